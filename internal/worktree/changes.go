@@ -1,0 +1,146 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/git"
+)
+
+// changes is how the files differ from an index.
+type changes struct {
+	tracked   []string // modified or gone
+	untracked []string
+	nested    []string // folders with a .git of their own, which git does not look into
+	withheld  []string // no longer ignored, but ignored when the run began
+}
+
+func (c changes) paths() []string { return slices.Concat(c.tracked, c.untracked) }
+
+func (w Workspace) list(ctx context.Context, g gitDir, options ...string) (changes, error) {
+	records, err := g.List(ctx, nil, append([]string{"ls-files", "-z", "-t", "--modified", "--others"}, options...)...)
+	if err != nil {
+		return changes{}, err
+	}
+	var c changes
+	for _, record := range records {
+		switch tag, name, _ := strings.Cut(record, " "); {
+		case w.Rules.IsReserved(name):
+		case tag == "?":
+			c.untracked = append(c.untracked, name)
+		default:
+			c.tracked = append(c.tracked, name)
+		}
+	}
+
+	c.untracked, c.withheld, err = splitIgnored(ctx, g, c.untracked, func(dir string) error {
+		files := map[string]string{}
+		for _, f := range w.Rules.IgnoreFiles {
+			files[f.Name] = string(f.Data)
+		}
+		return writeFiles(dir, files)
+	})
+	c.separateNested()
+	return c, err
+}
+
+func (c *changes) separateNested() {
+	c.untracked = slices.DeleteFunc(c.untracked, func(name string) bool {
+		dir, isDir := strings.CutSuffix(name, "/")
+		if isDir {
+			c.nested = append(c.nested, dir)
+		}
+		return isDir
+	})
+}
+
+// listWhole also finds the files that the attempt hid with ignore rules of its
+// own. A rollback undoes those rules, and would leave the files behind.
+func (w Workspace) listWhole(ctx context.Context, g gitDir) (changes, error) {
+	c, err := w.list(ctx, g, "--exclude-standard")
+	if err != nil || !slices.ContainsFunc(c.paths(), isIgnoreFile) {
+		return c, err
+	}
+	if c, err = w.list(ctx, g); err != nil {
+		return c, err
+	}
+	for _, dir := range c.nested {
+		c.untracked = append(c.untracked, dir+"/")
+	}
+	c.nested = nil
+	c.untracked, _, err = splitIgnored(ctx, g, c.untracked, func(dir string) error {
+		committed, err := g.List(ctx, nil, "ls-files", "-z", "--", ":(glob)**/.gitignore")
+		if err == nil {
+			_, err = g.List(ctx, committed, "checkout-index", "-z", "--prefix="+dir+"/", "--stdin")
+		}
+		return err
+	})
+	c.separateNested()
+	return c, err
+}
+
+func isIgnoreFile(name string) bool { return path.Base(name) == ".gitignore" }
+
+// splitIgnored sorts names by other ignore files than today's: the ones that
+// layOut writes into an empty directory.
+func splitIgnored(ctx context.Context, g gitDir, names []string, layOut func(dir string) error) (visible, ignored []string, err error) {
+	if len(names) == 0 {
+		return nil, nil, nil
+	}
+	dir, err := os.MkdirTemp(g.path, "ignore-")
+	if err = errors.Join(err, layOut(dir)); err != nil {
+		return nil, nil, err
+	}
+	asked := make([]string, len(names))
+	for i, name := range names {
+		asked[i] = "./" + name // a leading colon would be pathspec magic
+		if strings.HasSuffix(name, "/") {
+			asked[i] += ".git" // ignored exactly when its folder is
+		}
+	}
+	there := g.WithEnv("GIT_WORK_TREE=" + dir)
+	there.Dir = dir
+	matches, err := there.List(ctx, asked, "check-ignore", "-z", "--no-index", "--stdin")
+	if err != nil && !git.IsNo(err) {
+		return nil, nil, err
+	}
+	for i, name := range names { // the matches come in the order of asking
+		if len(matches) > 0 && matches[0] == asked[i] {
+			ignored, matches = append(ignored, name), matches[1:]
+		} else {
+			visible = append(visible, name)
+		}
+	}
+	return visible, ignored, nil
+}
+
+// splitPresent sorts names into those that git can store and those that are
+// gone, as is anything behind a link and anything that became a folder or a pipe.
+func (w Workspace) splitPresent(names []string) (present, gone []string, err error) {
+	realDirs := map[string]bool{".": true}
+	var isRealDir func(string) bool
+	isRealDir = func(dir string) bool {
+		if _, seen := realDirs[dir]; !seen {
+			info, err := os.Lstat(filepath.Join(string(w.Dir), dir))
+			realDirs[dir] = err == nil && info.IsDir() && isRealDir(path.Dir(dir))
+		}
+		return realDirs[dir]
+	}
+	for _, name := range names {
+		info, err := os.Lstat(w.Dir.Path(name))
+		switch {
+		case errors.Is(err, os.ErrPermission):
+			return nil, nil, err
+		case err == nil && isRealDir(path.Dir(name)) && (info.Mode().IsRegular() || info.Mode()&os.ModeSymlink != 0):
+			present = append(present, name)
+		default:
+			gone = append(gone, name)
+		}
+	}
+	return present, gone, nil
+}

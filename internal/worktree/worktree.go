@@ -1,0 +1,191 @@
+// Package worktree takes snapshots of a project's files and puts them back.
+//
+// The agent runs as the same user as the code here, so nothing on disk is
+// trusted between two calls. Each call makes a git directory from the host's
+// rules and throws it away; a snapshot's index lives in memory, and its objects
+// in a file without a name.
+package worktree
+
+import (
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/folder"
+)
+
+// A Workspace is a project's folder under a run's rules.
+type Workspace struct {
+	Dir     folder.Dir
+	History string // an object store that has the commits
+	Temp    string // a directory outside the project
+	Rules   Rules
+}
+
+// A Snapshot is a git tree with all that is needed to send or restore it.
+// Reserved paths are in it as they were committed.
+type Snapshot struct {
+	Tree     string
+	Changed  []string // against the commit
+	Nested   []string // folders left out because they hold a repository
+	Withheld []string // left out because they were ignored when the run began
+
+	index index
+	pack  *os.File // what the commit lacks; nil if nothing
+}
+
+// Pack returns the objects that the snapshot adds to its commit.
+func (s *Snapshot) Pack() io.Reader {
+	if s.pack == nil {
+		return nil
+	}
+	return io.NewSectionReader(s.pack, 0, math.MaxInt64)
+}
+
+// Close frees the snapshot's objects.
+func (s *Snapshot) Close() {
+	if s != nil && s.pack != nil {
+		s.pack.Close()
+	}
+}
+
+// Base returns a commit as a snapshot to measure changes from. An earlier
+// base, which may be nil, saves reading the files that are the same in both.
+func (w Workspace) Base(ctx context.Context, commit string, earlier *Snapshot) (*Snapshot, error) {
+	base := &Snapshot{}
+	if earlier != nil {
+		base.index = earlier.index
+	}
+	return base, w.withGitDir(base.index, func(g gitDir) (err error) {
+		if base.Tree, err = g.Output(ctx, "rev-parse", "--verify", commit+"^{tree}"); err != nil {
+			return err
+		}
+		if err := g.Run(ctx, "read-tree", "--reset", base.Tree); err != nil {
+			return err
+		}
+		// Git here would take these for modified, and the agent's git would
+		// overwrite them.
+		pinned := slices.AppendSeq(slices.Clone(w.Rules.Submodules), maps.Keys(w.Rules.Filtered))
+		if err := g.update(ctx, pinned, "--skip-worktree"); err != nil {
+			return err
+		}
+		if err := g.Run(ctx, "update-index", "-q", "--refresh"); err != nil {
+			return err
+		}
+		base.index, err = g.readIndex()
+		return err
+	})
+}
+
+// Take returns the files as git would commit them on top of base.
+func (w Workspace) Take(ctx context.Context, base *Snapshot) (*Snapshot, error) {
+	return w.take(ctx, base, func(g gitDir) (changes, error) { return w.list(ctx, g, "--exclude-standard") })
+}
+
+// TakeWhole returns all that a return to base would remove. To that end it
+// renames the .git of each nested repository, which makes it plain files.
+func (w Workspace) TakeWhole(ctx context.Context, base *Snapshot) (*Snapshot, error) {
+	return w.take(ctx, base, func(g gitDir) (changes, error) {
+		for {
+			c, err := w.listWhole(ctx, g)
+			if err != nil || len(c.nested) == 0 {
+				return c, err
+			}
+			if err := w.defuse(c.nested); err != nil {
+				return c, err
+			}
+		}
+	})
+}
+
+func (w Workspace) defuse(repositories []string) error {
+	root, err := os.OpenRoot(string(w.Dir))
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, dir := range repositories {
+		name := dir + "/.git-saved"
+		for _, err := root.Lstat(name); err == nil; _, err = root.Lstat(name) {
+			name += "-again"
+		}
+		if err := root.Rename(dir+"/.git", name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w Workspace) take(ctx context.Context, base *Snapshot, list func(gitDir) (changes, error)) (*Snapshot, error) {
+	s := &Snapshot{Tree: base.Tree, index: base.index}
+	once := func(g gitDir) error {
+		c, err := list(g)
+		if err != nil {
+			return err
+		}
+		filtered := w.Rules.ChangedFiltered(w.Dir)
+		s.Changed, s.Nested, s.Withheld = append(c.paths(), filtered...), c.nested, c.withheld
+		if len(s.Changed) == 0 {
+			return nil
+		}
+		if err := g.update(ctx, filtered, "--no-skip-worktree"); err != nil {
+			return err
+		}
+		return w.record(ctx, g, base, s)
+	}
+	err := w.withGitDir(base.index, once)
+	if err != nil && ctx.Err() == nil {
+		// A chmod is the usual cause, or a file that went while git read it.
+		w.Dir.Unlock()
+		err = w.withGitDir(base.index, once)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// record stores s.Changed, and fills in the rest of s.
+func (w Workspace) record(ctx context.Context, g gitDir, base, s *Snapshot) error {
+	present, gone, err := w.splitPresent(s.Changed)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(g.update(ctx, gone, "--force-remove"), g.update(ctx, present, "--add", "--replace")); err != nil {
+		return err
+	}
+	if s.Tree, err = g.Output(ctx, "write-tree"); err != nil {
+		return err
+	}
+	if s.index, err = g.readIndex(); err != nil || s.Tree == base.Tree {
+		return err
+	}
+	// The file loses its name with the git directory.
+	pack, err := os.CreateTemp(g.path, "pack-")
+	if err != nil {
+		return err
+	}
+	wanted := strings.NewReader(s.Tree + "\n^" + base.Tree + "\n")
+	if err := g.Stream(ctx, wanted, pack, "pack-objects", "--revs", "--window=0", "--stdout", "-q"); err != nil {
+		pack.Close()
+		return err
+	}
+	s.pack = pack
+	return nil
+}
+
+// Matches is a quick check that the files are still as s has them. It may
+// answer no when they are.
+func (w Workspace) Matches(ctx context.Context, s *Snapshot) bool {
+	var c changes
+	err := w.withGitDir(s.index, func(g gitDir) (err error) {
+		c, err = w.list(ctx, g, "--exclude-standard")
+		return err
+	})
+	return err == nil && len(c.paths()) == 0 && len(c.nested) == 0 && len(w.Rules.ChangedFiltered(w.Dir)) == 0
+}

@@ -1,0 +1,172 @@
+package worktree
+
+import (
+	"errors"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ralph-box/ralph-box/internal/folder"
+	. "github.com/ralph-box/ralph-box/internal/testkit"
+)
+
+// listing shows every file with its kind, mode and content.
+const listing = `find . -path ./.git -prune -o ! -type d -print | sort | while read -r f; do
+	ls -ld "$f" | cut -c1-4; echo "$f"; [ -L "$f" ] || cat "$f"; done`
+
+type fixture struct {
+	*testing.T
+	Workspace
+	base *Snapshot
+}
+
+func start(t *testing.T, prepare string) fixture {
+	const ignore = ".env\nbuild/\n"
+	dir := Repo(t, Files{".gitignore": ignore, "a.txt": "a\n", "src/b.txt": "b\n", ".ralph/prd.json": "plan\n"})
+	Sh(t, dir, "echo secret > .env; mkdir build; echo out > build/out; git init -q build/dep\n"+prepare)
+	f := fixture{T: t, Workspace: Workspace{Dir: folder.Dir(dir), History: dir + "/.git/objects", Temp: t.TempDir(), Rules: Rules{
+		IgnoreFiles: []folder.File{{Name: ".gitignore", Data: []byte(ignore)}},
+		Reserved:    []string{".ralph"},
+	}}}
+	return f.rebase()
+}
+
+func (f fixture) rebase() fixture {
+	var err error
+	f.base, err = f.Base(f.Context(), f.sh("git rev-parse HEAD"), f.base)
+	Must(f, err)
+	return f
+}
+
+func (f fixture) sh(script string) string { f.Helper(); return Sh(f, string(f.Dir), script) }
+
+// diff receives a snapshot as the host would, and says what it changes.
+func (f fixture) diff(s *Snapshot) string {
+	if s.Pack() != nil {
+		unpack := exec.Command("git", "unpack-objects", "--strict")
+		unpack.Dir, unpack.Stdin = string(f.Dir), s.Pack()
+		Must(f, unpack.Run())
+	}
+	return strings.Join(strings.Fields(f.sh("git -c core.quotePath=false diff-tree -r --name-status HEAD "+s.Tree)), " ")
+}
+
+func (f fixture) take() *Snapshot {
+	s, err := f.Take(f.Context(), f.base)
+	Must(f, err)
+	f.Cleanup(s.Close)
+	return s
+}
+
+func TestRollBackSavesEverythingAndLeavesNothing(t *testing.T) {
+	for name, c := range map[string]struct{ attempt, saved string }{
+		"edit, add, remove":    {"echo x >> a.txt; echo n > new; rm src/b.txt", "M a.txt A new D src/b.txt"},
+		"same size and time":   {"touch -r a.txt /tmp/t$$; echo z > a.txt; touch -r /tmp/t$$ a.txt; rm /tmp/t$$", "M a.txt"},
+		"mode":                 {"chmod +x a.txt", "M a.txt"},
+		"odd names":            {"echo > ':(top)x'; echo > ./-é; echo > '*'", "A * A -é A :(top)x"},
+		"file to folder":       {"rm a.txt; mkdir a.txt; echo > a.txt/c", "D a.txt A a.txt/c"},
+		"folder to file":       {"rm -r src; echo > src", "A src D src/b.txt"},
+		"folder to link":       {"mv src lib; ln -s lib src", "A lib/b.txt A src D src/b.txt"},
+		"file to pipe":         {"rm a.txt; mkfifo a.txt", "D a.txt"},
+		"locked":               {"echo n > src/new; chmod 0 src/new; chmod 500 src", "A src/new"},
+		"emptied ignore file":  {": > .gitignore", "M .gitignore"},
+		"removed ignore file":  {"rm .gitignore", "D .gitignore"},
+		"hidden by a new rule": {"echo hid >> .gitignore; mkdir hid; echo > hid/x", "M .gitignore A hid/x"},
+		"nested repository":    {"mkdir -p sub/.git/objects sub/.git/refs; echo 'ref: refs/heads/x' > sub/.git/HEAD; echo > sub/c", "A sub/.git-saved/HEAD A sub/c"},
+		"the agent's own git":  {"git update-index --assume-unchanged a.txt; echo new >> .git/info/exclude; echo x >> a.txt; echo > new", "M a.txt A new"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := start(t, "")
+			before := f.sh(listing)
+			f.sh(c.attempt)
+			var saved []string
+			Must(t, f.RollBack(t.Context(), f.base, func(s *Snapshot) error {
+				saved = append(saved, f.diff(s))
+				return nil
+			}))
+			Equal(t, "saved", strings.Join(saved, "; "), c.saved)
+			Equal(t, "files", f.sh(listing), before)
+		})
+	}
+}
+
+func TestRollBackRemovesNothingThatWasNotSaved(t *testing.T) {
+	f := start(t, "")
+	f.sh("echo work > new")
+	refused := errors.New("disk full")
+	if err := f.RollBack(t.Context(), f.base, func(*Snapshot) error { return refused }); !errors.Is(err, refused) {
+		t.Errorf("got %v", err)
+	}
+	Equal(t, "the file", f.sh("cat new"), "work")
+
+	var saved []string
+	Must(t, f.RollBack(t.Context(), f.base, func(s *Snapshot) error {
+		f.diff(s)
+		if saved = append(saved, f.sh("git show "+s.Tree+":new")); len(saved) == 1 {
+			f.sh("echo typed meanwhile > new")
+		}
+		return nil
+	}))
+	Equal(t, "saved", strings.Join(saved, "; "), "work; typed meanwhile")
+}
+
+func TestRollBackKeepsWhatAnAcceptedCommitIgnores(t *testing.T) {
+	f := start(t, "echo deps/ >> .gitignore; git commit -qam deps; mkdir deps; echo d > deps/d")
+	f.sh("echo more >> .gitignore")
+	Must(t, f.RollBack(t.Context(), f.base, func(*Snapshot) error { return nil }))
+	Equal(t, "the dependency", f.sh("cat deps/d"), "d")
+}
+
+func TestTakeLeavesOut(t *testing.T) {
+	f := start(t, "")
+	f.sh(": > .gitignore; echo edit > .ralph/prd.json; echo > .ralph/new; echo > .ralphrc; git init -q sub")
+	s := f.take()
+	Equal(t, "changes", f.diff(s), "M .gitignore A .ralphrc")
+	Equal(t, "withheld", strings.Join(s.Withheld, " "), ".env build/dep/ build/out")
+	Equal(t, "nested", strings.Join(s.Nested, " "), "sub")
+}
+
+func TestPutBackUndoesWhatGatesWrite(t *testing.T) {
+	f := start(t, "")
+	f.sh("echo work > new; echo deps/ >> .gitignore; mkdir deps; echo d > deps/d")
+	gated, before := f.take(), f.sh(listing)
+	f.sh("echo gate > new; echo report > coverage.txt; rm a.txt")
+	var saved []string
+	keep := func(s *Snapshot) error { saved = append(saved, f.diff(s)); return nil }
+	Must(t, f.PutBack(t.Context(), f.base, gated, keep), f.PutBack(t.Context(), f.base, gated, keep))
+	Equal(t, "saved", strings.Join(saved, "; "), "M .gitignore D a.txt A coverage.txt A new")
+	Equal(t, "files", f.sh(listing), before)
+}
+
+func TestLineEndingsFollowTheRules(t *testing.T) {
+	f := start(t, `printf 'a\r\n' > a.txt`)
+	Equal(t, "without autocrlf", f.diff(f.take()), "M a.txt")
+	f.Rules.Core = map[string]string{"autocrlf": "true"}
+	Equal(t, "with autocrlf", f.diff(f.rebase().take()), "")
+}
+
+func TestFilteredFilesKeepTheirBlob(t *testing.T) {
+	f := start(t, "echo smudged > a.txt")
+	smudged, err := FingerprintOf(f.Dir, "a.txt")
+	Must(t, err)
+	f.Rules.Filtered = map[string]Fingerprint{"a.txt": smudged}
+	f = f.rebase()
+	f.sh("touch a.txt")
+	Equal(t, "untouched", f.diff(f.take()), "")
+	f.sh("echo SMUDGED > a.txt")
+	if s := f.take(); f.diff(s) != "M a.txt" || !slices.Equal(s.Changed, []string{"a.txt"}) {
+		t.Errorf("an edit shows as %q", f.diff(s))
+	}
+}
+
+func TestLendGivesAWorkingRepository(t *testing.T) {
+	f := start(t, "")
+	f.sh("echo work > new; echo > .ralph/progress.txt")
+	lent := t.TempDir()
+	Files{"hooks/pre-commit": "#!/bin/sh\nexit 1"}.Write(t, lent)
+	Must(t, f.Lend(t.Context(), lent, "feature/x", f.sh("git rev-parse HEAD"), f.take()))
+	got := f.sh("export GIT_DIR=" + lent + "; git status -sb; git commit -qm mine; git log --format=%s")
+	Equal(t, "status and log", got, "## feature/x\nA  new\nmine\nstart")
+	Equal(t, "the project's own log", f.sh("git log --format=%s"), "start")
+}
