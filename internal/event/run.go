@@ -1,0 +1,140 @@
+package event
+
+import (
+	"fmt"
+
+	"github.com/ralph-box/ralph-box/internal/plan"
+)
+
+// RunStarted is the first event of a run.
+type RunStarted struct {
+	Version string `json:"version"`
+	Project string `json:"project"`
+	Plan    string `json:"plan"`
+	Engine  string `json:"engine"`
+	Agent   string `json:"agent"`
+	Model   string `json:"model,omitempty"`
+	plan.Counts
+	MaxIterations    int     `json:"max_iterations"`
+	IterationTimeout Seconds `json:"iteration_timeout_seconds"`
+	GateTimeout      Seconds `json:"gate_timeout_seconds"`
+}
+
+// ImageProgress is a line from pulling or building an image.
+type ImageProgress struct {
+	Text string `json:"text"`
+	// Detail marks a build step's own output, as against the step's name.
+	Detail bool `json:"detail,omitempty"`
+}
+
+// BoxStarted says that the container runs, and within which limits.
+type BoxStarted struct {
+	Container   string `json:"container"`
+	Image       string `json:"image"`
+	UID         int    `json:"uid"`
+	MemoryBytes int64  `json:"memory_bytes"`
+	Processes   int64  `json:"processes"`
+}
+
+// BranchCreated says that the work goes to a new branch from here on.
+type BranchCreated struct {
+	Branch string `json:"branch"`
+	Why    string `json:"why"`
+}
+
+// Level is how much a Notice matters.
+type Level string
+
+// The levels of a Notice.
+const (
+	Debug   Level = "debug"
+	Info    Level = "info"
+	Warning Level = "warning"
+)
+
+// A Notice is a remark for people. Programs should not depend on its text.
+type Notice struct {
+	Level Level  `json:"level"`
+	Text  string `json:"text"`
+}
+
+// Noticef formats a Notice.
+func Noticef(level Level, format string, args ...any) Notice {
+	return Notice{Level: level, Text: fmt.Sprintf(format, args...)}
+}
+
+// InitOutput is a line from .ralph/init.sh.
+type InitOutput struct {
+	Text string `json:"text"`
+}
+
+// Why is the occasion on which work was saved.
+type Why string
+
+// The occasions for saving. Each is the last part of a ref's name.
+const (
+	WhyRejected   Why = "rejected"    // the attempt failed
+	WhyUnfinished Why = "unfinished"  // the run ended during the attempt
+	WhyGateWrites Why = "gate-writes" // files changed while the gates ran
+	WhyRecovered  Why = "recovered"   // found in the project after a crash
+)
+
+// WorkSaved says that a tree is kept under refs/ralph/.
+type WorkSaved struct {
+	Why    Why    `json:"why"`
+	Ref    string `json:"ref"`
+	Commit string `json:"commit"`
+}
+
+// RestoreCommand brings the saved changes back into the working tree.
+func (w WorkSaved) RestoreCommand() string { return "git cherry-pick --no-commit " + w.Ref }
+
+// Reason is why a run ended.
+type Reason string
+
+// The reasons for a run to end.
+const (
+	Complete      Reason = "complete"       // every feature is done
+	OnceAccepted  Reason = "accepted"       // the one --once iteration was accepted
+	Rejected      Reason = "rejected"       // it was not, or rollback is turned off
+	Blocked       Reason = "blocked"        // all that is left is blocked, or waits for what is
+	Fatal         Reason = "fatal"          // the agent said <fatal>
+	AgentFailed   Reason = "agent_failed"   // the agent could not use its model
+	BranchChanged Reason = "branch_changed" // the user checked out something else
+	MaxIterations Reason = "max_iterations"
+	Interrupted   Reason = "interrupted" // by a signal
+	WrongUse      Reason = "wrong_use"
+	Failed        Reason = "failed" // ralph-box or its engine
+)
+
+// An Ending is why a run ends and what a person can do next.
+type Ending struct {
+	Reason  Reason `json:"reason"`
+	Message string `json:"message"`
+	Fix     string `json:"fix,omitempty"`
+}
+
+// Error lets an Ending travel up a call stack.
+func (e *Ending) Error() string { return e.Message }
+
+// RunFinished is the last event of a run.
+type RunFinished struct {
+	Ending
+	ExitCode int    `json:"exit_code"`
+	Branch   string `json:"branch,omitempty"`
+	plan.Counts
+	Iterations int     `json:"iterations"`
+	Accepted   int     `json:"accepted"`
+	Rejected   int     `json:"rejected"`
+	CostUSD    float64 `json:"cost_usd"`
+	Duration   Seconds `json:"duration_seconds"`
+}
+
+func (RunStarted) Type() string    { return "run.started" }
+func (ImageProgress) Type() string { return "image.progress" }
+func (BoxStarted) Type() string    { return "box.started" }
+func (BranchCreated) Type() string { return "branch.created" }
+func (Notice) Type() string        { return "notice" }
+func (InitOutput) Type() string    { return "init.output" }
+func (WorkSaved) Type() string     { return "work.saved" }
+func (RunFinished) Type() string   { return "run.finished" }
