@@ -1,0 +1,21 @@
+# shellcheck shell=sh source-path=SCRIPTDIR
+# go.sh VERSION; it may be empty. As in go.mod, a newer Go will do.
+# shellcheck source=lib.sh
+. /etc/ralph-box/lib.sh
+wanted=$1
+
+version() { go env GOVERSION | sed 's/^go//; s/ .*//'; }
+fits() { printf '%s\n' "$wanted" "$(version)" | sort -C -V; }
+
+# The go command fetches and verifies other releases of itself.
+download() {
+	release=$wanted
+	case $release in *.*.* | *rc*) ;; *) release=$release.0 ;; esac
+	root=$(GOTOOLCHAIN=go$release GOMODCACHE=$work/modules go env GOROOT) || return
+	case $root in "$work"/*) ;; *) return 1 ;; esac # too old to know GOTOOLCHAIN
+	mv "$root" /opt/go && hash -r
+}
+
+has go || apt_install golang-go
+[ -z "$wanted" ] || fits || download || settle_for Go "$wanted" "$(version)"
+installed "Go $(version)"

@@ -1,0 +1,76 @@
+package images
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/docker/docker/pkg/jsonmessage"
+
+	"github.com/ralph-box/ralph-box/internal/text"
+)
+
+// shownLines is how much of a failed step's output is shown.
+const shownLines = 30
+
+// A buildLog follows the engine's report of a pull or a build.
+type buildLog struct {
+	progress  func(line string, detail bool)
+	step      string
+	output    []string // the step's last lines
+	container string   // in which the step runs
+}
+
+// follow reads to the end, because a failure arrives inside an HTTP 200.
+func (l *buildLog) follow(stream io.Reader) error {
+	lines := text.NewLines(1000, func(line []byte) { l.line(text.Line(string(line), 1000)) })
+	defer lines.Flush()
+	decoder := json.NewDecoder(stream)
+	for {
+		var message jsonmessage.JSONMessage
+		switch err := decoder.Decode(&message); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		case message.Error != nil:
+			return message.Error
+		case message.Status != "":
+			l.progress(status(message), true)
+		default:
+			_, _ = io.WriteString(lines, message.Stream)
+		}
+	}
+}
+
+func status(message jsonmessage.JSONMessage) string {
+	line := message.ID + " " + message.Status
+	if p := message.Progress; p != nil && p.Total > 0 {
+		line += fmt.Sprintf(" %.1f of %.1f MB", float64(p.Current)/1e6, float64(p.Total)/1e6)
+	}
+	return text.Line(line, 200)
+}
+
+func (l *buildLog) line(line string) {
+	id, running := strings.CutPrefix(line, "---> Running in ")
+	switch {
+	case running:
+		l.container = id
+	case line == "", strings.HasPrefix(line, "--->"), strings.HasPrefix(line, "Removing intermediate container"):
+	case strings.HasPrefix(strings.ToLower(line), "step "):
+		l.step, l.output = line, nil
+		l.progress(text.Head(line, 120), !strings.Contains(line, ": RUN ")) // the others take no time
+	default:
+		l.output = append(l.output[max(len(l.output)-shownLines+1, 0):], line)
+		l.progress(line, true)
+	}
+}
+
+func (l *buildLog) failedStep() string {
+	if l.step == "" {
+		return ""
+	}
+	return "\n" + text.Indent(strings.Join(append([]string{l.step}, l.output...), "\n"), "    ")
+}

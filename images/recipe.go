@@ -1,0 +1,143 @@
+// Package images provides what a box starts from: an image with the project's
+// toolchains, and a Linux build of ralph-box to run in it.
+//
+// An image's tag is a hash of all that goes into it. The same inputs build
+// nothing, and any change builds a new image.
+package images
+
+import (
+	"archive/tar"
+	"bytes"
+	"crypto/sha256"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"text/template"
+)
+
+// DefaultBase is Debian 13.
+const DefaultBase = "debian:trixie"
+
+var (
+	//go:embed context
+	embedded   embed.FS
+	dockerfile = template.Must(template.ParseFS(embedded, "context/Dockerfile.tmpl"))
+)
+
+// A Recipe describes the image for a project.
+type Recipe struct {
+	Name     string   // the repository part of the tag
+	Base     string   // an image based on Debian or Ubuntu
+	Agent    string   // "claude" installs Claude Code
+	Packages []string // for apt
+	CACerts  []string // PEM files, besides those that the host is set up with
+
+	Project string   // the folder in which to look for toolchains
+	Tracked []string // its files, relative and with forward slashes
+
+	// Custom is the context of a further build, with its "Dockerfile". That
+	// file gets the project's image as the argument BASE, and starts from it
+	// if it has no FROM.
+	Custom map[string][]byte
+}
+
+// A step is one of the embedded scripts, as the Dockerfile runs it.
+type step struct {
+	Script string
+	Env    []string
+	args   []string
+}
+
+// Mirrors names the host variables that the step gets.
+func (s step) Mirrors() []string { return mirrorVariables[s.Script] }
+
+// Command is in JSON form, which no shell interprets.
+func (s step) Command() (string, error) {
+	var b strings.Builder
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(append([]string{"sh", "/etc/ralph-box/" + s.Script}, s.args...))
+	return strings.TrimSpace(b.String()), err
+}
+
+func (r Recipe) steps() (steps []step, warnings []string) {
+	s := newSurvey(r.Project, r.Tracked)
+	if _, node := s.node(); node || r.Agent == "claude" {
+		steps = append(steps, step{Script: "npm.sh"})
+	}
+	if r.Agent == "claude" {
+		steps = append(steps, step{Script: "claude.sh"})
+	}
+	for _, toolchain := range []func() (step, bool){s.node, s.python, s.golang, s.rust, s.chromium} {
+		if next, needed := toolchain(); needed {
+			steps = append(steps, next)
+		}
+	}
+	if len(r.Packages) > 0 {
+		steps = append(steps, step{Script: "packages.sh", args: slices.Sorted(slices.Values(r.Packages))})
+	}
+	slices.Sort(s.warnings)
+	return steps, slices.Compact(s.warnings)
+}
+
+// A buildContext holds a build's files by name.
+type buildContext map[string][]byte
+
+func newContext(base string, steps []step, certificates []byte) (buildContext, error) {
+	var b bytes.Buffer
+	err := dockerfile.Execute(&b, struct {
+		Base  string
+		Steps []step
+	}{base, steps})
+	files := buildContext{"Dockerfile": b.Bytes(), "host.crt": certificates}
+	for _, s := range append([]step{{Script: "lib.sh"}, {Script: "system.sh"}}, steps...) {
+		script, readErr := embedded.ReadFile("context/" + s.Script)
+		files[s.Script], err = script, errors.Join(err, readErr)
+	}
+	return files, err
+}
+
+var (
+	fromAny  = regexp.MustCompile(`(?m)^\s*(FROM|from)\s+(--\S+\s+)*\S+(\s+(AS|as)\s+\S+)?\s*$`)
+	fromBase = regexp.MustCompile(`(?im)^\s*FROM\s.*\$\{?BASE\b`)
+)
+
+// customContext returns Custom with a whole Dockerfile, and whether that
+// builds on the project's image.
+func (r Recipe) customContext() (files buildContext, onTop bool) {
+	files = maps.Clone(r.Custom)
+	if !fromAny.Match(files["Dockerfile"]) {
+		files["Dockerfile"] = append([]byte("ARG BASE\nFROM $BASE\n"), files["Dockerfile"]...)
+	}
+	return files, fromBase.Match(files["Dockerfile"])
+}
+
+// archive returns the same bytes for the same files.
+func (c buildContext) archive() ([]byte, error) {
+	var b bytes.Buffer
+	w := tar.NewWriter(&b)
+	for _, name := range slices.Sorted(maps.Keys(c)) {
+		header := &tar.Header{Name: name, Mode: 0o644, Size: int64(len(c[name]))}
+		if bytes.HasPrefix(c[name], []byte("#!")) {
+			header.Mode = 0o755
+		}
+		if err := w.WriteHeader(header); err != nil {
+			return nil, err
+		}
+		if _, err := w.Write(c[name]); err != nil {
+			return nil, err
+		}
+	}
+	err := w.Close()
+	return b.Bytes(), err
+}
+
+// tag names the image that an archive builds on the image with the given id.
+func tag(name, parentID string, archive []byte) string {
+	return fmt.Sprintf("%s:%.8x", name, sha256.Sum256(append([]byte(parentID), archive...)))
+}
