@@ -1,0 +1,172 @@
+// Package mounts decides what a box may see: the project, with private
+// stand-ins over its .git and .ralph, and nothing else of the host.
+package mounts
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/problem"
+)
+
+// Where things are in a box.
+const (
+	Workspace = "/workspace"
+	History   = "/.ralph-box/history"
+
+	detachedGitDir = "/.ralph-box/git"
+)
+
+// A Mount is a folder or a file that the box sees.
+type Mount struct {
+	Source   string // on the host; empty for scratch space that ends with the box
+	Target   string
+	ReadOnly bool
+}
+
+// A Policy says what a project is made of. Paths are absolute and hold no
+// links, unless said otherwise.
+type Policy struct {
+	Project string
+	// History is an object store with only what the base commit reaches.
+	History string
+	// Private is a folder for the stand-ins. Prepare empties it.
+	Private string
+	// GitDirs are the user's git directories, wherever they lie.
+	GitDirs []string
+	// Submodules, relative to Project, are read-only: no change in them could
+	// be committed.
+	Submodules []string
+	// Forbidden are paths that must not be in the project, as is the home folder.
+	Forbidden []string
+}
+
+// A View is the outcome of a Policy.
+type View struct {
+	Mounts []Mount
+	GitDir string // the box's own git directory, as the box sees it
+}
+
+// Check refuses a project through which a box would see too much.
+func (p Policy) Check() error {
+	if home, err := os.UserHomeDir(); err == nil && p.holds(home) {
+		return problem.Usage("the repository at %s holds your home folder, which a box must not see", p.Project).
+			WithFix("run `git init` in the project's own folder")
+	}
+	for _, forbidden := range p.Forbidden {
+		if p.holds(forbidden) {
+			return problem.Usage("%s is inside the project, where the box would see it", forbidden).
+				WithFix("keep it elsewhere; RALPH_STATE_DIR moves ralph-box's state")
+		}
+	}
+	for _, name := range []string{".git", ".ralph"} {
+		info, err := os.Lstat(filepath.Join(p.Project, name))
+		if err == nil && !info.IsDir() && (name != ".git" || !info.Mode().IsRegular()) {
+			return problem.Usage("%s is a link or a file, and cannot be covered in the box", name).
+				WithFix("make it a real folder")
+		}
+	}
+	return nil
+}
+
+// holds reports whether the project is name or has it below, through links too.
+func (p Policy) holds(name string) bool {
+	project, err := os.Stat(p.Project)
+	if err != nil {
+		return false
+	}
+	for ; name != filepath.Dir(name); name = filepath.Dir(name) {
+		if resolved, err := filepath.EvalSymlinks(name); err == nil {
+			name = resolved
+		}
+		if info, err := os.Stat(name); err == nil && os.SameFile(info, project) {
+			return true
+		}
+	}
+	return name == p.Project
+}
+
+// Prepare makes the stand-ins and the mount points, as the project's owner:
+// the engine would make missing ones as root.
+func (p Policy) Prepare() (View, error) {
+	if err := p.Check(); err != nil {
+		return View{}, err
+	}
+	project, private := folder.Dir(p.Project), folder.Dir(p.Private)
+	owner, err := project.Owner()
+	if err != nil {
+		return View{}, err
+	}
+	if err := private.Empty(); err != nil {
+		return View{}, err
+	}
+	for _, name := range []string{"git", "ralph", "empty"} {
+		if err := os.MkdirAll(private.Path(name), 0o755); err != nil {
+			return View{}, err
+		}
+	}
+	defer private.GiveTo(owner)
+	if err := project.Mkdir(".ralph"); err != nil {
+		return View{}, err
+	}
+
+	view := View{GitDir: Workspace + "/.git", Mounts: []Mount{
+		{Source: p.Project, Target: Workspace},
+		{Source: private.Path("ralph"), Target: Workspace + "/.ralph"},
+		{Source: p.History, Target: History, ReadOnly: true},
+		{Target: "/tmp"},
+		{Target: "/var/tmp"},
+	}}
+	if !isDir(project.Path(".git")) {
+		// In a linked worktree .git is a file, and only a file can cover it.
+		if err := private.Write(folder.File{Name: "gitfile", Data: []byte("gitdir: " + detachedGitDir + "\n")}); err != nil {
+			return View{}, err
+		}
+		view.Mounts = append(view.Mounts, Mount{Source: private.Path("gitfile"), Target: view.GitDir, ReadOnly: true})
+		view.GitDir = detachedGitDir
+	}
+	view.Mounts = append(view.Mounts, Mount{Source: private.Path("git"), Target: view.GitDir})
+	view.Mounts = append(view.Mounts, p.otherRepositories(private.Path("empty"))...)
+	return view, nil
+}
+
+// otherRepositories protects submodules, and hides every git directory in the
+// project that is not .git itself.
+func (p Policy) otherRepositories(empty string) []Mount {
+	var list []Mount
+	cover := func(source, dir string, mounted map[string]bool) {
+		name, err := filepath.Rel(p.Project, dir)
+		if err != nil || !filepath.IsLocal(name) || !isDir(dir) {
+			return
+		}
+		for above := name; above != "."; above = filepath.Dir(above) {
+			if mounted[above] {
+				return
+			}
+		}
+		mounted[name] = true
+		list = append(list, Mount{Source: source, Target: path.Join(Workspace, name), ReadOnly: true})
+	}
+	hidden := map[string]bool{".git": true}
+	for _, dir := range p.GitDirs {
+		cover(empty, dir, hidden)
+	}
+	for _, name := range p.Submodules {
+		dir := filepath.Join(p.Project, name)
+		cover(dir, dir, map[string]bool{})
+		cover(empty, filepath.Join(dir, ".git"), hidden)
+	}
+	return list
+}
+
+// isDir is false for a path with a link in it, which the engine would follow.
+func isDir(name string) bool {
+	resolved, err := filepath.EvalSymlinks(name)
+	if err != nil || resolved != name {
+		return false
+	}
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}

@@ -1,0 +1,172 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/pkg/stdcopy"
+
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/text"
+)
+
+const (
+	startTimeout = 5 * time.Minute
+	// removeTimeout leaves room to delete a large /tmp.
+	removeTimeout = 2 * time.Minute
+)
+
+// A Box is a running container. Reading and writing it talks to the guest's
+// standard output and input.
+type Box struct {
+	ID       string
+	Limits   Limits
+	Warnings []string // from the engine, such as a limit that it ignores
+
+	engine *Engine
+	stream types.HijackedResponse
+	stdout *io.PipeReader
+	stderr *text.Excerpt
+	copied chan struct{} // the output has ended
+	exit   <-chan container.WaitResponse
+	unwait context.CancelFunc
+
+	remove func() (Exit, error)
+}
+
+// Exit is how a guest ended.
+type Exit struct {
+	Code   int // -1 if the engine did not say
+	Stderr string
+}
+
+// Start creates a box and starts it. It is not cut short by ctx: a request
+// that is abandoned half-way could leave a container that nobody knows of.
+func (e *Engine) Start(ctx context.Context, spec Spec) (*Box, error) {
+	lasting := context.WithoutCancel(ctx)
+	ctx, cancel := context.WithTimeout(lasting, startTimeout)
+	defer cancel()
+
+	spec.Limits = e.withDefaults(spec.Limits)
+	volume, err := guestVolume(spec.Guest)
+	if err != nil {
+		return nil, err
+	}
+	created, err := e.client.ContainerCreate(ctx, spec.config(), spec.hostConfig(volume), nil, nil, spec.Name)
+	if err != nil {
+		return nil, problem.Failure("the engine could not create the box: %v", err).
+			WithFix("the engine must see the project and the state folder: use one on this machine, and in Docker Desktop share both")
+	}
+	b := &Box{ID: created.ID, Limits: spec.Limits, Warnings: created.Warnings, engine: e}
+	if err := e.ensureGuest(ctx, b.ID, volume, spec); err != nil {
+		return nil, errors.Join(fmt.Errorf("copy ralph-box into the box: %w", err), e.remove(ctx, b.ID))
+	}
+	// Attach and wait before the start, or the first output and the exit may be missed.
+	if err := b.attach(lasting); err != nil {
+		return nil, errors.Join(fmt.Errorf("attach to the box: %w", err), e.remove(ctx, b.ID))
+	}
+	if err := e.client.ContainerStart(ctx, b.ID, container.StartOptions{}); err != nil {
+		_, _ = b.Remove()
+		return nil, problem.Failure("the engine could not start the box: %v", err).
+			WithFix("check that `docker run --rm %s true` works", spec.Image)
+	}
+	return b, nil
+}
+
+func (b *Box) attach(ctx context.Context) (err error) {
+	api := b.engine.client
+	b.stream, err = api.ContainerAttach(ctx, b.ID, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+	if err != nil {
+		return err
+	}
+	var output *io.PipeWriter
+	b.stdout, output = io.Pipe()
+	b.stderr, b.copied = text.NewExcerpt(4<<10), make(chan struct{})
+	go func() {
+		defer close(b.copied)
+		_, err := stdcopy.StdCopy(output, b.stderr, b.stream.Reader)
+		output.CloseWithError(err)
+	}()
+
+	var waiting context.Context
+	waiting, b.unwait = context.WithCancel(ctx)
+	exit := make(chan container.WaitResponse, 1)
+	result, failed := api.ContainerWait(waiting, b.ID, container.WaitConditionRemoved)
+	go func() {
+		select {
+		case r := <-result:
+			exit <- r
+		case <-failed:
+			exit <- container.WaitResponse{StatusCode: -1}
+		}
+	}()
+	b.exit = exit
+	b.remove = sync.OnceValues(func() (Exit, error) { return b.end(ctx) })
+	return nil
+}
+
+func (b *Box) Read(p []byte) (int, error)  { return b.stdout.Read(p) }
+func (b *Box) Write(p []byte) (int, error) { return b.stream.Conn.Write(p) }
+
+// Close ends the guest's input and output. A guest takes that as its end.
+func (b *Box) Close() error {
+	b.stream.Close()
+	return b.stdout.Close()
+}
+
+// Remove kills whatever still runs in the box, and returns when the container
+// is gone. It may be called any number of times, from any goroutine.
+func (b *Box) Remove() (Exit, error) { return b.remove() }
+
+func (b *Box) end(ctx context.Context) (Exit, error) {
+	defer b.unwait()
+	exit := Exit{Code: -1}
+	err := b.engine.remove(ctx, b.ID)
+	if err == nil {
+		select {
+		case result := <-b.exit:
+			exit.Code = int(result.StatusCode)
+		case <-time.After(time.Second):
+		}
+	}
+	b.Close()
+	<-b.copied
+	exit.Stderr = b.stderr.String()
+	return exit, err
+}
+
+func (e *Engine) remove(ctx context.Context, id string) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), removeTimeout)
+	defer cancel()
+	for {
+		switch err := e.client.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true}); {
+		case err == nil, errdefs.IsNotFound(err):
+			return nil
+		case errdefs.IsConflict(err): // it is removing itself
+			time.Sleep(10 * time.Millisecond)
+		default:
+			return problem.Failure("the container %.12s could not be removed: %v", id, err).
+				WithFix("when the engine answers again, the next run removes it")
+		}
+	}
+}
+
+// Sweep removes every box of an owner. One can be left if the process that
+// created it was killed before it could attach.
+func (e *Engine) Sweep(ctx context.Context, owner string) error {
+	left, err := e.client.ContainerList(ctx, container.ListOptions{
+		All: true, Filters: filters.NewArgs(filters.Arg("label", ownerLabel+"="+owner)),
+	})
+	for _, c := range left {
+		err = errors.Join(err, e.remove(ctx, c.ID))
+	}
+	return err
+}

@@ -1,0 +1,144 @@
+// Package sandbox runs a box on a container engine, from creation to removal.
+//
+// A box has no network, no capabilities and a read-only root. It is tied to
+// its standard input and removes itself, so it cannot outlive the process that
+// started it.
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/docker/cli/cli/config"
+	"github.com/docker/cli/cli/config/configfile"
+	clicontext "github.com/docker/cli/cli/context"
+	"github.com/docker/cli/cli/context/docker"
+	"github.com/docker/cli/cli/context/store"
+	"github.com/docker/cli/opts"
+	"github.com/docker/docker/client"
+
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/text"
+)
+
+// connectTimeout leaves room for ssh to log in.
+const connectTimeout = 30 * time.Second
+
+// Engine is a connection to Docker, or to another engine with its API.
+type Engine struct {
+	client *client.Client
+	config *configfile.ConfigFile
+	arch   string
+	memory int64
+}
+
+// Connect finds the engine as the docker CLI does: DOCKER_HOST, else
+// DOCKER_CONTEXT, else the current context, else the usual socket.
+func Connect(ctx context.Context) (*Engine, error) {
+	settings, err := config.Load(config.Dir())
+	if err != nil {
+		return nil, problem.Failure("docker's own config cannot be read: %v", err).WithFix("correct or remove that file")
+	}
+	endpoint, err := findEndpoint(settings)
+	var api *client.Client
+	if err == nil {
+		api, err = newClient(endpoint)
+	}
+	if err != nil {
+		return nil, problem.Failure("the engine's address is unusable: %v", err).
+			WithFix("correct DOCKER_HOST or DOCKER_CONTEXT, or choose a context with `docker context use`")
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	info, err := api.Info(ctx)
+	if err != nil {
+		api.Close()
+		return nil, problem.Failure("no container engine answers at %s: %s", endpoint.Host, text.Line(err.Error(), 300)).
+			WithFix("start Docker and check `docker info`, or set DOCKER_HOST; on a machine that is itself a sandbox, pass --engine none")
+	}
+	if info.OSType != "linux" {
+		api.Close()
+		return nil, problem.Failure("the engine runs %s containers", info.OSType).WithFix("switch it to Linux containers")
+	}
+	return &Engine{client: api, config: settings, arch: goArch(info.Architecture), memory: info.MemTotal}, nil
+}
+
+func findEndpoint(settings *configfile.ConfigFile) (docker.Endpoint, error) {
+	host := os.Getenv(client.EnvOverrideHost)
+	name := cmp.Or(os.Getenv("DOCKER_CONTEXT"), settings.CurrentContext, "default")
+	if host != "" || name == "default" {
+		return endpointFromEnv(host)
+	}
+	contexts := store.New(config.ContextStoreDir(), store.NewConfig(nil,
+		store.EndpointTypeGetter(docker.DockerEndpoint, func() any { return &docker.EndpointMeta{} })))
+	stored, err := contexts.GetMetadata(name)
+	if err != nil {
+		return docker.Endpoint{}, err
+	}
+	meta, err := docker.EndpointFromContext(stored)
+	if err != nil {
+		return docker.Endpoint{}, err
+	}
+	return docker.WithTLSData(contexts, name, meta)
+}
+
+func endpointFromEnv(host string) (endpoint docker.Endpoint, err error) {
+	verify := os.Getenv(client.EnvTLSVerify) != ""
+	secure := verify || os.Getenv("DOCKER_TLS") != ""
+	if endpoint.Host, err = opts.ParseHost(secure, host); err != nil || !secure {
+		return endpoint, err
+	}
+	ifPresent := func(name string) string {
+		name = filepath.Join(cmp.Or(os.Getenv(client.EnvOverrideCertPath), config.Dir()), name)
+		if _, err := os.Stat(name); err != nil {
+			return ""
+		}
+		return name
+	}
+	endpoint.SkipTLSVerify = !verify
+	endpoint.TLSData, err = clicontext.TLSDataFromFiles(ifPresent("ca.pem"), ifPresent("cert.pem"), ifPresent("key.pem"))
+	if err == nil && verify && endpoint.TLSData == nil { // the client would fall back to plain HTTP
+		err = fmt.Errorf("%s is set, but there is no ca.pem in %s", client.EnvTLSVerify, client.EnvOverrideCertPath)
+	}
+	return endpoint, err
+}
+
+func newClient(endpoint docker.Endpoint) (*client.Client, error) {
+	options, err := endpoint.ClientOpts()
+	if err != nil {
+		return nil, err
+	}
+	return client.NewClientWithOpts(append(options, client.WithAPIVersionNegotiation())...)
+}
+
+// goArch translates what uname calls a CPU.
+func goArch(machine string) string {
+	switch {
+	case machine == "x86_64":
+		return "amd64"
+	case machine == "aarch64":
+		return "arm64"
+	case strings.HasPrefix(machine, "armv"):
+		return "arm"
+	default:
+		return machine
+	}
+}
+
+// Client returns the connection, for building images.
+func (e *Engine) Client() *client.Client { return e.client }
+
+// Config returns the docker CLI's settings.
+func (e *Engine) Config() *configfile.ConfigFile { return e.config }
+
+// Arch returns the engine's CPU as a GOARCH.
+func (e *Engine) Arch() string { return e.arch }
+
+// Close ends the connection.
+func (e *Engine) Close() error { return e.client.Close() }

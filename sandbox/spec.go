@@ -1,0 +1,88 @@
+package sandbox
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
+	"github.com/docker/docker/api/types/network"
+
+	"github.com/ralph-box/ralph-box/mounts"
+)
+
+const (
+	// ownerLabel marks every box, with Spec.Owner as its value.
+	ownerLabel = "ralph-box.project"
+	hostname   = "ralph-box"
+
+	defaultProcesses = 4096
+	sharedMemory     = 1 << 30 // browsers crash on the engine's 64 MB
+)
+
+// A Spec describes a box.
+type Spec struct {
+	Name     string // the container's; optional
+	Owner    string // by which Sweep finds the box
+	Image    string
+	Guest    string   // a static Linux program on this machine, to be PID 1
+	Args     []string // for the guest
+	UID, GID int
+	Mounts   []mounts.Mount
+	Limits   Limits
+}
+
+// Limits bound a box. Zero stands for the default.
+type Limits struct {
+	MemoryBytes int64 // default: three quarters of the engine's
+	Processes   int64 // default: 4,096
+}
+
+func (e *Engine) withDefaults(l Limits) Limits {
+	return Limits{MemoryBytes: cmp.Or(l.MemoryBytes, e.memory/4*3), Processes: cmp.Or(l.Processes, defaultProcesses)}
+}
+
+func (s Spec) config() *container.Config {
+	return &container.Config{
+		Image:       s.Image,
+		Entrypoint:  []string{guestPath},
+		Cmd:         s.Args,
+		User:        fmt.Sprintf("%d:%d", s.UID, s.GID),
+		Hostname:    hostname,
+		WorkingDir:  mounts.Workspace,
+		Labels:      map[string]string{ownerLabel: s.Owner},
+		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
+
+		AttachStdin: true, AttachStdout: true, AttachStderr: true,
+		OpenStdin: true,
+		StdinOnce: true, // the guest reads end-of-file when this process has gone
+	}
+}
+
+func (s Spec) hostConfig(guestVolume string) *container.HostConfig {
+	list := []mount.Mount{guestMount(guestVolume, true)}
+	for _, m := range s.Mounts {
+		// An unnamed volume is on disk, allows programs, takes its permissions
+		// from the image, and is removed with the container.
+		kind := mount.TypeVolume
+		if m.Source != "" {
+			kind = mount.TypeBind
+		}
+		list = append(list, mount.Mount{Type: kind, Source: m.Source, Target: m.Target, ReadOnly: m.ReadOnly})
+	}
+	return &container.HostConfig{
+		NetworkMode:    network.NetworkNone,
+		ExtraHosts:     []string{hostname + ":127.0.0.1"},
+		CapDrop:        []string{"ALL"},
+		SecurityOpt:    []string{"no-new-privileges"},
+		ReadonlyRootfs: true,
+		Mounts:         list,
+		Init:           new(false), // the guest must be PID 1, whatever the engine's default
+		AutoRemove:     true,
+		LogConfig:      container.LogConfig{Type: "none"}, // or the engine would store the whole link
+		ShmSize:        sharedMemory,
+		Resources: container.Resources{
+			Memory: s.Limits.MemoryBytes, MemorySwap: s.Limits.MemoryBytes, PidsLimit: &s.Limits.Processes,
+		},
+	}
+}
