@@ -1,6 +1,12 @@
 package event
 
-import "github.com/ralph-box/ralph-box/internal/plan"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/text"
+)
 
 // IterationStarted says that the box has taken a feature.
 type IterationStarted struct {
@@ -12,8 +18,9 @@ type IterationStarted struct {
 // AttemptStarted says that a fresh agent starts. Attempts after the first are
 // for fixes.
 type AttemptStarted struct {
-	Attempt int `json:"attempt"`
-	Of      int `json:"of"`
+	Attempt int    `json:"attempt"`
+	Of      int    `json:"of"`
+	Cause   string `json:"cause,omitempty"` // what is to be fixed
 }
 
 // OutputKind tells the parts of an agent's output apart.
@@ -56,6 +63,30 @@ type GateFinished struct {
 	Cause    string  `json:"cause,omitempty"`  // of a failure
 	Output   string  `json:"output,omitempty"` // of a failure, trimmed
 	Duration Seconds `json:"duration_seconds"`
+}
+
+// GateNames returns the name of each result's gate. It is never nil, so that
+// JSON has a list.
+func GateNames(results []GateFinished) []string {
+	names := []string{}
+	for _, r := range results {
+		names = append(names, r.Gate)
+	}
+	return names
+}
+
+// DescribeFailures is for an agent to read. The gates share budget, in bytes,
+// for their output.
+func DescribeFailures(failed []GateFinished, budget int) string {
+	var parts []string
+	for _, r := range failed {
+		part := fmt.Sprintf("Gate %s (`%s`): %s", r.Gate, text.Line(r.Command, 200), r.Cause)
+		if r.Output != "" {
+			part += "\n" + text.Trim(text.Indent(r.Output, "    "), budget/len(failed))
+		}
+		parts = append(parts, part)
+	}
+	return strings.Join(parts, "\n")
 }
 
 // IterationAccepted says that the feature's commit is on the branch.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/problem"
 )
 
 // RunStarted is the first event of a run.
@@ -112,6 +113,15 @@ type Ending struct {
 	Reason  Reason `json:"reason"`
 	Message string `json:"message"`
 	Fix     string `json:"fix,omitempty"`
+}
+
+// EndingOf is the end of a run that met a problem.
+func EndingOf(p *problem.Error) *Ending {
+	reason := Failed
+	if p.Kind == problem.KindUsage {
+		reason = WrongUse
+	}
+	return &Ending{Reason: reason, Message: p.Cause, Fix: p.Fix}
 }
 
 // Error lets an Ending travel up a call stack.

@@ -4,6 +4,7 @@
 package folder
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -155,9 +156,19 @@ func (d Dir) Mkdir(name string) error {
 	return made.Close()
 }
 
-// ClearWay removes a link or a file that stands where a directory above name
-// belongs.
-func (d Dir) ClearWay(name string) error {
+// Restore is Write, unless the file is already so. It also removes a link or
+// a file that stands where a directory above it belongs.
+func (d Dir) Restore(file File) error {
+	if found, err := d.Read(file.Name); err == nil && bytes.Equal(found.Data, file.Data) && found.Executable == file.Executable {
+		return nil
+	}
+	if err := d.clearWay(file.Name); err != nil {
+		return err
+	}
+	return d.Write(file)
+}
+
+func (d Dir) clearWay(name string) error {
 	root, err := os.OpenRoot(string(d))
 	if err != nil {
 		return err

@@ -41,7 +41,7 @@ func TestWriteReplacesALinkAndNotItsTarget(t *testing.T) {
 	if err := d.Write(File{Name: "plans/target"}); !errors.Is(err, ErrNotPlain) {
 		t.Errorf("writing through a linked directory: %v", err)
 	}
-	testkit.Must(t, d.ClearWay("plans/target"), d.Write(File{Name: "plans/target"}))
+	testkit.Must(t, d.Restore(File{Name: "plans/target"}))
 	if file, _ := d.Read("hooks/target"); string(file.Data) != "mine" {
 		t.Errorf("the link's target became %q", file.Data)
 	}

@@ -50,8 +50,8 @@ type Settings struct {
 	Base    string
 
 	Files        []folder.File // the host's files, to be laid into Dir
-	PlanName     string        // the plan among them
-	ProgressName string        // the progress file among them
+	PlanName     string        // the plan among them, if it is there
+	ProgressName string        // the progress file, likewise
 
 	Agent       Agent
 	PromptRules string // replaces the built-in rules
@@ -63,7 +63,6 @@ type Settings struct {
 	IterationTimeout time.Duration
 	GateTimeout      time.Duration
 	InitWait         time.Duration
-	Sleep            time.Duration // between iterations
 }
 
 // The agents that the loop can drive.
@@ -100,8 +99,8 @@ type Task struct {
 	Remaining  int    // open features, this one included
 	LastAction string // how the iteration before this one ended
 	Branch     string
-	Base       string // the last accepted commit
 	Commits    string // the latest ones, a line each
+	Progress   string // the end of the progress file
 	Files      []folder.File
 }
 
@@ -127,7 +126,8 @@ type Submission struct {
 
 // A Receipt says whether the tree was committed.
 type Receipt struct {
-	Refusal string // for the agent to fix; empty if accepted
+	Commit  string // if it was
+	Refusal string // if not: why, for the agent to fix
 }
 
 // Leftovers names a tree that will not be committed.

@@ -23,7 +23,7 @@ func (w Workspace) RollBack(ctx context.Context, base *Snapshot, keep Keeper) er
 // PutBack returns the files to target, a snapshot taken from base, and gives
 // keep what it finds in their place first.
 func (w Workspace) PutBack(ctx context.Context, base, target *Snapshot, keep Keeper) error {
-	if w.Matches(ctx, target) {
+	if w.matches(ctx, target) {
 		return nil
 	}
 	return w.restore(ctx, target, keep, func() (*Snapshot, error) {

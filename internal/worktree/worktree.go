@@ -23,7 +23,7 @@ import (
 type Workspace struct {
 	Dir     folder.Dir
 	History string // an object store that has the commits
-	Temp    string // a directory outside the project
+	Temp    string // a directory outside the project; empty for the system's
 	Rules   Rules
 }
 
@@ -179,9 +179,21 @@ func (w Workspace) record(ctx context.Context, g gitDir, base, s *Snapshot) erro
 	return nil
 }
 
-// Matches is a quick check that the files are still as s has them. It may
+// Diff names the files that differ between two snapshots.
+func (w Workspace) Diff(ctx context.Context, a, b *Snapshot) (names []string, err error) {
+	err = w.withGitDir(index{}, func(g gitDir) error {
+		if err := errors.Join(g.load(ctx, a), g.load(ctx, b)); err != nil {
+			return err
+		}
+		names, err = g.List(ctx, nil, "diff-tree", "-r", "-z", "--name-only", a.Tree, b.Tree)
+		return err
+	})
+	return names, err
+}
+
+// matches is a quick check that the files are still as s has them. It may
 // answer no when they are.
-func (w Workspace) Matches(ctx context.Context, s *Snapshot) bool {
+func (w Workspace) matches(ctx context.Context, s *Snapshot) bool {
 	var c changes
 	err := w.withGitDir(s.index, func(g gitDir) (err error) {
 		c, err = w.list(ctx, g, "--exclude-standard")

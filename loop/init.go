@@ -1,0 +1,98 @@
+package loop
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/loop/internal/proc"
+)
+
+const (
+	initScript = ralphDir + "/init.sh"
+	// keepCommand is the mode in which this program is init.sh's parent.
+	keepCommand = "keep"
+	// maxInitLines keeps a dev server's request log from filling the ledger.
+	maxInitLines = 500
+)
+
+// startInit starts init.sh, which lives as long as the box. It may be set-up
+// that ends or a server that never does, so the wait for it is bounded.
+func (l *loop) startInit(ctx context.Context) error {
+	i := slices.IndexFunc(l.Files, func(f folder.File) bool { return f.Name == initScript })
+	if i < 0 {
+		return nil
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	l.hasInit = true
+	l.noticef(event.Info, "Starting %s", initScript)
+	if bytes.Contains(l.Files[i].Data, []byte("\r\n")) {
+		l.noticef(event.Warning, "%s has Windows line endings, which a shell does not accept; save it with LF", initScript)
+	}
+
+	shown := 0
+	ended := make(chan struct{}, 1)
+	err = l.supervisor.StartService(proc.Command{
+		Args: append([]string{self, "inside", keepCommand}, interpreter(l.Files[i])...), Dir: l.Dir, Env: l.gates.Env,
+		Stdout: text.NewLines(2<<10, func(line []byte) {
+			if shown++; shown <= maxInitLines {
+				l.host.Emit(event.InitOutput{Text: text.Clean(string(line))})
+			} else if shown == maxInitLines+1 {
+				l.noticef(event.Info, "Further output of %s is not shown", initScript)
+			}
+		}),
+		Stderr: text.NewLines(2<<10, func(line []byte) {
+			if len(line) > 0 {
+				l.noticef(event.Warning, "%s failed: %s", initScript, line)
+			}
+			select {
+			case ended <- struct{}{}:
+			default:
+			}
+		}),
+	})
+	if err != nil {
+		return fmt.Errorf("start %s: %w", initScript, err)
+	}
+	select {
+	case <-ended:
+	case <-ctx.Done():
+	case <-time.After(l.InitWait):
+		l.noticef(event.Info, "%s is still running after %v (init_wait); going on beside it", initScript, l.InitWait)
+	}
+	return nil
+}
+
+// interpreter honours a "#!" line without needing the file to be executable.
+func interpreter(script folder.File) []string {
+	first, _, _ := bytes.Cut(script.Data, []byte("\n"))
+	program, found := bytes.CutPrefix(first, []byte("#!"))
+	var args []string
+	for field := range bytes.FieldsSeq(program) {
+		args = append(args, string(field))
+	}
+	if !found || len(args) == 0 {
+		args = []string{"sh"}
+	}
+	return append(args, script.Name)
+}
+
+// keep is the process above init.sh. When the script ends it writes one line
+// to standard error: what went wrong, or nothing.
+func keep(args []string) error {
+	return proc.Keep(args, func(code int) {
+		if code != 0 {
+			fmt.Fprintf(os.Stderr, "exit %d", code)
+		}
+		fmt.Fprintln(os.Stderr)
+	})
+}

@@ -1,0 +1,193 @@
+// Package proc runs commands that cannot be trusted to end, and ends all that
+// they leave behind. It signals nothing but this process's own descendants.
+package proc
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const (
+	// grace is the time from SIGTERM to SIGKILL.
+	grace = 2 * time.Second
+	// giveUp is for processes that even SIGKILL does not end.
+	giveUp = 30 * time.Second
+)
+
+// A Supervisor is this process in its role as the parent of last resort.
+//
+// It collects and ends every descendant that it was not told to spare, so
+// nothing else may start a process while one of its methods runs.
+type Supervisor struct {
+	hurry    <-chan struct{}
+	children chan os.Signal
+	service  *process
+}
+
+// NewSupervisor makes this process the parent of its orphaned descendants, and
+// shields it from them. Once hurry is closed, no process gets any grace.
+func NewSupervisor(hurry <-chan struct{}) (*Supervisor, error) {
+	// PID 1 gets only the signals that it has a handler for, but Go installs
+	// one for each, and most of those exit. An ignored signal would stay
+	// ignored in children, so take them all and drop them.
+	signal.Notify(make(chan os.Signal, 1))
+	s := &Supervisor{hurry: hurry, children: make(chan os.Signal, 1)}
+	signal.Notify(s.children, syscall.SIGCHLD)
+	return s, errors.Join(adoptOrphans(), shield())
+}
+
+// A Command is a program to run.
+type Command struct {
+	Args    []string
+	Dir     string
+	Env     []string
+	Stdin   string
+	Stdout  io.Writer
+	Stderr  io.Writer // nil: the same stream as Stdout
+	Timeout time.Duration
+}
+
+// A Result is how a command ended.
+type Result struct {
+	ExitCode int // as a shell gives it: 128+n after signal n
+	TimedOut bool
+}
+
+// Run runs a command, and then ends whatever it started. If ctx ends first,
+// Run ends the service as well and returns ctx's error.
+func (s *Supervisor) Run(ctx context.Context, c Command) (Result, error) {
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
+	p, err := start(c)
+	if err != nil {
+		return Result{}, err
+	}
+	defer p.drain()
+
+	timeout := time.After(c.Timeout)
+	var result Result
+	for !p.hasExited() && !result.TimedOut && ctx.Err() == nil {
+		select {
+		case <-s.children:
+			s.reap(p, s.service)
+		case <-timeout:
+			result.TimedOut = true
+		case <-p.exited:
+		case <-ctx.Done():
+		}
+	}
+	if ctx.Err() != nil {
+		return result, errors.Join(ctx.Err(), s.end(nil, p, s.service))
+	}
+	if err := s.end(s.service, p); err != nil {
+		return result, err
+	}
+	result.ExitCode = p.exitCode()
+	return result, nil
+}
+
+// StartService starts a command that Run spares, with its descendants.
+func (s *Supervisor) StartService(c Command) (err error) {
+	s.service, err = start(c)
+	return err
+}
+
+// Idle collects orphans until ctx ends.
+func (s *Supervisor) Idle(ctx context.Context) {
+	for {
+		select {
+		case <-s.children:
+			s.reap(s.service)
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// EndAll ends every descendant.
+func (s *Supervisor) EndAll() error {
+	err := s.end(nil, s.service)
+	if s.service != nil {
+		s.service.drain()
+		s.service = nil
+	}
+	return err
+}
+
+// end ends all descendants but spared and those below it. The ones that this
+// package started are given too, since their own goroutines collect them.
+func (s *Supervisor) end(spared *process, started ...*process) error {
+	started = slices.DeleteFunc(started, func(p *process) bool { return p == nil })
+	began, asked := time.Now(), map[int]bool{}
+	for pause := time.Millisecond; ; pause = min(2*pause, 20*time.Millisecond) {
+		s.reap(append(started, spared)...)
+		left := living(spared, started)
+		if len(left) == 0 && !slices.ContainsFunc(started, func(p *process) bool { return !p.hasExited() }) {
+			return nil
+		}
+		if time.Since(began) > giveUp {
+			return errors.New("a process in the box cannot be ended")
+		}
+		force := time.Since(began) > grace || isClosed(s.hurry)
+		for _, target := range left {
+			if force {
+				_ = syscall.Kill(target, syscall.SIGKILL)
+			} else if !asked[target] {
+				_ = syscall.Kill(target, syscall.SIGTERM)
+				asked[target] = true
+			}
+		}
+		time.Sleep(pause)
+	}
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
+
+// Getenv returns the value of a variable in env, where the last one counts.
+func Getenv(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// Keep runs a program, reports its exit code, and stays for as long as any of
+// its descendants does. So even those that leave its session remain below one
+// process, and can be told from an agent's.
+func Keep(args []string, exited func(code int)) error {
+	if err := adoptOrphans(); err != nil {
+		return err
+	}
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stdout
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	for {
+		var status syscall.WaitStatus
+		switch pid, err := syscall.Wait4(-1, &status, 0, nil); {
+		case errors.Is(err, syscall.ECHILD):
+			return nil
+		case pid == cmd.Process.Pid:
+			exited(exitCode(status))
+		}
+	}
+}

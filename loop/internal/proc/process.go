@@ -1,0 +1,126 @@
+package proc
+
+import (
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+// A process is a command that this package started. It has pipes of its own
+// because exec.Cmd would wait for every descendant that holds them.
+type process struct {
+	cmd     *exec.Cmd
+	exited  chan struct{}
+	ends    []*os.File // this side of its pipes
+	copying sync.WaitGroup
+	ended   atomic.Bool
+}
+
+func start(c Command) (*process, error) {
+	p := &process{cmd: exec.Command(c.Args[0], c.Args[1:]...), exited: make(chan struct{})}
+	p.cmd.Dir, p.cmd.Env = c.Dir, c.Env
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+
+	theirs, err := p.connect(c)
+	if err == nil {
+		err = p.cmd.Start()
+	}
+	for _, end := range theirs {
+		end.Close()
+	}
+	if err != nil {
+		p.drain()
+		return nil, err
+	}
+	go func() {
+		defer close(p.exited)
+		_ = p.cmd.Wait()
+	}()
+	return p, nil
+}
+
+// connect makes the pipes, and returns the command's ends of them.
+func (p *process) connect(c Command) (theirs []*os.File, err error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	p.cmd.Stdin, theirs, p.ends = r, append(theirs, r), append(p.ends, w)
+	p.copying.Go(func() {
+		_, _ = io.Copy(w, strings.NewReader(c.Stdin))
+		w.Close()
+	})
+
+	for i, to := range []io.Writer{c.Stdout, c.Stderr} {
+		if to == nil {
+			continue
+		}
+		r, w, err := os.Pipe()
+		if err != nil {
+			return theirs, err
+		}
+		if i == 0 {
+			p.cmd.Stdout = w
+		}
+		p.cmd.Stderr, theirs, p.ends = w, append(theirs, w), append(p.ends, r)
+		p.copying.Go(func() { p.copy(to, r) })
+	}
+	return theirs, nil
+}
+
+// linger is how long a pipe may stay open and empty after its process has
+// ended. Only a writer that is out of the supervisor's reach keeps it open.
+const linger = 200 * time.Millisecond
+
+func (p *process) copy(to io.Writer, from *os.File) {
+	buffer := make([]byte, 32<<10)
+	for readsLeft := 1000; readsLeft > 0; {
+		if p.ended.Load() {
+			// For each read, so that a slow reader of ours loses nothing.
+			_ = from.SetReadDeadline(time.Now().Add(linger))
+			readsLeft--
+		}
+		n, err := from.Read(buffer)
+		_, _ = to.Write(buffer[:n])
+		if err != nil {
+			return
+		}
+	}
+}
+
+// drain delivers the last of the output.
+func (p *process) drain() {
+	p.ended.Store(true)
+	for _, end := range p.ends {
+		_ = end.SetDeadline(time.Now().Add(linger))
+	}
+	p.copying.Wait()
+	for _, end := range p.ends {
+		end.Close()
+	}
+}
+
+func (p *process) hasExited() bool { return isClosed(p.exited) }
+
+// is reports whether pid is p, which may be nil. Once p has been collected,
+// its number may be another's.
+func (p *process) is(pid int) bool { return p != nil && p.cmd.Process.Pid == pid && !p.hasExited() }
+
+func (p *process) exitCode() int {
+	if p.cmd.ProcessState == nil {
+		return -1
+	}
+	return exitCode(p.cmd.ProcessState.Sys().(syscall.WaitStatus))
+}
+
+func exitCode(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
+}

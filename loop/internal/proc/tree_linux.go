@@ -1,0 +1,71 @@
+package proc
+
+import (
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+// shield closes /proc/PID to the same user: its memory, and its descriptors,
+// among which is the link.
+func shield() error { return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
+
+type entry struct{ pid, group int }
+
+// byParent reads the process table.
+func byParent() map[int][]entry {
+	table := map[int][]entry{}
+	dirs, _ := os.ReadDir("/proc")
+	for _, dir := range dirs {
+		pid, err := strconv.Atoi(dir.Name())
+		if err != nil {
+			continue
+		}
+		stat, _ := os.ReadFile("/proc/" + dir.Name() + "/stat")
+		// After "pid (name)", where the name can hold anything: state, parent, group.
+		fields := strings.Fields(string(stat)[strings.LastIndexByte(string(stat), ')')+1:])
+		if len(fields) > 2 {
+			parent, _ := strconv.Atoi(fields[1])
+			group, _ := strconv.Atoi(fields[2])
+			table[parent] = append(table[parent], entry{pid, group})
+		}
+	}
+	return table
+}
+
+// reap collects the children that have ended, except the given ones.
+func (*Supervisor) reap(except ...*process) {
+	for _, child := range byParent()[os.Getpid()] {
+		if !slices.ContainsFunc(except, func(p *process) bool { return p.is(child.pid) }) {
+			_, _ = syscall.Wait4(child.pid, nil, syscall.WNOHANG, nil)
+		}
+	}
+}
+
+// living returns what to signal in order to reach every descendant that is
+// not spared. These are process groups, which a process cannot outrun by
+// forking. Each command has its own session, so no group has other members.
+func living(spared *process, _ []*process) []int {
+	var targets []int
+	table := byParent()
+	for queue := table[os.Getpid()]; len(queue) > 0; queue = queue[1:] {
+		e := queue[0]
+		if spared.is(e.pid) {
+			continue
+		}
+		if e.group > 1 && e.group != syscall.Getpgrp() {
+			targets = append(targets, -e.group)
+		} else {
+			targets = append(targets, e.pid)
+		}
+		queue = append(queue, table[e.pid]...)
+		delete(table, e.pid)
+	}
+	return targets
+}

@@ -1,0 +1,169 @@
+// Package loop is what runs inside a box: take one feature, start a fresh
+// agent, run the gates, and then submit the work, ask for a fix, or roll back.
+//
+// It decides nothing about the plan or the branch. Those are the host's, which
+// it reaches only over its standard input and output.
+package loop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"os"
+
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/worktree"
+	"github.com/ralph-box/ralph-box/loop/internal/agents"
+	"github.com/ralph-box/ralph-box/loop/internal/gates"
+	"github.com/ralph-box/ralph-box/loop/internal/proc"
+)
+
+// Main is the `ralph-box inside` command. It takes over the process: its
+// standard input and output, its signals and its children.
+func Main(version string, args []string) error {
+	if len(args) > 1 && args[0] == keepCommand {
+		return keep(args[1:])
+	}
+	host, err := link.Dial(struct {
+		io.Reader
+		io.WriteCloser
+	}{os.Stdin, os.Stdout})
+	if err != nil {
+		return err
+	}
+	supervisor, err := proc.NewSupervisor(host.Closed())
+	if err != nil {
+		return err
+	}
+	settings, err := link.Hello.Do(host, link.Greeting{Protocol: link.Protocol, Version: version})
+	if err != nil {
+		return err
+	}
+
+	l := &loop{Settings: settings, host: host, supervisor: supervisor, linked: until(host.Closed())}
+	err = l.run(until(host.Stopping()))
+	_, err = link.Finish.Do(host, l.windDown(err))
+	return err
+}
+
+func until(done <-chan struct{}) context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		<-done
+		cancel()
+	}()
+	return ctx
+}
+
+type loop struct {
+	link.Settings
+	host       *link.Client
+	supervisor *proc.Supervisor
+	// linked lasts as long as the host does. Snapshots use it, since they go
+	// on after a request to stop.
+	linked context.Context
+
+	agent     agents.Runner
+	gates     gates.Runner
+	workspace worktree.Workspace
+	hasInit   bool
+	announced string // the gates, as last told to the user
+
+	base *worktree.Snapshot // of Settings.Base, the last accepted commit
+	// leaveTree means that the files are to stay as they are at the end.
+	leaveTree bool
+}
+
+// run returns nil when the host has no more work. ctx ends when it says stop.
+func (l *loop) run(ctx context.Context) error {
+	model, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	defer model.Close()
+	go l.host.Forward(model)
+
+	l.leaveTree = true // so far, all that is in it is the user's
+	if err := l.setUp("http://" + model.Addr().String()); err != nil {
+		return err
+	}
+	if l.Shell {
+		return l.serveShell(ctx)
+	}
+	if err := cmp.Or(l.agent.Check(), l.checkClean()); err != nil {
+		return err
+	}
+	l.leaveTree = false
+	if err := l.startInit(ctx); err != nil {
+		return err
+	}
+	for ctx.Err() == nil {
+		task, err := link.Claim.Do(l.host, link.None{})
+		if err != nil || task == nil {
+			return err
+		}
+		if err := l.iterate(ctx, *task); err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (l *loop) serveShell(ctx context.Context) error {
+	_, err := link.Ready.Do(l.host, link.Environment{Variables: l.agent.Env})
+	if err == nil {
+		l.supervisor.Idle(ctx)
+	}
+	return err
+}
+
+// windDown ends every process, and then saves and removes unfinished work.
+// After a fault it leaves that to the host, which knows what the branch holds.
+func (l *loop) windDown(cause error) link.Farewell {
+	ending, deliberate := errors.AsType[*event.Ending](cause)
+	err := l.supervisor.EndAll()
+	if cause != nil && !deliberate && !errors.Is(cause, context.Canceled) {
+		err = cause
+	}
+	if err == nil && !l.leaveTree {
+		err = l.rollBack(event.WhyUnfinished)
+	}
+	if err == nil {
+		return link.Farewell{Settled: true, Ending: ending}
+	}
+	if ending == nil {
+		ending = event.EndingOf(problem.From(err))
+	}
+	return link.Farewell{Settled: l.leaveTree, Ending: ending}
+}
+
+func (l *loop) rollBack(why event.Why) error {
+	return l.workspace.RollBack(l.linked, l.base, l.keeper(why))
+}
+
+func (l *loop) keeper(why event.Why) worktree.Keeper {
+	return func(s *worktree.Snapshot) error {
+		_, err := link.Save.Upload(l.host, link.Leftovers{Tree: s.Tree, Why: why}, s.Pack())
+		return err
+	}
+}
+
+// moveTo makes commit the one that work is measured from and rolled back to.
+func (l *loop) moveTo(commit string) (err error) {
+	l.Base = commit
+	l.base, err = l.workspace.Base(l.linked, commit, l.base)
+	return err
+}
+
+// lend resets the git directory that the agent and the gates see.
+func (l *loop) lend(staged *worktree.Snapshot) error {
+	return l.workspace.Lend(l.linked, l.GitDir, l.Branch, l.Base, staged)
+}
+
+func (l *loop) noticef(level event.Level, format string, args ...any) {
+	l.host.Emit(event.Noticef(level, format, args...))
+}

@@ -1,0 +1,137 @@
+package loop
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/git"
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/internal/worktree"
+	"github.com/ralph-box/ralph-box/loop/internal/agents"
+	"github.com/ralph-box/ralph-box/loop/internal/gates"
+	"github.com/ralph-box/ralph-box/loop/internal/proc"
+)
+
+// imageNotes is where the image's build steps left word.
+const imageNotes = folder.Dir("/etc/ralph-box")
+
+func (l *loop) setUp(modelURL string) error {
+	if err := l.checkBox(); err != nil {
+		return err
+	}
+	env, err := l.environment()
+	if err != nil {
+		return err
+	}
+	l.workspace = worktree.Workspace{Dir: folder.Dir(l.Dir), History: l.History, Rules: l.Rules}
+	l.gates = gates.Runner{Supervisor: l.supervisor, Dir: l.Dir, Env: env, Timeout: l.GateTimeout, Emit: l.host.Emit}
+	l.agent = agents.Runner{
+		Agent: l.Agent, Supervisor: l.supervisor, Dir: l.Dir, Emit: l.host.Emit,
+		Env: slices.Concat(env, l.agentVariables(env, modelURL)), ModelURL: modelURL,
+	}
+	if l.Sealed {
+		l.reportImage()
+	}
+	if err := l.moveTo(l.Base); err != nil {
+		return err
+	}
+	if err := l.layFiles(l.Files); err != nil {
+		return err
+	}
+	return l.lend(l.base)
+}
+
+func (l *loop) checkBox() error {
+	for _, program := range []string{"git", "sh"} {
+		if _, err := exec.LookPath(program); err != nil {
+			return problem.Usage("the image has no %s", program).
+				WithFix("a box needs git and sh; install them in the image, or name it as image.base and not with --image")
+		}
+	}
+	if unix.Access(l.Dir, unix.W_OK) != nil {
+		return problem.Failure("the box, as user %d, cannot write the project", os.Getuid()).
+			WithFix("let the project's owner write it, and use an engine that keeps user ids as they are (rootless ones do not)")
+	}
+	return nil
+}
+
+// checkClean catches changes that the user's own git overlooks. They would be
+// committed with the first feature, or rolled back with it.
+func (l *loop) checkClean() error {
+	found, err := l.workspace.Take(l.linked, l.base)
+	if err != nil {
+		return err
+	}
+	defer found.Close()
+	if found.Tree == l.base.Tree {
+		return nil
+	}
+	return problem.Usage("files differ from the last commit although `git status` does not show them: %s", text.List(found.Changed)).
+		WithFix("commit or restore them; look for assume-unchanged and skip-worktree marks (`git ls-files -v`) and for changed line endings")
+}
+
+// environment is what every command starts from. It is fixed before any runs.
+func (l *loop) environment() ([]string, error) {
+	env := git.WithoutLocators(os.Environ())
+	if !l.Sealed {
+		// Gates get another HOME, and rustup finds its toolchains by that.
+		if rustup := filepath.Join(os.Getenv("HOME"), ".rustup"); os.Getenv("RUSTUP_HOME") == "" && unix.Access(rustup, unix.F_OK) == nil {
+			env = append(env, "RUSTUP_HOME="+rustup)
+		}
+		return env, nil
+	}
+
+	// Only directories that every image leaves open to all are writable for
+	// any uid, and /var/tmp is out of the way of `rm -rf /tmp/*`.
+	home := "/var/tmp/home"
+	if os.Mkdir(home, 0o755) != nil {
+		home = "/tmp/home"
+	}
+	if os.MkdirAll(home, 0o755) != nil || unix.Access("/tmp", unix.W_OK) != nil {
+		return nil, problem.Usage("the image has no /tmp that user %d may write", os.Getuid()).
+			WithFix("add `RUN mkdir -p -m 1777 /tmp /var/tmp` to it")
+	}
+	env = append(env, "HOME="+home, "USER=ralph", "LOGNAME=ralph")
+	if owner, err := folder.Dir(l.Dir).Owner(); err == nil && owner.UID != os.Getuid() {
+		// A file system that is shared into a VM can show another owner.
+		env = append(env, "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0="+l.Dir)
+	}
+	return env, nil
+}
+
+func (l *loop) agentVariables(env []string, modelURL string) []string {
+	var added []string
+	if l.Agent.KeyVariable != "" {
+		// Claude Code sends even a loopback address to a proxy, unless told not to.
+		direct := strings.TrimPrefix(cmp.Or(proc.Getenv(env, "NO_PROXY"), proc.Getenv(env, "no_proxy"))+",127.0.0.1", ",")
+		added = append(added, "ANTHROPIC_BASE_URL="+modelURL, l.Agent.KeyVariable+"="+l.Agent.Placeholder,
+			"NO_PROXY="+direct, "no_proxy="+direct)
+	}
+	if !l.Sealed {
+		// Nothing covers .git here, and the agent's commits must not move the branch.
+		added = append(added, "GIT_DIR="+l.GitDir, "GIT_WORK_TREE="+l.Dir)
+	}
+	return added
+}
+
+func (l *loop) reportImage() {
+	lines := func(name string) []string {
+		file, _ := imageNotes.Read(name)
+		return strings.FieldsFunc(string(file.Data), func(r rune) bool { return r == '\n' })
+	}
+	if installed := lines("installed"); len(installed) > 0 {
+		l.noticef(event.Info, "The box has %s", strings.Join(installed, ", "))
+	}
+	for _, warning := range lines("warnings") {
+		l.noticef(event.Warning, "%s", warning)
+	}
+}
