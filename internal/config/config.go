@@ -1,0 +1,169 @@
+// Package config gathers a run's settings. A flag outranks the environment,
+// then come the project's .ralph/config.yaml, the user's ralph-box/config.yaml
+// and the defaults.
+package config
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/ralph-box/ralph-box/images"
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/owned"
+	"github.com/ralph-box/ralph-box/internal/problem"
+)
+
+// The engines.
+const (
+	EngineDocker = "docker"
+	EngineNone   = "none"
+)
+
+const projectFile = owned.Folder + "/config.yaml"
+
+// Config is every setting. A path is relative to the project if it lies in it,
+// and absolute if not.
+type Config struct {
+	Agent, AgentCmd, Model string
+	Gates                  []link.Gate
+
+	Plan, Progress, PromptFile string
+
+	Once             bool
+	MaxIterations    int
+	FixAttempts      int
+	IterationTimeout time.Duration
+	GateTimeout      time.Duration
+	InitWait         time.Duration
+	Sleep            time.Duration
+	Rollback, Verify bool
+
+	BranchName string
+	Protected  []string
+	AutoBranch bool
+	Push       bool
+
+	Engine  string
+	Image   Image
+	Rebuild bool
+
+	LogLevel, LogFile string
+
+	// Requests are the project's settings that reach beyond the sealed box, as
+	// they are shown to the user. They need trust.
+	Requests []string
+}
+
+// Image is the settings of the box's image.
+type Image struct {
+	Ref, Name, Base, Network string
+	Packages, CACerts        []string
+}
+
+func defaults() Config {
+	return Config{
+		Agent: link.AgentClaude, Plan: owned.Folder + "/prd.json", Progress: owned.Folder + "/progress.txt",
+		MaxIterations: 50, FixAttempts: 3, Rollback: true, Verify: true,
+		IterationTimeout: 2 * time.Hour, GateTimeout: 30 * time.Minute, InitWait: 5 * time.Second,
+		Protected: []string{"main", "master"}, AutoBranch: true,
+		Engine: EngineDocker, Image: Image{Name: "ralph-box", Base: images.DefaultBase},
+		LogLevel: "info",
+	}
+}
+
+// Layout says where the host's files are.
+func (c Config) Layout(project folder.Dir) owned.Layout {
+	return owned.Layout{Project: project, Plan: c.Plan, Progress: c.Progress, Log: c.LogFile, Sealed: c.Engine != EngineNone}
+}
+
+// A loader applies one source after another, the weakest first.
+type loader struct {
+	Config
+	project folder.Dir
+	base    string // of the current source's relative paths
+}
+
+// Load reads the settings for a project. cwd is where the command was given.
+func Load(project folder.Dir, cwd string, flags *pflag.FlagSet) (Config, error) {
+	l := &loader{Config: defaults(), project: project, base: string(project)}
+	userFile := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config")), "ralph-box", "config.yaml")
+	if filepath.IsAbs(userFile) {
+		if err := l.applyFile(l.name(userFile), true); err != nil {
+			return Config{}, err
+		}
+	}
+	if err := l.applyFile(projectFile, false); err != nil {
+		return Config{}, err
+	}
+	l.base = cwd
+	if err := cmp.Or(l.applyEnvironment(), l.applyFlags(flags), l.check()); err != nil {
+		return Config{}, err
+	}
+	return l.Config, nil
+}
+
+func (l *loader) applyEnvironment() error {
+	for _, s := range settings {
+		for _, name := range s.env {
+			value, set := os.LookupEnv(name)
+			if value == "" && (!set || !s.list) {
+				continue
+			}
+			if err := s.set(l, value); err != nil {
+				return problem.Usage("%s=%s is not valid", name, value).WithFix("it must be %v", err)
+			}
+		}
+	}
+	return nil
+}
+
+func (l *loader) check() error {
+	switch {
+	case l.Agent == link.AgentCustom && strings.TrimSpace(l.AgentCmd) == "":
+		return problem.Usage("the custom agent has no command").WithFix("give one with --agent-cmd or AI_AGENT_CUSTOM_CMD")
+	case l.Plan == l.Progress || l.LogFile == l.Plan || l.LogFile == l.Progress:
+		return problem.Usage("the plan, the progress file and the log must be three different files").
+			WithFix("correct --plan, PROGRESS_FILE or LOG_FILE")
+	default:
+		return nil
+	}
+}
+
+// name turns a path into a name as Config has them. Links are resolved on the
+// way to the project, which is the user's own doing, and not inside it.
+func (l *loader) name(file string) string {
+	if rest, ok := strings.CutPrefix(file, "~/"); ok {
+		file = filepath.Join(os.Getenv("HOME"), rest)
+	}
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(l.base, file)
+	}
+	parts := strings.Split(filepath.Clean(file), "/")
+	resolved := "/"
+	for i, part := range parts {
+		resolved = filepath.Join(resolved, part)
+		if target, err := filepath.EvalSymlinks(resolved); err == nil {
+			resolved = target
+		}
+		if inside, err := filepath.Rel(string(l.project), resolved); err == nil && filepath.IsLocal(inside) {
+			return filepath.Join(append([]string{inside}, parts[i+1:]...)...)
+		}
+	}
+	return resolved
+}
+
+// setGate adds a gate, or replaces the one with its name.
+func (c *Config) setGate(gate link.Gate) {
+	if i := slices.IndexFunc(c.Gates, func(g link.Gate) bool { return g.Name == gate.Name }); i >= 0 {
+		c.Gates[i] = gate
+	} else {
+		c.Gates = append(c.Gates, gate)
+	}
+}

@@ -1,0 +1,70 @@
+package config
+
+import (
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/problem"
+)
+
+// AddRunFlags defines the flags of every setting that has one.
+func AddRunFlags(flags *pflag.FlagSet) {
+	flags.StringArray("gate", nil, "a check that must exit 0, as `name=command`; may be repeated")
+	for _, s := range settings {
+		s.addFlag(flags)
+	}
+}
+
+// AddBoxFlags defines only the flags that shape the box.
+func AddBoxFlags(flags *pflag.FlagSet) {
+	for _, s := range settings {
+		if s.box {
+			s.addFlag(flags)
+		}
+	}
+}
+
+func (s setting) addFlag(flags *pflag.FlagSet) {
+	switch {
+	case s.flag == "":
+	case strings.Contains(s.usage, "`"):
+		flags.String(s.flag, "", s.usage)
+	default:
+		flags.Bool(s.flag, false, s.usage)
+	}
+}
+
+func (l *loader) applyFlags(flags *pflag.FlagSet) error {
+	for _, s := range settings {
+		if !flags.Changed(s.flag) {
+			continue
+		}
+		value := flags.Lookup(s.flag).Value.String()
+		if err := s.set(l, value); err != nil {
+			return problem.Usage("--%s %q is not valid", s.flag, value).WithFix("it must be %v", err)
+		}
+	}
+	if flags.Changed("gate") {
+		for _, value := range flags.Lookup("gate").Value.(pflag.SliceValue).GetSlice() {
+			name, command, _ := strings.Cut(value, "=")
+			gate, err := newGate(name, command)
+			if err != nil {
+				return problem.Usage("--gate %q is not NAME=COMMAND", value).WithFix("write it like --gate test='go test ./...'")
+			}
+			l.setGate(gate)
+		}
+	}
+
+	switch {
+	case flags.Changed("agent-cmd") && l.Agent != link.AgentCustom:
+		return problem.Usage("--agent-cmd is for the custom agent, and --agent chose %s", l.Agent).WithFix("leave out one of the two")
+	case flags.Changed("verbose") && flags.Changed("quiet"):
+		return problem.Usage("--verbose and --quiet contradict each other").WithFix("leave out one of the two")
+	case flags.Changed("image") && flags.Changed("rebuild"):
+		return problem.Usage("--image uses an image as it is, so there is nothing to --rebuild").WithFix("leave out one of the two")
+	default:
+		return nil
+	}
+}

@@ -1,0 +1,175 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/distribution/reference"
+
+	"github.com/ralph-box/ralph-box/internal/link"
+)
+
+// A parser's error completes the sentence "it must be ...".
+type parser[T any] func(string) (T, error)
+
+func into[T any](field func(*Config) *T, parse parser[T]) func(*loader, string) error {
+	return func(l *loader, value string) (err error) {
+		*field(&l.Config), err = parse(strings.TrimSpace(value))
+		return err
+	}
+}
+
+func pathInto(field func(*Config) *string) func(*loader, string) error {
+	return func(l *loader, value string) error {
+		name := l.name(value)
+		if value == "" || name == "." || slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git") {
+			return errors.New("the path of a file outside .git")
+		}
+		*field(&l.Config) = name
+		return nil
+	}
+}
+
+func setCACerts(l *loader, value string) error {
+	names, err := listOf(nonEmpty)(value)
+	l.Image.CACerts = nil
+	for _, name := range names {
+		if name = l.name(name); !strings.HasPrefix(name, "/") {
+			name = l.project.Path(name)
+		}
+		l.Image.CACerts = append(l.Image.CACerts, name)
+	}
+	return err
+}
+
+func logAt(level string) func(*loader, string) error {
+	return func(l *loader, value string) error {
+		on, err := boolean(value)
+		if on {
+			l.LogLevel = level
+		}
+		return err
+	}
+}
+
+func oneOf(choices ...string) parser[string] {
+	return func(value string) (string, error) {
+		if value = strings.ToLower(value); !slices.Contains(choices, value) {
+			return "", errors.New(strings.Join(choices, " or "))
+		}
+		return value, nil
+	}
+}
+
+func matching(pattern, description string) parser[string] {
+	valid := regexp.MustCompile(pattern)
+	return func(value string) (string, error) {
+		if !valid.MatchString(value) {
+			return "", errors.New(description)
+		}
+		return value, nil
+	}
+}
+
+var (
+	nonEmpty   = matching(`\S`, "not empty")
+	word       = matching(`^\S+$`, "a name without spaces")
+	aptPackage = matching(`^[a-z0-9][a-zA-Z0-9+.:=~/-]+$`, "a list of Debian package names")
+	gateName   = matching(`^[\w][\w.:-]{0,39}$`, "a short name of letters, digits and dashes")
+)
+
+func listOf(item parser[string]) parser[[]string] {
+	return func(value string) ([]string, error) {
+		var items []string
+		for part := range strings.SplitSeq(value, ",") {
+			if part = strings.TrimSpace(part); part == "" {
+				continue
+			}
+			parsed, err := item(part)
+			if err != nil {
+				return nil, err
+			}
+			items = append(items, parsed)
+		}
+		return items, nil
+	}
+}
+
+func boolean(value string) (bool, error) {
+	switch strings.ToLower(value) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	default:
+		return false, errors.New("true or false")
+	}
+}
+
+func isOnce(value string) (bool, error) {
+	mode, err := oneOf("continuous", "once")(value)
+	return mode == "once", err
+}
+
+func logLevel(value string) (string, error) {
+	return oneOf("debug", "info", "warn", "error")(strings.Replace(strings.ToLower(value), "warning", "warn", 1))
+}
+
+func atLeast(least int) parser[int] {
+	return func(value string) (int, error) {
+		n, err := strconv.Atoi(value)
+		if err != nil || n < least {
+			return 0, fmt.Errorf("a whole number, %d or more", least)
+		}
+		return n, nil
+	}
+}
+
+// duration takes a bare number for seconds, as sleep does.
+func duration(value string) (time.Duration, error) {
+	d, err := time.ParseDuration(value)
+	if err != nil {
+		d, err = time.ParseDuration(value + "s")
+	}
+	if err != nil || d < 0 {
+		return 0, errors.New("a time such as 90s, 30m or 2h")
+	}
+	return d, nil
+}
+
+func timeLimit(value string) (time.Duration, error) {
+	d, err := duration(value)
+	if err == nil && d == 0 {
+		err = errors.New("more than zero")
+	}
+	return d, err
+}
+
+func imageRef(value string) (string, error) {
+	if _, err := reference.ParseAnyReference(value); err != nil {
+		return "", errors.New("an image's name, such as debian:trixie")
+	}
+	return value, nil
+}
+
+// imageName drops a tag, since the tag is a hash.
+func imageName(value string) (string, error) {
+	named, err := reference.ParseNormalizedNamed(value)
+	if err != nil {
+		return "", errors.New("an image's name in lower case, such as ralph-box")
+	}
+	return reference.FamiliarName(named), nil
+}
+
+func newGate(name, command string) (link.Gate, error) {
+	name, err := gateName(strings.TrimSpace(name))
+	if err == nil && strings.TrimSpace(command) == "" {
+		err = errors.New("a command, and not empty")
+	}
+	return link.Gate{Name: name, Command: strings.TrimSpace(command)}, err
+}

@@ -1,0 +1,137 @@
+// Package ledger is a project's SQLite database on the host: every event of
+// every run, and what a later run needs in order to recover from a crash.
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"sync"
+	"time"
+
+	_ "modernc.org/sqlite" // the driver
+
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/problem"
+)
+
+// migrations[n] takes a ledger from format n to n+1. Released ones never change.
+var migrations = []string{`
+	CREATE TABLE events (
+		seq  INTEGER PRIMARY KEY,
+		run  TEXT NOT NULL,
+		time TEXT NOT NULL,
+		type TEXT NOT NULL,
+		json TEXT NOT NULL
+	);
+	CREATE INDEX events_by_run ON events (run, seq);
+	CREATE TABLE rollbacks (
+		feature TEXT PRIMARY KEY,
+		count   INTEGER NOT NULL
+	);
+	CREATE TABLE lease (
+		id     INTEGER PRIMARY KEY CHECK (id = 1),
+		terms  TEXT NOT NULL,
+		tip    TEXT NOT NULL,
+		held   TEXT NOT NULL,
+		intent TEXT
+	);`,
+}
+
+// Ledger is an open database. Its writes ignore cancellation: they are short,
+// and most needed when a run is being stopped.
+type Ledger struct {
+	mu sync.Mutex // keeps another write from coming between a pragma and its statement
+	db *sql.DB
+}
+
+// Open opens or creates the ledger, and brings it to the current format.
+func Open(path string) (*Ledger, error) {
+	address := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(10000)&_pragma=synchronous(normal)"}
+	db, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1)
+	l := &Ledger{db: db}
+	if err := l.migrate(); err != nil {
+		db.Close()
+		if known, ok := errors.AsType[*problem.Error](err); ok {
+			return nil, known
+		}
+		return nil, problem.Failure("the ledger %s cannot be opened: %v", path, err).
+			WithFix("check the disk's space and permissions; if the file is damaged, move it away, which loses only the record of past runs")
+	}
+	return l, nil
+}
+
+func (l *Ledger) migrate() error {
+	var format int
+	if err := l.db.QueryRowContext(context.Background(), "PRAGMA user_version").Scan(&format); err != nil {
+		return err
+	}
+	if format > len(migrations) {
+		return problem.Usage("a newer ralph-box wrote this project's ledger (format %d; this one knows %d)", format, len(migrations)).
+			WithFix("upgrade ralph-box")
+	}
+	err := l.exec("PRAGMA journal_mode = wal")
+	for ; err == nil && format < len(migrations); format++ {
+		err = l.exec(fmt.Sprintf("BEGIN; %s; PRAGMA user_version = %d; COMMIT", migrations[format], format+1))
+	}
+	return err
+}
+
+// Close closes the database.
+func (l *Ledger) Close() error { return l.db.Close() }
+
+// exec survives a crash of the process.
+func (l *Ledger) exec(statement string, args ...any) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	_, err := l.db.ExecContext(context.Background(), statement, args...)
+	return err
+}
+
+// execSynced also survives a power cut, as does everything written before it.
+func (l *Ledger) execSynced(statement string, args ...any) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	ctx := context.Background()
+	_, err := l.db.ExecContext(ctx, "PRAGMA synchronous = full")
+	if err == nil {
+		_, err = l.db.ExecContext(ctx, statement, args...)
+	}
+	_, resetErr := l.db.ExecContext(ctx, "PRAGMA synchronous = normal")
+	if err = errors.Join(err, resetErr); err != nil {
+		return fmt.Errorf("write the ledger: %w", err)
+	}
+	return nil
+}
+
+// Record stores an event.
+func (l *Ledger) Record(e event.Event) error {
+	data, err := json.Marshal(e)
+	if err != nil {
+		return err
+	}
+	return l.exec("INSERT INTO events (run, time, type, json) VALUES (?, ?, ?, ?)",
+		e.Run, e.Time.UTC().Format(time.RFC3339Nano), e.Payload.Type(), string(data))
+}
+
+// Rollbacks counts a feature's rejected iterations, over all runs, since it
+// was last accepted or blocked.
+func (l *Ledger) Rollbacks(feature string) (count int, err error) {
+	err = l.db.QueryRowContext(context.Background(), "SELECT coalesce(max(count), 0) FROM rollbacks WHERE feature = ?", feature).Scan(&count)
+	return count, err
+}
+
+// SetRollbacks sets that count.
+func (l *Ledger) SetRollbacks(feature string, count int) error {
+	if count == 0 {
+		return l.exec("DELETE FROM rollbacks WHERE feature = ?", feature)
+	}
+	return l.exec("INSERT OR REPLACE INTO rollbacks (feature, count) VALUES (?, ?)", feature, count)
+}

@@ -1,0 +1,214 @@
+// Package owned keeps the files that are the host's wherever they lie: the
+// plan, the progress file and the rest of .ralph.
+//
+// Where the box has only a copy, the file on disk is the truth, and the user's
+// edits count at once. Where the box can write the file itself, the truth is a
+// copy that is held from the start of the run.
+package owned
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/progress"
+)
+
+// Store reads and writes the host's files.
+type Store struct {
+	Layout
+	// Held are the true versions of the exposed files.
+	Held []folder.File
+	// Record makes Held durable. It is called before a held file is written.
+	Record func([]folder.File) error
+}
+
+// Hold takes copies of the files that an agent could overwrite.
+func (s *Store) Hold() error {
+	var held []folder.File
+	for _, name := range []string{s.Plan, s.Progress} {
+		file, err := s.read(name)
+		if err != nil {
+			return err
+		}
+		if s.exposed(name) {
+			held = append(held, file)
+		}
+	}
+	if !s.Sealed {
+		extras, _ := s.Extras()
+		held = append(held, extras...)
+	}
+	s.Held = held
+	return nil
+}
+
+func (s *Store) heldAt(name string) int {
+	return slices.IndexFunc(s.Held, func(f folder.File) bool { return f.Name == name })
+}
+
+// Holds reports whether the true version of a file is a held copy.
+func (s *Store) Holds(name string) bool { return s.heldAt(name) >= 0 }
+
+// read takes a missing file for an empty one.
+func (s *Store) read(name string) (folder.File, error) {
+	if i := s.heldAt(name); i >= 0 {
+		return s.Held[i], nil
+	}
+	file, err := Read(s.Project, name)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return file, Unreadable(name, err)
+	}
+	return file, nil
+}
+
+// Unreadable explains why one of the user's files cannot be used.
+func Unreadable(name string, err error) error {
+	fix := "check its permissions"
+	switch {
+	case errors.Is(err, folder.ErrNotPlain):
+		fix = "make it a plain file, or name its target; an agent could have made a link in the project, so none is followed"
+	case errors.Is(err, folder.ErrTooLarge):
+		fix = "move the older part of it elsewhere"
+	case errors.Is(err, fs.ErrNotExist):
+		fix = "create it, or correct the setting that names it"
+	}
+	return problem.Usage("%s cannot be read: %v", name, err).WithFix("%s", fix)
+}
+
+func (s *Store) write(name string, data []byte) error {
+	file, err := s.read(name)
+	if err != nil {
+		return err
+	}
+	file.Data = data
+	if i := s.heldAt(name); i >= 0 {
+		s.Held[i] = file
+		if err := s.Record(s.Held); err != nil {
+			return err
+		}
+	}
+	return s.restore(file)
+}
+
+func (s *Store) restore(file folder.File) error {
+	var dir folder.Dir
+	dir, file.Name = Locate(s.Project, file.Name)
+	return dir.Restore(file)
+}
+
+// ReadPlan returns the plan as it is now.
+func (s *Store) ReadPlan() (*plan.Plan, error) {
+	file, err := s.read(s.Plan)
+	if err != nil {
+		return nil, err
+	}
+	if file.Data == nil {
+		return nil, problem.Usage("there is no plan at %s", s.Plan).
+			WithFix("write one there, such as %s, or name yours with --plan", plan.Example)
+	}
+	p, err := plan.Parse(file.Data)
+	if err == nil {
+		err = p.Check()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the plan %s: %w", s.Plan, err)
+	}
+	return p, nil
+}
+
+// EditPlan applies an edit to the plan as it is now.
+func (s *Store) EditPlan(edit func(*plan.Plan) (*plan.Plan, error)) error {
+	p, err := s.ReadPlan()
+	if err == nil {
+		p, err = edit(p)
+	}
+	if err != nil {
+		return err
+	}
+	return s.write(s.Plan, p.Bytes())
+}
+
+// ReadProgress returns the progress file's content.
+func (s *Store) ReadProgress() ([]byte, error) {
+	file, err := s.read(s.Progress)
+	return file.Data, err
+}
+
+// AppendProgress adds an entry.
+func (s *Store) AppendProgress(entry string) error {
+	content, err := s.ReadProgress()
+	if err != nil {
+		return err
+	}
+	return s.write(s.Progress, progress.Append(content, entry))
+}
+
+// ForBox returns the files as the box is to have them.
+func (s *Store) ForBox() ([]folder.File, error) {
+	var files []folder.File
+	for _, name := range []string{s.Plan, s.Progress} {
+		file, err := s.read(name)
+		if err != nil {
+			return nil, err
+		}
+		if file.Name = s.BoxName(name); file.Name != "" {
+			files = append(files, file)
+		}
+	}
+	if s.Sealed {
+		extras, _ := s.Extras()
+		return append(files, extras...), nil
+	}
+	for _, file := range s.Held {
+		if file.Name != s.Plan && file.Name != s.Progress {
+			files = append(files, file)
+		}
+	}
+	return files, nil
+}
+
+// ForCommit returns the host's version of the named files, and which of them
+// the user has removed. upcoming has the contents that are about to be written.
+// A file that cannot be read stays as it was committed.
+func (s *Store) ForCommit(names []string, upcoming map[string][]byte) (files []folder.File, removed []string) {
+	for _, name := range names {
+		file, err := s.read(name)
+		if data, ok := upcoming[name]; ok {
+			file.Data = data
+		}
+		switch {
+		case err != nil:
+		case file.Data == nil:
+			removed = append(removed, name)
+		default:
+			files = append(files, file)
+		}
+	}
+	return files, removed
+}
+
+// PutBack makes the exposed files what they should be. Another version that it
+// finds may be the user's, so keep gets that first.
+func (s *Store) PutBack(keep func(folder.File) error) error {
+	for _, file := range s.Held {
+		found, err := Read(s.Project, file.Name)
+		if err == nil && !bytes.Equal(found.Data, file.Data) {
+			if err := keep(found); err != nil {
+				return err
+			}
+		}
+		if file.Data == nil && err != nil {
+			continue
+		}
+		if err := s.restore(file); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,157 @@
+package repo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/problem"
+)
+
+const branches = "refs/heads/"
+
+// ErrMoved means that a branch is no longer where the run left it.
+var ErrMoved = errors.New("the branch has moved")
+
+var (
+	branchKinds = map[string]string{"bug": "bugfix", "refactor": "refactor", "test": "test"}
+	wordPattern = regexp.MustCompile(`[A-Za-z0-9]+`)
+)
+
+// BranchFor names a branch after a feature, as in feature/001-add-two-numbers.
+func BranchFor(f plan.Feature) string {
+	const slugWidth = 30
+	name := strings.Trim(Slug(f.ID, slugWidth)+"-"+strings.ToLower(Slug(f.Description, slugWidth)), "-")
+	return cmp.Or(branchKinds[f.Type], "feature") + "/" + cmp.Or(name, fmt.Sprint(f.Position))
+}
+
+// Slug joins as many of a text's words as fit into width, for a ref's name.
+func Slug(s string, width int) string {
+	unaccented := strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Mn, r) {
+			return -1
+		}
+		return r
+	}, norm.NFD.String(s))
+	slug := ""
+	for _, word := range wordPattern.FindAllString(unaccented, width) {
+		if slug == "" {
+			slug = word[:min(len(word), width)]
+		} else if len(slug)+1+len(word) <= width {
+			slug += "-" + word
+		} else {
+			break
+		}
+	}
+	return slug
+}
+
+// CheckNewBranch refuses a name that the user chose and git would not create.
+func (r *Repo) CheckNewBranch(ctx context.Context, name string) error {
+	if strings.HasPrefix(name, "-") || name == "HEAD" || r.git.Run(ctx, "check-ref-format", branches+name) != nil {
+		return problem.Usage("%q is not a valid branch name", name).WithFix("use letters, digits, dashes and slashes, as in feature/login")
+	}
+	switch other := r.inTheWay(ctx, branches+name); other {
+	case "":
+		return nil
+	case branches + name:
+		return problem.Usage("the branch %s exists and is not checked out", name).
+			WithFix("to go on with it, run `git switch %s` first; or choose another name", name)
+	default:
+		return problem.Usage("git cannot have a branch %s beside %s", name, strings.TrimPrefix(other, branches)).WithFix("choose another name")
+	}
+}
+
+// inTheWay returns a ref that keeps ref from being created: itself, one below
+// it, or one that has the name of a folder above it.
+func (r *Repo) inTheWay(ctx context.Context, ref string) string {
+	parts := strings.SplitN(ref, "/", 4)
+	related, _ := r.git.Output(ctx, "for-each-ref", "--format=%(refname)", strings.Join(parts[:3], "/"))
+	for other := range strings.FieldsSeq(related) {
+		if strings.HasPrefix(other+"/", ref+"/") || strings.HasPrefix(ref, other+"/") {
+			return other
+		}
+	}
+	return ""
+}
+
+// unused returns ref, or the nearest name that is free.
+func (r *Repo) unused(ctx context.Context, ref string) string {
+	for n, candidate := 2, ref; ; {
+		switch other := r.inTheWay(ctx, candidate); {
+		case other == "":
+			return candidate
+		case strings.HasPrefix(candidate, other+"/"): // a branch "test" rules out "test/x"
+			ref = other + "-" + ref[len(other)+1:]
+			candidate = ref
+		default:
+			candidate, n = fmt.Sprintf("%s-%d", ref, n), n+1
+		}
+	}
+}
+
+// StartBranch creates a branch at commit and makes it the current one. The
+// index follows and the files stay. If name is taken, a number is added.
+func (r *Repo) StartBranch(ctx context.Context, name string, from Head, commit string) (string, error) {
+	ref := r.unused(ctx, branches+name)
+	if err := r.git.Run(ctx, "update-ref", "-m", "ralph-box: start", ref, commit, ""); err != nil {
+		return "", err
+	}
+	name = strings.TrimPrefix(ref, branches)
+	// In git's own words, by which `git switch -` finds the way back.
+	reason := fmt.Sprintf("checkout: moving from %s to %s", cmp.Or(from.Branch, from.Commit), name)
+	if err := r.git.Run(ctx, "symbolic-ref", "-m", reason, "HEAD", ref); err != nil {
+		return "", err
+	}
+	return name, r.FollowIndex(ctx, from.Commit, commit)
+}
+
+// Advance moves a branch from one commit to the next, unless it already has
+// that commit. If it is somewhere else, Advance returns ErrMoved.
+func (r *Repo) Advance(ctx context.Context, branch, from, to string) error {
+	ref := branches + branch
+	err := r.git.Run(ctx, "update-ref", "-m", "ralph-box: accept", ref, to, from)
+	if err == nil || r.git.Run(ctx, "merge-base", "--is-ancestor", to, ref) == nil {
+		return nil
+	}
+	if now, _ := r.git.Output(ctx, "rev-parse", "--quiet", "--verify", ref); now != from {
+		return ErrMoved
+	}
+	return err
+}
+
+// FollowIndex gives the user's index the changes between two commits, and
+// leaves the rest of it alone.
+func (r *Repo) FollowIndex(ctx context.Context, from, to string) error {
+	changes, err := r.diff(ctx, from, to)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	return r.onIndex(func() error { return stage(ctx, r.git, changes) })
+}
+
+// onIndex waits a little for the index, which an editor's `git status` takes
+// whenever files change.
+func (r *Repo) onIndex(write func() error) error {
+	err := write()
+	for pause := 10 * time.Millisecond; err != nil && pause < 3*time.Second; pause *= 2 {
+		time.Sleep(pause)
+		err = write()
+	}
+	if lock := filepath.Join(r.GitDir, "index.lock"); err != nil {
+		if _, statErr := os.Lstat(lock); statErr == nil {
+			return problem.Failure("git's index is locked").WithFix("if no other git is running, remove %s; then run again", lock)
+		}
+	}
+	return err
+}

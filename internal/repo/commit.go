@@ -1,0 +1,162 @@
+package repo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/git"
+	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/text"
+)
+
+// signTimeout leaves time to touch a hardware key.
+const signTimeout = time.Minute
+
+var ownIdentity = []string{
+	"GIT_AUTHOR_NAME=ralph-box", "GIT_AUTHOR_EMAIL=ralph-box@localhost",
+	"GIT_COMMITTER_NAME=ralph-box", "GIT_COMMITTER_EMAIL=ralph-box@localhost",
+}
+
+// EnsureIdentity reports whether git knows the user. If not, commits bear
+// ralph-box's name from here on.
+func (r *Repo) EnsureIdentity(ctx context.Context) (known bool) {
+	if errors.Join(r.git.Run(ctx, "var", "GIT_AUTHOR_IDENT"), r.git.Run(ctx, "var", "GIT_COMMITTER_IDENT")) == nil {
+		return true
+	}
+	r.git = r.git.WithEnv(ownIdentity...)
+	return false
+}
+
+// TrySigning finds out now, and not after the first feature, whether commits
+// can be signed with nobody there.
+func (r *Repo) TrySigning(ctx context.Context, head Head) error {
+	if !r.isSet("commit.gpgsign") {
+		return nil
+	}
+	if _, err := r.Commit(ctx, head.Commit+"^{tree}", head.Commit, "Try signing"); err != nil {
+		return problem.Usage("commit.gpgsign is on, but a trial commit could not be signed: %v", err).
+			WithFix("unlock the key in gpg-agent or ssh-agent, or run `git config commit.gpgsign false` here")
+	}
+	return nil
+}
+
+// Commit makes a commit as the user would, and moves no ref.
+func (r *Repo) Commit(ctx context.Context, tree, parent, message string) (string, error) {
+	args := []string{"commit-tree", "-p", parent, tree}
+	if r.isSet("commit.gpgsign") { // plumbing does not read this setting itself
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, signTimeout)
+		defer cancel()
+		args = append(args, "-S")
+	}
+	return r.git.Feed(ctx, message, args...)
+}
+
+// Keep commits a tree under a new ref below refs/ralph/. That needs neither
+// the user's identity nor their key, so it works when those do not.
+func (r *Repo) Keep(ctx context.Context, name, tree, parent, message string) (ref, commit string, err error) {
+	commit, err = r.git.WithEnv(ownIdentity...).Feed(ctx, message, "commit-tree", "-p", parent, tree)
+	if err != nil {
+		return "", "", err
+	}
+	ref = r.unused(ctx, "refs/ralph/"+name)
+	return ref, commit, r.git.Run(ctx, "update-ref", ref, commit, "")
+}
+
+type storedBlob struct {
+	data []byte
+	id   string
+}
+
+// Overlay returns tree with the given files in it and the removed ones gone.
+func (r *Repo) Overlay(ctx context.Context, tree string, files []folder.File, removed []string) (string, error) {
+	if len(files)+len(removed) == 0 {
+		return tree, nil
+	}
+	var changes []change
+	for _, name := range removed {
+		changes = append(changes, change{name: name, mode: "0", id: strings.Repeat("0", len(tree))})
+	}
+	for _, file := range files {
+		if stored, ok := r.blobs[file.Name]; !ok || !bytes.Equal(stored.data, file.Data) {
+			id, err := r.git.Feed(ctx, string(file.Data), "hash-object", "-w", "--stdin", "--path="+file.Name)
+			if err != nil {
+				return "", err
+			}
+			r.blobs[file.Name] = storedBlob{data: file.Data, id: id}
+		}
+		mode := "100644"
+		if file.Executable {
+			mode = "100755"
+		}
+		changes = append(changes, change{name: file.Name, mode: mode, id: r.blobs[file.Name].id})
+	}
+
+	temp, err := os.MkdirTemp("", "ralph-box-index-")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(temp)
+	scratch := r.git.WithEnv("GIT_INDEX_FILE=" + filepath.Join(temp, "index"))
+	if err := scratch.Run(ctx, "read-tree", tree); err != nil {
+		return "", err
+	}
+	if err := stage(ctx, scratch, changes); err != nil {
+		return "", err
+	}
+	return scratch.Output(ctx, "write-tree")
+}
+
+func stage(ctx context.Context, g git.Runner, changes []change) error {
+	records := make([]string, len(changes))
+	for i, c := range changes {
+		records[i] = fmt.Sprintf("%s %s\t%s", c.mode, c.id, c.name)
+	}
+	_, err := g.List(ctx, records, "update-index", "-z", "--index-info")
+	return err
+}
+
+var (
+	commitTypes = map[string]string{"bug": "fix", "refactor": "refactor", "test": "test", "spike": "chore"}
+	plainScope  = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,19}$`)
+)
+
+// Message returns the conventional commit message for a feature.
+func Message(f plan.Feature, gates []string) string {
+	prefix, ok := commitTypes[f.Type]
+	if !ok {
+		prefix = "feat"
+	}
+	if scope := strings.ToLower(f.Category); plainScope.MatchString(scope) {
+		prefix += "(" + scope + ")"
+	}
+	const subjectWidth = 72
+	description := text.Line(f.Description, 2000)
+	subject := prefix + ": " + strings.TrimSuffix(description, ".")
+
+	var paragraphs []string
+	if utf8.RuneCountInString(subject) > subjectWidth {
+		subject = string([]rune(subject)[:subjectWidth])
+		if end := strings.LastIndexByte(subject, ' '); end > len(prefix)+1 {
+			subject = strings.TrimRightFunc(subject[:end], unicode.IsPunct)
+		}
+		paragraphs = append(paragraphs, description)
+	}
+	if len(gates) > 0 {
+		paragraphs = append(paragraphs, "Gates passed: "+strings.Join(gates, ", ")+".")
+	} else {
+		paragraphs = append(paragraphs, "Unchecked: no gate ran.")
+	}
+	return fmt.Sprintf("%s\n\n%s\n\nRalph-Feature: %s\n", subject, strings.Join(paragraphs, "\n\n"), f.ID)
+}

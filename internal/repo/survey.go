@@ -1,0 +1,154 @@
+package repo
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/git"
+	"github.com/ralph-box/ralph-box/internal/worktree"
+)
+
+const gitlinkMode = "160000"
+
+// A Survey is the state of the working tree when a run begins.
+type Survey struct {
+	Rules   worktree.Rules
+	Tracked []string
+	Dirty   []string // reserved paths never are
+}
+
+// Survey looks at the working tree as the user's git does.
+func (r *Repo) Survey(ctx context.Context, head Head, reserved []string) (Survey, error) {
+	s := Survey{Rules: worktree.Rules{
+		ObjectFormat:     r.objectFormat,
+		Core:             map[string]string{},
+		Shallow:          r.readCommon("shallow"),
+		Excludes:         r.readUserFile(ctx, "core.excludesFile", "ignore") + "\n" + r.readCommon("info/exclude"),
+		GlobalAttributes: r.readUserFile(ctx, "core.attributesFile", "attributes"),
+		InfoAttributes:   r.readCommon("info/attributes"),
+		Reserved:         reserved,
+	}}
+	for _, key := range []string{"autocrlf", "eol", "filemode", "ignorecase", "symlinks"} {
+		if value, ok := r.config["core."+key]; ok {
+			s.Rules.Core[key] = value
+		}
+	}
+
+	var err error
+	if s.Tracked, err = r.git.List(ctx, nil, "ls-files", "-z"); err != nil {
+		return s, err
+	}
+	// "dirty" keeps git from starting another git inside each submodule.
+	status, err := r.git.List(ctx, nil, "status", "-z", "--porcelain", "--no-renames",
+		"--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty")
+	if err != nil {
+		return s, err
+	}
+	present := slices.Clone(s.Tracked)
+	for _, record := range status {
+		code, name := record[:2], record[3:]
+		if code == "!!" || code == "??" {
+			present = append(present, name) // an ignore file may ignore itself
+		}
+		if code != "!!" && !s.Rules.IsReserved(name) {
+			s.Dirty = append(s.Dirty, name)
+		}
+	}
+	for _, name := range present {
+		if path.Base(name) != ".gitignore" {
+			continue
+		}
+		if file, err := r.Dir.Read(name); err == nil {
+			s.Rules.IgnoreFiles = append(s.Rules.IgnoreFiles, file)
+		}
+	}
+	return s, r.findPinned(ctx, head.Commit, &s.Rules)
+}
+
+// findPinned fills in the committed paths that a snapshot must leave as they are.
+func (r *Repo) findPinned(ctx context.Context, commit string, rules *worktree.Rules) error {
+	entries, err := r.git.List(ctx, nil, "ls-tree", "-r", "-z", commit)
+	if err != nil {
+		return err
+	}
+	var files []string
+	for _, entry := range entries {
+		switch _, name, _ := strings.Cut(entry, "\t"); {
+		case strings.HasPrefix(entry, gitlinkMode):
+			rules.Submodules = append(rules.Submodules, name)
+		case !rules.IsReserved(name):
+			files = append(files, name)
+		}
+	}
+	filtered, err := r.filtered(ctx, files)
+	rules.Filtered = map[string]worktree.Fingerprint{}
+	for _, name := range filtered {
+		if fingerprint, err := worktree.FingerprintOf(r.Dir, name); err == nil {
+			rules.Filtered[name] = fingerprint
+		}
+	}
+	return err
+}
+
+// filtered returns the names that have a filter attribute.
+func (r *Repo) filtered(ctx context.Context, names []string) ([]string, error) {
+	answers, err := r.git.List(ctx, names, "check-attr", "-z", "--stdin", "filter")
+	var found []string
+	for answer := range slices.Chunk(answers, 3) { // name, attribute, value
+		if value := answer[len(answer)-1]; value != "unspecified" && value != "unset" {
+			found = append(found, answer[0])
+		}
+	}
+	return found, err
+}
+
+// Resmudge has the user's filters write the files that the box could put back
+// only as their committed blob. Those that the box has not put back yet stay.
+func (r *Repo) Resmudge(ctx context.Context, commit string, rules worktree.Rules) error {
+	for _, name := range rules.ChangedFiltered(r.Dir) {
+		file, err := r.Dir.Read(name)
+		if err != nil {
+			continue
+		}
+		committed, err := r.git.Output(ctx, "rev-parse", commit+":"+name)
+		if err != nil {
+			return err
+		}
+		if raw, err := r.git.Feed(ctx, string(file.Data), "hash-object", "--stdin"); err != nil || raw != committed {
+			continue
+		}
+		if err := r.replaceFromIndex(ctx, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Repo) replaceFromIndex(ctx context.Context, name string) error {
+	defer r.Dir.Adopt([]string{name})
+	return r.onIndex(func() error { return r.git.Run(ctx, "checkout-index", "--force", "--index", "--", name) })
+}
+
+func (r *Repo) readCommon(name string) string {
+	data, _ := os.ReadFile(filepath.Join(r.CommonDir, name))
+	return string(data)
+}
+
+// readUserFile reads the file that a config key names, or git's default for it.
+func (r *Repo) readUserFile(ctx context.Context, key, name string) string {
+	file, err := r.git.Output(ctx, "config", "--type=path", "--get", key)
+	if git.IsNo(err) {
+		file = filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config")), "git", name)
+	}
+	if !filepath.IsAbs(file) { // in the project, where it may be an agent's link
+		found, _ := r.Dir.Read(filepath.Clean(file))
+		return string(found.Data)
+	}
+	data, _ := os.ReadFile(file)
+	return string(data)
+}

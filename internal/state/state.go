@@ -1,0 +1,107 @@
+// Package state finds the folders in which ralph-box keeps what must lie
+// outside a project, and holds the lock that allows one run for each.
+package state
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/problem"
+)
+
+// Root returns $RALPH_STATE_DIR, or ralph-box in $XDG_STATE_HOME. It may not
+// exist yet.
+func Root() (folder.Dir, error) {
+	dir := os.Getenv("RALPH_STATE_DIR")
+	if dir == "" {
+		home, err := os.UserHomeDir()
+		if err != nil && os.Getenv("XDG_STATE_HOME") == "" {
+			return "", problem.Usage("there is no home folder to keep state in").WithFix("set RALPH_STATE_DIR")
+		}
+		dir = filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "ralph-box")
+	}
+	dir, err := filepath.Abs(dir)
+	return folder.Dir(dir), err
+}
+
+// Make creates a state folder, for its owner alone.
+func Make(dir folder.Dir) error {
+	if err := os.MkdirAll(string(dir), 0o700); err != nil {
+		return problem.Usage("the state folder cannot be made: %v", err).WithFix("set RALPH_STATE_DIR to a folder that you can write")
+	}
+	return nil
+}
+
+// Project is one project's state folder.
+type Project struct{ folder.Dir }
+
+// ForProject returns the state folder of the project at an absolute path.
+func ForProject(root folder.Dir, project string) Project {
+	name := fmt.Sprintf("%.40s-%.6x", filepath.Base(project), sha256.Sum256([]byte(project)))
+	return Project{folder.Dir(root.Path("projects/" + name))}
+}
+
+// Ledger returns the path of the database.
+func (p Project) Ledger() string { return p.Path("ledger.db") }
+
+// History returns the folder for the objects that a box may see.
+func (p Project) History() folder.Dir { return folder.Dir(p.Path("history")) }
+
+// Box returns the folder for a box's own .git and .ralph.
+func (p Project) Box() folder.Dir { return folder.Dir(p.Path("box")) }
+
+// ID tells this project's containers from all others on an engine. It is
+// random, since CI jobs that share an engine often share a path.
+func (p Project) ID() (string, error) {
+	file, err := p.Read("id")
+	if errors.Is(err, fs.ErrNotExist) {
+		file = folder.File{Name: "id", Data: []byte(strings.ToLower(rand.Text()))}
+		err = p.Write(file)
+	}
+	return string(file.Data), err
+}
+
+// Lock claims the project until unlock is called or the process ends. The lock
+// is on the git directory, so it holds against runs with other state folders.
+func (p Project) Lock(ctx context.Context, gitDir string) (unlock func(), err error) {
+	if err := Make(p.Dir); err != nil {
+		return nil, err
+	}
+	// A run that was just killed takes a moment to let go.
+	ctx, cancel := context.WithTimeout(ctx, 300*time.Millisecond)
+	defer cancel()
+	lock := flock.New(gitDir, flock.SetFlag(os.O_RDONLY))
+	held, err := lock.TryLockContext(ctx, 20*time.Millisecond)
+	if err != nil && ctx.Err() == nil { // NFS cannot lock a directory
+		lock = flock.New(p.Path("lock"))
+		held, err = lock.TryLockContext(ctx, 20*time.Millisecond)
+	}
+	if !held {
+		if !errors.Is(err, context.DeadlineExceeded) {
+			return nil, fmt.Errorf("lock the project: %w", err)
+		}
+		holder := ""
+		if pid, err := p.Read("pid"); err == nil {
+			holder = fmt.Sprintf(" (process %s)", pid.Data)
+		}
+		return nil, problem.Usage("another run%s holds this project", holder).WithFix("wait for it, or stop it with Ctrl-C or kill")
+	}
+	_ = os.WriteFile(p.Path("pid"), []byte(strconv.Itoa(os.Getpid())), 0o600) // only for the message above
+	return func() {
+		_ = os.Remove(p.Path("pid"))
+		_ = lock.Close()
+	}, nil
+}
