@@ -1,0 +1,46 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/problem"
+)
+
+const (
+	exitDone     = 0
+	exitFailed   = 1 // ralph-box or its engine
+	exitWrongUse = 2
+	exitPerson   = 3 // is needed
+	exitLimit    = 4
+	exitSignal   = 128 // plus its number
+)
+
+func (a *app) exitCodeFor(reason event.Reason) int {
+	switch reason {
+	case event.Complete, event.OnceAccepted:
+		return exitDone
+	case event.WrongUse:
+		return exitWrongUse
+	case event.Rejected, event.Blocked, event.Fatal, event.AgentFailed, event.BranchChanged:
+		return exitPerson
+	case event.MaxIterations:
+		return exitLimit
+	case event.Interrupted:
+		return exitSignal + int(a.signals.first())
+	default:
+		return exitFailed
+	}
+}
+
+// report shows an error and returns its exit code.
+func (a *app) report(err error) int {
+	ending, ok := errors.AsType[*event.Ending](err)
+	if sig := a.signals.first(); sig != 0 { // which is the cause of whatever failed after it
+		ending = &event.Ending{Reason: event.Interrupted, Message: stoppedBy(sig).Error()}
+	} else if !ok {
+		ending = event.EndingOf(problem.From(err))
+	}
+	a.view.Problem(ending.Message, ending.Fix)
+	return a.exitCodeFor(ending.Reason)
+}

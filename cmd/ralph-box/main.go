@@ -1,0 +1,19 @@
+// Command ralph-box leaves a coding agent alone with a project, in a sealed
+// container, and commits only the work that passes the project's checks.
+package main
+
+import (
+	"os"
+	"runtime/debug"
+
+	"github.com/ralph-box/ralph-box/internal/host"
+)
+
+func main() { os.Exit(execute(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return host.DevelopmentVersion
+}

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ralph-box/ralph-box/internal/config"
+	"github.com/ralph-box/ralph-box/internal/host"
+	"github.com/ralph-box/ralph-box/internal/owned"
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/repo"
+	"github.com/ralph-box/ralph-box/internal/state"
+)
+
+// openProject finds the project around the current directory and reads its
+// settings. None of them is acted on yet, since they may need trust.
+func (a *app) openProject(cmd *cobra.Command) (o host.Options, err error) {
+	cwd, err := os.Getwd()
+	if err != nil {
+		return o, err
+	}
+	if o.Repo, err = repo.Open(cmd.Context(), cwd); err != nil {
+		return o, err
+	}
+	if o.StateRoot, err = state.Root(); err != nil {
+		return o, err
+	}
+	if o.Config, err = config.Load(o.Repo.Dir, cwd, cmd.Flags()); err != nil {
+		return o, err
+	}
+	o.State = state.ForProject(o.StateRoot, string(o.Repo.Dir))
+	o.Version, o.View, o.ExitCode = version(), a.view.Show, a.exitCodeFor
+	if o.Config.Engine != config.EngineNone && o.Config.Image.Ref == "" {
+		o.Dockerfile, err = host.ReadDockerfile(o.Config.Layout(o.Repo.Dir))
+	}
+	return o, err
+}
+
+// prepare is the start of every command that launches a box. The context ends
+// at the first signal.
+func (a *app) prepare(cmd *cobra.Command, trust, asJSON bool) (context.Context, host.Options, error) {
+	o, err := a.openProject(cmd)
+	if err == nil {
+		err = a.ensureTrust(o, trust)
+	}
+	if err != nil {
+		return nil, o, err
+	}
+	var logFile io.WriteCloser
+	if name := o.Config.LogFile; name != "" {
+		dir, rest := owned.Locate(o.Repo.Dir, name)
+		if logFile, err = dir.Open(rest, os.O_WRONLY|os.O_CREATE|os.O_APPEND); err != nil {
+			return nil, o, problem.Usage("the log file %s cannot be opened: %v", name, err).
+				WithFix("set LOG_FILE to a plain file in a folder that exists and that you can write")
+		}
+		a.logFile = logFile
+	}
+	var ctx context.Context
+	ctx, o.Kill = a.signals.watch()
+	return ctx, o, a.view.Configure(o.Config.LogLevel, logFile, asJSON)
+}

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/ui"
+)
+
+// app is what the commands share.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	view           *ui.View
+	signals        signals
+	logFile        io.Closer
+	exitCode       int // of a command that has reported its own outcome
+}
+
+func execute(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, view: ui.New(stdout, stderr)}
+	root := &cobra.Command{
+		Use:   "ralph-box",
+		Short: "Leave a coding agent alone with a project",
+		Long: `ralph-box runs a coding agent through a plan, one feature at a time, in a container
+that sees only the project. It runs the gates itself, and commits only what passes.`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(a.runCommand(), a.shellCommand(), a.loginCommand(), a.trustCommand(), insideCommand())
+	root.SetArgs(withCommand(args))
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	// Whatever goes wrong before a command begins is wrong use.
+	began := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
+	cmd, err := root.ExecuteC()
+	if _, described := errors.AsType[*problem.Error](err); err != nil && !began && !described {
+		err = problem.Usage("%s", strings.Join(strings.Fields(err.Error()), " ")).WithFix("see `%s --help`", cmd.CommandPath())
+	}
+	if err != nil {
+		a.exitCode = a.report(err)
+	}
+	if a.logFile != nil {
+		a.logFile.Close()
+	}
+	return a.exitCode
+}
+
+// withCommand lets the shell kit's flags stand without a command, as in
+// `ralph-box --branch-name x`.
+func withCommand(args []string) []string {
+	if len(args) == 0 {
+		return []string{} // nil would make cobra read os.Args
+	}
+	first, _, _ := strings.Cut(args[0], "=")
+	if slices.Contains([]string{"--branch-name", "--verbose", "--quiet"}, first) &&
+		!slices.ContainsFunc(args, func(arg string) bool { return arg == "run" || arg == "shell" }) {
+		return append([]string{"run"}, args...)
+	}
+	return args
+}

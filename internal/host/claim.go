@@ -1,0 +1,193 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/progress"
+	"github.com/ralph-box/ralph-box/internal/repo"
+	"github.com/ralph-box/ralph-box/internal/text"
+)
+
+// An iteration is a feature that the box has claimed and not yet settled.
+type iteration struct {
+	number  int
+	feature plan.Feature
+	given   []folder.File // the host's files, as the box last got them
+	notes   string
+	blocked string           // the agent's reason for giving up
+	saved   *event.WorkSaved // the attempt, if it was not committed
+}
+
+var (
+	errNoIteration = errors.New("the box made a call that belongs in an iteration, outside one")
+	errCheckedOut  = &event.Ending{
+		Reason:  event.BranchChanged,
+		Message: "another branch or commit was checked out during the run",
+		Fix:     "look at `git status`, then run again",
+	}
+)
+
+func (it *iteration) entry() progress.Entry {
+	return progress.Entry{Time: time.Now(), Feature: it.feature, Notes: it.notes, Saved: it.saved}
+}
+
+func (r *run) setIteration(it *iteration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.current, r.place.Iteration, r.place.Feature = it, 0, ""
+	if it != nil {
+		r.place.Iteration, r.place.Feature = it.number, it.feature.ID
+	}
+}
+
+// claim hands out the next feature, or nil when the run is over.
+func (r *run) claim() (*link.Task, error) {
+	if r.current != nil {
+		return nil, errors.New("the box claimed a feature before it settled the last")
+	}
+	p, err := r.planWithWork()
+	if p != nil && r.totals.Iterations > 0 && r.Config.Sleep > 0 {
+		select {
+		case <-time.After(r.Config.Sleep):
+		case <-r.stopping.Done():
+		}
+		p, err = r.planWithWork()
+	}
+	if p == nil {
+		return nil, err
+	}
+
+	feature, _ := p.Next()
+	if err := r.keepBranch(); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(r.leaveProtected(feature), r.Repo.Resmudge(r.lasting, r.head.Commit, r.survey.Rules)); err != nil {
+		return nil, err
+	}
+	files, filesErr := r.files.ForBox()
+	log, logErr := r.files.ReadProgress()
+	commits, commitsErr := r.Repo.Log(r.lasting, r.head.Commit)
+	if err := cmp.Or(filesErr, logErr, commitsErr); err != nil {
+		return nil, err
+	}
+
+	r.setIteration(&iteration{number: r.totals.Iterations + 1, feature: feature, given: files})
+	r.emit(event.IterationStarted{FeatureType: feature.Type, Description: feature.Description, Counts: p.Counts()})
+	return &link.Task{
+		Iteration: r.current.number, Feature: feature, Remaining: p.Counts().Remaining(), LastAction: r.lastAction,
+		Branch: r.head.Branch, Commits: commits, Progress: progress.Recent(log), Files: files,
+	}, nil
+}
+
+// planWithWork returns the plan if there is to be another iteration, and ends
+// the run if not.
+func (r *run) planWithWork() (*plan.Plan, error) {
+	if r.stopping.Err() != nil {
+		return nil, nil
+	}
+	p, err := r.files.ReadPlan()
+	if err != nil {
+		return nil, err
+	}
+	if ending := cmp.Or(r.onceIsOver(p), outOfWork(p), r.outOfIterations(p)); ending != nil {
+		r.end(ending)
+		return nil, nil
+	}
+	return p, nil
+}
+
+func (r *run) maxIterations() int {
+	if r.Config.Once {
+		return 1
+	}
+	return r.Config.MaxIterations
+}
+
+func (r *run) onceIsOver(p *plan.Plan) *event.Ending {
+	switch counts := p.Counts(); {
+	case !r.Config.Once || r.totals.Iterations == 0 || counts.Done == counts.Total:
+		return nil
+	case r.totals.Rejected == 0:
+		return &event.Ending{Reason: event.OnceAccepted, Message: "the iteration was accepted"}
+	default:
+		return &event.Ending{Reason: event.Rejected, Message: "the iteration was rejected", Fix: "read why in " + r.Config.Progress}
+	}
+}
+
+// outOfWork is the only place that calls a plan complete.
+func outOfWork(p *plan.Plan) *event.Ending {
+	counts := p.Counts()
+	if _, ok := p.Next(); ok {
+		return nil
+	}
+	if counts.Done == counts.Total {
+		return &event.Ending{Reason: event.Complete, Message: "every feature is done"}
+	}
+	var blocked []string
+	for _, f := range p.Features {
+		if f.Blocked() {
+			blocked = append(blocked, f.ID)
+		}
+	}
+	message := fmt.Sprintf("%s blocked (%s)", text.Count(counts.Blocked, "feature"), text.List(blocked))
+	if counts.Remaining() > 0 {
+		message += fmt.Sprintf(", and %d more waiting for that", counts.Remaining())
+	}
+	return &event.Ending{Reason: event.Blocked, Message: message, Fix: `deal with each "blocked_reason" in the plan, set it to null, and run again`}
+}
+
+func (r *run) outOfIterations(p *plan.Plan) *event.Ending {
+	if r.totals.Iterations < r.maxIterations() {
+		return nil
+	}
+	return &event.Ending{
+		Reason:  event.MaxIterations,
+		Message: fmt.Sprintf("the limit of %s was reached with %s left", text.Count(r.maxIterations(), "iteration"), text.Count(p.Counts().Remaining(), "feature")),
+		Fix:     "run again, or raise --max-iterations",
+	}
+}
+
+// leaveProtected starts the run's branch, before the first iteration.
+func (r *run) leaveProtected(first plan.Feature) error {
+	switch name := r.Config.BranchName; {
+	case r.totals.Iterations > 0:
+		return nil
+	case name != "" && name != r.head.Branch:
+		return r.startBranch(name, r.head, "--branch-name asks for it")
+	case r.head.Branch == "" || r.isProtected(r.head.Branch):
+		return r.startBranch(repo.BranchFor(first), r.head, r.whyNotHere())
+	default:
+		return nil
+	}
+}
+
+// keepBranch notices what the user has done with git meanwhile. Their commit
+// stays where they put it, and the run goes on beside it.
+func (r *run) keepBranch() error {
+	now, err := r.Repo.Head(r.lasting)
+	switch {
+	case err != nil || now == r.head:
+		return err
+	case now.Branch != r.head.Branch || r.totals.Iterations == 0:
+		return errCheckedOut
+	default:
+		return r.startBranch(r.head.Branch, now, r.head.Branch+" was moved during the run")
+	}
+}
+
+func (r *run) startBranch(name string, from repo.Head, why string) error {
+	name, err := r.Repo.StartBranch(r.lasting, name, from, r.head.Commit)
+	if err != nil {
+		return err
+	}
+	r.head.Branch = name
+	r.emit(event.BranchCreated{Branch: name, Why: why})
+	return nil
+}

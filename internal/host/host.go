@@ -1,0 +1,232 @@
+// Package host is the trusted side of a run. It checks that a run can start,
+// launches the box, and answers its calls: it alone hands out features, writes
+// the plan and moves the branch. It never runs a gate.
+package host
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/config"
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/gateway"
+	"github.com/ralph-box/ralph-box/internal/ledger"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/owned"
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/repo"
+	"github.com/ralph-box/ralph-box/internal/state"
+	"github.com/ralph-box/ralph-box/sandbox"
+)
+
+// Options is what the command line makes of a project and its settings.
+type Options struct {
+	Version   string
+	Repo      *repo.Repo
+	Config    config.Config
+	StateRoot folder.Dir
+	State     state.Project
+	// Dockerfile is the context of .ralph/Dockerfile, as it was trusted.
+	Dockerfile map[string][]byte
+
+	// Kill is closed when the box is to get no more time to stop.
+	Kill <-chan struct{}
+	// View gets every event, one at a time.
+	View func(event.Event)
+	// ExitCode fills in the last event.
+	ExitCode func(event.Reason) int
+}
+
+type run struct {
+	Options
+	id string
+	// stopping ends when the run is to wind down. Writes use lasting, so that
+	// no signal cuts one short.
+	stopping, lasting context.Context
+	stop              context.CancelFunc
+
+	ledger  *ledger.Ledger
+	files   *owned.Store
+	engine  *sandbox.Engine // nil under --engine none
+	gateway *gateway.Gateway
+	agent   link.Agent
+	history *repo.History
+
+	survey      repo.Survey
+	promptRules string
+	head        repo.Head // the run's branch, at the last accepted commit
+	current     *iteration
+	lastAction  string
+	proposed    int // features that agents have added
+	displaced   int // files that keepDisplaced has stored
+
+	mu      sync.Mutex // guards the rest, which the gateway uses too
+	place   event.Event
+	backlog []event.Event // what happened before run.started
+	started bool
+	ending  *event.Ending
+	totals  event.RunFinished
+}
+
+func newRun(ctx context.Context, o Options) *run {
+	r := &run{Options: o, lasting: context.WithoutCancel(ctx), lastAction: "none yet in this run"}
+	r.id = time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
+	r.place.Run = r.id
+	r.stopping, r.stop = context.WithCancel(ctx)
+	r.files = &owned.Store{Layout: o.Config.Layout(o.Repo.Dir)}
+	return r
+}
+
+// Run runs the loop until it ends or ctx does. An error means that the run
+// could not start; after that, the last event says how it went.
+func Run(ctx context.Context, o Options) (event.RunFinished, error) {
+	began := time.Now()
+	r := newRun(ctx, o)
+	defer r.close()
+	unlock, err := r.lock()
+	if err != nil {
+		return event.RunFinished{}, err
+	}
+	defer unlock()
+	defer r.Repo.HandBack()
+	if r.ledger, err = ledger.Open(r.State.Ledger()); err != nil {
+		return event.RunFinished{}, err
+	}
+	defer r.ledger.Close()
+	r.files.Record = r.ledger.Hold
+
+	p, err := r.preflight()
+	if err != nil {
+		r.start(nil)
+		return event.RunFinished{}, err
+	}
+	r.start(event.RunStarted{
+		Version: r.Version, Project: string(r.Repo.Dir), Plan: r.Config.Plan, Counts: p.Counts(),
+		Engine: r.Config.Engine, Agent: r.Config.Agent, Model: r.Config.Model, MaxIterations: r.maxIterations(),
+		IterationTimeout: event.Seconds(r.Config.IterationTimeout.Seconds()), GateTimeout: event.Seconds(r.Config.GateTimeout.Seconds()),
+	})
+	if ending := outOfWork(p); ending != nil {
+		r.end(ending)
+	} else {
+		r.work()
+	}
+
+	if now, err := r.files.ReadPlan(); err == nil {
+		p = now
+	}
+	finished := r.totals
+	finished.Ending, finished.ExitCode = *r.ending, r.ExitCode(r.ending.Reason)
+	finished.Branch, finished.Counts, finished.Duration = r.head.Branch, p.Counts(), event.Since(began)
+	r.emit(finished)
+	return finished, nil
+}
+
+func (r *run) lock() (unlock func(), err error) {
+	if err := r.policy().Check(); err != nil {
+		return nil, err
+	}
+	return r.State.Lock(r.stopping, r.Repo.GitDir)
+}
+
+func (r *run) close() {
+	r.stop()
+	if r.engine != nil {
+		r.engine.Close()
+	}
+}
+
+// work lends the project to a box, and takes it back whatever happens.
+func (r *run) work() {
+	r.warnOfSettings()
+	launch, err := r.prepareBox()
+	if err == nil {
+		err = r.beginLease()
+	}
+	if err != nil {
+		r.end(err)
+		return
+	}
+	settled := r.runBox(launch, nil)
+	if err := r.takeBack(settled, event.WhyUnfinished); err != nil {
+		r.noticef(event.Warning, "The working tree could not be put in order, and the next run will try again: %v", err)
+	}
+	r.closeUnfinished()
+}
+
+// end sets why the run ends, unless that is known already, and stops it.
+func (r *run) end(cause error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.endLocked(cause)
+}
+
+func (r *run) endLocked(cause error) {
+	if r.ending != nil {
+		return
+	}
+	switch ending, deliberate := errors.AsType[*event.Ending](cause); {
+	case r.stopping.Err() != nil: // only a signal does that before there is an ending
+		r.ending = &event.Ending{Reason: event.Interrupted, Message: context.Cause(r.stopping).Error(), Fix: "run again to carry on"}
+	case deliberate:
+		r.ending = ending
+	default:
+		r.ending = event.EndingOf(problem.From(cause))
+	}
+	r.stop()
+}
+
+// start emits the first event, if there is one, and then those that waited for it.
+func (r *run) start(first event.Payload) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.started = true
+	if first != nil {
+		r.publish(event.Event{Time: time.Now(), Run: r.id, Payload: first})
+	}
+	for _, e := range r.backlog {
+		r.publish(e)
+	}
+}
+
+func (r *run) emit(payload event.Payload) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	e := r.place
+	e.Time, e.Payload = time.Now(), payload
+	if r.started {
+		r.publish(e)
+	} else {
+		r.backlog = append(r.backlog, e)
+	}
+}
+
+func (r *run) publish(e event.Event) {
+	switch p := e.Payload.(type) {
+	case event.IterationStarted:
+		r.totals.Iterations++
+	case event.IterationAccepted:
+		r.totals.Accepted++
+	case event.IterationRejected:
+		r.totals.Rejected++
+	case event.AgentFinished:
+		r.totals.CostUSD += min(max(p.CostUSD, 0), maxTurnCost)
+	}
+	if r.ledger != nil {
+		if err := r.ledger.Record(e); err != nil {
+			r.endLocked(problem.Failure("the ledger cannot be written: %v", err).WithFix("free some space for %s", r.State.Dir))
+		}
+	}
+	r.View(e)
+}
+
+// maxTurnCost keeps the sum of what agents claim a number that JSON can hold.
+const maxTurnCost = 1e6
+
+func (r *run) noticef(level event.Level, format string, args ...any) {
+	r.emit(event.Noticef(level, format, args...))
+}

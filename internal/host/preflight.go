@@ -1,0 +1,171 @@
+package host
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/config"
+	"github.com/ralph-box/ralph-box/internal/credential"
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/gateway"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/owned"
+	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/sandbox"
+)
+
+// preflight finds every reason not to start. Unless there is a crash to clear
+// up after, it changes nothing in the project.
+func (r *run) preflight() (*plan.Plan, error) {
+	if err := r.recoverFromCrash(); err != nil {
+		return nil, err
+	}
+	p, err := r.files.ReadPlan()
+	if err != nil {
+		return nil, err
+	}
+	if r.head, err = r.Repo.Head(r.stopping); err != nil || outOfWork(p) != nil {
+		return p, err
+	}
+	for _, check := range []func() error{
+		r.Repo.CheckUsable, r.checkClean, r.checkBranch, r.files.Hold, r.readPromptRules,
+		r.openGateway, r.requireKey, r.connect, r.checkCommits,
+	} {
+		if err := check(); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+func (r *run) checkClean() (err error) {
+	if r.survey, err = r.Repo.Survey(r.stopping, r.head, r.files.Reserved()); err != nil || len(r.survey.Dirty) == 0 {
+		return err
+	}
+	return problem.Usage("the working tree has uncommitted changes, which a rollback would take with it: %s", text.Line(text.List(r.survey.Dirty), 400)).
+		WithFix("commit them, ignore them in .gitignore, or set them aside with `git stash -u -- . ':!%s'`", owned.Folder)
+}
+
+func (r *run) isProtected(branch string) bool { return slices.Contains(r.Config.Protected, branch) }
+
+func (r *run) checkBranch() error {
+	switch name := r.Config.BranchName; {
+	case r.isProtected(name):
+		return problem.Usage("the branch %s is protected", name).WithFix("choose another name, or take it out of PROTECTED_BRANCHES")
+	case name != "" && name != r.head.Branch:
+		return r.Repo.CheckNewBranch(r.stopping, name)
+	case r.Config.AutoBranch:
+		return nil
+	case r.head.Branch == "" || r.isProtected(r.head.Branch):
+		return problem.Usage("%s, and AUTO_CREATE_BRANCH is off", r.whyNotHere()).
+			WithFix("switch to another branch, or name a new one with --branch-name")
+	default:
+		return nil
+	}
+}
+
+func (r *run) whyNotHere() string {
+	if r.head.Branch == "" {
+		return "HEAD is detached"
+	}
+	return fmt.Sprintf("the branch %s is protected", r.head.Branch)
+}
+
+// readPromptRules reads them once, so that no agent writes the next one's rules.
+func (r *run) readPromptRules() error {
+	names := []string{owned.Folder + "/PROMPT.md", "PROMPT.md"}
+	if r.Config.PromptFile != "" {
+		names = []string{r.Config.PromptFile}
+	}
+	for _, name := range names {
+		file, err := owned.Read(r.Repo.Dir, name)
+		if errors.Is(err, fs.ErrNotExist) && r.Config.PromptFile == "" {
+			continue
+		}
+		if err != nil {
+			return owned.Unreadable(name, err)
+		}
+		rules, _ := text.Decode(file.Data)
+		if r.promptRules = strings.TrimSpace(text.Clean(rules)); r.promptRules == "" {
+			return problem.Usage("the prompt file %s is empty", name).WithFix("write the agent's rules in it, or remove it to use the built-in ones")
+		}
+		r.noticef(event.Info, "The agent's rules come from %s", name)
+		break
+	}
+	return nil
+}
+
+func (r *run) openGateway() error {
+	key, err := credential.Find(r.StateRoot)
+	if err != nil {
+		return err
+	}
+	if r.gateway, err = gateway.New(os.Getenv("ANTHROPIC_BASE_URL"), key); err != nil {
+		return err
+	}
+	r.agent = link.Agent{Name: r.Config.Agent, Command: r.Config.AgentCmd, Model: r.Config.Model}
+	if key.Secret != "" {
+		r.agent.KeyVariable, r.agent.Placeholder = string(key.Kind), r.gateway.Placeholder
+	}
+	// Claude Code would try again for three minutes.
+	r.gateway.Refused = func() {
+		r.end(&event.Ending{
+			Reason:  event.AgentFailed,
+			Message: fmt.Sprintf("%s refused %s (HTTP 401)", r.gateway.Host(), key.Source),
+			Fix:     "set a valid key, or store one with `ralph-box login`; for a subscription, `claude setup-token` makes a new token",
+		})
+	}
+	r.gateway.Unreachable = func(err error) {
+		r.noticef(event.Warning, "The model's endpoint did not answer: %s", text.Line(err.Error(), 300))
+	}
+	return nil
+}
+
+func (r *run) requireKey() error {
+	if r.agent.Name == link.AgentClaude && r.agent.KeyVariable == "" {
+		return credential.Missing()
+	}
+	return nil
+}
+
+// connect also removes any box that an earlier run left.
+func (r *run) connect() (err error) {
+	if r.engine != nil || r.Config.Engine == config.EngineNone {
+		return nil
+	}
+	if r.engine, err = sandbox.Connect(r.stopping); err != nil {
+		return err
+	}
+	id, err := r.State.ID()
+	return cmp.Or(err, r.engine.Sweep(r.stopping, id))
+}
+
+func (r *run) checkCommits() error {
+	if !r.Repo.EnsureIdentity(r.stopping) {
+		r.noticef(event.Warning, "git has no user.name and user.email, so commits will bear ralph-box's name")
+	}
+	return r.Repo.TrySigning(r.stopping, r.head)
+}
+
+func (r *run) warnOfSettings() {
+	if r.Config.Engine == config.EngineNone {
+		r.noticef(event.Warning, "This run is unsealed (--engine none): the agent and the gates can reach every file, secret and host that you can")
+	}
+	if !r.Config.Verify {
+		r.noticef(event.Warning, "VERIFY_BEFORE_COMPLETE is false: no gate runs, and work is committed unchecked")
+	}
+	if r.Config.Push {
+		r.noticef(event.Warning, "ALLOW_GIT_PUSH has no effect: ralph-box never pushes")
+	}
+	if _, skipped := r.files.Extras(); len(skipped) > 0 && r.files.Sealed {
+		r.noticef(event.Warning, "Not copied into the box, being links or too large: %s", text.List(skipped))
+	}
+	r.noticef(event.Info, "Until the run ends, an edit that you make in the project counts as the agent's work")
+}

@@ -1,0 +1,130 @@
+package host
+
+import (
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/progress"
+	"github.com/ralph-box/ralph-box/internal/text"
+)
+
+const (
+	maxProposedFeatures = 10 // in a run
+	maxNotes            = 4 << 10
+	maxReported         = 50
+)
+
+// propose takes what an agent may ask for from its edits of the host's files:
+// a block on its own feature, notes, and new features.
+func (r *run) propose(edits link.Edits) (ruling link.Ruling, err error) {
+	it := r.current
+	if it == nil {
+		return ruling, errNoIteration
+	}
+	var dropped []string
+	for _, left := range edits.Changed {
+		i := slices.IndexFunc(it.given, func(f folder.File) bool { return f.Name == left.Name })
+		if i < 0 {
+			return ruling, fmt.Errorf("the box reported an edit of %q, which it was not given", text.Line(left.Name, 200))
+		}
+		lost, err := r.proposeFile(it.given[i], left)
+		if err == nil && len(lost) > 0 && r.files.Holds(left.Name) {
+			err = r.keepDisplaced(left) // it is the real file, so the edit may be the user's
+		}
+		if err != nil {
+			return ruling, err
+		}
+		dropped = append(dropped, lost...)
+	}
+	for _, name := range edits.Removed {
+		dropped = append(dropped, "removed "+name)
+	}
+	for _, name := range edits.Added {
+		dropped = append(dropped, "added "+name)
+	}
+	r.reportDropped(dropped)
+
+	it.given, err = r.files.ForBox()
+	return link.Ruling{Files: it.given, Blocked: it.blocked}, err
+}
+
+func (r *run) proposeFile(given, left folder.File) (dropped []string, err error) {
+	switch left.Name {
+	case r.files.BoxName(r.Config.Plan):
+		return r.proposePlan(given.Data, left.Data)
+	case r.files.BoxName(r.Config.Progress):
+		notes, appended := progress.Appended(given.Data, left.Data)
+		if !appended {
+			return []string{"rewrote " + left.Name}, nil
+		}
+		r.current.notes = text.Trim(r.current.notes+"\n"+notes, maxNotes)
+		return nil, nil
+	default:
+		return []string{"changed " + left.Name}, nil
+	}
+}
+
+func (r *run) proposePlan(given, left []byte) (dropped []string, err error) {
+	before, err := plan.Parse(given)
+	if err != nil {
+		return nil, err
+	}
+	after, broken := plan.Parse(left)
+	if broken != nil {
+		return []string{fmt.Sprintf("broke the plan (%v)", broken)}, nil
+	}
+	own, _ := before.Find(r.current.feature)
+	proposal := before.Compare(after, own)
+	r.current.blocked = proposal.BlockedReason
+
+	if room := maxProposedFeatures - r.proposed; len(proposal.New) > room {
+		proposal.Dropped = append(proposal.Dropped, fmt.Sprintf("proposed %s beyond the %d that a run takes",
+			text.Count(len(proposal.New)-room, "feature"), maxProposedFeatures))
+		proposal.New = proposal.New[:room]
+	}
+	if len(proposal.New) == 0 {
+		return proposal.Dropped, nil
+	}
+	var added []plan.Feature
+	if err := r.files.EditPlan(func(p *plan.Plan) (edited *plan.Plan, err error) {
+		edited, added, err = p.Adopt(proposal.New)
+		return edited, err
+	}); err != nil {
+		return nil, err
+	}
+	r.proposed += len(added)
+	for _, f := range added {
+		r.emit(event.FeatureAdded{ID: f.ID, Description: f.Description})
+	}
+	return proposal.Dropped, nil
+}
+
+func (r *run) reportDropped(edits []string) {
+	if len(edits) > maxReported {
+		edits = append(edits[:maxReported], fmt.Sprintf("made %d more edits", len(edits)-maxReported))
+	}
+	for i, edit := range edits {
+		edits[i] = text.Line(edit, 200)
+	}
+	if len(edits) > 0 {
+		r.emit(event.EditsDropped{Edits: edits})
+	}
+}
+
+// keepDisplaced stores a version of one of the host's files that is about to
+// be overwritten.
+func (r *run) keepDisplaced(file folder.File) error {
+	original := file.Name
+	r.displaced++
+	file.Name = fmt.Sprintf("displaced/%s/%d-%s", r.id, r.displaced, path.Base(original))
+	if err := r.State.Write(file); err != nil {
+		return err
+	}
+	r.noticef(event.Info, "%s was edited during a run and is put back; the edited version is %s", original, r.State.Path(file.Name))
+	return nil
+}

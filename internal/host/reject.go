@@ -1,0 +1,89 @@
+package host
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/repo"
+	"github.com/ralph-box/ralph-box/internal/text"
+)
+
+// maxRollbacks is how often a feature may fail before it is blocked.
+const maxRollbacks = 3
+
+// save keeps a tree that the box is about to remove.
+func (r *run) save(l link.Leftovers, pack io.Reader) error {
+	if !slices.Contains([]event.Why{event.WhyRejected, event.WhyUnfinished, event.WhyGateWrites}, l.Why) {
+		return fmt.Errorf("the box wants to save work as %q", text.Line(string(l.Why), 40))
+	}
+	// If the user has checked out something else, the files are theirs.
+	if err := r.keepBranch(); err != nil {
+		return err
+	}
+	return r.keep(l, r.head.Commit, pack)
+}
+
+// keep stores a tree under refs/ralph/, as one commit on top of parent.
+func (r *run) keep(l link.Leftovers, parent string, pack io.Reader) (err error) {
+	if err := r.Repo.Receive(r.lasting, parent, l.Tree, pack); err != nil {
+		return err
+	}
+	name, subject := string(l.Why), fmt.Sprintf("Keep %s work", l.Why)
+	it := r.current
+	if it != nil {
+		name = fmt.Sprintf("%d-%s-%s", it.number, repo.Slug(it.feature.ID, 30), l.Why)
+		subject += fmt.Sprintf(" on %s: %s", it.feature.ID, text.Line(it.feature.Description, 200))
+	}
+	saved := event.WorkSaved{Why: l.Why}
+	if saved.Ref, saved.Commit, err = r.Repo.Keep(r.lasting, r.id+"/"+name, l.Tree, parent, subject+"\n"); err != nil {
+		return err
+	}
+	if it != nil && it.saved == nil && l.Why != event.WhyGateWrites {
+		it.saved = &saved
+	}
+	r.emit(saved)
+	return nil
+}
+
+// reject closes an iteration that has been rolled back.
+func (r *run) reject(why link.Rejection) error {
+	it := r.current
+	if it == nil {
+		return errNoIteration
+	}
+	rollbacks, err := r.ledger.Rollbacks(it.feature.Key())
+	if err != nil {
+		return err
+	}
+	rollbacks++
+	rejected := event.IterationRejected{Cause: text.Line(why.Cause, 1000), FailedGates: event.GateNames(why.Failed), Rollbacks: rollbacks}
+	if it.saved != nil {
+		rejected.Ref = it.saved.Ref
+	}
+	blocked := it.blocked
+	if blocked == "" && rollbacks >= maxRollbacks {
+		blocked = fmt.Sprintf("rolled back %d times; the last time, %s", rollbacks, rejected.Cause)
+	}
+
+	if err := r.files.AppendProgress(it.entry().Rollback(rejected.Cause, why.Failed, blocked)); err != nil {
+		return err
+	}
+	r.emit(rejected)
+	if blocked != "" {
+		if err := r.files.EditPlan(func(p *plan.Plan) (*plan.Plan, error) {
+			return p.Block(it.feature, blocked, it.feature.IterationsTaken+rollbacks)
+		}); err != nil {
+			return err
+		}
+		rollbacks = 0 // a person who unblocks it gets all its tries again
+		r.emit(event.FeatureBlocked{Reason: blocked})
+	}
+	r.lastAction = fmt.Sprintf("feature %s was rolled back: %s", it.feature.ID, rejected.Cause)
+	r.setIteration(nil)
+	return cmp.Or(r.ledger.SetRollbacks(it.feature.Key(), rollbacks), r.Repo.Resmudge(r.lasting, r.head.Commit, r.survey.Rules))
+}

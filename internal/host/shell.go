@@ -1,0 +1,64 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/ralph-box/ralph-box/internal/config"
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/sandbox"
+)
+
+var (
+	anyShell     = []string{"sh", "-c", "command -v bash >/dev/null && exec bash; exec sh"}
+	errShellDone = &event.Ending{Reason: event.Complete, Message: "the shell has ended"}
+)
+
+// Shell runs a session in the kind of box that a run gets, and returns its
+// exit code. The working tree may be dirty, and stays as the session leaves it.
+func Shell(ctx context.Context, o Options, session sandbox.Session) (exitCode int, err error) {
+	if o.Config.Engine == config.EngineNone {
+		return 0, problem.Usage("the engine is set to none, so there is no box to open").WithFix("set RALPH_ENGINE=docker for this command")
+	}
+	r := newRun(ctx, o)
+	defer r.close()
+	r.start(nil)
+	unlock, err := r.lock()
+	if err != nil {
+		return 0, err
+	}
+	defer unlock()
+
+	if r.head, err = r.Repo.Head(ctx); err != nil {
+		return 0, err
+	}
+	if r.survey, err = r.Repo.Survey(ctx, r.head, r.files.Reserved()); err != nil {
+		return 0, err
+	}
+	if err := cmp.Or(r.Repo.CheckUsable(), r.openGateway(), r.connect()); err != nil {
+		return 0, err
+	}
+	r.gateway.Refused = func() {} // the person sees that for themselves
+	l, err := r.prepareBox()
+	if err != nil {
+		return 0, err
+	}
+
+	if len(session.Command) == 0 {
+		session.Command = anyShell
+	}
+	r.runBox(l, func(b box, env link.Environment) {
+		r.noticef(event.Info, "Edits to the project's files are real; .git and .ralph are copies that end with the shell")
+		session.Env = append(env.Variables, session.Env...)
+		var err error
+		exitCode, err = b.(*sandbox.Box).Exec(r.stopping, session)
+		r.end(cmp.Or[error](err, errShellDone))
+	})
+	if !errors.Is(r.ending, errShellDone) {
+		return 0, r.ending
+	}
+	return exitCode, nil
+}

@@ -1,0 +1,167 @@
+package ui
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/git"
+	"github.com/ralph-box/ralph-box/internal/text"
+)
+
+const (
+	// buildPulse is how often a build step's own output shows that it is alive.
+	buildPulse = 5 * time.Second
+	// shownFailure is how much of a failed gate's output is shown, in bytes.
+	shownFailure = 1500
+)
+
+// A View shows events. It is not safe for concurrent use.
+type View struct {
+	stdout  io.Writer
+	json    bool
+	log     log
+	summary summary
+	pulse   time.Time
+}
+
+// New returns a view that logs at level INFO.
+func New(stdout, stderr io.Writer) *View {
+	return &View{stdout: stdout, log: log{newLogger(stderr, logrus.InfoLevel)}}
+}
+
+// Configure sets the level, adds a log file unless that is nil, and chooses
+// JSON in place of the summary.
+func (v *View) Configure(level string, file io.Writer, asJSON bool) error {
+	parsed, err := logrus.ParseLevel(level)
+	if err != nil {
+		return err
+	}
+	v.log[0].SetLevel(parsed)
+	if v.json = asJSON; asJSON && parsed == logrus.InfoLevel { // the events say it all
+		v.log[0].SetLevel(logrus.ErrorLevel)
+	}
+	if file != nil {
+		v.log = append(v.log, newLogger(file, parsed))
+	}
+	return nil
+}
+
+// Problem reports an error.
+func (v *View) Problem(cause, fix string) { v.log.problem(logrus.ErrorLevel, cause, fix) }
+
+// Show reports an event.
+func (v *View) Show(e event.Event) {
+	if v.json {
+		_ = json.NewEncoder(v.stdout).Encode(e) // a reader that has gone does not end the run
+	}
+	v.summary.add(e)
+	v.logRun(e)
+	v.logIteration(e)
+	if finished, ok := e.Payload.(event.RunFinished); ok && !v.json {
+		fmt.Fprint(v.stdout, text.Clean(v.summary.format(finished)))
+	}
+}
+
+func (v *View) infof(format string, args ...any) { v.log.printf(logrus.InfoLevel, format, args...) }
+func (v *View) warnf(format string, args ...any) { v.log.printf(logrus.WarnLevel, format, args...) }
+
+var noticeLevels = map[event.Level]logrus.Level{event.Debug: logrus.DebugLevel, event.Warning: logrus.WarnLevel}
+
+func (v *View) logRun(e event.Event) {
+	switch p := e.Payload.(type) {
+	case event.RunStarted:
+		v.infof("ralph-box %s: run %s in %s", p.Version, e.Run, p.Project)
+		v.infof("Plan %s: %s; agent: %s", p.Plan, counts(p.Counts), strings.TrimSpace(p.Agent+" "+p.Model))
+		v.infof("Limits: %s, %s an iteration, %s a gate, no cost cap",
+			text.Count(p.MaxIterations, "iteration"), short(p.IterationTimeout), short(p.GateTimeout))
+	case event.ImageProgress:
+		switch {
+		case !p.Detail:
+			v.pulse = e.Time
+			v.infof("%s", p.Text)
+		case e.Time.Sub(v.pulse) >= buildPulse:
+			v.pulse = e.Time
+			v.infof("  %s", text.Head(p.Text, 120))
+		default:
+			v.log.printf(logrus.DebugLevel, "  %s", p.Text)
+		}
+	case event.BoxStarted:
+		v.infof("Box %.12s from %s: user %d, no network, %.1f GB of memory, %d processes",
+			p.Container, p.Image, p.UID, float64(p.MemoryBytes)/(1<<30), p.Processes)
+	case event.BranchCreated:
+		v.infof("Working on the new branch %s, since %s", p.Branch, p.Why)
+	case event.Notice:
+		v.log.printf(cmp.Or(noticeLevels[p.Level], logrus.InfoLevel), "%s", p.Text)
+	case event.InitOutput:
+		v.infof("  init.sh | %s", p.Text)
+	case event.WorkSaved:
+		v.infof("Saved as %s; to get it back: %s", git.Short(p.Commit), p.RestoreCommand())
+	case event.RunFinished:
+		switch {
+		case p.ExitCode == 0:
+			v.log.successf("%s", sentence(p.Message))
+		case p.Reason == event.Interrupted || p.Reason == event.MaxIterations:
+			v.warnf("%s", sentence(p.Message))
+		default:
+			v.Problem(p.Message, p.Fix)
+		}
+	}
+}
+
+func (v *View) logIteration(e event.Event) {
+	switch p := e.Payload.(type) {
+	case event.IterationStarted:
+		v.infof("Iteration %d: %s %s, %s (%s)", e.Iteration, text.Line(p.FeatureType, 20), e.Feature, text.Line(p.Description, 200), counts(p.Counts))
+	case event.AttemptStarted:
+		if p.Attempt > 1 {
+			v.infof("Fix attempt %d of %d: %s", p.Attempt-1, p.Of-1, p.Cause)
+		}
+	case event.AgentOutput:
+		v.infof("%s", agentLines(p))
+	case event.AgentFinished:
+		level := logrus.DebugLevel
+		if p.ExitCode != 0 {
+			level = logrus.WarnLevel
+		}
+		v.log.printf(level, "The agent exited %d after %s", p.ExitCode, short(p.Duration))
+	case event.GateStarted:
+		v.log.printf(logrus.DebugLevel, "Gate %s: running %s", p.Gate, p.Command)
+	case event.GateFinished:
+		if p.Passed {
+			v.log.successf("Gate %s passed in %s", p.Gate, short(p.Duration))
+			break
+		}
+		v.warnf("Gate %s failed in %s: %s", p.Gate, short(p.Duration), p.Cause)
+		if p.Output != "" {
+			v.infof("%s", text.Indent(text.Trim(p.Output, shownFailure), "  "+p.Gate+" | "))
+		}
+	case event.IterationAccepted:
+		v.log.successf("Accepted as %s %s%s", git.Short(p.Commit), p.Subject, uncheckedMark(p))
+	case event.IterationRejected:
+		v.warnf("Rejected, and not committed: %s", p.Cause)
+	case event.FeatureBlocked:
+		v.warnf("Feature %s is blocked: %s", e.Feature, p.Reason)
+	case event.FeatureAdded:
+		v.infof("The agent added feature %s to the plan: %s", p.ID, p.Description)
+	case event.EditsDropped:
+		v.warnf("Dropped these edits to ralph-box's own files; the agent %s", text.List(p.Edits))
+	}
+}
+
+func agentLines(output event.AgentOutput) string {
+	switch output.Kind {
+	case event.OutputTool:
+		return text.Indent(strings.TrimSpace(output.Tool+" "+output.Text), "  agent > ")
+	case event.OutputToolError, event.OutputStderr:
+		return text.Indent(output.Text, "  agent ! ")
+	default:
+		return text.Indent(output.Text, "  agent | ")
+	}
+}
