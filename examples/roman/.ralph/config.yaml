@@ -1,0 +1,3 @@
+gates:
+  lint: sh -n roman.sh
+  test: sh test.sh

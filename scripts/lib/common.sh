@@ -1,0 +1,18 @@
+# shellcheck shell=bash
+# Sourced by the scripts, which then run at the root of the checkout.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
+
+say() { echo "${0##*/}: $*" >&2; }
+has() { command -v "$1" >/dev/null; }
+
+# need PROGRAM PACKAGE installs a missing program, on Debian or Ubuntu as root.
+need() {
+	has "$1" && return
+	[[ $EUID == 0 ]] && has apt-get || return 1
+	say "installing the package $2"
+	local log
+	log=$({ apt-get update -qq; DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$2"; } 2>&1) && return
+	echo "$log" >&2
+	return 1
+}

@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+# Finds a container engine and a base image, or provides them. Needs common.sh.
+
+engine_dir=${RALPH_ENGINE_DIR:-/var/tmp/ralph-box-docker}
+engine_pid=
+
+answers() { docker info >/dev/null 2>&1; }
+
+# use_engine fails if there is no engine to be had. Call stop_engine at exit.
+use_engine() { { answers || start_engine; } && use_base; }
+
+# The private engine has no bridge, so it leaves routes and firewall alone.
+start_engine() {
+	[[ $EUID == 0 ]] && has apt-get || return 1
+	say "no engine answers; starting a private one from Debian's docker.io, in $engine_dir"
+	need dockerd docker.io && need docker docker-cli || return 1
+	(umask 077 && mkdir -p "$engine_dir")
+	if [[ -L $engine_dir || ! -O $engine_dir ]]; then
+		say "$engine_dir is not root's own; set RALPH_ENGINE_DIR"
+		return 1
+	fi
+	unset DOCKER_CONTEXT DOCKER_TLS_VERIFY DOCKER_CERT_PATH
+	export DOCKER_HOST=unix://$engine_dir/docker.sock
+	answers && return
+
+	# After a crash these name a process that is now some other program.
+	grep -qsaF "$engine_dir/data" "/proc/$(cat "$engine_dir/pid" 2>/dev/null)/cmdline" ||
+		rm -rf "$engine_dir/pid" "$engine_dir/exec/containerd"
+	# Its own session keeps Ctrl-C from ending it before the run that it serves.
+	setsid dockerd --data-root "$engine_dir/data" --exec-root "$engine_dir/exec" --pidfile "$engine_dir/pid" \
+		--host "$DOCKER_HOST" --bridge none --iptables=false --ip-forward=false --ip-masq=false \
+		</dev/null >"$engine_dir/log" 2>&1 &
+	engine_pid=$!
+	for _ in $(seq 300); do
+		answers && return
+		kill -0 "$engine_pid" 2>/dev/null || break
+		sleep 0.2
+	done
+	say "the engine did not start; see $engine_dir/log"
+	return 1
+}
+
+# stop_engine stops the engine if this script started it. Its images stay.
+stop_engine() {
+	[[ -n $engine_pid ]] && kill "$engine_pid" 2>/dev/null || return 0
+	wait "$engine_pid" || true
+}
+
+use_base() {
+	local image
+	for image in ${RALPH_IMAGE_BASE:-debian:trixie ralph-box/base:trixie}; do
+		export RALPH_IMAGE_BASE=$image
+		docker image inspect "$image" >/dev/null 2>&1 && return
+	done
+	[[ $image != ralph-box/base:trixie ]] || RALPH_IMAGE_BASE=debian:trixie
+	say "pulling $RALPH_IMAGE_BASE"
+	docker pull --quiet "$RALPH_IMAGE_BASE" >/dev/null 2>&1 && return
+
+	say "no image registry answers; making the base image with mmdebstrap, which takes a minute"
+	export RALPH_IMAGE_BASE=ralph-box/base:trixie
+	need mmdebstrap mmdebstrap || return 1
+	[[ -e /usr/share/keyrings/debian-archive-keyring.gpg ]] || need debian-archive-keyring debian-archive-keyring || return 1
+	local archive status=0
+	archive=$(mktemp)
+	mmdebstrap --quiet --variant=apt --format=tar trixie "$archive" >&2 &&
+		docker import --change 'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin' \
+			"$archive" "$RALPH_IMAGE_BASE" >/dev/null || status=$?
+	rm -f "$archive"
+	return "$status"
+}
