@@ -10,37 +10,48 @@ import (
 
 const fatalTag = "<fatal>"
 
-// A tag in backquotes is being talked about, not used.
-var fatal = regexp.MustCompile("(?:^|[^`])" + fatalTag + `(?:((?s).*?)</fatal>|(.*))`)
+var (
+	// A tag in backquotes is being talked about, not used.
+	fatal = regexp.MustCompile("(?:^|[^`])" + fatalTag + `(?:((?s).*?)</fatal>|(.*))`)
+	// An agent that logs JSON repeats the prompt with these.
+	unescape = strings.NewReplacer(`\n`, "\n", `\"`, `"`).Replace
+	// A blank line, as an agent that quotes the prompt shows it.
+	emptyQuote = regexp.MustCompile(`^\w*[>|:]$`)
+)
 
 // Fatal returns the reason for which an agent's last message asks to stop the
 // run. What the message repeats from the prompt does not count.
 func Fatal(message, prompt string) (reason string, found bool) {
-	lines := strings.Split(prompt, "\n")
-	for i, line := range lines {
-		echo := strings.TrimSpace(line)
-		if !strings.Contains(echo, fatalTag) {
-			continue
-		}
-		if !isOnlyATag(echo) {
-			message = strings.ReplaceAll(message, echo, "")
-			// An agent that logs JSON repeats the prompt with its quotes escaped.
-			message = strings.ReplaceAll(message, strings.ReplaceAll(echo, `"`, `\"`), "")
-			continue
-		}
-		// An agent may mean this very line, so it is an echo only beside the
-		// prompt's line before or after.
-		for _, around := range [][]string{lines[max(i-2, 0) : i+1], lines[i:min(i+3, len(lines))]} {
-			if passage := strings.TrimSpace(strings.Join(around, "\n")); passage != echo {
-				message = strings.ReplaceAll(message, passage, "")
+	said, given := nonBlankLines(message), nonBlankLines(prompt)
+	repeats := func(i, j int) bool {
+		return i >= 0 && i < len(said) && j >= 0 && j < len(given) && strings.Contains(said[i], given[j])
+	}
+	own := make([]string, len(said))
+	for i := range said {
+		own[i] = said[i]
+		for j, line := range given {
+			// An agent may mean a line that is only the tag, so that is an
+			// echo only beside the prompt's line before or after.
+			if strings.Contains(line, fatalTag) && (!isOnlyATag(line) || repeats(i-1, j-1) || repeats(i+1, j+1)) {
+				own[i] = strings.ReplaceAll(own[i], line, "")
 			}
 		}
 	}
-	match := fatal.FindStringSubmatch(message)
+	match := fatal.FindStringSubmatch(strings.Join(own, "\n"))
 	if match == nil {
 		return "", false
 	}
 	return cmp.Or(text.Line(match[1]+match[2], 500), "no reason given"), true
+}
+
+func nonBlankLines(s string) []string {
+	var lines []string
+	for line := range strings.Lines(unescape(s)) {
+		if line = strings.TrimSpace(line); line != "" && !emptyQuote.MatchString(line) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }
 
 func isOnlyATag(line string) bool {
