@@ -125,15 +125,11 @@ func (l *loader) applyEnvironment() error {
 }
 
 func (l *loader) check() error {
-	switch {
-	case l.Agent == link.AgentCustom && strings.TrimSpace(l.AgentCmd) == "":
-		return problem.Usage("the custom agent has no command").WithFix("give one with --agent-cmd or AI_AGENT_CUSTOM_CMD")
-	case l.Plan == l.Progress || l.LogFile == l.Plan || l.LogFile == l.Progress:
+	if l.Plan == l.Progress || l.LogFile == l.Plan || l.LogFile == l.Progress {
 		return problem.Usage("the plan, the progress file and the log must be three different files").
 			WithFix("correct --plan, PROGRESS_FILE or LOG_FILE")
-	default:
-		return nil
 	}
+	return nil
 }
 
 // name turns a path into a name as Config has them. Links are resolved on the

@@ -36,7 +36,7 @@ func (r *run) preflight() (*plan.Plan, error) {
 	}
 	for _, check := range []func() error{
 		r.Repo.CheckUsable, r.checkClean, r.checkBranch, r.files.Hold, r.readPromptRules,
-		r.openGateway, r.requireKey, r.connect, r.checkCommits,
+		r.openGateway, r.checkAgent, r.connect, r.checkCommits,
 	} {
 		if err := check(); err != nil {
 			return nil, err
@@ -128,11 +128,15 @@ func (r *run) openGateway() error {
 	return nil
 }
 
-func (r *run) requireKey() error {
-	if r.agent.Name == link.AgentClaude && r.agent.KeyVariable == "" {
+func (r *run) checkAgent() error {
+	switch {
+	case r.agent.Name == link.AgentClaude && r.agent.KeyVariable == "":
 		return credential.Missing()
+	case r.agent.Name == link.AgentCustom && strings.TrimSpace(r.agent.Command) == "":
+		return problem.Usage("the custom agent has no command").WithFix("give one with --agent-cmd or AI_AGENT_CUSTOM_CMD")
+	default:
+		return nil
 	}
-	return nil
 }
 
 // connect also removes any box that an earlier run left.
