@@ -16,7 +16,6 @@ linters:
     - modernize
     - nolintlint
     - revive
-    - thelper
     - unconvert
     - unparam
     - usestdlibvars

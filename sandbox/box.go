@@ -104,8 +104,8 @@ func (b *Box) attach(ctx context.Context) (err error) {
 		select {
 		case r := <-result:
 			exit <- r
-		case <-failed:
-			exit <- container.WaitResponse{StatusCode: -1}
+		case err := <-failed:
+			exit <- container.WaitResponse{StatusCode: -1, Error: &container.WaitExitError{Message: err.Error()}}
 		}
 	}()
 	b.exit = exit

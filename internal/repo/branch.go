@@ -45,13 +45,11 @@ func Slug(s string, width int) string {
 	}, norm.NFD.String(s))
 	slug := ""
 	for _, word := range wordPattern.FindAllString(unaccented, width) {
-		if slug == "" {
-			slug = word[:min(len(word), width)]
-		} else if len(slug)+1+len(word) <= width {
-			slug += "-" + word
-		} else {
-			break
+		longer := strings.TrimPrefix(slug+"-"+word, "-")
+		if len(longer) > width {
+			return cmp.Or(slug, longer[:width])
 		}
+		slug = longer
 	}
 	return slug
 }

@@ -98,8 +98,8 @@ func Sh(t testing.TB, dir, script string) string {
 	return strings.TrimRight(string(out), "\n")
 }
 
-// Repo makes a git repository on main whose one commit holds the files.
-func Repo(t testing.TB, files Files) string {
+// NewRepo makes a git repository on main whose one commit holds the files.
+func NewRepo(t testing.TB, files Files) string {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	Must(t, err)

@@ -22,8 +22,9 @@ type fixture struct {
 }
 
 func start(t *testing.T, prepare string) fixture {
+	t.Helper()
 	const ignore = ".env\nbuild/\n"
-	dir := Repo(t, Files{".gitignore": ignore, "a.txt": "a\n", "src/b.txt": "b\n", ".ralph/prd.json": "plan\n"})
+	dir := NewRepo(t, Files{".gitignore": ignore, "a.txt": "a\n", "src/b.txt": "b\n", ".ralph/prd.json": "plan\n"})
 	Sh(t, dir, "echo secret > .env; mkdir build; echo out > build/out; git init -q build/dep\n"+prepare)
 	f := fixture{T: t, Workspace: Workspace{Dir: folder.Dir(dir), History: dir + "/.git/objects", Temp: t.TempDir(), Rules: Rules{
 		IgnoreFiles: []folder.File{{Name: ".gitignore", Data: []byte(ignore)}},

@@ -1,0 +1,139 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	. "github.com/ralph-box/ralph-box/internal/testkit"
+)
+
+const (
+	docker = "docker"
+	none   = "none"
+)
+
+var (
+	program   string
+	hasEngine bool
+	// engineEnv is all that a test's ralph-box gets of this environment.
+	engineEnv []string
+)
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "ralph-box-e2e-")
+	if err == nil {
+		program = filepath.Join(dir, "ralph-box")
+		err = errors.Join(os.Chmod(dir, 0o755), goBuild(program, "CGO_ENABLED=0"))
+	}
+	code := 1
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	} else {
+		findEngine()
+		code = m.Run()
+	}
+	os.RemoveAll(dir)
+	os.Exit(code)
+}
+
+func goBuild(target string, env ...string) error {
+	build := exec.Command("go", "build", "-o", target, "../../cmd/ralph-box")
+	build.Env, build.Stderr = append(os.Environ(), env...), os.Stderr
+	return build.Run()
+}
+
+func findEngine() {
+	hasEngine = os.Getenv("RALPH_TEST_NO_ENGINE") == "" && exec.Command("docker", "info").Run() == nil
+	if !hasEngine {
+		tellUser("e2e: no container engine answers, so the engine tests are SKIPPED; scripts/test starts one\n")
+	}
+	engineEnv = []string{"DOCKER_CONFIG=" + filepath.Join(os.Getenv("HOME"), ".docker")}
+	if hasEngine && exec.Command("docker", "image", "inspect", "ralph-box/base:trixie").Run() == nil {
+		engineEnv = append(engineEnv, "RALPH_IMAGE_BASE=ralph-box/base:trixie")
+	}
+	passed := []string{"PATH", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "NPM_CONFIG_REGISTRY", "RALPH_IMAGE_BASE", "RALPH_BUILD_NETWORK"}
+	for _, entry := range os.Environ() {
+		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
+		if strings.HasPrefix(name, "DOCKER_") || strings.HasSuffix(name, "PROXY") || slices.Contains(passed, name) {
+			engineEnv = append(engineEnv, entry)
+		}
+	}
+}
+
+// tellUser gets past `go test ./...`, which hides what a passing package prints.
+func tellUser(notice string) {
+	for _, name := range []string{fmt.Sprintf("/proc/%d/fd/2", os.Getppid()), "/dev/tty"} {
+		// In a plain file, go would write over it.
+		if info, err := os.Stat(name); err != nil || info.Mode().IsRegular() {
+			continue
+		}
+		if f, err := os.OpenFile(name, os.O_WRONLY, 0); err == nil {
+			_, _ = io.WriteString(f, notice)
+			f.Close()
+			return
+		}
+	}
+	fmt.Fprint(os.Stderr, notice)
+}
+
+// Go's test cache sees neither the program's source nor the engine. It does
+// see a folder that a test has looked at, and keeps no result if that is new.
+var defeatCache = sync.OnceFunc(func() {
+	if f, err := os.CreateTemp(".", ".uncached-"); err == nil {
+		f.Close()
+		os.Remove(f.Name())
+	}
+	_, _ = os.Stat(".")
+})
+
+func needEngine(t *testing.T) {
+	t.Helper()
+	switch {
+	case hasEngine:
+	case os.Getenv("RALPH_TEST_REQUIRE_ENGINE") != "":
+		t.Fatal("no container engine answers")
+	default:
+		t.Skip("no container engine answers; scripts/test starts one")
+	}
+}
+
+var plainImage struct {
+	sync.Once
+	ref string
+}
+
+// image returns the image of a project that needs no toolchain. It is built
+// once, so that parallel tests do not each build it.
+func image(t *testing.T) string {
+	t.Helper()
+	needEngine(t)
+	plainImage.Do(func() {
+		p := newProject(t, none, Files{})
+		p.engine = docker
+		plainImage.ref = p.run(0, writeOne, "--once").one("box.started").Image
+	})
+	if plainImage.ref == "" {
+		t.Fatal("the image did not build")
+	}
+	return plainImage.ref
+}
+
+// eachEngine runs a test with and without a container.
+func eachEngine(t *testing.T, test func(t *testing.T, engine string)) {
+	t.Helper()
+	t.Parallel()
+	for _, engine := range []string{docker, none} {
+		t.Run(engine, func(t *testing.T) {
+			t.Parallel()
+			test(t, engine)
+		})
+	}
+}

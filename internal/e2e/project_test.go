@@ -1,0 +1,273 @@
+package e2e
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	. "github.com/ralph-box/ralph-box/internal/testkit"
+)
+
+const (
+	// writeOne is an honest agent.
+	writeOne = `echo "$RALPH_FEATURE_ID" > "f$RALPH_FEATURE_ID.txt"`
+	// noBroken is a gate that fails while a file named broken exists.
+	noBroken = `--gate=test=! test -e broken || { echo "it is $(cat broken)"; false; }`
+	// patience bounds every wait. No test measures time.
+	patience = 15 * time.Minute
+)
+
+// planOf returns a plan of n features, 001 and up, in the shell kit's form.
+func planOf(n int) string {
+	features := make([]string, n)
+	for i := range features {
+		features[i] = fmt.Sprintf(`    {"id": "%03d", "type": "feature", "description": "Write file %[1]d", `+
+			`"passes": false, "iterations_taken": 0, "blocked_reason": null}`, i+1)
+	}
+	return "{\n  \"project\": \"caf\\u00e9\",\n  \"features\": [\n" + strings.Join(features, ",\n") + "\n  ]\n}\n"
+}
+
+// A project is a repository with its own home and state folders.
+type project struct {
+	*testing.T
+	dir, home, engine string
+	program           string
+	env               []string
+}
+
+// newProject commits the files, except those in .ralph. Unless they include a
+// plan, it gets one with a single feature.
+func newProject(t *testing.T, engine string, files Files) *project {
+	t.Helper()
+	defeatCache()
+	if engine == docker {
+		image(t)
+	}
+	tracked, untracked := Files{"README": "hello\n"}, Files{".ralph/prd.json": planOf(1)}
+	maps.Copy(tracked, files)
+	for name, content := range tracked {
+		if strings.HasPrefix(name, ".ralph/") {
+			untracked[name] = content
+			delete(tracked, name)
+		}
+	}
+	p := &project{T: t, dir: NewRepo(t, tracked), home: t.TempDir(), engine: engine, program: program}
+	untracked.Write(t, p.dir)
+	return p
+}
+
+func (p *project) sh(script string) string { p.Helper(); return Sh(p, p.dir, script) }
+
+func (p *project) read(name string) string {
+	p.Helper()
+	data, err := os.ReadFile(filepath.Join(p.dir, name))
+	Must(p, err)
+	return string(data)
+}
+
+// subjects returns the commits of the current branch, oldest first.
+func (p *project) subjects() string {
+	p.Helper()
+	return strings.ReplaceAll(p.sh("git log --reverse --format=%s"), "\n", "; ")
+}
+
+// saved returns the refs under refs/ralph/ that were saved for a reason.
+func (p *project) saved(why string) []string {
+	p.Helper()
+	return strings.Fields(p.sh("git for-each-ref --format='%(refname)' 'refs/ralph/*/*" + why + "'"))
+}
+
+// changesIn lists what the one ref that was saved for a reason changes.
+func (p *project) changesIn(why string) string {
+	p.Helper()
+	refs := p.saved(why)
+	if len(refs) != 1 {
+		p.Fatalf("want one %s ref, got %q", why, refs)
+	}
+	return p.changes(refs[0])
+}
+
+func (p *project) changes(commit string) string {
+	p.Helper()
+	return strings.Join(strings.Fields(p.sh("git diff-tree -r --no-commit-id --name-status "+commit)), " ")
+}
+
+// assertClean checks that git status shows nothing outside .ralph.
+func (p *project) assertClean() {
+	p.Helper()
+	Equal(p, "git status", p.sh("git fsck --no-dangling; git status --porcelain -- . ':!.ralph'"), "")
+}
+
+func (p *project) command(args ...string) *exec.Cmd {
+	cmd := exec.Command(p.program, args...)
+	cmd.Dir = p.dir
+	cmd.Env = slices.Concat(engineEnv, []string{"HOME=" + p.home, "GIT_CONFIG_NOSYSTEM=1"}, p.env)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // so that a test can signal it as a terminal does
+	return cmd
+}
+
+// exec runs ralph-box with exactly these arguments.
+func (p *project) exec(wantExit int, args ...string) (stdout, stderr string) {
+	p.Helper()
+	return p.finish(wantExit, p.command(args...))
+}
+
+func (p *project) finish(wantExit int, cmd *exec.Cmd) (stdout, stderr string) {
+	p.Helper()
+	var out, errs strings.Builder
+	cmd.Stdout, cmd.Stderr = &out, &errs
+	_ = cmd.Run()
+	if code := cmd.ProcessState.ExitCode(); code != wantExit {
+		p.Fatalf("exit %d, want %d\n%s%s", code, wantExit, &errs, &out)
+	}
+	return out.String(), errs.String()
+}
+
+// run runs the loop to its end. An empty agent means Claude Code.
+func (p *project) run(wantExit int, agent string, args ...string) *session {
+	p.Helper()
+	return p.start(agent, args...).wait(wantExit)
+}
+
+// An event has the fields of --json that tests look at.
+type event struct {
+	Type, Run, Feature, Kind, Tool, Text string
+	Gate, Cause, Reason, Message, Fix    string
+	Container, Image, Commit, Ref, Why   string
+	Time                                 time.Time
+	Iteration, Attempts                  int
+	Passed                               bool
+	Edits, Gates                         []string
+	CostUSD                              float64 `json:"cost_usd"`
+}
+
+// A session is a `ralph-box run --json`.
+type session struct {
+	*project
+	cmd    *exec.Cmd
+	lines  *bufio.Scanner
+	stderr strings.Builder
+	log    strings.Builder
+	events []event
+}
+
+func (p *project) start(agent string, args ...string) *session {
+	p.Helper()
+	args = append([]string{"run", "--json", "--engine", p.engine}, args...)
+	if agent != "" {
+		args = append(args, "--agent-cmd", agent)
+	}
+	s := &session{project: p, cmd: p.command(args...)}
+	s.cmd.Stderr = &s.stderr
+	stdout, err := s.cmd.StdoutPipe()
+	Must(p, err, s.cmd.Start())
+	s.lines = bufio.NewScanner(stdout)
+	s.lines.Buffer(nil, 1<<20)
+	watchdog := time.AfterFunc(patience, func() { _ = s.cmd.Process.Kill() })
+	p.Cleanup(func() {
+		watchdog.Stop()
+		_ = s.cmd.Process.Kill()
+		_ = s.cmd.Wait()
+		if p.Failed() {
+			p.Logf("ralph-box printed:\n%s%s", &s.log, &s.stderr)
+		}
+	})
+	return s
+}
+
+func (s *session) next() bool {
+	s.Helper()
+	if !s.lines.Scan() {
+		return false
+	}
+	var e event
+	if err := json.Unmarshal(s.lines.Bytes(), &e); err != nil || e.Type == "" || e.Run == "" || e.Time.IsZero() {
+		s.Fatalf("not an event: %s (%v)", s.lines.Text(), err)
+	}
+	fmt.Fprintln(&s.log, s.lines.Text())
+	s.events = append(s.events, e)
+	return true
+}
+
+// until reads events until one has this text.
+func (s *session) until(text string) *session {
+	s.Helper()
+	for s.next() {
+		if s.events[len(s.events)-1].Text == text {
+			return s
+		}
+	}
+	s.Fatalf("the run ended without %q", text)
+	return nil
+}
+
+// signal sends to the whole process group, as Ctrl-C does.
+func (s *session) signal(sig syscall.Signal) *session {
+	Must(s, syscall.Kill(-s.cmd.Process.Pid, sig))
+	return s
+}
+
+// wait expects the exit code, which is -1 after a kill, and no container.
+func (s *session) wait(wantExit int) *session {
+	s.Helper()
+	for s.next() {
+		continue
+	}
+	_ = s.cmd.Wait()
+	if code := s.cmd.ProcessState.ExitCode(); code != wantExit {
+		s.Fatalf("exit %d, want %d", code, wantExit)
+	}
+	if wantExit >= 0 && s.hasContainer() {
+		s.Error("the container is still there")
+	}
+	return s
+}
+
+func (s *session) hasContainer() bool {
+	return slices.ContainsFunc(s.all("box.started"), func(e event) bool { return containerExists(s, e.Container) })
+}
+
+func containerExists(t testing.TB, id string) bool {
+	t.Helper()
+	return Sh(t, "/", "docker ps --all --quiet --filter id="+id) != ""
+}
+
+func (s *session) all(eventType string) []event {
+	return slices.DeleteFunc(slices.Clone(s.events), func(e event) bool { return e.Type != eventType })
+}
+
+func (s *session) one(eventType string) event {
+	s.Helper()
+	found := s.all(eventType)
+	if len(found) != 1 {
+		s.Fatalf("want one %s event, got %d", eventType, len(found))
+	}
+	return found[0]
+}
+
+// text joins the texts of all events of a type.
+func (s *session) text(eventType string) string {
+	var lines []string
+	for _, e := range s.all(eventType) {
+		lines = append(lines, e.Text)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("still waiting until %s", what)
+		}
+	}
+}

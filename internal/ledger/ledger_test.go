@@ -1,0 +1,57 @@
+package ledger
+
+import (
+	"fmt"
+	"os"
+	"reflect"
+	"testing"
+
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/plan"
+	. "github.com/ralph-box/ralph-box/internal/testkit"
+	"github.com/ralph-box/ralph-box/internal/worktree"
+)
+
+func open(t *testing.T, path string) *Ledger {
+	t.Helper()
+	l, err := Open(path)
+	Must(t, err)
+	t.Cleanup(func() { l.Close() })
+	return l
+}
+
+func TestLeaseOutlivesTheProcess(t *testing.T) {
+	path := t.TempDir() + "/a b?#%é.db"
+	want := Lease{
+		Terms: Terms{Rules: worktree.Rules{Reserved: []string{".ralph"}}}, Tip: "tip",
+		Held:   []folder.File{{Name: "plan", Data: []byte("\xff")}, {Name: "empty", Data: []byte{}}, {Name: "absent"}},
+		Intent: &Intent{Branch: "b", Feature: plan.Feature{ID: "1", Position: 2}},
+	}
+	first := open(t, path)
+	Must(t, first.Begin(Lease{Terms: want.Terms, Tip: want.Tip}), first.Hold(want.Held), first.Intend(*want.Intent), first.Close())
+	_, err := os.Stat(path)
+	Must(t, err)
+
+	l := open(t, path)
+	if got, _, err := l.Lease(); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+	Must(t, l.CloseIntent("next"))
+	if got, _, _ := l.Lease(); got.Intent != nil || got.Tip != "next" {
+		t.Errorf("after the intent: %+v", got)
+	}
+	Must(t, l.End())
+	_, isOpen, err := l.Lease()
+	Must(t, err)
+	Equal(t, "open after its end", isOpen, false)
+}
+
+func TestNewerFormatIsRefusedUntouched(t *testing.T) {
+	dir := t.TempDir()
+	l := open(t, dir+"/ledger.db")
+	Must(t, l.exec("PRAGMA user_version = 99"), l.Close())
+	before := Sh(t, dir, "cksum *")
+	_, err := Open(dir + "/ledger.db")
+	Contains(t, fmt.Sprint(err), "a newer ralph-box", "format 99")
+	Equal(t, "the file", Sh(t, dir, "cksum *"), before)
+}

@@ -1,0 +1,44 @@
+package sandbox
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"testing"
+
+	"github.com/docker/cli/cli/config"
+
+	. "github.com/ralph-box/ralph-box/internal/testkit"
+)
+
+func TestEngineIsFoundAsTheCLIFindsIt(t *testing.T) {
+	dir := t.TempDir()
+	for _, name := range []string{"current", "named"} {
+		Files{fmt.Sprintf("contexts/meta/%x/meta.json", sha256.Sum256([]byte(name))): fmt.Sprintf(
+			`{"Name": %q, "Endpoints": {"docker": {"Host": "unix:///%[1]s.sock"}}}`, name)}.Write(t, dir)
+	}
+	config.SetDir(dir)
+	for _, c := range []struct{ current, context, host, want string }{
+		{want: "unix:///var/run/docker.sock"},
+		{current: "current", want: "unix:///current.sock"},
+		{current: "current", context: "named", want: "unix:///named.sock"},
+		{current: "current", context: "default", want: "unix:///var/run/docker.sock"},
+		{current: "current", context: "named", host: "ssh://me@example.invalid", want: "ssh://me@example.invalid"},
+	} {
+		Files{"config.json": fmt.Sprintf(`{"currentContext": %q}`, c.current)}.Write(t, dir)
+		t.Setenv("DOCKER_CONTEXT", c.context)
+		t.Setenv("DOCKER_HOST", c.host)
+		t.Setenv("DOCKER_TLS_VERIFY", "")
+		settings, err := config.Load(dir)
+		Must(t, err)
+		endpoint, err := findEndpoint(settings)
+		Must(t, err)
+		Equal(t, fmt.Sprint(c), endpoint.Host, c.want)
+	}
+}
+
+func TestVerifiedTLSNeverFallsBackToPlainHTTP(t *testing.T) {
+	t.Setenv("DOCKER_TLS_VERIFY", "1")
+	t.Setenv("DOCKER_CERT_PATH", t.TempDir())
+	_, err := endpointFromEnv("tcp://127.0.0.1:2376")
+	Contains(t, fmt.Sprint(err), "no ca.pem")
+}
