@@ -11,7 +11,7 @@ version() { rustc --version | cut -d ' ' -f 2; }
 download() {
 	export RUSTUP_HOME="$work/rustup" CARGO_HOME="$work/cargo"
 	apt_install rustup || return
-	rustup toolchain install --no-self-update --profile minimal -c rustfmt -c clippy "$@" "$wanted" &&
+	rustup toolchain install "$wanted" --no-self-update --profile minimal -c rustfmt -c clippy "$@" &&
 		mv "$(rustup run "$wanted" rustc --print sysroot)" /opt/rust
 	apt-get purge -y -q rustup
 	hash -r
