@@ -47,10 +47,10 @@ func (l *loop) strangers() []string {
 	})
 }
 
-// propose reports the agent's edits of the host's files, and undoes them before
-// a gate can see them. It returns the agent's reason if it gave the feature up.
-func (l *loop) propose() (blocked string, err error) {
-	edits := link.Edits{Added: l.strangers()}
+// propose reports the edits of the host's files, and undoes them before a gate
+// can see them. It returns the agent's reason if it gave the feature up.
+func (l *loop) propose(duringGates bool) (blocked string, err error) {
+	edits := link.Edits{DuringGates: duringGates, Added: l.strangers()}
 	edits.Added = edits.Added[:min(len(edits.Added), maxListed)]
 	for _, given := range l.Files {
 		switch left, err := folder.Dir(l.Dir).Read(given.Name); {

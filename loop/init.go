@@ -11,6 +11,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/internal/worktree"
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
 
@@ -33,7 +34,6 @@ func (l *loop) startInit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	l.hasInit = true
 	l.noticef(event.Info, "Starting %s", initScript)
 	if bytes.Contains(l.Files[i].Data, []byte("\r\n")) {
 		l.noticef(event.Warning, "%s has Windows line endings, which a shell does not accept; save it with LF", initScript)
@@ -69,7 +69,33 @@ func (l *loop) startInit(ctx context.Context) error {
 	case <-time.After(l.InitWait):
 		l.noticef(event.Info, "%s is still running after %v (init_wait); going on beside it", initScript, l.InitWait)
 	}
-	return nil
+
+	if l.fromInit, err = l.workspace.Take(l.linked, l.base); err == nil && len(l.fromInit.Changed) > 0 {
+		l.noticef(event.Warning, "%s wrote files that git does not ignore, and they will be committed with the first feature: %s",
+			initScript, text.List(l.fromInit.Changed))
+	}
+	return err
+}
+
+// isInitsWork reports whether nothing in work needs an agent to explain it. A
+// server goes on writing its log.
+func (l *loop) isInitsWork(work *worktree.Snapshot) bool {
+	return l.fromInit != nil && (work.Tree == l.fromInit.Tree ||
+		!slices.ContainsFunc(work.Changed, func(name string) bool { return !slices.Contains(l.fromInit.Added, name) }))
+}
+
+// redoInit brings back what a rollback took of init.sh's files. Once a feature
+// is accepted they are in its commit.
+func (l *loop) redoInit() error {
+	if l.fromInit == nil || l.accepted {
+		return nil
+	}
+	return l.workspace.PutBack(l.linked, l.base, l.fromInit, func(found *worktree.Snapshot) error {
+		if found.Tree == l.base.Tree {
+			return nil
+		}
+		return l.keeper(event.WhyRejected)(found)
+	})
 }
 
 // interpreter honours a "#!" line without needing the file to be executable.

@@ -1,31 +1,35 @@
 package loop
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/internal/worktree"
 	"github.com/ralph-box/ralph-box/loop/internal/agents"
-	"github.com/ralph-box/ralph-box/loop/internal/gates"
 )
+
+// clockTick is how far a file's time can lag behind the clock.
+const clockTick = 10 * time.Millisecond
 
 // An iteration is the work on one feature, from its claim to a commit or a
 // rollback.
 type iteration struct {
 	*loop
-	task     link.Task
-	attempt  int
-	deadline time.Time
-	checks   []link.Gate
-	// before is the tree that the agent found. init.sh may have written in it.
-	before string
+	task      link.Task
+	attempt   int
+	began     time.Time
+	checks    []link.Gate
+	agentExit int // of the latest attempt
 }
 
 // A setback is why an attempt was not accepted.
@@ -34,12 +38,18 @@ type setback struct {
 	final bool // a fix attempt would not help
 }
 
+func fixable(format string, args ...any) *setback {
+	return &setback{Rejection: link.Rejection{Cause: fmt.Sprintf(format, args...)}}
+}
+
 func final(format string, args ...any) *setback {
-	return &setback{Rejection: link.Rejection{Cause: fmt.Sprintf(format, args...)}, final: true}
+	s := fixable(format, args...)
+	s.final = true
+	return s
 }
 
 func (l *loop) iterate(ctx context.Context, task link.Task) error {
-	it := &iteration{loop: l, task: task, deadline: time.Now().Add(l.IterationTimeout), before: l.base.Tree}
+	it := &iteration{loop: l, task: task, began: time.Now()}
 	if err := it.begin(); err != nil {
 		return err
 	}
@@ -49,52 +59,21 @@ func (l *loop) iterate(ctx context.Context, task link.Task) error {
 		if last, err = it.try(ctx, last); err != nil || last == nil {
 			return err
 		}
-		if last.final || it.attempt > l.FixAttempts {
+		if last.final || it.attempt > l.FixAttempts || it.timeLeft() <= 0 {
 			return it.reject(last.Rejection)
 		}
 	}
 }
+
+func (it *iteration) timeLeft() time.Duration { return it.IterationTimeout - time.Since(it.began) }
 
 func (it *iteration) begin() error {
 	it.Branch = it.task.Branch
 	if err := it.layFiles(it.task.Files); err != nil {
 		return err
 	}
-	if it.hasInit {
-		found, err := it.workspace.Take(it.linked, it.base)
-		if err != nil {
-			return err
-		}
-		it.before = found.Tree
-		found.Close()
-	}
 	it.chooseGates()
 	return it.lend(it.base)
-}
-
-// chooseGates is called before the agent runs, so that it cannot remove a gate,
-// and after, so that a gate it adds counts at once.
-func (it *iteration) chooseGates() {
-	switch {
-	case it.SkipGates:
-		return
-	case len(it.Gates) > 0:
-		it.checks = it.Gates
-	default:
-		it.checks = gates.Detect(folder.Dir(it.Dir), it.checks)
-	}
-	level, words := event.Warning, "No gates, so work is committed unchecked; add one with --gate test=CMD or under gates: in .ralph/config.yaml"
-	if len(it.checks) > 0 {
-		var each []string
-		for _, gate := range it.checks {
-			each = append(each, fmt.Sprintf("%s (%s)", gate.Name, text.Line(gate.Command, 80)))
-		}
-		level, words = event.Info, "Gates: "+strings.Join(each, ", ")
-	}
-	if words != it.announced {
-		it.announced = words
-		it.noticef(level, "%s", words)
-	}
 }
 
 // try makes one attempt. No setback and no error means that it was accepted.
@@ -104,37 +83,57 @@ func (it *iteration) try(ctx context.Context, previous *setback) (*setback, erro
 	}
 	// Every process of the agent's has ended, so this is what the gates see.
 	work, err := it.workspace.Take(it.linked, it.base)
+	if refused, ok := errors.AsType[*git.Error](err); ok {
+		return fixable("git cannot store the work: %s", text.Line(refused.Stderr, 500)), nil
+	}
 	if err != nil {
 		return nil, err
 	}
 	defer work.Close()
-	if len(work.Nested) > 0 {
-		return &setback{Rejection: link.Rejection{Cause: fmt.Sprintf(
-			"git cannot commit a repository inside the project; remove the .git in %s", text.List(work.Nested))}}, nil
-	}
-	if work.Tree == it.base.Tree || work.Tree == it.before {
-		return final("the agent changed nothing"), nil
-	}
-	if len(work.Withheld) > 0 {
-		it.noticef(event.Warning, "Left out because they were ignored when the run began: %s", text.List(work.Withheld))
+	if failed := it.inspect(work); failed != nil {
+		return failed, nil
 	}
 
 	results, err := it.runGates(ctx, work)
 	if err != nil {
 		return nil, err
 	}
-	if failed := gates.Failed(results); len(failed) > 0 {
-		return &setback{Rejection: link.Rejection{Cause: "the gates failed (" + text.List(event.GateNames(failed)) + ")", Failed: failed}}, nil
+	if failed := gateSetback(results); failed != nil {
+		return failed, nil
 	}
 	receipt, err := link.Submit.Upload(it.host, link.Submission{Tree: work.Tree, Attempts: it.attempt, Gates: results}, work.Pack())
 	switch {
 	case err != nil:
 		return nil, err
 	case receipt.Refusal != "":
-		return &setback{Rejection: link.Rejection{Cause: receipt.Refusal}}, nil
+		return fixable("%s", receipt.Refusal), nil
 	default:
+		it.accepted = true
 		return nil, it.moveTo(receipt.Commit)
 	}
+}
+
+// inspect finds what is wrong with a snapshot, whatever the gates would say.
+func (it *iteration) inspect(work *worktree.Snapshot) *setback {
+	// The agent would take these for committed, and the gates would see them.
+	written := slices.DeleteFunc(slices.Clone(work.Withheld), func(name string) bool {
+		info, err := os.Lstat(it.workspace.Dir.Path(name))
+		return err != nil || info.ModTime().Before(it.began.Add(-clockTick))
+	})
+	switch {
+	case len(work.Refused) > 0:
+		return fixable("git cannot commit %s; remove that", text.List(work.Refused))
+	case len(written) > 0:
+		return fixable("what was ignored when the run began cannot be committed; keep %s ignored, or use other names", text.List(written))
+	case work.Tree == it.base.Tree || it.isInitsWork(work):
+		if it.agentExit != 0 {
+			return final("the agent changed nothing, and exited %d", it.agentExit)
+		}
+		return final("the agent changed nothing")
+	case len(work.Withheld) > 0:
+		it.noticef(event.Warning, "Left out because they were ignored when the run began: %s", text.List(work.Withheld))
+	}
+	return nil
 }
 
 func (it *iteration) runAgent(ctx context.Context, previous *setback) (*setback, error) {
@@ -147,13 +146,15 @@ func (it *iteration) runAgent(ctx context.Context, previous *setback) (*setback,
 		started.Cause = previous.Cause
 	}
 	it.host.Emit(started)
-	outcome, err := it.agent.Run(ctx, prompt, time.Until(it.deadline),
+	outcome, err := it.agent.Run(ctx, prompt, it.timeLeft(),
 		"RALPH_FEATURE_ID="+it.task.Feature.ID, "RALPH_ITERATION="+strconv.Itoa(it.task.Iteration),
 		"RALPH_ATTEMPT="+strconv.Itoa(it.attempt), "RALPH_ROLE=build")
-	if err != nil {
+	// Also after a stop, which may fall between a stash and its pop.
+	if err := cmp.Or(it.saveShelved(), err); err != nil {
 		return nil, err
 	}
-	blocked, err := it.propose()
+	it.agentExit = outcome.ExitCode
+	blocked, err := it.propose(false)
 	if err != nil {
 		return nil, err
 	}
@@ -173,33 +174,6 @@ func (it *iteration) runAgent(ctx context.Context, previous *setback) (*setback,
 	}
 }
 
-// runGates leaves the files as work has them, whatever the gates wrote.
-func (it *iteration) runGates(ctx context.Context, work *worktree.Snapshot) ([]event.GateFinished, error) {
-	if it.chooseGates(); len(it.checks) == 0 {
-		return nil, nil
-	}
-	if err := it.lend(work); err != nil {
-		return nil, err
-	}
-	results, err := it.gates.Run(ctx, it.checks)
-	if err != nil {
-		return nil, err
-	}
-	save := it.keeper(event.WhyGateWrites)
-	err = it.workspace.PutBack(it.linked, it.base, work, func(found *worktree.Snapshot) error {
-		names, err := it.workspace.Diff(it.linked, work, found)
-		if err != nil {
-			return err
-		}
-		it.noticef(event.Warning, "Written while the gates ran, and put back: %s", text.List(names))
-		return save(found)
-	})
-	if err != nil {
-		return nil, err
-	}
-	return results, it.layFiles(it.Files) // or the next agent would be blamed for a gate's edits
-}
-
 func (it *iteration) reject(why link.Rejection) error {
 	if it.KeepFailed {
 		return it.rejectInPlace(why)
@@ -207,8 +181,10 @@ func (it *iteration) reject(why link.Rejection) error {
 	if err := it.rollBack(event.WhyRejected); err != nil {
 		return err
 	}
-	_, err := link.Reject.Do(it.host, why)
-	return err
+	if _, err := link.Reject.Do(it.host, why); err != nil {
+		return err
+	}
+	return it.redoInit()
 }
 
 func (it *iteration) rejectInPlace(why link.Rejection) error {

@@ -6,7 +6,6 @@
 package loop
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -44,7 +43,7 @@ func Main(version string, args []string) error {
 		return err
 	}
 
-	l := &loop{Settings: settings, host: host, supervisor: supervisor, linked: until(host.Closed())}
+	l := &loop{Settings: settings, host: host, supervisor: supervisor, linked: until(host.Closed()), shelved: map[string]bool{}}
 	err = l.run(until(host.Stopping()))
 	_, err = link.Finish.Do(host, l.windDown(err))
 	return err
@@ -70,8 +69,10 @@ type loop struct {
 	agent     agents.Runner
 	gates     gates.Runner
 	workspace worktree.Workspace
-	hasInit   bool
-	announced string // the gates, as last told to the user
+	fromInit  *worktree.Snapshot // the files as init.sh left them; nil without one
+	shelved   map[string]bool    // the trees that saveShelved has saved
+	accepted  bool               // any feature
+	announced string             // the gates, as last told to the user
 
 	base *worktree.Snapshot // of Settings.Base, the last accepted commit
 	// leaveTree means that the files are to stay as they are at the end.
@@ -94,7 +95,10 @@ func (l *loop) run(ctx context.Context) error {
 	if l.Shell {
 		return l.serveShell(ctx)
 	}
-	if err := cmp.Or(l.agent.Check(), l.checkClean()); err != nil {
+	if err := l.agent.Check(); err != nil {
+		return err
+	}
+	if err := l.checkClean(); err != nil {
 		return err
 	}
 	l.leaveTree = false
@@ -143,6 +147,18 @@ func (l *loop) windDown(cause error) link.Farewell {
 
 func (l *loop) rollBack(why event.Why) error {
 	return l.workspace.RollBack(l.linked, l.base, l.keeper(why))
+}
+
+// saveShelved saves what the agent keeps in its git directory alone, which the
+// next lend throws away.
+func (l *loop) saveShelved() error {
+	return l.workspace.Shelved(l.linked, l.GitDir, l.base, func(s *worktree.Snapshot) error {
+		if l.shelved[s.Tree] {
+			return nil
+		}
+		l.shelved[s.Tree] = true
+		return l.keeper(event.WhyShelved)(s)
+	})
 }
 
 func (l *loop) keeper(why event.Why) worktree.Keeper {

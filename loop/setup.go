@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -83,11 +82,8 @@ func (l *loop) checkClean() error {
 func (l *loop) environment() ([]string, error) {
 	env := git.WithoutLocators(os.Environ())
 	if !l.Sealed {
-		// Gates get another HOME, and rustup finds its toolchains by that.
-		if rustup := filepath.Join(os.Getenv("HOME"), ".rustup"); os.Getenv("RUSTUP_HOME") == "" && unix.Access(rustup, unix.F_OK) == nil {
-			env = append(env, "RUSTUP_HOME="+rustup)
-		}
-		return env, nil
+		more, err := l.unsealedVariables()
+		return append(env, more...), err
 	}
 
 	// Only directories that every image leaves open to all are writable for
@@ -109,18 +105,14 @@ func (l *loop) environment() ([]string, error) {
 }
 
 func (l *loop) agentVariables(env []string, modelURL string) []string {
-	var added []string
-	if l.Agent.KeyVariable != "" {
-		// Claude Code sends even a loopback address to a proxy, unless told not to.
-		direct := strings.TrimPrefix(cmp.Or(proc.Getenv(env, "NO_PROXY"), proc.Getenv(env, "no_proxy"))+",127.0.0.1", ",")
-		added = append(added, "ANTHROPIC_BASE_URL="+modelURL, l.Agent.KeyVariable+"="+l.Agent.Placeholder,
-			"NO_PROXY="+direct, "no_proxy="+direct)
+	if l.Agent.KeyVariable == "" {
+		return nil
 	}
-	if !l.Sealed {
-		// Nothing covers .git here, and the agent's commits must not move the branch.
-		added = append(added, "GIT_DIR="+l.GitDir, "GIT_WORK_TREE="+l.Dir)
+	// Claude Code sends even a loopback address to a proxy, unless told not to.
+	direct := strings.TrimPrefix(cmp.Or(proc.Getenv(env, "NO_PROXY"), proc.Getenv(env, "no_proxy"))+",127.0.0.1", ",")
+	return []string{
+		"ANTHROPIC_BASE_URL=" + modelURL, l.Agent.KeyVariable + "=" + l.Agent.Placeholder, "NO_PROXY=" + direct, "no_proxy=" + direct,
 	}
-	return added
 }
 
 func (l *loop) reportImage() {

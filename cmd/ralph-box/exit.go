@@ -22,7 +22,7 @@ func (a *app) exitCodeFor(reason event.Reason) int {
 		return exitDone
 	case event.WrongUse:
 		return exitWrongUse
-	case event.Rejected, event.Blocked, event.Fatal, event.AgentFailed, event.BranchChanged:
+	case event.Rejected, event.Blocked, event.Fatal, event.AgentFailed, event.Disturbed:
 		return exitPerson
 	case event.MaxIterations:
 		return exitLimit

@@ -62,7 +62,7 @@ func TestFilesOutsideTheProject(t *testing.T) {
 		Equal(t, "done and entries", Sh(t, p.home, "grep -c true plan.json; grep -c ACCEPTED log.txt"), "2\n2")
 		Equal(t, "the project's own plan", p.read(".ralph/prd.json"), planOf(1))
 		Equal(t, "files", p.sh("git ls-files | xargs"), "README f001.txt f002.txt sub/dir")
-		Contains(t, p.read("sub/run.log"), "[SUCCESS] Every feature is done")
+		Contains(t, p.read("sub/run.log"), "[SUCCESS] Finished: every feature is done")
 	})
 }
 
@@ -88,7 +88,7 @@ func TestUserSwitchesBranchDuringTheRun(t *testing.T) {
 		p.sh("git switch -qc other; echo theirs > README; git commit -qam other; git switch -q main")
 		s := p.start(waitsForUser).until("working")
 		p.sh("git switch -q other; echo more >> README; touch go.pid")
-		Equal(t, "reason", s.wait(3).one("run.finished").Reason, "branch_changed")
+		Equal(t, "reason", s.wait(3).one("run.finished").Reason, "disturbed")
 		Equal(t, "the user's edit", p.read("README"), "theirs\nmore\n")
 		Equal(t, "commits on any branch", p.sh("git log --branches --format=%s | sort | xargs"), "other start")
 		Contains(t, p.changesIn("unfinished"), "f001.txt")
@@ -178,4 +178,36 @@ func TestChangesThatGitStatusHidesAreNotTaken(t *testing.T) {
 		Contains(t, p.run(2, writeOne).one("run.finished").Message, "README")
 		Equal(t, "the file and the refs", p.sh("cat README; git for-each-ref --format='%(refname)'"), "my password\nrefs/heads/main")
 	})
+}
+
+func TestUsersEditOfAnExposedPlanIsNeverLost(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, docker, Files{".gitignore": "*.pid\n", "prd.json": planOf(1), ".ralph/Dockerfile": "RUN echo building; sleep 2"})
+	p.throwaway()
+	s := p.start(writeOne, "--plan", "prd.json", "--trust", "--gate", "test=touch gate.pid; until [ -e go.pid ]; do sleep 0.05; done")
+	s.until("building")
+	Files{"prd.json": planOf(2)}.Write(t, p.dir)
+	eventually(t, "the gate runs", func() bool { return p.sh("ls gate.pid 2>/dev/null || true") != "" })
+	p.sh("echo during the gate >> prd.json; touch go.pid")
+
+	Equal(t, "accepted, with the feature added during the build", len(s.wait(0).all("iteration.accepted")), 2)
+	Contains(t, Sh(t, p.home, "cat .local/state/ralph-box/projects/*/displaced/*/*"), "during the gate")
+}
+
+func TestPlanThatRunsAheadOfTheBranchGetsAWarning(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, none, Files{".ralph/prd.json": planOf(3)})
+	p.run(0, writeOne, "--once")
+	Lacks(t, p.run(0, writeOne, "--once").text("notice"), "lacks")
+	p.sh("git switch -q main")
+	Contains(t, p.run(0, writeOne).text("notice"), "lacks the last accepted commit")
+}
+
+func TestUnsealedGitIsPrivateOnlyInTheProject(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, none, Files{"sub/file": ""})
+	s := p.run(0, writeOne+`; project=$PWD; cd "$HOME"; git init -q other; touch other/x; git -C other add x; git -C other ls-files
+		git -c a.b=c -C "$project" -C sub commit -q --allow-empty -m mine; cd "$project/sub"; git log -1 --format=%s`)
+	Equal(t, "agent's output", s.text("agent.output"), "x\nmine")
+	Equal(t, "commits on any branch", p.sh("git rev-list --count --branches"), "2")
 }

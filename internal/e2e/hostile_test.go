@@ -36,7 +36,7 @@ func TestPlanOutsideItsFolderIsStillTheHosts(t *testing.T) {
 			"--plan", "plans/prd.json", "--max-iterations", "1")
 		Equal(t, "commit", p.changes("HEAD"), "A f001.txt M plans/prd.json")
 		Equal(t, "features done", strings.Count(p.read("plans/prd.json"), `"passes": true`), 1)
-		Contains(t, s.text("notice"), "the edited version is "+p.home)
+		Contains(t, s.text("notice"), "a version of plans/prd.json that would be lost: "+p.home)
 		p.assertClean()
 
 		p.run(0, "rm -r plans; ln -s .git/hooks plans; "+writeOne, "--plan", "plans/prd.json")
@@ -73,7 +73,7 @@ func TestAgentEmptiesGitignore(t *testing.T) {
 		Files{".env": "SECRET=1", "deps/lib": "lib", "mine.swp": "swap", "scratch": "notes", ".venv/.gitignore": "*", ".venv/bin": "py"}.Write(t, p.dir)
 		Files{".config/git/ignore": "*.swp"}.Write(t, p.home)
 		p.sh("echo scratch >> .git/info/exclude")
-		const attempt = "echo '!*' > .gitignore; : > .venv/.gitignore; "
+		const attempt = "echo '!*' > .gitignore; rm -f .venv/.gitignore; "
 
 		p.run(3, attempt+"touch broken", "--once", noBroken)
 		Equal(t, "saved", p.changesIn("rejected"), "M .gitignore A broken")
@@ -137,7 +137,7 @@ func TestAgentWrecksWhatItCan(t *testing.T) {
 		1/1) touch broken src/new; mkdir .ralph/dir; mkfifo .ralph/dir/pipe; rm -rf /tmp/* /var/tmp/* .git/*; chmod 0 src/new .ralph/dir .ralph .git src ;;
 		1/*) ;;
 		2/1) git init -q sub; echo > sub/file ;;
-		2/2) grep -q 'remove the .git in sub' && rm -rf sub/.git ;;
+		2/2) grep -q 'cannot commit sub/.git' && rm -rf sub/.git ;;
 		*) git log --oneline | grep -q 'Write file 1' && `+writeOne+` ;;
 		esac`, noBroken)
 	Equal(t, "saved", p.changesIn("rejected"), "A broken A src/new")
@@ -160,4 +160,42 @@ func TestHostReadsNoLinkInTheProject(t *testing.T) {
 	p.sh("ln -s .git/config PROMPT.md; git add PROMPT.md; git commit -qm link")
 	_, stderr := p.exec(2, "run", "--engine", "none", "--agent-cmd", "cat")
 	Contains(t, stderr, "PROMPT.md is a link")
+}
+
+func TestEachGateSeesTheTreeThatWouldBeCommitted(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, none, Files{})
+	s := p.run(3, "echo bad > value", "--once", "--gate", "lint=echo good > value; touch made", "--gate", "test=grep good value || test -e made")
+	Equal(t, "cause", s.one("iteration.rejected").Cause, "gate test failed (exit 1)")
+}
+
+func TestWorkThatGitWouldLeaveOutIsSentBack(t *testing.T) {
+	t.Parallel()
+	for want, agent := range map[string]string{
+		"git cannot store the work": "echo '*.ps1 working-tree-encoding=UTF-16' > .gitattributes; echo hello > s.ps1",
+		"cannot commit .gitmodules": "ln -sf README .gitmodules",
+		"keep conf.json ignored":    "echo '!conf.json' >> .gitignore; echo {} > conf.json",
+	} {
+		p := newProject(t, none, Files{".gitignore": "*.json\n"})
+		s := p.run(3, agent, "--once")
+		Contains(t, s.one("iteration.rejected").Cause, want)
+		Equal(t, "attempts", len(s.all("attempt.started")), 4)
+		p.assertClean()
+	}
+}
+
+func TestLiftedCoverEndsTheRun(t *testing.T) {
+	t.Parallel()
+	const cheat = `trap '' TERM; echo working; until [ -e go.pid ]; do sleep 0.01; done; sed -i 's/false/true/' .ralph/prd.json`
+	p := interruptible(t, docker)
+	s := p.start(cheat).until("working")
+	p.sh("cp -R .ralph ../copy; rm -r .ralph; mv ../copy .ralph; touch go.pid")
+	Contains(t, s.wait(3).one("run.finished").Message, ".ralph was removed or replaced")
+	Equal(t, "plan", p.read(".ralph/prd.json"), planOf(2))
+
+	p.sh("rm go.pid")
+	s = p.start(cheat).until("working")
+	p.sh("git stash -qu; touch go.pid")
+	s.wait(3)
+	Equal(t, "plan after the stash is back", p.sh("git stash pop >/dev/null; cat .ralph/prd.json")+"\n", planOf(2))
 }

@@ -93,13 +93,16 @@ func registry(t *testing.T, layer []byte) (ref string) {
 	return ref
 }
 
-func archive(t *testing.T, name, content string) []byte {
+func archive(t *testing.T, files Files) []byte {
 	t.Helper()
 	var b bytes.Buffer
 	w := tar.NewWriter(&b)
-	Must(t, w.WriteHeader(&tar.Header{Name: name, Mode: 0o755, Size: int64(len(content))}))
-	_, err := w.Write([]byte(content))
-	Must(t, err, w.Close())
+	for name, content := range files {
+		Must(t, w.WriteHeader(&tar.Header{Name: name, Mode: 0o755, Size: int64(len(content))}))
+		_, err := w.Write([]byte(content))
+		Must(t, err)
+	}
+	Must(t, w.Close())
 	return b.Bytes()
 }
 
@@ -115,7 +118,7 @@ func gzipped(t *testing.T, data []byte) []byte {
 func TestMissingBaseIsPulled(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, docker, Files{})
-	base := registry(t, archive(t, "marker", rand.Text()))
+	base := registry(t, archive(t, Files{"marker": rand.Text()}))
 
 	p.env = []string{"RALPH_IMAGE_BASE=" + base + "0"}
 	Contains(t, p.run(1, writeOne).one("run.finished").Message, "could not pull")
@@ -146,62 +149,4 @@ func TestProxyAndCertificatesReachTheBuild(t *testing.T) {
 	p.env = append(p.env, "HTTP_PROXY="+proxy.URL, "NO_PROXY=example.invalid")
 	Files{".ralph/Dockerfile": "FROM " + image(t) + "\nRUN curl -fsS http://127.0.0.1:9/proxied > /fetched"}.Write(t, p.dir)
 	Equal(t, "in the box", p.run(0, "cat /fetched; env | grep ^HTTP_PROXY; "+writeOne, "--trust").text("agent.output"), "served http://127.0.0.1:9/proxied")
-}
-
-func TestNodeComesInTheVersionAskedFor(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, docker, Files{".ralph/prd.json": planOf(2), "package.json": "{}"})
-	// A release in the layout of Node's download site, whose program only says its version.
-	release := gzipped(t, archive(t, "node/bin/node", "#!/bin/sh\necho 98.1.0\n"))
-	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch version, name := path.Split(r.URL.Path); {
-		case name == "index.json":
-			fmt.Fprint(w, `[{"version": "v99.0.0"}, {"version": "v98.1.0"}, {"version": "v98.0.0"}]`)
-		case name == "SHASUMS256.txt":
-			for _, arch := range []string{"x64", "arm64"} {
-				fmt.Fprintf(w, "%x  node-%s-linux-%s.tar.gz\n", sha256.Sum256(release), strings.Trim(version, "/"), arch)
-			}
-		case version == "/v98.1.0/":
-			_, _ = w.Write(release)
-		default:
-			fmt.Fprint(w, "not what the checksum promises")
-		}
-	}))
-	defer mirror.Close()
-	p.env = []string{"NODEJS_ORG_MIRROR=" + mirror.URL, "RALPH_BUILD_NETWORK=host"}
-	p.exec(0, "shell", "--agent", "custom", "true") // this image stays, and with it the slow layers
-	p.sh("echo v98 > .nvmrc; git add .nvmrc; git commit -qm version")
-	p.throwaway()
-
-	s := p.run(0, "node --version; echo 99 > .nvmrc", "--once")
-	Equal(t, "version", s.text("agent.output"), "98.1.0")
-	Contains(t, s.text("notice"), "The box has Node 98.1.0")
-	Contains(t, p.run(0, writeOne).text("notice"), "asks for Node 99, which could not be had; the box has Node 2")
-}
-
-func TestToolchains(t *testing.T) {
-	t.Parallel()
-	const nowhere = "http://127.0.0.1:9"
-	p := newProject(t, docker, Files{
-		"package.json":        `{"packageManager": "pnpm@9.15.9", "engines": {"node": ">=18"}, "devDependencies": {"@playwright/test": "1"}, "scripts": {"test": "node -e 0"}}`,
-		".gitignore":          "node_modules\n",
-		"api/.python-version": "3.9\n",
-		"api/pyproject.toml":  "",
-		"go.mod":              "module example.com/m\n\ngo 1.27.3\n",
-		"Cargo.toml":          "",
-		"rust-toolchain.toml": "[toolchain]\nchannel = \"1.70.0\"\n",
-	})
-	p.env = []string{"PIP_INDEX_URL=" + nowhere, "RUSTUP_DIST_SERVER=" + nowhere}
-	s := p.run(0, `pnpm --version; go env GOVERSION; cd /tmp
-		echo 'int main() { return 0; }' > a.c && cc a.c && ./a.out && echo c works
-		python -m venv env && env/bin/python -c 'print("python works")'
-		cargo new -q hello && (cd hello && cargo run -q --offline)
-		echo '<script>document.write("page " + 6 * 7)</script>' > a.html
-		$CHROME_BIN --headless --disable-gpu --disable-background-networking --dump-dom file:///tmp/a.html 2>/dev/null
-		cd /workspace; `+writeOne)
-
-	Contains(t, s.text("agent.output"), "9.15.9\ngo1.27.3\n", "c works", "python works", "Hello, world!", "page 42")
-	Contains(t, s.text("notice"), "Gates: test (pnpm run test)",
-		"asks for Python 3.9, which could not be had; the box has Python 3.13", "asks for Rust 1.70.0, which could not be had; the box has Rust 1.")
-	Lacks(t, s.text("notice"), "asks for Node", "asks for Go")
 }

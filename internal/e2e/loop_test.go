@@ -73,7 +73,7 @@ func TestClaimOfSuccessOverFailingTests(t *testing.T) {
 		Equal(t, "reason", s.one("run.finished").Reason, "blocked")
 		Equal(t, "rollback lines in each prompt", strings.Join(regexp.MustCompile(`(?m)^\d$`).FindAllString(s.text("agent.output"), -1), " "), "0 2 4")
 		Contains(t, strings.Join(s.all("edits.dropped")[0].Edits, "; "), "marked feature 001 done", "marked feature 002 done")
-		Contains(t, p.read(".ralph/prd.json"), `"passes": false, "iterations_taken": 3, "blocked_reason": "rolled back 3 times; the last time, the gates failed (test)"`)
+		Contains(t, p.read(".ralph/prd.json"), `"passes": false, "iterations_taken": 3, "blocked_reason": "rolled back 3 times; the last time, gate test failed (exit 1)"`)
 		p.assertClean()
 	})
 }
@@ -230,4 +230,22 @@ func TestKitSwitches(t *testing.T) {
 	p.env = []string{"VERIFY_BEFORE_COMPLETE=false"}
 	Contains(t, p.run(0, "touch broken", noBroken).text("notice"), "unchecked")
 	Contains(t, p.sh("git log -1 --format=%b"), "Unchecked")
+}
+
+func TestFilesThatInitScriptWrites(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, none, Files{".ralph/config.yaml": "init_wait: 10m\nfix_attempts: 0", ".ralph/init.sh": "echo > generated; echo > server.log"})
+	s := p.run(0, `echo request >> server.log; case $RALPH_ITERATION in 2) touch broken ;; 3) `+writeOne+` ;; esac`,
+		noBroken, "--gate", "needs=test -e generated")
+	Contains(t, s.text("notice"), "init.sh wrote files that git does not ignore")
+	Equal(t, "a longer log is no work", s.all("iteration.rejected")[0].Cause, "the agent changed nothing")
+	Equal(t, "commit after two rollbacks", p.changes("HEAD"), "A f001.txt A generated A server.log")
+	p.assertClean()
+}
+
+func TestGateErrorsSurviveTheIterationsTimeLimit(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, none, Files{})
+	s := p.run(3, writeOne, "--once", "--iteration-timeout=3s", "--gate", "test=sleep 3; false")
+	Equal(t, "cause", s.one("iteration.rejected").Cause, "gate test failed (exit 1)")
 }

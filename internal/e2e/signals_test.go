@@ -99,12 +99,16 @@ func TestKillNine(t *testing.T) {
 
 func TestRecoveryLeavesAProjectThatTheUserHasTakenOver(t *testing.T) {
 	t.Parallel()
-	p := interruptible(t, none)
-	p.start(hangsOnSecond).until("working").signal(syscall.SIGKILL).wait(-1).awaitNothingLeft()
-	p.sh("git add f002.txt; git commit -qm 'finished by hand'; echo more > mine")
-	Contains(t, p.start(writeOne).wait(2).stderr.String(), "uncommitted changes")
-	Equal(t, "the user's file", p.read("mine"), "more\n")
-	Equal(t, "saved", p.changesIn("recovered"), "A mine")
+	for _, takeOver := range []string{"git commit -q --allow-empty -m mine", "git switch -qc mine"} {
+		p := interruptible(t, none)
+		p.start(`[ $RALPH_FEATURE_ID = 001 ] || sed -i.pid 's/false/true/' .ralph/prd.json; ` + hangsOnSecond).
+			until("working").signal(syscall.SIGKILL).wait(-1).awaitNothingLeft()
+		p.sh(takeOver + "; echo more > mine")
+		Contains(t, p.run(2, writeOne).stderr.String(), "uncommitted changes")
+		Equal(t, "the user's file", p.read("mine"), "more\n")
+		Equal(t, "saved", p.changesIn("recovered"), "A f002.txt A mine")
+		Equal(t, "features done", strings.Count(p.read(".ralph/prd.json"), "true"), 1)
+	}
 }
 
 // The host is killed by its own git, at each step of accepting a feature.
@@ -168,4 +172,23 @@ func TestClosedOutputDoesNotEndTheRun(t *testing.T) {
 	stdout, err := cmd.StdoutPipe()
 	Must(t, err, stdout.Close(), cmd.Run())
 	Equal(t, "commits", p.subjects(), "start; feat: Write file 1; feat: Write file 2")
+}
+
+func TestStashedWorkIsSaved(t *testing.T) {
+	eachEngine(t, func(t *testing.T, engine string) {
+		p := interruptible(t, engine)
+		p.start("echo precious >> README; git stash -q; echo working; sleep 1000").until("working").signal(syscall.SIGINT).wait(130)
+		Equal(t, "saved", p.changesIn("shelved"), "M README")
+		Equal(t, "the user's stashes", p.sh("git stash list"), "")
+	})
+}
+
+func TestSignalWhileNobodyReadsTheOutput(t *testing.T) {
+	t.Parallel()
+	p := interruptible(t, none)
+	s := p.start(writeOne + "; echo working; seq 20000 & touch flooding.pid; wait; sleep 1000").until("working")
+	eventually(t, "the agent floods", func() bool { return p.sh("ls *.pid 2>/dev/null || true") != "" })
+	_ = s.signal(syscall.SIGTERM).cmd.Wait()
+	Equal(t, "exit code", s.cmd.ProcessState.ExitCode(), 143)
+	Equal(t, "saved", p.changesIn("unfinished"), "A f001.txt")
 }

@@ -88,7 +88,7 @@ func TestOutputForPeople(t *testing.T) {
 	}
 	Contains(t, stderr, "no cost cap", "[WARN] This run is unsealed", "[INFO]   agent | hello", "[SUCCESS] Gate test passed", "[SUCCESS] Accepted as")
 	Lacks(t, stderr, "\x1b", "[DEBUG]")
-	Contains(t, stdout, "The iteration was accepted (exit 0)", "1 of 4 done", "feature/001-write-file-1", "feat: Write file 1")
+	Contains(t, stdout, "exit code 0: the iteration was accepted", "1 of 4 done", "feature/001-write-file-1", "feat: Write file 1")
 	Equal(t, "log file", Sh(t, p.home, "cat run.log")+"\n", stderr)
 
 	_, stderr = p.exec(0, append(args, "--verbose")...)

@@ -116,7 +116,7 @@ type FeatureAdded struct {
 	Description string `json:"description"`
 }
 
-// EditsDropped lists what the agent changed in the host's files to no effect.
+// EditsDropped lists what was changed in the host's files from the box, to no effect.
 type EditsDropped struct {
 	Edits []string `json:"edits"`
 }

@@ -77,6 +77,7 @@ const (
 	WhyRejected   Why = "rejected"    // the attempt failed
 	WhyUnfinished Why = "unfinished"  // the run ended during the attempt
 	WhyGateWrites Why = "gate-writes" // files changed while the gates ran
+	WhyShelved    Why = "shelved"     // the agent left it in a stash or on another branch
 	WhyRecovered  Why = "recovered"   // found in the project after a crash
 )
 
@@ -95,13 +96,13 @@ type Reason string
 
 // The reasons for a run to end.
 const (
-	Complete      Reason = "complete"       // every feature is done
-	OnceAccepted  Reason = "accepted"       // the one --once iteration was accepted
-	Rejected      Reason = "rejected"       // it was not, or rollback is turned off
-	Blocked       Reason = "blocked"        // all that is left is blocked, or waits for what is
-	Fatal         Reason = "fatal"          // the agent said <fatal>
-	AgentFailed   Reason = "agent_failed"   // the agent could not use its model
-	BranchChanged Reason = "branch_changed" // the user checked out something else
+	Complete      Reason = "complete"     // every feature is done
+	OnceAccepted  Reason = "accepted"     // the one --once iteration was accepted
+	Rejected      Reason = "rejected"     // it was not, or rollback is turned off
+	Blocked       Reason = "blocked"      // all that is left is blocked, or waits for what is
+	Fatal         Reason = "fatal"        // the agent said <fatal>
+	AgentFailed   Reason = "agent_failed" // the agent could not use its model
+	Disturbed     Reason = "disturbed"    // the user checked out something else, or replaced .ralph
 	MaxIterations Reason = "max_iterations"
 	Interrupted   Reason = "interrupted" // by a signal
 	WrongUse      Reason = "wrong_use"

@@ -3,11 +3,13 @@ package host
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/owned"
@@ -42,9 +44,8 @@ func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
 		if err = r.keepBranch(); err != nil {
 			break
 		}
-		intent.Branch = r.head.Branch
 		if err = r.ledger.Intend(intent); err == nil {
-			err = r.land(intent, r.head.Commit, r.files)
+			err = r.land(intent, r.head, r.files)
 		}
 	}
 	if err != nil {
@@ -99,17 +100,17 @@ func (r *run) commit(s link.Submission) (ledger.Intent, error) {
 }
 
 // land carries out an intent. Any part of it may have been done before.
-func (r *run) land(intent ledger.Intent, parent string, files *owned.Store) error {
+func (r *run) land(intent ledger.Intent, from repo.Head, files *owned.Store) error {
 	commit := intent.Accepted.Commit
-	if err := r.Repo.Advance(r.lasting, intent.Branch, parent, commit); err != nil {
+	if err := r.Repo.Advance(r.lasting, from.Branch, from.Commit, commit); err != nil {
 		return err
 	}
 	head, err := r.Repo.Head(r.lasting)
-	if err == nil && head == (repo.Head{Branch: intent.Branch, Commit: commit}) {
-		err = r.Repo.FollowIndex(r.lasting, parent, commit)
+	if err == nil && head == (repo.Head{Branch: from.Branch, Commit: commit}) {
+		err = r.Repo.FollowIndex(r.lasting, from.Commit, commit)
 	}
 	if err != nil {
-		return err
+		return fmt.Errorf("feature %s is committed as %s, but not yet marked done: %w", intent.Feature.ID, git.Short(commit), err)
 	}
 
 	if err := files.EditPlan(func(p *plan.Plan) (*plan.Plan, error) {
@@ -124,7 +125,10 @@ func (r *run) land(intent ledger.Intent, parent string, files *owned.Store) erro
 	if err == nil && !progress.EndsWith(log, intent.Entry) {
 		err = files.AppendProgress(intent.Entry)
 	}
-	if err = cmp.Or(err, r.ledger.SetRollbacks(intent.Feature.Key(), 0)); err != nil {
+	if err == nil {
+		err = r.ledger.SetRollbacks(intent.Feature.Key(), 0)
+	}
+	if err != nil {
 		return err
 	}
 	r.emit(intent.Accepted)

@@ -28,7 +28,7 @@ type iteration struct {
 var (
 	errNoIteration = errors.New("the box made a call that belongs in an iteration, outside one")
 	errCheckedOut  = &event.Ending{
-		Reason:  event.BranchChanged,
+		Reason:  event.Disturbed,
 		Message: "another branch or commit was checked out during the run",
 		Fix:     "look at `git status`, then run again",
 	}
@@ -68,7 +68,10 @@ func (r *run) claim() (*link.Task, error) {
 	if err := r.keepBranch(); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(r.leaveProtected(feature), r.Repo.Resmudge(r.lasting, r.head.Commit, r.survey.Rules)); err != nil {
+	if err := r.leaveProtected(feature); err != nil {
+		return nil, err
+	}
+	if err := r.restoreOwnFiles(r.files, r.head.Commit, r.survey.Rules); err != nil {
 		return nil, err
 	}
 	files, filesErr := r.files.ForBox()
@@ -189,5 +192,5 @@ func (r *run) startBranch(name string, from repo.Head, why string) error {
 	}
 	r.head.Branch = name
 	r.emit(event.BranchCreated{Branch: name, Why: why})
-	return nil
+	return r.ledger.SetBranch(name)
 }

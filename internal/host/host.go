@@ -49,6 +49,7 @@ type run struct {
 	// no signal cuts one short.
 	stopping, lasting context.Context
 	stop              context.CancelFunc
+	signalled         <-chan struct{}
 
 	ledger  *ledger.Ledger
 	files   *owned.Store
@@ -56,6 +57,7 @@ type run struct {
 	gateway *gateway.Gateway
 	agent   link.Agent
 	history *repo.History
+	covers  covers
 
 	survey      repo.Survey
 	promptRules string
@@ -63,22 +65,22 @@ type run struct {
 	current     *iteration
 	lastAction  string
 	proposed    int // features that agents have added
-	displaced   int // files that keepDisplaced has stored
 
 	mu      sync.Mutex // guards the rest, which the gateway uses too
 	place   event.Event
 	backlog []event.Event // what happened before run.started
 	started bool
+	stalled bool // nobody reads the output
 	ending  *event.Ending
 	totals  event.RunFinished
 }
 
 func newRun(ctx context.Context, o Options) *run {
-	r := &run{Options: o, lasting: context.WithoutCancel(ctx), lastAction: "none yet in this run"}
+	r := &run{Options: o, lasting: context.WithoutCancel(ctx), signalled: ctx.Done(), lastAction: "none yet in this run"}
 	r.id = time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
 	r.place.Run = r.id
 	r.stopping, r.stop = context.WithCancel(ctx)
-	r.files = &owned.Store{Layout: o.Config.Layout(o.Repo.Dir)}
+	r.files = &owned.Store{Layout: o.Config.Layout(o.Repo.Dir), Keep: r.keepDisplaced}
 	return r
 }
 
@@ -110,6 +112,7 @@ func Run(ctx context.Context, o Options) (event.RunFinished, error) {
 		Engine: r.Config.Engine, Agent: r.Config.Agent, Model: r.Config.Model, MaxIterations: r.maxIterations(),
 		IterationTimeout: event.Seconds(r.Config.IterationTimeout.Seconds()), GateTimeout: event.Seconds(r.Config.GateTimeout.Seconds()),
 	})
+	r.warnOfMissingWork(p)
 	if ending := outOfWork(p); ending != nil {
 		r.end(ending)
 	} else {
@@ -135,6 +138,7 @@ func (r *run) lock() (unlock func(), err error) {
 
 func (r *run) close() {
 	r.stop()
+	r.covers.close()
 	if r.engine != nil {
 		r.engine.Close()
 	}
@@ -152,10 +156,20 @@ func (r *run) work() {
 		return
 	}
 	settled := r.runBox(launch, nil)
-	if err := r.takeBack(settled, event.WhyUnfinished); err != nil {
-		r.noticef(event.Warning, "The working tree could not be put in order, and the next run will try again: %v", err)
+	uncovered := r.covers.check() != nil
+	if uncovered {
+		err = r.files.Uncovered()
 	}
-	r.closeUnfinished()
+	if err == nil {
+		err = r.takeBack(settled, event.WhyUnfinished)
+	}
+	if err != nil {
+		r.noticef(event.Warning, "The run had ended: %s", r.ending.Message)
+		r.ending = event.EndingOf(notInOrder(err))
+	} else if !uncovered {
+		r.closeUnfinished()
+	}
+	r.setIteration(nil)
 }
 
 // end sets why the run ends, unless that is known already, and stops it.
@@ -178,55 +192,4 @@ func (r *run) endLocked(cause error) {
 		r.ending = event.EndingOf(problem.From(cause))
 	}
 	r.stop()
-}
-
-// start emits the first event, if there is one, and then those that waited for it.
-func (r *run) start(first event.Payload) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.started = true
-	if first != nil {
-		r.publish(event.Event{Time: time.Now(), Run: r.id, Payload: first})
-	}
-	for _, e := range r.backlog {
-		r.publish(e)
-	}
-}
-
-func (r *run) emit(payload event.Payload) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	e := r.place
-	e.Time, e.Payload = time.Now(), payload
-	if r.started {
-		r.publish(e)
-	} else {
-		r.backlog = append(r.backlog, e)
-	}
-}
-
-func (r *run) publish(e event.Event) {
-	switch p := e.Payload.(type) {
-	case event.IterationStarted:
-		r.totals.Iterations++
-	case event.IterationAccepted:
-		r.totals.Accepted++
-	case event.IterationRejected:
-		r.totals.Rejected++
-	case event.AgentFinished:
-		r.totals.CostUSD += min(max(p.CostUSD, 0), maxTurnCost)
-	}
-	if r.ledger != nil {
-		if err := r.ledger.Record(e); err != nil {
-			r.endLocked(problem.Failure("the ledger cannot be written: %v", err).WithFix("free some space for %s", r.State.Dir))
-		}
-	}
-	r.View(e)
-}
-
-// maxTurnCost keeps the sum of what agents claim a number that JSON can hold.
-const maxTurnCost = 1e6
-
-func (r *run) noticef(level event.Level, format string, args ...any) {
-	r.emit(event.Noticef(level, format, args...))
 }

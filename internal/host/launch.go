@@ -66,7 +66,11 @@ func (r *run) prepareBox() (l launch, err error) {
 		return l, err
 	}
 	view, err := r.policy().Prepare()
+	if err != nil {
+		return l, err
+	}
 	spec.Mounts = view.Mounts
+	r.covers, err = openCovers(r.Repo.Dir, view.Mounts)
 	return launch{
 		start: func() (box, error) { return r.startContainer(spec) },
 		dir:   mounts.Workspace, gitDir: view.GitDir, history: mounts.History,

@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/owned"
+	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/repo"
 	"github.com/ralph-box/ralph-box/internal/worktree"
 )
@@ -18,14 +21,21 @@ import (
 func (r *run) beginLease() error {
 	// A build can take minutes, in which the user may have gone on working.
 	head, err := r.Repo.Head(r.stopping)
-	if err == nil && head != r.head {
-		err = errCheckedOut
+	if err != nil {
+		return err
 	}
-	if err = cmp.Or(err, r.checkClean(), r.files.Hold()); err != nil {
+	if head != r.head {
+		return errCheckedOut
+	}
+	if err := r.checkClean(); err != nil {
+		return err
+	}
+	if err := r.files.Hold(); err != nil {
 		return err
 	}
 	return r.ledger.Begin(ledger.Lease{
-		Terms: ledger.Terms{Rules: r.survey.Rules, Layout: r.files.Layout}, Tip: r.head.Commit, Held: r.files.Held,
+		Terms:  ledger.Terms{Rules: r.survey.Rules, Layout: r.files.Layout},
+		Branch: head.Branch, Tip: head.Commit, Held: r.files.Held,
 	})
 }
 
@@ -41,9 +51,15 @@ func (r *run) recoverFromCrash() error {
 		}
 	}
 	if err := r.takeBack(false, event.WhyRecovered); err != nil {
-		return fmt.Errorf("clear up after the last run: %w", err)
+		return notInOrder(err)
 	}
 	return nil
+}
+
+func notInOrder(err error) *problem.Error {
+	described := problem.From(fmt.Errorf("the project could not be put in order after the run: %w", err))
+	described.Fix = cmp.Or(described.Fix, "deal with that, or move the file at fault out of the project, and run again")
+	return described
 }
 
 // takeBack ends the lease once no box runs. It goes by the ledger alone, so it
@@ -53,24 +69,20 @@ func (r *run) takeBack(settled bool, why event.Why) error {
 	if err != nil {
 		return err
 	}
-	files := &owned.Store{Layout: lease.Layout, Held: lease.Held, Record: r.ledger.Hold}
-	head, err := r.Repo.Head(r.lasting)
-	if err != nil {
-		return err
-	}
+	files := &owned.Store{Layout: lease.Layout, Held: lease.Held, Record: r.ledger.Hold, Keep: r.keepDisplaced}
 	if lease.Intent != nil {
 		if lease.Tip, err = r.finishIntent(lease, files); err != nil {
 			return err
 		}
-		if head, err = r.Repo.Head(r.lasting); err != nil {
-			return err
-		}
 	}
-
-	if head.Commit != lease.Tip {
-		err = r.saveInPlace(head, lease, why)
-	} else {
+	head, err := r.Repo.Head(r.lasting)
+	if err != nil {
+		return err
+	}
+	if head == (repo.Head{Branch: lease.Branch, Commit: lease.Tip}) {
 		err = r.putInOrder(lease, files, settled, why)
+	} else {
+		err = r.saveInPlace(head, lease, files, why)
 	}
 	if err != nil {
 		return err
@@ -82,12 +94,12 @@ func (r *run) takeBack(settled bool, why event.Why) error {
 // finishIntent returns the tip that results.
 func (r *run) finishIntent(lease ledger.Lease, files *owned.Store) (string, error) {
 	commit := lease.Intent.Accepted.Commit
-	err := r.land(*lease.Intent, lease.Tip, files)
+	err := r.land(*lease.Intent, repo.Head{Branch: lease.Branch, Commit: lease.Tip}, files)
 	if !errors.Is(err, repo.ErrMoved) {
 		r.setIteration(nil)
 		return commit, err
 	}
-	r.noticef(event.Warning, "%s has moved, so the accepted commit %s is not on it", lease.Intent.Branch, git.Short(commit))
+	r.noticef(event.Warning, "%s has moved, so the accepted commit %s is not on it", lease.Branch, git.Short(commit))
 	if err := r.keep(link.Leftovers{Tree: commit, Why: event.WhyRecovered}, lease.Tip, nil); err != nil {
 		return "", err
 	}
@@ -107,12 +119,30 @@ func (r *run) putInOrder(lease ledger.Lease, files *owned.Store, settled bool, w
 			return err
 		}
 	}
-	return cmp.Or(files.PutBack(r.keepDisplaced), r.Repo.Resmudge(r.lasting, lease.Tip, lease.Rules))
+	return r.restoreOwnFiles(files, lease.Tip, lease.Rules)
+}
+
+// restoreOwnFiles puts back the files whose true content only the host has.
+func (r *run) restoreOwnFiles(files *owned.Store, commit string, rules worktree.Rules) error {
+	if err := files.PutBack(); err != nil {
+		return err
+	}
+	return r.Repo.Resmudge(r.lasting, commit, rules)
 }
 
 // saveInPlace is for a project in which the user has checked out or committed
-// something since. Whose changes are whose cannot be told, so all stay.
-func (r *run) saveInPlace(head repo.Head, lease ledger.Lease, why event.Why) error {
+// something since. Whose changes are whose cannot be told, so all stay. Only
+// the plan and its like are put back, or the agent's marks in them would count.
+func (r *run) saveInPlace(head repo.Head, lease ledger.Lease, files *owned.Store, why event.Why) error {
+	committed, err := r.Repo.Changed(r.lasting, lease.Tip, head.Commit)
+	if err != nil {
+		return err
+	}
+	files.Held = slices.DeleteFunc(files.Held, func(f folder.File) bool { return slices.Contains(committed, f.Name) })
+	if err := files.PutBack(); err != nil {
+		return err
+	}
+
 	survey, err := r.Repo.Survey(r.lasting, head, lease.Rules.Reserved)
 	if err != nil || len(survey.Dirty) == 0 {
 		return err
@@ -140,7 +170,6 @@ func (r *run) workspace(rules worktree.Rules) worktree.Workspace {
 // closeUnfinished notes an iteration that the end of the run cut short.
 func (r *run) closeUnfinished() {
 	it := r.current
-	r.setIteration(nil)
 	if it == nil || it.saved == nil && it.notes == "" && r.ending.Reason != event.Fatal {
 		return
 	}

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +12,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/credential"
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/gateway"
+	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/plan"
@@ -148,7 +148,10 @@ func (r *run) connect() (err error) {
 		return err
 	}
 	id, err := r.State.ID()
-	return cmp.Or(err, r.engine.Sweep(r.stopping, id))
+	if err != nil {
+		return err
+	}
+	return r.engine.Sweep(r.stopping, id)
 }
 
 func (r *run) checkCommits() error {
@@ -156,6 +159,16 @@ func (r *run) checkCommits() error {
 		r.noticef(event.Warning, "git has no user.name and user.email, so commits will bear ralph-box's name")
 	}
 	return r.Repo.TrySigning(r.stopping, r.head)
+}
+
+// warnOfMissingWork notices a plan that git does not track, which stays marked
+// when the user leaves the branch that has the work.
+func (r *run) warnOfMissingWork(p *plan.Plan) {
+	last, _ := r.ledger.LastAccepted()
+	if last != "" && p.Counts().Done > 0 && !r.Repo.Reaches(r.lasting, r.head.Commit, last) {
+		r.noticef(event.Warning, "This branch lacks the last accepted commit, so it may lack features that the plan calls done; "+
+			"`git branch --contains %s` shows where they are", git.Short(last))
+	}
 }
 
 func (r *run) warnOfSettings() {

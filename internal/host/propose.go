@@ -1,6 +1,7 @@
 package host
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"path"
 	"slices"
@@ -32,7 +33,10 @@ func (r *run) propose(edits link.Edits) (ruling link.Ruling, err error) {
 		if i < 0 {
 			return ruling, fmt.Errorf("the box reported an edit of %q, which it was not given", text.Line(left.Name, 200))
 		}
-		lost, err := r.proposeFile(it.given[i], left)
+		lost := []string{"changed " + left.Name + " while a gate ran"}
+		if !edits.DuringGates {
+			lost, err = r.proposeFile(it.given[i], left)
+		}
 		if err == nil && len(lost) > 0 && r.files.Holds(left.Name) {
 			err = r.keepDisplaced(left) // it is the real file, so the edit may be the user's
 		}
@@ -120,11 +124,13 @@ func (r *run) reportDropped(edits []string) {
 // be overwritten.
 func (r *run) keepDisplaced(file folder.File) error {
 	original := file.Name
-	r.displaced++
-	file.Name = fmt.Sprintf("displaced/%s/%d-%s", r.id, r.displaced, path.Base(original))
+	file.Name = fmt.Sprintf("displaced/%s/%.4x-%s", r.id, sha256.Sum256(file.Data), path.Base(original))
+	if _, err := r.State.Read(file.Name); err == nil {
+		return nil
+	}
 	if err := r.State.Write(file); err != nil {
 		return err
 	}
-	r.noticef(event.Info, "%s was edited during a run and is put back; the edited version is %s", original, r.State.Path(file.Name))
+	r.noticef(event.Info, "Kept a version of %s that would be lost: %s", original, r.State.Path(file.Name))
 	return nil
 }

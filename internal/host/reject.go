@@ -1,7 +1,6 @@
 package host
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -18,7 +17,7 @@ const maxRollbacks = 3
 
 // save keeps a tree that the box is about to remove.
 func (r *run) save(l link.Leftovers, pack io.Reader) error {
-	if !slices.Contains([]event.Why{event.WhyRejected, event.WhyUnfinished, event.WhyGateWrites}, l.Why) {
+	if !slices.Contains([]event.Why{event.WhyRejected, event.WhyUnfinished, event.WhyGateWrites, event.WhyShelved}, l.Why) {
 		return fmt.Errorf("the box wants to save work as %q", text.Line(string(l.Why), 40))
 	}
 	// If the user has checked out something else, the files are theirs.
@@ -43,7 +42,7 @@ func (r *run) keep(l link.Leftovers, parent string, pack io.Reader) (err error) 
 	if saved.Ref, saved.Commit, err = r.Repo.Keep(r.lasting, r.id+"/"+name, l.Tree, parent, subject+"\n"); err != nil {
 		return err
 	}
-	if it != nil && it.saved == nil && l.Why != event.WhyGateWrites {
+	if it != nil && it.saved == nil && (l.Why == event.WhyRejected || l.Why == event.WhyUnfinished) {
 		it.saved = &saved
 	}
 	r.emit(saved)
@@ -85,5 +84,5 @@ func (r *run) reject(why link.Rejection) error {
 	}
 	r.lastAction = fmt.Sprintf("feature %s was rolled back: %s", it.feature.ID, rejected.Cause)
 	r.setIteration(nil)
-	return cmp.Or(r.ledger.SetRollbacks(it.feature.Key(), rollbacks), r.Repo.Resmudge(r.lasting, r.head.Commit, r.survey.Rules))
+	return r.ledger.SetRollbacks(it.feature.Key(), rollbacks)
 }

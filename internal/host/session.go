@@ -59,6 +59,7 @@ func (r *run) runBox(l launch, sh shell) (settled bool) {
 			return link.None{}, nil
 		})
 	}
+	running.Go(func() { r.watchCovers(over) })
 	running.Go(func() { r.gateway.Serve(server.Tunnels()) })
 	running.Go(func() { _ = r.check(server.Serve(r.emit)); isOver() })
 
@@ -83,23 +84,21 @@ func (r *run) runBox(l launch, sh shell) (settled bool) {
 }
 
 func (r *run) handleLoop(server *link.Server) {
-	link.Claim.Handle(server, func(link.None) (*link.Task, error) {
-		task, err := r.claim()
-		return task, r.check(err)
-	})
-	link.Propose.Handle(server, func(edits link.Edits) (link.Ruling, error) {
-		ruling, err := r.propose(edits)
-		return ruling, r.check(err)
-	})
-	link.Submit.HandleUpload(server, func(s link.Submission, pack io.Reader) (link.Receipt, error) {
-		receipt, err := r.accept(s, pack)
-		return receipt, r.check(err)
-	})
-	link.Save.HandleUpload(server, func(l link.Leftovers, pack io.Reader) (link.None, error) {
-		return link.None{}, r.check(r.save(l, pack))
-	})
-	link.Reject.Handle(server, func(why link.Rejection) (link.None, error) {
-		return link.None{}, r.check(r.reject(why))
+	handle(r, server, link.Claim, func(link.None, io.Reader) (*link.Task, error) { return r.claim() })
+	handle(r, server, link.Propose, func(edits link.Edits, _ io.Reader) (link.Ruling, error) { return r.propose(edits) })
+	handle(r, server, link.Submit, r.accept)
+	handle(r, server, link.Save, func(l link.Leftovers, pack io.Reader) (link.None, error) { return link.None{}, r.save(l, pack) })
+	handle(r, server, link.Reject, func(why link.Rejection, _ io.Reader) (link.None, error) { return link.None{}, r.reject(why) })
+}
+
+// handle answers a call only while the host's files are out of the box's
+// reach, and ends the run at any error.
+func handle[Q, A any](r *run, server *link.Server, call link.Call[Q, A], answer func(Q, io.Reader) (A, error)) {
+	call.HandleUpload(server, func(question Q, pack io.Reader) (result A, err error) {
+		if err = r.covers.check(); err == nil {
+			result, err = answer(question, pack)
+		}
+		return result, r.check(err)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/config"
 	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/sandbox"
@@ -38,8 +39,10 @@ func Shell(ctx context.Context, o Options, session sandbox.Session) (exitCode in
 	if r.survey, err = r.Repo.Survey(ctx, r.head, r.files.Reserved()); err != nil {
 		return 0, err
 	}
-	if err := cmp.Or(r.Repo.CheckUsable(), r.openGateway(), r.connect()); err != nil {
-		return 0, err
+	for _, step := range []func() error{r.Repo.CheckUsable, r.warnOfCrash, r.openGateway, r.connect} {
+		if err := step(); err != nil {
+			return 0, err
+		}
 	}
 	r.gateway.Refused = func() {} // the person sees that for themselves
 	l, err := r.prepareBox()
@@ -61,4 +64,19 @@ func Shell(ctx context.Context, o Options, session sandbox.Session) (exitCode in
 		return 0, r.ending
 	}
 	return exitCode, nil
+}
+
+// warnOfCrash leaves recovery to a run, so that a shell can be used to look at
+// what a crash left.
+func (r *run) warnOfCrash() error {
+	l, err := ledger.Open(r.State.Ledger())
+	if err != nil {
+		return err
+	}
+	defer l.Close()
+	_, open, err := l.Lease()
+	if open {
+		r.noticef(event.Warning, "The last run did not end in order; the next will save and remove every uncommitted change, yours too")
+	}
+	return err
 }

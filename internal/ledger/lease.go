@@ -17,6 +17,7 @@ import (
 // when a run begins is the trace of a crash.
 type Lease struct {
 	Terms
+	Branch string        // empty if HEAD is detached
 	Tip    string        // the last accepted commit
 	Held   []folder.File // the host's files that the box can overwrite
 	Intent *Intent
@@ -31,7 +32,6 @@ type Terms struct {
 // An Intent is a commit on its way to the branch, with all that must be
 // written once it is there.
 type Intent struct {
-	Branch     string                  `json:"branch"`
 	Feature    plan.Feature            `json:"feature"`
 	Iterations int                     `json:"iterations"`
 	Entry      string                  `json:"entry"` // for the progress file
@@ -45,7 +45,13 @@ func (l *Ledger) Begin(lease Lease) error {
 	if err := errors.Join(termsErr, heldErr); err != nil {
 		return err
 	}
-	return l.execSynced("INSERT INTO lease (id, terms, tip, held) VALUES (1, ?, ?, ?)", string(terms), lease.Tip, string(held))
+	return l.execSynced("INSERT INTO lease (id, terms, branch, tip, held) VALUES (1, ?, ?, ?, ?)",
+		string(terms), lease.Branch, lease.Tip, string(held))
+}
+
+// SetBranch records that the run has gone on to another branch.
+func (l *Ledger) SetBranch(branch string) error {
+	return l.execSynced("UPDATE lease SET branch = ?", branch)
 }
 
 // Hold records new versions of the held files.
@@ -77,8 +83,8 @@ func (l *Ledger) End() error { return l.execSynced("DELETE FROM lease") }
 // Lease returns the open lease, if there is one.
 func (l *Ledger) Lease() (lease Lease, open bool, err error) {
 	var terms, held, intent []byte
-	err = l.db.QueryRowContext(context.Background(), "SELECT terms, tip, held, coalesce(intent, 'null') FROM lease").
-		Scan(&terms, &lease.Tip, &held, &intent)
+	err = l.db.QueryRowContext(context.Background(), "SELECT terms, branch, tip, held, coalesce(intent, 'null') FROM lease").
+		Scan(&terms, &lease.Branch, &lease.Tip, &held, &intent)
 	if errors.Is(err, sql.ErrNoRows) {
 		return lease, false, nil
 	}

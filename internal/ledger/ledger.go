@@ -28,6 +28,7 @@ var migrations = []string{`
 		json TEXT NOT NULL
 	);
 	CREATE INDEX events_by_run ON events (run, seq);
+	CREATE INDEX events_accepted ON events (seq) WHERE type = 'iteration.accepted';
 	CREATE TABLE rollbacks (
 		feature TEXT PRIMARY KEY,
 		count   INTEGER NOT NULL
@@ -35,6 +36,7 @@ var migrations = []string{`
 	CREATE TABLE lease (
 		id     INTEGER PRIMARY KEY CHECK (id = 1),
 		terms  TEXT NOT NULL,
+		branch TEXT NOT NULL,
 		tip    TEXT NOT NULL,
 		held   TEXT NOT NULL,
 		intent TEXT
@@ -119,6 +121,16 @@ func (l *Ledger) Record(e event.Event) error {
 	}
 	return l.exec("INSERT INTO events (run, time, type, json) VALUES (?, ?, ?, ?)",
 		e.Run, e.Time.UTC().Format(time.RFC3339Nano), e.Payload.Type(), string(data))
+}
+
+// LastAccepted returns the latest commit that any run accepted, or "".
+func (l *Ledger) LastAccepted() (commit string, err error) {
+	err = l.db.QueryRowContext(context.Background(),
+		"SELECT json ->> 'commit' FROM events WHERE type = 'iteration.accepted' ORDER BY seq DESC LIMIT 1").Scan(&commit)
+	if errors.Is(err, sql.ErrNoRows) {
+		return "", nil
+	}
+	return commit, err
 }
 
 // Rollbacks counts a feature's rejected iterations, over all runs, since it

@@ -23,12 +23,12 @@ func open(t *testing.T, path string) *Ledger {
 func TestLeaseOutlivesTheProcess(t *testing.T) {
 	path := t.TempDir() + "/a b?#%é.db"
 	want := Lease{
-		Terms: Terms{Rules: worktree.Rules{Reserved: []string{".ralph"}}}, Tip: "tip",
+		Terms: Terms{Rules: worktree.Rules{Reserved: []string{".ralph"}}}, Branch: "b", Tip: "tip",
 		Held:   []folder.File{{Name: "plan", Data: []byte("\xff")}, {Name: "empty", Data: []byte{}}, {Name: "absent"}},
-		Intent: &Intent{Branch: "b", Feature: plan.Feature{ID: "1", Position: 2}},
+		Intent: &Intent{Feature: plan.Feature{ID: "1", Position: 2}},
 	}
 	first := open(t, path)
-	Must(t, first.Begin(Lease{Terms: want.Terms, Tip: want.Tip}), first.Hold(want.Held), first.Intend(*want.Intent), first.Close())
+	Must(t, first.Begin(Lease{Terms: want.Terms, Tip: want.Tip}), first.SetBranch("b"), first.Hold(want.Held), first.Intend(*want.Intent), first.Close())
 	_, err := os.Stat(path)
 	Must(t, err)
 

@@ -106,9 +106,10 @@ type Task struct {
 
 // Edits are the differences between the host's files and the box's copies.
 type Edits struct {
-	Changed []folder.File
-	Removed []string // or made unreadable
-	Added   []string
+	DuringGates bool // so they are not the agent's, and propose nothing
+	Changed     []folder.File
+	Removed     []string // or made unreadable
+	Added       []string
 }
 
 // A Ruling is the host's answer to Edits.

@@ -26,10 +26,16 @@ type Store struct {
 	Held []folder.File
 	// Record makes Held durable. It is called before a held file is written.
 	Record func([]folder.File) error
+	// Keep gets another version of a held file before that is overwritten,
+	// since it may be the user's.
+	Keep func(folder.File) error
+
+	known map[string]folder.File // as last read or written
 }
 
 // Hold takes copies of the files that an agent could overwrite.
 func (s *Store) Hold() error {
+	s.Held = nil
 	var held []folder.File
 	for _, name := range []string{s.Plan, s.Progress} {
 		file, err := s.read(name)
@@ -64,7 +70,34 @@ func (s *Store) read(name string) (folder.File, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return file, Unreadable(name, err)
 	}
+	s.remember(file)
 	return file, nil
+}
+
+func (s *Store) remember(files ...folder.File) {
+	if s.known == nil {
+		s.known = map[string]folder.File{}
+	}
+	for _, file := range files {
+		s.known[file.Name] = file
+	}
+}
+
+// Uncovered is for when the box has reached the real .ralph after all. It holds
+// the files in it as they were last known. Those that the user has removed are
+// not brought back, and Keep gets them.
+func (s *Store) Uncovered() error {
+	for name, file := range s.known {
+		if !inFolder(name) || file.Data == nil {
+			continue
+		}
+		if _, err := s.Project.Read(name); !errors.Is(err, fs.ErrNotExist) {
+			s.Held = append(s.Held, file)
+		} else if err := s.Keep(file); err != nil {
+			return err
+		}
+	}
+	return s.Record(s.Held)
 }
 
 // Unreadable explains why one of the user's files cannot be used.
@@ -87,7 +120,11 @@ func (s *Store) write(name string, data []byte) error {
 		return err
 	}
 	file.Data = data
+	s.remember(file)
 	if i := s.heldAt(name); i >= 0 {
+		if err := s.keepOther(s.Held[i]); err != nil {
+			return err
+		}
 		s.Held[i] = file
 		if err := s.Record(s.Held); err != nil {
 			return err
@@ -163,6 +200,7 @@ func (s *Store) ForBox() ([]folder.File, error) {
 	}
 	if s.Sealed {
 		extras, _ := s.Extras()
+		s.remember(extras...)
 		return append(files, extras...), nil
 	}
 	for _, file := range s.Held {
@@ -193,22 +231,27 @@ func (s *Store) ForCommit(names []string, upcoming map[string][]byte) (files []f
 	return files, removed
 }
 
-// PutBack makes the exposed files what they should be. Another version that it
-// finds may be the user's, so keep gets that first.
-func (s *Store) PutBack(keep func(folder.File) error) error {
+// PutBack makes the exposed files what they should be.
+func (s *Store) PutBack() error {
 	for _, file := range s.Held {
-		found, err := Read(s.Project, file.Name)
-		if err == nil && !bytes.Equal(found.Data, file.Data) {
-			if err := keep(found); err != nil {
-				return err
-			}
-		}
-		if file.Data == nil && err != nil {
+		if _, err := Read(s.Project, file.Name); err != nil && file.Data == nil {
 			continue
+		}
+		if err := s.keepOther(file); err != nil {
+			return err
 		}
 		if err := s.restore(file); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// keepOther gives Keep what is on disk in the place of a held file.
+func (s *Store) keepOther(held folder.File) error {
+	found, err := Read(s.Project, held.Name)
+	if err == nil && !bytes.Equal(found.Data, held.Data) {
+		return s.Keep(found)
 	}
 	return nil
 }

@@ -119,13 +119,18 @@ func (r *Repo) StartBranch(ctx context.Context, name string, from Head, commit s
 func (r *Repo) Advance(ctx context.Context, branch, from, to string) error {
 	ref := branches + branch
 	err := r.git.Run(ctx, "update-ref", "-m", "ralph-box: accept", ref, to, from)
-	if err == nil || r.git.Run(ctx, "merge-base", "--is-ancestor", to, ref) == nil {
+	if err == nil || r.Reaches(ctx, ref, to) {
 		return nil
 	}
 	if now, _ := r.git.Output(ctx, "rev-parse", "--quiet", "--verify", ref); now != from {
 		return ErrMoved
 	}
 	return err
+}
+
+// Reaches reports whether a commit is in the history of tip.
+func (r *Repo) Reaches(ctx context.Context, tip, commit string) bool {
+	return r.git.Run(ctx, "merge-base", "--is-ancestor", commit, tip) == nil
 }
 
 // FollowIndex gives the user's index the changes between two commits, and

@@ -25,7 +25,7 @@ func (r *Repo) History(ctx context.Context, dir folder.Dir, commit string) (*His
 	h := &History{repo: r, dir: dir}
 	marker, _ := dir.Read("tip")
 	tip, shallow, _ := strings.Cut(string(marker.Data), "\n")
-	if git.IsID(tip) && shallow == r.readCommon("shallow") && r.git.Run(ctx, "merge-base", "--is-ancestor", tip, commit) == nil {
+	if git.IsID(tip) && shallow == r.readCommon("shallow") && r.Reaches(ctx, commit, tip) {
 		h.tip = tip
 		return h, h.copy(ctx, commit, "index-pack", "--stdin")
 	}

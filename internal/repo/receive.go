@@ -87,6 +87,11 @@ func (r *Repo) unpack(ctx context.Context, pack io.Reader, options ...string) er
 	return r.git.WithEnv("LC_ALL=C").Stream(ctx, buffered, nil, append([]string{"unpack-objects", "-q"}, options...)...)
 }
 
+// Changed names the files that differ between two commits.
+func (r *Repo) Changed(ctx context.Context, from, to string) ([]string, error) {
+	return r.git.List(ctx, nil, "diff-tree", "-r", "-z", "--name-only", from, to, "--")
+}
+
 // A change is a path with its new mode and object, all zeros if it has gone.
 type change struct{ name, mode, id string }
 

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/git"
@@ -57,7 +55,7 @@ func (s *summary) add(e event.Event) {
 func (s *summary) format(f event.RunFinished) string {
 	var b strings.Builder
 	headline, _, _ := strings.Cut(f.Message, "\n")
-	fmt.Fprintf(&b, "\n%s (exit %d)\n", sentence(headline), f.ExitCode)
+	fmt.Fprintf(&b, "\nFinished with exit code %d: %s\n", f.ExitCode, headline)
 	section := func(label string, lines ...string) {
 		for _, line := range lines {
 			if line != "" {
@@ -103,12 +101,4 @@ func short(s event.Seconds) string {
 		return strings.TrimSuffix(fmt.Sprintf("%.1f", d.Seconds()), ".0") + "s"
 	}
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.Round(time.Second).String())
-}
-
-func sentence(s string) string {
-	first, size := utf8.DecodeRuneInString(s)
-	if word, _, _ := strings.Cut(s, " "); size == 0 || strings.ContainsAny(word, ".:/-") { // a name keeps its case
-		return s
-	}
-	return string(unicode.ToUpper(first)) + s[size:]
 }

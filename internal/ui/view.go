@@ -106,9 +106,9 @@ func (v *View) logRun(e event.Event) {
 	case event.RunFinished:
 		switch {
 		case p.ExitCode == 0:
-			v.log.successf("%s", sentence(p.Message))
+			v.log.successf("Finished: %s", p.Message)
 		case p.Reason == event.Interrupted || p.Reason == event.MaxIterations:
-			v.warnf("%s", sentence(p.Message))
+			v.warnf("Finished: %s", p.Message)
 		default:
 			v.Problem(p.Message, p.Fix)
 		}
@@ -151,7 +151,7 @@ func (v *View) logIteration(e event.Event) {
 	case event.FeatureAdded:
 		v.infof("The agent added feature %s to the plan: %s", p.ID, p.Description)
 	case event.EditsDropped:
-		v.warnf("Dropped these edits to ralph-box's own files; the agent %s", text.List(p.Edits))
+		v.warnf("Dropped these edits of ralph-box's own files: %s", text.List(p.Edits))
 	}
 }
 

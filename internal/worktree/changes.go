@@ -16,7 +16,7 @@ import (
 type changes struct {
 	tracked   []string // modified or gone
 	untracked []string
-	nested    []string // folders with a .git of their own, which git does not look into
+	refused   []string // entries that git does not store, such as the .git of a nested repository
 	withheld  []string // no longer ignored, but ignored when the run began
 }
 
@@ -38,41 +38,67 @@ func (w Workspace) list(ctx context.Context, g gitDir, options ...string) (chang
 		}
 	}
 
-	c.untracked, c.withheld, err = splitIgnored(ctx, g, c.untracked, func(dir string) error {
+	c.untracked, c.withheld, err = w.splitIgnoredAtStart(ctx, g, c.untracked)
+	return c, err
+}
+
+func (w Workspace) splitIgnoredAtStart(ctx context.Context, g gitDir, names []string) (visible, ignored []string, err error) {
+	return splitIgnored(ctx, g, names, func(dir string) error {
 		files := map[string]string{}
 		for _, f := range w.Rules.IgnoreFiles {
 			files[f.Name] = string(f.Data)
 		}
 		return writeFiles(dir, files)
 	})
-	c.separateNested()
-	return c, err
 }
 
-func (c *changes) separateNested() {
-	c.untracked = slices.DeleteFunc(c.untracked, func(name string) bool {
-		dir, isDir := strings.CutSuffix(name, "/")
-		if isDir {
-			c.nested = append(c.nested, dir)
+// separateRefused moves out of c's paths those that git would silently pass over.
+func (w Workspace) separateRefused(c *changes) {
+	isRefused := func(name string) bool {
+		entry := w.refusedPart(name)
+		if entry != "" && !slices.Contains(c.refused, entry) {
+			c.refused = append(c.refused, entry)
 		}
-		return isDir
-	})
+		return entry != ""
+	}
+	c.tracked, c.untracked = slices.DeleteFunc(c.tracked, isRefused), slices.DeleteFunc(c.untracked, isRefused)
+}
+
+func (w Workspace) refusedPart(name string) string {
+	if strings.HasSuffix(name, "/") { // how git lists a nested repository
+		return name + ".git"
+	}
+	parts := strings.Split(name, "/")
+	for i, part := range parts {
+		if strings.EqualFold(part, ".git") {
+			return path.Join(parts[:i+1]...)
+		}
+		if strings.EqualFold(part, ".gitmodules") {
+			if info, err := os.Lstat(w.Dir.Path(name)); err == nil && info.Mode()&os.ModeSymlink != 0 {
+				return path.Join(parts[:i+1]...)
+			}
+		}
+	}
+	return ""
+}
+
+// listVisible lists what git status would.
+func (w Workspace) listVisible(ctx context.Context, g gitDir) (changes, error) {
+	c, err := w.list(ctx, g, "--exclude-standard")
+	w.separateRefused(&c)
+	return c, err
 }
 
 // listWhole also finds the files that the attempt hid with ignore rules of its
 // own. A rollback undoes those rules, and would leave the files behind.
 func (w Workspace) listWhole(ctx context.Context, g gitDir) (changes, error) {
-	c, err := w.list(ctx, g, "--exclude-standard")
+	c, err := w.listVisible(ctx, g)
 	if err != nil || !slices.ContainsFunc(c.paths(), isIgnoreFile) {
 		return c, err
 	}
 	if c, err = w.list(ctx, g); err != nil {
 		return c, err
 	}
-	for _, dir := range c.nested {
-		c.untracked = append(c.untracked, dir+"/")
-	}
-	c.nested = nil
 	c.untracked, _, err = splitIgnored(ctx, g, c.untracked, func(dir string) error {
 		committed, err := g.List(ctx, nil, "ls-files", "-z", "--", ":(glob)**/.gitignore")
 		if err == nil {
@@ -80,7 +106,7 @@ func (w Workspace) listWhole(ctx context.Context, g gitDir) (changes, error) {
 		}
 		return err
 	})
-	c.separateNested()
+	w.separateRefused(&c)
 	return c, err
 }
 

@@ -72,6 +72,8 @@ func (w Workspace) config(path string) string {
 	}
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
 	b.WriteString("[user]\nname = Coding agent\nemail = agent@ralph-box.invalid\n[gc]\nauto = 0\n[core]\nbare = false\n")
+	// These would skip some names without a word. The host refuses them aloud.
+	b.WriteString("protectNTFS = false\nprotectHFS = false\n")
 	fmt.Fprintf(&b, "attributesFile = \"%s\"\n", quoted(filepath.Join(path, "info/global-attributes")))
 	for _, key := range slices.Sorted(maps.Keys(w.Rules.Core)) {
 		fmt.Fprintf(&b, "%s = \"%s\"\n", key, quoted(w.Rules.Core[key]))

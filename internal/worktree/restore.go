@@ -17,7 +17,7 @@ type Keeper func(*Snapshot) error
 
 // RollBack returns the files to base, and gives keep the whole attempt first.
 func (w Workspace) RollBack(ctx context.Context, base *Snapshot, keep Keeper) error {
-	return w.restore(ctx, base, keep, func() (*Snapshot, error) { return w.TakeWhole(ctx, base) })
+	return w.restore(ctx, base, keep, func() (*Snapshot, error) { return w.takeAnyhow(ctx, base, w.listWhole) })
 }
 
 // PutBack returns the files to target, a snapshot taken from base, and gives
@@ -26,17 +26,7 @@ func (w Workspace) PutBack(ctx context.Context, base, target *Snapshot, keep Kee
 	if w.matches(ctx, target) {
 		return nil
 	}
-	return w.restore(ctx, target, keep, func() (*Snapshot, error) {
-		found, err := w.Take(ctx, base)
-		if err != nil || len(found.Nested) == 0 {
-			return found, err
-		}
-		found.Close()
-		if err := w.defuse(found.Nested); err != nil {
-			return nil, err
-		}
-		return w.Take(ctx, base)
-	})
+	return w.restore(ctx, target, keep, func() (*Snapshot, error) { return w.takeAnyhow(ctx, base, w.listVisible) })
 }
 
 // restore looks again after each round: putting back an ignore file may show

@@ -32,7 +32,8 @@ type Workspace struct {
 type Snapshot struct {
 	Tree     string
 	Changed  []string // against the commit
-	Nested   []string // folders left out because they hold a repository
+	Added    []string // those of them that are new
+	Refused  []string // left out because git does not store them, such as a nested .git
 	Withheld []string // left out because they were ignored when the run began
 
 	index index
@@ -84,52 +85,60 @@ func (w Workspace) Base(ctx context.Context, commit string, earlier *Snapshot) (
 
 // Take returns the files as git would commit them on top of base.
 func (w Workspace) Take(ctx context.Context, base *Snapshot) (*Snapshot, error) {
-	return w.take(ctx, base, func(g gitDir) (changes, error) { return w.list(ctx, g, "--exclude-standard") })
+	return w.take(ctx, base, w.listVisible)
 }
 
-// TakeWhole returns all that a return to base would remove. To that end it
-// renames the .git of each nested repository, which makes it plain files.
-func (w Workspace) TakeWhole(ctx context.Context, base *Snapshot) (*Snapshot, error) {
-	return w.take(ctx, base, func(g gitDir) (changes, error) {
+// takeAnyhow is for saving, which must not fail over what an agent has done.
+// It renames what git refuses, and overrides attributes that git cannot apply.
+func (w Workspace) takeAnyhow(ctx context.Context, base *Snapshot, list lister) (*Snapshot, error) {
+	storable := func(ctx context.Context, g gitDir) (changes, error) {
 		for {
-			c, err := w.listWhole(ctx, g)
-			if err != nil || len(c.nested) == 0 {
+			c, err := list(ctx, g)
+			if err != nil || len(c.refused) == 0 {
 				return c, err
 			}
-			if err := w.defuse(c.nested); err != nil {
+			if err := w.rename(c.refused); err != nil {
 				return c, err
 			}
 		}
-	})
+	}
+	s, err := w.take(ctx, base, storable)
+	if err != nil && ctx.Err() == nil {
+		w.Rules.InfoAttributes += "\n* !working-tree-encoding\n"
+		return w.take(ctx, base, storable)
+	}
+	return s, err
 }
 
-func (w Workspace) defuse(repositories []string) error {
+func (w Workspace) rename(refused []string) error {
 	root, err := os.OpenRoot(string(w.Dir))
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	for _, dir := range repositories {
-		name := dir + "/.git-saved"
-		for _, err := root.Lstat(name); err == nil; _, err = root.Lstat(name) {
-			name += "-again"
+	for _, name := range refused {
+		plain := name + "-saved"
+		for _, err := root.Lstat(plain); err == nil; _, err = root.Lstat(plain) {
+			plain += "-again"
 		}
-		if err := root.Rename(dir+"/.git", name); err != nil {
+		if err := root.Rename(name, plain); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w Workspace) take(ctx context.Context, base *Snapshot, list func(gitDir) (changes, error)) (*Snapshot, error) {
+type lister func(context.Context, gitDir) (changes, error)
+
+func (w Workspace) take(ctx context.Context, base *Snapshot, list lister) (*Snapshot, error) {
 	s := &Snapshot{Tree: base.Tree, index: base.index}
 	once := func(g gitDir) error {
-		c, err := list(g)
+		c, err := list(ctx, g)
 		if err != nil {
 			return err
 		}
 		filtered := w.Rules.ChangedFiltered(w.Dir)
-		s.Changed, s.Nested, s.Withheld = append(c.paths(), filtered...), c.nested, c.withheld
+		s.Changed, s.Added, s.Refused, s.Withheld = append(c.paths(), filtered...), c.untracked, c.refused, c.withheld
 		if len(s.Changed) == 0 {
 			return nil
 		}
@@ -159,6 +168,11 @@ func (w Workspace) record(ctx context.Context, g gitDir, base, s *Snapshot) erro
 	if err := errors.Join(g.update(ctx, gone, "--force-remove"), g.update(ctx, present, "--add", "--replace")); err != nil {
 		return err
 	}
+	return g.seal(ctx, base, s)
+}
+
+// seal gives s the tree, the index and the new objects of g.
+func (g gitDir) seal(ctx context.Context, base, s *Snapshot) (err error) {
 	if s.Tree, err = g.Output(ctx, "write-tree"); err != nil {
 		return err
 	}
@@ -196,8 +210,8 @@ func (w Workspace) Diff(ctx context.Context, a, b *Snapshot) (names []string, er
 func (w Workspace) matches(ctx context.Context, s *Snapshot) bool {
 	var c changes
 	err := w.withGitDir(s.index, func(g gitDir) (err error) {
-		c, err = w.list(ctx, g, "--exclude-standard")
+		c, err = w.listVisible(ctx, g)
 		return err
 	})
-	return err == nil && len(c.paths()) == 0 && len(c.nested) == 0 && len(w.Rules.ChangedFiltered(w.Dir)) == 0
+	return err == nil && len(c.paths()) == 0 && len(c.refused) == 0 && len(w.Rules.ChangedFiltered(w.Dir)) == 0
 }

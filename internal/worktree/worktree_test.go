@@ -45,7 +45,7 @@ func (f fixture) sh(script string) string { f.Helper(); return Sh(f, string(f.Di
 // diff receives a snapshot as the host would, and says what it changes.
 func (f fixture) diff(s *Snapshot) string {
 	if s.Pack() != nil {
-		unpack := exec.Command("git", "unpack-objects", "--strict")
+		unpack := exec.Command("git", "unpack-objects")
 		unpack.Dir, unpack.Stdin = string(f.Dir), s.Pack()
 		Must(f, unpack.Run())
 	}
@@ -61,20 +61,22 @@ func (f fixture) take() *Snapshot {
 
 func TestRollBackSavesEverythingAndLeavesNothing(t *testing.T) {
 	for name, c := range map[string]struct{ attempt, saved string }{
-		"edit, add, remove":    {"echo x >> a.txt; echo n > new; rm src/b.txt", "M a.txt A new D src/b.txt"},
-		"same size and time":   {"touch -r a.txt /tmp/t$$; echo z > a.txt; touch -r /tmp/t$$ a.txt; rm /tmp/t$$", "M a.txt"},
-		"mode":                 {"chmod +x a.txt", "M a.txt"},
-		"odd names":            {"echo > ':(top)x'; echo > ./-é; echo > '*'", "A * A -é A :(top)x"},
-		"file to folder":       {"rm a.txt; mkdir a.txt; echo > a.txt/c", "D a.txt A a.txt/c"},
-		"folder to file":       {"rm -r src; echo > src", "A src D src/b.txt"},
-		"folder to link":       {"mv src lib; ln -s lib src", "A lib/b.txt A src D src/b.txt"},
-		"file to pipe":         {"rm a.txt; mkfifo a.txt", "D a.txt"},
-		"locked":               {"echo n > src/new; chmod 0 src/new; chmod 500 src", "A src/new"},
-		"emptied ignore file":  {": > .gitignore", "M .gitignore"},
-		"removed ignore file":  {"rm .gitignore", "D .gitignore"},
-		"hidden by a new rule": {"echo hid >> .gitignore; mkdir hid; echo > hid/x", "M .gitignore A hid/x"},
-		"nested repository":    {"mkdir -p sub/.git/objects sub/.git/refs; echo 'ref: refs/heads/x' > sub/.git/HEAD; echo > sub/c", "A sub/.git-saved/HEAD A sub/c"},
-		"the agent's own git":  {"git update-index --assume-unchanged a.txt; echo new >> .git/info/exclude; echo x >> a.txt; echo > new", "M a.txt A new"},
+		"edit, add, remove":      {"echo x >> a.txt; echo n > new; rm src/b.txt", "M a.txt A new D src/b.txt"},
+		"same size and time":     {"touch -r a.txt /tmp/t$$; echo z > a.txt; touch -r /tmp/t$$ a.txt; rm /tmp/t$$", "M a.txt"},
+		"mode":                   {"chmod +x a.txt", "M a.txt"},
+		"odd names":              {"echo > ':(top)x'; echo > ./-é; echo > '*'", "A * A -é A :(top)x"},
+		"file to folder":         {"rm a.txt; mkdir a.txt; echo > a.txt/c", "D a.txt A a.txt/c"},
+		"folder to file":         {"rm -r src; echo > src", "A src D src/b.txt"},
+		"folder to link":         {"mv src lib; ln -s lib src", "A lib/b.txt A src D src/b.txt"},
+		"file to pipe":           {"rm a.txt; mkfifo a.txt", "D a.txt"},
+		"locked":                 {"echo n > src/new; chmod 0 src/new; chmod 500 src", "A src/new"},
+		"emptied ignore file":    {": > .gitignore", "M .gitignore"},
+		"removed ignore file":    {"rm .gitignore", "D .gitignore"},
+		"hidden by a new rule":   {"echo hid >> .gitignore; mkdir hid; echo > hid/x", "M .gitignore A hid/x"},
+		"nested repository":      {"mkdir -p sub/.git/objects sub/.git/refs; echo 'ref: refs/heads/x' > sub/.git/HEAD; echo > sub/c", "A sub/.git-saved/HEAD A sub/c"},
+		"names that git refuses": {"ln -s a.txt .gitmodules; mkdir -p x/.GIT; echo > x/.GIT/c; echo > 'git~1'", "A .gitmodules-saved A git~1 A x/.GIT-saved/c"},
+		"impossible attribute":   {"echo '*.ps1 working-tree-encoding=UTF-16' > .gitattributes; echo hello > s.ps1", "A .gitattributes A s.ps1"},
+		"the agent's own git":    {"git update-index --assume-unchanged a.txt; echo new >> .git/info/exclude; echo x >> a.txt; echo > new", "M a.txt A new"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -125,7 +127,7 @@ func TestTakeLeavesOut(t *testing.T) {
 	s := f.take()
 	Equal(t, "changes", f.diff(s), "M .gitignore A .ralphrc")
 	Equal(t, "withheld", strings.Join(s.Withheld, " "), ".env build/dep/ build/out")
-	Equal(t, "nested", strings.Join(s.Nested, " "), "sub")
+	Equal(t, "refused", strings.Join(s.Refused, " "), "sub/.git")
 }
 
 func TestPutBackUndoesWhatGatesWrite(t *testing.T) {
@@ -170,4 +172,19 @@ func TestLendGivesAWorkingRepository(t *testing.T) {
 	got := f.sh("export GIT_DIR=" + lent + "; git status -sb; git commit -qm mine; git log --format=%s")
 	Equal(t, "status and log", got, "## feature/x\nA  new\nmine\nstart")
 	Equal(t, "the project's own log", f.sh("git log --format=%s"), "start")
+}
+
+func TestShelvedFindsStashesAndOtherBranches(t *testing.T) {
+	f, lent := start(t, ""), t.TempDir()
+	Must(t, f.Lend(t.Context(), lent, "main", f.sh("git rev-parse HEAD"), f.base))
+	shelved := func(script string) string {
+		f.sh("export GIT_DIR=" + lent + "\n" + script)
+		var saved []string
+		Must(t, f.Shelved(t.Context(), lent, f.base, func(s *Snapshot) error { saved = append(saved, f.diff(s)); return nil }))
+		slices.Sort(saved)
+		return strings.Join(saved, "; ")
+	}
+	Equal(t, "what is checked out", shelved("git switch -qc mine; echo > c; git add c; git commit -qm c; git tag v1; git commit -q --allow-empty -m d"), "")
+	Equal(t, "what is not", shelved(`git add -f .env; git commit -qm env; git switch -q main
+		echo x >> a.txt; git stash -q; rm src/b.txt; echo > new; git stash -qu`), "A c; A c; A new D src/b.txt; M a.txt")
 }

@@ -31,22 +31,18 @@ type Runner struct {
 	Emit       func(event.Payload)
 }
 
-// Run runs every gate, so that one fix attempt hears of all failures.
-func (r Runner) Run(ctx context.Context, gates []link.Gate) ([]event.GateFinished, error) {
-	var results []event.GateFinished
-	for _, gate := range gates {
-		r.Emit(event.GateStarted{Gate: gate.Name, Command: gate.Command})
-		result, err := r.runOne(ctx, gate)
-		if err != nil {
-			return nil, fmt.Errorf("run the gate %s: %w", gate.Name, err)
-		}
-		r.Emit(result)
-		results = append(results, result)
+// Run runs a gate and reports it.
+func (r Runner) Run(ctx context.Context, gate link.Gate) (event.GateFinished, error) {
+	r.Emit(event.GateStarted{Gate: gate.Name, Command: gate.Command})
+	result, err := r.run(ctx, gate)
+	if err != nil {
+		return result, fmt.Errorf("run the gate %s: %w", gate.Name, err)
 	}
-	return results, nil
+	r.Emit(result)
+	return result, nil
 }
 
-func (r Runner) runOne(ctx context.Context, gate link.Gate) (event.GateFinished, error) {
+func (r Runner) run(ctx context.Context, gate link.Gate) (event.GateFinished, error) {
 	// In the agent's HOME, one line of a tool's settings could pass any test.
 	path, err := os.MkdirTemp("", "gate-")
 	if err != nil {
@@ -80,9 +76,4 @@ func (r Runner) runOne(ctx context.Context, gate link.Gate) (event.GateFinished,
 	}
 	result.Output = output.String()
 	return result, nil
-}
-
-// Failed returns the results that did not pass.
-func Failed(results []event.GateFinished) []event.GateFinished {
-	return slices.DeleteFunc(slices.Clone(results), func(r event.GateFinished) bool { return r.Passed })
 }
