@@ -13,6 +13,7 @@ import (
 	"os"
 
 	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/worktree"
@@ -152,7 +153,7 @@ func (l *loop) rollBack(why event.Why) error {
 // saveShelved saves what the agent keeps in its git directory alone, which the
 // next lend throws away.
 func (l *loop) saveShelved() error {
-	return l.workspace.Shelved(l.linked, l.GitDir, l.base, func(s *worktree.Snapshot) error {
+	return l.workspace.Shelved(l.linked, folder.Dir(l.GitDir), l.base, func(s *worktree.Snapshot) error {
 		if l.shelved[s.Tree] {
 			return nil
 		}

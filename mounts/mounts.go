@@ -32,7 +32,8 @@ type Policy struct {
 	Project string
 	// History is an object store with only what the base commit reaches.
 	History string
-	// Private is a folder for the stand-ins. Prepare empties it.
+	// Private is a folder for the stand-ins, of which "git" is the box's git
+	// directory. Prepare empties it.
 	Private string
 	// GitDirs are the user's git directories, wherever they lie.
 	GitDirs []string

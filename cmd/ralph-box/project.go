@@ -34,7 +34,7 @@ func (a *app) openProject(cmd *cobra.Command) (o host.Options, err error) {
 	o.State = state.ForProject(o.StateRoot, string(o.Repo.Dir))
 	o.Version, o.View, o.ExitCode = version(), a.view.Show, a.exitCodeFor
 	if o.Config.Engine != config.EngineNone && o.Config.Image.Ref == "" {
-		o.Dockerfile, err = host.ReadDockerfile(o.Config.Layout(o.Repo.Dir))
+		o.Dockerfile, err = o.Config.Layout(o.Repo.Dir).Dockerfile()
 	}
 	return o, err
 }

@@ -179,6 +179,12 @@ func TestStashedWorkIsSaved(t *testing.T) {
 		p := interruptible(t, engine)
 		p.start("echo precious >> README; git stash -q; echo working; sleep 1000").until("working").signal(syscall.SIGINT).wait(130)
 		Equal(t, "saved", p.changesIn("shelved"), "M README")
+
+		p = interruptible(t, engine)
+		p.start("echo > new; git stash -qu; sleep 1000 & echo $! > child.pid; echo working; wait").
+			until("working").signal(syscall.SIGKILL).wait(-1).awaitNothingLeft()
+		p.run(0, writeOne)
+		Equal(t, "saved after a crash", p.changesIn("shelved"), "A new")
 		Equal(t, "the user's stashes", p.sh("git stash list"), "")
 	})
 }

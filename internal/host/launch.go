@@ -1,17 +1,12 @@
 package host
 
 import (
-	"errors"
 	"io"
-	"os"
-	"path"
-	"regexp"
-	"strings"
 
 	"github.com/ralph-box/ralph-box/images"
 	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/mounts"
 	"github.com/ralph-box/ralph-box/sandbox"
@@ -41,6 +36,9 @@ func (r *run) policy() mounts.Policy {
 	return p
 }
 
+// boxGitDir is the agent's git directory, as the host sees it.
+func (r *run) boxGitDir() folder.Dir { return folder.Dir(r.State.Box().Path("git")) }
+
 // prepareBox does the slow work, during which the project is still the user's.
 func (r *run) prepareBox() (l launch, err error) {
 	if r.history, err = r.Repo.History(r.stopping, r.State.History(), r.head.Commit); err != nil {
@@ -49,7 +47,7 @@ func (r *run) prepareBox() (l launch, err error) {
 	if r.engine == nil {
 		return launch{
 			start: startUnsealed,
-			dir:   string(r.Repo.Dir), gitDir: r.State.Box().Path("git"), history: r.history.Objects(),
+			dir:   string(r.Repo.Dir), gitDir: string(r.boxGitDir()), history: r.history.Objects(),
 		}, nil
 	}
 
@@ -115,31 +113,4 @@ func (r *run) settings(l launch, shell bool) (link.Settings, error) {
 		Agent: r.agent, PromptRules: r.promptRules, Gates: c.Gates, SkipGates: !c.Verify, KeepFailed: !c.Rollback,
 		FixAttempts: c.FixAttempts, IterationTimeout: c.IterationTimeout, GateTimeout: c.GateTimeout, InitWait: c.InitWait,
 	}, err
-}
-
-var copiesFiles = regexp.MustCompile(`(?im)^\s*(COPY|ADD)\s`)
-
-// ReadDockerfile returns .ralph/Dockerfile and, if it copies files, the others
-// in .ralph. The ones that change in every run are left out, or every run
-// would build.
-func ReadDockerfile(layout owned.Layout) (map[string][]byte, error) {
-	name := path.Join(owned.Folder, "Dockerfile")
-	file, err := layout.Project.Read(name)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, owned.Unreadable(name, err)
-	}
-	content, _ := text.Decode(file.Data)
-	context := map[string][]byte{}
-	if copiesFiles.MatchString(content) {
-		extras, _ := layout.Extras()
-		for _, extra := range extras {
-			context[strings.TrimPrefix(extra.Name, owned.Folder+"/")] = extra.Data
-		}
-		delete(context, "config.yaml")
-	}
-	context["Dockerfile"] = []byte(content)
-	return context, nil
 }

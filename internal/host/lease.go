@@ -108,18 +108,29 @@ func (r *run) finishIntent(lease ledger.Lease, files *owned.Store) (string, erro
 
 func (r *run) putInOrder(lease ledger.Lease, files *owned.Store, settled bool, why event.Why) error {
 	if !settled {
-		w := r.workspace(lease.Rules)
-		base, err := w.Base(r.lasting, lease.Tip, nil)
-		if err != nil {
-			return err
-		}
-		if err := w.RollBack(r.lasting, base, func(s *worktree.Snapshot) error {
-			return r.keep(link.Leftovers{Tree: s.Tree, Why: why}, lease.Tip, s.Pack())
-		}); err != nil {
+		if err := r.rollBack(lease, why); err != nil {
 			return err
 		}
 	}
 	return r.restoreOwnFiles(files, lease.Tip, lease.Rules)
+}
+
+// rollBack does what a box that was cut off would have done last.
+func (r *run) rollBack(lease ledger.Lease, why event.Why) error {
+	w := r.workspace(lease.Rules)
+	base, err := w.Base(r.lasting, lease.Tip, nil)
+	if err != nil {
+		return err
+	}
+	keeper := func(why event.Why) worktree.Keeper {
+		return func(s *worktree.Snapshot) error {
+			return r.keep(link.Leftovers{Tree: s.Tree, Why: why}, lease.Tip, s.Pack())
+		}
+	}
+	if err := w.Shelved(r.lasting, r.boxGitDir(), base, keeper(event.WhyShelved)); err != nil {
+		return err
+	}
+	return w.RollBack(r.lasting, base, keeper(why))
 }
 
 // restoreOwnFiles puts back the files whose true content only the host has.

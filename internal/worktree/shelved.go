@@ -2,7 +2,9 @@ package worktree
 
 import (
 	"context"
+	"io"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,45 +18,58 @@ const maxShelved = 20
 var objectIDs = regexp.MustCompile(`\b([0-9a-f]{64}|[0-9a-f]{40})\b`)
 
 // Shelved gives keep the work that is only in a git directory made by Lend:
-// each stash, and each branch that is not checked out. Git is not run there,
-// since its config is the agent's.
-func (w Workspace) Shelved(ctx context.Context, lent string, base *Snapshot, keep Keeper) error {
-	head, tips := refsIn(folder.Dir(lent))
+// each stash, and each branch that is not checked out. That directory is the
+// agent's, so git is never pointed at it. What the agent has damaged there is
+// past saving, and no error.
+func (w Workspace) Shelved(ctx context.Context, lent folder.Dir, base *Snapshot, keep Keeper) error {
+	head, tips := refsIn(lent)
 	delete(tips, head)
 	if len(tips) == 0 {
 		return nil
 	}
-	w.History += "\n" + lent + "/objects"
-	var commits []string
-	if err := w.withGitDir(index{}, func(g gitDir) error {
-		wanted := strings.Join(slices.Collect(maps.Keys(tips)), "\n") + "\n"
+	return w.withGitDir(index{}, func(g gitDir) error {
+		g.copyObjects(ctx, lent)
+		wanted := slices.Collect(maps.Keys(tips))
 		if head != "" {
-			wanted += "^" + head + "\n"
+			wanted = append(wanted, "^"+head)
 		}
-		// What the agent has damaged there is past saving.
-		out, _ := g.Feed(ctx, wanted, "rev-list", "--ignore-missing", "--stdin", "--parents")
-		commits = strings.Split(out, "\n")
-		return nil
-	}); err != nil {
-		return err
-	}
-	commits = slices.DeleteFunc(commits, func(line string) bool {
-		id, _, _ := strings.Cut(line, " ")
-		return !tips[id]
-	})
+		commits, _ := g.Feed(ctx, strings.Join(wanted, "\n")+"\n", "rev-list", "--ignore-missing", "--stdin", "--parents")
 
-	for _, line := range commits[:min(len(commits), maxShelved)] {
-		s := &Snapshot{}
-		if w.withGitDir(base.index, func(g gitDir) error { return w.unshelve(ctx, g, strings.Fields(line), base, s) }) != nil || s.pack == nil {
+		saved := 0
+		for line := range strings.Lines(commits) {
+			commit, s := strings.Fields(line), &Snapshot{}
+			if !tips[commit[0]] || saved == maxShelved || w.unshelve(ctx, g, commit, base, s) != nil || s.pack == nil {
+				continue
+			}
+			err := keep(s)
+			s.Close()
+			if saved++; err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+var looseObject = regexp.MustCompile(`^objects/[0-9a-f]{2}/[0-9a-f]+$`)
+
+// copyObjects takes plain files only, and no alternates or pack indexes.
+func (g gitDir) copyObjects(ctx context.Context, from folder.Dir) {
+	for _, name := range from.Names("objects") {
+		source, err := from.Open(name, os.O_RDONLY)
+		if err != nil {
 			continue
 		}
-		err := keep(s)
-		s.Close()
-		if err != nil {
-			return err
+		if strings.HasSuffix(name, ".pack") {
+			_ = g.Stream(ctx, source, nil, "index-pack", "--stdin")
+		} else if looseObject.MatchString(name) {
+			if target, err := folder.Dir(g.path).Open(name, os.O_WRONLY|os.O_CREATE); err == nil {
+				_, _ = io.Copy(target, source)
+				target.Close()
+			}
 		}
+		source.Close()
 	}
-	return nil
 }
 
 func refsIn(dir folder.Dir) (head string, tips map[string]bool) {
@@ -107,6 +122,9 @@ func (w Workspace) unshelve(ctx context.Context, g gitDir, commit []string, base
 	}
 	for _, name := range ignored {
 		delete(entries, name)
+	}
+	if err := g.Run(ctx, "read-tree", base.Tree); err != nil {
+		return err
 	}
 	if _, err := g.List(ctx, slices.Collect(maps.Values(entries)), "update-index", "-z", "--index-info"); err != nil {
 		return err

@@ -180,11 +180,11 @@ func TestShelvedFindsStashesAndOtherBranches(t *testing.T) {
 	shelved := func(script string) string {
 		f.sh("export GIT_DIR=" + lent + "\n" + script)
 		var saved []string
-		Must(t, f.Shelved(t.Context(), lent, f.base, func(s *Snapshot) error { saved = append(saved, f.diff(s)); return nil }))
+		Must(t, f.Shelved(t.Context(), folder.Dir(lent), f.base, func(s *Snapshot) error { saved = append(saved, f.diff(s)); return nil }))
 		slices.Sort(saved)
 		return strings.Join(saved, "; ")
 	}
 	Equal(t, "what is checked out", shelved("git switch -qc mine; echo > c; git add c; git commit -qm c; git tag v1; git commit -q --allow-empty -m d"), "")
 	Equal(t, "what is not", shelved(`git add -f .env; git commit -qm env; git switch -q main
-		echo x >> a.txt; git stash -q; rm src/b.txt; echo > new; git stash -qu`), "A c; A c; A new D src/b.txt; M a.txt")
+		echo x >> a.txt; git stash -q; git repack -qdl; rm src/b.txt; echo > new; git stash -qu`), "A c; A c; A new D src/b.txt; M a.txt")
 }
