@@ -149,15 +149,13 @@ func (it *iteration) runAgent(ctx context.Context, previous *setback) (*setback,
 	outcome, err := it.agent.Run(ctx, prompt, it.timeLeft(),
 		"RALPH_FEATURE_ID="+it.task.Feature.ID, "RALPH_ITERATION="+strconv.Itoa(it.task.Iteration),
 		"RALPH_ATTEMPT="+strconv.Itoa(it.attempt), "RALPH_ROLE=build")
-	// Also after a stop, which may fall between a stash and its pop.
-	if err := cmp.Or(it.saveShelved(), err); err != nil {
+	// These run after a stop too, which may find the agent between a stash and
+	// its pop, or with its notes written.
+	blocked, proposeErr := it.propose(false)
+	if err := cmp.Or(proposeErr, it.saveShelved(), err); err != nil {
 		return nil, err
 	}
 	it.agentExit = outcome.ExitCode
-	blocked, err := it.propose(false)
-	if err != nil {
-		return nil, err
-	}
 
 	reason, fatal := agents.Fatal(outcome.Message, prompt)
 	switch {

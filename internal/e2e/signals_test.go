@@ -34,11 +34,12 @@ func TestOneSignalStopsCleanly(t *testing.T) {
 	eachEngine(t, func(t *testing.T, engine string) {
 		for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 			p := interruptible(t, engine)
-			s := p.start("trap 'echo > tidied; exit' TERM; " + hangsOnSecond).until("working").signal(sig).wait(128 + int(sig))
+			s := p.start("trap 'echo > tidied; echo half-way >> .ralph/progress.txt; exit' TERM; " + hangsOnSecond).until("working").signal(sig).wait(128 + int(sig))
 			s.awaitNothingLeft()
 			Equal(t, "reason", s.one("run.finished").Reason, "interrupted")
 			Equal(t, "commits", p.subjects(), "start; feat: Write file 1")
 			Equal(t, "saved", p.changesIn("unfinished"), "A f002.txt A tidied")
+			Contains(t, p.read(".ralph/progress.txt"), "--- STOPPED", "half-way")
 			p.assertClean()
 			Lacks(t, p.run(0, writeOne).text("notice"), "clearing up")
 		}
