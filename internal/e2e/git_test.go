@@ -211,3 +211,12 @@ func TestUnsealedGitIsPrivateOnlyInTheProject(t *testing.T) {
 	Equal(t, "agent's output", s.text("agent.output"), "x\nmine")
 	Equal(t, "commits on any branch", p.sh("git rev-list --count --branches"), "2")
 }
+
+func TestRunLeavesNoTraceInGitStatus(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, none, Files{})
+	p.sh("git add .ralph; git commit -qm plan")
+	p.run(0, writeOne)
+	Equal(t, "changes", p.sh("git diff-index HEAD; git status --porcelain"), "")
+	Contains(t, p.read(".ralph/progress.txt"), "--- ACCEPTED")
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/event"
@@ -33,10 +34,22 @@ func (r *run) beginLease() error {
 	if err := r.files.Hold(); err != nil {
 		return err
 	}
+	r.excludeNewProgressFile()
 	return r.ledger.Begin(ledger.Lease{
 		Terms:  ledger.Terms{Rules: r.survey.Rules, Layout: r.files.Layout},
 		Branch: head.Branch, Tip: head.Commit, Held: r.files.Held,
 	})
+}
+
+// excludeNewProgressFile keeps `git status` to the user's own changes.
+func (r *run) excludeNewProgressFile() {
+	name := r.Config.Progress
+	if content, _ := r.files.ReadProgress(); content != nil || filepath.IsAbs(name) {
+		return
+	}
+	if err := r.Repo.Exclude(name); err != nil {
+		r.noticef(event.Debug, "%s will show in `git status`: %v", name, err)
+	}
 }
 
 func (r *run) recoverFromCrash() error {
@@ -88,6 +101,7 @@ func (r *run) takeBack(settled bool, why event.Why) error {
 		return err
 	}
 	r.files.Held = nil
+	r.Repo.RefreshIndex(r.lasting)
 	return r.ledger.End()
 }
 

@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
-	"time"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
@@ -131,30 +128,4 @@ func (r *Repo) Advance(ctx context.Context, branch, from, to string) error {
 // Reaches reports whether a commit is in the history of tip.
 func (r *Repo) Reaches(ctx context.Context, tip, commit string) bool {
 	return r.git.Run(ctx, "merge-base", "--is-ancestor", commit, tip) == nil
-}
-
-// FollowIndex gives the user's index the changes between two commits, and
-// leaves the rest of it alone.
-func (r *Repo) FollowIndex(ctx context.Context, from, to string) error {
-	changes, err := r.diff(ctx, from, to)
-	if err != nil || len(changes) == 0 {
-		return err
-	}
-	return r.onIndex(func() error { return stage(ctx, r.git, changes) })
-}
-
-// onIndex waits a little for the index, which an editor's `git status` takes
-// whenever files change.
-func (r *Repo) onIndex(write func() error) error {
-	err := write()
-	for pause := 10 * time.Millisecond; err != nil && pause < 3*time.Second; pause *= 2 {
-		time.Sleep(pause)
-		err = write()
-	}
-	if lock := filepath.Join(r.GitDir, "index.lock"); err != nil {
-		if _, statErr := os.Lstat(lock); statErr == nil {
-			return problem.Failure("git's index is locked").WithFix("if no other git is running, remove %s; then run again", lock)
-		}
-	}
-	return err
 }

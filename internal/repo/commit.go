@@ -4,20 +4,13 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
-	"github.com/ralph-box/ralph-box/internal/git"
-	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/text"
 )
 
 // signTimeout leaves time to touch a hardware key.
@@ -116,47 +109,4 @@ func (r *Repo) Overlay(ctx context.Context, tree string, files []folder.File, re
 		return "", err
 	}
 	return scratch.Output(ctx, "write-tree")
-}
-
-func stage(ctx context.Context, g git.Runner, changes []change) error {
-	records := make([]string, len(changes))
-	for i, c := range changes {
-		records[i] = fmt.Sprintf("%s %s\t%s", c.mode, c.id, c.name)
-	}
-	_, err := g.List(ctx, records, "update-index", "-z", "--index-info")
-	return err
-}
-
-var (
-	commitTypes = map[string]string{"bug": "fix", "refactor": "refactor", "test": "test", "spike": "chore"}
-	plainScope  = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,19}$`)
-)
-
-// Message returns the conventional commit message for a feature.
-func Message(f plan.Feature, gates []string) string {
-	prefix, ok := commitTypes[f.Type]
-	if !ok {
-		prefix = "feat"
-	}
-	if scope := strings.ToLower(f.Category); plainScope.MatchString(scope) {
-		prefix += "(" + scope + ")"
-	}
-	const subjectWidth = 72
-	description := text.Line(f.Description, 2000)
-	subject := prefix + ": " + strings.TrimSuffix(description, ".")
-
-	var paragraphs []string
-	if utf8.RuneCountInString(subject) > subjectWidth {
-		subject = string([]rune(subject)[:subjectWidth])
-		if end := strings.LastIndexByte(subject, ' '); end > len(prefix)+1 {
-			subject = strings.TrimRightFunc(subject[:end], unicode.IsPunct)
-		}
-		paragraphs = append(paragraphs, description)
-	}
-	if len(gates) > 0 {
-		paragraphs = append(paragraphs, "Gates passed: "+strings.Join(gates, ", ")+".")
-	} else {
-		paragraphs = append(paragraphs, "Unchecked: no gate ran.")
-	}
-	return fmt.Sprintf("%s\n\n%s\n\nRalph-Feature: %s\n", subject, strings.Join(paragraphs, "\n\n"), f.ID)
 }

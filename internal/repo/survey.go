@@ -3,12 +3,14 @@ package repo
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/worktree"
 )
@@ -95,43 +97,19 @@ func (r *Repo) findPinned(ctx context.Context, commit string, rules *worktree.Ru
 	return err
 }
 
-// filtered returns the names that have a filter attribute.
-func (r *Repo) filtered(ctx context.Context, names []string) ([]string, error) {
-	answers, err := r.git.List(ctx, names, "check-attr", "-z", "--stdin", "filter")
-	var found []string
-	for answer := range slices.Chunk(answers, 3) { // name, attribute, value
-		if value := answer[len(answer)-1]; value != "unspecified" && value != "unset" {
-			found = append(found, answer[0])
-		}
+// Exclude hides a file from `git status`, by a line in info/exclude.
+func (r *Repo) Exclude(name string) error {
+	pattern := "/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(name) + "\n"
+	existing := r.readCommon("info/exclude")
+	if strings.Contains("\n"+existing, "\n"+pattern) {
+		return nil
 	}
-	return found, err
-}
-
-// Resmudge has the user's filters write the files that the box could put back
-// only as their committed blob. Those that the box has not put back yet stay.
-func (r *Repo) Resmudge(ctx context.Context, commit string, rules worktree.Rules) error {
-	for _, name := range rules.ChangedFiltered(r.Dir) {
-		file, err := r.Dir.Read(name)
-		if err != nil {
-			continue
-		}
-		committed, err := r.git.Output(ctx, "rev-parse", commit+":"+name)
-		if err != nil {
-			return err
-		}
-		if raw, err := r.git.Feed(ctx, string(file.Data), "hash-object", "--stdin"); err != nil || raw != committed {
-			continue
-		}
-		if err := r.replaceFromIndex(ctx, name); err != nil {
-			return err
-		}
+	f, err := folder.Dir(r.CommonDir).Open("info/exclude", os.O_WRONLY|os.O_CREATE|os.O_APPEND)
+	if err != nil {
+		return err
 	}
-	return nil
-}
-
-func (r *Repo) replaceFromIndex(ctx context.Context, name string) error {
-	defer r.Dir.Adopt([]string{name})
-	return r.onIndex(func() error { return r.git.Run(ctx, "checkout-index", "--force", "--index", "--", name) })
+	_, err = f.WriteString("\n# Written by ralph-box; `git add -f` tracks it.\n" + pattern)
+	return errors.Join(err, f.Close())
 }
 
 func (r *Repo) readCommon(name string) string {

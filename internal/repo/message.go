@@ -1,0 +1,46 @@
+package repo
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/text"
+)
+
+var (
+	commitTypes = map[string]string{"bug": "fix", "refactor": "refactor", "test": "test", "spike": "chore"}
+	plainScope  = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,19}$`)
+)
+
+// Message returns the conventional commit message for a feature.
+func Message(f plan.Feature, gates []string) string {
+	prefix, ok := commitTypes[f.Type]
+	if !ok {
+		prefix = "feat"
+	}
+	if scope := strings.ToLower(f.Category); plainScope.MatchString(scope) {
+		prefix += "(" + scope + ")"
+	}
+	const subjectWidth = 72
+	description := text.Line(f.Description, 2000)
+	subject := prefix + ": " + strings.TrimSuffix(description, ".")
+
+	var paragraphs []string
+	if utf8.RuneCountInString(subject) > subjectWidth {
+		subject = string([]rune(subject)[:subjectWidth])
+		if end := strings.LastIndexByte(subject, ' '); end > len(prefix)+1 {
+			subject = strings.TrimRightFunc(subject[:end], unicode.IsPunct)
+		}
+		paragraphs = append(paragraphs, description)
+	}
+	if len(gates) > 0 {
+		paragraphs = append(paragraphs, "Gates passed: "+strings.Join(gates, ", ")+".")
+	} else {
+		paragraphs = append(paragraphs, "Unchecked: no gate ran.")
+	}
+	return fmt.Sprintf("%s\n\n%s\n\nRalph-Feature: %s\n", subject, strings.Join(paragraphs, "\n\n"), f.ID)
+}
