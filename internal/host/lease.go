@@ -189,7 +189,7 @@ func (r *run) saveInPlace(head repo.Head, lease ledger.Lease, files *owned.Store
 }
 
 func (r *run) workspace(rules worktree.Rules) worktree.Workspace {
-	return worktree.Workspace{Dir: r.Repo.Dir, History: r.Repo.Objects(), Temp: string(r.State.Dir), Rules: rules}
+	return worktree.Workspace{Dir: r.Repo.Dir, History: r.Repo.Objects(), Temp: string(r.State.Temp()), Rules: rules}
 }
 
 // closeUnfinished notes an iteration that the end of the run cut short.

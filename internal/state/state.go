@@ -63,6 +63,9 @@ func (p Project) History() folder.Dir { return folder.Dir(p.Path("history")) }
 // Box returns the folder for a box's own .git and .ralph.
 func (p Project) Box() folder.Dir { return folder.Dir(p.Path("box")) }
 
+// Temp returns a folder that is emptied whenever the project is locked.
+func (p Project) Temp() folder.Dir { return folder.Dir(p.Path("tmp")) }
+
 // ID tells this project's containers from all others on an engine. It is
 // random, since CI jobs that share an engine often share a path.
 func (p Project) ID() (string, error) {
@@ -98,6 +101,10 @@ func (p Project) Lock(ctx context.Context, gitDir string) (unlock func(), err er
 			holder = fmt.Sprintf(" (process %s)", pid.Data)
 		}
 		return nil, problem.Usage("another run%s holds this project", holder).WithFix("wait for it, or stop it with Ctrl-C or kill")
+	}
+	if err := errors.Join(p.Temp().Empty(), Make(p.Temp())); err != nil {
+		lock.Close()
+		return nil, err
 	}
 	_ = os.WriteFile(p.Path("pid"), []byte(strconv.Itoa(os.Getpid())), 0o600) // only for the message above
 	return func() {
