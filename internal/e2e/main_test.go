@@ -3,7 +3,6 @@ package e2e
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -70,18 +69,14 @@ func findEngine() {
 
 // tellUser gets past `go test ./...`, which hides what a passing package prints.
 func tellUser(notice string) {
-	for _, name := range []string{fmt.Sprintf("/proc/%d/fd/2", os.Getppid()), "/dev/tty"} {
-		// In a plain file, go would write over it.
-		if info, err := os.Stat(name); err != nil || info.Mode().IsRegular() {
-			continue
-		}
-		if f, err := os.OpenFile(name, os.O_WRONLY, 0); err == nil {
-			_, _ = io.WriteString(f, notice)
-			f.Close()
-			return
-		}
+	out, err := parentsStderr()
+	if err != nil {
+		out, err = os.OpenFile("/dev/tty", os.O_WRONLY, 0)
 	}
-	fmt.Fprint(os.Stderr, notice)
+	if err != nil {
+		out = os.Stderr
+	}
+	fmt.Fprint(out, notice)
 }
 
 // Go's test cache sees neither the program's source nor the engine. It does
