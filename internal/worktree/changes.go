@@ -96,15 +96,24 @@ func (w Workspace) listWhole(ctx context.Context, g gitDir) (changes, error) {
 	if err != nil || !slices.ContainsFunc(c.paths(), isIgnoreFile) {
 		return c, err
 	}
+	visible := c.untracked
 	if c, err = w.list(ctx, g); err != nil {
 		return c, err
+	}
+	// A folder that ignores itself, as a virtualenv does, owes that to no attempt.
+	own := map[string]string{}
+	for _, name := range c.untracked {
+		if isIgnoreFile(name) && !slices.Contains(visible, name) {
+			file, _ := w.Dir.Read(name)
+			own[name] = string(file.Data)
+		}
 	}
 	c.untracked, _, err = splitIgnored(ctx, g, c.untracked, func(dir string) error {
 		committed, err := g.List(ctx, nil, "ls-files", "-z", "--", ":(glob)**/.gitignore")
 		if err == nil {
 			_, err = g.List(ctx, committed, "checkout-index", "-z", "--prefix="+dir+"/", "--stdin")
 		}
-		return err
+		return errors.Join(err, writeFiles(dir, own))
 	})
 	w.separateRefused(&c)
 	return c, err

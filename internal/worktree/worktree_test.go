@@ -114,11 +114,11 @@ func TestRollBackRemovesNothingThatWasNotSaved(t *testing.T) {
 	Equal(t, "saved", strings.Join(saved, "; "), "work; typed meanwhile")
 }
 
-func TestRollBackKeepsWhatAnAcceptedCommitIgnores(t *testing.T) {
+func TestRollBackKeepsWhatWasIgnoredBeforeTheAttempt(t *testing.T) {
 	f := start(t, "echo deps/ >> .gitignore; git commit -qam deps; mkdir deps; echo d > deps/d")
-	f.sh("echo more >> .gitignore")
+	f.sh("mkdir .venv; echo '*' > .venv/.gitignore; echo v > .venv/v; echo more >> .gitignore")
 	Must(t, f.RollBack(t.Context(), f.base, func(*Snapshot) error { return nil }))
-	Equal(t, "the dependency", f.sh("cat deps/d"), "d")
+	Equal(t, "the dependencies", f.sh("cat deps/d .venv/v"), "d\nv")
 }
 
 func TestTakeLeavesOut(t *testing.T) {
