@@ -76,10 +76,12 @@ func parseFeature(item gjson.Result, position int) (Feature, error) {
 	if !item.IsObject() {
 		return Feature{}, problem.Usage("feature %d is not an object", position).WithFix("write it as in %s", Example)
 	}
+	id := text.Line(scalar(field(item, "id")), 100)
 	criteria := field(item, "acceptance_criteria")
 	f := Feature{
 		Position:        position,
-		ID:              cmp.Or(text.Line(scalar(field(item, "id")), 100), strconv.Itoa(position)),
+		ID:              cmp.Or(id, strconv.Itoa(position)),
+		Unnamed:         id == "",
 		Type:            cmp.Or(strings.ToLower(scalar(field(item, "type"))), "feature"),
 		Category:        scalar(field(item, "category")),
 		Description:     scalar(field(item, "description")),

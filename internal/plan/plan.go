@@ -12,8 +12,9 @@ import (
 
 // A Feature is one unit of work.
 type Feature struct {
-	Position    int      `json:"position"` // in the file, from 1
-	ID          string   `json:"id"`       // the position, if the file gives none
+	Position    int      `json:"position"`          // in the file, from 1
+	ID          string   `json:"id"`                // the position, unless the file gives one
+	Unnamed     bool     `json:"unnamed,omitempty"` // it does not
 	Type        string   `json:"type"`
 	Category    string   `json:"category,omitempty"`
 	Description string   `json:"description"`
@@ -124,17 +125,16 @@ func (p *Plan) Find(earlier Feature) (Feature, bool) {
 	if i := earlier.Position - 1; i >= 0 && i < len(p.Features) && p.Features[i].Key() == earlier.Key() {
 		return p.Features[i], true
 	}
-	numbered := earlier.ID == strconv.Itoa(earlier.Position) // an id that may be just a position
 	var sameID []Feature
 	for _, f := range p.Features {
-		if f.Description == earlier.Description && (numbered || f.ID == earlier.ID) {
+		if f.Description == earlier.Description && (earlier.Unnamed || f.ID == earlier.ID) {
 			return f, true
 		}
 		if f.ID == earlier.ID {
 			sameID = append(sameID, f)
 		}
 	}
-	if len(sameID) == 1 && !numbered {
+	if len(sameID) == 1 && !earlier.Unnamed {
 		return sameID[0], true
 	}
 	return Feature{}, false

@@ -171,3 +171,11 @@ func TestAdoptedFeaturesComeLast(t *testing.T) {
 		}
 	}
 }
+
+func TestRewordedFeatureKeepsItsIdentity(t *testing.T) {
+	given := mustParse(t, `[{"id": 1, "description": "one"}]`)
+	got := given.Compare(mustParse(t, `[{"id": 1, "description": "one (done)", "blocked_reason": "why"}]`), given.Features[0])
+	if want := (Proposal{BlockedReason: "why", Dropped: []string{"changed feature 1"}}); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
+	}
+}

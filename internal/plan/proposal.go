@@ -33,7 +33,7 @@ func (p *Plan) Compare(edited *Plan, own Feature) Proposal {
 			proposal.BlockedReason = text.Line(after.BlockedReason, 500)
 			after.BlockedReason = before.BlockedReason
 		}
-		if after.ID == strconv.Itoa(after.Position) {
+		if after.Unnamed {
 			after.ID = before.ID
 		}
 		after.Position = before.Position
