@@ -21,6 +21,8 @@ const (
 	keepCommand = "keep"
 	// maxInitLines keeps a dev server's request log from filling the ledger.
 	maxInitLines = 500
+	// writerWait is how long a file is watched to see whether a server writes it.
+	writerWait = time.Second
 )
 
 // startInit starts init.sh, which lives as long as the box. It may be set-up
@@ -70,18 +72,42 @@ func (l *loop) startInit(ctx context.Context) error {
 		l.noticef(event.Info, "%s is still running after %v (init_wait); going on beside it", initScript, l.InitWait)
 	}
 
-	if l.fromInit, err = l.workspace.Take(l.linked, l.base); err == nil && len(l.fromInit.Changed) > 0 {
+	if l.fromInit, err = l.noteInitsFiles(); err == nil && len(l.fromInit.Changed) > 0 {
 		l.noticef(event.Warning, "%s wrote files that git does not ignore, and they will be committed with the first feature: %s",
 			initScript, text.List(l.fromInit.Changed))
 	}
 	return err
 }
 
-// isInitsWork reports whether nothing in work needs an agent to explain it. A
-// server goes on writing its log.
-func (l *loop) isInitsWork(work *worktree.Snapshot) bool {
-	return l.fromInit != nil && (work.Tree == l.fromInit.Tree ||
-		!slices.ContainsFunc(work.Changed, func(name string) bool { return !slices.Contains(l.fromInit.Added, name) }))
+// noteInitsFiles returns the files as an iteration finds them, and remembers
+// those that were written while no agent ran.
+func (l *loop) noteInitsFiles() (*worktree.Snapshot, error) {
+	found, err := l.workspace.Take(l.linked, l.base)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range found.Changed {
+		l.initWrote[name] = true
+	}
+	return found, nil
+}
+
+// isInitsWork reports whether the way from before to work needs no agent to
+// explain it, as when a server writes its log: each changed file is one that
+// init.sh has written before, and changes again while no agent runs.
+func (l *loop) isInitsWork(before, work *worktree.Snapshot) (bool, error) {
+	changed, err := l.workspace.Diff(l.linked, before, work)
+	if err != nil || len(changed) == 0 || slices.ContainsFunc(changed, func(name string) bool { return !l.initWrote[name] }) {
+		return err == nil && len(changed) == 0, err
+	}
+	time.Sleep(writerWait)
+	later, err := l.workspace.Take(l.linked, l.base)
+	if err != nil {
+		return false, err
+	}
+	defer later.Close()
+	again, err := l.workspace.Diff(l.linked, work, later)
+	return !slices.ContainsFunc(changed, func(name string) bool { return !slices.Contains(again, name) }), err
 }
 
 // redoInit brings back what a rollback took of init.sh's files. Once a feature

@@ -29,7 +29,8 @@ type iteration struct {
 	attempt   int
 	began     time.Time
 	checks    []link.Gate
-	agentExit int // of the latest attempt
+	before    *worktree.Snapshot // the files as the first agent found them; nil without init.sh
+	agentExit int                // of the latest attempt
 }
 
 // A setback is why an attempt was not accepted.
@@ -50,6 +51,13 @@ func final(format string, args ...any) *setback {
 
 func (l *loop) iterate(ctx context.Context, task link.Task) error {
 	it := &iteration{loop: l, task: task, began: time.Now()}
+	if l.fromInit != nil {
+		var err error
+		if it.before, err = l.noteInitsFiles(); err != nil {
+			return err
+		}
+		defer it.before.Close()
+	}
 	if err := it.begin(); err != nil {
 		return err
 	}
@@ -90,7 +98,13 @@ func (it *iteration) try(ctx context.Context, previous *setback) (*setback, erro
 		return nil, err
 	}
 	defer work.Close()
-	if failed := it.inspect(work); failed != nil {
+	idle := work.Tree == it.base.Tree
+	if !idle && it.before != nil {
+		if idle, err = it.isInitsWork(it.before, work); err != nil {
+			return nil, err
+		}
+	}
+	if failed := it.inspect(work, idle); failed != nil {
 		return failed, nil
 	}
 
@@ -114,7 +128,7 @@ func (it *iteration) try(ctx context.Context, previous *setback) (*setback, erro
 }
 
 // inspect finds what is wrong with a snapshot, whatever the gates would say.
-func (it *iteration) inspect(work *worktree.Snapshot) *setback {
+func (it *iteration) inspect(work *worktree.Snapshot, idle bool) *setback {
 	// The agent would take these for committed, and the gates would see them.
 	written := slices.DeleteFunc(slices.Clone(work.Withheld), func(name string) bool {
 		info, err := os.Lstat(it.workspace.Dir.Path(name))
@@ -125,10 +139,9 @@ func (it *iteration) inspect(work *worktree.Snapshot) *setback {
 		return fixable("git cannot commit %s; remove that", text.List(work.Refused))
 	case len(written) > 0:
 		return fixable("what was ignored when the run began cannot be committed; keep %s ignored, or use other names", text.List(written))
-	case work.Tree == it.base.Tree || it.isInitsWork(work):
-		if it.agentExit != 0 {
-			return final("the agent changed nothing, and exited %d", it.agentExit)
-		}
+	case idle && it.agentExit != 0:
+		return final("the agent changed nothing, and exited %d", it.agentExit)
+	case idle:
 		return final("the agent changed nothing")
 	case len(work.Withheld) > 0:
 		it.noticef(event.Warning, "Left out because they were ignored when the run began: %s", text.List(work.Withheld))

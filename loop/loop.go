@@ -44,7 +44,10 @@ func Main(version string, args []string) error {
 		return err
 	}
 
-	l := &loop{Settings: settings, host: host, supervisor: supervisor, linked: until(host.Closed()), shelved: map[string]bool{}}
+	l := &loop{
+		Settings: settings, host: host, supervisor: supervisor, linked: until(host.Closed()),
+		initWrote: map[string]bool{}, shelved: map[string]bool{},
+	}
 	err = l.run(until(host.Stopping()))
 	_, err = link.Finish.Do(host, l.windDown(err))
 	return err
@@ -71,9 +74,10 @@ type loop struct {
 	gates     gates.Runner
 	workspace worktree.Workspace
 	fromInit  *worktree.Snapshot // the files as init.sh left them; nil without one
-	shelved   map[string]bool    // the trees that saveShelved has saved
-	accepted  bool               // any feature
-	announced string             // the gates, as last told to the user
+	initWrote map[string]bool
+	shelved   map[string]bool // the trees that saveShelved has saved
+	accepted  bool            // any feature
+	announced string          // the gates, as last told to the user
 
 	base *worktree.Snapshot // of Settings.Base, the last accepted commit
 	// leaveTree means that the files are to stay as they are at the end.

@@ -234,12 +234,21 @@ func TestKitSwitches(t *testing.T) {
 
 func TestFilesThatInitScriptWrites(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, none, Files{".ralph/config.yaml": "init_wait: 10m\nfix_attempts: 0", ".ralph/init.sh": "echo > generated; echo > server.log"})
-	s := p.run(0, `echo request >> server.log; case $RALPH_ITERATION in 2) touch broken ;; 3) `+writeOne+` ;; esac`,
+	p := newProject(t, none, Files{".ralph/prd.json": planOf(2), ".ralph/config.yaml": "init_wait: 10m\nfix_attempts: 0", ".ralph/init.sh": "echo > generated"})
+	s := p.run(0, `case $RALPH_ITERATION in 1) touch broken ;; 2) `+writeOne+` ;; 3) echo edited > generated ;; esac`,
 		noBroken, "--gate", "needs=test -e generated")
 	Contains(t, s.text("notice"), "init.sh wrote files that git does not ignore")
-	Equal(t, "a longer log is no work", s.all("iteration.rejected")[0].Cause, "the agent changed nothing")
-	Equal(t, "commit after two rollbacks", p.changes("HEAD"), "A f001.txt A generated A server.log")
+	Equal(t, "commit after a rollback", p.changes("HEAD~"), "A f001.txt A generated")
+	Equal(t, "an edit of that file alone is work", p.changes("HEAD"), "M generated")
+	p.assertClean()
+}
+
+func TestServersLogIsNoWork(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, none, Files{"server.log": "", ".ralph/config.yaml": "init_wait: 10m",
+		".ralph/init.sh": "echo >> server.log; while sleep 0.02; do echo >> server.log; done &"})
+	s := p.run(3, `size=$(wc -c < server.log); while [ $(wc -c < server.log) = $size ]; do sleep 0.02; done`, "--once")
+	Equal(t, "cause", s.one("iteration.rejected").Cause, "the agent changed nothing")
 	p.assertClean()
 }
 

@@ -32,7 +32,6 @@ type Workspace struct {
 type Snapshot struct {
 	Tree     string
 	Changed  []string // against the commit
-	Added    []string // those of them that are new
 	Refused  []string // left out because git does not store them, such as a nested .git
 	Withheld []string // left out because they were ignored when the run began
 
@@ -138,7 +137,7 @@ func (w Workspace) take(ctx context.Context, base *Snapshot, list lister) (*Snap
 			return err
 		}
 		filtered := w.Rules.ChangedFiltered(w.Dir)
-		s.Changed, s.Added, s.Refused, s.Withheld = append(c.paths(), filtered...), c.untracked, c.refused, c.withheld
+		s.Changed, s.Refused, s.Withheld = append(c.paths(), filtered...), c.refused, c.withheld
 		if len(s.Changed) == 0 {
 			return nil
 		}
