@@ -5,12 +5,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
 )
 
 //go:embed git-shim.sh
-var gitShim []byte
+var gitShim string
 
 // unsealedVariables stand in for what a box provides by its mounts.
 func (l *loop) unsealedVariables() ([]string, error) {
@@ -23,14 +24,13 @@ func (l *loop) unsealedVariables() ([]string, error) {
 	if err := os.MkdirAll(string(private), 0o700); err != nil {
 		return nil, err
 	}
-	env := []string{
-		"PATH=" + private.Path("bin") + ":" + os.Getenv("PATH"),
-		"RALPH_REAL_GIT=" + realGit, "RALPH_GIT_DIR=" + l.GitDir, "RALPH_WORK_TREE=" + l.Dir,
-	}
+	quote := func(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
+	shim := strings.NewReplacer("@REAL@", quote(realGit), "@PROJECT@", quote(l.Dir), "@PRIVATE@", quote(l.GitDir)).Replace(gitShim)
+	env := []string{"PATH=" + private.Path("bin") + ":" + os.Getenv("PATH")}
 	// Gates get another HOME, and rustup finds its toolchains by that.
 	rustup := filepath.Join(os.Getenv("HOME"), ".rustup")
 	if _, err := os.Stat(rustup); err == nil && os.Getenv("RUSTUP_HOME") == "" {
 		env = append(env, "RUSTUP_HOME="+rustup)
 	}
-	return env, private.Restore(folder.File{Name: "bin/git", Data: gitShim, Executable: true})
+	return env, private.Restore(folder.File{Name: "bin/git", Data: []byte(shim), Executable: true})
 }

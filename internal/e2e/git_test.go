@@ -220,3 +220,10 @@ func TestRunLeavesNoTraceInGitStatus(t *testing.T) {
 	Equal(t, "changes", p.sh("git diff-index HEAD; git status --porcelain"), "")
 	Contains(t, p.read(".ralph/progress.txt"), "--- ACCEPTED")
 }
+
+func TestUnsealedRunAsTheGateOfAnother(t *testing.T) {
+	t.Parallel()
+	outer, inner := newProject(t, none, Files{}), newProject(t, none, Files{})
+	outer.run(0, writeOne, "--once", "--gate", "test=cd "+inner.dir+" && "+program+" run --engine none --agent-cmd 'echo > x; git add x; git commit -m x'")
+	Equal(t, "inner commits", inner.subjects(), "start; feat: Write file 1")
+}
