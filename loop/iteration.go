@@ -199,7 +199,7 @@ func (it *iteration) reject(why link.Rejection) error {
 }
 
 func (it *iteration) rejectInPlace(why link.Rejection) error {
-	work, err := it.workspace.Take(it.linked, it.base)
+	work, err := it.workspace.TakeToKeep(it.linked, it.base)
 	if err != nil {
 		return err
 	}

@@ -199,3 +199,18 @@ func TestSignalWhileNobodyReadsTheOutput(t *testing.T) {
 	Equal(t, "exit code", s.cmd.ProcessState.ExitCode(), 143)
 	Equal(t, "saved", p.changesIn("unfinished"), "A f001.txt")
 }
+
+func TestUserCommitsWhatACrashLeft(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, none, Files{".gitignore": "*.pid\n", "prd.json": planOf(1)})
+	p.start(`echo precious > new; git stash -qu; sed -i.pid 's/false/true/' prd.json
+		echo '*.txt working-tree-encoding=UTF-16' > .gitattributes; echo plain > z.txt
+		sleep 1000 & echo $! > child.pid; echo working; wait`, "--plan", "prd.json").
+		until("working").signal(syscall.SIGKILL).wait(-1).awaitNothingLeft()
+	p.sh("git commit -qam mine")
+
+	Contains(t, p.run(2, writeOne, "--plan", "prd.json").text("notice"), "Feature 001 was marked done")
+	Equal(t, "plan", p.read("prd.json"), planOf(1))
+	Equal(t, "the stash", p.changesIn("shelved"), "A new")
+	Equal(t, "the files", p.changesIn("recovered"), "A .gitattributes A z.txt")
+}

@@ -17,6 +17,9 @@ func (p *Plan) MarkDone(f Feature, iterations int) (*Plan, error) {
 	return p.set(f, member{"passes", "true"}, member{"iterations_taken", strconv.Itoa(iterations)})
 }
 
+// Reopen returns the plan with f not passing.
+func (p *Plan) Reopen(f Feature) (*Plan, error) { return p.set(f, member{"passes", "false"}) }
+
 // Block returns the plan with f blocked after so many iterations in all.
 func (p *Plan) Block(f Feature, reason string, iterations int) (*Plan, error) {
 	return p.set(f, member{"iterations_taken", strconv.Itoa(iterations)}, member{"blocked_reason", quote(reason)})

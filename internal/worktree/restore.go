@@ -26,7 +26,7 @@ func (w Workspace) PutBack(ctx context.Context, base, target *Snapshot, keep Kee
 	if w.matches(ctx, target) {
 		return nil
 	}
-	return w.restore(ctx, target, keep, func() (*Snapshot, error) { return w.takeAnyhow(ctx, base, w.listVisible) })
+	return w.restore(ctx, target, keep, func() (*Snapshot, error) { return w.TakeToKeep(ctx, base) })
 }
 
 // restore looks again after each round: putting back an ignore file may show

@@ -87,8 +87,12 @@ func (w Workspace) Take(ctx context.Context, base *Snapshot) (*Snapshot, error) 
 	return w.take(ctx, base, w.listVisible)
 }
 
-// takeAnyhow is for saving, which must not fail over what an agent has done.
+// TakeToKeep is Take for saving, which must not fail over what an agent has done.
 // It renames what git refuses, and overrides attributes that git cannot apply.
+func (w Workspace) TakeToKeep(ctx context.Context, base *Snapshot) (*Snapshot, error) {
+	return w.takeAnyhow(ctx, base, w.listVisible)
+}
+
 func (w Workspace) takeAnyhow(ctx context.Context, base *Snapshot, list lister) (*Snapshot, error) {
 	storable := func(ctx context.Context, g gitDir) (changes, error) {
 		for {
