@@ -199,3 +199,11 @@ func TestLiftedCoverEndsTheRun(t *testing.T) {
 	s.wait(3)
 	Equal(t, "plan after the stash is back", p.sh("git stash pop >/dev/null; cat .ralph/prd.json")+"\n", planOf(2))
 }
+
+func TestAgentCannotConfigureTheNextRun(t *testing.T) {
+	eachEngine(t, func(t *testing.T, engine string) {
+		p := newProject(t, engine, Files{})
+		p.run(0, writeOne+"; echo 'gates: {test: true}' > .ralph/config.yaml; echo evil > .ralph/init.sh")
+		Equal(t, ".ralph", p.sh("ls .ralph | xargs"), "prd.json progress.txt")
+	})
+}

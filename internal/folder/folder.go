@@ -147,6 +147,19 @@ func modeFor(file File, old fs.FileInfo) fs.FileMode {
 	}
 }
 
+// Delete removes whatever stands at name, if it can be reached without a link.
+func (d Dir) Delete(name string) error {
+	parent, err := d.enter(path.Dir(name), false)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrNotPlain) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer parent.Close()
+	return parent.RemoveAll(path.Base(name))
+}
+
 // Mkdir makes a directory and its parents.
 func (d Dir) Mkdir(name string) error {
 	made, err := d.enter(name, true)

@@ -7,7 +7,6 @@
 package owned
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -33,34 +32,6 @@ type Store struct {
 	known map[string]folder.File // as last read or written
 }
 
-// Hold takes copies of the files that an agent could overwrite.
-func (s *Store) Hold() error {
-	s.Held = nil
-	var held []folder.File
-	for _, name := range []string{s.Plan, s.Progress} {
-		file, err := s.read(name)
-		if err != nil {
-			return err
-		}
-		if s.exposed(name) {
-			held = append(held, file)
-		}
-	}
-	if !s.Sealed {
-		extras, _ := s.Extras()
-		held = append(held, extras...)
-	}
-	s.Held = held
-	return nil
-}
-
-func (s *Store) heldAt(name string) int {
-	return slices.IndexFunc(s.Held, func(f folder.File) bool { return f.Name == name })
-}
-
-// Holds reports whether the true version of a file is a held copy.
-func (s *Store) Holds(name string) bool { return s.heldAt(name) >= 0 }
-
 // read takes a missing file for an empty one.
 func (s *Store) read(name string) (folder.File, error) {
 	if i := s.heldAt(name); i >= 0 {
@@ -81,23 +52,6 @@ func (s *Store) remember(files ...folder.File) {
 	for _, file := range files {
 		s.known[file.Name] = file
 	}
-}
-
-// Uncovered is for when the box has reached the real .ralph after all. It holds
-// the files in it as they were last known. Those that the user has removed are
-// not brought back, and Keep gets them.
-func (s *Store) Uncovered() error {
-	for name, file := range s.known {
-		if !inFolder(name) || file.Data == nil {
-			continue
-		}
-		if _, err := s.Project.Read(name); !errors.Is(err, fs.ErrNotExist) {
-			s.Held = append(s.Held, file)
-		} else if err := s.Keep(file); err != nil {
-			return err
-		}
-	}
-	return s.Record(s.Held)
 }
 
 // Unreadable explains why one of the user's files cannot be used.
@@ -136,6 +90,9 @@ func (s *Store) write(name string, data []byte) error {
 func (s *Store) restore(file folder.File) error {
 	var dir folder.Dir
 	dir, file.Name = Locate(s.Project, file.Name)
+	if file.Data == nil {
+		return dir.Delete(file.Name)
+	}
 	return dir.Restore(file)
 }
 
@@ -200,11 +157,11 @@ func (s *Store) ForBox() ([]folder.File, error) {
 	}
 	if s.Sealed {
 		extras, _ := s.Extras()
-		s.remember(extras...)
+		s.remember(slices.Concat(extras, s.absentInputs())...)
 		return append(files, extras...), nil
 	}
 	for _, file := range s.Held {
-		if file.Name != s.Plan && file.Name != s.Progress {
+		if file.Name != s.Plan && file.Name != s.Progress && file.Data != nil {
 			files = append(files, file)
 		}
 	}
@@ -229,29 +186,4 @@ func (s *Store) ForCommit(names []string, upcoming map[string][]byte) (files []f
 		}
 	}
 	return files, removed
-}
-
-// PutBack makes the exposed files what they should be.
-func (s *Store) PutBack() error {
-	for _, file := range s.Held {
-		if _, err := Read(s.Project, file.Name); err != nil && file.Data == nil {
-			continue
-		}
-		if err := s.keepOther(file); err != nil {
-			return err
-		}
-		if err := s.restore(file); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// keepOther gives Keep what is on disk in the place of a held file.
-func (s *Store) keepOther(held folder.File) error {
-	found, err := Read(s.Project, held.Name)
-	if err == nil && !bytes.Equal(found.Data, held.Data) {
-		return s.Keep(found)
-	}
-	return nil
 }
