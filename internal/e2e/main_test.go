@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	. "github.com/ralph-box/ralph-box/internal/testkit"
 )
@@ -79,18 +80,18 @@ func tellUser(notice string) {
 	fmt.Fprint(out, notice)
 }
 
-// Go's test cache sees neither the program's source nor the engine. It does
-// see a folder that a test has looked at, and keeps no result if that is new.
+// Go's test cache sees neither the program's source nor the engine. It keeps no
+// result of a test that has opened a file which is too new to be trusted.
 var defeatCache = sync.OnceFunc(func() {
-	if f, err := os.CreateTemp(".", ".uncached-"); err == nil {
+	if f, err := os.Create(".uncached"); err == nil {
 		f.Close()
-		os.Remove(f.Name())
+		_ = os.Chtimes(f.Name(), time.Time{}, time.Now().Add(24*time.Hour))
 	}
-	_, _ = os.Stat(".")
 })
 
 func needEngine(t *testing.T) {
 	t.Helper()
+	defeatCache()
 	switch {
 	case hasEngine:
 	case os.Getenv("RALPH_TEST_REQUIRE_ENGINE") != "":

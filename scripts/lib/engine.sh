@@ -21,6 +21,8 @@ start_engine() {
 	fi
 	unset DOCKER_CONTEXT DOCKER_TLS_VERIFY DOCKER_CERT_PATH
 	export DOCKER_HOST=unix://$engine_dir/docker.sock
+	# Held by each script that uses the engine, so that none stops it under another.
+	exec 9>"$engine_dir/users" && flock --shared 9
 	answers && return
 
 	# After a crash these name a process that is now some other program.
@@ -29,7 +31,7 @@ start_engine() {
 	# Its own session keeps Ctrl-C from ending it before the run that it serves.
 	setsid dockerd --data-root "$engine_dir/data" --exec-root "$engine_dir/exec" --pidfile "$engine_dir/pid" \
 		--host "$DOCKER_HOST" --bridge none --iptables=false --ip-forward=false --ip-masq=false \
-		</dev/null >"$engine_dir/log" 2>&1 &
+		</dev/null >"$engine_dir/log" 2>&1 9>&- &
 	engine_pid=$!
 	for _ in $(seq 300); do
 		answers && return
@@ -42,29 +44,33 @@ start_engine() {
 
 # stop_engine stops the engine if this script started it. Its images stay.
 stop_engine() {
-	[[ -n $engine_pid ]] && kill "$engine_pid" 2>/dev/null || return 0
+	[[ -n $engine_pid ]] && flock 9 && kill "$engine_pid" 2>/dev/null || return 0
 	wait "$engine_pid" || true
 }
 
-use_base() {
-	local image
-	for image in ${RALPH_IMAGE_BASE:-debian:trixie ralph-box/base:trixie}; do
-		export RALPH_IMAGE_BASE=$image
-		docker image inspect "$image" >/dev/null 2>&1 && return
-	done
-	[[ $image != ralph-box/base:trixie ]] || RALPH_IMAGE_BASE=debian:trixie
-	say "pulling $RALPH_IMAGE_BASE"
-	docker pull --quiet "$RALPH_IMAGE_BASE" >/dev/null 2>&1 && return
+have_image() { docker image inspect "$1" >/dev/null 2>&1; }
+pull_image() { say "pulling $1" && docker pull --quiet "$1" >/dev/null 2>&1; }
 
-	say "no image registry answers; making the base image with mmdebstrap, which takes a minute"
+use_base() {
+	if [[ -n ${RALPH_IMAGE_BASE:-} ]]; then
+		have_image "$RALPH_IMAGE_BASE" || pull_image "$RALPH_IMAGE_BASE" || { say "RALPH_IMAGE_BASE cannot be pulled" && exit 1; }
+		return
+	fi
+	have_image debian:trixie && return
+	have_image ralph-box/base:trixie || { pull_image debian:trixie && return; } || make_base ||
+		{ say "an engine answers, but it has no base image and none could be made" && return 1; }
 	export RALPH_IMAGE_BASE=ralph-box/base:trixie
+}
+
+make_base() {
+	say "no image registry answers; making the base image with mmdebstrap, which takes a minute"
 	need mmdebstrap mmdebstrap || return 1
 	[[ -e /usr/share/keyrings/debian-archive-keyring.gpg ]] || need debian-archive-keyring debian-archive-keyring || return 1
 	local archive status=0
 	archive=$(mktemp)
 	mmdebstrap --quiet --variant=apt --format=tar trixie "$archive" >&2 &&
 		docker import --change 'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin' \
-			"$archive" "$RALPH_IMAGE_BASE" >/dev/null || status=$?
+			"$archive" ralph-box/base:trixie >/dev/null || status=$?
 	rm -f "$archive"
 	return "$status"
 }
