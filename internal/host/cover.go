@@ -13,7 +13,7 @@ import (
 const coverInterval = 100 * time.Millisecond
 
 // covers are the project's entries that a mount hides from the box, by name. If
-// one is removed or replaced on the host, as `git stash -u` does to .ralph, the
+// one is removed or replaced on the host, as `git clean -x` does to .ralph, the
 // kernel lifts its mount and the box reaches the real thing. They are held
 // open so that a replacement cannot get the same inode.
 type covers struct {
@@ -45,7 +45,7 @@ func (c covers) check() error {
 			return &event.Ending{
 				Reason:  event.Disturbed,
 				Message: name + " was removed or replaced during the run, which uncovered it in the box",
-				Fix:     "check what is in it, then run again; `git stash -u` and `git clean` have this effect",
+				Fix:     "check what is in it, then run again",
 			}
 		}
 	}
