@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"crypto/rand"
 	"strings"
 	"testing"
 
@@ -182,7 +183,7 @@ func TestChangesThatGitStatusHidesAreNotTaken(t *testing.T) {
 
 func TestUsersEditOfAnExposedPlanIsNeverLost(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, docker, Files{".gitignore": "*.pid\n", "prd.json": planOf(1), ".ralph/Dockerfile": "RUN echo building; sleep 2"})
+	p := newProject(t, docker, Files{".gitignore": "*.pid\n", "prd.json": planOf(1), ".ralph/Dockerfile": "RUN echo building; sleep 2 # " + rand.Text()})
 	p.throwaway()
 	s := p.start(writeOne, "--plan", "prd.json", "--trust", "--gate", "test=touch gate.pid; until [ -e go.pid ]; do sleep 0.05; done")
 	s.until("building")
