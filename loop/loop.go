@@ -30,7 +30,7 @@ func Main(version string, args []string) error {
 	}
 	host, err := link.Dial(struct {
 		io.Reader
-		io.WriteCloser
+		io.Writer
 	}{os.Stdin, os.Stdout})
 	if err != nil {
 		return err

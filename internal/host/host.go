@@ -155,13 +155,18 @@ func (r *run) work() {
 		r.end(err)
 		return
 	}
-	settled := r.runBox(launch, nil)
+	after := r.runBox(launch, nil)
+	defer r.setIteration(nil)
+	if after == maybeRunning {
+		r.noticef(event.Warning, "The box ends itself within a minute; then run again, which saves its work and restores the project")
+		return
+	}
 	uncovered := r.covers.check() != nil
 	if uncovered {
 		err = r.files.Uncovered()
 	}
 	if err == nil {
-		err = r.takeBack(settled, event.WhyUnfinished)
+		err = r.takeBack(after, event.WhyUnfinished)
 	}
 	if err != nil {
 		r.noticef(event.Warning, "The run had ended: %s", r.ending.Message)
@@ -169,7 +174,6 @@ func (r *run) work() {
 	} else if !uncovered {
 		r.closeUnfinished()
 	}
-	r.setIteration(nil)
 }
 
 // end sets why the run ends, unless that is known already, and stops it.

@@ -29,7 +29,7 @@ func (r *run) recoverFromCrash() error {
 			return err
 		}
 	}
-	if err := r.takeBack(false, event.WhyRecovered); err != nil {
+	if err := r.takeBack(unsettled, event.WhyRecovered); err != nil {
 		return notInOrder(err)
 	}
 	return nil
@@ -43,7 +43,7 @@ func notInOrder(err error) *problem.Error {
 
 // takeBack ends the lease once no box runs. It goes by the ledger alone, so it
 // is the same a moment after a box has ended and a week after a power cut.
-func (r *run) takeBack(settled bool, why event.Why) error {
+func (r *run) takeBack(after aftermath, why event.Why) error {
 	lease, _, err := r.ledger.Lease()
 	if err != nil {
 		return err
@@ -59,7 +59,7 @@ func (r *run) takeBack(settled bool, why event.Why) error {
 		return err
 	}
 	undisturbed := head == repo.Head{Branch: lease.Branch, Commit: lease.Tip}
-	if !settled {
+	if after != settled {
 		if err := r.saveBoxsWork(lease, undisturbed, why); err != nil {
 			return err
 		}

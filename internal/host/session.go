@@ -20,24 +20,32 @@ const stopGrace = 3500 * time.Millisecond
 // A shell takes over a box that is set up, in place of the loop.
 type shell func(box, link.Environment)
 
-// runBox returns when the box is gone and the run has an ending. It reports
-// whether the box left nothing to save.
-func (r *run) runBox(l launch, sh shell) (settled bool) {
+// An aftermath is the state in which a box leaves the project.
+type aftermath int
+
+const (
+	unsettled    aftermath = iota // there may be work to save
+	settled                       // there is none
+	maybeRunning                  // the box could not be removed
+)
+
+// runBox returns when the box is gone and the run has an ending.
+func (r *run) runBox(l launch, sh shell) (after aftermath) {
 	settings, err := r.settings(l, sh != nil)
 	if err = cmp.Or(err, r.stopping.Err()); err != nil {
 		r.end(err)
-		return true
+		return settled
 	}
 	b, err := l.start()
 	if err != nil {
 		r.end(err)
-		return true
+		return settled
 	}
 	server, err := link.Listen(b)
 	if err != nil {
 		_, _ = b.Remove()
 		r.end(err)
-		return true
+		return settled
 	}
 
 	var running sync.WaitGroup
@@ -45,7 +53,10 @@ func (r *run) runBox(l launch, sh shell) (settled bool) {
 	isOver := sync.OnceFunc(func() { close(over) })
 	link.Hello.Handle(server, func(g link.Greeting) (link.Settings, error) { return settings, r.check(r.greet(g)) })
 	link.Finish.Handle(server, func(f link.Farewell) (link.None, error) {
-		if settled = f.Settled; f.Ending != nil {
+		if f.Settled {
+			after = settled
+		}
+		if f.Ending != nil {
 			r.end(endingFromBox(*f.Ending))
 		}
 		isOver()
@@ -76,11 +87,14 @@ func (r *run) runBox(l launch, sh shell) (settled bool) {
 	exit, err := b.Remove()
 	server.Close()
 	running.Wait()
+	r.end(lost(exit)) // which counts only if nothing else has said why
 	if err != nil {
 		r.noticef(event.Warning, "%v", err)
+		if after != settled {
+			return maybeRunning
+		}
 	}
-	r.end(lost(exit)) // which counts only if nothing else has said why
-	return settled
+	return after
 }
 
 func (r *run) handleLoop(server *link.Server) {
@@ -138,8 +152,11 @@ func lost(exit sandbox.Exit) error {
 	if exit.Stderr != "" {
 		said = ": " + text.Line(exit.Stderr, 600)
 	}
+	if exit.Code < 0 {
+		return problem.Failure("the connection to the box was lost%s", said).WithFix("check that the engine is running, then run again to carry on")
+	}
 	if exit.Code == killed {
 		return problem.Failure("the box was killed, from outside or for lack of memory%s", said).WithFix("run again to carry on")
 	}
-	return problem.Failure("the box ended unexpectedly (exit %d)%s", exit.Code, said).WithFix("check that the engine is running, then run again to carry on")
+	return problem.Failure("the box ended unexpectedly (exit %d)%s", exit.Code, said).WithFix("run again to carry on")
 }

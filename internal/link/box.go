@@ -9,6 +9,8 @@ import (
 	"net"
 	"net/http/httputil"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/yamux"
 
@@ -27,8 +29,20 @@ type Client struct {
 }
 
 // Dial starts the box's end.
-func Dial(conn io.ReadWriteCloser) (*Client, error) {
-	session, err := yamux.Client(conn, sessionConfig())
+func Dial(conn io.ReadWriter) (*Client, error) { return dial(conn, time.Second) }
+
+func dial(conn io.ReadWriter, beat time.Duration) (*Client, error) {
+	// To close, yamux waits for its reads and writes, and those on standard
+	// input and output cannot be interrupted. Those on a net.Pipe can.
+	near, far := net.Pipe()
+	relay := func(to io.Writer, from io.Reader) {
+		_, _ = io.Copy(to, from)
+		far.Close()
+	}
+	go relay(far, conn)
+	go relay(conn, far)
+
+	session, err := yamux.Client(near, sessionConfig())
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +55,27 @@ func Dial(conn io.ReadWriteCloser) (*Client, error) {
 		defer close(c.stop)
 		_, _ = session.Accept()
 	}()
+	go c.watchHost(beat)
 	return c, nil
+}
+
+// maxMissedBeats is how long the host may be silent, in beats.
+const maxMissedBeats = 60
+
+// watchHost closes a link that is open and dead, as it is after the engine
+// crashes. It counts beats and not time, which leaps when a laptop wakes.
+func (c *Client) watchHost(beat time.Duration) {
+	var missed atomic.Int32
+	go func() {
+		for _, err := c.session.Ping(); err == nil; _, err = c.session.Ping() {
+			missed.Store(0)
+			time.Sleep(beat)
+		}
+	}()
+	for !c.session.IsClosed() && missed.Add(1) <= maxMissedBeats {
+		time.Sleep(beat)
+	}
+	c.session.Close()
 }
 
 // Stopping is closed when the host asks the box to stop, or has gone.

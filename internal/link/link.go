@@ -50,8 +50,7 @@ type None struct{}
 func sessionConfig() *yamux.Config {
 	config := yamux.DefaultConfig()
 	config.LogOutput = io.Discard
-	// A suspended laptop or a paused terminal is not a dead peer. A dead peer
-	// closes the stream.
+	// These would take a suspended laptop or a paused terminal for a dead peer.
 	config.EnableKeepAlive = false
 	config.ConnectionWriteTimeout = 365 * 24 * time.Hour
 	config.StreamOpenTimeout = 0

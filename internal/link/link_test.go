@@ -116,3 +116,21 @@ func TestTunnel(t *testing.T) {
 		t.Errorf("got %q", body)
 	}
 }
+
+// silent is a stream whose other end has died without closing it.
+type silent struct{ over <-chan struct{} }
+
+func (s silent) Read([]byte) (int, error)  { <-s.over; return 0, io.EOF }
+func (silent) Write(p []byte) (int, error) { return len(p), nil }
+
+func TestBoxGivesUpOnASilentHost(t *testing.T) {
+	client, err := dial(silent{t.Context().Done()}, time.Millisecond)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Claim.Do(client, None{}); err == nil {
+		t.Error("a call was answered")
+	}
+	<-client.Stopping()
+	<-client.Closed()
+}
