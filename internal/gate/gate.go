@@ -3,8 +3,13 @@
 package gate
 
 import (
+	"cmp"
+	"path"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // Kind is the job of a gate, which its name gives: "test" and "test:api" are
@@ -64,3 +69,58 @@ func KindOf(name string) Kind {
 
 // Kind returns the gate's kind.
 func (g Gate) Kind() Kind { return KindOf(g.Name) }
+
+// Shown returns the command as a person would type it at the project's root.
+func (g Gate) Shown() string {
+	command := cmp.Or(g.Command, g.Fix)
+	if g.Dir != "" {
+		return "cd " + Quote(g.Dir) + " && " + command
+	}
+	return command
+}
+
+// SameCheck reports whether two gates do the same, whatever they are called.
+func (g Gate) SameCheck(other Gate) bool {
+	return g.Dir == other.Dir && g.Command == other.Command && g.Fix == other.Fix && slices.Equal(g.Files, other.Files)
+}
+
+// Select returns those of the project's files that FilesMark stands for,
+// relative to Dir.
+func (g Gate) Select(names []string) []string {
+	var selected []string
+	for _, name := range names {
+		if g.Dir != "" {
+			var inside bool
+			if name, inside = strings.CutPrefix(name, g.Dir+"/"); !inside {
+				continue
+			}
+		}
+		wanted := !slices.ContainsFunc(g.Files, func(pattern string) bool { return !strings.HasPrefix(pattern, "!") })
+		for _, pattern := range g.Files {
+			if pattern, excludes := strings.CutPrefix(pattern, "!"); Matches(pattern, name) {
+				wanted = !excludes
+			}
+		}
+		if wanted {
+			selected = append(selected, name)
+		}
+	}
+	return selected
+}
+
+// Matches reports whether name is pattern, lies in the folder that pattern
+// names, or matches it as a glob.
+func Matches(pattern, name string) bool {
+	pattern = path.Clean(pattern)
+	return pattern == "." || name == pattern || strings.HasPrefix(name, pattern+"/") ||
+		doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
+}
+
+// Quote makes s one word for sh.
+func Quote(s string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./=:@+,"
+	if s != "" && strings.Trim(s, plain) == "" {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}

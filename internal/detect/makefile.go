@@ -1,0 +1,54 @@
+package detect
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/gate"
+)
+
+var (
+	makefileNames = []string{"GNUmakefile", "makefile", "Makefile"} // in make's order
+	makeRule      = regexp.MustCompile(`(?m)^([\w][\w./ -]*?)[ \t]*::?([^:=]|$)`)
+
+	targetNames = map[gate.Kind][]string{
+		gate.Format: {"format-check", "fmt-check", "check-format", "check-fmt"},
+		gate.Lint:   {"lint", "vet"},
+		gate.Types:  {"typecheck", "type-check", "types", "mypy"},
+		gate.Test:   {"test", "tests", "check"},
+	}
+)
+
+func makefile(p place) *offer {
+	name := p.first(makefileNames...)
+	if name == "" {
+		return nil
+	}
+	var targets []string
+	for _, rule := range makeRule.FindAllStringSubmatch(p.read(name), -1) {
+		targets = append(targets, strings.Fields(rule[1])...)
+	}
+	command := func(names ...string) string {
+		if i := slices.IndexFunc(names, func(name string) bool { return slices.Contains(targets, name) }); i >= 0 {
+			return "make " + names[i]
+		}
+		return ""
+	}
+
+	o := &offer{ecosystem: "make"}
+	for _, kind := range kinds {
+		g := named(kind, command(targetNames[kind]...))
+		if kind == gate.Format {
+			g.Fix = command("format", "fmt")
+		}
+		if g.Command+g.Fix != "" {
+			o.scripts = append(o.scripts, g)
+		}
+	}
+	// "install" is not among them: by custom it installs the product.
+	if install := command("deps", "install-deps", "dependencies"); install != "" {
+		o.install = &Install{Command: install, Inputs: append(p.below(manifestNames...), p.path(name))}
+	}
+	return o
+}
