@@ -4,7 +4,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -50,31 +52,69 @@ type Report struct {
 	// Partial means that Failures may be incomplete: a bound was hit, or the
 	// run was cut short.
 	Partial bool
+
+	counted bool // tells a run of no tests from unknown output
 }
 
-// Counted reports whether test counts were recognised.
-func (r Report) Counted() bool { return r.Passed+r.Failed+r.Skipped > 0 }
+// Counted reports whether test counts were recognised, even if all are zero.
+func (r Report) Counted() bool { return r.counted || r.Passed+r.Failed+r.Skipped > 0 }
 
-// Summary is one line of counts, or empty if there are none.
+// Summary is one line of counts, or empty if there is nothing to count.
 func (r Report) Summary() string {
-	if !r.Counted() {
-		return ""
+	var parts []string
+	// No tool counts a suite that fails to load, and plain go test counts nothing.
+	failed := cmp.Or(r.Failed, len(r.failing()))
+	if failed > 0 {
+		parts = append(parts, fmt.Sprintf("%d failed", failed))
 	}
-	return fmt.Sprintf("%d passed", r.Passed)
+	if r.Passed > 0 || r.Counted() && failed == 0 {
+		parts = append(parts, fmt.Sprintf("%d passed", r.Passed))
+	}
+	if r.Skipped > 0 {
+		parts = append(parts, fmt.Sprintf("%d skipped", r.Skipped))
+	}
+	if len(r.Findings) > 0 {
+		parts = append(parts, text.Count(len(r.Findings), "finding"))
+	}
+	return strings.Join(parts, ", ")
 }
 
-// Failures returns a key for each failure, which is the same in every run.
+var (
+	tempPath = regexp.MustCompile(`(^|[^\w.])/(?:tmp|var/tmp|(?:private/)?var/folders)/[^\s'"\])]+`)
+	address  = regexp.MustCompile(`\b0x[0-9a-f]{9,}`)
+	position = regexp.MustCompile(`(\blines?) \d+(?:-\d+)?|(\.[a-z]+)(?::\d+)+`)
+)
+
+// Failures returns a key for each failing test and each finding. A key leaves
+// out what differs between runs or moves with an edit, so that two runs can be
+// compared. Different failures may share a key.
 func (r Report) Failures() []string {
 	var keys []string
-	for _, t := range r.Tests {
-		if t.Status == Failed {
-			keys = append(keys, t.Name)
-		}
+	add := func(key string) {
+		keys = append(keys, address.ReplaceAllString(tempPath.ReplaceAllString(key, "$1<temp>"), "<address>"))
+	}
+	for _, t := range r.failing() {
+		add(join(t.File, ": ", t.Name))
+	}
+	for _, f := range r.Findings {
+		add(join(f.File, ": ", position.ReplaceAllString(f.complaint(), "$1$2")))
 	}
 	return keys
 }
 
-// Describe lists the first failures in at most budget bytes.
-func (r Report) Describe(budget int) string {
-	return text.Head(strings.Join(r.Failures(), "\n"), budget)
+func (r Report) failing() []Test {
+	var tests []Test
+	for _, t := range r.Tests {
+		if t.Status == Failed {
+			tests = append(tests, t)
+		}
+	}
+	return tests
+}
+
+func (f Finding) complaint() string {
+	if f.Rule == "" {
+		return f.Message
+	}
+	return f.Message + " (" + f.Rule + ")"
 }
