@@ -97,9 +97,9 @@ func (rc npmrc) registries() []Registry {
 // login adds the credential whose address is the longest start of r's.
 func (rc npmrc) login(r Registry) Registry {
 	if u, ok := r.Address(); ok {
-		place := "/"
-		for part := range strings.SplitSeq(strings.TrimSuffix(u.Host+u.EscapedPath(), "/"), "/") {
-			place += "/" + part
+		parts := strings.Split(strings.TrimSuffix(u.Host+u.EscapedPath(), "/"), "/")
+		for i := range parts {
+			place := "//" + strings.Join(parts[:i+1], "/")
 			r = rc.loginAt(place+"/:", rc.loginAt(place+":", r))
 		}
 	}
