@@ -1,19 +1,20 @@
 // Package roster reads tests out of source text and says what a change did to
-// them. It runs nothing.
+// them. It runs nothing, so it sees what is written and not what a runner is
+// configured to do.
+//
+// Each language's reader turns a file into a tree of tokens and finds the tests
+// in it. What a test asserts, and which test it has become after a change, is
+// then decided in the same way for all languages.
 package roster
 
-import (
-	"path"
-	"regexp"
-	"strings"
-
-	"github.com/ralph-box/ralph-box/internal/gate"
-)
+import "slices"
 
 // A Test is one test of a project.
 type Test struct {
 	File string
-	Name string // its own title or function name; "" when the whole file stands for one test
+	// Name is the test's own title or function name as a runner prints it,
+	// without its suite's. It is "" when the whole file stands for one test.
+	Name string
 }
 
 func (t Test) String() string {
@@ -23,56 +24,80 @@ func (t Test) String() string {
 	return t.Name + " (" + t.File + ")"
 }
 
-// A Loss is a test that ran before a change and no longer does.
+// A Loss is a test that a change took away or kept from proving anything.
 type Loss struct {
-	Test // as it was before
-	How  string
+	Test        // as it was before
+	How  string // completes "the test was ..."
 }
+
+const (
+	removed     = "removed"
+	skipped     = "skipped"
+	emptied     = "emptied"
+	cutShort    = "cut short by an early return"
+	notOnly     = "left out by .only"
+	shadowed    = "shadowed by a second definition"
+	uncollected = "put where no runner collects it"
+	mustFail    = "marked as expected to fail"
+	constrained = "left out by the build constraint "
+	silenced    = "silenced by TestMain"
+)
 
 // Changes are what a change did to a project's tests.
 type Changes struct {
-	Lost   []Loss
-	Added  []Test
+	Lost  []Loss
+	Added []Test // new and not skipped; not those that were renamed or moved
+	// Edited are the existing tests, as they are now, that are no longer skipped
+	// or whose body changed, or a table or helper of their file that they use.
 	Edited []Test
-	Moved  map[string]string
+	Moved  map[string]string // the new paths of test files, by their old ones
 }
 
-// Compare says what became of the tests.
-func Compare(before, after gate.Tree, changed []string) Changes {
-	var c Changes
-	for _, name := range changed {
-		switch {
-		case !IsTestFile(name):
-		case !after.Has(name):
-			c.Lost = append(c.Lost, Loss{Test{File: name}, "removed"})
-		case !before.Has(name):
-			c.Added = append(c.Added, Test{File: name})
-		default:
-			c.Edited = append(c.Edited, Test{File: name})
-		}
-	}
-	return c
-}
-
-// In returns the tests of one file that are not skipped.
+// In returns the tests of one file that are not skipped. One that is skipped
+// only under some condition is among them.
 func In(name, content string) []Test {
-	if IsTestFile(name) && strings.TrimSpace(content) != "" {
-		return []Test{{File: name}}
-	}
-	return nil
-}
-
-var testPath = regexp.MustCompile(`(^|[/._-])(tests?|specs?|testdata|conftest)[/._-]`)
-
-// IsTestFile reports whether a path is that of a test or of what tests use.
-func IsTestFile(name string) bool { return testPath.MatchString(path.Clean(name)) }
-
-// OnOldCode says how to make the old code with the new tests from before.
-func OnOldCode(_, _ gate.Tree, changed []string) (take []string, spliced map[string]string) {
-	for _, name := range changed {
-		if IsTestFile(name) {
-			take = append(take, name)
+	var tests []Test
+	for _, e := range read(name, content).tests {
+		if e.off == "" {
+			tests = append(tests, e.Test)
 		}
 	}
-	return take, nil
+	return tests
+}
+
+// marks are what keeps a test from running, each as a Loss would put it.
+type marks struct {
+	off    string   // always
+	guards []string // under some condition, which may never arise
+}
+
+func (m marks) and(other marks) marks {
+	if m.off == "" {
+		m.off = other.off
+	}
+	m.guards = slices.Concat(m.guards, other.guards)
+	return m
+}
+
+// when returns the marks of something that happens under a condition. With no
+// condition it always does.
+func when(condition tokens, how string) marks {
+	switch value, constant := truth(condition); {
+	case len(condition) == 0, constant && value:
+		return marks{off: how}
+	case constant:
+		return marks{}
+	}
+	return marks{guards: []string{how}}
+}
+
+// unless returns the marks of a test that runs only under a condition.
+func unless(condition tokens) marks {
+	switch value, constant := truth(condition); {
+	case !constant:
+		return marks{guards: []string{skipped}}
+	case !value:
+		return marks{off: skipped}
+	}
+	return marks{}
 }
