@@ -63,11 +63,11 @@ func TestIn(t *testing.T) {
 		"bun": {Files{"package.json": withTest, "bun.lock": ""}, "test: bun run test\ninstall: bun install"},
 
 		"ruff, mypy and pytest": {Files{"pyproject.toml": "[tool.ruff]\n[tool.mypy]\n[tool.pytest.ini_options]\n", "tests/test_a.py": ""},
-			"format: ruff format --check --force-exclude {files}\nlint: ruff check --no-fix .\ntypes: python3 -m mypy .\ntest: python3 -m pytest"},
+			"format: ruff format --check --force-exclude {files}\nlint: ruff check --no-fix .\ntypes: python3 -m mypy .\ntest: python3 -m pytest -v"},
 		"tools as requirements": {Files{"requirements.txt": "blacken-docs\r\n", "requirements-dev.txt": "black==24.1\r\npytest\r\n", "requirements-gpu.txt": "torch", "a_test.py": ""},
-			"format: black --check {files}\ntest: python3 -m pytest\n" + pip + " -r requirements-dev.txt -r requirements.txt"},
+			"format: black --check {files}\ntest: python3 -m pytest -v\n" + pip + " -r requirements-dev.txt -r requirements.txt"},
 		"pytest before the first test": {Files{"pytest.ini": "", "app.py": ""}, ""},
-		"tests and no manifest":        {Files{"tests/test_a.py": "def test_a(): pass"}, "test: python3 -m pytest"},
+		"tests and no manifest":        {Files{"tests/test_a.py": "def test_a(): pass"}, "test: python3 -m pytest -v"},
 		"unittest":                     {Files{"tests/test_a.py": "import unittest"}, "test: python3 -m unittest discover -s tests"},
 		"an application":               {Files{"pyproject.toml": "[project]\ndependencies = ['flask>=3']\n[dependency-groups]\ndev = ['tox', {include-group = 'x'}]"}, pip + " 'flask>=3' tox"},
 		"a package":                    {Files{"pyproject.toml": "[build-system]\nrequires = []\n[project.optional-dependencies]\ntest = ['x']\ngpu = ['y']"}, pip + " -e '.[test]'"},
@@ -86,14 +86,14 @@ func TestIn(t *testing.T) {
 		"a target outranks a tool":   {Files{"Makefile": "test:", "go.mod": "", "a.go": ""}, strings.Replace(goGates, "go test -v ./...", "make test", 1)},
 		"a script outranks a target": {Files{"Makefile": "test:", "package.json": `{"scripts": {"test": "x"}}`}, "test: npm run test"},
 		"two languages at the root": {Files{"package.json": `{"scripts": {"test": "x"}}`, "test_a.py": "import pytest"},
-			"test: npm run test\ntest:python: python3 -m pytest"},
+			"test: npm run test\ntest:python: python3 -m pytest -v"},
 
 		"the root's scripts win": {
 			Files{"package.json": `{"workspaces": ["packages/*"], "scripts": {"test": "x"}}`, "pnpm-lock.yaml": "", "packages/a/package.json": `{"scripts": {"test": "x", "lint": "x"}}`},
 			"lint:packages/a: cd packages/a && pnpm run lint\ntest: pnpm run test\ninstall: pnpm install --no-frozen-lockfile"},
 		"subfolders": {
 			Files{"web app/package.json": withTest, "api/pyproject.toml": "", "api/test_a.py": "import pytest", "docs/package.json": `{"dependencies": {"a": "1"}}`, "examples/x/package.json": withTest},
-			"test:api: cd api && python3 -m pytest\ntest:web app: cd 'web app' && npm run test\ninstall: cd 'web app' && npm install --no-audit --no-fund --no-package-lock"},
+			"test:api: cd api && python3 -m pytest -v\ntest:web app: cd 'web app' && npm run test\ninstall: cd 'web app' && npm install --no-audit --no-fund --no-package-lock"},
 		"a folder that the root's script enters": {Files{"Makefile": "test:\n\tcd web && npm test", "web/package.json": withTest},
 			"test: make test\ninstall: cd web && npm install --no-audit --no-fund --no-package-lock"},
 		"a tool at the root leaves other ecosystems": {Files{"go.mod": "", "a.go": "", "web/package.json": `{"scripts": {"test": "x"}}`},
@@ -135,4 +135,18 @@ func TestDependencyFolders(t *testing.T) {
 		"kept/package.json": "", "kept/node_modules/x/package.json": "",
 	})
 	Equal(t, "folders", strings.Join(DependencyFolders(tree), " "), "a/b/c/node_modules node_modules py/.venv rs/target")
+}
+
+func TestIdleScripts(t *testing.T) {
+	for content, want := range map[string]bool{
+		`{"scripts": {"test": "echo ok && exit 0"}}`: true,
+		`{"scripts": {"test": "echo ok && jest"}}`:   false,
+		"test: ; @true":                       true,
+		"test:\n\t@echo ok\nother:\n\tpytest": true,
+		"test:\n\t@echo ok\n\tpytest":         false,
+		"test: unit e2e":                      false,
+	} {
+		gates := In(gate.TreeOf(Files{"package.json": content, "Makefile": content}), nil, "").Gates
+		Equal(t, content, gates[0].Idle, want)
+	}
 }

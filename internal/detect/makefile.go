@@ -39,6 +39,7 @@ func makefile(p place) *offer {
 	o := &offer{ecosystem: "make"}
 	for _, kind := range kinds {
 		g := named(kind, command(targetNames[kind]...))
+		g.Idle = g.Command != "" && isIdleTarget(p.read(name), strings.TrimPrefix(g.Command, "make "))
 		if kind == gate.Format {
 			g.Fix = command("format", "fmt")
 		}
@@ -51,4 +52,10 @@ func makefile(p place) *offer {
 		o.install = &Install{Command: install, Inputs: append(p.below(manifestNames...), p.path(name))}
 	}
 	return o
+}
+
+// isIdleTarget reports a target with no prerequisite whose recipe only prints.
+func isIdleTarget(makefile, target string) bool {
+	rules := regexp.MustCompile(`(?m)^`+regexp.QuoteMeta(target)+`[ \t]*::?([^;#\n]*)(.*(?:\n\t.*)*)`).FindAllStringSubmatch(makefile, -1)
+	return len(rules) > 0 && !slices.ContainsFunc(rules, func(rule []string) bool { return strings.TrimSpace(rule[1]) != "" || !isIdle(rule[2]) })
 }

@@ -45,7 +45,9 @@ func node(p place) *offer {
 	n.manager = packageManager(n.root)
 	o := &offer{ecosystem: "node"}
 	for _, kind := range kinds {
-		g := named(kind, n.run(n.script(scriptNames[kind])))
+		script := n.script(scriptNames[kind])
+		g := named(kind, n.run(script))
+		g.Idle = isIdle(n.scripts[script].Str)
 		if kind == gate.Format {
 			g = n.formatScripts()
 		}

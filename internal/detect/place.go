@@ -145,3 +145,11 @@ type table map[string]any
 func named(kind gate.Kind, command string) gate.Gate {
 	return gate.Gate{Name: string(kind), Command: command}
 }
+
+// isIdle reports whether a script or recipe does no more than print and exit.
+func isIdle(script string) bool {
+	return !slices.ContainsFunc(strings.FieldsFunc(script, func(r rune) bool { return strings.ContainsRune(";&|\n", r) }), func(command string) bool {
+		words := strings.Fields(strings.TrimLeft(command, " \t@-"))
+		return len(words) > 0 && !slices.Contains([]string{"true", ":", "echo", "printf", "exit", "#"}, words[0])
+	})
+}

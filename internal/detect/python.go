@@ -107,7 +107,7 @@ func (f pythonFolder) tests() string {
 		return ""
 	case f.configures("pytest", "pytest.ini", "pytest.toml") || len(f.below("conftest.py")) > 0,
 		slices.ContainsFunc(files, func(name string) bool { return pytestStyle.MatchString(f.tree.Read(name)) }):
-		return "python3 -m pytest"
+		return "python3 -m pytest -v" // which names the tests that pass
 	case f.has("manage.py"):
 		return "python3 manage.py test"
 	case !strings.Contains(f.tree.Read(files[0]), "unittest"):

@@ -48,6 +48,8 @@ type Gate struct {
 	Bin []string
 	// JUnit is a pattern, relative to Dir, of the reports that the command writes.
 	JUnit string
+	// Idle means that the command is a script or target that only prints.
+	Idle bool
 
 	Timeout  time.Duration // 0: the run's
 	Optional bool          // a failure is reported, and holds nothing back

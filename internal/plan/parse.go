@@ -87,29 +87,52 @@ func parseFeature(item gjson.Result, position int) (Feature, error) {
 		Description:     scalar(field(item, "description")),
 		Steps:           values(field(item, "steps")),
 		Criteria:        values(criteria),
-		TestFiles:       values(field(item, "test_files")),
 		DependsOn:       values(field(item, "depends_on")),
+		AllowChanges:    values(field(item, "allow_changes")),
 		Priority:        strings.ToLower(scalar(field(item, "priority"))),
 		IterationsTaken: int(field(item, "iterations_taken").Int()),
 	}
 	if criteria.IsObject() {
-		f.Criteria = values(field(criteria, "manual_checks"))
-		f.TestFiles = slices.Concat(f.TestFiles, values(field(criteria, "unit_tests")), values(field(criteria, "e2e_tests")))
+		f.Criteria = nil
 	}
+	for _, holder := range []gjson.Result{item, criteria} {
+		f.ManualChecks = append(f.ManualChecks, values(field(holder, "manual_checks"))...)
+		for _, key := range []string{"test_files", "unit_tests", "e2e_tests"} {
+			for _, name := range values(field(holder, key)) {
+				if !slices.Contains(f.TestFiles, name) {
+					f.TestFiles = append(f.TestFiles, name)
+				}
+			}
+		}
+	}
+	f.Criteria = append(f.Criteria, f.ManualChecks...)
 	if reason := field(item, "blocked_reason"); reason.Type != gjson.False {
 		f.BlockedReason = scalar(reason)
 	}
 	if f.Description == "" {
 		return f, problem.Usage(`feature %s has no "description"`, f.ID).WithFix("say in it what is to be built")
 	}
-	switch passes := field(item, "passes"); strings.ToLower(scalar(passes)) {
-	case "true", "yes", "1":
-		f.Done = true
-	case "false", "no", "0", "":
-	default:
-		return f, problem.Usage(`feature %s has "passes": %s`, f.ID, text.Line(passes.Raw, 40)).WithFix("make it true or false")
+	if allowed := field(item, "allow_changes"); allowed.IsBool() || allowed.IsObject() {
+		return f, problem.Usage(`feature %s has "allow_changes": %s`, f.ID, text.Line(allowed.Raw, 40)).
+			WithFix(`make it a list of paths, such as ["package.json", "test/"]`)
 	}
-	return f, nil
+	done, doneErr := truth(f, item, "passes", false)
+	proof, proofErr := truth(f, item, "regression_test", true)
+	f.Done, f.NoRegressionTest = done, !proof
+	return f, cmp.Or(doneErr, proofErr)
+}
+
+func truth(f Feature, item gjson.Result, key string, absent bool) (bool, error) {
+	switch value := field(item, key); strings.ToLower(scalar(value)) {
+	case "true", "yes", "1":
+		return true, nil
+	case "false", "no", "0":
+		return false, nil
+	case "":
+		return absent, nil
+	default:
+		return false, problem.Usage(`feature %s has %q: %s`, f.ID, key, text.Line(value.Raw, 40)).WithFix("make it true or false")
+	}
 }
 
 // field looks a key up in any letter case. Of repeated keys the last counts,

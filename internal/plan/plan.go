@@ -23,11 +23,33 @@ type Feature struct {
 	TestFiles   []string `json:"test_files,omitempty"`
 	DependsOn   []string `json:"depends_on,omitempty"`
 
+	ManualChecks []string `json:"manual_checks,omitempty"` // those of Criteria that a person is to make
+	// AllowChanges are the paths of gate definitions and tests that it may weaken.
+	AllowChanges []string `json:"allow_changes,omitempty"`
+	// NoRegressionTest lets a bug be fixed without a test that proves it.
+	NoRegressionTest bool `json:"no_regression_test,omitempty"`
+
 	Priority        string `json:"priority,omitempty"`
 	Done            bool   `json:"passes"`
 	IterationsTaken int    `json:"iterations_taken"`
 	BlockedReason   string `json:"blocked_reason,omitempty"`
 }
+
+// Repair is the work of making failed gates pass.
+func Repair() Feature {
+	return Feature{ID: "repair", Type: "bug", Description: "Make the failing gates pass"}
+}
+
+// InPlan is false for work that ralph-box itself asks for, such as a repair.
+func (f Feature) InPlan() bool { return f.Position > 0 }
+
+// NeedsTests reports whether the feature changes what the product does.
+func (f Feature) NeedsTests() bool {
+	return f.InPlan() && f.Type != "refactor" && f.Type != "test" && f.Type != "spike"
+}
+
+// NeedsProof reports whether a test must fail without the feature's work.
+func (f Feature) NeedsProof() bool { return f.InPlan() && f.Type == "bug" && !f.NoRegressionTest }
 
 // Blocked reports whether the feature waits for a person.
 func (f Feature) Blocked() bool { return !f.Done && f.BlockedReason != "" }

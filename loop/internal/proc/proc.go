@@ -5,7 +5,6 @@ package proc
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -42,57 +41,6 @@ func NewSupervisor(hurry <-chan struct{}) (*Supervisor, error) {
 	s := &Supervisor{hurry: hurry, children: make(chan os.Signal, 1)}
 	signal.Notify(s.children, syscall.SIGCHLD)
 	return s, errors.Join(adoptOrphans(), shield())
-}
-
-// A Command is a program to run.
-type Command struct {
-	Args    []string
-	Dir     string
-	Env     []string
-	Stdin   string
-	Stdout  io.Writer
-	Stderr  io.Writer // nil: the same stream as Stdout
-	Timeout time.Duration
-}
-
-// A Result is how a command ended.
-type Result struct {
-	ExitCode int // as a shell gives it: 128+n after signal n
-	TimedOut bool
-}
-
-// Run runs a command, and then ends whatever it started. If ctx ends first,
-// Run ends the service as well and returns ctx's error.
-func (s *Supervisor) Run(ctx context.Context, c Command) (Result, error) {
-	if err := ctx.Err(); err != nil {
-		return Result{}, err
-	}
-	p, err := start(c)
-	if err != nil {
-		return Result{}, err
-	}
-	defer p.drain()
-
-	timeout := time.After(c.Timeout)
-	var result Result
-	for !p.hasExited() && !result.TimedOut && ctx.Err() == nil {
-		select {
-		case <-s.children:
-			s.reap(p, s.service)
-		case <-timeout:
-			result.TimedOut = true
-		case <-p.exited:
-		case <-ctx.Done():
-		}
-	}
-	if ctx.Err() != nil {
-		return result, errors.Join(ctx.Err(), s.end(nil, p, s.service))
-	}
-	if err := s.end(s.service, p); err != nil {
-		return result, err
-	}
-	result.ExitCode = p.exitCode()
-	return result, nil
 }
 
 // StartService starts a command that Run spares, with its descendants.

@@ -93,7 +93,7 @@ func (p *process) copy(to io.Writer, from *os.File) {
 	}
 }
 
-// drain delivers the last of the output.
+// drain delivers the last of the output. It may be called twice.
 func (p *process) drain() {
 	p.ended.Store(true)
 	for _, end := range p.ends {
@@ -112,7 +112,7 @@ func (p *process) hasExited() bool { return isClosed(p.exited) }
 func (p *process) is(pid int) bool { return p != nil && p.cmd.Process.Pid == pid && !p.hasExited() }
 
 func (p *process) exitCode() int {
-	if p.cmd.ProcessState == nil {
+	if !p.hasExited() || p.cmd.ProcessState == nil {
 		return -1
 	}
 	return exitCode(p.cmd.ProcessState.Sys().(syscall.WaitStatus))

@@ -1,0 +1,101 @@
+package proc
+
+import (
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"syscall"
+	"time"
+)
+
+// A Command is a program to run.
+type Command struct {
+	Args    []string
+	Dir     string
+	Env     []string
+	Stdin   string
+	Stdout  io.Writer
+	Stderr  io.Writer // nil: the same stream as Stdout
+	Timeout time.Duration
+}
+
+// A Result is how a command ended.
+type Result struct {
+	ExitCode int // as a shell gives it: 128+n after signal n
+	TimedOut bool
+}
+
+// Run runs a command, and then ends whatever it started. If ctx ends first,
+// Run ends the service as well and returns ctx's error.
+func (s *Supervisor) Run(ctx context.Context, c Command) (result Result, err error) {
+	err = s.RunAll(ctx, []Command{c}, func(_ int, r Result) { result = r })
+	return result, err
+}
+
+// RunAll is Run for several commands at once. As each ends, and unless ctx has,
+// done gets its index; by then its output has been delivered. What a command
+// leaves running is ended with the last, since orphans cannot be told apart.
+func (s *Supervisor) RunAll(ctx context.Context, commands []Command, done func(int, Result)) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	var started []*process
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	type ending struct {
+		index    int
+		timedOut bool
+	}
+	ended := make(chan ending, len(commands))
+	for i, c := range commands {
+		p, err := start(c)
+		if err != nil {
+			return errors.Join(err, s.end(s.service, started...))
+		}
+		defer p.drain()
+		started = append(started, p)
+		watching.Go(func() { ended <- ending{i, p.outlasts(ctx, c.Timeout)} })
+	}
+
+	for left := len(started); left > 0 && ctx.Err() == nil; {
+		select {
+		case <-s.children:
+			s.reap(append(started, s.service)...)
+		case <-ctx.Done():
+		case e := <-ended:
+			if left--; left == 0 && ctx.Err() == nil {
+				if err := s.end(s.service, started...); err != nil {
+					return err
+				}
+			}
+			if p := started[e.index]; ctx.Err() == nil {
+				p.drain()
+				done(e.index, Result{ExitCode: p.exitCode(), TimedOut: e.timedOut})
+			}
+		}
+	}
+	if ctx.Err() != nil {
+		return errors.Join(ctx.Err(), s.end(nil, append(started, s.service)...))
+	}
+	return nil
+}
+
+// outlasts waits for the process, and ends its group if it runs for too long.
+func (p *process) outlasts(ctx context.Context, limit time.Duration) (timedOut bool) {
+	for _, step := range []struct {
+		wait time.Duration
+		then syscall.Signal
+	}{{limit, syscall.SIGTERM}, {grace, syscall.SIGKILL}, {giveUp, syscall.SIGKILL}} {
+		select {
+		case <-p.exited:
+			return timedOut
+		case <-ctx.Done():
+			return timedOut
+		case <-time.After(step.wait):
+			timedOut = true
+			_ = syscall.Kill(-p.cmd.Process.Pid, step.then)
+		}
+	}
+	return timedOut
+}
