@@ -134,7 +134,17 @@ var pythonManifests = []string{"pyproject.toml", "requirements*.txt", "setup.py"
 
 func (s *survey) python() (step, bool) {
 	version := s.nearest(plainVersion, firstLine, ".python-version")
-	return step{Script: "python.sh", args: []string{version}}, s.has(pythonManifests...) || s.has(".python-version", "*.py")
+	args := []string{version, "pytest"} // a new project's first test needs it
+	var settings string
+	for _, name := range s.find(slices.Concat(pythonManifests, []string{"setup.cfg", "tox.ini"})...) {
+		settings += s.read(name) + "\n"
+	}
+	for _, tool := range []string{"black", "mypy", "poetry", "ruff", "uv"} {
+		if s.has(tool+".lock", tool+".toml", tool+".ini", "."+tool+".toml", "."+tool+".ini") || regexp.MustCompile(`(?m)^\[(tool\.)?`+tool+`[].]`).MatchString(settings) {
+			args = append(args, tool)
+		}
+	}
+	return step{Script: "python.sh", args: args}, s.has(pythonManifests...) || s.has(".python-version", "*.py")
 }
 
 func (s *survey) golang() (step, bool) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/internal/worktree"
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
@@ -44,7 +45,7 @@ func (l *loop) startInit(ctx context.Context) error {
 	shown := 0
 	ended := make(chan struct{}, 1)
 	err = l.supervisor.StartService(proc.Command{
-		Args: append([]string{self, "inside", keepCommand}, interpreter(l.Files[i])...), Dir: l.Dir, Env: l.gates.Env,
+		Args: append([]string{self, "inside", keepCommand}, interpreter(l.Files[i])...), Dir: l.Dir, Env: append(slices.Clone(l.env), l.path()),
 		Stdout: text.NewLines(2<<10, func(line []byte) {
 			if shown++; shown <= maxInitLines {
 				l.host.Emit(event.InitOutput{Text: text.Clean(string(line))})
@@ -72,7 +73,7 @@ func (l *loop) startInit(ctx context.Context) error {
 		l.noticef(event.Info, "%s is still running after %v (init_wait); going on beside it", initScript, l.InitWait)
 	}
 
-	if l.fromInit, err = l.noteInitsFiles(); err == nil && len(l.fromInit.Changed) > 0 {
+	if l.fromInit, err = l.noteInitsFiles(); err == nil && len(l.fromInit.Changed) > 0 && l.Job == link.JobLoop {
 		l.noticef(event.Warning, "%s wrote files that git does not ignore, and they will be committed with the first feature: %s",
 			initScript, text.List(l.fromInit.Changed))
 	}

@@ -11,11 +11,14 @@ import (
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/internal/worktree"
 	"github.com/ralph-box/ralph-box/loop/internal/agents"
+	"github.com/ralph-box/ralph-box/loop/internal/judge"
+	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
 
 // clockTick is how far a file's time can lag behind the clock.
@@ -25,12 +28,11 @@ const clockTick = 10 * time.Millisecond
 // rollback.
 type iteration struct {
 	*loop
-	task      link.Task
-	attempt   int
-	began     time.Time
-	checks    []link.Gate
-	before    *worktree.Snapshot // the files as the first agent found them; nil without init.sh
-	agentExit int                // of the latest attempt
+	task              link.Task
+	attempt, attempts int
+	began             time.Time
+	before            *worktree.Snapshot // the files as the first agent found them; nil without init.sh
+	agentExit         int                // of the latest attempt
 }
 
 // A setback is why an attempt was not accepted.
@@ -50,7 +52,10 @@ func final(format string, args ...any) *setback {
 }
 
 func (l *loop) iterate(ctx context.Context, task link.Task) error {
-	it := &iteration{loop: l, task: task, began: time.Now()}
+	it := &iteration{loop: l, task: task, began: time.Now(), attempts: l.FixAttempts + 1}
+	if err := it.begin(ctx); err != nil {
+		return err
+	}
 	if l.fromInit != nil {
 		var err error
 		if it.before, err = l.noteInitsFiles(); err != nil {
@@ -58,30 +63,45 @@ func (l *loop) iterate(ctx context.Context, task link.Task) error {
 		}
 		defer it.before.Close()
 	}
-	if err := it.begin(); err != nil {
-		return err
-	}
 	var last *setback
 	for it.attempt = 1; ; it.attempt++ {
 		var err error
 		if last, err = it.try(ctx, last); err != nil || last == nil {
 			return err
 		}
-		if last.final || it.attempt > l.FixAttempts || it.timeLeft() <= 0 {
-			return it.reject(last.Rejection)
+		if last.final || it.attempt == it.attempts || it.timeLeft() <= 0 {
+			return it.reject(ctx, last.Rejection)
 		}
 	}
 }
 
 func (it *iteration) timeLeft() time.Duration { return it.IterationTimeout - time.Since(it.began) }
 
-func (it *iteration) begin() error {
+func (it *iteration) begin(ctx context.Context) error {
 	it.Branch = it.task.Branch
 	if err := it.layFiles(it.task.Files); err != nil {
 		return err
 	}
-	it.chooseGates()
+	if repair := it.task.Repair; repair != nil && repair.Stage == event.StageClean {
+		if err := it.distrustDependencies(); err != nil {
+			return err
+		}
+		if err := it.reinstall(ctx); err != nil {
+			return err
+		}
+	}
 	return it.lend(it.base)
+}
+
+// reinstall brings the dependencies in line with the last accepted commit. If
+// that fails, the next attempt tries again and hears why.
+func (it *iteration) reinstall(ctx context.Context) error {
+	files, err := it.workspace.Take(it.linked, it.base)
+	if err == nil {
+		defer files.Close()
+		_, err = it.judge.Prepare(ctx, event.StageBaseline, files)
+	}
+	return err
 }
 
 // try makes one attempt. No setback and no error means that it was accepted.
@@ -108,14 +128,31 @@ func (it *iteration) try(ctx context.Context, previous *setback) (*setback, erro
 		return failed, nil
 	}
 
-	results, err := it.runGates(ctx, work)
+	attempt := judge.Attempt{Feature: it.task.Feature, Before: it.base, Work: work}
+	if previous != nil {
+		attempt.Failed = previous.Failed.Names()
+	}
+	verdict, err := it.judge.Try(ctx, attempt)
 	if err != nil {
 		return nil, err
 	}
-	if failed := gateSetback(results); failed != nil {
-		return failed, nil
+	defer verdict.Work.Close()
+	if failed := verdict.Results.Blocking(); failed != nil {
+		return &setback{Rejection: link.Rejection{Cause: failed.Cause(), Failed: failed}}, nil
 	}
-	receipt, err := link.Submit.Upload(it.host, link.Submission{Tree: work.Tree, Attempts: it.attempt, Gates: results}, work.Pack())
+	return it.submit(verdict)
+}
+
+func (it *iteration) submit(verdict judge.Verdict) (*setback, error) {
+	work := verdict.Work
+	if !verdict.NeedsClean {
+		outside, err := it.workspace.Outside(it.linked, work)
+		if err != nil {
+			return nil, err
+		}
+		verdict.NeedsClean = outside != it.outside
+	}
+	receipt, err := link.Submit.Upload(it.host, link.Submission{Tree: work.Tree, Attempts: it.attempt, Verdict: verdict.Verdict}, work.Pack())
 	switch {
 	case err != nil:
 		return nil, err
@@ -123,6 +160,7 @@ func (it *iteration) try(ctx context.Context, previous *setback) (*setback, erro
 		return fixable("%s", receipt.Refusal), nil
 	default:
 		it.accepted = true
+		it.judge.Accept(verdict)
 		return nil, it.moveTo(receipt.Commit)
 	}
 }
@@ -154,12 +192,15 @@ func (it *iteration) runAgent(ctx context.Context, previous *setback) (*setback,
 	if err != nil {
 		return nil, err
 	}
-	started := event.AttemptStarted{Attempt: it.attempt, Of: it.FixAttempts + 1}
+	started := event.AttemptStarted{Attempt: it.attempt, Of: it.attempts}
 	if previous != nil {
 		started.Cause = previous.Cause
 	}
 	it.host.Emit(started)
-	outcome, err := it.agent.Run(ctx, prompt, it.timeLeft(),
+	if err := it.furnish(folder.Dir(proc.Getenv(it.env, "HOME"))); err != nil {
+		return nil, err
+	}
+	outcome, err := it.agent.Run(ctx, prompt, it.timeLeft(), it.path(),
 		"RALPH_FEATURE_ID="+it.task.Feature.ID, "RALPH_ITERATION="+strconv.Itoa(it.task.Iteration),
 		"RALPH_ATTEMPT="+strconv.Itoa(it.attempt), "RALPH_ROLE=build")
 	// These run after a stop too, which may find the agent between a stash and
@@ -185,17 +226,21 @@ func (it *iteration) runAgent(ctx context.Context, previous *setback) (*setback,
 	}
 }
 
-func (it *iteration) reject(why link.Rejection) error {
+func (it *iteration) reject(ctx context.Context, why link.Rejection) error {
 	if it.KeepFailed {
 		return it.rejectInPlace(why)
 	}
+	it.judge.NoteManifests()
 	if err := it.rollBack(event.WhyRejected); err != nil {
 		return err
 	}
 	if _, err := link.Reject.Do(it.host, why); err != nil {
 		return err
 	}
-	return it.redoInit()
+	if err := it.redoInit(); err != nil {
+		return err
+	}
+	return it.reinstall(ctx)
 }
 
 func (it *iteration) rejectInPlace(why link.Rejection) error {

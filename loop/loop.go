@@ -6,7 +6,9 @@
 package loop
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"io"
 	"net"
@@ -18,7 +20,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/worktree"
 	"github.com/ralph-box/ralph-box/loop/internal/agents"
-	"github.com/ralph-box/ralph-box/loop/internal/gates"
+	"github.com/ralph-box/ralph-box/loop/internal/judge"
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
 
@@ -71,13 +73,17 @@ type loop struct {
 	linked context.Context
 
 	agent     agents.Runner
-	gates     gates.Runner
+	judge     *judge.Judge
+	env       []string // what every command starts from
+	network   link.Network
+	bundle    folder.File // the certificates that tools trust
 	workspace worktree.Workspace
 	fromInit  *worktree.Snapshot // the files as init.sh left them; nil without one
 	initWrote map[string]bool
 	shelved   map[string]bool // the trees that saveShelved has saved
 	accepted  bool            // any feature
-	announced string          // the gates, as last told to the user
+	// outside is the state of the ignored files before any agent ran.
+	outside [sha256.Size]byte
 
 	base *worktree.Snapshot // of Settings.Base, the last accepted commit
 	// leaveTree means that the files are to stay as they are at the end.
@@ -86,29 +92,46 @@ type loop struct {
 
 // run returns nil when the host has no more work. ctx ends when it says stop.
 func (l *loop) run(ctx context.Context) error {
-	model, err := net.Listen("tcp", "127.0.0.1:0")
+	gateway, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return err
 	}
-	defer model.Close()
-	go l.host.Forward(model)
+	defer gateway.Close()
+	go l.host.Forward(gateway)
 
 	l.leaveTree = true // so far, all that is in it is the user's
-	if err := l.setUp("http://" + model.Addr().String()); err != nil {
+	if err := l.setUp(gateway.Addr().String()); err != nil {
 		return err
 	}
-	if l.Shell {
+	if l.Job == link.JobLoop || l.Mend {
+		if err := l.agent.Check(); err != nil {
+			return err
+		}
+	}
+	switch l.Job {
+	case link.JobShell:
 		return l.serveShell(ctx)
+	case link.JobCheck:
+		return l.check(ctx)
+	case link.JobClean:
+		return l.reportOn(ctx, event.StageClean)
+	default:
+		return l.build(ctx)
 	}
-	if err := l.agent.Check(); err != nil {
-		return err
-	}
+}
+
+func (l *loop) build(ctx context.Context) (err error) {
 	if err := l.checkClean(); err != nil {
 		return err
 	}
 	l.leaveTree = false
-	if err := l.startInit(ctx); err != nil {
+	if err := l.reportOn(ctx, event.StageBaseline); err != nil {
 		return err
+	}
+	if len(l.judge.Project().Installs) == 0 {
+		if l.outside, err = l.workspace.Outside(l.linked, cmp.Or(l.fromInit, l.base)); err != nil {
+			return err
+		}
 	}
 	for ctx.Err() == nil {
 		task, err := link.Claim.Do(l.host, link.None{})
@@ -123,7 +146,10 @@ func (l *loop) run(ctx context.Context) error {
 }
 
 func (l *loop) serveShell(ctx context.Context) error {
-	_, err := link.Ready.Do(l.host, link.Environment{Variables: l.agent.Env})
+	err := l.furnish(folder.Dir(proc.Getenv(l.env, "HOME")))
+	if err == nil {
+		_, err = link.Ready.Do(l.host, link.Environment{Variables: l.agent.Env})
+	}
 	if err == nil {
 		l.supervisor.Idle(ctx)
 	}
@@ -168,6 +194,9 @@ func (l *loop) saveShelved() error {
 
 func (l *loop) keeper(why event.Why) worktree.Keeper {
 	return func(s *worktree.Snapshot) error {
+		if l.Job == link.JobClean { // nobody's work can be in that copy
+			return nil
+		}
 		_, err := link.Save.Upload(l.host, link.Leftovers{Tree: s.Tree, Why: why}, s.Pack())
 		return err
 	}

@@ -9,14 +9,17 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/gate"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/text"
 )
 
-// failureBudget bounds the gates' output in a prompt.
-const failureBudget = 7 << 10
+// With its own words, a prompt's section on what failed stays under 8,000 bytes.
+const (
+	causeBudget   = 600
+	failureBudget = 7000
+)
 
 var (
 	//go:embed prompt.md
@@ -35,7 +38,8 @@ type promptData struct {
 	Attempt, Attempts      int
 	Sealed                 bool
 	PlanName, ProgressName string
-	Gates                  []link.Gate
+	Gates                  []gate.Gate
+	RequireTests           bool
 	Specs                  []string
 	Rules                  string
 	Cause                  string // why the attempt before this one failed
@@ -44,8 +48,8 @@ type promptData struct {
 
 func (it *iteration) prompt(previous *setback) (string, error) {
 	data := promptData{
-		Task: it.task, Attempt: it.attempt, Attempts: it.FixAttempts + 1, Sealed: it.Sealed,
-		PlanName: it.PlanName, ProgressName: it.ProgressName, Gates: it.checks, Specs: specs(folder.Dir(it.Dir)),
+		Task: it.task, Attempt: it.attempt, Attempts: it.attempts, Sealed: it.Sealed, RequireTests: it.Checks.RequireTests,
+		PlanName: it.PlanName, ProgressName: it.ProgressName, Gates: it.judge.Project().Gates, Specs: specs(folder.Dir(it.Dir)),
 		Rules: strings.NewReplacer(
 			"{iteration_count}", strconv.Itoa(it.task.Iteration),
 			"{last_action}", it.task.LastAction,
@@ -53,7 +57,9 @@ func (it *iteration) prompt(previous *setback) (string, error) {
 		).Replace(strings.TrimSpace(cmp.Or(it.PromptRules, builtInRules))),
 	}
 	if previous != nil {
-		data.Cause, data.Failures = previous.Cause, event.DescribeFailures(previous.Failed, failureBudget)
+		data.Cause, data.Failures = text.Line(previous.Cause, causeBudget), previous.Failed.Describe(failureBudget)
+	} else if it.task.Repair != nil {
+		data.Failures = it.task.Repair.Failed.Describe(failureBudget)
 	}
 	var prompt strings.Builder
 	err := promptTemplate.Execute(&prompt, data)

@@ -2,6 +2,7 @@ package loop
 
 import (
 	"cmp"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -12,32 +13,51 @@ import (
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/git"
+	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/internal/worktree"
 	"github.com/ralph-box/ralph-box/loop/internal/agents"
 	"github.com/ralph-box/ralph-box/loop/internal/gates"
+	"github.com/ralph-box/ralph-box/loop/internal/judge"
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
 
 // imageNotes is where the image's build steps left word.
 const imageNotes = folder.Dir("/etc/ralph-box")
 
-func (l *loop) setUp(modelURL string) error {
+// setUp takes the loopback address that leads to the host's gateway.
+func (l *loop) setUp(gateway string) (err error) {
 	if err := l.checkBox(); err != nil {
 		return err
 	}
-	env, err := l.environment()
-	if err != nil {
+	if l.env, err = l.environment(); err != nil {
 		return err
 	}
+	l.env = append(l.env, l.toolVariables(l.env)...)
+	if l.seedCache(); l.Sealed {
+		proxy, err := l.connect(l.env, gateway)
+		if err != nil {
+			return err
+		}
+		l.env = append(l.env, proxy...)
+	}
 	l.workspace = worktree.Workspace{Dir: folder.Dir(l.Dir), History: l.History, Rules: l.Rules}
-	l.gates = gates.Runner{Supervisor: l.supervisor, Dir: l.Dir, Env: env, Timeout: l.GateTimeout, Emit: l.host.Emit}
+	l.judge = &judge.Judge{Checks: l.Checks, Box: judged{l}, Workspace: l.workspace, Lasting: l.linked, Runner: gates.Runner{
+		Supervisor: l.supervisor, Dir: l.workspace.Dir, Env: l.env, Sealed: l.Sealed, Furnish: l.furnish,
+		Timeout: l.Checks.Timeout, Output: l.Checks.Output,
+		KeepLog: func(name string, log io.Reader) (string, error) { return link.Log.Upload(l.host, name, log) },
+	}}
+	modelURL := "http://" + gateway
 	l.agent = agents.Runner{
 		Agent: l.Agent, Supervisor: l.supervisor, Dir: l.Dir, Emit: l.host.Emit,
-		Env: slices.Concat(env, l.agentVariables(env, modelURL)), ModelURL: modelURL,
+		Env: slices.Concat(l.env, l.agentVariables(l.env, modelURL)), ModelURL: modelURL,
 	}
-	if l.Sealed {
+	if l.Job == link.JobClean {
+		if err := l.checkOut(); err != nil {
+			return err
+		}
+	} else if l.Sealed {
 		l.reportImage()
 	}
 	if err := l.moveTo(l.Base); err != nil {

@@ -21,9 +21,13 @@ const (
 
 // A Mount is a folder or a file that the box sees.
 type Mount struct {
-	Source   string // on the host; empty for scratch space that ends with the box
+	Source   string // on the host; empty for space in the engine
 	Target   string
 	ReadOnly bool
+	// Volume names space in the engine that belongs to the box's user. Without a
+	// name it is open to whomever the image's folder is.
+	Volume string
+	Kept   bool // the volume outlasts the box
 }
 
 // A Policy says what a project is made of. Paths are absolute and hold no
@@ -42,12 +46,19 @@ type Policy struct {
 	Submodules []string
 	// Forbidden are paths that must not be in the project, as is the home folder.
 	Forbidden []string
+	// Dependencies, relative to Project, are covered by volumes, so that the
+	// host's own stay as they are. Another Image gets other volumes.
+	Dependencies []string
+	Image        string
+	// KeepCache asks for a volume for the package managers' downloads.
+	KeepCache bool
 }
 
 // A View is the outcome of a Policy.
 type View struct {
 	Mounts []Mount
-	GitDir string // the box's own git directory, as the box sees it
+	// As the box sees them: its own git directory, the objects, and a folder for caches.
+	GitDir, History, Cache string
 }
 
 // Check refuses a project through which a box would see too much.
@@ -113,7 +124,7 @@ func (p Policy) Prepare() (View, error) {
 		return View{}, err
 	}
 
-	view := View{GitDir: Workspace + "/.git", Mounts: []Mount{
+	view := View{GitDir: Workspace + "/.git", History: History, Mounts: []Mount{
 		{Source: p.Project, Target: Workspace},
 		{Source: private.Path("ralph"), Target: Workspace + "/.ralph"},
 		{Source: p.History, Target: History, ReadOnly: true},
@@ -130,6 +141,7 @@ func (p Policy) Prepare() (View, error) {
 	}
 	view.Mounts = append(view.Mounts, Mount{Source: private.Path("git"), Target: view.GitDir})
 	view.Mounts = append(view.Mounts, p.otherRepositories(private.Path("empty"))...)
+	p.addVolumes(&view)
 	return view, nil
 }
 

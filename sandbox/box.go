@@ -32,6 +32,7 @@ type Box struct {
 	Warnings []string // from the engine, such as a limit that it ignores
 
 	engine *Engine
+	spec   Spec
 	stream types.HijackedResponse
 	stdout *io.PipeReader
 	stderr *text.Excerpt
@@ -65,9 +66,15 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Box, error) {
 		return nil, problem.Failure("the engine could not create the box: %v", err).
 			WithFix("the engine must see the project and the state folder: use one on this machine, and in Docker Desktop share both")
 	}
-	b := &Box{ID: created.ID, Limits: spec.Limits, Warnings: created.Warnings, engine: e}
+	b := &Box{ID: created.ID, Limits: spec.Limits, Warnings: created.Warnings, engine: e, spec: spec}
 	if err := e.ensureGuest(ctx, b.ID, volume, spec); err != nil {
 		return nil, errors.Join(fmt.Errorf("copy ralph-box into the box: %w", err), e.remove(ctx, b.ID))
+	}
+	if err := e.handOverVolumes(ctx, spec); err != nil {
+		return nil, errors.Join(fmt.Errorf("prepare the box's volumes: %w", err), e.remove(ctx, b.ID))
+	}
+	if spec.hasVolume(true) { // this box has those that are still of use
+		e.dropVolumes(ctx, spec.Owner, true)
 	}
 	// Attach and wait before the start, or the first output and the exit may be missed.
 	if err := b.attach(lasting); err != nil {
@@ -137,6 +144,9 @@ func (b *Box) end(ctx context.Context) (Exit, error) {
 		case <-time.After(time.Second):
 		}
 	}
+	if b.spec.hasVolume(false) {
+		b.engine.dropVolumes(ctx, b.spec.Owner, false)
+	}
 	b.Close()
 	<-b.copied
 	exit.Stderr = b.stderr.String()
@@ -168,5 +178,6 @@ func (e *Engine) Sweep(ctx context.Context, owner string) error {
 	for _, c := range left {
 		err = errors.Join(err, e.remove(ctx, c.ID))
 	}
+	e.dropVolumes(ctx, owner, false)
 	return err
 }

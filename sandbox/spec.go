@@ -62,6 +62,10 @@ func (s Spec) config() *container.Config {
 func (s Spec) hostConfig(guestVolume string) *container.HostConfig {
 	list := []mount.Mount{guestMount(guestVolume, true)}
 	for _, m := range s.Mounts {
+		if m.Volume != "" {
+			list = append(list, s.volumeMount(m, m.Target))
+			continue
+		}
 		// An unnamed volume is on disk, allows programs, takes its permissions
 		// from the image, and is removed with the container.
 		kind := mount.TypeVolume

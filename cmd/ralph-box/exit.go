@@ -18,11 +18,11 @@ const (
 
 func (a *app) exitCodeFor(reason event.Reason) int {
 	switch reason {
-	case event.Complete, event.OnceAccepted:
+	case event.Complete, event.OnceAccepted, event.GatesPassed:
 		return exitDone
 	case event.WrongUse:
 		return exitWrongUse
-	case event.Rejected, event.Blocked, event.Fatal, event.AgentFailed, event.Disturbed:
+	case event.Rejected, event.Blocked, event.GatesFailed, event.Fatal, event.AgentFailed, event.Disturbed:
 		return exitPerson
 	case event.MaxIterations:
 		return exitLimit

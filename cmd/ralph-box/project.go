@@ -9,10 +9,12 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/config"
 	"github.com/ralph-box/ralph-box/internal/host"
+	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/repo"
 	"github.com/ralph-box/ralph-box/internal/state"
+	"github.com/ralph-box/ralph-box/internal/ui"
 )
 
 // openProject finds the project around the current directory and reads its
@@ -60,5 +62,7 @@ func (a *app) prepare(cmd *cobra.Command, trust, asJSON bool) (context.Context, 
 	}
 	var ctx context.Context
 	ctx, o.Kill = a.signals.watch()
-	return ctx, o, a.view.Configure(o.Config.LogLevel, logFile, asJSON)
+	return ctx, o, a.view.Configure(ui.Options{
+		Level: o.Config.LogLevel, File: logFile, JSON: asJSON, FullOutput: o.Config.TestOutput == link.OutputFull,
+	})
 }

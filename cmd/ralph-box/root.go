@@ -33,7 +33,7 @@ that sees only the project. It runs the gates itself, and commits only what pass
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(a.runCommand(), a.shellCommand(), a.loginCommand(), a.trustCommand(), insideCommand())
+	root.AddCommand(a.runCommand(), a.gatesCommand(), a.statusCommand(), a.shellCommand(), a.loginCommand(), a.trustCommand(), insideCommand())
 	root.SetArgs(withCommand(args))
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -63,7 +63,7 @@ func withCommand(args []string) []string {
 	}
 	first, _, _ := strings.Cut(args[0], "=")
 	if slices.Contains([]string{"--branch-name", "--verbose", "--quiet"}, first) &&
-		!slices.ContainsFunc(args, func(arg string) bool { return arg == "run" || arg == "shell" }) {
+		!slices.ContainsFunc(args, func(arg string) bool { return arg == "run" || arg == "gates" || arg == "shell" }) {
 		return append([]string{"run"}, args...)
 	}
 	return args

@@ -32,7 +32,7 @@ needed, 4 a limit was reached, 128+n stopped by signal n.`,
 			return err
 		},
 	}
-	config.AddRunFlags(cmd.Flags())
+	config.AddFlags(cmd.Flags(), config.ForRun)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print each event as a line of JSON")
 	cmd.Flags().BoolVar(&trust, "trust", false, trustUsage)
 	return cmd

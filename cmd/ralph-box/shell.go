@@ -32,7 +32,7 @@ same image, user, limits and view of the project. It exits as the command does.`
 			return err
 		},
 	}
-	config.AddBoxFlags(cmd.Flags())
+	config.AddFlags(cmd.Flags(), config.ForShell)
 	cmd.Flags().BoolVar(&trust, "trust", false, trustUsage)
 	cmd.Flags().SetInterspersed(false) // flags after the command are the command's
 	return cmd

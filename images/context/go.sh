@@ -19,3 +19,10 @@ download() {
 has go || apt_install golang-go
 [ -z "$wanted" ] || fits || download || settle_for Go "$wanted" "$(version)"
 installed "Go $(version)"
+
+# A box starts from this build cache. Without it each new one, the clean box
+# above all, would compile the standard library first.
+echo 'module seed' >go.mod
+echo 'package seed; import (_ "encoding/json"; _ "net/http/httptest"; "testing"); func TestSeed(*testing.T) {}' >seed_test.go
+export GOCACHE=/etc/ralph-box/seed/.cache/go-build GOTOOLCHAIN=local
+{ go test . && go vet .; } || warn "Go's build cache could not be filled, so the first gates are slow"

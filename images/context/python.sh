@@ -1,8 +1,9 @@
 # shellcheck shell=sh source-path=SCRIPTDIR
-# python.sh VERSION; it may be empty.
+# python.sh VERSION [TOOL...]; the version may be empty.
 # shellcheck source=lib.sh
 . /etc/ralph-box/lib.sh
 wanted=$1
+shift
 
 version() { python3 -c 'import platform; print(platform.python_version())'; }
 
@@ -17,3 +18,13 @@ download() {
 has pip3 || apt_install python3 python3-dev python3-pip python3-venv python-is-python3
 [ -z "$wanted" ] || is_version "$(version)" "$wanted" || download || settle_for Python "$wanted" "$(version)"
 installed "Python $(version)"
+
+# A project's own versions of these go into its .venv, and come first.
+from_debian() {
+	case $1 in pytest | poetry) package=python3-$1 ;; mypy | black) package=$1 ;; *) return 1 ;; esac
+	[ ! -e /opt/python ] && apt_install "$package"
+}
+for tool; do
+	has "$tool" || from_debian "$tool" || python3 -m pip install --quiet --retries 1 --break-system-packages "$tool" ||
+		warn "the project uses $tool, which could not be had for the image (--rebuild tries again)"
+done

@@ -1,20 +1,21 @@
 // Package config gathers a run's settings. A flag outranks the environment,
-// then come the project's .ralph/config.yaml, the user's ralph-box/config.yaml
-// and the defaults.
+// then come the project's .ralph/config.yaml and .claude/settings.yaml, the
+// user's ralph-box/config.yaml and the defaults.
 package config
 
 import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/ralph-box/ralph-box/images"
+	"github.com/ralph-box/ralph-box/internal/egress"
 	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/gate"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/problem"
@@ -26,13 +27,32 @@ const (
 	EngineNone   = "none"
 )
 
+// What a run does if the gates fail before its first iteration.
+const (
+	BaselineStop   = "stop"
+	BaselineRepair = "repair"
+	BaselineAllow  = "allow"
+)
+
+// When accepted work is tried in a clean box.
+const (
+	CleanAuto   = "auto"
+	CleanAlways = "always"
+	CleanNever  = "never"
+)
+
 const projectFile = owned.Folder + "/config.yaml"
 
 // Config is every setting. A path is relative to the project if it lies in it,
 // and absolute if not.
 type Config struct {
 	Agent, AgentCmd, Model string
-	Gates                  []link.Gate
+
+	Gates                         []gate.Setting
+	Install                       string // a command, gate.Off, or empty for the detected one
+	Baseline, CleanRun            string
+	TestOutput                    link.OutputMode
+	Serial, AutoFix, RequireTests bool
 
 	Plan, Progress, PromptFile string
 
@@ -53,6 +73,10 @@ type Config struct {
 	Engine  string
 	Image   Image
 	Rebuild bool
+	Memory  int64 // in bytes; 0 for the default
+
+	Network    egress.Mode
+	AllowHosts []string
 
 	LogLevel, LogFile string
 
@@ -74,7 +98,8 @@ func defaults() Config {
 		IterationTimeout: 2 * time.Hour, GateTimeout: 30 * time.Minute, InitWait: 5 * time.Second,
 		Protected: []string{"main", "master"}, AutoBranch: true,
 		Engine: EngineDocker, Image: Image{Name: "ralph-box", Base: images.DefaultBase},
-		LogLevel: "info",
+		Baseline: BaselineStop, CleanRun: CleanAuto, TestOutput: link.OutputFailures, AutoFix: true, RequireTests: true,
+		Network: egress.Registries, LogLevel: "info",
 	}
 }
 
@@ -99,7 +124,7 @@ func Load(project folder.Dir, cwd string, flags *pflag.FlagSet) (Config, error) 
 			return Config{}, err
 		}
 	}
-	if err := l.applyFile(projectFile, false); err != nil {
+	if err := cmp.Or(l.applyVerification(), l.applyFile(projectFile, false)); err != nil {
 		return Config{}, err
 	}
 	l.base = cwd
@@ -153,13 +178,4 @@ func (l *loader) name(file string) string {
 		}
 	}
 	return resolved
-}
-
-// setGate adds a gate, or replaces the one with its name.
-func (c *Config) setGate(gate link.Gate) {
-	if i := slices.IndexFunc(c.Gates, func(g link.Gate) bool { return g.Name == gate.Name }); i >= 0 {
-		c.Gates[i] = gate
-	} else {
-		c.Gates = append(c.Gates, gate)
-	}
 }

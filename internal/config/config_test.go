@@ -11,14 +11,15 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/gate"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	. "github.com/ralph-box/ralph-box/internal/testkit"
 )
 
 type sources struct {
-	user, project string
-	env           map[string]string
-	flags         []string
+	user, project, claude string
+	env                   map[string]string
+	flags                 []string
 }
 
 // load reads the sources from the project's folder "sub", reached by a link.
@@ -26,7 +27,9 @@ func (s sources) load(t *testing.T) (Config, error) {
 	t.Helper()
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	Must(t, err)
-	Files{"home/ralph-box/config.yaml": s.user, "project/.ralph/config.yaml": s.project, "project/sub/file": ""}.Write(t, root)
+	Files{
+		"home/ralph-box/config.yaml": s.user, "project/.ralph/config.yaml": s.project, "project/.claude/settings.yaml": s.claude, "project/sub/file": "",
+	}.Write(t, root)
 	Must(t, os.Symlink("project", root+"/link"))
 	t.Setenv("XDG_CONFIG_HOME", root+"/home")
 	for _, setting := range settings {
@@ -38,7 +41,7 @@ func (s sources) load(t *testing.T) (Config, error) {
 		}
 	}
 	flags := pflag.NewFlagSet("run", pflag.ContinueOnError)
-	AddRunFlags(flags)
+	AddFlags(flags, ForRun)
 	Must(t, flags.Parse(s.flags))
 	return Load(folder.Dir(root+"/project"), root+"/link/sub", flags)
 }
@@ -69,25 +72,68 @@ func TestValues(t *testing.T) {
 	Must(t, err)
 	Equal(t, "agent", c.Agent+" "+c.AgentCmd, "custom ./agent")
 	Equal(t, "paths", c.Plan+" "+c.Progress, "sub/plan.json notes.txt")
-	Equal(t, "gates", fmt.Sprint(c.Gates), "[{lint true 0s} {test a=1,b=2 go test 0s} {e2e a, b 1h0m0s}]")
+	Equal(t, "gates", gatesOf(c), "lint=true; e2e=a, b 1h0m0s; test=a=1,b=2 go test")
 	Equal(t, "image", fmt.Sprint(c.Image.Name, c.Image.Packages), "mine[jq libpq-dev]")
 	Equal(t, "protected branches", len(c.Protected), 0)
 	Equal(t, "sleep", c.Sleep, 1500*time.Millisecond)
 	Equal(t, "log level", c.LogLevel, "warn")
 }
 
+// gatesOf describes the gates of a project whose test and types are detected.
+func gatesOf(c Config, detected ...gate.Gate) string {
+	var each []string
+	for _, g := range gate.Apply(detected, c.Gates, nil) {
+		words := g.Name + "=" + g.Command
+		for word, is := range map[string]bool{g.Timeout.String(): g.Timeout > 0, "optional": g.Optional} {
+			if is {
+				words += " " + word
+			}
+		}
+		each = append(each, words)
+	}
+	return strings.Join(each, "; ")
+}
+
+func TestVerificationBlock(t *testing.T) {
+	const block = "model: [not, ours]\r\nverification:\r\n  enabled: true\r\n  max_iterations: 5\r\n  commands:\r\n    test: make t\r\n    lint: make l\r\n    types:\r\n"
+	detected := gate.Gate{Name: "types", Command: "tsc"}
+	for want, s := range map[string]sources{
+		"lint=make l; types=tsc; test=make t":                            {claude: block},
+		"lint=make l optional; types=tsc optional; test=make t optional": {claude: block + "  required_for_completion: false"},
+		"lint=make l optional; types=tsc optional; test=mine":            {claude: block + "  required_for_completion: false", flags: []string{"--gate=test=mine"}},
+		"test=make t 1m0s": {claude: block, project: "gates: {lint: off, types: OFF, test: {timeout: 1m}}"},
+	} {
+		c, err := s.load(t)
+		Must(t, err)
+		Equal(t, "gates", gatesOf(c, detected), want)
+		Equal(t, "fix attempts", c.FixAttempts, 5)
+		Equal(t, "requests", len(c.Requests), 0)
+	}
+
+	c, err := sources{claude: "verification: {max_iterations: 500}"}.load(t)
+	Must(t, err)
+	Equal(t, "requests", len(c.Requests), 1)
+	_, err = sources{claude: "verification:\n  required_for_completion: perhaps"}.load(t)
+	Contains(t, fmt.Sprint(err), ".claude/settings.yaml: line 2: verification.required_for_completion is not valid")
+	_, err = sources{claude: "{not: [yaml"}.load(t)
+	Must(t, err)
+}
+
 func TestWhatNeedsTrust(t *testing.T) {
 	for project, want := range map[string]string{
 		"agent_cmd: x\nmodel: y\ngates: {test: z}\nplan: a/b.json\nmax_iterations: 5\ngate_timeout: 1m": "",
-		"max_iterations: 21":          "max_iterations: 21",
-		"iteration_timeout: 3h":       "iteration_timeout: 3h",
-		"prompt_file: ../secret":      "prompt_file: ../secret",
-		"progress: ~/.bashrc":         "progress: ~/.bashrc",
-		"engine: none":                "engine: none",
-		"image: mine":                 "image.ref: mine",
-		"image: {packages: [jq, bc]}": "image.packages: jq, bc",
-		"image.base: ubuntu:24.04":    "image.base: ubuntu:24.04",
-		"protected_branches: []":      "protected_branches: ",
+		"max_iterations: 21":                         "max_iterations: 21",
+		"iteration_timeout: 3h":                      "iteration_timeout: 3h",
+		"prompt_file: ../secret":                     "prompt_file: ../secret",
+		"progress: ~/.bashrc":                        "progress: ~/.bashrc",
+		"network: none\ninstall: x\nbaseline: allow": "",
+		"network: open":                              "network: open",
+		"allow_hosts: [a.example]":                   "allow_hosts: a.example",
+		"engine: none":                               "engine: none",
+		"image: mine":                                "image.ref: mine",
+		"image: {packages: [jq, bc]}":                "image.packages: jq, bc",
+		"image.base: ubuntu:24.04":                   "image.base: ubuntu:24.04",
+		"protected_branches: []":                     "protected_branches: ",
 	} {
 		c, err := sources{user: "max_iterations: 20\nlog_level: debug", project: project}.load(t)
 		Must(t, err)
@@ -105,6 +151,10 @@ func TestMistakes(t *testing.T) {
 		"gates:\n  test:":                      "gates.test is not valid | it must be a command",
 		"gates: [npm test]":                    `it must be lines of "name: value"`,
 		"gates: {test: [ -f x ]}":              "quote one that starts with a bracket",
+		"gates: {smoke: {optional: true}}":     "it must be a command",
+		"gates: {lint: {run: x, fix: y}}":      "only a format gate",
+		"gates: {test: {optional: maybe}}":     "gates.test.optional is not valid",
+		"memory: 5":                            "a size such as",
 		"agent: codex":                         "it must be claude or custom",
 		"gate_timeout: 0":                      "more than zero",
 		"progress: .git/hooks/pre-commit":      "outside .git",

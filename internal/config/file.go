@@ -38,20 +38,29 @@ func (l *loader) applyFile(name string, trusted bool) error {
 	return nil
 }
 
-func (l *loader) applyYAML(data []byte, trusted bool) error {
+// parseYAML returns a file's top, which is null if the file is empty.
+func parseYAML(data []byte) (entry, error) {
 	var document, more yaml.Node
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	switch err := decoder.Decode(&document); {
 	case errors.Is(err, io.EOF):
-		return nil
+		return entry{value: &yaml.Node{}}, nil
 	case err != nil:
-		return problem.Usage("%s", text.Line(strings.TrimPrefix(err.Error(), "yaml: "), 200)).
+		return entry{}, problem.Usage("%s", text.Line(strings.TrimPrefix(err.Error(), "yaml: "), 200)).
 			WithFix("correct the YAML there: indent with spaces, and quote a value that has a colon or starts with punctuation")
 	}
 	if err := decoder.Decode(&more); !errors.Is(err, io.EOF) && (err != nil || !isNull(more.Content[0])) {
-		return problem.Usage("there is more than one YAML document").WithFix("remove the --- line between them")
+		return entry{}, problem.Usage("there is more than one YAML document").WithFix("remove the --- line between them")
 	}
-	found, err := flatten(entry{line: 1, value: document.Content[0]})
+	return entry{line: 1, value: document.Content[0]}, nil
+}
+
+func (l *loader) applyYAML(data []byte, trusted bool) error {
+	root, err := parseYAML(data)
+	if err != nil {
+		return err
+	}
+	found, err := flatten(root)
 	if err != nil {
 		return err
 	}
@@ -107,40 +116,6 @@ func flatten(parent entry) (map[string]entry, error) {
 		}
 	}
 	return found, err
-}
-
-// applyGates takes "name: command", or "name: {run: command, timeout: time}".
-func (l *loader) applyGates(gates entry) error {
-	all, err := gates.children()
-	if err != nil {
-		return err
-	}
-	for _, e := range all {
-		fields := []entry{{key: e.key + ".run", line: e.line, value: e.value}}
-		if e.value.Kind == yaml.MappingNode {
-			if fields, err = e.children(); err != nil {
-				return err
-			}
-		}
-		values := map[string]string{}
-		for _, field := range fields {
-			if known := []string{e.key + ".run", e.key + ".timeout"}; !slices.Contains(known, field.key) {
-				return field.unknown(known)
-			}
-			if values[strings.TrimPrefix(field.key, e.key)], err = field.text(false); err != nil {
-				return e.invalid(err)
-			}
-		}
-		gate, err := newGate(strings.TrimPrefix(e.key, "gates."), values[".run"])
-		if timeout, ok := values[".timeout"]; ok && err == nil {
-			gate.Timeout, err = timeLimit(timeout)
-		}
-		if err != nil {
-			return e.invalid(err)
-		}
-		l.setGate(gate)
-	}
-	return nil
 }
 
 func (e entry) children() ([]entry, error) {

@@ -9,18 +9,26 @@ import (
 	"github.com/ralph-box/ralph-box/internal/problem"
 )
 
-// AddRunFlags defines the flags of every setting that has one.
-func AddRunFlags(flags *pflag.FlagSet) {
-	flags.StringArray("gate", nil, "a check that must exit 0, as `name=command`; may be repeated")
-	for _, s := range settings {
-		s.addFlag(flags)
-	}
-}
+// A Command is one of those that take settings as flags.
+type Command int
 
-// AddBoxFlags defines only the flags that shape the box.
-func AddBoxFlags(flags *pflag.FlagSet) {
+// The commands. Run has every flag.
+const (
+	ForRun Command = 1 << iota
+	ForGates
+	ForShell
+	ForStatus
+
+	forBoxes = ForGates | ForShell
+)
+
+// AddFlags defines a command's flags.
+func AddFlags(flags *pflag.FlagSet, command Command) {
+	if command == ForRun || command == ForGates {
+		flags.StringArray("gate", nil, "a check that must exit 0, as `name=command`; may be repeated")
+	}
 	for _, s := range settings {
-		if s.box {
+		if (s.also|ForRun)&command != 0 {
 			s.addFlag(flags)
 		}
 	}
@@ -29,6 +37,8 @@ func AddBoxFlags(flags *pflag.FlagSet) {
 func (s setting) addFlag(flags *pflag.FlagSet) {
 	switch {
 	case s.flag == "":
+	case s.list:
+		flags.StringArray(s.flag, nil, s.usage)
 	case strings.Contains(s.usage, "`"):
 		flags.String(s.flag, "", s.usage)
 	default:
@@ -42,6 +52,9 @@ func (l *loader) applyFlags(flags *pflag.FlagSet) error {
 			continue
 		}
 		value := flags.Lookup(s.flag).Value.String()
+		if list, ok := flags.Lookup(s.flag).Value.(pflag.SliceValue); ok {
+			value = strings.Join(list.GetSlice(), ",")
+		}
 		if err := s.set(l, value); err != nil {
 			return problem.Usage("--%s %q is not valid", s.flag, value).WithFix("it must be %v", err)
 		}
@@ -62,6 +75,8 @@ func (l *loader) applyFlags(flags *pflag.FlagSet) error {
 		return problem.Usage("--agent-cmd is for the custom agent, and --agent chose %s", l.Agent).WithFix("leave out one of the two")
 	case flags.Changed("verbose") && flags.Changed("quiet"):
 		return problem.Usage("--verbose and --quiet contradict each other").WithFix("leave out one of the two")
+	case flags.Changed("repair") && flags.Changed("baseline") && !strings.EqualFold(flags.Lookup("baseline").Value.String(), BaselineRepair):
+		return problem.Usage("--repair and --baseline contradict each other").WithFix("leave out one of the two")
 	case flags.Changed("image") && flags.Changed("rebuild"):
 		return problem.Usage("--image uses an image as it is, so there is nothing to --rebuild").WithFix("leave out one of the two")
 	default:

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/ralph-box/ralph-box/internal/egress"
 	"github.com/ralph-box/ralph-box/internal/link"
 )
 
@@ -16,8 +17,8 @@ type setting struct {
 	// usage is the flag's help. A word in backquotes names its value; without
 	// one the flag is a switch.
 	usage string
-	list  bool // of items between commas; an empty variable is an empty list
-	box   bool // the flag shapes the box, so `shell` has it too
+	list  bool    // of items between commas; an empty variable is an empty list
+	also  Command // the commands besides run that have the flag
 
 	set func(*loader, string) error // its error says what a value must be
 	// harmless says whether a project may make this change without trust. A
@@ -47,23 +48,23 @@ func promptFile(c *Config) *string              { return &c.PromptFile }
 // settings are applied in this order within each source.
 var settings = []setting{
 	{
-		key: "agent_cmd", env: []string{"AI_AGENT_CUSTOM_CMD"}, flag: "agent-cmd", harmless: always,
+		key: "agent_cmd", env: []string{"AI_AGENT_CUSTOM_CMD"}, flag: "agent-cmd", harmless: always, also: ForGates,
 		usage: "run this shell `command` as the agent, with the prompt on stdin",
 		set:   func(l *loader, value string) error { l.Agent, l.AgentCmd = link.AgentCustom, value; return nil },
 	},
 	{
-		key: "agent", env: []string{"AI_AGENT_MODE"}, flag: "agent", harmless: always, box: true,
+		key: "agent", env: []string{"AI_AGENT_MODE"}, flag: "agent", harmless: always, also: forBoxes,
 		usage: "the agent's `name`: claude (default) or custom",
 		set:   into(func(c *Config) *string { return &c.Agent }, oneOf(link.AgentClaude, link.AgentCustom)),
 	},
 	{
-		key: "model", env: []string{"RALPH_MODEL"}, flag: "model", harmless: always,
+		key: "model", env: []string{"RALPH_MODEL"}, flag: "model", harmless: always, also: ForGates,
 		usage: "the `model` for the agent to use",
 		set:   into(func(c *Config) *string { return &c.Model }, word),
 	},
 
 	{
-		key: "plan", env: []string{"PRD_FILE"}, flag: "plan", harmless: staysInside(planFile), box: true,
+		key: "plan", env: []string{"PRD_FILE"}, flag: "plan", harmless: staysInside(planFile), also: forBoxes | ForStatus,
 		usage: "the plan `file` (default .ralph/prd.json)", set: pathInto(planFile),
 	},
 	{key: "progress", env: []string{"PROGRESS_FILE"}, harmless: staysInside(progressFile), set: pathInto(progressFile)},
@@ -83,7 +84,7 @@ var settings = []setting{
 		set: into(iterationTimeout, timeLimit), harmless: lowers(iterationTimeout),
 	},
 	{
-		key: "gate_timeout", flag: "gate-timeout", usage: "fail a gate after this `time` (default 30m)",
+		key: "gate_timeout", flag: "gate-timeout", also: ForGates, usage: "fail a gate after this `time` (default 30m)",
 		set: into(gateTimeout, timeLimit), harmless: lowers(gateTimeout),
 	},
 	{key: "init_wait", set: into(func(c *Config) *time.Duration { return &c.InitWait }, duration), harmless: always},
@@ -94,6 +95,35 @@ var settings = []setting{
 	{env: []string{"ROLLBACK_ON_FAILURE"}, set: into(func(c *Config) *bool { return &c.Rollback }, boolean)},
 	{env: []string{"VERIFY_BEFORE_COMPLETE"}, set: into(func(c *Config) *bool { return &c.Verify }, boolean)},
 
+	{key: "install", set: into(func(c *Config) *string { return &c.Install }, installCommand), harmless: always},
+	{
+		key: "serial", flag: "serial", also: ForGates, usage: "run the gates one at a time",
+		set: into(func(c *Config) *bool { return &c.Serial }, boolean), harmless: always,
+	},
+	{
+		key: "baseline", flag: "baseline", harmless: always,
+		usage: "the `choice` if gates fail at the start: stop (default), repair, or allow work that adds no failure",
+		set:   into(func(c *Config) *string { return &c.Baseline }, oneOf(BaselineStop, BaselineRepair, BaselineAllow)),
+	},
+	{
+		flag: "repair", usage: "if gates fail at the start, make fixing them the first iteration",
+		set: switchTo(func(c *Config) *string { return &c.Baseline }, BaselineRepair),
+	},
+	{
+		key: "clean_run", flag: "clean-run", harmless: always,
+		usage: "`when` to check the last commit in a clean box: auto (default), always or never",
+		set:   into(func(c *Config) *string { return &c.CleanRun }, oneOf(CleanAuto, CleanAlways, CleanNever)),
+	},
+	{
+		key: "test_output", env: []string{"TEST_OUTPUT_MODE"}, harmless: always,
+		set: into(func(c *Config) *link.OutputMode { return &c.TestOutput }, oneOf(link.OutputFailures, link.OutputSummary, link.OutputFull)),
+	},
+	{key: "autofix", env: []string{"AUTOFIX_PRETTIER"}, set: into(func(c *Config) *bool { return &c.AutoFix }, boolean), harmless: always},
+	{
+		key: "require_tests", env: []string{"TEST_REQUIRED_FOR_FEATURES"}, harmless: always,
+		set: into(func(c *Config) *bool { return &c.RequireTests }, boolean),
+	},
+
 	{flag: "branch-name", usage: "create this `branch` and commit to it", set: into(func(c *Config) *string { return &c.BranchName }, nonEmpty)},
 	{
 		key: "protected_branches", env: []string{"PROTECTED_BRANCHES"}, list: true,
@@ -103,12 +133,29 @@ var settings = []setting{
 	{env: []string{"ALLOW_GIT_PUSH"}, set: into(func(c *Config) *bool { return &c.Push }, boolean)},
 
 	{
-		key: "engine", env: []string{"RALPH_ENGINE"}, flag: "engine",
+		key: "engine", env: []string{"RALPH_ENGINE"}, flag: "engine", also: ForGates,
 		usage: "the engine's `name`: docker (default), or none to run without a container",
 		set:   into(func(c *Config) *string { return &c.Engine }, oneOf(EngineDocker, EngineNone)),
 	},
 	{
-		key: "image.ref", env: []string{"RALPH_IMAGE"}, flag: "image", box: true,
+		key: "memory", flag: "memory", also: forBoxes, usage: "the box's memory, a `size` such as 4g (default 75% of the engine's)",
+		set: into(func(c *Config) *int64 { return &c.Memory }, byteSize),
+	},
+	{
+		key: "network", flag: "network", also: forBoxes,
+		usage: "the `hosts` that the box may reach besides the model: registries (default), none or open",
+		set:   into(func(c *Config) *egress.Mode { return &c.Network }, oneOf(egress.Registries, egress.None, egress.Open)),
+		harmless: func(before, after *Config) bool {
+			return after.Network == before.Network || after.Network == egress.None
+		},
+	},
+	{
+		key: "allow_hosts", flag: "allow-host", list: true, also: forBoxes,
+		usage: "let the box reach this `host`, or *.domain; may be repeated",
+		set:   addTo(func(c *Config) *[]string { return &c.AllowHosts }, listOf(hostPattern)),
+	},
+	{
+		key: "image.ref", env: []string{"RALPH_IMAGE"}, flag: "image", also: forBoxes,
 		usage: "use this `image` as it is, and build none",
 		set:   into(func(c *Config) *string { return &c.Image.Ref }, imageRef),
 	},
@@ -117,17 +164,17 @@ var settings = []setting{
 	{key: "image.packages", list: true, set: into(func(c *Config) *[]string { return &c.Image.Packages }, listOf(aptPackage))},
 	{key: "image.ca_certs", list: true, set: setCACerts},
 	{
-		key: "image.network", env: []string{"RALPH_BUILD_NETWORK"}, flag: "build-network", box: true,
+		key: "image.network", env: []string{"RALPH_BUILD_NETWORK"}, flag: "build-network", also: forBoxes,
 		usage: "the `network` of the image's build steps, such as host",
 		set:   into(func(c *Config) *string { return &c.Image.Network }, word),
 	},
 	{
-		env: []string{"REBUILD"}, flag: "rebuild", box: true, usage: "build the image anew, without cached layers",
+		env: []string{"REBUILD"}, flag: "rebuild", also: forBoxes, usage: "build the image anew, without cached layers",
 		set: into(func(c *Config) *bool { return &c.Rebuild }, boolean),
 	},
 
 	{key: "log_level", env: []string{"LOG_LEVEL"}, set: into(func(c *Config) *string { return &c.LogLevel }, logLevel)},
 	{key: "log_file", env: []string{"LOG_FILE"}, set: pathInto(func(c *Config) *string { return &c.LogFile })},
-	{flag: "verbose", box: true, usage: "also show debug lines", set: logAt("debug")},
-	{flag: "quiet", box: true, usage: "show only errors and the summary", set: logAt("error")},
+	{flag: "verbose", also: forBoxes, usage: "also show debug lines", set: switchTo(func(c *Config) *string { return &c.LogLevel }, "debug")},
+	{flag: "quiet", also: forBoxes, usage: "show only errors and the summary", set: switchTo(func(c *Config) *string { return &c.LogLevel }, "error")},
 }

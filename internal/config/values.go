@@ -10,8 +10,10 @@ import (
 	"time"
 
 	"github.com/distribution/reference"
+	"github.com/docker/go-units"
 
-	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/egress"
+	"github.com/ralph-box/ralph-box/internal/gate"
 )
 
 // A parser's error completes the sentence "it must be ...".
@@ -47,22 +49,37 @@ func setCACerts(l *loader, value string) error {
 	return err
 }
 
-func logAt(level string) func(*loader, string) error {
+// switchTo is for a flag that stands for one value of a setting.
+func switchTo(field func(*Config) *string, choice string) func(*loader, string) error {
 	return func(l *loader, value string) error {
 		on, err := boolean(value)
 		if on {
-			l.LogLevel = level
+			*field(&l.Config) = choice
 		}
 		return err
 	}
 }
 
-func oneOf(choices ...string) parser[string] {
-	return func(value string) (string, error) {
-		if value = strings.ToLower(value); !slices.Contains(choices, value) {
-			return "", errors.New(strings.Join(choices, " or "))
+// addTo is for a list to which every source adds.
+func addTo(field func(*Config) *[]string, parse parser[[]string]) func(*loader, string) error {
+	return func(l *loader, value string) error {
+		items, err := parse(value)
+		*field(&l.Config) = slices.Concat(*field(&l.Config), items)
+		return err
+	}
+}
+
+func oneOf[T ~string](choices ...T) parser[T] {
+	return func(value string) (T, error) {
+		chosen := T(strings.ToLower(value))
+		if slices.Contains(choices, chosen) {
+			return chosen, nil
 		}
-		return value, nil
+		words := make([]string, len(choices))
+		for i, choice := range choices {
+			words[i] = string(choice)
+		}
+		return "", errors.New(strings.Join(words, " or "))
 	}
 }
 
@@ -80,7 +97,7 @@ var (
 	nonEmpty   = matching(`\S`, "not empty")
 	word       = matching(`^\S+$`, "a name without spaces")
 	aptPackage = matching(`^[a-z0-9][a-zA-Z0-9+.:=~/-]+$`, "a list of Debian package names")
-	gateName   = matching(`^[\w][\w.:-]{0,39}$`, "a short name of letters, digits and dashes")
+	gateName   = matching(`^[\w][\w.:/@-]{0,59}$`, "a short name of letters, digits and dashes")
 )
 
 func listOf(item parser[string]) parser[[]string] {
@@ -166,10 +183,22 @@ func imageName(value string) (string, error) {
 	return reference.FamiliarName(named), nil
 }
 
-func newGate(name, command string) (link.Gate, error) {
-	name, err := gateName(strings.TrimSpace(name))
-	if err == nil && strings.TrimSpace(command) == "" {
-		err = errors.New("a command, and not empty")
+// byteSize takes the forms that docker run does.
+func byteSize(value string) (int64, error) {
+	const least = 64 << 20
+	size, err := units.RAMInBytes(value)
+	if err != nil || size < least {
+		return 0, errors.New("a size such as 512m or 4g, and at least 64m")
 	}
-	return link.Gate{Name: name, Command: strings.TrimSpace(command)}, err
+	return size, nil
+}
+
+func hostPattern(value string) (string, error) { return value, egress.CheckHost(value) }
+
+// installCommand takes false for off, since YAML makes that the obvious way to write it.
+func installCommand(value string) (string, error) {
+	if on, err := boolean(value); err == nil && !on {
+		return gate.Off, nil
+	}
+	return nonEmpty(value)
 }

@@ -59,6 +59,10 @@ func FromBox(eventType string, data []byte) (Payload, error) {
 		return decode[GateStarted](data)
 	case GateFinished{}.Type():
 		return decode[GateFinished](data)
+	case GateFlaky{}.Type():
+		return decode[GateFlaky](data)
+	case GatesFinished{}.Type():
+		return decode[GatesFinished](data)
 	default:
 		return nil, fmt.Errorf("a box may not send the event %q", eventType)
 	}

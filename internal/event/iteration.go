@@ -1,12 +1,6 @@
 package event
 
-import (
-	"fmt"
-	"strings"
-
-	"github.com/ralph-box/ralph-box/internal/plan"
-	"github.com/ralph-box/ralph-box/internal/text"
-)
+import "github.com/ralph-box/ralph-box/internal/plan"
 
 // IterationStarted says that the box has taken a feature.
 type IterationStarted struct {
@@ -48,53 +42,24 @@ type AgentFinished struct {
 	Duration Seconds `json:"duration_seconds"`
 }
 
-// GateStarted says that a gate's command runs.
-type GateStarted struct {
-	Gate    string `json:"gate"`
-	Command string `json:"command"`
-}
-
-// GateFinished is a gate's result.
-type GateFinished struct {
-	Gate     string  `json:"gate"`
-	Command  string  `json:"command"`
-	Passed   bool    `json:"passed"`
-	ExitCode int     `json:"exit_code"`
-	Cause    string  `json:"cause,omitempty"`  // of a failure
-	Output   string  `json:"output,omitempty"` // of a failure, trimmed
-	Duration Seconds `json:"duration_seconds"`
-}
-
-// GateNames returns the name of each result's gate. It is never nil, so that
-// JSON has a list.
-func GateNames(results []GateFinished) []string {
-	names := []string{}
-	for _, r := range results {
-		names = append(names, r.Gate)
-	}
-	return names
-}
-
-// DescribeFailures is for an agent to read. The gates share budget, in bytes,
-// for their output.
-func DescribeFailures(failed []GateFinished, budget int) string {
-	var parts []string
-	for _, r := range failed {
-		part := fmt.Sprintf("Gate %s (`%s`): %s", r.Gate, text.Line(r.Command, 200), r.Cause)
-		if r.Output != "" {
-			part += "\n" + text.Trim(text.Indent(r.Output, "    "), budget/len(failed))
-		}
-		parts = append(parts, part)
-	}
-	return strings.Join(parts, "\n")
-}
-
 // IterationAccepted says that the feature's commit is on the branch.
 type IterationAccepted struct {
-	Commit   string   `json:"commit"`
-	Subject  string   `json:"subject"`
-	Attempts int      `json:"attempts"`
-	Gates    []string `json:"gates"` // that passed; none means that the work is unchecked
+	Commit   string `json:"commit"`
+	Subject  string `json:"subject"`
+	Attempts int    `json:"attempts"`
+	Checks
+}
+
+// Checks is what is known of accepted work.
+type Checks struct {
+	Gates []string `json:"gates"` // that passed
+	// Tolerated are the gates that failed: optional ones, and those that showed
+	// no new failure.
+	Tolerated    []string `json:"tolerated_gates,omitempty"`
+	Unchecked    bool     `json:"unchecked,omitempty"`     // no gate vouches for the work
+	Changes      []string `json:"check_changes,omitempty"` // what it changed of the gates and tests
+	Warnings     []string `json:"warnings,omitempty"`
+	ManualChecks []string `json:"manual_checks,omitempty"` // the plan's, for a person
 }
 
 // IterationRejected says that the attempt was not committed.
@@ -125,8 +90,6 @@ func (IterationStarted) Type() string  { return "iteration.started" }
 func (AttemptStarted) Type() string    { return "attempt.started" }
 func (AgentOutput) Type() string       { return "agent.output" }
 func (AgentFinished) Type() string     { return "agent.finished" }
-func (GateStarted) Type() string       { return "gate.started" }
-func (GateFinished) Type() string      { return "gate.finished" }
 func (IterationAccepted) Type() string { return "iteration.accepted" }
 func (IterationRejected) Type() string { return "iteration.rejected" }
 func (FeatureBlocked) Type() string    { return "feature.blocked" }

@@ -19,6 +19,7 @@ type RunStarted struct {
 	MaxIterations    int     `json:"max_iterations"`
 	IterationTimeout Seconds `json:"iteration_timeout_seconds"`
 	GateTimeout      Seconds `json:"gate_timeout_seconds"`
+	GatesSkipped     bool    `json:"gates_skipped,omitempty"` // VERIFY_BEFORE_COMPLETE is false
 }
 
 // ImageProgress is a line from pulling or building an image.
@@ -35,6 +36,14 @@ type BoxStarted struct {
 	UID         int    `json:"uid"`
 	MemoryBytes int64  `json:"memory_bytes"`
 	Processes   int64  `json:"processes"`
+	Network     string `json:"network"`         // what it may reach besides the model
+	Clean       bool   `json:"clean,omitempty"` // it is for the last run, and holds no agent
+}
+
+// HostRefused says that the box asked for a host that it may not reach.
+type HostRefused struct {
+	Host string `json:"host"`
+	Why  string `json:"why"`
 }
 
 // BranchCreated says that the work goes to a new branch from here on.
@@ -78,6 +87,8 @@ const (
 	WhyUnfinished Why = "unfinished"  // the run ended during the attempt
 	WhyGateWrites Why = "gate-writes" // files changed while the gates ran
 	WhyShelved    Why = "shelved"     // the agent left it in a stash or on another branch
+	WhySetAside   Why = "set-aside"   // other files stand in its place for a while; dropped once it is back
+	WhyBeforeFix  Why = "before-fix"  // the working tree that `gates --fix` was given
 	WhyRecovered  Why = "recovered"   // found in the project after a crash
 )
 
@@ -100,6 +111,8 @@ const (
 	OnceAccepted  Reason = "accepted"     // the one --once iteration was accepted
 	Rejected      Reason = "rejected"     // it was not, or rollback is turned off
 	Blocked       Reason = "blocked"      // all that is left is blocked, or waits for what is
+	GatesPassed   Reason = "gates_passed" // for `ralph-box gates`
+	GatesFailed   Reason = "gates_failed" // at the baseline, in the clean box, or for `ralph-box gates`
 	Fatal         Reason = "fatal"        // the agent said <fatal>
 	AgentFailed   Reason = "agent_failed" // the agent could not use its model
 	Disturbed     Reason = "disturbed"    // the user checked out something else, or replaced .ralph
@@ -134,16 +147,19 @@ type RunFinished struct {
 	ExitCode int    `json:"exit_code"`
 	Branch   string `json:"branch,omitempty"`
 	plan.Counts
-	Iterations int     `json:"iterations"`
-	Accepted   int     `json:"accepted"`
-	Rejected   int     `json:"rejected"`
-	CostUSD    float64 `json:"cost_usd"`
-	Duration   Seconds `json:"duration_seconds"`
+	Iterations   int     `json:"iterations"`
+	Accepted     int     `json:"accepted"`
+	Rejected     int     `json:"rejected"`
+	Unchecked    int     `json:"unchecked"` // of the accepted
+	GatesSkipped bool    `json:"gates_skipped,omitempty"`
+	CostUSD      float64 `json:"cost_usd"`
+	Duration     Seconds `json:"duration_seconds"`
 }
 
 func (RunStarted) Type() string    { return "run.started" }
 func (ImageProgress) Type() string { return "image.progress" }
 func (BoxStarted) Type() string    { return "box.started" }
+func (HostRefused) Type() string   { return "host.refused" }
 func (BranchCreated) Type() string { return "branch.created" }
 func (Notice) Type() string        { return "notice" }
 func (InitOutput) Type() string    { return "init.output" }

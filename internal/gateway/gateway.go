@@ -80,8 +80,14 @@ func New(endpoint string, key credential.Credential) (*Gateway, error) {
 func (g *Gateway) Host() string { return g.endpoint.Host }
 
 // Serve answers until listener is closed, and then ends the requests in flight.
-func (g *Gateway) Serve(listener net.Listener) {
-	server := http.Server{Handler: g, ReadHeaderTimeout: time.Minute, ErrorLog: g.proxy.ErrorLog}
+// first is offered each request, and says whether it has answered.
+func (g *Gateway) Serve(listener net.Listener, first func(http.ResponseWriter, *http.Request) bool) {
+	server := http.Server{ReadHeaderTimeout: time.Minute, ErrorLog: g.proxy.ErrorLog}
+	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !first(w, r) {
+			g.ServeHTTP(w, r)
+		}
+	})
 	_ = server.Serve(listener)
 	_ = server.Close()
 }

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/config"
 	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/gate"
 	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/link"
@@ -24,7 +26,7 @@ func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
 	if r.current == nil {
 		return link.Receipt{}, errNoIteration
 	}
-	if err := r.checkGates(s.Gates); err != nil {
+	if err := r.checkGates(s.Results); err != nil {
 		return link.Receipt{}, err
 	}
 	err := r.Repo.ReceiveChecked(r.lasting, r.head.Commit, s.Tree, pack, r.survey.Rules)
@@ -37,6 +39,12 @@ func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
 	intent, err := r.commit(s)
 	if err != nil {
 		return link.Receipt{}, err
+	}
+
+	if !intent.Accepted.Unchecked && (s.NeedsClean || r.Config.CleanRun == config.CleanAlways) {
+		if err := r.ledger.SetOwesCleanRun(true); err != nil {
+			return link.Receipt{}, err
+		}
 	}
 
 	// Each step is on disk before the next, so that recovery can finish the job.
@@ -52,24 +60,49 @@ func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
 		return link.Receipt{}, err
 	}
 	r.head.Commit, r.lastAction = intent.Accepted.Commit, "feature "+intent.Feature.ID+" was accepted"
+	r.known, r.serial = s.Known, s.Serial
+	r.dropSetAside()
 	r.setIteration(nil)
 	return link.Receipt{Commit: r.head.Commit}, r.history.Extend(r.lasting, r.head.Commit)
 }
 
 // checkGates is a second lock on the door: the loop submits only what passed.
-func (r *run) checkGates(results []event.GateFinished) error {
-	passed := event.GateNames(results)
-	if slices.ContainsFunc(results, func(g event.GateFinished) bool { return !g.Passed }) ||
-		r.Config.Verify && slices.ContainsFunc(r.Config.Gates, func(g link.Gate) bool { return !slices.Contains(passed, g.Name) }) {
+func (r *run) checkGates(results event.Results) error {
+	ran, allowed := results.Names(), r.Config.Baseline == config.BaselineAllow
+	if slices.ContainsFunc(results, func(g event.GateFinished) bool { return g.Blocks() || g.Known && !allowed }) ||
+		r.Config.Verify && slices.ContainsFunc(gate.Apply(nil, r.Config.Gates, nil), func(g gate.Gate) bool { return !slices.Contains(ran, g.Name) }) {
 		return errors.New("the box submitted work that has not passed every gate")
 	}
 	return nil
 }
 
+// describeChecks bounds what a box says of its work.
+func describeChecks(v link.Verdict, feature plan.Feature) event.Checks {
+	lines := func(items []string) (kept []string) {
+		for _, item := range items[:min(len(items), maxReported)] {
+			kept = append(kept, text.Line(item, 300))
+		}
+		return kept
+	}
+	ran := v.Results.Where(func(g event.GateFinished) bool { return !g.Skipped && g.Stage == event.StageAttempt })
+	checks := event.Checks{
+		Gates:     ran.Where(func(g event.GateFinished) bool { return g.Passed }).Names(),
+		Tolerated: ran.Where(func(g event.GateFinished) bool { return !g.Passed }).Names(),
+		// That a test file exists says nothing of the code.
+		Unchecked: ran.Where(func(g event.GateFinished) bool { return g.Command != "" && g.Gate != gate.Install }) == nil,
+		Changes:   lines(v.Changes), Warnings: lines(v.Warnings), ManualChecks: lines(feature.ManualChecks),
+	}
+	if checks.Unchecked {
+		checks.Gates = []string{}
+	}
+	return checks
+}
+
 // commit writes the commit, which no ref has yet. The host's files that the
 // user tracks go in as they will be once the feature is done.
 func (r *run) commit(s link.Submission) (ledger.Intent, error) {
-	feature, gates := r.current.feature, event.GateNames(s.Gates)
+	feature := r.current.feature
+	checks := describeChecks(s.Verdict, feature)
 	rollbacks, rollbacksErr := r.ledger.Rollbacks(feature.Key())
 	p, planErr := r.files.ReadPlan()
 	log, logErr := r.files.ReadProgress()
@@ -78,11 +111,13 @@ func (r *run) commit(s link.Submission) (ledger.Intent, error) {
 	}
 	intent := ledger.Intent{
 		Feature: feature, Iterations: feature.IterationsTaken + rollbacks + 1,
-		Entry: r.current.entry().Accepted(gates, s.Attempts),
+		Entry: r.current.entry().Accepted(checks, s.Attempts),
 	}
-	p, err := p.MarkDone(feature, intent.Iterations)
-	if err != nil {
-		return intent, err
+	var err error
+	if feature.InPlan() {
+		if p, err = p.MarkDone(feature, intent.Iterations); err != nil {
+			return intent, err
+		}
 	}
 
 	files, removed := r.files.ForCommit(slices.DeleteFunc(slices.Clone(r.survey.Tracked), func(name string) bool {
@@ -92,9 +127,9 @@ func (r *run) commit(s link.Submission) (ledger.Intent, error) {
 	if err != nil {
 		return intent, err
 	}
-	message := repo.Message(feature, gates)
+	message := repo.Message(feature, checks)
 	subject, _, _ := strings.Cut(message, "\n")
-	intent.Accepted = event.IterationAccepted{Subject: subject, Attempts: s.Attempts, Gates: gates}
+	intent.Accepted = event.IterationAccepted{Subject: subject, Attempts: s.Attempts, Checks: checks}
 	intent.Accepted.Commit, err = r.Repo.Commit(r.lasting, tree, r.head.Commit, message)
 	return intent, err
 }
@@ -114,7 +149,7 @@ func (r *run) land(intent ledger.Intent, from repo.Head, files *owned.Store) err
 	}
 
 	if err := files.EditPlan(func(p *plan.Plan) (*plan.Plan, error) {
-		if _, found := p.Find(intent.Feature); !found { // the user has rewritten it since a crash
+		if _, found := p.Find(intent.Feature); !found || !intent.Feature.InPlan() { // rewritten since a crash, or a repair
 			return p, nil
 		}
 		return p.MarkDone(intent.Feature, intent.Iterations)

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/progress"
@@ -19,7 +18,7 @@ import (
 type iteration struct {
 	number  int
 	feature plan.Feature
-	given   []folder.File // the host's files, as the box last got them
+	repair  *link.Repair
 	notes   string
 	blocked string           // the agent's reason for giving up
 	saved   *event.WorkSaved // the attempt, if it was not committed
@@ -65,6 +64,10 @@ func (r *run) claim() (*link.Task, error) {
 	}
 
 	feature, _ := p.Next()
+	repair := r.repair
+	if r.repair = nil; repair != nil {
+		feature = plan.Repair()
+	}
 	if err := r.keepBranch(); err != nil {
 		return nil, err
 	}
@@ -74,18 +77,18 @@ func (r *run) claim() (*link.Task, error) {
 	if err := r.restoreOwnFiles(r.files, r.head.Commit, r.survey.Rules); err != nil {
 		return nil, err
 	}
-	files, filesErr := r.files.ForBox()
+	filesErr := r.refreshGiven()
 	log, logErr := r.files.ReadProgress()
 	commits, commitsErr := r.Repo.Log(r.lasting, r.head.Commit)
 	if err := cmp.Or(filesErr, logErr, commitsErr); err != nil {
 		return nil, err
 	}
 
-	r.setIteration(&iteration{number: r.totals.Iterations + 1, feature: feature, given: files})
+	r.setIteration(&iteration{number: r.totals.Iterations + 1, feature: feature, repair: repair})
 	r.emit(event.IterationStarted{FeatureType: feature.Type, Description: feature.Description, Counts: p.Counts()})
 	return &link.Task{
-		Iteration: r.current.number, Feature: feature, Remaining: p.Counts().Remaining(), LastAction: r.lastAction,
-		Branch: r.head.Branch, Commits: commits, Progress: progress.Recent(log), Files: files,
+		Iteration: r.current.number, Feature: feature, Repair: repair, Remaining: p.Counts().Remaining(), LastAction: r.lastAction,
+		Branch: r.head.Branch, Commits: commits, Progress: progress.Recent(log), Files: r.given,
 	}, nil
 }
 
@@ -99,11 +102,19 @@ func (r *run) planWithWork() (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if ending := cmp.Or(r.onceIsOver(p), outOfWork(p), r.outOfIterations(p)); ending != nil {
+	ending := cmp.Or(r.onceIsOver(p), outOfWork(p), r.outOfIterations(p))
+	if ending == nil || r.repair != nil {
+		return p, nil
+	}
+	switch ending, err = r.beforeEnding(ending); {
+	case err != nil:
+		return nil, err
+	case ending != nil:
 		r.end(ending)
 		return nil, nil
+	default:
+		return p, nil
 	}
-	return p, nil
 }
 
 func (r *run) maxIterations() int {

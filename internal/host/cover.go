@@ -25,7 +25,7 @@ func openCovers(project folder.Dir, list []mounts.Mount) (covers, error) {
 	c := covers{project: project, opened: map[string]*os.File{}}
 	for _, m := range list {
 		name, inside := strings.CutPrefix(m.Target, mounts.Workspace+"/")
-		if !inside {
+		if !inside || m.Volume != "" { // an agent may move the folder that holds its dependencies
 			continue
 		}
 		f, err := os.Open(project.Path(name))

@@ -48,7 +48,11 @@ func (r *run) publish(e event.Event) {
 	case event.IterationStarted:
 		r.totals.Iterations++
 	case event.IterationAccepted:
-		r.totals.Accepted++
+		if r.totals.Accepted++; p.Unchecked {
+			r.totals.Unchecked++
+		}
+	case event.HostRefused:
+		r.refused = append(r.refused, p.Host)
 	case event.IterationRejected:
 		r.totals.Rejected++
 	case event.AgentFinished:

@@ -12,12 +12,14 @@ import (
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/config"
+	"github.com/ralph-box/ralph-box/internal/egress"
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/gateway"
 	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/owned"
+	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/repo"
 	"github.com/ralph-box/ralph-box/internal/state"
@@ -55,6 +57,9 @@ type run struct {
 	files   *owned.Store
 	engine  *sandbox.Engine // nil under --engine none
 	gateway *gateway.Gateway
+	proxy   *egress.Proxy // nil under --engine none
+	network *link.Network // once the first box has asked
+	spec    sandbox.Spec  // what every box has in common
 	agent   link.Agent
 	history *repo.History
 	covers  covers
@@ -64,7 +69,18 @@ type run struct {
 	head        repo.Head // the run's branch, at the last accepted commit
 	current     *iteration
 	lastAction  string
-	proposed    int // features that agents have added
+	proposed    int           // features that agents have added
+	given       []folder.File // the host's files, as the box last got them
+	visiting    bool          // for a command other than run, which takes no lease
+	selection   Selection
+
+	known     map[string][]string // the failures that work may keep, by gate
+	repair    *link.Repair        // to be done before any feature
+	serial    bool                // the gates have turned out to disturb each other
+	cleanRuns int
+	setAside  []string // refs of work that the box has moved out of the way
+	logs      int
+	logBytes  int64
 
 	mu      sync.Mutex // guards the rest, which the gateway uses too
 	place   event.Event
@@ -73,6 +89,7 @@ type run struct {
 	stalled bool // nobody reads the output
 	ending  *event.Ending
 	totals  event.RunFinished
+	refused []string // hosts
 }
 
 func newRun(ctx context.Context, o Options) *run {
@@ -111,9 +128,10 @@ func Run(ctx context.Context, o Options) (event.RunFinished, error) {
 		Version: r.Version, Project: string(r.Repo.Dir), Plan: r.Config.Plan, Counts: p.Counts(),
 		Engine: r.Config.Engine, Agent: r.Config.Agent, Model: r.Config.Model, MaxIterations: r.maxIterations(),
 		IterationTimeout: event.Seconds(r.Config.IterationTimeout.Seconds()), GateTimeout: event.Seconds(r.Config.GateTimeout.Seconds()),
+		GatesSkipped: !r.Config.Verify,
 	})
 	r.warnOfMissingWork(p)
-	if ending := outOfWork(p); ending != nil {
+	if ending := r.nothingToDo(p); ending != nil {
 		r.end(ending)
 	} else {
 		r.work()
@@ -125,20 +143,38 @@ func Run(ctx context.Context, o Options) (event.RunFinished, error) {
 	finished := r.totals
 	finished.Ending, finished.ExitCode = *r.ending, r.ExitCode(r.ending.Reason)
 	finished.Branch, finished.Counts, finished.Duration = r.head.Branch, p.Counts(), event.Since(began)
+	finished.GatesSkipped = !r.Config.Verify
 	r.emit(finished)
 	return finished, nil
+}
+
+// nothingToDo returns the ending of a run that needs no box.
+func (r *run) nothingToDo(p *plan.Plan) *event.Ending {
+	if owed, err := r.owesCleanRun(); owed || err != nil { // the error comes up again
+		return nil
+	}
+	return outOfWork(p)
 }
 
 func (r *run) lock() (unlock func(), err error) {
 	if err := r.policy().Check(); err != nil {
 		return nil, err
 	}
-	return r.State.Lock(r.stopping, r.Repo.GitDir)
+	release, err := r.State.Lock(r.stopping, r.Repo.GitDir)
+	return func() {
+		if r.engine != nil {
+			r.policy().Tidy()
+		}
+		release()
+	}, err
 }
 
 func (r *run) close() {
 	r.stop()
 	r.covers.close()
+	if r.proxy != nil {
+		r.proxy.Close()
+	}
 	if r.engine != nil {
 		r.engine.Close()
 	}
@@ -155,11 +191,14 @@ func (r *run) work() {
 		r.end(err)
 		return
 	}
-	after := r.runBox(launch, nil)
+	after := r.runBox(launch, link.JobLoop, r.handleLoop)
 	defer r.setIteration(nil)
 	if after == maybeRunning {
 		r.noticef(event.Warning, "The box ends itself within a minute; then run again, which saves its work and restores the project")
 		return
+	}
+	if after == settled {
+		r.dropSetAside()
 	}
 	uncovered := r.covers.check() != nil
 	if uncovered {

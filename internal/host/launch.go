@@ -1,11 +1,17 @@
 package host
 
 import (
+	"cmp"
+	"fmt"
 	"io"
+	"slices"
 
 	"github.com/ralph-box/ralph-box/images"
+	"github.com/ralph-box/ralph-box/internal/config"
+	"github.com/ralph-box/ralph-box/internal/detect"
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/gate"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/mounts"
@@ -21,14 +27,19 @@ type box interface {
 
 // A launch is a box that is ready to start.
 type launch struct {
-	start                func() (box, error)
-	dir, gitDir, history string // as the loop will see them
+	start func() (box, error)
+	dir   string // the project, as the loop will see it
+	mounts.View
 }
 
 func (r *run) policy() mounts.Policy {
 	p := mounts.Policy{
 		Project: string(r.Repo.Dir), Private: string(r.State.Box()), GitDirs: []string{r.Repo.CommonDir, r.Repo.GitDir},
 		Submodules: r.survey.Rules.Submodules, Forbidden: []string{string(r.StateRoot)},
+	}
+	if r.Config.Install != gate.Off {
+		tree := gate.Tree{Names: slices.Sorted(slices.Values(r.survey.Tracked))}
+		p.Dependencies, p.KeepCache, p.Image = detect.DependencyFolders(tree), detect.HasManifest(tree), r.spec.Image
 	}
 	if r.history != nil {
 		p.History = r.history.Objects()
@@ -45,34 +56,39 @@ func (r *run) prepareBox() (l launch, err error) {
 		return l, err
 	}
 	if r.engine == nil {
-		return launch{
-			start: startUnsealed,
-			dir:   string(r.Repo.Dir), gitDir: string(r.boxGitDir()), history: r.history.Objects(),
-		}, nil
+		return launch{start: startUnsealed, dir: string(r.Repo.Dir), View: unsealedView(string(r.boxGitDir()), r.history.Objects())}, nil
 	}
 
-	spec := sandbox.Spec{Name: "ralph-box-" + r.id, Args: []string{"inside"}, UID: r.Repo.Owner.UID, GID: r.Repo.Owner.GID}
-	if spec.Guest, err = images.Guest(r.stopping, r.engine.Arch(), r.StateRoot.Path("guests"), func(line string) {
+	r.spec = sandbox.Spec{
+		Name: "ralph-box-" + r.id, Args: []string{"inside"}, UID: r.Repo.Owner.UID, GID: r.Repo.Owner.GID,
+		Limits: sandbox.Limits{MemoryBytes: r.Config.Memory},
+	}
+	if r.spec.Guest, err = images.Guest(r.stopping, r.engine.Arch(), r.StateRoot.Path("guests"), func(line string) {
 		r.emit(event.ImageProgress{Text: line})
 	}); err != nil {
 		return l, err
 	}
-	if spec.Image, err = r.ensureImage(); err != nil {
+	if r.spec.Image, err = r.ensureImage(); err != nil {
 		return l, err
 	}
-	if spec.Owner, err = r.State.ID(); err != nil {
+	if r.spec.Owner, err = r.State.ID(); err != nil {
 		return l, err
 	}
 	view, err := r.policy().Prepare()
 	if err != nil {
 		return l, err
 	}
-	spec.Mounts = view.Mounts
 	r.covers, err = openCovers(r.Repo.Dir, view.Mounts)
-	return launch{
-		start: func() (box, error) { return r.startContainer(spec) },
-		dir:   mounts.Workspace, gitDir: view.GitDir, history: mounts.History,
-	}, err
+	return r.container(view, 0), cmp.Or(err, r.openProxy())
+}
+
+// container returns a box with a view. clean numbers the run's clean boxes from 1.
+func (r *run) container(view mounts.View, clean int) launch {
+	spec := r.spec
+	if spec.Mounts = view.Mounts; clean > 0 {
+		spec.Name += fmt.Sprint("-clean-", clean)
+	}
+	return launch{start: func() (box, error) { return r.startContainer(spec, clean > 0) }, dir: mounts.Workspace, View: view}
 }
 
 func (r *run) ensureImage() (string, error) {
@@ -91,26 +107,53 @@ func (r *run) ensureImage() (string, error) {
 	})
 }
 
-func (r *run) startContainer(spec sandbox.Spec) (box, error) {
+func (r *run) startContainer(spec sandbox.Spec, clean bool) (box, error) {
 	b, err := r.engine.Start(r.lasting, spec)
 	if err != nil {
 		return nil, err
 	}
-	r.emit(event.BoxStarted{Container: b.ID, Image: spec.Image, UID: spec.UID, MemoryBytes: b.Limits.MemoryBytes, Processes: b.Limits.Processes})
+	r.emit(event.BoxStarted{
+		Container: b.ID, Image: spec.Image, UID: spec.UID, MemoryBytes: b.Limits.MemoryBytes, Processes: b.Limits.Processes,
+		Network: string(r.Config.Network), Clean: clean,
+	})
 	for _, warning := range b.Warnings {
 		r.noticef(event.Warning, "The engine says: %s", text.Line(warning, 300))
 	}
 	return b, nil
 }
 
-func (r *run) settings(l launch, shell bool) (link.Settings, error) {
-	files, err := r.files.ForBox()
+func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 	c := r.Config
-	return link.Settings{
-		Shell: shell, Sealed: r.files.Sealed, Dir: l.dir, GitDir: l.gitDir, History: l.history,
+	if err := r.refreshGiven(); err != nil {
+		return s, err
+	}
+	s = link.Settings{
+		Job: job, Sealed: r.files.Sealed, Dir: l.dir, GitDir: l.GitDir, History: l.History, Cache: l.Cache, AskTools: r.network == nil,
 		Rules: r.survey.Rules, Branch: r.head.Branch, Base: r.head.Commit,
-		Files: files, PlanName: r.files.BoxName(c.Plan), ProgressName: r.files.BoxName(c.Progress),
-		Agent: r.agent, PromptRules: r.promptRules, Gates: c.Gates, SkipGates: !c.Verify, KeepFailed: !c.Rollback,
-		FixAttempts: c.FixAttempts, IterationTimeout: c.IterationTimeout, GateTimeout: c.GateTimeout, InitWait: c.InitWait,
-	}, err
+		Files: r.given, PlanName: r.files.BoxName(c.Plan), ProgressName: r.files.BoxName(c.Progress),
+		Agent: r.agent, PromptRules: r.promptRules, KeepFailed: !c.Rollback, Mend: r.selection.Fix,
+		FixAttempts: c.FixAttempts, IterationTimeout: c.IterationTimeout, InitWait: c.InitWait,
+		Checks: link.Checks{
+			Gates: c.Gates, Install: c.Install, Timeout: c.GateTimeout, Output: c.TestOutput,
+			Skip: !c.Verify, Serial: c.Serial || r.serial, AutoFix: c.AutoFix, RequireTests: c.RequireTests,
+			AllowKnown: c.Baseline == config.BaselineAllow, KnownBefore: r.known,
+			TestOnly: r.selection.TestOnly, Quick: r.selection.Quick, Provisional: job == link.JobCheck,
+		},
+	}
+	switch job {
+	case link.JobClean:
+		s.Agent = link.Agent{}
+	case link.JobCheck:
+		s.PlanName, s.ProgressName = "", ""
+	}
+	return s, nil
+}
+
+// refreshGiven reads the host's files for the box. Outside a run, those that do
+// not exist are not made.
+func (r *run) refreshGiven() (err error) {
+	if r.given, err = r.files.ForBox(); r.visiting {
+		r.given = slices.DeleteFunc(r.given, func(f folder.File) bool { return f.Data == nil })
+	}
+	return err
 }

@@ -31,7 +31,7 @@ func (r *run) preflight() (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.head, err = r.Repo.Head(r.stopping); err != nil || outOfWork(p) != nil {
+	if r.head, err = r.Repo.Head(r.stopping); err != nil || r.nothingToDo(p) != nil {
 		return p, err
 	}
 	for _, check := range []func() error{
@@ -171,10 +171,14 @@ func (r *run) warnOfMissingWork(p *plan.Plan) {
 	}
 }
 
-func (r *run) warnOfSettings() {
+func (r *run) warnIfUnsealed() {
 	if r.Config.Engine == config.EngineNone {
 		r.noticef(event.Warning, "This run is unsealed (--engine none): the agent and the gates can reach every file, secret and host that you can")
 	}
+}
+
+func (r *run) warnOfSettings() {
+	r.warnIfUnsealed()
 	if !r.Config.Verify {
 		r.noticef(event.Warning, "VERIFY_BEFORE_COMPLETE is false: no gate runs, and work is committed unchecked")
 	}

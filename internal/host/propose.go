@@ -23,19 +23,17 @@ const (
 // propose takes what an agent may ask for from its edits of the host's files:
 // a block on its own feature, notes, and new features.
 func (r *run) propose(edits link.Edits) (ruling link.Ruling, err error) {
-	it := r.current
-	if it == nil {
-		return ruling, errNoIteration
-	}
 	var dropped []string
 	for _, left := range edits.Changed {
-		i := slices.IndexFunc(it.given, func(f folder.File) bool { return f.Name == left.Name })
+		i := slices.IndexFunc(r.given, func(f folder.File) bool { return f.Name == left.Name })
 		if i < 0 {
 			return ruling, fmt.Errorf("the box reported an edit of %q, which it was not given", text.Line(left.Name, 200))
 		}
-		lost := []string{"changed " + left.Name + " while a gate ran"}
-		if !edits.DuringGates {
-			lost, err = r.proposeFile(it.given[i], left)
+		lost := []string{"changed " + left.Name}
+		if edits.DuringGates {
+			lost[0] += " while a gate ran"
+		} else if r.current != nil {
+			lost, err = r.proposeFile(r.given[i], left)
 		}
 		if err == nil && len(lost) > 0 && r.files.Holds(left.Name) {
 			err = r.keepDisplaced(left) // it is the real file, so the edit may be the user's
@@ -53,8 +51,12 @@ func (r *run) propose(edits link.Edits) (ruling link.Ruling, err error) {
 	}
 	r.reportDropped(dropped)
 
-	it.given, err = r.files.ForBox()
-	return link.Ruling{Files: it.given, Blocked: it.blocked}, err
+	if r.current != nil {
+		ruling.Blocked = r.current.blocked
+	}
+	err = r.refreshGiven()
+	ruling.Files = r.given
+	return ruling, err
 }
 
 func (r *run) proposeFile(given, left folder.File) (dropped []string, err error) {

@@ -17,7 +17,9 @@ const maxRollbacks = 3
 
 // save keeps a tree that the box is about to remove.
 func (r *run) save(l link.Leftovers, pack io.Reader) error {
-	if !slices.Contains([]event.Why{event.WhyRejected, event.WhyUnfinished, event.WhyGateWrites, event.WhyShelved}, l.Why) {
+	if !slices.Contains([]event.Why{
+		event.WhyRejected, event.WhyUnfinished, event.WhyGateWrites, event.WhyShelved, event.WhySetAside, event.WhyBeforeFix,
+	}, l.Why) {
 		return fmt.Errorf("the box wants to save work as %q", text.Line(string(l.Why), 40))
 	}
 	// If the user has checked out something else, the files are theirs.
@@ -42,11 +44,23 @@ func (r *run) keep(l link.Leftovers, parent string, pack io.Reader) (err error) 
 	if saved.Ref, saved.Commit, err = r.Repo.Keep(r.lasting, r.id+"/"+name, l.Tree, parent, subject+"\n"); err != nil {
 		return err
 	}
+	if l.Why == event.WhySetAside {
+		r.setAside = append(r.setAside, saved.Ref)
+		return nil
+	}
 	if it != nil && it.saved == nil && (l.Why == event.WhyRejected || l.Why == event.WhyUnfinished) {
 		it.saved = &saved
 	}
 	r.emit(saved)
 	return nil
+}
+
+// dropSetAside is for when that work is back in the project, or saved again.
+func (r *run) dropSetAside() {
+	for _, ref := range r.setAside {
+		_ = r.Repo.Drop(r.lasting, ref) // one too many does no harm
+	}
+	r.setAside = nil
 }
 
 // reject closes an iteration that has been rolled back.
@@ -55,12 +69,13 @@ func (r *run) reject(why link.Rejection) error {
 	if it == nil {
 		return errNoIteration
 	}
+	r.dropSetAside()
 	rollbacks, err := r.ledger.Rollbacks(it.feature.Key())
 	if err != nil {
 		return err
 	}
 	rollbacks++
-	rejected := event.IterationRejected{Cause: text.Line(why.Cause, 1000), FailedGates: event.GateNames(why.Failed), Rollbacks: rollbacks}
+	rejected := event.IterationRejected{Cause: text.Line(why.Cause, 1000), FailedGates: why.Failed.Names(), Rollbacks: rollbacks}
 	if it.saved != nil {
 		rejected.Ref = it.saved.Ref
 	}
@@ -73,6 +88,11 @@ func (r *run) reject(why link.Rejection) error {
 		return err
 	}
 	r.emit(rejected)
+	if it.repair != nil {
+		r.end(r.repairFailed(*it.repair))
+		r.setIteration(nil)
+		return nil
+	}
 	if blocked != "" {
 		if err := r.files.EditPlan(func(p *plan.Plan) (*plan.Plan, error) {
 			return p.Block(it.feature, blocked, it.feature.IterationsTaken+rollbacks)

@@ -17,9 +17,6 @@ import (
 // it is killed, and the host saves the work.
 const stopGrace = 3500 * time.Millisecond
 
-// A shell takes over a box that is set up, in place of the loop.
-type shell func(box, link.Environment)
-
 // An aftermath is the state in which a box leaves the project.
 type aftermath int
 
@@ -29,65 +26,71 @@ const (
 	maybeRunning                  // the box could not be removed
 )
 
-// runBox returns when the box is gone and the run has an ending.
-func (r *run) runBox(l launch, sh shell) (after aftermath) {
-	settings, err := r.settings(l, sh != nil)
+// A session is the host's side of one box's life.
+type session struct {
+	*link.Server
+	box     box
+	running sync.WaitGroup // the session outlasts these
+	over    func()         // ends it
+}
+
+// runBox returns when the box is gone. handle registers the calls of its job.
+// The run has an ending by then, unless the box finished without giving one.
+func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after aftermath) {
+	settings, err := r.settings(l, job)
 	if err = cmp.Or(err, r.stopping.Err()); err != nil {
 		r.end(err)
 		return settled
 	}
-	b, err := l.start()
-	if err != nil {
+	s := &session{}
+	if s.box, err = l.start(); err != nil {
 		r.end(err)
 		return settled
 	}
-	server, err := link.Listen(b)
-	if err != nil {
-		_, _ = b.Remove()
+	if s.Server, err = link.Listen(s.box); err != nil {
+		_, _ = s.box.Remove()
 		r.end(err)
 		return settled
 	}
 
-	var running sync.WaitGroup
-	over := make(chan struct{})
-	isOver := sync.OnceFunc(func() { close(over) })
-	link.Hello.Handle(server, func(g link.Greeting) (link.Settings, error) { return settings, r.check(r.greet(g)) })
-	link.Finish.Handle(server, func(f link.Farewell) (link.None, error) {
-		if f.Settled {
+	over, finished := make(chan struct{}), false
+	s.over = sync.OnceFunc(func() { close(over) })
+	link.Hello.Handle(s.Server, func(g link.Greeting) (link.Settings, error) { return settings, r.check(r.greet(g)) })
+	link.Finish.Handle(s.Server, func(f link.Farewell) (link.None, error) {
+		if finished = true; f.Settled {
 			after = settled
 		}
 		if f.Ending != nil {
 			r.end(endingFromBox(*f.Ending))
 		}
-		isOver()
+		s.over()
 		return link.None{}, nil
 	})
-	if sh == nil {
-		r.handleLoop(server)
-	} else {
-		link.Ready.Handle(server, func(env link.Environment) (link.None, error) {
-			running.Go(func() { sh(b, env); isOver() })
-			return link.None{}, nil
-		})
-	}
-	running.Go(func() { r.watchCovers(over) })
-	running.Go(func() { r.gateway.Serve(server.Tunnels()) })
-	running.Go(func() { _ = r.check(server.Serve(r.emit)); isOver() })
+	r.handleConnect(s)
+	handle(s)
+	s.running.Go(func() { r.watchCovers(over) })
+	s.running.Go(func() { r.serveTunnels(s.Tunnels()) })
+	s.running.Go(func() { _ = r.check(s.Serve(r.emit)); s.over() })
 
 	select {
 	case <-over:
 	case <-r.stopping.Done():
-		running.Go(server.Stop)
+		s.running.Go(s.Stop)
 		select {
 		case <-over:
 		case <-r.Kill:
 		case <-time.After(stopGrace):
 		}
 	}
-	exit, err := b.Remove()
-	server.Close()
-	running.Wait()
-	r.end(lost(exit)) // which counts only if nothing else has said why
+	exit, err := s.box.Remove()
+	if s.over(); job != link.JobClean {
+		r.end(lost(exit)) // which counts only if nothing else has said why, and ends a clean box too
+	}
+	s.Close()
+	s.running.Wait()
+	if !finished {
+		r.end(lost(exit))
+	}
 	if err != nil {
 		r.noticef(event.Warning, "%v", err)
 		if after != settled {
@@ -97,18 +100,25 @@ func (r *run) runBox(l launch, sh shell) (after aftermath) {
 	return after
 }
 
-func (r *run) handleLoop(server *link.Server) {
-	handle(r, server, link.Claim, func(link.None, io.Reader) (*link.Task, error) { return r.claim() })
-	handle(r, server, link.Propose, func(edits link.Edits, _ io.Reader) (link.Ruling, error) { return r.propose(edits) })
-	handle(r, server, link.Submit, r.accept)
-	handle(r, server, link.Save, func(l link.Leftovers, pack io.Reader) (link.None, error) { return link.None{}, r.save(l, pack) })
-	handle(r, server, link.Reject, func(why link.Rejection, _ io.Reader) (link.None, error) { return link.None{}, r.reject(why) })
+// handleGates answers the calls of any box that runs gates in the project.
+func (r *run) handleGates(s *session) {
+	handle(r, s, link.Propose, func(edits link.Edits, _ io.Reader) (link.Ruling, error) { return r.propose(edits) })
+	handle(r, s, link.Save, func(l link.Leftovers, pack io.Reader) (link.None, error) { return link.None{}, r.save(l, pack) })
+	handle(r, s, link.Log, r.keepLog)
+}
+
+func (r *run) handleLoop(s *session) {
+	r.handleGates(s)
+	handle(r, s, link.Report, func(v link.Verdict, _ io.Reader) (link.None, error) { return link.None{}, r.takeBaseline(v) })
+	handle(r, s, link.Claim, func(link.None, io.Reader) (*link.Task, error) { return r.claim() })
+	handle(r, s, link.Submit, r.accept)
+	handle(r, s, link.Reject, func(why link.Rejection, _ io.Reader) (link.None, error) { return link.None{}, r.reject(why) })
 }
 
 // handle answers a call only while the host's files are out of the box's
 // reach, and ends the run at any error.
-func handle[Q, A any](r *run, server *link.Server, call link.Call[Q, A], answer func(Q, io.Reader) (A, error)) {
-	call.HandleUpload(server, func(question Q, pack io.Reader) (result A, err error) {
+func handle[Q, A any](r *run, s *session, call link.Call[Q, A], answer func(Q, io.Reader) (A, error)) {
+	call.HandleUpload(s.Server, func(question Q, pack io.Reader) (result A, err error) {
 		if err = r.covers.check(); err == nil {
 			result, err = answer(question, pack)
 		}

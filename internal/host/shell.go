@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/config"
 	"github.com/ralph-box/ralph-box/internal/event"
@@ -20,7 +21,7 @@ var (
 
 // Shell runs a session in the kind of box that a run gets, and returns its
 // exit code. The working tree may be dirty, and stays as the session leaves it.
-func Shell(ctx context.Context, o Options, session sandbox.Session) (exitCode int, err error) {
+func Shell(ctx context.Context, o Options, terminal sandbox.Session) (exitCode int, err error) {
 	if o.Config.Engine == config.EngineNone {
 		return 0, problem.Usage("the engine is set to none, so there is no box to open").WithFix("set RALPH_ENGINE=docker for this command")
 	}
@@ -33,37 +34,49 @@ func Shell(ctx context.Context, o Options, session sandbox.Session) (exitCode in
 	}
 	defer unlock()
 
-	if r.head, err = r.Repo.Head(ctx); err != nil {
-		return 0, err
-	}
-	if r.survey, err = r.Repo.Survey(ctx, r.head, r.files.Reserved()); err != nil {
-		return 0, err
-	}
-	for _, step := range []func() error{r.Repo.CheckUsable, r.warnOfCrash, r.openGateway, r.connect} {
-		if err := step(); err != nil {
-			return 0, err
-		}
-	}
-	r.gateway.Refused = func() {} // the person sees that for themselves
-	l, err := r.prepareBox()
+	l, err := r.prepareVisit()
 	if err != nil {
 		return 0, err
 	}
+	r.gateway.Refused = func() {} // the person sees that for themselves
 
-	if len(session.Command) == 0 {
-		session.Command = anyShell
+	if len(terminal.Command) == 0 {
+		terminal.Command = anyShell
 	}
-	r.runBox(l, func(b box, env link.Environment) {
-		r.noticef(event.Info, "Edits to the project's files are real; .git and .ralph are copies that end with the shell")
-		session.Env = append(env.Variables, session.Env...)
-		var err error
-		exitCode, err = b.(*sandbox.Box).Exec(r.stopping, session)
-		r.end(cmp.Or[error](err, errShellDone))
+	r.runBox(l, link.JobShell, func(s *session) {
+		link.Ready.Handle(s.Server, func(env link.Environment) (link.None, error) {
+			r.noticef(event.Info, "Edits to the project's files are real; .git and .ralph are copies that end with the shell")
+			terminal.Env = append(env.Variables, terminal.Env...)
+			s.running.Go(func() {
+				code, err := s.box.(*sandbox.Box).Exec(r.stopping, terminal)
+				exitCode = code
+				r.end(cmp.Or[error](err, errShellDone))
+				s.over()
+			})
+			return link.None{}, nil
+		})
 	})
 	if !errors.Is(r.ending, errShellDone) {
 		return 0, r.ending
 	}
 	return exitCode, nil
+}
+
+// prepareVisit readies a box for a command that takes the working tree as it is.
+func (r *run) prepareVisit(more ...func() error) (l launch, err error) {
+	r.visiting = true
+	if r.head, err = r.Repo.Head(r.stopping); err != nil {
+		return l, err
+	}
+	if r.survey, err = r.Repo.Survey(r.stopping, r.head, r.files.Reserved()); err != nil {
+		return l, err
+	}
+	for _, step := range slices.Concat([]func() error{r.Repo.CheckUsable, r.warnOfCrash, r.openGateway}, more, []func() error{r.connect}) {
+		if err := step(); err != nil {
+			return l, err
+		}
+	}
+	return r.prepareBox()
 }
 
 // warnOfCrash leaves recovery to a run, so that a shell can be used to look at

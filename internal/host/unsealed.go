@@ -10,6 +10,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/credential"
 	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/mounts"
 	"github.com/ralph-box/ralph-box/sandbox"
 )
 
@@ -20,6 +21,11 @@ type unsealed struct {
 	io.Writer
 	close  func() error
 	remove func() (sandbox.Exit, error)
+}
+
+// unsealedView shares the user's own caches.
+func unsealedView(gitDir, history string) mounts.View {
+	return mounts.View{GitDir: gitDir, History: history, Cache: os.Getenv("HOME")}
 }
 
 func startUnsealed() (box, error) {

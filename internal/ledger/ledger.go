@@ -40,7 +40,10 @@ var migrations = []string{`
 		tip    TEXT NOT NULL,
 		held   TEXT NOT NULL,
 		intent TEXT
-	);`,
+	);`, `
+	CREATE TABLE debts (name TEXT PRIMARY KEY);
+	DROP INDEX events_accepted;
+	CREATE INDEX events_by_type ON events (type, seq);`,
 }
 
 // Ledger is an open database. Its writes ignore cancellation: they are short,

@@ -1,11 +1,13 @@
 package ledger
 
 import (
+	"database/sql"
 	"fmt"
 	"os"
 	"reflect"
 	"testing"
 
+	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/plan"
 	. "github.com/ralph-box/ralph-box/internal/testkit"
@@ -44,6 +46,22 @@ func TestLeaseOutlivesTheProcess(t *testing.T) {
 	_, isOpen, err := l.Lease()
 	Must(t, err)
 	Equal(t, "open after its end", isOpen, false)
+}
+
+func TestFirstFormatIsMigrated(t *testing.T) {
+	path := t.TempDir() + "/ledger.db"
+	db, err := sql.Open("sqlite", path)
+	Must(t, err)
+	_, err = db.Exec(migrations[0] + `PRAGMA user_version = 1; INSERT INTO rollbacks VALUES ('f', 2);
+		INSERT INTO events (run, time, type, json) VALUES ('r', '', 'iteration.accepted', '{"run": "r", "commit": "abc", "gates": ["test"]}')`)
+	Must(t, err, db.Close())
+
+	l := open(t, path)
+	rollbacks, rollbacksErr := l.Rollbacks("f")
+	last, lastErr := Last[event.IterationAccepted](l)
+	owed, owedErr := l.OwesCleanRun()
+	Must(t, rollbacksErr, lastErr, owedErr)
+	Equal(t, "content", fmt.Sprint(rollbacks, last.Payload.Gates, last.Payload.Commit, owed), "2 [test]abcfalse")
 }
 
 func TestNewerFormatIsRefusedUntouched(t *testing.T) {

@@ -2,6 +2,7 @@ package link
 
 import (
 	"bufio"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -96,7 +97,7 @@ func (call Call[Question, Answer]) Do(c *Client, question Question) (Answer, err
 	return call.Upload(c, question, nil)
 }
 
-// Upload makes the call with a git pack.
+// Upload makes the call with a git pack or a log.
 func (call Call[Question, Answer]) Upload(c *Client, question Question, pack io.Reader) (Answer, error) {
 	var answer Answer
 	data, err := json.Marshal(question)
@@ -117,6 +118,23 @@ func (call Call[Question, Answer]) Upload(c *Client, question Question, pack io.
 	}
 	err = json.Unmarshal(got.Data, &answer)
 	return answer, err
+}
+
+// Do gives the download to receive.
+func (d Download) Do(c *Client, receive func(io.Reader) error) error {
+	c.calling.Lock()
+	defer c.calling.Unlock()
+	if err := c.send(request{Call: d.name}, nil); err != nil {
+		return fmt.Errorf("%s: %w", d.name, err)
+	}
+	content := httputil.NewChunkedReader(c.replies)
+	received := receive(content)
+	_, _ = io.Copy(io.Discard, content)
+	got, err := readMessage[reply](c.replies)
+	if err == nil && got.Error != "" {
+		err = errors.New(got.Error)
+	}
+	return cmp.Or(err, received)
 }
 
 func (c *Client) send(r request, pack io.Reader) error {

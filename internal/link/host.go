@@ -23,7 +23,7 @@ type Server struct {
 	greeted  chan struct{} // the control stream has been taken
 }
 
-type handler func(question []byte, pack io.Reader) (answer []byte, err error)
+type handler func(question []byte, upload io.Reader, download io.Writer) (answer []byte, err error)
 
 // Listen starts the host's end. Register the calls, then Serve.
 func Listen(conn io.ReadWriteCloser) (*Server, error) {
@@ -39,9 +39,9 @@ func (call Call[Question, Answer]) Handle(s *Server, answer func(Question) (Answ
 	call.HandleUpload(s, func(question Question, _ io.Reader) (Answer, error) { return answer(question) })
 }
 
-// HandleUpload registers the answer to a call that comes with a git pack.
+// HandleUpload registers the answer to a call that comes with a git pack or a log.
 func (call Call[Question, Answer]) HandleUpload(s *Server, answer func(Question, io.Reader) (Answer, error)) {
-	s.handlers[call.name] = func(data []byte, pack io.Reader) ([]byte, error) {
+	s.handlers[call.name] = func(data []byte, pack io.Reader, _ io.Writer) ([]byte, error) {
 		var question Question
 		if err := json.Unmarshal(data, &question); err != nil {
 			return nil, fmt.Errorf("the box sent a malformed %s call: %w", call.name, err)
@@ -51,6 +51,14 @@ func (call Call[Question, Answer]) HandleUpload(s *Server, answer func(Question,
 			return nil, err
 		}
 		return json.Marshal(result)
+	}
+}
+
+// Handle registers what writes a download.
+func (d Download) Handle(s *Server, write func(io.Writer) error) {
+	s.handlers[d.name] = func(_ []byte, _ io.Reader, download io.Writer) ([]byte, error) {
+		chunks := httputil.NewChunkedWriter(download)
+		return nil, errors.Join(write(chunks), chunks.Close())
 	}
 }
 
@@ -100,7 +108,7 @@ func (s *Server) serveOne(requests *bufio.Reader, replies io.Writer, onEvent fun
 		pack = httputil.NewChunkedReader(requests)
 	}
 	var answer reply
-	if answer.Data, err = handle(r.Data, io.LimitReader(pack, maxPack)); err != nil {
+	if answer.Data, err = handle(r.Data, io.LimitReader(pack, maxPack), replies); err != nil {
 		answer.Error = err.Error()
 	}
 	if _, err := io.Copy(io.Discard, pack); err != nil {

@@ -4,7 +4,8 @@
 // The box opens one control stream, which carries its events and calls in
 // order, and one stream for each connection to the model. The host opens a
 // stream only to ask the box to stop. A message is a line of JSON; a call may
-// be followed by a git pack in HTTP's chunked encoding.
+// be followed by a git pack or a log, and a download is preceded by its
+// content, in HTTP's chunked encoding.
 package link
 
 import (
@@ -43,6 +44,9 @@ type reply struct {
 
 // A Call is a question that the box may ask, with the type of its answer.
 type Call[Question, Answer any] struct{ name string }
+
+// A Download is a call that the host answers with a stream.
+type Download struct{ name string }
 
 // None stands where a call has no question or no answer.
 type None struct{}

@@ -5,7 +5,9 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/gate"
 	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/registry"
 	"github.com/ralph-box/ralph-box/internal/worktree"
 )
 
@@ -16,8 +18,20 @@ const Protocol = 1
 var (
 	// Hello opens the conversation.
 	Hello = Call[Greeting, Settings]{"hello"}
+	// Clone and Extras fill a box that has no mount of the project: a git pack
+	// of what the base commit reaches, and an archive of what git cannot give.
+	Clone  = Download{"clone"}
+	Extras = Download{"extras"}
+	// Connect names the registries that the image's tools use, before any code
+	// of the project's has run. The host takes that once.
+	Connect = Call[[]registry.Registry, Network]{"connect"}
 	// Ready says that the box is set up for a shell.
 	Ready = Call[Environment, None]{"ready"}
+	// Log hands over a gate's whole output, and returns where it is kept.
+	Log = Call[string, string]{"log"}
+	// Report gives the verdict on files that are no attempt: at the baseline, in
+	// a clean box, or in the working tree.
+	Report = Call[Verdict, None]{"report"}
 	// Claim asks for the next feature. No task means that the run is over.
 	Claim = Call[None, *Task]{"claim"}
 	// Propose reports what the agent did to the host's files.
@@ -38,16 +52,30 @@ type Greeting struct {
 	Version  string
 }
 
+// A Job is what a box is started for.
+type Job string
+
+// The jobs.
+const (
+	JobLoop  Job = "loop"
+	JobShell Job = "shell" // set the box up, and wait
+	JobCheck Job = "check" // run the gates on the working tree
+	JobClean Job = "clean" // check the base commit out, and run the gates on that
+)
+
 // Settings is all that a box knows of the run. It holds no secret.
 type Settings struct {
-	Shell   bool   // set the box up, and run no loop
+	Job     Job
 	Sealed  bool   // false under --engine none
 	Dir     string // the project, as the box sees it
 	GitDir  string // the agent's own git directory
 	History string // a read-only object store with what the base commit reaches
-	Rules   worktree.Rules
-	Branch  string
-	Base    string
+	Cache   string // a home folder for the tools' caches
+	// AskTools says that the host does not know the image's registries yet.
+	AskTools bool
+	Rules    worktree.Rules
+	Branch   string
+	Base     string
 
 	Files        []folder.File // the host's files, to be laid into Dir
 	PlanName     string        // the plan among them, if it is there
@@ -55,13 +83,12 @@ type Settings struct {
 
 	Agent       Agent
 	PromptRules string // replaces the built-in rules
-	Gates       []Gate // none: take them from package.json
-	SkipGates   bool
+	Checks      Checks
+	Mend        bool // in JobCheck, give agents FixAttempts tries
 	KeepFailed  bool // leave rejected work in the tree, and stop
 
 	FixAttempts      int
 	IterationTimeout time.Duration
-	GateTimeout      time.Duration
 	InitWait         time.Duration
 }
 
@@ -82,11 +109,52 @@ type Agent struct {
 	Placeholder string
 }
 
-// A Gate is a shell command that must exit 0.
-type Gate struct {
-	Name    string
-	Command string
-	Timeout time.Duration // 0: Settings.GateTimeout
+// Checks is how work is to be judged.
+type Checks struct {
+	Gates   []gate.Setting
+	Install string // a command, gate.Off, or empty for the detected ones
+	Timeout time.Duration
+	Output  OutputMode
+
+	Skip         bool // run no gate
+	Serial       bool
+	AutoFix      bool // let formatters rewrite the changed files
+	RequireTests bool
+	// AllowKnown lets a gate pass that fails only as it did before. A clean box
+	// is told how that was, by gate.
+	AllowKnown  bool
+	KnownBefore map[string][]string
+
+	// Provisional means that only the last verdict counts, and the host tells it.
+	Provisional     bool
+	TestOnly, Quick bool // choose among the gates of JobCheck
+}
+
+// OutputMode is how much of a gate's output is passed on.
+type OutputMode string
+
+// The values of TEST_OUTPUT_MODE.
+const (
+	OutputFailures OutputMode = "failures"
+	OutputSummary  OutputMode = "summary"
+	OutputFull     OutputMode = "full"
+)
+
+// A Verdict is what the gates made of one tree.
+type Verdict struct {
+	Results  event.Results
+	Known    map[string][]string // the failures that later work may keep, by gate
+	Changes  []string            // of gates' definitions and of tests, which were let through
+	Warnings []string
+	// NeedsClean means that something outside the tree may have helped it pass.
+	NeedsClean bool
+	Serial     bool // the gates ran one at a time
+}
+
+// Network is how a box's tools reach their registries.
+type Network struct {
+	Certificates []byte              // to trust, as PEM
+	Registries   []registry.Registry // the user's own, without their credentials
 }
 
 // Environment is what a shell in the box starts with.
@@ -96,12 +164,19 @@ type Environment struct{ Variables []string }
 type Task struct {
 	Iteration  int
 	Feature    plan.Feature
-	Remaining  int    // open features, this one included
-	LastAction string // how the iteration before this one ended
+	Repair     *Repair // if the feature is to make failing gates pass
+	Remaining  int     // open features, this one included
+	LastAction string  // how the iteration before this one ended
 	Branch     string
 	Commits    string // the latest ones, a line each
 	Progress   string // the end of the progress file
 	Files      []folder.File
+}
+
+// A Repair is a failure that no attempt of this run's caused directly.
+type Repair struct {
+	Stage  event.Stage
+	Failed event.Results
 }
 
 // Edits are the differences between the host's files and the box's copies.
@@ -122,7 +197,7 @@ type Ruling struct {
 type Submission struct {
 	Tree     string
 	Attempts int
-	Gates    []event.GateFinished
+	Verdict
 }
 
 // A Receipt says whether the tree was committed.
@@ -140,7 +215,7 @@ type Leftovers struct {
 // A Rejection says why an iteration failed.
 type Rejection struct {
 	Cause  string
-	Failed []event.GateFinished
+	Failed event.Results
 }
 
 // A Farewell says how the box ends.

@@ -3,6 +3,7 @@
 package progress
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -28,22 +29,32 @@ type Entry struct {
 	Saved   *event.WorkSaved // nil if there was nothing to keep
 }
 
-// Accepted is the entry for a feature that passed the named gates.
-func (e Entry) Accepted(gates []string, attempts int) string {
-	checked := "none, so this work is unchecked"
-	if len(gates) > 0 {
-		checked = text.List(gates)
+// Accepted is the entry for a feature that is committed.
+func (e Entry) Accepted(checks event.Checks, attempts int) string {
+	passed := cmp.Or(text.List(checks.Gates), "none")
+	if checks.Unchecked {
+		passed = "none, so this work is unchecked"
 	}
-	return e.format("ACCEPTED", "Passed gates: "+checked, fmt.Sprint("Attempts: ", attempts))
+	details := []string{"Passed gates: " + passed, fmt.Sprint("Attempts: ", attempts)}
+	add := func(label string, items []string) {
+		if len(items) > 0 {
+			details = append(details, label+": "+text.Line(strings.Join(items, "; "), 1000))
+		}
+	}
+	add("Failed, being optional or red before", checks.Tolerated)
+	add("Changed checks", checks.Changes)
+	add("Warnings", checks.Warnings)
+	add("To check by hand", checks.ManualChecks)
+	return e.format("ACCEPTED", details...)
 }
 
 // Rollback is the entry for a failed iteration. blocked is empty unless the
 // feature has been given up.
-func (e Entry) Rollback(cause string, failed []event.GateFinished, blocked string) string {
+func (e Entry) Rollback(cause string, failed event.Results, blocked string) string {
 	gates, details := "none", text.Line(cause, 1000)
 	guidance := "Find out why before you change anything; the same attempt would end the same way."
 	if len(failed) > 0 {
-		gates, details = text.List(event.GateNames(failed)), event.DescribeFailures(failed, errorsBudget)
+		gates, details = text.List(failed.Names()), failed.Describe(errorsBudget)
 		guidance = "Find the cause of these errors first and take another approach. Run the failed gates before you finish."
 	}
 	if blocked != "" {

@@ -67,6 +67,11 @@ func (r *Repo) Keep(ctx context.Context, name, tree, parent, message string) (re
 	return ref, commit, r.git.Run(ctx, "update-ref", ref, commit, "")
 }
 
+// Drop removes a ref that Keep made.
+func (r *Repo) Drop(ctx context.Context, ref string) error {
+	return r.git.Run(ctx, "update-ref", "-d", ref)
+}
+
 type storedBlob struct {
 	data []byte
 	id   string

@@ -42,6 +42,15 @@ func (r *Repo) History(ctx context.Context, dir folder.Dir, commit string) (*His
 	return h, h.copy(ctx, commit, "index-pack", "--stdin")
 }
 
+// Pack writes all that commit reaches, for a box that gets a copy.
+func (r *Repo) Pack(ctx context.Context, commit string, out io.Writer) error {
+	return r.pack(ctx, commit+"\n", out)
+}
+
+func (r *Repo) pack(ctx context.Context, wanted string, out io.Writer) error {
+	return r.git.Stream(ctx, strings.NewReader(wanted), out, "pack-objects", "--revs", "--stdout", "--delta-base-offset", "-q")
+}
+
 // Objects returns the folder to mount.
 func (h *History) Objects() string { return h.dir.Path("objects") }
 
@@ -69,7 +78,7 @@ func (h *History) copy(ctx context.Context, commit string, receiver ...string) e
 	packed, packing := io.Pipe()
 	sent := make(chan error, 1)
 	go func() {
-		err := h.repo.git.Stream(ctx, strings.NewReader(wanted), packing, "pack-objects", "--revs", "--stdout", "--delta-base-offset", "-q")
+		err := h.repo.pack(ctx, wanted, packing)
 		packing.Close()
 		sent <- err
 	}()

@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -17,7 +18,7 @@ var (
 )
 
 // Message returns the conventional commit message for a feature.
-func Message(f plan.Feature, gates []string) string {
+func Message(f plan.Feature, checks event.Checks) string {
 	prefix, ok := commitTypes[f.Type]
 	if !ok {
 		prefix = "feat"
@@ -37,10 +38,18 @@ func Message(f plan.Feature, gates []string) string {
 		}
 		paragraphs = append(paragraphs, description)
 	}
-	if len(gates) > 0 {
-		paragraphs = append(paragraphs, "Gates passed: "+strings.Join(gates, ", ")+".")
-	} else {
-		paragraphs = append(paragraphs, "Unchecked: no gate ran.")
+	var lines []string
+	if checks.Unchecked {
+		lines = append(lines, "Unchecked: no gate ran.")
+	} else if len(checks.Gates) > 0 {
+		lines = append(lines, "Gates passed: "+strings.Join(checks.Gates, ", ")+".")
 	}
+	if len(checks.Tolerated) > 0 {
+		lines = append(lines, "Gates that failed, being optional or red before: "+strings.Join(checks.Tolerated, ", ")+".")
+	}
+	for _, change := range checks.Changes {
+		lines = append(lines, "Checks: "+change+".")
+	}
+	paragraphs = append(paragraphs, strings.Join(lines, "\n"))
 	return fmt.Sprintf("%s\n\n%s\n\nRalph-Feature: %s\n", subject, strings.Join(paragraphs, "\n\n"), f.ID)
 }

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/plan"
 	. "github.com/ralph-box/ralph-box/internal/testkit"
 	"github.com/ralph-box/ralph-box/internal/worktree"
@@ -33,10 +34,10 @@ func TestBranchFor(t *testing.T) {
 }
 
 func TestMessage(t *testing.T) {
-	Equal(t, "short", Message(plan.Feature{ID: "7", Type: "bug", Category: "API", Description: "Mend\nthe sum."}, []string{"lint", "test"}),
+	Equal(t, "short", Message(plan.Feature{ID: "7", Type: "bug", Category: "API", Description: "Mend\nthe sum."}, event.Checks{Gates: []string{"lint", "test"}}),
 		"fix(api): Mend the sum\n\nGates passed: lint, test.\n\nRalph-Feature: 7\n")
 	long := strings.Repeat("word, ", 20) + "end"
-	Equal(t, "long", Message(plan.Feature{ID: "8", Type: "story", Category: "User interface", Description: long}, nil),
+	Equal(t, "long", Message(plan.Feature{ID: "8", Type: "story", Category: "User interface", Description: long}, event.Checks{Unchecked: true}),
 		"feat: "+strings.Repeat("word, ", 10)+"word\n\n"+long+"\n\nUnchecked: no gate ran.\n\nRalph-Feature: 8\n")
 }
 

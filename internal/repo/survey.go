@@ -51,13 +51,13 @@ func (r *Repo) Survey(ctx context.Context, head Head, reserved []string) (Survey
 	if err != nil {
 		return s, err
 	}
-	present := slices.Clone(s.Tracked)
+	present, installed := slices.Clone(s.Tracked), s.ignoreInstalled()
 	for _, record := range status {
 		code, name := record[:2], record[3:]
 		if code == "!!" || code == "??" {
 			present = append(present, name) // an ignore file may ignore itself
 		}
-		if code != "!!" && !s.Rules.IsReserved(name) {
+		if code != "!!" && !s.Rules.IsReserved(name) && !liesIn(name, installed) {
 			s.Dirty = append(s.Dirty, name)
 		}
 	}
@@ -70,6 +70,22 @@ func (r *Repo) Survey(ctx context.Context, head Head, reserved []string) (Survey
 		}
 	}
 	return s, r.findPinned(ctx, head.Commit, &s.Rules)
+}
+
+// ignoreInstalled keeps what package managers write out of every snapshot, even
+// in a project that has no ignore file yet. It returns the folders' names.
+func (s *Survey) ignoreInstalled() []string {
+	folders := slices.DeleteFunc([]string{"node_modules", ".venv"}, func(folder string) bool {
+		return slices.ContainsFunc(s.Tracked, func(name string) bool { return liesIn(name, []string{folder}) })
+	})
+	for _, folder := range folders {
+		s.Rules.Excludes += "\n" + folder + "/\n"
+	}
+	return folders
+}
+
+func liesIn(name string, folders []string) bool {
+	return slices.ContainsFunc(folders, func(folder string) bool { return strings.Contains("/"+name, "/"+folder+"/") })
 }
 
 // findPinned fills in the committed paths that a snapshot must leave as they are.

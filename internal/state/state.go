@@ -63,6 +63,9 @@ func (p Project) History() folder.Dir { return folder.Dir(p.Path("history")) }
 // Box returns the folder for a box's own .git and .ralph.
 func (p Project) Box() folder.Dir { return folder.Dir(p.Path("box")) }
 
+// Logs returns the folder for the gates' output, with a folder for each run.
+func (p Project) Logs() folder.Dir { return folder.Dir(p.Path("logs")) }
+
 // Temp returns a folder that is emptied whenever the project is locked.
 func (p Project) Temp() folder.Dir { return folder.Dir(p.Path("tmp")) }
 
@@ -75,6 +78,18 @@ func (p Project) ID() (string, error) {
 		err = p.Write(file)
 	}
 	return string(file.Data), err
+}
+
+// IsLocked reports whether a command holds the project.
+func (p Project) IsLocked(gitDir string) bool {
+	for _, name := range []string{gitDir, p.Path("lock")} {
+		lock := flock.New(name, flock.SetFlag(os.O_RDONLY))
+		free, err := lock.TryRLock()
+		if lock.Close(); err == nil {
+			return !free
+		}
+	}
+	return false
 }
 
 // Lock claims the project until unlock is called or the process ends. The lock

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -16,7 +17,9 @@ const maxRows = 6
 
 // A summary gathers what the end of a run tells.
 type summary struct {
-	accepted, blocked, added, saved rows
+	accepted, blocked, added, saved           rows
+	changes, warnings, flaky, manual, refused rows
+	clean                                     string
 }
 
 // rows is the last few lines of a list.
@@ -30,6 +33,12 @@ func (r *rows) addf(format string, args ...any) {
 	r.total++
 }
 
+func (r *rows) addEach(feature string, items []string) {
+	for _, item := range items {
+		r.addf("%s: %s", feature, item)
+	}
+}
+
 func (r *rows) lines() []string {
 	if earlier := r.total - len(r.last); earlier > 0 {
 		return append([]string{fmt.Sprintf("%d earlier, and then", earlier)}, r.last...)
@@ -41,6 +50,17 @@ func (s *summary) add(e event.Event) {
 	switch p := e.Payload.(type) {
 	case event.IterationAccepted:
 		s.accepted.addf("%s %s%s", git.Short(p.Commit), p.Subject, uncheckedMark(p))
+		s.changes.addEach(e.Feature, p.Changes)
+		s.warnings.addEach(e.Feature, p.Warnings)
+		s.manual.addEach(e.Feature, p.ManualChecks)
+	case event.GateFlaky:
+		s.flaky.addf("%s", flaky(p))
+	case event.HostRefused:
+		s.refused.addf("%s; to allow it: --allow-host %[1]s", p.Host)
+	case event.GatesFinished:
+		if p.Stage == event.StageClean {
+			s.clean = cmp.Or(p.Results.Blocking().Cause(), "the last commit passes in a fresh checkout")
+		}
 	case event.FeatureBlocked:
 		s.blocked.addf("%s: %s", e.Feature, p.Reason)
 	case event.FeatureAdded:
@@ -52,38 +72,66 @@ func (s *summary) add(e event.Event) {
 	}
 }
 
-func (s *summary) format(f event.RunFinished) string {
-	var b strings.Builder
-	headline, _, _ := strings.Cut(f.Message, "\n")
-	fmt.Fprintf(&b, "\nFinished with exit code %d: %s\n", f.ExitCode, headline)
-	section := func(label string, lines ...string) {
-		for _, line := range lines {
-			if line != "" {
-				fmt.Fprintf(&b, "  %-9s %s\n", label, line)
-				label = ""
-			}
+// A page is lines under labels.
+type page struct{ strings.Builder }
+
+func (p *page) section(label string, lines ...string) {
+	for _, line := range lines {
+		if line != "" {
+			fmt.Fprintf(p, "  %-9s %s\n", label, line)
+			label = ""
 		}
 	}
+}
+
+func (s *summary) format(f event.RunFinished) string {
+	var b page
+	headline, _, _ := strings.Cut(f.Message, "\n")
+	fmt.Fprintf(&b, "\nFinished with exit code %d: %s\n", f.ExitCode, headline)
 	took := fmt.Sprintf("%s, %d rejected, in %s", text.Count(f.Iterations, "iteration"), f.Rejected, short(f.Duration))
 	if f.CostUSD > 0 {
 		took += fmt.Sprintf("; $%.2f by the agent's estimate", f.CostUSD)
 	}
-	section("Plan", counts(f.Counts))
-	section("Branch", f.Branch)
-	section("Accepted", s.accepted.lines()...)
-	section("Blocked", s.blocked.lines()...)
-	section("Added", s.added.lines()...)
-	section("Saved", s.saved.lines()...)
-	section("Took", took)
-	section("Next", f.Fix)
+	b.section("Plan", counts(f.Counts))
+	b.section("Branch", f.Branch)
+	b.section("Accepted", s.accepted.lines()...)
+	b.section("Unchecked", unchecked(f))
+	b.section("Clean box", s.clean)
+	b.section("Checks", s.changes.lines()...)
+	b.section("Flaky", s.flaky.lines()...)
+	b.section("Warnings", s.warnings.lines()...)
+	b.section("By hand", s.manual.lines()...)
+	b.section("Refused", s.refused.lines()...)
+	b.section("Blocked", s.blocked.lines()...)
+	b.section("Added", s.added.lines()...)
+	b.section("Saved", s.saved.lines()...)
+	b.section("Took", took)
+	b.section("Next", strings.Split(f.Fix, "\n")...)
 	return b.String()
 }
 
-func uncheckedMark(accepted event.IterationAccepted) string {
-	if len(accepted.Gates) == 0 {
-		return " (unchecked: no gate ran)"
+const gatesSkipped = "no gate runs, since VERIFY_BEFORE_COMPLETE is false"
+
+func unchecked(f event.RunFinished) string {
+	switch {
+	case f.GatesSkipped:
+		return gatesSkipped
+	case f.Unchecked > 0:
+		return text.Count(f.Unchecked, "feature") + ", for which there was no gate"
+	default:
+		return ""
 	}
-	return ""
+}
+
+func uncheckedMark(accepted event.IterationAccepted) string {
+	switch {
+	case accepted.Unchecked:
+		return " (unchecked: no gate ran)"
+	case len(accepted.Tolerated) > 0:
+		return " (still failing: " + text.List(accepted.Tolerated) + ")"
+	default:
+		return ""
+	}
 }
 
 func counts(c plan.Counts) string {

@@ -15,20 +15,16 @@ import (
 	"github.com/ralph-box/ralph-box/internal/text"
 )
 
-const (
-	// buildPulse is how often a build step's own output shows that it is alive.
-	buildPulse = 5 * time.Second
-	// shownFailure is how much of a failed gate's output is shown, in bytes.
-	shownFailure = 1500
-)
+// buildPulse is how often a build step's own output shows that it is alive.
+const buildPulse = 5 * time.Second
 
 // A View shows events. It is not safe for concurrent use.
 type View struct {
-	stdout  io.Writer
-	json    bool
-	log     log
-	summary summary
-	pulse   time.Time
+	stdout           io.Writer
+	json, fullOutput bool
+	log              log
+	summary          summary
+	pulse            time.Time
 }
 
 // New returns a view that logs at level INFO.
@@ -36,19 +32,26 @@ func New(stdout, stderr io.Writer) *View {
 	return &View{stdout: stdout, log: log{newLogger(stderr, logrus.InfoLevel)}}
 }
 
-// Configure sets the level, adds a log file unless that is nil, and chooses
-// JSON in place of the summary.
-func (v *View) Configure(level string, file io.Writer, asJSON bool) error {
-	parsed, err := logrus.ParseLevel(level)
+// Options are the user's choices about output.
+type Options struct {
+	Level      string
+	File       io.Writer // a log file, or nil
+	JSON       bool      // events in place of the summary
+	FullOutput bool      // of the gates
+}
+
+// Configure applies them.
+func (v *View) Configure(o Options) error {
+	parsed, err := logrus.ParseLevel(o.Level)
 	if err != nil {
 		return err
 	}
 	v.log[0].SetLevel(parsed)
-	if v.json = asJSON; asJSON && parsed == logrus.InfoLevel { // the events say it all
+	if v.json, v.fullOutput = o.JSON, o.FullOutput; o.JSON && parsed == logrus.InfoLevel { // the events say it all
 		v.log[0].SetLevel(logrus.ErrorLevel)
 	}
-	if file != nil {
-		v.log = append(v.log, newLogger(file, parsed))
+	if o.File != nil {
+		v.log = append(v.log, newLogger(o.File, parsed))
 	}
 	return nil
 }
@@ -64,6 +67,7 @@ func (v *View) Show(e event.Event) {
 	v.summary.add(e)
 	v.logRun(e)
 	v.logIteration(e)
+	v.logGates(e)
 	if finished, ok := e.Payload.(event.RunFinished); ok && !v.json {
 		fmt.Fprint(v.stdout, text.Clean(v.summary.format(finished)))
 	}
@@ -93,8 +97,10 @@ func (v *View) logRun(e event.Event) {
 			v.log.printf(logrus.DebugLevel, "  %s", p.Text)
 		}
 	case event.BoxStarted:
-		v.infof("Box %.12s from %s: user %d, no network, %.1f GB of memory, %d processes",
-			p.Container, p.Image, p.UID, float64(p.MemoryBytes)/(1<<30), p.Processes)
+		v.infof("Box %.12s from %s: user %d, network: %s, %.1f GB of memory, %d processes",
+			p.Container, p.Image, p.UID, p.Network, float64(p.MemoryBytes)/(1<<30), p.Processes)
+	case event.HostRefused:
+		v.warnf("The box was refused %s: %s", p.Host, p.Why)
 	case event.BranchCreated:
 		v.infof("Working on the new branch %s, since %s", p.Branch, p.Why)
 	case event.Notice:
@@ -131,19 +137,17 @@ func (v *View) logIteration(e event.Event) {
 			level = logrus.WarnLevel
 		}
 		v.log.printf(level, "The agent exited %d after %s", p.ExitCode, short(p.Duration))
-	case event.GateStarted:
-		v.log.printf(logrus.DebugLevel, "Gate %s: running %s", p.Gate, p.Command)
-	case event.GateFinished:
-		if p.Passed {
-			v.log.successf("Gate %s passed in %s", p.Gate, short(p.Duration))
-			break
-		}
-		v.warnf("Gate %s failed in %s: %s", p.Gate, short(p.Duration), p.Cause)
-		if p.Output != "" {
-			v.infof("%s", text.Indent(text.Trim(p.Output, shownFailure), "  "+p.Gate+" | "))
-		}
 	case event.IterationAccepted:
 		v.log.successf("Accepted as %s %s%s", git.Short(p.Commit), p.Subject, uncheckedMark(p))
+		for _, change := range p.Changes {
+			v.infof("Checks: %s", change)
+		}
+		for _, warning := range p.Warnings {
+			v.warnf("Feature %s: %s", e.Feature, warning)
+		}
+		for _, check := range p.ManualChecks {
+			v.infof("To check by hand: %s", check)
+		}
 	case event.IterationRejected:
 		v.warnf("Rejected, and not committed: %s", p.Cause)
 	case event.FeatureBlocked:

@@ -1,0 +1,74 @@
+package host
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/ledger"
+	"github.com/ralph-box/ralph-box/internal/link"
+)
+
+// A Selection is the flags of `ralph-box gates`.
+type Selection struct{ TestOnly, Quick, Fix bool }
+
+// Check runs the gates on the working tree as it is. It commits nothing and
+// rolls nothing back. It returns no error if they pass, and an *event.Ending if not.
+func Check(ctx context.Context, o Options, selection Selection) error {
+	o.Config.Verify, o.Config.Baseline = true, "" // asked for by name, they run and are judged as they are
+	r := newRun(ctx, o)
+	r.selection = selection
+	defer r.close()
+	r.start(nil)
+	unlock, err := r.lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	defer r.Repo.HandBack()
+	if r.ledger, err = ledger.Open(r.State.Ledger()); err != nil {
+		return err
+	}
+	defer r.ledger.Close()
+
+	steps := []func() error{r.files.Hold}
+	if selection.Fix {
+		steps = append(steps, r.readPromptRules, r.checkAgent)
+	}
+	l, err := r.prepareVisit(steps...)
+	if err != nil {
+		return err
+	}
+	r.warnIfUnsealed()
+	r.noticef(event.Info, "What is written in the project while the gates run is saved and put back, so leave it alone until they end")
+	r.runBox(l, link.JobCheck, func(s *session) {
+		r.handleGates(s)
+		handle(r, s, link.Report, func(v link.Verdict, _ io.Reader) (link.None, error) {
+			r.emit(event.Conclude(event.StageCheck, v.Results))
+			r.end(r.checked(v.Results))
+			return link.None{}, nil
+		})
+	})
+	r.dropSetAside()
+	if err := r.files.PutBack(); err != nil || r.ending.Reason == event.GatesPassed {
+		return err
+	}
+	return r.ending
+}
+
+func (r *run) checked(results event.Results) *event.Ending {
+	switch failed := results.Blocking(); {
+	case failed != nil && r.selection.Fix:
+		return r.gatesFailed("still failing", failed, "what the agent did is in the working tree; mend the rest, or run this again")
+	case failed != nil:
+		return r.gatesFailed("the working tree is red", failed, "mend that, or let the agent try with `ralph-box gates --fix`")
+	case !slices.ContainsFunc(results, func(g event.GateFinished) bool { return !g.Skipped }):
+		return &event.Ending{
+			Reason: event.GatesFailed, Message: "no gate ran, so nothing has been checked",
+			Fix: "name one with --gate test=CMD, or under gates: in .ralph/config.yaml",
+		}
+	default:
+		return &event.Ending{Reason: event.GatesPassed, Message: "the gates pass"}
+	}
+}

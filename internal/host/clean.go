@@ -1,0 +1,86 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/ralph-box/ralph-box/internal/config"
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/git"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/mounts"
+)
+
+// maxCleanRuns bounds the round of failing, repairing and failing again.
+const maxCleanRuns = 3
+
+// owesCleanRun reports accepted work, of this run or an earlier one, that no
+// clean box has passed yet.
+func (r *run) owesCleanRun() (bool, error) {
+	if !r.Config.Verify || r.Config.CleanRun == config.CleanNever {
+		return false, nil
+	}
+	return r.ledger.OwesCleanRun()
+}
+
+// beforeEnding returns the ending that a run gets once its work has been tried
+// in a clean box, or nil if there is a repair to do first.
+func (r *run) beforeEnding(ending *event.Ending) (*event.Ending, error) {
+	if owed, err := r.owesCleanRun(); err != nil || !owed {
+		return ending, err
+	}
+	verdict, err := r.cleanRun()
+	if err != nil {
+		return nil, err
+	}
+	switch failed := verdict.Results.Blocking(); {
+	case failed == nil:
+		return ending, r.ledger.SetOwesCleanRun(false)
+	case r.cleanRuns < maxCleanRuns && r.totals.Iterations < r.maxIterations():
+		r.repair = &link.Repair{Stage: event.StageClean, Failed: failed}
+		return nil, nil
+	default:
+		return r.failsWhenClean(failed), nil
+	}
+}
+
+func (r *run) failsWhenClean(failed event.Results) *event.Ending {
+	return r.gatesFailed(fmt.Sprintf("the commit %s fails in a clean box", git.Short(r.head.Commit)), failed,
+		"it needs something that is not committed, such as an ignored file or an edited dependency; "+
+			"mend that or run again, or if that is intended pass --clean-run never")
+}
+
+// cleanRun runs the gates on the last commit in a box that has nothing an agent
+// could write: no mount of the project, no installed dependency and no cache.
+func (r *run) cleanRun() (verdict link.Verdict, err error) {
+	r.cleanRuns++
+	r.noticef(event.Info, "Checking %s in a clean box", git.Short(r.head.Commit))
+	l := r.container(mounts.Copy(fmt.Sprint(r.id, "-", r.cleanRuns)), r.cleanRuns)
+	if r.engine == nil {
+		dir := folder.Dir(r.State.Temp().Path("clean"))
+		defer func() { _ = dir.Remove() }()
+		l = launch{start: startUnsealed, dir: dir.Path("project"), View: unsealedView(dir.Path("box/git"), dir.Path("history"))}
+		if err := os.MkdirAll(l.dir, 0o700); err != nil {
+			return verdict, err
+		}
+	}
+
+	reported := false
+	r.runBox(l, link.JobClean, func(s *session) {
+		link.Clone.Handle(s.Server, func(out io.Writer) error { return r.Repo.Pack(r.stopping, r.head.Commit, out) })
+		link.Extras.Handle(s.Server, r.workspace(r.survey.Rules).PackExtras)
+		link.Log.HandleUpload(s.Server, r.keepLog)
+		link.Propose.Handle(s.Server, func(link.Edits) (link.Ruling, error) { return link.Ruling{Files: r.given}, nil })
+		link.Report.Handle(s.Server, func(v link.Verdict) (link.None, error) {
+			verdict, reported = v, true
+			return link.None{}, nil
+		})
+	})
+	if !reported {
+		return verdict, errors.New("the clean box gave no verdict")
+	}
+	return verdict, nil
+}

@@ -1,0 +1,126 @@
+package judge
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/ralph-box/ralph-box/internal/detect"
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/gate"
+	"github.com/ralph-box/ralph-box/internal/worktree"
+	"github.com/ralph-box/ralph-box/loop/internal/gates"
+)
+
+// An installation is an install step that has succeeded.
+type installation struct {
+	detect.Install
+	stamp string // of the files as it left them
+}
+
+// stamp changes when an install step has to run again.
+func (j *Judge) stamp(step detect.Install) string {
+	sum := sha256.New()
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(step.Inputs, step.Locks)))) {
+		if f, err := j.Workspace.Dir.Open(name, os.O_RDONLY); err == nil {
+			fmt.Fprintln(sum, name)
+			_, _ = io.Copy(sum, f)
+			f.Close()
+		}
+	}
+	entries, _ := os.ReadDir(j.Workspace.Dir.Path(step.Folder))
+	return fmt.Sprintf("%x %t", sum.Sum(nil), len(entries) > 0)
+}
+
+// Prepare installs the dependencies of files that no agent has changed, unless
+// that has been done. The files stay as they are.
+func (j *Judge) Prepare(ctx context.Context, stage event.Stage, files *worktree.Snapshot) (Verdict, error) {
+	h := j.hear(ctx, stage, files)
+	if err := h.prepare(); err != nil || h.failing() {
+		return h.conclude(err)
+	}
+	return h.Verdict, nil
+}
+
+// prepare looks at the work and installs for it. A lock file that the install
+// step brings up to date is part of an attempt, and of nothing else.
+func (h *hearing) prepare() error {
+	if _, err := h.look(h.Work); err != nil {
+		return err
+	}
+	failed, err := h.install(h.stage, h.project.Installs, h.Work)
+	h.results = append(h.results, failed...)
+	return err
+}
+
+// install returns the steps that failed.
+func (h *hearing) install(stage event.Stage, steps []detect.Install, files *worktree.Snapshot) (failed []gates.Result, err error) {
+	for _, step := range steps {
+		key := step.Dir + "\x00" + step.Command
+		if h.installed[key].stamp == h.stamp(step) {
+			continue
+		}
+		delete(h.installed, key)
+		job := gates.Job{Gate: gate.Gate{Name: gate.Install, Dir: step.Dir, Command: step.Command, Optional: h.Skip}, Stage: stage, OwnHome: !h.Runner.Sealed}
+		if stage == event.StageClean {
+			job.Command = step.Frozen
+		}
+		var result gates.Result
+		if err := h.start([]gates.Job{job}, files, func(r gates.Result) { result = r }); err != nil {
+			return nil, err
+		}
+		h.Box.Emit(result.GateFinished)
+
+		if stage == event.StageAttempt {
+			touched := slices.ContainsFunc(step.Inputs, func(name string) bool { return slices.Contains(h.changed, name) })
+			_, err = h.keepOnly(func(name string) bool { return touched && slices.Contains(step.Locks, name) })
+			files = h.Work
+		} else {
+			_, err = h.putBack(files)
+		}
+		switch {
+		case err != nil:
+			return nil, err
+		case !result.Passed:
+			failed = append(failed, result)
+		case h.installed == nil:
+			h.installed = map[string]installation{key: {step, h.stamp(step)}}
+		default:
+			h.installed[key] = installation{step, h.stamp(step)}
+		}
+	}
+	return failed, nil
+}
+
+// NoteManifests is for just before a rollback. Where the agent has changed a
+// manifest it may have installed for it, and the step has to run again.
+func (j *Judge) NoteManifests() {
+	for key, done := range j.installed {
+		if done.stamp != j.stamp(done.Install) {
+			delete(j.installed, key)
+		}
+	}
+}
+
+// Uninstall throws away what the install steps fetched, since the agent may
+// have changed it. Outside a box those folders are the user's, and stay.
+func (j *Judge) Uninstall() error {
+	j.installed = nil
+	for _, step := range j.project.Installs {
+		if info, err := os.Lstat(j.Workspace.Dir.Path(step.Folder)); err != nil || !info.IsDir() || step.Folder == "" || !j.Runner.Sealed {
+			continue
+		}
+		tree, err := j.Workspace.Tree(j.Lasting, j.Box.Base())
+		if err == nil && !tree.HasFolder(step.Folder) {
+			err = folder.Dir(j.Workspace.Dir.Path(step.Folder)).Empty()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

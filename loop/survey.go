@@ -1,0 +1,109 @@
+package loop
+
+import (
+	"context"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/gate"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/worktree"
+	"github.com/ralph-box/ralph-box/loop/internal/judge"
+)
+
+// survey readies the files as it finds them, and runs the gates on them. The
+// caller closes the verdict's snapshot.
+func (l *loop) survey(ctx context.Context, stage event.Stage) (judge.Verdict, error) {
+	files, err := l.workspace.Take(l.linked, l.base)
+	if err != nil {
+		return judge.Verdict{}, err
+	}
+	installed, err := l.judge.Prepare(ctx, stage, files)
+	if err == nil {
+		err = l.startInit(ctx)
+	}
+	if err != nil || installed.Results.Blocking() != nil || l.Checks.Skip {
+		return installed, err
+	}
+	if l.fromInit != nil {
+		files.Close()
+		if files, err = l.workspace.Take(l.linked, l.base); err != nil {
+			return judge.Verdict{}, err
+		}
+	}
+	return l.judge.Survey(ctx, stage, files)
+}
+
+// reportOn tells the host how the gates end on the base commit.
+func (l *loop) reportOn(ctx context.Context, stage event.Stage) error {
+	verdict, err := l.survey(ctx, stage)
+	verdict.Work.Close()
+	if err == nil {
+		_, err = link.Report.Do(l.host, verdict.Verdict)
+	}
+	return err
+}
+
+// checkOut fills the workspace of a box that has no mount of the project.
+func (l *loop) checkOut() error {
+	if err := link.Clone.Do(l.host, func(pack io.Reader) error { return l.workspace.CheckOut(l.linked, l.Base, pack) }); err != nil {
+		return err
+	}
+	return link.Extras.Do(l.host, l.workspace.UnpackExtras)
+}
+
+// check runs the gates on the working tree, and lets agents mend what fails.
+// Whatever they do stays in the tree.
+func (l *loop) check(ctx context.Context) error {
+	verdict, err := l.survey(ctx, event.StageCheck)
+	found := verdict.Work
+	defer found.Close()
+	if err == nil && l.Mend && verdict.Results.Blocking() != nil {
+		verdict.Verdict, err = l.mend(ctx, found, verdict.Verdict)
+	}
+	if err == nil {
+		_, err = link.Report.Do(l.host, verdict.Verdict)
+	}
+	return err
+}
+
+func (l *loop) mend(ctx context.Context, found *worktree.Snapshot, verdict link.Verdict) (_ link.Verdict, err error) {
+	if found.Tree != l.base.Tree {
+		if err := l.keeper(event.WhyBeforeFix)(found); err != nil {
+			return verdict, err
+		}
+	}
+	retry := func() (link.Verdict, error) {
+		work, err := l.workspace.TakeToKeep(l.linked, l.base)
+		if err != nil {
+			return verdict, err
+		}
+		defer work.Close()
+		next, err := l.judge.Try(ctx, judge.Attempt{Before: found, Work: work})
+		next.Work.Close()
+		return next.Verdict, err
+	}
+	// A formatter costs less than an agent.
+	if l.Checks.AutoFix && slices.ContainsFunc(verdict.Results.Blocking(), func(r event.GateFinished) bool { return gate.KindOf(r.Gate) == gate.Format }) {
+		verdict, err = retry()
+	}
+
+	it := &iteration{loop: l, began: time.Now(), attempts: l.FixAttempts, task: link.Task{Iteration: 1, Feature: plan.Repair()}}
+	for it.attempt = 1; err == nil && it.attempt <= it.attempts && verdict.Results.Blocking() != nil; it.attempt++ {
+		it.task.Repair = &link.Repair{Stage: event.StageCheck, Failed: verdict.Results.Blocking()}
+		if err := l.lend(l.base); err != nil {
+			return verdict, err
+		}
+		stopped, agentErr := it.runAgent(ctx, nil)
+		if agentErr != nil {
+			return verdict, agentErr
+		}
+		if verdict, err = retry(); stopped != nil {
+			break
+		}
+	}
+	return verdict, err
+}

@@ -1,0 +1,116 @@
+package loop
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"os/exec"
+	"path"
+	"slices"
+
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/registry"
+	"github.com/ralph-box/ralph-box/loop/internal/gates"
+	"github.com/ralph-box/ralph-box/loop/internal/proc"
+)
+
+const cargoHome = ".cargo"
+
+// caches are the folders, below a home, that install steps, agents and gates
+// share. Each has its usual name, so that without a box they are the user's.
+var caches = []struct{ variable, folder string }{
+	{"XDG_CACHE_HOME", ".cache"},
+	{"GOPATH", "go"},
+	{"npm_config_cache", ".npm"},
+	{"YARN_GLOBAL_FOLDER", ".yarn/berry"},
+	{"BUN_INSTALL_CACHE_DIR", ".bun/install/cache"},
+	{"CARGO_HOME", cargoHome},
+}
+
+// toolVariables keep package managers and compilers working under a new HOME.
+func (l *loop) toolVariables(env []string) []string {
+	// Python would take two versions of a file for one if they have the same
+	// size and were written in the same second.
+	variables := []string{"PYTHONDONTWRITEBYTECODE=1"}
+	for _, cache := range caches {
+		if l.Cache != "" && (l.Sealed || proc.Getenv(env, cache.variable) == "") {
+			variables = append(variables, cache.variable+"="+path.Join(l.Cache, cache.folder))
+		}
+	}
+	if _, err := exec.LookPath("pnpm"); err == nil && l.Sealed { // or it keeps its store in the project
+		store := path.Join(l.Cache, "pnpm")
+		variables = append(variables, "npm_config_store_dir="+store, "pnpm_config_store_dir="+store)
+	}
+	return variables
+}
+
+// connect opens the way to the package registries, through the host's proxy at
+// address. It is called before anything of the project's has run.
+func (l *loop) connect(env []string, address string) (variables []string, err error) {
+	var defaults []registry.Registry
+	if l.AskTools {
+		defaults = registry.Defaults(l.linked, env)
+	}
+	if l.network, err = link.Connect.Do(l.host, defaults); err != nil {
+		return nil, err
+	}
+	// The relays last as long as the box.
+	if _, err := registry.RelayLoopback(l.network.Registries, address); err != nil {
+		return nil, err
+	}
+	own, _ := os.ReadFile(cmp.Or(proc.Getenv(env, "SSL_CERT_FILE"), "/etc/ssl/certs/ca-certificates.crt"))
+	l.bundle = folder.File{Name: "ca-certificates.crt", Data: slices.Concat(own, []byte("\n"), l.network.Certificates)}
+	bundlePath := path.Join(l.Cache, l.bundle.Name)
+	return slices.Concat(registry.ProxyVariables("http://"+address, bundlePath), registry.Variables(l.network.Registries)), nil
+}
+
+// furnish gives a home the settings for the user's registries, and puts right
+// the shared files that an agent may have removed or rewritten.
+func (l *loop) furnish(home folder.Dir) error {
+	if !l.Sealed {
+		return nil
+	}
+	cache := folder.Dir(l.Cache)
+	err := os.MkdirAll(l.Cache, 0o755)
+	// Cargo keeps settings and programs beside its cache, and either could pass any test.
+	for _, name := range []string{"config", "config.toml", "bin"} {
+		err = errors.Join(err, cache.Delete(path.Join(cargoHome, name)))
+	}
+	for name, data := range registry.Files(l.network.Registries) {
+		dir := home
+		if name == registry.CargoFile {
+			dir = cache
+		}
+		err = errors.Join(err, dir.Restore(folder.File{Name: name, Data: data}))
+	}
+	return errors.Join(err, cache.Restore(l.bundle))
+}
+
+// seedCache fills an empty cache with what the image has built already.
+func (l *loop) seedCache() {
+	if _, err := os.Lstat(path.Join(l.Cache, ".cache")); err != nil && l.Sealed {
+		_ = os.CopyFS(l.Cache, os.DirFS(imageNotes.Path("seed"))) // most images have none
+	}
+}
+
+// distrustDependencies is for after a clean box has failed where this one passed.
+func (l *loop) distrustDependencies() error {
+	if l.Sealed {
+		if err := folder.Dir(l.Cache).Empty(); err != nil {
+			return err
+		}
+	}
+	l.seedCache()
+	return l.judge.Uninstall()
+}
+
+// path is the PATH with every program that the install steps brought.
+func (l *loop) path() string {
+	project := l.judge.Project()
+	bin := slices.Clone(project.Bin)
+	for _, g := range project.Gates {
+		bin = append(bin, slices.DeleteFunc(slices.Clone(g.Bin), func(dir string) bool { return slices.Contains(bin, dir) })...)
+	}
+	return gates.PathWith(l.env, folder.Dir(l.Dir), bin)
+}
