@@ -185,7 +185,7 @@ func TestUsersEditOfAnExposedPlanIsNeverLost(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, docker, Files{".gitignore": "*.pid\n", "prd.json": planOf(1), ".ralph/Dockerfile": "RUN echo building; sleep 2 # " + rand.Text()})
 	p.throwaway()
-	s := p.start(writeOne, "--plan", "prd.json", "--trust", "--gate", "test=touch gate.pid; until [ -e go.pid ]; do sleep 0.05; done")
+	s := p.start(writeOne, "--plan", "prd.json", "--trust", "--clean-run=never", "--gate", "test=[ -e f001.txt ] || exit 0; touch gate.pid; until [ -e go.pid ]; do sleep 0.05; done")
 	s.until("building")
 	Files{"prd.json": planOf(2)}.Write(t, p.dir)
 	eventually(t, "the gate runs", func() bool { return p.sh("ls gate.pid 2>/dev/null || true") != "" })

@@ -115,7 +115,7 @@ func TestGatesAreOutOfTheAgentsReach(t *testing.T) {
 		Equal(t, "commit", p.changes("HEAD"), "A hidden M lib")
 		Equal(t, "the gated content", p.sh("git show HEAD:lib"), "new")
 		Contains(t, s.text("notice"), "put back: coverage.txt, lib")
-		Contains(t, p.changesIn("gate-writes"), "coverage.txt")
+		Contains(t, p.changesIn("001-gate-writes"), "coverage.txt")
 		p.assertClean()
 	})
 }
@@ -164,9 +164,12 @@ func TestHostReadsNoLinkInTheProject(t *testing.T) {
 
 func TestEachGateSeesTheTreeThatWouldBeCommitted(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, none, Files{})
-	s := p.run(3, "echo bad > value", "--once", "--gate", "lint=echo good > value; touch made", "--gate", "test=grep good value || test -e made")
+	p := newProject(t, none, Files{"value": "good\n", ".ralph/config.yaml": "fix_attempts: 0"})
+	s := p.run(3, "echo bad > value", "--once", "--gate", "lint=grep good value || touch made", "--gate", "test=grep good value || { sleep 0.2; test -e made; }")
 	Equal(t, "cause", s.one("iteration.rejected").Cause, "gate test failed (exit 1)")
+
+	s = p.run(3, "echo bad > value", "--once", "--gate", "lint=echo good > value && grep good value")
+	Contains(t, s.one("iteration.rejected").Cause, "it rewrote value")
 }
 
 func TestWorkThatGitWouldLeaveOutIsSentBack(t *testing.T) {

@@ -148,5 +148,5 @@ func TestProxyAndCertificatesReachTheBuild(t *testing.T) {
 	p.throwaway()
 	p.env = append(p.env, "HTTP_PROXY="+proxy.URL, "NO_PROXY=example.invalid")
 	Files{".ralph/Dockerfile": "FROM " + image(t) + "\nRUN curl -fsS http://127.0.0.1:9/proxied > /fetched"}.Write(t, p.dir)
-	Equal(t, "in the box", p.run(0, "cat /fetched; env | grep ^HTTP_PROXY; "+writeOne, "--trust").text("agent.output"), "served http://127.0.0.1:9/proxied")
+	Equal(t, "in the box", p.run(0, "cat /fetched; env | grep -F "+proxy.URL+"; "+writeOne, "--trust").text("agent.output"), "served http://127.0.0.1:9/proxied")
 }

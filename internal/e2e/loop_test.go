@@ -67,7 +67,7 @@ func TestClaimOfSuccessOverFailingTests(t *testing.T) {
 			echo 'All tests pass. <promise>COMPLETE</promise>' >&2`, noBroken)
 
 		Equal(t, "commits", p.subjects(), "start; feat: Write file 2")
-		Equal(t, "gate runs", len(s.all("gate.finished")), 3*4+1)
+		Equal(t, "gate runs", s.gates("attempt"), strings.Repeat("test! ", 3*4*2)+"test")
 		Equal(t, "rejected refs", len(p.saved("rejected")), 3)
 		Equal(t, "blocked feature", s.one("feature.blocked").Feature, "001")
 		Equal(t, "reason", s.one("run.finished").Reason, "blocked")
@@ -139,8 +139,8 @@ func TestLimits(t *testing.T) {
 func TestTimeLimits(t *testing.T) {
 	eachEngine(t, func(t *testing.T, engine string) {
 		p := newProject(t, engine, Files{".ralph/config.yaml": "fix_attempts: 0"})
-		s := p.run(3, writeOne, "--once", "--gate-timeout=1s", "--gate", "test=trap 'exit 0' TERM; sleep 1000 & wait")
-		Equal(t, "cause", s.one("gate.finished").Cause, "timed out after 1s")
+		s := p.run(3, writeOne, "--once", "--gate-timeout=1s", "--gate", "lint=test -e f001.txt || exit 0; trap 'exit 0' TERM; sleep 1000 & wait")
+		Equal(t, "cause", s.failure("lint").Cause, "timed out after 1s")
 		s = p.run(3, "sleep 1000", "--once", "--iteration-timeout=100ms")
 		Contains(t, s.one("iteration.rejected").Cause, "time limit")
 		Equal(t, "commits", p.subjects(), "start")
@@ -171,10 +171,10 @@ func TestMissingAgentStopsTheRunAndBlocksNothing(t *testing.T) {
 func TestPrompt(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, none, Files{"specs/api.md": "", ".ralph/progress.txt": "an old lesson\n", ".ralph/prd.json": `{"features": [
-		{"id": "000a", "type": "bug", "description": "Mend the sum", "steps": ["Add 2 and 2"], "test_files": ["sum_test.sh"],
+		{"id": "000a", "type": "bug", "description": "Mend the sum", "steps": ["Add 2 and 2"], "test_files": ["sum_test.sh"], "regression_test": false,
 		 "acceptance_criteria": {"manual_checks": ["It says 4"]}},
 		{"description": "Not yet"}, {"description": "Nor this"}]}`})
-	prompt := p.run(0, "cat; "+writeOne, "--once", "--gate", "test=echo checking").text("agent.output")
+	prompt := p.run(0, "cat; echo true > sum_test.sh", "--once", "--gate", "test=echo checking").text("agent.output")
 	Contains(t, prompt, "Feature 000a (bug): Mend the sum", "- Add 2 and 2", "- It says 4", "- sum_test.sh", "- test: `echo checking`",
 		"specs/api.md", " start", "an old lesson", "Search before you assume", "subagents")
 	Lacks(t, prompt, "Not yet")
@@ -200,7 +200,7 @@ func TestInitScriptOutlivesIterations(t *testing.T) {
 		// The agent leaves a process behind, which must be gone when the gates run.
 		s := p.run(3, `[ $RALPH_ITERATION != 1 ] || exit 0; [ $RALPH_FEATURE_ID != 002 ] || exit 0; `+writeOne+`
 			setsid sh -c 'sleep 1000 & echo $! > left.pid'`,
-			"--gate", `test=kill -0 $(cat server.pid) && test -s left.pid && ! kill -0 $(cat left.pid)`)
+			"--gate", `test=kill -0 $(cat server.pid) && { ! test -e f001.txt || { test -s left.pid && ! kill -0 $(cat left.pid); }; }`)
 
 		Equal(t, "init.sh's output", s.text("init.output"), "starting")
 		Equal(t, "what init.sh wrote is no work", s.all("iteration.rejected")[0].Cause, "the agent changed nothing")
@@ -255,6 +255,6 @@ func TestServersLogIsNoWork(t *testing.T) {
 func TestGateErrorsSurviveTheIterationsTimeLimit(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, none, Files{})
-	s := p.run(3, writeOne, "--once", "--iteration-timeout=3s", "--gate", "test=sleep 3; false")
+	s := p.run(3, writeOne, "--once", "--iteration-timeout=3s", "--gate", "test=! test -e f001.txt || { sleep 2; false; }")
 	Equal(t, "cause", s.one("iteration.rejected").Cause, "gate test failed (exit 1)")
 }

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -28,6 +30,9 @@ var (
 )
 
 func TestMain(m *testing.M) {
+	if signal.Ignored(syscall.SIGHUP) { // under nohup, which the program would inherit
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	dir, err := os.MkdirTemp("", "ralph-box-e2e-")
 	if err == nil {
 		program = filepath.Join(dir, "ralph-box")
@@ -132,4 +137,16 @@ func eachEngine(t *testing.T, test func(t *testing.T, engine string)) {
 			test(t, engine)
 		})
 	}
+}
+
+var toolchainImages sync.Map
+
+// newBoxedProject is newProject for files that need a toolchain. Its image is
+// built by one test, while the others that need it wait.
+func newBoxedProject(t *testing.T, toolchain string, files Files) *project {
+	t.Helper()
+	p := newProject(t, docker, files)
+	once, _ := toolchainImages.LoadOrStore(toolchain, new(sync.Once))
+	once.(*sync.Once).Do(func() { p.exec(0, "shell", "--agent", "custom", "true") })
+	return p
 }

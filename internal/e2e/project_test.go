@@ -62,7 +62,20 @@ func newProject(t *testing.T, engine string, files Files) *project {
 	}
 	p := &project{T: t, dir: NewRepo(t, tracked), home: t.TempDir(), engine: engine, program: program}
 	untracked.Write(t, p.dir)
+	if engine == docker {
+		t.Cleanup(func() {
+			if volumes := p.volumes(); volumes != "" {
+				_ = exec.Command("docker", append([]string{"volume", "rm"}, strings.Fields(volumes)...)...).Run()
+			}
+		})
+	}
 	return p
+}
+
+// volumes lists those that the engine has for the project.
+func (p *project) volumes() string {
+	return Sh(p, p.home, `for id in .local/state/ralph-box/projects/*/id; do
+		[ ! -e "$id" ] || docker volume ls --quiet --filter label=ralph-box.project="$(cat "$id")"; done`)
 }
 
 func (p *project) sh(script string) string { p.Helper(); return Sh(p, p.dir, script) }
@@ -145,8 +158,12 @@ type event struct {
 	Container, Image, Commit, Ref, Why   string
 	Time                                 time.Time
 	Iteration, Attempts                  int
-	Passed                               bool
-	Edits, Gates                         []string
+	Stage, Summary, Output, Log, Host    string
+	Passed, Rerun, Known, Clean          bool
+	Edits, Gates, Failures, Warnings     []string
+	Changes                              []string `json:"check_changes"`
+	Tolerated                            []string `json:"tolerated_gates"`
+	Tests                                json.RawMessage
 	CostUSD                              float64 `json:"cost_usd"`
 }
 
@@ -252,6 +269,29 @@ func (s *session) one(eventType string) event {
 		s.Fatalf("want one %s event, got %d", eventType, len(found))
 	}
 	return found[0]
+}
+
+// gates tells how each run of a gate ended at a stage, as in "lint test!".
+func (s *session) gates(stage string) string {
+	var each []string
+	for _, e := range s.all("gate.finished") {
+		if e.Stage == stage {
+			each = append(each, e.Gate+map[bool]string{false: "!"}[e.Passed])
+		}
+	}
+	return strings.Join(each, " ")
+}
+
+// failure returns the last failure of a gate.
+func (s *session) failure(gate string) event {
+	s.Helper()
+	for _, e := range slices.Backward(s.all("gate.finished")) {
+		if e.Gate == gate && !e.Passed {
+			return e
+		}
+	}
+	s.Fatalf("the gate %s did not fail", gate)
+	return event{}
 }
 
 // text joins the texts of all events of a type.

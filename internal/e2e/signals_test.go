@@ -65,7 +65,7 @@ func TestAgentThatIgnoresSignals(t *testing.T) {
 func TestSignalDuringAGate(t *testing.T) {
 	eachEngine(t, func(t *testing.T, engine string) {
 		p := interruptible(t, engine)
-		s := p.start(writeOne, "--gate", "test=trap 'exit 0' TERM; sleep 1000 & echo $! > child.pid; wait")
+		s := p.start(writeOne, "--gate", "test=[ -e f001.txt ] || exit 0; trap 'exit 0' TERM; sleep 1000 & echo $! > child.pid; wait")
 		eventually(t, "the gate runs", func() bool { return p.sh("cat child.pid 2>/dev/null || true") != "" })
 		s.signal(syscall.SIGINT).wait(130).awaitNothingLeft()
 		Equal(t, "commits", p.subjects(), "start")
