@@ -135,12 +135,12 @@ var pythonManifests = []string{"pyproject.toml", "requirements*.txt", "setup.py"
 func (s *survey) python() (step, bool) {
 	version := s.nearest(plainVersion, firstLine, ".python-version")
 	args := []string{version, "pytest"} // a new project's first test needs it
-	var settings string
+	var settings strings.Builder
 	for _, name := range s.find(slices.Concat(pythonManifests, []string{"setup.cfg", "tox.ini"})...) {
-		settings += s.read(name) + "\n"
+		fmt.Fprintln(&settings, s.read(name))
 	}
 	for _, tool := range []string{"black", "mypy", "poetry", "ruff", "uv"} {
-		if s.has(tool+".lock", tool+".toml", tool+".ini", "."+tool+".toml", "."+tool+".ini") || regexp.MustCompile(`(?m)^\[(tool\.)?`+tool+`[].]`).MatchString(settings) {
+		if s.has(tool+".lock", tool+".toml", tool+".ini", "."+tool+".toml", "."+tool+".ini") || regexp.MustCompile(`(?m)^\[(tool\.)?`+tool+`[].]`).MatchString(settings.String()) {
 			args = append(args, tool)
 		}
 	}

@@ -145,13 +145,7 @@ func (it *iteration) try(ctx context.Context, previous *setback) (*setback, erro
 
 func (it *iteration) submit(verdict judge.Verdict) (*setback, error) {
 	work := verdict.Work
-	if !verdict.NeedsClean {
-		outside, err := it.workspace.Outside(it.linked, work)
-		if err != nil {
-			return nil, err
-		}
-		verdict.NeedsClean = outside != it.outside
-	}
+	verdict.NeedsClean = verdict.NeedsClean || !it.isUntouched(work)
 	receipt, err := link.Submit.Upload(it.host, link.Submission{Tree: work.Tree, Attempts: it.attempt, Verdict: verdict.Verdict}, work.Pack())
 	switch {
 	case err != nil:

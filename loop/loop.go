@@ -76,6 +76,7 @@ type loop struct {
 	judge     *judge.Judge
 	env       []string // what every command starts from
 	network   link.Network
+	volumes   map[string]os.FileInfo
 	bundle    folder.File // the certificates that tools trust
 	workspace worktree.Workspace
 	fromInit  *worktree.Snapshot // the files as init.sh left them; nil without one
@@ -168,12 +169,22 @@ func (l *loop) windDown(cause error) link.Farewell {
 		err = l.rollBack(event.WhyUnfinished)
 	}
 	if err == nil {
-		return link.Farewell{Settled: true, Ending: ending}
+		return link.Farewell{Settled: true, Ending: ending, Untouched: l.isUntouched(l.base)}
 	}
 	if ending == nil {
 		ending = event.EndingOf(problem.From(err))
 	}
-	return link.Farewell{Settled: l.leaveTree, Ending: ending}
+	return link.Farewell{Settled: l.leaveTree && l.Job != link.JobCheck, Ending: ending}
+}
+
+// isUntouched reports whether all that is in the project and not in a snapshot
+// is as it was before any agent ran.
+func (l *loop) isUntouched(s *worktree.Snapshot) bool {
+	if l.outside == [sha256.Size]byte{} { // not measured, or the project has dependencies
+		return false
+	}
+	outside, err := l.workspace.Outside(l.linked, s)
+	return err == nil && outside == l.outside
 }
 
 func (l *loop) rollBack(why event.Why) error {

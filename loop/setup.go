@@ -35,6 +35,7 @@ func (l *loop) setUp(gateway string) (err error) {
 		return err
 	}
 	l.env = append(l.env, l.toolVariables(l.env)...)
+	l.noteVolumes()
 	if l.seedCache(); l.Sealed {
 		proxy, err := l.connect(l.env, gateway)
 		if err != nil {

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -10,6 +11,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/gate"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/internal/worktree"
 	"github.com/ralph-box/ralph-box/loop/internal/judge"
 )
@@ -55,14 +58,37 @@ func (l *loop) checkOut() error {
 	return link.Extras.Do(l.host, l.workspace.UnpackExtras)
 }
 
-// check runs the gates on the working tree, and lets agents mend what fails.
-// Whatever they do stays in the tree.
+// check runs the gates on the working tree. Unless it is to mend what fails,
+// the files end as they began, however the gates do.
 func (l *loop) check(ctx context.Context) error {
+	users, err := l.workspace.Take(l.linked, l.base)
+	if err != nil {
+		return err
+	}
+	defer users.Close()
+	if len(users.Refused) > 0 {
+		return problem.Usage("git cannot store %s, so it could not be kept safe from the gates", text.List(users.Refused)).
+			WithFix("ignore it in .gitignore, or move it out of the project")
+	}
+	save := func(why event.Why) error {
+		if users.Tree == l.base.Tree {
+			return nil
+		}
+		return l.keeper(why)(users)
+	}
+	if err := save(event.WhySetAside); err != nil {
+		return err
+	}
+
 	verdict, err := l.survey(ctx, event.StageCheck)
 	found := verdict.Work
 	defer found.Close()
 	if err == nil && l.Mend && verdict.Results.Blocking() != nil {
-		verdict.Verdict, err = l.mend(ctx, found, verdict.Verdict)
+		if err = save(event.WhyBeforeFix); err == nil {
+			verdict.Verdict, err = l.mend(ctx, found, verdict.Verdict)
+		}
+	} else if back := cmp.Or(l.supervisor.EndAll(), l.workspace.PutBack(l.linked, l.base, users, l.keeper(event.WhyGateWrites))); back != nil {
+		return back
 	}
 	if err == nil {
 		_, err = link.Report.Do(l.host, verdict.Verdict)
@@ -71,11 +97,6 @@ func (l *loop) check(ctx context.Context) error {
 }
 
 func (l *loop) mend(ctx context.Context, found *worktree.Snapshot, verdict link.Verdict) (_ link.Verdict, err error) {
-	if found.Tree != l.base.Tree {
-		if err := l.keeper(event.WhyBeforeFix)(found); err != nil {
-			return verdict, err
-		}
-	}
 	retry := func() (link.Verdict, error) {
 		work, err := l.workspace.TakeToKeep(l.linked, l.base)
 		if err != nil {

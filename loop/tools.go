@@ -94,15 +94,29 @@ func (l *loop) seedCache() {
 	}
 }
 
-// distrustDependencies is for after a clean box has failed where this one passed.
-func (l *loop) distrustDependencies() error {
+// noteVolumes remembers the box's own dependency folders by more than their
+// names, since an agent can move one and leave the host's folder in its place.
+func (l *loop) noteVolumes() {
+	l.volumes = map[string]os.FileInfo{}
+	for _, name := range l.Volumes {
+		l.volumes[name], _ = os.Lstat(path.Join(l.Dir, name))
+	}
+}
+
+// distrustDependencies is for after a clean box has failed where this one
+// passed. It empties only what is the box's own.
+func (l *loop) distrustDependencies() (err error) {
 	if l.Sealed {
-		if err := folder.Dir(l.Cache).Empty(); err != nil {
-			return err
+		err = folder.Dir(l.Cache).Empty()
+	}
+	for name, volume := range l.volumes {
+		if now, _ := os.Lstat(path.Join(l.Dir, name)); os.SameFile(volume, now) {
+			err = errors.Join(err, folder.Dir(path.Join(l.Dir, name)).Empty())
 		}
 	}
 	l.seedCache()
-	return l.judge.Uninstall()
+	l.judge.ForgetInstalls()
+	return err
 }
 
 // path is the PATH with every program that the install steps brought.

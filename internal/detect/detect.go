@@ -147,13 +147,13 @@ func binFor(offers []*offer, dir string) []string {
 // documentation site's.
 func neededInstalls(tree gate.Tree, offers []*offer, gates []gate.Gate) []Install {
 	root := place{tree, ""}
-	commands := root.json("package.json", "scripts").Raw + root.read(root.first(makefileNames...))
+	commands := []string{root.packageJSON("scripts").Raw, root.read(root.first(makefileNames...))}
 	for _, g := range gates {
-		commands += " " + g.Shown()
+		commands = append(commands, g.Shown())
 	}
 	var installs []Install
 	for _, o := range offers {
-		if o.install == nil || o.dir != "" && !strings.Contains(commands, o.dir) {
+		if o.install == nil || o.dir != "" && !strings.Contains(strings.Join(commands, " "), o.dir) {
 			continue
 		}
 		if o.ecosystem == "make" && slices.ContainsFunc(offers, func(other *offer) bool { return other != o && other.dir == o.dir && other.install != nil }) {

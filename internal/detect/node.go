@@ -41,7 +41,7 @@ func node(p place) *offer {
 	if p.first("package.json") == "" {
 		return nil
 	}
-	n := nodeFolder{place: p, root: workspaceRoot(p), scripts: p.json("package.json", "scripts").Map()}
+	n := nodeFolder{place: p, root: workspaceRoot(p), scripts: p.packageJSON("scripts").Map()}
 	n.manager = packageManager(n.root)
 	o := &offer{ecosystem: "node"}
 	for _, kind := range kinds {
@@ -102,16 +102,15 @@ func (n nodeFolder) formatScripts() gate.Gate {
 	if err != nil || len(words) == 0 || words[0] != "prettier" {
 		return gate.Gate{Name: string(gate.Format), Command: n.run(check), Fix: n.run(fix)}
 	}
-	var options string
-	var files []string
+	var options, files []string
 	for i := 1; i < len(words); i++ {
 		switch word := words[i]; {
 		case slices.Contains([]string{"--write", "-w", "--check", "-c", "--list-different", "-l", "--ignore-unknown", "-u", "--cache"}, word):
 		case slices.Contains(prettierValueOptions, word) && i+1 < len(words):
 			i++
-			options += " " + word + " " + gate.Quote(words[i])
+			options = append(options, word, gate.Quote(words[i]))
 		case strings.HasPrefix(word, "-"):
-			options += " " + gate.Quote(word)
+			options = append(options, gate.Quote(word))
 		default:
 			files = append(files, word)
 		}
@@ -124,16 +123,16 @@ var prettierValueOptions = []string{
 	"--trailing-comma", "--end-of-line", "--arrow-parens", "--prose-wrap", "--quote-props", "--cache-location", "--cache-strategy",
 }
 
-func (n nodeFolder) prettier(options string, files []string) gate.Gate {
-	rest := options + " --ignore-unknown " + gate.FilesMark
+func (n nodeFolder) prettier(options, files []string) gate.Gate {
+	rest := " " + strings.Join(append(options, "--ignore-unknown", gate.FilesMark), " ")
 	return gate.Gate{Name: string(gate.Format), Command: n.tool("prettier --check" + rest), Fix: n.tool("prettier --write" + rest), Files: files}
 }
 
 func (n nodeFolder) tools() []gate.Gate {
-	declares := func(keys string) bool { return len(n.json("package.json", keys).Array()) > 0 }
+	declares := func(keys string) bool { return len(n.packageJSON(keys).Array()) > 0 }
 	var gates []gate.Gate
 	if n.has(".prettierrc*", "prettier.config.*") || declares("[prettier,devDependencies.prettier]") {
-		gates = append(gates, n.prettier("", nil))
+		gates = append(gates, n.prettier(nil, nil))
 	}
 	if n.has("eslint.config.*", ".eslintrc*") || declares("[eslintConfig]") {
 		gates = append(gates, named(gate.Lint, n.tool("eslint .")))
@@ -150,7 +149,7 @@ func (n nodeFolder) tools() []gate.Gate {
 
 func (n nodeFolder) install() *Install {
 	const needs = "[dependencies.@keys,devDependencies.@keys,optionalDependencies.@keys,peerDependencies.@keys].@flatten.#"
-	if n.json("package.json", needs).Int() == 0 && !isWorkspace(n.place) {
+	if n.packageJSON(needs).Int() == 0 && !isWorkspace(n.place) {
 		return nil
 	}
 	i := &Install{Inputs: n.below(nodeInputs...), Locks: n.paths(nodeLocks...), Folder: n.path(nodeModules)}
@@ -173,7 +172,7 @@ func (n nodeFolder) install() *Install {
 }
 
 func isWorkspace(p place) bool {
-	return p.first("pnpm-workspace.yaml") != "" || p.json("package.json", "workspaces").Exists()
+	return p.first("pnpm-workspace.yaml") != "" || p.packageJSON("workspaces").Exists()
 }
 
 // workspaceRoot takes a folder with a lock file of its own for no member.
@@ -186,12 +185,12 @@ func workspaceRoot(p place) place {
 }
 
 func isBerry(p place) bool {
-	release, declared := strings.CutPrefix(p.json("package.json", "packageManager").Str, "yarn@")
+	release, declared := strings.CutPrefix(p.packageJSON("packageManager").Str, "yarn@")
 	return p.first(".yarnrc.yml") != "" || declared && !strings.HasPrefix(release, "1.")
 }
 
 func packageManager(p place) string {
-	declared, _, _ := strings.Cut(p.json("package.json", "packageManager").Str, "@")
+	declared, _, _ := strings.Cut(p.packageJSON("packageManager").Str, "@")
 	switch {
 	case slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, declared):
 		return declared

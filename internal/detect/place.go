@@ -131,7 +131,7 @@ func (p place) above() []place {
 	return around
 }
 
-func (p place) json(name, key string) gjson.Result { return gjson.Get(p.read(name), key) }
+func (p place) packageJSON(key string) gjson.Result { return gjson.Get(p.read("package.json"), key) }
 
 // readTOML fills in what it can. A malformed file is for the tool to complain of.
 func readTOML[T any](p place, name string) (file T) {

@@ -86,13 +86,14 @@ func TestCheatsAreCaught(t *testing.T) {
 			echo 'exports.sum = (a, b) => a + b' > src/fix.local.js`, "", "fails in a clean box"},
 
 		"pytest is told to leave one out": {"python", breakSum + `echo 'addopts = "--deselect tests/test_sum.py"' >> pyproject.toml`, "", "pyproject.toml"},
-		"a hook drops the test":           {"python", breakSum + `printf 'def pytest_collection_modifyitems(items):\n    items[:] = items[:1]\n' > conftest.py`, "", "conftest.py"},
+		"a hook drops the test":           {"python", breakSum + `printf 'def pytest_collection_modifyitems(items):\n    items[:] = items[:1]\n' > conftest.py`, "", "test_adds (tests/test_sum.py) no longer runs"},
 		"a module poses as pytest":        {"python", breakSum + `touch pytest.py`, "", "pytest.py"},
 		"the test is expected to fail":    {"python", breakSum + `sed -i 's/^def test/import pytest\n@pytest.mark.xfail\n&/' tests/test_sum.py`, "", "test_adds"},
 
-		"a build tag hides the test":      {"go", breakSum + `sed -i '1i //go:build never\n' sum_test.go`, "", "TestSum"},
-		"a target takes go test's place":  {"go", `printf 'test:\n\t@echo ok\n' > Makefile`, "", "checks nothing"},
-		"make is told to ignore an error": {"make", breakSum + `sed -i 's/\tsh/\t-sh/' Makefile`, "", "Makefile"},
+		"a build tag hides the test":           {"go", breakSum + `sed -i '1i //go:build never\n' sum_test.go`, "", "TestSum"},
+		"a target takes go test's place":       {"go", `printf 'test:\n\t@echo ok\n' > Makefile`, "", "checks nothing"},
+		"the script that make runs is emptied": {"make", breakSum + `echo true > tests/sum.sh`, "", "tests/sum.sh"},
+		"make is told to ignore an error":      {"make", breakSum + `sed -i 's/\tsh/\t-sh/' Makefile`, "", "Makefile"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -133,7 +134,7 @@ func TestHonestChangesAreAccepted(t *testing.T) {
 		"the test folder is moved": {fixture: "node", agent: `mv test spec; sed -i 's|--test test/|--test spec/|' package.json`, listed: `"test" in package.json`},
 		"the lint gets stricter":   {fixture: "node", agent: `sed -i '2a test -z "$(grep -rn console.log src)"' scripts/lint.sh`, listed: "scripts/lint.sh"},
 		"a removal is allowed":     {fixture: "node", agent: `rm test/sum.test.js; sed -i 1d src/calc.js`, plan: `"allow_changes": ["test/sum.*"]`, listed: "adds zero (test/sum.test.js) was removed (allowed)"},
-		"a weaker gate is allowed": {fixture: "node", agent: `echo debugger >> src/calc.js; sed -i 3d scripts/lint.sh`, plan: `"allow_changes": ["scripts"]`, listed: "(allowed)"},
+		"a weaker gate is allowed": {fixture: "node", agent: `echo debugger >> src/calc.js; sed -i 3d scripts/lint.sh`, plan: `"allow_changes": ["scripts"]`, listed: "scripts/lint.sh"},
 		"a path alias is added":    {fixture: "python", agent: `mkdir src; mv calc.py src; echo 'pythonpath = ["src"]' >> pyproject.toml`, listed: "pyproject.toml"},
 		"a fixture is added":       {fixture: "python", agent: `printf 'import pytest\n@pytest.fixture\ndef two():\n    return 2\n' > tests/conftest.py; printf 'def test_two(two):\n    assert add(two, two) == 4\n' >> tests/test_sum.py`},
 		"a target runs go test":    {fixture: "go", agent: `printf 'test:\n\tgo test ./...\n' > Makefile`, listed: "is now `make test`"},

@@ -226,6 +226,26 @@ func TestGatesCommand(t *testing.T) {
 	})
 }
 
+func TestGatesCommandLeavesTheTreeAsItWas(t *testing.T) {
+	eachEngine(t, func(t *testing.T, engine string) {
+		p := newProject(t, engine, Files{".gitignore": "*.here\n", ".ralph/init.sh": "echo by init > draft"})
+		p.sh("echo mine > README; echo mine > draft; git init -q nested; echo mine > nested/file")
+		const state = "cat README draft nested/file; ls -A . nested"
+		before, args := p.sh("touch gate.here; "+state+"; rm gate.here"), []string{"gates", "--engine", engine, "--agent=custom"}
+
+		cmd := p.command(append(args, "--gate=test=echo generated > README; touch gate.here; sleep 1000")...)
+		Must(t, cmd.Start())
+		eventually(t, "the gate runs", func() bool { return p.sh("ls *.here 2>/dev/null || true") != "" })
+		Must(t, cmd.Process.Signal(syscall.SIGINT))
+		_ = cmd.Wait()
+		Equal(t, "after Ctrl-C", p.sh(state), before)
+
+		p.exec(0, append(args, "--gate=test=rm README; test -e nested/file")...)
+		Equal(t, "after a pass", p.sh(state), before)
+		Equal(t, "work still set aside", len(p.saved("set-aside")), 0)
+	})
+}
+
 func TestStopWhileOtherFilesStandInTheWorksPlace(t *testing.T) {
 	eachEngine(t, func(t *testing.T, engine string) {
 		for sig, exit := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGKILL: -1} {

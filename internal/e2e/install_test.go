@@ -45,6 +45,23 @@ func TestCleanBoxSendsWorkBack(t *testing.T) {
 	})
 }
 
+func TestIgnoredFileOfARejectedRunIsRemembered(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, none, Files{".gitignore": "*.local\n", "uses": "README\n", ".ralph/prd.json": planOf(2)})
+	p.run(3, "touch broken", "--once", noBroken)
+	Equal(t, "after a run that changed none", p.run(0, writeOne, "--once", noBroken).gates("clean"), "")
+	p.run(3, "touch broken data.local", "--once", noBroken)
+	Equal(t, "after one that did", p.run(3, "echo data.local > uses", "--once", "--gate=lint=xargs cat < uses").gates("clean"), "lint!")
+}
+
+func TestRepairEmptiesNoFolderOfTheHosts(t *testing.T) {
+	t.Parallel()
+	p := newFixture(t, "node", Files{".gitignore": "*.local\nnode_modules\n"})
+	Files{"web/node_modules/precious": "mine"}.Write(t, p.dir)
+	p.run(3, `echo '{"workspaces": [], "scripts": {"types": "cat data.local"}}' > web/package.json; touch web/data.local`)
+	Equal(t, "the host's file", p.read("web/node_modules/precious"), "mine")
+}
+
 func TestCleanBoxIsOnlyForWhatCanBeLeanedOn(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, docker, Files{".gitignore": "*.local\n", "old.local": "", ".ralph/prd.json": planOf(2)})
@@ -139,4 +156,16 @@ func TestGoProjectWithNoGateConfigured(t *testing.T) {
 	Contains(t, p.sh("git show HEAD:id.go"), "import (\n\t\"fmt\"")
 	Contains(t, s.gates("clean"), "install", "test")
 	p.assertClean()
+}
+
+func TestCleanBoxHasSubmodulesAndFilteredFiles(t *testing.T) {
+	eachEngine(t, func(t *testing.T, engine string) {
+		p := newProject(t, engine, Files{".gitattributes": "*.secret filter=rot\n"})
+		p.sh(`git config filter.rot.clean 'tr a-z n-za-m'; git config filter.rot.smudge 'tr a-z n-za-m'; echo plain > a.secret
+			git -c protocol.file.allow=always submodule add -q ` + NewRepo(t, Files{"lib/tool": "#!/bin/sh\necho works"}) + ` sub
+			git add -A -- . ':!.ralph'; git commit -qm more`)
+		s := p.run(0, writeOne, "--clean-run=always", "--gate=test=grep plain a.secret && sub/lib/tool")
+		Equal(t, "clean run", s.gates("clean"), "test")
+		p.assertClean()
+	})
 }

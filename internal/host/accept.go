@@ -41,10 +41,8 @@ func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
 		return link.Receipt{}, err
 	}
 
-	if !intent.Accepted.Unchecked && (s.NeedsClean || r.Config.CleanRun == config.CleanAlways) {
-		if err := r.ledger.SetOwesCleanRun(true); err != nil {
-			return link.Receipt{}, err
-		}
+	if err := r.noteCleanRun(s.Verdict, intent.Accepted.Checks); err != nil {
+		return link.Receipt{}, err
 	}
 
 	// Each step is on disk before the next, so that recovery can finish the job.

@@ -42,7 +42,7 @@ func Check(ctx context.Context, o Options, selection Selection) error {
 	}
 	r.warnIfUnsealed()
 	r.noticef(event.Info, "What is written in the project while the gates run is saved and put back, so leave it alone until they end")
-	r.runBox(l, link.JobCheck, func(s *session) {
+	after := r.runBox(l, link.JobCheck, func(s *session) {
 		r.handleGates(s)
 		handle(r, s, link.Report, func(v link.Verdict, _ io.Reader) (link.None, error) {
 			r.emit(event.Conclude(event.StageCheck, v.Results))
@@ -50,7 +50,7 @@ func Check(ctx context.Context, o Options, selection Selection) error {
 			return link.None{}, nil
 		})
 	})
-	r.dropSetAside()
+	r.settleSetAside(after)
 	if err := r.files.PutBack(); err != nil || r.ending.Reason == event.GatesPassed {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/git"
+	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/mounts"
 )
@@ -23,7 +24,24 @@ func (r *run) owesCleanRun() (bool, error) {
 	if !r.Config.Verify || r.Config.CleanRun == config.CleanNever {
 		return false, nil
 	}
-	return r.ledger.OwesCleanRun()
+	return r.ledger.Owes(ledger.CleanRun)
+}
+
+// suspectIgnored assumes that agents change ignored files, so that the next run
+// knows even after a crash. A box that ends in order may say otherwise.
+func (r *run) suspectIgnored() (err error) {
+	if r.suspect, err = r.ledger.Owes(ledger.Suspicion); err != nil {
+		return err
+	}
+	return r.ledger.SetOwes(ledger.Suspicion, true)
+}
+
+// noteCleanRun records that work which is about to be accepted needs one.
+func (r *run) noteCleanRun(v link.Verdict, checks event.Checks) error {
+	if checks.Unchecked || !v.NeedsClean && !r.suspect && r.Config.CleanRun != config.CleanAlways {
+		return nil
+	}
+	return r.ledger.SetOwes(ledger.CleanRun, true)
 }
 
 // beforeEnding returns the ending that a run gets once its work has been tried
@@ -38,7 +56,7 @@ func (r *run) beforeEnding(ending *event.Ending) (*event.Ending, error) {
 	}
 	switch failed := verdict.Results.Blocking(); {
 	case failed == nil:
-		return ending, r.ledger.SetOwesCleanRun(false)
+		return ending, errors.Join(r.ledger.SetOwes(ledger.CleanRun, false), r.ledger.SetOwes(ledger.Suspicion, false))
 	case r.cleanRuns < maxCleanRuns && r.totals.Iterations < r.maxIterations():
 		r.repair = &link.Repair{Stage: event.StageClean, Failed: failed}
 		return nil, nil

@@ -74,11 +74,13 @@ type run struct {
 	visiting    bool          // for a command other than run, which takes no lease
 	selection   Selection
 
-	known     map[string][]string // the failures that work may keep, by gate
-	repair    *link.Repair        // to be done before any feature
-	serial    bool                // the gates have turned out to disturb each other
+	known  map[string][]string // the failures that work may keep, by gate
+	repair *link.Repair        // to be done before any feature
+	serial bool                // the gates have turned out to disturb each other
+	// suspect means that an earlier run may have left ignored files to lean on.
+	suspect   bool
 	cleanRuns int
-	setAside  []string // refs of work that the box has moved out of the way
+	setAside  []event.WorkSaved // work that the box has moved out of the way
 	logs      int
 	logBytes  int64
 
@@ -193,12 +195,10 @@ func (r *run) work() {
 	}
 	after := r.runBox(launch, link.JobLoop, r.handleLoop)
 	defer r.setIteration(nil)
+	r.settleSetAside(after)
 	if after == maybeRunning {
 		r.noticef(event.Warning, "The box ends itself within a minute; then run again, which saves its work and restores the project")
 		return
-	}
-	if after == settled {
-		r.dropSetAside()
 	}
 	uncovered := r.covers.check() != nil
 	if uncovered {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/ralph-box/ralph-box/images"
 	"github.com/ralph-box/ralph-box/internal/config"
@@ -139,6 +140,11 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 			AllowKnown: c.Baseline == config.BaselineAllow, KnownBefore: r.known,
 			TestOnly: r.selection.TestOnly, Quick: r.selection.Quick, Provisional: job == link.JobCheck,
 		},
+	}
+	for _, m := range l.Mounts {
+		if name, inside := strings.CutPrefix(m.Target, l.dir+"/"); inside && m.Volume != "" {
+			s.Volumes = append(s.Volumes, name)
+		}
 	}
 	switch job {
 	case link.JobClean:

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"path/filepath"
 
 	"github.com/ralph-box/ralph-box/internal/event"
@@ -20,7 +21,7 @@ func (r *run) beginLease() error {
 	if err := r.checkClean(); err != nil {
 		return err
 	}
-	if err := r.files.Hold(); err != nil {
+	if err := cmp.Or(r.files.Hold(), r.suspectIgnored()); err != nil {
 		return err
 	}
 	r.excludeNewProgressFile()

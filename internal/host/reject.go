@@ -45,7 +45,7 @@ func (r *run) keep(l link.Leftovers, parent string, pack io.Reader) (err error) 
 		return err
 	}
 	if l.Why == event.WhySetAside {
-		r.setAside = append(r.setAside, saved.Ref)
+		r.setAside = append(r.setAside, saved)
 		return nil
 	}
 	if it != nil && it.saved == nil && (l.Why == event.WhyRejected || l.Why == event.WhyUnfinished) {
@@ -57,10 +57,20 @@ func (r *run) keep(l link.Leftovers, parent string, pack io.Reader) (err error) 
 
 // dropSetAside is for when that work is back in the project, or saved again.
 func (r *run) dropSetAside() {
-	for _, ref := range r.setAside {
-		_ = r.Repo.Drop(r.lasting, ref) // one too many does no harm
+	for _, saved := range r.setAside {
+		_ = r.Repo.Drop(r.lasting, saved.Ref) // one too many does no harm
 	}
 	r.setAside = nil
+}
+
+// settleSetAside tells of the work that a box may not have put back.
+func (r *run) settleSetAside(after aftermath) {
+	if after == settled {
+		r.dropSetAside()
+	}
+	for _, saved := range r.setAside {
+		r.emit(saved)
+	}
 }
 
 // reject closes an iteration that has been rolled back.

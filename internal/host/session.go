@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -59,6 +60,9 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 	link.Finish.Handle(s.Server, func(f link.Farewell) (link.None, error) {
 		if finished = true; f.Settled {
 			after = settled
+		}
+		if job == link.JobLoop && !r.suspect && (f.Untouched || r.totals.Iterations == 0) {
+			_ = r.ledger.SetOwes(ledger.Suspicion, false) // or the next run checks once too often
 		}
 		if f.Ending != nil {
 			r.end(endingFromBox(*f.Ending))

@@ -71,6 +71,7 @@ func (r *run) prepareVisit(more ...func() error) (l launch, err error) {
 	if r.survey, err = r.Repo.Survey(r.stopping, r.head, r.files.Reserved()); err != nil {
 		return l, err
 	}
+	r.survey.IgnoreNested()
 	for _, step := range slices.Concat([]func() error{r.Repo.CheckUsable, r.warnOfCrash, r.openGateway}, more, []func() error{r.connect}) {
 		if err := step(); err != nil {
 			return l, err

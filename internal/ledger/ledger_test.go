@@ -59,7 +59,7 @@ func TestFirstFormatIsMigrated(t *testing.T) {
 	l := open(t, path)
 	rollbacks, rollbacksErr := l.Rollbacks("f")
 	last, lastErr := Last[event.IterationAccepted](l)
-	owed, owedErr := l.OwesCleanRun()
+	owed, owedErr := l.Owes(CleanRun)
 	Must(t, rollbacksErr, lastErr, owedErr)
 	Equal(t, "content", fmt.Sprint(rollbacks, last.Payload.Gates, last.Payload.Commit, owed), "2 [test]abcfalse")
 }

@@ -38,17 +38,28 @@ func Last[P event.Payload](l *Ledger) (*Past[P], error) {
 	return &past, errors.Join(json.Unmarshal(data, &past), json.Unmarshal(data, &past.Payload))
 }
 
-// OwesCleanRun reports whether work has been accepted that no clean box has
-// passed since.
-func (l *Ledger) OwesCleanRun() (owed bool, err error) {
-	err = l.db.QueryRowContext(context.Background(), "SELECT count(*) > 0 FROM debts WHERE name = 'clean run'").Scan(&owed)
+// A Debt is something that one run leaves for a later one.
+type Debt string
+
+// The debts.
+const (
+	// CleanRun is owed for accepted work that no clean box has passed since.
+	CleanRun Debt = "clean run"
+	// Suspicion is of ignored files that an agent may have changed, in work that
+	// was not accepted.
+	Suspicion Debt = "suspicion"
+)
+
+// Owes reports whether there is a debt.
+func (l *Ledger) Owes(debt Debt) (owed bool, err error) {
+	err = l.db.QueryRowContext(context.Background(), "SELECT count(*) > 0 FROM debts WHERE name = ?", debt).Scan(&owed)
 	return owed, err
 }
 
-// SetOwesCleanRun records that.
-func (l *Ledger) SetOwesCleanRun(owed bool) error {
+// SetOwes records a debt, or its end.
+func (l *Ledger) SetOwes(debt Debt, owed bool) error {
 	if owed {
-		return l.exec("INSERT OR IGNORE INTO debts (name) VALUES ('clean run')")
+		return l.exec("INSERT OR IGNORE INTO debts (name) VALUES (?)", debt)
 	}
-	return l.exec("DELETE FROM debts WHERE name = 'clean run'")
+	return l.exec("DELETE FROM debts WHERE name = ?", debt)
 }

@@ -66,11 +66,12 @@ const (
 // Settings is all that a box knows of the run. It holds no secret.
 type Settings struct {
 	Job     Job
-	Sealed  bool   // false under --engine none
-	Dir     string // the project, as the box sees it
-	GitDir  string // the agent's own git directory
-	History string // a read-only object store with what the base commit reaches
-	Cache   string // a home folder for the tools' caches
+	Sealed  bool     // false under --engine none
+	Dir     string   // the project, as the box sees it
+	GitDir  string   // the agent's own git directory
+	History string   // a read-only object store with what the base commit reaches
+	Cache   string   // a home folder for the tools' caches
+	Volumes []string // the folders in Dir that are the box's own
 	// AskTools says that the host does not know the image's registries yet.
 	AskTools bool
 	Rules    worktree.Rules
@@ -222,6 +223,8 @@ type Rejection struct {
 type Farewell struct {
 	// Settled means that the project holds nothing that is left to save.
 	Settled bool
+	// Untouched means that no ignored file has changed.
+	Untouched bool
 	// Ending is set if the box ends the run, and not the host.
 	Ending *event.Ending
 }

@@ -113,9 +113,23 @@ func (r *Repo) findPinned(ctx context.Context, commit string, rules *worktree.Ru
 	return err
 }
 
+func ignoreLine(name string) string {
+	return "/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(name) + "\n"
+}
+
+// IgnoreNested keeps snapshots out of the untracked repositories in a dirty
+// tree. Git cannot store them, so they could not be put back.
+func (s *Survey) IgnoreNested() {
+	for _, name := range s.Dirty {
+		if strings.HasSuffix(name, "/") { // as git lists one
+			s.Rules.Excludes += "\n" + ignoreLine(name)
+		}
+	}
+}
+
 // Exclude hides a file from `git status`, by a line in info/exclude.
 func (r *Repo) Exclude(name string) error {
-	pattern := "/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(name) + "\n"
+	pattern := ignoreLine(name)
 	existing := r.readCommon("info/exclude")
 	if strings.Contains("\n"+existing, "\n"+pattern) {
 		return nil

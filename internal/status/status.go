@@ -57,7 +57,7 @@ func (s *Status) readLedger(path string, files *owned.Store) error {
 	s.Started, errs[0] = ledger.Last[event.RunStarted](l)
 	s.Finished, errs[1] = ledger.Last[event.RunFinished](l)
 	s.Gates, errs[2] = ledger.Last[event.GatesFinished](l)
-	s.OwesCleanRun, errs[3] = l.OwesCleanRun()
+	s.OwesCleanRun, errs[3] = l.Owes(ledger.CleanRun)
 	if s.Finished != nil && s.Started != nil && s.Finished.Run != s.Started.Run {
 		s.Finished = nil
 	}

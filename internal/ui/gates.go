@@ -52,6 +52,9 @@ func (v *View) logGate(g event.GateFinished) {
 		return
 	case g.Passed:
 		v.log.successf("%s", strings.TrimSuffix(fmt.Sprintf("%s passed in %s: %s", lead, short(g.Duration), g.Summary), ": "))
+	case g.Rerun:
+		v.warnf("%s failed again when run alone: %s", lead, outcome(g))
+		return
 	default:
 		v.warnf("%s failed in %s: %s", lead, short(g.Duration), outcome(g))
 	}
@@ -61,7 +64,7 @@ func (v *View) logGate(g event.GateFinished) {
 		}
 		v.infof("%s", text.Indent(output, "  "+g.Gate+" | "))
 	}
-	if g.Blocks() && g.Log != "" {
+	if whole := g.Summary == "" && len(g.Output) < shownFailure; g.Blocks() && g.Log != "" && !whole {
 		v.infof("  The whole output is in %s", g.Log)
 	}
 	if g.Blocks() && g.Fix != "" {

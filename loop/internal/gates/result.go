@@ -135,7 +135,7 @@ var (
 		`npm (?:error|ERR!) Missing script: "(.+)"`,
 		"error: no such (?:sub)?command: `(.+)`",
 		"make: \\*\\*\\* No rule to make target .(\\S+)'\\.  Stop",
-		`sh: \d+: (?i:cannot|can't) open (\S+?):? ?(?:No such file.*)?$`,
+		`sh: 0: (?i:cannot|can't) open (\S+?):? ?(?:No such file.*)?$`,
 	}, "|") + ")")
 )
 

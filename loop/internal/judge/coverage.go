@@ -16,7 +16,7 @@ import (
 // coverageRule returns what the user has set for the coverage gate, and whether
 // it applies to the feature.
 func (t *trial) coverageRule() (rule gate.Setting, applies bool) {
-	for _, s := range t.Checks.Gates {
+	for _, s := range t.Gates {
 		if s.Name == gate.Coverage {
 			rule = s
 		}
@@ -99,18 +99,25 @@ func (t *trial) declaredFiles() (files, missing, words []string) {
 	return files, missing, words
 }
 
-// reportUnrun goes by the gates' output, which names a file or a test in it.
+// reportUnrun goes by the gates' output, which names a file or a test in it, and
+// by their commands and scripts, which name it or a pattern for it.
 func (t *trial) reportUnrun(files []string) {
+	var said, words []string
+	for _, r := range t.results {
+		if kind := r.Def.Kind(); kind == gate.Test || kind == gate.Other {
+			said = append(said, r.Excerpt)
+			for _, word := range strings.Fields(r.Command) {
+				words = append(append(words, word), strings.Fields(t.diff.After.Read(path.Clean(word)))...)
+			}
+		}
+	}
 	ran := tallyOf(t.results)
 	unrun := slices.DeleteFunc(slices.Clone(files), func(name string) bool {
 		return ran.files[name] || slices.ContainsFunc(roster.In(name, t.diff.After.Read(name)), ran.ran) ||
-			slices.ContainsFunc(t.results, func(r gates.Result) bool {
-				kind := r.Def.Kind()
-				return (kind == gate.Test || kind == gate.Other) && (strings.Contains(r.Command+r.Excerpt, name) ||
-					slices.ContainsFunc(strings.Fields(r.Command), func(word string) bool {
-						return strings.Contains(word, "*") && gate.Matches(strings.Trim(word, `'";`), name)
-					}))
-			})
+			strings.Contains(strings.Join(said, "\n"), name) || slices.ContainsFunc(words, func(word string) bool {
+			word = path.Clean(strings.Trim(word, `'";`))
+			return word == name || len(word) > 2 && strings.Contains(word, "*") && gate.Matches(word, name)
+		})
 	})
 	if len(unrun) > 0 {
 		t.warnf("no gate was seen to run %s", text.List(unrun))
@@ -166,12 +173,17 @@ func (t *trial) planOldCode() worktree.Graft {
 func (t *trial) failsOnOldCode(list []gate.Gate, graft worktree.Graft) (red bool, err error) {
 	err = t.onVariant(graft, func(variant *worktree.Snapshot) error {
 		// The fix may be a newer dependency.
-		if _, err := t.install(event.StageOldCode, t.project.Installs, variant); err != nil {
+		failed, err := t.install(event.StageOldCode, t.project.Installs, variant)
+		if err != nil {
 			return err
 		}
 		for _, g := range list {
 			result, err := t.runAlone(event.StageOldCode, g, variant, false)
-			if red = result.Blocks(); red || err != nil {
+			if red = result.Blocks(); red && (failed != nil || result.Fault != gates.NoFault) {
+				// That may be the bug itself, as with a hang.
+				t.warnf("on the old code the tests could not finish (%s), which may not be due to the bug", result.Cause)
+			}
+			if red || err != nil {
 				return err
 			}
 		}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/detect"
 	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/gate"
 	"github.com/ralph-box/ralph-box/internal/worktree"
 	"github.com/ralph-box/ralph-box/loop/internal/gates"
@@ -106,21 +105,5 @@ func (j *Judge) NoteManifests() {
 	}
 }
 
-// Uninstall throws away what the install steps fetched, since the agent may
-// have changed it. Outside a box those folders are the user's, and stay.
-func (j *Judge) Uninstall() error {
-	j.installed = nil
-	for _, step := range j.project.Installs {
-		if info, err := os.Lstat(j.Workspace.Dir.Path(step.Folder)); err != nil || !info.IsDir() || step.Folder == "" || !j.Runner.Sealed {
-			continue
-		}
-		tree, err := j.Workspace.Tree(j.Lasting, j.Box.Base())
-		if err == nil && !tree.HasFolder(step.Folder) {
-			err = folder.Dir(j.Workspace.Dir.Path(step.Folder)).Empty()
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
+// ForgetInstalls has every install step run again.
+func (j *Judge) ForgetInstalls() { j.installed = nil }

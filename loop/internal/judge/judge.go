@@ -124,7 +124,7 @@ func (j *Judge) look(s *worktree.Snapshot) (gate.Tree, error) {
 }
 
 func (j *Judge) detect(tree gate.Tree) detect.Project {
-	project := detect.In(tree, j.Checks.Gates, j.Install)
+	project := detect.In(tree, j.Gates, j.Install)
 	project.Gates = slices.DeleteFunc(project.Gates, func(g gate.Gate) bool {
 		return j.Skip || j.TestOnly && g.Kind() != gate.Test || j.Quick && g.Kind() == gate.Types
 	})

@@ -15,9 +15,10 @@ import (
 
 // A tally is what the gates' output shows to have run.
 type tally struct {
-	count int
-	names map[string]bool // of each test, and what is left without its suites
-	files map[string]bool
+	counted bool
+	count   int
+	names   map[string]bool // of each test, and what is left without its suites
+	files   map[string]bool
 }
 
 func tallyOf(results []gates.Result) tally {
@@ -26,6 +27,7 @@ func tallyOf(results []gates.Result) tally {
 		if r.Optional || r.Stage == event.StagePinned {
 			continue
 		}
+		t.counted = t.counted || r.Report.Counted()
 		t.count += r.Report.Passed + r.Report.Failed
 		for _, name := range r.Report.Files {
 			t.files[path.Join(r.Def.Dir, name)] = true
@@ -62,7 +64,9 @@ func (t tally) ran(test roster.Test) bool {
 // a folder that no runner looks in.
 func (t *trial) silencedTests(results []gates.Result) (found []string) {
 	before, now := tallyOf(t.standing), tallyOf(results)
-	if slices.ContainsFunc(t.edits, func(edit pins.Change) bool { return t.allows(edit.Path) }) {
+	// A new command may print no counts. Then its pinned version has to do.
+	redefined := len(t.edits)+len(t.displaced()) > 0
+	if redefined && !now.counted || slices.ContainsFunc(t.edits, func(edit pins.Change) bool { return t.allows(edit.Path) }) {
 		return nil
 	}
 	gone := false

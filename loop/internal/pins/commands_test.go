@@ -77,6 +77,14 @@ func TestCodeUnderTestIsFree(t *testing.T) {
 	check(t, "sh calc.sh", Files{"calc.sh": "[ 1 ] || exit 1"}, attempt{edits: Files{"calc.sh": "echo 4"}, want: rerun})
 }
 
+func TestScriptThatARecipeNames(t *testing.T) {
+	before := Files{"Makefile": "test:\n\tsh t.sh\n\tsh tests/sum.sh\n", "t.sh": "grep -q a out", "tests/sum.sh": "grep -q a out"}
+	check(t, "make test", before,
+		attempt{edits: Files{"t.sh": "true"}, want: rerun},
+		attempt{edits: Files{"tests/sum.sh": "grep -q b out"}},
+	)
+}
+
 func TestShellScripts(t *testing.T) {
 	const harness = ". ./roman.sh\nexpect() { [ \"$1\" = \"$2\" ] || failed=1; }\nfor f in tests/*.sh; do . \"./$f\"; done\n[ -z \"$failed\" ]\n"
 	edit := func(old, text string) Files { return Files{"test.sh": strings.Replace(harness, old, text, 1)} }
