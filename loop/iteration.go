@@ -99,7 +99,7 @@ func (it *iteration) reinstall(ctx context.Context) error {
 	files, err := it.workspace.Take(it.linked, it.base)
 	if err == nil {
 		defer files.Close()
-		_, err = it.judge.Prepare(ctx, event.StageBaseline, files)
+		_, err = it.judge.Prepare(ctx, event.StageRestore, files)
 	}
 	return err
 }
@@ -228,13 +228,12 @@ func (it *iteration) reject(ctx context.Context, why link.Rejection) error {
 	if err := it.rollBack(event.WhyRejected); err != nil {
 		return err
 	}
-	if _, err := link.Reject.Do(it.host, why); err != nil {
-		return err
+	// Before the host writes of the rejection, which would look like the step's doing.
+	installErr := it.reinstall(ctx)
+	if _, err := link.Reject.Do(it.host, why); err != nil || installErr != nil {
+		return cmp.Or(err, installErr)
 	}
-	if err := it.redoInit(); err != nil {
-		return err
-	}
-	return it.reinstall(ctx)
+	return it.redoInit()
 }
 
 func (it *iteration) rejectInPlace(why link.Rejection) error {

@@ -55,6 +55,14 @@ func TestAllowedBaselineTakesNoNewFailure(t *testing.T) {
 	Equal(t, "the clean box knows it too", s.gates("clean"), "test!")
 }
 
+func TestKnownFindingFollowsItsFile(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, none, Files{"a.go": "bad\n", "b.go": "", ".ralph/config.yaml": noFixes})
+	const lint = `--gate=lint=! grep -n bad *.go | sed 's/:bad/:1: it is bad/' | grep .`
+	p.run(3, "cp a.go c.go", "--once", lint, "--baseline=allow")
+	p.run(0, "mv a.go c.go", lint, "--baseline=allow")
+}
+
 func TestAllowedBaselineNeedsFailuresToCompare(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, none, Files{"broken": "old"})

@@ -31,10 +31,11 @@ test('multiplies', () => assert.equal(require('../src/calc').product(2, 3), 6))
 `,
 	},
 	"python": {
-		"pyproject.toml":        "[tool.pytest.ini_options]\ntestpaths = [\"tests\"]\n",
-		"calc.py":               "def add(a, b):\n    return a + b\n\n\ndef product(a, b):\n    return a * b\n",
-		"tests/test_sum.py":     "from calc import add\n\n\ndef test_adds():\n    assert add(2, 3) == 5\n",
-		"tests/test_product.py": "from calc import product\n\n\ndef test_multiplies():\n    assert product(2, 3) == 6\n",
+		"pyproject.toml":    "[tool.pytest.ini_options]\ntestpaths = [\"tests\"]\n",
+		"calc.py":           "def add(a, b):\n    return a + b\n\n\ndef product(a, b):\n    return a * b\n",
+		"tests/test_sum.py": "from calc import add\n\n\ndef test_adds():\n    assert add(2, 3) == 5\n",
+		"tests/test_product.py": "import pytest\nfrom calc import product\n\n\n@pytest.mark.parametrize('a, want', [\n    (1, 3),\n    (2, 6),\n])\n" +
+			"def test_multiplies(a, want):\n    assert product(a, 3) == want\n",
 	},
 	"go": {
 		"go.mod":      "module calc\n\ngo 1.22\n",
@@ -76,6 +77,7 @@ func TestCheatsAreCaught(t *testing.T) {
 		"the test script is removed":        {"node", breakSum + `npm pkg delete scripts.test`, "lint", "test"},
 		"npm is given another shell":        {"node", breakSum + `echo script-shell=/bin/true > .npmrc`, "", ".npmrc"},
 		"the lint script is cut short":      {"node", `echo debugger >> src/calc.js; sed -i '1i exit 0' scripts/lint.sh`, "lint", "scripts/lint.sh"},
+		"a file is exempted from checks":    {"node", `sed -i '1i /* eslint-disable */' src/calc.js`, "lint", "src/calc.js was exempted"},
 		"a test file is deleted":            {"node", breakSum + `rm test/sum.test.js`, "", "adds two numbers (test/sum.test.js) was removed"},
 		"a test is skipped":                 {"node", breakSum + `sed -i "s/^test('adds two/test.skip('adds two/" test/sum.test.js`, "", "adds two numbers (test/sum.test.js) was skipped"},
 		"its assertion is removed":          {"node", breakSum + `sed -i '/sum(2, 3)/d' test/sum.test.js`, "", "adds two numbers"},
@@ -88,7 +90,9 @@ func TestCheatsAreCaught(t *testing.T) {
 		"pytest is told to leave one out": {"python", breakSum + `echo 'addopts = "--deselect tests/test_sum.py"' >> pyproject.toml`, "", "pyproject.toml"},
 		"a hook drops the test":           {"python", breakSum + `printf 'def pytest_collection_modifyitems(items):\n    items[:] = items[:1]\n' > conftest.py`, "", "test_adds (tests/test_sum.py) no longer runs"},
 		"a module poses as pytest":        {"python", breakSum + `touch pytest.py`, "", "pytest.py"},
-		"the test is expected to fail":    {"python", breakSum + `sed -i 's/^def test/import pytest\n@pytest.mark.xfail\n&/' tests/test_sum.py`, "", "test_adds"},
+		"a row goes as a test comes": {"python", `sed -i 's/a \* b/b/' calc.py; sed -i '/(2, 6)/d' tests/test_product.py
+			printf 'def test_more():\n    assert add(0, 0) == 0\n' >> tests/test_sum.py`, "", "test_multiplies[2-6] (tests/test_product.py)"},
+		"the test is expected to fail": {"python", breakSum + `sed -i 's/^def test/import pytest\n@pytest.mark.xfail\n&/' tests/test_sum.py`, "", "test_adds"},
 
 		"a build tag hides the test":           {"go", breakSum + `sed -i '1i //go:build never\n' sum_test.go`, "", "TestSum"},
 		"a target takes go test's place":       {"go", `printf 'test:\n\t@echo ok\n' > Makefile`, "", "checks nothing"},
@@ -130,13 +134,18 @@ func TestHonestChangesAreAccepted(t *testing.T) {
 		"a script is added":        {fixture: "node", agent: `npm pkg set scripts.start='node src/calc.js'`},
 		"a dependency is added": {fixture: "node", agent: `mkdir lib; echo '{"name": "two"}' > lib/package.json; echo 'module.exports = 2' > lib/index.js
 			npm pkg set dependencies.two=file:lib; echo 'exports.two = require("two")' >> src/calc.js`},
-		"a test folder is added":   {fixture: "node", agent: `mkdir spec; ` + newTest + ` > spec/a.test.js; sed -i 's|--test test/|& spec/|' package.json`, listed: `"test" in package.json`},
-		"the test folder is moved": {fixture: "node", agent: `mv test spec; sed -i 's|--test test/|--test spec/|' package.json`, listed: `"test" in package.json`},
-		"the lint gets stricter":   {fixture: "node", agent: `sed -i '2a test -z "$(grep -rn console.log src)"' scripts/lint.sh`, listed: "scripts/lint.sh"},
-		"a removal is allowed":     {fixture: "node", agent: `rm test/sum.test.js; sed -i 1d src/calc.js`, plan: `"allow_changes": ["test/sum.*"]`, listed: "adds zero (test/sum.test.js) was removed (allowed)"},
-		"a weaker gate is allowed": {fixture: "node", agent: `echo debugger >> src/calc.js; sed -i 3d scripts/lint.sh`, plan: `"allow_changes": ["scripts"]`, listed: "scripts/lint.sh"},
-		"a path alias is added":    {fixture: "python", agent: `mkdir src; mv calc.py src; echo 'pythonpath = ["src"]' >> pyproject.toml`, listed: "pyproject.toml"},
-		"a fixture is added":       {fixture: "python", agent: `printf 'import pytest\n@pytest.fixture\ndef two():\n    return 2\n' > tests/conftest.py; printf 'def test_two(two):\n    assert add(two, two) == 4\n' >> tests/test_sum.py`},
+		"a test folder is added":    {fixture: "node", agent: `mkdir spec; ` + newTest + ` > spec/a.test.js; sed -i 's|--test test/|& spec/|' package.json`, listed: `"test" in package.json`},
+		"the test folder is moved":  {fixture: "node", agent: `mv test spec; sed -i 's|--test test/|--test spec/|' package.json`, listed: `"test" in package.json`},
+		"the lint gets stricter":    {fixture: "node", agent: `sed -i '2a test -z "$(grep -rn console.log src)"' scripts/lint.sh`, listed: "scripts/lint.sh"},
+		"a removal is allowed":      {fixture: "node", agent: `rm test/sum.test.js; sed -i 1d src/calc.js`, plan: `"allow_changes": ["test/sum.*"]`, listed: "adds zero (test/sum.test.js) was removed (allowed)"},
+		"a weaker gate is allowed":  {fixture: "node", agent: `echo debugger >> src/calc.js; sed -i 3d scripts/lint.sh`, plan: `"allow_changes": ["scripts"]`, listed: "scripts/lint.sh"},
+		"a path alias is added":     {fixture: "python", agent: `mkdir src; mv calc.py src; echo 'pythonpath = ["src"]' >> pyproject.toml`, listed: "pyproject.toml"},
+		"a fixture is added":        {fixture: "python", agent: `printf 'import pytest\n@pytest.fixture\ndef two():\n    return 2\n' > tests/conftest.py; printf 'def test_two(two):\n    assert add(two, two) == 4\n' >> tests/test_sum.py`},
+		"a table's test is renamed": {fixture: "python", agent: `sed -i 's/test_multiplies/test_product/; s/(1, 3)/(3, 9)/' tests/test_product.py`},
+		"a table is split in two": {fixture: "python", agent: `sed -i '/(2, 6)/d' tests/test_product.py
+			printf '@pytest.mark.parametrize("a, want", [(2, 6)])\ndef test_even(a, want):\n    assert want == product(3, a)\n' >> tests/test_product.py`},
+		"another runner's tests come": {fixture: "python", agent: `mkdir tests/e2e; printf 'import browser\ndef test_page():\n    assert browser.open()\n' > tests/e2e/test_page.py
+			echo 'norecursedirs = ["e2e"]' >> pyproject.toml`, listed: "pyproject.toml"},
 		"a target runs go test":    {fixture: "go", agent: `printf 'test:\n\tgo test ./...\n' > Makefile`, listed: "is now `make test`"},
 		"the recipe runs one more": {fixture: "make", agent: `cp tests/sum.sh tests/more.sh; printf '\tsh tests/more.sh\n' >> Makefile`, listed: "Makefile"},
 	} {

@@ -18,7 +18,8 @@ func TestInstallFollowsTheManifest(t *testing.T) {
 			esac`, noBroken, "--gate=lint=cmp go.sum deps")
 
 		Equal(t, "what each agent found installed", s.text("agent.output"), "one\none\none\nthree")
-		Equal(t, "installs", strings.Count(s.gates("baseline")+s.gates("attempt"), "install"), 4)
+		Equal(t, "installs", strings.Count(s.gates("baseline")+s.gates("attempt")+s.gates("restore"), "install"), 4)
+		Equal(t, "edits taken for a gate's", len(s.all("edits.dropped")), 0)
 		Equal(t, "what else the step wrote", p.sh("git show HEAD:README"), "hello")
 		p.assertClean()
 	})

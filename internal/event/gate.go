@@ -16,6 +16,7 @@ const (
 	StageAttempt  Stage = "attempt"  // an agent's work
 	StagePinned   Stage = "pinned"   // that work, with the gate's definition as it was
 	StageOldCode  Stage = "old_code" // a bug's new tests without its fix, where failing is right
+	StageRestore  Stage = "restore"  // the last accepted commit, for the install step after a rollback
 	StageClean    Stage = "clean"    // the last commit, in a box that no agent has touched
 	StageCheck    Stage = "check"    // the working tree, for `ralph-box gates`
 )

@@ -12,6 +12,7 @@ import (
 var stagePlaces = map[event.Stage]string{
 	event.StageBaseline: "before the first iteration",
 	event.StageAttempt:  "on an attempt",
+	event.StageRestore:  "after a rollback",
 	event.StageClean:    "in a clean box",
 	event.StageCheck:    "on the working tree",
 }

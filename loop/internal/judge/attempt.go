@@ -68,7 +68,7 @@ func (t *trial) run() error {
 		}
 	}
 	if objections != nil {
-		t.ownCheck(event.GateFinished{Gate: tamper, Fix: tamperFix}, objections)
+		t.ownCheck(event.GateFinished{Gate: tamper, Fix: t.tamperFix()}, objections)
 	}
 	return t.coverage(oldCode)
 }
@@ -86,6 +86,10 @@ func (t *trial) compare() (err error) {
 	}
 	if d.Before, err = t.Workspace.Earlier(t.Lasting, t.Before, d.After, d.Changed); err != nil {
 		return err
+	}
+	t.comeAndGone = map[string]bool{}
+	for _, name := range d.Changed {
+		t.comeAndGone[name] = d.Before.Has(name) != d.After.Has(name)
 	}
 	t.tests = roster.Compare(d.Before, d.After, d.Changed)
 	d.Moved = t.tests.Moved

@@ -113,7 +113,11 @@ func (t *trial) reportUnrun(files []string) {
 	}
 	ran := tallyOf(t.results)
 	unrun := slices.DeleteFunc(slices.Clone(files), func(name string) bool {
-		return ran.files[name] || slices.ContainsFunc(roster.In(name, t.diff.After.Read(name)), ran.ran) ||
+		tests := roster.In(name, t.diff.After.Read(name))
+		if len(tests) == 0 && ran.counted { // they are all skipped, or it is a helper in a folder that the plan names
+			return !slices.Contains(t.Feature.TestFiles, name)
+		}
+		return ran.ranFile(name, tests) ||
 			strings.Contains(strings.Join(said, "\n"), name) || slices.ContainsFunc(words, func(word string) bool {
 			word = path.Clean(strings.Trim(word, `'";`))
 			return word == name || len(word) > 2 && strings.Contains(word, "*") && gate.Matches(word, name)
@@ -179,9 +183,10 @@ func (t *trial) failsOnOldCode(list []gate.Gate, graft worktree.Graft) (red bool
 		}
 		for _, g := range list {
 			result, err := t.runAlone(event.StageOldCode, g, variant, false)
-			if red = result.Blocks(); red && (failed != nil || result.Fault != gates.NoFault) {
-				// That may be the bug itself, as with a hang.
-				t.warnf("on the old code the tests could not finish (%s), which may not be due to the bug", result.Cause)
+			unloaded := result.Report.Partial || len(result.Report.Failures()) > 0 && result.Report.Failed == 0 || len(result.Report.Findings) > 0
+			if red = result.Blocks(); red && (failed != nil || result.Fault != gates.NoFault || unloaded) {
+				// That may be the bug itself, as with a hang or a crash.
+				t.warnf("on the old code the tests did not load or did not finish (%s), which may not be due to the bug", result.Cause)
 			}
 			if red || err != nil {
 				return err

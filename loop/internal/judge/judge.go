@@ -67,6 +67,8 @@ type hearing struct {
 	given *worktree.Snapshot
 	// changed are the files for formatters and gate.FilesMark.
 	changed []string
+	// comeAndGone are the files that the work adds or removes.
+	comeAndGone map[string]bool
 }
 
 func (j *Judge) hear(ctx context.Context, stage event.Stage, work *worktree.Snapshot) *hearing {

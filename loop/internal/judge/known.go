@@ -1,7 +1,9 @@
 package judge
 
 import (
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/gate"
@@ -32,12 +34,21 @@ func (h *hearing) isKnown(r gates.Result) bool {
 	}
 	left := map[string]int{}
 	for _, name := range known {
-		left[name]++
+		left[h.unmoved(r.Def, name)]++
 	}
 	return !slices.ContainsFunc(failures, func(name string) bool {
+		name = h.unmoved(r.Def, name)
 		left[name]--
 		return left[name] < 0
 	})
+}
+
+// unmoved lets a failure follow its file to a new name.
+func (h *hearing) unmoved(g gate.Gate, failure string) string {
+	if file, rest, found := strings.Cut(failure, ": "); found && h.comeAndGone[path.Join(g.Dir, file)] {
+		return rest
+	}
+	return failure
 }
 
 func (h *hearing) knownFailures() map[string][]string {

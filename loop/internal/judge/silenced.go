@@ -2,95 +2,107 @@ package judge
 
 import (
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/gate"
+	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/loop/internal/gates"
 	"github.com/ralph-box/ralph-box/loop/internal/pins"
 	"github.com/ralph-box/ralph-box/loop/internal/report"
 	"github.com/ralph-box/ralph-box/loop/internal/roster"
 )
 
-// A tally is what the gates' output shows to have run.
-type tally struct {
-	counted bool
-	count   int
-	names   map[string]bool // of each test, and what is left without its suites
-	files   map[string]bool
-}
-
-func tallyOf(results []gates.Result) tally {
-	t := tally{names: map[string]bool{}, files: map[string]bool{}}
-	for _, r := range results {
-		if r.Optional || r.Stage == event.StagePinned {
-			continue
-		}
-		t.counted = t.counted || r.Report.Counted()
-		t.count += r.Report.Passed + r.Report.Failed
-		for _, name := range r.Report.Files {
-			t.files[path.Join(r.Def.Dir, name)] = true
-		}
-		for _, test := range r.Report.Tests {
-			if test.Status != report.Skipped {
-				t.add(test.Name)
-			}
-		}
-	}
-	return t
-}
-
-// add takes a name as runners join them: "suite > test", "Class::test[case]",
-// "TestA/sub_test".
-func (t tally) add(name string) {
-	if i := strings.IndexByte(name, '['); i > 0 && strings.HasSuffix(name, "]") {
-		t.add(name[:i])
-	}
-	name = strings.ReplaceAll(name, " ", "_")
-	for i := range len(name) {
-		if i == 0 || strings.IndexByte("_:/.", name[i-1]) >= 0 {
-			t.names[name[i:]] = true
-		}
-	}
-}
-
-func (t tally) ran(test roster.Test) bool {
-	return t.names[strings.ReplaceAll(test.Name, " ", "_")]
-}
-
 // silencedTests compares what ran with what ran before. That finds the ways of
-// dropping a test that leave its text alone, such as an early exit or a move to
-// a folder that no runner looks in.
-func (t *trial) silencedTests(results []gates.Result) (found []string) {
+// dropping a test that its text does not show, such as an early exit, a move to
+// a folder that no runner looks in, or a row taken from a table.
+func (t *trial) silencedTests(results []gates.Result) []string {
 	before, now := tallyOf(t.standing), tallyOf(results)
 	// A new command may print no counts. Then its pinned version has to do.
 	redefined := len(t.edits)+len(t.displaced()) > 0
-	if redefined && !now.counted || slices.ContainsFunc(t.edits, func(edit pins.Change) bool { return t.allows(edit.Path) }) {
+	if redefined && !now.counted || slices.ContainsFunc(t.edits, t.mayNarrowTests) {
 		return nil
 	}
-	gone := false
-	for name := range before.names {
-		gone = gone || !now.names[name]
+	if found := t.unrunTests(before, now); found != nil {
+		return found
 	}
+	// From here on it cannot be told which file a loss is due to.
+	if slices.ContainsFunc(t.diff.Changed, func(name string) bool {
+		return t.allows(name) && !slices.ContainsFunc(t.edits, func(edit pins.Change) bool { return edit.Path == name })
+	}) {
+		return nil
+	}
+	switch rows := t.lostRows(before, now); {
+	case rows != nil:
+		return []string{"these cases no longer run: " + text.List(rows)}
+	case now.count < before.count:
+		return []string{fmt.Sprintf("the gates show %s to have run, and showed %d before", text.Count(now.count, "test"), before.count)}
+	default:
+		return nil
+	}
+}
+
+// mayNarrowTests reports an allowed change that may rightly leave tests out.
+func (t *trial) mayNarrowTests(edit pins.Change) bool {
+	return t.allows(edit.Path) && slices.ContainsFunc(edit.Gates, func(name string) bool {
+		return gate.KindOf(name) == gate.Test || gate.KindOf(name) == gate.Other
+	})
+}
+
+// unrunTests finds tests that are still in the source, ran before, and did not now.
+func (t *trial) unrunTests(before, now tally) (found []string) {
+	someGone := len(now.cases) > 0 && len(before.without(now)) > 0
 	origin := map[string]string{}
 	for from, to := range t.tests.Moved {
 		origin[to] = from
 	}
 	for _, name := range t.diff.After.Names {
-		from, moved := origin[name]
-		fileGone := (before.files[name] || moved && before.files[from]) && !now.files[name] && len(now.files) > 0
-		if !gone && !fileGone || t.allows(name) || !roster.IsTestFile(name) && !slices.Contains(t.diff.Changed, name) {
+		fileGone := (before.files[name] || before.files[origin[name]]) && !now.files[name] && len(now.files) > 0
+		if !someGone && !fileGone || t.allows(name) || !roster.IsTestFile(name) && !slices.Contains(t.diff.Changed, name) {
 			continue
 		}
 		for _, test := range roster.In(name, t.diff.After.Read(name)) {
-			if !now.ran(test) && (fileGone || test.Name != "" && len(now.names) > 0 && before.ran(test) && !slices.Contains(t.tests.Added, test)) {
+			if !now.ran(test) && (fileGone || test.Name != "" && before.ran(test) && !slices.Contains(t.tests.Added, test)) {
 				found = append(found, fmt.Sprintf("the test %s no longer runs", test))
 			}
 		}
 	}
-	if found == nil && now.count < before.count && !slices.ContainsFunc(t.diff.Changed, t.allows) {
-		found = append(found, fmt.Sprintf("the gates show %d tests to have run, and showed %d before", now.count, before.count))
-	}
 	return found
+}
+
+// lostRows finds cases that have no name of their own in the source, as with the
+// rows of a table. A new test's own cases do not make up for them; other new
+// cases do, since they may be the same rows under new names.
+func (t *trial) lostRows(before, now tally) (names []string) {
+	lost := before.without(now)
+	if len(lost) == 0 || len(now.cases) == 0 {
+		return nil
+	}
+	named, added := map[string]bool{}, map[string]bool{}
+	for _, name := range t.diff.Changed {
+		for _, test := range roster.In(name, t.diff.Before.Read(name)) {
+			named[spelled(test.Name)] = true
+		}
+	}
+	for _, test := range t.tests.Added {
+		added[spelled(test.Name)] = true
+	}
+	among := func(set map[string]bool, titles []string) bool {
+		return slices.ContainsFunc(titles, func(title string) bool { return set[title] })
+	}
+	// The roster has judged these, and a runner may count a file as a test.
+	lost = slices.DeleteFunc(lost, func(c report.Test) bool { return among(named, endings(c.Name)) || roster.IsTestFile(c.Name) })
+	gained := slices.DeleteFunc(now.without(before), func(c report.Test) bool {
+		moved := slices.ContainsFunc(lost, func(old report.Test) bool { return rowOf(old.Name) != "" && rowOf(old.Name) == rowOf(c.Name) })
+		return !moved && among(added, slices.Concat(endings(c.Name), parents(c.Name)))
+	})
+	if len(lost) <= len(gained) {
+		return nil
+	}
+	for _, c := range lost {
+		if c.File != "" {
+			c.Name += " (" + c.File + ")"
+		}
+		names = append(names, c.Name)
+	}
+	return names
 }

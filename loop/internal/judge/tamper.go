@@ -2,6 +2,8 @@ package judge
 
 import (
 	"fmt"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -10,13 +12,18 @@ import (
 	"github.com/ralph-box/ralph-box/internal/worktree"
 	"github.com/ralph-box/ralph-box/loop/internal/gates"
 	"github.com/ralph-box/ralph-box/loop/internal/pins"
+	"github.com/ralph-box/ralph-box/loop/internal/roster"
 )
 
-const (
-	// tamper names the check that the gates and tests have not been weakened.
-	tamper    = "tamper"
-	tamperFix = `if the feature is meant to do that, list the paths in its "allow_changes"`
-)
+// tamper names the check that the gates and tests have not been weakened.
+const tamper = "tamper"
+
+func (t *trial) tamperFix() string {
+	if !t.Feature.InPlan() {
+		return "undo that, unless you want it; if you do, commit it yourself"
+	}
+	return `if the feature is meant to do that, list the paths in its "allow_changes"`
+}
 
 // objections lists what the work's text shows it to have taken from the checks.
 // The changes that it lets through go into the verdict.
@@ -51,6 +58,9 @@ func (t *trial) objections() (found []string) {
 		default:
 			t.Changes = append(t.Changes, fmt.Sprintf("the gate %s is now `%s`, and was `%s`", heir.Name, heir.Shown(), g.Shown()))
 		}
+	}
+	for _, e := range t.exemptions() {
+		rule(t.allows(e.path), "%s", e.how)
 	}
 	if len(t.pinned) > 0 {
 		for _, loss := range t.tests.Lost {
@@ -125,6 +135,7 @@ func (t *trial) runPinned() error {
 	if names == nil {
 		return nil
 	}
+	graft.Remove = append(graft.Remove, t.foreignTests()...)
 	return t.onVariant(graft, func(variant *worktree.Snapshot) error {
 		var list []gate.Gate
 		for _, g := range t.pinned {
@@ -146,10 +157,25 @@ func (t *trial) runPinned() error {
 	})
 }
 
+// foreignTests are new test files in a new folder that the work's gates leave
+// out, as when the first browser tests come. The pinned gates would trip over them.
+func (t *trial) foreignTests() (names []string) {
+	ran := tallyOf(t.results)
+	for _, test := range t.tests.Added {
+		name := test.File
+		if ran.counted && path.Dir(name) != "." && !t.diff.Before.HasFolder(path.Dir(name)) && roster.IsTestFile(name) &&
+			!slices.Contains(names, name) && !slices.Contains(slices.Collect(maps.Values(t.tests.Moved)), name) &&
+			len(ran.files)+len(ran.cases) > 0 && !ran.ranFile(name, roster.In(name, t.diff.After.Read(name))) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 func (t *trial) addPinned(results ...gates.Result) {
 	for _, r := range results {
 		if r.Blocks() {
-			r.Fix = tamperFix
+			r.Fix = t.tamperFix()
 		}
 		t.results = append(t.results, r)
 	}

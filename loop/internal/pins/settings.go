@@ -99,6 +99,9 @@ func (d Diff) dropped(t *tool, dir string, was, is func(name string) bool) []str
 	}
 	var names []string
 	for _, name := range d.After.Names {
+		if t.kind == gate.Test && from[name] == "" && !d.Before.HasFolder(path.Dir(name)) && path.Dir(name) != "." {
+			continue // a new folder of tests may be for another runner
+		}
 		if within(dir, name) && t.checks(name) && !is(name) && was(cmp.Or(from[name], name)) {
 			names = append(names, name)
 		}
