@@ -15,7 +15,7 @@ download() {
 		ln -s "$(dirname "$(dirname "$python")")" /opt/python && hash -r
 }
 
-has pip3 || apt_install python3 python3-dev python3-pip python3-venv python-is-python3
+has pip3 || apt_install python3 python3-dev python3-pip python3-setuptools python3-venv python-is-python3
 [ -z "$wanted" ] || is_version "$(version)" "$wanted" || download || settle_for Python "$wanted" "$(version)"
 installed "Python $(version)"
 

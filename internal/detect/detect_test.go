@@ -70,7 +70,7 @@ func TestIn(t *testing.T) {
 		"tests and no manifest":        {Files{"tests/test_a.py": "def test_a(): pass"}, "test: python3 -m pytest -v"},
 		"unittest":                     {Files{"tests/test_a.py": "import unittest"}, "test: python3 -m unittest discover -s tests"},
 		"an application":               {Files{"pyproject.toml": "[project]\ndependencies = ['flask>=3']\n[dependency-groups]\ndev = ['tox', {include-group = 'x'}]"}, pip + " 'flask>=3' tox"},
-		"a package":                    {Files{"pyproject.toml": "[build-system]\nrequires = []\n[project.optional-dependencies]\ntest = ['x']\ngpu = ['y']"}, pip + " -e '.[test]'"},
+		"a package":                    {Files{"pyproject.toml": "[build-system]\nrequires = []\n[project.optional-dependencies]\ntest = ['x']\ngpu = ['y']"}, pip + " -e '.[test]' || " + strings.TrimPrefix(pip, "install: ") + " --no-build-isolation -e '.[test]'"},
 		"uv":                           {Files{"pyproject.toml": "[project.optional-dependencies]\ndev = []", "uv.lock": ""}, "install: uv sync --all-packages --extra dev"},
 		"Poetry":                       {Files{"pyproject.toml": "[tool.poetry]\nname = 'a'"}, "install: POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction"},
 

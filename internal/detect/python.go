@@ -151,7 +151,11 @@ func (f pythonFolder) install() *Install {
 		if wanted == "" {
 			return nil
 		}
-		i.Command = create + venv + "/bin/python -m pip install --disable-pip-version-check" + wanted
+		pip := venv + "/bin/python -m pip install --disable-pip-version-check"
+		if i.Command = create + pip + wanted; strings.Contains(wanted, " -e ") {
+			// Building the project itself needs no download if the image has its builder.
+			i.Command += " || " + pip + " --no-build-isolation" + wanted
+		}
 	}
 	return i
 }

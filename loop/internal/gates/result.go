@@ -87,6 +87,9 @@ func (r Runner) explain(run *run, ended proc.Result, killedForMemory bool) Resul
 		result.Fix = "add it to the project or to image.packages, or set " + setting + " in .ralph/config.yaml to another command or to off"
 	default:
 		result.Cause = fmt.Sprintf("exit %d", ended.ExitCode)
+		if run.Name == gate.Install {
+			result.Fix = "check the manifest and that its registry can be reached, or set install in .ralph/config.yaml to another command or to off"
+		}
 	}
 	result.describe(r.Output)
 	return result

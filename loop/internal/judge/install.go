@@ -11,6 +11,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/detect"
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/gate"
+	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/internal/worktree"
 	"github.com/ralph-box/ralph-box/loop/internal/gates"
 )
@@ -79,7 +80,10 @@ func (h *hearing) install(stage event.Stage, steps []detect.Install, files *work
 			_, err = h.keepOnly(func(name string) bool { return touched && slices.Contains(step.Locks, name) })
 			files = h.Work
 		} else {
-			_, err = h.putBack(files)
+			var written []string
+			if written, err = h.putBack(files); len(written) > 0 {
+				h.noticef(event.Info, "Written by the install step, and put back: %s", text.List(written))
+			}
 		}
 		switch {
 		case err != nil:
