@@ -30,16 +30,19 @@ type Spec struct {
 	UID, GID int
 	Mounts   []mounts.Mount
 	Limits   Limits
+	Runtime  string // the engine's name for one; empty for its default
 }
 
 // Limits bound a box. Zero stands for the default.
 type Limits struct {
-	MemoryBytes int64 // default: three quarters of the engine's
-	Processes   int64 // default: 4,096
+	MemoryBytes int64   // default: three quarters of the engine's
+	Processes   int64   // default: 4,096
+	CPUs        float64 // default: all
 }
 
 func (e *Engine) withDefaults(l Limits) Limits {
-	return Limits{MemoryBytes: cmp.Or(l.MemoryBytes, e.memory/4*3), Processes: cmp.Or(l.Processes, defaultProcesses)}
+	l.MemoryBytes, l.Processes = cmp.Or(l.MemoryBytes, e.memory/4*3), cmp.Or(l.Processes, defaultProcesses)
+	return l
 }
 
 func (s Spec) config() *container.Config {
@@ -83,10 +86,12 @@ func (s Spec) hostConfig(guestVolume string) *container.HostConfig {
 		Mounts:         list,
 		Init:           new(false), // the guest must be PID 1, whatever the engine's default
 		AutoRemove:     true,
+		Runtime:        s.Runtime,
 		LogConfig:      container.LogConfig{Type: "none"}, // or the engine would store the whole link
 		ShmSize:        sharedMemory,
 		Resources: container.Resources{
 			Memory: s.Limits.MemoryBytes, MemorySwap: s.Limits.MemoryBytes, PidsLimit: &s.Limits.Processes,
+			NanoCPUs: int64(s.Limits.CPUs * 1e9),
 		},
 	}
 }

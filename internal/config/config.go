@@ -70,13 +70,18 @@ type Config struct {
 	AutoBranch bool
 	Push       bool
 
-	Engine  string
-	Image   Image
-	Rebuild bool
-	Memory  int64 // in bytes; 0 for the default
+	Engine    string
+	Image     Image
+	Rebuild   bool
+	Memory    int64 // in bytes; 0 for the default
+	CPUs      float64
+	Processes int
+	Runtime   string
 
 	Network    egress.Mode
 	AllowHosts []string
+	// AllowPaths are patterns for the protected files that an agent may change.
+	AllowPaths []string
 
 	LogLevel, LogFile string
 

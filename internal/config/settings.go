@@ -142,6 +142,25 @@ var settings = []setting{
 		set: into(func(c *Config) *int64 { return &c.Memory }, byteSize),
 	},
 	{
+		key: "cpus", flag: "cpus", also: forBoxes, usage: "the `number` of processors that the box may use, such as 1.5 (default all)",
+		set:      into(func(c *Config) *float64 { return &c.CPUs }, share),
+		harmless: func(before, after *Config) bool { return before.CPUs == 0 || after.CPUs <= before.CPUs },
+	},
+	{
+		key: "pids", flag: "pids", also: forBoxes, usage: "the `number` of processes that the box may have (default 4096)",
+		set:      into(func(c *Config) *int { return &c.Processes }, atLeast(64)),
+		harmless: func(before, after *Config) bool { return after.Processes <= cmp.Or(before.Processes, 4096) },
+	},
+	{
+		key: "runtime", flag: "runtime", also: forBoxes, usage: "the engine's `runtime` for the box, such as runsc or kata",
+		set: into(func(c *Config) *string { return &c.Runtime }, word),
+	},
+	{
+		key: "allow_paths", flag: "allow-path", list: true, also: ForGates,
+		usage: "let the agent change this protected `path`, such as .github/workflows; may be repeated",
+		set:   addTo(func(c *Config) *[]string { return &c.AllowPaths }, listOf(nonEmpty)),
+	},
+	{
 		key: "network", flag: "network", also: forBoxes,
 		usage: "the `hosts` that the box may reach besides the model: registries (default), none or open",
 		set:   into(func(c *Config) *egress.Mode { return &c.Network }, oneOf(egress.Registries, egress.None, egress.Open)),

@@ -193,6 +193,14 @@ func byteSize(value string) (int64, error) {
 	return size, nil
 }
 
+func share(value string) (float64, error) {
+	n, err := strconv.ParseFloat(value, 64)
+	if err != nil || !(n >= 0.01 && n <= 4096) {
+		return 0, errors.New("a number such as 2 or 0.5")
+	}
+	return n, nil
+}
+
 func hostPattern(value string) (string, error) { return value, egress.CheckHost(value) }
 
 // installCommand takes false for off, since YAML makes that the obvious way to write it.

@@ -62,7 +62,7 @@ func (r *run) prepareBox() (l launch, err error) {
 
 	r.spec = sandbox.Spec{
 		Name: "ralph-box-" + r.id, Args: []string{"inside"}, UID: r.Repo.Owner.UID, GID: r.Repo.Owner.GID,
-		Limits: sandbox.Limits{MemoryBytes: r.Config.Memory},
+		Limits: sandbox.Limits{MemoryBytes: r.Config.Memory, Processes: int64(r.Config.Processes), CPUs: r.Config.CPUs}, Runtime: r.Config.Runtime,
 	}
 	if r.spec.Guest, err = images.Guest(r.stopping, r.engine.Arch(), r.StateRoot.Path("guests"), func(line string) {
 		r.emit(event.ImageProgress{Text: line})
@@ -132,7 +132,8 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 		Job: job, Sealed: r.files.Sealed, Dir: l.dir, GitDir: l.GitDir, History: l.History, Cache: l.Cache, AskTools: r.network == nil,
 		Rules: r.survey.Rules, Branch: r.head.Branch, Base: r.head.Commit,
 		Files: r.given, PlanName: r.files.BoxName(c.Plan), ProgressName: r.files.BoxName(c.Progress),
-		Agent: r.agent, PromptRules: r.promptRules, KeepFailed: !c.Rollback, Mend: r.selection.Fix,
+		AllowPaths: c.AllowPaths,
+		Agent:      r.agent, PromptRules: r.promptRules, KeepFailed: !c.Rollback, Mend: r.selection.Fix,
 		FixAttempts: c.FixAttempts, IterationTimeout: c.IterationTimeout, InitWait: c.InitWait,
 		Checks: link.Checks{
 			Gates: c.Gates, Install: c.Install, Timeout: c.GateTimeout, Output: c.TestOutput,

@@ -82,6 +82,8 @@ type Settings struct {
 	PlanName     string        // the plan among them, if it is there
 	ProgressName string        // the progress file, likewise
 
+	AllowPaths []string // patterns for the protected files that an agent may change
+
 	Agent       Agent
 	PromptRules string // replaces the built-in rules
 	Checks      Checks
