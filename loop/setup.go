@@ -43,6 +43,7 @@ func (l *loop) setUp(gateway string) (err error) {
 		}
 		l.env = append(l.env, proxy...)
 	}
+	l.env = append(l.env, l.Env...)
 	l.workspace = worktree.Workspace{Dir: folder.Dir(l.Dir), History: l.History, Rules: l.Rules}
 	l.judge = &judge.Judge{Checks: l.Checks, Box: judged{l}, Workspace: l.workspace, Lasting: l.linked, Runner: gates.Runner{
 		Supervisor: l.supervisor, Dir: l.workspace.Dir, Env: l.env, Sealed: l.Sealed, Furnish: l.furnish,

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/problem"
@@ -52,6 +53,11 @@ type Policy struct {
 	Image        string
 	// KeepCache asks for a volume for the package managers' downloads.
 	KeepCache bool
+	// Hidden are files, relative to Project, that the box sees as empty.
+	Hidden []string
+	// Extra are the user's own mounts. None may show one of the Sockets.
+	Extra   []Mount
+	Sockets []string
 }
 
 // A View is the outcome of a Policy.
@@ -63,12 +69,12 @@ type View struct {
 
 // Check refuses a project through which a box would see too much.
 func (p Policy) Check() error {
-	if home, err := os.UserHomeDir(); err == nil && p.holds(home) {
+	if home, err := os.UserHomeDir(); err == nil && holds(p.Project, home) {
 		return problem.Usage("the repository at %s holds your home folder, which a box must not see", p.Project).
 			WithFix("run `git init` in the project's own folder")
 	}
 	for _, forbidden := range p.Forbidden {
-		if p.holds(forbidden) {
+		if holds(p.Project, forbidden) {
 			return problem.Usage("%s is inside the project, where the box would see it", forbidden).
 				WithFix("keep it elsewhere; RALPH_STATE_DIR moves ralph-box's state")
 		}
@@ -80,12 +86,13 @@ func (p Policy) Check() error {
 				WithFix("make it a real folder")
 		}
 	}
-	return nil
+	_, err := p.extras()
+	return err
 }
 
-// holds reports whether the project is name or has it below, through links too.
-func (p Policy) holds(name string) bool {
-	project, err := os.Stat(p.Project)
+// holds reports whether dir is name or has it below, through links too.
+func holds(dir, name string) bool {
+	project, err := os.Stat(dir)
 	if err != nil {
 		return false
 	}
@@ -97,7 +104,7 @@ func (p Policy) holds(name string) bool {
 			return true
 		}
 	}
-	return name == p.Project
+	return name == dir
 }
 
 // Prepare makes the stand-ins and the mount points, as the project's owner:
@@ -142,7 +149,12 @@ func (p Policy) Prepare() (View, error) {
 	view.Mounts = append(view.Mounts, Mount{Source: private.Path("git"), Target: view.GitDir})
 	view.Mounts = append(view.Mounts, p.otherRepositories(private.Path("empty"))...)
 	p.addVolumes(&view)
-	return view, nil
+	if err := private.Write(folder.File{Name: "hidden"}); err != nil {
+		return View{}, err
+	}
+	extras, err := p.extras()
+	view.Mounts = slices.Concat(view.Mounts, p.hide(private.Path("hidden")), extras)
+	return view, err
 }
 
 // otherRepositories protects submodules, and hides every git directory in the

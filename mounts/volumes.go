@@ -14,13 +14,19 @@ const (
 	scratchCache = "/var/tmp/cache"
 )
 
-// Copy is the view of a box that gets a clone in place of the project, and sees
-// nothing of the host. name tells its volume from others'.
-func Copy(name string) View {
+// Copy is the view of a box that gets a clone in place of the project, and
+// nothing that another box could write. name tells its volumes from others'.
+func (p Policy) Copy(name string) (View, error) {
+	extras, err := p.extras()
+	for i, m := range extras {
+		if !m.ReadOnly {
+			extras[i] = Mount{Volume: fmt.Sprint(name, "-", i), Target: m.Target}
+		}
+	}
 	return View{
 		GitDir: Workspace + "/.git", History: "/var/tmp/history", Cache: scratchCache,
-		Mounts: []Mount{{Volume: name, Target: Workspace}, {Target: "/tmp"}, {Target: "/var/tmp"}},
-	}
+		Mounts: append([]Mount{{Volume: name, Target: Workspace}, {Target: "/tmp"}, {Target: "/var/tmp"}}, extras...),
+	}, err
 }
 
 // addVolumes keeps what a box installs apart from what the host has.

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"encoding/json"
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/config"
@@ -8,7 +11,7 @@ import (
 )
 
 func (a *app) runCommand() *cobra.Command {
-	var asJSON, trust bool
+	var asJSON, trust, dryRun bool
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Build the plan's features, one verified commit each",
@@ -23,6 +26,9 @@ needed, 4 a limit was reached, 128+n stopped by signal n.`,
   ralph-box run --agent-cmd './my-agent' --json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if dryRun {
+				return a.preview(cmd, asJSON)
+			}
 			ctx, options, err := a.prepare(cmd, trust, asJSON)
 			if err != nil {
 				return err
@@ -35,5 +41,23 @@ needed, 4 a limit was reached, 128+n stopped by signal n.`,
 	config.AddFlags(cmd.Flags(), config.ForRun)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print each event as a line of JSON")
 	cmd.Flags().BoolVar(&trust, "trust", false, trustUsage)
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "print all that the box would see and reach, and start nothing")
 	return cmd
+}
+
+// preview needs no trust, so that it can help to decide on that.
+func (a *app) preview(cmd *cobra.Command, asJSON bool) error {
+	o, err := a.openProject(cmd)
+	if err != nil {
+		return err
+	}
+	preview, err := host.Preview(cmd.Context(), o)
+	if err != nil {
+		return err
+	}
+	if preview.Untrusted = !o.State.Trusts(requests(o)); asJSON {
+		return json.NewEncoder(a.stdout).Encode(preview)
+	}
+	_, err = fmt.Fprint(a.stdout, preview)
+	return err
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/mounts"
 )
 
 // The engines.
@@ -80,6 +81,13 @@ type Config struct {
 
 	Network    egress.Mode
 	AllowHosts []string
+	Publish    []Port
+	Services   []Service
+	Mounts     []mounts.Mount
+	Env        []string // NAME=value
+	FromHost   []string // the names in it whose values are the host's, or would be if set
+	ShowFiles  []string // patterns for the ignored files that every box gets
+	Setup      []string // commands for every box
 	// AllowPaths are patterns for the protected files that an agent may change.
 	AllowPaths []string
 

@@ -70,16 +70,27 @@ func (l *loader) applyYAML(data []byte, trusted bool) error {
 		if !ok {
 			continue
 		}
-		before := l.Config
 		value, err := e.text(s.list)
-		if err == nil {
-			err = s.set(l, value)
+		values := []string{value}
+		if s.each {
+			values, err = e.items()
 		}
 		if err != nil {
 			return e.invalid(err)
 		}
-		if !trusted && (s.harmless == nil || !s.harmless(&before, &l.Config)) {
-			l.Requests = append(l.Requests, fmt.Sprintf("%s: %s", s.key, value))
+		for _, value := range values {
+			before := l.Config
+			if err := s.set(l, value); err != nil {
+				return e.invalid(err)
+			}
+			if !trusted && (s.harmless == nil || !s.harmless(&before, &l.Config)) {
+				l.Requests = append(l.Requests, fmt.Sprintf("%s: %s", s.key, value))
+			}
+		}
+	}
+	if services, ok := found["services"]; ok {
+		if err := l.applyServices(services, trusted); err != nil {
+			return err
 		}
 	}
 	if gates, ok := found["gates"]; ok {
@@ -91,7 +102,7 @@ func (l *loader) applyYAML(data []byte, trusted bool) error {
 // flatten returns the settings below a mapping by their dotted keys. A key with
 // no value counts as not given.
 func flatten(parent entry) (map[string]entry, error) {
-	known := []string{"gates", "image"}
+	known := []string{"gates", "image", "services"}
 	for _, s := range settings {
 		if s.key != "" {
 			known = append(known, s.key)

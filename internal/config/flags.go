@@ -37,7 +37,7 @@ func AddFlags(flags *pflag.FlagSet, command Command) {
 func (s setting) addFlag(flags *pflag.FlagSet) {
 	switch {
 	case s.flag == "":
-	case s.list:
+	case s.list || s.each:
 		flags.StringArray(s.flag, nil, s.usage)
 	case strings.Contains(s.usage, "`"):
 		flags.String(s.flag, "", s.usage)
@@ -51,12 +51,17 @@ func (l *loader) applyFlags(flags *pflag.FlagSet) error {
 		if !flags.Changed(s.flag) {
 			continue
 		}
-		value := flags.Lookup(s.flag).Value.String()
+		values := []string{flags.Lookup(s.flag).Value.String()}
 		if list, ok := flags.Lookup(s.flag).Value.(pflag.SliceValue); ok {
-			value = strings.Join(list.GetSlice(), ",")
+			values = list.GetSlice()
 		}
-		if err := s.set(l, value); err != nil {
-			return problem.Usage("--%s %q is not valid", s.flag, value).WithFix("it must be %v", err)
+		for _, value := range values {
+			if err := s.set(l, value); err != nil {
+				if s.flag == "env" { // its value may be a secret
+					value, _, _ = strings.Cut(value, "=")
+				}
+				return problem.Usage("--%s %q is not valid", s.flag, value).WithFix("it must be %v", err)
+			}
 		}
 	}
 	if flags.Changed("gate") {

@@ -18,6 +18,7 @@ type setting struct {
 	// one the flag is a switch.
 	usage string
 	list  bool    // of items between commas; an empty variable is an empty list
+	each  bool    // set gets each value of a list by itself, since one may hold commas
 	also  Command // the commands besides run that have the flag
 
 	set func(*loader, string) error // its error says what a value must be
@@ -172,6 +173,27 @@ var settings = []setting{
 		key: "allow_hosts", flag: "allow-host", list: true, also: forBoxes,
 		usage: "let the box reach this `host`, or *.domain; may be repeated",
 		set:   addTo(func(c *Config) *[]string { return &c.AllowHosts }, listOf(hostPattern)),
+	},
+	{
+		key: "env", flag: "env", each: true, also: forBoxes, set: addVariable,
+		usage:    "give the box this `variable`: NAME for the host's, or NAME=value; may be repeated",
+		harmless: func(before, after *Config) bool { return len(after.FromHost) == len(before.FromHost) },
+	},
+	{key: "show_files", list: true, set: addTo(func(c *Config) *[]string { return &c.ShowFiles }, listOf(nonEmpty))},
+	{
+		key: "setup", each: true, harmless: always,
+		set: addTo(func(c *Config) *[]string { return &c.Setup }, func(value string) ([]string, error) {
+			command, err := nonEmpty(value)
+			return []string{command}, err
+		}),
+	},
+	{
+		key: "mounts", flag: "mount", each: true, also: forBoxes, set: addMount,
+		usage: "show the box a host path, as `src:dst[:rw]`; may be repeated",
+	},
+	{
+		key: "publish", flag: "publish", each: true, also: forBoxes, set: addPort,
+		usage: "open the box's `port` on the host's loopback, or HOST_PORT:BOX_PORT; may be repeated",
 	},
 	{
 		key: "image.ref", env: []string{"RALPH_IMAGE"}, flag: "image", also: forBoxes,

@@ -14,6 +14,7 @@ import (
 
 // An Install is a command that fetches a project's dependencies.
 type Install struct {
+	Setup   bool // it is the user's, and runs once whatever changes
 	Dir     string
 	Command string   // may bring a lock file up to date
 	Frozen  string   // fails if the lock file is out of date

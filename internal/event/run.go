@@ -46,6 +46,14 @@ type HostRefused struct {
 	Why  string `json:"why"`
 }
 
+// IgnoredDeleted says that ignored files have gone from the project, and how to
+// get them back.
+type IgnoredDeleted struct {
+	Count   int      `json:"count"`
+	Files   []string `json:"files"` // the first few
+	Restore string   `json:"restore"`
+}
+
 // BranchCreated says that the work goes to a new branch from here on.
 type BranchCreated struct {
 	Branch string `json:"branch"`
@@ -156,12 +164,13 @@ type RunFinished struct {
 	Duration     Seconds `json:"duration_seconds"`
 }
 
-func (RunStarted) Type() string    { return "run.started" }
-func (ImageProgress) Type() string { return "image.progress" }
-func (BoxStarted) Type() string    { return "box.started" }
-func (HostRefused) Type() string   { return "host.refused" }
-func (BranchCreated) Type() string { return "branch.created" }
-func (Notice) Type() string        { return "notice" }
-func (InitOutput) Type() string    { return "init.output" }
-func (WorkSaved) Type() string     { return "work.saved" }
-func (RunFinished) Type() string   { return "run.finished" }
+func (RunStarted) Type() string     { return "run.started" }
+func (ImageProgress) Type() string  { return "image.progress" }
+func (BoxStarted) Type() string     { return "box.started" }
+func (HostRefused) Type() string    { return "host.refused" }
+func (IgnoredDeleted) Type() string { return "ignored.deleted" }
+func (BranchCreated) Type() string  { return "branch.created" }
+func (Notice) Type() string         { return "notice" }
+func (InitOutput) Type() string     { return "init.output" }
+func (WorkSaved) Type() string      { return "work.saved" }
+func (RunFinished) Type() string    { return "run.finished" }

@@ -28,6 +28,7 @@ const (
 // The names of the checks that are not a command of the project's.
 const (
 	Install  = "install"
+	Setup    = "setup"
 	Coverage = "test-coverage"
 )
 

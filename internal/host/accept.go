@@ -36,6 +36,9 @@ func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
 	if err != nil {
 		return link.Receipt{}, err
 	}
+	if refusal, err := r.refuseSecrets(s.Tree); refusal != "" || err != nil {
+		return link.Receipt{Refusal: refusal}, err
+	}
 	intent, err := r.commit(s)
 	if err != nil {
 		return link.Receipt{}, err
@@ -87,8 +90,10 @@ func describeChecks(v link.Verdict, feature plan.Feature) event.Checks {
 		Gates:     ran.Where(func(g event.GateFinished) bool { return g.Passed }).Names(),
 		Tolerated: ran.Where(func(g event.GateFinished) bool { return !g.Passed }).Names(),
 		// That a test file exists says nothing of the code.
-		Unchecked: ran.Where(func(g event.GateFinished) bool { return g.Command != "" && g.Gate != gate.Install }) == nil,
-		Changes:   lines(v.Changes), Warnings: lines(v.Warnings), ManualChecks: lines(feature.ManualChecks),
+		Unchecked: ran.Where(func(g event.GateFinished) bool {
+			return g.Command != "" && g.Gate != gate.Install && g.Gate != gate.Setup
+		}) == nil,
+		Changes: lines(v.Changes), Warnings: lines(v.Warnings), ManualChecks: lines(feature.ManualChecks),
 	}
 	if checks.Unchecked {
 		checks.Gates = []string{}

@@ -44,6 +44,9 @@ func (r *run) gatesFailed(lead string, failed event.Results, fix string) *event.
 			fixes = append(fixes, fmt.Sprintf("for %s, %s", result.Gate, text.Line(result.Fix, 300)))
 		}
 	}
+	if len(r.ignored.hidden) > 0 {
+		fixes = append(fixes, fmt.Sprintf("the box cannot read %s; give it what it needs with env: or show_files:", text.List(r.ignored.hidden)))
+	}
 	r.mu.Lock()
 	if len(r.refused) > 0 {
 		fixes = append(fixes, fmt.Sprintf("the box was refused %s, which --allow-host allows", text.List(r.refused)))

@@ -12,7 +12,6 @@ import (
 	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/mounts"
 )
 
 // maxCleanRuns bounds the round of failing, repairing and failing again.
@@ -76,7 +75,11 @@ func (r *run) failsWhenClean(failed event.Results) *event.Ending {
 func (r *run) cleanRun() (verdict link.Verdict, err error) {
 	r.cleanRuns++
 	r.noticef(event.Info, "Checking %s in a clean box", git.Short(r.head.Commit))
-	l := r.container(mounts.Copy(fmt.Sprint(r.id, "-", r.cleanRuns)), r.cleanRuns)
+	view, err := r.policy().Copy(fmt.Sprint(r.id, "-", r.cleanRuns))
+	if err != nil {
+		return verdict, err
+	}
+	l := r.container(view, r.cleanRuns)
 	if r.engine == nil {
 		dir := folder.Dir(r.State.Temp().Path("clean"))
 		defer func() { _ = dir.Remove() }()
@@ -89,7 +92,7 @@ func (r *run) cleanRun() (verdict link.Verdict, err error) {
 	reported := false
 	r.runBox(l, link.JobClean, func(s *session) {
 		link.Clone.Handle(s.Server, func(out io.Writer) error { return r.Repo.Pack(r.stopping, r.head.Commit, out) })
-		link.Extras.Handle(s.Server, r.workspace(r.survey.Rules).PackExtras)
+		link.Extras.Handle(s.Server, func(out io.Writer) error { return r.workspace(r.survey.Rules).PackExtras(out, r.ignored.shown) })
 		link.Log.HandleUpload(s.Server, r.keepLog)
 		link.Propose.Handle(s.Server, func(link.Edits) (link.Ruling, error) { return link.Ruling{Files: r.given}, nil })
 		link.Report.Handle(s.Server, func(v link.Verdict) (link.None, error) {

@@ -22,6 +22,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/repo"
+	"github.com/ralph-box/ralph-box/internal/secret"
 	"github.com/ralph-box/ralph-box/internal/state"
 	"github.com/ralph-box/ralph-box/sandbox"
 )
@@ -65,6 +66,8 @@ type run struct {
 	covers  covers
 
 	survey      repo.Survey
+	ignored     ignored
+	secrets     secret.Set
 	promptRules string
 	head        repo.Head // the run's branch, at the last accepted commit
 	current     *iteration
@@ -187,6 +190,9 @@ func (r *run) work() {
 	r.warnOfSettings()
 	launch, err := r.prepareBox()
 	if err == nil {
+		err = r.backUpIgnored()
+	}
+	if err == nil {
 		err = r.beginLease()
 	}
 	if err != nil {
@@ -207,6 +213,7 @@ func (r *run) work() {
 	if err == nil {
 		err = r.takeBack(after, event.WhyUnfinished)
 	}
+	r.reportDeleted()
 	if err != nil {
 		r.noticef(event.Warning, "The run had ended: %s", r.ending.Message)
 		r.ending = event.EndingOf(notInOrder(err))

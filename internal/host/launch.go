@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -37,7 +39,13 @@ func (r *run) policy() mounts.Policy {
 	p := mounts.Policy{
 		Project: string(r.Repo.Dir), Private: string(r.State.Box()), GitDirs: []string{r.Repo.CommonDir, r.Repo.GitDir},
 		Submodules: r.survey.Rules.Submodules, Forbidden: []string{string(r.StateRoot)},
+		Hidden: r.ignored.hidden, Extra: r.Config.Mounts,
+		Sockets: []string{"/var/run/docker.sock", strings.TrimPrefix(os.Getenv("DOCKER_HOST"), "unix://")},
 	}
+	if r.engine != nil {
+		p.Sockets = append(p.Sockets, strings.TrimPrefix(r.engine.Client().DaemonHost(), "unix://"))
+	}
+	p.Sockets = slices.DeleteFunc(p.Sockets, func(name string) bool { return !filepath.IsAbs(name) })
 	if r.Config.Install != gate.Off {
 		tree := gate.Tree{Names: slices.Sorted(slices.Values(r.survey.Tracked))}
 		p.Dependencies, p.KeepCache, p.Image = detect.DependencyFolders(tree), detect.HasManifest(tree), r.spec.Image
@@ -57,7 +65,7 @@ func (r *run) prepareBox() (l launch, err error) {
 		return l, err
 	}
 	if r.engine == nil {
-		return launch{start: startUnsealed, dir: string(r.Repo.Dir), View: unsealedView(string(r.boxGitDir()), r.history.Objects())}, nil
+		return launch{start: startUnsealed, dir: string(r.Repo.Dir), View: unsealedView(string(r.boxGitDir()), r.history.Objects())}, r.sortIgnored()
 	}
 
 	r.spec = sandbox.Spec{
@@ -74,6 +82,17 @@ func (r *run) prepareBox() (l launch, err error) {
 	}
 	if r.spec.Owner, err = r.State.ID(); err != nil {
 		return l, err
+	}
+	// A build can take minutes, in which the user may have added a secret file.
+	now, err := r.Repo.Survey(r.stopping, r.head, r.files.Reserved())
+	if r.survey.Ignored = now.Ignored; err != nil {
+		return l, err
+	}
+	if err := r.sortIgnored(); err != nil {
+		return l, err
+	}
+	if len(r.ignored.hidden) > 0 {
+		r.noticef(event.Info, "Hidden from the box: %s; show_files in .ralph/config.yaml shows one", text.List(r.ignored.hidden))
 	}
 	view, err := r.policy().Prepare()
 	if err != nil {
@@ -132,11 +151,11 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 		Job: job, Sealed: r.files.Sealed, Dir: l.dir, GitDir: l.GitDir, History: l.History, Cache: l.Cache, AskTools: r.network == nil,
 		Rules: r.survey.Rules, Branch: r.head.Branch, Base: r.head.Commit,
 		Files: r.given, PlanName: r.files.BoxName(c.Plan), ProgressName: r.files.BoxName(c.Progress),
-		AllowPaths: c.AllowPaths,
-		Agent:      r.agent, PromptRules: r.promptRules, KeepFailed: !c.Rollback, Mend: r.selection.Fix,
+		AllowPaths: c.AllowPaths, Env: c.Env,
+		Agent: r.agent, PromptRules: r.promptRules, KeepFailed: !c.Rollback, Mend: r.selection.Fix,
 		FixAttempts: c.FixAttempts, IterationTimeout: c.IterationTimeout, InitWait: c.InitWait,
 		Checks: link.Checks{
-			Gates: c.Gates, Install: c.Install, Timeout: c.GateTimeout, Output: c.TestOutput,
+			Gates: c.Gates, Install: c.Install, Setup: c.Setup, Timeout: c.GateTimeout, Output: c.TestOutput,
 			Skip: !c.Verify, Serial: c.Serial || r.serial, AutoFix: c.AutoFix, RequireTests: c.RequireTests,
 			AllowKnown: c.Baseline == config.BaselineAllow, KnownBefore: r.known,
 			TestOnly: r.selection.TestOnly, Quick: r.selection.Quick, Provisional: job == link.JobCheck,

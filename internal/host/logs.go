@@ -36,7 +36,7 @@ func (r *run) keepLog(name string, log io.Reader) (string, error) {
 		if f, err = dir.Open(name, os.O_WRONLY|os.O_CREATE); err == nil {
 			defer f.Close()
 			var size int64
-			size, err = io.Copy(f, io.LimitReader(log, maxRunLogs-r.logBytes))
+			size, err = r.secrets.Copy(f, io.LimitReader(log, maxRunLogs-r.logBytes))
 			r.logBytes += size
 		}
 	}

@@ -43,6 +43,7 @@ func (r *run) handleConnect(s *session) {
 			own := registry.OnHost(r.stopping, os.Environ(), slices.Compact(slices.Sorted(slices.Values(wanted))))
 			r.proxy.AddRegistries(own, true)
 			r.proxy.AddRegistries(defaults, false)
+			r.secrets = r.secrets.With(r.proxy.Secrets()...)
 			r.network = &link.Network{Registries: own, Certificates: slices.Concat(r.proxy.Certificate(), egress.HostCertificates())}
 		}
 		return *r.network, nil

@@ -111,7 +111,7 @@ func (r *run) openGateway() error {
 		return err
 	}
 	r.agent = link.Agent{Name: r.Config.Agent, Command: r.Config.AgentCmd, Model: r.Config.Model}
-	if key.Secret != "" {
+	if r.secrets = r.secrets.With(key.Secret); key.Secret != "" {
 		r.agent.KeyVariable, r.agent.Placeholder = string(key.Kind), r.gateway.Placeholder
 	}
 	// Claude Code would try again for three minutes.

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"path"
@@ -68,7 +69,7 @@ func (r *run) proposeFile(given, left folder.File) (dropped []string, err error)
 		if !appended {
 			return []string{"rewrote " + left.Name}, nil
 		}
-		r.current.notes = text.Trim(r.current.notes+"\n"+notes, maxNotes)
+		r.current.notes = text.Trim(r.current.notes+"\n"+string(r.secrets.Mask([]byte(notes))), maxNotes)
 		return nil, nil
 	default:
 		return []string{"changed " + left.Name}, nil
@@ -79,6 +80,9 @@ func (r *run) proposePlan(given, left []byte) (dropped []string, err error) {
 	before, err := plan.Parse(given)
 	if err != nil {
 		return nil, err
+	}
+	if bytes.Equal(given, r.secrets.Mask(given)) { // or the user's own words would look edited
+		left = r.secrets.Mask(left)
 	}
 	after, broken := plan.Parse(left)
 	if broken != nil {

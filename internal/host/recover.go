@@ -32,6 +32,7 @@ func (r *run) recoverFromCrash() error {
 	if err := r.takeBack(unsettled, event.WhyRecovered); err != nil {
 		return notInOrder(err)
 	}
+	r.reportDeleted()
 	return nil
 }
 

@@ -70,6 +70,12 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 		s.over()
 		return link.None{}, nil
 	})
+	s.Mask = func(data []byte) []byte { return r.secrets.Mask(data) }
+	unpublish := func() {}
+	if job != link.JobClean {
+		unpublish, err = r.openPorts(s)
+		_ = r.check(err)
+	}
 	r.handleConnect(s)
 	handle(s)
 	s.running.Go(func() { r.watchCovers(over) })
@@ -90,6 +96,7 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 	if s.over(); job != link.JobClean {
 		r.end(lost(exit)) // which counts only if nothing else has said why, and ends a clean box too
 	}
+	unpublish()
 	s.Close()
 	s.running.Wait()
 	if !finished {

@@ -54,7 +54,7 @@ func dial(conn io.ReadWriter, beat time.Duration) (*Client, error) {
 	c := &Client{session: session, control: control, replies: bufio.NewReader(control), stop: make(chan struct{})}
 	go func() {
 		defer close(c.stop)
-		_, _ = session.Accept()
+		c.serveHost()
 	}()
 	go c.watchHost(beat)
 	return c, nil
@@ -162,16 +162,7 @@ func (c *Client) Forward(listener net.Listener) {
 
 func (c *Client) tunnel(local net.Conn) {
 	defer local.Close()
-	remote, err := c.session.Open()
-	if err != nil {
-		return
-	}
-	go func() {
-		_, _ = io.Copy(remote, local)
-		remote.Close() // closes this direction only
-	}()
-	if _, err := io.Copy(local, remote); err != nil {
-		remote.Close()
-		_, _ = io.Copy(io.Discard, remote) // or the host's writer would wait for ever
+	if remote, err := c.session.Open(); err == nil {
+		join(local, remote)
 	}
 }

@@ -18,6 +18,9 @@ import (
 
 // Server is the host's end of the link.
 type Server struct {
+	// Mask, if set, gets every event and question before it is read.
+	Mask func(json []byte) []byte
+
 	session  *yamux.Session
 	handlers map[string]handler
 	greeted  chan struct{} // the control stream has been taken
@@ -87,6 +90,9 @@ func (s *Server) serveOne(requests *bufio.Reader, replies io.Writer, onEvent fun
 	r, err := readMessage[request](requests)
 	if err != nil {
 		return err
+	}
+	if s.Mask != nil {
+		r.Data = s.Mask(r.Data)
 	}
 	if r.Event != "" {
 		if len(r.Data) > maxEvent {

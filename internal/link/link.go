@@ -3,7 +3,7 @@
 //
 // The box opens one control stream, which carries its events and calls in
 // order, and one stream for each connection to the model. The host opens a
-// stream only to ask the box to stop. A message is a line of JSON; a call may
+// stream to reach a port in the box, or to ask it to stop. A message is a line of JSON; a call may
 // be followed by a git pack or a log, and a download is preceded by its
 // content, in HTTP's chunked encoding.
 package link

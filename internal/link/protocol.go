@@ -63,7 +63,8 @@ const (
 	JobClean Job = "clean" // check the base commit out, and run the gates on that
 )
 
-// Settings is all that a box knows of the run. It holds no secret.
+// Settings is all that a box knows of the run. It holds no secret but those
+// that the user has named in Env.
 type Settings struct {
 	Job     Job
 	Sealed  bool     // false under --engine none
@@ -71,6 +72,7 @@ type Settings struct {
 	GitDir  string   // the agent's own git directory
 	History string   // a read-only object store with what the base commit reaches
 	Cache   string   // a home folder for the tools' caches
+	Env     []string // the variables that the user has named
 	Volumes []string // the folders in Dir that are the box's own
 	// AskTools says that the host does not know the image's registries yet.
 	AskTools bool
@@ -115,7 +117,8 @@ type Agent struct {
 // Checks is how work is to be judged.
 type Checks struct {
 	Gates   []gate.Setting
-	Install string // a command, gate.Off, or empty for the detected ones
+	Install string   // a command, gate.Off, or empty for the detected ones
+	Setup   []string // commands to run once, after those
 	Timeout time.Duration
 	Output  OutputMode
 

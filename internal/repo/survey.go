@@ -22,6 +22,7 @@ type Survey struct {
 	Rules   worktree.Rules
 	Tracked []string
 	Dirty   []string // reserved paths never are
+	Ignored []string // files, and folders with a slash at the end
 }
 
 // Survey looks at the working tree as the user's git does.
@@ -54,6 +55,9 @@ func (r *Repo) Survey(ctx context.Context, head Head, reserved []string) (Survey
 	present, installed := slices.Clone(s.Tracked), s.ignoreInstalled()
 	for _, record := range status {
 		code, name := record[:2], record[3:]
+		if code == "!!" {
+			s.Ignored = append(s.Ignored, name)
+		}
 		if code == "!!" || code == "??" {
 			present = append(present, name) // an ignore file may ignore itself
 		}

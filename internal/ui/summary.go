@@ -17,6 +17,8 @@ const maxRows = 6
 
 // A summary gathers what the end of a run tells.
 type summary struct {
+	deleted []string
+
 	accepted, blocked, added, saved           rows
 	changes, warnings, flaky, manual, refused rows
 	clean                                     string
@@ -55,6 +57,8 @@ func (s *summary) add(e event.Event) {
 		s.manual.addEach(e.Feature, p.ManualChecks)
 	case event.GateFlaky:
 		s.flaky.addf("%s", flaky(p))
+	case event.IgnoredDeleted:
+		s.deleted = append(s.deleted, deleted(p)...)
 	case event.HostRefused:
 		s.refused.addf("%s; to allow it: --allow-host %[1]s", p.Host)
 	case event.GatesFinished:
@@ -105,6 +109,7 @@ func (s *summary) format(f event.RunFinished) string {
 	b.section("Blocked", s.blocked.lines()...)
 	b.section("Added", s.added.lines()...)
 	b.section("Saved", s.saved.lines()...)
+	b.section("Deleted", s.deleted...)
 	b.section("Took", took)
 	b.section("Next", strings.Split(f.Fix, "\n")...)
 	return b.String()
@@ -131,6 +136,13 @@ func uncheckedMark(accepted event.IterationAccepted) string {
 		return " (still failing: " + text.List(accepted.Tolerated) + ")"
 	default:
 		return ""
+	}
+}
+
+func deleted(p event.IgnoredDeleted) []string {
+	return []string{
+		fmt.Sprintf("%s deleted: %s", text.Count(p.Count, "ignored file"), text.Line(text.List(p.Files), 300)),
+		"to bring them back: " + p.Restore,
 	}
 }
 

@@ -101,6 +101,8 @@ func (v *View) logRun(e event.Event) {
 			p.Container, p.Image, p.UID, p.Network, float64(p.MemoryBytes)/(1<<30), p.Processes)
 	case event.HostRefused:
 		v.warnf("The box was refused %s: %s", p.Host, p.Why)
+	case event.IgnoredDeleted:
+		v.warnf("%s", strings.Join(deleted(p), "; "))
 	case event.BranchCreated:
 		v.infof("Working on the new branch %s, since %s", p.Branch, p.Why)
 	case event.Notice:

@@ -27,9 +27,9 @@ func (w Workspace) CheckOut(ctx context.Context, commit string, pack io.Reader) 
 }
 
 // PackExtras archives what a checkout of the objects alone would lack: the
-// content of submodules, and of files that a filter writes.
-func (w Workspace) PackExtras(out io.Writer) error {
-	names := slices.Sorted(maps.Keys(w.Rules.Filtered))
+// content of submodules, and of files that a filter writes, and some ignored ones.
+func (w Workspace) PackExtras(out io.Writer, ignored []string) error {
+	names := append(slices.Sorted(maps.Keys(w.Rules.Filtered)), ignored...)
 	for _, dir := range w.Rules.Submodules {
 		names = append(names, slices.DeleteFunc(w.Dir.Names(dir), func(name string) bool { return w.refusedPart(name) != "" })...)
 	}

@@ -66,6 +66,9 @@ func (h *hearing) install(stage event.Stage, steps []detect.Install, files *work
 		}
 		delete(h.installed, key)
 		job := gates.Job{Gate: gate.Gate{Name: gate.Install, Dir: step.Dir, Command: step.Command, Optional: h.Skip}, Stage: stage, OwnHome: !h.Runner.Sealed}
+		if step.Setup {
+			job.Name, job.Bin = gate.Setup, h.project.Bin
+		}
 		if stage == event.StageClean {
 			job.Command = step.Frozen
 		}

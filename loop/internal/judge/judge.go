@@ -127,6 +127,9 @@ func (j *Judge) look(s *worktree.Snapshot) (gate.Tree, error) {
 
 func (j *Judge) detect(tree gate.Tree) detect.Project {
 	project := detect.In(tree, j.Gates, j.Install)
+	for _, command := range j.Setup {
+		project.Installs = append(project.Installs, detect.Install{Setup: true, Command: command, Frozen: command})
+	}
 	project.Gates = slices.DeleteFunc(project.Gates, func(g gate.Gate) bool {
 		return j.Skip || j.TestOnly && g.Kind() != gate.Test || j.Quick && g.Kind() == gate.Types
 	})
