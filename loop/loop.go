@@ -30,6 +30,9 @@ func Main(version string, args []string) error {
 	if len(args) > 1 && args[0] == keepCommand {
 		return keep(args[1:])
 	}
+	if len(args) > 1 && args[0] == serviceCommand {
+		return runService(args[1:])
+	}
 	host, err := link.Dial(struct {
 		io.Reader
 		io.Writer

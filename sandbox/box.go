@@ -1,10 +1,12 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
@@ -33,14 +35,36 @@ type Box struct {
 
 	engine *Engine
 	spec   Spec
+	guest  string // the volume that holds it
 	stream types.HijackedResponse
 	stdout *io.PipeReader
-	stderr *text.Excerpt
+	stderr *sharedExcerpt
 	copied chan struct{} // the output has ended
 	exit   <-chan container.WaitResponse
 	unwait context.CancelFunc
 
 	remove func() (Exit, error)
+
+	adding   sync.Mutex
+	services []*Box
+}
+
+// A sharedExcerpt may be read while it is written.
+type sharedExcerpt struct {
+	mu   sync.Mutex
+	kept *text.Excerpt
+}
+
+func (e *sharedExcerpt) Write(p []byte) (int, error) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.kept.Write(p)
+}
+
+func (e *sharedExcerpt) String() string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.kept.String()
 }
 
 // Exit is how a guest ended.
@@ -66,7 +90,7 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Box, error) {
 		return nil, problem.Failure("the engine could not create the box: %v", err).
 			WithFix("the engine must see the project and the state folder: use one on this machine, and in Docker Desktop share both")
 	}
-	b := &Box{ID: created.ID, Limits: spec.Limits, Warnings: created.Warnings, engine: e, spec: spec}
+	b := &Box{ID: created.ID, Limits: spec.Limits, Warnings: created.Warnings, engine: e, spec: spec, guest: volume}
 	if err := e.ensureGuest(ctx, b.ID, volume, spec); err != nil {
 		return nil, errors.Join(fmt.Errorf("copy ralph-box into the box: %w", err), e.remove(ctx, b.ID))
 	}
@@ -96,7 +120,7 @@ func (b *Box) attach(ctx context.Context) (err error) {
 	}
 	var output *io.PipeWriter
 	b.stdout, output = io.Pipe()
-	b.stderr, b.copied = text.NewExcerpt(4<<10), make(chan struct{})
+	b.stderr, b.copied = &sharedExcerpt{kept: text.NewExcerpt(4 << 10)}, make(chan struct{})
 	go func() {
 		defer close(b.copied)
 		_, err := stdcopy.StdCopy(output, b.stderr, b.stream.Reader)
@@ -129,14 +153,14 @@ func (b *Box) Close() error {
 	return b.stdout.Close()
 }
 
-// Remove kills whatever still runs in the box, and returns when the container
-// is gone. It may be called any number of times, from any goroutine.
+// Remove kills whatever still runs in the box and its services, and returns
+// when they are gone. It may be called any number of times, from any goroutine.
 func (b *Box) Remove() (Exit, error) { return b.remove() }
 
 func (b *Box) end(ctx context.Context) (Exit, error) {
 	defer b.unwait()
 	exit := Exit{Code: -1}
-	err := b.engine.remove(ctx, b.ID)
+	err := errors.Join(b.removeServices(), b.engine.remove(ctx, b.ID))
 	if err == nil {
 		select {
 		case result := <-b.exit:
@@ -169,11 +193,14 @@ func (e *Engine) remove(ctx context.Context, id string) error {
 	}
 }
 
-// Sweep removes every box of an owner. One can be left if the process that
-// created it was killed before it could attach.
+// Sweep removes every box and service of an owner. One can be left if the
+// process that created it was killed before it could attach.
 func (e *Engine) Sweep(ctx context.Context, owner string) error {
 	left, err := e.client.ContainerList(ctx, container.ListOptions{
 		All: true, Filters: filters.NewArgs(filters.Arg("label", ownerLabel+"="+owner)),
+	})
+	slices.SortFunc(left, func(a, b container.Summary) int { // services first
+		return cmp.Compare(b.Labels[serviceLabel], a.Labels[serviceLabel])
 	})
 	for _, c := range left {
 		err = errors.Join(err, e.remove(ctx, c.ID))

@@ -39,11 +39,11 @@ func (b *Box) Exec(ctx context.Context, s Session) (int, error) {
 		DetachKeys: "ctrl-^,ctrl-^,ctrl-^",
 	})
 	if err != nil {
-		return 0, fmt.Errorf("start the shell: %w", err)
+		return 0, fmt.Errorf("start the command: %w", err)
 	}
 	stream, err := api.ContainerExecAttach(ctx, created.ID, container.ExecAttachOptions{Tty: tty})
 	if err != nil {
-		return 0, fmt.Errorf("attach to the shell: %w", err)
+		return 0, fmt.Errorf("attach to the command: %w", err)
 	}
 	defer stream.Close()
 	defer context.AfterFunc(ctx, stream.Close)()

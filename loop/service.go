@@ -1,0 +1,49 @@
+package loop
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"syscall"
+)
+
+const serviceCommand = "service"
+
+// runService is PID 1 of a side container. It returns when the program ends or
+// standard input closes, and the kernel then kills all else in the container.
+func runService(args []string) error {
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr // one stream keeps the order
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	ended := make(chan error, 2)
+	go func() { ended <- reapUntil(cmd.Process.Pid, args[0]) }()
+	go func() {
+		_, err := io.Copy(io.Discard, os.Stdin)
+		ended <- err
+	}()
+	return <-ended
+}
+
+// reapUntil collects orphans too: a database's entrypoint starts a server in
+// the background for its first set-up, and waits for it to be gone.
+func reapUntil(pid int, name string) error {
+	for {
+		var status syscall.WaitStatus
+		switch reaped, err := syscall.Wait4(-1, &status, 0, nil); {
+		case errors.Is(err, syscall.EINTR):
+		case err != nil:
+			return err
+		case reaped != pid:
+		case status.Signaled():
+			return fmt.Errorf("%s was ended by a signal: %v", name, status.Signal())
+		case status.ExitStatus() != 0:
+			return fmt.Errorf("%s exited with %d", name, status.ExitStatus())
+		default:
+			return nil
+		}
+	}
+}
