@@ -33,7 +33,7 @@ that sees only the project. It runs the gates itself, and commits only what pass
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(a.runCommand(), a.gatesCommand(), a.statusCommand(), a.shellCommand(), a.loginCommand(), a.trustCommand(), insideCommand())
+	root.AddCommand(a.runCommand(), a.gatesCommand(), a.statusCommand(), a.doctorCommand(), a.shellCommand(), a.loginCommand(), a.trustCommand(), insideCommand())
 	root.SetArgs(withCommand(args))
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -60,6 +60,9 @@ that sees only the project. It runs the gates itself, and commits only what pass
 func withCommand(args []string) []string {
 	if len(args) == 0 {
 		return []string{} // nil would make cobra read os.Args
+	}
+	if args[0] == "--doctor" {
+		return append([]string{"doctor"}, args[1:]...)
 	}
 	first, _, _ := strings.Cut(args[0], "=")
 	if slices.Contains([]string{"--branch-name", "--verbose", "--quiet"}, first) &&

@@ -150,3 +150,22 @@ func TestIdleScripts(t *testing.T) {
 		Equal(t, content, gates[0].Idle, want)
 	}
 }
+
+func TestServicesFromACompose(t *testing.T) {
+	file, config := Services(gate.TreeOf(Files{"docker-compose.yml": `services:
+  app: {build: ., image: app}
+  known: {image: redis}
+  db:
+    image: postgres:17
+    ports: ["5432:5432"]
+    environment: [POSTGRES_PASSWORD=dev]
+    healthcheck: {test: [CMD, pg_isready, -d, my db]}
+`}), []string{"known"})
+	Equal(t, "proposal", file+"\n"+config, `docker-compose.yml
+services:
+  db:
+    image: postgres:17
+    env: [POSTGRES_PASSWORD=dev]
+    ready: pg_isready -d 'my db'
+`)
+}

@@ -11,14 +11,21 @@ import (
 )
 
 // A Selection is the flags of `ralph-box gates`.
-type Selection struct{ TestOnly, Quick, Fix bool }
+type Selection struct {
+	TestOnly, Quick, Fix bool
+	installOnly          bool
+}
 
 // Check runs the gates on the working tree as it is. It commits nothing and
 // rolls nothing back. It returns no error if they pass, and an *event.Ending if not.
 func Check(ctx context.Context, o Options, selection Selection) error {
-	o.Config.Verify, o.Config.Baseline = true, "" // asked for by name, they run and are judged as they are
 	r := newRun(ctx, o)
 	r.selection = selection
+	return r.visitGates()
+}
+
+func (r *run) visitGates() error {
+	r.Config.Verify, r.Config.Baseline = true, "" // asked for by name, they run and are judged as they are
 	defer r.close()
 	r.start(nil)
 	unlock, err := r.lock()
@@ -33,19 +40,28 @@ func Check(ctx context.Context, o Options, selection Selection) error {
 	defer r.ledger.Close()
 
 	steps := []func() error{r.files.Hold}
-	if selection.Fix {
+	if r.selection.Fix {
 		steps = append(steps, r.readPromptRules, r.checkAgent)
 	}
 	l, err := r.prepareVisit(steps...)
 	if err != nil {
 		return err
 	}
+	if _, crashed, _ := r.ledger.Lease(); crashed {
+		r.reportDeleted() // or the new backup would drop them
+	}
+	if err := r.backUpIgnored(); err != nil {
+		return err
+	}
+	defer r.reportDeleted()
 	r.warnIfUnsealed()
 	r.noticef(event.Info, "What is written in the project while the gates run is saved and put back, so leave it alone until they end")
 	after := r.runBox(l, link.JobCheck, func(s *session) {
 		r.handleGates(s)
 		handle(r, s, link.Report, func(v link.Verdict, _ io.Reader) (link.None, error) {
-			r.emit(event.Conclude(event.StageCheck, v.Results))
+			if r.checkResults = v.Results; !r.selection.installOnly {
+				r.emit(event.Conclude(event.StageCheck, v.Results))
+			}
 			r.end(r.checked(v.Results))
 			return link.None{}, nil
 		})
@@ -59,6 +75,10 @@ func Check(ctx context.Context, o Options, selection Selection) error {
 
 func (r *run) checked(results event.Results) *event.Ending {
 	switch failed := results.Blocking(); {
+	case failed != nil && r.selection.installOnly:
+		return r.gatesFailed("the project cannot be set up in a box", failed, "then run this again")
+	case r.selection.installOnly:
+		return &event.Ending{Reason: event.GatesPassed, Message: "the project can be set up"}
 	case failed != nil && r.selection.Fix:
 		return r.gatesFailed("still failing", failed, "what the agent did is in the working tree; mend the rest, or run this again")
 	case failed != nil:

@@ -65,17 +65,18 @@ type run struct {
 	history *repo.History
 	covers  covers
 
-	survey      repo.Survey
-	ignored     ignored
-	secrets     secret.Set
-	promptRules string
-	head        repo.Head // the run's branch, at the last accepted commit
-	current     *iteration
-	lastAction  string
-	proposed    int           // features that agents have added
-	given       []folder.File // the host's files, as the box last got them
-	visiting    bool          // for a command other than run, which takes no lease
-	selection   Selection
+	survey       repo.Survey
+	ignored      ignored
+	secrets      secret.Set
+	promptRules  string
+	head         repo.Head // the run's branch, at the last accepted commit
+	current      *iteration
+	lastAction   string
+	proposed     int           // features that agents have added
+	given        []folder.File // the host's files, as the box last got them
+	visiting     bool          // for a command other than run, which takes no lease
+	checkResults event.Results
+	selection    Selection
 
 	known  map[string][]string // the failures that work may keep, by gate
 	repair *link.Repair        // to be done before any feature

@@ -118,6 +118,11 @@ func (r *run) ensureImage() (string, error) {
 		Progress: func(line string, detail bool) { r.emit(event.ImageProgress{Text: line, Detail: detail}) },
 		Warn:     func(warning string) { r.noticef(event.Warning, "%s", warning) },
 	}
+	for _, service := range r.Config.Services {
+		if err := builder.Pull(r.stopping, service.Image); err != nil {
+			return "", err
+		}
+	}
 	if settings.Ref != "" {
 		return settings.Ref, builder.Pull(r.stopping, settings.Ref)
 	}
@@ -159,6 +164,7 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 			Skip: !c.Verify, Serial: c.Serial || r.serial, AutoFix: c.AutoFix, RequireTests: c.RequireTests,
 			AllowKnown: c.Baseline == config.BaselineAllow, KnownBefore: r.known,
 			TestOnly: r.selection.TestOnly, Quick: r.selection.Quick, Provisional: job == link.JobCheck,
+			InstallOnly: r.selection.installOnly,
 		},
 	}
 	for _, m := range l.Mounts {

@@ -56,7 +56,12 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 
 	over, finished := make(chan struct{}), false
 	s.over = sync.OnceFunc(func() { close(over) })
-	link.Hello.Handle(s.Server, func(g link.Greeting) (link.Settings, error) { return settings, r.check(r.greet(g)) })
+	link.Hello.Handle(s.Server, func(g link.Greeting) (link.Settings, error) {
+		if err := r.greet(g); err != nil {
+			return settings, r.check(err)
+		}
+		return settings, r.check(r.startServices(s))
+	})
 	link.Finish.Handle(s.Server, func(f link.Farewell) (link.None, error) {
 		if finished = true; f.Settled {
 			after = settled

@@ -132,8 +132,8 @@ type Checks struct {
 	KnownBefore map[string][]string
 
 	// Provisional means that only the last verdict counts, and the host tells it.
-	Provisional     bool
-	TestOnly, Quick bool // choose among the gates of JobCheck
+	Provisional                  bool
+	TestOnly, Quick, InstallOnly bool // choose among the gates of JobCheck
 }
 
 // OutputMode is how much of a gate's output is passed on.

@@ -131,7 +131,7 @@ func (j *Judge) detect(tree gate.Tree) detect.Project {
 		project.Installs = append(project.Installs, detect.Install{Setup: true, Command: command, Frozen: command})
 	}
 	project.Gates = slices.DeleteFunc(project.Gates, func(g gate.Gate) bool {
-		return j.Skip || j.TestOnly && g.Kind() != gate.Test || j.Quick && g.Kind() == gate.Types
+		return j.Skip || j.InstallOnly || j.TestOnly && g.Kind() != gate.Test || j.Quick && g.Kind() == gate.Types
 	})
 	return project
 }
@@ -150,7 +150,7 @@ func (j *Judge) Announce() {
 		}
 		level, words = event.Info, "Gates: "+strings.Join(each, ", ")
 	}
-	if words != j.announced && !j.Skip {
+	if words != j.announced && !j.Skip && !j.InstallOnly {
 		j.announced = words
 		j.noticef(level, "%s", words)
 	}
