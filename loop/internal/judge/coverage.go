@@ -106,7 +106,7 @@ func (t *trial) reportUnrun(files []string) {
 	for _, r := range t.results {
 		if kind := r.Def.Kind(); kind == gate.Test || kind == gate.Other {
 			said = append(said, r.Excerpt)
-			for _, word := range strings.Fields(r.Command) {
+			for word := range strings.FieldsSeq(r.Command) {
 				words = append(append(words, word), strings.Fields(t.diff.After.Read(path.Clean(word)))...)
 			}
 		}

@@ -289,7 +289,7 @@ func (s *shell) script(file string, args []string, masked bool, in *shell) {
 	isCheck := checkName.MatchString(file) && !isTest && !buildName.MatchString(file)
 	// The further from the gate, the likelier it is that a file is the code under test.
 	fromRecipe := len(s.via) == 0 || !s.files[s.via[len(s.via)-1]]
-	pin := isCheck || !isTest && fromRecipe && !buildName.MatchString(file) && 
+	pin := isCheck || !isTest && fromRecipe && !buildName.MatchString(file) &&
 		(toolsDir.MatchString(file) || len(args) == 0 && (len(s.via) == 0 || path.Ext(file) == ".sh" && !strings.HasPrefix(path.Dir(file), "test")))
 	wasPinned := s.files[file]
 	s.files.add(file)
