@@ -185,11 +185,13 @@ func (r *run) leaveProtected(first plan.Feature) error {
 // keepBranch notices what the user has done with git meanwhile. Their commit
 // stays where they put it, and the run goes on beside it.
 func (r *run) keepBranch() error {
-	now, err := r.Repo.Head(r.lasting)
+	now, err := r.Repo.HeadIfAny(r.lasting)
 	switch {
 	case err != nil || now == r.head:
 		return err
-	case now.Branch != r.head.Branch || r.totals.Iterations == 0:
+	case r.visiting && now == repo.Head{Branch: r.head.Branch}: // it still has no commit
+		return nil
+	case now.Branch != r.head.Branch || now.Commit == "" || r.totals.Iterations == 0:
 		return errCheckedOut
 	default:
 		return r.startBranch(r.head.Branch, now, r.head.Branch+" was moved during the run")

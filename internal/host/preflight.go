@@ -22,7 +22,7 @@ import (
 )
 
 // preflight finds every reason not to start. Unless there is a crash to clear
-// up after, it changes nothing in the project.
+// up after, it changes nothing in the project before it knows of none.
 func (r *run) preflight() (*plan.Plan, error) {
 	if err := r.recoverFromCrash(); err != nil {
 		return nil, err
@@ -31,12 +31,12 @@ func (r *run) preflight() (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.head, err = r.Repo.Head(r.stopping); err != nil || r.nothingToDo(p) != nil {
+	if r.head, err = r.Repo.HeadIfAny(r.stopping); err != nil || r.nothingToDo(p) != nil {
 		return p, err
 	}
 	for _, check := range []func() error{
 		r.Repo.CheckUsable, r.checkClean, r.checkBranch, r.files.Hold, r.readPromptRules,
-		r.openGateway, r.checkAgent, r.connect, r.checkCommits,
+		r.openGateway, r.checkAgent, r.connect, r.checkCommits, r.startHistory,
 	} {
 		if err := check(); err != nil {
 			return nil, err
@@ -49,7 +49,12 @@ func (r *run) checkClean() (err error) {
 	if r.survey, err = r.Repo.Survey(r.stopping, r.head, r.files.Reserved()); err != nil || len(r.survey.Dirty) == 0 {
 		return err
 	}
-	return problem.Usage("the working tree has uncommitted changes, which a rollback would take with it: %s", text.Line(text.List(r.survey.Dirty), 400)).
+	dirty := text.Line(text.List(r.survey.Dirty), 400)
+	if r.head.Commit == "" { // and so no stash
+		return problem.Usage("the branch has no commit yet, and a rollback would take these files with it: %s", dirty).
+			WithFix("ignore those that are private in .gitignore, then run `git add -A && git commit -m 'First commit'`")
+	}
+	return problem.Usage("the working tree has uncommitted changes, which a rollback would take with it: %s", dirty).
 		WithFix("commit them, ignore them in .gitignore, or set them aside with `git stash -u -- . ':!%s'`", owned.Folder)
 }
 
@@ -159,6 +164,18 @@ func (r *run) checkCommits() error {
 		r.noticef(event.Warning, "git has no user.name and user.email, so commits will bear ralph-box's name")
 	}
 	return r.Repo.TrySigning(r.stopping, r.head)
+}
+
+// startHistory gives a new repository something to roll back to and branch from.
+func (r *run) startHistory() (err error) {
+	if r.head.Commit != "" {
+		return nil
+	}
+	if r.head.Commit, err = r.Repo.StartHistory(r.lasting, r.head.Branch); err != nil {
+		return err
+	}
+	r.noticef(event.Info, "%s had no commit, so it now starts with an empty one, %s", r.head.Branch, git.Short(r.head.Commit))
+	return nil
 }
 
 // warnOfMissingWork notices a plan that git does not track, which stays marked

@@ -33,6 +33,7 @@ func Shell(ctx context.Context, o Options, terminal sandbox.Session) (exitCode i
 		return 0, err
 	}
 	defer unlock()
+	defer r.Repo.HandBack()
 
 	l, err := r.prepareVisit()
 	if err != nil {
@@ -65,19 +66,31 @@ func Shell(ctx context.Context, o Options, terminal sandbox.Session) (exitCode i
 // prepareVisit readies a box for a command that takes the working tree as it is.
 func (r *run) prepareVisit(more ...func() error) (l launch, err error) {
 	r.visiting = true
-	if r.head, err = r.Repo.Head(r.stopping); err != nil {
+	if r.head, err = r.Repo.HeadIfAny(r.stopping); err != nil {
 		return l, err
 	}
 	if r.survey, err = r.Repo.Survey(r.stopping, r.head, r.files.Reserved()); err != nil {
 		return l, err
 	}
 	r.survey.IgnoreNested()
-	for _, step := range slices.Concat([]func() error{r.Repo.CheckUsable, r.warnOfCrash, r.openGateway}, more, []func() error{r.connect}) {
+	for _, step := range slices.Concat([]func() error{r.Repo.CheckUsable, r.warnOfCrash, r.openGateway}, more, []func() error{r.connect, r.standInForHistory}) {
 		if err := step(); err != nil {
 			return l, err
 		}
 	}
 	return r.prepareBox()
+}
+
+// standInForHistory lets a box start from a branch that has no commit, and
+// leaves the branch without one.
+func (r *run) standInForHistory() (err error) {
+	if r.head.Commit != "" {
+		return nil
+	}
+	// The toolchains are told from the tracked files, and there may be none yet.
+	r.survey.Tracked = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.survey.Tracked, r.survey.Dirty))))
+	r.head.Commit, err = r.Repo.EmptyCommit(r.stopping)
+	return err
 }
 
 // warnOfCrash leaves recovery to a run, so that a shell can be used to look at

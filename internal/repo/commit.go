@@ -37,16 +37,24 @@ func (r *Repo) TrySigning(ctx context.Context, head Head) error {
 	if !r.isSet("commit.gpgsign") {
 		return nil
 	}
-	if _, err := r.Commit(ctx, head.Commit+"^{tree}", head.Commit, "Try signing"); err != nil {
+	tree, err := r.emptyTree(ctx)
+	if err != nil {
+		return err
+	}
+	if _, err := r.Commit(ctx, tree, head.Commit, "Try signing"); err != nil {
 		return problem.Usage("commit.gpgsign is on, but a trial commit could not be signed: %v", err).
 			WithFix("unlock the key in gpg-agent or ssh-agent, or run `git config commit.gpgsign false` here")
 	}
 	return nil
 }
 
-// Commit makes a commit as the user would, and moves no ref.
+// Commit makes a commit as the user would, and moves no ref. A first commit
+// has no parent.
 func (r *Repo) Commit(ctx context.Context, tree, parent, message string) (string, error) {
-	args := []string{"commit-tree", "-p", parent, tree}
+	args := []string{"commit-tree", tree}
+	if parent != "" {
+		args = append(args, "-p", parent)
+	}
 	if r.isSet("commit.gpgsign") { // plumbing does not read this setting itself
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, signTimeout)

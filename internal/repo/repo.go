@@ -41,7 +41,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	if failed, ok := errors.AsType[*git.Error](err); ok {
 		cause, _, _ := strings.Cut(strings.TrimPrefix(failed.Stderr, "fatal: "), "\n")
 		return nil, problem.Usage("%s is not in a usable git repository: %s", dir, text.Line(cause, 200)).
-			WithFix("go to your project's folder, or start one there with `git init` and a first commit")
+			WithFix("go to your project's folder, or start one there with `git init`")
 	}
 	fields := strings.Split(out, "\n")
 	switch {

@@ -28,18 +28,13 @@ type Survey struct {
 func (r *Repo) Survey(ctx context.Context, head Head, reserved []string) (Survey, error) {
 	s := Survey{Rules: worktree.Rules{
 		ObjectFormat:     r.objectFormat,
-		Core:             map[string]string{},
+		Core:             r.coreSettings(),
 		Shallow:          r.readCommon("shallow"),
 		Excludes:         r.readUserFile(ctx, "core.excludesFile", "ignore") + "\n" + r.readCommon("info/exclude"),
 		GlobalAttributes: r.readUserFile(ctx, "core.attributesFile", "attributes"),
 		InfoAttributes:   r.readCommon("info/attributes"),
 		Reserved:         reserved,
 	}}
-	for _, key := range []string{"autocrlf", "eol", "filemode", "ignorecase", "symlinks"} {
-		if value, ok := r.config["core."+key]; ok {
-			s.Rules.Core[key] = value
-		}
-	}
 
 	var err error
 	if s.Tracked, err = r.git.List(ctx, nil, "ls-files", "-z"); err != nil {
@@ -69,7 +64,21 @@ func (r *Repo) Survey(ctx context.Context, head Head, reserved []string) (Survey
 			s.Rules.IgnoreFiles = append(s.Rules.IgnoreFiles, file)
 		}
 	}
+	if head.Commit == "" {
+		return s, nil
+	}
 	return s, r.findPinned(ctx, head.Commit, &s.Rules)
+}
+
+// coreSettings returns those by which git compares a file with its blob.
+func (r *Repo) coreSettings() map[string]string {
+	core := map[string]string{}
+	for _, key := range []string{"autocrlf", "eol", "filemode", "ignorecase", "symlinks"} {
+		if value, ok := r.config["core."+key]; ok {
+			core[key] = value
+		}
+	}
+	return core
 }
 
 // ignoreInstalled keeps what package managers write out of every snapshot, even
