@@ -44,6 +44,8 @@ type Policy struct {
 	// Submodules, relative to Project, are read-only: no change in them could
 	// be committed.
 	Submodules []string
+	// SubmoduleGitDirs are stand-ins for their git directories, by submodule.
+	SubmoduleGitDirs map[string]string
 	// Forbidden are paths that must not be in the project, as is the home folder.
 	Forbidden []string
 	// Dependencies, relative to Project, are covered by volumes, so that the
@@ -141,6 +143,11 @@ func (p Policy) Prepare() (View, error) {
 	}
 	view.Mounts = append(view.Mounts, Mount{Source: private.Path("git"), Target: view.GitDir})
 	view.Mounts = append(view.Mounts, p.otherRepositories(private.Path("empty"))...)
+	standIns, err := p.submoduleGitDirs(private)
+	if err != nil {
+		return View{}, err
+	}
+	view.Mounts = append(view.Mounts, standIns...)
 	p.addVolumes(&view)
 	return view, nil
 }
@@ -169,7 +176,9 @@ func (p Policy) otherRepositories(empty string) []Mount {
 	for _, name := range p.Submodules {
 		dir := filepath.Join(p.Project, name)
 		cover(dir, dir, map[string]bool{})
-		cover(empty, filepath.Join(dir, ".git"), hidden)
+		if p.SubmoduleGitDirs[name] == "" {
+			cover(empty, filepath.Join(dir, ".git"), hidden)
+		}
 	}
 	return list
 }

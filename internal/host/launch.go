@@ -43,7 +43,7 @@ func (r *run) policy() mounts.Policy {
 		p.Dependencies, p.KeepCache, p.Image = detect.DependencyFolders(tree), detect.HasManifest(tree), r.spec.Image
 	}
 	if r.history != nil {
-		p.History = r.history.Objects()
+		p.History, p.SubmoduleGitDirs = r.history.Objects(), r.history.Submodules
 	}
 	return p
 }
@@ -74,6 +74,9 @@ func (r *run) prepareBox() (l launch, err error) {
 	}
 	if r.spec.Owner, err = r.State.ID(); err != nil {
 		return l, err
+	}
+	if err := r.history.AddSubmodules(r.stopping); err != nil {
+		r.noticef(event.Warning, "In the box, git will not work inside the submodule %s", text.Line(err.Error(), 400))
 	}
 	view, err := r.policy().Prepare()
 	if err != nil {

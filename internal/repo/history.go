@@ -14,6 +14,9 @@ import (
 // A History is an object store with what one commit reaches and nothing else:
 // no stash and no other branch. It is all that a box sees of the repository.
 type History struct {
+	// Submodules are the git directories that AddSubmodules made, by path in the project.
+	Submodules map[string]string
+
 	repo *Repo
 	dir  folder.Dir
 	tip  string

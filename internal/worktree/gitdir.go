@@ -78,6 +78,11 @@ func (w Workspace) config(path string) string {
 	for _, key := range slices.Sorted(maps.Keys(w.Rules.Core)) {
 		fmt.Fprintf(&b, "%s = \"%s\"\n", key, quoted(w.Rules.Core[key]))
 	}
+	for _, name := range w.Rules.Submodules { // or `git submodule status` calls them uninitialised
+		if _, err := os.Lstat(w.Dir.Path(name + "/.git")); err == nil {
+			fmt.Fprintf(&b, "[submodule]\nactive = \":(literal)%s\"\n", quoted(name))
+		}
+	}
 	return b.String()
 }
 
