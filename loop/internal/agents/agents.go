@@ -67,7 +67,7 @@ func (r Runner) newCLI() cli {
 	if r.Agent.Name == link.AgentClaude {
 		return &claude{model: r.Agent.Model, modelURL: r.ModelURL, say: r.say}
 	}
-	return &custom{script: r.Agent.Command, model: r.Agent.Model, say: r.say}
+	return &custom{script: r.Agent.Command, model: r.Agent.Model, dir: r.Dir, say: r.say}
 }
 
 // Run gives a fresh agent one prompt, with more variables.

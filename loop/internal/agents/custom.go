@@ -6,6 +6,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/loop/internal/crlf"
 )
 
 // finalLines is how much of a custom agent's output counts as its last message.
@@ -14,6 +15,7 @@ const finalLines = 20
 // custom is any shell command that reads a prompt on standard input.
 type custom struct {
 	script, model string
+	dir           string
 	say           func(event.AgentOutput)
 	last          []string
 }
@@ -33,12 +35,19 @@ func (c *custom) line(line []byte) {
 
 func (c *custom) outcome(o *Outcome) {
 	o.Message = strings.Join(c.last, "\n")
-	// By these the shell says that it could not run a program.
-	if (o.ExitCode == 126 || o.ExitCode == 127) && strings.TrimSpace(o.Message) == "" {
-		o.Halt = &event.Ending{
-			Reason:  event.WrongUse,
-			Message: fmt.Sprintf("the agent's command could not run (exit %d): %s", o.ExitCode, o.stderr),
-			Fix:     "correct --agent-cmd, or add its program with image.packages or .ralph/Dockerfile",
-		}
+	halt := func(cause, fix string) {
+		o.Halt = &event.Ending{Reason: event.WrongUse, Message: fmt.Sprintf("the agent's command could not run (exit %d): %s", o.ExitCode, cause), Fix: fix}
+	}
+	// By these the shell says that it could not run a program, and by 2 that it
+	// could not read a script.
+	notStarted := o.ExitCode == 126 || o.ExitCode == 127
+	if !notStarted && o.ExitCode != 2 {
+		return
+	}
+	// Not by its output, which may tell of any script that the agent tried.
+	if cause := crlf.Cause(c.dir, c.script, "", o.ExitCode); cause != "" {
+		halt(cause, crlf.Fix)
+	} else if notStarted && strings.TrimSpace(o.Message) == "" {
+		halt(o.stderr, "correct --agent-cmd, or add its program with image.packages or .ralph/Dockerfile")
 	}
 }

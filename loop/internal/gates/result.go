@@ -15,6 +15,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/gate"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/loop/internal/crlf"
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
 	"github.com/ralph-box/ralph-box/loop/internal/report"
 )
@@ -73,6 +74,10 @@ func (r Runner) explain(run *run, ended proc.Result, killedForMemory bool) Resul
 	if run.Name == gate.Install {
 		setting = gate.Install
 	}
+	misread := ""
+	if ended.ExitCode != 0 && len(result.Report.Failures()) == 0 {
+		misread = crlf.Cause(r.Dir.Path(run.Dir), cmp.Or(run.Script, run.Command), result.Excerpt, ended.ExitCode)
+	}
 	switch lacking := whatIsMissing(ended.ExitCode, result); {
 	case killedForMemory:
 		result.Fault, result.Cause = OutOfMemory, "killed for lack of memory"
@@ -82,6 +87,8 @@ func (r Runner) explain(run *run, ended proc.Result, killedForMemory bool) Resul
 		result.Fix = "look for a test that hangs or a watch mode; if it is only slow, raise --gate-timeout"
 	case ended.ExitCode == 0:
 		result.Passed = true
+	case misread != "":
+		result.Fault, result.Cause, result.Fix = Missing, fmt.Sprintf("exit %d, %s", ended.ExitCode, misread), crlf.Fix
 	case lacking != "":
 		result.Fault, result.Cause = Missing, fmt.Sprintf("exit %d, %s", ended.ExitCode, lacking)
 		result.Fix = "add it to the project or to image.packages, or set " + setting + " in .ralph/config.yaml to another command or to off"
