@@ -84,6 +84,10 @@ func (r *run) cleanRun() (verdict link.Verdict, err error) {
 		if err := os.MkdirAll(l.dir, 0o700); err != nil {
 			return verdict, err
 		}
+		// No mount puts the git directory there.
+		if err := folder.Dir(l.dir).Write(folder.File{Name: ".git", Data: []byte("gitdir: " + l.GitDir + "\n")}); err != nil {
+			return verdict, err
+		}
 	}
 
 	reported := false
