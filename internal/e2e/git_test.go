@@ -131,12 +131,12 @@ func TestKindsOfRepository(t *testing.T) {
 				p := newProject(t, engine, Files{})
 				const copied = `a b, "é"`
 				p.dir = p.sh(strings.ReplaceAll(prepare+"\ncd ../copy; pwd -P", "../copy", "'"+p.home+"/"+copied+"'"))
-				Files{".ralph/prd.json": planOf(2)}.Write(t, p.dir)
+				Files{".ralph/prd.json": planOf(2), ".ralph/config.yaml": noFixes}.Write(t, p.dir)
 				const listing = "cat README; cat sub/README 2>/dev/null || true"
 				before := p.sh(listing)
 
 				p.run(0, writeOne+"; [ $RALPH_ITERATION != 1 ] || { touch broken; rm README; }",
-					noBroken, "--gate", "git=git status --short && git log --oneline && git diff HEAD")
+					noBroken, "--clean-run=always", "--gate", "git=git status --short && git log --oneline && git diff HEAD")
 				Equal(t, "last commit", p.changes("HEAD"), "A f002.txt")
 				Equal(t, "files after a rollback", p.sh(listing), before)
 				p.assertClean()
