@@ -51,7 +51,7 @@ func (r *run) policy() mounts.Policy {
 		p.Dependencies, p.KeepCache, p.Image = detect.DependencyFolders(tree), detect.HasManifest(tree), r.spec.Image
 	}
 	if r.history != nil {
-		p.History = r.history.Objects()
+		p.History, p.SubmoduleGitDirs = r.history.Objects(), r.history.Submodules
 	}
 	return p
 }
@@ -93,6 +93,9 @@ func (r *run) prepareBox() (l launch, err error) {
 	}
 	if len(r.ignored.hidden) > 0 {
 		r.noticef(event.Info, "Hidden from the box: %s; show_files in .ralph/config.yaml shows one", text.List(r.ignored.hidden))
+	}
+	if err := r.history.AddSubmodules(r.stopping); err != nil {
+		r.noticef(event.Warning, "In the box, git will not work inside the submodule %s", text.Line(err.Error(), 400))
 	}
 	view, err := r.policy().Prepare()
 	if err != nil {
