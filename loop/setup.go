@@ -79,7 +79,7 @@ func (l *loop) checkBox() error {
 	}
 	if unix.Access(l.Dir, unix.W_OK) != nil {
 		return problem.Failure("the box, as user %d, cannot write the project", os.Getuid()).
-			WithFix("let the project's owner write it, and use an engine that keeps user ids as they are (rootless ones do not)")
+			WithFix("let the project's owner write it, and if the engine is rootless, run it as that owner")
 	}
 	return nil
 }

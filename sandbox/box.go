@@ -30,6 +30,7 @@ const (
 // standard output and input.
 type Box struct {
 	ID       string
+	UID      int // as the box sees it
 	Limits   Limits
 	Warnings []string // from the engine, such as a limit that it ignores
 
@@ -80,7 +81,12 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Box, error) {
 	ctx, cancel := context.WithTimeout(lasting, startTimeout)
 	defer cancel()
 
-	spec.Limits = e.withDefaults(spec.Limits)
+	if err := e.Check(spec.Limits, spec.Runtime); err != nil {
+		return nil, err
+	}
+	limits, warnings := e.fit(spec.Limits)
+	spec.Limits, spec.traits = limits, e.traits
+	spec.UID, spec.GID = e.user(spec.UID, spec.GID)
 	volume, err := guestVolume(spec.Guest)
 	if err != nil {
 		return nil, err
@@ -90,7 +96,7 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Box, error) {
 		return nil, problem.Failure("the engine could not create the box: %v", err).
 			WithFix("the engine must see the project and the state folder: use one on this machine, and in Docker Desktop share both")
 	}
-	b := &Box{ID: created.ID, Limits: spec.Limits, Warnings: created.Warnings, engine: e, spec: spec, guest: volume}
+	b := &Box{ID: created.ID, Limits: spec.Limits, UID: spec.UID, Warnings: append(warnings, created.Warnings...), engine: e, spec: spec, guest: volume}
 	if err := e.ensureGuest(ctx, b.ID, volume, spec); err != nil {
 		return nil, errors.Join(fmt.Errorf("copy ralph-box into the box: %w", err), e.remove(ctx, b.ID))
 	}

@@ -20,6 +20,8 @@ import (
 	"github.com/docker/cli/cli/context/docker"
 	"github.com/docker/cli/cli/context/store"
 	"github.com/docker/cli/opts"
+	"github.com/docker/docker/api/types"
+	"github.com/docker/docker/api/types/system"
 	"github.com/docker/docker/client"
 
 	"github.com/ralph-box/ralph-box/internal/problem"
@@ -33,18 +35,19 @@ const connectTimeout = 30 * time.Second
 type Engine struct {
 	client *client.Client
 	config *configfile.ConfigFile
-	arch   string
-	memory int64
+	info   system.Info
+	traits
 }
 
 // Connect finds the engine as the docker CLI does: DOCKER_HOST, else
-// DOCKER_CONTEXT, else the current context, else the usual socket.
+// DOCKER_CONTEXT, else the current context, else the usual socket. Where Docker
+// has none, it takes Podman's.
 func Connect(ctx context.Context) (*Engine, error) {
 	settings, err := config.Load(config.Dir())
 	if err != nil {
 		return nil, problem.Failure("docker's own config cannot be read: %v", err).WithFix("correct or remove that file")
 	}
-	endpoint, err := findEndpoint(settings)
+	endpoint, err := findEndpoint(settings, usualSockets())
 	var api *client.Client
 	if err == nil {
 		api, err = newClient(endpoint)
@@ -56,24 +59,45 @@ func Connect(ctx context.Context) (*Engine, error) {
 
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
+	var version types.Version
 	info, err := api.Info(ctx)
+	if err == nil {
+		version, err = api.ServerVersion(ctx)
+	}
 	if err != nil {
 		api.Close()
 		return nil, problem.Failure("no container engine answers at %s: %s", endpoint.Host, text.Line(err.Error(), 300)).
-			WithFix("start Docker and check `docker info`, or set DOCKER_HOST; on a machine that is itself a sandbox, pass --engine none")
+			WithFix("start Docker and check `docker info`, or start podman.socket, or set DOCKER_HOST; on a machine that is itself a sandbox, pass --engine none")
 	}
-	if info.OSType != "linux" {
+	found, err := traitsOf(info, version)
+	if err != nil {
 		api.Close()
-		return nil, problem.Failure("the engine runs %s containers", info.OSType).WithFix("switch it to Linux containers")
+		return nil, err
 	}
-	return &Engine{client: api, config: settings, arch: goArch(info.Architecture), memory: info.MemTotal}, nil
+	return &Engine{client: api, config: settings, info: info, traits: found}, nil
 }
 
-func findEndpoint(settings *configfile.ConfigFile) (docker.Endpoint, error) {
+// usualSockets are Docker's, rootless Docker's, and then Podman's two.
+func usualSockets() []string {
+	own := cmp.Or(os.Getenv("XDG_RUNTIME_DIR"), fmt.Sprint("/run/user/", os.Getuid()))
+	return []string{"/var/run/docker.sock", own + "/docker.sock", own + "/podman/podman.sock", "/run/podman/podman.sock"}
+}
+
+// firstSocket returns the address of the first that exists, or nothing.
+func firstSocket(paths []string) string {
+	for _, path := range paths {
+		if _, err := os.Stat(path); err == nil {
+			return "unix://" + path
+		}
+	}
+	return ""
+}
+
+func findEndpoint(settings *configfile.ConfigFile, sockets []string) (docker.Endpoint, error) {
 	host := os.Getenv(client.EnvOverrideHost)
 	name := cmp.Or(os.Getenv("DOCKER_CONTEXT"), settings.CurrentContext, "default")
 	if host != "" || name == "default" {
-		return endpointFromEnv(host)
+		return endpointFromEnv(host, sockets)
 	}
 	contexts := store.New(config.ContextStoreDir(), store.NewConfig(nil,
 		store.EndpointTypeGetter(docker.DockerEndpoint, func() any { return &docker.EndpointMeta{} })))
@@ -88,9 +112,12 @@ func findEndpoint(settings *configfile.ConfigFile) (docker.Endpoint, error) {
 	return docker.WithTLSData(contexts, name, meta)
 }
 
-func endpointFromEnv(host string) (endpoint docker.Endpoint, err error) {
+func endpointFromEnv(host string, sockets []string) (endpoint docker.Endpoint, err error) {
 	verify := os.Getenv(client.EnvTLSVerify) != ""
 	secure := verify || os.Getenv("DOCKER_TLS") != ""
+	if host == "" && !secure {
+		host = firstSocket(sockets)
+	}
 	if endpoint.Host, err = opts.ParseHost(secure, host); err != nil || !secure {
 		return endpoint, err
 	}
@@ -138,7 +165,7 @@ func (e *Engine) Client() *client.Client { return e.client }
 func (e *Engine) Config() *configfile.ConfigFile { return e.config }
 
 // Arch returns the engine's CPU as a GOARCH.
-func (e *Engine) Arch() string { return e.arch }
+func (e *Engine) Arch() string { return goArch(e.info.Architecture) }
 
 // Close ends the connection.
 func (e *Engine) Close() error { return e.client.Close() }

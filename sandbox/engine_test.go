@@ -30,15 +30,27 @@ func TestEngineIsFoundAsTheCLIFindsIt(t *testing.T) {
 		t.Setenv("DOCKER_TLS_VERIFY", "")
 		settings, err := config.Load(dir)
 		Must(t, err)
-		endpoint, err := findEndpoint(settings)
+		endpoint, err := findEndpoint(settings, nil)
 		Must(t, err)
 		Equal(t, fmt.Sprint(c), endpoint.Host, c.want)
+	}
+}
+
+func TestPodmanIsFoundWhenDockerIsAbsent(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("XDG_RUNTIME_DIR", dir)
+	t.Setenv("DOCKER_TLS_VERIFY", "")
+	for _, socket := range []string{"podman/podman.sock", "docker.sock"} {
+		Files{socket: ""}.Write(t, dir)
+		endpoint, err := endpointFromEnv("", usualSockets()[1:]) // this machine may have the first
+		Must(t, err)
+		Equal(t, "engine", endpoint.Host, "unix://"+dir+"/"+socket)
 	}
 }
 
 func TestVerifiedTLSNeverFallsBackToPlainHTTP(t *testing.T) {
 	t.Setenv("DOCKER_TLS_VERIFY", "1")
 	t.Setenv("DOCKER_CERT_PATH", t.TempDir())
-	_, err := endpointFromEnv("tcp://127.0.0.1:2376")
+	_, err := endpointFromEnv("tcp://127.0.0.1:2376", nil)
 	Contains(t, fmt.Sprint(err), "no ca.pem")
 }

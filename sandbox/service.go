@@ -91,7 +91,7 @@ func (b *Box) StartService(ctx context.Context, s Service) (*Sidecar, error) {
 // not notice that its standard input has closed.
 func (b *Box) serviceConfig(s Service, program []string) *container.Config {
 	c := b.spec.config()
-	c.Image, c.Cmd, c.Env = s.Image, append([]string{"inside", "service"}, program...), s.Env
+	c.Image, c.Cmd, c.Env = s.Image, append([]string{"inside", "service"}, program...), append(c.Env, s.Env...)
 	c.User, c.WorkingDir, c.Hostname = "", "", "" // the image's own, and the box's name
 	c.Labels[serviceLabel] = s.Name
 	return c
@@ -101,7 +101,7 @@ func (b *Box) serviceHostConfig() *container.HostConfig {
 	c := b.spec.hostConfig(b.guest)
 	c.NetworkMode, c.ExtraHosts = container.NetworkMode("container:"+b.ID), nil
 	c.Mounts, c.ReadonlyRootfs = []mount.Mount{guestMount(b.guest, true)}, false
-	c.CapAdd = serviceCapabilities
+	c.CapAdd, c.UsernsMode = serviceCapabilities, "" // keep-id would replace the image's user
 	return c
 }
 

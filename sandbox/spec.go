@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/docker/docker/api/types/container"
@@ -16,8 +15,7 @@ const (
 	ownerLabel = "ralph-box.project"
 	hostname   = "ralph-box"
 
-	defaultProcesses = 4096
-	sharedMemory     = 1 << 30 // browsers crash on the engine's 64 MB
+	sharedMemory = 1 << 30 // browsers crash on the engine's 64 MB
 )
 
 // A Spec describes a box.
@@ -27,22 +25,12 @@ type Spec struct {
 	Image    string
 	Guest    string   // a static Linux program on this machine, to be PID 1
 	Args     []string // for the guest
-	UID, GID int
+	UID, GID int      // on the host
 	Mounts   []mounts.Mount
 	Limits   Limits
 	Runtime  string // the engine's name for one; empty for its default
-}
 
-// Limits bound a box. Zero stands for the default.
-type Limits struct {
-	MemoryBytes int64   // default: three quarters of the engine's
-	Processes   int64   // default: 4,096
-	CPUs        float64 // default: all
-}
-
-func (e *Engine) withDefaults(l Limits) Limits {
-	l.MemoryBytes, l.Processes = cmp.Or(l.MemoryBytes, e.memory/4*3), cmp.Or(l.Processes, defaultProcesses)
-	return l
+	traits traits // of the engine; Start sets them
 }
 
 func (s Spec) config() *container.Config {
@@ -50,6 +38,7 @@ func (s Spec) config() *container.Config {
 		Image:       s.Image,
 		Entrypoint:  []string{guestPath},
 		Cmd:         s.Args,
+		Env:         s.traits.environment(),
 		User:        fmt.Sprintf("%d:%d", s.UID, s.GID),
 		Hostname:    hostname,
 		WorkingDir:  mounts.Workspace,
@@ -81,7 +70,8 @@ func (s Spec) hostConfig(guestVolume string) *container.HostConfig {
 		NetworkMode:    network.NetworkNone,
 		ExtraHosts:     []string{hostname + ":127.0.0.1"},
 		CapDrop:        []string{"ALL"},
-		SecurityOpt:    []string{"no-new-privileges"},
+		SecurityOpt:    s.traits.securityOptions(),
+		UsernsMode:     s.traits.userNamespace(s.UID, s.GID),
 		ReadonlyRootfs: true,
 		Mounts:         list,
 		Init:           new(false), // the guest must be PID 1, whatever the engine's default

@@ -28,9 +28,12 @@ func (s Spec) volumeMount(m mounts.Mount, target string) mount.Mount {
 	}
 }
 
-// handOverVolumes gives the box's user the named volumes, which an engine makes
+// handOverVolumes gives the box's user the named volumes, which Docker makes
 // for root. Unpacking a folder over each sets its owner, and runs nothing.
 func (e *Engine) handOverVolumes(ctx context.Context, spec Spec) error {
+	if e.podman { // it gives a new volume to the first user
+		return nil
+	}
 	const dir = "/.ralph-box"
 	var list []mount.Mount
 	var archive bytes.Buffer
