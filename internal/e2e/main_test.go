@@ -34,7 +34,8 @@ func TestMain(m *testing.M) {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
 	dir, err := os.MkdirTemp("", "ralph-box-e2e-")
-	if err == nil {
+	// scripts/test --all builds it beforehand, for a user who has no Go.
+	if program = os.Getenv("RALPH_TEST_PROGRAM"); err == nil && program == "" {
 		program = filepath.Join(dir, "ralph-box")
 		err = errors.Join(os.Chmod(dir, 0o755), goBuild(program, "CGO_ENABLED=0"))
 	}
