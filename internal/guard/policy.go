@@ -1,0 +1,75 @@
+// Package guard keeps out of a project what the user's own tools would later
+// run: changes to hooks, editor settings and CI workflows, new repositories,
+// and setuid files.
+//
+// It looks at the disk and not at git, so an ignore rule hides nothing. It
+// leaves alone what was there at the start, and saves whatever it undoes.
+package guard
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/gate"
+)
+
+// Names are in lower case, as is what they are compared with: the user's file
+// system may not tell the difference.
+var (
+	// anywhere holds in every folder, since a tool may be started in any.
+	anywhere = []string{
+		".husky", ".envrc", ".vscode", ".idea", ".devcontainer", ".devcontainer.json", ".mcp.json", ".claude/hooks",
+		".claude/settings.json", ".claude/settings.local.json", ".claude/settings.yaml",
+	}
+	workflows = []string{
+		".github/workflows", ".github/actions", ".gitea/workflows", ".forgejo/workflows", ".gitlab-ci.yml", ".gitlab/ci",
+		".circleci", ".buildkite", ".woodpecker", ".woodpecker.yml", ".travis.yml", ".drone.yml",
+		"azure-pipelines.yml", "bitbucket-pipelines.yml", "jenkinsfile",
+	}
+	// installed packages often bring their authors' editor settings along.
+	installed = []string{"node_modules", "site-packages"}
+	// routine files are written by an open editor and by husky's install script.
+	routine = []string{".idea/workspace.xml", ".husky/_"}
+)
+
+// A Policy says which paths of a project are protected.
+type Policy struct {
+	Paths   []string // besides the usual ones: git's hooks, and what protected links lead to
+	Allowed []string // the user's patterns
+	Skipped []string // paths that are not the box's to write, or not the user's to run
+}
+
+// Protects reports whether a file or link is protected and not allowed.
+func (p Policy) Protects(name string) bool { return p.covers(name) && !p.allows(name) }
+
+func (p Policy) allows(name string) bool {
+	return slices.ContainsFunc(p.Allowed, func(pattern string) bool { return gate.Matches(pattern, name) })
+}
+
+// covers includes the folders above a protected path, where a link would
+// replace all that is below.
+func (p Policy) covers(name string) bool {
+	name = strings.ToLower(name)
+	onPath := func(other string) bool {
+		other = strings.ToLower(other)
+		return within(name, other) || within(other, name)
+	}
+	return slices.ContainsFunc(p.Paths, onPath) || slices.ContainsFunc(workflows, onPath) ||
+		(hasPart(name, anywhere...) || path.Base(name) == ".claude") && !hasPart(name, installed...)
+}
+
+func within(name, dir string) bool {
+	rest, ok := strings.CutPrefix(name, dir)
+	return ok && (rest == "" || rest[0] == '/')
+}
+
+func withinAny(name string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(name, dir) })
+}
+
+// hasPart reports whether one of parts stands in name, at any depth.
+func hasPart(name string, parts ...string) bool {
+	name = "/" + name + "/"
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, "/"+part+"/") })
+}
