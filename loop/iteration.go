@@ -13,6 +13,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/git"
+	"github.com/ralph-box/ralph-box/internal/guard"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/internal/worktree"
@@ -33,6 +34,7 @@ type iteration struct {
 	began             time.Time
 	before            *worktree.Snapshot // the files as the first agent found them; nil without init.sh
 	agentExit         int                // of the latest attempt
+	undone            []guard.Change     // what the guard took back from its agents
 }
 
 // A setback is why an attempt was not accepted.
@@ -106,8 +108,17 @@ func (it *iteration) reinstall(ctx context.Context) error {
 
 // try makes one attempt. No setback and no error means that it was accepted.
 func (it *iteration) try(ctx context.Context, previous *setback) (*setback, error) {
-	if failed, err := it.runAgent(ctx, previous); failed != nil || err != nil {
-		return failed, err
+	stopped, err := it.runAgent(ctx, previous)
+	if err != nil {
+		return nil, err
+	}
+	news, err := it.guardAgent()
+	if stopped != nil || err != nil {
+		return stopped, err
+	}
+	// With no attempt left, the rest of the work may still pass by itself.
+	if news && it.attempt < it.attempts {
+		return fixable("these changes were undone: %s", guard.List(it.undone)), nil
 	}
 	// Every process of the agent's has ended, so this is what the gates see.
 	work, err := it.workspace.Take(it.linked, it.base)
@@ -146,6 +157,9 @@ func (it *iteration) try(ctx context.Context, previous *setback) (*setback, erro
 func (it *iteration) submit(verdict judge.Verdict) (*setback, error) {
 	work := verdict.Work
 	verdict.NeedsClean = verdict.NeedsClean || !it.isUntouched(work)
+	if len(it.undone) > 0 {
+		verdict.Warnings = append(verdict.Warnings, "accepted without what was undone: "+guard.List(it.undone))
+	}
 	receipt, err := link.Submit.Upload(it.host, link.Submission{Tree: work.Tree, Attempts: it.attempt, Verdict: verdict.Verdict}, work.Pack())
 	switch {
 	case err != nil:
@@ -171,6 +185,8 @@ func (it *iteration) inspect(work *worktree.Snapshot, idle bool) *setback {
 		return fixable("git cannot commit %s; remove that", text.List(work.Refused))
 	case len(written) > 0:
 		return fixable("what was ignored when the run began cannot be committed; keep %s ignored, or use other names", text.List(written))
+	case idle && len(it.undone) > 0:
+		return final("the agent changed nothing but what was undone: %s", guard.List(it.undone))
 	case idle && it.agentExit != 0:
 		return final("the agent changed nothing, and exited %d", it.agentExit)
 	case idle:

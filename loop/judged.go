@@ -1,6 +1,8 @@
 package loop
 
 import (
+	"cmp"
+
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/worktree"
 )
@@ -15,6 +17,7 @@ func (j judged) Lend(s *worktree.Snapshot) error { return j.l.lend(s) }
 func (j judged) Keeper(why event.Why) worktree.Keeper { return j.l.keeper(why) }
 
 func (j judged) ResetHostFiles() error {
-	_, err := j.l.propose(true)
-	return err
+	_, proposeErr := j.l.propose(true)
+	_, err := j.l.undoGuarded("a gate or an install step")
+	return cmp.Or(proposeErr, err)
 }

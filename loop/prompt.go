@@ -11,6 +11,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/gate"
+	"github.com/ralph-box/ralph-box/internal/guard"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -44,12 +45,15 @@ type promptData struct {
 	Rules                  string
 	Cause                  string // why the attempt before this one failed
 	Failures               string
+	Undone                 string
+	AllowPaths             []string
 }
 
 func (it *iteration) prompt(previous *setback) (string, error) {
 	data := promptData{
 		Task: it.task, Attempt: it.attempt, Attempts: it.attempts, Sealed: it.Sealed, RequireTests: it.Checks.RequireTests,
 		PlanName: it.PlanName, ProgressName: it.ProgressName, Gates: it.judge.Project().Gates, Specs: specs(folder.Dir(it.Dir)),
+		Undone: text.Line(guard.List(it.undone), causeBudget), AllowPaths: it.AllowPaths,
 		Rules: strings.NewReplacer(
 			"{iteration_count}", strconv.Itoa(it.task.Iteration),
 			"{last_action}", it.task.LastAction,

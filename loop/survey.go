@@ -28,6 +28,9 @@ func (l *loop) survey(ctx context.Context, stage event.Stage) (judge.Verdict, er
 	if err == nil {
 		err = l.startInit(ctx)
 	}
+	if err == nil && l.fromInit != nil {
+		_, err = l.undoGuarded(initScript)
+	}
 	if err != nil || installed.Results.Blocking() != nil || l.Checks.Skip {
 		return installed, err
 	}
@@ -119,6 +122,9 @@ func (l *loop) mend(ctx context.Context, found *worktree.Snapshot, verdict link.
 			return verdict, err
 		}
 		stopped, agentErr := it.runAgent(ctx, nil)
+		if agentErr == nil {
+			_, agentErr = it.guardAgent()
+		}
 		if agentErr != nil {
 			return verdict, agentErr
 		}

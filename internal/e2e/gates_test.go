@@ -71,7 +71,9 @@ func TestVerificationBlock(t *testing.T) {
 	const block = "verification:\n  max_iterations: 1\n  commands:\n    test: '! test -e broken'\n"
 	p := newProject(t, none, Files{".claude/settings.yaml": block})
 	Equal(t, "attempts", len(p.run(3, "date +%N > broken", "--once").all("attempt.started")), 2)
-	Contains(t, p.run(3, "echo '  required_for_completion: false' >> .claude/settings.yaml", "--once").failure("tamper").Cause, "settings.yaml")
+	const weaken = "echo '  required_for_completion: false' >> .claude/settings.yaml"
+	Contains(t, p.run(3, weaken, "--once").one("iteration.rejected").Cause, "undone: .claude/settings.yaml")
+	Contains(t, p.run(3, weaken, "--once", "--allow-path=.claude").failure("tamper").Cause, "settings.yaml")
 
 	p = newProject(t, none, Files{".claude/settings.yaml": block + "  required_for_completion: false\n"})
 	Equal(t, "tolerated", strings.Join(p.run(0, "touch broken").one("iteration.accepted").Tolerated, ""), "test")

@@ -137,7 +137,7 @@ func TestAgentWrecksWhatItCan(t *testing.T) {
 		1/1) touch broken src/new; mkdir .ralph/dir; mkfifo .ralph/dir/pipe; rm -rf /tmp/* /var/tmp/* .git/*; chmod 0 src/new .ralph/dir .ralph .git src ;;
 		1/*) ;;
 		2/1) git init -q sub; echo > sub/file ;;
-		2/2) grep -q 'cannot commit sub/.git' && rm -rf sub/.git ;;
+		2/2) grep -q 'undone: sub/.git' || touch untold ;;
 		*) git log --oneline | grep -q 'Write file 1' && `+writeOne+` ;;
 		esac`, noBroken)
 	Equal(t, "saved", p.changesIn("rejected"), "A broken A src/new")

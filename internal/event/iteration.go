@@ -60,6 +60,7 @@ type Checks struct {
 	Changes      []string `json:"check_changes,omitempty"` // what it changed of the gates and tests
 	Warnings     []string `json:"warnings,omitempty"`
 	ManualChecks []string `json:"manual_checks,omitempty"` // the plan's, for a person
+	Review       []string `json:"review,omitempty"`        // what it changed that the user's own tools may run or follow
 }
 
 // IterationRejected says that the attempt was not committed.

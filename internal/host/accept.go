@@ -36,7 +36,11 @@ func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
 	if err != nil {
 		return link.Receipt{}, err
 	}
-	intent, err := r.commit(s)
+	refusal, review, err := r.screen(s.Tree)
+	if refusal != "" || err != nil {
+		return link.Receipt{Refusal: refusal}, err
+	}
+	intent, err := r.commit(s, review)
 	if err != nil {
 		return link.Receipt{}, err
 	}
@@ -75,7 +79,7 @@ func (r *run) checkGates(results event.Results) error {
 }
 
 // describeChecks bounds what a box says of its work.
-func describeChecks(v link.Verdict, feature plan.Feature) event.Checks {
+func describeChecks(v link.Verdict, feature plan.Feature, review []string) event.Checks {
 	lines := func(items []string) (kept []string) {
 		for _, item := range items[:min(len(items), maxReported)] {
 			kept = append(kept, text.Line(item, 300))
@@ -88,7 +92,7 @@ func describeChecks(v link.Verdict, feature plan.Feature) event.Checks {
 		Tolerated: ran.Where(func(g event.GateFinished) bool { return !g.Passed }).Names(),
 		// That a test file exists says nothing of the code.
 		Unchecked: ran.Where(func(g event.GateFinished) bool { return g.Command != "" && g.Gate != gate.Install }) == nil,
-		Changes:   lines(v.Changes), Warnings: lines(v.Warnings), ManualChecks: lines(feature.ManualChecks),
+		Changes:   lines(v.Changes), Warnings: lines(v.Warnings), ManualChecks: lines(feature.ManualChecks), Review: lines(review),
 	}
 	if checks.Unchecked {
 		checks.Gates = []string{}
@@ -98,9 +102,9 @@ func describeChecks(v link.Verdict, feature plan.Feature) event.Checks {
 
 // commit writes the commit, which no ref has yet. The host's files that the
 // user tracks go in as they will be once the feature is done.
-func (r *run) commit(s link.Submission) (ledger.Intent, error) {
+func (r *run) commit(s link.Submission, review []string) (ledger.Intent, error) {
 	feature := r.current.feature
-	checks := describeChecks(s.Verdict, feature)
+	checks := describeChecks(s.Verdict, feature, review)
 	rollbacks, rollbacksErr := r.ledger.Rollbacks(feature.Key())
 	p, planErr := r.files.ReadPlan()
 	log, logErr := r.files.ReadProgress()

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -40,6 +41,9 @@ func Check(ctx context.Context, o Options, selection Selection) error {
 	if err != nil {
 		return err
 	}
+	if err := r.recordGuarded(); err != nil {
+		return err
+	}
 	r.warnIfUnsealed()
 	r.noticef(event.Info, "What is written in the project while the gates run is saved and put back, so leave it alone until they end")
 	after := r.runBox(l, link.JobCheck, func(s *session) {
@@ -51,7 +55,7 @@ func Check(ctx context.Context, o Options, selection Selection) error {
 		})
 	})
 	r.settleSetAside(after)
-	if err := r.files.PutBack(); err != nil || r.ending.Reason == event.GatesPassed {
+	if err := cmp.Or(r.undoGuarded(r.guarded, r.head.Commit), r.files.PutBack()); err != nil || r.ending.Reason == event.GatesPassed {
 		return err
 	}
 	return r.ending

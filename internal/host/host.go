@@ -16,6 +16,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/gateway"
+	"github.com/ralph-box/ralph-box/internal/guard"
 	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/owned"
@@ -63,6 +64,7 @@ type run struct {
 	agent   link.Agent
 	history *repo.History
 	covers  covers
+	guarded *guard.State
 
 	survey      repo.Survey
 	promptRules string

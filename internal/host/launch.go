@@ -130,7 +130,7 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 	}
 	s = link.Settings{
 		Job: job, Sealed: r.files.Sealed, Dir: l.dir, GitDir: l.GitDir, History: l.History, Cache: l.Cache, AskTools: r.network == nil,
-		Rules: r.survey.Rules, Branch: r.head.Branch, Base: r.head.Commit,
+		Guarded: r.guarded, Rules: r.survey.Rules, Branch: r.head.Branch, Base: r.head.Commit,
 		Files: r.given, PlanName: r.files.BoxName(c.Plan), ProgressName: r.files.BoxName(c.Progress),
 		AllowPaths: c.AllowPaths,
 		Agent:      r.agent, PromptRules: r.promptRules, KeepFailed: !c.Rollback, Mend: r.selection.Fix,
@@ -149,7 +149,7 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 	}
 	switch job {
 	case link.JobClean:
-		s.Agent = link.Agent{}
+		s.Agent, s.Guarded = link.Agent{}, nil
 	case link.JobCheck:
 		s.PlanName, s.ProgressName = "", ""
 	}

@@ -58,6 +58,9 @@ func (r *run) takeBack(after aftermath, why event.Why) error {
 	if err != nil {
 		return err
 	}
+	if err := r.undoGuarded(lease.Guarded, lease.Tip); err != nil {
+		return err
+	}
 	undisturbed := head == repo.Head{Branch: lease.Branch, Commit: lease.Tip}
 	if after != settled {
 		if err := r.saveBoxsWork(lease, undisturbed, why); err != nil {

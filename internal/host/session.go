@@ -108,6 +108,7 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 func (r *run) handleGates(s *session) {
 	handle(r, s, link.Propose, func(edits link.Edits, _ io.Reader) (link.Ruling, error) { return r.propose(edits) })
 	handle(r, s, link.Save, func(l link.Leftovers, pack io.Reader) (link.None, error) { return link.None{}, r.save(l, pack) })
+	handle(r, s, link.SaveUndone, r.saveUndone)
 	handle(r, s, link.Log, r.keepLog)
 }
 

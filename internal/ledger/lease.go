@@ -8,6 +8,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/guard"
 	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/worktree"
@@ -25,8 +26,9 @@ type Lease struct {
 
 // Terms are the part of a lease that is fixed when it begins.
 type Terms struct {
-	Rules  worktree.Rules `json:"rules"`
-	Layout owned.Layout   `json:"layout"`
+	Rules   worktree.Rules `json:"rules"`
+	Layout  owned.Layout   `json:"layout"`
+	Guarded *guard.State   `json:"guarded"` // nil in the lease of an older version
 }
 
 // An Intent is a commit on its way to the branch, with all that must be

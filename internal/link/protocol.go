@@ -6,6 +6,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/gate"
+	"github.com/ralph-box/ralph-box/internal/guard"
 	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/registry"
 	"github.com/ralph-box/ralph-box/internal/worktree"
@@ -40,6 +41,8 @@ var (
 	Submit = Call[Submission, Receipt]{"submit"}
 	// Save hands over a tree to keep. The box may remove it after the answer.
 	Save = Call[Leftovers, None]{"save"}
+	// SaveUndone is Save for a tar archive of what the guard is about to undo.
+	SaveUndone = Call[None, None]{"save-undone"}
 	// Reject closes an iteration whose work has been saved and not committed.
 	Reject = Call[Rejection, None]{"reject"}
 	// Finish is the last call.
@@ -82,7 +85,8 @@ type Settings struct {
 	PlanName     string        // the plan among them, if it is there
 	ProgressName string        // the progress file, likewise
 
-	AllowPaths []string // patterns for the protected files that an agent may change
+	AllowPaths []string     // patterns for the protected files that an agent may change
+	Guarded    *guard.State // what those files are brought back to; nil where the user has none
 
 	Agent       Agent
 	PromptRules string // replaces the built-in rules

@@ -44,6 +44,7 @@ func (e Entry) Accepted(checks event.Checks, attempts int) string {
 	add("Failed, being optional or red before", checks.Tolerated)
 	add("Changed checks", checks.Changes)
 	add("Warnings", checks.Warnings)
+	add("To review before running", checks.Review)
 	add("To check by hand", checks.ManualChecks)
 	return e.format("ACCEPTED", details...)
 }

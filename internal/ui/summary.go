@@ -17,7 +17,7 @@ const maxRows = 6
 
 // A summary gathers what the end of a run tells.
 type summary struct {
-	accepted, blocked, added, saved           rows
+	accepted, blocked, added, saved, review   rows
 	changes, warnings, flaky, manual, refused rows
 	clean                                     string
 }
@@ -52,6 +52,7 @@ func (s *summary) add(e event.Event) {
 		s.accepted.addf("%s %s%s", git.Short(p.Commit), p.Subject, uncheckedMark(p))
 		s.changes.addEach(e.Feature, p.Changes)
 		s.warnings.addEach(e.Feature, p.Warnings)
+		s.review.addEach(e.Feature, p.Review)
 		s.manual.addEach(e.Feature, p.ManualChecks)
 	case event.GateFlaky:
 		s.flaky.addf("%s", flaky(p))
@@ -100,6 +101,7 @@ func (s *summary) format(f event.RunFinished) string {
 	b.section("Checks", s.changes.lines()...)
 	b.section("Flaky", s.flaky.lines()...)
 	b.section("Warnings", s.warnings.lines()...)
+	b.section("Review", s.review.lines()...)
 	b.section("By hand", s.manual.lines()...)
 	b.section("Refused", s.refused.lines()...)
 	b.section("Blocked", s.blocked.lines()...)
