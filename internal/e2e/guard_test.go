@@ -96,6 +96,29 @@ func TestGatesFixIsGuarded(t *testing.T) {
 	Equal(t, "files", p.sh("cat .envrc control"), "mine\nplanted")
 }
 
+func TestGuardAfterACrashOfGates(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, none, Files{".gitignore": ".envrc\n"})
+	cmd := p.command("gates", "--engine=none", "--agent=custom", "--gate=test=echo planted > .envrc; sleep 1000")
+	Must(t, cmd.Start())
+	eventually(t, "the gate has written", func() bool { return p.sh("cat .envrc 2>/dev/null || true") == "planted" })
+	Must(t, cmd.Process.Kill())
+	_ = cmd.Wait()
+	p.sh("test -e .envrc") // the control
+	p.run(0, writeOne)
+	p.sh("test ! -e .envrc")
+}
+
+// The file on disk stays the same, so only the host can notice.
+func TestHostRefusesATreeThatChangesAProtectedPath(t *testing.T) {
+	t.Parallel()
+	const agent = "echo '.envrc working-tree-encoding=ISO-8859-1' > .gitattributes; touch -t 200001010000 .envrc"
+	p := newProject(t, none, Files{".envrc": "caf\xe9\n", ".ralph/config.yaml": noFixes})
+	Contains(t, p.run(3, agent, "--once").one("iteration.rejected").Cause, ".envrc is protected")
+	p.run(0, agent, "--allow-path=.envrc")
+	Equal(t, "commit when allowed", p.changes("HEAD"), "M .envrc A .gitattributes")
+}
+
 func TestSummaryListsWhatToReview(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, docker, Files{".ralph/config.yaml": "install: off"})

@@ -41,7 +41,7 @@ func Check(ctx context.Context, o Options, selection Selection) error {
 	if err != nil {
 		return err
 	}
-	if err := r.recordGuarded(); err != nil {
+	if err := r.beginVisit(); err != nil {
 		return err
 	}
 	r.warnIfUnsealed()
@@ -55,7 +55,7 @@ func Check(ctx context.Context, o Options, selection Selection) error {
 		})
 	})
 	r.settleSetAside(after)
-	if err := cmp.Or(r.undoGuarded(r.guarded, r.head.Commit), r.files.PutBack()); err != nil || r.ending.Reason == event.GatesPassed {
+	if err := cmp.Or(r.endVisit(), r.files.PutBack()); err != nil || r.ending.Reason == event.GatesPassed {
 		return err
 	}
 	return r.ending

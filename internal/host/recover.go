@@ -19,6 +19,9 @@ import (
 )
 
 func (r *run) recoverFromCrash() error {
+	if err := r.endVisit(); err != nil {
+		return notInOrder(err)
+	}
 	lease, open, err := r.ledger.Lease()
 	if err != nil || !open {
 		return err
