@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -54,6 +55,9 @@ func (r *run) visitGates() error {
 		return err
 	}
 	defer r.reportDeleted()
+	if err := r.beginVisit(); err != nil {
+		return err
+	}
 	r.warnIfUnsealed()
 	r.noticef(event.Info, "What is written in the project while the gates run is saved and put back, so leave it alone until they end")
 	after := r.runBox(l, link.JobCheck, func(s *session) {
@@ -67,7 +71,7 @@ func (r *run) visitGates() error {
 		})
 	})
 	r.settleSetAside(after)
-	if err := r.files.PutBack(); err != nil || r.ending.Reason == event.GatesPassed {
+	if err := cmp.Or(r.endVisit(), r.files.PutBack()); err != nil || r.ending.Reason == event.GatesPassed {
 		return err
 	}
 	return r.ending

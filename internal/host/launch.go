@@ -72,6 +72,9 @@ func (r *run) prepareBox() (l launch, err error) {
 		Name: "ralph-box-" + r.id, Args: []string{"inside"}, UID: r.Repo.Owner.UID, GID: r.Repo.Owner.GID,
 		Limits: sandbox.Limits{MemoryBytes: r.Config.Memory, Processes: int64(r.Config.Processes), CPUs: r.Config.CPUs}, Runtime: r.Config.Runtime,
 	}
+	if err := r.engine.Check(r.spec.Limits, r.spec.Runtime); err != nil {
+		return l, err
+	}
 	if r.spec.Guest, err = images.Guest(r.stopping, r.engine.Arch(), r.StateRoot.Path("guests"), func(line string) {
 		r.emit(event.ImageProgress{Text: line})
 	}); err != nil {
@@ -141,7 +144,7 @@ func (r *run) startContainer(spec sandbox.Spec, clean bool) (box, error) {
 		return nil, err
 	}
 	r.emit(event.BoxStarted{
-		Container: b.ID, Image: spec.Image, UID: spec.UID, MemoryBytes: b.Limits.MemoryBytes, Processes: b.Limits.Processes,
+		Container: b.ID, Image: spec.Image, UID: b.UID, MemoryBytes: b.Limits.MemoryBytes, Processes: b.Limits.Processes,
 		Network: string(r.Config.Network), Clean: clean,
 	})
 	for _, warning := range b.Warnings {
@@ -157,7 +160,7 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 	}
 	s = link.Settings{
 		Job: job, Sealed: r.files.Sealed, Dir: l.dir, GitDir: l.GitDir, History: l.History, Cache: l.Cache, AskTools: r.network == nil,
-		Rules: r.survey.Rules, Branch: r.head.Branch, Base: r.head.Commit,
+		Guarded: r.guarded, Rules: r.survey.Rules, Branch: r.head.Branch, Base: r.head.Commit,
 		Files: r.given, PlanName: r.files.BoxName(c.Plan), ProgressName: r.files.BoxName(c.Progress),
 		AllowPaths: c.AllowPaths, Env: c.Env,
 		Agent: r.agent, PromptRules: r.promptRules, KeepFailed: !c.Rollback, Mend: r.selection.Fix,
@@ -177,7 +180,7 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 	}
 	switch job {
 	case link.JobClean:
-		s.Agent = link.Agent{}
+		s.Agent, s.Guarded = link.Agent{}, nil
 	case link.JobCheck:
 		s.PlanName, s.ProgressName = "", ""
 	}

@@ -19,6 +19,9 @@ import (
 )
 
 func (r *run) recoverFromCrash() error {
+	if err := r.endVisit(); err != nil {
+		return notInOrder(err)
+	}
 	lease, open, err := r.ledger.Lease()
 	if err != nil || !open {
 		return err
@@ -57,6 +60,9 @@ func (r *run) takeBack(after aftermath, why event.Why) error {
 	}
 	head, err := r.Repo.Head(r.lasting)
 	if err != nil {
+		return err
+	}
+	if err := r.undoGuarded(lease.Guarded, lease.Tip); err != nil {
 		return err
 	}
 	undisturbed := head == repo.Head{Branch: lease.Branch, Commit: lease.Tip}
