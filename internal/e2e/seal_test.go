@@ -18,13 +18,13 @@ const token = "tok-0123456789abcdef"
 
 func TestSecretFilesAreHidden(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, docker, Files{".gitignore": ".env\nlocal/\n", ".ralph/prd.json": planOf(2)})
-	Files{".env": "MODE=dev\n", "local/tls.key": "key\n", "local/notes": "notes\n"}.Write(t, p.dir)
+	p := newProject(t, docker, Files{".gitignore": ".env*\nlocal/\n", ".ralph/prd.json": planOf(2)})
+	Files{".env": "MODE=dev\n", ".envrc": "protected too\n", "local/tls.key": "key\n", "local/notes": "notes\n"}.Write(t, p.dir)
 	const needsEnv = "--gate=test=grep -q dev .env"
 
-	s := p.run(0, "cat .env local/*; { echo x > .env; rm .env; } 2>/dev/null; "+writeOne, "--once")
+	s := p.run(0, "cat .env* local/*; { echo x > .env; rm .env; } 2>/dev/null; "+writeOne, "--once")
 	Equal(t, "what the agent read", s.text("agent.output"), "notes")
-	Contains(t, s.text("notice"), "Hidden from the box: .env, local/tls.key")
+	Contains(t, s.text("notice"), "Hidden from the box: .env, .envrc, local/tls.key")
 	Equal(t, "the file", p.read(".env"), "MODE=dev\n")
 	Contains(t, p.run(3, writeOne, needsEnv).one("run.finished").Fix, "cannot read .env", "show_files")
 

@@ -21,7 +21,7 @@ func (r *run) recordGuarded() error {
 	if err != nil {
 		return err
 	}
-	skipped := slices.Concat(r.survey.Rules.Reserved, r.survey.Rules.Submodules)
+	skipped := slices.Concat(r.survey.Rules.Reserved, r.survey.Rules.Submodules, r.ignored.hidden)
 	for _, name := range r.policy().Dependencies {
 		if info, err := os.Lstat(r.Repo.Dir.Path(name)); r.engine != nil && err == nil && info.IsDir() { // a volume covers it
 			skipped = append(skipped, name)
