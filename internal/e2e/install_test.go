@@ -59,7 +59,7 @@ func TestRepairEmptiesNoFolderOfTheHosts(t *testing.T) {
 	t.Parallel()
 	p := newFixture(t, "node", Files{".gitignore": "*.local\nnode_modules\n"})
 	Files{"web/node_modules/precious": "mine"}.Write(t, p.dir)
-	p.run(3, `echo '{"workspaces": [], "scripts": {"types": "cat data.local"}}' > web/package.json; touch web/data.local`)
+	p.run(3, `rm -f web/node_modules/*; echo '{"workspaces": [], "scripts": {"types": "cat data.local"}}' > web/package.json; touch web/data.local`)
 	Equal(t, "the host's file", p.read("web/node_modules/precious"), "mine")
 }
 

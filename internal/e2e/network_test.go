@@ -25,3 +25,23 @@ func TestOnlyAllowedHostsAreReached(t *testing.T) {
 	Equal(t, "open, which is to public hosts", p.run(0, fetch, "--once", "--network=open").text("agent.output"), "refused")
 	Equal(t, "none", p.run(0, fetch, "--once", "--allow-host", host, "--network=none").text("agent.output"), "refused")
 }
+
+func TestPrivateRegistryGetsItsTokenFromTheHost(t *testing.T) {
+	t.Parallel()
+	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+token || r.Method != http.MethodGet || r.URL.Path != "/private" {
+			http.Error(w, "no", http.StatusUnauthorized)
+			return
+		}
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, `{"name": "private", "dist-tags": {"latest": "4.2.0"}, "versions": {"4.2.0": {"name": "private", "version": "4.2.0"}}}`)
+	}))
+	defer registry.Close()
+	p := newFixture(t, "node", Files{".ralph/config.yaml": "gates: {test: off, lint: off}"})
+	Files{".npmrc": "registry=" + registry.URL + "/\n" + strings.TrimPrefix(registry.URL, "http:") + "/:_authToken=" + token + "\n"}.Write(t, p.home)
+	p.env = []string{"NPM_CONFIG_REGISTRY=" + registry.URL + "/"}
+
+	// The token would be masked in the output, so the agent counts it.
+	s := p.run(0, "npm view private version; { env; cat ~/.npmrc; } 2>/dev/null | grep -c "+token[4:]+"; "+writeOne)
+	Equal(t, "agent's output", s.text("agent.output"), "4.2.0\n0")
+}

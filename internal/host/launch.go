@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,6 +50,12 @@ func (r *run) policy() mounts.Policy {
 	if r.Config.Install != gate.Off {
 		tree := gate.Tree{Names: slices.Sorted(slices.Values(r.survey.Tracked))}
 		p.Dependencies, p.KeepCache, p.Image = detect.DependencyFolders(tree), detect.HasManifest(tree), r.spec.Image
+		for _, entry := range r.survey.Ignored { // the host may have more than its manifests explain
+			name, isFolder := strings.CutSuffix(entry, "/")
+			if base := path.Base(name); isFolder && (base == "node_modules" || base == ".venv") && !slices.Contains(p.Dependencies, name) {
+				p.Dependencies = append(p.Dependencies, name)
+			}
+		}
 	}
 	if r.history != nil {
 		p.History, p.SubmoduleGitDirs = r.history.Objects(), r.history.Submodules
