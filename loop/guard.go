@@ -25,8 +25,8 @@ func (l *loop) undoGuarded(during string) ([]guard.Change, error) {
 	if len(meant) > 0 {
 		level = event.Warning
 	}
-	if slices.ContainsFunc(undone, func(c guard.Change) bool { return c.Kind == guard.Protected }) {
-		hint = "; --allow-path PATH lets a protected path change"
+	if slices.ContainsFunc(undone, func(c guard.Change) bool { return c.Kind != guard.Setuid }) {
+		hint = "; --allow-path PATH lets that path change"
 	}
 	l.noticef(level, "Changed while %s ran, and undone: %s%s", during, text.Line(guard.List(undone), 1000), hint)
 	return meant, err

@@ -55,8 +55,7 @@ func (b Backup) Refresh(names []string) (leftOut []string, err error) {
 }
 
 func (b Backup) copy(name string, info fs.FileInfo) error {
-	target := b.Mirror.Path(name)
-	if old, err := os.Lstat(target); err == nil && old.Size() == info.Size() && old.ModTime().Equal(info.ModTime()) {
+	if b.has(name, info) {
 		return nil
 	}
 	from, err := b.Project.Open(name, os.O_RDONLY)
@@ -75,7 +74,7 @@ func (b Backup) copy(name string, info fs.FileInfo) error {
 	if err := errors.Join(err, to.Chmod(info.Mode().Perm()), to.Close()); err != nil {
 		return errors.Join(err, b.Mirror.Delete(name))
 	}
-	return os.Chtimes(target, info.ModTime(), info.ModTime()) // last, so that a copy that was cut short is made again
+	return os.Chtimes(b.Mirror.Path(name), info.ModTime(), info.ModTime()) // last, so that a copy that was cut short is made again
 }
 
 // Rescue moves the copies of the files that the project no longer has into a
@@ -89,4 +88,17 @@ func (b Backup) Rescue(into folder.Dir) (deleted []string, err error) {
 		err = errors.Join(err, os.MkdirAll(into.Path(path.Dir(name)), 0o755), os.Rename(b.Mirror.Path(name), into.Path(name)))
 	}
 	return deleted, err
+}
+
+// Changed names the files that the project has in another version.
+func (b Backup) Changed() []string {
+	return slices.DeleteFunc(b.Mirror.Names("."), func(name string) bool {
+		info, err := os.Lstat(b.Project.Path(name))
+		return err != nil || b.has(name, info)
+	})
+}
+
+func (b Backup) has(name string, info fs.FileInfo) bool {
+	old, err := os.Lstat(b.Mirror.Path(name))
+	return err == nil && old.Size() == info.Size() && old.ModTime().Equal(info.ModTime())
 }

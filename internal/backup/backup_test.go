@@ -17,6 +17,7 @@ func TestRefreshAndRescue(t *testing.T) {
 	Equal(t, "left out", strings.Join(leftOut, " "), "big")
 
 	Sh(t, root, "ln mirror/same witness; printf new > project/data/changes")
+	Equal(t, "changed", strings.Join(b.Changed(), " "), "data/changes")
 	_, err = b.Refresh([]string{"same", "data/changes"})
 	Must(t, err)
 	Sh(t, root, "test mirror/same -ef witness; rm -r project/data project/dropped")

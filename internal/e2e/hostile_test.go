@@ -193,7 +193,7 @@ func TestLiftedCoverEndsTheRun(t *testing.T) {
 	p := interruptible(t, docker)
 	s := p.start(cheat).until("working")
 	p.sh("cp -R .ralph ../copy; rm -r .ralph; mv ../copy .ralph; touch go.pid")
-	Contains(t, s.wait(3).one("run.finished").Message, ".ralph was removed or replaced")
+	Contains(t, s.wait(3).one("run.finished").Message, ".ralph was moved, removed or replaced")
 	Equal(t, "plan", p.read(".ralph/prd.json"), planOf(2))
 
 	p.sh("rm go.pid")

@@ -195,7 +195,7 @@ func TestAgentCannotWriteTheNextAgentsRules(t *testing.T) {
 
 func TestInitScriptOutlivesIterations(t *testing.T) {
 	eachEngine(t, func(t *testing.T, engine string) {
-		p := newProject(t, engine, Files{".gitignore": "*.pid\n", ".ralph/prd.json": planOf(2), ".ralph/config.yaml": "init_wait: 10m",
+		p := newProject(t, engine, Files{".gitignore": "*.pid\n", ".ralph/prd.json": planOf(2), ".ralph/config.yaml": "init_wait: 10m\nclean_run: never",
 			".ralph/init.sh": `echo starting; setsid sh -c 'sleep 1000 & echo $! > server.pid'; echo by init > stray`})
 		// The agent leaves a process behind, which must be gone when the gates run.
 		s := p.run(3, `[ $RALPH_ITERATION != 1 ] || exit 0; [ $RALPH_FEATURE_ID != 002 ] || exit 0; `+writeOne+`

@@ -35,6 +35,18 @@ func TestSecretFilesAreHidden(t *testing.T) {
 	Equal(t, "in the clean box", s.gates("clean"), "test")
 }
 
+func TestSecretBehindALinkOrInAMovedFolder(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, docker, Files{".gitignore": ".env\nlocal/\n/config/master.key\n", "config/app": ""})
+	Files{"local/dev": "API_TOKEN=" + token, "config/master.key": "key"}.Write(t, p.dir)
+	p.sh("ln -s local/dev .env")
+	s := p.run(3, "wc -c < .env; git mv config settings; sleep 1000")
+	Equal(t, "bytes that the agent read", s.text("agent.output"), "0")
+	Equal(t, "the key", p.read("config/master.key"), "key")
+	Lacks(t, p.sh("git log --all --format= -p"), "+key")
+	p.assertClean()
+}
+
 func TestOnlyNamedVariablesEnter(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, docker, Files{".gitignore": "made\n", ".ralph/config.yaml": "env: {LITERAL: 'a, b'}\nsetup: echo $LITERAL > made"})
@@ -85,6 +97,15 @@ func TestDeletedIgnoredFilesComeBack(t *testing.T) {
 	stdout, _ = p.exec(0, "run", "--agent-cmd", writeOne)
 	p.sh(restore.FindString(stdout))
 	Equal(t, "after a crash", p.read("dev.db"), "rows\n")
+
+	cmd := p.command("gates", "--agent=custom", "--gate=test=rm dev.db; sleep 1000")
+	Must(t, cmd.Start())
+	eventually(t, "the gate runs", func() bool { return p.sh("ls dev.db 2>/dev/null || true") == "" })
+	Must(t, cmd.Process.Kill())
+	_ = cmd.Wait()
+	_, stderr := p.exec(0, "gates", "--agent=custom", "--gate=test=true")
+	p.sh(restore.FindString(stderr))
+	Equal(t, "after a crash of gates", p.read("dev.db"), "rows\n")
 }
 
 func TestExtraMounts(t *testing.T) {

@@ -84,7 +84,7 @@ func (s *State) compare(dir folder.Dir, found *State) (changes []Change) {
 		}
 	}
 	for _, name := range found.Repositories {
-		if !slices.Contains(s.Repositories, name) {
+		if !slices.Contains(s.Repositories, name) && !s.allows(name) {
 			changes = append(changes, Change{disarming(dir, name), Repository})
 		}
 	}

@@ -48,13 +48,6 @@ func (r *run) visitGates() error {
 	if err != nil {
 		return err
 	}
-	if _, crashed, _ := r.ledger.Lease(); crashed {
-		r.reportDeleted() // or the new backup would drop them
-	}
-	if err := r.backUpIgnored(); err != nil {
-		return err
-	}
-	defer r.reportDeleted()
 	if err := r.beginVisit(); err != nil {
 		return err
 	}
@@ -71,7 +64,7 @@ func (r *run) visitGates() error {
 		})
 	})
 	r.settleSetAside(after)
-	if err := cmp.Or(r.endVisit(), r.files.PutBack()); err != nil || r.ending.Reason == event.GatesPassed {
+	if err := cmp.Or(r.covers.bringBack(r.ignored.hidden), r.endVisit(), r.files.PutBack()); err != nil || r.ending.Reason == event.GatesPassed {
 		return err
 	}
 	return r.ending

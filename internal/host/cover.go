@@ -2,6 +2,7 @@ package host
 
 import (
 	"os"
+	"path"
 	"strings"
 	"time"
 
@@ -44,7 +45,7 @@ func (c covers) check() error {
 		if now, err := os.Lstat(c.project.Path(name)); err != nil || !os.SameFile(before, now) {
 			return &event.Ending{
 				Reason:  event.Disturbed,
-				Message: name + " was removed or replaced during the run, which uncovered it in the box",
+				Message: name + " was moved, removed or replaced during the run, which uncovered it in the box",
 				Fix:     "check what is in it, then run again",
 			}
 		}
@@ -67,4 +68,28 @@ func (r *run) watchCovers(until <-chan struct{}) {
 		case <-time.After(coverInterval):
 		}
 	}
+}
+
+// bringBack returns the named files to their places if the agent has moved the
+// folder around one. Under its new name a secret file may not be ignored, and
+// would be saved in git and removed.
+func (c covers) bringBack(names []string) (err error) {
+	for _, name := range names {
+		if _, statErr := os.Lstat(c.project.Path(name)); statErr == nil || c.opened[name] == nil {
+			continue
+		}
+		before, _ := c.opened[name].Stat()
+		for _, other := range c.project.Names(".") {
+			if now, _ := os.Lstat(c.project.Path(other)); path.Base(other) == path.Base(name) && os.SameFile(before, now) {
+				if err = c.project.Mkdir(path.Dir(name)); err == nil {
+					err = os.Rename(c.project.Path(other), c.project.Path(name))
+				}
+				break
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

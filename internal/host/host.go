@@ -4,6 +4,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -211,7 +212,7 @@ func (r *run) work() {
 	}
 	uncovered := r.covers.check() != nil
 	if uncovered {
-		err = r.files.Uncovered()
+		err = cmp.Or(r.covers.bringBack(r.ignored.hidden), r.files.Uncovered())
 	}
 	if err == nil {
 		err = r.takeBack(after, event.WhyUnfinished)

@@ -2,6 +2,7 @@ package host
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,37 +18,44 @@ import (
 type ignored struct {
 	hidden []string // secret files, which it sees as empty
 	shown  []string // those that show_files names, which a clean box gets too
-	open   []string // all that it can write
+	all    []string // but for those that a volume covers
 }
 
 // sortIgnored also learns the secrets in them.
 func (r *run) sortIgnored() error {
 	covered := r.policy().Dependencies
-	r.ignored = ignored{}
-	var values []string
+	var all []string
 	for _, entry := range r.survey.Ignored {
 		top, isFolder := strings.CutSuffix(entry, "/")
-		names := []string{top}
 		switch {
 		case r.survey.Rules.IsReserved(top), r.files.Sealed && slices.Contains(covered, top):
-			continue
 		case isFolder:
-			names = r.Repo.Dir.Names(top)
+			all = append(all, r.Repo.Dir.Names(top)...)
+		default:
+			all = append(all, top)
 		}
-		for _, name := range names {
-			isSecret := !isInstalled(name) && secret.IsFile(r.Repo.Dir, name)
-			if isSecret {
-				file, _ := r.Repo.Dir.Read(name)
-				values = append(values, secret.In(file.Data)...)
-			}
-			switch {
-			case slices.ContainsFunc(r.Config.ShowFiles, func(pattern string) bool { return gate.Matches(pattern, name) }):
-				r.ignored.shown = append(r.ignored.shown, name)
-			case isSecret && r.files.Sealed:
-				r.ignored.hidden = append(r.ignored.hidden, name)
-				continue
-			}
-			r.ignored.open = append(r.ignored.open, name)
+	}
+	secrets, shown := map[string]bool{}, map[string]bool{}
+	for _, name := range all {
+		if slices.ContainsFunc(r.Config.ShowFiles, func(pattern string) bool { return gate.Matches(pattern, name) }) {
+			shown[name], shown[r.resolve(name)] = true, true
+		}
+		if !isInstalled(name) && secret.IsFile(r.Repo.Dir, name) {
+			secrets[r.resolve(name)] = true
+		}
+	}
+
+	r.ignored = ignored{all: all}
+	var values []string
+	for _, name := range all {
+		if secrets[name] {
+			file, _ := r.Repo.Dir.Read(name)
+			values = append(values, secret.In(file.Data)...)
+		}
+		if shown[name] {
+			r.ignored.shown = append(r.ignored.shown, name)
+		} else if secrets[name] && r.files.Sealed {
+			r.ignored.hidden = append(r.ignored.hidden, name)
 		}
 	}
 	for _, entry := range r.Config.Env {
@@ -59,6 +67,13 @@ func (r *run) sortIgnored() error {
 	values, err := r.Repo.Lacking(r.stopping, r.head.Commit, values)
 	r.secrets = r.secrets.With(values...)
 	return err
+}
+
+// resolve returns the name that a link in the project leads to. It reads nothing there.
+func (r *run) resolve(name string) string {
+	target, _ := filepath.EvalSymlinks(r.Repo.Dir.Path(name))
+	name, _ = filepath.Rel(string(r.Repo.Dir), target)
+	return name
 }
 
 // isInstalled reports a file that came with a dependency, as test keys do.
@@ -73,7 +88,7 @@ func (r *run) backup() backup.Backup {
 }
 
 func (r *run) backUpIgnored() error {
-	leftOut, err := r.backup().Refresh(r.ignored.open)
+	leftOut, err := r.backup().Refresh(r.ignored.all)
 	if len(leftOut) > 0 {
 		slices.Reverse(leftOut) // the largest first
 		r.noticef(event.Warning, "These ignored files have no backup, being unreadable or beyond its 200 MB: %s", text.List(leftOut))
@@ -87,6 +102,10 @@ func (r *run) reportDeleted() {
 	deleted, err := r.backup().Rescue(rescued)
 	if err != nil {
 		r.noticef(event.Warning, "Some deleted files are still in %s: %v", r.backup().Mirror, err)
+	}
+	if changed := r.backup().Changed(); len(changed) > 0 {
+		r.noticef(event.Info, "Ignored files that changed: %s; their earlier versions are in %s until a run or gates next starts",
+			text.Line(text.List(changed), 400), r.backup().Mirror)
 	}
 	if len(deleted) > 0 {
 		r.emit(event.IgnoredDeleted{
@@ -102,5 +121,5 @@ func (r *run) refuseSecrets(tree string) (string, error) {
 	if len(names) == 0 {
 		return "", err
 	}
-	return "the value of a secret is in " + text.Line(text.List(names), 500) + "; remove it, and read it from the environment instead", err
+	return "the value of a secret is in " + text.Line(text.List(names), 500) + ", as it is in the environment or an ignored secret file; remove it, and read it from there", err
 }

@@ -24,13 +24,13 @@ func Preview(ctx context.Context, o Options) (p ui.Preview, err error) {
 		return p, err
 	}
 	defer unlock()
-	if r.head, err = r.Repo.Head(ctx); err != nil {
+	if r.head, err = r.Repo.HeadIfAny(ctx); err != nil {
 		return p, err
 	}
 	if r.survey, err = r.Repo.Survey(ctx, r.head, r.files.Reserved()); err != nil {
 		return p, err
 	}
-	if err := cmp.Or(r.openGateway(), r.sortIgnored()); err != nil {
+	if err := cmp.Or(r.openGateway(), r.standInForHistory(), r.sortIgnored()); err != nil {
 		return p, err
 	}
 
@@ -55,6 +55,7 @@ func Preview(ctx context.Context, o Options) (p ui.Preview, err error) {
 
 	policy := r.policy()
 	policy.History = r.State.History().Path("objects")
+	policy.Private = r.State.Temp().Path("box") // the real one may hold what a crash left
 	defer policy.Tidy()
 	view, err := policy.Prepare()
 	for _, m := range view.Mounts {

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -25,7 +26,10 @@ func (r *run) beginVisit() error {
 	if err := r.endVisit(); err != nil {
 		return err
 	}
-	if err := r.recordGuarded(); err != nil {
+	if _, crashed, _ := r.ledger.Lease(); crashed {
+		r.reportDeleted() // or the new backup would drop them
+	}
+	if err := cmp.Or(r.backUpIgnored(), r.recordGuarded()); err != nil {
 		return err
 	}
 	data, err := json.Marshal(visit{Guarded: r.guarded, Tip: r.head.Commit, Sealed: r.files.Sealed})
@@ -53,5 +57,6 @@ func (r *run) endVisit() error {
 	if err != nil {
 		return err
 	}
+	r.reportDeleted()
 	return r.State.Delete(visitFile)
 }

@@ -32,8 +32,10 @@ var (
 	maybeName = regexp.MustCompile(`^(\.npmrc|\.yarnrc\.yml|.+\.pem)$`)
 	telltale  = regexp.MustCompile(`(?i)_auth|_password|npmAuth|PRIVATE KEY`)
 
-	secretName = regexp.MustCompile(`(?i)secret|token|passw|credential|private|auth|(^|[_.-]|api|access)key`)
-	assignment = regexp.MustCompile(`(?m)^\s*(?:export\s+)?"?([^\s="]+?)"?\s*(?:=|: )\s*(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))`)
+	secretName = regexp.MustCompile(`(?i)secret|token|passw|credential|private|auth($|[^o]|oriz)|(^|[_.-]|api|access)key`)
+	// An address is no secret unless it has a login, a query or a long part in its path.
+	plainURL   = regexp.MustCompile(`^\w+://[\w.:-]+(/[\w.-]{0,15})*$`)
+	assignment = regexp.MustCompile(`(?m)^[ \t]*(?:export )?"?([^\s="]+?)"?[ \t]*(?:=|: )[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))`)
 )
 
 // IsFile reports whether a file of the project's is one that holds secrets.
@@ -47,7 +49,9 @@ func IsFile(project folder.Dir, name string) bool {
 }
 
 // IsValue reports whether a variable's name and length mark its value as secret.
-func IsValue(name, value string) bool { return len(value) >= minValue && secretName.MatchString(name) }
+func IsValue(name, value string) bool {
+	return len(value) >= minValue && secretName.MatchString(name) && !plainURL.MatchString(value)
+}
 
 // In returns the secret values that a file assigns, as in a .env file.
 func In(data []byte) (values []string) {

@@ -21,7 +21,7 @@ func TestIsFile(t *testing.T) {
 }
 
 func TestIn(t *testing.T) {
-	const file = "\ufeffexport API_KEY=first-0123456789ab # mine\r\nDB_PASSWORD='second 0123456789'\r\nTOKEN=short\r\nMONKEY=not-secret-0123456789\r\n" +
+	const file = "\ufeffAUTH_URL=http://localhost:3000/api\nAUTHOR=somebody-0123456789\nDEBUG=\nexport API_KEY=first-0123456789ab # mine\r\nDB_PASSWORD='second 0123456789'\r\nTOKEN=short\r\nMONKEY=not-secret-0123456789\r\n" +
 		"//host/:_authToken=third-0123456789ab\r\n  \"client_secret\": \"fourth-0123456789\",\r\n"
 	Equal(t, "values", strings.Join(In([]byte(file)), "|"), "first-0123456789ab|second 0123456789|third-0123456789ab|fourth-0123456789")
 }

@@ -67,7 +67,12 @@ func (w Workspace) restore(ctx context.Context, target *Snapshot, keep Keeper, t
 			if err := g.load(ctx, target); err != nil {
 				return err
 			}
-			return g.Run(ctx, "read-tree", mode, "-u", target.Tree)
+			err := g.Run(ctx, "read-tree", mode, "-u", target.Tree)
+			// Git removes a file and then creates it, and a writer can come between.
+			for try := 1; err != nil && mode == "--reset" && try < maxRounds; try++ {
+				err = g.Run(ctx, "read-tree", mode, "-u", target.Tree)
+			}
+			return err
 		})
 		w.Dir.Adopt(found.Changed)
 		if round > maxRounds || err != nil && mode == "--reset" {
