@@ -16,9 +16,13 @@ func (p *project) undone() string {
 	return Sh(p, p.home, `for archive in .local/state/ralph-box/projects/*/undone/*; do tar -tf "$archive"; tar -xOf "$archive"; done`)
 }
 
+// showEnvrc lets the box at a file that it would otherwise see as empty.
+var showEnvrc = Files{".config/ralph-box/config.yaml": "show_files: [.envrc]"}
+
 func TestProtectedFilesAreUndone(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, docker, Files{".gitignore": ".envrc\n.idea/\n", ".github/workflows/ci.yml": "mine\n", ".husky/pre-push": "mine\n"})
+	showEnvrc.Write(t, p.home)
 	p.sh("git config core.hooksPath tools/hooks; echo mine > .envrc; chmod 600 .envrc")
 	const names = "tools/hooks/pre-commit .envrc .vscode/tasks.json .idea/run.xml .devcontainer/devcontainer.json " +
 		".claude/settings.local.json .mcp.json .github/workflows/ci.yml"
@@ -64,6 +68,7 @@ func TestGuardAfterAStopOrACrash(t *testing.T) {
 	const agent = `echo planted > .envrc; git init -q out/repo; echo > out/tool; chmod 4755 out/tool; echo working; sleep 1000`
 	const find = `{ grep -l planted .envrc; find out -name .git -o -perm -4000; } | sort | xargs`
 	p := newProject(t, docker, Files{".gitignore": "out/\n.envrc\n"})
+	showEnvrc.Write(t, p.home)
 	p.sh("echo mine > .envrc")
 	p.start(agent).until("working").signal(syscall.SIGINT).wait(130)
 	Equal(t, "after Ctrl-C", p.sh("set +e; "+find), "")

@@ -2,6 +2,7 @@ package host
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -37,7 +38,11 @@ func (r *run) undoGuarded(start *guard.State, tip string) error {
 	if start == nil {
 		return nil
 	}
-	committed, err := r.Repo.Changed(r.lasting, tip, "HEAD")
+	head, err := r.Repo.HeadIfAny(r.lasting)
+	if err != nil {
+		return err
+	}
+	committed, err := r.Repo.Changed(r.lasting, tip, cmp.Or(head.Commit, tip))
 	if err != nil {
 		return err
 	}
