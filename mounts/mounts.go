@@ -1,5 +1,6 @@
 // Package mounts decides what a box may see: the project, with private
-// stand-ins over its .git and .ralph, and nothing else of the host.
+// stand-ins over its .git and .ralph, and nothing else of the host but the
+// paths that the user names.
 package mounts
 
 import (
