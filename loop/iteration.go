@@ -210,7 +210,7 @@ func (it *iteration) runAgent(ctx context.Context, previous *setback) (*setback,
 	if err := it.furnish(folder.Dir(proc.Getenv(it.env, "HOME"))); err != nil {
 		return nil, err
 	}
-	outcome, err := it.agent.Run(ctx, prompt, it.timeLeft(), it.path(),
+	outcome, err := it.runners[0].Run(ctx, prompt, it.timeLeft(), it.path(),
 		"RALPH_FEATURE_ID="+it.task.Feature.ID, "RALPH_ITERATION="+strconv.Itoa(it.task.Iteration),
 		"RALPH_ATTEMPT="+strconv.Itoa(it.attempt), "RALPH_ROLE=build")
 	// These run after a stop too, which may find the agent between a stash and

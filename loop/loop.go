@@ -75,7 +75,7 @@ type loop struct {
 	// on after a request to stop.
 	linked context.Context
 
-	agent     agents.Runner
+	runners   []agents.Runner // for Agents
 	judge     *judge.Judge
 	env       []string // what every command starts from
 	network   link.Network
@@ -107,8 +107,8 @@ func (l *loop) run(ctx context.Context) error {
 	if err := l.setUp(gateway.Addr().String()); err != nil {
 		return err
 	}
-	if l.Job == link.JobLoop || l.Mend {
-		if err := l.agent.Check(); err != nil {
+	for _, runner := range l.runners {
+		if err := runner.Check(); err != nil && (l.Job == link.JobLoop || l.Mend) {
 			return err
 		}
 	}
@@ -152,7 +152,7 @@ func (l *loop) build(ctx context.Context) (err error) {
 func (l *loop) serveShell(ctx context.Context) error {
 	err := l.furnish(folder.Dir(proc.Getenv(l.env, "HOME")))
 	if err == nil {
-		_, err = link.Ready.Do(l.host, link.Environment{Variables: l.agent.Env})
+		_, err = link.Ready.Do(l.host, link.Environment{Variables: l.runners[0].Variables()})
 	}
 	if err == nil {
 		l.supervisor.Idle(ctx)

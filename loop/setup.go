@@ -1,11 +1,9 @@
 package loop
 
 import (
-	"cmp"
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -20,7 +18,6 @@ import (
 	"github.com/ralph-box/ralph-box/loop/internal/agents"
 	"github.com/ralph-box/ralph-box/loop/internal/gates"
 	"github.com/ralph-box/ralph-box/loop/internal/judge"
-	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
 
 // imageNotes is where the image's build steps left word.
@@ -50,10 +47,11 @@ func (l *loop) setUp(gateway string) (err error) {
 		Timeout: l.Checks.Timeout, Output: l.Checks.Output,
 		KeepLog: func(name string, log io.Reader) (string, error) { return link.Log.Upload(l.host, name, log) },
 	}}
-	modelURL := "http://" + gateway
-	l.agent = agents.Runner{
-		Agent: l.Agent, Supervisor: l.supervisor, Dir: l.Dir, Emit: l.host.Emit,
-		Env: slices.Concat(l.env, l.agentVariables(l.env, modelURL)), ModelURL: modelURL,
+	for _, agent := range l.Agents {
+		l.runners = append(l.runners, agents.Runner{
+			Agent: agent, Supervisor: l.supervisor, Dir: l.Dir, Env: l.env, ModelURL: "http://" + gateway,
+			IdleTimeout: l.IdleTimeout, Pulse: l.pulse, Emit: l.host.Emit,
+		})
 	}
 	if l.Job == link.JobClean {
 		if err := l.checkOut(); err != nil {
@@ -126,15 +124,10 @@ func (l *loop) environment() ([]string, error) {
 	return env, nil
 }
 
-func (l *loop) agentVariables(env []string, modelURL string) []string {
-	if l.Agent.KeyVariable == "" {
-		return nil
-	}
-	// Claude Code sends even a loopback address to a proxy, unless told not to.
-	direct := strings.TrimPrefix(cmp.Or(proc.Getenv(env, "NO_PROXY"), proc.Getenv(env, "no_proxy"))+",127.0.0.1", ",")
-	return []string{
-		"ANTHROPIC_BASE_URL=" + modelURL, l.Agent.KeyVariable + "=" + l.Agent.Placeholder, "NO_PROXY=" + direct, "no_proxy=" + direct,
-	}
+// pulse ignores an error, since a link that fails ends the turn anyway.
+func (l *loop) pulse() link.Traffic {
+	traffic, _ := link.Pulse.Do(l.host, link.None{})
+	return traffic
 }
 
 func (l *loop) reportImage() {

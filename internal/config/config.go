@@ -17,6 +17,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/gate"
 	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/model"
 	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/mounts"
@@ -47,7 +48,15 @@ const projectFile = owned.Folder + "/config.yaml"
 // Config is every setting. A path is relative to the project if it lies in it,
 // and absolute if not.
 type Config struct {
-	Agent, AgentCmd, Model string
+	Agent, AgentCmd, Model       string
+	AgentArgs                    []string
+	FallbackAgent, FallbackModel string
+
+	// A budget of zero is none.
+	MaxCost   float64
+	MaxTokens int64
+	MaxTime   time.Duration
+	Prices    model.Prices
 
 	Gates                         []gate.Setting
 	Install                       string // a command, gate.Off, or empty for the detected one
@@ -61,6 +70,9 @@ type Config struct {
 	MaxIterations    int
 	FixAttempts      int
 	IterationTimeout time.Duration
+	IdleTimeout      time.Duration
+	MaxWait          time.Duration
+	StuckAfter       int // features; 0 for never
 	GateTimeout      time.Duration
 	InitWait         time.Duration
 	Sleep            time.Duration
@@ -92,11 +104,15 @@ type Config struct {
 	AllowPaths []string
 
 	LogLevel, LogFile string
+	Notify            Notify
 
 	// Requests are the project's settings that reach beyond the sealed box, as
 	// they are shown to the user. They need trust.
 	Requests []string
 }
+
+// Notify is who hears of a run that ends, needs a person or has long to wait.
+type Notify struct{ URL, Format, Command string }
 
 // Image is the settings of the box's image.
 type Image struct {
@@ -109,6 +125,7 @@ func defaults() Config {
 		Agent: link.AgentClaude, Plan: owned.Folder + "/prd.json", Progress: owned.Folder + "/progress.txt",
 		MaxIterations: 50, FixAttempts: 3, Rollback: true, Verify: true,
 		IterationTimeout: 2 * time.Hour, GateTimeout: 30 * time.Minute, InitWait: 5 * time.Second,
+		IdleTimeout: 10 * time.Minute, MaxWait: 6 * time.Hour, StuckAfter: 3,
 		Protected: []string{"main", "master"}, AutoBranch: true,
 		Engine: EngineDocker, Image: Image{Name: "ralph-box", Base: images.DefaultBase},
 		Baseline: BaselineStop, CleanRun: CleanAuto, TestOutput: link.OutputFailures, AutoFix: true, RequireTests: true,

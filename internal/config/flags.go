@@ -76,7 +76,7 @@ func (l *loader) applyFlags(flags *pflag.FlagSet) error {
 	}
 
 	switch {
-	case flags.Changed("agent-cmd") && l.Agent != link.AgentCustom:
+	case flags.Changed("agent-cmd") && l.Agent != link.AgentCustom && l.FallbackAgent != link.AgentCustom:
 		return problem.Usage("--agent-cmd is for the custom agent, and --agent chose %s", l.Agent).WithFix("leave out one of the two")
 	case flags.Changed("verbose") && flags.Changed("quiet"):
 		return problem.Usage("--verbose and --quiet contradict each other").WithFix("leave out one of the two")

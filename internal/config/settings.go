@@ -33,6 +33,19 @@ func lowers[T cmp.Ordered](field func(*Config) *T) func(before, after *Config) b
 	return func(before, after *Config) bool { return *field(after) <= *field(before) }
 }
 
+// tightens is lowers for a limit of which zero means none.
+func tightens[T ~int | ~int64 | ~float64](field func(*Config) *T) func(before, after *Config) bool {
+	return func(before, after *Config) bool {
+		return *field(before) == 0 || *field(after) != 0 && *field(after) <= *field(before)
+	}
+}
+
+// sparesCursor is true unless the change brings Cursor, whose real key the box can read.
+func sparesCursor(before, after *Config) bool {
+	uses := func(c *Config) bool { return c.Agent == link.AgentCursor || c.FallbackAgent == link.AgentCursor }
+	return uses(before) || !uses(after)
+}
+
 func staysInside(field func(*Config) *string) func(_, after *Config) bool {
 	return func(_, after *Config) bool { return !filepath.IsAbs(*field(after)) }
 }
@@ -42,6 +55,12 @@ func maxIterations(c *Config) *int              { return &c.MaxIterations }
 func fixAttempts(c *Config) *int                { return &c.FixAttempts }
 func iterationTimeout(c *Config) *time.Duration { return &c.IterationTimeout }
 func gateTimeout(c *Config) *time.Duration      { return &c.GateTimeout }
+func idleTimeout(c *Config) *time.Duration      { return &c.IdleTimeout }
+func maxWait(c *Config) *time.Duration          { return &c.MaxWait }
+func maxTime(c *Config) *time.Duration          { return &c.MaxTime }
+func maxCost(c *Config) *float64                { return &c.MaxCost }
+func maxTokens(c *Config) *int64                { return &c.MaxTokens }
+func stuckAfter(c *Config) *int                 { return &c.StuckAfter }
 func planFile(c *Config) *string                { return &c.Plan }
 func progressFile(c *Config) *string            { return &c.Progress }
 func promptFile(c *Config) *string              { return &c.PromptFile }
@@ -54,14 +73,29 @@ var settings = []setting{
 		set:   func(l *loader, value string) error { l.Agent, l.AgentCmd = link.AgentCustom, value; return nil },
 	},
 	{
-		key: "agent", env: []string{"AI_AGENT_MODE"}, flag: "agent", harmless: always, also: forBoxes,
-		usage: "the agent's `name`: claude (default) or custom",
-		set:   into(func(c *Config) *string { return &c.Agent }, oneOf(link.AgentClaude, link.AgentCustom)),
+		key: "agent", env: []string{"AI_AGENT_MODE"}, flag: "agent", harmless: sparesCursor, also: forBoxes,
+		usage: "the agent's `name`: claude (default), codex, gemini, opencode, cursor, custom or manual",
+		set:   into(func(c *Config) *string { return &c.Agent }, agentName),
 	},
 	{
 		key: "model", env: []string{"RALPH_MODEL"}, flag: "model", harmless: always, also: ForGates,
 		usage: "the `model` for the agent to use",
 		set:   into(func(c *Config) *string { return &c.Model }, word),
+	},
+	{
+		key: "agent_args", flag: "agent-arg", each: true, harmless: always, also: ForGates,
+		usage: "pass this `argument` to the agent; may be repeated",
+		set:   addTo(func(c *Config) *[]string { return &c.AgentArgs }, single(nonEmpty)),
+	},
+	{
+		key: "fallback_agent", env: []string{"RALPH_FALLBACK_AGENT"}, flag: "fallback-agent", harmless: sparesCursor, also: forBoxes,
+		usage: "the `name` of the agent that works while the first is limited or down",
+		set:   into(func(c *Config) *string { return &c.FallbackAgent }, agentName),
+	},
+	{
+		key: "fallback_model", flag: "fallback-model", harmless: always, also: ForGates,
+		usage: "the fallback agent's `model`",
+		set:   into(func(c *Config) *string { return &c.FallbackModel }, word),
 	},
 
 	{
@@ -78,6 +112,29 @@ var settings = []setting{
 		key: "max_iterations", env: []string{"MAX_ITERATIONS", "RALPH_MAX_ITERATIONS"}, flag: "max-iterations",
 		usage: "stop after this `number` of iterations (default 50)",
 		set:   into(maxIterations, atLeast(1)), harmless: lowers(maxIterations),
+	},
+	{
+		key: "max_cost", env: []string{"RALPH_MAX_COST"}, flag: "max-cost", also: ForGates,
+		usage: "stop when the model's replies have cost this many US `dollars`",
+		set:   into(maxCost, dollars), harmless: tightens(maxCost),
+	},
+	{
+		key: "max_tokens", env: []string{"RALPH_MAX_TOKENS"}, flag: "max-tokens", also: ForGates,
+		usage: "stop after this `number` of tokens, such as 500k or 20m",
+		set:   into(maxTokens, tokenCount), harmless: tightens(maxTokens),
+	},
+	{
+		key: "max_time", env: []string{"RALPH_MAX_TIME"}, flag: "max-time", usage: "stop after this `time`, waits included",
+		set: into(maxTime, timeLimit), harmless: tightens(maxTime),
+	},
+	{
+		key: "max_wait", flag: "max-wait", also: ForGates, usage: "stop if a usage limit or an outage lasts longer than this `time` (default 6h)",
+		set: into(maxWait, duration), harmless: lowers(maxWait),
+	},
+	{key: "stuck_after", set: into(stuckAfter, featureCount), harmless: tightens(stuckAfter)},
+	{
+		key: "idle_timeout", flag: "idle-timeout", also: ForGates, usage: "end an agent that is silent for this `time` (default 10m)",
+		set: into(idleTimeout, timeLimit), harmless: lowers(idleTimeout),
 	},
 	{key: "fix_attempts", set: into(fixAttempts, atLeast(0)), harmless: lowers(fixAttempts)},
 	{
@@ -182,10 +239,7 @@ var settings = []setting{
 	{key: "show_files", list: true, set: addTo(func(c *Config) *[]string { return &c.ShowFiles }, listOf(nonEmpty))},
 	{
 		key: "setup", each: true, harmless: always,
-		set: addTo(func(c *Config) *[]string { return &c.Setup }, func(value string) ([]string, error) {
-			command, err := nonEmpty(value)
-			return []string{command}, err
-		}),
+		set: addTo(func(c *Config) *[]string { return &c.Setup }, single(nonEmpty)),
 	},
 	{
 		key: "mounts", flag: "mount", each: true, also: forBoxes, set: addMount,
@@ -212,6 +266,22 @@ var settings = []setting{
 	{
 		env: []string{"REBUILD"}, flag: "rebuild", also: forBoxes, usage: "build the image anew, without cached layers",
 		set: into(func(c *Config) *bool { return &c.Rebuild }, boolean),
+	},
+
+	{
+		key: "notify_url", env: []string{"RALPH_NOTIFY_URL"}, flag: "notify-url",
+		usage: "post to this `webhook` when the run ends, needs a person or has long to wait",
+		set:   into(func(c *Config) *string { return &c.Notify.URL }, webAddress),
+	},
+	{
+		key: "notify_format", env: []string{"RALPH_NOTIFY_FORMAT"}, flag: "notify-format", harmless: always,
+		usage: "the webhook's `kind`: json, slack, discord or ntfy (default: by its host)",
+		set:   into(func(c *Config) *string { return &c.Notify.Format }, oneOf("json", "slack", "discord", "ntfy")),
+	},
+	{
+		key: "notify_cmd", env: []string{"RALPH_NOTIFY_CMD"}, flag: "notify-cmd",
+		usage: "run this shell `command` on the host at those times, with the JSON on stdin",
+		set:   into(func(c *Config) *string { return &c.Notify.Command }, nonEmpty),
 	},
 
 	{key: "log_level", env: []string{"LOG_LEVEL"}, set: into(func(c *Config) *string { return &c.LogLevel }, logLevel)},

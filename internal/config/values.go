@@ -14,6 +14,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/egress"
 	"github.com/ralph-box/ralph-box/internal/gate"
+	"github.com/ralph-box/ralph-box/internal/link"
 )
 
 // A parser's error completes the sentence "it must be ...".
@@ -98,6 +99,8 @@ var (
 	word       = matching(`^\S+$`, "a name without spaces")
 	aptPackage = matching(`^[a-z0-9][a-zA-Z0-9+.:=~/-]+$`, "a list of Debian package names")
 	gateName   = matching(`^[\w][\w.:/@-]{0,59}$`, "a short name of letters, digits and dashes")
+	webAddress = matching(`^https?://[^\s/]\S*$`, "an http or https address")
+	agentName  = oneOf(link.AgentClaude, link.AgentCodex, link.AgentGemini, link.AgentOpencode, link.AgentCursor, link.AgentCustom, link.AgentManual)
 )
 
 func listOf(item parser[string]) parser[[]string] {
@@ -114,6 +117,14 @@ func listOf(item parser[string]) parser[[]string] {
 			items = append(items, parsed)
 		}
 		return items, nil
+	}
+}
+
+// single is for an item of a list that may hold commas.
+func single(item parser[string]) parser[[]string] {
+	return func(value string) ([]string, error) {
+		parsed, err := item(value)
+		return []string{parsed}, err
 	}
 }
 
@@ -145,6 +156,30 @@ func atLeast(least int) parser[int] {
 		}
 		return n, nil
 	}
+}
+
+func featureCount(value string) (int, error) {
+	n, err := atLeast(0)(value)
+	if err != nil || n == 1 {
+		return 0, errors.New("a number of features, 2 or more, or 0 for never")
+	}
+	return n, nil
+}
+
+func dollars(value string) (float64, error) {
+	n, err := strconv.ParseFloat(strings.TrimPrefix(value, "$"), 64)
+	if err != nil || !(n > 0 && n <= 1e9) {
+		return 0, errors.New("a sum of US dollars above zero, such as 20 or 2.50")
+	}
+	return n, nil
+}
+
+func tokenCount(value string) (int64, error) {
+	n, err := units.FromHumanSize(strings.ReplaceAll(value, "_", ""))
+	if err != nil || n < 1 || strings.HasSuffix(strings.ToLower(value), "b") { // which would be bytes, and not billions
+		return 0, errors.New("a number above zero, such as 200000, 500k or 20m")
+	}
+	return n, nil
 }
 
 // duration takes a bare number for seconds, as sleep does.

@@ -48,6 +48,7 @@ type IterationAccepted struct {
 	Subject  string `json:"subject"`
 	Attempts int    `json:"attempts"`
 	Checks
+	Spent
 }
 
 // Checks is what is known of accepted work.
@@ -69,6 +70,7 @@ type IterationRejected struct {
 	FailedGates []string `json:"failed_gates"`
 	Ref         string   `json:"ref,omitempty"` // absent if nothing had changed
 	Rollbacks   int      `json:"rollbacks"`     // of this feature, so far
+	Spent
 }
 
 // FeatureBlocked says that the loop has given up on the iteration's feature.

@@ -9,14 +9,20 @@ import (
 
 // RunStarted is the first event of a run.
 type RunStarted struct {
-	Version string `json:"version"`
-	Project string `json:"project"`
-	Plan    string `json:"plan"`
-	Engine  string `json:"engine"`
-	Agent   string `json:"agent"`
-	Model   string `json:"model,omitempty"`
+	Version  string `json:"version"`
+	Project  string `json:"project"`
+	Plan     string `json:"plan"`
+	Engine   string `json:"engine"`
+	Agent    string `json:"agent"`
+	Model    string `json:"model,omitempty"`
+	Fallback string `json:"fallback_agent,omitempty"`
 	plan.Counts
 	MaxIterations    int     `json:"max_iterations"`
+	MaxCostUSD       float64 `json:"max_cost_usd,omitempty"`
+	MaxTokens        int64   `json:"max_tokens,omitempty"`
+	MaxTime          Seconds `json:"max_time_seconds,omitempty"`
+	MaxWait          Seconds `json:"max_wait_seconds"`
+	IdleTimeout      Seconds `json:"idle_timeout_seconds"`
 	IterationTimeout Seconds `json:"iteration_timeout_seconds"`
 	GateTimeout      Seconds `json:"gate_timeout_seconds"`
 	GatesSkipped     bool    `json:"gates_skipped,omitempty"` // VERIFY_BEFORE_COMPLETE is false
@@ -38,6 +44,11 @@ type BoxStarted struct {
 	Processes   int64  `json:"processes"`
 	Network     string `json:"network"`         // what it may reach besides the model
 	Clean       bool   `json:"clean,omitempty"` // it is for the last run, and holds no agent
+}
+
+// BoxLost says that the container has gone, and that another takes its place.
+type BoxLost struct {
+	Cause string `json:"cause"`
 }
 
 // HostRefused says that the box asked for a host that it may not reach.
@@ -124,8 +135,14 @@ const (
 	Fatal         Reason = "fatal"        // the agent said <fatal>
 	AgentFailed   Reason = "agent_failed" // the agent could not use its model
 	Disturbed     Reason = "disturbed"    // the user checked out something else, or replaced .ralph
+	Stuck         Reason = "stuck"        // one feature after another fails in the same way
 	MaxIterations Reason = "max_iterations"
-	Interrupted   Reason = "interrupted" // by a signal
+	MaxCost       Reason = "max_cost"
+	MaxTokens     Reason = "max_tokens"
+	MaxTime       Reason = "max_time"
+	MaxWait       Reason = "max_wait"    // a usage limit or an outage lasts too long
+	Paused        Reason = "paused"      // by `ralph-box stop --after-iteration`
+	Interrupted   Reason = "interrupted" // by a signal, or by `ralph-box stop`
 	WrongUse      Reason = "wrong_use"
 	Failed        Reason = "failed" // ralph-box or its engine
 )
@@ -155,18 +172,19 @@ type RunFinished struct {
 	ExitCode int    `json:"exit_code"`
 	Branch   string `json:"branch,omitempty"`
 	plan.Counts
-	Iterations   int     `json:"iterations"`
-	Accepted     int     `json:"accepted"`
-	Rejected     int     `json:"rejected"`
-	Unchecked    int     `json:"unchecked"` // of the accepted
-	GatesSkipped bool    `json:"gates_skipped,omitempty"`
-	CostUSD      float64 `json:"cost_usd"`
-	Duration     Seconds `json:"duration_seconds"`
+	Iterations   int  `json:"iterations"`
+	Accepted     int  `json:"accepted"`
+	Rejected     int  `json:"rejected"`
+	Unchecked    int  `json:"unchecked"` // of the accepted
+	GatesSkipped bool `json:"gates_skipped,omitempty"`
+	Spent
+	Duration Seconds `json:"duration_seconds"`
 }
 
 func (RunStarted) Type() string     { return "run.started" }
 func (ImageProgress) Type() string  { return "image.progress" }
 func (BoxStarted) Type() string     { return "box.started" }
+func (BoxLost) Type() string        { return "box.lost" }
 func (HostRefused) Type() string    { return "host.refused" }
 func (IgnoredDeleted) Type() string { return "ignored.deleted" }
 func (BranchCreated) Type() string  { return "branch.created" }

@@ -170,8 +170,8 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 		Guarded: r.guarded, Rules: r.survey.Rules, Branch: r.head.Branch, Base: r.head.Commit,
 		Files: r.given, PlanName: r.files.BoxName(c.Plan), ProgressName: r.files.BoxName(c.Progress),
 		AllowPaths: c.AllowPaths, Env: c.Env,
-		Agent: r.agent, PromptRules: r.promptRules, KeepFailed: !c.Rollback, Mend: r.selection.Fix,
-		FixAttempts: c.FixAttempts, IterationTimeout: c.IterationTimeout, InitWait: c.InitWait,
+		Agents: []link.Agent{r.agent}, PromptRules: r.promptRules, KeepFailed: !c.Rollback, Mend: r.selection.Fix,
+		FixAttempts: c.FixAttempts, IterationTimeout: c.IterationTimeout, IdleTimeout: c.IdleTimeout, InitWait: c.InitWait,
 		Checks: link.Checks{
 			Gates: c.Gates, Install: c.Install, Setup: c.Setup, Timeout: c.GateTimeout, Output: c.TestOutput,
 			Skip: !c.Verify, Serial: c.Serial || r.serial, AutoFix: c.AutoFix, RequireTests: c.RequireTests,
@@ -187,7 +187,7 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 	}
 	switch job {
 	case link.JobClean:
-		s.Agent, s.Guarded = link.Agent{}, nil
+		s.Agents, s.Guarded = nil, nil
 	case link.JobCheck:
 		s.PlanName, s.ProgressName = "", ""
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/gateway"
 	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/model"
 	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/problem"
@@ -115,9 +116,9 @@ func (r *run) openGateway() error {
 	if r.gateway, err = gateway.New(os.Getenv("ANTHROPIC_BASE_URL"), key); err != nil {
 		return err
 	}
-	r.agent = link.Agent{Name: r.Config.Agent, Command: r.Config.AgentCmd, Model: r.Config.Model}
+	r.agent = link.Agent{Name: r.Config.Agent, Command: r.Config.AgentCmd, Model: r.Config.Model, Args: r.Config.AgentArgs}
 	if r.secrets = r.secrets.With(key.Secret); key.Secret != "" {
-		r.agent.KeyVariable, r.agent.Placeholder = string(key.Kind), r.gateway.Placeholder
+		r.agent.Keys = []link.Key{{Vendor: model.Anthropic, Variable: string(key.Kind), Value: r.gateway.Placeholder}}
 	}
 	// Claude Code would try again for three minutes.
 	r.gateway.Refused = func() {
@@ -135,7 +136,7 @@ func (r *run) openGateway() error {
 
 func (r *run) checkAgent() error {
 	switch {
-	case r.agent.Name == link.AgentClaude && r.agent.KeyVariable == "":
+	case r.agent.Name == link.AgentClaude && r.agent.Keys == nil:
 		return credential.Missing()
 	case r.agent.Name == link.AgentCustom && strings.TrimSpace(r.agent.Command) == "":
 		return problem.Usage("the custom agent has no command").WithFix("give one with --agent-cmd or AI_AGENT_CUSTOM_CMD")

@@ -12,7 +12,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/worktree"
 )
 
-// Protocol changes whenever anything in this file changes its meaning.
+// Protocol changes whenever a call changes its meaning.
 const Protocol = 1
 
 // The calls, in the order in which a box makes them.
@@ -67,7 +67,7 @@ const (
 )
 
 // Settings is all that a box knows of the run. It holds no secret but those
-// that the user has named in Env.
+// that the user has named in Env, and Cursor's.
 type Settings struct {
 	Job     Job
 	Sealed  bool     // false under --engine none
@@ -90,32 +90,16 @@ type Settings struct {
 	AllowPaths []string     // patterns for the protected files that an agent may change
 	Guarded    *guard.State // what those files are brought back to; nil where the user has none
 
-	Agent       Agent
-	PromptRules string // replaces the built-in rules
+	Agents      []Agent // the first, and any fallback
+	PromptRules string  // replaces the built-in rules
 	Checks      Checks
 	Mend        bool // in JobCheck, give agents FixAttempts tries
 	KeepFailed  bool // leave rejected work in the tree, and stop
 
 	FixAttempts      int
 	IterationTimeout time.Duration
+	IdleTimeout      time.Duration
 	InitWait         time.Duration
-}
-
-// The agents that the loop can drive.
-const (
-	AgentClaude = "claude"
-	AgentCustom = "custom"
-)
-
-// Agent says which agent runs and how it reaches its model.
-type Agent struct {
-	Name    string
-	Command string // of a custom agent
-	Model   string
-	// The gateway swaps Placeholder, which the agent finds in KeyVariable, for
-	// the real credential. Both are empty if there is none.
-	KeyVariable string
-	Placeholder string
 }
 
 // Checks is how work is to be judged.

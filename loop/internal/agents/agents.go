@@ -2,6 +2,7 @@
 package agents
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/model"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
@@ -39,18 +41,37 @@ type Outcome struct {
 	// Halt is set if the agent could not work at all, so that trying again, or
 	// trying another feature, would be of no use.
 	Halt *event.Ending
+	// Failed means that the turn did not end as the agent meant it to.
+	Failed bool
+	// Trouble is what the agent's own error events say of its model's service.
+	Trouble *model.Trouble
+	// Silent means that it was ended at the idle timeout.
+	Silent bool
 
 	stderr string
 }
 
-// A Runner starts the run's agent.
+// A Runner starts an agent.
 type Runner struct {
-	Agent      link.Agent
-	Supervisor *proc.Supervisor
-	Dir        string
-	Env        []string
-	ModelURL   string
-	Emit       func(event.Payload)
+	Agent       link.Agent
+	Supervisor  *proc.Supervisor
+	Dir         string
+	Env         []string // what every command in the box starts from
+	ModelURL    string   // the gateway
+	IdleTimeout time.Duration
+	Pulse       func() link.Traffic
+	Emit        func(event.Payload)
+}
+
+// Variables returns Env with what leads the agent to its model.
+func (r Runner) Variables() []string {
+	env := slices.Clone(r.Env)
+	for _, key := range r.Agent.Keys {
+		// Claude Code sends even a loopback address to a proxy, unless told not to.
+		direct := strings.TrimPrefix(cmp.Or(proc.Getenv(env, "NO_PROXY"), proc.Getenv(env, "no_proxy"))+",127.0.0.1", ",")
+		env = append(env, "ANTHROPIC_BASE_URL="+r.ModelURL, key.Variable+"="+key.Value, "NO_PROXY="+direct, "no_proxy="+direct)
+	}
+	return env
 }
 
 // Check reports an agent that is not installed.
@@ -83,7 +104,7 @@ func (r Runner) Run(ctx context.Context, prompt string, timeout time.Duration, e
 
 	began := time.Now()
 	result, err := r.Supervisor.Run(ctx, proc.Command{
-		Args: args, Dir: r.Dir, Env: slices.Concat(r.Env, ownEnv, env),
+		Args: args, Dir: r.Dir, Env: slices.Concat(r.Variables(), ownEnv, env),
 		Stdin: prompt, Stdout: stdout, Stderr: stderr, Timeout: timeout,
 	})
 	stdout.Flush()

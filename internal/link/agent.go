@@ -1,0 +1,70 @@
+package link
+
+import (
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/model"
+)
+
+// The calls around an agent's turn.
+var (
+	// BeginTurn asks which agent is to work. The answer waits until one can.
+	BeginTurn = Call[None, Turn]{"begin-turn"}
+	// Pulse asks, while an agent works, what the gateway sees of it.
+	Pulse = Call[None, Traffic]{"pulse"}
+	// AskPerson is the turn of the manual agent. It takes the prompt.
+	AskPerson = Call[string, None]{"ask-person"}
+	// FailTurn reports an agent that failed. The answer is true if the model's
+	// service was at fault, so that the turn is to be taken again.
+	FailTurn = Call[Failure, bool]{"fail-turn"}
+)
+
+// The agents that the loop can drive.
+const (
+	AgentClaude   = "claude"
+	AgentCodex    = "codex"
+	AgentGemini   = "gemini"
+	AgentOpencode = "opencode"
+	AgentCursor   = "cursor"
+	AgentCustom   = "custom"
+	AgentManual   = "manual"
+)
+
+// Agent says how an agent is started and how it reaches its model.
+type Agent struct {
+	Name    string
+	Command string // of a custom agent
+	Model   string
+	Args    []string // the user's own, after ralph-box's
+	Keys    []Key
+	Files   []folder.File // for its home folder: Cursor's settings
+}
+
+// A Key is what an agent finds in a variable. It is a placeholder that the
+// gateway swaps for the real credential, except that Cursor's is real.
+type Key struct {
+	Vendor          model.Vendor
+	Variable, Value string
+}
+
+// A Turn is one run of an agent.
+type Turn struct {
+	Agent int      // its place in Settings.Agents
+	Notes []string // from the user
+}
+
+// Traffic is what the gateway knows of the turn so far.
+type Traffic struct {
+	// Quiet is the time since the last request ended, and zero during one.
+	Quiet time.Duration
+	// Hopeless means that the requests fail, and will for longer than an agent
+	// should go on trying by itself.
+	Hopeless bool
+}
+
+// A Failure is a turn that did not end as the agent meant it to.
+type Failure struct {
+	// Trouble is what the agent's own error events say of the service, if anything.
+	Trouble *model.Trouble
+}
