@@ -6,12 +6,14 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/moby/term"
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/credential"
+	"github.com/ralph-box/ralph-box/internal/model"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/state"
 )
@@ -22,17 +24,20 @@ var credentialKinds = map[string]credential.Kind{
 	"api-key": credential.APIKey, "auth-token": credential.AuthToken, "oauth-token": credential.OAuthToken,
 }
 
+var vendors = []model.Vendor{model.Anthropic, model.OpenAI, model.Google, model.Cursor}
+
 func (a *app) loginCommand() *cobra.Command {
-	var kind string
+	var kind, vendorName string
 	var forget bool
 	cmd := &cobra.Command{
 		Use:   "login",
 		Short: "Store a key or token for later runs",
-		Long: `Login reads an Anthropic API key, or a subscription's token from ` + "`claude setup-token`" + `,
-and stores it in the state folder for you alone to read. It never enters a box. A key
-in the environment outranks the stored one.`,
+		Long: `Login reads an API key, or a subscription's token from ` + "`claude setup-token`" + `,
+and stores it in the state folder for you alone to read, one for each vendor. Only
+Cursor's ever enters a box. A key in the environment outranks the stored one.`,
 		Example: `  ralph-box login
-  ralph-box login < key.txt`,
+  ralph-box login --vendor openai < key.txt
+  ralph-box login --forget --vendor google`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 { // which cobra would print
 				return problem.Usage("login takes no argument, since other users and your shell's history would see it").
@@ -41,21 +46,32 @@ in the environment outranks the stored one.`,
 			return nil
 		},
 		RunE: func(*cobra.Command, []string) error {
-			if forget {
-				return a.forget()
+			vendor := model.Vendor(strings.ToLower(vendorName))
+			if vendor != "" && !slices.Contains(vendors, vendor) {
+				return problem.Usage("--vendor %q is not valid", vendorName).WithFix("it must be anthropic, openai, google or cursor")
 			}
-			return a.login(kind)
+			if forget {
+				return a.forget(vendor)
+			}
+			return a.login(vendor, kind)
 		},
 	}
-	cmd.Flags().StringVar(&kind, "kind", "", "the secret's `kind`: api-key, auth-token or oauth-token (default: by its prefix)")
-	cmd.Flags().BoolVar(&forget, "forget", false, "remove the stored key")
+	cmd.Flags().StringVar(&vendorName, "vendor", "", "the key's `vendor`: anthropic, openai, google or cursor (default: by its prefix)")
+	cmd.Flags().StringVar(&kind, "kind", "", "an Anthropic secret's `kind`: api-key, auth-token or oauth-token (default: by its prefix)")
+	cmd.Flags().BoolVar(&forget, "forget", false, "remove the stored keys, or that of --vendor")
 	return cmd
 }
 
-func (a *app) login(kindName string) error {
+func (a *app) login(vendor model.Vendor, kindName string) error {
 	kind, known := credentialKinds[kindName]
 	if kindName != "" && !known {
 		return problem.Usage("--kind %q is not valid", kindName).WithFix("it must be api-key, auth-token or oauth-token")
+	}
+	if vendor != "" && vendor != model.Anthropic && known {
+		if kind != credential.APIKey {
+			return problem.Usage("--kind %s is for Anthropic only", kindName).WithFix("leave it out")
+		}
+		kind = ""
 	}
 	root, err := state.Root()
 	if err != nil {
@@ -66,7 +82,7 @@ func (a *app) login(kindName string) error {
 	if err != nil {
 		return err
 	}
-	key := credential.Credential{Kind: cmp.Or(kind, credential.KindOf(secret)), Secret: secret, Source: "what you entered"}
+	key := credential.Credential{Kind: cmp.Or(kind, credential.KindOf(secret, vendor)), Secret: secret, Source: "what you entered"}
 	path, err := key.Store(root)
 	if err == nil {
 		fmt.Fprintf(a.stdout, "Stored in %s, to be used as %s.\n", path, key.Kind)
@@ -74,13 +90,13 @@ func (a *app) login(kindName string) error {
 	return err
 }
 
-func (a *app) forget() error {
+func (a *app) forget(vendor model.Vendor) error {
 	root, err := state.Root()
 	if err == nil {
-		err = credential.Forget(root)
+		err = credential.Forget(root, vendor)
 	}
 	if err == nil {
-		fmt.Fprintln(a.stdout, "No key is stored now.")
+		fmt.Fprintln(a.stdout, strings.TrimSpace("No "+string(vendor)), "key is stored now.")
 	}
 	return err
 }

@@ -1,21 +1,18 @@
-// Package credential finds the key for the model: in the environment, or where
-// `ralph-box login` stored it.
+// Package credential finds the key for a model's vendor: in the environment, or
+// where `ralph-box login` stored it.
 package credential
 
 import (
-	"encoding/json"
-	"errors"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/model"
 	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/state"
 )
 
-// Kind is the variable in which Claude Code expects a credential.
+// Kind is the variable in which an agent expects a credential.
 type Kind string
 
 // The kinds of credential.
@@ -23,57 +20,116 @@ const (
 	APIKey     Kind = "ANTHROPIC_API_KEY"
 	AuthToken  Kind = "ANTHROPIC_AUTH_TOKEN"
 	OAuthToken Kind = "CLAUDE_CODE_OAUTH_TOKEN" // a subscription
+	OpenAIKey  Kind = "OPENAI_API_KEY"
+	GeminiKey  Kind = "GEMINI_API_KEY"
+	CursorKey  Kind = "CURSOR_API_KEY"
 )
 
-// kinds is in the order of precedence.
-var kinds = []Kind{APIKey, AuthToken, OAuthToken}
-
-const fileName = "credentials.json"
-
-// A Credential is a secret for the model's API. The zero value is none.
-type Credential struct {
-	Kind   Kind   `json:"kind"`
-	Secret string `json:"secret"`
-	Source string `json:"-"` // for messages
+// A variable is a place in the host's environment for a credential.
+type variable struct {
+	name   Kind
+	kind   Kind
+	vendor model.Vendor
 }
 
-// stored has a field for each vendor.
-type stored struct {
-	Anthropic Credential `json:"anthropic"`
+// variables is in the order of precedence.
+var variables = []variable{
+	{APIKey, APIKey, model.Anthropic},
+	{AuthToken, AuthToken, model.Anthropic},
+	{OAuthToken, OAuthToken, model.Anthropic},
+	{OpenAIKey, OpenAIKey, model.OpenAI},
+	{"CODEX_API_KEY", OpenAIKey, model.OpenAI},
+	{GeminiKey, GeminiKey, model.Google},
+	{"GOOGLE_API_KEY", GeminiKey, model.Google},
+	{CursorKey, CursorKey, model.Cursor},
 }
 
-// KindOf guesses a secret's kind from its prefix.
-func KindOf(secret string) Kind {
-	if strings.HasPrefix(secret, "sk-ant-oat") {
-		return OAuthToken
+// Vendor returns who issues this kind, or nothing for an unknown one.
+func (k Kind) Vendor() model.Vendor {
+	for _, v := range variables {
+		if v.kind == k {
+			return v.vendor
+		}
 	}
-	return APIKey
+	return ""
 }
 
-// Find returns the credential to use, if there is one.
-func Find(root folder.Dir) (Credential, error) {
-	for _, kind := range kinds {
-		if secret := strings.TrimSpace(os.Getenv(string(kind))); secret != "" {
-			c := Credential{Kind: kind, Secret: secret, Source: string(kind)}
+// A Credential is a secret for a vendor's API. The zero value is none.
+type Credential struct {
+	Vendor model.Vendor `json:"-"`
+	Kind   Kind         `json:"kind"`
+	Secret string       `json:"secret"`
+	Source string       `json:"-"` // for messages
+}
+
+// IsSubscription reports whether tokens are paid for by the month, and not one by one.
+func (c Credential) IsSubscription() bool { return c.Kind == OAuthToken }
+
+// KindOf guesses a secret's kind from its prefix, among the vendor's kinds if one is given.
+func KindOf(secret string, vendor model.Vendor) Kind {
+	guess := APIKey
+	switch {
+	case strings.HasPrefix(secret, "sk-ant-oat"):
+		guess = OAuthToken
+	case strings.HasPrefix(secret, "sk-ant-"):
+	case strings.HasPrefix(secret, "sk-"):
+		guess = OpenAIKey
+	case strings.HasPrefix(secret, "AIza"):
+		guess = GeminiKey
+	case strings.HasPrefix(secret, "key_"):
+		guess = CursorKey
+	}
+	if own := kindsOf(vendor); len(own) > 0 && !slices.Contains(own, string(guess)) {
+		return Kind(own[0])
+	}
+	return guess
+}
+
+func kindsOf(vendors ...model.Vendor) (names []string) {
+	for _, v := range variables {
+		if v.name == v.kind && slices.Contains(vendors, v.vendor) {
+			names = append(names, string(v.name))
+		}
+	}
+	return names
+}
+
+// Find returns the credential to use with a vendor, if there is one.
+func Find(root folder.Dir, vendor model.Vendor) (Credential, error) {
+	for _, v := range variables {
+		if secret := strings.TrimSpace(os.Getenv(string(v.name))); secret != "" && v.vendor == vendor {
+			c := Credential{Vendor: vendor, Kind: v.kind, Secret: secret, Source: string(v.name)}
 			return c, c.check()
 		}
 	}
-	file, err := root.Read(fileName)
-	if errors.Is(err, fs.ErrNotExist) {
-		return Credential{}, nil
-	}
-	var all stored
-	if err != nil || json.Unmarshal(file.Data, &all) != nil || !slices.Contains(kinds, all.Anthropic.Kind) {
-		return Credential{}, problem.Usage("%s cannot be read", root.Path(fileName)).WithFix("run `ralph-box login` again")
-	}
-	all.Anthropic.Source = "the key from `ralph-box login`"
-	return all.Anthropic, nil
+	all, err := load(root)
+	return all[vendor], err
 }
 
-// Missing is the error for an agent that needs a credential and has none.
-func Missing() error {
-	return problem.Usage("Claude Code needs a key, and none of %s, %s and %s is set", APIKey, AuthToken, OAuthToken).
-		WithFix("set one, or store it with `ralph-box login`; for a subscription, `claude setup-token` makes a token")
+// Missing is the error for an agent that needs a key of one of the vendors and has none.
+func Missing(agent string, vendors ...model.Vendor) error {
+	names := kindsOf(vendors...)
+	unset, fix := strings.Join(names, "")+" is not set", "set it, or store the key with "+login(vendors...)
+	if last := len(names) - 1; last > 0 {
+		unset = "none of " + strings.Join(names[:last], ", ") + " and " + names[last] + " is set"
+		fix = "set one, or store it with " + login(vendors...)
+	}
+	if slices.Equal(vendors, []model.Vendor{model.Anthropic}) {
+		fix += "; for a subscription, `claude setup-token` makes a token"
+	}
+	return problem.Usage("%s needs a key, and %s", agent, unset).WithFix("%s", fix)
+}
+
+// FixFor says what to do about a key that the vendor refuses.
+func FixFor(vendor model.Vendor) string {
+	return "put a valid key in " + strings.Join(kindsOf(vendor), " or ") + ", or store one with " + login(vendor) + "; a variable outranks a stored key"
+}
+
+func login(vendors ...model.Vendor) string {
+	if len(vendors) != 1 || vendors[0] == model.Anthropic {
+		return "`ralph-box login`"
+	}
+	return "`ralph-box login --vendor " + string(vendors[0]) + "`"
 }
 
 func (c Credential) check() error {
@@ -83,28 +139,10 @@ func (c Credential) check() error {
 	return nil
 }
 
-// Store keeps c for later runs, and returns the file's path.
-func (c Credential) Store(root folder.Dir) (string, error) {
-	if err := c.check(); err != nil {
-		return "", err
-	}
-	if err := state.Make(root); err != nil {
-		return "", err
-	}
-	data, err := json.Marshal(stored{Anthropic: c})
-	if err != nil {
-		return "", err
-	}
-	return root.Path(fileName), root.WriteSecret(folder.File{Name: fileName, Data: data})
-}
-
-// Forget removes the stored credential.
-func Forget(root folder.Dir) error { return os.RemoveAll(root.Path(fileName)) }
-
 // Scrub returns env without any credential.
 func Scrub(env []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(kinds, Kind(name))
+		return slices.ContainsFunc(variables, func(v variable) bool { return v.name == Kind(name) })
 	})
 }
