@@ -1,88 +1,110 @@
-// Package gateway is the box's only way to its model. The box holds a
-// placeholder; the gateway swaps it for the real credential, on the model's
-// API paths and nowhere else.
+// Package gateway is the box's only way to its models. The box holds a
+// placeholder for each vendor; the gateway swaps it for the real credential, on
+// that vendor's model paths and nowhere else, and counts what the replies cost.
 package gateway
 
 import (
-	"cmp"
-	"crypto/rand"
 	"crypto/subtle"
-	"fmt"
 	"io"
 	"log"
 	"net"
 	"net/http"
-	"net/http/httputil"
-	"net/url"
-	"regexp"
-	"strconv"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/ralph-box/ralph-box/internal/awake"
 	"github.com/ralph-box/ralph-box/internal/credential"
-	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/model"
 	"github.com/ralph-box/ralph-box/internal/text"
 )
 
-const (
-	defaultEndpoint = "https://api.anthropic.com"
-	maxRequest      = 256 << 20
-)
+var silent = log.New(io.Discard, "", 0)
 
-// routes leaves out the rest of the API, with which a key can read the
-// account's files and batches.
-var routes = regexp.MustCompile(`^(POST /v1/messages(/count_tokens)?|GET /v1/models(/[\w-][\w.-]*)?)$`)
-
-// A Gateway forwards requests to one model endpoint.
+// A Gateway forwards requests to the vendors' endpoints. Its hooks are
+// optional, and are called from many goroutines.
 type Gateway struct {
-	// Placeholder is the box's key. It is random because without a container
-	// every local user can reach the port.
-	Placeholder string
-	// Refused is called when the endpoint does not accept the credential.
-	Refused func()
-	// Unreachable is called when the endpoint does not answer.
-	Unreachable func(error)
+	// Admit is asked before each request that can cost money. An error is the
+	// request's answer.
+	Admit func(vendor model.Vendor, modelName string) error
+	// Replied is called once for each admitted request, before the client can see
+	// the end of the reply, and for a free one that shows the key to be invalid.
+	Replied func(Reply)
 
-	key      credential.Credential
-	endpoint *url.URL
-	proxy    httputil.ReverseProxy
+	accounts map[model.Vendor]*account
+
+	mu       sync.Mutex
+	inFlight int
+	lastEnd  awake.Time
 }
 
-// New returns a gateway to endpoint, or to Anthropic's API if that is empty.
-func New(endpoint string, key credential.Credential) (*Gateway, error) {
-	target, err := url.Parse(cmp.Or(strings.TrimSpace(endpoint), defaultEndpoint))
-	if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
-		return nil, problem.Usage("ANTHROPIC_BASE_URL is not an http or https address").WithFix("write it like %s, or unset it", defaultEndpoint)
-	}
-	g := &Gateway{Placeholder: "ralph-box-placeholder-" + rand.Text(), key: key, endpoint: target}
-	// A ReverseProxy follows no redirect, so the key goes to one host only.
-	g.proxy = httputil.ReverseProxy{
-		Rewrite:       g.rewrite,
-		FlushInterval: -1,
-		ErrorLog:      log.New(io.Discard, "", 0),
-		ModifyResponse: func(response *http.Response) error {
-			if response.StatusCode == http.StatusUnauthorized {
-				g.Refused()
-			}
-			return nil
-		},
-		ErrorHandler: func(w http.ResponseWriter, r *http.Request, err error) {
-			if r.Context().Err() == nil {
-				g.Unreachable(err)
-			}
-			deny(w, http.StatusBadGateway, "ralph-box could not reach the model's endpoint")
-		},
+// A Reply is what came of a request.
+type Reply struct {
+	Vendor  model.Vendor
+	Model   string // as the reply names it, or else as it was asked for
+	Status  int    // 0 if there was no answer
+	Usage   model.Usage
+	Trouble *model.Trouble
+}
+
+// New returns a gateway for those of the keys that it can serve, which leaves
+// out a zero one and Cursor's.
+func New(keys ...credential.Credential) (*Gateway, error) {
+	g := &Gateway{accounts: map[model.Vendor]*account{}, lastEnd: awake.Now()}
+	for _, key := range keys {
+		if _, served := apis[key.Vendor]; !served || key.Secret == "" {
+			continue
+		}
+		a, err := newAccount(key)
+		if err != nil {
+			return nil, err
+		}
+		g.accounts[key.Vendor] = a
 	}
 	return g, nil
 }
 
-// Host returns the endpoint's name, for messages.
-func (g *Gateway) Host() string { return g.endpoint.Host }
+// Key returns what the box gets in place of a vendor's credential.
+func (g *Gateway) Key(vendor model.Vendor) (link.Key, bool) {
+	a, ok := g.accounts[vendor]
+	if !ok {
+		return link.Key{}, false
+	}
+	return link.Key{Vendor: vendor, Variable: string(a.Kind), Value: a.placeholder}, true
+}
+
+// Host returns the name of a vendor's endpoint, for messages.
+func (g *Gateway) Host(vendor model.Vendor) string {
+	if a, ok := g.accounts[vendor]; ok {
+		return a.endpoint.Host
+	}
+	if endpoint, err := apis[vendor].endpoint(); err == nil {
+		return endpoint.Host
+	}
+	return string(vendor)
+}
+
+// Quiet returns the time since a model last worked on a request, and zero while one does.
+func (g *Gateway) Quiet() time.Duration {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.inFlight > 0 {
+		return 0
+	}
+	return awake.Since(g.lastEnd)
+}
+
+func (g *Gateway) track(change int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.inFlight, g.lastEnd = g.inFlight+change, awake.Now()
+}
 
 // Serve answers until listener is closed, and then ends the requests in flight.
 // first is offered each request, and says whether it has answered.
 func (g *Gateway) Serve(listener net.Listener, first func(http.ResponseWriter, *http.Request) bool) {
-	server := http.Server{ReadHeaderTimeout: time.Minute, ErrorLog: g.proxy.ErrorLog}
+	server := http.Server{ReadHeaderTimeout: time.Minute, ErrorLog: silent}
 	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !first(w, r) {
 			g.ServeHTTP(w, r)
@@ -93,35 +115,46 @@ func (g *Gateway) Serve(listener net.Listener, first func(http.ResponseWriter, *
 }
 
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	offered := cmp.Or(r.Header.Get("X-Api-Key"), strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
-	switch route := r.Method + " " + r.URL.EscapedPath(); {
-	case !routes.MatchString(route):
-		deny(w, http.StatusForbidden, "ralph-box does not forward "+text.Line(route, 100))
-	case g.key.Secret == "" || subtle.ConstantTimeCompare([]byte(offered), []byte(g.Placeholder)) != 1:
-		deny(w, http.StatusForbidden, "ralph-box forwards only requests with the key that it put in the environment")
-	default:
-		// The endpoint may answer before it has read the request to its end.
-		_ = http.NewResponseController(w).EnableFullDuplex()
-		r.Body = http.MaxBytesReader(w, r.Body, maxRequest)
-		g.proxy.ServeHTTP(w, r)
+	a := g.accountFor(r)
+	if a == nil {
+		deny(w, model.Anthropic, http.StatusForbidden, "ralph-box forwards only requests with the key that it put in the environment")
+		return
 	}
+	route := r.Method + " " + r.URL.EscapedPath()
+	x := &exchange{account: a, paid: a.api.paid.MatchString(route), replied: g.Replied}
+	if !x.paid && !a.api.free.MatchString(route) {
+		deny(w, a.Vendor, http.StatusForbidden, "ralph-box does not forward "+text.Line(route, 100))
+		return
+	}
+	body, err := readBody(w, r)
+	if err != nil {
+		deny(w, a.Vendor, http.StatusRequestEntityTooLarge, err.Error())
+		return
+	}
+	if x.paid {
+		if x.asked, body, err = prepare(r.URL.Path, body); err == nil && g.Admit != nil {
+			err = g.Admit(a.Vendor, x.asked)
+		}
+		if err != nil {
+			// The one status that no CLI retries, or takes for a bad key.
+			deny(w, a.Vendor, http.StatusBadRequest, err.Error())
+			return
+		}
+		g.track(1)
+		defer g.track(-1)
+	}
+	x.forward(w, r, body)
 }
 
-func (g *Gateway) rewrite(r *httputil.ProxyRequest) {
-	r.SetURL(g.endpoint)
-	for _, name := range []string{"X-Api-Key", "Authorization", "Connection", "Upgrade"} {
-		r.Out.Header.Del(name)
+// accountFor returns the account whose placeholder a request has, if any.
+func (g *Gateway) accountFor(r *http.Request) *account {
+	bearer := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+	for _, offered := range []string{r.Header.Get("X-Api-Key"), bearer, r.Header.Get("X-Goog-Api-Key"), r.URL.Query().Get("key")} {
+		for _, a := range g.accounts {
+			if subtle.ConstantTimeCompare([]byte(offered), []byte(a.placeholder)) == 1 {
+				return a
+			}
+		}
 	}
-	if g.key.Kind == credential.APIKey {
-		r.Out.Header.Set("X-Api-Key", g.key.Secret)
-	} else {
-		r.Out.Header.Set("Authorization", "Bearer "+g.key.Secret)
-	}
-}
-
-// deny answers in the API's own form, which agents know how to show.
-func deny(w http.ResponseWriter, status int, message string) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	fmt.Fprintf(w, `{"type":"error","error":{"type":"api_error","message":%s}}`, strconv.Quote(message))
+	return nil
 }

@@ -1,5 +1,10 @@
 package model
 
+import (
+	"slices"
+	"strings"
+)
+
 // A Price is in US dollars for a million tokens.
 type Price struct{ Input, Output, CacheRead, CacheWrite float64 }
 
@@ -17,3 +22,11 @@ func (own Prices) Of(name string) (Price, bool) {
 	price, known := own[name]
 	return price, known
 }
+
+// IsAlias reports whether a CLI turns a name into a model of its own choice.
+func IsAlias(name string) bool {
+	name = strings.TrimSuffix(strings.ToLower(name), "[1m]")
+	return slices.Contains(aliases, name) || strings.HasPrefix(name, "auto-gemini-")
+}
+
+var aliases = []string{"default", "best", "opus", "sonnet", "haiku", "fable", "opusplan", "auto", "pro", "flash", "flash-lite"}
