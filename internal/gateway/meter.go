@@ -100,7 +100,7 @@ func (m *meter) usage(sent int) model.Usage {
 	if m.outliner.inString {
 		written += m.outliner.length
 	}
-	if m.final && m.stage != running || m.failure.Exists() && written == 0 {
+	if failed := m.failure.Exists(); failed && written == 0 || !failed && m.final && m.stage != running {
 		return u
 	}
 	if u.Total() == u.Output {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"strings"
+	"regexp"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -19,6 +19,9 @@ var statuses = map[string]int{
 	"rate_limit_error": 429, "rate_limit_exceeded": 429, "usage_limit_reached": 429, "RESOURCE_EXHAUSTED": 429,
 	"api_error": 500, "server_error": 500, "timeout_error": 504, "overloaded_error": 529, "server_is_overloaded": 503, "slow_down": 503,
 }
+
+// spent matches Anthropic's two errors about money that have no code of their own.
+var spent = regexp.MustCompile(`credit balance is too low|^You have reached your specified (workspace )?API usage limits`)
 
 // errorIn returns the object that describes a failure.
 func errorIn(body gjson.Result) gjson.Result {
@@ -41,7 +44,7 @@ func troubleOf(status int, header http.Header, failure gjson.Result, now time.Ti
 	trouble, rejected := &model.Trouble{Message: message}, status == http.StatusBadRequest
 	switch {
 	case status == http.StatusPaymentRequired, status < http.StatusInternalServerError && statusOf(failure) == http.StatusPaymentRequired,
-		rejected && strings.Contains(message, "credit balance is too low"): // which has no code of its own
+		failure.Get("details.error_code").Str == "enforced_spend_limit_reached", rejected && spent.MatchString(message):
 		trouble.Kind = model.NoCredit
 	case status == http.StatusUnauthorized, status == http.StatusForbidden,
 		rejected && failure.Get(`details.#(reason=="API_KEY_INVALID")`).Exists():

@@ -27,6 +27,8 @@ func TestFailuresAreSorted(t *testing.T) {
 		{generate, 400, `[{"error":{"details":[{"reason":"API_KEY_INVALID"}]}}]`, model.Refused},
 		{messages, 402, `<html>`, model.NoCredit},
 		{messages, 400, `{"error":{"type":"invalid_request_error","message":"Your credit balance is too low to access the API"}}`, model.NoCredit},
+		{messages, 400, `{"error":{"message":"You have reached your specified API usage limits."}}`, model.NoCredit},
+		{messages, 429, `{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}`, model.NoCredit},
 		{messages, 400, `{"error":{"type":"billing_error"}}`, model.NoCredit},
 		{responses, 429, `{"error":{"type":"insufficient_quota","code":null}}`, model.NoCredit},
 		{responses, 429, `{"error":{"type":"invalid_request_error","code":"insufficient_quota"}}`, model.NoCredit},
