@@ -7,19 +7,16 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strconv"
 	"time"
 
+	"github.com/ralph-box/ralph-box/internal/awake"
 	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/guard"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/internal/worktree"
-	"github.com/ralph-box/ralph-box/loop/internal/agents"
 	"github.com/ralph-box/ralph-box/loop/internal/judge"
-	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
 
 // clockTick is how far a file's time can lag behind the clock.
@@ -32,6 +29,9 @@ type iteration struct {
 	task              link.Task
 	attempt, attempts int
 	began             time.Time
+	started           awake.Time
+	excused           time.Duration      // spent in waiting
+	hungAt            string             // the tree that a silent agent last left
 	before            *worktree.Snapshot // the files as the first agent found them; nil without init.sh
 	agentExit         int                // of the latest attempt
 	undone            []guard.Change     // what the guard took back from its agents
@@ -53,8 +53,12 @@ func final(format string, args ...any) *setback {
 	return s
 }
 
+func (l *loop) newIteration(task link.Task, attempts int) *iteration {
+	return &iteration{loop: l, task: task, attempts: attempts, began: time.Now(), started: awake.Now()}
+}
+
 func (l *loop) iterate(ctx context.Context, task link.Task) error {
-	it := &iteration{loop: l, task: task, began: time.Now(), attempts: l.FixAttempts + 1}
+	it := l.newIteration(task, l.FixAttempts+1)
 	if err := it.begin(ctx); err != nil {
 		return err
 	}
@@ -77,7 +81,9 @@ func (l *loop) iterate(ctx context.Context, task link.Task) error {
 	}
 }
 
-func (it *iteration) timeLeft() time.Duration { return it.IterationTimeout - time.Since(it.began) }
+func (it *iteration) timeLeft() time.Duration {
+	return it.IterationTimeout + it.excused - awake.Since(it.started)
+}
 
 func (it *iteration) begin(ctx context.Context) error {
 	it.Branch = it.task.Branch
@@ -195,45 +201,6 @@ func (it *iteration) inspect(work *worktree.Snapshot, idle bool) *setback {
 		it.noticef(event.Warning, "Left out because they were ignored when the run began: %s", text.List(work.Withheld))
 	}
 	return nil
-}
-
-func (it *iteration) runAgent(ctx context.Context, previous *setback) (*setback, error) {
-	prompt, err := it.prompt(previous)
-	if err != nil {
-		return nil, err
-	}
-	started := event.AttemptStarted{Attempt: it.attempt, Of: it.attempts}
-	if previous != nil {
-		started.Cause = previous.Cause
-	}
-	it.host.Emit(started)
-	if err := it.furnish(folder.Dir(proc.Getenv(it.env, "HOME"))); err != nil {
-		return nil, err
-	}
-	outcome, err := it.runners[0].Run(ctx, prompt, it.timeLeft(), it.path(),
-		"RALPH_FEATURE_ID="+it.task.Feature.ID, "RALPH_ITERATION="+strconv.Itoa(it.task.Iteration),
-		"RALPH_ATTEMPT="+strconv.Itoa(it.attempt), "RALPH_ROLE=build")
-	// These run after a stop too, which may find the agent between a stash and
-	// its pop, or with its notes written.
-	blocked, proposeErr := it.propose(false)
-	if err := cmp.Or(proposeErr, it.saveShelved(), err); err != nil {
-		return nil, err
-	}
-	it.agentExit = outcome.ExitCode
-
-	reason, fatal := agents.Fatal(outcome.Message, prompt)
-	switch {
-	case outcome.Halt != nil:
-		return nil, outcome.Halt
-	case fatal:
-		return nil, &event.Ending{Reason: event.Fatal, Message: "the agent stopped the run: " + reason, Fix: "deal with that, then run again"}
-	case blocked != "":
-		return final("the agent gave the feature up: %s", blocked), nil
-	case outcome.TimedOut:
-		return final("the iteration reached its time limit of %v", it.IterationTimeout), nil
-	default:
-		return nil, nil
-	}
 }
 
 func (it *iteration) reject(ctx context.Context, why link.Rejection) error {

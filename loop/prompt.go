@@ -47,13 +47,15 @@ type promptData struct {
 	Failures               string
 	Undone                 string
 	AllowPaths             []string
+	Notes                  []string // from the user
+	Resumed                bool     // an agent was cut off in this attempt
 }
 
-func (it *iteration) prompt(previous *setback) (string, error) {
+func (it *iteration) prompt(previous *setback, notes []string, resumed bool) (string, error) {
 	data := promptData{
 		Task: it.task, Attempt: it.attempt, Attempts: it.attempts, Sealed: it.Sealed, RequireTests: it.Checks.RequireTests,
 		PlanName: it.PlanName, ProgressName: it.ProgressName, Gates: it.judge.Project().Gates, Specs: specs(folder.Dir(it.Dir)),
-		Undone: text.Line(guard.List(it.undone), causeBudget), AllowPaths: it.AllowPaths,
+		Undone: text.Line(guard.List(it.undone), causeBudget), AllowPaths: it.AllowPaths, Notes: notes, Resumed: resumed,
 		Rules: strings.NewReplacer(
 			"{iteration_count}", strconv.Itoa(it.task.Iteration),
 			"{last_action}", it.task.LastAction,

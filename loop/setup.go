@@ -124,12 +124,6 @@ func (l *loop) environment() ([]string, error) {
 	return env, nil
 }
 
-// pulse ignores an error, since a link that fails ends the turn anyway.
-func (l *loop) pulse() link.Traffic {
-	traffic, _ := link.Pulse.Do(l.host, link.None{})
-	return traffic
-}
-
 func (l *loop) reportImage() {
 	lines := func(name string) []string {
 		file, _ := imageNotes.Read(name)

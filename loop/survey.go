@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/gate"
@@ -115,7 +114,7 @@ func (l *loop) mend(ctx context.Context, found *worktree.Snapshot, verdict link.
 		verdict, err = retry()
 	}
 
-	it := &iteration{loop: l, began: time.Now(), attempts: l.FixAttempts, task: link.Task{Iteration: 1, Feature: plan.Repair()}}
+	it := l.newIteration(link.Task{Iteration: 1, Feature: plan.Repair()}, l.FixAttempts)
 	for it.attempt = 1; err == nil && it.attempt <= it.attempts && verdict.Results.Blocking() != nil; it.attempt++ {
 		it.task.Repair = &link.Repair{Stage: event.StageCheck, Failed: verdict.Results.Blocking()}
 		if err := l.lend(l.base); err != nil {

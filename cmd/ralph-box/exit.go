@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"errors"
+	"syscall"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/problem"
@@ -17,17 +19,18 @@ const (
 )
 
 func (a *app) exitCodeFor(reason event.Reason) int {
+	if reason.IsLimit() {
+		return exitLimit
+	}
 	switch reason {
 	case event.Complete, event.OnceAccepted, event.GatesPassed:
 		return exitDone
 	case event.WrongUse:
 		return exitWrongUse
-	case event.Rejected, event.Blocked, event.GatesFailed, event.Fatal, event.AgentFailed, event.Disturbed:
+	case event.Rejected, event.Blocked, event.GatesFailed, event.Fatal, event.AgentFailed, event.Disturbed, event.Stuck:
 		return exitPerson
-	case event.MaxIterations:
-		return exitLimit
 	case event.Interrupted:
-		return exitSignal + int(a.signals.first())
+		return exitSignal + int(cmp.Or(a.signals.first(), syscall.SIGTERM)) // for which `ralph-box stop` stands
 	default:
 		return exitFailed
 	}

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"os"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -62,7 +64,33 @@ func (a *app) prepare(cmd *cobra.Command, trust, asJSON bool) (context.Context, 
 	}
 	var ctx context.Context
 	ctx, o.Kill = a.signals.watch()
+	o.AwaitPerson = enterKey(a.stdin)
 	return ctx, o, a.view.Configure(ui.Options{
 		Level: o.Config.LogLevel, File: logFile, JSON: asJSON, FullOutput: o.Config.TestOutput == link.OutputFull,
 	})
+}
+
+// enterKey returns a function that waits for the next line of stdin.
+func enterKey(stdin io.Reader) func(context.Context) error {
+	lines := make(chan struct{})
+	listen := sync.OnceFunc(func() {
+		go func() { // a read cannot be interrupted, so this lasts as long as the process
+			defer close(lines)
+			for scanner := bufio.NewScanner(stdin); scanner.Scan(); {
+				lines <- struct{}{}
+			}
+		}()
+	})
+	return func(ctx context.Context) error {
+		listen()
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case _, open := <-lines:
+			if !open {
+				return io.EOF
+			}
+			return nil
+		}
+	}
 }

@@ -49,6 +49,7 @@ that sees only the project. It runs the gates itself, and commits only what pass
 	if err != nil {
 		a.exitCode = a.report(err)
 	}
+	a.view.Close(a.signals.stopped)
 	if a.logFile != nil {
 		a.logFile.Close()
 	}

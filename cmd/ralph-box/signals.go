@@ -13,7 +13,10 @@ import (
 // signals turns SIGINT, SIGTERM and SIGHUP into three steps: the first asks the
 // run to stop, the second kills the box, and the third ends this process. Even
 // that loses nothing, since the next run recovers.
-type signals struct{ number atomic.Int32 }
+type signals struct {
+	number  atomic.Int32
+	stopped <-chan struct{} // closed at the first; nil until they are watched
+}
 
 type stoppedBy syscall.Signal
 
@@ -33,6 +36,7 @@ func (s *signals) watch() (stop context.Context, kill <-chan struct{}) {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	stop, cancel := context.WithCancelCause(context.Background())
+	s.stopped = stop.Done()
 	killed := make(chan struct{})
 	go func() {
 		first := (<-received).(syscall.Signal)

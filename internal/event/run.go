@@ -2,6 +2,7 @@ package event
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/problem"
@@ -146,6 +147,11 @@ const (
 	WrongUse      Reason = "wrong_use"
 	Failed        Reason = "failed" // ralph-box or its engine
 )
+
+// IsLimit reports whether a run was cut short with work left, and nothing wrong.
+func (r Reason) IsLimit() bool {
+	return slices.Contains([]Reason{MaxIterations, MaxCost, MaxTokens, MaxTime, MaxWait, Paused}, r)
+}
 
 // An Ending is why a run ends and what a person can do next.
 type Ending struct {

@@ -65,9 +65,9 @@ func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
 		return link.Receipt{}, err
 	}
 	r.head.Commit, r.lastAction = intent.Accepted.Commit, "feature "+intent.Feature.ID+" was accepted"
-	r.known, r.serial = s.Known, s.Serial
+	r.known, r.serial, r.streak = s.Known, s.Serial, streak{}
 	r.dropSetAside()
-	r.setIteration(nil)
+	r.settle()
 	return link.Receipt{Commit: r.head.Commit}, r.history.Extend(r.lasting, r.head.Commit)
 }
 
@@ -121,7 +121,7 @@ func (r *run) commit(s link.Submission, review []string) (ledger.Intent, error) 
 		Entry: r.current.entry().Accepted(checks, s.Attempts),
 	}
 	var err error
-	if feature.InPlan() {
+	if _, found := p.Find(feature); found && feature.InPlan() { // the user may have taken it out meanwhile
 		if p, err = p.MarkDone(feature, intent.Iterations); err != nil {
 			return intent, err
 		}
@@ -136,7 +136,7 @@ func (r *run) commit(s link.Submission, review []string) (ledger.Intent, error) 
 	}
 	message := repo.Message(feature, checks)
 	subject, _, _ := strings.Cut(message, "\n")
-	intent.Accepted = event.IterationAccepted{Subject: subject, Attempts: s.Attempts, Checks: checks}
+	intent.Accepted = event.IterationAccepted{Subject: subject, Attempts: s.Attempts, Checks: checks, Spent: r.iterationSpent()}
 	intent.Accepted.Commit, err = r.Repo.Commit(r.lasting, tree, r.head.Commit, message)
 	return intent, err
 }

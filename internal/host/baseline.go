@@ -1,7 +1,6 @@
 package host
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,10 +13,7 @@ import (
 
 // takeBaseline decides what a run does about gates that fail before any agent
 // has worked.
-func (r *run) takeBaseline(v link.Verdict) error {
-	if r.totals.Iterations > 0 {
-		return errors.New("the box reported a baseline after the first iteration")
-	}
+func (r *run) takeBaseline(v link.Verdict) {
 	r.known, r.serial = v.Known, v.Serial
 	for _, result := range v.Results.Where(func(g event.GateFinished) bool { return g.Known }) {
 		r.noticef(event.Warning, "The gate %s is red already (%s); work is accepted if it adds no failure", result.Gate, result.Summary)
@@ -33,7 +29,6 @@ func (r *run) takeBaseline(v link.Verdict) error {
 		r.end(r.gatesFailed("the project is red before any work", failed,
 			"mend that, or let the agent do it first with --repair, or go on beside these failures with --baseline allow"))
 	}
-	return nil
 }
 
 // gatesFailed puts what the gates advise before the general fix.

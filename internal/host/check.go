@@ -20,7 +20,7 @@ type Selection struct {
 // Check runs the gates on the working tree as it is. It commits nothing and
 // rolls nothing back. It returns no error if they pass, and an *event.Ending if not.
 func Check(ctx context.Context, o Options, selection Selection) error {
-	r := newRun(ctx, o)
+	r := newVisit(ctx, o)
 	r.selection = selection
 	return r.visitGates()
 }
@@ -42,18 +42,18 @@ func (r *run) visitGates() error {
 
 	steps := []func() error{r.files.Hold}
 	if r.selection.Fix {
-		steps = append(steps, r.readPromptRules, r.checkAgent)
+		steps = append(steps, r.readPromptRules, r.checkAgents)
 	}
 	l, err := r.prepareVisit(steps...)
-	if err != nil {
-		return err
+	if err == nil {
+		err = r.beginVisit()
 	}
-	if err := r.beginVisit(); err != nil {
-		return err
+	if err != nil {
+		return r.explain(err)
 	}
 	r.warnIfUnsealed()
 	r.noticef(event.Info, "What is written in the project while the gates run is saved and put back, so leave it alone until they end")
-	after := r.runBox(l, link.JobCheck, func(s *session) {
+	after, lost := r.runBox(l, link.JobCheck, func(s *session) {
 		r.handleGates(s)
 		handle(r, s, link.Report, func(v link.Verdict, _ io.Reader) (link.None, error) {
 			if r.checkResults = v.Results; !r.selection.installOnly {
@@ -63,6 +63,7 @@ func (r *run) visitGates() error {
 			return link.None{}, nil
 		})
 	})
+	r.end(cmp.Or[error](lost, errBoxLeft))
 	r.settleSetAside(after)
 	if err := cmp.Or(r.covers.bringBack(r.ignored.hidden), r.endVisit(), r.files.PutBack()); err != nil || r.ending.Reason == event.GatesPassed {
 		return err

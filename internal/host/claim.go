@@ -2,6 +2,7 @@ package host
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -46,16 +47,27 @@ func (r *run) setIteration(it *iteration) {
 	}
 }
 
+// settle closes an iteration that was accepted or rejected.
+func (r *run) settle() {
+	if err := r.mailbox.Drop(r.notes); err != nil {
+		r.noticef(event.Warning, "A note will be given again: %v", err)
+	}
+	r.notes, r.losses = nil, 0
+	r.setIteration(nil)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.spent = event.Spent{}
+}
+
 // claim hands out the next feature, or nil when the run is over.
-func (r *run) claim() (*link.Task, error) {
+func (r *run) claim(ctx context.Context) (*link.Task, error) {
 	if r.current != nil {
 		return nil, errors.New("the box claimed a feature before it settled the last")
 	}
 	p, err := r.planWithWork()
 	if p != nil && r.totals.Iterations > 0 && r.Config.Sleep > 0 {
-		select {
-		case <-time.After(r.Config.Sleep):
-		case <-r.stopping.Done():
+		if !sleep(ctx, r.Config.Sleep) {
+			return nil, nil
 		}
 		p, err = r.planWithWork()
 	}
@@ -102,11 +114,12 @@ func (r *run) planWithWork() (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	ending := cmp.Or(r.onceIsOver(p), outOfWork(p), r.outOfIterations(p))
-	if ending == nil || r.repair != nil {
+	halt := cmp.Or(r.isStuck(), r.outOfBudget(), r.isPaused())
+	ending := cmp.Or(r.onceIsOver(p), outOfWork(p), halt, r.outOfIterations(p))
+	if ending == nil || r.repair != nil && halt == nil {
 		return p, nil
 	}
-	switch ending, err = r.beforeEnding(ending); {
+	switch ending, err = r.beforeEnding(ending, halt == nil && r.totals.Iterations < r.maxIterations()); {
 	case err != nil:
 		return nil, err
 	case ending != nil:

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -45,7 +46,7 @@ func (r *run) noteCleanRun(v link.Verdict, checks event.Checks) error {
 
 // beforeEnding returns the ending that a run gets once its work has been tried
 // in a clean box, or nil if there is a repair to do first.
-func (r *run) beforeEnding(ending *event.Ending) (*event.Ending, error) {
+func (r *run) beforeEnding(ending *event.Ending, mayRepair bool) (*event.Ending, error) {
 	if owed, err := r.owesCleanRun(); err != nil || !owed {
 		return ending, err
 	}
@@ -56,7 +57,7 @@ func (r *run) beforeEnding(ending *event.Ending) (*event.Ending, error) {
 	switch failed := verdict.Results.Blocking(); {
 	case failed == nil:
 		return ending, errors.Join(r.ledger.SetOwes(ledger.CleanRun, false), r.ledger.SetOwes(ledger.Suspicion, false))
-	case r.cleanRuns < maxCleanRuns && r.totals.Iterations < r.maxIterations():
+	case r.cleanRuns < maxCleanRuns && mayRepair:
 		r.repair = &link.Repair{Stage: event.StageClean, Failed: failed}
 		return nil, nil
 	default:
@@ -94,7 +95,7 @@ func (r *run) cleanRun() (verdict link.Verdict, err error) {
 	}
 
 	reported := false
-	r.runBox(l, link.JobClean, func(s *session) {
+	handleClean := func(s *session) {
 		link.Clone.Handle(s.Server, func(out io.Writer) error { return r.Repo.Pack(r.stopping, r.head.Commit, out) })
 		link.Extras.Handle(s.Server, func(out io.Writer) error { return r.workspace(r.survey.Rules).PackExtras(out, r.ignored.shown) })
 		link.Log.HandleUpload(s.Server, r.keepLog)
@@ -103,9 +104,12 @@ func (r *run) cleanRun() (verdict link.Verdict, err error) {
 			verdict, reported = v, true
 			return link.None{}, nil
 		})
-	})
-	if !reported {
-		return verdict, errors.New("the clean box gave no verdict")
+	}
+	for !reported {
+		after, lost := r.runBox(l, link.JobClean, handleClean)
+		if !reported && (lost == nil || !r.mayReplace(lost, &after)) {
+			return verdict, cmp.Or(lost, errors.New("the clean box gave no verdict"))
+		}
 	}
 	return verdict, nil
 }

@@ -13,7 +13,7 @@ import (
 // Doctor starts a box and tries the install step in it. The diagnosis is worth
 // showing even if there is an error.
 func Doctor(ctx context.Context, o Options) (d ui.Diagnosis, err error) {
-	r := newRun(ctx, o)
+	r := newVisit(ctx, o)
 	r.selection.installOnly = true
 	err = r.visitGates()
 	if ending, ok := errors.AsType[*event.Ending](err); err == nil || ok && ending.Reason == event.GatesFailed {

@@ -7,13 +7,6 @@ import (
 	"github.com/ralph-box/ralph-box/internal/problem"
 )
 
-const (
-	// maxTurnCost keeps the sum of what agents claim a number that JSON can hold.
-	maxTurnCost = 1e6
-	// viewGrace is how long an event waits to be shown after a signal.
-	viewGrace = 300 * time.Millisecond
-)
-
 // start emits the first event, if there is one, and then those that waited for it.
 func (r *run) start(first event.Payload) {
 	r.mu.Lock()
@@ -56,34 +49,12 @@ func (r *run) publish(e event.Event) {
 	case event.IterationRejected:
 		r.totals.Rejected++
 	case event.AgentFinished:
-		r.totals.CostUSD += min(max(p.CostUSD, 0), maxTurnCost)
+		r.settleTurnCost(p.CostUSD)
 	}
-	if r.ledger != nil {
-		if err := r.ledger.Record(e); err != nil {
+	if stored, ok := r.stored.Admit(e); ok && r.ledger != nil {
+		if err := r.ledger.Record(stored); err != nil {
 			r.endLocked(problem.Failure("the ledger cannot be written: %v", err).WithFix("free some space for %s", r.State.Dir))
 		}
 	}
-	r.show(e)
-}
-
-// show waits for the view, and so for whoever reads the output. After a signal
-// it gives up on a reader that has stalled, such as a pager.
-func (r *run) show(e event.Event) {
-	if r.stalled {
-		return
-	}
-	shown := make(chan struct{})
-	go func() {
-		defer close(shown)
-		r.View(e)
-	}()
-	select {
-	case <-shown:
-	case <-r.signalled:
-		select {
-		case <-shown:
-		case <-time.After(viewGrace):
-			r.stalled = true
-		}
-	}
+	r.View(e)
 }

@@ -12,7 +12,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ralph-box/ralph-box/internal/awake"
 	"github.com/ralph-box/ralph-box/internal/config"
+	"github.com/ralph-box/ralph-box/internal/credential"
 	"github.com/ralph-box/ralph-box/internal/egress"
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
@@ -20,14 +22,19 @@ import (
 	"github.com/ralph-box/ralph-box/internal/guard"
 	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/mailbox"
+	"github.com/ralph-box/ralph-box/internal/model"
 	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/repo"
+	"github.com/ralph-box/ralph-box/internal/rota"
 	"github.com/ralph-box/ralph-box/internal/secret"
 	"github.com/ralph-box/ralph-box/internal/state"
 	"github.com/ralph-box/ralph-box/sandbox"
 )
+
+const carryOn = "run again to carry on"
 
 // Options is what the command line makes of a project and its settings.
 type Options struct {
@@ -41,8 +48,10 @@ type Options struct {
 
 	// Kill is closed when the box is to get no more time to stop.
 	Kill <-chan struct{}
-	// View gets every event, one at a time.
+	// View gets every event, one at a time. It must not wait for a reader.
 	View func(event.Event)
+	// AwaitPerson returns when the person who is the manual agent is done.
+	AwaitPerson func(context.Context) error
 	// ExitCode fills in the last event.
 	ExitCode func(event.Reason) int
 }
@@ -54,7 +63,7 @@ type run struct {
 	// no signal cuts one short.
 	stopping, lasting context.Context
 	stop              context.CancelFunc
-	signalled         <-chan struct{}
+	began             awake.Time
 
 	ledger  *ledger.Ledger
 	files   *owned.Store
@@ -63,10 +72,18 @@ type run struct {
 	proxy   *egress.Proxy // nil under --engine none
 	network *link.Network // once the first box has asked
 	spec    sandbox.Spec  // what every box has in common
-	agent   link.Agent
+	mailbox mailbox.Mailbox
 	history *repo.History
 	covers  covers
 	guarded *guard.State
+
+	agents      []link.Agent
+	keys        map[model.Vendor]credential.Credential
+	rota        rota.Rota
+	benched     bool           // the service cut the last turn off
+	waited      time.Duration  // since an agent last worked
+	notes       []mailbox.Note // those in this iteration's prompts
+	interactive bool           // a person is in the box
 
 	survey       repo.Survey
 	ignored      ignored
@@ -87,6 +104,9 @@ type run struct {
 	// suspect means that an earlier run may have left ignored files to lean on.
 	suspect   bool
 	cleanRuns int
+	streak    streak
+	hadBox    bool              // one has answered, so the image works
+	losses    int               // of boxes, since an iteration was settled
 	setAside  []event.WorkSaved // work that the box has moved out of the way
 	logs      int
 	logBytes  int64
@@ -95,14 +115,16 @@ type run struct {
 	place   event.Event
 	backlog []event.Event // what happened before run.started
 	started bool
-	stalled bool // nobody reads the output
+	stored  event.Allowance
+	turn    turn
+	spent   event.Spent // since an iteration was settled
 	ending  *event.Ending
 	totals  event.RunFinished
 	refused []string // hosts
 }
 
 func newRun(ctx context.Context, o Options) *run {
-	r := &run{Options: o, lasting: context.WithoutCancel(ctx), signalled: ctx.Done(), lastAction: "none yet in this run"}
+	r := &run{Options: o, lasting: context.WithoutCancel(ctx), began: awake.Now(), mailbox: mailbox.Of(o.State), lastAction: "none yet in this run"}
 	r.id = time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
 	r.place.Run = r.id
 	r.stopping, r.stop = context.WithCancel(ctx)
@@ -131,14 +153,9 @@ func Run(ctx context.Context, o Options) (event.RunFinished, error) {
 	p, err := r.preflight()
 	if err != nil {
 		r.start(nil)
-		return event.RunFinished{}, err
+		return event.RunFinished{}, r.explain(err)
 	}
-	r.start(event.RunStarted{
-		Version: r.Version, Project: string(r.Repo.Dir), Plan: r.Config.Plan, Counts: p.Counts(),
-		Engine: r.Config.Engine, Agent: r.Config.Agent, Model: r.Config.Model, MaxIterations: r.maxIterations(),
-		IterationTimeout: event.Seconds(r.Config.IterationTimeout.Seconds()), GateTimeout: event.Seconds(r.Config.GateTimeout.Seconds()),
-		GatesSkipped: !r.Config.Verify,
-	})
+	r.start(r.describe(p))
 	r.warnOfMissingWork(p)
 	if ending := r.nothingToDo(p); ending != nil {
 		r.end(ending)
@@ -149,12 +166,25 @@ func Run(ctx context.Context, o Options) (event.RunFinished, error) {
 	if now, err := r.files.ReadPlan(); err == nil {
 		p = now
 	}
+	r.mu.Lock()
+	r.settleTurnCost(0)
 	finished := r.totals
+	r.mu.Unlock()
 	finished.Ending, finished.ExitCode = *r.ending, r.ExitCode(r.ending.Reason)
 	finished.Branch, finished.Counts, finished.Duration = r.head.Branch, p.Counts(), event.Since(began)
 	finished.GatesSkipped = !r.Config.Verify
 	r.emit(finished)
 	return finished, nil
+}
+
+func (r *run) describe(p *plan.Plan) event.RunStarted {
+	c, seconds := r.Config, func(d time.Duration) event.Seconds { return event.Seconds(d.Seconds()) }
+	return event.RunStarted{
+		Version: r.Version, Project: string(r.Repo.Dir), Plan: c.Plan, Counts: p.Counts(),
+		Engine: c.Engine, Agent: c.Agent, Model: c.Model, Fallback: c.FallbackAgent, GatesSkipped: !c.Verify,
+		MaxIterations: r.maxIterations(), MaxCostUSD: c.MaxCost, MaxTokens: c.MaxTokens, MaxTime: seconds(c.MaxTime), MaxWait: seconds(c.MaxWait),
+		IterationTimeout: seconds(c.IterationTimeout), IdleTimeout: seconds(c.IdleTimeout), GateTimeout: seconds(c.GateTimeout),
+	}
 }
 
 // nothingToDo returns the ending of a run that needs no box.
@@ -170,12 +200,17 @@ func (r *run) lock() (unlock func(), err error) {
 		return nil, err
 	}
 	release, err := r.State.Lock(r.stopping, r.Repo.GitDir)
+	if err != nil {
+		return nil, err
+	}
+	unwatch := r.watch()
 	return func() {
+		unwatch()
 		if r.engine != nil {
 			r.policy().Tidy()
 		}
 		release()
-	}, err
+	}, nil
 }
 
 func (r *run) close() {
@@ -203,7 +238,8 @@ func (r *run) work() {
 		r.end(err)
 		return
 	}
-	after := r.runBox(launch, link.JobLoop, r.handleLoop)
+	r.files.Await = r.awaitPlan
+	after := r.runLoop(launch)
 	defer r.setIteration(nil)
 	r.settleSetAside(after)
 	if after == maybeRunning {
@@ -222,7 +258,7 @@ func (r *run) work() {
 		r.noticef(event.Warning, "The run had ended: %s", r.ending.Message)
 		r.ending = event.EndingOf(notInOrder(err))
 	} else if !uncovered {
-		r.closeUnfinished()
+		r.noteStopped(r.ending.Message)
 	}
 }
 
@@ -239,7 +275,7 @@ func (r *run) endLocked(cause error) {
 	}
 	switch ending, deliberate := errors.AsType[*event.Ending](cause); {
 	case r.stopping.Err() != nil: // only a signal does that before there is an ending
-		r.ending = &event.Ending{Reason: event.Interrupted, Message: context.Cause(r.stopping).Error(), Fix: "run again to carry on"}
+		r.ending = &event.Ending{Reason: event.Interrupted, Message: context.Cause(r.stopping).Error(), Fix: carryOn}
 	case deliberate:
 		r.ending = ending
 	default:

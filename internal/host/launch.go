@@ -107,6 +107,7 @@ func (r *run) prepareBox() (l launch, err error) {
 	if err := r.history.AddSubmodules(r.stopping); err != nil {
 		r.noticef(event.Warning, "In the box, git will not work inside the submodule %s", text.Line(err.Error(), 400))
 	}
+	r.warnOfExposure()
 	view, err := r.policy().Prepare()
 	if err != nil {
 		return l, err
@@ -170,7 +171,7 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 		Guarded: r.guarded, Rules: r.survey.Rules, Branch: r.head.Branch, Base: r.head.Commit,
 		Files: r.given, PlanName: r.files.BoxName(c.Plan), ProgressName: r.files.BoxName(c.Progress),
 		AllowPaths: c.AllowPaths, Env: c.Env,
-		Agents: []link.Agent{r.agent}, PromptRules: r.promptRules, KeepFailed: !c.Rollback, Mend: r.selection.Fix,
+		Agents: r.agents, PromptRules: r.promptRules, KeepFailed: !c.Rollback, Mend: r.selection.Fix,
 		FixAttempts: c.FixAttempts, IterationTimeout: c.IterationTimeout, IdleTimeout: c.IdleTimeout, InitWait: c.InitWait,
 		Checks: link.Checks{
 			Gates: c.Gates, Install: c.Install, Setup: c.Setup, Timeout: c.GateTimeout, Output: c.TestOutput,
@@ -189,7 +190,9 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 	case link.JobClean:
 		s.Agents, s.Guarded = nil, nil
 	case link.JobCheck:
-		s.PlanName, s.ProgressName = "", ""
+		if s.PlanName, s.ProgressName = "", ""; !s.Mend {
+			s.Agents = nil
+		}
 	}
 	return s, nil
 }

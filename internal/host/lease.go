@@ -42,13 +42,13 @@ func (r *run) excludeNewProgressFile() {
 	}
 }
 
-// closeUnfinished notes an iteration that the end of the run cut short.
-func (r *run) closeUnfinished() {
+// noteStopped tells the next agent of an iteration that was cut short.
+func (r *run) noteStopped(why string) {
 	it := r.current
-	if it == nil || it.saved == nil && it.notes == "" && r.ending.Reason != event.Fatal {
+	if it == nil || it.saved == nil && it.notes == "" && !r.endedFor(event.Fatal) {
 		return
 	}
-	if err := r.files.AppendProgress(it.entry().Stopped(r.ending.Message)); err != nil {
+	if err := r.files.AppendProgress(it.entry().Stopped(why)); err != nil {
 		r.noticef(event.Warning, "%v", err)
 	}
 }

@@ -4,17 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/config"
-	"github.com/ralph-box/ralph-box/internal/credential"
 	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/gateway"
 	"github.com/ralph-box/ralph-box/internal/git"
-	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/internal/model"
 	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/problem"
@@ -37,7 +32,7 @@ func (r *run) preflight() (*plan.Plan, error) {
 	}
 	for _, check := range []func() error{
 		r.Repo.CheckUsable, r.checkClean, r.checkBranch, r.files.Hold, r.readPromptRules,
-		r.openGateway, r.checkAgent, r.connect, r.checkCommits, r.startHistory,
+		r.openGateway, r.checkAgents, r.connect, r.checkCommits, r.startHistory,
 	} {
 		if err := check(); err != nil {
 			return nil, err
@@ -106,43 +101,6 @@ func (r *run) readPromptRules() error {
 		break
 	}
 	return nil
-}
-
-func (r *run) openGateway() error {
-	key, err := credential.Find(r.StateRoot)
-	if err != nil {
-		return err
-	}
-	if r.gateway, err = gateway.New(os.Getenv("ANTHROPIC_BASE_URL"), key); err != nil {
-		return err
-	}
-	r.agent = link.Agent{Name: r.Config.Agent, Command: r.Config.AgentCmd, Model: r.Config.Model, Args: r.Config.AgentArgs}
-	if r.secrets = r.secrets.With(key.Secret); key.Secret != "" {
-		r.agent.Keys = []link.Key{{Vendor: model.Anthropic, Variable: string(key.Kind), Value: r.gateway.Placeholder}}
-	}
-	// Claude Code would try again for three minutes.
-	r.gateway.Refused = func() {
-		r.end(&event.Ending{
-			Reason:  event.AgentFailed,
-			Message: fmt.Sprintf("%s refused %s (HTTP 401)", r.gateway.Host(), key.Source),
-			Fix:     "set a valid key, or store one with `ralph-box login`; for a subscription, `claude setup-token` makes a new token",
-		})
-	}
-	r.gateway.Unreachable = func(err error) {
-		r.noticef(event.Warning, "The model's endpoint did not answer: %s", text.Line(err.Error(), 300))
-	}
-	return nil
-}
-
-func (r *run) checkAgent() error {
-	switch {
-	case r.agent.Name == link.AgentClaude && r.agent.Keys == nil:
-		return credential.Missing()
-	case r.agent.Name == link.AgentCustom && strings.TrimSpace(r.agent.Command) == "":
-		return problem.Usage("the custom agent has no command").WithFix("give one with --agent-cmd or AI_AGENT_CUSTOM_CMD")
-	default:
-		return nil
-	}
 }
 
 // connect also removes any box that an earlier run left.

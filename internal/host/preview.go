@@ -36,7 +36,7 @@ func Preview(ctx context.Context, o Options) (p ui.Preview, err error) {
 
 	c := r.Config
 	p = ui.Preview{
-		Sealed: r.files.Sealed, Image: cmp.Or(c.Image.Ref, "built on "+c.Image.Base), Model: r.gateway.Host(),
+		Sealed: r.files.Sealed, Image: cmp.Or(c.Image.Ref, "built on "+c.Image.Base), Models: r.modelHosts(), Exposed: r.exposed(),
 		Network: string(c.Network), Hidden: r.ignored.hidden, Shown: r.ignored.shown,
 	}
 	project := detect.In(worktree.TreeOnDisk(r.Repo.Dir, r.survey.Tracked), c.Gates, c.Install)

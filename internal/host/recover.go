@@ -45,9 +45,19 @@ func notInOrder(err error) *problem.Error {
 	return described
 }
 
-// takeBack ends the lease once no box runs. It goes by the ledger alone, so it
-// is the same a moment after a box has ended and a week after a power cut.
+// takeBack ends the lease once no box runs.
 func (r *run) takeBack(after aftermath, why event.Why) error {
+	if err := r.putInOrder(after, why); err != nil {
+		return err
+	}
+	r.files.Held = nil
+	r.Repo.RefreshIndex(r.lasting)
+	return r.ledger.End()
+}
+
+// putInOrder goes by the ledger alone, so it is the same a moment after a box
+// has ended and a week after a power cut.
+func (r *run) putInOrder(after aftermath, why event.Why) error {
 	lease, _, err := r.ledger.Lease()
 	if err != nil {
 		return err
@@ -71,17 +81,10 @@ func (r *run) takeBack(after aftermath, why event.Why) error {
 			return err
 		}
 	}
-	if undisturbed {
-		err = r.restoreOwnFiles(files, lease.Tip, lease.Rules)
-	} else {
-		err = r.saveInPlace(head, lease, files, why)
+	if !undisturbed {
+		return r.saveInPlace(head, lease, files, why)
 	}
-	if err != nil {
-		return err
-	}
-	r.files.Held = nil
-	r.Repo.RefreshIndex(r.lasting)
-	return r.ledger.End()
+	return r.restoreOwnFiles(files, lease.Tip, lease.Rules)
 }
 
 // finishIntent returns the tip that results.

@@ -71,6 +71,7 @@ func (r *run) settleSetAside(after aftermath) {
 	for _, saved := range r.setAside {
 		r.emit(saved)
 	}
+	r.setAside = nil
 }
 
 // reject closes an iteration that has been rolled back.
@@ -85,7 +86,7 @@ func (r *run) reject(why link.Rejection) error {
 		return err
 	}
 	rollbacks++
-	rejected := event.IterationRejected{Cause: text.Line(why.Cause, 1000), FailedGates: why.Failed.Names(), Rollbacks: rollbacks}
+	rejected := event.IterationRejected{Cause: text.Line(why.Cause, 1000), FailedGates: why.Failed.Names(), Rollbacks: rollbacks, Spent: r.iterationSpent()}
 	if it.saved != nil {
 		rejected.Ref = it.saved.Ref
 	}
@@ -100,11 +101,14 @@ func (r *run) reject(why link.Rejection) error {
 	r.emit(rejected)
 	if it.repair != nil {
 		r.end(r.repairFailed(*it.repair))
-		r.setIteration(nil)
+		r.settle()
 		return nil
 	}
 	if blocked != "" {
 		if err := r.files.EditPlan(func(p *plan.Plan) (*plan.Plan, error) {
+			if _, found := p.Find(it.feature); !found { // the user has taken it out meanwhile
+				return p, nil
+			}
 			return p.Block(it.feature, blocked, it.feature.IterationsTaken+rollbacks)
 		}); err != nil {
 			return err
@@ -112,7 +116,8 @@ func (r *run) reject(why link.Rejection) error {
 		rollbacks = 0 // a person who unblocks it gets all its tries again
 		r.emit(event.FeatureBlocked{Reason: blocked})
 	}
+	r.streak.add(it.feature.ID, why)
 	r.lastAction = fmt.Sprintf("feature %s was rolled back: %s", it.feature.ID, rejected.Cause)
-	r.setIteration(nil)
+	r.settle()
 	return r.ledger.SetRollbacks(it.feature.Key(), rollbacks)
 }

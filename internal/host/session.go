@@ -2,6 +2,8 @@ package host
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"io"
 	"sync"
 	"time"
@@ -31,35 +33,37 @@ const (
 type session struct {
 	*link.Server
 	box     box
-	running sync.WaitGroup // the session outlasts these
-	over    func()         // ends it
+	running sync.WaitGroup  // the session outlasts these
+	over    func()          // ends it
+	alive   context.Context // until then, or until the run is to wind down
 }
 
 // runBox returns when the box is gone. handle registers the calls of its job.
-// The run has an ending by then, unless the box finished without giving one.
-func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after aftermath) {
+// It returns an error if the box was lost before it had finished.
+func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after aftermath, lost error) {
 	settings, err := r.settings(l, job)
 	if err = cmp.Or(err, r.stopping.Err()); err != nil {
 		r.end(err)
-		return settled
+		return settled, nil
 	}
 	s := &session{}
 	if s.box, err = l.start(); err != nil {
-		r.end(err)
-		return settled
+		return settled, err
 	}
 	if s.Server, err = link.Listen(s.box); err != nil {
 		_, _ = s.box.Remove()
-		r.end(err)
-		return settled
+		return settled, err
 	}
 
 	over, finished := make(chan struct{}), false
-	s.over = sync.OnceFunc(func() { close(over) })
+	alive, cancel := context.WithCancel(r.stopping)
+	defer cancel()
+	s.alive, s.over = alive, sync.OnceFunc(func() { cancel(); close(over) })
 	link.Hello.Handle(s.Server, func(g link.Greeting) (link.Settings, error) {
 		if err := r.greet(g); err != nil {
 			return settings, r.check(err)
 		}
+		r.hadBox = true
 		return settings, r.check(r.startServices(s))
 	})
 	link.Finish.Handle(s.Server, func(f link.Farewell) (link.None, error) {
@@ -89,6 +93,7 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 
 	select {
 	case <-over:
+	case <-s.Closed(): // which Serve does not notice while it waits in a call
 	case <-r.stopping.Done():
 		s.running.Go(s.Stop)
 		select {
@@ -98,26 +103,25 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 		}
 	}
 	exit, err := s.box.Remove()
-	if s.over(); job != link.JobClean {
-		r.end(lost(exit)) // which counts only if nothing else has said why, and ends a clean box too
-	}
+	s.over()
 	unpublish()
 	s.Close()
 	s.running.Wait()
 	if !finished {
-		r.end(lost(exit))
+		lost = describeLoss(exit)
 	}
 	if err != nil {
 		r.noticef(event.Warning, "%v", err)
 		if after != settled {
-			return maybeRunning
+			after = maybeRunning
 		}
 	}
-	return after
+	return after, lost
 }
 
-// handleGates answers the calls of any box that runs gates in the project.
+// handleGates answers the calls of any box that runs gates and agents in the project.
 func (r *run) handleGates(s *session) {
+	r.handleTurns(s)
 	handle(r, s, link.Propose, func(edits link.Edits, _ io.Reader) (link.Ruling, error) { return r.propose(edits) })
 	handle(r, s, link.Save, func(l link.Leftovers, pack io.Reader) (link.None, error) { return link.None{}, r.save(l, pack) })
 	handle(r, s, link.SaveUndone, r.saveUndone)
@@ -126,18 +130,28 @@ func (r *run) handleGates(s *session) {
 
 func (r *run) handleLoop(s *session) {
 	r.handleGates(s)
-	handle(r, s, link.Report, func(v link.Verdict, _ io.Reader) (link.None, error) { return link.None{}, r.takeBaseline(v) })
-	handle(r, s, link.Claim, func(link.None, io.Reader) (*link.Task, error) { return r.claim() })
+	before := r.totals.Iterations
+	handle(r, s, link.Report, func(v link.Verdict, _ io.Reader) (link.None, error) {
+		if r.totals.Iterations > before {
+			return link.None{}, errors.New("the box reported a baseline after its first iteration")
+		}
+		r.takeBaseline(v)
+		return link.None{}, nil
+	})
+	handle(r, s, link.Claim, func(link.None, io.Reader) (*link.Task, error) { return r.claim(s.alive) })
 	handle(r, s, link.Submit, r.accept)
 	handle(r, s, link.Reject, func(why link.Rejection, _ io.Reader) (link.None, error) { return link.None{}, r.reject(why) })
 }
 
 // handle answers a call only while the host's files are out of the box's
-// reach, and ends the run at any error.
+// reach, and ends the run at any error but that of a box that died in mid-call.
 func handle[Q, A any](r *run, s *session, call link.Call[Q, A], answer func(Q, io.Reader) (A, error)) {
 	call.HandleUpload(s.Server, func(question Q, pack io.Reader) (result A, err error) {
 		if err = r.covers.check(); err == nil {
 			result, err = answer(question, pack)
+		}
+		if _, cut := io.Copy(io.Discard, pack); cut != nil {
+			return result, cut
 		}
 		return result, r.check(err)
 	})
@@ -173,7 +187,7 @@ func endingFromBox(e event.Ending) *event.Ending {
 	return &event.Ending{Reason: e.Reason, Message: text.Line(e.Message, 1000), Fix: text.Line(e.Fix, 1000)}
 }
 
-func lost(exit sandbox.Exit) error {
+func describeLoss(exit sandbox.Exit) error {
 	const killed = 137
 	said := ""
 	if exit.Stderr != "" {
@@ -183,7 +197,7 @@ func lost(exit sandbox.Exit) error {
 		return problem.Failure("the connection to the box was lost%s", said).WithFix("check that the engine is running, then run again to carry on")
 	}
 	if exit.Code == killed {
-		return problem.Failure("the box was killed, from outside or for lack of memory%s", said).WithFix("run again to carry on")
+		return problem.Failure("the box was killed, from outside or for lack of memory%s", said).WithFix(carryOn)
 	}
-	return problem.Failure("the box ended unexpectedly (exit %d)%s", exit.Code, said).WithFix("run again to carry on")
+	return problem.Failure("the box ended unexpectedly (exit %d)%s", exit.Code, said).WithFix(carryOn)
 }

@@ -25,7 +25,7 @@ func Shell(ctx context.Context, o Options, terminal sandbox.Session) (exitCode i
 	if o.Config.Engine == config.EngineNone {
 		return 0, problem.Usage("the engine is set to none, so there is no box to open").WithFix("set RALPH_ENGINE=docker for this command")
 	}
-	r := newRun(ctx, o)
+	r := newVisit(ctx, o)
 	defer r.close()
 	r.start(nil)
 	unlock, err := r.lock()
@@ -37,14 +37,14 @@ func Shell(ctx context.Context, o Options, terminal sandbox.Session) (exitCode i
 
 	l, err := r.prepareVisit()
 	if err != nil {
-		return 0, err
+		return 0, r.explain(err)
 	}
-	r.gateway.Refused = func() {} // the person sees that for themselves
+	r.interactive = true
 
 	if len(terminal.Command) == 0 {
 		terminal.Command = anyShell
 	}
-	r.runBox(l, link.JobShell, func(s *session) {
+	_, lost := r.runBox(l, link.JobShell, func(s *session) {
 		link.Ready.Handle(s.Server, func(env link.Environment) (link.None, error) {
 			r.noticef(event.Info, "Edits to the project's files are real; .git and .ralph are copies that end with the shell")
 			terminal.Env = append(env.Variables, terminal.Env...)
@@ -57,15 +57,21 @@ func Shell(ctx context.Context, o Options, terminal sandbox.Session) (exitCode i
 			return link.None{}, nil
 		})
 	})
-	if !errors.Is(r.ending, errShellDone) {
+	if r.end(cmp.Or[error](lost, errBoxLeft)); !errors.Is(r.ending, errShellDone) {
 		return 0, r.ending
 	}
 	return exitCode, nil
 }
 
+// newVisit is newRun for a command other than run.
+func newVisit(ctx context.Context, o Options) *run {
+	r := newRun(ctx, o)
+	r.visiting, r.Config.MaxTime = true, 0
+	return r
+}
+
 // prepareVisit readies a box for a command that takes the working tree as it is.
 func (r *run) prepareVisit(more ...func() error) (l launch, err error) {
-	r.visiting = true
 	if r.head, err = r.Repo.HeadIfAny(r.stopping); err != nil {
 		return l, err
 	}

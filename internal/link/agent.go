@@ -9,12 +9,14 @@ import (
 
 // The calls around an agent's turn.
 var (
-	// BeginTurn asks which agent is to work. The answer waits until one can.
-	BeginTurn = Call[None, Turn]{"begin-turn"}
+	// BeginTurn asks which agent is to work. The answer waits until one can,
+	// and is nil if the run ends first.
+	BeginTurn = Call[None, *Turn]{"begin-turn"}
 	// Pulse asks, while an agent works, what the gateway sees of it.
 	Pulse = Call[None, Traffic]{"pulse"}
-	// AskPerson is the turn of the manual agent. It takes the prompt.
-	AskPerson = Call[string, None]{"ask-person"}
+	// AskPerson is the turn of the manual agent. It takes the prompt, and
+	// answers false if the run ends before the person is done.
+	AskPerson = Call[string, bool]{"ask-person"}
 	// FailTurn reports an agent that failed. The answer is true if the model's
 	// service was at fault, so that the turn is to be taken again.
 	FailTurn = Call[Failure, bool]{"fail-turn"}

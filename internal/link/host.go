@@ -147,3 +147,6 @@ func (s *Server) Stop() {
 
 // Close ends the link, upon which the box ends itself.
 func (s *Server) Close() error { return s.session.Close() }
+
+// Closed is closed when the link has ended.
+func (s *Server) Closed() <-chan struct{} { return s.session.CloseChan() }

@@ -28,6 +28,9 @@ type Store struct {
 	// Keep gets another version of a held file before that is overwritten,
 	// since it may be the user's.
 	Keep func(folder.File) error
+	// Await, if set, is called for a plan that cannot be read, and may wait for
+	// the user to mend it.
+	Await func(broken error, isMended func() bool)
 
 	known map[string]folder.File // as last read or written
 }
@@ -98,6 +101,17 @@ func (s *Store) restore(file folder.File) error {
 
 // ReadPlan returns the plan as it is now.
 func (s *Store) ReadPlan() (*plan.Plan, error) {
+	p, err := s.readPlan()
+	if err != nil && s.Await != nil {
+		s.Await(err, func() bool {
+			p, err = s.readPlan()
+			return err == nil
+		})
+	}
+	return p, err
+}
+
+func (s *Store) readPlan() (*plan.Plan, error) {
 	file, err := s.read(s.Plan)
 	if err != nil {
 		return nil, err

@@ -35,6 +35,7 @@ var (
 	secretName = regexp.MustCompile(`(?i)secret|token|passw|credential|private|auth($|[^o]|oriz)|(^|[_.-]|api|access)key`)
 	// An address is no secret unless it has a login, a query or a long part in its path.
 	plainURL   = regexp.MustCompile(`^\w+://[\w.:-]+(/[\w.-]{0,15})*$`)
+	member     = regexp.MustCompile(`"([^"]+)"\s*:\s*"([^"]*)"`)
 	assignment = regexp.MustCompile(`(?m)^[ \t]*(?:export )?"?([^\s="]+?)"?[ \t]*(?:=|: )[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))`)
 )
 
@@ -59,6 +60,16 @@ func In(data []byte) (values []string) {
 	for _, match := range assignment.FindAllStringSubmatch(content, -1) {
 		if value := match[2] + match[3] + match[4]; IsValue(match[1], value) {
 			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// InJSON returns the secret values in a JSON document, however it is laid out.
+func InJSON(data []byte) (values []string) {
+	for _, match := range member.FindAllSubmatch(data, -1) {
+		if IsValue(string(match[1]), string(match[2])) {
+			values = append(values, string(match[2]))
 		}
 	}
 	return values

@@ -3,13 +3,13 @@
 // Results go to standard output: the closing summary, or with --json every
 // event. Progress and errors go to standard error, and to LOG_FILE, as lines
 // of the form "[2025-01-26 10:30:15] [INFO] text". An error is a line with the
-// cause and a line with the fix. No control character is passed on.
+// cause and a line with the fix. No control character is passed on, and
+// no reader holds a run up: one that falls far behind misses whole lines.
 package ui
 
 import (
 	"bytes"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -45,42 +45,31 @@ func (f formatter) Format(entry *logrus.Entry) ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-func newLogger(out io.Writer, level logrus.Level) *logrus.Logger {
-	_, terminal := term.GetFdInfo(out)
+// A log writes lines to an outlet.
+type log struct {
+	*logrus.Logger
+	at time.Time // of the event that is being shown; zero for now
+}
+
+func newLog(out *outlet) log {
+	_, terminal := term.GetFdInfo(out.to)
 	logger := logrus.New()
-	logger.SetOutput(heedless{out})
-	logger.SetLevel(level)
+	logger.SetOutput(out)
 	logger.SetFormatter(formatter{colour: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"})
-	return logger
+	return log{Logger: logger}
 }
-
-// heedless hides write errors, which logrus would report to standard error
-// once for each line.
-type heedless struct{ io.Writer }
-
-func (h heedless) Write(p []byte) (int, error) {
-	_, _ = h.Writer.Write(p)
-	return len(p), nil
-}
-
-// A log is every place that lines go to.
-type log []*logrus.Logger
 
 func (l log) printf(level logrus.Level, format string, args ...any) {
-	for _, logger := range l {
-		logger.Logf(level, format, args...)
-	}
+	l.WithTime(l.at.Local()).Logf(level, format, args...)
 }
 
 func (l log) successf(format string, args ...any) {
-	for _, logger := range l {
-		logger.WithField(successField, true).Infof(format, args...)
-	}
+	l.WithTime(l.at.Local()).WithField(successField, true).Infof(format, args...)
 }
 
-func (l log) problem(level logrus.Level, cause, fix string) {
-	l.printf(level, "%s", cause)
+func (l log) problem(cause, fix string) {
+	l.printf(logrus.ErrorLevel, "%s", cause)
 	if fix != "" {
-		l.printf(level, "Fix: %s", fix)
+		l.printf(logrus.ErrorLevel, "Fix: %s", fix)
 	}
 }

@@ -3,6 +3,7 @@ package ui
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -16,7 +17,8 @@ type Preview struct {
 	Hidden    []string `json:"hidden_files,omitempty"`
 	Shown     []string `json:"shown_files,omitempty"`
 	Variables []string `json:"variables,omitempty"` // their names
-	Model     string   `json:"model_host"`
+	Models    []string `json:"model_hosts"`
+	Exposed   []string `json:"exposed_credentials"` // Cursor's, which the box can read
 	Network   string   `json:"network"`
 	Hosts     []string `json:"hosts,omitempty"` // besides the default registries
 	Services  []string `json:"services,omitempty"`
@@ -63,7 +65,12 @@ func (v Preview) String() string {
 	p.section("Hidden", v.Hidden...)
 	p.section("Shown", v.Shown...)
 	p.section("Variables", cmp.Or(text.List(v.Variables), "none of the host's"))
-	p.section("Reaches", append([]string{"the model at " + v.Model + ", without seeing its key", reaches[v.Network]}, v.Hosts...)...)
+	var models []string
+	for _, host := range v.Models {
+		models = append(models, "the model at "+host+", without seeing its key")
+	}
+	p.section("Reaches", slices.Concat(models, []string{reaches[v.Network]}, v.Hosts)...)
+	p.section("Can read", v.Exposed...)
 	p.section("Services", v.Services...)
 	p.section("Published", v.Published...)
 	p.section("Runs", v.Commands...)

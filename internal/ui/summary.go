@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/git"
@@ -22,6 +21,7 @@ type summary struct {
 	accepted, blocked, added, saved, review   rows
 	changes, warnings, flaky, manual, refused rows
 	clean                                     string
+	waited                                    event.Seconds
 }
 
 // rows is the last few lines of a list.
@@ -51,11 +51,17 @@ func (r *rows) lines() []string {
 func (s *summary) add(e event.Event) {
 	switch p := e.Payload.(type) {
 	case event.IterationAccepted:
-		s.accepted.addf("%s %s%s", git.Short(p.Commit), p.Subject, uncheckedMark(p))
+		cost := ""
+		if p.CostUSD > 0 {
+			cost = " (" + text.Dollars(p.CostUSD) + ")"
+		}
+		s.accepted.addf("%s %s%s%s", git.Short(p.Commit), p.Subject, cost, uncheckedMark(p))
 		s.changes.addEach(e.Feature, p.Changes)
 		s.warnings.addEach(e.Feature, p.Warnings)
 		s.review.addEach(e.Feature, p.Review)
 		s.manual.addEach(e.Feature, p.ManualChecks)
+	case event.WaitFinished:
+		s.waited += p.Duration
 	case event.GateFlaky:
 		s.flaky.addf("%s", flaky(p))
 	case event.IgnoredDeleted:
@@ -94,9 +100,6 @@ func (s *summary) format(f event.RunFinished) string {
 	headline, _, _ := strings.Cut(f.Message, "\n")
 	fmt.Fprintf(&b, "\nFinished with exit code %d: %s\n", f.ExitCode, headline)
 	took := fmt.Sprintf("%s, %d rejected, in %s", text.Count(f.Iterations, "iteration"), f.Rejected, short(f.Duration))
-	if f.CostUSD > 0 {
-		took += fmt.Sprintf("; $%.2f by the agent's estimate", f.CostUSD)
-	}
 	b.section("Plan", counts(f.Counts))
 	b.section("Branch", f.Branch)
 	b.section("Accepted", s.accepted.lines()...)
@@ -112,7 +115,11 @@ func (s *summary) format(f event.RunFinished) string {
 	b.section("Added", s.added.lines()...)
 	b.section("Saved", s.saved.lines()...)
 	b.section("Deleted", s.deleted...)
+	if s.waited > 0 {
+		took += ", " + short(s.waited) + " of it waiting for the model's service"
+	}
 	b.section("Took", took)
+	b.section("Cost", spent(f.Spent))
 	b.section("Next", strings.Split(f.Fix, "\n")...)
 	return b.String()
 }
@@ -156,11 +163,4 @@ func counts(c plan.Counts) string {
 	return words
 }
 
-// short writes a time as 0.3s, 1m30s or 2h.
-func short(s event.Seconds) string {
-	d := s.Duration()
-	if d < time.Minute {
-		return strings.TrimSuffix(fmt.Sprintf("%.1f", d.Seconds()), ".0") + "s"
-	}
-	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.Round(time.Second).String())
-}
+func short(s event.Seconds) string { return text.Duration(s.Duration()) }

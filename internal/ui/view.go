@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 
@@ -20,16 +21,22 @@ const buildPulse = 5 * time.Second
 
 // A View shows events. It is not safe for concurrent use.
 type View struct {
-	stdout           io.Writer
+	stdout, stderr   *outlet
 	json, fullOutput bool
 	log              log
 	summary          summary
 	pulse            time.Time
+	missed           int // events that a slow reader has not been told of yet
+
+	file   *View // for the log file
+	stored event.Allowance
 }
 
 // New returns a view that logs at level INFO.
 func New(stdout, stderr io.Writer) *View {
-	return &View{stdout: stdout, log: log{newLogger(stderr, logrus.InfoLevel)}}
+	v := &View{stdout: &outlet{to: stdout}, stderr: &outlet{to: stderr}}
+	v.log = newLog(v.stderr)
+	return v
 }
 
 // Options are the user's choices about output.
@@ -38,39 +45,98 @@ type Options struct {
 	File       io.Writer // a log file, or nil
 	JSON       bool      // events in place of the summary
 	FullOutput bool      // of the gates
+	// Patient makes the view wait for its readers, and so drop nothing.
+	Patient bool
 }
 
-// Configure applies them.
+// Configure applies them. Close must follow.
 func (v *View) Configure(o Options) error {
-	parsed, err := logrus.ParseLevel(o.Level)
+	level, err := logrus.ParseLevel(o.Level)
 	if err != nil {
 		return err
 	}
-	v.log[0].SetLevel(parsed)
-	if v.json, v.fullOutput = o.JSON, o.FullOutput; o.JSON && parsed == logrus.InfoLevel { // the events say it all
-		v.log[0].SetLevel(logrus.ErrorLevel)
+	v.log.SetLevel(level)
+	if v.json, v.fullOutput = o.JSON, o.FullOutput; o.JSON && level == logrus.InfoLevel { // the events say it all
+		v.log.SetLevel(logrus.ErrorLevel)
 	}
 	if o.File != nil {
-		v.log = append(v.log, newLogger(o.File, parsed))
+		v.file = New(io.Discard, o.File)
+		v.file.log.SetLevel(level)
+		v.file.fullOutput = o.FullOutput
+	}
+	if !o.Patient {
+		v.stdout.spool, v.stderr.spool = newSpool(), newSpool()
+		if isSameFile(v.stdout.to, v.stderr.to) { // so that their lines stay in order
+			v.stderr.spool = v.stdout.spool
+		}
 	}
 	return nil
 }
 
+func isSameFile(a, b io.Writer) bool {
+	stat := func(w io.Writer) (info os.FileInfo) {
+		if f, ok := w.(*os.File); ok {
+			info, _ = f.Stat()
+		}
+		return info
+	}
+	return os.SameFile(stat(a), stat(b))
+}
+
+// Close waits for the readers for as long as they read, and less once hurry is closed.
+func (v *View) Close(hurry <-chan struct{}) {
+	if v.stderr.spool != nil {
+		v.stderr.spool.drain(hurry)
+	}
+	if v.stdout.spool != v.stderr.spool {
+		v.stdout.spool.drain(hurry)
+	}
+}
+
 // Problem reports an error.
-func (v *View) Problem(cause, fix string) { v.log.problem(logrus.ErrorLevel, cause, fix) }
+func (v *View) Problem(cause, fix string) {
+	v.stderr.prepare(false, true)
+	v.log.at = time.Time{}
+	if v.log.problem(cause, fix); v.file != nil {
+		v.file.Problem(cause, fix)
+	}
+}
 
 // Show reports an event.
 func (v *View) Show(e event.Event) {
-	if v.json {
-		_ = json.NewEncoder(v.stdout).Encode(e) // a reader that has gone does not end the run
+	if stored, ok := v.stored.Admit(e); ok && v.file != nil {
+		v.file.Show(stored)
 	}
+	_, spare := e.Output()
+	_, last := e.Payload.(event.RunFinished)
+	if v.missed > 0 && !spare {
+		notice := e
+		notice.Payload = event.Noticef(event.Warning, "The output was read too slowly, and lacks %s; see `ralph-box logs`", text.Count(v.missed, "event"))
+		if v.write(notice, false, last) {
+			v.missed = 0
+		}
+	}
+	if !v.write(e, spare, last) {
+		v.missed++
+	}
+}
+
+// write reports whether the readers had room for the event.
+func (v *View) write(e event.Event, spare, last bool) bool {
+	droppedOut, droppedErr := v.stdout.prepare(spare, last), v.stderr.prepare(spare, last)
+	if v.json && !droppedOut {
+		_ = json.NewEncoder(v.stdout).Encode(e)
+	}
+	v.log.at = e.Time
 	v.summary.add(e)
 	v.logRun(e)
 	v.logIteration(e)
+	v.logModel(e)
 	v.logGates(e)
 	if finished, ok := e.Payload.(event.RunFinished); ok && !v.json {
 		fmt.Fprint(v.stdout, text.Clean(v.summary.format(finished)))
 	}
+	return !droppedOut && !droppedErr
 }
 
 func (v *View) infof(format string, args ...any) { v.log.printf(logrus.InfoLevel, format, args...) }
@@ -83,8 +149,10 @@ func (v *View) logRun(e event.Event) {
 	case event.RunStarted:
 		v.infof("ralph-box %s: run %s in %s", p.Version, e.Run, p.Project)
 		v.infof("Plan %s: %s; agent: %s", p.Plan, counts(p.Counts), strings.TrimSpace(p.Agent+" "+p.Model))
-		v.infof("Limits: %s, %s an iteration, %s a gate, no cost cap",
-			text.Count(p.MaxIterations, "iteration"), short(p.IterationTimeout), short(p.GateTimeout))
+		if p.Fallback != "" {
+			v.infof("Fallback agent: %s", p.Fallback)
+		}
+		v.infof("Limits: %s", limits(p))
 	case event.ImageProgress:
 		switch {
 		case !p.Detail:
@@ -99,6 +167,8 @@ func (v *View) logRun(e event.Event) {
 	case event.BoxStarted:
 		v.infof("Box %.12s from %s: user %d, network: %s, %.1f GB of memory, %d processes",
 			p.Container, p.Image, p.UID, p.Network, float64(p.MemoryBytes)/(1<<30), p.Processes)
+	case event.BoxLost:
+		v.warnf("Replacing the box, since %s", p.Cause)
 	case event.HostRefused:
 		v.warnf("The box was refused %s: %s", p.Host, p.Why)
 	case event.IgnoredDeleted:
@@ -115,10 +185,10 @@ func (v *View) logRun(e event.Event) {
 		switch {
 		case p.ExitCode == 0:
 			v.log.successf("Finished: %s", p.Message)
-		case p.Reason == event.Interrupted || p.Reason == event.MaxIterations:
+		case p.Reason == event.Interrupted || p.Reason.IsLimit():
 			v.warnf("Finished: %s", p.Message)
 		default:
-			v.Problem(p.Message, p.Fix)
+			v.log.problem(p.Message, p.Fix)
 		}
 	}
 }

@@ -1,0 +1,199 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/awake"
+	"github.com/ralph-box/ralph-box/internal/credential"
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/gateway"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/model"
+	"github.com/ralph-box/ralph-box/internal/text"
+)
+
+// An agent that rides out a failure by itself keeps what it has in its head. So
+// it may retry for as long as Claude Code does, unless another agent stands by.
+const (
+	ownRetries         = 4 * time.Minute
+	ownRetriesFallback = 30 * time.Second
+)
+
+// A turn is what the gateway has seen since an agent started.
+type turn struct {
+	agent    int
+	spent    event.Spent
+	answered bool           // a request has succeeded
+	failure  *gateway.Reply // the latest reply, if that had trouble
+	failing  awake.Time     // since when they have
+}
+
+// handleTurns answers the calls of any box that runs agents.
+func (r *run) handleTurns(s *session) {
+	handle(r, s, link.BeginTurn, func(link.None, io.Reader) (*link.Turn, error) { return r.beginTurn(s.alive), nil })
+	handle(r, s, link.AskPerson, func(prompt string, _ io.Reader) (bool, error) { return r.askPerson(s.alive, prompt), nil })
+	link.Pulse.Handle(s.Server, func(link.None) (link.Traffic, error) { return r.traffic(), nil })
+	link.FailTurn.Handle(s.Server, func(f link.Failure) (bool, error) { return r.failTurn(f), nil })
+}
+
+// beginTurn returns nil if the run or the box has ended first.
+func (r *run) beginTurn(ctx context.Context) *link.Turn {
+	if !r.benched { // the turn before this one, if any, went well
+		r.recovered(r.lastTurn().agent)
+	}
+	if ending := r.outOfBudget(); ending != nil {
+		r.end(ending)
+		return nil
+	}
+	slot := r.rota.Next(time.Now())
+	if slot.From.After(time.Now()) && !r.waitFor(ctx, slot) {
+		return nil
+	}
+	if slot.Agent != r.lastTurn().agent {
+		r.tellOfSwitch(slot.Agent)
+	}
+	r.mu.Lock()
+	r.settleTurnCost(0)
+	r.turn, r.benched = turn{agent: slot.Agent}, false
+	r.mu.Unlock()
+	return &link.Turn{Agent: slot.Agent, Notes: r.takeNotes()}
+}
+
+func (r *run) lastTurn() turn {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.turn
+}
+
+func (r *run) recovered(agent int) {
+	r.rota.Worked(agent)
+	r.waited = 0
+}
+
+func (r *run) tellOfSwitch(to int) {
+	switched := event.AgentSwitched{Agent: r.agents[to].Name, Model: r.agents[to].Model, Why: "it may be able to work again"}
+	if to > 0 {
+		switched.Why = r.describeTrouble(r.rota[0])
+	}
+	r.emit(switched)
+}
+
+// takeNotes returns the user's notes. They stay in the mailbox until their
+// iteration is settled, so that a crash loses none.
+func (r *run) takeNotes() (texts []string) {
+	if r.current == nil {
+		return nil
+	}
+	given := len(r.notes)
+	r.notes = r.mailbox.Notes()
+	for i, note := range r.notes {
+		if texts = append(texts, text.Clean(note.Text)); i >= given {
+			r.emit(event.NoteGiven{Text: texts[i]})
+		}
+	}
+	return texts
+}
+
+// replied is the gateway's word of each reply.
+func (r *run) replied(reply gateway.Reply) {
+	r.count(reply)
+	r.mu.Lock()
+	first := r.turn.failure == nil
+	switch {
+	case reply.Trouble != nil:
+		if r.turn.failure = &reply; first {
+			r.turn.failing = awake.Now()
+		}
+	case reply.Status == http.StatusOK:
+		r.turn.failure, r.turn.answered = nil, true
+	}
+	r.mu.Unlock()
+
+	switch {
+	case reply.Trouble == nil, r.interactive: // a person sees that for themselves
+	case reply.Status == 0 && first:
+		r.noticef(event.Warning, "The model's endpoint did not answer: %s", reply.Trouble.Message)
+	case !reply.Trouble.Kind.Passes() && reply.Status != http.StatusForbidden: // which may be of one model only
+		// Claude Code would try a refused key again for three minutes.
+		r.end(r.cannotGoOn(reply))
+	}
+}
+
+func (r *run) traffic() link.Traffic {
+	traffic, t := link.Traffic{Quiet: r.gateway.Quiet()}, r.lastTurn()
+	if t.failure == nil || !t.failure.Trouble.Kind.Passes() || traffic.Quiet == 0 {
+		return traffic
+	}
+	patience := ownRetries
+	if len(r.agents) > 1 {
+		patience = ownRetriesFallback
+	}
+	patience = min(patience, r.Config.MaxWait)
+	traffic.Hopeless = awake.Since(t.failing)+max(time.Until(t.failure.Trouble.Reset), 0) > patience
+	return traffic
+}
+
+// failTurn sorts a failure by the gateway's status codes and the agent's error
+// events, and reports whether the service was at fault.
+func (r *run) failTurn(f link.Failure) bool {
+	t := r.lastTurn()
+	var said model.Trouble
+	if f.Trouble != nil {
+		said = *f.Trouble
+		said.Message = text.Line(said.Message, 500)
+	}
+	reply := gateway.Reply{Trouble: &said}
+	if _, vendors := needs(r.agents[t.agent]); len(vendors) == 1 {
+		reply.Vendor = vendors[0]
+	}
+	if t.failure != nil {
+		reply = *t.failure
+	}
+	switch trouble := *reply.Trouble; trouble.Kind {
+	case model.Limited, model.Outage:
+		if t.answered {
+			r.recovered(t.agent)
+		}
+		trouble.Reset = cmp.Or(trouble.Reset, said.Reset)
+		r.rota.Bench(t.agent, trouble, time.Now().Round(0)) // by the wall, where a reset is
+		r.benched = true
+	case model.Refused, model.NoCredit:
+		r.end(r.cannotGoOn(reply))
+	default:
+		return false
+	}
+	return true
+}
+
+// cannotGoOn is the ending for trouble that only a person can lift.
+func (r *run) cannotGoOn(reply gateway.Reply) *event.Ending {
+	service, key, status := "the model's service", cmp.Or(r.keys[reply.Vendor].Source, "the agent's key"), ""
+	if reply.Status != 0 {
+		service, status = r.gateway.Host(reply.Vendor), fmt.Sprintf(" (HTTP %d)", reply.Status)
+	}
+	ending := &event.Ending{Reason: event.AgentFailed, Message: service + " refused " + key, Fix: credential.FixFor(reply.Vendor)}
+	if reply.Trouble.Kind == model.NoCredit {
+		ending.Message, ending.Fix = service+" has no credit left for "+key, "add credit to the account, or raise its spending limit, then run again"
+	}
+	ending.Message = strings.TrimSuffix(ending.Message+status+": "+reply.Trouble.Message, ": ")
+	return ending
+}
+
+// askPerson is the manual agent's turn. It reports whether they are done.
+func (r *run) askPerson(ctx context.Context, prompt string) bool {
+	r.emit(event.PersonNeeded{Prompt: text.Clean(prompt)})
+	err := r.AwaitPerson(ctx)
+	if err != nil && ctx.Err() == nil {
+		r.end(&event.Ending{
+			Reason: event.AgentFailed, Message: "the manual agent waits for Enter, and standard input has ended",
+			Fix: "run it in a terminal, or choose another --agent",
+		})
+	}
+	return err == nil
+}

@@ -1,0 +1,69 @@
+package ui
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/sirupsen/logrus"
+
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/text"
+)
+
+func (v *View) logModel(e event.Event) {
+	switch p := e.Payload.(type) {
+	case event.ModelReplied:
+		v.log.printf(logrus.DebugLevel, "A reply of %s: %s", p.Model, spent(event.Spent{Tokens: p.Total(), CostUSD: p.CostUSD, Incomplete: p.Unpriced}))
+	case event.WaitStarted:
+		v.warnf("Waiting %s, until %s, since %s", short(p.Left), p.Until.Local().Format(time.TimeOnly), p.Message)
+	case event.WaitProgress:
+		v.infof("Going on in %s", short(p.Left))
+	case event.WaitFinished:
+		v.infof("Going on after %s, with the work so far", short(p.Duration))
+	case event.AgentSwitched:
+		v.warnf("Switching to %s, since %s", strings.TrimSpace(p.Agent+" "+p.Model), p.Why)
+	case event.NoteGiven:
+		v.infof("Your note is in the prompt: %s", text.Line(p.Text, 200))
+	case event.PersonNeeded:
+		if !v.json {
+			fmt.Fprintf(v.stdout, "\n%s\n\n", strings.TrimSpace(text.Clean(p.Prompt)))
+		}
+		// Not a log line, since no level may hide it.
+		fmt.Fprintln(v.stderr, "Do that in the project, commit nothing, and press Enter to run the gates.")
+	}
+}
+
+// spent writes tokens and their cost, or nothing if there were none.
+func spent(s event.Spent) string {
+	tokens := text.Count(int(s.Tokens), "token")
+	switch cost := text.Dollars(s.CostUSD); {
+	case s.Tokens == 0:
+		return ""
+	case s.Incomplete && s.CostUSD == 0:
+		return tokens + " of unknown price"
+	case s.Incomplete:
+		return fmt.Sprintf("at least %s for %s, some of unknown price", cost, tokens)
+	case s.Estimate:
+		return fmt.Sprintf("%s (an estimate) for %s", cost, tokens)
+	default:
+		return cost + " for " + tokens
+	}
+}
+
+func limits(p event.RunStarted) string {
+	all := []string{
+		text.Count(p.MaxIterations, "iteration"), short(p.IterationTimeout) + " an iteration", short(p.GateTimeout) + " a gate",
+		short(p.IdleTimeout) + " of silence", short(p.MaxWait) + " of waiting",
+	}
+	if p.MaxTime > 0 {
+		all = append(all, short(p.MaxTime)+" in all")
+	}
+	if p.MaxTokens > 0 {
+		all = append(all, text.Count(int(p.MaxTokens), "token"))
+	}
+	if p.MaxCostUSD > 0 {
+		return strings.Join(append(all, text.Dollars(p.MaxCostUSD)), ", ")
+	}
+	return strings.Join(append(all, "no cost cap"), ", ")
+}

@@ -1,0 +1,117 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	"github.com/ralph-box/ralph-box/internal/awake"
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/loop/internal/agents"
+	"github.com/ralph-box/ralph-box/loop/internal/proc"
+)
+
+// runAgent gives one attempt to an agent, and to a fresh one for as long as the
+// model's service cuts them off. It returns a setback if the work is not to be gated.
+func (it *iteration) runAgent(ctx context.Context, previous *setback) (*setback, error) {
+	started := event.AttemptStarted{Attempt: it.attempt, Of: it.attempts}
+	if previous != nil {
+		started.Cause = previous.Cause
+	}
+	it.host.Emit(started)
+	for resumed := false; ; resumed = true {
+		prompt, outcome, err := it.takeTurn(ctx, previous, resumed)
+		// These run after a stop too, which may find the agent between a stash and
+		// its pop, or with its notes written.
+		blocked, proposeErr := it.propose(false)
+		if err := cmp.Or(proposeErr, it.saveShelved(), err); err != nil {
+			return nil, err
+		}
+		it.agentExit = outcome.ExitCode
+
+		switch reason, fatal := agents.Fatal(outcome.Message, prompt); {
+		case fatal:
+			return nil, &event.Ending{Reason: event.Fatal, Message: "the agent stopped the run: " + reason, Fix: "deal with that, then run again"}
+		case blocked != "":
+			return final("the agent gave the feature up: %s", blocked), nil
+		case outcome.TimedOut:
+			return final("the iteration reached its time limit of %s", text.Duration(it.IterationTimeout)), nil
+		}
+		switch cutOff, err := it.wasCutOff(outcome); {
+		case err != nil:
+			return nil, err
+		case cutOff: // the wait may be long, and the user's tools may run meanwhile
+			if _, err := it.guardAgent(); err != nil {
+				return nil, err
+			}
+		case outcome.Halt != nil:
+			return nil, outcome.Halt
+		case outcome.Silent:
+			return it.afterSilence()
+		default:
+			return nil, nil
+		}
+	}
+}
+
+// takeTurn runs whichever agent the host says can work. Waiting for that, or for
+// a person, takes nothing from the iteration's time.
+func (it *iteration) takeTurn(ctx context.Context, previous *setback, resumed bool) (prompt string, outcome agents.Outcome, err error) {
+	asked := awake.Now()
+	turn, err := link.BeginTurn.Do(it.host, link.None{})
+	if err != nil || turn == nil {
+		return "", outcome, cmp.Or(err, context.Canceled)
+	}
+	if prompt, err = it.prompt(previous, turn.Notes, resumed); err != nil {
+		return "", outcome, err
+	}
+	runner := it.runners[turn.Agent]
+	if runner.Agent.Name == link.AgentManual {
+		done, err := link.AskPerson.Do(it.host, prompt)
+		if it.excused += awake.Since(asked); !done {
+			err = cmp.Or(err, context.Canceled)
+		}
+		return prompt, outcome, err
+	}
+	it.excused += awake.Since(asked)
+
+	if err := it.furnish(folder.Dir(proc.Getenv(it.env, "HOME"))); err != nil {
+		return "", outcome, err
+	}
+	outcome, err = runner.Run(ctx, prompt, it.timeLeft(), it.path(),
+		"RALPH_FEATURE_ID="+it.task.Feature.ID, "RALPH_ITERATION="+strconv.Itoa(it.task.Iteration),
+		"RALPH_ATTEMPT="+strconv.Itoa(it.attempt), "RALPH_ROLE=build")
+	return prompt, outcome, err
+}
+
+// wasCutOff asks the host, which sees the service's answers, whether a failure
+// was the service's.
+func (it *iteration) wasCutOff(o agents.Outcome) (bool, error) {
+	if !o.Failed && !o.Silent && o.Trouble == nil && o.Halt == nil {
+		return false, nil
+	}
+	return link.FailTurn.Do(it.host, link.Failure{Trouble: o.Trouble})
+}
+
+// afterSilence does not gate the work, since half a feature may well pass. A
+// fresh agent goes on with it, unless the silent one got no further.
+func (it *iteration) afterSilence() (*setback, error) {
+	work, err := it.workspace.TakeToKeep(it.linked, it.base)
+	if err != nil {
+		return nil, err
+	}
+	defer work.Close()
+	silent := fixable("the agent was silent for %s, and was ended", text.Duration(it.IdleTimeout))
+	silent.final = work.Tree == it.base.Tree || work.Tree == it.hungAt
+	it.hungAt = work.Tree
+	return silent, nil
+}
+
+// pulse ignores an error, since a link that fails ends the turn anyway.
+func (l *loop) pulse() link.Traffic {
+	traffic, _ := link.Pulse.Do(l.host, link.None{})
+	return traffic
+}
