@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"os/exec"
@@ -159,6 +160,7 @@ type event struct {
 	Time                                 time.Time
 	Iteration, Attempts                  int
 	Stage, Summary, Output, Log, Host    string
+	Prompt                               string
 	Passed, Rerun, Known, Clean          bool
 	Edits, Gates, Failures, Warnings     []string
 	Changes                              []string `json:"check_changes"`
@@ -170,11 +172,12 @@ type event struct {
 // A session is a `ralph-box run --json`.
 type session struct {
 	*project
-	cmd    *exec.Cmd
-	lines  *bufio.Scanner
-	stderr strings.Builder
-	log    strings.Builder
-	events []event
+	cmd      *exec.Cmd
+	keyboard io.Writer // for the manual agent
+	lines    *bufio.Scanner
+	stderr   strings.Builder
+	log      strings.Builder
+	events   []event
 }
 
 func (p *project) start(agent string, args ...string) *session {
@@ -185,6 +188,9 @@ func (p *project) start(agent string, args ...string) *session {
 	}
 	s := &session{project: p, cmd: p.command(args...)}
 	s.cmd.Stderr = &s.stderr
+	if slices.Contains(args, "manual") {
+		s.keyboard, _ = s.cmd.StdinPipe()
+	}
 	stdout, err := s.cmd.StdoutPipe()
 	Must(p, err, s.cmd.Start())
 	s.lines = bufio.NewScanner(stdout)
@@ -219,13 +225,27 @@ func (s *session) next() bool {
 func (s *session) until(text string) *session {
 	s.Helper()
 	for s.next() {
-		if s.events[len(s.events)-1].Text == text {
+		if s.last().Text == text {
 			return s
 		}
 	}
 	s.Fatalf("the run ended without %q", text)
 	return nil
 }
+
+// untilType reads events until one has this type.
+func (s *session) untilType(eventType string) *session {
+	s.Helper()
+	for s.next() {
+		if s.last().Type == eventType {
+			return s
+		}
+	}
+	s.Fatalf("the run ended without %s", eventType)
+	return nil
+}
+
+func (s *session) last() event { return s.events[len(s.events)-1] }
 
 // signal sends to the whole process group, as Ctrl-C does.
 func (s *session) signal(sig syscall.Signal) *session {

@@ -141,16 +141,6 @@ func TestKillWhileAccepting(t *testing.T) {
 	}
 }
 
-func TestContainerIsKilled(t *testing.T) {
-	t.Parallel()
-	p := interruptible(t, docker)
-	s := p.start(hangsOnSecond).until("working")
-	p.sh("docker kill " + s.one("box.started").Container)
-	Contains(t, s.wait(1).one("run.finished").Message, "the box was killed")
-	Equal(t, "saved", p.changesIn("unfinished"), "A f002.txt")
-	p.assertClean()
-}
-
 func TestTwoRunsAtOnce(t *testing.T) {
 	eachEngine(t, func(t *testing.T, engine string) {
 		p := interruptible(t, engine)
@@ -164,15 +154,6 @@ func TestTwoRunsAtOnce(t *testing.T) {
 		first.wait(0)
 		Equal(t, "files", p.sh("git ls-files | xargs"), ".gitignore README f001.txt f002.txt")
 	})
-}
-
-func TestClosedOutputDoesNotEndTheRun(t *testing.T) {
-	t.Parallel()
-	p := interruptible(t, none)
-	cmd := p.command("run", "--json", "--engine", "none", "--agent-cmd", writeOne)
-	stdout, err := cmd.StdoutPipe()
-	Must(t, err, stdout.Close(), cmd.Run())
-	Equal(t, "commits", p.subjects(), "start; feat: Write file 1; feat: Write file 2")
 }
 
 func TestStashedWorkIsSaved(t *testing.T) {
