@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
 
 	. "github.com/ralph-box/ralph-box/internal/testkit"
@@ -41,7 +42,9 @@ func TestFullDisk(t *testing.T) {
 				exec %[5]s "$@"`, outside, call, disk, room, git)}.Write(t, outside)
 			p.env = []string{"PATH=" + outside + ":" + os.Getenv("PATH")}
 			said, _ := p.command("run", "--engine", "none", "--agent-cmd", writeOne, noBroken).CombinedOutput()
-			t.Logf("with the disk full:\n%s", said)
+			if t.Logf("with the disk full:\n%s", said); strings.Contains(string(said), "No space left") {
+				Contains(t, string(said), "free some space")
+			}
 
 			p.env = nil
 			Must(t, os.RemoveAll(disk+"/filler"))

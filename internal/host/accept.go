@@ -170,9 +170,25 @@ func (r *run) land(intent ledger.Intent, from repo.Head, files *owned.Store) err
 	if err == nil {
 		err = r.ledger.SetRollbacks(intent.Feature.Key(), 0)
 	}
+	if err == nil {
+		err = r.recordAccepted(intent)
+	}
 	if err != nil {
 		return err
 	}
-	r.emit(intent.Accepted)
 	return r.ledger.CloseIntent(commit)
+}
+
+// recordAccepted stores the event exactly once, and before the intent is closed.
+func (r *run) recordAccepted(intent ledger.Intent) error {
+	if last, err := r.ledger.LastAccepted(); err != nil || last == intent.Accepted.Commit {
+		return err
+	}
+	e := r.stamp(intent.Accepted)
+	e.Feature = intent.Feature.ID // which a recovery would lack
+	if err := r.ledger.Record(e); err != nil {
+		return fmt.Errorf("write the ledger: %w", err)
+	}
+	r.announce(e)
+	return nil
 }

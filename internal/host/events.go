@@ -20,11 +20,20 @@ func (r *run) start(first event.Payload) {
 	}
 }
 
-func (r *run) emit(payload event.Payload) {
+func (r *run) emit(payload event.Payload) { r.announce(r.stamp(payload)) }
+
+// stamp gives a payload its time and place.
+func (r *run) stamp(payload event.Payload) event.Event {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	e := r.place
 	e.Time, e.Payload = time.Now(), payload
+	return e
+}
+
+func (r *run) announce(e event.Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if r.started {
 		r.publish(e)
 	} else {
@@ -44,6 +53,8 @@ func (r *run) publish(e event.Event) {
 		if r.totals.Accepted++; p.Unchecked {
 			r.totals.Unchecked++
 		}
+		r.View(e) // recordAccepted has stored it
+		return
 	case event.HostRefused:
 		r.refused = append(r.refused, p.Host)
 	case event.IterationRejected:

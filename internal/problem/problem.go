@@ -5,6 +5,7 @@ package problem
 import (
 	"errors"
 	"fmt"
+	"regexp"
 )
 
 // Kind says whose move it is. The command turns it into an exit code.
@@ -42,12 +43,18 @@ func (e *Error) WithFix(format string, args ...any) *Error {
 	return e
 }
 
+// diskFull is how the system, git and SQLite say it. Git and a box give only text.
+var diskFull = regexp.MustCompile(`(?i)no space left on device|quota exceeded|out of diskspace|disk is full`)
+
 // From describes any error, keeping the context that wrapping added. An error
 // that nobody classified is a failure.
 func From(err error) *Error {
 	described := &Error{Kind: KindFailure, Cause: err.Error()}
 	if known, ok := errors.AsType[*Error](err); ok {
 		described.Kind, described.Fix = known.Kind, known.Fix
+	}
+	if described.Fix == "" && diskFull.MatchString(described.Cause) {
+		described.Fix = "free some space for the project and the state folder, then run again; nothing is lost"
 	}
 	return described
 }
