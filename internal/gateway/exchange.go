@@ -43,7 +43,10 @@ type exchange struct {
 func (x *exchange) forward(w http.ResponseWriter, r *http.Request, body []byte) {
 	x.client, x.sent = r.Context(), len(body)
 	r = r.WithContext(x.client)
-	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+	// With GetBody the transport gets over a connection that was closed while idle.
+	r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+	r.Body, _ = r.GetBody()
+	r.ContentLength, r.TransferEncoding = int64(len(body)), nil
 	// A ReverseProxy follows no redirect, so the key goes to one host only.
 	proxy := httputil.ReverseProxy{
 		Rewrite: x.rewrite, ModifyResponse: x.answered, FlushInterval: -1, ErrorLog: silent,

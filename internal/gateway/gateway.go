@@ -136,8 +136,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			err = g.Admit(a.Vendor, x.asked)
 		}
 		if err != nil {
-			// The one status that no CLI retries, or takes for a bad key.
-			deny(w, a.Vendor, http.StatusBadRequest, err.Error())
+			deny(w, a.Vendor, a.api.refusal, err.Error())
 			return
 		}
 		g.track(1)

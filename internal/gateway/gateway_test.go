@@ -220,7 +220,9 @@ func TestRequestThatIsNotAdmittedGoesNowhere(t *testing.T) {
 		f.Admit = func(vendor model.Vendor, name string) error { return errors.New(string(vendor) + " \x01" + name) }
 		got := f.send(route, question)
 		body := gjson.Parse(got.all())
-		Equal(t, route, fmt.Sprint(got.status, got.header.Get("X-Should-Retry"), body.Get(form).Exists()), "400falsetrue")
+		Equal(t, route, got.status, map[bool]int{true: 412, false: 400}[route == messages])
+		Equal(t, "should retry", got.header.Get("X-Should-Retry"), "false")
+		Equal(t, "has "+form, body.Get(form).Exists(), true)
 		Equal(t, "message", body.Get("error.message").Str, string(kindFor[route].Vendor())+" \x01asked")
 		Equal(t, "replies", len(f.replies), 0)
 	}

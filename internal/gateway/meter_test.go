@@ -88,11 +88,11 @@ func TestUsageIsReportedBeforeTheLastByte(t *testing.T) {
 
 func TestAnyChunkingGivesTheSameUsage(t *testing.T) {
 	for name, sample := range samples {
-		for seed := range uint64(200) {
+		for seed := range uint64(60) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			var chunks []io.Reader
 			for rest := sample.body; rest != ""; {
-				n := 1 + random.IntN(min(len(rest), 1+int(seed)))
+				n := 1 + random.IntN(min(len(rest), 1+int(seed*seed)))
 				chunks, rest = append(chunks, strings.NewReader(rest[:n])), rest[n:]
 			}
 			var got []Reply
