@@ -93,6 +93,11 @@ func (l *loader) applyYAML(data []byte, trusted bool) error {
 			return err
 		}
 	}
+	if prices, ok := found["prices"]; ok {
+		if err := l.applyPrices(prices, trusted); err != nil {
+			return err
+		}
+	}
 	if gates, ok := found["gates"]; ok {
 		return l.applyGates(gates)
 	}
@@ -102,7 +107,7 @@ func (l *loader) applyYAML(data []byte, trusted bool) error {
 // flatten returns the settings below a mapping by their dotted keys. A key with
 // no value counts as not given.
 func flatten(parent entry) (map[string]entry, error) {
-	known := []string{"gates", "image", "services"}
+	known := []string{"gates", "image", "prices", "services"}
 	for _, s := range settings {
 		if s.key != "" {
 			known = append(known, s.key)

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -17,15 +18,31 @@ func (p Price) Cost(u Usage) float64 {
 // Prices are the user's own, by model.
 type Prices map[string]Price
 
-// Of returns a model's price.
+var (
+	decoration = regexp.MustCompile(`^((anthropic|openai|google|models)/)+|\[1m\]$`)
+	snapshot   = regexp.MustCompile(`[-@](20\d\d-?\d\d-?\d\d|latest)$`)
+)
+
+// PriceName returns the name under which Prices holds a model.
+func PriceName(name string) string { return decoration.ReplaceAllString(strings.ToLower(name), "") }
+
+// Of returns a model's price: the user's own, or else the listed one. A
+// snapshot costs what its model does, but no price is guessed from a family.
 func (own Prices) Of(name string) (Price, bool) {
-	price, known := own[name]
-	return price, known
+	plain := PriceName(name)
+	for _, prices := range []Prices{own, listed} {
+		for _, candidate := range []string{name, plain, snapshot.ReplaceAllString(plain, "")} {
+			if price, known := prices[candidate]; known {
+				return price, true
+			}
+		}
+	}
+	return Price{}, false
 }
 
 // IsAlias reports whether a CLI turns a name into a model of its own choice.
 func IsAlias(name string) bool {
-	name = strings.TrimSuffix(strings.ToLower(name), "[1m]")
+	name = PriceName(name)
 	return slices.Contains(aliases, name) || strings.HasPrefix(name, "auto-gemini-")
 }
 
