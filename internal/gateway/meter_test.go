@@ -78,7 +78,7 @@ func TestUsageIsReportedBeforeTheLastByte(t *testing.T) {
 			_, err := io.ReadFull(got, body)
 			Must(t, err)
 			Equal(t, "body", string(body), sample.body)
-			Equal(t, "reply", f.reported(), Reply{Vendor: kindFor[sample.route].Vendor(), Model: "named", Status: 200, Usage: sample.usage})
+			Equal(t, "reply", f.reported(), Reply{Vendor: kindFor[sample.route].Vendor(), Asked: "asked", Model: "named", Status: 200, Usage: sample.usage})
 			got.Close()
 			f.front.Close()
 			Equal(t, "further replies", len(f.replies), 0)
@@ -176,7 +176,7 @@ func TestHangingUpBeforeTheAnswerCostsTheInput(t *testing.T) {
 	if got, err := http.DefaultTransport.RoundTrip(request); err == nil {
 		got.Body.Close()
 	}
-	Equal(t, "reply", <-f.replies, Reply{Vendor: model.OpenAI, Model: "asked", Usage: model.Usage{Input: 5}})
+	Equal(t, "reply", <-f.replies, Reply{Vendor: model.OpenAI, Asked: "asked", Model: "asked", Usage: model.Usage{Input: 5}})
 }
 
 // BenchmarkDelay sends 400 kB and gets 1,000 events, with and without the gateway.
