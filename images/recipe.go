@@ -29,11 +29,15 @@ var (
 	dockerfile = template.Must(template.ParseFS(embedded, "context/Dockerfile.tmpl"))
 )
 
+// installable are the agents that have a script. The order is that of the
+// layers, so an image is the same whichever of two agents is the fallback.
+var installable = []string{"claude", "codex", "gemini", "opencode", "cursor"}
+
 // A Recipe describes the image for a project.
 type Recipe struct {
 	Name     string   // the repository part of the tag
 	Base     string   // an image based on Debian or Ubuntu
-	Agent    string   // "claude" installs Claude Code
+	Agents   []string // by name; one that has no script adds nothing
 	Packages []string // for apt
 	CACerts  []string // PEM files, besides those that the host is set up with
 
@@ -67,11 +71,15 @@ func (s step) Command() (string, error) {
 
 func (r Recipe) steps() (steps []step, warnings []string) {
 	s := newSurvey(r.Project, r.Tracked)
-	if _, node := s.node(); node || r.Agent == "claude" {
-		steps = append(steps, step{Script: "npm.sh"})
+	_, npm := s.node()
+	for _, agent := range installable {
+		if slices.Contains(r.Agents, agent) {
+			steps = append(steps, step{Script: agent + ".sh"})
+			npm = npm || agent != "cursor"
+		}
 	}
-	if r.Agent == "claude" {
-		steps = append(steps, step{Script: "claude.sh"})
+	if npm {
+		steps = slices.Insert(steps, 0, step{Script: "npm.sh"})
 	}
 	for _, toolchain := range []func() (step, bool){s.node, s.python, s.golang, s.rust, s.chromium} {
 		if next, needed := toolchain(); needed {

@@ -50,6 +50,23 @@ func TestToolchainsAndVersions(t *testing.T) {
 	}
 }
 
+func TestAgentLayers(t *testing.T) {
+	for agents, want := range map[string]string{
+		"custom manual":   "",
+		"cursor":          "cursor",
+		"codex claude":    "npm; claude; codex",
+		"claude claude":   "npm; claude",
+		"gemini opencode": "npm; gemini; opencode",
+	} {
+		r := recipe(t, nil)
+		r.Agents = strings.Fields(agents)
+		Equal(t, agents, describe(r), want)
+		steps, _ := r.steps()
+		_, err := newContext(DefaultBase, steps, nil)
+		Must(t, err)
+	}
+}
+
 func TestOnlyVersionsReachTheBuild(t *testing.T) {
 	for _, files := range []Files{
 		{".nvmrc": "$(evil)"},
@@ -79,7 +96,7 @@ func TestTagFollowsTheInputs(t *testing.T) {
 	Equal(t, "another project with the same needs", tagOf(recipe(t, Files{".nvmrc": "22\n", "app.js": ""}), "", ""), tagOf(plain, "", ""))
 
 	agent, packages := plain, plain
-	agent.Agent, packages.Packages = "claude", []string{"jq"}
+	agent.Agents, packages.Packages = []string{"claude"}, []string{"jq"}
 	tags := []string{
 		tagOf(plain, "", ""), tagOf(plain, "newer", ""), tagOf(plain, "", "ca"), tagOf(agent, "", ""), tagOf(packages, "", ""),
 		tagOf(recipe(t, Files{".nvmrc": "24"}), "", ""),
