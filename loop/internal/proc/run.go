@@ -7,6 +7,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/ralph-box/ralph-box/internal/awake"
 )
 
 // A Command is a program to run.
@@ -16,8 +18,10 @@ type Command struct {
 	Env     []string
 	Stdin   string
 	Stdout  io.Writer
-	Stderr  io.Writer // nil: the same stream as Stdout
-	Timeout time.Duration
+	Stderr  io.Writer     // nil: the same stream as Stdout
+	Timeout time.Duration // not counting time spent suspended
+	// End, once closed, ends the command as its timeout would. It may be nil.
+	End <-chan struct{}
 }
 
 // A Result is how a command ended.
@@ -55,7 +59,7 @@ func (s *Supervisor) RunAll(ctx context.Context, commands []Command, done func(i
 		}
 		defer p.drain()
 		started = append(started, p)
-		watching.Go(func() { ended <- ending{i, p.outlasts(ctx, c.Timeout)} })
+		watching.Go(func() { ended <- ending{i, p.outlasts(ctx, c)} })
 	}
 
 	for left := len(started); left > 0 && ctx.Err() == nil; {
@@ -81,20 +85,29 @@ func (s *Supervisor) RunAll(ctx context.Context, commands []Command, done func(i
 	return nil
 }
 
-// outlasts waits for the process, and ends its group if it runs for too long.
-func (p *process) outlasts(ctx context.Context, limit time.Duration) (timedOut bool) {
+// outlasts waits for the process, and ends its group if it runs for too long or
+// is to end.
+func (p *process) outlasts(ctx context.Context, c Command) (timedOut bool) {
+	select {
+	case <-p.exited:
+		return false
+	case <-ctx.Done():
+		return false
+	case <-c.End:
+	case <-awake.After(c.Timeout, p.exited):
+		timedOut = true
+	}
 	for _, step := range []struct {
+		send syscall.Signal
 		wait time.Duration
-		then syscall.Signal
-	}{{limit, syscall.SIGTERM}, {grace, syscall.SIGKILL}, {giveUp, syscall.SIGKILL}} {
+	}{{syscall.SIGTERM, grace}, {syscall.SIGKILL, giveUp}} {
+		_ = syscall.Kill(-p.cmd.Process.Pid, step.send)
 		select {
 		case <-p.exited:
 			return timedOut
 		case <-ctx.Done():
 			return timedOut
-		case <-time.After(step.wait):
-			timedOut = true
-			_ = syscall.Kill(-p.cmd.Process.Pid, step.then)
+		case <-awake.After(step.wait, p.exited):
 		}
 	}
 	return timedOut
