@@ -1,35 +1,51 @@
-// Package agents starts coding agents and turns their output into events.
+// Package agents starts coding agents, turns their output into events, and ends
+// those that hang. It holds a bounded part of that output, however much there is.
 package agents
 
 import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/ralph-box/ralph-box/internal/awake"
 	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/model"
 	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
-)
-
-const (
-	maxLine   = 8 << 20  // of an agent's standard output
-	maxOutput = 16 << 10 // of the text in one event
 )
 
 // A cli is how one agent is started and read. A value serves one turn.
 type cli interface {
-	command() (args, env []string)
-	// line takes the next line of standard output.
-	line(line []byte)
+	// command returns the program's arguments, the user's own among them.
+	command() (args, env []string, err error)
 	// outcome fills in what the output says of the turn as a whole.
 	outcome(*Outcome)
+}
+
+// A reader is a cli that prints one JSON event on each line.
+type reader interface {
+	read(e gjson.Result)
+}
+
+var clis = map[string]struct {
+	title, program string
+	drive          func(*turn) cli
+}{
+	link.AgentClaude:   {"Claude Code", "claude", func(t *turn) cli { return &claude{turn: t} }},
+	link.AgentCodex:    {"Codex", "codex", func(t *turn) cli { return codex{t} }},
+	link.AgentGemini:   {"Gemini CLI", "gemini", func(t *turn) cli { return gemini{t} }},
+	link.AgentOpencode: {"opencode", "opencode", func(t *turn) cli { return opencode{t} }},
+	link.AgentCursor:   {"Cursor", "cursor-agent", func(t *turn) cli { return cursor{t} }},
+	link.AgentCustom:   {"the agent", "sh", func(t *turn) cli { return custom{t} }},
 }
 
 // An Outcome is how an agent's turn ended. Nothing in it says that the work is
@@ -47,8 +63,6 @@ type Outcome struct {
 	Trouble *model.Trouble
 	// Silent means that it was ended at the idle timeout.
 	Silent bool
-
-	stderr string
 }
 
 // A Runner starts an agent.
@@ -67,60 +81,64 @@ type Runner struct {
 func (r Runner) Variables() []string {
 	env := slices.Clone(r.Env)
 	for _, key := range r.Agent.Keys {
+		env = append(env, key.Variable+"="+key.Value)
+		switch key.Vendor {
+		case model.Anthropic:
+			env = append(env, "ANTHROPIC_BASE_URL="+r.ModelURL)
+		case model.OpenAI:
+			env = append(env, "OPENAI_BASE_URL="+r.ModelURL+"/v1")
+		case model.Google:
+			env = append(env, "GOOGLE_GEMINI_BASE_URL="+r.ModelURL)
+		}
+	}
+	if len(r.Agent.Keys) > 0 {
 		// Claude Code sends even a loopback address to a proxy, unless told not to.
 		direct := strings.TrimPrefix(cmp.Or(proc.Getenv(env, "NO_PROXY"), proc.Getenv(env, "no_proxy"))+",127.0.0.1", ",")
-		env = append(env, "ANTHROPIC_BASE_URL="+r.ModelURL, key.Variable+"="+key.Value, "NO_PROXY="+direct, "no_proxy="+direct)
+		env = append(env, "NO_PROXY="+direct, "no_proxy="+direct)
 	}
 	return env
 }
 
 // Check reports an agent that is not installed.
 func (r Runner) Check() error {
-	args, _ := r.newCLI().command()
-	if _, err := exec.LookPath(args[0]); err != nil {
-		return problem.Usage("the agent's program %q is not installed where the loop runs", args[0]).
+	if r.Agent.Name == link.AgentManual {
+		return nil
+	}
+	program := clis[r.Agent.Name].program
+	if _, err := exec.LookPath(program); err != nil {
+		return problem.Usage("the agent's program %q is not installed where the loop runs", program).
 			WithFix("leave out --image and --engine none, and ralph-box installs it; or install it there yourself")
 	}
 	return nil
 }
 
-func (r Runner) newCLI() cli {
-	if r.Agent.Name == link.AgentClaude {
-		return &claude{model: r.Agent.Model, modelURL: r.ModelURL, say: r.say}
-	}
-	return &custom{script: r.Agent.Command, model: r.Agent.Model, dir: r.Dir, say: r.say}
-}
-
 // Run gives a fresh agent one prompt, with more variables.
 func (r Runner) Run(ctx context.Context, prompt string, timeout time.Duration, env ...string) (Outcome, error) {
-	agent := r.newCLI()
-	args, ownEnv := agent.command()
-	lastErrors := text.NewExcerpt(1 << 10)
-	stdout := text.NewLines(maxLine, agent.line)
-	stderr := text.NewLines(maxOutput, func(line []byte) {
-		fmt.Fprintf(lastErrors, "%s\n", line)
-		r.say(event.AgentOutput{Kind: event.OutputStderr, Text: string(line)})
-	})
+	for _, file := range r.Agent.Files {
+		if err := folder.Dir(proc.Getenv(r.Env, "HOME")).Restore(file); err != nil {
+			return Outcome{}, fmt.Errorf("lay the agent's settings: %w", err)
+		}
+	}
+	t := newTurn(r)
+	args, ownEnv, err := t.cli.command()
+	defer os.RemoveAll(t.scratch)
+	if err != nil {
+		return Outcome{}, fmt.Errorf("set the agent up: %w", err)
+	}
 
-	began := time.Now()
+	began := awake.Now()
+	end, stopWatching := t.watch()
 	result, err := r.Supervisor.Run(ctx, proc.Command{
-		Args: args, Dir: r.Dir, Env: slices.Concat(r.Variables(), ownEnv, env),
-		Stdin: prompt, Stdout: stdout, Stderr: stderr, Timeout: timeout,
+		Args: append([]string{clis[r.Agent.Name].program}, args...),
+		Dir:  r.Dir, Env: slices.Concat(r.Variables(), ownEnv, env),
+		Stdin: prompt, Stdout: watched{t, t.stdout}, Stderr: watched{t, t.stderr}, Timeout: timeout, End: end,
 	})
-	stdout.Flush()
-	stderr.Flush()
+	stopWatching()
+	outcome := t.conclude(result)
 	if err != nil {
 		return Outcome{}, fmt.Errorf("run the agent: %w", err)
 	}
-	outcome := Outcome{Result: result, stderr: text.Line(lastErrors.String(), 500)}
-	agent.outcome(&outcome)
-	r.Emit(event.AgentFinished{ExitCode: result.ExitCode, CostUSD: outcome.CostUSD, Duration: event.Since(began)})
+	took := event.Seconds(awake.Since(began).Milliseconds()) / 1000
+	r.Emit(event.AgentFinished{ExitCode: outcome.ExitCode, CostUSD: outcome.CostUSD, Duration: took})
 	return outcome, nil
-}
-
-func (r Runner) say(output event.AgentOutput) {
-	output.Tool = text.Line(output.Tool, 100)
-	if output.Text = text.Clean(text.Head(output.Text, maxOutput)); strings.TrimSpace(output.Text) != "" || output.Tool != "" {
-		r.Emit(output)
-	}
 }

@@ -1,73 +1,101 @@
 package agents
 
 import (
-	"fmt"
 	"os"
-	"strconv"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/model"
 	. "github.com/ralph-box/ralph-box/internal/testkit"
-	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
 
-// replay reads a stream that Claude Code 2.1.358 printed against a scripted model.
-func replay(t *testing.T, name string) (said string, outcome Outcome) {
+// newRunner has a script stand in for the agent's program. No two can run at
+// once, since a supervisor ends every child of this process.
+func newRunner(t *testing.T, agent link.Agent, script string) Runner {
 	t.Helper()
-	stream, err := os.ReadFile("testdata/claude-" + name + ".jsonl")
+	supervisor, err := proc.NewSupervisor(nil)
 	Must(t, err)
-	c := &claude{say: func(o event.AgentOutput) { said += fmt.Sprintf("%s %s: %s\n", o.Kind, o.Tool, o.Text) }}
-	_, _ = text.NewLines(maxLine, c.line).Write(stream)
-	c.outcome(&outcome)
-	return said, outcome
-}
-
-func TestClaudeStream(t *testing.T) {
-	said, outcome := replay(t, "success")
-	Equal(t, "output", said, "text : Looking.\ntool Bash: echo hello; id -u\ntool Write: /workspace/a.txt\ntext : Done. <promise>COMPLETE</promise>\n")
-	Equal(t, "outcome", outcome, Outcome{Message: "Done. <promise>COMPLETE</promise>", CostUSD: 0.03684})
-
-	said, outcome = replay(t, "sigint")
-	Contains(t, said, "tool_error : The user doesn't want to proceed")
-	Equal(t, "halt", outcome.Halt, nil)
-}
-
-func TestClaudeAPIFailuresHaltTheRun(t *testing.T) {
-	for name, fix := range map[string]string{"401": "ralph-box login", "429-usage-limit": "when the limit has reset"} {
-		_, outcome := replay(t, name)
-		if outcome.Halt == nil {
-			t.Fatalf("%s passed for a finished turn", name)
-		}
-		Contains(t, outcome.Halt.Fix, fix)
+	home := t.TempDir()
+	if agent.Name == link.AgentCustom {
+		agent.Command = script
+	} else {
+		Files{clis[agent.Name].program: "#!/bin/sh\n" + script}.Write(t, home)
+		t.Setenv("PATH", home+":"+os.Getenv("PATH"))
+	}
+	return Runner{
+		Agent: agent, Supervisor: supervisor, Dir: home, Env: []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")},
+		ModelURL: "http://gateway", IdleTimeout: time.Hour, Emit: func(event.Payload) {},
+		Pulse: func() link.Traffic { return link.Traffic{Quiet: time.Hour} },
 	}
 }
 
-func TestClaudeThatPrintsNoEventDidNotStart(t *testing.T) {
-	c, outcome := &claude{say: func(event.AgentOutput) {}}, Outcome{stderr: "unknown option"}
-	c.line([]byte("Usage: claude"))
-	c.outcome(&outcome)
-	Contains(t, outcome.Halt.Message, "did not start", "unknown option")
+func run(t *testing.T, r Runner, timeout time.Duration) Outcome {
+	t.Helper()
+	outcome, err := r.Run(t.Context(), "prompt", timeout)
+	Must(t, err)
+	return outcome
 }
 
-func TestFatal(t *testing.T) {
-	const prompt = "Build it.\nIf \"stuck\", say <fatal>why</fatal> and stop.\nOr print:\n\n<fatal>stuck</fatal>\n\nThanks.\n"
-	for message, want := range map[string]string{
-		"Done.":                               "",
-		"I tried.\n<fatal>no\ndisk</fatal>":   "no disk",
-		"<fatal> the database is gone":        "the database is gone",
-		"<fatal>":                             "no reason given",
-		"<fatal>stuck</fatal>":                "stuck",
-		"No need for `<fatal>` here.":         "",
-		prompt:                                "",
-		prompt + "<fatal>really</fatal>":      "really",
-		"> " + strings.Split(prompt, "\n")[1]: "",
-		strconv.Quote(prompt):                 "",
-		text.Indent(prompt, "user> "):         "",
-	} {
-		reason, found := Fatal(message, prompt)
-		if reason != want || found != (want != "") {
-			t.Errorf("Fatal(%q) = %q, %v; want %q", message, reason, found, want)
-		}
+func TestEachAgentGetsItsModelAndArguments(t *testing.T) {
+	for name := range clis {
+		r := newRunner(t, link.Agent{Name: name, Model: "m", Args: []string{"--mine", "a b"}}, `printf '[%s]' "$RALPH_MODEL" "$@" "$(cat)" > got`)
+		Must(t, r.Check())
+		run(t, r, time.Hour)
+		Contains(t, Sh(t, r.Dir, "cat got"), "m][--mine][a b]", "[prompt]")
 	}
+	Must(t, Runner{Agent: link.Agent{Name: link.AgentManual}}.Check())
+}
+
+func TestVariables(t *testing.T) {
+	r := Runner{ModelURL: "http://g", Env: []string{"no_proxy=x"}, Agent: link.Agent{Keys: []link.Key{
+		{Vendor: model.Anthropic, Variable: "A", Value: "1"}, {Vendor: model.OpenAI, Variable: "O", Value: "2"},
+		{Vendor: model.Google, Variable: "G", Value: "3"}, {Vendor: model.Cursor, Variable: "C", Value: "4"},
+	}}}
+	Equal(t, "variables", strings.Join(r.Variables()[1:], " "), "A=1 ANTHROPIC_BASE_URL=http://g O=2 OPENAI_BASE_URL=http://g/v1 "+
+		"G=3 GOOGLE_GEMINI_BASE_URL=http://g C=4 NO_PROXY=x,127.0.0.1 no_proxy=x,127.0.0.1")
+}
+
+func TestSettingsAreLaidBeforeEachTurn(t *testing.T) {
+	files := []folder.File{{Name: ".cursor/cli-config.json", Data: []byte("mine")}}
+	r := newRunner(t, link.Agent{Name: link.AgentCursor, Files: files}, "cat ~/.cursor/* >> got; rm -r ~/.cursor")
+	run(t, r, time.Hour)
+	run(t, r, time.Hour)
+	Equal(t, "what it found", Sh(t, r.Dir, "cat got"), "minemine")
+}
+
+func TestGeminiLeavesNoSettingsBehind(t *testing.T) {
+	r := newRunner(t, link.Agent{Name: link.AgentGemini}, `grep -l gemini-api-key "$GEMINI_CLI_HOME"/.gemini/* > got`)
+	run(t, r, time.Hour)
+	Equal(t, "the user's home", Sh(t, r.Dir, `test -s got; test ! -e "$(cat got)"; ls -A`), "gemini\ngot")
+}
+
+func TestAnAgentThatHangsIsEnded(t *testing.T) {
+	ended := proc.Result{ExitCode: 143}
+	sleeper := func(t *testing.T) Runner { return newRunner(t, link.Agent{Name: link.AgentCodex}, "exec sleep 600") }
+
+	t.Run("at the idle timeout", func(t *testing.T) {
+		r := sleeper(t)
+		r.IdleTimeout = time.Millisecond
+		Equal(t, "outcome", run(t, r, time.Hour), Outcome{Result: ended, Failed: true, Silent: true})
+	})
+	t.Run("at its time limit", func(t *testing.T) {
+		Equal(t, "outcome", run(t, sleeper(t), time.Millisecond), Outcome{Result: proc.Result{ExitCode: 143, TimedOut: true}, Failed: true})
+	})
+	t.Run("when its requests are hopeless", func(t *testing.T) {
+		r := sleeper(t)
+		r.Pulse = func() link.Traffic { return link.Traffic{Hopeless: true} }
+		Equal(t, "outcome", run(t, r, time.Hour), Outcome{Result: ended, Failed: true})
+	})
+	t.Run("after its result, which stands", func(t *testing.T) {
+		stream, err := filepath.Abs("testdata/codex-success.jsonl")
+		Must(t, err)
+		r := newRunner(t, link.Agent{Name: link.AgentCodex, Args: []string{stream}}, `shift $(($# - 2)); cat "$1"; exec sleep 600`)
+		Equal(t, "outcome", run(t, r, time.Hour), Outcome{Message: "Done. <promise>COMPLETE</promise>"})
+	})
 }

@@ -1,40 +1,28 @@
 package agents
 
 import (
+	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/loop/internal/crlf"
 )
 
-// finalLines is how much of a custom agent's output counts as its last message.
-const finalLines = 20
-
 // custom is any shell command that reads a prompt on standard input.
-type custom struct {
-	script, model string
-	dir           string
-	say           func(event.AgentOutput)
-	last          []string
-}
+type custom struct{ *turn }
 
-func (c *custom) command() (args, env []string) {
-	if c.model != "" {
-		env = []string{"RALPH_MODEL=" + c.model}
+func (c custom) command() (args, env []string, err error) {
+	if c.Agent.Model != "" {
+		env = []string{"RALPH_MODEL=" + c.Agent.Model}
 	}
-	return []string{"sh", "-c", c.script}, env
+	return append([]string{"-c", c.Agent.Command, "sh"}, c.Agent.Args...), env, nil
 }
 
-func (c *custom) line(line []byte) {
-	kept := text.Head(string(line[:min(len(line), maxOutput+1)]), maxOutput)
-	c.last = append(c.last[max(len(c.last)-finalLines+1, 0):], kept)
-	c.say(event.AgentOutput{Kind: event.OutputText, Text: kept})
-}
-
-func (c *custom) outcome(o *Outcome) {
-	o.Message = strings.Join(c.last, "\n")
+func (c custom) outcome(o *Outcome) {
+	o.Message = c.prose.last(finalLines)
+	if o.ExitCode != 0 && !c.wasEnded(o) {
+		o.Trouble = cmp.Or(limitIn(c.stderr.last(1)), limitIn(c.prose.last(1)))
+	}
 	halt := func(cause, fix string) {
 		o.Halt = &event.Ending{Reason: event.WrongUse, Message: fmt.Sprintf("the agent's command could not run (exit %d): %s", o.ExitCode, cause), Fix: fix}
 	}
@@ -45,9 +33,9 @@ func (c *custom) outcome(o *Outcome) {
 		return
 	}
 	// Not by its output, which may tell of any script that the agent tried.
-	if cause := crlf.Cause(c.dir, c.script, "", o.ExitCode); cause != "" {
+	if cause := crlf.Cause(c.Dir, c.Agent.Command, "", o.ExitCode); cause != "" {
 		halt(cause, crlf.Fix)
-	} else if notStarted && strings.TrimSpace(o.Message) == "" {
-		halt(o.stderr, "correct --agent-cmd, or add its program with image.packages or .ralph/Dockerfile")
+	} else if notStarted && o.Message == "" {
+		halt(c.stderr.excerpt(), "correct --agent-cmd, or add its program with image.packages or .ralph/Dockerfile")
 	}
 }

@@ -1,0 +1,70 @@
+package agents
+
+import (
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	. "github.com/ralph-box/ralph-box/internal/testkit"
+)
+
+func TestLinesAreJoinedOnlyInAFlood(t *testing.T) {
+	r := newReplay("custom").print(strings.Repeat("line\n", burst+500))
+	Equal(t, "events of the burst", len(r.said), burst)
+	r.prose.tick()
+	Equal(t, "events after a tick", len(r.said), burst+1)
+	Equal(t, "the joined lines", r.said[burst].Text+"\n", strings.Repeat("line\n", 500))
+	Equal(t, "events once it has calmed", len(r.print("a\nb\n").said), burst+3)
+}
+
+func TestPlainOutputLosesNothingButControlSequences(t *testing.T) {
+	Property(t, func(t *rapid.T) {
+		r, want := newReplay("custom"), ""
+		r.prose.credit = rapid.IntRange(0, 5).Draw(t, "credit")
+		for range rapid.IntRange(1, 8).Draw(t, "writes") {
+			part := rapid.SampledFrom([]string{"a", "€", "b\n", "\x1b[31mc"}).Draw(t, "part")
+			written := strings.Repeat(part, rapid.SampledFrom([]int{1, 3000, maxOutput - 1, maxOutput}).Draw(t, "times"))
+			cut := rapid.IntRange(0, len(written)).Draw(t, "cut")
+			r.print(written[:cut]).print(written[cut:])
+			want += strings.NewReplacer("\n", "", "\x1b[31m", "").Replace(written)
+		}
+		r.exit(0, "")
+		var got strings.Builder
+		for _, o := range r.said {
+			got.WriteString(strings.ReplaceAll(o.Text, "\n", ""))
+		}
+		if got.String() != want {
+			t.Fatalf("got %d bytes, want %d", got.Len(), len(want))
+		}
+	})
+}
+
+func TestAFloodIsNotHeldAndItsEndIsFound(t *testing.T) {
+	for _, unit := range []string{"x", "x\n"} {
+		r, block := newReplay("custom"), strings.Repeat(unit, 16<<10)
+		for range 200 {
+			r.print(block)
+		}
+		if held := cap(r.prose.pending) + cap(r.prose.tail); held > 1<<20 {
+			t.Errorf("%d bytes are held", held)
+		}
+		outcome := r.print("<fatal>why</fatal> Claude AI usage limit reached|1750000000").exit(1, "")
+		reason, _ := Fatal(outcome.Message, "")
+		Equal(t, "fatal", reason, "why")
+		Equal(t, "verdict", verdict(outcome), "limit")
+	}
+}
+
+func TestAnEventThatIsTooLongIsSkipped(t *testing.T) {
+	r := newReplay("gemini").print(`{"type":"tool_use","tool_name":"cat","tool_id":"1"}` + "\n" + `{"type":"tool_result","tool_id":"1","output":"`)
+	for range 3 * maxEvent >> 15 {
+		r.print(strings.Repeat("x", 1<<15))
+	}
+	if held := cap(r.stdout.(*events).line); held > 2*maxEvent {
+		t.Errorf("%d bytes are held", held)
+	}
+	r.print(`"}` + "\n" + `{"type":"error","message":"next"}` + "\n{no event\n")
+	Equal(t, "calls that are open", len(r.running), 0)
+	Equal(t, "output", r.shown(), "tool cat: \nstderr : next\ntext : {no event\n")
+}
