@@ -6,38 +6,93 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
-	"strconv"
+	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
+)
+
+// Every reply of the model uses these tokens.
+const (
+	inputTokens, outputTokens = 1000, 20
+	replyTokens               = inputTokens + outputTokens
 )
 
 // A turn is one reply of the model. One without a tool ends the agent's run.
 type turn struct {
 	say         string
+	shell       string // a command for whichever shell tool the agent offers
 	tool, input string // the input is JSON
-	status      int    // answer with this error, and say as its message
+
+	status int           // answer with this error, and say as its message
+	reset  time.Duration // of a usage limit, which each API states in its own way
+	then   []turn        // the conversation's script, once the error has been answered
 }
 
-func bash(command string) turn {
-	return turn{tool: "Bash", input: fmt.Sprintf(`{"command": %q}`, command)}
-}
+func bash(command string) turn { return turn{shell: command} }
 
 func write(name, content string) turn {
 	return turn{tool: "Write", input: fmt.Sprintf(`{"file_path": %q, "content": %q}`, "/workspace/"+name, content)}
 }
 
-// A model is a strict stand-in for Anthropic's Messages API on loopback. It
-// fails the test on any request that it has no script for.
+func limit(reset time.Duration, then ...turn) turn {
+	return turn{status: http.StatusTooManyRequests, say: "The usage limit has been reached", reset: reset, then: then}
+}
+
+// using makes a shell turn a call of one of the tools that a request offers.
+func (t turn) using(tools string) turn {
+	if t.shell == "" {
+		return t
+	}
+	for _, shell := range []struct{ tool, input string }{
+		{"Bash", `{"command": %q}`},                            // Claude Code
+		{"exec", `text(await tools.exec_command({cmd: %q}))`},  // Codex, whose tool takes JavaScript
+		{"run_shell_command", `{"command": %q}`},               // Gemini CLI
+		{"bash", `{"command": %q, "description": "scripted"}`}, // opencode
+	} {
+		if strings.Contains(tools, `"name":"`+shell.tool+`"`) {
+			return turn{tool: shell.tool, input: fmt.Sprintf(shell.input, t.shell)}
+		}
+	}
+	return turn{status: http.StatusBadRequest, say: "no shell tool is offered"}
+}
+
+// An api is one vendor's form of requests and replies.
+type api interface {
+	// read returns a request's conversation, and how many turns of the model
+	// that has. It accepts only a well-formed request for a stream.
+	read(r *http.Request, request gjson.Result) (conversation string, turns int, ok bool)
+	stream(w http.ResponseWriter, t turn, model, id string)
+	// refusal sets the headers of an error, and returns its body.
+	refusal(header http.Header, t turn) string
+}
+
+// modelPrefix is before every path, as at a company's proxy.
+const modelPrefix = "/company/proxy"
+
+func apiOf(path string) api {
+	switch {
+	case strings.HasPrefix(path, modelPrefix+"/v1beta/"):
+		return geminiAPI{}
+	case path == modelPrefix+"/v1/responses":
+		return openaiAPI{}
+	default:
+		return anthropicAPI{}
+	}
+}
+
+// A model is a strict stand-in for the vendors' APIs on loopback. It fails the
+// test on any request that it has no script for.
 type model struct {
 	t             *testing.T
 	url           string
 	header, value string // the credential that it wants
-	// script has the turns of each conversation, by "feature/attempt".
-	script map[string][]turn
 
-	mu       sync.Mutex
+	mu sync.Mutex
+	// script has the turns of each conversation, by "feature/attempt".
+	script   map[string][]turn
 	requests []string
 }
 
@@ -46,7 +101,7 @@ func newModel(t *testing.T, header, value string, script map[string][]turn) *mod
 	m := &model{t: t, header: header, value: value, script: script}
 	server := httptest.NewServer(m)
 	t.Cleanup(server.Close)
-	m.url = server.URL + "/company/proxy"
+	m.url = server.URL + modelPrefix
 	return m
 }
 
@@ -58,11 +113,11 @@ var (
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	body, _ := io.ReadAll(r.Body)
 	m.mu.Lock()
+	defer m.mu.Unlock()
 	m.requests = append(m.requests, string(body))
-	m.mu.Unlock()
 
-	request := gjson.ParseBytes(body)
-	messages := request.Get("messages").Raw
+	api, request := apiOf(r.URL.Path), gjson.ParseBytes(body)
+	messages, n, ok := api.read(r, request)
 	conversation, attempt := "none", "1"
 	if match := attemptLine.FindStringSubmatch(messages); match != nil {
 		attempt = match[1]
@@ -70,46 +125,35 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if match := featureLine.FindStringSubmatch(messages); match != nil {
 		conversation = match[1] + "/" + attempt
 	}
-	turns, n := m.script[conversation], len(request.Get(`messages.#(role=="assistant")#`).Array())
 
-	switch {
+	var reply turn
+	switch turns := m.script[conversation]; {
 	case r.Header.Get(m.header) != m.value:
-		refuse(w, http.StatusUnauthorized, "invalid key")
-	case r.Method != http.MethodPost || r.URL.Path != "/company/proxy/v1/messages" || r.Header.Get("Anthropic-Version") == "" ||
-		!request.Get("stream").Bool() || n >= len(turns):
+		reply = turn{status: http.StatusUnauthorized, say: "invalid key"}
+	case r.Method != http.MethodPost || !ok || n >= len(turns):
 		m.t.Errorf("unexpected request %s %s, turn %d of %s", r.Method, r.URL, n, conversation)
-		refuse(w, http.StatusBadRequest, "not in the script")
-	case turns[n].status != 0:
-		refuse(w, turns[n].status, turns[n].say)
+		reply = turn{status: http.StatusBadRequest, say: "not in the script"}
 	default:
-		turns[n].stream(w, request.Get("model").Str, fmt.Sprint(attempt, n))
+		reply = turns[n].using(request.Raw)
 	}
-}
-
-func refuse(w http.ResponseWriter, status int, message string) {
+	if reply.status == 0 {
+		w.Header().Set("Content-Type", "text/event-stream")
+		api.stream(w, reply, request.Get("model").Str, fmt.Sprint(len(m.requests)))
+		return
+	}
+	if reply.then != nil {
+		m.script[conversation] = reply.then
+	}
 	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	fmt.Fprintf(w, `{"type": "error", "error": {"type": "invalid_request_error", "message": %q}}`, message)
+	refusal := api.refusal(w.Header(), reply)
+	w.WriteHeader(reply.status)
+	fmt.Fprint(w, refusal)
 }
 
-func (t turn) stream(w http.ResponseWriter, model, id string) {
-	w.Header().Set("Content-Type", "text/event-stream")
-	send := func(kind, members string) {
-		fmt.Fprintf(w, "event: %s\ndata: {\"type\": %[1]q%s}\n\n", kind, members)
-		w.(http.Flusher).Flush()
-	}
-	block, delta, stop := `{"type": "text", "text": ""}`, `{"type": "text_delta", "text": `+strconv.Quote(t.say)+`}`, "end_turn"
-	if t.tool != "" {
-		block = fmt.Sprintf(`{"type": "tool_use", "id": %q, "name": %q, "input": {}}`, "toolu_"+id, t.tool)
-		delta, stop = `{"type": "input_json_delta", "partial_json": `+strconv.Quote(t.input)+`}`, "tool_use"
-	}
-	send("message_start", fmt.Sprintf(`, "message": {"id": %q, "type": "message", "role": "assistant", "model": %q, "content": [], `+
-		`"stop_reason": null, "usage": {"input_tokens": 1000, "output_tokens": 1}}`, "msg_"+id, model))
-	send("content_block_start", `, "index": 0, "content_block": `+block)
-	send("content_block_delta", `, "index": 0, "delta": `+delta)
-	send("content_block_stop", `, "index": 0`)
-	send("message_delta", fmt.Sprintf(`, "delta": {"stop_reason": %q}, "usage": {"output_tokens": 20}`, stop))
-	send("message_stop", "")
+// sendEvent sends a server-sent event whose data has a type and more members.
+func sendEvent(w http.ResponseWriter, kind, members string) {
+	fmt.Fprintf(w, "event: %s\ndata: {\"type\": %[1]q%s}\n\n", kind, members)
+	w.(http.Flusher).Flush()
 }
 
 // received returns the bodies of all requests so far.
