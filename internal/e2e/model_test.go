@@ -144,10 +144,14 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if reply.then != nil {
 		m.script[conversation] = reply.then
 	}
+	reply.refuse(w, api)
+}
+
+func (t turn) refuse(w http.ResponseWriter, as api) {
 	w.Header().Set("Content-Type", "application/json")
-	refusal := api.refusal(w.Header(), reply)
-	w.WriteHeader(reply.status)
-	fmt.Fprint(w, refusal)
+	body := as.refusal(w.Header(), t)
+	w.WriteHeader(t.status)
+	fmt.Fprint(w, body)
 }
 
 // sendEvent sends a server-sent event whose data has a type and more members.
