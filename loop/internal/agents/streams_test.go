@@ -147,6 +147,12 @@ func TestAnAgentThatPrintsNoEventDidNotStart(t *testing.T) {
 	}
 }
 
+func TestOnlyAGoodResultOutlivesTheTimeLimit(t *testing.T) {
+	timedOut := proc.Result{ExitCode: 143, TimedOut: true}
+	Equal(t, "after a result", verdict(play(t, "claude-success").conclude(timedOut)), "finished")
+	Equal(t, "a result that the signal caused", play(t, "claude-sigint").conclude(timedOut).Result, timedOut)
+}
+
 func TestCursorFailsOnStderr(t *testing.T) {
 	for stderr, want := range map[string]string{
 		"Error: Authentication required. Please run 'agent login' first": "refused",

@@ -115,8 +115,8 @@ func (t *turn) conclude(result proc.Result) Outcome {
 	}
 	t.prose.flush()
 	t.stderr.flush()
-	if t.finished && (t.cut != uncut || result.TimedOut) {
-		result, t.cut = proc.Result{}, lingering
+	if t.cut == lingering || result.TimedOut && t.finished && t.failure == nil {
+		result = proc.Result{} // its result stands, however it was ended
 	}
 	o := Outcome{Result: result, Message: t.message, CostUSD: t.costUSD, Silent: t.cut == silent}
 	o.Failed = t.failure != nil || o.ExitCode != 0 || t.wasEnded(&o)
@@ -134,14 +134,14 @@ func (t *turn) outcome(o *Outcome) {
 	halt := func(what, cause string) {
 		o.Failed, o.Halt = true, &event.Ending{
 			Reason:  event.AgentFailed,
-			Message: strings.TrimSpace(fmt.Sprintf("%s %s (exit %d) %s", cli.title, what, o.ExitCode, cause)),
+			Message: strings.TrimSuffix(fmt.Sprintf("%s %s (exit %d): %s", cli.title, what, o.ExitCode, cause), ": "),
 			Fix:     "check --model and --agent-arg, or try `" + cli.program + "` in `ralph-box shell`; --rebuild installs its latest version",
 		}
 	}
 	switch {
 	case t.failure != nil:
 		if o.Trouble = t.failure.trouble; o.Trouble == nil && !t.replied && !isOverflow(t.failure.message) {
-			halt("could not use its model", t.failure.message)
+			halt(strings.TrimSpace("could not use its model "+t.Agent.Model), t.failure.message)
 		}
 	case t.wasEnded(o) || t.replied:
 	case !t.started || o.ExitCode > 0 && o.ExitCode < 128: // above that, a signal ended it
