@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 
@@ -54,7 +55,9 @@ type Ledger struct {
 }
 
 // Open opens or creates the ledger, and brings it to the current format.
-func Open(path string) (*Ledger, error) {
+func Open(path string) (*Ledger, error) { return openAt(path, true) }
+
+func openAt(path string, create bool) (*Ledger, error) {
 	address := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(10000)&_pragma=synchronous(normal)"}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
@@ -62,8 +65,11 @@ func Open(path string) (*Ledger, error) {
 	}
 	db.SetMaxOpenConns(1)
 	l := &Ledger{db: db}
-	if err := l.migrate(); err != nil {
+	if err := l.migrate(create); err != nil {
 		db.Close()
+		if errors.Is(err, ErrNone) {
+			return nil, err
+		}
 		if known, ok := errors.AsType[*problem.Error](err); ok {
 			return nil, known
 		}
@@ -73,18 +79,21 @@ func Open(path string) (*Ledger, error) {
 	return l, nil
 }
 
-func (l *Ledger) migrate() error {
+func (l *Ledger) migrate(create bool) error {
 	var format int
 	if err := l.db.QueryRowContext(context.Background(), "PRAGMA user_version").Scan(&format); err != nil {
 		return err
+	}
+	if format == 0 && !create {
+		return ErrNone
 	}
 	if format > len(migrations) {
 		return problem.Usage("a newer ralph-box wrote this project's ledger (format %d; this one knows %d)", format, len(migrations)).
 			WithFix("upgrade ralph-box")
 	}
 	err := l.exec("PRAGMA journal_mode = wal")
-	for ; err == nil && format < len(migrations); format++ {
-		err = l.exec(fmt.Sprintf("BEGIN; %s; PRAGMA user_version = %d; COMMIT", migrations[format], format+1))
+	if err == nil && format < len(migrations) { // in one step, so that no reader finds it half-way and joins in
+		err = l.exec(fmt.Sprintf("BEGIN; %s; PRAGMA user_version = %d; COMMIT", strings.Join(migrations[format:], ";"), len(migrations)))
 	}
 	return err
 }

@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
@@ -46,12 +45,16 @@ func Make(dir folder.Dir) error {
 }
 
 // Project is one project's state folder.
-type Project struct{ folder.Dir }
+type Project struct {
+	folder.Dir
+	project string
+	forRun  bool
+}
 
 // ForProject returns the state folder of the project at an absolute path.
 func ForProject(root folder.Dir, project string) Project {
 	name := fmt.Sprintf("%.40s-%.6x", filepath.Base(project), sha256.Sum256([]byte(project)))
-	return Project{folder.Dir(root.Path("projects/" + name))}
+	return Project{Dir: folder.Dir(root.Path("projects/" + name)), project: project}
 }
 
 // Ledger returns the path of the database.
@@ -65,6 +68,9 @@ func (p Project) Box() folder.Dir { return folder.Dir(p.Path("box")) }
 
 // Logs returns the folder for the gates' output, with a folder for each run.
 func (p Project) Logs() folder.Dir { return folder.Dir(p.Path("logs")) }
+
+// DetachedLog returns the path of what the last detached run printed.
+func (p Project) DetachedLog() string { return p.Path("detached.log") }
 
 // Temp returns a folder that is emptied whenever the project is locked.
 func (p Project) Temp() folder.Dir { return folder.Dir(p.Path("tmp")) }
@@ -111,19 +117,19 @@ func (p Project) Lock(ctx context.Context, gitDir string) (unlock func(), err er
 		if !errors.Is(err, context.DeadlineExceeded) {
 			return nil, fmt.Errorf("lock the project: %w", err)
 		}
-		holder := ""
-		if pid, err := p.Read("pid"); err == nil {
-			holder = fmt.Sprintf(" (process %s)", pid.Data)
+		if holder, running := p.Holder(); running {
+			return nil, problem.Usage("another run (process %d) holds this project", holder.PID).
+				WithFix("wait for it, or end it with `ralph-box stop`")
 		}
-		return nil, problem.Usage("another run%s holds this project", holder).WithFix("wait for it, or stop it with Ctrl-C or kill")
+		return nil, problem.Usage("another run or command holds this project").WithFix("wait for it, or stop it with Ctrl-C or kill")
 	}
 	if err := errors.Join(p.Temp().Empty(), Make(p.Temp())); err != nil {
 		lock.Close()
 		return nil, err
 	}
-	_ = os.WriteFile(p.Path("pid"), []byte(strconv.Itoa(os.Getpid())), 0o600) // only for the message above
+	announced := p.announce()
 	return func() {
-		_ = os.Remove(p.Path("pid"))
-		_ = lock.Close()
+		_ = lock.Close() // first, so that whoever waits for the holder finds the project free
+		_ = announced.Close()
 	}, nil
 }

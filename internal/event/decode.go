@@ -1,0 +1,58 @@
+package event
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// decoders has every type of event.
+var decoders = byType(
+	kindOf[RunStarted], kindOf[ImageProgress], kindOf[BoxStarted], kindOf[BoxLost], kindOf[HostRefused], kindOf[IgnoredDeleted],
+	kindOf[BranchCreated], kindOf[Notice], kindOf[InitOutput], kindOf[WorkSaved], kindOf[RunFinished],
+	kindOf[IterationStarted], kindOf[AttemptStarted], kindOf[AgentOutput], kindOf[AgentFinished], kindOf[IterationAccepted],
+	kindOf[IterationRejected], kindOf[FeatureBlocked], kindOf[FeatureAdded], kindOf[EditsDropped],
+	kindOf[GateStarted], kindOf[GateFinished], kindOf[GateFlaky], kindOf[GatesFinished],
+	kindOf[ModelReplied], kindOf[WaitStarted], kindOf[WaitProgress], kindOf[WaitFinished], kindOf[AgentSwitched],
+	kindOf[PersonNeeded], kindOf[NoteGiven],
+)
+
+type decoder func([]byte) (Payload, error)
+
+func kindOf[P Payload]() (string, decoder) {
+	var payload P
+	return payload.Type(), decode[P]
+}
+
+func byType(kinds ...func() (string, decoder)) map[string]decoder {
+	all := map[string]decoder{}
+	for _, kind := range kinds {
+		name, decode := kind()
+		all[name] = decode
+	}
+	return all
+}
+
+// Decode reads what MarshalJSON wrote. It is for the host's own records; FromBox
+// is for what a box sends.
+func Decode(data []byte) (Event, error) {
+	var head struct {
+		Type      string
+		Time      time.Time
+		Run       string
+		Iteration int
+		Feature   string
+	}
+	if err := json.Unmarshal(data, &head); err != nil {
+		return Event{}, err
+	}
+	decode, known := decoders[head.Type]
+	if !known {
+		return Event{}, fmt.Errorf("the event %q is not known", head.Type)
+	}
+	payload, err := decode(data)
+	if err != nil {
+		return Event{}, err
+	}
+	return Event{Time: head.Time, Run: head.Run, Iteration: head.Iteration, Feature: head.Feature, Payload: payload}, nil
+}
