@@ -1,0 +1,33 @@
+package notify
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/ralph-box/ralph-box/internal/event"
+	. "github.com/ralph-box/ralph-box/internal/testkit"
+)
+
+func TestWhichEventsAreTold(t *testing.T) {
+	short, long := event.WaitStarted{Left: 299}, event.WaitStarted{Left: 300}
+	var c composer
+	var told []int
+	for i, payload := range []event.Payload{
+		event.RunStarted{}, short, long, event.WaitFinished{}, long, event.ModelReplied{}, long,
+		event.IterationRejected{}, event.FeatureBlocked{}, event.PersonNeeded{}, event.RunFinished{},
+	} {
+		if _, due := c.compose(event.Event{Payload: payload}); due {
+			told = append(told, i)
+		}
+	}
+	Equal(t, "told", fmt.Sprint(told), "[2 6 8 9 10]")
+}
+
+func TestFormatGoesByTheHost(t *testing.T) {
+	for host, want := range map[string]string{
+		"hooks.slack.com": "slack", "Discord.com": "discord", "ptb.discordapp.com": "discord",
+		"ntfy.sh": "ntfy", "ntfy.example.org": "ntfy", "notslack.com": "json",
+	} {
+		Equal(t, host, formatOf(host), want)
+	}
+}
