@@ -14,6 +14,7 @@ import (
 
 // app is what the commands share.
 type app struct {
+	args           []string
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	view           *ui.View
@@ -23,7 +24,7 @@ type app struct {
 }
 
 func execute(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, view: ui.New(stdout, stderr)}
+	a := &app{args: args, stdin: stdin, stdout: stdout, stderr: stderr, view: ui.New(stdout, stderr)}
 	root := &cobra.Command{
 		Use:   "ralph-box",
 		Short: "Leave a coding agent alone with a project",
@@ -33,7 +34,8 @@ that sees only the project. It runs the gates itself, and commits only what pass
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(a.runCommand(), a.gatesCommand(), a.statusCommand(), a.doctorCommand(), a.shellCommand(), a.loginCommand(), a.trustCommand(), insideCommand())
+	root.AddCommand(a.runCommand(), a.gatesCommand(), a.statusCommand(), a.logsCommand(), a.attachCommand(), a.stopCommand(), a.tellCommand(),
+		a.attemptsCommand(), a.cleanCommand(), a.doctorCommand(), a.shellCommand(), a.loginCommand(), a.trustCommand(), insideCommand())
 	root.SetArgs(withCommand(args))
 	root.SetIn(stdin)
 	root.SetOut(stdout)

@@ -3,15 +3,23 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/config"
+	"github.com/ralph-box/ralph-box/internal/detach"
+	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/host"
+	"github.com/ralph-box/ralph-box/internal/inhibit"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/notify"
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/ui"
 )
 
 func (a *app) runCommand() *cobra.Command {
-	var asJSON, trust, dryRun bool
+	var asJSON, trust, dryRun, detached bool
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Build the plan's features, one verified commit each",
@@ -23,26 +31,86 @@ Exit codes: 0 done, 1 ralph-box or its engine failed, 2 wrong use, 3 a person is
 needed, 4 a limit was reached, 128+n stopped by signal n.`,
 		Example: `  ralph-box run
   ralph-box run --once --gate test='go test ./...'
+  ralph-box run --detach --notify-url https://ntfy.sh/my-topic
   ralph-box run --agent-cmd './my-agent' --json`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if dryRun {
+			switch {
+			case dryRun && detached:
+				return problem.Usage("--dry-run starts nothing, so there is nothing to --detach").WithFix("leave out one of the two")
+			case dryRun:
 				return a.preview(cmd, asJSON)
+			case !detached:
+				return a.run(cmd, trust, asJSON, func(string) {})
 			}
-			ctx, options, err := a.prepare(cmd, trust, asJSON)
-			if err != nil {
-				return err
+			child := detach.Self()
+			if child == nil {
+				return a.detach(cmd, trust, asJSON)
 			}
-			finished, err := host.Run(ctx, options)
-			a.exitCode = finished.ExitCode
-			return err
+			a.view = ui.New(child.Output, child.Output)
+			return a.run(cmd, trust, asJSON, child.Begun)
 		},
 	}
 	config.AddFlags(cmd.Flags(), config.ForRun)
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print each event as a line of JSON")
 	cmd.Flags().BoolVar(&trust, "trust", false, trustUsage)
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "print all that the box would see and reach, and start nothing")
+	cmd.Flags().BoolVar(&detached, "detach", false, "go on in the background once the run has begun, whatever becomes of the terminal")
 	return cmd
+}
+
+// run calls begun with the run's id, once nothing can keep it from starting.
+func (a *app) run(cmd *cobra.Command, trust, asJSON bool, begun func(run string)) error {
+	ctx, o, err := a.prepare(cmd, trust, asJSON)
+	if err != nil {
+		return err
+	}
+	defer inhibit.IdleSleep()()
+
+	var viewing sync.Mutex // the notifier warns in its own time
+	notifier := notify.New(o.Config.Notify, string(o.State.Dir), func(warning string) {
+		viewing.Lock()
+		defer viewing.Unlock()
+		a.view.Warn(warning)
+	})
+	defer notifier.Close(ctx)
+	show := o.View
+	o.State, o.View = o.State.ForRun(), func(e event.Event) {
+		if _, first := e.Payload.(event.RunStarted); first {
+			begun(e.Run)
+		}
+		notifier.Hear(e)
+		viewing.Lock()
+		defer viewing.Unlock()
+		show(e)
+	}
+	finished, err := host.Run(ctx, o)
+	a.exitCode = finished.ExitCode
+	return err
+}
+
+// detach settles all that needs the terminal, and leaves the rest to a new process.
+func (a *app) detach(cmd *cobra.Command, trust, asJSON bool) error {
+	o, err := a.openProject(cmd)
+	if err != nil {
+		return err
+	}
+	if o.Config.Agent == link.AgentManual || o.Config.FallbackAgent == link.AgentManual {
+		return problem.Usage("the manual agent needs the terminal that --detach gives up").WithFix("leave out --detach, or choose another agent")
+	}
+	if err := a.ensureTrust(o, trust); err != nil {
+		return err
+	}
+	ctx, _ := a.signals.watch()
+	started, exitCode, err := detach.Start(ctx, o.State, a.args, a.stderr)
+	if a.exitCode = exitCode; started == nil || err != nil {
+		return err
+	}
+	return result(a, asJSON, started, fmt.Sprintf(`Run %s goes on in the background, as process %d.
+  ralph-box status   says where it stands
+  ralph-box attach   follows it
+  ralph-box stop     ends it
+`, started.Run, started.PID))
 }
 
 // preview needs no trust, so that it can help to decide on that.

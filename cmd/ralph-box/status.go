@@ -1,41 +1,63 @@
 package main
 
 import (
-	"encoding/json"
-	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/config"
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/state"
 	"github.com/ralph-box/ralph-box/internal/status"
 	"github.com/ralph-box/ralph-box/internal/ui"
 )
 
 func (a *app) statusCommand() *cobra.Command {
-	var asJSON bool
+	var asJSON, all bool
 	cmd := &cobra.Command{
 		Use:     "status",
-		Short:   "Show the plan's progress, the last run and the last result of the gates",
+		Short:   "Show the plan's progress, what the run is doing and the last result of the gates",
 		Long:    "Status reads the project's plan and ledger. It needs no engine, and works during a run.",
-		Example: "  ralph-box status\n  ralph-box status --json | jq .gates.passed",
+		Example: "  ralph-box status\n  ralph-box status --all\n  ralph-box status --json | jq .spent_by_feature",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			o, err := a.openProject(cmd)
+			if !all {
+				return a.status(cmd, asJSON)
+			}
+			if cmd.Flags().Changed("plan") {
+				return problem.Usage("--plan is for one project, and --all for every one").WithFix("leave out one of the two")
+			}
+			root, err := state.Root()
 			if err != nil {
 				return err
 			}
-			s, err := status.Of(o.Config.Layout(o.Repo.Dir), o.State, o.Repo.GitDir)
-			if err != nil {
-				return err
-			}
-			if asJSON {
-				return json.NewEncoder(a.stdout).Encode(s)
-			}
-			_, err = fmt.Fprint(a.stdout, ui.Status(s))
-			return err
+			statuses := status.All(root)
+			return result(a, asJSON, statuses, ui.Statuses(statuses))
 		},
 	}
 	config.AddFlags(cmd.Flags(), config.ForStatus)
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	cmd.Flags().BoolVar(&all, "all", false, "list every project, from any directory")
+	cmd.Flags().BoolVar(&asJSON, "json", false, jsonUsage)
 	return cmd
+}
+
+func (a *app) status(cmd *cobra.Command, asJSON bool) error {
+	here, err := locate(cmd.Context())
+	if err != nil {
+		return err
+	}
+	cwd, _ := os.Getwd()
+	settings, configErr := config.Load(here.repo.Dir, cwd, cmd.Flags())
+	chosen := cmd.Flags().Changed("plan")
+	if configErr != nil && chosen { // another plan's figures would mislead
+		return configErr
+	}
+	s, err := status.Of(here.repo.Dir, here.state, status.Plan{File: settings.Plan, Chosen: chosen})
+	if err != nil {
+		return err
+	}
+	if configErr != nil {
+		s.Problem = configErr.Error()
+	}
+	return result(a, asJSON, s, ui.Status(s))
 }

@@ -55,8 +55,8 @@ func (l *Ledger) DropRuns(keepRuns int) error {
 }
 
 // Images returns those that boxes were started from, the last used first. One
-// that the user ever named is left out, unless given is set.
-func (l *Ledger) Images(given bool) ([]string, error) {
+// that the user ever named is left out.
+func (l *Ledger) Images() ([]string, error) {
 	return l.texts(`SELECT json ->> 'image' FROM events WHERE type = 'box.started'
-		GROUP BY 1 HAVING ? OR NOT max(coalesce(json ->> 'image_given', 0)) ORDER BY max(seq) DESC`, given)
+		GROUP BY 1 HAVING NOT max(coalesce(json ->> 'image_given', 0)) ORDER BY max(seq) DESC`)
 }

@@ -50,7 +50,7 @@ func TestDroppedRunsLeaveWhatIsStillRead(t *testing.T) {
 		old, oldErr := l.Old(1)
 		all, allErr := l.Spent("")
 		last, lastErr := l.Spent("c")
-		images, imagesErr := l.Images(false)
+		images, imagesErr := l.Images()
 		Must(t, oldErr, allErr, lastErr, imagesErr, l.DropRuns(1))
 		Equal(t, "old", fmt.Sprint(old), wantOld)
 		Equal(t, "spent", fmt.Sprint(all, last["open"]), "map[closed:{30 3 true false} open:{30 3 false false}] {10 1 false false}")

@@ -86,6 +86,12 @@ func (p Project) ID() (string, error) {
 	return string(file.Data), err
 }
 
+// HasID reports whether ID has ever been called.
+func (p Project) HasID() bool {
+	_, err := os.Lstat(p.Path("id"))
+	return err == nil
+}
+
 // IsLocked reports whether a command holds the project.
 func (p Project) IsLocked(gitDir string) bool {
 	for _, name := range []string{gitDir, p.Path("lock")} {

@@ -2,11 +2,15 @@
 package status
 
 import (
+	"cmp"
 	"errors"
 	"os"
+	"path/filepath"
 
 	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/ledger"
+	"github.com/ralph-box/ralph-box/internal/mailbox"
 	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/state"
@@ -15,9 +19,16 @@ import (
 // Status is the output of `ralph-box status`. What there has not been is null.
 type Status struct {
 	Project string `json:"project"`
-	Running bool   `json:"running"`
+	Gone    bool   `json:"gone,omitempty"`    // its folder is
+	Problem string `json:"problem,omitempty"` // with its config or, among all projects, its ledger
+
+	Running bool         `json:"running"`
+	Live    *Live        `json:"live"` // null while the run is starting
+	Stop    mailbox.Stop `json:"stop_requested,omitempty"`
+	Notes   []string     `json:"notes"` // that wait for a prompt
 
 	Plan        *plan.Counts `json:"plan"`
+	PlanFile    string       `json:"plan_file"`
 	PlanProblem string       `json:"plan_problem,omitempty"`
 
 	Started *ledger.Past[event.RunStarted] `json:"run_started"`
@@ -26,40 +37,107 @@ type Status struct {
 	Gates    *ledger.Past[event.GatesFinished] `json:"gates"`
 	// OwesCleanRun means accepted work that no clean box has passed.
 	OwesCleanRun bool `json:"owes_clean_run"`
+	// Spent is by feature, over all runs.
+	Spent map[string]event.Spent `json:"spent_by_feature"`
+
+	held []folder.File
+}
+
+// A Plan is the one that the settings name, if they could be read.
+type Plan struct {
+	File   string
+	Chosen bool // for this very command
 }
 
 // Of reads a project's plan and ledger.
-func Of(layout owned.Layout, folder state.Project, gitDir string) (s Status, err error) {
-	s = Status{Project: string(layout.Project), Running: folder.IsLocked(gitDir)}
-	files := &owned.Store{Layout: layout}
-	if _, missing := os.Stat(folder.Ledger()); missing == nil {
-		err = s.readLedger(folder.Ledger(), files)
+func Of(dir folder.Dir, project state.Project, configured Plan) (Status, error) {
+	s, err := read(project)
+	s.Project = string(dir)
+	s.readPlan(configured)
+	return s, err
+}
+
+// All reads every project that has a state folder.
+func All(root folder.Dir) []Status {
+	all := []Status{}
+	for _, project := range state.Projects(root) {
+		s, err := read(project)
+		if err != nil {
+			s.Problem = err.Error()
+		}
+		if s.Project == "" { // it has never been locked
+			s.Project = filepath.Base(string(project.Dir))
+		} else if _, err := os.Stat(s.Project); err != nil {
+			s.Gone = true
+		} else {
+			s.readPlan(Plan{})
+		}
+		all = append(all, s)
 	}
+	return all
+}
+
+func read(project state.Project) (Status, error) {
+	holder, running := project.Holder()
+	s, mail := Status{Project: holder.Project, Running: running, Notes: []string{}}, mailbox.Of(project)
+	for _, note := range mail.Notes() {
+		s.Notes = append(s.Notes, note.Text)
+	}
+	for _, stop := range []mailbox.Stop{mailbox.StopAfterIteration, mailbox.StopNow} {
+		if running && mail.IsAsked(stop) {
+			s.Stop = stop
+		}
+	}
+	l, err := ledger.OpenExisting(project.Ledger())
+	if errors.Is(err, ledger.ErrNone) {
+		return s, nil
+	}
+	if err != nil {
+		return s, err
+	}
+	defer l.Close()
+	err = s.readLedger(l, LiveRun(project, l))
+	return s, err
+}
+
+func (s *Status) readLedger(l *ledger.Ledger, liveRun string) error {
+	// While a box has the project, the plan on disk may be the agent's version.
+	lease, _, leaseErr := l.Lease()
+	s.held = lease.Held
+
+	var errs [6]error
+	s.Started, errs[0] = ledger.Last[event.RunStarted](l)
+	s.Finished, errs[1] = ledger.Last[event.RunFinished](l)
+	s.Gates, errs[2] = ledger.Last[event.GatesFinished](l)
+	s.OwesCleanRun, errs[3] = l.Owes(ledger.CleanRun)
+	s.Spent, errs[4] = l.Spent("")
+	delete(s.Spent, "")
+	if s.Started != nil {
+		s.Project = cmp.Or(s.Project, s.Started.Payload.Project)
+		if s.Finished != nil && s.Finished.Run != s.Started.Run {
+			s.Finished = nil
+		}
+	}
+	if liveRun != "" && s.Finished == nil {
+		s.Live, errs[5] = readLive(l, liveRun)
+	}
+	return errors.Join(leaseErr, errors.Join(errs[:]...))
+}
+
+// readPlan takes the last run's plan while that run is unfinished, and where the
+// settings name none that exists.
+func (s *Status) readPlan(configured Plan) {
+	dir := folder.Dir(s.Project)
+	s.PlanFile = cmp.Or(configured.File, owned.Folder+"/prd.json")
+	if s.Started != nil && !configured.Chosen {
+		if _, missing := owned.Read(dir, s.PlanFile); missing != nil || configured.File == "" || s.Finished == nil {
+			s.PlanFile = s.Started.Payload.Plan
+		}
+	}
+	files := &owned.Store{Layout: owned.Layout{Project: dir, Plan: s.PlanFile}, Held: s.held}
 	if p, err := files.ReadPlan(); err == nil {
 		s.Plan = new(p.Counts())
 	} else {
 		s.PlanProblem = err.Error()
 	}
-	return s, err
-}
-
-func (s *Status) readLedger(path string, files *owned.Store) error {
-	l, err := ledger.Open(path)
-	if err != nil {
-		return err
-	}
-	defer l.Close()
-	// While a box has the project, the plan on disk may be the agent's version.
-	lease, _, leaseErr := l.Lease()
-	files.Held = lease.Held
-
-	var errs [4]error
-	s.Started, errs[0] = ledger.Last[event.RunStarted](l)
-	s.Finished, errs[1] = ledger.Last[event.RunFinished](l)
-	s.Gates, errs[2] = ledger.Last[event.GatesFinished](l)
-	s.OwesCleanRun, errs[3] = l.Owes(ledger.CleanRun)
-	if s.Finished != nil && s.Started != nil && s.Finished.Run != s.Started.Run {
-		s.Finished = nil
-	}
-	return errors.Join(leaseErr, errors.Join(errs[:]...))
 }

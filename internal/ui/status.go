@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/mailbox"
 	"github.com/ralph-box/ralph-box/internal/status"
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -17,30 +18,38 @@ var stagePlaces = map[event.Stage]string{
 	event.StageCheck:    "on the working tree",
 }
 
+var stopWords = map[mailbox.Stop]string{
+	mailbox.StopNow:            "has been asked for",
+	mailbox.StopAfterIteration: "when this iteration ends",
+}
+
 // Status writes out what `ralph-box status` found.
 func Status(s status.Status) string {
 	var p page
-	when := func(t time.Time) string { return t.Local().Format(time.DateTime) }
 	p.section("Project", s.Project)
+	p.section("Problem", text.Line(s.Problem, 300))
 	if s.Plan != nil {
-		p.section("Plan", counts(*s.Plan))
+		p.section("Plan", counts(*s.Plan)+", in "+s.PlanFile)
 	} else {
 		p.section("Plan", text.Line(s.PlanProblem, 300))
 	}
 
-	switch {
-	case s.Started == nil:
-		p.section("Run", "none yet")
-	case s.Finished != nil:
-		run := s.Finished.Payload
-		p.section("Run", fmt.Sprintf("ended %s with exit code %d: %s", when(s.Finished.Time), run.ExitCode, text.Line(run.Message, 300)))
-		p.section("Branch", run.Branch)
-		p.section("Unchecked", unchecked(run))
-	case s.Running:
-		p.section("Run", "running since "+when(s.Started.Time))
-	default:
-		p.section("Run", "started "+when(s.Started.Time)+", and did not end in order; the next run clears up after it")
+	p.section("Run", runState(s))
+	if s.Finished != nil {
+		p.section("Branch", s.Finished.Payload.Branch)
+		p.section("Unchecked", unchecked(s.Finished.Payload))
+		p.section("Spent", spending(s.Finished.Payload.Spent))
 	}
+	if s.Live != nil {
+		p.section("Now", iterationNow(*s.Live), waitNow(*s.Live))
+		p.section("Spent", spending(s.Live.Spent))
+	}
+	p.section("Stop", stopWords[s.Stop])
+	var notes rows
+	for _, note := range s.Notes {
+		notes.addf("%s", note)
+	}
+	p.section("Notes", notes.lines()...)
 	if s.Finished == nil && s.Started != nil && s.Started.Payload.GatesSkipped {
 		p.section("Unchecked", gatesSkipped)
 	}
@@ -62,4 +71,80 @@ func Status(s status.Status) string {
 		p.section("Clean box", "has not passed the accepted work yet")
 	}
 	return text.Clean(p.String())
+}
+
+// Statuses writes out what `ralph-box status --all` found.
+func Statuses(all []status.Status) string {
+	if len(all) == 0 {
+		return "No project has been run yet.\n"
+	}
+	var p page
+	for _, s := range all {
+		fmt.Fprintln(&p, text.Line(s.Project, 500))
+		if s.Gone {
+			p.section("Folder", "is gone")
+		}
+		if s.Problem != "" {
+			p.section("Problem", text.Line(s.Problem, 300))
+			continue
+		}
+		if s.Plan != nil {
+			p.section("Plan", counts(*s.Plan))
+		}
+		p.section("Run", runState(s))
+		if s.Live != nil {
+			p.section("Now", iterationNow(*s.Live), waitNow(*s.Live))
+		}
+	}
+	return text.Clean(p.String())
+}
+
+func when(t time.Time) string { return t.Local().Format(time.DateTime) }
+
+func runState(s status.Status) string {
+	switch {
+	case s.Live != nil:
+		return s.Started.Run + ", running since " + when(s.Started.Time)
+	case s.Running:
+		return "starting or ending"
+	case s.Started == nil:
+		return "none yet"
+	case s.Finished != nil:
+		run := s.Finished.Payload
+		return fmt.Sprintf("ended %s with exit code %d: %s", when(s.Finished.Time), run.ExitCode, text.Line(run.Message, 300))
+	default:
+		return "started " + when(s.Started.Time) + ", and did not end in order; the next run clears up after it"
+	}
+}
+
+func iterationNow(live status.Live) string {
+	if live.Iteration == 0 {
+		return ""
+	}
+	return text.Line(fmt.Sprintf("iteration %d since %s: %s, %s", live.Iteration, when(live.Since), live.Feature, live.Description), 200)
+}
+
+func waitNow(live status.Live) string {
+	switch {
+	case live.Wait != nil:
+		return text.Line(fmt.Sprintf("waiting until %s for %s: %s", when(live.Wait.Until), live.Wait.Agent, live.Wait.Message), 300)
+	case live.NeedsPerson:
+		return "waiting for you, in the run's own terminal"
+	default:
+		return ""
+	}
+}
+
+func spending(s event.Spent) string {
+	if s.Tokens == 0 && s.CostUSD == 0 {
+		return ""
+	}
+	words := fmt.Sprintf("$%.2f, %d tokens", s.CostUSD, s.Tokens)
+	if s.Estimate {
+		words += "; the cost is an estimate"
+	}
+	if s.Incomplete {
+		words += "; some have no known price"
+	}
+	return words
 }

@@ -1,0 +1,70 @@
+package status
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/ledger"
+	"github.com/ralph-box/ralph-box/internal/state"
+)
+
+// LiveRun returns the id of the run that holds the project, or "". One that
+// started before its holder came is an earlier one.
+func LiveRun(project state.Project, l *ledger.Ledger) string {
+	holder, running := project.Holder()
+	if !running {
+		return ""
+	}
+	if started, _ := ledger.Last[event.RunStarted](l); started != nil && !started.Time.Before(holder.Since) {
+		return started.Run
+	}
+	return ""
+}
+
+// IsStarting reports whether a run holds the project and has no event yet.
+func IsStarting(project state.Project) bool {
+	if _, running := project.Holder(); !running {
+		return false
+	}
+	l, err := ledger.OpenExisting(project.Ledger())
+	if err != nil {
+		return errors.Is(err, ledger.ErrNone)
+	}
+	defer l.Close()
+	return LiveRun(project, l) == ""
+}
+
+// Live is what a run is doing.
+type Live struct {
+	Iteration   int       `json:"iteration,omitempty"` // absent between two
+	Feature     string    `json:"feature,omitempty"`
+	Description string    `json:"description,omitempty"`
+	Since       time.Time `json:"since,omitzero"`
+
+	Wait        *event.WaitStarted `json:"wait"`
+	NeedsPerson bool               `json:"needs_person"`
+	event.Spent
+}
+
+func readLive(l *ledger.Ledger, run string) (*Live, error) {
+	var live Live
+	at, atErr := l.Latest(run, event.IterationStarted{}, event.IterationAccepted{}, event.IterationRejected{})
+	if started, ok := at.Payload.(event.IterationStarted); ok {
+		live.Iteration, live.Feature, live.Description, live.Since = at.Iteration, at.Feature, started.Description, at.Time
+	}
+	last, lastErr := l.Latest(run, event.WaitStarted{}, event.PersonNeeded{},
+		event.WaitFinished{}, event.AgentFinished{}, event.GateStarted{}, event.IterationStarted{})
+	switch p := last.Payload.(type) {
+	case event.WaitStarted:
+		live.Wait = &p
+	case event.PersonNeeded:
+		live.NeedsPerson = true
+	}
+	byFeature, err := l.Spent(run)
+	for _, spent := range byFeature {
+		live.Add(spent)
+	}
+	return &live, cmp.Or(atErr, lastErr, err)
+}

@@ -1,0 +1,28 @@
+package sandbox
+
+import (
+	"context"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/api/types/volume"
+)
+
+// Owned names the containers and volumes that the engine has for an owner.
+func (e *Engine) Owned(ctx context.Context, owner string) (containers, volumes []string, err error) {
+	label := filters.NewArgs(filters.Arg("label", ownerLabel+"="+owner))
+	boxes, err := e.client.ContainerList(ctx, container.ListOptions{All: true, Filters: label})
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, c := range boxes {
+		containers = append(containers, c.ID)
+	}
+	found, err := e.client.VolumeList(ctx, volume.ListOptions{Filters: label})
+	for _, v := range found.Volumes {
+		if v.Labels[ownerLabel] == owner {
+			volumes = append(volumes, v.Name)
+		}
+	}
+	return containers, volumes, err
+}
