@@ -46,7 +46,7 @@ func (c *composer) compose(e event.Event) (m Message, due bool) {
 	case event.WaitStarted:
 		if !c.waiting && p.Left.Duration() >= longWait {
 			c.waiting, m.Until = true, p.Until.UTC()
-			m.Title, m.Message = "waiting until "+p.Until.Local().Format("Mon 15:04 MST"), p.Agent+": "+text.Line(p.Message, 600)
+			m.Title, m.Message = "waiting until "+p.Until.Local().Format("Mon 15:04 MST"), text.Line(p.Message, 600)
 		}
 	case event.PersonNeeded:
 		m.Title, m.Message, m.NeedsPerson = "your turn", "The run waits for your work on feature "+e.Feature, true
@@ -57,7 +57,7 @@ func (c *composer) compose(e event.Event) (m Message, due bool) {
 		m.NeedsPerson = p.ExitCode != 0 && p.Reason != event.Interrupted && p.Reason != event.Paused
 		m.Message = fmt.Sprintf("%s\n%d of %d done, %d blocked", text.Line(p.Message, 600), p.Done, p.Total, p.Blocked)
 		if p.CostUSD > 0 {
-			m.Message += fmt.Sprintf("; about $%.2f", p.CostUSD)
+			m.Message += "; about " + text.Dollars(p.CostUSD)
 		}
 		if p.Fix != "" {
 			m.Message += "\nNext: " + text.Line(p.Fix, 400)

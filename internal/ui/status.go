@@ -38,11 +38,11 @@ func Status(s status.Status) string {
 	if s.Finished != nil {
 		p.section("Branch", s.Finished.Payload.Branch)
 		p.section("Unchecked", unchecked(s.Finished.Payload))
-		p.section("Spent", spending(s.Finished.Payload.Spent))
+		p.section("Cost", spent(s.Finished.Payload.Spent))
 	}
 	if s.Live != nil {
 		p.section("Now", iterationNow(*s.Live), waitNow(*s.Live))
-		p.section("Spent", spending(s.Live.Spent))
+		p.section("Cost", spent(s.Live.Spent))
 	}
 	p.section("Stop", stopWords[s.Stop])
 	var notes rows
@@ -127,24 +127,10 @@ func iterationNow(live status.Live) string {
 func waitNow(live status.Live) string {
 	switch {
 	case live.Wait != nil:
-		return text.Line(fmt.Sprintf("waiting until %s for %s: %s", when(live.Wait.Until), live.Wait.Agent, live.Wait.Message), 300)
+		return text.Line(fmt.Sprintf("waiting until %s, since %s", when(live.Wait.Until), live.Wait.Message), 300)
 	case live.NeedsPerson:
 		return "waiting for you, in the run's own terminal"
 	default:
 		return ""
 	}
-}
-
-func spending(s event.Spent) string {
-	if s.Tokens == 0 && s.CostUSD == 0 {
-		return ""
-	}
-	words := fmt.Sprintf("$%.2f, %d tokens", s.CostUSD, s.Tokens)
-	if s.Estimate {
-		words += "; the cost is an estimate"
-	}
-	if s.Incomplete {
-		words += "; some have no known price"
-	}
-	return words
 }

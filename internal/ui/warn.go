@@ -1,6 +1,10 @@
 package ui
 
-import "github.com/sirupsen/logrus"
+import (
+	"time"
+
+	"github.com/sirupsen/logrus"
+)
 
 // Warn reports something that is no event. Since --json has no line for it,
 // it then counts as an error, which is still shown.
@@ -9,5 +13,9 @@ func (v *View) Warn(warning string) {
 	if v.json {
 		level = logrus.ErrorLevel
 	}
-	v.log.printf(level, "%s", warning)
+	v.stderr.prepare(false, true)
+	v.log.at = time.Time{}
+	if v.log.printf(level, "%s", warning); v.file != nil {
+		v.file.Warn(warning)
+	}
 }
