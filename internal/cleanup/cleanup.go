@@ -124,7 +124,7 @@ func oldEntries(dir folder.Dir, old ledger.Old) (names []string) {
 	for _, entry := range entries {
 		name := entry.Name()
 		isOf := func(run string) bool { return strings.HasPrefix(name, run) }
-		if len(old.Recent) > 0 && (name < old.Recent[0] || slices.ContainsFunc(old.Runs, isOf)) {
+		if len(old.Recent) > 0 && (name < old.Recent[0] || slices.ContainsFunc(old.Earlier, isOf)) {
 			names = append(names, name)
 		}
 	}

@@ -27,18 +27,19 @@ func (l *Ledger) DropOutput(keepRuns int) error {
 type Old struct {
 	Runs []string // that DropRuns would drop
 	Refs []string // under which they, and those dropped before, saved work
-	// Recent are the ids of all that came after, visits included, in order.
-	// There is none while nothing is old.
-	Recent []string
+	// Earlier and Recent are all ids, those of visits too, on either side. Recent
+	// is in order, and empty while there are too few runs for anything to be old.
+	Earlier, Recent []string
 }
 
 // Old sorts the ledger's runs by age.
 func (l *Ledger) Old(keepRuns int) (old Old, err error) {
-	var errs [3]error
+	var errs [4]error
 	old.Runs, errs[0] = l.texts("SELECT run FROM events WHERE type = 'run.started' AND "+oldEvents+" ORDER BY seq", keepRuns)
 	old.Refs, errs[1] = l.texts("SELECT json ->> 'ref' FROM events WHERE type = 'work.saved' AND "+oldEvents, keepRuns)
 	old.Recent, errs[2] = l.texts(`SELECT DISTINCT run FROM events WHERE NOT `+oldEvents+`
 		AND (SELECT count(*) FROM events WHERE type = 'run.started') >= ?1 ORDER BY run`, keepRuns)
+	old.Earlier, errs[3] = l.texts("SELECT DISTINCT run FROM events WHERE "+oldEvents+" ORDER BY run", keepRuns)
 	return old, cmp.Or(errs[:]...)
 }
 

@@ -46,7 +46,7 @@ func TestDropOutput(t *testing.T) {
 func TestDroppedRunsLeaveWhatIsStillRead(t *testing.T) {
 	l := threeRuns(t)
 	Must(t, l.exec(`INSERT INTO events (run, time, type, json) VALUES ('c', '', 'box.started', '{"image": "a", "image_given": true}')`))
-	for _, wantOld := range []string{"{[a b] [a b] [c]}", "{[] [a b] [c]}"} {
+	for _, wantOld := range []string{"{[a b] [a b] [a b] [c]}", "{[] [a b] [a b] [c]}"} {
 		old, oldErr := l.Old(1)
 		all, allErr := l.Spent("")
 		last, lastErr := l.Spent("c")

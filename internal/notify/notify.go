@@ -11,6 +11,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/config"
 	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/secret"
 )
 
 const (
@@ -52,7 +53,7 @@ func New(settings config.Notify, dir string, warn func(string)) *Notifier {
 		n.receivers = append(n.receivers, &receiver{name: "webhook", send: webhook{settings.URL, settings.Format}.send})
 	}
 	if settings.Command != "" {
-		n.receivers = append(n.receivers, &receiver{name: "command", send: command{settings.Command, dir}.send})
+		n.receivers = append(n.receivers, &receiver{name: "command", send: command{settings.Command, dir, secret.Set{}.With(settings.URL)}.send})
 	}
 	return n
 }
