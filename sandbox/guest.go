@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"archive/tar"
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -60,33 +59,38 @@ func (e *Engine) ensureGuest(ctx context.Context, boxID, name string, spec Spec)
 		}
 	}
 
-	archive, err := guestArchive(spec.Guest)
-	if err != nil {
-		return err
-	}
 	// The box has the volume read-only. A container that never runs has it writable.
 	helper, err := e.client.ContainerCreate(ctx, spec.config(),
 		&container.HostConfig{NetworkMode: "none", Mounts: []mount.Mount{guestMount(name, false)}}, nil, nil, "")
 	if err != nil {
 		return err
 	}
+	archive, w := io.Pipe()
+	defer archive.Close()
+	go func() { w.CloseWithError(writeGuest(w, spec.Guest)) }()
 	err = e.client.CopyToContainer(ctx, helper.ID, guestDir, archive, container.CopyToContainerOptions{})
 	e.dropOtherGuests(ctx, name)
 	return errors.Join(err, e.remove(ctx, helper.ID))
 }
 
-func guestArchive(program string) (io.Reader, error) {
-	data, err := os.ReadFile(program)
+func writeGuest(archive io.Writer, program string) error {
+	f, err := os.Open(program)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var archive bytes.Buffer
-	w := tar.NewWriter(&archive)
-	if err := w.WriteHeader(&tar.Header{Name: "ralph-box", Mode: 0o555, Size: int64(len(data))}); err != nil {
-		return nil, err
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
 	}
-	_, err = w.Write(data)
-	return &archive, errors.Join(err, w.WriteHeader(&tar.Header{Name: guestMarker, Mode: 0o444}), w.Close())
+	w := tar.NewWriter(archive)
+	if err := w.WriteHeader(&tar.Header{Name: "ralph-box", Mode: 0o555, Size: info.Size()}); err != nil {
+		return err
+	}
+	if _, err := io.Copy(w, f); err != nil {
+		return err
+	}
+	return errors.Join(w.WriteHeader(&tar.Header{Name: guestMarker, Mode: 0o444}), w.Close())
 }
 
 // dropOtherGuests removes the volumes of other versions that no box uses.

@@ -31,12 +31,13 @@ var variableName = matching(`^[A-Za-z_]\w*$`, "NAME or NAME=value")
 
 // addVariable takes NAME=value, or a NAME whose value the host has.
 func addVariable(l *loader, value string) error {
-	name, _, literal := strings.Cut(value, "=")
+	name, given, literal := strings.Cut(value, "=")
 	if _, err := variableName(name); err != nil {
 		return err
 	}
-	if len(credential.Scrub([]string{name + "="})) == 0 {
-		return errors.New("another variable: the gateway adds the model's key, and the box is never given it")
+	// A project's own tests may well need a dummy key.
+	if isKey := len(credential.Scrub([]string{name + "="})) == 0; isKey && (!literal || given != "" && given == os.Getenv(name)) {
+		return errors.New("another variable, or a dummy value: the gateway adds the model's key, and the box is never given it")
 	}
 	if !literal {
 		hosts, set := os.LookupEnv(name)

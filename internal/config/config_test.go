@@ -155,7 +155,7 @@ func TestMistakes(t *testing.T) {
 		"gates: {lint: {run: x, fix: y}}":      "only a format gate",
 		"gates: {test: {optional: maybe}}":     "gates.test.optional is not valid",
 		"memory: 5":                            "a size such as",
-		"agent: hal":                         "it must be claude or codex",
+		"agent: hal":                           "it must be claude or codex",
 		"gate_timeout: 0":                      "more than zero",
 		"progress: .git/hooks/pre-commit":      "outside .git",
 		"progress: .ralph/prd.json":            "three different files",

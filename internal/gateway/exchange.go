@@ -125,7 +125,7 @@ func (x *exchange) report(usage model.Usage, trouble *model.Trouble) {
 		return
 	}
 	x.reported = true
-	reply := Reply{Vendor: x.Vendor, Model: cmp.Or(text.Line(x.meter.model, maxName), x.asked), Usage: usage, Trouble: trouble}
+	reply := Reply{Vendor: x.Vendor, Asked: x.asked, Model: cmp.Or(text.Line(x.meter.model, maxName), x.asked), Usage: usage, Trouble: trouble}
 	if x.response != nil {
 		reply.Status = x.response.StatusCode
 	}

@@ -4,6 +4,7 @@
 package gateway
 
 import (
+	"context"
 	"crypto/subtle"
 	"io"
 	"log"
@@ -42,7 +43,8 @@ type Gateway struct {
 // A Reply is what came of a request.
 type Reply struct {
 	Vendor  model.Vendor
-	Model   string // as the reply names it, or else as it was asked for
+	Asked   string // the model in the request
+	Model   string // as the reply names it, or else that
 	Status  int    // 0 if there was no answer
 	Usage   model.Usage
 	Trouble *model.Trouble
@@ -101,17 +103,22 @@ func (g *Gateway) track(change int) {
 	g.inFlight, g.lastEnd = g.inFlight+change, awake.Now()
 }
 
-// Serve answers until listener is closed, and then ends the requests in flight.
-// first is offered each request, and says whether it has answered.
+// Serve answers until listener is closed, and then ends the requests in flight and
+// waits until they are counted. first is offered each request, and says whether it has answered.
 func (g *Gateway) Serve(listener net.Listener, first func(http.ResponseWriter, *http.Request) bool) {
-	server := http.Server{ReadHeaderTimeout: time.Minute, ErrorLog: silent}
+	var serving sync.RWMutex
+	ctx, cancel := context.WithCancel(context.Background())
+	server := http.Server{ReadHeaderTimeout: time.Minute, ErrorLog: silent, BaseContext: func(net.Listener) context.Context { return ctx }}
 	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !first(w, r) {
+		if !first(w, r) && serving.TryRLock() {
+			defer serving.RUnlock()
 			g.ServeHTTP(w, r)
 		}
 	})
 	_ = server.Serve(listener)
+	cancel()
 	_ = server.Close()
+	serving.Lock() // for good
 }
 
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {

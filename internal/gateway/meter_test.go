@@ -104,7 +104,7 @@ func TestAnyChunkingGivesTheSameUsage(t *testing.T) {
 			what := fmt.Sprintf("%s with seed %d", name, seed)
 			Equal(t, what, string(body), sample.body)
 			Equal(t, what, len(got), 1)
-			Equal(t, what, got[0], Reply{Model: "named", Status: 200, Usage: sample.usage})
+			Equal(t, what, got[0], Reply{Asked: "asked", Model: "named", Status: 200, Usage: sample.usage})
 		}
 	}
 }
@@ -176,7 +176,7 @@ func TestHangingUpBeforeTheAnswerCostsTheInput(t *testing.T) {
 	if got, err := http.DefaultTransport.RoundTrip(request); err == nil {
 		got.Body.Close()
 	}
-	Equal(t, "reply", <-f.replies, Reply{Vendor: model.OpenAI, Model: "asked", Usage: model.Usage{Input: 5}})
+	Equal(t, "reply", <-f.replies, Reply{Vendor: model.OpenAI, Asked: "asked", Model: "asked", Usage: model.Usage{Input: 5}})
 }
 
 // BenchmarkDelay sends 400 kB and gets 1,000 events, with and without the gateway.

@@ -78,7 +78,7 @@ func TestNoAnswerIsAnOutage(t *testing.T) {
 	Equal(t, "answer", fmt.Sprint(got.status, got.header.Get("X-Should-Retry")), "502")
 	reply := f.reported()
 	Equal(t, "trouble", kindOf(reply), model.Outage)
-	Equal(t, "reply", reply, Reply{Vendor: model.Anthropic, Model: "asked", Trouble: reply.Trouble})
+	Equal(t, "reply", reply, Reply{Vendor: model.Anthropic, Asked: "asked", Model: "asked", Trouble: reply.Trouble})
 }
 
 func TestKeyThatIsEchoedReachesNobody(t *testing.T) {

@@ -81,7 +81,7 @@ func (r *run) count(reply gateway.Reply) {
 	}
 	price, priced := r.Config.Prices.Of(reply.Model)
 	if !priced { // a company's proxy may answer under a name of its own
-		price, priced = r.Config.Prices.Of(reply.Model) //ASKED
+		price, priced = r.Config.Prices.Of(reply.Asked)
 	}
 	counted := event.ModelReplied{Model: text.Line(reply.Model, 100), Usage: reply.Usage, CostUSD: price.Cost(reply.Usage), Unpriced: !priced}
 	r.mu.Lock()
