@@ -88,11 +88,11 @@ func TestUsageIsReportedBeforeTheLastByte(t *testing.T) {
 
 func TestAnyChunkingGivesTheSameUsage(t *testing.T) {
 	for name, sample := range samples {
-		for seed := range uint64(200) {
+		for seed := range uint64(60) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			var chunks []io.Reader
 			for rest := sample.body; rest != ""; {
-				n := 1 + random.IntN(min(len(rest), 1+int(seed)))
+				n := 1 + random.IntN(min(len(rest), 1+int(seed*seed)))
 				chunks, rest = append(chunks, strings.NewReader(rest[:n])), rest[n:]
 			}
 			var got []Reply
@@ -104,7 +104,7 @@ func TestAnyChunkingGivesTheSameUsage(t *testing.T) {
 			what := fmt.Sprintf("%s with seed %d", name, seed)
 			Equal(t, what, string(body), sample.body)
 			Equal(t, what, len(got), 1)
-			Equal(t, what, got[0], Reply{Model: "named", Status: 200, Usage: sample.usage})
+			Equal(t, what, got[0], Reply{Asked: "asked", Model: "named", Status: 200, Usage: sample.usage})
 		}
 	}
 }
@@ -176,7 +176,7 @@ func TestHangingUpBeforeTheAnswerCostsTheInput(t *testing.T) {
 	if got, err := http.DefaultTransport.RoundTrip(request); err == nil {
 		got.Body.Close()
 	}
-	Equal(t, "reply", <-f.replies, Reply{Vendor: model.OpenAI, Model: "asked", Usage: model.Usage{Input: 5}})
+	Equal(t, "reply", <-f.replies, Reply{Vendor: model.OpenAI, Asked: "asked", Model: "asked", Usage: model.Usage{Input: 5}})
 }
 
 // BenchmarkDelay sends 400 kB and gets 1,000 events, with and without the gateway.
