@@ -1,0 +1,21 @@
+package ui
+
+import (
+	"time"
+
+	"github.com/sirupsen/logrus"
+)
+
+// Warn reports something that is no event. Since --json has no line for it,
+// it then counts as an error, which is still shown.
+func (v *View) Warn(warning string) {
+	level := logrus.WarnLevel
+	if v.json {
+		level = logrus.ErrorLevel
+	}
+	v.stderr.prepare(false, true)
+	v.log.at = time.Time{}
+	if v.log.printf(level, "%s", warning); v.file != nil {
+		v.file.Warn(warning)
+	}
+}
