@@ -172,7 +172,7 @@ func (l *loader) applyEnvironment() error {
 				continue
 			}
 			if err := s.set(l, value); err != nil {
-				return problem.Usage("%s=%s is not valid", name, value).WithFix("it must be %v", err)
+				return problem.Usage("%s=%s is not valid", name, s.quotable(value)).WithFix("it must be %v", err)
 			}
 		}
 	}

@@ -57,10 +57,7 @@ func (l *loader) applyFlags(flags *pflag.FlagSet) error {
 		}
 		for _, value := range values {
 			if err := s.set(l, value); err != nil {
-				if s.flag == "env" { // its value may be a secret
-					value, _, _ = strings.Cut(value, "=")
-				}
-				return problem.Usage("--%s %q is not valid", s.flag, value).WithFix("it must be %v", err)
+				return problem.Usage("--%s %q is not valid", s.flag, s.quotable(value)).WithFix("it must be %v", err)
 			}
 		}
 	}

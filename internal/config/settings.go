@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/egress"
@@ -16,15 +17,27 @@ type setting struct {
 	flag string
 	// usage is the flag's help. A word in backquotes names its value; without
 	// one the flag is a switch.
-	usage string
-	list  bool    // of items between commas; an empty variable is an empty list
-	each  bool    // set gets each value of a list by itself, since one may hold commas
-	also  Command // the commands besides run that have the flag
+	usage  string
+	list   bool    // of items between commas; an empty variable is an empty list
+	each   bool    // set gets each value of a list by itself, since one may hold commas
+	secret bool    // no error may quote its value
+	also   Command // the commands besides run that have the flag
 
 	set func(*loader, string) error // its error says what a value must be
 	// harmless says whether a project may make this change without trust. A
 	// setting that lacks it always needs trust.
 	harmless func(before, after *Config) bool
+}
+
+// quotable returns as much of a value as an error may show.
+func (s setting) quotable(value string) string {
+	if !s.secret {
+		return value
+	}
+	if name, _, _ := strings.Cut(value, "="); s.each { // a variable
+		return name
+	}
+	return "..."
 }
 
 func always(_, _ *Config) bool { return true }
@@ -232,7 +245,7 @@ var settings = []setting{
 		set:   addTo(func(c *Config) *[]string { return &c.AllowHosts }, listOf(hostPattern)),
 	},
 	{
-		key: "env", flag: "env", each: true, also: forBoxes, set: addVariable,
+		key: "env", flag: "env", each: true, secret: true, also: forBoxes, set: addVariable,
 		usage:    "give the box this `variable`: NAME for the host's, or NAME=value; may be repeated",
 		harmless: func(before, after *Config) bool { return len(after.FromHost) == len(before.FromHost) },
 	},
@@ -269,7 +282,7 @@ var settings = []setting{
 	},
 
 	{
-		key: "notify_url", env: []string{"RALPH_NOTIFY_URL"}, flag: "notify-url",
+		key: "notify_url", env: []string{"RALPH_NOTIFY_URL"}, flag: "notify-url", secret: true,
 		usage: "post to this `webhook` when the run ends, needs a person or has long to wait",
 		set:   into(func(c *Config) *string { return &c.Notify.URL }, webAddress),
 	},

@@ -40,6 +40,7 @@ type ImageProgress struct {
 type BoxStarted struct {
 	Container   string `json:"container"`
 	Image       string `json:"image"`
+	ImageGiven  bool   `json:"image_given,omitempty"` // by the user, and not built
 	UID         int    `json:"uid"`
 	MemoryBytes int64  `json:"memory_bytes"`
 	Processes   int64  `json:"processes"`

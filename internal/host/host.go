@@ -126,7 +126,7 @@ type run struct {
 func newRun(ctx context.Context, o Options) *run {
 	r := &run{Options: o, lasting: context.WithoutCancel(ctx), began: awake.Now(), mailbox: mailbox.Of(o.State), lastAction: "none yet in this run"}
 	r.id = time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
-	r.place.Run = r.id
+	r.place.Run, r.secrets = r.id, r.secrets.With(o.Config.Notify.URL)
 	r.stopping, r.stop = context.WithCancel(ctx)
 	r.files = &owned.Store{Layout: o.Config.Layout(o.Repo.Dir), Keep: r.keepDisplaced}
 	return r
@@ -156,6 +156,7 @@ func Run(ctx context.Context, o Options) (event.RunFinished, error) {
 		return event.RunFinished{}, r.explain(err)
 	}
 	r.start(r.describe(p))
+	_ = r.ledger.DropOutput(keptRuns) // or the next run does
 	r.warnOfMissingWork(p)
 	if ending := r.nothingToDo(p); ending != nil {
 		r.end(ending)

@@ -153,7 +153,7 @@ func (r *run) startContainer(spec sandbox.Spec, clean bool) (box, error) {
 	}
 	r.emit(event.BoxStarted{
 		Container: b.ID, Image: spec.Image, UID: b.UID, MemoryBytes: b.Limits.MemoryBytes, Processes: b.Limits.Processes,
-		Network: string(r.Config.Network), Clean: clean,
+		Network: string(r.Config.Network), Clean: clean, ImageGiven: r.Config.Image.Ref != "",
 	})
 	for _, warning := range b.Warnings {
 		r.noticef(event.Warning, "The engine says: %s", text.Line(warning, 300))

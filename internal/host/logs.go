@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// keptRuns is how many runs' gate logs stay.
+	// keptRuns is how many runs' gate logs and output stay.
 	keptRuns = 20
 	// maxRunLogs bounds them for one run, in bytes.
 	maxRunLogs = 1 << 30

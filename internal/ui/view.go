@@ -45,11 +45,9 @@ type Options struct {
 	File       io.Writer // a log file, or nil
 	JSON       bool      // events in place of the summary
 	FullOutput bool      // of the gates
-	// Patient makes the view wait for its readers, and so drop nothing.
-	Patient bool
 }
 
-// Configure applies them. Close must follow.
+// Configure applies them, and from then on waits for no reader. Close must follow.
 func (v *View) Configure(o Options) error {
 	level, err := logrus.ParseLevel(o.Level)
 	if err != nil {
@@ -64,11 +62,9 @@ func (v *View) Configure(o Options) error {
 		v.file.log.SetLevel(level)
 		v.file.fullOutput = o.FullOutput
 	}
-	if !o.Patient {
-		v.stdout.spool, v.stderr.spool = newSpool(), newSpool()
-		if isSameFile(v.stdout.to, v.stderr.to) { // so that their lines stay in order
-			v.stderr.spool = v.stdout.spool
-		}
+	v.stdout.spool, v.stderr.spool = newSpool(), newSpool()
+	if isSameFile(v.stdout.to, v.stderr.to) { // so that their lines stay in order
+		v.stderr.spool = v.stdout.spool
 	}
 	return nil
 }
