@@ -66,7 +66,6 @@ func TestCrashesAtRandom(t *testing.T) {
 		p := newProject(t, docker, Files{".ralph/prd.json": planOf(features)})
 		for finished := false; !finished; {
 			s := p.start(writeOne+"; echo working", noBroken)
-			finished = true
 			// A moment is so many events on, and then a little time.
 			for alive := true; alive && left > 0; {
 				for n := random.IntN(12); n > 0 && alive; n-- {

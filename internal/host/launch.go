@@ -141,7 +141,7 @@ func (r *run) ensureImage() (string, error) {
 		return settings.Ref, builder.Pull(r.stopping, settings.Ref)
 	}
 	return builder.Ensure(r.stopping, images.Recipe{
-		Name: settings.Name, Base: settings.Base, Agents: []string{r.Config.Agent, r.Config.FallbackAgent}, Packages: settings.Packages, CACerts: settings.CACerts,
+		Name: settings.Name, Base: settings.Base, Agents: r.agentNames(), Packages: settings.Packages, CACerts: settings.CACerts,
 		Project: string(r.Repo.Dir), Tracked: r.survey.Tracked, Custom: r.Dockerfile,
 	})
 }
