@@ -23,10 +23,9 @@ var (
 )
 
 // serve gives the project an account, whose model has these turns for the first feature.
-func (p *project) serve(a account, turns ...turn) *model {
+func (p *project) serve(a account, turns ...turn) {
 	m := newModel(p.T, a.header, a.scheme+a.key, map[string][]turn{"001/1": turns})
 	p.env = append(p.env, a.variable+"="+a.key, fmt.Sprintf(a.baseURL, m.url))
-	return m
 }
 
 // finishesAFeature checks that an agent works through the gateway, and by no other way.

@@ -4,8 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	. "github.com/ralph-box/ralph-box/internal/testkit"
 )
 
@@ -18,26 +16,18 @@ func TestLinesAreJoinedOnlyInAFlood(t *testing.T) {
 	Equal(t, "events once it has calmed", len(r.print("a\nb\n").said), burst+3)
 }
 
-func TestPlainOutputLosesNothingButControlSequences(t *testing.T) {
-	Property(t, func(t *rapid.T) {
-		r, want := newReplay("custom"), ""
-		r.prose.credit = rapid.IntRange(0, 5).Draw(t, "credit")
-		for range rapid.IntRange(1, 8).Draw(t, "writes") {
-			part := rapid.SampledFrom([]string{"a", "€", "b\n", "\x1b[31mc"}).Draw(t, "part")
-			written := strings.Repeat(part, rapid.SampledFrom([]int{1, 3000, maxOutput - 1, maxOutput}).Draw(t, "times"))
-			cut := rapid.IntRange(0, len(written)).Draw(t, "cut")
-			r.print(written[:cut]).print(written[cut:])
-			want += strings.NewReplacer("\n", "", "\x1b[31m", "").Replace(written)
+func TestALongLineLosesNothingButControlSequences(t *testing.T) {
+	for _, credit := range []int{0, burst} {
+		for part, want := range map[string]string{"€": "€", "\x1b[31m": "", "\x1b]0;title\a": "", "\n": ""} {
+			for length := maxOutput - len(part); length <= maxOutput; length++ { // so that a piece ends within it
+				r, filler := newReplay("custom"), strings.Repeat("x", length)
+				r.prose.credit = credit
+				r.print(filler+part[:1]).print(part[1:]+"end").exit(0, "")
+				got := strings.NewReplacer("text : ", "", "\n", "").Replace(r.shown())
+				Equal(t, "what follows the filler", strings.TrimPrefix(got, filler), want+"end")
+			}
 		}
-		r.exit(0, "")
-		var got strings.Builder
-		for _, o := range r.said {
-			got.WriteString(strings.ReplaceAll(o.Text, "\n", ""))
-		}
-		if got.String() != want {
-			t.Fatalf("got %d bytes, want %d", got.Len(), len(want))
-		}
-	})
+	}
 }
 
 func TestAFloodIsNotHeldAndItsEndIsFound(t *testing.T) {
