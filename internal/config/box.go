@@ -13,6 +13,7 @@ import (
 	"mvdan.cc/sh/v3/shell"
 
 	"github.com/ralph-box/ralph-box/internal/credential"
+	"github.com/ralph-box/ralph-box/internal/secret"
 	"github.com/ralph-box/ralph-box/mounts"
 )
 
@@ -36,8 +37,8 @@ func addVariable(l *loader, value string) error {
 		return err
 	}
 	// A project's own tests may well need a dummy key.
-	if isKey := len(credential.Scrub([]string{name + "="})) == 0; isKey && (!literal || given != "" && given == os.Getenv(name)) {
-		return errors.New("another variable, or a dummy value: the gateway adds the model's key, and the box is never given it")
+	if isKey := len(credential.Scrub([]string{name + "="})) == 0; isKey && (!literal || secret.IsValue(name, given)) {
+		return errors.New("another variable, or a short dummy value: the gateway adds the model's key, and the box is never given it")
 	}
 	if !literal {
 		hosts, set := os.LookupEnv(name)

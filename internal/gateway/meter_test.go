@@ -104,7 +104,7 @@ func TestAnyChunkingGivesTheSameUsage(t *testing.T) {
 			what := fmt.Sprintf("%s with seed %d", name, seed)
 			Equal(t, what, string(body), sample.body)
 			Equal(t, what, len(got), 1)
-			Equal(t, what, got[0], Reply{Asked: "asked", Model: "named", Status: 200, Usage: sample.usage})
+			Equal(t, what, got[0], Reply{Model: "named", Status: 200, Usage: sample.usage})
 		}
 	}
 }
