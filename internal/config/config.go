@@ -65,6 +65,10 @@ type Config struct {
 	Serial, AutoFix, RequireTests bool
 
 	Plan, Progress, PromptFile string
+	// FoundPlans are those in the usual places, if no setting names one. Plan is the first.
+	FoundPlans []string
+	Storage    string
+	Sanity     Sanity
 
 	Once             bool
 	MaxIterations    int
@@ -122,14 +126,14 @@ type Image struct {
 
 func defaults() Config {
 	return Config{
-		Agent: link.AgentClaude, Plan: owned.Folder + "/prd.json", Progress: owned.Folder + "/progress.txt",
+		Agent: link.AgentClaude, Progress: owned.Folder + "/progress.txt",
 		MaxIterations: 50, FixAttempts: 3, Rollback: true, Verify: true,
 		IterationTimeout: 2 * time.Hour, GateTimeout: 30 * time.Minute, InitWait: 5 * time.Second,
 		IdleTimeout: 10 * time.Minute, MaxWait: 6 * time.Hour, StuckAfter: 3,
 		Protected: []string{"main", "master"}, AutoBranch: true,
 		Engine: EngineDocker, Image: Image{Name: "ralph-box", Base: images.DefaultBase},
 		Baseline: BaselineStop, CleanRun: CleanAuto, TestOutput: link.OutputFailures, AutoFix: true, RequireTests: true,
-		Network: egress.Registries, LogLevel: "info",
+		Storage: StorageFile, Sanity: Sanity{Dataset: "production"}, Network: egress.Registries, LogLevel: "info",
 	}
 }
 
@@ -158,7 +162,11 @@ func Load(project folder.Dir, cwd string, flags *pflag.FlagSet) (Config, error) 
 		return Config{}, err
 	}
 	l.base = cwd
-	if err := cmp.Or(l.applyEnvironment(), l.applyFlags(flags), l.check()); err != nil {
+	if err := cmp.Or(l.applyEnvironment(), l.applyFlags(flags)); err != nil {
+		return Config{}, err
+	}
+	l.findPlan()
+	if err := l.check(); err != nil {
 		return Config{}, err
 	}
 	return l.Config, nil

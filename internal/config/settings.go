@@ -113,11 +113,22 @@ var settings = []setting{
 
 	{
 		key: "plan", env: []string{"PRD_FILE"}, flag: "plan", harmless: staysInside(planFile), also: forBoxes | ForStatus,
-		usage: "the plan `file` (default .ralph/prd.json)", set: pathInto(planFile),
+		usage: "the plan `file` (default: .ralph/prd.json, or another in the usual places)", set: pathInto(planFile),
 	},
 	{key: "progress", env: []string{"PROGRESS_FILE"}, harmless: staysInside(progressFile), set: pathInto(progressFile)},
 	{key: "prompt_file", env: []string{"AGENT_PROMPT_FILE"}, harmless: staysInside(promptFile), set: pathInto(promptFile)},
-	{env: []string{"PRD_STORAGE"}, set: func(_ *loader, value string) error { _, err := oneOf("file")(value); return err }},
+	{
+		key: "plan_storage", env: []string{"PRD_STORAGE"},
+		set: into(func(c *Config) *string { return &c.Storage }, oneOf(StorageFile, StorageSanity)),
+		harmless: func(before, after *Config) bool {
+			return after.Storage == before.Storage || after.Storage == StorageFile
+		},
+	},
+	{key: "sanity_project", env: []string{"SANITY_PROJECT_ID"}, set: into(func(c *Config) *string { return &c.Sanity.Project }, word)},
+	{key: "sanity_dataset", env: []string{"SANITY_DATASET"}, set: into(func(c *Config) *string { return &c.Sanity.Dataset }, word)},
+	{key: "sanity_document", env: []string{"SANITY_DOCUMENT_ID"}, set: into(func(c *Config) *string { return &c.Sanity.Document }, word)},
+	{env: []string{"SANITY_TOKEN"}, secret: true, set: into(func(c *Config) *string { return &c.Sanity.Token }, word)},
+	{env: []string{"SANITY_API_URL"}, set: into(func(c *Config) *string { return &c.Sanity.URL }, webAddress)},
 
 	{env: []string{"RUN_MODE"}, set: into(func(c *Config) *bool { return &c.Once }, isOnce)},
 	{flag: "once", usage: "run one iteration, and exit 0 only if it is accepted", set: into(func(c *Config) *bool { return &c.Once }, boolean)},
