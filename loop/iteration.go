@@ -31,7 +31,8 @@ type iteration struct {
 	began             time.Time
 	started           awake.Time
 	excused           time.Duration      // spent in waiting
-	hungAt            string             // the tree that a silent agent last left
+	brokeOffAt        string             // the tree that the last agent left, if it did not finish
+	agentName         string             // of the latest turn
 	before            *worktree.Snapshot // the files as the first agent found them; nil without init.sh
 	agentExit         int                // of the latest attempt
 	undone            []guard.Change     // what the guard took back from its agents

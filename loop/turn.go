@@ -3,6 +3,7 @@ package loop
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strconv"
 
 	"github.com/ralph-box/ralph-box/internal/awake"
@@ -37,21 +38,23 @@ func (it *iteration) runAgent(ctx context.Context, previous *setback) (*setback,
 			return nil, &event.Ending{Reason: event.Fatal, Message: "the agent stopped the run: " + reason, Fix: "deal with that, then run again"}
 		case blocked != "":
 			return final("the agent gave the feature up: %s", blocked), nil
-		case outcome.TimedOut:
-			return final("the iteration reached its time limit of %s", text.Duration(it.IterationTimeout)), nil
 		}
-		switch cutOff, err := it.wasCutOff(outcome); {
+		blame, err := it.blame(outcome)
+		switch it.excused += blame.Lost; {
 		case err != nil:
 			return nil, err
-		case cutOff: // the wait may be long, and the user's tools may run meanwhile
+		case blame.CutOff && it.timeLeft() > 0: // the wait may be long, and the user's tools may run meanwhile
 			if _, err := it.guardAgent(); err != nil {
 				return nil, err
 			}
+		case blame.CutOff || outcome.TimedOut:
+			return final("the iteration reached its time limit of %s", text.Duration(it.IterationTimeout)), nil
 		case outcome.Halt != nil:
 			return nil, outcome.Halt
-		case outcome.Silent:
-			return it.afterSilence()
+		case outcome.Silent || outcome.Unfinished || outcome.Failed && it.brokeOffAt != "":
+			return it.afterBreakingOff(outcome)
 		default:
+			it.brokeOffAt = ""
 			return nil, nil
 		}
 	}
@@ -69,6 +72,7 @@ func (it *iteration) takeTurn(ctx context.Context, previous *setback, resumed bo
 		return "", outcome, err
 	}
 	runner := it.runners[turn.Agent]
+	it.agentName = runner.Agent.Name
 	if runner.Agent.Name == link.AgentManual {
 		done, err := link.AskPerson.Do(it.host, prompt)
 		if it.excused += awake.Since(asked); !done {
@@ -87,27 +91,34 @@ func (it *iteration) takeTurn(ctx context.Context, previous *setback, resumed bo
 	return prompt, outcome, err
 }
 
-// wasCutOff asks the host, which sees the service's answers, whether a failure
-// was the service's.
-func (it *iteration) wasCutOff(o agents.Outcome) (bool, error) {
-	if !o.Failed && !o.Silent && o.Trouble == nil && o.Halt == nil {
-		return false, nil
+// blame asks the host, which sees the service's answers. A custom agent has no
+// error events, and may exit 0 whatever it was told.
+func (it *iteration) blame(o agents.Outcome) (link.Blame, error) {
+	if !o.Failed && o.Halt == nil && it.agentName != link.AgentCustom {
+		return link.Blame{}, nil
 	}
-	return link.FailTurn.Do(it.host, link.Failure{Trouble: o.Trouble})
+	return link.DoubtTurn.Do(it.host, link.Doubt{Trouble: o.Trouble})
 }
 
-// afterSilence does not gate the work, since half a feature may well pass. A
-// fresh agent goes on with it, unless the silent one got no further.
-func (it *iteration) afterSilence() (*setback, error) {
+// afterBreakingOff does not gate the work, since half a feature may well pass. A
+// fresh agent goes on with it, unless this one got no further.
+func (it *iteration) afterBreakingOff(o agents.Outcome) (*setback, error) {
 	work, err := it.workspace.TakeToKeep(it.linked, it.base)
 	if err != nil {
 		return nil, err
 	}
 	defer work.Close()
-	silent := fixable("the agent was silent for %s, and was ended", text.Duration(it.IdleTimeout))
-	silent.final = work.Tree == it.base.Tree || work.Tree == it.hungAt
-	it.hungAt = work.Tree
-	return silent, nil
+	further := work.Tree != it.base.Tree && work.Tree != it.brokeOffAt
+	if further && !o.Silent && !o.Unfinished { // a custom agent has taken over, and its exit code says nothing
+		it.brokeOffAt = ""
+		return nil, nil
+	}
+	why := fixable("the agent broke off before it was done: %s", cmp.Or(o.Error, fmt.Sprint("exit ", o.ExitCode)))
+	if o.Silent {
+		why = fixable("the agent was silent for %s, and was ended", text.Duration(it.IdleTimeout))
+	}
+	why.final, it.brokeOffAt = !further, work.Tree
+	return why, nil
 }
 
 // pulse ignores an error, since a link that fails ends the turn anyway.

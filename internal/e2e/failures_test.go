@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -20,6 +21,7 @@ const ask = `curl -sf -o /dev/null -H "x-api-key: $ANTHROPIC_API_KEY" -d '{"mode
 type answer struct {
 	status           int
 	retryAfter, body string
+	hangs            bool
 }
 
 // withService points the gateway at a service that gives these answers, and then
@@ -34,6 +36,11 @@ func (p *project) withService(answers ...answer) *atomic.Int32 {
 		a := answers[min(int(requests.Add(1)), len(answers))-1]
 		if a.retryAfter != "" {
 			w.Header().Set("Retry-After", a.retryAfter)
+		}
+		if a.hangs {
+			_, _ = io.Copy(io.Discard, r.Body)
+			<-r.Context().Done()
+			return
 		}
 		if a.status != 0 {
 			refuse(w, a.status, a.body)
@@ -65,10 +72,12 @@ func TestLimitsAndOutagesCostNothing(t *testing.T) {
 func TestWaitThatIsTooLong(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ agent, flag, reason string }{
-		"by the gateway":          {ask, "--max-wait=6h", "max_wait"},
-		"an agent that retries":   {"until " + ask + "; do sleep 0.2; done", "--max-wait=6h", "max_wait"},
-		"by its last line":        {`echo "usage limit reached|$(($(date +%s) + 3600))"; exit 1`, "--max-wait=30m", "max_wait"},
-		"beyond the run's budget": {`echo "usage limit reached|$(($(date +%s) + 3600))"; exit 1`, "--max-time=30m", "max_time"},
+		"by the gateway":            {ask, "--max-wait=6h", "max_wait"},
+		"an agent that retries":     {"until " + ask + "; do sleep 0.2; done", "--max-wait=6h", "max_wait"},
+		"an agent that exits 0":     {ask + "; true", "--max-wait=6h", "max_wait"},
+		"in the vendor's own words": {`echo "You've hit your usage limit. If you want more, try again in 7 hours"; exit 1`, "--max-wait=6h", "max_wait"},
+		"by its last line":          {`echo "usage limit reached|$(($(date +%s) + 3600))"; exit 1`, "--max-wait=30m", "max_wait"},
+		"beyond the run's budget":   {`echo "usage limit reached|$(($(date +%s) + 3600))"; exit 1`, "--max-time=30m", "max_time"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -85,10 +94,54 @@ func TestWaitThatIsTooLong(t *testing.T) {
 
 func TestOutageThatDoesNotEnd(t *testing.T) {
 	t.Parallel()
+	down := answer{status: 503}
+	for name, c := range map[string]struct {
+		agent    string
+		answers  []answer
+		requests int32 // with a wait of 2 s, and none of 4 s more
+	}{
+		"every request":        {ask, []answer{down}, 2},
+		"every second request": {ask + "; " + ask, []answer{{}, down, {}, down, {}, down}, 4},
+		"no answer at all":     {ask + " --max-time 1.5", []answer{{hangs: true}}, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, none, nil)
+			requests := p.withService(c.answers...)
+			Contains(t, p.run(4, writeOne+"; "+c.agent, "--max-wait", "5s").one("run.finished").Message, "cannot reach its model")
+			Equal(t, "requests", requests.Load(), c.requests)
+		})
+	}
+}
+
+func TestAnAgentsOwnRetriesTakeNoneOfTheIterationsTime(t *testing.T) {
+	t.Parallel()
 	p := newProject(t, none, nil)
-	requests := p.withService(answer{status: 503})
-	Contains(t, p.run(4, ask, "--max-wait", "5s").one("run.finished").Message, "cannot reach its model")
-	Equal(t, "requests, with a wait of 2 s and none of 4 s more", requests.Load(), 2)
+	p.withService(answer{status: 529}, answer{})
+	s := p.run(0, writeOne+"; "+ask+" || sleep 1000", "--iteration-timeout", "3s")
+	Equal(t, "rejected", len(s.all("iteration.rejected")), 0)
+}
+
+func TestWorkThatBrokeOffIsNotGated(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, none, nil)
+	s := p.run(3, `[ $RALPH_ATTEMPT = 1 ] || exit 1; echo half > work; kill -9 $$`, "--once", noBroken)
+	Contains(t, s.one("iteration.rejected").Cause, "broke off")
+	Equal(t, "gates on it", s.gates("attempt"), "")
+
+	p.run(0, `echo $RALPH_ATTEMPT >> work; [ $RALPH_ATTEMPT = 2 ] || kill -9 $$; exit 1`, noBroken)
+	Equal(t, "the work of both", p.read("work"), "1\n2\n")
+}
+
+func TestLostBoxOrAPauseDuringAWait(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, docker, nil)
+	p.withService(answer{status: 429, retryAfter: "3000"})
+	s := p.start(ask, "--max-wait", "1h").untilType("wait.started")
+	s.killBox()
+	s.untilType("wait.started")
+	p.exec(0, "stop", "--after-iteration")
+	Equal(t, "reason", s.wait(4).reason(), "paused")
 }
 
 func TestSignalDuringAWait(t *testing.T) {
@@ -121,7 +174,7 @@ func TestWordsInOutputAreNoLimit(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, none, Files{".ralph/prd.json": planOf(2)})
 	s := p.run(0, writeOne+`; echo '429 Too Many Requests: usage limit reached'
-		[ $RALPH_FEATURE_ID = 001 ] || { echo 'FAIL: TestRateLimiter'; exit 1; }`, "--max-wait", "0")
+		[ $RALPH_FEATURE_ID = 001 ] || { echo 'rate limit exceeded' >&2; sleep 1; echo 'FAIL: TestRateLimiter'; exit 1; }`, "--max-wait", "0")
 	Equal(t, "accepted", len(s.all("iteration.accepted")), 2)
 }
 

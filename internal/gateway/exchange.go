@@ -23,17 +23,26 @@ const (
 	maxMessage = 300
 	// minSecret is the length below which a key could be a word of any message.
 	minSecret = 12
+	// maxStall is how long an endpoint may say nothing. A reply that is not
+	// streamed may take ten minutes.
+	maxStall = 11 * time.Minute
+	// minUnanswered tells a client that gave up waiting from one that changed its mind.
+	minUnanswered = time.Second
 )
+
+var errStalled = errors.New("the endpoint has gone silent")
 
 // An exchange is one request on its way through. As a reader it is the reply's body.
 type exchange struct {
 	*account
-	paid    bool
-	asked   string // the model
-	replied func(Reply)
+	paid     bool
+	asked    string // the model
+	replied  func(Reply)
+	patience time.Duration
 
 	client   context.Context
 	sent     int // bytes
+	stall    *time.Timer
 	response *http.Response
 	body     *bufio.Reader
 	meter    meter
@@ -42,7 +51,11 @@ type exchange struct {
 
 func (x *exchange) forward(w http.ResponseWriter, r *http.Request, body []byte) {
 	x.client, x.sent = r.Context(), len(body)
-	r = r.WithContext(x.client)
+	ctx, cancel := context.WithCancelCause(x.client)
+	defer cancel(nil)
+	x.stall = time.AfterFunc(x.patience, func() { cancel(errStalled) })
+	defer x.stall.Stop()
+	r, began := r.WithContext(ctx), time.Now()
 	// With GetBody the transport gets over a connection that was closed while idle.
 	r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 	r.Body, _ = r.GetBody()
@@ -53,6 +66,8 @@ func (x *exchange) forward(w http.ResponseWriter, r *http.Request, body []byte) 
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
 			if x.client.Err() == nil {
 				x.report(model.Usage{}, &model.Trouble{Kind: model.Outage, Message: err.Error()})
+			} else if time.Since(began) >= minUnanswered {
+				x.report(x.meter.usage(x.sent), &model.Trouble{Kind: model.Outage, Message: "no answer came before the agent gave up"})
 			}
 			deny(w, x.Vendor, http.StatusBadGateway, "ralph-box could not reach the model's endpoint")
 		},
@@ -91,6 +106,7 @@ func (x *exchange) answered(response *http.Response) error {
 // Read reports the reply before it hands over the last of it.
 func (x *exchange) Read(p []byte) (int, error) {
 	n, err := x.body.Read(p)
+	x.stall.Reset(x.patience)
 	if x.reported {
 		return n, err
 	}

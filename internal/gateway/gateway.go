@@ -34,6 +34,7 @@ type Gateway struct {
 	Replied func(Reply)
 
 	accounts map[model.Vendor]*account
+	patience time.Duration // with an endpoint that says nothing
 
 	mu       sync.Mutex
 	inFlight int
@@ -53,7 +54,7 @@ type Reply struct {
 // New returns a gateway for those of the keys that it can serve, which leaves
 // out a zero one and Cursor's.
 func New(keys ...credential.Credential) (*Gateway, error) {
-	g := &Gateway{accounts: map[model.Vendor]*account{}, lastEnd: awake.Now()}
+	g := &Gateway{accounts: map[model.Vendor]*account{}, lastEnd: awake.Now(), patience: maxStall}
 	for _, key := range keys {
 		if _, served := apis[key.Vendor]; !served || key.Secret == "" {
 			continue
@@ -128,7 +129,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	route := r.Method + " " + r.URL.EscapedPath()
-	x := &exchange{account: a, paid: a.api.paid.MatchString(route), replied: g.Replied}
+	x := &exchange{account: a, paid: a.api.paid.MatchString(route), replied: g.Replied, patience: g.patience}
 	if !x.paid && !a.api.free.MatchString(route) {
 		deny(w, a.Vendor, http.StatusForbidden, "ralph-box does not forward "+text.Line(route, 100))
 		return

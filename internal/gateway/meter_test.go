@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ralph-box/ralph-box/internal/credential"
 	"github.com/ralph-box/ralph-box/internal/model"
@@ -96,7 +97,7 @@ func TestAnyChunkingGivesTheSameUsage(t *testing.T) {
 				chunks, rest = append(chunks, strings.NewReader(rest[:n])), rest[n:]
 			}
 			var got []Reply
-			x := exchange{account: &account{}, paid: true, client: t.Context(), sent: len(question), replied: func(r Reply) { got = append(got, r) }}
+			x := exchange{account: &account{}, paid: true, client: t.Context(), stall: time.NewTimer(time.Hour), sent: len(question), replied: func(r Reply) { got = append(got, r) }}
 			reply := &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(io.MultiReader(chunks...))}
 			Must(t, x.answered(reply))
 			body, err := io.ReadAll(reply.Body)
@@ -177,6 +178,26 @@ func TestHangingUpBeforeTheAnswerCostsTheInput(t *testing.T) {
 		got.Body.Close()
 	}
 	Equal(t, "reply", <-f.replies, Reply{Vendor: model.OpenAI, Asked: "asked", Model: "asked", Usage: model.Usage{Input: 5}})
+}
+
+func TestEndpointThatGoesSilentIsAnOutage(t *testing.T) {
+	for _, opening := range []string{"", events(messageText)} {
+		f := start(t, credential.APIKey, func(w http.ResponseWriter, r *http.Request) {
+			if _, _ = io.Copy(io.Discard, r.Body); opening != "" {
+				fmt.Fprint(w, opening)
+				w.(http.Flusher).Flush()
+			}
+			<-r.Context().Done()
+		})
+		f.patience = 50 * time.Millisecond
+		if got, err := http.Post(f.url+"/v1/messages?key="+f.placeholder, "application/json", strings.NewReader(question)); err == nil {
+			_, _ = io.Copy(io.Discard, got.Body)
+			got.Body.Close()
+		}
+		trouble := (<-f.replies).Trouble
+		Equal(t, "kind", trouble.Kind, model.Outage)
+		Contains(t, trouble.Message, "gone silent")
+	}
 }
 
 // BenchmarkDelay sends 400 kB and gets 1,000 events, with and without the gateway.

@@ -23,15 +23,19 @@ import (
 const (
 	ownRetries         = 4 * time.Minute
 	ownRetriesFallback = 30 * time.Second
+	// longestPause is between two of an agent's own tries. After that it has gone on to other work.
+	longestPause = 2 * time.Minute
+	// goodSpell is how long a turn must last for its trouble to count as new.
+	goodSpell = 2 * time.Minute
 )
 
 // A turn is what the gateway has seen since an agent started.
 type turn struct {
-	agent    int
-	spent    event.Spent
-	answered bool           // a request has succeeded
-	failure  *gateway.Reply // the latest reply, if that had trouble
-	failing  awake.Time     // since when they have
+	agent           int
+	spent           event.Spent
+	began, answered awake.Time     // the latter is of the latest request that succeeded
+	failure         *gateway.Reply // the latest reply, if that had trouble
+	failing         awake.Time     // since when they have
 }
 
 // handleTurns answers the calls of any box that runs agents.
@@ -39,7 +43,7 @@ func (r *run) handleTurns(s *session) {
 	handle(r, s, link.BeginTurn, func(link.None, io.Reader) (*link.Turn, error) { return r.beginTurn(s.alive), nil })
 	handle(r, s, link.AskPerson, func(prompt string, _ io.Reader) (bool, error) { return r.askPerson(s.alive, prompt), nil })
 	link.Pulse.Handle(s.Server, func(link.None) (link.Traffic, error) { return r.traffic(), nil })
-	link.FailTurn.Handle(s.Server, func(f link.Failure) (bool, error) { return r.failTurn(f), nil })
+	link.DoubtTurn.Handle(s.Server, func(d link.Doubt) (link.Blame, error) { return r.blame(d), nil })
 }
 
 // beginTurn returns nil if the run or the box has ended first.
@@ -60,7 +64,7 @@ func (r *run) beginTurn(ctx context.Context) *link.Turn {
 	}
 	r.mu.Lock()
 	r.settleTurnCost(0)
-	r.turn, r.benched = turn{agent: slot.Agent}, false
+	r.turn, r.benched = turn{agent: slot.Agent, began: awake.Now()}, false
 	r.mu.Unlock()
 	return &link.Turn{Agent: slot.Agent, Notes: r.takeNotes()}
 }
@@ -111,13 +115,13 @@ func (r *run) replied(reply gateway.Reply) {
 			r.turn.failing = awake.Now()
 		}
 	case reply.Status == http.StatusOK:
-		r.turn.failure, r.turn.answered = nil, true
+		r.turn.failure, r.turn.answered = nil, awake.Now()
 	}
 	r.mu.Unlock()
 
 	switch {
 	case reply.Trouble == nil, r.interactive: // a person sees that for themselves
-	case reply.Status == 0 && first:
+	case reply.Status == 0 && first && r.stopping.Err() == nil:
 		r.noticef(event.Warning, "The model's endpoint did not answer: %s", reply.Trouble.Message)
 	case !reply.Trouble.Kind.Passes() && reply.Status != http.StatusForbidden: // which may be of one model only
 		// Claude Code would try a refused key again for three minutes.
@@ -127,7 +131,7 @@ func (r *run) replied(reply gateway.Reply) {
 
 func (r *run) traffic() link.Traffic {
 	traffic, t := link.Traffic{Quiet: r.gateway.Quiet()}, r.lastTurn()
-	if t.failure == nil || !t.failure.Trouble.Kind.Passes() || traffic.Quiet == 0 {
+	if t.failure == nil || !t.failure.Trouble.Kind.Passes() || traffic.Quiet == 0 || traffic.Quiet > longestPause {
 		return traffic
 	}
 	patience := ownRetries
@@ -139,9 +143,12 @@ func (r *run) traffic() link.Traffic {
 	return traffic
 }
 
-// failTurn sorts a failure by the gateway's status codes and the agent's error
-// events, and reports whether the service was at fault.
-func (r *run) failTurn(f link.Failure) bool {
+// blame sorts a failure by the gateway's status codes and the agent's error events.
+func (r *run) blame(f link.Doubt) (blame link.Blame) {
+	// The agent has gone, but word of the request that it left may be on its way.
+	for tries := 100; tries > 0 && r.gateway.Quiet() == 0; tries-- {
+		time.Sleep(10 * time.Millisecond)
+	}
 	t := r.lastTurn()
 	var said model.Trouble
 	if f.Trouble != nil {
@@ -153,22 +160,24 @@ func (r *run) failTurn(f link.Failure) bool {
 		reply.Vendor = vendors[0]
 	}
 	if t.failure != nil {
-		reply = *t.failure
+		reply, blame.Lost = *t.failure, awake.Since(t.failing)
 	}
 	switch trouble := *reply.Trouble; trouble.Kind {
 	case model.Limited, model.Outage:
-		if t.answered {
+		if time.Duration(t.answered-t.began) >= goodSpell {
 			r.recovered(t.agent)
 		}
+		r.waited += blame.Lost
 		trouble.Reset = cmp.Or(trouble.Reset, said.Reset)
 		r.rota.Bench(t.agent, trouble, time.Now().Round(0)) // by the wall, where a reset is
 		r.benched = true
 	case model.Refused, model.NoCredit:
 		r.end(r.cannotGoOn(reply))
 	default:
-		return false
+		return link.Blame{}
 	}
-	return true
+	blame.CutOff = true
+	return blame
 }
 
 // cannotGoOn is the ending for trouble that only a person can lift.

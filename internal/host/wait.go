@@ -24,14 +24,17 @@ func (r *run) waitFor(ctx context.Context, slot rota.Slot) bool {
 		r.end(ending)
 		return false
 	}
-	r.waited += left
 	began := time.Now()
+	defer func() { r.waited += time.Since(began) }()
 	r.emit(event.WaitStarted{
 		Kind: slot.Trouble.Kind, Agent: r.agents[slot.Agent].Name, Message: r.describeTrouble(slot),
 		Until: slot.From.UTC(), Left: event.Seconds(left.Round(time.Second).Seconds()),
 	})
 	// In short steps, since a timer stands still while the machine sleeps.
 	for mark := nextMark(left); left > 0; left = time.Until(slot.From) {
+		if ending := r.isPaused(); ending != nil { // rather than start an agent hours from now
+			r.end(ending)
+		}
 		if left <= mark {
 			r.emit(event.WaitProgress{Left: event.Seconds(left.Round(time.Second).Seconds())})
 			mark = nextMark(left)

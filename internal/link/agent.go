@@ -17,9 +17,8 @@ var (
 	// AskPerson is the turn of the manual agent. It takes the prompt, and
 	// answers false if the run ends before the person is done.
 	AskPerson = Call[string, bool]{"ask-person"}
-	// FailTurn reports an agent that failed. The answer is true if the model's
-	// service was at fault, so that the turn is to be taken again.
-	FailTurn = Call[Failure, bool]{"fail-turn"}
+	// DoubtTurn asks whether the model's service cut a turn short.
+	DoubtTurn = Call[Doubt, Blame]{"doubt-turn"}
 )
 
 // The agents that the loop can drive.
@@ -65,8 +64,14 @@ type Traffic struct {
 	Hopeless bool
 }
 
-// A Failure is a turn that did not end as the agent meant it to.
-type Failure struct {
+// A Doubt is of a turn that failed, or whose agent cannot tell.
+type Doubt struct {
 	// Trouble is what the agent's own error events say of the service, if anything.
 	Trouble *model.Trouble
+}
+
+// Blame is the service's share in that.
+type Blame struct {
+	CutOff bool          // so the turn is to be taken again
+	Lost   time.Duration // for which the agent tried in vain
 }

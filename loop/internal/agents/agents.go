@@ -59,6 +59,9 @@ type Outcome struct {
 	Halt *event.Ending
 	// Failed means that the turn did not end as the agent meant it to.
 	Failed bool
+	// Unfinished means that it broke off, so that its work may be half of the feature.
+	Unfinished bool
+	Error      string // the words of the error event that ended it, if one did
 	// Trouble is what the agent's own error events say of its model's service.
 	Trouble *model.Trouble
 	// Silent means that it was ended at the idle timeout.

@@ -82,15 +82,15 @@ func TestAnAgentThatHangsIsEnded(t *testing.T) {
 	t.Run("at the idle timeout", func(t *testing.T) {
 		r := sleeper(t)
 		r.IdleTimeout = time.Millisecond
-		Equal(t, "outcome", run(t, r, time.Hour), Outcome{Result: ended, Failed: true, Silent: true})
+		Equal(t, "outcome", run(t, r, time.Hour), Outcome{Result: ended, Failed: true, Unfinished: true, Silent: true})
 	})
 	t.Run("at its time limit", func(t *testing.T) {
-		Equal(t, "outcome", run(t, sleeper(t), time.Millisecond), Outcome{Result: proc.Result{ExitCode: 143, TimedOut: true}, Failed: true})
+		Equal(t, "outcome", run(t, sleeper(t), time.Millisecond), Outcome{Result: proc.Result{ExitCode: 143, TimedOut: true}, Failed: true, Unfinished: true})
 	})
 	t.Run("when its requests are hopeless", func(t *testing.T) {
 		r := sleeper(t)
 		r.Pulse = func() link.Traffic { return link.Traffic{Hopeless: true} }
-		Equal(t, "outcome", run(t, r, time.Hour), Outcome{Result: ended, Failed: true})
+		Equal(t, "outcome", run(t, r, time.Hour), Outcome{Result: ended, Failed: true, Unfinished: true})
 	})
 	t.Run("after its result, which stands", func(t *testing.T) {
 		stream, err := filepath.Abs("testdata/codex-success.jsonl")

@@ -21,8 +21,10 @@ func (c custom) command() (args, env []string, err error) {
 func (c custom) outcome(o *Outcome) {
 	o.Message = c.prose.last(finalLines)
 	if o.ExitCode != 0 && !c.wasEnded(o) {
-		o.Trouble = cmp.Or(limitIn(c.stderr.last(1)), limitIn(c.prose.last(1)))
+		o.Trouble = cmp.Or(limitIn(c.stderr.lastBeside(c.prose)), limitIn(c.prose.lastBeside(c.stderr)))
 	}
+	// Its exit code says nothing of its work, unless a signal has ended it.
+	o.Unfinished = o.ExitCode > 128 && o.ExitCode < 160
 	halt := func(cause, fix string) {
 		o.Halt = &event.Ending{Reason: event.WrongUse, Message: fmt.Sprintf("the agent's command could not run (exit %d): %s", o.ExitCode, cause), Fix: fix}
 	}

@@ -3,8 +3,10 @@ package agents
 import (
 	"bytes"
 	"strings"
+	"time"
 	"unicode/utf8"
 
+	"github.com/ralph-box/ralph-box/internal/awake"
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -27,6 +29,7 @@ type plain struct {
 	credit  int // lines that may still go alone
 	pending []byte
 	tail    []byte
+	written awake.Time
 }
 
 func newPlain(kind event.OutputKind, say func(event.AgentOutput)) *plain {
@@ -37,7 +40,7 @@ func (p *plain) Write(data []byte) (int, error) {
 	if p.tail = append(p.tail, data...); len(p.tail) > 2*tailSize {
 		p.tail = p.tail[:copy(p.tail, p.tail[len(p.tail)-tailSize:])]
 	}
-	p.pending = append(p.pending, data...)
+	p.pending, p.written = append(p.pending, data...), awake.Now()
 	p.deliver(false)
 	return len(data), nil
 }
@@ -100,6 +103,15 @@ func (p *plain) last(n int) string {
 		start = strings.LastIndexByte(tail[:start], '\n')
 	}
 	return tail[start+1:]
+}
+
+// lastBeside returns the last line, unless the other stream has plainly gone on
+// after it. Two pipes keep no exact order.
+func (p *plain) lastBeside(other *plain) string {
+	if time.Duration(other.written-p.written) > awake.Tick {
+		return ""
+	}
+	return p.last(1)
 }
 
 func (p *plain) excerpt() string { return text.Line(text.Trim(string(p.tail), 500), 500) }

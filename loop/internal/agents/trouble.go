@@ -49,14 +49,16 @@ var (
 		`you(?:['’]ve| have) (?:hit|reached) your (?:[\w-]+ ){0,2}limit|` +
 		`(?:^\W*|[:\]-] +|")(?:rate.limit (?:reached|exceeded)|(?:(?:HTTP|error) )?(?:429\W+)?too many requests|rate_limit_error)|` +
 		`API error:? 429\b|\bRateLimitError:`)
-	testWords = regexp.MustCompile(`\bFAIL(?:ED)?\b|^\W*(?:not )?ok \d|[✕✖✗●]|(?i:\b(?:tests?|expected|want|should)\b|assert|_test\b)`)
+	testWords = regexp.MustCompile(`\bFAIL(?:ED)?\b|^\W*(?:not )?ok \d|[✕✖✗●]|(?i:\b(?:tests?|expected|want|should|retrying)\b|assert|_test\b)`)
+	// A message to the user may go on in any words.
+	addressWords = regexp.MustCompile(`(?i)^(?:error: )?you(?:['’]ve| have) `)
 )
 
 // limitIn sorts the last line of an agent that has failed and has no error
 // events. It is nil unless that line is a usage limit's message.
 func limitIn(line string) *model.Trouble {
 	line = line[max(len(line)-2000, 0):]
-	if !limitWords.MatchString(line) || testWords.MatchString(line) {
+	if !limitWords.MatchString(line) || testWords.MatchString(line) && !addressWords.MatchString(line) {
 		return nil
 	}
 	return &model.Trouble{Kind: model.Limited, Message: text.Line(line, 500), Reset: resetIn(line, time.Now())}

@@ -120,6 +120,9 @@ func (t *turn) conclude(result proc.Result) Outcome {
 	}
 	o := Outcome{Result: result, Message: t.message, CostUSD: t.costUSD, Silent: t.cut == silent}
 	o.Failed = t.failure != nil || o.ExitCode != 0 || t.wasEnded(&o)
+	if o.Unfinished = o.Failed; t.failure != nil {
+		o.Error = t.failure.message
+	}
 	t.cli.outcome(&o)
 	return o
 }

@@ -86,7 +86,9 @@ func (p *process) copy(to io.Writer, from *os.File) {
 			readsLeft--
 		}
 		n, err := from.Read(buffer)
-		_, _ = to.Write(buffer[:n])
+		if n > 0 {
+			_, _ = to.Write(buffer[:n])
+		}
 		if err != nil {
 			return
 		}
