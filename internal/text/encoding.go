@@ -3,7 +3,11 @@ package text
 import (
 	"bytes"
 	"encoding/binary"
+	"strings"
 	"unicode/utf16"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 )
 
 // An Encoding is how an editor saved a file: UTF-8 or UTF-16, with or without
@@ -25,22 +29,58 @@ var marked = []Encoding{
 }
 
 // Decode returns a file's content as UTF-8, and the way back to its bytes.
+// Bytes that are not UTF-8 stay, so that they can be written back: see Mend.
 func Decode(data []byte) (string, Encoding) {
-	for _, e := range marked {
-		body, ok := bytes.CutPrefix(data, []byte(e.mark))
-		if !ok {
-			continue
-		}
-		if e.order == nil {
-			return string(body), e
-		}
-		units := make([]uint16, len(body)/2)
-		for i := range units {
-			units[i] = e.order.Uint16(body[2*i:])
-		}
-		return string(utf16.Decode(units)), e
+	e := encodingOf(data)
+	body := data[len(e.mark):]
+	if e.order == nil {
+		return string(body), e
 	}
-	return string(data), Encoding{}
+	units := make([]uint16, len(body)/2)
+	for i := range units {
+		units[i] = e.order.Uint16(body[2*i:])
+	}
+	return string(utf16.Decode(units)), e
+}
+
+// encodingOf knows UTF-16 without a mark by its spaces and punctuation, which
+// put a zero on the same side of many pairs of bytes.
+func encodingOf(data []byte) Encoding {
+	for _, e := range marked {
+		if bytes.HasPrefix(data, []byte(e.mark)) {
+			return e
+		}
+	}
+	if len(data)%2 != 0 || bytes.IndexByte(data, 0) < 0 {
+		return Encoding{}
+	}
+	var zeros [2]int
+	for i, b := range data {
+		if b == 0 {
+			zeros[i%2]++
+		}
+	}
+	for side, order := range []byteOrder{binary.BigEndian, binary.LittleEndian} {
+		if zeros[side] > len(data)/16 && zeros[side] > 4*zeros[1-side] {
+			return Encoding{order: order}
+		}
+	}
+	return Encoding{}
+}
+
+// Mend reads each byte that is not UTF-8 as one Windows-1252 character.
+func Mend(s string) string {
+	if utf8.ValidString(s) {
+		return s
+	}
+	var b strings.Builder
+	for i, r := range s {
+		if r == utf8.RuneError && !strings.HasPrefix(s[i:], "\uFFFD") {
+			r = charmap.Windows1252.DecodeByte(s[i])
+		}
+		b.WriteRune(r)
+	}
+	return b.String()
 }
 
 // Encode is the inverse of Decode.

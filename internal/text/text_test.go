@@ -60,8 +60,14 @@ func TestLines(t *testing.T) {
 	}
 }
 
+func TestMendReadsStrayBytesAsWindows1252(t *testing.T) {
+	if got := Mend("caf\xe9 \x93é\x94 \uFFFD"); got != "café “é” \uFFFD" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestEncodingRoundTrip(t *testing.T) {
-	for _, data := range []string{"é", "\xef\xbb\xbfé", "\xff\xfe\xe9\x00", "\xfe\xff\x00\xe9"} {
+	for _, data := range []string{"é", "\xef\xbb\xbfé", "\xff\xfe\xe9\x00", "\xfe\xff\x00\xe9", "\xe9\x00", "\x00\xe9"} {
 		s, encoding := Decode([]byte(data))
 		if s != "é" || !bytes.Equal(encoding.Encode(s), []byte(data)) {
 			t.Errorf("%q decoded to %q and encoded to %q", data, s, encoding.Encode(s))
