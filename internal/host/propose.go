@@ -77,14 +77,14 @@ func (r *run) proposeFile(given, left folder.File) (dropped []string, err error)
 }
 
 func (r *run) proposePlan(given, left []byte) (dropped []string, err error) {
-	before, err := plan.Parse(given)
+	before, err := plan.Parse(r.Config.Plan, given)
 	if err != nil {
 		return nil, err
 	}
 	if bytes.Equal(given, r.secrets.Mask(given)) { // or the user's own words would look edited
 		left = r.secrets.Mask(left)
 	}
-	after, broken := plan.Parse(left)
+	after, broken := plan.Parse(r.Config.Plan, left)
 	if broken != nil {
 		return []string{fmt.Sprintf("broke the plan (%v)", broken)}, nil
 	}

@@ -120,7 +120,7 @@ func (s *Store) readPlan() (*plan.Plan, error) {
 		return nil, problem.Usage("there is no plan at %s", s.Plan).
 			WithFix("write one there, such as %s, or name yours with --plan", plan.Example)
 	}
-	p, err := plan.Parse(file.Data)
+	p, err := plan.Parse(s.Plan, file.Data)
 	if err == nil {
 		err = p.Check()
 	}

@@ -1,106 +1,125 @@
 package plan
 
 import (
-	"encoding/json"
+	"cmp"
+	"errors"
 	"fmt"
-	"strconv"
+	"reflect"
+	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"github.com/ralph-box/ralph-box/internal/problem"
 )
 
-// A member is a key with its value as JSON.
-type member struct{ key, raw string }
+// An editor says what to write, in the conventions of the file that it has read.
+type editor interface {
+	change(index int, c change) ([]splice, error)
+	add(features []Feature) ([]splice, error)
+}
 
-// MarkDone returns the plan with f passing after so many iterations in all.
+type verb uint8
+
+const (
+	markDone verb = iota
+	reopen
+	block
+	unblock
+)
+
+type change struct {
+	verb
+	reason     string
+	iterations int // negative to leave them
+}
+
+// A splice puts text in the place of a span.
+type splice struct {
+	span
+	text string
+}
+
+func insert(at int, text string) splice { return splice{span{at, at}, text} }
+
+// MarkDone returns the plan with f done after so many iterations in all.
 func (p *Plan) MarkDone(f Feature, iterations int) (*Plan, error) {
-	return p.set(f, member{"passes", "true"}, member{"iterations_taken", strconv.Itoa(iterations)})
+	return p.change(f, change{verb: markDone, iterations: iterations}, func(f Feature) bool { return f.Done })
 }
 
-// Reopen returns the plan with f not passing.
-func (p *Plan) Reopen(f Feature) (*Plan, error) { return p.set(f, member{"passes", "false"}) }
+// Reopen returns the plan with f neither done nor skipped.
+func (p *Plan) Reopen(f Feature) (*Plan, error) {
+	return p.change(f, change{verb: reopen, iterations: -1}, Feature.IsOpen)
+}
 
-// Block returns the plan with f blocked after so many iterations in all.
+// Block returns the plan with f blocked after so many iterations in all; a
+// negative count leaves them. A feature that is done or skipped stays as it is.
 func (p *Plan) Block(f Feature, reason string, iterations int) (*Plan, error) {
-	return p.set(f, member{"iterations_taken", strconv.Itoa(iterations)}, member{"blocked_reason", quote(reason)})
+	if current, ok := p.Find(f); ok && !current.IsOpen() {
+		return p, nil
+	}
+	reason = oneLine(reason)
+	if _, isTruth := truthWords[strings.ToLower(reason)]; isTruth || isNothing(reason) {
+		reason = noReason // or it would read back as no block
+	}
+	return p.change(f, change{block, reason, iterations}, func(f Feature) bool { return f.IsOpen() && f.BlockedReason == reason })
 }
 
-func (p *Plan) set(f Feature, members ...member) (*Plan, error) {
-	current, ok := p.Find(f)
+// Unblock returns the plan without f's block and its reason.
+func (p *Plan) Unblock(f Feature) (*Plan, error) {
+	before, _ := p.Find(f)
+	return p.change(f, change{verb: unblock, iterations: -1}, func(f Feature) bool {
+		return f.BlockedReason == "" && f.Done == before.Done && f.Skipped == before.Skipped
+	})
+}
+
+// change reads its own work back, and refuses unless the feature is as wanted
+// and nothing else differs.
+func (p *Plan) change(f Feature, c change, isAsWanted func(Feature) bool) (*Plan, error) {
+	before, ok := p.Find(f)
 	if !ok {
 		return nil, fmt.Errorf("feature %s is no longer in the plan", f.ID)
 	}
-	at := p.spans[current.Position-1]
-	object := p.source[at.start:at.end]
-	for _, m := range members {
-		object = setMember(object, m)
+	i := before.Position - 1
+	splices, err := p.editor.change(i, c)
+	if err != nil {
+		return nil, err
 	}
-	return parse(p.source[:at.start]+object+p.source[at.end:], p.encoding)
-}
-
-// setMember replaces a value, or adds the member as the others are laid out.
-func setMember(object string, m member) string {
-	if old := field(gjson.Parse(object), m.key); old.Exists() {
-		return object[:old.Index] + m.raw + object[old.Index+len(old.Raw):]
-	}
-	style := styleOf(object)
-	end := len(object) - len(style.closing)
-	return object[:end] + style.comma + style.format(m) + object[end:]
-}
-
-// add appends an object that is laid out like the last feature.
-func (p *Plan) add(members []member) (*Plan, error) {
-	last := p.spans[len(p.spans)-1]
-	style := styleOf(p.source[last.start:last.end])
-	formatted := make([]string, len(members))
-	for i, m := range members {
-		formatted[i] = style.format(m)
-	}
-	object := style.opening + strings.Join(formatted, style.comma) + style.closing
-	return parse(p.source[:last.end]+","+spaceBefore(p.source, last.start)+object+p.source[last.end:], p.encoding)
-}
-
-// style is the punctuation of an object, with its white space.
-type style struct{ opening, colon, comma, closing string }
-
-func (s style) format(m member) string { return quote(m.key) + s.colon + m.raw }
-
-// styleOf takes an object that has at least one member.
-func styleOf(object string) style {
-	var s style
-	gjson.Parse(object).ForEach(func(key, value gjson.Result) bool {
-		space := spaceBefore(object, key.Index)
-		s.colon = object[key.Index+len(key.Raw) : value.Index]
-		s.closing = object[value.Index+len(value.Raw):]
-		if s.opening == "" {
-			s.opening = "{" + space
-			if space == "" && s.colon != ":" {
-				space = " "
-			}
+	edited, err := p.apply(splices)
+	if err == nil && len(edited.Features) == len(p.Features) {
+		want, after := slices.Clone(p.Features), edited.Features[i]
+		want[i].Done, want[i].Skipped = after.Done, after.Skipped
+		want[i].BlockedReason, want[i].IterationsTaken = after.BlockedReason, after.IterationsTaken
+		if isAsWanted(after) && sameFeatures(edited.Features, want) {
+			return edited, nil
 		}
-		s.comma = "," + space
-		return true
-	})
-	return s
-}
-
-func spaceBefore(s string, at int) string {
-	return s[len(strings.TrimRight(s[:at], " \t\r\n")):at]
-}
-
-// quote is json.Marshal without the escapes for HTML, which hurt reading.
-func quote(s string) string {
-	var b strings.Builder
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s) // a string always encodes
-	return strings.TrimSuffix(b.String(), "\n")
-}
-
-func quoteAll(list []string) string {
-	quoted := make([]string, len(list))
-	for i, s := range list {
-		quoted[i] = quote(s)
 	}
-	return "[" + strings.Join(quoted, ", ") + "]"
+	return nil, p.unsafeEdit("feature "+before.ID, err)
 }
+
+func (p *Plan) apply(splices []splice) (*Plan, error) {
+	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
+	var b strings.Builder
+	at := 0
+	for _, s := range splices {
+		b.WriteString(p.source[at:max(at, s.start)])
+		b.WriteString(s.text)
+		at = max(at, s.end)
+	}
+	source := b.String() + p.source[at:]
+	if len(p.encoding.Encode(source)) > maxBytes {
+		return nil, errTooLarge
+	}
+	return parse(source, p.encoding, p.format)
+}
+
+func (p *Plan) unsafeEdit(what string, err error) error {
+	if errors.Is(err, errTooLarge) || errors.Is(err, errTooMany) {
+		return err
+	}
+	fix := "make this change by hand"
+	if p.format == YAML {
+		fix += "; if tasks share fields through an anchor, give each its own"
+	}
+	return problem.Usage("%s cannot be written without changing how the rest of the plan reads", what).WithFix("%s", fix)
+}
+
+func sameFeatures(a, b []Feature) bool { return reflect.DeepEqual(a, b) }

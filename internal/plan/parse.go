@@ -2,165 +2,151 @@ package plan
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
-	"slices"
+	"fmt"
+	"math"
+	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/text"
 )
 
+// A Format is a language that plans are written in.
+type Format string
+
+// The formats. JSON may have comments and trailing commas.
+const (
+	JSON     Format = "json"
+	YAML     Format = "yaml"
+	Markdown Format = "markdown"
+)
+
+const (
+	maxBytes = 16 << 20
+	maxTasks = 50_000
+	maxDepth = 64
+)
+
 // Example is the smallest plan, for error messages.
 const Example = `{"features": [{"id": "001", "description": "Say what to build", "passes": false}]}`
 
-// Parse reads a plan: a JSON object with a "features" list, or the list
-// alone. A plan without features is an error, never a finished plan.
-func Parse(data []byte) (*Plan, error) {
+// ErrNoTasks is the error for a well-formed file that has no task in it.
+var ErrNoTasks error = problem.Usage("no tasks were found").
+	WithFix(`add one, as in %s, or in Markdown as in "- [ ] Say what to build"`, Example)
+
+var (
+	errTooLarge = problem.Usage("the file is larger than %d MB", maxBytes>>20).WithFix("move finished tasks to another file")
+	errTooMany  = problem.Usage("there are more than 50,000 tasks").WithFix("split the plan into several files")
+	errTooDeep  = problem.Usage("the file is nested more than %d levels deep", maxDepth).WithFix("flatten it")
+)
+
+// Parse reads a plan in the format that the name's extension says, or else in
+// the one that it looks like. A plan without tasks is an error, never a
+// finished plan.
+func Parse(name string, data []byte) (*Plan, error) {
+	if len(data) > maxBytes {
+		return nil, errTooLarge
+	}
 	source, encoding := text.Decode(data)
-	return parse(source, encoding)
+	format, ok := FormatOf(name)
+	if !ok {
+		format = sniff(source)
+	}
+	return parse(source, encoding, format)
 }
 
-func parse(source string, encoding text.Encoding) (*Plan, error) {
+// FormatOf returns the format that a file name's extension stands for.
+func FormatOf(name string) (Format, bool) {
+	format, ok := extensions[strings.ToLower(filepath.Ext(name))]
+	return format, ok
+}
+
+var (
+	extensions = map[string]Format{".json": JSON, ".jsonc": JSON, ".yaml": YAML, ".yml": YAML, ".md": Markdown, ".markdown": Markdown}
+
+	outerBox    = regexp.MustCompile(`(?m)^([-*+] +|\d+[.)] +)?\[[^\]\n]\] `)
+	startOfJSON = regexp.MustCompile(`^\s*(\{|\[\s*([\[\]{"/]|$)|/[/*])`)
+	startOfYAML = regexp.MustCompile(`^(\s|#.*\n|---)*(- +)?["']?[\w-]+["']?:\s`)
+)
+
+func sniff(source string) Format {
+	switch {
+	case outerBox.MatchString(source):
+		return Markdown
+	case startOfJSON.MatchString(source):
+		return JSON
+	case startOfYAML.MatchString(source):
+		return YAML
+	default:
+		return Markdown
+	}
+}
+
+func parse(source string, encoding text.Encoding, format Format) (*Plan, error) {
 	if strings.TrimSpace(source) == "" {
 		return nil, problem.Usage("the file is empty").WithFix("describe the work in it, as in %s", Example)
 	}
-	if err := checkSyntax(source); err != nil {
-		return nil, err
+	if at := strings.IndexByte(source, 0); at >= 0 {
+		return nil, problem.Usage("%s: a zero byte, which no text has", placeOf(source, at)).WithFix("save the file as UTF-8 text")
 	}
-	list := gjson.Parse(source)
-	if list.IsObject() {
-		list = field(list, "features")
+	p := &Plan{source: source, encoding: encoding, format: format}
+	read := readTree
+	if format == Markdown {
+		read = readChecklist
 	}
-	if !list.IsArray() {
-		return nil, problem.Usage(`there is no "features" list`).WithFix("give the file this shape: %s", Example)
-	}
-
-	p := &Plan{source: source, encoding: encoding}
 	var err error
-	list.ForEach(func(_, item gjson.Result) bool {
-		var f Feature
-		f, err = parseFeature(item, len(p.Features)+1)
-		p.Features = append(p.Features, f)
-		p.spans = append(p.spans, span{item.Index, item.Index + len(item.Raw)})
-		return err == nil
-	})
-	if err != nil {
+	if p.editor, err = read(p); err != nil {
 		return nil, err
 	}
 	if len(p.Features) == 0 {
-		return nil, problem.Usage("there are no features").WithFix("add at least one, as in %s", Example)
+		return nil, ErrNoTasks
 	}
+	p.index()
+	p.resolveDependencies()
 	return p, nil
 }
 
-func checkSyntax(source string) error {
-	var raw json.RawMessage
-	err := json.Unmarshal([]byte(source), &raw)
-	syntax, ok := errors.AsType[*json.SyntaxError](err)
-	if !ok {
-		return err
+// take gives a feature from a reader its position and its defaults.
+func (p *Plan) take(f Feature) error {
+	f.Position, f.Unnamed = len(p.Features)+1, f.ID == ""
+	f.ID, f.Type = cmp.Or(text.Line(f.ID, 100), strconv.Itoa(f.Position)), cmp.Or(f.Type, "feature")
+	f.Skipped = f.Skipped && !f.Done
+	switch {
+	case f.Position > maxTasks:
+		return errTooMany
+	case f.Description == "":
+		return problem.Usage(`feature %s has no "description"`, f.ID).WithFix("say in it what is to be built")
+	case f.Priority != "" && rank(f.Priority) == noRank:
+		p.warnf("the priority %q is not known, and counts as none", f.Priority)
 	}
-	before := source[:max(syntax.Offset-1, 0)]
-	line := strings.Count(before, "\n") + 1
-	column := utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1
-	return problem.Usage("line %d, column %d: %v", line, column, syntax).
-		WithFix("correct the JSON there; it takes no comments and no comma after a last item")
+	p.Features = append(p.Features, f)
+	return nil
 }
 
-func parseFeature(item gjson.Result, position int) (Feature, error) {
-	if !item.IsObject() {
-		return Feature{}, problem.Usage("feature %d is not an object", position).WithFix("write it as in %s", Example)
-	}
-	id := text.Line(scalar(field(item, "id")), 100)
-	criteria := field(item, "acceptance_criteria")
-	f := Feature{
-		Position:        position,
-		ID:              cmp.Or(id, strconv.Itoa(position)),
-		Unnamed:         id == "",
-		Type:            cmp.Or(strings.ToLower(scalar(field(item, "type"))), "feature"),
-		Category:        scalar(field(item, "category")),
-		Description:     scalar(field(item, "description")),
-		Steps:           values(field(item, "steps")),
-		Criteria:        values(criteria),
-		DependsOn:       values(field(item, "depends_on")),
-		AllowChanges:    values(field(item, "allow_changes")),
-		Priority:        strings.ToLower(scalar(field(item, "priority"))),
-		IterationsTaken: int(field(item, "iterations_taken").Int()),
-	}
-	if criteria.IsObject() {
-		f.Criteria = nil
-	}
-	for _, holder := range []gjson.Result{item, criteria} {
-		f.ManualChecks = append(f.ManualChecks, values(field(holder, "manual_checks"))...)
-		for _, key := range []string{"test_files", "unit_tests", "e2e_tests"} {
-			for _, name := range values(field(holder, key)) {
-				if !slices.Contains(f.TestFiles, name) {
-					f.TestFiles = append(f.TestFiles, name)
-				}
-			}
-		}
-	}
-	f.Criteria = append(f.Criteria, f.ManualChecks...)
-	if reason := field(item, "blocked_reason"); reason.Type != gjson.False {
-		f.BlockedReason = scalar(reason)
-	}
-	if f.Description == "" {
-		return f, problem.Usage(`feature %s has no "description"`, f.ID).WithFix("say in it what is to be built")
-	}
-	if allowed := field(item, "allow_changes"); allowed.IsBool() || allowed.IsObject() {
-		return f, problem.Usage(`feature %s has "allow_changes": %s`, f.ID, text.Line(allowed.Raw, 40)).
-			WithFix(`make it a list of paths, such as ["package.json", "test/"]`)
-	}
-	done, doneErr := truth(f, item, "passes", false)
-	proof, proofErr := truth(f, item, "regression_test", true)
-	f.Done, f.NoRegressionTest = done, !proof
-	return f, cmp.Or(doneErr, proofErr)
+func placeOf(source string, at int) string {
+	before := source[:min(at, len(source))]
+	return fmt.Sprintf("line %d, column %d", strings.Count(before, "\n")+1, utf8.RuneCountInString(before[lineStart(before, at):])+1)
 }
 
-func truth(f Feature, item gjson.Result, key string, absent bool) (bool, error) {
-	switch value := field(item, key); strings.ToLower(scalar(value)) {
-	case "true", "yes", "1":
-		return true, nil
-	case "false", "no", "0":
-		return false, nil
-	case "":
-		return absent, nil
-	default:
-		return false, problem.Usage(`feature %s has %q: %s`, f.ID, key, text.Line(value.Raw, 40)).WithFix("make it true or false")
+func lineStart(s string, at int) int { return strings.LastIndexAny(s[:min(at, len(s))], "\r\n") + 1 }
+
+func lineEnd(s string, at int) int {
+	if n := strings.IndexAny(s[at:], "\r\n"); n >= 0 {
+		return at + n
 	}
+	return len(s)
 }
 
-// field looks a key up in any letter case. Of repeated keys the last counts,
-// as it does for most JSON readers.
-func field(object gjson.Result, name string) gjson.Result {
-	var found gjson.Result
-	object.ForEach(func(key, value gjson.Result) bool {
-		if strings.EqualFold(strings.TrimSpace(key.Str), name) {
-			found = value
-		}
-		return true
-	})
-	return found
-}
-
-// scalar makes a value valid UTF-8, so that it is the same after a trip
-// through JSON.
-func scalar(value gjson.Result) string {
-	return strings.TrimSpace(strings.ToValidUTF8(value.String(), "\uFFFD"))
-}
-
-// values reads a list, or a single value as a list of one.
-func values(list gjson.Result) []string {
-	var all []string
-	for _, item := range list.Array() {
-		if value := scalar(item); value != "" {
-			all = append(all, value)
-		}
+// newline returns the file's own line ending.
+func newline(s string) string {
+	rest := s[lineEnd(s, 0):]
+	if strings.HasPrefix(rest, "\r\n") {
+		return "\r\n"
 	}
-	return all
+	return cmp.Or(rest[:min(len(rest), 1)], "\n")
 }
+
+func oneLine(s string) string { return text.Line(s, math.MaxInt) }

@@ -1,75 +1,20 @@
-// Package plan reads a plan, picks the next feature, and edits single fields
-// so that every other byte of the file stays as the user wrote it.
+// Package plan reads a plan as people write it, in JSON, YAML or Markdown,
+// picks the next feature, and edits it so that every other byte stays.
+//
+// JSON and YAML become one tree of nodes that know their place in the file;
+// Markdown has a reader of its own. All take their names and words from
+// vocabulary.go. Where a file can be read in two ways, the task stays open.
 package plan
 
 import (
-	"math"
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/text"
 )
-
-// A Feature is one unit of work.
-type Feature struct {
-	Position    int      `json:"position"`          // in the file, from 1
-	ID          string   `json:"id"`                // the position, unless the file gives one
-	Unnamed     bool     `json:"unnamed,omitempty"` // it does not
-	Type        string   `json:"type"`
-	Category    string   `json:"category,omitempty"`
-	Description string   `json:"description"`
-	Steps       []string `json:"steps,omitempty"`
-	Criteria    []string `json:"criteria,omitempty"`
-	TestFiles   []string `json:"test_files,omitempty"`
-	DependsOn   []string `json:"depends_on,omitempty"`
-
-	ManualChecks []string `json:"manual_checks,omitempty"` // those of Criteria that a person is to make
-	// AllowChanges are the paths of gate definitions and tests that it may weaken.
-	AllowChanges []string `json:"allow_changes,omitempty"`
-	// NoRegressionTest lets a bug be fixed without a test that proves it.
-	NoRegressionTest bool `json:"no_regression_test,omitempty"`
-
-	Priority        string `json:"priority,omitempty"`
-	Done            bool   `json:"passes"`
-	IterationsTaken int    `json:"iterations_taken"`
-	BlockedReason   string `json:"blocked_reason,omitempty"`
-}
-
-// Repair is the work of making failed gates pass.
-func Repair() Feature {
-	return Feature{ID: "repair", Type: "bug", Description: "Make the failing gates pass"}
-}
-
-// InPlan is false for work that ralph-box itself asks for, such as a repair.
-func (f Feature) InPlan() bool { return f.Position > 0 }
-
-// NeedsTests reports whether the feature changes what the product does.
-func (f Feature) NeedsTests() bool {
-	return f.InPlan() && f.Type != "refactor" && f.Type != "test" && f.Type != "spike"
-}
-
-// NeedsProof reports whether a test must fail without the feature's work.
-func (f Feature) NeedsProof() bool { return f.InPlan() && f.Type == "bug" && !f.NoRegressionTest }
-
-// Blocked reports whether the feature waits for a person.
-func (f Feature) Blocked() bool { return !f.Done && f.BlockedReason != "" }
-
-// Key tells features apart across edits and runs. Ids alone repeat, and
-// positions shift.
-func (f Feature) Key() string { return f.ID + "\n" + f.Description }
-
-var priorityWords = map[string]float64{"critical": 1, "high": 2, "medium": 3, "low": 4}
-
-// rank orders priorities, lowest first. It is infinite where there is none.
-func (f Feature) rank() float64 {
-	if rank, ok := priorityWords[f.Priority]; ok {
-		return rank
-	}
-	if rank, err := strconv.ParseFloat(strings.TrimPrefix(f.Priority, "p"), 64); err == nil && !math.IsNaN(rank) {
-		return rank
-	}
-	return math.Inf(1)
-}
 
 // A Plan is a parsed plan file. It never changes: edits return a new one.
 type Plan struct {
@@ -77,23 +22,53 @@ type Plan struct {
 
 	source   string
 	encoding text.Encoding
-	spans    []span // where each feature lies in source
-}
+	format   Format
+	editor   editor
+	warnings []string
 
-type span struct{ start, end int }
+	// Indexes into Features, ascending.
+	byID, byDescription, byKey map[string][]int
+	// openIDs counts the open features that bear each id.
+	openIDs map[string]int
+	// dangling are the ids that a checklist mentions and no feature has.
+	dangling map[string]bool
+}
 
 // Bytes returns the file's content.
 func (p *Plan) Bytes() []byte { return p.encoding.Encode(p.source) }
+
+// Format returns the language that the file is in.
+func (p *Plan) Format() Format { return p.format }
+
+// Warnings names what may not have been read as its author meant it.
+func (p *Plan) Warnings() []string { return slices.Clone(p.warnings) }
+
+func (p *Plan) warnf(format string, args ...any) {
+	const maxWarnings = 20
+	if len(p.warnings) == maxWarnings {
+		p.warnings = append(p.warnings, "there are more warnings")
+	}
+	if len(p.warnings) > maxWarnings {
+		return
+	}
+	if warning := text.Line(fmt.Sprintf(format, args...), 300); !slices.Contains(p.warnings, warning) {
+		p.warnings = append(p.warnings, warning)
+	}
+}
 
 // Counts is the state of a plan in numbers.
 type Counts struct {
 	Total   int `json:"total"`
 	Done    int `json:"done"`
 	Blocked int `json:"blocked"`
+	Skipped int `json:"skipped"`
 }
 
-// Remaining is the number of features that are neither done nor blocked.
-func (c Counts) Remaining() int { return c.Total - c.Done - c.Blocked }
+// Remaining is the number of features that are not done, blocked or skipped.
+func (c Counts) Remaining() int { return c.Total - c.Done - c.Blocked - c.Skipped }
+
+// IsComplete reports whether something is done and all the rest is skipped.
+func (c Counts) IsComplete() bool { return c.Done > 0 && c.Done+c.Skipped == c.Total }
 
 // Counts counts the features.
 func (p *Plan) Counts() Counts {
@@ -102,6 +77,8 @@ func (p *Plan) Counts() Counts {
 		switch {
 		case f.Done:
 			counts.Done++
+		case f.Skipped:
+			counts.Skipped++
 		case f.Blocked():
 			counts.Blocked++
 		}
@@ -109,55 +86,67 @@ func (p *Plan) Counts() Counts {
 	return counts
 }
 
-// Next returns the open, unblocked feature whose dependencies are done, by
-// priority and then by file order.
-func (p *Plan) Next() (Feature, bool) {
-	open := p.openIDs()
-	var next Feature
-	found := false
-candidates:
-	for _, f := range p.Features {
-		if f.Done || f.Blocked() {
-			continue
+func (p *Plan) index() {
+	n := len(p.Features)
+	p.byID, p.byDescription, p.byKey = make(map[string][]int, n), make(map[string][]int, n), make(map[string][]int, n)
+	p.openIDs = make(map[string]int, n)
+	for i, f := range p.Features {
+		p.byID[f.ID] = append(p.byID[f.ID], i)
+		p.byDescription[f.Description] = append(p.byDescription[f.Description], i)
+		p.byKey[f.Key()] = append(p.byKey[f.Key()], i)
+		if f.IsOpen() {
+			p.openIDs[f.ID]++
 		}
-		for _, id := range f.DependsOn {
-			if open[id] {
-				continue candidates
-			}
-		}
-		if !found || f.rank() < next.rank() {
-			next, found = f, true
+		if twins := p.byID[f.ID]; len(twins) == 2 {
+			p.warnf("features #%d and #%d have the same id, %s", twins[0]+1, f.Position, f.ID)
 		}
 	}
-	return next, found
-}
-
-// openIDs maps every id to whether a feature that bears it is still open.
-func (p *Plan) openIDs() map[string]bool {
-	open := make(map[string]bool, len(p.Features))
-	for _, f := range p.Features {
-		open[f.ID] = open[f.ID] || !f.Done
-	}
-	return open
 }
 
 // Find returns today's version of a feature from an earlier read, wherever an
 // edit has moved it. A reworded feature is still found if its id is its own.
 func (p *Plan) Find(earlier Feature) (Feature, bool) {
-	if i := earlier.Position - 1; i >= 0 && i < len(p.Features) && p.Features[i].Key() == earlier.Key() {
-		return p.Features[i], true
+	alike := p.byKey[earlier.Key()]
+	if earlier.Unnamed {
+		alike = p.byDescription[earlier.Description]
+	} else if sameID := p.byID[earlier.ID]; len(sameID) == 1 {
+		alike = sameID
 	}
-	var sameID []Feature
+	if len(alike) == 0 {
+		return Feature{}, false
+	}
+	was := earlier.Position - 1
+	nearest, _ := slices.BinarySearch(alike, was)
+	if nearest == len(alike) || nearest > 0 && was-alike[nearest-1] < alike[nearest]-was {
+		nearest--
+	}
+	return p.Features[alike[nearest]], true
+}
+
+// Lookup returns the feature that a person names by its id, or as in #3 by
+// its position.
+func (p *Plan) Lookup(idOrPosition string) (Feature, error) {
+	name := strings.TrimSpace(idOrPosition)
+	if digits, ok := strings.CutPrefix(name, "#"); ok {
+		if n, err := strconv.Atoi(digits); err == nil && n >= 1 && n <= len(p.Features) {
+			return p.Features[n-1], nil
+		}
+	}
+	var found Feature
+	var positions []string
 	for _, f := range p.Features {
-		if f.Description == earlier.Description && (earlier.Unnamed || f.ID == earlier.ID) {
-			return f, true
-		}
-		if f.ID == earlier.ID {
-			sameID = append(sameID, f)
+		if f.ID == name || p.byID[name] == nil && strings.EqualFold(f.ID, name) {
+			found, positions = f, append(positions, "#"+strconv.Itoa(f.Position))
 		}
 	}
-	if len(sameID) == 1 && !earlier.Unnamed {
-		return sameID[0], true
+	switch len(positions) {
+	case 1:
+		return found, nil
+	case 0:
+		return Feature{}, problem.Usage("there is no feature %q in the plan", name).
+			WithFix("give an id, or a position from '#1' to '#%d'", len(p.Features))
+	default:
+		return Feature{}, problem.Usage("%d features have the id %q", len(positions), name).
+			WithFix("give the position of one, in quotes: %s", text.List(positions))
 	}
-	return Feature{}, false
 }

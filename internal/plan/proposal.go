@@ -1,11 +1,7 @@
 package plan
 
 import (
-	"fmt"
-	"math"
 	"reflect"
-	"slices"
-	"strconv"
 
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -55,75 +51,42 @@ func (p *Plan) Compare(edited *Plan, own Feature) Proposal {
 	return proposal
 }
 
-// Adopt appends proposed features. It takes their description, steps and
+// Adopt appends proposed features. It takes their text, steps and
 // dependencies, and gives them an id, a type and the lowest priority. One that
 // the plan already describes is passed over, and so is a dependency on
 // anything but an earlier feature, which rules out circles.
 func (p *Plan) Adopt(proposed []Feature) (*Plan, []Feature, error) {
 	const maxItems, maxText = 30, 1000
-	priority := p.lowestPriority()
+	priority, nextID := p.scale().lowest(), p.namer()
 	ids := map[string]string{} // from the agent's ids to the plan's
-	for _, f := range p.Features {
-		ids[f.ID] = f.ID
+	for id := range p.byID {
+		ids[id] = id
 	}
 
-	first := len(p.Features)
+	var adopted []Feature
+	described := map[string]bool{}
 	for _, f := range proposed {
-		description := text.Line(f.Description, maxText)
-		if description == "" || slices.ContainsFunc(p.Features, func(g Feature) bool { return g.Description == description }) {
+		taken := Feature{Description: text.Line(f.Description, maxText), Priority: priority}
+		if taken.Description == "" || described[taken.Description] || p.byDescription[taken.Description] != nil {
 			continue
 		}
-		var steps, dependsOn []string
+		described[taken.Description] = true
+		taken.Details = text.Line(f.Details, maxText)
 		for _, step := range f.Steps[:min(len(f.Steps), maxItems)] {
-			steps = append(steps, text.Line(step, maxText))
+			if step = text.Line(step, maxText); step != "" {
+				taken.Steps = append(taken.Steps, step)
+			}
 		}
 		for _, id := range f.DependsOn[:min(len(f.DependsOn), maxItems)] {
 			if known, ok := ids[id]; ok {
-				dependsOn = append(dependsOn, known)
+				taken.DependsOn = append(taken.DependsOn, known)
 			}
 		}
-		id := p.unusedID()
-		if _, taken := ids[f.ID]; !taken {
-			ids[f.ID] = id
+		taken.ID, taken.Unnamed = nextID()
+		if _, known := ids[f.ID]; !known {
+			ids[f.ID] = taken.ID
 		}
-
-		var err error
-		p, err = p.add([]member{
-			{"id", quote(id)}, {"type", `"feature"`}, {"priority", priority}, {"description", quote(description)},
-			{"steps", quoteAll(steps)}, {"depends_on", quoteAll(dependsOn)},
-			{"passes", "false"}, {"iterations_taken", "0"}, {"blocked_reason", "null"},
-		})
-		if err != nil {
-			return nil, nil, err
-		}
+		adopted = append(adopted, taken)
 	}
-	return p, p.Features[first:], nil
-}
-
-// lowestPriority returns, as JSON, a priority that outranks no feature.
-func (p *Plan) lowestPriority() string {
-	lowest, words := math.Inf(-1), false
-	for _, f := range p.Features {
-		_, word := priorityWords[f.Priority]
-		lowest, words = max(lowest, f.rank()), words || word
-	}
-	switch {
-	case math.IsInf(lowest, 0):
-		return "null"
-	case words && lowest <= priorityWords["low"]:
-		return `"low"`
-	default:
-		return strconv.FormatFloat(lowest+1, 'f', -1, 64)
-	}
-}
-
-// unusedID goes on from the highest number in use.
-func (p *Plan) unusedID() string {
-	highest := uint64(0)
-	for _, f := range p.Features {
-		if n, err := strconv.ParseUint(f.ID, 10, 63); err == nil {
-			highest = max(highest, n)
-		}
-	}
-	return fmt.Sprintf("%03d", highest+1)
+	return p.add(adopted)
 }

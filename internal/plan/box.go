@@ -1,0 +1,162 @@
+package plan
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/text"
+)
+
+// A box is a mark in brackets and the text after it.
+type box struct {
+	mark       string
+	markSpan   span
+	state      state
+	strike     []span // the tildes, where they enclose the box too
+	text       string
+	textStart  int
+	isLikeLink bool // as [ ](this) would be, once it is ticked
+}
+
+var (
+	boxPattern = regexp.MustCompile(`^(~~|\*\*)?\[([^\[\]]{0,12})\](\*\*|\*)?([ \t\x{a0}]*)`)
+	// A dash means "in progress" to some tools and "cancelled" to others, so it is unknown.
+	marks = terms(map[state]string{
+		todo: "todo ⬜ ☐", started: "~ / > . o wip ⏳ 🚧 🔄", done: "x done ✓ ✔ ✅ ☑ √", blocked: "! blocked ⛔ 🚫", skipped: "skip skipped",
+	})
+	oddMark = regexp.MustCompile(`^[^\pL\pN]$`)
+)
+
+func readBox(s string, at int) (box, bool) {
+	m := boxPattern.FindStringSubmatchIndex(s)
+	if m == nil {
+		return box{}, false
+	}
+	b := box{mark: fold(text.Mend(s[m[4]:m[5]])), markSpan: span{at + m[4], at + m[5]}, text: s[m[1]:], textStart: at + m[1]}
+	if b.state = marks[b.mark].meaning; b.mark == "" {
+		b.state = todo
+	}
+	b.isLikeLink = m[8] == m[9] && strings.IndexAny(b.text, "([:") == 0
+	if b.isLikeLink && b.mark != "" || b.state == unknown && !oddMark.MatchString(b.mark) {
+		return box{}, false
+	}
+	if end := strings.Index(b.text, "~~"); strings.HasPrefix(s, "~~") && end >= 0 {
+		b.strike = []span{{at, at + 2}, {b.textStart + end, b.textStart + end + 2}}
+		b.text = blank(b.text, end, end+2)
+	}
+	return b, true
+}
+
+// blank hides part of a line and keeps the places of the rest. Text is cleaned
+// of the zeros later.
+func blank(s string, start, end int) string {
+	return s[:start] + strings.Repeat("\x00", end-start) + s[end:]
+}
+
+// A title is the text after a box, taken apart.
+type title struct {
+	text, id, priority, reason string
+	dependsOn                  []string
+	note                       span   // that blocks the task
+	tildes                     []span // that strike it out
+}
+
+var (
+	// Code comes first so that what is in it is not taken for a comment.
+	codeOrComment = regexp.MustCompile("`[^`]*`|<!--.*?-->")
+	idComment     = regexp.MustCompile(`^<!-- *id: *(.+?) *-->$`)
+	blockedTag    = regexp.MustCompile(`^(?:\*\*)?(?:BLOCKED:|\[BLOCKED\])[:*]* *`)
+	blockedNote   = regexp.MustCompile(`(?: [—–-] |[ \t])(?:\*\*)?BLOCKED(?:\*\*)?:(?:\*\*)?(.*)$|(?i: [—–-] blocked:(.*)$| ?[(\[]blocked(?:(?::| by| on| [—–-])([^)\]]*))?[)\]])`)
+	dependsNote   = regexp.MustCompile(`(?i) ?\((?:depends on|deps):? ([^()]*)\)`)
+	leadingID     = regexp.MustCompile(`^(?:\*\*|\[)?(?:Task )?([A-Z]{1,10}(?:-[A-Z]{1,10})?-?\d+[a-z]?(?:\.\d+)*|\d+[a-z]?(?:\.\d+)*)((?:\*\*|[\]:.)])*) +(?:[—–-] +)?`)
+	bareID        = regexp.MustCompile(`^(T\d+|[A-Z-]+0\d+[a-z]?|[A-Z]+-[A-Z]+-\d+|\d+(\.\d+)+ [^a-z])`)
+	priorityTag   = regexp.MustCompile(`^(?:\*\*)?[\[(]?(P\d)[\]):*]+ +|(?i:^\[(critical|high|medium|low)\] +| ?[\[(](?:priority: *(\w+)|(p\d))[\])]$)`)
+	struckOut     = regexp.MustCompile(`^([^~]{0,20}?)(~~).+?(~~)[\x00*]*( *$| *[^ \pL\pN~→].*$| +\p{Lu}{4}.*$)`)
+	leadingBold   = regexp.MustCompile(`^\*\*([^*]+)\*\*`)
+)
+
+func readTitle(s string, at int) title {
+	var t title
+	s = hideComments(s, func(comment string) {
+		if match := idComment.FindStringSubmatch(comment); match != nil {
+			t.id = plainText(match[1])
+		}
+	})
+	lower := strings.ToLower(s) // to spare most lines the patterns
+	if strings.Contains(lower, "blocked") {
+		m := blockedNote.FindStringSubmatchIndex(s)
+		if m != nil {
+			t.reason = plainText(string(blockedNote.ExpandString(nil, "$1$2$3", s, m)))
+		} else {
+			m = blockedTag.FindStringIndex(s)
+		}
+		if m != nil {
+			t.note, t.reason, s = span{at + m[0], at + m[1]}, cmp.Or(t.reason, noReason), blank(s, m[0], m[1])
+		}
+	}
+	if strings.Contains(s, "~~") {
+		// Only an id may come before the strike. What follows it may be a remark,
+		// but not the rest of a sentence, as in "~~Sort~~ filter the list".
+		if m := struckOut.FindStringSubmatchIndex(s); m != nil && strings.Trim(s[len(leadingID.FindString(s[:m[3]])):m[3]], "*\x00") == "" {
+			t.tildes = []span{{at + m[4], at + m[5]}, {at + m[6], at + m[7]}}
+			s = blank(blank(s, m[4], m[5]), m[6], m[7])
+		}
+	}
+
+	s = oneLine(text.Mend(s))
+	whole := s
+	if strings.Contains(lower, "(dep") {
+		if m := dependsNote.FindStringSubmatchIndex(s); m != nil {
+			t.dependsOn, s = splitIDs(s[m[2]:m[3]]), s[:m[0]]+s[m[1]:]
+		}
+	}
+	s = t.cutPriority(s)
+	if m := leadingID.FindStringSubmatch(s); m != nil && (m[2] != "" || bareID.MatchString(strings.TrimPrefix(s, "**"))) {
+		isInBold := strings.Count(m[0], "**") == 1
+		if t.id, s = cmp.Or(t.id, m[1]), s[len(m[0]):]; isInBold {
+			s = strings.Replace(s, "**", "", 1)
+		}
+	}
+	s = t.cutPriority(strings.TrimPrefix(s, "[P] "))
+	t.text = cmp.Or(plainText(leadingBold.ReplaceAllString(s, "$1")), whole)
+	return t
+}
+
+func (t *title) cutPriority(s string) string {
+	if s == "" || !strings.ContainsAny(s[:1], "*[(P") && !strings.ContainsAny(s[len(s)-1:], "])") {
+		return s
+	}
+	m := priorityTag.FindStringSubmatchIndex(s)
+	if m == nil {
+		return s
+	}
+	t.priority = strings.ToLower(string(priorityTag.ExpandString(nil, "$1$2$3$4", s, m)))
+	return s[:m[0]] + s[m[1]:]
+}
+
+func hideComments(s string, see func(comment string)) string {
+	end := strings.LastIndex(s, "-->") + len("-->")
+	if end < len("<!-->") {
+		return s
+	}
+	return codeOrComment.ReplaceAllStringFunc(s[:end], func(found string) string {
+		if found[0] == '`' {
+			return found
+		}
+		see(found)
+		return blank(found, 0, len(found))
+	}) + s[end:]
+}
+
+var idSeparator = regexp.MustCompile(`,| and `)
+
+func splitIDs(s string) []string {
+	var ids []string
+	for _, id := range idSeparator.Split(s, -1) {
+		if id = strings.Trim(id, " .*`"); !isNothing(id) {
+			ids = append(ids, plainText(id))
+		}
+	}
+	return ids
+}
