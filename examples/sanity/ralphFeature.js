@@ -34,6 +34,7 @@ export default {
       ],
     },
     strings('allow_changes', 'Allow changes', 'The gate definitions and tests that this feature may weaken'),
+    {name: 'regression_test', title: 'Regression test', type: 'boolean', description: 'Off lets a bug be fixed without a test that proves it'},
     {name: 'passes', type: 'boolean', initialValue: false, fieldset: 'results'},
     {
       name: 'iterations_taken',
