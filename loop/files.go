@@ -50,6 +50,9 @@ func (l *loop) strangers() []string {
 // propose reports the edits of the host's files, and undoes them before a gate
 // can see them. It returns the agent's reason if it gave the feature up.
 func (l *loop) propose(duringGates bool) (blocked string, err error) {
+	if l.Job == link.JobInit { // whose work is in those files, and is offered as a whole
+		return "", nil
+	}
 	edits := link.Edits{DuringGates: duringGates, Added: l.strangers()}
 	edits.Added = edits.Added[:min(len(edits.Added), maxListed)]
 	for _, given := range l.Files {

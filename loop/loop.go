@@ -108,7 +108,7 @@ func (l *loop) run(ctx context.Context) error {
 		return err
 	}
 	for _, runner := range l.runners {
-		if err := runner.Check(); err != nil && (l.Job == link.JobLoop || l.Mend) {
+		if err := runner.Check(); err != nil && l.Job != link.JobShell {
 			return err
 		}
 	}
@@ -117,6 +117,8 @@ func (l *loop) run(ctx context.Context) error {
 		return l.serveShell(ctx)
 	case link.JobCheck:
 		return l.check(ctx)
+	case link.JobInit:
+		return l.initialize(ctx)
 	case link.JobClean:
 		return l.reportOn(ctx, event.StageClean)
 	default:
@@ -177,7 +179,7 @@ func (l *loop) windDown(cause error) link.Farewell {
 	if ending == nil {
 		ending = event.EndingOf(problem.From(err))
 	}
-	return link.Farewell{Settled: l.leaveTree && l.Job != link.JobCheck, Ending: ending}
+	return link.Farewell{Settled: l.leaveTree && l.Job != link.JobCheck && l.Job != link.JobInit, Ending: ending}
 }
 
 // isUntouched reports whether all that is in the project and not in a snapshot

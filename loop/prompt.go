@@ -28,10 +28,11 @@ var (
 	//go:embed rules.md
 	builtInRules string
 
-	promptTemplate = template.Must(template.New("prompt").Funcs(template.FuncMap{
+	promptFuncs = template.FuncMap{
 		"quote": func(s string) string { return text.Indent(s, "    ") },
 		"list":  text.List,
-	}).Parse(promptText))
+	}
+	promptTemplate = template.Must(template.New("prompt").Funcs(promptFuncs).Parse(promptText))
 )
 
 type promptData struct {
@@ -52,6 +53,9 @@ type promptData struct {
 }
 
 func (it *iteration) prompt(previous *setback, notes []string, resumed bool) (string, error) {
+	if it.Job == link.JobInit {
+		return it.draftPrompt(previous, resumed)
+	}
 	data := promptData{
 		Task: it.task, Attempt: it.attempt, Attempts: it.attempts, Sealed: it.Sealed, RequireTests: it.Checks.RequireTests,
 		PlanName: it.PlanName, ProgressName: it.ProgressName, Gates: it.judge.Project().Gates, Specs: specs(folder.Dir(it.Dir)),

@@ -60,33 +60,45 @@ func (l *loop) checkOut() error {
 	return link.Extras.Do(l.host, l.workspace.UnpackExtras)
 }
 
+// setAside returns the working tree as the user has it, once the host has a copy.
+// The caller closes it.
+func (l *loop) setAside() (*worktree.Snapshot, error) {
+	users, err := l.workspace.Take(l.linked, l.base)
+	if err != nil {
+		return nil, err
+	}
+	if len(users.Refused) > 0 {
+		err = problem.Usage("git cannot store %s, so it could not be kept safe from the box", text.List(users.Refused)).
+			WithFix("ignore it in .gitignore, or move it out of the project")
+	} else {
+		err = l.saveChanges(users, event.WhySetAside)
+	}
+	if err != nil {
+		users.Close()
+	}
+	return users, err
+}
+
+func (l *loop) saveChanges(s *worktree.Snapshot, why event.Why) error {
+	if s.Tree == l.base.Tree {
+		return nil
+	}
+	return l.keeper(why)(s)
+}
+
 // check runs the gates on the working tree. Unless it is to mend what fails,
 // the files end as they began, however the gates do.
 func (l *loop) check(ctx context.Context) error {
-	users, err := l.workspace.Take(l.linked, l.base)
+	users, err := l.setAside()
 	if err != nil {
 		return err
 	}
 	defer users.Close()
-	if len(users.Refused) > 0 {
-		return problem.Usage("git cannot store %s, so it could not be kept safe from the gates", text.List(users.Refused)).
-			WithFix("ignore it in .gitignore, or move it out of the project")
-	}
-	save := func(why event.Why) error {
-		if users.Tree == l.base.Tree {
-			return nil
-		}
-		return l.keeper(why)(users)
-	}
-	if err := save(event.WhySetAside); err != nil {
-		return err
-	}
-
 	verdict, err := l.survey(ctx, event.StageCheck)
 	found := verdict.Work
 	defer found.Close()
 	if err == nil && l.Mend && verdict.Results.Blocking() != nil {
-		if err = save(event.WhyBeforeFix); err == nil {
+		if err = l.saveChanges(users, event.WhyBeforeFix); err == nil {
 			verdict.Verdict, err = l.mend(ctx, found, verdict.Verdict)
 		}
 	} else if back := cmp.Or(l.supervisor.EndAll(), l.workspace.PutBack(l.linked, l.base, users, l.keeper(event.WhyGateWrites))); back != nil {

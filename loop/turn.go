@@ -87,8 +87,15 @@ func (it *iteration) takeTurn(ctx context.Context, previous *setback, resumed bo
 	}
 	outcome, err = runner.Run(ctx, prompt, it.timeLeft(), it.path(),
 		"RALPH_FEATURE_ID="+it.task.Feature.ID, "RALPH_ITERATION="+strconv.Itoa(it.task.Iteration),
-		"RALPH_ATTEMPT="+strconv.Itoa(it.attempt), "RALPH_ROLE=build")
+		"RALPH_ATTEMPT="+strconv.Itoa(it.attempt), "RALPH_ROLE="+it.role())
 	return prompt, outcome, err
+}
+
+func (l *loop) role() string {
+	if l.Job == link.JobInit {
+		return "init"
+	}
+	return "build"
 }
 
 // blame asks the host, which sees the service's answers. A custom agent has no

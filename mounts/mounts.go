@@ -72,7 +72,7 @@ type View struct {
 
 // Check refuses a project through which a box would see too much.
 func (p Policy) Check() error {
-	if home, err := os.UserHomeDir(); err == nil && holds(p.Project, home) {
+	if p.HoldsHome() {
 		return problem.Usage("the repository at %s holds your home folder, which a box must not see", p.Project).
 			WithFix("run `git init` in the project's own folder")
 	}
@@ -91,6 +91,12 @@ func (p Policy) Check() error {
 	}
 	_, err := p.extras()
 	return err
+}
+
+// HoldsHome reports whether the user's home folder is the project, or in it.
+func (p Policy) HoldsHome() bool {
+	home, err := os.UserHomeDir()
+	return err == nil && holds(p.Project, home)
 }
 
 // holds reports whether dir is name or has it below, through links too.

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/config"
+	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/host"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/owned"
@@ -37,10 +38,16 @@ func (a *app) openProject(cmd *cobra.Command) (o host.Options, err error) {
 	}
 	o.State = state.ForProject(o.StateRoot, string(o.Repo.Dir))
 	o.Version, o.View, o.ExitCode = version(), a.view.Show, a.exitCodeFor
-	if o.Config.Engine != config.EngineNone && o.Config.Image.Ref == "" {
-		o.Dockerfile, err = o.Config.Layout(o.Repo.Dir).Dockerfile()
-	}
+	o.Dockerfile, err = dockerfileOf(o.Repo.Dir, o.Config)
 	return o, err
+}
+
+// dockerfileOf returns the context of .ralph/Dockerfile, if these settings use it.
+func dockerfileOf(project folder.Dir, c config.Config) (map[string][]byte, error) {
+	if c.Engine == config.EngineNone || c.Image.Ref != "" {
+		return nil, nil
+	}
+	return c.Layout(project).Dockerfile()
 }
 
 // prepare is the start of every command that launches a box. The context ends

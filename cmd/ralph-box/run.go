@@ -21,21 +21,25 @@ import (
 func (a *app) runCommand() *cobra.Command {
 	var asJSON, trust, dryRun, detached bool
 	cmd := &cobra.Command{
-		Use:   "run",
+		Use:   `run ["one task"]`,
 		Short: "Build the plan's features, one verified commit each",
 		Long: `Run takes the next feature of the plan, gives it to a fresh agent in a sealed box,
 and runs the gates. Work that passes becomes one commit. Work that fails gets up to
-three fix attempts, and is then saved under refs/ralph/ and rolled back.
+three fix attempts, and is then saved under refs/ralph/ and rolled back. Given a task,
+it builds only that, and needs no plan.
 
 Exit codes: 0 done, 1 ralph-box or its engine failed, 2 wrong use, 3 a person is
 needed, 4 a limit was reached, 128+n stopped by signal n.`,
 		Example: `  ralph-box run
+  ralph-box run "Add a --version flag"
   ralph-box run --once --gate test='go test ./...'
   ralph-box run --detach --notify-url https://ntfy.sh/my-topic
   ralph-box run --agent-cmd './my-agent' --json`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Args: oneSentence,
+		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
+			case len(args) > 0 && cmd.Flags().Changed("plan"):
+				return problem.Usage("there is both a task and a --plan").WithFix("leave out one of the two, or use `ralph-box plan add`")
 			case dryRun && detached:
 				return problem.Usage("--dry-run starts nothing, so there is nothing to --detach").WithFix("leave out one of the two")
 			case dryRun:
@@ -65,6 +69,7 @@ func (a *app) run(cmd *cobra.Command, trust, asJSON bool, begun func(run string)
 	if err != nil {
 		return err
 	}
+	o.Task = cmd.Flags().Arg(0)
 	defer inhibit.IdleSleep()()
 
 	var viewing sync.Mutex // the notifier warns in its own time

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/config"
+	"github.com/ralph-box/ralph-box/internal/planstore"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/state"
 	"github.com/ralph-box/ralph-box/internal/status"
@@ -51,6 +52,9 @@ func (a *app) status(cmd *cobra.Command, asJSON bool) error {
 	chosen := cmd.Flags().Changed("plan")
 	if configErr != nil && chosen { // another plan's figures would mislead
 		return configErr
+	}
+	if store, err := planstore.Open(settings, here.state); err == nil {
+		settings.Plan = store.File() // as it was last read: status reaches no service
 	}
 	s, err := status.Of(here.repo.Dir, here.state, status.Plan{File: settings.Plan, Chosen: chosen})
 	if err != nil {

@@ -64,3 +64,11 @@ func (l *loader) findPlan() {
 	l.FoundPlans = FindPlans(l.project)
 	l.Plan = append(slices.Clone(l.FoundPlans), DefaultPlan)[0]
 }
+
+// ReachesOutForPlan reports whether the project's config says where the plan is, in
+// a way that needs trust.
+func (c Config) ReachesOutForPlan() bool {
+	return slices.ContainsFunc(c.Requests, func(request string) bool {
+		return strings.HasPrefix(request, "plan") || strings.HasPrefix(request, "sanity_")
+	})
+}

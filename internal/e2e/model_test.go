@@ -124,6 +124,8 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if match := featureLine.FindStringSubmatch(messages); match != nil {
 		conversation = match[1] + "/" + attempt
+	} else if strings.Contains(messages, "You are the initializer") {
+		conversation = "init/" + attempt
 	}
 
 	var reply turn

@@ -10,13 +10,14 @@ import (
 
 // RunStarted is the first event of a run.
 type RunStarted struct {
-	Version  string `json:"version"`
-	Project  string `json:"project"`
-	Plan     string `json:"plan"`
-	Engine   string `json:"engine"`
-	Agent    string `json:"agent"`
-	Model    string `json:"model,omitempty"`
-	Fallback string `json:"fallback_agent,omitempty"`
+	Version   string `json:"version"`
+	Project   string `json:"project"`
+	Plan      string `json:"plan"`
+	PlanStore string `json:"plan_store"` // the file again, or what stands behind it
+	Engine    string `json:"engine"`
+	Agent     string `json:"agent"`
+	Model     string `json:"model,omitempty"`
+	Fallback  string `json:"fallback_agent,omitempty"`
 	plan.Counts
 	MaxIterations    int     `json:"max_iterations"`
 	MaxCostUSD       float64 `json:"max_cost_usd,omitempty"`

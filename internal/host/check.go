@@ -1,13 +1,11 @@
 package host
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/link"
 )
 
@@ -15,6 +13,7 @@ import (
 type Selection struct {
 	TestOnly, Quick, Fix bool
 	installOnly          bool
+	skeleton             bool // a new project's files, which need have no gate
 }
 
 // Check runs the gates on the working tree as it is. It commits nothing and
@@ -26,35 +25,13 @@ func Check(ctx context.Context, o Options, selection Selection) error {
 }
 
 func (r *run) visitGates() error {
-	r.Config.Verify, r.Config.Baseline = true, "" // asked for by name, they run and are judged as they are
 	defer r.close()
-	r.start(nil)
-	unlock, err := r.lock()
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	defer r.Repo.HandBack()
-	if r.ledger, err = ledger.Open(r.State.Ledger()); err != nil {
-		return err
-	}
-	defer r.ledger.Close()
-
-	steps := []func() error{r.files.Hold}
+	r.Config.Verify, r.Config.Baseline = true, "" // asked for by name, they run and are judged as they are
+	var steps []func() error
 	if r.selection.Fix {
 		steps = append(steps, r.readPromptRules, r.checkAgents)
 	}
-	l, err := r.prepareVisit(steps...)
-	if err == nil {
-		err = r.beginVisit()
-	}
-	if err != nil {
-		return r.explain(err)
-	}
-	r.warnIfUnsealed()
-	r.noticef(event.Info, "What is written in the project while the gates run is saved and put back, so leave it alone until they end")
-	after, lost := r.runBox(l, link.JobCheck, func(s *session) {
-		r.handleGates(s)
+	return r.visit(link.JobCheck, func(s *session) {
 		handle(r, s, link.Report, func(v link.Verdict, _ io.Reader) (link.None, error) {
 			if r.checkResults = v.Results; !r.selection.installOnly {
 				r.emit(event.Conclude(event.StageCheck, v.Results))
@@ -62,13 +39,7 @@ func (r *run) visitGates() error {
 			r.end(r.checked(v.Results))
 			return link.None{}, nil
 		})
-	})
-	r.end(cmp.Or[error](lost, errBoxLeft))
-	r.settleSetAside(after)
-	if err := cmp.Or(r.covers.bringBack(r.ignored.hidden), r.endVisit(), r.files.PutBack()); err != nil || r.ending.Reason == event.GatesPassed {
-		return err
-	}
-	return r.ending
+	}, steps...)
 }
 
 func (r *run) checked(results event.Results) *event.Ending {
@@ -81,7 +52,7 @@ func (r *run) checked(results event.Results) *event.Ending {
 		return r.gatesFailed("still failing", failed, "what the agent did is in the working tree; mend the rest, or run this again")
 	case failed != nil:
 		return r.gatesFailed("the working tree is red", failed, "mend that, or let the agent try with `ralph-box gates --fix`")
-	case !slices.ContainsFunc(results, func(g event.GateFinished) bool { return !g.Skipped }):
+	case !r.selection.skeleton && !slices.ContainsFunc(results, func(g event.GateFinished) bool { return !g.Skipped }):
 		return &event.Ending{
 			Reason: event.GatesFailed, Message: "no gate ran, so nothing has been checked",
 			Fix: "name one with --gate test=CMD, or under gates: in .ralph/config.yaml",

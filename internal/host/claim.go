@@ -99,7 +99,7 @@ func (r *run) claim(ctx context.Context) (*link.Task, error) {
 	r.setIteration(&iteration{number: r.totals.Iterations + 1, feature: feature, repair: repair})
 	r.emit(event.IterationStarted{FeatureType: feature.Type, Description: feature.Description, Counts: p.Counts()})
 	return &link.Task{
-		Iteration: r.current.number, Feature: feature, Repair: repair, Remaining: p.Counts().Remaining(), LastAction: r.lastAction,
+		Iteration: r.current.number, Feature: feature, Repair: repair, PlanFormat: p.Format(), Remaining: p.Counts().Remaining(), LastAction: r.lastAction,
 		Branch: r.head.Branch, Commits: commits, Progress: progress.Recent(log), Files: r.given,
 	}, nil
 }
@@ -109,6 +109,9 @@ func (r *run) claim(ctx context.Context) (*link.Task, error) {
 func (r *run) planWithWork() (*plan.Plan, error) {
 	if r.stopping.Err() != nil {
 		return nil, nil
+	}
+	if r.totals.Iterations > 0 {
+		r.syncPlan()
 	}
 	p, err := r.files.ReadPlan()
 	if err != nil {
@@ -139,7 +142,7 @@ func (r *run) maxIterations() int {
 
 func (r *run) onceIsOver(p *plan.Plan) *event.Ending {
 	switch counts := p.Counts(); {
-	case !r.Config.Once || r.totals.Iterations == 0 || counts.Done == counts.Total:
+	case !r.Config.Once || r.totals.Iterations == 0 || counts.IsComplete():
 		return nil
 	case r.totals.Rejected == 0:
 		return &event.Ending{Reason: event.OnceAccepted, Message: "the iteration was accepted"}
@@ -154,8 +157,11 @@ func outOfWork(p *plan.Plan) *event.Ending {
 	if _, ok := p.Next(); ok {
 		return nil
 	}
-	if counts.Done == counts.Total {
+	if counts.IsComplete() {
 		return &event.Ending{Reason: event.Complete, Message: "every feature is done"}
+	}
+	if counts.Blocked == 0 {
+		return &event.Ending{Reason: event.Blocked, Message: "every feature is skipped", Fix: "add one with `ralph-box plan add`, or `ralph-box plan reopen ID`"}
 	}
 	var blocked []string
 	for _, f := range p.Features {
@@ -167,7 +173,7 @@ func outOfWork(p *plan.Plan) *event.Ending {
 	if counts.Remaining() > 0 {
 		message += fmt.Sprintf(", and %d more waiting for that", counts.Remaining())
 	}
-	return &event.Ending{Reason: event.Blocked, Message: message, Fix: `deal with each "blocked_reason" in the plan, set it to null, and run again`}
+	return &event.Ending{Reason: event.Blocked, Message: message, Fix: "`ralph-box plan` shows the reasons; deal with them, then `ralph-box plan unblock ID`, and run again"}
 }
 
 func (r *run) outOfIterations(p *plan.Plan) *event.Ending {

@@ -26,6 +26,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/model"
 	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/planstore"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/repo"
 	"github.com/ralph-box/ralph-box/internal/rota"
@@ -45,6 +46,8 @@ type Options struct {
 	State     state.Project
 	// Dockerfile is the context of .ralph/Dockerfile, as it was trusted.
 	Dockerfile map[string][]byte
+	// Task, if set, is the one thing to build, in place of the plan.
+	Task string
 
 	// Kill is closed when the box is to get no more time to stop.
 	Kill <-chan struct{}
@@ -67,6 +70,7 @@ type run struct {
 
 	ledger  *ledger.Ledger
 	files   *owned.Store
+	plans   planstore.Store
 	engine  *sandbox.Engine // nil under --engine none
 	gateway *gateway.Gateway
 	proxy   *egress.Proxy // nil under --engine none
@@ -85,18 +89,24 @@ type run struct {
 	notes       []mailbox.Note // those in this iteration's prompts
 	interactive bool           // a person is in the box
 
-	survey       repo.Survey
-	ignored      ignored
-	secrets      secret.Set
-	promptRules  string
-	head         repo.Head // the run's branch, at the last accepted commit
-	current      *iteration
-	lastAction   string
-	proposed     int           // features that agents have added
-	given        []folder.File // the host's files, as the box last got them
-	visiting     bool          // for a command other than run, which takes no lease
-	checkResults event.Results
-	selection    Selection
+	survey        repo.Survey
+	ignored       ignored
+	secrets       secret.Set
+	promptRules   string
+	head          repo.Head // the run's branch, at the last accepted commit
+	current       *iteration
+	lastAction    string
+	proposed      int           // features that agents have added
+	given         []folder.File // the host's files, as the box last got them
+	visiting      bool          // for a command other than run, which takes no lease
+	checkResults  event.Results
+	selection     Selection
+	recoveredPlan string // that of the run which crashed before this one
+	planUnsent    bool   // the plan's store does not answer
+
+	brief      link.Brief
+	drafted    []folder.File // what the initializer has handed in, the plan first
+	afterVisit func() error  // called with the project still held, if the box's job went well
 
 	known  map[string][]string // the failures that work may keep, by gate
 	repair *link.Repair        // to be done before any feature
@@ -126,7 +136,7 @@ type run struct {
 func newRun(ctx context.Context, o Options) *run {
 	r := &run{Options: o, lasting: context.WithoutCancel(ctx), began: awake.Now(), mailbox: mailbox.Of(o.State), lastAction: "none yet in this run"}
 	r.id = time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
-	r.place.Run, r.secrets = r.id, r.secrets.With(o.Config.Notify.URL)
+	r.place.Run, r.secrets = r.id, r.secrets.With(o.Config.Notify.URL, o.Config.Sanity.Token)
 	r.stopping, r.stop = context.WithCancel(ctx)
 	r.files = &owned.Store{Layout: o.Config.Layout(o.Repo.Dir), Keep: r.keepDisplaced}
 	return r
@@ -148,7 +158,6 @@ func Run(ctx context.Context, o Options) (event.RunFinished, error) {
 		return event.RunFinished{}, err
 	}
 	defer r.ledger.Close()
-	r.files.Record = r.ledger.Hold
 
 	p, err := r.preflight()
 	if err != nil {
@@ -157,6 +166,7 @@ func Run(ctx context.Context, o Options) (event.RunFinished, error) {
 	}
 	r.start(r.describe(p))
 	_ = r.ledger.DropOutput(keptRuns) // or the next run does
+	r.describePlan(p)
 	r.warnOfMissingWork(p)
 	if ending := r.nothingToDo(p); ending != nil {
 		r.end(ending)
@@ -164,9 +174,7 @@ func Run(ctx context.Context, o Options) (event.RunFinished, error) {
 		r.work()
 	}
 
-	if now, err := r.files.ReadPlan(); err == nil {
-		p = now
-	}
+	p = r.lastPlan(p)
 	r.mu.Lock()
 	r.settleTurnCost(0)
 	finished := r.totals
@@ -181,7 +189,7 @@ func Run(ctx context.Context, o Options) (event.RunFinished, error) {
 func (r *run) describe(p *plan.Plan) event.RunStarted {
 	c, seconds := r.Config, func(d time.Duration) event.Seconds { return event.Seconds(d.Seconds()) }
 	return event.RunStarted{
-		Version: r.Version, Project: string(r.Repo.Dir), Plan: c.Plan, Counts: p.Counts(),
+		Version: r.Version, Project: string(r.Repo.Dir), Plan: c.Plan, PlanStore: r.plans.Name(), Counts: p.Counts(),
 		Engine: c.Engine, Agent: c.Agent, Model: c.Model, Fallback: c.FallbackAgent, GatesSkipped: !c.Verify,
 		MaxIterations: r.maxIterations(), MaxCostUSD: c.MaxCost, MaxTokens: c.MaxTokens, MaxTime: seconds(c.MaxTime), MaxWait: seconds(c.MaxWait),
 		IterationTimeout: seconds(c.IterationTimeout), IdleTimeout: seconds(c.IdleTimeout), GateTimeout: seconds(c.GateTimeout),

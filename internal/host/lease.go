@@ -21,13 +21,18 @@ func (r *run) beginLease() error {
 	if err := r.checkClean(); err != nil {
 		return err
 	}
-	if err := cmp.Or(r.files.Hold(), r.suspectIgnored(), r.recordGuarded()); err != nil {
+	if err := cmp.Or(r.suspectIgnored(), r.recordGuarded()); err != nil {
 		return err
 	}
-	r.excludeNewProgressFile()
-	return r.ledger.Begin(ledger.Lease{
-		Terms:  ledger.Terms{Rules: r.survey.Rules, Layout: r.files.Layout, Guarded: r.guarded},
-		Branch: head.Branch, Tip: head.Commit, Held: r.files.Held,
+	return r.files.Exclusively(func() error {
+		if err := r.files.Hold(); err != nil {
+			return err
+		}
+		r.excludeNewProgressFile()
+		return r.ledger.Begin(ledger.Lease{
+			Terms:  ledger.Terms{Rules: r.survey.Rules, Layout: r.files.Layout, Guarded: r.guarded},
+			Branch: head.Branch, Tip: head.Commit, Held: r.files.Held,
+		})
 	})
 }
 

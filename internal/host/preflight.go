@@ -1,9 +1,11 @@
 package host
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,10 +22,10 @@ import (
 // preflight finds every reason not to start. Unless there is a crash to clear
 // up after, it changes nothing in the project before it knows of none.
 func (r *run) preflight() (*plan.Plan, error) {
-	if err := r.recoverFromCrash(); err != nil {
+	if err := cmp.Or(r.recoverFromCrash(), r.openPlans()); err != nil {
 		return nil, err
 	}
-	p, err := r.files.ReadPlan()
+	p, err := r.firstPlan()
 	if err != nil {
 		return nil, err
 	}
@@ -165,4 +167,7 @@ func (r *run) warnOfSettings() {
 		r.noticef(event.Warning, "Not copied into the box, being links or too large: %s", text.List(skipped))
 	}
 	r.noticef(event.Info, "Until the run ends, an edit that you make in the project counts as the agent's work")
+	if r.files.Holds(r.Config.Plan) && !filepath.IsAbs(r.Config.Plan) {
+		r.noticef(event.Info, "The agent can write %s too, so an edit by hand is dropped; edit it with `ralph-box plan` meanwhile", r.Config.Plan)
+	}
 }

@@ -2,9 +2,7 @@ package host
 
 import (
 	"bytes"
-	"crypto/sha256"
 	"fmt"
-	"path"
 	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/event"
@@ -29,6 +27,9 @@ func (r *run) propose(edits link.Edits) (ruling link.Ruling, err error) {
 		i := slices.IndexFunc(r.given, func(f folder.File) bool { return f.Name == left.Name })
 		if i < 0 {
 			return ruling, fmt.Errorf("the box reported an edit of %q, which it was not given", text.Line(left.Name, 200))
+		}
+		if now, _ := r.files.PlanBytes(); left.Name == r.Config.Plan && bytes.Equal(left.Data, now) {
+			continue // `ralph-box plan` has written it
 		}
 		lost := []string{"changed " + left.Name}
 		if edits.DuringGates {
@@ -129,14 +130,12 @@ func (r *run) reportDropped(edits []string) {
 // keepDisplaced stores a version of one of the host's files that is about to
 // be overwritten.
 func (r *run) keepDisplaced(file folder.File) error {
-	original := file.Name
-	file.Name = fmt.Sprintf("displaced/%s/%.4x-%s", r.id, sha256.Sum256(file.Data), path.Base(original))
-	if _, err := r.State.Read(file.Name); err == nil {
+	if r.isDrafted(file) {
 		return nil
 	}
-	if err := r.State.Write(file); err != nil {
-		return err
+	kept, isNew, err := r.State.KeepDisplaced(r.id, file)
+	if isNew && err == nil {
+		r.noticef(event.Info, "Kept a version of %s that would be lost: %s", file.Name, kept)
 	}
-	r.noticef(event.Info, "Kept a version of %s that would be lost: %s", original, r.State.Path(file.Name))
-	return nil
+	return err
 }

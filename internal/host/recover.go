@@ -27,7 +27,7 @@ func (r *run) recoverFromCrash() error {
 		return err
 	}
 	r.noticef(event.Warning, "The last run did not end in order; clearing up after it")
-	if lease.Layout.Sealed { // its box must be gone before its files are read
+	if r.recoveredPlan = lease.Layout.Plan; lease.Layout.Sealed { // its box must be gone before its files are read
 		if err := r.connect(); err != nil {
 			return err
 		}
@@ -62,7 +62,7 @@ func (r *run) putInOrder(after aftermath, why event.Why) error {
 	if err != nil {
 		return err
 	}
-	files := &owned.Store{Layout: lease.Layout, Held: lease.Held, Record: r.ledger.Hold, Keep: r.keepDisplaced}
+	files := &owned.Store{Layout: lease.Layout, Held: lease.Held, Custody: r.ledger, Lock: r.State.PlanLock(), Keep: r.keepDisplaced}
 	if lease.Intent != nil {
 		if lease.Tip, err = r.finishIntent(lease, files); err != nil {
 			return err
@@ -143,7 +143,7 @@ func (r *run) saveInPlace(head repo.Head, lease ledger.Lease, files *owned.Store
 		}
 	}
 	files.Held = slices.DeleteFunc(files.Held, func(f folder.File) bool { return slices.Contains(committed, f.Name) })
-	if err := files.PutBack(); err != nil {
+	if err := cmp.Or(r.ledger.Hold(files.Held), files.PutBack()); err != nil {
 		return err
 	}
 

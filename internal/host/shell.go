@@ -90,12 +90,12 @@ func (r *run) prepareVisit(more ...func() error) (l launch, err error) {
 // standInForHistory lets a box start from a branch that has no commit, and
 // leaves the branch without one.
 func (r *run) standInForHistory() (err error) {
-	if r.head.Commit != "" {
-		return nil
+	if r.head.Commit == "" || r.selection.skeleton { // the toolchains are told from the tracked files, and there are none yet
+		r.survey.Tracked = r.survey.Present()
 	}
-	// The toolchains are told from the tracked files, and there may be none yet.
-	r.survey.Tracked = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.survey.Tracked, r.survey.Dirty))))
-	r.head.Commit, err = r.Repo.EmptyCommit(r.stopping)
+	if r.head.Commit == "" {
+		r.head.Commit, err = r.Repo.EmptyCommit(r.stopping)
+	}
 	return err
 }
 

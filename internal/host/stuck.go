@@ -46,6 +46,6 @@ func (r *run) isStuck() *event.Ending {
 	return &event.Ending{
 		Reason:  event.Stuck,
 		Message: fmt.Sprintf("the run is stuck, since the features %s failed in the same way: %s", text.List(features), r.streak.cause),
-		Fix:     `mend the agent's or the gates' set-up, set those features' "blocked_reason" to null, and run again`,
+		Fix:     "mend the agent's or the gates' set-up, free those features with `ralph-box plan unblock ID`, and run again",
 	}
 }

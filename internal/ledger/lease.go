@@ -65,6 +65,19 @@ func (l *Ledger) Hold(files []folder.File) error {
 	return l.execSynced("UPDATE lease SET held = ?", string(held))
 }
 
+// Held returns them, if a lease is open.
+func (l *Ledger) Held() (files []folder.File, open bool, err error) {
+	var held []byte
+	err = l.db.QueryRowContext(context.Background(), "SELECT held FROM lease").Scan(&held)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, false, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(held, &files)
+	}
+	return files, err == nil, err
+}
+
 // Intend records an intent, before any of it is carried out.
 func (l *Ledger) Intend(intent Intent) error {
 	data, err := json.Marshal(intent)

@@ -63,6 +63,7 @@ const (
 	JobLoop  Job = "loop"
 	JobShell Job = "shell" // set the box up, and wait
 	JobCheck Job = "check" // run the gates on the working tree
+	JobInit  Job = "init"  // have an agent write the plan
 	JobClean Job = "clean" // check the base commit out, and run the gates on that
 )
 
@@ -91,6 +92,7 @@ type Settings struct {
 	Guarded    *guard.State // what those files are brought back to; nil where the user has none
 
 	Agents      []Agent // the first, and any fallback
+	Brief       Brief   // for JobInit
 	PromptRules string  // replaces the built-in rules
 	Checks      Checks
 	Mend        bool // in JobCheck, give agents FixAttempts tries
@@ -159,8 +161,9 @@ type Task struct {
 	Iteration  int
 	Feature    plan.Feature
 	Repair     *Repair // if the feature is to make failing gates pass
-	Remaining  int     // open features, this one included
-	LastAction string  // how the iteration before this one ended
+	PlanFormat plan.Format
+	Remaining  int    // open features, this one included
+	LastAction string // how the iteration before this one ended
 	Branch     string
 	Commits    string // the latest ones, a line each
 	Progress   string // the end of the progress file

@@ -64,11 +64,13 @@ func (s *Store) Uncovered() error {
 			return err
 		}
 	}
-	return s.Record(s.Held)
+	return s.record()
 }
 
 // PutBack makes the exposed files what they should be.
-func (s *Store) PutBack() error {
+func (s *Store) PutBack() error { return s.Exclusively(s.putBack) }
+
+func (s *Store) putBack() error {
 	for _, file := range s.Held {
 		if err := s.keepOther(file); err != nil {
 			return err

@@ -1,6 +1,7 @@
 package owned
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path"
@@ -44,7 +45,7 @@ func (l Layout) BoxName(name string) string {
 	case !l.Sealed:
 		return ""
 	case name == l.Plan:
-		return Folder + "/prd.json"
+		return Folder + "/prd" + cmp.Or(filepath.Ext(name), ".json")
 	default:
 		return Folder + "/progress.txt"
 	}

@@ -23,8 +23,10 @@ type Store struct {
 	Layout
 	// Held are the true versions of the exposed files.
 	Held []folder.File
-	// Record makes Held durable. It is called before a held file is written.
-	Record func([]folder.File) error
+	// Custody, if set, gets Held before a held file is written.
+	Custody Custody
+	// Lock, if set, is the file that is locked for each edit.
+	Lock string
 	// Keep gets another version of a held file before that is overwritten,
 	// since it may be the user's.
 	Keep func(folder.File) error
@@ -83,7 +85,7 @@ func (s *Store) write(name string, data []byte) error {
 			return err
 		}
 		s.Held[i] = file
-		if err := s.Record(s.Held); err != nil {
+		if err := s.record(); err != nil {
 			return err
 		}
 	}
@@ -112,34 +114,60 @@ func (s *Store) ReadPlan() (*plan.Plan, error) {
 }
 
 func (s *Store) readPlan() (*plan.Plan, error) {
-	file, err := s.read(s.Plan)
+	p, err := s.ParsePlan()
 	if err != nil {
 		return nil, err
 	}
-	if file.Data == nil {
+	if err := p.Check(); err != nil {
+		return nil, fmt.Errorf("the plan %s: %w", s.Plan, err)
+	}
+	return p, nil
+}
+
+// ParsePlan is ReadPlan for a plan whose dependencies may be wrong.
+func (s *Store) ParsePlan() (*plan.Plan, error) {
+	data, err := s.PlanBytes()
+	if err != nil {
+		return nil, err
+	}
+	if data == nil {
 		return nil, problem.Usage("there is no plan at %s", s.Plan).
-			WithFix("write one there, such as %s, or name yours with --plan", plan.Example)
+			WithFix("write one with `ralph-box init`, or name yours with --plan; `ralph-box run 'one task'` needs none")
 	}
-	p, err := plan.Parse(s.Plan, file.Data)
-	if err == nil {
-		err = p.Check()
-	}
+	p, err := plan.Parse(s.Plan, data)
 	if err != nil {
 		return nil, fmt.Errorf("the plan %s: %w", s.Plan, err)
 	}
 	return p, nil
 }
 
+// PlanBytes returns the plan's content, or nil if there is no such file.
+func (s *Store) PlanBytes() ([]byte, error) {
+	if err := s.reload(); err != nil {
+		return nil, err
+	}
+	file, err := s.read(s.Plan)
+	return file.Data, err
+}
+
+// WritePlan replaces that content. It belongs within Exclusively.
+func (s *Store) WritePlan(data []byte) error { return s.write(s.Plan, data) }
+
 // EditPlan applies an edit to the plan as it is now.
 func (s *Store) EditPlan(edit func(*plan.Plan) (*plan.Plan, error)) error {
-	p, err := s.ReadPlan()
-	if err == nil {
-		p, err = edit(p)
-	}
-	if err != nil {
-		return err
-	}
-	return s.write(s.Plan, p.Bytes())
+	return s.Exclusively(func() error {
+		p, err := s.ParsePlan()
+		if err != nil {
+			p, err = s.ReadPlan() // which may wait for it
+		}
+		if err == nil {
+			p, err = edit(p)
+		}
+		if err != nil {
+			return err
+		}
+		return s.WritePlan(p.Bytes())
+	})
 }
 
 // ReadProgress returns the progress file's content.
@@ -150,11 +178,13 @@ func (s *Store) ReadProgress() ([]byte, error) {
 
 // AppendProgress adds an entry.
 func (s *Store) AppendProgress(entry string) error {
-	content, err := s.ReadProgress()
-	if err != nil {
-		return err
-	}
-	return s.write(s.Progress, progress.Append(content, entry))
+	return s.Exclusively(func() error {
+		content, err := s.ReadProgress()
+		if err != nil {
+			return err
+		}
+		return s.write(s.Progress, progress.Append(content, entry))
+	})
 }
 
 // ForBox returns the files as the box is to have them.

@@ -25,6 +25,11 @@ type Survey struct {
 	Ignored []string // files, and folders with a slash at the end
 }
 
+// Present returns the tracked files and the new ones.
+func (s Survey) Present() []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Tracked, s.Dirty))))
+}
+
 // Survey looks at the working tree as the user's git does.
 func (r *Repo) Survey(ctx context.Context, head Head, reserved []string) (Survey, error) {
 	s := Survey{Rules: worktree.Rules{

@@ -160,6 +160,9 @@ func counts(c plan.Counts) string {
 	if c.Blocked > 0 {
 		words += fmt.Sprintf(", %d blocked", c.Blocked)
 	}
+	if c.Skipped > 0 {
+		words += fmt.Sprintf(", %d skipped", c.Skipped)
+	}
 	return words
 }
 

@@ -144,7 +144,7 @@ func (v *View) logRun(e event.Event) {
 	switch p := e.Payload.(type) {
 	case event.RunStarted:
 		v.infof("ralph-box %s: run %s in %s", p.Version, e.Run, p.Project)
-		v.infof("Plan %s: %s; agent: %s", p.Plan, counts(p.Counts), strings.TrimSpace(p.Agent+" "+p.Model))
+		v.infof("Plan from %s: %s; agent: %s", cmp.Or(p.PlanStore, p.Plan), counts(p.Counts), strings.TrimSpace(p.Agent+" "+p.Model))
 		if p.Fallback != "" {
 			v.infof("Fallback agent: %s", p.Fallback)
 		}

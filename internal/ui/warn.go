@@ -19,3 +19,13 @@ func (v *View) Warn(warning string) {
 		v.file.Warn(warning)
 	}
 }
+
+// Tell reports progress that is no event.
+func (v *View) Tell(news string) {
+	v.stderr.prepare(false, true)
+	v.log.at = time.Time{}
+	v.infof("%s", news)
+}
+
+// KeepStdout leaves standard output to a command's own result.
+func (v *View) KeepStdout() { v.stdout.to = v.stderr.to }

@@ -1,0 +1,129 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/internal/ui"
+)
+
+var featureTypes = []string{"feature", "bug", "refactor", "test", "spike"}
+
+func (p *planApp) addCommand() *cobra.Command {
+	var f plan.Feature
+	cmd := &cobra.Command{
+		Use:     `add "what to build"`,
+		Short:   "Add a feature, written as the plan's others are",
+		Example: `  ralph-box plan add "Sums of negative numbers are wrong" --type bug --priority high --depends-on 002`,
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if f.Description, f.Type = strings.Join(args, " "), strings.ToLower(f.Type); !slices.Contains(featureTypes, f.Type) {
+				return problem.Usage("--type %q is not valid", f.Type).WithFix("it must be %s", strings.Join(featureTypes, " or "))
+			}
+			return p.edit(cmd, "Added", func(before *plan.Plan) (*plan.Plan, plan.Feature, error) {
+				after, added, err := before.Add(f)
+				if err == nil && before.Check() == nil {
+					err = after.Check()
+				}
+				return after, added, err
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.ID, "id", "", "its `id` (default: the next in the plan's pattern)")
+	flags.StringVar(&f.Type, "type", "feature", "its `type`: "+strings.Join(featureTypes, ", "))
+	flags.StringVar(&f.Priority, "priority", "", "its `priority`: critical, high, medium, low or a number")
+	flags.StringArrayVar(&f.Steps, "step", nil, "a `step`; may be repeated")
+	flags.StringArrayVar(&f.TestFiles, "test-file", nil, "a test `file` that it must have; may be repeated")
+	flags.StringSliceVar(&f.DependsOn, "depends-on", nil, "the `ids` of features that must be done first")
+	return cmd
+}
+
+func (p *planApp) blockCommand() *cobra.Command {
+	var reason string
+	cmd := &cobra.Command{
+		Use:     `block ID ["reason"]`,
+		Short:   "Keep a feature from being built",
+		Example: `  ralph-box plan block 004 "needs the API key"`,
+		Args:    cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return p.change(cmd, "Blocked", args[0], func(before *plan.Plan, f plan.Feature) (*plan.Plan, error) {
+				if !f.IsOpen() {
+					return nil, problem.Usage("feature %s is not open, so there is nothing to block", f.ID).WithFix("first run `ralph-box plan reopen %s`", args[0])
+				}
+				return before.Block(f, strings.TrimSpace(strings.Join(append(args[1:], reason), " ")), -1)
+			})
+		},
+	}
+	cmd.Flags().StringVar(&reason, "reason", "", "the `reason`, in place of the argument")
+	return cmd
+}
+
+func (p *planApp) unblockCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "unblock ID",
+		Short:   "Let a blocked feature be tried again",
+		Example: "  ralph-box plan unblock 004\n  ralph-box plan unblock '#4'    # by position",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return p.change(cmd, "Unblocked", args[0], (*plan.Plan).Unblock)
+		},
+	}
+}
+
+func (p *planApp) reopenCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "reopen ID",
+		Short:   "Have a feature that is done or skipped built again",
+		Example: "  ralph-box plan reopen 002",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return p.change(cmd, "Reopened", args[0], (*plan.Plan).Reopen)
+		},
+	}
+}
+
+func (p *planApp) change(cmd *cobra.Command, verb, name string, change func(*plan.Plan, plan.Feature) (*plan.Plan, error)) error {
+	return p.edit(cmd, verb, func(before *plan.Plan) (*plan.Plan, plan.Feature, error) {
+		f, err := before.Lookup(name)
+		if err != nil {
+			return nil, f, err
+		}
+		after, err := change(before, f)
+		return after, f, err
+	})
+}
+
+// edit prints the feature as the edit leaves it.
+func (p *planApp) edit(cmd *cobra.Command, verb string, edit func(*plan.Plan) (*plan.Plan, plan.Feature, error)) error {
+	desk, err := p.openDesk(cmd)
+	if err != nil {
+		return err
+	}
+	defer desk.Close()
+	var shown ui.Feature
+	unsent, err := desk.Edit(cmd.Context(), func(before *plan.Plan) (*plan.Plan, error) {
+		after, f, err := edit(before)
+		if err != nil {
+			return nil, err
+		}
+		if shown = ui.NewPlan("", after).Features[f.Position-1]; slices.Equal(after.Bytes(), before.Bytes()) {
+			verb = "Nothing to change for"
+		}
+		return after, nil
+	})
+	if err != nil {
+		return err
+	}
+	if unsent != nil {
+		p.view.Warn(fmt.Sprintf("%s gets this with the next `ralph-box plan` or `ralph-box run`: %v", desk.Name(), unsent))
+	}
+	return result(p.app, p.asJSON, shown, fmt.Sprintf("%s %s in %s, which is %s: %s\n",
+		verb, text.Line(shown.ID, 100), desk.Name(), shown.State, text.Line(shown.Description, 200)))
+}

@@ -1,0 +1,69 @@
+package host
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/scaffold"
+	"github.com/ralph-box/ralph-box/internal/text"
+)
+
+func (r *run) handleDraft(s *session) {
+	before, _ := r.Repo.Dir.Read(link.DraftPlan)
+	handle(r, s, link.Offer, func(d link.Draft, _ io.Reader) (refusal string, err error) {
+		if d.Plan == nil || bytes.Equal(d.Plan, before.Data) {
+			return "it wrote no plan at " + link.DraftPlan, nil
+		}
+		d.Plan, d.Init = r.secrets.Mask(d.Plan), r.secrets.Mask(d.Init)
+		p, flaw := checkDraft(d.Plan)
+		if flaw != nil {
+			described := problem.From(flaw)
+			return text.Line(strings.TrimSuffix(fmt.Sprintf("in %s, %s; %s", link.DraftPlan, described.Cause, described.Fix), "; "), 1000),
+				r.keepDisplaced(folder.File{Name: link.DraftPlan, Data: d.Plan})
+		}
+		file := folder.File{Name: r.Config.Plan, Data: d.Plan}
+		if format, known := plan.FormatOf(file.Name); known && format != p.Format() {
+			if file.Data, err = scaffold.Render(file.Name, p.Features); err != nil {
+				return "", err
+			}
+		}
+		if r.drafted = []folder.File{file}; r.brief.Blank && len(d.Init) > 0 {
+			r.drafted = append(r.drafted, folder.File{Name: link.DraftInit, Data: d.Init, Executable: true})
+		}
+		return "", nil
+	})
+}
+
+// checkDraft asks more of an agent's plan than of a person's.
+func checkDraft(data []byte) (*plan.Plan, error) {
+	p, err := plan.Parse(link.DraftPlan, data)
+	if err != nil {
+		return nil, err
+	}
+	seen := map[string]bool{}
+	for _, f := range p.Features {
+		switch {
+		case !f.IsOpen() || f.Blocked():
+			return nil, problem.Usage("feature %s is not open", f.ID).WithFix("only the loop marks a feature, so leave out what needs no building")
+		case f.AllowChanges != nil || f.NoRegressionTest:
+			return nil, problem.Usage("feature %s excuses itself from a check", f.ID).WithFix(`leave "allow_changes" and "regression_test" to the user`)
+		case seen[f.ID]:
+			return nil, problem.Usage("two features have the id %s", f.ID).WithFix("give each its own")
+		}
+		seen[f.ID] = true
+	}
+	return p, p.Check()
+}
+
+// isDrafted reports whether a file's content is what the initializer handed in,
+// which is not lost when that is put back.
+func (r *run) isDrafted(file folder.File) bool {
+	return slices.ContainsFunc(r.drafted, func(f folder.File) bool { return bytes.Equal(f.Data, file.Data) })
+}

@@ -1,0 +1,84 @@
+package planstore
+
+import (
+	"context"
+	"errors"
+
+	"github.com/ralph-box/ralph-box/internal/config"
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/ledger"
+	"github.com/ralph-box/ralph-box/internal/owned"
+	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/state"
+)
+
+// A Desk is a command's access to the plan, which a run may have at the same time.
+type Desk struct {
+	Store
+	files   *owned.Store
+	project state.Project
+	ledger  *ledger.Ledger // nil if there has been no run
+}
+
+// OpenDesk takes the plan of a run that is under way, unless the user has chosen
+// one for this command. Close must follow.
+func OpenDesk(dir folder.Dir, c config.Config, chosen bool, project state.Project) (_ *Desk, err error) {
+	d := &Desk{project: project}
+	if d.Store, err = Open(c, project); err != nil {
+		return nil, err
+	}
+	c.Plan = d.File()
+	d.files = &owned.Store{Layout: c.Layout(dir), Keep: func(f folder.File) error {
+		_, _, err := project.KeepDisplaced("plan", f)
+		return err
+	}}
+	if d.ledger, err = ledger.OpenExisting(project.Ledger()); errors.Is(err, ledger.ErrNone) {
+		return d, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	d.files.Custody = d.ledger
+	lease, open, err := d.ledger.Lease()
+	if err != nil {
+		d.Close()
+		return nil, err
+	}
+	if open && !chosen && lease.Layout.Plan != c.Plan {
+		d.Store, d.files.Layout = file(lease.Layout.Plan), lease.Layout
+	}
+	return d, nil
+}
+
+// Close lets go of the ledger.
+func (d *Desk) Close() {
+	if d.ledger != nil {
+		d.ledger.Close()
+	}
+}
+
+// Read returns the plan as it is now, whether or not its dependencies can be met.
+func (d *Desk) Read(ctx context.Context) (*plan.Plan, error) {
+	if _, isFile := d.Store.(file); !isFile {
+		d.files.Lock = d.project.PlanLock()
+	}
+	if err := d.Sync(ctx, d.files); err != nil {
+		return nil, err
+	}
+	return d.files.ParsePlan()
+}
+
+// Edit applies an edit. unsent is why the store does not have it yet.
+func (d *Desk) Edit(ctx context.Context, edit func(*plan.Plan) (*plan.Plan, error)) (unsent, err error) {
+	if err := state.Make(d.project.Dir); err != nil {
+		return nil, err
+	}
+	d.files.Lock = d.project.PlanLock()
+	if err := d.Sync(ctx, d.files); err != nil {
+		return nil, err
+	}
+	if err := d.files.EditPlan(edit); err != nil {
+		return nil, err
+	}
+	return d.Sync(ctx, d.files), nil
+}

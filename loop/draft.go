@@ -1,0 +1,86 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"strings"
+	"text/template"
+
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/plan"
+)
+
+// draftAttempts is the first, and three after the plan was sent back.
+const draftAttempts = 4
+
+var (
+	//go:embed draft.md
+	draftText     string
+	draftTemplate = template.Must(template.New("draft").Funcs(promptFuncs).Parse(draftText))
+)
+
+// initialize has an agent write the plan. The files end as they began, except
+// that a blank project keeps the skeleton that came with a good plan.
+func (l *loop) initialize(ctx context.Context) error {
+	users, err := l.setAside()
+	if err != nil {
+		return err
+	}
+	defer users.Close()
+	err = l.newIteration(link.Task{Iteration: 1, Feature: plan.Feature{ID: "init"}}, draftAttempts).draft(ctx)
+	if err == nil && l.Brief.Blank {
+		return nil
+	}
+	return cmp.Or(l.supervisor.EndAll(), l.workspace.PutBack(l.linked, l.base, users, l.keeper(event.WhyRejected)), err)
+}
+
+func (it *iteration) draft(ctx context.Context) error {
+	var previous *setback
+	for it.attempt = 1; ; it.attempt++ {
+		stopped, err := it.runAgent(ctx, previous)
+		if err == nil {
+			_, err = it.guardAgent()
+		}
+		if previous = stopped; err == nil && stopped == nil {
+			previous, err = it.offer()
+		}
+		if err != nil || previous == nil {
+			return err
+		}
+		if previous.final || it.attempt == it.attempts {
+			return &event.Ending{
+				Reason: event.Rejected, Message: "the agent wrote no usable plan: " + previous.Cause,
+				Fix: "run this again, with clearer requirements or another --model",
+			}
+		}
+	}
+}
+
+func (it *iteration) offer() (*setback, error) {
+	read := func(name string) []byte {
+		file, _ := it.workspace.Dir.Read(name)
+		return file.Data
+	}
+	refusal, err := link.Offer.Do(it.host, link.Draft{Plan: read(link.DraftPlan), Init: read(link.DraftInit)})
+	if refusal == "" {
+		return nil, err
+	}
+	return fixable("%s", refusal), nil
+}
+
+func (it *iteration) draftPrompt(previous *setback, resumed bool) (string, error) {
+	data := struct {
+		link.Brief
+		Attempt, Attempts         int
+		Resumed                   bool
+		PlanName, InitName, Cause string
+	}{Brief: it.Brief, Attempt: it.attempt, Attempts: it.attempts, Resumed: resumed, PlanName: link.DraftPlan, InitName: link.DraftInit}
+	if previous != nil {
+		data.Cause = previous.Cause
+	}
+	var prompt strings.Builder
+	err := draftTemplate.Execute(&prompt, data)
+	return prompt.String(), err
+}
