@@ -91,6 +91,9 @@ func addPort(l *loader, value string) error {
 // items returns a list's values, or a mapping's as "key=value", or just "key"
 // where there is no value.
 func (e entry) items() ([]string, error) {
+	if e.isTooLong() {
+		return nil, errTooLong
+	}
 	nodes := []*yaml.Node{e.value}
 	switch e.value.Kind {
 	case yaml.SequenceNode:

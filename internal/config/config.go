@@ -43,8 +43,6 @@ const (
 	CleanNever  = "never"
 )
 
-const projectFile = owned.Folder + "/config.yaml"
-
 // Config is every setting. A path is relative to the project if it lies in it,
 // and absolute if not.
 type Config struct {
@@ -113,6 +111,8 @@ type Config struct {
 	// Requests are the project's settings that reach beyond the sealed box, as
 	// they are shown to the user. They need trust.
 	Requests []string
+
+	origins map[string][]string // by a setting's name
 }
 
 // Notify is who hears of a run that ends, needs a person or has long to wait.
@@ -147,44 +147,52 @@ type loader struct {
 	Config
 	project folder.Dir
 	base    string // of the current source's relative paths
+	source  string // the line, variable or flag that is being applied
+}
+
+func newLoader(project folder.Dir) *loader {
+	l := &loader{Config: defaults(), project: project, base: string(project)}
+	l.origins = map[string][]string{}
+	return l
 }
 
 // Load reads the settings for a project. cwd is where the command was given.
+// With an error come the settings without the file or the value at fault, which
+// are good for a diagnosis and not for a run.
 func Load(project folder.Dir, cwd string, flags *pflag.FlagSet) (Config, error) {
-	l := &loader{Config: defaults(), project: project, base: string(project)}
-	userFile := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config")), "ralph-box", "config.yaml")
-	if filepath.IsAbs(userFile) {
-		if err := l.applyFile(l.name(userFile), true); err != nil {
-			return Config{}, err
-		}
+	l := newLoader(project)
+	var err error
+	if dir := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config")), "ralph-box"); filepath.IsAbs(dir) {
+		err = l.applyFolder(dir, true)
 	}
-	if err := cmp.Or(l.applyVerification(), l.applyFile(projectFile, false)); err != nil {
-		return Config{}, err
-	}
+	err = cmp.Or(err, l.applyWhole((*loader).applyVerification), l.applyFolder(owned.Folder, false))
 	l.base = cwd
-	if err := cmp.Or(l.applyEnvironment(), l.applyFlags(flags)); err != nil {
-		return Config{}, err
-	}
+	err = cmp.Or(err, l.applyEnvironment(), l.applyFlags(flags))
 	l.findPlan()
-	if err := l.check(); err != nil {
-		return Config{}, err
-	}
-	return l.Config, nil
+	return l.Config, cmp.Or(err, l.check())
 }
 
-func (l *loader) applyEnvironment() error {
+// applyWhole applies all of a source or none of it.
+func (l *loader) applyWhole(apply func(*loader) error) error {
+	if err := apply(newLoader(l.project)); err != nil {
+		return err
+	}
+	return apply(l)
+}
+
+func (l *loader) applyEnvironment() (first error) {
 	for _, s := range settings {
 		for _, name := range s.env {
 			value, set := os.LookupEnv(name)
 			if value == "" && (!set || !s.list) {
 				continue
 			}
-			if err := s.set(l, value); err != nil {
-				return problem.Usage("%s=%s is not valid", name, s.quotable(value)).WithFix("it must be %v", err)
+			if err := l.apply(s, value, "$"+name); err != nil && first == nil {
+				first = problem.Usage("%s=%s is not valid", name, s.quotable(value)).WithFix("it must be %v", err)
 			}
 		}
 	}
-	return nil
+	return first
 }
 
 func (l *loader) check() error {

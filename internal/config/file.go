@@ -1,27 +1,53 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/text"
 )
+
+// maxEntries bounds a list or a mapping, in which each entry is compared with the others.
+const maxEntries = 1000
+
+var errTooLong = fmt.Errorf("no longer than %d entries", maxEntries)
 
 // An entry is a key of a YAML mapping with its value.
 type entry struct {
 	key   string
 	line  int
 	value *yaml.Node
+}
+
+// applyFolder applies a folder's config.yaml or config.yml.
+func (l *loader) applyFolder(dir string, trusted bool) error {
+	names := l.project.Entries(dir)
+	if filepath.IsAbs(dir) {
+		names = folder.Dir(dir).Entries(".")
+	}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return !strings.EqualFold(name, "config.yaml") && !strings.EqualFold(name, "config.yml")
+	})
+	if slices.Sort(names); len(names) > 1 {
+		return problem.Usage("%s has both %s and %s", dir, names[0], names[1]).WithFix("put the settings in config.yaml, and remove the other")
+	}
+	base := append(names, "config.yaml")[0] // reading it says why a folder could not be listed
+	name := filepath.Join(dir, base)
+	if base != strings.ToLower(base) { // a run keeps an agent from adding only the two names
+		return problem.Usage("the name of %s must be in lower case", name).WithFix("rename it to config.yaml")
+	}
+	if filepath.IsAbs(name) {
+		name = l.name(name)
+	}
+	return l.applyWhole(func(l *loader) error { return l.applyFile(name, trusted) })
 }
 
 func (l *loader) applyFile(name string, trusted bool) error {
@@ -32,31 +58,14 @@ func (l *loader) applyFile(name string, trusted bool) error {
 	if err != nil {
 		return owned.Unreadable(name, err)
 	}
-	if err := l.applyYAML(file.Data, trusted); err != nil {
+	if err := l.applyContent(file, trusted); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
 }
 
-// parseYAML returns a file's top, which is null if the file is empty.
-func parseYAML(data []byte) (entry, error) {
-	var document, more yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	switch err := decoder.Decode(&document); {
-	case errors.Is(err, io.EOF):
-		return entry{value: &yaml.Node{}}, nil
-	case err != nil:
-		return entry{}, problem.Usage("%s", text.Line(strings.TrimPrefix(err.Error(), "yaml: "), 200)).
-			WithFix("correct the YAML there: indent with spaces, and quote a value that has a colon or starts with punctuation")
-	}
-	if err := decoder.Decode(&more); !errors.Is(err, io.EOF) && (err != nil || !isNull(more.Content[0])) {
-		return entry{}, problem.Usage("there is more than one YAML document").WithFix("remove the --- line between them")
-	}
-	return entry{line: 1, value: document.Content[0]}, nil
-}
-
-func (l *loader) applyYAML(data []byte, trusted bool) error {
-	root, err := parseYAML(data)
+func (l *loader) applyContent(file folder.File, trusted bool) error {
+	root, err := parse(file.Data)
 	if err != nil {
 		return err
 	}
@@ -80,7 +89,7 @@ func (l *loader) applyYAML(data []byte, trusted bool) error {
 		}
 		for _, value := range values {
 			before := l.Config
-			if err := s.set(l, value); err != nil {
+			if err := l.apply(s, value, e.placeIn(file.Name)); err != nil {
 				return e.invalid(err)
 			}
 			if !trusted && (s.harmless == nil || !s.harmless(&before, &l.Config)) {
@@ -88,18 +97,14 @@ func (l *loader) applyYAML(data []byte, trusted bool) error {
 			}
 		}
 	}
-	if services, ok := found["services"]; ok {
-		if err := l.applyServices(services, trusted); err != nil {
-			return err
+	for _, s := range sections {
+		if e, ok := found[s.key]; ok {
+			l.source = e.placeIn(file.Name)
+			if err := s.apply(l, e, trusted); err != nil {
+				return err
+			}
+			l.noteOrigin(s.key, true)
 		}
-	}
-	if prices, ok := found["prices"]; ok {
-		if err := l.applyPrices(prices, trusted); err != nil {
-			return err
-		}
-	}
-	if gates, ok := found["gates"]; ok {
-		return l.applyGates(gates)
 	}
 	return nil
 }
@@ -107,22 +112,23 @@ func (l *loader) applyYAML(data []byte, trusted bool) error {
 // flatten returns the settings below a mapping by their dotted keys. A key with
 // no value counts as not given.
 func flatten(parent entry) (map[string]entry, error) {
-	known := []string{"gates", "image", "prices", "services"}
-	for _, s := range settings {
-		if s.key != "" {
-			known = append(known, s.key)
-		}
-	}
 	found := map[string]entry{}
 	queue, err := parent.children()
 	for ; err == nil && len(queue) > 0; queue = queue[1:] {
 		e := queue[0]
-		switch e.key = strings.ToLower(e.key); {
-		case !slices.Contains(known, e.key):
-			return nil, e.unknown(known)
+		if e.key == schemaKey {
+			continue
+		}
+		if e.key, err = e.realKey(); err != nil {
+			return nil, err
+		}
+		if e.key == "image" && e.value.Kind == yaml.ScalarNode {
+			e.key = "image.ref"
+		}
+		switch _, twice := found[e.key]; {
 		case isNull(e.value):
-		case e.key == "image" && e.value.Kind == yaml.ScalarNode:
-			found["image.ref"] = e
+		case twice:
+			return nil, e.givenTwice()
 		case e.key == "image":
 			var children []entry
 			children, err = e.children()
@@ -141,6 +147,9 @@ func (e entry) children() ([]entry, error) {
 	if e.value.Kind != yaml.MappingNode {
 		return nil, e.invalid(errors.New(`lines of "name: value"`))
 	}
+	if e.isTooLong() {
+		return nil, e.invalid(errTooLong)
+	}
 	var all []entry
 	for pair := range slices.Chunk(e.value.Content, 2) {
 		child := entry{key: strings.TrimPrefix(e.key+"."+strings.TrimSpace(pair[0].Value), "."), line: pair[0].Line, value: pair[1]}
@@ -148,7 +157,7 @@ func (e entry) children() ([]entry, error) {
 			child.value = child.value.Alias
 		}
 		if slices.ContainsFunc(all, func(other entry) bool { return strings.EqualFold(other.key, child.key) }) {
-			return nil, problem.Usage("line %d: %s is given twice", child.line, child.key).WithFix("keep one")
+			return nil, child.givenTwice()
 		}
 		all = append(all, child)
 	}
@@ -181,15 +190,17 @@ func (e entry) invalid(err error) error {
 	return problem.Usage("line %d: %s is not valid", e.line, what).WithFix("it must be %v", err)
 }
 
-func (e entry) unknown(known []string) error {
-	key := text.Line(e.key, 80)
-	distance := func(candidate string) int { return levenshtein.ComputeDistance(key, candidate) }
-	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
-	unknown := problem.Usage("line %d: unknown key %q", e.line, key)
-	if distance(nearest) <= max(2, len(key)/3) {
-		return unknown.WithFix("did you mean %q?", nearest)
+func (e entry) givenTwice() error {
+	return problem.Usage("line %d: %s is given twice", e.line, e.key).WithFix("keep one")
+}
+
+func (e entry) placeIn(file string) string { return fmt.Sprintf("%s:%d", file, e.line) }
+
+func (e entry) isTooLong() bool {
+	if e.value.Kind == yaml.MappingNode {
+		return len(e.value.Content) > 2*maxEntries
 	}
-	return unknown.WithFix("remove it; the keys are %s", strings.Join(slices.Sorted(slices.Values(known)), ", "))
+	return len(e.value.Content) > maxEntries
 }
 
 func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }

@@ -46,7 +46,7 @@ func (s setting) addFlag(flags *pflag.FlagSet) {
 	}
 }
 
-func (l *loader) applyFlags(flags *pflag.FlagSet) error {
+func (l *loader) applyFlags(flags *pflag.FlagSet) (first error) {
 	for _, s := range settings {
 		if !flags.Changed(s.flag) {
 			continue
@@ -56,12 +56,16 @@ func (l *loader) applyFlags(flags *pflag.FlagSet) error {
 			values = list.GetSlice()
 		}
 		for _, value := range values {
-			if err := s.set(l, value); err != nil {
-				return problem.Usage("--%s %q is not valid", s.flag, s.quotable(value)).WithFix("it must be %v", err)
+			if err := l.apply(s, value, "--"+s.flag); err != nil && first == nil {
+				first = problem.Usage("--%s %q is not valid", s.flag, s.quotable(value)).WithFix("it must be %v", err)
 			}
 		}
 	}
+	if first != nil {
+		return first
+	}
 	if flags.Changed("gate") {
+		l.source = "--gate"
 		for _, value := range flags.Lookup("gate").Value.(pflag.SliceValue).GetSlice() {
 			name, command, _ := strings.Cut(value, "=")
 			gate, err := newGate(name, command)

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/ralph-box/ralph-box/internal/gate"
+	"github.com/ralph-box/ralph-box/internal/problem"
 )
 
 // gateFields are the keys below a gate's name.
@@ -20,6 +21,17 @@ var gateFields = map[string]func(*gate.Setting, string) error{
 	"timeout":  func(s *gate.Setting, value string) (err error) { s.Timeout, err = timeLimit(value); return err },
 	"optional": func(s *gate.Setting, value string) (err error) { s.Optional, err = boolean(value); return err },
 	"serial":   func(s *gate.Setting, value string) (err error) { s.Serial, err = boolean(value); return err },
+}
+
+// usualGates are the names that mean something to ralph-box.
+var usualGates = []string{string(gate.Format), string(gate.Lint), string(gate.Types), string(gate.Test), gate.Coverage}
+
+// gateNamed keeps "Test" from being a second gate beside "test".
+func gateNamed(name string) (string, error) {
+	if lower := strings.ToLower(name); slices.Contains(usualGates, lower) {
+		return lower, nil
+	}
+	return gateName(name)
 }
 
 var errNoCommand = errors.New("a command, or off")
@@ -35,7 +47,7 @@ func setCommand(s *gate.Setting, command string) error {
 }
 
 func newGate(name, command string) (s gate.Setting, err error) {
-	s.Name, err = gateName(strings.TrimSpace(name))
+	s.Name, err = gateNamed(strings.TrimSpace(name))
 	return s, cmp.Or(err, setCommand(&s, command))
 }
 
@@ -56,7 +68,7 @@ func (l *loader) applyGates(gates entry) error {
 }
 
 func (e entry) gate() (s gate.Setting, err error) {
-	if s.Name, err = gateName(strings.TrimPrefix(e.key, "gates.")); err != nil {
+	if s.Name, err = gateNamed(strings.TrimPrefix(e.key, "gates.")); err != nil {
 		return s, e.invalid(err)
 	}
 	fields := []entry{{key: e.key, line: e.line, value: e.value}}
@@ -66,10 +78,10 @@ func (e entry) gate() (s gate.Setting, err error) {
 		}
 	}
 	for _, field := range fields {
-		set := gateFields[cmp.Or(strings.ToLower(strings.TrimPrefix(field.key[len(e.key):], ".")), "run")]
+		set := gateFields[cmp.Or(squash(field.key[len(e.key):]), "run")]
 		if set == nil {
 			var known []string
-			for key := range maps.Keys(gateFields) {
+			for _, key := range slices.Sorted(maps.Keys(gateFields)) {
 				known = append(known, e.key+"."+key)
 			}
 			return s, field.unknown(known)
@@ -86,6 +98,9 @@ func (e entry) gate() (s gate.Setting, err error) {
 	case s.Fix != "" && s.Kind() != gate.Format:
 		return s, e.invalid(errors.New(`without "fix", which only a format gate has`))
 	case !s.IsGate() && !s.Off && s.Kind() == gate.Other && s.Name != gate.Coverage: // nothing could be detected for it
+		if kind, ok := nearest(s.Name, usualGates); ok {
+			return s, problem.Usage("line %d: %s has no command", e.line, e.key).WithFix("did you mean %q?", "gates."+kind)
+		}
 		return s, e.invalid(errNoCommand)
 	default:
 		return s, nil
@@ -94,9 +109,10 @@ func (e entry) gate() (s gate.Setting, err error) {
 
 // setGate adds what a stronger source says of a gate. A new command starts
 // afresh; anything else adjusts what is there.
-func (c *Config) setGate(s gate.Setting) {
+func (l *loader) setGate(s gate.Setting) {
+	l.noteOrigin("gates", true)
 	if s.IsGate() || s.Off {
-		c.Gates = slices.DeleteFunc(c.Gates, func(old gate.Setting) bool { return old.Name == s.Name })
+		l.Gates = slices.DeleteFunc(l.Gates, func(old gate.Setting) bool { return old.Name == s.Name })
 	}
-	c.Gates = append(c.Gates, s)
+	l.Gates = append(l.Gates, s)
 }

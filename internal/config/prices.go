@@ -56,7 +56,7 @@ func (e entry) price() (model.Price, error) {
 	keys := []string{e.key + ".input", e.key + ".output", e.key + ".cache_read", e.key + ".cache_write"}
 	figures := []*float64{&p.Input, &p.Output, &p.CacheRead, &p.CacheWrite}
 	for _, field := range fields {
-		i := slices.IndexFunc(keys, func(key string) bool { return strings.EqualFold(key, field.key) })
+		i := slices.IndexFunc(keys, func(key string) bool { return squash(key) == squash(field.key) })
 		if i < 0 {
 			return p, field.unknown(keys)
 		}

@@ -15,15 +15,16 @@ type setting struct {
 	key  string
 	env  []string // the last that is set counts
 	flag string
+	of   string // the name of the setting that this is another way to give
 	// usage is the flag's help. A word in backquotes names its value; without
 	// one the flag is a switch.
 	usage  string
 	list   bool    // of items between commas; an empty variable is an empty list
 	each   bool    // set gets each value of a list by itself, since one may hold commas
-	secret bool    // no error may quote its value
+	secret bool    // nothing may print its value
 	also   Command // the commands besides run that have the flag
 
-	set func(*loader, string) error // its error says what a value must be
+	set binding
 	// harmless says whether a project may make this change without trust. A
 	// setting that lacks it always needs trust.
 	harmless func(before, after *Config) bool
@@ -78,12 +79,25 @@ func planFile(c *Config) *string                { return &c.Plan }
 func progressFile(c *Config) *string            { return &c.Progress }
 func promptFile(c *Config) *string              { return &c.PromptFile }
 
+// A section is a key of a file whose own keys the user chooses.
+type section struct {
+	key   string
+	apply func(l *loader, e entry, trusted bool) error
+	show  func(*Config) string
+}
+
+var sections = []section{
+	{"services", (*loader).applyServices, showServices},
+	{"prices", (*loader).applyPrices, showPrices},
+	{"gates", func(l *loader, e entry, _ bool) error { return l.applyGates(e) }, showGates},
+}
+
 // settings are applied in this order within each source.
 var settings = []setting{
 	{
 		key: "agent_cmd", env: []string{"AI_AGENT_CUSTOM_CMD"}, flag: "agent-cmd", harmless: always, also: ForGates,
 		usage: "run this shell `command` as the agent, with the prompt on stdin",
-		set:   func(l *loader, value string) error { l.Agent, l.AgentCmd = link.AgentCustom, value; return nil },
+		set:   binding{write: setAgentCmd, show: func(c *Config) string { return c.AgentCmd }},
 	},
 	{
 		key: "agent", env: []string{"AI_AGENT_MODE"}, flag: "agent", harmless: sparesCursor, also: forBoxes,
@@ -128,9 +142,9 @@ var settings = []setting{
 	{key: "sanity_dataset", env: []string{"SANITY_DATASET"}, set: into(func(c *Config) *string { return &c.Sanity.Dataset }, word)},
 	{key: "sanity_document", env: []string{"SANITY_DOCUMENT_ID"}, set: into(func(c *Config) *string { return &c.Sanity.Document }, word)},
 	{env: []string{"SANITY_TOKEN"}, secret: true, set: into(func(c *Config) *string { return &c.Sanity.Token }, word)},
-	{env: []string{"SANITY_API_URL"}, set: into(func(c *Config) *string { return &c.Sanity.URL }, webAddress)},
+	{env: []string{"SANITY_API_URL"}, secret: true, set: into(func(c *Config) *string { return &c.Sanity.URL }, webAddress)},
 
-	{env: []string{"RUN_MODE"}, set: into(func(c *Config) *bool { return &c.Once }, isOnce)},
+	{env: []string{"RUN_MODE"}, of: "--once", set: into(func(c *Config) *bool { return &c.Once }, isOnce)},
 	{flag: "once", usage: "run one iteration, and exit 0 only if it is accepted", set: into(func(c *Config) *bool { return &c.Once }, boolean)},
 	{
 		key: "max_iterations", env: []string{"MAX_ITERATIONS", "RALPH_MAX_ITERATIONS"}, flag: "max-iterations",
@@ -188,7 +202,7 @@ var settings = []setting{
 		set:   into(func(c *Config) *string { return &c.Baseline }, oneOf(BaselineStop, BaselineRepair, BaselineAllow)),
 	},
 	{
-		flag: "repair", usage: "if gates fail at the start, make fixing them the first iteration",
+		flag: "repair", of: "baseline", usage: "if gates fail at the start, make fixing them the first iteration",
 		set: switchTo(func(c *Config) *string { return &c.Baseline }, BaselineRepair),
 	},
 	{
@@ -221,7 +235,7 @@ var settings = []setting{
 	},
 	{
 		key: "memory", flag: "memory", also: forBoxes, usage: "the box's memory, a `size` such as 4g (default 75% of the engine's)",
-		set: into(func(c *Config) *int64 { return &c.Memory }, byteSize),
+		set: binding{write: into(func(c *Config) *int64 { return &c.Memory }, byteSize).write, show: showMemory},
 	},
 	{
 		key: "cpus", flag: "cpus", also: forBoxes, usage: "the `number` of processors that the box may use, such as 1.5 (default all)",
@@ -256,7 +270,7 @@ var settings = []setting{
 		set:   addTo(func(c *Config) *[]string { return &c.AllowHosts }, listOf(hostPattern)),
 	},
 	{
-		key: "env", flag: "env", each: true, secret: true, also: forBoxes, set: addVariable,
+		key: "env", flag: "env", each: true, secret: true, also: forBoxes, set: binding{write: addVariable, show: showVariables, adds: true},
 		usage:    "give the box this `variable`: NAME for the host's, or NAME=value; may be repeated",
 		harmless: func(before, after *Config) bool { return len(after.FromHost) == len(before.FromHost) },
 	},
@@ -266,11 +280,11 @@ var settings = []setting{
 		set: addTo(func(c *Config) *[]string { return &c.Setup }, single(nonEmpty)),
 	},
 	{
-		key: "mounts", flag: "mount", each: true, also: forBoxes, set: addMount,
+		key: "mounts", flag: "mount", each: true, also: forBoxes, set: binding{write: addMount, show: showMounts, adds: true},
 		usage: "show the box a host path, as `src:dst[:rw]`; may be repeated",
 	},
 	{
-		key: "publish", flag: "publish", each: true, also: forBoxes, set: addPort,
+		key: "publish", flag: "publish", each: true, also: forBoxes, set: binding{write: addPort, show: showPorts, adds: true},
 		usage: "open the box's `port` on the host's loopback, or HOST_PORT:BOX_PORT; may be repeated",
 	},
 	{
@@ -281,7 +295,7 @@ var settings = []setting{
 	{key: "image.name", env: []string{"DOCKER_IMAGE_NAME"}, set: into(func(c *Config) *string { return &c.Image.Name }, imageName)},
 	{key: "image.base", env: []string{"RALPH_IMAGE_BASE"}, set: into(func(c *Config) *string { return &c.Image.Base }, imageRef)},
 	{key: "image.packages", list: true, set: into(func(c *Config) *[]string { return &c.Image.Packages }, listOf(aptPackage))},
-	{key: "image.ca_certs", list: true, set: setCACerts},
+	{key: "image.ca_certs", list: true, set: binding{write: setCACerts, show: shown(func(c *Config) *[]string { return &c.Image.CACerts })}},
 	{
 		key: "image.network", env: []string{"RALPH_BUILD_NETWORK"}, flag: "build-network", also: forBoxes,
 		usage: "the `network` of the image's build steps, such as host",
@@ -303,13 +317,13 @@ var settings = []setting{
 		set:   into(func(c *Config) *string { return &c.Notify.Format }, oneOf("json", "slack", "discord", "ntfy")),
 	},
 	{
-		key: "notify_cmd", env: []string{"RALPH_NOTIFY_CMD"}, flag: "notify-cmd",
+		key: "notify_cmd", env: []string{"RALPH_NOTIFY_CMD"}, flag: "notify-cmd", secret: true, // it often holds a webhook's address
 		usage: "run this shell `command` on the host at those times, with the JSON on stdin",
 		set:   into(func(c *Config) *string { return &c.Notify.Command }, nonEmpty),
 	},
 
 	{key: "log_level", env: []string{"LOG_LEVEL"}, set: into(func(c *Config) *string { return &c.LogLevel }, logLevel)},
 	{key: "log_file", env: []string{"LOG_FILE"}, set: pathInto(func(c *Config) *string { return &c.LogFile })},
-	{flag: "verbose", also: forBoxes, usage: "also show debug lines", set: switchTo(func(c *Config) *string { return &c.LogLevel }, "debug")},
-	{flag: "quiet", also: forBoxes, usage: "show only errors and the summary", set: switchTo(func(c *Config) *string { return &c.LogLevel }, "error")},
+	{flag: "verbose", of: "log_level", also: forBoxes, usage: "also show debug lines", set: switchTo(func(c *Config) *string { return &c.LogLevel }, "debug")},
+	{flag: "quiet", of: "log_level", also: forBoxes, usage: "show only errors and the summary", set: switchTo(func(c *Config) *string { return &c.LogLevel }, "error")},
 }

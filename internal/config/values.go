@@ -20,22 +20,38 @@ import (
 // A parser's error completes the sentence "it must be ...".
 type parser[T any] func(string) (T, error)
 
-func into[T any](field func(*Config) *T, parse parser[T]) func(*loader, string) error {
-	return func(l *loader, value string) (err error) {
-		*field(&l.Config), err = parse(strings.TrimSpace(value))
-		return err
-	}
+// A binding ties a setting to its place in Config.
+type binding struct {
+	write func(*loader, string) error // its error says what a value must be
+	show  func(*Config) string
+	adds  bool // every source adds to it, where otherwise the strongest wins
 }
 
-func pathInto(field func(*Config) *string) func(*loader, string) error {
-	return func(l *loader, value string) error {
+func into[T any](field func(*Config) *T, parse parser[T]) binding {
+	return binding{show: shown(field), write: func(l *loader, value string) error {
+		parsed, err := parse(strings.TrimSpace(value))
+		if err == nil {
+			*field(&l.Config) = parsed
+		}
+		return err
+	}}
+}
+
+func pathInto(field func(*Config) *string) binding {
+	return binding{show: shown(field), write: func(l *loader, value string) error {
 		name := l.name(value)
 		if value == "" || name == "." || slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git") {
 			return errors.New("the path of a file outside .git")
 		}
 		*field(&l.Config) = name
 		return nil
-	}
+	}}
+}
+
+func setAgentCmd(l *loader, value string) error {
+	l.Agent, l.AgentCmd = link.AgentCustom, value
+	l.noteOrigin("agent", false)
+	return nil
 }
 
 func setCACerts(l *loader, value string) error {
@@ -51,23 +67,23 @@ func setCACerts(l *loader, value string) error {
 }
 
 // switchTo is for a flag that stands for one value of a setting.
-func switchTo(field func(*Config) *string, choice string) func(*loader, string) error {
-	return func(l *loader, value string) error {
+func switchTo(field func(*Config) *string, choice string) binding {
+	return binding{show: shown(field), write: func(l *loader, value string) error {
 		on, err := boolean(value)
 		if on {
 			*field(&l.Config) = choice
 		}
 		return err
-	}
+	}}
 }
 
 // addTo is for a list to which every source adds.
-func addTo(field func(*Config) *[]string, parse parser[[]string]) func(*loader, string) error {
-	return func(l *loader, value string) error {
+func addTo(field func(*Config) *[]string, parse parser[[]string]) binding {
+	return binding{show: shown(field), adds: true, write: func(l *loader, value string) error {
 		items, err := parse(value)
 		*field(&l.Config) = slices.Concat(*field(&l.Config), items)
 		return err
-	}
+	}}
 }
 
 func oneOf[T ~string](choices ...T) parser[T] {
@@ -150,7 +166,7 @@ func logLevel(value string) (string, error) {
 
 func atLeast(least int) parser[int] {
 	return func(value string) (int, error) {
-		n, err := strconv.Atoi(value)
+		n, err := strconv.Atoi(strings.TrimSuffix(value, ".0")) // as some programs write JSON
 		if err != nil || n < least {
 			return 0, fmt.Errorf("a whole number, %d or more", least)
 		}

@@ -1,9 +1,10 @@
 package config
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/gate"
@@ -18,6 +19,8 @@ const (
 	maxUntrustedAttempts = 10
 )
 
+var verificationKeys = []string{"verification.max_iterations", "verification.required_for_completion"}
+
 // applyVerification reads the verification block of the project's settings for
 // Claude. The file has other uses, so keys that mean nothing here are no error.
 func (l *loader) applyVerification() error {
@@ -29,10 +32,10 @@ func (l *loader) applyVerification() error {
 		return owned.Unreadable(claudeFile, err)
 	}
 	content, _ := text.Decode(file.Data)
-	if !bytes.Contains(bytes.ToLower([]byte(content)), []byte("verification")) {
+	if !strings.Contains(strings.ToLower(content), "verification") {
 		return nil
 	}
-	root, err := parseYAML(file.Data)
+	root, err := parse(file.Data)
 	if err == nil {
 		err = l.applyVerificationBlock(root)
 	}
@@ -43,11 +46,12 @@ func (l *loader) applyVerification() error {
 }
 
 func (l *loader) applyVerificationBlock(root entry) error {
-	advisory := false
+	advisory := "" // the line that makes the gates so
 	queue, err := root.children()
 	for ; err == nil && len(queue) > 0; queue = queue[1:] {
 		e := queue[0]
-		key := strings.ToLower(e.key)
+		key := cmp.Or(spelled(e.key, verificationKeys), strings.ToLower(e.key))
+		l.source = e.placeIn(claudeFile)
 		name, isCommand := strings.CutPrefix(key, "verification.commands.")
 		value, invalid := e.text(false)
 		switch value = strings.TrimSpace(value); {
@@ -56,7 +60,7 @@ func (l *loader) applyVerificationBlock(root entry) error {
 			children, err = e.children()
 			queue = append(queue, children...)
 			continue
-		case !isCommand && key != "verification.max_iterations" && key != "verification.required_for_completion":
+		case !isCommand && !slices.Contains(verificationKeys, key):
 			continue
 		case invalid != nil, value == "":
 		case isCommand:
@@ -65,19 +69,23 @@ func (l *loader) applyVerificationBlock(root entry) error {
 				l.setGate(s)
 			}
 		case key == "verification.max_iterations":
+			l.noteOrigin("fix_attempts", false)
 			if l.FixAttempts, invalid = atLeast(0)(value); l.FixAttempts > maxUntrustedAttempts {
 				l.Requests = append(l.Requests, fmt.Sprintf("%s in %s: %s", key, claudeFile, value))
 			}
 		default:
 			var required bool
 			required, invalid = boolean(value)
-			advisory = !required
+			if advisory = ""; !required {
+				advisory = l.source
+			}
 		}
 		if invalid != nil {
 			return e.invalid(invalid)
 		}
 	}
-	if advisory {
+	if advisory != "" {
+		l.source = advisory
 		l.makeAdvisory()
 	}
 	return err

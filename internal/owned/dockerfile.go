@@ -32,6 +32,7 @@ func (l Layout) Dockerfile() (map[string][]byte, error) {
 			context[strings.TrimPrefix(extra.Name, Folder+"/")] = extra.Data
 		}
 		delete(context, "config.yaml")
+		delete(context, "config.yml")
 	}
 	context["Dockerfile"] = []byte(content)
 	return context, nil

@@ -34,7 +34,7 @@ func (s *Store) Hold() error {
 // them. A file without data is one that must not be there.
 func (s *Store) absentInputs() []folder.File {
 	var absent []folder.File
-	for _, name := range []string{"config.yaml", "init.sh", "PROMPT.md", "Dockerfile"} {
+	for _, name := range []string{"config.yaml", "config.yml", "init.sh", "PROMPT.md", "Dockerfile"} {
 		name = Folder + "/" + name
 		if _, err := s.Project.Read(name); errors.Is(err, fs.ErrNotExist) {
 			absent = append(absent, folder.File{Name: name})
