@@ -2,39 +2,80 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
+	"io"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/config"
+	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/host"
+	"github.com/ralph-box/ralph-box/internal/repo"
+	"github.com/ralph-box/ralph-box/internal/state"
+	"github.com/ralph-box/ralph-box/internal/ui"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
-	var asJSON, trust bool
+	var asJSON, trust, quick bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Try the box and the install step, and say what they lack",
-		Long: `Doctor starts the box that a run would get and installs the project's dependencies in it.
-It offers the hosts that were refused, and the services of the project's compose file.`,
-		Example: "  ralph-box doctor",
-		Args:    cobra.NoArgs,
+		Short: "Check all that a run needs, and say how to mend what it lacks",
+		Long: `Doctor answers whether a run with these flags would start. It shows each setting with
+where it came from, and checks git, the config, the plan, the prompt, the credentials,
+the engine, the gates and the disk. Then it builds the image and tries the install step
+in a box. It changes none of the project's files.
+
+It exits 0 if no check fails, and else as a run would at the first failure.`,
+		Example: `  ralph-box doctor
+  ralph-box doctor --quick --agent codex --max-cost 20
+  ralph-box doctor --json`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			ctx, options, err := a.prepare(cmd, trust, false)
+			o, symptoms, err := a.openAilingProject(cmd, trust)
+			if err == nil {
+				err = a.view.Configure(ui.Options{Level: o.Config.LogLevel})
+			}
 			if err != nil {
 				return err
 			}
-			diagnosis, err := host.Doctor(ctx, options)
-			if asJSON {
-				return cmp.Or(err, json.NewEncoder(a.stdout).Encode(diagnosis))
+			ctx, kill := a.signals.watch()
+			o.Kill = kill
+			diagnosis, failure := host.Doctor(ctx, o, symptoms, quick)
+			if failure != nil {
+				a.exitCode = a.exitCodeFor(failure.Reason)
 			}
-			fmt.Fprint(a.stdout, diagnosis)
-			return err
+			if ctx.Err() != nil {
+				return ctx.Err()
+			}
+			return result(a, asJSON, diagnosis, diagnosis.String())
 		},
 	}
-	config.AddFlags(cmd.Flags(), config.ForShell)
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	config.AddFlags(cmd.Flags(), config.ForRun)
+	cmd.Flags().BoolVar(&asJSON, "json", false, jsonUsage)
 	cmd.Flags().BoolVar(&trust, "trust", false, trustUsage)
+	cmd.Flags().BoolVar(&quick, "quick", false, "leave out the image and the box")
 	return cmd
+}
+
+// openAilingProject is openProject that goes on after each mistake.
+func (a *app) openAilingProject(cmd *cobra.Command, trust bool) (o host.Options, s host.Symptoms, err error) {
+	cwd, err := os.Getwd()
+	if err != nil {
+		return o, s, err
+	}
+	if o.Repo, s.Repo = repo.Open(cmd.Context(), cwd); s.Repo != nil {
+		o.Repo = &repo.Repo{Dir: folder.Dir(cwd)}
+	}
+	o.StateRoot, s.State = state.Root()
+	o.State = state.ForProject(o.StateRoot, string(o.Repo.Dir))
+	o.Version, o.View, o.ExitCode = version(), a.view.Show, a.exitCodeFor
+	o.Config, s.Config = config.Load(o.Repo.Dir, cwd, cmd.Flags())
+	if s.Config == nil && o.Config.Engine != config.EngineNone && o.Config.Image.Ref == "" {
+		o.Dockerfile, s.Config = o.Config.Layout(o.Repo.Dir).Dockerfile()
+	}
+	if s.Trust = s.State; cmp.Or(s.Config, s.State) == nil {
+		// With no terminal it asks nothing, and prints no setting that may be a secret.
+		s.Trust = (&app{stderr: io.Discard}).ensureTrust(o, trust)
+	}
+	return o, s, nil
 }

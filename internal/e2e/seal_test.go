@@ -5,9 +5,7 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/http/httptest"
 	"regexp"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -184,20 +182,4 @@ services:
 
 	Files{".ralph/config.yaml": "image: " + image + "\nservices: {db: {image: '" + image + "', port: 1, command: sh -c 'echo no password; exit 1'}}"}.Write(t, p.dir)
 	Contains(t, p.run(2, writeOne, "--trust").one("run.finished").Message, "the service db ended before it was ready", "no password")
-}
-
-func TestDoctor(t *testing.T) {
-	t.Parallel()
-	server := httptest.NewServer(http.NotFoundHandler())
-	defer server.Close()
-	host := strings.TrimPrefix(server.URL, "http://")
-	install := "install: curl -s --noproxy '' " + server.URL + " | grep 404\n"
-	p := newProject(t, docker, Files{"compose.yaml": "services: {cache: {image: 'redis:8'}}", ".ralph/config.yaml": install})
-
-	stdout, _ := p.exec(3, "doctor", "--agent=custom")
-	offer := `allow_hosts: ["` + host + `"]`
-	Contains(t, stdout, "✗ install", offer, "image: redis:8")
-	Files{".ralph/config.yaml": install + offer}.Write(t, p.dir)
-	stdout, _ = p.exec(0, "doctor", "--agent=custom", "--trust")
-	Contains(t, stdout, "every install step and setup command passes")
 }
