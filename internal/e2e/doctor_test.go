@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/ralph-box/ralph-box/internal/sanity/sanitytest"
 	. "github.com/ralph-box/ralph-box/internal/testkit"
 )
 
@@ -85,6 +86,21 @@ func TestDoctorExitsAsARunWould(t *testing.T) {
 			p.exec(c.exit, append([]string{"run", "--engine=none"}, flags...)...)
 		})
 	}
+}
+
+func TestDoctorReadsThePlanFromSanity(t *testing.T) {
+	t.Parallel()
+	server := sanitytest.New(t)
+	server.Put(planOf(3))
+	p := newProject(t, none, Files{})
+	p.env = append(server.Env(), "PRD_STORAGE=sanity", "AI_AGENT_CUSTOM_CMD=true")
+	Contains(t, p.doctor(0), "sanity ok", "plan ok: from Sanity: 0 of 3 done")
+	Lacks(t, server.Requests(), "mutate")
+
+	p.env = append(p.env, "SANITY_TOKEN=sk-not-the-right-one")
+	report := p.doctor(2)
+	Contains(t, report, "sanity failed", "SANITY_TOKEN", "plan skipped: sanity failed")
+	Lacks(t, report, "sk-not")
 }
 
 func TestDoctorBesideARunAndAfterItsCrash(t *testing.T) {

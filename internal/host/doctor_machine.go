@@ -14,6 +14,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/config"
 	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/sanity"
 	"github.com/ralph-box/ralph-box/sandbox"
 )
 
@@ -112,4 +113,15 @@ func (d *doctor) probeBox() (string, error) {
 	return "starts, and every install step and setup command passes", err
 }
 
-func (d *doctor) probeSanity() (string, error) { return "", nil }
+// probeSanity only reads, so it cannot tell whether the token may write.
+func (d *doctor) probeSanity() (string, error) {
+	if err := d.policy().Check(); err != nil { // the store makes a folder in the state's
+		return "", err
+	}
+	store, err := sanity.Open(d.Config.Sanity, d.State.Dir)
+	if err != nil {
+		return "", err
+	}
+	d.stored, err = store.Pull(d.stopping)
+	return store.Name() + " can be read", err
+}
