@@ -74,7 +74,7 @@ func TestExamplesFitTheSchemaAndLoad(t *testing.T) {
 		_, err := sources{project: example}.load(t)
 		Must(t, err, validate(example))
 	}
-	for _, bad := range []string{"modle: a", "agent: hal", "max_time: soon", "image: {bases: a}", "gates: {test: {cmd: a}}", "prices: {m: {input: 1}}"} {
+	for _, bad := range []string{"mdoel: a", "agent: hal", "max_time: soon", "image: {bases: a}", "gates: {test: {cmd: a}}", "prices: {m: {input: 1}}"} {
 		Equal(t, bad+" is refused", validate(bad) != nil, true)
 	}
 }

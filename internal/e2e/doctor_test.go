@@ -49,7 +49,7 @@ func TestDoctorOnAHealthyProject(t *testing.T) {
 
 func TestDoctorGoesOnAfterAFailure(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, none, Files{".ralph/config.yaml": "modle: a", ".ralph/prd.json": "{", "PROMPT.md": "\n"})
+	p := newProject(t, none, Files{".ralph/config.yaml": "mdoel: a", ".ralph/prd.json": "{", "PROMPT.md": "\n"})
 	p.sh("echo more >> README; git rev-parse HEAD > .git/MERGE_HEAD; git config commit.gpgsign true; git config gpg.program false")
 	Contains(t, p.doctor(2, "--branch-name=main"),
 		"config failed: .ralph/config.yaml: line 1", `did you mean "model"?`, "trust skipped: config failed", "plan failed", "checkout failed: a merge",
