@@ -201,3 +201,15 @@ func TestSchema(t *testing.T) {
 		Equal(t, bad+" is refused", json.Valid([]byte(bad)) && validate([]byte(bad)) != nil, true)
 	}
 }
+
+func TestAFencedPlanKeepsItsFence(t *testing.T) {
+	for name, source := range map[string]string{
+		"p.json": "```json\n[{\"title\": \"a\", \"done\": false}]\n```\n", "p.yaml": "```\n- title: a\n  done: false\n```",
+	} {
+		p, err := Parse(name, []byte(source))
+		Must(t, err)
+		p, err = edits["done"](p)
+		Must(t, err)
+		Equal(t, name, string(p.Bytes()), strings.Replace(source, "false", "true", 1))
+	}
+}

@@ -67,6 +67,9 @@ func (r *jsonReader) value(depth int) (*node, error) {
 			return nil, err
 		}
 		n.addMember(key.text, key.span, child)
+		if n.kind == list && child.kind == object && len(n.children) > maxTasks {
+			return nil, errTooMany
+		}
 	}
 	r.at++
 	n.end = r.at

@@ -38,7 +38,7 @@ type checklistReader struct {
 
 var (
 	bulletPattern  = regexp.MustCompile(`^(?:[-*+•]|\d{1,9}[.)])[ \t\x{a0}]+`)
-	headingPattern = regexp.MustCompile(`^(#{1,6})(?:[ \t]+|$)`)
+	headingPattern = regexp.MustCompile(`^(#{1,6})(?:[ \t\x{a0}]+|$)`)
 	boldLine       = regexp.MustCompile(`^\*\*[^*]+\*\*:?$`)
 	legendTitle    = regexp.MustCompile(`(?i)^\W*((status|task|checkbox|progress) )*(legend|key)\W*$`)
 	legendEntry    = regexp.MustCompile("\\[([-~/>?])\\][`* =:–—-]*([\\pL']+)")

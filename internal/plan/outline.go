@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/text"
 )
 
 // boldLevel is the level of a line in bold that serves as a heading.
@@ -43,7 +45,7 @@ func (o *outline) enter(level int, title string) {
 	for o.section().level >= level {
 		o.open = o.open[:len(o.open)-1]
 	}
-	title = strings.ToLower(title[:min(len(title), 200)])
+	title = strings.ToLower(text.Line(text.Mend(title), 200))
 	priority := priorityIn(title)
 	if phaseHeading.MatchString(title) {
 		if !o.hasPhases {

@@ -73,6 +73,7 @@ var (
 )
 
 func sniff(source string) Format {
+	source = source[:min(len(source), 256<<10)]
 	switch {
 	case outerBox.MatchString(source):
 		return Markdown

@@ -52,6 +52,7 @@ var savings = map[string]func(string) string{
 	"UTF-16LE no mark": inUTF16(binary.LittleEndian, ""),
 	"UTF-16BE no mark": inUTF16(binary.BigEndian, ""),
 	"Windows-1252":     strings.NewReplacer(" a ", " \x93\xe0\x94 ").Replace,
+	"no-break spaces":  strings.NewReplacer("# ", "#\u00a0", "- [", "-\u00a0[", " Priority", "\u00a0Priority").Replace,
 	"lower case":       strings.ToLower,
 	"upper case": func(s string) string {
 		return regexp.MustCompile(`: (TRUE|FALSE|NULL)`).ReplaceAllStringFunc(strings.ToUpper(s), strings.ToLower)
@@ -145,7 +146,7 @@ func TestShapes(t *testing.T) {
 		"only flags in steps":   {`[{"title": "a", "steps": [{"description": "s", "passes": true}]}]`, "a"},
 		"a flag beats a word":   {`[{"title": "a", "passes": false, "status": "done"}, {"title": "b", "passes": true, "status": "todo"}]`, "a; b done"},
 		"flags that disagree":   {`[{"title": "a", "implemented": true, "tested": false}, {"title": "b", "status": "todo", "verified": true}]`, "a; b"},
-		"status words":          {`[{"title": "a", "status": "✅ Done"}, {"title": "b", "status": "not done"}, {"title": "c", "status": "Won't do"}]`, "a done; b; c skipped"},
+		"status words":          {`[{"title": "a", "status": "✅ Ｄｏｎｅ"}, {"title": "b", "status": "not done"}, {"title": "c", "status": "Won't do"}]`, "a done; b; c skipped"},
 		"blocks":                {`[{"title": "a", "blocked": "no key"}, {"title": "b", "blockedBy": "the legal team"}, {"title": "c", "blocked": false, "blocker": "none"}]`, "a blocked(no key); b blocked(the legal team); c"},
 		"dependencies by title": {`[{"id": "007", "title": "Set up"}, {"id": "b", "title": "b", "needs": ["set up", 7]}]`, "007=Set up; b=b <007"},
 		"commas and comments":   {"/* a */ [{\"title\": \"a /* b */\", // c\n},\n{\"_comment\": \"x\"},]", "a /* b */"},
@@ -246,6 +247,7 @@ func TestBadPlansNameCauseAndFix(t *testing.T) {
 		{stairs.String(), "64 levels"},
 		{strings.Repeat("- [ ] a\n", maxTasks+1), "50,000"},
 		{"[" + strings.Repeat(`{"title": "a"},`, maxTasks+1) + "]", "50,000"},
+		{"tasks:\n" + strings.Repeat("- title: a\n", maxTasks+1), "50,000"},
 		{strings.Repeat(" ", maxBytes+1), "16 MB"},
 	} {
 		p, err := Parse("", []byte(c.source))

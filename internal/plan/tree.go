@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +23,7 @@ func readTree(p *Plan) (editor, error) {
 	if p.format == YAML {
 		parse = parseYAML
 	}
-	root, err := parse(p.source)
+	root, err := parse(withoutFence(p.source))
 	if err != nil {
 		return nil, err
 	}
@@ -41,6 +42,18 @@ func readTree(p *Plan) (editor, error) {
 		}
 	}
 	return t, nil
+}
+
+var openingFence = regexp.MustCompile("^\\s*```\\w*")
+
+// withoutFence blanks the fence around a plan that was pasted from a chat.
+func withoutFence(source string) string {
+	start, end := len(openingFence.FindString(source)), strings.LastIndex(source, "```")
+	if start == 0 || end < start || strings.TrimSpace(source[end:]) != "```" {
+		return source
+	}
+	at := strings.Index(source, "```")
+	return source[:at] + strings.Repeat(" ", start-at) + source[start:end] + "   " + source[end+3:]
 }
 
 func (t task) feature() Feature {

@@ -10,6 +10,9 @@ import (
 // hold folded words. A word without letters, such as a tick, is left as it is.
 func fold(word string) string {
 	return cmp.Or(strings.Map(func(r rune) rune {
+		if r >= '０' && r <= 'ｚ' { // as typed with an East Asian keyboard
+			r -= '０' - '0'
+		}
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
 		}

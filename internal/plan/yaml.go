@@ -20,6 +20,9 @@ import (
 var errAliasBomb = problem.Usage("its YAML aliases expand to many times the file's size").WithFix("write the values out in place of the aliases")
 
 func parseYAML(source string) (*node, error) {
+	if longestOuterList(source) > maxTasks {
+		return nil, errTooMany
+	}
 	decoder := yaml.NewDecoder(strings.NewReader(text.Mend(source)))
 	var root *yaml.Node
 	for {
@@ -42,6 +45,25 @@ func parseYAML(source string) (*node, error) {
 	}
 }
 
+// longestOuterList counts dashes, because the library takes seconds over a
+// file that is far above the limit.
+func longestOuterList(source string) int {
+	longest, length, column := 0, 0, 0
+	for line := range strings.Lines(source) {
+		content := strings.TrimLeft(line, " ")
+		indent := len(line) - len(content)
+		switch {
+		case length > 0 && indent > column, strings.TrimSpace(content) == "":
+		case strings.HasPrefix(content, "- "):
+			length, column = length+1, indent
+		default:
+			length = 0
+		}
+		longest = max(longest, length)
+	}
+	return longest
+}
+
 var yamlErrorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 
 // yamlError takes the place from the decoder's own state: its message has no
@@ -61,7 +83,8 @@ func yamlError(decoder *yaml.Decoder, err error) error {
 		return value.Int()
 	}
 	line, column := state("problem_mark", "line"), state("problem_mark", "column")
-	if line+column > 0 {
+	const scannerError = 3 // from this one on, the library's errors have a place
+	if state("error") >= scannerError {
 		cause = fmt.Sprintf("line %d, column %d: %s", line+1, column+1, cause)
 	}
 	if begins := state("context_mark", "line"); begins > 0 && begins < line {
