@@ -70,8 +70,8 @@ func (a *app) openAilingProject(cmd *cobra.Command, trust bool) (o host.Options,
 	o.State = state.ForProject(o.StateRoot, string(o.Repo.Dir))
 	o.Version, o.View, o.ExitCode = version(), a.view.Show, a.exitCodeFor
 	o.Config, s.Config = config.Load(o.Repo.Dir, cwd, cmd.Flags())
-	if s.Config == nil && o.Config.Engine != config.EngineNone && o.Config.Image.Ref == "" {
-		o.Dockerfile, s.Config = o.Config.Layout(o.Repo.Dir).Dockerfile()
+	if s.Config == nil {
+		o.Dockerfile, s.Config = dockerfileOf(o.Repo.Dir, o.Config)
 	}
 	if s.Trust = s.State; cmp.Or(s.Config, s.State) == nil {
 		// With no terminal it asks nothing, and prints no setting that may be a secret.
