@@ -16,6 +16,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/egress"
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/gate"
+	"github.com/ralph-box/ralph-box/internal/gauge"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/model"
 	"github.com/ralph-box/ralph-box/internal/owned"
@@ -105,6 +106,14 @@ type Config struct {
 	// AllowPaths are patterns for the protected files that an agent may change.
 	AllowPaths []string
 
+	ContextLevels  gauge.Levels
+	ContextWindow  int64 // 0 for the model's
+	MaxCheckpoints int   // of a feature, in a run
+	MemoryBudget   int   // in tokens, for a prompt
+	// StopHook says whether the agent's Stop hook blocks while gates fail, unless ForceExit.
+	StopHook, ForceExit bool
+	Linear              Linear
+
 	LogLevel, LogFile string
 	Notify            Notify
 
@@ -118,6 +127,9 @@ type Config struct {
 // Notify is who hears of a run that ends, needs a person or has long to wait.
 type Notify struct{ URL, Format, Command string }
 
+// Linear is how handoffs reach an issue.
+type Linear struct{ Key, URL string }
+
 // Image is the settings of the box's image.
 type Image struct {
 	Ref, Name, Base, Network string
@@ -130,6 +142,7 @@ func defaults() Config {
 		MaxIterations: 50, FixAttempts: 3, Rollback: true, Verify: true,
 		IterationTimeout: 2 * time.Hour, GateTimeout: 30 * time.Minute, InitWait: 5 * time.Second,
 		IdleTimeout: 10 * time.Minute, MaxWait: 6 * time.Hour, StuckAfter: 3,
+		ContextLevels: gauge.DefaultLevels, MaxCheckpoints: 5, MemoryBudget: 1500, StopHook: true,
 		Protected: []string{"main", "master"}, AutoBranch: true,
 		Engine: EngineDocker, Image: Image{Name: "ralph-box", Base: images.DefaultBase},
 		Baseline: BaselineStop, CleanRun: CleanAuto, TestOutput: link.OutputFailures, AutoFix: true, RequireTests: true,

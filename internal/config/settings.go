@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/egress"
+	"github.com/ralph-box/ralph-box/internal/gauge"
 	"github.com/ralph-box/ralph-box/internal/link"
 )
 
@@ -75,6 +76,8 @@ func maxTime(c *Config) *time.Duration          { return &c.MaxTime }
 func maxCost(c *Config) *float64                { return &c.MaxCost }
 func maxTokens(c *Config) *int64                { return &c.MaxTokens }
 func stuckAfter(c *Config) *int                 { return &c.StuckAfter }
+func maxCheckpoints(c *Config) *int             { return &c.MaxCheckpoints }
+func memoryBudget(c *Config) *int               { return &c.MemoryBudget }
 func planFile(c *Config) *string                { return &c.Plan }
 func progressFile(c *Config) *string            { return &c.Progress }
 func promptFile(c *Config) *string              { return &c.PromptFile }
@@ -183,6 +186,14 @@ var settings = []setting{
 		key: "gate_timeout", flag: "gate-timeout", also: ForGates, usage: "fail a gate after this `time` (default 30m)",
 		set: into(gateTimeout, timeLimit), harmless: lowers(gateTimeout),
 	},
+	{key: "context_levels", list: true, set: into(func(c *Config) *gauge.Levels { return &c.ContextLevels }, levels), harmless: always},
+	{key: "context_window", set: into(func(c *Config) *int64 { return &c.ContextWindow }, tokenCount), harmless: always},
+	{key: "max_checkpoints", set: into(maxCheckpoints, atLeast(0)), harmless: lowers(maxCheckpoints)},
+	{key: "memory_budget", set: into(memoryBudget, atLeast(0)), harmless: lowers(memoryBudget)},
+	{key: "stop_hook", env: []string{"ANVIL_REQUIRE_VERIFICATION"}, set: into(func(c *Config) *bool { return &c.StopHook }, boolean), harmless: always},
+	{env: []string{"ANVIL_FORCE_EXIT"}, set: into(func(c *Config) *bool { return &c.ForceExit }, boolean)},
+	{env: []string{"LINEAR_API_KEY"}, secret: true, set: into(func(c *Config) *string { return &c.Linear.Key }, word)},
+	{env: []string{"LINEAR_API_URL"}, secret: true, set: into(func(c *Config) *string { return &c.Linear.URL }, webAddress)},
 	{key: "init_wait", set: into(func(c *Config) *time.Duration { return &c.InitWait }, duration), harmless: always},
 	{
 		key: "sleep_between_iterations", env: []string{"SLEEP_BETWEEN_ITERATIONS"},

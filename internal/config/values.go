@@ -14,6 +14,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/egress"
 	"github.com/ralph-box/ralph-box/internal/gate"
+	"github.com/ralph-box/ralph-box/internal/gauge"
 	"github.com/ralph-box/ralph-box/internal/link"
 )
 
@@ -180,6 +181,19 @@ func featureCount(value string) (int, error) {
 		return 0, errors.New("a number of features, 2 or more, or 0 for never")
 	}
 	return n, nil
+}
+
+func levels(value string) (parsed gauge.Levels, err error) {
+	parts := strings.Fields(strings.NewReplacer(",", " ", "%", " ").Replace(value))
+	valid, least := len(parts) == len(parsed), 1
+	for i := 0; valid && i < len(parts); i++ {
+		parsed[i], err = atLeast(least)(parts[i])
+		valid, least = err == nil && parsed[i] <= 100, parsed[i]+1
+	}
+	if !valid {
+		return parsed, errors.New("three rising percentages, such as [70, 85, 95]")
+	}
+	return parsed, nil
 }
 
 func dollars(value string) (float64, error) {

@@ -14,7 +14,7 @@ var decoders = byType(
 	kindOf[IterationRejected], kindOf[FeatureBlocked], kindOf[FeatureAdded], kindOf[EditsDropped],
 	kindOf[GateStarted], kindOf[GateFinished], kindOf[GateFlaky], kindOf[GatesFinished],
 	kindOf[ModelReplied], kindOf[WaitStarted], kindOf[WaitProgress], kindOf[WaitFinished], kindOf[AgentSwitched],
-	kindOf[PersonNeeded], kindOf[NoteGiven],
+	kindOf[PersonNeeded], kindOf[NoteGiven], kindOf[ContextUsed], kindOf[ContextAlert], kindOf[CheckpointSaved], kindOf[HookDecided],
 )
 
 type decoder func([]byte) (Payload, error)

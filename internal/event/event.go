@@ -55,6 +55,8 @@ func FromBox(eventType string, data []byte) (Payload, error) {
 		return decode[AgentOutput](data)
 	case AgentFinished{}.Type():
 		return decode[AgentFinished](data)
+	case HookDecided{}.Type():
+		return decode[HookDecided](data)
 	case GateStarted{}.Type():
 		return decode[GateStarted](data)
 	case GateFinished{}.Type():

@@ -111,6 +111,7 @@ const (
 	WhyShelved    Why = "shelved"     // the agent left it in a stash or on another branch
 	WhySetAside   Why = "set-aside"   // other files stand in its place for a while; dropped once it is back
 	WhyBeforeFix  Why = "before-fix"  // the working tree that `gates --fix` was given
+	WhyCheckpoint Why = "checkpoint"  // the agent's context was full
 	WhyRecovered  Why = "recovered"   // found in the project after a crash
 )
 

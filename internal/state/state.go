@@ -60,6 +60,9 @@ func ForProject(root folder.Dir, project string) Project {
 // Ledger returns the path of the database.
 func (p Project) Ledger() string { return p.Path("ledger.db") }
 
+// Memory returns the path of the memory's database.
+func (p Project) Memory() string { return p.Path("memory.db") }
+
 // History returns the folder for the objects that a box may see.
 func (p Project) History() folder.Dir { return folder.Dir(p.Path("history")) }
 
