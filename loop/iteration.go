@@ -32,6 +32,7 @@ type iteration struct {
 	started           awake.Time
 	excused           time.Duration      // spent in waiting
 	brokeOffAt        string             // the tree that the last agent left, if it did not finish
+	handoff string // from the latest checkpoint, until an agent finishes
 	agentName         string             // of the latest turn
 	before            *worktree.Snapshot // the files as the first agent found them; nil without init.sh
 	agentExit         int                // of the latest attempt

@@ -76,6 +76,8 @@ type loop struct {
 	linked context.Context
 
 	runners   []agents.Runner // for Agents
+	hooks hookServer
+	memoryURL string
 	judge     *judge.Judge
 	env       []string // what every command starts from
 	network   link.Network

@@ -37,6 +37,8 @@ var (
 
 type promptData struct {
 	link.Task
+	Mark, Handoff string
+	HasMemory bool
 	Attempt, Attempts      int
 	Sealed                 bool
 	PlanName, ProgressName string
@@ -60,6 +62,7 @@ func (it *iteration) prompt(previous *setback, notes []string, resumed bool) (st
 		Task: it.task, Attempt: it.attempt, Attempts: it.attempts, Sealed: it.Sealed, RequireTests: it.Checks.RequireTests,
 		PlanName: it.PlanName, ProgressName: it.ProgressName, Gates: it.judge.Project().Gates, Specs: specs(folder.Dir(it.Dir)),
 		Undone: text.Line(guard.List(it.undone), causeBudget), AllowPaths: it.AllowPaths, Notes: notes, Resumed: resumed,
+		Mark: link.PromptMark, Handoff: it.handoff, HasMemory: it.memoryURL != "" && it.agentName != link.AgentManual,
 		Rules: strings.NewReplacer(
 			"{iteration_count}", strconv.Itoa(it.task.Iteration),
 			"{last_action}", it.task.LastAction,

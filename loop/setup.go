@@ -47,11 +47,8 @@ func (l *loop) setUp(gateway string) (err error) {
 		Timeout: l.Checks.Timeout, Output: l.Checks.Output,
 		KeepLog: func(name string, log io.Reader) (string, error) { return link.Log.Upload(l.host, name, log) },
 	}}
-	for _, agent := range l.Agents {
-		l.runners = append(l.runners, agents.Runner{
-			Agent: agent, Supervisor: l.supervisor, Dir: l.Dir, Env: l.env, ModelURL: "http://" + gateway,
-			IdleTimeout: l.IdleTimeout, Pulse: l.pulse, Emit: l.host.Emit,
-		})
+	if err := l.readyAgents("http://" + gateway); err != nil {
+		return err
 	}
 	if l.Job == link.JobClean {
 		if err := l.checkOut(); err != nil {
@@ -67,6 +64,24 @@ func (l *loop) setUp(gateway string) (err error) {
 		return err
 	}
 	return l.lend(l.base)
+}
+
+func (l *loop) readyAgents(gateway string) (err error) {
+	if l.MemoryPath != "" {
+		l.memoryURL = gateway + l.MemoryPath
+	}
+	shared := agents.Runner{
+		Supervisor: l.supervisor, Dir: l.Dir, Env: l.env, ModelURL: gateway, MemoryURL: l.memoryURL,
+		IdleTimeout: l.IdleTimeout, Pulse: l.pulse, Emit: l.host.Emit,
+	}
+	builds := l.Job == link.JobLoop || l.Mend
+	if builds && slices.ContainsFunc(l.Agents, func(a link.Agent) bool { return a.Name == link.AgentClaude }) {
+		shared.Hooks, err = l.serveHooks()
+	}
+	for _, shared.Agent = range l.Agents {
+		l.runners = append(l.runners, shared)
+	}
+	return err
 }
 
 func (l *loop) checkBox() error {
@@ -116,7 +131,11 @@ func (l *loop) environment() ([]string, error) {
 		return nil, problem.Usage("the image has no /tmp that user %d may write", os.Getuid()).
 			WithFix("add `RUN mkdir -p -m 1777 /tmp /var/tmp` to it")
 	}
-	env = append(env, "HOME="+home, "USER=ralph", "LOGNAME=ralph")
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	env = append(env, "HOME="+home, "USER=ralph", "LOGNAME=ralph", "PATH="+os.Getenv("PATH")+":"+filepath.Dir(self))
 	if owner, err := folder.Dir(l.Dir).Owner(); err == nil && owner.UID != os.Getuid() {
 		// A file system that is shared into a VM can show another owner.
 		env = append(env, "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0="+l.Dir)

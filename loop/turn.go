@@ -15,8 +15,11 @@ import (
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
 
+const maxLastWords = 4 << 10
+
 // runAgent gives one attempt to an agent, and to a fresh one for as long as the
-// model's service cuts them off. It returns a setback if the work is not to be gated.
+// model's service or a full context cuts them off. It returns a setback if the work
+// is not to be gated.
 func (it *iteration) runAgent(ctx context.Context, previous *setback) (*setback, error) {
 	started := event.AttemptStarted{Attempt: it.attempt, Of: it.attempts}
 	if previous != nil {
@@ -39,7 +42,11 @@ func (it *iteration) runAgent(ctx context.Context, previous *setback) (*setback,
 		case blocked != "":
 			return final("the agent gave the feature up: %s", blocked), nil
 		}
-		blame, err := it.blame(outcome)
+		words, handsOver := agents.Handoff(outcome.Message, prompt)
+		blame, err := link.EndTurn.Do(it.host, link.TurnEnd{
+			Prompt: prompt, LastWords: text.Trim(words, maxLastWords), Trouble: outcome.Trouble,
+			Finished: !outcome.Failed && it.agentName != link.AgentCustom,
+		})
 		switch it.excused += blame.Lost; {
 		case err != nil:
 			return nil, err
@@ -47,14 +54,18 @@ func (it *iteration) runAgent(ctx context.Context, previous *setback) (*setback,
 			if _, err := it.guardAgent(); err != nil {
 				return nil, err
 			}
-		case blame.CutOff || outcome.TimedOut:
+		case (blame.Full || handsOver) && it.Job == link.JobLoop && it.timeLeft() > 0:
+			if capped, err := it.checkpoint(); capped != nil || err != nil {
+				return capped, err
+			}
+		case blame.CutOff || blame.Full || outcome.TimedOut || handsOver && it.Job == link.JobLoop:
 			return final("the iteration reached its time limit of %s", text.Duration(it.IterationTimeout)), nil
 		case outcome.Halt != nil:
 			return nil, outcome.Halt
 		case outcome.Silent || outcome.Unfinished || outcome.Failed && it.brokeOffAt != "":
 			return it.afterBreakingOff(outcome)
 		default:
-			it.brokeOffAt = ""
+			it.brokeOffAt, it.handoff = "", ""
 			return nil, nil
 		}
 	}
@@ -68,11 +79,11 @@ func (it *iteration) takeTurn(ctx context.Context, previous *setback, resumed bo
 	if err != nil || turn == nil {
 		return "", outcome, cmp.Or(err, context.Canceled)
 	}
+	runner := it.runners[turn.Agent]
+	it.agentName = runner.Agent.Name
 	if prompt, err = it.prompt(previous, turn.Notes, resumed); err != nil {
 		return "", outcome, err
 	}
-	runner := it.runners[turn.Agent]
-	it.agentName = runner.Agent.Name
 	if runner.Agent.Name == link.AgentManual {
 		done, err := link.AskPerson.Do(it.host, prompt)
 		if it.excused += awake.Since(asked); !done {
@@ -85,6 +96,7 @@ func (it *iteration) takeTurn(ctx context.Context, previous *setback, resumed bo
 	if err := it.furnish(folder.Dir(proc.Getenv(it.env, "HOME"))); err != nil {
 		return "", outcome, err
 	}
+	it.briefHooks()
 	outcome, err = runner.Run(ctx, prompt, it.timeLeft(), it.path(),
 		"RALPH_FEATURE_ID="+it.task.Feature.ID, "RALPH_ITERATION="+strconv.Itoa(it.task.Iteration),
 		"RALPH_ATTEMPT="+strconv.Itoa(it.attempt), "RALPH_ROLE="+it.role())
@@ -98,13 +110,22 @@ func (l *loop) role() string {
 	return "build"
 }
 
-// blame asks the host, which sees the service's answers. A custom agent has no
-// error events, and may exit 0 whatever it was told.
-func (it *iteration) blame(o agents.Outcome) (link.Blame, error) {
-	if !o.Failed && o.Halt == nil && it.agentName != link.AgentCustom {
-		return link.Blame{}, nil
+// checkpoint has the work saved, and gets the handoff for the next agent. It
+// returns a setback if there is to be none.
+func (it *iteration) checkpoint() (*setback, error) {
+	if _, err := it.guardAgent(); err != nil {
+		return nil, err
 	}
-	return link.DoubtTurn.Do(it.host, link.Doubt{Trouble: o.Trouble})
+	work, err := it.workspace.TakeToKeep(it.linked, it.base)
+	if err != nil {
+		return nil, err
+	}
+	defer work.Close()
+	it.brokeOffAt = work.Tree
+	if it.handoff, err = link.Checkpoint.Upload(it.host, work.Tree, work.Pack()); err != nil || it.handoff != "" {
+		return nil, err
+	}
+	return final("the feature has filled more contexts than max_checkpoints allows; split it into smaller ones"), nil
 }
 
 // afterBreakingOff does not gate the work, since half a feature may well pass. A

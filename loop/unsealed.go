@@ -32,5 +32,8 @@ func (l *loop) unsealedVariables() ([]string, error) {
 	if _, err := os.Stat(rustup); err == nil && os.Getenv("RUSTUP_HOME") == "" {
 		env = append(env, "RUSTUP_HOME="+rustup)
 	}
-	return env, private.Restore(folder.File{Name: "bin/git", Data: []byte(shim), Executable: true})
+	self, err := os.Executable()
+	return env, cmp.Or(err,
+		private.Restore(folder.File{Name: "bin/git", Data: []byte(shim), Executable: true}),
+		private.Restore(folder.File{Name: "bin/ralph-box", Data: []byte("#!/bin/sh\nexec " + quote(self) + ` "$@"`), Executable: true}))
 }

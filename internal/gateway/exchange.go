@@ -37,6 +37,7 @@ type exchange struct {
 	*account
 	paid     bool
 	asked    string // the model
+	marked bool
 	replied  func(Reply)
 	patience time.Duration
 
@@ -141,7 +142,7 @@ func (x *exchange) report(usage model.Usage, trouble *model.Trouble) {
 		return
 	}
 	x.reported = true
-	reply := Reply{Vendor: x.Vendor, Asked: x.asked, Model: cmp.Or(text.Line(x.meter.model, maxName), x.asked), Usage: usage, Trouble: trouble}
+	reply := Reply{Vendor: x.Vendor, Asked: x.asked, Marked: x.marked, Model: cmp.Or(text.Line(x.meter.model, maxName), x.asked), Usage: usage, Trouble: trouble}
 	if x.response != nil {
 		reply.Status = x.response.StatusCode
 	}

@@ -28,10 +28,12 @@ var silent = log.New(io.Discard, "", 0)
 type Gateway struct {
 	// Admit is asked before each request that can cost money. An error is the
 	// request's answer.
-	Admit func(vendor model.Vendor, modelName string) error
+	Admit func(Request) error
 	// Replied is called once for each admitted request, before the client can see
 	// the end of the reply, and for a free one that shows the key to be invalid.
 	Replied func(Reply)
+	// Mark is plain text to look for in each request.
+	Mark string
 
 	accounts map[model.Vendor]*account
 	patience time.Duration // with an endpoint that says nothing
@@ -41,11 +43,18 @@ type Gateway struct {
 	lastEnd  awake.Time
 }
 
+// A Request is one that can cost money.
+type Request struct {
+	Model  string
+	Marked bool // it has the gateway's Mark
+}
+
 // A Reply is what came of a request.
 type Reply struct {
 	Vendor  model.Vendor
 	Asked   string // the model in the request
 	Model   string // as the reply names it, or else that
+	Marked bool // the request was
 	Status  int    // 0 if there was no answer
 	Usage   model.Usage
 	Trouble *model.Trouble
@@ -140,8 +149,9 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if x.paid {
+		x.marked = g.Mark != "" && bytes.Contains(body, []byte(g.Mark))
 		if x.asked, body, err = prepare(r.URL.Path, body); err == nil && g.Admit != nil {
-			err = g.Admit(a.Vendor, x.asked)
+			err = g.Admit(Request{Model: x.asked, Marked: x.marked})
 		}
 		if err != nil {
 			deny(w, a.Vendor, a.api.refusal, err.Error())

@@ -64,6 +64,7 @@ func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
 	if err != nil {
 		return link.Receipt{}, err
 	}
+	r.rememberIteration(memory.Iteration{Accepted: true, Commit: intent.Accepted.Commit}, r.head.Commit)
 	r.head.Commit, r.lastAction = intent.Accepted.Commit, "feature "+intent.Feature.ID+" was accepted"
 	r.known, r.serial, r.streak = s.Known, s.Serial, streak{}
 	r.dropSetAside()

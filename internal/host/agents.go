@@ -69,7 +69,7 @@ func (r *run) openGateway() (err error) {
 	if r.gateway, err = gateway.New(r.keys[model.Anthropic], r.keys[model.OpenAI], r.keys[model.Google]); err != nil {
 		return err
 	}
-	r.gateway.Admit, r.gateway.Replied = r.admit, r.replied
+	r.gateway.Admit, r.gateway.Replied, r.gateway.Mark = r.admit, r.replied, link.PromptMark
 	for i := range r.agents {
 		r.equip(&r.agents[i])
 	}

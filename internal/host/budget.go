@@ -38,12 +38,15 @@ func unpriced(name string) error {
 
 // admit lets a request through the gateway, or ends the run. A cap acts here and
 // not as it is crossed, so that work whose last reply crossed it is still gated.
-func (r *run) admit(_ model.Vendor, name string) error {
+func (r *run) admit(request gateway.Request) error {
 	if ending := r.outOfBudget(); ending != nil {
 		return r.check(ending)
 	}
-	if _, priced := r.Config.Prices.Of(name); r.Config.MaxCost > 0 && !priced {
-		return r.check(unpriced(name))
+	if _, priced := r.Config.Prices.Of(request.Model); r.Config.MaxCost > 0 && !priced {
+		return r.check(unpriced(request.Model))
+	}
+	if r.mustYield(request.Marked) {
+		return errContextFull
 	}
 	return nil
 }

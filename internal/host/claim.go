@@ -23,6 +23,8 @@ type iteration struct {
 	notes   string
 	blocked string           // the agent's reason for giving up
 	saved   *event.WorkSaved // the attempt, if it was not committed
+
+	checkpointTree, checkpointRef string // of the latest
 }
 
 var (
@@ -99,7 +101,8 @@ func (r *run) claim(ctx context.Context) (*link.Task, error) {
 	r.setIteration(&iteration{number: r.totals.Iterations + 1, feature: feature, repair: repair})
 	r.emit(event.IterationStarted{FeatureType: feature.Type, Description: feature.Description, Counts: p.Counts()})
 	return &link.Task{
-		Iteration: r.current.number, Feature: feature, Repair: repair, PlanFormat: p.Format(), Remaining: p.Counts().Remaining(), LastAction: r.lastAction,
+		Iteration: r.current.number, Feature: feature, Repair: repair, PlanFormat: p.Format(), Memory: r.recall(feature), Tolerated: slices.Sorted(maps.Keys(r.known)),
+ Remaining: p.Counts().Remaining(), LastAction: r.lastAction,
 		Branch: r.head.Branch, Commits: commits, Progress: progress.Recent(log), Files: r.given,
 	}, nil
 }

@@ -104,6 +104,14 @@ type run struct {
 	recoveredPlan string // that of the run which crashed before this one
 	planUnsent    bool   // the plan's store does not answer
 
+	memory *memory.DB // nil if it cannot be opened
+	memoryPath string
+	memoryHandler http.Handler
+	memoryFailed atomic.Bool
+	sessions int
+	checkpoints map[string]int // by feature
+	telling sync.WaitGroup // Linear of them
+
 	brief      link.Brief
 	drafted    []folder.File // what the initializer has handed in, the plan first
 	afterVisit func() error  // called with the project still held, if the box's job went well
@@ -134,9 +142,9 @@ type run struct {
 }
 
 func newRun(ctx context.Context, o Options) *run {
-	r := &run{Options: o, lasting: context.WithoutCancel(ctx), began: awake.Now(), mailbox: mailbox.Of(o.State), lastAction: "none yet in this run"}
+	r := &run{Options: o, lasting: context.WithoutCancel(ctx), began: awake.Now(), checkpoints: map[string]int{}, mailbox: mailbox.Of(o.State), lastAction: "none yet in this run"}
 	r.id = time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
-	r.place.Run, r.secrets = r.id, r.secrets.With(o.Config.Notify.URL, o.Config.Sanity.Token)
+	r.place.Run, r.secrets = r.id, r.secrets.With(o.Config.Notify.URL, o.Config.Sanity.Token, o.Config.Linear.Key)
 	r.stopping, r.stop = context.WithCancel(ctx)
 	r.files = &owned.Store{Layout: o.Config.Layout(o.Repo.Dir), Keep: r.keepDisplaced}
 	return r
@@ -174,6 +182,7 @@ func Run(ctx context.Context, o Options) (event.RunFinished, error) {
 		r.work()
 	}
 
+	r.telling.Wait()
 	p = r.lastPlan(p)
 	r.mu.Lock()
 	r.settleTurnCost(0)
@@ -225,6 +234,9 @@ func (r *run) lock() (unlock func(), err error) {
 func (r *run) close() {
 	r.stop()
 	r.covers.close()
+	if r.memory != nil {
+		r.memory.Close()
+	}
 	if r.proxy != nil {
 		r.proxy.Close()
 	}

@@ -68,6 +68,7 @@ func (r *run) boxGitDir() folder.Dir { return folder.Dir(r.State.Box().Path("git
 
 // prepareBox does the slow work, during which the project is still the user's.
 func (r *run) prepareBox() (l launch, err error) {
+	r.openMemory()
 	if r.history, err = r.Repo.History(r.stopping, r.State.History(), r.head.Commit); err != nil {
 		return l, err
 	}
@@ -171,7 +172,7 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 		Guarded: r.guarded, Rules: r.survey.Rules, Branch: r.head.Branch, Base: r.head.Commit,
 		Files: r.given, PlanName: r.files.BoxName(c.Plan), ProgressName: r.files.BoxName(c.Progress),
 		AllowPaths: c.AllowPaths, Env: c.Env,
-		Agents: r.agents, PromptRules: r.promptRules, KeepFailed: !c.Rollback, Mend: r.selection.Fix,
+		Agents: r.agents, MemoryPath: r.memoryPath, StopWaiver: r.stopWaiver(), PromptRules: r.promptRules, KeepFailed: !c.Rollback, Mend: r.selection.Fix,
 		FixAttempts: c.FixAttempts, IterationTimeout: c.IterationTimeout, IdleTimeout: c.IdleTimeout, InitWait: c.InitWait,
 		Checks: link.Checks{
 			Gates: c.Gates, Install: c.Install, Setup: c.Setup, Timeout: c.GateTimeout, Output: c.TestOutput,
@@ -188,7 +189,7 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 	}
 	switch job {
 	case link.JobClean:
-		s.Agents, s.Guarded = nil, nil
+		s.Agents, s.Guarded, s.MemoryPath = nil, nil, ""
 	case link.JobInit:
 		s.Brief = r.brief
 		// An agent's tools may refuse to write over a file that it has not read.
@@ -199,6 +200,19 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 		}
 	}
 	return s, nil
+}
+
+func (r *run) stopWaiver() string {
+	switch c := r.Config; {
+	case !c.Verify:
+		return "VERIFY_BEFORE_COMPLETE is false"
+	case c.ForceExit:
+		return "ANVIL_FORCE_EXIT is true"
+	case !c.StopHook:
+		return "ANVIL_REQUIRE_VERIFICATION is false"
+	default:
+		return ""
+	}
 }
 
 // refreshGiven reads the host's files for the box. Outside a run, those that do

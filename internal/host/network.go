@@ -57,6 +57,6 @@ func (r *run) serveTunnels(tunnels net.Listener) {
 		if forProxy {
 			r.proxy.ServeHTTP(w, request)
 		}
-		return forProxy
+		return forProxy || r.serveMemory(w, request)
 	})
 }

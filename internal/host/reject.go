@@ -87,9 +87,11 @@ func (r *run) reject(why link.Rejection) error {
 	}
 	rollbacks++
 	rejected := event.IterationRejected{Cause: text.Line(why.Cause, 1000), FailedGates: why.Failed.Names(), Rollbacks: rollbacks, Spent: r.iterationSpent()}
+	remembered := memory.Iteration{Cause: rejected.Cause, Failures: why.Failed.Describe(maxNotes)}
 	if it.saved != nil {
-		rejected.Ref = it.saved.Ref
+		rejected.Ref, remembered.Commit = it.saved.Ref, it.saved.Commit
 	}
+	r.rememberIteration(remembered, r.head.Commit)
 	blocked := it.blocked
 	if blocked == "" && rollbacks >= maxRollbacks {
 		blocked = fmt.Sprintf("rolled back %d times; the last time, %s", rollbacks, rejected.Cause)

@@ -89,7 +89,7 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 	handle(s)
 	s.running.Go(func() { r.watchCovers(over) })
 	s.running.Go(func() { r.serveTunnels(s.Tunnels()) })
-	s.running.Go(func() { _ = r.check(s.Serve(r.emit)); s.over() })
+	s.running.Go(func() { _ = r.check(s.Serve(r.hear)); s.over() })
 
 	select {
 	case <-over:

@@ -36,6 +36,11 @@ type turn struct {
 	began, answered awake.Time     // the latter is of the latest request that succeeded
 	failure         *gateway.Reply // the latest reply, if that had trouble
 	failing         awake.Time     // since when they have
+	load
+
+	// For memory and a handoff.
+	session, lastWords     string
+	lastCalls, failedGates []string
 }
 
 // handleTurns answers the calls of any box that runs agents.
@@ -43,7 +48,12 @@ func (r *run) handleTurns(s *session) {
 	handle(r, s, link.BeginTurn, func(link.None, io.Reader) (*link.Turn, error) { return r.beginTurn(s.alive), nil })
 	handle(r, s, link.AskPerson, func(prompt string, _ io.Reader) (bool, error) { return r.askPerson(s.alive, prompt), nil })
 	link.Pulse.Handle(s.Server, func(link.None) (link.Traffic, error) { return r.traffic(), nil })
-	link.DoubtTurn.Handle(s.Server, func(d link.Doubt) (link.Blame, error) { return r.blame(d), nil })
+	link.AskNudge.Handle(s.Server, func(link.None) (link.Nudge, error) { return r.nudge(), nil })
+	link.EndTurn.Handle(s.Server, func(end link.TurnEnd) (link.Blame, error) {
+		defer r.endSession(end)
+		return r.blame(end), nil
+	})
+	handle(r, s, link.Checkpoint, r.checkpoint)
 }
 
 // beginTurn returns nil if the run or the box has ended first.
@@ -62,9 +72,11 @@ func (r *run) beginTurn(ctx context.Context) *link.Turn {
 	if slot.Agent != r.lastTurn().agent {
 		r.tellOfSwitch(slot.Agent)
 	}
+	next := turn{agent: slot.Agent, began: awake.Now(), session: r.beginSession(r.agents[slot.Agent])}
+	next.gauge.Levels = r.Config.ContextLevels
 	r.mu.Lock()
 	r.settleTurnCost(0)
-	r.turn, r.benched = turn{agent: slot.Agent, began: awake.Now()}, false
+	r.turn, r.benched = next, false
 	r.mu.Unlock()
 	return &link.Turn{Agent: slot.Agent, Notes: r.takeNotes()}
 }
@@ -107,6 +119,7 @@ func (r *run) takeNotes() (texts []string) {
 // replied is the gateway's word of each reply.
 func (r *run) replied(reply gateway.Reply) {
 	r.count(reply)
+	r.measure(reply)
 	r.mu.Lock()
 	first := r.turn.failure == nil
 	switch {
@@ -130,8 +143,8 @@ func (r *run) replied(reply gateway.Reply) {
 }
 
 func (r *run) traffic() link.Traffic {
-	traffic, t := link.Traffic{Quiet: r.gateway.Quiet()}, r.lastTurn()
-	if t.failure == nil || !t.failure.Trouble.Kind.Passes() || traffic.Quiet == 0 || traffic.Quiet > longestPause {
+	traffic, t := link.Traffic{Quiet: r.gateway.Quiet(), Full: r.isFull()}, r.lastTurn()
+	if traffic.Hopeless = t.yielded; t.yielded || t.failure == nil || !t.failure.Trouble.Kind.Passes() || traffic.Quiet == 0 || traffic.Quiet > longestPause {
 		return traffic
 	}
 	patience := ownRetries
@@ -144,7 +157,10 @@ func (r *run) traffic() link.Traffic {
 }
 
 // blame sorts a failure by the gateway's status codes and the agent's error events.
-func (r *run) blame(f link.Doubt) (blame link.Blame) {
+func (r *run) blame(f link.TurnEnd) (blame link.Blame) {
+	if full := r.lastTurn().yielded; full || f.Finished {
+		return link.Blame{Full: full}
+	}
 	// The agent has gone, but word of the request that it left may be on its way.
 	for tries := 100; tries > 0 && r.gateway.Quiet() == 0; tries-- {
 		time.Sleep(10 * time.Millisecond)

@@ -35,7 +35,7 @@ func startUnsealed() (box, error) {
 	}
 	stderr := text.NewExcerpt(4 << 10)
 	cmd := exec.Command(self, "inside")
-	cmd.Env, cmd.Stderr = append(credential.Scrub(os.Environ()), "RALPH_NOTIFY_URL=", "SANITY_TOKEN="), stderr
+	cmd.Env, cmd.Stderr = append(credential.Scrub(os.Environ()), "RALPH_NOTIFY_URL=", "SANITY_TOKEN=", "LINEAR_API_KEY="), stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // a Ctrl-C is for the host to pass on
 	stdin, err := cmd.StdinPipe()
 	if err != nil {

@@ -17,9 +17,18 @@ var (
 	// AskPerson is the turn of the manual agent. It takes the prompt, and
 	// answers false if the run ends before the person is done.
 	AskPerson = Call[string, bool]{"ask-person"}
-	// DoubtTurn asks whether the model's service cut a turn short.
-	DoubtTurn = Call[Doubt, Blame]{"doubt-turn"}
+	// AskNudge asks, at a tool boundary, what the agent is to hear of its context.
+	AskNudge = Call[None, Nudge]{"nudge"}
+	// EndTurn asks whether the model's service or a full context cut the turn short.
+	EndTurn = Call[TurnEnd, Blame]{"end-turn"}
+	// Checkpoint hands over the tree of an agent whose context is full. The answer
+	// is the handoff for the next, or empty if the feature may have no more.
+	Checkpoint = Call[string, string]{"checkpoint"}
 )
+
+// PromptMark opens each prompt. By it the gateway tells an agent's own requests
+// from its subagents'.
+const PromptMark = "You are one turn of an unattended loop"
 
 // The agents that the loop can drive.
 const (
@@ -62,16 +71,23 @@ type Traffic struct {
 	// Hopeless means that the requests fail, and will for longer than an agent
 	// should go on trying by itself.
 	Hopeless bool
+	// Full means that its context is, so that it is to be ended whatever it is doing.
+	Full bool
 }
 
-// A Doubt is of a turn that failed, or whose agent cannot tell.
-type Doubt struct {
+// A TurnEnd is how an agent has ended.
+type TurnEnd struct {
+	Prompt, LastWords string
+	// Finished means that it has said so in an event. A custom agent has none, and
+	// may exit 0 whatever it was told.
+	Finished bool
 	// Trouble is what the agent's own error events say of the service, if anything.
 	Trouble *model.Trouble
 }
 
-// Blame is the service's share in that.
+// Blame is what ended a turn, if not the agent.
 type Blame struct {
-	CutOff bool          // so the turn is to be taken again
+	Full bool // its context
+	CutOff bool          // the service, so that the turn is to be taken again
 	Lost   time.Duration // for which the agent tried in vain
 }

@@ -93,6 +93,8 @@ type Settings struct {
 
 	Agents      []Agent // the first, and any fallback
 	Brief       Brief   // for JobInit
+	MemoryPath string // at the gateway's address; empty if there is no memory
+	StopWaiver string // why no hook is to keep an agent from stopping, if none is
 	PromptRules string  // replaces the built-in rules
 	Checks      Checks
 	Mend        bool // in JobCheck, give agents FixAttempts tries
@@ -162,6 +164,8 @@ type Task struct {
 	Feature    plan.Feature
 	Repair     *Repair // if the feature is to make failing gates pass
 	PlanFormat plan.Format
+	Memory string // what is relevant to the feature
+	Tolerated []string // the gates that are red already
 	Remaining  int    // open features, this one included
 	LastAction string // how the iteration before this one ended
 	Branch     string

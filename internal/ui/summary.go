@@ -77,7 +77,7 @@ func (s *summary) add(e event.Event) {
 	case event.FeatureAdded:
 		s.added.addf("%s: %s", p.ID, p.Description)
 	case event.WorkSaved:
-		if p.Why != event.WhyGateWrites {
+		if p.Why != event.WhyGateWrites && p.Why != event.WhyCheckpoint {
 			s.saved.addf("%s", p.Ref)
 		}
 	}

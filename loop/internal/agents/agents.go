@@ -75,14 +75,19 @@ type Runner struct {
 	Dir         string
 	Env         []string // what every command in the box starts from
 	ModelURL    string   // the gateway
+	MemoryURL string
+	Hooks string // for Claude Code's settings, as JSON
 	IdleTimeout time.Duration
 	Pulse       func() link.Traffic
 	Emit        func(event.Payload)
 }
 
-// Variables returns Env with what leads the agent to its model.
+// Variables returns Env with what leads the agent to its model and the memory.
 func (r Runner) Variables() []string {
 	env := slices.Clone(r.Env)
+	if r.MemoryURL != "" {
+		env = append(env, "RALPH_MEMORY_URL="+r.MemoryURL)
+	}
 	for _, key := range r.Agent.Keys {
 		env = append(env, key.Variable+"="+key.Value)
 		switch key.Vendor {

@@ -57,3 +57,15 @@ func nonBlankLines(s string) []string {
 func isOnlyATag(line string) bool {
 	return line == fatalTag || strings.HasPrefix(line, fatalTag) && strings.HasSuffix(line, "</fatal>")
 }
+
+var handoff = regexp.MustCompile("(?s)(?:^|[^`])<handoff>(.*?)(?:</handoff>|$)")
+
+// Handoff returns the words with which an agent's last message leaves the rest of
+// its work to a fresh agent.
+func Handoff(message, prompt string) (words string, found bool) {
+	match := handoff.FindStringSubmatch(message)
+	if match == nil || strings.Contains(prompt, "<handoff>"+match[1]) {
+		return message, false
+	}
+	return strings.TrimSpace(match[1]), true
+}

@@ -24,7 +24,7 @@ type cut int
 const (
 	uncut     cut = iota
 	silent        // nothing has happened for the idle timeout
-	hopeless      // it retries requests that will go on failing
+	hopeless      // its requests will go on failing, or its context is full
 	lingering     // it has given its result
 )
 
@@ -65,6 +65,8 @@ func (a *activity) finish() {
 func (a *activity) judge(now awake.Time, traffic link.Traffic, idleTimeout time.Duration) cut {
 	a.progressed = max(a.progressed, now-awake.Time(traffic.Quiet))
 	switch {
+	case traffic.Full && !a.finished:
+		return hopeless
 	case len(a.running) > 0:
 		return uncut
 	case a.finished && time.Duration(now-a.progressed) >= resultGrace:
