@@ -164,9 +164,9 @@ func TestSamplesRunToTheEnd(t *testing.T) {
 func TestRenderHoldsEveryField(t *testing.T) {
 	features := mustParse(t, `[{"id": "a b", "type": "bug", "category": "ui", "priority": 2, "title": "T", "description": "One\n\nTwo",
 		"steps": ["s"], "criteria": ["c"], "manual_checks": ["m"], "test_files": ["f"], "allow_changes": ["g"], "regression_test": false,
-		"iterations_taken": 3, "blocked_reason": "why", "depends_on": [2]}, {"title": "U", "skipped": true}, {"title": "V", "passes": true}]`).Features
+		"ticket": "ENG-1", "iterations_taken": 3, "blocked_reason": "why", "depends_on": [2]}, {"title": "U", "skipped": true}, {"title": "V", "passes": true}]`).Features
 	for format, lost := range map[Format]string{
-		JSON: "", YAML: "", Markdown: "category test_files manual_checks allow_changes no_regression_test iterations_taken",
+		JSON: "", YAML: "", Markdown: "category test_files issue manual_checks allow_changes no_regression_test iterations_taken",
 	} {
 		data, err := Render(features, format)
 		Must(t, err)

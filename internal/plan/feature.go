@@ -13,6 +13,7 @@ type Feature struct {
 	Criteria    []string `json:"criteria,omitempty"`
 	TestFiles   []string `json:"test_files,omitempty"`
 	DependsOn   []string `json:"depends_on,omitempty"`
+	Issue       string   `json:"issue,omitempty"` // in a tracker, as the file gives it
 
 	ManualChecks []string `json:"manual_checks,omitempty"` // those of Criteria that a person is to make
 	// AllowChanges are the paths of gate definitions and tests that it may weaken.

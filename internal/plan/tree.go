@@ -62,6 +62,7 @@ func (t task) feature() Feature {
 		ID:            t.get(idField),
 		Type:          strings.ToLower(t.get(typeField)),
 		Category:      t.get(categoryField),
+		Issue:         oneLine(t.get(issueField)),
 		Priority:      strings.ToLower(t.get(priorityField)),
 		Steps:         lines(t.all(stepsField)...),
 		AllowChanges:  lines(t.all(allowField)...),

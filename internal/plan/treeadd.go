@@ -102,6 +102,7 @@ func (w *treeWriter) members(f Feature, s shape) []string {
 		putText(typeField, "type", cmp.Or(f.Type, "feature"))
 	}
 	putText(categoryField, "category", f.Category)
+	putText(issueField, "issue", f.Issue)
 	if like := cmp.Or(w.samples[priorityField], &node{key: "priority"}); f.Priority != "" {
 		put(like, "", w.wordOrNumber(inCaseOf(like.text, f.Priority), like))
 	} else if s.has(priorityField) {

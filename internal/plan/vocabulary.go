@@ -52,6 +52,7 @@ const (
 	dependsField
 	allowField
 	regressionField
+	issueField
 	iterationsField
 	doneField
 	weakDoneField // counts only where nothing else gives the state
@@ -78,6 +79,7 @@ var fieldNames = terms(map[field]string{
 	dependsField:    "dependson dependencies deps depends blockedby requires prerequisites needs after",
 	allowField:      "allowchanges",
 	regressionField: "regressiontest",
+	issueField:      "linearissue linear issue ticket",
 	iterationsField: "iterationstaken",
 	doneField:       "passes passed pass passing done isdone completed complete iscompleted iscomplete finished",
 	weakDoneField:   "implemented tested verified checked resolved fixed",
