@@ -49,6 +49,7 @@ func TestClaudeCode(t *testing.T) {
 			},
 		})
 		p := nodeProject(t, 3, m)
+		p.env = append(p.env, "ANVIL_FORCE_EXIT=true") // so that the loop's own gates meet the mistake
 		if os.Geteuid() == 0 {
 			p.sh("chown -R 12345:54321 .")
 		}

@@ -24,7 +24,7 @@ func (anthropicAPI) stream(w http.ResponseWriter, t turn, model, id string) {
 		delta, stop = `{"type": "input_json_delta", "partial_json": `+strconv.Quote(t.input)+`}`, "tool_use"
 	}
 	sendEvent(w, "message_start", fmt.Sprintf(`, "message": {"id": %q, "type": "message", "role": "assistant", "model": %q, "content": [], `+
-		`"stop_reason": null, "usage": {"input_tokens": %d, "output_tokens": 1}}`, "msg_"+id, model, inputTokens))
+		`"stop_reason": null, "usage": {"input_tokens": %d, "output_tokens": 1}}`, "msg_"+id, model, cmp.Or(t.context, inputTokens)))
 	sendEvent(w, "content_block_start", `, "index": 0, "content_block": `+block)
 	sendEvent(w, "content_block_delta", `, "index": 0, "delta": `+delta)
 	sendEvent(w, "content_block_stop", `, "index": 0`)

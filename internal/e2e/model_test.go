@@ -25,6 +25,7 @@ type turn struct {
 	say         string
 	shell       string // a command for whichever shell tool the agent offers
 	tool, input string // the input is JSON
+	context int // in tokens, if not the usual; for Anthropic's API only
 
 	status int           // answer with this error, and say as its message
 	reset  time.Duration // of a usage limit, which each API states in its own way
@@ -53,7 +54,7 @@ func (t turn) using(tools string) turn {
 		{"bash", `{"command": %q, "description": "scripted"}`}, // opencode
 	} {
 		if strings.Contains(tools, `"name":"`+shell.tool+`"`) {
-			return turn{tool: shell.tool, input: fmt.Sprintf(shell.input, t.shell)}
+			return turn{tool: shell.tool, input: fmt.Sprintf(shell.input, t.shell), context: t.context}
 		}
 	}
 	return turn{status: http.StatusBadRequest, say: "no shell tool is offered"}
@@ -126,6 +127,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		conversation = match[1] + "/" + attempt
 	} else if strings.Contains(messages, "You are the initializer") {
 		conversation = "init/" + attempt
+	}
+	if strings.Contains(messages, "ran short of context") {
+		conversation += "/resumed"
 	}
 
 	var reply turn

@@ -160,6 +160,7 @@ type event struct {
 	Time                                 time.Time
 	Iteration, Attempts                  int
 	Stage, Summary, Output, Log, Host    string
+	Handoff, Hook, Decision string
 	Prompt                               string
 	Passed, Rerun, Known, Clean          bool
 	Edits, Gates, Failures, Warnings     []string

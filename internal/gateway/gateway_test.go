@@ -217,7 +217,7 @@ func TestKeyFollowsNoRedirect(t *testing.T) {
 func TestRequestThatIsNotAdmittedGoesNowhere(t *testing.T) {
 	for route, form := range map[string]string{messages: "type", responses: "error.type", chat: "error.type", generate: "error.status"} {
 		f := start(t, kindFor[route], forbid(t))
-		f.Admit = func(vendor model.Vendor, name string) error { return errors.New(string(vendor) + " \x01" + name) }
+		f.Admit = func(r Request) error { return errors.New(string(kindFor[route].Vendor()) + " \x01" + r.Model) }
 		got := f.send(route, question)
 		body := gjson.Parse(got.all())
 		Equal(t, route, got.status, map[bool]int{true: 412, false: 400}[route == messages])
@@ -235,7 +235,7 @@ func TestFreeRoutesAreReportedOnlyForABadKey(t *testing.T) {
 	} {
 		for status, want := range map[int]int{200: 0, 403: 0, 429: 0, 500: 0, 401: 1} {
 			f := start(t, kind, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) })
-			f.Admit = func(model.Vendor, string) error { return errors.New("spent") }
+			f.Admit = func(Request) error { return errors.New("spent") }
 			got := f.send(route, "")
 			Equal(t, route, fmt.Sprint(got.status, got.all()), fmt.Sprint(status))
 			Equal(t, fmt.Sprint("replies after ", status), len(f.replies), want)

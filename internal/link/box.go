@@ -87,8 +87,11 @@ func (c *Client) Closed() <-chan struct{} { return c.session.CloseChan() }
 
 // Emit sends an event. If the host has gone, the next call says so.
 func (c *Client) Emit(payload event.Payload) {
+	// Written out here, since encoding a request would scan all output once more.
 	if data, err := json.Marshal(payload); err == nil {
-		_ = c.send(request{Event: payload.Type(), Data: data}, nil)
+		c.writing.Lock()
+		defer c.writing.Unlock()
+		_, _ = fmt.Fprintf(c.control, "{\"event\":%q,\"data\":%s}\n", payload.Type(), data)
 	}
 }
 

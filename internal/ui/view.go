@@ -121,7 +121,9 @@ func (v *View) Show(e event.Event) {
 func (v *View) write(e event.Event, spare, last bool) bool {
 	droppedOut, droppedErr := v.stdout.prepare(spare, last), v.stderr.prepare(spare, last)
 	if v.json && !droppedOut {
-		_ = json.NewEncoder(v.stdout).Encode(e)
+		if line, err := e.MarshalJSON(); err == nil {
+			_, _ = v.stdout.Write(append(line, '\n'))
+		}
 	}
 	v.log.at = e.Time
 	v.summary.add(e)
@@ -198,7 +200,9 @@ func (v *View) logIteration(e event.Event) {
 			v.infof("Fix attempt %d of %d: %s", p.Attempt-1, p.Of-1, p.Cause)
 		}
 	case event.AgentOutput:
-		v.infof("%s", agentLines(p))
+		if v.log.IsLevelEnabled(logrus.InfoLevel) {
+			v.infof("%s", agentLines(p))
+		}
 	case event.AgentFinished:
 		level := logrus.DebugLevel
 		if p.ExitCode != 0 {
