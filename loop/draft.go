@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"slices"
 	"strings"
 	"text/template"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/internal/worktree"
 )
 
 // draftAttempts is the first, and three after the plan was sent back.
@@ -31,9 +34,25 @@ func (l *loop) initialize(ctx context.Context) error {
 	defer users.Close()
 	err = l.newIteration(link.Task{Iteration: 1, Feature: plan.Feature{ID: "init"}}, draftAttempts).draft(ctx)
 	if err == nil && l.Brief.Blank {
-		return nil
+		return l.keepOverwritten(users)
 	}
 	return cmp.Or(l.supervisor.EndAll(), l.workspace.PutBack(l.linked, l.base, users, l.keeper(event.WhyRejected)), err)
+}
+
+// keepOverwritten saves the user's uncommitted files for good if a skeleton has
+// changed any of them.
+func (l *loop) keepOverwritten(users *worktree.Snapshot) error {
+	skeleton, err := l.workspace.TakeToKeep(l.linked, l.base)
+	if err != nil {
+		return err
+	}
+	defer skeleton.Close()
+	changed, err := l.workspace.Diff(l.linked, users, skeleton)
+	if changed = slices.DeleteFunc(changed, func(name string) bool { return !slices.Contains(users.Changed, name) }); len(changed) == 0 {
+		return err
+	}
+	l.noticef(event.Warning, "The agent changed or removed your uncommitted %s, so the files are saved as they were", text.List(changed))
+	return l.keeper(event.WhyBeforeFix)(users)
 }
 
 func (it *iteration) draft(ctx context.Context) error {

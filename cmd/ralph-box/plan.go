@@ -132,5 +132,5 @@ func (p *planApp) openDesk(cmd *cobra.Command) (*planstore.Desk, error) {
 	if err := p.load(cmd); err != nil {
 		return nil, err
 	}
-	return planstore.OpenDesk(p.dir, p.settings, cmd.Flags().Changed("plan"), p.state)
+	return planstore.OpenDesk(p.dir, p.settings, cmd.Flags().Changed("plan"), p.state, p.view.Warn)
 }

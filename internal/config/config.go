@@ -168,7 +168,7 @@ func Load(project folder.Dir, cwd string, flags *pflag.FlagSet) (Config, error) 
 	err = cmp.Or(err, l.applyWhole((*loader).applyVerification), l.applyFolder(owned.Folder, false))
 	l.base = cwd
 	err = cmp.Or(err, l.applyEnvironment(), l.applyFlags(flags))
-	l.findPlan()
+	l.findPlan(flags)
 	return l.Config, cmp.Or(err, l.check())
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/pflag"
+
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/owned"
 )
@@ -53,11 +55,14 @@ func (c Config) Displaces(name string) bool {
 	rank := func(name string) int {
 		return slices.IndexFunc(usualPlaces, func(place string) bool { return strings.EqualFold(place, name) })
 	}
-	return len(c.FoundPlans) > 0 && name != c.Plan && rank(name) >= 0 && rank(name) <= rank(c.Plan)
+	return len(c.FoundPlans) > 0 && !slices.Contains(c.FoundPlans, name) && rank(name) >= 0 && rank(name) <= rank(c.Plan)
 }
 
 // findPlan is for when no setting names one.
-func (l *loader) findPlan() {
+func (l *loader) findPlan(flags *pflag.FlagSet) {
+	if flags.Changed("plan") { // for this very command, and so before any store
+		l.Storage = StorageFile
+	}
 	if l.Plan != "" {
 		return
 	}

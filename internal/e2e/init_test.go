@@ -47,10 +47,10 @@ func TestInitPreparesAProjectAndOverwritesNothing(t *testing.T) {
 
 func TestInitKeepsAnotherRunnersPlan(t *testing.T) {
 	t.Parallel()
-	p := planless(t, none, Files{"IMPLEMENTATION_PLAN.md": "- [ ] Theirs\n"})
+	p := planless(t, none, Files{"IMPLEMENTATION_PLAN.md": "- [ ] Theirs\n", ".ralph/config.yml": ""})
 	stdout, _ := p.exec(0, "init")
 	Contains(t, stdout, "Kept      IMPLEMENTATION_PLAN.md", "Theirs")
-	Equal(t, "files", p.sh("ls -A .ralph | xargs"), ".gitignore config.yaml progress.txt")
+	Equal(t, "files", p.sh("ls -A .ralph | xargs"), ".gitignore config.yml progress.txt")
 }
 
 func TestInitializerInAProjectThatHasCode(t *testing.T) {
@@ -87,6 +87,20 @@ func TestInitializerThatNeverGetsItRight(t *testing.T) {
 	})
 }
 
+func TestInitThatIsKilledSaysWhereTheUsersWorkIs(t *testing.T) {
+	t.Parallel()
+	p := planless(t, none, Files{"main.sh": "", ".gitignore": "*.pid"})
+	p.sh("echo mine > main.sh")
+	cmd := p.command("init", "More", "--engine", none, "--agent-cmd", "echo junk > main.sh; touch hung.pid; sleep 1000")
+	Must(t, cmd.Start())
+	eventually(t, "the agent hangs", func() bool { return p.sh("ls *.pid 2>/dev/null || true") != "" })
+	Must(t, cmd.Process.Kill())
+	_ = cmd.Wait()
+	_, log := p.exec(0, "gates", "--engine", none, "--gate", "test=true")
+	p.sh(regexp.MustCompile(`git restore .*`).FindString(log))
+	Equal(t, "the user's file", p.read("main.sh"), "mine\n")
+}
+
 func TestSkeletonIsCommittedOnlyIfItsGatesPass(t *testing.T) {
 	t.Parallel()
 	skeleton := func(test string) string {
@@ -100,7 +114,10 @@ func TestSkeletonIsCommittedOnlyIfItsGatesPass(t *testing.T) {
 
 	// As a hosting service starts a repository.
 	p = planless(t, none, Files{"LICENSE": ""})
-	p.exec(0, "init", "A calculator", "--engine", none, "--agent-cmd", skeleton("true"))
+	p.sh("echo mine > notes.txt")
+	p.exec(0, "init", "A calculator", "--engine", none, "--agent-cmd", "rm notes.txt; "+skeleton("true"))
+	Equal(t, "the user's file", p.changesIn("before-fix"), "A notes.txt")
+	Equal(t, "author", p.sh("git log -1 --format=%ae"), p.sh("git config user.email"))
 	Equal(t, "branches", p.sh("git log --format='%s%d'"), "chore: Start the project (HEAD -> chore/start)\nstart (main)")
 	Equal(t, "git status", p.sh("git status --porcelain"), "")
 }

@@ -163,3 +163,13 @@ func TestOneTaskNeedsNoPlan(t *testing.T) {
 		}
 	})
 }
+
+func TestOneTaskLeavesTheProjectsPlanAlone(t *testing.T) {
+	eachEngine(t, func(t *testing.T, engine string) {
+		p := planless(t, engine, Files{"feature_list.json": planOf(2)})
+		p.run(0, writeOne+"; sed -i s/false/true/ feature_list.json; echo '[]' > prd.json; [ $RALPH_ATTEMPT = 1 ] || rm prd.json", "Do a thing")
+		Equal(t, "committed", p.changes("HEAD"), "A ftask.txt")
+		Equal(t, "plan", p.read("feature_list.json"), planOf(2))
+		Contains(t, p.run(3, "true", "Do nothing").one("run.finished").Message, "the task is blocked: rolled back 3 times")
+	})
+}

@@ -110,7 +110,7 @@ const (
 	WhyGateWrites Why = "gate-writes" // files changed while the gates ran
 	WhyShelved    Why = "shelved"     // the agent left it in a stash or on another branch
 	WhySetAside   Why = "set-aside"   // other files stand in its place for a while; dropped once it is back
-	WhyBeforeFix  Why = "before-fix"  // the working tree that `gates --fix` was given
+	WhyBeforeFix  Why = "before-fix"  // the working tree that `gates --fix` or `init` was given
 	WhyRecovered  Why = "recovered"   // found in the project after a crash
 )
 

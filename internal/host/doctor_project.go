@@ -79,7 +79,7 @@ func (d *doctor) probeRepository() (_ string, err error) {
 	}
 	if d.survey, err = d.Repo.Survey(d.stopping, d.head, d.files.Reserved()); d.head.Commit == "" {
 		// The toolchains are told from the tracked files, and there may be none yet.
-		d.survey.Tracked = slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.survey.Tracked, d.survey.Dirty))))
+		d.survey.Tracked = d.survey.Present()
 	}
 	return string(d.Repo.Dir), err
 }
@@ -112,6 +112,10 @@ func (d *doctor) probeLastRun() (_ string, err error) {
 		return "", err
 	}
 	if d.crashed = d.warnings != nil; !d.crashed {
+		cut, _ := d.openVisit()
+		if d.warnOfCutVisit(cut); cut != nil {
+			return d.heeding("", "put the files in order; the next run or `ralph-box gates` clears up the rest")
+		}
 		return "nothing is left to clear up", nil
 	}
 	return d.heeding("", "copy out what is yours, then `ralph-box run`; `ralph-box attempts` lists what it saves")

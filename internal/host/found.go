@@ -27,7 +27,10 @@ func found(ctx context.Context, o Options, own []string) (commit string, err err
 		commit, err = r.commitSkeleton(slices.DeleteFunc(own, filepath.IsAbs))
 		return err
 	}
-	if err = r.visitGates(); err == nil {
+	if err = r.checkCommits(); err == nil {
+		err = r.visitGates()
+	}
+	if err == nil {
 		return commit, nil
 	}
 	const next = "the plan and the skeleton are in the folder; once `ralph-box gates` passes, commit them and run"
@@ -39,7 +42,7 @@ func found(ctx context.Context, o Options, own []string) (commit string, err err
 
 func (r *run) commitSkeleton(own []string) (string, error) {
 	head, err := r.Repo.HeadIfAny(r.lasting)
-	if err = cmp.Or(err, r.keepBranch(), r.checkCommits()); err != nil {
+	if err = cmp.Or(err, r.keepBranch()); err != nil {
 		return "", err
 	}
 	tree, err := r.skeletonTree()

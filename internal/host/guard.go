@@ -89,7 +89,7 @@ func (r *run) saveUndone(_ link.None, archive io.Reader) (link.None, error) {
 func (r *run) screen(tree string) (refusal string, review []string, err error) {
 	edits, err := r.Repo.Edits(r.lasting, r.head.Commit, tree)
 	for _, e := range edits {
-		if r.Config.Displaces(e.Name) && !slices.Contains(r.Config.FoundPlans, e.Name) {
+		if r.displaces(e.Name) {
 			return text.Line(e.Name, 300) + " would be taken for the plan by the next run; use another name", nil, nil
 		}
 		if r.guarded.Protects(e.Name) {

@@ -101,8 +101,9 @@ type run struct {
 	visiting      bool          // for a command other than run, which takes no lease
 	checkResults  event.Results
 	selection     Selection
-	recoveredPlan string // that of the run which crashed before this one
-	planUnsent    bool   // the plan's store does not answer
+	displaces     func(name string) bool // the project's own plan
+	recoveredPlan string                 // that of the run which crashed before this one
+	planUnsent    bool                   // the plan's store does not answer
 
 	brief      link.Brief
 	drafted    []folder.File // what the initializer has handed in, the plan first
@@ -175,6 +176,9 @@ func Run(ctx context.Context, o Options) (event.RunFinished, error) {
 	}
 
 	p = r.lastPlan(p)
+	if r.Task != "" && r.ending.Reason == event.Blocked {
+		r.ending.Message, r.ending.Fix = "the task is blocked: "+p.Features[0].BlockedReason, "deal with that, and run it again"
+	}
 	r.mu.Lock()
 	r.settleTurnCost(0)
 	finished := r.totals

@@ -7,12 +7,14 @@ import (
 	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/detect"
+	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/gate"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/scaffold"
+	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/internal/ui"
 	"github.com/ralph-box/ralph-box/internal/worktree"
 )
@@ -46,7 +48,7 @@ func Init(ctx context.Context, o Options, setup Setup) (done ui.Initialised, err
 		return done, err
 	}
 	for _, file := range append(files,
-		folder.File{Name: scaffold.ConfigFile, Data: scaffold.Config(setup.Choices, gates)},
+		folder.File{Name: scaffold.ConfigName(o.Repo.Dir), Data: scaffold.Config(setup.Choices, gates)},
 		folder.File{Name: o.Config.Progress, Data: []byte(scaffold.Progress)},
 		folder.File{Name: scaffold.IgnoreFile, Data: scaffold.Ignore(o.Config.Plan)},
 	) {
@@ -85,6 +87,9 @@ func (r *run) draft(requirements string) ([]folder.File, error) {
 	}
 	if err := r.visit(link.JobInit, r.handleDraft, r.checkAgents, func() error {
 		r.brief = link.Brief{Requirements: requirements, Blank: scaffold.IsBlank(r.survey.Present())}
+		if r.brief.Blank && len(r.survey.Dirty) > 0 {
+			r.noticef(event.Info, "The folder has no code, so it gets a skeleton, whose commit will also have %s", text.List(r.survey.Dirty))
+		}
 		return nil
 	}); err != nil {
 		return nil, err
@@ -94,7 +99,7 @@ func (r *run) draft(requirements string) ([]folder.File, error) {
 	if err := r.checkRoomForPlan(); err != nil {
 		return nil, errors.Join(err, r.keepDisplaced(r.drafted[0]))
 	}
-	return append(r.drafted, folder.File{Name: scaffold.RequirementsFile, Data: []byte(requirements + "\n")}), dir.Delete(name)
+	return append(r.drafted, scaffold.Requirements(r.Repo.Dir, requirements)), dir.Delete(name)
 }
 
 func (r *run) checkRoomForPlan() error {

@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/planstore"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/internal/worktree"
 )
 
 // hurriedSync is the time for the last results to reach the store after a signal.
@@ -28,10 +30,15 @@ func (r *run) openPlans() (err error) {
 	} else if r.plans, err = planstore.Open(r.Config, r.State); err != nil {
 		return err
 	}
-	if r.plans.File() != r.Config.Plan {
-		r.Config.Plan, r.Config.FoundPlans = r.plans.File(), nil
+	own := r.Config.Plan
+	r.displaces = r.Config.Displaces
+	if r.Config.Plan = r.plans.File(); own != r.Config.Plan {
+		r.Config.FoundPlans = nil
 	}
 	r.files.Layout, r.files.Custody, r.files.Lock = r.Config.Layout(r.Repo.Dir), r.ledger, r.State.PlanLock()
+	if !filepath.IsAbs(own) && !(worktree.Rules{Reserved: r.files.Reserved()}).IsReserved(own) {
+		r.files.Spared = own
+	}
 
 	token := r.Config.Sanity.Token
 	if r.Config.Storage == config.StorageSanity && slices.ContainsFunc(r.Config.Env, func(entry string) bool { return strings.HasSuffix(entry, "="+token) }) {

@@ -102,9 +102,11 @@ func (r *run) proposePlan(given, left []byte) (dropped []string, err error) {
 		return proposal.Dropped, nil
 	}
 	var added []plan.Feature
-	if err := r.files.EditPlan(func(p *plan.Plan) (edited *plan.Plan, err error) {
-		edited, added, err = p.Adopt(proposal.New)
-		return edited, err
+	if err := r.files.EditPlan(func(p *plan.Plan) (edited *plan.Plan, refusal error) {
+		if edited, added, refusal = p.Adopt(proposal.New); refusal != nil {
+			proposal.Dropped, edited = append(proposal.Dropped, "proposed features, but "+refusal.Error()), p
+		}
+		return edited, nil
 	}); err != nil {
 		return nil, err
 	}

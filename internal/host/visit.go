@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 
@@ -17,8 +18,9 @@ import (
 // visitFile is in the state folder for as long as `gates` or `init` has the project.
 const visitFile = "visit.json"
 
-// A visit is what the guard needs after a crash of `gates`, which takes no lease.
+// A visit is what is needed after a crash of such a command, which takes no lease.
 type visit struct {
+	Run     string
 	Guarded *guard.State
 	Tip     string
 	Sealed  bool
@@ -80,7 +82,7 @@ func (r *run) beginVisit() error {
 	if err := cmp.Or(r.backUpIgnored(), r.recordGuarded()); err != nil {
 		return err
 	}
-	data, err := json.Marshal(visit{Guarded: r.guarded, Tip: r.head.Commit, Sealed: r.files.Sealed})
+	data, err := json.Marshal(visit{Run: r.id, Guarded: r.guarded, Tip: r.head.Commit, Sealed: r.files.Sealed})
 	if err != nil {
 		return err
 	}
@@ -88,15 +90,11 @@ func (r *run) beginVisit() error {
 }
 
 func (r *run) endVisit() error {
-	data, err := os.ReadFile(r.State.Path(visitFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
+	v, err := r.openVisit()
+	if v == nil {
+		return err
 	}
-	var v visit
-	if err == nil {
-		err = json.Unmarshal(data, &v)
-	}
-	if err == nil && v.Sealed { // its box must be gone before its files are read
+	if v.Sealed { // its box must be gone before its files are read
 		err = r.connect()
 	}
 	if err == nil {
@@ -105,6 +103,31 @@ func (r *run) endVisit() error {
 	if err != nil {
 		return err
 	}
+	r.warnOfCutVisit(v)
 	r.reportDeleted()
 	return r.State.Delete(visitFile)
+}
+
+// openVisit returns the one that has not ended, if there is one.
+func (r *run) openVisit() (v *visit, err error) {
+	data, err := os.ReadFile(r.State.Path(visitFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &v)
+	}
+	return v, err
+}
+
+// warnOfCutVisit puts nothing back, since the user may have worked on since.
+func (r *run) warnOfCutVisit(v *visit) {
+	if v == nil || v.Run == r.id {
+		return
+	}
+	warning := "An earlier command was cut off, so the working tree may hold what its agent or gates wrote; see `git status`"
+	if ref := fmt.Sprintf("refs/ralph/%s/%s", v.Run, event.WhySetAside); r.Repo.Reaches(r.lasting, ref, ref) {
+		warning += ". Your uncommitted files of that time are saved: git restore --source " + ref + " -- ."
+	}
+	r.noticef(event.Warning, "%s", warning)
 }

@@ -13,7 +13,11 @@ import (
 func (s *Store) Hold() error {
 	s.Held = nil
 	var held []folder.File
-	for _, name := range []string{s.Plan, s.Progress} {
+	names := []string{s.Plan, s.Progress}
+	if s.Spared != "" {
+		names = append(names, s.Spared)
+	}
+	for _, name := range names {
 		file, err := s.read(name)
 		if err != nil {
 			return err

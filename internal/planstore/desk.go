@@ -22,14 +22,17 @@ type Desk struct {
 
 // OpenDesk takes the plan of a run that is under way, unless the user has chosen
 // one for this command. Close must follow.
-func OpenDesk(dir folder.Dir, c config.Config, chosen bool, project state.Project) (_ *Desk, err error) {
+func OpenDesk(dir folder.Dir, c config.Config, chosen bool, project state.Project, warn func(string)) (_ *Desk, err error) {
 	d := &Desk{project: project}
 	if d.Store, err = Open(c, project); err != nil {
 		return nil, err
 	}
 	c.Plan = d.File()
 	d.files = &owned.Store{Layout: c.Layout(dir), Keep: func(f folder.File) error {
-		_, _, err := project.KeepDisplaced("plan", f)
+		kept, _, err := project.KeepDisplaced("plan", f)
+		if err == nil {
+			warn(f.Name + " has been edited since a run took charge of it, by the agent or by hand; that version is kept as " + kept)
+		}
 		return err
 	}}
 	if d.ledger, err = ledger.OpenExisting(project.Ledger()); errors.Is(err, ledger.ErrNone) {
@@ -43,6 +46,9 @@ func OpenDesk(dir folder.Dir, c config.Config, chosen bool, project state.Projec
 	if err != nil {
 		d.Close()
 		return nil, err
+	}
+	if _, running := project.Holder(); open && !running && len(lease.Held) > 0 {
+		warn("The last run did not end in order, so this goes by its copy of the plan; run again before you edit the plan by hand")
 	}
 	if open && !chosen && lease.Layout.Plan != c.Plan {
 		d.Store, d.files.Layout = file(lease.Layout.Plan), lease.Layout

@@ -23,9 +23,8 @@ import (
 
 // The files.
 const (
-	ConfigFile       = owned.Folder + "/config.yaml"
-	IgnoreFile       = owned.Folder + "/.gitignore"
-	RequirementsFile = owned.Folder + "/specs/requirements.md"
+	ConfigFile = owned.Folder + "/config.yaml"
+	IgnoreFile = owned.Folder + "/.gitignore"
 )
 
 // A Report says what became of each file.
@@ -72,12 +71,31 @@ func IsStarter(file folder.File) bool {
 	return err == nil && bytes.Equal(file.Data, starter)
 }
 
+// Requirements returns them as a file, under a name that no others have.
+func Requirements(project folder.Dir, requirements string) folder.File {
+	file := folder.File{Name: owned.Folder + "/specs/requirements.md", Data: []byte(requirements + "\n")}
+	for n := 2; ; n++ {
+		if other, err := project.Read(file.Name); err != nil || bytes.Equal(other.Data, file.Data) {
+			return file
+		}
+		file.Name = fmt.Sprintf("%s/specs/requirements-%d.md", owned.Folder, n)
+	}
+}
+
+// ConfigName returns the name that the project's config has, or is to have.
+func ConfigName(project folder.Dir) string {
+	if other := owned.Folder + "/config.yml"; slices.Contains(project.Entries(owned.Folder), path.Base(other)) {
+		return other
+	}
+	return ConfigFile
+}
+
 // Progress is the start of the progress file.
 const Progress = "What each iteration did, the oldest first. Agents read the end of it, so you may add notes here.\n"
 
 // Ignore keeps out of git all in .ralph but what CI and a server need.
 func Ignore(planFile string) []byte {
-	shared := []string{".gitignore", "config.yaml", "prd.json", "init.sh", "PROMPT.md", "Dockerfile", "specs/", "specs/**"}
+	shared := []string{".gitignore", "config.yaml", "config.yml", "prd.json", "init.sh", "PROMPT.md", "Dockerfile", "specs/", "specs/**"}
 	if name, inside := strings.CutPrefix(planFile, owned.Folder+"/"); inside && !slices.Contains(shared, name) {
 		if dir := path.Dir(name); dir != "." {
 			shared = append(shared, dir+"/")
