@@ -76,7 +76,7 @@ type loop struct {
 	linked context.Context
 
 	runners   []agents.Runner // for Agents
-	hooks hookServer
+	hooks     hookServer
 	memoryURL string
 	judge     *judge.Judge
 	env       []string // what every command starts from

@@ -37,8 +37,8 @@ var (
 
 type promptData struct {
 	link.Task
-	Mark, Handoff string
-	HasMemory bool
+	Mark, Handoff          string
+	HasMemory              bool
 	Attempt, Attempts      int
 	Sealed                 bool
 	PlanName, ProgressName string

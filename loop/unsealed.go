@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"cmp"
 	_ "embed"
 	"os"
 	"os/exec"

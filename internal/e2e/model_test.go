@@ -25,7 +25,7 @@ type turn struct {
 	say         string
 	shell       string // a command for whichever shell tool the agent offers
 	tool, input string // the input is JSON
-	context int // in tokens, if not the usual; for Anthropic's API only
+	context     int    // in tokens, if not the usual; for Anthropic's API only
 
 	status int           // answer with this error, and say as its message
 	reset  time.Duration // of a usage limit, which each API states in its own way

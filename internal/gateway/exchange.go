@@ -37,7 +37,7 @@ type exchange struct {
 	*account
 	paid     bool
 	asked    string // the model
-	marked bool
+	marked   bool
 	replied  func(Reply)
 	patience time.Duration
 

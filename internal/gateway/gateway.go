@@ -4,6 +4,7 @@
 package gateway
 
 import (
+	"bytes"
 	"context"
 	"crypto/subtle"
 	"io"
@@ -54,7 +55,7 @@ type Reply struct {
 	Vendor  model.Vendor
 	Asked   string // the model in the request
 	Model   string // as the reply names it, or else that
-	Marked bool // the request was
+	Marked  bool   // the request was
 	Status  int    // 0 if there was no answer
 	Usage   model.Usage
 	Trouble *model.Trouble

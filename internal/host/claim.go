@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/event"
@@ -102,7 +104,7 @@ func (r *run) claim(ctx context.Context) (*link.Task, error) {
 	r.emit(event.IterationStarted{FeatureType: feature.Type, Description: feature.Description, Counts: p.Counts()})
 	return &link.Task{
 		Iteration: r.current.number, Feature: feature, Repair: repair, PlanFormat: p.Format(), Memory: r.recall(feature), Tolerated: slices.Sorted(maps.Keys(r.known)),
- Remaining: p.Counts().Remaining(), LastAction: r.lastAction,
+		Remaining: p.Counts().Remaining(), LastAction: r.lastAction,
 		Branch: r.head.Branch, Commits: commits, Progress: progress.Recent(log), Files: r.given,
 	}, nil
 }

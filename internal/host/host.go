@@ -8,8 +8,10 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/awake"
@@ -23,6 +25,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/mailbox"
+	"github.com/ralph-box/ralph-box/internal/memory"
 	"github.com/ralph-box/ralph-box/internal/model"
 	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/plan"
@@ -101,16 +104,17 @@ type run struct {
 	visiting      bool          // for a command other than run, which takes no lease
 	checkResults  event.Results
 	selection     Selection
-	recoveredPlan string // that of the run which crashed before this one
-	planUnsent    bool   // the plan's store does not answer
+	displaces     func(name string) bool // the project's own plan
+	recoveredPlan string                 // that of the run which crashed before this one
+	planUnsent    bool                   // the plan's store does not answer
 
-	memory *memory.DB // nil if it cannot be opened
-	memoryPath string
+	memory        *memory.DB // nil if it cannot be opened
+	memoryPath    string
 	memoryHandler http.Handler
-	memoryFailed atomic.Bool
-	sessions int
-	checkpoints map[string]int // by feature
-	telling sync.WaitGroup // Linear of them
+	memoryFailed  atomic.Bool
+	sessions      int
+	checkpoints   map[string]int // by feature
+	telling       sync.WaitGroup // Linear of them
 
 	brief      link.Brief
 	drafted    []folder.File // what the initializer has handed in, the plan first
@@ -184,6 +188,9 @@ func Run(ctx context.Context, o Options) (event.RunFinished, error) {
 
 	r.telling.Wait()
 	p = r.lastPlan(p)
+	if r.Task != "" && r.ending.Reason == event.Blocked {
+		r.ending.Message, r.ending.Fix = "the task is blocked: "+p.Features[0].BlockedReason, "deal with that, and run it again"
+	}
 	r.mu.Lock()
 	r.settleTurnCost(0)
 	finished := r.totals

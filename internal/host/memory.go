@@ -1,8 +1,11 @@
 package host
 
 import (
+	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/event"

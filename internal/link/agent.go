@@ -87,7 +87,7 @@ type TurnEnd struct {
 
 // Blame is what ended a turn, if not the agent.
 type Blame struct {
-	Full bool // its context
+	Full   bool          // its context
 	CutOff bool          // the service, so that the turn is to be taken again
 	Lost   time.Duration // for which the agent tried in vain
 }

@@ -75,8 +75,8 @@ type Runner struct {
 	Dir         string
 	Env         []string // what every command in the box starts from
 	ModelURL    string   // the gateway
-	MemoryURL string
-	Hooks string // for Claude Code's settings, as JSON
+	MemoryURL   string
+	Hooks       string // for Claude Code's settings, as JSON
 	IdleTimeout time.Duration
 	Pulse       func() link.Traffic
 	Emit        func(event.Payload)
