@@ -14,7 +14,6 @@ const (
 	MaxRequest = 1 << 20
 	// maxAdditions is for each feature. Tool calls do not count: they only push out their like.
 	maxAdditions = 200
-	maxToolText  = 1 << 10
 )
 
 // Handler serves a box, which may add and read. What it adds is masked, and
@@ -22,9 +21,6 @@ const (
 func Handler(db *DB, mask func([]byte) []byte, feature func() string) http.Handler {
 	h := &handler{ServeMux: http.NewServeMux(), mask: mask, feature: feature, added: map[string]int{}}
 	route(h, "observe", func(o Observation) (int64, error) {
-		if o.Tool != "" {
-			o.Text = block(o.Text, maxToolText)
-		}
 		if err := h.admit(&o.Time, &o.Feature, &o.Source, line(o.Tool, maxName) == ""); err != nil {
 			return 0, err
 		}
@@ -45,7 +41,10 @@ func Handler(db *DB, mask func([]byte) []byte, feature func() string) http.Handl
 	route(h, "search", db.Search)
 	route(h, "get", func(ids []int64) ([]Observation, error) { return db.Get(ids...) })
 	route(h, "timeline", db.Timeline)
-	route(h, "context", db.Context)
+	route(h, "context", func(r Request) (string, error) {
+		context, err := db.Context(r)
+		return string(mask([]byte(context))), err // before the reply escapes its JSON a second time
+	})
 	route(h, "export", func(none) (Archive, error) { return db.Export() })
 	return h
 }

@@ -14,17 +14,19 @@ import (
 // Sizes, in bytes. Cutting twice must give what cutting once does, or a record
 // would change on its way through an export.
 const (
-	maxName   = 100
-	maxTitle  = 200
-	maxPath   = 300
-	maxText   = 8 << 10
-	maxPrompt = 64 << 10
+	maxName     = 100
+	maxTitle    = 200
+	maxPath     = 300
+	maxToolText = 1 << 10
+	maxText     = 8 << 10
+	maxPrompt   = 64 << 10
 )
 
 // Numbers.
 const (
-	maxItems   = 40  // files or concepts of a record
-	maxResults = 500 // of one reading
+	maxItems     = 40 // files or concepts of a record
+	maxToolItems = 4
+	maxResults   = 500 // of one reading
 
 	keptPrompts      = 300
 	keptToolCalls    = 5_000

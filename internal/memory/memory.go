@@ -138,6 +138,10 @@ func (o *Observation) tidy() error {
 	o.Title = cmp.Or(line(o.Title, maxTitle), line(o.Text, maxTitle))
 	o.Concepts, o.Files = list(o.Concepts, maxName), list(o.Files, maxPath)
 	names(&o.Feature, &o.Session, &o.Tool)
+	if o.Tool != "" { // a box may add any number of these
+		o.Text = block(o.Text, maxToolText)
+		o.Concepts, o.Files = o.Concepts[:min(len(o.Concepts), maxToolItems)], o.Files[:min(len(o.Files), maxToolItems)]
+	}
 	if o.Title == "" {
 		return problem.Usage("an observation needs a title").WithFix("say in a line what is to be remembered")
 	}
