@@ -1,0 +1,42 @@
+package main
+
+import (
+	"fmt"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/loop"
+)
+
+func (a *app) hookCommand() *cobra.Command {
+	var boxURL string
+	// To Claude Code exit 2, which elsewhere is wrong use, means "do not stop".
+	shrug := func(_ *cobra.Command, err error) error {
+		if err != nil {
+			fmt.Fprintln(a.stderr, "ralph-box: hook:", text.Line(err.Error(), 500))
+		}
+		return nil
+	}
+	cmd := &cobra.Command{
+		Use:   "hook session-start|post-tool-use|stop",
+		Short: "Answer one of Claude Code's hooks",
+		Long: `Hook reads Claude Code's JSON on stdin, and prints its answer. session-start injects
+memory, post-tool-use formats the edited file and watches the context, and stop blocks
+while required gates fail. A run and the plugin set them up. It always exits 0.`,
+		Example: `  echo '{"hook_event_name": "Stop", "session_id": "try", "cwd": "."}' | ralph-box hook stop`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return shrug(cmd, fmt.Errorf("name one hook; see `%s --help`", cmd.CommandPath()))
+			}
+			ctx, release := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
+			defer release()
+			return shrug(cmd, loop.Hook(ctx, args[0], boxURL, a.stdin, a.stdout))
+		},
+	}
+	cmd.SetFlagErrorFunc(shrug)
+	cmd.Flags().StringVar(&boxURL, "box", "", "the loop's `URL`, for a hook in a box")
+	return cmd
+}

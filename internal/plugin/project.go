@@ -1,0 +1,103 @@
+package plugin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/git"
+	"github.com/ralph-box/ralph-box/internal/state"
+)
+
+// The plugin's files in a project's state folder.
+const (
+	hooksFolder   = "hooks"
+	enabledFile   = hooksFolder + "/enabled"
+	forceExitFile = hooksFolder + "/force-exit"
+	lastGatesFile = hooksFolder + "/gates.json"
+)
+
+// A Project is a repository as the hooks and the status line know it.
+type Project struct {
+	Dir    folder.Dir
+	GitDir string
+	State  state.Project
+}
+
+// ErrNoProject means a folder outside any repository.
+var ErrNoProject = errors.New("this is not in a git repository")
+
+// Find returns the project around a folder. It makes one call of git, since it
+// runs after every tool.
+func Find(ctx context.Context, dir string) (Project, error) {
+	out, err := git.Runner{Dir: dir}.Output(ctx, "rev-parse", "--show-toplevel", "--absolute-git-dir")
+	top, gitDir, found := strings.Cut(out, "\n")
+	if dir == "" || err != nil || !found {
+		return Project{}, ErrNoProject
+	}
+	root, err := state.Root()
+	return Project{Dir: folder.Dir(top), GitDir: gitDir, State: state.ForProject(root, top)}, err
+}
+
+func (p Project) write(name string, data []byte) error {
+	if err := state.Make(folder.Dir(p.State.Path(hooksFolder))); err != nil {
+		return err
+	}
+	return p.State.Write(folder.File{Name: name, Data: data})
+}
+
+// Enable lets the hooks run the project's formatter and gates on this machine.
+// A run does not imply that: its box is there for code that is not trusted.
+func (p Project) Enable() error { return p.write(enabledFile, nil) }
+
+// IsEnabled reports whether the user has allowed that.
+func (p Project) IsEnabled() bool {
+	_, err := os.Lstat(p.State.Path(enabledFile))
+	return err == nil
+}
+
+// DisableAll takes that back for every project, with all that the hooks kept
+// outside the ledger and the memory.
+func DisableAll(stateRoot folder.Dir) (err error) {
+	for _, project := range state.Projects(stateRoot) {
+		err = errors.Join(err, os.RemoveAll(project.Path(hooksFolder)))
+		_ = os.Remove(string(project.Dir)) // if that was all it had
+	}
+	return err
+}
+
+// Sessions returns the folder for the state of the user's sessions.
+func (p Project) Sessions() folder.Dir { return folder.Dir(p.State.Path(hooksFolder + "/sessions")) }
+
+// ForceExit lets the next stop through.
+func (p Project) ForceExit() error { return p.write(forceExitFile, nil) }
+
+// TakeForceExit is true once after ForceExit.
+func (p Project) TakeForceExit() bool { return os.Remove(p.State.Path(forceExitFile)) == nil }
+
+// lastGates is how the gates last ended in a Stop hook. It is kept apart from the
+// loop's results, which alone are a verdict.
+type lastGates struct {
+	Time   time.Time
+	Failed []string
+}
+
+// SetLastGates records results, if there are any.
+func (p Project) SetLastGates(results event.Results) error {
+	if len(results) == 0 {
+		return nil
+	}
+	data, _ := json.Marshal(lastGates{time.Now(), results.Where(func(r event.GateFinished) bool { return !r.Passed }).Names()})
+	return p.write(lastGatesFile, data)
+}
+
+func (p Project) lastGates() (g lastGates) {
+	file, _ := p.State.Read(lastGatesFile)
+	_ = json.Unmarshal(file.Data, &g)
+	return g
+}
