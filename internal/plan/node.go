@@ -39,13 +39,18 @@ type node struct {
 }
 
 func (n *node) addMember(key string, at span, value *node) {
-	name := fieldNames[fold(key)]
-	value.key, value.keySpan, value.field, value.place = key, at, name.meaning, uint8(name.place)
-	if value.kind == word && fold(key) == "blockedby" && isProse(value.text) {
+	value.key, value.keySpan = key, at
+	if name := fieldNames[fold(key)]; !value.isPrivate() {
+		value.field, value.place = name.meaning, uint8(name.place)
+	}
+	if value.field == dependsField && value.kind == word && fold(key) == "blockedby" && isProse(value.text) {
 		value.field = reasonField
 	}
 	n.children = append(n.children, value)
 }
+
+// isPrivate is true of a store's own members, such as _key, and of remarks.
+func (n *node) isPrivate() bool { return strings.HasPrefix(n.key, "_") }
 
 func isProse(s string) bool {
 	first, _, _ := strings.Cut(s, ",")

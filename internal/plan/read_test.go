@@ -166,6 +166,7 @@ func TestShapes(t *testing.T) {
 			"a; b !low; c !p0; d !2; e !nicetohave; f"},
 		"phases are an order": {"## Phase 1: Setup\n- [ ] a\n## Phase 2: Story (Priority: P1)\n- [ ] b", "a; b"},
 		"boxes in headings":   {"### [x] a\n- [x] s\n\n### [ ] b\ntext\n- [x] s\n## Notes\n- [ ] c", "a done; b; c"},
+		"underscores":         {`[{"_key": "k", "_id": "i", "title": "a", "_done": true}, {"title": "b", "depends_on": [1], "_blocked_by": "the law"}]`, "a; b <1"},
 		"under a bullet":      {"- Parser\n    - [x] a\n    - [ ] b\n- [x] c\n - [ ] d", "a done; b; c done; d"},
 	} {
 		t.Run(name, func(t *testing.T) { Equal(t, "read", summary(mustParse(t, c.source)), c.want) })
@@ -174,7 +175,7 @@ func TestShapes(t *testing.T) {
 
 func TestTextOfATask(t *testing.T) {
 	for source, want := range map[string]string{
-		`[{"title": "a", "description": "b\nc", "steps": [{"step": "s", "done": true}], "acceptanceCriteria": [{"given": "g", "then": "t"}]}]`: `"a" "b\nc" ["s"] ["given: g; then: t"]`,
+		`[{"title": "a", "description": "b\nc", "steps": [{"step": "s", "done": true}], "acceptanceCriteria": [{"_key": "k", "given": "g", "then": "t"}]}]`: `"a" "b\nc" ["s"] ["given: g; then: t"]`,
 		"- description: |\n    a\n    b\n  steps: s\n":                                `"a" "b" ["s"] []`,
 		"- [ ] a\n  wraps\n  - [x] s\n    too\n  - t\n  - Acceptance: c\n\n  More.\n": `"a wraps" "More." ["s too" "t"] ["c"]`,
 	} {

@@ -94,7 +94,7 @@ func (t task) feature() Feature {
 		f.TestFiles = append(f.TestFiles, lines(criteria.all(testsField)...)...)
 		f.ManualChecks = append(f.ManualChecks, lines(criteria.all(manualField)...)...)
 		for _, member := range criteria.children {
-			if member.field != testsField && member.field != manualField {
+			if member.field != testsField && member.field != manualField && !member.isPrivate() {
 				f.Criteria = append(f.Criteria, lines(member)...)
 			}
 		}
@@ -170,7 +170,7 @@ func (n *node) sentence() string {
 	}
 	var parts []string // such as given, when and then, or a YAML line with a colon in it
 	for _, member := range n.children {
-		if member.field != statusField && member.field != idField && member.kind != boolean {
+		if member.field != statusField && member.field != idField && member.kind != boolean && !member.isPrivate() {
 			parts = append(parts, strings.TrimSpace(member.key+": "+strings.Join(lines(member), ", ")))
 		}
 	}

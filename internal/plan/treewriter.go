@@ -126,7 +126,7 @@ func (e *taskEdit) put(t task, like *node, kitKey, value string) {
 		name = fold(like.key)
 	}
 	for _, m := range slices.Backward(t.children) {
-		if fold(m.key) == name {
+		if fold(m.key) == name && !m.isPrivate() {
 			e.set(m, value)
 			return
 		}
