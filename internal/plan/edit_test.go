@@ -53,6 +53,7 @@ func TestEditsFollowTheFile(t *testing.T) {
 		{"done", "- [« |X»] caf\xe9  \r\n  - [ ] s\r\n- [X] b\r\n"},
 		{"done", "- [« |x»]«| »(later) a\n"},
 		{"done", "### [«|x»] a\n"},
+		{"done", `[{"title": "a", "status": «"done?"|"done"»}]`},
 		{"done", `[{"title": "a", "_passes": false«|, "passes": true»}]`},
 		{"reopen", `[{"title": "a", "passes": «true|false», "status": «"done"|"todo"»}, {"title": "b", "status": "wip"}, {"title": "c", "status": "todo"}]`},
 		{"reopen", "- [«x| »] T001 «~~|»a«~~|»\n"},

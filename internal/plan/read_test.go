@@ -167,6 +167,7 @@ func TestShapes(t *testing.T) {
 		"phases are an order": {"## Phase 1: Setup\n- [ ] a\n## Phase 2: Story (Priority: P1)\n- [ ] b", "a; b"},
 		"boxes in headings":   {"### [x] a\n- [x] s\n\n### [ ] b\ntext\n- [x] s\n## Notes\n- [ ] c", "a done; b; c"},
 		"underscores":         {`[{"_key": "k", "_id": "i", "title": "a", "_done": true}, {"title": "b", "depends_on": [1], "_blocked_by": "the law"}]`, "a; b <1"},
+		"doubt":               {`[{"title": "a", "status": "done?"}, {"title": "b", "status": "!done"}]`, "a; b"},
 		"under a bullet":      {"- Parser\n    - [x] a\n    - [ ] b\n- [x] c\n - [ ] d", "a done; b; c done; d"},
 	} {
 		t.Run(name, func(t *testing.T) { Equal(t, "read", summary(mustParse(t, c.source)), c.want) })
@@ -192,10 +193,12 @@ func TestWarnings(t *testing.T) {
 		listOf(`"status": "done", "passes": false`):                "flag is false",
 		listOf(`"skip": true`, `"depends_on": 1`):                  "which is skipped",
 		`{"tasks": [{"title": "a"}], "backlog": [{"title": "b"}]}`: `"backlog", with 1 open item, is passed over`,
-		"- [-] a":                           "the mark [-] counts as open",
-		"- [x] a\n  - [ ] b":                "a box in it is open",
-		"- [x] a\n\n| [ ] | b |":            "line 3, column 1: boxes in a table",
-		"- [ ] a\n  - Depends on: the moon": `"the moon"`,
+		listOf(`"status": "pending", "pass": 1`):                   `is done because "pass" is true`,
+		listOf(`"status": "done?"`):                                `"done?" is not known`,
+		"- [-] a":                                                  "the mark [-] counts as open",
+		"- [x] a\n  - [ ] b":                                       "a box in it is open",
+		"- [x] a\n\n| [ ] | b |":                                   "line 3, column 1: boxes in a table",
+		"- [ ] a\n  - Depends on: the moon":                        `"the moon"`,
 	} {
 		Contains(t, strings.Join(mustParse(t, source).Warnings(), "\n"), want)
 	}

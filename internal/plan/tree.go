@@ -141,6 +141,8 @@ func (t task) check(p *Plan, id string) error {
 			p.warnf("%q: %q is not known, and counts as open", m.key, written())
 		case m == s.status && s.flags != nil && stateOf(m.text) == done && !s.isDone():
 			p.warnf("feature %s has %q: %q, but is open because its done flag is false", id, m.key, m.text)
+		case m == s.status && m.text != "" && s.isDone() && !s.says(done) && !s.says(skipped):
+			p.warnf("feature %s has %q: %q, but is done because %q is true", id, m.key, m.text, s.flags[0].key)
 		}
 	}
 	return nil

@@ -52,7 +52,7 @@ func (t *tree) writer() *treeWriter {
 // learn keeps the most usual of the file's words for each state. "Deferred"
 // and the like are read as blocks, but say something else.
 func (w *treeWriter) learn(word string) {
-	t := statusWords[fold(word)]
+	t := statusWords[foldStatus(word)]
 	if old := w.words[t.meaning]; (old == "" || t.place < statusWords[fold(old)].place) && (t.meaning != blocked || t.place == 0) {
 		w.words[t.meaning] = word
 	}

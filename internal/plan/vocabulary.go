@@ -111,7 +111,15 @@ var statusWords = terms(map[state]string{
 		deprecated duplicate removed descoped outofscope notapplicable notplanned`,
 })
 
-func stateOf(word string) state { return statusWords[fold(word)].meaning }
+// foldStatus keeps the signs that make "done?" and "!done" other than done.
+func foldStatus(word string) string {
+	if strings.ContainsAny(word, "?!？！") {
+		return strings.TrimSpace(word)
+	}
+	return fold(word)
+}
+
+func stateOf(word string) state { return statusWords[foldStatus(word)].meaning }
 
 var (
 	truths     = map[bool]string{true: "true yes y 1", false: "false no n 0"}
