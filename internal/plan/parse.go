@@ -25,9 +25,10 @@ const (
 )
 
 const (
-	maxBytes = 16 << 20
-	maxTasks = 50_000
-	maxDepth = 64
+	maxBytes  = 16 << 20
+	maxTasks  = 50_000
+	maxDepth  = 64
+	maxValues = 40 * maxTasks
 )
 
 // Example is the smallest plan, for error messages.
@@ -40,6 +41,7 @@ var ErrNoTasks error = problem.Usage("no tasks were found").
 var (
 	errTooLarge = problem.Usage("the file is larger than %d MB", maxBytes>>20).WithFix("move finished tasks to another file")
 	errTooMany  = problem.Usage("there are more than 50,000 tasks").WithFix("split the plan into several files")
+	errTooDense = problem.Usage("the file has more than 2 million values").WithFix("move what is not a task to another file")
 	errTooDeep  = problem.Usage("the file is nested more than %d levels deep", maxDepth).WithFix("flatten it")
 )
 

@@ -19,6 +19,9 @@ type tree struct {
 }
 
 func readTree(p *Plan) (editor, error) {
+	if countValues(p.source, p.format) > maxValues {
+		return nil, errTooDense
+	}
 	parse := parseJSON
 	if p.format == YAML {
 		parse = parseYAML
@@ -42,6 +45,22 @@ func readTree(p *Plan) (editor, error) {
 		}
 	}
 	return t, nil
+}
+
+// countValues goes by the punctuation, in texts too, because a parsed value
+// takes a hundred times the memory of a written one.
+func countValues(source string, format Format) (count int) {
+	for i := range len(source) - 1 {
+		switch source[i] {
+		case ',', '[', '{':
+			count++
+		case '-', ':', '?':
+			if format == YAML && source[i+1] <= ' ' {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 var openingFence = regexp.MustCompile("^\\s*```\\w*")

@@ -32,7 +32,7 @@ func parseYAML(source string) (*node, error) {
 		case errors.Is(err, io.EOF) && root == nil:
 			return &node{}, nil
 		case errors.Is(err, io.EOF):
-			r := yamlReader{source: source, line: 1, column: 1, budget: 1<<20 + 8*len(source)}
+			r := yamlReader{source: source, line: 1, column: 1, budget: min(1<<20+8*len(source), 2*maxBytes)}
 			return r.value(root, 1, false)
 		case err != nil:
 			return nil, yamlError(decoder, err)
