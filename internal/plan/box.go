@@ -41,7 +41,7 @@ func readBox(s string, at int) (box, bool) {
 	if b.isLikeLink && b.mark != "" || b.state == unknown && !oddMark.MatchString(b.mark) {
 		return box{}, false
 	}
-	if end := strings.Index(b.text, "~~"); strings.HasPrefix(s, "~~") && end >= 0 {
+	if end := strings.Index(b.text, "~~"); strings.HasPrefix(s, "~~") && end >= 0 && isRemark(b.text[end+2:]) {
 		b.strike = []span{{at, at + 2}, {b.textStart + end, b.textStart + end + 2}}
 		b.text = blank(b.text, end, end+2)
 	}
@@ -72,7 +72,9 @@ var (
 	leadingID     = regexp.MustCompile(`^(?:\*\*|\[)?(?:Task )?([A-Z]{1,10}(?:-[A-Z]{1,10})?-?\d+[a-z]?(?:\.\d+)*|\d+[a-z]?(?:\.\d+)*)((?:\*\*|[\]:.)])*) +(?:[—–-] +)?`)
 	bareID        = regexp.MustCompile(`^(T\d+|[A-Z-]+0\d+[a-z]?|[A-Z]+-[A-Z]+-\d+|\d+(\.\d+)+ [^a-z])`)
 	priorityTag   = regexp.MustCompile(`^(?:\*\*)?[\[(]?(P\d)[\]):*]+ +|(?i:^\[(critical|high|medium|low)\] +| ?[\[(](?:priority: *(\w+)|(p\d))[\])]$)`)
-	struckOut     = regexp.MustCompile(`^([^~]{0,20}?)(~~).+?(~~)[\x00*]*( *$| *[^ \pL\pN~→].*$| +\p{Lu}{4}.*$)`)
+	struckOut     = regexp.MustCompile(`^([^~]{0,20}?)(~~)(?:~?[^~])+(~~)`)
+	remark        = regexp.MustCompile(`^(?:$|[—–]|-+ |\((?:[^()]|\([^()]*\))*\)$)`)
+	endOfWord     = regexp.MustCompile(`[:,(—–]| - `)
 	leadingBold   = regexp.MustCompile(`^\*\*([^*]+)\*\*`)
 )
 
@@ -96,9 +98,8 @@ func readTitle(s string, at int) title {
 		}
 	}
 	if strings.Contains(s, "~~") {
-		// Only an id may come before the strike. What follows it may be a remark,
-		// but not the rest of a sentence, as in "~~Sort~~ filter the list".
-		if m := struckOut.FindStringSubmatchIndex(s); m != nil && strings.Trim(s[len(leadingID.FindString(s[:m[3]])):m[3]], "*\x00") == "" {
+		// Only an id may come before the strike.
+		if m := struckOut.FindStringSubmatchIndex(s); m != nil && isRemark(s[m[1]:]) && strings.Trim(s[len(leadingID.FindString(s[:m[3]])):m[3]], "*\x00") == "" {
 			t.tildes = []span{{at + m[4], at + m[5]}, {at + m[6], at + m[7]}}
 			s = blank(blank(s, m[4], m[5]), m[6], m[7])
 		}
@@ -121,6 +122,13 @@ func readTitle(s string, at int) title {
 	s = t.cutPriority(strings.TrimPrefix(s, "[P] "))
 	t.text = cmp.Or(plainText(leadingBold.ReplaceAllString(s, "$1")), whole)
 	return t
+}
+
+// isRemark tells what may follow a task that is struck out from the rest of a
+// sentence, as in "~~Sort~~ filter the list".
+func isRemark(s string) bool {
+	s = strings.Trim(stepText(s), " *_.:")
+	return remark.MatchString(s) || stateOf(endOfWord.Split(s, 2)[0]) == skipped
 }
 
 func (t *title) cutPriority(s string) string {

@@ -168,7 +168,11 @@ func TestShapes(t *testing.T) {
 		"boxes in headings":   {"### [x] a\n- [x] s\n\n### [ ] b\ntext\n- [x] s\n## Notes\n- [ ] c", "a done; b; c"},
 		"underscores":         {`[{"_key": "k", "_id": "i", "title": "a", "_done": true}, {"title": "b", "depends_on": [1], "_blocked_by": "the law"}]`, "a; b <1"},
 		"doubt":               {`[{"title": "a", "status": "done?"}, {"title": "b", "status": "!done"}]`, "a; b"},
-		"under a bullet":      {"- Parser\n    - [x] a\n    - [ ] b\n- [x] c\n - [ ] d", "a done; b; c done; d"},
+		"corrections": {"- [ ] ~~a~~ JSON b\n- [ ] ~~a~~ `b` c\n- [ ] ~~a~~ (b) c (d)\n- [ ] ~~a~~ b ~~c~~\n- [ ] ~~a~~ -> b\n- [ ] ~~a~~ Skip button\n- ~~[ ] a~~ b",
+			"~~a~~ JSON b; ~~a~~ `b` c; ~~a~~ (b) c (d); ~~a~~ b ~~c~~; ~~a~~ -> b; ~~a~~ Skip button; a~~ b"},
+		"remarks": {"- [ ] ~~a~~ - b\n- [ ] ~~a~~ — b\n- [ ] ~~a~~ (b (c)).\n- [ ] ~~a~~ Won't do: b\n- [ ] ~~a~~ <!-- b -->",
+			"a - b skipped; a — b skipped; a (b (c)). skipped; a Won't do: b skipped; a skipped"},
+		"under a bullet": {"- Parser\n    - [x] a\n    - [ ] b\n- [x] c\n - [ ] d", "a done; b; c done; d"},
 	} {
 		t.Run(name, func(t *testing.T) { Equal(t, "read", summary(mustParse(t, c.source)), c.want) })
 	}
