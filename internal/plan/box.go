@@ -16,11 +16,15 @@ type box struct {
 	strike     []span // the tildes, where they enclose the box too
 	text       string
 	textStart  int
-	isLikeLink bool // as [ ](this) would be, once it is ticked
+	isLikeLink bool   // as [ ](this) would be, once it is ticked
+	isWord     bool   // a status word, as in [PENDING]
+	isBare     bool   // a sign without brackets
+	label      string // an id before it
 }
 
 var (
-	boxPattern = regexp.MustCompile(`^(~~|\*\*)?\[([^\[\]]{0,12})\](\*\*|\*)?([ \t\x{a0}]*)`)
+	boxPattern = regexp.MustCompile(`^(~~|\*\*)?\[([^\[\]]{0,24})\](\*\*|\*)?([ \t\x{a0}]*)`)
+	bareBox    = regexp.MustCompile(`^(~~|\*\*)?([☐⬜☑][\x{fe0e}\x{fe0f}]?)(\*\*)?([ \t\x{a0}]*)`)
 	// A dash means "in progress" to some tools and "cancelled" to others, so it is unknown.
 	marks = terms(map[state]string{
 		todo: "todo ⬜ ☐", started: "~ / > . o wip ⏳ 🚧 🔄", done: "x done ✓ ✔ ✅ ☑ √", blocked: "! blocked ⛔ 🚫", skipped: "skip skipped",
@@ -28,17 +32,33 @@ var (
 	oddMark = regexp.MustCompile(`^[^\pL\pN]$`)
 )
 
-func readBox(s string, at int) (box, bool) {
+// readBox takes more after a bullet than elsewhere, since a heading such as
+// "[COMPLETE] Phase 1" would turn the tasks under it into steps.
+func readBox(s string, at int, hasBullet bool) (box, bool) {
+	var b box
 	m := boxPattern.FindStringSubmatchIndex(s)
+	if m == nil && hasBullet {
+		if id := leadingID.FindStringSubmatch(s); id != nil {
+			b.label, s, at = id[1], s[len(id[0]):], at+len(id[0])
+		}
+		if m = boxPattern.FindStringSubmatchIndex(s); m == nil {
+			m, b.isBare = bareBox.FindStringSubmatchIndex(s), true
+		}
+	}
 	if m == nil {
 		return box{}, false
 	}
-	b := box{mark: fold(text.Mend(s[m[4]:m[5]])), markSpan: span{at + m[4], at + m[5]}, text: s[m[1]:], textStart: at + m[1]}
+	written := strings.TrimSuffix(text.Mend(s[m[4]:m[5]]), "\ufe0e")
+	b.mark, b.markSpan, b.text, b.textStart = foldStatus(written), span{at + m[4], at + m[5]}, s[m[1]:], at+m[1]
+	b.isWord = !oddMark.MatchString(b.mark) && stateOf(fold(written)) != unknown
+	isKnown := marks[fold(written)].meaning != unknown || b.isWord && hasBullet && b.text != ""
 	if b.state = marks[b.mark].meaning; b.mark == "" {
 		b.state = todo
+	} else if b.isWord {
+		b.state = stateOf(b.mark)
 	}
-	b.isLikeLink = m[8] == m[9] && strings.IndexAny(b.text, "([:") == 0
-	if b.isLikeLink && b.mark != "" || b.state == unknown && !oddMark.MatchString(b.mark) {
+	b.isLikeLink = !b.isBare && m[8] == m[9] && strings.IndexAny(b.text, "([:") == 0
+	if b.mark != "" && (b.isLikeLink || !isKnown && !oddMark.MatchString(b.mark)) {
 		return box{}, false
 	}
 	if end := strings.Index(b.text, "~~"); strings.HasPrefix(s, "~~") && end >= 0 && isRemark(b.text[end+2:]) {

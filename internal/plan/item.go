@@ -31,10 +31,13 @@ type item struct {
 
 func (it *item) addStep(s string, b box, isBox bool, line span) {
 	it.end = lineEnd(it.source, line.end)
-	if isBox {
-		s, it.hasOpenStep = b.text, it.hasOpenStep || b.state == todo && !strings.Contains(s, "~~") && !strings.Contains(s, "]*")
-	} else if it.addAttribute(s, line) {
+	if !isBox && it.addAttribute(s, line) {
 		return
+	}
+	isStruck := b.strike != nil || strings.Contains(s, "~~") && readTitle(b.text, 0).tildes != nil
+	it.hasOpenStep = it.hasOpenStep || b.state.isToDo() && !isStruck && !strings.Contains(s, "]*")
+	if isBox && !b.isWord && b.label == "" { // "[Error] is shown" needs its word
+		s = b.text
 	}
 	it.steps = append(it.steps, []string{s})
 	it.wrapped = &it.steps[len(it.steps)-1]
@@ -105,7 +108,7 @@ func (it *item) isBlank() bool { return len(it.steps) == 0 && it.description() =
 
 func (it *item) feature() Feature {
 	f := it.said
-	f.ID, f.Description = it.title.id, it.description()
+	f.ID, f.Description = cmp.Or(it.label, it.title.id), it.description()
 	f.Details = strings.TrimSpace(unescape(text.Mend(strings.Join(it.details, "\n"))))
 	f.Priority = cmp.Or(f.Priority, it.title.priority, it.priority)
 	f.DependsOn = slices.Concat(it.title.dependsOn, f.DependsOn)

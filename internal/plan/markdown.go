@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/text"
 )
 
 // A checklist is a Markdown plan. It is read line by line and not as
@@ -30,27 +31,34 @@ type checklistReader struct {
 		at, indent int
 		hidesBox   bool
 	}
-	previous  string // a line of prose, which an underline would make a heading
-	inLegend  bool
-	hasOddBox bool
-	legend    map[string]state // the file's own meanings of marks
+	previous string // a line of prose, which an underline would make a heading
+	inLegend bool
+	taken    int              // where the last box that was read ends
+	strays   []int            // the places of open boxes that were not
+	legend   map[string]state // the file's own meanings of marks
 }
 
 var (
 	bulletPattern  = regexp.MustCompile(`^(?:[-*+•]|\d{1,9}[.)])[ \t\x{a0}]+`)
+	tightBullet    = regexp.MustCompile(`^([-*+•]|\d{1,9}[.)])[\[☐⬜☑]`)
 	headingPattern = regexp.MustCompile(`^(#{1,6})(?:[ \t\x{a0}]+|$)`)
 	boldLine       = regexp.MustCompile(`^\*\*[^*]+\*\*:?$`)
 	legendTitle    = regexp.MustCompile(`(?i)^\W*((status|task|checkbox|progress) )*(legend|key)\W*$`)
+	legendLine     = regexp.MustCompile(`(?i)^\W*(\w+ )?legend\b`)
 	legendEntry    = regexp.MustCompile("\\[([-~/>?])\\][`* =:–—-]*([\\pL']+)")
-	frontMatter    = regexp.MustCompile(`^---\r?\n\w+:.*\n(?:(?:[^-#\n].*)?\n)*---\r?\n`)
+	// Code is matched so that what is in it is not.
+	strayBox    = regexp.MustCompile("^\\s*[-*+] +(?:`\\[ \\]`|[🚧⏳🔄])|`[^`]*`|\\[[ \t\u00a0]+\\\\?\\]|[☐⬜]|\\[(\\pL[\\pL _-]+)\\](?:[^(\\[]|$)")
+	frontMatter = regexp.MustCompile(`^---\r?\n\w+:.*\n(?:(?:[^-#\n].*)?\n)*---\r?\n`)
 )
 
 func readChecklist(p *Plan) (editor, error) {
 	r := &checklistReader{plan: p, legend: map[string]state{}}
 	r.source, r.end = p.source, len(p.source)
 	for at := len(frontMatter.FindString(r.source)); at < len(r.source); at++ {
-		end := lineEnd(r.source, at)
-		r.line(span{at, end})
+		end, wasHidden := lineEnd(r.source, at), r.hider.closer != ""
+		if r.line(span{at, end}); !wasHidden && r.hider.closer == "" {
+			r.findStray(max(at, r.taken), end)
+		}
 		if at = end; strings.HasPrefix(r.source[at:], "\r\n") {
 			at++
 		}
@@ -69,6 +77,9 @@ func readChecklist(p *Plan) (editor, error) {
 		r.end = lineStart(r.source, r.hider.at)
 	}
 
+	if r.strays != nil {
+		p.warnf("%s: a box that does not start a list item is not a task (%s in all)", placeOf(r.source, r.strays[0]), text.Count(len(r.strays), "such line"))
+	}
 	r.items = slices.DeleteFunc(r.items, (*item).isBlank)
 	for _, it := range r.items {
 		if said, ok := r.legend[it.mark]; ok {
@@ -84,6 +95,27 @@ func readChecklist(p *Plan) (editor, error) {
 		}
 	}
 	return &r.checklist, nil
+}
+
+// findStray notes what looks like an open task in a part of a line that was not read as one.
+func (r *checklistReader) findStray(start, end int) {
+	s := r.source[start:max(start, end)]
+	if !strings.ContainsAny(s, "[☐⬜🚧⏳🔄") || r.current == nil && (r.inLegend || legendLine.MatchString(s)) {
+		return
+	}
+	for _, m := range strayBox.FindAllStringSubmatchIndex(hideComments(s, func(string) {}), -1) {
+		if s[m[0]] != '`' && (m[2] < 0 || r.current == nil && stateOf(s[m[2]:m[3]]).isToDo()) {
+			r.strays = append(r.strays, start+m[0])
+			return
+		}
+	}
+}
+
+func bulletOf(line string) string {
+	if tight := tightBullet.FindStringSubmatch(line); tight != nil {
+		return tight[1]
+	}
+	return bulletPattern.FindString(line)
 }
 
 func (r *checklistReader) line(at span) {
@@ -111,7 +143,7 @@ func (r *checklistReader) line(at span) {
 		r.heading(len(hashes[1]), line[len(hashes[0]):], at)
 		return
 	}
-	if bullet := bulletPattern.FindString(line); bullet != "" || line[0] == '[' {
+	if bullet := bulletOf(line); bullet != "" || line[0] == '[' {
 		for len(r.indents) > 0 && r.indents[len(r.indents)-1]+2 > indent {
 			r.indents = r.indents[:len(r.indents)-1]
 		}
@@ -130,7 +162,7 @@ func (r *checklistReader) line(at span) {
 	case boldLine.MatchString(line):
 		r.heading(boldLevel, line, span{})
 	default:
-		r.prose(line, at)
+		r.prose(line)
 	}
 }
 
@@ -147,7 +179,7 @@ func widthOf(indent string) int {
 // hidden reports whether a line is part of a fence or a comment.
 func (r *checklistReader) hidden(line string, at span, indent int) bool {
 	h := &r.hider
-	content := line[len(bulletPattern.FindString(line)):]
+	content := line[len(bulletOf(line)):]
 	isComment := h.closer == "-->"
 	switch {
 	case h.closer == "" && strings.HasPrefix(line, "<!--"):
@@ -172,7 +204,7 @@ func (r *checklistReader) hidden(line string, at span, indent int) bool {
 		!isComment && strings.HasPrefix(line, h.closer) && strings.Trim(line, h.closer[:1]) == "" && indent < h.indent+4:
 		h.closer = ""
 	default:
-		_, isBox := readBox(content, 0)
+		_, isBox := readBox(content, 0, content != line)
 		h.hidesBox = h.hidesBox || isBox
 	}
 	if it := r.current; it != nil && !isComment {
@@ -185,7 +217,7 @@ func (r *checklistReader) hidden(line string, at span, indent int) bool {
 }
 
 func (r *checklistReader) heading(level int, title string, at span) {
-	b, isBox := readBox(title, at.end-len(title))
+	b, isBox := readBox(title, at.end-len(title), false)
 	if r.current != nil && level > r.current.level && !isBox {
 		r.current.addLine(title, at)
 		return
@@ -193,7 +225,7 @@ func (r *checklistReader) heading(level int, title string, at span) {
 	r.current, r.indents, r.inLegend = nil, nil, legendTitle.MatchString(title)
 	if isBox && at != (span{}) {
 		r.enter(level, "")
-		r.begin(b, at, 0).level = level
+		r.begin(b, at, 0).level, r.taken = level, b.textStart
 		return
 	}
 	r.enter(level, title)
@@ -201,14 +233,15 @@ func (r *checklistReader) heading(level int, title string, at span) {
 
 // listItem reports whether it has dealt with the line.
 func (r *checklistReader) listItem(line string, bullet int, at span, indent int) bool {
-	b, isBox := readBox(line[bullet:], at.start+bullet)
+	b, isBox := readBox(line[bullet:], at.start+bullet, bullet > 0)
+	r.taken = b.textStart
 	switch {
 	case r.current != nil && (isBox || bullet > 0):
 		r.current.addStep(line[bullet:], b, isBox, at)
 	case !isBox:
 		return false
 	case r.inLegend && isLegendEntry(b.text):
-		r.prose(line, at)
+		r.prose(line)
 	default:
 		r.inLegend = false
 		r.begin(b, at, indent)
@@ -229,7 +262,7 @@ func (r *checklistReader) begin(b box, line span, indent int) *item {
 	return it
 }
 
-func (r *checklistReader) prose(line string, at span) {
+func (r *checklistReader) prose(line string) {
 	if bulletPattern.FindString(line) == "" {
 		r.previous = line
 	}
@@ -243,9 +276,5 @@ func (r *checklistReader) prose(line string, at span) {
 		} else if said != unknown || strings.EqualFold(entry[2], "in") {
 			r.legend[entry[1]] = started
 		}
-	}
-	if (line[0] == '|' || line[0] == '>') && strings.Contains(line, " [ ] ") && !r.hasOddBox {
-		r.plan.warnf("%s: boxes in a table or a quotation are not tasks", placeOf(r.source, at.start))
-		r.hasOddBox = true
 	}
 }

@@ -15,6 +15,9 @@ func (c *checklist) change(index int, ch change) ([]splice, error) {
 	it := c.items[index]
 	var splices []splice
 	mark := func(s string, when bool) {
+		if it.isBare {
+			s = cmp.Or(map[string]string{" ": "☐"}[s], "☑")
+		}
 		if when {
 			splices = append(splices, splice{it.markSpan, s})
 		}
@@ -29,12 +32,12 @@ func (c *checklist) change(index int, ch change) ([]splice, error) {
 	}
 	switch ch.verb {
 	case markDone:
-		mark(c.tick(), it.state != done)
+		mark(c.tick(it.isWord), it.state != done)
 	case reopen:
 		mark(" ", it.state == done || it.state == skipped)
 		remove(slices.Concat(it.strike, it.title.tildes)...)
 	case block:
-		mark("!", it.state == todo) // "partly done" would be lost, and the note alone blocks
+		mark("!", it.state == todo && !it.isWord && !it.isBare) // another mark would be lost, and the note alone blocks
 		remove(it.title.note)
 		splices = append(splices, insert(it.line.end, blockNote(ch.reason)))
 	case unblock:
@@ -44,10 +47,10 @@ func (c *checklist) change(index int, ch change) ([]splice, error) {
 	return splices, nil
 }
 
-// tick returns the file's own mark for done.
-func (c *checklist) tick() string {
+// tick returns the file's own word for done, or its own sign.
+func (c *checklist) tick(isWord bool) string {
 	for _, it := range c.items {
-		if it.state == done {
+		if it.state == done && it.isWord == isWord && !it.isBare {
 			return strings.TrimSpace(c.source[it.markSpan.start:it.markSpan.end])
 		}
 	}

@@ -172,7 +172,10 @@ func TestShapes(t *testing.T) {
 			"~~a~~ JSON b; ~~a~~ `b` c; ~~a~~ (b) c (d); ~~a~~ b ~~c~~; ~~a~~ -> b; ~~a~~ Skip button; a~~ b"},
 		"remarks": {"- [ ] ~~a~~ - b\n- [ ] ~~a~~ — b\n- [ ] ~~a~~ (b (c)).\n- [ ] ~~a~~ Won't do: b\n- [ ] ~~a~~ <!-- b -->",
 			"a - b skipped; a — b skipped; a (b (c)). skipped; a Won't do: b skipped; a skipped"},
-		"under a bullet": {"- Parser\n    - [x] a\n    - [ ] b\n- [x] c\n - [ ] d", "a done; b; c done; d"},
+		"loose boxes": {"- [x] a\n- [IN PROGRESS] b\n- [PENDING] c\n-[ ] d\n- **T4**: [ ] e\n- Task 5: [Complete] f\n- ☐ g\n- ⬜\ufe0f h\n- [on hold] i\n- [x?] j",
+			"a done; b; c; d; T4=e; 5=f done; g; h; i blocked(); j"},
+		"not status words": {"## [COMPLETE] Phase 1\n- [2025-01-01] note\n- [Review](link)\n- [Testing][1]\n- [link] note\n- ✅ fast\n- [ ] a", "a"},
+		"under a bullet":   {"- Parser\n    - [x] a\n    - [ ] b\n- [x] c\n - [ ] d", "a done; b; c done; d"},
 	} {
 		t.Run(name, func(t *testing.T) { Equal(t, "read", summary(mustParse(t, c.source)), c.want) })
 	}
@@ -199,10 +202,13 @@ func TestWarnings(t *testing.T) {
 		`{"tasks": [{"title": "a"}], "backlog": [{"title": "b"}]}`: `"backlog", with 1 open item, is passed over`,
 		listOf(`"status": "pending", "pass": 1`):                   `is done because "pass" is true`,
 		listOf(`"status": "done?"`):                                `"done?" is not known`,
-		"- [-] a":                                                  "the mark [-] counts as open",
-		"- [x] a\n  - [ ] b":                                       "a box in it is open",
-		"- [x] a\n\n| [ ] | b |":                                   "line 3, column 1: boxes in a table",
-		"- [ ] a\n  - Depends on: the moon":                        `"the moon"`,
+		"- [x] a [ ] b\n- c: [ ] d\n- \\[ \\] e\n- `[ ]` f\n- 🚧 g\n<!-- h --> [ ] i\n## ☐ j\n## [PENDING] k": "8 such lines",
+		"Legend: [ ] open\n- [x] a `[ ]` b[] <!-- [ ] -->\n```\n[ ]\n```\n[Testing](link)\n\n> - [ ] c":      "1 such line in",
+		"- [x] a\n  - [IN PROGRESS] b":      "a box in it is open",
+		"- [-] a":                           "the mark [-] counts as open",
+		"- [x] a\n  - [ ] b":                "a box in it is open",
+		"- [x] a\n\n| [ ] | b |":            "line 3, column 3: a box that does not start a list item",
+		"- [ ] a\n  - Depends on: the moon": `"the moon"`,
 	} {
 		Contains(t, strings.Join(mustParse(t, source).Warnings(), "\n"), want)
 	}

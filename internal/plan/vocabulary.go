@@ -99,6 +99,8 @@ const (
 	skipped
 )
 
+func (s state) isToDo() bool { return s == todo || s == started }
+
 var statusWords = terms(map[state]string{
 	todo: `pending todo open notstarted new backlog ready planned queued failing incomplete notdone unstarted
 		notimplemented untested draft proposed ⬜ ☐ 未开始 待办`,
