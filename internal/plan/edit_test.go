@@ -53,6 +53,8 @@ func TestEditsFollowTheFile(t *testing.T) {
 		{"done", "- [« |X»] caf\xe9  \r\n  - [ ] s\r\n- [X] b\r\n"},
 		{"done", "- [« |x»]«| »(later) a\n"},
 		{"done", "### [«|x»] a\n"},
+		{"done", `{"phases": [{"name": "A", "tasks": [«"a"|{"description": "a", "done": true}», "b"]}, {"tasks": [{"title": "c", "done": true}]}]}`},
+		{"done", `{"tasks": [{"title": "a"«|, "passes": true»}], "chores": [{"title": "b", "passes": false}]}`},
 		{"done", "- [«IN PROGRESS|COMPLETE»] a\n- [x] b\n- [COMPLETE] c\n"},
 		{"done", "-[« |x»] a\n- [ ] b"},
 		{"done", "- **T4**: [«PENDING|x»] a\n- [ ] b"},

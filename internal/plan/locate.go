@@ -28,7 +28,7 @@ type candidate struct {
 // its looks, since gates and milestones have ids and statuses too.
 func locateTasks(p *Plan, root *node) []task {
 	if root.kind == list && root.holdsObjects() {
-		return expand(nil, root, unnamed, "")
+		return gather(p, root, &candidate{path: "the top level", tasks: expand(nil, root, unnamed, "")}, nil)
 	}
 	s := search{alike: map[likeness]*candidate{}}
 	s.object(root, "", 0)
@@ -41,13 +41,7 @@ func locateTasks(p *Plan, root *node) []task {
 			best, bestScore = i, score
 		}
 	}
-	for i, c := range s.found {
-		open := slices.DeleteFunc(slices.Clone(c.tasks), func(t task) bool { return t.kind != object || !standingOf(t.node).isOpen() })
-		if i != best && len(open) > 0 {
-			p.warnf("the tasks are those in %q; %q, with %s, is passed over", s.found[best].path, c.path, text.Count(len(open), "open item"))
-		}
-	}
-	return s.found[best].tasks
+	return gather(p, root, s.found[best], s.found)
 }
 
 func (c *candidate) score() int {
@@ -151,7 +145,7 @@ func isWrapper(n *node) bool {
 }
 
 func isLeaf(n *node) bool {
-	return n.kind == object && n.get(textField) != "" && sublists(n, unnamed) == nil
+	return n.kind == object && n.get(textField) != "" && sublists(n, unnamed, nil) == nil
 }
 
 // looksOf names the members that give a task's title and its state.
@@ -167,8 +161,18 @@ func hasState(n *node) bool {
 
 // expand appends the tasks in a list, or in an object that is keyed by id.
 func expand(tasks []task, holder *node, name listName, priority string) []task {
-	for _, item := range holder.children {
-		lists, inherited := sublists(item, name), cmp.Or(item.get(priorityField), priority)
+	groups, keys := make([][]*node, len(holder.children)), map[string]bool{}
+	for i, item := range holder.children {
+		groups[i] = sublists(item, name, nil)
+		for _, sublist := range groups[i] {
+			keys[fold(sublist.key)] = true
+		}
+	}
+	for i, item := range holder.children {
+		lists, inherited := groups[i], cmp.Or(item.get(priorityField), priority)
+		if lists == nil && len(keys) > 0 {
+			lists = sublists(item, name, keys)
+		}
 		for _, sublist := range lists {
 			tasks = expand(tasks, sublist, listNames[fold(sublist.key)].meaning, inherited)
 		}
@@ -185,8 +189,9 @@ func expand(tasks []task, holder *node, name listName, priority string) []task {
 
 // sublists returns the lists of tasks in a group, and nothing for a task. What
 // has a title and a done flag is a task, and the lists in it are its steps,
-// unless the list that it is in is named as one of groups.
-func sublists(n *node, in listName) []*node {
+// unless the list that it is in is named as one of groups. Bare texts are
+// steps too, unless groups beside it have tasks, under the keys in beside.
+func sublists(n *node, in listName, beside map[string]bool) []*node {
 	if n.kind != object {
 		return nil
 	}
@@ -201,10 +206,11 @@ func sublists(n *node, in listName) []*node {
 		}
 		key := fold(member.key)
 		name := listNames[key].meaning
+		isTexts := beside != nil && (name == ofTasks || beside[key]) && member.kind == list && len(member.children) > 0
 		switch {
 		case in == ofGroups && name == ofTasks && len(member.children) == 0:
 		case in == ofGroups && name == unnamed && slices.ContainsFunc(member.children, hasState):
-		case !member.holdsObjects() || name == unnamed || name == ofOther:
+		case !member.holdsObjects() && !isTexts || name == unnamed || name == ofOther:
 			continue
 		case in == ofGroups:
 		case name == ofParts, name == ofWork && (key != "items" || !slices.ContainsFunc(member.children, hasState)),
