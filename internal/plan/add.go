@@ -47,6 +47,25 @@ func (p *Plan) Add(f Feature) (*Plan, Feature, error) {
 	return edited, added[0], nil
 }
 
+var skeletons = map[Format]string{JSON: "{\n  \"features\": []\n}\n", YAML: "features: []\n", Markdown: "# Plan\n"}
+
+// AddFirst is Add for a file that is empty, or for which Parse returns ErrNoTasks.
+func AddFirst(name string, data []byte, f Feature) (*Plan, error) {
+	source, encoding := text.Decode(data)
+	format, ok := FormatOf(name)
+	if strings.TrimSpace(source) == "" {
+		format = cmp.Or(format, JSON)
+		source += skeletons[format]
+	} else if !ok {
+		format = sniff(source)
+	}
+	p, err := parseAny(source, encoding, format)
+	if err == nil {
+		p, _, err = p.Add(f)
+	}
+	return p, err
+}
+
 // add reads its own work back, as change does.
 func (p *Plan) add(features []Feature) (*Plan, []Feature, error) {
 	if len(features) == 0 {
@@ -77,7 +96,7 @@ var numberedID = regexp.MustCompile(`^(.{0,80}?)(\d{1,15})$`)
 // namer returns a source of new ids, which go on from the highest in the
 // pattern of the last. In a plan without ids they are positions.
 func (p *Plan) namer() func() (id string, unnamed bool) {
-	prefix, width, isNamed := "", 3, false
+	prefix, width, isNamed := "", 3, len(p.Features) == 0
 	highest := map[string]int{}
 	for _, f := range p.Features {
 		isNamed = isNamed || !f.Unnamed

@@ -101,18 +101,55 @@ func TestEditsFollowTheFile(t *testing.T) {
 		{"add", "# Critical\n* [ ] a«|\n\n# Added tasks\n\n* [ ] new\n  - [ ] s»"},
 		{"add high", "## Low priority\n- [ ] a«|\n- [ ] new\n  - Priority: high\n  - Depends on: 1»\n"},
 	} {
-		var before, want strings.Builder
-		for piece := range strings.SplitSeq(c.file, "»") {
-			same, changed, _ := strings.Cut(piece, "«")
-			old, now, _ := strings.Cut(changed, "|")
-			before.WriteString(same + old)
-			want.WriteString(same + now)
-		}
-		if got, err := edits[c.edit](mustParse(t, before.String())); err != nil {
-			t.Errorf("%s of %s: %v", c.edit, &before, err)
+		before, want := versions(c.file)
+		if got, err := edits[c.edit](mustParse(t, before)); err != nil {
+			t.Errorf("%s of %s: %v", c.edit, before, err)
 		} else {
-			Equal(t, c.edit, string(got.Bytes()), want.String())
+			Equal(t, c.edit, string(got.Bytes()), want)
 		}
+	}
+}
+
+func versions(file string) (before, after string) {
+	for piece := range strings.SplitSeq(file, "»") {
+		same, changed, _ := strings.Cut(piece, "«")
+		old, now, _ := strings.Cut(changed, "|")
+		before, after = before+same+old, after+same+now
+	}
+	return before, after
+}
+
+func TestAddFirst(t *testing.T) {
+	const (
+		inline = `{"id": "001", "description": "a", "passes": false}`
+		spread = "\n    {\n      \"id\": \"001\",\n      \"description\": \"a\",\n      \"passes\": false\n    }\n  "
+		block  = "\n  - id: \"001\"\n    description: a\n    passes: false"
+	)
+	for name, files := range map[string][]string{
+		"p.json": {
+			"«|{\n  \"features\": [" + spread + "]\n}\n»", "\ufeff[«|" + inline + "» /* c */]", `{"features":[«|` + inline + `»]}`,
+			`{«|"features": [` + inline + `]»}`, `{"bugs": [], "tasks": «null|[` + inline + `]»}`, `{"todos": [«|` + inline + `»]}`,
+			`{"phases": [{"name": "p", "tasks": [«|` + inline + `»]}]}`, `{"tasks": [{"_comment": "c"}«|, ` + inline + `»]}`,
+			"{\n  \"a\": 1«|,\n  \"features\": [" + spread + "]»\n}",
+		},
+		"p.yaml": {
+			"«|features:" + block + "\n»", "tasks:« []|» # c«|" + block + "»\nb: 1\n", "tasks:«|" + block + "»\n",
+			"a: 1«|\nfeatures:" + block + "»\n", "# c«|\nfeatures:" + block + "\n»",
+		},
+		"p.md": {"«|# Plan\n\n## Added tasks\n\n- [ ] **001** a\n»", "## Low priority\r\nProse.«|\r\n\r\n## Added tasks\r\n\r\n- [ ] **001** a»\r\n"},
+	} {
+		for _, file := range files {
+			before, want := versions(file)
+			if got, err := AddFirst(name, []byte(before), Feature{Description: "a"}); err != nil {
+				t.Errorf("%s: %v", before, err)
+			} else {
+				Equal(t, before, string(got.Bytes()), want)
+			}
+		}
+	}
+	for source, f := range map[string]Feature{"{": {Description: "a"}, "7": {Description: "a"}, "[]": {}, "{}": {Description: "a", DependsOn: []string{"z"}}} {
+		_, err := AddFirst("p.json", []byte(source), f)
+		Equal(t, source+" is refused", err != nil, true)
 	}
 }
 

@@ -60,7 +60,10 @@ func (c *checklist) tick(isWord bool) string {
 // add writes after the last task, or under a heading of its own if the last
 // task's would say something of the new ones.
 func (c *checklist) add(features []Feature) ([]splice, error) {
-	last, eol := c.items[len(c.items)-1], newline(c.source)
+	last, eol := &item{section: section{isClosed: true}}, newline(c.source) // prose is no place for the first
+	if len(c.items) > 0 {
+		last = c.items[len(c.items)-1]
+	}
 	at, lines := last.end, []string{""}
 	lead := c.source[lineStart(c.source, last.line.start):last.line.start]
 	bullet := bulletPattern.FindString(c.source[last.line.start:last.line.end])

@@ -89,13 +89,22 @@ func sniff(source string) Format {
 }
 
 func parse(source string, encoding text.Encoding, format Format) (*Plan, error) {
+	p, err := parseAny(source, encoding, format)
+	if err == nil && len(p.Features) == 0 {
+		return nil, ErrNoTasks
+	}
+	return p, err
+}
+
+// parseAny also takes a file without tasks.
+func parseAny(source string, encoding text.Encoding, format Format) (*Plan, error) {
 	if strings.TrimSpace(source) == "" {
 		return nil, problem.Usage("the file is empty").WithFix("describe the work in it, as in %s", Example)
 	}
 	if at := strings.IndexByte(source, 0); at >= 0 {
 		return nil, problem.Usage("%s: a zero byte, which no text has", placeOf(source, at)).WithFix("save the file as UTF-8 text")
 	}
-	p := &Plan{source: source, encoding: encoding, format: format}
+	p := &Plan{Features: []Feature{}, source: source, encoding: encoding, format: format}
 	read := readTree
 	if format == Markdown {
 		read = readChecklist
@@ -103,9 +112,6 @@ func parse(source string, encoding text.Encoding, format Format) (*Plan, error) 
 	var err error
 	if p.editor, err = read(p); err != nil {
 		return nil, err
-	}
-	if len(p.Features) == 0 {
-		return nil, ErrNoTasks
 	}
 	p.index()
 	p.resolveDependencies()

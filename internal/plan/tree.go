@@ -15,6 +15,7 @@ import (
 type tree struct {
 	source string
 	format Format
+	root   *node
 	tasks  []task // one for each feature
 }
 
@@ -30,7 +31,7 @@ func readTree(p *Plan) (editor, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &tree{p.source, p.format, locateTasks(p, root)}
+	t := &tree{p.source, p.format, root, locateTasks(p, root)}
 	if len(t.tasks) > maxTasks {
 		return nil, errTooMany
 	}

@@ -16,6 +16,9 @@ type shape struct {
 
 // add appends tasks that look like the last one.
 func (t *tree) add(features []Feature) ([]splice, error) {
+	if len(t.tasks) == 0 {
+		return t.addFirst(features[0]), nil
+	}
 	w, last := t.writer(), t.tasks[len(t.tasks)-1]
 	if last.holder.isBorrowed || last.holder.isAlias || last.isBorrowed {
 		return nil, errShared
@@ -41,6 +44,69 @@ func (t *tree) add(features []Feature) ([]splice, error) {
 		}
 	}
 	return t.extend(last.holder, entries), nil
+}
+
+// addFirst fills the list that was left empty, or else makes one.
+func (t *tree) addFirst(f Feature) []splice {
+	w, eol := t.writer(), newline(t.source)
+	members := w.members(f, shape{list: inlineList, has: func(field) bool { return false }})
+	// entry writes the task to follow the key, or the bracket, at a place.
+	entry := func(at int, isBlock bool) string {
+		line := t.source[lineStart(t.source, at):at]
+		outer := eol + line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+		switch {
+		case isBlock:
+			return layout{t.lineTo(at) + "  - ", t.lineTo(at) + "    ", ""}.join(members)
+		case t.format == JSON && strings.Contains(strings.TrimSpace(t.source), eol):
+			return layout{outer + "  {" + outer + "    ", "," + outer + "    ", outer + "  }" + outer}.join(members)
+		}
+		return inlineObject.join(members)
+	}
+	n, parent := emptyList(t.root, ofTasks)
+	if n == nil {
+		n, parent = emptyList(t.root, ofWork)
+	}
+	if t.root.kind == list && n == nil {
+		n, parent = t.root, &node{}
+	}
+	switch own := t.root.own(); {
+	case n == nil && t.root.kind != object: // YAML of comments only
+		return []splice{insert(len(t.source), eol+"features:"+entry(0, true)+eol)}
+	case n == nil && len(own) == 0:
+		return []splice{insert(t.root.start+1, w.member(nil, "features", "["+entry(t.root.start, false)+"]"))}
+	case n == nil:
+		value := entry(own[0].startOfEntry(), t.root.isBlock)
+		if !t.root.isBlock {
+			value = "[" + value + "]"
+		}
+		return t.extend(t.root, []string{w.member(nil, "features", value)})
+	case parent.isBlock && (n.kind == null || n.end-n.start == len("[]")):
+		start := len(strings.TrimRight(t.source[:n.start], " "))
+		return []splice{{span: span{start, n.end}}, insert(lineEnd(t.source, n.end), entry(n.keySpan.start, true))}
+	case n.kind == null:
+		return []splice{{n.span, "[" + entry(n.start, false) + "]"}}
+	case n.children != nil: // comments
+		return t.extend(n, []string{inlineObject.join(members)})
+	}
+	return []splice{{span{n.start, n.start + 1}, "[" + entry(n.start, false)}, {span{n.end - 1, n.end}, "]"}}
+}
+
+// emptyList finds a member that is named for tasks and has none.
+func emptyList(n *node, want listName) (found, parent *node) {
+	for _, m := range n.own() {
+		name := listNames[fold(m.key)].meaning
+		switch {
+		case name == ofOther || m.isAlias:
+		case name == want && (m.kind == list && !slices.ContainsFunc(m.children, func(c *node) bool { return !isComment(c) }) ||
+			want == ofTasks && m.text == "" && m.children == nil && m.kind != word):
+			return m, n
+		default:
+			if found, parent = emptyList(m, want); found != nil {
+				return found, parent
+			}
+		}
+	}
+	return nil, nil
 }
 
 func (w *treeWriter) shapeOf(model task) shape {
