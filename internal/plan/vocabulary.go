@@ -123,6 +123,9 @@ func foldStatus(word string) string {
 
 func stateOf(word string) state { return statusWords[foldStatus(word)].meaning }
 
+// SaysDone reports whether a status word means that its task is done.
+func SaysDone(status string) bool { return stateOf(status) == done }
+
 var (
 	truths     = map[bool]string{true: "true yes y 1", false: "false no n 0"}
 	truthWords = terms(truths)

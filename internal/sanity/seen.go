@@ -1,13 +1,17 @@
 package sanity
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
 	"slices"
 	"strconv"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/problem"
 )
 
@@ -16,9 +20,17 @@ const (
 	null     = "null"
 )
 
-var resultFields = [...]string{"passes", "iterations_taken", "blocked_reason"}
+// resultFields are the kit's three, which every mirrored feature has, and then
+// those that an edit changes where a feature has them.
+var resultFields = [...]string{
+	"passes", "iterations_taken", "blocked_reason",
+	"status", "state", "skipped", "skip", "cancelled", "blocked", "blocker", "passed", "done", "completed",
+}
+
+const kitResults = 3
 
 // results are a feature's resultFields as JSON, each meaning in one spelling.
+// One that is not the kit's is empty where the feature lacks it.
 type results [len(resultFields)]string
 
 func resultsOf(f object) results {
@@ -26,13 +38,23 @@ func resultsOf(f object) results {
 	if reason := f.get("blocked_reason").Str; reason != "" {
 		r[2] = string(quoted(reason))
 	}
+	for i := kitResults; i < len(r); i++ {
+		if value := f.get(resultFields[i]); value.Type != gjson.JSON {
+			r[i] = tidy(value, nil)
+		}
+	}
+	if f["passes"] == nil { // or the mirror's flag would overrule the word
+		r[0] = strconv.FormatBool(plan.SaysDone(cmp.Or(f.get("status").Str, f.get("state").Str)))
+	}
 	return r
 }
 
 func (r results) members() object {
 	o := object{}
 	for i, name := range resultFields {
-		o[name] = json.RawMessage(r[i])
+		if r[i] != "" {
+			o[name] = json.RawMessage(r[i])
+		}
 	}
 	return o
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -133,10 +134,14 @@ func difference(local, remote document, base *version) patch {
 		}
 		for i, name := range resultFields {
 			path := fmt.Sprintf("features[_key==%s].%s", quoted(key), name)
+			// A status word from the Studio gives way to a new result that it contradicts.
+			if (name == "status" || name == "state") && mine[0] != seen[0] && plan.SaysDone(theirs[i]) != (mine[0] == "true") {
+				seen[i] = theirs[i]
+			}
 			switch mine[i] {
 			case seen[i], theirs[i]:
 				continue
-			case null:
+			case null, "":
 				change.Unset = append(change.Unset, path)
 			default:
 				change.Set[path] = []byte(mine[i])

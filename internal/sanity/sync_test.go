@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/sanity/sanitytest"
 	. "github.com/ralph-box/ralph-box/internal/testkit"
@@ -102,6 +103,40 @@ func TestOnlyResultsAreSent(t *testing.T) {
 	Equal(t, "requests", h.Requests(), "doc mutate")
 	Equal(t, "remote", h.remote("features.#.[description,passes,iterations_taken,blocked_reason]"), `[["One",true,2],["Two"]]`)
 	Equal(t, "local", h.local("features.0.description"), "One")
+}
+
+func TestEditsOfAStateOutlastASync(t *testing.T) {
+	reopen := (*plan.Plan).Reopen
+	finish := func(p *plan.Plan, f plan.Feature) (*plan.Plan, error) { return p.MarkDone(f, 1) }
+	for members, c := range map[string]struct {
+		edit         func(*plan.Plan, plan.Feature) (*plan.Plan, error)
+		studio, want string
+	}{
+		`"skipped": true`:                   {reopen, "", `[false]`},
+		`"skipped": "too hard"`:             {reopen, "", `[]`},
+		`"status": "cancelled"`:             {reopen, "", `["pending"]`},
+		`"status": "done"`:                  {reopen, "", `[false,"pending"]`},
+		`"status": "todo"`:                  {finish, "", `[true,"done"]`},
+		`"done": false`:                     {finish, "", `[true,true]`},
+		`"status": "done", "passes": false`: {finish, `"wip"`, `[true,"done"]`},
+	} {
+		t.Run(members, func(t *testing.T) {
+			h := newHost(t, `{"features": [{"_key": "a", "description": "One", `+members+`}]}`)
+			p, err := plan.Parse("p.json", h.mirror)
+			Must(t, err)
+			p, err = c.edit(p, p.Features[0])
+			Must(t, err)
+			if h.mirror = p.Bytes(); c.studio != "" {
+				h.Edit("a", "status", c.studio)
+			}
+			h.sync()
+			Equal(t, "remote", h.remote("features.0.[passes,status,skipped,done]"), c.want)
+			synced, err := plan.Parse("p.json", h.mirror)
+			Must(t, err)
+			Equal(t, "counts", synced.Counts(), p.Counts())
+			Equal(t, "warnings", len(synced.Warnings()), 0)
+		})
+	}
 }
 
 func TestStudioEditsAreMergedAfterAConflict(t *testing.T) {

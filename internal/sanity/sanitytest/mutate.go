@@ -12,7 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-var resultPath = regexp.MustCompile(`^features\[_key=="([^"]+)"\]\.(passes|iterations_taken|blocked_reason)$`)
+var resultPath = regexp.MustCompile(`^features\[_key=="([^"]+)"\]\.(passes|iterations_taken|blocked_reason|status|state|skipped|skip|cancelled|blocked|blocker|passed|done|completed)$`)
 
 type object map[string]json.RawMessage
 
