@@ -270,7 +270,7 @@ func TestBadPlansNameCauseAndFix(t *testing.T) {
 		{strings.Repeat("- [ ] a\n", maxTasks+1), "50,000"},
 		{"[" + strings.Repeat(`{"title": "a"},`, maxTasks+1) + "]", "50,000"},
 		{"tasks:\n" + strings.Repeat("- title: a\n", maxTasks+1), "50,000"},
-		{"[" + strings.Repeat("0,", maxValues) + "0]", "2 million values"},
+		{"[[" + strings.Repeat("0,", maxValues) + "0]]", "2 million values"},
 		{"a:\n" + strings.Repeat("  b:\n", maxValues), "2 million values"},
 		{strings.Repeat(" ", maxBytes+1), "16 MB"},
 	} {
