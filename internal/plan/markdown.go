@@ -93,6 +93,9 @@ func readChecklist(p *Plan) (editor, error) {
 		if it.state == done && it.hasOpenStep {
 			p.warnf("feature %s is ticked and counts as done, though a box in it is open", p.Features[len(p.Features)-1].ID)
 		}
+		if it.state == skipped && it.isWord && it.hasOpenStep {
+			p.warnf("feature %s is skipped, though a box in it is open", p.Features[len(p.Features)-1].ID)
+		}
 	}
 	return &r.checklist, nil
 }

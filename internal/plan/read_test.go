@@ -213,10 +213,11 @@ func TestWarnings(t *testing.T) {
 		`{"tasks": [{"title": "a", "done": true}], "backlog": ["B", "C"]}`:                                      `"backlog", with 2 open items`,
 		`{"epics": [{"stories": [{"title": "a", "done": true}], "bugs": [{"title": "b"}]}]}`:                    `"epics.bugs", with 1 open item`,
 		`{"phases": [{"tasks": [{"title": "a", "done": true}]}, {"name": "B", "status": "todo", "tasks": []}]}`: `"phases", with 1 open item`,
-		"- [-] a":                           "the mark [-] counts as open",
-		"- [x] a\n  - [ ] b":                "a box in it is open",
-		"- [x] a\n\n| [ ] | b |":            "line 3, column 3: a box that does not start a list item",
-		"- [ ] a\n  - Depends on: the moon": `"the moon"`,
+		"- [Deprecated] a\n  - [ ] b":                                                                           "is skipped, though a box in it is open",
+		"- [-] a":                                                                                               "the mark [-] counts as open",
+		"- [x] a\n  - [ ] b":                                                                                    "a box in it is open",
+		"- [x] a\n\n| [ ] | b |":                                                                                "line 3, column 3: a box that does not start a list item",
+		"- [ ] a\n  - Depends on: the moon":                                                                     `"the moon"`,
 	} {
 		Contains(t, strings.Join(mustParse(t, source).Warnings(), "\n"), want)
 	}
