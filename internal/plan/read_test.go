@@ -166,7 +166,21 @@ func TestShapes(t *testing.T) {
 			"a; b !low; c !p0; d !2; e !nicetohave; f"},
 		"phases are an order": {"## Phase 1: Setup\n- [ ] a\n## Phase 2: Story (Priority: P1)\n- [ ] b", "a; b"},
 		"boxes in headings":   {"### [x] a\n- [x] s\n\n### [ ] b\ntext\n- [x] s\n## Notes\n- [ ] c", "a done; b; c"},
-		"under a bullet":      {"- Parser\n    - [x] a\n    - [ ] b\n- [x] c\n - [ ] d", "a done; b; c done; d"},
+		"underscores":         {`[{"_key": "k", "_id": "i", "title": "a", "_done": true}, {"title": "b", "depends_on": [1], "_blocked_by": "the law"}]`, "a; b <1"},
+		"doubt":               {`[{"title": "a", "status": "done?"}, {"title": "b", "status": "!done"}]`, "a; b"},
+		"corrections": {"- [ ] ~~a~~ JSON b\n- [ ] ~~a~~ `b` c\n- [ ] ~~a~~ (b) c (d)\n- [ ] ~~a~~ b ~~c~~\n- [ ] ~~a~~ -> b\n- [ ] ~~a~~ Skip button\n- ~~[ ] a~~ b",
+			"~~a~~ JSON b; ~~a~~ `b` c; ~~a~~ (b) c (d); ~~a~~ b ~~c~~; ~~a~~ -> b; ~~a~~ Skip button; a~~ b"},
+		"remarks": {"- [ ] ~~a~~ - b\n- [ ] ~~a~~ — b\n- [ ] ~~a~~ (b (c)).\n- [ ] ~~a~~ Won't do: b\n- [ ] ~~a~~ <!-- b -->",
+			"a - b skipped; a — b skipped; a (b (c)). skipped; a Won't do: b skipped; a skipped"},
+		"loose boxes": {"- [x] a\n- [IN PROGRESS] b\n- [PENDING] c\n-[ ] d\n- **T4**: [ ] e\n- Task 5: [Complete] f\n- ☐ g\n- ⬜\ufe0f h\n- [on hold] i\n- [x?] j",
+			"a done; b; c; d; T4=e; 5=f done; g; h; i blocked(); j"},
+		"not status words":     {"## [COMPLETE] Phase 1\n- [2025-01-01] note\n- [Review](link)\n- [Testing][1]\n- [link] note\n- ✅ fast\n- [ ] a", "a"},
+		"bugs beside features": {`{"bugs": [{"name": "a", "passes": false}], "features": [{"title": "b", "passes": true}], "chores": [{"title": "c", "passes": false}]}`, "a; b done; c"},
+		"bugs in an epic":      {`{"epics": [{"name": "E", "priority": "low", "stories": [{"title": "a", "done": true}], "bugs": [{"title": "b", "done": false}]}]}`, "a done !low; b !low"},
+		"decoys that look alike": {`{"tasks": [{"title": "a", "status": "done"}], "risks": [{"title": "r", "status": "open"}],
+"milestones": [{"title": "m", "status": "open"}], "hosts": [{"name": "h", "status": "ready"}]}`, "a done"},
+		"a phase of texts": {`{"phases": [{"name": "A", "tasks": [{"title": "a", "done": true}]}, {"name": "B", "tasks": ["b1", "b2"]}]}`, "a done; b1; b2"},
+		"under a bullet":   {"- Parser\n    - [x] a\n    - [ ] b\n- [x] c\n - [ ] d", "a done; b; c done; d"},
 	} {
 		t.Run(name, func(t *testing.T) { Equal(t, "read", summary(mustParse(t, c.source)), c.want) })
 	}
@@ -174,7 +188,7 @@ func TestShapes(t *testing.T) {
 
 func TestTextOfATask(t *testing.T) {
 	for source, want := range map[string]string{
-		`[{"title": "a", "description": "b\nc", "steps": [{"step": "s", "done": true}], "acceptanceCriteria": [{"given": "g", "then": "t"}]}]`: `"a" "b\nc" ["s"] ["given: g; then: t"]`,
+		`[{"title": "a", "description": "b\nc", "steps": [{"step": "s", "done": true}], "acceptanceCriteria": [{"_key": "k", "given": "g", "then": "t"}]}]`: `"a" "b\nc" ["s"] ["given: g; then: t"]`,
 		"- description: |\n    a\n    b\n  steps: s\n":                                `"a" "b" ["s"] []`,
 		"- [ ] a\n  wraps\n  - [x] s\n    too\n  - t\n  - Acceptance: c\n\n  More.\n": `"a wraps" "More." ["s too" "t"] ["c"]`,
 	} {
@@ -191,10 +205,19 @@ func TestWarnings(t *testing.T) {
 		listOf(`"status": "done", "passes": false`):                "flag is false",
 		listOf(`"skip": true`, `"depends_on": 1`):                  "which is skipped",
 		`{"tasks": [{"title": "a"}], "backlog": [{"title": "b"}]}`: `"backlog", with 1 open item, is passed over`,
-		"- [-] a":                           "the mark [-] counts as open",
-		"- [x] a\n  - [ ] b":                "a box in it is open",
-		"- [x] a\n\n| [ ] | b |":            "line 3, column 1: boxes in a table",
-		"- [ ] a\n  - Depends on: the moon": `"the moon"`,
+		listOf(`"status": "pending", "pass": 1`):                   `is done because "pass" is true`,
+		listOf(`"status": "done?"`):                                `"done?" is not known`,
+		"- [x] a [ ] b\n- c: [ ] d\n- \\[ \\] e\n- `[ ]` f\n- 🚧 g\n<!-- h --> [ ] i\n## ☐ j\n## [PENDING] k": "8 such lines",
+		"Legend: [ ] open\n- [x] a `[ ]` b[] <!-- [ ] -->\n```\n[ ]\n```\n[Testing](link)\n\n> - [ ] c":      "1 such line in",
+		"- [x] a\n  - [IN PROGRESS] b":                                                                          "a box in it is open",
+		`{"tasks": [{"title": "a", "done": true}], "backlog": ["B", "C"]}`:                                      `"backlog", with 2 open items`,
+		`{"epics": [{"stories": [{"title": "a", "done": true}], "bugs": [{"title": "b"}]}]}`:                    `"epics.bugs", with 1 open item`,
+		`{"phases": [{"tasks": [{"title": "a", "done": true}]}, {"name": "B", "status": "todo", "tasks": []}]}`: `"phases", with 1 open item`,
+		"- [Deprecated] a\n  - [ ] b":                                                                           "is skipped, though a box in it is open",
+		"- [-] a":                                                                                               "the mark [-] counts as open",
+		"- [x] a\n  - [ ] b":                                                                                    "a box in it is open",
+		"- [x] a\n\n| [ ] | b |":                                                                                "line 3, column 3: a box that does not start a list item",
+		"- [ ] a\n  - Depends on: the moon":                                                                     `"the moon"`,
 	} {
 		Contains(t, strings.Join(mustParse(t, source).Warnings(), "\n"), want)
 	}
@@ -248,6 +271,8 @@ func TestBadPlansNameCauseAndFix(t *testing.T) {
 		{strings.Repeat("- [ ] a\n", maxTasks+1), "50,000"},
 		{"[" + strings.Repeat(`{"title": "a"},`, maxTasks+1) + "]", "50,000"},
 		{"tasks:\n" + strings.Repeat("- title: a\n", maxTasks+1), "50,000"},
+		{"[[" + strings.Repeat("0,", maxValues) + "0]]", "2 million values"},
+		{"a:\n" + strings.Repeat("  b:\n", maxValues), "2 million values"},
 		{strings.Repeat(" ", maxBytes+1), "16 MB"},
 	} {
 		p, err := Parse("", []byte(c.source))

@@ -52,7 +52,7 @@ func (t *tree) writer() *treeWriter {
 // learn keeps the most usual of the file's words for each state. "Deferred"
 // and the like are read as blocks, but say something else.
 func (w *treeWriter) learn(word string) {
-	t := statusWords[fold(word)]
+	t := statusWords[foldStatus(word)]
 	if old := w.words[t.meaning]; (old == "" || t.place < statusWords[fold(old)].place) && (t.meaning != blocked || t.place == 0) {
 		w.words[t.meaning] = word
 	}
@@ -126,7 +126,7 @@ func (e *taskEdit) put(t task, like *node, kitKey, value string) {
 		name = fold(like.key)
 	}
 	for _, m := range slices.Backward(t.children) {
-		if fold(m.key) == name {
+		if fold(m.key) == name && !m.isPrivate() {
 			e.set(m, value)
 			return
 		}

@@ -99,6 +99,8 @@ const (
 	skipped
 )
 
+func (s state) isToDo() bool { return s == todo || s == started }
+
 var statusWords = terms(map[state]string{
 	todo: `pending todo open notstarted new backlog ready planned queued failing incomplete notdone unstarted
 		notimplemented untested draft proposed ⬜ ☐ 未开始 待办`,
@@ -111,7 +113,18 @@ var statusWords = terms(map[state]string{
 		deprecated duplicate removed descoped outofscope notapplicable notplanned`,
 })
 
-func stateOf(word string) state { return statusWords[fold(word)].meaning }
+// foldStatus keeps the signs that make "done?" and "!done" other than done.
+func foldStatus(word string) string {
+	if strings.ContainsAny(word, "?!？！") {
+		return strings.TrimSpace(word)
+	}
+	return fold(word)
+}
+
+func stateOf(word string) state { return statusWords[foldStatus(word)].meaning }
+
+// SaysDone reports whether a status word means that its task is done.
+func SaysDone(status string) bool { return stateOf(status) == done }
 
 var (
 	truths     = map[bool]string{true: "true yes y 1", false: "false no n 0"}
