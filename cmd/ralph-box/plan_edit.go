@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/planstore"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/internal/ui"
@@ -26,9 +27,14 @@ func (p *planApp) addCommand() *cobra.Command {
 			if f.Description, f.Type = strings.Join(args, " "), strings.ToLower(f.Type); !slices.Contains(featureTypes, f.Type) {
 				return problem.Usage("--type %q is not valid", f.Type).WithFix("it must be %s", strings.Join(featureTypes, " or "))
 			}
-			return p.edit(cmd, "Added", func(before *plan.Plan) (*plan.Plan, plan.Feature, error) {
-				after, added, err := before.Add(f)
-				if err == nil && before.Check() == nil {
+			return p.edit(cmd, "Added", func(desk *planstore.Desk, before *plan.Plan, err error) (after *plan.Plan, added plan.Feature, _ error) {
+				if err != nil {
+					after, err = desk.AddFirst(f, err)
+					added.Position = 1
+				} else {
+					after, added, err = before.Add(f)
+				}
+				if err == nil && (before == nil || before.Check() == nil) {
 					err = after.Check()
 				}
 				return after, added, err
@@ -90,8 +96,10 @@ func (p *planApp) reopenCommand() *cobra.Command {
 }
 
 func (p *planApp) change(cmd *cobra.Command, verb, name string, change func(*plan.Plan, plan.Feature) (*plan.Plan, error)) error {
-	return p.edit(cmd, verb, func(before *plan.Plan) (*plan.Plan, plan.Feature, error) {
-		f, err := before.Lookup(name)
+	return p.edit(cmd, verb, func(_ *planstore.Desk, before *plan.Plan, err error) (_ *plan.Plan, f plan.Feature, _ error) {
+		if err == nil {
+			f, err = before.Lookup(name)
+		}
 		if err != nil {
 			return nil, f, err
 		}
@@ -100,20 +108,23 @@ func (p *planApp) change(cmd *cobra.Command, verb, name string, change func(*pla
 	})
 }
 
-// edit prints the feature as the edit leaves it.
-func (p *planApp) edit(cmd *cobra.Command, verb string, edit func(*plan.Plan) (*plan.Plan, plan.Feature, error)) error {
+// A planEdit gets the plan, or why it cannot be read, and names the feature that it changes.
+type planEdit func(*planstore.Desk, *plan.Plan, error) (*plan.Plan, plan.Feature, error)
+
+// edit prints that feature as the edit leaves it.
+func (p *planApp) edit(cmd *cobra.Command, verb string, edit planEdit) error {
 	desk, err := p.openDesk(cmd)
 	if err != nil {
 		return err
 	}
 	defer desk.Close()
 	var shown ui.Feature
-	unsent, err := desk.Edit(cmd.Context(), func(before *plan.Plan) (*plan.Plan, error) {
-		after, f, err := edit(before)
+	unsent, err := desk.Edit(cmd.Context(), func(before *plan.Plan, err error) (*plan.Plan, error) {
+		after, f, err := edit(desk, before, err)
 		if err != nil {
 			return nil, err
 		}
-		if shown = ui.NewPlan("", after).Features[f.Position-1]; slices.Equal(after.Bytes(), before.Bytes()) {
+		if shown = ui.NewPlan("", after).Features[f.Position-1]; before != nil && slices.Equal(after.Bytes(), before.Bytes()) {
 			verb = "Nothing to change for"
 		}
 		return after, nil

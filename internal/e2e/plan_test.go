@@ -115,6 +115,11 @@ func TestEditingThePlan(t *testing.T) {
 	Contains(t, say(2, "convert", "copy.yaml"), "overwrites nothing")
 	Equal(t, "the plan after those", p.read(".ralph/prd.json"), before)
 
+	Files{"prose.md": "# Plan\n"}.Write(t, p.dir)
+	for _, name := range []string{"prose.md", "new.json"} {
+		Contains(t, say(0, "add", "The first", "--plan", name), "Added 001", "ready")
+	}
+
 	Files{"circle.json": `[{"id": "a", "description": "A", "depends_on": "b"}, {"id": "b", "description": "B", "depends_on": "a"}]`}.Write(t, p.dir)
 	Contains(t, say(2, "check", "--plan", "circle.json"), "a -> b -> a")
 }

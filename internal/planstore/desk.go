@@ -1,6 +1,7 @@
 package planstore
 
 import (
+	"bytes"
 	"context"
 	"errors"
 
@@ -74,8 +75,9 @@ func (d *Desk) Read(ctx context.Context) (*plan.Plan, error) {
 	return d.files.ParsePlan()
 }
 
-// Edit applies an edit. unsent is why the store does not have it yet.
-func (d *Desk) Edit(ctx context.Context, edit func(*plan.Plan) (*plan.Plan, error)) (unsent, err error) {
+// Edit applies an edit, which gets the plan or else why that cannot be read. unsent
+// is why the store does not have the result yet.
+func (d *Desk) Edit(ctx context.Context, edit func(*plan.Plan, error) (*plan.Plan, error)) (unsent, err error) {
 	if err := state.Make(d.project.Dir); err != nil {
 		return nil, err
 	}
@@ -83,8 +85,24 @@ func (d *Desk) Edit(ctx context.Context, edit func(*plan.Plan) (*plan.Plan, erro
 	if err := d.Sync(ctx, d.files); err != nil {
 		return nil, err
 	}
-	if err := d.files.EditPlan(edit); err != nil {
+	if err := d.files.Exclusively(func() error {
+		edited, err := edit(d.files.ParsePlan())
+		if err != nil {
+			return err
+		}
+		return d.files.WritePlan(edited.Bytes())
+	}); err != nil {
 		return nil, err
 	}
 	return d.Sync(ctx, d.files), nil
+}
+
+// AddFirst is for an edit of a plan that cannot be read. If that is only for lack of
+// tasks or of a file, it returns the plan with f; if not, it returns unreadable.
+func (d *Desk) AddFirst(f plan.Feature, unreadable error) (*plan.Plan, error) {
+	data, err := d.files.PlanBytes()
+	if err != nil || len(bytes.TrimSpace(data)) > 0 && !errors.Is(unreadable, plan.ErrNoTasks) {
+		return nil, unreadable
+	}
+	return plan.AddFirst(d.files.Plan, data, f)
 }
