@@ -16,11 +16,15 @@ type box struct {
 	strike     []span // the tildes, where they enclose the box too
 	text       string
 	textStart  int
-	isLikeLink bool // as [ ](this) would be, once it is ticked
+	isLikeLink bool   // as [ ](this) would be, once it is ticked
+	isWord     bool   // a status word, as in [PENDING]
+	isBare     bool   // a sign without brackets
+	label      string // an id before it
 }
 
 var (
-	boxPattern = regexp.MustCompile(`^(~~|\*\*)?\[([^\[\]]{0,12})\](\*\*|\*)?([ \t\x{a0}]*)`)
+	boxPattern = regexp.MustCompile(`^(~~|\*\*)?\[([^\[\]]{0,24})\](\*\*|\*)?([ \t\x{a0}]*)`)
+	bareBox    = regexp.MustCompile(`^(~~|\*\*)?([☐⬜☑][\x{fe0e}\x{fe0f}]?)(\*\*)?([ \t\x{a0}]*)`)
 	// A dash means "in progress" to some tools and "cancelled" to others, so it is unknown.
 	marks = terms(map[state]string{
 		todo: "todo ⬜ ☐", started: "~ / > . o wip ⏳ 🚧 🔄", done: "x done ✓ ✔ ✅ ☑ √", blocked: "! blocked ⛔ 🚫", skipped: "skip skipped",
@@ -28,20 +32,36 @@ var (
 	oddMark = regexp.MustCompile(`^[^\pL\pN]$`)
 )
 
-func readBox(s string, at int) (box, bool) {
+// readBox takes more after a bullet than elsewhere, since a heading such as
+// "[COMPLETE] Phase 1" would turn the tasks under it into steps.
+func readBox(s string, at int, hasBullet bool) (box, bool) {
+	var b box
 	m := boxPattern.FindStringSubmatchIndex(s)
+	if m == nil && hasBullet {
+		if id := leadingID.FindStringSubmatch(s); id != nil {
+			b.label, s, at = id[1], s[len(id[0]):], at+len(id[0])
+		}
+		if m = boxPattern.FindStringSubmatchIndex(s); m == nil {
+			m, b.isBare = bareBox.FindStringSubmatchIndex(s), true
+		}
+	}
 	if m == nil {
 		return box{}, false
 	}
-	b := box{mark: fold(text.Mend(s[m[4]:m[5]])), markSpan: span{at + m[4], at + m[5]}, text: s[m[1]:], textStart: at + m[1]}
+	written := strings.TrimSuffix(text.Mend(s[m[4]:m[5]]), "\ufe0e")
+	b.mark, b.markSpan, b.text, b.textStart = foldStatus(written), span{at + m[4], at + m[5]}, s[m[1]:], at+m[1]
+	b.isWord = !oddMark.MatchString(b.mark) && stateOf(fold(written)) != unknown
+	isKnown := marks[fold(written)].meaning != unknown || b.isWord && hasBullet && b.text != ""
 	if b.state = marks[b.mark].meaning; b.mark == "" {
 		b.state = todo
+	} else if b.isWord {
+		b.state = stateOf(b.mark)
 	}
-	b.isLikeLink = m[8] == m[9] && strings.IndexAny(b.text, "([:") == 0
-	if b.isLikeLink && b.mark != "" || b.state == unknown && !oddMark.MatchString(b.mark) {
+	b.isLikeLink = !b.isBare && m[8] == m[9] && strings.IndexAny(b.text, "([:") == 0
+	if b.mark != "" && (b.isLikeLink || !isKnown && !oddMark.MatchString(b.mark)) {
 		return box{}, false
 	}
-	if end := strings.Index(b.text, "~~"); strings.HasPrefix(s, "~~") && end >= 0 {
+	if end := strings.Index(b.text, "~~"); strings.HasPrefix(s, "~~") && end >= 0 && isRemark(b.text[end+2:]) {
 		b.strike = []span{{at, at + 2}, {b.textStart + end, b.textStart + end + 2}}
 		b.text = blank(b.text, end, end+2)
 	}
@@ -72,7 +92,9 @@ var (
 	leadingID     = regexp.MustCompile(`^(?:\*\*|\[)?(?:Task )?([A-Z]{1,10}(?:-[A-Z]{1,10})?-?\d+[a-z]?(?:\.\d+)*|\d+[a-z]?(?:\.\d+)*)((?:\*\*|[\]:.)])*) +(?:[—–-] +)?`)
 	bareID        = regexp.MustCompile(`^(T\d+|[A-Z-]+0\d+[a-z]?|[A-Z]+-[A-Z]+-\d+|\d+(\.\d+)+ [^a-z])`)
 	priorityTag   = regexp.MustCompile(`^(?:\*\*)?[\[(]?(P\d)[\]):*]+ +|(?i:^\[(critical|high|medium|low)\] +| ?[\[(](?:priority: *(\w+)|(p\d))[\])]$)`)
-	struckOut     = regexp.MustCompile(`^([^~]{0,20}?)(~~).+?(~~)[\x00*]*( *$| *[^ \pL\pN~→].*$| +\p{Lu}{4}.*$)`)
+	struckOut     = regexp.MustCompile(`^([^~]{0,20}?)(~~)(?:~?[^~])+(~~)`)
+	remark        = regexp.MustCompile(`^(?:$|[—–]|-+ |\((?:[^()]|\([^()]*\))*\)$)`)
+	endOfWord     = regexp.MustCompile(`[:,(—–]| - `)
 	leadingBold   = regexp.MustCompile(`^\*\*([^*]+)\*\*`)
 )
 
@@ -96,9 +118,8 @@ func readTitle(s string, at int) title {
 		}
 	}
 	if strings.Contains(s, "~~") {
-		// Only an id may come before the strike. What follows it may be a remark,
-		// but not the rest of a sentence, as in "~~Sort~~ filter the list".
-		if m := struckOut.FindStringSubmatchIndex(s); m != nil && strings.Trim(s[len(leadingID.FindString(s[:m[3]])):m[3]], "*\x00") == "" {
+		// Only an id may come before the strike.
+		if m := struckOut.FindStringSubmatchIndex(s); m != nil && isRemark(s[m[1]:]) && strings.Trim(s[len(leadingID.FindString(s[:m[3]])):m[3]], "*\x00") == "" {
 			t.tildes = []span{{at + m[4], at + m[5]}, {at + m[6], at + m[7]}}
 			s = blank(blank(s, m[4], m[5]), m[6], m[7])
 		}
@@ -121,6 +142,13 @@ func readTitle(s string, at int) title {
 	s = t.cutPriority(strings.TrimPrefix(s, "[P] "))
 	t.text = cmp.Or(plainText(leadingBold.ReplaceAllString(s, "$1")), whole)
 	return t
+}
+
+// isRemark tells what may follow a task that is struck out from the rest of a
+// sentence, as in "~~Sort~~ filter the list".
+func isRemark(s string) bool {
+	s = strings.Trim(stepText(s), " *_.:")
+	return remark.MatchString(s) || stateOf(endOfWord.Split(s, 2)[0]) == skipped
 }
 
 func (t *title) cutPriority(s string) string {

@@ -15,10 +15,14 @@ import (
 type tree struct {
 	source string
 	format Format
+	root   *node
 	tasks  []task // one for each feature
 }
 
 func readTree(p *Plan) (editor, error) {
+	if countValues(p.source, p.format) > maxValues {
+		return nil, errTooDense
+	}
 	parse := parseJSON
 	if p.format == YAML {
 		parse = parseYAML
@@ -27,7 +31,7 @@ func readTree(p *Plan) (editor, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &tree{p.source, p.format, locateTasks(p, root)}
+	t := &tree{p.source, p.format, root, locateTasks(p, root)}
 	if len(t.tasks) > maxTasks {
 		return nil, errTooMany
 	}
@@ -42,6 +46,22 @@ func readTree(p *Plan) (editor, error) {
 		}
 	}
 	return t, nil
+}
+
+// countValues goes by the punctuation, in texts too, because a parsed value
+// takes a hundred times the memory of a written one.
+func countValues(source string, format Format) (count int) {
+	for i := range len(source) - 1 {
+		switch source[i] {
+		case ',', '[', '{':
+			count++
+		case '-', ':', '?':
+			if format == YAML && source[i+1] <= ' ' {
+				count++
+			}
+		}
+	}
+	return count
 }
 
 var openingFence = regexp.MustCompile("^\\s*```\\w*")
@@ -95,7 +115,7 @@ func (t task) feature() Feature {
 		f.TestFiles = append(f.TestFiles, lines(criteria.all(testsField)...)...)
 		f.ManualChecks = append(f.ManualChecks, lines(criteria.all(manualField)...)...)
 		for _, member := range criteria.children {
-			if member.field != testsField && member.field != manualField {
+			if member.field != testsField && member.field != manualField && !member.isPrivate() {
 				f.Criteria = append(f.Criteria, lines(member)...)
 			}
 		}
@@ -142,6 +162,8 @@ func (t task) check(p *Plan, id string) error {
 			p.warnf("%q: %q is not known, and counts as open", m.key, written())
 		case m == s.status && s.flags != nil && stateOf(m.text) == done && !s.isDone():
 			p.warnf("feature %s has %q: %q, but is open because its done flag is false", id, m.key, m.text)
+		case m == s.status && m.text != "" && s.isDone() && !s.says(done) && !s.says(skipped):
+			p.warnf("feature %s has %q: %q, but is done because %q is true", id, m.key, m.text, s.flags[0].key)
 		}
 	}
 	return nil
@@ -171,7 +193,7 @@ func (n *node) sentence() string {
 	}
 	var parts []string // such as given, when and then, or a YAML line with a colon in it
 	for _, member := range n.children {
-		if member.field != statusField && member.field != idField && member.kind != boolean {
+		if member.field != statusField && member.field != idField && member.kind != boolean && !member.isPrivate() {
 			parts = append(parts, strings.TrimSpace(member.key+": "+strings.Join(lines(member), ", ")))
 		}
 	}
