@@ -34,7 +34,8 @@ func (m *memoryApp) observeCommand() *cobra.Command {
 		Example: `  ralph-box memory observe bugfix "The cache ignored the locale" "Its key needs both" --file cache.go
   ralph-box memory observe --type decision --title "Dates are UTC" --concepts time,api`,
 		RunE: m.opened(func(args []string) (err error) {
-			if kind == "" && len(args) > 0 && (len(args) > 1 || o.Title != "" || typeNamed(args[0]).Check() == nil) {
+			// One word before a title is a type, even a misspelt one.
+			if kind == "" && len(args) > 0 && !strings.Contains(args[0], " ") && (len(args) > 1 || o.Title != "" || typeNamed(args[0]).Check() == nil) {
 				kind, args = args[0], args[1:]
 			}
 			for _, field := range []*string{&o.Title, &o.Text} {

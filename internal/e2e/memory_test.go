@@ -63,7 +63,7 @@ func TestMemoryFromABox(t *testing.T) {
 	p := &project{T: t, dir: t.TempDir(), home: t.TempDir(), program: program, env: []string{memory.EnvURL + "=" + host.URL}}
 
 	Contains(t, p.memory(0, "init"), "the host keeps it")
-	p.memory(0, "observe", "Run make gen first")
+	p.memory(0, "observe", "Run make gen first", "The build needs its output")
 	Contains(t, p.memory(0, "search", "gen"), "agent", "[007] Run make gen first")
 	Contains(t, p.memory(0, "timeline", "1"), "> #1")
 	Contains(t, p.memory(0, "context"), "an agent's word")

@@ -73,10 +73,11 @@ func (d *DB) choose(feature string, about []string) (sections []section, err err
 		}
 		return entries
 	}
+	gist := about[:min(len(about), 8)] // each term costs a look-up, and other features' failures are worth few
 	sections = []section{
 		{"failures", "Earlier failures of this feature", 3, fresh(own(failures, 5))},
 		{"lessons", "Lessons and notes", 6, fresh(own(lessons, 3), keep(d.related(about, lessons, lessons, 40)), own(lessons, 20), latest(lessons, 100))},
-		{"history", "Iterations and checkpoints", 0, fresh(own(history, 4), keep(d.related(about, failures, failures, 3)), latest(failures, 3), latest(history, 5))},
+		{"history", "Iterations and checkpoints", 0, fresh(own(history, 4), keep(d.related(gist, failures, failures, 3)), latest(failures, 3), latest(history, 5))},
 		{"routine", "Recent tool calls", 0, fold(slices.Concat(own(routine, 50), latest(routine, 50)))},
 	}
 	return sections, err

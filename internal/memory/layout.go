@@ -83,6 +83,8 @@ func (l layout) fill(sections []section, size int) string {
 			if piece := heading + l.entry(e); len(piece) <= room {
 				pieces, heading = append(pieces, piece), ""
 				room -= len(piece) + len(l.between)
+			} else if len(pieces) == 0 { // nothing lesser stands in for what matters most
+				return ""
 			}
 		}
 	}

@@ -17,7 +17,7 @@ const (
 	idBits = 40
 	idMask = 1<<idBits - 1
 
-	maxTerms = 32
+	maxTerms = 48
 )
 
 func (s shelf) start() int64 { return int64(s) << idBits }
