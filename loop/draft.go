@@ -12,24 +12,28 @@ import (
 	"github.com/ralph-box/ralph-box/internal/plan"
 )
 
-// draftAttempts is the first, and three after the plan was sent back.
+// draftAttempts is the first, and three after the draft was sent back.
 const draftAttempts = 4
 
 var (
 	//go:embed draft.md
 	draftText     string
 	draftTemplate = template.Must(template.New("draft").Funcs(promptFuncs).Parse(draftText))
+
+	//go:embed learn.md
+	learnText     string
+	learnTemplate = template.Must(template.New("learn").Funcs(promptFuncs).Parse(learnText))
 )
 
-// initialize has an agent write the plan. The files end as they began, except
-// that a blank project keeps the skeleton that came with a good plan.
+// initialize has an agent write the plan, or lessons. The files end as they began,
+// except that a blank project keeps the skeleton that came with a good plan.
 func (l *loop) initialize(ctx context.Context) error {
 	users, err := l.setAside()
 	if err != nil {
 		return err
 	}
 	defer users.Close()
-	err = l.newIteration(link.Task{Iteration: 1, Feature: plan.Feature{ID: "init"}}, draftAttempts).draft(ctx)
+	err = l.newIteration(link.Task{Iteration: 1, Feature: plan.Feature{ID: l.role()}}, draftAttempts).draft(ctx)
 	if err == nil && l.Brief.Blank {
 		return nil
 	}
@@ -37,6 +41,11 @@ func (l *loop) initialize(ctx context.Context) error {
 }
 
 func (it *iteration) draft(ctx context.Context) error {
+	if it.Brief.Study != nil { // without a box, .ralph is the user's own
+		forget := func() { _ = it.workspace.Dir.Delete(link.DraftLessons) }
+		forget()
+		defer forget()
+	}
 	var previous *setback
 	for it.attempt = 1; ; it.attempt++ {
 		stopped, err := it.runAgent(ctx, previous)
@@ -50,10 +59,11 @@ func (it *iteration) draft(ctx context.Context) error {
 			return err
 		}
 		if previous.final || it.attempt == it.attempts {
-			return &event.Ending{
-				Reason: event.Rejected, Message: "the agent wrote no usable plan: " + previous.Cause,
-				Fix: "run this again, with clearer requirements or another --model",
+			fix := "run this again, with clearer requirements or another --model"
+			if it.Brief.Study != nil {
+				fix = "run this again, perhaps with another --model"
 			}
+			return &event.Ending{Reason: event.Rejected, Message: "the agent wrote no usable " + it.Brief.Product() + ": " + previous.Cause, Fix: fix}
 		}
 	}
 }
@@ -63,7 +73,7 @@ func (it *iteration) offer() (*setback, error) {
 		file, _ := it.workspace.Dir.Read(name)
 		return file.Data
 	}
-	refusal, err := link.Offer.Do(it.host, link.Draft{Plan: read(link.DraftPlan), Init: read(link.DraftInit)})
+	refusal, err := link.Offer.Do(it.host, link.Draft{Main: read(it.Brief.File()), Init: read(link.DraftInit)})
 	if refusal == "" {
 		return nil, err
 	}
@@ -73,14 +83,18 @@ func (it *iteration) offer() (*setback, error) {
 func (it *iteration) draftPrompt(previous *setback, resumed bool) (string, error) {
 	data := struct {
 		link.Brief
-		Attempt, Attempts         int
-		Resumed                   bool
-		PlanName, InitName, Cause string
-	}{Brief: it.Brief, Attempt: it.attempt, Attempts: it.attempts, Resumed: resumed, PlanName: link.DraftPlan, InitName: link.DraftInit}
+		Attempt, Attempts int
+		Resumed           bool
+		InitName, Cause   string
+	}{Brief: it.Brief, Attempt: it.attempt, Attempts: it.attempts, Resumed: resumed, InitName: link.DraftInit}
 	if previous != nil {
 		data.Cause = previous.Cause
 	}
 	var prompt strings.Builder
-	err := draftTemplate.Execute(&prompt, data)
+	t := draftTemplate
+	if it.Brief.Study != nil {
+		t = learnTemplate
+	}
+	err := t.Execute(&prompt, data)
 	return prompt.String(), err
 }

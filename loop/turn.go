@@ -93,7 +93,7 @@ func (it *iteration) takeTurn(ctx context.Context, previous *setback, resumed bo
 
 func (l *loop) role() string {
 	if l.Job == link.JobInit {
-		return "init"
+		return l.Brief.Role()
 	}
 	return "build"
 }

@@ -18,17 +18,17 @@ import (
 func (r *run) handleDraft(s *session) {
 	before, _ := r.Repo.Dir.Read(link.DraftPlan)
 	handle(r, s, link.Offer, func(d link.Draft, _ io.Reader) (refusal string, err error) {
-		if d.Plan == nil || bytes.Equal(d.Plan, before.Data) {
+		if d.Main == nil || bytes.Equal(d.Main, before.Data) {
 			return "it wrote no plan at " + link.DraftPlan, nil
 		}
-		d.Plan, d.Init = r.secrets.Mask(d.Plan), r.secrets.Mask(d.Init)
-		p, flaw := checkDraft(d.Plan)
+		d.Main, d.Init = r.secrets.Mask(d.Main), r.secrets.Mask(d.Init)
+		p, flaw := checkDraft(d.Main)
 		if flaw != nil {
 			described := problem.From(flaw)
 			return text.Line(strings.TrimSuffix(fmt.Sprintf("in %s, %s; %s", link.DraftPlan, described.Cause, described.Fix), "; "), 1000),
-				r.keepDisplaced(folder.File{Name: link.DraftPlan, Data: d.Plan})
+				r.keepDisplaced(folder.File{Name: link.DraftPlan, Data: d.Main})
 		}
-		file := folder.File{Name: r.Config.Plan, Data: d.Plan}
+		file := folder.File{Name: r.Config.Plan, Data: d.Main}
 		if format, known := plan.FormatOf(file.Name); known && format != p.Format() {
 			if file.Data, err = scaffold.Render(file.Name, p.Features); err != nil {
 				return "", err

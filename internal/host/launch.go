@@ -192,7 +192,7 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 	case link.JobInit:
 		s.Brief = r.brief
 		// An agent's tools may refuse to write over a file that it has not read.
-		s.Files = slices.DeleteFunc(slices.Clone(s.Files), func(f folder.File) bool { return f.Name == link.DraftPlan })
+		s.Files = slices.DeleteFunc(slices.Clone(s.Files), func(f folder.File) bool { return f.Name == r.brief.File() })
 	case link.JobCheck:
 		if s.PlanName, s.ProgressName = "", ""; !s.Mend {
 			s.Agents = nil

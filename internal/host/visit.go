@@ -14,7 +14,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/link"
 )
 
-// visitFile is in the state folder for as long as `gates` or `init` has the project.
+// visitFile is in the state folder for as long as `gates`, `init` or `learn` has the project.
 const visitFile = "visit.json"
 
 // A visit is what the guard needs after a crash of `gates`, which takes no lease.
@@ -53,7 +53,7 @@ func (r *run) visit(job link.Job, handleJob func(*session), steps ...func() erro
 		handleJob(s)
 	})
 	if lost == nil && after == settled && r.drafted != nil {
-		r.end(&event.Ending{Reason: event.Complete, Message: "the plan is written"})
+		r.end(&event.Ending{Reason: event.Complete, Message: "the agent has written its " + r.brief.Product()})
 	}
 	r.end(cmp.Or[error](lost, errBoxLeft))
 	r.settleSetAside(after)

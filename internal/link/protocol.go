@@ -63,7 +63,7 @@ const (
 	JobLoop  Job = "loop"
 	JobShell Job = "shell" // set the box up, and wait
 	JobCheck Job = "check" // run the gates on the working tree
-	JobInit  Job = "init"  // have an agent write the plan
+	JobInit  Job = "init"  // have an agent write the one file that the Brief asks for
 	JobClean Job = "clean" // check the base commit out, and run the gates on that
 )
 
