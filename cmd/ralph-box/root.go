@@ -38,6 +38,7 @@ that sees only the project. It runs the gates itself, and commits only what pass
 		a.attemptsCommand(), a.cleanCommand(), a.doctorCommand(), a.shellCommand(), a.loginCommand(), a.trustCommand(), insideCommand())
 	root.AddCommand(a.memoryCommand())
 	root.AddCommand(a.pluginCommand(), a.hookCommand(), a.statuslineCommand(), a.forceExitCommand())
+	root.AddCommand(a.learnCommand())
 	root.SetArgs(withCommand(args))
 	root.SetIn(stdin)
 	root.SetOut(stdout)

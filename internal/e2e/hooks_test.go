@@ -59,7 +59,7 @@ func TestClaudeCodeWithHooks(t *testing.T) {
 			"001/1": {write("a.txt", "loud\n"), bash("cp a.txt seen; echo on fire > broken"), done, bash("rm broken"), done},
 			"002/1": {write("broken", "for good"), done, done, done, done},
 		})
-		Files{".ralph/config.yaml": `{fix_attempts: 0, gates: {format: {run: "true {files}", fix: "sed -i s/loud/LOUD/ {files}", files: ["*.txt"]}}}`}.Write(t, p.dir)
+		Files{".ralph/config.yaml": `{fix_attempts: 0, gates: {format: {run: "true {files}", fix: "sed -i s/loud/LOUD/ {files}"}}}`}.Write(t, p.dir)
 		s := p.run(4, "", noBroken, "--max-iterations", "2")
 		Equal(t, "the file as the agent next saw it", p.read("seen"), "LOUD\n")
 		Contains(t, m.received(), "it is on fire")
