@@ -152,7 +152,7 @@ func TestMistakes(t *testing.T) {
 		"gates: [npm test]":                    `it must be lines of "name: value"`,
 		"gates: {test: [ -f x ]}":              "quote one that starts with a bracket",
 		"gates: {smoke: {optional: true}}":     "it must be a command",
-		"gates: {lint: {run: x, fix: y}}":      "only a format gate",
+		"gates: {test: {run: x, fix: y}}":      "only a format or lint gate",
 		"gates: {test: {optional: maybe}}":     "gates.test.optional is not valid",
 		"memory: 5":                            "a size such as",
 		"agent: hal":                           "it must be claude or codex",

@@ -94,9 +94,12 @@ func (e entry) gate() (s gate.Setting, err error) {
 			return s, field.invalid(err)
 		}
 	}
+	if s.Kind() == gate.Lint {
+		s.Fix, s.Fixer = "", s.Fix
+	}
 	switch {
 	case s.Fix != "" && s.Kind() != gate.Format:
-		return s, e.invalid(errors.New(`without "fix", which only a format gate has`))
+		return s, e.invalid(errors.New(`without "fix", which only a format or lint gate has`))
 	case !s.IsGate() && !s.Off && s.Kind() == gate.Other && s.Name != gate.Coverage: // nothing could be detected for it
 		if kind, ok := nearest(s.Name, usualGates); ok {
 			return s, problem.Usage("line %d: %s has no command", e.line, e.key).WithFix("did you mean %q?", "gates."+kind)

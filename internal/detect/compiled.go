@@ -29,9 +29,9 @@ func golang(p place) *offer {
 	if len(p.below("*.go")) == 0 { // the go command fails where it finds no package
 		return o
 	}
-	lint := "go vet ./..."
+	lint := named(gate.Lint, "go vet ./...")
 	if golangciTool.MatchString(manifest) {
-		lint = "go tool golangci-lint run"
+		lint = linter("go tool golangci-lint run", "go tool golangci-lint run --fix")
 	}
 	o.tools = []gate.Gate{
 		{
@@ -39,7 +39,7 @@ func golang(p place) *offer {
 			// gofmt exits 0 when it lists a file.
 			Command: "! gofmt -l " + gate.FilesMark + " 2>&1 | grep .", Fix: "gofmt -w " + gate.FilesMark,
 		},
-		named(gate.Lint, lint),
+		lint,
 		named(gate.Types, "go build -o /dev/null ./..."),
 		named(gate.Test, "go test -v ./..."), // without -v it counts nothing
 	}
@@ -74,7 +74,8 @@ func rust(p place) *offer {
 		named(gate.Test, "cargo test --no-fail-fast"+scope),
 	}
 	if p.has("clippy.toml", ".clippy.toml") || strings.Contains(p.read("Cargo.toml")+p.read("rust-toolchain.toml"), "clippy") {
-		o.tools = append(o.tools, named(gate.Lint, "cargo clippy --all-targets"+scope))
+		clippy := "cargo clippy --all-targets" + scope
+		o.tools = append(o.tools, linter(clippy, clippy+" --fix --allow-dirty --allow-staged"))
 	}
 	return o
 }

@@ -37,6 +37,7 @@ type offer struct {
 	dir       string
 	scripts   []gate.Gate // the project's own commands, named by their kind
 	tools     []gate.Gate // for the kinds that have no script
+	fixer     string      // the project's own command that mends lint findings
 	install   *Install
 	bin       []string
 	// alone means that the same tools, run in a folder above, pass this one over.
@@ -104,6 +105,9 @@ func choose(offers []*offer, kind gate.Kind) []gate.Gate {
 			}
 			g := candidates[i]
 			g.Dir, g.Bin = o.dir, binFor(offers, o.dir)
+			if kind == gate.Lint {
+				g.Fixer = fixerFor(g, o, script, offers)
+			}
 			if o.dir != "" {
 				g.Name += ":" + o.dir
 			}

@@ -36,7 +36,7 @@ func makefile(p place) *offer {
 		return ""
 	}
 
-	o := &offer{ecosystem: "make"}
+	o := &offer{ecosystem: "make", fixer: command("lint-fix", "fix-lint", "lint_fix")}
 	for _, kind := range kinds {
 		g := named(kind, command(targetNames[kind]...))
 		g.Idle = g.Command != "" && isIdleTarget(p.read(name), strings.TrimPrefix(g.Command, "make "))

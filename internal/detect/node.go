@@ -43,7 +43,7 @@ func node(p place) *offer {
 	}
 	n := nodeFolder{place: p, root: workspaceRoot(p), scripts: p.packageJSON("scripts").Map()}
 	n.manager = packageManager(n.root)
-	o := &offer{ecosystem: "node"}
+	o := &offer{ecosystem: "node", fixer: n.fixer()}
 	for _, kind := range kinds {
 		script := n.script(scriptNames[kind])
 		g := named(kind, n.run(script))
@@ -135,7 +135,7 @@ func (n nodeFolder) tools() []gate.Gate {
 		gates = append(gates, n.prettier(nil, nil))
 	}
 	if n.has("eslint.config.*", ".eslintrc*") || declares("[eslintConfig]") {
-		gates = append(gates, named(gate.Lint, n.tool("eslint .")))
+		gates = append(gates, linter(n.tool("eslint ."), n.tool("eslint . --fix")))
 	}
 	if n.has("tsconfig.json") {
 		command := "tsc --noEmit"

@@ -56,7 +56,7 @@ func python(p place) *offer {
 			Command: "ruff format --check --force-exclude " + gate.FilesMark, Fix: "ruff format --force-exclude " + gate.FilesMark})
 	}
 	if ruff {
-		o.tools = append(o.tools, named(gate.Lint, "ruff check --no-fix ."))
+		o.tools = append(o.tools, linter("ruff check --no-fix .", "ruff check --fix ."))
 	}
 	if f.configures("mypy", "mypy.ini", ".mypy.ini") && len(p.below("*.py")) > 0 {
 		o.tools = append(o.tools, named(gate.Types, f.mypy()))

@@ -42,6 +42,8 @@ type Gate struct {
 	Command string
 	// Fix is a formatter that rewrites files. A gate that has one needs no Command.
 	Fix string
+	// Fixer is a linter's own way to mend its findings. No verdict rests on it.
+	Fixer string
 	// Files are the patterns, relative to Dir, of what FilesMark stands for.
 	// None means every changed file; a leading "!" excludes.
 	Files []string

@@ -28,7 +28,7 @@ func (s Setting) Names(name string) bool {
 
 // Adjust returns g with what the setting says of it.
 func (s Setting) Adjust(g Gate) Gate {
-	g.Timeout, g.JUnit = cmp.Or(s.Timeout, g.Timeout), cmp.Or(s.JUnit, g.JUnit)
+	g.Timeout, g.JUnit, g.Fixer = cmp.Or(s.Timeout, g.Timeout), cmp.Or(s.JUnit, g.JUnit), cmp.Or(s.Fixer, g.Fixer)
 	g.Optional, g.Serial = g.Optional || s.Optional, g.Serial || s.Serial
 	return g
 }
