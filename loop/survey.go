@@ -86,7 +86,7 @@ func (l *loop) saveChanges(s *worktree.Snapshot, why event.Why) error {
 	return l.keeper(why)(s)
 }
 
-// check runs the gates on the working tree. Unless it is to mend what fails,
+// check runs the gates on the working tree. Unless it is to tidy or to mend,
 // the files end as they began, however the gates do.
 func (l *loop) check(ctx context.Context) error {
 	users, err := l.setAside()
@@ -94,6 +94,9 @@ func (l *loop) check(ctx context.Context) error {
 		return err
 	}
 	defer users.Close()
+	if l.Checks.Tidy != "" {
+		return l.tidy(ctx, users)
+	}
 	verdict, err := l.survey(ctx, event.StageCheck)
 	found := verdict.Work
 	defer found.Close()
@@ -101,12 +104,41 @@ func (l *loop) check(ctx context.Context) error {
 		if err = l.saveChanges(users, event.WhyBeforeFix); err == nil {
 			verdict.Verdict, err = l.mend(ctx, found, verdict.Verdict)
 		}
-	} else if back := cmp.Or(l.supervisor.EndAll(), l.workspace.PutBack(l.linked, l.base, users, l.keeper(event.WhyGateWrites))); back != nil {
+	} else if back := l.leaveAs(users); back != nil {
 		return back
 	}
 	if err == nil {
 		_, err = link.Report.Do(l.host, verdict.Verdict)
 	}
+	return err
+}
+
+// leaveAs ends every process, and makes the files match a snapshot.
+func (l *loop) leaveAs(s *worktree.Snapshot) error {
+	return cmp.Or(l.supervisor.EndAll(), l.workspace.PutBack(l.linked, l.base, s, l.keeper(event.WhyGateWrites)))
+}
+
+// tidy leaves the user's files with what the fixers did, and without what
+// init.sh or a gate wrote. If it is cut short, they end as they began.
+func (l *loop) tidy(ctx context.Context, users *worktree.Snapshot) error {
+	if err := l.saveChanges(users, event.WhyBeforeFix); err != nil {
+		return err
+	}
+	verdict, err := l.survey(ctx, event.StageCheck)
+	defer verdict.Work.Close()
+	if err != nil {
+		return cmp.Or(l.leaveAs(users), err)
+	}
+	fixed, err := l.workspace.Graft(l.linked, l.base, worktree.Graft{Onto: users, From: verdict.Work, Take: verdict.Fixed})
+	if err != nil {
+		return cmp.Or(l.leaveAs(users), err)
+	}
+	defer fixed.Close()
+	if err := l.leaveAs(fixed); err != nil {
+		return err
+	}
+	verdict.Seen.Tree = users.Tree
+	_, err = link.Report.Do(l.host, verdict.Verdict)
 	return err
 }
 

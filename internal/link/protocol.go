@@ -124,6 +124,7 @@ type Checks struct {
 	// Provisional means that only the last verdict counts, and the host tells it.
 	Provisional                  bool
 	TestOnly, Quick, InstallOnly bool // choose among the gates of JobCheck
+	Tidy                         Tidy
 }
 
 // OutputMode is how much of a gate's output is passed on.
@@ -145,6 +146,7 @@ type Verdict struct {
 	// NeedsClean means that something outside the tree may have helped it pass.
 	NeedsClean bool
 	Serial     bool // the gates ran one at a time
+	Seen       Seen
 }
 
 // Network is how a box's tools reach their registries.

@@ -54,6 +54,8 @@ type Verdict struct {
 	// Work is the snapshot that was judged: the one that was given, with the
 	// changes of formatters and the install step. The caller closes both.
 	Work *worktree.Snapshot
+	// Fixed are the files that tidying has changed.
+	Fixed []string
 
 	results []gates.Result
 }
@@ -101,13 +103,17 @@ func (h *hearing) failing() bool {
 }
 
 // Survey runs the gates on files that no agent has changed, and leaves them as
-// they are. Later work is measured against what it finds.
+// they are unless it is to tidy them. Later work is measured against what it finds.
 func (j *Judge) Survey(ctx context.Context, stage event.Stage, files *worktree.Snapshot) (Verdict, error) {
 	h := j.hear(ctx, stage, files)
+	h.Seen.Tree = files.Tree
 	err := h.prepare()
 	if err == nil && !h.failing() {
 		j.Announce()
-		if err = h.format(); err == nil {
+		if err = h.tidy(); err == nil {
+			err = h.format()
+		}
+		if err == nil {
 			err = h.runGates(nil)
 		}
 	}
@@ -131,7 +137,8 @@ func (j *Judge) detect(tree gate.Tree) detect.Project {
 		project.Installs = append(project.Installs, detect.Install{Setup: true, Command: command, Frozen: command})
 	}
 	project.Gates = slices.DeleteFunc(project.Gates, func(g gate.Gate) bool {
-		return j.Skip || j.InstallOnly || j.TestOnly && g.Kind() != gate.Test || j.Quick && g.Kind() == gate.Types
+		return j.Skip || j.InstallOnly || j.TestOnly && g.Kind() != gate.Test || j.Quick && g.Kind() == gate.Types ||
+			j.Tidy != "" && g.Kind() != gate.Format && g.Kind() != gate.Lint
 	})
 	return project
 }
@@ -150,7 +157,7 @@ func (j *Judge) Announce() {
 		}
 		level, words = event.Info, "Gates: "+strings.Join(each, ", ")
 	}
-	if words != j.announced && !j.Skip && !j.InstallOnly {
+	if words != j.announced && !j.Skip && !j.InstallOnly && j.Tidy == "" {
 		j.announced = words
 		j.noticef(level, "%s", words)
 	}

@@ -82,6 +82,7 @@ func (h *hearing) runTogether(stage event.Stage, list []gate.Gate, files *worktr
 	if err != nil || len(written) == 0 {
 		return results, err
 	}
+	h.noteRewritten(written)
 	h.Checks.Serial = true
 	h.noticef(event.Warning, "A gate wrote %s, which the others could see, so from now on they run one at a time; "+
 		"have git ignore what gates write", text.List(written))
@@ -103,10 +104,21 @@ func (h *hearing) runAlone(stage event.Stage, g gate.Gate, files *worktree.Snaps
 	if len(written) > 0 {
 		h.noticef(event.Warning, "Written while the gate %s ran, and put back: %s", g.Name, text.List(written))
 	}
+	h.noteRewritten(written)
 	h.checkRewrites(&result, written)
 	result.Rerun = rerun
 	h.Box.Emit(result.GateFinished)
 	return result, nil
+}
+
+// noteRewritten is given names that have been put back, so those that are still
+// there belong to the snapshot.
+func (h *hearing) noteRewritten(written []string) {
+	for _, name := range written {
+		if _, err := os.Lstat(h.Workspace.Dir.Path(name)); err == nil && h.stage == event.StageCheck {
+			h.Seen.Rewritten = append(h.Seen.Rewritten, name)
+		}
+	}
 }
 
 // checkRewrites fails a gate that passed only after it had mended the work, as
