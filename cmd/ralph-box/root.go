@@ -36,6 +36,7 @@ that sees only the project. It runs the gates itself, and commits only what pass
 	}
 	root.AddCommand(a.initCommand(), a.planCommand(), a.runCommand(), a.gatesCommand(), a.statusCommand(), a.logsCommand(), a.attachCommand(), a.stopCommand(), a.tellCommand(),
 		a.attemptsCommand(), a.cleanCommand(), a.doctorCommand(), a.shellCommand(), a.loginCommand(), a.trustCommand(), insideCommand())
+	root.AddCommand(a.commitCommand(), a.lintFixCommand(), a.prCommand())
 	root.SetArgs(withCommand(args))
 	root.SetIn(stdin)
 	root.SetOut(stdout)

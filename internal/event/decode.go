@@ -12,6 +12,7 @@ var decoders = byType(
 	kindOf[BranchCreated], kindOf[Notice], kindOf[InitOutput], kindOf[WorkSaved], kindOf[RunFinished],
 	kindOf[IterationStarted], kindOf[AttemptStarted], kindOf[AgentOutput], kindOf[AgentFinished], kindOf[IterationAccepted],
 	kindOf[IterationRejected], kindOf[FeatureBlocked], kindOf[FeatureAdded], kindOf[EditsDropped],
+	kindOf[CommitFinished], kindOf[LintFixed], kindOf[RequestFinished],
 	kindOf[GateStarted], kindOf[GateFinished], kindOf[GateFlaky], kindOf[GatesFinished],
 	kindOf[ModelReplied], kindOf[WaitStarted], kindOf[WaitProgress], kindOf[WaitFinished], kindOf[AgentSwitched],
 	kindOf[PersonNeeded], kindOf[NoteGiven], kindOf[ContextUsed], kindOf[ContextAlert], kindOf[CheckpointSaved], kindOf[HookDecided],

@@ -14,6 +14,7 @@ type Selection struct {
 	TestOnly, Quick, Fix bool
 	installOnly          bool
 	skeleton             bool // a new project's files, which need have no gate
+	tidy                 link.Tidy
 }
 
 // Check runs the gates on the working tree as it is. It commits nothing and
@@ -24,16 +25,16 @@ func Check(ctx context.Context, o Options, selection Selection) error {
 	return r.visitGates()
 }
 
-func (r *run) visitGates() error {
+// visitGates takes steps, as visit does.
+func (r *run) visitGates(steps ...func() error) error {
 	defer r.close()
 	r.Config.Verify, r.Config.Baseline = true, "" // asked for by name, they run and are judged as they are
-	var steps []func() error
 	if r.selection.Fix {
 		steps = append(steps, r.readPromptRules, r.checkAgents)
 	}
 	return r.visit(link.JobCheck, func(s *session) {
 		handle(r, s, link.Report, func(v link.Verdict, _ io.Reader) (link.None, error) {
-			if r.checkResults = v.Results; !r.selection.installOnly {
+			if r.checkResults, r.seen = v.Results, v.Seen; !r.selection.installOnly {
 				r.emit(event.Conclude(event.StageCheck, v.Results))
 			}
 			r.end(r.checked(v.Results))
@@ -44,6 +45,8 @@ func (r *run) visitGates() error {
 
 func (r *run) checked(results event.Results) *event.Ending {
 	switch failed := results.Blocking(); {
+	case r.selection.tidy != "": // what was fixed is staged, whatever remains
+		return &event.Ending{Reason: event.Complete, Message: "the fixers have run"}
 	case failed != nil && r.selection.installOnly:
 		return r.gatesFailed("the project cannot be set up in a box", failed, "then run this again")
 	case r.selection.installOnly:

@@ -1,7 +1,6 @@
 package host
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/repo"
 )
 
 const (
@@ -38,56 +36,17 @@ func found(ctx context.Context, o Options, own []string) (commit string, err err
 }
 
 func (r *run) commitSkeleton(own []string) (string, error) {
-	head, err := r.Repo.HeadIfAny(r.lasting)
-	if err = cmp.Or(err, r.keepBranch(), r.checkCommits()); err != nil {
+	if err := r.checkCommits(); err != nil {
 		return "", err
 	}
-	tree, err := r.skeletonTree()
+	work, err := r.storeWork()
 	if err != nil {
 		return "", err
 	}
 	files, _ := r.files.ForCommit(own, nil)
-	if tree, err = r.Repo.Overlay(r.lasting, tree, files, nil); err != nil {
-		return "", err
-	}
-	commit, err := r.Repo.Commit(r.lasting, tree, head.Commit, skeletonSubject)
+	tree, err := r.Repo.Overlay(r.lasting, work, files, nil)
 	if err != nil {
 		return "", err
 	}
-	if head.Commit != "" && (head.Branch == "" || r.isProtected(head.Branch)) {
-		if head.Branch, err = r.Repo.StartBranch(r.lasting, skeletonBranch, head, head.Commit); err != nil {
-			return "", err
-		}
-		r.emit(event.BranchCreated{Branch: head.Branch, Why: r.whyNotHere()})
-	}
-	if err := r.Repo.Advance(r.lasting, head.Branch, head.Commit, commit); err != nil {
-		return "", err
-	}
-	defer r.Repo.RefreshIndex(r.lasting)
-	return commit, r.Repo.FollowIndex(r.lasting, r.head.Commit, commit)
-}
-
-// skeletonTree stores the files as the gates have passed them.
-func (r *run) skeletonTree() (string, error) {
-	w := r.workspace(r.survey.Rules)
-	base, err := w.Base(r.lasting, r.head.Commit, nil)
-	if err != nil {
-		return "", err
-	}
-	work, err := w.Take(r.lasting, base)
-	if err != nil {
-		return "", err
-	}
-	defer work.Close()
-	if work.Tree == base.Tree {
-		return work.Tree, nil
-	}
-	if err := r.Repo.ReceiveChecked(r.lasting, r.head.Commit, work.Tree, work.Pack(), r.survey.Rules); err != nil {
-		return "", err
-	}
-	refusal, err := r.refuseSecrets(work.Tree)
-	if refusal != "" {
-		err = repo.Refusal(refusal)
-	}
-	return work.Tree, err
+	return r.commitTree(tree, skeletonSubject, skeletonBranch)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/egress"
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/forge"
 	"github.com/ralph-box/ralph-box/internal/gateway"
 	"github.com/ralph-box/ralph-box/internal/guard"
 	"github.com/ralph-box/ralph-box/internal/ledger"
@@ -100,6 +101,7 @@ type run struct {
 	given         []folder.File // the host's files, as the box last got them
 	visiting      bool          // for a command other than run, which takes no lease
 	checkResults  event.Results
+	seen          link.Seen // by those gates
 	selection     Selection
 	recoveredPlan string // that of the run which crashed before this one
 	planUnsent    bool   // the plan's store does not answer
@@ -136,7 +138,7 @@ type run struct {
 func newRun(ctx context.Context, o Options) *run {
 	r := &run{Options: o, lasting: context.WithoutCancel(ctx), began: awake.Now(), mailbox: mailbox.Of(o.State), lastAction: "none yet in this run"}
 	r.id = time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
-	r.place.Run, r.secrets = r.id, r.secrets.With(o.Config.Notify.URL, o.Config.Sanity.Token)
+	r.place.Run, r.secrets = r.id, r.secrets.With(o.Config.Notify.URL, o.Config.Sanity.Token).With(forge.Tokens()...)
 	r.stopping, r.stop = context.WithCancel(ctx)
 	r.files = &owned.Store{Layout: o.Config.Layout(o.Repo.Dir), Keep: r.keepDisplaced}
 	return r

@@ -178,7 +178,7 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 			Skip: !c.Verify, Serial: c.Serial || r.serial, AutoFix: c.AutoFix, RequireTests: c.RequireTests,
 			AllowKnown: c.Baseline == config.BaselineAllow, KnownBefore: r.known,
 			TestOnly: r.selection.TestOnly, Quick: r.selection.Quick, Provisional: job == link.JobCheck,
-			InstallOnly: r.selection.installOnly,
+			InstallOnly: r.selection.installOnly, Tidy: r.selection.tidy,
 		},
 	}
 	for _, m := range l.Mounts {

@@ -161,7 +161,7 @@ func (r *run) warnOfSettings() {
 		r.noticef(event.Warning, "VERIFY_BEFORE_COMPLETE is false: no gate runs, and work is committed unchecked")
 	}
 	if r.Config.Push {
-		r.noticef(event.Warning, "ALLOW_GIT_PUSH has no effect: ralph-box never pushes")
+		r.noticef(event.Warning, "ALLOW_GIT_PUSH has no effect: a run never pushes; `ralph-box pr` does")
 	}
 	if _, skipped := r.files.Extras(); len(skipped) > 0 && r.files.Sealed {
 		r.noticef(event.Warning, "Not copied into the box, being links or too large: %s", text.List(skipped))

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/credential"
+	"github.com/ralph-box/ralph-box/internal/forge"
 	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/mounts"
 	"github.com/ralph-box/ralph-box/sandbox"
@@ -35,7 +36,7 @@ func startUnsealed() (box, error) {
 	}
 	stderr := text.NewExcerpt(4 << 10)
 	cmd := exec.Command(self, "inside")
-	cmd.Env, cmd.Stderr = append(credential.Scrub(os.Environ()), "RALPH_NOTIFY_URL=", "SANITY_TOKEN="), stderr
+	cmd.Env, cmd.Stderr = append(forge.Scrub(credential.Scrub(os.Environ())), "RALPH_NOTIFY_URL=", "SANITY_TOKEN="), stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // a Ctrl-C is for the host to pass on
 	stdin, err := cmd.StdinPipe()
 	if err != nil {

@@ -129,6 +129,7 @@ func (v *View) write(e event.Event, spare, last bool) bool {
 	v.logIteration(e)
 	v.logModel(e)
 	v.logGates(e)
+	v.showShipping(e)
 	if finished, ok := e.Payload.(event.RunFinished); ok && !v.json {
 		fmt.Fprint(v.stdout, text.Clean(v.summary.format(finished)))
 	}

@@ -1,0 +1,30 @@
+package event
+
+// CommitFinished says what `ralph-box commit` has committed.
+type CommitFinished struct {
+	Commit  string   `json:"commit,omitempty"` // absent if there was nothing to commit
+	Branch  string   `json:"branch,omitempty"`
+	Subject string   `json:"subject,omitempty"`
+	Files   []string `json:"files"`
+}
+
+// LintFixed says what `ralph-box lint-fix` has changed, and what is still wrong.
+type LintFixed struct {
+	Staged    []string `json:"staged"`
+	Unstaged  []string `json:"unstaged"`  // fixed too, but partly staged or stored by a filter
+	Remaining []string `json:"remaining"` // the gates that fail
+}
+
+// RequestFinished says that a branch is pushed, and where its pull request is.
+type RequestFinished struct {
+	URL     string `json:"url,omitempty"` // absent if the base has all that the branch has
+	Number  int    `json:"number,omitempty"`
+	Branch  string `json:"branch"`
+	Base    string `json:"base"`
+	Created bool   `json:"created"`
+	Draft   bool   `json:"draft"`
+}
+
+func (CommitFinished) Type() string  { return "commit.finished" }
+func (LintFixed) Type() string       { return "lint.fixed" }
+func (RequestFinished) Type() string { return "request.finished" }

@@ -1,0 +1,176 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/forge"
+	"github.com/ralph-box/ralph-box/internal/owned"
+	"github.com/ralph-box/ralph-box/internal/planstore"
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/repo"
+)
+
+// A Request is the flags of `ralph-box pr`. Any may be left out.
+type Request struct {
+	Message, Title, Base string
+	Draft                bool
+}
+
+// PullRequest commits the working tree if the gates pass on it, pushes the
+// branch, and opens or updates its request.
+func PullRequest(ctx context.Context, o Options, request Request) error {
+	r := newVisit(ctx, o)
+	var before pending
+	var to destination
+	r.afterVisit = func() error {
+		if err := r.commitPending(before, cmp.Or(request.Message, request.Title)); err != nil {
+			return err
+		}
+		if err := r.chooseBranch(r.Config.BranchName); err != nil {
+			return err
+		}
+		return r.ship(ctx, to, request, r.checkResults) // r.stopping has ended with the box
+	}
+	return r.masked(unlessNoWork(r.visitGates(func() (err error) {
+		if r.head.Commit == "" {
+			return problem.Usage("the branch has no commit, so it has nothing in common with a base").WithFix("start from one with `git fetch` and `git switch`")
+		}
+		if to, err = r.findDestination(request.Base); err != nil {
+			return err
+		}
+		if before, err = r.findPending(); err != nil {
+			return err
+		}
+		isClean := len(before.files) == 0
+		switch {
+		case isClean && r.Repo.Reaches(r.stopping, to.tip, r.head.Commit):
+			r.emit(event.RequestFinished{Branch: r.head.Branch, Base: to.base})
+			return errNoWork
+		case cmp.Or(r.Config.BranchName, r.head.Branch) == to.base && !r.isProtected(to.base):
+			return problem.Usage("the branch %s is the base itself", to.base).WithFix("name a new branch with --branch-name, or another base with --base")
+		case !isClean:
+			return cmp.Or(r.checkBranch(), r.checkCommits())
+		case r.Config.BranchName == "" && !r.mayCommitHere():
+			return problem.Usage("%s, so it is not pushed", r.whyNotHere()).WithFix("name a new branch for these commits with --branch-name")
+		default:
+			return r.checkBranch()
+		}
+	})))
+}
+
+// A destination is where a branch is to be merged.
+type destination struct {
+	remote    repo.Remote
+	forge     forge.Forge
+	base, tip string
+}
+
+// findDestination tries the token and the remote, so that neither fails only
+// after the work.
+func (r *run) findDestination(base string) (to destination, err error) {
+	if to.remote, err = r.Repo.RemoteFor(r.stopping, r.head.Branch); err != nil {
+		return to, err
+	}
+	if to.forge, err = forge.For(to.remote.URLs); err != nil {
+		return to, err
+	}
+	for _, entry := range r.Config.Env {
+		if name, value, _ := strings.Cut(entry, "="); slices.Contains(forge.Tokens(), value) {
+			return to, problem.Usage("the box would get the token with which requests are opened").
+				WithFix("take %s out of env; if the project needs a token, give it one that only reads", name)
+		}
+	}
+	usual, err := to.forge.DefaultBranch(r.stopping)
+	if err != nil {
+		return to, err
+	}
+	var open forge.Request
+	if r.mayCommitHere() && cmp.Or(r.Config.BranchName, r.head.Branch) == r.head.Branch {
+		if open, err = to.forge.Find(r.stopping, r.head.Branch); err != nil {
+			return to, err
+		}
+	}
+	to.base = cmp.Or(base, open.Base, usual)
+	to.tip, err = r.Repo.Fetch(r.stopping, to.remote, to.base)
+	return to, err
+}
+
+// ship pushes r.head, on which the gates gave these results, and opens or
+// updates its request.
+func (r *run) ship(ctx context.Context, to destination, request Request, results event.Results) error {
+	if !r.mayCommitHere() {
+		return problem.Usage("%s, so it is not pushed", r.whyNotHere()).WithFix("switch to another branch")
+	}
+	summary, err := r.summarize(to.tip, results)
+	if err != nil {
+		return err
+	}
+	r.noticef(event.Info, "Pushing %s to %s", r.head.Branch, to.remote.Name)
+	if err := r.Repo.Push(ctx, to.remote, r.head); err != nil {
+		return err
+	}
+	done, created, err := forge.Publish(ctx, to.forge, forge.Proposal{
+		Branch: r.head.Branch, Base: to.base, Title: request.Title, Draft: request.Draft || summary.IsUnfinished(), Summary: summary,
+	})
+	if err != nil {
+		r.noticef(event.Warning, "The branch is pushed, but its request is not up to date")
+		return err
+	}
+	r.emit(event.RequestFinished{URL: done.URL, Number: done.Number, Branch: r.head.Branch, Base: to.base, Created: created, Draft: done.Draft})
+	return nil
+}
+
+func (r *run) summarize(base string, results event.Results) (forge.Summary, error) {
+	commits, logErr := r.Repo.Since(r.lasting, base, r.head.Commit)
+	accepted, ledgerErr := r.ledger.All(event.IterationAccepted{})
+	s := forge.Summary{Tip: r.head.Commit, Gates: results, Left: r.featuresLeft()}
+	for _, c := range commits {
+		s.Commits = append(s.Commits, forge.Commit{ID: c.Commit, Subject: string(r.secrets.Mask([]byte(c.Subject))), Feature: c.Feature})
+	}
+	// A rebase changes a commit's id, and another plan may use its feature's id.
+	counted := map[string]bool{}
+	for _, e := range slices.Backward(accepted) {
+		a, _ := e.Payload.(event.IterationAccepted)
+		key := e.Feature + "\n" + a.Subject
+		if counted[key] || !slices.ContainsFunc(commits, func(c repo.Logged) bool { return c.Feature == e.Feature && c.Subject == a.Subject }) {
+			continue
+		}
+		spent, err := r.ledger.Spent(e.Run)
+		s.Spent.Add(spent[e.Feature])
+		counted[key], ledgerErr = true, cmp.Or(ledgerErr, err)
+	}
+	return s, cmp.Or(logErr, ledgerErr)
+}
+
+// featuresLeft reads a store's plan as it was last seen. A project may have none.
+func (r *run) featuresLeft() int {
+	store, err := planstore.Open(r.Config, r.State)
+	if err != nil {
+		return 0
+	}
+	files := owned.Store{Layout: r.files.Layout}
+	files.Plan = store.File()
+	p, err := files.ParsePlan()
+	if err != nil {
+		return 0
+	}
+	counts := p.Counts()
+	return counts.Remaining() + counts.Blocked
+}
+
+// masked takes the secrets out of what a remote or a forge has said.
+func (r *run) masked(err error) error {
+	if err == nil {
+		return nil
+	}
+	ending, ok := errors.AsType[*event.Ending](err)
+	if !ok {
+		ending = event.EndingOf(problem.From(err))
+	}
+	return &event.Ending{Reason: ending.Reason, Message: string(r.secrets.Mask([]byte(ending.Message))), Fix: ending.Fix}
+}
