@@ -125,12 +125,11 @@ func (l *loop) tidy(ctx context.Context, users *worktree.Snapshot) error {
 		return err
 	}
 	verdict, err := l.survey(ctx, event.StageCheck)
-	defer verdict.Work.Close()
-	if err != nil {
-		return cmp.Or(l.leaveAs(users), err)
+	var fixed *worktree.Snapshot
+	if err == nil {
+		fixed, err = l.workspace.Graft(l.linked, l.base, worktree.Graft{Onto: users, From: verdict.Work, Take: verdict.Fixed})
 	}
-	fixed, err := l.workspace.Graft(l.linked, l.base, worktree.Graft{Onto: users, From: verdict.Work, Take: verdict.Fixed})
-	if err != nil {
+	if verdict.Work.Close(); err != nil {
 		return cmp.Or(l.leaveAs(users), err)
 	}
 	defer fixed.Close()

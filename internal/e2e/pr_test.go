@@ -25,23 +25,27 @@ func TestPROpensOneRequestAndUpdatesIt(t *testing.T) {
 	const noToken = "--gate=test=! env | grep " + forgeToken
 	files := Files{".ralph/prd.json": strings.Replace(planOf(2), "Write file 1", "Ask @all, closes #1", 1)}
 	eachForge(t, files, func(t *testing.T, p *project, f *forge) {
-		p.run(0, writeOne, "--once", noToken, "--branch-name", "work")
+		Files{".config/ralph-box/config.yaml": "prices:\n  test-model: {input: 250, output: 2500}\n"}.Write(t, p.home)
+		env := p.env
+		p.withService(answer{})
+		p.env = append(p.env, env...)
+		p.run(0, writeOne+"; "+ask, "--once", noToken, "--branch-name", "work")
 		p.sh(`printf '#!/bin/sh\nexit 1\n' > .git/hooks/pre-push; chmod +x .git/hooks/pre-push`)
 		stdout, _ := p.exec(0, "pr", "--engine", none, noToken)
 		Contains(t, stdout, "\n"+requestURL+"\n")
 		got := f.state()
 		Equal(t, "branches", got.branch+" "+got.base, "work main")
 		Equal(t, "a draft", got.draft, true)
-		Contains(t, got.body, "- `001` `feat: Ask", "1 feature left", "`chore: Update .ralph/prd.json`", "- `test` passed", "None is recorded")
+		Contains(t, got.body, "- `001` `feat: Ask", "1 feature left", "`chore: Update .ralph/prd.json`", "- `test` passed", "$0.50 for 1100 tokens")
 		Lacks(t, got.title+got.body, "@all", "#1")
 
-		p.run(0, writeOne, noToken)
+		p.run(0, writeOne+"; "+ask, noToken)
 		f.with(func(s *forgeState) { s.body, s.unlisted = "Above\n"+s.body+"\nBelow", 2 })
 		Contains(t, p.do(0, "pr", noToken, "--title", "Both", "--json"), `"url":"`+requestURL, `"created":false,"draft":false`)
 		got = f.state()
 		Equal(t, "title", got.title, "Both")
 		Equal(t, "a draft", got.draft, false)
-		Contains(t, got.body, "Above\n<!--", "- `002` `feat: Write file 2`", "-->\nBelow")
+		Contains(t, got.body, "Above\n<!--", "- `002` `feat: Write file 2`", "$1.00 for", "-->\nBelow")
 		Lacks(t, got.body, "left")
 		Equal(t, "pushed", Sh(t, f.bare, "git rev-parse work"), p.sh("git rev-parse HEAD"))
 	})

@@ -107,12 +107,12 @@ func (g *gitHub) explain(err error) error {
 	if !ok {
 		return g.unreachable(err)
 	}
-	said := refused.Message
+	said := []string{refused.Message}
 	for _, detail := range refused.Errors {
 		if strings.Contains(detail.Message, "already exists") { // it has no code of its own
 			return errDuplicate
 		}
-		said += "; " + strings.TrimSpace(detail.Field+" "+cmp.Or(detail.Message, detail.Code))
+		said = append(said, strings.TrimSpace(detail.Field+" "+cmp.Or(detail.Message, detail.Code)))
 	}
-	return g.refusal(refused.Response.StatusCode, said)
+	return g.refusal(refused.Response.StatusCode, strings.Join(said, "; "))
 }
