@@ -34,11 +34,7 @@ that sees only the project. It runs the gates itself, and commits only what pass
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(a.initCommand(), a.planCommand(), a.runCommand(), a.gatesCommand(), a.statusCommand(), a.logsCommand(), a.attachCommand(), a.stopCommand(), a.tellCommand(),
-		a.attemptsCommand(), a.cleanCommand(), a.doctorCommand(), a.shellCommand(), a.loginCommand(), a.trustCommand(), insideCommand())
-	root.AddCommand(a.memoryCommand())
-	root.AddCommand(a.pluginCommand(), a.hookCommand(), a.statuslineCommand(), a.forceExitCommand())
-	root.AddCommand(a.learnCommand())
+	a.addCommands(root)
 	root.SetArgs(withCommand(args))
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -59,6 +55,24 @@ that sees only the project. It runs the gates itself, and commits only what pass
 		a.logFile.Close()
 	}
 	return a.exitCode
+}
+
+// addCommands sets their order in the help too.
+func (a *app) addCommands(root *cobra.Command) {
+	cobra.EnableCommandSorting = false
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Every day", a.initCommand(), a.planCommand(), a.runCommand(), a.statusCommand(), a.gatesCommand())
+	group("During and after a run", a.logsCommand(), a.attachCommand(), a.tellCommand(), a.stopCommand(),
+		a.attemptsCommand(), a.memoryCommand(), a.learnCommand(), a.cleanCommand())
+	group("Your own work", a.commitCommand(), a.lintFixCommand(), a.prCommand(), a.pluginCommand(), a.forceExitCommand())
+	group("Set-up", a.doctorCommand(), a.loginCommand(), a.trustCommand(), a.shellCommand())
+	root.AddCommand(a.hookCommand(), a.statuslineCommand(), insideCommand())
 }
 
 // withCommand lets the shell kit's flags stand without a command, as in
