@@ -4,12 +4,14 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ralph-box/ralph-box/internal/credential"
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/gateway"
 	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/mailbox"
 	"github.com/ralph-box/ralph-box/internal/model"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/rota"
@@ -24,6 +26,17 @@ var (
 	cursorFiles = []string{".cursor/cli-config.json", ".cursor/auth.json", ".config/cursor/auth.json"}
 	cursorHosts = []string{"*.cursor.sh", "cursor.com", "*.cursor.com"}
 )
+
+// A crew is the run's agents, and who of them can work.
+type crew struct {
+	agents      []link.Agent
+	keys        map[model.Vendor]credential.Credential
+	rota        rota.Rota
+	benched     bool           // the service cut the last turn off
+	waited      time.Duration  // since an agent last worked
+	notes       []mailbox.Note // those in this iteration's prompts
+	interactive bool           // a person is in the box
+}
 
 // needs returns an agent's title, and the vendors whose keys it can use. A box
 // can spend on those and on no other.

@@ -8,15 +8,12 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"net/http"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/awake"
 	"github.com/ralph-box/ralph-box/internal/config"
-	"github.com/ralph-box/ralph-box/internal/credential"
 	"github.com/ralph-box/ralph-box/internal/egress"
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
@@ -26,14 +23,10 @@ import (
 	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/mailbox"
-	"github.com/ralph-box/ralph-box/internal/memory"
-	"github.com/ralph-box/ralph-box/internal/model"
 	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/plan"
-	"github.com/ralph-box/ralph-box/internal/planstore"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/repo"
-	"github.com/ralph-box/ralph-box/internal/rota"
 	"github.com/ralph-box/ralph-box/internal/secret"
 	"github.com/ralph-box/ralph-box/internal/state"
 	"github.com/ralph-box/ralph-box/sandbox"
@@ -74,7 +67,6 @@ type run struct {
 
 	ledger  *ledger.Ledger
 	files   *owned.Store
-	plans   planstore.Store
 	engine  *sandbox.Engine // nil under --engine none
 	gateway *gateway.Gateway
 	proxy   *egress.Proxy // nil under --engine none
@@ -85,42 +77,21 @@ type run struct {
 	covers  covers
 	guarded *guard.State
 
-	agents      []link.Agent
-	keys        map[model.Vendor]credential.Credential
-	rota        rota.Rota
-	benched     bool           // the service cut the last turn off
-	waited      time.Duration  // since an agent last worked
-	notes       []mailbox.Note // those in this iteration's prompts
-	interactive bool           // a person is in the box
+	// These belong to the files that declare them.
+	crew
+	planning
+	recollection
+	visitor
 
-	survey        repo.Survey
-	ignored       ignored
-	secrets       secret.Set
-	promptRules   string
-	head          repo.Head // the run's branch, at the last accepted commit
-	current       *iteration
-	lastAction    string
-	proposed      int           // features that agents have added
-	given         []folder.File // the host's files, as the box last got them
-	visiting      bool          // for a command other than run, which takes no lease
-	checkResults  event.Results
-	seen          link.Seen // by those gates
-	selection     Selection
-	displaces     func(name string) bool // the project's own plan
-	recoveredPlan string                 // that of the run which crashed before this one
-	planUnsent    bool                   // the plan's store does not answer
-
-	memory        *memory.DB // nil if it cannot be opened
-	memoryPath    string
-	memoryHandler http.Handler
-	memoryFailed  atomic.Bool
-	sessions      int
-	checkpoints   map[string]int // by feature
-	telling       sync.WaitGroup // Linear of them
-
-	brief      link.Brief
-	drafted    []folder.File // what the initializer has handed in, the plan first
-	afterVisit func() error  // called with the project still held, if the box's job went well
+	survey      repo.Survey
+	ignored     ignored
+	secrets     secret.Set
+	promptRules string
+	head        repo.Head // the run's branch, at the last accepted commit
+	current     *iteration
+	lastAction  string
+	proposed    int           // features that agents have added
+	given       []folder.File // the host's files, as the box last got them
 
 	known  map[string][]string // the failures that work may keep, by gate
 	repair *link.Repair        // to be done before any feature
@@ -148,9 +119,10 @@ type run struct {
 }
 
 func newRun(ctx context.Context, o Options) *run {
-	r := &run{Options: o, lasting: context.WithoutCancel(ctx), began: awake.Now(), checkpoints: map[string]int{}, mailbox: mailbox.Of(o.State), lastAction: "none yet in this run"}
+	r := &run{Options: o, lasting: context.WithoutCancel(ctx), began: awake.Now(), mailbox: mailbox.Of(o.State), lastAction: "none yet in this run"}
 	r.id = time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
 	r.place.Run, r.secrets = r.id, r.secrets.With(o.Config.Notify.URL, o.Config.Sanity.Token, o.Config.Linear.Key).With(forge.Tokens()...)
+	r.checkpoints = map[string]int{}
 	r.stopping, r.stop = context.WithCancel(ctx)
 	r.files = &owned.Store{Layout: o.Config.Layout(o.Repo.Dir), Keep: r.keepDisplaced}
 	return r

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/link"
@@ -17,6 +19,17 @@ import (
 
 // keptCalls is how many of an agent's last tool calls a handoff names.
 const keptCalls = 8
+
+// A recollection is what one agent leaves for the next.
+type recollection struct {
+	memory        *memory.DB // nil if it cannot be opened
+	memoryPath    string
+	memoryHandler http.Handler
+	memoryFailed  atomic.Bool
+	sessions      int
+	checkpoints   map[string]int // by feature
+	telling       sync.WaitGroup // Linear of them
+}
 
 // openMemory lets a run go on without, since no verdict rests on it.
 func (r *run) openMemory() {

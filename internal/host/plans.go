@@ -20,6 +20,14 @@ import (
 // hurriedSync is the time for the last results to reach the store after a signal.
 const hurriedSync = 2 * time.Second
 
+// planning is where the run's plan comes from.
+type planning struct {
+	plans         planstore.Store
+	displaces     func(name string) bool // the project's own plan
+	recoveredPlan string                 // that of the run which crashed before this one
+	planUnsent    bool                   // the plan's store does not answer
+}
+
 // openPlans chooses the plan's store, and with it the file that the run works on.
 func (r *run) openPlans() (err error) {
 	if r.Task != "" {

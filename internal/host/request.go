@@ -137,7 +137,7 @@ func (r *run) summarize(base string, results event.Results) (forge.Summary, erro
 	for _, e := range slices.Backward(accepted) {
 		a, _ := e.Payload.(event.IterationAccepted)
 		key := e.Feature + "\n" + a.Subject
-		if counted[key] || !slices.ContainsFunc(commits, func(c repo.Logged) bool { return c.Feature == e.Feature && c.Subject == a.Subject }) {
+		if counted[key] || !slices.ContainsFunc(commits, func(c repo.Listed) bool { return c.Feature == e.Feature && c.Subject == a.Subject }) {
 			continue
 		}
 		spent, err := r.ledger.Spent(e.Run)

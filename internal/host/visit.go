@@ -26,6 +26,17 @@ type visit struct {
 	Sealed  bool
 }
 
+// A visitor is the state of a command other than run.
+type visitor struct {
+	visiting     bool // for a command other than run, which takes no lease
+	checkResults event.Results
+	seen         link.Seen // by those gates
+	selection    Selection
+	brief        link.Brief
+	drafted      []folder.File // what the initializer has handed in, the plan first
+	afterVisit   func() error  // called with the project still held, if the box's job went well
+}
+
 // visit lends the working tree, as it is, to a box that puts it back. steps are
 // further checks before that. It returns nil or an *event.Ending once there was a box.
 func (r *run) visit(job link.Job, handleJob func(*session), steps ...func() error) error {

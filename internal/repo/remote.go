@@ -85,16 +85,16 @@ func said(failed *git.Error) string {
 	return text.Line(login.ReplaceAllString(failed.Stderr, "://"), 600)
 }
 
-// A Logged is a commit, with the feature that its trailer names.
-type Logged struct{ Commit, Subject, Feature string }
+// A Listed is a commit, with the feature that its trailer names.
+type Listed struct{ Commit, Subject, Feature string }
 
 // Since lists the commits that tip has and base lacks, oldest first.
-func (r *Repo) Since(ctx context.Context, base, tip string) (commits []Logged, err error) {
+func (r *Repo) Since(ctx context.Context, base, tip string) (commits []Listed, err error) {
 	records, err := r.git.List(ctx, nil, "log", "-z", "--reverse", "--no-merges", "--no-show-signature",
 		"--format=%H%n%s%n%(trailers:key=Ralph-Feature,valueonly,unfold)", tip, "^"+base, "--")
 	for _, record := range records {
 		if lines := strings.Split(record, "\n"); len(lines) >= 3 {
-			commits = append(commits, Logged{Commit: lines[0], Subject: lines[1], Feature: lines[2]})
+			commits = append(commits, Listed{Commit: lines[0], Subject: lines[1], Feature: lines[2]})
 		}
 	}
 	return commits, err
