@@ -114,6 +114,8 @@ type Config struct {
 	StopHook, ForceExit bool
 	Linear              Linear
 
+	Verifier Verifier
+
 	LogLevel, LogFile string
 	Notify            Notify
 
