@@ -38,6 +38,7 @@ type Recipe struct {
 	Name     string   // the repository part of the tag
 	Base     string   // an image based on Debian or Ubuntu
 	Agents   []string // by name; one that has no script adds nothing
+	Browser  bool     // whether or not the project has browser tests
 	Packages []string // for apt
 	CACerts  []string // PEM files, besides those that the host is set up with
 
@@ -81,10 +82,13 @@ func (r Recipe) steps() (steps []step, warnings []string) {
 	if npm {
 		steps = slices.Insert(steps, 0, step{Script: "npm.sh"})
 	}
-	for _, toolchain := range []func() (step, bool){s.node, s.python, s.golang, s.rust, s.chromium} {
+	for _, toolchain := range []func() (step, bool){s.node, s.python, s.golang, s.rust} {
 		if next, needed := toolchain(); needed {
 			steps = append(steps, next)
 		}
+	}
+	if chromium, needed := s.chromium(); needed || r.Browser {
+		steps = append(steps, chromium)
 	}
 	if len(r.Packages) > 0 {
 		steps = append(steps, step{Script: "packages.sh", args: slices.Sorted(slices.Values(r.Packages))})

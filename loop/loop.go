@@ -106,6 +106,9 @@ func (l *loop) run(ctx context.Context) error {
 	go l.host.Forward(gateway)
 
 	l.leaveTree = true // so far, all that is in it is the user's
+	if l.Job.IsBlind() {
+		return l.runBlind(ctx, "http://"+gateway.Addr().String())
+	}
 	if err := l.setUp(gateway.Addr().String()); err != nil {
 		return err
 	}
@@ -121,6 +124,8 @@ func (l *loop) run(ctx context.Context) error {
 		return l.check(ctx)
 	case link.JobInit:
 		return l.initialize(ctx)
+	case link.JobServe:
+		return l.serveProduct(ctx)
 	case link.JobClean:
 		return l.reportOn(ctx, event.StageClean)
 	default:
@@ -212,7 +217,7 @@ func (l *loop) saveShelved() error {
 
 func (l *loop) keeper(why event.Why) worktree.Keeper {
 	return func(s *worktree.Snapshot) error {
-		if l.Job == link.JobClean { // nobody's work can be in that copy
+		if l.Job.IsCopy() { // nobody's work can be in that copy
 			return nil
 		}
 		_, err := link.Save.Upload(l.host, link.Leftovers{Tree: s.Tree, Why: why}, s.Pack())

@@ -52,7 +52,7 @@ func (l *loop) setUp(gateway string) (err error) {
 	if err := l.readyAgents("http://" + gateway); err != nil {
 		return err
 	}
-	if l.Job == link.JobClean {
+	if l.Job.IsCopy() {
 		if err := l.checkOut(); err != nil {
 			return err
 		}

@@ -29,6 +29,11 @@ func (p Policy) Copy(name string) (View, error) {
 	}, err
 }
 
+// Blind is the view of a box that is to know nothing of the project.
+func Blind(name string) View {
+	return View{Mounts: []Mount{{Volume: name, Target: Workspace}, {Target: "/tmp"}, {Target: "/var/tmp"}}}
+}
+
 // addVolumes keeps what a box installs apart from what the host has.
 func (p Policy) addVolumes(view *View) {
 	view.Cache = scratchCache

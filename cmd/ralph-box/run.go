@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"sync"
@@ -72,26 +73,35 @@ func (a *app) run(cmd *cobra.Command, trust, asJSON bool, begun func(run string)
 	o.Task = cmd.Flags().Arg(0)
 	defer inhibit.IdleSleep()()
 
+	defer a.notifyOf(ctx, &o)()
+	show := o.View
+	o.State, o.View = o.State.ForRun(), func(e event.Event) {
+		if _, first := e.Payload.(event.RunStarted); first {
+			begun(e.Run)
+		}
+		show(e)
+	}
+	finished, err := host.Run(ctx, o)
+	a.exitCode = finished.ExitCode
+	return err
+}
+
+// notifyOf passes the events on to the user's notifiers too, until done is called.
+func (a *app) notifyOf(ctx context.Context, o *host.Options) (done func()) {
 	var viewing sync.Mutex // the notifier warns in its own time
 	notifier := notify.New(o.Config.Notify, string(o.State.Dir), func(warning string) {
 		viewing.Lock()
 		defer viewing.Unlock()
 		a.view.Warn(warning)
 	})
-	defer notifier.Close(ctx)
 	show := o.View
-	o.State, o.View = o.State.ForRun(), func(e event.Event) {
-		if _, first := e.Payload.(event.RunStarted); first {
-			begun(e.Run)
-		}
+	o.View = func(e event.Event) {
 		notifier.Hear(e)
 		viewing.Lock()
 		defer viewing.Unlock()
 		show(e)
 	}
-	finished, err := host.Run(ctx, o)
-	a.exitCode = finished.ExitCode
-	return err
+	return func() { notifier.Close(ctx) }
 }
 
 // detach settles all that needs the terminal, and leaves the rest to a new process.

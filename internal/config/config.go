@@ -145,6 +145,7 @@ func defaults() Config {
 		IterationTimeout: 2 * time.Hour, GateTimeout: 30 * time.Minute, InitWait: 5 * time.Second,
 		IdleTimeout: 10 * time.Minute, MaxWait: 6 * time.Hour, StuckAfter: 3,
 		ContextLevels: gauge.DefaultLevels, MaxCheckpoints: 5, MemoryBudget: 1500, StopHook: true,
+		Verifier:  Verifier{ReadyTimeout: 2 * time.Minute, DeployWait: 30 * time.Second, Interval: time.Minute},
 		Protected: []string{"main", "master"}, AutoBranch: true,
 		Engine: EngineDocker, Image: Image{Name: "ralph-box", Base: images.DefaultBase},
 		Baseline: BaselineStop, CleanRun: CleanAuto, TestOutput: link.OutputFailures, AutoFix: true, RequireTests: true,

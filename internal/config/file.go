@@ -129,7 +129,7 @@ func flatten(parent entry) (map[string]entry, error) {
 		case isNull(e.value):
 		case twice:
 			return nil, e.givenTwice()
-		case e.key == "image":
+		case e.key == "image" || e.key == "verify":
 			var children []entry
 			children, err = e.children()
 			queue = append(queue, children...)

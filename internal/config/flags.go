@@ -18,8 +18,10 @@ const (
 	ForGates
 	ForShell
 	ForStatus
+	forVerify
 
-	forBoxes = ForGates | ForShell
+	ForVerify = ForGates | forVerify
+	forBoxes  = ForGates | ForShell
 )
 
 // AddFlags defines a command's flags.

@@ -37,7 +37,7 @@ func nearest(key string, known []string) (name string, isNear bool) {
 
 // fileKeys returns those that the top of a file may have.
 func fileKeys() []string {
-	keys := []string{"image"}
+	keys := []string{"image", "verify"}
 	for _, s := range sections {
 		keys = append(keys, s.key)
 	}

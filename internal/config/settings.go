@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -91,12 +92,15 @@ type section struct {
 
 var sections = []section{
 	{"services", (*loader).applyServices, showServices},
+	{"verify.login", (*loader).applyLogin, showLogin},
 	{"prices", (*loader).applyPrices, showPrices},
 	{"gates", func(l *loader, e entry, _ bool) error { return l.applyGates(e) }, showGates},
 }
 
 // settings are applied in this order within each source.
-var settings = []setting{
+var settings = slices.Concat(commonSettings, verifierSettings)
+
+var commonSettings = []setting{
 	{
 		key: "agent_cmd", env: []string{"AI_AGENT_CUSTOM_CMD"}, flag: "agent-cmd", harmless: always, also: ForGates,
 		usage: "run this shell `command` as the agent, with the prompt on stdin",
@@ -318,17 +322,17 @@ var settings = []setting{
 	},
 
 	{
-		key: "notify_url", env: []string{"RALPH_NOTIFY_URL"}, flag: "notify-url", secret: true,
+		key: "notify_url", env: []string{"RALPH_NOTIFY_URL"}, flag: "notify-url", also: forVerify, secret: true,
 		usage: "post to this `webhook` when the run ends, needs a person or has long to wait",
 		set:   into(func(c *Config) *string { return &c.Notify.URL }, webAddress),
 	},
 	{
-		key: "notify_format", env: []string{"RALPH_NOTIFY_FORMAT"}, flag: "notify-format", harmless: always,
+		key: "notify_format", env: []string{"RALPH_NOTIFY_FORMAT"}, flag: "notify-format", also: forVerify, harmless: always,
 		usage: "the webhook's `kind`: json, slack, discord or ntfy (default: by its host)",
 		set:   into(func(c *Config) *string { return &c.Notify.Format }, oneOf("json", "slack", "discord", "ntfy")),
 	},
 	{
-		key: "notify_cmd", env: []string{"RALPH_NOTIFY_CMD"}, flag: "notify-cmd", secret: true, // it often holds a webhook's address
+		key: "notify_cmd", env: []string{"RALPH_NOTIFY_CMD"}, flag: "notify-cmd", also: forVerify, secret: true, // it often holds a webhook's address
 		usage: "run this shell `command` on the host at those times, with the JSON on stdin",
 		set:   into(func(c *Config) *string { return &c.Notify.Command }, nonEmpty),
 	},

@@ -47,7 +47,23 @@ type BoxStarted struct {
 	Processes   int64  `json:"processes"`
 	Network     string `json:"network"`         // what it may reach besides the model
 	Clean       bool   `json:"clean,omitempty"` // it is for the last run, and holds no agent
+	Role        Role   `json:"role,omitempty"`  // of any but the builder's
 }
+
+// A Role is what a box is for.
+type Role string
+
+// The roles.
+const (
+	RoleClean    Role = "clean"
+	RoleProduct  Role = "product"
+	RoleBrowser  Role = "browser"
+	RoleObserver Role = "observe"
+	RoleJudge    Role = "judge"
+)
+
+// IsBlind reports whether such a box has nothing of the project.
+func (r Role) IsBlind() bool { return r == RoleBrowser || r == RoleObserver || r == RoleJudge }
 
 // BoxLost says that the container has gone, and that another takes its place.
 type BoxLost struct {
@@ -136,6 +152,7 @@ const (
 	Blocked       Reason = "blocked"      // all that is left is blocked, or waits for what is
 	GatesPassed   Reason = "gates_passed" // for `ralph-box gates`
 	GatesFailed   Reason = "gates_failed" // at the baseline, in the clean box, or for `ralph-box gates`
+	Unverified    Reason = "unverified"   // a criterion is not confirmed, or the verifier cannot work
 	Fatal         Reason = "fatal"        // the agent said <fatal>
 	AgentFailed   Reason = "agent_failed" // the agent could not use its model
 	Disturbed     Reason = "disturbed"    // the user checked out something else, or replaced .ralph

@@ -62,13 +62,18 @@ func needs(agent link.Agent) (title string, vendors []model.Vendor) {
 	}
 }
 
-// openGateway finds the keys for the run's agents.
-func (r *run) openGateway() (err error) {
+// openGateway finds the keys for the builder and its fallback.
+func (r *run) openGateway() error {
 	c := r.Config
-	r.agents = []link.Agent{{Name: c.Agent, Command: c.AgentCmd, Model: c.Model, Args: c.AgentArgs}}
+	agents := []link.Agent{{Name: c.Agent, Command: c.AgentCmd, Model: c.Model, Args: c.AgentArgs}}
 	if c.FallbackAgent != "" {
-		r.agents = append(r.agents, link.Agent{Name: c.FallbackAgent, Command: c.AgentCmd, Model: c.FallbackModel})
+		agents = append(agents, link.Agent{Name: c.FallbackAgent, Command: c.AgentCmd, Model: c.FallbackModel})
 	}
+	return r.openGatewayFor(agents)
+}
+
+func (r *run) openGatewayFor(agents []link.Agent) (err error) {
+	r.agents = agents
 	r.rota, r.keys = rota.New(len(r.agents)), map[model.Vendor]credential.Credential{}
 	for _, agent := range r.agents {
 		_, vendors := needs(agent)
@@ -163,14 +168,6 @@ func (r *run) checkAgent(agent link.Agent) error {
 	default:
 		return credential.Missing(title, vendors...)
 	}
-}
-
-// agentNames returns what the image must have.
-func (r *run) agentNames() (names []string) {
-	for _, agent := range r.agents {
-		names = append(names, agent.Name)
-	}
-	return names
 }
 
 // modelHosts returns the endpoints that the gateway leads to.

@@ -134,7 +134,7 @@ func (r *run) planWithWork() (*plan.Plan, error) {
 		r.end(ending)
 		return nil, nil
 	default:
-		return p, nil
+		return r.files.ReadPlan()
 	}
 }
 

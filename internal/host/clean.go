@@ -45,10 +45,12 @@ func (r *run) noteCleanRun(v link.Verdict, checks event.Checks) error {
 }
 
 // beforeEnding returns the ending that a run gets once its work has been tried
-// in a clean box, or nil if there is a repair to do first.
+// in a clean box, or nil if there is a repair or a corrective to do first.
 func (r *run) beforeEnding(ending *event.Ending, mayRepair bool) (*event.Ending, error) {
-	if owed, err := r.owesCleanRun(); err != nil || !owed {
-		return ending, err
+	if owed, err := r.owesCleanRun(); err != nil {
+		return nil, err
+	} else if !owed {
+		return r.verifyBeforeEnding(ending)
 	}
 	verdict, err := r.cleanRun()
 	if err != nil {
@@ -56,7 +58,10 @@ func (r *run) beforeEnding(ending *event.Ending, mayRepair bool) (*event.Ending,
 	}
 	switch failed := verdict.Results.Blocking(); {
 	case failed == nil:
-		return ending, errors.Join(r.ledger.SetOwes(ledger.CleanRun, false), r.ledger.SetOwes(ledger.Suspicion, false))
+		if err := errors.Join(r.ledger.SetOwes(ledger.CleanRun, false), r.ledger.SetOwes(ledger.Suspicion, false)); err != nil {
+			return nil, err
+		}
+		return r.verifyBeforeEnding(ending)
 	case r.cleanRuns < maxCleanRuns && mayRepair:
 		r.repair = &link.Repair{Stage: event.StageClean, Failed: failed}
 		return nil, nil
@@ -76,30 +81,15 @@ func (r *run) failsWhenClean(failed event.Results) *event.Ending {
 func (r *run) cleanRun() (verdict link.Verdict, err error) {
 	r.cleanRuns++
 	r.noticef(event.Info, "Checking %s in a clean box", git.Short(r.head.Commit))
-	view, err := r.policy().Copy(fmt.Sprint(r.id, "-", r.cleanRuns))
+	scratch := r.State.Temp().Path("clean")
+	defer func() { _ = folder.Dir(scratch).Remove() }()
+	l, err := r.freshCopy(event.RoleClean, fmt.Sprint(r.id, "-clean-", r.cleanRuns), folder.Dir(scratch))
 	if err != nil {
 		return verdict, err
 	}
-	l := r.container(view, r.cleanRuns)
-	if r.engine == nil {
-		dir := folder.Dir(r.State.Temp().Path("clean"))
-		defer func() { _ = dir.Remove() }()
-		l = launch{start: startUnsealed, dir: dir.Path("project"), View: unsealedView(dir.Path("box/git"), dir.Path("history"))}
-		if err := os.MkdirAll(l.dir, 0o700); err != nil {
-			return verdict, err
-		}
-		// No mount puts the git directory there.
-		if err := folder.Dir(l.dir).Write(folder.File{Name: ".git", Data: []byte("gitdir: " + l.GitDir + "\n")}); err != nil {
-			return verdict, err
-		}
-	}
-
 	reported := false
 	handleClean := func(s *session) {
-		link.Clone.Handle(s.Server, func(out io.Writer) error { return r.Repo.Pack(r.stopping, r.head.Commit, out) })
-		link.Extras.Handle(s.Server, func(out io.Writer) error { return r.workspace(r.survey.Rules).PackExtras(out, r.ignored.shown) })
-		link.Log.HandleUpload(s.Server, r.keepLog)
-		link.Propose.Handle(s.Server, func(link.Edits) (link.Ruling, error) { return link.Ruling{Files: r.given}, nil })
+		r.handleCopy(s)
 		link.Report.Handle(s.Server, func(v link.Verdict) (link.None, error) {
 			verdict, reported = v, true
 			return link.None{}, nil
@@ -112,4 +102,26 @@ func (r *run) cleanRun() (verdict link.Verdict, err error) {
 		}
 	}
 	return verdict, nil
+}
+
+// freshCopy returns a box that checks the last commit out for itself. Without an
+// engine, that is in scratch.
+func (r *run) freshCopy(role event.Role, name string, scratch folder.Dir) (launch, error) {
+	if r.engine != nil {
+		view, err := r.policy().Copy(name)
+		return r.container(view, role, name), err
+	}
+	l := launch{start: startUnsealed, dir: scratch.Path("project"), View: unsealedView(scratch.Path("box/git"), scratch.Path("history"))}
+	if err := os.MkdirAll(l.dir, 0o700); err != nil {
+		return l, err
+	}
+	// No mount puts the git directory there.
+	return l, folder.Dir(l.dir).Write(folder.File{Name: ".git", Data: []byte("gitdir: " + l.GitDir + "\n")})
+}
+
+func (r *run) handleCopy(s *session) {
+	link.Clone.Handle(s.Server, func(out io.Writer) error { return r.Repo.Pack(r.stopping, r.head.Commit, out) })
+	link.Extras.Handle(s.Server, func(out io.Writer) error { return r.workspace(r.survey.Rules).PackExtras(out, r.ignored.shown) })
+	link.Log.HandleUpload(s.Server, r.keepLog)
+	link.Propose.Handle(s.Server, func(link.Edits) (link.Ruling, error) { return link.Ruling{Files: r.given}, nil })
 }

@@ -97,14 +97,14 @@ type run struct {
 	repair *link.Repair        // to be done before any feature
 	serial bool                // the gates have turned out to disturb each other
 	// suspect means that an earlier run may have left ignored files to lean on.
-	suspect   bool
-	cleanRuns int
-	streak    streak
-	hadBox    bool              // one has answered, so the image works
-	losses    int               // of boxes, since an iteration was settled
-	setAside  []event.WorkSaved // work that the box has moved out of the way
-	logs      int
-	logBytes  int64
+	suspect          bool
+	cleanRuns, ticks int
+	streak           streak
+	hadBox           bool              // one has answered, so the image works
+	losses           int               // of boxes, since an iteration was settled
+	setAside         []event.WorkSaved // work that the box has moved out of the way
+	logs             int
+	logBytes         int64
 
 	mu      sync.Mutex // guards the rest, which the gateway uses too
 	place   event.Event
@@ -188,7 +188,7 @@ func (r *run) describe(p *plan.Plan) event.RunStarted {
 
 // nothingToDo returns the ending of a run that needs no box.
 func (r *run) nothingToDo(p *plan.Plan) *event.Ending {
-	if owed, err := r.owesCleanRun(); owed || err != nil { // the error comes up again
+	if owed, err := r.owesCleanRun(); owed || err != nil || r.Config.Verifier.AfterBuilding { // the error comes up again
 		return nil
 	}
 	return outOfWork(p)

@@ -2,7 +2,6 @@ package host
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"os"
 	"path"
@@ -13,6 +12,7 @@ import (
 	"github.com/ralph-box/ralph-box/images"
 	"github.com/ralph-box/ralph-box/internal/config"
 	"github.com/ralph-box/ralph-box/internal/detect"
+	"github.com/ralph-box/ralph-box/internal/egress"
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/gate"
@@ -76,22 +76,10 @@ func (r *run) prepareBox() (l launch, err error) {
 		return launch{start: startUnsealed, dir: string(r.Repo.Dir), View: unsealedView(string(r.boxGitDir()), r.history.Objects())}, r.sortIgnored()
 	}
 
-	r.spec = sandbox.Spec{
-		Name: "ralph-box-" + r.id, Args: []string{"inside"}, UID: r.Repo.Owner.UID, GID: r.Repo.Owner.GID,
-		Limits: sandbox.Limits{MemoryBytes: r.Config.Memory, Processes: int64(r.Config.Processes), CPUs: r.Config.CPUs}, Runtime: r.Config.Runtime,
-	}
-	if err := r.engine.Check(r.spec.Limits, r.spec.Runtime); err != nil {
-		return l, err
-	}
-	if r.spec.Guest, err = images.Guest(r.stopping, r.engine.Arch(), r.StateRoot.Path("guests"), func(line string) {
-		r.emit(event.ImageProgress{Text: line})
-	}); err != nil {
+	if err := r.prepareSpec(); err != nil {
 		return l, err
 	}
 	if r.spec.Image, err = r.ensureImage(); err != nil {
-		return l, err
-	}
-	if r.spec.Owner, err = r.State.ID(); err != nil {
 		return l, err
 	}
 	// A build can take minutes, in which the user may have added a secret file.
@@ -114,48 +102,81 @@ func (r *run) prepareBox() (l launch, err error) {
 		return l, err
 	}
 	r.covers, err = openCovers(r.Repo.Dir, view.Mounts)
-	return r.container(view, 0), cmp.Or(err, r.openProxy())
+	return r.container(view, "", ""), cmp.Or(err, r.openProxy())
 }
 
-// container returns a box with a view. clean numbers the run's clean boxes from 1.
-func (r *run) container(view mounts.View, clean int) launch {
-	spec := r.spec
-	if spec.Mounts = view.Mounts; clean > 0 {
-		spec.Name += fmt.Sprint("-clean-", clean)
+// prepareSpec fills in all that the boxes have in common but the image.
+func (r *run) prepareSpec() (err error) {
+	r.spec = sandbox.Spec{
+		Name: "ralph-box-" + r.id, Args: []string{"inside"}, UID: r.Repo.Owner.UID, GID: r.Repo.Owner.GID,
+		Limits: sandbox.Limits{MemoryBytes: r.Config.Memory, Processes: int64(r.Config.Processes), CPUs: r.Config.CPUs}, Runtime: r.Config.Runtime,
 	}
-	return launch{start: func() (box, error) { return r.startContainer(spec, clean > 0) }, dir: mounts.Workspace, View: view}
+	if err := r.engine.Check(r.spec.Limits, r.spec.Runtime); err != nil {
+		return err
+	}
+	if r.spec.Guest, err = images.Guest(r.stopping, r.engine.Arch(), r.StateRoot.Path("guests"), func(line string) {
+		r.emit(event.ImageProgress{Text: line})
+	}); err != nil {
+		return err
+	}
+	r.spec.Owner, err = r.State.ID()
+	return err
 }
 
-func (r *run) ensureImage() (string, error) {
-	settings := r.Config.Image
-	builder := images.Builder{
-		Engine: r.engine.Client(), Config: r.engine.Config(), Network: settings.Network, Rebuild: r.Config.Rebuild,
+// container returns a box with a view. Any but the builder's has a role, and a
+// name that tells it from the run's others.
+func (r *run) container(view mounts.View, role event.Role, name string) launch {
+	spec := r.spec
+	if spec.Mounts = view.Mounts; name != "" {
+		spec.Name = "ralph-box-" + name
+	}
+	return launch{start: func() (box, error) { return r.startContainer(spec, role) }, dir: mounts.Workspace, View: view}
+}
+
+func (r *run) builder() images.Builder {
+	return images.Builder{
+		Engine: r.engine.Client(), Config: r.engine.Config(), Network: r.Config.Image.Network, Rebuild: r.Config.Rebuild,
 		Progress: func(line string, detail bool) { r.emit(event.ImageProgress{Text: line, Detail: detail}) },
 		Warn:     func(warning string) { r.noticef(event.Warning, "%s", warning) },
 	}
-	for _, service := range r.Config.Services {
-		if err := builder.Pull(r.stopping, service.Image); err != nil {
+}
+
+// ensureImage returns the project's.
+func (r *run) ensureImage() (string, error) {
+	c := r.Config
+	for _, service := range c.Services {
+		if err := r.builder().Pull(r.stopping, service.Image); err != nil {
 			return "", err
 		}
 	}
-	if settings.Ref != "" {
-		return settings.Ref, builder.Pull(r.stopping, settings.Ref)
-	}
-	return builder.Ensure(r.stopping, images.Recipe{
-		Name: settings.Name, Base: settings.Base, Agents: r.agentNames(), Packages: settings.Packages, CACerts: settings.CACerts,
-		Project: string(r.Repo.Dir), Tracked: r.survey.Tracked, Custom: r.Dockerfile,
+	return r.buildImage(images.Recipe{
+		Agents: []string{c.Agent, c.FallbackAgent}, Packages: c.Image.Packages, Project: string(r.Repo.Dir), Tracked: r.survey.Tracked, Custom: r.Dockerfile,
 	})
 }
 
-func (r *run) startContainer(spec sandbox.Spec, clean bool) (box, error) {
+// buildImage returns the user's own image instead, if they name one.
+func (r *run) buildImage(recipe images.Recipe) (string, error) {
+	settings := r.Config.Image
+	if settings.Ref != "" {
+		return settings.Ref, r.builder().Pull(r.stopping, settings.Ref)
+	}
+	recipe.Name, recipe.Base, recipe.CACerts = settings.Name, settings.Base, settings.CACerts
+	return r.builder().Ensure(r.stopping, recipe)
+}
+
+func (r *run) startContainer(spec sandbox.Spec, role event.Role) (box, error) {
 	b, err := r.engine.Start(r.lasting, spec)
 	if err != nil {
 		return nil, err
 	}
-	r.emit(event.BoxStarted{
-		Container: b.ID, Image: spec.Image, UID: b.UID, MemoryBytes: b.Limits.MemoryBytes, Processes: b.Limits.Processes,
-		Network: string(r.Config.Network), Clean: clean, ImageGiven: r.Config.Image.Ref != "",
-	})
+	started := event.BoxStarted{
+		Container: b.ID, Image: spec.Image, ImageGiven: r.Config.Image.Ref != "", UID: b.UID, MemoryBytes: b.Limits.MemoryBytes,
+		Processes: b.Limits.Processes, Network: string(r.Config.Network), Clean: role == event.RoleClean, Role: role,
+	}
+	if role.IsBlind() {
+		started.Network = string(egress.None)
+	}
+	r.emit(started)
 	for _, warning := range b.Warnings {
 		r.noticef(event.Warning, "The engine says: %s", text.Line(warning, 300))
 	}
@@ -164,6 +185,9 @@ func (r *run) startContainer(spec sandbox.Spec, clean bool) (box, error) {
 
 func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 	c := r.Config
+	if job.IsBlind() {
+		return r.blindSettings(l, job), nil
+	}
 	if err := r.refreshGiven(); err != nil {
 		return s, err
 	}
@@ -188,8 +212,8 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 		}
 	}
 	switch job {
-	case link.JobClean:
-		s.Agents, s.Guarded, s.MemoryPath = nil, nil, ""
+	case link.JobClean, link.JobServe:
+		s.Agents, s.Guarded, s.MemoryPath, s.Verifying.Serve = nil, nil, "", c.Verifier.Serve
 	case link.JobInit:
 		s.Brief = r.brief
 		// An agent's tools may refuse to write over a file that it has not read.
@@ -200,6 +224,17 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 		}
 	}
 	return s, nil
+}
+
+// blindSettings have nothing of the project's: no file, no variable, no memory.
+func (r *run) blindSettings(l launch, job link.Job) link.Settings {
+	s := link.Settings{Job: job, Sealed: r.files.Sealed, Dir: l.dir, GitDir: l.GitDir}
+	if job == link.JobBrowse {
+		s.Verifying.Chromium = probe.Flags(link.ProxyMark, link.ProfileMark)
+	} else {
+		s.Agents, s.IdleTimeout, s.IterationTimeout = r.agents, r.Config.IdleTimeout, r.Config.IterationTimeout
+	}
+	return s
 }
 
 func (r *run) stopWaiver() string {

@@ -2,7 +2,6 @@ package host
 
 import (
 	"errors"
-	"net"
 	"net/http"
 	"os"
 	"slices"
@@ -51,8 +50,11 @@ func (r *run) handleConnect(s *session) {
 }
 
 // serveTunnels answers a box's connections until the link closes.
-func (r *run) serveTunnels(tunnels net.Listener) {
-	r.gateway.Serve(tunnels, func(w http.ResponseWriter, request *http.Request) bool {
+func (r *run) serveTunnels(s *session) {
+	r.gateway.Serve(s.Tunnels(), func(w http.ResponseWriter, request *http.Request) bool {
+		if s.tunnel != nil {
+			return s.tunnel(w, request)
+		}
 		forProxy := r.proxy != nil && egress.IsProxyRequest(request)
 		if forProxy {
 			r.proxy.ServeHTTP(w, request)

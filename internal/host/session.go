@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net/http"
 	"sync"
 	"time"
 
@@ -33,9 +34,11 @@ const (
 type session struct {
 	*link.Server
 	box     box
-	running sync.WaitGroup  // the session outlasts these
-	over    func()          // ends it
-	alive   context.Context // until then, or until the run is to wind down
+	running sync.WaitGroup // the session outlasts these
+	over    func()         // ends it
+	// tunnel, if set, is offered each request from the box in place of the proxy and the memory.
+	tunnel func(http.ResponseWriter, *http.Request) bool
+	alive  context.Context // until then, or until the run is to wind down
 }
 
 // runBox returns when the box is gone. handle registers the calls of its job.
@@ -63,7 +66,9 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 		if err := r.greet(g); err != nil {
 			return settings, r.check(err)
 		}
-		r.hadBox = true
+		if r.hadBox = true; job.IsBlind() {
+			return settings, nil
+		}
 		return settings, r.check(r.startServices(s))
 	})
 	link.Finish.Handle(s.Server, func(f link.Farewell) (link.None, error) {
@@ -81,14 +86,16 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 	})
 	s.Mask = func(data []byte) []byte { return r.secrets.Mask(data) }
 	unpublish := func() {}
-	if job != link.JobClean {
+	if !job.IsCopy() && !job.IsBlind() {
 		unpublish, err = r.openPorts(s)
 		_ = r.check(err)
 	}
-	r.handleConnect(s)
+	if !job.IsBlind() {
+		r.handleConnect(s)
+	}
 	handle(s)
 	s.running.Go(func() { r.watchCovers(over) })
-	s.running.Go(func() { r.serveTunnels(s.Tunnels()) })
+	s.running.Go(func() { r.serveTunnels(s) })
 	s.running.Go(func() { _ = r.check(s.Serve(r.hear)); s.over() })
 
 	select {

@@ -95,7 +95,8 @@ type Settings struct {
 	Brief       Brief   // for JobInit
 	MemoryPath  string  // at the gateway's address; empty if there is no memory
 	StopWaiver  string  // why no hook is to keep an agent from stopping, if none is
-	PromptRules string  // replaces the built-in rules
+	Verifying   Verifying
+	PromptRules string // replaces the built-in rules
 	Checks      Checks
 	Mend        bool // in JobCheck, give agents FixAttempts tries
 	KeepFailed  bool // leave rejected work in the tree, and stop

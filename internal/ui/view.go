@@ -163,8 +163,8 @@ func (v *View) logRun(e event.Event) {
 			v.log.printf(logrus.DebugLevel, "  %s", p.Text)
 		}
 	case event.BoxStarted:
-		v.infof("Box %.12s from %s: user %d, network: %s, %.1f GB of memory, %d processes",
-			p.Container, p.Image, p.UID, p.Network, float64(p.MemoryBytes)/(1<<30), p.Processes)
+		v.infof("Box %s from %s: user %d, network: %s, %.1f GB of memory, %d processes",
+			strings.TrimSuffix(fmt.Sprintf("%.12s (%s)", p.Container, p.Role), " ()"), p.Image, p.UID, p.Network, float64(p.MemoryBytes)/(1<<30), p.Processes)
 	case event.BoxLost:
 		v.warnf("Replacing the box, since %s", p.Cause)
 	case event.HostRefused:

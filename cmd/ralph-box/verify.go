@@ -1,0 +1,58 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ralph-box/ralph-box/internal/config"
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/host"
+	"github.com/ralph-box/ralph-box/internal/problem"
+)
+
+func (a *app) verifyCommand() *cobra.Command {
+	var scope host.Scope
+	var asJSON, trust bool
+	cmd := &cobra.Command{
+		Use:   "verify",
+		Short: "Check the running product against its acceptance criteria",
+		Long: `Verify starts the last commit in a clean box, or takes a deployed address, and records
+evidence for each criterion of the features that are done. Agents that cannot see the
+code observe and judge those in prose. What does not work goes back into the plan.
+
+Exit codes: 0 all that was checked is confirmed, 3 it is not, and the others as for run.`,
+		Example: `  ralph-box verify
+  ralph-box verify --spec 003 --force
+  ralph-box verify --url https://staging.example.com --spec specs/checkout.md --watch`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if slices.Contains([]string{".md", ".markdown"}, strings.ToLower(filepath.Ext(scope.Spec))) {
+				data, err := os.ReadFile(scope.Spec)
+				if err != nil {
+					return problem.Usage("the spec cannot be read: %v", err).WithFix("correct --spec; it is a feature's id, or a Markdown file")
+				}
+				scope.Spec, scope.SpecFile = "", &folder.File{Name: filepath.Base(scope.Spec), Data: data}
+			}
+			ctx, o, err := a.prepare(cmd, trust, asJSON)
+			if err != nil {
+				return err
+			}
+			defer a.notifyOf(ctx, &o)()
+			return host.Verify(ctx, o, scope)
+		},
+	}
+	flags := cmd.Flags()
+	config.AddFlags(flags, config.ForVerify)
+	flags.StringVar(&scope.Spec, "spec", "", "check only this feature's `id`, or this Markdown file")
+	flags.StringVar(&scope.Criterion, "criterion", "", "check only the criteria that have this `text`, or else the text itself")
+	flags.BoolVar(&scope.DryRun, "dry-run", false, "check, and record nothing")
+	flags.BoolVar(&scope.Force, "force", false, "check even if nothing is new")
+	flags.BoolVar(&scope.Watch, "watch", false, "repeat until stopped, less often while nothing is new")
+	flags.BoolVar(&asJSON, "json", false, "print each event as a line of JSON")
+	flags.BoolVar(&trust, "trust", false, trustUsage)
+	return cmd
+}

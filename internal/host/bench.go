@@ -1,0 +1,245 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/ralph-box/ralph-box/images"
+	"github.com/ralph-box/ralph-box/internal/awake"
+	"github.com/ralph-box/ralph-box/internal/config"
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/evidence"
+	"github.com/ralph-box/ralph-box/internal/examine"
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/probe"
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/mounts"
+	"github.com/ralph-box/ralph-box/sandbox"
+)
+
+// A bench is the boxes of one tick: the product's, the browser's, the observers'
+// and the judges'. They share nothing, and all that passes between them passes
+// through the host, which records it.
+//
+// It is a run of its own, so that it can end, and spend, apart from a builder's.
+type bench struct {
+	*run
+	name    string // tells its containers from others'
+	scratch folder.Dir
+	posts   sync.WaitGroup
+	halted  bool // for lack of something that it needs
+
+	checkout *post // nil for a deployed product
+	product  *probe.Product
+	browser  *probe.Browser
+	panel
+}
+
+var errTickOver = &event.Ending{Reason: event.Complete, Message: "the tick is over"}
+
+// close returns when every box is gone.
+func (b *bench) close() {
+	if b.browser != nil {
+		b.browser.Close()
+	}
+	b.end(errTickOver)
+	b.posts.Wait()
+	b.run.close()
+	_ = b.scratch.Remove()
+}
+
+// Prepare checks all that it can before it starts any box.
+func (b *bench) Prepare(ctx context.Context, needs examine.Needs) (has examine.Needs, err error) {
+	defer func() { b.halted = err != nil }()
+	v := b.Config.Verifier
+	has = examine.Needs{Server: needs.Server && cmp.Or(v.URL, v.Ready) != "", Commands: needs.Commands && v.URL == "", Models: needs.Models}
+	has.Browser = needs.Browser && has.Server
+	if needs.Server && !has.Server && !has.Commands {
+		return has, problem.Usage("the criteria need the product's server, and nothing says where that is").
+			WithFix("set verify.serve and verify.ready in .ralph/config.yaml, or pass --url")
+	}
+	if err := b.openPanel(has.Models); err != nil {
+		return has, err
+	}
+	if has.Server {
+		base, _ := url.Parse(cmp.Or(v.URL, v.Ready)) // as the config has
+		if v.URL == "" {
+			base.Path, base.RawQuery = "", ""
+		}
+		b.product = probe.NewProduct(base, b.dialProduct)
+	}
+	if v.URL == "" && (has.Server || has.Commands) {
+		if err := b.startProduct(ctx, has.Server); err != nil {
+			return has, err
+		}
+	}
+	if has.Browser {
+		err = b.startBrowser(ctx)
+	}
+	return has, err
+}
+
+// connectEngine gives the boxes an owner of their own, since a builder may be running.
+func (b *bench) connectEngine() (err error) {
+	if b.engine != nil || b.Config.Engine == config.EngineNone {
+		return nil
+	}
+	if b.engine, err = sandbox.Connect(b.stopping); err != nil {
+		return err
+	}
+	if err := b.prepareSpec(); err != nil {
+		return err
+	}
+	b.spec.Owner += "-verify"
+	return b.engine.Sweep(b.stopping, b.spec.Owner)
+}
+
+func (b *bench) startProduct(ctx context.Context, serves bool) (err error) {
+	if b.survey, err = b.Repo.Survey(ctx, b.head, b.files.Reserved()); err != nil {
+		return err
+	}
+	if err := cmp.Or(b.connectEngine(), b.sortIgnored(), b.openProxy()); err != nil {
+		return err
+	}
+	if b.engine != nil {
+		if b.spec.Image, err = b.ensureImage(); err != nil {
+			return err
+		}
+	}
+	l, err := b.freshCopy(event.RoleProduct, b.name+"-product", folder.Dir(b.scratch.Path("product")))
+	if err != nil {
+		return err
+	}
+	if !serves {
+		b.Config.Verifier.Serve = ""
+	} else if b.engine == nil && b.isReady(ctx) {
+		return problem.Usage("something answers at %s already, and would be taken for the product", b.Config.Verifier.Ready).WithFix("stop it, or name it with --url")
+	}
+	var state link.ErrandDone
+	b.checkout, state, err = b.openPost(l, link.JobServe, b.handleCopy)
+	for began := awake.Now(); err == nil && state.Down == "" && serves && !b.isReady(ctx); {
+		sleep(ctx, awake.Tick)
+		if state, err = b.send(b.checkout, link.Errand{}); awake.Since(began) > b.Config.Verifier.ReadyTimeout {
+			state.Down = fmt.Sprintf("%s did not answer within %s", b.Config.Verifier.Ready, text.Duration(b.Config.Verifier.ReadyTimeout))
+		}
+	}
+	if err == nil && state.Down != "" {
+		err = fmt.Errorf("%w: %s", examine.ErrNotUp, text.Trim(state.Down+"\n"+state.Output, 3000))
+	}
+	return err
+}
+
+func (b *bench) isReady(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	status := b.product.Request(ctx, evidence.Request{Method: http.MethodGet, Path: b.Config.Verifier.Ready}).Status
+	return status != 0 && status < http.StatusInternalServerError
+}
+
+func (b *bench) dialProduct(ctx context.Context, address string) (net.Conn, error) {
+	if b.Config.Verifier.URL != "" || b.engine == nil {
+		return new(net.Dialer).DialContext(ctx, "tcp", address)
+	}
+	_, digits, _ := net.SplitHostPort(address)
+	port, _ := strconv.Atoi(digits)
+	return b.checkout.Dial(port)
+}
+
+func (b *bench) startBrowser(ctx context.Context) error {
+	l, err := b.blindBox(event.RoleBrowser, images.Recipe{Browser: true})
+	if err != nil {
+		return err
+	}
+	p, started, err := b.openPost(l, link.JobBrowse, func(s *session) {
+		s.tunnel = func(w http.ResponseWriter, request *http.Request) bool {
+			b.product.ServeHTTP(w, request)
+			return true
+		}
+	})
+	if err == nil {
+		b.browser, err = probe.Connect(ctx, func() (net.Conn, error) { return p.Dial(started.Port) }, b.product)
+	}
+	return err
+}
+
+// blindBox returns a box with an empty folder in the project's place, and an image
+// that has only what the recipe asks for.
+func (b *bench) blindBox(role event.Role, recipe images.Recipe) (l launch, err error) {
+	if err := b.connectEngine(); err != nil {
+		return l, err
+	}
+	if b.engine == nil {
+		dir := folder.Dir(b.scratch.Path(string(role)))
+		return launch{start: startUnsealed, dir: dir.Path("desk"), View: unsealedView(dir.Path("box/git"), "")}, os.MkdirAll(dir.Path("desk"), 0o700)
+	}
+	name := fmt.Sprint(b.name, "-", role)
+	b.spec.Image, err = b.buildImage(recipe)
+	return b.container(mounts.Blind(name), role, name), err
+}
+
+var errNoServer = errors.New("the product has no server here")
+
+func (b *bench) NewVisit(ctx context.Context, state []byte) (err error) {
+	if b.product != nil {
+		err = b.product.NewVisit(state)
+	}
+	if b.browser != nil {
+		err = cmp.Or(err, b.browser.NewVisit(ctx, state))
+	}
+	return b.explain(err)
+}
+
+func (b *bench) VisitState(ctx context.Context) ([]byte, error) {
+	if b.browser == nil {
+		return nil, errNoServer
+	}
+	return b.browser.VisitState(ctx)
+}
+
+func (b *bench) Browse(ctx context.Context, step evidence.Step) (evidence.Page, error) {
+	if b.browser == nil {
+		return evidence.Page{}, errNoServer
+	}
+	page, err := b.browser.Browse(ctx, step)
+	page.Text, page.Tree = b.masked(page.Text), b.masked(page.Tree)
+	return page, b.explain(cmp.Or(err, b.checkoutLost()))
+}
+
+func (b *bench) Request(ctx context.Context, request evidence.Request) (evidence.Exchange, error) {
+	if b.product == nil {
+		return evidence.Exchange{}, errNoServer
+	}
+	exchange := b.product.Request(ctx, request)
+	exchange.Body = b.masked(exchange.Body)
+	return exchange, b.explain(cmp.Or(ctx.Err(), b.checkoutLost()))
+}
+
+// checkoutLost tells a box that has gone from a product that does not answer.
+func (b *bench) checkoutLost() error {
+	if b.checkout != nil && b.checkout.alive.Err() != nil {
+		_, err := b.await(b.checkout)
+		return err
+	}
+	return nil
+}
+
+func (b *bench) Run(_ context.Context, command, stdin string) (evidence.Run, error) {
+	if b.checkout == nil {
+		return evidence.Run{}, errors.New("the product has no checkout here")
+	}
+	done, err := b.send(b.checkout, link.Errand{Command: command, Stdin: stdin})
+	return done.Run, err
+}
+
+func (b *bench) masked(s string) string { return string(b.secrets.Mask([]byte(s))) }

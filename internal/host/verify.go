@@ -1,0 +1,233 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/ralph-box/ralph-box/internal/awake"
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/examine"
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/ledger"
+	"github.com/ralph-box/ralph-box/internal/owned"
+	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/state"
+	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/internal/verify"
+)
+
+// idleFactor is how many times less often a watch looks once nothing has changed for long.
+const idleFactor = 16
+
+// A Scope is the flags of `ralph-box verify`.
+type Scope struct {
+	Spec, Criterion      string
+	SpecFile             *folder.File
+	DryRun, Force, Watch bool
+}
+
+// Verify checks the running product. It does not hold the project, so a builder
+// may run meanwhile. It returns no error if all is confirmed.
+func Verify(ctx context.Context, o Options, scope Scope) (err error) {
+	r := newVisit(ctx, o)
+	defer r.close()
+	if err := cmp.Or(r.policy().Check(), state.Make(r.State.Dir)); err != nil {
+		return err
+	}
+	records, err := ledger.Open(r.State.Ledger())
+	if err != nil {
+		return err
+	}
+	defer records.Close()
+	r.ledger = records
+	if err := r.openPlans(); err != nil {
+		return err
+	}
+	if scope.DryRun {
+		r.ledger = nil
+	}
+	r.start(nil)
+	r.warnIfUnsealed()
+
+	for pause := r.Config.Verifier.Interval; ; scope.Force = false {
+		if r.head, err = r.Repo.HeadIfAny(ctx); err != nil {
+			return err
+		}
+		if err := r.plans.Sync(ctx, r.files); err != nil {
+			return err
+		}
+		result, err := r.tick(records, scope)
+		r.syncPlan()
+		if err != nil {
+			return err
+		}
+		if ending := unverified(result); !scope.Watch && ending != nil {
+			return ending
+		} else if !scope.Watch {
+			return nil
+		}
+		if pause = min(2*pause, idleFactor*r.Config.Verifier.Interval); !result.Unchanged {
+			pause = r.Config.Verifier.Interval
+		}
+		r.noticef(event.Info, "Looking again in %s", text.Duration(pause))
+		if !sleep(ctx, pause) {
+			return ctx.Err()
+		}
+	}
+}
+
+// unverified returns an ending unless all is confirmed.
+func unverified(result event.VerifyFinished) *event.Ending {
+	switch {
+	case result.AllConfirmed():
+		return nil
+	case result.Checked == 0:
+		return &event.Ending{
+			Reason: event.Unverified, Message: "there was nothing to verify",
+			Fix: "give a feature that is done acceptance_criteria or steps, or name a --spec or a --criterion",
+		}
+	default:
+		return &event.Ending{
+			Reason: event.Unverified, Message: fmt.Sprintf("%d of %d criteria are not confirmed", result.Checked-result.Confirmed, result.Checked),
+			Fix: "`ralph-box run --verify` builds the correctives in the plan, and `ralph-box inbox` lists what needs you",
+		}
+	}
+}
+
+// verifyBeforeEnding returns the ending that a run gets once its product has been
+// looked at, or nil if there are correctives to build.
+func (r *run) verifyBeforeEnding(ending *event.Ending) (*event.Ending, error) {
+	if !r.Config.Verifier.AfterBuilding || !slices.Contains([]event.Reason{event.Complete, event.Blocked, event.OnceAccepted}, ending.Reason) {
+		return ending, nil
+	}
+	result, err := r.tick(r.ledger, Scope{})
+	var p *plan.Plan
+	if err == nil {
+		p, err = r.files.ReadPlan()
+	}
+	if err != nil {
+		return nil, err
+	}
+	switch rest := outOfWork(p); {
+	case rest == nil && !r.Config.Once:
+		return cmp.Or(r.outOfBudget(), r.isPaused(), r.outOfIterations(p)), nil
+	case ending.Reason == event.Blocked:
+		return rest, nil
+	case ending.Reason == event.Complete && result.AllConfirmed():
+		return &event.Ending{Reason: event.Complete, Message: "every feature is done, and every criterion confirmed"}, nil
+	default:
+		return cmp.Or(unverified(result), ending), nil
+	}
+}
+
+// tick is one round of the verifier, on the run's last commit or a deployed product.
+func (r *run) tick(records *ledger.Ledger, scope Scope) (result event.VerifyFinished, err error) {
+	v := r.Config.Verifier
+	if v.URL == "" && r.head.Commit == "" {
+		return result, problem.Usage("the branch has no commit, and the product runs from a clean checkout").WithFix("commit your work, or pass --url")
+	}
+	turn := flock.New(r.State.Path("verify.lock"))
+	defer turn.Close()
+	if _, err := turn.TryLockContext(r.stopping, awake.Tick); err != nil {
+		return result, err
+	}
+	b := r.newBench()
+	defer r.closeBench(b)
+	t := verify.Tick{
+		Ledger: records, State: r.State, Run: r.id, Plans: r.files, Emit: r.emit,
+		Examiner: examine.New(b, v, r.State.Path("login.json")),
+		Target:   v.URL, Version: r.head.Commit,
+		Spec: scope.Spec, SpecFile: scope.SpecFile, Criterion: scope.Criterion, DryRun: scope.DryRun, Force: scope.Force,
+	}
+	if v.URL != "" {
+		t.Version = r.deployedVersion()
+	}
+	if data, err := r.files.PlanBytes(); err == nil && data == nil && scope.Spec == "" && (scope.SpecFile != nil || scope.Criterion != "") {
+		t.Plans = nil
+	}
+	result, err = t.Do(b.stopping)
+	return result, needsPerson(b.explain(err), b.halted)
+}
+
+// needsPerson turns what keeps the verifier from starting into an ending of its own.
+func needsPerson(err error, halted bool) error {
+	if err == nil || !halted {
+		return err
+	}
+	ending, deliberate := errors.AsType[*event.Ending](err)
+	if !deliberate {
+		ending = event.EndingOf(problem.From(err))
+	}
+	if ending.Reason != event.WrongUse {
+		return ending
+	}
+	return &event.Ending{Reason: event.Unverified, Message: "the verifier cannot work: " + ending.Message, Fix: ending.Fix}
+}
+
+// newBench gives it what is left of the run's budget, and the run's events.
+func (r *run) newBench() *bench {
+	o := r.Options
+	o.View = func(e event.Event) { r.emit(e.Payload) }
+	o.Config.Rebuild = o.Config.Rebuild && r.visiting && r.ticks == 0
+	r.ticks++
+	b := &bench{run: newVisit(r.stopping, o), name: fmt.Sprint(r.id, "-", r.ticks), scratch: folder.Dir(r.State.Path("verifying"))}
+	_ = b.scratch.Remove() // what a crash has left
+	b.id, b.head, b.secrets, b.logs, b.logBytes = r.id, r.head, r.secrets, r.logs, r.logBytes
+	b.files = &owned.Store{Layout: r.files.Layout, Held: r.files.Held}
+	r.mu.Lock()
+	b.totals.Spent = r.totals.Spent
+	r.mu.Unlock()
+	b.start(nil)
+	return b
+}
+
+func (r *run) closeBench(b *bench) {
+	b.close()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.totals.Spent, r.logs, r.logBytes = b.totals.Spent, b.logs, b.logBytes
+}
+
+// deployedVersion returns "" if it cannot be told, which counts as new.
+func (r *run) deployedVersion() string {
+	v := r.Config.Verifier
+	if v.Version == "" {
+		return ""
+	}
+	header, isHeader := strings.CutPrefix(v.Version, "header:")
+	isHeader = isHeader || !strings.Contains(v.Version, "/")
+	address, _ := url.Parse(v.URL) // as the config has
+	if other, err := address.Parse(v.Version); err == nil && !isHeader {
+		address = other
+	}
+	ctx, cancel := context.WithTimeout(r.stopping, 30*time.Second)
+	defer cancel()
+	version := ""
+	if request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil); err == nil {
+		if response, err := http.DefaultClient.Do(request); err == nil {
+			defer response.Body.Close()
+			body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20))
+			if version = response.Header.Get(strings.TrimSpace(header)); !isHeader && response.StatusCode == http.StatusOK {
+				version = strings.TrimSpace(string(body))
+			}
+		}
+	}
+	if version == "" {
+		r.noticef(event.Warning, "verify.version (%s) gave no version, so the product counts as new", v.Version)
+	} else if len(version) > 100 || version != text.Line(version, 100) {
+		version = fmt.Sprintf("sha256:%.8x", sha256.Sum256([]byte(version)))
+	}
+	return version
+}
