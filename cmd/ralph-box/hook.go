@@ -14,11 +14,10 @@ import (
 func (a *app) hookCommand() *cobra.Command {
 	var boxURL string
 	// To Claude Code exit 2, which elsewhere is wrong use, means "do not stop".
-	shrug := func(_ *cobra.Command, err error) error {
+	shrug := func(err error) {
 		if err != nil {
 			fmt.Fprintln(a.stderr, "ralph-box: hook:", text.Line(err.Error(), 500))
 		}
-		return nil
 	}
 	cmd := &cobra.Command{
 		Use:   "hook session-start|post-tool-use|stop",
@@ -27,16 +26,20 @@ func (a *app) hookCommand() *cobra.Command {
 memory, post-tool-use formats the edited file and watches the context, and stop blocks
 while required gates fail. A run and the plugin set them up. It always exits 0.`,
 		Example: `  echo '{"hook_event_name": "Stop", "session_id": "try", "cwd": "."}' | ralph-box hook stop`,
-		RunE: func(cmd *cobra.Command, args []string) error {
+		Run: func(cmd *cobra.Command, args []string) {
 			if len(args) != 1 {
-				return shrug(cmd, fmt.Errorf("name one hook; see `%s --help`", cmd.CommandPath()))
+				shrug(fmt.Errorf("name one hook; see `%s --help`", cmd.CommandPath()))
+				return
 			}
 			ctx, release := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP)
 			defer release()
-			return shrug(cmd, loop.Hook(ctx, args[0], boxURL, a.stdin, a.stdout))
+			shrug(loop.Hook(ctx, args[0], boxURL, a.stdin, a.stdout))
 		},
 	}
-	cmd.SetFlagErrorFunc(shrug)
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		shrug(err)
+		return nil
+	})
 	cmd.Flags().StringVar(&boxURL, "box", "", "the loop's `URL`, for a hook in a box")
 	return cmd
 }
