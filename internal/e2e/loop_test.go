@@ -63,7 +63,7 @@ func TestClaimOfSuccessOverFailingTests(t *testing.T) {
 			[ $RALPH_FEATURE_ID = 002 ] && exit
 			echo "red in $RALPH_ITERATION" > broken
 			sed 's/"passes": false/"passes": true/' .ralph/prd.json > .ralph/new && mv .ralph/new .ralph/prd.json
-			[ $RALPH_ATTEMPT != 1 ] || grep -c -e '--- ROLLBACK' -e 'it is red'
+			[ $RALPH_ATTEMPT != 1 ] || sed -n '/^# Recent progress/,$p' | grep -c -e '--- ROLLBACK' -e 'it is red'
 			echo 'All tests pass. <promise>COMPLETE</promise>' >&2`, noBroken)
 
 		Equal(t, "commits", p.subjects(), "start; feat: Write file 2")

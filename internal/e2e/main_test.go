@@ -23,8 +23,8 @@ const (
 )
 
 var (
-	program   string
-	hasEngine bool
+	program, scratch string
+	hasEngine        bool
 	// engineEnv is all that a test's ralph-box gets of this environment.
 	engineEnv []string
 )
@@ -34,6 +34,7 @@ func TestMain(m *testing.M) {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
 	dir, err := os.MkdirTemp("", "ralph-box-e2e-")
+	scratch = dir
 	// scripts/test --all builds it beforehand, for a user who has no Go.
 	if program = os.Getenv("RALPH_TEST_PROGRAM"); err == nil && program == "" {
 		program = filepath.Join(dir, "ralph-box")
@@ -143,11 +144,18 @@ func eachEngine(t *testing.T, test func(t *testing.T, engine string)) {
 var toolchainImages sync.Map
 
 // newBoxedProject is newProject for files that need a toolchain. Its image is
-// built by one test, while the others that need it wait.
+// built by one test, while the others that need it wait and then share what its
+// tools said of their registries.
 func newBoxedProject(t *testing.T, toolchain string, files Files) *project {
 	t.Helper()
 	p := newProject(t, docker, files)
-	once, _ := toolchainImages.LoadOrStore(toolchain, new(sync.Once))
-	once.(*sync.Once).Do(func() { p.exec(0, "shell", "--agent", "custom", "true") })
+	const learned = "/.local/state/ralph-box/registries"
+	first, _ := toolchainImages.LoadOrStore(toolchain, sync.OnceValue(func() string {
+		p.exec(0, "shell", "--agent", "custom", "true")
+		shared := filepath.Join(scratch, toolchain)
+		Must(t, os.CopyFS(shared, os.DirFS(p.home+learned)))
+		return shared
+	}))
+	Sh(t, "/", "mkdir -p "+p.home+learned+"; cp "+first.(func() string)()+"/* "+p.home+learned)
 	return p
 }

@@ -1,7 +1,10 @@
 package host
 
 import (
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
 	"os"
@@ -9,6 +12,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/egress"
 	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/registry"
 )
@@ -36,6 +40,12 @@ func (r *run) handleConnect(s *session) {
 			return link.Network{}, r.check(errors.New("the box named its registries out of turn"))
 		}
 		if r.network == nil {
+			if !s.askedTools {
+				defaults = s.registries
+			} else if name := r.registriesFile(); name != "" {
+				data, _ := json.Marshal(defaults)
+				_ = r.StateRoot.Write(folder.File{Name: name, Data: data}) // or the next run asks again
+			}
 			var wanted []registry.Ecosystem
 			for _, known := range defaults {
 				wanted = append(wanted, known.Ecosystem)
@@ -48,6 +58,23 @@ func (r *run) handleConnect(s *session) {
 		}
 		return *r.network, nil
 	})
+}
+
+// registriesFile is where the answer of an image's tools is kept, since asking them
+// takes a second or two. The tag of an image that the user names says nothing of its content.
+func (r *run) registriesFile() string {
+	if r.Config.Image.Ref != "" {
+		return ""
+	}
+	return fmt.Sprintf("registries/%.8x.json", sha256.Sum256([]byte(r.Version+"\n"+r.spec.Image)))
+}
+
+func (r *run) knownRegistries() (known []registry.Registry, ok bool) {
+	if name := r.registriesFile(); name != "" && !r.Config.Rebuild {
+		file, err := r.StateRoot.Read(name)
+		ok = err == nil && json.Unmarshal(file.Data, &known) == nil
+	}
+	return known, ok
 }
 
 // serveTunnels answers a box's connections until the link closes.

@@ -12,6 +12,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/registry"
 	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/sandbox"
 )
@@ -36,6 +37,9 @@ type session struct {
 	running sync.WaitGroup  // the session outlasts these
 	over    func()          // ends it
 	alive   context.Context // until then, or until the run is to wind down
+
+	registries []registry.Registry // the image's, unless the box has
+	askedTools bool
 }
 
 // runBox returns when the box is gone. handle registers the calls of its job.
@@ -47,6 +51,10 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 		return settled, nil
 	}
 	s := &session{}
+	if known, ok := r.knownRegistries(); ok {
+		s.registries, settings.AskTools = known, false
+	}
+	s.askedTools = settings.AskTools
 	if s.box, err = l.start(); err != nil {
 		return settled, err
 	}
