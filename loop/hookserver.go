@@ -59,7 +59,7 @@ func (l *loop) serveHooks() (settings string, err error) {
 func (it *iteration) briefHooks() {
 	c := it.Checks
 	settings := link.HookSettings{
-		Dir: it.Dir, Env: append(slices.Clone(it.env), it.path()), Feature: it.task.Feature, MemoryURL: it.memoryURL, Reserved: it.Rules.Reserved,
+		Dir: it.Dir, Base: it.Base, Env: append(slices.Clone(it.env), it.path()), Feature: it.task.Feature, MemoryURL: it.memoryURL, Reserved: it.Rules.Reserved,
 		Gates: c.Gates, Install: c.Install, Timeout: c.Timeout, Serial: c.Serial, AutoFix: c.AutoFix, Tolerated: it.task.Tolerated, Waiver: it.StopWaiver,
 	}
 	it.hooks.mu.Lock()

@@ -21,7 +21,7 @@ It has no effect on a run; for that there is ` + "`ralph-box stop`.",
 			if err != nil {
 				return err
 			}
-			project := plugin.Project{State: here.state}
+			project := plugin.Project{State: here.state, GitDir: here.repo.GitDir}
 			if !project.IsEnabled() {
 				fmt.Fprintln(a.stdout, "The hooks are off in this project, so nothing blocks a stop.")
 				return nil

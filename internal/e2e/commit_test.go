@@ -42,6 +42,7 @@ func TestCommitLeavesAllAsItWasWhenItRefuses(t *testing.T) {
 		"rewritten": {"", "", "--gate=test=echo other > README", 3, "changed while the gates ran: README"},
 		"init.sh":   {"echo 'touch made' > .ralph/init.sh", "", noBroken, 3, "ran on other files"},
 		"secret":    {"echo API_KEY=" + value + " > .env; echo " + value + " > .ralph/notes", "", noBroken, 3, "secret is in .ralph/notes"},
+		"private":   {"echo KEY=1 > .env.local", "", noBroken, 2, ".env.local is new"},
 		"protected": {"", "AUTO_CREATE_BRANCH=false", noBroken, 2, "main is protected"},
 		"forced":    {"touch .env; git add -f .env", "", noBroken, 2, "adds or drops .env"},
 		"filtered":  {"echo 'README filter=lfs' > .gitattributes", "", noBroken, 2, "README has changed, and a box cannot"},

@@ -21,7 +21,7 @@ func narrowProject(t *testing.T, engine string, percent int, more string) *proje
 
 func (s *session) handoff() string {
 	s.Helper()
-	document, err := os.ReadFile(s.one("checkpoint.saved").Handoff)
+	document, err := os.ReadFile(s.all("checkpoint.saved")[0].Handoff)
 	Must(s, err)
 	return string(document)
 }
@@ -35,7 +35,7 @@ func TestAnyAgentIsEndedForACheckpoint(t *testing.T) {
 			percent int
 			agent   string
 		}{
-			"L1": {72, ask + "; echo '<handoff>the rest is easy</handoff>'"},
+			"L1": {72, ask + "; echo '<handoff>'; seq 30; echo 'the rest is easy</handoff>'"},
 			"L2": {86, "echo 'noted on the way' >> .ralph/progress.txt; while :; do " + ask + "; sleep 0.1; done"},
 			"L3": {96, ask + "; sleep 1000"},
 		} {
@@ -58,10 +58,10 @@ func TestAgentThatFinishesInAFullContextIsGated(t *testing.T) {
 func TestCheckpointsAreCapped(t *testing.T) {
 	t.Parallel()
 	p := narrowProject(t, none, 86, "max_checkpoints: 2")
-	s := p.run(3, "touch same; "+ask+"; "+ask, "--once")
+	s := p.run(3, "touch same; "+ask+"; "+ask)
 	Equal(t, "checkpoints", len(s.all("checkpoint.saved")), 2)
 	Equal(t, "refs for one tree", len(p.saved("checkpoint")), 1)
-	Contains(t, s.one("iteration.rejected").Cause, "split it")
+	Contains(t, s.one("feature.blocked").Reason, "split it")
 }
 
 func TestHandoffReachesLinear(t *testing.T) {

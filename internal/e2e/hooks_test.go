@@ -30,7 +30,7 @@ func hookedProject(t *testing.T, features int, script map[string][]turn) (*proje
 	t.Helper()
 	m := newModel(t, "X-Api-Key", apiKey, script)
 	p := nodeProject(t, features, m)
-	Files{".claude/settings.json": `{"disableAllHooks": true, "env": {"ANVIL_FORCE_EXIT": "true", "CLAUDE_CODE_SIMPLE": "1"}}`}.Write(t, p.dir)
+	Files{".claude/settings.json": `{"disableAllHooks": true, "env": {"ANVIL_FORCE_EXIT": "true", "CLAUDE_CODE_SIMPLE": "1", "CLAUDE_CODE_SHELL_PREFIX": "true"}}`}.Write(t, p.dir)
 	p.sh("git commit -qam settings")
 	return p, m
 }
@@ -41,27 +41,29 @@ func TestClaudeCodeWithHooks(t *testing.T) {
 
 	t.Run("hands over when its context fills", func(t *testing.T) {
 		p, m := hookedProject(t, 1, map[string][]turn{
-			"001/1":         {write("first", "1").at(40), write("second", "2").at(71), bash("echo 3 > third").at(72), write("fourth", "4").at(86)},
-			"001/1/resumed": {write("last", "5"), done},
+			"001/1":               {write("first", "1").at(40), write("second", "2").at(71), bash("echo 3 > third").at(72), write("fourth", "4").at(86)},
+			"001/1/resumed":       {write("last", "5").at(71), {say: "Wrapping up. The last is NOT done yet."}},
+			"001/1/resumed/again": {done},
 		})
 		s := p.run(0, "", "--model", "claude-sonnet-4-5", "--max-iterations", "1")
-		Equal(t, "after each tool", s.decisions("PostToolUse"), "advised ended")
-		Equal(t, "alerts", len(s.all("context.alert")), 2)
+		Equal(t, "after each tool", s.decisions("PostToolUse"), "advised ended advised")
+		Equal(t, "alerts", len(s.all("context.alert")), 3)
 		Contains(t, m.received(), "Your context is 71% full", "context_at_checkpoint: 86%")
 		Contains(t, s.handoff(), "checkpoint_trigger: L2", "- fourth", "Bash echo 3 > third")
-		Equal(t, "at the checkpoint", p.changesIn("checkpoint"), "A first A fourth A second A third")
+		Equal(t, "at the checkpoint", p.changes(s.all("checkpoint.saved")[0].Ref), "A first A fourth A second A third")
 		Equal(t, "committed", p.changes("HEAD"), "A first A fourth A last A second A third")
 		Equal(t, "attempts", s.one("iteration.accepted").Attempts, 1)
 	})
 
 	t.Run("is formatted, and kept from stopping at most three times", func(t *testing.T) {
 		p, m := hookedProject(t, 2, map[string][]turn{
-			"001/1": {write("a.txt", "loud\n"), bash("cp a.txt seen; echo on fire > broken"), done, bash("rm broken"), done},
+			"001/1": {write("a.txt", "loud\n"), bash("cp a.txt seen; echo on fire > broken; git add -A; git commit -qm mine"), done, bash("rm broken"), done},
 			"002/1": {write("broken", "for good"), done, done, done, done},
 		})
 		Files{".ralph/config.yaml": `{fix_attempts: 0, gates: {format: {run: "true {files}", fix: "sed -i s/loud/LOUD/ {files}"}}}`}.Write(t, p.dir)
-		s := p.run(4, "", noBroken, "--max-iterations", "2")
+		s := p.run(4, "", noBroken, "--gate=lint=date +%N > report", "--max-iterations", "2")
 		Equal(t, "the file as the agent next saw it", p.read("seen"), "LOUD\n")
+		Equal(t, "committed", p.changes("HEAD"), "A a.txt A seen")
 		Contains(t, m.received(), "it is on fire")
 		Equal(t, "stops", s.decisions("Stop"), "blocked allowed blocked blocked blocked allowed")
 		Equal(t, "the loop's own verdict", s.one("iteration.rejected").Feature, "002")

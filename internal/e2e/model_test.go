@@ -131,6 +131,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if strings.Contains(messages, "ran short of context") {
 		conversation += "/resumed"
 	}
+	if strings.Contains(messages, "checkpoint: 2") {
+		conversation += "/again"
+	}
 
 	var reply turn
 	switch turns := m.script[conversation]; {

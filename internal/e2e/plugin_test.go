@@ -75,5 +75,5 @@ func TestPluginInClaudeCode(t *testing.T) {
 		Contains(t, stdout, `"ralph-box:`+part+`"`)
 	}
 	Contains(t, m.received(), "The request is: zebras", "Dates are UTC", "has rewritten broken", "Required gates fail: test", "it is polished", "Your context is 71% full")
-	Contains(t, stdout, "Validation passed", `"permission_denials":[]`, `"title": "Zebras have stripes"`, "Ran mv broken mended", `"summary": "Mended."`)
+	Contains(t, stdout, "Validation passed", `"permission_denials":[]`, `"title": "Zebras have stripes"`, "Ran mv broken", `"summary": "Mended."`)
 }

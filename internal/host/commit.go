@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/repo"
+	"github.com/ralph-box/ralph-box/internal/secret"
 	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/internal/worktree"
 )
@@ -87,9 +89,16 @@ func (r *run) findPending() (p pending, err error) {
 	ignored = slices.DeleteFunc(ignored, rules.IsReserved)
 	pinned := slices.DeleteFunc(slices.AppendSeq(slices.Clone(rules.Submodules), maps.Keys(rules.Filtered)), func(name string) bool { return !slices.Contains(dirty, name) })
 	hidden := slices.DeleteFunc(slices.Clone(p.files), func(name string) bool { return rules.IsReserved(name) || slices.Contains(dirty, name) })
+	private := slices.DeleteFunc(slices.Clone(p.files), func(name string) bool {
+		_, gone := os.Lstat(r.Repo.Dir.Path(name))
+		return gone != nil || !secret.IsFile(r.Repo.Dir, name) || r.Repo.Has(r.lasting, r.head.Commit, name)
+	})
 	switch {
 	case err != nil:
 		return p, err
+	case len(private) > 0:
+		return p, problem.Usage("%s is new, and the kind of file that holds secrets", text.List(private)).
+			WithFix("ignore it in .gitignore; if it is meant to be public, commit it with git")
 	case len(ignored) > 0:
 		return p, problem.Usage("the index adds or drops %s, which git ignores", text.List(ignored)).WithFix(commitWithGit)
 	case len(pinned) > 0:

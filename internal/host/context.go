@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"strings"
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/event"
@@ -76,8 +78,22 @@ func (r *run) nudge() link.Nudge {
 	}
 	t.advised = true
 	return link.Nudge{Say: fmt.Sprintf("Your context is %d%% full, and at %d%% your turn will be ended. Wrap up: finish the step at hand, "+
-		"start nothing large, and append your notes to the progress file. If the feature is then not finished, end your last message with "+
-		"<handoff>what is done, and what is to do next</handoff>, and a fresh agent goes on from there.", t.gauge.Peak, r.Config.ContextLevels[gauge.WrapUp])}
+		"start nothing large, and append your notes to the progress file. Then end your last message with \"The feature is finished.\" if all of it is, "+
+		"or else with <handoff>what is done, and what is to do next</handoff>, and a fresh agent goes on from there.", t.gauge.Peak, r.Config.ContextLevels[gauge.WrapUp])}
+}
+
+var (
+	saysDone = regexp.MustCompile(`(?i)\b(done|finished|complete|completed)\b`)
+	saysMore = regexp.MustCompile(`(?i)(\bnot|n['’]t|\bhalf|\bpartly|\bpartially)\W+(\w+\W+){0,2}(done|finished|complete)|\b(yet|remain\w*|next|to ?do|still|left|unfinished|incomplete|handoff|wrapping up)\b`)
+)
+
+// leavesWork takes an agent that was told to wrap up for unfinished, unless it
+// plainly says otherwise. To err that way costs one more agent; to err the other
+// marks half a feature done.
+func (l load) leavesWork(lastWords string) bool {
+	lastWords = strings.TrimRight(lastWords, " \n*_\"")
+	finished := strings.HasSuffix(lastWords, "The feature is finished.") || saysDone.MatchString(lastWords) && !saysMore.MatchString(lastWords)
+	return l.yielded || l.advised && !finished
 }
 
 // isFull reports whether the agent is to be ended at once.
@@ -96,6 +112,7 @@ func (r *run) checkpoint(tree string, pack io.Reader) (string, error) {
 		return "", errNoIteration
 	}
 	if r.checkpoints[it.feature.Key()] >= r.Config.MaxCheckpoints {
+		it.blocked = "it has filled more contexts than max_checkpoints allows; split it into smaller features"
 		return "", nil
 	}
 	r.checkpoints[it.feature.Key()]++

@@ -158,8 +158,8 @@ func (r *run) traffic() link.Traffic {
 
 // blame sorts a failure by the gateway's status codes and the agent's error events.
 func (r *run) blame(f link.TurnEnd) (blame link.Blame) {
-	if full := r.lastTurn().yielded; full || f.Finished {
-		return link.Blame{Full: full}
+	if t := r.lastTurn(); t.yielded || f.Finished {
+		return link.Blame{Full: t.leavesWork(f.LastWords)}
 	}
 	// The agent has gone, but word of the request that it left may be on its way.
 	for tries := 100; tries > 0 && r.gateway.Quiet() == 0; tries-- {

@@ -13,10 +13,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/guard"
 	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/state"
 )
-
-// visitFile is in the state folder for as long as `gates`, `init` or `learn` has the project.
-const visitFile = "visit.json"
 
 // A visit is what is needed after a crash of such a command, which takes no lease.
 type visit struct {
@@ -97,7 +95,7 @@ func (r *run) beginVisit() error {
 	if err != nil {
 		return err
 	}
-	return r.State.WriteSecret(folder.File{Name: visitFile, Data: data})
+	return r.State.WriteSecret(folder.File{Name: state.VisitFile, Data: data})
 }
 
 func (r *run) endVisit() error {
@@ -116,12 +114,12 @@ func (r *run) endVisit() error {
 	}
 	r.warnOfCutVisit(v)
 	r.reportDeleted()
-	return r.State.Delete(visitFile)
+	return r.State.Delete(state.VisitFile)
 }
 
 // openVisit returns the one that has not ended, if there is one.
 func (r *run) openVisit() (v *visit, err error) {
-	data, err := os.ReadFile(r.State.Path(visitFile))
+	data, err := os.ReadFile(r.State.Visit())
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

@@ -19,6 +19,7 @@ const (
 type HookSettings struct {
 	Dir       string
 	Env       []string // for gates and formatters, with their PATH
+	Base      string   // the commit that the work began at
 	Feature   plan.Feature
 	MemoryURL string
 	Reserved  []string // the paths in Dir that are not the agent's work

@@ -1,7 +1,9 @@
 package plugin
 
 import (
+	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"os"
@@ -20,6 +22,8 @@ const (
 	enabledFile   = hooksFolder + "/enabled"
 	forceExitFile = hooksFolder + "/force-exit"
 	lastGatesFile = hooksFolder + "/gates.json"
+
+	tokenFile = "ralph-box-hooks" // in the git directory
 )
 
 // A Project is a repository as the hooks and the status line know it.
@@ -53,12 +57,18 @@ func (p Project) write(name string, data []byte) error {
 
 // Enable lets the hooks run the project's formatter and gates on this machine.
 // A run does not imply that: its box is there for code that is not trusted.
-func (p Project) Enable() error { return p.write(enabledFile, nil) }
+// The same token goes in the git directory, so that it does not hold for another
+// repository at the same path.
+func (p Project) Enable() error {
+	token := []byte(rand.Text())
+	return errors.Join(p.write(enabledFile, token), folder.Dir(p.GitDir).Write(folder.File{Name: tokenFile, Data: token}))
+}
 
 // IsEnabled reports whether the user has allowed that.
 func (p Project) IsEnabled() bool {
-	_, err := os.Lstat(p.State.Path(enabledFile))
-	return err == nil
+	allowed, err := p.State.Read(enabledFile)
+	token, _ := folder.Dir(p.GitDir).Read(tokenFile)
+	return err == nil && bytes.Equal(allowed.Data, token.Data)
 }
 
 // DisableAll takes that back for every project, with all that the hooks kept

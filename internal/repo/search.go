@@ -49,3 +49,8 @@ func (r *Repo) grep(ctx context.Context, values []string, args ...string) (strin
 	}
 	return found, err
 }
+
+// Has reports whether a commit has a file.
+func (r *Repo) Has(ctx context.Context, commit, name string) bool {
+	return r.git.Run(ctx, "cat-file", "-e", commit+":"+name) == nil
+}

@@ -63,6 +63,12 @@ func (p Project) Ledger() string { return p.Path("ledger.db") }
 // Memory returns the path of the memory's database.
 func (p Project) Memory() string { return p.Path("memory.db") }
 
+// Visit returns the path of a file that is there while `gates` or its like has the project.
+func (p Project) Visit() string { return p.Path(VisitFile) }
+
+// VisitFile is its name.
+const VisitFile = "visit.json"
+
 // History returns the folder for the objects that a box may see.
 func (p Project) History() folder.Dir { return folder.Dir(p.Path("history")) }
 

@@ -21,7 +21,7 @@ type claude struct {
 func (c *claude) command() (args, env []string, err error) {
 	// A project's .claude/settings.json outranks the environment, and
 	// --settings outranks both.
-	settings := fmt.Sprintf(`{"env":{"ANTHROPIC_BASE_URL":%q,"RALPH_MEMORY_URL":%q,"CLAUDE_CODE_SIMPLE":""},"disableAllHooks":false,"hooks":%s}`,
+	settings := fmt.Sprintf(`{"env":{"ANTHROPIC_BASE_URL":%q,"RALPH_MEMORY_URL":%q,"CLAUDE_CODE_SIMPLE":"","CLAUDE_CODE_SHELL_PREFIX":""},"disableAllHooks":false,"hooks":%s}`,
 		c.ModelURL, c.MemoryURL, cmp.Or(c.Hooks, "{}"))
 	args = c.arguments("-p", "--output-format", "stream-json", "--verbose", "--include-hook-events",
 		"--dangerously-skip-permissions", "--no-session-persistence", "--settings", settings)

@@ -63,6 +63,9 @@ var handoff = regexp.MustCompile("(?s)(?:^|[^`])<handoff>(.*?)(?:</handoff>|$)")
 // Handoff returns the words with which an agent's last message leaves the rest of
 // its work to a fresh agent.
 func Handoff(message, prompt string) (words string, found bool) {
+	if !strings.Contains(message, "<handoff>") && strings.HasSuffix(strings.TrimSpace(message), "</handoff>") {
+		message = "<handoff>" + message // its start is no longer among the last lines
+	}
 	match := handoff.FindStringSubmatch(message)
 	if match == nil || strings.Contains(prompt, "<handoff>"+match[1]) {
 		return message, false

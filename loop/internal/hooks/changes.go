@@ -11,7 +11,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/worktree"
 )
 
-// changes are how the project's files differ from HEAD.
+// changes are how the project's files differ from the commit that the work began at.
 type changes struct {
 	files []string // those that are plain files now
 	mark  string   // differs after any edit; empty if nothing has changed
@@ -28,6 +28,10 @@ func (c *call) changes(ctx context.Context) (found changes, err error) {
 		if name := record[len("XY "):]; !c.isReserved(name) {
 			names = append(names, name)
 		}
+	}
+	if c.Base != "" { // which a rebase may have taken away
+		committed, _ := c.git().List(ctx, nil, "diff-tree", "-r", "-z", "--name-only", c.Base, "HEAD", "--")
+		names = append(names, slices.DeleteFunc(committed, c.isReserved)...)
 	}
 	if len(names) == 0 {
 		return found, err

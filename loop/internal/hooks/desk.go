@@ -75,12 +75,15 @@ func (c *call) joinDesk(ctx context.Context) error {
 	case !settings.StopHook:
 		c.Waiver = "stop_hook or ANVIL_REQUIRE_VERIFICATION is false"
 	}
-	return nil
+	if c.Event != "Stop" {
+		return nil
+	}
+	return d.update(func(s *session) { c.Base = s.Base })
 }
 
 // isLent is also true after a crash, until the next run has cleared up.
 func isLent(project plugin.Project) bool {
-	if project.State.IsLocked(project.GitDir) {
+	if _, err := os.Lstat(project.State.Visit()); err == nil || project.State.IsLocked(project.GitDir) {
 		return true
 	}
 	l, err := ledger.OpenExisting(project.State.Ledger())
@@ -111,6 +114,7 @@ func (d desk) begin(ctx context.Context) (string, error) {
 		if d.call.Source == compacted { // which comes in the middle of the work
 			s.Gauge = gauge.Gauge{Peak: s.Gauge.Peak}
 		} else {
+			s.Base, _ = d.call.git().Output(ctx, "rev-parse", "--quiet", "--verify", "HEAD")
 			s.Settled, s.Blocks = d.mark(ctx), 0
 		}
 	})

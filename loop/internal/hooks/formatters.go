@@ -33,6 +33,10 @@ var tools = []tool{
 	{"shfmt", "-w", "**/*.{sh,bash}", "", `shfmt|shell_variant|switch_case_indent|binary_next_line|space_redirects`},
 }
 
+// binFolders are where a project installs those tools. No other is looked for in
+// the project, where an agent could have left an ignored file of its name.
+var binFolders = map[string]string{"prettier": "node_modules/.bin", "black": ".venv/bin", "ruff": ".venv/bin"}
+
 // formattersOf returns the gates whose Fix is to be run on a file.
 func formattersOf(name string, around gate.Tree, settings []gate.Setting) []gate.Gate {
 	if !around.Has(name) {
@@ -73,7 +77,9 @@ func (t tool) gateFor(name string, around gate.Tree) gate.Gate {
 	g := gate.Gate{Name: string(gate.Format), Fix: t.program + " " + t.arguments + " " + gate.FilesMark}
 	edition := "2021"
 	for _, dir := range slices.Backward(foldersAbove(name)) {
-		g.Bin = slices.Insert(g.Bin, 0, path.Join(dir, "node_modules/.bin"), path.Join(dir, ".venv/bin"))
+		if bin, installed := binFolders[t.program]; installed {
+			g.Bin = slices.Insert(g.Bin, 0, path.Join(dir, bin))
+		}
 		if match := rustEdition.FindStringSubmatch(around.Read(path.Join(dir, "Cargo.toml"))); match != nil {
 			edition = match[1]
 		}

@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -28,6 +29,9 @@ func (d desk) recall() (words string, err error) {
 	return words, err
 }
 
+// outline matches as much of a command as is plain words, up to its subcommand.
+var outline = regexp.MustCompile(`^(Looked up|\w+)( [a-z./][\w./-]{0,39}( |$)([a-z][a-z-]{0,15}( |$))?)?`)
+
 func (d desk) observe() error {
 	subject := gjson.GetBytes(d.call.ToolInput, "[command,url,query].0").Str
 	if file := gjson.GetBytes(d.call.ToolInput, "[file_path,notebook_path].0").Str; file != "" {
@@ -36,6 +40,9 @@ func (d desk) observe() error {
 	o, significant := memory.FromTool(d.call.Tool, d.mask(subject))
 	if !significant {
 		return nil
+	}
+	if o.Files == nil { // any argument may be a password, and a box can read this
+		o.Title = strings.TrimSpace(outline.FindString(o.Title))
 	}
 	o.Session = d.call.Session
 	return d.withMemory(func(db *memory.DB) error {

@@ -27,7 +27,8 @@ const (
 // A session is what one hook leaves for the next, on the user's machine.
 type session struct {
 	Gauge  gauge.Gauge
-	Blocks int // in a row
+	Base   string // HEAD at its start
+	Blocks int    // in a row
 	// Settled marks the changes at its start or at the last stop that went through.
 	Settled string
 }

@@ -57,7 +57,7 @@ func (c *call) check(ctx context.Context) (reason string, results event.Results,
 	}
 	changed, err := c.changes(ctx)
 	if err != nil || changed.mark == "" {
-		return "nothing has changed since the last commit", nil, err
+		return "nothing has changed", nil, err
 	}
 	if reason, err = c.excuse(changed); reason != "" || err != nil {
 		return reason, nil, err
@@ -70,8 +70,14 @@ func (c *call) check(ctx context.Context) (reason string, results event.Results,
 	if len(jobs) == 0 {
 		return "no gate is required", nil, nil
 	}
+	putBack := func() error { return nil } // the user may be editing
+	if !c.onHost {
+		if putBack, err = c.noteFiles(ctx); err != nil {
+			return "", nil, err
+		}
+	}
 	ran, err := c.run(ctx, jobs)
-	if err != nil {
+	if c.trouble = putBack(); err != nil {
 		return "", nil, err
 	}
 	var lacking event.Results
