@@ -13,6 +13,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/registry"
 	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/sandbox"
 )
@@ -34,11 +35,14 @@ const (
 type session struct {
 	*link.Server
 	box     box
-	running sync.WaitGroup // the session outlasts these
-	over    func()         // ends it
+	running sync.WaitGroup  // the session outlasts these
+	over    func()          // ends it
+	alive   context.Context // until then, or until the run is to wind down
+
+	registries []registry.Registry // the image's, unless the box has
+	askedTools bool
 	// tunnel, if set, is offered each request from the box in place of the proxy and the memory.
 	tunnel func(http.ResponseWriter, *http.Request) bool
-	alive  context.Context // until then, or until the run is to wind down
 }
 
 // runBox returns when the box is gone. handle registers the calls of its job.
@@ -50,6 +54,10 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 		return settled, nil
 	}
 	s := &session{}
+	if known, ok := r.knownRegistries(); ok {
+		s.registries, settings.AskTools = known, false
+	}
+	s.askedTools = settings.AskTools
 	if s.box, err = l.start(); err != nil {
 		return settled, err
 	}
