@@ -1,5 +1,7 @@
 package plan
 
+import "encoding/json"
+
 // A Feature is one unit of work.
 type Feature struct {
 	Position    int      `json:"position"`          // in the file, from 1
@@ -16,6 +18,8 @@ type Feature struct {
 	Issue       string   `json:"issue,omitempty"` // in a tracker, as the file gives it
 
 	ManualChecks []string `json:"manual_checks,omitempty"` // those of Criteria that a person is to make
+	// Checks is a JSON list of the criteria that are more than words. Package criterion reads it.
+	Checks json.RawMessage `json:"checks,omitempty"`
 	// AllowChanges are the paths of gate definitions and tests that it may weaken.
 	AllowChanges []string `json:"allow_changes,omitempty"`
 	// NoRegressionTest lets a bug be fixed without a test that proves it.

@@ -83,7 +83,8 @@ func (r *jsonReader) scalar(n *node) {
 	n.span, n.kind = span{r.at, r.at + len(token.Raw)}, jsonKinds[token.Type]
 	r.at = n.end
 	if n.kind == word {
-		n.text = strings.TrimSpace(text.Mend(token.Str))
+		n.exact = text.Mend(token.Str)
+		n.text = strings.TrimSpace(n.exact)
 	} else if n.kind != null {
 		n.text = token.Raw
 	}

@@ -22,6 +22,7 @@ type span struct{ start, end int }
 type node struct {
 	span
 	text     string // of a scalar
+	exact    string // of a word, with the space around it
 	children []*node
 
 	// For a member of an object.

@@ -107,19 +107,26 @@ func (t task) feature() Feature {
 	title, rest, _ := strings.Cut(strings.Join(texts, "\n\n"), "\n")
 	f.Description, f.Details = oneLine(title), strings.TrimSpace(rest)
 
+	var checks checkList
+	for _, member := range t.children {
+		if fold(member.key) == "checks" && !member.isPrivate() {
+			checks.sift(member) // other tools keep commands and results here
+		}
+	}
 	for _, criteria := range t.all(criteriaField) {
-		if criteria.kind != object {
-			f.Criteria = append(f.Criteria, lines(criteria)...)
+		if criteria.kind != object || criteria.isCheck(false) {
+			f.Criteria = append(f.Criteria, checks.sift(criteria)...)
 			continue
 		}
 		f.TestFiles = append(f.TestFiles, lines(criteria.all(testsField)...)...)
 		f.ManualChecks = append(f.ManualChecks, lines(criteria.all(manualField)...)...)
 		for _, member := range criteria.children {
 			if member.field != testsField && member.field != manualField && !member.isPrivate() {
-				f.Criteria = append(f.Criteria, lines(member)...)
+				f.Criteria = append(f.Criteria, checks.sift(member)...)
 			}
 		}
 	}
+	f.Checks = checks.json()
 	f.TestFiles, f.Criteria = unique(f.TestFiles), append(f.Criteria, f.ManualChecks...)
 	for _, member := range t.all(dependsField) {
 		f.DependsOn = append(f.DependsOn, dependencies(member)...)

@@ -187,6 +187,9 @@ func (w *treeWriter) members(f Feature, s shape) []string {
 	}
 	putList(stepsField, "steps", s.list, f.Steps, w.word)
 	putList(criteriaField, "acceptance_criteria", s.list, criteria, w.word)
+	if len(f.Checks) > 0 {
+		put(nil, "checks", string(f.Checks)) // JSON is YAML too
+	}
 	putList(manualField, "manual_checks", s.list, f.ManualChecks, w.word)
 	putList(testsField, "test_files", inlineList, f.TestFiles, w.word)
 	putList(allowField, "allow_changes", inlineList, f.AllowChanges, w.word)

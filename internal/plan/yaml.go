@@ -127,7 +127,7 @@ func (r *yamlReader) value(y *yaml.Node, depth int, isBorrowed bool) (*node, err
 			n.kind = k
 		}
 		if n.kind != null {
-			n.text = strings.TrimSpace(y.Value)
+			n.text, n.exact = strings.TrimSpace(y.Value), y.Value
 		}
 		return n, nil
 	}
