@@ -72,7 +72,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.attemptsCommand(), a.memoryCommand(), a.learnCommand(), a.cleanCommand())
 	group("Your own work", a.commitCommand(), a.lintFixCommand(), a.prCommand(), a.pluginCommand(), a.forceExitCommand())
 	group("Set-up", a.doctorCommand(), a.loginCommand(), a.trustCommand(), a.shellCommand())
-	root.AddCommand(a.hookCommand(), a.statuslineCommand(), insideCommand())
+	root.AddCommand(a.hookCommand(), a.statuslineCommand(), a.observeCommand(), insideCommand())
 }
 
 // withCommand lets the shell kit's flags stand without a command, as in
