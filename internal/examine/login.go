@@ -177,7 +177,7 @@ func (e *Examiner) loginWorks(ctx context.Context, s session) (bool, error) {
 // hideState takes the values of cookies and of stored items, but not such as "dark" or "1".
 func (e *Examiner) hideState(state gjson.Result) {
 	const shortest = 8
-	if state.Type != gjson.JSON {
+	if state.Type != gjson.JSON || !gjson.Valid(state.Raw) {
 		return
 	}
 	for key, value := range state.ForEach {
@@ -185,8 +185,8 @@ func (e *Examiner) hideState(state gjson.Result) {
 		if len(value.Str) >= shortest && !isNamed && !isPlainWord.MatchString(value.Str) {
 			e.secrets.add(value.Str)
 		}
-		e.hideState(value)
+		e.hideState(gjson.Parse(cmp.Or(value.Str, value.Raw))) // a stored item may be JSON, with a token in it
 	}
 }
 
-var isPlainWord = regexp.MustCompile(`^[A-Z][a-z]+$`) // as the values of a cookie's attributes are
+var isPlainWord = regexp.MustCompile(`^[A-Za-z][a-z]{0,11}$`) // such as "settings", which pages show too
