@@ -2,6 +2,7 @@ package examine
 
 import (
 	"context"
+	"net/http"
 	"regexp"
 
 	"github.com/ralph-box/ralph-box/internal/criterion"
@@ -31,7 +32,7 @@ func (e *Examiner) perturb(ctx context.Context, c criterion.Criterion, tried []e
 			pass.Reason += " (no other input could be judged)"
 		}
 		return withEvidence(pass, f), err
-	case first.IsProse(), e.settings.URL != "" && (first.Call == nil || first.Call.Request.Method != "GET"):
+	case first.IsProse(), e.settings.URL != "" && (first.Call == nil || first.Call.Request.Method != http.MethodGet):
 		// A deployed product gets no write that nobody asked for.
 	default:
 		if swapped, word := swapEcho(first); word != "" {
