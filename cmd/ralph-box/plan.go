@@ -16,6 +16,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/planstore"
 	"github.com/ralph-box/ralph-box/internal/repo"
 	"github.com/ralph-box/ralph-box/internal/state"
+	"github.com/ralph-box/ralph-box/internal/status"
 	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/internal/ui"
 )
@@ -88,6 +89,11 @@ func (p *planApp) show(cmd *cobra.Command, words func(ui.Plan) string) error {
 		return err
 	}
 	view := ui.NewPlan(desk.Name(), read)
+	tally, err := status.Tally(p.state, read)
+	if err != nil {
+		return err
+	}
+	view.SetTally(tally)
 	if found := p.settings.FoundPlans; len(found) > 1 && found[0] == desk.File() {
 		view.Warnings = append(view.Warnings, "this is the plan, and not "+text.List(found[1:])+"; --plan chooses another")
 	}

@@ -68,7 +68,7 @@ func (a *app) addCommands(root *cobra.Command) {
 		}
 	}
 	group("Every day", a.initCommand(), a.planCommand(), a.runCommand(), a.statusCommand(), a.gatesCommand())
-	group("During and after a run", a.logsCommand(), a.attachCommand(), a.tellCommand(), a.stopCommand(),
+	group("During and after a run", a.logsCommand(), a.attachCommand(), a.tellCommand(), a.stopCommand(), a.inboxCommand(),
 		a.attemptsCommand(), a.memoryCommand(), a.learnCommand(), a.cleanCommand())
 	group("Your own work", a.commitCommand(), a.lintFixCommand(), a.prCommand(), a.pluginCommand(), a.forceExitCommand())
 	group("Set-up", a.doctorCommand(), a.loginCommand(), a.trustCommand(), a.shellCommand())

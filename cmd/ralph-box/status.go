@@ -17,7 +17,7 @@ func (a *app) statusCommand() *cobra.Command {
 	var asJSON, all bool
 	cmd := &cobra.Command{
 		Use:     "status",
-		Short:   "Show the plan's progress, what the run is doing and the last result of the gates",
+		Short:   "Show what is built and verified, what the run is doing and the last result of the gates",
 		Long:    "Status reads the project's plan and ledger. It needs no engine, and works during a run.",
 		Example: "  ralph-box status\n  ralph-box status --all\n  ralph-box status --json | jq .spent_by_feature",
 		Args:    cobra.NoArgs,

@@ -37,6 +37,7 @@ type Report struct {
 	Images     []string `json:"images"`
 	Runs       []string `json:"runs"`
 	Logs       []string `json:"gate_logs"`
+	Evidence   []string `json:"evidence"` // the verifier's, by run
 	SavedWork  []string `json:"saved_work"`
 	Left       []string `json:"left"` // what stays, and why
 }
@@ -56,12 +57,12 @@ func Clean(ctx context.Context, o Options) (*Report, error) {
 	defer unlock()
 	defer o.Repo.HandBack()
 	none := []string{} // so that JSON has lists
-	c := cleaner{Options: o, report: Report{o.DryRun, none, none, none, none, none, none, none}}
+	c := cleaner{Options: o, report: Report{o.DryRun, none, none, none, none, none, none, none, none}}
 	if c.ledger, err = ledger.Open(o.State.Ledger()); err != nil {
 		return nil, err
 	}
 	defer c.ledger.Close()
-	return &c.report, errors.Join(c.engine(ctx), c.runs(ctx))
+	return &c.report, errors.Join(c.engine(ctx), c.verified(), c.runs(ctx))
 }
 
 // remove lists a thing once it is gone, or at once in a dry run.

@@ -16,6 +16,7 @@ var decoders = byType(
 	kindOf[GateStarted], kindOf[GateFinished], kindOf[GateFlaky], kindOf[GatesFinished],
 	kindOf[ModelReplied], kindOf[WaitStarted], kindOf[WaitProgress], kindOf[WaitFinished], kindOf[AgentSwitched],
 	kindOf[PersonNeeded], kindOf[NoteGiven], kindOf[ContextUsed], kindOf[ContextAlert], kindOf[CheckpointSaved], kindOf[HookDecided],
+	kindOf[VerifyStarted], kindOf[VerifyVerdict], kindOf[VerifyFiled], kindOf[VerifyEscalated], kindOf[VerifyNote], kindOf[VerifyFinished],
 )
 
 type decoder func([]byte) (Payload, error)

@@ -1,5 +1,6 @@
 // Package ledger is a project's SQLite database on the host: every event of
-// every run, and what a later run needs in order to recover from a crash.
+// every run, the verifier's verdicts, and what a later run needs in order to
+// recover from a crash.
 package ledger
 
 import (
@@ -44,7 +45,43 @@ var migrations = []string{`
 	);`, `
 	CREATE TABLE debts (name TEXT PRIMARY KEY);
 	DROP INDEX events_accepted;
-	CREATE INDEX events_by_type ON events (type, seq);`,
+	CREATE INDEX events_by_type ON events (type, seq);`, `
+	CREATE TABLE ticks (count INTEGER NOT NULL);
+	INSERT INTO ticks VALUES (0);
+	CREATE TABLE verdicts (
+		seq      INTEGER PRIMARY KEY,
+		run      TEXT NOT NULL,
+		target   TEXT NOT NULL,
+		spec     TEXT NOT NULL,
+		key      TEXT NOT NULL,
+		settled  INTEGER NOT NULL DEFAULT 0,
+		stale    INTEGER NOT NULL DEFAULT 0,
+		json     TEXT NOT NULL,
+		evidence TEXT NOT NULL
+	);
+	CREATE INDEX verdicts_by_claim ON verdicts (spec, key, target, seq);
+	CREATE TABLE pins (
+		spec      TEXT NOT NULL,
+		key       TEXT NOT NULL,
+		criterion TEXT NOT NULL,
+		in_plan   INTEGER NOT NULL,
+		PRIMARY KEY (spec, key)
+	);
+	CREATE TABLE correctives (
+		claim    TEXT NOT NULL,
+		number   INTEGER NOT NULL,
+		tick     INTEGER NOT NULL,
+		taken    INTEGER NOT NULL DEFAULT 0,
+		forgiven INTEGER NOT NULL DEFAULT 0,
+		PRIMARY KEY (claim, number)
+	);
+	CREATE TABLE escalations (
+		id       TEXT PRIMARY KEY,
+		verdict  INTEGER NOT NULL,
+		json     TEXT NOT NULL,
+		reminded INTEGER NOT NULL DEFAULT 0,
+		closed   TEXT
+	);`,
 }
 
 // Ledger is an open database. Its writes ignore cancellation: they are short,

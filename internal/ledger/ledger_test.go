@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/ralph-box/ralph-box/internal/event"
@@ -62,6 +63,23 @@ func TestFirstFormatIsMigrated(t *testing.T) {
 	owed, owedErr := l.Owes(CleanRun)
 	Must(t, rollbacksErr, lastErr, owedErr)
 	Equal(t, "content", fmt.Sprint(rollbacks, last.Payload.Gates, last.Payload.Commit, owed), "2 [test]abcfalse")
+}
+
+func TestEveryOlderFormatGetsTheVerifiersTables(t *testing.T) {
+	for format := 1; format < len(migrations); format++ {
+		path := t.TempDir() + "/ledger.db"
+		db, err := sql.Open("sqlite", path)
+		Must(t, err)
+		_, err = db.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d; INSERT INTO rollbacks VALUES ('f', 2)", strings.Join(migrations[:format], ";"), format))
+		Must(t, err, db.Close())
+
+		l := open(t, path)
+		rollbacks, rollbacksErr := l.Rollbacks("f")
+		tick, tickErr := l.NextTick()
+		v, verdictErr := l.AddVerdict(Verdict{Run: "r"}, nil)
+		Must(t, rollbacksErr, tickErr, verdictErr, l.Pin(Pin{}), l.AddCorrective(Corrective{}), l.Escalate(Escalation{}))
+		Equal(t, "content", fmt.Sprint(rollbacks, tick, v.Seq), "2 1 1")
+	}
 }
 
 func TestNewerFormatIsRefusedUntouched(t *testing.T) {

@@ -1,6 +1,7 @@
 package notify
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -25,9 +26,10 @@ type Message struct {
 	// NeedsPerson means that some work will not go on by itself.
 	NeedsPerson bool `json:"needs_person"`
 
-	Reason   event.Reason `json:"reason,omitempty"`
-	ExitCode *int         `json:"exit_code,omitempty"`
-	Until    time.Time    `json:"until,omitzero"`
+	Reason   event.Reason  `json:"reason,omitempty"`
+	Concern  event.Concern `json:"concern,omitempty"`
+	ExitCode *int          `json:"exit_code,omitempty"`
+	Until    time.Time     `json:"until,omitzero"`
 }
 
 // A composer picks the events that are worth a message.
@@ -41,6 +43,13 @@ func (c *composer) compose(e event.Event) (m Message, due bool) {
 	switch p := e.Payload.(type) {
 	case event.RunStarted:
 		c.project = p.Project
+	case event.VerifyStarted: // a tick need not be part of a run
+		c.project = cmp.Or(c.project, p.Project)
+	case event.VerifyEscalated:
+		m.Title, m.Concern, m.NeedsPerson = "the verifier needs you ("+string(p.Concern)+")", p.Concern, true
+		if m.Message = text.Line(p.Message, 600) + "\nNext: ralph-box inbox show " + p.ID; p.Spec != "" {
+			m.Message = text.Line(p.Spec+": "+p.Criterion, 300) + "\n" + m.Message
+		}
 	case event.ModelReplied, event.IterationAccepted, event.IterationRejected:
 		c.waiting = false
 	case event.WaitStarted:

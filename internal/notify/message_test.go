@@ -23,6 +23,17 @@ func TestWhichEventsAreTold(t *testing.T) {
 	Equal(t, "told", fmt.Sprint(told), "[2 6 8 9 10]")
 }
 
+func TestEscalationOutsideARun(t *testing.T) {
+	var c composer
+	_, due := c.compose(event.Event{Payload: event.VerifyStarted{Project: "/home/shop"}})
+	m, _ := c.compose(event.Event{Payload: event.VerifyEscalated{
+		ID: "abc", Concern: event.ConcernUnresolved, Claim: event.Claim{Spec: "001", Criterion: "adds"}, Message: "why",
+	}})
+	Equal(t, "the start is told, and a person needed", fmt.Sprint(due, m.NeedsPerson), "false true")
+	Equal(t, "title", m.Title, "ralph-box in shop: the verifier needs you (unresolved_escalation)")
+	Equal(t, "message", m.Message, "001: adds\nwhy\nNext: ralph-box inbox show abc")
+}
+
 func TestFormatGoesByTheHost(t *testing.T) {
 	for host, want := range map[string]string{
 		"hooks.slack.com": "slack", "Discord.com": "discord", "ptb.discordapp.com": "discord",

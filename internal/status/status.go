@@ -14,6 +14,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/state"
+	"github.com/ralph-box/ralph-box/internal/verify"
 )
 
 // Status is the output of `ralph-box status`. What there has not been is null.
@@ -30,6 +31,8 @@ type Status struct {
 	Plan        *plan.Counts `json:"plan"`
 	PlanFile    string       `json:"plan_file"`
 	PlanProblem string       `json:"plan_problem,omitempty"`
+	verify.Tally
+	Inbox int `json:"inbox"` // how many items need a person
 
 	Started *ledger.Past[event.RunStarted] `json:"run_started"`
 	// Finished is of the same run, and so null while it lasts or if it crashed.
@@ -53,8 +56,8 @@ type Plan struct {
 func Of(dir folder.Dir, project state.Project, configured Plan) (Status, error) {
 	s, err := read(project)
 	s.Project = string(dir)
-	s.readPlan(configured)
-	return s, err
+	p := s.readPlan(configured)
+	return s, cmp.Or(err, s.readVerified(project, p))
 }
 
 // All reads every project that has a state folder.
@@ -69,8 +72,8 @@ func All(root folder.Dir) []Status {
 			s.Project = filepath.Base(string(project.Dir))
 		} else if _, err := os.Stat(s.Project); err != nil {
 			s.Gone = true
-		} else {
-			s.readPlan(Plan{})
+		} else if err := s.readVerified(project, s.readPlan(Plan{})); err != nil {
+			s.Problem = err.Error()
 		}
 		all = append(all, s)
 	}
@@ -126,7 +129,7 @@ func (s *Status) readLedger(l *ledger.Ledger, liveRun string) error {
 
 // readPlan takes the last run's plan while that run is unfinished, and where the
 // settings name none that exists.
-func (s *Status) readPlan(configured Plan) {
+func (s *Status) readPlan(configured Plan) *plan.Plan {
 	dir := folder.Dir(s.Project)
 	s.PlanFile = cmp.Or(configured.File, owned.Folder+"/prd.json")
 	if s.Started != nil && !configured.Chosen {
@@ -135,9 +138,11 @@ func (s *Status) readPlan(configured Plan) {
 		}
 	}
 	files := &owned.Store{Layout: owned.Layout{Project: dir, Plan: s.PlanFile}, Held: s.held}
-	if p, err := files.ReadPlan(); err == nil {
-		s.Plan = new(p.Counts())
-	} else {
+	p, err := files.ReadPlan()
+	if err != nil {
 		s.PlanProblem = err.Error()
+		return nil
 	}
+	s.Plan = new(p.Counts())
+	return p
 }

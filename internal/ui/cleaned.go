@@ -13,6 +13,7 @@ func Cleaned(r cleanup.Report) string {
 	p.section("Images", r.Images...)
 	p.section("Runs", text.List(r.Runs))
 	p.section("Gate logs", text.List(r.Logs))
+	p.section("Evidence", text.List(r.Evidence))
 	p.section("Saved", r.SavedWork...)
 	words := "Removed:\n" + p.String()
 	if p.Len() == 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/scaffold"
 	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/internal/verify"
 )
 
 // planRows is how many features of a kind are listed, unless all are asked for.
@@ -19,6 +20,7 @@ type Plan struct {
 	File   string      `json:"file"`
 	Format plan.Format `json:"format,omitempty"`
 	plan.Counts
+	verify.Tally
 	Next     *Place    `json:"next"`
 	Features []Feature `json:"features"`
 	Warnings []string  `json:"warnings,omitempty"`
@@ -38,6 +40,7 @@ type Feature struct {
 	plan.Feature
 	State    string   `json:"state"` // done, skipped, blocked, waiting or ready
 	WaitsFor []string `json:"waits_for,omitempty"`
+	Verified bool     `json:"verified"`
 }
 
 // NewPlan describes a plan.
@@ -66,6 +69,14 @@ func NewPlan(file string, p *plan.Plan) Plan {
 	return view
 }
 
+// SetTally adds what the verifier has confirmed.
+func (p *Plan) SetTally(t verify.Tally) {
+	p.Tally = t
+	for i, f := range p.Features {
+		p.Features[i].Verified = t.Has(f.Feature)
+	}
+}
+
 // Text lists what is to come in its order, and then what will not. With all,
 // it leaves nothing out.
 func (p Plan) Text(all bool) string {
@@ -78,6 +89,7 @@ func (p Plan) Text(all bool) string {
 	}
 	var b page
 	b.section("Plan", fmt.Sprintf("%s: %s", p.File, counts(p.Counts)))
+	b.section("Verified", tallyLine(p.Tally))
 	b.section("Next", featureLines(coming[:min(len(coming), 1)], all)...)
 	b.section("Then", featureLines(coming[min(len(coming), 1):], all)...)
 	b.section("Blocked", featureLines(inState("blocked"), all)...)
@@ -99,6 +111,8 @@ func featureLines(features []Feature, all bool) (lines []string) {
 		switch {
 		case f.Blocked():
 			line += " (" + text.Line(f.BlockedReason, 200) + ")"
+		case f.Verified:
+			line += " (verified)"
 		case f.WaitsFor != nil:
 			line += " (after " + text.List(f.WaitsFor) + ")"
 		}

@@ -30,9 +30,11 @@ func Status(s status.Status) string {
 	p.section("Problem", text.Line(s.Problem, 300))
 	if s.Plan != nil {
 		p.section("Plan", counts(*s.Plan)+", in "+s.PlanFile)
+		p.section("Verified", tallyLine(s.Tally))
 	} else {
 		p.section("Plan", text.Line(s.PlanProblem, 300))
 	}
+	p.section("Inbox", inboxLine(s.Inbox))
 
 	p.section("Run", runState(s))
 	if s.Finished != nil {
@@ -90,7 +92,9 @@ func Statuses(all []status.Status) string {
 		}
 		if s.Plan != nil {
 			p.section("Plan", counts(*s.Plan))
+			p.section("Verified", tallyLine(s.Tally))
 		}
+		p.section("Inbox", inboxLine(s.Inbox))
 		p.section("Run", runState(s))
 		if s.Live != nil {
 			p.section("Now", iterationNow(*s.Live), waitNow(*s.Live))

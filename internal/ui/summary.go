@@ -16,7 +16,9 @@ const maxRows = 6
 
 // A summary gathers what the end of a run tells.
 type summary struct {
-	deleted []string
+	deleted  []string
+	inRun    bool
+	verified []string // by the last tick
 
 	accepted, blocked, added, saved, review   rows
 	changes, warnings, flaky, manual, refused rows
@@ -50,6 +52,11 @@ func (r *rows) lines() []string {
 
 func (s *summary) add(e event.Event) {
 	switch p := e.Payload.(type) {
+	case event.RunStarted:
+		s.inRun = true
+	case event.VerifyFinished:
+		p.Unchanged = false
+		s.verified = []string{tickOutcome(p), inboxLine(p.Inbox)}
 	case event.IterationAccepted:
 		cost := ""
 		if p.CostUSD > 0 {
@@ -105,6 +112,7 @@ func (s *summary) format(f event.RunFinished) string {
 	b.section("Accepted", s.accepted.lines()...)
 	b.section("Unchecked", unchecked(f))
 	b.section("Clean box", s.clean)
+	b.section("Verified", s.verified...)
 	b.section("Checks", s.changes.lines()...)
 	b.section("Flaky", s.flaky.lines()...)
 	b.section("Warnings", s.warnings.lines()...)

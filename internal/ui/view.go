@@ -130,6 +130,7 @@ func (v *View) write(e event.Event, spare, last bool) bool {
 	v.logIteration(e)
 	v.logModel(e)
 	v.logGates(e)
+	v.logVerify(e)
 	v.showShipping(e)
 	if finished, ok := e.Payload.(event.RunFinished); ok && !v.json {
 		fmt.Fprint(v.stdout, text.Clean(v.summary.format(finished)))
