@@ -72,22 +72,22 @@ func TestDryRunLeavesNoTrace(t *testing.T) {
 }
 
 func TestScope(t *testing.T) {
-	p := newProject(t, "plan.md", "- [x] A-1 Sums\n  - Acceptance: adds\n  - Acceptance: subtracts\n- [ ] A-2 Later\n  - Acceptance: divides\n- [x] A-3 Bare\n")
+	p := newProject(t, "plan.md", "- [x] US-001 Sums\n  - Acceptance: adds\n  - Acceptance: subtracts\n- [ ] US-002 Later\n  - Acceptance: divides\n- [x] US-003 Bare\n")
 	p.Criterion = "SUBTR"
 	p.tick(finds{"subtracts": confirmed}, "CONFIRMED")
 	p.Criterion = "greets"
 	p.tick(finds{"greets": confirmed}, "CONFIRMED")
-	p.Spec = "A-1"
+	p.Spec = "US-001"
 	_, err := p.try(nil)
 	Contains(t, fmt.Sprint(err), `no criterion of that spec has "greets"`)
 
-	p.Spec, p.Criterion = "A-2", ""
+	p.Spec, p.Criterion = "US-002", ""
 	p.tick(finds{"divides": missing}, "MISSING note")
-	p.Spec = "A-3"
+	p.Spec = "US-003"
 	Equal(t, "all of nothing confirmed", p.tick(nil, "").AllConfirmed(), false)
 	p.Spec = ""
 	finished := p.tick(finds{"adds": confirmed}, "CONFIRMED")
-	Equal(t, "result", fmt.Sprint(finished.Checked, finished.AllConfirmed(), finished.Bare), "2 true [A-3]")
+	Equal(t, "result", fmt.Sprint(finished.Checked, finished.AllConfirmed(), finished.Bare), "2 true [US-003]")
 
 	p.Plans = nil
 	_, err = p.try(nil)
