@@ -46,6 +46,7 @@ type Feature struct {
 // NewPlan describes a plan.
 func NewPlan(file string, p *plan.Plan) Plan {
 	view := Plan{File: file, Format: p.Format(), Counts: p.Counts(), Warnings: p.Warnings(), order: p.Order()}
+	view.Tally, _ = verify.TallyOf(nil, p) // which cannot fail without a ledger
 	if next, ok := p.Next(); ok {
 		view.Next = &Place{next.ID, next.Position}
 	}

@@ -96,7 +96,7 @@ func tickSummary(f event.VerifyFinished) string {
 		b.section("Unchecked", text.List(f.Bare)+", for lack of criteria")
 	}
 	if f.ToBuild > 0 {
-		b.section("To build", fmt.Sprintf("%s, %d of them new: ralph-box run", text.Count(f.ToBuild, "corrective"), f.Filed))
+		b.section("To build", fmt.Sprintf("%s (%d new): ralph-box run", text.Count(f.ToBuild, "corrective"), f.Filed))
 	}
 	b.section("Inbox", inboxLine(f.Inbox))
 	if f.DryRun {
