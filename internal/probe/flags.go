@@ -30,7 +30,9 @@ func Flags(proxy, profileDir string) []string {
 		"--disable-default-apps",
 		"--disable-extensions",
 		"--disable-sync",
-		"--disable-features=AutofillServerCommunication,BackForwardCache,HttpsUpgrades,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,Translate",
+		"--disable-features=AutofillServerCommunication,BackForwardCache,HttpsUpgrades,MediaRouter," +
+			"NetworkTimeServiceQuerying,OptimizationHints,Translate," +
+			"WebUIOmniboxPopup,WebUIOmniboxAimPopup", // two more renderers for every visit
 		"--password-store=basic",
 		"--mute-audio",
 		"--hide-scrollbars",
