@@ -87,10 +87,10 @@ func site() http.Handler {
 
 // TestBrowser's parts share a Chromium, which is slow to start.
 func TestBrowser(t *testing.T) {
-	// The proxy's name for the product is a port that it alone knows to be another.
-	reserved := httptest.NewServer(answer("text/plain", "reached without the proxy"))
-	defer reserved.Close()
-	product := newProduct(t, reserved.URL, site())
+	// A browser that went round the proxy would find another server at the product's address.
+	decoy := httptest.NewServer(answer("text/plain", "reached without the proxy"))
+	defer decoy.Close()
+	product := newProduct(t, decoy.URL, site())
 	b, kill := startBrowser(t, product)
 	type step = evidence.Step
 	browse := func(t *testing.T, s step) evidence.Page {
@@ -144,7 +144,7 @@ func TestBrowser(t *testing.T) {
 			{step{Click: "Pay"}, "disabled", false},
 			{step{Click: "Under"}, "covered", false},
 			{step{Press: "Any"}, "no key", false},
-			{step{Open: "view-source:" + reserved.URL}, "not an address of the product's", false},
+			{step{Open: "view-source:" + decoy.URL}, "not an address of the product's", false},
 			{step{Click: "Partner"}, "led away", false},
 			{step{Open: "/dead"}, "did not load", false},
 		} {

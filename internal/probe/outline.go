@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/chromedp/cdproto/accessibility"
@@ -67,25 +68,25 @@ func outline(nodes []*accessibility.Node, visibleText string) string {
 }
 
 func describe(node *accessibility.Node, role, name string) string {
-	line := role
+	words := []string{role}
 	if name != "" {
-		line += fmt.Sprintf(" %q", name)
+		words = append(words, strconv.Quote(name))
 	}
 	// Chromium gives a password as bullets, which still tell its length.
 	if value := valueOf(node.Value); strings.Trim(value, "•") != "" {
-		line += fmt.Sprintf(" value=%q", value)
+		words = append(words, "value="+strconv.Quote(value))
 	} else if value != "" {
-		line += " value=" + withheld
+		words = append(words, "value="+withheld)
 	}
 	for _, state := range shownStates {
 		switch value := property(node, state); {
 		case value == "true":
-			line += " " + string(state)
+			words = append(words, string(state))
 		case value == "mixed", value == "false" && state == "checked":
-			line += fmt.Sprintf(" %s=%s", state, value)
+			words = append(words, string(state)+"="+value)
 		}
 	}
-	return line
+	return strings.Join(words, " ")
 }
 
 func property(node *accessibility.Node, name accessibility.PropertyName) string {
