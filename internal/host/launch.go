@@ -17,6 +17,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/gate"
 	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/probe"
 	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/mounts"
 	"github.com/ralph-box/ralph-box/sandbox"
