@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/config"
+	"github.com/ralph-box/ralph-box/internal/criterion"
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/host"
 	"github.com/ralph-box/ralph-box/internal/plan"
@@ -97,7 +98,7 @@ func (p *planApp) show(cmd *cobra.Command, words func(ui.Plan) string) error {
 	if found := p.settings.FoundPlans; len(found) > 1 && found[0] == desk.File() {
 		view.Warnings = append(view.Warnings, "this is the plan, and not "+text.List(found[1:])+"; --plan chooses another")
 	}
-	if err = read.Check(); err != nil {
+	if err = cmp.Or(read.Check(), criterion.Check(read)); err != nil {
 		view.Problem, view.Next = err.Error(), nil
 	}
 	return cmp.Or(result(p.app, p.asJSON, view, words(view)), err)

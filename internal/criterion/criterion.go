@@ -40,6 +40,17 @@ func Of(f plan.Feature) ([]Criterion, error) {
 	return all, within("feature "+f.ID, err)
 }
 
+// SpelledOut returns a feature for its builder to read, with the structured checks
+// among its criteria, in words. One that cannot be read is for `plan check` to name.
+func SpelledOut(f plan.Feature) plan.Feature {
+	checks, _ := gather(f.ID, nil, f.Checks)
+	f.Criteria, f.Checks = slices.Clone(f.Criteria), nil
+	for _, c := range checks {
+		f.Criteria = append(f.Criteria, c.Text)
+	}
+	return f
+}
+
 // FromText returns a criterion in words.
 func FromText(spec, text string) Criterion {
 	c := proseCase(text)

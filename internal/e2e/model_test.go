@@ -123,10 +123,13 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if match := attemptLine.FindStringSubmatch(messages); match != nil {
 		attempt = match[1]
 	}
+	for role, name := range map[string]string{"initializer": "init", "observer": "observe", "judge": "judge"} {
+		if strings.Contains(messages, "You are the "+role) {
+			conversation = name + "/" + attempt
+		}
+	}
 	if match := featureLine.FindStringSubmatch(messages); match != nil {
 		conversation = match[1] + "/" + attempt
-	} else if strings.Contains(messages, "You are the initializer") {
-		conversation = "init/" + attempt
 	}
 	if strings.Contains(messages, "ran short of context") {
 		conversation += "/resumed"

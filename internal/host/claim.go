@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ralph-box/ralph-box/internal/criterion"
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/plan"
@@ -103,7 +104,7 @@ func (r *run) claim(ctx context.Context) (*link.Task, error) {
 	r.setIteration(&iteration{number: r.totals.Iterations + 1, feature: feature, repair: repair})
 	r.emit(event.IterationStarted{FeatureType: feature.Type, Description: feature.Description, Counts: p.Counts()})
 	return &link.Task{
-		Iteration: r.current.number, Feature: feature, Repair: repair, PlanFormat: p.Format(), Memory: r.recall(feature), Tolerated: slices.Sorted(maps.Keys(r.known)),
+		Iteration: r.current.number, Feature: criterion.SpelledOut(feature), Repair: repair, PlanFormat: p.Format(), Memory: r.recall(feature), Tolerated: slices.Sorted(maps.Keys(r.known)),
 		Remaining: p.Counts().Remaining(), LastAction: r.lastAction,
 		Branch: r.head.Branch, Commits: commits, Progress: progress.Recent(log), Files: r.given,
 	}, nil

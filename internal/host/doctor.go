@@ -18,8 +18,8 @@ import (
 // repository, their Repo has only its Dir.
 type Symptoms struct{ Repo, State, Config, Trust error }
 
-// A probe is one of the doctor's checks. It says what it found.
-type probe struct {
+// An inspection is one of the doctor's checks. It says what it found.
+type inspection struct {
 	name  string
 	needs []string // the probes that must have run and not failed
 	try   func() (string, error)
@@ -85,7 +85,7 @@ func Doctor(ctx context.Context, o Options, symptoms Symptoms, quick bool) (ui.D
 	return d.report, d.failure
 }
 
-func (d *doctor) examine(p probe) {
+func (d *doctor) examine(p inspection) {
 	var causes []string
 	for _, need := range p.needs {
 		causes = append(causes, d.causes[need]...)

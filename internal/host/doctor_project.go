@@ -24,7 +24,7 @@ import (
 
 // probes are in the order in which a run meets them, so that the first failure
 // gives a run's exit code.
-func (d *doctor) probes() []probe {
+func (d *doctor) probes() []inspection {
 	on := func(needs ...string) []string { return needs }
 	// An untrusted project does not choose what is read outside it.
 	toRead := func(name string) []string {
@@ -33,11 +33,11 @@ func (d *doctor) probes() []probe {
 		}
 		return nil
 	}
-	plans := []probe{{"plan", toRead(d.Config.Plan), d.probePlan}}
+	plans := []inspection{{"plan", toRead(d.Config.Plan), d.probePlan}}
 	if d.Config.Storage == config.StorageSanity {
-		plans = []probe{{"sanity", on("trust"), d.probeSanity}, {"plan", on("sanity"), d.probePlan}}
+		plans = []inspection{{"sanity", on("trust"), d.probeSanity}, {"plan", on("sanity"), d.probePlan}}
 	}
-	return slices.Concat([]probe{
+	return slices.Concat([]inspection{
 		{"git", nil, d.probeGit},
 		{"repository", on("git"), d.probeRepository},
 		{"config", nil, d.probeConfig},
@@ -46,7 +46,7 @@ func (d *doctor) probes() []probe {
 		}},
 		{"lock", on("repository"), d.probeLock},
 		{"last run", on("lock"), d.probeLastRun},
-	}, plans, []probe{
+	}, plans, []inspection{
 		{"checkout", on("repository"), func() (string, error) { return "whole, with no merge or rebase under way", d.Repo.CheckUsable() }},
 		{"tree", on("last run"), d.probeTree},
 		{"branch", on("repository"), d.probeBranch},
