@@ -157,7 +157,7 @@ func (r *run) tick(records *ledger.Ledger, scope Scope) (result event.VerifyFini
 	if data, err := r.files.PlanBytes(); err == nil && data == nil && scope.Spec == "" && (scope.SpecFile != nil || scope.Criterion != "") {
 		t.Plans = nil
 	}
-	result, err = t.Do(b.stopping)
+	result, err = t.Do(r.stopping)
 	return result, needsPerson(b.explain(err), b.halted)
 }
 
