@@ -37,7 +37,7 @@ type Plans interface {
 	EditPlan(func(*plan.Plan) (*plan.Plan, error)) error
 }
 
-// A Tick is one pass of the verifier. Its caller holds the project.
+// A Tick is one pass of the verifier. Its caller sees to it that there is one at a time.
 type Tick struct {
 	Ledger   *ledger.Ledger
 	State    state.Project
