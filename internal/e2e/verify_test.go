@@ -109,11 +109,12 @@ func TestCriterionThatKeepsFailingIsBounced(t *testing.T) {
 func TestProductThatDoesNotStart(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, docker, Files{
-		".ralph/prd.json":    donePlan(`{"checks": [{"path": "/", "status": 200}]}`),
+		".ralph/prd.json":    donePlan(`{"checks": [{"path": "/", "status": 200}, {"path": "/about", "status": 200}]}`),
 		".ralph/config.yaml": "agent: custom\nverify: {serve: echo no database; exit 7, ready: 3000}",
 	})
 	events := p.verify(3)
-	Equal(t, "verdicts", verdicts(events), "001:HOLLOW")
+	Equal(t, "verdicts", verdicts(events), "001:HOLLOW, 001:NOT-RUN")
+	Equal(t, "correctives for one cause", each(events, "verify.filed", "try"), "1")
 	Contains(t, each(events, "verify.verdict", "reason"), "exit 7", "no database")
 }
 

@@ -24,6 +24,7 @@ type Examiner struct {
 	busy    sync.Mutex // there is one browser, and one judge call at a time
 	has     Needs
 	notUp   error
+	blamed  bool // a criterion has failed for notUp
 	login   login
 	secrets secrets
 }
@@ -58,7 +59,7 @@ func (e *Examiner) Prepare(ctx context.Context, all []criterion.Criterion) error
 	}
 	var err error
 	if e.has, err = e.bench.Prepare(ctx, needs); errors.Is(err, ErrNotUp) {
-		e.notUp = err
+		e.notUp, e.blamed = err, false
 		return nil
 	}
 	if e.notUp = nil; err == nil && e.has.Server && e.login.steps != nil {
@@ -85,7 +86,12 @@ func (e *Examiner) Examine(ctx context.Context, c criterion.Criterion) (evidence
 
 func (e *Examiner) examine(ctx context.Context, c criterion.Criterion) (evidence.Finding, error) {
 	if e.notUp != nil {
-		return found(evidence.Hollow, e.notUp.Error()), nil
+		verdict := evidence.Hollow
+		if e.blamed {
+			verdict = evidence.NotRun // one cause needs one corrective
+		}
+		e.blamed = true
+		return found(verdict, e.notUp.Error()), nil
 	}
 	cases := casesOf(c)
 	var all, first evidence.Finding

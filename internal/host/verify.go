@@ -146,7 +146,7 @@ func (r *run) tick(records *ledger.Ledger, scope Scope) (result event.VerifyFini
 	b := r.newBench()
 	defer r.closeBench(b)
 	t := verify.Tick{
-		Ledger: records, State: r.State, Run: r.id, Plans: r.files, Emit: r.emit,
+		Ledger: records, State: r.State, Project: string(r.Repo.Dir), Run: r.id, Plans: r.files, Emit: r.emit,
 		Examiner: examine.New(b, v, r.State.Path("login.json")),
 		Target:   v.URL, Version: r.head.Commit,
 		Spec: scope.Spec, SpecFile: scope.SpecFile, Criterion: scope.Criterion, DryRun: scope.DryRun, Force: scope.Force,

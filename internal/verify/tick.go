@@ -41,6 +41,7 @@ type Plans interface {
 type Tick struct {
 	Ledger   *ledger.Ledger
 	State    state.Project
+	Project  string // its folder
 	Run      string
 	Plans    Plans // nil if the project has none
 	Examiner Examiner
@@ -83,9 +84,8 @@ func (t Tick) Do(ctx context.Context) (event.VerifyFinished, error) {
 		return k.result, err
 	}
 	k.result = event.VerifyFinished{Checked: len(k.criteria), Bare: k.bare, Unchanged: len(due) == 0 && len(k.criteria) > 0, DryRun: k.DryRun}
-	holder, _ := k.State.Holder()
 	k.emit(event.VerifyStarted{
-		Tick: k.number, Project: holder.Project, Target: k.Target, Version: k.Version,
+		Tick: k.number, Project: k.Project, Target: k.Target, Version: k.Version,
 		Criteria: len(k.criteria), Due: len(due), DryRun: k.DryRun,
 	})
 
