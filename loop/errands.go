@@ -123,6 +123,8 @@ func (l *loop) consult(ctx context.Context, e link.Errand, gateway string) (link
 				halt.Fix = fmt.Sprintf("as the %s it has none of the project's files, so give the command itself, or choose another agent under verify:", e.Role)
 			}
 			return link.ErrandDone{}, &halt
+		case outcome.Failed: // so its last words are no answer
+			return link.ErrandDone{}, nil
 		default:
 			return link.ErrandDone{Answer: text.Trim(outcome.Message, maxAnswer)}, nil
 		}

@@ -33,18 +33,22 @@ func (l *loop) serveProduct(ctx context.Context) error {
 	}
 	env := append(slices.Clone(l.env), l.path())
 	product := &server{}
-	switch failed := installed.Results.Blocking(); {
-	case failed != nil:
-		product.down = failed.Describe(2000)
-	case l.Verifying.Serve != "":
+	start := func() (err error) {
+		if l.Verifying.Serve == "" {
+			return l.startInit(ctx)
+		}
 		product, err = l.startServer([]string{"sh", "-c", l.Verifying.Serve}, env)
-	default:
-		err = l.startInit(ctx)
+		return err
 	}
-	if err != nil {
+	if failed := installed.Results.Blocking(); failed != nil {
+		product.down = failed.Describe(2000)
+	} else if err := start(); err != nil {
 		return err
 	}
 	return l.runErrands(product.state(), func(e link.Errand) (done link.ErrandDone, err error) {
+		if e.Restart {
+			return link.ErrandDone{}, start()
+		}
 		if done = product.state(); e.Command != "" {
 			done.Run, err = l.record(ctx, e, env)
 		}

@@ -30,16 +30,15 @@ Exit codes: 0 all that was checked is confirmed, 3 it is not, and the others as 
   ralph-box verify --url https://staging.example.com --spec specs/checkout.md --watch`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if slices.Contains([]string{".md", ".markdown"}, strings.ToLower(filepath.Ext(scope.Spec))) {
-				data, err := os.ReadFile(scope.Spec)
-				if err != nil {
-					return problem.Usage("the spec cannot be read: %v", err).WithFix("correct --spec; it is a feature's id, or a Markdown file")
-				}
-				scope.Spec, scope.SpecFile = "", &folder.File{Name: filepath.Base(scope.Spec), Data: data}
-			}
 			ctx, o, err := a.prepare(cmd, trust, asJSON)
 			if err != nil {
 				return err
+			}
+			if slices.Contains([]string{".md", ".markdown"}, strings.ToLower(filepath.Ext(scope.Spec))) {
+				if scope.SpecFile, err = readSpec(o.Repo.Dir, scope.Spec); err != nil {
+					return err
+				}
+				scope.Spec = ""
 			}
 			defer a.notifyOf(ctx, &o)()
 			return host.Verify(ctx, o, scope)
@@ -55,4 +54,19 @@ Exit codes: 0 all that was checked is confirmed, 3 it is not, and the others as 
 	flags.BoolVar(&asJSON, "json", false, "print each event as a line of JSON")
 	flags.BoolVar(&trust, "trust", false, trustUsage)
 	return cmd
+}
+
+// readSpec names the file by its path in the project, if it has one, since many
+// projects call every spec spec.md.
+func readSpec(project folder.Dir, name string) (*folder.File, error) {
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return nil, problem.Usage("the spec cannot be read: %v", err).WithFix("correct --spec; it is a feature's id, or a Markdown file")
+	}
+	whole, _ := filepath.Abs(name)
+	whole, _ = filepath.EvalSymlinks(whole)
+	if inside, err := filepath.Rel(string(project), whole); err == nil && filepath.IsLocal(inside) {
+		return &folder.File{Name: inside, Data: data}, nil
+	}
+	return &folder.File{Name: filepath.Base(name), Data: data}, nil
 }

@@ -23,6 +23,7 @@ var (
 
 // FromMarkdown returns the criteria of a spec file: the list under a heading that
 // names them, or else its checkboxes, or else its bullets; and its fenced checks.
+// Their spec is named after its path in the project.
 func FromMarkdown(name string, data []byte) ([]Criterion, error) {
 	source, _ := text.Decode(data)
 	var s spec
@@ -46,7 +47,7 @@ func FromMarkdown(name string, data []byte) ([]Criterion, error) {
 			lists, prose = append(lists, checks), append(prose, more...)
 		}
 	}
-	stem := strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))
+	stem := strings.TrimSuffix(strings.TrimPrefix(name, "specs/"), filepath.Ext(name))
 	all, err := gather(cmp.Or(strings.Trim(notInName.ReplaceAllString(stem, "-"), "-."), "spec"), prose, lists...)
 	return all, within(name, err)
 }

@@ -118,6 +118,33 @@ func TestProductThatDoesNotStart(t *testing.T) {
 	Contains(t, each(events, "verify.verdict", "reason"), "exit 7", "no database")
 }
 
+func TestCrashOrRedirectDecidesOnlyItsOwnCriterion(t *testing.T) {
+	t.Parallel()
+	p := newBoxedProject(t, "node", Files{
+		".ralph/prd.json": donePlan(`{"checks": [{"path": "/crash", "status": 200}, {"path": "/login", "expect": "log in"},
+			{"method": "DELETE", "path": "/orders/1", "status": 200}, {"path": "/admin", "status": 302}]}`),
+		".ralph/config.yaml": "agent: custom\nverify: {serve: node server.js, ready: 3000}",
+		"server.js": `require("http").createServer((q, a) => q.url == "/crash" ? process.exit(1) :
+			q.url == "/login" ? a.end("log in") : a.writeHead(302, {Location: "/login"}).end()).listen(3000)`,
+	})
+	Equal(t, "verdicts", each(p.verify(3), "verify.verdict", "verdict"), "HOLLOW CONFIRMED HOLLOW CONFIRMED")
+}
+
+func TestWhatMakesAVerdictStale(t *testing.T) {
+	t.Parallel()
+	const check = `{"checks": [{"run": "sh calc.sh 2+3", "expect": "5"%s}]}`
+	p := newProject(t, none, Files{
+		".ralph/prd.json": donePlan(fmt.Sprintf(check, "")), "calc.sh": "echo 5",
+		"specs/a/spec.md": "```yaml\nchecks: [{run: 'false', exit_code: 0}]\n```", "specs/b/spec.md": "```yaml\nchecks: [{run: 'true', exit_code: 0}]\n```",
+	})
+	p.verify(0)
+	Files{".ralph/prd.json": donePlan(fmt.Sprintf(check, `, "perturbed": {"run": "sh calc.sh 4+4", "expect": "8"}`))}.Write(t, p.dir)
+	Equal(t, "with another input", verdicts(p.verify(3)), "001:SUSPECTED-GAMING")
+
+	Equal(t, "one spec", verdicts(p.verify(3, "--spec", "specs/a/spec.md")), "a-spec:HOLLOW")
+	Equal(t, "its namesake", verdicts(p.verify(0, "--spec", "specs/b/spec.md")), "b-spec:CONFIRMED")
+}
+
 func TestVerifierThatCannotWorkHaltsLoudly(t *testing.T) {
 	t.Parallel()
 	for want, c := range map[string]struct{ criteria, config string }{
@@ -160,6 +187,9 @@ func TestDeployedProductNeedsNoEngine(t *testing.T) {
 	Must(t, watch.Process.Signal(os.Interrupt))
 	_ = watch.Wait()
 	Equal(t, "exit code", watch.ProcessState.ExitCode(), 130)
+
+	server.Close()
+	Equal(t, "out of reach", verdicts(p.verify(3, args...)), "spec:NOT-RUN")
 }
 
 // Claude Code builds and observes, and Codex judges. The observer tries to find the source.

@@ -77,6 +77,8 @@ type VerifyFinished struct {
 	Confirmed   int             `json:"confirmed"`
 	Unconfirmed []VerifyVerdict `json:"unconfirmed,omitempty"`
 	Bare        []string        `json:"without_criteria,omitempty"` // specs
+	// Vanished counts those that left their specs unconfirmed, and await a person's word.
+	Vanished int `json:"vanished,omitempty"`
 
 	Filed     int `json:"filed"`     // by this tick
 	Escalated int `json:"escalated"` // by this tick
@@ -92,7 +94,7 @@ type VerifyFinished struct {
 
 // AllConfirmed is false if there was nothing to confirm.
 func (f VerifyFinished) AllConfirmed() bool {
-	return f.Checked > 0 && f.Confirmed == f.Checked && f.Halted == ""
+	return f.Checked > 0 && f.Confirmed == f.Checked && f.Vanished == 0 && f.Halted == ""
 }
 
 func (VerifyStarted) Type() string   { return "verify.started" }

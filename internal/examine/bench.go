@@ -17,7 +17,7 @@ type Needs struct {
 }
 
 // A Bench is the product, and the boxes from which it is looked at. Its errors are
-// never the product's: what the product does wrong is in the evidence.
+// never the product's, but for ErrNotUp: what the product does wrong is in the evidence.
 type Bench interface {
 	// Prepare starts what is needed, and no more. It returns the parts that the
 	// settings make possible, which for a deployed product are not Commands. An error
@@ -44,5 +44,5 @@ type Bench interface {
 // ScreenshotName is the file in a judge's folder.
 const ScreenshotName = "screenshot.png"
 
-// ErrNotUp is a product that does not install, start or get ready.
+// ErrNotUp is a product that does not install, start or get ready, or that is gone.
 var ErrNotUp = errors.New("the product is not up")

@@ -66,6 +66,10 @@ func (e *Examiner) Prepare(ctx context.Context, all []criterion.Criterion) error
 		e.login.load()
 		_, err = e.renewLogin(ctx)
 	}
+	if errors.Is(err, ErrNotUp) { // it was, or it is not ours to start
+		e.notUp, e.blamed = err, true
+		return nil
+	}
 	return e.secrets.hideError(err)
 }
 
@@ -74,7 +78,9 @@ func (e *Examiner) Examine(ctx context.Context, c criterion.Criterion) (evidence
 	e.busy.Lock()
 	defer e.busy.Unlock()
 	f, err := e.examine(ctx, c)
-	if err != nil {
+	if errors.Is(err, ErrNotUp) {
+		f = withEvidence(found(evidence.NotRun, err.Error()), f)
+	} else if err != nil {
 		return evidence.Finding{}, e.secrets.hideError(err)
 	}
 	f.Reason = e.secrets.line(f.Reason, maxReason)

@@ -1,13 +1,9 @@
 package examine
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"html"
 	"maps"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -69,39 +65,6 @@ func statusOf(item evidence.Item) int {
 		return item.Exchange.Status
 	}
 	return 0
-}
-
-// secrets are the login's values and cookies, the longest first. A secret.Set
-// would pass over a short password.
-type secrets []string
-
-// add also takes the forms in which a product would show the value.
-func (s *secrets) add(value string) {
-	if strings.TrimSpace(value) == "" {
-		return
-	}
-	inJSON, _ := json.Marshal(value)
-	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value)
-	*s = append(*s, value, quoted, string(inJSON[1:len(inJSON)-1]), url.QueryEscape(value), url.PathEscape(value), html.EscapeString(value))
-	slices.SortFunc(*s, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	*s = slices.Compact(*s)
-}
-
-func (s secrets) hide(in string) string {
-	var pairs []string
-	for _, value := range s {
-		pairs = append(pairs, value, "[hidden]")
-	}
-	return strings.NewReplacer(pairs...).Replace(in)
-}
-
-func (s secrets) line(in string, limit int) string { return text.Line(s.hide(in), limit) }
-
-func (s secrets) hideError(err error) error {
-	if err == nil || s.hide(err.Error()) == err.Error() {
-		return err
-	}
-	return errors.New(s.hide(err.Error()))
 }
 
 // kept returns a copy of an item that is bounded and holds no secret. Hiding comes

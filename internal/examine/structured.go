@@ -63,6 +63,8 @@ func judgeExchange(c *criterion.Call, x evidence.Exchange) evidence.Finding {
 		return found(evidence.Hollow, "there was no response: "+x.Failure)
 	case !isExpected && x.Status == http.StatusNotFound:
 		return found(evidence.Missing, c.Request.Path+" answered 404")
+	case !isExpected && x.Headers["Location"] != "":
+		return found(evidence.Hollow, fmt.Sprintf("%s answered %d and led to %s, not %s", c.Request.Path, x.Status, x.Headers["Location"], c.Status))
 	case !isExpected:
 		return found(evidence.Hollow, fmt.Sprintf("%s answered %d, not %s", c.Request.Path, x.Status, c.Status))
 	case absent != "":

@@ -9,12 +9,9 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"strconv"
 	"sync"
-	"time"
 
 	"github.com/ralph-box/ralph-box/images"
-	"github.com/ralph-box/ralph-box/internal/awake"
 	"github.com/ralph-box/ralph-box/internal/config"
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/evidence"
@@ -23,7 +20,6 @@ import (
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/probe"
 	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/mounts"
 	"github.com/ralph-box/ralph-box/sandbox"
 )
@@ -105,57 +101,6 @@ func (b *bench) connectEngine() (err error) {
 	return b.engine.Sweep(b.stopping, b.spec.Owner)
 }
 
-func (b *bench) startProduct(ctx context.Context, serves bool) (err error) {
-	if b.survey, err = b.Repo.Survey(ctx, b.head, b.files.Reserved()); err != nil {
-		return err
-	}
-	if err := cmp.Or(b.connectEngine(), b.sortIgnored(), b.openProxy()); err != nil {
-		return err
-	}
-	if b.engine != nil {
-		if b.spec.Image, err = b.ensureImage(); err != nil {
-			return err
-		}
-	}
-	l, err := b.freshCopy(event.RoleProduct, b.name+"-product", folder.Dir(b.scratch.Path("product")))
-	if err != nil {
-		return err
-	}
-	if !serves {
-		b.Config.Verifier.Serve = ""
-	} else if b.engine == nil && b.isReady(ctx) {
-		return problem.Usage("something answers at %s already, and would be taken for the product", b.Config.Verifier.Ready).WithFix("stop it, or name it with --url")
-	}
-	var state link.ErrandDone
-	b.checkout, state, err = b.openPost(l, link.JobServe, b.handleCopy)
-	for began := awake.Now(); err == nil && state.Down == "" && serves && !b.isReady(ctx); {
-		sleep(ctx, awake.Tick)
-		if state, err = b.send(b.checkout, link.Errand{}); awake.Since(began) > b.Config.Verifier.ReadyTimeout {
-			state.Down = fmt.Sprintf("%s did not answer within %s", b.Config.Verifier.Ready, text.Duration(b.Config.Verifier.ReadyTimeout))
-		}
-	}
-	if err == nil && state.Down != "" {
-		err = fmt.Errorf("%w: %s", examine.ErrNotUp, text.Trim(state.Down+"\n"+state.Output, 3000))
-	}
-	return err
-}
-
-func (b *bench) isReady(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	status := b.product.Request(ctx, evidence.Request{Method: http.MethodGet, Path: b.Config.Verifier.Ready}).Status
-	return status != 0 && status < http.StatusInternalServerError
-}
-
-func (b *bench) dialProduct(ctx context.Context, address string) (net.Conn, error) {
-	if b.Config.Verifier.URL != "" || b.engine == nil {
-		return new(net.Dialer).DialContext(ctx, "tcp", address)
-	}
-	_, digits, _ := net.SplitHostPort(address)
-	port, _ := strconv.Atoi(digits)
-	return b.checkout.Dial(port)
-}
-
 func (b *bench) startBrowser(ctx context.Context) error {
 	l, err := b.blindBox(event.RoleBrowser, images.Recipe{Browser: true})
 	if err != nil {
@@ -192,7 +137,7 @@ var errNoServer = errors.New("the product has no server here")
 
 func (b *bench) NewVisit(ctx context.Context, state []byte) (err error) {
 	if b.product != nil {
-		err = b.product.NewVisit(state)
+		err = cmp.Or(b.revive(ctx), b.product.NewVisit(state))
 	}
 	if b.browser != nil {
 		err = cmp.Or(err, b.browser.NewVisit(ctx, state))
@@ -213,7 +158,7 @@ func (b *bench) Browse(ctx context.Context, step evidence.Step) (evidence.Page, 
 	}
 	page, err := b.browser.Browse(ctx, step)
 	page.Text, page.Tree = b.masked(page.Text), b.masked(page.Tree)
-	return page, b.explain(cmp.Or(err, b.checkoutLost()))
+	return page, b.explain(cmp.Or(err, b.checkReach(ctx, page.Failure)))
 }
 
 func (b *bench) Request(ctx context.Context, request evidence.Request) (evidence.Exchange, error) {
@@ -222,16 +167,7 @@ func (b *bench) Request(ctx context.Context, request evidence.Request) (evidence
 	}
 	exchange := b.product.Request(ctx, request)
 	exchange.Body = b.masked(exchange.Body)
-	return exchange, b.explain(cmp.Or(ctx.Err(), b.checkoutLost()))
-}
-
-// checkoutLost tells a box that has gone from a product that does not answer.
-func (b *bench) checkoutLost() error {
-	if b.checkout != nil && b.checkout.alive.Err() != nil {
-		_, err := b.await(b.checkout)
-		return err
-	}
-	return nil
+	return exchange, b.explain(cmp.Or(ctx.Err(), b.checkReach(ctx, exchange.Failure)))
 }
 
 func (b *bench) Run(_ context.Context, command, stdin string) (evidence.Run, error) {

@@ -3,15 +3,10 @@ package host
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/gofrs/flock"
 
@@ -61,22 +56,17 @@ func Verify(ctx context.Context, o Options, scope Scope) (err error) {
 	r.start(nil)
 	r.warnIfUnsealed()
 
-	for pause := r.Config.Verifier.Interval; ; scope.Force = false {
-		if r.head, err = r.Repo.HeadIfAny(ctx); err != nil {
+	for pause, first := r.Config.Verifier.Interval, true; ; scope.Force, first = false, false {
+		result, err := r.tickNow(records, scope)
+		switch _, isEnding := errors.AsType[*event.Ending](err); {
+		case err != nil && (first || isEnding || ctx.Err() != nil):
 			return err
-		}
-		if err := r.plans.Sync(ctx, r.files); err != nil {
-			return err
-		}
-		result, err := r.tick(records, scope)
-		r.syncPlan()
-		if err != nil {
-			return err
-		}
-		if ending := unverified(result); !scope.Watch && ending != nil {
-			return ending
-		} else if !scope.Watch {
+		case err != nil: // such as a plan in the middle of an edit
+			r.noticef(event.Warning, "This tick failed: %v", err)
+		case !scope.Watch && result.AllConfirmed():
 			return nil
+		case !scope.Watch:
+			return unverified(result)
 		}
 		if pause = min(2*pause, idleFactor*r.Config.Verifier.Interval); !result.Unchanged {
 			pause = r.Config.Verifier.Interval
@@ -88,11 +78,28 @@ func Verify(ctx context.Context, o Options, scope Scope) (err error) {
 	}
 }
 
+// tickNow takes the branch and the plan as they are by now.
+func (r *run) tickNow(records *ledger.Ledger, scope Scope) (result event.VerifyFinished, err error) {
+	if r.head, err = r.Repo.HeadIfAny(r.stopping); err != nil {
+		return result, err
+	}
+	if err := r.plans.Sync(r.stopping, r.files); err != nil {
+		return result, err
+	}
+	defer r.syncPlan()
+	return r.tick(records, scope)
+}
+
 // unverified returns an ending unless all is confirmed.
 func unverified(result event.VerifyFinished) *event.Ending {
 	switch {
 	case result.AllConfirmed():
 		return nil
+	case result.Vanished > 0 && result.Confirmed == result.Checked:
+		return &event.Ending{
+			Reason: event.Unverified, Message: "a criterion that was not confirmed has left its spec",
+			Fix: "put it back, or if that is intended resolve it in `ralph-box inbox`",
+		}
 	case result.Checked == 0:
 		return &event.Ending{
 			Reason: event.Unverified, Message: "there was nothing to verify",
@@ -101,9 +108,20 @@ func unverified(result event.VerifyFinished) *event.Ending {
 	default:
 		return &event.Ending{
 			Reason: event.Unverified, Message: fmt.Sprintf("%d of %d criteria are not confirmed", result.Checked-result.Confirmed, result.Checked),
-			Fix: "`ralph-box run --verify` builds the correctives in the plan, and `ralph-box inbox` lists what needs you",
+			Fix: nextStep(result),
 		}
 	}
+}
+
+func nextStep(result event.VerifyFinished) string {
+	var steps []string
+	if result.ToBuild > 0 {
+		steps = append(steps, "`ralph-box run --verify` builds the correctives in the plan")
+	}
+	if result.Inbox > 0 {
+		steps = append(steps, "`ralph-box inbox` lists what needs you")
+	}
+	return cmp.Or(strings.Join(steps, ", and "), "mend the product or the criterion, and verify again; --force does so although nothing is new")
 }
 
 // verifyBeforeEnding returns the ending that a run gets once its product has been
@@ -140,6 +158,9 @@ func (r *run) tick(records *ledger.Ledger, scope Scope) (result event.VerifyFini
 	}
 	turn := flock.New(r.State.Path("verify.lock"))
 	defer turn.Close()
+	if free, _ := turn.TryLock(); !free {
+		r.noticef(event.Info, "Waiting for another tick of this project to end")
+	}
 	if _, err := turn.TryLockContext(r.stopping, awake.Tick); err != nil {
 		return result, err
 	}
@@ -148,7 +169,7 @@ func (r *run) tick(records *ledger.Ledger, scope Scope) (result event.VerifyFini
 	t := verify.Tick{
 		Ledger: records, State: r.State, Project: string(r.Repo.Dir), Run: r.id, Plans: r.files, Emit: r.emit,
 		Examiner: examine.New(b, v, r.State.Path("login.json")),
-		Target:   v.URL, Version: r.head.Commit,
+		Target:   v.URL, Version: r.head.Commit, Settings: fmt.Sprintf("%q %q %q", v.Serve, v.Ready, v.Commands),
 		Spec: scope.Spec, SpecFile: scope.SpecFile, Criterion: scope.Criterion, DryRun: scope.DryRun, Force: scope.Force,
 	}
 	if v.URL != "" {
@@ -198,36 +219,4 @@ func (r *run) closeBench(b *bench) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.totals.Spent, r.logs, r.logBytes = b.totals.Spent, b.logs, b.logBytes
-}
-
-// deployedVersion returns "" if it cannot be told, which counts as new.
-func (r *run) deployedVersion() string {
-	v := r.Config.Verifier
-	if v.Version == "" {
-		return ""
-	}
-	header, isHeader := strings.CutPrefix(v.Version, "header:")
-	isHeader = isHeader || !strings.Contains(v.Version, "/")
-	address, _ := url.Parse(v.URL) // as the config has
-	if other, err := address.Parse(v.Version); err == nil && !isHeader {
-		address = other
-	}
-	ctx, cancel := context.WithTimeout(r.stopping, 30*time.Second)
-	defer cancel()
-	version := ""
-	if request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil); err == nil {
-		if response, err := http.DefaultClient.Do(request); err == nil {
-			defer response.Body.Close()
-			body, _ := io.ReadAll(io.LimitReader(response.Body, 1<<20))
-			if version = response.Header.Get(strings.TrimSpace(header)); !isHeader && response.StatusCode == http.StatusOK {
-				version = strings.TrimSpace(string(body))
-			}
-		}
-	}
-	if version == "" {
-		r.noticef(event.Warning, "verify.version (%s) gave no version, so the product counts as new", v.Version)
-	} else if len(version) > 100 || version != text.Line(version, 100) {
-		version = fmt.Sprintf("sha256:%.8x", sha256.Sum256([]byte(version)))
-	}
-	return version
 }

@@ -21,6 +21,8 @@ type Verdict struct {
 	Run     string    `json:"run"` // whose folder has its screenshots
 	Target  string    `json:"target,omitempty"`
 	Version string    `json:"version,omitempty"`
+	// Basis is a digest of what else it rests on, such as how the product is started.
+	Basis string `json:"basis,omitempty"`
 	// WasConfirmed is true from a criterion's first confirmation at this target on.
 	WasConfirmed bool `json:"was_confirmed,omitempty"`
 	// Accepted is a person's word for it, which holds until the criterion fails.
@@ -72,6 +74,11 @@ func (l *Ledger) verdict(condition string, args ...any) (Verdict, error) {
 // Standing returns a criterion's verdict at a target, or the zero Verdict.
 func (l *Ledger) Standing(target string, c event.Claim) (Verdict, error) {
 	return l.verdict("spec = ? AND key = ? AND target = ?", c.Spec, c.Key, target)
+}
+
+// Standings returns a criterion's verdict at each target.
+func (l *Ledger) Standings(c event.Claim) ([]Verdict, error) {
+	return l.verdicts("seq IN (SELECT max(seq) FROM verdicts WHERE spec = ? AND key = ? GROUP BY target)", c.Spec, c.Key)
 }
 
 // LastVerdict is Standing at whichever target was examined last.

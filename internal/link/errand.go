@@ -35,9 +35,10 @@ const (
 )
 
 // An Errand is a command for the product's box, or a prompt for an agent's. With
-// neither it asks how the product's server is.
+// neither, it asks how the product's server is.
 type Errand struct {
 	Command, Stdin string
+	Restart        bool // the server, which has ended
 
 	Prompt, Role string
 	ToolsPath    string        // at the gateway's address

@@ -101,6 +101,9 @@ func TestRequestKeepsCookiesOutOfEvidence(t *testing.T) {
 	product := newProduct(t, "http://localhost:3000", mux)
 
 	got := product.Request(t.Context(), evidence.Request{Method: "post", Path: "/login", Headers: map[string]string{"authorization": "Bearer s3cret"}})
+	Equal(t, "the redirect", fmt.Sprint(got.Status, " ", got.Headers["Location"]), "303 /me")
+	Lacks(t, fmt.Sprint(got), "s3cret")
+	got = product.Request(t.Context(), evidence.Request{Path: "/me"})
 	Equal(t, "cookies after the redirect", got.Body, "1")
 	Equal(t, "a harmless header", got.Headers["X-Version"], "7")
 	Lacks(t, fmt.Sprint(got), "s3cret")

@@ -17,7 +17,6 @@ import (
 
 const (
 	requestTimeout = 30 * time.Second
-	maxRedirects   = 10
 	maxRead        = 1 << 20
 	maxBody        = 64 << 10 // more than a page's text, since JSON that is cut cannot be checked
 	maxLine        = 500
@@ -27,8 +26,8 @@ const (
 // sensitive matches the headers whose values may log someone in, or name the source.
 var sensitive = regexp.MustCompile(`(?i)cookie|auth|token|key|secret|session|[cx]srf|signature|jwt|passw|credential|source-?map`)
 
-// Request sends a request with the visit's cookies. A redirect away from the
-// product is recorded, and not followed.
+// Request sends a request with the visit's cookies. A redirect is recorded, and not
+// followed, or a login page's 200 would pass for the answer.
 func (p *Product) Request(ctx context.Context, request evidence.Request) evidence.Exchange {
 	request.Method = strings.ToUpper(cmp.Or(request.Method, http.MethodGet))
 	header := http.Header{}
@@ -60,12 +59,7 @@ func (p *Product) send(ctx context.Context, header http.Header, exchange *eviden
 	request.Header = header
 	client := http.Client{
 		Transport: p.transport, Jar: p.jar.Load(), Timeout: requestTimeout,
-		CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
-			if !p.owns(next.URL) || len(earlier) > maxRedirects {
-				return http.ErrUseLastResponse
-			}
-			return nil
-		},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 	response, err := client.Do(request)
 	if err != nil {

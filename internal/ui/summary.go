@@ -56,7 +56,7 @@ func (s *summary) add(e event.Event) {
 		s.inRun = true
 	case event.VerifyFinished:
 		p.Unchanged = false
-		s.verified = []string{tickOutcome(p), inboxLine(p.Inbox)}
+		s.verified = []string{tickOutcome(p), bareLine(p), inboxLine(p.Inbox)}
 	case event.IterationAccepted:
 		cost := ""
 		if p.CostUSD > 0 {

@@ -92,9 +92,7 @@ func tickSummary(f event.VerifyFinished) string {
 	}
 	fmt.Fprintf(&b, "\nVerified: %s\n", tickOutcome(f))
 	b.section("Open", open.lines()...)
-	if len(f.Bare) > 0 {
-		b.section("Unchecked", text.List(f.Bare)+", for lack of criteria")
-	}
+	b.section("Unchecked", bareLine(f))
 	if f.ToBuild > 0 {
 		b.section("To build", fmt.Sprintf("%s (%d new): ralph-box run", text.Count(f.ToBuild, "corrective"), f.Filed))
 	}
@@ -103,6 +101,13 @@ func tickSummary(f event.VerifyFinished) string {
 		b.section("Dry run", "nothing was recorded, filed or escalated")
 	}
 	return b.String()
+}
+
+func bareLine(f event.VerifyFinished) string {
+	if len(f.Bare) == 0 {
+		return ""
+	}
+	return "no criteria to check in " + text.List(f.Bare)
 }
 
 func inboxLine(n int) string {

@@ -105,6 +105,32 @@ func (k *tick) correct(v ledger.Verdict) (held string, err error) {
 	return "", k.Ledger.AddCorrective(filed)
 }
 
+// withdraw closes the corrective of a criterion that has come to hold in another way.
+func (k *tick) withdraw(claim event.Claim) error {
+	isOpen := func(c corrective) bool { return c.claim == digestOf(claim) && c.IsOpen() }
+	if !slices.ContainsFunc(correctivesIn(k.plan), isOpen) {
+		return nil
+	}
+	everywhere, err := k.Ledger.Standings(claim)
+	if err != nil || slices.ContainsFunc(everywhere, isFault) {
+		return err
+	}
+	return k.Plans.EditPlan(func(p *plan.Plan) (*plan.Plan, error) {
+		all := correctivesIn(p)
+		if i := slices.IndexFunc(all, isOpen); i >= 0 {
+			if p, err = p.MarkDone(all[i].Feature, all[i].IterationsTaken); err != nil {
+				return nil, err
+			}
+		}
+		k.plan = p
+		return p, nil
+	})
+}
+
+func isFault(v ledger.Verdict) bool {
+	return slices.Contains([]evidence.Verdict{evidence.Hollow, evidence.Missing, evidence.Regression, evidence.Bounced, evidence.SuspectedGaming}, v.Verdict)
+}
+
 // correctiveFor keeps all that the product or a judge wrote behind a margin. It has
 // no steps, which would be criteria.
 func correctiveFor(v ledger.Verdict, items []evidence.Item, mark string) plan.Feature {

@@ -105,3 +105,15 @@ func TestUntakenCorrectivesStopTheFiling(t *testing.T) {
 		})
 	}
 }
+
+func TestCorrectiveIsWithdrawnOnceNoTargetFails(t *testing.T) {
+	p := newProject(t, "prd.json", planWith("adds"))
+	p.tick(finds{"adds": hollow}, "HOLLOW filed-1")
+	p.Target = "https://example.test"
+	Equal(t, "open while the checkout fails", p.tick(finds{"adds": confirmed}, "CONFIRMED").ToBuild, 1)
+	Equal(t, "verified", p.tally(), "0 of 1")
+	p.Target, p.Settings = "", "another way to start it"
+	Equal(t, "open", p.tick(finds{"adds": confirmed}, "CONFIRMED").ToBuild, 0)
+	Equal(t, "the plan is complete", p.plan().Counts().IsComplete(), true)
+	Equal(t, "verified", p.tally(), "1 of 1")
+}

@@ -50,12 +50,13 @@ func TestVanishedCriterion(t *testing.T) {
 	p.tick(finds{"adds": confirmed, "subtracts": confirmed, "pleases": evidence.Taste}, "CONFIRMED CONFIRMED TASTE taste")
 	p.write(planWith("adds"))
 	p.tick(nil, "criterion_vanished")
-	p.tick(nil, "")
+	Equal(t, "all confirmed", p.tick(nil, "").AllConfirmed(), false)
 	p.wantInbox(event.ConcernVanished)
 	Equal(t, "which", p.items()[0].Criterion, "pleases")
 	Equal(t, "meanwhile", p.tally(), "0 of 1")
 	Must(t, p.resolve(false))
 	Equal(t, "once resolved", p.tally(), "1 of 1")
+	Equal(t, "all confirmed", p.tick(nil, "").AllConfirmed(), true)
 }
 
 func TestCriterionThatMovesOrWaitsHasNotVanished(t *testing.T) {

@@ -24,7 +24,8 @@ type Tally struct {
 func (t Tally) Has(f plan.Feature) bool { return slices.Contains(t.positions, f.Position) }
 
 // TallyOf counts a feature as verified if it is done, its criteria are the pinned
-// ones, and each was last confirmed since it was built. The ledger may be nil.
+// ones, and each was last confirmed since it was built. A deployment does not vouch
+// for a checkout that fails. The ledger may be nil.
 func TallyOf(l *ledger.Ledger, p *plan.Plan) (Tally, error) {
 	features := built(p)
 	t := Tally{Built: len(features)}
@@ -59,10 +60,11 @@ func TallyOf(l *ledger.Ledger, p *plan.Plan) (Tally, error) {
 		holds := err == nil && len(criteria) > 0 && len(criteria) == owed[f.ID]
 		for _, c := range criteria {
 			v, err := l.LastVerdict(claimOf(c))
-			if err != nil {
+			checkout, checkoutErr := l.Standing("", claimOf(c))
+			if err := cmp.Or(err, checkoutErr); err != nil {
 				return t, err
 			}
-			holds = holds && v.Verdict == evidence.Confirmed && !v.Time.Before(builtAt[f.ID])
+			holds = holds && v.Verdict == evidence.Confirmed && !isFault(checkout) && !v.Time.Before(builtAt[f.ID])
 		}
 		if holds {
 			t.Verified, t.positions = t.Verified+1, append(t.positions, f.Position)

@@ -10,6 +10,7 @@ package verify
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"github.com/ralph-box/ralph-box/internal/criterion"
@@ -49,6 +50,8 @@ type Tick struct {
 	Target string // the deployed URL, or "" for the checkout
 	// Version is the commit or the deployed version. "" always counts as new.
 	Version string
+	// Settings are those that a verdict rests on, in any form.
+	Settings string
 
 	Spec     string       // a feature's id
 	SpecFile *folder.File // a Markdown spec
@@ -106,11 +109,17 @@ func (k *tick) due() (due []criterion.Criterion, _ error) {
 		if err != nil {
 			return nil, err
 		}
-		if k.Force || k.Version == "" || v.Version != k.Version || v.Stale || v.Verdict == evidence.NotRun {
+		if k.Force || k.Version == "" || v.Version != k.Version || v.Basis != k.basis(c) || v.Stale || v.Verdict == evidence.NotRun {
 			due = append(due, c)
 		}
 	}
 	return due, nil
+}
+
+// basis changes with all that can change a verdict on the same criterion and version.
+func (k *tick) basis(c criterion.Criterion) string {
+	perturbed, _ := json.Marshal(c.Perturbed) // its raw values were read as JSON
+	return digest(k.Settings, string(perturbed), fmt.Sprint(c.Unperturbed))
 }
 
 // open brings the books up to date with the plan and the specs.
@@ -179,8 +188,14 @@ func (k *tick) prepare(ctx context.Context, due []criterion.Criterion) error {
 
 // close follows a tick that has halted too, since that is when a person is most needed.
 func (k *tick) close() error {
-	if k.DryRun {
-		return nil
+	open, err := openEscalations(k.Ledger)
+	for _, e := range open {
+		if e.Concern == event.ConcernVanished && k.Criterion == "" && k.covers(e.Spec) {
+			k.result.Vanished++
+		}
+	}
+	if err != nil || k.DryRun {
+		return err
 	}
 	for _, c := range correctivesIn(k.plan) {
 		if c.awaitsBuilder() {

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -35,6 +36,7 @@ func (k *tick) examine(ctx context.Context, c criterion.Criterion) (v ledger.Ver
 	}
 	if err == nil {
 		v, err = k.conclude(claimOf(c), found)
+		v.Basis = k.basis(c)
 	}
 	if err == nil && !k.DryRun {
 		v, err = k.record(v, found.Evidence)
@@ -99,7 +101,7 @@ func accepted(v ledger.Verdict, word string) ledger.Verdict {
 func (k *tick) settle(v ledger.Verdict) (err error) {
 	switch v.Verdict {
 	case evidence.Confirmed:
-		err = dismissConfirmed(k.Ledger, v)
+		err = cmp.Or(dismissConfirmed(k.Ledger, v), k.withdraw(v.Claim))
 	case evidence.Hollow, evidence.Missing, evidence.Regression:
 		var held string
 		if held, err = k.correct(v); held != "" {
