@@ -156,6 +156,6 @@ func newBoxedProject(t *testing.T, toolchain string, files Files) *project {
 		Must(t, os.CopyFS(shared, os.DirFS(p.home+learned)))
 		return shared
 	}))
-	Sh(t, "/", "mkdir -p "+p.home+learned+"; cp "+first.(func() string)()+"/* "+p.home+learned)
+	Sh(t, first.(func() string)(), fmt.Sprintf("mkdir -p %q; cp * %[1]q", p.home+learned))
 	return p
 }
