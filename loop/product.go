@@ -47,7 +47,10 @@ func (l *loop) serveProduct(ctx context.Context) error {
 	}
 	return l.runErrands(product.state(), func(e link.Errand) (done link.ErrandDone, err error) {
 		if e.Restart {
-			return link.ErrandDone{}, start()
+			if err := l.supervisor.EndAll(); err != nil { // one that hangs still has the port
+				return done, err
+			}
+			return done, start()
 		}
 		if done = product.state(); e.Command != "" {
 			done.Run, err = l.record(ctx, e, env)

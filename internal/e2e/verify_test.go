@@ -124,6 +124,7 @@ func TestCrashOrRedirectDecidesOnlyItsOwnCriterion(t *testing.T) {
 		".ralph/prd.json": donePlan(`{"checks": [{"path": "/crash", "status": 200}, {"path": "/login", "expect": "log in"},
 			{"method": "DELETE", "path": "/orders/1", "status": 200}, {"path": "/admin", "status": 302}]}`),
 		".ralph/config.yaml": "agent: custom\nverify: {serve: node server.js, ready: 3000}",
+		"package.json":       "{}",
 		"server.js": `require("http").createServer((q, a) => q.url == "/crash" ? process.exit(1) :
 			q.url == "/login" ? a.end("log in") : a.writeHead(302, {Location: "/login"}).end()).listen(3000)`,
 	})

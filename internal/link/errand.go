@@ -38,7 +38,7 @@ const (
 // neither, it asks how the product's server is.
 type Errand struct {
 	Command, Stdin string
-	Restart        bool // the server, which has ended
+	Restart        bool // the server, which no longer answers
 
 	Prompt, Role string
 	ToolsPath    string        // at the gateway's address
