@@ -84,7 +84,8 @@ type Config struct {
 	BranchName string
 	Protected  []string
 	AutoBranch bool
-	Push       bool
+	Push, PR   bool
+	Base       string // of a pull request
 
 	Engine    string
 	Image     Image
@@ -117,6 +118,7 @@ type Config struct {
 	Verifier Verifier
 
 	LogLevel, LogFile string
+	JUnit             string
 	Notify            Notify
 
 	// Requests are the project's settings that reach beyond the sealed box, as
@@ -155,7 +157,7 @@ func defaults() Config {
 
 // Layout says where the host's files are.
 func (c Config) Layout(project folder.Dir) owned.Layout {
-	return owned.Layout{Project: project, Plan: c.Plan, Progress: c.Progress, Log: c.LogFile, Sealed: c.Engine != EngineNone}
+	return owned.Layout{Project: project, Plan: c.Plan, Progress: c.Progress, Log: c.LogFile, JUnit: c.JUnit, Sealed: c.Engine != EngineNone}
 }
 
 // A loader applies one source after another, the weakest first.
@@ -215,6 +217,9 @@ func (l *loader) check() error {
 	if l.Plan == l.Progress || l.LogFile == l.Plan || l.LogFile == l.Progress {
 		return problem.Usage("the plan, the progress file and the log must be three different files").
 			WithFix("correct --plan, PROGRESS_FILE or LOG_FILE")
+	}
+	if l.JUnit != "" && !strings.EqualFold(filepath.Ext(l.JUnit), ".xml") {
+		return problem.Usage("--junit would write over %s, which is no .xml file", l.JUnit).WithFix("name one such as ralph-box.xml")
 	}
 	return nil
 }

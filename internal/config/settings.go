@@ -241,7 +241,9 @@ var commonSettings = []setting{
 		set: into(func(c *Config) *[]string { return &c.Protected }, listOf(word)),
 	},
 	{key: "auto_create_branch", env: []string{"AUTO_CREATE_BRANCH"}, set: into(func(c *Config) *bool { return &c.AutoBranch }, boolean)},
-	{env: []string{"ALLOW_GIT_PUSH"}, set: into(func(c *Config) *bool { return &c.Push }, boolean)},
+	{env: []string{"ALLOW_GIT_PUSH"}, flag: "push", usage: "push the run's branch when it ends", set: into(func(c *Config) *bool { return &c.Push }, boolean)},
+	{flag: "pr", usage: "push, and open a pull request or continue the one that is open", set: into(func(c *Config) *bool { return &c.PR }, boolean)},
+	{flag: "base", usage: "the `branch` that --pr starts from and merges into (default the repository's own)", set: into(func(c *Config) *string { return &c.Base }, nonEmpty)},
 
 	{
 		key: "engine", env: []string{"RALPH_ENGINE"}, flag: "engine", also: ForGates,
@@ -338,6 +340,7 @@ var commonSettings = []setting{
 	},
 
 	{key: "log_level", env: []string{"LOG_LEVEL"}, set: into(func(c *Config) *string { return &c.LogLevel }, logLevel)},
+	{flag: "junit", usage: "write a case for each feature and gate to this JUnit `file`", set: pathInto(func(c *Config) *string { return &c.JUnit })},
 	{key: "log_file", env: []string{"LOG_FILE"}, set: pathInto(func(c *Config) *string { return &c.LogFile })},
 	{flag: "verbose", of: "log_level", also: forBoxes, usage: "also show debug lines", set: switchTo(func(c *Config) *string { return &c.LogLevel }, "debug")},
 	{flag: "quiet", of: "log_level", also: forBoxes, usage: "show only errors and the summary", set: switchTo(func(c *Config) *string { return &c.LogLevel }, "error")},

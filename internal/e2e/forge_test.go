@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -11,6 +12,8 @@ import (
 	"sync"
 
 	"github.com/tidwall/gjson"
+
+	. "github.com/ralph-box/ralph-box/internal/testkit"
 )
 
 const (
@@ -25,8 +28,10 @@ type forgeState struct {
 	branch, base, title, body string
 	draft                     bool
 
-	unlisted int              // how many lists lack the request, as in a race
-	instead  http.HandlerFunc // answers every call
+	merged   map[string]string // the tips of earlier requests, by their branches
+	readOnly bool              // the token
+	unlisted int               // how many lists lack the request, as in a race
+	instead  http.HandlerFunc  // answers every call
 }
 
 // A forge is a strict stand-in for acme/app, beside the bare repository that
@@ -100,6 +105,28 @@ func (f *forge) write(w http.ResponseWriter, r *http.Request, fields map[string]
 	}
 }
 
+// refusesNew answers a call that may open no request.
+func (f *forge) refusesNew(w http.ResponseWriter, r *http.Request, head, base string) bool {
+	data, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(data))
+	isSame := gjson.GetBytes(data, head).Str == gjson.GetBytes(data, base).Str
+	if f.readOnly {
+		http.Error(w, `{"message": "Resource not accessible by integration"}`, http.StatusForbidden)
+	} else if isSame {
+		http.Error(w, `{"message": "Validation Failed"}`, http.StatusUnprocessableEntity)
+	}
+	return f.readOnly || isSame
+}
+
+// squash merges the request as one commit, and leaves its branch.
+func (f *forge) squash() {
+	f.with(func(s *forgeState) {
+		tip := Sh(f.p, f.bare, fmt.Sprintf(`git update-ref refs/heads/%[1]s $(git -c user.name=R -c user.email=r@example.test commit-tree -p %[1]s -m Squashed %[2]s^{tree})
+			git rev-parse %[2]s`, s.base, s.branch))
+		*s = forgeState{merged: map[string]string{s.branch: tip}}
+	})
+}
+
 func (f *forge) listed(isAsked bool, request string) string {
 	if f.unlisted--; f.unlisted >= 0 || f.branch == "" || !isAsked {
 		return ""
@@ -112,17 +139,30 @@ func jsonText(s string) []byte { data, _ := json.Marshal(s); return data }
 func (f *forge) gitHub() *http.ServeMux {
 	const root = " /api/v3/repos/acme/app"
 	pull := func() string {
-		return fmt.Sprintf(`{"number": 7, "node_id": "PR_7", "html_url": %q, "title": %s, "body": %s, "base": {"ref": %q}, "draft": %t}`,
-			requestURL, jsonText(f.title), jsonText(f.body), f.base, f.draft)
+		return fmt.Sprintf(`{"number": 7, "node_id": "PR_7", "html_url": %q, "title": %s, "body": %s, "base": {"ref": %q}, "draft": %t,
+			"head": {"ref": %q, "repo": {"full_name": "acme/app"}}}`, requestURL, jsonText(f.title), jsonText(f.body), f.base, f.draft, f.branch)
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET"+root, func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprint(w, `{"full_name": "acme/app", "default_branch": "main"}`)
 	})
 	mux.HandleFunc("GET"+root+"/pulls", func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprintf(w, "[%s]", f.listed(r.FormValue("head") == "acme:"+f.branch, pull()))
+		switch branch := strings.TrimPrefix(r.FormValue("head"), "acme:"); {
+		case r.FormValue("state") == "closed":
+			fmt.Fprintf(w, `[{"number": 6, "merged_at": "2026-01-01T00:00:00Z", "head": {"sha": %q}}]`, f.merged[branch])
+		case branch != "":
+			fmt.Fprintf(w, "[%s]", f.listed(r.FormValue("head") == "acme:"+f.branch, pull()))
+		case r.FormValue("page") == "1": // a fork's copy of ours
+			w.Header().Set("Link", `<http://`+r.Host+r.URL.Path+`?page=2>; rel="next"`)
+			fmt.Fprintf(w, `[{"number": 8, "body": %s, "head": {"ref": "main", "repo": {"full_name": "other/app"}}}]`, jsonText(f.body))
+		default:
+			fmt.Fprintf(w, "[%s]", f.listed(true, pull()))
+		}
 	})
 	mux.HandleFunc("POST"+root+"/pulls", func(w http.ResponseWriter, r *http.Request) {
+		if f.refusesNew(w, r, "head", "base") {
+			return
+		}
 		if f.branch != "" {
 			http.Error(w, `{"message": "Validation Failed", "errors": [{"code": "custom", "message": "A pull request already exists."}]}`, http.StatusUnprocessableEntity)
 			return
@@ -150,19 +190,27 @@ func (f *forge) gitLab() *http.ServeMux {
 	const root = " /api/v4/projects/acme%2Fapp"
 	merge := func() string {
 		f.draft = strings.HasPrefix(f.title, "Draft: ")
-		return fmt.Sprintf(`{"iid": 7, "web_url": %q, "title": %s, "description": %s, "target_branch": %q, "source_project_id": 1, "target_project_id": 1}`,
-			requestURL, jsonText(f.title), jsonText(f.body), f.base)
+		return fmt.Sprintf(`{"iid": 7, "web_url": %q, "title": %s, "description": %s, "target_branch": %q, "source_branch": %q,
+			"source_project_id": 1, "target_project_id": 1}`, requestURL, jsonText(f.title), jsonText(f.body), f.base, f.branch)
 	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET"+root, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"default_branch": "main"}`) })
 	mux.HandleFunc("GET"+root+"/merge_requests", func(w http.ResponseWriter, r *http.Request) {
+		branch := r.FormValue("source_branch")
+		if r.FormValue("state") == "merged" {
+			fmt.Fprintf(w, `[{"iid": 6, "sha": %q, "source_project_id": 1, "target_project_id": 1}]`, f.merged[branch])
+			return
+		}
 		if r.FormValue("state") != "opened" {
 			f.unexpected(w, "a list with the closed requests")
 		}
 		const forks = `{"iid": 3, "source_project_id": 2, "target_project_id": 1}`
-		fmt.Fprintf(w, "[%s]", strings.TrimSuffix(forks+","+f.listed(r.FormValue("source_branch") == f.branch, merge()), ","))
+		fmt.Fprintf(w, "[%s]", strings.TrimSuffix(forks+","+f.listed(branch == "" || branch == f.branch, merge()), ","))
 	})
 	mux.HandleFunc("POST"+root+"/merge_requests", func(w http.ResponseWriter, r *http.Request) {
+		if f.refusesNew(w, r, "source_branch", "target_branch") {
+			return
+		}
 		if f.branch != "" {
 			http.Error(w, `{"message": ["Another open merge request already exists"]}`, http.StatusConflict)
 			return

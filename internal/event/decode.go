@@ -9,7 +9,7 @@ import (
 // decoders has every type of event.
 var decoders = byType(
 	kindOf[RunStarted], kindOf[ImageProgress], kindOf[BoxStarted], kindOf[BoxLost], kindOf[HostRefused], kindOf[IgnoredDeleted],
-	kindOf[BranchCreated], kindOf[Notice], kindOf[InitOutput], kindOf[WorkSaved], kindOf[RunFinished],
+	kindOf[BranchCreated], kindOf[BranchPushed], kindOf[Notice], kindOf[InitOutput], kindOf[WorkSaved], kindOf[RunFinished],
 	kindOf[IterationStarted], kindOf[AttemptStarted], kindOf[AgentOutput], kindOf[AgentFinished], kindOf[IterationAccepted],
 	kindOf[IterationRejected], kindOf[FeatureBlocked], kindOf[FeatureAdded], kindOf[EditsDropped],
 	kindOf[CommitFinished], kindOf[LintFixed], kindOf[RequestFinished],

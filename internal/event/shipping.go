@@ -15,7 +15,14 @@ type LintFixed struct {
 	Remaining []string `json:"remaining"` // the gates that fail
 }
 
-// RequestFinished says that a branch is pushed, and where its pull request is.
+// BranchPushed says that a remote has a branch's commit.
+type BranchPushed struct {
+	Remote string `json:"remote"`
+	Branch string `json:"branch"`
+	Commit string `json:"commit"`
+}
+
+// RequestFinished says where a branch's pull request is.
 type RequestFinished struct {
 	URL     string `json:"url,omitempty"` // absent if the base has all that the branch has
 	Number  int    `json:"number,omitempty"`
@@ -26,5 +33,6 @@ type RequestFinished struct {
 }
 
 func (CommitFinished) Type() string  { return "commit.finished" }
+func (BranchPushed) Type() string    { return "branch.pushed" }
 func (LintFixed) Type() string       { return "lint.fixed" }
 func (RequestFinished) Type() string { return "request.finished" }

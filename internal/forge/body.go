@@ -28,7 +28,9 @@ type Summary struct {
 	Tip     string   // on which the gates ran
 	Gates   event.Results
 	Spent   event.Spent // on its features
-	Left    int         // the plan's features that are not done
+	// Unrecorded counts those of them that the ledger here does not know.
+	Unrecorded int
+	Left       int // the plan's features that are not done
 }
 
 // A Commit has a Feature if a run made it.
@@ -65,7 +67,7 @@ func (p Proposal) part() string {
 		gates = append(gates, strings.TrimSpace(code(g.Gate)+" "+outcome(g)+" "+code(g.Summary)))
 	}
 	return begin + "\n\n" + section("Features", features) + section("Commits", commits) +
-		section("Gates on "+git.Short(s.Tip), gates) + "### Cost\n\n" + cost(s.Spent) + "\n\n" + end
+		section("Gates on "+git.Short(s.Tip), gates) + "### Cost\n\n" + cost(s.Spent) + unrecorded(s) + "\n\n" + end
 }
 
 func section(heading string, items []string) string {
@@ -107,6 +109,13 @@ func cost(s event.Spent) string {
 	default:
 		return sum + "."
 	}
+}
+
+func unrecorded(s Summary) string {
+	if s.Unrecorded == 0 || s.Spent.Tokens == 0 && s.Spent.CostUSD == 0 {
+		return ""
+	}
+	return " That leaves out " + text.Count(s.Unrecorded, "feature") + " built elsewhere."
 }
 
 // live matches where a mention, a reference, a link or one of our marks begins.

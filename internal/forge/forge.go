@@ -15,6 +15,10 @@ type Forge interface {
 	DefaultBranch(ctx context.Context) (string, error)
 	// Find returns a branch's open request, or one whose Number is 0.
 	Find(ctx context.Context, branch string) (Request, error)
+	// Open returns the open requests, newest first, but for those from forks.
+	Open(ctx context.Context) ([]Request, error)
+	// Merged returns the commits at which a branch's requests were merged.
+	Merged(ctx context.Context, branch string) ([]string, error)
 	// Create returns errDuplicate if the branch has one.
 	Create(ctx context.Context, branch string, want Request) (Request, error)
 	Update(ctx context.Context, was, want Request) (Request, error)
@@ -26,6 +30,7 @@ var errDuplicate = errors.New("the forge says that the branch has a request alre
 type Request struct {
 	Number            int
 	URL               string
+	Branch            string
 	Title, Body, Base string
 	Draft             bool
 
@@ -38,13 +43,15 @@ type Proposal struct {
 	Title        string // the user's; without one, an open request keeps its own
 	Draft        bool
 	Summary      Summary
+	// Series, if set, is that by which a later run finds a request that is opened now.
+	Series string
 }
 
 // Publish opens the branch's request, or updates the one that is open.
 func Publish(ctx context.Context, f Forge, p Proposal) (_ Request, created bool, err error) {
 	open, err := f.Find(ctx, p.Branch)
 	if err == nil && open.Number == 0 {
-		open, err = f.Create(ctx, p.Branch, Request{Title: cmp.Or(p.Title, p.Summary.title(p.Branch)), Body: p.part(), Base: p.Base, Draft: p.Draft})
+		open, err = f.Create(ctx, p.Branch, Request{Title: cmp.Or(p.Title, p.Summary.title(p.Branch)), Body: p.part() + seriesMark(p.Series), Base: p.Base, Draft: p.Draft})
 		if !errors.Is(err, errDuplicate) {
 			return open, true, err
 		}

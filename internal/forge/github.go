@@ -39,6 +39,33 @@ func (g *gitHub) Find(ctx context.Context, branch string) (Request, error) {
 	return fromPull(open[0]), nil
 }
 
+func (g *gitHub) Open(ctx context.Context) (all []Request, _ error) {
+	options := &github.PullRequestListOptions{State: "open", ListOptions: github.ListOptions{PerPage: 100, Page: 1}}
+	for options.Page != 0 && options.Page <= maxPages {
+		page, response, err := g.client.PullRequests.List(ctx, g.owner, g.repo, options)
+		if err != nil {
+			return nil, g.explain(err)
+		}
+		for _, pull := range page {
+			if strings.EqualFold(pull.GetHead().GetRepo().GetFullName(), g.owner+"/"+g.repo) {
+				all = append(all, fromPull(pull))
+			}
+		}
+		options.Page = response.NextPage
+	}
+	return all, nil
+}
+
+func (g *gitHub) Merged(ctx context.Context, branch string) (tips []string, _ error) {
+	closed, _, err := g.client.PullRequests.List(ctx, g.owner, g.repo, &github.PullRequestListOptions{State: "closed", Head: g.owner + ":" + branch})
+	for _, pull := range closed {
+		if pull.MergedAt != nil {
+			tips = append(tips, pull.GetHead().GetSHA())
+		}
+	}
+	return tips, g.explain(err)
+}
+
 func (g *gitHub) Create(ctx context.Context, branch string, want Request) (Request, error) {
 	pull, _, err := g.client.PullRequests.Create(ctx, g.owner, g.repo, github.CreatePullRequest{
 		Title: &want.Title, Head: branch, Base: want.Base, Body: &want.Body, Draft: &want.Draft,
@@ -86,7 +113,8 @@ func (g *gitHub) setDraft(ctx context.Context, want Request) error {
 
 func fromPull(p *github.PullRequest) Request {
 	return Request{
-		Number: p.GetNumber(), URL: p.GetHTMLURL(), Title: p.GetTitle(), Body: p.GetBody(), Base: p.GetBase().GetRef(), Draft: p.GetDraft(), node: p.GetNodeID(),
+		Number: p.GetNumber(), URL: p.GetHTMLURL(), Title: p.GetTitle(), Body: p.GetBody(),
+		Branch: p.GetHead().GetRef(), Base: p.GetBase().GetRef(), Draft: p.GetDraft(), node: p.GetNodeID(),
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 
 	"github.com/tidwall/gjson"
 )
@@ -35,13 +36,14 @@ type mergeRequest struct {
 	mergeFields
 	IID           int    `json:"iid"`
 	URL           string `json:"web_url"`
+	Tip           string `json:"sha"`
 	SourceProject int    `json:"source_project_id"`
 	TargetProject int    `json:"target_project_id"`
 }
 
 func (m mergeRequest) request() Request {
 	title := draftPrefix.ReplaceAllString(m.Title, "")
-	return Request{Number: m.IID, URL: m.URL, Title: title, Body: m.Description, Base: m.Target, Draft: title != m.Title}
+	return Request{Number: m.IID, URL: m.URL, Title: title, Body: m.Description, Branch: m.Source, Base: m.Target, Draft: title != m.Title}
 }
 
 func fieldsOf(branch string, want Request) *mergeFields {
@@ -58,14 +60,42 @@ func (g gitLab) DefaultBranch(ctx context.Context) (string, error) {
 	return project.Branch, err
 }
 
-func (g gitLab) Find(ctx context.Context, branch string) (Request, error) {
-	open, err := call[[]mergeRequest](ctx, g, http.MethodGet, "/merge_requests?state=opened&per_page=100&source_branch="+url.QueryEscape(branch), nil)
-	for _, m := range open {
-		if m.SourceProject == m.TargetProject { // a fork may have a branch of the same name
-			return m.request(), nil
+// list leaves out those from forks, which may have a branch of the same name.
+func (g gitLab) list(ctx context.Context, query string) (all []mergeRequest, _ error) {
+	const perPage = 100
+	for n, isFull := 1, true; isFull && n <= maxPages; n++ {
+		page, err := call[[]mergeRequest](ctx, g, http.MethodGet, fmt.Sprintf("/merge_requests?%s&per_page=%d&page=%d", query, perPage, n), nil)
+		if err != nil {
+			return nil, err
 		}
+		isFull = len(page) == perPage
+		all = append(all, slices.DeleteFunc(page, func(m mergeRequest) bool { return m.SourceProject != m.TargetProject })...)
 	}
-	return Request{}, err
+	return all, nil
+}
+
+func (g gitLab) Find(ctx context.Context, branch string) (Request, error) {
+	open, err := g.list(ctx, "state=opened&source_branch="+url.QueryEscape(branch))
+	if len(open) == 0 {
+		return Request{}, err
+	}
+	return open[0].request(), nil
+}
+
+func (g gitLab) Open(ctx context.Context) (all []Request, _ error) {
+	open, err := g.list(ctx, "state=opened")
+	for _, m := range open {
+		all = append(all, m.request())
+	}
+	return all, err
+}
+
+func (g gitLab) Merged(ctx context.Context, branch string) (tips []string, _ error) {
+	merged, err := g.list(ctx, "state=merged&source_branch="+url.QueryEscape(branch))
+	for _, m := range merged {
+		tips = append(tips, m.Tip)
+	}
+	return tips, err
 }
 
 func (g gitLab) Create(ctx context.Context, branch string, want Request) (Request, error) {

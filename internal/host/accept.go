@@ -68,6 +68,7 @@ func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
 	r.rememberIteration(memory.Iteration{Accepted: true, Commit: intent.Accepted.Commit}, r.head.Commit)
 	r.head.Commit, r.lastAction = intent.Accepted.Commit, "feature "+intent.Feature.ID+" was accepted"
 	r.known, r.serial, r.streak = s.Known, s.Serial, streak{}
+	r.delivery.results = s.Results
 	r.dropSetAside()
 	r.settle()
 	return link.Receipt{Commit: r.head.Commit}, r.history.Extend(r.lasting, r.head.Commit)

@@ -224,7 +224,7 @@ func (r *run) keepBranch() error {
 }
 
 func (r *run) startBranch(name string, from repo.Head, why string) error {
-	name, err := r.Repo.StartBranch(r.lasting, name, from, r.head.Commit)
+	name, err := r.Repo.StartBranch(r.lasting, r.Repo.FreeBranch(r.lasting, name, r.delivery.tips), from, r.head.Commit)
 	if err != nil {
 		return err
 	}

@@ -65,17 +65,18 @@ type run struct {
 	stop              context.CancelFunc
 	began             awake.Time
 
-	ledger  *ledger.Ledger
-	files   *owned.Store
-	engine  *sandbox.Engine // nil under --engine none
-	gateway *gateway.Gateway
-	proxy   *egress.Proxy // nil under --engine none
-	network *link.Network // once the first box has asked
-	spec    sandbox.Spec  // what every box has in common
-	mailbox mailbox.Mailbox
-	history *repo.History
-	covers  covers
-	guarded *guard.State
+	ledger   *ledger.Ledger
+	files    *owned.Store
+	engine   *sandbox.Engine // nil under --engine none
+	gateway  *gateway.Gateway
+	proxy    *egress.Proxy // nil under --engine none
+	network  *link.Network // once the first box has asked
+	spec     sandbox.Spec  // what every box has in common
+	mailbox  mailbox.Mailbox
+	history  *repo.History
+	covers   covers
+	guarded  *guard.State
+	delivery delivery
 
 	// These belong to the files that declare them.
 	crew
@@ -165,6 +166,7 @@ func Run(ctx context.Context, o Options) (event.RunFinished, error) {
 	if r.Task != "" && r.ending.Reason == event.Blocked {
 		r.ending.Message, r.ending.Fix = "the task is blocked: "+p.Features[0].BlockedReason, "deal with that, and run it again"
 	}
+	r.deliver(ctx)
 	r.mu.Lock()
 	r.settleTurnCost(0)
 	finished := r.totals

@@ -20,9 +20,12 @@ import (
 )
 
 // preflight finds every reason not to start. Unless there is a crash to clear
-// up after, it changes nothing in the project before it knows of none.
+// up after or a remote's branch to take up, it changes nothing in the project before it knows of none.
 func (r *run) preflight() (*plan.Plan, error) {
 	if err := cmp.Or(r.recoverFromCrash(), r.openPlans()); err != nil {
+		return nil, err
+	}
+	if err := r.openDelivery(); err != nil {
 		return nil, err
 	}
 	p, err := r.firstPlan()
@@ -140,10 +143,10 @@ func (r *run) startHistory() (err error) {
 }
 
 // warnOfMissingWork notices a plan that git does not track, which stays marked
-// when the user leaves the branch that has the work.
+// when the user leaves the branch that has the work. Under --pr, a squash looks the same.
 func (r *run) warnOfMissingWork(p *plan.Plan) {
 	last, _ := r.ledger.LastAccepted()
-	if last != "" && p.Counts().Done > 0 && !r.Repo.Reaches(r.lasting, r.head.Commit, last) {
+	if last != "" && !r.Config.PR && p.Counts().Done > 0 && !r.Repo.Reaches(r.lasting, r.head.Commit, last) {
 		r.noticef(event.Warning, "This branch lacks the last accepted commit, so it may lack features that the plan calls done; "+
 			"`git branch --contains %s` shows where they are", git.Short(last))
 	}
@@ -159,9 +162,6 @@ func (r *run) warnOfSettings() {
 	r.warnIfUnsealed()
 	if !r.Config.Verify {
 		r.noticef(event.Warning, "VERIFY_BEFORE_COMPLETE is false: no gate runs, and work is committed unchecked")
-	}
-	if r.Config.Push {
-		r.noticef(event.Warning, "ALLOW_GIT_PUSH has no effect: a run never pushes; `ralph-box pr` does")
 	}
 	if _, skipped := r.files.Extras(); len(skipped) > 0 && r.files.Sealed {
 		r.noticef(event.Warning, "Not copied into the box, being links or too large: %s", text.List(skipped))

@@ -19,6 +19,14 @@ import (
 type Request struct {
 	Message, Title, Base string
 	Draft                bool
+
+	series string
+}
+
+var errUnborn = problem.Usage("the branch has no commit, so it has nothing in common with a remote").WithFix("start from one with `git fetch` and `git switch`")
+
+func errIsBase(branch string) error {
+	return problem.Usage("the branch %s is the base itself", branch).WithFix("name a new branch with --branch-name, or another base with --base")
 }
 
 // PullRequest commits the working tree if the gates pass on it, pushes the
@@ -38,7 +46,7 @@ func PullRequest(ctx context.Context, o Options, request Request) error {
 	}
 	return r.masked(unlessNoWork(r.visitGates(func() (err error) {
 		if r.head.Commit == "" {
-			return problem.Usage("the branch has no commit, so it has nothing in common with a base").WithFix("start from one with `git fetch` and `git switch`")
+			return errUnborn
 		}
 		if to, err = r.findDestination(request.Base); err != nil {
 			return err
@@ -52,7 +60,7 @@ func PullRequest(ctx context.Context, o Options, request Request) error {
 			r.emit(event.RequestFinished{Branch: r.head.Branch, Base: to.base})
 			return errNoWork
 		case cmp.Or(r.Config.BranchName, r.head.Branch) == to.base && !r.isProtected(to.base):
-			return problem.Usage("the branch %s is the base itself", to.base).WithFix("name a new branch with --branch-name, or another base with --base")
+			return errIsBase(to.base)
 		case !isClean:
 			return cmp.Or(r.checkBranch(), r.checkCommits())
 		case r.Config.BranchName == "" && !r.mayCommitHere():
@@ -110,12 +118,11 @@ func (r *run) ship(ctx context.Context, to destination, request Request, results
 	if err != nil {
 		return err
 	}
-	r.noticef(event.Info, "Pushing %s to %s", r.head.Branch, to.remote.Name)
-	if err := r.Repo.Push(ctx, to.remote, r.head); err != nil {
+	if err := r.push(ctx, to.remote); err != nil {
 		return err
 	}
 	done, created, err := forge.Publish(ctx, to.forge, forge.Proposal{
-		Branch: r.head.Branch, Base: to.base, Title: request.Title, Draft: request.Draft || summary.IsUnfinished(), Summary: summary,
+		Branch: r.head.Branch, Base: to.base, Title: request.Title, Draft: request.Draft || summary.IsUnfinished(), Summary: summary, Series: request.series,
 	})
 	if err != nil {
 		r.noticef(event.Warning, "The branch is pushed, but its request is not up to date")
@@ -123,6 +130,15 @@ func (r *run) ship(ctx context.Context, to destination, request Request, results
 	}
 	r.emit(event.RequestFinished{URL: done.URL, Number: done.Number, Branch: r.head.Branch, Base: to.base, Created: created, Draft: done.Draft})
 	return nil
+}
+
+func (r *run) push(ctx context.Context, remote repo.Remote) error {
+	r.noticef(event.Info, "Pushing %s to %s", r.head.Branch, remote.Name)
+	err := r.Repo.Push(ctx, remote, r.head)
+	if err == nil {
+		r.emit(event.BranchPushed{Remote: remote.Name, Branch: r.head.Branch, Commit: r.head.Commit})
+	}
+	return err
 }
 
 func (r *run) summarize(base string, results event.Results) (forge.Summary, error) {
@@ -143,6 +159,11 @@ func (r *run) summarize(base string, results event.Results) (forge.Summary, erro
 		spent, err := r.ledger.Spent(e.Run)
 		s.Spent.Add(spent[e.Feature])
 		counted[key], ledgerErr = true, cmp.Or(ledgerErr, err)
+	}
+	for _, c := range commits {
+		if c.Feature != "" && !counted[c.Feature+"\n"+c.Subject] {
+			s.Unrecorded++
+		}
 	}
 	return s, cmp.Or(logErr, ledgerErr)
 }

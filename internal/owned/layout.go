@@ -24,13 +24,14 @@ type Layout struct {
 	// Spared is the project's own plan, while a run works on another.
 	Spared string `json:"spared,omitempty"`
 	Log    string `json:"log,omitempty"`
+	JUnit  string `json:"junit,omitempty"`
 	Sealed bool   `json:"sealed"` // a private folder covers .ralph in the box
 }
 
 // Reserved returns the paths in the project that are the host's alone.
 func (l Layout) Reserved() []string {
 	reserved := []string{Folder}
-	for _, name := range []string{l.Plan, l.Progress, l.Log, l.Spared} {
+	for _, name := range []string{l.Plan, l.Progress, l.Log, l.JUnit, l.Spared} {
 		if name != "" && !filepath.IsAbs(name) && !inFolder(name) {
 			reserved = append(reserved, name)
 		}

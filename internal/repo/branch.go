@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/problem"
 )
@@ -128,4 +129,34 @@ func (r *Repo) Advance(ctx context.Context, branch, from, to string) error {
 // Reaches reports whether a commit is in the history of tip.
 func (r *Repo) Reaches(ctx context.Context, tip, commit string) bool {
 	return r.git.Run(ctx, "merge-base", "--is-ancestor", commit, tip) == nil
+}
+
+// FreeBranch returns name, or the nearest that neither this repository nor taken has.
+func (r *Repo) FreeBranch(ctx context.Context, name string, taken map[string]string) string {
+	for n, candidate := 2, name; ; n++ {
+		if free := strings.TrimPrefix(r.unused(ctx, branches+candidate), branches); taken[free] == "" {
+			return free
+		}
+		candidate = fmt.Sprintf("%s-%d", name, n)
+	}
+}
+
+// Tip returns a branch's commit, or "" if there is no such branch.
+func (r *Repo) Tip(ctx context.Context, branch string) string {
+	commit, _ := r.git.Output(ctx, "rev-parse", "--quiet", "--verify", branches+branch)
+	return commit
+}
+
+// Switch checks a commit out, and sets the branch to it if there is one. It
+// overwrites no file that git does not have.
+func (r *Repo) Switch(ctx context.Context, to Head) error {
+	how := "--detach"
+	if to.Branch != "" {
+		how = "--force-create=" + to.Branch
+	}
+	err := r.git.Run(ctx, "switch", "--quiet", "--no-overwrite-ignore", "--no-recurse-submodules", how, to.Commit)
+	if failed, ok := errors.AsType[*git.Error](err); ok {
+		return problem.Usage("%s cannot be checked out: %s", cmp.Or(to.Branch, git.Short(to.Commit)), said(failed)).WithFix("deal with that, and run again")
+	}
+	return err
 }

@@ -3,6 +3,7 @@ package repo
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"regexp"
@@ -61,6 +62,36 @@ func (r *Repo) Fetch(ctx context.Context, remote Remote, branch string) (string,
 		return "", err
 	}
 	return r.git.Output(ctx, "rev-parse", "--verify", tracking)
+}
+
+// Deepen fetches the history of a remote's branch that a shallow clone lacks.
+func (r *Repo) Deepen(ctx context.Context, remote Remote, branch string) error {
+	if r.readCommon("shallow") == "" {
+		return nil
+	}
+	return r.unattended().Run(ctx, "fetch", "--quiet", "--unshallow", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--", remote.Name, branches+branch)
+}
+
+// Branches returns the tips of a remote's branches, by their names, if it may be pushed to.
+func (r *Repo) Branches(ctx context.Context, remote Remote, commit string) (map[string]string, error) {
+	listed, err := r.unattended().Output(ctx, "ls-remote", "--heads", "--", remote.Name)
+	if err == nil {
+		err = r.unattended().Run(ctx, "push", "--dry-run", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--",
+			remote.Name, commit+":"+branches+"ralph-box-"+strings.ToLower(rand.Text()))
+	}
+	if failed, ok := errors.AsType[*git.Error](err); ok {
+		return nil, &event.Ending{
+			Reason: event.Rejected, Message: fmt.Sprintf("%s cannot be pushed to: %s", remote.Name, said(failed)),
+			Fix: fmt.Sprintf("check that `git push %s` works with no prompt; in GitHub Actions that needs `contents: write`", remote.Name),
+		}
+	}
+	tips := map[string]string{}
+	for line := range strings.Lines(listed) {
+		if tip, name, ok := strings.Cut(strings.TrimSpace(line), "\t"+branches); ok {
+			tips[name] = tip
+		}
+	}
+	return tips, err
 }
 
 // Push sends one commit to the branch of the same name, and never by force.

@@ -11,7 +11,7 @@ import (
 // showShipping prints the results of commit, lint-fix and pr.
 func (v *View) showShipping(e event.Event) {
 	say := func(format string, args ...any) {
-		if !v.json {
+		if !v.json && !v.summary.inRun { // whose summary has them
 			fmt.Fprintln(v.stdout, text.Clean(fmt.Sprintf(format, args...)))
 		}
 	}
@@ -32,12 +32,14 @@ func (v *View) showShipping(e event.Event) {
 		for _, name := range p.Unstaged {
 			say("Fixed, and left for you to stage: %s", name)
 		}
+	case event.BranchPushed:
+		v.log.successf("Pushed %s to %s", p.Branch, p.Remote)
 	case event.RequestFinished:
 		if p.URL == "" {
 			say("Nothing to propose: %s has all that is here", p.Base)
 			return
 		}
-		verb, kind := "Updated", "request"
+		verb, kind := "Up to date:", "request"
 		if p.Created {
 			verb = "Opened"
 		}

@@ -22,7 +22,7 @@ type summary struct {
 
 	accepted, blocked, added, saved, review   rows
 	changes, warnings, flaky, manual, refused rows
-	clean                                     string
+	clean, pushed, request                    string
 	waited                                    event.Seconds
 }
 
@@ -67,6 +67,10 @@ func (s *summary) add(e event.Event) {
 		s.warnings.addEach(e.Feature, p.Warnings)
 		s.review.addEach(e.Feature, p.Review)
 		s.manual.addEach(e.Feature, p.ManualChecks)
+	case event.BranchPushed:
+		s.pushed = ", pushed to " + p.Remote
+	case event.RequestFinished:
+		s.request = cmp.Or(p.URL, "none, since there is nothing to propose")
 	case event.WaitFinished:
 		s.waited += p.Duration
 	case event.GateFlaky:
@@ -108,7 +112,8 @@ func (s *summary) format(f event.RunFinished) string {
 	fmt.Fprintf(&b, "\nFinished with exit code %d: %s\n", f.ExitCode, headline)
 	took := fmt.Sprintf("%s, %d rejected, in %s", text.Count(f.Iterations, "iteration"), f.Rejected, short(f.Duration))
 	b.section("Plan", counts(f.Counts))
-	b.section("Branch", f.Branch)
+	b.section("Branch", f.Branch+s.pushed)
+	b.section("Request", s.request)
 	b.section("Accepted", s.accepted.lines()...)
 	b.section("Unchecked", unchecked(f))
 	b.section("Clean box", s.clean)

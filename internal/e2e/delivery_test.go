@@ -1,0 +1,125 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"syscall"
+	"testing"
+
+	. "github.com/ralph-box/ralph-box/internal/testkit"
+)
+
+// checkout returns the project as a CI job gets it: shallow, detached and with no state.
+func (f *forge) checkout() *project {
+	job := *f.p
+	job.dir, job.home = f.p.TempDir(), f.p.TempDir()
+	job.sh(fmt.Sprintf(`git init -q; git config user.name Job; git config user.email job@example.test
+		git remote add origin %[2]s; git config url.file://%[1]s.insteadOf %[2]s
+		git fetch -q --depth 1 origin main; git checkout -q --detach FETCH_HEAD`, f.bare, f.p.sh("git config remote.origin.url")))
+	return &job
+}
+
+func (f *forge) history(branch string) string {
+	return strings.ReplaceAll(Sh(f.p, f.bare, "git log --reverse --format=%s "+branch), "\n", "; ")
+}
+
+// newTrackedProject has its plan in git, and a forge.
+func newTrackedProject(t *testing.T, engine, kind string, features int) (*project, *forge) {
+	p := newProject(t, engine, Files{})
+	Files{".ralph/prd.json": planOf(features)}.Write(t, p.dir)
+	p.sh("git add .ralph; git commit -qm plan")
+	return p, newForge(p, kind)
+}
+
+func TestNightAfterNight(t *testing.T) {
+	t.Parallel()
+	for _, kind := range []string{gitHub, gitLab} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			p, f := newTrackedProject(t, none, kind, 3)
+			night := func(exit int, args ...string) *session {
+				t.Helper()
+				return f.checkout().run(exit, writeOne, append(args, "--pr", noBroken)...)
+			}
+			night(4, "--max-iterations", "1")
+			first := f.state()
+			Equal(t, "a draft", first.draft, true)
+
+			p.sh("git commit -q --allow-empty -m other; git push -q origin main")
+			Equal(t, "the second night's", night(4, "--max-iterations", "1").one("iteration.started").Feature, "002")
+			Equal(t, "the branch", f.history(first.branch), "start; plan; feat: Write file 1; feat: Write file 2")
+			Contains(t, f.state().body, "- `001` ", "- `002` ", "1 feature left", "- `test` passed")
+			Lacks(t, f.state().body, "`start`", "`plan`")
+
+			f.squash()
+			night(0)
+			third := f.state()
+			Equal(t, "after the merge", f.history(third.branch), "start; plan; other; Squashed; feat: Write file 3")
+			Equal(t, "a draft", third.draft, false)
+
+			Contains(t, night(0).log.String(), `"url":"`+requestURL)
+			Equal(t, "the request, with nothing to do", f.state().body, third.body)
+			f.squash()
+			Equal(t, "pushes, with all merged", len(night(0).all("branch.pushed")), 0)
+			Equal(t, "a request", f.state().branch, "")
+		})
+	}
+}
+
+func TestCheckoutThatStaysMovesOnAfterAMerge(t *testing.T) {
+	t.Parallel()
+	p, f := newTrackedProject(t, none, gitHub, 4)
+	night := func() string {
+		t.Helper()
+		p.run(0, writeOne, "--pr", "--once", "--branch-name", "nightly")
+		return f.state().branch
+	}
+	Equal(t, "the branch", night(), "nightly")
+	Sh(t, f.bare, "git update-ref refs/heads/nightly $(git -c user.name=R -c user.email=r@example.test commit-tree -p nightly -m reviewed nightly^{tree})")
+	night()
+	Equal(t, "with the reviewer's commit", f.history("nightly"), "start; plan; feat: Write file 1; reviewed; feat: Write file 2")
+	f.squash()
+	Equal(t, "the next branch", night(), "nightly-2")
+	Equal(t, "the same again", night(), "nightly-2")
+	Equal(t, "its history", f.history("nightly-2"), "start; plan; Squashed; feat: Write file 3; feat: Write file 4")
+	Equal(t, "main here", p.sh("git log -1 --format=%s main"), "plan")
+}
+
+func TestDeliveryIsCheckedBeforeAnyWork(t *testing.T) {
+	t.Parallel()
+	p, f := newTrackedProject(t, none, gitHub, 1)
+	refused := func(exit int, want string, args ...string) {
+		t.Helper()
+		Contains(t, p.do(exit, append([]string{"run", "--agent-cmd", "touch ../worked"}, args...)...), want)
+	}
+	refused(2, "--base is for --pr", "--base", "main")
+	refused(2, "is protected", "--push", "--branch-name", "main")
+	f.with(func(s *forgeState) { s.readOnly = true })
+	refused(3, "write access to pull requests", "--pr")
+
+	p.sh("git commit -q --allow-empty -m theirs; git push -q origin HEAD:work; git switch -qc work HEAD^; git commit -q --allow-empty -m mine")
+	refused(2, "git pull --rebase origin work", "--push")
+	p.sh("git switch -q main; git branch -qD work; echo mine > README")
+	refused(2, "uncommitted changes", "--push", "--branch-name", "work")
+	p.sh("git config remote.origin.receivepack false")
+	refused(3, "origin cannot be pushed to", "--push")
+	p.sh("test ! -e ../worked; grep -q mine README")
+}
+
+func TestPush(t *testing.T) {
+	t.Parallel()
+	p, f := newTrackedProject(t, none, gitHub, 2)
+	p.env = []string{"ALLOW_GIT_PUSH=true"}
+	Equal(t, "pushes with nothing accepted", len(f.checkout().run(3, "touch broken", noBroken, "--once").all("branch.pushed")), 0)
+
+	f.checkout().start(`[ $RALPH_FEATURE_ID = 001 ] || { echo waiting; sleep 600; }; ` + writeOne).until("waiting").signal(syscall.SIGINT).wait(130)
+	Equal(t, "after a cancellation", f.history("feature/001-write-file-1"), "start; plan; feat: Write file 1")
+	f.checkout().run(0, writeOne)
+	Equal(t, "beside that", f.history("feature/001-write-file-1-2"), "start; plan; feat: Write file 1; feat: Write file 2")
+
+	Sh(t, f.bare, `printf '#!/bin/sh\necho Sign your commits; exit 1\n' > hooks/pre-receive; chmod +x hooks/pre-receive`)
+	Contains(t, p.run(3, writeOne).one("run.finished").Message, "Sign your commits")
+	Sh(t, f.bare, "rm hooks/pre-receive")
+	p.run(0, writeOne).one("branch.pushed")
+	Equal(t, "main", f.history("main"), "start; plan")
+}

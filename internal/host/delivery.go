@@ -1,0 +1,215 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/forge"
+	"github.com/ralph-box/ralph-box/internal/git"
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/repo"
+)
+
+// hurriedPush is the time for accepted work to reach the remote after a signal. A
+// cancelled CI job has some seconds, and then its disk is gone.
+const hurriedPush = 2500 * time.Millisecond
+
+// A delivery is where a run's branch goes when the run ends.
+type delivery struct {
+	destination
+	tips    map[string]string // of the remote's branches, by name; nil if the run does not push
+	from    repo.Head         // where the run began
+	series  string            // of the request, if later runs are to continue it
+	results event.Results     // of the gates on the last commit
+}
+
+// openDelivery tries the remote and the token before any money is spent, and checks
+// out what the run is to build on.
+func (r *run) openDelivery() (err error) {
+	c, d := r.Config, &r.delivery
+	switch {
+	case c.Base != "" && !c.PR:
+		return problem.Usage("--base is for --pr").WithFix("add --pr, or leave out --base")
+	case !c.Push && !c.PR:
+		return nil
+	}
+	if r.head, err = r.Repo.HeadIfAny(r.stopping); err != nil {
+		return err
+	}
+	if r.head.Commit == "" {
+		return errUnborn
+	}
+	if c.PR {
+		if d.destination, err = r.findDestination(c.Base); err == nil {
+			err = forge.CheckMayOpen(r.stopping, d.forge, d.base)
+		}
+	} else {
+		d.remote, err = r.Repo.RemoteFor(r.stopping, r.head.Branch)
+	}
+	if err == nil {
+		d.tips, err = r.Repo.Branches(r.stopping, d.remote, r.head.Commit)
+	}
+	if err == nil {
+		err = r.catchUp()
+	}
+	d.from = r.head
+	return r.masked(err)
+}
+
+// catchUp goes to the work that the remote has already, so that none is built twice.
+func (r *run) catchUp() (err error) {
+	d, branch := &r.delivery, r.Config.BranchName
+	if branch == "" && r.mayCommitHere() {
+		branch = r.head.Branch
+	}
+	if r.isProtected(branch) {
+		return nil // which checkBranch refuses
+	}
+	merged := false
+	if r.Config.PR {
+		if branch == d.base {
+			return errIsBase(branch)
+		}
+		if merged, err = r.wasMerged(branch); err != nil {
+			return err
+		}
+		if merged || branch == "" {
+			if branch, err = r.continued(); err != nil {
+				return err
+			}
+		}
+	}
+	switch {
+	case d.tips[branch] != "":
+		return r.takeUp(branch)
+	case !r.Config.PR || branch != "" && branch == r.head.Branch:
+		return nil
+	case merged && r.Config.BranchName != "":
+		r.Config.BranchName = r.Repo.FreeBranch(r.stopping, r.Config.BranchName, d.tips)
+	case !merged && r.Repo.Reaches(r.stopping, r.head.Commit, d.tip):
+		return nil
+	}
+	return r.moveTo(repo.Head{Commit: d.tip}, "Starting from "+d.remote.Name+"/"+d.base)
+}
+
+// wasMerged reports a branch that has nothing new since its request was merged.
+func (r *run) wasMerged(branch string) (bool, error) {
+	local, pushed := r.Repo.Tip(r.stopping, branch), r.delivery.tips[branch]
+	if branch == "" || local == "" && pushed == "" {
+		return false, nil
+	}
+	tips, err := r.delivery.forge.Merged(r.stopping, branch)
+	return slices.Contains(tips, cmp.Or(local, pushed)), err
+}
+
+// continued returns the branch of the request that an earlier run of this plan has
+// left open, or "". One task is never continued.
+func (r *run) continued() (string, error) {
+	c, d := r.Config, &r.delivery
+	if r.Task != "" {
+		return "", nil
+	}
+	name := c.Plan
+	if filepath.IsAbs(name) { // which differs between machines
+		name = filepath.Base(name)
+	}
+	d.series = fmt.Sprintf("%q %q %q", name, c.BranchName, c.Base)
+	open, err := forge.InSeries(r.stopping, d.forge, d.series)
+	if err != nil || d.tips[open.Branch] == "" {
+		return "", err
+	}
+	if open.Base != d.base {
+		d.base = open.Base
+		d.tip, err = r.Repo.Fetch(r.stopping, d.remote, d.base)
+	}
+	return open.Branch, err
+}
+
+// takeUp checks out a branch of the remote's, with all that either side has of it.
+func (r *run) takeUp(branch string) error {
+	d := &r.delivery
+	tip, err := r.Repo.Fetch(r.stopping, d.remote, branch)
+	if err == nil && d.forge != nil && !r.Repo.Reaches(r.stopping, tip, d.tip) { // or the base's commits would pass for the branch's
+		err = r.Repo.Deepen(r.stopping, d.remote, d.base)
+	}
+	if err != nil {
+		return err
+	}
+	switch local := r.Repo.Tip(r.stopping, branch); {
+	case local == "" || r.Repo.Reaches(r.stopping, tip, local):
+	case r.Repo.Reaches(r.stopping, local, tip):
+		tip = local
+	default:
+		return problem.Usage("the branch %s has other commits here than in %s, so it could not be pushed", branch, d.remote.Name).
+			WithFix("switch to it, and take them in with `git pull --rebase %s %s`", d.remote.Name, branch)
+	}
+	r.Config.BranchName = branch
+	return r.moveTo(repo.Head{Branch: branch, Commit: tip}, "Continuing "+d.remote.Name+"/"+branch)
+}
+
+func (r *run) moveTo(head repo.Head, why string) error {
+	if head == r.head {
+		return nil
+	}
+	if err := cmp.Or(r.Repo.CheckUsable(), r.checkClean()); err != nil {
+		return err
+	}
+	if err := r.Repo.Switch(r.lasting, head); err != nil {
+		return err
+	}
+	r.head = head
+	r.noticef(event.Info, "%s, at %s", why, git.Short(head.Commit))
+	return nil
+}
+
+// deliver follows every ending, since all that is on the branch has passed its gates.
+func (r *run) deliver(ctx context.Context) {
+	if r.delivery.tips == nil {
+		return
+	}
+	if r.endedFor(event.Interrupted) {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(r.lasting, hurriedPush)
+		defer cancel()
+	}
+	succeeded := r.endedFor(event.Complete) || r.endedFor(event.OnceAccepted)
+	failure, failed := errors.AsType[*event.Ending](r.masked(r.pushWork(ctx, !succeeded)))
+	switch {
+	case !failed:
+	case succeeded:
+		r.ending = failure
+	default:
+		r.noticef(event.Warning, "The remote lacks some of this run: %s", strings.TrimSuffix(failure.Message+"; "+failure.Fix, "; "))
+	}
+}
+
+func (r *run) pushWork(ctx context.Context, unfinished bool) error {
+	d := r.delivery
+	isPushed := d.tips[r.head.Branch] == r.head.Commit
+	isEmpty := !r.mayCommitHere() || r.head.Branch != d.from.Branch && r.head.Commit == d.from.Commit
+	switch {
+	case d.forge == nil && (isEmpty || isPushed):
+		return nil
+	case d.forge == nil:
+		return r.push(ctx, d.remote)
+	case isEmpty || r.Repo.Reaches(r.lasting, d.tip, r.head.Commit):
+		r.emit(event.RequestFinished{Branch: r.head.Branch, Base: d.base})
+		return nil
+	case isPushed:
+		open, err := d.forge.Find(ctx, r.head.Branch)
+		if open.Number != 0 {
+			r.emit(event.RequestFinished{URL: open.URL, Number: open.Number, Branch: r.head.Branch, Base: open.Base, Draft: open.Draft})
+		}
+		if open.Number != 0 || err != nil {
+			return err
+		}
+	}
+	return r.ship(ctx, d.destination, Request{Draft: unfinished, series: d.series}, d.results)
+}
