@@ -73,6 +73,7 @@ func (a *app) run(cmd *cobra.Command, trust, asJSON bool, begun func(run string)
 	o.Task = cmd.Flags().Arg(0)
 	defer inhibit.IdleSleep()()
 
+	a.reportToJob(&o)
 	defer a.notifyOf(ctx, &o)()
 	show := o.View
 	o.State, o.View = o.State.ForRun(), func(e event.Event) {

@@ -46,9 +46,17 @@ type GateFinished struct {
 	Summary  string      `json:"summary,omitempty"` // such as "138 passed"
 	Tests    *TestCounts `json:"tests,omitempty"`
 	Failures []string    `json:"failures,omitempty"` // the first few, by name
+	Findings []Finding   `json:"findings,omitempty"` // the first few that have a place
 	Output   string      `json:"output,omitempty"`   // as TEST_OUTPUT_MODE asks
 	Log      string      `json:"log,omitempty"`      // the whole output, on the host
 	Duration Seconds     `json:"duration_seconds"`
+}
+
+// A Finding is a failure in a file of the project.
+type Finding struct {
+	File    string `json:"file"`
+	Line    int    `json:"line,omitempty"`
+	Message string `json:"message"`
 }
 
 // TestCounts are a test runner's totals.

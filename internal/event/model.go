@@ -1,9 +1,11 @@
 package event
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/model"
+	"github.com/ralph-box/ralph-box/internal/text"
 )
 
 // ModelReplied is one reply that the gateway has counted.
@@ -74,3 +76,20 @@ func (WaitFinished) Type() string  { return "wait.finished" }
 func (AgentSwitched) Type() string { return "agent.switched" }
 func (PersonNeeded) Type() string  { return "person.needed" }
 func (NoteGiven) Type() string     { return "note.given" }
+
+// Words says how much, or nothing if no token was counted.
+func (s Spent) Words() string {
+	tokens := text.Count(int(s.Tokens), "token")
+	switch cost := text.Dollars(s.CostUSD); {
+	case s.Tokens == 0:
+		return ""
+	case s.Incomplete && s.CostUSD == 0:
+		return tokens + " of unknown price"
+	case s.Incomplete:
+		return fmt.Sprintf("at least %s for %s, some of unknown price", cost, tokens)
+	case s.Estimate:
+		return fmt.Sprintf("%s (an estimate) for %s", cost, tokens)
+	default:
+		return cost + " for " + tokens
+	}
+}

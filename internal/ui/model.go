@@ -15,7 +15,7 @@ import (
 func (v *View) logModel(e event.Event) {
 	switch p := e.Payload.(type) {
 	case event.ModelReplied:
-		v.log.printf(logrus.DebugLevel, "A reply of %s: %s", p.Model, spent(event.Spent{Tokens: p.Total(), CostUSD: p.CostUSD, Incomplete: p.Unpriced}))
+		v.log.printf(logrus.DebugLevel, "A reply of %s: %s", p.Model, event.Spent{Tokens: p.Total(), CostUSD: p.CostUSD, Incomplete: p.Unpriced}.Words())
 	case event.WaitStarted:
 		v.warnf("Waiting %s, until %s, since %s", short(p.Left), p.Until.Local().Format(time.TimeOnly), p.Message)
 	case event.WaitProgress:
@@ -60,22 +60,6 @@ func context(r gauge.Reading) string {
 }
 
 // spent writes tokens and their cost, or nothing if there were none.
-func spent(s event.Spent) string {
-	tokens := text.Count(int(s.Tokens), "token")
-	switch cost := text.Dollars(s.CostUSD); {
-	case s.Tokens == 0:
-		return ""
-	case s.Incomplete && s.CostUSD == 0:
-		return tokens + " of unknown price"
-	case s.Incomplete:
-		return fmt.Sprintf("at least %s for %s, some of unknown price", cost, tokens)
-	case s.Estimate:
-		return fmt.Sprintf("%s (an estimate) for %s", cost, tokens)
-	default:
-		return cost + " for " + tokens
-	}
-}
-
 func limits(p event.RunStarted) string {
 	all := []string{
 		text.Count(p.MaxIterations, "iteration"), short(p.IterationTimeout) + " an iteration", short(p.GateTimeout) + " a gate",

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/ralph-box/ralph-box/internal/ci"
 )
 
 const (
@@ -119,9 +121,18 @@ type outlet struct {
 	spool *spool
 	spare bool // what is written now may be dropped
 	muted bool // or is
+
+	service ci.Service // that may be reading
+	isJSON  bool
 }
 
+// Write takes whole lines.
 func (o *outlet) Write(p []byte) (int, error) {
+	o.pass(o.service.Defuse(p, o.isJSON))
+	return len(p), nil
+}
+
+func (o *outlet) pass(p []byte) {
 	switch {
 	case o.muted:
 	case o.spool == nil:
@@ -129,7 +140,6 @@ func (o *outlet) Write(p []byte) (int, error) {
 	default:
 		o.spool.add(parcel{to: o.to, data: bytes.Clone(p), spare: o.spare})
 	}
-	return len(p), nil
 }
 
 // How far a reader may fall behind, in bytes, before it misses programs'

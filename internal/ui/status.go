@@ -40,11 +40,11 @@ func Status(s status.Status) string {
 	if s.Finished != nil {
 		p.section("Branch", s.Finished.Payload.Branch)
 		p.section("Unchecked", unchecked(s.Finished.Payload))
-		p.section("Cost", spent(s.Finished.Payload.Spent))
+		p.section("Cost", s.Finished.Payload.Words())
 	}
 	if s.Live != nil {
 		p.section("Now", iterationNow(*s.Live), waitNow(*s.Live))
-		p.section("Cost", spent(s.Live.Spent))
+		p.section("Cost", s.Live.Words())
 	}
 	p.section("Stop", stopWords[s.Stop])
 	var notes rows

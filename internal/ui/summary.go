@@ -132,7 +132,7 @@ func (s *summary) format(f event.RunFinished) string {
 		took += ", " + short(s.waited) + " of it waiting for the model's service"
 	}
 	b.section("Took", took)
-	b.section("Cost", spent(f.Spent))
+	b.section("Cost", f.Words())
 	b.section("Next", strings.Split(f.Fix, "\n")...)
 	return b.String()
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sirupsen/logrus"
 
+	"github.com/ralph-box/ralph-box/internal/ci"
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -24,6 +25,7 @@ type View struct {
 	json, fullOutput bool
 	log              log
 	summary          summary
+	job              ci.Log
 	pulse            time.Time
 	missed           int // events that a slow reader has not been told of yet
 
@@ -32,8 +34,10 @@ type View struct {
 }
 
 // New returns a view that logs at level INFO.
-func New(stdout, stderr io.Writer) *View {
-	v := &View{stdout: &outlet{to: stdout}, stderr: &outlet{to: stderr}}
+func New(stdout, stderr io.Writer) *View { return newView(stdout, stderr, ci.Detect()) }
+
+func newView(stdout, stderr io.Writer, service ci.Service) *View {
+	v := &View{stdout: &outlet{to: stdout, service: service}, stderr: &outlet{to: stderr, service: service}, job: ci.Log{Service: service}}
 	v.log = newLog(v.stderr)
 	return v
 }
@@ -56,8 +60,8 @@ func (v *View) Configure(o Options) error {
 	if v.json, v.fullOutput = o.JSON, o.FullOutput; o.JSON && level == logrus.InfoLevel { // the events say it all
 		v.log.SetLevel(logrus.ErrorLevel)
 	}
-	if o.File != nil {
-		v.file = New(io.Discard, o.File)
+	if v.stdout.isJSON = o.JSON; o.File != nil {
+		v.file = newView(io.Discard, o.File, ci.None)
 		v.file.log.SetLevel(level)
 		v.file.fullOutput = o.FullOutput
 	}
@@ -123,6 +127,9 @@ func (v *View) write(e event.Event, spare, last bool) bool {
 		if line, err := e.MarshalJSON(); err == nil {
 			_, _ = v.stdout.Write(append(line, '\n'))
 		}
+	}
+	if commands := v.job.Before(e); commands != "" && v.log.IsLevelEnabled(logrus.InfoLevel) {
+		v.stderr.pass([]byte(commands))
 	}
 	v.log.at = e.Time
 	v.summary.add(e)

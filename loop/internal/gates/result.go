@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -26,6 +27,8 @@ const (
 	exitKilled        = 128 + 9
 	// namedFailures is how many failures an event lists.
 	namedFailures = 20
+	// placedFailures is as many as GitHub shows.
+	placedFailures = 10
 	// clockTick is how far a file's time can lag behind the clock.
 	clockTick = 10 * time.Millisecond
 )
@@ -109,6 +112,7 @@ func (r *Result) describe(mode link.OutputMode) {
 		for _, name := range failures[:min(len(failures), namedFailures)] {
 			r.Failures = append(r.Failures, text.Line(name, 200))
 		}
+		r.Findings = r.placed()
 	}
 	switch {
 	case r.Passed && mode != link.OutputFull:
@@ -117,6 +121,24 @@ func (r *Result) describe(mode link.OutputMode) {
 	case mode != link.OutputSummary:
 		r.Output = r.Report.Describe(shownOutput)
 	}
+}
+
+// placed returns the first failures that name a file of the project.
+func (r *Result) placed() (all []event.Finding) {
+	add := func(file string, line int, message string) {
+		if filepath.IsLocal(file) && len(all) < placedFailures {
+			all = append(all, event.Finding{File: text.Line(path.Join(r.Def.Dir, file), 300), Line: line, Message: text.Line(message, 300)})
+		}
+	}
+	for _, f := range r.Report.Findings {
+		add(f.File, f.Line, f.Message+" "+f.Rule)
+	}
+	for _, test := range r.Report.Tests {
+		if test.Status == report.Failed {
+			add(test.File, 0, test.Name+" failed")
+		}
+	}
+	return all
 }
 
 // readJUnit takes only the reports that this run wrote.
