@@ -1,9 +1,11 @@
 package verify
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/criterion"
 	"github.com/ralph-box/ralph-box/internal/evidence"
 	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -29,7 +31,7 @@ func Describe(items []evidence.Item, limit int) string {
 	for _, item := range items {
 		switch p, x, r := item.Page, item.Exchange, item.Run; {
 		case p != nil:
-			say(fmt.Sprintf("%s: status %d at %s", describeStep(p.Step), p.Status, p.URL), p.Failure, p.Text)
+			say(fmt.Sprintf("%s: status %d at %s", cmp.Or(criterion.Action(p.Step), "look"), p.Status, p.URL), p.Failure, p.Text)
 		case x != nil:
 			say(fmt.Sprintf("%s %s %s: status %d", x.Request.Method, x.Request.Path, text.Line(x.Request.Body, 200), x.Status), x.Failure, x.Body)
 		case r != nil && r.TimedOut:
@@ -42,19 +44,4 @@ func Describe(items []evidence.Item, limit int) string {
 		return "none was recorded"
 	}
 	return strings.Join(lines, "\n")
-}
-
-func describeStep(s evidence.Step) string {
-	switch {
-	case s.Open != "":
-		return "open " + s.Open
-	case s.Click != "":
-		return fmt.Sprintf("click %q", s.Click)
-	case s.Fill != "":
-		return fmt.Sprintf("fill %q with %q", s.Fill, s.Value)
-	case s.Press != "":
-		return "press " + s.Press
-	default:
-		return "look"
-	}
 }
