@@ -13,7 +13,7 @@ inputs:
     description: When to stop. The default leaves time to push within a job's 6 hours.
     default: 5h
   fail-on:
-    description: What fails the step. error (ralph-box failed or was misused), blocked (also, a person is needed), unfinished (also, a limit was reached) or never.
+    description: What fails the step. error (ralph-box failed, was misused or could not push), blocked (also, a person is needed), unfinished (also, a limit was reached) or never.
     default: error
   trust:
     description: Trust the project's .ralph/config.yaml and .ralph/Dockerfile. Never set it where a stranger's commit is checked out.
@@ -72,7 +72,10 @@ runs:
 
     - name: Build ralph-box
       shell: bash
-      run: CGO_ENABLED=0 go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/ralph-box/bin/ralph-box" ./cmd/ralph-box
+      run: |
+        # setup-go's matcher would make annotations of an agent's words.
+        echo "::remove-matcher owner=go::"
+        CGO_ENABLED=0 go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/ralph-box/bin/ralph-box" ./cmd/ralph-box
 
     # Only the two databases, since the rest of the state has copies of ignored files.
     - uses: actions/cache/restore@v4
@@ -142,4 +145,5 @@ runs:
       env:
         INPUT_FAIL_ON: ${{ inputs.fail-on }}
         EXIT_CODE: ${{ steps.run.outputs.exit-code }}
+        RESULT: ${{ steps.run.outputs.result }}
       run: '"$GITHUB_ACTION_PATH/scripts/action" judge'

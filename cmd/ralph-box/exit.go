@@ -27,7 +27,7 @@ func (a *app) exitCodeFor(reason event.Reason) int {
 		return exitDone
 	case event.WrongUse:
 		return exitWrongUse
-	case event.Rejected, event.Blocked, event.GatesFailed, event.Fatal, event.AgentFailed, event.Disturbed, event.Stuck, event.Unverified:
+	case event.Rejected, event.Blocked, event.GatesFailed, event.Fatal, event.AgentFailed, event.Disturbed, event.Stuck, event.Unverified, event.NotDelivered:
 		return exitPerson
 	case event.Interrupted:
 		return exitSignal + int(cmp.Or(a.signals.first(), syscall.SIGTERM)) // for which `ralph-box stop` stands

@@ -45,8 +45,10 @@ func TestNightAfterNight(t *testing.T) {
 			first := f.state()
 			Equal(t, "a draft", first.draft, true)
 
-			p.sh("git commit -q --allow-empty -m other; git push -q origin main")
-			Equal(t, "the second night's", night(4, "--max-iterations", "1").one("iteration.started").Feature, "002")
+			p.sh("echo >> .ralph/prd.json; git commit -qam other; git push -q origin main")
+			second := night(4, "--max-iterations", "1")
+			Equal(t, "the second night's", second.one("iteration.started").Feature, "002")
+			Contains(t, second.text("notice"), ".ralph/prd.json has changed on main")
 			Equal(t, "the branch", f.history(first.branch), "start; plan; feat: Write file 1; feat: Write file 2")
 			Contains(t, f.state().body, "- `001` ", "- `002` ", "1 feature left", "- `test` passed")
 			Lacks(t, f.state().body, "`start`", "`plan`")
@@ -75,10 +77,13 @@ func TestCheckoutThatStaysMovesOnAfterAMerge(t *testing.T) {
 		return f.state().branch
 	}
 	Equal(t, "the branch", night(), "nightly")
-	Sh(t, f.bare, "git update-ref refs/heads/nightly $(git -c user.name=R -c user.email=r@example.test commit-tree -p nightly -m reviewed nightly^{tree})")
+	const review = "git update-ref refs/heads/nightly $(git -c user.name=R -c user.email=r@example.test commit-tree -p nightly -m reviewed nightly^{tree})"
+	Sh(t, f.bare, review)
 	night()
 	Equal(t, "with the reviewer's commit", f.history("nightly"), "start; plan; feat: Write file 1; reviewed; feat: Write file 2")
+	Sh(t, f.bare, review)
 	f.squash()
+	Sh(t, f.bare, "git update-ref refs/pull/7/head nightly; git branch -D nightly")
 	Equal(t, "the next branch", night(), "nightly-2")
 	Equal(t, "the same again", night(), "nightly-2")
 	Equal(t, "its history", f.history("nightly-2"), "start; plan; Squashed; feat: Write file 3; feat: Write file 4")
@@ -101,6 +106,8 @@ func TestDeliveryIsCheckedBeforeAnyWork(t *testing.T) {
 	refused(2, "git pull --rebase origin work", "--push")
 	p.sh("git switch -q main; git branch -qD work; echo mine > README")
 	refused(2, "uncommitted changes", "--push", "--branch-name", "work")
+	p.sh("git commit -qam unpushed")
+	refused(2, "which is not pushed", "--push", "--branch-name", "work")
 	p.sh("git config remote.origin.receivepack false")
 	refused(3, "origin cannot be pushed to", "--push")
 	p.sh("test ! -e ../worked; grep -q mine README")
@@ -118,8 +125,30 @@ func TestPush(t *testing.T) {
 	Equal(t, "beside that", f.history("feature/001-write-file-1-2"), "start; plan; feat: Write file 1; feat: Write file 2")
 
 	Sh(t, f.bare, `printf '#!/bin/sh\necho Sign your commits; exit 1\n' > hooks/pre-receive; chmod +x hooks/pre-receive`)
-	Contains(t, p.run(3, writeOne).one("run.finished").Message, "Sign your commits")
+	refused := p.run(3, writeOne, "--max-iterations", "1").one("run.finished")
+	Equal(t, "the reason", refused.Reason, "not_delivered")
+	Contains(t, refused.Message, "Sign your commits")
 	Sh(t, f.bare, "rm hooks/pre-receive")
 	p.run(0, writeOne).one("branch.pushed")
 	Equal(t, "main", f.history("main"), "start; plan")
+}
+
+func TestOnlyGatedCommitsArePushed(t *testing.T) {
+	t.Parallel()
+	p, f := newTrackedProject(t, none, gitHub, 1)
+	p.sh("git switch -qc work; touch broken; git add broken; git commit -qm broken")
+	Contains(t, p.run(3, writeOne, noBroken, "--pr").text("notice"), "work is not pushed")
+	p.sh(`sed -i 's/"passes": false/"passes": true/' .ralph/prd.json; git commit -qam done`)
+	Contains(t, p.run(0, writeOne, noBroken, "--pr").text("notice"), "work is not pushed")
+	Equal(t, "the remote's branches", Sh(t, f.bare, "git for-each-ref --format='%(refname:short)'"), "main")
+}
+
+func TestRemotesDefaultBranchIsNotPushed(t *testing.T) {
+	t.Parallel()
+	p, f := newTrackedProject(t, none, gitHub, 1)
+	p.sh("git switch -qc trunk; git push -q origin trunk")
+	Sh(t, f.bare, "git symbolic-ref HEAD refs/heads/trunk")
+	p.run(0, writeOne, "--push")
+	Equal(t, "trunk", f.history("trunk"), "start; plan")
+	Equal(t, "the run's branch", f.history("feature/001-write-file-1"), "start; plan; feat: Write file 1")
 }

@@ -100,13 +100,16 @@ func TestAction(t *testing.T) {
 	Lacks(t, log, "the-token")
 	Equal(t, "a draft", f.state().draft, true)
 	Contains(t, Sh(t, p.home, "cat output"), "pull-request="+requestURL)
+	p.sh("git update-ref refs/ralph/run/unfinished $(git commit-tree -p HEAD -m saved HEAD^{tree})")
 	step(0, "keep")
-	Contains(t, Sh(t, p.home, "cat output ralph-box/report/*"), "<testsuite", `"type":"iteration.accepted"`)
+	Contains(t, p.sh("git bundle list-heads "+p.home+"/ralph-box/report/work.bundle"), "refs/ralph/run/unfinished")
+	Contains(t, Sh(t, p.home, "cat ralph-box/report/*l"), "<testsuite", `"type":"iteration.accepted"`)
 
 	for _, c := range []struct {
 		failOn, code string
 		exit         int
 	}{{"error", "3", 0}, {"error", "2", 1}, {"error", "", 1}, {"blocked", "3", 1}, {"blocked", "4", 0}, {"unfinished", "4", 1}, {"unfinished", "0", 0}, {"never", "1", 0}} {
-		step(c.exit, "judge", "INPUT_FAIL_ON="+c.failOn, "EXIT_CODE="+c.code)
+		step(c.exit, "judge", "INPUT_FAIL_ON="+c.failOn, "EXIT_CODE="+c.code, "RESULT=")
 	}
+	step(1, "judge", "INPUT_FAIL_ON=error", "EXIT_CODE=3", "RESULT=not_delivered")
 }

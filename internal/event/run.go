@@ -146,17 +146,18 @@ type Reason string
 
 // The reasons for a run to end.
 const (
-	Complete      Reason = "complete"     // every feature is done
-	OnceAccepted  Reason = "accepted"     // the one --once iteration was accepted
-	Rejected      Reason = "rejected"     // it was not, or rollback is turned off
-	Blocked       Reason = "blocked"      // all that is left is blocked, or waits for what is
-	GatesPassed   Reason = "gates_passed" // for `ralph-box gates`
-	GatesFailed   Reason = "gates_failed" // at the baseline, in the clean box, or for `ralph-box gates`
-	Unverified    Reason = "unverified"   // a criterion is not confirmed, or the verifier cannot work
-	Fatal         Reason = "fatal"        // the agent said <fatal>
-	AgentFailed   Reason = "agent_failed" // the agent could not use its model
-	Disturbed     Reason = "disturbed"    // the user checked out something else, or replaced .ralph
-	Stuck         Reason = "stuck"        // one feature after another fails in the same way
+	Complete      Reason = "complete"      // every feature is done
+	OnceAccepted  Reason = "accepted"      // the one --once iteration was accepted
+	Rejected      Reason = "rejected"      // it was not, or rollback is turned off
+	Blocked       Reason = "blocked"       // all that is left is blocked, or waits for what is
+	GatesPassed   Reason = "gates_passed"  // for `ralph-box gates`
+	GatesFailed   Reason = "gates_failed"  // at the baseline, in the clean box, or for `ralph-box gates`
+	Unverified    Reason = "unverified"    // a criterion is not confirmed, or the verifier cannot work
+	NotDelivered  Reason = "not_delivered" // the push or the pull request failed
+	Fatal         Reason = "fatal"         // the agent said <fatal>
+	AgentFailed   Reason = "agent_failed"  // the agent could not use its model
+	Disturbed     Reason = "disturbed"     // the user checked out something else, or replaced .ralph
+	Stuck         Reason = "stuck"         // one feature after another fails in the same way
 	MaxIterations Reason = "max_iterations"
 	MaxCost       Reason = "max_cost"
 	MaxTokens     Reason = "max_tokens"

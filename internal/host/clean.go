@@ -56,6 +56,7 @@ func (r *run) beforeEnding(ending *event.Ending, mayRepair bool) (*event.Ending,
 	if err != nil {
 		return nil, err
 	}
+	r.delivery.results = verdict.Results
 	switch failed := verdict.Results.Blocking(); {
 	case failed == nil:
 		if err := errors.Join(r.ledger.SetOwes(ledger.CleanRun, false), r.ledger.SetOwes(ledger.Suspicion, false)); err != nil {

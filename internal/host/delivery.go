@@ -2,13 +2,10 @@ package host
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/forge"
@@ -17,16 +14,13 @@ import (
 	"github.com/ralph-box/ralph-box/internal/repo"
 )
 
-// hurriedPush is the time for accepted work to reach the remote after a signal. A
-// cancelled CI job has some seconds, and then its disk is gone.
-const hurriedPush = 2500 * time.Millisecond
-
 // A delivery is where a run's branch goes when the run ends.
 type delivery struct {
 	destination
 	tips    map[string]string // of the remote's branches, by name; nil if the run does not push
 	from    repo.Head         // where the run began
 	series  string            // of the request, if later runs are to continue it
+	spent   bool              // the branch that was checked out has been merged
 	results event.Results     // of the gates on the last commit
 }
 
@@ -53,14 +47,24 @@ func (r *run) openDelivery() (err error) {
 	} else {
 		d.remote, err = r.Repo.RemoteFor(r.stopping, r.head.Branch)
 	}
+	usual := ""
 	if err == nil {
-		d.tips, err = r.Repo.Branches(r.stopping, d.remote, r.head.Commit)
+		d.tips, usual, err = r.Repo.Branches(r.stopping, d.remote, r.head.Commit)
 	}
 	if err == nil {
+		r.protect(usual)
 		err = r.catchUp()
 	}
 	d.from = r.head
 	return r.masked(err)
+}
+
+// protect adds the base, and the remote's default branch unless the user protects none.
+func (r *run) protect(usual string) {
+	if len(r.Config.Protected) == 0 {
+		usual = ""
+	}
+	r.Config.Protected = slices.DeleteFunc(slices.Concat(r.Config.Protected, []string{usual, r.delivery.base}), func(name string) bool { return name == "" })
 }
 
 // catchUp goes to the work that the remote has already, so that none is built twice.
@@ -74,13 +78,10 @@ func (r *run) catchUp() (err error) {
 	}
 	merged := false
 	if r.Config.PR {
-		if branch == d.base {
-			return errIsBase(branch)
-		}
 		if merged, err = r.wasMerged(branch); err != nil {
 			return err
 		}
-		if merged || branch == "" {
+		if d.spent = merged && branch == r.head.Branch; merged || branch == "" {
 			if branch, err = r.continued(); err != nil {
 				return err
 			}
@@ -106,7 +107,9 @@ func (r *run) wasMerged(branch string) (bool, error) {
 		return false, nil
 	}
 	tips, err := r.delivery.forge.Merged(r.stopping, branch)
-	return slices.Contains(tips, cmp.Or(local, pushed)), err
+	return slices.ContainsFunc(tips, func(tip string) bool {
+		return r.Repo.ReachesThere(r.stopping, r.delivery.remote, tip, cmp.Or(local, pushed))
+	}), err
 }
 
 // continued returns the branch of the request that an earlier run of this plan has
@@ -150,6 +153,9 @@ func (r *run) takeUp(branch string) error {
 		return problem.Usage("the branch %s has other commits here than in %s, so it could not be pushed", branch, d.remote.Name).
 			WithFix("switch to it, and take them in with `git pull --rebase %s %s`", d.remote.Name, branch)
 	}
+	if d.forge != nil && r.Repo.BaseChanged(r.stopping, tip, d.tip, r.Config.Plan) {
+		r.noticef(event.Warning, "%s has changed on %s, and this run goes by that of %s; merge one branch into the other", r.Config.Plan, d.base, branch)
+	}
 	r.Config.BranchName = branch
 	return r.moveTo(repo.Head{Branch: branch, Commit: tip}, "Continuing "+d.remote.Name+"/"+branch)
 }
@@ -161,55 +167,15 @@ func (r *run) moveTo(head repo.Head, why string) error {
 	if err := cmp.Or(r.Repo.CheckUsable(), r.checkClean()); err != nil {
 		return err
 	}
+	if now, d := r.head.Commit, r.delivery; !d.spent && !r.Repo.Reaches(r.stopping, head.Commit, now) &&
+		!slices.Contains(slices.Collect(maps.Values(d.tips)), now) && !r.Repo.IsPublished(r.stopping, now) {
+		return problem.Usage("the run would go on from %s, and leave out the commit %s, which is not pushed", cmp.Or(head.Branch, d.base), git.Short(now)).
+			WithFix("push it, or put it on a branch with `git switch -c NAME`; then run again")
+	}
 	if err := r.Repo.Switch(r.lasting, head); err != nil {
 		return err
 	}
 	r.head = head
 	r.noticef(event.Info, "%s, at %s", why, git.Short(head.Commit))
 	return nil
-}
-
-// deliver follows every ending, since all that is on the branch has passed its gates.
-func (r *run) deliver(ctx context.Context) {
-	if r.delivery.tips == nil {
-		return
-	}
-	if r.endedFor(event.Interrupted) {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(r.lasting, hurriedPush)
-		defer cancel()
-	}
-	succeeded := r.endedFor(event.Complete) || r.endedFor(event.OnceAccepted)
-	failure, failed := errors.AsType[*event.Ending](r.masked(r.pushWork(ctx, !succeeded)))
-	switch {
-	case !failed:
-	case succeeded:
-		r.ending = failure
-	default:
-		r.noticef(event.Warning, "The remote lacks some of this run: %s", strings.TrimSuffix(failure.Message+"; "+failure.Fix, "; "))
-	}
-}
-
-func (r *run) pushWork(ctx context.Context, unfinished bool) error {
-	d := r.delivery
-	isPushed := d.tips[r.head.Branch] == r.head.Commit
-	isEmpty := !r.mayCommitHere() || r.head.Branch != d.from.Branch && r.head.Commit == d.from.Commit
-	switch {
-	case d.forge == nil && (isEmpty || isPushed):
-		return nil
-	case d.forge == nil:
-		return r.push(ctx, d.remote)
-	case isEmpty || r.Repo.Reaches(r.lasting, d.tip, r.head.Commit):
-		r.emit(event.RequestFinished{Branch: r.head.Branch, Base: d.base})
-		return nil
-	case isPushed:
-		open, err := d.forge.Find(ctx, r.head.Branch)
-		if open.Number != 0 {
-			r.emit(event.RequestFinished{URL: open.URL, Number: open.Number, Branch: r.head.Branch, Base: open.Base, Draft: open.Draft})
-		}
-		if open.Number != 0 || err != nil {
-			return err
-		}
-	}
-	return r.ship(ctx, d.destination, Request{Draft: unfinished, series: d.series}, d.results)
 }

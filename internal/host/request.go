@@ -25,10 +25,6 @@ type Request struct {
 
 var errUnborn = problem.Usage("the branch has no commit, so it has nothing in common with a remote").WithFix("start from one with `git fetch` and `git switch`")
 
-func errIsBase(branch string) error {
-	return problem.Usage("the branch %s is the base itself", branch).WithFix("name a new branch with --branch-name, or another base with --base")
-}
-
 // PullRequest commits the working tree if the gates pass on it, pushes the
 // branch, and opens or updates its request.
 func PullRequest(ctx context.Context, o Options, request Request) error {
@@ -60,7 +56,7 @@ func PullRequest(ctx context.Context, o Options, request Request) error {
 			r.emit(event.RequestFinished{Branch: r.head.Branch, Base: to.base})
 			return errNoWork
 		case cmp.Or(r.Config.BranchName, r.head.Branch) == to.base && !r.isProtected(to.base):
-			return errIsBase(to.base)
+			return problem.Usage("the branch %s is the base itself", to.base).WithFix("name a new branch with --branch-name, or another base with --base")
 		case !isClean:
 			return cmp.Or(r.checkBranch(), r.checkCommits())
 		case r.Config.BranchName == "" && !r.mayCommitHere():
@@ -125,7 +121,7 @@ func (r *run) ship(ctx context.Context, to destination, request Request, results
 		Branch: r.head.Branch, Base: to.base, Title: request.Title, Draft: request.Draft || summary.IsUnfinished(), Summary: summary, Series: request.series,
 	})
 	if err != nil {
-		r.noticef(event.Warning, "The branch is pushed, but its request is not up to date")
+		r.noticef(event.Warning, "The branch is pushed, but its request is not up to date; from another checkout, --branch-name %s goes on with it", r.head.Branch)
 		return err
 	}
 	r.emit(event.RequestFinished{URL: done.URL, Number: done.Number, Branch: r.head.Branch, Base: to.base, Created: created, Draft: done.Draft})

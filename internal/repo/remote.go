@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/event"
@@ -52,8 +53,7 @@ func (r *Repo) Fetch(ctx context.Context, remote Remote, branch string) (string,
 		return "", problem.Usage("%q is not a valid branch name", branch).WithFix("name a branch that %s has", remote.Name)
 	}
 	tracking := "refs/remotes/" + remote.Name + "/" + branch
-	err := r.unattended().Run(ctx, "fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--",
-		remote.Name, "+"+branches+branch+":"+tracking)
+	err := r.fetch(ctx, "--", remote.Name, "+"+branches+branch+":"+tracking)
 	if failed, ok := errors.AsType[*git.Error](err); ok {
 		return "", problem.Usage("%s cannot be fetched from %s: %s", branch, remote.Name, said(failed)).
 			WithFix("check that `git fetch %s %s` works with no prompt, or choose another branch with --base", remote.Name, branch)
@@ -69,29 +69,57 @@ func (r *Repo) Deepen(ctx context.Context, remote Remote, branch string) error {
 	if r.readCommon("shallow") == "" {
 		return nil
 	}
-	return r.unattended().Run(ctx, "fetch", "--quiet", "--unshallow", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--", remote.Name, branches+branch)
+	return r.fetch(ctx, "--unshallow", "--", remote.Name, branches+branch)
 }
 
-// Branches returns the tips of a remote's branches, by their names, if it may be pushed to.
-func (r *Repo) Branches(ctx context.Context, remote Remote, commit string) (map[string]string, error) {
-	listed, err := r.unattended().Output(ctx, "ls-remote", "--heads", "--", remote.Name)
+// Branches returns the tips of a remote's branches by their names, and its default
+// branch, if it may be pushed to.
+func (r *Repo) Branches(ctx context.Context, remote Remote, commit string) (tips map[string]string, usual string, err error) {
+	listed, err := r.unattended().Output(ctx, "ls-remote", "--symref", "--", remote.Name, "HEAD", branches+"*")
 	if err == nil {
 		err = r.unattended().Run(ctx, "push", "--dry-run", "--quiet", "--no-verify", "--no-follow-tags", "--recurse-submodules=no", "--",
 			remote.Name, commit+":"+branches+"ralph-box-"+strings.ToLower(rand.Text()))
 	}
 	if failed, ok := errors.AsType[*git.Error](err); ok {
-		return nil, &event.Ending{
+		return nil, "", &event.Ending{
 			Reason: event.Rejected, Message: fmt.Sprintf("%s cannot be pushed to: %s", remote.Name, said(failed)),
 			Fix: fmt.Sprintf("check that `git push %s` works with no prompt; in GitHub Actions that needs `contents: write`", remote.Name),
 		}
 	}
-	tips := map[string]string{}
+	tips = map[string]string{}
 	for line := range strings.Lines(listed) {
-		if tip, name, ok := strings.Cut(strings.TrimSpace(line), "\t"+branches); ok {
-			tips[name] = tip
+		value, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		if target, isLink := strings.CutPrefix(value, "ref: "+branches); isLink && ref == "HEAD" {
+			usual = target
+		} else if name, isBranch := strings.CutPrefix(ref, branches); isBranch && !isLink {
+			tips[name] = value
 		}
 	}
-	return tips, err
+	return tips, usual, err
+}
+
+// ReachesThere is Reaches for a tip that only the remote may have.
+func (r *Repo) ReachesThere(ctx context.Context, remote Remote, tip, commit string) bool {
+	if git.IsID(tip) && tip != commit {
+		_ = r.fetch(ctx, "--", remote.Name, tip) // or else it reaches nothing here
+	}
+	return git.IsID(tip) && r.Reaches(ctx, tip, commit)
+}
+
+// IsPublished reports whether a remote is known to have a commit.
+func (r *Repo) IsPublished(ctx context.Context, commit string) bool {
+	refs, _ := r.git.Output(ctx, "for-each-ref", "--count=1", "--contains", commit, "refs/remotes")
+	return refs != ""
+}
+
+// BaseChanged reports whether base has changed a file since tip forked from it.
+func (r *Repo) BaseChanged(ctx context.Context, tip, base, name string) bool {
+	changed, _ := r.git.List(ctx, nil, "diff-tree", "-r", "-z", "--name-only", "--merge-base", tip, base)
+	return slices.Contains(changed, name)
+}
+
+func (r *Repo) fetch(ctx context.Context, args ...string) error {
+	return r.unattended().Run(ctx, append([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"}, args...)...)
 }
 
 // Push sends one commit to the branch of the same name, and never by force.
