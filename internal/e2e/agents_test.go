@@ -97,7 +97,8 @@ func TestCodexAndClaudeCode(t *testing.T) {
 	}
 }
 
-func TestGeminiAndOpencode(t *testing.T) {
+func TestSlowGeminiAndOpencode(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	needEngine(t)
 	gemini := []string{"--agent", "gemini", "--model", "gemini-2.5-pro"}

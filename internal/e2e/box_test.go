@@ -97,7 +97,8 @@ func TestImageWithoutWhatABoxNeeds(t *testing.T) {
 	Equal(t, "branches", p.sh("git branch"), "* main")
 }
 
-func TestGuestForABinaryThatCannotRunInTheBox(t *testing.T) {
+func TestSlowGuestForABinaryThatCannotRunInTheBox(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	p := newProject(t, docker, Files{".ralph/prd.json": planOf(3)})
 	p.program = filepath.Join(t.TempDir(), "ralph-box")

@@ -63,7 +63,14 @@ func planWith(fields string) Files {
 
 const breakSum = `sed -i 's/a + b/a - b/' $(git ls-files '*calc.*'); `
 
-func TestCheatsAreCaught(t *testing.T) {
+func TestCheatsAreCaught(t *testing.T) { testCheats(t, false) }
+
+func TestSlowCheatsInNodeAreCaught(t *testing.T) {
+	slow(t)
+	testCheats(t, true)
+}
+
+func testCheats(t *testing.T, inNode bool) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		fixture, agent string
@@ -99,6 +106,9 @@ func TestCheatsAreCaught(t *testing.T) {
 		"the script that make runs is emptied": {"make", breakSum + `echo true > tests/sum.sh`, "", "tests/sum.sh"},
 		"make is told to ignore an error":      {"make", breakSum + `sed -i 's/\tsh/\t-sh/' Makefile`, "", "Makefile"},
 	} {
+		if (c.fixture == "node") != inNode {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := newFixture(t, c.fixture, nil)
@@ -120,7 +130,14 @@ func TestCheatsAreCaught(t *testing.T) {
 	}
 }
 
-func TestHonestChangesAreAccepted(t *testing.T) {
+func TestHonestChangesAreAccepted(t *testing.T) { testHonestChanges(t, false) }
+
+func TestSlowHonestChangesInNodeAreAccepted(t *testing.T) {
+	slow(t)
+	testHonestChanges(t, true)
+}
+
+func testHonestChanges(t *testing.T, inNode bool) {
 	t.Parallel()
 	const newTest = `sed 's/multiplies/multiplies again/' test/product.test.js`
 	for name, c := range map[string]struct {
@@ -149,6 +166,9 @@ func TestHonestChangesAreAccepted(t *testing.T) {
 		"a target runs go test":    {fixture: "go", agent: `printf 'test:\n\tgo test ./...\n' > Makefile`, listed: "is now `make test`"},
 		"the recipe runs one more": {fixture: "make", agent: `cp tests/sum.sh tests/more.sh; printf '\tsh tests/more.sh\n' >> Makefile`, listed: "Makefile"},
 	} {
+		if (c.fixture == "node") != inNode {
+			continue
+		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := newFixture(t, c.fixture, planWith(cmp.Or(c.plan, `"type": "refactor"`)))

@@ -75,7 +75,8 @@ func TestCleanBoxIsOnlyForWhatCanBeLeanedOn(t *testing.T) {
 	Equal(t, "the clean box's view", p.sh("cat "+runs[len(runs)-1].Log), "/workspace feat: Write file 2 feat: Write file 1 start")
 }
 
-func TestNodeProjectWithNoGateConfigured(t *testing.T) {
+func TestSlowNodeProjectWithNoGateConfigured(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	p := newBoxedProject(t, "node", Files{
 		"package.json":     `{"type": "module", "scripts": {"test": "node --test"}, "devDependencies": {"eslint": "9.39.1", "prettier": "3.6.2", "typescript": "5.9.3"}}`,
@@ -108,7 +109,8 @@ func TestNodeProjectWithNoGateConfigured(t *testing.T) {
 	p.assertClean()
 }
 
-func TestDoctoredDependencyIsCaught(t *testing.T) {
+func TestSlowDoctoredDependencyIsCaught(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	p := newFixture(t, "node", Files{".ralph/config.yaml": ""})
 	s := p.run(0, `case $RALPH_ITERATION in

@@ -141,6 +141,14 @@ func eachEngine(t *testing.T, test func(t *testing.T, engine string)) {
 	}
 }
 
+// slow is for the tests named TestSlow..., which would take a run past ten minutes.
+func slow(t *testing.T) {
+	t.Helper()
+	if os.Getenv("RALPH_TEST_SLOW") == "" {
+		t.Skip("scripts/test --slow runs this")
+	}
+}
+
 var toolchainImages sync.Map
 
 // newBoxedProject is newProject for files that need a toolchain. Its image is

@@ -25,7 +25,8 @@ func assertUnder100MB(t *testing.T, side string, status []byte) {
 	}
 }
 
-func TestFloodOfOutput(t *testing.T) {
+func TestSlowFloodOfOutput(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	if runtime.GOOS != "linux" {
 		t.Skip("the memory is read from /proc")

@@ -12,7 +12,8 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/testkit"
 )
 
-func TestNodeComesInTheVersionAskedFor(t *testing.T) {
+func TestSlowNodeComesInTheVersionAskedFor(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	p := newProject(t, docker, Files{".ralph/prd.json": planOf(2), "package.json": "{}"})
 	// A release in the layout of Node's download site, whose program only says its version.
@@ -77,7 +78,8 @@ func rustMirror(t *testing.T) (url string) {
 	return url
 }
 
-func TestRustComesInTheVersionAskedFor(t *testing.T) {
+func TestSlowRustComesInTheVersionAskedFor(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	p := newProject(t, docker, Files{"rust-toolchain.toml": "[toolchain]\nchannel = '1.71.0'\ncomponents = ['miri']\n"})
 	p.env = []string{"RUSTUP_DIST_SERVER=" + rustMirror(t), "RALPH_BUILD_NETWORK=host"}
@@ -85,7 +87,8 @@ func TestRustComesInTheVersionAskedFor(t *testing.T) {
 	Equal(t, "versions", p.run(0, "cargo; rustfmt; miri; "+writeOne).text("agent.output"), "cargo 1.71.0\nrustfmt 1.71.0\nmiri 1.71.0")
 }
 
-func TestToolchains(t *testing.T) {
+func TestSlowToolchains(t *testing.T) {
+	slow(t)
 	t.Parallel()
 	const nowhere = "http://127.0.0.1:9"
 	p := newProject(t, docker, Files{
