@@ -26,12 +26,25 @@ func (p *Plan) Next() (Feature, bool) {
 	var next Feature
 	found := false
 	for _, f := range p.Features {
-		if f.IsOpen() && !f.Blocked() && (!found || rank(f.Priority) < rank(next.Priority)) && p.WaitsFor(f) == nil {
+		if (!found || rank(f.Priority) < rank(next.Priority)) && p.isReady(f) {
 			next, found = f, true
 		}
 	}
 	return next, found
 }
+
+// Ready returns all the features that Next chooses among, its choice first.
+func (p *Plan) Ready() (ready []Feature) {
+	for _, f := range p.Features {
+		if p.isReady(f) {
+			ready = append(ready, f)
+		}
+	}
+	slices.SortStableFunc(ready, func(a, b Feature) int { return cmp.Compare(rank(a.Priority), rank(b.Priority)) })
+	return ready
+}
+
+func (p *Plan) isReady(f Feature) bool { return f.IsOpen() && !f.Blocked() && p.WaitsFor(f) == nil }
 
 // Order returns the features as they would be built if each succeeded. Those
 // that are blocked, or wait for one that is, are not among them.

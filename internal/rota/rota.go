@@ -63,6 +63,13 @@ func (r Rota) Bench(agent int, trouble model.Trouble, now time.Time) {
 	s.failures++
 }
 
+// IsNews reports whether the trouble of a turn in this slot adds to what is known.
+// Several boxes meet the same outage, which is one failure and not several.
+func (r Rota) IsNews(turn Slot, trouble model.Trouble) bool {
+	from := r[turn.Agent].From
+	return from.Equal(turn.From) || trouble.Reset.After(from)
+}
+
 // Worked records that an agent's service answers, which ends its backing off.
 func (r Rota) Worked(agent int) { r[agent].failures = 0 }
 

@@ -42,3 +42,13 @@ func TestFallbackWorksOnlyWhileTheFirstCannot(t *testing.T) {
 	Equal(t, "when both are", r.Next(now).From, now.Add(time.Hour+time.Second))
 	Equal(t, "when neither is", r.Next(now.Add(3*time.Hour)).Agent, 0)
 }
+
+func TestTroubleThatAnotherBoxHasMetIsNoNews(t *testing.T) {
+	r, outage := New(1), model.Trouble{Kind: model.Outage}
+	turn := r.Next(now)
+	Equal(t, "for the first box", r.IsNews(turn, outage), true)
+	r.Bench(0, outage, now)
+	Equal(t, "for the second", r.IsNews(turn, outage), false)
+	Equal(t, "with a later reset", r.IsNews(turn, model.Trouble{Kind: model.Limited, Reset: now.Add(time.Hour)}), true)
+	Equal(t, "after the wait", r.IsNews(r.Next(now.Add(time.Minute)), outage), true)
+}
