@@ -31,13 +31,16 @@ var notTheProject = []string{"node_modules", "vendor", "third_party", "testdata"
 
 // A survey looks through a project for the toolchains that it needs.
 type survey struct {
-	dir      folder.Dir
+	content  func(name string) ([]byte, error)
 	files    []string // nearest to the root first
 	warnings []string
 }
 
 func newSurvey(dir string, tracked []string) *survey {
-	s := &survey{dir: folder.Dir(dir)}
+	s := &survey{content: func(name string) ([]byte, error) {
+		file, err := folder.Dir(dir).Read(name)
+		return file.Data, err
+	}}
 	for _, name := range tracked {
 		parts := strings.Split(name, "/")
 		if len(parts) <= 3 && !slices.ContainsFunc(parts, func(p string) bool { return slices.Contains(notTheProject, p) }) {
@@ -61,11 +64,11 @@ func (s *survey) find(patterns ...string) []string {
 func (s *survey) has(patterns ...string) bool { return len(s.find(patterns...)) > 0 }
 
 func (s *survey) read(name string) string {
-	file, err := s.dir.Read(name)
+	data, err := s.content(name)
 	if err != nil {
 		s.warnings = append(s.warnings, fmt.Sprintf("%v, so the image does not go by it", err))
 	}
-	content, _ := text.Decode(file.Data)
+	content, _ := text.Decode(data)
 	return content
 }
 

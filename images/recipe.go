@@ -44,6 +44,8 @@ type Recipe struct {
 
 	Project string   // the folder in which to look for toolchains
 	Tracked []string // its files, relative and with forward slashes
+	// Read, if set, returns one of those in place of the folder's version.
+	Read func(name string) ([]byte, error)
 
 	// Custom is the context of a further build, with its "Dockerfile". That
 	// file gets the project's image as the argument BASE, and starts from it
@@ -72,6 +74,9 @@ func (s step) Command() (string, error) {
 
 func (r Recipe) steps() (steps []step, warnings []string) {
 	s := newSurvey(r.Project, r.Tracked)
+	if r.Read != nil {
+		s.content = r.Read
+	}
 	_, npm := s.node()
 	for _, agent := range installable {
 		if slices.Contains(r.Agents, agent) {

@@ -20,7 +20,7 @@ const (
 func (l *loop) layFiles(files []folder.File) error {
 	l.Files = files
 	dir := folder.Dir(l.Dir)
-	if l.Sealed {
+	if l.hasOwnFolder() {
 		folder.Dir(dir.Path(ralphDir)).Unlock()
 	}
 	for _, name := range l.strangers() {
@@ -36,10 +36,12 @@ func (l *loop) layFiles(files []folder.File) error {
 	return nil
 }
 
+// hasOwnFolder is false where .ralph is the user's, and may hold anything.
+func (l *loop) hasOwnFolder() bool { return l.Sealed || l.Copy }
+
 // strangers lists the files in the box's own .ralph that the host did not send.
-// Without a box that folder is the user's, and may hold anything.
 func (l *loop) strangers() []string {
-	if !l.Sealed {
+	if !l.hasOwnFolder() {
 		return nil
 	}
 	return slices.DeleteFunc(folder.Dir(l.Dir).Names(ralphDir), func(name string) bool {
@@ -60,7 +62,7 @@ func (l *loop) propose(duringGates bool) (blocked string, err error) {
 		case err != nil:
 			edits.Removed = append(edits.Removed, given.Name)
 		case !bytes.Equal(left.Data, given.Data):
-			if l.Sealed && given.Name != l.PlanName && given.Name != l.ProgressName {
+			if l.hasOwnFolder() && given.Name != l.PlanName && given.Name != l.ProgressName {
 				left.Data = nil // the host has no use for it
 			}
 			edits.Changed = append(edits.Changed, left)

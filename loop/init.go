@@ -114,7 +114,7 @@ func (l *loop) isInitsWork(before, work *worktree.Snapshot) (bool, error) {
 // redoInit brings back what a rollback took of init.sh's files. Once a feature
 // is accepted they are in its commit.
 func (l *loop) redoInit() error {
-	if l.fromInit == nil || l.accepted {
+	if l.fromInit == nil || l.advanced {
 		return nil
 	}
 	return l.workspace.PutBack(l.linked, l.base, l.fromInit, func(found *worktree.Snapshot) error {

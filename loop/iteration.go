@@ -37,6 +37,7 @@ type iteration struct {
 	before            *worktree.Snapshot // the files as the first agent found them; nil without init.sh
 	agentExit         int                // of the latest attempt
 	undone            []guard.Change     // what the guard took back from its agents
+	landing
 }
 
 // A setback is why an attempt was not accepted.
@@ -80,6 +81,9 @@ func (l *loop) iterate(ctx context.Context, task link.Task) error {
 		if last.final || it.attempt == it.attempts || it.timeLeft() <= 0 {
 			return it.reject(ctx, last.Rejection)
 		}
+		if err := it.yield(); err != nil {
+			return err
+		}
 	}
 }
 
@@ -87,18 +91,25 @@ func (it *iteration) timeLeft() time.Duration {
 	return it.IterationTimeout + it.excused - awake.Since(it.started)
 }
 
-func (it *iteration) begin(ctx context.Context) error {
+func (it *iteration) begin(ctx context.Context) (err error) {
 	it.Branch = it.task.Branch
+	stale := false // the dependencies may be
+	if it.Copy {
+		if stale, err = it.catchUp(it.task.Tip); err != nil {
+			return err
+		}
+	}
 	if err := it.layFiles(it.task.Files); err != nil {
 		return err
 	}
 	if repair := it.task.Repair; repair != nil && repair.Stage == event.StageClean {
-		if err := it.distrustDependencies(); err != nil {
-			return err
-		}
-		if err := it.reinstall(ctx); err != nil {
-			return err
-		}
+		stale, err = true, it.distrustDependencies()
+	}
+	if stale && err == nil {
+		err = it.reinstall(ctx)
+	}
+	if err != nil {
+		return err
 	}
 	return it.lend(it.base)
 }
@@ -128,38 +139,52 @@ func (it *iteration) try(ctx context.Context, previous *setback) (*setback, erro
 	if news && it.attempt < it.attempts {
 		return fixable("these changes were undone: %s", guard.List(it.undone)), nil
 	}
+	verdict, failed, err := it.examine(ctx, previous)
+	defer verdict.Work.Close()
+	switch {
+	case failed != nil || err != nil:
+		return failed, err
+	case it.Parallel:
+		return it.land(ctx, verdict)
+	default:
+		return it.submit(verdict)
+	}
+}
+
+// examine judges the files as they are. The caller closes the verdict's snapshot.
+func (it *iteration) examine(ctx context.Context, previous *setback) (verdict judge.Verdict, _ *setback, err error) {
 	// Every process of the agent's has ended, so this is what the gates see.
 	work, err := it.workspace.Take(it.linked, it.base)
 	if refused, ok := errors.AsType[*git.Error](err); ok {
-		return fixable("git cannot store the work: %s", text.Line(refused.Stderr, 500)), nil
+		return verdict, fixable("git cannot store the work: %s", text.Line(refused.Stderr, 500)), nil
 	}
 	if err != nil {
-		return nil, err
+		return verdict, nil, err
 	}
-	defer work.Close()
+	defer func() {
+		if verdict.Work != work {
+			work.Close()
+		}
+	}()
 	idle := work.Tree == it.base.Tree
 	if !idle && it.before != nil {
 		if idle, err = it.isInitsWork(it.before, work); err != nil {
-			return nil, err
+			return verdict, nil, err
 		}
 	}
 	if failed := it.inspect(work, idle); failed != nil {
-		return failed, nil
+		return verdict, failed, nil
 	}
 
 	attempt := judge.Attempt{Feature: it.task.Feature, Before: it.base, Work: work}
 	if previous != nil {
 		attempt.Failed = previous.Failed.Names()
 	}
-	verdict, err := it.judge.Try(ctx, attempt)
-	if err != nil {
-		return nil, err
+	verdict, err = it.judge.Try(ctx, attempt)
+	if failed := verdict.Results.Blocking(); failed != nil && err == nil {
+		return verdict, &setback{Rejection: link.Rejection{Cause: failed.Cause(), Failed: failed}}, nil
 	}
-	defer verdict.Work.Close()
-	if failed := verdict.Results.Blocking(); failed != nil {
-		return &setback{Rejection: link.Rejection{Cause: failed.Cause(), Failed: failed}}, nil
-	}
-	return it.submit(verdict)
+	return verdict, nil, err
 }
 
 func (it *iteration) submit(verdict judge.Verdict) (*setback, error) {
@@ -168,17 +193,25 @@ func (it *iteration) submit(verdict judge.Verdict) (*setback, error) {
 	if len(it.undone) > 0 {
 		verdict.Warnings = append(verdict.Warnings, "accepted without what was undone: "+guard.List(it.undone))
 	}
-	receipt, err := link.Submit.Upload(it.host, link.Submission{Tree: work.Tree, Attempts: it.attempt, Verdict: verdict.Verdict}, work.Pack())
+	told, err := it.tell(verdict)
+	if err != nil {
+		return nil, err
+	}
+	receipt, err := link.Submit.Upload(it.host, link.Submission{Tree: work.Tree, Base: it.Base, Attempts: it.attempt, Verdict: told}, work.Pack())
 	switch {
 	case err != nil:
 		return nil, err
 	case receipt.Refusal != "":
 		return fixable("%s", receipt.Refusal), nil
-	default:
-		it.accepted = true
-		it.judge.Accept(verdict)
-		return nil, it.moveTo(receipt.Commit)
 	}
+	it.advanced = true
+	it.judge.Accept(verdict)
+	if it.Copy {
+		if err := it.fetch(work); err != nil {
+			return nil, err
+		}
+	}
+	return nil, it.moveTo(receipt.Commit)
 }
 
 // inspect finds what is wrong with a snapshot, whatever the gates would say.
@@ -188,7 +221,9 @@ func (it *iteration) inspect(work *worktree.Snapshot, idle bool) *setback {
 		info, err := os.Lstat(it.workspace.Dir.Path(name))
 		return err != nil || info.ModTime().Before(it.began.Add(-clockTick))
 	})
-	switch {
+	switch unresolved := it.workspace.Unresolved(it.conflicts); {
+	case len(unresolved) > 0:
+		return fixable("conflict markers are left in %s; resolve them so that both sides work", text.List(unresolved))
 	case len(work.Refused) > 0:
 		return fixable("git cannot commit %s; remove that", text.List(work.Refused))
 	case len(written) > 0:
@@ -235,7 +270,11 @@ func (it *iteration) rejectInPlace(why link.Rejection) error {
 	if _, err := link.Reject.Do(it.host, why); err != nil {
 		return err
 	}
-	it.leaveTree = true
+	if it.leaveTree = true; it.Copy {
+		return &event.Ending{
+			Reason: event.Rejected, Message: "the attempt failed, and ROLLBACK_ON_FAILURE is false", Fix: "`ralph-box attempts` has it; mend it, or run again",
+		}
+	}
 	return &event.Ending{
 		Reason:  event.Rejected,
 		Message: "the attempt failed and is left in the working tree, since ROLLBACK_ON_FAILURE is false",

@@ -19,5 +19,5 @@ func (j judged) Keeper(why event.Why) worktree.Keeper { return j.l.keeper(why) }
 func (j judged) ResetHostFiles() error {
 	_, proposeErr := j.l.propose(true)
 	_, err := j.l.undoGuarded("a gate or an install step")
-	return cmp.Or(proposeErr, err)
+	return cmp.Or(proposeErr, err, j.l.checkHistory())
 }

@@ -87,7 +87,8 @@ type loop struct {
 	fromInit  *worktree.Snapshot // the files as init.sh left them; nil without one
 	initWrote map[string]bool
 	shelved   map[string]bool // the trees that saveShelved has saved
-	accepted  bool            // any feature
+	advanced  bool            // the base, since the box began
+	clone
 	// outside is the state of the ignored files before any agent ran.
 	outside [sha256.Size]byte
 
@@ -138,7 +139,12 @@ func (l *loop) build(ctx context.Context) (err error) {
 		return err
 	}
 	l.leaveTree = false
-	if err := l.reportOn(ctx, event.StageBaseline); err != nil {
+	if l.Standing == nil {
+		err = l.reportOn(ctx, event.StageBaseline)
+	} else {
+		err = l.join(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	if len(l.judge.Project().Installs) == 0 {

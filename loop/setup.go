@@ -52,11 +52,12 @@ func (l *loop) setUp(gateway string) (err error) {
 	if err := l.readyAgents("http://" + gateway); err != nil {
 		return err
 	}
-	if l.Job.IsCopy() {
+	if l.Job.IsCopy() || l.Copy {
 		if err := l.checkOut(); err != nil {
 			return err
 		}
-	} else if l.Sealed {
+	}
+	if l.Sealed && !l.Job.IsCopy() && l.Standing == nil {
 		l.reportImage()
 	}
 	if err := l.moveTo(l.Base); err != nil {
@@ -75,6 +76,9 @@ func (l *loop) readyAgents(gateway string) (err error) {
 	shared := agents.Runner{
 		Supervisor: l.supervisor, Dir: l.Dir, Env: l.env, ModelURL: gateway, MemoryURL: l.memoryURL,
 		IdleTimeout: l.IdleTimeout, Pulse: l.pulse, Emit: l.host.Emit,
+	}
+	if l.Copy {
+		shared.Chore, shared.Interval = l.sendSnapshot, l.SnapshotInterval
 	}
 	builds := l.Job == link.JobLoop || l.Mend
 	if builds && slices.ContainsFunc(l.Agents, func(a link.Agent) bool { return a.Name == link.AgentClaude }) {

@@ -3,7 +3,6 @@ package loop
 import (
 	"cmp"
 	"context"
-	"io"
 	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/event"
@@ -16,9 +15,9 @@ import (
 	"github.com/ralph-box/ralph-box/loop/internal/judge"
 )
 
-// survey readies the files as it finds them, and runs the gates on them. The
-// caller closes the verdict's snapshot.
-func (l *loop) survey(ctx context.Context, stage event.Stage) (judge.Verdict, error) {
+// ready installs for the files as it finds them, and starts init.sh. The caller
+// closes the verdict's snapshot.
+func (l *loop) ready(ctx context.Context, stage event.Stage) (judge.Verdict, error) {
 	files, err := l.workspace.Take(l.linked, l.base)
 	if err != nil {
 		return judge.Verdict{}, err
@@ -30,9 +29,16 @@ func (l *loop) survey(ctx context.Context, stage event.Stage) (judge.Verdict, er
 	if err == nil && l.fromInit != nil {
 		_, err = l.undoGuarded(initScript)
 	}
+	return installed, err
+}
+
+// survey is ready, and then runs the gates.
+func (l *loop) survey(ctx context.Context, stage event.Stage) (judge.Verdict, error) {
+	installed, err := l.ready(ctx, stage)
 	if err != nil || installed.Results.Blocking() != nil || l.Checks.Skip {
 		return installed, err
 	}
+	files := installed.Work
 	if l.fromInit != nil {
 		files.Close()
 		if files, err = l.workspace.Take(l.linked, l.base); err != nil {
@@ -42,22 +48,33 @@ func (l *loop) survey(ctx context.Context, stage event.Stage) (judge.Verdict, er
 	return l.judge.Survey(ctx, stage, files)
 }
 
+// join stands in for the baseline where another box has run the gates. If the
+// install step fails, the first attempt tries again and hears why.
+func (l *loop) join(ctx context.Context) error {
+	installed, err := l.ready(ctx, event.StageRestore)
+	installed.Work.Close()
+	return cmp.Or(err, l.judge.Adopt(l.Standing))
+}
+
 // reportOn tells the host how the gates end on the base commit.
 func (l *loop) reportOn(ctx context.Context, stage event.Stage) error {
 	verdict, err := l.survey(ctx, stage)
-	verdict.Work.Close()
+	if verdict.Work.Close(); err != nil {
+		return err
+	}
+	told, err := l.tell(verdict)
 	if err == nil {
-		_, err = link.Report.Do(l.host, verdict.Verdict)
+		_, err = link.Report.Do(l.host, told)
 	}
 	return err
 }
 
-// checkOut fills the workspace of a box that has no mount of the project.
-func (l *loop) checkOut() error {
-	if err := link.Clone.Do(l.host, func(pack io.Reader) error { return l.workspace.CheckOut(l.linked, l.Base, pack) }); err != nil {
-		return err
+// tell returns a verdict as the host gets it.
+func (l *loop) tell(verdict judge.Verdict) (told link.Verdict, err error) {
+	if told = verdict.Verdict; l.Copy {
+		told.Standing, err = verdict.Export()
 	}
-	return link.Extras.Do(l.host, l.workspace.UnpackExtras)
+	return told, err
 }
 
 // setAside returns the working tree as the user has it, once the host has a copy.

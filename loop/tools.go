@@ -114,6 +114,11 @@ func (l *loop) distrustDependencies() (err error) {
 			err = errors.Join(err, folder.Dir(path.Join(l.Dir, name)).Empty())
 		}
 	}
+	for _, step := range l.judge.Project().Installs {
+		if l.Copy && step.Folder != "" {
+			err = errors.Join(err, folder.Dir(l.Dir).Delete(step.Folder))
+		}
+	}
 	l.seedCache()
 	l.judge.ForgetInstalls()
 	return err

@@ -31,8 +31,11 @@ func (it *iteration) runAgent(ctx context.Context, previous *setback) (*setback,
 		// These run after a stop too, which may find the agent between a stash and
 		// its pop, or with its notes written.
 		blocked, proposeErr := it.propose(false)
-		if err := cmp.Or(proposeErr, it.saveShelved(), err); err != nil {
+		if err := cmp.Or(proposeErr, it.checkHistory(), it.saveShelved(), err); err != nil {
 			return nil, err
+		}
+		if it.Copy {
+			it.sendSnapshot()
 		}
 		it.agentExit = outcome.ExitCode
 

@@ -77,6 +77,8 @@ type Exit struct {
 // Start creates a box and starts it. It is not cut short by ctx: a request
 // that is abandoned half-way could leave a container that nobody knows of.
 func (e *Engine) Start(ctx context.Context, spec Spec) (*Box, error) {
+	e.starting <- struct{}{}
+	defer func() { <-e.starting }()
 	lasting := context.WithoutCancel(ctx)
 	ctx, cancel := context.WithTimeout(lasting, startTimeout)
 	defer cancel()
@@ -94,7 +96,7 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Box, error) {
 	created, err := e.client.ContainerCreate(ctx, spec.config(), spec.hostConfig(volume), nil, nil, spec.Name)
 	if err != nil {
 		return nil, problem.Failure("the engine could not create the box: %v", err).
-			WithFix("the engine must see the project and the state folder: use one on this machine, and in Docker Desktop share both")
+			WithFix("if it cannot see the project or the state folder, share both with it, or pass --workspace copy")
 	}
 	b := &Box{ID: created.ID, Limits: spec.Limits, UID: spec.UID, Warnings: append(warnings, created.Warnings...), engine: e, spec: spec, guest: volume}
 	if err := e.ensureGuest(ctx, b.ID, volume, spec); err != nil {
@@ -174,7 +176,7 @@ func (b *Box) end(ctx context.Context) (Exit, error) {
 		case <-time.After(time.Second):
 		}
 	}
-	if b.spec.hasVolume(false) {
+	if err == nil && b.spec.hasVolume(false) {
 		b.engine.dropVolumes(ctx, b.spec.Owner, false)
 	}
 	b.Close()
@@ -202,15 +204,28 @@ func (e *Engine) remove(ctx context.Context, id string) error {
 // Sweep removes every box and service of an owner. One can be left if the
 // process that created it was killed before it could attach.
 func (e *Engine) Sweep(ctx context.Context, owner string) error {
-	left, err := e.client.ContainerList(ctx, container.ListOptions{
-		All: true, Filters: filters.NewArgs(filters.Arg("label", ownerLabel+"="+owner)),
-	})
+	err := e.removeAll(ctx, ownerLabel+"="+owner)
+	if err == nil {
+		e.dropVolumes(ctx, owner, false)
+	}
+	return err
+}
+
+// Discard removes the box of this name and its services, if they are still there.
+func (e *Engine) Discard(ctx context.Context, name string) error {
+	return e.removeAll(ctx, boxLabel+"="+name)
+}
+
+func (e *Engine) removeAll(ctx context.Context, label string) error {
+	// A connection that a network has dropped takes a request and never answers.
+	listing, cancel := context.WithTimeout(ctx, connectTimeout)
+	defer cancel()
+	left, err := e.client.ContainerList(listing, container.ListOptions{All: true, Filters: filters.NewArgs(filters.Arg("label", label))})
 	slices.SortFunc(left, func(a, b container.Summary) int { // services first
 		return cmp.Compare(b.Labels[serviceLabel], a.Labels[serviceLabel])
 	})
 	for _, c := range left {
 		err = errors.Join(err, e.remove(ctx, c.ID))
 	}
-	e.dropVolumes(ctx, owner, false)
 	return err
 }

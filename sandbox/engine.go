@@ -31,12 +31,17 @@ import (
 // connectTimeout leaves room for ssh to log in.
 const connectTimeout = 30 * time.Second
 
+// maxStarting stays below the ten logins at once after which sshd drops some.
+const maxStarting = 4
+
 // Engine is a connection to Docker, or to another engine with its API.
 type Engine struct {
-	client *client.Client
-	config *configfile.ConfigFile
-	info   system.Info
+	client  *client.Client
+	config  *configfile.ConfigFile
+	info    system.Info
+	overSSH bool
 	traits
+	starting chan struct{} // has a place for each box that may be starting
 }
 
 // Connect finds the engine as the docker CLI does: DOCKER_HOST, else
@@ -74,7 +79,7 @@ func Connect(ctx context.Context) (*Engine, error) {
 		api.Close()
 		return nil, err
 	}
-	return &Engine{client: api, config: settings, info: info, traits: found}, nil
+	return &Engine{client: api, config: settings, info: info, overSSH: strings.HasPrefix(endpoint.Host, "ssh://"), traits: found, starting: make(chan struct{}, maxStarting)}, nil
 }
 
 // usualSockets are Docker's, rootless Docker's, and then Podman's two.

@@ -13,7 +13,9 @@ import (
 const (
 	// ownerLabel marks every box, with Spec.Owner as its value.
 	ownerLabel = "ralph-box.project"
-	hostname   = "ralph-box"
+	// boxLabel marks it and its services, with Spec.Name as its value.
+	boxLabel = "ralph-box.box"
+	hostname = "ralph-box"
 
 	sharedMemory = 1 << 30 // browsers crash on the engine's 64 MB
 )
@@ -42,7 +44,7 @@ func (s Spec) config() *container.Config {
 		User:        fmt.Sprintf("%d:%d", s.UID, s.GID),
 		Hostname:    hostname,
 		WorkingDir:  mounts.Workspace,
-		Labels:      map[string]string{ownerLabel: s.Owner},
+		Labels:      map[string]string{ownerLabel: s.Owner, boxLabel: s.Name},
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 
 		AttachStdin: true, AttachStdout: true, AttachStderr: true,

@@ -56,8 +56,8 @@ func (s Service) Defuse(lines []byte, isJSON bool) []byte {
 // A Log makes the service's own commands: a group for each iteration, and annotations.
 type Log struct {
 	Service
-	group     int           // the open one's iteration, or 0
-	failing   event.Results // in it
+	group     int                   // the open one's iteration, or 0
+	failing   map[int]event.Results // by box
 	annotated []string
 }
 
@@ -66,14 +66,19 @@ type Log struct {
 func (l *Log) Before(e event.Event) (commands string) {
 	switch p := e.Payload.(type) {
 	case event.IterationStarted:
-		commands, l.failing = l.endGroup(e), nil
-		return commands + l.startGroup(e, fmt.Sprintf("Iteration %d: %s %s", e.Iteration, text.Line(e.Feature, 60), text.Line(p.Description, 100)))
+		if delete(l.failing, e.Box); e.Box > 0 { // the lines of several are mixed
+			return ""
+		}
+		return l.endGroup(e) + l.startGroup(e, fmt.Sprintf("Iteration %d: %s %s", e.Iteration, text.Line(e.Feature, 60), text.Line(p.Description, 100)))
 	case event.GatesFinished:
-		if l.failing = p.Results.Blocking(); e.Iteration == 0 {
-			return l.annotate("Gate")
+		if l.failing == nil {
+			l.failing = map[int]event.Results{}
+		}
+		if l.failing[e.Box] = p.Results.Blocking(); e.Iteration == 0 {
+			return l.annotate("Gate", l.failing[e.Box])
 		}
 	case event.IterationRejected: // a failure that a fix attempt has mended is no finding
-		return l.endGroup(e) + l.annotate("Feature "+text.Line(e.Feature, 60)+", gate")
+		return l.endGroup(e) + l.annotate("Feature "+text.Line(e.Feature, 60)+", gate", l.failing[e.Box])
 	case event.IterationAccepted, event.RunFinished:
 		return l.endGroup(e)
 	}
@@ -108,12 +113,12 @@ var (
 	inProperty = strings.NewReplacer("%", "%25", "##[", "## [", ":", "%3A", ",", "%2C")
 )
 
-func (l *Log) annotate(lead string) string {
+func (l *Log) annotate(lead string, failing event.Results) string {
 	if l.Service != GitHub {
 		return ""
 	}
 	var commands strings.Builder
-	for _, g := range l.failing {
+	for _, g := range failing {
 		findings := g.Findings
 		if len(findings) == 0 {
 			findings = []event.Finding{{Message: strings.Trim(g.Cause+"; "+text.List(g.Failures), "; ")}}

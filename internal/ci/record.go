@@ -14,8 +14,8 @@ import (
 // A Record gathers what a job reports of a run once it has ended.
 type Record struct {
 	features []*feature
-	general  event.Results     // of the baseline and the clean box
-	outputs  map[string]string // of the gates that have failed since the last results, by their labels
+	general  event.Results             // of the baseline and the clean box
+	outputs  map[int]map[string]string // of the gates that have failed since a box's last results, by their labels
 	request  string
 	finished event.RunFinished
 }
@@ -39,10 +39,10 @@ func (r *Record) Hear(e event.Event) {
 		f.description, f.commit, f.cause, f.gates, f.began = p.Description, "", "", nil, e.Time
 	case event.GateFinished:
 		if !p.Passed && p.Output != "" {
-			r.keepOutput(p)
+			r.keepOutput(e.Box, p)
 		}
 	case event.GatesFinished:
-		if results := r.withOutputs(p.Results); e.Feature != "" {
+		if results := r.withOutputs(e.Box, p.Results); e.Feature != "" {
 			f.gates = results
 		} else {
 			r.general = append(r.general.Where(func(g event.GateFinished) bool { return g.Stage != p.Stage }), results...)
@@ -77,20 +77,23 @@ func (r *Record) feature(id string) *feature {
 	return f
 }
 
-func (r *Record) keepOutput(g event.GateFinished) {
+func (r *Record) keepOutput(box int, g event.GateFinished) {
 	if r.outputs == nil {
-		r.outputs = map[string]string{}
+		r.outputs = map[int]map[string]string{}
 	}
-	r.outputs[g.Label()] = g.Output
+	if r.outputs[box] == nil {
+		r.outputs[box] = map[string]string{}
+	}
+	r.outputs[box][g.Label()] = g.Output
 }
 
-func (r *Record) withOutputs(results event.Results) event.Results {
+func (r *Record) withOutputs(box int, results event.Results) event.Results {
 	results = slices.Clone(results)
 	for i, g := range results {
 		if !g.Passed {
-			results[i].Output = r.outputs[g.Label()]
+			results[i].Output = r.outputs[box][g.Label()]
 		}
 	}
-	clear(r.outputs)
+	delete(r.outputs, box)
 	return results
 }

@@ -30,6 +30,13 @@ const (
 	EngineNone   = "none"
 )
 
+// The workspaces.
+const (
+	WorkspaceAuto  = "auto" // mount, if the engine can see the project
+	WorkspaceMount = "mount"
+	WorkspaceCopy  = "copy"
+)
+
 // What a run does if the gates fail before its first iteration.
 const (
 	BaselineStop   = "stop"
@@ -86,6 +93,10 @@ type Config struct {
 	AutoBranch bool
 	Push, PR   bool
 	Base       string // of a pull request
+
+	Workspace        string
+	Parallel         int
+	SnapshotInterval time.Duration // of a copy
 
 	Engine    string
 	Image     Image
@@ -149,6 +160,7 @@ func defaults() Config {
 		ContextLevels: gauge.DefaultLevels, MaxCheckpoints: 5, MemoryBudget: 1500, StopHook: true,
 		Verifier:  Verifier{ReadyTimeout: 2 * time.Minute, DeployWait: 30 * time.Second, Interval: time.Minute},
 		Protected: []string{"main", "master"}, AutoBranch: true,
+		Workspace: WorkspaceAuto, Parallel: 1, SnapshotInterval: time.Minute,
 		Engine: EngineDocker, Image: Image{Name: "ralph-box", Base: images.DefaultBase},
 		Baseline: BaselineStop, CleanRun: CleanAuto, TestOutput: link.OutputFailures, AutoFix: true, RequireTests: true,
 		Storage: StorageFile, Sanity: Sanity{Dataset: "production"}, Network: egress.Registries, LogLevel: "info",

@@ -79,6 +79,7 @@ func maxTokens(c *Config) *int64                { return &c.MaxTokens }
 func stuckAfter(c *Config) *int                 { return &c.StuckAfter }
 func maxCheckpoints(c *Config) *int             { return &c.MaxCheckpoints }
 func memoryBudget(c *Config) *int               { return &c.MemoryBudget }
+func parallel(c *Config) *int                   { return &c.Parallel }
 func planFile(c *Config) *string                { return &c.Plan }
 func progressFile(c *Config) *string            { return &c.Progress }
 func promptFile(c *Config) *string              { return &c.PromptFile }
@@ -245,6 +246,19 @@ var commonSettings = []setting{
 	{flag: "pr", usage: "push, and open a pull request or continue the one that is open", set: into(func(c *Config) *bool { return &c.PR }, boolean)},
 	{flag: "base", usage: "the `branch` that --pr starts from and merges into (default the repository's own)", set: into(func(c *Config) *string { return &c.Base }, nonEmpty)},
 
+	{
+		key: "workspace", env: []string{"RALPH_WORKSPACE"}, flag: "workspace",
+		usage: "`what` the box works in: mount, or a copy that leaves your checkout alone (default: mount if the engine sees it)",
+		set:   into(func(c *Config) *string { return &c.Workspace }, oneOf(WorkspaceAuto, WorkspaceMount, WorkspaceCopy)),
+		harmless: func(before, after *Config) bool {
+			return after.Workspace == before.Workspace || after.Workspace == WorkspaceCopy
+		},
+	},
+	{
+		key: "parallel", env: []string{"RALPH_PARALLEL"}, flag: "parallel", usage: "build up to this `number` of features at once, each in a copy",
+		set: into(parallel, atLeast(1)), harmless: lowers(parallel),
+	},
+	{key: "snapshot_interval", set: into(func(c *Config) *time.Duration { return &c.SnapshotInterval }, timeLimit), harmless: always},
 	{
 		key: "engine", env: []string{"RALPH_ENGINE"}, flag: "engine", also: ForGates,
 		usage: "the engine's `name`: docker (default), or none to run without a container",

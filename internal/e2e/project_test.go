@@ -158,7 +158,8 @@ type event struct {
 	Gate, Cause, Reason, Message, Fix    string
 	Container, Image, Commit, Ref, Why   string
 	Time                                 time.Time
-	Iteration, Attempts                  int
+	Iteration, Attempts, Box             int
+	Branch                               string
 	Stage, Summary, Output, Log, Host    string
 	Handoff, Hook, Decision              string
 	Prompt                               string

@@ -11,7 +11,7 @@ var decoders = byType(
 	kindOf[RunStarted], kindOf[ImageProgress], kindOf[BoxStarted], kindOf[BoxLost], kindOf[HostRefused], kindOf[IgnoredDeleted],
 	kindOf[BranchCreated], kindOf[BranchPushed], kindOf[Notice], kindOf[InitOutput], kindOf[WorkSaved], kindOf[RunFinished],
 	kindOf[IterationStarted], kindOf[AttemptStarted], kindOf[AgentOutput], kindOf[AgentFinished], kindOf[IterationAccepted],
-	kindOf[IterationRejected], kindOf[FeatureBlocked], kindOf[FeatureAdded], kindOf[EditsDropped],
+	kindOf[IterationQueued], kindOf[IterationMerged], kindOf[IterationRejected], kindOf[FeatureBlocked], kindOf[FeatureAdded], kindOf[EditsDropped],
 	kindOf[CommitFinished], kindOf[LintFixed], kindOf[RequestFinished],
 	kindOf[GateStarted], kindOf[GateFinished], kindOf[GateFlaky], kindOf[GatesFinished],
 	kindOf[ModelReplied], kindOf[WaitStarted], kindOf[WaitProgress], kindOf[WaitFinished], kindOf[AgentSwitched],
@@ -42,6 +42,7 @@ func Decode(data []byte) (Event, error) {
 		Type      string
 		Time      time.Time
 		Run       string
+		Box       int
 		Iteration int
 		Feature   string
 	}
@@ -56,5 +57,5 @@ func Decode(data []byte) (Event, error) {
 	if err != nil {
 		return Event{}, err
 	}
-	return Event{Time: head.Time, Run: head.Run, Iteration: head.Iteration, Feature: head.Feature, Payload: payload}, nil
+	return Event{Time: head.Time, Run: head.Run, Box: head.Box, Iteration: head.Iteration, Feature: head.Feature, Payload: payload}, nil
 }

@@ -16,6 +16,7 @@ type Payload interface{ Type() string }
 type Event struct {
 	Time      time.Time
 	Run       string
+	Box       int    // from 1 under --parallel, for what one of the boxes does
 	Iteration int    // 0 outside an iteration
 	Feature   string // the id of the iteration's feature
 	Payload   Payload
@@ -27,9 +28,10 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		Type      string    `json:"type"`
 		Time      time.Time `json:"time"`
 		Run       string    `json:"run"`
+		Box       int       `json:"box,omitempty"`
 		Iteration int       `json:"iteration,omitempty"`
 		Feature   string    `json:"feature,omitempty"`
-	}{e.Payload.Type(), e.Time.UTC(), e.Run, e.Iteration, e.Feature})
+	}{e.Payload.Type(), e.Time.UTC(), e.Run, e.Box, e.Iteration, e.Feature})
 	if err != nil {
 		return nil, err
 	}
@@ -55,6 +57,8 @@ func FromBox(eventType string, data []byte) (Payload, error) {
 		return decode[AgentOutput](data)
 	case AgentFinished{}.Type():
 		return decode[AgentFinished](data)
+	case IterationMerged{}.Type():
+		return decode[IterationMerged](data)
 	case HookDecided{}.Type():
 		return decode[HookDecided](data)
 	case GateStarted{}.Type():

@@ -42,6 +42,17 @@ type AgentFinished struct {
 	Duration Seconds `json:"duration_seconds"`
 }
 
+// IterationQueued says that the work has passed, and waits for its turn to land.
+type IterationQueued struct {
+	Ahead int `json:"ahead"`
+}
+
+// IterationMerged says that the work now stands on what other boxes have landed.
+type IterationMerged struct {
+	Onto      string   `json:"onto"`
+	Conflicts []string `json:"conflicts,omitempty"` // the first few files
+}
+
 // IterationAccepted says that the feature's commit is on the branch.
 type IterationAccepted struct {
 	Commit   string `json:"commit"`
@@ -93,6 +104,8 @@ func (IterationStarted) Type() string  { return "iteration.started" }
 func (AttemptStarted) Type() string    { return "attempt.started" }
 func (AgentOutput) Type() string       { return "agent.output" }
 func (AgentFinished) Type() string     { return "agent.finished" }
+func (IterationQueued) Type() string   { return "iteration.queued" }
+func (IterationMerged) Type() string   { return "iteration.merged" }
 func (IterationAccepted) Type() string { return "iteration.accepted" }
 func (IterationRejected) Type() string { return "iteration.rejected" }
 func (FeatureBlocked) Type() string    { return "feature.blocked" }

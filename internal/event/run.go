@@ -15,6 +15,8 @@ type RunStarted struct {
 	Plan      string `json:"plan"`
 	PlanStore string `json:"plan_store"` // the file again, or what stands behind it
 	Engine    string `json:"engine"`
+	Workspace string `json:"workspace"`
+	Parallel  int    `json:"parallel"`
 	Agent     string `json:"agent"`
 	Model     string `json:"model,omitempty"`
 	Fallback  string `json:"fallback_agent,omitempty"`
@@ -128,6 +130,7 @@ const (
 	WhySetAside   Why = "set-aside"   // other files stand in its place for a while; dropped once it is back
 	WhyBeforeFix  Why = "before-fix"  // the working tree that `gates --fix` or `init` was given
 	WhyCheckpoint Why = "checkpoint"  // the agent's context was full
+	WhySnapshot   Why = "snapshot"    // the latest from a copy; dropped once its iteration is over
 	WhyRecovered  Why = "recovered"   // found in the project after a crash
 )
 

@@ -78,6 +78,11 @@ func New(keys ...credential.Credential) (*Gateway, error) {
 	return g, nil
 }
 
+// Another returns a gateway with the same keys and mark, whose traffic is its own.
+func (g *Gateway) Another() *Gateway {
+	return &Gateway{Mark: g.Mark, accounts: g.accounts, lastEnd: awake.Now(), patience: g.patience}
+}
+
 // Key returns what the box gets in place of a vendor's credential.
 func (g *Gateway) Key(vendor model.Vendor) (link.Key, bool) {
 	a, ok := g.accounts[vendor]

@@ -27,7 +27,7 @@ func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
 	if r.current == nil {
 		return link.Receipt{}, errNoIteration
 	}
-	if err := r.checkGates(s.Results); err != nil {
+	if err := cmp.Or(r.checkTurn(s), r.checkGates(s.Results)); err != nil {
 		return link.Receipt{}, err
 	}
 	err := r.Repo.ReceiveChecked(r.lasting, r.head.Commit, s.Tree, pack, r.survey.Rules)
@@ -53,9 +53,13 @@ func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
 		return link.Receipt{}, err
 	}
 
+	keepBranch := r.keepBranch
+	if r.files.Copy {
+		keepBranch = r.keepOwnBranch
+	}
 	// Each step is on disk before the next, so that recovery can finish the job.
 	for err = repo.ErrMoved; errors.Is(err, repo.ErrMoved); {
-		if err = r.keepBranch(); err != nil {
+		if err = keepBranch(); err != nil {
 			break
 		}
 		if err = r.ledger.Intend(intent); err == nil {
@@ -67,10 +71,14 @@ func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
 	}
 	r.rememberIteration(memory.Iteration{Accepted: true, Commit: intent.Accepted.Commit}, r.head.Commit)
 	r.head.Commit, r.lastAction = intent.Accepted.Commit, "feature "+intent.Feature.ID+" was accepted"
-	r.known, r.serial, r.streak = s.Known, s.Serial, streak{}
+	r.known, r.serial, r.standing, r.streak = s.Known, s.Serial, s.Standing, streak{}
 	r.delivery.results = s.Results
 	r.dropSetAside()
 	r.settle()
+	if r.base = r.head.Commit; r.files.Copy {
+		r.has = append(r.has, s.Tree)
+		return link.Receipt{Commit: r.base}, nil
+	}
 	return link.Receipt{Commit: r.head.Commit}, r.history.Extend(r.lasting, r.head.Commit)
 }
 
@@ -131,7 +139,7 @@ func (r *run) commit(s link.Submission, review []string) (ledger.Intent, error) 
 	}
 
 	files, removed := r.files.ForCommit(slices.DeleteFunc(slices.Clone(r.survey.Tracked), func(name string) bool {
-		return !r.survey.Rules.IsReserved(name) || name == r.Config.LogFile
+		return !r.survey.Rules.IsReserved(name) || name == r.Config.LogFile || r.files.Copy && !r.files.Holds(name)
 	}), map[string][]byte{r.Config.Plan: p.Bytes(), r.Config.Progress: progress.Append(log, intent.Entry)})
 	tree, err := r.Repo.Overlay(r.lasting, s.Tree, files, removed)
 	if err != nil {
@@ -150,11 +158,7 @@ func (r *run) land(intent ledger.Intent, from repo.Head, files *owned.Store) err
 	if err := r.Repo.Advance(r.lasting, from.Branch, from.Commit, commit); err != nil {
 		return err
 	}
-	head, err := r.Repo.Head(r.lasting)
-	if err == nil && head == (repo.Head{Branch: from.Branch, Commit: commit}) {
-		err = r.Repo.FollowIndex(r.lasting, from.Commit, commit)
-	}
-	if err != nil {
+	if err := r.followIndex(from, commit, files); err != nil {
 		return fmt.Errorf("feature %s is committed as %s, but not yet marked done: %w", intent.Feature.ID, git.Short(commit), err)
 	}
 
@@ -180,6 +184,17 @@ func (r *run) land(intent ledger.Intent, from repo.Head, files *owned.Store) err
 		return err
 	}
 	return r.ledger.CloseIntent(commit)
+}
+
+func (r *run) followIndex(from repo.Head, commit string, files *owned.Store) error {
+	if files.Copy {
+		return nil
+	}
+	head, err := r.Repo.Head(r.lasting)
+	if err == nil && head == (repo.Head{Branch: from.Branch, Commit: commit}) {
+		err = r.Repo.FollowIndex(r.lasting, from.Commit, commit)
+	}
+	return err
 }
 
 // recordAccepted stores the event exactly once, and before the intent is closed.

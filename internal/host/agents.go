@@ -4,14 +4,12 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/ralph-box/ralph-box/internal/credential"
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/gateway"
 	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/internal/mailbox"
 	"github.com/ralph-box/ralph-box/internal/model"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/rota"
@@ -32,10 +30,7 @@ type crew struct {
 	agents      []link.Agent
 	keys        map[model.Vendor]credential.Credential
 	rota        rota.Rota
-	benched     bool           // the service cut the last turn off
-	waited      time.Duration  // since an agent last worked
-	notes       []mailbox.Note // those in this iteration's prompts
-	interactive bool           // a person is in the box
+	interactive bool // a person is in the box
 }
 
 // needs returns an agent's title, and the vendors whose keys it can use. A box
@@ -87,12 +82,15 @@ func (r *run) openGatewayFor(agents []link.Agent) (err error) {
 	if r.gateway, err = gateway.New(r.keys[model.Anthropic], r.keys[model.OpenAI], r.keys[model.Google]); err != nil {
 		return err
 	}
-	r.gateway.Admit, r.gateway.Replied, r.gateway.Mark = r.admit, r.replied, link.PromptMark
+	r.gateway.Mark = link.PromptMark
+	r.hookGateway()
 	for i := range r.agents {
 		r.equip(&r.agents[i])
 	}
 	return nil
 }
+
+func (r *run) hookGateway() { r.gateway.Admit, r.gateway.Replied = r.admit, r.replied }
 
 func (r *run) equip(agent *link.Agent) {
 	if agent.Name == link.AgentCursor {

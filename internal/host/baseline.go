@@ -14,7 +14,7 @@ import (
 // takeBaseline decides what a run does about gates that fail before any agent
 // has worked.
 func (r *run) takeBaseline(v link.Verdict) {
-	r.known, r.serial, r.delivery.results = v.Known, v.Serial, v.Results
+	r.known, r.serial, r.standing, r.delivery.results = v.Known, v.Serial, v.Standing, v.Results
 	for _, result := range v.Results.Where(func(g event.GateFinished) bool { return g.Known }) {
 		r.noticef(event.Warning, "The gate %s is red already (%s); work is accepted if it adds no failure", result.Gate, result.Summary)
 	}

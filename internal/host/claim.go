@@ -20,12 +20,13 @@ import (
 
 // An iteration is a feature that the box has claimed and not yet settled.
 type iteration struct {
-	number  int
-	feature plan.Feature
-	repair  *link.Repair
-	notes   string
-	blocked string           // the agent's reason for giving up
-	saved   *event.WorkSaved // the attempt, if it was not committed
+	number   int
+	feature  plan.Feature
+	repair   *link.Repair
+	notes    string
+	blocked  string           // the agent's reason for giving up
+	saved    *event.WorkSaved // the attempt, if it was not committed
+	snapshot snapshot
 
 	checkpointTree, checkpointRef string // of the latest
 }
@@ -58,10 +59,25 @@ func (r *run) settle() {
 		r.noticef(event.Warning, "A note will be given again: %v", err)
 	}
 	r.notes, r.losses = nil, 0
+	r.dropSnapshot()
 	r.setIteration(nil)
+	r.release()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.spent = event.Spent{}
+}
+
+// forgetIteration closes one whose box was lost. It is taken again, and so does not count.
+func (r *run) forgetIteration() {
+	r.noteStopped("the box was lost")
+	if r.current.number == r.numbered && r.Config.Parallel == 1 {
+		r.numbered--
+	}
+	r.setIteration(nil)
+	r.release()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.totals.Iterations--
 }
 
 // claim hands out the next feature, or nil when the run is over.
@@ -69,21 +85,18 @@ func (r *run) claim(ctx context.Context) (*link.Task, error) {
 	if r.current != nil {
 		return nil, errors.New("the box claimed a feature before it settled the last")
 	}
-	p, err := r.planWithWork()
+	p, err := r.planWithWork(ctx)
 	if p != nil && r.totals.Iterations > 0 && r.Config.Sleep > 0 {
-		if !sleep(ctx, r.Config.Sleep) {
-			return nil, nil
-		}
-		p, err = r.planWithWork()
+		r.aside(func() { sleep(ctx, r.Config.Sleep) })
+		p, err = r.planWithWork(ctx)
 	}
 	if p == nil {
 		return nil, err
 	}
 
-	feature, _ := p.Next()
-	repair := r.repair
-	if r.repair = nil; repair != nil {
-		feature = plan.Repair()
+	feature, repair := plan.Repair(), r.repair
+	if r.repair = nil; repair == nil {
+		feature = r.board.Free(p)[0]
 	}
 	if err := r.keepBranch(); err != nil {
 		return nil, err
@@ -101,42 +114,58 @@ func (r *run) claim(ctx context.Context) (*link.Task, error) {
 		return nil, err
 	}
 
-	r.setIteration(&iteration{number: r.totals.Iterations + 1, feature: feature, repair: repair})
+	r.numbered++
+	r.board.Take(r.place.Box, feature)
+	r.setIteration(&iteration{number: r.numbered, feature: feature, repair: repair})
 	r.emit(event.IterationStarted{FeatureType: feature.Type, Description: feature.Description, Counts: p.Counts()})
+	if r.Config.Parallel > 1 {
+		r.widen(min(len(r.board.Free(p)), r.maxIterations()-r.totals.Iterations))
+	}
 	return &link.Task{
 		Iteration: r.current.number, Feature: criterion.SpelledOut(feature), Repair: repair, PlanFormat: p.Format(), Memory: r.recall(feature), Tolerated: slices.Sorted(maps.Keys(r.known)),
 		Remaining: p.Counts().Remaining(), LastAction: r.lastAction,
-		Branch: r.head.Branch, Commits: commits, Progress: progress.Recent(log), Files: r.given,
+		Branch: r.head.Branch, Tip: r.nameTip(), Commits: commits, Progress: progress.Recent(log), Files: r.given,
 	}, nil
 }
 
-// planWithWork returns the plan if there is to be another iteration, and ends
-// the run if not.
-func (r *run) planWithWork() (*plan.Plan, error) {
-	if r.stopping.Err() != nil {
-		return nil, nil
-	}
-	if r.totals.Iterations > 0 {
+// planWithWork returns the plan once there is to be another iteration, and ends
+// the run if there is not. While other boxes work, that is still open.
+func (r *run) planWithWork(ctx context.Context) (*plan.Plan, error) {
+	if r.totals.Iterations > 0 && ctx.Err() == nil {
 		r.syncPlan()
 	}
-	p, err := r.files.ReadPlan()
-	if err != nil {
-		return nil, err
+	for ctx.Err() == nil {
+		p, err := r.files.ReadPlan()
+		if err != nil {
+			return nil, err
+		}
+		halt := cmp.Or(r.isStuck(), r.outOfBudget(), r.isPaused())
+		ending := cmp.Or(r.onceIsOver(p), outOfWork(p), halt, r.outOfIterations(p))
+		switch {
+		case r.board.Working() > 0:
+			if ending == nil && r.repair == nil && len(r.board.Free(p)) > 0 {
+				return p, nil
+			}
+			r.awaitChange(ctx)
+		case ending == nil || r.repair != nil && halt == nil:
+			return p, nil
+		default:
+			if over, err := r.tryEnding(ending, halt == nil && r.totals.Iterations < r.maxIterations()); over || err != nil {
+				return nil, err
+			}
+		}
 	}
-	halt := cmp.Or(r.isStuck(), r.outOfBudget(), r.isPaused())
-	ending := cmp.Or(r.onceIsOver(p), outOfWork(p), halt, r.outOfIterations(p))
-	if ending == nil || r.repair != nil && halt == nil {
-		return p, nil
-	}
-	switch ending, err = r.beforeEnding(ending, halt == nil && r.totals.Iterations < r.maxIterations()); {
-	case err != nil:
-		return nil, err
-	case ending != nil:
+	return nil, nil
+}
+
+// tryEnding ends the run, unless the last checks turn up more work.
+func (r *run) tryEnding(ending *event.Ending, mayRepair bool) (over bool, err error) {
+	r.board.Take(r.place.Box, plan.Repair()) // so that no other box starts on anything
+	defer r.release()
+	if ending, err = r.beforeEnding(ending, mayRepair); ending != nil {
 		r.end(ending)
-		return nil, nil
-	default:
-		return r.files.ReadPlan()
 	}
+	return ending != nil, r.check(err)
 }
 
 func (r *run) maxIterations() int {
@@ -196,12 +225,14 @@ func (r *run) outOfIterations(p *plan.Plan) *event.Ending {
 // leaveProtected starts the run's branch, before the first iteration.
 func (r *run) leaveProtected(first plan.Feature) error {
 	switch name := r.Config.BranchName; {
-	case r.totals.Iterations > 0:
+	case r.totals.Iterations > 0 || r.files.Copy && r.numbered > 0:
 		return nil
 	case name != "" && name != r.head.Branch:
 		return r.startBranch(name, r.head, "--branch-name asks for it")
 	case r.head.Branch == "" || r.isProtected(r.head.Branch):
 		return r.startBranch(repo.BranchFor(first), r.head, r.whyNotHere())
+	case r.files.Copy:
+		return r.rememberBranch()
 	default:
 		return nil
 	}
@@ -210,6 +241,9 @@ func (r *run) leaveProtected(first plan.Feature) error {
 // keepBranch notices what the user has done with git meanwhile. Their commit
 // stays where they put it, and the run goes on beside it.
 func (r *run) keepBranch() error {
+	if r.files.Copy {
+		return nil
+	}
 	now, err := r.Repo.HeadIfAny(r.lasting)
 	switch {
 	case err != nil || now == r.head:
@@ -223,12 +257,19 @@ func (r *run) keepBranch() error {
 	}
 }
 
-func (r *run) startBranch(name string, from repo.Head, why string) error {
-	name, err := r.Repo.StartBranch(r.lasting, r.Repo.FreeBranch(r.lasting, name, r.delivery.tips), from, r.head.Commit)
+func (r *run) startBranch(name string, from repo.Head, why string) (err error) {
+	if name = r.Repo.FreeBranch(r.lasting, name, r.delivery.tips); r.files.Copy {
+		name, err = r.Repo.NewBranch(r.lasting, name, r.head.Commit)
+	} else {
+		name, err = r.Repo.StartBranch(r.lasting, name, from, r.head.Commit)
+	}
 	if err != nil {
 		return err
 	}
 	r.head.Branch = name
 	r.emit(event.BranchCreated{Branch: name, Why: why})
-	return r.ledger.SetBranch(name)
+	if r.files.Copy {
+		err = r.rememberBranch()
+	}
+	return cmp.Or(err, r.ledger.SetBranch(name))
 }

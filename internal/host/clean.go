@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 
 	"github.com/ralph-box/ralph-box/internal/config"
 	"github.com/ralph-box/ralph-box/internal/event"
@@ -97,32 +95,15 @@ func (r *run) cleanRun() (verdict link.Verdict, err error) {
 		})
 	}
 	for !reported {
-		after, lost := r.runBox(l, link.JobClean, handleClean)
-		if !reported && (lost == nil || !r.mayReplace(lost, &after)) {
+		var lost error
+		again := false
+		r.aside(func() {
+			_, lost = r.runBox(l, link.JobClean, handleClean)
+			again = !reported && lost != nil && r.tellOfLoss(lost) && r.awaitEngine(l.name)
+		})
+		if !reported && !again {
 			return verdict, cmp.Or(lost, errors.New("the clean box gave no verdict"))
 		}
 	}
 	return verdict, nil
-}
-
-// freshCopy returns a box that checks the last commit out for itself. Without an
-// engine, that is in scratch.
-func (r *run) freshCopy(role event.Role, name string, scratch folder.Dir) (launch, error) {
-	if r.engine != nil {
-		view, err := r.policy().Copy(name)
-		return r.container(view, role, name), err
-	}
-	l := launch{start: startUnsealed, dir: scratch.Path("project"), View: unsealedView(scratch.Path("box/git"), scratch.Path("history"))}
-	if err := os.MkdirAll(l.dir, 0o700); err != nil {
-		return l, err
-	}
-	// No mount puts the git directory there.
-	return l, folder.Dir(l.dir).Write(folder.File{Name: ".git", Data: []byte("gitdir: " + l.GitDir + "\n")})
-}
-
-func (r *run) handleCopy(s *session) {
-	link.Clone.Handle(s.Server, func(out io.Writer) error { return r.Repo.Pack(r.stopping, r.head.Commit, out) })
-	link.Extras.Handle(s.Server, func(out io.Writer) error { return r.workspace(r.survey.Rules).PackExtras(out, r.ignored.shown) })
-	link.Log.HandleUpload(s.Server, r.keepLog)
-	link.Propose.Handle(s.Server, func(link.Edits) (link.Ruling, error) { return link.Ruling{Files: r.given}, nil })
 }

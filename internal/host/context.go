@@ -118,7 +118,7 @@ func (r *run) checkpoint(tree string, pack io.Reader) (string, error) {
 	r.checkpoints[it.feature.Key()]++
 	h := handoff.Handoff{
 		Time: time.Now(), Run: r.id, Iteration: it.number, Number: r.checkpoints[it.feature.Key()], Feature: it.feature,
-		Level: max(t.gauge.Reached, gauge.WrapUp), Percent: t.gauge.Peak, Branch: r.head.Branch, Base: git.Short(r.head.Commit),
+		Level: max(t.gauge.Reached, gauge.WrapUp), Percent: t.gauge.Peak, Branch: r.head.Branch, Base: git.Short(r.base),
 		LastWords: t.lastWords, Notes: it.notes, LastCalls: t.lastCalls, FailedGates: t.failedGates,
 	}
 	if err := r.saveCheckpoint(&h, tree, pack); err != nil {
@@ -142,17 +142,17 @@ func (r *run) checkpoint(tree string, pack io.Reader) (string, error) {
 // saveCheckpoint makes no ref for a tree that is the base's or has one already.
 func (r *run) saveCheckpoint(h *handoff.Handoff, tree string, pack io.Reader) (err error) {
 	it := r.current
-	if err := cmp.Or(r.keepBranch(), r.Repo.Receive(r.lasting, r.head.Commit, tree, pack)); err != nil {
+	if err := cmp.Or(r.keepBranch(), r.Repo.Receive(r.lasting, r.base, tree, pack)); err != nil {
 		return err
 	}
-	if h.Files, err = r.Repo.Changed(r.lasting, r.head.Commit, tree); err != nil || len(h.Files) == 0 {
+	if h.Files, err = r.Repo.Changed(r.lasting, r.base, tree); err != nil || len(h.Files) == 0 {
 		return err
 	}
 	if tree != it.checkpointTree {
 		name := fmt.Sprintf("%s/%d-%s-%s", r.id, it.number, repo.Slug(it.feature.ID, 30), event.WhyCheckpoint)
 		subject := fmt.Sprintf("[WIP] %s - checkpoint (L%d at %d%%)\n", text.Line(it.feature.ID+" "+it.feature.Description, 200), h.Level, h.Percent)
 		saved := event.WorkSaved{Why: event.WhyCheckpoint}
-		if saved.Ref, saved.Commit, err = r.Repo.Keep(r.lasting, name, tree, r.head.Commit, subject); err != nil {
+		if saved.Ref, saved.Commit, err = r.Repo.Keep(r.lasting, name, tree, r.base, subject); err != nil {
 			return err
 		}
 		it.checkpointTree, it.checkpointRef = tree, saved.Ref

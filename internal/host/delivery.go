@@ -34,9 +34,6 @@ func (r *run) openDelivery() (err error) {
 	case !c.Push && !c.PR:
 		return nil
 	}
-	if r.head, err = r.Repo.HeadIfAny(r.stopping); err != nil {
-		return err
-	}
 	if r.head.Commit == "" {
 		return errUnborn
 	}
@@ -164,15 +161,19 @@ func (r *run) moveTo(head repo.Head, why string) error {
 	if head == r.head {
 		return nil
 	}
-	if err := cmp.Or(r.Repo.CheckUsable(), r.checkClean()); err != nil {
-		return err
+	move := r.setOwnBranch
+	if !r.files.Copy {
+		if err := cmp.Or(r.Repo.CheckUsable(), r.checkClean()); err != nil {
+			return err
+		}
+		move = func(to repo.Head) error { return r.Repo.Switch(r.lasting, to) }
 	}
 	if now, d := r.head.Commit, r.delivery; !d.spent && !r.Repo.Reaches(r.stopping, head.Commit, now) &&
 		!slices.Contains(slices.Collect(maps.Values(d.tips)), now) && !r.Repo.IsPublished(r.stopping, now) {
 		return problem.Usage("the run would go on from %s, and leave out the commit %s, which is not pushed", cmp.Or(head.Branch, d.base), git.Short(now)).
 			WithFix("push it, or put it on a branch with `git switch -c NAME`; then run again")
 	}
-	if err := r.Repo.Switch(r.lasting, head); err != nil {
+	if err := move(head); err != nil {
 		return err
 	}
 	r.head = head

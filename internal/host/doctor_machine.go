@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,8 +34,8 @@ func (d *doctor) probeEngine() (_ string, err error) {
 		return "", err
 	}
 	address := d.engine.Client().DaemonHost()
-	if here, _ := os.Hostname(); info.Name == here && strings.HasPrefix(address, "unix://") { // and so in no virtual machine
-		d.engineRoot = info.DockerRootDir
+	if dir, isHere := d.engine.DataDir(); isHere {
+		d.engineRoot = dir
 	}
 	limits := sandbox.Limits{MemoryBytes: c.Memory, Processes: int64(c.Processes), CPUs: c.CPUs}
 	return fmt.Sprintf("version %s at %s", info.ServerVersion, address), d.engine.Check(limits, c.Runtime)

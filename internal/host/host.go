@@ -56,7 +56,14 @@ type Options struct {
 	ExitCode func(event.Reason) int
 }
 
+// A run answers one box at a time. Under --parallel there is one for each box,
+// and they have all but their lane in common.
 type run struct {
+	*shared
+	lane
+}
+
+type shared struct {
 	Options
 	id string
 	// stopping ends when the run is to wind down. Writes use lasting, so that
@@ -68,10 +75,10 @@ type run struct {
 	ledger   *ledger.Ledger
 	files    *owned.Store
 	engine   *sandbox.Engine // nil under --engine none
-	gateway  *gateway.Gateway
-	proxy    *egress.Proxy // nil under --engine none
-	network  *link.Network // once the first box has asked
-	spec     sandbox.Spec  // what every box has in common
+	noEngine error           // why there is none, if that has been found out
+	proxy    *egress.Proxy   // nil under --engine none
+	network  *link.Network   // once the first box has asked
+	spec     sandbox.Spec    // what every box has in common
 	mailbox  mailbox.Mailbox
 	history  *repo.History
 	covers   covers
@@ -83,16 +90,17 @@ type run struct {
 	planning
 	recollection
 	visitor
+	copying
+	fleet
 
 	survey      repo.Survey
 	ignored     ignored
 	secrets     secret.Set
 	promptRules string
 	head        repo.Head // the run's branch, at the last accepted commit
-	current     *iteration
+	numbered    int       // the latest iteration
 	lastAction  string
-	proposed    int           // features that agents have added
-	given       []folder.File // the host's files, as the box last got them
+	proposed    int // features that agents have added
 
 	known  map[string][]string // the failures that work may keep, by gate
 	repair *link.Repair        // to be done before any feature
@@ -101,29 +109,43 @@ type run struct {
 	suspect          bool
 	cleanRuns, ticks int
 	streak           streak
-	hadBox           bool              // one has answered, so the image works
-	losses           int               // of boxes, since an iteration was settled
-	setAside         []event.WorkSaved // work that the box has moved out of the way
 	logs             int
 	logBytes         int64
 
-	mu      sync.Mutex // guards the rest, which the gateway uses too
-	place   event.Event
+	mu      sync.Mutex    // guards the rest and the end of each lane, which the gateway uses too
 	backlog []event.Event // what happened before run.started
 	started bool
 	stored  event.Allowance
-	turn    turn
-	spent   event.Spent // since an iteration was settled
 	ending  *event.Ending
 	totals  event.RunFinished
 	refused []string // hosts
 }
 
+// A lane is the place of one box, and of those that replace it.
+type lane struct {
+	gateway  *gateway.Gateway
+	current  *iteration
+	base     string            // the commit that the box's files are measured from
+	has      []string          // the commits and trees that a copy is known to have
+	given    []folder.File     // the host's files, as the box last got them
+	setAside []event.WorkSaved // work that the box has moved out of the way
+	hadBox   bool              // one has answered, so the image works
+	losses   int               // of boxes, since an iteration was settled
+
+	benched bool           // the service cut the last turn off
+	waited  time.Duration  // since an agent last worked
+	notes   []mailbox.Note // those in this iteration's prompts
+
+	place event.Event
+	turn  turn
+	spent event.Spent // since an iteration was settled
+}
+
 func newRun(ctx context.Context, o Options) *run {
-	r := &run{Options: o, lasting: context.WithoutCancel(ctx), began: awake.Now(), mailbox: mailbox.Of(o.State), lastAction: "none yet in this run"}
+	r := &run{shared: &shared{Options: o, lasting: context.WithoutCancel(ctx), began: awake.Now(), mailbox: mailbox.Of(o.State), lastAction: "none yet in this run"}}
 	r.id = time.Now().Format("20060102-150405-") + strings.ToLower(rand.Text()[:4])
 	r.place.Run, r.secrets = r.id, r.secrets.With(o.Config.Notify.URL, o.Config.Sanity.Token, o.Config.Linear.Key).With(forge.Tokens()...)
-	r.checkpoints = map[string]int{}
+	r.checkpoints, r.changed = map[string]int{}, make(chan struct{})
 	r.stopping, r.stop = context.WithCancel(ctx)
 	r.files = &owned.Store{Layout: o.Config.Layout(o.Repo.Dir), Keep: r.keepDisplaced}
 	return r
@@ -155,9 +177,12 @@ func Run(ctx context.Context, o Options) (event.RunFinished, error) {
 	_ = r.ledger.DropOutput(keptRuns) // or the next run does
 	r.describePlan(p)
 	r.warnOfMissingWork(p)
-	if ending := r.nothingToDo(p); ending != nil {
+	switch ending := r.nothingToDo(p); {
+	case ending != nil:
 		r.end(ending)
-	} else {
+	case r.files.Copy:
+		r.workOnCopies()
+	default:
 		r.work()
 	}
 
@@ -182,7 +207,7 @@ func (r *run) describe(p *plan.Plan) event.RunStarted {
 	c, seconds := r.Config, func(d time.Duration) event.Seconds { return event.Seconds(d.Seconds()) }
 	return event.RunStarted{
 		Version: r.Version, Project: string(r.Repo.Dir), Plan: c.Plan, PlanStore: r.plans.Name(), Counts: p.Counts(),
-		Engine: c.Engine, Agent: c.Agent, Model: c.Model, Fallback: c.FallbackAgent, GatesSkipped: !c.Verify,
+		Engine: c.Engine, Workspace: r.workspaceName(), Parallel: c.Parallel, Agent: c.Agent, Model: c.Model, Fallback: c.FallbackAgent, GatesSkipped: !c.Verify,
 		MaxIterations: r.maxIterations(), MaxCostUSD: c.MaxCost, MaxTokens: c.MaxTokens, MaxTime: seconds(c.MaxTime), MaxWait: seconds(c.MaxWait),
 		IterationTimeout: seconds(c.IterationTimeout), IdleTimeout: seconds(c.IdleTimeout), GateTimeout: seconds(c.GateTimeout),
 	}

@@ -33,6 +33,7 @@ type box interface {
 // A launch is a box that is ready to start.
 type launch struct {
 	start func() (box, error)
+	name  string // the container's
 	dir   string // the project, as the loop will see it
 	mounts.View
 }
@@ -77,10 +78,7 @@ func (r *run) prepareBox() (l launch, err error) {
 		return launch{start: startUnsealed, dir: string(r.Repo.Dir), View: unsealedView(string(r.boxGitDir()), r.history.Objects())}, r.sortIgnored()
 	}
 
-	if err := r.prepareSpec(); err != nil {
-		return l, err
-	}
-	if r.spec.Image, err = r.ensureImage(); err != nil {
+	if err := r.prepareImage(); err != nil {
 		return l, err
 	}
 	// A build can take minutes, in which the user may have added a secret file.
@@ -104,6 +102,13 @@ func (r *run) prepareBox() (l launch, err error) {
 	}
 	r.covers, err = openCovers(r.Repo.Dir, view.Mounts)
 	return r.container(view, "", ""), cmp.Or(err, r.openProxy())
+}
+
+func (r *run) prepareImage() (err error) {
+	if err = r.prepareSpec(); err == nil {
+		r.spec.Image, err = r.ensureImage()
+	}
+	return err
 }
 
 // prepareSpec fills in all that the boxes have in common but the image.
@@ -131,7 +136,7 @@ func (r *run) container(view mounts.View, role event.Role, name string) launch {
 	if spec.Mounts = view.Mounts; name != "" {
 		spec.Name = "ralph-box-" + name
 	}
-	return launch{start: func() (box, error) { return r.startContainer(spec, role) }, dir: mounts.Workspace, View: view}
+	return launch{start: func() (box, error) { return r.startContainer(spec, role) }, name: spec.Name, dir: mounts.Workspace, View: view}
 }
 
 func (r *run) builder() images.Builder {
@@ -150,9 +155,16 @@ func (r *run) ensureImage() (string, error) {
 			return "", err
 		}
 	}
-	return r.buildImage(images.Recipe{
+	recipe := images.Recipe{
 		Agents: []string{c.Agent, c.FallbackAgent}, Packages: c.Image.Packages, Project: string(r.Repo.Dir), Tracked: r.survey.Tracked, Custom: r.Dockerfile,
-	})
+	}
+	if r.files.Copy {
+		recipe.Read = func(name string) ([]byte, error) {
+			file, err := r.Repo.ReadAt(r.stopping, r.head.Commit, name)
+			return file.Data, err
+		}
+	}
+	return r.buildImage(recipe)
 }
 
 // buildImage returns the user's own image instead, if they name one.
@@ -185,6 +197,8 @@ func (r *run) startContainer(spec sandbox.Spec, role event.Role) (box, error) {
 }
 
 func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
+	r.floor.Lock()
+	defer r.floor.Unlock()
 	c := r.Config
 	if job.IsBlind() {
 		return r.blindSettings(l, job), nil
@@ -212,7 +226,12 @@ func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {
 			s.Volumes = append(s.Volumes, name)
 		}
 	}
+	if !job.IsCopy() {
+		r.base = s.Base
+	}
 	switch job {
+	case link.JobLoop:
+		s.Copy, s.Parallel, s.Standing, s.SnapshotInterval = r.files.Copy, c.Parallel > 1, r.standing, c.SnapshotInterval
 	case link.JobClean, link.JobServe:
 		s.Agents, s.Guarded, s.MemoryPath, s.Verifying.Serve = nil, nil, "", c.Verifier.Serve
 	case link.JobInit:

@@ -22,13 +22,12 @@ const keptCalls = 8
 
 // A recollection is what one agent leaves for the next.
 type recollection struct {
-	memory        *memory.DB // nil if it cannot be opened
-	memoryPath    string
-	memoryHandler http.Handler
-	memoryFailed  atomic.Bool
-	sessions      int
-	checkpoints   map[string]int // by feature
-	telling       sync.WaitGroup // Linear of them
+	memory       *memory.DB // nil if it cannot be opened
+	memoryPath   string
+	memoryFailed atomic.Bool
+	sessions     int
+	checkpoints  map[string]int // by feature
+	telling      sync.WaitGroup // Linear of them
 }
 
 // openMemory lets a run go on without, since no verdict rests on it.
@@ -38,24 +37,22 @@ func (r *run) openMemory() {
 		r.noticef(event.Warning, "Going on without memory: %v", err)
 		return
 	}
+	// The path is a secret because without a container every local user can reach the port.
+	r.memory, r.memoryPath = db, "/memory/"+rand.Text()
+}
+
+// serveMemory reports whether a box's request was for that.
+func (r *run) serveMemory(w http.ResponseWriter, request *http.Request) bool {
+	if r.memory == nil || !strings.HasPrefix(request.URL.Path, r.memoryPath+"/") {
+		return false
+	}
 	feature := func() string {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		return r.place.Feature
 	}
-	mask := func(data []byte) []byte { return r.secrets.Mask(data) }
-	// The path is a secret because without a container every local user can reach the port.
-	r.memory, r.memoryPath = db, "/memory/"+rand.Text()
-	r.memoryHandler = http.StripPrefix(r.memoryPath, memory.Handler(db, mask, feature))
-}
-
-// serveMemory reports whether a box's request was for that.
-func (r *run) serveMemory(w http.ResponseWriter, request *http.Request) bool {
-	forMemory := r.memory != nil && strings.HasPrefix(request.URL.Path, r.memoryPath+"/")
-	if forMemory {
-		r.memoryHandler.ServeHTTP(w, request)
-	}
-	return forMemory
+	http.StripPrefix(r.memoryPath, memory.Handler(r.memory, r.secrets.Mask, feature)).ServeHTTP(w, request)
+	return true
 }
 
 // remember uses the memory, and warns of the first failure.

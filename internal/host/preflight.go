@@ -25,25 +25,40 @@ func (r *run) preflight() (*plan.Plan, error) {
 	if err := cmp.Or(r.recoverFromCrash(), r.openPlans()); err != nil {
 		return nil, err
 	}
-	if err := r.openDelivery(); err != nil {
+	if err := inTurn(r.chooseWorkspace, r.findHead, r.openDelivery); err != nil {
 		return nil, err
 	}
-	p, err := r.firstPlan()
-	if err != nil {
-		return nil, err
-	}
-	if r.head, err = r.Repo.HeadIfAny(r.stopping); err != nil || r.nothingToDo(p) != nil {
-		return p, err
-	}
-	for _, check := range []func() error{
-		r.Repo.CheckUsable, r.checkClean, r.checkBranch, r.files.Hold, r.readPromptRules,
-		r.openGateway, r.checkAgents, r.connect, r.checkCommits, r.startHistory,
-	} {
-		if err := check(); err != nil {
+	survey, hold := r.checkClean, r.files.Hold
+	if r.files.Copy {
+		if err := r.holdTracked(); err != nil {
 			return nil, err
 		}
+		survey, hold = r.surveyForCopies, func() error { return nil }
 	}
-	return p, nil
+	p, err := r.firstPlan()
+	if err != nil || r.nothingToDo(p) != nil {
+		return p, err
+	}
+	return p, inTurn(r.Repo.CheckUsable, survey, r.checkBranch, hold, r.readPromptRules,
+		r.openGateway, r.checkAgents, r.connect, r.checkCommits, r.startHistory)
+}
+
+// inTurn stops at the first error.
+func inTurn(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) findHead() (err error) {
+	if r.files.Copy {
+		return r.findOwnBranch()
+	}
+	r.head, err = r.Repo.HeadIfAny(r.stopping)
+	return err
 }
 
 func (r *run) checkClean() (err error) {
@@ -78,10 +93,14 @@ func (r *run) checkBranch() error {
 }
 
 func (r *run) whyNotHere() string {
-	if r.head.Branch == "" {
+	switch {
+	case r.head.Branch != "":
+		return fmt.Sprintf("the branch %s is protected", r.head.Branch)
+	case r.files.Copy:
+		return "your checkout is left alone"
+	default:
 		return "HEAD is detached"
 	}
-	return fmt.Sprintf("the branch %s is protected", r.head.Branch)
 }
 
 // readPromptRules reads them once, so that no agent writes the next one's rules.
@@ -110,9 +129,10 @@ func (r *run) readPromptRules() error {
 
 // connect also removes any box that an earlier run left.
 func (r *run) connect() (err error) {
-	if r.engine != nil || r.Config.Engine == config.EngineNone {
-		return nil
+	if r.engine != nil || r.noEngine != nil || r.Config.Engine == config.EngineNone {
+		return r.noEngine
 	}
+	defer func() { r.noEngine = err }()
 	if r.engine, err = sandbox.Connect(r.stopping); err != nil {
 		return err
 	}
@@ -166,8 +186,22 @@ func (r *run) warnOfSettings() {
 	if _, skipped := r.files.Extras(); len(skipped) > 0 && r.files.Sealed {
 		r.noticef(event.Warning, "Not copied into the box, being links or too large: %s", text.List(skipped))
 	}
+	if r.files.Copy {
+		r.tellOfCopy()
+		return
+	}
 	r.noticef(event.Info, "Until the run ends, an edit that you make in the project counts as the agent's work")
 	if r.files.Holds(r.Config.Plan) && !filepath.IsAbs(r.Config.Plan) {
 		r.noticef(event.Info, "The agent can write %s too, so an edit by hand is dropped; edit it with `ralph-box plan` meanwhile", r.Config.Plan)
+	}
+}
+
+func (r *run) tellOfCopy() {
+	r.noticef(event.Info, "The run works in a copy of %s, so you may go on working in your checkout", git.Short(r.head.Commit))
+	if len(r.survey.Dirty) > 0 {
+		r.noticef(event.Info, "Uncommitted, and so not in the copy: %s", text.Line(text.List(r.survey.Dirty), 400))
+	}
+	if r.files.Holds(r.Config.Plan) {
+		r.noticef(event.Info, "%s is marked on the run's branch, and not in your checkout; edit it with `ralph-box plan` meanwhile", r.Config.Plan)
 	}
 }

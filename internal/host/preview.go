@@ -12,6 +12,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/registry"
 	"github.com/ralph-box/ralph-box/internal/ui"
 	"github.com/ralph-box/ralph-box/internal/worktree"
+	"github.com/ralph-box/ralph-box/mounts"
 )
 
 // Preview says what a run's box would see and reach. It needs no engine, and
@@ -30,6 +31,7 @@ func Preview(ctx context.Context, o Options) (p ui.Preview, err error) {
 	if r.survey, err = r.Repo.Survey(ctx, r.head, r.files.Reserved()); err != nil {
 		return p, err
 	}
+	r.files.Copy = r.whyCopy() != ""
 	if err := cmp.Or(r.openGateway(), r.standInForHistory(), r.sortIgnored()); err != nil {
 		return p, err
 	}
@@ -57,7 +59,11 @@ func Preview(ctx context.Context, o Options) (p ui.Preview, err error) {
 	policy.History = r.State.History().Path("objects")
 	policy.Private = r.State.Temp().Path("box") // the real one may hold what a crash left
 	defer policy.Tidy()
-	view, err := policy.Prepare()
+	prepare := policy.Prepare
+	if r.files.Copy {
+		prepare = func() (mounts.View, error) { return policy.Copy("workspace") }
+	}
+	view, err := prepare()
 	for _, m := range view.Mounts {
 		p.Mounts = append(p.Mounts, ui.Mount{Source: m.Source, Target: m.Target, ReadOnly: m.ReadOnly, Kept: m.Kept})
 	}

@@ -27,7 +27,13 @@ func (r *run) recoverFromCrash() error {
 		return err
 	}
 	r.noticef(event.Warning, "The last run did not end in order; clearing up after it")
-	if r.recoveredPlan = lease.Layout.Plan; lease.Layout.Sealed { // its box must be gone before its files are read
+	if r.recoveredPlan = lease.Layout.Plan; lease.Layout.Copy {
+		if err := cmp.Or(r.tellOfSnapshots(), r.takeBack(settled, "")); err != nil {
+			return notInOrder(err)
+		}
+		return nil
+	}
+	if lease.Layout.Sealed { // its box must be gone before its files are read
 		if err := r.connect(); err != nil {
 			return err
 		}
@@ -50,8 +56,12 @@ func (r *run) takeBack(after aftermath, why event.Why) error {
 	if err := r.putInOrder(after, why); err != nil {
 		return err
 	}
-	r.files.Held = nil
-	r.Repo.RefreshIndex(r.lasting)
+	if r.files.Copy { // the closing counts are of the branch's plan
+		r.files.Held, _, _ = r.ledger.Held()
+	} else {
+		r.files.Held = nil
+		r.Repo.RefreshIndex(r.lasting)
+	}
 	return r.ledger.End()
 }
 
@@ -67,6 +77,9 @@ func (r *run) putInOrder(after aftermath, why event.Why) error {
 		if lease.Tip, err = r.finishIntent(lease, files); err != nil {
 			return err
 		}
+	}
+	if lease.Layout.Copy {
+		return r.keepUncommitted(files.Held, lease.Tip)
 	}
 	head, err := r.Repo.Head(r.lasting)
 	if err != nil {
@@ -123,7 +136,7 @@ func (r *run) saveBoxsWork(lease ledger.Lease, rollBack bool, why event.Why) err
 
 // restoreOwnFiles puts back the files whose true content only the host has.
 func (r *run) restoreOwnFiles(files *owned.Store, commit string, rules worktree.Rules) error {
-	if err := files.PutBack(); err != nil {
+	if err := files.PutBack(); err != nil || files.Copy {
 		return err
 	}
 	return r.Repo.Resmudge(r.lasting, commit, rules)

@@ -18,6 +18,9 @@ const maxRollbacks = 3
 
 // save keeps a tree that the box is about to remove.
 func (r *run) save(l link.Leftovers, pack io.Reader) error {
+	if l.Why == event.WhySnapshot && r.files.Copy {
+		return r.takeSnapshot(l.Tree, pack)
+	}
 	if !slices.Contains([]event.Why{
 		event.WhyRejected, event.WhyUnfinished, event.WhyGateWrites, event.WhyShelved, event.WhySetAside, event.WhyBeforeFix,
 	}, l.Why) {
@@ -27,7 +30,7 @@ func (r *run) save(l link.Leftovers, pack io.Reader) error {
 	if err := r.keepBranch(); err != nil {
 		return err
 	}
-	return r.keep(l, r.head.Commit, pack)
+	return r.keep(l, r.base, pack)
 }
 
 // keep stores a tree under refs/ralph/, as one commit on top of parent.
@@ -35,14 +38,9 @@ func (r *run) keep(l link.Leftovers, parent string, pack io.Reader) (err error) 
 	if err := r.Repo.Receive(r.lasting, parent, l.Tree, pack); err != nil {
 		return err
 	}
-	name, subject := string(l.Why), fmt.Sprintf("Keep %s work", l.Why)
-	it := r.current
-	if it != nil {
-		name = fmt.Sprintf("%d-%s-%s", it.number, repo.Slug(it.feature.ID, 30), l.Why)
-		subject += fmt.Sprintf(" on %s: %s", it.feature.ID, text.Line(it.feature.Description, 200))
-	}
-	saved := event.WorkSaved{Why: l.Why}
-	if saved.Ref, saved.Commit, err = r.Repo.Keep(r.lasting, r.id+"/"+name, l.Tree, parent, subject+"\n"); err != nil {
+	it, saved := r.current, event.WorkSaved{Why: l.Why}
+	name, subject := r.describeSaved(l.Why)
+	if saved.Ref, saved.Commit, err = r.Repo.Keep(r.lasting, name, l.Tree, parent, subject); err != nil {
 		return err
 	}
 	if l.Why == event.WhySetAside {
@@ -54,6 +52,16 @@ func (r *run) keep(l link.Leftovers, parent string, pack io.Reader) (err error) 
 	}
 	r.emit(saved)
 	return nil
+}
+
+// describeSaved returns the name below refs/ralph/ and the message for saved work.
+func (r *run) describeSaved(why event.Why) (name, message string) {
+	name, message = string(why), fmt.Sprintf("Keep %s work", why)
+	if it := r.current; it != nil {
+		name = fmt.Sprintf("%d-%s-%s", it.number, repo.Slug(it.feature.ID, 30), why)
+		message += fmt.Sprintf(" on %s: %s", it.feature.ID, text.Line(it.feature.Description, 200))
+	}
+	return r.id + "/" + name, message + "\n"
 }
 
 // dropSetAside is for when that work is back in the project, or saved again.
@@ -92,7 +100,7 @@ func (r *run) reject(why link.Rejection) error {
 	if it.saved != nil {
 		rejected.Ref, remembered.Commit = it.saved.Ref, it.saved.Commit
 	}
-	r.rememberIteration(remembered, r.head.Commit)
+	r.rememberIteration(remembered, r.base)
 	blocked := it.blocked
 	if blocked == "" && rollbacks >= maxRollbacks {
 		blocked = fmt.Sprintf("rolled back %d times; the last time, %s", rollbacks, rejected.Cause)

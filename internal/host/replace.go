@@ -22,7 +22,8 @@ const (
 func (r *run) runLoop(l launch) aftermath {
 	for {
 		after, lost := r.runBox(l, link.JobLoop, r.handleLoop)
-		if lost != nil && r.mayReplace(lost, &after) {
+		if lost != nil && r.tellOfLoss(lost) && r.awaitEngine(l.name) {
+			after = unsettled
 			if lost = r.clearUpAfterLoss(); lost == nil {
 				continue
 			}
@@ -34,22 +35,26 @@ func (r *run) runLoop(l launch) aftermath {
 
 var errBoxLeft = problem.Failure("the box ended with work left").WithFix(carryOn)
 
-// mayReplace reports whether another box is to take a lost one's place, once
-// that is surely gone. Without a container, the agent may have outlived the loop.
-func (r *run) mayReplace(lost error, after *aftermath) bool {
+// tellOfLoss reports whether another box is to take a lost one's place. Without a
+// container, the agent may have outlived the loop.
+func (r *run) tellOfLoss(lost error) bool {
 	if r.losses++; r.engine == nil || !r.hadBox || r.losses > maxLosses || r.stopping.Err() != nil {
 		return false
 	}
 	r.emit(event.BoxLost{Cause: lost.Error()})
-	for began := awake.Now(); r.engine.Sweep(r.stopping, r.spec.Owner) != nil; {
-		if awake.Since(began) < time.Second {
+	return true
+}
+
+// awaitEngine reports whether the lost box of this name is surely gone.
+func (r *run) awaitEngine(name string) bool {
+	for began, told := awake.Now(), false; r.engine.Discard(r.stopping, name) != nil; told = true {
+		if !told {
 			r.noticef(event.Warning, "Waiting up to %s for the engine to answer", text.Duration(enginePatience))
 		}
 		if awake.Since(began) > enginePatience || !sleep(r.stopping, time.Second) {
 			return false
 		}
 	}
-	*after = unsettled
 	return true
 }
 
@@ -63,10 +68,8 @@ func (r *run) clearUpAfterLoss() error {
 	if err := r.putInOrder(unsettled, event.WhyUnfinished); err != nil {
 		return notInOrder(err)
 	}
-	if r.current != nil { // it is taken again, and so does not count
-		r.noteStopped("the box was lost")
-		r.setIteration(nil)
-		r.totals.Iterations--
+	if r.current != nil {
+		r.forgetIteration()
 	}
 	r.suspect = true // the new box cannot know what the old one did to ignored files
 	_, err := r.policy().Prepare()

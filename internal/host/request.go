@@ -170,7 +170,7 @@ func (r *run) featuresLeft() int {
 	if err != nil {
 		return 0
 	}
-	files := owned.Store{Layout: r.files.Layout}
+	files := owned.Store{Layout: r.files.Layout, Held: r.files.Held}
 	files.Plan = store.File()
 	p, err := files.ParsePlan()
 	if err != nil {

@@ -35,6 +35,7 @@ const (
 type session struct {
 	*link.Server
 	box     box
+	base    string          // the commit that it starts from
 	running sync.WaitGroup  // the session outlasts these
 	over    func()          // ends it
 	alive   context.Context // until then, or until the run is to wind down
@@ -46,14 +47,15 @@ type session struct {
 }
 
 // runBox returns when the box is gone. handle registers the calls of its job.
-// It returns an error if the box was lost before it had finished.
+// It returns an error if the box was lost before it had finished. The caller does
+// not have the floor.
 func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after aftermath, lost error) {
 	settings, err := r.settings(l, job)
 	if err = cmp.Or(err, r.stopping.Err()); err != nil {
 		r.end(err)
 		return settled, nil
 	}
-	s := &session{}
+	s := &session{base: settings.Base}
 	if known, ok := r.knownRegistries(); ok {
 		s.registries, settings.AskTools = known, false
 	}
@@ -83,7 +85,7 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 		if finished = true; f.Settled {
 			after = settled
 		}
-		if job == link.JobLoop && !r.suspect && (f.Untouched || r.totals.Iterations == 0) {
+		if job == link.JobLoop && !settings.Copy && !r.suspect && (f.Untouched || r.totals.Iterations == 0) {
 			_ = r.ledger.SetOwes(ledger.Suspicion, false) // or the next run checks once too often
 		}
 		if f.Ending != nil {
@@ -94,7 +96,7 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 	})
 	s.Mask = func(data []byte) []byte { return r.secrets.Mask(data) }
 	unpublish := func() {}
-	if !job.IsCopy() && !job.IsBlind() {
+	if !job.IsCopy() && !job.IsBlind() && r.place.Box <= 1 {
 		unpublish, err = r.openPorts(s)
 		_ = r.check(err)
 	}
@@ -145,27 +147,37 @@ func (r *run) handleGates(s *session) {
 
 func (r *run) handleLoop(s *session) {
 	r.handleGates(s)
-	before := r.totals.Iterations
+	claimed := false
 	handle(r, s, link.Report, func(v link.Verdict, _ io.Reader) (link.None, error) {
-		if r.totals.Iterations > before {
+		if claimed {
 			return link.None{}, errors.New("the box reported a baseline after its first iteration")
 		}
 		r.takeBaseline(v)
 		return link.None{}, nil
 	})
-	handle(r, s, link.Claim, func(link.None, io.Reader) (*link.Task, error) { return r.claim(s.alive) })
+	handle(r, s, link.Claim, func(link.None, io.Reader) (*link.Task, error) {
+		claimed = true
+		return r.claim(s.alive)
+	})
 	handle(r, s, link.Submit, r.accept)
 	handle(r, s, link.Reject, func(why link.Rejection, _ io.Reader) (link.None, error) { return link.None{}, r.reject(why) })
 }
 
-// handle answers a call only while the host's files are out of the box's
-// reach, and ends the run at any error but that of a box that died in mid-call.
+// handle answers a call with the floor, and only while the host's files are out of
+// the box's reach. It ends the run at any error but that of a box that died in mid-call.
 func handle[Q, A any](r *run, s *session, call link.Call[Q, A], answer func(Q, io.Reader) (A, error)) {
-	call.HandleUpload(s.Server, func(question Q, pack io.Reader) (result A, err error) {
-		if err = r.covers.check(); err == nil {
+	call.HandleUpload(s.Server, func(question Q, upload io.Reader) (result A, err error) {
+		pack, err := r.spool(upload)
+		if err == nil {
+			defer pack.Close()
+			r.floor.Lock()
+			defer r.floor.Unlock()
+			err = r.covers.check()
+		}
+		if err == nil {
 			result, err = answer(question, pack)
 		}
-		if _, cut := io.Copy(io.Discard, pack); cut != nil {
+		if _, cut := io.Copy(io.Discard, upload); cut != nil {
 			return result, cut
 		}
 		return result, r.check(err)

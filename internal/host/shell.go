@@ -66,7 +66,7 @@ func Shell(ctx context.Context, o Options, terminal sandbox.Session) (exitCode i
 // newVisit is newRun for a command other than run.
 func newVisit(ctx context.Context, o Options) *run {
 	r := newRun(ctx, o)
-	r.visiting, r.Config.MaxTime = true, 0
+	r.visiting, r.Config.MaxTime, r.Config.Parallel = true, 0, 1
 	return r
 }
 
@@ -79,10 +79,8 @@ func (r *run) prepareVisit(more ...func() error) (l launch, err error) {
 		return l, err
 	}
 	r.survey.IgnoreNested()
-	for _, step := range slices.Concat([]func() error{r.Repo.CheckUsable, r.warnOfCrash, r.openGateway}, more, []func() error{r.connect, r.standInForHistory}) {
-		if err := step(); err != nil {
-			return l, err
-		}
+	if err := inTurn(slices.Concat([]func() error{r.Repo.CheckUsable, r.warnOfCrash, r.openGateway}, more, []func() error{r.connect, r.checkMountable, r.standInForHistory})...); err != nil {
+		return l, err
 	}
 	return r.prepareBox()
 }
@@ -107,8 +105,8 @@ func (r *run) warnOfCrash() error {
 		return err
 	}
 	defer l.Close()
-	_, open, err := l.Lease()
-	if open {
+	lease, open, err := l.Lease()
+	if open && !lease.Layout.Copy {
 		r.noticef(event.Warning, "The last run did not end in order; the next will save and remove every uncommitted change, yours too")
 	}
 	return err

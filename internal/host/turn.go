@@ -15,6 +15,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/gateway"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/model"
+	"github.com/ralph-box/ralph-box/internal/rota"
 	"github.com/ralph-box/ralph-box/internal/text"
 )
 
@@ -32,6 +33,7 @@ const (
 // A turn is what the gateway has seen since an agent started.
 type turn struct {
 	agent           int
+	slot            rota.Slot // as it was then
 	spent           event.Spent
 	began, answered awake.Time     // the latter is of the latest request that succeeded
 	failure         *gateway.Reply // the latest reply, if that had trouble
@@ -66,13 +68,16 @@ func (r *run) beginTurn(ctx context.Context) *link.Turn {
 		return nil
 	}
 	slot := r.rota.Next(time.Now())
-	if slot.From.After(time.Now()) && !r.waitFor(ctx, slot) {
-		return nil
+	for ; slot.From.After(time.Now()); slot = r.rota.Next(time.Now()) { // another box may hear of more trouble
+		came := false
+		if r.aside(func() { came = r.waitFor(ctx, slot) }); !came {
+			return nil
+		}
 	}
 	if slot.Agent != r.lastTurn().agent {
 		r.tellOfSwitch(slot.Agent)
 	}
-	next := turn{agent: slot.Agent, began: awake.Now(), session: r.beginSession(r.agents[slot.Agent])}
+	next := turn{agent: slot.Agent, slot: slot, began: awake.Now(), session: r.beginSession(r.agents[slot.Agent])}
 	next.gauge.Levels = r.Config.ContextLevels
 	r.mu.Lock()
 	r.settleTurnCost(0)
@@ -165,6 +170,8 @@ func (r *run) blame(f link.TurnEnd) (blame link.Blame) {
 	for tries := 100; tries > 0 && r.gateway.Quiet() == 0; tries-- {
 		time.Sleep(10 * time.Millisecond)
 	}
+	r.floor.Lock()
+	defer r.floor.Unlock()
 	t := r.lastTurn()
 	var said model.Trouble
 	if f.Trouble != nil {
@@ -185,7 +192,9 @@ func (r *run) blame(f link.TurnEnd) (blame link.Blame) {
 		}
 		r.waited += blame.Lost
 		trouble.Reset = cmp.Or(trouble.Reset, said.Reset)
-		r.rota.Bench(t.agent, trouble, time.Now().Round(0)) // by the wall, where a reset is
+		if r.rota.IsNews(t.slot, trouble) {
+			r.rota.Bench(t.agent, trouble, time.Now().Round(0)) // by the wall, where a reset is
+		}
 		r.benched = true
 	case model.Refused, model.NoCredit:
 		r.end(r.cannotGoOn(reply))

@@ -85,7 +85,7 @@ func (r *run) beginVisit() error {
 	if err := r.endVisit(); err != nil {
 		return err
 	}
-	if _, crashed, _ := r.ledger.Lease(); crashed {
+	if lease, crashed, _ := r.ledger.Lease(); crashed && !lease.Layout.Copy {
 		r.reportDeleted() // or the new backup would drop them
 	}
 	if err := cmp.Or(r.backUpIgnored(), r.recordGuarded()); err != nil {

@@ -14,7 +14,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/worktree"
 )
 
-// A Lease says that a box has the project's folder. One that is still there
+// A Lease says that boxes have the project's folder, or copies of it. One that is still there
 // when a run begins is the trace of a crash.
 type Lease struct {
 	Terms

@@ -99,6 +99,11 @@ func (l *Ledger) Latest(run string, like ...event.Payload) (event.Event, error) 
 	return found[0].Event, err
 }
 
+// LatestByBox is Latest for each of a run's boxes, in order.
+func (l *Ledger) LatestByBox(run string, like ...event.Payload) ([]Entry, error) {
+	return l.entries("seq IN (SELECT max(seq) FROM events INDEXED BY events_by_type WHERE run = ? AND "+ofTypes(like)+" GROUP BY json ->> 'box') ORDER BY seq", run)
+}
+
 func ofTypes(like []event.Payload) string {
 	types := make([]string, len(like))
 	for i, payload := range like {

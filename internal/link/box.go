@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http/httputil"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/yamux"
@@ -56,27 +55,8 @@ func dial(conn io.ReadWriter, beat time.Duration) (*Client, error) {
 		defer close(c.stop)
 		c.serveHost()
 	}()
-	go c.watchHost(beat)
+	go watchPeer(session, beat)
 	return c, nil
-}
-
-// maxMissedBeats is how long the host may be silent, in beats.
-const maxMissedBeats = 60
-
-// watchHost closes a link that is open and dead, as it is after the engine
-// crashes. It counts beats and not time, which leaps when a laptop wakes.
-func (c *Client) watchHost(beat time.Duration) {
-	var missed atomic.Int32
-	go func() {
-		for _, err := c.session.Ping(); err == nil; _, err = c.session.Ping() {
-			missed.Store(0)
-			time.Sleep(beat)
-		}
-	}()
-	for !c.session.IsClosed() && missed.Add(1) <= maxMissedBeats {
-		time.Sleep(beat)
-	}
-	c.session.Close()
 }
 
 // Stopping is closed when the host asks the box to stop, or has gone.

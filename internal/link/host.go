@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http/httputil"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/yamux"
 	"golang.org/x/net/netutil"
@@ -29,11 +30,14 @@ type Server struct {
 type handler func(question []byte, upload io.Reader, download io.Writer) (answer []byte, err error)
 
 // Listen starts the host's end. Register the calls, then Serve.
-func Listen(conn io.ReadWriteCloser) (*Server, error) {
+func Listen(conn io.ReadWriteCloser) (*Server, error) { return listen(conn, time.Second) }
+
+func listen(conn io.ReadWriteCloser, beat time.Duration) (*Server, error) {
 	session, err := yamux.Server(conn, sessionConfig())
 	if err != nil {
 		return nil, err
 	}
+	go watchPeer(session, beat)
 	return &Server{session: session, handlers: map[string]handler{}, greeted: make(chan struct{})}, nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/yamux"
@@ -59,6 +60,25 @@ func sessionConfig() *yamux.Config {
 	config.ConnectionWriteTimeout = 365 * 24 * time.Hour
 	config.StreamOpenTimeout = 0
 	return config
+}
+
+// maxMissedBeats is how long the other side may be silent, in beats.
+const maxMissedBeats = 60
+
+// watchPeer closes a link that is open and dead, as it is after the engine crashes
+// or a network drops. It counts beats and not time, which leaps when a laptop wakes.
+func watchPeer(session *yamux.Session, beat time.Duration) {
+	var missed atomic.Int32
+	go func() {
+		for _, err := session.Ping(); err == nil; _, err = session.Ping() {
+			missed.Store(0)
+			time.Sleep(beat)
+		}
+	}()
+	for !session.IsClosed() && missed.Add(1) <= maxMissedBeats {
+		time.Sleep(beat)
+	}
+	session.Close()
 }
 
 func readMessage[M request | reply](r *bufio.Reader) (M, error) {

@@ -134,3 +134,16 @@ func TestBoxGivesUpOnASilentHost(t *testing.T) {
 	<-client.Stopping()
 	<-client.Closed()
 }
+
+func TestHostGivesUpOnASilentBox(t *testing.T) {
+	near, far := net.Pipe()
+	go func() { _, _ = io.Copy(io.Discard, far) }()
+	server, err := listen(near, time.Millisecond)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := server.Serve(nil); err != nil {
+		t.Errorf("a lost box is taken for a broken one: %v", err)
+	}
+	<-server.Closed()
+}

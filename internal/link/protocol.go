@@ -19,10 +19,6 @@ const Protocol = 1
 var (
 	// Hello opens the conversation.
 	Hello = Call[Greeting, Settings]{"hello"}
-	// Clone and Extras fill a box that has no mount of the project: a git pack
-	// of what the base commit reaches, and an archive of what git cannot give.
-	Clone  = Download{"clone"}
-	Extras = Download{"extras"}
 	// Connect names the registries that the image's tools use, before any code
 	// of the project's has run. The host takes that once.
 	Connect = Call[[]registry.Registry, Network]{"connect"}
@@ -83,6 +79,11 @@ type Settings struct {
 	Rules    worktree.Rules
 	Branch   string
 	Base     string
+
+	// Copy means that the loop works in a clone, and Parallel that others do too.
+	Copy, Parallel   bool
+	Standing         Standing // of Base, if another box has reported it
+	SnapshotInterval time.Duration
 
 	Files        []folder.File // the host's files, to be laid into Dir
 	PlanName     string        // the plan among them, if it is there
@@ -150,6 +151,7 @@ type Verdict struct {
 	NeedsClean bool
 	Serial     bool // the gates ran one at a time
 	Seen       Seen
+	Standing   Standing // from a copy
 }
 
 // Network is how a box's tools reach their registries.
@@ -172,6 +174,7 @@ type Task struct {
 	Remaining  int      // open features, this one included
 	LastAction string   // how the iteration before this one ended
 	Branch     string
+	Tip        Tip    // to start from
 	Commits    string // the latest ones, a line each
 	Progress   string // the end of the progress file
 	Files      []folder.File
@@ -200,6 +203,7 @@ type Ruling struct {
 // A Submission names the tree on which the gates ran.
 type Submission struct {
 	Tree     string
+	Base     string // the commit that the gates had under it
 	Attempts int
 	Verdict
 }

@@ -72,7 +72,12 @@ func (s *Store) Uncovered() error {
 }
 
 // PutBack makes the exposed files what they should be.
-func (s *Store) PutBack() error { return s.Exclusively(s.putBack) }
+func (s *Store) PutBack() error {
+	if s.Copy {
+		return nil
+	}
+	return s.Exclusively(s.putBack)
+}
 
 func (s *Store) putBack() error {
 	for _, file := range s.Held {
@@ -89,7 +94,7 @@ func (s *Store) putBack() error {
 // keepOther gives Keep what is on disk in the place of a held file.
 func (s *Store) keepOther(held folder.File) error {
 	found, err := Read(s.Project, held.Name)
-	if err == nil && !bytes.Equal(found.Data, held.Data) {
+	if err == nil && !s.Copy && !bytes.Equal(found.Data, held.Data) {
 		return s.Keep(found)
 	}
 	return nil

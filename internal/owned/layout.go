@@ -26,7 +26,13 @@ type Layout struct {
 	Log    string `json:"log,omitempty"`
 	JUnit  string `json:"junit,omitempty"`
 	Sealed bool   `json:"sealed"` // a private folder covers .ralph in the box
+	// Copy means that the box has a clone. A file that is held then belongs to the
+	// run's branch, and the checkout's version of it is left alone.
+	Copy bool `json:"copy,omitempty"`
 }
+
+// isApart reports whether the box has a .ralph of its own.
+func (l Layout) isApart() bool { return l.Sealed || l.Copy }
 
 // Reserved returns the paths in the project that are the host's alone.
 func (l Layout) Reserved() []string {
@@ -45,7 +51,7 @@ func (l Layout) BoxName(name string) string {
 	switch {
 	case !filepath.IsAbs(name):
 		return name
-	case !l.Sealed:
+	case !l.isApart():
 		return ""
 	case name == l.Plan:
 		return Folder + "/prd" + cmp.Or(filepath.Ext(name), ".json")

@@ -85,7 +85,7 @@ func (s *Store) write(name string, data []byte) error {
 			return err
 		}
 		s.Held[i] = file
-		if err := s.record(); err != nil {
+		if err := s.record(); err != nil || s.Copy {
 			return err
 		}
 	}
@@ -199,7 +199,7 @@ func (s *Store) ForBox() ([]folder.File, error) {
 			files = append(files, file)
 		}
 	}
-	if s.Sealed {
+	if s.isApart() {
 		extras, _ := s.Extras()
 		s.remember(slices.Concat(extras, s.absentInputs())...)
 		return append(files, extras...), nil

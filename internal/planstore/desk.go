@@ -51,6 +51,7 @@ func OpenDesk(dir folder.Dir, c config.Config, chosen bool, project state.Projec
 	if _, running := project.Holder(); open && !running && len(lease.Held) > 0 {
 		warn("The last run did not end in order, so this goes by its copy of the plan; run again before you edit the plan by hand")
 	}
+	d.files.Copy = lease.Layout.Copy
 	if open && !chosen && lease.Layout.Plan != c.Plan {
 		d.Store, d.files.Layout = file(lease.Layout.Plan), lease.Layout
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -96,17 +97,22 @@ func (r *Repo) unused(ctx context.Context, ref string) string {
 	}
 }
 
-// StartBranch creates a branch at commit and makes it the current one. The
-// index follows and the files stay. If name is taken, a number is added.
-func (r *Repo) StartBranch(ctx context.Context, name string, from Head, commit string) (string, error) {
+// NewBranch creates a branch at commit. If name is taken, a number is added.
+func (r *Repo) NewBranch(ctx context.Context, name, commit string) (string, error) {
 	ref := r.unused(ctx, branches+name)
-	if err := r.git.Run(ctx, "update-ref", "-m", "ralph-box: start", ref, commit, ""); err != nil {
+	return strings.TrimPrefix(ref, branches), r.git.Run(ctx, "update-ref", "-m", "ralph-box: start", ref, commit, "")
+}
+
+// StartBranch is NewBranch, and makes it the current one. The index follows and
+// the files stay.
+func (r *Repo) StartBranch(ctx context.Context, name string, from Head, commit string) (string, error) {
+	name, err := r.NewBranch(ctx, name, commit)
+	if err != nil {
 		return "", err
 	}
-	name = strings.TrimPrefix(ref, branches)
 	// In git's own words, by which `git switch -` finds the way back.
 	reason := fmt.Sprintf("checkout: moving from %s to %s", cmp.Or(from.Branch, from.Commit), name)
-	if err := r.git.Run(ctx, "symbolic-ref", "-m", reason, "HEAD", ref); err != nil {
+	if err := r.git.Run(ctx, "symbolic-ref", "-m", reason, "HEAD", branches+name); err != nil {
 		return "", err
 	}
 	return name, r.FollowIndex(ctx, from.Commit, commit)
@@ -145,6 +151,27 @@ func (r *Repo) FreeBranch(ctx context.Context, name string, taken map[string]str
 func (r *Repo) Tip(ctx context.Context, branch string) string {
 	commit, _ := r.git.Output(ctx, "rev-parse", "--quiet", "--verify", branches+branch)
 	return commit
+}
+
+// IsCheckedOut reports whether a branch is the current one of any working tree.
+func (r *Repo) IsCheckedOut(ctx context.Context, branch string) bool {
+	where, _ := r.git.Output(ctx, "for-each-ref", "--format=%(worktreepath)", branches+branch)
+	return strings.TrimSpace(where) != ""
+}
+
+// Absorbs reports whether a commit has all of a branch's work, by a merge or a
+// squash. Files for which skip is true do not count.
+func (r *Repo) Absorbs(ctx context.Context, commit, tip string, skip func(name string) bool) bool {
+	work, err := r.git.List(ctx, nil, "diff-tree", "-r", "-z", "--name-only", "--merge-base", commit, tip)
+	if work = slices.DeleteFunc(work, skip); err != nil || len(work) == 0 {
+		return err == nil
+	}
+	// A squash may have later commits on top, so look for one that had it all.
+	later, _ := r.git.Output(ctx, "rev-list", "--first-parent", "--max-count=100", commit, "^"+tip, "--", ":(literal)"+work[0])
+	return slices.ContainsFunc(strings.Fields(later), func(candidate string) bool {
+		differ, err := r.Changed(ctx, tip, candidate)
+		return err == nil && !slices.ContainsFunc(differ, func(name string) bool { return slices.Contains(work, name) })
+	})
 }
 
 // Switch checks a commit out, and sets the branch to it if there is one. It

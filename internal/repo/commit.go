@@ -67,12 +67,17 @@ func (r *Repo) Commit(ctx context.Context, tree, parent, message string) (string
 // Keep commits a tree under a new ref below refs/ralph/. That needs neither
 // the user's identity nor their key, so it works when those do not.
 func (r *Repo) Keep(ctx context.Context, name, tree, parent, message string) (ref, commit string, err error) {
-	commit, err = r.git.WithEnv(ownIdentity...).Feed(ctx, message, "commit-tree", "-p", parent, tree)
-	if err != nil {
-		return "", "", err
-	}
 	ref = r.unused(ctx, "refs/ralph/"+name)
-	return ref, commit, r.git.Run(ctx, "update-ref", ref, commit, "")
+	commit, err = r.KeepAt(ctx, ref, "", tree, parent, message)
+	return ref, commit, err
+}
+
+// KeepAt is Keep for a ref that now has the commit old.
+func (r *Repo) KeepAt(ctx context.Context, ref, old, tree, parent, message string) (commit string, err error) {
+	if commit, err = r.git.WithEnv(ownIdentity...).Feed(ctx, message, "commit-tree", "-p", parent, tree+"^{tree}"); err != nil {
+		return "", err
+	}
+	return commit, r.git.Run(ctx, "update-ref", ref, commit, old)
 }
 
 // Drop removes a ref that Keep made.

@@ -45,12 +45,14 @@ func (r *Repo) History(ctx context.Context, dir folder.Dir, commit string) (*His
 	return h, h.copy(ctx, commit, "index-pack", "--stdin")
 }
 
-// Pack writes all that commit reaches, for a box that gets a copy.
-func (r *Repo) Pack(ctx context.Context, commit string, out io.Writer) error {
-	return r.pack(ctx, commit+"\n", out)
-}
-
-func (r *Repo) pack(ctx context.Context, wanted string, out io.Writer) error {
+// Pack writes what commit reaches, but for what the commits and trees in has do.
+func (r *Repo) Pack(ctx context.Context, out io.Writer, commit string, has ...string) error {
+	wanted := commit + "\n"
+	for _, id := range has {
+		if id != "" {
+			wanted += "^" + id + "\n"
+		}
+	}
 	return r.git.Stream(ctx, strings.NewReader(wanted), out, "pack-objects", "--revs", "--stdout", "--delta-base-offset", "-q")
 }
 
@@ -70,10 +72,6 @@ func (h *History) copy(ctx context.Context, commit string, receiver ...string) e
 	if commit == h.tip {
 		return nil
 	}
-	wanted := commit + "\n"
-	if h.tip != "" {
-		wanted += "^" + h.tip + "\n"
-	}
 	// Without the marker, a store that was left half-written is made anew.
 	if err := os.RemoveAll(h.dir.Path("tip")); err != nil {
 		return err
@@ -81,7 +79,7 @@ func (h *History) copy(ctx context.Context, commit string, receiver ...string) e
 	packed, packing := io.Pipe()
 	sent := make(chan error, 1)
 	go func() {
-		err := h.repo.pack(ctx, wanted, packing)
+		err := h.repo.Pack(ctx, packing, commit, h.tip)
 		packing.Close()
 		sent <- err
 	}()

@@ -135,12 +135,15 @@ func ignoreLine(name string) string {
 	return "/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(name) + "\n"
 }
 
+// Ignore keeps snapshots away from an untracked path.
+func (s *Survey) Ignore(name string) { s.Rules.Excludes += "\n" + ignoreLine(name) }
+
 // IgnoreNested keeps snapshots out of the untracked repositories in a dirty
 // tree. Git cannot store them, so they could not be put back.
 func (s *Survey) IgnoreNested() {
 	for _, name := range s.Dirty {
 		if strings.HasSuffix(name, "/") { // as git lists one
-			s.Rules.Excludes += "\n" + ignoreLine(name)
+			s.Ignore(name)
 		}
 	}
 }

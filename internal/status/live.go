@@ -36,12 +36,19 @@ func IsStarting(project state.Project) bool {
 	return LiveRun(project, l) == ""
 }
 
-// Live is what a run is doing.
-type Live struct {
-	Iteration   int       `json:"iteration,omitempty"` // absent between two
+// Work is an iteration that is under way.
+type Work struct {
+	Box         int       `json:"box,omitempty"`
+	Iteration   int       `json:"iteration,omitempty"`
 	Feature     string    `json:"feature,omitempty"`
 	Description string    `json:"description,omitempty"`
 	Since       time.Time `json:"since,omitzero"`
+}
+
+// Live is what a run is doing.
+type Live struct {
+	Work              // the latest of them; absent between two
+	Iterations []Work `json:"iterations"`
 
 	Wait        *event.WaitStarted `json:"wait"`
 	NeedsPerson bool               `json:"needs_person"`
@@ -49,10 +56,13 @@ type Live struct {
 }
 
 func readLive(l *ledger.Ledger, run string) (*Live, error) {
-	var live Live
-	at, atErr := l.Latest(run, event.IterationStarted{}, event.IterationAccepted{}, event.IterationRejected{})
-	if started, ok := at.Payload.(event.IterationStarted); ok {
-		live.Iteration, live.Feature, live.Description, live.Since = at.Iteration, at.Feature, started.Description, at.Time
+	live := Live{Iterations: []Work{}}
+	boxes, atErr := l.LatestByBox(run, event.IterationStarted{}, event.IterationAccepted{}, event.IterationRejected{}, event.BoxLost{})
+	for _, at := range boxes {
+		if started, ok := at.Payload.(event.IterationStarted); ok {
+			live.Work = Work{Box: at.Box, Iteration: at.Iteration, Feature: at.Feature, Description: started.Description, Since: at.Time}
+			live.Iterations = append(live.Iterations, live.Work)
+		}
 	}
 	last, lastErr := l.Latest(run, event.WaitStarted{}, event.PersonNeeded{},
 		event.WaitFinished{}, event.AgentFinished{}, event.GateStarted{}, event.IterationStarted{})

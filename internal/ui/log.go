@@ -24,6 +24,9 @@ import (
 // logrus does not have.
 const successField = "success"
 
+// sourceField names the box that a line is about, where there are several.
+const sourceField = "source"
+
 var colours = map[string]string{"DEBUG": "2", "INFO": "34", "SUCCESS": "32", "WARN": "33", "ERROR": "31"}
 
 type formatter struct{ colour bool }
@@ -38,6 +41,9 @@ func (f formatter) Format(entry *logrus.Entry) ([]byte, error) {
 	if f.colour {
 		tag = "\x1b[" + colours[level] + "m" + tag + "\x1b[0m"
 	}
+	if source, ok := entry.Data[sourceField].(string); ok && source != "" {
+		tag += " [" + source + "]"
+	}
 	var out bytes.Buffer
 	for line := range strings.SplitSeq(text.Clean(entry.Message), "\n") {
 		fmt.Fprintf(&out, "[%s] %s %s\n", entry.Time.Format(time.DateTime), tag, line)
@@ -48,7 +54,8 @@ func (f formatter) Format(entry *logrus.Entry) ([]byte, error) {
 // A log writes lines to an outlet.
 type log struct {
 	*logrus.Logger
-	at time.Time // of the event that is being shown; zero for now
+	at     time.Time // of the event that is being shown; zero for now
+	source string    // of that event
 }
 
 func newLog(out *outlet) log {
@@ -59,12 +66,16 @@ func newLog(out *outlet) log {
 	return log{Logger: logger}
 }
 
+func (l log) entry() *logrus.Entry {
+	return &logrus.Entry{Logger: l.Logger, Time: l.at.Local(), Data: logrus.Fields{sourceField: l.source}}
+}
+
 func (l log) printf(level logrus.Level, format string, args ...any) {
-	l.WithTime(l.at.Local()).Logf(level, format, args...)
+	l.entry().Logf(level, format, args...)
 }
 
 func (l log) successf(format string, args ...any) {
-	l.WithTime(l.at.Local()).WithField(successField, true).Infof(format, args...)
+	l.entry().WithField(successField, true).Infof(format, args...)
 }
 
 func (l log) problem(cause, fix string) {

@@ -65,6 +65,9 @@ func limits(p event.RunStarted) string {
 		text.Count(p.MaxIterations, "iteration"), short(p.IterationTimeout) + " an iteration", short(p.GateTimeout) + " a gate",
 		short(p.IdleTimeout) + " of silence", short(p.MaxWait) + " of waiting",
 	}
+	if p.Parallel > 1 {
+		all = append(all, fmt.Sprint(p.Parallel, " boxes at once"))
+	}
 	if p.MaxTime > 0 {
 		all = append(all, short(p.MaxTime)+" in all")
 	}

@@ -43,7 +43,7 @@ func Status(s status.Status) string {
 		p.section("Cost", s.Finished.Payload.Words())
 	}
 	if s.Live != nil {
-		p.section("Now", iterationNow(*s.Live), waitNow(*s.Live))
+		p.section("Now", now(*s.Live)...)
 		p.section("Cost", s.Live.Words())
 	}
 	p.section("Stop", stopWords[s.Stop])
@@ -97,7 +97,7 @@ func Statuses(all []status.Status) string {
 		p.section("Inbox", inboxLine(s.Inbox))
 		p.section("Run", runState(s))
 		if s.Live != nil {
-			p.section("Now", iterationNow(*s.Live), waitNow(*s.Live))
+			p.section("Now", now(*s.Live)...)
 		}
 	}
 	return text.Clean(p.String())
@@ -121,11 +121,11 @@ func runState(s status.Status) string {
 	}
 }
 
-func iterationNow(live status.Live) string {
-	if live.Iteration == 0 {
-		return ""
+func now(live status.Live) (lines []string) {
+	for _, it := range live.Iterations {
+		lines = append(lines, text.Line(fmt.Sprintf("iteration %d since %s: %s, %s", it.Iteration, when(it.Since), it.Feature, it.Description), 200))
 	}
-	return text.Line(fmt.Sprintf("iteration %d since %s: %s, %s", live.Iteration, when(live.Since), live.Feature, live.Description), 200)
+	return append(lines, waitNow(live))
 }
 
 func waitNow(live status.Live) string {

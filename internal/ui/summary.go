@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
+	"github.com/ralph-box/ralph-box/internal/config"
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/plan"
@@ -16,9 +18,10 @@ const maxRows = 6
 
 // A summary gathers what the end of a run tells.
 type summary struct {
-	deleted  []string
-	inRun    bool
-	verified []string // by the last tick
+	deleted       []string
+	inRun, inCopy bool
+	waitedUntil   time.Time
+	verified      []string // by the last tick
 
 	accepted, blocked, added, saved, review   rows
 	changes, warnings, flaky, manual, refused rows
@@ -53,7 +56,7 @@ func (r *rows) lines() []string {
 func (s *summary) add(e event.Event) {
 	switch p := e.Payload.(type) {
 	case event.RunStarted:
-		s.inRun = true
+		s.inRun, s.inCopy = true, p.Workspace == config.WorkspaceCopy
 	case event.VerifyFinished:
 		p.Unchanged = false
 		s.verified = []string{tickOutcome(p), bareLine(p), inboxLine(p.Inbox)}
@@ -72,7 +75,9 @@ func (s *summary) add(e event.Event) {
 	case event.RequestFinished:
 		s.request = cmp.Or(p.URL, "none, since there is nothing to propose")
 	case event.WaitFinished:
-		s.waited += p.Duration
+		// Several boxes may have waited at once.
+		s.waited += min(p.Duration, event.Seconds(e.Time.Sub(s.waitedUntil).Seconds()))
+		s.waitedUntil = e.Time
 	case event.GateFlaky:
 		s.flaky.addf("%s", flaky(p))
 	case event.IgnoredDeleted:
@@ -133,7 +138,11 @@ func (s *summary) format(f event.RunFinished) string {
 	}
 	b.section("Took", took)
 	b.section("Cost", f.Words())
-	b.section("Next", strings.Split(f.Fix, "\n")...)
+	next := strings.Split(f.Fix, "\n")
+	if s.inCopy && f.Accepted > 0 && s.request == "" {
+		next = append(next, "`git merge "+f.Branch+"` brings the work into your checkout")
+	}
+	b.section("Next", next...)
 	return b.String()
 }
 

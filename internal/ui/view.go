@@ -95,7 +95,7 @@ func (v *View) Close(hurry <-chan struct{}) {
 // Problem reports an error.
 func (v *View) Problem(cause, fix string) {
 	v.stderr.prepare(false, true)
-	v.log.at = time.Time{}
+	v.log.at, v.log.source = time.Time{}, ""
 	if v.log.problem(cause, fix); v.file != nil {
 		v.file.Problem(cause, fix)
 	}
@@ -131,7 +131,9 @@ func (v *View) write(e event.Event, spare, last bool) bool {
 	if commands := v.job.Before(e); commands != "" && v.log.IsLevelEnabled(logrus.InfoLevel) {
 		v.stderr.pass([]byte(commands))
 	}
-	v.log.at = e.Time
+	if v.log.at, v.log.source = e.Time, ""; e.Box > 0 {
+		v.log.source = cmp.Or(text.Line(e.Feature, 20), fmt.Sprint("box ", e.Box))
+	}
 	v.summary.add(e)
 	v.logRun(e)
 	v.logIteration(e)
@@ -217,6 +219,12 @@ func (v *View) logIteration(e event.Event) {
 			level = logrus.WarnLevel
 		}
 		v.log.printf(level, "The agent exited %d after %s", p.ExitCode, short(p.Duration))
+	case event.IterationQueued:
+		v.infof("Waiting to land, behind %d", p.Ahead)
+	case event.IterationMerged:
+		if len(p.Conflicts) == 0 {
+			v.infof("Merged with %s, so the gates run again", git.Short(p.Onto))
+		}
 	case event.IterationAccepted:
 		v.log.successf("Accepted as %s %s%s", git.Short(p.Commit), p.Subject, uncheckedMark(p))
 		for _, change := range p.Changes {

@@ -3,27 +3,57 @@ package worktree
 import (
 	"archive/tar"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"slices"
+
+	"github.com/ralph-box/ralph-box/internal/folder"
 )
 
-// CheckOut fills an empty folder with a commit, and History with the objects in
-// pack, which must be all that the commit reaches.
-func (w Workspace) CheckOut(ctx context.Context, commit string, pack io.Reader) error {
-	if err := os.MkdirAll(path.Join(w.History, "pack"), 0o755); err != nil {
+// CheckOut fills an empty folder with a commit that History has.
+func (w Workspace) CheckOut(ctx context.Context, commit string) error {
+	return w.withGitDir(index{}, func(g gitDir) error { return g.Run(ctx, "read-tree", "--reset", "-u", commit) })
+}
+
+// FillHistory replaces what History has with a pack of all that a commit reaches.
+func (w Workspace) FillHistory(ctx context.Context, pack io.Reader) error {
+	if err := errors.Join(folder.Dir(w.History).Remove(), os.MkdirAll(path.Join(w.History, "pack"), 0o755)); err != nil {
 		return err
 	}
+	return w.store(ctx, pack, "index-pack", "--stdin")
+}
+
+// ExtendHistory adds a few objects. A pack for each commit would slow every lookup.
+func (w Workspace) ExtendHistory(ctx context.Context, pack io.Reader) error {
+	return w.store(ctx, pack, "unpack-objects", "-q")
+}
+
+func (w Workspace) store(ctx context.Context, pack io.Reader, receiver ...string) error {
 	return w.withGitDir(index{}, func(g gitDir) error {
-		if err := g.WithEnv("GIT_OBJECT_DIRECTORY="+w.History).Stream(ctx, pack, nil, "index-pack", "--stdin"); err != nil {
-			return err
-		}
-		return g.Run(ctx, "read-tree", "--reset", "-u", commit)
+		return g.WithEnv("GIT_OBJECT_DIRECTORY="+w.History).Stream(ctx, pack, nil, receiver...)
 	})
+}
+
+// HistorySum changes with anything in History. Git believes an object's name, so in
+// a box whose history is no read-only mount an agent could forge what went before.
+// The files' times say nothing, since git renews them.
+func (w Workspace) HistorySum() [sha256.Size]byte {
+	sum, dir := sha256.New(), folder.Dir(w.History)
+	for _, name := range dir.Names(".") {
+		size := int64(-1)
+		if f, err := dir.Open(name, os.O_RDONLY); err == nil {
+			size, _ = io.Copy(sum, f)
+			f.Close()
+		}
+		fmt.Fprintf(sum, "%q %d\n", name, size)
+	}
+	return [sha256.Size]byte(sum.Sum(nil))
 }
 
 // PackExtras archives what a checkout of the objects alone would lack: the
@@ -71,6 +101,7 @@ func (w Workspace) UnpackExtras(in io.Reader) error {
 	for archive := tar.NewReader(in); ; {
 		header, err := archive.Next()
 		if errors.Is(err, io.EOF) {
+			w.Rules.noteFiltered(w.Dir)
 			return nil
 		}
 		if err == nil {

@@ -55,6 +55,15 @@ func (r Rules) ChangedFiltered(dir folder.Dir) []string {
 	return changed
 }
 
+// noteFiltered takes the times of copies that are right, so that they need not be read again.
+func (r Rules) noteFiltered(dir folder.Dir) {
+	for name, original := range r.Filtered {
+		if now, err := FingerprintOf(dir, name); err == nil && now.Sum == original.Sum {
+			r.Filtered[name] = now
+		}
+	}
+}
+
 // A Fingerprint recognises a file's content without holding it.
 type Fingerprint struct {
 	Size       int64

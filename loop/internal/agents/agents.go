@@ -80,6 +80,9 @@ type Runner struct {
 	IdleTimeout time.Duration
 	Pulse       func() link.Traffic
 	Emit        func(event.Payload)
+	// Chore, if set, is done at each Interval of a turn.
+	Chore    func()
+	Interval time.Duration
 }
 
 // Variables returns Env with what leads the agent to its model and the memory.
@@ -140,6 +143,7 @@ func (r Runner) Run(ctx context.Context, prompt string, timeout time.Duration, e
 		Args: append([]string{clis[r.Agent.Name].program}, args...),
 		Dir:  r.Dir, Env: slices.Concat(r.Variables(), ownEnv, env),
 		Stdin: prompt, Stdout: watched{t, t.stdout}, Stderr: watched{t, t.stderr}, Timeout: timeout, End: end,
+		Chore: r.Chore, Interval: r.Interval,
 	})
 	stopWatching()
 	outcome := t.conclude(result)

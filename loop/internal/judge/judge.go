@@ -5,6 +5,7 @@ package judge
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -123,6 +124,15 @@ func (j *Judge) Survey(ctx context.Context, stage event.Stage, files *worktree.S
 
 // Accept makes a verdict the one that later work is measured against.
 func (j *Judge) Accept(v Verdict) { j.standing = v.results }
+
+// Export writes a verdict out for the judge of another box.
+func (v Verdict) Export() (link.Standing, error) { return json.Marshal(v.results) }
+
+// Adopt is Accept for what another box has found.
+func (j *Judge) Adopt(standing link.Standing) error {
+	j.standing = nil
+	return json.Unmarshal(standing, &j.standing)
+}
 
 // look finds the gates and install steps of a snapshot that the files match.
 func (j *Judge) look(s *worktree.Snapshot) (gate.Tree, error) {

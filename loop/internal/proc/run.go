@@ -22,6 +22,9 @@ type Command struct {
 	Timeout time.Duration // not counting time spent suspended
 	// End, once closed, ends the command as its timeout would. It may be nil.
 	End <-chan struct{}
+	// Chore, if set, is done at each Interval while Run waits. It may start processes.
+	Chore    func()
+	Interval time.Duration
 }
 
 // A Result is how a command ended.
@@ -62,8 +65,14 @@ func (s *Supervisor) RunAll(ctx context.Context, commands []Command, done func(i
 		watching.Go(func() { ended <- ending{i, p.outlasts(ctx, c)} })
 	}
 
+	var due <-chan time.Time
+	if len(commands) == 1 && commands[0].Chore != nil {
+		due = time.Tick(commands[0].Interval)
+	}
 	for left := len(started); left > 0 && ctx.Err() == nil; {
 		select {
+		case <-due:
+			commands[0].Chore()
 		case <-s.children:
 			s.reap(append(started, s.service)...)
 		case <-ctx.Done():

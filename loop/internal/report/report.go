@@ -53,11 +53,11 @@ type Report struct {
 	// run was cut short.
 	Partial bool
 
-	counted bool // tells a run of no tests from unknown output
+	HasCounts bool // tells a run of no tests from unknown output
 }
 
 // Counted reports whether test counts were recognised, even if all are zero.
-func (r Report) Counted() bool { return r.counted || r.Passed+r.Failed+r.Skipped > 0 }
+func (r Report) Counted() bool { return r.HasCounts || r.Passed+r.Failed+r.Skipped > 0 }
 
 // Summary is one line of counts, or empty if there is nothing to count.
 func (r Report) Summary() string {

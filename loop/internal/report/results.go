@@ -67,7 +67,7 @@ func (r *results) report() Report {
 	report := Report{
 		Tools:  slices.Clone(r.tools),
 		Passed: r.totals[Passed], Failed: r.totals[Failed], Skipped: r.totals[Skipped],
-		Partial: r.partial, counted: r.counted,
+		Partial: r.partial, HasCounts: r.counted,
 	}
 	if len(r.tools) > 0 { // else they only looked like test files
 		report.Files = slices.Clone(r.files)
@@ -170,6 +170,6 @@ func merge(known, junit Report) Report {
 	known.Passed += junit.Passed
 	known.Failed += junit.Failed
 	known.Skipped += junit.Skipped
-	known.counted, known.Partial = true, known.Partial || junit.Partial
+	known.HasCounts, known.Partial = true, known.Partial || junit.Partial
 	return known
 }
