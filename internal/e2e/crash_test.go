@@ -147,11 +147,15 @@ func relay(t *testing.T, from, to string) (stop func()) {
 	t.Helper()
 	listener, err := net.Listen("unix", from)
 	Must(t, err)
+	return relayFrom(t, listener, to)
+}
+
+func relayFrom(t *testing.T, listener net.Listener, to string) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	pour := func(to, from net.Conn) {
 		context.AfterFunc(ctx, func() { from.Close() })
 		_, _ = io.Copy(to, from)
-		_ = to.(*net.UnixConn).CloseWrite()
+		_ = to.(interface{ CloseWrite() error }).CloseWrite()
 	}
 	go func() {
 		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {

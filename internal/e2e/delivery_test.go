@@ -33,10 +33,11 @@ func newTrackedProject(t *testing.T, engine, kind string, features int) (*projec
 
 func TestNightAfterNight(t *testing.T) {
 	t.Parallel()
-	for _, kind := range []string{gitHub, gitLab} {
+	for kind, workspace := range map[string]string{gitHub: "mount", gitLab: "copy"} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			p, f := newTrackedProject(t, none, kind, 3)
+			p.env = append(p.env, "RALPH_WORKSPACE="+workspace)
 			night := func(exit int, args ...string) *session {
 				t.Helper()
 				return f.checkout().run(exit, writeOne, append(args, "--pr", noBroken)...)
@@ -70,7 +71,13 @@ func TestNightAfterNight(t *testing.T) {
 
 func TestCheckoutThatStaysMovesOnAfterAMerge(t *testing.T) {
 	t.Parallel()
+	movesOnAfterAMerge(t, "mount")
+	movesOnAfterAMerge(t, "copy")
+}
+
+func movesOnAfterAMerge(t *testing.T, workspace string) {
 	p, f := newTrackedProject(t, none, gitHub, 4)
+	p.env = append(p.env, "RALPH_WORKSPACE="+workspace)
 	night := func() string {
 		t.Helper()
 		p.run(0, writeOne, "--pr", "--once", "--branch-name", "nightly")

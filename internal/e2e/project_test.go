@@ -159,7 +159,7 @@ type event struct {
 	Container, Image, Commit, Ref, Why   string
 	Time                                 time.Time
 	Iteration, Attempts, Box             int
-	Branch                               string
+	Branch, Workspace                    string
 	Stage, Summary, Output, Log, Host    string
 	Handoff, Hook, Decision              string
 	Prompt                               string
