@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/awake"
@@ -197,7 +198,13 @@ func (it *iteration) submit(verdict judge.Verdict) (*setback, error) {
 	if err != nil {
 		return nil, err
 	}
+	// The next base is made while the host commits.
+	var next *worktree.Snapshot
+	var nextErr error
+	var making sync.WaitGroup
+	making.Go(func() { next, nextErr = it.workspace.AsBase(it.linked, work) })
 	receipt, err := link.Submit.Upload(it.host, link.Submission{Tree: work.Tree, Base: it.Base, Attempts: it.attempt, Verdict: told}, work.Pack())
+	making.Wait()
 	switch {
 	case err != nil:
 		return nil, err
@@ -211,7 +218,10 @@ func (it *iteration) submit(verdict judge.Verdict) (*setback, error) {
 			return nil, err
 		}
 	}
-	return nil, it.moveTo(receipt.Commit)
+	if it.Base, it.base = receipt.Commit, next; nextErr == nil && receipt.Tree == work.Tree {
+		return nil, nil
+	}
+	return nil, it.moveTo(receipt.Commit) // it has the host's files too
 }
 
 // inspect finds what is wrong with a snapshot, whatever the gates would say.

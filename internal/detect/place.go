@@ -44,10 +44,17 @@ func folders(tree gate.Tree) []string {
 	return slices.Compact(found)
 }
 
+// matchesAny takes patterns with stars. It is asked for each file of a tree, so the
+// slow path.Match gets only the names that have each piece of one.
 func matchesAny(base string, patterns ...string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		if !strings.Contains(pattern, "*") { // most are, and a tree may be large
-			return pattern == base
+		if base == "" || pattern[0] != base[0] && pattern[0] != '*' {
+			return false
+		}
+		for piece := range strings.SplitSeq(pattern, "*") {
+			if !strings.Contains(base, piece) {
+				return false
+			}
 		}
 		matched, _ := path.Match(pattern, base)
 		return matched
@@ -91,7 +98,7 @@ func (p place) names() []string {
 func (p place) below(patterns ...string) []string {
 	var found []string
 	for _, name := range p.names() {
-		if matchesAny(path.Base(name), patterns...) && isOwn(name) {
+		if matchesAny(name[strings.LastIndexByte(name, '/')+1:], patterns...) && isOwn(name) {
 			found = append(found, name)
 		}
 	}
@@ -101,10 +108,15 @@ func (p place) below(patterns ...string) []string {
 // all returns the base names of the folder's own files that match a pattern.
 func (p place) all(patterns ...string) []string {
 	var found []string
-	for _, name := range p.names() {
-		if base := strings.TrimPrefix(name[len(p.dir):], "/"); !strings.Contains(base, "/") && matchesAny(base, patterns...) {
+	for names := p.names(); len(names) > 0; {
+		base := strings.TrimPrefix(names[0][len(p.dir):], "/")
+		next := 1
+		if folder, _, isBelow := strings.Cut(base, "/"); isBelow {
+			next, _ = slices.BinarySearch(names, p.path(folder)+"0")
+		} else if matchesAny(base, patterns...) {
 			found = append(found, base)
 		}
+		names = names[next:]
 	}
 	return found
 }

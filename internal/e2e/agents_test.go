@@ -24,7 +24,7 @@ var (
 
 // serve gives the project an account, whose model has these turns for the first feature.
 func (p *project) serve(a account, turns ...turn) {
-	m := newModel(p.T, a.header, a.scheme+a.key, map[string][]turn{"001/1": turns})
+	m := newModel(p.TB, a.header, a.scheme+a.key, map[string][]turn{"001/1": turns})
 	p.env = append(p.env, a.variable+"="+a.key, fmt.Sprintf(a.baseURL, m.url))
 }
 

@@ -150,7 +150,7 @@ func relay(t *testing.T, from, to string) (stop func()) {
 	return relayFrom(t, listener, to)
 }
 
-func relayFrom(t *testing.T, listener net.Listener, to string) (stop func()) {
+func relayFrom(t testing.TB, listener net.Listener, to string) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	pour := func(to, from net.Conn) {
 		context.AfterFunc(ctx, func() { from.Close() })

@@ -96,7 +96,7 @@ var defeatCache = sync.OnceFunc(func() {
 	}
 })
 
-func needEngine(t *testing.T) {
+func needEngine(t testing.TB) {
 	t.Helper()
 	defeatCache()
 	switch {
@@ -115,7 +115,7 @@ var plainImage struct {
 
 // image returns the image of a project that needs no toolchain. It is built
 // once, so that parallel tests do not each build it.
-func image(t *testing.T) string {
+func image(t testing.TB) string {
 	t.Helper()
 	needEngine(t)
 	plainImage.Do(func() {

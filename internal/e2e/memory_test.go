@@ -60,7 +60,7 @@ func TestMemoryFromABox(t *testing.T) {
 	defer db.Close()
 	host := httptest.NewServer(memory.Handler(db, secret.Set{}.Mask, func() string { return "007" }))
 	defer host.Close()
-	p := &project{T: t, dir: t.TempDir(), home: t.TempDir(), program: program, env: []string{memory.EnvURL + "=" + host.URL}}
+	p := &project{TB: t, dir: t.TempDir(), home: t.TempDir(), program: program, env: []string{memory.EnvURL + "=" + host.URL}}
 
 	Contains(t, p.memory(0, "init"), "the host keeps it")
 	p.memory(0, "observe", "Run make gen first", "The build needs its output")

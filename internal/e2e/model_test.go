@@ -87,7 +87,7 @@ func apiOf(path string) api {
 // A model is a strict stand-in for the vendors' APIs on loopback. It fails the
 // test on any request that it has no script for.
 type model struct {
-	t             *testing.T
+	t             testing.TB
 	url           string
 	header, value string // the credential that it wants
 
@@ -97,7 +97,7 @@ type model struct {
 	requests []string
 }
 
-func newModel(t *testing.T, header, value string, script map[string][]turn) *model {
+func newModel(t testing.TB, header, value string, script map[string][]turn) *model {
 	t.Helper()
 	m := &model{t: t, header: header, value: value, script: script}
 	server := httptest.NewServer(m)

@@ -24,7 +24,7 @@ func planless(t *testing.T, engine string, files Files) *project {
 func TestPlanCommandOnEverySample(t *testing.T) {
 	t.Parallel()
 	defeatCache()
-	p := &project{T: t, dir: t.TempDir(), home: t.TempDir(), program: program} // and in no repository
+	p := &project{TB: t, dir: t.TempDir(), home: t.TempDir(), program: program} // and in no repository
 	Must(t, os.CopyFS(p.dir, os.DirFS("../plan/testdata/plans")))
 	for _, row := range strings.Split(strings.TrimSpace(p.read("expected.tsv")), "\n")[1:] {
 		want := strings.Split(row, "\t")

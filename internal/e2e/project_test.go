@@ -39,7 +39,7 @@ func planOf(n int) string {
 
 // A project is a repository with its own home and state folders.
 type project struct {
-	*testing.T
+	testing.TB
 	dir, home, engine string
 	program           string
 	env               []string
@@ -47,7 +47,7 @@ type project struct {
 
 // newProject commits the files, except those in .ralph. Unless they include a
 // plan, it gets one with a single feature.
-func newProject(t *testing.T, engine string, files Files) *project {
+func newProject(t testing.TB, engine string, files Files) *project {
 	t.Helper()
 	defeatCache()
 	if engine == docker {
@@ -61,7 +61,7 @@ func newProject(t *testing.T, engine string, files Files) *project {
 			delete(tracked, name)
 		}
 	}
-	p := &project{T: t, dir: NewRepo(t, tracked), home: t.TempDir(), engine: engine, program: program}
+	p := &project{TB: t, dir: NewRepo(t, tracked), home: t.TempDir(), engine: engine, program: program}
 	untracked.Write(t, p.dir)
 	if engine == docker {
 		t.Cleanup(func() {

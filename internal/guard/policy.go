@@ -51,11 +51,8 @@ func (p Policy) allows(name string) bool {
 // replace all that is below.
 func (p Policy) covers(name string) bool {
 	name = strings.ToLower(name)
-	onPath := func(other string) bool {
-		other = strings.ToLower(other)
-		return within(name, other) || within(other, name)
-	}
-	return slices.ContainsFunc(p.Paths, onPath) || slices.ContainsFunc(workflows, onPath) ||
+	onPath := func(other string) bool { return within(name, other) || within(other, name) }
+	return slices.ContainsFunc(p.Paths, func(other string) bool { return onPath(strings.ToLower(other)) }) || slices.ContainsFunc(workflows, onPath) ||
 		(hasPart(name, anywhere...) || path.Base(name) == ".claude") && !hasPart(name, installed...)
 }
 
@@ -70,6 +67,12 @@ func withinAny(name string, dirs []string) bool {
 
 // hasPart reports whether one of parts stands in name, at any depth.
 func hasPart(name string, parts ...string) bool {
-	name = "/" + name + "/"
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(name, "/"+part+"/") })
+	for rest, more := name, true; more; _, rest, more = strings.Cut(rest, "/") {
+		for _, part := range parts {
+			if within(rest, part) {
+				return true
+			}
+		}
+	}
+	return false
 }

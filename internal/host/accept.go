@@ -44,7 +44,7 @@ func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
 	if refusal != "" || err != nil {
 		return link.Receipt{Refusal: refusal}, err
 	}
-	intent, err := r.commit(s, review)
+	intent, tree, err := r.commit(s, review)
 	if err != nil {
 		return link.Receipt{}, err
 	}
@@ -53,9 +53,12 @@ func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
 		return link.Receipt{}, err
 	}
 
-	keepBranch := r.keepBranch
+	keepBranch, extended := r.keepOwnBranch, make(chan error, 1)
 	if r.files.Copy {
-		keepBranch = r.keepOwnBranch
+		extended <- nil
+	} else {
+		keepBranch = r.keepBranch
+		go func() { extended <- r.history.Extend(r.lasting, intent.Accepted.Commit) }()
 	}
 	// Each step is on disk before the next, so that recovery can finish the job.
 	for err = repo.ErrMoved; errors.Is(err, repo.ErrMoved); {
@@ -67,6 +70,7 @@ func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
 		}
 	}
 	if err != nil {
+		<-extended
 		return link.Receipt{}, err
 	}
 	r.rememberIteration(memory.Iteration{Accepted: true, Commit: intent.Accepted.Commit}, r.head.Commit)
@@ -77,9 +81,8 @@ func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
 	r.settle()
 	if r.base = r.head.Commit; r.files.Copy {
 		r.has = append(r.has, s.Tree)
-		return link.Receipt{Commit: r.base}, nil
 	}
-	return link.Receipt{Commit: r.head.Commit}, r.history.Extend(r.lasting, r.head.Commit)
+	return link.Receipt{Commit: r.base, Tree: tree}, <-extended
 }
 
 // checkGates is a second lock on the door: the loop submits only what passed.
@@ -118,38 +121,36 @@ func describeChecks(v link.Verdict, feature plan.Feature, review []string) event
 
 // commit writes the commit, which no ref has yet. The host's files that the
 // user tracks go in as they will be once the feature is done.
-func (r *run) commit(s link.Submission, review []string) (ledger.Intent, error) {
+func (r *run) commit(s link.Submission, review []string) (intent ledger.Intent, tree string, err error) {
 	feature := r.current.feature
 	checks := describeChecks(s.Verdict, feature, review)
 	rollbacks, rollbacksErr := r.ledger.Rollbacks(feature.Key())
 	p, planErr := r.files.ReadPlan()
 	log, logErr := r.files.ReadProgress()
 	if err := cmp.Or(rollbacksErr, planErr, logErr); err != nil {
-		return ledger.Intent{}, err
+		return intent, "", err
 	}
-	intent := ledger.Intent{
+	intent = ledger.Intent{
 		Feature: feature, Iterations: feature.IterationsTaken + rollbacks + 1,
 		Entry: r.current.entry().Accepted(checks, s.Attempts),
 	}
-	var err error
 	if _, found := p.Find(feature); found && feature.InPlan() { // the user may have taken it out meanwhile
 		if p, err = p.MarkDone(feature, intent.Iterations); err != nil {
-			return intent, err
+			return intent, "", err
 		}
 	}
 
 	files, removed := r.files.ForCommit(slices.DeleteFunc(slices.Clone(r.survey.Tracked), func(name string) bool {
 		return !r.survey.Rules.IsReserved(name) || name == r.Config.LogFile || r.files.Copy && !r.files.Holds(name)
 	}), map[string][]byte{r.Config.Plan: p.Bytes(), r.Config.Progress: progress.Append(log, intent.Entry)})
-	tree, err := r.Repo.Overlay(r.lasting, s.Tree, files, removed)
-	if err != nil {
-		return intent, err
+	if tree, err = r.Repo.Overlay(r.lasting, s.Tree, files, removed); err != nil {
+		return intent, "", err
 	}
 	message := repo.Message(feature, checks)
 	subject, _, _ := strings.Cut(message, "\n")
 	intent.Accepted = event.IterationAccepted{Subject: subject, Attempts: s.Attempts, Checks: checks, Spent: r.iterationSpent()}
 	intent.Accepted.Commit, err = r.Repo.Commit(r.lasting, tree, r.head.Commit, message)
-	return intent, err
+	return intent, tree, err
 }
 
 // land carries out an intent. Any part of it may have been done before.

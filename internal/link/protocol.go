@@ -210,8 +210,8 @@ type Submission struct {
 
 // A Receipt says whether the tree was committed.
 type Receipt struct {
-	Commit  string // if it was
-	Refusal string // if not: why, for the agent to fix
+	Commit, Tree string // if it was
+	Refusal      string // if not: why, for the agent to fix
 }
 
 // Leftovers names a tree that will not be committed.

@@ -7,6 +7,7 @@
 package owned
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -34,7 +35,15 @@ type Store struct {
 	// the user to mend it.
 	Await func(broken error, isMended func() bool)
 
-	known map[string]folder.File // as last read or written
+	known  map[string]folder.File // as last read or written
+	parsed parsed
+}
+
+// parsed is the latest plan that was read or made. An iteration asks for it often.
+type parsed struct {
+	name string
+	data []byte
+	plan *plan.Plan
 }
 
 // read takes a missing file for an empty one.
@@ -134,10 +143,14 @@ func (s *Store) ParsePlan() (*plan.Plan, error) {
 		return nil, problem.Usage("there is no plan at %s", s.Plan).
 			WithFix("write one with `ralph-box init`, or name yours with --plan; `ralph-box run 'one task'` needs none")
 	}
+	if s.parsed.name == s.Plan && bytes.Equal(s.parsed.data, data) {
+		return s.parsed.plan, nil
+	}
 	p, err := plan.Parse(s.Plan, data)
 	if err != nil {
 		return nil, fmt.Errorf("the plan %s: %w", s.Plan, err)
 	}
+	s.parsed = parsed{s.Plan, data, p}
 	return p, nil
 }
 
@@ -166,7 +179,8 @@ func (s *Store) EditPlan(edit func(*plan.Plan) (*plan.Plan, error)) error {
 		if err != nil {
 			return err
 		}
-		return s.WritePlan(p.Bytes())
+		s.parsed = parsed{s.Plan, p.Bytes(), p}
+		return s.WritePlan(s.parsed.data)
 	})
 }
 

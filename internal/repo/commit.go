@@ -61,7 +61,9 @@ func (r *Repo) Commit(ctx context.Context, tree, parent, message string) (string
 		defer cancel()
 		args = append(args, "-S")
 	}
-	return r.git.Feed(ctx, message, args...)
+	commit, err := r.git.Feed(ctx, message, args...)
+	r.noteCommit(commit, tree)
+	return commit, err
 }
 
 // Keep commits a tree under a new ref below refs/ralph/. That needs neither

@@ -88,14 +88,28 @@ func (r *Repo) unpack(ctx context.Context, pack io.Reader, options ...string) er
 }
 
 // Changed names the files that differ between two commits.
-func (r *Repo) Changed(ctx context.Context, from, to string) ([]string, error) {
-	return r.git.List(ctx, nil, "diff-tree", "-r", "-z", "--name-only", from, to, "--")
+func (r *Repo) Changed(ctx context.Context, from, to string) (names []string, err error) {
+	changes, err := r.diff(ctx, from, to)
+	for _, c := range changes {
+		names = append(names, c.name)
+	}
+	return names, err
 }
 
 // A change is a path with its new mode and object, all zeros if it has gone.
 type change struct{ name, mode, id string }
 
+// A comparison is the latest diff. To accept a feature takes the same one five
+// times: for its tree, and then for that tree's commit.
+type comparison struct {
+	from, to, toCommit string
+	changes            []change
+}
+
 func (r *Repo) diff(ctx context.Context, from, to string) ([]change, error) {
+	if c := r.compared.Load(); c != nil && c.from == from && to != "" && (c.to == to || c.toCommit == to) {
+		return c.changes, nil
+	}
 	records, err := r.git.List(ctx, nil, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from+"^{tree}", to+"^{tree}")
 	if err != nil {
 		return nil, err
@@ -105,5 +119,14 @@ func (r *Repo) diff(ctx context.Context, from, to string) ([]change, error) {
 		fields := strings.Fields(record[0]) // :old-mode new-mode old-id new-id status
 		changes = append(changes, change{name: record[1], mode: fields[1], id: fields[3]})
 	}
+	if git.IsID(from) && git.IsID(to) { // and so never other than now
+		r.compared.Store(&comparison{from: from, to: to, changes: changes})
+	}
 	return changes, nil
+}
+
+func (r *Repo) noteCommit(commit, tree string) {
+	if c := r.compared.Load(); c != nil && c.to == tree {
+		r.compared.Store(&comparison{from: c.from, to: tree, toCommit: commit, changes: c.changes})
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/git"
@@ -27,6 +28,7 @@ type Repo struct {
 	objectFormat string
 	config       map[string]string
 	blobs        map[string]storedBlob
+	compared     atomic.Pointer[comparison]
 }
 
 // Open finds the repository that dir is in.
@@ -94,6 +96,9 @@ type Head struct {
 
 // Head reads HEAD.
 func (r *Repo) Head(ctx context.Context) (Head, error) {
+	if head, ok := r.looseHead(); ok {
+		return head, nil
+	}
 	out, err := r.git.Output(ctx, "rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
 	if _, failed := errors.AsType[*git.Error](err); failed {
 		return Head{}, problem.Usage("the current branch has no commit, so there is nothing to roll back to").
@@ -108,6 +113,18 @@ func (r *Repo) Head(ctx context.Context) (Head, error) {
 		branch = ""
 	}
 	return Head{Branch: branch, Commit: lines[0]}, nil
+}
+
+// looseHead spares a process in the usual case: a branch that has a file of its
+// own, which git replaces whole and which outranks a packed ref.
+func (r *Repo) looseHead() (Head, bool) {
+	named, _ := os.ReadFile(filepath.Join(r.GitDir, "HEAD"))
+	branch, attached := strings.CutPrefix(strings.TrimSpace(string(named)), "ref: "+branches)
+	if !attached {
+		return Head{}, false
+	}
+	commit := strings.TrimSpace(r.readCommon(branches + branch))
+	return Head{Branch: branch, Commit: commit}, git.IsID(commit)
 }
 
 // CheckUsable refuses a repository that a run cannot work in as it is.

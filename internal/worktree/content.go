@@ -32,18 +32,45 @@ type entry struct {
 
 func (e entry) isPlain() bool { return strings.HasPrefix(e.mode, "100") }
 
-// entries lists a snapshot that g has loaded.
-func (g gitDir) entries(ctx context.Context, s *Snapshot, only func(name string) bool) ([]entry, error) {
-	records, err := g.List(ctx, nil, "ls-tree", "-r", "-z", "-l", s.Tree)
-	var found []entry
+// maxNamed is how many names git is asked for, before it lists a whole tree.
+const maxNamed = 100
+
+// entries returns those of the named files that a snapshot has. g has loaded it.
+func (g gitDir) entries(ctx context.Context, s *Snapshot, names []string) (found []entry, err error) {
+	args, wanted := []string{"ls-tree", "-r", "-z", "-l", s.Tree, "--"}, map[string]bool{}
+	for _, name := range names {
+		if wanted[name] = true; len(names) <= maxNamed {
+			args = append(args, name)
+		}
+	}
+	if len(names) == 0 {
+		return nil, nil
+	}
+	records, err := g.WithEnv("GIT_LITERAL_PATHSPECS=1").List(ctx, nil, args...)
 	for _, record := range records {
-		if head, name, _ := strings.Cut(record, "\t"); only(name) {
+		if head, name, _ := strings.Cut(record, "\t"); wanted[name] {
 			fields := strings.Fields(head) // mode type id size
 			size, _ := strconv.Atoi(fields[3])
 			found = append(found, entry{mode: fields[0], id: fields[2], name: name, size: size})
 		}
 	}
 	return found, err
+}
+
+// patched returns sorted names without some and with others.
+func patched(names, without, with []string) []string {
+	result := make([]string, 0, len(names)+len(with))
+	with = slices.Sorted(slices.Values(with))
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(without, with)))) {
+		i, found := slices.BinarySearch(names, name)
+		if result, names = append(result, names[:i]...), names[i:]; found {
+			names = names[1:]
+		}
+		if _, stays := slices.BinarySearch(with, name); stays {
+			result = append(result, name)
+		}
+	}
+	return append(result, names...)
 }
 
 func asSource(data []byte) string {
@@ -56,8 +83,12 @@ func asSource(data []byte) string {
 
 // TreeOnDisk reads the named files from a folder, each one once.
 func TreeOnDisk(dir folder.Dir, names []string) gate.Tree {
+	return sortedOnDisk(dir, slices.Sorted(slices.Values(names)))
+}
+
+func sortedOnDisk(dir folder.Dir, names []string) gate.Tree {
 	read := map[string]string{}
-	tree := gate.Tree{Names: slices.Sorted(slices.Values(names))}
+	tree := gate.Tree{Names: names}
 	tree.Read = func(name string) string {
 		if _, done := read[name]; !done && tree.Has(name) {
 			file, _ := dir.Read(name)
@@ -71,58 +102,72 @@ func TreeOnDisk(dir folder.Dir, names []string) gate.Tree {
 // Tree returns a snapshot's files. It reads the disk, so it is true only while
 // the files are as s has them.
 func (w Workspace) Tree(ctx context.Context, s *Snapshot) (gate.Tree, error) {
-	var names []string
-	err := w.withGitDir(s.index, func(g gitDir) (err error) {
-		names, err = g.List(ctx, nil, "ls-files", "-z")
+	err := w.listNames(ctx, s)
+	return sortedOnDisk(w.Dir, s.names), err
+}
+
+func (w Workspace) listNames(ctx context.Context, s *Snapshot) error {
+	if s.names != nil {
+		return nil
+	}
+	return w.withGitDir(s.index, func(g gitDir) error {
+		names, err := g.List(ctx, nil, "ls-files", "-z")
+		s.names = slices.Sorted(slices.Values(slices.DeleteFunc(names, w.Rules.IsReserved)))
 		return err
 	})
-	return TreeOnDisk(w.Dir, slices.DeleteFunc(names, w.Rules.IsReserved)), err
 }
 
 // Earlier returns the files of an earlier snapshot, given today's and the names
 // that differ.
 func (w Workspace) Earlier(ctx context.Context, s *Snapshot, today gate.Tree, changed []string) (gate.Tree, error) {
-	old := make(map[string]string, len(changed))
+	if err := w.listNames(ctx, s); err != nil {
+		return gate.Tree{}, err
+	}
+	tree, old := gate.Tree{Names: s.names}, make(map[string]string, len(changed))
 	for _, name := range changed {
 		old[name] = ""
 	}
-	isChanged := func(name string) bool { _, ok := old[name]; return ok }
-	names := slices.DeleteFunc(slices.Clone(today.Names), isChanged)
-
-	err := w.withGitDir(index{}, func(g gitDir) error {
+	tree.Read = func(name string) string {
+		if content, isChanged := old[name]; isChanged {
+			return content
+		}
+		return today.Read(name)
+	}
+	had := slices.DeleteFunc(slices.Clone(changed), func(name string) bool { return !tree.Has(name) })
+	if len(had) == 0 {
+		return tree, nil
+	}
+	return tree, w.withGitDir(index{}, func(g gitDir) error {
 		if err := g.load(ctx, s); err != nil {
 			return err
 		}
-		entries, err := g.entries(ctx, s, isChanged)
+		entries, err := g.entries(ctx, s, had)
 		if err != nil {
 			return err
 		}
-		var wanted []entry
-		var ids, blobs bytes.Buffer
-		total := 0
-		for _, e := range entries {
-			if names = append(names, e.name); e.isPlain() && e.size <= maxSource && total < maxOldSources {
-				wanted, total = append(wanted, e), total+e.size
-				fmt.Fprintln(&ids, e.id)
-			}
-		}
-		if len(wanted) > 0 {
-			err = g.Stream(ctx, &ids, &blobs, "cat-file", "--batch=")
-		}
-		for _, e := range wanted { // each stands between two newlines
-			blobs.Next(1)
-			old[e.name] = asSource(blobs.Next(e.size))
-			blobs.Next(1)
-		}
-		return err
+		return g.readSources(ctx, entries, old)
 	})
-	slices.Sort(names)
-	return gate.Tree{Names: names, Read: func(name string) string {
-		if isChanged(name) {
-			return old[name]
+}
+
+func (g gitDir) readSources(ctx context.Context, entries []entry, into map[string]string) (err error) {
+	var wanted []entry
+	var ids, blobs bytes.Buffer
+	total := 0
+	for _, e := range entries {
+		if e.isPlain() && e.size <= maxSource && total < maxOldSources {
+			wanted, total = append(wanted, e), total+e.size
+			fmt.Fprintln(&ids, e.id)
 		}
-		return today.Read(name)
-	}}, err
+	}
+	if len(wanted) > 0 {
+		err = g.Stream(ctx, &ids, &blobs, "cat-file", "--batch=")
+	}
+	for _, e := range wanted { // each stands between two newlines
+		blobs.Next(1)
+		into[e.name] = asSource(blobs.Next(e.size))
+		blobs.Next(1)
+	}
+	return err
 }
 
 // Outside returns a value that changes whenever anything changes that is in the

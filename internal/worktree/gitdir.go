@@ -72,6 +72,7 @@ func (w Workspace) config(path string) string {
 	}
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
 	b.WriteString("[user]\nname = Coding agent\nemail = agent@ralph-box.invalid\n[gc]\nauto = 0\n[core]\nbare = false\n")
+	b.WriteString("fsync = none\n") // nothing here outlasts the box, and the host syncs what it is sent
 	// These would skip some names without a word. The host refuses them aloud.
 	b.WriteString("protectNTFS = false\nprotectHFS = false\n")
 	fmt.Fprintf(&b, "attributesFile = \"%s\"\n", quoted(filepath.Join(path, "info/global-attributes")))

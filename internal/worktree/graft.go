@@ -30,7 +30,9 @@ func (w Workspace) Graft(ctx context.Context, base *Snapshot, graft Graft) (*Sna
 		for _, name := range slices.Concat(graft.Take, graft.Remove, slices.Collect(maps.Keys(graft.Write))) {
 			lines[name] = "0 " + strings.Repeat("0", len(base.Tree))
 		}
-		entries, err := g.entries(ctx, graft.From, func(name string) bool { return lines[name] != "" && !slices.Contains(graft.Remove, name) })
+		entries, err := g.entries(ctx, graft.From, slices.DeleteFunc(slices.Collect(maps.Keys(lines)), func(name string) bool {
+			return slices.Contains(graft.Remove, name)
+		}))
 		if err != nil {
 			return err
 		}

@@ -36,6 +36,7 @@ type Snapshot struct {
 	Withheld []string // left out because they were ignored when the run began
 
 	index index
+	names []string // of its files but the reserved, sorted; nil until they are known
 	pack  *os.File // what the commit lacks; nil if nothing
 }
 
@@ -74,12 +75,26 @@ func (w Workspace) Base(ctx context.Context, commit string, earlier *Snapshot) (
 		if err := g.update(ctx, pinned, "--skip-worktree"); err != nil {
 			return err
 		}
-		if err := g.Run(ctx, "update-index", "-q", "--refresh"); err != nil {
-			return err
-		}
-		base.index, err = g.readIndex()
+		base.index, err = g.refresh(ctx)
 		return err
 	})
+}
+
+// AsBase returns a snapshot as Base would once its tree is committed.
+func (w Workspace) AsBase(ctx context.Context, s *Snapshot) (*Snapshot, error) {
+	base := &Snapshot{Tree: s.Tree, names: s.names}
+	return base, w.withGitDir(s.index, func(g gitDir) (err error) {
+		base.index, err = g.refresh(ctx)
+		return err
+	})
+}
+
+// refresh spares later snapshots the reading of files that were only touched.
+func (g gitDir) refresh(ctx context.Context) (index, error) {
+	if err := g.Run(ctx, "update-index", "-q", "--refresh"); err != nil {
+		return index{}, err
+	}
+	return g.readIndex()
 }
 
 // Take returns the files as git would commit them on top of base.
@@ -134,7 +149,7 @@ func (w Workspace) rename(refused []string) error {
 type lister func(context.Context, gitDir) (changes, error)
 
 func (w Workspace) take(ctx context.Context, base *Snapshot, list lister) (*Snapshot, error) {
-	s := &Snapshot{Tree: base.Tree, index: base.index}
+	s := &Snapshot{Tree: base.Tree, index: base.index, names: base.names}
 	once := func(g gitDir) error {
 		c, err := list(ctx, g)
 		if err != nil {
@@ -170,6 +185,9 @@ func (w Workspace) record(ctx context.Context, g gitDir, base, s *Snapshot) erro
 	}
 	if err := errors.Join(g.update(ctx, gone, "--force-remove"), g.update(ctx, present, "--add", "--replace")); err != nil {
 		return err
+	}
+	if base.names != nil {
+		s.names = patched(base.names, gone, present)
 	}
 	return g.seal(ctx, base, s)
 }
