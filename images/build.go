@@ -25,6 +25,8 @@ type Engine interface {
 	DaemonHost() string
 	ImageInspect(context.Context, string, ...client.ImageInspectOption) (image.InspectResponse, error)
 	ImagePull(context.Context, string, image.PullOptions) (io.ReadCloser, error)
+	ImageTag(ctx context.Context, source, target string) error
+	ImagePush(context.Context, string, image.PushOptions) (io.ReadCloser, error)
 	ImageBuild(context.Context, io.Reader, build.ImageBuildOptions) (build.ImageBuildResponse, error)
 	NetworkInspect(context.Context, string, network.InspectOptions) (network.Inspect, error)
 	ContainerRemove(context.Context, string, container.RemoveOptions) error

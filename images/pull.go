@@ -39,16 +39,7 @@ func (b Builder) pull(ctx context.Context, ref string) (id string, err error) {
 
 func (b Builder) download(ctx context.Context, ref string) error {
 	b.Progress("Pulling "+ref, false)
-	named, err := reference.ParseNormalizedNamed(ref)
-	if err != nil {
-		return err
-	}
-	server := reference.Domain(named)
-	if server == "docker.io" {
-		server = hubLogin
-	}
-	login, _ := b.Config.GetAuthConfig(server) // a public image needs none
-	auth, err := registry.EncodeAuthConfig(registry.AuthConfig(login))
+	auth, err := b.login(ref)
 	if err != nil {
 		return err
 	}
@@ -58,6 +49,19 @@ func (b Builder) download(ctx context.Context, ref string) error {
 	}
 	log := buildLog{progress: b.Progress}
 	return errors.Join(log.follow(stream), stream.Close())
+}
+
+func (b Builder) login(ref string) (string, error) {
+	named, err := reference.ParseNormalizedNamed(ref)
+	if err != nil {
+		return "", err
+	}
+	server := reference.Domain(named)
+	if server == "docker.io" {
+		server = hubLogin
+	}
+	login, _ := b.Config.GetAuthConfig(server) // a public image needs none
+	return registry.EncodeAuthConfig(registry.AuthConfig(login))
 }
 
 // logins lets the engine pull what a Dockerfile's FROM lines name.

@@ -9,6 +9,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"crypto/sha256"
+	"debug/elf"
 	"embed"
 	"encoding/json"
 	"errors"
@@ -140,7 +141,7 @@ func (c buildContext) archive() ([]byte, error) {
 	w := tar.NewWriter(&b)
 	for _, name := range slices.Sorted(maps.Keys(c)) {
 		header := &tar.Header{Name: name, Mode: 0o644, Size: int64(len(c[name]))}
-		if bytes.HasPrefix(c[name], []byte("#!")) {
+		if bytes.HasPrefix(c[name], []byte("#!")) || bytes.HasPrefix(c[name], []byte(elf.ELFMAG)) {
 			header.Mode = 0o755
 		}
 		if err := w.WriteHeader(header); err != nil {

@@ -33,10 +33,19 @@ func Main(version string, args []string) error {
 	if len(args) > 1 && args[0] == serviceCommand {
 		return runService(args[1:])
 	}
-	host, err := link.Dial(struct {
+	stdio := struct {
 		io.Reader
 		io.Writer
-	}{os.Stdin, os.Stdout})
+	}{os.Stdin, os.Stdout}
+	if os.Getenv(link.AwaitVariable) != "" {
+		if err := errors.Join(os.Unsetenv(link.AwaitVariable), link.Await(stdio)); err != nil {
+			return err
+		}
+	}
+	if len(args) > 0 && args[0] == link.ProbeCommand {
+		return link.ServeProbes(stdio)
+	}
+	host, err := link.Dial(stdio)
 	if err != nil {
 		return err
 	}

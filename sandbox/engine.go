@@ -39,7 +39,7 @@ type Engine struct {
 	client  *client.Client
 	config  *configfile.ConfigFile
 	info    system.Info
-	overSSH bool
+	address string
 	traits
 	starting chan struct{} // has a place for each box that may be starting
 }
@@ -79,7 +79,7 @@ func Connect(ctx context.Context) (*Engine, error) {
 		api.Close()
 		return nil, err
 	}
-	return &Engine{client: api, config: settings, info: info, overSSH: strings.HasPrefix(endpoint.Host, "ssh://"), traits: found, starting: make(chan struct{}, maxStarting)}, nil
+	return &Engine{client: api, config: settings, info: info, address: endpoint.Host, traits: found, starting: make(chan struct{}, maxStarting)}, nil
 }
 
 // usualSockets are Docker's, rootless Docker's, and then Podman's two.
@@ -161,6 +161,10 @@ func goArch(machine string) string {
 	default:
 		return machine
 	}
+}
+
+func (e *Engine) String() string {
+	return fmt.Sprintf("version %s at %s", e.info.ServerVersion, e.address)
 }
 
 // Client returns the connection, for building images.

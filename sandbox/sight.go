@@ -26,7 +26,7 @@ const (
 )
 
 // IsOverSSH reports whether the engine is reached through ssh.
-func (e *Engine) IsOverSSH() bool { return e.overSSH }
+func (e *Engine) IsOverSSH() bool { return strings.HasPrefix(e.address, "ssh://") }
 
 // DataDir returns where the engine keeps its images, if that is among this
 // process's own files. If not, it may be in a virtual machine, on another machine, or
@@ -34,7 +34,7 @@ func (e *Engine) IsOverSSH() bool { return e.overSSH }
 func (e *Engine) DataDir() (dir string, isHere bool) {
 	here, _ := os.Hostname()
 	_, err := os.Stat(e.info.DockerRootDir)
-	return e.info.DockerRootDir, err == nil && e.info.Name == here && strings.HasPrefix(e.client.DaemonHost(), "unix://")
+	return e.info.DockerRootDir, err == nil && e.info.Name == here && strings.HasPrefix(e.address, "unix://")
 }
 
 // Sees reports whether a mount of each folder would show what is in it here. Unless

@@ -71,7 +71,7 @@ func (a *app) addCommands(root *cobra.Command) {
 	group("During and after a run", a.logsCommand(), a.attachCommand(), a.tellCommand(), a.stopCommand(),
 		a.verifyCommand(), a.inboxCommand(), a.attemptsCommand(), a.memoryCommand(), a.learnCommand(), a.cleanCommand())
 	group("Your own work", a.commitCommand(), a.lintFixCommand(), a.prCommand(), a.pluginCommand(), a.forceExitCommand())
-	group("Set-up", a.doctorCommand(), a.loginCommand(), a.trustCommand(), a.shellCommand())
+	group("Set-up", a.doctorCommand(), a.loginCommand(), a.trustCommand(), a.shellCommand(), a.imageCommand())
 	root.AddCommand(a.hookCommand(), a.statuslineCommand(), a.observeCommand(), insideCommand())
 }
 

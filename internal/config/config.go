@@ -26,8 +26,9 @@ import (
 
 // The engines.
 const (
-	EngineDocker = "docker"
-	EngineNone   = "none"
+	EngineDocker     = "docker"
+	EngineKubernetes = "kubernetes"
+	EngineNone       = "none"
 )
 
 // The workspaces.
@@ -105,6 +106,9 @@ type Config struct {
 	CPUs      float64
 	Processes int
 	Runtime   string
+
+	Namespace   string
+	OpenNetwork bool
 
 	Network    egress.Mode
 	AllowHosts []string

@@ -18,6 +18,7 @@ const (
 	ForGates
 	ForShell
 	ForStatus
+	ForImage
 	forVerify
 
 	ForVerify = ForGates | forVerify

@@ -108,7 +108,7 @@ var commonSettings = []setting{
 		set:   binding{write: setAgentCmd, show: func(c *Config) string { return c.AgentCmd }},
 	},
 	{
-		key: "agent", env: []string{"AI_AGENT_MODE"}, flag: "agent", harmless: sparesCursor, also: forBoxes,
+		key: "agent", env: []string{"AI_AGENT_MODE"}, flag: "agent", harmless: sparesCursor, also: forBoxes | ForImage,
 		usage: "the agent's `name`: claude (default), codex, gemini, opencode, cursor, custom or manual",
 		set:   into(func(c *Config) *string { return &c.Agent }, agentName),
 	},
@@ -123,7 +123,7 @@ var commonSettings = []setting{
 		set:   addTo(func(c *Config) *[]string { return &c.AgentArgs }, single(nonEmpty)),
 	},
 	{
-		key: "fallback_agent", env: []string{"RALPH_FALLBACK_AGENT"}, flag: "fallback-agent", harmless: sparesCursor, also: forBoxes,
+		key: "fallback_agent", env: []string{"RALPH_FALLBACK_AGENT"}, flag: "fallback-agent", harmless: sparesCursor, also: forBoxes | ForImage,
 		usage: "the `name` of the agent that works while the first is limited or down",
 		set:   into(func(c *Config) *string { return &c.FallbackAgent }, agentName),
 	},
@@ -261,8 +261,16 @@ var commonSettings = []setting{
 	{key: "snapshot_interval", set: into(func(c *Config) *time.Duration { return &c.SnapshotInterval }, timeLimit), harmless: always},
 	{
 		key: "engine", env: []string{"RALPH_ENGINE"}, flag: "engine", also: ForGates,
-		usage: "the engine's `name`: docker (default), or none to run without a container",
-		set:   into(func(c *Config) *string { return &c.Engine }, oneOf(EngineDocker, EngineNone)),
+		usage: "the engine's `name`: docker (default), kubernetes, or none to run without a container",
+		set:   into(func(c *Config) *string { return &c.Engine }, oneOf(EngineDocker, EngineKubernetes, EngineNone)),
+	},
+	{
+		key: "namespace", env: []string{"RALPH_NAMESPACE"}, flag: "namespace", also: forVerify, usage: "the Kubernetes `namespace` for the pods (default: the kubeconfig's)",
+		set: into(func(c *Config) *string { return &c.Namespace }, word),
+	},
+	{
+		key: "allow_open_network", flag: "allow-open-network", also: forVerify, usage: "go on in a cluster that may not enforce network policies",
+		set: into(func(c *Config) *bool { return &c.OpenNetwork }, boolean),
 	},
 	{
 		key: "memory", flag: "memory", also: forBoxes, usage: "the box's memory, a `size` such as 4g (default 75% of the engine's)",
@@ -319,7 +327,7 @@ var commonSettings = []setting{
 		usage: "open the box's `port` on the host's loopback, or HOST_PORT:BOX_PORT; may be repeated",
 	},
 	{
-		key: "image.ref", env: []string{"RALPH_IMAGE"}, flag: "image", also: forBoxes,
+		key: "image.ref", env: []string{"RALPH_IMAGE"}, flag: "image", also: forBoxes | ForImage,
 		usage: "use this `image` as it is, and build none",
 		set:   into(func(c *Config) *string { return &c.Image.Ref }, imageRef),
 	},
@@ -328,12 +336,12 @@ var commonSettings = []setting{
 	{key: "image.packages", list: true, set: into(func(c *Config) *[]string { return &c.Image.Packages }, listOf(aptPackage))},
 	{key: "image.ca_certs", list: true, set: binding{write: setCACerts, show: shown(func(c *Config) *[]string { return &c.Image.CACerts })}},
 	{
-		key: "image.network", env: []string{"RALPH_BUILD_NETWORK"}, flag: "build-network", also: forBoxes,
+		key: "image.network", env: []string{"RALPH_BUILD_NETWORK"}, flag: "build-network", also: forBoxes | ForImage,
 		usage: "the `network` of the image's build steps, such as host",
 		set:   into(func(c *Config) *string { return &c.Image.Network }, word),
 	},
 	{
-		env: []string{"REBUILD"}, flag: "rebuild", also: forBoxes, usage: "build the image anew, without cached layers",
+		env: []string{"REBUILD"}, flag: "rebuild", also: forBoxes | ForImage, usage: "build the image anew, without cached layers",
 		set: into(func(c *Config) *bool { return &c.Rebuild }, boolean),
 	},
 
@@ -356,6 +364,6 @@ var commonSettings = []setting{
 	{key: "log_level", env: []string{"LOG_LEVEL"}, set: into(func(c *Config) *string { return &c.LogLevel }, logLevel)},
 	{flag: "junit", usage: "write a case for each feature and gate to this JUnit `file`", set: pathInto(func(c *Config) *string { return &c.JUnit })},
 	{key: "log_file", env: []string{"LOG_FILE"}, set: pathInto(func(c *Config) *string { return &c.LogFile })},
-	{flag: "verbose", of: "log_level", also: forBoxes, usage: "also show debug lines", set: switchTo(func(c *Config) *string { return &c.LogLevel }, "debug")},
-	{flag: "quiet", of: "log_level", also: forBoxes, usage: "show only errors and the summary", set: switchTo(func(c *Config) *string { return &c.LogLevel }, "error")},
+	{flag: "verbose", of: "log_level", also: forBoxes | ForImage, usage: "also show debug lines", set: switchTo(func(c *Config) *string { return &c.LogLevel }, "debug")},
+	{flag: "quiet", of: "log_level", also: forBoxes | ForImage, usage: "show only errors and the summary", set: switchTo(func(c *Config) *string { return &c.LogLevel }, "error")},
 }

@@ -272,7 +272,7 @@ func (s *session) wait(wantExit int) *session {
 }
 
 func (s *session) hasContainer() bool {
-	return slices.ContainsFunc(s.all("box.started"), func(e event) bool { return containerExists(s, e.Container) })
+	return s.engine == docker && slices.ContainsFunc(s.all("box.started"), func(e event) bool { return containerExists(s, e.Container) })
 }
 
 func containerExists(t testing.TB, id string) bool {

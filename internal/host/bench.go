@@ -21,7 +21,6 @@ import (
 	"github.com/ralph-box/ralph-box/internal/probe"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/mounts"
-	"github.com/ralph-box/ralph-box/sandbox"
 )
 
 // A bench is the boxes of one tick: the product's, the browser's, the observers'
@@ -87,11 +86,11 @@ func (b *bench) Prepare(ctx context.Context, needs examine.Needs) (has examine.N
 }
 
 // connectEngine gives the boxes an owner of their own, since a builder may be running.
-func (b *bench) connectEngine() (err error) {
+func (b *bench) connectEngine() error {
 	if b.engine != nil || b.Config.Engine == config.EngineNone {
 		return nil
 	}
-	if b.engine, err = sandbox.Connect(b.stopping); err != nil {
+	if err := b.dial(); err != nil {
 		return err
 	}
 	if err := b.prepareSpec(); err != nil {

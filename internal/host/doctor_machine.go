@@ -2,7 +2,6 @@ package host
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -26,19 +25,16 @@ func (d *doctor) probeEngine() (_ string, err error) {
 	if c.Engine == config.EngineNone {
 		return "", skipped("the engine is set to none")
 	}
-	if d.engine, err = sandbox.Connect(d.stopping); err != nil {
+	if err := d.dial(); err != nil {
 		return "", err
 	}
-	info, err := d.engine.Client().Info(d.stopping)
-	if err != nil {
-		return "", err
+	err = d.engine.Check(sandbox.Limits{MemoryBytes: c.Memory, Processes: int64(c.Processes), CPUs: c.CPUs}, c.Runtime)
+	if engine, isDocker := d.engine.(docker); isDocker {
+		if dir, isHere := engine.DataDir(); isHere {
+			d.engineRoot = dir
+		}
 	}
-	address := d.engine.Client().DaemonHost()
-	if dir, isHere := d.engine.DataDir(); isHere {
-		d.engineRoot = dir
-	}
-	limits := sandbox.Limits{MemoryBytes: c.Memory, Processes: int64(c.Processes), CPUs: c.CPUs}
-	return fmt.Sprintf("version %s at %s", info.ServerVersion, address), d.engine.Check(limits, c.Runtime)
+	return d.engine.String(), err
 }
 
 func (d *doctor) probeDisk() (string, error) {
@@ -75,6 +71,8 @@ func (d *doctor) checkBoxIsWanted() error {
 		return skipped("--quick")
 	case d.engine == nil: // the install step would change the project itself
 		return skipped("the engine is set to none")
+	case d.Config.Engine == config.EngineKubernetes:
+		return skipped("a run's first pod tries the image")
 	default:
 		return nil
 	}
@@ -105,6 +103,9 @@ func (d *doctor) probeBox() (string, error) {
 	r := newVisit(d.stopping, d.options)
 	r.selection.installOnly, r.Config.Rebuild = true, false // the image is new already
 	err := r.visitGates()
+	if errors.Is(err, errNotMountable) {
+		return "", skipped(engineIsBlind + ", so a run gets a copy")
+	}
 	if ending, ok := errors.AsType[*event.Ending](err); err == nil || ok && ending.Reason == event.GatesFailed {
 		d.report.Started, d.report.Install = true, event.Conclude(event.StageCheck, r.checkResults).Results
 	}

@@ -166,6 +166,9 @@ func (d *doctor) probeTree() (string, error) {
 	if d.crashed {
 		return "", skipped("the next run first clears up after the last")
 	}
+	if why := d.whyCopy(); why != "" {
+		return "", skipped(why)
+	}
 	tracked := d.survey.Tracked
 	defer func() { d.survey.Tracked = tracked }()
 	return "no uncommitted changes", d.checkClean()

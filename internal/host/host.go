@@ -74,11 +74,11 @@ type shared struct {
 
 	ledger   *ledger.Ledger
 	files    *owned.Store
-	engine   *sandbox.Engine // nil under --engine none
-	noEngine error           // why there is none, if that has been found out
-	proxy    *egress.Proxy   // nil under --engine none
-	network  *link.Network   // once the first box has asked
-	spec     sandbox.Spec    // what every box has in common
+	engine   engine        // nil under --engine none
+	noEngine error         // why there is none, if that has been found out
+	proxy    *egress.Proxy // nil under --engine none
+	network  *link.Network // once the first box has asked
+	spec     sandbox.Spec  // what every box has in common
 	mailbox  mailbox.Mailbox
 	history  *repo.History
 	covers   covers

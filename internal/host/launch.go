@@ -12,7 +12,6 @@ import (
 	"github.com/ralph-box/ralph-box/images"
 	"github.com/ralph-box/ralph-box/internal/config"
 	"github.com/ralph-box/ralph-box/internal/detect"
-	"github.com/ralph-box/ralph-box/internal/egress"
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/gate"
@@ -45,8 +44,8 @@ func (r *run) policy() mounts.Policy {
 		Hidden: r.ignored.hidden, Extra: r.Config.Mounts,
 		Sockets: []string{"/var/run/docker.sock", strings.TrimPrefix(os.Getenv("DOCKER_HOST"), "unix://")},
 	}
-	if r.engine != nil {
-		p.Sockets = append(p.Sockets, strings.TrimPrefix(r.engine.Client().DaemonHost(), "unix://"))
+	if engine, isDocker := r.engine.(docker); isDocker {
+		p.Sockets = append(p.Sockets, strings.TrimPrefix(engine.Client().DaemonHost(), "unix://"))
 	}
 	p.Sockets = slices.DeleteFunc(p.Sockets, func(name string) bool { return !filepath.IsAbs(name) })
 	if r.Config.Install != gate.Off {
@@ -104,13 +103,6 @@ func (r *run) prepareBox() (l launch, err error) {
 	return r.container(view, "", ""), cmp.Or(err, r.openProxy())
 }
 
-func (r *run) prepareImage() (err error) {
-	if err = r.prepareSpec(); err == nil {
-		r.spec.Image, err = r.ensureImage()
-	}
-	return err
-}
-
 // prepareSpec fills in all that the boxes have in common but the image.
 func (r *run) prepareSpec() (err error) {
 	r.spec = sandbox.Spec{
@@ -137,63 +129,6 @@ func (r *run) container(view mounts.View, role event.Role, name string) launch {
 		spec.Name = "ralph-box-" + name
 	}
 	return launch{start: func() (box, error) { return r.startContainer(spec, role) }, name: spec.Name, dir: mounts.Workspace, View: view}
-}
-
-func (r *run) builder() images.Builder {
-	return images.Builder{
-		Engine: r.engine.Client(), Config: r.engine.Config(), Network: r.Config.Image.Network, Rebuild: r.Config.Rebuild,
-		Progress: func(line string, detail bool) { r.emit(event.ImageProgress{Text: line, Detail: detail}) },
-		Warn:     func(warning string) { r.noticef(event.Warning, "%s", warning) },
-	}
-}
-
-// ensureImage returns the project's.
-func (r *run) ensureImage() (string, error) {
-	c := r.Config
-	for _, service := range c.Services {
-		if err := r.builder().Pull(r.stopping, service.Image); err != nil {
-			return "", err
-		}
-	}
-	recipe := images.Recipe{
-		Agents: []string{c.Agent, c.FallbackAgent}, Packages: c.Image.Packages, Project: string(r.Repo.Dir), Tracked: r.survey.Tracked, Custom: r.Dockerfile,
-	}
-	if r.files.Copy {
-		recipe.Read = func(name string) ([]byte, error) {
-			file, err := r.Repo.ReadAt(r.stopping, r.head.Commit, name)
-			return file.Data, err
-		}
-	}
-	return r.buildImage(recipe)
-}
-
-// buildImage returns the user's own image instead, if they name one.
-func (r *run) buildImage(recipe images.Recipe) (string, error) {
-	settings := r.Config.Image
-	if settings.Ref != "" {
-		return settings.Ref, r.builder().Pull(r.stopping, settings.Ref)
-	}
-	recipe.Name, recipe.Base, recipe.CACerts = settings.Name, settings.Base, settings.CACerts
-	return r.builder().Ensure(r.stopping, recipe)
-}
-
-func (r *run) startContainer(spec sandbox.Spec, role event.Role) (box, error) {
-	b, err := r.engine.Start(r.lasting, spec)
-	if err != nil {
-		return nil, err
-	}
-	started := event.BoxStarted{
-		Container: b.ID, Image: spec.Image, ImageGiven: r.Config.Image.Ref != "", UID: b.UID, MemoryBytes: b.Limits.MemoryBytes,
-		Processes: b.Limits.Processes, Network: string(r.Config.Network), Clean: role == event.RoleClean, Role: role,
-	}
-	if role.IsBlind() {
-		started.Network = string(egress.None)
-	}
-	r.emit(started)
-	for _, warning := range b.Warnings {
-		r.noticef(event.Warning, "The engine says: %s", text.Line(warning, 300))
-	}
-	return b, nil
 }
 
 func (r *run) settings(l launch, job link.Job) (s link.Settings, err error) {

@@ -16,7 +16,6 @@ import (
 	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/text"
-	"github.com/ralph-box/ralph-box/sandbox"
 )
 
 // preflight finds every reason not to start. Unless there is a crash to clear
@@ -125,22 +124,6 @@ func (r *run) readPromptRules() error {
 		break
 	}
 	return nil
-}
-
-// connect also removes any box that an earlier run left.
-func (r *run) connect() (err error) {
-	if r.engine != nil || r.noEngine != nil || r.Config.Engine == config.EngineNone {
-		return r.noEngine
-	}
-	defer func() { r.noEngine = err }()
-	if r.engine, err = sandbox.Connect(r.stopping); err != nil {
-		return err
-	}
-	id, err := r.State.ID()
-	if err != nil {
-		return err
-	}
-	return r.engine.Sweep(r.stopping, id)
 }
 
 func (r *run) checkCommits() error {

@@ -7,9 +7,11 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/kube"
 	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/problem"
@@ -68,7 +70,8 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 		return settled, err
 	}
 
-	over, finished := make(chan struct{}), false
+	over := make(chan struct{})
+	var finished atomic.Bool
 	alive, cancel := context.WithCancel(r.stopping)
 	defer cancel()
 	s.alive, s.over = alive, sync.OnceFunc(func() { cancel(); close(over) })
@@ -82,7 +85,7 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 		return settings, r.check(r.startServices(s))
 	})
 	link.Finish.Handle(s.Server, func(f link.Farewell) (link.None, error) {
-		if finished = true; f.Settled {
+		if finished.Store(true); f.Settled {
 			after = settled
 		}
 		if job == link.JobLoop && !settings.Copy && !r.suspect && (f.Untouched || r.totals.Iterations == 0) {
@@ -119,13 +122,16 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 		case <-time.After(stopGrace):
 		}
 	}
+	if pod, ok := s.box.(*kube.Pod); ok && !finished.Load() {
+		lost = pod.Fate(r.stopping)
+	}
 	exit, err := s.box.Remove()
 	s.over()
 	unpublish()
 	s.Close()
 	s.running.Wait()
-	if !finished {
-		lost = describeLoss(exit)
+	if !finished.Load() {
+		lost = cmp.Or(lost, describeLoss(exit))
 	}
 	if err != nil {
 		r.noticef(event.Warning, "%v", err)

@@ -10,6 +10,9 @@ import (
 
 const engineIsBlind = "the engine cannot see the project or the state folder"
 
+var errNotMountable = problem.Usage("this command works in your checkout, and %s", engineIsBlind).
+	WithFix("use Docker on this machine, or --engine none where you trust the project; `run` and `verify` work on any engine")
+
 func (r *run) workspaceName() string {
 	if r.files.Copy {
 		return config.WorkspaceCopy
@@ -22,6 +25,8 @@ func (r *run) whyCopy() string {
 	switch c := r.Config; {
 	case c.Parallel > 1:
 		return "--parallel gives each box a copy"
+	case c.Engine == config.EngineKubernetes:
+		return "a pod gets a copy"
 	case c.Workspace == config.WorkspaceCopy:
 		return "the workspace is a copy"
 	default:
@@ -60,10 +65,11 @@ func (r *run) chooseWorkspace() error {
 // engineSees takes no folder that is shared over a network for a project's own,
 // unless the user does: locks and mounts over it would not hold.
 func (r *run) engineSees() (bool, error) {
-	if r.engine.IsOverSSH() && r.Config.Workspace != config.WorkspaceMount {
+	engine, isDocker := r.engine.(docker)
+	if !isDocker || engine.IsOverSSH() && r.Config.Workspace != config.WorkspaceMount {
 		return false, nil
 	}
-	if _, isHere := r.engine.DataDir(); isHere {
+	if _, isHere := engine.DataDir(); isHere {
 		return true, nil
 	}
 	owner, err := r.State.ID()
@@ -73,7 +79,7 @@ func (r *run) engineSees() (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	return r.engine.Sees(r.stopping, owner, r.Repo.Dir.Path(owned.Folder), string(r.State.Temp()))
+	return engine.Sees(r.stopping, owner, r.Repo.Dir.Path(owned.Folder), string(r.State.Temp()))
 }
 
 // checkMountable is for the commands that work on the files as they are.
@@ -84,6 +90,5 @@ func (r *run) checkMountable() error {
 	if sees, err := r.engineSees(); sees || err != nil {
 		return err
 	}
-	return problem.Usage("this command works in your checkout, and %s", engineIsBlind).
-		WithFix("use an engine on this machine, or --engine none where you trust the project; `run` and `verify` work on any engine")
+	return errNotMountable
 }

@@ -173,8 +173,7 @@ func (v *View) logRun(e event.Event) {
 			v.log.printf(logrus.DebugLevel, "  %s", p.Text)
 		}
 	case event.BoxStarted:
-		v.infof("Box %s from %s: user %d, network: %s, %.1f GB of memory, %d processes",
-			strings.TrimSuffix(fmt.Sprintf("%.12s (%s)", p.Container, p.Role), " ()"), p.Image, p.UID, p.Network, float64(p.MemoryBytes)/(1<<30), p.Processes)
+		v.infof("%s", describeBox(p))
 	case event.BoxLost:
 		v.warnf("Replacing the box, since %s", p.Cause)
 	case event.HostRefused:
@@ -199,6 +198,15 @@ func (v *View) logRun(e event.Event) {
 			v.log.problem(p.Message, p.Fix)
 		}
 	}
+}
+
+func describeBox(p event.BoxStarted) string {
+	name, processes := p.Container, "" // a pod's, which has no such limit
+	if p.Processes > 0 {
+		name, processes = fmt.Sprintf("%.12s", name), fmt.Sprintf(", %d processes", p.Processes)
+	}
+	return fmt.Sprintf("Box %s from %s: user %d, network: %s, %.1f GB of memory%s",
+		strings.TrimSuffix(fmt.Sprintf("%s (%s)", name, p.Role), " ()"), p.Image, p.UID, p.Network, float64(p.MemoryBytes)/(1<<30), processes)
 }
 
 func (v *View) logIteration(e event.Event) {
