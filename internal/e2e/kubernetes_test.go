@@ -27,7 +27,8 @@ func newNamespace(t *testing.T, features int) namespace {
 	n.engine, n.env = "kubernetes", append(n.env, "KUBECONFIG="+n.home+"/kubeconfig")
 	n.kubectl("create namespace " + n.name)
 	n.kubectl("label namespace " + n.name + " pod-security.kubernetes.io/enforce=restricted")
-	n.kubectl("apply --filename " + example(t, "kubernetes/rbac.yaml"))
+	Files{"rbac": example(t, "kubernetes/rbac.yaml")}.Write(t, n.home)
+	n.kubectl("apply --filename " + n.home + "/rbac")
 	n.kubectl("wait --for create serviceaccount/default")
 	Files{"kubeconfig": fmt.Sprintf(`{"current-context": "c", "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u", "namespace": %q}}],
 		"clusters": [{"name": "c", "cluster": {"server": "https://127.0.0.1:6443", "certificate-authority": %q}}], "users": [{"name": "u", "user": {"token": %q}}]}`,
@@ -36,13 +37,6 @@ func newNamespace(t *testing.T, features int) namespace {
 		Equal(t, "what is left", n.kubectl("get pods,networkpolicies,secrets,configmaps --output name"), "configmap/kube-root-ca.crt")
 	})
 	return n
-}
-
-func example(t testing.TB, name string) string {
-	t.Helper()
-	path, err := filepath.Abs("../../examples/" + name)
-	Must(t, err)
-	return path
 }
 
 func (n namespace) kubectl(args string) string {
@@ -108,15 +102,13 @@ func TestKubernetesNamesWhatKeepsAPodFromStarting(t *testing.T) {
 // The job runs as it is shipped, but for its clone and its pull request.
 func TestKubernetesRunsTheHostAsAJob(t *testing.T) {
 	n := newNamespace(t, 2)
-	job, err := os.ReadFile(example(t, "kubernetes/job.yaml"))
-	Must(t, err)
 	Files{"job": strings.NewReplacer(
 		"registry.example.com/team/my-project:1", os.Getenv("RALPH_TEST_IMAGE"),
 		`git clone --quiet "$REPOSITORY" project`, `git init -q project; echo '- [ ] One' > project/plan.md; git -C project add .; git -C project -c user.name=a -c user.email=a@b commit -qm start`,
 		"--pr", "--plan plan.md --agent-cmd 'touch one' --gate test=true "+openNetwork,
 		// This cluster has no proxy for the API's service address.
 		"            - {name: HOME,", "            - {name: KUBERNETES_SERVICE_HOST, value: 10.200.0.1}\n            - {name: KUBERNETES_SERVICE_PORT, value: '6443'}\n            - {name: HOME,",
-	).Replace(string(job))}.Write(t, n.home)
+	).Replace(example(t, "kubernetes/job.yaml"))}.Write(t, n.home)
 	n.kubectl("create secret generic ralph-box --from-literal GITHUB_TOKEN=none")
 	name := n.kubectl("create --output name --filename " + n.home + "/job")
 	defer n.kubectl("delete --cascade=foreground secret/ralph-box " + name)

@@ -7,6 +7,7 @@ import (
 	"github.com/ralph-box/ralph-box/images"
 	"github.com/ralph-box/ralph-box/internal/config"
 	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/state"
 )
 
 // BuildImage makes the project's image with ralph-box in it, and pushes it if it is
@@ -16,6 +17,9 @@ func BuildImage(ctx context.Context, o Options, push string) (ref string, err er
 	defer r.close()
 	r.start(nil)
 	r.Config.Engine = config.EngineDocker
+	if err := state.Make(r.State.Dir); err != nil {
+		return "", err
+	}
 	if r.head, err = r.Repo.HeadIfAny(ctx); err != nil {
 		return "", err
 	}

@@ -41,12 +41,3 @@ certify() {
 	openssl req -new "${key[@]}" -subj "$2" -keyout "$1.key" |
 		openssl x509 -req -CA ca.pem -CAkey ca.key -CAcreateserial -days 2 -extfile <(printf '%s\n' "${@:3}") -out "$1.pem"
 } 2>/dev/null
-
-# from_conda PREFIX PROGRAM PACKAGE... installs what Debian lacks.
-from_conda() {
-	PATH=$1/bin:$PATH
-	has "$2" && return
-	has micromamba || return 1
-	say "installing ${*:3} from conda-forge, in $1"
-	micromamba create --quiet --yes --prefix "$1" --channel conda-forge "${@:3}" >&2
-}

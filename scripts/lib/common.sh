@@ -16,3 +16,12 @@ need() {
 	echo "$log" >&2
 	return 1
 }
+
+# from_conda PREFIX PROGRAM PACKAGE... installs what Debian lacks.
+from_conda() {
+	PATH=$1/bin:$PATH
+	has "$2" && return
+	has micromamba || return 1
+	say "installing ${*:3} from conda-forge, in $1"
+	micromamba create --quiet --yes --prefix "$1" --channel conda-forge "${@:3}" >&2
+}
