@@ -173,8 +173,12 @@ func (it *iteration) examine(ctx context.Context, previous *setback) (verdict ju
 			return verdict, nil, err
 		}
 	}
-	if failed := it.inspect(work, idle); failed != nil {
-		return verdict, failed, nil
+	failed, err := it.inspectMerge(work)
+	if failed == nil && err == nil {
+		failed = it.inspect(work, idle)
+	}
+	if failed != nil || err != nil {
+		return verdict, failed, err
 	}
 
 	attempt := judge.Attempt{Feature: it.task.Feature, Before: it.base, Work: work}
@@ -231,9 +235,7 @@ func (it *iteration) inspect(work *worktree.Snapshot, idle bool) *setback {
 		info, err := os.Lstat(it.workspace.Dir.Path(name))
 		return err != nil || info.ModTime().Before(it.began.Add(-clockTick))
 	})
-	switch unresolved := it.workspace.Unresolved(it.conflicts); {
-	case len(unresolved) > 0:
-		return fixable("conflict markers are left in %s; resolve them so that both sides work", text.List(unresolved))
+	switch {
 	case len(work.Refused) > 0:
 		return fixable("git cannot commit %s; remove that", text.List(work.Refused))
 	case len(written) > 0:

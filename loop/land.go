@@ -3,6 +3,8 @@ package loop
 import (
 	"cmp"
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/awake"
 	"github.com/ralph-box/ralph-box/internal/dispatch"
@@ -17,7 +19,8 @@ import (
 type landing struct {
 	hasTurn   bool
 	clashes   int
-	conflicts []string // the files that the last merge left with markers
+	conflicts worktree.Conflicts // of the last merge
+	carried   []string           // the files that its merges have brought along
 }
 
 // land submits work that has passed, in the box's turn. If the tip has moved
@@ -34,9 +37,9 @@ func (it *iteration) land(ctx context.Context, verdict judge.Verdict) (*setback,
 	if err := it.merge(verdict.Work, *tip); err != nil {
 		return nil, err
 	}
-	if len(it.conflicts) > 0 {
-		return it.clash(fixable("other features have landed meanwhile, and this work conflicts with them in %s; "+
-			"resolve the conflicts there so that both sides work", text.Line(text.List(it.conflicts), 400))), nil
+	if c := it.conflicts; len(c.Files) > 0 {
+		return it.clash(fixable("other features have landed meanwhile, and this work conflicts with them in %s; resolve the conflicts there so that both sides work%s",
+			text.Line(text.List(c.Files), 400), text.Line(strings.Join(append([]string{""}, c.Unmarked...), "; "), 1000))), nil
 	}
 	merged, failed, err := it.examine(ctx, nil)
 	defer merged.Work.Close()
@@ -55,14 +58,48 @@ func (it *iteration) merge(work *worktree.Snapshot, tip link.Tip) (err error) {
 	if err := it.fetch(nil); err != nil {
 		return err
 	}
+	if work, err = it.withoutInitsFiles(work); err != nil {
+		return err
+	}
+	defer work.Close()
 	if it.conflicts, err = it.workspace.Merge(it.linked, work, it.Base, tip.Commit); err != nil {
 		return err
+	}
+	it.carried = append(it.carried, work.Changed...)
+	for _, sentence := range it.conflicts.Unmarked {
+		it.noticef(event.Warning, "No marker shows this conflict, so review how it is settled: %s", sentence)
 	}
 	if err := cmp.Or(it.standOn(tip), it.layFiles(it.Files)); err != nil {
 		return err
 	}
-	it.host.Emit(event.IterationMerged{Onto: tip.Commit, Conflicts: it.conflicts[:min(len(it.conflicts), maxListed)]})
+	it.host.Emit(event.IterationMerged{Onto: tip.Commit, Conflicts: it.conflicts.Files[:min(len(it.conflicts.Files), maxListed)]})
 	return it.lend(it.base)
+}
+
+// withoutInitsFiles leaves out what init.sh alone has written. It does so in every
+// box, and no agent could settle a conflict over a process id.
+func (it *iteration) withoutInitsFiles(work *worktree.Snapshot) (*worktree.Snapshot, error) {
+	graft := worktree.Graft{Onto: work, From: it.base}
+	if it.before != nil && it.carried == nil {
+		byAgent, err := it.workspace.Diff(it.linked, it.before, work)
+		if err != nil {
+			return nil, err
+		}
+		graft.Take = slices.DeleteFunc(slices.Clone(it.before.Changed), func(name string) bool { return slices.Contains(byAgent, name) })
+	}
+	return it.workspace.Graft(it.linked, it.base, graft)
+}
+
+// inspectMerge finds what a merge has left undone.
+func (it *iteration) inspectMerge(work *worktree.Snapshot) (*setback, error) {
+	if unresolved := it.workspace.Unresolved(it.conflicts.Files); len(unresolved) > 0 {
+		return fixable("conflict markers are left in %s; resolve them so that both sides work", text.List(unresolved)), nil
+	}
+	omitted, err := it.workspace.Omitted(it.linked, work, it.carried)
+	if len(omitted) > 0 {
+		return fixable("a .gitignore now keeps %s out of the commit; change that rule, or remove what is not needed", text.List(omitted)), err
+	}
+	return nil, err
 }
 
 // clash sees to it that there is an attempt for what was no fault of the agent's.

@@ -139,5 +139,5 @@ func (p *planApp) openDesk(cmd *cobra.Command) (*planstore.Desk, error) {
 	if err := p.load(cmd); err != nil {
 		return nil, err
 	}
-	return planstore.OpenDesk(p.dir, p.settings, cmd.Flags().Changed("plan"), p.state, p.view.Warn)
+	return planstore.OpenDesk(cmd.Context(), p.dir, p.settings, cmd.Flags().Changed("plan"), p.state, p.view.Warn)
 }

@@ -56,7 +56,8 @@ func (a *app) status(cmd *cobra.Command, asJSON bool) error {
 	if store, err := planstore.Open(settings, here.state); err == nil {
 		settings.Plan = store.File() // as it was last read: status reaches no service
 	}
-	s, err := status.Of(here.repo.Dir, here.state, status.Plan{File: settings.Plan, Chosen: chosen})
+	aside, _ := planstore.Ahead(cmd.Context(), here.repo.Dir, here.state, settings.Plan)
+	s, err := status.Of(here.repo.Dir, here.state, status.Plan{File: settings.Plan, Chosen: chosen, Ahead: aside.Held})
 	if err != nil {
 		return err
 	}

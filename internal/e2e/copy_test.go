@@ -85,7 +85,28 @@ func TestCopyKeepsATrackedPlanWithinReach(t *testing.T) {
 	s.wait(3)
 	Equal(t, "the checkout", p.sh(checkoutState), before)
 	Contains(t, p.sh("git show "+firstBranch+":prd.json"), "will not do")
-	Contains(t, Sh(t, p.home, "cat .local/state/ralph-box/projects/*/displaced/*/*"), "rolled back 3 times")
+	stdout, stderr := p.exec(0, "plan", "--plan=prd.json")
+	Contains(t, stdout+stderr, "rolled back 3 times", "plan of the branch "+firstBranch)
+	stdout, _ = p.exec(0, "status", "--plan=prd.json", "--json")
+	Contains(t, stdout, `"total":2,"done":1,"blocked":1`)
+	Equal(t, "iterations while it is blocked", len(p.run(3, writeOne, inCopy, "--plan=prd.json").all("iteration.started")), 0)
+
+	// The user's new feature has the id of the one that only the branch has.
+	p.exec(0, "plan", "unblock", "002", "--plan=prd.json")
+	Equal(t, "the checkout", p.sh(checkoutState), before)
+	Files{"prd.json": planOf(2)}.Write(t, p.dir)
+	Contains(t, p.run(0, writeOne, inCopy, "--plan=prd.json").text("notice"), "git restore prd.json")
+	p.sh("git restore prd.json; git merge -q " + firstBranch)
+	Equal(t, "built", p.sh("git log --format=%s -2"), "feat: Something that the agent will not do\nfeat: Write file 2")
+}
+
+func TestCopyFindsASquashOntoOtherChanges(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, none, Files{".ralph/prd.json": planOf(2), "list": "1\n2\n3\n4\n5\n6\n"})
+	p.run(4, "echo 7 >> list", inCopy, "--max-iterations=1")
+	p.sh("sed -i s/1/one/ list; git commit -qam mine; git merge -q --squash " + firstBranch + " >/dev/null 2>&1; git commit -qm squash")
+	s := p.run(0, writeOne, inCopy)
+	Equal(t, "the new commit's parent", p.sh("git log -1 --format=%s "+s.one("branch.created").Branch+"^"), "squash")
 }
 
 func TestCopyNeverMovesABranchThatIsCheckedOut(t *testing.T) {

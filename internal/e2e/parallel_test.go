@@ -176,3 +176,33 @@ func TestParallelSharesAUsageLimit(t *testing.T) {
 	Equal(t, "requests", requests.Load(), 1)
 	s.signal(syscall.SIGINT).wait(130)
 }
+
+// In each case both features pass alone, and the second to land must be told what is wrong.
+func TestParallelMergeDropsNothingInSilence(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ first, second, told, mend, want string }{
+		"ignored":        {"echo '*.dat' > .gitignore", "touch a.dat", "keeps a.dat out", "echo '!a.dat' >> .gitignore", "a.dat"},
+		"deleted":        {"rm README", "echo more >> README", "modify/delete", "touch kept", "kept"},
+		"a folder's way": {"touch x", "mkdir x; touch x/y", "x~landed-meanwhile", "mv x~* z", "z"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, none, Files{".ralph/prd.json": planOf(2)})
+			s := p.start(fmt.Sprintf(`set -e; case $RALPH_FEATURE_ID$RALPH_ATTEMPT in 0011) sleep 1; %s;; 0021) %s %s;; *) grep -qF '%s'; %s;; esac`,
+				c.first, awaitNote, c.second, c.told, c.mend), "--gate=test=true", "--parallel=2").until("waiting")
+			eventually(t, "the first has landed", func() bool { return p.sh("git rev-list --count main.."+firstBranch) == "1" })
+			p.letProceed()
+			s.wait(0)
+			Contains(t, p.sh("git ls-tree --name-only "+firstBranch), c.want)
+			Equal(t, "rejected", len(s.all("iteration.rejected")), 0)
+		})
+	}
+}
+
+func TestParallelHasNoConflictOverInitsFiles(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, none, Files{".ralph/prd.json": planOf(2), ".ralph/init.sh": "echo $$ > server.pid"})
+	s := p.start(`set -e; test $RALPH_ATTEMPT = 1; `+awaitNote+writeOne, "--gate=test=true", "--parallel=2").untilAll(2)
+	p.letProceed()
+	Equal(t, "iterations", len(s.wait(0).all("iteration.started")), 2)
+}

@@ -21,6 +21,7 @@ import (
 // copying is the state of a run whose boxes work in clones.
 type copying struct {
 	checkout repo.Head     // the user's, when the run began
+	seenPlan []byte        // the plan in it, if that is tracked
 	standing link.Standing // of the last accepted commit, once a box has reported it
 }
 

@@ -79,7 +79,7 @@ func (r *run) putInOrder(after aftermath, why event.Why) error {
 		}
 	}
 	if lease.Layout.Copy {
-		return r.keepUncommitted(files.Held, lease.Tip)
+		return r.setHeldAside(lease, files.Held)
 	}
 	head, err := r.Repo.Head(r.lasting)
 	if err != nil {

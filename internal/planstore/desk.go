@@ -23,7 +23,7 @@ type Desk struct {
 
 // OpenDesk takes the plan of a run that is under way, unless the user has chosen
 // one for this command. Close must follow.
-func OpenDesk(dir folder.Dir, c config.Config, chosen bool, project state.Project, warn func(string)) (_ *Desk, err error) {
+func OpenDesk(ctx context.Context, dir folder.Dir, c config.Config, chosen bool, project state.Project, warn func(string)) (_ *Desk, err error) {
 	d := &Desk{project: project}
 	if d.Store, err = Open(c, project); err != nil {
 		return nil, err
@@ -54,6 +54,13 @@ func OpenDesk(dir folder.Dir, c config.Config, chosen bool, project state.Projec
 	d.files.Copy = lease.Layout.Copy
 	if open && !chosen && lease.Layout.Plan != c.Plan {
 		d.Store, d.files.Layout = file(lease.Layout.Plan), lease.Layout
+	}
+	if open {
+		return d, nil
+	}
+	if aside, isAhead := Ahead(ctx, dir, project, c.Plan); isAhead {
+		d.files.Custody, d.files.Copy = asideCustody{project, c.Plan}, true
+		warn("This goes by the plan of the branch " + aside.Branch + ", which is ahead of your checkout's")
 	}
 	return d, nil
 }

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -170,8 +172,26 @@ func (r *Repo) Absorbs(ctx context.Context, commit, tip string, skip func(name s
 	later, _ := r.git.Output(ctx, "rev-list", "--first-parent", "--max-count=100", commit, "^"+tip, "--", ":(literal)"+work[0])
 	return slices.ContainsFunc(strings.Fields(later), func(candidate string) bool {
 		differ, err := r.Changed(ctx, tip, candidate)
-		return err == nil && !slices.ContainsFunc(differ, func(name string) bool { return slices.Contains(work, name) })
+		differ = slices.DeleteFunc(differ, func(name string) bool { return !slices.Contains(work, name) })
+		return err == nil && (len(differ) == 0 || r.hasChanges(ctx, candidate, tip, differ))
 	})
+}
+
+// hasChanges reports whether what a branch did to some files can be taken out of a
+// commit again. That finds a squash onto other changes of the same files.
+func (r *Repo) hasChanges(ctx context.Context, commit, tip string, names []string) bool {
+	temp, err := os.MkdirTemp("", "ralph-box-index-")
+	if err != nil {
+		return false
+	}
+	defer os.RemoveAll(temp)
+	scratch := r.git.WithEnv("GIT_INDEX_FILE="+filepath.Join(temp, "index"), "GIT_LITERAL_PATHSPECS=1")
+	patch, err := scratch.Output(ctx, append([]string{"diff-tree", "-r", "--patch", "--binary", "--merge-base", commit, tip, "--"}, names...)...)
+	if err != nil || scratch.Run(ctx, "read-tree", commit) != nil {
+		return false
+	}
+	_, err = scratch.Feed(ctx, patch+"\n", "apply", "--cached", "--reverse", "--check", "-C1")
+	return err == nil
 }
 
 // Switch checks a commit out, and sets the branch to it if there is one. It

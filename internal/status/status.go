@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
@@ -50,6 +51,8 @@ type Status struct {
 type Plan struct {
 	File   string
 	Chosen bool // for this very command
+	// Ahead has its version on the branch of a run in a copy, if that counts.
+	Ahead []folder.File
 }
 
 // Of reads a project's plan and ledger.
@@ -137,7 +140,7 @@ func (s *Status) readPlan(configured Plan) *plan.Plan {
 			s.PlanFile = s.Started.Payload.Plan
 		}
 	}
-	files := &owned.Store{Layout: owned.Layout{Project: dir, Plan: s.PlanFile}, Held: s.held}
+	files := &owned.Store{Layout: owned.Layout{Project: dir, Plan: s.PlanFile}, Held: slices.Concat(s.held, configured.Ahead)}
 	p, err := files.ReadPlan()
 	if err != nil {
 		s.PlanProblem = err.Error()
