@@ -35,7 +35,7 @@ others as for run.`,
 
 func addCommitFlags(cmd *cobra.Command, message *string) {
 	cmd.Flags().StringVarP(message, "message", "m", "", "the commit's `message`")
-	cmd.Flags().String("branch-name", "", "create this `branch` and commit to it") // config reads it, as for run
+	config.AddFlags(cmd.Flags(), config.ForCommit)
 }
 
 // gated completes a command that runs the gates on the working tree.

@@ -19,6 +19,7 @@ const (
 	ForShell
 	ForStatus
 	ForImage
+	ForCommit // beside ForGates
 	forVerify
 
 	ForVerify = ForGates | forVerify
@@ -37,9 +38,13 @@ func AddFlags(flags *pflag.FlagSet, command Command) {
 	}
 }
 
+// isSetting tells a setting's flag from a command's own of the same name.
+const isSetting = "setting"
+
 func (s setting) addFlag(flags *pflag.FlagSet) {
 	switch {
 	case s.flag == "":
+		return
 	case s.list || s.each:
 		flags.StringArray(s.flag, nil, s.usage)
 	case strings.Contains(s.usage, "`"):
@@ -47,6 +52,7 @@ func (s setting) addFlag(flags *pflag.FlagSet) {
 	default:
 		flags.Bool(s.flag, false, s.usage)
 	}
+	flags.Lookup(s.flag).Annotations = map[string][]string{isSetting: nil}
 }
 
 func (l *loader) applyFlags(flags *pflag.FlagSet) (first error) {
@@ -54,8 +60,12 @@ func (l *loader) applyFlags(flags *pflag.FlagSet) (first error) {
 		if !flags.Changed(s.flag) {
 			continue
 		}
-		values := []string{flags.Lookup(s.flag).Value.String()}
-		if list, ok := flags.Lookup(s.flag).Value.(pflag.SliceValue); ok {
+		flag := flags.Lookup(s.flag)
+		if _, ours := flag.Annotations[isSetting]; !ours {
+			continue
+		}
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
 			values = list.GetSlice()
 		}
 		for _, value := range values {

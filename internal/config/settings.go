@@ -236,7 +236,7 @@ var commonSettings = []setting{
 		set: into(func(c *Config) *bool { return &c.RequireTests }, boolean),
 	},
 
-	{flag: "branch-name", usage: "create this `branch` and commit to it", set: into(func(c *Config) *string { return &c.BranchName }, nonEmpty)},
+	{flag: "branch-name", also: ForCommit, usage: "create this `branch` and commit to it", set: into(func(c *Config) *string { return &c.BranchName }, nonEmpty)},
 	{
 		key: "protected_branches", env: []string{"PROTECTED_BRANCHES"}, list: true,
 		set: into(func(c *Config) *[]string { return &c.Protected }, listOf(word)),

@@ -14,7 +14,7 @@ import (
 
 // The guest here is not the image's, so it goes over the attach stream.
 const hungryGuest = `#!/bin/sh
-printf '?'; head -c 1 >/dev/null; printf '!'
+while printf '?' && ! timeout 0.1 head -c 1 >/dev/null; do :; done; printf '!'
 read -r order
 [ "$order" != eat ] || exec tail /dev/zero
 sleep 600
