@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ralph-box/ralph-box/internal/config"
 	"github.com/ralph-box/ralph-box/internal/replay"
 	"github.com/ralph-box/ralph-box/internal/ui"
 )
@@ -30,7 +31,12 @@ with the run's exit code, or 1 if the run was killed. Ctrl-C only detaches.`,
 			}
 			ctx, _ := a.signals.watch()
 			signal.Reset(syscall.SIGPIPE) // with its reader gone, this command has no use
-			finished, err := replay.Play(ctx, here.state, replay.Options{Follow: true, Tail: screenful}, ui.NewReplay(a.stdout, asJSON))
+			view := ui.NewReplay(a.stdout, asJSON)
+			if settings, _ := config.Load(here.repo.Dir, string(here.repo.Dir), cmd.Flags()); settings.Header {
+				view.WithHeader()
+			}
+			finished, err := replay.Play(ctx, here.state, replay.Options{Follow: true, Tail: screenful}, view)
+			view.Close()
 			switch {
 			case finished != nil:
 				a.exitCode = finished.ExitCode

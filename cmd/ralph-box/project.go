@@ -73,7 +73,7 @@ func (a *app) prepare(cmd *cobra.Command, trust, asJSON bool) (context.Context, 
 	ctx, o.Kill = a.signals.watch()
 	o.AwaitPerson = enterKey(a.stdin)
 	return ctx, o, a.view.Configure(ui.Options{
-		Level: o.Config.LogLevel, File: logFile, JSON: asJSON, FullOutput: o.Config.TestOutput == link.OutputFull,
+		Level: o.Config.LogLevel, File: logFile, JSON: asJSON, FullOutput: o.Config.TestOutput == link.OutputFull, Header: o.Config.Header,
 	})
 }
 

@@ -67,10 +67,10 @@ func (a *app) addCommands(root *cobra.Command) {
 			root.AddCommand(cmd)
 		}
 	}
-	group("Every day", a.initCommand(), a.planCommand(), a.runCommand(), a.statusCommand(), a.gatesCommand())
+	group("Every day", a.initCommand(), a.planCommand(), a.runCommand(), a.statusCommand(), a.reportCommand())
 	group("During and after a run", a.logsCommand(), a.attachCommand(), a.tellCommand(), a.stopCommand(),
 		a.verifyCommand(), a.inboxCommand(), a.attemptsCommand(), a.memoryCommand(), a.learnCommand(), a.cleanCommand())
-	group("Your own work", a.commitCommand(), a.lintFixCommand(), a.prCommand(), a.pluginCommand(), a.forceExitCommand())
+	group("Your own work", a.gatesCommand(), a.commitCommand(), a.lintFixCommand(), a.prCommand(), a.pluginCommand(), a.forceExitCommand())
 	group("Set-up", a.doctorCommand(), a.loginCommand(), a.trustCommand(), a.shellCommand(), a.imageCommand())
 	root.AddCommand(a.hookCommand(), a.statuslineCommand(), a.observeCommand(), insideCommand())
 }

@@ -53,6 +53,7 @@ ralph-box:
       test -e .ralph-box-report/junit.xml || exit 1
       git bundle create --quiet .ralph-box-report/work.bundle --branches --glob=refs/ralph --not --remotes 2>/dev/null || true
       ralph-box logs --json >.ralph-box-report/events.jsonl
+      ralph-box report --output .ralph-box-report/report.html
       if grep -q '"reason":"not_delivered"' .ralph-box-report/events.jsonl; then exit 1; fi
     - exit "$code"
   # A person is needed, or a limit was reached with work left.

@@ -48,11 +48,11 @@ func (r *Record) stepOutputs() string {
 func (r *Record) stepSummary() string {
 	var b strings.Builder
 	f := r.finished
-	fmt.Fprintf(&b, "## ralph-box: %d of %d done\n\n- Exit code %d: %s\n", f.Done, f.Total, f.ExitCode, code(f.Message))
+	fmt.Fprintf(&b, "## ralph-box: %d of %d done\n\n- Exit code %d: %s\n", f.Done, f.Total, f.ExitCode, text.Code(f.Message))
 	if f.Fix != "" {
-		fmt.Fprintf(&b, "- Next: %s\n", code(f.Fix))
+		fmt.Fprintf(&b, "- Next: %s\n", text.Code(f.Fix))
 	}
-	fmt.Fprintf(&b, "- Branch: %s\n", code(f.Branch))
+	fmt.Fprintf(&b, "- Branch: %s\n", text.Code(f.Branch))
 	if r.request != "" {
 		fmt.Fprintf(&b, "- Pull request: <%s>\n", text.Line(r.request, 500))
 	}
@@ -71,7 +71,7 @@ func (r *Record) stepSummary() string {
 }
 
 func (f *feature) row() string {
-	result := cmp.Or(code(f.cause), "unfinished")
+	result := cmp.Or(text.Code(f.cause), "unfinished")
 	if f.commit != "" {
 		result = "accepted as " + git.Short(f.commit)
 	}
@@ -80,22 +80,14 @@ func (f *feature) row() string {
 		switch {
 		case g.Skipped:
 		case g.Passed:
-			gates = append(gates, "✓ "+code(g.Gate))
+			gates = append(gates, "✓ "+text.Code(g.Gate))
 		default:
-			gates = append(gates, "✗ "+code(g.Gate))
+			gates = append(gates, "✗ "+text.Code(g.Gate))
 		}
 	}
-	cells := []string{code(f.id + " " + f.description), result, strings.Join(gates, " "), text.Dollars(f.costUSD)}
+	cells := []string{text.Code(f.id + " " + f.description), result, strings.Join(gates, " "), text.Dollars(f.costUSD)}
 	for i, cell := range cells {
 		cells[i] = strings.ReplaceAll(cell, "|", "¦") // which would end a cell, even in a code span
 	}
 	return "| " + strings.Join(cells, " | ") + " |\n"
-}
-
-// code keeps a text from being read as Markdown or HTML.
-func code(s string) string {
-	if s = text.Line(s, 400); s == "" {
-		return ""
-	}
-	return "`" + strings.ReplaceAll(s, "`", "'") + "`"
 }

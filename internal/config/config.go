@@ -133,6 +133,7 @@ type Config struct {
 	Verifier Verifier
 
 	LogLevel, LogFile string
+	Header            bool
 	JUnit             string
 	Notify            Notify
 
@@ -167,7 +168,7 @@ func defaults() Config {
 		Workspace: WorkspaceAuto, Parallel: 1, SnapshotInterval: time.Minute,
 		Engine: EngineDocker, Image: Image{Name: "ralph-box", Base: images.DefaultBase},
 		Baseline: BaselineStop, CleanRun: CleanAuto, TestOutput: link.OutputFailures, AutoFix: true, RequireTests: true,
-		Storage: StorageFile, Sanity: Sanity{Dataset: "production"}, Network: egress.Registries, LogLevel: "info",
+		Storage: StorageFile, Sanity: Sanity{Dataset: "production"}, Network: egress.Registries, LogLevel: "info", Header: true,
 	}
 }
 

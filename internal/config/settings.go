@@ -362,6 +362,7 @@ var commonSettings = []setting{
 	},
 
 	{key: "log_level", env: []string{"LOG_LEVEL"}, set: into(func(c *Config) *string { return &c.LogLevel }, logLevel)},
+	{key: "show_progress_header", env: []string{"SHOW_PROGRESS_HEADER"}, set: into(func(c *Config) *bool { return &c.Header }, boolean), harmless: always},
 	{flag: "junit", usage: "write a case for each feature and gate to this JUnit `file`", set: pathInto(func(c *Config) *string { return &c.JUnit })},
 	{key: "log_file", env: []string{"LOG_FILE"}, set: pathInto(func(c *Config) *string { return &c.LogFile })},
 	{flag: "verbose", of: "log_level", also: forBoxes | ForImage, usage: "also show debug lines", set: switchTo(func(c *Config) *string { return &c.LogLevel }, "debug")},

@@ -88,6 +88,7 @@ func TestServerGitLabJobGoesOnNightAfterNight(t *testing.T) {
 	Equal(t, "a limit is allowed", slices.Contains(job.AllowFailure.ExitCodes, 4), true)
 	Equal(t, "a draft", f.state().draft, true)
 	Contains(t, Sh(t, checkout, "cat "+job.Artifacts.Reports.JUnit), "Write file 1")
+	Contains(t, Sh(t, checkout, "cat .ralph-box-report/report.html"), "Write file 1")
 	Equal(t, "files with the token", Sh(t, runner, "grep -rl "+forgeToken+" . || true"), "")
 	first := Sh(t, runner, "ls state/projects/*/ledger.db >/dev/null; sed -n '1s/.*\"run\":\"\\([^\"]*\\)\".*/\\1/p' app/.ralph-box-report/events.jsonl")
 

@@ -172,3 +172,30 @@ func (GateStarted) Type() string   { return "gate.started" }
 func (GateFinished) Type() string  { return "gate.finished" }
 func (GateFlaky) Type() string     { return "gate.flaky" }
 func (GatesFinished) Type() string { return "gates.finished" }
+
+// Mark is the result as a sign.
+func (g GateFinished) Mark() string {
+	switch {
+	case g.Skipped:
+		return "-"
+	case g.Passed:
+		return "✓"
+	case !g.Blocks():
+		return "!"
+	default:
+		return "✗"
+	}
+}
+
+// Outcome is the result in words.
+func (g GateFinished) Outcome() string {
+	words := strings.Trim(g.Cause+"; "+g.Summary, "; ")
+	switch {
+	case g.Known:
+		return words + " (no new failure)"
+	case g.Optional && !g.Passed:
+		return words + " (optional)"
+	default:
+		return words
+	}
+}

@@ -93,3 +93,8 @@ func (s Spent) Words() string {
 		return cost + " for " + tokens
 	}
 }
+
+// Spent is what the reply has used.
+func (m ModelReplied) Spent() Spent {
+	return Spent{Tokens: m.Total(), CostUSD: m.CostUSD, Incomplete: m.Unpriced}
+}

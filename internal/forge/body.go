@@ -130,12 +130,7 @@ func defuse(s string) string {
 }
 
 // code also keeps it from being read as Markdown or HTML.
-func code(s string) string {
-	if s = defuse(s); s == "" {
-		return ""
-	}
-	return "`" + strings.ReplaceAll(s, "`", "'") + "`"
-}
+func code(s string) string { return text.Code(defuse(s)) }
 
 // splice puts part in the place of our earlier one, or else after the body.
 func splice(body, part string) (_ string, wasDraft bool) {

@@ -150,3 +150,15 @@ func (p *Plan) Lookup(idOrPosition string) (Feature, error) {
 			WithFix("give the position of one, in quotes: %s", text.List(positions))
 	}
 }
+
+// Progress says how far the plan is.
+func (c Counts) Progress() string {
+	words := fmt.Sprintf("%d of %d done", c.Done, c.Total)
+	if c.Blocked > 0 {
+		words += fmt.Sprintf(", %d blocked", c.Blocked)
+	}
+	if c.Skipped > 0 {
+		words += fmt.Sprintf(", %d skipped", c.Skipped)
+	}
+	return words
+}

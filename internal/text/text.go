@@ -57,6 +57,14 @@ func Indent(s, prefix string) string {
 	return prefix + strings.ReplaceAll(strings.TrimRight(s, "\n"), "\n", "\n"+prefix)
 }
 
+// Code is Line as a Markdown code span, in which nothing is markup.
+func Code(s string) string {
+	if s = Line(s, 1000); s == "" {
+		return ""
+	}
+	return "`" + strings.ReplaceAll(s, "`", "'") + "`"
+}
+
 // List names the first few items and counts the rest.
 func List(items []string) string {
 	const shown = 8

@@ -47,16 +47,16 @@ func (v *View) logGate(g event.GateFinished) {
 		v.log.printf(logrus.DebugLevel, "%s has nothing to do: %s", lead, g.Summary)
 	case g.Stage == event.StageOldCode && g.Gate != gate.Install:
 		if g.Blocks() {
-			v.log.successf("%s fails as it should: %s", lead, outcome(g))
+			v.log.successf("%s fails as it should: %s", lead, g.Outcome())
 		}
 		return
 	case g.Passed:
 		v.log.successf("%s", strings.TrimSuffix(fmt.Sprintf("%s passed in %s: %s", lead, short(g.Duration), g.Summary), ": "))
 	case g.Rerun:
-		v.warnf("%s failed again when run alone: %s", lead, outcome(g))
+		v.warnf("%s failed again when run alone: %s", lead, g.Outcome())
 		return
 	default:
-		v.warnf("%s failed in %s: %s", lead, short(g.Duration), outcome(g))
+		v.warnf("%s failed in %s: %s", lead, short(g.Duration), g.Outcome())
 	}
 	if output := g.Output; output != "" && !g.Known {
 		if !v.fullOutput {
@@ -69,19 +69,6 @@ func (v *View) logGate(g event.GateFinished) {
 	}
 	if g.Blocks() && g.Fix != "" {
 		v.warnf("  Fix: %s", g.Fix)
-	}
-}
-
-// outcome says in a few words how a gate ended.
-func outcome(g event.GateFinished) string {
-	words := strings.Trim(g.Cause+"; "+g.Summary, "; ")
-	switch {
-	case g.Known:
-		return words + " (no new failure)"
-	case g.Optional && !g.Passed:
-		return words + " (optional)"
-	default:
-		return words
 	}
 }
 
@@ -100,16 +87,7 @@ func marks(results event.Results) []string {
 	}
 	var lines []string
 	for _, g := range results {
-		mark := "✗"
-		switch {
-		case g.Skipped:
-			mark = "-"
-		case g.Passed:
-			mark = "✓"
-		case !g.Blocks():
-			mark = "!"
-		}
-		line := fmt.Sprintf("%s %-*s %6s  %s", mark, width, strings.TrimSuffix(g.Label(), ","), short(g.Duration), text.Line(outcome(g), 200))
+		line := fmt.Sprintf("%s %-*s %6s  %s", g.Mark(), width, strings.TrimSuffix(g.Label(), ","), short(g.Duration), text.Line(g.Outcome(), 200))
 		lines = append(lines, strings.TrimSpace(line))
 		for i, failure := range g.Failures {
 			if i == listedFailures {

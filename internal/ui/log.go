@@ -9,12 +9,11 @@ package ui
 
 import (
 	"bytes"
-	"fmt"
-	"os"
 	"strings"
 	"time"
 
-	"github.com/moby/term"
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/sirupsen/logrus"
 
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -27,9 +26,18 @@ const successField = "success"
 // sourceField names the box that a line is about, where there are several.
 const sourceField = "source"
 
-var colours = map[string]string{"DEBUG": "2", "INFO": "34", "SUCCESS": "32", "WARN": "33", "ERROR": "31"}
+// briefField marks an entry that is cut to one row of a screen.
+const briefField = "brief"
 
-type formatter struct{ colour bool }
+var colours = map[string]colour{"DEBUG": faint, "INFO": blue, "SUCCESS": green, "WARN": yellow, "ERROR": red}
+
+// marksOfLevels stand for the levels below a header, where room is short.
+var marksOfLevels = map[string]string{"DEBUG": "·", "INFO": " ", "SUCCESS": "✓", "WARN": "!", "ERROR": "✗"}
+
+type formatter struct {
+	palette
+	screen *screen // if the lines are below a header
+}
 
 // Format gives every line its own prefix, so that no text can pose as an entry.
 func (f formatter) Format(entry *logrus.Entry) ([]byte, error) {
@@ -37,16 +45,21 @@ func (f formatter) Format(entry *logrus.Entry) ([]byte, error) {
 	if _, ok := entry.Data[successField]; ok {
 		level = "SUCCESS"
 	}
-	tag := "[" + level + "]"
-	if f.colour {
-		tag = "\x1b[" + colours[level] + "m" + tag + "\x1b[0m"
+	prefix := "[" + entry.Time.Format(time.DateTime) + "] " + f.paint(colours[level], "["+level+"]")
+	if f.screen != nil {
+		prefix = f.paint(faint, entry.Time.Format(time.TimeOnly)) + " " + f.paint(colours[level], marksOfLevels[level])
 	}
 	if source, ok := entry.Data[sourceField].(string); ok && source != "" {
-		tag += " [" + source + "]"
+		prefix += " [" + source + "]"
 	}
 	var out bytes.Buffer
 	for line := range strings.SplitSeq(text.Clean(entry.Message), "\n") {
-		fmt.Fprintf(&out, "[%s] %s %s\n", entry.Time.Format(time.DateTime), tag, line)
+		line = prefix + " " + line
+		if _, brief := entry.Data[briefField]; brief && f.screen != nil {
+			columns, _ := f.screen.size()
+			line = ansi.Truncate(line, max(columns, minColumns), "…")
+		}
+		out.WriteString(line + "\n")
 	}
 	return out.Bytes(), nil
 }
@@ -59,10 +72,9 @@ type log struct {
 }
 
 func newLog(out *outlet) log {
-	_, terminal := term.GetFdInfo(out.to)
 	logger := logrus.New()
 	logger.SetOutput(out)
-	logger.SetFormatter(formatter{colour: terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"})
+	logger.SetFormatter(formatter{palette: paletteOf(out.to)})
 	return log{Logger: logger}
 }
 

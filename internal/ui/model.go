@@ -15,7 +15,7 @@ import (
 func (v *View) logModel(e event.Event) {
 	switch p := e.Payload.(type) {
 	case event.ModelReplied:
-		v.log.printf(logrus.DebugLevel, "A reply of %s: %s", p.Model, event.Spent{Tokens: p.Total(), CostUSD: p.CostUSD, Incomplete: p.Unpriced}.Words())
+		v.log.printf(logrus.DebugLevel, "A reply of %s: %s", p.Model, p.Spent().Words())
 	case event.WaitStarted:
 		v.warnf("Waiting %s, until %s, since %s", short(p.Left), p.Until.Local().Format(time.TimeOnly), p.Message)
 	case event.WaitProgress:

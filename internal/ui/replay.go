@@ -23,6 +23,16 @@ func NewReplay(out io.Writer, asJSON bool) *Replay {
 	return r
 }
 
+// WithHeader gives a terminal the header that the run's own has. Close must follow.
+func (r *Replay) WithHeader() {
+	if r.json == nil {
+		r.view.goLive()
+	}
+}
+
+// Close takes the header away.
+func (r *Replay) Close() { r.view.Close(nil) }
+
 // Show reports an event.
 func (r *Replay) Show(e event.Event) error {
 	if r.json != nil {
@@ -36,4 +46,7 @@ func (r *Replay) Show(e event.Event) error {
 }
 
 // Recall counts an event for the summary, and does not show it.
-func (r *Replay) Recall(e event.Event) { r.view.summary.add(e) }
+func (r *Replay) Recall(e event.Event) {
+	r.view.summary.add(e)
+	r.view.follow(e)
+}

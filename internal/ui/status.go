@@ -29,7 +29,7 @@ func Status(s status.Status) string {
 	p.section("Project", s.Project)
 	p.section("Problem", text.Line(s.Problem, 300))
 	if s.Plan != nil {
-		p.section("Plan", counts(*s.Plan)+", in "+s.PlanFile)
+		p.section("Plan", s.Plan.Progress()+", in "+s.PlanFile)
 		p.section("Verified", tallyLine(s.Tally))
 	} else {
 		p.section("Plan", text.Line(s.PlanProblem, 300))
@@ -51,7 +51,7 @@ func Status(s status.Status) string {
 	for _, note := range s.Notes {
 		notes.addf("%s", note)
 	}
-	p.section("Notes", notes.lines()...)
+	p.section("Notes", notes.lines(maxRows)...)
 	if s.Finished == nil && s.Started != nil && s.Started.Payload.GatesSkipped {
 		p.section("Unchecked", gatesSkipped)
 	}
@@ -91,7 +91,7 @@ func Statuses(all []status.Status) string {
 			continue
 		}
 		if s.Plan != nil {
-			p.section("Plan", counts(*s.Plan))
+			p.section("Plan", s.Plan.Progress())
 			p.section("Verified", tallyLine(s.Tally))
 		}
 		p.section("Inbox", inboxLine(s.Inbox))

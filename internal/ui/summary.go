@@ -3,18 +3,20 @@ package ui
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/config"
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/git"
-	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/text"
 )
 
-// maxRows keeps each list of the summary short enough for one screen.
-const maxRows = 6
+const (
+	// maxRows is the most of one list that is shown, and maxLines the most of a summary.
+	maxRows, maxLines = 6, 24
+)
 
 // A summary gathers what the end of a run tells.
 type summary struct {
@@ -46,11 +48,13 @@ func (r *rows) addEach(feature string, items []string) {
 	}
 }
 
-func (r *rows) lines() []string {
-	if earlier := r.total - len(r.last); earlier > 0 {
-		return append([]string{fmt.Sprintf("%d earlier, and then", earlier)}, r.last...)
+// lines returns the latest, and counts the others.
+func (r *rows) lines(most int) []string {
+	lines := slices.Clone(r.last[max(len(r.last)-most, 0):])
+	if earlier := r.total - len(lines); earlier > 0 {
+		lines[len(lines)-1] += fmt.Sprintf(" (and %d earlier)", earlier)
 	}
-	return r.last
+	return lines
 }
 
 func (s *summary) add(e event.Event) {
@@ -99,39 +103,35 @@ func (s *summary) add(e event.Event) {
 	}
 }
 
-// A page is lines under labels.
-type page struct{ strings.Builder }
-
-func (p *page) section(label string, lines ...string) {
-	for _, line := range lines {
-		if line != "" {
-			fmt.Fprintf(p, "  %-9s %s\n", label, line)
-			label = ""
-		}
+// format shortens the lists until all fits on a screen. The report has the rest.
+func (s *summary) format(f event.RunFinished, columns int) (all string) {
+	for most := maxRows; most > 0 && (all == "" || height(cmp.Or(columns, 80), all) > maxLines); most-- {
+		all = s.formatWith(f, most, columns)
 	}
+	return all
 }
 
-func (s *summary) format(f event.RunFinished) string {
-	var b page
+func (s *summary) formatWith(f event.RunFinished, most, columns int) string {
+	b := page{columns: columns}
 	headline, _, _ := strings.Cut(f.Message, "\n")
 	fmt.Fprintf(&b, "\nFinished with exit code %d: %s\n", f.ExitCode, headline)
 	took := fmt.Sprintf("%s, %d rejected, in %s", text.Count(f.Iterations, "iteration"), f.Rejected, short(f.Duration))
-	b.section("Plan", counts(f.Counts))
+	b.section("Plan", f.Counts.Progress())
 	b.section("Branch", f.Branch+s.pushed)
 	b.section("Request", s.request)
-	b.section("Accepted", s.accepted.lines()...)
+	b.section("Accepted", s.accepted.lines(most)...)
 	b.section("Unchecked", unchecked(f))
 	b.section("Clean box", s.clean)
 	b.section("Verified", s.verified...)
-	b.section("Checks", s.changes.lines()...)
-	b.section("Flaky", s.flaky.lines()...)
-	b.section("Warnings", s.warnings.lines()...)
-	b.section("Review", s.review.lines()...)
-	b.section("By hand", s.manual.lines()...)
-	b.section("Refused", s.refused.lines()...)
-	b.section("Blocked", s.blocked.lines()...)
-	b.section("Added", s.added.lines()...)
-	b.section("Saved", s.saved.lines()...)
+	b.section("Checks", s.changes.lines(most)...)
+	b.section("Flaky", s.flaky.lines(most)...)
+	b.section("Warnings", s.warnings.lines(most)...)
+	b.section("Review", s.review.lines(most)...)
+	b.section("By hand", s.manual.lines(most)...)
+	b.section("Refused", s.refused.lines(most)...)
+	b.section("Blocked", s.blocked.lines(most)...)
+	b.section("Added", s.added.lines(most)...)
+	b.section("Saved", s.saved.lines(most)...)
 	b.section("Deleted", s.deleted...)
 	if s.waited > 0 {
 		took += ", " + short(s.waited) + " of it waiting for the model's service"
@@ -141,6 +141,9 @@ func (s *summary) format(f event.RunFinished) string {
 	next := strings.Split(f.Fix, "\n")
 	if s.inCopy && f.Accepted > 0 && s.request == "" {
 		next = append(next, "`git merge "+f.Branch+"` brings the work into your checkout")
+	}
+	if f.Iterations > 0 {
+		next = append(next, "`ralph-box report` writes a page with all of it")
 	}
 	b.section("Next", next...)
 	return b.String()
@@ -175,17 +178,6 @@ func deleted(p event.IgnoredDeleted) []string {
 		fmt.Sprintf("%s deleted: %s", text.Count(p.Count, "ignored file"), text.Line(text.List(p.Files), 300)),
 		"to bring them back: " + p.Restore,
 	}
-}
-
-func counts(c plan.Counts) string {
-	words := fmt.Sprintf("%d of %d done", c.Done, c.Total)
-	if c.Blocked > 0 {
-		words += fmt.Sprintf(", %d blocked", c.Blocked)
-	}
-	if c.Skipped > 0 {
-		words += fmt.Sprintf(", %d skipped", c.Skipped)
-	}
-	return words
 }
 
 func short(s event.Seconds) string { return text.Duration(s.Duration()) }

@@ -91,7 +91,7 @@ func tickSummary(f event.VerifyFinished) string {
 		open.addf("%s", verdictLine(v))
 	}
 	fmt.Fprintf(&b, "\nVerified: %s\n", tickOutcome(f))
-	b.section("Open", open.lines()...)
+	b.section("Open", open.lines(maxRows)...)
 	b.section("Unchecked", bareLine(f))
 	if f.ToBuild > 0 {
 		b.section("To build", fmt.Sprintf("%s (%d new): ralph-box run", text.Count(f.ToBuild, "corrective"), f.Filed))

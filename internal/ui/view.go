@@ -29,6 +29,9 @@ type View struct {
 	pulse            time.Time
 	missed           int // events that a slow reader has not been told of yet
 
+	header *header
+	screen *screen // nil without a header
+
 	file   *View // for the log file
 	stored event.Allowance
 }
@@ -48,6 +51,7 @@ type Options struct {
 	File       io.Writer // a log file, or nil
 	JSON       bool      // events in place of the summary
 	FullOutput bool      // of the gates
+	Header     bool      // on a terminal
 }
 
 // Configure applies them, and from then on waits for no reader. Close must follow.
@@ -69,6 +73,9 @@ func (v *View) Configure(o Options) error {
 	if isSameFile(v.stdout.to, v.stderr.to) { // so that their lines stay in order
 		v.stderr.spool = v.stdout.spool
 	}
+	if o.Header && !o.JSON && v.log.IsLevelEnabled(logrus.InfoLevel) {
+		v.goLive()
+	}
 	return nil
 }
 
@@ -84,6 +91,9 @@ func isSameFile(a, b io.Writer) bool {
 
 // Close waits for the readers for as long as they read, and less once hurry is closed.
 func (v *View) Close(hurry <-chan struct{}) {
+	if v.screen != nil {
+		v.stderr.inTurn(v.screen.end)
+	}
 	if v.stderr.spool != nil {
 		v.stderr.spool.drain(hurry)
 	}
@@ -106,6 +116,7 @@ func (v *View) Show(e event.Event) {
 	if stored, ok := v.stored.Admit(e); ok && v.file != nil {
 		v.file.Show(stored)
 	}
+	v.follow(e)
 	_, spare := e.Output()
 	_, last := e.Payload.(event.RunFinished)
 	if v.missed > 0 && !spare {
@@ -142,7 +153,11 @@ func (v *View) write(e event.Event, spare, last bool) bool {
 	v.logVerify(e)
 	v.showShipping(e)
 	if finished, ok := e.Payload.(event.RunFinished); ok && !v.json {
-		fmt.Fprint(v.stdout, text.Clean(v.summary.format(finished)))
+		columns := 0
+		if v.screen != nil && v.stdout.to == v.screen {
+			columns, _ = v.screen.size()
+		}
+		fmt.Fprint(v.stdout, text.Clean(v.summary.format(finished, columns)))
 	}
 	return !droppedOut && !droppedErr
 }
@@ -156,7 +171,7 @@ func (v *View) logRun(e event.Event) {
 	switch p := e.Payload.(type) {
 	case event.RunStarted:
 		v.infof("ralph-box %s: run %s in %s", p.Version, e.Run, p.Project)
-		v.infof("Plan from %s: %s; agent: %s", cmp.Or(p.PlanStore, p.Plan), counts(p.Counts), strings.TrimSpace(p.Agent+" "+p.Model))
+		v.infof("Plan from %s: %s; agent: %s", cmp.Or(p.PlanStore, p.Plan), p.Counts.Progress(), strings.TrimSpace(p.Agent+" "+p.Model))
 		if p.Fallback != "" {
 			v.infof("Fallback agent: %s", p.Fallback)
 		}
@@ -212,13 +227,15 @@ func describeBox(p event.BoxStarted) string {
 func (v *View) logIteration(e event.Event) {
 	switch p := e.Payload.(type) {
 	case event.IterationStarted:
-		v.infof("Iteration %d: %s %s, %s (%s)", e.Iteration, text.Line(p.FeatureType, 20), e.Feature, text.Line(p.Description, 200), counts(p.Counts))
+		v.infof("Iteration %d: %s %s, %s (%s)", e.Iteration, text.Line(p.FeatureType, 20), e.Feature, text.Line(p.Description, 200), p.Counts.Progress())
 	case event.AttemptStarted:
 		if p.Attempt > 1 {
 			v.infof("Fix attempt %d of %d: %s", p.Attempt-1, p.Of-1, p.Cause)
 		}
 	case event.AgentOutput:
-		if v.log.IsLevelEnabled(logrus.InfoLevel) {
+		if p.Kind == event.OutputTool {
+			v.log.entry().WithField(briefField, true).Info("  agent > ", text.Line(p.Tool+" "+p.Text, 300))
+		} else if v.log.IsLevelEnabled(logrus.InfoLevel) {
 			v.infof("%s", agentLines(p))
 		}
 	case event.AgentFinished:
@@ -256,12 +273,8 @@ func (v *View) logIteration(e event.Event) {
 }
 
 func agentLines(output event.AgentOutput) string {
-	switch output.Kind {
-	case event.OutputTool:
-		return text.Indent(strings.TrimSpace(output.Tool+" "+output.Text), "  agent > ")
-	case event.OutputToolError, event.OutputStderr:
-		return text.Indent(output.Text, "  agent ! ")
-	default:
+	if output.Kind == event.OutputText {
 		return text.Indent(output.Text, "  agent | ")
 	}
+	return text.Indent(output.Text, "  agent ! ")
 }

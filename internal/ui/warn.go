@@ -14,7 +14,7 @@ func (v *View) Warn(warning string) {
 		level = logrus.ErrorLevel
 	}
 	v.stderr.prepare(false, true)
-	v.log.at = time.Time{}
+	v.log.at, v.log.source = time.Time{}, ""
 	if v.log.printf(level, "%s", warning); v.file != nil {
 		v.file.Warn(warning)
 	}
@@ -23,7 +23,7 @@ func (v *View) Warn(warning string) {
 // Tell reports progress that is no event.
 func (v *View) Tell(news string) {
 	v.stderr.prepare(false, true)
-	v.log.at = time.Time{}
+	v.log.at, v.log.source = time.Time{}, ""
 	v.infof("%s", news)
 }
 
