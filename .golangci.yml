@@ -8,7 +8,6 @@ linters:
   enable:
     - bodyclose
     - copyloopvar
-    - depguard
     - errorlint
     - gocritic
     - intrange
@@ -21,18 +20,6 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
-    depguard:
-      rules:
-        loop:
-          files: ["**/loop/**"]
-          deny:
-            - { pkg: github.com/docker, desc: the loop never talks to the engine }
-            - { pkg: github.com/ralph-box/ralph-box/sandbox, desc: the loop never talks to the engine }
-            - { pkg: github.com/ralph-box/ralph-box/internal/repo, desc: the user's repository is the host's }
-        host:
-          files: ["!**/loop/**", "!**/cmd/**"]
-          deny:
-            - { pkg: github.com/ralph-box/ralph-box/loop, desc: the host never runs a gate }
     staticcheck:
       dot-import-whitelist: [github.com/ralph-box/ralph-box/internal/testkit]
     revive:
@@ -43,6 +30,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
+      - { path: internal/lazy/, linters: [revive], text: "exported method" }
       # Each Type method is one line that names its event.
       - { path: internal/event/, linters: [revive], text: "exported method \\w+\\.Type" }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/lazy"
+
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tidwall/gjson"
 	"golang.org/x/mod/modfile"
@@ -19,11 +21,11 @@ import (
 // An agent can write the files that versions come from, and a build has a
 // network. So nothing but a plain version passes: no address, path or option.
 var (
-	nodeVersion    = regexp.MustCompile(`^([0-9vx*^~<>=][0-9vx.*^~<>=| -]*|lts/(\*|[a-z]+)|node|stable|latest|current)$`)
-	managerVersion = regexp.MustCompile(`^[0-9x*^~<>=][0-9x.*^~<>=| ]*(-[a-z]+\.[0-9]+)?$`)
-	plainVersion   = regexp.MustCompile(`^[0-9]+(\.[0-9]+)*(rc[0-9]+)?$`)
-	rustName       = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]*$`)
-	browserTool    = regexp.MustCompile(`(?i)\b(playwright|puppeteer|cypress)\b`)
+	nodeVersion    = lazy.Regexp(`^([0-9vx*^~<>=][0-9vx.*^~<>=| -]*|lts/(\*|[a-z]+)|node|stable|latest|current)$`)
+	managerVersion = lazy.Regexp(`^[0-9x*^~<>=][0-9x.*^~<>=| ]*(-[a-z]+\.[0-9]+)?$`)
+	plainVersion   = lazy.Regexp(`^[0-9]+(\.[0-9]+)*(rc[0-9]+)?$`)
+	rustName       = lazy.Regexp(`^[a-z0-9][a-z0-9._-]*$`)
+	browserTool    = lazy.Regexp(`(?i)\b(playwright|puppeteer|cypress)\b`)
 )
 
 // notTheProject names folders whose manifests say nothing of what it needs.
@@ -73,7 +75,7 @@ func (s *survey) read(name string) string {
 }
 
 // nearest returns the first value that extract finds, if it is a valid one.
-func (s *survey) nearest(valid *regexp.Regexp, extract func(content string) string, patterns ...string) string {
+func (s *survey) nearest(valid lazy.Pattern, extract func(content string) string, patterns ...string) string {
 	for _, name := range s.find(patterns...) {
 		switch value := strings.ToLower(strings.TrimSpace(extract(s.read(name)))); {
 		case valid.MatchString(value):

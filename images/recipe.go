@@ -15,14 +15,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
-)
 
-// DefaultBase is Debian 13.
-const DefaultBase = "debian:trixie"
+	"github.com/ralph-box/ralph-box/internal/lazy"
+)
 
 var (
 	//go:embed context
@@ -121,8 +119,8 @@ func newContext(base string, steps []step, certificates []byte) (buildContext, e
 }
 
 var (
-	fromAny  = regexp.MustCompile(`(?m)^\s*(FROM|from)\s+(--\S+\s+)*\S+(\s+(AS|as)\s+\S+)?\s*$`)
-	fromBase = regexp.MustCompile(`(?im)^\s*FROM\s.*\$\{?BASE\b`)
+	fromAny  = lazy.Regexp(`(?m)^\s*(FROM|from)\s+(--\S+\s+)*\S+(\s+(AS|as)\s+\S+)?\s*$`)
+	fromBase = lazy.Regexp(`(?im)^\s*FROM\s.*\$\{?BASE\b`)
 )
 
 // customContext returns Custom with a whole Dockerfile, and whether that

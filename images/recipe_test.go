@@ -11,7 +11,7 @@ import (
 
 func recipe(t *testing.T, files Files) Recipe {
 	t.Helper()
-	r := Recipe{Name: "x", Base: DefaultBase, Project: t.TempDir(), Tracked: slices.Sorted(maps.Keys(files))}
+	r := Recipe{Name: "x", Base: "debian:trixie", Project: t.TempDir(), Tracked: slices.Sorted(maps.Keys(files))}
 	files.Write(t, r.Project)
 	return r
 }
@@ -62,7 +62,7 @@ func TestAgentLayers(t *testing.T) {
 		r.Agents = strings.Fields(agents)
 		Equal(t, agents, describe(r), want)
 		steps, _ := r.steps()
-		_, err := newContext(DefaultBase, steps, nil)
+		_, err := newContext("debian:trixie", steps, nil)
 		Must(t, err)
 	}
 }
@@ -76,7 +76,7 @@ func TestOnlyVersionsReachTheBuild(t *testing.T) {
 		{"package.json": `{"engines": {"npm": "npm:evil"}}`},
 	} {
 		steps, warnings := recipe(t, files).steps()
-		context, err := newContext(DefaultBase, steps, nil)
+		context, err := newContext("debian:trixie", steps, nil)
 		Must(t, err)
 		Lacks(t, string(context["Dockerfile"]), "evil")
 		Contains(t, strings.Join(warnings, "\n"), "not a version")

@@ -141,10 +141,13 @@ func (it *iteration) try(ctx context.Context, previous *setback) (*setback, erro
 		return fixable("these changes were undone: %s", guard.List(it.undone)), nil
 	}
 	verdict, failed, err := it.examine(ctx, previous)
+	if err != nil {
+		return nil, err
+	}
 	defer verdict.Work.Close()
 	switch {
-	case failed != nil || err != nil:
-		return failed, err
+	case failed != nil:
+		return failed, nil
 	case it.Parallel:
 		return it.land(ctx, verdict)
 	default:
@@ -152,7 +155,7 @@ func (it *iteration) try(ctx context.Context, previous *setback) (*setback, erro
 	}
 }
 
-// examine judges the files as they are. The caller closes the verdict's snapshot.
+// examine judges the files as they are. Unless it fails, the caller closes the verdict's snapshot.
 func (it *iteration) examine(ctx context.Context, previous *setback) (verdict judge.Verdict, _ *setback, err error) {
 	// Every process of the agent's has ended, so this is what the gates see.
 	work, err := it.workspace.Take(it.linked, it.base)
@@ -165,6 +168,9 @@ func (it *iteration) examine(ctx context.Context, previous *setback) (verdict ju
 	defer func() {
 		if verdict.Work != work {
 			work.Close()
+		}
+		if err != nil {
+			verdict.Work.Close()
 		}
 	}()
 	idle := work.Tree == it.base.Tree

@@ -42,16 +42,15 @@ func (it *iteration) land(ctx context.Context, verdict judge.Verdict) (*setback,
 			text.Line(text.List(c.Files), 400), text.Line(strings.Join(append([]string{""}, c.Unmarked...), "; "), 1000))), nil
 	}
 	merged, failed, err := it.examine(ctx, nil)
-	defer merged.Work.Close()
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case failed != nil:
+	}
+	defer merged.Work.Close()
+	if failed != nil {
 		failed.Cause = "with the features that have landed meanwhile, " + failed.Cause
 		return it.clash(failed), nil
-	default:
-		return it.submit(merged)
 	}
+	return it.submit(merged)
 }
 
 func (it *iteration) merge(work *worktree.Snapshot, tip link.Tip) (err error) {

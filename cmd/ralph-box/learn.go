@@ -2,9 +2,10 @@ package main
 
 import (
 	"path"
-	"regexp"
 	"strconv"
 	"time"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/spf13/cobra"
 
@@ -69,7 +70,7 @@ your checkout stays as it is.`,
 	return cmd
 }
 
-var daysOrWeeks = regexp.MustCompile(`^([1-9]\d{0,3})([dw])$`)
+var daysOrWeeks = lazy.Regexp(`^([1-9]\d{0,3})([dw])$`)
 
 func lookBack(since string) (time.Time, error) {
 	if match := daysOrWeeks.FindStringSubmatch(since); match != nil {

@@ -25,20 +25,8 @@ type app struct {
 
 func execute(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{args: args, stdin: stdin, stdout: stdout, stderr: stderr, view: ui.New(stdout, stderr)}
-	root := &cobra.Command{
-		Use:   "ralph-box",
-		Short: "Leave a coding agent alone with a project",
-		Long: `ralph-box runs a coding agent through a plan, one feature at a time, in a container
-that sees only the project. It runs the gates itself, and commits only what passes.`,
-		Version:       version(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
-	a.addCommands(root)
+	root := a.rootCommand()
 	root.SetArgs(withCommand(args))
-	root.SetIn(stdin)
-	root.SetOut(stdout)
-	root.SetErr(stderr)
 
 	// Whatever goes wrong before a command begins is wrong use.
 	began := false
@@ -57,6 +45,27 @@ that sees only the project. It runs the gates itself, and commits only what pass
 	return a.exitCode
 }
 
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "ralph-box",
+		Short: "Leave a coding agent alone with a project",
+		Long: `ralph-box runs a coding agent through a plan, one feature at a time, in a container
+that sees only the project. It runs the gates itself, and commits only what passes.`,
+		Example: `  ralph-box init --from requirements.md
+  ralph-box run --max-cost 20
+  ralph-box report`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	a.addCommands(root)
+	completeHelp(root)
+	return root
+}
+
 // addCommands sets their order in the help too.
 func (a *app) addCommands(root *cobra.Command) {
 	cobra.EnableCommandSorting = false
@@ -72,6 +81,8 @@ func (a *app) addCommands(root *cobra.Command) {
 		a.verifyCommand(), a.inboxCommand(), a.attemptsCommand(), a.memoryCommand(), a.learnCommand(), a.cleanCommand())
 	group("Your own work", a.gatesCommand(), a.commitCommand(), a.lintFixCommand(), a.prCommand(), a.pluginCommand(), a.forceExitCommand())
 	group("Set-up", a.doctorCommand(), a.loginCommand(), a.trustCommand(), a.shellCommand(), a.imageCommand())
+	root.SetCompletionCommandGroupID("Set-up")
+	root.SetHelpCommandGroupID("Set-up")
 	root.AddCommand(a.hookCommand(), a.statuslineCommand(), a.observeCommand(), insideCommand())
 }
 

@@ -4,9 +4,10 @@ import (
 	"bytes"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -38,7 +39,7 @@ func Detect() Service {
 const maxAnnotations = 10
 
 // GitHub's runner obeys a line that starts with :: after any space, and ##[ anywhere in one.
-var commandStart = regexp.MustCompile(`(?m)(^|\r)([\s\v\p{Z}\x{85}\x{feff}]*):(:)`)
+var commandStart = lazy.Regexp(`(?m)(^|\r)([\s\v\p{Z}\x{85}\x{feff}]*):(:)`)
 
 // Defuse returns whole lines in which the service finds no command. JSON keeps its
 // meaning. GitLab's commands need control characters, which no output has.
@@ -49,7 +50,7 @@ func (s Service) Defuse(lines []byte, isJSON bool) []byte {
 	case isJSON:
 		return bytes.ReplaceAll(lines, []byte("##["), []byte(`##\u005b`))
 	default:
-		return commandStart.ReplaceAll(bytes.ReplaceAll(lines, []byte("##["), []byte("## [")), []byte("$1$2: $3"))
+		return commandStart().ReplaceAll(bytes.ReplaceAll(lines, []byte("##["), []byte("## [")), []byte("$1$2: $3"))
 	}
 }
 

@@ -4,8 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/image"
@@ -17,7 +18,7 @@ import (
 )
 
 // builtTag is how the tag of an image that ralph-box built ends.
-var builtTag = regexp.MustCompile(`:[0-9a-f]{16}$`)
+var builtTag = lazy.Regexp(`:[0-9a-f]{16}$`)
 
 func (c *cleaner) engine(ctx context.Context) error {
 	if !c.State.HasID() { // and so it has never been on an engine

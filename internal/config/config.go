@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/ralph-box/ralph-box/images"
 	"github.com/ralph-box/ralph-box/internal/egress"
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/gate"
@@ -166,7 +165,7 @@ func defaults() Config {
 		Verifier:  Verifier{ReadyTimeout: 2 * time.Minute, DeployWait: 30 * time.Second, Interval: time.Minute},
 		Protected: []string{"main", "master"}, AutoBranch: true,
 		Workspace: WorkspaceAuto, Parallel: 1, SnapshotInterval: time.Minute,
-		Engine: EngineDocker, Image: Image{Name: "ralph-box", Base: images.DefaultBase},
+		Engine: EngineDocker, Image: Image{Name: "ralph-box", Base: "debian:trixie"},
 		Baseline: BaselineStop, CleanRun: CleanAuto, TestOutput: link.OutputFailures, AutoFix: true, RequireTests: true,
 		Storage: StorageFile, Sanity: Sanity{Dataset: "production"}, Network: egress.Registries, LogLevel: "info", Header: true,
 	}

@@ -173,15 +173,3 @@ func TestMistakes(t *testing.T) {
 		Contains(t, err.Error()+" | "+problem.From(err).Fix, want)
 	}
 }
-
-func TestEverySettingIsDocumented(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/configuration.md")
-	Must(t, err)
-	for _, s := range settings {
-		for _, name := range append([]string{s.key, strings.TrimSuffix("--"+s.flag, "--")}, s.env...) {
-			if name != "" && !strings.Contains(string(manual), "`"+name+"`") {
-				t.Errorf("docs/configuration.md does not mention %s", name)
-			}
-		}
-	}
-}

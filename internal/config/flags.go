@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/ralph-box/ralph-box/internal/egress"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/problem"
 )
@@ -100,5 +101,17 @@ func (l *loader) applyFlags(flags *pflag.FlagSet) (first error) {
 		return problem.Usage("--image uses an image as it is, so there is nothing to --rebuild").WithFix("leave out one of the two")
 	default:
 		return nil
+	}
+}
+
+// Choices returns the values of the flags that have few.
+func Choices() map[string][]string {
+	return map[string][]string{
+		"agent": link.Agents, "fallback-agent": link.Agents,
+		"engine":    {EngineDocker, EngineKubernetes, EngineNone},
+		"workspace": {WorkspaceAuto, WorkspaceMount, WorkspaceCopy},
+		"network":   {string(egress.Registries), string(egress.None), string(egress.Open)},
+		"baseline":  {BaselineStop, BaselineRepair, BaselineAllow},
+		"clean-run": {CleanAuto, CleanAlways, CleanNever},
 	}
 }

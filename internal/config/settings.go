@@ -18,7 +18,8 @@ type setting struct {
 	env  []string // the last that is set counts
 	flag string
 	of   string // the name of the setting that this is another way to give
-	// usage is the flag's help. A word in backquotes names its value; without
+	// usage is the flag's help, or the manual's if there is no key either.
+	// A word in backquotes names its value; without
 	// one the flag is a switch.
 	usage  string
 	list   bool    // of items between commas; an empty variable is an empty list
@@ -149,10 +150,10 @@ var commonSettings = []setting{
 	{key: "sanity_project", env: []string{"SANITY_PROJECT_ID"}, set: into(func(c *Config) *string { return &c.Sanity.Project }, word)},
 	{key: "sanity_dataset", env: []string{"SANITY_DATASET"}, set: into(func(c *Config) *string { return &c.Sanity.Dataset }, word)},
 	{key: "sanity_document", env: []string{"SANITY_DOCUMENT_ID"}, set: into(func(c *Config) *string { return &c.Sanity.Document }, word)},
-	{env: []string{"SANITY_TOKEN"}, secret: true, set: into(func(c *Config) *string { return &c.Sanity.Token }, word)},
-	{env: []string{"SANITY_API_URL"}, secret: true, set: into(func(c *Config) *string { return &c.Sanity.URL }, webAddress)},
+	{env: []string{"SANITY_TOKEN"}, usage: "a token that may write; it stays on the host", secret: true, set: into(func(c *Config) *string { return &c.Sanity.Token }, word)},
+	{env: []string{"SANITY_API_URL"}, usage: "a proxy in front of Sanity's API", secret: true, set: into(func(c *Config) *string { return &c.Sanity.URL }, webAddress)},
 
-	{env: []string{"RUN_MODE"}, of: "--once", set: into(func(c *Config) *bool { return &c.Once }, isOnce)},
+	{env: []string{"RUN_MODE"}, usage: "set it to once for --once; the default is continuous", of: "--once", set: into(func(c *Config) *bool { return &c.Once }, isOnce)},
 	{flag: "once", usage: "run one iteration, and exit 0 only if it is accepted", set: into(func(c *Config) *bool { return &c.Once }, boolean)},
 	{
 		key: "max_iterations", env: []string{"MAX_ITERATIONS", "RALPH_MAX_ITERATIONS"}, flag: "max-iterations",
@@ -196,16 +197,16 @@ var commonSettings = []setting{
 	{key: "max_checkpoints", set: into(maxCheckpoints, atLeast(0)), harmless: lowers(maxCheckpoints)},
 	{key: "memory_budget", set: into(memoryBudget, atLeast(0)), harmless: lowers(memoryBudget)},
 	{key: "stop_hook", env: []string{"ANVIL_REQUIRE_VERIFICATION"}, set: into(func(c *Config) *bool { return &c.StopHook }, boolean), harmless: always},
-	{env: []string{"ANVIL_FORCE_EXIT"}, set: into(func(c *Config) *bool { return &c.ForceExit }, boolean)},
-	{env: []string{"LINEAR_API_KEY"}, secret: true, set: into(func(c *Config) *string { return &c.Linear.Key }, word)},
-	{env: []string{"LINEAR_API_URL"}, secret: true, set: into(func(c *Config) *string { return &c.Linear.URL }, webAddress)},
+	{env: []string{"ANVIL_FORCE_EXIT"}, usage: "if true, lets the agent stop while gates fail", set: into(func(c *Config) *bool { return &c.ForceExit }, boolean)},
+	{env: []string{"LINEAR_API_KEY"}, usage: "the key for handoffs to Linear; it stays on the host", secret: true, set: into(func(c *Config) *string { return &c.Linear.Key }, word)},
+	{env: []string{"LINEAR_API_URL"}, usage: "a proxy in front of Linear's API", secret: true, set: into(func(c *Config) *string { return &c.Linear.URL }, webAddress)},
 	{key: "init_wait", set: into(func(c *Config) *time.Duration { return &c.InitWait }, duration), harmless: always},
 	{
 		key: "sleep_between_iterations", env: []string{"SLEEP_BETWEEN_ITERATIONS"},
 		set: into(func(c *Config) *time.Duration { return &c.Sleep }, duration),
 	},
-	{env: []string{"ROLLBACK_ON_FAILURE"}, set: into(func(c *Config) *bool { return &c.Rollback }, boolean)},
-	{env: []string{"VERIFY_BEFORE_COMPLETE"}, set: into(func(c *Config) *bool { return &c.Verify }, boolean)},
+	{env: []string{"ROLLBACK_ON_FAILURE"}, usage: "if false, leaves failed work in the tree, and stops", set: into(func(c *Config) *bool { return &c.Rollback }, boolean)},
+	{env: []string{"VERIFY_BEFORE_COMPLETE"}, usage: "if false, skips the gates, and says so", set: into(func(c *Config) *bool { return &c.Verify }, boolean)},
 
 	{key: "install", set: into(func(c *Config) *string { return &c.Install }, installCommand), harmless: always},
 	{

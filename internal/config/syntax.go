@@ -4,10 +4,11 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/jsonc"
@@ -28,10 +29,10 @@ var (
 
 	// No-break spaces come with text that is copied from a web page.
 	whiteSpace   = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
-	startOfJSON  = regexp.MustCompile(`^\s*(//|/\*|\{\s*["/])`)
-	stringInJSON = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+	startOfJSON  = lazy.Regexp(`^\s*(//|/\*|\{\s*["/])`)
+	stringInJSON = lazy.Regexp(`"(?:[^"\\]|\\.)*"`)
 	// YAML refuses these without saying where.
-	control = regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f]`)
+	control = lazy.Regexp(`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f]`)
 )
 
 // parse returns a file's top, which is null if the file is empty.

@@ -3,11 +3,12 @@ package config
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/distribution/reference"
 	"github.com/docker/go-units"
@@ -102,7 +103,7 @@ func oneOf[T ~string](choices ...T) parser[T] {
 }
 
 func matching(pattern, description string) parser[string] {
-	valid := regexp.MustCompile(pattern)
+	valid := lazy.Regexp(pattern)
 	return func(value string) (string, error) {
 		if !valid.MatchString(value) {
 			return "", errors.New(description)
@@ -117,7 +118,7 @@ var (
 	aptPackage = matching(`^[a-z0-9][a-zA-Z0-9+.:=~/-]+$`, "a list of Debian package names")
 	gateName   = matching(`^[\w][\w.:/@-]{0,59}$`, "a short name of letters, digits and dashes")
 	webAddress = matching(`^https?://[^\s/]\S*$`, "an http or https address")
-	agentName  = oneOf(link.AgentClaude, link.AgentCodex, link.AgentGemini, link.AgentOpencode, link.AgentCursor, link.AgentCustom, link.AgentManual)
+	agentName  = oneOf(link.Agents...)
 )
 
 func listOf(item parser[string]) parser[[]string] {

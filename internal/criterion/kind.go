@@ -1,8 +1,9 @@
 package criterion
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 // A Kind says what evidence can confirm a case.
@@ -17,12 +18,12 @@ const (
 )
 
 var (
-	kindPrefix = regexp.MustCompile(`(?i)^[*_]*(ui|api|cli)[*_]*:`)
-	kindWords  = map[Kind]*regexp.Regexp{
-		UI: regexp.MustCompile(`(?i)\b((home ?)?page|button|click(ing|ed)?|form|browser|screen|dialog|modal|banner|heading|menu|` +
+	kindPrefix = lazy.Regexp(`(?i)^[*_]*(ui|api|cli)[*_]*:`)
+	kindWords  = map[Kind]lazy.Pattern{
+		UI: lazy.Regexp(`(?i)\b((home ?)?page|button|click(ing|ed)?|form|browser|screen|dialog|modal|banner|heading|menu|` +
 			`checkbox|dropdown|dashboard|sidebar|navigate|visible|tooltip)s?\b`),
-		API: regexp.MustCompile(`\b(GET|POST|PUT|PATCH|DELETE)\b|(?i:\b(api|endpoint|response|respond|status code|(http|status) [1-5]\d\d)s?\b)`),
-		CLI: regexp.MustCompile("(?i)\\b(cli|command|stdout|stderr|stdin|terminal|print|exit)s?\\b|\\brun(s|ning)? `|[ `]--[a-z]"),
+		API: lazy.Regexp(`\b(GET|POST|PUT|PATCH|DELETE)\b|(?i:\b(api|endpoint|response|respond|status code|(http|status) [1-5]\d\d)s?\b)`),
+		CLI: lazy.Regexp("(?i)\\b(cli|command|stdout|stderr|stdin|terminal|print|exit)s?\\b|\\brun(s|ning)? `|[ `]--[a-z]"),
 	}
 )
 

@@ -4,20 +4,21 @@ import (
 	"cmp"
 	"encoding/json"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/text"
 )
 
 var (
-	heading         = regexp.MustCompile(`^(#{1,6}) +(.*)|^\*\*([^*]+)\*\*:?$|^((?i:acceptance criteria)):$`)
-	criteriaHeading = regexp.MustCompile(`(?i)\b(acceptance|success criteria|definition of done)\b|^criteria\b`)
-	bullet          = regexp.MustCompile(`^(?:[-*+]|\d+[.)]) +(\[[ xX]\] +)?(.*)`)
-	fence           = regexp.MustCompile("^(```+|~~~+) *(\\w*)")
-	namesChecks     = regexp.MustCompile(`(?m)(^|[{,])\s*"?(checks"?\s*:|type"?\s*:\s*"?(cli|api|ui)\b)`)
-	notInName       = regexp.MustCompile(`[^\pL\pN_.-]+`)
+	heading         = lazy.Regexp(`^(#{1,6}) +(.*)|^\*\*([^*]+)\*\*:?$|^((?i:acceptance criteria)):$`)
+	criteriaHeading = lazy.Regexp(`(?i)\b(acceptance|success criteria|definition of done)\b|^criteria\b`)
+	bullet          = lazy.Regexp(`^(?:[-*+]|\d+[.)]) +(\[[ xX]\] +)?(.*)`)
+	fence           = lazy.Regexp("^(```+|~~~+) *(\\w*)")
+	namesChecks     = lazy.Regexp(`(?m)(^|[{,])\s*"?(checks"?\s*:|type"?\s*:\s*"?(cli|api|ui)\b)`)
+	notInName       = lazy.Regexp(`[^\pL\pN_.-]+`)
 	blockFormats    = map[string]plan.Format{"json": plan.JSON, "jsonc": plan.JSON, "yaml": plan.YAML, "yml": plan.YAML}
 )
 

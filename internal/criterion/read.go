@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/tidwall/gjson"
 
@@ -59,7 +60,7 @@ func (f fields) command() (*Command, error) {
 	return &Command{strings.TrimSpace(f.text("run")), f.text("stdin"), expect, int(code)}, nil
 }
 
-var statusPattern = regexp.MustCompile(`^[1-5](\d\d|xx)$`)
+var statusPattern = lazy.Regexp(`^[1-5](\d\d|xx)$`)
 
 func (f fields) call() (*Call, error) {
 	expect, err := f.expected()
@@ -92,7 +93,7 @@ func (f fields) call() (*Call, error) {
 	return c, err
 }
 
-var token = regexp.MustCompile(`^[A-Za-z][\w-]*$`)
+var token = lazy.Regexp(`^[A-Za-z][\w-]*$`)
 
 // NewRequest checks a request and fills in what it leaves out. Of a whole address
 // it keeps the path and query: where the product is, is for the settings to say.

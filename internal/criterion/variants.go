@@ -3,8 +3,9 @@ package criterion
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/tidwall/gjson"
 
@@ -12,7 +13,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/text"
 )
 
-var placeholder = regexp.MustCompile(`\{[\w-]+\}`)
+var placeholder = lazy.Regexp(`\{[\w-]+\}`)
 
 // A template is a check before its variants are applied.
 type template struct {

@@ -1,9 +1,10 @@
 package detect
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/gate"
 )
@@ -12,9 +13,9 @@ var (
 	goInputs   = []string{"go.mod", "go.sum", "go.work", "go.work.sum"}
 	rustInputs = []string{"Cargo.toml", "Cargo.lock"}
 
-	goRequires   = regexp.MustCompile(`(?m)^\s*require\b`)
-	golangciTool = regexp.MustCompile(`(?m)^\s*(tool\s+)?\S+/cmd/golangci-lint\s*$`)
-	rustRequires = regexp.MustCompile(`(?m)^\[.*dependencies(\..+\]|\]\s*\n\s*[\w"])`)
+	goRequires   = lazy.Regexp(`(?m)^\s*require\b`)
+	golangciTool = lazy.Regexp(`(?m)^\s*(tool\s+)?\S+/cmd/golangci-lint\s*$`)
+	rustRequires = lazy.Regexp(`(?m)^\[.*dependencies(\..+\]|\]\s*\n\s*[\w"])`)
 )
 
 func golang(p place) *offer {

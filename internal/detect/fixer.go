@@ -2,13 +2,14 @@ package detect
 
 import (
 	"cmp"
-	"regexp"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/gate"
 )
 
 // onlyESLint matches a script to which an option can be added.
-var onlyESLint = regexp.MustCompile(`^eslint( [^;&|<>#\n]*)?$`)
+var onlyESLint = lazy.Regexp(`^eslint( [^;&|<>#\n]*)?$`)
 
 func linter(command, fixer string) gate.Gate {
 	return gate.Gate{Name: string(gate.Lint), Command: command, Fixer: fixer}

@@ -5,12 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/lazy"
+
 	"github.com/ralph-box/ralph-box/internal/gate"
 )
 
 var (
 	makefileNames = []string{"GNUmakefile", "makefile", "Makefile"} // in make's order
-	makeRule      = regexp.MustCompile(`(?m)^([\w][\w./ -]*?)[ \t]*::?([^:=]|$)`)
+	makeRule      = lazy.Regexp(`(?m)^([\w][\w./ -]*?)[ \t]*::?([^:=]|$)`)
 
 	targetNames = map[gate.Kind][]string{
 		gate.Format: {"format-check", "fmt-check", "check-format", "check-fmt"},

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/lazy"
+
 	"github.com/ralph-box/ralph-box/internal/gate"
 )
 
@@ -17,7 +19,7 @@ var (
 	// forChecks are the extras and groups in which projects keep their tools.
 	forChecks = []string{"dev", "develop", "development", "test", "tests", "testing", "lint", "typing"}
 
-	pytestStyle = regexp.MustCompile(`(?m)^(import pytest|from pytest|(async )?def test_|class Test\w*:)`)
+	pytestStyle = lazy.Regexp(`(?m)^(import pytest|from pytest|(async )?def test_|class Test\w*:)`)
 )
 
 type pyproject struct {
@@ -85,7 +87,7 @@ func (f pythonFolder) configures(tool string, files ...string) bool {
 	})
 }
 
-var mypyTargets = regexp.MustCompile(`(?m)^(files|packages|modules)\s*=`)
+var mypyTargets = lazy.Regexp(`(?m)^(files|packages|modules)\s*=`)
 
 func (f pythonFolder) mypy() string {
 	own := f.file.Tool["mypy"]

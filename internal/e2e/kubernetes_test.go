@@ -56,7 +56,7 @@ func TestKubernetesReplacesAPodThatIsDeleted(t *testing.T) {
 	n.kubectl("delete pod " + s.all("box.started")[0].Container)
 	Contains(t, s.untilType("box.lost").last().Cause, "was deleted")
 	n.letProceed()
-	s.wait(0).assertGated(firstBranch, 4)
+	s.wait(0).assertGated(4)
 	Equal(t, "rejected", len(s.all("iteration.rejected")), 1)
 	Equal(t, "the clean box", s.gates("clean"), "test")
 }

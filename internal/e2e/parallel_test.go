@@ -26,7 +26,8 @@ func (s *session) untilAll(waiting int) *session {
 
 // assertGated checks that a branch is a line with one commit for each feature,
 // and that showTree passed on each commit's very tree.
-func (s *session) assertGated(branch string, features int) {
+func (s *session) assertGated(features int) {
+	const branch = firstBranch
 	s.Helper()
 	commits := strings.Split(s.sh("git log --format='%T %(trailers:key=Ralph-Feature,valueonly,separator=%x2C) %P' HEAD.."+branch), "\n")
 	Equal(s, "commits", len(commits), features)
@@ -54,7 +55,7 @@ func TestParallelBoxesLandInALine(t *testing.T) {
 		p.letProceed()
 		s.wait(0)
 
-		s.assertGated(firstBranch, 5)
+		s.assertGated(5)
 		Equal(t, "rejected", len(s.all("iteration.rejected")), 0)
 		Equal(t, "at least the second and the third were merged", len(s.all("iteration.merged")) >= 2, true)
 		Equal(t, "the baseline", s.gates("baseline"), "test")
@@ -118,7 +119,7 @@ func TestParallelTakesADeadBoxsFeatureAgain(t *testing.T) {
 	p.sh("docker kill " + s.all("box.started")[1].Container)
 	s.untilType("box.lost")
 	p.letProceed()
-	s.wait(0).assertGated(firstBranch, 3)
+	s.wait(0).assertGated(3)
 	Equal(t, "lost", len(s.all("box.lost")), 1)
 	Equal(t, "iterations", len(s.all("iteration.started")), 4)
 }

@@ -78,7 +78,7 @@ func TestRemoteConnectionDrops(t *testing.T) {
 	p.sh("drop-connections")
 	s.untilAll(2)
 	p.letProceed()
-	s.wait(0).assertGated(firstBranch, 5)
+	s.wait(0).assertGated(5)
 	Equal(t, "lost boxes", len(s.all("box.lost")), 2)
 	Equal(t, "accepted", len(s.all("iteration.accepted")), 5)
 	Equal(t, "saved", len(p.saved("unfinished")), 2)

@@ -20,7 +20,7 @@ func TestReportTellsOfARun(t *testing.T) {
 	p.run(0, "rm -f broken; touch other", "a task")
 
 	path, _ := p.exec(0, "report", "--run", first)
-	Contains(t, Sh(t, "/", "cat "+path), "1 of 2 done, 1 blocked", "ralph-box inbox show", "it is &lt;b&gt;", "b/f001.txt", "attempts restore")
+	Contains(t, Sh(t, "/", "cat "+path), "1 of 2 done, 1 blocked", "ralph-box inbox resolve", "it is &lt;b&gt;", "b/f001.txt", "attempts restore")
 	p.assertClean()
 	p.exec(0, "report", "--output", p.home+"/night.md")
 	Contains(t, Sh(t, p.home, "cat night.md"), "## Needs a person\n\nNothing.", "b/other")

@@ -30,9 +30,10 @@ type terminal struct {
 	raw    strings.Builder
 }
 
-func (p *project) inTerminal(columns, rows uint16, args ...string) *terminal {
+func (p *project) inTerminal(columns uint16, args ...string) *terminal {
 	p.Helper()
-	tty := &terminal{project: p, cmd: p.command(args...), screen: vt.NewEmulator(int(columns), int(rows))}
+	const rows = 24
+	tty := &terminal{project: p, cmd: p.command(args...), screen: vt.NewEmulator(int(columns), rows)}
 	tty.cmd.SysProcAttr, tty.cmd.Env = &syscall.SysProcAttr{}, append(tty.cmd.Env, "TERM=xterm-256color")
 	var err error
 	tty.keys, err = pty.StartWithSize(tty.cmd, &pty.Winsize{Cols: columns, Rows: rows})
@@ -102,7 +103,7 @@ const chatty = `seq -f "line %g of $RALPH_FEATURE_ID" 100; printf '\033[2J\033[H
 func TestHeaderStaysAboveTheOutput(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, none, Files{".ralph/prd.json": planOf(3)})
-	tty := p.inTerminal(100, 24, "run", "--engine=none", "--agent-cmd", chatty+writeOne, "--gate=lint=true",
+	tty := p.inTerminal(100, "run", "--engine=none", "--agent-cmd", chatty+writeOne, "--gate=lint=true",
 		"--gate", "test=[ ! -e f002.txt ] || until [ -e "+p.home+"/go ]; do sleep 0.05; done")
 	const progress = "1/3 (33%) complete | 0 blocked | 2 remaining"
 	rows := strings.Split(tty.await(progress, "✓ lint", "● test", "line 100 of 002"), "\n")
@@ -117,7 +118,7 @@ func TestHeaderStaysAboveTheOutput(t *testing.T) {
 		Equal(t, fmt.Sprint("the header's place at ", columns), strings.Index(shown, progress), 0)
 	}
 
-	attached := p.inTerminal(80, 24, "attach")
+	attached := p.inTerminal(80, "attach")
 	attached.await(progress, "● test")
 	Files{"go": ""}.Write(t, p.home)
 	tty.wait(0)
@@ -135,7 +136,7 @@ func TestHeaderHasALineForEachBoxAndGoesAtCtrlC(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, none, Files{".ralph/prd.json": planOf(3)})
 	p.env = []string{"NO_COLOR=1"}
-	tty := p.inTerminal(60, 24, "run", "--engine=none", "--parallel=3", "--agent-cmd", "sleep 600")
+	tty := p.inTerminal(60, "run", "--engine=none", "--parallel=3", "--agent-cmd", "sleep 600")
 	tty.await("001 agent  Write file 1", "002 agent  Write file 2", "003 agent  Write file 3")
 	fmt.Fprint(tty.keys, "\x03")
 	tty.wait(130)
@@ -150,7 +151,7 @@ func TestHeaderCanBeTurnedOff(t *testing.T) {
 	for env, flag := range map[string]string{"SHOW_PROGRESS_HEADER=false": "--once", "A=b": "--quiet"} {
 		p := newProject(t, none, Files{})
 		p.env = []string{env}
-		tty := p.inTerminal(80, 24, "run", "--engine=none", flag, "--agent-cmd", "sleep 0.2; "+writeOne)
+		tty := p.inTerminal(80, "run", "--engine=none", flag, "--agent-cmd", "sleep 0.2; "+writeOne)
 		tty.wait(0)
 		Contains(t, tty.history(), "Finished with exit code 0")
 		Lacks(t, tty.raw.String(), "remaining", ansi.SetModeSynchronizedOutput)
@@ -160,7 +161,7 @@ func TestHeaderCanBeTurnedOff(t *testing.T) {
 func TestSummaryFitsAScreen(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, none, Files{".ralph/prd.json": planOf(16), ".ralph/config.yaml": "fix_attempts: 0\n"})
-	tty := p.inTerminal(80, 24, "run", "--engine=none", noBroken, "--agent-cmd",
+	tty := p.inTerminal(80, "run", "--engine=none", noBroken, "--agent-cmd",
 		writeOne+`; case $RALPH_FEATURE_ID in *[13579]) echo "$RALPH_FEATURE_ID" > broken; esac`)
 	tty.wait(3)
 	Contains(t, tty.screen.String(), "Finished with exit code 3", "Accepted", "Blocked", "Next")

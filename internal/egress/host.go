@@ -6,9 +6,10 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 // An endpoint is a host and a port, each in one spelling.
@@ -27,9 +28,9 @@ func endpointOf(u *url.URL) (endpoint, bool) {
 }
 
 var (
-	hostName = regexp.MustCompile(`^(\w[\w-]{0,62}\.)*\w[\w-]{0,62}$`)
+	hostName = lazy.Regexp(`^(\w[\w-]{0,62}\.)*\w[\w-]{0,62}$`)
 	// Some resolvers and proxies read 2130706433 or 0x7f.1 as an address.
-	endsInNumber = regexp.MustCompile(`(^|\.)(\d+|0x[\da-f]*)$`)
+	endsInNumber = lazy.Regexp(`(^|\.)(\d+|0x[\da-f]*)$`)
 )
 
 func parseHost(s string) (string, bool) {

@@ -4,11 +4,12 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/registry"
 )
@@ -28,9 +29,9 @@ type source struct {
 // A layout says which paths are a registry's packages. The token goes to these
 // only, since the same host lists the account's tokens and much else.
 type layout struct {
-	index  *regexp.Regexp // below the registry's address
-	file   *regexp.Regexp // below the folder that holds the index and the files
-	sample string         // a page that most registries have, and that points to files
+	index  lazy.Pattern // below the registry's address
+	file   lazy.Pattern // below the folder that holds the index and the files
+	sample string       // a page that most registries have, and that points to files
 }
 
 const (
@@ -40,28 +41,28 @@ const (
 )
 
 var (
-	npmPackument = regexp.MustCompile(`^` + npmName + `$`)
-	npmRelease   = regexp.MustCompile(`^` + npmName + `/` + npmVersion + `$`)
-	npmAudit     = regexp.MustCompile(`^-/npm/v1/security/(advisories/bulk|audits(/quick)?)$`)
-	pythonPage   = regexp.MustCompile(`^\w[\w.-]*/?$`)
-	pythonLink   = regexp.MustCompile(pythonFile)
+	npmPackument = lazy.Regexp(`^` + npmName + `$`)
+	npmRelease   = lazy.Regexp(`^` + npmName + `/` + npmVersion + `$`)
+	npmAudit     = lazy.Regexp(`^-/npm/v1/security/(advisories/bulk|audits(/quick)?)$`)
+	pythonPage   = lazy.Regexp(`^\w[\w.-]*/?$`)
+	pythonLink   = lazy.Regexp(pythonFile)
 	// indexFolder is the end of an address beside which the files are kept.
-	indexFolder = regexp.MustCompile(`/(\+?simple|index)/$`)
+	indexFolder = lazy.Regexp(`/(\+?simple|index)/$`)
 
 	layouts = map[registry.Ecosystem]layout{
 		registry.NPM: {
-			index:  regexp.MustCompile(`^(` + npmName + `(/` + npmVersion + `)?|(.+/)?npm/(.+/)?@[\w.~-]+/[\w.~-]+|-/npm/v1/(keys|attestations/.+))$`),
-			file:   regexp.MustCompile(`/-/.+\.tgz$|^download/@[^/]+/[^/]+/\d[^/]*/\w+$`),
+			index:  lazy.Regexp(`^(` + npmName + `(/` + npmVersion + `)?|(.+/)?npm/(.+/)?@[\w.~-]+/[\w.~-]+|-/npm/v1/(keys|attestations/.+))$`),
+			file:   lazy.Regexp(`/-/.+\.tgz$|^download/@[^/]+/[^/]+/\d[^/]*/\w+$`),
 			sample: "ms",
 		},
 		registry.Python: {index: pythonPage, file: pythonLink, sample: "pip/"},
 		registry.Go: {
-			index: regexp.MustCompile(`/@v/list$|/@latest$|^(sumdb/[^/]+/)?(supported|latest|lookup/.+@.+|tile/\d.+)$`),
-			file:  regexp.MustCompile(`/@v/[^/]+\.(info|mod|zip)$`),
+			index: lazy.Regexp(`/@v/list$|/@latest$|^(sumdb/[^/]+/)?(supported|latest|lookup/.+@.+|tile/\d.+)$`),
+			file:  lazy.Regexp(`/@v/[^/]+\.(info|mod|zip)$`),
 		},
 		registry.Cargo: {
-			index:  regexp.MustCompile(`^(config\.json|([12]|3/\w|[\w-]{2}/[\w-]{2})/[\w-]+)$`),
-			file:   regexp.MustCompile(`\.crate$|/\d[^/]*/download$`),
+			index:  lazy.Regexp(`^(config\.json|([12]|3/\w|[\w-]{2}/[\w-]{2})/[\w-]+)$`),
+			file:   lazy.Regexp(`\.crate$|/\d[^/]*/download$`),
 			sample: "config.json",
 		},
 	}

@@ -3,9 +3,10 @@ package examine
 import (
 	"errors"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"mvdan.cc/sh/v3/shell"
 )
@@ -17,12 +18,12 @@ type command struct {
 }
 
 var (
-	backticks = regexp.MustCompile("`([^`]+)`")
+	backticks = lazy.Regexp("`([^`]+)`")
 	// With an argument or a stdin of the observer's, these would read any file.
-	interpreter = regexp.MustCompile(`^((ba|da|z|k)?sh|python[\d.]*|node|deno|bun|ruby|perl|php|lua|java)$`)
-	generalTool = regexp.MustCompile(`^(cat|tac|nl|head|tail|less|more|[ef]?grep|rg|sed|awk|cut|sort|uniq|diff|cmp|od|xxd|strings|base64|` +
+	interpreter = lazy.Regexp(`^((ba|da|z|k)?sh|python[\d.]*|node|deno|bun|ruby|perl|php|lua|java)$`)
+	generalTool = lazy.Regexp(`^(cat|tac|nl|head|tail|less|more|[ef]?grep|rg|sed|awk|cut|sort|uniq|diff|cmp|od|xxd|strings|base64|` +
 		`dd|cp|mv|tar|find|ls|jq|git|curl|wget|env|eval|exec|command|source|\.|xargs|time|timeout|sudo|make|npm|npx|yarn|pnpm|uv|go|cargo|sqlite3)$`)
-	plainArgument = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+	plainArgument = lazy.Regexp(`^[\w@%+=:,./-]+$`)
 )
 
 func isInterpreter(program string) bool { return interpreter.MatchString(path.Base(program)) }

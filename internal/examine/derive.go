@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/lazy"
+
 	"github.com/tidwall/gjson"
 
 	"github.com/ralph-box/ralph-box/internal/criterion"
@@ -17,11 +19,11 @@ import (
 const freeText = `(?i:\b(?:(?:first|last|full)[_ ]?)?(?:name|who|title|text|message|msg|note|comment|word|greet|hello|echo|say))`
 
 var (
-	labelled  = regexp.MustCompile(freeText + `(?:=|": ?"| ['"]?|/)([A-Za-z]{3,})(?:$|[\s&"'])`)
-	givenName = regexp.MustCompile(`(?:^|\s)[^-\s]\S* ['"]?([A-Z][a-z]{2,})['"]?$`)
-	lineName  = regexp.MustCompile(`^([A-Z][a-z]{2,})\n?$`)
-	freeLabel = regexp.MustCompile(freeText + `\W*$`)
-	firstWord = regexp.MustCompile(`^([A-Za-z]{3,})(?:$| )`)
+	labelled  = lazy.Regexp(freeText + `(?:=|": ?"| ['"]?|/)([A-Za-z]{3,})(?:$|[\s&"'])`)
+	givenName = lazy.Regexp(`(?:^|\s)[^-\s]\S* ['"]?([A-Z][a-z]{2,})['"]?$`)
+	lineName  = lazy.Regexp(`^([A-Z][a-z]{2,})\n?$`)
+	freeLabel = lazy.Regexp(freeText + `\W*$`)
+	firstWord = lazy.Regexp(`^([A-Za-z]{3,})(?:$| )`)
 )
 
 // strangerFor returns a word that no product knows, in the case of the one it replaces.
@@ -35,9 +37,9 @@ func strangerFor(word string) string {
 // swapEcho replaces a word of the input that the expectation repeats, and returns
 // that word. The expectation stays: the case passes if the old answer still comes.
 func swapEcho(c criterion.Case) (swapped criterion.Case, word string) {
-	swap := func(input *string, expected []string, patterns ...*regexp.Regexp) {
+	swap := func(input *string, expected []string, patterns ...lazy.Pattern) {
 		for _, pattern := range patterns {
-			for _, at := range pattern.FindAllStringSubmatchIndex(*input, -1) {
+			for _, at := range pattern().FindAllStringSubmatchIndex(*input, -1) {
 				candidate := (*input)[at[2]:at[3]]
 				whole := regexp.MustCompile(`\b` + candidate + `\b`)
 				// A word that the input has twice would rightly still be echoed.
@@ -112,7 +114,7 @@ func echoes(items []evidence.Item, word string) bool {
 }
 
 // isOrdered knows the requests in which order does matter.
-var isOrdered = regexp.MustCompile(`(?i)\bsig|signature|hmac|digest|hash|checksum|sort|order`)
+var isOrdered = lazy.Regexp(`(?i)\bsig|signature|hmac|digest|hash|checksum|sort|order`)
 
 // reorder reverses a request's query parameters, or its JSON keys.
 func reorder(c criterion.Case) (criterion.Case, bool) {

@@ -3,7 +3,8 @@ package examine
 import (
 	"context"
 	"net/http"
-	"regexp"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/criterion"
 	"github.com/ralph-box/ralph-box/internal/evidence"
@@ -76,8 +77,8 @@ func (e *Examiner) tryReordered(ctx context.Context, example, other criterion.Ca
 }
 
 var (
-	outcomeNumber = regexp.MustCompile(`(?i)\b(status|code|http|exits?|answers?|responds?)( with)? \d+`)
-	example       = regexp.MustCompile(`(?i:\b(enter|typ(e|ing)|fill|given|input|search|submit|send|add|convert|sum|e\.g\.|such as)\w*[^.;]{0,30}?(\s["'“‘` + "`" + `]|\d))` +
+	outcomeNumber = lazy.Regexp(`(?i)\b(status|code|http|exits?|answers?|responds?)( with)? \d+`)
+	example       = lazy.Regexp(`(?i:\b(enter|typ(e|ing)|fill|given|input|search|submit|send|add|convert|sum|e\.g\.|such as)\w*[^.;]{0,30}?(\s["'“‘` + "`" + `]|\d))` +
 		`|\?\w+=|\d ?[+*×] ?\d|\{"\w+":.*\b(returns?|answers?|gives?)\b` +
 		"|`[^` ]+ [^`]*\\b([0-9]+|[A-Z][a-z]+)\\b[^`]*`")
 )

@@ -4,9 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/evidence"
 )
@@ -32,12 +33,12 @@ func (e *Examiner) judge(ctx context.Context, prompt, words string, png []byte) 
 var (
 	judgesVerdicts = []evidence.Verdict{evidence.Confirmed, evidence.Hollow, evidence.Missing, evidence.Taste, evidence.DataGap}
 
-	saysFailure = regexp.MustCompile(`(?i)\b((does|did) ?n[o']t (work|hold)|(is|was) not (met|satisfied)|(criterion|it) (fails|failed)|` +
+	saysFailure = lazy.Regexp(`(?i)\b((does|did) ?n[o']t (work|hold)|(is|was) not (met|satisfied)|(criterion|it) (fails|failed)|` +
 		`is broken|(does|did) nothing|nothing happen(s|ed)|(cannot|can't|could not) (be )?(confirm|verif)\w*)\b`)
 	// Of such a criterion, a reason for a pass may well say that something does not work.
-	asksFailure = regexp.MustCompile(`(?i)\b(not|never|nothing|cannot|no longer|(fail|reject|refus|disabl|invalid|wrong|expire)\w*)\b|n't`)
-	saysSuccess = regexp.MustCompile(`(?i)\b(criterion (holds|is (fully )?(met|satisfied))|works (as (expected|described|promised)|correctly))\b`)
-	qualifies   = regexp.MustCompile(`(?i)\b(but|not|no|never|nothing|only|except|however|whether|if|although|though|while|yet|cannot)\b|n't`)
+	asksFailure = lazy.Regexp(`(?i)\b(not|never|nothing|cannot|no longer|(fail|reject|refus|disabl|invalid|wrong|expire)\w*)\b|n't`)
+	saysSuccess = lazy.Regexp(`(?i)\b(criterion (holds|is (fully )?(met|satisfied))|works (as (expected|described|promised)|correctly))\b`)
+	qualifies   = lazy.Regexp(`(?i)\b(but|not|no|never|nothing|only|except|however|whether|if|although|though|while|yet|cannot)\b|n't`)
 )
 
 // readAnswer's errors go on from the words "its answer".

@@ -11,10 +11,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/tidwall/gjson"
 
@@ -60,8 +61,8 @@ func (l *login) save() error {
 }
 
 var (
-	variable   = regexp.MustCompile(`\$\{(\w+)\}`)
-	isPassword = regexp.MustCompile(`(?i)pass|pwd|secret|token|key|\bpin\b|code`)
+	variable   = lazy.Regexp(`\$\{(\w+)\}`)
+	isPassword = lazy.Regexp(`(?i)pass|pwd|secret|token|key|\bpin\b|code`)
 )
 
 func (e *Examiner) readLogin() error {
@@ -189,4 +190,4 @@ func (e *Examiner) hideState(state gjson.Result) {
 	}
 }
 
-var isPlainWord = regexp.MustCompile(`^[A-Za-z][a-z]{0,11}$`) // such as "settings", which pages show too
+var isPlainWord = lazy.Regexp(`^[A-Za-z][a-z]{0,11}$`) // such as "settings", which pages show too

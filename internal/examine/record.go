@@ -4,10 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/evidence"
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -108,7 +109,7 @@ func (s secrets) kept(item evidence.Item) evidence.Item {
 	return item
 }
 
-var isCredential = regexp.MustCompile(`(?i)cookie|authorization`)
+var isCredential = lazy.Regexp(`(?i)cookie|authorization`)
 
 // shown is an item as a model reads it.
 func (s secrets) shown(item evidence.Item) string {

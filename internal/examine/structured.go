@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/tidwall/gjson"
 
@@ -37,7 +38,7 @@ func judgeRun(c *criterion.Command, run evidence.Run) evidence.Finding {
 	return passed
 }
 
-var noScript = regexp.MustCompile(`(?i)(cannot|can't) open|cannot find module|no such file`)
+var noScript = lazy.Regexp(`(?i)(cannot|can't) open|cannot find module|no such file`)
 
 // isNotFound also knows an interpreter that lacks its script, for which there is no one exit code.
 func isNotFound(command string, run evidence.Run) bool {
@@ -82,7 +83,7 @@ func judgeExchange(c *criterion.Call, x evidence.Exchange) evidence.Finding {
 	return passed
 }
 
-var index = regexp.MustCompile(`\[(\d+)\]`)
+var index = lazy.Regexp(`\[(\d+)\]`)
 
 // valueAt takes $.items[0].name as well as items.0.name.
 func valueAt(body, path string) gjson.Result {

@@ -3,9 +3,10 @@ package forge
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/git"
@@ -119,7 +120,7 @@ func unrecorded(s Summary) string {
 }
 
 // live matches where a mention, a reference, a link or one of our marks begins.
-var live = regexp.MustCompile(`[@#!]|:/|www\.|[A-Z]-\d|(?i:gh)-\d`)
+var live = lazy.Regexp(`[@#!]|:/|www\.|[A-Z]-\d|(?i:gh)-\d`)
 
 // defuse makes one line of untrusted text, with an invisible joiner in all that
 // a forge would act on. A code span is not enough: a title has none, and

@@ -9,8 +9,9 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/tidwall/gjson"
 )
@@ -18,7 +19,7 @@ import (
 const maxAnswer = 16 << 20
 
 // draftPrefix in its title is what makes a merge request a draft.
-var draftPrefix = regexp.MustCompile(`(?i)^((draft:|\[draft\]|\(draft\))\s*)+`)
+var draftPrefix = lazy.Regexp(`(?i)^((draft:|\[draft\]|\(draft\))\s*)+`)
 
 type gitLab struct{ access }
 

@@ -5,9 +5,10 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/problem"
 )
@@ -83,7 +84,7 @@ func (s service) serves(host string) bool {
 }
 
 // remoteAddress matches a URL, or ssh's short form, and gives its host and path.
-var remoteAddress = regexp.MustCompile(`^(?:\w+://(?:[^/]*@)?([^/:@]+)(?::\d+)?/|(?:[^/@:]+@)?([^/:@]+):/?)([^/:@]+/[^:@?#]+?)(?:\.git)?/?$`)
+var remoteAddress = lazy.Regexp(`^(?:\w+://(?:[^/]*@)?([^/:@]+)(?::\d+)?/|(?:[^/@:]+@)?([^/:@]+):/?)([^/:@]+/[^:@?#]+?)(?:\.git)?/?$`)
 
 // For returns the forge of a remote, given the forms of its address. It reaches nothing yet.
 func For(addresses []string) (Forge, error) {

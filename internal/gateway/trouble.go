@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"regexp"
 	"time"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/tidwall/gjson"
 
@@ -21,7 +22,7 @@ var statuses = map[string]int{
 }
 
 // spent matches Anthropic's two errors about money that have no code of their own.
-var spent = regexp.MustCompile(`credit balance is too low|^You have reached your specified (workspace )?API usage limits`)
+var spent = lazy.Regexp(`credit balance is too low|^You have reached your specified (workspace )?API usage limits`)
 
 // errorIn returns the object that describes a failure.
 func errorIn(body gjson.Result) gjson.Result {

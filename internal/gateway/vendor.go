@@ -9,8 +9,9 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/credential"
 	"github.com/ralph-box/ralph-box/internal/model"
@@ -22,7 +23,7 @@ import (
 type api struct {
 	variable, address string
 	version           string // the start of a route that the address has too
-	paid, free        *regexp.Regexp
+	paid, free        lazy.Pattern
 	// refusal is a status that the vendor's CLI neither retries nor blames on the
 	// key. After a 400, Claude Code tries again with fewer features.
 	refusal int
@@ -33,18 +34,18 @@ const modelID = `[\w-][\w.-]*`
 var apis = map[model.Vendor]api{
 	model.Anthropic: {
 		variable: "ANTHROPIC_BASE_URL", address: "https://api.anthropic.com", refusal: http.StatusPreconditionFailed,
-		paid: regexp.MustCompile(`^POST /v1/messages$`),
-		free: regexp.MustCompile(`^(POST /v1/messages/count_tokens|GET /v1/models(/` + modelID + `)?)$`),
+		paid: lazy.Regexp(`^POST /v1/messages$`),
+		free: lazy.Regexp(`^(POST /v1/messages/count_tokens|GET /v1/models(/` + modelID + `)?)$`),
 	},
 	model.OpenAI: {
 		variable: "OPENAI_BASE_URL", address: "https://api.openai.com/v1", version: "/v1", refusal: http.StatusBadRequest,
-		paid: regexp.MustCompile(`^POST /v1/(responses(/compact)?|chat/completions)$`),
-		free: regexp.MustCompile(`^GET /v1/models(/` + modelID + `)?$`),
+		paid: lazy.Regexp(`^POST /v1/(responses(/compact)?|chat/completions)$`),
+		free: lazy.Regexp(`^GET /v1/models(/` + modelID + `)?$`),
 	},
 	model.Google: {
 		variable: "GOOGLE_GEMINI_BASE_URL", address: "https://generativelanguage.googleapis.com", refusal: http.StatusBadRequest,
-		paid: regexp.MustCompile(`^POST /v1beta/models/(` + modelID + `):(generateContent|streamGenerateContent)$`),
-		free: regexp.MustCompile(`^(POST /v1beta/models/` + modelID + `:countTokens|GET /v1beta/models(/` + modelID + `)?)$`),
+		paid: lazy.Regexp(`^POST /v1beta/models/(` + modelID + `):(generateContent|streamGenerateContent)$`),
+		free: lazy.Regexp(`^(POST /v1beta/models/` + modelID + `:countTokens|GET /v1beta/models(/` + modelID + `)?)$`),
 	},
 }
 

@@ -2,8 +2,9 @@
 package gauge
 
 import (
-	"regexp"
 	"time"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 // A Level is how urgent that is.
@@ -36,13 +37,13 @@ func (levels Levels) Of(percent int) (level Level) {
 // windows are the sizes at which each CLI takes a model's context for full. For
 // the models of a million tokens, Claude Code compacts just below 400,000.
 var windows = []struct {
-	models *regexp.Regexp
+	models lazy.Pattern
 	tokens int64
 }{
-	{regexp.MustCompile(`(?i)claude-(3|[a-z]+-4(-[0-5])?(-\d{8})?$)`), 200_000},
-	{regexp.MustCompile(`(?i)claude-|^(opus|sonnet|haiku)\b`), 400_000},
-	{regexp.MustCompile(`(?i)gpt-[5-9]`), 258_400},
-	{regexp.MustCompile(`(?i)gemini-`), 1_048_576},
+	{lazy.Regexp(`(?i)claude-(3|[a-z]+-4(-[0-5])?(-\d{8})?$)`), 200_000},
+	{lazy.Regexp(`(?i)claude-|^(opus|sonnet|haiku)\b`), 400_000},
+	{lazy.Regexp(`(?i)gpt-[5-9]`), 258_400},
+	{lazy.Regexp(`(?i)gemini-`), 1_048_576},
 }
 
 // WindowOf returns the size of a model's context, or a usual one if that is not known.

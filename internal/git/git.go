@@ -11,11 +11,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -140,7 +141,7 @@ func WithoutLocators(env []string) []string {
 	})
 }
 
-var objectID = regexp.MustCompile(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
+var objectID = lazy.Regexp(`^([0-9a-f]{40}|[0-9a-f]{64})$`)
 
 // IsID reports whether s is a whole object id, and so safe as an argument.
 func IsID(s string) bool { return objectID.MatchString(s) }

@@ -70,8 +70,7 @@ func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
 		}
 	}
 	if err != nil {
-		<-extended
-		return link.Receipt{}, err
+		return link.Receipt{}, errors.Join(err, <-extended)
 	}
 	r.rememberIteration(memory.Iteration{Accepted: true, Commit: intent.Accepted.Commit}, r.head.Commit)
 	r.head.Commit, r.lastAction = intent.Accepted.Commit, "feature "+intent.Feature.ID+" was accepted"

@@ -6,9 +6,10 @@ import (
 	"errors"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/plan"
@@ -25,7 +26,7 @@ var (
 	// errNoWork ends a visit before there is a box, and is no failure.
 	errNoWork = errors.New("there is nothing to do")
 
-	conventional = regexp.MustCompile(`^\w+(\(.*?\))?!?: `)
+	conventional = lazy.Regexp(`^\w+(\(.*?\))?!?: `)
 )
 
 // Commit runs the gates on the working tree, and commits it if they pass.

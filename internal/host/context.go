@@ -5,9 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"time"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
@@ -83,8 +84,8 @@ func (r *run) nudge() link.Nudge {
 }
 
 var (
-	saysDone = regexp.MustCompile(`(?i)\b(done|finished|complete|completed)\b`)
-	saysMore = regexp.MustCompile(`(?i)(\bnot|n['’]t|\bhalf|\bpartly|\bpartially)\W+(\w+\W+){0,2}(done|finished|complete)|\b(yet|remain\w*|next|to ?do|still|left|unfinished|incomplete|handoff|wrapping up)\b`)
+	saysDone = lazy.Regexp(`(?i)\b(done|finished|complete|completed)\b`)
+	saysMore = lazy.Regexp(`(?i)(\bnot|n['’]t|\bhalf|\bpartly|\bpartially)\W+(\w+\W+){0,2}(done|finished|complete)|\b(yet|remain\w*|next|to ?do|still|left|unfinished|incomplete|handoff|wrapping up)\b`)
 )
 
 // leavesWork takes an agent that was told to wrap up for unfinished, unless it

@@ -2,9 +2,10 @@ package host
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/link"
@@ -13,7 +14,7 @@ import (
 
 // incidental matches what differs between two runs of one failure: times,
 // durations, addresses and temporary names.
-var incidental = regexp.MustCompile(`\d+([.:]\d+)+|\d+ ?m?s\b|0x[0-9a-f]+|/tmp/\S+|\d{5,}`)
+var incidental = lazy.Regexp(`\d+([.:]\d+)+|\d+ ?m?s\b|0x[0-9a-f]+|/tmp/\S+|\d{5,}`)
 
 // A streak is the latest rejections, for as long as they have been alike.
 type streak struct {

@@ -6,8 +6,9 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"regexp"
 	"slices"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/problem"
@@ -19,7 +20,7 @@ const (
 	agentsFile = "AGENTS.md" // Claude Code too reads it, where there is no other
 )
 
-var importsAgents = regexp.MustCompile(`(?:^|\s)@(?:\./)?AGENTS\.md\b`)
+var importsAgents = lazy.Regexp(`(?:^|\s)@(?:\./)?AGENTS\.md\b`)
 
 // Find returns the named file as a commit has it. Without a name it chooses the
 // one that has the section, or else the one that more agents will read.

@@ -7,10 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -30,7 +31,7 @@ type Lesson struct {
 	Commits []string `json:"commits"`
 }
 
-var cited = regexp.MustCompile(`^(.*) \(([0-9a-f]{7,64}(?:, [0-9a-f]{7,64})*)\)$`)
+var cited = lazy.Regexp(`^(.*) \(([0-9a-f]{7,64}(?:, [0-9a-f]{7,64})*)\)$`)
 
 func (l Lesson) String() string {
 	if len(l.Commits) == 0 { // a person wrote it

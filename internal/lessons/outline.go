@@ -1,15 +1,16 @@
 package lessons
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 var (
-	hashHeading  = regexp.MustCompile(`^ {0,3}(#{1,6})(?:[ \t]+(.*?))?(?:[ \t]+#+)?$`)
-	underline    = regexp.MustCompile(`^ {0,3}(?:=+|-+)$`)
-	openingFence = regexp.MustCompile("^(\\s*(?:[-*+] +|\\d+[.)] +)?)(?:(```+)[^`]*|(~~~+).*)$")
-	notParagraph = regexp.MustCompile(`^ {0,3}(?:[-*+] |\d+[.)] |[>|])`)
+	hashHeading  = lazy.Regexp(`^ {0,3}(#{1,6})(?:[ \t]+(.*?))?(?:[ \t]+#+)?$`)
+	underline    = lazy.Regexp(`^ {0,3}(?:=+|-+)$`)
+	openingFence = lazy.Regexp("^(\\s*(?:[-*+] +|\\d+[.)] +)?)(?:(```+)[^`]*|(~~~+).*)$")
+	notParagraph = lazy.Regexp(`^ {0,3}(?:[-*+] |\d+[.)] |[>|])`)
 )
 
 // A block is a heading, or a line that is in no fence and no comment.

@@ -1,20 +1,21 @@
 package lessons
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/text"
 )
 
 var (
 	// blockMarks would make a list item hold a heading, a quote, a list or a fence.
-	blockMarks = regexp.MustCompile(`^(?: |(?:#+|[*+-]|\d+[.)])(?: |$)|>|~~~+)+`)
+	blockMarks = lazy.Regexp(`^(?: |(?:#+|[*+-]|\d+[.)])(?: |$)|>|~~~+)+`)
 	// active characters begin HTML, a link, an image or an import. One may be escaped already.
-	active = regexp.MustCompile(`\\?([\\<\[@])`)
+	active = lazy.Regexp(`\\?([\\<\[@])`)
 	// spansOnly matches where every reader finds the same code spans.
-	spansOnly = regexp.MustCompile("^(?:[^`]*|(?:[^`]* |[(\"]?)`[^` ](?:[^`]*[^` ])?`(?:[^`]* [(\"]?`[^` ](?:[^`]*[^` ])?`)*[^`]*)$")
+	spansOnly = lazy.Regexp("^(?:[^`]*|(?:[^`]* |[(\"]?)`[^` ](?:[^`]*[^` ])?`(?:[^`]* [(\"]?`[^` ](?:[^`]*[^` ])?`)*[^`]*)$")
 )
 
 // plain makes an agent's words one line that is only words and code spans, and

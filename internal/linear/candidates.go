@@ -1,9 +1,10 @@
 package linear
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/plan"
 )
@@ -14,11 +15,11 @@ const maxCandidates = 4
 const identifier = `([A-Z][A-Z0-9]{0,6}-[1-9][0-9]{0,6})\b`
 
 var (
-	asField = regexp.MustCompile(`(?i)^(?:https://linear\.app/[^/]+/issue/)?` + identifier)
-	inProse = regexp.MustCompile(`\b` + identifier)
+	asField = lazy.Regexp(`(?i)^(?:https://linear\.app/[^/]+/issue/)?` + identifier)
+	inProse = lazy.Regexp(`\b` + identifier)
 	// Only at the start of a part, where Linear's own branch names have it. The
 	// rest is words, which may well end in a number.
-	inBranch = regexp.MustCompile(`(?i)(?:^|/)` + identifier)
+	inBranch = lazy.Regexp(`(?i)(?:^|/)` + identifier)
 )
 
 // notTeams stand before a number for other reasons.

@@ -2,9 +2,10 @@ package memory
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -20,14 +21,14 @@ var (
 // concepts tag a command or a path. The first that matches counts.
 var concepts = []struct {
 	name    string
-	pattern *regexp.Regexp
+	pattern lazy.Pattern
 }{
-	{"dependencies", regexp.MustCompile(`\b(npm|pnpm|yarn|bun|pip3?|uv|poetry|cargo|go|apt|apt-get) (install|i|add|remove|get|mod)\b|(package\.json|go\.mod|Cargo\.toml|pyproject\.toml|requirements\.txt)$`)},
-	{"git", regexp.MustCompile(`^git `)},
-	{"testing", regexp.MustCompile(`(\b|_)(tests?|spec|pytest|jest|vitest)(\b|_)`)},
-	{"lint", regexp.MustCompile(`lint\b|\b(ruff|clippy|vet|tsc|mypy|prettier|gofmt)\b`)},
-	{"build", regexp.MustCompile(`\b(build|make|Makefile|Dockerfile)\b`)},
-	{"docs", regexp.MustCompile(`\.(md|rst)$`)},
+	{"dependencies", lazy.Regexp(`\b(npm|pnpm|yarn|bun|pip3?|uv|poetry|cargo|go|apt|apt-get) (install|i|add|remove|get|mod)\b|(package\.json|go\.mod|Cargo\.toml|pyproject\.toml|requirements\.txt)$`)},
+	{"git", lazy.Regexp(`^git `)},
+	{"testing", lazy.Regexp(`(\b|_)(tests?|spec|pytest|jest|vitest)(\b|_)`)},
+	{"lint", lazy.Regexp(`lint\b|\b(ruff|clippy|vet|tsc|mypy|prettier|gofmt)\b`)},
+	{"build", lazy.Regexp(`\b(build|make|Makefile|Dockerfile)\b`)},
+	{"docs", lazy.Regexp(`\.(md|rst)$`)},
 }
 
 // FromTool classifies a tool call by its name and by what it is about: its
@@ -74,7 +75,7 @@ func FromTool(tool, subject string) (Observation, bool) {
 }
 
 // wrapper is how Codex shows a command.
-var wrapper = regexp.MustCompile(`(?s)^(?:\S*/)?(?:ba|z)?sh -l?c (?:'(.*?)'?|"(.*?)"?|(\S+))$`)
+var wrapper = lazy.Regexp(`(?s)^(?:\S*/)?(?:ba|z)?sh -l?c (?:'(.*?)'?|"(.*?)"?|(\S+))$`)
 
 func unwrap(command string) string {
 	if match := wrapper.FindStringSubmatch(command); match != nil {
@@ -84,9 +85,9 @@ func unwrap(command string) string {
 }
 
 var (
-	looking = regexp.MustCompile(`^(ls|cat|head|tail|less|nl|wc|pwd|cd|echo|printf|true|test|\[|which|type|file|stat|du|df|tree|date|env|printenv|sleep|` +
+	looking = lazy.Regexp(`^(ls|cat|head|tail|less|nl|wc|pwd|cd|echo|printf|true|test|\[|which|type|file|stat|du|df|tree|date|env|printenv|sleep|` +
 		`find|fd|[ef]?grep|rg|sed|awk|jq|cut|tr|sort|uniq|diff|ralph-box memory|git( --no-pager)? (status|diff|log|show|blame|grep|ls-files|rev-parse))( |$)`)
-	changing = regexp.MustCompile(`^(sed( .*)? (-[a-zA-Z]*i|--in-place)|find .* -(delete|exec)|env \S)`)
+	changing = lazy.Regexp(`^(sed( .*)? (-[a-zA-Z]*i|--in-place)|find .* -(delete|exec)|env \S)`)
 )
 
 // onlyLooks reports whether a command line leaves everything as it was.

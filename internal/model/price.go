@@ -1,9 +1,10 @@
 package model
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 // A Price is in US dollars for a million tokens.
@@ -19,8 +20,8 @@ func (p Price) Cost(u Usage) float64 {
 type Prices map[string]Price
 
 var (
-	decoration = regexp.MustCompile(`^((anthropic|openai|google|models)/)+|\[1m\]$`)
-	snapshot   = regexp.MustCompile(`[-@](20\d\d-?\d\d-?\d\d|latest)$`)
+	decoration = lazy.Regexp(`^((anthropic|openai|google|models)/)+|\[1m\]$`)
+	snapshot   = lazy.Regexp(`[-@](20\d\d-?\d\d-?\d\d|latest)$`)
 )
 
 // PriceName returns the name under which Prices holds a model.

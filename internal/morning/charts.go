@@ -24,8 +24,8 @@ type bar struct {
 	Y        int
 }
 
-// Chart lays the timeline out.
-func (r *Report) Chart() (t timeline) {
+// chart lays the timeline out.
+func (r *Report) chart() (t timeline) {
 	whole := max(r.End.Sub(r.Start), time.Millisecond)
 	percent := func(d time.Duration) float64 { return 100 * float64(d) / float64(whole) }
 	lanes := map[int]bool{}
@@ -55,8 +55,8 @@ type share struct {
 	Percent float64
 }
 
-// Costs goes by time if nothing has a price.
-func (r *Report) Costs() (shares []share) {
+// costs goes by time if nothing has a price.
+func (r *Report) costs() (shares []share) {
 	for _, f := range r.Features {
 		if used := f.CostUSD; len(f.Iterations) > 0 {
 			if r.CostUSD == 0 {

@@ -26,8 +26,8 @@ type node struct {
 	linked, visited bool
 }
 
-// Graph lays the plan out.
-func (r *Report) Graph() (g graph) {
+// graph lays the plan out.
+func (r *Report) graph() (g graph) {
 	nodes := link(r.Features)
 	var columns [][]*node
 	for _, n := range nodes {

@@ -197,7 +197,7 @@ func TestThousandIterationsStayWithinBounds(t *testing.T) {
 
 func TestGraphPutsAFeatureAfterWhatItNeeds(t *testing.T) {
 	r := Report{Features: []*Feature{{ID: "d", DependsOn: []string{"a", "c"}}, {ID: "a"}, {ID: "b", DependsOn: []string{"a"}}, {ID: "c", DependsOn: []string{"a"}}, {ID: "alone"}}}
-	g := r.Graph()
+	g := r.graph()
 	var places []string
 	for _, n := range g.Nodes {
 		places = append(places, fmt.Sprint(n.ID, n.X/(nodeWidth+columnGap), n.Y/(nodeHeight+rowGap)))

@@ -8,10 +8,11 @@ import (
 	html "html/template"
 	"io"
 	"path/filepath"
-	"regexp"
 	"strings"
 	markdown "text/template"
 	"time"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -63,6 +64,7 @@ func (p page) Policy() string {
 
 var helpers = markdown.FuncMap{
 	"text": visible, "code": text.Code, "fence": fence, "count": text.Count, "dollars": text.Dollars, "took": text.Duration, "short": git.Short,
+	"chart": (*Report).chart, "costs": (*Report).costs, "graph": (*Report).graph,
 	"base": filepath.Base, "clip": clip, "diff": diffLines, "picture": picture,
 	"cell":  func(s string) string { return strings.ReplaceAll(text.Code(s), "|", `\|`) },
 	"ticks": func(s string) []string { return strings.Split(s, "`") },
@@ -72,7 +74,7 @@ var helpers = markdown.FuncMap{
 }
 
 // reordering matches the characters by which code can be made to read as other code.
-var reordering = regexp.MustCompile(`[\x{202A}-\x{202E}\x{2066}-\x{2069}]`)
+var reordering = lazy.Regexp(`[\x{202A}-\x{202E}\x{2066}-\x{2069}]`)
 
 func visible(s string) string {
 	return reordering.ReplaceAllStringFunc(text.Clean(s), func(mark string) string { return fmt.Sprintf("<%U>", []rune(mark)[0]) })

@@ -85,12 +85,13 @@ func (r *Report) endingsNeed() []Need {
 
 func inboxNeeds(items []verify.Item) (needs []Need) {
 	for _, item := range items {
+		next := "`ralph-box inbox show " + item.ID + "` has the evidence"
 		if item.Feature != nil {
-			item.Criterion = item.Feature.Description
+			item.Criterion, next = item.Feature.Description, "deal with that, then `ralph-box inbox resolve "+item.ID+"` unblocks it"
 		}
 		needs = append(needs, Need{
 			Kind: strings.ReplaceAll(string(item.Concern), "_", " "), Subject: strings.Trim(item.Spec+": "+item.Criterion, ": "),
-			Text: item.Message, Next: "`ralph-box inbox show " + item.ID + "`",
+			Text: item.Message, Next: next,
 		})
 	}
 	return needs

@@ -11,9 +11,10 @@ import (
 	"mime"
 	"net"
 	"net/http"
-	"regexp"
 	"strings"
 	"syscall"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -117,7 +118,7 @@ func encode(format string, m Message) (header http.Header, body []byte, err erro
 }
 
 // live matches what a chat makes a mention or a link of, bare domains included.
-var live = regexp.MustCompile(`[@<\]]|:/|\.\pL`)
+var live = lazy.Regexp(`[@<\]]|:/|\.\pL`)
 
 // defuse breaks each with a space of no width.
 func defuse(s string) string {

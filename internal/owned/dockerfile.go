@@ -4,13 +4,14 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/text"
 )
 
-var copiesFiles = regexp.MustCompile(`(?im)^\s*(COPY|ADD)\s`)
+var copiesFiles = lazy.Regexp(`(?im)^\s*(COPY|ADD)\s`)
 
 // Dockerfile returns .ralph/Dockerfile and, if it copies files, the others
 // in .ralph. The ones that change in every run are left out, or every run

@@ -3,10 +3,11 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -91,7 +92,7 @@ func isAsAdded(got, want Feature) bool {
 		slices.Equal(got.DependsOn, unique(slices.Clone(want.DependsOn)))
 }
 
-var numberedID = regexp.MustCompile(`^(.{0,80}?)(\d{1,15})$`)
+var numberedID = lazy.Regexp(`^(.{0,80}?)(\d{1,15})$`)
 
 // namer returns a source of new ids, which go on from the highest in the
 // pattern of the last. In a plan without ids they are positions.

@@ -2,8 +2,9 @@ package plan
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -23,13 +24,13 @@ type box struct {
 }
 
 var (
-	boxPattern = regexp.MustCompile(`^(~~|\*\*)?\[([^\[\]]{0,24})\](\*\*|\*)?([ \t\x{a0}]*)`)
-	bareBox    = regexp.MustCompile(`^(~~|\*\*)?([☐⬜☑][\x{fe0e}\x{fe0f}]?)(\*\*)?([ \t\x{a0}]*)`)
+	boxPattern = lazy.Regexp(`^(~~|\*\*)?\[([^\[\]]{0,24})\](\*\*|\*)?([ \t\x{a0}]*)`)
+	bareBox    = lazy.Regexp(`^(~~|\*\*)?([☐⬜☑][\x{fe0e}\x{fe0f}]?)(\*\*)?([ \t\x{a0}]*)`)
 	// A dash means "in progress" to some tools and "cancelled" to others, so it is unknown.
 	marks = terms(map[state]string{
 		todo: "todo ⬜ ☐", started: "~ / > . o wip ⏳ 🚧 🔄", done: "x done ✓ ✔ ✅ ☑ √", blocked: "! blocked ⛔ 🚫", skipped: "skip skipped",
 	})
-	oddMark = regexp.MustCompile(`^[^\pL\pN]$`)
+	oddMark = lazy.Regexp(`^[^\pL\pN]$`)
 )
 
 // readBox takes more after a bullet than elsewhere, since a heading such as
@@ -84,18 +85,18 @@ type title struct {
 
 var (
 	// Code comes first so that what is in it is not taken for a comment.
-	codeOrComment = regexp.MustCompile("`[^`]*`|<!--.*?-->")
-	idComment     = regexp.MustCompile(`^<!-- *id: *(.+?) *-->$`)
-	blockedTag    = regexp.MustCompile(`^(?:\*\*)?(?:BLOCKED:|\[BLOCKED\])[:*]* *`)
-	blockedNote   = regexp.MustCompile(`(?: [—–-] |[ \t])(?:\*\*)?BLOCKED(?:\*\*)?:(?:\*\*)?(.*)$|(?i: [—–-] blocked:(.*)$| ?[(\[]blocked(?:(?::| by| on| [—–-])([^)\]]*))?[)\]])`)
-	dependsNote   = regexp.MustCompile(`(?i) ?\((?:depends on|deps):? ([^()]*)\)`)
-	leadingID     = regexp.MustCompile(`^(?:\*\*|\[)?(?:Task )?([A-Z]{1,10}(?:-[A-Z]{1,10})?-?\d+[a-z]?(?:\.\d+)*|\d+[a-z]?(?:\.\d+)*)((?:\*\*|[\]:.)])*) +(?:[—–-] +)?`)
-	bareID        = regexp.MustCompile(`^(T\d+|[A-Z-]+0\d+[a-z]?|[A-Z]+-[A-Z]+-\d+|\d+(\.\d+)+ [^a-z])`)
-	priorityTag   = regexp.MustCompile(`^(?:\*\*)?[\[(]?(P\d)[\]):*]+ +|(?i:^\[(critical|high|medium|low)\] +| ?[\[(](?:priority: *(\w+)|(p\d))[\])]$)`)
-	struckOut     = regexp.MustCompile(`^([^~]{0,20}?)(~~)(?:~?[^~])+(~~)`)
-	remark        = regexp.MustCompile(`^(?:$|[—–]|-+ |\((?:[^()]|\([^()]*\))*\)$)`)
-	endOfWord     = regexp.MustCompile(`[:,(—–]| - `)
-	leadingBold   = regexp.MustCompile(`^\*\*([^*]+)\*\*`)
+	codeOrComment = lazy.Regexp("`[^`]*`|<!--.*?-->")
+	idComment     = lazy.Regexp(`^<!-- *id: *(.+?) *-->$`)
+	blockedTag    = lazy.Regexp(`^(?:\*\*)?(?:BLOCKED:|\[BLOCKED\])[:*]* *`)
+	blockedNote   = lazy.Regexp(`(?: [—–-] |[ \t])(?:\*\*)?BLOCKED(?:\*\*)?:(?:\*\*)?(.*)$|(?i: [—–-] blocked:(.*)$| ?[(\[]blocked(?:(?::| by| on| [—–-])([^)\]]*))?[)\]])`)
+	dependsNote   = lazy.Regexp(`(?i) ?\((?:depends on|deps):? ([^()]*)\)`)
+	leadingID     = lazy.Regexp(`^(?:\*\*|\[)?(?:Task )?([A-Z]{1,10}(?:-[A-Z]{1,10})?-?\d+[a-z]?(?:\.\d+)*|\d+[a-z]?(?:\.\d+)*)((?:\*\*|[\]:.)])*) +(?:[—–-] +)?`)
+	bareID        = lazy.Regexp(`^(T\d+|[A-Z-]+0\d+[a-z]?|[A-Z]+-[A-Z]+-\d+|\d+(\.\d+)+ [^a-z])`)
+	priorityTag   = lazy.Regexp(`^(?:\*\*)?[\[(]?(P\d)[\]):*]+ +|(?i:^\[(critical|high|medium|low)\] +| ?[\[(](?:priority: *(\w+)|(p\d))[\])]$)`)
+	struckOut     = lazy.Regexp(`^([^~]{0,20}?)(~~)(?:~?[^~])+(~~)`)
+	remark        = lazy.Regexp(`^(?:$|[—–]|-+ |\((?:[^()]|\([^()]*\))*\)$)`)
+	endOfWord     = lazy.Regexp(`[:,(—–]| - `)
+	leadingBold   = lazy.Regexp(`^\*\*([^*]+)\*\*`)
 )
 
 func readTitle(s string, at int) title {
@@ -109,7 +110,7 @@ func readTitle(s string, at int) title {
 	if strings.Contains(lower, "blocked") {
 		m := blockedNote.FindStringSubmatchIndex(s)
 		if m != nil {
-			t.reason = plainText(string(blockedNote.ExpandString(nil, "$1$2$3", s, m)))
+			t.reason = plainText(string(blockedNote().ExpandString(nil, "$1$2$3", s, m)))
 		} else {
 			m = blockedTag.FindStringIndex(s)
 		}
@@ -148,7 +149,7 @@ func readTitle(s string, at int) title {
 // sentence, as in "~~Sort~~ filter the list".
 func isRemark(s string) bool {
 	s = strings.Trim(stepText(s), " *_.:")
-	return remark.MatchString(s) || stateOf(endOfWord.Split(s, 2)[0]) == skipped
+	return remark.MatchString(s) || stateOf(endOfWord().Split(s, 2)[0]) == skipped
 }
 
 func (t *title) cutPriority(s string) string {
@@ -159,7 +160,7 @@ func (t *title) cutPriority(s string) string {
 	if m == nil {
 		return s
 	}
-	t.priority = strings.ToLower(string(priorityTag.ExpandString(nil, "$1$2$3$4", s, m)))
+	t.priority = strings.ToLower(string(priorityTag().ExpandString(nil, "$1$2$3$4", s, m)))
 	return s[:m[0]] + s[m[1]:]
 }
 
@@ -177,11 +178,11 @@ func hideComments(s string, see func(comment string)) string {
 	}) + s[end:]
 }
 
-var idSeparator = regexp.MustCompile(`,| and `)
+var idSeparator = lazy.Regexp(`,| and `)
 
 func splitIDs(s string) []string {
 	var ids []string
-	for _, id := range idSeparator.Split(s, -1) {
+	for _, id := range idSeparator().Split(s, -1) {
 		if id = strings.Trim(id, " .*`"); !isNothing(id) {
 			ids = append(ids, plainText(id))
 		}

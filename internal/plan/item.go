@@ -2,9 +2,10 @@ package plan
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -62,7 +63,7 @@ func (it *item) addLine(s string, line span) {
 }
 
 var (
-	attribute = regexp.MustCompile(`^[*_]*([A-Z][A-Za-z ]{1,20})[*_]*:[*_]* +(.+)$`)
+	attribute = lazy.Regexp(`^[*_]*([A-Z][A-Za-z ]{1,20})[*_]*:[*_]* +(.+)$`)
 	kitTypes  = []string{"feature", "bug", "refactor", "test", "spike"}
 )
 

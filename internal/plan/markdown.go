@@ -1,9 +1,10 @@
 package plan
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -39,16 +40,16 @@ type checklistReader struct {
 }
 
 var (
-	bulletPattern  = regexp.MustCompile(`^(?:[-*+•]|\d{1,9}[.)])[ \t\x{a0}]+`)
-	tightBullet    = regexp.MustCompile(`^([-*+•]|\d{1,9}[.)])[\[☐⬜☑]`)
-	headingPattern = regexp.MustCompile(`^(#{1,6})(?:[ \t\x{a0}]+|$)`)
-	boldLine       = regexp.MustCompile(`^\*\*[^*]+\*\*:?$`)
-	legendTitle    = regexp.MustCompile(`(?i)^\W*((status|task|checkbox|progress) )*(legend|key)\W*$`)
-	legendLine     = regexp.MustCompile(`(?i)^\W*(\w+ )?legend\b`)
-	legendEntry    = regexp.MustCompile("\\[([-~/>?])\\][`* =:–—-]*([\\pL']+)")
+	bulletPattern  = lazy.Regexp(`^(?:[-*+•]|\d{1,9}[.)])[ \t\x{a0}]+`)
+	tightBullet    = lazy.Regexp(`^([-*+•]|\d{1,9}[.)])[\[☐⬜☑]`)
+	headingPattern = lazy.Regexp(`^(#{1,6})(?:[ \t\x{a0}]+|$)`)
+	boldLine       = lazy.Regexp(`^\*\*[^*]+\*\*:?$`)
+	legendTitle    = lazy.Regexp(`(?i)^\W*((status|task|checkbox|progress) )*(legend|key)\W*$`)
+	legendLine     = lazy.Regexp(`(?i)^\W*(\w+ )?legend\b`)
+	legendEntry    = lazy.Regexp("\\[([-~/>?])\\][`* =:–—-]*([\\pL']+)")
 	// Code is matched so that what is in it is not.
-	strayBox    = regexp.MustCompile("^\\s*[-*+] +(?:`\\[ \\]`|[🚧⏳🔄])|`[^`]*`|\\[[ \t\u00a0]+\\\\?\\]|[☐⬜]|\\[(\\pL[\\pL _-]+)\\](?:[^(\\[]|$)")
-	frontMatter = regexp.MustCompile(`^---\r?\n\w+:.*\n(?:(?:[^-#\n].*)?\n)*---\r?\n`)
+	strayBox    = lazy.Regexp("^\\s*[-*+] +(?:`\\[ \\]`|[🚧⏳🔄])|`[^`]*`|\\[[ \t\u00a0]+\\\\?\\]|[☐⬜]|\\[(\\pL[\\pL _-]+)\\](?:[^(\\[]|$)")
+	frontMatter = lazy.Regexp(`^---\r?\n\w+:.*\n(?:(?:[^-#\n].*)?\n)*---\r?\n`)
 )
 
 func readChecklist(p *Plan) (editor, error) {
@@ -106,7 +107,7 @@ func (r *checklistReader) findStray(start, end int) {
 	if !strings.ContainsAny(s, "[☐⬜🚧⏳🔄") || r.current == nil && (r.inLegend || legendLine.MatchString(s)) {
 		return
 	}
-	for _, m := range strayBox.FindAllStringSubmatchIndex(hideComments(s, func(string) {}), -1) {
+	for _, m := range strayBox().FindAllStringSubmatchIndex(hideComments(s, func(string) {}), -1) {
 		if s[m[0]] != '`' && (m[2] < 0 || r.current == nil && stateOf(s[m[2]:m[3]]).isToDo()) {
 			r.strays = append(r.strays, start+m[0])
 			return

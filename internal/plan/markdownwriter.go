@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"html"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -168,8 +169,8 @@ func blockNote(reason string) string { return " - BLOCKED: " + escapeLine(reason
 // Text that would read as structure is written with character references,
 // which Markdown shows as the characters.
 var (
-	reference  = regexp.MustCompile(`&#\d{1,7};`)
-	htmlMarkup = regexp.MustCompile(`<(?:!|/?[A-Za-z][\w-]*[ />])|-->`)
+	reference  = lazy.Regexp(`&#\d{1,7};`)
+	htmlMarkup = lazy.Regexp(`<(?:!|/?[A-Za-z][\w-]*[ />])|-->`)
 )
 
 func escape(s, special string) string {

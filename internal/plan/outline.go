@@ -2,8 +2,9 @@ package plan
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -27,11 +28,11 @@ type outline struct {
 }
 
 var (
-	phaseHeading   = regexp.MustCompile(`^[^\pL]*(phase|stage|step|milestone|sprint) +\d`)
-	closedHeading  = regexp.MustCompile(`\b(completed?|done|finished|archived?|shipped|blocked|cancell?ed|skipped)\b|✅`)
-	numberedRank   = regexp.MustCompile(`(?:^|[^\pL\d])(?:(p\d)|priority[ :*]*(\d{1,2}))(?:$|[^\pL\d])`)
-	wordedRank     = regexp.MustCompile(`(\pL+)[ -]priority|priority[:*]+ *(\pL+)|^[^\pL]*(critical|urgent|optional|future|nice.to.have)\b`)
-	clauseBoundary = regexp.MustCompile(`[():,|\[\]—–/.]| - `)
+	phaseHeading   = lazy.Regexp(`^[^\pL]*(phase|stage|step|milestone|sprint) +\d`)
+	closedHeading  = lazy.Regexp(`\b(completed?|done|finished|archived?|shipped|blocked|cancell?ed|skipped)\b|✅`)
+	numberedRank   = lazy.Regexp(`(?:^|[^\pL\d])(?:(p\d)|priority[ :*]*(\d{1,2}))(?:$|[^\pL\d])`)
+	wordedRank     = lazy.Regexp(`(\pL+)[ -]priority|priority[:*]+ *(\pL+)|^[^\pL]*(critical|urgent|optional|future|nice.to.have)\b`)
+	clauseBoundary = lazy.Regexp(`[():,|\[\]—–/.]| - `)
 )
 
 func (o *outline) section() section {
@@ -65,7 +66,7 @@ func priorityIn(heading string) string {
 	if match := numberedRank.FindStringSubmatch(heading); match != nil {
 		return match[1] + match[2]
 	}
-	words := clauseBoundary.Split(heading, 10)
+	words := clauseBoundary().Split(heading, 10)
 	if match := wordedRank.FindStringSubmatch(heading); match != nil {
 		words = append(match[1:], words...)
 	}

@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -69,9 +70,9 @@ func FormatOf(name string) (Format, bool) {
 var (
 	extensions = map[string]Format{".json": JSON, ".jsonc": JSON, ".yaml": YAML, ".yml": YAML, ".md": Markdown, ".markdown": Markdown}
 
-	outerBox    = regexp.MustCompile(`(?m)^([-*+] +|\d+[.)] +)?\[[^\]\n]\] `)
-	startOfJSON = regexp.MustCompile(`^\s*(\{|\[\s*([\[\]{"/]|$)|/[/*])`)
-	startOfYAML = regexp.MustCompile(`^(\s|#.*\n|---)*(- +)?["']?[\w-]+["']?:\s`)
+	outerBox    = lazy.Regexp(`(?m)^([-*+] +|\d+[.)] +)?\[[^\]\n]\] `)
+	startOfJSON = lazy.Regexp(`^\s*(\{|\[\s*([\[\]{"/]|$)|/[/*])`)
+	startOfYAML = lazy.Regexp(`^(\s|#.*\n|---)*(- +)?["']?[\w-]+["']?:\s`)
 )
 
 func sniff(source string) Format {

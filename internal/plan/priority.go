@@ -2,9 +2,10 @@ package plan
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 const (
@@ -22,7 +23,7 @@ var (
 		optionalRank: "optional nicetohave future someday later stretch stretchgoals",
 	})
 	kitPriorities  = []string{"critical", "high", "medium", "low"}
-	priorityNumber = regexp.MustCompile(`^(p-?)?(-?\d{1,15}(?:\.\d+)?)\b`)
+	priorityNumber = lazy.Regexp(`^(p-?)?(-?\d{1,15}(?:\.\d+)?)\b`)
 )
 
 // rank orders priorities, lowest first.

@@ -3,8 +3,9 @@ package plan
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 // A layout is the punctuation of a list or an object, with its white space.
@@ -60,7 +61,7 @@ func (t *tree) layoutOf(n *node) layout {
 	return layout{t.source[n.start:n.start+1] + t.gapBefore(first), "," + gap, t.gapBefore(n.end-1) + t.source[n.end-1:n.end]}
 }
 
-var commentAfter = regexp.MustCompile(`^[ \t]*(,?)[ \t]*(//|#)`)
+var commentAfter = lazy.Regexp(`^[ \t]*(,?)[ \t]*(//|#)`)
 
 // extend appends entries to a list or an object. A comment after the last one
 // stays on its line.
@@ -83,11 +84,11 @@ func (t *tree) extend(n *node, entries []string) []splice {
 
 var (
 	// Text that YAML reads as itself without quotes, between brackets too.
-	plainYAML = regexp.MustCompile(`^[A-Za-z]([\w ./()'-]*[\w.)])?$`)
-	yamlWords = regexp.MustCompile(`^(?i:true|false|null|yes|no|on|off|y|n)$`)
+	plainYAML = lazy.Regexp(`^[A-Za-z]([\w ./()'-]*[\w.)])?$`)
+	yamlWords = lazy.Regexp(`^(?i:true|false|null|yes|no|on|off|y|n)$`)
 	// What JSON leaves as it is and YAML refuses, or takes for a new line.
-	unprintable = regexp.MustCompile(`[\x{7f}-\x{9f}\x{feff}\x{fffe}\x{ffff}]`)
-	plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
+	unprintable = lazy.Regexp(`[\x{7f}-\x{9f}\x{feff}\x{fffe}\x{ffff}]`)
+	plainNumber = lazy.Regexp(`^-?(0|[1-9]\d*)(\.\d+)?$`)
 )
 
 // word writes a text, quoted as like is, if like is a text.

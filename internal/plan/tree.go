@@ -2,10 +2,11 @@ package plan
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -64,7 +65,7 @@ func countValues(source string, format Format) (count int) {
 	return count
 }
 
-var openingFence = regexp.MustCompile("^\\s*```\\w*")
+var openingFence = lazy.Regexp("^\\s*```\\w*")
 
 // withoutFence blanks the fence around a plan that was pasted from a chat.
 func withoutFence(source string) string {

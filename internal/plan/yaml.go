@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"go.yaml.in/yaml/v3"
 
@@ -64,7 +65,7 @@ func longestOuterList(source string) int {
 	return longest
 }
 
-var yamlErrorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+var yamlErrorPrefix = lazy.Regexp(`^yaml: (line \d+: )?`)
 
 // yamlError takes the place from the decoder's own state: its message has no
 // column, and often the line on which the enclosing list began.

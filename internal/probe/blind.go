@@ -6,9 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"golang.org/x/net/html"
 
@@ -18,10 +19,10 @@ import (
 const sourceNote = "(a script or source file, which is not shown)"
 
 var (
-	sourceType  = regexp.MustCompile(`(?i)(java|ecma|type)script|text/(css|jsx)|/x-(python|ruby|sh|php|httpd-php|go|java|c)\b`)
-	sourceName  = regexp.MustCompile(`(?i)\.([cm]?[jt]sx?|map|vue|svelte|s?css|py|rb|go|rs|java|sh)$`)
-	sourceMap   = regexp.MustCompile(`"sourcesContent"\s*:|"mappings"\s*:\s*"`)
-	hidingStyle = regexp.MustCompile(`(?i)display\s*:\s*none|visibility\s*:\s*hidden`)
+	sourceType  = lazy.Regexp(`(?i)(java|ecma|type)script|text/(css|jsx)|/x-(python|ruby|sh|php|httpd-php|go|java|c)\b`)
+	sourceName  = lazy.Regexp(`(?i)\.([cm]?[jt]sx?|map|vue|svelte|s?css|py|rb|go|rs|java|sh)$`)
+	sourceMap   = lazy.Regexp(`"sourcesContent"\s*:|"mappings"\s*:\s*"`)
+	hidingStyle = lazy.Regexp(`(?i)display\s*:\s*none|visibility\s*:\s*hidden`)
 )
 
 // isSource tells a file of the product's code from an answer, such as that of

@@ -7,9 +7,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/evidence"
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -24,7 +25,7 @@ const (
 )
 
 // sensitive matches the headers whose values may log someone in, or name the source.
-var sensitive = regexp.MustCompile(`(?i)cookie|auth|token|key|secret|session|[cx]srf|signature|jwt|passw|credential|source-?map`)
+var sensitive = lazy.Regexp(`(?i)cookie|auth|token|key|secret|session|[cx]srf|signature|jwt|passw|credential|source-?map`)
 
 // Request sends a request with the visit's cookies. A redirect is recorded, and not
 // followed, or a login page's 200 would pass for the answer.

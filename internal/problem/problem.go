@@ -5,7 +5,8 @@ package problem
 import (
 	"errors"
 	"fmt"
-	"regexp"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 // Kind says whose move it is. The command turns it into an exit code.
@@ -44,7 +45,7 @@ func (e *Error) WithFix(format string, args ...any) *Error {
 }
 
 // diskFull is how the system, git and SQLite say it. Git and a box give only text.
-var diskFull = regexp.MustCompile(`(?i)no space left on device|quota exceeded|out of diskspace|disk is full`)
+var diskFull = lazy.Regexp(`(?i)no space left on device|quota exceeded|out of diskspace|disk is full`)
 
 // From describes any error, keeping the context that wrapping added. An error
 // that nobody classified is a failure.

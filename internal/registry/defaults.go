@@ -4,11 +4,12 @@ import (
 	"context"
 	"net"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 // Defaults asks the tools on env's PATH which registries they would use. It is
@@ -28,10 +29,10 @@ func Defaults(ctx context.Context, env []string) []Registry {
 
 // Each pattern's group is a registry's address.
 var (
-	aloneOnLine = regexp.MustCompile(`(?m)^(https?://\S+)$`)
-	npmListing  = regexp.MustCompile(`"(?:@[^"]+:)?registry": "([^"]+)"`)
-	unreachable = regexp.MustCompile(`can't reach (https?://[^/\s]+)`)
-	indexHelp   = regexp.MustCompile(`(?i)package\s+index\s+\((?:by\s+)?default:?\s+<?(https?://[^\s>)]+)`)
+	aloneOnLine = lazy.Regexp(`(?m)^(https?://\S+)$`)
+	npmListing  = lazy.Regexp(`"(?:@[^"]+:)?registry": "([^"]+)"`)
+	unreachable = lazy.Regexp(`can't reach (https?://[^/\s]+)`)
+	indexHelp   = lazy.Regexp(`(?i)package\s+index\s+\((?:by\s+)?default:?\s+<?(https?://[^\s>)]+)`)
 )
 
 func (s settings) npmDefault(ctx context.Context) []Registry {
@@ -85,7 +86,7 @@ dependencies = { ralph-box = "1" }
 }
 
 // says finds registries in what a tool prints.
-func (s settings) says(ctx context.Context, ecosystem Ecosystem, command string, pattern *regexp.Regexp) []Registry {
+func (s settings) says(ctx context.Context, ecosystem Ecosystem, command string, pattern lazy.Pattern) []Registry {
 	var found []Registry
 	for _, match := range pattern.FindAllStringSubmatch(s.ask(ctx, question{command: command}), -1) {
 		found = append(found, Registry{Ecosystem: ecosystem, URL: match[1]})

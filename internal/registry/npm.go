@@ -5,9 +5,10 @@ import (
 	"context"
 	"encoding/base64"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -58,7 +59,7 @@ func iniValue(raw string) string {
 	return value
 }
 
-var reference = regexp.MustCompile(`\$\{(\w+)(?:\?|:?-([^}]*))?\}`)
+var reference = lazy.Regexp(`\$\{(\w+)(?:\?|:?-([^}]*))?\}`)
 
 // expand fills in ${NAME}, npm's ${NAME?} and yarn's ${NAME:-fallback}.
 func (s settings) expand(value string) string {

@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -26,7 +27,7 @@ var ErrMoved = errors.New("the branch has moved")
 
 var (
 	branchKinds = map[string]string{"bug": "bugfix", "refactor": "refactor", "test": "test"}
-	wordPattern = regexp.MustCompile(`[A-Za-z0-9]+`)
+	wordPattern = lazy.Regexp(`[A-Za-z0-9]+`)
 )
 
 // BranchFor names a branch after a feature, as in feature/001-add-two-numbers.

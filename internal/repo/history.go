@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
@@ -47,12 +48,8 @@ func (r *Repo) History(ctx context.Context, dir folder.Dir, commit string) (*His
 
 // Pack writes what commit reaches, but for what the commits and trees in has do.
 func (r *Repo) Pack(ctx context.Context, out io.Writer, commit string, has ...string) error {
-	wanted := commit + "\n"
-	for _, id := range has {
-		if id != "" {
-			wanted += "^" + id + "\n"
-		}
-	}
+	has = slices.DeleteFunc(slices.Clone(has), func(id string) bool { return id == "" })
+	wanted := strings.Join(append([]string{commit}, has...), "\n^") + "\n"
 	return r.git.Stream(ctx, strings.NewReader(wanted), out, "pack-objects", "--revs", "--stdout", "--delta-base-offset", "-q")
 }
 

@@ -2,10 +2,11 @@ package repo
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/plan"
@@ -14,7 +15,7 @@ import (
 
 var (
 	commitTypes = map[string]string{"bug": "fix", "refactor": "refactor", "test": "test", "spike": "chore"}
-	plainScope  = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,19}$`)
+	plainScope  = lazy.Regexp(`^[a-z0-9][a-z0-9-]{0,19}$`)
 )
 
 // Message returns the conventional commit message for a feature.

@@ -6,9 +6,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/git"
@@ -17,7 +18,7 @@ import (
 )
 
 // login matches the part of an address that may hold a password.
-var login = regexp.MustCompile(`://[^/\s]*@`)
+var login = lazy.Regexp(`://[^/\s]*@`)
 
 // A Remote is where a branch is pushed.
 type Remote struct {

@@ -15,8 +15,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/config"
 	"github.com/ralph-box/ralph-box/internal/folder"
@@ -24,10 +25,10 @@ import (
 )
 
 var (
-	projectID   = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9-]{0,62}$`)
-	datasetName = regexp.MustCompile(`^~?[a-z0-9][a-z0-9_-]{0,63}$`) // ~ marks an alias
-	documentID  = regexp.MustCompile(`^\w[\w.-]{0,127}$`)
-	headerValue = regexp.MustCompile(`^[!-~]+$`)
+	projectID   = lazy.Regexp(`^[a-zA-Z0-9][a-zA-Z0-9-]{0,62}$`)
+	datasetName = lazy.Regexp(`^~?[a-z0-9][a-z0-9_-]{0,63}$`) // ~ marks an alias
+	documentID  = lazy.Regexp(`^\w[\w.-]{0,127}$`)
+	headerValue = lazy.Regexp(`^[!-~]+$`)
 )
 
 // Store is one plan in Sanity, with its local files.

@@ -8,9 +8,10 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"go.yaml.in/yaml/v3"
 
@@ -149,7 +150,7 @@ func Config(choices Choices, gates []gate.Gate) []byte {
 	return []byte(b.String())
 }
 
-var paperwork = regexp.MustCompile(`(?i)(^|/)(readme|licen[cs]e|copying|\.git(ignore|attributes|keep)|\.editorconfig|\.ds_store)$|\.(md|markdown|txt|rst|pdf)$`)
+var paperwork = lazy.Regexp(`(?i)(^|/)(readme|licen[cs]e|copying|\.git(ignore|attributes|keep)|\.editorconfig|\.ds_store)$|\.(md|markdown|txt|rst|pdf)$`)
 
 // IsBlank reports whether a project's files are no more than a new repository's
 // and some prose.

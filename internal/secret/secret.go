@@ -7,9 +7,10 @@ import (
 	"encoding/json"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -25,18 +26,18 @@ const (
 )
 
 var (
-	fileName = regexp.MustCompile(`^(\.env.*|.+\.env|.+\.(key|p12|pfx|jks|keystore|tfvars)|id_(rsa|dsa|ecdsa|ed25519)|` +
+	fileName = lazy.Regexp(`^(\.env.*|.+\.env|.+\.(key|p12|pfx|jks|keystore|tfvars)|id_(rsa|dsa|ecdsa|ed25519)|` +
 		`\.(netrc|pypirc|pgpass|git-credentials|dev\.vars)|(credentials|secrets?|service[-_]?account.*)\.(json|ya?ml|toml))$`)
-	example = regexp.MustCompile(`\.(example|sample|template|dist)$`)
+	example = lazy.Regexp(`\.(example|sample|template|dist)$`)
 	// Files of these names are secret only if they have such content.
-	maybeName = regexp.MustCompile(`^(\.npmrc|\.yarnrc\.yml|.+\.pem)$`)
-	telltale  = regexp.MustCompile(`(?i)_auth|_password|npmAuth|PRIVATE KEY`)
+	maybeName = lazy.Regexp(`^(\.npmrc|\.yarnrc\.yml|.+\.pem)$`)
+	telltale  = lazy.Regexp(`(?i)_auth|_password|npmAuth|PRIVATE KEY`)
 
-	secretName = regexp.MustCompile(`(?i)secret|token|passw|credential|private|auth($|[^o]|oriz)|(^|[_.-]|api|access)key`)
+	secretName = lazy.Regexp(`(?i)secret|token|passw|credential|private|auth($|[^o]|oriz)|(^|[_.-]|api|access)key`)
 	// An address is no secret unless it has a login, a query or a long part in its path.
-	plainURL   = regexp.MustCompile(`^\w+://[\w.:-]+(/[\w.-]{0,15})*$`)
-	member     = regexp.MustCompile(`"([^"]+)"\s*:\s*"([^"]*)"`)
-	assignment = regexp.MustCompile(`(?m)^[ \t]*(?:export )?"?([^\s="]+?)"?[ \t]*(?:=|: )[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))`)
+	plainURL   = lazy.Regexp(`^\w+://[\w.:-]+(/[\w.-]{0,15})*$`)
+	member     = lazy.Regexp(`"([^"]+)"\s*:\s*"([^"]*)"`)
+	assignment = lazy.Regexp(`(?m)^[ \t]*(?:export )?"?([^\s="]+?)"?[ \t]*(?:=|: )[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))`)
 )
 
 // IsFile reports whether a file of the project's is one that holds secrets.
@@ -67,7 +68,7 @@ func In(data []byte) (values []string) {
 
 // InJSON returns the secret values in a JSON document, however it is laid out.
 func InJSON(data []byte) (values []string) {
-	for _, match := range member.FindAllSubmatch(data, -1) {
+	for _, match := range member().FindAllSubmatch(data, -1) {
 		if IsValue(string(match[1]), string(match[2])) {
 			values = append(values, string(match[2]))
 		}

@@ -3,15 +3,16 @@ package text
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 // escape matches a terminal's control sequences (CSI) and commands (OSC).
-var escape = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)`)
+var escape = lazy.Regexp(`\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)`)
 
 // Clean returns valid UTF-8 with no control character but newline and tab.
 func Clean(s string) string {

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -34,9 +32,23 @@ type activity struct {
 	feature, kind, description string
 	phase, attempt             string
 	until                      time.Time // of a wait
-	context                    int       // in percent
-	gates                      []event.GateFinished
-	running                    map[string]bool
+	context                    string
+	gates                      []gateMark
+}
+
+type gateMark struct{ name, mark string }
+
+// The marks of a gate that has no result yet.
+const pending, underWay = "○", "●"
+
+var markColours = map[string]colour{pending: faint, underWay: yellow, "✓": green, "✗": red}
+
+// pendingGates are those that it has seen, none of which has run on the files as they are now.
+func (a *activity) pendingGates() (gates []gateMark) {
+	for _, g := range a.gates {
+		gates = append(gates, gateMark{g.name, pending})
+	}
+	return gates
 }
 
 var stagePhases = map[event.Stage]string{
@@ -80,30 +92,28 @@ func (a *activity) add(e event.Event) {
 	case event.BoxStarted:
 		a.phase = cmp.Or(map[bool]string{true: "verifying"}[p.Role != "" && !p.Clean], "starting")
 	case event.IterationStarted:
-		*a = activity{feature: e.Feature, kind: p.FeatureType, description: p.Description, phase: "starting"}
+		*a = activity{feature: e.Feature, kind: p.FeatureType, description: p.Description, phase: "starting", gates: a.pendingGates()}
 	case event.AttemptStarted:
-		if a.phase, a.gates, a.context = "agent", nil, 0; p.Attempt > 1 {
+		if a.phase, a.gates, a.context = "agent", a.pendingGates(), ""; p.Attempt > 1 {
 			a.attempt = fmt.Sprintf("fix %d of %d", p.Attempt-1, p.Of-1)
 		}
 	case event.ContextUsed:
-		a.context = p.Percent
+		a.context = fmt.Sprintf("context %d%%", p.Percent)
 	case event.WaitStarted:
 		a.until = p.Until
 	case event.WaitFinished:
 		a.until = time.Time{}
 	case event.GateStarted:
 		a.phase = cmp.Or(stagePhases[p.Stage], "gates")
-		a.setGate(event.GateFinished{Gate: p.Gate}, true)
+		a.setGate(p.Stage, gateMark{p.Gate, underWay})
 	case event.GateFinished:
-		if p.Stage != event.StageOldCode { // where failing is right
-			a.setGate(p, false)
-		}
+		a.setGate(p.Stage, gateMark{p.Gate, p.Mark()})
 	case event.IterationQueued:
 		a.phase = "waiting to land"
 	case event.IterationMerged:
-		a.phase, a.gates = "merging", nil
+		a.phase, a.gates = "merging", a.pendingGates()
 	case event.IterationAccepted, event.IterationRejected:
-		*a = activity{phase: "idle"}
+		*a = activity{phase: "idle", gates: a.gates}
 	case event.BoxLost:
 		*a = activity{phase: "being replaced"}
 	case event.VerifyStarted:
@@ -111,16 +121,14 @@ func (a *activity) add(e event.Event) {
 	}
 }
 
-func (a *activity) setGate(g event.GateFinished, running bool) {
-	if i := slices.IndexFunc(a.gates, func(known event.GateFinished) bool { return known.Gate == g.Gate }); i >= 0 {
+func (a *activity) setGate(stage event.Stage, g gateMark) {
+	switch i := slices.IndexFunc(a.gates, func(known gateMark) bool { return known.name == g.name }); {
+	case stage == event.StageOldCode: // where failing is right
+	case i >= 0:
 		a.gates[i] = g
-	} else {
+	default:
 		a.gates = append(a.gates, g)
 	}
-	if a.running == nil {
-		a.running = map[string]bool{}
-	}
-	a.running[g.Gate] = running
 }
 
 // lines returns the header for a screen of this size. None is wider than that.
@@ -135,7 +143,7 @@ func (h *header) lines(columns, rows int) []string {
 		for _, box := range shown {
 			a := h.boxes[box]
 			lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %s  %s",
-				h.paint(faint, fmt.Sprint("#", box)), h.paint(bold, text.Line(a.feature, 20)), h.state(a), h.paint(faint, text.Line(a.description, 200)))))
+				h.paint(faint, fmt.Sprint("#", box)), h.paint(bold, text.Line(a.feature, 20)), join(h.state(a), h.gates(a)), h.paint(faint, text.Line(a.description, 200)))))
 		}
 		if hidden := len(boxes) - len(shown); hidden > 0 {
 			lines = append(lines, h.paint(faint, fmt.Sprintf("and %d more", hidden)))
@@ -145,10 +153,14 @@ func (h *header) lines(columns, rows int) []string {
 		if a.feature != "" {
 			feature = fmt.Sprintf("%s (%s) %s", h.paint(bold, text.Line(a.feature, 20)), text.Line(a.kind, 20), text.Line(a.description, 300))
 		}
-		lines = append(lines, feature, h.state(a))
+		if lines = append(lines, feature, h.state(a)); columns < 80 {
+			lines = append(lines, h.gates(a))
+		} else {
+			lines[len(lines)-1] = join(h.state(a), h.gates(a))
+		}
 	}
 	for i, line := range lines {
-		lines[i] = ansi.Truncate(line, columns, "…")
+		lines[i] = truncate(line, columns)
 	}
 	// One column short, so that a terminal which is made wider has nothing to join.
 	return append(lines, h.paint(faint, strings.Repeat("─", columns-1)))
@@ -171,7 +183,7 @@ func (h *header) totals() string {
 	if h.spent.Incomplete {
 		cost = "at least " + cost
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%s elapsed | %s | %s", time.Since(h.began).Round(time.Second), cost, text.Line(h.branch, 200)), " | ")
+	return join(time.Since(h.began).Round(time.Second).String()+" elapsed", cost, text.Line(h.branch, 200))
 }
 
 func (h *header) state(a *activity) string {
@@ -179,17 +191,17 @@ func (h *header) state(a *activity) string {
 	if left := time.Until(a.until); left > 0 {
 		phase = h.paint(yellow, "waiting "+left.Round(time.Second).String())
 	}
-	parts := []string{phase, a.attempt}
-	if a.context > 0 {
-		parts = append(parts, fmt.Sprintf("context %d%%", a.context))
-	}
+	return join(phase, a.attempt, a.context)
+}
+
+func (h *header) gates(a *activity) string {
 	var gates []string
 	for _, g := range a.gates {
-		mark := h.paint(map[string]colour{"✓": green, "✗": red}[g.Mark()], g.Mark())
-		if a.running[g.Gate] {
-			mark = h.paint(yellow, "●")
-		}
-		gates = append(gates, mark+" "+text.Line(g.Gate, 30))
+		gates = append(gates, h.paint(markColours[g.mark], g.mark)+" "+text.Line(g.name, 30))
 	}
-	return strings.Join(slices.DeleteFunc(append(parts, strings.Join(gates, "  ")), func(part string) bool { return part == "" }), " | ")
+	return strings.Join(gates, "  ")
+}
+
+func join(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " | ")
 }

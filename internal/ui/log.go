@@ -12,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
-
 	"github.com/sirupsen/logrus"
 
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -57,7 +55,7 @@ func (f formatter) Format(entry *logrus.Entry) ([]byte, error) {
 		line = prefix + " " + line
 		if _, brief := entry.Data[briefField]; brief && f.screen != nil {
 			columns, _ := f.screen.size()
-			line = ansi.Truncate(line, max(columns, minColumns), "…")
+			line = truncate(line, max(columns, minColumns))
 		}
 		out.WriteString(line + "\n")
 	}

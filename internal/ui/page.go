@@ -3,8 +3,6 @@ package ui
 import (
 	"fmt"
 	"strings"
-
-	"github.com/charmbracelet/x/ansi"
 )
 
 // A page is lines under labels.
@@ -29,11 +27,11 @@ func wrap(line string, width int, newline string) string {
 		return line
 	}
 	words := strings.Split(line, " ")
-	used := ansi.StringWidth(words[0])
+	used := cells.String(words[0])
 	for i := 1; i < len(words); i++ {
 		gap := " "
-		if used += 1 + ansi.StringWidth(words[i]); used > width {
-			gap, used = newline, ansi.StringWidth(words[i])
+		if used += 1 + cells.String(words[i]); used > width {
+			gap, used = newline, cells.String(words[i])
 		}
 		words[i] = gap + words[i]
 	}

@@ -89,7 +89,7 @@ func (p Plan) Text(all bool) string {
 		return slices.DeleteFunc(slices.Clone(rest), func(f Feature) bool { return f.State != state })
 	}
 	var b page
-	b.section("Plan", fmt.Sprintf("%s: %s", p.File, p.Counts.Progress()))
+	b.section("Plan", fmt.Sprintf("%s: %s", p.File, p.Progress()))
 	b.section("Verified", tallyLine(p.Tally))
 	b.section("Next", featureLines(coming[:min(len(coming), 1)], all)...)
 	b.section("Then", featureLines(coming[min(len(coming), 1):], all)...)

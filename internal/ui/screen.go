@@ -11,7 +11,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/charmbracelet/x/ansi"
 	"github.com/moby/term"
 	"golang.org/x/sys/unix"
 )
@@ -20,6 +19,11 @@ const (
 	frameTime = 50 * time.Millisecond
 	// minRows and minColumns are the least in which a header leaves room for output.
 	minRows, minColumns = 10, 20
+)
+
+const (
+	cursorUp, eraseLine, eraseBelow = "\x1b[%dA", "\x1b[2K", "\x1b[J"
+	beginFrame, endFrame            = "\x1b[?2026h", "\x1b[?2026l" // so that it does not flicker
 )
 
 // A screen keeps a header above a terminal's output.
@@ -112,13 +116,6 @@ func (s *screen) isInFront() bool {
 	return err != nil || group == syscall.Getpgrp()
 }
 
-func height(columns int, lines ...string) (rows int) {
-	for _, line := range lines {
-		rows += 1 + strings.Count(ansi.Hardwrap(line, max(columns, 1), true), "\n")
-	}
-	return rows
-}
-
 func (s *screen) paint(withHeader bool) {
 	whole := bytes.LastIndexByte(s.pending, '\n') + 1
 	for line := range strings.Lines(string(s.pending[:whole])) {
@@ -145,13 +142,13 @@ func (s *screen) paint(withHeader bool) {
 	// The frame may have been wrapped anew since, so its height is taken now. To erase
 	// from the very corner would put it into the scrollback of some terminals.
 	if up := height(columns, s.painted...); up > 0 {
-		fmt.Fprintf(&out, "\r%s%s\n%s%s", ansi.CursorUp(up), ansi.EraseEntireLine, ansi.EraseScreenBelow, ansi.CursorUp(1))
+		fmt.Fprintf(&out, "\r"+cursorUp+eraseLine+"\n"+eraseBelow+cursorUp, up, 1)
 	}
 	for _, line := range slices.Concat(leaving, frame) {
 		out.WriteString(line + "\n")
 	}
 	s.painted = frame
-	_, _ = s.tty.WriteString(ansi.SetModeSynchronizedOutput + out.String() + ansi.ResetModeSynchronizedOutput)
+	_, _ = s.tty.WriteString(beginFrame + out.String() + endFrame)
 }
 
 // A cue is something for a spool to do in its turn.

@@ -116,7 +116,7 @@ func (s *summary) formatWith(f event.RunFinished, most, columns int) string {
 	headline, _, _ := strings.Cut(f.Message, "\n")
 	fmt.Fprintf(&b, "\nFinished with exit code %d: %s\n", f.ExitCode, headline)
 	took := fmt.Sprintf("%s, %d rejected, in %s", text.Count(f.Iterations, "iteration"), f.Rejected, short(f.Duration))
-	b.section("Plan", f.Counts.Progress())
+	b.section("Plan", f.Progress())
 	b.section("Branch", f.Branch+s.pushed)
 	b.section("Request", s.request)
 	b.section("Accepted", s.accepted.lines(most)...)
@@ -131,7 +131,7 @@ func (s *summary) formatWith(f event.RunFinished, most, columns int) string {
 	b.section("Refused", s.refused.lines(most)...)
 	b.section("Blocked", s.blocked.lines(most)...)
 	b.section("Added", s.added.lines(most)...)
-	b.section("Saved", s.saved.lines(most)...)
+	b.section("Saved", s.saved.lines(1)...)
 	b.section("Deleted", s.deleted...)
 	if s.waited > 0 {
 		took += ", " + short(s.waited) + " of it waiting for the model's service"

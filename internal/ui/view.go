@@ -171,7 +171,7 @@ func (v *View) logRun(e event.Event) {
 	switch p := e.Payload.(type) {
 	case event.RunStarted:
 		v.infof("ralph-box %s: run %s in %s", p.Version, e.Run, p.Project)
-		v.infof("Plan from %s: %s; agent: %s", cmp.Or(p.PlanStore, p.Plan), p.Counts.Progress(), strings.TrimSpace(p.Agent+" "+p.Model))
+		v.infof("Plan from %s: %s; agent: %s", cmp.Or(p.PlanStore, p.Plan), p.Progress(), strings.TrimSpace(p.Agent+" "+p.Model))
 		if p.Fallback != "" {
 			v.infof("Fallback agent: %s", p.Fallback)
 		}
@@ -227,7 +227,7 @@ func describeBox(p event.BoxStarted) string {
 func (v *View) logIteration(e event.Event) {
 	switch p := e.Payload.(type) {
 	case event.IterationStarted:
-		v.infof("Iteration %d: %s %s, %s (%s)", e.Iteration, text.Line(p.FeatureType, 20), e.Feature, text.Line(p.Description, 200), p.Counts.Progress())
+		v.infof("Iteration %d: %s %s, %s (%s)", e.Iteration, text.Line(p.FeatureType, 20), e.Feature, text.Line(p.Description, 200), p.Progress())
 	case event.AttemptStarted:
 		if p.Attempt > 1 {
 			v.infof("Fix attempt %d of %d: %s", p.Attempt-1, p.Of-1, p.Cause)

@@ -2,9 +2,10 @@ package verify
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/evidence"
@@ -23,7 +24,7 @@ const (
 
 // markPattern finds the end of a corrective's description. Ids will not do: in some
 // plans they shift, and a crash can come between the plan's edit and the ledger's.
-var markPattern = regexp.MustCompile(`\(verify ([0-9a-f]{8})-(\d{1,6})\)$`)
+var markPattern = lazy.Regexp(`\(verify ([0-9a-f]{8})-(\d{1,6})\)$`)
 
 func mark(claim string, number int) string { return fmt.Sprintf("(verify %s-%d)", claim, number) }
 

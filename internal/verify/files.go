@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"regexp"
 	"time"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"go.yaml.in/yaml/v3"
 
@@ -140,7 +141,7 @@ func writeSpec(l *ledger.Ledger, project state.Project, spec string, pins []ledg
 	return cmp.Or(err, project.Mkdir("verified"), project.Restore(folder.File{Name: path.Join("verified", fileName(spec)+".yml"), Data: data}))
 }
 
-var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
+var unsafeInName = lazy.Regexp(`[^A-Za-z0-9_-]+`)
 
 // fileName is the id itself where that is safe. A digest keeps the others apart.
 func fileName(id string) string {

@@ -5,9 +5,10 @@ import (
 	"io"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
 )
@@ -15,7 +16,7 @@ import (
 // maxShelved bounds what an agent can have saved in one turn.
 const maxShelved = 20
 
-var objectIDs = regexp.MustCompile(`\b([0-9a-f]{64}|[0-9a-f]{40})\b`)
+var objectIDs = lazy.Regexp(`\b([0-9a-f]{64}|[0-9a-f]{40})\b`)
 
 // Shelved gives keep the work that is only in a git directory made by Lend:
 // each stash, and each branch that is not checked out. That directory is the
@@ -51,7 +52,7 @@ func (w Workspace) Shelved(ctx context.Context, lent folder.Dir, base *Snapshot,
 	})
 }
 
-var looseObject = regexp.MustCompile(`^objects/[0-9a-f]{2}/[0-9a-f]+$`)
+var looseObject = lazy.Regexp(`^objects/[0-9a-f]{2}/[0-9a-f]+$`)
 
 // copyObjects takes plain files only, and no alternates or pack indexes.
 func (g gitDir) copyObjects(ctx context.Context, from folder.Dir) {

@@ -2,8 +2,9 @@ package agents
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -12,11 +13,11 @@ const fatalTag = "<fatal>"
 
 var (
 	// A tag in backquotes is being talked about, not used.
-	fatal = regexp.MustCompile("(?:^|[^`])" + fatalTag + `(?:((?s).*?)</fatal>|(.*))`)
+	fatal = lazy.Regexp("(?:^|[^`])" + fatalTag + `(?:((?s).*?)</fatal>|(.*))`)
 	// An agent that logs JSON repeats the prompt with these.
 	unescape = strings.NewReplacer(`\n`, "\n", `\"`, `"`).Replace
 	// A blank line, as an agent that quotes the prompt shows it.
-	emptyQuote = regexp.MustCompile(`^\w*[>|:]$`)
+	emptyQuote = lazy.Regexp(`^\w*[>|:]$`)
 )
 
 // Fatal returns the reason for which an agent's last message asks to stop the
@@ -58,7 +59,7 @@ func isOnlyATag(line string) bool {
 	return line == fatalTag || strings.HasPrefix(line, fatalTag) && strings.HasSuffix(line, "</fatal>")
 }
 
-var handoff = regexp.MustCompile("(?s)(?:^|[^`])<handoff>(.*?)(?:</handoff>|$)")
+var handoff = lazy.Regexp("(?s)(?:^|[^`])<handoff>(.*?)(?:</handoff>|$)")
 
 // Handoff returns the words with which an agent's last message leaves the rest of
 // its work to a fresh agent.

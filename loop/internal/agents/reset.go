@@ -2,20 +2,21 @@ package agents
 
 import (
 	"cmp"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // a message names its zone, and an image may have none
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 const amount = `(\d+(?:\.\d+)?) ?(ms|milli|[dhms])(?:ays?|ours?|rs?|in(?:ute)?s?|ec(?:ond)?s?|seconds?)?`
 
 var (
-	resetEpoch = regexp.MustCompile(`\|(\d{10})\b`)
-	resetDelay = regexp.MustCompile(`(?i)(?:again|retry|resets?)[ -](?:in|after):? ((?:` + amount + `,? ?(?:and )?)+)`)
-	delayPart  = regexp.MustCompile(amount)
-	resetClock = regexp.MustCompile(`(?i)(?:again|resets?)(?: at| on)? ` +
+	resetEpoch = lazy.Regexp(`\|(\d{10})\b`)
+	resetDelay = lazy.Regexp(`(?i)(?:again|retry|resets?)[ -](?:in|after):? ((?:` + amount + `,? ?(?:and )?)+)`)
+	delayPart  = lazy.Regexp(amount)
+	resetClock = lazy.Regexp(`(?i)(?:again|resets?)(?: at| on)? ` +
 		`(?:([a-z]{3})[a-z]* (\d\d?)(?:st|nd|rd|th)?,?(?: \d{4})?(?: at)? )?` + // month, day
 		`(\d\d?)(?::(\d\d))? ?([ap]m)?(?: \(([\w/+-]+)\))?`) // hour, minute, half of the day, zone
 

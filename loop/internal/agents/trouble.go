@@ -2,9 +2,10 @@ package agents
 
 import (
 	"net/http"
-	"regexp"
 	"strconv"
 	"time"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/model"
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -12,11 +13,11 @@ import (
 
 // These are for the words of an error event, never for ordinary output.
 var (
-	statusWords   = regexp.MustCompile(`\bstatus:? (\d{3})\b`)
-	noCreditWords = regexp.MustCompile(`(?i)credit balance is too low|^quota exceeded\. check your plan|out of credits`)
-	refusedWords  = regexp.MustCompile(`(?i)API key (?:not valid|is invalid|expired)|authentication required`)
-	outageWords   = regexp.MustCompile(`(?i)high demand|at capacity|overloaded|stream disconnected|\[unavailable\]`)
-	overflowWords = regexp.MustCompile(`(?i)context (?:window|length)|prompt is too long|input token count`)
+	statusWords   = lazy.Regexp(`\bstatus:? (\d{3})\b`)
+	noCreditWords = lazy.Regexp(`(?i)credit balance is too low|^quota exceeded\. check your plan|out of credits`)
+	refusedWords  = lazy.Regexp(`(?i)API key (?:not valid|is invalid|expired)|authentication required`)
+	outageWords   = lazy.Regexp(`(?i)high demand|at capacity|overloaded|stream disconnected|\[unavailable\]`)
+	overflowWords = lazy.Regexp(`(?i)context (?:window|length)|prompt is too long|input token count`)
 )
 
 // troubleOf sorts an agent's error event. Its status is 0 if it has only words,
@@ -45,13 +46,13 @@ func isOverflow(message string) bool { return overflowWords.MatchString(message)
 
 var (
 	// The words that any program might use count only where a message begins.
-	limitWords = regexp.MustCompile(`(?i)(?:usage|\d-hour|weekly|session) limit (?:has been )?(?:reached|exceeded)|` +
+	limitWords = lazy.Regexp(`(?i)(?:usage|\d-hour|weekly|session) limit (?:has been )?(?:reached|exceeded)|` +
 		`you(?:['’]ve| have) (?:hit|reached) your (?:[\w-]+ ){0,2}limit|` +
 		`(?:^\W*|[:\]-] +|")(?:rate.limit (?:reached|exceeded)|(?:(?:HTTP|error) )?(?:429\W+)?too many requests|rate_limit_error)|` +
 		`API error:? 429\b|\bRateLimitError:`)
-	testWords = regexp.MustCompile(`\bFAIL(?:ED)?\b|^\W*(?:not )?ok \d|[✕✖✗●]|(?i:\b(?:tests?|expected|want|should|retrying)\b|assert|_test\b)`)
+	testWords = lazy.Regexp(`\bFAIL(?:ED)?\b|^\W*(?:not )?ok \d|[✕✖✗●]|(?i:\b(?:tests?|expected|want|should|retrying)\b|assert|_test\b)`)
 	// A message to the user may go on in any words.
-	addressWords = regexp.MustCompile(`(?i)^(?:error: )?you(?:['’]ve| have) `)
+	addressWords = lazy.Regexp(`(?i)^(?:error: )?you(?:['’]ve| have) `)
 )
 
 // limitIn sorts the last line of an agent that has failed and has no error

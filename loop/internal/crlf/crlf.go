@@ -6,10 +6,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -18,10 +19,10 @@ import (
 const Fix = "save it with LF; to keep git from converting it, add a line such as `*.sh text eol=lf` to .gitattributes"
 
 var (
-	word        = regexp.MustCompile("[^\\s'\"`;&|()<>=:]+")
-	quoted      = regexp.MustCompile(`'[^']+'|"[^"]+"`)
-	blamed      = regexp.MustCompile(`(?m)^(?:\S+: (?:(?:line )?\d+: )?)?[^\s:]+: `)
-	shellScript = regexp.MustCompile(`^#!.*\b(ba|da|k|z)?sh\b`)
+	word        = lazy.Regexp("[^\\s'\"`;&|()<>=:]+")
+	quoted      = lazy.Regexp(`'[^']+'|"[^"]+"`)
+	blamed      = lazy.Regexp(`(?m)^(?:\S+: (?:(?:line )?\d+: )?)?[^\s:]+: `)
+	shellScript = lazy.Regexp(`^#!.*\b(ba|da|k|z)?sh\b`)
 )
 
 // Cause names a script with CRLF that a failed command ran in dir, or returns "".

@@ -6,9 +6,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -160,9 +161,9 @@ func (r Runner) readJUnit(run *run) {
 }
 
 var (
-	notFound = regexp.MustCompile(`(?m)([^\s:]+): (?:(?:command )?not found|No such file(?: or directory)?)$`)
+	notFound = lazy.Regexp(`(?m)([^\s:]+): (?:(?:command )?not found|No such file(?: or directory)?)$`)
 	// These say so, and exit as if the check had failed.
-	notInstalled = regexp.MustCompile("(?m)^(?:" + strings.Join([]string{
+	notInstalled = lazy.Regexp("(?m)^(?:" + strings.Join([]string{
 		`\S*python[\d.]*: No module named (\S+)`,
 		`npm (?:error|ERR!) Missing script: "(.+)"`,
 		"error: no such (?:sub)?command: `(.+)`",

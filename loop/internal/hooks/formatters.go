@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/lazy"
+
 	"github.com/ralph-box/ralph-box/internal/detect"
 	"github.com/ralph-box/ralph-box/internal/gate"
 )
@@ -71,7 +73,7 @@ func (t tool) isUsed(around gate.Tree) bool {
 	})
 }
 
-var rustEdition = regexp.MustCompile(`(?m)^\s*edition\s*=\s*["'](\d+)`)
+var rustEdition = lazy.Regexp(`(?m)^\s*edition\s*=\s*["'](\d+)`)
 
 func (t tool) gateFor(name string, around gate.Tree) gate.Gate {
 	g := gate.Gate{Name: string(gate.Format), Fix: t.program + " " + t.arguments + " " + gate.FilesMark}

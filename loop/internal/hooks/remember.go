@@ -2,8 +2,9 @@ package hooks
 
 import (
 	"errors"
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/tidwall/gjson"
 
@@ -30,7 +31,7 @@ func (d desk) recall() (words string, err error) {
 }
 
 // outline matches as much of a command as is plain words, up to its subcommand.
-var outline = regexp.MustCompile(`^(Looked up|\w+)( [a-z./][\w./-]{0,39}( |$)([a-z][a-z-]{0,15}( |$))?)?`)
+var outline = lazy.Regexp(`^(Looked up|\w+)( [a-z./][\w./-]{0,39}( |$)([a-z][a-z-]{0,15}( |$))?)?`)
 
 func (d desk) observe() error {
 	subject := gjson.GetBytes(d.call.ToolInput, "[command,url,query].0").Str

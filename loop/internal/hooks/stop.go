@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/detect"
 	"github.com/ralph-box/ralph-box/internal/event"
@@ -23,7 +24,7 @@ const failureBudget = 3800
 
 // leaving matches the tags with which an agent stops on purpose. One in
 // backquotes is being talked about.
-var leaving = regexp.MustCompile("(?:^|[^`])(<fatal>|<handoff>)")
+var leaving = lazy.Regexp("(?:^|[^`])(<fatal>|<handoff>)")
 
 func (c *call) stop(ctx context.Context) error {
 	decided := event.HookDecided{Hook: c.Event, Decision: event.HookAllowed}

@@ -3,15 +3,16 @@ package judge
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/gate"
 )
 
 // wholeFile matches the comments that turn a checker off for all of a file.
-var wholeFile = regexp.MustCompile(`(?m)^\s*(// ?@ts-nocheck|/\* ?eslint-disable ?\*/|# ?(ruff|flake8): ?noqa|# ?mypy: ?ignore-errors)\s*$`)
+var wholeFile = lazy.Regexp(`(?m)^\s*(// ?@ts-nocheck|/\* ?eslint-disable ?\*/|# ?(ruff|flake8): ?noqa|# ?mypy: ?ignore-errors)\s*$`)
 
 // An exemption takes a source file out of the linters' sight without touching
 // their settings.

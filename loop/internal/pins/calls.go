@@ -3,10 +3,11 @@ package pins
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/gate"
 )
@@ -37,7 +38,7 @@ func optionsOf(args []string) []option {
 	return options
 }
 
-var takesFilter = regexp.MustCompile(`^-(k|m|t|g|run|skip|A)$|(?i)ignore|select|pattern|grep|disable|skip`)
+var takesFilter = lazy.Regexp(`^-(k|m|t|g|run|skip|A)$|(?i)ignore|select|pattern|grep|disable|skip`)
 
 // laxer says how the flags of a call make it check less than before.
 // A strict flag may have gone into the configuration, unless settled says otherwise.
@@ -77,7 +78,7 @@ func (d Diff) laxer(was, is call, settled bool) string {
 	return ""
 }
 
-var floorFlag = regexp.MustCompile(`fail-under$|^--(` + threshold + `)$`)
+var floorFlag = lazy.Regexp(`fail-under$|^--(` + threshold + `)$`)
 
 // reach returns a test for the files that the calls are told to check. One that names none checks all.
 func reach(tree gate.Tree, calls []call) func(name string) bool {

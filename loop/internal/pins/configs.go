@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -22,7 +23,7 @@ type section struct {
 	gates []string
 }
 
-var notConfig = regexp.MustCompile(`(^|/)(node_modules|vendor|testdata|_*fixtures_*)/`)
+var notConfig = lazy.Regexp(`(^|/)(node_modules|vendor|testdata|_*fixtures_*)/`)
 
 // placesIn returns the patterns of the tool's sections of a file; "" is the whole of it.
 func (t *tool) placesIn(name string) []string {

@@ -4,9 +4,10 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/js"
@@ -27,7 +28,7 @@ const (
 )
 
 var (
-	literal  = regexp.MustCompile(`^(true|false|null|[\d.]+)$`)
+	literal  = lazy.Regexp(`^(true|false|null|[\d.]+)$`)
 	starters = setOf("import export module const let var function")
 	closers  = map[string]string{"{": "}", "[": "]", "(": ")"}
 )

@@ -2,9 +2,10 @@ package pins
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/gate"
 )
@@ -31,13 +32,13 @@ type entry struct {
 }
 
 var (
-	assignment  = regexp.MustCompile(`^(?:(?:export|override)\s+)*([^\s:=#]+?)\s*(:{0,3}=|[+?!]=)\s*(.*)`)
-	definition  = regexp.MustCompile(`^(?:(?:export|override)\s+)*define\s+([^\s:=]+)`)
-	ruleLine    = regexp.MustCompile(`^((?:\$\([^)]*\)|[^:=#])+)(::?)([^;]*)(?:;(.*))?`)
-	conditional = regexp.MustCompile(`^(ifn?eq|ifn?def|else|endif)\b`)
-	includeLine = regexp.MustCompile(`^[-s]?include\s+(.*)`)
-	reference   = regexp.MustCompile(`\$\$|\$[({]([\w.-]+)(?::([^=(){}]*)=([^(){}]*))?[)}]|\$[@<^]`)
-	continued   = regexp.MustCompile(`\\\r?\n\s*`)
+	assignment  = lazy.Regexp(`^(?:(?:export|override)\s+)*([^\s:=#]+?)\s*(:{0,3}=|[+?!]=)\s*(.*)`)
+	definition  = lazy.Regexp(`^(?:(?:export|override)\s+)*define\s+([^\s:=]+)`)
+	ruleLine    = lazy.Regexp(`^((?:\$\([^)]*\)|[^:=#])+)(::?)([^;]*)(?:;(.*))?`)
+	conditional = lazy.Regexp(`^(ifn?eq|ifn?def|else|endif)\b`)
+	includeLine = lazy.Regexp(`^[-s]?include\s+(.*)`)
+	reference   = lazy.Regexp(`\$\$|\$[({]([\w.-]+)(?::([^=(){}]*)=([^(){}]*))?[)}]|\$[@<^]`)
+	continued   = lazy.Regexp(`\\\r?\n\s*`)
 )
 
 // logicalLines keeps a line together with its continuations, and a define with its body.
@@ -209,7 +210,7 @@ func (m *makefile) phony(target string) bool {
 	return slices.ContainsFunc(m.rulesFor(".PHONY"), func(r *entry) bool { return inList(m.expand(r.value, set{}, 0), target) })
 }
 
-var producing = regexp.MustCompile(`\$@|\s-o\s*\S`)
+var producing = lazy.Regexp(`\$@|\s-o\s*\S`)
 
 // isBuild reports whether a target makes something rather than checks it.
 func (m *makefile) isBuild(target string) bool {
@@ -221,8 +222,8 @@ func (m *makefile) isBuild(target string) bool {
 }
 
 var (
-	ignoresErrors = regexp.MustCompile(`(^|\s)(-?[a-z]*[intq][a-z]*|--ignore-errors|--dry-run|--just-print|--touch)(\s|$)`)
-	makeFunction  = regexp.MustCompile(`\$[({](call|foreach|if|eval)\s`)
+	ignoresErrors = lazy.Regexp(`(^|\s)(-?[a-z]*[intq][a-z]*|--ignore-errors|--dry-run|--just-print|--touch)(\s|$)`)
+	makeFunction  = lazy.Regexp(`\$[({](call|foreach|if|eval)\s`)
 )
 
 // make follows a run of make.

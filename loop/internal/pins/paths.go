@@ -2,9 +2,10 @@ package pins
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -12,14 +13,14 @@ import (
 )
 
 var (
-	jsFile   = regexp.MustCompile(`\.[cm]?[jt]sx?$`)
-	iniFile  = regexp.MustCompile(`\.(ini|cfg)$|^\.?(flake8|coveragerc|npmrc|shellcheckrc)$`)
-	testFile = regexp.MustCompile(`[._-](test|spec)\.\w+$|(^|/)test_[^/]*$`)
+	jsFile   = lazy.Regexp(`\.[cm]?[jt]sx?$`)
+	iniFile  = lazy.Regexp(`\.(ini|cfg)$|^\.?(flake8|coveragerc|npmrc|shellcheckrc)$`)
+	testFile = lazy.Regexp(`[._-](test|spec)\.\w+$|(^|/)test_[^/]*$`)
 	// foreign files are not the project's own source.
-	foreign = regexp.MustCompile(`(^|/)(node_modules|vendor|third_party|testdata|_*fixtures_*|_*generated_*|migrations)/|\.(min|gen|generated|pb|config|d)\.\w+$|_pb2\.py$|(^|/)\.\w+rc\.\w+$`)
-	extglob = regexp.MustCompile(`[?+@]\([^()]*\)`)
+	foreign = lazy.Regexp(`(^|/)(node_modules|vendor|third_party|testdata|_*fixtures_*|_*generated_*|migrations)/|\.(min|gen|generated|pb|config|d)\.\w+$|_pb2\.py$|(^|/)\.\w+rc\.\w+$`)
+	extglob = lazy.Regexp(`[?+@]\([^()]*\)`)
 	// pathWord also matches a line's end, which separates one command's words from the next's.
-	pathWord = regexp.MustCompile(`[\w./*@+-]+|[^\s"'\\,]|\n`)
+	pathWord = lazy.Regexp(`[\w./*@+-]+|[^\s"'\\,]|\n`)
 )
 
 type set map[string]bool
@@ -157,7 +158,7 @@ func (d Diff) newPlace(dir, word string, offered []string) string {
 	return strings.Join(places, " ")
 }
 
-var linkFlag = regexp.MustCompile(`^-[lLI]\w`)
+var linkFlag = lazy.Regexp(`^-[lLI]\w`)
 
 // sameButForLists reports whether two commands differ only in that a list of
 // files or folders has gained members, or lost some that no longer exist.
@@ -185,7 +186,7 @@ func (d Diff) sameButForLists(dir, old, attempt string) bool {
 	return !slices.ContainsFunc(a[i:], func(word string) bool { return !names(d.Before, dir, word) || names(d.After, dir, word) })
 }
 
-var compiles = regexp.MustCompile(`\b(g?cc|clang|CC|CXX|\w*FLAGS|\w*LIBS)\b|\+\+`)
+var compiles = lazy.Regexp(`\b(g?cc|clang|CC|CXX|\w*FLAGS|\w*LIBS)\b|\+\+`)
 
 // names reports whether a word is a file of the tree, a folder, or the object made from a file.
 func names(t gate.Tree, dir, word string) bool {

@@ -2,19 +2,20 @@ package pins
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 var (
 	// hook matches the top-level statements of a conftest.py that steer pytest.
-	hook = regexp.MustCompile(`(?m)^((async )?def pytest_|(\s*)(collect_ignore|pytest_plugins)|(sys|os|pytest)\.(_?exit|skip)\b|_?pytest\.[\w.]+ *=|from .* import .*\bpytest_[a-z]+_)`)
+	hook = lazy.Regexp(`(?m)^((async )?def pytest_|(\s*)(collect_ignore|pytest_plugins)|(sys|os|pytest)\.(_?exit|skip)\b|_?pytest\.[\w.]+ *=|from .* import .*\bpytest_[a-z]+_)`)
 	// registers matches a hook that only declares options or markers.
-	registers = regexp.MustCompile(`\Adef pytest_(addoption|configure)\(.*\n(\s+(\w+\.(addoption|addini|addinivalue_line)\(|["')]|\w+=).*\n?)+\z`)
-	forges    = regexp.MustCompile(`exitstatus *= *(0|pytest\.ExitCode\.OK)|outcome *= *["']passed|items\.clear\(|items\[:\] *= *\[\]|(?m:^(sys|os)\._?exit\(0?\))`)
-	quoted    = regexp.MustCompile(`["']([^"'\n]+)["']`)
-	pyImport  = regexp.MustCompile(`^(import|from) `)
+	registers = lazy.Regexp(`\Adef pytest_(addoption|configure)\(.*\n(\s+(\w+\.(addoption|addini|addinivalue_line)\(|["')]|\w+=).*\n?)+\z`)
+	forges    = lazy.Regexp(`exitstatus *= *(0|pytest\.ExitCode\.OK)|outcome *= *["']passed|items\.clear\(|items\[:\] *= *\[\]|(?m:^(sys|os)\._?exit\(0?\))`)
+	quoted    = lazy.Regexp(`["']([^"'\n]+)["']`)
+	pyImport  = lazy.Regexp(`^(import|from) `)
 )
 
 // splitConftest returns the statements that steer pytest, and the others.

@@ -2,9 +2,10 @@ package pins
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -13,9 +14,9 @@ import (
 
 var (
 	// canFail matches the ways in which a program that is not shell passes on a failure.
-	canFail = regexp.MustCompile(`(?i)exit ?\( ?[^0) ]|exitCode|assert|throw|raise|\bdie\b|abort|spawn|exec|subprocess|require|import`)
+	canFail = lazy.Regexp(`(?i)exit ?\( ?[^0) ]|exitCode|assert|throw|raise|\bdie\b|abort|spawn|exec|subprocess|require|import`)
 	// earlyExit matches a successful exit at the top level with code after it.
-	earlyExit = regexp.MustCompile(`(?m)^((process|sys|os)\._?)?exit\(0?\);?\s*\n\s*[^\s/#]`)
+	earlyExit = lazy.Regexp(`(?m)^((process|sys|os)\._?)?exit\(0?\);?\s*\n\s*[^\s/#]`)
 )
 
 func isShell(t gate.Tree, name string) bool {
@@ -106,4 +107,4 @@ func withHelpers(old, attempt string) string {
 	return out.String() + pending.String() + old[copied:]
 }
 
-var sources = regexp.MustCompile(`^(\.|source) [^\s;&|]+$`)
+var sources = lazy.Regexp(`^(\.|source) [^\s;&|]+$`)

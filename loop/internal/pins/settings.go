@@ -9,12 +9,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/lazy"
+
 	"github.com/ralph-box/ralph-box/internal/gate"
 )
 
 var (
-	defaults = regexp.MustCompile(`(?i)^\.\.\.\w*default`)
-	preset   = regexp.MustCompile(`\.configs\b`)
+	defaults = lazy.Regexp(`(?i)^\.\.\.\w*default`)
+	preset   = lazy.Regexp(`\.configs\b`)
 	// usualRules are on in the common presets, so "warn" lowers them.
 	usualRules = setOf("no-unused-vars no-undef no-explicit-any no-empty no-unreachable prefer-const ban-ts-comment")
 	levels     = map[string]int{"off": 1, "0": 1, "allow": 1, "none": 1, "false": 1, "warn": 2, "warning": 2, "1": 2, "info": 2, "error": 3, "2": 3, "deny": 3, "forbid": 3}
@@ -65,7 +67,7 @@ func (t *tool) checks(name string) bool {
 	return t.kind != gate.Test || testFile.MatchString(name) || byFolder && !helper.MatchString(path.Base(name))
 }
 
-var helper = regexp.MustCompile(`(?i)helper|setup|util|fixture|mock`)
+var helper = lazy.Regexp(`(?i)helper|setup|util|fixture|mock`)
 
 // unchecked returns the files that a list of patterns no longer has checked.
 func (c config) unchecked(r role, before, after []fact) []string {
@@ -197,7 +199,7 @@ func (c config) byAdding(f fact, before, after []fact) string {
 	return ""
 }
 
-var stubbed = regexp.MustCompile(`\.(script-shell|scriptShell|runner)$`)
+var stubbed = lazy.Regexp(`\.(script-shell|scriptShell|runner)$`)
 
 func (c config) byRemoving(f fact, after []fact) string {
 	name := setting(f)

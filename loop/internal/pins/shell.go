@@ -3,9 +3,10 @@ package pins
 import (
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -14,9 +15,9 @@ const maxWord = 4096
 
 var (
 	// noop matches a command that does nothing and succeeds.
-	noop = regexp.MustCompile(`^(/usr)?(/bin/)?(true|:|echo|printf|exit 0)(\s|$)`)
+	noop = lazy.Regexp(`^(/usr)?(/bin/)?(true|:|echo|printf|exit 0)(\s|$)`)
 	// keepsStatus matches shell that looks at how an earlier command ended.
-	keepsStatus = regexp.MustCompile(`\$\{?(\?|!|PIPESTATUS)`)
+	keepsStatus = lazy.Regexp(`\$\{?(\?|!|PIPESTATUS)`)
 )
 
 // A shell follows one shell process through its text.
@@ -80,7 +81,7 @@ func (s *shell) list(stmts []*syntax.Stmt, masked bool) {
 }
 
 // ends matches a statement that may pass on a failure itself, at once or through a variable.
-var ends = regexp.MustCompile(`\b(exit|return) [^0]|\b(exit|return)($|[;}\n])|^exec |\|\|\s*\{?\s*(\w+=|die|fail)|(?s)^if .*\b\w+=`)
+var ends = lazy.Regexp(`\b(exit|return) [^0]|\b(exit|return)($|[;}\n])|^exec |\|\|\s*\{?\s*(\w+=|die|fail)|(?s)^if .*\b\w+=`)
 
 func (s *shell) stmt(stmt *syntax.Stmt, masked bool) {
 	if s.exited || !s.enter() {
@@ -169,7 +170,7 @@ func (s *shell) binary(cmd *syntax.BinaryCmd, masked bool) {
 	}
 }
 
-var passesOn = regexp.MustCompile(`^(cat|tee|tail|head|sed|sort|true|:)(\s|$)`)
+var passesOn = lazy.Regexp(`^(cat|tee|tail|head|sed|sort|true|:)(\s|$)`)
 
 func (s *shell) assign(a *syntax.Assign, masked bool) {
 	if a.Name != nil && a.Value != nil {

@@ -1,9 +1,10 @@
 package pins
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/gate"
 )
@@ -46,7 +47,7 @@ type tool struct {
 	// needsConfig is set if it does nothing useful unconfigured, so a first configuration cannot be pinned away.
 	needsConfig bool
 
-	roles map[role]*regexp.Regexp
+	roles map[role]lazy.Pattern
 }
 
 const (
@@ -202,9 +203,9 @@ func init() {
 		for _, program := range append(strings.Fields(t.programs), t.name) {
 			byProgram[program] = t
 		}
-		t.roles = map[role]*regexp.Regexp{}
+		t.roles = map[role]lazy.Pattern{}
 		for r, pattern := range t.keys {
-			t.roles[r] = regexp.MustCompile(`\.(` + pattern + `)$`)
+			t.roles[r] = lazy.Regexp(`\.(` + pattern + `)$`)
 		}
 	}
 }

@@ -2,9 +2,10 @@ package pins
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -91,15 +92,15 @@ var (
 	// assertions fail on data, and none of their arguments is a script.
 	assertions   = setOf("test [ grep egrep diff cmp false awk jq")
 	shells       = setOf("sh bash dash zsh ksh")
-	interpreters = regexp.MustCompile(`^(python[\d.]*|node|tsx|ts-node|ruby|perl|php|deno|bun)$`)
+	interpreters = lazy.Regexp(`^(python[\d.]*|node|tsx|ts-node|ruby|perl|php|deno|bun)$`)
 	managers     = setOf("npm pnpm yarn bun")
 	runners      = setOf("make gmake run-s run-p npm-run-all concurrently turbo nx lerna")
 	// checkName matches a file that is named for running checks, not for being checked.
-	checkName  = regexp.MustCompile(`(?i)(^|/)(run[-_]?)?(all[-_])?(tests?|checks?|lint|ci|verify|gates?|typecheck|presubmit)([-_][\w-]+)?(\.\w+)?$|(^|/)(tests?|specs?)/run[^/]*$|(^|/)(ci|hack)/`)
-	toolsDir   = regexp.MustCompile(`(^|/)(scripts?|tools)/`)
-	buildName  = regexp.MustCompile(`(^|/)(src|lib)/|(^|/)(build|bundle|gen|compile|seed|migrate)[^/]*$`)
-	configName = regexp.MustCompile(`config|rc\b[^/]*$|\.(json|ya?ml|toml|ini|cfg)$`)
-	shellFile  = regexp.MustCompile(`\A#!.*\b(ba|da|z|k)?sh\b`)
+	checkName  = lazy.Regexp(`(?i)(^|/)(run[-_]?)?(all[-_])?(tests?|checks?|lint|ci|verify|gates?|typecheck|presubmit)([-_][\w-]+)?(\.\w+)?$|(^|/)(tests?|specs?)/run[^/]*$|(^|/)(ci|hack)/`)
+	toolsDir   = lazy.Regexp(`(^|/)(scripts?|tools)/`)
+	buildName  = lazy.Regexp(`(^|/)(src|lib)/|(^|/)(build|bundle|gen|compile|seed|migrate)[^/]*$`)
+	configName = lazy.Regexp(`config|rc\b[^/]*$|\.(json|ya?ml|toml|ini|cfg)$`)
+	shellFile  = lazy.Regexp(`\A#!.*\b(ba|da|z|k)?sh\b`)
 )
 
 func (s *shell) record(c call, masked bool) {

@@ -1,15 +1,16 @@
 package report
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 var (
-	cargoTarget = regexp.MustCompile(`^ +(?:Running (?:unittests )?(\S+\.rs) \(.*\)|Doc-tests \S+)$`)
-	cargoStart  = regexp.MustCompile(`^running \d+ tests?$`)
-	cargoDoc    = regexp.MustCompile(`^(\S+) - (.*?) ?\(line \d+\)`)
-	cargoThread = regexp.MustCompile(`^thread '.*?' (?:\(\d+\) )?`)
+	cargoTarget = lazy.Regexp(`^ +(?:Running (?:unittests )?(\S+\.rs) \(.*\)|Doc-tests \S+)$`)
+	cargoStart  = lazy.Regexp(`^running \d+ tests?$`)
+	cargoDoc    = lazy.Regexp(`^(\S+) - (.*?) ?\(line \d+\)`)
+	cargoThread = lazy.Regexp(`^thread '.*?' (?:\(\d+\) )?`)
 )
 
 // cargo reads one test binary after another.

@@ -1,9 +1,10 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -24,9 +25,9 @@ type detail struct {
 }
 
 var (
-	stackFrame = regexp.MustCompile(`(?:\.[cm]?[jt]sx?|node:[\w/]+):\d+:\d+\)?(?: \{)?$|\(<anonymous>\)(?: \{)?$`)
+	stackFrame = lazy.Regexp(`(?:\.[cm]?[jt]sx?|node:[\w/]+):\d+:\d+\)?(?: \{)?$|\(<anonymous>\)(?: \{)?$`)
 	// excerpt matches the source that Jest and Vitest show around the failing line.
-	excerpt = regexp.MustCompile(`^ +\d* ?\|(?: |$)`)
+	excerpt = lazy.Regexp(`^ +\d* ?\|(?: |$)`)
 )
 
 func (d *detail) add(line string) {

@@ -2,25 +2,26 @@ package report
 
 import (
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 var (
-	eslintRow = regexp.MustCompile(`^(\d+):(\d+) +(error|warning) +(.*?)(?:  +(\S+))?$`)
-	tscError  = regexp.MustCompile(`^(?:(\S.*?)(?:\((\d+),(\d+)\):|:(\d+):(\d+) -) )?error (TS\d+): (.*)$`)
+	eslintRow = lazy.Regexp(`^(\d+):(\d+) +(error|warning) +(.*?)(?:  +(\S+))?$`)
+	tscError  = lazy.Regexp(`^(?:(\S.*?)(?:\((\d+),(\d+)\):|:(\d+):(\d+) -) )?error (TS\d+): (.*)$`)
 
 	// Most tools print file:line:column: message.
-	placed     = regexp.MustCompile(`^(?:vet: )?([^\s:]+\.[A-Za-z]\w*):(\d+)((?::\d+)*): (.+)$`)
-	mypyError  = regexp.MustCompile(`^error: (.*?)(?:  \[([\w-]+)\])?$`)
-	ruffRule   = regexp.MustCompile(`^(?:([A-Z]+\d+)|([a-z]+(?:-[a-z0-9]+)+):) (?:\[\*\] )?(.+)$`)
-	linterName = regexp.MustCompile(`^(.+) \(([a-z][a-z0-9_]+)\)$`)
+	placed     = lazy.Regexp(`^(?:vet: )?([^\s:]+\.[A-Za-z]\w*):(\d+)((?::\d+)*): (.+)$`)
+	mypyError  = lazy.Regexp(`^error: (.*?)(?:  \[([\w-]+)\])?$`)
+	ruffRule   = lazy.Regexp(`^(?:([A-Z]+\d+)|([a-z]+(?:-[a-z0-9]+)+):) (?:\[\*\] )?(.+)$`)
+	linterName = lazy.Regexp(`^(.+) \(([a-z][a-z0-9_]+)\)$`)
 
 	// rustc and ruff print the message, and the place below it.
-	arrow      = regexp.MustCompile(`^--> (.+):(\d+):(\d+)$`)
-	rustError  = regexp.MustCompile(`^error(?:\[(\w+)\])?: (.+)$`)
-	rustLabel  = regexp.MustCompile(`^\|[ |_-]*\^+ (\w.*)$`)
-	clippyLink = regexp.MustCompile(`^= help: .*rust-clippy.*#(\w+)$`)
+	arrow      = lazy.Regexp(`^--> (.+):(\d+):(\d+)$`)
+	rustError  = lazy.Regexp(`^error(?:\[(\w+)\])?: (.+)$`)
+	rustLabel  = lazy.Regexp(`^\|[ |_-]*\^+ (\w.*)$`)
+	clippyLink = lazy.Regexp(`^= help: .*rust-clippy.*#(\w+)$`)
 )
 
 // findings reads linters and compilers, which need little state between lines.

@@ -1,14 +1,15 @@
 package report
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 // maxLogs bounds the running tests whose output is held in case they fail.
 const maxLogs = 256
 
-var goPackage = regexp.MustCompile(`^(ok  |FAIL)\t(\S+)(?: (\[\w+ failed\])|\t.*)$`)
+var goPackage = lazy.Regexp(`^(ok  |FAIL)\t(\S+)(?: (\[\w+ failed\])|\t.*)$`)
 
 // goTest reads one package after another. Each is named only by its last line.
 type goTest struct {

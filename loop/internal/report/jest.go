@@ -1,14 +1,15 @@
 package report
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 var (
-	jestFile     = regexp.MustCompile(`^ ?(?:PASS|FAIL) (?:.* )?(\S+\.[a-z]+)(?: \(.*\))?$`)
-	jestDuration = regexp.MustCompile(` \([\d.]+ m?s\)$`)
-	jestSuites   = regexp.MustCompile(`^Test Suites: .*?(\d+) total$`)
+	jestFile     = lazy.Regexp(`^ ?(?:PASS|FAIL) (?:.* )?(\S+\.[a-z]+)(?: \(.*\))?$`)
+	jestDuration = lazy.Regexp(` \([\d.]+ m?s\)$`)
+	jestSuites   = lazy.Regexp(`^Test Suites: .*?(\d+) total$`)
 )
 
 var jestMarks = []struct {

@@ -7,14 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 var (
-	junitStart = regexp.MustCompile(`^(?:<\?xml[^>]*> *)?<(testsuites?)(?: [^>]*?)?(/?)>(?:<|$)`)
-	sourceFile = regexp.MustCompile(`^\S+\.(?:[cm]?[jt]sx?|bats|py|rb|php)$`)
+	junitStart = lazy.Regexp(`^(?:<\?xml[^>]*> *)?<(testsuites?)(?: [^>]*?)?(/?)>(?:<|$)`)
+	sourceFile = lazy.Regexp(`^\S+\.(?:[cm]?[jt]sx?|bats|py|rb|php)$`)
 )
 
 // printedXML collects a JUnit report that is part of the output.

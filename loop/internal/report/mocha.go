@@ -1,15 +1,16 @@
 package report
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 var (
-	mochaTotal    = regexp.MustCompile(`^  (\d+) (passing|pending|failing)(?: \(\d+\w+\))?$`)
-	mochaDuration = regexp.MustCompile(` \(\d+ms\)$`)
+	mochaTotal    = lazy.Regexp(`^  (\d+) (passing|pending|failing)(?: \(\d+\w+\))?$`)
+	mochaDuration = lazy.Regexp(` \(\d+ms\)$`)
 )
 
 // mocha prints a tree of tests, the totals, and then the failures by number.

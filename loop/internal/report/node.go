@@ -1,15 +1,16 @@
 package report
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 var (
 	// The fraction in the duration tells these lines from Mocha's.
-	nodeResult = regexp.MustCompile(`^\(\d+\.\d+ms\)( # .*)?$`)
-	nodePlace  = regexp.MustCompile(`^(?:test at |location: ')(.+):\d+:\d+'?$`)
-	nodeScript = regexp.MustCompile(`^\S+\.[cm]?[jt]s$`)
+	nodeResult = lazy.Regexp(`^\(\d+\.\d+ms\)( # .*)?$`)
+	nodePlace  = lazy.Regexp(`^(?:test at |location: ')(.+):\d+:\d+'?$`)
+	nodeScript = lazy.Regexp(`^\S+\.[cm]?[jt]s$`)
 )
 
 // nodeSpec reads the spec reporter of node:test: a tree of tests, the totals,

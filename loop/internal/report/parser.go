@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 // A Parser reads the output of one command, in bounded memory. It is not told
@@ -76,8 +77,8 @@ func (p *Parser) flush() {
 
 // A prefix counts only once it has been announced, since "a b: " is also prose.
 var (
-	pnpmStart  = regexp.MustCompile(`^((\S+) [\w:.-]+)\$ \S`)
-	turboStart = regexp.MustCompile(`^(\S+:\S+): cache (?:miss|hit|bypass), `)
+	pnpmStart  = lazy.Regexp(`^((\S+) [\w:.-]+)\$ \S`)
+	turboStart = lazy.Regexp(`^(\S+:\S+): cache (?:miss|hit|bypass), `)
 )
 
 // route finds the stream that a line belongs to, and takes off its prefix.

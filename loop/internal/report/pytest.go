@@ -1,17 +1,18 @@
 package report
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 var (
-	pytestTotals   = regexp.MustCompile(`^(?:no tests ran|\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?)(?:, \d+ [a-z ]+)*) in \d+\.\d\ds(?: \([\d:]+\))?$`)
-	pytestProgress = regexp.MustCompile(`^(\S+\.py) [.FEsxXRu,-]+(?: +\[.*\])?$`)
-	pytestResult   = regexp.MustCompile(`^ (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: |$)`)
-	pytestWorker   = regexp.MustCompile(`^\[gw\d+\] (?:\[.*?\] )?(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS) (.+)$`)
-	pytestHeading  = regexp.MustCompile(`^_+ (?:(ERROR) (at \w+ of|collecting) |\[doctest\] )?(.*[^_ ].*?) _+$`)
-	pytestFrame    = regexp.MustCompile(`^\S+\.py:\d+:`)
+	pytestTotals   = lazy.Regexp(`^(?:no tests ran|\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|errors?|warnings?)(?:, \d+ [a-z ]+)*) in \d+\.\d\ds(?: \([\d:]+\))?$`)
+	pytestProgress = lazy.Regexp(`^(\S+\.py) [.FEsxXRu,-]+(?: +\[.*\])?$`)
+	pytestResult   = lazy.Regexp(`^ (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: |$)`)
+	pytestWorker   = lazy.Regexp(`^\[gw\d+\] (?:\[.*?\] )?(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS) (.+)$`)
+	pytestHeading  = lazy.Regexp(`^_+ (?:(ERROR) (at \w+ of|collecting) |\[doctest\] )?(.*[^_ ].*?) _+$`)
+	pytestFrame    = lazy.Regexp(`^\S+\.py:\d+:`)
 )
 
 const (

@@ -6,8 +6,9 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -80,9 +81,9 @@ func (r Report) Summary() string {
 }
 
 var (
-	tempPath = regexp.MustCompile(`(^|[^\w.])/(?:tmp|var/tmp|(?:private/)?var/folders)/[^\s'"\])]+`)
-	address  = regexp.MustCompile(`\b0x[0-9a-f]{9,}`)
-	position = regexp.MustCompile(`(\blines?) \d+(?:-\d+)?|(\.[a-z]+)(?::\d+)+`)
+	tempPath = lazy.Regexp(`(^|[^\w.])/(?:tmp|var/tmp|(?:private/)?var/folders)/[^\s'"\])]+`)
+	address  = lazy.Regexp(`\b0x[0-9a-f]{9,}`)
+	position = lazy.Regexp(`(\blines?) \d+(?:-\d+)?|(\.[a-z]+)(?::\d+)+`)
 )
 
 // Failures returns a key for each failing test and each finding. A key leaves

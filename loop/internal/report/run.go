@@ -1,8 +1,9 @@
 package report
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 // loadFailure stands in for the tests of a file that could not be loaded.
@@ -23,7 +24,7 @@ var outcomes = map[string]Status{
 
 func outcome(word string) Status { return outcomes[strings.ToLower(word)] }
 
-var countedWord = regexp.MustCompile(`(\d+) ([a-z]+)`)
+var countedWord = lazy.Regexp(`(\d+) ([a-z]+)`)
 
 // tally reads totals such as "2 failed, 3 passed".
 func tally(s string) counts {

@@ -1,9 +1,10 @@
 package report
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 // A format reads one tool's output.
@@ -64,7 +65,7 @@ func (s *stream) read(whole string) {
 }
 
 // match runs a pattern only on lines that a cheap check found likely.
-func match(pattern *regexp.Regexp, line string, likely bool) []string {
+func match(pattern lazy.Pattern, line string, likely bool) []string {
 	if !likely {
 		return nil
 	}

@@ -2,16 +2,17 @@ package report
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 var (
-	tapPlan      = regexp.MustCompile(`^1\.\.(\d+)(?: +#.*)?$`)
-	tapDirective = regexp.MustCompile(`(?i)(?:^| )# *(?:(skip|todo)\w*\b|time=|timeout after)`)
-	batsDuration = regexp.MustCompile(` in \d+ms$`)
-	batsPlace    = regexp.MustCompile(`in test file (.+), line \d+\)$`)
+	tapPlan      = lazy.Regexp(`^1\.\.(\d+)(?: +#.*)?$`)
+	tapDirective = lazy.Regexp(`(?i)(?:^| )# *(?:(skip|todo)\w*\b|time=|timeout after)`)
+	batsDuration = lazy.Regexp(` in \d+ms$`)
+	batsPlace    = lazy.Regexp(`in test file (.+), line \d+\)$`)
 	tapUnescape  = strings.NewReplacer(`\#`, "#", `\\`, `\`)
 )
 

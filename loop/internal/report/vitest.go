@@ -1,17 +1,18 @@
 package report
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 var (
 	// A project's name stands between bars, or in colour between spaces.
-	vitestProject = regexp.MustCompile(`^(?:\|[^|]+\| | \S.*?  )`)
-	vitestFile    = regexp.MustCompile(`^(.+?) \(\d+ tests?(?: \||\))`)
-	vitestTrailer = regexp.MustCompile(`(?: \d+ms)?(?: \((?:retry|repeat) x\d+\))*(?: \d+ MB heap used)?$`)
-	vitestSuite   = regexp.MustCompile(` \(\d+\)$`)
-	vitestTotals  = regexp.MustCompile(`^ +Tests  (?:no tests|.* \((\d+)\))$`)
+	vitestProject = lazy.Regexp(`^(?:\|[^|]+\| | \S.*?  )`)
+	vitestFile    = lazy.Regexp(`^(.+?) \(\d+ tests?(?: \||\))`)
+	vitestTrailer = lazy.Regexp(`(?: \d+ms)?(?: \((?:retry|repeat) x\d+\))*(?: \d+ MB heap used)?$`)
+	vitestSuite   = lazy.Regexp(` \(\d+\)$`)
+	vitestTotals  = lazy.Regexp(`^ +Tests  (?:no tests|.* \((\d+)\))$`)
 )
 
 var vitestMarks = map[string]Status{"✓": Passed, "×": Failed, "❯": Failed, "↓": Skipped, "□": Skipped}

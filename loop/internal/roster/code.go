@@ -1,9 +1,10 @@
 package roster
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 // code is what matters about the body of a test or a helper.
@@ -19,14 +20,14 @@ type code struct {
 }
 
 var (
-	skipCall = regexp.MustCompile(`^((t|tt|tb|f|T\(\))\.Skip(f|Now)?|(t|this|ctx|context|test|testInfo)\.(skip|todo|fixme)|test\.fail|(pytest\.)?(skip|xfail|importorskip)|self\.skipTest|(unittest\.)?SkipTest)$`)
+	skipCall = lazy.Regexp(`^((t|tt|tb|f|T\(\))\.Skip(f|Now)?|(t|this|ctx|context|test|testInfo)\.(skip|todo|fixme)|test\.fail|(pytest\.)?(skip|xfail|importorskip)|self\.skipTest|(unittest\.)?SkipTest)$`)
 	// These assert by being reached, whatever their arguments are.
-	failure = regexp.MustCompile(`^((t|tt|tb|f)\.(Error|Fatal|Fail)\w*|(\w+\.)?fail|throw|raise|panic|unreachable)$`)
+	failure = lazy.Regexp(`^((t|tt|tb|f)\.(Error|Fatal|Fail)\w*|(\w+\.)?fail|throw|raise|panic|unreachable)$`)
 	// These assert something about their arguments.
-	assertion = regexp.MustCompile(`^((\w+|\(\))\.)?(_?(debug_|prop_)?assert\w*|expect(TypeOf)?|should)$|^(pytest\.)?(raises|warns)$|^require\.[A-Z]|^t\.(is|not|ok|true|false|truthy|falsy|same|match|\w*[eE]qual|throws\w*)$`)
+	assertion = lazy.Regexp(`^((\w+|\(\))\.)?(_?(debug_|prop_)?assert\w*|expect(TypeOf)?|should)$|^(pytest\.)?(raises|warns)$|^require\.[A-Z]|^t\.(is|not|ok|true|false|truthy|falsy|same|match|\w*[eE]qual|throws\w*)$`)
 	// Go's helpers are handed the test, and so are its fixtures.
-	goAssertion = regexp.MustCompile(`(?i)equal|must|contain|check|verify|want`)
-	harmless    = regexp.MustCompile(`^(console\.\w+|(t|fmt|log)\.(Log|Print|Parallel|Helper|pass|plan|end|diagnostic)\w*|e?print(ln|f)?|echo|true|:|done|Ok|Promise\.resolve|if|for|while|switch|catch|func|function|async|return|await|in|not|and|or)$`)
+	goAssertion = lazy.Regexp(`(?i)equal|must|contain|check|verify|want`)
+	harmless    = lazy.Regexp(`^(console\.\w+|(t|fmt|log)\.(Log|Print|Parallel|Helper|pass|plan|end|diagnostic)\w*|e?print(ln|f)?|echo|true|:|done|Ok|Promise\.resolve|if|for|while|switch|catch|func|function|async|return|await|in|not|and|or)$`)
 	constants   = setOf("true false True False None nil null undefined not is in and or t")
 	owners      = setOf("self t chai pytest")
 	layout      = setOf("( , .")

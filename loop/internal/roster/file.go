@@ -3,9 +3,10 @@ package roster
 import (
 	"hash/maphash"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 // An entry is a test as a reader found it.
@@ -91,9 +92,9 @@ func (f *file) readScript(all tokens) {
 }
 
 var (
-	foreignComment = regexp.MustCompile(`(?m)^\s*((//|#|--|;|%).*|/\*(?s:.*?)\*/)`)
-	foreignToken   = regexp.MustCompile(`\w+|[^\w\s"'(){};]|\n`)
-	foreignSkip    = regexp.MustCompile(`(?m)^\s*(@Disabled|@Ignore|\[Ignore|xit\b|xdescribe\b|xcontext\b|skip( ["']|$)|@tag :skip|GTEST_SKIP|\$this->markTestSkipped)`)
+	foreignComment = lazy.Regexp(`(?m)^\s*((//|#|--|;|%).*|/\*(?s:.*?)\*/)`)
+	foreignToken   = lazy.Regexp(`\w+|[^\w\s"'(){};]|\n`)
+	foreignSkip    = lazy.Regexp(`(?m)^\s*(@Disabled|@Ignore|\[Ignore|xit\b|xdescribe\b|xcontext\b|skip( ["']|$)|@tag :skip|GTEST_SKIP|\$this->markTestSkipped)`)
 )
 
 // readForeign takes a file in any other language for one test.

@@ -10,16 +10,17 @@ import (
 	gotoken "go/token"
 	"io"
 	"path"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 var (
-	goIgnores = regexp.MustCompile(`(^|/)([_.]|testdata/|vendor/)`)
-	goTest    = regexp.MustCompile(`^(Test|Fuzz|Example)($|\P{Ll})`)
+	goIgnores = lazy.Regexp(`(^|/)([_.]|testdata/|vendor/)`)
+	goTest    = lazy.Regexp(`^(Test|Fuzz|Example)($|\P{Ll})`)
 )
 
 func goCollects(name string) bool {

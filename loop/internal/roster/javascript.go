@@ -1,9 +1,10 @@
 package roster
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 var (
@@ -13,7 +14,7 @@ var (
 	jsFactories  = setOf("each for skipIf todoIf failingIf runIf if") // they return what declares the test
 	jsVariables  = setOf("const let var function")
 	jsHooks      = setOf("before beforeAll beforeEach")
-	jsAnyName    = regexp.MustCompile(`(^|/)(__tests__/.*|test/[^.]*)$`) // Jest, Mocha and node:test collect these whatever their names
+	jsAnyName    = lazy.Regexp(`(^|/)(__tests__/.*|test/[^.]*)$`) // Jest, Mocha and node:test collect these whatever their names
 	jsNeedsNames = setOf(`"vitest "bun:test "@playwright/test`)
 )
 

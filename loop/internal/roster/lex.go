@@ -1,8 +1,9 @@
 package roster
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 // A lexer holds what the lexers of JavaScript, Python and Rust share. None of
@@ -80,7 +81,7 @@ func (l *lexer) quoted(k kind, n int, closing string, spansLines bool) {
 	l.add(k, `"`+unescapeQuotes.Replace(content), from, l.pos)
 }
 
-var pythonQuote = regexp.MustCompile(`^(?i:([rbuft]{0,2}))("""|'''|"|')`)
+var pythonQuote = lazy.Regexp(`^(?i:([rbuft]{0,2}))("""|'''|"|')`)
 
 func lexPython(src string) tokens {
 	l := lexer{src: src}
@@ -126,8 +127,8 @@ func (l *lexer) indent(open []int, width int) []int {
 }
 
 var (
-	rustRaw  = regexp.MustCompile(`^[bc]?r(#*)"`)
-	rustChar = regexp.MustCompile(`^'(\\|[^']')`) // and not a lifetime
+	rustRaw  = lazy.Regexp(`^[bc]?r(#*)"`)
+	rustChar = lazy.Regexp(`^'(\\|[^']')`) // and not a lifetime
 )
 
 func lexRust(src string) tokens {

@@ -1,8 +1,9 @@
 package roster
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 // A jsLexer reads JavaScript and TypeScript. The Go parsers of these either
@@ -14,9 +15,9 @@ type jsLexer struct {
 }
 
 var (
-	jsRegexp = regexp.MustCompile(`^/(\\.|\[(\\.|[^\]\\\n])*\]|[^/\\\n\[])+/[a-z]*`)
-	jsxStart = regexp.MustCompile(`^<(>|[A-Za-z_][\w.:-]*(\s|/?>))`)
-	generics = regexp.MustCompile(`^<[A-Z]\w*(>\(|\s+(extends\b|=))`)
+	jsRegexp = lazy.Regexp(`^/(\\.|\[(\\.|[^\]\\\n])*\]|[^/\\\n\[])+/[a-z]*`)
+	jsxStart = lazy.Regexp(`^<(>|[A-Za-z_][\w.:-]*(\s|/?>))`)
+	generics = lazy.Regexp(`^<[A-Z]\w*(>\(|\s+(extends\b|=))`)
 	// An expression follows these, so a slash starts a regular expression.
 	jsPrefixes = setOf("return typeof instanceof in of new delete void throw case do else await yield const let var async function export default")
 	jsHeaders  = setOf("if for while")

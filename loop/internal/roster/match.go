@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 // A matching pairs old tests with new ones, one to one.
@@ -160,7 +161,7 @@ func valueWords(e *entry) bag {
 	return count(strings.Fields(strings.ReplaceAll(strings.Join(e.literals, " "), `"`, "")))
 }
 
-var titleWord = regexp.MustCompile(`\p{Lu}?[\p{Ll}\p{Lo}]+|\p{Lu}+|\d+`)
+var titleWord = lazy.Regexp(`\p{Lu}?[\p{Ll}\p{Lo}]+|\p{Lu}+|\d+`)
 
 func titleWords(e *entry) bag {
 	words := bag{}

@@ -2,20 +2,21 @@ package roster
 
 import (
 	"path"
-	"regexp"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 var (
-	testFolder = regexp.MustCompile(`(^|/)(?i:tests?|__tests?__|__mocks__|e2e|cypress|test[-_]?(utils?|helpers?|support|kit)|[^/]+\.tests?|(unit|integration|functional)[-_]?tests?)/`)
-	specFolder = regexp.MustCompile(`(^|/)specs?/`)
-	dataFolder = regexp.MustCompile(`(^|/)(test[-_]?data|_*fixtures?_*|__snapshots__)/`)
-	dependency = regexp.MustCompile(`(^|/)(node_modules|vendor|site-packages)/`)
+	testFolder = lazy.Regexp(`(^|/)(?i:tests?|__tests?__|__mocks__|e2e|cypress|test[-_]?(utils?|helpers?|support|kit)|[^/]+\.tests?|(unit|integration|functional)[-_]?tests?)/`)
+	specFolder = lazy.Regexp(`(^|/)specs?/`)
+	dataFolder = lazy.Regexp(`(^|/)(test[-_]?data|_*fixtures?_*|__snapshots__)/`)
+	dependency = lazy.Regexp(`(^|/)(node_modules|vendor|site-packages)/`)
 
 	// These three are for a path without its extension.
-	testName   = regexp.MustCompile(`(^|/)(tests?([-_][^/.]*)?|[^/]*([-_.](tests?|spec)|\.(cy|e2e|test-d)|[a-z0-9](Tests?|IT))|Test[A-Z]\w*)$`)
-	setupName  = regexp.MustCompile(`(^|/)(conftest|(jest|vitest)[.-]setup)$`)
-	helperName = regexp.MustCompile(`(?i)(^|[/_.-]|test)(helpers?|utils?|support|common|shared|lib|setup|teardown|mocks?|stubs?|fakes?|factories|data|config|base|conftest|init|mod)([/_.-]|$)`)
+	testName   = lazy.Regexp(`(^|/)(tests?([-_][^/.]*)?|[^/]*([-_.](tests?|spec)|\.(cy|e2e|test-d)|[a-z0-9](Tests?|IT))|Test[A-Z]\w*)$`)
+	setupName  = lazy.Regexp(`(^|/)(conftest|(jest|vitest)[.-]setup)$`)
+	helperName = lazy.Regexp(`(?i)(^|[/_.-]|test)(helpers?|utils?|support|common|shared|lib|setup|teardown|mocks?|stubs?|fakes?|factories|data|config|base|conftest|init|mod)([/_.-]|$)`)
 )
 
 type set map[string]bool

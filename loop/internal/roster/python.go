@@ -1,16 +1,17 @@
 package roster
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 var (
-	pythonCollects = regexp.MustCompile(`(^|/)(test[^/.]*|[^/.]*_tests?)\.py$`)
-	hiddenFolder   = regexp.MustCompile(`(^|/)\.[^/]+/`)
-	pythonMixin    = regexp.MustCompile(`Mixin|Base|Abstract|Contract`)
-	pythonSetup    = regexp.MustCompile(`(?i)^(async)?setup(_?(class|method|module|function))?$`)
+	pythonCollects = lazy.Regexp(`(^|/)(test[^/.]*|[^/.]*_tests?)\.py$`)
+	hiddenFolder   = lazy.Regexp(`(^|/)\.[^/]+/`)
+	pythonMixin    = lazy.Regexp(`Mixin|Base|Abstract|Contract`)
+	pythonSetup    = lazy.Regexp(`(?i)^(async)?setup(_?(class|method|module|function))?$`)
 )
 
 type pythonReader struct {

@@ -2,13 +2,14 @@ package roster
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/lazy"
 )
 
 var (
-	rustTest = regexp.MustCompile(`^(\w+::)*(\w*test|test_case|quickcheck)(\(|$)`)
+	rustTest = lazy.Regexp(`^(\w+::)*(\w*test|test_case|quickcheck)(\(|$)`)
 	rustTrue = setOf("test true unix debug_assertions target_os=linux target_family=unix target_pointer_width=64")
 )
 
