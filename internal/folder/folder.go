@@ -51,10 +51,11 @@ func (d Dir) Read(name string) (File, error) {
 	if err != nil {
 		return File{}, err
 	}
-	data, err := io.ReadAll(io.LimitReader(f, MaxFileSize+1))
-	if err != nil {
+	content := bytes.NewBuffer(make([]byte, 0, min(info.Size(), MaxFileSize)+bytes.MinRead))
+	if _, err := content.ReadFrom(io.LimitReader(f, MaxFileSize+1)); err != nil {
 		return File{}, err
 	}
+	data := content.Bytes()
 	if len(data) > MaxFileSize {
 		return File{}, fmt.Errorf("%s %w", name, ErrTooLarge)
 	}

@@ -73,6 +73,7 @@ func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
 		return link.Receipt{}, errors.Join(err, <-extended)
 	}
 	r.rememberIteration(memory.Iteration{Accepted: true, Commit: intent.Accepted.Commit}, r.head.Commit)
+	r.recent.add(r.head.Commit, intent.Accepted.Commit, intent.Accepted.Subject)
 	r.head.Commit, r.lastAction = intent.Accepted.Commit, "feature "+intent.Feature.ID+" was accepted"
 	r.known, r.serial, r.standing, r.streak = s.Known, s.Serial, s.Standing, streak{}
 	r.delivery.results = s.Results
@@ -134,9 +135,11 @@ func (r *run) commit(s link.Submission, review []string) (intent ledger.Intent, 
 		Entry: r.current.entry().Accepted(checks, s.Attempts),
 	}
 	if _, found := p.Find(feature); found && feature.InPlan() { // the user may have taken it out meanwhile
+		r.current.unmarked = p
 		if p, err = p.MarkDone(feature, intent.Iterations); err != nil {
 			return intent, "", err
 		}
+		r.current.marked = p
 	}
 
 	files, removed := r.files.ForCommit(slices.DeleteFunc(slices.Clone(r.survey.Tracked), func(name string) bool {
@@ -165,6 +168,9 @@ func (r *run) land(intent ledger.Intent, from repo.Head, files *owned.Store) err
 	if err := files.EditPlan(func(p *plan.Plan) (*plan.Plan, error) {
 		if _, found := p.Find(intent.Feature); !found || !intent.Feature.InPlan() { // rewritten since a crash, or a repair
 			return p, nil
+		}
+		if it := r.current; it != nil && it.unmarked == p {
+			return it.marked, nil
 		}
 		return p.MarkDone(intent.Feature, intent.Iterations)
 	}); err != nil {

@@ -29,6 +29,8 @@ type iteration struct {
 	snapshot snapshot
 
 	checkpointTree, checkpointRef string // of the latest
+	// The plan without and with its mark, which takes long to make in a large one.
+	unmarked, marked *plan.Plan
 }
 
 var (
@@ -109,7 +111,7 @@ func (r *run) claim(ctx context.Context) (*link.Task, error) {
 	}
 	filesErr := r.refreshGiven()
 	log, logErr := r.files.ReadProgress()
-	commits, commitsErr := r.Repo.Log(r.lasting, r.head.Commit)
+	commits, commitsErr := r.recentLog()
 	if err := cmp.Or(filesErr, logErr, commitsErr); err != nil {
 		return nil, err
 	}

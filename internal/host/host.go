@@ -100,6 +100,7 @@ type shared struct {
 	head        repo.Head // the run's branch, at the last accepted commit
 	numbered    int       // the latest iteration
 	lastAction  string
+	recent      recentCommits
 	proposed    int // features that agents have added
 
 	known  map[string][]string // the failures that work may keep, by gate

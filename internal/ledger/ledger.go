@@ -95,7 +95,7 @@ type Ledger struct {
 func Open(path string) (*Ledger, error) { return openAt(path, true) }
 
 func openAt(path string, create bool) (*Ledger, error) {
-	address := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(10000)&_pragma=synchronous(normal)"}
+	address := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(10000)&_pragma=synchronous(normal)&_pragma=cache_size(-256)"}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return nil, err

@@ -12,6 +12,13 @@ const output = "('agent.output', 'init.output', 'image.progress')"
 const oldEvents = `seq < (SELECT iif(count(*) < ?1, 0, coalesce(min(seq), 1 << 62)) FROM (
 	SELECT seq FROM events WHERE type = 'run.started' ORDER BY seq DESC LIMIT ?1))`
 
+const (
+	closing   = "type IN ('iteration.accepted', 'iteration.rejected')"
+	iteration = "run || '/' || coalesce(json ->> 'iteration', '')"
+	// spending selects the events that Spent counts.
+	spending = closing + " OR type = 'model.replied' AND " + iteration + " NOT IN (SELECT " + iteration + " FROM events WHERE " + closing + ")"
+)
+
 // needless selects the old events that nothing reads once their run is gone.
 // The others tell of accepted and saved work, costs, images and the last gates.
 const needless = oldEvents + ` AND type != 'work.saved' AND NOT (` + spending + `) AND seq NOT IN (

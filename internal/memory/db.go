@@ -64,7 +64,7 @@ func Open(path string) (*DB, error) {
 		return nil, err
 	}
 	// A writer takes its lock as it begins: one that has read first would fail instead of waiting.
-	address := url.URL{Scheme: "file", Path: path, RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=synchronous(normal)"}
+	address := url.URL{Scheme: "file", Path: path, RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=synchronous(normal)&_pragma=cache_size(-512)"}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return nil, err

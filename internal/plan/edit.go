@@ -85,10 +85,10 @@ func (p *Plan) change(f Feature, c change, isAsWanted func(Feature) bool) (*Plan
 	}
 	edited, err := p.apply(splices)
 	if err == nil && len(edited.Features) == len(p.Features) {
-		want, after := slices.Clone(p.Features), edited.Features[i]
-		want[i].Done, want[i].Skipped = after.Done, after.Skipped
-		want[i].BlockedReason, want[i].IterationsTaken = after.BlockedReason, after.IterationsTaken
-		if isAsWanted(after) && sameFeatures(edited.Features, want) {
+		want, after := before, edited.Features[i]
+		want.Done, want.Skipped, want.BlockedReason, want.IterationsTaken = after.Done, after.Skipped, after.BlockedReason, after.IterationsTaken
+		if isAsWanted(after) && reflect.DeepEqual(after, want) &&
+			sameFeatures(edited.Features[:i], p.Features[:i]) && sameFeatures(edited.Features[i+1:], p.Features[i+1:]) {
 			return edited, nil
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -154,13 +155,13 @@ func (r *Repo) CheckUsable() error {
 func (r *Repo) Objects() string { return filepath.Join(r.CommonDir, "objects") }
 
 // Log returns the latest commits, a line each.
-func (r *Repo) Log(ctx context.Context, commit string) (string, error) {
-	out, err := r.git.Output(ctx, "log", "-10", "--no-show-signature", "--format=%h %<(100,trunc)%s", commit, "--")
+func (r *Repo) Log(ctx context.Context, commit string, n int) ([]string, error) {
+	out, err := r.git.Output(ctx, "log", "-"+strconv.Itoa(n), "--abbrev=10", "--no-show-signature", "--format=%h %<(100,trunc)%s", commit, "--")
 	lines := strings.Split(out, "\n")
 	for i, line := range lines {
 		lines[i] = text.Line(line, 200)
 	}
-	return strings.Join(lines, "\n"), err
+	return lines, err
 }
 
 // HandBack gives the project's owner what root has written for them.
