@@ -8,6 +8,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	. "github.com/ralph-box/ralph-box/internal/testkit"
 )
 
@@ -60,4 +62,21 @@ func TestReportIsServedBehindItsToken(t *testing.T) {
 	s.wait(0)
 	Contains(t, get(url), "Finished with exit code 0")
 	Must(t, server.Process.Signal(syscall.SIGINT), server.Wait())
+}
+
+func TestReportGoesByThePlanAsItIsNow(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, none, Files{"prd.json": planOf(2)})
+	states := func() string {
+		stdout, _ := p.exec(0, "report", "--json")
+		return gjson.Get(stdout, "[plan.done,plan.total,features.#.state,needs_a_person.#.kind]").Raw
+	}
+	p.run(0, writeOne, "--plan=prd.json")
+	p.exec(0, "plan", "reopen", "002", "--plan=prd.json")
+	p.sh("sed -i 's/Write file 1/Another/' prd.json")
+	Equal(t, "after edits", states(), `[1,2,["done","open","done"],[]]`)
+	p.sh("git restore prd.json; git switch -q main")
+	Equal(t, "from another branch", states(), `[2,2,["done","done"],[]]`)
+	p.run(3, "echo bad > broken", noBroken, "a task")
+	Equal(t, "of one task", states(), `[0,1,["blocked"],["the run"]]`)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/plan"
@@ -18,8 +19,10 @@ type reader struct {
 	*Report
 	byKey      map[string]*Feature
 	iterations map[int]*Iteration
-	pauses     map[pause]*Span // that have not ended
+	working    map[int]*Iteration // the latest of each box
+	pauses     map[pause]*Span    // that have not ended
 	remarked   map[Remark]bool
+	tip        string // the last accepted commit
 }
 
 type pause struct {
@@ -33,7 +36,8 @@ func newReader() *reader {
 			State: running, Needs: []Need{}, Timeline: []*Span{}, Features: []*Feature{}, Checks: []event.GatesFinished{},
 			Verdicts: []Verdict{}, Review: []Remark{}, Refused: []event.HostRefused{},
 		},
-		byKey: map[string]*Feature{}, iterations: map[int]*Iteration{}, pauses: map[pause]*Span{}, remarked: map[Remark]bool{},
+		byKey: map[string]*Feature{}, iterations: map[int]*Iteration{}, working: map[int]*Iteration{},
+		pauses: map[pause]*Span{}, remarked: map[Remark]bool{},
 	}
 }
 
@@ -46,12 +50,14 @@ func (r *reader) Recall(e event.Event) {
 	r.End = e.Time
 	if it := r.iterations[e.Iteration]; it != nil {
 		it.add(e)
+		it.of.add(e)
 	}
 	switch p := e.Payload.(type) {
 	case event.RunStarted:
 		r.Run, r.Start, r.Settings, r.Counts = e.Run, e.Time, p, p.Counts
 	case event.RunFinished:
 		r.State, r.Ending, r.Spent, r.Branch = finished, &p, p.Spent, cmp.Or(p.Branch, r.Branch)
+		r.Counts = p.Counts
 	case event.BranchCreated:
 		r.Branch = p.Branch
 	case event.RequestFinished:
@@ -60,6 +66,9 @@ func (r *reader) Recall(e event.Event) {
 		r.Add(p.Spent())
 	case event.IterationStarted:
 		r.begin(e, p)
+	case event.IterationAccepted:
+		r.tip = p.Commit
+		r.addRemark(e)
 	case event.GatesFinished:
 		if p.Stage == event.StageBaseline || p.Stage == event.StageClean {
 			r.Checks = append(r.Checks, p)
@@ -86,7 +95,32 @@ func (r *reader) begin(e event.Event, p event.IterationStarted) {
 		f = newFeature(taken)
 		r.byKey[taken.Key()], r.Features = f, append(r.Features, f)
 	}
-	f.Iterations = append(f.Iterations, it)
+	f.Iterations, it.of, r.working[e.Box] = append(f.Iterations, it), f, it
+}
+
+// add keeps the state of a feature that the plan may not have.
+func (f *Feature) add(e event.Event) {
+	switch p := e.Payload.(type) {
+	case event.IterationAccepted:
+		f.State = done
+	case event.FeatureBlocked:
+		f.State, f.Reason = blocked, p.Reason
+	}
+}
+
+// finish ends what has no end yet, which in a run that goes on is now.
+func (r *reader) finish() {
+	if r.State == running {
+		r.End = time.Now().UTC()
+		for _, it := range r.working {
+			if it.Outcome == unfinished && it.Note == "" {
+				it.End = r.End
+			}
+		}
+	}
+	for _, span := range r.pauses {
+		span.End = r.End
+	}
 }
 
 func (it *Iteration) add(e event.Event) {

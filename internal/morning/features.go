@@ -25,9 +25,6 @@ func (r *Report) joinPlan(p *plan.Plan) {
 		}
 		r.Counts = p.Counts()
 	}
-	if r.Ending != nil {
-		r.Counts = r.Ending.Counts
-	}
 	for _, f := range taken {
 		if position := positionOf(p, f); position > 0 {
 			r.Features[position-1].Iterations = append(r.Features[position-1].Iterations, f.Iterations...)
@@ -40,20 +37,16 @@ func (r *Report) joinPlan(p *plan.Plan) {
 		for _, it := range f.Iterations {
 			f.Add(it.Spent)
 		}
-		// A tracked plan does not show that on another branch.
-		if f.State != blocked && slices.ContainsFunc(f.Iterations, func(it *Iteration) bool { return it.Outcome == accepted }) {
-			f.State = done
-		}
 	}
 }
 
-// positionOf goes by the id only if that is the feature's own, and not its place in the file.
+// positionOf goes by the description, since an id may have gone to another feature.
 func positionOf(p *plan.Plan, f *Feature) int {
 	if p == nil {
 		return 0
 	}
-	listed, found := p.Find(plan.Feature{ID: f.ID, Description: f.Description})
-	if !found || listed.Unnamed && listed.Description != f.Description {
+	listed, _ := p.Find(plan.Feature{ID: f.ID, Description: f.Description})
+	if listed.Description != f.Description {
 		listed, _ = p.Find(plan.Feature{Unnamed: true, Description: f.Description})
 	}
 	return listed.Position

@@ -160,6 +160,7 @@ func TestHostileTextStaysTextInMarkdown(t *testing.T) {
 	n, fields := hostileNight(t)
 	written := n.render(Markdown)
 	Contains(t, written, fields...)
+	Lacks(t, written, "\u202e")
 	prose := regexp.MustCompile("(?ms)^``````.*?^``````$").ReplaceAllString(written, "")
 	Lacks(t, regexp.MustCompile("`[^`\n]+`").ReplaceAllString(prose, ""), "evil", "`", "<")
 	Contains(t, written, `# evil \| [a]`)
@@ -170,7 +171,7 @@ func TestThousandIterationsStayWithinBounds(t *testing.T) {
 	for i := range features {
 		features[i] = plan.Feature{ID: fmt.Sprint(i + 1), Description: fmt.Sprint("Feature ", i+1), DependsOn: []string{fmt.Sprint(i/2 + 1)}}
 	}
-	features[0].DependsOn = []string{"1000"} // a circle
+	features[0].DependsOn, features[999].Done = []string{"1000"}, true // a circle
 	n := newNight(t, features, Files{"large": strings.Repeat("a line of it\n", 20000)})
 	n.record(event.RunStarted{Plan: "prd.json"})
 	commit := n.head()

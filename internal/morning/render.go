@@ -63,10 +63,10 @@ func (p page) Policy() string {
 }
 
 var helpers = markdown.FuncMap{
-	"text": visible, "code": text.Code, "fence": fence, "count": text.Count, "dollars": text.Dollars, "took": text.Duration, "short": git.Short,
+	"text": visible, "code": code, "fence": fence, "count": text.Count, "dollars": text.Dollars, "took": text.Duration, "short": git.Short,
 	"chart": (*Report).chart, "costs": (*Report).costs, "graph": (*Report).graph,
 	"base": filepath.Base, "clip": clip, "diff": diffLines, "picture": picture,
-	"cell":  func(s string) string { return strings.ReplaceAll(text.Code(s), "|", `\|`) },
+	"cell":  func(s string) string { return strings.ReplaceAll(code(s), "|", `\|`) },
 	"ticks": func(s string) []string { return strings.Split(s, "`") },
 	"odd":   func(i int) bool { return i%2 == 1 },
 	"date":  func(t time.Time) string { return t.Local().Format("Mon 2 Jan 2006, 15:04 MST") },
@@ -79,6 +79,8 @@ var reordering = lazy.Regexp(`[\x{202A}-\x{202E}\x{2066}-\x{2069}]`)
 func visible(s string) string {
 	return reordering.ReplaceAllStringFunc(text.Clean(s), func(mark string) string { return fmt.Sprintf("<%U>", []rune(mark)[0]) })
 }
+
+func code(s string) string { return text.Code(visible(s)) }
 
 func clip(limit int, s string) string {
 	if runes := []rune(visible(s)); len(runes) > limit {

@@ -16,7 +16,7 @@ type Report struct {
 	Run      string             `json:"run"`
 	State    RunState           `json:"state"`
 	Start    time.Time          `json:"start"`
-	End      time.Time          `json:"end"` // of its last event
+	End      time.Time          `json:"end"` // now, while it goes on
 	Settings event.RunStarted   `json:"settings"`
 	Ending   *event.RunFinished `json:"ending"`
 	Branch   string             `json:"branch,omitempty"`
@@ -129,6 +129,8 @@ type Iteration struct {
 	Diff   string        `json:"diff,omitempty"`
 	// DiffIsCut means that `git show` has more, or all of it.
 	DiffIsCut bool `json:"diff_is_cut,omitempty"`
+
+	of *Feature
 }
 
 // A Verdict is the verifier's latest word on a criterion.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/owned"
@@ -43,15 +44,13 @@ func (s *Source) Read(ctx context.Context) (*Report, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	for _, span := range events.pauses {
-		span.End = r.End
-	}
+	events.finish()
 	l, err := ledger.OpenExisting(s.State.Ledger())
 	if err != nil {
 		return nil, err
 	}
 	defer l.Close()
-	p, err := s.readPlan(ctx, l, r.Settings.Plan)
+	p, err := s.readPlan(ctx, l, r.Settings, events.tip)
 	if err != nil {
 		r.Review = append(r.Review, Remark{Kind: "warning", Text: "only the run's own features are shown: " + err.Error()})
 	}
@@ -62,13 +61,24 @@ func (s *Source) Read(ctx context.Context) (*Report, error) {
 	return r, cmp.Or(err, s.addVerdicts(l, r))
 }
 
-func (s *Source) readPlan(ctx context.Context, l *ledger.Ledger, name string) (*plan.Plan, error) {
+// readPlan returns nil for one task, whose plan is not the project's.
+func (s *Source) readPlan(ctx context.Context, l *ledger.Ledger, run event.RunStarted, tip string) (*plan.Plan, error) {
+	name := run.Plan
+	if run.PlanStore == planstore.ForTask("", s.State).Name() {
+		return nil, nil
+	}
 	held, _, err := l.Held()
 	if err != nil {
 		return nil, err
 	}
 	aside, _ := planstore.Ahead(ctx, s.Repo.Dir, s.State, name)
 	files := &owned.Store{Layout: owned.Layout{Project: s.Repo.Dir, Plan: name}, Held: slices.Concat(held, aside.Held)}
+	// On another branch, a tracked plan knows nothing of the run.
+	if head, _ := s.Repo.HeadIfAny(ctx); git.IsID(tip) && filepath.IsLocal(name) && !s.Repo.Reaches(ctx, head.Commit, tip) {
+		if committed, _ := s.Repo.ReadAt(ctx, tip, name); committed.Data != nil {
+			files.Held = append(files.Held, committed)
+		}
+	}
 	return files.ParsePlan()
 }
 
