@@ -98,7 +98,7 @@ func (tty *terminal) wait(wantExit int) {
 	Equal(tty, "the exit code", tty.cmd.ProcessState.ExitCode(), wantExit)
 }
 
-const chatty = `seq -f "line %g of $RALPH_FEATURE_ID" 100; printf '\033[2J\033[Hcleared\n'; `
+const chatty = `seq -f "line %g of $RALPH_FEATURE_ID" 100; echo 'किताब पानी किताब पानी किताब पानी किताब पानी किताब पानी किताब पानी किताब पानी किताब ⚠️ ⚠️'; printf '\033[2J\033[Hcleared\n'; `
 
 func TestHeaderStaysAboveTheOutput(t *testing.T) {
 	t.Parallel()
@@ -111,6 +111,9 @@ func TestHeaderStaysAboveTheOutput(t *testing.T) {
 	Contains(t, rows[1], "elapsed | $0.00")
 	Contains(t, rows[2], "002 (feature) Write file 2")
 	Contains(t, rows[3], "gates | ")
+
+	fmt.Fprint(tty.keys, "\n")
+	eventually(t, "the header is painted again", func() bool { return !strings.Contains(tty.await(progress), rows[1]) })
 
 	for _, columns := range []int{60, 120} {
 		tty.resize(uint16(columns), 24)
@@ -143,6 +146,7 @@ func TestHeaderHasALineForEachBoxAndGoesAtCtrlC(t *testing.T) {
 	Lacks(t, tty.history(), "remaining", "───")
 	// Nothing that would outlast it: no colour, no scrolling region, and no mode but a frame's own.
 	sent := strings.NewReplacer(ansi.SetModeSynchronizedOutput, "", ansi.ResetModeSynchronizedOutput, "").Replace(tty.raw.String())
+	sent = regexp.MustCompile(`(?s)\x1b\[\?7l.*?\x1b\[\?7h`).ReplaceAllStringFunc(sent, func(frame string) string { return frame[5 : len(frame)-5] })
 	Equal(t, "lasting sequences", fmt.Sprintf("%q", regexp.MustCompile(`\x1b\[[0-9;?]*[mrhl]`).FindAllString(sent, 3)), "[]")
 }
 

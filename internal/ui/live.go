@@ -31,6 +31,7 @@ func (v *View) follow(e event.Event) {
 		v.stderr.inTurn(v.screen.begin)
 	case event.RunFinished, event.PersonNeeded: // who types into this terminal
 		v.stderr.inTurn(v.screen.end)
+		v.stdout.inTurn(v.screen.end) // which may reach the terminal too, as through tee
 	}
 }
 

@@ -54,8 +54,7 @@ func (f formatter) Format(entry *logrus.Entry) ([]byte, error) {
 	for line := range strings.SplitSeq(text.Clean(entry.Message), "\n") {
 		line = prefix + " " + line
 		if _, brief := entry.Data[briefField]; brief && f.screen != nil {
-			columns, _ := f.screen.size()
-			line = truncate(line, max(columns, minColumns))
+			line = truncate(line, max(sizeOf(f.screen).columns, minColumns))
 		}
 		out.WriteString(line + "\n")
 	}

@@ -22,8 +22,10 @@ const (
 )
 
 const (
-	cursorUp, eraseLine, eraseBelow = "\x1b[%dA", "\x1b[2K", "\x1b[J"
-	beginFrame, endFrame            = "\x1b[?2026h", "\x1b[?2026l" // so that it does not flicker
+	cursorUp, cursorHome, eraseLine, eraseBelow = "\x1b[%dA", "\x1b[H", "\x1b[2K", "\x1b[J"
+	beginFrame, endFrame                        = "\x1b[?2026h", "\x1b[?2026l" // so that it does not flicker
+	// Terminals differ on how wide some characters are. With wrapping off, a row stays one.
+	wrapOff, wrapOn = "\x1b[?7l", "\x1b[?7h"
 )
 
 // A screen keeps a header above a terminal's output.
@@ -31,16 +33,19 @@ const (
 // A scrolling region would do that too, but terminals drop the lines that leave one.
 // So each frame paints the whole screen again: first the lines that no longer fit,
 // which the rest then pushes into the scrollback, then the header and the latest lines.
-// It sets no mode, so even kill -9 leaves nothing to restore.
+// No mode outlasts a frame, so even kill -9 leaves nothing to restore.
 type screen struct {
 	tty    *os.File
 	header func(columns, rows int) []string
 
-	mu      sync.Mutex
-	stop    func()   // nil while there is no header
-	pending []byte   // written since the last frame
-	body    []string // the lines below the header
-	painted []string // all of the last frame that is still on the screen
+	ending sync.Mutex // so that no call of end returns before the header has gone
+
+	mu        sync.Mutex
+	stop      func()   // nil while there is no header
+	pending   []byte   // written since the last frame
+	body      []string // the lines below the header
+	painted   []string // the rows of the last frame, if that is still on the screen
+	paintedAt size
 }
 
 // newScreen returns nil if out is no terminal that can have one.
@@ -89,6 +94,8 @@ func (s *screen) begin() {
 
 // end leaves the output as it would be without a header.
 func (s *screen) end() {
+	s.ending.Lock()
+	defer s.ending.Unlock()
 	s.mu.Lock()
 	stop := s.stop
 	s.mu.Unlock()
@@ -101,13 +108,6 @@ func (s *screen) end() {
 	s.paint(false)
 	_, _ = s.tty.Write(s.pending)
 	s.stop, s.pending = nil, nil
-}
-
-func (s *screen) size() (columns, rows int) {
-	if size, err := term.GetWinsize(s.tty.Fd()); err == nil {
-		return int(size.Width), int(size.Height)
-	}
-	return 0, 0
 }
 
 // isInFront is false for a job that a shell runs in the background.
@@ -123,32 +123,48 @@ func (s *screen) paint(withHeader bool) {
 	}
 	s.pending = append(s.pending[:0], s.pending[whole:]...)
 
-	columns, rows := s.size()
+	now := sizeOf(s.tty)
 	leaving, frame := s.body, []string(nil)
-	if withHeader && rows >= minRows && columns >= minColumns && s.isInFront() {
-		frame = s.header(columns, rows)
-		room, first := rows-len(frame)-1, len(s.body) // the cursor has the last row
-		for ; first > 0 && height(columns, s.body[first-1]) <= room; first-- {
-			room -= height(columns, s.body[first-1])
-		}
-		leaving = s.body[:first]
-		frame = append(append(frame, s.body[first:]...), make([]string, room)...)
+	if withHeader && now.rows >= minRows && now.columns >= minColumns && s.isInFront() {
+		leaving, frame = s.layOut(now)
 	}
 	if s.body = s.body[len(leaving):]; len(leaving) == 0 && slices.Equal(frame, s.painted) {
 		return
 	}
 
 	var out strings.Builder
-	// The frame may have been wrapped anew since, so its height is taken now. To erase
-	// from the very corner would put it into the scrollback of some terminals.
-	if up := height(columns, s.painted...); up > 0 {
-		fmt.Fprintf(&out, "\r"+cursorUp+eraseLine+"\n"+eraseBelow+cursorUp, up, 1)
+	if s.painted != nil {
+		if now == s.paintedAt {
+			out.WriteString(cursorHome)
+		} else { // the terminal may have wrapped it anew, or brought earlier lines down above it
+			fmt.Fprintf(&out, "\r"+cursorUp, height(now.columns, s.painted...))
+		}
+		// To erase from the very corner would put the frame into the scrollback of some terminals.
+		fmt.Fprintf(&out, eraseLine+"\n"+eraseBelow+cursorUp, 1)
 	}
-	for _, line := range slices.Concat(leaving, frame) {
+	for _, line := range leaving {
 		out.WriteString(line + "\n")
 	}
-	s.painted = frame
+	if frame != nil {
+		fmt.Fprintf(&out, wrapOff+"%s\n\n"+cursorUp+wrapOn, strings.Join(frame, "\n"), 1)
+	}
+	s.painted, s.paintedAt = frame, now
 	_, _ = s.tty.WriteString(beginFrame + out.String() + endFrame)
+}
+
+// layOut fills all rows but two: the cursor's, and one so that Enter does not scroll.
+func (s *screen) layOut(now size) (leaving, frame []string) {
+	header := s.header(now.columns, now.rows)
+	var shown []string
+	room, first := now.rows-len(header)-2, len(s.body)
+	for ; first > 0; first-- {
+		rows := breakUp(s.body[first-1], now.columns)
+		if len(shown)+len(rows) > room {
+			break
+		}
+		shown = append(rows, shown...)
+	}
+	return s.body[:first], slices.Concat(header, shown, make([]string, room-len(shown)))
 }
 
 // A cue is something for a spool to do in its turn.

@@ -13,10 +13,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/text"
 )
 
-const (
-	// maxRows is the most of one list that is shown, and maxLines the most of a summary.
-	maxRows, maxLines = 6, 24
-)
+// maxRows is the most of one list that is shown.
+const maxRows = 6
 
 // A summary gathers what the end of a run tells.
 type summary struct {
@@ -104,9 +102,9 @@ func (s *summary) add(e event.Event) {
 }
 
 // format shortens the lists until all fits on a screen. The report has the rest.
-func (s *summary) format(f event.RunFinished, columns int) (all string) {
-	for most := maxRows; most > 0 && (all == "" || height(cmp.Or(columns, 80), all) > maxLines); most-- {
-		all = s.formatWith(f, most, columns)
+func (s *summary) format(f event.RunFinished, screen size) (all string) {
+	for most := maxRows; most > 0 && (all == "" || height(cmp.Or(screen.columns, 80), all) > cmp.Or(screen.rows, 24)); most-- {
+		all = s.formatWith(f, most, screen.columns)
 	}
 	return all
 }

@@ -153,11 +153,7 @@ func (v *View) write(e event.Event, spare, last bool) bool {
 	v.logVerify(e)
 	v.showShipping(e)
 	if finished, ok := e.Payload.(event.RunFinished); ok && !v.json {
-		columns := 0
-		if v.screen != nil && v.stdout.to == v.screen {
-			columns, _ = v.screen.size()
-		}
-		fmt.Fprint(v.stdout, text.Clean(v.summary.format(finished, columns)))
+		fmt.Fprint(v.stdout, text.Clean(v.summary.format(finished, sizeOf(v.stdout.to))))
 	}
 	return !droppedOut && !droppedErr
 }
