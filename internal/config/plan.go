@@ -17,22 +17,22 @@ const (
 	StorageSanity = "sanity"
 )
 
-// DefaultPlan is where a new plan goes.
-const DefaultPlan = owned.Folder + "/prd.json"
+// defaultPlan is where a new plan goes.
+const defaultPlan = owned.Folder + "/prd.json"
 
 // Sanity says which document holds the plan.
 type Sanity struct{ Project, Dataset, Document, Token, URL string }
 
 // usualPlaces are where this and other loop runners keep a plan, the likeliest first.
 var usualPlaces = []string{
-	DefaultPlan, "prd.json", "scripts/ralph/prd.json", "plans/prd.json", "feature_list.json",
+	defaultPlan, "prd.json", "scripts/ralph/prd.json", "plans/prd.json", "feature_list.json",
 	"fix_plan.md", "@fix_plan.md", "IMPLEMENTATION_PLAN.md",
 	".ralph/plans/prd.json", ".ralph/feature_list.json", ".ralph/fix_plan.md", ".ralph/@fix_plan.md", ".ralph/IMPLEMENTATION_PLAN.md",
 	".ralph/prd.yaml", ".ralph/prd.yml", ".ralph/prd.jsonc", "prd.yaml", "prd.yml", "prd.jsonc",
 }
 
-// FindPlans returns the files in the usual places, in any letter case.
-func FindPlans(project folder.Dir) (found []string) {
+// findPlans returns the files in the usual places, in any letter case.
+func findPlans(project folder.Dir) (found []string) {
 	listed := map[string][]string{}
 	for _, place := range usualPlaces {
 		dir, base := path.Dir(place), path.Base(place)
@@ -66,8 +66,8 @@ func (l *loader) findPlan(flags *pflag.FlagSet) {
 	if l.Plan != "" {
 		return
 	}
-	l.FoundPlans = FindPlans(l.project)
-	l.Plan = append(slices.Clone(l.FoundPlans), DefaultPlan)[0]
+	l.FoundPlans = findPlans(l.project)
+	l.Plan = append(slices.Clone(l.FoundPlans), defaultPlan)[0]
 }
 
 // ReachesOutForPlan reports whether the project's config says where the plan is, in

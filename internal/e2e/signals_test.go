@@ -121,7 +121,7 @@ func TestKillWhileAccepting(t *testing.T) {
 		"before the branch moves": `*"ralph-box: accept"*) kill -9 $PPID; exit 1 ;;`,
 		"after the branch moves":  `*"ralph-box: accept"*) ` + git + ` "$@"; kill -9 $PPID; exit ;;`,
 		"after the index":         `*--index-info*) ` + git + ` "$@"; kill -9 $PPID; exit ;;`,
-		"after the plan":          `*--delta-base-offset*) ! grep -q true .ralph/prd.json || { kill -9 $PPID; exit 1; } ;;`,
+		"after the plan":          `*--delta-base-offset*) [ ! -e f001.txt ] || { until grep -q true .ralph/prd.json; do sleep 0.01; done; kill -9 $PPID; exit 1; } ;;`,
 	} {
 		t.Run(step, func(t *testing.T) {
 			t.Parallel()

@@ -26,8 +26,8 @@ func (s Setting) Names(name string) bool {
 	return s.Name == name || slices.Contains(whole, strings.ToLower(s.Name)) && s.Kind() == KindOf(name)
 }
 
-// Adjust returns g with what the setting says of it.
-func (s Setting) Adjust(g Gate) Gate {
+// adjust returns g with what the setting says of it.
+func (s Setting) adjust(g Gate) Gate {
 	g.Timeout, g.JUnit, g.Fixer = cmp.Or(s.Timeout, g.Timeout), cmp.Or(s.JUnit, g.JUnit), cmp.Or(s.Fixer, g.Fixer)
 	g.Optional, g.Serial = g.Optional || s.Optional, g.Serial || s.Serial
 	return g
@@ -48,7 +48,7 @@ func Apply(detected []Gate, settings []Setting, bin []string) []Gate {
 	for _, s := range settings {
 		for i, g := range gates {
 			if !s.IsGate() && s.Names(g.Name) {
-				gates[i] = s.Adjust(g)
+				gates[i] = s.adjust(g)
 			}
 		}
 	}

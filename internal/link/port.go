@@ -12,8 +12,8 @@ import (
 // empty to ask the box to stop. The box answers a number with one byte if
 // something listens there.
 
-// ErrNoListener means that nothing in the box has the port.
-var ErrNoListener = errors.New("nothing listens on that port in the box")
+// errNoListener means that nothing in the box has the port.
+var errNoListener = errors.New("nothing listens on that port in the box")
 
 // Dial connects to a port on the box's loopback.
 func (s *Server) Dial(port int) (net.Conn, error) {
@@ -26,7 +26,7 @@ func (s *Server) Dial(port int) (net.Conn, error) {
 	}
 	if err != nil {
 		stream.Close()
-		return nil, ErrNoListener
+		return nil, errNoListener
 	}
 	return stream, nil
 }

@@ -79,8 +79,8 @@ func (files Files) Write(t testing.TB, dir string) {
 	}
 }
 
-// GitEnv keeps the settings of whoever runs the tests away from git.
-var GitEnv = []string{
+// gitEnv keeps the settings of whoever runs the tests away from git.
+var gitEnv = []string{
 	"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1",
 	"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*",
 }
@@ -90,7 +90,7 @@ func Sh(t testing.TB, dir, script string) string {
 	t.Helper()
 	var stderr strings.Builder
 	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), GitEnv...), &stderr
+	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), gitEnv...), &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s%s", script, err, out, &stderr)

@@ -47,7 +47,7 @@ func (t *trial) run() error {
 	if err := t.prepare(); err != nil || t.failing() || t.Skip {
 		return err
 	}
-	t.Announce()
+	t.announce()
 	if err := t.format(); err != nil {
 		return err
 	}

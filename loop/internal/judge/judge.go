@@ -110,7 +110,7 @@ func (j *Judge) Survey(ctx context.Context, stage event.Stage, files *worktree.S
 	h.Seen.Tree = files.Tree
 	err := h.prepare()
 	if err == nil && !h.failing() {
-		j.Announce()
+		j.announce()
 		if err = h.tidy(); err == nil {
 			err = h.format()
 		}
@@ -156,8 +156,8 @@ func (j *Judge) detect(tree gate.Tree) detect.Project {
 // Project returns what was last found to run.
 func (j *Judge) Project() detect.Project { return j.project }
 
-// Announce tells the user which gates there are, if that is news.
-func (j *Judge) Announce() {
+// announce tells the user which gates there are, if that is news.
+func (j *Judge) announce() {
 	level, words := event.Warning, "NO GATES: nothing checks this project, so work is unchecked. "+
 		"Gates are picked up as they appear; to name one, use --gate test=CMD or gates: in .ralph/config.yaml"
 	if len(j.project.Gates) > 0 {
