@@ -49,7 +49,7 @@ nfpms:
       - { src: LICENSE, dst: /usr/share/doc/ralph-box/copyright }
 
 snapshot:
-  version_template: "{{ incpatch .Version }}-dev.{{ .ShortCommit }}"
+  version_template: "{{ incpatch .Version }}-dev.{{ .Env.COMMIT }}" # its own is "none" without a remote
 
 release:
   draft: true
