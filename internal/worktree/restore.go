@@ -3,6 +3,9 @@ package worktree
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"os"
+	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -33,6 +36,7 @@ func (w Workspace) PutBack(ctx context.Context, base, target *Snapshot, keep Kee
 // more files, and git only warns about a file that it cannot remove.
 func (w Workspace) restore(ctx context.Context, target *Snapshot, keep Keeper, take func() (*Snapshot, error)) error {
 	kept := map[string]bool{}
+	var before map[string]fs.FileInfo // the changed files as the last round found them
 	for round := 1; ; round++ {
 		found, err := take()
 		if err != nil {
@@ -42,24 +46,24 @@ func (w Workspace) restore(ctx context.Context, target *Snapshot, keep Keeper, t
 			found.Close()
 			return nil
 		}
-		stuck := kept[found.Tree]
-		if round > maxRounds && stuck {
-			found.Close()
-			return fmt.Errorf("could not put back %s", text.List(found.Changed))
-		}
-		if !stuck {
+		isRepeat := kept[found.Tree]
+		if !isRepeat {
 			err = keep(found)
 			kept[found.Tree] = true
+		}
+		if err == nil && round > maxRounds {
+			err = w.checkStuck(ctx, found, target, before)
 		}
 		found.Close()
 		if err != nil {
 			return err
 		}
+		before = w.statAll(found.Changed)
 
 		// Unforced, git leaves alone a file that has changed since the snapshot,
 		// and the next round saves it.
 		mode := "-m"
-		if stuck || round >= maxRounds {
+		if isRepeat || round >= maxRounds {
 			w.Dir.Unlock()
 			mode = "--reset"
 		}
@@ -79,4 +83,35 @@ func (w Workspace) restore(ctx context.Context, target *Snapshot, keep Keeper, t
 			return err
 		}
 	}
+}
+
+// checkStuck fails for the files that git has left as they were. Content cannot
+// tell them from those that a process has written again with the same bytes.
+func (w Workspace) checkStuck(ctx context.Context, found, target *Snapshot, before map[string]fs.FileInfo) error {
+	wrong, err := w.Diff(ctx, found, target)
+	if err != nil {
+		return err
+	}
+	var stuck []string
+	for name, now := range w.statAll(wrong) {
+		if was := before[name]; was != nil && os.SameFile(was, now) && was.Size() == now.Size() && was.ModTime().Equal(now.ModTime()) {
+			stuck = append(stuck, name)
+		}
+	}
+	if len(stuck) == 0 {
+		return nil
+	}
+	slices.Sort(stuck)
+	return fmt.Errorf("could not put back %s", text.List(stuck))
+}
+
+// statAll leaves out the files that are gone.
+func (w Workspace) statAll(names []string) map[string]fs.FileInfo {
+	all := map[string]fs.FileInfo{}
+	for _, name := range names {
+		if info, err := os.Lstat(w.Dir.Path(name)); err == nil {
+			all[name] = info
+		}
+	}
+	return all
 }

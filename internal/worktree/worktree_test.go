@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"errors"
+	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
@@ -112,6 +113,34 @@ func TestRollBackRemovesNothingThatWasNotSaved(t *testing.T) {
 		return nil
 	}))
 	Equal(t, "saved", strings.Join(saved, "; "), "work; typed meanwhile")
+}
+
+// rollBackWhile runs a writer's command before each look at the files.
+func (f fixture) rollBackWhile(writer string) error {
+	return f.restore(f.Context(), f.base, func(*Snapshot) error { return nil }, func() (*Snapshot, error) {
+		f.sh(writer)
+		return f.TakeToKeep(f.Context(), f.base)
+	})
+}
+
+func TestRollBackOutlastsAServerThatKeepsWriting(t *testing.T) {
+	for _, writer := range []string{"echo GET /health >> a.txt", "echo GET /health >> new.log", "echo $$ > new.log", "rm -f a.txt"} {
+		f := start(t, "")
+		f.sh("echo work > new")
+		Must(t, f.rollBackWhile(writer))
+		Equal(t, "left after "+writer, f.sh("git status --porcelain"), "")
+	}
+}
+
+func TestRollBackNamesOnlyTheFileThatCannotBeRemoved(t *testing.T) {
+	f := start(t, "")
+	if f.sh("echo work > held; chattr +i held 2>/dev/null || echo no") == "no" {
+		t.Skip("only root can make a file immutable")
+	}
+	defer f.sh("chattr -i held")
+	for _, writer := range []string{"true", "echo $$ > new.log"} {
+		Equal(t, "beside "+writer, fmt.Sprint(f.rollBackWhile(writer)), "could not put back held")
+	}
 }
 
 func TestRollBackKeepsWhatWasIgnoredBeforeTheAttempt(t *testing.T) {
