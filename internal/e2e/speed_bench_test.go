@@ -112,17 +112,21 @@ func BenchmarkSpeedOfFeatures(b *testing.B) {
 }
 
 func BenchmarkSpeedOfALongRun(b *testing.B) {
-	p := newWarmProject(b, Files{".ralph/prd.json": planOf(1010)})
-	s := p.start(`echo $RALPH_FEATURE_ID > count; [ $RALPH_FEATURE_ID != 1010 ] || { echo last; `+awaitNote+` }`, speedFlags...).until("last")
+	const agent = `echo $RALPH_FEATURE_ID > count; [ $RALPH_FEATURE_ID != 1010 ] || { echo last; ` + awaitNote + ` }`
+	files := Files{".ralph/prd.json": planOf(1010)}
+	p, young := newWarmProject(b, files), newWarmProject(b, files)
+	s := p.start(agent, speedFlags...).until("last")
 	box := Sh(b, "/", "docker inspect --format '{{.State.Pid}}' "+s.one("box.started").Container)
 	host, guest := peakMegabytes(b, strconv.Itoa(s.cmd.Process.Pid)), peakMegabytes(b, box)
 	p.letProceed()
-	each := s.wait(0).iterations()
-	printRatio("Iteration 1,000 against iteration 10, same tree size", median(each[988:1007]), median(each[:19]), 1.2)
+	late := s.wait(0).iterations()[988:1007]
+	// This run's own start is minutes ago, and a shared machine's speed drifts by more than the target allows.
+	early := young.run(4, agent, slices.Concat(speedFlags, []string{"--max-iterations=20"})...).iterations()
+	printRatio("Iteration 1,000 against iteration 10, same tree size", median(late), median(early), 1.2)
 	printRow("Peak memory in that run", fmt.Sprintf("host %.0f MB, box %.0f MB", host, guest), "", "60 MB each", max(host, guest) < 60)
 
 	for _, command := range []string{"status", "plan"} {
-		printProcess("`"+command+"` after that run", func() { p.exec(0, command) })
+		p.printProcess("`"+command+"` after that run", func() { p.exec(0, command) })
 	}
 }
 
@@ -132,22 +136,22 @@ func peakMegabytes(b *testing.B, pid string) float64 {
 	return kilobytes / 1000
 }
 
-func printProcess(measure string, run func()) {
-	var each []time.Duration
-	for range 21 {
-		each = append(each, timed(run))
-	}
-	printRow(measure, brief(median(each)), "", "40 ms", median(each) < 40*time.Millisecond)
+// printProcess has the program's bare start for a baseline.
+func (p *project) printProcess(measure string, run func()) {
+	whole, start := sideBySide(41,
+		func() time.Duration { return timed(run) },
+		func() time.Duration { return timed(func() { p.exec(0, "--version") }) })
+	printRow(measure, brief(whole), brief(start)+" for `--version`", "40 ms", whole < 40*time.Millisecond)
 }
 
 func BenchmarkSpeedOfCommands(b *testing.B) {
 	p := newProject(b, none, Files{".ralph/prd.json": planOf(50)})
 	p.run(0, writeOne, speedFlags...)
 	for _, command := range []string{"status", "plan"} {
-		printProcess("`"+command+"`, with 50 features built", func() { p.exec(0, command) })
+		p.printProcess("`"+command+"`, with 50 features built", func() { p.exec(0, command) })
 	}
 	p.exec(0, "plugin", "install")
-	printProcess("The hook after a write", func() {
+	p.printProcess("The hook after a write", func() {
 		cmd := p.command("hook", "post-tool-use")
 		cmd.Stdin = hookInput(p.dir, "PostToolUse", `"tool_name": "Write", "tool_input": {"file_path": "f001.txt"}`)
 		p.finish(0, cmd)
