@@ -13,6 +13,9 @@ import (
 )
 
 func parseJSON(source string) (*node, error) {
+	if json.Valid([]byte(source)) {
+		return (&jsonReader{source: source}).value(1)
+	}
 	// Comments and trailing commas become spaces, so every value keeps its place.
 	plain := jsonc.ToJSON([]byte(strings.ReplaceAll(source, "\r", "\n")))
 	if json.Valid(plain) {

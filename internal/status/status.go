@@ -59,8 +59,12 @@ type Plan struct {
 func Of(dir folder.Dir, project state.Project, configured Plan) (Status, error) {
 	s, err := read(project)
 	s.Project = string(dir)
+	// After a long run, the costs and the plan are most of the work.
+	spent := make(chan error)
+	go func() { spent <- s.readSpent(project) }()
 	p := s.readPlan(configured)
-	return s, cmp.Or(err, s.readVerified(project, p))
+	err = cmp.Or(err, <-spent, s.readVerified(project, p))
+	return s, err
 }
 
 // All reads every project that has a state folder.
@@ -68,7 +72,7 @@ func All(root folder.Dir) []Status {
 	all := []Status{}
 	for _, project := range state.Projects(root) {
 		s, err := read(project)
-		if err != nil {
+		if err = cmp.Or(err, s.readSpent(project)); err != nil {
 			s.Problem = err.Error()
 		}
 		if s.Project == "" { // it has never been locked
@@ -94,16 +98,29 @@ func read(project state.Project) (Status, error) {
 			s.Stop = stop
 		}
 	}
+	err := withLedger(project, func(l *ledger.Ledger) error { return s.readLedger(l, LiveRun(project, l)) })
+	return s, err
+}
+
+// withLedger does nothing for a project that has none.
+func withLedger(project state.Project, use func(*ledger.Ledger) error) error {
 	l, err := ledger.OpenExisting(project.Ledger())
 	if errors.Is(err, ledger.ErrNone) {
-		return s, nil
+		return nil
 	}
 	if err != nil {
-		return s, err
+		return err
 	}
 	defer l.Close()
-	err = s.readLedger(l, LiveRun(project, l))
-	return s, err
+	return use(l)
+}
+
+func (s *Status) readSpent(project state.Project) error {
+	return withLedger(project, func(l *ledger.Ledger) (err error) {
+		s.Spent, err = l.Spent("")
+		delete(s.Spent, "")
+		return err
+	})
 }
 
 func (s *Status) readLedger(l *ledger.Ledger, liveRun string) error {
@@ -111,13 +128,11 @@ func (s *Status) readLedger(l *ledger.Ledger, liveRun string) error {
 	lease, _, leaseErr := l.Lease()
 	s.held = lease.Held
 
-	var errs [6]error
+	var errs [5]error
 	s.Started, errs[0] = ledger.Last[event.RunStarted](l)
 	s.Finished, errs[1] = ledger.Last[event.RunFinished](l)
 	s.Gates, errs[2] = ledger.Last[event.GatesFinished](l)
 	s.OwesCleanRun, errs[3] = l.Owes(ledger.CleanRun)
-	s.Spent, errs[4] = l.Spent("")
-	delete(s.Spent, "")
 	if s.Started != nil {
 		s.Project = cmp.Or(s.Project, s.Started.Payload.Project)
 		if s.Finished != nil && s.Finished.Run != s.Started.Run {
@@ -125,7 +140,7 @@ func (s *Status) readLedger(l *ledger.Ledger, liveRun string) error {
 		}
 	}
 	if liveRun != "" && s.Finished == nil {
-		s.Live, errs[5] = readLive(l, liveRun)
+		s.Live, errs[4] = readLive(l, liveRun)
 	}
 	return errors.Join(leaseErr, errors.Join(errs[:]...))
 }
