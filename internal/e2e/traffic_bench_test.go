@@ -52,8 +52,8 @@ func BenchmarkSpeedOfTheGateway(b *testing.B) {
 	through := percentile()
 	p.sh("export " + strings.Join(p.env, " ") + "; " + stopwatch)
 	direct := percentile()
-	printRow("A streamed event's way into the box, 99th percentile", fmt.Sprintf("%s, %s more", brief(through), brief(through-direct)),
-		brief(direct)+" direct", "5 ms more", through-direct < 5*time.Millisecond)
+	printRow("A streamed event's way into the box, 99th percentile", brief(through), brief(direct)+" direct", "5 ms more",
+		through-direct < 5*time.Millisecond)
 }
 
 func BenchmarkSpeedOfASecondRun(b *testing.B) {
