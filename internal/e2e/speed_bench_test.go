@@ -151,11 +151,13 @@ func BenchmarkSpeedOfCommands(b *testing.B) {
 		p.printProcess("`"+command+"`, with 50 features built", func() { p.exec(0, command) })
 	}
 	p.exec(0, "plugin", "install")
-	p.printProcess("The hook after a write", func() {
-		cmd := p.command("hook", "post-tool-use")
-		cmd.Stdin = hookInput(p.dir, "PostToolUse", `"tool_name": "Write", "tool_input": {"file_path": "f001.txt"}`)
-		p.finish(0, cmd)
-	})
+	for _, hook := range []struct{ name, event string }{{"session-start", "SessionStart"}, {"post-tool-use", "PostToolUse"}, {"stop", "Stop"}} {
+		p.printProcess("The hook `"+hook.name+"` there", func() {
+			cmd := p.command("hook", hook.name)
+			cmd.Stdin = hookInput(p.dir, hook.event, `"tool_name": "Write", "tool_input": {"file_path": "f001.txt"}`)
+			p.finish(0, cmd)
+		})
+	}
 }
 
 func BenchmarkSpeedOfALargeRepository(b *testing.B) {

@@ -23,7 +23,7 @@ const stopwatch = `curl -sN -H "x-api-key: $ANTHROPIC_API_KEY" -d '{"model": "te
 
 // The delay is measured where the agent is, so the link's is part of it.
 func BenchmarkSpeedOfTheGateway(b *testing.B) {
-	const events = 2000
+	const events, rounds = 1000, 7
 	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
 		w.Header().Set("Content-Type", "text/event-stream")
@@ -35,7 +35,7 @@ func BenchmarkSpeedOfTheGateway(b *testing.B) {
 		fmt.Fprint(w, "event: message_stop\ndata: {\"type\":\"message_stop\"}\n\n")
 	}))
 	defer service.Close()
-	p := newWarmProject(b, Files{})
+	p := newWarmProject(b, Files{".ralph/prd.json": planOf(rounds)})
 	p.env = []string{"ANTHROPIC_BASE_URL=" + service.URL, "ANTHROPIC_API_KEY=sk-ant-api03-of-the-test"}
 	percentile := func() time.Duration {
 		var late []time.Duration
@@ -48,10 +48,13 @@ func BenchmarkSpeedOfTheGateway(b *testing.B) {
 		slices.Sort(late)
 		return late[events*99/100]
 	}
-	p.run(0, stopwatch)
-	through := percentile()
-	p.sh("export " + strings.Join(p.env, " ") + "; " + stopwatch)
-	direct := percentile()
+	through, direct := sideBySide(rounds,
+		func() time.Duration { p.run(0, stopwatch, "--once"); return percentile() },
+		func() time.Duration {
+			p.sh("export " + strings.Join(p.env, " ") + "; " + stopwatch)
+			defer p.sh("git checkout -q late")
+			return percentile()
+		})
 	printRow("A streamed event's way into the box, 99th percentile", brief(through), brief(direct)+" direct", "5 ms more",
 		through-direct < 5*time.Millisecond)
 }
