@@ -97,13 +97,26 @@ func TestImageWithoutWhatABoxNeeds(t *testing.T) {
 	Equal(t, "branches", p.sh("git branch"), "* main")
 }
 
+// buildWithLoader builds a program that needs a loader, which an image may lack. So does one
+// that is linked with cgo, but for that every package would be compiled again.
+func buildWithLoader(t *testing.T) string {
+	dir := t.TempDir()
+	added, err := filepath.Abs("../../cmd/ralph-box/libc_linux.go")
+	Must(t, err)
+	Files{
+		"libc.go":      "package main\n\n//go:cgo_import_dynamic _ _ \"libc.so.6\"\n",
+		"overlay.json": fmt.Sprintf(`{"Replace": {%q: %q}}`, added, filepath.Join(dir, "libc.go")),
+	}.Write(t, dir)
+	target := filepath.Join(dir, "ralph-box")
+	Must(t, goBuild(target, "-overlay", filepath.Join(dir, "overlay.json")))
+	return target
+}
+
 func TestSlowGuestForABinaryThatCannotRunInTheBox(t *testing.T) {
 	slow(t)
 	t.Parallel()
 	p := newProject(t, docker, Files{".ralph/prd.json": planOf(3)})
-	p.program = filepath.Join(t.TempDir(), "ralph-box")
-	// Linked with cgo, a program needs a loader, which an image may lack.
-	Must(t, goBuild(p.program, "CGO_ENABLED=1"))
+	p.program = buildWithLoader(t)
 	arch := p.sh("docker version --format '{{.Server.Arch}}'")
 	withoutGo := "PATH=" + p.sh("mkdir "+p.home+"/bin; ln -s $(command -v git) "+p.home+"/bin; echo "+p.home+"/bin")
 

@@ -38,7 +38,7 @@ func TestMain(m *testing.M) {
 	// scripts/test --all builds it beforehand, for a user who has no Go.
 	if program = os.Getenv("RALPH_TEST_PROGRAM"); err == nil && program == "" {
 		program = filepath.Join(dir, "ralph-box")
-		err = errors.Join(os.Chmod(dir, 0o755), goBuild(program, "CGO_ENABLED=0"))
+		err = errors.Join(os.Chmod(dir, 0o755), goBuild(program))
 	}
 	code := 1
 	if err != nil {
@@ -51,9 +51,9 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
-func goBuild(target string, env ...string) error {
-	build := exec.Command("go", "build", "-o", target, "../../cmd/ralph-box")
-	build.Env, build.Stderr = append(os.Environ(), env...), os.Stderr
+func goBuild(target string, flags ...string) error {
+	build := exec.Command("go", slices.Concat([]string{"build", "-o", target}, flags, []string{"../../cmd/ralph-box"})...)
+	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
 	return build.Run()
 }
 

@@ -3,6 +3,9 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
+# As the program is shipped. One setting for all also compiles each package only once.
+export CGO_ENABLED=${CGO_ENABLED:-0}
+
 say() { echo "${0##*/}: $*" >&2; }
 has() { command -v "$1" >/dev/null; }
 
@@ -12,7 +15,12 @@ need() {
 	[[ $EUID == 0 ]] && has apt-get || return 1
 	say "installing the package $2"
 	local log
-	log=$({ apt-get update -qq; DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$2"; } 2>&1) && return
+	# Scripts that run side by side take turns, because apt would refuse the second.
+	log=$({
+		flock 7
+		apt-get update -qq
+		DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$2"
+	} 7</var/lib/apt 2>&1) && return
 	echo "$log" >&2
 	return 1
 }
@@ -20,8 +28,12 @@ need() {
 # from_conda PREFIX PROGRAM PACKAGE... installs what Debian lacks.
 from_conda() {
 	PATH=$1/bin:$PATH
-	has "$2" && return
+	has "$2" || conda_install "$1" "${@:3}"
+}
+
+# conda_install PREFIX PACKAGE...
+conda_install() {
 	has micromamba || return 1
-	say "installing ${*:3} from conda-forge, in $1"
-	micromamba create --quiet --yes --prefix "$1" --channel conda-forge "${@:3}" >&2
+	say "installing ${*:2} from conda-forge, in $1"
+	micromamba create --quiet --yes --prefix "$1" --channel conda-forge "${@:2}" >&2
 }
