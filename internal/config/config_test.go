@@ -83,13 +83,13 @@ func TestValues(t *testing.T) {
 func gatesOf(c Config, detected ...gate.Gate) string {
 	var each []string
 	for _, g := range gate.Apply(detected, c.Gates, nil) {
-		words := g.Name + "=" + g.Command
+		words := []string{g.Name + "=" + g.Command}
 		for word, is := range map[string]bool{g.Timeout.String(): g.Timeout > 0, "optional": g.Optional} {
 			if is {
-				words += " " + word
+				words = append(words, word)
 			}
 		}
-		each = append(each, words)
+		each = append(each, strings.Join(words, " "))
 	}
 	return strings.Join(each, "; ")
 }

@@ -59,7 +59,8 @@ func TestReferenceOfSettings(t *testing.T) {
 	for _, s := range sections {
 		all = append(all, setting{key: s.key, flag: map[string]string{"gates": "gate"}[s.key]})
 	}
-	table := "| Key | Variable | Flag | Default | Meaning |\n|---|---|---|---|---|\n"
+	var table strings.Builder
+	table.WriteString("| Key | Variable | Flag | Default | Meaning |\n|---|---|---|---|---|\n")
 	for _, s := range all {
 		flag := strings.TrimSuffix("--"+s.flag, "--")
 		name := cmp.Or(s.key, strings.Join(s.env, ""), flag)
@@ -83,9 +84,9 @@ func TestReferenceOfSettings(t *testing.T) {
 		if page := explainedIn[name]; page != "" {
 			meaning += " [More](" + page + ")"
 		}
-		table += fmt.Sprintf("| %s | %s | %s | %s | %s |\n", quoted(s.key), quoted(s.env...), quoted(flag), quoted(described.Get("default").String()), meaning)
+		fmt.Fprintf(&table, "| %s | %s | %s | %s | %s |\n", quoted(s.key), quoted(s.env...), quoted(flag), quoted(described.Get("default").String()), meaning)
 	}
-	Generated(t, "../../docs/configuration.md", strings.ReplaceAll(table, "|  ", "| "))
+	Generated(t, "../../docs/configuration.md", strings.ReplaceAll(table.String(), "|  ", "| "))
 }
 
 func quoted(names ...string) string {

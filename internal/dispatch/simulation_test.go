@@ -177,17 +177,18 @@ func TestGatingAgainIsTheCeiling(t *testing.T) {
 	const agent = 600
 	for _, gate := range []float64{6, 60, 300} {
 		ceiling := (agent + gate) / gate
-		row := fmt.Sprintf("gates of %3.0f s, ceiling %3.0f:", gate, ceiling)
+		var row strings.Builder
+		fmt.Fprintf(&row, "gates of %3.0f s, ceiling %3.0f:", gate, ceiling)
 		for _, boxes := range []int{4, 16, 200} {
 			features := max(120, 2*boxes)
 			s := simulate(t, world{boxes: boxes, features: features, agent: agent, gate: gate}, 1)
 			speedUp, busy := float64(features)*(agent+gate)/s.now, s.inTurn/s.now
-			row += fmt.Sprintf("  %d boxes %.1f (line busy %.0f%%)", boxes, speedUp, 100*busy)
+			fmt.Fprintf(&row, "  %d boxes %.1f (line busy %.0f%%)", boxes, speedUp, 100*busy)
 			if limit := min(float64(boxes), ceiling); speedUp > 1.05*limit || speedUp < 0.8*limit {
 				t.Errorf("%d boxes with gates of %g s are %.1f times as fast as one, want near %.1f", boxes, gate, speedUp, limit)
 			}
 		}
-		t.Log(row)
+		t.Log(row.String())
 	}
 }
 

@@ -240,9 +240,10 @@ func TestNoTasks(t *testing.T) {
 }
 
 func TestBadPlansNameCauseAndFix(t *testing.T) {
-	bomb := "a0: &a0 [x, x, x, x, x, x, x, x]\n"
+	var bomb strings.Builder
+	bomb.WriteString("a0: &a0 [x, x, x, x, x, x, x, x]\n")
 	for i := range 20 {
-		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 8))
+		fmt.Fprintf(&bomb, "a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 8))
 	}
 	var stairs strings.Builder
 	for i := range 70 {
@@ -262,7 +263,7 @@ func TestBadPlansNameCauseAndFix(t *testing.T) {
 		{listOf(`"allow_changes": true`), `"allow_changes": true`},
 		{listOf(`"depends_on": ["zzz"]`), `"zzz", which is not in the plan`},
 		{listOf(`"id": "a", "depends_on": "b"`, `"id": "b", "depends_on": "c"`, `"id": "c", "depends_on": "b"`), ": b -> c -> b"},
-		{bomb, "aliases expand"},
+		{bomb.String(), "aliases expand"},
 		{"a: &a [*a]", "64 levels"},
 		{strings.Repeat("[", 65) + strings.Repeat("]", 65), "64 levels"},
 		{strings.Repeat("[", 1e6), "64 levels"},
