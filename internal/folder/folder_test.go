@@ -2,7 +2,10 @@ package folder
 
 import (
 	"errors"
+	"fmt"
+	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"syscall"
 	"testing"
@@ -63,5 +66,32 @@ func TestReadIsBounded(t *testing.T) {
 	testkit.Must(t, os.WriteFile(d.Path("big"), nil, 0o600), os.Truncate(d.Path("big"), MaxFileSize+1))
 	if _, err := d.Read("big"); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("got %v, want ErrTooLarge", err)
+	}
+}
+
+func TestSearchVisitsEachEntryOnceAndAfterItsDirectory(t *testing.T) {
+	d := Dir(t.TempDir())
+	want := []string{"top", "top/link", "top/skipped"}
+	for i := range 200 {
+		name := fmt.Sprintf("top/%d/%d/file", i/10, i)
+		testkit.Must(t, d.Write(File{Name: name}))
+		want = append(want, name, path.Dir(name), path.Dir(path.Dir(name)))
+	}
+	testkit.Must(t, d.Write(File{Name: "top/skipped/file"}), os.Symlink("0", d.Path("top/link")), os.Chmod(d.Path("top/7"), 0))
+	slices.Sort(want)
+	want = slices.Compact(want)
+
+	for start, want := range map[string][]string{".": append([]string{"."}, want...), "top": want, "top/1/12": {"top/1/12", "top/1/12/file"}, "gone": nil} {
+		var seen []string
+		closed := d.Search(start, func(name string, _ fs.FileInfo) bool {
+			if name != start && !slices.Contains(seen, path.Dir(name)) {
+				t.Errorf("%s came before its directory", name)
+			}
+			seen = append(seen, name)
+			return name != "top/skipped"
+		})
+		if slices.Sort(seen); !slices.Equal(seen, want) || closed != nil {
+			t.Errorf("from %s: saw %q with %q closed, want %q", start, seen, closed, want)
+		}
 	}
 }

@@ -95,6 +95,7 @@ func (s *State) scan(dir folder.Dir) *State {
 		}
 		return false
 	})
+	slices.Sort(found.Repositories)
 	return found
 }
 
