@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ralph-box/ralph-box/internal/git"
 )
@@ -23,7 +25,7 @@ type changes struct {
 func (c changes) paths() []string { return slices.Concat(c.tracked, c.untracked) }
 
 func (w Workspace) list(ctx context.Context, g gitDir, options ...string) (changes, error) {
-	records, err := g.List(ctx, nil, append([]string{"ls-files", "-z", "-t", "--modified", "--others"}, options...)...)
+	records, err := g.modifiedAndOthers(ctx, options)
 	if err != nil {
 		return changes{}, err
 	}
@@ -40,6 +42,24 @@ func (w Workspace) list(ctx context.Context, g gitDir, options ...string) (chang
 
 	c.untracked, c.withheld, err = w.splitIgnoredAtStart(ctx, g, c.untracked)
 	return c, err
+}
+
+// modifiedAndOthers returns paths with git's tag for each. Git makes the two passes
+// one after the other, so a large project is worth a second process.
+func (g gitDir) modifiedAndOthers(ctx context.Context, options []string) ([]string, error) {
+	list := func(kinds ...string) ([]string, error) {
+		return g.List(ctx, nil, slices.Concat([]string{"ls-files", "-z", "-t"}, kinds, options)...)
+	}
+	if !g.isLarge {
+		return list("--modified", "--others")
+	}
+	var others []string
+	var othersErr error
+	var listing sync.WaitGroup
+	listing.Go(func() { others, othersErr = list("--others") })
+	modified, err := list("--modified")
+	listing.Wait()
+	return append(others, modified...), cmp.Or(err, othersErr)
 }
 
 func (w Workspace) splitIgnoredAtStart(ctx context.Context, g gitDir, names []string) (visible, ignored []string, err error) {

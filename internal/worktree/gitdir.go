@@ -15,6 +15,9 @@ import (
 	"github.com/ralph-box/ralph-box/internal/git"
 )
 
+// largeIndex is the size of an index of some 3,000 files.
+const largeIndex = 256 << 10
+
 // An index is git's index file, held in memory where no agent can edit it.
 type index struct {
 	data []byte
@@ -25,7 +28,8 @@ type index struct {
 // A gitDir is a git directory made from the rules alone.
 type gitDir struct {
 	git.Runner
-	path string
+	path    string
+	isLarge bool // the project is
 }
 
 // withGitDir gives do a git directory that lasts for this one call.
@@ -43,7 +47,7 @@ func (w Workspace) withGitDir(from index, do func(gitDir) error) error {
 }
 
 func (w Workspace) makeGitDir(path string, from index) (gitDir, error) {
-	g := gitDir{path: path, Runner: git.Runner{Dir: string(w.Dir), Env: []string{
+	g := gitDir{path: path, isLarge: len(from.data) > largeIndex, Runner: git.Runner{Dir: string(w.Dir), Env: []string{
 		"GIT_DIR=" + path, "GIT_WORK_TREE=" + string(w.Dir),
 		// Read no settings but the ones written here.
 		"HOME=" + path, "XDG_CONFIG_HOME=" + path, "GIT_CONFIG_GLOBAL=" + os.DevNull,

@@ -95,6 +95,23 @@ func TestRollBackSavesEverythingAndLeavesNothing(t *testing.T) {
 	}
 }
 
+func TestALargeProjectShowsTheSameChanges(t *testing.T) {
+	t.Parallel()
+	f := start(t, "mkdir many; seq -f many/%0200g 1500 | xargs touch; git add many; git commit -qm many")
+	if len(f.base.index.data) <= largeIndex {
+		t.Fatal("the project is not large")
+	}
+	f.sh("echo x >> a.txt; rm src/b.txt; echo > new; echo > build/more")
+	Equal(t, "the snapshot", f.diff(f.take()), "M a.txt A new D src/b.txt")
+
+	f.sh("echo hid >> .gitignore; echo > hid")
+	Must(t, f.RollBack(t.Context(), f.base, func(s *Snapshot) error {
+		Equal(t, "saved", f.diff(s), "M .gitignore M a.txt A hid A new D src/b.txt")
+		return nil
+	}))
+	Equal(t, "left", f.sh("git status --porcelain"), "")
+}
+
 func TestRollBackRemovesNothingThatWasNotSaved(t *testing.T) {
 	f := start(t, "")
 	f.sh("echo work > new")
