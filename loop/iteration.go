@@ -228,10 +228,13 @@ func (it *iteration) submit(verdict judge.Verdict) (*setback, error) {
 			return nil, err
 		}
 	}
-	if it.Base, it.base = receipt.Commit, next; nextErr == nil && receipt.Tree == work.Tree {
-		return nil, nil
+	switch it.Base, it.base = receipt.Commit, next; {
+	case nextErr != nil:
+		err = it.moveTo(receipt.Commit)
+	case receipt.Tree != work.Tree: // it has the host's files too
+		it.base, err = it.workspace.Follow(it.linked, receipt.Commit, next)
 	}
-	return nil, it.moveTo(receipt.Commit) // it has the host's files too
+	return nil, err
 }
 
 // inspect finds what is wrong with a snapshot, whatever the gates would say.

@@ -10,10 +10,8 @@ import (
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"math"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
@@ -53,48 +51,6 @@ func (s *Snapshot) Close() {
 	if s != nil && s.pack != nil {
 		s.pack.Close()
 	}
-}
-
-// Base returns a commit as a snapshot to measure changes from. An earlier
-// base, which may be nil, saves reading the files that are the same in both.
-func (w Workspace) Base(ctx context.Context, commit string, earlier *Snapshot) (*Snapshot, error) {
-	base := &Snapshot{}
-	if earlier != nil {
-		base.index = earlier.index
-	}
-	return base, w.withGitDir(base.index, func(g gitDir) (err error) {
-		if base.Tree, err = g.Output(ctx, "rev-parse", "--verify", commit+"^{tree}"); err != nil {
-			return err
-		}
-		if err := g.Run(ctx, "read-tree", "--reset", base.Tree); err != nil {
-			return err
-		}
-		// Git here would take these for modified, and the agent's git would
-		// overwrite them.
-		pinned := slices.AppendSeq(slices.Clone(w.Rules.Submodules), maps.Keys(w.Rules.Filtered))
-		if err := g.update(ctx, pinned, "--skip-worktree"); err != nil {
-			return err
-		}
-		base.index, err = g.refresh(ctx)
-		return err
-	})
-}
-
-// AsBase returns a snapshot as Base would once its tree is committed.
-func (w Workspace) AsBase(ctx context.Context, s *Snapshot) (*Snapshot, error) {
-	base := &Snapshot{Tree: s.Tree, names: s.names}
-	return base, w.withGitDir(s.index, func(g gitDir) (err error) {
-		base.index, err = g.refresh(ctx)
-		return err
-	})
-}
-
-// refresh spares later snapshots the reading of files that were only touched.
-func (g gitDir) refresh(ctx context.Context) (index, error) {
-	if err := g.Run(ctx, "update-index", "-q", "--refresh"); err != nil {
-		return index{}, err
-	}
-	return g.readIndex()
 }
 
 // Take returns the files as git would commit them on top of base.

@@ -112,6 +112,33 @@ func TestALargeProjectShowsTheSameChanges(t *testing.T) {
 	Equal(t, "left", f.sh("git status --porcelain"), "")
 }
 
+func TestFollowGivesTheBaseOfTheCommit(t *testing.T) {
+	for name, change := range map[string]string{
+		"a changed plan":           "echo done > .ralph/prd.json",
+		"a new file and one gone":  "git rm -q .ralph/prd.json; mkdir -p .ralph; echo > '.ralph/pro gress'; chmod +x .ralph/*",
+		"a file becomes a folder":  "rm .ralph/prd.json; mkdir .ralph/prd.json; echo > .ralph/prd.json/x",
+		"more than reserved paths": "echo done > .ralph/prd.json; echo > theirs",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := start(t, "")
+			_, err := f.Tree(t.Context(), f.base)
+			Must(t, err)
+			f.base, err = f.Follow(t.Context(), f.sh(change+"; git add -A; git commit -qm next; git rev-parse HEAD"), f.base)
+			Must(t, err)
+			Equal(t, "the tree", f.base.Tree, f.sh("git rev-parse HEAD^{tree}"))
+
+			f.sh("echo > new")
+			next := f.take()
+			Equal(t, "the next snapshot", f.diff(next), "A new")
+			Equal(t, "what it has changed", strings.Join(next.Changed, " "), "new")
+			tree, err := f.Tree(t.Context(), next)
+			Must(t, err)
+			Equal(t, "its files", strings.Join(tree.Names, "\n"), f.sh("git add new; git ls-files -- ':!.ralph'"))
+		})
+	}
+}
+
 func TestRollBackRemovesNothingThatWasNotSaved(t *testing.T) {
 	f := start(t, "")
 	f.sh("echo work > new")
