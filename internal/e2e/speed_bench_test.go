@@ -162,7 +162,7 @@ func BenchmarkSpeedOfCommands(b *testing.B) {
 
 func BenchmarkSpeedOfALargeRepository(b *testing.B) {
 	const rounds, features = 5, 6
-	p := newWarmProject(b, Files{".ralph/prd.json": planOf(rounds*features + 1)})
+	p := newWarmProject(b, Files{".ralph/prd.json": planOf(2*rounds*features + 1)})
 	for i := range 50_000 {
 		name := filepath.Join(p.dir, "src", strconv.Itoa(i/100), strconv.Itoa(i)+".txt")
 		Must(b, os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(name), 0o644))
@@ -170,14 +170,20 @@ func BenchmarkSpeedOfALargeRepository(b *testing.B) {
 	// Git reads every file that is as new as its index.
 	p.sh("git config gc.auto 0; sleep 2; git add src; git commit -qm large; git gc -q; sync")
 	flags := slices.Concat(speedFlags, []string{"--max-iterations=" + strconv.Itoa(features)})
-	ours, baseline := sideBySide(rounds,
-		func() time.Duration { return median(p.run(4, writeOne, flags...).iterations()) },
-		func() time.Duration {
-			_, each := p.bareLoop(features)
-			p.sh("git rm -q f?.txt; git commit -qm again") // so that its next round has work to commit
-			return median(each)
-		})
-	printRatio("An iteration in a repository of 50,000 files", ours, baseline, 5)
+	for _, c := range []struct{ name, prepare string }{
+		{"An iteration in a repository of 50,000 files", "echo /.ralph >> .git/info/exclude"},
+		{"The same with the plan in each commit", "git add -f .ralph/prd.json; git commit -qm plan"},
+	} {
+		p.sh(c.prepare)
+		ours, baseline := sideBySide(rounds,
+			func() time.Duration { return median(p.run(4, writeOne, flags...).iterations()) },
+			func() time.Duration {
+				_, each := p.bareLoop(features)
+				p.sh("git rm -q f?.txt; git commit -qm again") // so that its next round has work to commit
+				return median(each)
+			})
+		printRatio(c.name, ours, baseline, 5)
+	}
 }
 
 func BenchmarkSpeedOfGates(b *testing.B) {
