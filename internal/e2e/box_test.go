@@ -159,7 +159,13 @@ func newScreen(t *testing.T) *screen {
 	master, tty, err := pty.Open()
 	Must(t, err, pty.Setsize(master, &pty.Winsize{Rows: 30, Cols: 100}))
 	s := &screen{T: t, master: master, tty: tty}
-	t.Cleanup(func() { master.Close(); tty.Close() })
+	t.Cleanup(func() {
+		master.Close()
+		tty.Close()
+		if t.Failed() {
+			t.Logf("the screen showed:\n%s", s.text())
+		}
+	})
 	go func() { _, _ = io.Copy(s, master) }()
 	return s
 }
@@ -223,7 +229,8 @@ func TestShellInATerminal(t *testing.T) {
 			if s.modes() == before {
 				t.Error("the terminal is not in raw mode")
 			}
-			s.press("while sleep 0.05; do stty size; done\n")
+			// As one job: in a loop of its own, bash misses a Ctrl-C that comes as a command ends.
+			s.press("sh -c 'while sleep 0.05; do stty size; done'\n")
 			s.await("30 100")
 			Must(t, pty.Setsize(s.master, &pty.Winsize{Rows: 40, Cols: 120}))
 			s.await("40 120")
