@@ -77,6 +77,7 @@ func (p *planApp) checkCommand() *cobra.Command {
 
 // show prints a plan even if it cannot be run, and then says why not.
 func (p *planApp) show(cmd *cobra.Command, words func(ui.Plan) string) error {
+	letHeapGrow(glanceGrowth)
 	desk, err := p.openDesk(cmd)
 	if err != nil {
 		return err

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"runtime/debug"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -70,10 +69,8 @@ func (a *app) prepare(cmd *cobra.Command, trust, asJSON bool) (context.Context, 
 		}
 		a.logFile = logFile
 	}
+	letHeapGrow(runGrowth)
 	var ctx context.Context
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(40) // a run mostly waits, so it has more time than memory to spare
-	}
 	ctx, o.Kill = a.signals.watch()
 	o.AwaitPerson = enterKey(a.stdin)
 	return ctx, o, a.view.Configure(ui.Options{

@@ -22,6 +22,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Example: "  ralph-box status\n  ralph-box status --all\n  ralph-box status --json | jq .spent_by_feature",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			letHeapGrow(glanceGrowth)
 			if !all {
 				return a.status(cmd, asJSON)
 			}
