@@ -1,18 +1,14 @@
 package loop
 
 import (
-	"cmp"
 	"context"
 	_ "embed"
-	"slices"
 	"strings"
 	"text/template"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/plan"
-	"github.com/ralph-box/ralph-box/internal/text"
-	"github.com/ralph-box/ralph-box/internal/worktree"
 )
 
 // draftAttempts is the first, and three after the draft was sent back.
@@ -28,49 +24,26 @@ var (
 	learnTemplate = template.Must(template.New("learn").Funcs(promptFuncs).Parse(learnText))
 )
 
-// initialize has an agent write the plan, or lessons. The files end as they began,
-// except that a blank project keeps the skeleton that came with a good plan.
+// initialize has an agent write the plan, or lessons. Of its other changes only a blank
+// project's skeleton is handed back.
 func (l *loop) initialize(ctx context.Context) error {
-	users, err := l.setAside()
-	if err != nil {
+	l.isSetUp = true
+	if l.Brief.Blank {
+		if err := l.beginWork(""); err != nil {
+			return err
+		}
+	}
+	err := l.newIteration(link.Task{Iteration: 1, Feature: plan.Feature{ID: l.role()}}, draftAttempts).draft(ctx)
+	if err != nil || !l.Brief.Blank {
 		return err
 	}
-	defer users.Close()
-	err = l.newIteration(link.Task{Iteration: 1, Feature: plan.Feature{ID: l.role()}}, draftAttempts).draft(ctx)
-	if err == nil && l.Brief.Blank {
-		return l.keepOverwritten(users)
-	}
-	return cmp.Or(l.supervisor.EndAll(), l.workspace.PutBack(l.linked, l.base, users, l.keeper(event.WhyRejected)), err)
-}
-
-// keepOverwritten saves the user's uncommitted files for good if a skeleton has
-// changed any of them.
-func (l *loop) keepOverwritten(users *worktree.Snapshot) error {
-	skeleton, err := l.workspace.TakeToKeep(l.linked, l.base)
-	if err != nil {
-		return err
-	}
-	defer skeleton.Close()
-	changed, err := l.workspace.Diff(l.linked, users, skeleton)
-	if changed = slices.DeleteFunc(changed, func(name string) bool { return !slices.Contains(users.Changed, name) }); len(changed) == 0 {
-		return err
-	}
-	l.noticef(event.Warning, "The agent changed or removed your uncommitted %s, so the files are saved as they were", text.List(changed))
-	return l.keeper(event.WhyBeforeFix)(users)
+	return l.handBackFiles()
 }
 
 func (it *iteration) draft(ctx context.Context) error {
-	if it.Brief.Study != nil { // without a box, .ralph is the user's own
-		forget := func() { _ = it.workspace.Dir.Delete(link.DraftLessons) }
-		forget()
-		defer forget()
-	}
 	var previous *setback
 	for it.attempt = 1; ; it.attempt++ {
 		stopped, err := it.runAgent(ctx, previous)
-		if err == nil {
-			_, err = it.guardAgent()
-		}
 		if previous = stopped; err == nil && stopped == nil {
 			previous, err = it.offer()
 		}

@@ -52,7 +52,7 @@ func (l *loop) runBlind(ctx context.Context, gateway string) (err error) {
 		}
 		return l.runErrands(link.ErrandDone{Port: port}, func(link.Errand) (link.ErrandDone, error) { return link.ErrandDone{}, nil })
 	}
-	err = l.readyAgents(gateway)
+	err = l.readyAgents(ctx, gateway)
 	for _, runner := range l.runners {
 		err = cmp.Or(err, runner.Check())
 	}

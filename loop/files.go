@@ -20,9 +20,7 @@ const (
 func (l *loop) layFiles(files []folder.File) error {
 	l.Files = files
 	dir := folder.Dir(l.Dir)
-	if l.hasOwnFolder() {
-		folder.Dir(dir.Path(ralphDir)).Unlock()
-	}
+	folder.Dir(dir.Path(ralphDir)).Unlock()
 	for _, name := range l.strangers() {
 		if err := os.Remove(dir.Path(name)); err != nil {
 			return err
@@ -36,14 +34,8 @@ func (l *loop) layFiles(files []folder.File) error {
 	return nil
 }
 
-// hasOwnFolder is false where .ralph is the user's, and may hold anything.
-func (l *loop) hasOwnFolder() bool { return l.Sealed || l.Copy }
-
 // strangers lists the files in the box's own .ralph that the host did not send.
 func (l *loop) strangers() []string {
-	if !l.hasOwnFolder() {
-		return nil
-	}
 	return slices.DeleteFunc(folder.Dir(l.Dir).Names(ralphDir), func(name string) bool {
 		return slices.ContainsFunc(l.Files, func(f folder.File) bool { return f.Name == name })
 	})
@@ -62,7 +54,7 @@ func (l *loop) propose(duringGates bool) (blocked string, err error) {
 		case err != nil:
 			edits.Removed = append(edits.Removed, given.Name)
 		case !bytes.Equal(left.Data, given.Data):
-			if l.hasOwnFolder() && given.Name != l.PlanName && given.Name != l.ProgressName {
+			if given.Name != l.PlanName && given.Name != l.ProgressName {
 				left.Data = nil // the host has no use for it
 			}
 			edits.Changed = append(edits.Changed, left)

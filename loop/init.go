@@ -73,7 +73,13 @@ func (l *loop) startInit(ctx context.Context) error {
 		l.noticef(event.Info, "%s is still running after %v (init_wait); going on beside it", initScript, l.InitWait)
 	}
 
-	if l.fromInit, err = l.noteInitsFiles(); err == nil && len(l.fromInit.Changed) > 0 && l.Job == link.JobLoop {
+	if err := l.putInOrder(); err != nil {
+		return err
+	}
+	if l.fromInit, err = l.noteInitsFiles(); err != nil || l.Job != link.JobLoop {
+		return err
+	}
+	if l.fromInit, _, err = l.undoProtected(l.base, l.fromInit, initScript); err == nil && len(l.fromInit.Changed) > 0 {
 		l.noticef(event.Warning, "%s wrote files that git does not ignore, and they will be committed with the first feature: %s",
 			initScript, text.List(l.fromInit.Changed))
 	}

@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"github.com/ralph-box/ralph-box/internal/awake"
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/git"
-	"github.com/ralph-box/ralph-box/internal/guard"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/internal/worktree"
@@ -37,7 +35,7 @@ type iteration struct {
 	agentName         string             // of the latest turn
 	before            *worktree.Snapshot // the files as the first agent found them; nil without init.sh
 	agentExit         int                // of the latest attempt
-	undone            []guard.Change     // what the guard took back from its agents
+	undone            []string           // the changes that its agents were not allowed to make
 	landing
 }
 
@@ -94,11 +92,9 @@ func (it *iteration) timeLeft() time.Duration {
 
 func (it *iteration) begin(ctx context.Context) (err error) {
 	it.Branch = it.task.Branch
-	stale := false // the dependencies may be
-	if it.Copy {
-		if stale, err = it.catchUp(it.task.Tip); err != nil {
-			return err
-		}
+	stale, err := it.catchUp(it.task.Tip) // the dependencies may be
+	if err != nil {
+		return err
 	}
 	if err := it.layFiles(it.task.Files); err != nil {
 		return err
@@ -112,7 +108,7 @@ func (it *iteration) begin(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return it.lend(it.base)
+	return errors.Join(it.beginWork(it.task.Feature.ID), it.lend(it.base))
 }
 
 // reinstall brings the dependencies in line with the last accepted commit. If
@@ -129,16 +125,8 @@ func (it *iteration) reinstall(ctx context.Context) error {
 // try makes one attempt. No setback and no error means that it was accepted.
 func (it *iteration) try(ctx context.Context, previous *setback) (*setback, error) {
 	stopped, err := it.runAgent(ctx, previous)
-	if err != nil {
-		return nil, err
-	}
-	news, err := it.guardAgent()
 	if stopped != nil || err != nil {
 		return stopped, err
-	}
-	// With no attempt left, the rest of the work may still pass by itself.
-	if news && it.attempt < it.attempts {
-		return fixable("these changes were undone: %s", guard.List(it.undone)), nil
 	}
 	verdict, failed, err := it.examine(ctx, previous)
 	if err != nil {
@@ -158,13 +146,7 @@ func (it *iteration) try(ctx context.Context, previous *setback) (*setback, erro
 // examine judges the files as they are. Unless it fails, the caller closes the verdict's snapshot.
 func (it *iteration) examine(ctx context.Context, previous *setback) (verdict judge.Verdict, _ *setback, err error) {
 	// Every process of the agent's has ended, so this is what the gates see.
-	work, err := it.workspace.Take(it.linked, it.base)
-	if refused, ok := errors.AsType[*git.Error](err); ok {
-		return verdict, fixable("git cannot store the work: %s", text.Line(refused.Stderr, 500)), nil
-	}
-	if err != nil {
-		return verdict, nil, err
-	}
+	work, news, err := it.takeWork(it.base)
 	defer func() {
 		if verdict.Work != work {
 			work.Close()
@@ -173,6 +155,16 @@ func (it *iteration) examine(ctx context.Context, previous *setback) (verdict ju
 			verdict.Work.Close()
 		}
 	}()
+	if refused, ok := errors.AsType[*git.Error](err); ok {
+		return verdict, fixable("git cannot store the work: %s", text.Line(refused.Stderr, 500)), nil
+	}
+	if err != nil {
+		return verdict, nil, err
+	}
+	// With no attempt left, the rest of the work may still pass by itself.
+	if news && it.attempt < it.attempts {
+		return verdict, fixable("these changes were undone: %s", text.List(it.undone)), nil
+	}
 	idle := work.Tree == it.base.Tree
 	if !idle && it.before != nil {
 		if idle, err = it.isInitsWork(it.before, work); err != nil {
@@ -202,7 +194,7 @@ func (it *iteration) submit(verdict judge.Verdict) (*setback, error) {
 	work := verdict.Work
 	verdict.NeedsClean = verdict.NeedsClean || !it.isUntouched(work)
 	if len(it.undone) > 0 {
-		verdict.Warnings = append(verdict.Warnings, "accepted without what was undone: "+guard.List(it.undone))
+		verdict.Warnings = append(verdict.Warnings, "accepted without what was undone: "+text.List(it.undone))
 	}
 	told, err := it.tell(verdict)
 	if err != nil {
@@ -223,10 +215,8 @@ func (it *iteration) submit(verdict judge.Verdict) (*setback, error) {
 	}
 	it.advanced = true
 	it.judge.Accept(verdict)
-	if it.Copy {
-		if err := it.fetch(work); err != nil {
-			return nil, err
-		}
+	if err := errors.Join(it.endWork(), it.fetch(receipt.Commit)); err != nil {
+		return nil, err
 	}
 	switch it.Base, it.base = receipt.Commit, next; {
 	case nextErr != nil:
@@ -250,7 +240,7 @@ func (it *iteration) inspect(work *worktree.Snapshot, idle bool) *setback {
 	case len(written) > 0:
 		return fixable("what was ignored when the run began cannot be committed; keep %s ignored, or use other names", text.List(written))
 	case idle && len(it.undone) > 0:
-		return final("the agent changed nothing but what was undone: %s", guard.List(it.undone))
+		return final("the agent changed nothing but what was undone: %s", text.List(it.undone))
 	case idle && it.agentExit != 0:
 		return final("the agent changed nothing, and exited %d", it.agentExit)
 	case idle:
@@ -262,43 +252,22 @@ func (it *iteration) inspect(work *worktree.Snapshot, idle bool) *setback {
 }
 
 func (it *iteration) reject(ctx context.Context, why link.Rejection) error {
-	if it.KeepFailed {
-		return it.rejectInPlace(why)
-	}
 	it.judge.NoteManifests()
 	if err := it.rollBack(event.WhyRejected); err != nil {
 		return err
 	}
-	// Before the host writes of the rejection, which would look like the step's doing.
-	installErr := it.reinstall(ctx)
-	if _, err := link.Reject.Do(it.host, why); err != nil || installErr != nil {
-		return cmp.Or(err, installErr)
-	}
-	return it.redoInit()
-}
-
-func (it *iteration) rejectInPlace(why link.Rejection) error {
-	work, err := it.workspace.TakeToKeep(it.linked, it.base)
-	if err != nil {
-		return err
-	}
-	defer work.Close()
-	if work.Tree != it.base.Tree {
-		if err := it.keeper(event.WhyRejected)(work); err != nil {
-			return err
-		}
-	}
 	if _, err := link.Reject.Do(it.host, why); err != nil {
 		return err
 	}
-	if it.leaveTree = true; it.Copy {
+	if it.KeepFailed {
 		return &event.Ending{
-			Reason: event.Rejected, Message: "the attempt failed, and ROLLBACK_ON_FAILURE is false", Fix: "`ralph-box attempts` has it; mend it, or run again",
+			Reason:  event.Rejected,
+			Message: "the attempt failed, and ROLLBACK_ON_FAILURE is false",
+			Fix:     "`ralph-box attempts` has it; mend it, or run again",
 		}
 	}
-	return &event.Ending{
-		Reason:  event.Rejected,
-		Message: "the attempt failed and is left in the working tree, since ROLLBACK_ON_FAILURE is false",
-		Fix:     "mend and commit it, or remove it, then run again",
+	if err := it.reinstall(ctx); err != nil {
+		return err
 	}
+	return it.redoInit()
 }

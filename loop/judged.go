@@ -16,8 +16,7 @@ func (j judged) Lend(s *worktree.Snapshot) error { return j.l.lend(s) }
 
 func (j judged) Keeper(why event.Why) worktree.Keeper { return j.l.keeper(why) }
 
-func (j judged) ResetHostFiles() error {
-	_, proposeErr := j.l.propose(true)
-	_, err := j.l.undoGuarded("a gate or an install step")
-	return cmp.Or(proposeErr, err, j.l.checkHistory())
+func (j judged) PutInOrder() error {
+	_, err := j.l.propose(true)
+	return cmp.Or(err, j.l.putInOrder())
 }

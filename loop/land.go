@@ -54,7 +54,7 @@ func (it *iteration) land(ctx context.Context, verdict judge.Verdict) (*setback,
 }
 
 func (it *iteration) merge(work *worktree.Snapshot, tip link.Tip) (err error) {
-	if err := it.fetch(nil); err != nil {
+	if err := it.fetch(tip.Commit); err != nil {
 		return err
 	}
 	if work, err = it.withoutInitsFiles(work); err != nil {
@@ -68,7 +68,7 @@ func (it *iteration) merge(work *worktree.Snapshot, tip link.Tip) (err error) {
 	for _, sentence := range it.conflicts.Unmarked {
 		it.noticef(event.Warning, "No marker shows this conflict, so review how it is settled: %s", sentence)
 	}
-	if err := cmp.Or(it.standOn(tip), it.layFiles(it.Files)); err != nil {
+	if err := cmp.Or(it.standOn(tip), it.layFiles(it.Files), it.beginWork(it.task.Feature.ID)); err != nil {
 		return err
 	}
 	it.host.Emit(event.IterationMerged{Onto: tip.Commit, Conflicts: it.conflicts.Files[:min(len(it.conflicts.Files), maxListed)]})

@@ -90,20 +90,14 @@ type loop struct {
 	judge     *judge.Judge
 	env       []string // what every command starts from
 	network   link.Network
-	volumes   map[string]os.FileInfo
-	bundle    folder.File // the certificates that tools trust
-	workspace worktree.Workspace
+	bundle    folder.File        // the certificates that tools trust
 	fromInit  *worktree.Snapshot // the files as init.sh left them; nil without one
 	initWrote map[string]bool
 	shelved   map[string]bool // the trees that saveShelved has saved
 	advanced  bool            // the base, since the box began
-	clone
+	checkout
 	// outside is the state of the ignored files before any agent ran.
 	outside [sha256.Size]byte
-
-	base *worktree.Snapshot // of Settings.Base, the last accepted commit
-	// leaveTree means that the files are to stay as they are at the end.
-	leaveTree bool
 }
 
 // run returns nil when the host has no more work. ctx ends when it says stop.
@@ -115,11 +109,17 @@ func (l *loop) run(ctx context.Context) error {
 	defer gateway.Close()
 	go l.host.Forward(gateway)
 
-	l.leaveTree = true // so far, all that is in it is the user's
 	if l.Job.IsBlind() {
 		return l.runBlind(ctx, "http://"+gateway.Addr().String())
 	}
-	if err := l.setUp(gateway.Addr().String()); err != nil {
+	if err := l.checkBox(); err != nil {
+		return err
+	}
+	earlier, err := l.openWorkspace(ctx)
+	if err != nil || l.Job == link.JobRescue {
+		return err
+	}
+	if err := l.setUp(ctx, gateway.Addr().String(), earlier); err != nil {
 		return err
 	}
 	for _, runner := range l.runners {
@@ -144,10 +144,6 @@ func (l *loop) run(ctx context.Context) error {
 }
 
 func (l *loop) build(ctx context.Context) (err error) {
-	if err := l.checkClean(); err != nil {
-		return err
-	}
-	l.leaveTree = false
 	if l.Standing == nil {
 		err = l.reportOn(ctx, event.StageBaseline)
 	} else {
@@ -156,7 +152,7 @@ func (l *loop) build(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if len(l.judge.Project().Installs) == 0 {
+	if len(l.judge.Project().Installs) == 0 && len(l.keptFolders) == 0 {
 		if l.outside, err = l.workspace.Outside(l.linked, cmp.Or(l.fromInit, l.base)); err != nil {
 			return err
 		}
@@ -173,35 +169,36 @@ func (l *loop) build(ctx context.Context) (err error) {
 	return ctx.Err()
 }
 
+// serveShell returns when the host says stop, and hands back what the person has changed.
 func (l *loop) serveShell(ctx context.Context) error {
-	err := l.furnish(folder.Dir(proc.Getenv(l.env, "HOME")))
-	if err == nil {
-		_, err = link.Ready.Do(l.host, link.Environment{Variables: l.runners[0].Variables()})
+	if err := l.furnish(folder.Dir(proc.Getenv(l.env, "HOME"))); err != nil {
+		return err
 	}
-	if err == nil {
-		l.supervisor.Idle(ctx)
+	if err := l.beginWork(""); err != nil {
+		return err
 	}
-	return err
+	if _, err := link.Ready.Do(l.host, link.Environment{Variables: l.runners[0].Variables()}); err != nil {
+		return err
+	}
+	l.supervisor.Idle(ctx)
+	return l.handBackFiles()
 }
 
-// windDown ends every process, and then saves and removes unfinished work.
-// After a fault it leaves that to the host, which knows what the branch holds.
+// windDown ends every process, and then saves unfinished work. What it cannot save stays
+// in the checkout, for the next box.
 func (l *loop) windDown(cause error) link.Farewell {
-	ending, deliberate := errors.AsType[*event.Ending](cause)
 	err := l.supervisor.EndAll()
-	if cause != nil && !deliberate && !errors.Is(cause, context.Canceled) {
-		err = cause
-	}
-	if err == nil && !l.leaveTree {
+	if err == nil && l.unsaved != nil {
 		err = l.rollBack(event.WhyUnfinished)
 	}
-	if err == nil {
-		return link.Farewell{Settled: true, Ending: ending, Untouched: l.isUntouched(l.base)}
+	ending, deliberate := errors.AsType[*event.Ending](cause)
+	if cause != nil && !errors.Is(cause, context.Canceled) {
+		err = cause
 	}
-	if ending == nil {
+	if err != nil && !deliberate {
 		ending = event.EndingOf(problem.From(err))
 	}
-	return link.Farewell{Settled: l.leaveTree && l.Job != link.JobCheck && l.Job != link.JobInit, Ending: ending}
+	return link.Farewell{Settled: l.unsaved == nil, History: l.leaveWorkspace(), Ending: ending}
 }
 
 // isUntouched reports whether all that is in the project and not in a snapshot
@@ -214,14 +211,33 @@ func (l *loop) isUntouched(s *worktree.Snapshot) bool {
 	return err == nil && outside == l.outside
 }
 
+// rollBack makes the checkout the base commit again, once the host has saved the work.
 func (l *loop) rollBack(why event.Why) error {
-	return l.workspace.RollBack(l.linked, l.base, l.keeper(why))
+	if err := l.putInOrder(); err != nil {
+		return err
+	}
+	if err := l.workspace.RollBack(l.linked, l.base, l.keeper(why)); err != nil {
+		return err
+	}
+	if err := l.endWork(); err != nil {
+		return err
+	}
+	if _, err := l.restoreSubmodules(); err != nil {
+		return err
+	}
+	if len(l.workspace.Rules.ChangedFiltered(l.workspace.Dir)) > 0 { // git has put back their bare blobs
+		if err := l.fetchPinned(); err != nil {
+			return err
+		}
+	}
+	_, err := l.workspace.Tidy(l.linked, l.spared) // what only the attempt's own rules ignored
+	return err
 }
 
 // saveShelved saves what the agent keeps in its git directory alone, which the
 // next lend throws away.
 func (l *loop) saveShelved() error {
-	return l.workspace.Shelved(l.linked, folder.Dir(l.GitDir), l.base, func(s *worktree.Snapshot) error {
+	return l.workspace.Shelved(l.linked, folder.Dir(l.gitDir()), l.base, func(s *worktree.Snapshot) error {
 		if l.shelved[s.Tree] {
 			return nil
 		}
@@ -232,7 +248,7 @@ func (l *loop) saveShelved() error {
 
 func (l *loop) keeper(why event.Why) worktree.Keeper {
 	return func(s *worktree.Snapshot) error {
-		if l.Job.IsCopy() { // nobody's work can be in that copy
+		if l.Job.IsThrowaway() {
 			return nil
 		}
 		_, err := link.Save.Upload(l.host, link.Leftovers{Tree: s.Tree, Why: why}, s.Pack())
@@ -249,7 +265,7 @@ func (l *loop) moveTo(commit string) (err error) {
 
 // lend resets the git directory that the agent and the gates see.
 func (l *loop) lend(staged *worktree.Snapshot) error {
-	return l.workspace.Lend(l.linked, l.GitDir, l.Branch, l.Base, staged)
+	return l.workspace.Lend(l.linked, l.gitDir(), l.Branch, l.Base, staged)
 }
 
 func (l *loop) noticef(level event.Level, format string, args ...any) {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/gate"
-	"github.com/ralph-box/ralph-box/internal/guard"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -61,7 +60,7 @@ func (it *iteration) prompt(previous *setback, notes []string, resumed bool) (st
 	data := promptData{
 		Task: it.task, Attempt: it.attempt, Attempts: it.attempts, Sealed: it.Sealed, RequireTests: it.Checks.RequireTests,
 		PlanName: it.PlanName, ProgressName: it.ProgressName, Gates: it.judge.Project().Gates, Specs: specs(folder.Dir(it.Dir)),
-		Undone: text.Line(guard.List(it.undone), causeBudget), AllowPaths: it.AllowPaths, Notes: notes, Resumed: resumed,
+		Undone: text.Line(text.List(it.undone), causeBudget), AllowPaths: it.Protected.Allowed, Notes: notes, Resumed: resumed,
 		Mark: link.PromptMark, Handoff: it.handoff, HasMemory: it.memoryURL != "" && it.agentName != link.AgentManual,
 		Rules: strings.NewReplacer(
 			"{iteration_count}", strconv.Itoa(it.task.Iteration),

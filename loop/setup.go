@@ -1,11 +1,15 @@
 package loop
 
 import (
+	"context"
 	"io"
 	"os"
 	"os/exec"
+	"os/user"
+	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -15,26 +19,23 @@ import (
 	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/internal/worktree"
 	"github.com/ralph-box/ralph-box/loop/internal/agents"
 	"github.com/ralph-box/ralph-box/loop/internal/gates"
 	"github.com/ralph-box/ralph-box/loop/internal/judge"
+	"github.com/ralph-box/ralph-box/mounts"
 )
 
 // imageNotes is where the image's build steps left word.
 const imageNotes = folder.Dir("/etc/ralph-box")
 
-// setUp takes the loopback address that leads to the host's gateway.
-func (l *loop) setUp(gateway string) (err error) {
-	if err := l.checkBox(); err != nil {
-		return err
-	}
+// setUp takes the loopback address that leads to the host's gateway, and what
+// openWorkspace has returned.
+func (l *loop) setUp(ctx context.Context, gateway string, earlier *worktree.Snapshot) (err error) {
 	if l.env, err = l.environment(); err != nil {
 		return err
 	}
 	l.env = append(l.env, l.toolVariables(l.env)...)
-	l.noteVolumes()
 	if l.seedCache(); l.Sealed {
 		proxy, err := l.connect(l.env, gateway)
 		if err != nil {
@@ -43,25 +44,19 @@ func (l *loop) setUp(gateway string) (err error) {
 		l.env = append(l.env, proxy...)
 	}
 	l.env = append(l.env, l.Env...)
-	l.workspace = worktree.Workspace{Dir: folder.Dir(l.Dir), History: l.History, Rules: l.Rules}
 	l.judge = &judge.Judge{Checks: l.Checks, Box: judged{l}, Workspace: l.workspace, Lasting: l.linked, Runner: gates.Runner{
 		Supervisor: l.supervisor, Dir: l.workspace.Dir, Env: l.env, Sealed: l.Sealed, Furnish: l.furnish,
 		Timeout: l.Checks.Timeout, Output: l.Checks.Output,
 		KeepLog: func(name string, log io.Reader) (string, error) { return link.Log.Upload(l.host, name, log) },
 	}}
-	if err := l.readyAgents("http://" + gateway); err != nil {
+	if err := l.readyAgents(ctx, "http://"+gateway); err != nil {
 		return err
 	}
-	if l.Job.IsCopy() || l.Copy {
-		if err := l.checkOut(); err != nil {
-			return err
-		}
+	if err := l.checkOut(earlier); err != nil {
+		return err
 	}
-	if l.Sealed && !l.Job.IsCopy() && l.Standing == nil {
+	if l.Sealed && !l.Job.IsThrowaway() && l.Standing == nil {
 		l.reportImage()
-	}
-	if err := l.moveTo(l.Base); err != nil {
-		return err
 	}
 	if err := l.layFiles(l.Files); err != nil {
 		return err
@@ -69,7 +64,7 @@ func (l *loop) setUp(gateway string) (err error) {
 	return l.lend(l.base)
 }
 
-func (l *loop) readyAgents(gateway string) (err error) {
+func (l *loop) readyAgents(ctx context.Context, gateway string) (err error) {
 	if l.MemoryPath != "" {
 		l.memoryURL = gateway + l.MemoryPath
 	}
@@ -77,8 +72,8 @@ func (l *loop) readyAgents(gateway string) (err error) {
 		Supervisor: l.supervisor, Dir: l.Dir, Env: l.env, ModelURL: gateway, MemoryURL: l.memoryURL,
 		IdleTimeout: l.IdleTimeout, Pulse: l.pulse, Emit: l.host.Emit,
 	}
-	if l.Copy {
-		shared.Chore, shared.Interval = l.sendSnapshot, l.SnapshotInterval
+	if l.Job == link.JobLoop {
+		shared.Chore, shared.Interval = func() { l.sendSnapshot(ctx) }, l.SnapshotInterval
 	}
 	builds := l.Job == link.JobLoop || l.Mend
 	if builds && slices.ContainsFunc(l.Agents, func(a link.Agent) bool { return a.Name == link.AgentClaude }) {
@@ -97,26 +92,11 @@ func (l *loop) checkBox() error {
 				WithFix("a box needs git and sh; install them in the image, or name it as image.base and not with --image")
 		}
 	}
-	if unix.Access(l.Dir, unix.W_OK) != nil {
-		return problem.Failure("the box, as user %d, cannot write the project", os.Getuid()).
-			WithFix("let the project's owner write it, and if the engine is rootless, run it as that owner")
+	if unix.Access(l.Dir, unix.W_OK) != nil && os.Chmod(l.Dir, 0o755) != nil { // an earlier agent may have locked it
+		return problem.Failure("the box, as user %d, cannot write its workspace", os.Getuid()).
+			WithFix("remove the workspace with `ralph-box clean`; if the engine is rootless, run it as the project's owner")
 	}
 	return nil
-}
-
-// checkClean catches changes that the user's own git overlooks. They would be
-// committed with the first feature, or rolled back with it.
-func (l *loop) checkClean() error {
-	found, err := l.workspace.Take(l.linked, l.base)
-	if err != nil {
-		return err
-	}
-	defer found.Close()
-	if found.Tree == l.base.Tree {
-		return nil
-	}
-	return problem.Usage("files differ from the last commit although `git status` does not show them: %s", text.List(found.Changed)).
-		WithFix("commit or restore them; look for assume-unchanged and skip-worktree marks (`git ls-files -v`) and for changed line endings")
 }
 
 // environment is what every command starts from. It is fixed before any runs.
@@ -127,10 +107,8 @@ func (l *loop) environment() ([]string, error) {
 		return append(env, more...), err
 	}
 
-	// Only directories that every image leaves open to all are writable for
-	// any uid, and /var/tmp is out of the way of `rm -rf /tmp/*`.
-	home := "/var/tmp/home"
-	if os.Mkdir(home, 0o755) != nil {
+	home := mounts.Home
+	if os.MkdirAll(home, 0o755) != nil { // the image's /var/tmp is not open to all
 		home = "/tmp/home"
 	}
 	if os.MkdirAll(home, 0o755) != nil || unix.Access("/tmp", unix.W_OK) != nil {
@@ -141,12 +119,33 @@ func (l *loop) environment() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	env = append(env, "HOME="+home, "USER=ralph", "LOGNAME=ralph", "PATH="+os.Getenv("PATH")+":"+filepath.Dir(self))
+	name := mounts.UserName
+	if account, err := user.LookupId(strconv.Itoa(os.Getuid())); err == nil {
+		name = account.Username
+	}
+	env = append(env, "HOME="+home, "USER="+name, "LOGNAME="+name, "PATH="+os.Getenv("PATH")+":"+filepath.Dir(self))
+	env = append(env, zoneVariables(l.Zone)...)
 	if owner, err := folder.Dir(l.Dir).Owner(); err == nil && owner.UID != os.Getuid() {
-		// A file system that is shared into a VM can show another owner.
+		// A pod's volume belongs to root.
 		env = append(env, "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0="+l.Dir)
 	}
 	return env, nil
+}
+
+// zoneVariables give the box the host's time zone, even if the image has no zone files.
+func zoneVariables(zone link.Zone) []string {
+	if zone.Name == "" {
+		return nil
+	}
+	variables := []string{"TZ=" + zone.Name}
+	if _, err := os.Stat(path.Join("/usr/share/zoneinfo", zone.Name)); err == nil || zone.Data == nil {
+		return variables
+	}
+	const dir = "/var/tmp/zoneinfo"
+	if folder.Dir(path.Dir(dir)).Write(folder.File{Name: path.Join(path.Base(dir), zone.Name), Data: zone.Data}) != nil {
+		return variables
+	}
+	return append(variables, "TZDIR="+dir, "ZONEINFO="+dir) // for the C library, and for Go
 }
 
 func (l *loop) reportImage() {

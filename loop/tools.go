@@ -8,7 +8,9 @@ import (
 	"path"
 	"slices"
 
+	"github.com/ralph-box/ralph-box/internal/detect"
 	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/gate"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/registry"
 	"github.com/ralph-box/ralph-box/loop/internal/gates"
@@ -90,38 +92,25 @@ func (l *loop) furnish(home folder.Dir) error {
 // seedCache fills an empty cache with what the image has built already.
 func (l *loop) seedCache() {
 	if _, err := os.Lstat(path.Join(l.Cache, ".cache")); err != nil && l.Sealed {
-		_ = os.CopyFS(l.Cache, os.DirFS(imageNotes.Path("seed"))) // most images have none
+		_ = os.CopyFS(l.Cache, os.DirFS("/opt/ralph-box/seed")) // most images have none
 	}
 }
 
-// noteVolumes remembers the box's own dependency folders by more than their
-// names, since an agent can move one and leave the host's folder in its place.
-func (l *loop) noteVolumes() {
-	l.volumes = map[string]os.FileInfo{}
-	for _, name := range l.Volumes {
-		l.volumes[name], _ = os.Lstat(path.Join(l.Dir, name))
-	}
-}
-
-// distrustDependencies is for after a clean box has failed where this one
-// passed. It empties only what is the box's own.
+// distrustDependencies is for after a clean box has failed where this one passed.
+// Without a container the caches are the user's, and stay.
 func (l *loop) distrustDependencies() (err error) {
 	if l.Sealed {
 		err = folder.Dir(l.Cache).Empty()
 	}
-	for name, volume := range l.volumes {
-		if now, _ := os.Lstat(path.Join(l.Dir, name)); os.SameFile(volume, now) {
-			err = errors.Join(err, folder.Dir(path.Join(l.Dir, name)).Empty())
-		}
-	}
-	for _, step := range l.judge.Project().Installs {
-		if l.Copy && step.Folder != "" {
-			err = errors.Join(err, folder.Dir(l.Dir).Delete(step.Folder))
+	tree, treeErr := l.workspace.Tree(l.linked, l.base)
+	if l.Checks.Install != gate.Off {
+		for _, name := range detect.DependencyFolders(tree) {
+			err = errors.Join(err, l.workspace.Dir.Delete(name))
 		}
 	}
 	l.seedCache()
 	l.judge.ForgetInstalls()
-	return err
+	return errors.Join(err, treeErr)
 }
 
 // path is the PATH with every program that the install steps brought.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/ralph-box/ralph-box/internal/awake"
 	"github.com/ralph-box/ralph-box/internal/event"
@@ -15,7 +16,11 @@ import (
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
 
-const maxLastWords = 4 << 10
+const (
+	maxLastWords = 4 << 10
+	// briefTurn is a turn that is quicker to repeat than its work is worth a snapshot.
+	briefTurn = time.Second
+)
 
 // runAgent gives one attempt to an agent, and to a fresh one for as long as the
 // model's service or a full context cuts them off. It returns a setback if the work
@@ -27,15 +32,16 @@ func (it *iteration) runAgent(ctx context.Context, previous *setback) (*setback,
 	}
 	it.host.Emit(started)
 	for resumed := false; ; resumed = true {
+		began := awake.Now()
 		prompt, outcome, err := it.takeTurn(ctx, previous, resumed)
 		// These run after a stop too, which may find the agent between a stash and
 		// its pop, or with its notes written.
 		blocked, proposeErr := it.propose(false)
-		if err := cmp.Or(proposeErr, it.checkHistory(), it.saveShelved(), err); err != nil {
+		if err := cmp.Or(proposeErr, it.putInOrder(), it.saveShelved(), err); err != nil {
 			return nil, err
 		}
-		if it.Copy {
-			it.sendSnapshot()
+		if it.Job == link.JobLoop && awake.Since(began) > briefTurn {
+			it.sendSnapshot(ctx)
 		}
 		it.agentExit = outcome.ExitCode
 
@@ -53,10 +59,7 @@ func (it *iteration) runAgent(ctx context.Context, previous *setback) (*setback,
 		switch it.excused += blame.Lost; {
 		case err != nil:
 			return nil, err
-		case blame.CutOff && it.timeLeft() > 0: // the wait may be long, and the user's tools may run meanwhile
-			if _, err := it.guardAgent(); err != nil {
-				return nil, err
-			}
+		case blame.CutOff && it.timeLeft() > 0: // the next turn waits for the service
 		case (blame.Full || handsOver) && it.Job == link.JobLoop && it.timeLeft() > 0:
 			if capped, err := it.checkpoint(); capped != nil || err != nil {
 				return capped, err
@@ -88,10 +91,8 @@ func (it *iteration) takeTurn(ctx context.Context, previous *setback, resumed bo
 		return "", outcome, err
 	}
 	if runner.Agent.Name == link.AgentManual {
-		done, err := link.AskPerson.Do(it.host, prompt)
-		if it.excused += awake.Since(asked); !done {
-			err = cmp.Or(err, context.Canceled)
-		}
+		err := it.askPerson(prompt)
+		it.excused += awake.Since(asked)
 		return prompt, outcome, err
 	}
 	it.excused += awake.Since(asked)
@@ -106,6 +107,24 @@ func (it *iteration) takeTurn(ctx context.Context, previous *setback, resumed bo
 	return prompt, outcome, err
 }
 
+// askPerson is the manual agent's turn. The person works in their own checkout, so the
+// work so far goes out, and what they make of it comes in.
+func (it *iteration) askPerson(prompt string) error {
+	work, err := it.workspace.TakeToKeep(it.linked, it.base)
+	if err != nil {
+		return err
+	}
+	defer work.Close()
+	tree, err := link.AskPerson.Upload(it.host, link.PersonsTurn{Prompt: prompt, Tree: work.Tree}, work.Pack())
+	if err != nil || tree == "" {
+		return cmp.Or(err, context.Canceled)
+	}
+	if err := it.receiveTree(work, tree); err != nil {
+		return err
+	}
+	return it.layFiles(it.Files)
+}
+
 func (l *loop) role() string {
 	if l.Job == link.JobInit {
 		return l.Brief.Role()
@@ -116,9 +135,6 @@ func (l *loop) role() string {
 // checkpoint has the work saved, and gets the handoff for the next agent. It
 // returns a setback if there is to be none.
 func (it *iteration) checkpoint() (*setback, error) {
-	if _, err := it.guardAgent(); err != nil {
-		return nil, err
-	}
 	work, err := it.workspace.TakeToKeep(it.linked, it.base)
 	if err != nil {
 		return nil, err

@@ -25,7 +25,7 @@ func Parse(value string) (Mount, error) {
 	}
 	m := Mount{Source: rest[:i], Target: path.Clean(rest[i+1:]), ReadOnly: !writable}
 	if slices.Contains([]string{"/tmp", "/var/tmp"}, m.Target) ||
-		slices.ContainsFunc(append(ownTargets, "/var/tmp/home"), func(own string) bool { return within(own, m.Target) }) ||
+		slices.ContainsFunc(append(ownTargets, Home), func(own string) bool { return within(own, m.Target) }) ||
 		slices.ContainsFunc(ownTargets, func(own string) bool { return within(m.Target, own) }) {
 		return Mount{}, fmt.Errorf("for a place of its own in the box, such as /data, and not %s", m.Target)
 	}
@@ -44,7 +44,7 @@ func (p Policy) extras() ([]Mount, error) {
 		whole      bool // nothing in it may be mounted either
 	}
 	home, _ := os.UserHomeDir()
-	// A source in the project could be swapped for a link by the agent.
+	// A mount of the project would put the user's own files at the agent's mercy.
 	all := []guarded{{"/", "the root folder", false}, {home, "your home folder", false}, {p.Project, "the project", true}}
 	for _, dir := range p.Forbidden {
 		all = append(all, guarded{dir, "ralph-box's state folder", true})
@@ -76,15 +76,4 @@ func (p Policy) extras() ([]Mount, error) {
 		list[i].Source = source
 	}
 	return list, nil
-}
-
-// hide covers each secret file with an empty one.
-func (p Policy) hide(empty string) (list []Mount) {
-	for _, name := range p.Hidden {
-		full := filepath.Join(p.Project, name)
-		if info, err := os.Lstat(full); err == nil && info.Mode().IsRegular() && isDir(filepath.Dir(full)) {
-			list = append(list, Mount{Source: empty, Target: path.Join(Workspace, name), ReadOnly: true})
-		}
-	}
-	return list
 }

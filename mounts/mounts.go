@@ -1,24 +1,23 @@
-// Package mounts decides what a box may see: the project, with private
-// stand-ins over its .git and .ralph, and nothing else of the host but the
-// paths that the user names.
+// Package mounts decides what a box may see: volumes of its own, and nothing of the
+// host but the paths that the user names.
 package mounts
 
 import (
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
 
-	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/problem"
 )
 
 // Where things are in a box.
 const (
 	Workspace = "/workspace"
-	History   = "/.ralph-box/history"
+	// Home is below a folder that every image leaves open to all, and out of the way of
+	// `rm -rf /tmp/*`.
+	Home = "/var/tmp/home"
 
-	detachedGitDir = "/.ralph-box/git"
+	kept    = "/.ralph-box/kept"
+	scratch = "/var/tmp/kept"
 )
 
 // A Mount is a folder or a file that the box sees.
@@ -32,32 +31,13 @@ type Mount struct {
 	Kept   bool // the volume outlasts the box
 }
 
-// A Policy says what a project is made of. Paths are absolute and hold no
-// links, unless said otherwise.
+// A Policy says what of the host must stay out of a box. Paths are absolute.
 type Policy struct {
 	Project string
-	// History is an object store with only what the base commit reaches.
-	History string
-	// Private is a folder for the stand-ins, of which "git" is the box's git
-	// directory. Prepare empties it.
-	Private string
 	// GitDirs are the user's git directories, wherever they lie.
 	GitDirs []string
-	// Submodules, relative to Project, are read-only: no change in them could
-	// be committed.
-	Submodules []string
-	// SubmoduleGitDirs are stand-ins for their git directories, by submodule.
-	SubmoduleGitDirs map[string]string
 	// Forbidden are paths that must not be in the project, as is the home folder.
 	Forbidden []string
-	// Dependencies, relative to Project, are covered by volumes, so that the
-	// host's own stay as they are. Another Image gets other volumes.
-	Dependencies []string
-	Image        string
-	// KeepCache asks for a volume for the package managers' downloads.
-	KeepCache bool
-	// Hidden are files, relative to Project, that the box sees as empty.
-	Hidden []string
 	// Extra are the user's own mounts. None may show one of the Sockets.
 	Extra   []Mount
 	Sockets []string
@@ -66,8 +46,8 @@ type Policy struct {
 // A View is the outcome of a Policy.
 type View struct {
 	Mounts []Mount
-	// As the box sees them: its own git directory, the objects, and a folder for caches.
-	GitDir, History, Cache string
+	// As the box sees them: a folder that lasts as long as its checkout, and one for caches.
+	Kept, Cache string
 }
 
 // Check refuses a project through which a box would see too much.
@@ -82,12 +62,8 @@ func (p Policy) Check() error {
 				WithFix("keep it elsewhere; RALPH_STATE_DIR moves ralph-box's state")
 		}
 	}
-	for _, name := range []string{".git", ".ralph"} {
-		info, err := os.Lstat(filepath.Join(p.Project, name))
-		if err == nil && !info.IsDir() && (name != ".git" || !info.Mode().IsRegular()) {
-			return problem.Usage("%s is a link or a file, and cannot be covered in the box", name).
-				WithFix("make it a real folder")
-		}
+	if info, err := os.Lstat(filepath.Join(p.Project, ".ralph")); err == nil && !info.IsDir() {
+		return problem.Usage(".ralph is a link or a file").WithFix("make it a real folder")
 	}
 	_, err := p.extras()
 	return err
@@ -114,100 +90,4 @@ func holds(dir, name string) bool {
 		}
 	}
 	return name == dir
-}
-
-// Prepare makes the stand-ins and the mount points, as the project's owner:
-// the engine would make missing ones as root.
-func (p Policy) Prepare() (View, error) {
-	if err := p.Check(); err != nil {
-		return View{}, err
-	}
-	project, private := folder.Dir(p.Project), folder.Dir(p.Private)
-	owner, err := project.Owner()
-	if err != nil {
-		return View{}, err
-	}
-	if err := private.Empty(); err != nil {
-		return View{}, err
-	}
-	for _, name := range []string{"git", "ralph", "empty"} {
-		if err := os.MkdirAll(private.Path(name), 0o755); err != nil {
-			return View{}, err
-		}
-	}
-	defer private.GiveTo(owner)
-	if err := project.Mkdir(".ralph"); err != nil {
-		return View{}, err
-	}
-
-	view := View{GitDir: Workspace + "/.git", History: History, Mounts: []Mount{
-		{Source: p.Project, Target: Workspace},
-		{Source: private.Path("ralph"), Target: Workspace + "/.ralph"},
-		{Source: p.History, Target: History, ReadOnly: true},
-		{Target: "/tmp"},
-		{Target: "/var/tmp"},
-	}}
-	if !isDir(project.Path(".git")) {
-		// In a linked worktree .git is a file, and only a file can cover it.
-		if err := private.Write(folder.File{Name: "gitfile", Data: []byte("gitdir: " + detachedGitDir + "\n")}); err != nil {
-			return View{}, err
-		}
-		view.Mounts = append(view.Mounts, Mount{Source: private.Path("gitfile"), Target: view.GitDir, ReadOnly: true})
-		view.GitDir = detachedGitDir
-	}
-	view.Mounts = append(view.Mounts, Mount{Source: private.Path("git"), Target: view.GitDir})
-	view.Mounts = append(view.Mounts, p.otherRepositories(private.Path("empty"))...)
-	standIns, err := p.submoduleGitDirs(private)
-	if err != nil {
-		return View{}, err
-	}
-	view.Mounts = append(view.Mounts, standIns...)
-	p.addVolumes(&view)
-	if err := private.Write(folder.File{Name: "hidden"}); err != nil {
-		return View{}, err
-	}
-	extras, err := p.extras()
-	view.Mounts = slices.Concat(view.Mounts, p.hide(private.Path("hidden")), extras)
-	return view, err
-}
-
-// otherRepositories protects submodules, and hides every git directory in the
-// project that is not .git itself.
-func (p Policy) otherRepositories(empty string) []Mount {
-	var list []Mount
-	cover := func(source, dir string, mounted map[string]bool) {
-		name, err := filepath.Rel(p.Project, dir)
-		if err != nil || !filepath.IsLocal(name) || !isDir(dir) {
-			return
-		}
-		for above := name; above != "."; above = filepath.Dir(above) {
-			if mounted[above] {
-				return
-			}
-		}
-		mounted[name] = true
-		list = append(list, Mount{Source: source, Target: path.Join(Workspace, name), ReadOnly: true})
-	}
-	hidden := map[string]bool{".git": true}
-	for _, dir := range p.GitDirs {
-		cover(empty, dir, hidden)
-	}
-	for _, name := range p.Submodules {
-		dir := filepath.Join(p.Project, name)
-		cover(dir, dir, map[string]bool{})
-		if p.SubmoduleGitDirs[name] == "" {
-			cover(empty, filepath.Join(dir, ".git"), hidden)
-		}
-	}
-	return list
-}
-
-// isDir is false for a path with a link in it, which the engine would follow.
-func isDir(name string) bool {
-	resolved, err := filepath.EvalSymlinks(name)
-	if err != nil || resolved != name {
-		return false
-	}
-	info, err := os.Stat(name)
-	return err == nil && info.IsDir()
 }

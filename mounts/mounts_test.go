@@ -16,35 +16,40 @@ func policy(t *testing.T, files Files) (p Policy, root string) {
 	Must(t, err)
 	t.Setenv("HOME", root+"/home")
 	files.Write(t, root+"/project")
-	return Policy{Project: root + "/project", History: root + "/history", Private: root + "/private"}, root
+	return Policy{Project: root + "/project"}, root
 }
 
-func TestEveryGitDirectoryIsCovered(t *testing.T) {
-	p, root := policy(t, Files{".git": "gitdir: .bare/worktrees/w", ".bare/worktrees/w/HEAD": "", "old/.git/HEAD": "", "new/.git": ""})
-	Must(t, os.Symlink(root, p.Project+"/linked"))
-	p.GitDirs = []string{p.Project + "/.bare", p.Project + "/.bare/worktrees/w", root}
-	p.Submodules = []string{"old", "new", "absent", "linked"}
-	Files{"git/hooks/stale": ""}.Write(t, p.Private)
-
-	view, err := p.Prepare()
-	Must(t, err)
-	var got strings.Builder
+func describe(view View, root string) string {
+	var lines strings.Builder
 	for _, m := range view.Mounts {
-		fmt.Fprintln(&got, m.Target, strings.TrimPrefix(m.Source, root), m.ReadOnly)
+		fmt.Fprintf(&lines, "%s %s%s kept=%t\n", m.Target, m.Volume, strings.TrimPrefix(m.Source, root), m.Kept)
 	}
-	Equal(t, "mounts", got.String(), `/workspace /project false
-/workspace/.ralph /private/ralph false
-/.ralph-box/history /history true
-/tmp  false
-/var/tmp  false
-/workspace/.git /private/gitfile true
-/.ralph-box/git /private/git false
-/workspace/.bare /private/empty true
-/workspace/old /project/old true
-/workspace/old/.git /private/empty true
-/workspace/new /project/new true
-`)
-	Equal(t, "the mount point, and the stale git directory", Sh(t, root, "ls -d project/.ralph; ls private/git"), "project/.ralph")
+	return lines.String()
+}
+
+func TestABoxSeesNoFolderOfTheHostsButThoseNamed(t *testing.T) {
+	p, root := policy(t, Files{"README": ""})
+	Files{"settings/hosts": ""}.Write(t, root)
+	p.Extra = []Mount{{Source: root + "/settings", Target: Home + "/.config/tool"}}
+	lasting, lastingErr := p.Lasting("1", "box")
+	throwaway, throwawayErr := p.Throwaway("box")
+	Must(t, lastingErr, throwawayErr)
+	const scratch = `/tmp  kept=false
+/var/tmp  kept=false
+/var/tmp/home box-home-0 kept=false
+/var/tmp/home/.config box-home-1 kept=false
+`
+	Equal(t, "a builder's", describe(lasting, root),
+		"/workspace workspace-1 kept=true\n/.ralph-box/kept kept-1 kept=true\n"+scratch+"/var/tmp/home/.config/tool /settings kept=false\n")
+	Equal(t, "a clean box's", describe(throwaway, root), "/workspace box kept=false\n"+scratch+"/var/tmp/home/.config/tool box-0 kept=false\n")
+}
+
+func TestAccounts(t *testing.T) {
+	const passwd = "root:x:0:0:root:/root:/bin/bash\nnobody:x:65534:65534:nobody:/nonexistent:/bin/false\n"
+	Equal(t, "a new uid", WithUser(passwd, 501, 20), passwd+"ralph:x:501:20::/var/tmp/home:/bin/sh\n")
+	Equal(t, "one that the image has", WithUser(passwd, 65534, 20), strings.Replace(passwd, "/nonexistent", Home, 1))
+	Equal(t, "a new gid", WithGroup("root:x:0:\n", 20), "root:x:0:\nralph:x:20:\n")
+	Equal(t, "one that the image has", WithGroup("staff:x:20:\n", 20), "staff:x:20:\n")
 }
 
 func TestRefusals(t *testing.T) {
@@ -59,7 +64,6 @@ func TestRefusals(t *testing.T) {
 		p, root := policy(t, Files{".git/HEAD": ""})
 		Must(t, p.Check())
 		prepare(&p, root)
-		_, err := p.Prepare()
-		Contains(t, fmt.Sprint(err), want)
+		Contains(t, fmt.Sprint(p.Check()), want)
 	}
 }

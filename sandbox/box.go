@@ -96,7 +96,7 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Box, error) {
 	created, err := e.client.ContainerCreate(ctx, spec.config(), spec.hostConfig(volume), nil, nil, spec.Name)
 	if err != nil {
 		return nil, problem.Failure("the engine could not create the box: %v", err).
-			WithFix("if it cannot see the project or the state folder, share both with it, or pass --workspace copy")
+			WithFix("check `docker info`, and that the engine can see what --mount names")
 	}
 	b := &Box{ID: created.ID, Limits: spec.Limits, UID: spec.UID, Warnings: append(warnings, created.Warnings...), engine: e, spec: spec, guest: volume}
 	if err := e.ensureGuest(ctx, b.ID, volume, spec); err != nil {
@@ -105,8 +105,8 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Box, error) {
 	if err := e.handOverVolumes(ctx, spec); err != nil {
 		return nil, errors.Join(fmt.Errorf("prepare the box's volumes: %w", err), e.remove(ctx, b.ID))
 	}
-	if spec.hasVolume(true) { // this box has those that are still of use
-		e.dropVolumes(ctx, spec.Owner, true)
+	if err := e.addAccount(ctx, b.ID, spec); err != nil {
+		return nil, errors.Join(fmt.Errorf("give the box's user a name: %w", err), e.remove(ctx, b.ID))
 	}
 	// Attach and wait before the start, or the first output and the exit may be missed.
 	if err := b.attach(lasting); err != nil {
@@ -176,8 +176,8 @@ func (b *Box) end(ctx context.Context) (Exit, error) {
 		case <-time.After(time.Second):
 		}
 	}
-	if err == nil && b.spec.hasVolume(false) {
-		b.engine.dropVolumes(ctx, b.spec.Owner, false)
+	if err == nil && b.spec.hasPassingVolume() {
+		b.engine.dropVolumes(ctx, b.spec.Owner)
 	}
 	b.Close()
 	<-b.copied
@@ -206,9 +206,14 @@ func (e *Engine) remove(ctx context.Context, id string) error {
 func (e *Engine) Sweep(ctx context.Context, owner string) error {
 	err := e.removeAll(ctx, ownerLabel+"="+owner)
 	if err == nil {
-		e.dropVolumes(ctx, owner, false)
+		e.dropVolumes(ctx, owner)
 	}
 	return err
+}
+
+// SweepProject removes the boxes of all of a project's owners.
+func (e *Engine) SweepProject(ctx context.Context, project string) error {
+	return e.removeAll(ctx, projectLabel+"="+project)
 }
 
 // Discard removes the box of this name and its services, if they are still there.

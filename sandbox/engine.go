@@ -178,3 +178,16 @@ func (e *Engine) Arch() string { return goArch(e.info.Architecture) }
 
 // Close ends the connection.
 func (e *Engine) Close() error { return e.client.Close() }
+
+// IsRemote reports whether the engine is reached over ssh or TCP, and so may not have
+// this machine's files.
+func (e *Engine) IsRemote() bool { return !strings.HasPrefix(e.address, "unix://") }
+
+// DataDir returns where the engine keeps its images, if that is among this
+// process's own files. If not, it may be in a virtual machine, on another machine, or
+// outside the container that this process is in.
+func (e *Engine) DataDir() (dir string, isHere bool) {
+	here, _ := os.Hostname()
+	_, err := os.Stat(e.info.DockerRootDir)
+	return e.info.DockerRootDir, err == nil && e.info.Name == here && !e.IsRemote()
+}

@@ -8,9 +8,9 @@ import (
 	"github.com/docker/docker/api/types/volume"
 )
 
-// Owned names the containers and volumes that the engine has for an owner.
-func (e *Engine) Owned(ctx context.Context, owner string) (containers, volumes []string, err error) {
-	label := filters.NewArgs(filters.Arg("label", ownerLabel+"="+owner))
+// Owned names the containers and volumes that the engine has for a project.
+func (e *Engine) Owned(ctx context.Context, project string) (containers, volumes []string, err error) {
+	label := filters.NewArgs(filters.Arg("label", projectLabel+"="+project))
 	boxes, err := e.client.ContainerList(ctx, container.ListOptions{All: true, Filters: label})
 	if err != nil {
 		return nil, nil, err
@@ -20,7 +20,7 @@ func (e *Engine) Owned(ctx context.Context, owner string) (containers, volumes [
 	}
 	found, err := e.client.VolumeList(ctx, volume.ListOptions{Filters: label})
 	for _, v := range found.Volumes {
-		if v.Labels[ownerLabel] == owner {
+		if v.Labels[projectLabel] == project {
 			volumes = append(volumes, v.Name)
 		}
 	}

@@ -11,8 +11,9 @@ import (
 )
 
 const (
-	// ownerLabel marks every box, with Spec.Owner as its value.
-	ownerLabel = "ralph-box.project"
+	// projectLabel and ownerLabel mark every box and volume, with those fields of its Spec.
+	projectLabel = "ralph-box.project"
+	ownerLabel   = "ralph-box.owner"
 	// boxLabel marks it and its services, with Spec.Name as its value.
 	boxLabel = "ralph-box.box"
 	hostname = "ralph-box"
@@ -23,7 +24,8 @@ const (
 // A Spec describes a box.
 type Spec struct {
 	Name     string // the container's; optional
-	Owner    string // by which Sweep finds the box
+	Project  string // boxes of one project may share volumes
+	Owner    string // the command that starts the box, by which Sweep finds it
 	Image    string
 	Guest    string   // a static Linux program on this machine, to be PID 1
 	Args     []string // for the guest
@@ -44,7 +46,7 @@ func (s Spec) config() *container.Config {
 		User:        fmt.Sprintf("%d:%d", s.UID, s.GID),
 		Hostname:    hostname,
 		WorkingDir:  mounts.Workspace,
-		Labels:      map[string]string{ownerLabel: s.Owner, boxLabel: s.Name},
+		Labels:      map[string]string{projectLabel: s.Project, ownerLabel: s.Owner, boxLabel: s.Name},
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 
 		AttachStdin: true, AttachStdout: true, AttachStderr: true,
@@ -67,6 +69,9 @@ func (s Spec) hostConfig(guestVolume string) *container.HostConfig {
 			kind = mount.TypeBind
 		}
 		list = append(list, mount.Mount{Type: kind, Source: m.Source, Target: m.Target, ReadOnly: m.ReadOnly})
+	}
+	if s.needsAccount() {
+		list = append(list, mount.Mount{Type: mount.TypeVolume, Target: accountsDir})
 	}
 	return &container.HostConfig{
 		NetworkMode:    network.NetworkNone,

@@ -21,9 +21,9 @@ const keptLabel = "ralph-box.kept"
 
 func (s Spec) volumeMount(m mounts.Mount, target string) mount.Mount {
 	return mount.Mount{
-		Type: mount.TypeVolume, Source: "ralph-box-" + s.Owner + "-" + m.Volume, Target: target,
+		Type: mount.TypeVolume, Source: "ralph-box-" + s.Project + "-" + m.Volume, Target: target,
 		VolumeOptions: &mount.VolumeOptions{
-			NoCopy: true, Labels: map[string]string{ownerLabel: s.Owner, keptLabel: strconv.FormatBool(m.Kept)},
+			NoCopy: true, Labels: map[string]string{projectLabel: s.Project, ownerLabel: s.Owner, keptLabel: strconv.FormatBool(m.Kept)},
 		},
 	}
 }
@@ -58,18 +58,18 @@ func (e *Engine) handOverVolumes(ctx context.Context, spec Spec) error {
 	return errors.Join(err, e.remove(ctx, helper.ID))
 }
 
-// dropVolumes removes those of an owner's volumes that no container has.
-func (e *Engine) dropVolumes(ctx context.Context, owner string, kept bool) {
+// dropVolumes removes an owner's volumes that were to end with a box which has gone.
+func (e *Engine) dropVolumes(ctx context.Context, owner string) {
 	unused, _ := e.client.VolumeList(ctx, volume.ListOptions{Filters: filters.NewArgs(
-		filters.Arg("label", ownerLabel+"="+owner), filters.Arg("label", keptLabel+"="+strconv.FormatBool(kept)), filters.Arg("dangling", "true"),
+		filters.Arg("label", ownerLabel+"="+owner), filters.Arg("label", keptLabel+"=false"), filters.Arg("dangling", "true"),
 	)})
 	for _, v := range unused.Volumes {
-		if v.Labels[ownerLabel] == owner && v.Labels[keptLabel] == strconv.FormatBool(kept) { // whatever an engine makes of two filters
+		if v.Labels[ownerLabel] == owner && v.Labels[keptLabel] == "false" { // whatever an engine makes of two filters
 			_ = e.client.VolumeRemove(ctx, v.Name, false)
 		}
 	}
 }
 
-func (s Spec) hasVolume(kept bool) bool {
-	return slices.ContainsFunc(s.Mounts, func(m mounts.Mount) bool { return m.Volume != "" && m.Kept == kept })
+func (s Spec) hasPassingVolume() bool {
+	return slices.ContainsFunc(s.Mounts, func(m mounts.Mount) bool { return m.Volume != "" && !m.Kept })
 }

@@ -58,7 +58,7 @@ func (a *app) attemptsCommand() *cobra.Command {
 If they conflict with later commits, or touch a file with changes of your own, it changes nothing.`,
 		Example: "  ralph-box attempts restore 3f2a91c",
 	}, func(ctx context.Context, here location, attempt attempts.Attempt) (err error) {
-		if attempt.Files, err = attempts.Restore(ctx, here.repo, here.state, attempt); err != nil {
+		if attempt.Files, err = attempts.Restore(ctx, here.repo, attempt); err != nil {
 			return err
 		}
 		return result(a, asJSON, attempt, ui.Restored(attempt))

@@ -10,6 +10,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/config"
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/host"
+	"github.com/ralph-box/ralph-box/internal/planstore"
 	"github.com/ralph-box/ralph-box/internal/repo"
 	"github.com/ralph-box/ralph-box/internal/state"
 	"github.com/ralph-box/ralph-box/internal/ui"
@@ -67,9 +68,10 @@ func (a *app) openAilingProject(cmd *cobra.Command, trust bool) (o host.Options,
 		o.Repo = &repo.Repo{Dir: folder.Dir(cwd)}
 	}
 	o.StateRoot, s.State = state.Root()
-	o.State = state.ForProject(o.StateRoot, string(o.Repo.Dir))
+	o.State = state.Find(o.StateRoot, string(o.Repo.Dir), o.Repo.GitDir)
 	o.Version, o.View, o.ExitCode = version(), a.view.Show, a.exitCodeFor
 	o.Config, s.Config = config.Load(o.Repo.Dir, cwd, cmd.Flags())
+	_ = planstore.Choose(&o.Config, o.Repo.Dir, o.State) // a ledger that cannot be opened has a check of its own
 	if s.Config == nil {
 		o.Dockerfile, s.Config = dockerfileOf(o.Repo.Dir, o.Config)
 	}

@@ -27,6 +27,6 @@ func locate(ctx context.Context) (l location, err error) {
 		return l, err
 	}
 	l.root, err = state.Root()
-	l.state = state.ForProject(l.root, string(l.repo.Dir))
+	l.state = state.Find(l.root, string(l.repo.Dir), l.repo.GitDir)
 	return l, err
 }

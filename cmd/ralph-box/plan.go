@@ -28,6 +28,7 @@ type planApp struct {
 	asJSON, trust bool
 
 	dir      folder.Dir
+	repo     *repo.Repo // nil outside one
 	state    state.Project
 	settings config.Config
 }
@@ -50,7 +51,7 @@ other byte stays. They need no engine, and work during a run.`,
 	cmd.PersistentFlags().BoolVar(&p.asJSON, "json", false, jsonUsage)
 	cmd.PersistentFlags().BoolVar(&p.trust, "trust", false, trustUsage)
 	cmd.Flags().BoolVar(&all, "all", false, "list every feature, those that are done too")
-	cmd.AddCommand(p.checkCommand(), p.addCommand(), p.blockCommand(), p.unblockCommand(), p.reopenCommand(),
+	cmd.AddCommand(p.checkCommand(), p.addCommand(), p.blockCommand(), p.unblockCommand(), p.reopenCommand(), p.mergedCommand(),
 		p.convertCommand(), p.pushCommand(), p.pullCommand())
 	return cmd
 }
@@ -112,7 +113,7 @@ func (p *planApp) load(cmd *cobra.Command) error {
 		return err
 	}
 	if r, err := repo.Open(cmd.Context(), cwd); err == nil {
-		p.dir = r.Dir
+		p.dir, p.repo = r.Dir, r
 	} else if resolved, linkErr := filepath.EvalSymlinks(cwd); linkErr == nil && repo.IsOutside(cmd.Context(), cwd) {
 		p.dir = folder.Dir(resolved)
 	} else {
@@ -123,7 +124,13 @@ func (p *planApp) load(cmd *cobra.Command) error {
 		return err
 	}
 	p.state = state.ForProject(root, string(p.dir))
+	if p.repo != nil {
+		p.state = state.Find(root, string(p.dir), p.repo.GitDir)
+	}
 	if p.settings, err = config.Load(p.dir, cwd, cmd.Flags()); err != nil {
+		return err
+	}
+	if err := planstore.Choose(&p.settings, p.dir, p.state); err != nil {
 		return err
 	}
 	if !p.settings.ReachesOutForPlan() {
@@ -140,5 +147,5 @@ func (p *planApp) openDesk(cmd *cobra.Command) (*planstore.Desk, error) {
 	if err := p.load(cmd); err != nil {
 		return nil, err
 	}
-	return planstore.OpenDesk(cmd.Context(), p.dir, p.settings, cmd.Flags().Changed("plan"), p.state, p.view.Warn)
+	return planstore.OpenDesk(cmd.Context(), p.dir, p.repo, p.settings, cmd.Flags().Changed("plan"), p.state, p.view.Warn)
 }

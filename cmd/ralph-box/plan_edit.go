@@ -85,12 +85,55 @@ func (p *planApp) unblockCommand() *cobra.Command {
 
 func (p *planApp) reopenCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "reopen ID",
-		Short:   "Have a feature that is done or skipped built again",
-		Example: "  ralph-box plan reopen 002",
-		Args:    cobra.ExactArgs(1),
+		Use:     "reopen ID...",
+		Short:   "Have features that are done or skipped built again",
+		Example: "  ralph-box plan reopen 002 003",
+		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return p.change(cmd, "Reopened", args[0], (*plan.Plan).Reopen)
+			for _, name := range args {
+				err := p.edit(cmd, "Reopened", func(desk *planstore.Desk, before *plan.Plan, err error) (_ *plan.Plan, f plan.Feature, _ error) {
+					if err == nil {
+						f, err = before.Lookup(name)
+					}
+					if err == nil {
+						err = desk.Reopened(f)
+					}
+					if err != nil {
+						return nil, f, err
+					}
+					after, err := before.Reopen(f)
+					return after, f, err
+				})
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+	}
+}
+
+func (p *planApp) mergedCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "merged",
+		Short: "Say that HEAD has the work of every feature that is done",
+		Long: `Merged has runs build on HEAD again, and no longer on the plan's branch. They find a merge,
+a rebase and most squashes by themselves, so it is for work that you took over in another way.`,
+		Example: "  ralph-box plan merged",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			desk, err := p.openDesk(cmd)
+			if err != nil {
+				return err
+			}
+			defer desk.Close()
+			var outcome struct {
+				Changed bool `json:"changed"`
+			}
+			if outcome.Changed, err = desk.Merged(); err != nil {
+				return err
+			}
+			return result(p.app, p.asJSON, outcome, "The next run of "+desk.Name()+" builds on HEAD\n")
 		},
 	}
 }

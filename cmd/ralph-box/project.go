@@ -14,6 +14,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/owned"
+	"github.com/ralph-box/ralph-box/internal/planstore"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/repo"
 	"github.com/ralph-box/ralph-box/internal/state"
@@ -36,7 +37,12 @@ func (a *app) openProject(cmd *cobra.Command) (o host.Options, err error) {
 	if o.Config, err = config.Load(o.Repo.Dir, cwd, cmd.Flags()); err != nil {
 		return o, err
 	}
-	o.State = state.ForProject(o.StateRoot, string(o.Repo.Dir))
+	o.State = state.Find(o.StateRoot, string(o.Repo.Dir), o.Repo.GitDir)
+	if cmd.Name() != "init" { // which writes a new plan
+		if err := planstore.Choose(&o.Config, o.Repo.Dir, o.State); err != nil {
+			return o, err
+		}
+	}
 	o.Version, o.View, o.ExitCode = version(), a.view.Show, a.exitCodeFor
 	o.Dockerfile, err = dockerfileOf(o.Repo.Dir, o.Config)
 	return o, err

@@ -33,7 +33,7 @@ func (a *app) statusCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			statuses := status.All(root)
+			statuses := status.All(cmd.Context(), root)
 			return result(a, asJSON, statuses, ui.Statuses(statuses))
 		},
 	}
@@ -54,11 +54,13 @@ func (a *app) status(cmd *cobra.Command, asJSON bool) error {
 	if configErr != nil && chosen { // another plan's figures would mislead
 		return configErr
 	}
+	if err := planstore.Choose(&settings, here.repo.Dir, here.state); err != nil {
+		return err
+	}
 	if store, err := planstore.Open(settings, here.state); err == nil {
 		settings.Plan = store.File() // as it was last read: status reaches no service
 	}
-	aside, _ := planstore.Ahead(cmd.Context(), here.repo.Dir, here.state, settings.Plan)
-	s, err := status.Of(here.repo.Dir, here.state, status.Plan{File: settings.Plan, Chosen: chosen, Ahead: aside.Held})
+	s, err := status.Of(cmd.Context(), here.repo, here.state, status.Plan{File: settings.Plan, Progress: settings.Progress, Chosen: chosen})
 	if err != nil {
 		return err
 	}

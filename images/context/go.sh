@@ -24,5 +24,5 @@ installed "Go $(version)"
 # above all, would compile the standard library first.
 echo 'module seed' >go.mod
 echo 'package seed; import (_ "encoding/json"; _ "net/http/httptest"; "testing"); func TestSeed(*testing.T) {}' >seed_test.go
-export GOCACHE=/etc/ralph-box/seed/.cache/go-build GOTOOLCHAIN=local
+export GOCACHE=/opt/ralph-box/seed/.cache/go-build GOTOOLCHAIN=local
 { go test . && go vet .; } || warn "Go's build cache could not be filled, so the first gates are slow"

@@ -96,14 +96,10 @@ func Find(all []Attempt, id string) (Attempt, error) {
 	}
 }
 
-// Restore holds the project while it brings an attempt's changes back, since a
-// run would take them for its agent's.
-func Restore(ctx context.Context, r *repo.Repo, project state.Project, a Attempt) (names []string, err error) {
-	unlock, err := project.Lock(ctx, r.GitDir)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
+// Restore brings an attempt's changes into the working tree.
+func Restore(ctx context.Context, r *repo.Repo, a Attempt) (names []string, err error) {
 	defer r.HandBack()
-	return r.Restore(ctx, a.Saved)
+	names, err = r.Restore(ctx, a.Saved)
+	r.Dir.Adopt(names)
+	return names, err
 }

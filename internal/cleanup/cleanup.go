@@ -13,6 +13,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/ledger"
+	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/repo"
 	"github.com/ralph-box/ralph-box/internal/state"
 )
@@ -44,8 +45,9 @@ type Report struct {
 
 type cleaner struct {
 	Options
-	report Report
-	ledger *ledger.Ledger
+	report          Report
+	ledger          *ledger.Ledger
+	keepsWorkspaces bool
 }
 
 // Clean goes on past a failure. With no report, it has not begun.
@@ -62,7 +64,50 @@ func Clean(ctx context.Context, o Options) (*Report, error) {
 		return nil, err
 	}
 	defer c.ledger.Close()
-	return &c.report, errors.Join(c.engine(ctx), c.verified(), c.runs(ctx))
+	workspaces, err := takeWorkspaces(o.State)
+	for _, w := range workspaces {
+		defer w.Release()
+	}
+	if err != nil {
+		return nil, err
+	}
+	crashed, err := c.ledger.OpenRun()
+	if c.keepsWorkspaces = crashed != nil; c.keepsWorkspaces {
+		c.leave("the boxes' workspaces, since the last run may have left work there that the next one saves")
+	}
+	return &c.report, errors.Join(err, c.engine(ctx), c.folders(workspaces), c.verified(), c.runs(ctx))
+}
+
+// takeWorkspaces keeps other commands out of them.
+func takeWorkspaces(project state.Project) (all []*state.Workspace, err error) {
+	for _, number := range project.Workspaces() {
+		w, err := project.TryWorkspace(number)
+		if w == nil {
+			return all, cmp.Or[error](err, problem.Usage("another command has a box in this project").WithFix("wait for it, or stop it with Ctrl-C"))
+		}
+		all = append(all, w)
+	}
+	return all, nil
+}
+
+// folders removes the checkouts that boxes keep under --engine none, and what a state folder
+// of format 3 had in their place.
+func (c *cleaner) folders(workspaces []*state.Workspace) (err error) {
+	if c.keepsWorkspaces {
+		return nil
+	}
+	dirs := []folder.Dir{folder.Dir(c.State.Path("history")), folder.Dir(c.State.Path("box"))}
+	for _, w := range workspaces {
+		if len(w.Dir.Entries(".")) > 1 { // or it has only the record of a volume
+			dirs = append(dirs, w.Dir)
+		}
+	}
+	for _, dir := range dirs {
+		if len(dir.Entries(".")) > 0 {
+			err = errors.Join(err, c.remove(&c.report.Volumes, string(dir), dir.Empty))
+		}
+	}
+	return err
 }
 
 // remove lists a thing once it is gone, or at once in a dry run.
@@ -86,8 +131,10 @@ func (c *cleaner) runs(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range oldEntries(c.State.Logs(), old) {
-		err = errors.Join(err, c.remove(&c.report.Logs, name, func() error { return c.State.Logs().Delete(name) }))
+	for _, dir := range []folder.Dir{c.State.Logs(), c.State.CommandLogs()} {
+		for _, name := range oldEntries(dir, old) {
+			err = errors.Join(err, c.remove(&c.report.Logs, name, func() error { return dir.Delete(name) }))
+		}
 	}
 	if c.SavedWork {
 		err = errors.Join(err, c.savedWork(ctx, old))

@@ -36,7 +36,7 @@ func (c *cleaner) engine(ctx context.Context) error {
 	defer engine.Close()
 	containers, volumes, err := engine.Owned(ctx, owner)
 	if err == nil && !c.DryRun {
-		err = engine.Sweep(ctx, owner)
+		err = engine.SweepProject(ctx, owner)
 	}
 	if err != nil {
 		return err
@@ -53,6 +53,9 @@ func (c *cleaner) engine(ctx context.Context) error {
 		} else {
 			err = errors.Join(err, removeErr)
 		}
+	}
+	if c.keepsWorkspaces {
+		volumes = nil
 	}
 	for _, name := range volumes {
 		spareUsed(name, c.remove(&c.report.Volumes, name, func() error {

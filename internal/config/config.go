@@ -30,11 +30,11 @@ const (
 	EngineNone       = "none"
 )
 
-// The workspaces.
+// What becomes of the user's checkout.
 const (
-	WorkspaceAuto  = "auto" // mount, if the engine can see the project
-	WorkspaceMount = "mount"
-	WorkspaceCopy  = "copy"
+	WorkspaceAuto  = "auto"  // mount, for one box on a local engine
+	WorkspaceMount = "mount" // the checkout follows the run's branch at the end
+	WorkspaceCopy  = "copy"  // the checkout is never touched
 )
 
 // What a run does if the gates fail before its first iteration.
@@ -73,8 +73,10 @@ type Config struct {
 	Plan, Progress, PromptFile string
 	// FoundPlans are those in the usual places, if no setting names one. Plan is the first.
 	FoundPlans []string
-	Storage    string
-	Sanity     Sanity
+	// PlanIsDefault means that no setting names the plan.
+	PlanIsDefault bool
+	Storage       string
+	Sanity        Sanity
 
 	Once             bool
 	MaxIterations    int
@@ -96,7 +98,7 @@ type Config struct {
 
 	Workspace        string
 	Parallel         int
-	SnapshotInterval time.Duration // of a copy
+	SnapshotInterval time.Duration
 
 	Engine    string
 	Image     Image
@@ -173,7 +175,7 @@ func defaults() Config {
 
 // Layout says where the host's files are.
 func (c Config) Layout(project folder.Dir) owned.Layout {
-	return owned.Layout{Project: project, Plan: c.Plan, Progress: c.Progress, Log: c.LogFile, JUnit: c.JUnit, Sealed: c.Engine != EngineNone}
+	return owned.Layout{Project: project, Plan: c.Plan, Progress: c.Progress, Log: c.LogFile, JUnit: c.JUnit}
 }
 
 // A loader applies one source after another, the weakest first.

@@ -140,3 +140,6 @@ func showGates(c *Config) string {
 		return s.Name + "=" + cmp.Or(s.Command, s.Fix, "(adjusted)")
 	})
 }
+
+// SetsProtected reports whether the user has said which branches are protected.
+func (c Config) SetsProtected() bool { return len(c.origins["protected_branches"]) > 0 }

@@ -66,6 +66,7 @@ func (l *loader) findPlan(flags *pflag.FlagSet) {
 	if l.Plan != "" {
 		return
 	}
+	l.PlanIsDefault = true
 	l.FoundPlans = findPlans(l.project)
 	l.Plan = append(slices.Clone(l.FoundPlans), defaultPlan)[0]
 }

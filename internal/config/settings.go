@@ -249,7 +249,7 @@ var commonSettings = []setting{
 
 	{
 		key: "workspace", env: []string{"RALPH_WORKSPACE"}, flag: "workspace",
-		usage: "`what` the box works in: mount, or a copy that leaves your checkout alone (default: mount if the engine sees it)",
+		usage: "`what` becomes of your checkout: with mount it follows the run at the end, and copy leaves it alone (default: mount for one local box)",
 		set:   into(func(c *Config) *string { return &c.Workspace }, oneOf(WorkspaceAuto, WorkspaceMount, WorkspaceCopy)),
 		harmless: func(before, after *Config) bool {
 			return after.Workspace == before.Workspace || after.Workspace == WorkspaceCopy

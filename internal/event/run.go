@@ -78,8 +78,8 @@ type HostRefused struct {
 	Why  string `json:"why"`
 }
 
-// IgnoredDeleted says that ignored files have gone from the project, and how to
-// get them back.
+// IgnoredDeleted says that ignored files have gone from the project, and how to get
+// them back. It is found only in ledgers of format 3, whose logs still show it.
 type IgnoredDeleted struct {
 	Count   int      `json:"count"`
 	Files   []string `json:"files"` // the first few
@@ -128,10 +128,12 @@ const (
 	WhyGateWrites Why = "gate-writes" // files changed while the gates ran
 	WhyShelved    Why = "shelved"     // the agent left it in a stash or on another branch
 	WhySetAside   Why = "set-aside"   // other files stand in its place for a while; dropped once it is back
-	WhyBeforeFix  Why = "before-fix"  // the working tree that `gates --fix` or `init` was given
+	WhyBeforeFix  Why = "before-fix"  // the user's working tree, before a command changed it
 	WhyCheckpoint Why = "checkpoint"  // the agent's context was full
-	WhySnapshot   Why = "snapshot"    // the latest from a copy; dropped once its iteration is over
-	WhyRecovered  Why = "recovered"   // found in the project after a crash
+	WhySnapshot   Why = "snapshot"    // the latest of an iteration; dropped once that is over
+	WhyRecovered  Why = "recovered"   // found in a workspace after a crash
+	WhyUndone     Why = "undone"      // it changed a protected file
+	WhyNotApplied Why = "not-applied" // a command's result, where the user changed the same lines
 )
 
 // WorkSaved says that a tree is kept under refs/ralph/.
@@ -159,7 +161,7 @@ const (
 	NotDelivered  Reason = "not_delivered" // the push or the pull request failed
 	Fatal         Reason = "fatal"         // the agent said <fatal>
 	AgentFailed   Reason = "agent_failed"  // the agent could not use its model
-	Disturbed     Reason = "disturbed"     // the user checked out something else, or replaced .ralph
+	Disturbed     Reason = "disturbed"     // the checkout changed under `commit` or the manual agent
 	Stuck         Reason = "stuck"         // one feature after another fails in the same way
 	MaxIterations Reason = "max_iterations"
 	MaxCost       Reason = "max_cost"
@@ -201,6 +203,8 @@ type RunFinished struct {
 	Ending
 	ExitCode int    `json:"exit_code"`
 	Branch   string `json:"branch,omitempty"`
+	// Merge is the command that brings the branch's work into the checkout, if that lacks it.
+	Merge string `json:"merge,omitempty"`
 	plan.Counts
 	Iterations   int  `json:"iterations"`
 	Accepted     int  `json:"accepted"`

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/lazy"
+	"github.com/ralph-box/ralph-box/internal/problem"
 
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -96,11 +98,18 @@ func (r Runner) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, a
 		return nil
 	case ctx.Err() != nil:
 		return fmt.Errorf("git %s: %w", args[0], ctx.Err())
+	case isGone(r.Dir):
+		return problem.Failure("the folder %s has been moved or removed", r.Dir).WithFix("run again in its new place")
 	case exited:
 		return &Error{Command: args[0], ExitCode: exit.ExitCode(), Stderr: stderr.String()}
 	default:
 		return fmt.Errorf("git %s: %w", args[0], err)
 	}
+}
+
+func isGone(dir string) bool {
+	_, err := os.Stat(dir)
+	return dir != "" && errors.Is(err, fs.ErrNotExist)
 }
 
 // Run runs git for its effect.

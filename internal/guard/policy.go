@@ -1,9 +1,5 @@
-// Package guard keeps out of a project what the user's own tools would later
-// run: changes to hooks, editor settings and CI workflows, new repositories,
-// and setuid files.
-//
-// It looks at the disk and not at git, so an ignore rule hides nothing. It
-// leaves alone what was there at the start, and saves whatever it undoes.
+// Package guard keeps out of a commit what the user's own tools would run once it is
+// checked out: changes to hooks, editor settings and CI workflows, and git directories.
 package guard
 
 import (
@@ -29,27 +25,25 @@ var (
 	}
 	// installed packages often bring their authors' editor settings along.
 	installed = []string{"node_modules", "site-packages"}
-	// routine files are written by an open editor and by husky's install script.
-	routine = []string{".idea/workspace.xml", ".husky/_"}
 )
 
 // A Policy says which paths of a project are protected.
 type Policy struct {
 	Paths   []string // besides the usual ones: git's hooks, and what protected links lead to
 	Allowed []string // the user's patterns
-	Skipped []string // paths that are not the box's to write, or not the user's to run
 }
 
 // Protects reports whether a file or link is protected and not allowed.
-func (p Policy) Protects(name string) bool { return p.covers(name) && !p.allows(name) }
+func (p Policy) Protects(name string) bool { return p.Covers(name) && !p.Allows(name) }
 
-func (p Policy) allows(name string) bool {
+// Allows reports whether the user has named a path with --allow-path.
+func (p Policy) Allows(name string) bool {
 	return slices.ContainsFunc(p.Allowed, func(pattern string) bool { return gate.Matches(pattern, name) })
 }
 
-// covers includes the folders above a protected path, where a link would
-// replace all that is below.
-func (p Policy) covers(name string) bool {
+// Covers reports whether a path is protected, allowed or not. That includes the folders
+// above a protected path, where a link would replace all that is below.
+func (p Policy) Covers(name string) bool {
 	name = strings.ToLower(name)
 	onPath := func(other string) bool { return within(name, other) || within(other, name) }
 	return slices.ContainsFunc(p.Paths, func(other string) bool { return onPath(strings.ToLower(other)) }) || slices.ContainsFunc(workflows, onPath) ||

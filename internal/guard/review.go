@@ -23,7 +23,7 @@ type Edit struct {
 func (p Policy) Review(edits []Edit) (items []string) {
 	for _, e := range edits {
 		switch base := path.Base(e.Name); {
-		case p.covers(e.Name):
+		case p.Covers(e.Name):
 			items = append(items, e.Name+": protected, and changed with your permission")
 		case e.Gone:
 		case base == "setup.py", base == "build.rs", base == "package.json" && e.Link:

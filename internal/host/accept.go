@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -23,66 +22,46 @@ import (
 )
 
 // accept makes the feature's one commit from the tree on which the gates ran.
-func (r *run) accept(s link.Submission, pack io.Reader) (link.Receipt, error) {
+func (r *run) accept(s link.Submission, pack *upload) (link.Receipt, error) {
 	if r.current == nil {
 		return link.Receipt{}, errNoIteration
 	}
 	if err := cmp.Or(r.checkTurn(s), r.checkGates(s.Results)); err != nil {
 		return link.Receipt{}, err
 	}
-	err := r.Repo.ReceiveChecked(r.lasting, r.head.Commit, s.Tree, pack, r.survey.Rules)
+	review, err := r.screen(s.Tree, pack)
 	if refusal, ok := errors.AsType[repo.Refusal](err); ok {
 		return link.Receipt{Refusal: text.Line(string(refusal), 1000)}, nil
 	}
 	if err != nil {
 		return link.Receipt{}, err
 	}
-	if refusal, err := r.refuseSecrets(s.Tree); refusal != "" || err != nil {
-		return link.Receipt{Refusal: refusal}, err
-	}
-	refusal, review, err := r.screen(s.Tree)
-	if refusal != "" || err != nil {
-		return link.Receipt{Refusal: refusal}, err
-	}
 	intent, tree, err := r.commit(s, review)
 	if err != nil {
 		return link.Receipt{}, err
 	}
-
 	if err := r.noteCleanRun(s.Verdict, intent.Accepted.Checks); err != nil {
 		return link.Receipt{}, err
 	}
-
-	keepBranch, extended := r.keepOwnBranch, make(chan error, 1)
-	if r.files.Copy {
-		extended <- nil
-	} else {
-		keepBranch = r.keepBranch
-		go func() { extended <- r.history.Extend(r.lasting, intent.Accepted.Commit) }()
-	}
 	// Each step is on disk before the next, so that recovery can finish the job.
-	for err = repo.ErrMoved; errors.Is(err, repo.ErrMoved); {
-		if err = keepBranch(); err != nil {
-			break
+	if err := r.advance(func() error {
+		if err := r.ledger.Intend(intent); err != nil {
+			return err
 		}
-		if err = r.ledger.Intend(intent); err == nil {
-			err = r.land(intent, r.head, r.files)
-		}
+		return r.land(intent, r.head, r.files)
+	}); err != nil {
+		return link.Receipt{}, err
 	}
-	if err != nil {
-		return link.Receipt{}, errors.Join(err, <-extended)
-	}
-	r.rememberIteration(memory.Iteration{Accepted: true, Commit: intent.Accepted.Commit}, r.head.Commit)
-	r.recent.add(r.head.Commit, intent.Accepted.Commit, intent.Accepted.Subject)
-	r.head.Commit, r.lastAction = intent.Accepted.Commit, "feature "+intent.Feature.ID+" was accepted"
+	commit := intent.Accepted.Commit
+	r.rememberIteration(memory.Iteration{Accepted: true, Commit: commit}, r.head.Commit)
+	r.recent.add(r.head.Commit, commit, intent.Accepted.Subject)
+	r.head.Commit, r.base, r.lastAction = commit, commit, "feature "+intent.Feature.ID+" was accepted"
 	r.known, r.serial, r.standing, r.streak = s.Known, s.Serial, s.Standing, streak{}
 	r.delivery.results = s.Results
+	r.home.ownFiles, r.home.goneFiles = nil, nil
 	r.dropSetAside()
 	r.settle()
-	if r.base = r.head.Commit; r.files.Copy {
-		r.has = append(r.has, s.Tree)
-	}
-	return link.Receipt{Commit: r.base, Tree: tree}, <-extended
+	return link.Receipt{Commit: commit, Tree: tree}, nil
 }
 
 // checkGates is a second lock on the door: the loop submits only what passed.
@@ -125,7 +104,7 @@ func (r *run) commit(s link.Submission, review []string) (intent ledger.Intent, 
 	feature := r.current.feature
 	checks := describeChecks(s.Verdict, feature, review)
 	rollbacks, rollbacksErr := r.ledger.Rollbacks(feature.Key())
-	p, planErr := r.files.ReadPlan()
+	p, planErr := r.readPlan()
 	log, logErr := r.files.ReadProgress()
 	if err := cmp.Or(rollbacksErr, planErr, logErr); err != nil {
 		return intent, "", err
@@ -142,10 +121,19 @@ func (r *run) commit(s link.Submission, review []string) (intent ledger.Intent, 
 		r.current.marked = p
 	}
 
-	files, removed := r.files.ForCommit(slices.DeleteFunc(slices.Clone(r.survey.Tracked), func(name string) bool {
-		return !r.survey.Rules.IsReserved(name) || name == r.Config.LogFile || r.files.Copy && !r.files.Holds(name)
-	}), map[string][]byte{r.Config.Plan: p.Bytes(), r.Config.Progress: progress.Append(log, intent.Entry)})
-	if tree, err = r.Repo.Overlay(r.lasting, s.Tree, files, removed); err != nil {
+	files := slices.Clone(r.home.ownFiles)
+	for _, held := range r.custody.Held() {
+		switch {
+		case held.Away:
+			continue
+		case held.Name == r.Config.Plan:
+			held.Data = p.Bytes()
+		default:
+			held.Data = progress.Append(log, intent.Entry)
+		}
+		files = append(files, held.File)
+	}
+	if tree, err = r.Repo.Overlay(r.lasting, s.Tree, files, r.home.goneFiles); err != nil {
 		return intent, "", err
 	}
 	message := repo.Message(feature, checks)
@@ -161,20 +149,11 @@ func (r *run) land(intent ledger.Intent, from repo.Head, files *owned.Store) err
 	if err := r.Repo.Advance(r.lasting, from.Branch, from.Commit, commit); err != nil {
 		return err
 	}
-	if err := r.followIndex(from, commit, files); err != nil {
-		return fmt.Errorf("feature %s is committed as %s, but not yet marked done: %w", intent.Feature.ID, git.Short(commit), err)
-	}
-
-	if err := files.EditPlan(func(p *plan.Plan) (*plan.Plan, error) {
-		if _, found := p.Find(intent.Feature); !found || !intent.Feature.InPlan() { // rewritten since a crash, or a repair
-			return p, nil
+	if f := intent.Feature; f.InPlan() {
+		built := ledger.Built{Feature: f.ID, Description: f.Description, Subject: intent.Accepted.Subject, Commit: commit}
+		if err := cmp.Or(r.ledger.AddBuilt(files.Plan, built), r.markDone(intent, files)); err != nil {
+			return fmt.Errorf("feature %s is committed as %s, but not yet marked done: %w", f.ID, git.Short(commit), err)
 		}
-		if it := r.current; it != nil && it.unmarked == p {
-			return it.marked, nil
-		}
-		return p.MarkDone(intent.Feature, intent.Iterations)
-	}); err != nil {
-		return err
 	}
 	log, err := files.ReadProgress()
 	if err == nil && !progress.EndsWith(log, intent.Entry) {
@@ -192,15 +171,21 @@ func (r *run) land(intent ledger.Intent, from repo.Head, files *owned.Store) err
 	return r.ledger.CloseIntent(commit)
 }
 
-func (r *run) followIndex(from repo.Head, commit string, files *owned.Store) error {
-	if files.Copy {
-		return nil
+// markDone leaves a plan that has gone since a crash to readPlan, which marks it once it is back.
+func (r *run) markDone(intent ledger.Intent, files *owned.Store) error {
+	if data, err := files.PlanBytes(); err != nil || data == nil {
+		return err
 	}
-	head, err := r.Repo.Head(r.lasting)
-	if err == nil && head == (repo.Head{Branch: from.Branch, Commit: commit}) {
-		err = r.Repo.FollowIndex(r.lasting, from.Commit, commit)
-	}
-	return err
+	return files.EditPlan(func(p *plan.Plan) (*plan.Plan, error) {
+		if _, found := p.Find(intent.Feature); !found {
+			return p, nil
+		}
+		if it := r.current; it != nil && it.unmarked == p {
+			r.checkedPlan = it.marked
+			return it.marked, nil
+		}
+		return p.MarkDone(intent.Feature, intent.Iterations)
+	})
 }
 
 // recordAccepted stores the event exactly once, and before the intent is closed.

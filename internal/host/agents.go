@@ -114,7 +114,7 @@ func (r *run) equipCursor(agent *link.Agent) {
 	}
 	for _, name := range cursorFiles {
 		// Dotfiles are often links, and no box can have made these.
-		if data, err := os.ReadFile(folder.Dir(os.Getenv("HOME")).Path(name)); err == nil && r.files.Sealed {
+		if data, err := os.ReadFile(folder.Dir(os.Getenv("HOME")).Path(name)); err == nil && r.isSealed() {
 			agent.Files = append(agent.Files, folder.File{Name: name, Data: data})
 			r.secrets = r.secrets.With(secret.InJSON(data)...)
 		}
@@ -135,7 +135,7 @@ func (r *run) exposed() (names []string) {
 }
 
 func (r *run) warnOfExposure() {
-	if names := r.exposed(); names != nil && r.files.Sealed {
+	if names := r.exposed(); names != nil && r.isSealed() {
 		r.noticef(event.Warning, "Cursor cannot use the gateway, so the box can read %s, and can reach %s", text.List(names), text.List(cursorHosts))
 	}
 }
@@ -161,7 +161,7 @@ func (r *run) checkAgent(agent link.Agent) error {
 		return problem.Usage("the custom agent has no command").WithFix("give one with --agent-cmd or AI_AGENT_CUSTOM_CMD")
 	case agent.Name == link.AgentCustom, agent.Name == link.AgentManual, agent.Keys != nil, agent.Files != nil:
 		return nil
-	case agent.Name == link.AgentCursor && !r.files.Sealed: // it finds its own login
+	case agent.Name == link.AgentCursor && !r.isSealed(): // it finds its own login
 		return nil
 	default:
 		return credential.Missing(title, vendors...)

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,8 +40,10 @@ func (r *run) gatesFailed(lead string, failed event.Results, fix string) *event.
 			fixes = append(fixes, fmt.Sprintf("for %s, %s", result.Gate, text.Line(result.Fix, 300)))
 		}
 	}
-	if len(r.ignored.hidden) > 0 {
-		fixes = append(fixes, fmt.Sprintf("the box cannot read %s; give it what it needs with env: or show_files:", text.List(r.ignored.hidden)))
+	if missed := r.missedFiles(failed); len(missed) > 0 {
+		line, _ := json.Marshal(slices.Concat(r.Config.ShowFiles, missed[:min(len(missed), maxReported)]))
+		fixes = append(fixes, fmt.Sprintf("a box gets no ignored file unless you name it; for %s, put this line in .ralph/config.yaml: show_files: %s",
+			text.List(missed), line))
 	}
 	r.mu.Lock()
 	if len(r.refused) > 0 {

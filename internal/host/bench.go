@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"sync"
 
 	"github.com/ralph-box/ralph-box/images"
@@ -30,14 +29,15 @@ import (
 // It is a run of its own, so that it can end, and spend, apart from a builder's.
 type bench struct {
 	*run
-	name    string // tells its containers from others'
-	scratch folder.Dir
-	posts   sync.WaitGroup
-	halted  bool // for lack of something that it needs
+	name          string // tells its containers from others'
+	scratch       folder.Dir
+	posts         sync.WaitGroup
+	borrowsExtras bool // from the run that it is part of
+	halted        bool // for lack of something that it needs
 
-	checkout *post // nil for a deployed product
-	product  *probe.Product
-	browser  *probe.Browser
+	productBox *post // nil for a deployed product
+	product    *probe.Product
+	browser    *probe.Browser
 	panel
 }
 
@@ -50,6 +50,9 @@ func (b *bench) close() {
 	}
 	b.end(errTickOver)
 	b.posts.Wait()
+	if b.borrowsExtras {
+		b.extras = extras{}
+	}
 	b.run.close()
 	_ = b.scratch.Remove()
 }
@@ -96,7 +99,8 @@ func (b *bench) connectEngine() error {
 	if err := b.prepareSpec(); err != nil {
 		return err
 	}
-	b.spec.Owner += "-verify"
+	b.spec.Project += "-verify"
+	b.spec.Owner = b.spec.Project
 	return b.engine.Sweep(b.stopping, b.spec.Owner)
 }
 
@@ -124,8 +128,7 @@ func (b *bench) blindBox(role event.Role, recipe images.Recipe) (l launch, err e
 		return l, err
 	}
 	if b.engine == nil {
-		dir := folder.Dir(b.scratch.Path(string(role)))
-		return launch{start: startUnsealed, dir: dir.Path("desk"), View: unsealedView(dir.Path("box/git"), "")}, os.MkdirAll(dir.Path("desk"), 0o700)
+		return unsealedBox(folder.Dir(b.scratch.Path(string(role))))
 	}
 	name := fmt.Sprint(b.name, "-", role)
 	b.spec.Image, err = b.buildImage(recipe)
@@ -170,10 +173,10 @@ func (b *bench) Request(ctx context.Context, request evidence.Request) (evidence
 }
 
 func (b *bench) Run(_ context.Context, command, stdin string) (evidence.Run, error) {
-	if b.checkout == nil {
+	if b.productBox == nil {
 		return evidence.Run{}, errors.New("the product has no checkout here")
 	}
-	done, err := b.send(b.checkout, link.Errand{Command: command, Stdin: stdin})
+	done, err := b.send(b.productBox, link.Errand{Command: command, Stdin: stdin})
 	return done.Run, err
 }
 

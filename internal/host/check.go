@@ -2,7 +2,6 @@ package host
 
 import (
 	"context"
-	"io"
 	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/event"
@@ -33,7 +32,7 @@ func (r *run) visitGates(steps ...func() error) error {
 		steps = append(steps, r.readPromptRules, r.checkAgents)
 	}
 	return r.visit(link.JobCheck, func(s *session) {
-		handle(r, s, link.Report, func(v link.Verdict, _ io.Reader) (link.None, error) {
+		handle(r, s, link.Report, func(v link.Verdict, _ *upload) (link.None, error) {
 			if r.checkResults, r.seen = v.Results, v.Seen; !r.selection.installOnly {
 				r.emit(event.Conclude(event.StageCheck, v.Results))
 			}

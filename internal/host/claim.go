@@ -14,7 +14,6 @@ import (
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/plan"
 	"github.com/ralph-box/ralph-box/internal/progress"
-	"github.com/ralph-box/ralph-box/internal/repo"
 	"github.com/ralph-box/ralph-box/internal/text"
 )
 
@@ -33,14 +32,7 @@ type iteration struct {
 	unmarked, marked *plan.Plan
 }
 
-var (
-	errNoIteration = errors.New("the box made a call that belongs in an iteration, outside one")
-	errCheckedOut  = &event.Ending{
-		Reason:  event.Disturbed,
-		Message: "another branch or commit was checked out during the run",
-		Fix:     "look at `git status`, then run again",
-	}
-)
+var errNoIteration = errors.New("the box made a call that belongs in an iteration, outside one")
 
 func (it *iteration) entry() progress.Entry {
 	return progress.Entry{Time: time.Now(), Feature: it.feature, Notes: it.notes, Saved: it.saved}
@@ -60,7 +52,7 @@ func (r *run) settle() {
 	if err := r.mailbox.Drop(r.notes); err != nil {
 		r.noticef(event.Warning, "A note will be given again: %v", err)
 	}
-	r.notes, r.losses = nil, 0
+	r.notes, r.losses, r.personIsWorking = nil, 0, false
 	r.dropSnapshot()
 	r.setIteration(nil)
 	r.release()
@@ -100,16 +92,10 @@ func (r *run) claim(ctx context.Context) (*link.Task, error) {
 	if r.repair = nil; repair == nil {
 		feature = r.board.Free(p)[0]
 	}
-	if err := r.keepBranch(); err != nil {
+	if err := r.openBranch(feature); err != nil {
 		return nil, err
 	}
-	if err := r.leaveProtected(feature); err != nil {
-		return nil, err
-	}
-	if err := r.restoreOwnFiles(r.files, r.head.Commit, r.survey.Rules); err != nil {
-		return nil, err
-	}
-	filesErr := r.refreshGiven()
+	filesErr := r.refreshBoxFiles()
 	log, logErr := r.files.ReadProgress()
 	commits, commitsErr := r.recentLog()
 	if err := cmp.Or(filesErr, logErr, commitsErr); err != nil {
@@ -126,7 +112,7 @@ func (r *run) claim(ctx context.Context) (*link.Task, error) {
 	return &link.Task{
 		Iteration: r.current.number, Feature: criterion.SpelledOut(feature), Repair: repair, PlanFormat: p.Format(), Memory: r.recall(feature), Tolerated: slices.Sorted(maps.Keys(r.known)),
 		Remaining: p.Counts().Remaining(), LastAction: r.lastAction,
-		Branch: r.head.Branch, Tip: r.nameTip(), Commits: commits, Progress: progress.Recent(log), Files: r.given,
+		Branch: r.branchName(), Tip: r.nameTip(), Commits: commits, Progress: progress.Recent(log), Files: r.boxFiles,
 	}, nil
 }
 
@@ -137,7 +123,7 @@ func (r *run) planWithWork(ctx context.Context) (*plan.Plan, error) {
 		r.syncPlan()
 	}
 	for ctx.Err() == nil {
-		p, err := r.files.ReadPlan()
+		p, err := r.readPlan()
 		if err != nil {
 			return nil, err
 		}
@@ -222,56 +208,4 @@ func (r *run) outOfIterations(p *plan.Plan) *event.Ending {
 		Message: fmt.Sprintf("the limit of %s was reached with %s left", text.Count(r.maxIterations(), "iteration"), text.Count(p.Counts().Remaining(), "feature")),
 		Fix:     "run again, or raise --max-iterations",
 	}
-}
-
-// leaveProtected starts the run's branch, before the first iteration.
-func (r *run) leaveProtected(first plan.Feature) error {
-	switch name := r.Config.BranchName; {
-	case r.totals.Iterations > 0 || r.files.Copy && r.numbered > 0:
-		return nil
-	case name != "" && name != r.head.Branch:
-		return r.startBranch(name, r.head, "--branch-name asks for it")
-	case r.head.Branch == "" || r.isProtected(r.head.Branch):
-		return r.startBranch(repo.BranchFor(first), r.head, r.whyNotHere())
-	case r.files.Copy:
-		return r.rememberBranch()
-	default:
-		return nil
-	}
-}
-
-// keepBranch notices what the user has done with git meanwhile. Their commit
-// stays where they put it, and the run goes on beside it.
-func (r *run) keepBranch() error {
-	if r.files.Copy {
-		return nil
-	}
-	now, err := r.Repo.HeadIfAny(r.lasting)
-	switch {
-	case err != nil || now == r.head:
-		return err
-	case r.visiting && now == repo.Head{Branch: r.head.Branch}: // it still has no commit
-		return nil
-	case now.Branch != r.head.Branch || now.Commit == "" || r.totals.Iterations == 0:
-		return errCheckedOut
-	default:
-		return r.startBranch(r.head.Branch, now, r.head.Branch+" was moved during the run")
-	}
-}
-
-func (r *run) startBranch(name string, from repo.Head, why string) (err error) {
-	if name = r.Repo.FreeBranch(r.lasting, name, r.delivery.tips); r.files.Copy {
-		name, err = r.Repo.NewBranch(r.lasting, name, r.head.Commit)
-	} else {
-		name, err = r.Repo.StartBranch(r.lasting, name, from, r.head.Commit)
-	}
-	if err != nil {
-		return err
-	}
-	r.head.Branch = name
-	r.emit(event.BranchCreated{Branch: name, Why: why})
-	if r.files.Copy {
-		err = r.rememberBranch()
-	}
-	return cmp.Or(err, r.ledger.SetBranch(name))
 }

@@ -25,18 +25,9 @@ func (r *run) owesCleanRun() (bool, error) {
 	return r.ledger.Owes(ledger.CleanRun)
 }
 
-// suspectIgnored assumes that agents change ignored files, so that the next run
-// knows even after a crash. A box that ends in order may say otherwise.
-func (r *run) suspectIgnored() (err error) {
-	if r.suspect, err = r.ledger.Owes(ledger.Suspicion); err != nil {
-		return err
-	}
-	return r.ledger.SetOwes(ledger.Suspicion, true)
-}
-
 // noteCleanRun records that work which is about to be accepted needs one.
 func (r *run) noteCleanRun(v link.Verdict, checks event.Checks) error {
-	if checks.Unchecked || !v.NeedsClean && !r.suspect && r.Config.CleanRun != config.CleanAlways {
+	if checks.Unchecked || !v.NeedsClean && r.Config.CleanRun != config.CleanAlways {
 		return nil
 	}
 	return r.ledger.SetOwes(ledger.CleanRun, true)
@@ -57,7 +48,7 @@ func (r *run) beforeEnding(ending *event.Ending, mayRepair bool) (*event.Ending,
 	r.delivery.results = verdict.Results
 	switch failed := verdict.Results.Blocking(); {
 	case failed == nil:
-		if err := errors.Join(r.ledger.SetOwes(ledger.CleanRun, false), r.ledger.SetOwes(ledger.Suspicion, false)); err != nil {
+		if err := r.ledger.SetOwes(ledger.CleanRun, false); err != nil {
 			return nil, err
 		}
 		return r.verifyBeforeEnding(ending)
@@ -76,19 +67,19 @@ func (r *run) failsWhenClean(failed event.Results) *event.Ending {
 }
 
 // cleanRun runs the gates on the last commit in a box that has nothing an agent
-// could write: no mount of the project, no installed dependency and no cache.
+// could write: no ignored file, no installed dependency and no cache.
 func (r *run) cleanRun() (verdict link.Verdict, err error) {
 	r.cleanRuns++
 	r.noticef(event.Info, "Checking %s in a clean box", git.Short(r.head.Commit))
 	scratch := r.State.Temp().Path("clean")
 	defer func() { _ = folder.Dir(scratch).Remove() }()
-	l, err := r.freshCopy(event.RoleClean, fmt.Sprint(r.id, "-clean-", r.cleanRuns), folder.Dir(scratch))
+	l, err := r.throwawayBox(event.RoleClean, fmt.Sprint(r.id, "-clean-", r.cleanRuns), folder.Dir(scratch))
 	if err != nil {
 		return verdict, err
 	}
 	reported := false
 	handleClean := func(s *session) {
-		r.handleCopy(s)
+		r.handleThrowaway(s)
 		link.Report.Handle(s.Server, func(v link.Verdict) (link.None, error) {
 			verdict, reported = v, true
 			return link.None{}, nil

@@ -107,7 +107,7 @@ func (r *run) isFull() bool {
 }
 
 // checkpoint saves the work and returns its handoff, or "" if the feature has had its share.
-func (r *run) checkpoint(tree string, pack io.Reader) (string, error) {
+func (r *run) checkpoint(tree string, pack *upload) (string, error) {
 	it, t := r.current, r.lastTurn()
 	if it == nil {
 		return "", errNoIteration
@@ -119,7 +119,7 @@ func (r *run) checkpoint(tree string, pack io.Reader) (string, error) {
 	r.checkpoints[it.feature.Key()]++
 	h := handoff.Handoff{
 		Time: time.Now(), Run: r.id, Iteration: it.number, Number: r.checkpoints[it.feature.Key()], Feature: it.feature,
-		Level: max(t.gauge.Reached, gauge.WrapUp), Percent: t.gauge.Peak, Branch: r.head.Branch, Base: git.Short(r.base),
+		Level: max(t.gauge.Reached, gauge.WrapUp), Percent: t.gauge.Peak, Branch: r.branchName(), Base: git.Short(r.base),
 		LastWords: t.lastWords, Notes: it.notes, LastCalls: t.lastCalls, FailedGates: t.failedGates,
 	}
 	if err := r.saveCheckpoint(&h, tree, pack); err != nil {
@@ -143,7 +143,7 @@ func (r *run) checkpoint(tree string, pack io.Reader) (string, error) {
 // saveCheckpoint makes no ref for a tree that is the base's or has one already.
 func (r *run) saveCheckpoint(h *handoff.Handoff, tree string, pack io.Reader) (err error) {
 	it := r.current
-	if err := cmp.Or(r.keepBranch(), r.Repo.Receive(r.lasting, r.base, tree, pack)); err != nil {
+	if err := r.Repo.Receive(r.lasting, r.base, tree, pack); err != nil {
 		return err
 	}
 	if h.Files, err = r.Repo.Changed(r.lasting, r.base, tree); err != nil || len(h.Files) == 0 {

@@ -17,15 +17,16 @@ import (
 // A delivery is where a run's branch goes when the run ends.
 type delivery struct {
 	destination
-	tips    map[string]string // of the remote's branches, by name; nil if the run does not push
-	from    repo.Head         // where the run began
-	series  string            // of the request, if later runs are to continue it
-	spent   bool              // the branch that was checked out has been merged
-	results event.Results     // of the gates on the last commit
+	tips      map[string]string // of the remote's branches, by name; nil if the run does not push
+	from      repo.Head         // where the run began
+	series    string            // of the request, if later runs are to continue it
+	wasMerged bool              // the forge says so of the branch that the run would continue
+	spent     bool              // the branch that was checked out has been merged
+	results   event.Results     // of the gates on the last commit
 }
 
-// openDelivery tries the remote and the token before any money is spent, and checks
-// out what the run is to build on.
+// openDelivery tries the remote and the token before any money is spent, and finds
+// what the run is to build on.
 func (r *run) openDelivery() (err error) {
 	c, d := r.Config, &r.delivery
 	switch {
@@ -42,7 +43,7 @@ func (r *run) openDelivery() (err error) {
 			err = forge.CheckMayOpen(r.stopping, d.forge, d.base)
 		}
 	} else {
-		d.remote, err = r.Repo.RemoteFor(r.stopping, r.head.Branch)
+		d.remote, err = r.Repo.RemoteFor(r.stopping, cmp.Or(r.branchName(), r.checkout.Branch))
 	}
 	usual := ""
 	if err == nil {
@@ -52,7 +53,7 @@ func (r *run) openDelivery() (err error) {
 		r.protect(usual)
 		err = r.catchUp()
 	}
-	d.from = r.head
+	d.from = repo.Head{Branch: r.branchName(), Commit: r.head.Commit}
 	return r.masked(err)
 }
 
@@ -62,13 +63,19 @@ func (r *run) protect(usual string) {
 		usual = ""
 	}
 	r.Config.Protected = slices.DeleteFunc(slices.Concat(r.Config.Protected, []string{usual, r.delivery.base}), func(name string) bool { return name == "" })
+	if r.isProtected(r.home.target) {
+		r.home.target = ""
+	}
+	if r.isProtected(r.head.Branch) {
+		r.head.Branch = ""
+	}
 }
 
 // catchUp goes to the work that the remote has already, so that none is built twice.
 func (r *run) catchUp() (err error) {
 	d, branch := &r.delivery, r.Config.BranchName
 	if branch == "" && r.mayCommitHere() {
-		branch = r.head.Branch
+		branch = r.branchName()
 	}
 	if r.isProtected(branch) {
 		return nil // which checkBranch refuses
@@ -78,7 +85,8 @@ func (r *run) catchUp() (err error) {
 		if merged, err = r.wasMerged(branch); err != nil {
 			return err
 		}
-		if d.spent = merged && branch == r.head.Branch; merged || branch == "" {
+		d.wasMerged = merged
+		if d.spent = merged && branch == r.branchName(); merged || branch == "" {
 			if branch, err = r.continued(); err != nil {
 				return err
 			}
@@ -87,7 +95,7 @@ func (r *run) catchUp() (err error) {
 	switch {
 	case d.tips[branch] != "":
 		return r.takeUp(branch)
-	case !r.Config.PR || branch != "" && branch == r.head.Branch:
+	case !r.Config.PR || branch != "" && branch == r.branchName():
 		return nil
 	case merged && r.Config.BranchName != "":
 		r.Config.BranchName = r.Repo.FreeBranch(r.stopping, r.Config.BranchName, d.tips)
@@ -99,7 +107,7 @@ func (r *run) catchUp() (err error) {
 
 // wasMerged reports a branch that has nothing new since its request was merged.
 func (r *run) wasMerged(branch string) (bool, error) {
-	local, pushed := r.Repo.Tip(r.stopping, branch), r.delivery.tips[branch]
+	local, pushed := r.localTip(branch), r.delivery.tips[branch]
 	if branch == "" || local == "" && pushed == "" {
 		return false, nil
 	}
@@ -132,7 +140,7 @@ func (r *run) continued() (string, error) {
 	return open.Branch, err
 }
 
-// takeUp checks out a branch of the remote's, with all that either side has of it.
+// takeUp goes on with a branch of the remote's, with all that either side has of it.
 func (r *run) takeUp(branch string) error {
 	d := &r.delivery
 	tip, err := r.Repo.Fetch(r.stopping, d.remote, branch)
@@ -142,7 +150,7 @@ func (r *run) takeUp(branch string) error {
 	if err != nil {
 		return err
 	}
-	switch local := r.Repo.Tip(r.stopping, branch); {
+	switch local := r.localTip(branch); {
 	case local == "" || r.Repo.Reaches(r.stopping, tip, local):
 	case r.Repo.Reaches(r.stopping, local, tip):
 		tip = local
@@ -157,24 +165,35 @@ func (r *run) takeUp(branch string) error {
 	return r.moveTo(repo.Head{Branch: branch, Commit: tip}, "Continuing "+d.remote.Name+"/"+branch)
 }
 
-func (r *run) moveTo(head repo.Head, why string) error {
-	if head == r.head {
-		return nil
+// localTip counts the commits that wait for the checkout's branch as that branch's.
+func (r *run) localTip(branch string) string {
+	if branch != "" && branch == r.branchName() {
+		return r.head.Commit
 	}
-	move := r.setOwnBranch
-	if !r.files.Copy {
-		if err := cmp.Or(r.Repo.CheckUsable(), r.checkClean()); err != nil {
-			return err
-		}
-		move = func(to repo.Head) error { return r.Repo.Switch(r.lasting, to) }
+	return r.Repo.Tip(r.stopping, branch)
+}
+
+// moveTo has the run build on another commit. A branch that is named only gains by it.
+func (r *run) moveTo(head repo.Head, why string) error {
+	if head == (repo.Head{Branch: r.branchName(), Commit: r.head.Commit}) {
+		return nil
 	}
 	if now, d := r.head.Commit, r.delivery; !d.spent && !r.Repo.Reaches(r.stopping, head.Commit, now) &&
 		!slices.Contains(slices.Collect(maps.Values(d.tips)), now) && !r.Repo.IsPublished(r.stopping, now) {
 		return problem.Usage("the run would go on from %s, and leave out the commit %s, which is not pushed", cmp.Or(head.Branch, d.base), git.Short(now)).
 			WithFix("push it, or put it on a branch with `git switch -c NAME`; then run again")
 	}
-	if err := move(head); err != nil {
-		return err
+	r.home.target, r.home.mayJump = "", true
+	switch was := r.Repo.Tip(r.lasting, head.Branch); {
+	case head.Branch == "":
+	case r.home.follows && head.Branch == r.checkout.Branch:
+		r.home.target, head.Branch = head.Branch, ""
+	case r.Repo.IsCheckedOut(r.lasting, head.Branch):
+		return errCheckedOut(head.Branch)
+	case was != head.Commit:
+		if err := r.Repo.Advance(r.lasting, head.Branch, was, head.Commit); err != nil {
+			return err
+		}
 	}
 	r.head = head
 	r.noticef(event.Info, "%s, at %s", why, git.Short(head.Commit))

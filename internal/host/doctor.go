@@ -49,9 +49,8 @@ type doctor struct {
 	warnings   []string            // of the current probe
 	remark     string              // the last notice
 	progress   []string            // of the image
-	crashed    bool
-	stored     []byte // the plan, if Sanity keeps it
-	engineRoot string // where the engine keeps images, if that is on this machine
+	stored     []byte              // the plan, if Sanity keeps it
+	engineRoot string              // where the engine keeps images, if that is on this machine
 }
 
 // Doctor makes every check that it can, and changes none of the project's files.

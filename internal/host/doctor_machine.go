@@ -69,7 +69,7 @@ func (d *doctor) checkBoxIsWanted() error {
 	switch {
 	case d.quick:
 		return skipped("--quick")
-	case d.engine == nil: // the install step would change the project itself
+	case d.engine == nil:
 		return skipped("the engine is set to none")
 	case d.Config.Engine == config.EngineKubernetes:
 		return skipped("a run's first pod tries the image")
@@ -103,13 +103,10 @@ func (d *doctor) probeBox() (string, error) {
 	r := newVisit(d.stopping, d.options)
 	r.selection.installOnly, r.Config.Rebuild = true, false // the image is new already
 	err := r.visitGates()
-	if errors.Is(err, errNotMountable) {
-		return "", skipped(engineIsBlind + ", so a run gets a copy")
-	}
 	if ending, ok := errors.AsType[*event.Ending](err); err == nil || ok && ending.Reason == event.GatesFailed {
 		d.report.Started, d.report.Install = true, event.Conclude(event.StageCheck, r.checkResults).Results
 	}
-	d.report.Hidden, d.report.Refused = r.ignored.hidden, r.refused
+	d.report.Hidden, d.report.Refused = r.hidden(), r.refused
 	return "starts, and every install step and setup command passes", err
 }
 

@@ -47,8 +47,8 @@ func (d *doctor) probes() []inspection {
 		{"lock", on("repository"), d.probeLock},
 		{"last run", on("lock"), d.probeLastRun},
 	}, plans, []inspection{
-		{"checkout", on("repository"), func() (string, error) { return "whole, with no merge or rebase under way", d.Repo.CheckUsable() }},
-		{"tree", on("last run"), d.probeTree},
+		{"checkout", on("repository"), func() (string, error) { return "no merge or rebase is under way", d.Repo.CheckAtRest() }},
+		{"tree", on("repository"), d.probeTree},
 		{"branch", on("repository"), d.probeBranch},
 		{"files", slices.Concat(toRead(d.Config.Progress), toRead(d.Config.LogFile)), d.probeFiles},
 		{"prompt", toRead(d.Config.PromptFile), d.probePrompt},
@@ -58,7 +58,7 @@ func (d *doctor) probes() []inspection {
 		{"gates", on("repository"), d.probeGates},
 		{"disk", nil, d.probeDisk},
 		{"image", on("repository", "trust", "engine"), d.probeImage},
-		{"box", on("image", "last run", "checkout"), d.probeBox},
+		{"box", on("image", "checkout"), d.probeBox},
 	})
 }
 
@@ -70,18 +70,11 @@ func (d *doctor) probeGit() (string, error) {
 	return strings.TrimPrefix(version, "git "), nil
 }
 
-func (d *doctor) probeRepository() (_ string, err error) {
+func (d *doctor) probeRepository() (string, error) {
 	if d.symptoms.Repo != nil {
 		return "", d.symptoms.Repo
 	}
-	if d.head, err = d.Repo.HeadIfAny(d.stopping); err != nil {
-		return "", err
-	}
-	if d.survey, err = d.Repo.Survey(d.stopping, d.head, d.files.Reserved()); d.head.Commit == "" {
-		// The toolchains are told from the tracked files, and there may be none yet.
-		d.survey.Tracked = d.survey.Present()
-	}
-	return string(d.Repo.Dir), err
+	return string(d.Repo.Dir), d.surveyCheckout()
 }
 
 func (d *doctor) probeConfig() (string, error) {
@@ -108,21 +101,24 @@ func (d *doctor) probeLastRun() (_ string, err error) {
 	if d.ledger, err = ledger.Open(d.State.Ledger()); err != nil {
 		return "", err
 	}
-	if err := d.warnOfCrash(); err != nil {
-		return "", err
+	open, err := d.ledger.OpenRun()
+	if open != nil {
+		return "", warning("the last run did not end in order", "`ralph-box run` saves its unfinished work and goes on with its branch")
 	}
-	if d.crashed = d.warnings != nil; !d.crashed {
-		cut, _ := d.openVisit()
-		if d.warnOfCutVisit(cut); cut != nil {
-			return d.heeding("", "put the files in order; the next run or `ralph-box gates` clears up the rest")
-		}
-		return "nothing is left to clear up", nil
-	}
-	return d.heeding("", "copy out what is yours, then `ralph-box run`; `ralph-box attempts` lists what it saves")
+	return "nothing is left to clear up", err
 }
 
 func (d *doctor) probePlan() (string, error) {
-	c, read, where := d.Config, d.files.ReadPlan, d.Config.Plan
+	project := d.planProject()
+	files, work, err := project.Files(d.stopping)
+	if err != nil {
+		return "", err
+	}
+	if len(work.Lost) > 0 && !work.Tracked {
+		return "", project.ExplainLost(d.stopping, work)
+	}
+	d.found = work
+	c, read, where := d.Config, files.ReadPlan, d.Config.Plan
 	switch {
 	case c.Storage == config.StorageSanity:
 		read, where = d.storedPlan, "from Sanity"
@@ -139,7 +135,6 @@ func (d *doctor) probePlan() (string, error) {
 	detail := fmt.Sprintf("%s: %d of %d done, %d blocked", where, counts.Done, counts.Total, counts.Blocked)
 	ending := outOfWork(p)
 	if d.ledger != nil {
-		d.warnOfMissingWork(p)
 		ending = d.nothingToDo(p)
 	}
 	switch next, ok := p.Next(); {
@@ -151,7 +146,7 @@ func (d *doctor) probePlan() (string, error) {
 	default:
 		return "", &event.Ending{Reason: ending.Reason, Message: where + ": " + ending.Message, Fix: ending.Fix}
 	}
-	return d.heeding(detail, "switch to the branch that has the work, or reopen those features")
+	return detail, nil
 }
 
 func (d *doctor) storedPlan() (*plan.Plan, error) {
@@ -163,20 +158,23 @@ func (d *doctor) storedPlan() (*plan.Plan, error) {
 }
 
 func (d *doctor) probeTree() (string, error) {
-	if d.crashed {
-		return "", skipped("the next run first clears up after the last")
-	}
 	if why := d.whyCopy(); why != "" {
 		return "", skipped(why)
 	}
-	tracked := d.survey.Tracked
-	defer func() { d.survey.Tracked = tracked }()
+	d.home.follows = true
 	return "no uncommitted changes", d.checkClean()
 }
 
 func (d *doctor) probeBranch() (string, error) {
+	d.home.follows = d.whyCopy() == ""
+	d.protectDefaultBranch()
+	if name := d.Config.BranchName; name != "" && d.Repo.Tip(d.stopping, name) != "" {
+		d.head.Branch = name
+	} else if d.found.Head.Branch != "" || !d.home.follows {
+		d.head.Branch = d.found.Head.Branch
+	}
 	detail := "commits go to " + cmp.Or(d.Config.BranchName, d.head.Branch)
-	if d.Config.BranchName == "" && (d.head.Branch == "" || d.isProtected(d.head.Branch)) {
+	if d.Config.BranchName == "" && !d.mayCommitHere() {
 		detail = d.whyNotHere() + ", so a run starts a new branch"
 	}
 	return detail, d.checkBranch()

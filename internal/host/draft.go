@@ -3,8 +3,6 @@ package host
 import (
 	"bytes"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
@@ -17,7 +15,7 @@ import (
 
 func (r *run) handleDraft(s *session) {
 	before, _ := r.Repo.Dir.Read(link.DraftPlan)
-	handle(r, s, link.Offer, func(d link.Draft, _ io.Reader) (refusal string, err error) {
+	handle(r, s, link.Offer, func(d link.Draft, _ *upload) (refusal string, err error) {
 		if d.Main == nil || bytes.Equal(d.Main, before.Data) {
 			return "it wrote no plan at " + link.DraftPlan, nil
 		}
@@ -60,10 +58,4 @@ func checkDraft(data []byte) (*plan.Plan, error) {
 		seen[f.ID] = true
 	}
 	return p, p.Check()
-}
-
-// isDrafted reports whether a file's content is what the initializer handed in,
-// which is not lost when that is put back.
-func (r *run) isDrafted(file folder.File) bool {
-	return slices.ContainsFunc(r.drafted, func(f folder.File) bool { return bytes.Equal(f.Data, file.Data) })
 }

@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/config"
@@ -26,7 +27,7 @@ type engine interface {
 	Close() error
 }
 
-// docker is the one engine that can build images, and may see the project.
+// docker is the one engine that can build images.
 type docker struct{ *sandbox.Engine }
 
 func (d docker) start(ctx context.Context, spec sandbox.Spec, told *event.BoxStarted) (box, []string, error) {
@@ -93,12 +94,27 @@ func (r *run) connect() (err error) {
 	if err := r.dial(); err != nil {
 		return err
 	}
-	id, err := r.State.ID()
+	if engine, isDocker := r.engine.(docker); isDocker && engine.IsRemote() && len(r.Config.Mounts) > 0 && r.Config.Workspace != config.WorkspaceMount {
+		return problem.Usage("%s is to be mounted, but a remote engine cannot see this machine's folders", r.Config.Mounts[0].Source).
+			WithFix("leave out --mount, and put those files in the image or name them in show_files")
+	}
+	owner, err := r.owner()
 	if err != nil {
 		return err
 	}
-	return r.engine.Sweep(r.stopping, id)
+	return r.engine.Sweep(r.stopping, owner)
 }
+
+// owner tells this command's boxes from those of others that run beside it.
+func (r *run) owner() (string, error) {
+	id, err := r.State.ID()
+	if r.visiting && r.workspace != nil {
+		id = fmt.Sprint(id, "-", r.workspace.Number)
+	}
+	return id, err
+}
+
+func (r *run) isSealed() bool { return r.Config.Engine != config.EngineNone }
 
 func (r *run) startContainer(spec sandbox.Spec, role event.Role) (box, error) {
 	started := event.BoxStarted{Image: spec.Image, ImageGiven: r.Config.Image.Ref != "", Network: string(r.Config.Network), Clean: role == event.RoleClean, Role: role}

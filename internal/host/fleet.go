@@ -1,11 +1,8 @@
 package host
 
 import (
-	"bufio"
 	"context"
 	"errors"
-	"io"
-	"os"
 	"sync"
 
 	"github.com/ralph-box/ralph-box/internal/dispatch"
@@ -116,26 +113,4 @@ func (r *run) checkTurn(s link.Submission) error {
 		return errors.New("the box submitted work out of turn")
 	}
 	return nil
-}
-
-// spool takes in a box's upload before that box gets the floor, so that a slow or
-// broken link holds up no other.
-func (r *run) spool(upload io.Reader) (io.ReadCloser, error) {
-	content := bufio.NewReader(upload)
-	if _, err := content.Peek(1); err != nil || r.Config.Parallel == 1 {
-		return io.NopCloser(content), nil
-	}
-	f, err := os.CreateTemp(string(r.State.Temp()), "upload-")
-	if err != nil {
-		return io.NopCloser(content), nil // the call itself will meet what is wrong with the disk
-	}
-	_ = os.Remove(f.Name())
-	if _, err = io.Copy(f, content); err == nil {
-		_, err = f.Seek(0, io.SeekStart)
-	}
-	if err != nil {
-		f.Close()
-		return nil, err
-	}
-	return f, nil
 }

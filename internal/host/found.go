@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/text"
 )
 
 const (
@@ -39,12 +41,12 @@ func found(ctx context.Context, o Options, own []string) (commit string, err err
 }
 
 func (r *run) commitSkeleton(own []string) (string, error) {
-	work, err := r.storeWork()
-	if err != nil {
-		return "", err
+	if len(r.notApplied) > 0 {
+		return "", &event.Ending{Reason: event.Disturbed, Message: "your folder lacks the agent's changes to " + text.List(r.notApplied)}
 	}
-	files, _ := r.files.ForCommit(own, nil)
-	tree, err := r.Repo.Overlay(r.lasting, work, files, nil)
+	r.protectDefaultBranch()
+	files, _ := r.files.ForCommit(own)
+	tree, err := r.Repo.Overlay(r.lasting, cmp.Or(r.handedBack, r.given.Tree), files, nil)
 	if err != nil {
 		return "", err
 	}

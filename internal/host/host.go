@@ -72,44 +72,49 @@ type shared struct {
 	stop              context.CancelFunc
 	began             awake.Time
 
-	ledger   *ledger.Ledger
-	files    *owned.Store
-	engine   engine        // nil under --engine none
-	noEngine error         // why there is none, if that has been found out
-	proxy    *egress.Proxy // nil under --engine none
-	network  *link.Network // once the first box has asked
-	spec     sandbox.Spec  // what every box has in common
-	mailbox  mailbox.Mailbox
-	history  *repo.History
-	covers   covers
-	guarded  *guard.State
-	delivery delivery
+	ledger    *ledger.Ledger
+	files     *owned.Store
+	engine    engine        // nil under --engine none
+	noEngine  error         // why there is none, if that has been found out
+	proxy     *egress.Proxy // nil under --engine none
+	network   *link.Network // once the first box has asked
+	spec      sandbox.Spec  // what every box has in common
+	mailbox   mailbox.Mailbox
+	protected guard.Policy
+	delivery  delivery
+	home      homecoming
+	extras    extras
 
 	// These belong to the files that declare them.
 	crew
 	planning
 	recollection
 	visitor
-	copying
 	fleet
 
 	survey      repo.Survey
-	ignored     ignored
 	secrets     secret.Set
 	promptRules string
-	head        repo.Head // the run's branch, at the last accepted commit
-	numbered    int       // the latest iteration
-	lastAction  string
-	recent      recentCommits
-	proposed    int // features that agents have added
+	checkout    repo.Head     // the user's, when the run began
+	head        repo.Head     // the run's own branch, at the last accepted commit
+	standing    link.Standing // of that commit, once a box has reported it
+	// given is the working tree as a box last got it. In a run only the manual agent sends one.
+	given             repo.Snapshot
+	personIsWorking   bool             // in the checkout, on the current iteration
+	failed            *event.WorkSaved // the attempt that ROLLBACK_ON_FAILURE=false brings home
+	crashedInParallel bool             // the run before this one
+	numbered          int              // the latest iteration
+	lastAction        string
+	recent            recentCommits
+	proposed          int // features that agents have added
 
-	known  map[string][]string // the failures that work may keep, by gate
-	repair *link.Repair        // to be done before any feature
-	serial bool                // the gates have turned out to disturb each other
-	// suspect means that an earlier run may have left ignored files to lean on.
-	suspect          bool
+	known            map[string][]string // the failures that work may keep, by gate
+	repair           *link.Repair        // to be done before any feature
+	serial           bool                // the gates have turned out to disturb each other
 	cleanRuns, ticks int
 	streak           streak
+	logging          sync.Mutex // guards the logs
+	logDir           folder.Dir
 	logs             int
 	logBytes         int64
 
@@ -124,14 +129,14 @@ type shared struct {
 
 // A lane is the place of one box, and of those that replace it.
 type lane struct {
-	gateway  *gateway.Gateway
-	current  *iteration
-	base     string            // the commit that the box's files are measured from
-	has      []string          // the commits and trees that a copy is known to have
-	given    []folder.File     // the host's files, as the box last got them
-	setAside []event.WorkSaved // work that the box has moved out of the way
-	hadBox   bool              // one has answered, so the image works
-	losses   int               // of boxes, since an iteration was settled
+	gateway   *gateway.Gateway
+	current   *iteration
+	base      string // the commit that the box's files are measured from
+	workspace *state.Workspace
+	boxFiles  []folder.File     // the host's files, as the box last got them
+	setAside  []event.WorkSaved // work that the box has moved out of the way
+	hadBox    bool              // one has answered, so the image works
+	losses    int               // of boxes, since an iteration was settled
 
 	benched bool           // the service cut the last turn off
 	waited  time.Duration  // since an agent last worked
@@ -148,7 +153,7 @@ func newRun(ctx context.Context, o Options) *run {
 	r.place.Run, r.secrets = r.id, r.secrets.With(o.Config.Notify.URL, o.Config.Sanity.Token, o.Config.Linear.Key).With(forge.Tokens()...)
 	r.checkpoints, r.changed = map[string]int{}, make(chan struct{})
 	r.stopping, r.stop = context.WithCancel(ctx)
-	r.files = &owned.Store{Layout: o.Config.Layout(o.Repo.Dir), Keep: r.keepDisplaced}
+	r.files, r.logDir = &owned.Store{Layout: o.Config.Layout(o.Repo.Dir)}, o.State.Logs()
 	return r
 }
 
@@ -177,17 +182,17 @@ func Run(ctx context.Context, o Options) (event.RunFinished, error) {
 	r.start(r.describe(p))
 	_ = r.ledger.DropOutput(keptRuns) // or the next run does
 	r.describePlan(p)
-	r.warnOfMissingWork(p)
-	switch ending := r.nothingToDo(p); {
-	case ending != nil:
+	if ending := r.nothingToDo(p); ending != nil {
 		r.end(ending)
-	case r.files.Copy:
-		r.workOnCopies()
-	default:
+	} else {
 		r.work()
 	}
-
 	r.telling.Wait()
+	merge, err := r.endRun()
+	if err != nil {
+		r.noticef(event.Warning, "The run had ended: %s", r.ending.Message)
+		r.ending = event.EndingOf(notInOrder(err))
+	}
 	p = r.lastPlan(p)
 	if r.Task != "" && r.ending.Reason == event.Blocked {
 		r.ending.Message, r.ending.Fix = "the task is blocked: "+p.Features[0].BlockedReason, "deal with that, and run it again"
@@ -198,7 +203,8 @@ func Run(ctx context.Context, o Options) (event.RunFinished, error) {
 	finished := r.totals
 	r.mu.Unlock()
 	finished.Ending, finished.ExitCode = *r.ending, r.ExitCode(r.ending.Reason)
-	finished.Branch, finished.Counts, finished.Duration = r.head.Branch, p.Counts(), event.Since(began)
+	finished.Branch, finished.Merge = cmp.Or(r.head.Branch, r.home.target, r.checkout.Branch), merge
+	finished.Counts, finished.Duration = p.Counts(), event.Since(began)
 	finished.GatesSkipped = !r.Config.Verify
 	r.emit(finished)
 	return finished, nil
@@ -233,16 +239,13 @@ func (r *run) lock() (unlock func(), err error) {
 	unwatch := r.watch()
 	return func() {
 		unwatch()
-		if r.engine != nil {
-			r.policy().Tidy()
-		}
 		release()
 	}, nil
 }
 
 func (r *run) close() {
 	r.stop()
-	r.covers.close()
+	r.extras.close()
 	if r.memory != nil {
 		r.memory.Close()
 	}
@@ -251,44 +254,6 @@ func (r *run) close() {
 	}
 	if r.engine != nil {
 		r.engine.Close()
-	}
-}
-
-// work lends the project to a box, and takes it back whatever happens.
-func (r *run) work() {
-	r.warnOfSettings()
-	launch, err := r.prepareBox()
-	if err == nil {
-		err = r.backUpIgnored()
-	}
-	if err == nil {
-		err = r.beginLease()
-	}
-	if err != nil {
-		r.end(err)
-		return
-	}
-	r.files.Await = r.awaitPlan
-	after := r.runLoop(launch)
-	defer r.setIteration(nil)
-	r.settleSetAside(after)
-	if after == maybeRunning {
-		r.noticef(event.Warning, "The box ends itself within a minute; then run again, which saves its work and restores the project")
-		return
-	}
-	uncovered := r.covers.check() != nil
-	if uncovered {
-		err = cmp.Or(r.covers.bringBack(r.ignored.hidden), r.files.Uncovered())
-	}
-	if err == nil {
-		err = r.takeBack(after, event.WhyUnfinished)
-	}
-	r.reportDeleted()
-	if err != nil {
-		r.noticef(event.Warning, "The run had ended: %s", r.ending.Message)
-		r.ending = event.EndingOf(notInOrder(err))
-	} else if !uncovered {
-		r.noteStopped(r.ending.Message)
 	}
 }
 

@@ -20,13 +20,7 @@ func BuildImage(ctx context.Context, o Options, push string) (ref string, err er
 	if err := state.Make(r.State.Dir); err != nil {
 		return "", err
 	}
-	if r.head, err = r.Repo.HeadIfAny(ctx); err != nil {
-		return "", err
-	}
-	if r.survey, err = r.Repo.Survey(ctx, r.head, r.files.Reserved()); err != nil {
-		return "", err
-	}
-	if err := inTurn(func() error { return images.CheckName(push) }, r.dial, r.prepareImage); err != nil {
+	if err := inTurn(r.surveyCheckout, func() error { return images.CheckName(push) }, r.dial, r.prepareImage); err != nil {
 		return "", err
 	}
 	if ref, err = r.builder().WithGuest(ctx, r.Config.Image.Name, r.spec.Image, r.spec.Guest); err == nil && push != "" {
@@ -63,9 +57,9 @@ func (r *run) ensureImage() (string, error) {
 	recipe := images.Recipe{
 		Agents: []string{c.Agent, c.FallbackAgent}, Packages: c.Image.Packages, Project: string(r.Repo.Dir), Tracked: r.survey.Tracked, Custom: r.Dockerfile,
 	}
-	if r.files.Copy {
+	if tree := r.tree(); tree != "" {
 		recipe.Read = func(name string) ([]byte, error) {
-			file, err := r.Repo.ReadAt(r.stopping, r.head.Commit, name)
+			file, err := r.Repo.ReadAt(r.stopping, tree, name)
 			return file.Data, err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/gate"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/owned"
+	"github.com/ralph-box/ralph-box/internal/planstore"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/scaffold"
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -63,6 +64,9 @@ func Init(ctx context.Context, o Options, setup Setup) (done ui.Initialised, err
 	if err != nil {
 		return done, err
 	}
+	if err := planstore.ForgetLastPlan(o.State); err != nil {
+		return done, err
+	}
 	done.Project, done.Plan, done.Drafted = string(o.Repo.Dir), new(ui.NewPlan(o.Config.Plan, p)), setup.Requirements != ""
 	if r.brief.Blank {
 		done.Commit, err = found(ctx, o, slices.DeleteFunc(slices.Clone(done.Written), func(name string) bool { return name == o.Config.Progress }))
@@ -76,7 +80,7 @@ func detectGates(ctx context.Context, o Options) ([]gate.Gate, error) {
 	if err != nil {
 		return nil, err
 	}
-	survey, err := o.Repo.Survey(ctx, head, o.Config.Layout(o.Repo.Dir).Reserved())
+	survey, err := o.Repo.Survey(ctx, head.Commit, o.Config.Layout(o.Repo.Dir).Reserved())
 	return detect.In(worktree.TreeOnDisk(o.Repo.Dir, survey.Present()), o.Config.Gates, o.Config.Install).Gates, err
 }
 

@@ -2,7 +2,6 @@ package host
 
 import (
 	"context"
-	"io"
 	"slices"
 	"time"
 
@@ -64,7 +63,7 @@ func Learn(ctx context.Context, o Options, review Review) (done lessons.Outcome,
 		steps = append(steps, r.checkCommits)
 	}
 	err = r.visit(link.JobInit, func(s *session) {
-		handle(r, s, link.Offer, func(d link.Draft, _ io.Reader) (refusal string, _ error) {
+		handle(r, s, link.Offer, func(d link.Draft, _ *upload) (refusal string, _ error) {
 			if d.Main == nil {
 				return "it wrote no lessons at " + link.DraftLessons, nil
 			}

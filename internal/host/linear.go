@@ -15,7 +15,7 @@ const linearGrace = 3 * time.Second
 
 // tellLinear posts a handoff in the background. A failure is a warning.
 func (r *run) tellLinear(f plan.Feature, handoff string) {
-	client, candidates := linear.New(r.Config.Linear), linear.Candidates(f, r.head.Branch)
+	client, candidates := linear.New(r.Config.Linear), linear.Candidates(f, r.branchName())
 	if client == nil || len(candidates) == 0 {
 		return
 	}

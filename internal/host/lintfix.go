@@ -3,12 +3,9 @@ package host
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/internal/worktree"
 )
 
 // LintFix runs the fixers on the working tree, and stages what they change. It
@@ -26,18 +23,17 @@ func (r *run) stageFixes() error {
 			Fix: "name one, with run: and fix:, under gates: in .ralph/config.yaml",
 		}
 	}
-	if !git.IsID(r.seen.Tree) {
-		return errors.New("the box did not say which files it was given")
-	}
-	after, err := r.withWork(func(work *worktree.Snapshot, _ bool) error {
-		return r.Repo.Receive(r.lasting, r.head.Commit, work.Tree, work.Pack())
-	})
-	if err = cmp.Or(r.keepBranch(), err); err != nil {
+	now, err := r.Repo.HeadIfAny(r.lasting)
+	if err != nil {
 		return err
 	}
+	if now != r.checkout {
+		return errCheckoutChanged
+	}
+	after := cmp.Or(r.handedBack, r.given.Tree)
 	failed := r.checkResults.Blocking()
 	fixed := event.LintFixed{Remaining: failed.Names()}
-	if fixed.Staged, fixed.Unstaged, err = r.Repo.StageFixes(r.lasting, r.head.Commit, r.seen.Tree, after); err != nil {
+	if fixed.Staged, fixed.Unstaged, err = r.Repo.StageFixes(r.lasting, r.head.Commit, r.given.Tree, after, r.notApplied); err != nil {
 		return err
 	}
 	if r.emit(fixed); failed != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// keptRuns is how many runs' gate logs and output stay.
+	// keptRuns is how many runs' gate logs and output stay, and how many other commands' logs.
 	keptRuns = 20
 	// maxRunLogs bounds them for one run, in bytes.
 	maxRunLogs = 1 << 30
@@ -19,7 +19,9 @@ const (
 
 // keepLog stores a gate's output. A log that cannot be kept stops no run.
 func (r *run) keepLog(name string, log io.Reader) (string, error) {
-	dir := r.State.Logs()
+	r.logging.Lock()
+	defer r.logging.Unlock()
+	dir := r.logDir
 	if r.logs++; r.logs == 1 {
 		runs, _ := os.ReadDir(string(dir)) // by name, and so by time
 		for _, old := range runs[:max(len(runs)-keptRuns+1, 0)] {

@@ -96,7 +96,7 @@ func (r *run) hear(payload event.Payload) {
 		calls, session, feature := r.turn.lastCalls, r.turn.session, r.place.Feature
 		r.turn.lastCalls = append(slices.Clone(calls[max(len(calls)-keptCalls+1, 0):]), text.Line(p.Tool+" "+p.Text, 200))
 		r.mu.Unlock()
-		if seen, significant := memory.FromTool(p.Tool, strings.TrimPrefix(p.Text, string(r.Repo.Dir)+"/")); significant {
+		if seen, significant := memory.FromTool(p.Tool, r.withoutCheckout(p.Text)); significant {
 			seen.Session, seen.Feature = session, feature
 			r.remember(func(m *memory.DB) error {
 				_, err := m.Observe(seen)
@@ -138,4 +138,12 @@ func (r *run) rememberIteration(ended memory.Iteration, parent string) {
 		}
 		return m.AddIteration(ended)
 	})
+}
+
+// withoutCheckout makes a path in an unsealed box's checkout relative.
+func (r *run) withoutCheckout(name string) string {
+	if r.workspace == nil {
+		return name
+	}
+	return strings.TrimPrefix(name, r.workspace.Dir.Path(checkoutName)+"/")
 }

@@ -1,12 +1,8 @@
 package host
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/config"
@@ -18,28 +14,27 @@ import (
 	"github.com/ralph-box/ralph-box/internal/text"
 )
 
-// preflight finds every reason not to start. Unless there is a crash to clear
-// up after or a remote's branch to take up, it changes nothing in the project before it knows of none.
+// preflight finds every reason not to start. Unless there is a crash to clear up after or a
+// remote's branch to take up, it changes nothing in the project before it knows of none.
 func (r *run) preflight() (*plan.Plan, error) {
-	if err := cmp.Or(r.recoverFromCrash(), r.openPlans()); err != nil {
+	err := inTurn(r.recoverFromCrash, r.openPlans, r.syncFirst, r.chooseWorkspace,
+		r.findBranch, r.openDelivery, r.fillInHistory, r.holdTracked, r.checkBase)
+	if err != nil {
 		return nil, err
 	}
-	if err := inTurn(r.chooseWorkspace, r.findHead, r.openDelivery); err != nil {
+	p, err := r.readPlan()
+	if err != nil {
 		return nil, err
 	}
-	survey, hold := r.checkClean, r.files.Hold
-	if r.files.Copy {
-		if err := r.holdTracked(); err != nil {
-			return nil, err
-		}
-		survey, hold = r.surveyForCopies, func() error { return nil }
+	if r.nothingToDo(p) == nil {
+		err = inTurn(r.surveyHead, r.checkClean, r.checkBranch, r.readPromptRules,
+			r.openGateway, r.checkAgents, r.connect, r.checkCommits, r.startHistory)
 	}
-	p, err := r.firstPlan()
-	if err != nil || r.nothingToDo(p) != nil {
-		return p, err
+	if err != nil {
+		return nil, err
 	}
-	return p, inTurn(r.Repo.CheckUsable, survey, r.checkBranch, hold, r.readPromptRules,
-		r.openGateway, r.checkAgents, r.connect, r.checkCommits, r.startHistory)
+	r.noteOwnFiles()
+	return p, r.beginRun()
 }
 
 // inTurn stops at the first error.
@@ -52,54 +47,34 @@ func inTurn(steps ...func() error) error {
 	return nil
 }
 
-func (r *run) findHead() (err error) {
-	if r.files.Copy {
-		return r.findOwnBranch()
+func (r *run) fillInHistory() error {
+	return r.Repo.FillIn(r.stopping, r.head.Commit, func(remote string, objects int) {
+		r.noticef(event.Info, "Fetching %s that this partial clone lacks from %s", text.Count(objects, "object"), remote)
+	})
+}
+
+// surveyHead looks at the commit that boxes start from, and at the checkout.
+func (r *run) surveyHead() (err error) {
+	if r.visiting {
+		if err := r.fillInHistory(); err != nil {
+			return err
+		}
 	}
-	r.head, err = r.Repo.HeadIfAny(r.stopping)
+	r.survey, err = r.Repo.Survey(r.stopping, r.head.Commit, r.files.Reserved())
 	return err
 }
 
-func (r *run) checkClean() (err error) {
-	if r.survey, err = r.Repo.Survey(r.stopping, r.head, r.files.Reserved()); err != nil || len(r.survey.Dirty) == 0 {
+// surveyCheckout is for a command that only looks. The toolchains are told from the tracked
+// files, so on a branch without a commit the others stand in.
+func (r *run) surveyCheckout() (err error) {
+	if r.checkout, err = r.Repo.HeadIfAny(r.stopping); err != nil {
 		return err
 	}
-	dirty := text.Line(text.List(r.survey.Dirty), 400)
-	if r.head.Commit == "" { // and so no stash
-		return problem.Usage("the branch has no commit yet, and a rollback would take these files with it: %s", dirty).
-			WithFix("ignore those that are private in .gitignore, then run `git add -A && git commit -m 'First commit'`")
+	r.head = r.checkout
+	if r.survey, err = r.Repo.Survey(r.stopping, r.head.Commit, r.files.Reserved()); r.head.Commit == "" {
+		r.survey.Tracked = r.survey.Present()
 	}
-	return problem.Usage("the working tree has uncommitted changes, which a rollback would take with it: %s", dirty).
-		WithFix("commit them, ignore them in .gitignore, or set them aside with `git stash -u -- . ':!%s'`", owned.Folder)
-}
-
-func (r *run) isProtected(branch string) bool { return slices.Contains(r.Config.Protected, branch) }
-
-func (r *run) checkBranch() error {
-	switch name := r.Config.BranchName; {
-	case r.isProtected(name):
-		return problem.Usage("the branch %s is protected", name).WithFix("choose another name, or take it out of PROTECTED_BRANCHES")
-	case name != "" && name != r.head.Branch:
-		return r.Repo.CheckNewBranch(r.stopping, name)
-	case r.Config.AutoBranch:
-		return nil
-	case r.head.Branch == "" || r.isProtected(r.head.Branch):
-		return problem.Usage("%s, and AUTO_CREATE_BRANCH is off", r.whyNotHere()).
-			WithFix("switch to another branch, or name a new one with --branch-name")
-	default:
-		return nil
-	}
-}
-
-func (r *run) whyNotHere() string {
-	switch {
-	case r.head.Branch != "":
-		return fmt.Sprintf("the branch %s is protected", r.head.Branch)
-	case r.files.Copy:
-		return "your checkout is left alone"
-	default:
-		return "HEAD is detached"
-	}
+	return err
 }
 
 // readPromptRules reads them once, so that no agent writes the next one's rules.
@@ -138,21 +113,12 @@ func (r *run) startHistory() (err error) {
 	if r.head.Commit != "" {
 		return nil
 	}
-	if r.head.Commit, err = r.Repo.StartHistory(r.lasting, r.head.Branch); err != nil {
+	if r.head.Commit, err = r.Repo.StartHistory(r.lasting, r.checkout.Branch); err != nil {
 		return err
 	}
-	r.noticef(event.Info, "%s had no commit, so it now starts with an empty one, %s", r.head.Branch, git.Short(r.head.Commit))
+	r.checkout.Commit = r.head.Commit
+	r.noticef(event.Info, "%s had no commit, so it now starts with an empty one, %s", r.checkout.Branch, git.Short(r.head.Commit))
 	return nil
-}
-
-// warnOfMissingWork notices a plan that git does not track, which stays marked
-// when the user leaves the branch that has the work. Under --pr, a squash looks the same.
-func (r *run) warnOfMissingWork(p *plan.Plan) {
-	last, _ := r.ledger.LastAccepted()
-	if last != "" && !r.Config.PR && p.Counts().Done > 0 && !r.Repo.Reaches(r.lasting, r.head.Commit, last) {
-		r.noticef(event.Warning, "This branch lacks the last accepted commit, so it may lack features that the plan calls done; "+
-			"`git branch --contains %s` shows where they are", git.Short(last))
-	}
 }
 
 func (r *run) warnIfUnsealed() {
@@ -166,25 +132,11 @@ func (r *run) warnOfSettings() {
 	if !r.Config.Verify {
 		r.noticef(event.Warning, "VERIFY_BEFORE_COMPLETE is false: no gate runs, and work is committed unchecked")
 	}
-	if _, skipped := r.files.Extras(); len(skipped) > 0 && r.files.Sealed {
+	if _, skipped := r.files.Extras(); len(skipped) > 0 {
 		r.noticef(event.Warning, "Not copied into the box, being links or too large: %s", text.List(skipped))
 	}
-	if r.files.Copy {
-		r.tellOfCopy()
-		return
-	}
-	r.noticef(event.Info, "Until the run ends, an edit that you make in the project counts as the agent's work")
-	if r.files.Holds(r.Config.Plan) && !filepath.IsAbs(r.Config.Plan) {
-		r.noticef(event.Info, "The agent can write %s too, so an edit by hand is dropped; edit it with `ralph-box plan` meanwhile", r.Config.Plan)
-	}
-}
-
-func (r *run) tellOfCopy() {
-	r.noticef(event.Info, "The run works in a copy of %s, so you may go on working in your checkout", git.Short(r.head.Commit))
+	r.noticef(event.Info, "The box works in its own copy of %s, so you may go on working in your checkout", git.Short(r.head.Commit))
 	if len(r.survey.Dirty) > 0 {
 		r.noticef(event.Info, "Uncommitted, and so not in the copy: %s", text.Line(text.List(r.survey.Dirty), 400))
-	}
-	if r.files.Holds(r.Config.Plan) {
-		r.noticef(event.Info, "%s is marked on the run's branch, and not in your checkout; edit it with `ralph-box plan` meanwhile", r.Config.Plan)
 	}
 }

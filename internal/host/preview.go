@@ -12,7 +12,6 @@ import (
 	"github.com/ralph-box/ralph-box/internal/registry"
 	"github.com/ralph-box/ralph-box/internal/ui"
 	"github.com/ralph-box/ralph-box/internal/worktree"
-	"github.com/ralph-box/ralph-box/mounts"
 )
 
 // Preview says what a run's box would see and reach. It needs no engine, and
@@ -20,26 +19,16 @@ import (
 func Preview(ctx context.Context, o Options) (p ui.Preview, err error) {
 	r := newRun(ctx, o)
 	defer r.close()
-	unlock, err := r.lock()
-	if err != nil {
+	if err := inTurn(r.policy().Check, r.surveyCheckout, r.openGateway); err != nil {
 		return p, err
 	}
-	defer unlock()
-	if r.head, err = r.Repo.HeadIfAny(ctx); err != nil {
+	if _, err := r.findShown(); err != nil {
 		return p, err
 	}
-	if r.survey, err = r.Repo.Survey(ctx, r.head, r.files.Reserved()); err != nil {
-		return p, err
-	}
-	r.files.Copy = r.whyCopy() != ""
-	if err := cmp.Or(r.openGateway(), r.standInForHistory(), r.sortIgnored()); err != nil {
-		return p, err
-	}
-
 	c := r.Config
 	p = ui.Preview{
-		Sealed: r.files.Sealed, Image: cmp.Or(c.Image.Ref, "built on "+c.Image.Base), Models: r.modelHosts(), Exposed: r.exposed(),
-		Network: string(c.Network), Hidden: r.ignored.hidden, Shown: r.ignored.shown,
+		Sealed: r.isSealed(), Image: cmp.Or(c.Image.Ref, "built on "+c.Image.Base), Models: r.modelHosts(), Exposed: r.exposed(),
+		Network: string(c.Network), Hidden: r.hidden(), Shown: r.extras.shownNames,
 	}
 	project := detect.In(worktree.TreeOnDisk(r.Repo.Dir, r.survey.Tracked), c.Gates, c.Install)
 	for _, step := range project.Installs {
@@ -55,15 +44,7 @@ func Preview(ctx context.Context, o Options) (p ui.Preview, err error) {
 		return p, nil
 	}
 
-	policy := r.policy()
-	policy.History = r.State.History().Path("objects")
-	policy.Private = r.State.Temp().Path("box") // the real one may hold what a crash left
-	defer policy.Tidy()
-	prepare := policy.Prepare
-	if r.files.Copy {
-		prepare = func() (mounts.View, error) { return policy.Copy("workspace") }
-	}
-	view, err := prepare()
+	view, err := r.policy().Lasting("1", "preview")
 	for _, m := range view.Mounts {
 		p.Mounts = append(p.Mounts, ui.Mount{Source: m.Source, Target: m.Target, ReadOnly: m.ReadOnly, Kept: m.Kept})
 	}

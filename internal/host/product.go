@@ -22,18 +22,20 @@ import (
 const knockTimeout = 5 * time.Second
 
 func (b *bench) startProduct(ctx context.Context, serves bool) (err error) {
-	if b.survey, err = b.Repo.Survey(ctx, b.head, b.files.Reserved()); err != nil {
+	if err := inTurn(b.surveyHead, b.connectEngine, b.openProxy); err != nil {
 		return err
 	}
-	if err := cmp.Or(b.connectEngine(), b.sortIgnored(), b.openProxy()); err != nil {
-		return err
+	if !b.borrowsExtras {
+		if err := b.copyExtras(); err != nil {
+			return err
+		}
 	}
 	if b.engine != nil {
 		if b.spec.Image, err = b.ensureImage(); err != nil {
 			return err
 		}
 	}
-	l, err := b.freshCopy(event.RoleProduct, b.name+"-product", folder.Dir(b.scratch.Path("product")))
+	l, err := b.throwawayBox(event.RoleProduct, b.name+"-product", folder.Dir(b.scratch.Path("product")))
 	if err != nil {
 		return err
 	}
@@ -43,7 +45,7 @@ func (b *bench) startProduct(ctx context.Context, serves bool) (err error) {
 		return problem.Usage("something answers at %s already, and would be taken for the product", b.Config.Verifier.Ready).WithFix("stop it, or name it with --url")
 	}
 	var state link.ErrandDone
-	b.checkout, state, err = b.openPost(l, link.JobServe, b.handleCopy)
+	b.productBox, state, err = b.openPost(l, link.JobServe, b.handleThrowaway)
 	if err != nil {
 		return err
 	}
@@ -53,7 +55,7 @@ func (b *bench) startProduct(ctx context.Context, serves bool) (err error) {
 func (b *bench) awaitProduct(ctx context.Context, state link.ErrandDone, serves bool) (err error) {
 	for began := awake.Now(); err == nil && state.Down == "" && serves && !b.isReady(ctx); {
 		sleep(ctx, awake.Tick)
-		if state, err = b.send(b.checkout, link.Errand{}); awake.Since(began) > b.Config.Verifier.ReadyTimeout {
+		if state, err = b.send(b.productBox, link.Errand{}); awake.Since(began) > b.Config.Verifier.ReadyTimeout {
 			state.Down = fmt.Sprintf("%s did not answer within %s", b.Config.Verifier.Ready, text.Duration(b.Config.Verifier.ReadyTimeout))
 		}
 	}
@@ -65,11 +67,11 @@ func (b *bench) awaitProduct(ctx context.Context, state link.ErrandDone, serves 
 
 // revive starts a server again that one check has brought down, so that the next does not fail for it.
 func (b *bench) revive(ctx context.Context) error {
-	if b.checkout == nil || b.knock(ctx).Status != 0 {
+	if b.productBox == nil || b.knock(ctx).Status != 0 {
 		return nil
 	}
 	b.noticef(event.Warning, "The product's server no longer answers, and is started again")
-	state, err := b.send(b.checkout, link.Errand{Restart: true})
+	state, err := b.send(b.productBox, link.Errand{Restart: true})
 	if err != nil {
 		return err
 	}
@@ -79,8 +81,8 @@ func (b *bench) revive(ctx context.Context) error {
 // checkReach follows a step that has failed. A box that has gone, or a deployment
 // that cannot be reached, says nothing of the product's code.
 func (b *bench) checkReach(ctx context.Context, failure string) error {
-	if b.checkout != nil && b.checkout.alive.Err() != nil {
-		_, err := b.await(b.checkout)
+	if b.productBox != nil && b.productBox.alive.Err() != nil {
+		_, err := b.await(b.productBox)
 		return err
 	}
 	if address := b.Config.Verifier.URL; address != "" && failure != "" {
@@ -108,5 +110,5 @@ func (b *bench) dialProduct(ctx context.Context, address string) (net.Conn, erro
 	}
 	_, digits, _ := net.SplitHostPort(address)
 	port, _ := strconv.Atoi(digits)
-	return b.checkout.Dial(port)
+	return b.productBox.Dial(port)
 }

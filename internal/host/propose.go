@@ -24,21 +24,15 @@ const (
 func (r *run) propose(edits link.Edits) (ruling link.Ruling, err error) {
 	var dropped []string
 	for _, left := range edits.Changed {
-		i := slices.IndexFunc(r.given, func(f folder.File) bool { return f.Name == left.Name })
+		i := slices.IndexFunc(r.boxFiles, func(f folder.File) bool { return f.Name == left.Name })
 		if i < 0 {
 			return ruling, fmt.Errorf("the box reported an edit of %q, which it was not given", text.Line(left.Name, 200))
-		}
-		if now, _ := r.files.PlanBytes(); left.Name == r.Config.Plan && bytes.Equal(left.Data, now) {
-			continue // `ralph-box plan` has written it
 		}
 		lost := []string{"changed " + left.Name}
 		if edits.DuringGates {
 			lost[0] += " while a gate ran"
 		} else if r.current != nil {
-			lost, err = r.proposeFile(r.given[i], left)
-		}
-		if err == nil && len(lost) > 0 && r.files.Holds(left.Name) {
-			err = r.keepDisplaced(left) // it is the real file, so the edit may be the user's
+			lost, err = r.proposeFile(r.boxFiles[i], left)
 		}
 		if err != nil {
 			return ruling, err
@@ -56,8 +50,8 @@ func (r *run) propose(edits link.Edits) (ruling link.Ruling, err error) {
 	if r.current != nil {
 		ruling.Blocked = r.current.blocked
 	}
-	err = r.refreshGiven()
-	ruling.Files = r.given
+	err = r.refreshBoxFiles()
+	ruling.Files = r.boxFiles
 	return ruling, err
 }
 
@@ -132,9 +126,6 @@ func (r *run) reportDropped(edits []string) {
 // keepDisplaced stores a version of one of the host's files that is about to
 // be overwritten.
 func (r *run) keepDisplaced(file folder.File) error {
-	if r.isDrafted(file) {
-		return nil
-	}
 	kept, isNew, err := r.State.KeepDisplaced(r.id, file)
 	if isNew && err == nil {
 		r.noticef(event.Info, "Kept a version of %s that would be lost: %s", file.Name, kept)

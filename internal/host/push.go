@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/event"
@@ -38,28 +39,37 @@ func (r *run) deliver(ctx context.Context) {
 
 func (r *run) pushWork(ctx context.Context, unfinished bool) error {
 	d := r.delivery
-	isPushed := d.tips[r.head.Branch] == r.head.Commit
-	isEmpty := !r.mayCommitHere() || r.head.Branch != d.from.Branch && r.head.Commit == d.from.Commit
-	accepted, _ := r.ledger.LastAccepted()
+	isPushed := d.tips[r.branchName()] == r.head.Commit
+	isEmpty := !r.mayCommitHere() || r.branchName() != d.from.Branch && r.head.Commit == d.from.Commit
 	switch {
 	case d.forge == nil && (isEmpty || isPushed):
 		return nil
 	case d.forge != nil && (isEmpty || r.Repo.Reaches(r.lasting, d.tip, r.head.Commit)):
-		r.emit(event.RequestFinished{Branch: r.head.Branch, Base: d.base})
+		r.emit(event.RequestFinished{Branch: r.branchName(), Base: d.base})
 		return nil
-	case !isPushed && accepted != r.head.Commit && (len(d.results) == 0 || d.results.Blocking() != nil):
-		r.noticef(event.Warning, "%s is not pushed, since no gates have passed on its commit %s; `ralph-box pr` runs them", r.head.Branch, git.Short(r.head.Commit))
+	case !isPushed && !r.isAccepted() && (len(d.results) == 0 || d.results.Blocking() != nil):
+		r.noticef(event.Warning, "%s is not pushed, since no gates have passed on its commit %s; `ralph-box pr` runs them", r.branchName(), git.Short(r.head.Commit))
 		return nil
 	case d.forge == nil:
 		return r.push(ctx, d.remote)
 	case isPushed && d.results == nil: // so there is nothing new to say
-		open, err := d.forge.Find(ctx, r.head.Branch)
+		open, err := d.forge.Find(ctx, r.branchName())
 		if open.Number != 0 {
-			r.emit(event.RequestFinished{URL: open.URL, Number: open.Number, Branch: r.head.Branch, Base: open.Base, Draft: open.Draft})
+			r.emit(event.RequestFinished{URL: open.URL, Number: open.Number, Branch: r.branchName(), Base: open.Base, Draft: open.Draft})
 		}
 		if open.Number != 0 || err != nil {
 			return err
 		}
 	}
 	return r.ship(ctx, d.destination, Request{Draft: unfinished, series: d.series}, d.results)
+}
+
+// isAccepted reports whether the run's commit is the last accepted one, but for the plan.
+func (r *run) isAccepted() bool {
+	accepted, _ := r.ledger.LastAccepted()
+	if accepted == "" {
+		return false
+	}
+	changed, err := r.Repo.Changed(r.lasting, accepted, r.head.Commit)
+	return err == nil && len(slices.DeleteFunc(changed, r.files.IsReserved)) == 0
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/forge"
-	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/planstore"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/repo"
@@ -41,14 +40,20 @@ func PullRequest(ctx context.Context, o Options, request Request) error {
 		return r.ship(ctx, to, request, r.checkResults) // r.stopping has ended with the box
 	}
 	return r.masked(unlessNoWork(r.visitGates(func() (err error) {
-		if r.head.Commit == "" {
+		if r.checkout.Commit == "" {
 			return errUnborn
+		}
+		isElsewhere, err := r.takePlansBranch()
+		if err != nil {
+			return err
 		}
 		if to, err = r.findDestination(request.Base); err != nil {
 			return err
 		}
-		if before, err = r.findPending(); err != nil {
-			return err
+		if !isElsewhere {
+			if before, err = r.findPending(); err != nil {
+				return err
+			}
 		}
 		isClean := len(before.files) == 0
 		switch {
@@ -67,6 +72,35 @@ func PullRequest(ctx context.Context, o Options, request Request) error {
 	})))
 }
 
+// takePlansBranch has the request be about the branch that holds the plan's work, if that is
+// not checked out and the checkout has nothing of its own to propose.
+func (r *run) takePlansBranch() (bool, error) {
+	r.protectDefaultBranch()
+	project, err := r.storedPlanProject()
+	if err != nil || len(r.given.Changed) > 0 || r.Config.BranchName != "" {
+		return false, nil
+	}
+	work, err := project.FindWork(r.stopping)
+	head := work.Head
+	if err != nil || head.Commit == r.head.Commit || r.isProtected(head.Branch) ||
+		r.mayCommitHere() && !r.Repo.Reaches(r.stopping, head.Commit, r.head.Commit) {
+		return false, err
+	}
+	r.noticef(event.Info, "Proposing %s, which has the plan's work", head.Branch)
+	r.head, r.given = head, repo.Snapshot{}
+	return true, r.surveyHead()
+}
+
+// storedPlanProject reads a store's plan as it was last seen.
+func (r *run) storedPlanProject() (planstore.Project, error) {
+	project := r.planProject()
+	store, err := planstore.Open(r.Config, r.State)
+	if err == nil {
+		project.Layout.Plan = store.File()
+	}
+	return project, err
+}
+
 // A destination is where a branch is to be merged.
 type destination struct {
 	remote    repo.Remote
@@ -77,7 +111,7 @@ type destination struct {
 // findDestination tries the token and the remote, so that neither fails only
 // after the work.
 func (r *run) findDestination(base string) (to destination, err error) {
-	if to.remote, err = r.Repo.RemoteFor(r.stopping, r.head.Branch); err != nil {
+	if to.remote, err = r.Repo.RemoteFor(r.stopping, cmp.Or(r.branchName(), r.checkout.Branch)); err != nil {
 		return to, err
 	}
 	if to.forge, err = forge.For(to.remote.URLs); err != nil {
@@ -94,8 +128,8 @@ func (r *run) findDestination(base string) (to destination, err error) {
 		return to, err
 	}
 	var open forge.Request
-	if r.mayCommitHere() && cmp.Or(r.Config.BranchName, r.head.Branch) == r.head.Branch {
-		if open, err = to.forge.Find(r.stopping, r.head.Branch); err != nil {
+	if r.mayCommitHere() && cmp.Or(r.Config.BranchName, r.branchName()) == r.branchName() {
+		if open, err = to.forge.Find(r.stopping, r.branchName()); err != nil {
 			return to, err
 		}
 	}
@@ -118,21 +152,21 @@ func (r *run) ship(ctx context.Context, to destination, request Request, results
 		return err
 	}
 	done, created, err := forge.Publish(ctx, to.forge, forge.Proposal{
-		Branch: r.head.Branch, Base: to.base, Title: request.Title, Draft: request.Draft || summary.IsUnfinished(), Summary: summary, Series: request.series,
+		Branch: r.branchName(), Base: to.base, Title: request.Title, Draft: request.Draft || summary.IsUnfinished(), Summary: summary, Series: request.series,
 	})
 	if err != nil {
-		r.noticef(event.Warning, "The branch is pushed, but its request is not up to date; from another checkout, --branch-name %s goes on with it", r.head.Branch)
+		r.noticef(event.Warning, "The branch is pushed, but its request is not up to date; from another checkout, --branch-name %s goes on with it", r.branchName())
 		return err
 	}
-	r.emit(event.RequestFinished{URL: done.URL, Number: done.Number, Branch: r.head.Branch, Base: to.base, Created: created, Draft: done.Draft})
+	r.emit(event.RequestFinished{URL: done.URL, Number: done.Number, Branch: r.branchName(), Base: to.base, Created: created, Draft: done.Draft})
 	return nil
 }
 
 func (r *run) push(ctx context.Context, remote repo.Remote) error {
-	r.noticef(event.Info, "Pushing %s to %s", r.head.Branch, remote.Name)
-	err := r.Repo.Push(ctx, remote, r.head)
+	r.noticef(event.Info, "Pushing %s to %s", r.branchName(), remote.Name)
+	err := r.Repo.Push(ctx, remote, repo.Head{Branch: r.branchName(), Commit: r.head.Commit})
 	if err == nil {
-		r.emit(event.BranchPushed{Remote: remote.Name, Branch: r.head.Branch, Commit: r.head.Commit})
+		r.emit(event.BranchPushed{Remote: remote.Name, Branch: r.branchName(), Commit: r.head.Commit})
 	}
 	return err
 }
@@ -164,14 +198,18 @@ func (r *run) summarize(base string, results event.Results) (forge.Summary, erro
 	return s, cmp.Or(logErr, ledgerErr)
 }
 
-// featuresLeft reads a store's plan as it was last seen. A project may have none.
+// featuresLeft is 0 for a project that has no plan.
 func (r *run) featuresLeft() int {
-	store, err := planstore.Open(r.Config, r.State)
-	if err != nil {
-		return 0
+	files := r.files
+	if r.visiting {
+		project, err := r.storedPlanProject()
+		if err != nil {
+			return 0
+		}
+		if files, _, err = project.Files(r.lasting); err != nil {
+			return 0
+		}
 	}
-	files := owned.Store{Layout: r.files.Layout, Held: r.files.Held}
-	files.Plan = store.File()
 	p, err := files.ParsePlan()
 	if err != nil {
 		return 0

@@ -12,32 +12,25 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/kube"
-	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/registry"
+	"github.com/ralph-box/ralph-box/internal/state"
 	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/sandbox"
 )
 
 // stopGrace is the box's time to end the agent and save its work. After that
-// it is killed, and the host saves the work.
+// it is killed, and another box saves the work.
 const stopGrace = 3500 * time.Millisecond
-
-// An aftermath is the state in which a box leaves the project.
-type aftermath int
-
-const (
-	unsettled    aftermath = iota // there may be work to save
-	settled                       // there is none
-	maybeRunning                  // the box could not be removed
-)
 
 // A session is the host's side of one box's life.
 type session struct {
 	*link.Server
 	box     box
+	job     link.Job
 	base    string          // the commit that it starts from
+	has     string          // the latest whose history it has
 	running sync.WaitGroup  // the session outlasts these
 	over    func()          // ends it
 	alive   context.Context // until then, or until the run is to wind down
@@ -49,25 +42,25 @@ type session struct {
 }
 
 // runBox returns when the box is gone. handle registers the calls of its job.
-// It returns an error if the box was lost before it had finished. The caller does
-// not have the floor.
-func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after aftermath, lost error) {
+// It reports whether the box has left nothing to save, and returns an error if the box
+// was lost before it had finished. The caller does not have the floor.
+func (r *run) runBox(l launch, job link.Job, handle func(*session)) (isSettled bool, lost error) {
 	settings, err := r.settings(l, job)
 	if err = cmp.Or(err, r.stopping.Err()); err != nil {
 		r.end(err)
-		return settled, nil
+		return true, nil
 	}
-	s := &session{base: settings.Base}
+	s := &session{job: job, base: settings.Base, has: settings.History.Tip}
 	if known, ok := r.knownRegistries(); ok {
 		s.registries, settings.AskTools = known, false
 	}
 	s.askedTools = settings.AskTools
 	if s.box, err = l.start(); err != nil {
-		return settled, err
+		return true, err
 	}
 	if s.Server, err = link.Listen(s.box); err != nil {
 		_, _ = s.box.Remove()
-		return settled, err
+		return true, err
 	}
 
 	over := make(chan struct{})
@@ -85,11 +78,10 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 		return settings, r.check(r.startServices(s))
 	})
 	link.Finish.Handle(s.Server, func(f link.Farewell) (link.None, error) {
-		if finished.Store(true); f.Settled {
-			after = settled
-		}
-		if job == link.JobLoop && !settings.Copy && !r.suspect && (f.Untouched || r.totals.Iterations == 0) {
-			_ = r.ledger.SetOwes(ledger.Suspicion, false) // or the next run checks once too often
+		finished.Store(true)
+		isSettled = f.Settled
+		if l.workspace != nil {
+			l.workspace.SetHistory(state.History{Tip: f.History.Tip, Sum: f.History.Sum, Rules: r.rulesDigest()})
 		}
 		if f.Ending != nil {
 			r.end(endingFromBox(*f.Ending))
@@ -99,7 +91,7 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 	})
 	s.Mask = func(data []byte) []byte { return r.secrets.Mask(data) }
 	unpublish := func() {}
-	if !job.IsCopy() && !job.IsBlind() && r.place.Box <= 1 {
+	if !job.IsThrowaway() && !job.IsBlind() && r.place.Box <= 1 {
 		unpublish, err = r.openPorts(s)
 		_ = r.check(err)
 	}
@@ -107,7 +99,6 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 		r.handleConnect(s)
 	}
 	handle(s)
-	s.running.Go(func() { r.watchCovers(over) })
 	s.running.Go(func() { r.serveTunnels(s) })
 	s.running.Go(func() { _ = r.check(s.Serve(r.hear)); s.over() })
 
@@ -135,57 +126,56 @@ func (r *run) runBox(l launch, job link.Job, handle func(*session)) (after after
 	}
 	if err != nil {
 		r.noticef(event.Warning, "%v", err)
-		if after != settled {
-			after = maybeRunning
-		}
 	}
-	return after, lost
+	return isSettled, lost
 }
 
 // handleGates answers the calls of any box that runs gates and agents in the project.
 func (r *run) handleGates(s *session) {
+	r.handleCheckout(s)
 	r.handleTurns(s)
-	handle(r, s, link.Propose, func(edits link.Edits, _ io.Reader) (link.Ruling, error) { return r.propose(edits) })
-	handle(r, s, link.Save, func(l link.Leftovers, pack io.Reader) (link.None, error) { return link.None{}, r.save(l, pack) })
-	handle(r, s, link.SaveUndone, r.saveUndone)
-	handle(r, s, link.Log, r.keepLog)
+	handle(r, s, link.Propose, func(edits link.Edits, _ *upload) (link.Ruling, error) { return r.propose(edits) })
+	handle(r, s, link.Save, func(l link.Leftovers, pack *upload) (link.None, error) { return link.None{}, r.save(l, pack) })
 }
 
 func (r *run) handleLoop(s *session) {
 	r.handleGates(s)
 	claimed := false
-	handle(r, s, link.Report, func(v link.Verdict, _ io.Reader) (link.None, error) {
+	handle(r, s, link.Report, func(v link.Verdict, _ *upload) (link.None, error) {
 		if claimed {
 			return link.None{}, errors.New("the box reported a baseline after its first iteration")
 		}
 		r.takeBaseline(v)
 		return link.None{}, nil
 	})
-	handle(r, s, link.Claim, func(link.None, io.Reader) (*link.Task, error) {
+	handle(r, s, link.Claim, func(link.None, *upload) (*link.Task, error) {
 		claimed = true
 		return r.claim(s.alive)
 	})
+	handle(r, s, link.Land, func(link.None, *upload) (*link.Tip, error) { return r.awaitTurn(s.alive) })
+	handle(r, s, link.Yield, func(link.None, *upload) (link.None, error) {
+		r.yield()
+		return link.None{}, nil
+	})
 	handle(r, s, link.Submit, r.accept)
-	handle(r, s, link.Reject, func(why link.Rejection, _ io.Reader) (link.None, error) { return link.None{}, r.reject(why) })
+	handle(r, s, link.Reject, func(why link.Rejection, _ *upload) (link.None, error) { return link.None{}, r.reject(why) })
 }
 
-// handle answers a call with the floor, and only while the host's files are out of
-// the box's reach. It ends the run at any error but that of a box that died in mid-call.
-func handle[Q, A any](r *run, s *session, call link.Call[Q, A], answer func(Q, io.Reader) (A, error)) {
-	call.HandleUpload(s.Server, func(question Q, upload io.Reader) (result A, err error) {
-		pack, err := r.spool(upload)
-		if err == nil {
-			defer pack.Close()
-			r.floor.Lock()
-			defer r.floor.Unlock()
-			err = r.covers.check()
-		}
-		if err == nil {
-			result, err = answer(question, pack)
-		}
-		if _, cut := io.Copy(io.Discard, upload); cut != nil {
+// handle answers a call with the floor. It ends the run at any error but that of a box that
+// died in mid-call.
+func handle[Q, A any](r *run, s *session, call link.Call[Q, A], answer func(Q, *upload) (A, error)) {
+	call.HandleUpload(s.Server, func(question Q, content io.Reader) (result A, err error) {
+		pack, err := r.spool(content)
+		if _, cut := io.Copy(io.Discard, content); cut != nil {
 			return result, cut
 		}
+		if err != nil {
+			return result, r.check(err)
+		}
+		defer pack.Close()
+		r.floor.Lock()
+		defer r.floor.Unlock()
+		result, err = answer(question, pack)
 		return result, r.check(err)
 	})
 }

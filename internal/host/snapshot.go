@@ -1,16 +1,13 @@
 package host
 
 import (
-	"fmt"
 	"io"
-	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/link"
 )
 
-// A snapshot is the latest that a copy has sent of an iteration's work. It has a
+// A snapshot is the latest that a box has sent of an iteration's work. It has a
 // ref, so it outlasts the box and the host alike.
 type snapshot struct {
 	event.WorkSaved
@@ -50,25 +47,10 @@ func (r *run) dropSnapshot() {
 // keepSnapshot does what a box that was cut off would have done last.
 func (r *run) keepSnapshot() (err error) {
 	if s := r.current.snapshot; s.Ref != "" && r.current.saved == nil {
-		err = r.keep(link.Leftovers{Tree: s.Commit, Why: event.WhyUnfinished}, s.parent, nil)
+		err = r.keep(link.Leftovers{Tree: s.Commit, Why: event.WhyUnfinished}, s.parent, noUpload())
 	}
 	if err == nil {
 		r.dropSnapshot()
-	}
-	return err
-}
-
-// tellOfSnapshots names those that the last run's crash has left.
-func (r *run) tellOfSnapshots() error {
-	crashed, err := ledger.Last[event.RunStarted](r.ledger)
-	if crashed == nil {
-		return err
-	}
-	all, err := r.Repo.Saved(r.lasting)
-	for _, saved := range all {
-		if strings.HasPrefix(saved.Ref, fmt.Sprintf("refs/ralph/%s/", crashed.Run)) && strings.HasSuffix(saved.Ref, "-"+string(event.WhySnapshot)) {
-			r.emit(event.WorkSaved{Why: event.WhySnapshot, Ref: saved.Ref, Commit: saved.Commit})
-		}
 	}
 	return err
 }

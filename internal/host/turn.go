@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 	"time"
@@ -47,8 +46,10 @@ type turn struct {
 
 // handleTurns answers the calls of any box that runs agents.
 func (r *run) handleTurns(s *session) {
-	handle(r, s, link.BeginTurn, func(link.None, io.Reader) (*link.Turn, error) { return r.beginTurn(s.alive), nil })
-	handle(r, s, link.AskPerson, func(prompt string, _ io.Reader) (bool, error) { return r.askPerson(s.alive, prompt), nil })
+	handle(r, s, link.BeginTurn, func(link.None, *upload) (*link.Turn, error) { return r.beginTurn(s.alive), nil })
+	handle(r, s, link.AskPerson, func(turn link.PersonsTurn, pack *upload) (string, error) {
+		return r.askPerson(s.alive, turn, pack)
+	})
 	link.Pulse.Handle(s.Server, func(link.None) (link.Traffic, error) { return r.traffic(), nil })
 	link.AskNudge.Handle(s.Server, func(link.None) (link.Nudge, error) { return r.nudge(), nil })
 	link.EndTurn.Handle(s.Server, func(end link.TurnEnd) (link.Blame, error) {
@@ -217,17 +218,4 @@ func (r *run) cannotGoOn(reply gateway.Reply) *event.Ending {
 	}
 	ending.Message = strings.TrimSuffix(ending.Message+status+": "+reply.Trouble.Message, ": ")
 	return ending
-}
-
-// askPerson is the manual agent's turn. It reports whether they are done.
-func (r *run) askPerson(ctx context.Context, prompt string) bool {
-	r.emit(event.PersonNeeded{Prompt: text.Clean(prompt)})
-	err := r.AwaitPerson(ctx)
-	if err != nil && ctx.Err() == nil {
-		r.end(&event.Ending{
-			Reason: event.AgentFailed, Message: "the manual agent waits for Enter, and standard input has ended",
-			Fix: "run it in a terminal, or choose another --agent",
-		})
-	}
-	return err == nil
 }

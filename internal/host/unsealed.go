@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/credential"
+	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/forge"
+	"github.com/ralph-box/ralph-box/internal/state"
 	"github.com/ralph-box/ralph-box/internal/text"
 	"github.com/ralph-box/ralph-box/mounts"
 	"github.com/ralph-box/ralph-box/sandbox"
@@ -24,9 +26,13 @@ type unsealed struct {
 	remove func() (sandbox.Exit, error)
 }
 
-// unsealedView shares the user's own caches.
-func unsealedView(gitDir, history string) mounts.View {
-	return mounts.View{GitDir: gitDir, History: history, Cache: os.Getenv("HOME")}
+// checkoutName is the folder that stands in for a box's /workspace.
+const checkoutName = "checkout"
+
+// unsealedBox works below dir, and shares the user's own caches.
+func unsealedBox(dir folder.Dir) (launch, error) {
+	l := launch{start: startUnsealed, dir: dir.Path(checkoutName), View: mounts.View{Kept: dir.Path("kept"), Cache: os.Getenv("HOME")}}
+	return l, state.Make(folder.Dir(l.dir))
 }
 
 func startUnsealed() (box, error) {

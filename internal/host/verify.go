@@ -80,12 +80,23 @@ func Verify(ctx context.Context, o Options, scope Scope) (err error) {
 
 // tickNow takes the branch and the plan as they are by now.
 func (r *run) tickNow(records *ledger.Ledger, scope Scope) (result event.VerifyFinished, err error) {
-	if r.head, err = r.Repo.HeadIfAny(r.stopping); err != nil {
-		return result, err
-	}
+	r.files.Custody = nil
 	if err := r.plans.Sync(r.stopping, r.files); err != nil {
 		return result, err
 	}
+	project := r.planProject()
+	project.Ledger = records
+	files, work, err := project.Files(r.stopping)
+	if err != nil {
+		return result, err
+	}
+	if len(work.Lost) > 0 && !work.Tracked && r.Config.Verifier.URL == "" {
+		return result, project.ExplainLost(r.stopping, work)
+	}
+	if work.Head.Commit != work.Checkout.Commit && work.Head != r.head {
+		r.noticef(event.Info, "Going by %s, which has work that your checkout lacks", work.Head.Branch)
+	}
+	r.files.Custody, r.checkout, r.head = files.Custody, work.Checkout, work.Head
 	defer r.syncPlan()
 	return r.tick(records, scope)
 }
@@ -133,7 +144,7 @@ func (r *run) verifyBeforeEnding(ending *event.Ending) (*event.Ending, error) {
 	result, err := r.tick(r.ledger, Scope{})
 	var p *plan.Plan
 	if err == nil {
-		p, err = r.files.ReadPlan()
+		p, err = r.readPlan()
 	}
 	if err != nil {
 		return nil, err
@@ -206,7 +217,11 @@ func (r *run) newBench() *bench {
 	b := &bench{run: newVisit(r.stopping, o), name: fmt.Sprint(r.id, "-", r.ticks), scratch: folder.Dir(r.State.Path("verifying"))}
 	_ = b.scratch.Remove() // what a crash has left
 	b.id, b.head, b.secrets, b.logs, b.logBytes = r.id, r.head, r.secrets, r.logs, r.logBytes
-	b.files = &owned.Store{Layout: r.files.Layout, Held: r.files.Held}
+	b.files = &owned.Store{Layout: r.files.Layout, Custody: r.files.Custody}
+	b.checkout, b.logDir, b.ralphFiles = r.checkout, r.logDir, slices.Clone(r.ralphFiles)
+	if b.borrowsExtras = !r.visiting; b.borrowsExtras {
+		b.extras = r.extras
+	}
 	r.mu.Lock()
 	b.totals.Spent = r.totals.Spent
 	r.mu.Unlock()

@@ -31,11 +31,18 @@ const (
 	defaultDeadline = 24 * time.Hour
 )
 
-// receiveGuest takes the image's own ralph-box if that is the same, and else reads it
+// account gives the pod's user a name and a home. Many tools fail without them.
+const (
+	userID  = "1000"
+	account = mounts.UserName + ":x:" + userID + ":" + userID + "::" + mounts.Home + ":/bin/sh"
+)
+
+// receiveGuest also writes the box's /etc/passwd. It takes the image's own ralph-box if that is the same, and else reads it
 // from the host. Its exit code is the acknowledgement. Git is the one program with a
 // checksum that every image has.
 const receiveGuest = `cd ` + guestDir + `
 is_right() { [ "$(git hash-object --no-filters "$1" 2>/dev/null)" = "$0" ]; }
+{ grep -v '^[^:]*:[^:]*:` + userID + `:' /etc/passwd; echo '` + account + `'; } >passwd
 command -v git >/dev/null || { echo "the image has no git" >&2; exit 1; }
 if is_right ` + images.GuestPath + `; then
 	cp ` + images.GuestPath + ` ralph-box
@@ -99,6 +106,9 @@ func (c *Cluster) manifest(spec sandbox.Spec, guestID string, sealed bool) core.
 		return mount
 	}
 	receiver.VolumeMounts = []core.VolumeMount{{Name: add(guestDir, true, core.EmptyDirVolumeSource{}).Name, MountPath: guestDir}}
+	box.VolumeMounts = append(box.VolumeMounts, core.VolumeMount{
+		Name: receiver.VolumeMounts[0].Name, SubPath: "passwd", MountPath: "/etc/passwd", ReadOnly: true,
+	})
 	add("/dev/shm", false, core.EmptyDirVolumeSource{Medium: core.StorageMediumMemory, SizeLimit: resource.NewQuantity(1<<30, resource.BinarySI)})
 	for _, m := range spec.Mounts {
 		add(m.Target, false, core.EmptyDirVolumeSource{})

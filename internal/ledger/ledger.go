@@ -16,6 +16,8 @@ import (
 
 	_ "modernc.org/sqlite" // the driver
 
+	"github.com/gofrs/flock"
+
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/problem"
 )
@@ -81,7 +83,32 @@ var migrations = []string{`
 		json     TEXT NOT NULL,
 		reminded INTEGER NOT NULL DEFAULT 0,
 		closed   TEXT
-	);`,
+	);`, `
+	CREATE TABLE built (
+		seq         INTEGER PRIMARY KEY,
+		plan        TEXT NOT NULL,
+		feature     TEXT NOT NULL,
+		description TEXT NOT NULL,
+		subject     TEXT NOT NULL,
+		id          TEXT NOT NULL,
+		fresh       INTEGER NOT NULL DEFAULT 0,
+		UNIQUE (plan, id)
+	);
+	INSERT OR IGNORE INTO built (plan, feature, description, subject, id)
+		SELECT started.json ->> 'plan', accepted.json ->> 'feature',
+			coalesce((SELECT json ->> 'description' FROM events
+				WHERE type = 'iteration.started' AND seq < accepted.seq AND json ->> 'feature' = accepted.json ->> 'feature'
+				ORDER BY seq DESC LIMIT 1), ''),
+			accepted.json ->> 'subject', accepted.json ->> 'commit'
+		FROM events accepted JOIN events started ON started.type = 'run.started' AND started.run = accepted.run
+		WHERE accepted.type = 'iteration.accepted' ORDER BY accepted.seq;
+	CREATE TABLE last_plan (name TEXT NOT NULL);
+	INSERT INTO last_plan VALUES (coalesce((SELECT json ->> 'plan' FROM events
+		WHERE type = 'run.started' AND json ->> 'plan' = json ->> 'plan_store' ORDER BY seq DESC LIMIT 1), ''));
+	DELETE FROM debts WHERE name = 'suspicion';
+	ALTER TABLE lease RENAME TO open_run;
+	ALTER TABLE open_run ADD COLUMN format3 INTEGER NOT NULL DEFAULT 0;
+	UPDATE open_run SET format3 = 1;`,
 }
 
 // Ledger is an open database. Its writes ignore cancellation: they are short,
@@ -102,7 +129,7 @@ func openAt(path string, create bool) (*Ledger, error) {
 	}
 	db.SetMaxOpenConns(1)
 	l := &Ledger{db: db}
-	if err := l.migrate(create); err != nil {
+	if err := l.migrate(path, create); err != nil {
 		db.Close()
 		if errors.Is(err, ErrNone) {
 			return nil, err
@@ -116,23 +143,35 @@ func openAt(path string, create bool) (*Ledger, error) {
 	return l, nil
 }
 
-func (l *Ledger) migrate(create bool) error {
-	var format int
-	if err := l.db.QueryRowContext(context.Background(), "PRAGMA user_version").Scan(&format); err != nil {
+func (l *Ledger) migrate(path string, create bool) error {
+	format, err := l.format()
+	switch {
+	case err != nil || format == len(migrations):
 		return err
-	}
-	if format == 0 && !create {
+	case format == 0 && !create:
 		return ErrNone
+	}
+	lock := flock.New(path + ".lock") // commands run side by side, and each may be the first
+	if lock.Lock() == nil {
+		defer lock.Close()
+	}
+	if format, err = l.format(); err != nil {
+		return err
 	}
 	if format > len(migrations) {
 		return problem.Usage("a newer ralph-box wrote this project's ledger (format %d; this one knows %d)", format, len(migrations)).
 			WithFix("upgrade ralph-box")
 	}
-	err := l.exec("PRAGMA journal_mode = wal")
+	err = l.exec("PRAGMA journal_mode = wal")
 	if err == nil && format < len(migrations) { // in one step, so that no reader finds it half-way and joins in
 		err = l.exec(fmt.Sprintf("BEGIN; %s; PRAGMA user_version = %d; COMMIT", strings.Join(migrations[format:], ";"), len(migrations)))
 	}
 	return err
+}
+
+func (l *Ledger) format() (format int, err error) {
+	err = l.db.QueryRowContext(context.Background(), "PRAGMA user_version").Scan(&format)
+	return format, err
 }
 
 // Close closes the database.

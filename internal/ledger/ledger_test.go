@@ -6,13 +6,13 @@ import (
 	"os"
 	"reflect"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/plan"
 	. "github.com/ralph-box/ralph-box/internal/testkit"
-	"github.com/ralph-box/ralph-box/internal/worktree"
 )
 
 func open(t *testing.T, path string) *Ledger {
@@ -23,30 +23,42 @@ func open(t *testing.T, path string) *Ledger {
 	return l
 }
 
-func TestLeaseOutlivesTheProcess(t *testing.T) {
+func TestOpenRunOutlivesTheProcess(t *testing.T) {
 	path := t.TempDir() + "/a b?#%é.db"
-	want := Lease{
-		Terms: Terms{Rules: worktree.Rules{Reserved: []string{".ralph"}}}, Branch: "b", Tip: "tip",
-		Held:   []folder.File{{Name: "plan", Data: []byte("\xff")}, {Name: "empty", Data: []byte{}}, {Name: "absent"}},
-		Intent: &Intent{Feature: plan.Feature{ID: "1", Position: 2}},
-	}
+	want := &OpenRun{Layout: owned.Layout{Plan: "prd.json"}, Branch: "b", Tip: "tip", Intent: &Intent{Feature: plan.Feature{ID: "1", Position: 2}}}
 	first := open(t, path)
-	Must(t, first.Begin(Lease{Terms: want.Terms, Tip: want.Tip}), first.SetBranch("b"), first.Hold(want.Held), first.Intend(*want.Intent), first.Close())
+	Must(t, first.Begin(OpenRun{Layout: want.Layout, Tip: want.Tip}), first.SetBranch("b"), first.Intend(*want.Intent), first.Close())
 	_, err := os.Stat(path)
 	Must(t, err)
 
 	l := open(t, path)
-	if got, _, err := l.Lease(); err != nil || !reflect.DeepEqual(got, want) {
+	if got, err := l.OpenRun(); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	Must(t, l.CloseIntent("next"))
-	if got, _, _ := l.Lease(); got.Intent != nil || got.Tip != "next" {
+	if got, _ := l.OpenRun(); got.Intent != nil || got.Tip != "next" {
 		t.Errorf("after the intent: %+v", got)
 	}
 	Must(t, l.End())
-	_, isOpen, err := l.Lease()
+	got, err := l.OpenRun()
 	Must(t, err)
-	Equal(t, "open after its end", isOpen, false)
+	Equal(t, "open after its end", got, nil)
+}
+
+func TestCommandsMayBeTheFirstAtOnce(t *testing.T) {
+	path := t.TempDir() + "/ledger.db"
+	var opening sync.WaitGroup
+	for range 8 {
+		opening.Go(func() {
+			l, err := Open(path)
+			if err != nil {
+				t.Error(err)
+				return
+			}
+			l.Close()
+		})
+	}
+	opening.Wait()
 }
 
 func TestFirstFormatIsMigrated(t *testing.T) {
@@ -86,8 +98,8 @@ func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 	dir := t.TempDir()
 	l := open(t, dir+"/ledger.db")
 	Must(t, l.exec("PRAGMA user_version = 99"), l.Close())
-	before := Sh(t, dir, "cksum *")
+	before := Sh(t, dir, "cksum *.db")
 	_, err := Open(dir + "/ledger.db")
 	Contains(t, fmt.Sprint(err), "a newer ralph-box", "format 99")
-	Equal(t, "the file", Sh(t, dir, "cksum *"), before)
+	Equal(t, "the file", Sh(t, dir, "cksum *.db"), before)
 }

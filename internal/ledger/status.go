@@ -41,14 +41,8 @@ func Last[P event.Payload](l *Ledger) (*Past[P], error) {
 // A Debt is something that one run leaves for a later one.
 type Debt string
 
-// The debts.
-const (
-	// CleanRun is owed for accepted work that no clean box has passed since.
-	CleanRun Debt = "clean run"
-	// Suspicion is of ignored files that an agent may have changed, in work that
-	// was not accepted.
-	Suspicion Debt = "suspicion"
-)
+// CleanRun is owed for accepted work that no clean box has passed since.
+const CleanRun Debt = "clean run"
 
 // Owes reports whether there is a debt.
 func (l *Ledger) Owes(debt Debt) (owed bool, err error) {

@@ -56,7 +56,7 @@ func read(ctx context.Context, r *repo.Repo, commit, name string) (*Document, er
 	if err != nil {
 		return nil, err
 	}
-	if filtered, err := r.IsFiltered(ctx, file.Name); filtered || err != nil {
+	if filtered, err := r.IsFiltered(ctx, commit, file.Name); filtered || err != nil {
 		return nil, cmp.Or[error](err, problem.Usage("git stores %s through a filter", file.Name).WithFix("name another with --file"))
 	}
 	return Parse(file)

@@ -14,9 +14,9 @@ var (
 	BeginTurn = Call[None, *Turn]{"begin-turn"}
 	// Pulse asks, while an agent works, what the gateway sees of it.
 	Pulse = Call[None, Traffic]{"pulse"}
-	// AskPerson is the turn of the manual agent. It takes the prompt, and
-	// answers false if the run ends before the person is done.
-	AskPerson = Call[string, bool]{"ask-person"}
+	// AskPerson is the turn of the manual agent, and comes with the objects of the work so
+	// far. It answers with the tree that Given then sends, or "" if the run ends first.
+	AskPerson = Call[PersonsTurn, string]{"ask-person"}
 	// AskNudge asks, at a tool boundary, what the agent is to hear of its context.
 	AskNudge = Call[None, Nudge]{"nudge"}
 	// EndTurn asks whether the model's service or a full context cut the turn short.
@@ -65,6 +65,12 @@ type Key struct {
 type Turn struct {
 	Agent int      // its place in Settings.Agents
 	Notes []string // from the user
+}
+
+// A PersonsTurn is what the manual agent starts from.
+type PersonsTurn struct {
+	Prompt string
+	Tree   string // the work so far
 }
 
 // Traffic is what the gateway knows of the turn so far.

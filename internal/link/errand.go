@@ -16,8 +16,9 @@ const (
 	JobAgent  Job = "agent"  // run observers, or judges
 )
 
-// IsCopy reports whether a job's box checks the project out for itself.
-func (j Job) IsCopy() bool { return j == JobClean || j == JobServe }
+// IsThrowaway reports whether a job's box starts with nothing from earlier boxes, and has
+// no work that is worth saving.
+func (j Job) IsThrowaway() bool { return j == JobClean || j == JobServe }
 
 // IsBlind reports whether a job's box is to know nothing of the project.
 func (j Job) IsBlind() bool { return j == JobBrowse || j == JobAgent }

@@ -13,7 +13,7 @@ import (
 )
 
 // Protocol changes whenever a call changes its meaning.
-const Protocol = 1
+const Protocol = 2
 
 // The calls, in the order in which a box makes them.
 var (
@@ -37,8 +37,6 @@ var (
 	Submit = Call[Submission, Receipt]{"submit"}
 	// Save hands over a tree to keep. The box may remove it after the answer.
 	Save = Call[Leftovers, None]{"save"}
-	// SaveUndone is Save for a tar archive of what the guard is about to undo.
-	SaveUndone = Call[None, None]{"save-undone"}
 	// Reject closes an iteration whose work has been saved and not committed.
 	Reject = Call[Rejection, None]{"reject"}
 	// Finish is the last call.
@@ -56,32 +54,36 @@ type Job string
 
 // The jobs.
 const (
-	JobLoop  Job = "loop"
-	JobShell Job = "shell" // set the box up, and wait
-	JobCheck Job = "check" // run the gates on the working tree
-	JobInit  Job = "init"  // have an agent write the one file that the Brief asks for
-	JobClean Job = "clean" // check the base commit out, and run the gates on that
+	JobLoop   Job = "loop"
+	JobShell  Job = "shell"  // set the box up, and wait
+	JobCheck  Job = "check"  // run the gates on the working tree
+	JobInit   Job = "init"   // have an agent write the one file that the Brief asks for
+	JobClean  Job = "clean"  // run the gates on the base commit, with nothing from earlier boxes
+	JobRescue Job = "rescue" // only save the work that a killed box has left in its workspace
 )
 
 // Settings is all that a box knows of the run. It holds no secret but those
 // that the user has named in Env, and Cursor's.
 type Settings struct {
-	Job     Job
-	Sealed  bool     // false under --engine none
-	Dir     string   // the project, as the box sees it
-	GitDir  string   // the agent's own git directory
-	History string   // a read-only object store with what the base commit reaches
-	Cache   string   // a home folder for the tools' caches
-	Env     []string // the variables that the user has named
-	Volumes []string // the folders in Dir that are the box's own
+	Job    Job
+	Sealed bool     // false under --engine none
+	Dir    string   // the box's checkout
+	Kept   string   // a folder that lasts as long as that checkout
+	Cache  string   // a home folder for the tools' caches
+	Image  string   // dependencies that were installed with another are not kept
+	Env    []string // the variables that the user has named
+	Zone   Zone
 	// AskTools says that the host does not know the image's registries yet.
 	AskTools bool
-	Rules    worktree.Rules
-	Branch   string
-	Base     string
 
-	// Copy means that the loop works in a clone, and Parallel that others do too.
-	Copy, Parallel   bool
+	Rules  worktree.Rules
+	Branch string
+	Base   string
+	// GivenTree is the user's working tree, if the job is about that and it differs from Base.
+	GivenTree string
+	// History is what the last box in this workspace left, if Base reaches all of it.
+	History          KeptHistory
+	Parallel         bool
 	Standing         Standing // of Base, if another box has reported it
 	SnapshotInterval time.Duration
 
@@ -89,8 +91,7 @@ type Settings struct {
 	PlanName     string        // the plan among them, if it is there
 	ProgressName string        // the progress file, likewise
 
-	AllowPaths []string     // patterns for the protected files that an agent may change
-	Guarded    *guard.State // what those files are brought back to; nil where the user has none
+	Protected guard.Policy
 
 	Agents      []Agent // the first, and any fallback
 	Brief       Brief   // for JobInit
@@ -100,7 +101,7 @@ type Settings struct {
 	PromptRules string // replaces the built-in rules
 	Checks      Checks
 	Mend        bool // in JobCheck, give agents FixAttempts tries
-	KeepFailed  bool // leave rejected work in the tree, and stop
+	KeepFailed  bool // stop after the first rejected iteration
 
 	FixAttempts      int
 	IterationTimeout time.Duration
@@ -151,7 +152,7 @@ type Verdict struct {
 	NeedsClean bool
 	Serial     bool // the gates ran one at a time
 	Seen       Seen
-	Standing   Standing // from a copy
+	Standing   Standing
 }
 
 // Network is how a box's tools reach their registries.
@@ -218,6 +219,8 @@ type Receipt struct {
 type Leftovers struct {
 	Tree string
 	Why  event.Why
+	// For WhyRecovered: the commit that the work began at, and its feature if it had one.
+	Parent, Feature string
 }
 
 // A Rejection says why an iteration failed.
@@ -228,10 +231,9 @@ type Rejection struct {
 
 // A Farewell says how the box ends.
 type Farewell struct {
-	// Settled means that the project holds nothing that is left to save.
+	// Settled means that the checkout holds nothing that is left to save.
 	Settled bool
-	// Untouched means that no ignored file has changed.
-	Untouched bool
+	History KeptHistory
 	// Ending is set if the box ends the run, and not the host.
 	Ending *event.Ending
 }

@@ -12,6 +12,6 @@ const (
 
 // Seen is what JobCheck found in the working tree.
 type Seen struct {
-	Tree      string   // that the gates were given, or the fixers before them
+	Tree      string   // that the gates were given
 	Rewritten []string // those of its files that changed while a gate ran
 }

@@ -67,16 +67,15 @@ func (s *Source) readPlan(ctx context.Context, l *ledger.Ledger, run event.RunSt
 	if run.PlanStore == planstore.ForTask("", s.State).Name() {
 		return nil, nil
 	}
-	held, _, err := l.Held()
+	where := planstore.Project{Repo: s.Repo, State: s.State, Ledger: l, Layout: owned.Layout{Project: s.Repo.Dir, Plan: name}}
+	files, work, err := where.Files(ctx)
 	if err != nil {
 		return nil, err
 	}
-	aside, _ := planstore.Ahead(ctx, s.Repo.Dir, s.State, name)
-	files := &owned.Store{Layout: owned.Layout{Project: s.Repo.Dir, Plan: name}, Held: slices.Concat(held, aside.Held)}
-	// On another branch, a tracked plan knows nothing of the run.
-	if head, _ := s.Repo.HeadIfAny(ctx); git.IsID(tip) && filepath.IsLocal(name) && !s.Repo.Reaches(ctx, head.Commit, tip) {
+	// If no branch has the run's work any more, a tracked plan knows nothing of it.
+	if len(work.Lost) > 0 && git.IsID(tip) && filepath.IsLocal(name) {
 		if committed, _ := s.Repo.ReadAt(ctx, tip, name); committed.Data != nil {
-			files.Held = append(files.Held, committed)
+			return plan.Parse(name, committed.Data)
 		}
 	}
 	return files.ParsePlan()

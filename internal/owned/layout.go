@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/worktree"
 )
 
 // Folder is the project's folder for ralph-box.
@@ -25,14 +26,7 @@ type Layout struct {
 	Spared string `json:"spared,omitempty"`
 	Log    string `json:"log,omitempty"`
 	JUnit  string `json:"junit,omitempty"`
-	Sealed bool   `json:"sealed"` // a private folder covers .ralph in the box
-	// Copy means that the box has a clone. A file that is held then belongs to the
-	// run's branch, and the checkout's version of it is left alone.
-	Copy bool `json:"copy,omitempty"`
 }
-
-// isApart reports whether the box has a .ralph of its own.
-func (l Layout) isApart() bool { return l.Sealed || l.Copy }
 
 // Reserved returns the paths in the project that are the host's alone.
 func (l Layout) Reserved() []string {
@@ -45,24 +39,22 @@ func (l Layout) Reserved() []string {
 	return reserved
 }
 
+// IsReserved reports whether a path is one of those, or lies in one.
+func (l Layout) IsReserved(name string) bool {
+	return worktree.Rules{Reserved: l.Reserved()}.IsReserved(name)
+}
+
 // BoxName returns where the box finds a file. One from outside the project is
-// copied into the box's own .ralph; without a box it has no copy.
+// copied into the box's own .ralph.
 func (l Layout) BoxName(name string) string {
 	switch {
 	case !filepath.IsAbs(name):
 		return name
-	case !l.isApart():
-		return ""
 	case name == l.Plan:
 		return Folder + "/prd" + cmp.Or(filepath.Ext(name), ".json")
 	default:
 		return Folder + "/progress.txt"
 	}
-}
-
-// exposed reports whether an agent can write the file itself, and not a copy.
-func (l Layout) exposed(name string) bool {
-	return !l.Sealed || !filepath.IsAbs(name) && !inFolder(name)
 }
 
 // Locate splits a name into a directory that can be trusted, and a path from

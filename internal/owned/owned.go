@@ -1,9 +1,6 @@
-// Package owned keeps the files that are the host's wherever they lie: the
-// plan, the progress file and the rest of .ralph.
-//
-// Where the box has only a copy, the file on disk is the truth, and the user's
-// edits count at once. Where the box can write the file itself, the truth is a
-// copy that is held from the start of the run.
+// Package owned keeps the files that are the host's wherever they lie: the plan, the
+// progress file and the rest of .ralph. A box gets only copies of them, and an edit by
+// the user counts at once.
 package owned
 
 import (
@@ -11,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
@@ -22,20 +20,15 @@ import (
 // Store reads and writes the host's files.
 type Store struct {
 	Layout
-	// Held are the true versions of the exposed files.
-	Held []folder.File
-	// Custody, if set, gets Held before a held file is written.
+	// Custody, if set, has the files that are held.
 	Custody Custody
 	// Lock, if set, is the file that is locked for each edit.
 	Lock string
-	// Keep gets another version of a held file before that is overwritten,
-	// since it may be the user's.
-	Keep func(folder.File) error
 	// Await, if set, is called for a plan that cannot be read, and may wait for
 	// the user to mend it.
 	Await func(broken error, isMended func() bool)
 
-	known  map[string]folder.File // as last read or written
+	known  map[string]Held // as last read or written
 	parsed parsed
 }
 
@@ -46,26 +39,31 @@ type parsed struct {
 	plan *plan.Plan
 }
 
-// read takes a missing file for an empty one.
+// read takes a file that has gone for what it last was, and one that never was there for
+// an empty one.
 func (s *Store) read(name string) (folder.File, error) {
-	if i := s.heldAt(name); i >= 0 {
-		return s.Held[i], nil
+	users, err := Read(s.Project, name)
+	isMissing := errors.Is(err, fs.ErrNotExist)
+	if err != nil && !isMissing {
+		return users, Unreadable(name, err)
 	}
-	file, err := Read(s.Project, name)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return file, Unreadable(name, err)
+	current := Held{File: users, Seen: users.Data}
+	if all, i := s.held(name); i >= 0 {
+		if current, err = s.withEdits(all[i], users.Data); err != nil {
+			return users, err
+		}
+	} else if last, isKnown := s.known[name]; isKnown && isMissing && s.Custody != nil {
+		current = last
 	}
-	s.remember(file)
-	return file, nil
+	s.remember(current)
+	return current.File, nil
 }
 
-func (s *Store) remember(files ...folder.File) {
+func (s *Store) remember(file Held) {
 	if s.known == nil {
-		s.known = map[string]folder.File{}
+		s.known = map[string]Held{}
 	}
-	for _, file := range files {
-		s.known[file.Name] = file
-	}
+	s.known[file.Name] = file
 }
 
 // Unreadable explains why one of the user's files cannot be used.
@@ -82,31 +80,39 @@ func Unreadable(name string, err error) error {
 	return problem.Usage("%s cannot be read: %v", name, err).WithFix("%s", fix)
 }
 
+// write follows a read. It does not bring back a file that the user has taken away, since
+// `git stash pop` would then fail.
 func (s *Store) write(name string, data []byte) error {
-	file, err := s.read(name)
-	if err != nil {
+	if _, isKnown := s.known[name]; !isKnown {
+		if _, err := s.read(name); err != nil {
+			return err
+		}
+	}
+	file := s.known[name]
+	file.Data = data
+	all, i := s.held(name)
+	isTracked := i >= 0 && !all[i].Away
+	if i >= 0 {
+		all = slices.Delete(all, i, i+1)
+	}
+	dir, rest := Locate(s.Project, name)
+	_, missing := os.Lstat(dir.Path(rest))
+	file.Away = !isTracked && missing != nil && file.Seen != nil && s.Custody != nil
+	if isTracked || file.Away {
+		s.remember(file)
+		return s.Custody.Hold(append(all, file))
+	}
+	file.Seen = data
+	s.remember(file)
+	if err := s.writeToDisk(file.File); err != nil || i < 0 {
 		return err
 	}
-	file.Data = data
-	s.remember(file)
-	if i := s.heldAt(name); i >= 0 {
-		if err := s.keepOther(s.Held[i]); err != nil {
-			return err
-		}
-		s.Held[i] = file
-		if err := s.record(); err != nil || s.Copy {
-			return err
-		}
-	}
-	return s.restore(file)
+	return s.Custody.Hold(all)
 }
 
-func (s *Store) restore(file folder.File) error {
+func (s *Store) writeToDisk(file folder.File) error {
 	var dir folder.Dir
 	dir, file.Name = Locate(s.Project, file.Name)
-	if file.Data == nil {
-		return dir.Delete(file.Name)
-	}
 	return dir.Restore(file)
 }
 
@@ -156,9 +162,6 @@ func (s *Store) ParsePlan() (*plan.Plan, error) {
 
 // PlanBytes returns the plan's content, or nil if there is no such file.
 func (s *Store) PlanBytes() ([]byte, error) {
-	if err := s.reload(); err != nil {
-		return nil, err
-	}
 	file, err := s.read(s.Plan)
 	return file.Data, err
 }
@@ -201,7 +204,7 @@ func (s *Store) AppendProgress(entry string) error {
 	})
 }
 
-// ForBox returns the files as the box is to have them.
+// ForBox returns the plan and the progress file as the box is to have them.
 func (s *Store) ForBox() ([]folder.File, error) {
 	var files []folder.File
 	for _, name := range []string{s.Plan, s.Progress} {
@@ -209,37 +212,21 @@ func (s *Store) ForBox() ([]folder.File, error) {
 		if err != nil {
 			return nil, err
 		}
-		if file.Name = s.BoxName(name); file.Name != "" {
-			files = append(files, file)
-		}
-	}
-	if s.isApart() {
-		extras, _ := s.Extras()
-		s.remember(slices.Concat(extras, s.absentInputs())...)
-		return append(files, extras...), nil
-	}
-	for _, file := range s.Held {
-		if file.Name != s.Plan && file.Name != s.Progress && file.Data != nil {
-			files = append(files, file)
-		}
+		file.Name = s.BoxName(name)
+		files = append(files, file)
 	}
 	return files, nil
 }
 
 // ForCommit returns the host's version of the named files, and which of them
-// the user has removed. upcoming has the contents that are about to be written.
+// the user has removed.
 // A file that cannot be read stays as it was committed.
-func (s *Store) ForCommit(names []string, upcoming map[string][]byte) (files []folder.File, removed []string) {
+func (s *Store) ForCommit(names []string) (files []folder.File, removed []string) {
 	for _, name := range names {
-		file, err := s.read(name)
-		if data, ok := upcoming[name]; ok {
-			file.Data = data
-		}
-		switch {
-		case err != nil:
-		case file.Data == nil:
+		switch file, err := Read(s.Project, name); {
+		case errors.Is(err, fs.ErrNotExist):
 			removed = append(removed, name)
-		default:
+		case err == nil:
 			files = append(files, file)
 		}
 	}

@@ -63,3 +63,17 @@ func (p *Plan) carryState(then, theirs, now Feature) (*Plan, error) {
 		return p, nil
 	}
 }
+
+// Overlaps reports whether two plans have a feature with the same words. If not, one is
+// no version of the other, whatever their ids.
+func (p *Plan) Overlaps(other *Plan) bool {
+	return slices.ContainsFunc(other.Features, func(f Feature) bool { return p.byDescription[f.Description] != nil })
+}
+
+// Described returns the features that have these words.
+func (p *Plan) Described(description string) (features []Feature) {
+	for _, i := range p.byDescription[description] {
+		features = append(features, p.Features[i])
+	}
+	return features
+}

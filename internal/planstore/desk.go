@@ -2,6 +2,7 @@ package planstore
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 
@@ -10,6 +11,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/repo"
 	"github.com/ralph-box/ralph-box/internal/state"
 )
 
@@ -19,50 +22,69 @@ type Desk struct {
 	files   *owned.Store
 	project state.Project
 	ledger  *ledger.Ledger // nil if there has been no run
+	work    Work
 }
 
 // OpenDesk takes the plan of a run that is under way, unless the user has chosen
-// one for this command. Close must follow.
-func OpenDesk(ctx context.Context, dir folder.Dir, c config.Config, chosen bool, project state.Project, warn func(string)) (_ *Desk, err error) {
+// one for this command. r is nil outside a repository. Close must follow.
+func OpenDesk(ctx context.Context, dir folder.Dir, r *repo.Repo, c config.Config, chosen bool, project state.Project, warn func(string)) (_ *Desk, err error) {
 	d := &Desk{project: project}
 	if d.Store, err = Open(c, project); err != nil {
 		return nil, err
 	}
 	c.Plan = d.File()
-	d.files = &owned.Store{Layout: c.Layout(dir), Keep: func(f folder.File) error {
-		kept, _, err := project.KeepDisplaced("plan", f)
-		if err == nil {
-			warn(f.Name + " has been edited since a run took charge of it, by the agent or by hand; that version is kept as " + kept)
-		}
-		return err
-	}}
+	where := Project{Repo: r, State: project, Layout: c.Layout(dir)}
 	if d.ledger, err = ledger.OpenExisting(project.Ledger()); errors.Is(err, ledger.ErrNone) {
+		d.files = &owned.Store{Layout: where.Layout}
 		return d, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	d.files.Custody = d.ledger
-	lease, open, err := d.ledger.Lease()
+	where.Ledger = d.ledger
+	run, err := d.ledger.OpenRun()
+	if run != nil && !chosen && run.Layout.Plan != c.Plan {
+		d.Store, where.Layout = file(run.Layout.Plan), run.Layout
+		where.Layout.Project = dir
+	}
+	if err == nil {
+		d.files, d.work, err = where.Files(ctx)
+	}
 	if err != nil {
 		d.Close()
 		return nil, err
 	}
-	if _, running := project.Holder(); open && !running && len(lease.Held) > 0 {
-		warn("The last run did not end in order, so this goes by its copy of the plan; run again before you edit the plan by hand")
-	}
-	d.files.Copy = lease.Layout.Copy
-	if open && !chosen && lease.Layout.Plan != c.Plan {
-		d.Store, d.files.Layout = file(lease.Layout.Plan), lease.Layout
-	}
-	if open {
-		return d, nil
-	}
-	if aside, isAhead := Ahead(ctx, dir, project, c.Plan); isAhead {
-		d.files.Custody, d.files.Copy = asideCustody{project, c.Plan}, true
-		warn("This goes by the plan of the branch " + aside.Branch + ", which is ahead of your checkout's")
+	if notice := where.Remark(ctx, d.work); notice != "" && run == nil {
+		warn(notice)
 	}
 	return d, nil
+}
+
+// Reopened tells a run that a feature is open on purpose.
+func (d *Desk) Reopened(f plan.Feature) error {
+	if d.ledger == nil {
+		return nil
+	}
+	return d.ledger.SettleFeature(d.files.Plan, f.Description)
+}
+
+// Merged takes the user's word that the checkout has all of the plan's work. It reports
+// whether that is news.
+func (d *Desk) Merged() (bool, error) {
+	if _, running := d.project.Holder(); running {
+		return false, problem.Usage("a run is adding to the plan's branch").WithFix("wait for it, or end it with `ralph-box stop`")
+	}
+	if d.ledger == nil || d.work.Head.Branch == "" && len(d.work.Lost) == 0 {
+		return false, nil
+	}
+	built, err := d.ledger.Built(d.files.Plan)
+	if err != nil {
+		return false, err
+	}
+	d.files.Lock = d.project.PlanLock()
+	return true, d.files.Exclusively(func() error {
+		return cmp.Or(d.project.SetPlanBranch(d.files.Plan, state.PlanBranch{}), d.ledger.DropBuilt(d.files.Plan, built))
+	})
 }
 
 // Close lets go of the ledger.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -106,19 +105,20 @@ func (r *Repo) NewBranch(ctx context.Context, name, commit string) (string, erro
 	return strings.TrimPrefix(ref, branches), r.git.Run(ctx, "update-ref", "-m", "ralph-box: start", ref, commit, "")
 }
 
-// StartBranch is NewBranch, and makes it the current one. The index follows and
-// the files stay.
-func (r *Repo) StartBranch(ctx context.Context, name string, from Head, commit string) (string, error) {
-	name, err := r.NewBranch(ctx, name, commit)
+// StartBranch makes a branch at HEAD as NewBranch does, and makes it the current one.
+func (r *Repo) StartBranch(ctx context.Context, name string, head Head) (string, error) {
+	name, err := r.NewBranch(ctx, name, head.Commit)
 	if err != nil {
 		return "", err
 	}
 	// In git's own words, by which `git switch -` finds the way back.
-	reason := fmt.Sprintf("checkout: moving from %s to %s", cmp.Or(from.Branch, from.Commit), name)
-	if err := r.git.Run(ctx, "symbolic-ref", "-m", reason, "HEAD", branches+name); err != nil {
-		return "", err
-	}
-	return name, r.FollowIndex(ctx, from.Commit, commit)
+	reason := fmt.Sprintf("checkout: moving from %s to %s", cmp.Or(head.Branch, head.Commit), name)
+	return name, r.git.Run(ctx, "symbolic-ref", "-m", reason, "HEAD", branches+name)
+}
+
+// DropBranch deletes a branch, unless it has moved.
+func (r *Repo) DropBranch(ctx context.Context, branch Head) error {
+	return r.git.Run(ctx, "update-ref", "-d", branches+branch.Branch, branch.Commit)
 }
 
 // Advance moves a branch from one commit to the next, unless it already has
@@ -137,7 +137,7 @@ func (r *Repo) Advance(ctx context.Context, branch, from, to string) error {
 
 // Reaches reports whether a commit is in the history of tip.
 func (r *Repo) Reaches(ctx context.Context, tip, commit string) bool {
-	return r.git.Run(ctx, "merge-base", "--is-ancestor", commit, tip) == nil
+	return git.IsID(tip) && tip == commit || r.git.Run(ctx, "merge-base", "--is-ancestor", commit, tip) == nil
 }
 
 // FreeBranch returns name, or the nearest that neither this repository nor taken has.
@@ -158,53 +158,11 @@ func (r *Repo) Tip(ctx context.Context, branch string) string {
 
 // IsCheckedOut reports whether a branch is the current one of any working tree.
 func (r *Repo) IsCheckedOut(ctx context.Context, branch string) bool {
+	if _, err := os.Lstat(filepath.Join(r.CommonDir, "worktrees")); err != nil {
+		if head, ok := r.looseHead(); ok && head.Branch != branch {
+			return false
+		}
+	}
 	where, _ := r.git.Output(ctx, "for-each-ref", "--format=%(worktreepath)", branches+branch)
 	return strings.TrimSpace(where) != ""
-}
-
-// Absorbs reports whether a commit has all of a branch's work, by a merge or a
-// squash. Files for which skip is true do not count.
-func (r *Repo) Absorbs(ctx context.Context, commit, tip string, skip func(name string) bool) bool {
-	work, err := r.git.List(ctx, nil, "diff-tree", "-r", "-z", "--name-only", "--merge-base", commit, tip)
-	if work = slices.DeleteFunc(work, skip); err != nil || len(work) == 0 {
-		return err == nil
-	}
-	// A squash may have later commits on top, so look for one that had it all.
-	later, _ := r.git.Output(ctx, "rev-list", "--first-parent", "--max-count=100", commit, "^"+tip, "--", ":(literal)"+work[0])
-	return slices.ContainsFunc(strings.Fields(later), func(candidate string) bool {
-		differ, err := r.Changed(ctx, tip, candidate)
-		differ = slices.DeleteFunc(differ, func(name string) bool { return !slices.Contains(work, name) })
-		return err == nil && (len(differ) == 0 || r.hasChanges(ctx, candidate, tip, differ))
-	})
-}
-
-// hasChanges reports whether what a branch did to some files can be taken out of a
-// commit again. That finds a squash onto other changes of the same files.
-func (r *Repo) hasChanges(ctx context.Context, commit, tip string, names []string) bool {
-	temp, err := os.MkdirTemp("", "ralph-box-index-")
-	if err != nil {
-		return false
-	}
-	defer os.RemoveAll(temp)
-	scratch := r.git.WithEnv("GIT_INDEX_FILE="+filepath.Join(temp, "index"), "GIT_LITERAL_PATHSPECS=1")
-	patch, err := scratch.Output(ctx, append([]string{"diff-tree", "-r", "--patch", "--binary", "--merge-base", commit, tip, "--"}, names...)...)
-	if err != nil || scratch.Run(ctx, "read-tree", commit) != nil {
-		return false
-	}
-	_, err = scratch.Feed(ctx, patch+"\n", "apply", "--cached", "--reverse", "--check", "-C1")
-	return err == nil
-}
-
-// Switch checks a commit out, and sets the branch to it if there is one. It
-// overwrites no file that git does not have.
-func (r *Repo) Switch(ctx context.Context, to Head) error {
-	how := "--detach"
-	if to.Branch != "" {
-		how = "--force-create=" + to.Branch
-	}
-	err := r.git.Run(ctx, "switch", "--quiet", "--no-overwrite-ignore", "--no-recurse-submodules", how, to.Commit)
-	if failed, ok := errors.AsType[*git.Error](err); ok {
-		return problem.Usage("%s cannot be checked out: %s", cmp.Or(to.Branch, git.Short(to.Commit)), said(failed)).WithFix("deal with that, and run again")
-	}
-	return err
 }

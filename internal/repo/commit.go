@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -116,17 +114,5 @@ func (r *Repo) Overlay(ctx context.Context, tree string, files []folder.File, re
 		changes = append(changes, change{name: file.Name, mode: mode, id: r.blobs[file.Name].id})
 	}
 
-	temp, err := os.MkdirTemp("", "ralph-box-index-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(temp)
-	scratch := r.git.WithEnv("GIT_INDEX_FILE=" + filepath.Join(temp, "index"))
-	if err := scratch.Run(ctx, "read-tree", tree); err != nil {
-		return "", err
-	}
-	if err := stage(ctx, scratch, changes); err != nil {
-		return "", err
-	}
-	return scratch.Output(ctx, "write-tree")
+	return r.patchTree(ctx, tree, changes)
 }

@@ -1,47 +1,38 @@
 package repo
 
 import (
+	"cmp"
 	"context"
+	"path"
 	"slices"
+	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/worktree"
+	"github.com/ralph-box/ralph-box/internal/git"
 )
 
-// filtered returns the names that have a filter attribute.
-func (r *Repo) filtered(ctx context.Context, names []string) ([]string, error) {
-	answers, err := r.git.List(ctx, names, "check-attr", "-z", "--stdin", "filter")
-	var found []string
-	for answer := range slices.Chunk(answers, 3) { // name, attribute, value
-		if value := answer[len(answer)-1]; value != "unspecified" && value != "unset" {
-			found = append(found, answer[0])
-		}
+// filtered returns the names that have a filter attribute, by the attribute files of a
+// commit or a tree. Those of the user's checkout may say otherwise.
+func (r *Repo) filtered(ctx context.Context, tree string, names []string) (found []string, err error) {
+	if len(names) == 0 {
+		return nil, nil
 	}
+	err = r.withIndex(ctx, tree, func(scratch git.Runner) error {
+		answers, err := scratch.List(ctx, names, "check-attr", "--cached", "-z", "--stdin", "filter")
+		for answer := range slices.Chunk(answers, 3) { // name, attribute, value
+			if value := answer[len(answer)-1]; value != "unspecified" && value != "unset" {
+				found = append(found, answer[0])
+			}
+		}
+		return err
+	})
 	return found, err
 }
 
-// Resmudge has the user's filters write the files that the box could put back
-// only as their committed blob. Those that the box has not put back yet stay.
-func (r *Repo) Resmudge(ctx context.Context, commit string, rules worktree.Rules) error {
-	for _, name := range rules.ChangedFiltered(r.Dir) {
-		file, err := r.Dir.Read(name)
-		if err != nil {
-			continue
-		}
-		committed, err := r.git.Output(ctx, "rev-parse", commit+":"+name)
-		if err != nil {
-			return err
-		}
-		if raw, err := r.git.Feed(ctx, string(file.Data), "hash-object", "--stdin"); err != nil || raw != committed {
-			continue
-		}
-		if err := r.replaceFromIndex(ctx, name); err != nil {
-			return err
-		}
-	}
-	return nil
+// filteredInEither is filtered for a change, which may add or remove the attribute too.
+func (r *Repo) filteredInEither(ctx context.Context, before, after string, names []string) ([]string, error) {
+	old, oldErr := r.filtered(ctx, before, names)
+	now, nowErr := r.filtered(ctx, after, names)
+	return slices.Compact(slices.Sorted(slices.Values(append(old, now...)))), cmp.Or(oldErr, nowErr)
 }
 
-func (r *Repo) replaceFromIndex(ctx context.Context, name string) error {
-	defer r.Dir.Adopt([]string{name})
-	return r.onIndex(func() error { return r.git.Run(ctx, "checkout-index", "--force", "--index", "--", name) })
-}
+func isAttributesFile(name string) bool { return strings.EqualFold(path.Base(name), ".gitattributes") }

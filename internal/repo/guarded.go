@@ -3,6 +3,7 @@ package repo
 import (
 	"context"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -69,9 +70,20 @@ func (r *Repo) Edits(ctx context.Context, parent, tree string) ([]guard.Edit, er
 	edits := make([]guard.Edit, len(changes))
 	for i, c := range changes {
 		edits[i] = guard.Edit{
-			Name: c.name, Link: c.mode == linkMode, Gone: strings.Trim(c.mode, "0") == "",
+			Name: c.name, Link: c.mode == linkMode, Gone: isAbsent(c.mode),
 			Old: content(parent + ":" + c.name), New: content(c.id),
 		}
 	}
 	return edits, err
+}
+
+// LinkTargets returns where those of the names that are links lead, within the checkout.
+func (r *Repo) LinkTargets(names []string) (targets []string) {
+	for _, name := range names {
+		target, err := os.Readlink(r.Dir.Path(name))
+		if target = path.Join(path.Dir(name), target); err == nil && target != "." && filepath.IsLocal(target) {
+			targets = append(targets, target)
+		}
+	}
+	return targets
 }

@@ -1,91 +1,125 @@
 package repo
 
 import (
-	"cmp"
+	"bytes"
 	"context"
+	"errors"
+	"fmt"
 	"io"
-	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/git"
+	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/text"
 )
 
-// A History is an object store with what one commit reaches and nothing else:
-// no stash and no other branch. It is all that a box sees of the repository.
-type History struct {
-	// Submodules are the git directories that AddSubmodules made, by path in the project.
-	Submodules map[string]string
+// maxFillRounds is enough for a clone that lacks trees as well as blobs.
+const maxFillRounds = 100
 
-	repo *Repo
-	dir  folder.Dir
-	tip  string
-}
-
-// History brings the store in dir to commit. What an earlier run left there is
-// kept only if commit reaches all of it.
-func (r *Repo) History(ctx context.Context, dir folder.Dir, commit string) (*History, error) {
-	h := &History{repo: r, dir: dir}
-	marker, _ := dir.Read("tip")
-	tip, shallow, _ := strings.Cut(string(marker.Data), "\n")
-	if git.IsID(tip) && shallow == r.readCommon("shallow") && r.Reaches(ctx, commit, tip) {
-		h.tip = tip
-		return h, h.copy(ctx, commit, "index-pack", "--stdin")
-	}
-
-	if err := dir.Empty(); err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(string(dir), 0o755); err != nil {
-		return nil, err
-	}
-	if err := h.git().Run(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+r.objectFormat); err != nil {
-		return nil, err
-	}
-	return h, h.copy(ctx, commit, "index-pack", "--stdin")
-}
-
-// Pack writes what commit reaches, but for what the commits and trees in has do.
-func (r *Repo) Pack(ctx context.Context, out io.Writer, commit string, has ...string) error {
+// Pack writes what a commit or a tree reaches, but for what those in has do.
+func (r *Repo) Pack(ctx context.Context, out io.Writer, id string, has ...string) error {
 	has = slices.DeleteFunc(slices.Clone(has), func(id string) bool { return id == "" })
-	wanted := strings.Join(append([]string{commit}, has...), "\n^") + "\n"
+	wanted := strings.Join(append([]string{id}, has...), "\n^") + "\n"
 	return r.git.Stream(ctx, strings.NewReader(wanted), out, "pack-objects", "--revs", "--stdout", "--delta-base-offset", "-q")
 }
 
-// Objects returns the folder to mount.
-func (h *History) Objects() string { return h.dir.Path("objects") }
-
-// Extend adds a commit that was made on top of the last.
-func (h *History) Extend(ctx context.Context, commit string) error {
-	return h.copy(ctx, commit, "unpack-objects", "-q") // a pack for each commit would slow every lookup
+// promisor returns the remote that has what a partial clone lacks, or "".
+func (r *Repo) promisor() string {
+	for key := range r.config {
+		if remote, ok := strings.CutSuffix(key, ".promisor"); ok && r.isSet(key) {
+			return strings.TrimPrefix(remote, "remote.")
+		}
+	}
+	return r.config["extensions.partialclone"]
 }
 
-func (h *History) git() git.Runner {
-	return git.Runner{Dir: string(h.dir), Env: []string{"GIT_DIR=" + string(h.dir)}, Config: []string{"core.fsync=objects", "core.fsyncMethod=batch"}}
-}
-
-func (h *History) copy(ctx context.Context, commit string, receiver ...string) error {
-	if commit == h.tip {
+// FillIn fetches what a partial clone lacks of a commit's history, since a box cannot.
+func (r *Repo) FillIn(ctx context.Context, commit string, fetching func(remote string, objects int)) error {
+	remote := r.promisor()
+	if remote == "" || commit == "" {
 		return nil
 	}
-	// Without the marker, a store that was left half-written is made anew.
-	if err := os.RemoveAll(h.dir.Path("tip")); err != nil {
-		return err
+	for range maxFillRounds {
+		var missing []string
+		listed := text.NewLines(200, func(line []byte) {
+			if id, isMissing := bytes.CutPrefix(line, []byte("?")); isMissing {
+				missing = append(missing, string(id))
+			}
+		})
+		err := r.git.Stream(ctx, nil, listed, "rev-list", "--objects", "--no-object-names", "--missing=print", commit, "--")
+		if err != nil || len(missing) == 0 {
+			return err
+		}
+		fetching(remote, len(missing))
+		g := r.unattended()
+		g.Config = append(slices.Clone(g.Config), "fetch.negotiationAlgorithm=noop") // or the remote takes them for known
+		_, err = g.Feed(ctx, strings.Join(missing, "\n")+"\n",
+			"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none", "--stdin", remote)
+		if failed, ok := errors.AsType[*git.Error](err); ok {
+			return problem.Usage("this is a partial clone, and what it lacks cannot be fetched from %s: %s", remote, said(failed)).
+				WithFix("check that `git fetch %s` works with no prompt", remote)
+		}
+		if err != nil {
+			return err
+		}
 	}
-	packed, packing := io.Pipe()
-	sent := make(chan error, 1)
-	go func() {
-		err := h.repo.Pack(ctx, packing, commit, h.tip)
-		packing.Close()
-		sent <- err
-	}()
-	received := h.git().Stream(ctx, packed, nil, receiver...)
-	_, _ = io.Copy(io.Discard, packed)
-	if err := cmp.Or(<-sent, received); err != nil {
-		return err
+	return fmt.Errorf("%s does not send what this partial clone lacks", remote)
+}
+
+// ReadAt returns a file as a checkout of a commit or a tree would have it. Its Data is nil
+// if there is no such plain file.
+func (r *Repo) ReadAt(ctx context.Context, commit, name string) (folder.File, error) {
+	file := folder.File{Name: name}
+	entry, err := r.git.WithEnv("GIT_LITERAL_PATHSPECS=1").Output(ctx, "ls-tree", commit, "--", name)
+	if err != nil || !strings.HasPrefix(entry, "100") {
+		return file, err
 	}
-	h.tip = commit
-	folder.Dir(h.Objects()).GiveTo(h.repo.Owner)
-	return os.WriteFile(h.dir.Path("tip"), []byte(commit+"\n"+h.repo.readCommon("shallow")), 0o644)
+	content := bytes.NewBuffer([]byte{})
+	err = r.git.Stream(ctx, nil, content, "cat-file", "--filters", commit+":"+name)
+	file.Data, file.Executable = content.Bytes(), strings.HasPrefix(entry, "100755")
+	return file, err
+}
+
+// HasCommit reports whether the repository has a commit at all.
+func (r *Repo) HasCommit(ctx context.Context, commit string) bool {
+	return git.IsID(commit) && r.git.Run(ctx, "cat-file", "-e", commit+"^{commit}") == nil
+}
+
+// MergeBase returns the commit from which two others have parted, or "".
+func (r *Repo) MergeBase(ctx context.Context, a, b string) string {
+	if a == b {
+		return a
+	}
+	base, _ := r.git.Output(ctx, "merge-base", a, b)
+	return base
+}
+
+// Entries names what a folder of a commit or a tree holds. The top folder is "".
+func (r *Repo) Entries(ctx context.Context, tree, dir string) []string {
+	names, _ := r.git.List(ctx, nil, "ls-tree", "-z", "--name-only", tree+":"+dir) // none if it is no folder
+	return names
+}
+
+// readBlobs returns the content of each.
+func (r *Repo) readBlobs(ctx context.Context, ids []string) (contents [][]byte, err error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	var out bytes.Buffer
+	if err := r.git.Stream(ctx, strings.NewReader(strings.Join(ids, "\n")+"\n"), &out, "cat-file", "--batch=%(objectsize)"); err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		header, _ := out.ReadString('\n')
+		size, err := strconv.Atoi(strings.TrimSpace(header))
+		if err != nil {
+			return nil, fmt.Errorf("the repository lacks the object %s", id)
+		}
+		contents = append(contents, out.Next(size))
+		out.Next(len("\n"))
+	}
+	return contents, nil
 }

@@ -2,9 +2,12 @@ package repo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/git"
@@ -30,20 +33,60 @@ func (r *Repo) RefreshIndex(ctx context.Context) {
 // onIndex waits a little for the index, which an editor's `git status` takes
 // whenever files change.
 func (r *Repo) onIndex(write func() error) error {
+	isLocked := func(err error) bool {
+		failed, ok := errors.AsType[*git.Error](err)
+		return ok && strings.Contains(failed.Stderr, "index.lock")
+	}
 	err := write()
-	for pause := 10 * time.Millisecond; err != nil && pause < 3*time.Second; pause *= 2 {
+	for pause := 10 * time.Millisecond; isLocked(err) && pause < 3*time.Second; pause *= 2 {
 		time.Sleep(pause)
 		err = write()
 	}
-	if lock := filepath.Join(r.GitDir, "index.lock"); err != nil {
-		if _, statErr := os.Lstat(lock); statErr == nil {
-			return problem.Failure("git's index is locked").WithFix("if no other git is running, remove %s; then run again", lock)
-		}
+	if isLocked(err) {
+		return problem.Failure("git's index is locked").
+			WithFix("if no other git is running, remove %s; then run again", filepath.Join(r.GitDir, "index.lock"))
 	}
 	return err
 }
 
+// withIndex gives do an index of its own, which holds a commit or a tree. With none named
+// it is a copy of the user's.
+func (r *Repo) withIndex(ctx context.Context, tree string, do func(scratch git.Runner) error) error {
+	temp, err := os.MkdirTemp("", "ralph-box-index-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(temp)
+	name := filepath.Join(temp, "index")
+	scratch := r.git.WithEnv("GIT_INDEX_FILE=" + name)
+	scratch.Config = append(slices.Clone(scratch.Config), "core.sparseCheckout=false", "index.sparse=false", "core.splitIndex=false")
+	if tree != "" {
+		err = scratch.Run(ctx, "read-tree", tree)
+	} else if users, readErr := os.ReadFile(filepath.Join(r.GitDir, "index")); readErr == nil {
+		err = os.WriteFile(name, users, 0o600)
+	}
+	if err != nil {
+		return err
+	}
+	return do(scratch)
+}
+
+// patchTree returns a tree with changes made to it.
+func (r *Repo) patchTree(ctx context.Context, tree string, changes []change) (patched string, err error) {
+	err = r.withIndex(ctx, tree, func(scratch git.Runner) error {
+		if err := stage(ctx, scratch, changes); err != nil {
+			return err
+		}
+		patched, err = scratch.Output(ctx, "write-tree")
+		return err
+	})
+	return patched, err
+}
+
 func stage(ctx context.Context, g git.Runner, changes []change) error {
+	if len(changes) == 0 {
+		return nil
+	}
 	records := make([]string, len(changes))
 	for i, c := range changes {
 		records[i] = fmt.Sprintf("%s %s\t%s", c.mode, c.id, c.name)

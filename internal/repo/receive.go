@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/text"
-	"github.com/ralph-box/ralph-box/internal/worktree"
 )
 
 // A Refusal is why a tree may not go on the branch, in words for the agent.
@@ -31,9 +31,13 @@ func (r *Repo) Receive(ctx context.Context, parent, tree string, pack io.Reader)
 	return r.git.Run(ctx, "rev-list", "--objects", "--quiet", tree+"^{tree}", "^"+parent+"^{tree}", "--")
 }
 
-// ReceiveChecked stores a tree that is to be committed on top of parent. It
-// returns a Refusal for one that must not be.
-func (r *Repo) ReceiveChecked(ctx context.Context, parent, tree string, pack io.Reader, rules worktree.Rules) error {
+// MaxFileSize is the most that a commit may add in one file. GitHub refuses a push with a
+// larger one, and only rewriting the history mends that.
+const MaxFileSize = 100_000_000
+
+// ReceiveStrict is Receive for a tree that may reach the user's files. It returns a Refusal
+// for one that is malformed.
+func (r *Repo) ReceiveStrict(ctx context.Context, tree string, pack io.Reader) error {
 	if !git.IsID(tree) {
 		return fmt.Errorf("%q is not an object id", text.Line(tree, 80))
 	}
@@ -42,38 +46,71 @@ func (r *Repo) ReceiveChecked(ctx context.Context, parent, tree string, pack io.
 	if failed, ok := errors.AsType[*git.Error](err); ok && strings.Contains(failed.Stderr, "fsck error") {
 		return Refusal("git finds the work malformed: " + text.Line(failed.Stderr, 400))
 	}
-	if err != nil {
-		return err
-	}
+	return err
+}
+
+// CheckStorable returns a Refusal for a tree that git could not store on top of parent as
+// the user's own git would.
+func (r *Repo) CheckStorable(ctx context.Context, parent, tree string, s *Survey) error {
 	changes, err := r.diff(ctx, parent, tree)
 	if err != nil {
 		return err
 	}
-
-	var names, pinned []string
+	if len(changes) == 0 {
+		return Refusal("nothing has changed")
+	}
+	var names, filtered []string
 	for _, c := range changes {
-		_, wasFiltered := rules.Filtered[c.name]
-		switch {
-		case rules.IsReserved(c.name), c.mode == gitlinkMode, slices.Contains(rules.Submodules, c.name):
+		if s.Rules.IsReserved(c.name) || c.isGitlink() {
 			return Refusal(c.name + " may not be changed from the box")
-		case wasFiltered:
-			pinned = append(pinned, c.name)
-		default:
+		}
+		if _, wasFiltered := s.Rules.Filtered[c.name]; wasFiltered {
+			filtered = append(filtered, c.name)
+		} else {
+			names = append(names, c.name)
+		}
+		s.mayFilter = s.mayFilter || isAttributesFile(c.name)
+	}
+	if s.mayFilter {
+		more, err := r.filteredInEither(ctx, parent, tree, names)
+		if err != nil {
+			return err
+		}
+		filtered = append(filtered, more...)
+	}
+	if len(filtered) > 0 {
+		return Refusal("a git filter such as LFS or git-crypt stores " + text.List(filtered) +
+			", and filters cannot run in the box; leave such files as they were")
+	}
+	return nil
+}
+
+// TooLarge names the files that a tree brings beyond MaxFileSize, and that parent does not
+// have so large already.
+func (r *Repo) TooLarge(ctx context.Context, parent, tree string) (names []string, err error) {
+	changes, err := r.diff(ctx, parent, tree)
+	if err != nil {
+		return nil, err
+	}
+	var ids strings.Builder
+	for _, c := range changes {
+		ids.WriteString(c.oldID + "\n" + c.id + "\n")
+	}
+	listed, err := r.git.Feed(ctx, ids.String(), "cat-file", "--batch-check=%(objectsize)")
+	if err != nil {
+		return nil, err
+	}
+	sizes := strings.Split(listed, "\n")
+	isLarge := func(i int) bool {
+		size, _ := strconv.ParseInt(sizes[i], 10, 64) // nothing for a file that is not there
+		return size > MaxFileSize
+	}
+	for i, c := range changes {
+		if !isLarge(2*i) && isLarge(2*i+1) {
 			names = append(names, c.name)
 		}
 	}
-	filtered, err := r.filtered(ctx, names)
-	switch pinned = append(pinned, filtered...); {
-	case err != nil:
-		return err
-	case len(pinned) > 0:
-		return Refusal("a git filter such as LFS or git-crypt stores " + text.List(pinned) +
-			", and filters cannot run in the box; leave such files as they were")
-	case len(changes) == 0:
-		return Refusal("nothing has changed")
-	default:
-		return nil
-	}
+	return names, nil
 }
 
 func (r *Repo) unpack(ctx context.Context, pack io.Reader, options ...string) error {
@@ -96,8 +133,20 @@ func (r *Repo) Changed(ctx context.Context, from, to string) (names []string, er
 	return names, err
 }
 
-// A change is a path with its new mode and object, all zeros if it has gone.
-type change struct{ name, mode, id string }
+// A change is a path with its new and old mode and object. Those are all zeros where there is no file.
+type change struct {
+	name           string
+	mode, id       string
+	oldMode, oldID string
+}
+
+func isAbsent(mode string) bool { return strings.Trim(mode, "0") == "" }
+
+func (c change) isGitlink() bool { return c.mode == gitlinkMode || c.oldMode == gitlinkMode }
+
+func (c change) reversed() change {
+	return change{name: c.name, mode: c.oldMode, id: c.oldID, oldMode: c.mode, oldID: c.id}
+}
 
 // A comparison is the latest diff. To accept a feature takes the same one five
 // times: for its tree, and then for that tree's commit.
@@ -107,6 +156,9 @@ type comparison struct {
 }
 
 func (r *Repo) diff(ctx context.Context, from, to string) ([]change, error) {
+	if from == to {
+		return nil, nil
+	}
 	if c := r.compared.Load(); c != nil && c.from == from && to != "" && (c.to == to || c.toCommit == to) {
 		return c.changes, nil
 	}
@@ -117,7 +169,7 @@ func (r *Repo) diff(ctx context.Context, from, to string) ([]change, error) {
 	var changes []change
 	for record := range slices.Chunk(records, 2) {
 		fields := strings.Fields(record[0]) // :old-mode new-mode old-id new-id status
-		changes = append(changes, change{name: record[1], mode: fields[1], id: fields[3]})
+		changes = append(changes, change{name: record[1], mode: fields[1], id: fields[3], oldMode: fields[0][1:], oldID: fields[2]})
 	}
 	if git.IsID(from) && git.IsID(to) { // and so never other than now
 		r.compared.Store(&comparison{from: from, to: to, changes: changes})

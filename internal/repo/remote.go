@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ralph-box/ralph-box/internal/lazy"
 
@@ -29,11 +30,7 @@ type Remote struct {
 
 // RemoteFor returns the remote that `git push` would choose for a branch.
 func (r *Repo) RemoteFor(ctx context.Context, branch string) (Remote, error) {
-	upstream := r.config["branch."+branch+".remote"]
-	if upstream == "." { // another local branch
-		upstream = ""
-	}
-	name := cmp.Or(r.config["branch."+branch+".pushremote"], r.config["remote.pushdefault"], upstream, "origin")
+	name := r.remoteName(branch)
 	written := r.config["remote."+name+".url"]
 	if written == "" {
 		return Remote{}, problem.Usage("there is no remote %s to push to", login.ReplaceAllString(name, "://")).
@@ -158,4 +155,40 @@ func (r *Repo) Since(ctx context.Context, base, tip string) (commits []Listed, e
 		}
 	}
 	return commits, err
+}
+
+// askTimeout is how long a run waits for a remote to name its default branch.
+const askTimeout = 5 * time.Second
+
+// DefaultBranch returns that of the remote to which a branch is pushed, or "" if there is
+// none. A repository that was not cloned does not know it, so the remote is asked, but only
+// if the answer could be that very branch.
+func (r *Repo) DefaultBranch(ctx context.Context, branch string) string {
+	remote := r.remoteName(branch)
+	if r.config["remote."+remote+".url"] == "" {
+		return ""
+	}
+	tracking := "refs/remotes/" + remote + "/"
+	if known, err := r.git.Output(ctx, "symbolic-ref", "--quiet", tracking+"HEAD"); err == nil {
+		return strings.TrimPrefix(known, tracking)
+	}
+	if branch == "" || r.git.Run(ctx, "show-ref", "--verify", "--quiet", tracking+branch) != nil {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	listed, _ := r.unattended().Output(ctx, "ls-remote", "--symref", "--", remote, "HEAD")
+	if rest, isLink := strings.CutPrefix(listed, "ref: "+branches); isLink {
+		name, _, _ := strings.Cut(rest, "\t")
+		return name
+	}
+	return ""
+}
+
+func (r *Repo) remoteName(branch string) string {
+	upstream := r.config["branch."+branch+".remote"]
+	if upstream == "." { // another local branch
+		upstream = ""
+	}
+	return cmp.Or(r.config["branch."+branch+".pushremote"], r.config["remote.pushdefault"], upstream, "origin")
 }

@@ -128,18 +128,8 @@ func (r *Repo) looseHead() (Head, bool) {
 	return Head{Branch: branch, Commit: commit}, git.IsID(commit)
 }
 
-// CheckUsable refuses a repository that a run cannot work in as it is.
-func (r *Repo) CheckUsable() error {
-	if r.isSet("core.sparsecheckout") {
-		return problem.Usage("this is a sparse checkout, in which the gates would not see all that is committed").
-			WithFix("run `git sparse-checkout disable`")
-	}
-	for key := range r.config {
-		if key == "extensions.partialclone" || strings.HasSuffix(key, ".promisor") && r.isSet(key) {
-			return problem.Usage("this is a partial clone, and the box could not fetch what it lacks").
-				WithFix("clone it again without --filter; --depth 1 works")
-		}
-	}
+// CheckAtRest refuses a checkout that is in the middle of a merge or its like.
+func (r *Repo) CheckAtRest() error {
 	for _, underWay := range []struct{ marker, command string }{
 		{"MERGE_HEAD", "merge"}, {"rebase-merge", "rebase"}, {"rebase-apply", "rebase"},
 		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
@@ -150,9 +140,6 @@ func (r *Repo) CheckUsable() error {
 	}
 	return nil
 }
-
-// Objects returns the user's object store. It must never be mounted.
-func (r *Repo) Objects() string { return filepath.Join(r.CommonDir, "objects") }
 
 // Log returns the latest commits, a line each.
 func (r *Repo) Log(ctx context.Context, commit string, n int) ([]string, error) {

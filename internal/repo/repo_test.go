@@ -67,7 +67,10 @@ func TestHostChecksWhatABoxSubmits(t *testing.T) {
 		if entry == "option" {
 			tree = "--output=x"
 		}
-		err := r.ReceiveChecked(t.Context(), head.Commit, tree, strings.NewReader(strings.TrimSuffix(pack, ".")), worktree.Rules{Reserved: []string{".ralph"}})
+		err := r.ReceiveStrict(t.Context(), tree, strings.NewReader(strings.TrimSuffix(pack, ".")))
+		if err == nil {
+			err = r.CheckStorable(t.Context(), head.Commit, tree, &Survey{Rules: worktree.Rules{Reserved: []string{".ralph"}}})
+		}
 		Contains(t, fmt.Sprint(err), want)
 	}
 }

@@ -72,15 +72,14 @@ func (r *Repo) mergeOnto(ctx context.Context, head string, saved Saved) (tree st
 	if parent, err := r.git.Output(ctx, "rev-parse", saved.Commit+"^"); err != nil || parent == head {
 		return saved.Commit, err
 	}
-	temp, err := os.MkdirTemp("", "ralph-box-index-")
-	if err != nil {
-		return "", err
-	}
-	defer os.RemoveAll(temp)
-	scratch := r.git.WithEnv("GIT_INDEX_FILE=" + filepath.Join(temp, "index"))
-	if err := scratch.Run(ctx, "read-tree", head); err != nil {
-		return "", err
-	}
+	err = r.withIndex(ctx, head, func(scratch git.Runner) (err error) {
+		tree, err = r.cherryPick(ctx, scratch, saved)
+		return err
+	})
+	return tree, err
+}
+
+func (r *Repo) cherryPick(ctx context.Context, scratch git.Runner, saved Saved) (tree string, err error) {
 	err = r.apply(ctx, scratch, saved.Commit+"^", saved.Commit, "--cached", "--3way")
 	if _, failed := errors.AsType[*git.Error](err); failed {
 		conflicts, _ := scratch.List(ctx, nil, "diff-files", "-z", "--name-only", "--diff-filter=U")

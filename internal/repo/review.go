@@ -61,8 +61,8 @@ func (r *Repo) Committed(ctx context.Context, commit, name string) (folder.File,
 }
 
 // IsFiltered reports whether a file's blob is not its content, as with LFS or git-crypt.
-func (r *Repo) IsFiltered(ctx context.Context, name string) (bool, error) {
-	found, err := r.filtered(ctx, []string{name})
+func (r *Repo) IsFiltered(ctx context.Context, commit, name string) (bool, error) {
+	found, err := r.filtered(ctx, commit, []string{name})
 	return found != nil, err
 }
 

@@ -3,6 +3,7 @@ package repo
 import (
 	"context"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -58,4 +59,10 @@ func (r *Repo) Diff(ctx context.Context, commit string, out io.Writer) error {
 
 func (r *Repo) patch(ctx context.Context, out io.Writer, option, from, to string) error {
 	return r.git.Stream(ctx, nil, out, "diff-tree", "-p", "--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", option, from, to, "--")
+}
+
+// IsSaved reports whether a ref under refs/ralph/ has this very tree.
+func (r *Repo) IsSaved(ctx context.Context, tree string) bool {
+	trees, _ := r.git.Output(ctx, "for-each-ref", "--format=%(tree)", "refs/ralph/")
+	return slices.Contains(strings.Fields(trees), tree)
 }

@@ -10,8 +10,8 @@ import (
 
 // Lacking returns those of the values that no file of a commit contains.
 func (r *Repo) Lacking(ctx context.Context, commit string, values []string) ([]string, error) {
-	if len(values) == 0 {
-		return nil, nil
+	if len(values) == 0 || commit == "" {
+		return values, nil
 	}
 	found, err := r.grep(ctx, values, "-h", "-o", commit, "--")
 	return slices.DeleteFunc(slices.Clone(values), func(value string) bool { return strings.Contains(found, value) }), err

@@ -1,96 +1,94 @@
 package repo
 
 import (
+	"archive/tar"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/git"
+	"github.com/ralph-box/ralph-box/internal/problem"
 )
 
-// AddSubmodules makes a git directory for each submodule that is checked out,
-// at any depth. It holds the commit that the project records and nothing else.
-// A submodule for which that fails gets none, and the others still do.
-func (h *History) AddSubmodules(ctx context.Context) error {
-	all := folder.Dir(h.dir.Path("submodules"))
-	if err := all.Empty(); err != nil {
+// addSubmodules archives each submodule of a tree that is checked out, at any depth: its
+// files that git does not ignore, and a git directory with only the commit that the tree records.
+func (r *Repo) addSubmodules(ctx context.Context, archive *tar.Writer, parent git.Runner, prefix, tree, temp string) error {
+	entries, err := parent.List(ctx, nil, "ls-tree", "-r", "-d", "-z", tree)
+	if err != nil {
 		return err
 	}
-	defer all.GiveTo(h.repo.Owner)
-	h.Submodules = map[string]string{}
-
-	made := 0
-	var addBelow func(parent git.Runner, prefix, commit string) error
-	addBelow = func(parent git.Runner, prefix, commit string) error {
-		entries, failed := parent.List(ctx, nil, "ls-tree", "-r", "-d", "-z", commit)
-		for _, entry := range entries {
-			link, name, _ := strings.Cut(entry, "\t")
-			commit, isSubmodule := strings.CutPrefix(link, gitlinkMode+" commit ")
-			if name = path.Join(prefix, name); !isSubmodule {
-				continue
-			}
-			if _, err := os.Lstat(h.repo.Dir.Path(name + "/.git")); err != nil {
-				continue
-			}
-			made++
-			dir := all.Path(strconv.Itoa(made))
-			private, err := h.repo.copySubmodule(ctx, name, commit, dir)
-			if err != nil {
-				failed = errors.Join(failed, fmt.Errorf("%s: %w", name, err))
-				continue
-			}
-			h.Submodules[name] = dir
-			failed = errors.Join(failed, addBelow(private, name, commit))
+	for _, entry := range entries {
+		link, name, _ := strings.Cut(entry, "\t")
+		name = path.Join(prefix, name)
+		commit, isSubmodule := strings.CutPrefix(link, gitlinkMode+" commit ")
+		if !isSubmodule || !r.isRepository(name) {
+			continue
 		}
-		return failed
+		own := git.Runner{Dir: r.Dir.Path(name), Config: r.git.Config}
+		if err := r.addSubmodule(ctx, archive, own, name, commit, temp); err != nil {
+			return problem.Usage("the submodule %s cannot be copied: %v", name, err).WithFix("run `git submodule update --init --recursive`")
+		}
+		if err := r.addSubmodules(ctx, archive, own, name, commit, temp); err != nil {
+			return err
+		}
 	}
-	return addBelow(h.repo.git, "", h.tip)
+	return nil
 }
 
-// copySubmodule only borrows objects from the submodule's own git directory.
-// An agent may have planted that, so git never reads its config.
-func (r *Repo) copySubmodule(ctx context.Context, name, commit, dir string) (git.Runner, error) {
-	g := git.Runner{Dir: dir, Env: []string{"GIT_DIR=" + dir, "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}}
-	source, err := r.git.Output(ctx, "rev-parse", "--resolve-git-dir", r.Dir.Path(name+"/.git"))
+func (r *Repo) addSubmodule(ctx context.Context, archive *tar.Writer, own git.Runner, name, commit, temp string) error {
+	files, err := own.List(ctx, nil, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
 	if err != nil {
-		return g, err
+		return err
+	}
+	files = slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "/") }) // a nested repository
+	gitDir, err := os.MkdirTemp(temp, "git-")
+	if err != nil {
+		return err
+	}
+	if err := r.copyGitDir(ctx, own, commit, gitDir); err != nil {
+		return err
+	}
+	return cmp.Or(
+		addAll(archive, folder.Dir(own.Dir), files, name),
+		archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: name + "/.git/refs"}),
+		addAll(archive, folder.Dir(gitDir), folder.Dir(gitDir).Names("."), name+"/.git"),
+	)
+}
+
+// copyGitDir leaves out the history, the branches, the stash and the config, which may hold a token.
+func (r *Repo) copyGitDir(ctx context.Context, own git.Runner, commit, dir string) error {
+	objects, err := own.Output(ctx, "rev-parse", "--path-format=absolute", "--git-path", "objects")
+	if err != nil {
+		return err
 	}
 	const borrowed = "objects/info/alternates"
 	err = os.MkdirAll(filepath.Join(dir, "refs"), 0o755)
-	for file, line := range map[string]string{
-		"HEAD": commit, "shallow": commit, "config": r.submoduleConfig(), borrowed: filepath.Join(source, "objects"),
-	} {
+	for file, line := range map[string]string{"HEAD": commit, "shallow": commit, "config": r.submoduleConfig(), borrowed: objects} {
 		err = errors.Join(err, folder.Dir(dir).Write(folder.File{Name: file, Data: []byte(line + "\n")}))
 	}
 	if err != nil {
-		return g, err
+		return err
 	}
+	g := git.Runner{Dir: dir, Env: []string{"GIT_DIR=" + dir, "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}}
 	if _, err := g.Feed(ctx, commit+"\n", "pack-objects", "--revs", "-q", "objects/pack/pack"); err != nil {
-		return g, err
+		return err
 	}
-	if err := folder.Dir(dir).Delete(borrowed); err != nil {
-		return g, err
-	}
-	// Or `git submodule update --init --recursive` would try to write the config.
+	// Or `git submodule update --init --recursive` would try to fetch them.
 	nested, _ := g.List(ctx, nil, "config", "-z", "--blob", commit+":.gitmodules", "--get-regexp", `^submodule\..*\.url$`)
 	for _, entry := range nested {
 		key, url, _ := strings.Cut(entry, "\n")
 		if err := g.Run(ctx, "config", "--", key, url); err != nil {
-			return g, err
+			return err
 		}
 	}
-	// With the files' times in the index, `git status` need not read them all.
-	files := g.WithEnv("GIT_WORK_TREE=" + r.Dir.Path(name))
-	if err := files.Run(ctx, "read-tree", commit); err != nil {
-		return g, err
-	}
-	return g, files.Run(ctx, "update-index", "-q", "--ignore-submodules", "--refresh")
+	return cmp.Or(g.Run(ctx, "read-tree", commit), folder.Dir(dir).Delete(borrowed))
 }
 
 func (r *Repo) submoduleConfig() string {
@@ -102,4 +100,15 @@ func (r *Repo) submoduleConfig() string {
 		lines = append(lines, "repositoryformatversion = 1", "[extensions]", "objectformat = "+r.objectFormat)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// DirtySubmodules names those with uncommitted changes of their own.
+func (r *Repo) DirtySubmodules(ctx context.Context, names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		if !r.isRepository(name) {
+			return true
+		}
+		status, _ := git.Runner{Dir: r.Dir.Path(name), Config: r.git.Config}.Output(ctx, "status", "--porcelain")
+		return status == ""
+	})
 }

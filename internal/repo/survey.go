@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/git"
@@ -17,12 +18,15 @@ import (
 
 const gitlinkMode = "160000"
 
-// A Survey is the state of the working tree when a run begins.
+// A Survey is what a box is to start from, and how the checkout stands beside it.
 type Survey struct {
 	Rules   worktree.Rules
-	Tracked []string
-	Dirty   []string // reserved paths never are
+	Tracked []string // in the commit or the snapshot, in order
+
+	Dirty   []string // in the checkout; reserved paths never are
 	Ignored []string // files, and folders with a slash at the end
+
+	mayFilter bool // some attribute file speaks of a filter, or has changed
 }
 
 // Present returns the tracked files and the new ones.
@@ -30,8 +34,16 @@ func (s Survey) Present() []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Tracked, s.Dirty))))
 }
 
-// Survey looks at the working tree as the user's git does.
-func (r *Repo) Survey(ctx context.Context, head Head, reserved []string) (Survey, error) {
+// Survey looks at a commit, which may be "" for none, and at the checkout.
+func (r *Repo) Survey(ctx context.Context, commit string, reserved []string) (Survey, error) {
+	var status []string
+	var statusErr error
+	var looking sync.WaitGroup
+	looking.Go(func() {
+		// "dirty" keeps git from starting another git inside each submodule.
+		status, statusErr = r.git.List(ctx, nil, "status", "-z", "--porcelain", "--no-renames",
+			"--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty")
+	})
 	s := Survey{Rules: worktree.Rules{
 		ObjectFormat:     r.objectFormat,
 		Core:             r.coreSettings(),
@@ -41,42 +53,71 @@ func (r *Repo) Survey(ctx context.Context, head Head, reserved []string) (Survey
 		InfoAttributes:   r.readCommon("info/attributes"),
 		Reserved:         reserved,
 	}}
-
 	var err error
-	if s.Tracked, err = r.git.List(ctx, nil, "ls-files", "-z"); err != nil {
-		return s, err
+	if commit != "" {
+		err = r.describe(ctx, commit, &s)
 	}
-	// "dirty" keeps git from starting another git inside each submodule.
-	status, err := r.git.List(ctx, nil, "status", "-z", "--porcelain", "--no-renames",
-		"--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty")
-	if err != nil {
-		return s, err
-	}
-	present, installed := slices.Clone(s.Tracked), s.ignoreInstalled()
+	looking.Wait()
+	installed := s.ignoreInstalled()
 	for _, record := range status {
-		code, name := record[:2], record[3:]
-		if code == "!!" {
+		switch code, name := record[:2], record[3:]; {
+		case code == "!!":
 			s.Ignored = append(s.Ignored, name)
-		}
-		if code == "!!" || code == "??" {
-			present = append(present, name) // an ignore file may ignore itself
-		}
-		if code != "!!" && !s.Rules.IsReserved(name) && !liesIn(name, installed) {
+		case s.Rules.IsReserved(name):
+		case liesIn(name, installed):
+			s.Ignored = append(s.Ignored, folderAround(name, installed))
+		default:
 			s.Dirty = append(s.Dirty, name)
 		}
 	}
-	for _, name := range present {
-		if path.Base(name) != ".gitignore" {
-			continue
-		}
-		if file, err := r.Dir.Read(name); err == nil {
-			s.Rules.IgnoreFiles = append(s.Rules.IgnoreFiles, file)
+	s.Ignored = slices.Compact(s.Ignored)
+	return s, cmp.Or(statusErr, err)
+}
+
+// describe fills in all that follows from the files of a commit or a tree.
+func (r *Repo) describe(ctx context.Context, tree string, s *Survey) error {
+	entries, err := r.git.List(ctx, nil, "ls-tree", "-r", "-z", tree)
+	if err != nil {
+		return err
+	}
+	s.Tracked, s.Rules.Submodules, s.Rules.IgnoreFiles = nil, nil, nil
+	var files, ruleFiles, ruleIDs []string
+	for _, entry := range entries {
+		about, name, _ := strings.Cut(entry, "\t") // mode, type, id
+		s.Tracked = append(s.Tracked, name)
+		switch {
+		case strings.HasPrefix(about, gitlinkMode):
+			s.Rules.Submodules = append(s.Rules.Submodules, name)
+		case !strings.HasPrefix(about, "100"): // a link
+		case path.Base(name) == ".gitignore" || isAttributesFile(name):
+			ruleFiles, ruleIDs = append(ruleFiles, name), append(ruleIDs, strings.Fields(about)[2])
+		case !s.Rules.IsReserved(name):
+			files = append(files, name)
 		}
 	}
-	if head.Commit == "" {
-		return s, nil
+	slices.Sort(s.Tracked)
+	contents, err := r.readBlobs(ctx, ruleIDs)
+	if err != nil {
+		return err
 	}
-	return s, r.findPinned(ctx, head.Commit, &s.Rules)
+	system, _ := os.ReadFile("/etc/gitattributes")
+	attributes := s.Rules.GlobalAttributes + s.Rules.InfoAttributes + string(system)
+	for i, name := range ruleFiles {
+		if isAttributesFile(name) {
+			attributes += string(contents[i])
+		} else {
+			s.Rules.IgnoreFiles = append(s.Rules.IgnoreFiles, folder.File{Name: name, Data: contents[i]})
+		}
+	}
+	s.Rules.Filtered = map[string]worktree.Fingerprint{}
+	if s.mayFilter = strings.Contains(attributes, "filter"); !s.mayFilter {
+		return nil
+	}
+	filtered, err := r.filtered(ctx, tree, files)
+	for _, name := range filtered {
+		s.Rules.Filtered[name] = worktree.Fingerprint{}
+	}
+	return err
 }
 
 // coreSettings returns those by which git compares a file with its blob.
@@ -103,32 +144,16 @@ func (s *Survey) ignoreInstalled() []string {
 }
 
 func liesIn(name string, folders []string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool { return strings.Contains("/"+name, "/"+folder+"/") })
+	return slices.ContainsFunc(folders, func(folder string) bool {
+		return strings.Contains(name, folder) && strings.Contains("/"+name, "/"+folder+"/")
+	})
 }
 
-// findPinned fills in the committed paths that a snapshot must leave as they are.
-func (r *Repo) findPinned(ctx context.Context, commit string, rules *worktree.Rules) error {
-	entries, err := r.git.List(ctx, nil, "ls-tree", "-r", "-z", commit)
-	if err != nil {
-		return err
-	}
-	var files []string
-	for _, entry := range entries {
-		switch _, name, _ := strings.Cut(entry, "\t"); {
-		case strings.HasPrefix(entry, gitlinkMode):
-			rules.Submodules = append(rules.Submodules, name)
-		case !rules.IsReserved(name):
-			files = append(files, name)
-		}
-	}
-	filtered, err := r.filtered(ctx, files)
-	rules.Filtered = map[string]worktree.Fingerprint{}
-	for _, name := range filtered {
-		if fingerprint, err := worktree.FingerprintOf(r.Dir, name); err == nil {
-			rules.Filtered[name] = fingerprint
-		}
-	}
-	return err
+// folderAround returns the outermost of such folders that a name lies in.
+func folderAround(name string, folders []string) string {
+	parts := strings.Split(name, "/")
+	i := slices.IndexFunc(parts, func(part string) bool { return slices.Contains(folders, part) })
+	return path.Join(parts[:i+1]...) + "/"
 }
 
 func ignoreLine(name string) string {
@@ -137,16 +162,6 @@ func ignoreLine(name string) string {
 
 // Ignore keeps snapshots away from an untracked path.
 func (s *Survey) Ignore(name string) { s.Rules.Excludes += "\n" + ignoreLine(name) }
-
-// IgnoreNested keeps snapshots out of the untracked repositories in a dirty
-// tree. Git cannot store them, so they could not be put back.
-func (s *Survey) IgnoreNested() {
-	for _, name := range s.Dirty {
-		if strings.HasSuffix(name, "/") { // as git lists one
-			s.Ignore(name)
-		}
-	}
-}
 
 // Exclude hides a file from `git status`, by a line in info/exclude.
 func (r *Repo) Exclude(name string) error {

@@ -63,20 +63,20 @@ func (p Project) Ledger() string { return p.Path("ledger.db") }
 // Memory returns the path of the memory's database.
 func (p Project) Memory() string { return p.Path("memory.db") }
 
-// Visit returns the path of a file that is there while `gates` or its like has the project.
-func (p Project) Visit() string { return p.Path(VisitFile) }
-
-// VisitFile is its name.
-const VisitFile = "visit.json"
-
-// History returns the folder for the objects that a box may see.
-func (p Project) History() folder.Dir { return folder.Dir(p.Path("history")) }
-
-// Box returns the folder for a box's own .git and .ralph.
-func (p Project) Box() folder.Dir { return folder.Dir(p.Path("box")) }
-
 // Logs returns the folder for the gates' output, with a folder for each run.
 func (p Project) Logs() folder.Dir { return folder.Dir(p.Path("logs")) }
+
+// CommandLogs is Logs for the commands other than run.
+func (p Project) CommandLogs() folder.Dir { return folder.Dir(p.Path("command-logs")) }
+
+// Spool returns a file without a name, for what is too large to hold in memory.
+func (p Project) Spool() (*os.File, error) {
+	f, err := os.CreateTemp(string(p.Dir), "spool-")
+	if err != nil {
+		return nil, err
+	}
+	return f, os.Remove(f.Name())
+}
 
 // DetachedLog returns the path of what the last detached run printed.
 func (p Project) DetachedLog() string { return p.Path("detached.log") }
@@ -87,6 +87,10 @@ func (p Project) Temp() folder.Dir { return folder.Dir(p.Path("tmp")) }
 // ID tells this project's containers from all others on an engine. It is
 // random, since CI jobs that share an engine often share a path.
 func (p Project) ID() (string, error) {
+	lock := flock.New(p.Path("id.lock")) // two commands may be the first at once
+	if !p.HasID() && lock.Lock() == nil {
+		defer lock.Close()
+	}
 	file, err := p.Read("id")
 	if errors.Is(err, fs.ErrNotExist) {
 		file = folder.File{Name: "id", Data: []byte(strings.ToLower(rand.Text()))}
@@ -101,7 +105,7 @@ func (p Project) HasID() bool {
 	return err == nil
 }
 
-// IsLocked reports whether a command holds the project.
+// IsLocked reports whether a run or `clean` holds the project.
 func (p Project) IsLocked(gitDir string) bool {
 	for _, name := range []string{gitDir, p.Path("lock")} {
 		lock := flock.New(name, flock.SetFlag(os.O_RDONLY))

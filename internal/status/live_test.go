@@ -9,6 +9,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/model"
+	"github.com/ralph-box/ralph-box/internal/repo"
 	"github.com/ralph-box/ralph-box/internal/state"
 	. "github.com/ralph-box/ralph-box/internal/testkit"
 )
@@ -25,7 +26,7 @@ func TestLiveRunAndItsWait(t *testing.T) {
 		for _, p := range payloads {
 			Must(t, l.Record(event.Event{Time: time.Now(), Run: "r", Iteration: 2, Feature: "f", Payload: p}))
 		}
-		s, err := Of(folder.Dir(dir), project, Plan{})
+		s, err := Of(t.Context(), &repo.Repo{Dir: folder.Dir(dir)}, project, Plan{})
 		Must(t, err)
 		return s.Live
 	}

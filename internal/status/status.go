@@ -3,10 +3,10 @@ package status
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
@@ -14,6 +14,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/mailbox"
 	"github.com/ralph-box/ralph-box/internal/owned"
 	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/planstore"
+	"github.com/ralph-box/ralph-box/internal/repo"
 	"github.com/ralph-box/ralph-box/internal/state"
 	"github.com/ralph-box/ralph-box/internal/verify"
 )
@@ -32,6 +34,9 @@ type Status struct {
 	Plan        *plan.Counts `json:"plan"`
 	PlanFile    string       `json:"plan_file"`
 	PlanProblem string       `json:"plan_problem,omitempty"`
+	// Branch holds the plan's work. BranchProblem says so if none does.
+	Branch        string `json:"branch,omitempty"`
+	BranchProblem string `json:"branch_problem,omitempty"`
 	verify.Tally
 	Inbox int `json:"inbox"` // how many items need a person
 
@@ -43,32 +48,29 @@ type Status struct {
 	OwesCleanRun bool `json:"owes_clean_run"`
 	// Spent is by feature, over all runs.
 	Spent map[string]event.Spent `json:"spent_by_feature"`
-
-	held []folder.File
 }
 
 // A Plan is the one that the settings name, if they could be read.
 type Plan struct {
-	File   string
-	Chosen bool // for this very command
-	// Ahead has its version on the branch of a run in a copy, if that counts.
-	Ahead []folder.File
+	File     string
+	Progress string
+	Chosen   bool // for this very command
 }
 
 // Of reads a project's plan and ledger.
-func Of(dir folder.Dir, project state.Project, configured Plan) (Status, error) {
+func Of(ctx context.Context, r *repo.Repo, project state.Project, configured Plan) (Status, error) {
 	s, err := read(project)
-	s.Project = string(dir)
+	s.Project = string(r.Dir)
 	// After a long run, the costs and the plan are most of the work.
 	spent := make(chan error)
 	go func() { spent <- s.readSpent(project) }()
-	p := s.readPlan(configured)
+	p := s.readPlan(ctx, r, project, configured)
 	err = cmp.Or(err, <-spent, s.readVerified(project, p))
 	return s, err
 }
 
 // All reads every project that has a state folder.
-func All(root folder.Dir) []Status {
+func All(ctx context.Context, root folder.Dir) []Status {
 	all := []Status{}
 	for _, project := range state.Projects(root) {
 		s, err := read(project)
@@ -79,8 +81,11 @@ func All(root folder.Dir) []Status {
 			s.Project = filepath.Base(string(project.Dir))
 		} else if _, err := os.Stat(s.Project); err != nil {
 			s.Gone = true
-		} else if err := s.readVerified(project, s.readPlan(Plan{})); err != nil {
-			s.Problem = err.Error()
+		} else {
+			r, _ := repo.Open(ctx, s.Project) // without one, the plan is read as it lies
+			if err := s.readVerified(project, s.readPlan(ctx, r, project, Plan{})); err != nil {
+				s.Problem = err.Error()
+			}
 		}
 		all = append(all, s)
 	}
@@ -124,9 +129,6 @@ func (s *Status) readSpent(project state.Project) error {
 }
 
 func (s *Status) readLedger(l *ledger.Ledger, liveRun string) error {
-	// While a box has the project, the plan on disk may be the agent's version.
-	lease, _, leaseErr := l.Lease()
-	s.held = lease.Held
 
 	var errs [5]error
 	s.Started, errs[0] = ledger.Last[event.RunStarted](l)
@@ -142,12 +144,12 @@ func (s *Status) readLedger(l *ledger.Ledger, liveRun string) error {
 	if liveRun != "" && s.Finished == nil {
 		s.Live, errs[4] = readLive(l, liveRun)
 	}
-	return errors.Join(leaseErr, errors.Join(errs[:]...))
+	return errors.Join(errs[:]...)
 }
 
 // readPlan takes the last run's plan while that run is unfinished, and where the
 // settings name none that exists.
-func (s *Status) readPlan(configured Plan) *plan.Plan {
+func (s *Status) readPlan(ctx context.Context, r *repo.Repo, project state.Project, configured Plan) *plan.Plan {
 	dir := folder.Dir(s.Project)
 	s.PlanFile = cmp.Or(configured.File, owned.Folder+"/prd.json")
 	if s.Started != nil && !configured.Chosen {
@@ -155,8 +157,24 @@ func (s *Status) readPlan(configured Plan) *plan.Plan {
 			s.PlanFile = s.Started.Payload.Plan
 		}
 	}
-	files := &owned.Store{Layout: owned.Layout{Project: dir, Plan: s.PlanFile}, Held: slices.Concat(s.held, configured.Ahead)}
-	p, err := files.ReadPlan()
+	where := planstore.Project{Repo: r, State: project, Layout: owned.Layout{Project: dir, Plan: s.PlanFile, Progress: configured.Progress}}
+	files := &owned.Store{Layout: where.Layout}
+	err := withLedger(project, func(l *ledger.Ledger) (err error) {
+		var work planstore.Work
+		where.Ledger = l
+		if files, work, err = where.Files(ctx); err != nil {
+			return err
+		}
+		s.Branch = cmp.Or(work.Head.Branch, work.Checkout.Branch)
+		if len(work.Lost) > 0 {
+			s.Branch, s.BranchProblem = "", where.Remark(ctx, work)
+		}
+		return nil
+	})
+	var p *plan.Plan
+	if err == nil {
+		p, err = files.ReadPlan()
+	}
 	if err != nil {
 		s.PlanProblem = err.Error()
 		return nil

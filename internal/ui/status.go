@@ -37,8 +37,10 @@ func Status(s status.Status) string {
 	p.section("Inbox", inboxLine(s.Inbox))
 
 	p.section("Run", runState(s))
+	if s.Started != nil {
+		p.section("Branch", s.Branch, s.BranchProblem)
+	}
 	if s.Finished != nil {
-		p.section("Branch", s.Finished.Payload.Branch)
 		p.section("Unchecked", unchecked(s.Finished.Payload))
 		p.section("Cost", s.Finished.Payload.Words())
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ralph-box/ralph-box/internal/config"
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -18,10 +17,10 @@ const maxRows = 6
 
 // A summary gathers what the end of a run tells.
 type summary struct {
-	deleted       []string
-	inRun, inCopy bool
-	waitedUntil   time.Time
-	verified      []string // by the last tick
+	deleted     []string
+	inRun       bool
+	waitedUntil time.Time
+	verified    []string // by the last tick
 
 	accepted, blocked, added, saved, review   rows
 	changes, warnings, flaky, manual, refused rows
@@ -58,7 +57,7 @@ func (r *rows) lines(most int) []string {
 func (s *summary) add(e event.Event) {
 	switch p := e.Payload.(type) {
 	case event.RunStarted:
-		s.inRun, s.inCopy = true, p.Workspace == config.WorkspaceCopy
+		s.inRun = true
 	case event.VerifyFinished:
 		p.Unchanged = false
 		s.verified = []string{tickOutcome(p), bareLine(p), inboxLine(p.Inbox)}
@@ -137,8 +136,8 @@ func (s *summary) formatWith(f event.RunFinished, most, columns int) string {
 	b.section("Took", took)
 	b.section("Cost", f.Words())
 	next := strings.Split(f.Fix, "\n")
-	if s.inCopy && f.Accepted > 0 && s.request == "" {
-		next = append(next, "`git merge "+f.Branch+"` brings the work into your checkout")
+	if f.Merge != "" && s.request == "" {
+		next = append(next, "`"+f.Merge+"` brings the work into your checkout")
 	}
 	if f.Iterations > 0 {
 		next = append(next, "`ralph-box report` writes a page with all of it")

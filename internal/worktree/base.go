@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -23,8 +22,7 @@ func (w Workspace) Base(ctx context.Context, commit string, earlier *Snapshot) (
 		}
 		// Git here would take these for modified, and the agent's git would
 		// overwrite them.
-		pinned := slices.AppendSeq(slices.Clone(w.Rules.Submodules), maps.Keys(w.Rules.Filtered))
-		if err := g.update(ctx, pinned, "--skip-worktree"); err != nil {
+		if err := g.update(ctx, w.Rules.Pinned(), "--skip-worktree"); err != nil {
 			return err
 		}
 		base.index, err = g.refresh(ctx)

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/git"
 )
 
@@ -174,20 +174,20 @@ func splitIgnored(ctx context.Context, g gitDir, names []string, layOut func(dir
 	return visible, ignored, nil
 }
 
-// splitPresent sorts names into those that git can store and those that are
+// SplitPresent sorts names into those that git can store and those that are
 // gone, as is anything behind a link and anything that became a folder or a pipe.
-func (w Workspace) splitPresent(names []string) (present, gone []string, err error) {
+func SplitPresent(top folder.Dir, names []string) (present, gone []string, err error) {
 	realDirs := map[string]bool{".": true}
 	var isRealDir func(string) bool
 	isRealDir = func(dir string) bool {
 		if _, seen := realDirs[dir]; !seen {
-			info, err := os.Lstat(filepath.Join(string(w.Dir), dir))
+			info, err := os.Lstat(top.Path(dir))
 			realDirs[dir] = err == nil && info.IsDir() && isRealDir(path.Dir(dir))
 		}
 		return realDirs[dir]
 	}
 	for _, name := range names {
-		info, err := os.Lstat(w.Dir.Path(name))
+		info, err := os.Lstat(top.Path(name))
 		switch {
 		case errors.Is(err, os.ErrPermission):
 			return nil, nil, err

@@ -5,8 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"io/fs"
-	"path/filepath"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -171,25 +170,32 @@ func (g gitDir) readSources(ctx context.Context, entries []entry, into map[strin
 }
 
 // Outside returns a value that changes whenever anything changes that is in the
-// project and not in s, such as an ignored file.
+// checkout and not in s, such as an ignored file.
 func (w Workspace) Outside(ctx context.Context, s *Snapshot) (sum [sha256.Size]byte, err error) {
-	var others []string
-	err = w.withGitDir(s.index, func(g gitDir) (err error) {
-		others, err = g.List(ctx, nil, "ls-files", "-z", "--others", "--directory")
-		return err
-	})
-	hash := sha256.New()
-	for _, top := range others {
-		if w.Rules.IsReserved(strings.TrimSuffix(top, "/")) {
-			continue
-		}
-		_ = filepath.WalkDir(w.Dir.Path(top), func(name string, _ fs.DirEntry, _ error) error {
-			var stat unix.Stat_t
-			_ = unix.Lstat(name, &stat)
-			fmt.Fprintln(hash, name, stat.Size, stat.Ctim.Nano()) // nobody can set that time
-			return nil
-		})
+	if err := w.listNames(ctx, s); err != nil {
+		return sum, err
 	}
+	hash := sha256.New()
+	var look func(prefix string)
+	look = func(prefix string) {
+		entries, _ := os.ReadDir(w.Dir.Path(prefix))
+		for _, entry := range entries {
+			name := prefix + entry.Name()
+			_, isInTree := slices.BinarySearch(s.names, name)
+			if isInTree || name == ".git" || w.Rules.IsReserved(name) {
+				continue
+			}
+			if !hasFolder(s.names, name) && !w.Rules.holdsReserved(name) {
+				var stat unix.Stat_t
+				_ = unix.Lstat(w.Dir.Path(name), &stat)
+				fmt.Fprintln(hash, name, stat.Size, stat.Ctim.Nano()) // nobody can set that time
+			}
+			if entry.IsDir() {
+				look(name + "/")
+			}
+		}
+	}
+	look("")
 	hash.Sum(sum[:0])
-	return sum, err
+	return sum, nil
 }

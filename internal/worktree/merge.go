@@ -90,7 +90,7 @@ func (w Workspace) Unresolved(names []string) []string {
 
 // Omitted returns those of the files that are on disk and yet not in a snapshot.
 func (w Workspace) Omitted(ctx context.Context, s *Snapshot, names []string) (omitted []string, err error) {
-	present, _, err := w.splitPresent(names)
+	present, _, err := SplitPresent(w.Dir, names)
 	if err != nil || len(present) == 0 {
 		return nil, err
 	}

@@ -78,7 +78,6 @@ func (w Workspace) restore(ctx context.Context, target *Snapshot, keep Keeper, t
 			}
 			return err
 		})
-		w.Dir.Adopt(found.Changed)
 		if round > maxRounds || err != nil && mode == "--reset" {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -27,7 +28,8 @@ type Rules struct {
 	Reserved   []string // the host's files and folders, which no snapshot looks at
 	Submodules []string
 	// Filtered holds the files that a filter such as LFS or git-crypt wrote.
-	// Only the host can run a filter, so they keep their committed blob.
+	// Only the host can run a filter, so they keep their committed blob. The host
+	// names them, and the box takes their fingerprints.
 	Filtered map[string]Fingerprint
 }
 
@@ -43,25 +45,25 @@ func (r Rules) IsReserved(name string) bool {
 	})
 }
 
+func (r Rules) holdsReserved(dir string) bool {
+	return slices.ContainsFunc(r.Reserved, func(name string) bool { return strings.HasPrefix(name, dir+"/") })
+}
+
+// Pinned names the paths whose files come from the host and not from git's objects.
+func (r Rules) Pinned() []string {
+	return slices.Concat(r.Submodules, slices.Sorted(maps.Keys(r.Filtered)))
+}
+
 // ChangedFiltered lists the filtered files that are no longer as they were.
 func (r Rules) ChangedFiltered(dir folder.Dir) []string {
 	var changed []string
 	for name, before := range r.Filtered {
-		if !before.matches(dir, name) {
+		if !before.Matches(dir, name) {
 			changed = append(changed, name)
 		}
 	}
 	slices.Sort(changed)
 	return changed
-}
-
-// noteFiltered takes the times of copies that are right, so that they need not be read again.
-func (r Rules) noteFiltered(dir folder.Dir) {
-	for name, original := range r.Filtered {
-		if now, err := FingerprintOf(dir, name); err == nil && now.Sum == original.Sum {
-			r.Filtered[name] = now
-		}
-	}
 }
 
 // A Fingerprint recognises a file's content without holding it.
@@ -87,14 +89,17 @@ func FingerprintOf(dir folder.Dir, name string) (Fingerprint, error) {
 	return Fingerprint{Size: stat.Size, ChangeTime: stat.Ctim.Nano(), Sum: hex.EncodeToString(sum.Sum(nil))}, err
 }
 
-func (f Fingerprint) matches(dir folder.Dir, name string) bool {
+// isUntouched goes by the change time. Unlike the modification time, nobody can set that.
+func (f Fingerprint) isUntouched(dir folder.Dir, name string) bool {
 	var stat unix.Stat_t
-	if unix.Lstat(dir.Path(name), &stat) != nil || stat.Size != f.Size {
-		return false
-	}
-	if stat.Ctim.Nano() == f.ChangeTime { // unlike the modification time, nobody can set it
+	return unix.Lstat(dir.Path(name), &stat) == nil && stat.Size == f.Size && stat.Ctim.Nano() == f.ChangeTime
+}
+
+// Matches reports whether a file still has the same content.
+func (f Fingerprint) Matches(dir folder.Dir, name string) bool {
+	if f.isUntouched(dir, name) {
 		return true
 	}
-	now, err := FingerprintOf(dir, name)
-	return err == nil && now.Sum == f.Sum
+	now, _ := FingerprintOf(dir, name)
+	return now.Sum == f.Sum
 }

@@ -1,4 +1,5 @@
-// Package worktree takes snapshots of a project's files and puts them back.
+// Package worktree keeps a box's checkout: it fills it, takes snapshots of its files
+// and puts them back.
 //
 // The agent runs as the same user as the code here, so nothing on disk is
 // trusted between two calls. Each call makes a git directory from the host's
@@ -135,7 +136,7 @@ func (w Workspace) take(ctx context.Context, base *Snapshot, list lister) (*Snap
 
 // record stores s.Changed, and fills in the rest of s.
 func (w Workspace) record(ctx context.Context, g gitDir, base, s *Snapshot) error {
-	present, gone, err := w.splitPresent(s.Changed)
+	present, gone, err := SplitPresent(w.Dir, s.Changed)
 	if err != nil {
 		return err
 	}

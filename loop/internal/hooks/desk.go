@@ -33,8 +33,6 @@ type desk struct {
 	call    *call
 	project plugin.Project
 	config  config.Config
-	// lent means that the files may be a boxed agent's, which must not run here.
-	lent bool
 }
 
 // joinDesk leaves the call without a backend where the hooks have no business.
@@ -59,17 +57,15 @@ func (c *call) joinDesk(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d := desk{call: c, project: project, config: settings, lent: isLent(project)}
+	d := desk{call: c, project: project, config: settings}
 	c.backend, c.onHost, c.HookSettings = d, true, link.HookSettings{
 		Dir: string(project.Dir), Env: append(git.WithoutLocators(os.Environ()), settings.Env...),
 		Reserved: settings.Layout(project.Dir).Reserved(), Gates: settings.Gates, Install: settings.Install,
-		Timeout: settings.GateTimeout, Serial: settings.Serial, AutoFix: settings.AutoFix && !d.lent,
+		Timeout: settings.GateTimeout, Serial: settings.Serial, AutoFix: settings.AutoFix,
 	}
 	switch {
 	case c.Event == "Stop" && project.TakeForceExit():
 		c.Waiver = "`ralph-box force-exit` asked for it"
-	case d.lent:
-		c.Waiver = "a run has the project"
 	case settings.ForceExit:
 		c.Waiver = "ANVIL_FORCE_EXIT is true"
 	case !settings.StopHook:
@@ -81,29 +77,12 @@ func (c *call) joinDesk(ctx context.Context) error {
 	return d.update(func(s *session) { c.Base = s.Base })
 }
 
-// isLent is also true after a crash, until the next run has cleared up.
-func isLent(project plugin.Project) bool {
-	if _, err := os.Lstat(project.State.Visit()); err == nil || project.State.IsLocked(project.GitDir) {
-		return true
-	}
-	l, err := ledger.OpenExisting(project.State.Ledger())
-	if err != nil {
-		return !errors.Is(err, ledger.ErrNone)
-	}
-	defer l.Close()
-	_, open, err := l.Lease()
-	return open || err != nil
-}
-
 func (d desk) update(change func(*session)) error {
 	return sessions(d.project.Sessions()).update(d.call.Session, change)
 }
 
-// mark is that of the changes now. It is empty if they cannot or must not be looked at.
+// mark is that of the changes now. It is empty if they cannot be looked at.
 func (d desk) mark(ctx context.Context) string {
-	if d.lent {
-		return ""
-	}
 	changed, _ := d.call.changes(ctx)
 	return changed.mark
 }
@@ -185,11 +164,7 @@ func (d desk) conclude(ctx context.Context, decided event.HookDecided, results e
 func (d desk) record(_ context.Context, decided event.HookDecided) error { return d.write(decided) }
 
 func (d desk) write(payloads ...event.Payload) error {
-	open := ledger.Open
-	if d.lent { // the run may be making it at this moment
-		open = ledger.OpenExisting
-	}
-	l, err := open(d.project.State.Ledger())
+	l, err := ledger.Open(d.project.State.Ledger())
 	if err != nil {
 		return err
 	}

@@ -26,8 +26,8 @@ type Box interface {
 	Base() *worktree.Snapshot
 	// Lend shows the gates a snapshot as the staged changes.
 	Lend(*worktree.Snapshot) error
-	// ResetHostFiles undoes what a gate did to the plan and its like.
-	ResetHostFiles() error
+	// PutInOrder undoes what a gate did beyond the reach of a snapshot, as to the plan.
+	PutInOrder() error
 	Keeper(event.Why) worktree.Keeper
 }
 

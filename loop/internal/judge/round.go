@@ -201,11 +201,11 @@ func (h *hearing) start(jobs []gates.Job, files *worktree.Snapshot, done func(ga
 	if err != nil {
 		return err
 	}
-	return h.Box.ResetHostFiles()
+	return h.Box.PutInOrder()
 }
 
 // putBack makes the files match a snapshot again, and names those that did
-// not. It saves what it undoes, since that may be an edit by the user.
+// not. It saves what it undoes.
 func (h *hearing) putBack(files *worktree.Snapshot) (written []string, err error) {
 	err = h.Workspace.PutBack(h.Lasting, h.Box.Base(), files, func(found *worktree.Snapshot) error {
 		names, err := h.Workspace.Diff(h.Lasting, files, found)

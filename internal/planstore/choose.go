@@ -1,0 +1,47 @@
+package planstore
+
+import (
+	"errors"
+
+	"github.com/ralph-box/ralph-box/internal/config"
+	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/ledger"
+	"github.com/ralph-box/ralph-box/internal/owned"
+	"github.com/ralph-box/ralph-box/internal/state"
+)
+
+// Choose makes the plan the last run's, unless a setting names one or that file has gone.
+func Choose(c *config.Config, dir folder.Dir, project state.Project) error {
+	if !c.PlanIsDefault || c.Storage != config.StorageFile {
+		return nil
+	}
+	l, err := ledger.OpenExisting(project.Ledger())
+	if errors.Is(err, ledger.ErrNone) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer l.Close()
+	last, err := l.LastPlan()
+	if err != nil || last == "" || last == c.Plan || last == c.Progress {
+		return err
+	}
+	if _, err := owned.Read(dir, last); err == nil {
+		c.Plan, c.FoundPlans = last, nil
+	}
+	return nil
+}
+
+// ForgetLastPlan has Choose leave the choice to the settings again.
+func ForgetLastPlan(project state.Project) error {
+	l, err := ledger.OpenExisting(project.Ledger())
+	if errors.Is(err, ledger.ErrNone) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer l.Close()
+	return l.SetLastPlan("")
+}

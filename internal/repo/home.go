@@ -1,0 +1,58 @@
+package repo
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/git"
+	"github.com/ralph-box/ralph-box/internal/text"
+)
+
+// Follow takes the checkout to a commit: forward along its own branch, or to another branch
+// that is at that commit. It overwrites no changed, untracked or ignored file, and changes
+// nothing if one is in the way. The files for which keep is true stay as they are.
+func (r *Repo) Follow(ctx context.Context, from, to Head, keep func(name string) bool) error {
+	changes, err := r.diff(ctx, from.Commit, to.Commit)
+	if err != nil {
+		return err
+	}
+	// Git leaves a file alone that the index has as the new commit does.
+	var names []string
+	var kept, undo []change
+	for _, c := range changes {
+		names = append(names, c.name)
+		if keep(c.name) {
+			kept = append(kept, c)
+			undo = append(undo, c.reversed())
+		}
+	}
+	if err := r.onIndex(func() error { return stage(ctx, r.git, kept) }); err != nil {
+		return err
+	}
+	g := r.git.WithEnv("LC_ALL=C")
+	args := []string{"switch", "--quiet", "--no-overwrite-ignore", "--no-recurse-submodules", "--no-guess", to.Branch}
+	if to.Branch == from.Branch {
+		g.Config = append(slices.Clone(g.Config), "branch."+to.Branch+".mergeoptions=", "submodule.recurse=false")
+		args = []string{"merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", to.Commit}
+	}
+	err = r.onIndex(func() error { return g.Run(ctx, args...) })
+	r.Dir.Adopt(names)
+	if err != nil {
+		_ = r.onIndex(func() error { return stage(ctx, r.git, undo) })
+	}
+	if failed, ok := errors.AsType[*git.Error](err); ok {
+		cause, _, _ := strings.Cut(strings.TrimPrefix(failed.Stderr, "error: "), "\nPlease")
+		return errors.New("git says: " + text.Line(cause, 400))
+	}
+	return err
+}
+
+// IsChanged reports whether a file of the checkout differs from a commit's.
+func (r *Repo) IsChanged(ctx context.Context, commit, name string) bool {
+	committed, _ := r.ReadAt(ctx, commit, name)
+	onDisk, _ := r.Dir.Read(name)
+	return !bytes.Equal(committed.Data, onDisk.Data) || (committed.Data == nil) != (onDisk.Data == nil)
+}

@@ -1,0 +1,105 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/gate"
+	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/plan"
+	"github.com/ralph-box/ralph-box/internal/worktree"
+	"github.com/ralph-box/ralph-box/loop/internal/judge"
+)
+
+// check runs the gates on the user's working tree. It hands nothing back, unless it is
+// to tidy or to mend.
+func (l *loop) check(ctx context.Context) error {
+	given, err := l.workspace.Take(l.linked, l.base)
+	if err != nil {
+		return err
+	}
+	defer given.Close()
+	verdict, err := l.survey(ctx, event.StageCheck)
+	defer verdict.Work.Close()
+	switch {
+	case err != nil:
+	case l.Checks.Tidy != "":
+		err = l.handBackFixes(given, verdict)
+	case l.Mend && verdict.Results.Blocking() != nil:
+		verdict.Verdict, err = l.mend(ctx, verdict.Work, verdict.Verdict)
+		err = cmp.Or(l.handBackFiles(), err) // what the agent did counts even if it was cut short
+	}
+	if err != nil {
+		return err
+	}
+	_, err = link.Report.Do(l.host, verdict.Verdict)
+	return err
+}
+
+// handBackFixes leaves out what init.sh or a gate wrote.
+func (l *loop) handBackFixes(given *worktree.Snapshot, verdict judge.Verdict) error {
+	fixed, err := l.workspace.Graft(l.linked, l.base, worktree.Graft{Onto: given, From: verdict.Work, Take: verdict.Fixed})
+	if err != nil {
+		return err
+	}
+	defer fixed.Close()
+	_, err = link.HandBack.Upload(l.host, fixed.Tree, fixed.Pack())
+	return err
+}
+
+// handBackFiles ends every process, and hands the host the files as they are.
+func (l *loop) handBackFiles() error {
+	if err := l.supervisor.EndAll(); err != nil {
+		return err
+	}
+	l.isSetUp = true
+	if err := l.putInOrder(); err != nil {
+		return err
+	}
+	files, err := l.workspace.TakeToKeep(l.linked, l.base)
+	if err != nil {
+		return err
+	}
+	defer files.Close()
+	if _, err := link.HandBack.Upload(l.host, files.Tree, files.Pack()); err != nil {
+		return err
+	}
+	return l.endWork()
+}
+
+// mend has agents make the gates pass on the files that found describes.
+func (l *loop) mend(ctx context.Context, found *worktree.Snapshot, verdict link.Verdict) (link.Verdict, error) {
+	it := l.newIteration(link.Task{Iteration: 1, Feature: plan.Repair()}, l.FixAttempts)
+	retry := func() (link.Verdict, error) {
+		work, _, err := it.takeWork(found)
+		defer work.Close()
+		if err != nil {
+			return verdict, err
+		}
+		next, err := l.judge.Try(ctx, judge.Attempt{Before: found, Work: work})
+		next.Work.Close()
+		return next.Verdict, err
+	}
+	err := l.beginWork("")
+	// A formatter costs less than an agent.
+	isFormat := func(r event.GateFinished) bool { return gate.KindOf(r.Gate) == gate.Format }
+	if err == nil && l.Checks.AutoFix && slices.ContainsFunc(verdict.Results.Blocking(), isFormat) {
+		verdict, err = retry()
+	}
+	for it.attempt = 1; err == nil && it.attempt <= it.attempts && verdict.Results.Blocking() != nil; it.attempt++ {
+		it.task.Repair = &link.Repair{Stage: event.StageCheck, Failed: verdict.Results.Blocking()}
+		if err := l.lend(l.base); err != nil {
+			return verdict, err
+		}
+		stopped, agentErr := it.runAgent(ctx, nil)
+		if agentErr != nil {
+			return verdict, agentErr
+		}
+		if verdict, err = retry(); stopped != nil {
+			break
+		}
+	}
+	return verdict, err
+}

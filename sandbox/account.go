@@ -1,0 +1,57 @@
+package sandbox
+
+import (
+	"archive/tar"
+	"bytes"
+	"context"
+	"io"
+
+	"github.com/docker/docker/api/types/container"
+
+	"github.com/ralph-box/ralph-box/mounts"
+)
+
+// accountsDir is a volume in a box whose user needs an account, since nothing can be
+// copied to a read-only root. The engine fills it from the image, and it stays root's.
+const accountsDir = "/etc"
+
+// needsAccount is false for Podman, which adds one itself.
+func (s Spec) needsAccount() bool { return s.UID != 0 && !s.traits.podman }
+
+// addAccount gives the user of a box that is created and not yet started a name and a
+// home. Many tools fail without them.
+func (e *Engine) addAccount(ctx context.Context, boxID string, spec Spec) error {
+	if !spec.needsAccount() {
+		return nil
+	}
+	var archive bytes.Buffer
+	w := tar.NewWriter(&archive)
+	for name, content := range map[string]string{
+		"passwd": mounts.WithUser(e.readFile(ctx, boxID, accountsDir+"/passwd"), spec.UID, spec.GID),
+		"group":  mounts.WithGroup(e.readFile(ctx, boxID, accountsDir+"/group"), spec.GID),
+	} {
+		if err := w.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(content))}); err != nil {
+			return err
+		}
+		if _, err := io.WriteString(w, content); err != nil {
+			return err
+		}
+	}
+	if err := w.Close(); err != nil {
+		return err
+	}
+	return e.client.CopyToContainer(ctx, boxID, accountsDir, &archive, container.CopyToContainerOptions{})
+}
+
+// readFile takes a file that the image lacks for an empty one.
+func (e *Engine) readFile(ctx context.Context, boxID, name string) string {
+	content, _, err := e.client.CopyFromContainer(ctx, boxID, name)
+	if err != nil {
+		return ""
+	}
+	defer content.Close()
+	archive := tar.NewReader(content)
+	_, _ = archive.Next()
+	data, _ := io.ReadAll(io.LimitReader(archive, 1<<20))
+	return string(data)
+}
