@@ -265,7 +265,7 @@ func (l *loop) moveTo(commit string) (err error) {
 
 // lend resets the git directory that the agent and the gates see.
 func (l *loop) lend(staged *worktree.Snapshot) error {
-	return l.workspace.Lend(l.linked, l.gitDir(), l.Branch, l.Base, staged)
+	return l.workspace.Lend(l.gitDir(), l.Branch, l.Base, staged)
 }
 
 func (l *loop) noticef(level event.Level, format string, args ...any) {

@@ -18,7 +18,6 @@ import (
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/gate"
-	"github.com/ralph-box/ralph-box/internal/git"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/text"
@@ -229,29 +228,24 @@ func (l *loop) endWork() error {
 	return folder.Dir(l.Kept).Delete(unsavedNote)
 }
 
+// saveLeftovers is for the work that a killed box has left in the checkout.
 func (l *loop) saveLeftovers() error {
 	file, err := folder.Dir(l.Kept).Read(unsavedNote)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	var left unsavedWork
-	if json.Unmarshal(file.Data, &left) != nil || !git.IsID(left.Base) {
+	if json.Unmarshal(file.Data, &left) != nil || !l.workspace.Has(l.linked, left.Base) { // as when it was on another branch
 		left.Base = l.Base
 	}
-	work, err := l.workspace.TakeLeftovers(l.linked, left.Base)
-	if err != nil && left.Base != l.Base { // it was on another branch, which this history lacks
-		left.Base = l.Base
-		work, err = l.workspace.TakeLeftovers(l.linked, left.Base)
-	}
-	if err != nil {
-		return fmt.Errorf("save the work that an earlier box has left: %w", err)
-	}
-	defer work.Close()
-	if work.Pack() != nil {
-		leftovers := link.Leftovers{Tree: work.Tree, Why: event.WhyRecovered, Parent: left.Base, Feature: left.Feature}
-		if _, err := link.Save.Upload(l.host, leftovers, work.Pack()); err != nil {
+	keeper := func(why event.Why) worktree.Keeper {
+		return func(s *worktree.Snapshot) error {
+			_, err := link.Save.Upload(l.host, link.Leftovers{Tree: s.Tree, Why: why, Parent: left.Base, Feature: left.Feature}, s.Pack())
 			return err
 		}
+	}
+	if err := l.workspace.SaveLeftovers(l.linked, left.Base, keeper(event.WhyRecovered), keeper(event.WhyShelved)); err != nil {
+		return fmt.Errorf("save the work that an earlier box has left: %w", err)
 	}
 	return l.endWork()
 }

@@ -196,6 +196,3 @@ func dependencyFolder(manifest string) string {
 		return ""
 	}
 }
-
-// HasManifest reports whether any package manager has work in the tree.
-func HasManifest(tree gate.Tree) bool { return len(manifests(tree)) > 0 }

@@ -59,5 +59,5 @@ func TestAttemptsAreListedShownAndRestored(t *testing.T) {
 
 	p.sh("git stash -qu -- . ':!.ralph'; rm -rf new")
 	p.start(heldAgent).until("holding")
-	Contains(t, p.refuses("attempts", "restore", id), "holds this project")
+	Contains(t, p.says("attempts", "restore", id), "Restored "+id) // a run is not disturbed by it
 }

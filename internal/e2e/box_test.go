@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -25,7 +24,7 @@ func TestBoxIsSealed(t *testing.T) {
 	p := interruptible(t, docker)
 	p.env = []string{"HOST_SECRET=swordfish"}
 	s := p.start(`env; ls /sys/class/net | grep -c eth; grep -E 'CapEff|CapBnd|NoNewPrivs' /proc/self/status
-		touch /etc/x /.ralph-box/history/x 2>&1 | grep -c 'Read-only'; test -e ` + p.home + ` || echo no home
+		touch /etc/x /usr/x 2>&1 | grep -c 'Read-only'; test -e ` + p.home + ` || echo no home
 		for dir in /tmp "$HOME"; do printf '#!/bin/sh\necho runs in $0\n' > $dir/x; chmod +x $dir/x; $dir/x; done
 		getent hosts "$(hostname)"; ` + waitsForUser).until("working")
 
@@ -42,22 +41,16 @@ func TestBoxIsSealed(t *testing.T) {
 	Equal(t, "settings", fmt.Sprint(c.NetworkMode, " ", c.LogConfig.Type, " ", c.AutoRemove, *c.PidsLimit, c.ShmSize, c.Memory, inspected[0].Config.Tty),
 		fmt.Sprint("none none true 4096 1073741824 ", total/4*3, false))
 
-	var binds, volumes []string
+	Equal(t, "binds", len(c.Binds), 0)
+	var volumes []string
 	for _, m := range inspected[0].Mounts {
-		switch {
-		case m.Type == "bind":
-			binds = append(binds, m.Destination)
-			if m.Source != p.dir && !strings.HasPrefix(m.Source, p.home+"/.local/state/ralph-box/") {
-				t.Errorf("%s is mounted", m.Source)
-			}
-		case m.RW:
+		Equal(t, "the kind of "+m.Destination, m.Type, "volume")
+		if strings.HasSuffix(m.Destination, "/tmp") {
 			volumes = append(volumes, m.Name)
 		}
 	}
-	slices.Sort(binds)
-	Equal(t, "binds", strings.Join(binds, " "), "/.ralph-box/history /workspace /workspace/.git /workspace/.ralph")
 
-	p.sh("touch go.pid")
+	p.inBox("touch go.pid")
 	s.wait(0)
 	Equal(t, "scratch volumes", len(volumes), 2)
 	Lacks(t, p.sh("docker volume ls --quiet"), volumes...)

@@ -25,9 +25,9 @@ func (p *project) editLedger(statement string, args ...any) {
 
 func TestCleanKeepsSavedWorkAndWhatRecoveryNeeds(t *testing.T) {
 	t.Parallel()
-	p := newHeldProject(t, Files{".gitignore": "cache\n"})
-	p.sh("echo mine > cache")
-	old := p.run(3, "rm -f cache; touch broken", noBroken, "--once").one("run.started").Run
+	p := newHeldProject(t, Files{})
+	old := p.run(3, "touch broken", noBroken, "--once").one("run.started").Run
+	Files{"deleted/" + old + "/cache": "a backup, as ledger format 3 kept them"}.Write(t, p.stateDir())
 	p.run(3, "echo two > broken", noBroken, "--once")
 	p.editLedger(`INSERT INTO events (run, time, type, json) SELECT '9' || value, '', 'run.started', '{}' FROM json_each('[1, 2, 3]')`)
 	p.start(heldAgent).until("holding").signal(syscall.SIGKILL).wait(-1)
@@ -84,7 +84,9 @@ func TestCleanRemovesOnlyWhatIsThisProjectsOnTheEngine(t *testing.T) {
 	for _, args := range [][]string{{"clean", "--json", "--dry-run"}, {"clean", "--json"}} {
 		var removed struct{ Containers, Volumes, Images []string }
 		Must(t, json.Unmarshal([]byte(p.says(args...)), &removed))
-		Equal(t, "removed", fmt.Sprint(removed), fmt.Sprintf("{[%.12s] [%s] [%s]}", container, volume, old))
+		Equal(t, "removed", fmt.Sprint(removed.Containers, removed.Images), fmt.Sprintf("[%.12s] [%s]", container, old))
+		Equal(t, "volumes, with the workspace's two", len(removed.Volumes), 3)
+		Contains(t, fmt.Sprint(removed.Volumes), volume)
 	}
 	Equal(t, "volumes and container", fmt.Sprint(p.volumes(), containerExists(t, container)), "false")
 	Contains(t, tags(), shared, given, mine, latest)

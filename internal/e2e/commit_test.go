@@ -44,9 +44,7 @@ func TestCommitLeavesAllAsItWasWhenItRefuses(t *testing.T) {
 		"secret":    {"echo API_KEY=" + value + " > .env; echo " + value + " > .ralph/notes", "", noBroken, 3, "secret is in .ralph/notes"},
 		"private":   {"echo KEY=1 > .env.local", "", noBroken, 2, ".env.local is new"},
 		"protected": {"", "AUTO_CREATE_BRANCH=false", noBroken, 2, "main is protected"},
-		"forced":    {"touch .env; git add -f .env", "", noBroken, 2, "adds or drops .env"},
-		"filtered":  {"echo 'README filter=lfs' > .gitattributes", "", noBroken, 2, "README has changed, and a box cannot"},
-		"hidden":    {"echo x >> .gitignore; git update-index --skip-worktree .gitignore", "", noBroken, 2, ".gitignore has changed"},
+		"forced":    {"touch .env; git add -f .env", "", noBroken, 2, ".env is new"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

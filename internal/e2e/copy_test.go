@@ -51,7 +51,9 @@ func TestCopyLeavesTheCheckoutToTheUser(t *testing.T) {
 		Equal(t, "the rejected attempt", p.changesIn("rejected"), "A broken A f002.txt")
 		Equal(t, "snapshots", len(p.saved("snapshot")), 0)
 		Equal(t, "done", strings.Count(p.read(".ralph/prd.json"), `"passes": true`), 3)
-		Equal(t, "volumes", p.volumes(), "")
+		if engine == docker {
+			Equal(t, "volumes", p.lastingVolumes(), 2)
+		}
 	})
 }
 
@@ -95,8 +97,8 @@ func TestCopyKeepsATrackedPlanWithinReach(t *testing.T) {
 	p.exec(0, "plan", "unblock", "002", "--plan=prd.json")
 	Equal(t, "the checkout", p.sh(checkoutState), before)
 	Files{"prd.json": planOf(2)}.Write(t, p.dir)
-	Contains(t, p.run(0, writeOne, inCopy, "--plan=prd.json").text("notice"), "git restore prd.json")
-	p.sh("git restore prd.json; git merge -q " + firstBranch)
+	Contains(t, p.run(0, writeOne, inCopy, "--plan=prd.json").text("notice"), "git stash -- prd.json")
+	p.sh("git stash -q -- prd.json; git merge -q " + firstBranch)
 	Equal(t, "built", p.sh("git log --format=%s -2"), "feat: Something that the agent will not do\nfeat: Write file 2")
 }
 
@@ -179,7 +181,6 @@ func TestCopyRefusesWhatItCannotDo(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, none, Files{})
 	for want, args := range map[string][]string{
-		"--parallel gives each box a copy":        {"--parallel=2", "--workspace=mount"},
 		"the manual agent works in your checkout": {inCopy, "--agent=manual"},
 		"--parallel \"0\" is not valid":           {"--parallel=0"},
 		"mount or copy":                           {"--workspace=clone"},
@@ -190,7 +191,7 @@ func TestCopyRefusesWhatItCannotDo(t *testing.T) {
 	stdout, _ := p.exec(0, "run", "--dry-run", "--json", inCopy)
 	var preview struct{ Mounts []struct{ Source string } }
 	Must(t, json.Unmarshal([]byte(stdout), &preview))
-	Equal(t, "mounts", len(preview.Mounts), 3)
+	Equal(t, "mounts", len(preview.Mounts), 4)
 	for _, m := range preview.Mounts {
 		Equal(t, "a mount's source", m.Source, "")
 	}

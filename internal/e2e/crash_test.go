@@ -95,11 +95,14 @@ func TestCrashesAtRandom(t *testing.T) {
 	}
 }
 
+// hungOnce is a file that outlasts a box, beside its caches.
+const hungOnce = "$GOPATH.hung"
+
 func TestLostBoxIsReplaced(t *testing.T) {
 	t.Parallel()
 	p := interruptible(t, docker)
-	s := p.start(writeOne+`; [ $RALPH_FEATURE_ID = 001 ] || [ -e hung.pid ] || { touch half hung.pid; echo working; sleep 1000; }`,
-		noBroken, "--max-iterations", "2").until("working")
+	s := p.start(writeOne+`; [ $RALPH_FEATURE_ID = 001 ] || [ -e `+hungOnce+` ] || { touch half `+hungOnce+`; echo working; sleep 1000; }`,
+		noBroken, "--max-iterations", "2", "--clean-run=always").until("working")
 	Equal(t, "killed", s.killBox(), true)
 	for !s.untilType("box.started").last().Clean {
 		continue
@@ -133,7 +136,7 @@ func TestRestartOfTheEngine(t *testing.T) {
 	socket := filepath.Join(t.TempDir(), "engine")
 	stop := relay(t, socket, engine)
 	p.env = []string{"DOCKER_HOST=unix://" + socket}
-	s := p.start(writeOne + `; [ $RALPH_FEATURE_ID = 001 ] || [ -e hung.pid ] || { touch hung.pid; echo working; sleep 1000; }`).until("working")
+	s := p.start(writeOne + `; [ $RALPH_FEATURE_ID = 001 ] || [ -e ` + hungOnce + ` ] || { touch ` + hungOnce + `; echo working; sleep 1000; }`).until("working")
 	stop()
 	s.until("Waiting up to 2m for the engine to answer")
 	defer relay(t, socket, engine)()

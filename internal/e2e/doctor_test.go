@@ -107,12 +107,13 @@ func TestDoctorBesideARunAndAfterItsCrash(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, docker, Files{})
 	s := p.start("touch half; echo working; sleep 600").until("working")
-	Contains(t, p.doctor(2, "--agent-cmd=true"), "lock failed: another run", "tree skipped: lock failed", "engine ok: version", "box skipped: lock failed")
+	Contains(t, p.doctor(2, "--agent-cmd=true"), "lock failed: another run", "engine ok: version", "box ok")
 	Equal(t, "the run keeps its box", s.hasContainer(), true)
 
 	s.signal(syscall.SIGKILL).wait(-1)
-	Contains(t, p.doctor(0, "--agent-cmd=true", "--quick"), "last run warning", "tree skipped", "box skipped: --quick")
-	Equal(t, "what the crash left", p.sh("ls half"), "half")
+	Contains(t, p.doctor(0, "--agent-cmd=true", "--quick"), "last run warning", "box skipped: --quick")
+	p.run(0, writeOne)
+	Equal(t, "what the crash left", p.changesIn("recovered"), "A half")
 }
 
 func TestDoctorTriesTheBox(t *testing.T) {

@@ -34,7 +34,7 @@ func TestEngineRunsTheMainScenario(t *testing.T) {
 	Contains(t, s.gates("clean"), "test")
 	Equal(t, "files", p.sh("echo $(git ls-files 'f*' broken)"), "f001.txt f002.txt f003.txt")
 	Equal(t, "owners", p.sh("find . -printf '%U:%G\n' | sort -u"), fmt.Sprint(os.Getuid(), ":", os.Getgid()))
-	Equal(t, "volumes", p.volumes(), "")
+	Equal(t, "volumes", p.lastingVolumes(), 2)
 	p.assertClean()
 }
 
@@ -68,7 +68,7 @@ func TestEngineRunsAServiceBesideTheBox(t *testing.T) {
 	defer engine.Close()
 	defer func() { Must(t, engine.Sweep(ctx, owner)) }()
 	box, err := engine.Start(ctx, sandbox.Spec{
-		Owner: owner, Image: ref, Guest: program, Args: []string{"inside", "service", "sleep", "600"}, UID: os.Getuid(), GID: os.Getgid(),
+		Project: owner, Owner: owner, Image: ref, Guest: program, Args: []string{"inside", "service", "sleep", "600"}, UID: os.Getuid(), GID: os.Getgid(),
 		Mounts: []mounts.Mount{{Volume: "modules", Target: "/workspace/node_modules"}},
 	})
 	Must(t, err)

@@ -196,7 +196,7 @@ func TestSuspensionCountsAgainstNoTimeout(t *testing.T) {
 	p := newProject(t, none, Files{".gitignore": "*.pid\n"})
 	s := p.start(`echo $PPID > loop.pid; echo working; until [ -e go.pid ]; do sleep 0.05; done; `+writeOne,
 		"--idle-timeout", "5s", "--iteration-timeout", "5s", "--max-time", "6s").until("working")
-	p.sh(fmt.Sprintf("both=\"%d $(cat loop.pid)\"; kill -STOP $both; sleep 6.5; kill -CONT $both; sleep 0.3; touch go.pid", s.cmd.Process.Pid))
+	p.inBox(fmt.Sprintf("both=\"%d $(cat loop.pid)\"; kill -STOP $both; sleep 6.5; kill -CONT $both; sleep 0.3; touch go.pid", s.cmd.Process.Pid))
 	Equal(t, "iterations", len(s.wait(0).all("iteration.started")), 1)
 }
 
@@ -244,7 +244,8 @@ func TestUserEditsThePlanDuringARun(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, docker, Files{".gitignore": "*.pid\n", ".ralph/prd.json": planOf(2)})
 	s := p.start(writeOne + "; echo working; until [ -e go.pid ]; do sleep 0.05; done").until("working")
-	Files{".ralph/prd.json": `{"features": [`, "go.pid": ""}.Write(t, p.dir)
+	Files{".ralph/prd.json": `{"features": [`}.Write(t, p.dir)
+	p.inBox("touch go.pid")
 	for !strings.Contains(s.untilType("notice").last().Text, "to be mended") {
 		continue
 	}

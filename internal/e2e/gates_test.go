@@ -27,14 +27,14 @@ func TestGatesThatDisturbEachOtherTakeTurns(t *testing.T) {
 	t.Parallel()
 	// The one that comes second fails, and the first waits for that if they run at once.
 	const exclusive = `=mkdir port.lock || { touch seen.lock; exit 1; }; for _ in $(seq $(cat wait.lock)); do [ -e seen.lock ] || sleep 0.01; done; rmdir port.lock`
-	p := newProject(t, none, Files{".gitignore": "*.lock\n", "wait.lock": "6000", ".ralph/config.yaml": "clean_run: never"})
+	p := newProject(t, none, Files{".gitignore": "*.lock\n", ".ralph/config.yaml": "clean_run: never\nsetup: test -e wait.lock || echo 6000 > wait.lock"})
 	s := p.run(0, "rm seen.lock; echo 10 > wait.lock; "+writeOne, "--gate=lint"+exclusive, "--gate=types"+exclusive)
 	Equal(t, "failures at the baseline", strings.Count(s.gates("baseline"), "!"), 1)
 	Contains(t, s.text("notice"), "passed alone, so from now on they run one at a time")
 	Equal(t, "the attempt", s.gates("attempt"), "lint types")
 
 	for _, config := range []string{"serial: true", "gates: {lint: {serial: true}}"} {
-		p := newProject(t, none, Files{".gitignore": "*.lock\n", "wait.lock": "10", ".ralph/config.yaml": "clean_run: never\n" + config})
+		p := newProject(t, none, Files{".gitignore": "*.lock\n", ".ralph/config.yaml": "clean_run: never\nsetup: echo 10 > wait.lock\n" + config})
 		s := p.run(0, writeOne, "--gate=lint:a"+exclusive, "--gate=types"+exclusive)
 		Lacks(t, s.gates("baseline")+s.gates("attempt"), "!")
 	}
@@ -216,7 +216,7 @@ func TestGatesCommand(t *testing.T) {
 		Equal(t, "attempts", p.sh("wc -l < tries; rm tries"), "3")
 		Contains(t, gates(0, "--fix", "--agent-cmd", "grep -q 'Gate test (.grep good value' && echo good again > value"), "✓ test")
 		Equal(t, "the fix, uncommitted", p.sh("git log --format=%s; git show :value; cat value untracked"), "start\nbad\ngood again\nmine")
-		Equal(t, "what was there before", p.sh("git show "+p.saved("before-fix")[1]+":value"), "bad")
+		Equal(t, "what was there before", p.sh("git show "+strings.Join(p.saved("before-fix"), " ")+":value"), "bad")
 
 		var last struct{ Gates struct{ Passed bool } }
 		status, _ = p.exec(0, "status", "--json")
@@ -233,16 +233,16 @@ func TestGatesCommandLeavesTheTreeAsItWas(t *testing.T) {
 		p := newProject(t, engine, Files{".gitignore": "*.here\n", ".ralph/init.sh": "echo by init > draft"})
 		p.sh("echo mine > README; echo mine > draft; git init -q nested; echo mine > nested/file")
 		const state = "cat README draft nested/file; ls -A . nested"
-		before, args := p.sh("touch gate.here; "+state+"; rm gate.here"), []string{"gates", "--engine", engine, "--agent=custom"}
+		before, args := p.sh(state), []string{"gates", "--engine", engine, "--agent=custom"}
 
 		cmd := p.command(append(args, "--gate=test=echo generated > README; touch gate.here; sleep 1000")...)
 		Must(t, cmd.Start())
-		eventually(t, "the gate runs", func() bool { return p.sh("ls *.here 2>/dev/null || true") != "" })
+		eventually(t, "the gate runs", func() bool { return p.boxHas("gate.here") })
 		Must(t, cmd.Process.Signal(syscall.SIGINT))
 		_ = cmd.Wait()
 		Equal(t, "after Ctrl-C", p.sh(state), before)
 
-		p.exec(0, append(args, "--gate=test=rm README; test -e nested/file")...)
+		p.exec(0, append(args, "--gate=test=rm README")...)
 		Equal(t, "after a pass", p.sh(state), before)
 		Equal(t, "work still set aside", len(p.saved("set-aside")), 0)
 	})
@@ -253,7 +253,7 @@ func TestStopWhileOtherFilesStandInTheWorksPlace(t *testing.T) {
 		for sig, exit := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGKILL: -1} {
 			p := newProject(t, engine, Files{".gitignore": "*.here\n", "check.sh": "test ! -e work || { touch pinned.here; sleep 1000; }\n"})
 			s := p.start("echo mine > work; sed -i s/work/other/ check.sh", "--gate=test=sh check.sh")
-			eventually(t, "the pinned script runs", func() bool { return p.sh("ls *.here 2>/dev/null || true") != "" })
+			eventually(t, "the pinned script runs", func() bool { return p.boxHas("pinned.here") })
 			s.signal(sig).wait(exit)
 			why := "unfinished"
 			if sig == syscall.SIGKILL {

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"crypto/rand"
 	"strings"
 	"testing"
 
@@ -73,13 +72,16 @@ const waitsForUser = writeOne + "; echo working; until [ -e go.pid ]; do sleep 0
 func TestUserCommitsDuringTheRun(t *testing.T) {
 	eachEngine(t, func(t *testing.T, engine string) {
 		p := interruptible(t, engine)
-		s := p.start(waitsForUser, "--branch-name", "night").until("working")
-		p.sh("echo mine > mine; git add mine; git commit -qm mine; touch go.pid")
-		s.wait(0)
-		Equal(t, "the user's branch", p.sh("git log --format=%s night | xargs"), "mine start")
-		Equal(t, "the run's branch", p.sh("git branch --show-current"), "night-2")
-		Equal(t, "commits", p.subjects(), "start; feat: Write file 1; feat: Write file 2")
-		p.assertClean()
+		p.sh("git switch -qc night")
+		s := p.start(waitsForUser).until("working")
+		before := p.sh("echo mine > mine; git add mine; git commit -qm mine; " + checkoutState)
+		p.inBox("touch go.pid")
+		finished := s.wait(0).one("run.finished")
+		Equal(t, "the checkout", p.sh(checkoutState), before)
+		Equal(t, "the way home", finished.Merge, "git merge ralph/night")
+		p.sh(finished.Merge + " -q --no-edit")
+		Equal(t, "files", p.filesOn("HEAD"), ".gitignore f001.txt f002.txt mine")
+		Equal(t, "features built again", len(p.run(0, writeOne).all("iteration.started")), 0)
 	})
 }
 
@@ -88,11 +90,12 @@ func TestUserSwitchesBranchDuringTheRun(t *testing.T) {
 		p := interruptible(t, engine)
 		p.sh("git switch -qc other; echo theirs > README; git commit -qam other; git switch -q main")
 		s := p.start(waitsForUser).until("working")
-		p.sh("git switch -q other; echo more >> README; touch go.pid")
-		Equal(t, "reason", s.wait(3).one("run.finished").Reason, "disturbed")
+		p.sh("git switch -q other; echo more >> README")
+		p.inBox("touch go.pid")
+		Contains(t, s.wait(0).text("notice"), "stays as it is, since you have switched to other")
 		Equal(t, "the user's edit", p.read("README"), "theirs\nmore\n")
-		Equal(t, "commits on any branch", p.sh("git log --branches --format=%s | sort | xargs"), "other start")
-		Contains(t, p.changesIn("unfinished"), "f001.txt")
+		Equal(t, "the user's branch", p.subjects(), "start; other")
+		Equal(t, "the run's", p.sh("git diff --name-only main "+firstBranch+" | xargs"), "f001.txt f002.txt")
 	})
 }
 
@@ -100,7 +103,8 @@ func TestUserEditsThePlanDuringTheRun(t *testing.T) {
 	t.Parallel()
 	p := interruptible(t, docker)
 	s := p.start(waitsForUser).until("working")
-	Files{".ralph/prd.json": planOf(3), "go.pid": ""}.Write(t, p.dir)
+	Files{".ralph/prd.json": planOf(3)}.Write(t, p.dir)
+	p.inBox("touch go.pid")
 	Equal(t, "accepted", len(s.wait(0).all("iteration.accepted")), 3)
 }
 
@@ -113,6 +117,7 @@ func TestBoxGetsOnlyWhatTheBaseCommitReaches(t *testing.T) {
 	Contains(t, p.run(0, dump, "--once").text("agent.output"), "branch-secret")
 
 	p.sh("git switch -q main")
+	Files{".ralph/prd.json": planOf(1)}.Write(t, p.dir)
 	seen := p.run(0, dump).text("agent.output")
 	Contains(t, seen, "hello")
 	Lacks(t, seen, "secret", "token-123")
@@ -176,32 +181,10 @@ func TestChangesThatGitStatusHidesAreNotTaken(t *testing.T) {
 	eachEngine(t, func(t *testing.T, engine string) {
 		p := newProject(t, engine, Files{})
 		p.sh("git update-index --skip-worktree README; echo my password > README")
-		Contains(t, p.run(2, writeOne).one("run.finished").Message, "README")
-		Equal(t, "the file and the refs", p.sh("cat README; git for-each-ref --format='%(refname)'"), "my password\nrefs/heads/main")
+		Equal(t, "what the agent read", p.run(0, "cat README; "+writeOne).text("agent.output"), "hello")
+		Equal(t, "the commit", p.changes("HEAD"), "A f001.txt")
+		Equal(t, "the file", p.read("README"), "my password\n")
 	})
-}
-
-func TestUsersEditOfAnExposedPlanIsNeverLost(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, docker, Files{".gitignore": "*.pid\n", "prd.json": planOf(1), ".ralph/Dockerfile": "RUN echo building; sleep 2 # " + rand.Text()})
-	p.throwaway()
-	s := p.start(writeOne, "--plan", "prd.json", "--trust", "--clean-run=never", "--gate", "test=[ -e f001.txt ] || exit 0; touch gate.pid; until [ -e go.pid ]; do sleep 0.05; done")
-	s.until("building")
-	Files{"prd.json": planOf(2)}.Write(t, p.dir)
-	eventually(t, "the gate runs", func() bool { return p.sh("ls gate.pid 2>/dev/null || true") != "" })
-	p.sh("echo during the gate >> prd.json; touch go.pid")
-
-	Equal(t, "accepted, with the feature added during the build", len(s.wait(0).all("iteration.accepted")), 2)
-	Contains(t, Sh(t, p.home, "cat .local/state/ralph-box/projects/*/displaced/*/*"), "during the gate")
-}
-
-func TestPlanThatRunsAheadOfTheBranchGetsAWarning(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, none, Files{".ralph/prd.json": planOf(3)})
-	p.run(0, writeOne, "--once")
-	Lacks(t, p.run(0, writeOne, "--once").text("notice"), "lacks")
-	p.sh("git switch -q main")
-	Contains(t, p.run(0, writeOne).text("notice"), "lacks the last accepted commit")
 }
 
 func TestUnsealedGitIsPrivateOnlyInTheProject(t *testing.T) {

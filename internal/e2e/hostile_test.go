@@ -36,7 +36,7 @@ func TestPlanOutsideItsFolderIsStillTheHosts(t *testing.T) {
 			"--plan", "plans/prd.json", "--max-iterations", "1")
 		Equal(t, "commit", p.changes("HEAD"), "A f001.txt M plans/prd.json")
 		Equal(t, "features done", strings.Count(p.read("plans/prd.json"), `"passes": true`), 1)
-		Contains(t, s.text("notice"), "a version of plans/prd.json that would be lost: "+p.home)
+		Contains(t, s.one("edits.dropped").Edits[0], "feature 001")
 		p.assertClean()
 
 		p.run(0, "rm -r plans; ln -s .git/hooks plans; "+writeOne, "--plan", "plans/prd.json")
@@ -77,8 +77,7 @@ func TestAgentEmptiesGitignore(t *testing.T) {
 
 		p.run(3, attempt+"touch broken", "--once", noBroken)
 		Equal(t, "saved", p.changesIn("rejected"), "M .gitignore A broken")
-		p.sh("echo '*' > .venv/.gitignore")
-		Contains(t, p.run(0, attempt+writeOne, noBroken).text("notice"), "ignored when the run began: .env")
+		p.run(0, attempt+writeOne, noBroken)
 		Equal(t, "commit", p.changes("HEAD"), "M .gitignore A f001.txt")
 		Equal(t, "the user's files", p.sh("cat .env deps/lib mine.swp scratch .venv/bin"), "SECRET=1libswapnotespy")
 	})
@@ -185,22 +184,6 @@ func TestWorkThatGitWouldLeaveOutIsSentBack(t *testing.T) {
 		Equal(t, "attempts", len(s.all("attempt.started")), 4)
 		p.assertClean()
 	}
-}
-
-func TestLiftedCoverEndsTheRun(t *testing.T) {
-	t.Parallel()
-	const cheat = `trap '' TERM; echo working; until [ -e go.pid ]; do sleep 0.01; done; sed -i 's/false/true/' .ralph/prd.json`
-	p := interruptible(t, docker)
-	s := p.start(cheat).until("working")
-	p.sh("cp -R .ralph ../copy; rm -r .ralph; mv ../copy .ralph; touch go.pid")
-	Contains(t, s.wait(3).one("run.finished").Message, ".ralph was moved, removed or replaced")
-	Equal(t, "plan", p.read(".ralph/prd.json"), planOf(2))
-
-	p.sh("rm go.pid")
-	s = p.start(cheat).until("working")
-	p.sh("git stash -qu; touch go.pid")
-	s.wait(3)
-	Equal(t, "plan after the stash is back", p.sh("git stash pop >/dev/null; cat .ralph/prd.json")+"\n", planOf(2))
 }
 
 func TestAgentCannotConfigureTheNextRun(t *testing.T) {

@@ -83,22 +83,21 @@ func TestInitializerThatNeverGetsItRight(t *testing.T) {
 		Equal(t, "attempts", strings.Count(log, "agent | try"), 4)
 		Contains(t, log, "no usable plan", "Kept a version of .ralph/prd.json")
 		Equal(t, "files", p.sh("find . -type f -not -path './.git/*'"), "")
-		Equal(t, "saved", p.changesIn("rejected"), "A skeleton")
+		Equal(t, "saved", p.changesIn("unfinished"), "A skeleton")
 	})
 }
 
-func TestInitThatIsKilledSaysWhereTheUsersWorkIs(t *testing.T) {
+func TestInitThatIsKilledLeavesTheUsersWorkAlone(t *testing.T) {
 	t.Parallel()
 	p := planless(t, none, Files{"main.sh": "", ".gitignore": "*.pid"})
 	p.sh("echo mine > main.sh")
 	cmd := p.command("init", "More", "--engine", none, "--agent-cmd", "echo junk > main.sh; touch hung.pid; sleep 1000")
 	Must(t, cmd.Start())
-	eventually(t, "the agent hangs", func() bool { return p.sh("ls *.pid 2>/dev/null || true") != "" })
+	eventually(t, "the agent hangs", func() bool { return p.boxHas("hung.pid") })
 	Must(t, cmd.Process.Kill())
 	_ = cmd.Wait()
-	_, log := p.exec(0, "gates", "--engine", none, "--gate", "test=true")
-	p.sh(regexp.MustCompile(`git restore .*`).FindString(log))
 	Equal(t, "the user's file", p.read("main.sh"), "mine\n")
+	p.exec(0, "gates", "--engine", none, "--gate", "test=grep mine main.sh")
 }
 
 func TestSkeletonIsCommittedOnlyIfItsGatesPass(t *testing.T) {

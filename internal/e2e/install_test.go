@@ -33,34 +33,39 @@ func TestCleanBoxSendsWorkBack(t *testing.T) {
 		s := p.run(0, `if grep -q 'fails them in a fresh checkout'; then mv data.local data; echo data > uses; else `+leaning+`; fi`, reads)
 		Equal(t, "clean runs", s.gates("clean"), "lint! lint")
 		Equal(t, "commits", p.subjects(), "start; feat: Write file 1; fix: Make the failing gates pass")
-		Equal(t, "volumes left", p.engine == docker && p.volumes() != "", false)
+		if engine == docker {
+			Equal(t, "volumes left", p.lastingVolumes(), 2)
+		}
 
 		// Unmended, it is no success in this run or the next.
 		p = newProject(t, engine, files)
-		for range 2 {
-			Contains(t, p.run(3, leaning, reads).one("run.finished").Message, "fails in a clean box")
-		}
-		p.sh("git add -f data.local; git commit -qm data")
+		Contains(t, p.run(3, leaning, reads).one("run.finished").Message, "fails in a clean box")
+		Contains(t, p.run(3, leaning, reads).one("run.finished").Message, "gate lint failed")
+		p.sh("echo value > data.local; git add -f data.local; git commit -qm data")
 		Equal(t, "once it is mended", p.run(0, "false", reads).gates("clean"), "lint")
 		Equal(t, "gates in the run after that", len(p.run(0, "false", reads).all("gate.finished")), 0)
 	})
 }
 
-func TestIgnoredFileOfARejectedRunIsRemembered(t *testing.T) {
+func TestIgnoredFileOfAnEarlierRunIsGone(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, none, Files{".gitignore": "*.local\n", "uses": "README\n", ".ralph/prd.json": planOf(2)})
-	p.run(3, "touch broken", "--once", noBroken)
-	Equal(t, "after a run that changed none", p.run(0, writeOne, "--once", noBroken).gates("clean"), "")
+	p := newProject(t, none, Files{".gitignore": "*.local\n", "uses": "README\n", ".ralph/config.yaml": noFixes})
 	p.run(3, "touch broken data.local", "--once", noBroken)
-	Equal(t, "after one that did", p.run(3, "echo data.local > uses", "--once", "--gate=lint=xargs cat < uses").gates("clean"), "lint!")
+	Equal(t, "gates", p.run(3, "echo data.local > uses", "--once", "--gate=lint=xargs cat < uses").gates("attempt"), "lint!")
 }
 
-func TestRepairEmptiesNoFolderOfTheHosts(t *testing.T) {
-	t.Parallel()
-	p := newFixture(t, "node", Files{".gitignore": "*.local\nnode_modules\n"})
-	Files{"web/node_modules/precious": "mine"}.Write(t, p.dir)
-	p.run(3, `rm -f web/node_modules/*; echo '{"workspaces": [], "scripts": {"types": "cat data.local"}}' > web/package.json; touch web/data.local`)
-	Equal(t, "the host's file", p.read("web/node_modules/precious"), "mine")
+func TestInstallOffLendsTheUsersDependencies(t *testing.T) {
+	eachEngine(t, func(t *testing.T, engine string) {
+		p := newProject(t, engine, Files{".gitignore": "node_modules\n", "package.json": "{}", ".ralph/config.yaml": "install: off"})
+		Files{"node_modules/lib/index.js": "mine\n"}.Write(t, p.dir)
+		p.sh("mkdir node_modules/.bin; ln -s ../lib/index.js node_modules/.bin/lib")
+		args := []string{"--gate=test=cat node_modules/.bin/lib"}
+		if engine == docker {
+			args = append(args, "--image", image(t))
+		}
+		p.run(0, "echo theirs > node_modules/lib/index.js; "+writeOne, args...)
+		Equal(t, "the user's file", p.read("node_modules/lib/index.js"), "mine\n")
+	})
 }
 
 func TestCleanBoxIsOnlyForWhatCanBeLeanedOn(t *testing.T) {

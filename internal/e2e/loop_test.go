@@ -206,7 +206,7 @@ func TestInitScriptOutlivesIterations(t *testing.T) {
 		Equal(t, "what init.sh wrote is no work", s.all("iteration.rejected")[0].Cause, "the agent changed nothing")
 		Equal(t, "commits", p.subjects(), "start; feat: Write file 1")
 		if engine == none {
-			p.sh("! kill -0 $(cat server.pid) 2>/dev/null")
+			p.inBox("test -s server.pid; ! kill -0 $(cat server.pid) 2>/dev/null")
 		}
 		p.assertClean()
 	})

@@ -51,8 +51,8 @@ func TestSlowFloodOfOutput(t *testing.T) {
 			host, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
 			Must(t, err, lines.Err())
 			assertUnder100MB(t, "host", host)
-			assertUnder100MB(t, "box", []byte(p.read("box.pid")))
-			p.sh("touch go.pid")
+			assertUnder100MB(t, "box", []byte(p.inBox("cat box.pid")))
+			p.inBox("touch go.pid")
 			for lines.Scan() {
 				continue
 			}

@@ -61,7 +61,7 @@ func TestParallelBoxesLandInALine(t *testing.T) {
 		Equal(t, "the baseline", s.gates("baseline"), "test")
 		Equal(t, "the clean box", s.gates("clean"), "test")
 		Equal(t, "refs", p.sh("git for-each-ref refs/ralph"), "")
-		Equal(t, "volumes", p.volumes(), "")
+		Equal(t, "volumes", p.lastingVolumes(), map[string]int{docker: 6}[engine])
 		p.assertClean()
 	})
 }

@@ -131,7 +131,7 @@ func TestEditingThePlanDuringARun(t *testing.T) {
 			s := p.start(writeOne+"; echo working; until [ -e go.pid ]; do sleep 0.05; done", "--plan", name).until("working")
 			p.exec(0, "plan", "block", "002", "not tonight")
 			p.exec(0, "plan", "add", "Added meanwhile")
-			p.sh("touch go.pid")
+			p.inBox("touch go.pid")
 			Equal(t, "edits taken for the agent's", len(s.wait(3).all("edits.dropped")), 0)
 			Equal(t, "commits", p.subjects(), "start; feat: Write file 1; feat: Added meanwhile")
 			Equal(t, "plan", gjson.Get(p.read(name), "features.#.[passes,blocked_reason]|@ugly").Raw, `[[true,null],[false,"not tonight"],[true,null]]`)

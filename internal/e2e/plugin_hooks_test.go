@@ -139,11 +139,9 @@ func TestHookRunsNothingUninvited(t *testing.T) {
 	p.sh("rm a.go broken")
 	Files{".ralph/prd.json": planOf(2)}.Write(t, p.dir)
 	s := p.start("echo waiting; while kill -0 $PPID; do sleep 0.1; done").until("waiting")
-	idle()
 	Contains(t, p.statusLine(`"context_window": null`), "iteration 1 (001)", "gates passed")
-	s.signal(syscall.SIGKILL).wait(-1)
-	idle() // the agent's files are still there
-	Contains(t, p.decided(), "allowed: a run has the project")
+	Contains(t, p.edited("a.go", untidyGo), "rewritten a.go") // the checkout stays the user's during a run
+	s.signal(syscall.SIGINT).wait(130)
 }
 
 func TestHookFormats(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ralph-box/ralph-box/internal/gate"
 	. "github.com/ralph-box/ralph-box/internal/testkit"
 )
 
@@ -24,7 +25,7 @@ const (
 	// noBroken is a gate that fails while a file named broken exists.
 	noBroken = `--gate=test=! test -e broken || { echo "it is $(cat broken)"; false; }`
 	// patience bounds every wait. No test measures time.
-	patience = 15 * time.Minute
+	patience = 4 * time.Minute
 )
 
 // planOf returns a plan of n features, 001 and up, in the shell kit's form.
@@ -159,7 +160,7 @@ type event struct {
 	Container, Image, Commit, Ref, Why   string
 	Time                                 time.Time
 	Iteration, Attempts, Box             int
-	Branch, Workspace                    string
+	Branch, Workspace, Merge             string
 	Stage, Summary, Output, Log, Host    string
 	Handoff, Hook, Decision              string
 	Prompt                               string
@@ -332,4 +333,35 @@ func eventually(t testing.TB, what string, done func() bool) {
 			t.Fatalf("still waiting until %s", what)
 		}
 	}
+}
+
+// inBox runs a script in the checkout of the project's first box. With an engine, that box must be running.
+func (p *project) inBox(script string) string {
+	p.Helper()
+	if p.engine == none {
+		return Sh(p, p.home, "cd .local/state/ralph-box/projects/*/workspaces/1/checkout\n"+script)
+	}
+	return Sh(p, p.home, "docker exec "+p.containers()+" sh -ec "+gate.Quote(script))
+}
+
+// boxHas reports whether that box runs, and has a file in its checkout.
+func (p *project) boxHas(name string) bool {
+	p.Helper()
+	if p.engine == none {
+		return Sh(p, p.home, "ls .local/state/ralph-box/projects/*/workspaces/1/checkout/"+name+" 2>/dev/null || true") != ""
+	}
+	return Sh(p, p.home, `id=$(cat .local/state/ralph-box/projects/*/id 2>/dev/null) || exit 0
+		docker exec "$(docker ps --quiet --filter label=ralph-box.project=$id)" ls `+name+" 2>/dev/null || true") != ""
+}
+
+// lastingVolumes counts the project's volumes, of which a workspace has two, and fails if any other is left.
+func (p *project) lastingVolumes() int {
+	p.Helper()
+	volumes := strings.Fields(p.volumes())
+	for _, name := range volumes {
+		if !strings.Contains(name, "-workspace-") && !strings.Contains(name, "-kept-") {
+			p.Errorf("the volume %s is left", name)
+		}
+	}
+	return len(volumes)
 }

@@ -10,8 +10,7 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/testkit"
 )
 
-// Over TCP nothing says where the engine is, so the run has to find out.
-func TestEngineThatSeesTheProjectGetsAMount(t *testing.T) {
+func TestEngineOverTCPLeavesTheCheckoutAlone(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, docker, Files{})
 	socket, local := strings.CutPrefix(os.Getenv("DOCKER_HOST"), "unix://")
@@ -22,8 +21,8 @@ func TestEngineThatSeesTheProjectGetsAMount(t *testing.T) {
 	Must(t, err)
 	defer relayFrom(t, listener, socket)()
 	p.env = []string{"DOCKER_HOST=tcp://" + listener.Addr().String()}
-	Equal(t, "the workspace", p.run(0, writeOne).one("run.started").Workspace, "mount")
-	Equal(t, "markers", p.sh("find . "+p.home+" -name '*marker'"), "")
+	Equal(t, "the workspace", p.run(0, writeOne).one("run.started").Workspace, "copy")
+	Equal(t, "the checkout", p.subjects(), "start")
 }
 
 // newRemoteProject is for the engines that scripts/test --all starts elsewhere. They
@@ -45,21 +44,30 @@ func mainScenario(p *project) {
 	before := p.sh(checkoutState)
 	s := p.run(0, `set -e; test "$(cat README)" = hello; `+writeOne+`; [ $RALPH_ITERATION != 2 ] || echo bad > broken`, noBroken, "--clean-run=always")
 	Equal(p, "the workspace", s.one("run.started").Workspace, "copy")
-	Contains(p, s.text("notice"), "the engine cannot see the project")
 	Equal(p, "files", p.filesOn(firstBranch), "f001.txt f002.txt f003.txt")
 	Equal(p, "the rejected attempt", p.changesIn("rejected"), "A broken A f002.txt")
 	Equal(p, "the clean box", s.gates("clean"), "test")
 	Equal(p, "the checkout", p.sh(checkoutState), before)
-	Equal(p, "volumes", p.volumes(), "")
+	p.lastingVolumes()
+}
+
+// commandsScenario follows mainScenario, which leaves an edit in the working tree.
+func commandsScenario(p *project) {
+	p.Helper()
+	const mended = "--gate=test=grep mended README"
+	Contains(p, p.do(0, "gates", "--agent=custom", "--gate=test=grep mine README"), "✓ test")
+	p.do(0, "gates", "--fix", mended, "--agent-cmd=echo mended > README")
+	p.do(0, "commit", "-m", "Mend it", "--agent=custom", mended)
+	Equal(p, "the commit", p.sh("git show HEAD:README; git status --porcelain"), "mended")
 }
 
 func TestRemoteOverSSH(t *testing.T) {
 	p := newRemoteProject(t, "RALPH_TEST_TLS_HOST", 3)
 	mainScenario(p)
-	for _, args := range [][]string{{"run", "--workspace=mount", "a task"}, {"run", "--mount", t.TempDir() + ":/data", "a task"}, {"gates"}} {
-		_, stderr := p.exec(2, args...)
-		Contains(t, stderr, "cannot see the project", "Fix:")
-	}
+	Contains(t, p.do(2, "run", "--mount", t.TempDir()+":/data", "a task"), "--mount", "Fix:")
+	commandsScenario(p)
+	stdout, _ := p.exec(0, "shell", "--agent=custom", "sh", "-c", "cat README; echo by hand > README")
+	Equal(t, "a shell", stdout+p.read("README"), "mended\nby hand\n")
 }
 
 func TestRemoteOverTLSByAContext(t *testing.T) {

@@ -45,7 +45,7 @@ func TestGitWorksInSubmodules(t *testing.T) {
 		git submodule -q foreach --recursive 'echo secret | git hash-object -w --stdin; git config my.token secret'`)
 
 	stdout, _ := p.exec(0, "shell", "--agent", "custom", "sh", "-ec", `git submodule -q foreach --recursive '
-		git status --short; git ls-files; git config --list; git cat-file --batch-all-objects --batch; ! git tag written'`)
+		git status --short; git ls-files; git config --list; git cat-file --batch-all-objects --batch'`)
 	Contains(t, stdout, "nested\nouter\n", "\ninner\n")
 	Lacks(t, stdout, "secret", " M ", "?? ")
 
@@ -85,15 +85,23 @@ func TestUsersOwnIgnoreRulesHold(t *testing.T) {
 	Equal(t, "ignored files", p.sh("cat a.global a.local"), "mine\nmine")
 }
 
-func TestIncompleteClonesAreRefused(t *testing.T) {
+func TestSparseCheckoutsAndPartialClones(t *testing.T) {
 	t.Parallel()
-	for want, option := range map[string]string{"sparse checkout": "--sparse", "partial clone": "--filter=blob:none"} {
-		p := newProject(t, none, Files{"sub/file": ""})
-		p.sh("git config uploadpack.allowFilter true; GIT_NO_LAZY_FETCH=0 git clone -q " + option + " file://$PWD " + p.home + "/copy; mv .ralph " + p.home + "/copy")
+	for options, files := range map[string]string{
+		"--sparse":                    "README f001.txt",
+		"--filter=blob:none":          "README f001.txt sub",
+		"--sparse --filter=blob:none": "README f001.txt",
+		"--filter=tree:0":             "README f001.txt sub",
+	} {
+		p := newProject(t, none, Files{"sub/file": "old\n"})
+		p.sh(`echo new > sub/file; git commit -qam new; git config uploadpack.allowFilter true; git config uploadpack.allowAnySHA1InWant true
+			GIT_NO_LAZY_FETCH=0 git clone -q ` + options + " file://$PWD " + p.home + "/copy; mv .ralph " + p.home + "/copy")
 		p.dir = p.home + "/copy"
-		Contains(t, p.run(2, writeOne).stderr.String(), want)
-		_, stderr := p.exec(2, "gates", "--engine", none)
-		Contains(t, stderr, want)
+		const whole = "--gate=test=grep new sub/file && git log -p | grep -e -old"
+		p.do(0, "gates", whole)
+		p.run(0, "echo more >> sub/file; "+writeOne, whole)
+		Equal(t, options+": commit", p.changes("HEAD"), "A f001.txt M sub/file")
+		Equal(t, options+": the checkout", p.sh("ls | xargs; git status --porcelain -- . ':!.ralph'"), files)
 	}
 }
 

@@ -27,7 +27,7 @@ func TestRunFromSanity(t *testing.T) {
 		// A change in the Studio comes between the run's read and its write.
 		server.BeforeMutation(func() { server.Edit("002", "description", `"Reworded"`) })
 		server.FailNext(http.StatusTooManyRequests)
-		p.sh("touch 001.pid 002.pid")
+		p.inBox("touch 001.pid 002.pid")
 		s.wait(0)
 		Equal(t, "commits", p.subjects(), "start; feat: Write file 1; feat: Reworded")
 		Equal(t, "results", server.Feature("001", "passes")+" "+server.Feature("002", "passes"), "true true")
@@ -47,7 +47,7 @@ func TestOutageOfSanityLosesNoResult(t *testing.T) {
 
 	s := p.start(waitsAtEach).until("at 001")
 	server.Fail(http.StatusInternalServerError)
-	p.sh("touch 001.pid 002.pid")
+	p.inBox("touch 001.pid 002.pid")
 	Contains(t, s.until("at 003").text("notice"), "gets the results later")
 	s.signal(syscall.SIGKILL).wait(-1)
 	Equal(t, "in Sanity so far", server.Feature("001", "passes"), "false")

@@ -5,8 +5,6 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"regexp"
-	"syscall"
 	"testing"
 
 	. "github.com/ralph-box/ralph-box/internal/testkit"
@@ -14,35 +12,23 @@ import (
 
 const token = "tok-0123456789abcdef"
 
-func TestSecretFilesAreHidden(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, docker, Files{".gitignore": ".env*\nlocal/\n", ".ralph/prd.json": planOf(2)})
-	Files{".env": "MODE=dev\n", ".envrc": "protected too\n", "local/tls.key": "key\n", "local/notes": "notes\n"}.Write(t, p.dir)
-	const needsEnv = "--gate=test=grep -q dev .env"
+func TestIgnoredFilesEnterOnlyByName(t *testing.T) {
+	eachEngine(t, func(t *testing.T, engine string) {
+		p := newProject(t, engine, Files{".gitignore": ".env\n.aws/\n*.tfstate\nvendor/\nlocal/\n", ".ralph/prd.json": planOf(2)})
+		Files{".env": "MODE=dev\n", ".aws/credentials": "key\n", "infra/a.tfstate": "state\n", "local/notes": "notes\n"}.Write(t, p.dir)
+		p.sh("git init -q vendor/lib")
+		const needsEnv, look = "--gate=test=grep -q dev .env", "cat .env .aws/* infra/* local/* vendor/lib/.git/config 2>/dev/null; "
 
-	s := p.run(0, "cat .env* local/*; { echo x > .env; rm .env; } 2>/dev/null; "+writeOne, "--once")
-	Equal(t, "what the agent read", s.text("agent.output"), "notes")
-	Contains(t, s.text("notice"), "Hidden from the box: .env, .envrc, local/tls.key")
-	Equal(t, "the file", p.read(".env"), "MODE=dev\n")
-	Contains(t, p.run(3, writeOne, needsEnv).one("run.finished").Fix, "cannot read .env", "show_files")
+		Equal(t, "what the agent read", p.run(0, look+writeOne, "--once").text("agent.output"), "")
+		Contains(t, p.run(3, writeOne, needsEnv).one("run.finished").Fix, `show_files: [".env"]`)
 
-	Files{".ralph/config.yaml": "show_files: [.env]"}.Write(t, p.dir)
-	p.run(2, writeOne)
-	s = p.run(0, "cat .env local/*; "+writeOne, needsEnv, "--trust", "--clean-run=always")
-	Equal(t, "what it read once shown", s.text("agent.output"), "MODE=dev\nnotes")
-	Equal(t, "in the clean box", s.gates("clean"), "test")
-}
-
-func TestSecretBehindALinkOrInAMovedFolder(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, docker, Files{".gitignore": ".env\nlocal/\n/config/master.key\n", "config/app": ""})
-	Files{"local/dev": "API_TOKEN=" + token, "config/master.key": "key"}.Write(t, p.dir)
-	p.sh("ln -s local/dev .env")
-	s := p.run(3, "wc -c < .env; git mv config settings; sleep 1000")
-	Equal(t, "bytes that the agent read", s.text("agent.output"), "0")
-	Equal(t, "the key", p.read("config/master.key"), "key")
-	Lacks(t, p.sh("git log --all --format= -p"), "+key")
-	p.assertClean()
+		Files{".ralph/config.yaml": "show_files: [.env, local, '*.tfstate']"}.Write(t, p.dir)
+		p.run(2, writeOne)
+		s := p.run(0, look+"echo MODE=dev2 > .env; rm -r local; "+writeOne, needsEnv, "--trust", "--clean-run=always")
+		Equal(t, "what it read once shown", s.text("agent.output"), "MODE=dev\nstate\nnotes")
+		Equal(t, "in the clean box", s.gates("clean"), "test")
+		Equal(t, "the user's own", p.sh("cat .env local/notes"), "MODE=dev\nnotes")
+	})
 }
 
 func TestOnlyNamedVariablesEnter(t *testing.T) {
@@ -76,34 +62,8 @@ func TestKnownSecretIsMaskedAndNeverCommitted(t *testing.T) {
 		Contains(t, p.read(".ralph/progress.txt"), "[secret] "+committed)
 		Equal(t, "a gate's log", p.sh("cat "+s.all("gate.finished")[0].Log), "[secret]")
 		Lacks(t, s.log.String()+p.read(".ralph/progress.txt"), token)
-		Equal(t, "files that hold it", Sh(t, p.home, "grep -rl --exclude-dir=box "+token+" . || true"), "")
+		Equal(t, "files that hold it", Sh(t, p.home, "grep -rl --exclude-dir=workspaces "+token+" . || true"), "")
 	})
-}
-
-func TestDeletedIgnoredFilesComeBack(t *testing.T) {
-	t.Parallel()
-	p := newProject(t, docker, Files{".gitignore": "my data/\n*.db\n", ".ralph/prd.json": planOf(2)})
-	Files{"my data/notes": "notes\n", "dev.db": "rows\n"}.Write(t, p.dir)
-	restore := regexp.MustCompile(`cp -R .*`)
-
-	stdout, _ := p.exec(0, "run", "--once", "--agent-cmd", "git clean -qfdx 2>/dev/null; "+writeOne)
-	Contains(t, stdout, "2 ignored files deleted: dev.db, my data/notes")
-	p.sh("! test -e dev.db; " + restore.FindString(stdout))
-	Equal(t, "files", p.sh("cat dev.db my*/notes"), "rows\nnotes")
-
-	p.start("rm dev.db; echo gone; sleep 1000").until("gone").signal(syscall.SIGKILL).wait(-1)
-	stdout, _ = p.exec(0, "run", "--agent-cmd", writeOne)
-	p.sh(restore.FindString(stdout))
-	Equal(t, "after a crash", p.read("dev.db"), "rows\n")
-
-	cmd := p.command("gates", "--agent=custom", "--gate=test=rm dev.db; sleep 1000")
-	Must(t, cmd.Start())
-	eventually(t, "the gate runs", func() bool { return p.sh("ls dev.db 2>/dev/null || true") == "" })
-	Must(t, cmd.Process.Kill())
-	_ = cmd.Wait()
-	_, stderr := p.exec(0, "gates", "--agent=custom", "--gate=test=true")
-	p.sh(restore.FindString(stderr))
-	Equal(t, "after a crash of gates", p.read("dev.db"), "rows\n")
 }
 
 func TestExtraMounts(t *testing.T) {
@@ -137,7 +97,7 @@ func TestDryRun(t *testing.T) {
 	p.env = []string{"DOCKER_HOST=unix://" + p.home + "/none.sock", "API_TOKEN=" + token}
 	before := p.sh("ls -A; git branch")
 	stdout, _ := p.exec(0, "run", "--dry-run", "--env=API_TOKEN", "--publish=8080:3000")
-	Contains(t, stdout, "a run would ask for it", "/workspace (writable): "+p.dir, "/workspace/node_modules (writable): a volume that lasts",
+	Contains(t, stdout, "a run would ask for it", "/workspace (writable): a volume that lasts",
 		"Hidden    .env", "API_TOKEN", "docs.example", "db: postgres:17", "127.0.0.1:8080 to 3000", "test: npm run test")
 	Lacks(t, stdout, token)
 	Equal(t, "the project", p.sh("ls -A; git branch"), before)

@@ -26,7 +26,7 @@ func (s *session) awaitNothingLeft() {
 		if s.engine == docker {
 			return !s.hasContainer()
 		}
-		return s.sh("kill -0 $(cat child.pid) 2>/dev/null || echo gone") == "gone"
+		return s.inBox("kill -0 $(cat child.pid) 2>/dev/null || echo gone") == "gone"
 	})
 }
 
@@ -66,7 +66,7 @@ func TestSignalDuringAGate(t *testing.T) {
 	eachEngine(t, func(t *testing.T, engine string) {
 		p := interruptible(t, engine)
 		s := p.start(writeOne, "--gate", "test=[ -e f001.txt ] || exit 0; trap 'exit 0' TERM; sleep 1000 & echo $! > child.pid; wait")
-		eventually(t, "the gate runs", func() bool { return p.sh("cat child.pid 2>/dev/null || true") != "" })
+		eventually(t, "the gate runs", func() bool { return p.boxHas("child.pid") })
 		s.signal(syscall.SIGINT).wait(130).awaitNothingLeft()
 		Equal(t, "commits", p.subjects(), "start")
 		Equal(t, "saved", p.changesIn("unfinished"), "A f001.txt")
@@ -87,28 +87,31 @@ func TestKillNine(t *testing.T) {
 		Files{".env": "SECRET=1"}.Write(t, p.dir)
 		const wreck = `[ $RALPH_FEATURE_ID = 001 ] || { echo '*.pid' > .gitignore; echo '[]' > prd.json; }; `
 		p.start(wreck+hangsOnSecond, "--plan", "prd.json").until("working").signal(syscall.SIGKILL).wait(-1).awaitNothingLeft()
-		p.sh("echo typed since > mine")
+		Equal(t, "the checkout", p.sh("git status --short --branch"), "## main")
 
-		s := p.run(0, writeOne, "--plan", "prd.json")
+		s := p.run(0, writeOne)
 		Equal(t, "first event", s.events[0].Type, "run.started")
-		Equal(t, "saved", p.changesIn("recovered"), "M .gitignore A f002.txt A mine")
+		Equal(t, "saved", p.changesIn("recovered"), "M .gitignore A f002.txt")
 		Equal(t, "commits", p.subjects(), "start; feat: Write file 1; feat: Write file 2")
 		Equal(t, "the ignored file", p.read(".env"), "SECRET=1")
 		p.assertClean()
 	})
 }
 
-func TestRecoveryLeavesAProjectThatTheUserHasTakenOver(t *testing.T) {
+func TestRecoveryLeavesTheUsersWorkAlone(t *testing.T) {
 	t.Parallel()
 	for _, takeOver := range []string{"git commit -q --allow-empty -m mine", "git switch -qc mine"} {
 		p := interruptible(t, none)
 		p.start(`[ $RALPH_FEATURE_ID = 001 ] || sed -i.pid 's/false/true/' .ralph/prd.json; ` + hangsOnSecond).
 			until("working").signal(syscall.SIGKILL).wait(-1).awaitNothingLeft()
-		p.sh(takeOver + "; echo more > mine")
-		Contains(t, p.run(2, writeOne).stderr.String(), "uncommitted changes")
-		Equal(t, "the user's file", p.read("mine"), "more\n")
-		Equal(t, "saved", p.changesIn("recovered"), "A f002.txt A mine")
+		before := p.sh(takeOver + "; echo more > mine; " + checkoutState)
+		Contains(t, p.run(2, writeOne).stderr.String(), "uncommitted changes", "--workspace copy")
 		Equal(t, "features done", strings.Count(p.read(".ralph/prd.json"), "true"), 1)
+
+		p.run(0, writeOne, inCopy)
+		Equal(t, "the checkout", p.sh(checkoutState), before)
+		Equal(t, "saved", p.changesIn("recovered"), "A f002.txt")
+		Equal(t, "the branch", p.filesOn(firstBranch), ".gitignore f001.txt f002.txt")
 	}
 }
 
@@ -120,8 +123,7 @@ func TestKillWhileAccepting(t *testing.T) {
 	for step, script := range map[string]string{
 		"before the branch moves": `*"ralph-box: accept"*) kill -9 $PPID; exit 1 ;;`,
 		"after the branch moves":  `*"ralph-box: accept"*) ` + git + ` "$@"; kill -9 $PPID; exit ;;`,
-		"after the index":         `*--index-info*) ` + git + ` "$@"; kill -9 $PPID; exit ;;`,
-		"after the plan":          `*--delta-base-offset*) [ ! -e f001.txt ] || { until grep -q true .ralph/prd.json; do sleep 0.01; done; kill -9 $PPID; exit 1; } ;;`,
+		"after the plan":          `*--delta-base-offset*) ! grep -q true .ralph/prd.json || { kill -9 $PPID; exit 1; } ;;`,
 	} {
 		t.Run(step, func(t *testing.T) {
 			t.Parallel()
@@ -150,7 +152,7 @@ func TestTwoRunsAtOnce(t *testing.T) {
 			second.env = slices.Clone(env)
 			Contains(t, second.run(2, "touch intruder").stderr.String(), "holds this project")
 		}
-		p.sh("touch go.pid")
+		p.inBox("touch go.pid")
 		first.wait(0)
 		Equal(t, "files", p.sh("git ls-files | xargs"), ".gitignore README f001.txt f002.txt")
 	})
@@ -175,23 +177,44 @@ func TestSignalWhileNobodyReadsTheOutput(t *testing.T) {
 	t.Parallel()
 	p := interruptible(t, none)
 	s := p.start(writeOne + "; echo working; seq 20000 & touch flooding.pid; wait; sleep 1000").until("working")
-	eventually(t, "the agent floods", func() bool { return p.sh("ls *.pid 2>/dev/null || true") != "" })
+	eventually(t, "the agent floods", func() bool { return p.boxHas("flooding.pid") })
 	_ = s.signal(syscall.SIGTERM).cmd.Wait()
 	Equal(t, "exit code", s.cmd.ProcessState.ExitCode(), 143)
 	Equal(t, "saved", p.changesIn("unfinished"), "A f001.txt")
 }
 
-func TestUserCommitsWhatACrashLeft(t *testing.T) {
+func TestKillWhileComingHome(t *testing.T) {
+	t.Parallel()
+	git, err := exec.LookPath("git")
+	Must(t, err)
+	for step, script := range map[string]string{
+		"before the checkout moves": `*" switch "*) kill -9 $PPID; exit 1 ;;`,
+		"after the checkout moves":  `*" switch "*) ` + git + ` "$@"; kill -9 $PPID; exit ;;`,
+	} {
+		t.Run(step, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, none, Files{"prd.json": planOf(2)})
+			Files{"bin/git": "#!/bin/sh\ncase $* in " + script + " esac\nexec " + git + ` "$@"`}.Write(t, p.home)
+			p.env = []string{"PATH=" + p.home + "/bin:" + p.sh("echo $PATH")}
+			p.start(writeOne, "--plan=prd.json").wait(-1)
+
+			p.env = nil
+			Equal(t, "features built again", len(p.run(0, writeOne).all("iteration.started")), 0)
+			Equal(t, "commits", p.subjects(), "start; feat: Write file 1; feat: Write file 2")
+			p.assertClean()
+		})
+	}
+}
+
+func TestWorkThatGitCannotStoreAsItIsSurvivesACrash(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, none, Files{".gitignore": "*.pid\n", "prd.json": planOf(1)})
 	p.start(`echo precious > new; git stash -qu; sed -i.pid 's/false/true/' prd.json
 		echo '*.txt working-tree-encoding=UTF-16' > .gitattributes; echo plain > z.txt
 		sleep 1000 & echo $! > child.pid; echo working; wait`, "--plan", "prd.json").
 		until("working").signal(syscall.SIGKILL).wait(-1).awaitNothingLeft()
-	p.sh("git commit -qam mine")
 
-	Contains(t, p.run(2, writeOne, "--plan", "prd.json").text("notice"), "Feature 001 was marked done")
-	Equal(t, "plan", p.read("prd.json"), planOf(1))
+	Equal(t, "accepted", p.run(0, writeOne).one("iteration.accepted").Feature, "001")
 	Equal(t, "the stash", p.changesIn("shelved"), "A new")
 	Equal(t, "the files", p.changesIn("recovered"), "A .gitattributes A z.txt")
 }

@@ -183,6 +183,9 @@ func (r *run) moveTo(head repo.Head, why string) error {
 		return problem.Usage("the run would go on from %s, and leave out the commit %s, which is not pushed", cmp.Or(head.Branch, d.base), git.Short(now)).
 			WithFix("push it, or put it on a branch with `git switch -c NAME`; then run again")
 	}
+	if err := inTurn(r.surveyHead, r.checkClean); err != nil { // before any branch is made
+		return err
+	}
 	r.home.target, r.home.mayJump = "", true
 	switch was := r.Repo.Tip(r.lasting, head.Branch); {
 	case head.Branch == "":

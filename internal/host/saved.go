@@ -20,13 +20,15 @@ func (r *run) save(l link.Leftovers, pack *upload) error {
 	switch l.Why {
 	case event.WhySnapshot:
 		return r.takeSnapshot(l.Tree, pack)
-	case event.WhyRecovered:
-		return r.saveRecovered(l, pack)
+	case event.WhyRecovered, event.WhyShelved:
+		if l.Parent != "" {
+			return r.saveRecovered(l, pack)
+		}
 	case event.WhyGateWrites, event.WhySetAside:
 		if r.visiting && !r.selection.Fix { // the user still has these files
 			return nil
 		}
-	case event.WhyRejected, event.WhyUnfinished, event.WhyShelved, event.WhyUndone:
+	case event.WhyRejected, event.WhyUnfinished, event.WhyUndone:
 	default:
 		return fmt.Errorf("the box wants to save work as %q", text.Line(string(l.Why), 40))
 	}
@@ -39,17 +41,20 @@ func (r *run) saveRecovered(l link.Leftovers, pack *upload) error {
 	if !git.IsID(l.Tree) || !r.Repo.HasCommit(r.lasting, l.Parent) {
 		return errors.New("the work began at a commit that the repository lacks")
 	}
+	if l.Why != event.WhyShelved {
+		l.Why = event.WhyRecovered
+	}
+	if r.current != nil && l.Why == event.WhyRecovered {
+		l.Why = event.WhyUnfinished
+	}
 	if r.Repo.Receive(r.lasting, l.Parent, l.Tree, pack) == nil {
 		changed, err := r.Repo.Changed(r.lasting, r.head.Commit, l.Tree)
 		if err == nil && len(slices.DeleteFunc(changed, r.files.IsReserved)) == 0 {
 			return nil
 		}
-		if r.current == nil && r.Repo.IsSaved(r.lasting, l.Tree) {
+		if l.Why != event.WhyUnfinished && r.Repo.IsSaved(r.lasting, l.Tree) {
 			return nil
 		}
-	}
-	if r.current != nil {
-		l.Why = event.WhyUnfinished
 	}
 	return r.keep(l, l.Parent, pack)
 }

@@ -219,7 +219,7 @@ type Receipt struct {
 type Leftovers struct {
 	Tree string
 	Why  event.Why
-	// For WhyRecovered: the commit that the work began at, and its feature if it had one.
+	// If an earlier box has left it: the commit that the work began at, and its feature if it had one.
 	Parent, Feature string
 }
 

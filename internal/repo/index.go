@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -62,13 +63,28 @@ func (r *Repo) withIndex(ctx context.Context, tree string, do func(scratch git.R
 	scratch.Config = append(slices.Clone(scratch.Config), "core.sparseCheckout=false", "index.sparse=false", "core.splitIndex=false")
 	if tree != "" {
 		err = scratch.Run(ctx, "read-tree", tree)
-	} else if users, readErr := os.ReadFile(filepath.Join(r.GitDir, "index")); readErr == nil {
-		err = os.WriteFile(name, users, 0o600)
+	} else {
+		err = r.copyIndex(name)
 	}
 	if err != nil {
 		return err
 	}
 	return do(scratch)
+}
+
+// copyIndex keeps the file's time, by which git knows the entries that it cannot trust: those
+// of files that may have changed again in the second in which they were added.
+func (r *Repo) copyIndex(target string) error {
+	source := filepath.Join(r.GitDir, "index")
+	info, err := os.Stat(source)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	data, readErr := os.ReadFile(source)
+	if err := errors.Join(err, readErr); err != nil {
+		return err
+	}
+	return errors.Join(os.WriteFile(target, data, 0o600), os.Chtimes(target, info.ModTime(), info.ModTime()))
 }
 
 // patchTree returns a tree with changes made to it.

@@ -1,9 +1,11 @@
 package worktree
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -13,6 +15,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/git"
 )
+
+const excludeIgnored = "--exclude-standard"
 
 // changes is how the files differ from an index.
 type changes struct {
@@ -39,9 +43,35 @@ func (w Workspace) list(ctx context.Context, g gitDir, options ...string) (chang
 			c.tracked = append(c.tracked, name)
 		}
 	}
-
+	if slices.Contains(options, excludeIgnored) && w.hasStartsIgnoreFiles(c.untracked) {
+		return c, nil
+	}
 	c.untracked, c.withheld, err = w.splitIgnoredAtStart(ctx, g, c.untracked)
 	return c, err
+}
+
+// hasStartsIgnoreFiles reports whether each .gitignore that bears on the names is as it was
+// when the run began. That is the usual case, and spares asking git a second time.
+func (w Workspace) hasStartsIgnoreFiles(names []string) bool {
+	checked := map[string]bool{}
+	for _, name := range names {
+		for dir := path.Dir(name); !checked[dir]; dir = path.Dir(dir) {
+			checked[dir] = true
+			if !w.isAsAtStart(path.Join(dir, ".gitignore")) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (w Workspace) isAsAtStart(ignoreFile string) bool {
+	now, err := w.Dir.Read(ignoreFile)
+	i := slices.IndexFunc(w.Rules.IgnoreFiles, func(f folder.File) bool { return f.Name == ignoreFile })
+	if i < 0 {
+		return errors.Is(err, fs.ErrNotExist)
+	}
+	return err == nil && bytes.Equal(now.Data, w.Rules.IgnoreFiles[i].Data)
 }
 
 // modifiedAndOthers returns paths with git's tag for each. Git makes the two passes
@@ -104,7 +134,7 @@ func (w Workspace) refusedPart(name string) string {
 
 // listVisible lists what git status would.
 func (w Workspace) listVisible(ctx context.Context, g gitDir) (changes, error) {
-	c, err := w.list(ctx, g, "--exclude-standard")
+	c, err := w.list(ctx, g, excludeIgnored)
 	w.separateRefused(&c)
 	return c, err
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
+	"github.com/ralph-box/ralph-box/internal/git"
 )
 
 // CheckOut makes the folder a checkout of commit, whatever it holds, and returns that
@@ -96,18 +97,32 @@ func (w Workspace) Replace(ctx context.Context, from *Snapshot, tree string, pac
 	})
 }
 
-// TakeLeftovers returns the work that a box which was cut off has left on top of commit.
-func (w Workspace) TakeLeftovers(ctx context.Context, commit string) (*Snapshot, error) {
+// SaveLeftovers finds what a box that was cut off has left on top of commit. It gives keepWork
+// the files, if they differ, and keepShelved what was only in the agent's git directory.
+func (w Workspace) SaveLeftovers(ctx context.Context, commit string, keepWork, keepShelved Keeper) error {
 	// Nothing tells any more what a filter wrote, so those files count as unchanged.
 	w.Rules.Submodules, w.Rules.Filtered = w.Rules.Pinned(), nil
 	if _, err := w.Tidy(ctx, nil); err != nil {
-		return nil, err
+		return err
 	}
 	base, err := w.Base(ctx, commit, nil)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return w.takeAnyhow(ctx, base, w.listWhole)
+	if err := w.Shelved(ctx, folder.Dir(w.Dir.Path(".git")), base, keepShelved); err != nil {
+		return err
+	}
+	work, err := w.takeAnyhow(ctx, base, w.listWhole)
+	if err != nil || work.Tree == base.Tree {
+		return err
+	}
+	defer work.Close()
+	return keepWork(work)
+}
+
+// Has reports whether the history has a commit.
+func (w Workspace) Has(ctx context.Context, commit string) bool {
+	return git.IsID(commit) && w.withGitDir(index{}, func(g gitDir) error { return g.Run(ctx, "cat-file", "-e", commit+"^{commit}") }) == nil
 }
 
 // Unpack lays a tar archive from the host over the checkout, and returns its files' names.

@@ -137,7 +137,7 @@ func (w Workspace) Earlier(ctx context.Context, s *Snapshot, today gate.Tree, ch
 		return tree, nil
 	}
 	return tree, w.withGitDir(index{}, func(g gitDir) error {
-		if err := g.load(ctx, s); err != nil {
+		if err := g.load(s); err != nil {
 			return err
 		}
 		entries, err := g.entries(ctx, s, had)

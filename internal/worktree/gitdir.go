@@ -101,14 +101,6 @@ func (g gitDir) readIndex() (index, error) {
 	return index{data: data, written: info.ModTime()}, err
 }
 
-// load adds the objects that only s has.
-func (g gitDir) load(ctx context.Context, s *Snapshot) error {
-	if s.pack == nil {
-		return nil
-	}
-	return g.Stream(ctx, s.Pack(), nil, "index-pack", "--stdin")
-}
-
 // update runs update-index on each path.
 func (g gitDir) update(ctx context.Context, paths []string, options ...string) error {
 	if len(paths) == 0 {
@@ -134,7 +126,7 @@ func writeFiles(dir string, files map[string]string) error {
 
 // Lend replaces all that is in path with a git directory for the agent and the
 // gates: branch is at commit, and s is staged.
-func (w Workspace) Lend(ctx context.Context, path, branch, commit string, s *Snapshot) error {
+func (w Workspace) Lend(path, branch, commit string, s *Snapshot) error {
 	if err := folder.Dir(path).Empty(); err != nil {
 		return err
 	}
@@ -149,5 +141,5 @@ func (w Workspace) Lend(ctx context.Context, path, branch, commit string, s *Sna
 	if branch != "" {
 		files = map[string]string{"HEAD": "ref: refs/heads/" + branch + "\n", "refs/heads/" + branch: commit + "\n"}
 	}
-	return errors.Join(writeFiles(path, files), os.Mkdir(filepath.Join(path, "hooks"), 0o755), g.load(ctx, s))
+	return errors.Join(writeFiles(path, files), os.Mkdir(filepath.Join(path, "hooks"), 0o755), g.load(s))
 }

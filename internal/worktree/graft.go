@@ -23,7 +23,7 @@ type Graft struct {
 func (w Workspace) Graft(ctx context.Context, base *Snapshot, graft Graft) (*Snapshot, error) {
 	s := &Snapshot{}
 	return s, w.withGitDir(graft.Onto.index, func(g gitDir) error {
-		if err := errors.Join(g.load(ctx, graft.Onto), g.load(ctx, graft.From)); err != nil {
+		if err := errors.Join(g.load(graft.Onto), g.load(graft.From)); err != nil {
 			return err
 		}
 		lines := map[string]string{}

@@ -33,7 +33,7 @@ type Conflicts struct {
 // the later commit tip.
 func (w Workspace) Merge(ctx context.Context, work *Snapshot, base, tip string) (c Conflicts, err error) {
 	err = w.withGitDir(work.index, func(g gitDir) error {
-		if err := g.load(ctx, work); err != nil {
+		if err := g.load(work); err != nil {
 			return err
 		}
 		ours, err := g.Feed(ctx, "Work", "commit-tree", "-p", base, work.Tree)

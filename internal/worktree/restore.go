@@ -68,7 +68,7 @@ func (w Workspace) restore(ctx context.Context, target *Snapshot, keep Keeper, t
 			mode = "--reset"
 		}
 		err = w.withGitDir(found.index, func(g gitDir) error {
-			if err := g.load(ctx, target); err != nil {
+			if err := g.load(target); err != nil {
 				return err
 			}
 			err := g.Run(ctx, "read-tree", mode, "-u", target.Tree)

@@ -11,9 +11,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"math"
 	"os"
-	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/folder"
 )
@@ -36,7 +34,7 @@ type Snapshot struct {
 
 	index index
 	names []string // of its files but the reserved, sorted; nil until they are known
-	pack  *os.File // what the commit lacks; nil if nothing
+	pack  *pack    // what the commit lacks; nil if nothing
 }
 
 // Pack returns the objects that the snapshot adds to its commit.
@@ -44,13 +42,13 @@ func (s *Snapshot) Pack() io.Reader {
 	if s.pack == nil {
 		return nil
 	}
-	return io.NewSectionReader(s.pack, 0, math.MaxInt64)
+	return whole(s.pack.objects)
 }
 
 // Close frees the snapshot's objects.
 func (s *Snapshot) Close() {
 	if s != nil && s.pack != nil {
-		s.pack.Close()
+		s.pack.close()
 	}
 }
 
@@ -157,24 +155,14 @@ func (g gitDir) seal(ctx context.Context, base, s *Snapshot) (err error) {
 	if s.index, err = g.readIndex(); err != nil || s.Tree == base.Tree {
 		return err
 	}
-	// The file loses its name with the git directory.
-	pack, err := os.CreateTemp(g.path, "pack-")
-	if err != nil {
-		return err
-	}
-	wanted := strings.NewReader(s.Tree + "\n^" + base.Tree + "\n")
-	if err := g.Stream(ctx, wanted, pack, "pack-objects", "--revs", "--window=0", "--stdout", "-q"); err != nil {
-		pack.Close()
-		return err
-	}
-	s.pack = pack
-	return nil
+	s.pack, err = g.makePack(ctx, s.Tree, base.Tree)
+	return err
 }
 
 // Diff names the files that differ between two snapshots.
 func (w Workspace) Diff(ctx context.Context, a, b *Snapshot) (names []string, err error) {
 	err = w.withGitDir(index{}, func(g gitDir) error {
-		if err := errors.Join(g.load(ctx, a), g.load(ctx, b)); err != nil {
+		if err := errors.Join(g.load(a), g.load(b)); err != nil {
 			return err
 		}
 		names, err = g.List(ctx, nil, "diff-tree", "-r", "-z", "--name-only", a.Tree, b.Tree)

@@ -241,7 +241,7 @@ func TestLendGivesAWorkingRepository(t *testing.T) {
 	f.sh("echo work > new; echo > .ralph/progress.txt")
 	lent := t.TempDir()
 	Files{"hooks/pre-commit": "#!/bin/sh\nexit 1"}.Write(t, lent)
-	Must(t, f.Lend(t.Context(), lent, "feature/x", f.sh("git rev-parse HEAD"), f.take()))
+	Must(t, f.Lend(lent, "feature/x", f.sh("git rev-parse HEAD"), f.take()))
 	got := f.sh("export GIT_DIR=" + lent + "; git status -sb; git commit -qm mine; git log --format=%s")
 	Equal(t, "status and log", got, "## feature/x\nA  new\nmine\nstart")
 	Equal(t, "the project's own log", f.sh("git log --format=%s"), "start")
@@ -249,7 +249,7 @@ func TestLendGivesAWorkingRepository(t *testing.T) {
 
 func TestShelvedFindsStashesAndOtherBranches(t *testing.T) {
 	f, lent := start(t, ""), t.TempDir()
-	Must(t, f.Lend(t.Context(), lent, "main", f.sh("git rev-parse HEAD"), f.base))
+	Must(t, f.Lend(lent, "main", f.sh("git rev-parse HEAD"), f.base))
 	shelved := func(script string) string {
 		f.sh("export GIT_DIR=" + lent + "\n" + script)
 		var saved []string
