@@ -55,7 +55,8 @@ func (a *app) attemptsCommand() *cobra.Command {
 		Use:   "restore ID",
 		Short: "Bring an attempt's changes into the working tree",
 		Long: `Restore merges an attempt's changes into the working tree, and stages and commits nothing.
-If they conflict with later commits, or touch a file with changes of your own, it changes nothing.`,
+If they conflict with later commits, or touch a protected file or one with changes of your own,
+it changes nothing.`,
 		Example: "  ralph-box attempts restore 3f2a91c",
 	}, func(ctx context.Context, here location, attempt attempts.Attempt) (err error) {
 		if attempt.Files, err = attempts.Restore(ctx, here.repo, attempt); err != nil {

@@ -17,5 +17,7 @@ RUN apt-get update \
  && rm -rf /var/lib/apt/lists/*
 COPY images/service/ralph-box images/service/serve /usr/local/bin/
 COPY --from=build /ralph-box /usr/local/libexec/ralph-box
+# Nobody works in a server's checkout, and changes there should not keep a run from starting.
+ENV RALPH_WORKSPACE=copy
 ENTRYPOINT ["serve"]
 CMD ["run"]

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/git"
+	"github.com/ralph-box/ralph-box/internal/guard"
 	"github.com/ralph-box/ralph-box/internal/ledger"
 	"github.com/ralph-box/ralph-box/internal/problem"
 	"github.com/ralph-box/ralph-box/internal/repo"
@@ -99,7 +100,11 @@ func Find(all []Attempt, id string) (Attempt, error) {
 // Restore brings an attempt's changes into the working tree.
 func Restore(ctx context.Context, r *repo.Repo, a Attempt) (names []string, err error) {
 	defer r.HandBack()
-	names, err = r.Restore(ctx, a.Saved)
+	hooks, err := r.HookPaths(ctx)
+	if err != nil {
+		return nil, err
+	}
+	names, err = r.Restore(ctx, a.Saved, guard.Policy{Paths: hooks}.Protects)
 	r.Dir.Adopt(names)
 	return names, err
 }

@@ -108,7 +108,7 @@ func TestCommandsMeanTheLastRunsPlan(t *testing.T) {
 	Contains(t, p.says("status", "--json"), `"total":3,"done":1`)
 	Contains(t, p.says("status", "--json", "--plan=.ralph/prd.json"), `"total":1,"done":0`)
 	Contains(t, p.says("plan", "--json"), `"done":1`, "Write file 3")
-	Contains(t, p.says("report"), "Write file 1", firstBranch)
+	Contains(t, p.sh("cat "+p.says("report")), "Write file 1", firstBranch)
 	Equal(t, "built next", p.run(0, needsEarlier, "--once").one("iteration.started").Feature, "002")
 }
 

@@ -149,9 +149,9 @@ func TestSignalDuringAWait(t *testing.T) {
 		p := newProject(t, engine, nil)
 		p.withService(answer{status: 429, retryAfter: "3600"})
 		s := p.start(writeOne + "; echo x > .envrc; " + ask).untilType("wait.started")
-		Equal(t, "files during the wait", p.sh("ls -A | grep -v -e .git -e .ralph | xargs"), "README f001.txt")
 		s.signal(syscall.SIGINT).wait(130)
-		Equal(t, "saved", p.changesIn("unfinished"), "A f001.txt")
+		Equal(t, "saved", p.changesIn("unfinished"), "A .envrc A f001.txt")
+		Contains(t, p.refuses("attempts", "restore", p.saved("unfinished")[0]), "changes .envrc, which your own tools would run")
 	})
 }
 

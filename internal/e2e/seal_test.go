@@ -22,7 +22,7 @@ func TestIgnoredFilesEnterOnlyByName(t *testing.T) {
 		Equal(t, "what the agent read", p.run(0, look+writeOne, "--once").text("agent.output"), "")
 		Contains(t, p.run(3, writeOne, needsEnv).one("run.finished").Fix, `show_files: [".env"]`)
 
-		Files{".ralph/config.yaml": "show_files: [.env, local, '*.tfstate']"}.Write(t, p.dir)
+		Files{".ralph/config.yaml": "show_files: [.env, local, '**/*.tfstate']"}.Write(t, p.dir)
 		p.run(2, writeOne)
 		s := p.run(0, look+"echo MODE=dev2 > .env; rm -r local; "+writeOne, needsEnv, "--trust", "--clean-run=always")
 		Equal(t, "what it read once shown", s.text("agent.output"), "MODE=dev\nstate\nnotes")

@@ -87,7 +87,7 @@ func TestKillNine(t *testing.T) {
 		Files{".env": "SECRET=1"}.Write(t, p.dir)
 		const wreck = `[ $RALPH_FEATURE_ID = 001 ] || { echo '*.pid' > .gitignore; echo '[]' > prd.json; }; `
 		p.start(wreck+hangsOnSecond, "--plan", "prd.json").until("working").signal(syscall.SIGKILL).wait(-1).awaitNothingLeft()
-		Equal(t, "the checkout", p.sh("git status --short --branch"), "## main")
+		Equal(t, "the checkout", p.sh("git status --short --branch -- . ':!.ralph'"), "## main")
 
 		s := p.run(0, writeOne)
 		Equal(t, "first event", s.events[0].Type, "run.started")

@@ -101,7 +101,7 @@ func BenchmarkSpeedOfFeatures(b *testing.B) {
 		name             string
 		features, rounds int
 		target           float64
-	}{{"1 feature, warm image, launch to exit", 1, 9, 2.5}, {"100 features", 100, 3, 7}} {
+	}{{"1 feature, warm image, launch to exit", 1, 9, 2.5}, {"100 features", 100, 5, 4}} {
 		ours, baseline := sideBySide(c.rounds,
 			func() time.Duration {
 				return newWarmProject(b, Files{".ralph/prd.json": planOf(c.features)}).timeRun(writeOne)
@@ -184,6 +184,17 @@ func BenchmarkSpeedOfALargeRepository(b *testing.B) {
 			})
 		printRatio(c.name, ours, baseline, 5)
 	}
+
+	p.sh("git rm -q --cached .ralph/prd.json; git commit -qm 'No plan'")
+	var waits []time.Duration
+	for range rounds + 1 {
+		Files{".ralph/prd.json": planOf(1)}.Write(b, p.dir)
+		var s *session
+		waits = append(waits, timed(func() { s = p.start("echo working; date +%N > stamp", speedFlags...).until("working") }))
+		s.wait(0)
+	}
+	wait := median(waits[1:]) // the first catches up with the baseline's commits
+	printRow("A second run there, from its launch to its agent", brief(wait), "", "2 s", wait <= 2*time.Second)
 }
 
 func BenchmarkSpeedOfGates(b *testing.B) {

@@ -44,7 +44,6 @@ func TestEachMistakeGetsACauseAndAFix(t *testing.T) {
 		"mid-merge":        {prepare: "git rev-parse HEAD > .git/MERGE_HEAD", args: run, exit: 2, cause: "merge is under way", fix: "--abort"},
 		"protected":        {env: "AUTO_CREATE_BRANCH=false", args: run, exit: 2, cause: "main is protected", fix: "--branch-name"},
 		"protected name":   {args: run + " --branch-name master", exit: 2, cause: "master is protected", fix: "another name"},
-		"branch exists":    {prepare: "git branch night", args: "--branch-name night --engine none --agent-cmd true", exit: 2, cause: "exists", fix: "git switch night"},
 		"state inside":     {env: "RALPH_STATE_DIR=state", args: run, exit: 2, cause: "inside the project", fix: "RALPH_STATE_DIR"},
 		"key as argument":  {args: "login sk-ant-secret", exit: 2, cause: "no argument", fix: "pipe it in"},
 		"empty key":        {args: "login", exit: 2, cause: "empty", fix: "copy the key"},

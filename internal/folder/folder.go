@@ -121,7 +121,7 @@ func (d Dir) write(file File, mode fs.FileMode) error {
 		return fmt.Errorf("write %s: %w", file.Name, err)
 	}
 	_, err = f.Write(file.Data)
-	if err = errors.Join(err, f.Chmod(mode), f.Sync(), f.Close()); err == nil {
+	if err = errors.Join(err, f.Chmod(mode), flush(f), f.Close()); err == nil {
 		adopt(parent, temp)
 		err = parent.Rename(temp, base)
 	}
@@ -133,8 +133,13 @@ func (d Dir) write(file File, mode fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(self.Sync(), self.Close())
+	return errors.Join(flush(self), self.Close())
 }
+
+var flush = (*os.File).Sync
+
+// NeverFlush makes every later Write atomic but not durable. It is for a box, whose files are all copies.
+func NeverFlush() { flush = func(*os.File) error { return nil } }
 
 // modeFor keeps the permissions of old, which may be nil, where they fit.
 func modeFor(file File, old fs.FileInfo) fs.FileMode {

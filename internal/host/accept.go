@@ -48,7 +48,7 @@ func (r *run) accept(s link.Submission, pack *upload) (link.Receipt, error) {
 		if err := r.ledger.Intend(intent); err != nil {
 			return err
 		}
-		return r.land(intent, r.head, r.files)
+		return r.land(intent, r.head, r.files, r.recordAccepted)
 	}); err != nil {
 		return link.Receipt{}, err
 	}
@@ -143,8 +143,9 @@ func (r *run) commit(s link.Submission, review []string) (intent ledger.Intent, 
 	return intent, tree, err
 }
 
-// land carries out an intent. Any part of it may have been done before.
-func (r *run) land(intent ledger.Intent, from repo.Head, files *owned.Store) error {
+// land carries out an intent, and has record store its event. Any other part of it may have
+// been done before.
+func (r *run) land(intent ledger.Intent, from repo.Head, files *owned.Store, record func(ledger.Intent) error) error {
 	commit := intent.Accepted.Commit
 	if err := r.Repo.Advance(r.lasting, from.Branch, from.Commit, commit); err != nil {
 		return err
@@ -163,7 +164,7 @@ func (r *run) land(intent ledger.Intent, from repo.Head, files *owned.Store) err
 		err = r.ledger.SetRollbacks(intent.Feature.Key(), 0)
 	}
 	if err == nil {
-		err = r.recordAccepted(intent)
+		err = record(intent)
 	}
 	if err != nil {
 		return err
@@ -188,11 +189,15 @@ func (r *run) markDone(intent ledger.Intent, files *owned.Store) error {
 	})
 }
 
-// recordAccepted stores the event exactly once, and before the intent is closed.
-func (r *run) recordAccepted(intent ledger.Intent) error {
+// recordRecovered is recordAccepted for an intent that was cut short, perhaps after its event.
+func (r *run) recordRecovered(intent ledger.Intent) error {
 	if last, err := r.ledger.LastAccepted(); err != nil || last == intent.Accepted.Commit {
 		return err
 	}
+	return r.recordAccepted(intent)
+}
+
+func (r *run) recordAccepted(intent ledger.Intent) error {
 	e := r.stamp(intent.Accepted)
 	e.Feature = intent.Feature.ID // which a recovery would lack
 	if err := r.ledger.Record(e); err != nil {

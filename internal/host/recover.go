@@ -81,7 +81,7 @@ func (r *run) recoverFromCrash() error {
 func (r *run) clearUp(open ledger.OpenRun) (err error) {
 	if !r.Repo.HasCommit(r.lasting, open.Tip) || open.Intent != nil && !r.Repo.HasCommit(r.lasting, open.Intent.Accepted.Commit) {
 		r.noticef(event.Warning, "This repository lacks that run's commits, so it is taken for a new clone")
-		return r.ledger.End()
+		return cmp.Or(r.ledger.SettleBuilt(open.Layout.Plan), r.ledger.End()) // so that its own plan counts
 	}
 	custody := planstore.Project{Repo: r.Repo, State: r.State, Ledger: r.ledger, Layout: open.Layout}.StoredCustody()
 	files := &owned.Store{Layout: open.Layout, Custody: custody, Lock: r.State.PlanLock()}
@@ -119,7 +119,7 @@ func (r *run) finishIntent(open ledger.OpenRun, files *owned.Store, custody *pla
 	isUnderCheckout := (open.Format3 == nil || !open.Format3.InCheckout) && r.Repo.IsCheckedOut(r.lasting, open.Branch)
 	err := repo.ErrMoved
 	if !isUnderCheckout || r.Repo.Reaches(r.lasting, r.Repo.Tip(r.lasting, open.Branch), commit) {
-		err = r.land(*open.Intent, repo.Head{Branch: open.Branch, Commit: open.Tip}, files)
+		err = r.land(*open.Intent, repo.Head{Branch: open.Branch, Commit: open.Tip}, files, r.recordRecovered)
 	}
 	if !errors.Is(err, repo.ErrMoved) {
 		return commit, err
@@ -134,7 +134,7 @@ func (r *run) finishIntent(open ledger.OpenRun, files *owned.Store, custody *pla
 	if err = cmp.Or(err, r.ledger.SetBranch(open.Branch)); err != nil {
 		return "", err
 	}
-	return commit, r.land(*open.Intent, repo.Head{Branch: open.Branch, Commit: open.Tip}, files)
+	return commit, r.land(*open.Intent, repo.Head{Branch: open.Branch, Commit: open.Tip}, files, r.recordRecovered)
 }
 
 // tellOfCrashedRun names the snapshots that it has left.

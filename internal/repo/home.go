@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
@@ -38,16 +40,59 @@ func (r *Repo) Follow(ctx context.Context, from, to Head, keep func(name string)
 		g.Config = append(slices.Clone(g.Config), "branch."+to.Branch+".mergeoptions=", "submodule.recurse=false")
 		args = []string{"merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", to.Commit}
 	}
+	before := r.lookAt(names)
 	err = r.onIndex(func() error { return g.Run(ctx, args...) })
-	r.Dir.Adopt(names)
 	if err != nil {
 		_ = r.onIndex(func() error { return stage(ctx, r.git, undo) })
 	}
+	if isFullDisk(err) {
+		r.takeBack(ctx, from, changes, before)
+	}
+	r.Dir.Adopt(names)
 	if failed, ok := errors.AsType[*git.Error](err); ok {
 		cause, _, _ := strings.Cut(strings.TrimPrefix(failed.Stderr, "error: "), "\nPlease")
 		return errors.New("git says: " + text.Line(cause, 400))
 	}
 	return err
+}
+
+func isFullDisk(err error) bool {
+	failed, ok := errors.AsType[*git.Error](err)
+	return ok && slices.ContainsFunc([]string{"No space left", "Out of diskspace", "quota exceeded", "unable to write", "couldn't write"},
+		func(words string) bool { return strings.Contains(failed.Stderr, words) })
+}
+
+// lookAt returns what stands at each name, or nil.
+func (r *Repo) lookAt(names []string) map[string]fs.FileInfo {
+	found := map[string]fs.FileInfo{}
+	for _, name := range names {
+		found[name], _ = os.Lstat(r.Dir.Path(name))
+	}
+	return found
+}
+
+// takeBack undoes what git had written when the disk filled up, which would be in the way of
+// the next try. Git has checked that none of those files had a change of the user's.
+func (r *Repo) takeBack(ctx context.Context, from Head, changes []change, before map[string]fs.FileInfo) {
+	if now, err := r.HeadIfAny(ctx); err != nil || now != from {
+		return
+	}
+	var undo []change
+	var old []string
+	for _, c := range changes {
+		was := before[c.name]
+		is, _ := os.Lstat(r.Dir.Path(c.name))
+		if c.isGitlink() || was == nil && is == nil || was != nil && is != nil && was.ModTime().Equal(is.ModTime()) {
+			continue
+		}
+		_ = os.Remove(r.Dir.Path(c.name))
+		undo = append(undo, c.reversed())
+		if was != nil && !isAbsent(c.oldMode) {
+			old = append(old, c.name)
+		}
+	}
+	_ = stage(ctx, r.git, undo)
+	_, _ = r.git.List(ctx, old, "checkout-index", "-z", "--stdin")
 }
 
 // IsChanged reports whether a file of the checkout differs from a commit's.

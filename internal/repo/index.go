@@ -36,7 +36,7 @@ func (r *Repo) RefreshIndex(ctx context.Context) {
 func (r *Repo) onIndex(write func() error) error {
 	isLocked := func(err error) bool {
 		failed, ok := errors.AsType[*git.Error](err)
-		return ok && strings.Contains(failed.Stderr, "index.lock")
+		return ok && strings.Contains(failed.Stderr, "index.lock") && !isFullDisk(err)
 	}
 	err := write()
 	for pause := 10 * time.Millisecond; isLocked(err) && pause < 3*time.Second; pause *= 2 {

@@ -15,8 +15,9 @@ import (
 )
 
 // Restore brings what a saved commit changes into the working tree, wholly or
-// not at all, and names the files. It leaves the index alone.
-func (r *Repo) Restore(ctx context.Context, saved Saved) (names []string, err error) {
+// not at all, and names the files. It leaves the index alone, and refuses work that
+// changes a file for which isProtected is true.
+func (r *Repo) Restore(ctx context.Context, saved Saved, isProtected func(name string) bool) (names []string, err error) {
 	head, err := r.Head(ctx)
 	if err != nil {
 		return nil, err
@@ -32,6 +33,10 @@ func (r *Repo) Restore(ctx context.Context, saved Saved) (names []string, err er
 	kinds := map[string]string{}
 	for change := range slices.Chunk(changes, 2) {
 		names, kinds[change[1]] = append(names, change[1]), change[0]
+	}
+	if i := slices.IndexFunc(names, isProtected); i >= 0 {
+		return nil, problem.Usage("nothing was restored, since the attempt changes %s, which your own tools would run", names[i]).
+			WithFix("read it with `git show %s`; if you trust it, take it with `git cherry-pick --no-commit %[1]s`", saved.Ref)
 	}
 	status, err := r.git.List(ctx, nil, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules")
 	if err != nil {

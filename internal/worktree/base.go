@@ -32,7 +32,10 @@ func (w Workspace) Base(ctx context.Context, commit string, earlier *Snapshot) (
 
 // AsBase returns a snapshot as Base would once its tree is committed.
 func (w Workspace) AsBase(ctx context.Context, s *Snapshot) (*Snapshot, error) {
-	base := &Snapshot{Tree: s.Tree, names: s.names}
+	base := &Snapshot{Tree: s.Tree, names: s.names, index: s.index}
+	if !s.index.isLarge() { // to read a few files again costs less than a process
+		return base, nil
+	}
 	return base, w.withGitDir(s.index, func(g gitDir) (err error) {
 		base.index, err = g.refresh(ctx)
 		return err

@@ -25,6 +25,8 @@ type index struct {
 	written time.Time
 }
 
+func (i index) isLarge() bool { return len(i.data) > largeIndex }
+
 // A gitDir is a git directory made from the rules alone.
 type gitDir struct {
 	git.Runner
@@ -47,7 +49,7 @@ func (w Workspace) withGitDir(from index, do func(gitDir) error) error {
 }
 
 func (w Workspace) makeGitDir(path string, from index) (gitDir, error) {
-	g := gitDir{path: path, isLarge: len(from.data) > largeIndex, Runner: git.Runner{Dir: string(w.Dir), Env: []string{
+	g := gitDir{path: path, isLarge: from.isLarge(), Runner: git.Runner{Dir: string(w.Dir), Env: []string{
 		"GIT_DIR=" + path, "GIT_WORK_TREE=" + string(w.Dir),
 		// Read no settings but the ones written here.
 		"HOME=" + path, "XDG_CONFIG_HOME=" + path, "GIT_CONFIG_GLOBAL=" + os.DevNull,
