@@ -22,9 +22,11 @@ func (l *loop) check(ctx context.Context) error {
 	}
 	defer given.Close()
 	verdict, err := l.survey(ctx, event.StageCheck)
+	if err != nil {
+		return err
+	}
 	defer verdict.Work.Close()
 	switch {
-	case err != nil:
 	case l.Checks.Tidy != "":
 		err = l.handBackFixes(given, verdict)
 	case l.Mend && verdict.Results.Blocking() != nil:
@@ -74,10 +76,11 @@ func (l *loop) mend(ctx context.Context, found *worktree.Snapshot, verdict link.
 	it := l.newIteration(link.Task{Iteration: 1, Feature: plan.Repair()}, l.FixAttempts)
 	retry := func() (link.Verdict, error) {
 		work, _, err := it.takeWork(found)
-		defer work.Close()
 		if err != nil {
+			work.Close()
 			return verdict, err
 		}
+		defer work.Close()
 		next, err := l.judge.Try(ctx, judge.Attempt{Before: found, Work: work})
 		next.Work.Close()
 		return next.Verdict, err

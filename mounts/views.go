@@ -34,7 +34,7 @@ func Blind(box string) View {
 }
 
 func newView(keptDir string, own, extras []Mount, box string) View {
-	all := append(own, Mount{Target: "/tmp"}, Mount{Target: "/var/tmp"})
+	all := slices.Concat(own, []Mount{{Target: "/tmp"}, {Target: "/var/tmp"}})
 	for i, dir := range foldersInHome(extras) {
 		all = append(all, Mount{Volume: fmt.Sprint(box, "-home-", i), Target: dir})
 	}

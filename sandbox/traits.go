@@ -26,7 +26,7 @@ func traitsOf(info system.Info, version types.Version) (traits, error) {
 		return traits{}, problem.Failure("the engine runs %s containers", info.OSType).WithFix("switch it to Linux containers")
 	}
 	if has("userns") {
-		return traits{}, problem.Failure("the engine remaps user ids (userns-remap), so no user in a box could write the project").
+		return traits{}, problem.Failure("the engine remaps user ids (userns-remap), which ralph-box does not support").
 			WithFix("set DOCKER_HOST to rootless Docker or Podman, or remove userns-remap from the engine's daemon.json")
 	}
 	return traits{
@@ -53,7 +53,7 @@ func (t traits) userNamespace(uid, gid int) container.UsernsMode {
 }
 
 func (t traits) securityOptions() []string {
-	if t.selinux { // the other way to let a box in is to relabel the user's files for good
+	if t.selinux { // the other way to let a box into a --mount is to relabel the user's files for good
 		return []string{"no-new-privileges", "label=disable"}
 	}
 	return []string{"no-new-privileges"}

@@ -15,10 +15,10 @@ func (a *app) cleanCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "clean",
 		Short: "Remove this project's containers, volumes, old images and old runs",
-		Long: `Clean removes the project's containers and volumes, the images that were built for it but
-the latest, and the events and gate logs of all runs but the latest five. Work that those
-runs saved stays, unless you pass --saved-work, and so does the evidence of a verdict
-that stands.`,
+		Long: `Clean removes the project's containers and its boxes' checkouts, the images that were built
+for it but the latest, and the events and gate logs of all runs but the latest five. Work
+that those runs saved stays, unless you pass --saved-work. So do the checkouts of a run
+that crashed, and the evidence of a verdict that stands.`,
 		Example: "  ralph-box clean --dry-run\n  ralph-box clean",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

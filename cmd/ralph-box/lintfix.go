@@ -15,8 +15,8 @@ func (a *app) lintFixCommand() *cobra.Command {
 		Use:   "lint-fix",
 		Short: "Run the formatters and the linters' fixers, and stage what they fix",
 		Long: `Lint-fix runs the linters' own fixers and then the formatters in a box, with no agent.
-It saves uncommitted work under refs/ralph/ first, stages the files that were fixed
-unless they were partly staged, and lists what remains.
+It saves uncommitted work under refs/ralph/ before it changes any, stages the files that
+were fixed unless they were partly staged, and lists what remains.
 
 Exit codes: 0 format and lint are clean, 3 they are not or there is no such gate, and
 the others as for run.`,

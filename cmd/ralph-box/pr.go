@@ -16,7 +16,8 @@ func (a *app) prCommand() *cobra.Command {
 		Short: "Commit if the gates pass, push, and open or update the pull request",
 		Long: `Pr runs the gates, commits any changes as commit does, pushes the branch, and opens or
 updates its GitHub pull request or GitLab merge request. It never pushes by force, nor
-a protected branch. It needs GITHUB_TOKEN or GH_TOKEN, or GITLAB_TOKEN.
+a protected branch. If your checkout lacks the plan's work, it proposes the branch that
+has it. It needs GITHUB_TOKEN or GH_TOKEN, or GITLAB_TOKEN.
 
 Exit codes: 0 the request is up to date or there is nothing to propose, 3 a gate fails
 or the push or the token is refused, and the others as for run.`,

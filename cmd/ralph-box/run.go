@@ -29,6 +29,9 @@ and runs the gates. Work that passes becomes one commit. Work that fails gets up
 three fix attempts, and is then saved under refs/ralph/ and rolled back. Given a task,
 it builds only that, and needs no plan.
 
+The box has a checkout of its own, so you may go on working. Yours follows the run's
+branch at the end, if that overwrites nothing.
+
 Exit codes: 0 done, 1 ralph-box or its engine failed, 2 wrong use, 3 a person is
 needed, 4 a limit was reached, 128+n stopped by signal n.`,
 		Example: `  ralph-box run

@@ -17,7 +17,8 @@ func (a *app) shellCommand() *cobra.Command {
 		Use:   "shell [flags] [command [argument...]]",
 		Short: "Open a terminal in the box that a run would get",
 		Long: `Shell opens a terminal, or runs one command, in the same kind of box as a run's: the
-same image, user, limits and view of the project. It exits as the command does.`,
+same image, user and limits. The box gets a snapshot of the working tree, and what you
+change there comes back when the shell ends. It exits as the command does.`,
 		Example: `  ralph-box shell
   ralph-box shell npm test`,
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -15,8 +15,9 @@ func (a *app) stopCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "stop",
 		Short: "End the run, from any shell",
-		Long: `Stop ends the project's run as SIGTERM would: the work in hand is saved and the tree
-restored. It returns when the project is free, and says how the run ended.`,
+		Long: `Stop ends the project's run as SIGTERM would: the work in hand is saved, and the checkout
+follows the accepted commits. It returns when the project is free, and says how the run
+ended.`,
 		Example: "  ralph-box stop\n  ralph-box stop --after-iteration",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -20,9 +20,10 @@ func (a *app) verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify",
 		Short: "Check the running product against its acceptance criteria",
-		Long: `Verify starts the last commit in a clean box, or takes a deployed address, and records
-evidence for each criterion of the features that are done. Agents that cannot see the
-code observe and judge those in prose. What does not work goes back into the plan.
+		Long: `Verify starts the last commit of the plan's branch in a clean box, or takes a deployed
+address, and records evidence for each criterion of the features that are done. Agents
+that cannot see the code observe and judge those in prose. What does not work goes back
+into the plan.
 
 Exit codes: 0 all that was checked is confirmed, 3 it is not, and the others as for run.`,
 		Example: `  ralph-box verify

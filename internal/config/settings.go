@@ -237,7 +237,7 @@ var commonSettings = []setting{
 		set: into(func(c *Config) *bool { return &c.RequireTests }, boolean),
 	},
 
-	{flag: "branch-name", also: ForCommit, usage: "create this `branch` and commit to it", set: into(func(c *Config) *string { return &c.BranchName }, nonEmpty)},
+	{flag: "branch-name", also: ForCommit, usage: "commit to this `branch`, which is created if need be", set: into(func(c *Config) *string { return &c.BranchName }, nonEmpty)},
 	{
 		key: "protected_branches", env: []string{"PROTECTED_BRANCHES"}, list: true,
 		set: into(func(c *Config) *[]string { return &c.Protected }, listOf(word)),
@@ -256,7 +256,7 @@ var commonSettings = []setting{
 		},
 	},
 	{
-		key: "parallel", env: []string{"RALPH_PARALLEL"}, flag: "parallel", usage: "build up to this `number` of features at once, each in a copy",
+		key: "parallel", env: []string{"RALPH_PARALLEL"}, flag: "parallel", usage: "build up to this `number` of features at once, each in a box of its own",
 		set: into(parallel, atLeast(1)), harmless: lowers(parallel),
 	},
 	{key: "snapshot_interval", set: into(func(c *Config) *time.Duration { return &c.SnapshotInterval }, timeLimit), harmless: always},
@@ -293,7 +293,7 @@ var commonSettings = []setting{
 	},
 	{
 		key: "allow_paths", flag: "allow-path", list: true, also: ForGates,
-		usage: "let the agent change this protected `path`, such as .github/workflows; may be repeated",
+		usage: "let the agent change this protected `path`, such as .github/workflows, or add it though it is over 100 MB; may be repeated",
 		set:   addTo(func(c *Config) *[]string { return &c.AllowPaths }, listOf(nonEmpty)),
 	},
 	{

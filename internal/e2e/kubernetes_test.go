@@ -61,6 +61,14 @@ func TestKubernetesReplacesAPodThatIsDeleted(t *testing.T) {
 	Equal(t, "the clean box", s.gates("clean"), "test")
 }
 
+func TestKubernetesRunsTheOtherCommands(t *testing.T) {
+	n := newNamespace(t, 1)
+	Files{".config/ralph-box/config.yaml": "allow_open_network: true"}.Write(t, n.home)
+	machineScenario(n.project)
+	n.sh("echo mine >> README")
+	commandsScenario(n.project)
+}
+
 func TestKubernetesReplacesAPodThatIsEvicted(t *testing.T) {
 	n := newNamespace(t, 1)
 	s := n.start(writeOne+"; echo waiting; sleep 600", openNetwork).until("waiting")

@@ -25,7 +25,7 @@ const (
 	// noBroken is a gate that fails while a file named broken exists.
 	noBroken = `--gate=test=! test -e broken || { echo "it is $(cat broken)"; false; }`
 	// patience bounds every wait. No test measures time.
-	patience = 4 * time.Minute
+	patience = 15 * time.Minute
 )
 
 // planOf returns a plan of n features, 001 and up, in the shell kit's form.

@@ -51,7 +51,7 @@ func mainScenario(p *project) {
 	p.lastingVolumes()
 }
 
-// commandsScenario follows mainScenario, which leaves an edit in the working tree.
+// commandsScenario needs the word "mine" in an uncommitted README.
 func commandsScenario(p *project) {
 	p.Helper()
 	const mended = "--gate=test=grep mended README"

@@ -208,6 +208,8 @@ func (r *run) isMissed(name string) bool {
 		return false
 	}
 	info, err := os.Lstat(r.Repo.Dir.Path(name))
-	isPlainWord := !strings.ContainsAny(name, "./")
-	return err == nil && !(info.IsDir() && isPlainWord) && !slices.ContainsFunc(strings.Split(name, "/"), isDependencyFolder)
+	if isPlainWord := !strings.ContainsAny(name, "./"); err != nil || info.IsDir() && isPlainWord {
+		return false
+	}
+	return !slices.ContainsFunc(strings.Split(name, "/"), isDependencyFolder)
 }

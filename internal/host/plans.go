@@ -153,7 +153,7 @@ func (r *run) refreshBoxFiles() (err error) {
 			return strings.HasPrefix(f.Name+"/", old.Name+"/") || strings.HasPrefix(old.Name, f.Name+"/")
 		})
 	})
-	r.ralphFiles = append(present, gone...)
+	r.ralphFiles = slices.Concat(present, gone)
 	r.boxFiles = append(r.boxFiles, r.ralphFiles...)
 	return err
 }

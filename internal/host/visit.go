@@ -167,6 +167,6 @@ func (r *run) applyResult(tree string) error {
 		r.noticef(event.Warning, "Left as it was, since your own tools would run it: %s; --allow-path PATH lets that path change",
 			text.Line(text.List(protected), 1000))
 	}
-	r.handedBack, r.notApplied = tree, append(conflicts, protected...)
+	r.handedBack, r.notApplied = tree, slices.Concat(conflicts, protected)
 	return nil
 }

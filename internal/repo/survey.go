@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -101,16 +102,16 @@ func (r *Repo) describe(ctx context.Context, tree string, s *Survey) error {
 		return err
 	}
 	system, _ := os.ReadFile("/etc/gitattributes")
-	attributes := s.Rules.GlobalAttributes + s.Rules.InfoAttributes + string(system)
+	s.mayFilter = strings.Contains(s.Rules.GlobalAttributes+s.Rules.InfoAttributes+string(system), "filter")
 	for i, name := range ruleFiles {
 		if isAttributesFile(name) {
-			attributes += string(contents[i])
+			s.mayFilter = s.mayFilter || bytes.Contains(contents[i], []byte("filter"))
 		} else {
 			s.Rules.IgnoreFiles = append(s.Rules.IgnoreFiles, folder.File{Name: name, Data: contents[i]})
 		}
 	}
 	s.Rules.Filtered = map[string]worktree.Fingerprint{}
-	if s.mayFilter = strings.Contains(attributes, "filter"); !s.mayFilter {
+	if !s.mayFilter {
 		return nil
 	}
 	filtered, err := r.filtered(ctx, tree, files)
