@@ -23,7 +23,6 @@ import (
 	"github.com/ralph-box/ralph-box/loop/internal/agents"
 	"github.com/ralph-box/ralph-box/loop/internal/gates"
 	"github.com/ralph-box/ralph-box/loop/internal/judge"
-	"github.com/ralph-box/ralph-box/mounts"
 )
 
 // imageNotes is where the image's build steps left word.
@@ -107,7 +106,7 @@ func (l *loop) environment() ([]string, error) {
 		return append(env, more...), err
 	}
 
-	home := mounts.Home
+	home := link.Home
 	if os.MkdirAll(home, 0o755) != nil { // the image's /var/tmp is not open to all
 		home = "/tmp/home"
 	}
@@ -119,7 +118,7 @@ func (l *loop) environment() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := mounts.UserName
+	name := link.UserName
 	if account, err := user.LookupId(strconv.Itoa(os.Getuid())); err == nil {
 		name = account.Username
 	}

@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-)
 
-// UserName is the name of a box's user, unless the image has one for its uid.
-const UserName = "ralph"
+	"github.com/ralph-box/ralph-box/internal/link"
+)
 
 // WithUser returns an /etc/passwd in which a uid has a name, and Home for its home.
 func WithUser(passwd string, uid, gid int) string {
@@ -15,12 +14,12 @@ func WithUser(passwd string, uid, gid int) string {
 	lines := strings.Split(strings.TrimSuffix(passwd, "\n"), "\n")
 	for i, line := range lines {
 		if fields := strings.Split(line, ":"); len(fields) > homeField && fields[uidField] == strconv.Itoa(uid) {
-			fields[homeField] = Home
+			fields[homeField] = link.Home
 			lines[i] = strings.Join(fields, ":")
 			return strings.Join(lines, "\n") + "\n"
 		}
 	}
-	return strings.Join(append(lines, fmt.Sprintf("%s:x:%d:%d::%s:/bin/sh", UserName, uid, gid, Home)), "\n") + "\n"
+	return strings.Join(append(lines, fmt.Sprintf("%s:x:%d:%d::%s:/bin/sh", link.UserName, uid, gid, link.Home)), "\n") + "\n"
 }
 
 // WithGroup returns an /etc/group in which a gid has a name.
@@ -28,5 +27,5 @@ func WithGroup(groups string, gid int) string {
 	if strings.Contains(groups, fmt.Sprintf(":%d:", gid)) {
 		return groups
 	}
-	return fmt.Sprintf("%s\n%s:x:%d:\n", strings.TrimSuffix(groups, "\n"), UserName, gid)
+	return fmt.Sprintf("%s\n%s:x:%d:\n", strings.TrimSuffix(groups, "\n"), link.UserName, gid)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/problem"
 )
 
@@ -25,7 +26,7 @@ func Parse(value string) (Mount, error) {
 	}
 	m := Mount{Source: rest[:i], Target: path.Clean(rest[i+1:]), ReadOnly: !writable}
 	if slices.Contains([]string{"/tmp", "/var/tmp"}, m.Target) ||
-		slices.ContainsFunc(append(ownTargets, Home), func(own string) bool { return within(own, m.Target) }) ||
+		slices.ContainsFunc(append(ownTargets, link.Home), func(own string) bool { return within(own, m.Target) }) ||
 		slices.ContainsFunc(ownTargets, func(own string) bool { return within(m.Target, own) }) {
 		return Mount{}, fmt.Errorf("for a place of its own in the box, such as /data, and not %s", m.Target)
 	}

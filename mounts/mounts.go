@@ -12,9 +12,6 @@ import (
 // Where things are in a box.
 const (
 	Workspace = "/workspace"
-	// Home is below a folder that every image leaves open to all, and out of the way of
-	// `rm -rf /tmp/*`.
-	Home = "/var/tmp/home"
 
 	kept    = "/.ralph-box/kept"
 	scratch = "/var/tmp/kept"

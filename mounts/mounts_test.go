@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ralph-box/ralph-box/internal/link"
 	. "github.com/ralph-box/ralph-box/internal/testkit"
 )
 
@@ -30,7 +31,7 @@ func describe(view View, root string) string {
 func TestABoxSeesNoFolderOfTheHostsButThoseNamed(t *testing.T) {
 	p, root := policy(t, Files{"README": ""})
 	Files{"settings/hosts": ""}.Write(t, root)
-	p.Extra = []Mount{{Source: root + "/settings", Target: Home + "/.config/tool"}}
+	p.Extra = []Mount{{Source: root + "/settings", Target: link.Home + "/.config/tool"}}
 	lasting, lastingErr := p.Lasting("1", "box")
 	throwaway, throwawayErr := p.Throwaway("box")
 	Must(t, lastingErr, throwawayErr)
@@ -47,7 +48,7 @@ func TestABoxSeesNoFolderOfTheHostsButThoseNamed(t *testing.T) {
 func TestAccounts(t *testing.T) {
 	const passwd = "root:x:0:0:root:/root:/bin/bash\nnobody:x:65534:65534:nobody:/nonexistent:/bin/false\n"
 	Equal(t, "a new uid", WithUser(passwd, 501, 20), passwd+"ralph:x:501:20::/var/tmp/home:/bin/sh\n")
-	Equal(t, "one that the image has", WithUser(passwd, 65534, 20), strings.Replace(passwd, "/nonexistent", Home, 1))
+	Equal(t, "one that the image has", WithUser(passwd, 65534, 20), strings.Replace(passwd, "/nonexistent", link.Home, 1))
 	Equal(t, "a new gid", WithGroup("root:x:0:\n", 20), "root:x:0:\nralph:x:20:\n")
 	Equal(t, "one that the image has", WithGroup("staff:x:20:\n", 20), "staff:x:20:\n")
 }

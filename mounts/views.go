@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"path"
 	"slices"
+
+	"github.com/ralph-box/ralph-box/internal/link"
 )
 
 // Lasting is the view of a box whose checkout and caches stay for the next one that names
@@ -48,7 +50,7 @@ func foldersInHome(extras []Mount) (folders []string) {
 		return slices.ContainsFunc(extras, func(m Mount) bool { return within(dir, m.Target) })
 	}
 	for _, m := range extras {
-		for dir := path.Dir(m.Target); within(dir, Home); dir = path.Dir(dir) {
+		for dir := path.Dir(m.Target); within(dir, link.Home); dir = path.Dir(dir) {
 			if !isMounted(dir) {
 				folders = append(folders, dir)
 			}

@@ -34,7 +34,7 @@ const (
 // account gives the pod's user a name and a home. Many tools fail without them.
 const (
 	userID  = "1000"
-	account = mounts.UserName + ":x:" + userID + ":" + userID + "::" + mounts.Home + ":/bin/sh"
+	account = link.UserName + ":x:" + userID + ":" + userID + "::" + link.Home + ":/bin/sh"
 )
 
 // receiveGuest also writes the box's /etc/passwd. It takes the image's own ralph-box if that is the same, and else reads it

@@ -90,9 +90,9 @@ func (p Project) ForceExit() error { return p.write(forceExitFile, nil) }
 // TakeForceExit is true once after ForceExit.
 func (p Project) TakeForceExit() bool { return os.Remove(p.State.Path(forceExitFile)) == nil }
 
-// lastGates is how the gates last ended in a Stop hook. It is kept apart from the
+// LastGates is how the gates last ended in a Stop hook. It is kept apart from the
 // loop's results, which alone are a verdict.
-type lastGates struct {
+type LastGates struct {
 	Time   time.Time
 	Failed []string
 }
@@ -102,11 +102,12 @@ func (p Project) SetLastGates(results event.Results) error {
 	if len(results) == 0 {
 		return nil
 	}
-	data, _ := json.Marshal(lastGates{time.Now(), results.Where(func(r event.GateFinished) bool { return !r.Passed }).Names()})
+	data, _ := json.Marshal(LastGates{time.Now(), results.Where(func(r event.GateFinished) bool { return !r.Passed }).Names()})
 	return p.write(lastGatesFile, data)
 }
 
-func (p Project) lastGates() (g lastGates) {
+// LastGates returns what SetLastGates has recorded.
+func (p Project) LastGates() (g LastGates) {
 	file, _ := p.State.Read(lastGatesFile)
 	_ = json.Unmarshal(file.Data, &g)
 	return g

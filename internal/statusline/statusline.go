@@ -1,4 +1,5 @@
-package plugin
+// Package statusline writes the line that Claude Code shows below its prompt.
+package statusline
 
 import (
 	"cmp"
@@ -13,6 +14,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/gauge"
 	"github.com/ralph-box/ralph-box/internal/ledger"
+	"github.com/ralph-box/ralph-box/internal/plugin"
 	"github.com/ralph-box/ralph-box/internal/status"
 	"github.com/ralph-box/ralph-box/internal/text"
 )
@@ -35,14 +37,14 @@ var readiness = map[gauge.Level]part{
 	gauge.Yield: {"checkpoint now", red}, gauge.Full: {"checkpoint overdue", red},
 }
 
-// StatusLine returns the line for Claude Code's input. What cannot be found out
+// Render returns the line for Claude Code's input. What cannot be found out
 // is left out.
-func StatusLine(ctx context.Context, input []byte, coloured bool) string {
+func Render(ctx context.Context, input []byte, coloured bool) string {
 	settings := config.Config{ContextLevels: gauge.DefaultLevels}
 	var ofProject []part
-	if p, err := Find(ctx, gjson.GetBytes(input, "[workspace.current_dir,cwd].0").Str); err == nil {
+	if p, err := plugin.Find(ctx, gjson.GetBytes(input, "[workspace.current_dir,cwd].0").Str); err == nil {
 		settings, _ = config.Load(p.Dir, string(p.Dir), &pflag.FlagSet{}) // which leaves out what is at fault
-		ofProject = p.parts()
+		ofProject = projectParts(p)
 	}
 	var shown []string
 	for _, p := range append(contextParts(gjson.GetBytes(input, "context_window"), settings), ofProject...) {
@@ -60,7 +62,7 @@ func contextParts(window gjson.Result, settings config.Config) []part {
 		return []part{{strings.Repeat("░", barCells) + " --%", plain}}
 	}
 	percent := used.Int()
-	if tokens := RequestTokens(window.Get("current_usage")); tokens > 0 && settings.ContextWindow > 0 {
+	if tokens := plugin.RequestTokens(window.Get("current_usage")); tokens > 0 && settings.ContextWindow > 0 {
 		percent = tokens * 100 / settings.ContextWindow
 	}
 	percent = min(max(percent, 0), 100)
@@ -69,14 +71,9 @@ func contextParts(window gjson.Result, settings config.Config) []part {
 	return []part{{fmt.Sprintf("%s %d%% L%d", bar, percent, level), readiness[level].colour}, readiness[level]}
 }
 
-// RequestTokens returns the context that a request's usage stands for.
-func RequestTokens(usage gjson.Result) int64 {
-	return usage.Get("input_tokens").Int() + usage.Get("cache_read_input_tokens").Int() + usage.Get("cache_creation_input_tokens").Int()
-}
-
-// parts are a live run's iteration, and the later of the loop's and the hook's results.
-func (p Project) parts() (parts []part) {
-	last := p.lastGates()
+// projectParts are a live run's iteration, and the later of the loop's and the hook's results.
+func projectParts(p plugin.Project) (parts []part) {
+	last := p.LastGates()
 	if l, err := ledger.OpenExisting(p.State.Ledger()); err == nil {
 		defer l.Close()
 		if run := status.LiveRun(p.State, l); run != "" {
@@ -84,7 +81,7 @@ func (p Project) parts() (parts []part) {
 			parts = append(parts, part{fmt.Sprintf("iteration %d (%s)", at.Iteration, cmp.Or(at.Feature, "starting")), plain})
 		}
 		if gates, _ := ledger.Last[event.GatesFinished](l); gates != nil && gates.Time.After(last.Time) {
-			last = lastGates{gates.Time, gates.Payload.Results.Blocking().Names()}
+			last = plugin.LastGates{Time: gates.Time, Failed: gates.Payload.Results.Blocking().Names()}
 		}
 	}
 	switch {
