@@ -44,7 +44,7 @@ func TestCommitLeavesAllAsItWasWhenItRefuses(t *testing.T) {
 		"secret":    {"echo API_KEY=" + value + " > .env; echo " + value + " > .ralph/notes", "", noBroken, 3, "secret is in .ralph/notes"},
 		"private":   {"echo KEY=1 > .env.local", "", noBroken, 2, ".env.local is new"},
 		"protected": {"", "AUTO_CREATE_BRANCH=false", noBroken, 2, "main is protected"},
-		"forced":    {"touch .env; git add -f .env", "", noBroken, 2, ".env is new"},
+		"forced":    {"echo '*.gen' >> .gitignore; touch a.gen; git add -f a.gen", "", noBroken, 2, "adds a.gen, which git ignores"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

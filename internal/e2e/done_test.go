@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -127,4 +128,56 @@ func TestPullRequestProposesThePlansBranch(t *testing.T) {
 	p.run(0, writeOne, inCopy)
 	p.do(0, "pr", "--agent=custom", "--gate=test=test -e f001.txt")
 	Equal(t, "pushed", f.history(firstBranch), "start; plan; feat: Write file 1")
+}
+
+func TestRunMovesNoBranchThatItDoesNotOwn(t *testing.T) {
+	t.Parallel()
+	for name, prepare := range map[string]string{
+		"one that has the work and more": "git switch -qc other; git commit -q --allow-empty -m private; git switch -q main",
+		"an older one":                   "git branch -f main; git switch -qc other main~2",
+	} {
+		p := newProject(t, none, Files{".ralph/prd.json": planOf(2)})
+		p.sh("git commit -q --allow-empty -m second")
+		p.run(0, needsEarlier, "--once")
+		before := p.sh(prepare + "; git branch -qD " + firstBranch + "; git rev-parse other main")
+		p.run(0, needsEarlier)
+		Equal(t, name+": the user's branches", p.sh("git rev-parse other main"), before)
+		Equal(t, name+": commits", p.subjects(), "start; second; feat: Write file 1; feat: Write file 2")
+	}
+}
+
+func TestFeaturesWithOneSubjectAreToldApart(t *testing.T) {
+	t.Parallel()
+	for _, words := range []string{"Write file", strings.Repeat("As an administrator ", 4) + "I want file $1"} {
+		plan := regexp.MustCompile(`Write file (\d)`).ReplaceAllString(planOf(3), words)
+		p := newProject(t, none, Files{".ralph/prd.json": plan})
+		branch := p.run(4, needsEarlier, inCopy, "--max-iterations=2").one("run.finished").Branch
+		p.sh("git commit -q --allow-empty -m mine; git cherry-pick " + branch + "~")
+		p.run(0, needsEarlier)
+		Equal(t, "files", p.filesOn(branch), "f001.txt f002.txt f003.txt")
+	}
+}
+
+func TestRewrittenFeatureInheritsNoMark(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, none, Files{"prd.json": planOf(2)})
+	p.run(0, writeOne, inCopy, "--once", "--plan=prd.json")
+	p.sh("sed -i 's/Write file 1/Something else/' prd.json")
+	p.run(0, "echo $RALPH_FEATURE_ID >> log")
+	Equal(t, "commits", p.subjects(), "start; feat: Write file 1; feat: Something else; feat: Write file 2")
+}
+
+func TestFeatureAddedBetweenRunsOutlastsTheBranch(t *testing.T) {
+	t.Parallel()
+	for _, isMerged := range []bool{true, false} {
+		p := newProject(t, none, Files{"prd.json": planOf(2)})
+		p.run(0, writeOne, inCopy, "--once", "--plan=prd.json")
+		p.says("plan", "add", "One more")
+		if isMerged {
+			p.sh("git merge -q --squash " + firstBranch + "; echo tweak >> f001.txt; git commit -qam Squashed")
+			p.says("plan", "merged")
+		}
+		p.sh("git branch -qD " + firstBranch)
+		Contains(t, p.says("plan", "--json"), "One more", map[bool]string{true: `"done":1`, false: `"done":0`}[isMerged])
+	}
 }

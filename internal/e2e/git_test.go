@@ -78,7 +78,7 @@ func TestUserCommitsDuringTheRun(t *testing.T) {
 		p.inBox("touch go.pid")
 		finished := s.wait(0).one("run.finished")
 		Equal(t, "the checkout", p.sh(checkoutState), before)
-		Equal(t, "the way home", finished.Merge, "git merge ralph/night")
+		Equal(t, "the way home", finished.Merge, "git merge --no-overwrite-ignore ralph/night")
 		p.sh(finished.Merge + " -q --no-edit")
 		Equal(t, "files", p.filesOn("HEAD"), ".gitignore f001.txt f002.txt mine")
 		Equal(t, "features built again", len(p.run(0, writeOne).all("iteration.started")), 0)

@@ -56,7 +56,9 @@ func TestComingHomeOverwritesNothing(t *testing.T) {
 			const state = checkoutState + "; grep -rh mine --exclude-dir=.git ."
 			before := p.sh(edit + "; " + state)
 			p.inBox("touch go.pid")
-			Equal(t, "the way home", s.wait(0).one("run.finished").Merge, "git merge "+firstBranch)
+			merge := s.wait(0).one("run.finished").Merge
+			Contains(t, merge, "git merge ", firstBranch)
+			p.sh("! " + merge + " 2>&1") // which overwrites nothing either
 			Equal(t, "the checkout", p.sh(state), before)
 		})
 	}
@@ -118,7 +120,7 @@ func TestManualAgentsCheckoutFollowsEachCommit(t *testing.T) {
 	s.wait(0).assertBuiltOnce(2)
 }
 
-func TestRemotesDefaultBranchIsProtected(t *testing.T) {
+func TestDefaultBranchOfTheRemoteIsProtected(t *testing.T) {
 	t.Parallel()
 	for setting, branch := range map[string]string{"": firstBranch, "PROTECTED_BRANCHES=main": "develop"} {
 		p := newProject(t, none, Files{})
@@ -127,4 +129,36 @@ func TestRemotesDefaultBranchIsProtected(t *testing.T) {
 		p.run(0, writeOne)
 		Equal(t, "the branch", p.sh("git branch --contains HEAD --format='%(refname:short)'"), branch)
 	}
+}
+
+func TestCommitThatTheUserDropsStaysDropped(t *testing.T) {
+	t.Parallel()
+	p := interruptible(t, none)
+	p.sh("git switch -qc topic; echo oops > secret; git add secret; git commit -qm oops")
+	s := p.start(waitsForUser, "--once").until("working")
+	p.sh("git reset -q --hard HEAD^")
+	p.inBox("touch go.pid")
+	Contains(t, s.wait(0).text("notice"), "you have taken commits off topic")
+	p.run(0, writeOne)
+	Equal(t, "the user's branch", p.sh("git log --format=%s topic"), "start")
+}
+
+func TestPersonCommitsAllOfTheWork(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, none, Files{})
+	p.sh("git switch -qc topic")
+	s := p.start("", "--agent", "manual", noBroken).untilType("person.needed")
+	p.sh("echo by hand > mine; git add mine; git commit -qm mine")
+	fmt.Fprintln(s.keyboard)
+	Equal(t, "the feature's commit", p.changes(s.wait(0).one("iteration.accepted").Commit), "A mine")
+	Equal(t, "the person's", p.sh("git log -1 --format=%s topic"), "mine")
+	p.assertClean()
+}
+
+func TestUsersIgnoredFilesStayIgnored(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, none, Files{".gitignore": "*.tfstate\nlocal/\nkept\n"})
+	Files{"infra/a.tfstate": "secret", "local/notes": "secret", "kept": ""}.Write(t, p.dir)
+	Contains(t, p.run(0, "echo kept > .gitignore").text("notice"), "now has them: infra/a.tfstate, local/")
+	p.assertClean()
 }

@@ -64,7 +64,7 @@ func commandsScenario(p *project) {
 func TestRemoteOverSSH(t *testing.T) {
 	p := newRemoteProject(t, "RALPH_TEST_TLS_HOST", 3)
 	mainScenario(p)
-	Contains(t, p.do(2, "run", "--mount", t.TempDir()+":/data", "a task"), "--mount", "Fix:")
+	Contains(t, p.do(2, "run", "--agent-cmd=true", "--mount", t.TempDir()+":/data", "a task"), "--mount", "Fix:")
 	commandsScenario(p)
 	stdout, _ := p.exec(0, "shell", "--agent=custom", "sh", "-c", "cat README; echo by hand > README")
 	Equal(t, "a shell", stdout+p.read("README"), "mended\nby hand\n")

@@ -49,6 +49,10 @@ func TestGitWorksInSubmodules(t *testing.T) {
 	Contains(t, stdout, "nested\nouter\n", "\ninner\n")
 	Lacks(t, stdout, "secret", " M ", "?? ")
 
+	p.sh("echo patched > embedded/inner")
+	Contains(t, p.run(2, writeOne).log.String(), "the submodule embedded has uncommitted changes")
+	p.sh("git submodule foreach git stash -u")
+
 	seen := p.run(0, "git submodule status --recursive | grep -c '^ '; git submodule -q update --init --recursive && "+failsOnce("rm README"),
 		noBroken, "--clean-run=always", "--gate", "git=git status && git submodule status && cd libs/*/nested && git status && cat inner")
 	Equal(t, "submodules in order", seen.all("agent.output")[0].Text, "3")

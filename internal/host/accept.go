@@ -36,6 +36,9 @@ func (r *run) accept(s link.Submission, pack *upload) (link.Receipt, error) {
 	if err != nil {
 		return link.Receipt{}, err
 	}
+	if err := r.keepIgnored(r.head.Commit, s.Tree); err != nil {
+		return link.Receipt{}, err
+	}
 	intent, tree, err := r.commit(s, review)
 	if err != nil {
 		return link.Receipt{}, err

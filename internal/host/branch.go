@@ -60,14 +60,15 @@ func (r *run) findBranch() (err error) {
 	named, own := r.Config.BranchName, r.checkout.Branch
 	switch {
 	case r.home.follows && own != "" && !r.isProtected(own) && cmp.Or(named, own) == own:
-		if r.head.Commit == r.checkout.Commit || r.Repo.Reaches(r.stopping, r.head.Commit, r.checkout.Commit) {
+		isAskedFor := named == own && r.Repo.Reaches(r.stopping, r.head.Commit, r.checkout.Commit)
+		if r.head.Commit == r.checkout.Commit || isAskedFor || r.planProject().StandsIn(r.stopping, r.found) {
 			r.home.target = own
 		}
 	case named != "" && !r.isProtected(named):
 		return r.takeNamedBranch(named)
 	}
 	if r.head.Commit != r.checkout.Commit {
-		r.noticef(event.Info, "Continuing %s, at %s, since HEAD lacks its work", r.found.Head.Branch, git.Short(r.head.Commit))
+		r.noticef(event.Info, "Continuing %s, at %s, since HEAD lacks its work", r.found.Holder, git.Short(r.head.Commit))
 	}
 	return nil
 }
@@ -109,7 +110,7 @@ func (r *run) checkBase() (err error) {
 			if isTracked {
 				return nil
 			}
-			holder := cmp.Or(r.found.Head.Branch, r.checkout.Branch, "HEAD")
+			holder := cmp.Or(r.found.Holder, r.checkout.Branch, "HEAD")
 			return problem.Usage("the run would build on %s, which lacks features that the plan calls done and that %s has",
 				cmp.Or(r.head.Branch, git.Short(r.head.Commit)), holder).
 				WithFix("merge %s into it, or have them built again with `ralph-box plan reopen ID`", holder)
@@ -195,7 +196,10 @@ func (r *run) startBranch(name, why string) error {
 		r.emit(event.BranchCreated{Branch: name, Why: why})
 	}
 	return cmp.Or(r.ledger.SetBranch(name), r.updateRecord(func(record *state.PlanBranch) {
-		record.Branch, record.Temporary, record.Tip = name, why == "", r.head.Commit
+		record.Branch, record.Tip, record.StandsFor, record.From = name, r.head.Commit, "", ""
+		if why == "" {
+			record.StandsFor, record.From = r.home.target, r.checkout.Commit
+		}
 	}))
 }
 

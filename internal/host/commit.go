@@ -76,11 +76,15 @@ func (r *run) findPending() (p pending, err error) {
 		return p, problem.Usage("%s is new, and the kind of file that holds secrets", text.List(private)).
 			WithFix("ignore it in .gitignore; if it is meant to be public, commit it with git")
 	}
-	if dirty := r.Repo.DirtySubmodules(r.lasting, r.survey.Rules.Submodules); len(dirty) > 0 {
-		return p, problem.Usage("the submodule %s has uncommitted changes, which the gates would see and the commit would lack", text.List(dirty)).
-			WithFix("commit or stash them there, then run this again")
+	forced, err := r.Repo.IgnoredIn(r.lasting, r.given.Tree, r.given.Changed)
+	if err != nil {
+		return p, err
 	}
-	return p, nil
+	forced = slices.DeleteFunc(forced, func(name string) bool { return r.Repo.Has(r.lasting, r.head.Commit, name) })
+	if len(forced) > 0 {
+		return p, problem.Usage("the index adds %s, which git ignores", text.List(forced)).WithFix("commit that with git, then run this again")
+	}
+	return p, r.checkSubmodules()
 }
 
 // commitPending is for after the gates have passed on it. What the user has changed

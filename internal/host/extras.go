@@ -75,6 +75,9 @@ func (r *run) copyExtras() error {
 			return err
 		}
 		differs = append(differs, r.survey.Dirty...)
+		if err := r.checkSubmodules(); err != nil {
+			return err
+		}
 	}
 	moved := slices.DeleteFunc(slices.Clone(rules.Submodules), func(name string) bool { return !slices.Contains(differs, name) })
 	if len(moved) > 0 {
@@ -85,6 +88,16 @@ func (r *run) copyExtras() error {
 		return r.Repo.ArchivePinned(r.stopping, out, r.tree(), rules, differs)
 	})
 	return err
+}
+
+// checkSubmodules is for work that is to be committed, since a box gets their files as they are.
+func (r *run) checkSubmodules() error {
+	dirty := r.Repo.DirtySubmodules(r.lasting, r.survey.Rules.Submodules)
+	if len(dirty) == 0 {
+		return nil
+	}
+	return problem.Usage("the submodule %s has uncommitted changes, which the gates would see and a commit would lack", text.List(dirty)).
+		WithFix("commit them there, or set them aside with `git submodule foreach git stash -u`; then run this again")
 }
 
 // findShown returns all the ignored files that a box gets: those that show_files names, and
@@ -170,6 +183,20 @@ func (r *run) hidden() []string {
 		}
 		return r.survey.Rules.IsReserved(entry) || isDependencyFolder(entry) || slices.ContainsFunc(r.extras.shownNames, isAmong)
 	})
+}
+
+// keepIgnored follows a box's change of the ignore rules. The user's ignored files would
+// otherwise enter the next box, and the next `git add -A`.
+func (r *run) keepIgnored(from, to string) error {
+	exposed, err := r.Repo.Exposed(r.lasting, from, to, r.survey.Ignored)
+	exposed = slices.DeleteFunc(exposed, func(name string) bool { return r.files.IsReserved(strings.TrimSuffix(name, "/")) })
+	for _, name := range exposed {
+		err = cmp.Or(err, r.Repo.Exclude(name))
+	}
+	if len(exposed) > 0 {
+		r.noticef(event.Warning, "The work takes files of yours out of .gitignore, so .git/info/exclude now has them: %s", text.Line(text.List(exposed), 1000))
+	}
+	return err
 }
 
 var pathInOutput = lazy.Regexp(`[\pL\pN._@+/-]+`)

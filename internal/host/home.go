@@ -153,13 +153,14 @@ func (r *run) comeHome() error {
 			err = cmp.Or(err, r.files.Release(name))
 		}
 	}
-	if r.head.Branch != to.Branch && r.custody.Record().Temporary && !r.Repo.IsCheckedOut(r.lasting, r.head.Branch) {
+	if r.head.Branch != to.Branch && r.custody.Record().StandsFor != "" && !r.Repo.IsCheckedOut(r.lasting, r.head.Branch) {
 		_ = r.Repo.DropBranch(r.lasting, r.head) // one too many does no harm
 	}
 	r.checkout, r.home.target, r.head.Branch = to, to.Branch, ""
 	r.Repo.RefreshIndex(r.lasting)
 	return cmp.Or(err, r.ledger.SetBranch(""), r.updateRecord(func(record *state.PlanBranch) {
-		record.Branch, record.Temporary, record.Tip, record.Checkout = to.Branch, false, to.Commit, to.Branch
+		record.Branch, record.Tip, record.Checkout = to.Branch, to.Commit, to.Branch
+		record.StandsFor, record.From = "", ""
 	}))
 }
 
@@ -172,6 +173,8 @@ func (r *run) moveCheckout(now, to repo.Head) error {
 	case r.home.mayJump && now == r.checkout:
 	case !r.Repo.Reaches(r.lasting, to.Commit, now.Commit):
 		return fmt.Errorf("%s has commits that the run's branch lacks", cmp.Or(now.Branch, "HEAD"))
+	case !r.Repo.Reaches(r.lasting, now.Commit, r.checkout.Commit):
+		return fmt.Errorf("you have taken commits off %s that the run's branch still has", cmp.Or(now.Branch, "HEAD"))
 	}
 	for _, name := range []string{r.Config.Plan, r.Config.Progress} {
 		if !r.files.Holds(name) {
@@ -222,7 +225,7 @@ func (r *run) finishBranch() (merge string) {
 	if name := r.Config.Plan; r.files.Holds(name) && r.Repo.IsChanged(r.lasting, now.Commit, name) {
 		r.noticef(event.Info, "The run goes by your uncommitted edits of %[1]s, so `git stash -- %[1]s` before you merge its branch", name)
 	}
-	return "git merge " + gate.Quote(r.head.Branch)
+	return "git merge --no-overwrite-ignore " + gate.Quote(r.head.Branch) // since git takes ignored files for expendable
 }
 
 // settleCheckout is for a checkout that has come home. A person's rejected work leaves it,

@@ -82,7 +82,7 @@ func (r *run) takePlansBranch() (bool, error) {
 	}
 	work, err := project.FindWork(r.stopping)
 	head := work.Head
-	if err != nil || head.Commit == r.head.Commit || r.isProtected(head.Branch) ||
+	if err != nil || head.Commit == r.head.Commit || head.Branch == "" || r.isProtected(head.Branch) ||
 		r.mayCommitHere() && !r.Repo.Reaches(r.stopping, head.Commit, r.head.Commit) {
 		return false, err
 	}

@@ -155,6 +155,9 @@ func (r *run) applyResult(tree string) error {
 			return err
 		}
 	}
+	if err := r.keepIgnored(r.given.Tree, tree); err != nil {
+		return err
+	}
 	conflicts, err := r.Repo.Apply(r.lasting, r.given.Tree, tree, r.isOffLimits)
 	if err != nil {
 		return err

@@ -1,6 +1,9 @@
 package plan
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // CarryOver returns p with what has become of base in other: its marks, its blocks
 // and its new features. The words stay p's. base may be nil.
@@ -51,7 +54,7 @@ func (p *Plan) carryState(then, theirs, now Feature) (*Plan, error) {
 	// A person who rewrites a feature has answered its block.
 	rewritten := now.Description != theirs.Description || now.Details != theirs.Details || !slices.Equal(now.Steps, theirs.Steps)
 	switch {
-	case theirs.Done && !then.Done && !now.Done:
+	case theirs.Done && !then.Done && !now.Done && isRewording(theirs.Description, now.Description):
 		return p.MarkDone(now, theirs.IterationsTaken)
 	case then.Done && !theirs.Done && now.Done:
 		return p.Reopen(now)
@@ -62,6 +65,19 @@ func (p *Plan) carryState(then, theirs, now Feature) (*Plan, error) {
 	default:
 		return p, nil
 	}
+}
+
+// isRewording reports whether a description keeps half of an earlier one's words. If not, it
+// is another feature under the same id.
+func isRewording(before, after string) bool {
+	words, now := strings.Fields(strings.ToLower(before)), strings.Fields(strings.ToLower(after))
+	kept := 0
+	for _, word := range words {
+		if slices.Contains(now, word) {
+			kept++
+		}
+	}
+	return 2*kept >= len(words)
 }
 
 // Overlaps reports whether two plans have a feature with the same words. If not, one is

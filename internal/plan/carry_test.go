@@ -29,6 +29,7 @@ func TestCarryOver(t *testing.T) {
 	}
 	for name, c := range map[string]struct{ base, branch, user, want string }{
 		"a mark follows a rewording":    {"1:a 2:b", "1:a:x 2:b", "1:A 2:b 3:c", "1:A:x 2:b 3:c"},
+		"but not a replacement":         {"1:a 2:b", "1:a:x 2:b", "1:z 2:b", "1:z 2:b"},
 		"both add under one id":         {"1:a", "1:a:x 2:built:x", "1:a 2:mine", "1:a:x 2:mine 3:built:x"},
 		"both add the same":             {"1:a", "1:a 2:b:x", "1:a 5:b", "1:a 5:b:x"},
 		"the user removes one":          {"1:a 2:b", "1:a:x 2:b:x", "2:b", "2:b:x"},

@@ -82,7 +82,9 @@ func (p Project) Resume(ctx context.Context, w Work, base repo.Head) (state.Plan
 	last := w.record
 	record := awayOnly(last)
 	record.Branch, record.Tip, record.Checkout = base.Branch, base.Commit, w.Checkout.Branch
-	record.Temporary = last.Temporary && last.Branch == base.Branch
+	if last.Branch != base.Branch {
+		record.StandsFor, record.From = "", ""
+	}
 	for _, name := range []string{p.Layout.Plan, p.Layout.Progress} {
 		if !filepath.IsLocal(name) || base.Commit == "" {
 			continue
@@ -110,7 +112,7 @@ func (p Project) Resume(ctx context.Context, w Work, base repo.Head) (state.Plan
 func (p Project) withUncommitted(ctx context.Context, w Work, base repo.Head, held owned.Held) (_ owned.Held, err error) {
 	last := w.record
 	i := slices.IndexFunc(last.Held, func(h owned.Held) bool { return h.Name == held.Name && !h.Away })
-	if i < 0 || len(w.Lost) > 0 {
+	if i < 0 || len(w.Lost) > 0 && !p.Repo.Reaches(ctx, last.Tip, w.Lost[len(w.Lost)-1].Commit) { // the lost marks would be among that
 		return held, nil
 	}
 	left := last.Held[i]
@@ -123,7 +125,7 @@ func (p Project) withUncommitted(ctx context.Context, w Work, base repo.Head, he
 		}
 		return held, nil
 	}
-	// The branch has been merged or added to.
+	// The branch has been merged, added to or deleted.
 	before := p.committed(ctx, last.Tip, held.Name)
 	if held.Name == p.Layout.Plan && before != nil {
 		held.Data, err = owned.MergePlans(held.Name, before, left.Data, held.Data)
@@ -150,7 +152,7 @@ func (p Project) Files(ctx context.Context) (*owned.Store, Work, error) {
 		files.Custody = p.StoredCustody()
 		return files, w, nil
 	}
-	if w.Head.Branch == "" && len(w.record.Held) == 0 {
+	if w.Holder == "" && len(w.record.Held) == 0 {
 		return files, w, nil
 	}
 	record, err := p.Resume(ctx, w, w.Head)

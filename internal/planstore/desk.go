@@ -74,7 +74,7 @@ func (d *Desk) Merged() (bool, error) {
 	if _, running := d.project.Holder(); running {
 		return false, problem.Usage("a run is adding to the plan's branch").WithFix("wait for it, or end it with `ralph-box stop`")
 	}
-	if d.ledger == nil || d.work.Head.Branch == "" && len(d.work.Lost) == 0 {
+	if d.ledger == nil || d.work.Holder == "" && len(d.work.Lost) == 0 {
 		return false, nil
 	}
 	built, err := d.ledger.Built(d.files.Plan)
@@ -82,6 +82,9 @@ func (d *Desk) Merged() (bool, error) {
 		return false, err
 	}
 	d.files.Lock = d.project.PlanLock()
+	if err := cmp.Or(d.files.Release(d.files.Plan), d.files.Release(d.files.Progress)); err != nil {
+		return false, err
+	}
 	return true, d.files.Exclusively(func() error {
 		return cmp.Or(d.project.SetPlanBranch(d.files.Plan, state.PlanBranch{}), d.ledger.DropBuilt(d.files.Plan, built))
 	})

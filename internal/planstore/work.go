@@ -32,9 +32,11 @@ type Project struct {
 // Work says where the commits of a plan's done features are.
 type Work struct {
 	Checkout repo.Head
-	// Head is the branch that has them, if the checkout does not. Otherwise it is the
-	// checkout's commit, with no branch.
+	// Head is the commit that has them, which is the checkout's if that does. It names a
+	// branch only if that is the run's own, and so may be continued.
 	Head repo.Head
+	// Holder is the branch that has them, if the checkout does not.
+	Holder string
 	// Tracked means that the checkout's commit has the plan file.
 	Tracked bool
 	// Lost are the features whose commits neither the checkout nor any branch has.
@@ -72,30 +74,52 @@ func (p Project) FindWork(ctx context.Context) (w Work, err error) {
 	if err != nil || len(lacking) == 0 {
 		return w, err
 	}
-	for _, branch := range append([]string{w.record.Branch}, p.Repo.BranchesWith(ctx, lacking[len(lacking)-1].Commit)...) {
-		tip := p.Repo.Tip(ctx, branch)
-		if tip == "" {
-			continue
-		}
+	if tip := p.Repo.Tip(ctx, w.record.Branch); tip != "" {
 		if left, err := p.lacking(ctx, tip, w.built); len(left) == 0 {
-			w.Head = repo.Head{Branch: branch, Commit: tip}
+			w.Head, w.Holder = repo.Head{Branch: w.record.Branch, Commit: tip}, w.record.Branch
 			return w, err
 		}
 	}
-	w.Lost = lacking
+	if !p.findOtherBranch(ctx, &w, w.built[len(w.built)-1].Commit) {
+		w.Lost = lacking
+	}
 	return w, nil
+}
+
+// findOtherBranch looks for the last feature's commit. A branch that ends where the run's
+// did is that one under a new name. Any other is the user's, and none of its own commits is taken.
+func (p Project) findOtherBranch(ctx context.Context, w *Work, last string) (found bool) {
+	holders := p.Repo.BranchesWith(ctx, last)
+	if len(holders) == 0 {
+		return false
+	}
+	w.Head, w.Holder = repo.Head{Commit: last}, holders[0]
+	for _, branch := range holders {
+		if tip := p.Repo.Tip(ctx, branch); tip == last || tip == w.record.Tip {
+			w.Head, w.Holder = repo.Head{Branch: branch, Commit: tip}, branch
+		}
+	}
+	return true
+}
+
+// StandsIn reports whether Head's branch is one that stands in for the checkout's, which
+// can therefore move forward to it without gaining a commit but the run's.
+func (p Project) StandsIn(ctx context.Context, w Work) bool {
+	last := w.record
+	return last.Branch == w.Head.Branch && last.StandsFor == w.Checkout.Branch &&
+		p.Repo.Reaches(ctx, w.Checkout.Commit, last.From) && p.Repo.Reaches(ctx, w.Head.Commit, w.Checkout.Commit)
 }
 
 // findBranchWithoutFeatures goes on with the last run's branch if that is ahead of the
 // checkout by nothing but a repair or a block, or has had no commit of its own yet.
 func (p Project) findBranchWithoutFeatures(ctx context.Context, w *Work, hasBuilt bool) {
 	last := w.record
-	isMerged := last.Tip == w.Checkout.Commit && hasBuilt && !last.Temporary
+	isMerged := last.Tip == w.Checkout.Commit && hasBuilt && last.StandsFor == ""
 	if last.Branch == "" || last.Branch == w.Checkout.Branch || isMerged {
 		return
 	}
 	if p.Repo.Tip(ctx, last.Branch) == last.Tip && p.Repo.Reaches(ctx, last.Tip, w.Checkout.Commit) {
-		w.Head = repo.Head{Branch: last.Branch, Commit: last.Tip}
+		w.Head, w.Holder = repo.Head{Branch: last.Branch, Commit: last.Tip}, last.Branch
 	}
 }
 
@@ -148,7 +172,7 @@ func (p Project) Lacking(ctx context.Context, commit string) ([]ledger.Built, er
 	return p.lacking(ctx, commit, w.built)
 }
 
-// lacking finds a feature in a commit's history by its id, by its subject after a rebase,
+// lacking finds a feature in a commit's history by its id, by its message after a rebase,
 // or by its content after a squash. Each was built on all before it, so the search ends at
 // the latest that is there with its history.
 func (p Project) lacking(ctx context.Context, commit string, built []ledger.Built) (lacking []ledger.Built, err error) {
@@ -163,15 +187,22 @@ func (p Project) lacking(ctx context.Context, commit string, built []ledger.Buil
 	if err != nil {
 		return nil, err
 	}
-	subjects, err := p.Repo.SubjectsSince(ctx, commit, commits[len(commits)-1])
+	lines, err := p.Repo.LinesSince(ctx, commit, commits[len(commits)-1])
 	if err != nil {
 		return nil, err
+	}
+	isListed := map[string]bool{}
+	for _, b := range built {
+		if line := repo.TellingLine(b.Subject, b.Description); unreached[b.Commit] && lines[line] > 0 {
+			isListed[b.Commit] = true
+			lines[line]--
+		}
 	}
 	for _, b := range slices.Backward(built) {
 		if !unreached[b.Commit] {
 			break
 		}
-		if subjects[b.Subject] {
+		if isListed[b.Commit] {
 			continue
 		}
 		if len(lacking) < maxCompared && p.Repo.Absorbs(ctx, commit, b.Commit, p.Layout.IsReserved) {
@@ -223,7 +254,7 @@ func (p Project) Remark(ctx context.Context, w Work) string {
 		lost := p.ExplainLost(ctx, w)
 		return "In " + p.Layout.Plan + ", " + lost.Cause + "; " + lost.Fix
 	case w.Head.Commit != w.Checkout.Commit:
-		return "This goes by the plan of the branch " + w.Head.Branch + ", which has work that your checkout lacks"
+		return "This goes by the plan of the branch " + w.Holder + ", which has work that your checkout lacks"
 	default:
 		return ""
 	}

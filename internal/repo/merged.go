@@ -39,18 +39,20 @@ func (r *Repo) Unreached(ctx context.Context, tip string, commits []string) (map
 	return unreached, err
 }
 
-// SubjectsSince returns the lines of the messages of tip's commits since it parted from
-// another. A rebase keeps a commit's subject, and a squash usually lists it.
-func (r *Repo) SubjectsSince(ctx context.Context, tip, other string) (map[string]bool, error) {
+// LinesSince counts the lines of the messages of tip's commits since it parted from
+// another. A rebase keeps a commit's message, and a squash usually lists it.
+func (r *Repo) LinesSince(ctx context.Context, tip, other string) (map[string]int, error) {
 	log, err := r.git.Output(ctx, "log", "--ignore-missing", "--no-show-signature", "--format=%B",
 		"--max-count="+strconv.Itoa(maxSearched), tip, "^"+other, "--")
-	subjects := map[string]bool{}
+	counts := map[string]int{}
 	for line := range strings.Lines(log) {
 		line = strings.TrimPrefix(strings.TrimSpace(line), "* ")
-		subjects[line] = true
-		subjects[requestNumber.ReplaceAllString(line, "")] = true
+		counts[line]++
+		if bare := requestNumber.ReplaceAllString(line, ""); bare != line {
+			counts[bare]++
+		}
 	}
-	return subjects, err
+	return counts, err
 }
 
 // BranchesWith names the branches that have a commit, the latest first.

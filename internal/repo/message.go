@@ -18,6 +18,18 @@ var (
 	plainScope  = lazy.Regexp(`^[a-z0-9][a-z0-9-]{0,19}$`)
 )
 
+const maxDescription = 2000
+
+// TellingLine returns the line of a feature's message that tells it from others: the
+// subject, unless that was cut short.
+func TellingLine(subject, description string) string {
+	description = text.Line(description, maxDescription)
+	if strings.HasSuffix(subject, strings.TrimSuffix(description, ".")) {
+		return subject
+	}
+	return description
+}
+
 // Message returns the conventional commit message for a feature.
 func Message(f plan.Feature, checks event.Checks) string {
 	prefix, ok := commitTypes[f.Type]
@@ -28,7 +40,7 @@ func Message(f plan.Feature, checks event.Checks) string {
 		prefix += "(" + scope + ")"
 	}
 	const subjectWidth = 72
-	description := text.Line(f.Description, 2000)
+	description := text.Line(f.Description, maxDescription)
 	subject := prefix + ": " + strings.TrimSuffix(description, ".")
 
 	var paragraphs []string

@@ -25,7 +25,7 @@ type Snapshot struct {
 // Snapshot stores the working tree, and makes s describe it. The user's index stays as it is.
 func (r *Repo) Snapshot(ctx context.Context, head string, s *Survey) (snapshot Snapshot, err error) {
 	snapshot = Snapshot{Tree: head, Base: head}
-	if len(s.Dirty) > 0 {
+	if now, _ := r.HeadIfAny(ctx); len(s.Dirty) > 0 || now.Commit != head {
 		if snapshot.Tree, err = r.storeFiles(ctx, head, *s); err != nil {
 			return snapshot, err
 		}

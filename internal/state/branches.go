@@ -14,9 +14,10 @@ const branchesFile = "branches.json"
 // of the plan and the progress file that the checkout does not have.
 type PlanBranch struct {
 	Branch string `json:"branch"`
-	// Temporary means that the branch only stands in for the one that the user has
-	// checked out, and goes once that has its commits.
-	Temporary bool         `json:"temporary,omitempty"`
+	// StandsFor is the user's own branch, if this one only stands in for that, and goes once
+	// that has its commits. From is where the two parted.
+	StandsFor string       `json:"stands_for,omitempty"`
+	From      string       `json:"from,omitempty"`
 	Held      []owned.Held `json:"held,omitempty"`
 	// Tip is the commit that the held files go on from.
 	Tip string `json:"tip,omitempty"`

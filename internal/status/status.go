@@ -165,7 +165,7 @@ func (s *Status) readPlan(ctx context.Context, r *repo.Repo, project state.Proje
 		if files, work, err = where.Files(ctx); err != nil {
 			return err
 		}
-		s.Branch = cmp.Or(work.Head.Branch, work.Checkout.Branch)
+		s.Branch = cmp.Or(work.Holder, work.Checkout.Branch)
 		if len(work.Lost) > 0 {
 			s.Branch, s.BranchProblem = "", where.Remark(ctx, work)
 		}
