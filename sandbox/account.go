@@ -15,13 +15,13 @@ import (
 // copied to a read-only root. The engine fills it from the image, and it stays root's.
 const accountsDir = "/etc"
 
-// needsAccount is false for Podman, which adds one itself.
-func (s Spec) needsAccount() bool { return s.UID != 0 && !s.traits.podman }
+// needsAccountsVolume is false for Podman, which does copy to a read-only root.
+func (s Spec) needsAccountsVolume() bool { return s.UID != 0 && !s.traits.podman }
 
 // addAccount gives the user of a box that is created and not yet started a name and a
 // home. Many tools fail without them.
 func (e *Engine) addAccount(ctx context.Context, boxID string, spec Spec) error {
-	if !spec.needsAccount() {
+	if spec.UID == 0 {
 		return nil
 	}
 	var archive bytes.Buffer

@@ -93,6 +93,9 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Box, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := e.labelVolumes(ctx, spec); err != nil {
+		return nil, err
+	}
 	created, err := e.client.ContainerCreate(ctx, spec.config(), spec.hostConfig(volume), nil, nil, spec.Name)
 	if err != nil {
 		return nil, problem.Failure("the engine could not create the box: %v", err).

@@ -70,7 +70,7 @@ func (s Spec) hostConfig(guestVolume string) *container.HostConfig {
 		}
 		list = append(list, mount.Mount{Type: kind, Source: m.Source, Target: m.Target, ReadOnly: m.ReadOnly})
 	}
-	if s.needsAccount() {
+	if s.needsAccountsVolume() {
 		list = append(list, mount.Mount{Type: mount.TypeVolume, Target: accountsDir})
 	}
 	return &container.HostConfig{

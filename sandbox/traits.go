@@ -9,7 +9,6 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/system"
 
-	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/problem"
 )
 
@@ -66,7 +65,6 @@ func (t traits) environment() (env []string) {
 		for _, name := range []string{"http_proxy=", "https_proxy=", "ftp_proxy=", "no_proxy="} {
 			env = append(env, name, strings.ToUpper(name))
 		}
-		env = append(env, "HOME="+link.Home) // for the account that Podman gives the box's user
 	}
 	return env
 }

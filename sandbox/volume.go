@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -26,6 +27,20 @@ func (s Spec) volumeMount(m mounts.Mount, target string) mount.Mount {
 			NoCopy: true, Labels: map[string]string{projectLabel: s.Project, ownerLabel: s.Owner, keptLabel: strconv.FormatBool(m.Kept)},
 		},
 	}
+}
+
+// labelVolumes makes the named volumes for Podman, which drops the labels that a mount asks for.
+func (e *Engine) labelVolumes(ctx context.Context, spec Spec) error {
+	for _, m := range spec.Mounts {
+		if m.Volume == "" || !e.podman {
+			continue
+		}
+		wanted := spec.volumeMount(m, m.Target)
+		if _, err := e.client.VolumeCreate(ctx, volume.CreateOptions{Name: wanted.Source, Labels: wanted.VolumeOptions.Labels}); err != nil {
+			return fmt.Errorf("make the volume %s: %w", wanted.Source, err)
+		}
+	}
+	return nil
 }
 
 // handOverVolumes gives the box's user the named volumes, which Docker makes
