@@ -215,17 +215,15 @@ func (it *iteration) submit(verdict judge.Verdict) (*setback, error) {
 	}
 	it.advanced = true
 	it.judge.Accept(verdict)
-	it.Base, it.base = receipt.Commit, next
-	if err := it.endWork(); err != nil || nextErr == nil && receipt.Tree == work.Tree {
+	if err := errors.Join(it.endWork(), it.fetch(receipt.Commit)); err != nil {
 		return nil, err
 	}
-	if err := it.fetch(receipt.Commit); err != nil {
-		return nil, err
+	switch it.Base, it.base = receipt.Commit, next; {
+	case nextErr != nil:
+		err = it.moveTo(receipt.Commit)
+	case receipt.Tree != work.Tree: // it has the host's files too
+		it.base, err = it.workspace.Follow(it.linked, receipt.Commit, next)
 	}
-	if nextErr != nil {
-		return nil, it.moveTo(receipt.Commit)
-	}
-	it.base, err = it.workspace.Follow(it.linked, receipt.Commit, next) // which has the host's files too
 	return nil, err
 }
 

@@ -13,7 +13,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"sync"
 
 	"github.com/ralph-box/ralph-box/internal/event"
 	"github.com/ralph-box/ralph-box/internal/folder"
@@ -160,7 +159,7 @@ func (l *loop) build(ctx context.Context) (err error) {
 		}
 	}
 	for ctx.Err() == nil {
-		task, err := l.claim()
+		task, err := link.Claim.Do(l.host, link.None{})
 		if err != nil || task == nil {
 			return err
 		}
@@ -169,19 +168,6 @@ func (l *loop) build(ctx context.Context) (err error) {
 		}
 	}
 	return ctx.Err()
-}
-
-// claim asks for the next feature, and meanwhile gets the last one's commit.
-func (l *loop) claim() (*link.Task, error) {
-	var fetchErr error
-	var fetching sync.WaitGroup
-	fetching.Go(func() { fetchErr = l.fetch(l.Base) })
-	if l.Parallel { // where a claim may name another commit to fetch
-		fetching.Wait()
-	}
-	task, err := link.Claim.Do(l.host, link.None{})
-	fetching.Wait()
-	return task, cmp.Or(err, fetchErr)
 }
 
 // serveShell returns when the host says stop, and hands back what the person has changed.
