@@ -96,7 +96,8 @@ func (it *iteration) begin(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := it.layFiles(it.task.Files); err != nil {
+	it.taskFiles = link.Updated(it.taskFiles, it.task.Files)
+	if err := it.layFiles(it.taskFiles); err != nil {
 		return err
 	}
 	if repair := it.task.Repair; repair != nil && repair.Stage == event.StageClean {

@@ -95,6 +95,7 @@ type loop struct {
 	fromInit  *worktree.Snapshot // the files as init.sh left them; nil without one
 	initWrote map[string]bool
 	shelved   map[string]bool // the trees that saveShelved has saved
+	taskFiles []folder.File   // the host's files, as the last task had them
 	advanced  bool            // the base, since the box began
 	checkout
 	// outside is the state of the ignored files before any agent ran.

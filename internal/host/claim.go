@@ -112,7 +112,7 @@ func (r *run) claim(ctx context.Context) (*link.Task, error) {
 	return &link.Task{
 		Iteration: r.current.number, Feature: criterion.SpelledOut(feature), Repair: repair, PlanFormat: p.Format(), Memory: r.recall(feature), Tolerated: slices.Sorted(maps.Keys(r.known)),
 		Remaining: p.Counts().Remaining(), LastAction: r.lastAction,
-		Branch: r.branchName(), Tip: r.nameTip(), Commits: commits, Progress: progress.Recent(log), Files: r.boxFiles,
+		Branch: r.branchName(), Tip: r.nameTip(), Commits: commits, Progress: progress.Recent(log),
 	}, nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/event"
+	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/kube"
 	"github.com/ralph-box/ralph-box/internal/link"
 	"github.com/ralph-box/ralph-box/internal/problem"
@@ -141,6 +142,7 @@ func (r *run) handleGates(s *session) {
 func (r *run) handleLoop(s *session) {
 	r.handleGates(s)
 	claimed := false
+	var sent []folder.File
 	handle(r, s, link.Report, func(v link.Verdict, _ *upload) (link.None, error) {
 		if claimed {
 			return link.None{}, errors.New("the box reported a baseline after its first iteration")
@@ -150,7 +152,11 @@ func (r *run) handleLoop(s *session) {
 	})
 	handle(r, s, link.Claim, func(link.None, *upload) (*link.Task, error) {
 		claimed = true
-		return r.claim(s.alive)
+		task, err := r.claim(s.alive)
+		if task != nil {
+			task.Files, sent = link.Updates(sent, r.boxFiles), r.boxFiles
+		}
+		return task, err
 	})
 	handle(r, s, link.Land, func(link.None, *upload) (*link.Tip, error) { return r.awaitTurn(s.alive) })
 	handle(r, s, link.Yield, func(link.None, *upload) (link.None, error) {

@@ -175,10 +175,10 @@ type Task struct {
 	Remaining  int      // open features, this one included
 	LastAction string   // how the iteration before this one ended
 	Branch     string
-	Tip        Tip    // to start from
-	Commits    string // the latest ones, a line each
-	Progress   string // the end of the progress file
-	Files      []folder.File
+	Tip        Tip      // to start from
+	Commits    string   // the latest ones, a line each
+	Progress   string   // the end of the progress file
+	Files      []Update // of those in this box's last task
 }
 
 // A Repair is a failure that no attempt of this run's caused directly.
