@@ -40,6 +40,7 @@ pack killed-at-work
 
 history
 mkdir $work/bin
+# shellcheck disable=SC2016 # the wrapper expands these
 printf '#!/bin/sh\ncase "$*" in *"ralph-box: accept"*) kill -9 $PPID; exit 1 ;; esac\nexec %s "$@"\n' "$(command -v git)" >$work/bin/git
 chmod +x $work/bin/git
 PATH=$work/bin:$PATH run --agent-cmd "$agent" || true
