@@ -177,6 +177,19 @@ func (l *Ledger) format() (format int, err error) {
 // Close closes the database.
 func (l *Ledger) Close() error { return l.db.Close() }
 
+// IfAny gives use the ledger at a path, and does nothing if there is none.
+func IfAny(path string, use func(*Ledger) error) error {
+	l, err := OpenExisting(path)
+	if errors.Is(err, ErrNone) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	defer l.Close()
+	return use(l)
+}
+
 // exec survives a crash of the process.
 func (l *Ledger) exec(statement string, args ...any) error {
 	l.mu.Lock()

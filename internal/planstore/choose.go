@@ -1,8 +1,6 @@
 package planstore
 
 import (
-	"errors"
-
 	"github.com/ralph-box/ralph-box/internal/config"
 	"github.com/ralph-box/ralph-box/internal/folder"
 	"github.com/ralph-box/ralph-box/internal/ledger"
@@ -15,15 +13,11 @@ func Choose(c *config.Config, dir folder.Dir, project state.Project) error {
 	if !c.PlanIsDefault || c.Storage != config.StorageFile {
 		return nil
 	}
-	l, err := ledger.OpenExisting(project.Ledger())
-	if errors.Is(err, ledger.ErrNone) {
-		return nil
-	}
-	if err != nil {
+	var last string
+	err := ledger.IfAny(project.Ledger(), func(l *ledger.Ledger) (err error) {
+		last, err = l.LastPlan()
 		return err
-	}
-	defer l.Close()
-	last, err := l.LastPlan()
+	})
 	if err != nil || last == "" || last == c.Plan || last == c.Progress {
 		return err
 	}
@@ -35,13 +29,5 @@ func Choose(c *config.Config, dir folder.Dir, project state.Project) error {
 
 // ForgetLastPlan has Choose leave the choice to the settings again.
 func ForgetLastPlan(project state.Project) error {
-	l, err := ledger.OpenExisting(project.Ledger())
-	if errors.Is(err, ledger.ErrNone) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	defer l.Close()
-	return l.SetLastPlan("")
+	return ledger.IfAny(project.Ledger(), func(l *ledger.Ledger) error { return l.SetLastPlan("") })
 }

@@ -103,25 +103,12 @@ func read(project state.Project) (Status, error) {
 			s.Stop = stop
 		}
 	}
-	err := withLedger(project, func(l *ledger.Ledger) error { return s.readLedger(l, LiveRun(project, l)) })
+	err := ledger.IfAny(project.Ledger(), func(l *ledger.Ledger) error { return s.readLedger(l, LiveRun(project, l)) })
 	return s, err
 }
 
-// withLedger does nothing for a project that has none.
-func withLedger(project state.Project, use func(*ledger.Ledger) error) error {
-	l, err := ledger.OpenExisting(project.Ledger())
-	if errors.Is(err, ledger.ErrNone) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	defer l.Close()
-	return use(l)
-}
-
 func (s *Status) readSpent(project state.Project) error {
-	return withLedger(project, func(l *ledger.Ledger) (err error) {
+	return ledger.IfAny(project.Ledger(), func(l *ledger.Ledger) (err error) {
 		s.Spent, err = l.Spent("")
 		delete(s.Spent, "")
 		return err
@@ -159,7 +146,7 @@ func (s *Status) readPlan(ctx context.Context, r *repo.Repo, project state.Proje
 	}
 	where := planstore.Project{Repo: r, State: project, Layout: owned.Layout{Project: dir, Plan: s.PlanFile, Progress: configured.Progress}}
 	files := &owned.Store{Layout: where.Layout}
-	err := withLedger(project, func(l *ledger.Ledger) (err error) {
+	err := ledger.IfAny(project.Ledger(), func(l *ledger.Ledger) (err error) {
 		var work planstore.Work
 		where.Ledger = l
 		if files, work, err = where.Files(ctx); err != nil {
