@@ -69,7 +69,7 @@ func TestUserWorksWhileRunsAreKilledAtRandom(t *testing.T) {
 			p.sh("rm -f .git/index.lock") // which git tells the user to do
 		}
 
-		kept := p.sh("cat README; cat notes private.pid 2>/dev/null; git log -p --branches; git stash list --format=%H | xargs -r git log -m -p")
+		kept := p.sh("cat README; cat notes private.pid 2>/dev/null || true; git log -p --branches; git stash list --format=%H | xargs -r git log -m -p")
 		Contains(t, kept, user.lines...)
 		branch := last.one("run.finished").Branch
 		built := p.sh("git log --reverse --grep='^feat:' --format=%s --name-only " + branch + " | xargs")
