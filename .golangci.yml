@@ -21,18 +21,18 @@ linters:
     - wastedassign
   settings:
     staticcheck:
-      dot-import-whitelist: [github.com/ralph-box/ralph-box/internal/testkit]
+      dot-import-whitelist: [github.com/ralph-box/ralph-box/internal/test/testkit]
     revive:
       enable-default-rules: true
       rules:
         - name: dot-imports
-          arguments: [{ allowed-packages: [github.com/ralph-box/ralph-box/internal/testkit] }]
+          arguments: [{ allowed-packages: [github.com/ralph-box/ralph-box/internal/test/testkit] }]
   exclusions:
     presets: [std-error-handling]
     rules:
-      - { path: internal/lazy/, linters: [revive], text: "exported method" }
+      - { path: internal/base/lazy/, linters: [revive], text: "exported method" }
       # Each Type method is one line that names its event.
-      - { path: internal/event/, linters: [revive], text: "exported method \\w+\\.Type" }
+      - { path: internal/shared/event/, linters: [revive], text: "exported method \\w+\\.Type" }
 
 formatters:
   enable: [gofmt, goimports]

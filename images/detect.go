@@ -8,14 +8,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/lazy"
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tidwall/gjson"
 	"golang.org/x/mod/modfile"
 
-	"github.com/ralph-box/ralph-box/internal/folder"
-	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
 // An agent can write the files that versions come from, and a build has a

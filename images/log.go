@@ -9,7 +9,7 @@ import (
 
 	"github.com/docker/docker/pkg/jsonmessage"
 
-	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
 // shownLines is how much of a failed step's output is shown.

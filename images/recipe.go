@@ -19,7 +19,7 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/ralph-box/ralph-box/internal/lazy"
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 )
 
 var (

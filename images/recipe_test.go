@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/ralph-box/ralph-box/internal/testkit"
+	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
 func recipe(t *testing.T, files Files) Recipe {

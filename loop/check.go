@@ -5,12 +5,12 @@ import (
 	"context"
 	"slices"
 
-	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/gate"
-	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/internal/plan"
-	"github.com/ralph-box/ralph-box/internal/worktree"
-	"github.com/ralph-box/ralph-box/loop/internal/judge"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
+	"github.com/ralph-box/ralph-box/internal/shared/worktree"
+	"github.com/ralph-box/ralph-box/loop/internal/verdict"
 )
 
 // check runs the gates on the user's working tree. It hands nothing back, unless it is
@@ -21,28 +21,28 @@ func (l *loop) check(ctx context.Context) error {
 		return err
 	}
 	defer given.Close()
-	verdict, err := l.survey(ctx, event.StageCheck)
+	outcome, err := l.survey(ctx, event.StageCheck)
 	if err != nil {
 		return err
 	}
-	defer verdict.Work.Close()
+	defer outcome.Work.Close()
 	switch {
 	case l.Checks.Tidy != "":
-		err = l.handBackFixes(given, verdict)
-	case l.Mend && verdict.Results.Blocking() != nil:
-		verdict.Verdict, err = l.mend(ctx, verdict.Work, verdict.Verdict)
+		err = l.handBackFixes(given, outcome)
+	case l.Mend && outcome.Results.Blocking() != nil:
+		outcome.Verdict, err = l.mend(ctx, outcome.Work, outcome.Verdict)
 		err = cmp.Or(l.handBackFiles(), err) // what the agent did counts even if it was cut short
 	}
 	if err != nil {
 		return err
 	}
-	_, err = link.Report.Do(l.host, verdict.Verdict)
+	_, err = link.Report.Do(l.host, outcome.Verdict)
 	return err
 }
 
 // handBackFixes leaves out what init.sh or a gate wrote.
-func (l *loop) handBackFixes(given *worktree.Snapshot, verdict judge.Verdict) error {
-	fixed, err := l.workspace.Graft(l.linked, l.base, worktree.Graft{Onto: given, From: verdict.Work, Take: verdict.Fixed})
+func (l *loop) handBackFixes(given *worktree.Snapshot, outcome verdict.Verdict) error {
+	fixed, err := l.workspace.Graft(l.linked, l.base, worktree.Graft{Onto: given, From: outcome.Work, Take: outcome.Fixed})
 	if err != nil {
 		return err
 	}
@@ -72,37 +72,37 @@ func (l *loop) handBackFiles() error {
 }
 
 // mend has agents make the gates pass on the files that found describes.
-func (l *loop) mend(ctx context.Context, found *worktree.Snapshot, verdict link.Verdict) (link.Verdict, error) {
+func (l *loop) mend(ctx context.Context, found *worktree.Snapshot, outcome link.Verdict) (link.Verdict, error) {
 	it := l.newIteration(link.Task{Iteration: 1, Feature: plan.Repair()}, l.FixAttempts)
 	retry := func() (link.Verdict, error) {
 		work, _, err := it.takeWork(found)
 		if err != nil {
 			work.Close()
-			return verdict, err
+			return outcome, err
 		}
 		defer work.Close()
-		next, err := l.judge.Try(ctx, judge.Attempt{Before: found, Work: work})
+		next, err := l.judge.Try(ctx, verdict.Attempt{Before: found, Work: work})
 		next.Work.Close()
 		return next.Verdict, err
 	}
 	err := l.beginWork("")
 	// A formatter costs less than an agent.
 	isFormat := func(r event.GateFinished) bool { return gate.KindOf(r.Gate) == gate.Format }
-	if err == nil && l.Checks.AutoFix && slices.ContainsFunc(verdict.Results.Blocking(), isFormat) {
-		verdict, err = retry()
+	if err == nil && l.Checks.AutoFix && slices.ContainsFunc(outcome.Results.Blocking(), isFormat) {
+		outcome, err = retry()
 	}
-	for it.attempt = 1; err == nil && it.attempt <= it.attempts && verdict.Results.Blocking() != nil; it.attempt++ {
-		it.task.Repair = &link.Repair{Stage: event.StageCheck, Failed: verdict.Results.Blocking()}
+	for it.attempt = 1; err == nil && it.attempt <= it.attempts && outcome.Results.Blocking() != nil; it.attempt++ {
+		it.task.Repair = &link.Repair{Stage: event.StageCheck, Failed: outcome.Results.Blocking()}
 		if err := l.lend(l.base); err != nil {
-			return verdict, err
+			return outcome, err
 		}
 		stopped, agentErr := it.runAgent(ctx, nil)
 		if agentErr != nil {
-			return verdict, agentErr
+			return outcome, agentErr
 		}
-		if verdict, err = retry(); stopped != nil {
+		if outcome, err = retry(); stopped != nil {
 			break
 		}
 	}
-	return verdict, err
+	return outcome, err
 }

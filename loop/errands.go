@@ -10,11 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ralph-box/ralph-box/internal/awake"
-	"github.com/ralph-box/ralph-box/internal/folder"
-	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/internal/base/awake"
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
 

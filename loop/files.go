@@ -6,8 +6,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/ralph-box/ralph-box/internal/folder"
-	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
 const (

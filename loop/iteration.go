@@ -9,13 +9,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ralph-box/ralph-box/internal/awake"
-	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/git"
-	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/internal/text"
-	"github.com/ralph-box/ralph-box/internal/worktree"
-	"github.com/ralph-box/ralph-box/loop/internal/judge"
+	"github.com/ralph-box/ralph-box/internal/base/awake"
+	"github.com/ralph-box/ralph-box/internal/base/git"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/worktree"
+	"github.com/ralph-box/ralph-box/loop/internal/verdict"
 )
 
 // clockTick is how far a file's time can lag behind the clock.
@@ -129,47 +129,47 @@ func (it *iteration) try(ctx context.Context, previous *setback) (*setback, erro
 	if stopped != nil || err != nil {
 		return stopped, err
 	}
-	verdict, failed, err := it.examine(ctx, previous)
+	outcome, failed, err := it.examine(ctx, previous)
 	if err != nil {
 		return nil, err
 	}
-	defer verdict.Work.Close()
+	defer outcome.Work.Close()
 	switch {
 	case failed != nil:
 		return failed, nil
 	case it.Parallel:
-		return it.land(ctx, verdict)
+		return it.land(ctx, outcome)
 	default:
-		return it.submit(verdict)
+		return it.submit(outcome)
 	}
 }
 
 // examine judges the files as they are. Unless it fails, the caller closes the verdict's snapshot.
-func (it *iteration) examine(ctx context.Context, previous *setback) (verdict judge.Verdict, _ *setback, err error) {
+func (it *iteration) examine(ctx context.Context, previous *setback) (outcome verdict.Verdict, _ *setback, err error) {
 	// Every process of the agent's has ended, so this is what the gates see.
 	work, news, err := it.takeWork(it.base)
 	defer func() {
-		if verdict.Work != work {
+		if outcome.Work != work {
 			work.Close()
 		}
 		if err != nil {
-			verdict.Work.Close()
+			outcome.Work.Close()
 		}
 	}()
 	if refused, ok := errors.AsType[*git.Error](err); ok {
-		return verdict, fixable("git cannot store the work: %s", text.Line(refused.Stderr, 500)), nil
+		return outcome, fixable("git cannot store the work: %s", text.Line(refused.Stderr, 500)), nil
 	}
 	if err != nil {
-		return verdict, nil, err
+		return outcome, nil, err
 	}
 	// With no attempt left, the rest of the work may still pass by itself.
 	if news && it.attempt < it.attempts {
-		return verdict, fixable("these changes were undone: %s", text.List(it.undone)), nil
+		return outcome, fixable("these changes were undone: %s", text.List(it.undone)), nil
 	}
 	idle := work.Tree == it.base.Tree
 	if !idle && it.before != nil {
 		if idle, err = it.isInitsWork(it.before, work); err != nil {
-			return verdict, nil, err
+			return outcome, nil, err
 		}
 	}
 	failed, err := it.inspectMerge(work)
@@ -177,27 +177,27 @@ func (it *iteration) examine(ctx context.Context, previous *setback) (verdict ju
 		failed = it.inspect(work, idle)
 	}
 	if failed != nil || err != nil {
-		return verdict, failed, err
+		return outcome, failed, err
 	}
 
-	attempt := judge.Attempt{Feature: it.task.Feature, Before: it.base, Work: work}
+	attempt := verdict.Attempt{Feature: it.task.Feature, Before: it.base, Work: work}
 	if previous != nil {
 		attempt.Failed = previous.Failed.Names()
 	}
-	verdict, err = it.judge.Try(ctx, attempt)
-	if failed := verdict.Results.Blocking(); failed != nil && err == nil {
-		return verdict, &setback{Rejection: link.Rejection{Cause: failed.Cause(), Failed: failed}}, nil
+	outcome, err = it.judge.Try(ctx, attempt)
+	if failed := outcome.Results.Blocking(); failed != nil && err == nil {
+		return outcome, &setback{Rejection: link.Rejection{Cause: failed.Cause(), Failed: failed}}, nil
 	}
-	return verdict, nil, err
+	return outcome, nil, err
 }
 
-func (it *iteration) submit(verdict judge.Verdict) (*setback, error) {
-	work := verdict.Work
-	verdict.NeedsClean = verdict.NeedsClean || !it.isUntouched(work)
+func (it *iteration) submit(outcome verdict.Verdict) (*setback, error) {
+	work := outcome.Work
+	outcome.NeedsClean = outcome.NeedsClean || !it.isUntouched(work)
 	if len(it.undone) > 0 {
-		verdict.Warnings = append(verdict.Warnings, "accepted without what was undone: "+text.List(it.undone))
+		outcome.Warnings = append(outcome.Warnings, "accepted without what was undone: "+text.List(it.undone))
 	}
-	told, err := it.tell(verdict)
+	told, err := it.tell(outcome)
 	if err != nil {
 		return nil, err
 	}
@@ -215,7 +215,7 @@ func (it *iteration) submit(verdict judge.Verdict) (*setback, error) {
 		return fixable("%s", receipt.Refusal), nil
 	}
 	it.advanced = true
-	it.judge.Accept(verdict)
+	it.judge.Accept(outcome)
 	if err := errors.Join(it.endWork(), it.fetch(receipt.Commit)); err != nil {
 		return nil, err
 	}

@@ -3,8 +3,8 @@ package loop
 import (
 	"cmp"
 
-	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/worktree"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/worktree"
 )
 
 // judged is the loop as its judge sees it.

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/awake"
-	"github.com/ralph-box/ralph-box/internal/dispatch"
-	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/internal/text"
-	"github.com/ralph-box/ralph-box/internal/worktree"
-	"github.com/ralph-box/ralph-box/loop/internal/judge"
+	"github.com/ralph-box/ralph-box/internal/base/awake"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/dispatch"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/worktree"
+	"github.com/ralph-box/ralph-box/loop/internal/verdict"
 )
 
 // A landing is an iteration's dealings with the other boxes' work.
@@ -25,7 +25,7 @@ type landing struct {
 
 // land submits work that has passed, in the box's turn. If the tip has moved
 // meanwhile, what counts is the gates' word on the two together.
-func (it *iteration) land(ctx context.Context, verdict judge.Verdict) (*setback, error) {
+func (it *iteration) land(ctx context.Context, verdict verdict.Verdict) (*setback, error) {
 	asked := awake.Now()
 	tip, err := link.Land.Do(it.host, link.None{})
 	if it.excused += awake.Since(asked); err != nil || tip == nil {

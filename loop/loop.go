@@ -14,14 +14,14 @@ import (
 	"net"
 	"os"
 
-	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/folder"
-	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/worktree"
-	"github.com/ralph-box/ralph-box/loop/internal/agents"
-	"github.com/ralph-box/ralph-box/loop/internal/judge"
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/worktree"
+	"github.com/ralph-box/ralph-box/loop/internal/agent"
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
+	"github.com/ralph-box/ralph-box/loop/internal/verdict"
 )
 
 // Main is the `ralph-box inside` command. It takes over the process: its
@@ -85,10 +85,10 @@ type loop struct {
 	// on after a request to stop.
 	linked context.Context
 
-	runners   []agents.Runner // for Agents
+	runners   []agent.Runner // for Agents
 	hooks     hookServer
 	memoryURL string
-	judge     *judge.Judge
+	judge     *verdict.Judge
 	env       []string // what every command starts from
 	network   link.Network
 	bundle    folder.File        // the certificates that tools trust

@@ -14,15 +14,15 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/folder"
-	"github.com/ralph-box/ralph-box/internal/git"
-	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/worktree"
-	"github.com/ralph-box/ralph-box/loop/internal/agents"
-	"github.com/ralph-box/ralph-box/loop/internal/gates"
-	"github.com/ralph-box/ralph-box/loop/internal/judge"
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/git"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/worktree"
+	"github.com/ralph-box/ralph-box/loop/internal/agent"
+	"github.com/ralph-box/ralph-box/loop/internal/gaterun"
+	"github.com/ralph-box/ralph-box/loop/internal/verdict"
 )
 
 // imageNotes is where the image's build steps left word.
@@ -43,7 +43,7 @@ func (l *loop) setUp(ctx context.Context, gateway string, earlier *worktree.Snap
 		l.env = append(l.env, proxy...)
 	}
 	l.env = append(l.env, l.Env...)
-	l.judge = &judge.Judge{Checks: l.Checks, Box: judged{l}, Workspace: l.workspace, Lasting: l.linked, Runner: gates.Runner{
+	l.judge = &verdict.Judge{Checks: l.Checks, Box: judged{l}, Workspace: l.workspace, Lasting: l.linked, Runner: gaterun.Runner{
 		Supervisor: l.supervisor, Dir: l.workspace.Dir, Env: l.env, Sealed: l.Sealed, Furnish: l.furnish,
 		Timeout: l.Checks.Timeout, Output: l.Checks.Output,
 		KeepLog: func(name string, log io.Reader) (string, error) { return link.Log.Upload(l.host, name, log) },
@@ -67,7 +67,7 @@ func (l *loop) readyAgents(ctx context.Context, gateway string) (err error) {
 	if l.MemoryPath != "" {
 		l.memoryURL = gateway + l.MemoryPath
 	}
-	shared := agents.Runner{
+	shared := agent.Runner{
 		Supervisor: l.supervisor, Dir: l.Dir, Env: l.env, ModelURL: gateway, MemoryURL: l.memoryURL,
 		IdleTimeout: l.IdleTimeout, Pulse: l.pulse, Emit: l.host.Emit,
 	}

@@ -4,17 +4,17 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/loop/internal/judge"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/loop/internal/verdict"
 )
 
 // ready installs for the files as it finds them, and starts init.sh. The caller
 // closes the verdict's snapshot.
-func (l *loop) ready(ctx context.Context, stage event.Stage) (judge.Verdict, error) {
+func (l *loop) ready(ctx context.Context, stage event.Stage) (verdict.Verdict, error) {
 	files, err := l.workspace.Take(l.linked, l.base)
 	if err != nil {
-		return judge.Verdict{}, err
+		return verdict.Verdict{}, err
 	}
 	installed, err := l.judge.Prepare(ctx, stage, files)
 	if err == nil {
@@ -25,7 +25,7 @@ func (l *loop) ready(ctx context.Context, stage event.Stage) (judge.Verdict, err
 }
 
 // survey is ready, and then runs the gates.
-func (l *loop) survey(ctx context.Context, stage event.Stage) (judge.Verdict, error) {
+func (l *loop) survey(ctx context.Context, stage event.Stage) (verdict.Verdict, error) {
 	installed, err := l.ready(ctx, stage)
 	if err != nil || installed.Results.Blocking() != nil || l.Checks.Skip {
 		return installed, err
@@ -34,7 +34,7 @@ func (l *loop) survey(ctx context.Context, stage event.Stage) (judge.Verdict, er
 	if l.fromInit != nil {
 		files.Close()
 		if files, err = l.workspace.Take(l.linked, l.base); err != nil {
-			return judge.Verdict{}, err
+			return verdict.Verdict{}, err
 		}
 	}
 	return l.judge.Survey(ctx, stage, files)
@@ -62,7 +62,7 @@ func (l *loop) reportOn(ctx context.Context, stage event.Stage) error {
 }
 
 // tell returns a verdict as the host gets it.
-func (l *loop) tell(verdict judge.Verdict) (told link.Verdict, err error) {
+func (l *loop) tell(verdict verdict.Verdict) (told link.Verdict, err error) {
 	told = verdict.Verdict
 	told.Standing, err = verdict.Export()
 	return told, err

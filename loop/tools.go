@@ -8,12 +8,12 @@ import (
 	"path"
 	"slices"
 
-	"github.com/ralph-box/ralph-box/internal/detect"
-	"github.com/ralph-box/ralph-box/internal/folder"
-	"github.com/ralph-box/ralph-box/internal/gate"
-	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/internal/registry"
-	"github.com/ralph-box/ralph-box/loop/internal/gates"
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/registry"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
+	"github.com/ralph-box/ralph-box/loop/internal/gaterun"
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
 
@@ -104,7 +104,7 @@ func (l *loop) distrustDependencies() (err error) {
 	}
 	tree, treeErr := l.workspace.Tree(l.linked, l.base)
 	if l.Checks.Install != gate.Off {
-		for _, name := range detect.DependencyFolders(tree) {
+		for _, name := range toolchains.DependencyFolders(tree) {
 			err = errors.Join(err, l.workspace.Dir.Delete(name))
 		}
 	}
@@ -120,5 +120,5 @@ func (l *loop) path() string {
 	for _, g := range project.Gates {
 		bin = append(bin, slices.DeleteFunc(slices.Clone(g.Bin), func(dir string) bool { return slices.Contains(bin, dir) })...)
 	}
-	return gates.PathWith(l.env, folder.Dir(l.Dir), bin)
+	return gaterun.PathWith(l.env, folder.Dir(l.Dir), bin)
 }

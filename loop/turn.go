@@ -7,12 +7,12 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/ralph-box/ralph-box/internal/awake"
-	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/folder"
-	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/internal/text"
-	"github.com/ralph-box/ralph-box/loop/internal/agents"
+	"github.com/ralph-box/ralph-box/internal/base/awake"
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/loop/internal/agent"
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
 
@@ -45,13 +45,13 @@ func (it *iteration) runAgent(ctx context.Context, previous *setback) (*setback,
 		}
 		it.agentExit = outcome.ExitCode
 
-		switch reason, fatal := agents.Fatal(outcome.Message, prompt); {
+		switch reason, fatal := agent.Fatal(outcome.Message, prompt); {
 		case fatal:
 			return nil, &event.Ending{Reason: event.Fatal, Message: "the agent stopped the run: " + reason, Fix: "deal with that, then run again"}
 		case blocked != "":
 			return final("the agent gave the feature up: %s", blocked), nil
 		}
-		words, handsOver := agents.Handoff(outcome.Message, prompt)
+		words, handsOver := agent.Handoff(outcome.Message, prompt)
 		blame, err := link.EndTurn.Do(it.host, link.TurnEnd{
 			Prompt: prompt, LastWords: text.Trim(words, maxLastWords), Trouble: outcome.Trouble,
 			Finished: !outcome.Failed && it.agentName != link.AgentCustom,
@@ -79,7 +79,7 @@ func (it *iteration) runAgent(ctx context.Context, previous *setback) (*setback,
 
 // takeTurn runs whichever agent the host says can work. Waiting for that, or for
 // a person, takes nothing from the iteration's time.
-func (it *iteration) takeTurn(ctx context.Context, previous *setback, resumed bool) (prompt string, outcome agents.Outcome, err error) {
+func (it *iteration) takeTurn(ctx context.Context, previous *setback, resumed bool) (prompt string, outcome agent.Outcome, err error) {
 	asked := awake.Now()
 	turn, err := link.BeginTurn.Do(it.host, link.None{})
 	if err != nil || turn == nil {
@@ -149,7 +149,7 @@ func (it *iteration) checkpoint() (*setback, error) {
 
 // afterBreakingOff does not gate the work, since half a feature may well pass. A
 // fresh agent goes on with it, unless this one got no further.
-func (it *iteration) afterBreakingOff(o agents.Outcome) (*setback, error) {
+func (it *iteration) afterBreakingOff(o agent.Outcome) (*setback, error) {
 	work, err := it.workspace.TakeToKeep(it.linked, it.base)
 	if err != nil {
 		return nil, err

@@ -14,14 +14,14 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/ralph-box/ralph-box/internal/detect"
-	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/folder"
-	"github.com/ralph-box/ralph-box/internal/gate"
-	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/text"
-	"github.com/ralph-box/ralph-box/internal/worktree"
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
+	"github.com/ralph-box/ralph-box/internal/shared/worktree"
 )
 
 // The files in Settings.Kept. An agent can write them, so nothing but saved work and
@@ -115,7 +115,7 @@ func (l *loop) dependenciesToKeep(names []string) []string {
 	if err != nil || string(image.Data) != l.Image || l.Checks.Install == gate.Off {
 		return nil
 	}
-	l.keptFolders = slices.DeleteFunc(detect.DependencyFolders(gate.Tree{Names: names}), func(name string) bool {
+	l.keptFolders = slices.DeleteFunc(toolchains.DependencyFolders(gate.Tree{Names: names}), func(name string) bool {
 		return len(l.workspace.Dir.Entries(name)) == 0
 	})
 	return l.keptFolders

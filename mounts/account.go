@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
 // WithUser returns an /etc/passwd in which a uid has a name, and Home for its home.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ralph-box/ralph-box/internal/link"
-	. "github.com/ralph-box/ralph-box/internal/testkit"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
 func policy(t *testing.T, files Files) (p Policy, root string) {

@@ -5,7 +5,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/ralph-box/ralph-box/internal/link"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
 // Lasting is the view of a box whose checkout and caches stay for the next one that names

@@ -7,7 +7,7 @@ import (
 
 	"github.com/docker/cli/cli/config"
 
-	. "github.com/ralph-box/ralph-box/internal/testkit"
+	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
 func TestEngineIsFoundAsTheCLIFindsIt(t *testing.T) {

@@ -12,8 +12,8 @@ import (
 	"github.com/docker/cli/cli/config"
 	"github.com/docker/docker/api/types/container"
 
-	"github.com/ralph-box/ralph-box/internal/problem"
-	. "github.com/ralph-box/ralph-box/internal/testkit"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 	"github.com/ralph-box/ralph-box/mounts"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/config"
-	"github.com/ralph-box/ralph-box/internal/replay"
-	"github.com/ralph-box/ralph-box/internal/ui"
+	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/view/replay"
+	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 )
 
 // screenful is in events.
@@ -31,7 +31,7 @@ with the run's exit code, or 1 if the run was killed. Ctrl-C only detaches.`,
 			}
 			ctx, _ := a.signals.watch()
 			signal.Reset(syscall.SIGPIPE) // with its reader gone, this command has no use
-			view := ui.NewReplay(a.stdout, asJSON)
+			view := terminal.NewReplay(a.stdout, asJSON)
 			if settings, _ := config.Load(here.repo.Dir, string(here.repo.Dir), cmd.Flags()); settings.Header {
 				view.WithHeader()
 			}

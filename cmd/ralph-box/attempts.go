@@ -9,9 +9,9 @@ import (
 	"github.com/moby/term"
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/attempts"
-	"github.com/ralph-box/ralph-box/internal/text"
-	"github.com/ralph-box/ralph-box/internal/ui"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/attempts"
+	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 )
 
 func (a *app) attemptsCommand() *cobra.Command {
@@ -27,7 +27,7 @@ func (a *app) attemptsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return result(a, asJSON, all, ui.Attempts(all))
+			return result(a, asJSON, all, terminal.Attempts(all))
 		},
 	}
 	// one makes a command that acts on the attempt which its argument names.
@@ -62,7 +62,7 @@ it changes nothing.`,
 		if attempt.Files, err = attempts.Restore(ctx, here.repo, attempt); err != nil {
 			return err
 		}
-		return result(a, asJSON, attempt, ui.Restored(attempt))
+		return result(a, asJSON, attempt, terminal.Restored(attempt))
 	}))
 	cmd.PersistentFlags().BoolVar(&asJSON, "json", false, jsonUsage)
 	return cmd

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/cleanup"
-	"github.com/ralph-box/ralph-box/internal/ui"
+	"github.com/ralph-box/ralph-box/internal/host/cleanup"
+	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 )
 
 func (a *app) cleanCommand() *cobra.Command {
@@ -31,7 +31,7 @@ that crashed, and the evidence of a verdict that stands.`,
 			if report == nil {
 				return err
 			}
-			return cmp.Or(err, result(a, asJSON, report, ui.Cleaned(*report)))
+			return cmp.Or(err, result(a, asJSON, report, terminal.Cleaned(*report)))
 		},
 	}
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "say what would be removed, and remove nothing")

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/config"
+	"github.com/ralph-box/ralph-box/internal/host/config"
 )
 
 // completeHelp gives cobra's own commands an example, and the shells the values of flags.

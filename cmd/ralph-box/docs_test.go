@@ -14,7 +14,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
-	. "github.com/ralph-box/ralph-box/internal/testkit"
+	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
 func newRoot() *cobra.Command { return (&app{}).rootCommand() }

@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/config"
-	"github.com/ralph-box/ralph-box/internal/folder"
-	"github.com/ralph-box/ralph-box/internal/host"
-	"github.com/ralph-box/ralph-box/internal/planstore"
-	"github.com/ralph-box/ralph-box/internal/repo"
-	"github.com/ralph-box/ralph-box/internal/state"
-	"github.com/ralph-box/ralph-box/internal/ui"
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/planstore"
+	"github.com/ralph-box/ralph-box/internal/host/repo"
+	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/state"
+	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -34,14 +34,14 @@ It exits 0 if no check fails, and else as a run would at the first failure.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o, symptoms, err := a.openAilingProject(cmd, trust)
 			if err == nil {
-				err = a.view.Configure(ui.Options{Level: o.Config.LogLevel})
+				err = a.view.Configure(terminal.Options{Level: o.Config.LogLevel})
 			}
 			if err != nil {
 				return err
 			}
 			ctx, kill := a.signals.watch()
 			o.Kill = kill
-			diagnosis, failure := host.Doctor(ctx, o, symptoms, quick)
+			diagnosis, failure := run.Doctor(ctx, o, symptoms, quick)
 			if failure != nil {
 				a.exitCode = a.exitCodeFor(failure.Reason)
 			}
@@ -59,7 +59,7 @@ It exits 0 if no check fails, and else as a run would at the first failure.`,
 }
 
 // openAilingProject is openProject that goes on after each mistake.
-func (a *app) openAilingProject(cmd *cobra.Command, trust bool) (o host.Options, s host.Symptoms, err error) {
+func (a *app) openAilingProject(cmd *cobra.Command, trust bool) (o run.Options, s run.Symptoms, err error) {
 	cwd, err := os.Getwd()
 	if err != nil {
 		return o, s, err

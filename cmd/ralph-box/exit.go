@@ -5,8 +5,8 @@ import (
 	"errors"
 	"syscall"
 
-	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/plugin"
+	"github.com/ralph-box/ralph-box/internal/host/plugin"
 )
 
 func (a *app) forceExitCommand() *cobra.Command {

@@ -3,12 +3,12 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/config"
-	"github.com/ralph-box/ralph-box/internal/host"
+	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/run"
 )
 
 func (a *app) gatesCommand() *cobra.Command {
-	var selection host.Selection
+	var selection run.Selection
 	var asJSON, trust bool
 	cmd := &cobra.Command{
 		Use:   "gates",
@@ -26,7 +26,7 @@ Exit codes: 0 the gates pass, 3 one fails or there is none, and the others as fo
 			if err != nil {
 				return err
 			}
-			return host.Check(ctx, options, selection)
+			return run.Check(ctx, options, selection)
 		},
 	}
 	config.AddFlags(cmd.Flags(), config.ForGates)

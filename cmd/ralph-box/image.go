@@ -3,8 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/config"
-	"github.com/ralph-box/ralph-box/internal/host"
+	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/run"
 )
 
 func (a *app) imageCommand() *cobra.Command {
@@ -27,7 +27,7 @@ It uses Docker, whichever engine the runs do.`,
 			var built struct {
 				Image string `json:"image"`
 			}
-			if built.Image, err = host.BuildImage(ctx, o, push); err != nil {
+			if built.Image, err = run.BuildImage(ctx, o, push); err != nil {
 				return err
 			}
 			return result(a, asJSON, built, built.Image+"\n")

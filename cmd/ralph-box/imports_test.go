@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/ralph-box/ralph-box/internal/testkit"
+	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
 // shared are the plain packages that both sides of a box's wall use.

@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/config"
-	"github.com/ralph-box/ralph-box/internal/ledger"
-	"github.com/ralph-box/ralph-box/internal/owned"
-	"github.com/ralph-box/ralph-box/internal/plan"
-	"github.com/ralph-box/ralph-box/internal/planstore"
-	"github.com/ralph-box/ralph-box/internal/ui"
-	"github.com/ralph-box/ralph-box/internal/verify"
+	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
+	"github.com/ralph-box/ralph-box/internal/host/planstore"
+	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
+	"github.com/ralph-box/ralph-box/internal/host/verify"
+	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
 // inboxApp is what the inbox's commands share.
@@ -37,7 +37,7 @@ need no engine, and work during a run.`,
 			if err != nil {
 				return err
 			}
-			return result(a, in.asJSON, items, ui.Inbox(items))
+			return result(a, in.asJSON, items, terminal.Inbox(items))
 		}),
 	}
 	config.AddFlags(cmd.PersistentFlags(), config.ForStatus)
@@ -58,7 +58,7 @@ func (in *inboxApp) showCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return result(in.app, in.asJSON, item, ui.InboxItem(item))
+			return result(in.app, in.asJSON, item, terminal.InboxItem(item))
 		}),
 	}
 }
@@ -87,7 +87,7 @@ func (in *inboxApp) resolveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return result(in.app, in.asJSON, item, ui.Resolved(item))
+			return result(in.app, in.asJSON, item, terminal.Resolved(item))
 		}),
 	}
 	cmd.Flags().StringVar(&note, "note", "", "a `text` to keep with an escalation")
@@ -122,7 +122,7 @@ func (in *inboxApp) opened(run func(*cobra.Command, []string) error) func(*cobra
 			return err
 		}
 		if in.inbox.Plan, err = in.desk.Read(cmd.Context()); err != nil && !errors.Is(err, plan.ErrNoTasks) {
-			if _, readErr := owned.Read(in.dir, in.desk.File()); !errors.Is(readErr, os.ErrNotExist) || cmd.Flags().Changed("plan") {
+			if _, readErr := hostfiles.Read(in.dir, in.desk.File()); !errors.Is(readErr, os.ErrNotExist) || cmd.Flags().Changed("plan") {
 				in.view.Warn("Blocked features are left out: " + err.Error())
 			}
 		}

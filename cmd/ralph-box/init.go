@@ -9,13 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/config"
-	"github.com/ralph-box/ralph-box/internal/host"
-	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/repo"
-	"github.com/ralph-box/ralph-box/internal/scaffold"
-	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/repo"
+	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/task/scaffold"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/mounts"
 )
 
@@ -146,7 +146,7 @@ func (a *app) initialise(cmd *cobra.Command, requirements string, trust, asJSON 
 	if cmd.Flags().Changed("plan") && !filepath.IsAbs(o.Config.Plan) {
 		choices.Plan = o.Config.Plan
 	}
-	done, err := host.Init(ctx, o, host.Setup{Requirements: requirements, Choices: choices})
+	done, err := run.Init(ctx, o, run.Setup{Requirements: requirements, Choices: choices})
 	if done.Plan == nil {
 		return err
 	}

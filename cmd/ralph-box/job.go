@@ -5,16 +5,16 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/ralph-box/ralph-box/internal/ci"
-	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/folder"
-	"github.com/ralph-box/ralph-box/internal/host"
-	"github.com/ralph-box/ralph-box/internal/owned"
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
+	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/ship/ci"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
 )
 
 // reportToJob writes the JUnit file and GitHub's outputs as the run ends, while it
 // still holds the project.
-func (a *app) reportToJob(o *host.Options) {
+func (a *app) reportToJob(o *run.Options) {
 	project, junit := o.Repo.Dir, o.Config.JUnit
 	if junit == "" && ci.Detect() != ci.GitHub {
 		return
@@ -37,7 +37,7 @@ func writeReport(project folder.Dir, name string, data []byte) error {
 	if name == "" {
 		return nil
 	}
-	dir, rest := owned.Locate(project, name)
+	dir, rest := hostfiles.Locate(project, name)
 	if info, err := os.Lstat(dir.Path(rest)); err == nil && info.IsDir() {
 		return fmt.Errorf("%s is a folder", name)
 	}

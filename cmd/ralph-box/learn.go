@@ -5,13 +5,13 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/ralph-box/ralph-box/internal/lazy"
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/config"
-	"github.com/ralph-box/ralph-box/internal/host"
-	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/run"
 )
 
 // maxStudied is more commits than fit into the prompt.
@@ -20,7 +20,7 @@ const maxStudied = 1000
 func (a *app) learnCommand() *cobra.Command {
 	var asJSON, trust bool
 	var since string
-	review := host.Review{Warn: a.view.Warn}
+	review := run.Review{Warn: a.view.Warn}
 	cmd := &cobra.Command{
 		Use:   "learn",
 		Short: "Draw lessons from recent work into CLAUDE.md or AGENTS.md, on a branch for review",
@@ -52,7 +52,7 @@ your checkout stays as it is.`,
 				return err
 			}
 			a.view.KeepStdout()
-			done, err := host.Learn(ctx, o, review)
+			done, err := run.Learn(ctx, o, review)
 			if err != nil {
 				return err
 			}

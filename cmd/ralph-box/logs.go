@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/replay"
-	"github.com/ralph-box/ralph-box/internal/ui"
+	"github.com/ralph-box/ralph-box/internal/host/view/replay"
+	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 )
 
 func (a *app) logsCommand() *cobra.Command {
@@ -23,7 +23,7 @@ func (a *app) logsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, err = replay.Play(cmd.Context(), here.state, options, ui.NewReplay(a.stdout, asJSON))
+			_, err = replay.Play(cmd.Context(), here.state, options, terminal.NewReplay(a.stdout, asJSON))
 			if errors.Is(err, replay.ErrCrashed) { // which is no failure of this command
 				a.view.Warn("The run did not end in order; the next one clears up after it")
 				return nil

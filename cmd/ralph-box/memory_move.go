@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/memory"
-	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/text"
-	"github.com/ralph-box/ralph-box/internal/ui"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/memory"
+	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 )
 
 func (m *memoryApp) exportCommand() *cobra.Command {
@@ -35,7 +35,7 @@ func (m *memoryApp) exportCommand() *cobra.Command {
 			if err := os.WriteFile(args[0], data, 0o600); err != nil {
 				return problem.Usage("the export cannot be written: %v", err).WithFix("name a file in a folder that you can write")
 			}
-			return result(m.app, m.asJSON, archive.Counts(), "Wrote "+ui.MemoryCounts(archive.Counts())+" to "+text.Clean(args[0])+".\n")
+			return result(m.app, m.asJSON, archive.Counts(), "Wrote "+terminal.MemoryCounts(archive.Counts())+" to "+text.Clean(args[0])+".\n")
 		}),
 	}
 }
@@ -68,7 +68,7 @@ func (m *memoryApp) importCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return result(m.app, m.asJSON, added, "Added "+ui.MemoryCounts(added)+".\n")
+			return result(m.app, m.asJSON, added, "Added "+terminal.MemoryCounts(added)+".\n")
 		}),
 	}
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/memory"
-	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/ui"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/host/memory"
+	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 )
 
 func (m *memoryApp) searchCommand() *cobra.Command {
@@ -31,7 +31,7 @@ put -- before one that begins with a dash.`,
 			if err != nil {
 				return err
 			}
-			return result(m.app, m.asJSON, found, ui.MemoryIndex(found, 0))
+			return result(m.app, m.asJSON, found, terminal.MemoryIndex(found, 0))
 		}),
 	}
 	cmd.Flags().StringVar(&kind, "type", "", "only this `type` of observation")
@@ -58,7 +58,7 @@ func (m *memoryApp) getCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return result(m.app, m.asJSON, found, ui.MemoryDetails(found))
+			return result(m.app, m.asJSON, found, terminal.MemoryDetails(found))
 		}),
 	}
 }
@@ -100,7 +100,7 @@ func (m *memoryApp) timelineCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return result(m.app, m.asJSON, found, ui.MemoryIndex(found, span.Anchor))
+		return result(m.app, m.asJSON, found, terminal.MemoryIndex(found, span.Anchor))
 	})
 	flags.StringVar(&anchor, "anchor", "", "the observation's `id`")
 	flags.IntVar(&depth, "depth", 5, "how many to list on each side")

@@ -9,17 +9,17 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/config"
-	"github.com/ralph-box/ralph-box/internal/criterion"
-	"github.com/ralph-box/ralph-box/internal/folder"
-	"github.com/ralph-box/ralph-box/internal/host"
-	"github.com/ralph-box/ralph-box/internal/plan"
-	"github.com/ralph-box/ralph-box/internal/planstore"
-	"github.com/ralph-box/ralph-box/internal/repo"
-	"github.com/ralph-box/ralph-box/internal/state"
-	"github.com/ralph-box/ralph-box/internal/status"
-	"github.com/ralph-box/ralph-box/internal/text"
-	"github.com/ralph-box/ralph-box/internal/ui"
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/planstore"
+	"github.com/ralph-box/ralph-box/internal/host/repo"
+	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/state"
+	"github.com/ralph-box/ralph-box/internal/host/verify/criterion"
+	"github.com/ralph-box/ralph-box/internal/host/view/status"
+	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
 // planApp is what the plan's commands share.
@@ -44,7 +44,7 @@ other byte stays. They need no engine, and work during a run.`,
 		Example: "  ralph-box plan\n  ralph-box plan --plan fix_plan.md --json | jq .next\n  ralph-box plan add \"Export as CSV\" --depends-on 003",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return p.show(cmd, func(view ui.Plan) string { return view.Text(all) })
+			return p.show(cmd, func(view terminal.Plan) string { return view.Text(all) })
 		},
 	}
 	config.AddFlags(cmd.PersistentFlags(), config.ForStatus)
@@ -63,7 +63,7 @@ func (p *planApp) checkCommand() *cobra.Command {
 		Example: "  ralph-box plan check --plan tasks.yaml",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return p.show(cmd, func(view ui.Plan) (words string) {
+			return p.show(cmd, func(view terminal.Plan) (words string) {
 				if view.Problem == "" {
 					words = fmt.Sprintf("%s can be run: %s, %d of them open.\n", view.File, text.Count(view.Total, "feature"), view.Remaining())
 				}
@@ -77,7 +77,7 @@ func (p *planApp) checkCommand() *cobra.Command {
 }
 
 // show prints a plan even if it cannot be run, and then says why not.
-func (p *planApp) show(cmd *cobra.Command, words func(ui.Plan) string) error {
+func (p *planApp) show(cmd *cobra.Command, words func(terminal.Plan) string) error {
 	letHeapGrow(glanceGrowth)
 	desk, err := p.openDesk(cmd)
 	if err != nil {
@@ -86,12 +86,12 @@ func (p *planApp) show(cmd *cobra.Command, words func(ui.Plan) string) error {
 	defer desk.Close()
 	read, err := desk.Read(cmd.Context())
 	if errors.Is(err, plan.ErrNoTasks) {
-		return cmp.Or(result(p.app, p.asJSON, ui.Plan{File: desk.Name(), Features: []ui.Feature{}, Problem: err.Error()}, ""), err)
+		return cmp.Or(result(p.app, p.asJSON, terminal.Plan{File: desk.Name(), Features: []terminal.Feature{}, Problem: err.Error()}, ""), err)
 	}
 	if err != nil {
 		return err
 	}
-	view := ui.NewPlan(desk.Name(), read)
+	view := terminal.NewPlan(desk.Name(), read)
 	tally, err := status.Tally(p.state, read)
 	if err != nil {
 		return err
@@ -136,7 +136,7 @@ func (p *planApp) load(cmd *cobra.Command) error {
 	if !p.settings.ReachesOutForPlan() {
 		return nil
 	}
-	o := host.Options{Config: p.settings, State: p.state}
+	o := run.Options{Config: p.settings, State: p.state}
 	if o.Dockerfile, err = dockerfileOf(p.dir, p.settings); err != nil {
 		return err
 	}

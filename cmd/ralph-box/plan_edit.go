@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/plan"
-	"github.com/ralph-box/ralph-box/internal/planstore"
-	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/text"
-	"github.com/ralph-box/ralph-box/internal/ui"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/planstore"
+	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
 var featureTypes = []string{"feature", "bug", "refactor", "test", "spike"}
@@ -161,13 +161,13 @@ func (p *planApp) edit(cmd *cobra.Command, verb string, edit planEdit) error {
 		return err
 	}
 	defer desk.Close()
-	var shown ui.Feature
+	var shown terminal.Feature
 	unsent, err := desk.Edit(cmd.Context(), func(before *plan.Plan, err error) (*plan.Plan, error) {
 		after, f, err := edit(desk, before, err)
 		if err != nil {
 			return nil, err
 		}
-		if shown = ui.NewPlan("", after).Features[f.Position-1]; before != nil && slices.Equal(after.Bytes(), before.Bytes()) {
+		if shown = terminal.NewPlan("", after).Features[f.Position-1]; before != nil && slices.Equal(after.Bytes(), before.Bytes()) {
 			verb = "Nothing to change for"
 		}
 		return after, nil

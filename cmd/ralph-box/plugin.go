@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/plugin"
-	"github.com/ralph-box/ralph-box/internal/state"
+	"github.com/ralph-box/ralph-box/internal/host/plugin"
+	"github.com/ralph-box/ralph-box/internal/host/state"
 	"github.com/ralph-box/ralph-box/loop"
 )
 

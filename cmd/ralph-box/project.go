@@ -9,21 +9,21 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/config"
-	"github.com/ralph-box/ralph-box/internal/folder"
-	"github.com/ralph-box/ralph-box/internal/host"
-	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/internal/owned"
-	"github.com/ralph-box/ralph-box/internal/planstore"
-	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/repo"
-	"github.com/ralph-box/ralph-box/internal/state"
-	"github.com/ralph-box/ralph-box/internal/ui"
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
+	"github.com/ralph-box/ralph-box/internal/host/planstore"
+	"github.com/ralph-box/ralph-box/internal/host/repo"
+	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/state"
+	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
 // openProject finds the project around the current directory and reads its
 // settings. None of them is acted on yet, since they may need trust.
-func (a *app) openProject(cmd *cobra.Command) (o host.Options, err error) {
+func (a *app) openProject(cmd *cobra.Command) (o run.Options, err error) {
 	cwd, err := os.Getwd()
 	if err != nil {
 		return o, err
@@ -58,7 +58,7 @@ func dockerfileOf(project folder.Dir, c config.Config) (map[string][]byte, error
 
 // prepare is the start of every command that launches a box. The context ends
 // at the first signal.
-func (a *app) prepare(cmd *cobra.Command, trust, asJSON bool) (context.Context, host.Options, error) {
+func (a *app) prepare(cmd *cobra.Command, trust, asJSON bool) (context.Context, run.Options, error) {
 	o, err := a.openProject(cmd)
 	if err == nil {
 		err = a.ensureTrust(o, trust)
@@ -68,7 +68,7 @@ func (a *app) prepare(cmd *cobra.Command, trust, asJSON bool) (context.Context, 
 	}
 	var logFile io.WriteCloser
 	if name := o.Config.LogFile; name != "" {
-		dir, rest := owned.Locate(o.Repo.Dir, name)
+		dir, rest := hostfiles.Locate(o.Repo.Dir, name)
 		if logFile, err = dir.Open(rest, os.O_WRONLY|os.O_CREATE|os.O_APPEND); err != nil {
 			return nil, o, problem.Usage("the log file %s cannot be opened: %v", name, err).
 				WithFix("set LOG_FILE to a plain file in a folder that exists and that you can write")
@@ -79,7 +79,7 @@ func (a *app) prepare(cmd *cobra.Command, trust, asJSON bool) (context.Context, 
 	var ctx context.Context
 	ctx, o.Kill = a.signals.watch()
 	o.AwaitPerson = enterKey(a.stdin)
-	return ctx, o, a.view.Configure(ui.Options{
+	return ctx, o, a.view.Configure(terminal.Options{
 		Level: o.Config.LogLevel, File: logFile, JSON: asJSON, FullOutput: o.Config.TestOutput == link.OutputFull, Header: o.Config.Header,
 	})
 }

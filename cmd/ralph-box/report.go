@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/folder"
-	"github.com/ralph-box/ralph-box/internal/morning"
-	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/host/view/report"
 )
 
 type reportOptions struct {
@@ -44,22 +44,22 @@ Markdown and JSON are printed, unless --output names a file. It works during a r
 	return cmd
 }
 
-func (o reportOptions) chooseFormat() (morning.Format, error) {
-	formats := map[string]morning.Format{"html": morning.HTML, "md": morning.Markdown, "markdown": morning.Markdown, "json": morning.JSON}
+func (o reportOptions) chooseFormat() (report.Format, error) {
+	formats := map[string]report.Format{"html": report.HTML, "md": report.Markdown, "markdown": report.Markdown, "json": report.JSON}
 	named, known := formats[strings.ToLower(o.format)]
 	switch {
 	case o.format != "" && !known:
 		return "", problem.Usage("the format %q is not known", o.format).WithFix("choose html, md or json")
-	case o.asJSON && cmp.Or(named, morning.JSON) != morning.JSON:
+	case o.asJSON && cmp.Or(named, report.JSON) != report.JSON:
 		return "", problem.Usage("--json and --format %s contradict each other", o.format).WithFix("leave out one of the two")
 	case o.serve && (o.asJSON || o.format != "" || o.output != ""):
 		return "", problem.Usage("--serve shows a page and writes no file").WithFix("leave out --output, --format and --json")
 	case o.port != 0 && !o.serve:
 		return "", problem.Usage("--port is for --serve").WithFix("add --serve")
 	case o.asJSON:
-		return morning.JSON, nil
+		return report.JSON, nil
 	default:
-		return cmp.Or(named, formats[strings.ToLower(strings.TrimPrefix(filepath.Ext(o.output), "."))], morning.HTML), nil
+		return cmp.Or(named, formats[strings.ToLower(strings.TrimPrefix(filepath.Ext(o.output), "."))], report.HTML), nil
 	}
 }
 
@@ -72,7 +72,7 @@ func (a *app) writeReport(cmd *cobra.Command, o reportOptions) error {
 	if err != nil {
 		return err
 	}
-	source := &morning.Source{Repo: here.repo, State: here.state, Run: o.run}
+	source := &report.Source{Repo: here.repo, State: here.state, Run: o.run}
 	if o.serve {
 		ctx, _ := a.signals.watch()
 		return source.Serve(ctx, o.port, func(url string) { fmt.Fprintln(a.stdout, url) })
@@ -81,7 +81,7 @@ func (a *app) writeReport(cmd *cobra.Command, o reportOptions) error {
 	if err != nil {
 		return err
 	}
-	if o.output == "-" || o.output == "" && format != morning.HTML {
+	if o.output == "-" || o.output == "" && format != report.HTML {
 		return report.Write(a.stdout, format)
 	}
 	var page bytes.Buffer

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/ui"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 )
 
 // app is what the commands share.
@@ -17,14 +17,14 @@ type app struct {
 	args           []string
 	stdin          io.Reader
 	stdout, stderr io.Writer
-	view           *ui.View
+	view           *terminal.View
 	signals        signals
 	logFile        io.Closer
 	exitCode       int // of a command that has reported its own outcome
 }
 
 func execute(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{args: args, stdin: stdin, stdout: stdout, stderr: stderr, view: ui.New(stdout, stderr)}
+	a := &app{args: args, stdin: stdin, stdout: stdout, stderr: stderr, view: terminal.New(stdout, stderr)}
 	root := a.rootCommand()
 	root.SetArgs(withCommand(args))
 

@@ -8,15 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/config"
-	"github.com/ralph-box/ralph-box/internal/detach"
-	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/host"
-	"github.com/ralph-box/ralph-box/internal/inhibit"
-	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/internal/notify"
-	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/ui"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/control"
+	"github.com/ralph-box/ralph-box/internal/host/notify"
+	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -51,11 +50,11 @@ needed, 4 a limit was reached, 128+n stopped by signal n.`,
 			case !detached:
 				return a.run(cmd, trust, asJSON, func(string) {})
 			}
-			child := detach.Self()
+			child := control.DetachedSelf()
 			if child == nil {
 				return a.detach(cmd, trust, asJSON)
 			}
-			a.view = ui.New(child.Output, child.Output)
+			a.view = terminal.New(child.Output, child.Output)
 			return a.run(cmd, trust, asJSON, child.Begun)
 		},
 	}
@@ -74,7 +73,7 @@ func (a *app) run(cmd *cobra.Command, trust, asJSON bool, begun func(run string)
 		return err
 	}
 	o.Task = cmd.Flags().Arg(0)
-	defer inhibit.IdleSleep()()
+	defer control.PreventSleep()()
 
 	a.reportToJob(&o)
 	defer a.notifyOf(ctx, &o)()
@@ -85,13 +84,13 @@ func (a *app) run(cmd *cobra.Command, trust, asJSON bool, begun func(run string)
 		}
 		show(e)
 	}
-	finished, err := host.Run(ctx, o)
+	finished, err := run.Run(ctx, o)
 	a.exitCode = finished.ExitCode
 	return err
 }
 
 // notifyOf passes the events on to the user's notifiers too, until done is called.
-func (a *app) notifyOf(ctx context.Context, o *host.Options) (done func()) {
+func (a *app) notifyOf(ctx context.Context, o *run.Options) (done func()) {
 	var viewing sync.Mutex // the notifier warns in its own time
 	notifier := notify.New(o.Config.Notify, string(o.State.Dir), func(warning string) {
 		viewing.Lock()
@@ -121,7 +120,7 @@ func (a *app) detach(cmd *cobra.Command, trust, asJSON bool) error {
 		return err
 	}
 	ctx, _ := a.signals.watch()
-	started, exitCode, err := detach.Start(ctx, o.State, a.args, a.stderr)
+	started, exitCode, err := control.Detach(ctx, o.State, a.args, a.stderr)
 	if a.exitCode = exitCode; started == nil || err != nil {
 		return err
 	}
@@ -138,7 +137,7 @@ func (a *app) preview(cmd *cobra.Command, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	preview, err := host.Preview(cmd.Context(), o)
+	preview, err := run.Preview(cmd.Context(), o)
 	if err != nil {
 		return err
 	}

@@ -5,12 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/config"
-	"github.com/ralph-box/ralph-box/internal/planstore"
-	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/state"
-	"github.com/ralph-box/ralph-box/internal/status"
-	"github.com/ralph-box/ralph-box/internal/ui"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/planstore"
+	"github.com/ralph-box/ralph-box/internal/host/state"
+	"github.com/ralph-box/ralph-box/internal/host/view/status"
+	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 )
 
 func (a *app) statusCommand() *cobra.Command {
@@ -34,7 +34,7 @@ func (a *app) statusCommand() *cobra.Command {
 				return err
 			}
 			statuses := status.All(cmd.Context(), root)
-			return result(a, asJSON, statuses, ui.Statuses(statuses))
+			return result(a, asJSON, statuses, terminal.Statuses(statuses))
 		},
 	}
 	config.AddFlags(cmd.Flags(), config.ForStatus)
@@ -67,5 +67,5 @@ func (a *app) status(cmd *cobra.Command, asJSON bool) error {
 	if configErr != nil {
 		s.Problem = configErr.Error()
 	}
-	return result(a, asJSON, s, ui.Status(s))
+	return result(a, asJSON, s, terminal.Status(s))
 }

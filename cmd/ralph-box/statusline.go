@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/statusline"
+	"github.com/ralph-box/ralph-box/internal/host/plugin/statusline"
 )
 
 func (a *app) statuslineCommand() *cobra.Command {

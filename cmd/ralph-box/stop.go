@@ -5,8 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/control"
-	"github.com/ralph-box/ralph-box/internal/mailbox"
+	"github.com/ralph-box/ralph-box/internal/host/control"
 )
 
 func (a *app) stopCommand() *cobra.Command {
@@ -25,11 +24,11 @@ ended.`,
 			if err != nil {
 				return err
 			}
-			stop := mailbox.StopNow
+			stop := control.StopNow
 			if afterIteration {
-				stop = mailbox.StopAfterIteration
+				stop = control.StopAfterIteration
 			}
-			stopped, err := control.Stop(here.state, here.repo.GitDir, stop, patience)
+			stopped, err := control.RequestStop(here.state, here.repo.GitDir, stop, patience)
 			if err != nil {
 				return err
 			}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/control"
+	"github.com/ralph-box/ralph-box/internal/host/control"
 )
 
 func (a *app) tellCommand() *cobra.Command {

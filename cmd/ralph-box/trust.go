@@ -11,9 +11,9 @@ import (
 	"github.com/moby/term"
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/host"
-	"github.com/ralph-box/ralph-box/internal/problem"
-	"github.com/ralph-box/ralph-box/internal/text"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/run"
 )
 
 const trustUsage = "allow what the project's config and .ralph/Dockerfile ask for, and remember that"
@@ -47,7 +47,7 @@ and records that you do, until they change.`,
 }
 
 // requests lists all that the project asks for beyond the box.
-func requests(o host.Options) []string {
+func requests(o run.Options) []string {
 	asked := slices.Clone(o.Config.Requests)
 	for _, name := range slices.Sorted(maps.Keys(o.Dockerfile)) {
 		content := o.Dockerfile[name]
@@ -62,7 +62,7 @@ func requests(o host.Options) []string {
 
 func describe(asked []string) string { return text.Indent(text.Clean(strings.Join(asked, "\n")), "  ") }
 
-func (a *app) ensureTrust(o host.Options, granted bool) error {
+func (a *app) ensureTrust(o run.Options, granted bool) error {
 	asked := requests(o)
 	if o.State.Trusts(asked) {
 		return nil

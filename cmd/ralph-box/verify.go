@@ -8,14 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/config"
-	"github.com/ralph-box/ralph-box/internal/folder"
-	"github.com/ralph-box/ralph-box/internal/host"
-	"github.com/ralph-box/ralph-box/internal/problem"
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/run"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
-	var scope host.Scope
+	var scope run.Scope
 	var asJSON, trust bool
 	cmd := &cobra.Command{
 		Use:   "verify",
@@ -42,7 +42,7 @@ Exit codes: 0 all that was checked is confirmed, 3 it is not, and the others as 
 				scope.Spec = ""
 			}
 			defer a.notifyOf(ctx, &o)()
-			return host.Verify(ctx, o, scope)
+			return run.Verify(ctx, o, scope)
 		},
 	}
 	flags := cmd.Flags()

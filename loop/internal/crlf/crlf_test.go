@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	. "github.com/ralph-box/ralph-box/internal/testkit"
+	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
 func TestCause(t *testing.T) {

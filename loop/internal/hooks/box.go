@@ -8,9 +8,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/internal/memory"
+	"github.com/ralph-box/ralph-box/internal/host/memory"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
 const (

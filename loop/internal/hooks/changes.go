@@ -7,8 +7,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/ralph-box/ralph-box/internal/gate"
-	"github.com/ralph-box/ralph-box/internal/worktree"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/worktree"
 )
 
 // changes are how the project's files differ from the commit that the work began at.

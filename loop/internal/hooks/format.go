@@ -12,11 +12,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/gate"
-	"github.com/ralph-box/ralph-box/internal/git"
-	"github.com/ralph-box/ralph-box/internal/worktree"
-	"github.com/ralph-box/ralph-box/loop/internal/gates"
+	"github.com/ralph-box/ralph-box/internal/base/git"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/worktree"
+	"github.com/ralph-box/ralph-box/loop/internal/gaterun"
 )
 
 const formatTimeout = 20 * time.Second
@@ -48,10 +48,10 @@ func (c *call) format(ctx context.Context) error {
 	if err := c.git().Run(ctx, "check-ignore", "--quiet", "--", "./"+name); !git.IsNo(err) {
 		return err
 	}
-	var jobs []gates.Job
+	var jobs []gaterun.Job
 	for _, g := range formatters {
 		g.Serial, g.Timeout = true, formatTimeout
-		jobs = append(jobs, gates.Job{Gate: g, Script: g.Fix, Names: g.Select([]string{name}), OwnHome: true})
+		jobs = append(jobs, gaterun.Job{Gate: g, Script: g.Fix, Names: g.Select([]string{name}), OwnHome: true})
 	}
 	if _, err := c.run(ctx, jobs); err != nil {
 		return err

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/lazy"
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 
-	"github.com/ralph-box/ralph-box/internal/detect"
-	"github.com/ralph-box/ralph-box/internal/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
 )
 
 // A tool is a formatter for a project whose format gate cannot be given one file.
@@ -44,7 +44,7 @@ func formattersOf(name string, around gate.Tree, settings []gate.Setting) []gate
 	if !around.Has(name) {
 		return nil
 	}
-	own := slices.DeleteFunc(detect.In(around, settings, gate.Off).Gates, func(g gate.Gate) bool {
+	own := slices.DeleteFunc(toolchains.In(around, settings, gate.Off).Gates, func(g gate.Gate) bool {
 		return g.Kind() != gate.Format || !strings.Contains(g.Fix, gate.FilesMark)
 	})
 	wanted := slices.DeleteFunc(slices.Clone(own), func(g gate.Gate) bool {

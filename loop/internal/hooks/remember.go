@@ -4,13 +4,13 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/lazy"
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/internal/memory"
-	"github.com/ralph-box/ralph-box/internal/secret"
+	"github.com/ralph-box/ralph-box/internal/host/memory"
+	"github.com/ralph-box/ralph-box/internal/host/secret"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
 func (d desk) withMemory(do func(*memory.DB) error) error {

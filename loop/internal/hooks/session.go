@@ -12,9 +12,9 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/tidwall/gjson"
 
-	"github.com/ralph-box/ralph-box/internal/folder"
-	"github.com/ralph-box/ralph-box/internal/gauge"
-	"github.com/ralph-box/ralph-box/internal/plugin"
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/host/plugin"
+	"github.com/ralph-box/ralph-box/internal/shared/gauge"
 )
 
 const (

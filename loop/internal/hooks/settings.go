@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ralph-box/ralph-box/internal/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
 
 // toolFailed is the event that Claude Code fires in place of PostToolUse.

@@ -7,15 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/lazy"
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 
-	"github.com/ralph-box/ralph-box/internal/detect"
-	"github.com/ralph-box/ralph-box/internal/event"
-	"github.com/ralph-box/ralph-box/internal/folder"
-	"github.com/ralph-box/ralph-box/internal/gate"
-	"github.com/ralph-box/ralph-box/internal/link"
-	"github.com/ralph-box/ralph-box/internal/text"
-	"github.com/ralph-box/ralph-box/loop/internal/gates"
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
+	"github.com/ralph-box/ralph-box/loop/internal/gaterun"
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
 
@@ -67,7 +67,7 @@ func (c *call) check(ctx context.Context) (reason string, results event.Results,
 	if err != nil {
 		return "", nil, err
 	}
-	jobs := c.required(detect.In(tree, c.Gates, c.Install).Gates, changed)
+	jobs := c.required(toolchains.In(tree, c.Gates, c.Install).Gates, changed)
 	if len(jobs) == 0 {
 		return "no gate is required", nil, nil
 	}
@@ -83,7 +83,7 @@ func (c *call) check(ctx context.Context) (reason string, results event.Results,
 	}
 	var lacking event.Results
 	for _, r := range ran {
-		if c.onHost && r.Fault == gates.Missing { // the project's tools may be in its box alone
+		if c.onHost && r.Fault == gaterun.Missing { // the project's tools may be in its box alone
 			r.Optional, lacking = true, append(lacking, r.GateFinished)
 		}
 		results = append(results, r.GateFinished)
@@ -96,12 +96,12 @@ func (c *call) check(ctx context.Context) (reason string, results event.Results,
 }
 
 // required returns the gates that the work must pass as it stands.
-func (c *call) required(all []gate.Gate, changed changes) (jobs []gates.Job) {
+func (c *call) required(all []gate.Gate, changed changes) (jobs []gaterun.Job) {
 	for _, g := range all {
 		takesFiles := strings.Contains(g.Command, gate.FilesMark)
 		// The loop runs a formatter before such a check, so its complaints would be idle.
 		rewrites := g.Command == "" || g.Fix != "" && (c.AutoFix || !takesFiles)
-		job := gates.Job{Gate: g, Stage: event.StageCheck, OwnHome: true}
+		job := gaterun.Job{Gate: g, Stage: event.StageCheck, OwnHome: true}
 		if takesFiles {
 			job.Names = g.Select(changed.files)
 		}
@@ -113,27 +113,27 @@ func (c *call) required(all []gate.Gate, changed changes) (jobs []gates.Job) {
 }
 
 // run runs at once the jobs that allow it, and then the others.
-func (c *call) run(ctx context.Context, jobs []gates.Job) (results []gates.Result, err error) {
+func (c *call) run(ctx context.Context, jobs []gaterun.Job) (results []gaterun.Result, err error) {
 	supervisor, err := proc.NewSupervisor(ctx.Done()) // no grace: Claude Code does not wait for a hook that it ends
 	if err != nil {
 		return nil, err
 	}
-	runner := gates.Runner{
+	runner := gaterun.Runner{
 		Supervisor: supervisor, Dir: c.dir(), Env: c.Env, Timeout: c.Timeout, Output: link.OutputFailures,
 		Furnish: func(folder.Dir) error { return nil },
 		KeepLog: func(string, io.Reader) (string, error) { return "", nil },
 	}
-	rounds := [][]gates.Job{nil}
+	rounds := [][]gaterun.Job{nil}
 	for _, job := range jobs {
 		if job.Serial || c.Serial {
-			rounds = append(rounds, []gates.Job{job})
+			rounds = append(rounds, []gaterun.Job{job})
 		} else {
 			rounds[0] = append(rounds[0], job)
 		}
 	}
 	for _, round := range rounds {
-		ended := make([]gates.Result, len(round))
-		if err := runner.Run(ctx, round, func(i int, r gates.Result) { ended[i] = r }); err != nil {
+		ended := make([]gaterun.Result, len(round))
+		if err := runner.Run(ctx, round, func(i int, r gaterun.Result) { ended[i] = r }); err != nil {
 			return nil, err
 		}
 		results = append(results, ended...)

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/ralph-box/ralph-box/internal/awake"
+	"github.com/ralph-box/ralph-box/internal/base/awake"
 )
 
 // A Command is a program to run.

@@ -1,0 +1,40 @@
+package hostfiles
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
+
+	"github.com/ralph-box/ralph-box/internal/base/text"
+)
+
+var copiesFiles = lazy.Regexp(`(?im)^\s*(COPY|ADD)\s`)
+
+// Dockerfile returns .ralph/Dockerfile and, if it copies files, the others
+// in .ralph. The ones that change in every run are left out, or every run
+// would build.
+func (l Layout) Dockerfile() (map[string][]byte, error) {
+	name := path.Join(Folder, "Dockerfile")
+	file, err := l.Project.Read(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, Unreadable(name, err)
+	}
+	content, _ := text.Decode(file.Data)
+	context := map[string][]byte{}
+	if copiesFiles.MatchString(content) {
+		extras, _ := l.Extras()
+		for _, extra := range extras {
+			context[strings.TrimPrefix(extra.Name, Folder+"/")] = extra.Data
+		}
+		delete(context, "config.yaml")
+		delete(context, "config.yml")
+	}
+	context["Dockerfile"] = []byte(content)
+	return context, nil
+}

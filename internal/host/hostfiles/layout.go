@@ -1,0 +1,110 @@
+package hostfiles
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/shared/worktree"
+)
+
+// Folder is the project's folder for ralph-box.
+const Folder = ".ralph"
+
+// Layout says where the host's files are. A name is relative to the project if
+// the file lies in it, and absolute if not.
+type Layout struct {
+	Project  folder.Dir `json:"project"`
+	Plan     string     `json:"plan"`
+	Progress string     `json:"progress"`
+	// Spared is the project's own plan, while a run works on another.
+	Spared string `json:"spared,omitempty"`
+	Log    string `json:"log,omitempty"`
+	JUnit  string `json:"junit,omitempty"`
+}
+
+// Reserved returns the paths in the project that are the host's alone.
+func (l Layout) Reserved() []string {
+	reserved := []string{Folder}
+	for _, name := range []string{l.Plan, l.Progress, l.Log, l.JUnit, l.Spared} {
+		if name != "" && !filepath.IsAbs(name) && !inFolder(name) {
+			reserved = append(reserved, name)
+		}
+	}
+	return reserved
+}
+
+// IsReserved reports whether a path is one of those, or lies in one.
+func (l Layout) IsReserved(name string) bool {
+	return worktree.Rules{Reserved: l.Reserved()}.IsReserved(name)
+}
+
+// BoxName returns where the box finds a file. One from outside the project is
+// copied into the box's own .ralph.
+func (l Layout) BoxName(name string) string {
+	switch {
+	case !filepath.IsAbs(name):
+		return name
+	case name == l.Plan:
+		return Folder + "/prd" + cmp.Or(filepath.Ext(name), ".json")
+	default:
+		return Folder + "/progress.txt"
+	}
+}
+
+// Locate splits a name into a directory that can be trusted, and a path from
+// there in which no link is followed.
+func Locate(project folder.Dir, name string) (folder.Dir, string) {
+	if filepath.IsAbs(name) {
+		return folder.Dir(filepath.Dir(name)), filepath.Base(name)
+	}
+	return project, name
+}
+
+// Read reads a file in or outside the project.
+func Read(project folder.Dir, name string) (folder.File, error) {
+	dir, rest := Locate(project, name)
+	file, err := dir.Read(rest)
+	file.Name = name
+	return file, err
+}
+
+// Bounds on what .ralph brings into a box besides the plan and progress files.
+const (
+	maxExtraFile  = 1 << 20
+	maxExtraTotal = 8 << 20
+	maxExtraCount = 1000
+)
+
+// Extras reads the other files in .ralph, and names those that are too much to
+// send. Logs are left out, since someone is likely writing them.
+func (l Layout) Extras() (files []folder.File, skipped []string) {
+	names := l.Project.Names(Folder)
+	slices.SortStableFunc(names, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	total := 0
+	for _, name := range names {
+		taken := []string{l.BoxName(l.Plan), l.BoxName(l.Progress), l.Log}
+		if slices.Contains(taken, name) || slices.Contains([]string{".log", ".jsonl", ".out"}, path.Ext(name)) {
+			continue
+		}
+		if len(files) == maxExtraCount || total >= maxExtraTotal {
+			skipped = append(skipped, name)
+			continue
+		}
+		switch file, err := l.Project.Read(name); {
+		case errors.Is(err, fs.ErrNotExist):
+		case err != nil || len(file.Data) > maxExtraFile:
+			skipped = append(skipped, name)
+		default:
+			files, total = append(files, file), total+len(file.Data)
+		}
+	}
+	return files, skipped
+}
+
+func inFolder(name string) bool { return strings.HasPrefix(name, Folder+"/") }

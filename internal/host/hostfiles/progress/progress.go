@@ -1,0 +1,134 @@
+// Package progress writes the entries of progress.txt, the log that people
+// read in the morning and that each agent reads of those before it.
+package progress
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
+)
+
+// The budgets, in bytes. A whole entry fits into the recent part, so the
+// prompt after a rollback always carries it.
+const (
+	notesBudget  = 3 << 10
+	errorsBudget = 4 << 10
+	recentBudget = 12 << 10
+)
+
+// An Entry tells of one iteration.
+type Entry struct {
+	Time    time.Time
+	Feature plan.Feature
+	Notes   string           // what the agent appended
+	Saved   *event.WorkSaved // nil if there was nothing to keep
+}
+
+// Accepted is the entry for a feature that is committed.
+func (e Entry) Accepted(checks event.Checks, attempts int) string {
+	passed := cmp.Or(text.List(checks.Gates), "none")
+	if checks.Unchecked {
+		passed = "none, so this work is unchecked"
+	}
+	details := []string{"Passed gates: " + passed, fmt.Sprint("Attempts: ", attempts)}
+	add := func(label string, items []string) {
+		if len(items) > 0 {
+			details = append(details, label+": "+text.Line(strings.Join(items, "; "), 1000))
+		}
+	}
+	add("Failed, being optional or red before", checks.Tolerated)
+	add("Changed checks", checks.Changes)
+	add("Warnings", checks.Warnings)
+	add("To review before running", checks.Review)
+	add("To check by hand", checks.ManualChecks)
+	return e.format("ACCEPTED", details...)
+}
+
+// Rollback is the entry for a failed iteration. blocked is empty unless the
+// feature has been given up.
+func (e Entry) Rollback(cause string, failed event.Results, blocked string) string {
+	gates, details := "none", text.Line(cause, 1000)
+	guidance := "Find out why before you change anything; the same attempt would end the same way."
+	if len(failed) > 0 {
+		gates, details = text.List(failed.Names()), failed.Describe(errorsBudget)
+		guidance = "Find the cause of these errors first and take another approach. Run the failed gates before you finish."
+	}
+	if blocked != "" {
+		guidance = `The feature is blocked. To try again, set its "blocked_reason" in the plan to null.`
+	}
+	return e.format("ROLLBACK", "Failed gates: "+gates,
+		"Error details:\n"+text.Indent(text.Trim(details, 3*errorsBudget/2), "  "), "Guidance: "+guidance)
+}
+
+// Stopped is the entry for an iteration that the end of the run cut short.
+func (e Entry) Stopped(why string) string { return e.format("STOPPED", "Why: "+text.Line(why, 500)) }
+
+// format indents all that an agent or a gate wrote, so that none of it can
+// pose as an entry.
+func (e Entry) format(kind string, details ...string) string {
+	lines := append([]string{
+		fmt.Sprintf("--- %s: %s ---", kind, e.Time.Format(time.DateTime)),
+		fmt.Sprintf("Feature: [%s] %s", e.Feature.ID, text.Line(e.Feature.Description, 300)),
+	}, details...)
+	if e.Saved != nil {
+		lines = append(lines,
+			fmt.Sprintf("Saved commit: %s (%s)", e.Saved.Commit, e.Saved.Ref),
+			"To get it back, outside the box: "+e.Saved.RestoreCommand())
+	}
+	if notes := strings.TrimSpace(e.Notes); notes != "" {
+		lines = append(lines, "Notes from the agent:", text.Indent(text.Trim(text.Indent(notes, " "), notesBudget), " "))
+	}
+	return strings.Join(lines, "\n") + "\n"
+}
+
+// Append adds an entry to a file's content, in the file's own encoding.
+func Append(file []byte, entry string) []byte {
+	content, encoding := text.Decode(file)
+	if content != "" && !strings.HasSuffix(content, "\n") {
+		entry = "\n" + entry
+	}
+	if content != "" {
+		entry = "\n" + entry
+	}
+	if first, _, _ := strings.Cut(content, "\n"); strings.HasSuffix(first, "\r") {
+		entry = strings.ReplaceAll(entry, "\n", "\r\n")
+	}
+	return encoding.Encode(content + entry)
+}
+
+// EndsWith reports whether entry is the last one in a file.
+func EndsWith(file []byte, entry string) bool {
+	content, _ := text.Decode(file)
+	return strings.HasSuffix(strings.ReplaceAll(content, "\r\n", "\n"), entry)
+}
+
+// Appended returns what edited adds to the end of original, and whether that
+// is all that changed.
+func Appended(original, edited []byte) (string, bool) {
+	before, _ := text.Decode(original)
+	after, _ := text.Decode(edited)
+	notes, ok := strings.CutPrefix(after, strings.TrimRight(before, " \t\r\n"))
+	if !ok {
+		return "", false
+	}
+	return strings.TrimSpace(notes), true
+}
+
+// Recent returns the end of a file, from the start of an entry if possible.
+func Recent(file []byte) string {
+	content, _ := text.Decode(file)
+	if len(content) > recentBudget {
+		content = content[len(content)-recentBudget:]
+		start := strings.Index(content, "\n--- ")
+		if start < 0 {
+			start = strings.Index(content, "\n")
+		}
+		content = content[start+1:]
+	}
+	return strings.TrimSpace(text.Clean(content))
+}

@@ -1,0 +1,284 @@
+package gateway
+
+import (
+	"bufio"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/ralph-box/ralph-box/internal/host/secret/credential"
+	"github.com/ralph-box/ralph-box/internal/shared/model"
+	. "github.com/ralph-box/ralph-box/internal/test/testkit"
+)
+
+const (
+	secret   = "the-real-secret"
+	question = `{"model":"asked"}` // five tokens, by estimate
+
+	messages  = "POST /v1/messages"
+	responses = "POST /v1/responses"
+	chat      = "POST /v1/chat/completions"
+	generate  = "POST /v1beta/models/asked:streamGenerateContent"
+)
+
+// kindFor is the credential that each paid route takes.
+var kindFor = map[string]credential.Kind{
+	messages: credential.APIKey, responses: credential.OpenAIKey, chat: credential.OpenAIKey, generate: credential.GeminiKey,
+}
+
+type fixture struct {
+	testing.TB
+	*Gateway
+	url, placeholder string
+	front, upstream  *httptest.Server
+	replies          chan Reply
+}
+
+func keyOf(kind credential.Kind) credential.Credential {
+	return credential.Credential{Vendor: kind.Vendor(), Kind: kind, Secret: secret}
+}
+
+func start(t testing.TB, kind credential.Kind, upstream http.HandlerFunc) fixture {
+	t.Helper()
+	server := httptest.NewServer(upstream)
+	t.Cleanup(server.Close)
+	api := apis[kind.Vendor()]
+	t.Setenv(api.variable, server.URL+"/prefix"+api.version+"/")
+	f := serve(t, keyOf(kind))
+	f.upstream = server
+	return f
+}
+
+func serve(t testing.TB, keys ...credential.Credential) fixture {
+	t.Helper()
+	g, err := New(keys...)
+	Must(t, err)
+	front := httptest.NewServer(g)
+	t.Cleanup(front.Close)
+	key, _ := g.Key(keys[0].Vendor)
+	f := fixture{TB: t, Gateway: g, front: front, url: front.URL, placeholder: key.Value, replies: make(chan Reply, 10)}
+	g.Replied = func(r Reply) { f.replies <- r }
+	return f
+}
+
+func answer(body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }
+}
+
+func forbid(t *testing.T) http.HandlerFunc {
+	return func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s was forwarded", r.URL) }
+}
+
+type received struct {
+	status int
+	header http.Header
+	*bufio.Reader
+	io.Closer
+}
+
+func (r received) all() string {
+	body, _ := io.ReadAll(r)
+	return string(body)
+}
+
+// send takes headers as names and values, and by default sends the placeholder.
+func (f fixture) send(route, body string, headers ...string) received {
+	f.Helper()
+	method, path, _ := strings.Cut(route, " ")
+	request, err := http.NewRequest(method, f.url+path, strings.NewReader(body))
+	Must(f, err)
+	if headers == nil {
+		headers = []string{"X-Api-Key", f.placeholder}
+	}
+	for i := 0; i < len(headers); i += 2 {
+		request.Header.Set(headers[i], headers[i+1])
+	}
+	response, err := http.DefaultTransport.RoundTrip(request)
+	Must(f, err)
+	f.Cleanup(func() { response.Body.Close() })
+	return received{response.StatusCode, response.Header, bufio.NewReader(response.Body), response.Body}
+}
+
+// reported returns the one reply that must have been reported by now.
+func (f fixture) reported() Reply {
+	f.Helper()
+	if len(f.replies) != 1 {
+		f.Fatalf("%d replies were reported, want 1", len(f.replies))
+	}
+	return <-f.replies
+}
+
+func TestCredentialTakesThePlaceholdersPlace(t *testing.T) {
+	for kind, c := range map[credential.Kind]struct{ route, want string }{
+		credential.APIKey: {messages, secret + "||"}, credential.AuthToken: {messages, "|Bearer " + secret + "|"},
+		credential.OAuthToken: {messages, "|Bearer " + secret + "|"}, credential.OpenAIKey: {responses, "|Bearer " + secret + "|"},
+		credential.GeminiKey: {generate, "||" + secret},
+	} {
+		f := start(t, kind, func(w http.ResponseWriter, r *http.Request) {
+			h := r.Header.Get
+			fmt.Fprintf(w, "%s %s %s|%s|%s", r.RequestURI, h("Anthropic-Beta"), h("X-Api-Key"), h("Authorization"), h("X-Goog-Api-Key"))
+		})
+		want := "/prefix" + strings.TrimPrefix(c.route, "POST ") + "?beta=true oauth " + c.want
+		for name, prefix := range map[string]string{"X-Api-Key": "", "Authorization": "Bearer ", "X-Goog-Api-Key": ""} {
+			Equal(t, name, f.send(c.route+"?beta=true", question, name, prefix+f.placeholder, "Anthropic-Beta", "oauth").all(), want)
+		}
+		Equal(t, "query", f.send(c.route+"?fields=candidates&beta=true&key="+f.placeholder, question, "Anthropic-Beta", "oauth").all(), want)
+	}
+}
+
+func TestEachKeyStaysWithItsVendor(t *testing.T) {
+	keys := []credential.Credential{keyOf(credential.APIKey), keyOf(credential.OpenAIKey), keyOf(credential.GeminiKey)}
+	for i, key := range keys {
+		keys[i].Secret = "secret-of-" + string(key.Vendor)
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			Equal(t, "secrets sent", strings.Count(fmt.Sprint(r.Header), "secret-of-"), 1)
+			Contains(t, fmt.Sprint(r.Header), keys[i].Secret)
+			fmt.Fprint(w, r.Method, " ", r.URL.Path)
+		}))
+		t.Cleanup(server.Close)
+		t.Setenv(apis[key.Vendor].variable, server.URL)
+	}
+	f := serve(t, keys...)
+	for route, kind := range kindFor {
+		for _, key := range keys {
+			offered, _ := f.Key(key.Vendor)
+			Equal(t, "variable", offered.Variable, string(key.Kind))
+			if got := f.send(route, question, "X-Api-Key", offered.Value); key.Kind == kind {
+				Equal(t, "route", got.all(), route)
+			} else {
+				Equal(t, route+" with "+offered.Variable, got.status, http.StatusForbidden)
+			}
+		}
+	}
+}
+
+func TestOnlyEndpointsWithAKeyAreChecked(t *testing.T) {
+	t.Setenv("ANTHROPIC_BASE_URL", "")
+	t.Setenv("OPENAI_BASE_URL", "nonsense")
+	g, err := New(credential.Credential{}, keyOf(credential.APIKey), keyOf(credential.CursorKey))
+	Must(t, err)
+	Equal(t, "host", g.Host(model.Anthropic), "api.anthropic.com")
+	for _, vendor := range []model.Vendor{model.OpenAI, model.Cursor} {
+		_, served := g.Key(vendor)
+		Equal(t, string(vendor), served, false)
+	}
+	_, err = New(keyOf(credential.OpenAIKey))
+	Contains(t, fmt.Sprint(err), "OPENAI_BASE_URL is not an http")
+}
+
+func TestOnlyModelCallsAreForwarded(t *testing.T) {
+	for paid, kind := range kindFor {
+		f := start(t, kind, forbid(t))
+		for _, route := range []string{
+			"GET /v1/files", "GET /v1/messages", "POST /v1/messages/batches", "POST /v1/messages/../files",
+			"GET /v1/models/..", "GET /v1/models/x%2F..%2F..%2Ffiles", "POST //v1/messages", "GET /v1/responses/resp_1",
+			"POST /v1/batches", "GET /v1beta/files", "POST /v1beta/models/m:batchGenerateContent", "POST /v1beta/cachedContents",
+		} {
+			Equal(t, route, f.send(route, question).status, http.StatusForbidden)
+		}
+		Equal(t, "with a guess", f.send(paid, question, "X-Api-Key", "a guess").status, http.StatusForbidden)
+		Equal(t, "with no key", f.send(paid, question, "X-Api-Key", "").status, http.StatusForbidden)
+	}
+}
+
+func TestRepliesAreNotBuffered(t *testing.T) {
+	seen := make(chan struct{})
+	f := start(t, credential.APIKey, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", "16") // which by default would turn flushing off
+		fmt.Fprintln(w, "data: {}")
+		w.(http.Flusher).Flush()
+		<-seen
+		fmt.Fprintln(w, "second")
+	})
+	body := f.send(messages, question)
+	first, _ := body.ReadString('\n')
+	Equal(t, "quiet during a reply", f.Quiet(), 0)
+	close(seen)
+	Equal(t, "reply", first+body.all(), "data: {}\nsecond\n")
+	Equal(t, "quiet after it", f.Quiet() > 0, true)
+}
+
+func TestKeyFollowsNoRedirect(t *testing.T) {
+	f := start(t, credential.APIKey, func(w http.ResponseWriter, r *http.Request) {
+		Equal(t, "path", r.URL.Path, "/prefix/v1/messages")
+		http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect)
+	})
+	Equal(t, "status", f.send(messages, question).status, http.StatusTemporaryRedirect)
+	Equal(t, "reply", f.reported(), Reply{Vendor: model.Anthropic, Asked: "asked", Model: "asked", Status: http.StatusTemporaryRedirect})
+}
+
+func TestRequestThatIsNotAdmittedGoesNowhere(t *testing.T) {
+	for route, form := range map[string]string{messages: "type", responses: "error.type", chat: "error.type", generate: "error.status"} {
+		f := start(t, kindFor[route], forbid(t))
+		f.Admit = func(r Request) error { return errors.New(string(kindFor[route].Vendor()) + " \x01" + r.Model) }
+		got := f.send(route, question)
+		body := gjson.Parse(got.all())
+		Equal(t, route, got.status, map[bool]int{true: 412, false: 400}[route == messages])
+		Equal(t, "should retry", got.header.Get("X-Should-Retry"), "false")
+		Equal(t, "has "+form, body.Get(form).Exists(), true)
+		Equal(t, "message", body.Get("error.message").Str, string(kindFor[route].Vendor())+" \x01asked")
+		Equal(t, "replies", len(f.replies), 0)
+	}
+}
+
+func TestFreeRoutesAreReportedOnlyForABadKey(t *testing.T) {
+	for route, kind := range map[string]credential.Kind{
+		"POST /v1/messages/count_tokens": credential.APIKey, "GET /v1/models": credential.OpenAIKey,
+		"POST /v1beta/models/m:countTokens": credential.GeminiKey, "GET /v1beta/models/m": credential.GeminiKey,
+	} {
+		for status, want := range map[int]int{200: 0, 403: 0, 429: 0, 500: 0, 401: 1} {
+			f := start(t, kind, func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) })
+			f.Admit = func(Request) error { return errors.New("spent") }
+			got := f.send(route, "")
+			Equal(t, route, fmt.Sprint(got.status, got.all()), fmt.Sprint(status))
+			Equal(t, fmt.Sprint("replies after ", status), len(f.replies), want)
+		}
+	}
+}
+
+func TestRequestsThatCannotBeCountedAreRefused(t *testing.T) {
+	f := start(t, credential.OpenAIKey, forbid(t))
+	for body, want := range map[string]string{
+		`{"background":true}`: "background", `{"backgroun\u0064":"yes"}`: "background",
+		`{"model":"cheap","model":"dear"}`: "twice", `{"stream":false,"stream":true}`: "twice",
+		"\x1f\x8b": "uncompressed", `[]`: "JSON object", strings.Repeat("[", 1<<20): "JSON object",
+		strings.Repeat(" ", maxRequest+1): "up to 64 MB",
+	} {
+		Contains(t, f.send(responses, body).all(), want)
+	}
+}
+
+func TestStreamedChatIsAskedForItsUsage(t *testing.T) {
+	f := start(t, credential.OpenAIKey, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		fmt.Fprintf(w, "%s", body)
+	})
+	for sent, want := range map[string]string{
+		`{"stream":false,"background":false}`:                      `{"stream":false,"background":false}`,
+		`{"stream":true} `:                                         `{"stream":true,"stream_options":{"include_usage":true}} `,
+		` {"stream_options": null,"stream":true}`:                  ` {"stream_options": {"include_usage":true},"stream":true}`,
+		`{"stream":true,"stream_options":{"include_usage":false}}`: `{"stream":true,"stream_options":{"include_usage":true}}`,
+	} {
+		Equal(t, sent, f.send(chat, sent).all(), want)
+	}
+}
+
+func TestCompressionHidesNoUsage(t *testing.T) {
+	sample := samples["messages"]
+	f := start(t, credential.APIKey, func(w http.ResponseWriter, r *http.Request) {
+		Equal(t, "encodings", r.Header.Get("Accept-Encoding"), "gzip")
+		w.Header().Set("Content-Encoding", "gzip")
+		packed := gzip.NewWriter(w)
+		fmt.Fprint(packed, sample.body)
+		packed.Close()
+	})
+	Equal(t, "body", f.send(messages, question, "X-Api-Key", f.placeholder, "Accept-Encoding", "br, zstd").all(), sample.body)
+	Equal(t, "usage", f.reported().Usage, sample.usage)
+}

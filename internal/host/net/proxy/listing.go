@@ -1,0 +1,107 @@
+package proxy
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/url"
+	"strings"
+
+	"golang.org/x/net/html"
+
+	"github.com/ralph-box/ralph-box/internal/shared/registry"
+)
+
+// maxValue bounds the memory for one value or tag of a page of any length.
+const maxValue = 8 << 20
+
+// A listing reads a page, and calls found with each link to a file. It takes
+// only the fields that the registry fills in: anyone can publish a package
+// whose readme, homepage or dependencies name a host.
+type listing func(page io.Reader, found func(link string))
+
+// listing returns nil for an address that is not a list of files.
+func (s *source) listing(u *url.URL) listing {
+	switch rest := below(s.base.Path, u); {
+	case s.Ecosystem == registry.NPM && npmPackument.MatchString(rest):
+		return jsonField("versions", "*", "dist", "tarball")
+	case s.Ecosystem == registry.NPM && npmRelease.MatchString(rest):
+		return jsonField("dist", "tarball")
+	case s.Ecosystem == registry.Python && pythonPage.MatchString(rest) && !pythonLink.MatchString(rest):
+		return simplePage
+	case s.Ecosystem == registry.Cargo && rest == "config.json":
+		return jsonField("dl")
+	}
+	return nil
+}
+
+// simplePage reads either form of Python's index, PEP 691 or PEP 503.
+func simplePage(page io.Reader, found func(string)) {
+	reader := bufio.NewReader(page)
+	if start, _ := reader.Peek(64); bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) {
+		jsonField("files", "*", "url")(reader, found)
+		return
+	}
+	tags := html.NewTokenizer(reader)
+	tags.SetMaxBuf(maxValue)
+	for tags.Next() != html.ErrorToken {
+		tag := tags.Token()
+		attributes := map[string]string{}
+		for _, attribute := range tag.Attr {
+			attributes[attribute.Key] = attribute.Val
+		}
+		// Old indexes add the author's own links, and mark them with rel.
+		authors := strings.Contains(attributes["rel"], "homepage") || strings.Contains(attributes["rel"], "download")
+		if u, err := url.Parse(attributes["href"]); err == nil && tag.Data == "a" && !authors && pythonLink.MatchString(u.Path) {
+			found(attributes["href"])
+		}
+	}
+}
+
+// jsonField finds the strings at a path, in which * is any key or element.
+func jsonField(path ...string) listing {
+	return func(page io.Reader, found func(string)) {
+		budget := &io.LimitedReader{R: page, N: maxValue}
+		_ = jsonWalk{json.NewDecoder(budget), budget, found}.value(path)
+	}
+}
+
+type jsonWalk struct {
+	*json.Decoder
+	budget *io.LimitedReader
+	found  func(string)
+}
+
+func (w jsonWalk) value(path []string) error {
+	token, err := w.Token()
+	opening, nested := token.(json.Delim)
+	if !nested {
+		if link, ok := token.(string); ok && len(path) == 0 {
+			w.found(link)
+		}
+		return err
+	}
+	for err == nil && w.More() {
+		w.budget.N = maxValue
+		var key json.Token
+		if opening == '{' {
+			if key, err = w.Token(); err != nil {
+				return err
+			}
+		}
+		if len(path) > 0 && (path[0] == "*" || key == path[0]) {
+			err = w.value(path[1:])
+		} else {
+			err = w.Decode(new(skipped))
+		}
+	}
+	if err == nil {
+		_, err = w.Token()
+	}
+	return err
+}
+
+type skipped struct{}
+
+func (*skipped) UnmarshalJSON([]byte) error { return nil }

@@ -1,0 +1,185 @@
+package proxy
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"net/url"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/shared/registry"
+	. "github.com/ralph-box/ralph-box/internal/test/testkit"
+)
+
+// A world is a proxy on a made-up network, in which every address that answers
+// is a server of the test's on loopback.
+type world struct {
+	*testing.T
+	proxy  *Proxy
+	front  *httptest.Server
+	client *http.Client
+	public *authority
+
+	mu      sync.Mutex
+	names   map[string]string // to addresses, between spaces
+	servers map[string]string
+	records map[string][]string
+}
+
+func newWorld(t *testing.T, options Options) *world {
+	w := &world{T: t, names: map[string]string{}, servers: map[string]string{}, records: map[string][]string{}}
+	var err error
+	w.public, err = newAuthority(time.Now())
+	Must(t, err)
+	options.Roots = x509.NewCertPool()
+	options.Roots.AddCert(w.public.root.Leaf)
+	options.Resolve, options.Dial = w.resolve, w.dial
+	options.Refused = func(r Refusal) { w.record("refused", r.Host) }
+	if options.Upstream == nil {
+		options.Upstream = func(*url.URL) (*url.URL, error) { return nil, nil }
+	}
+	w.proxy, err = New(options)
+	Must(t, err)
+	w.front = httptest.NewServer(w.proxy)
+	t.Cleanup(w.front.Close)
+	t.Cleanup(w.proxy.Close)
+
+	trusted := options.Roots.Clone()
+	trusted.AppendCertsFromPEM(w.proxy.Certificate())
+	w.client = &http.Client{Timeout: 20 * time.Second, Transport: &http.Transport{
+		Proxy:           http.ProxyURL(&url.URL{Scheme: "http", Host: w.front.Listener.Addr().String()}),
+		TLSClientConfig: &tls.Config{RootCAs: trusted},
+	}}
+	return w
+}
+
+func (w *world) record(kind, what string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.records[kind] = append(w.records[kind], what)
+}
+
+// saw returns and forgets what was "resolved", "dialled", "refused" or "served".
+func (w *world) saw(kind string) string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	defer delete(w.records, kind)
+	return strings.Join(w.records[kind], "\n")
+}
+
+func (w *world) name(host, addresses string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.names[host] = addresses
+}
+
+func (w *world) resolve(_ context.Context, host string) (found []netip.Addr, err error) {
+	w.record("resolved", host)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for address := range strings.FieldsSeq(w.names[host]) {
+		found = append(found, netip.MustParseAddr(address))
+	}
+	if found == nil {
+		err = errors.New("no such host")
+	}
+	return found, err
+}
+
+func (w *world) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	w.record("dialled", address)
+	w.mu.Lock()
+	server := w.servers[address]
+	w.mu.Unlock()
+	if server == "" {
+		return nil, errors.New("nobody there")
+	}
+	return new(net.Dialer).DialContext(ctx, network, server)
+}
+
+// serve puts a site at an address, and records each request with its token.
+func (w *world) serve(site, ip string, handler http.HandlerFunc) {
+	u, err := url.Parse(site)
+	Must(w, err)
+	at, _ := endpointOf(u)
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
+		w.record("served", strings.TrimSpace(r.Method+" "+r.Host+r.URL.EscapedPath()+" "+r.Header.Get("Authorization")))
+		handler(rw, r)
+	}))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	if u.Scheme == "https" {
+		certificate, err := w.public.issue(at.host)
+		Must(w, err)
+		server.TLS = &tls.Config{Certificates: []tls.Certificate{*certificate}}
+		server.StartTLS()
+	} else {
+		server.Start()
+	}
+	w.Cleanup(server.Close)
+	w.name(at.host, ip)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.servers[endpoint{ip, at.port}.String()] = server.Listener.Addr().String()
+}
+
+// add names a registry as the user's settings would.
+func (w *world) add(ecosystem registry.Ecosystem, address, token string) registry.Registry {
+	r := registry.Registry{Ecosystem: ecosystem, URL: address}.WithToken(token)
+	w.proxy.AddRegistries([]registry.Registry{r}, true)
+	return r
+}
+
+// do returns a reply's status and body, or an error's text.
+func (w *world) do(method, address, body string, headers ...string) string {
+	r, err := http.NewRequest(method, address, strings.NewReader(body))
+	Must(w, err)
+	for _, header := range headers {
+		name, value, _ := strings.Cut(header, ": ")
+		if r.Header.Set(name, value); name == "Host" {
+			r.Host = value
+		}
+	}
+	reply, err := w.client.Do(r)
+	if err != nil {
+		return err.Error()
+	}
+	defer reply.Body.Close()
+	data, err := io.ReadAll(reply.Body)
+	if err != nil {
+		return err.Error()
+	}
+	return reply.Status + ": " + string(data)
+}
+
+func (w *world) get(address string, headers ...string) string {
+	return w.do(http.MethodGet, address, "", headers...)
+}
+
+func says(body string) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }
+}
+
+// pages serves these paths only.
+func pages(bodies map[string]string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body, ok := bodies[r.URL.Path]
+		if target, redirects := strings.CutPrefix(body, "-> "); redirects {
+			http.Redirect(w, r, target, http.StatusFound)
+			return
+		}
+		if !ok {
+			w.WriteHeader(http.StatusNotFound)
+		}
+		says(body)(w, r)
+	}
+}

@@ -1,0 +1,81 @@
+package notify
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+)
+
+// longWait is the shortest wait that is worth a message.
+const longWait = 5 * time.Minute
+
+// A Message is what the plain webhook and the command get, as JSON.
+type Message struct {
+	Type    string    `json:"type"` // of the event
+	Time    time.Time `json:"time"`
+	Run     string    `json:"run"`
+	Project string    `json:"project"`
+	Feature string    `json:"feature,omitempty"`
+	Title   string    `json:"title"`
+	Message string    `json:"message"` // may quote the agent
+	// NeedsPerson means that some work will not go on by itself.
+	NeedsPerson bool `json:"needs_person"`
+
+	Reason   event.Reason  `json:"reason,omitempty"`
+	Concern  event.Concern `json:"concern,omitempty"`
+	ExitCode *int          `json:"exit_code,omitempty"`
+	Until    time.Time     `json:"until,omitzero"`
+}
+
+// A composer picks the events that are worth a message.
+type composer struct {
+	project string
+	waiting bool // a wait has been told of, and no work has been done since
+}
+
+func (c *composer) compose(e event.Event) (m Message, due bool) {
+	m = Message{Type: e.Payload.Type(), Time: e.Time.UTC(), Run: e.Run, Project: c.project, Feature: e.Feature}
+	switch p := e.Payload.(type) {
+	case event.RunStarted:
+		c.project = p.Project
+	case event.VerifyStarted: // a tick need not be part of a run
+		c.project = cmp.Or(c.project, p.Project)
+	case event.VerifyEscalated:
+		m.Title, m.Concern, m.NeedsPerson = "the verifier needs you ("+string(p.Concern)+")", p.Concern, true
+		if m.Message = text.Line(p.Message, 600) + "\nNext: ralph-box inbox show " + p.ID; p.Spec != "" {
+			m.Message = text.Line(p.Spec+": "+p.Criterion, 300) + "\n" + m.Message
+		}
+	case event.ModelReplied, event.IterationAccepted, event.IterationRejected:
+		c.waiting = false
+	case event.WaitStarted:
+		if !c.waiting && p.Left.Duration() >= longWait {
+			c.waiting, m.Until = true, p.Until.UTC()
+			m.Title, m.Message = "waiting until "+p.Until.Local().Format("Mon 15:04 MST"), text.Line(p.Message, 600)
+		}
+	case event.PersonNeeded:
+		m.Title, m.Message, m.NeedsPerson = "your turn", "The run waits for your work on feature "+e.Feature, true
+	case event.FeatureBlocked:
+		m.Title, m.Message, m.NeedsPerson = "feature "+e.Feature+" is blocked", text.Line(p.Reason, 600), true
+	case event.RunFinished:
+		m.Title, m.Reason, m.ExitCode = fmt.Sprintf("finished with exit code %d", p.ExitCode), p.Reason, &p.ExitCode
+		m.NeedsPerson = p.ExitCode != 0 && p.Reason != event.Interrupted && p.Reason != event.Paused
+		m.Message = fmt.Sprintf("%s\n%d of %d done, %d blocked", text.Line(p.Message, 600), p.Done, p.Total, p.Blocked)
+		if p.CostUSD > 0 {
+			m.Message += "; about " + text.Dollars(p.CostUSD)
+		}
+		if p.Fix != "" {
+			m.Message += "\nNext: " + text.Line(p.Fix, 400)
+		}
+	}
+	if m.Title == "" {
+		return m, false
+	}
+	m.Title = text.Line("ralph-box in "+filepath.Base(c.project)+": "+m.Title, 200)
+	m.Message = strings.TrimSpace(text.Clean(m.Message))
+	return m, true
+}

@@ -1,0 +1,33 @@
+package planstore
+
+import (
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
+	"github.com/ralph-box/ralph-box/internal/host/state"
+	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
+)
+
+// Choose makes the plan the last run's, unless a setting names one or that file has gone.
+func Choose(c *config.Config, dir folder.Dir, project state.Project) error {
+	if !c.PlanIsDefault || c.Storage != config.StorageFile {
+		return nil
+	}
+	var last string
+	err := ledger.IfAny(project.Ledger(), func(l *ledger.Ledger) (err error) {
+		last, err = l.LastPlan()
+		return err
+	})
+	if err != nil || last == "" || last == c.Plan || last == c.Progress {
+		return err
+	}
+	if _, err := hostfiles.Read(dir, last); err == nil {
+		c.Plan, c.FoundPlans = last, nil
+	}
+	return nil
+}
+
+// ForgetLastPlan has Choose leave the choice to the settings again.
+func ForgetLastPlan(project state.Project) error {
+	return ledger.IfAny(project.Ledger(), func(l *ledger.Ledger) error { return l.SetLastPlan("") })
+}

@@ -1,0 +1,114 @@
+package plugin
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/git"
+	"github.com/ralph-box/ralph-box/internal/host/state"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+)
+
+// The plugin's files in a project's state folder.
+const (
+	hooksFolder   = "hooks"
+	enabledFile   = hooksFolder + "/enabled"
+	forceExitFile = hooksFolder + "/force-exit"
+	lastGatesFile = hooksFolder + "/gates.json"
+
+	tokenFile = "ralph-box-hooks" // in the git directory
+)
+
+// A Project is a repository as the hooks and the status line know it.
+type Project struct {
+	Dir    folder.Dir
+	GitDir string
+	State  state.Project
+}
+
+// ErrNoProject means a folder outside any repository.
+var ErrNoProject = errors.New("this is not in a git repository")
+
+// Find returns the project around a folder. It makes one call of git, since it
+// runs after every tool.
+func Find(ctx context.Context, dir string) (Project, error) {
+	out, err := git.Runner{Dir: dir}.Output(ctx, "rev-parse", "--show-toplevel", "--absolute-git-dir")
+	top, gitDir, found := strings.Cut(out, "\n")
+	if dir == "" || err != nil || !found {
+		return Project{}, ErrNoProject
+	}
+	root, err := state.Root()
+	return Project{Dir: folder.Dir(top), GitDir: gitDir, State: state.ForProject(root, top)}, err
+}
+
+func (p Project) write(name string, data []byte) error {
+	if err := state.Make(folder.Dir(p.State.Path(hooksFolder))); err != nil {
+		return err
+	}
+	return p.State.Write(folder.File{Name: name, Data: data})
+}
+
+// Enable lets the hooks run the project's formatter and gates on this machine.
+// A run does not imply that: its box is there for code that is not trusted.
+// The same token goes in the git directory, so that it does not hold for another
+// repository at the same path.
+func (p Project) Enable() error {
+	token := []byte(rand.Text())
+	return errors.Join(p.write(enabledFile, token), folder.Dir(p.GitDir).Write(folder.File{Name: tokenFile, Data: token}))
+}
+
+// IsEnabled reports whether the user has allowed that.
+func (p Project) IsEnabled() bool {
+	allowed, err := p.State.Read(enabledFile)
+	token, _ := folder.Dir(p.GitDir).Read(tokenFile)
+	return err == nil && bytes.Equal(allowed.Data, token.Data)
+}
+
+// DisableAll takes that back for every project, with all that the hooks kept
+// outside the ledger and the memory.
+func DisableAll(stateRoot folder.Dir) (err error) {
+	for _, project := range state.Projects(stateRoot) {
+		err = errors.Join(err, os.RemoveAll(project.Path(hooksFolder)))
+		_ = os.Remove(string(project.Dir)) // if that was all it had
+	}
+	return err
+}
+
+// Sessions returns the folder for the state of the user's sessions.
+func (p Project) Sessions() folder.Dir { return folder.Dir(p.State.Path(hooksFolder + "/sessions")) }
+
+// ForceExit lets the next stop through.
+func (p Project) ForceExit() error { return p.write(forceExitFile, nil) }
+
+// TakeForceExit is true once after ForceExit.
+func (p Project) TakeForceExit() bool { return os.Remove(p.State.Path(forceExitFile)) == nil }
+
+// LastGates is how the gates last ended in a Stop hook. It is kept apart from the
+// loop's results, which alone are a verdict.
+type LastGates struct {
+	Time   time.Time
+	Failed []string
+}
+
+// SetLastGates records results, if there are any.
+func (p Project) SetLastGates(results event.Results) error {
+	if len(results) == 0 {
+		return nil
+	}
+	data, _ := json.Marshal(LastGates{time.Now(), results.Where(func(r event.GateFinished) bool { return !r.Passed }).Names()})
+	return p.write(lastGatesFile, data)
+}
+
+// LastGates returns what SetLastGates has recorded.
+func (p Project) LastGates() (g LastGates) {
+	file, _ := p.State.Read(lastGatesFile)
+	_ = json.Unmarshal(file.Data, &g)
+	return g
+}

@@ -1,0 +1,168 @@
+package repo
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/ralph-box/ralph-box/internal/base/git"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
+)
+
+const branches = "refs/heads/"
+
+// ErrMoved means that a branch is no longer where the run left it.
+var ErrMoved = errors.New("the branch has moved")
+
+var (
+	branchKinds = map[string]string{"bug": "bugfix", "refactor": "refactor", "test": "test"}
+	wordPattern = lazy.Regexp(`[A-Za-z0-9]+`)
+)
+
+// BranchFor names a branch after a feature, as in feature/001-add-two-numbers.
+func BranchFor(f plan.Feature) string {
+	const slugWidth = 30
+	name := strings.Trim(Slug(f.ID, slugWidth)+"-"+strings.ToLower(Slug(f.Description, slugWidth)), "-")
+	return cmp.Or(branchKinds[f.Type], "feature") + "/" + cmp.Or(name, fmt.Sprint(f.Position))
+}
+
+// Slug joins as many of a text's words as fit into width, for a ref's name.
+func Slug(s string, width int) string {
+	unaccented := strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Mn, r) {
+			return -1
+		}
+		return r
+	}, norm.NFD.String(s))
+	slug := ""
+	for _, word := range wordPattern.FindAllString(unaccented, width) {
+		longer := strings.TrimPrefix(slug+"-"+word, "-")
+		if len(longer) > width {
+			return cmp.Or(slug, longer[:width])
+		}
+		slug = longer
+	}
+	return slug
+}
+
+// CheckNewBranch refuses a name that the user chose and git would not create.
+func (r *Repo) CheckNewBranch(ctx context.Context, name string) error {
+	if strings.HasPrefix(name, "-") || name == "HEAD" || r.git.Run(ctx, "check-ref-format", branches+name) != nil {
+		return problem.Usage("%q is not a valid branch name", name).WithFix("use letters, digits, dashes and slashes, as in feature/login")
+	}
+	switch other := r.inTheWay(ctx, branches+name); other {
+	case "":
+		return nil
+	case branches + name:
+		return problem.Usage("the branch %s exists and is not checked out", name).
+			WithFix("to go on with it, run `git switch %s` first; or choose another name", name)
+	default:
+		return problem.Usage("git cannot have a branch %s beside %s", name, strings.TrimPrefix(other, branches)).WithFix("choose another name")
+	}
+}
+
+// inTheWay returns a ref that keeps ref from being created: itself, one below
+// it, or one that has the name of a folder above it.
+func (r *Repo) inTheWay(ctx context.Context, ref string) string {
+	parts := strings.SplitN(ref, "/", 4)
+	related, _ := r.git.Output(ctx, "for-each-ref", "--format=%(refname)", strings.Join(parts[:3], "/"))
+	for other := range strings.FieldsSeq(related) {
+		if strings.HasPrefix(other+"/", ref+"/") || strings.HasPrefix(ref, other+"/") {
+			return other
+		}
+	}
+	return ""
+}
+
+// unused returns ref, or the nearest name that is free.
+func (r *Repo) unused(ctx context.Context, ref string) string {
+	for n, candidate := 2, ref; ; {
+		switch other := r.inTheWay(ctx, candidate); {
+		case other == "":
+			return candidate
+		case strings.HasPrefix(candidate, other+"/"): // a branch "test" rules out "test/x"
+			ref = other + "-" + ref[len(other)+1:]
+			candidate = ref
+		default:
+			candidate, n = fmt.Sprintf("%s-%d", ref, n), n+1
+		}
+	}
+}
+
+// NewBranch creates a branch at commit. If name is taken, a number is added.
+func (r *Repo) NewBranch(ctx context.Context, name, commit string) (string, error) {
+	ref := r.unused(ctx, branches+name)
+	return strings.TrimPrefix(ref, branches), r.git.Run(ctx, "update-ref", "-m", "ralph-box: start", ref, commit, "")
+}
+
+// StartBranch makes a branch at HEAD as NewBranch does, and makes it the current one.
+func (r *Repo) StartBranch(ctx context.Context, name string, head Head) (string, error) {
+	name, err := r.NewBranch(ctx, name, head.Commit)
+	if err != nil {
+		return "", err
+	}
+	// In git's own words, by which `git switch -` finds the way back.
+	reason := fmt.Sprintf("checkout: moving from %s to %s", cmp.Or(head.Branch, head.Commit), name)
+	return name, r.git.Run(ctx, "symbolic-ref", "-m", reason, "HEAD", branches+name)
+}
+
+// DropBranch deletes a branch, unless it has moved.
+func (r *Repo) DropBranch(ctx context.Context, branch Head) error {
+	return r.git.Run(ctx, "update-ref", "-d", branches+branch.Branch, branch.Commit)
+}
+
+// Advance moves a branch from one commit to the next, unless it already has
+// that commit. If it is somewhere else, Advance returns ErrMoved.
+func (r *Repo) Advance(ctx context.Context, branch, from, to string) error {
+	ref := branches + branch
+	err := r.git.Run(ctx, "update-ref", "-m", "ralph-box: accept", ref, to, from)
+	if err == nil || r.Reaches(ctx, ref, to) {
+		return nil
+	}
+	if now, _ := r.git.Output(ctx, "rev-parse", "--quiet", "--verify", ref); now != from {
+		return ErrMoved
+	}
+	return err
+}
+
+// Reaches reports whether a commit is in the history of tip.
+func (r *Repo) Reaches(ctx context.Context, tip, commit string) bool {
+	return git.IsID(tip) && tip == commit || r.git.Run(ctx, "merge-base", "--is-ancestor", commit, tip) == nil
+}
+
+// FreeBranch returns name, or the nearest that neither this repository nor taken has.
+func (r *Repo) FreeBranch(ctx context.Context, name string, taken map[string]string) string {
+	for n, candidate := 2, name; ; n++ {
+		if free := strings.TrimPrefix(r.unused(ctx, branches+candidate), branches); taken[free] == "" {
+			return free
+		}
+		candidate = fmt.Sprintf("%s-%d", name, n)
+	}
+}
+
+// Tip returns a branch's commit, or "" if there is no such branch.
+func (r *Repo) Tip(ctx context.Context, branch string) string {
+	commit, _ := r.git.Output(ctx, "rev-parse", "--quiet", "--verify", branches+branch)
+	return commit
+}
+
+// IsCheckedOut reports whether a branch is the current one of any working tree.
+func (r *Repo) IsCheckedOut(ctx context.Context, branch string) bool {
+	if _, err := os.Lstat(filepath.Join(r.CommonDir, "worktrees")); err != nil {
+		if head, ok := r.looseHead(); ok && head.Branch != branch {
+			return false
+		}
+	}
+	where, _ := r.git.Output(ctx, "for-each-ref", "--format=%(worktreepath)", branches+branch)
+	return strings.TrimSpace(where) != ""
+}

@@ -1,0 +1,68 @@
+package repo
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
+
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
+)
+
+var (
+	commitTypes = map[string]string{"bug": "fix", "refactor": "refactor", "test": "test", "spike": "chore"}
+	plainScope  = lazy.Regexp(`^[a-z0-9][a-z0-9-]{0,19}$`)
+)
+
+const maxDescription = 2000
+
+// TellingLine returns the line of a feature's message that tells it from others: the
+// subject, unless that was cut short.
+func TellingLine(subject, description string) string {
+	description = text.Line(description, maxDescription)
+	if strings.HasSuffix(subject, strings.TrimSuffix(description, ".")) {
+		return subject
+	}
+	return description
+}
+
+// Message returns the conventional commit message for a feature.
+func Message(f plan.Feature, checks event.Checks) string {
+	prefix, ok := commitTypes[f.Type]
+	if !ok {
+		prefix = "feat"
+	}
+	if scope := strings.ToLower(f.Category); plainScope.MatchString(scope) {
+		prefix += "(" + scope + ")"
+	}
+	const subjectWidth = 72
+	description := text.Line(f.Description, maxDescription)
+	subject := prefix + ": " + strings.TrimSuffix(description, ".")
+
+	var paragraphs []string
+	if utf8.RuneCountInString(subject) > subjectWidth {
+		subject = string([]rune(subject)[:subjectWidth])
+		if end := strings.LastIndexByte(subject, ' '); end > len(prefix)+1 {
+			subject = strings.TrimRightFunc(subject[:end], unicode.IsPunct)
+		}
+		paragraphs = append(paragraphs, description)
+	}
+	var lines []string
+	if checks.Unchecked {
+		lines = append(lines, "Unchecked: no gate ran.")
+	} else if len(checks.Gates) > 0 {
+		lines = append(lines, "Gates passed: "+strings.Join(checks.Gates, ", ")+".")
+	}
+	if len(checks.Tolerated) > 0 {
+		lines = append(lines, "Gates that failed, being optional or red before: "+strings.Join(checks.Tolerated, ", ")+".")
+	}
+	for _, change := range checks.Changes {
+		lines = append(lines, "Checks: "+change+".")
+	}
+	paragraphs = append(paragraphs, strings.Join(lines, "\n"))
+	return fmt.Sprintf("%s\n\n%s\n\nRalph-Feature: %s\n", subject, strings.Join(paragraphs, "\n\n"), f.ID)
+}

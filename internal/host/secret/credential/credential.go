@@ -1,0 +1,148 @@
+// Package credential finds the key for a model's vendor: in the environment, or
+// where `ralph-box login` stored it.
+package credential
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/shared/model"
+)
+
+// Kind is the variable in which an agent expects a credential.
+type Kind string
+
+// The kinds of credential.
+const (
+	APIKey     Kind = "ANTHROPIC_API_KEY"
+	AuthToken  Kind = "ANTHROPIC_AUTH_TOKEN"
+	OAuthToken Kind = "CLAUDE_CODE_OAUTH_TOKEN" // a subscription
+	OpenAIKey  Kind = "OPENAI_API_KEY"
+	GeminiKey  Kind = "GEMINI_API_KEY"
+	CursorKey  Kind = "CURSOR_API_KEY"
+)
+
+// A variable is a place in the host's environment for a credential.
+type variable struct {
+	name   Kind
+	kind   Kind
+	vendor model.Vendor
+}
+
+// variables is in the order of precedence.
+var variables = []variable{
+	{APIKey, APIKey, model.Anthropic},
+	{AuthToken, AuthToken, model.Anthropic},
+	{OAuthToken, OAuthToken, model.Anthropic},
+	{OpenAIKey, OpenAIKey, model.OpenAI},
+	{"CODEX_API_KEY", OpenAIKey, model.OpenAI},
+	{GeminiKey, GeminiKey, model.Google},
+	{"GOOGLE_API_KEY", GeminiKey, model.Google},
+	{CursorKey, CursorKey, model.Cursor},
+}
+
+// Vendor returns who issues this kind, or nothing for an unknown one.
+func (k Kind) Vendor() model.Vendor {
+	for _, v := range variables {
+		if v.kind == k {
+			return v.vendor
+		}
+	}
+	return ""
+}
+
+// A Credential is a secret for a vendor's API. The zero value is none.
+type Credential struct {
+	Vendor model.Vendor `json:"-"`
+	Kind   Kind         `json:"kind"`
+	Secret string       `json:"secret"`
+	Source string       `json:"-"` // for messages
+}
+
+// IsSubscription reports whether tokens are paid for by the month, and not one by one.
+func (c Credential) IsSubscription() bool { return c.Kind == OAuthToken }
+
+// KindOf guesses a secret's kind from its prefix, among the vendor's kinds if one is given.
+func KindOf(secret string, vendor model.Vendor) Kind {
+	guess := APIKey
+	switch {
+	case strings.HasPrefix(secret, "sk-ant-oat"):
+		guess = OAuthToken
+	case strings.HasPrefix(secret, "sk-ant-"):
+	case strings.HasPrefix(secret, "sk-"):
+		guess = OpenAIKey
+	case strings.HasPrefix(secret, "AIza"):
+		guess = GeminiKey
+	case strings.HasPrefix(secret, "key_"):
+		guess = CursorKey
+	}
+	if own := kindsOf(vendor); len(own) > 0 && !slices.Contains(own, string(guess)) {
+		return Kind(own[0])
+	}
+	return guess
+}
+
+func kindsOf(vendors ...model.Vendor) (names []string) {
+	for _, v := range variables {
+		if v.name == v.kind && slices.Contains(vendors, v.vendor) {
+			names = append(names, string(v.name))
+		}
+	}
+	return names
+}
+
+// Find returns the credential to use with a vendor, if there is one.
+func Find(root folder.Dir, vendor model.Vendor) (Credential, error) {
+	for _, v := range variables {
+		if secret := strings.TrimSpace(os.Getenv(string(v.name))); secret != "" && v.vendor == vendor {
+			c := Credential{Vendor: vendor, Kind: v.kind, Secret: secret, Source: string(v.name)}
+			return c, c.check()
+		}
+	}
+	all, err := load(root)
+	return all[vendor], err
+}
+
+// Missing is the error for an agent that needs a key of one of the vendors and has none.
+func Missing(agent string, vendors ...model.Vendor) error {
+	names := kindsOf(vendors...)
+	unset, fix := strings.Join(names, "")+" is not set", "set it, or store the key with "+login(vendors...)
+	if last := len(names) - 1; last > 0 {
+		unset = "none of " + strings.Join(names[:last], ", ") + " and " + names[last] + " is set"
+		fix = "set one, or store it with " + login(vendors...)
+	}
+	if slices.Equal(vendors, []model.Vendor{model.Anthropic}) {
+		fix += "; for a subscription, `claude setup-token` makes a token"
+	}
+	return problem.Usage("%s needs a key, and %s", agent, unset).WithFix("%s", fix)
+}
+
+// FixFor says what to do about a key that the vendor refuses.
+func FixFor(vendor model.Vendor) string {
+	return "put a valid key in " + strings.Join(kindsOf(vendor), " or ") + ", or store one with " + login(vendor) + "; a variable outranks a stored key"
+}
+
+func login(vendors ...model.Vendor) string {
+	if len(vendors) != 1 || vendors[0] == model.Anthropic {
+		return "`ralph-box login`"
+	}
+	return "`ralph-box login --vendor " + string(vendors[0]) + "`"
+}
+
+func (c Credential) check() error {
+	if c.Secret == "" || strings.ContainsFunc(c.Secret, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return problem.Usage("%s is empty, or has a space or another character that no key has", c.Source).WithFix("copy the key again, and only the key")
+	}
+	return nil
+}
+
+// Scrub returns env without any credential.
+func Scrub(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.ContainsFunc(variables, func(v variable) bool { return v.name == Kind(name) })
+	})
+}

@@ -1,0 +1,93 @@
+package ci
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/base/git"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+)
+
+// maxSummary is well below the 1 MiB at which GitHub drops a summary whole.
+const maxSummary = 256 << 10
+
+// TellGitHub appends to the step's outputs and summary, if this is a step in GitHub Actions.
+func (r *Record) TellGitHub() error {
+	if Detect() != GitHub {
+		return nil
+	}
+	return errors.Join(appendTo("GITHUB_OUTPUT", r.stepOutputs()), appendTo("GITHUB_STEP_SUMMARY", r.stepSummary()))
+}
+
+func appendTo(variable, content string) error {
+	name := os.Getenv(variable)
+	if name == "" {
+		return nil
+	}
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err == nil {
+		_, err = f.WriteString(content)
+		err = errors.Join(err, f.Close())
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", variable, err)
+	}
+	return nil
+}
+
+// stepOutputs has no free text, since workflows put outputs into scripts.
+func (r *Record) stepOutputs() string {
+	f := r.finished
+	return fmt.Sprintf("result=%s\nexit-code=%d\nbranch=%s\npull-request=%s\ntotal=%d\ndone=%d\nblocked=%d\naccepted=%d\nrejected=%d\ntokens=%d\ncost=%.2f\n",
+		f.Reason, f.ExitCode, f.Branch, text.Line(r.request, 500), f.Total, f.Done, f.Blocked, f.Accepted, f.Rejected, f.Tokens, f.CostUSD)
+}
+
+func (r *Record) stepSummary() string {
+	var b strings.Builder
+	f := r.finished
+	fmt.Fprintf(&b, "## ralph-box: %d of %d done\n\n- Exit code %d: %s\n", f.Done, f.Total, f.ExitCode, text.Code(f.Message))
+	if f.Fix != "" {
+		fmt.Fprintf(&b, "- Next: %s\n", text.Code(f.Fix))
+	}
+	fmt.Fprintf(&b, "- Branch: %s\n", text.Code(f.Branch))
+	if r.request != "" {
+		fmt.Fprintf(&b, "- Pull request: <%s>\n", text.Line(r.request, 500))
+	}
+	fmt.Fprintf(&b, "- Cost: %s\n", cmp.Or(f.Words(), "none was counted"))
+	if len(r.features) > 0 {
+		b.WriteString("\n| Feature | Result | Gates | Cost |\n|---|---|---|---|\n")
+	}
+	for i, feature := range r.features {
+		if b.Len() > maxSummary {
+			fmt.Fprintf(&b, "| and %d more |\n", len(r.features)-i)
+			break
+		}
+		b.WriteString(feature.row())
+	}
+	return b.String() + "\n"
+}
+
+func (f *feature) row() string {
+	result := cmp.Or(text.Code(f.cause), "unfinished")
+	if f.commit != "" {
+		result = "accepted as " + git.Short(f.commit)
+	}
+	var gates []string
+	for _, g := range f.gates {
+		switch {
+		case g.Skipped:
+		case g.Passed:
+			gates = append(gates, "✓ "+text.Code(g.Gate))
+		default:
+			gates = append(gates, "✗ "+text.Code(g.Gate))
+		}
+	}
+	cells := []string{text.Code(f.id + " " + f.description), result, strings.Join(gates, " "), text.Dollars(f.costUSD)}
+	for i, cell := range cells {
+		cells[i] = strings.ReplaceAll(cell, "|", "¦") // which would end a cell, even in a code span
+	}
+	return "| " + strings.Join(cells, " | ") + " |\n"
+}

@@ -1,0 +1,145 @@
+package forge
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
+
+	"github.com/ralph-box/ralph-box/internal/base/git"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+)
+
+// Our part of a body lies between two marks. The first says whether we wanted a draft.
+const (
+	beginReady = "<!-- ralph-box: begin -->"
+	beginDraft = "<!-- ralph-box: begin, draft -->"
+	end        = "<!-- ralph-box: end -->"
+
+	// maxList keeps three lists within the 65,536 characters that GitHub takes.
+	maxList = 16 << 10
+)
+
+// A Summary is what a branch holds.
+type Summary struct {
+	Commits []Commit // oldest first
+	Tip     string   // on which the gates ran
+	Gates   event.Results
+	Spent   event.Spent // on its features
+	// Unrecorded counts those of them that the ledger here does not know.
+	Unrecorded int
+	Left       int // the plan's features that are not done
+}
+
+// A Commit has a Feature if a run made it.
+type Commit struct{ ID, Subject, Feature string }
+
+// IsUnfinished reports a branch that holds only a part of a plan.
+func (s Summary) IsUnfinished() bool {
+	return s.Left > 0 && slices.ContainsFunc(s.Commits, func(c Commit) bool { return c.Feature != "" })
+}
+
+func (s Summary) title(branch string) string {
+	var first Commit
+	if len(s.Commits) > 0 {
+		first = s.Commits[0]
+	}
+	return defuse(cmp.Or(first.Subject, branch))
+}
+
+func (p Proposal) part() string {
+	s, begin := p.Summary, beginReady
+	if p.Draft {
+		begin = beginDraft
+	}
+	var features, commits, gates []string
+	for _, c := range s.Commits {
+		if commits = append(commits, git.Short(c.ID)+" "+code(c.Subject)); c.Feature != "" {
+			features = append(features, code(c.Feature)+" "+code(c.Subject))
+		}
+	}
+	if s.IsUnfinished() {
+		features = append(features, "The plan has "+text.Count(s.Left, "feature")+" left.")
+	}
+	for _, g := range s.Gates {
+		gates = append(gates, strings.TrimSpace(code(g.Gate)+" "+outcome(g)+" "+code(g.Summary)))
+	}
+	return begin + "\n\n" + section("Features", features) + section("Commits", commits) +
+		section("Gates on "+git.Short(s.Tip), gates) + "### Cost\n\n" + cost(s.Spent) + unrecorded(s) + "\n\n" + end
+}
+
+func section(heading string, items []string) string {
+	if len(items) == 0 {
+		return ""
+	}
+	list := "### " + heading + "\n\n"
+	for i, item := range items {
+		if len(list) > maxList {
+			return fmt.Sprintf("%s- and %d more\n\n", list, len(items)-i)
+		}
+		list += "- " + item + "\n"
+	}
+	return list + "\n"
+}
+
+func outcome(g event.GateFinished) string {
+	switch {
+	case g.Skipped:
+		return "was skipped"
+	case g.Passed:
+		return "passed"
+	case g.Optional:
+		return "failed, and is optional"
+	default:
+		return "failed"
+	}
+}
+
+func cost(s event.Spent) string {
+	sum := text.Dollars(s.CostUSD) + " for " + text.Count(int(s.Tokens), "token")
+	switch {
+	case s.Tokens == 0 && s.CostUSD == 0:
+		return "None is recorded."
+	case s.Incomplete:
+		return "At least " + sum + ", some of unknown price."
+	case s.Estimate:
+		return sum + " (an estimate)."
+	default:
+		return sum + "."
+	}
+}
+
+func unrecorded(s Summary) string {
+	if s.Unrecorded == 0 || s.Spent.Tokens == 0 && s.Spent.CostUSD == 0 {
+		return ""
+	}
+	return " That leaves out " + text.Count(s.Unrecorded, "feature") + " built elsewhere."
+}
+
+// live matches where a mention, a reference, a link or one of our marks begins.
+var live = lazy.Regexp(`[@#!]|:/|www\.|[A-Z]-\d|(?i:gh)-\d`)
+
+// defuse makes one line of untrusted text, with an invisible joiner in all that
+// a forge would act on. A code span is not enough: a title has none, and
+// closing keywords may be looked for in the raw text.
+func defuse(s string) string {
+	const joiner = "\u2060"
+	return live.ReplaceAllStringFunc(text.Line(s, 200), func(match string) string { return match[:1] + joiner + match[1:] })
+}
+
+// code also keeps it from being read as Markdown or HTML.
+func code(s string) string { return text.Code(defuse(s)) }
+
+// splice puts part in the place of our earlier one, or else after the body.
+func splice(body, part string) (_ string, wasDraft bool) {
+	from := max(strings.LastIndex(body, beginReady), strings.LastIndex(body, beginDraft))
+	if from >= 0 {
+		if _, after, closed := strings.Cut(body[from:], end); closed {
+			return body[:from] + part + after, strings.HasPrefix(body[from:], beginDraft)
+		}
+	}
+	return strings.TrimLeft(body+"\n\n", "\n") + part, false
+}

@@ -1,0 +1,43 @@
+package forge
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+)
+
+// maxPages bounds the search through a repository's open requests, of which a page has 100.
+const maxPages = 20
+
+func seriesMark(series string) string {
+	if series == "" {
+		return ""
+	}
+	return fmt.Sprintf("\n\n<!-- ralph-box: continues %.6x -->", sha256.Sum256([]byte(series)))
+}
+
+// InSeries returns the open request that an earlier run left to be continued, or
+// one whose Number is 0.
+func InSeries(ctx context.Context, f Forge, series string) (Request, error) {
+	open, err := f.Open(ctx)
+	for _, request := range open {
+		if strings.Contains(request.Body, strings.TrimSpace(seriesMark(series))) {
+			return request, nil
+		}
+	}
+	return Request{}, err
+}
+
+// CheckMayOpen asks for a request from a branch into itself. No forge makes one, and
+// its refusal tells whether the token or the request is at fault.
+func CheckMayOpen(ctx context.Context, f Forge, branch string) error {
+	_, err := f.Create(ctx, branch, Request{Title: "ralph-box checks its permissions", Base: branch})
+	if _, forbidden := errors.AsType[*event.Ending](err); forbidden {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,61 @@
+package state
+
+import (
+	"encoding/json"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+)
+
+const holderFile = "holder.json"
+
+// A Holder is the command that last locked a project.
+type Holder struct {
+	Project string    `json:"project"`
+	PID     int       `json:"pid"` // only for messages
+	Since   time.Time `json:"since"`
+	IsRun   bool      `json:"is_run"`
+}
+
+// ForRun returns the folder as a run is to lock it: other shells then know that
+// there is a run to follow or to stop.
+func (p Project) ForRun() Project {
+	p.forRun = true
+	return p
+}
+
+// announce keeps the holder's file locked, which is how others tell that it is
+// alive. A failure stops nobody, so that `clean` works on a full disk.
+func (p Project) announce() *flock.Flock {
+	const next = holderFile + ".next"
+	data, _ := json.Marshal(Holder{Project: p.project, PID: os.Getpid(), Since: time.Now(), IsRun: p.forRun})
+	lock := flock.New(p.Path(next))
+	if os.WriteFile(p.Path(next), data, 0o600) == nil && lock.Lock() == nil {
+		_ = os.Rename(p.Path(next), p.Path(holderFile))
+	}
+	return lock
+}
+
+// Holder returns the last holder, and whether that is a run which still lasts.
+func (p Project) Holder() (h Holder, running bool) {
+	lock := flock.New(p.Path(holderFile), flock.SetFlag(os.O_RDONLY))
+	free, err := lock.TryRLock()
+	lock.Close()
+	data, _ := os.ReadFile(p.Path(holderFile))
+	_ = json.Unmarshal(data, &h)
+	return h, err == nil && !free && h.IsRun
+}
+
+// Projects returns the state folders of all projects.
+func Projects(root folder.Dir) (all []Project) {
+	entries, _ := os.ReadDir(root.Path("projects"))
+	for _, entry := range entries {
+		if entry.IsDir() {
+			all = append(all, Project{Dir: folder.Dir(root.Path("projects/" + entry.Name()))})
+		}
+	}
+	return all
+}

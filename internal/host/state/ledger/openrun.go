@@ -1,0 +1,104 @@
+package ledger
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
+)
+
+// An OpenRun is the record of a run that has begun and not ended. One that is still
+// there when a run begins is the trace of a crash.
+type OpenRun struct {
+	Layout hostfiles.Layout
+	Branch string // empty until the run has made it
+	Tip    string // the last accepted commit
+	Intent *Intent
+	// Format3 is set if the run was recorded in a ledger of that format.
+	Format3 *Format3Run
+}
+
+// A Format3Run is what else such a record has.
+type Format3Run struct {
+	InCheckout bool          // the agent worked in the user's own files
+	Held       []folder.File // the true versions of the plan and its like
+}
+
+// An Intent is a commit on its way to the branch, with all that must be
+// written once it is there.
+type Intent struct {
+	Feature    plan.Feature            `json:"feature"`
+	Iterations int                     `json:"iterations"`
+	Entry      string                  `json:"entry"` // for the progress file
+	Accepted   event.IterationAccepted `json:"accepted"`
+}
+
+type terms struct {
+	Layout struct {
+		hostfiles.Layout
+		Copy bool `json:"copy,omitempty"` // in format 3
+	} `json:"layout"`
+}
+
+// Begin records that a run has begun.
+func (l *Ledger) Begin(run OpenRun) error {
+	var t terms
+	t.Layout.Layout = run.Layout
+	data, err := json.Marshal(t)
+	if err != nil {
+		return err
+	}
+	return l.exec("INSERT INTO open_run (id, terms, branch, tip, held) VALUES (1, ?, ?, ?, 'null')", string(data), run.Branch, run.Tip)
+}
+
+// SetBranch records that the run has gone on to another branch.
+func (l *Ledger) SetBranch(branch string) error {
+	return l.exec("UPDATE open_run SET branch = ?", branch)
+}
+
+// Intend records an intent, before any of it is carried out. With it, all that has been
+// written before survives a power cut.
+func (l *Ledger) Intend(intent Intent) error {
+	data, err := json.Marshal(intent)
+	if err != nil {
+		return err
+	}
+	return l.execSynced("UPDATE open_run SET intent = ?", string(data))
+}
+
+// CloseIntent records that the intent is dealt with, and the tip that results. It does not
+// wait for the disk, since an intent can be carried out twice.
+func (l *Ledger) CloseIntent(tip string) error {
+	return l.exec("UPDATE open_run SET intent = NULL, tip = ?", tip)
+}
+
+// End records that the run has ended.
+func (l *Ledger) End() error { return l.execSynced("DELETE FROM open_run") }
+
+// OpenRun returns nil if every run has ended.
+func (l *Ledger) OpenRun() (*OpenRun, error) {
+	var run OpenRun
+	var stored, held, intent []byte
+	var isFormat3 bool
+	err := l.db.QueryRowContext(context.Background(), "SELECT terms, branch, tip, held, coalesce(intent, 'null'), format3 FROM open_run").
+		Scan(&stored, &run.Branch, &run.Tip, &held, &intent, &isFormat3)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var t terms
+	err = errors.Join(json.Unmarshal(stored, &t), json.Unmarshal(intent, &run.Intent))
+	run.Layout = t.Layout.Layout
+	if isFormat3 {
+		run.Format3 = &Format3Run{InCheckout: !t.Layout.Copy}
+		err = errors.Join(err, json.Unmarshal(held, &run.Format3.Held))
+	}
+	return &run, err
+}

@@ -1,0 +1,61 @@
+package state
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+)
+
+// markerName is a file in the git directory that says where the project's state is.
+const markerName = "ralph-box-state"
+
+// A marker lets a project that has been moved find its state folder again.
+type marker struct {
+	Project string `json:"project"`
+	ID      string `json:"id"` // so that no other repository can claim that folder
+}
+
+// Find is ForProject for a repository. If the project has been moved since its last run,
+// its state folder follows.
+func Find(root folder.Dir, project, gitDir string) Project {
+	now := ForProject(root, project)
+	if exists(string(now.Dir)) {
+		return now
+	}
+	var m marker
+	file, _ := folder.Dir(gitDir).Read(markerName)
+	if json.Unmarshal(file.Data, &m) != nil || exists(m.Project) {
+		return now
+	}
+	before := ForProject(root, m.Project)
+	if id, err := before.Read("id"); err == nil && string(id.Data) == m.ID && !before.hasHolder() {
+		_ = os.Rename(string(before.Dir), string(now.Dir)) // or the project starts afresh
+	}
+	return now
+}
+
+// Mark writes what Find needs.
+func (p Project) Mark(gitDir string) error {
+	id, err := p.ID()
+	if err != nil {
+		return err
+	}
+	data, err := json.Marshal(marker{Project: p.project, ID: id})
+	if err != nil {
+		return err
+	}
+	return folder.Dir(gitDir).Restore(folder.File{Name: markerName, Data: data})
+}
+
+func (p Project) hasHolder() bool {
+	_, running := p.Holder()
+	return running
+}
+
+func exists(name string) bool {
+	_, err := os.Lstat(name)
+	return !errors.Is(err, fs.ErrNotExist)
+}

@@ -1,0 +1,162 @@
+// Package scaffold writes a project's first files in .ralph. It overwrites none.
+package scaffold
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
+)
+
+// The files.
+const (
+	ConfigFile = hostfiles.Folder + "/config.yaml"
+	IgnoreFile = hostfiles.Folder + "/.gitignore"
+)
+
+// A Report says what became of each file.
+type Report struct {
+	Written []string `json:"written"`
+	Kept    []string `json:"kept"` // they were there already
+}
+
+// Add writes a file unless something has its name.
+func (r *Report) Add(project folder.Dir, file folder.File) error {
+	dir, rest := hostfiles.Locate(project, file.Name)
+	if _, err := os.Lstat(dir.Path(rest)); !errors.Is(err, fs.ErrNotExist) {
+		r.Kept = append(r.Kept, file.Name)
+		return nil
+	}
+	if err := dir.Write(folder.File{Name: rest, Data: file.Data, Executable: file.Executable}); err != nil {
+		return err
+	}
+	r.Written = append(r.Written, file.Name)
+	return nil
+}
+
+// Starter returns a first plan. Its feature is real work, since people will run it as it is.
+func Starter(name string) ([]byte, error) {
+	return Render(name, []plan.Feature{{
+		ID: "001", Type: "spike", Priority: "low",
+		Description: "Say in the README how to build and test this project",
+		Steps:       []string{"Find the commands in the project's files, and try them", "Add what the README lacks of them"},
+	}})
+}
+
+// Render writes features in the format that a file's name asks for.
+func Render(name string, features []plan.Feature) ([]byte, error) {
+	format, known := plan.FormatOf(name)
+	if !known {
+		format = plan.JSON
+	}
+	return plan.Render(features, format)
+}
+
+// IsStarter reports whether a plan is still as Starter wrote it.
+func IsStarter(file folder.File) bool {
+	starter, err := Starter(file.Name)
+	return err == nil && bytes.Equal(file.Data, starter)
+}
+
+// Requirements returns them as a file, under a name that no others have.
+func Requirements(project folder.Dir, requirements string) folder.File {
+	file := folder.File{Name: hostfiles.Folder + "/specs/requirements.md", Data: []byte(requirements + "\n")}
+	for n := 2; ; n++ {
+		if other, err := project.Read(file.Name); err != nil || bytes.Equal(other.Data, file.Data) {
+			return file
+		}
+		file.Name = fmt.Sprintf("%s/specs/requirements-%d.md", hostfiles.Folder, n)
+	}
+}
+
+// ConfigName returns the name that the project's config has, or is to have.
+func ConfigName(project folder.Dir) string {
+	if other := hostfiles.Folder + "/config.yml"; slices.Contains(project.Entries(hostfiles.Folder), path.Base(other)) {
+		return other
+	}
+	return ConfigFile
+}
+
+// Progress is the start of the progress file.
+const Progress = "What each iteration did, the oldest first. Agents read the end of it, so you may add notes here.\n"
+
+// Ignore keeps out of git all in .ralph but what CI and a server need.
+func Ignore(planFile string) []byte {
+	shared := []string{".gitignore", "config.yaml", "config.yml", "prd.json", "init.sh", "PROMPT.md", "Dockerfile", "specs/", "specs/**"}
+	if name, inside := strings.CutPrefix(planFile, hostfiles.Folder+"/"); inside && !slices.Contains(shared, name) {
+		if dir := path.Dir(name); dir != "." {
+			shared = append(shared, dir+"/")
+		}
+		shared = append(shared, name)
+	}
+	return []byte("# Only these are meant to be committed.\n*\n!/" + strings.Join(shared, "\n!/") + "\n")
+}
+
+// Choices are the settings that init was given, and that later runs are to keep.
+type Choices struct {
+	Agent string `yaml:"agent,omitempty"`
+	Model string `yaml:"model,omitempty"`
+	Plan  string `yaml:"plan,omitempty"`
+}
+
+// Config returns a config in which all but the choices is a comment.
+func Config(choices Choices, gates []gate.Gate) []byte {
+	var b strings.Builder
+	b.WriteString("# ralph-box's settings for this project. Each is optional, and `ralph-box doctor`\n# shows them all with their values.\n\n")
+	if choices != (Choices{}) {
+		chosen, _ := yaml.Marshal(choices) // strings always encode
+		fmt.Fprintf(&b, "%s\n", chosen)
+	}
+	if len(gates) > 0 {
+		b.WriteString("# Work is committed only if these gates pass. Each run detects them anew, so name\n" +
+			"# one here only to change it, or to turn it off with `false`.\n")
+	} else {
+		b.WriteString("# Work is committed only if its gates pass. None was detected, so name yours.\n")
+		gates = []gate.Gate{{Name: "test", Command: "make test"}}
+	}
+	b.WriteString("# gates:\n")
+	for _, g := range gates {
+		line, _ := yaml.Marshal(map[string]string{g.Name: g.Shown()})
+		b.WriteString(text.Indent(string(line), "#   ") + "\n")
+	}
+	b.WriteString(`
+# Limits for a run.
+# max_iterations: 50
+# max_cost: 20
+# max_time: 8h
+
+# The agent to switch to while the first has reached a usage limit.
+# fallback_agent: codex
+
+# More for the box. These need ` + "`ralph-box trust`" + `.
+# allow_hosts: [api.example.com]
+# image:
+#   packages: [libpq-dev]
+`)
+	return []byte(b.String())
+}
+
+var paperwork = lazy.Regexp(`(?i)(^|/)(readme|licen[cs]e|copying|\.git(ignore|attributes|keep)|\.editorconfig|\.ds_store)$|\.(md|markdown|txt|rst|pdf)$`)
+
+// IsBlank reports whether a project's files are no more than a new repository's
+// and some prose.
+func IsBlank(names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool {
+		isBuildFile := path.Base(name) == "requirements.txt" && len(names) > 1 || path.Base(name) == "CMakeLists.txt"
+		return !strings.HasPrefix(name, hostfiles.Folder+"/") && (isBuildFile || !paperwork.MatchString(name))
+	})
+}

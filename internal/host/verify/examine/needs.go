@@ -1,0 +1,40 @@
+package examine
+
+import "github.com/ralph-box/ralph-box/internal/host/verify/criterion"
+
+func needsOf(c criterion.Case) Needs {
+	kind := c.Kind()
+	return Needs{
+		Server:   kind != criterion.CLI,
+		Commands: kind == criterion.CLI || kind == criterion.Unknown,
+		Browser:  kind == criterion.UI || kind == criterion.Unknown,
+		Models:   c.IsProse() || c.Visit != nil && c.Visit.Question != "",
+	}
+}
+
+func (n Needs) and(more Needs) Needs {
+	return Needs{n.Server || more.Server, n.Commands || more.Commands, n.Browser || more.Browser, n.Models || more.Models}
+}
+
+// obstacle says why a case cannot be tried here, if it cannot.
+func (e *Examiner) obstacle(c criterion.Case) string {
+	const noCommand = "an observer has no command that it may run: quote one in the criterion, or list it in verify.commands"
+	needs, kind := needsOf(c), c.Kind()
+	canRun := e.has.Commands && (!c.IsProse() || len(e.commandsFor(c.Text)) > 0)
+	switch {
+	case needs.Models && !e.has.Models:
+		return "it needs a model, and there is none"
+	case kind == criterion.Unknown && canRun:
+	case kind == criterion.CLI && !e.has.Commands:
+		return "a command cannot be run against a deployed product"
+	case kind == criterion.CLI && !canRun:
+		return noCommand
+	case kind == criterion.Unknown && !e.has.Server:
+		return "neither verify.serve nor verify.url is set, and " + noCommand
+	case needs.Server && !e.has.Server:
+		return "there is no product to reach: set verify.serve or verify.url"
+	case kind == criterion.UI && !e.has.Browser:
+		return "it needs a browser, and there is none"
+	}
+	return ""
+}

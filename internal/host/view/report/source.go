@@ -1,0 +1,199 @@
+package report
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/base/git"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
+	"github.com/ralph-box/ralph-box/internal/host/planstore"
+	"github.com/ralph-box/ralph-box/internal/host/repo"
+	"github.com/ralph-box/ralph-box/internal/host/state"
+	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
+	"github.com/ralph-box/ralph-box/internal/host/verify"
+	"github.com/ralph-box/ralph-box/internal/host/view/replay"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
+)
+
+// These keep a page small enough for a phone and for a mail.
+const maxDiff, maxDiffs, maxPictures = 40 << 10, 4 << 20, 8 << 20
+
+// A Source reads a project's reports without disturbing a run. It is for one goroutine.
+type Source struct {
+	Repo  *repo.Repo
+	State state.Project
+	Run   string // empty for the latest
+
+	diffs map[string]string // by commit, and a byte longer than maxDiff if cut
+}
+
+// Read returns the report as things stand.
+func (s *Source) Read(ctx context.Context) (*Report, error) {
+	events := newReader()
+	_, err := replay.Play(ctx, s.State, replay.Options{Run: s.Run, Tail: 1}, events) // so that no output is loaded
+	r := events.Report
+	if errors.Is(err, replay.ErrCrashed) {
+		r.State = crashed
+	} else if err != nil {
+		return nil, err
+	}
+	events.finish()
+	l, err := ledger.OpenExisting(s.State.Ledger())
+	if err != nil {
+		return nil, err
+	}
+	defer l.Close()
+	p, err := s.readPlan(ctx, l, r.Settings, events.tip)
+	if err != nil {
+		r.Review = append(r.Review, Remark{Kind: "warning", Text: "only the run's own features are shown: " + err.Error()})
+	}
+	r.joinPlan(p)
+	s.addDiffs(ctx, r)
+	items, err := verify.Inbox{Ledger: l, Plan: p}.Items()
+	r.Needs = slices.Insert(r.Needs, 0, append(r.endingsNeed(), inboxNeeds(items)...)...)
+	return r, cmp.Or(err, s.addVerdicts(l, r))
+}
+
+// readPlan returns nil for one task, whose plan is not the project's.
+func (s *Source) readPlan(ctx context.Context, l *ledger.Ledger, run event.RunStarted, tip string) (*plan.Plan, error) {
+	name := run.Plan
+	if run.PlanStore == planstore.ForTask("", s.State).Name() {
+		return nil, nil
+	}
+	where := planstore.Project{Repo: s.Repo, State: s.State, Ledger: l, Layout: hostfiles.Layout{Project: s.Repo.Dir, Plan: name}}
+	files, work, err := where.Files(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// If no branch has the run's work any more, a tracked plan knows nothing of it.
+	if len(work.Lost) > 0 && git.IsID(tip) && filepath.IsLocal(name) {
+		if committed, _ := s.Repo.ReadAt(ctx, tip, name); committed.Data != nil {
+			return plan.Parse(name, committed.Data)
+		}
+	}
+	return files.ParsePlan()
+}
+
+func (r *Report) endingsNeed() []Need {
+	switch end := r.Ending; {
+	case r.State == crashed:
+		return []Need{{Kind: "the run", Text: replay.ErrCrashed.Error(), Next: replay.ErrCrashed.Fix}}
+	case end != nil && end.ExitCode != 0:
+		return []Need{{Kind: "the run", Text: end.Message, Next: end.Fix}}
+	default:
+		return nil
+	}
+}
+
+func inboxNeeds(items []verify.Item) (needs []Need) {
+	for _, item := range items {
+		next := "`ralph-box inbox show " + item.ID + "` has the evidence"
+		if item.Feature != nil {
+			item.Criterion, next = item.Feature.Description, "deal with that, then `ralph-box inbox resolve "+item.ID+"` unblocks it"
+		}
+		needs = append(needs, Need{
+			Kind: strings.ReplaceAll(string(item.Concern), "_", " "), Subject: strings.Trim(item.Spec+": "+item.Criterion, ": "),
+			Text: item.Message, Next: next,
+		})
+	}
+	return needs
+}
+
+// addDiffs has room for the accepted work first.
+func (s *Source) addDiffs(ctx context.Context, r *Report) {
+	known, room := map[string]string{}, maxDiffs
+	for _, onBranch := range []bool{true, false} {
+		for _, f := range r.Features {
+			for _, it := range f.Iterations {
+				if !git.IsID(it.Commit) || (it.Outcome == accepted) != onBranch {
+					continue
+				}
+				diff, cached := s.diffs[it.Commit]
+				if !cached && room > 0 {
+					head := &firstBytes{limit: maxDiff + 1}
+					_ = s.Repo.Diff(ctx, it.Commit, head) // it may have been cleaned away
+					diff = string(head.data)
+				}
+				if it.DiffIsCut = diff == "" || len(diff) > maxDiff; it.DiffIsCut {
+					it.Diff = text.Clean(diff[:strings.LastIndexByte(diff, '\n')+1])
+				} else {
+					it.Diff = text.Clean(diff)
+				}
+				known[it.Commit], room = diff, room-len(diff)
+			}
+		}
+	}
+	if ctx.Err() == nil {
+		s.diffs = known
+	}
+}
+
+// firstBytes fails once it is full, which ends the writer.
+type firstBytes struct {
+	data  []byte
+	limit int
+}
+
+func (b *firstBytes) Write(p []byte) (int, error) {
+	if b.data = append(b.data, p[:min(len(p), b.limit-len(b.data))]...); len(b.data) == b.limit {
+		return 0, bytes.ErrTooLarge
+	}
+	return len(p), nil
+}
+
+func (s *Source) addVerdicts(l *ledger.Ledger, r *Report) error {
+	pins, err := l.Pins()
+	if err != nil {
+		return err
+	}
+	room := maxPictures
+	for _, pin := range pins {
+		last, err := l.LastVerdict(pin.Claim)
+		if err != nil {
+			return err
+		}
+		if last.Seq == 0 {
+			continue
+		}
+		_, seen, err := l.Evidence(last.Seq)
+		if err != nil {
+			return err
+		}
+		v := Verdict{VerifyVerdict: last.VerifyVerdict, Time: last.Time, Screenshots: []string{}}
+		for _, item := range seen {
+			if item.Page == nil || item.Page.File == "" {
+				continue
+			}
+			v.Screenshots = append(v.Screenshots, item.Page.File)
+			if png := s.picture(item.Page.File); png != nil && len(png) <= room {
+				v.Pictures, room = append(v.Pictures, png), room-len(png)
+			}
+		}
+		if i := slices.IndexFunc(r.Features, func(f *Feature) bool { return f.ID == pin.Spec }); pin.InPlan && i >= 0 {
+			r.Features[i].Verdicts = append(r.Features[i].Verdicts, v)
+		} else {
+			r.Verdicts = append(r.Verdicts, v)
+		}
+	}
+	return nil
+}
+
+// picture reads only a PNG in the state folder.
+func (s *Source) picture(path string) []byte {
+	name, err := filepath.Rel(string(s.State.Dir), path)
+	if err != nil || !filepath.IsLocal(name) {
+		return nil
+	}
+	file, err := s.State.Read(name)
+	if err != nil || !bytes.HasPrefix(file.Data, []byte("\x89PNG")) {
+		return nil
+	}
+	return file.Data
+}

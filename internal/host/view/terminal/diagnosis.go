@@ -1,0 +1,118 @@
+package terminal
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+)
+
+// A Diagnosis is the output of `ralph-box doctor`.
+type Diagnosis struct {
+	OK       bool      `json:"ok"` // no check failed
+	Checks   []Check   `json:"checks"`
+	Settings []Setting `json:"settings"`
+
+	Started  bool          `json:"box_started"`
+	Install  event.Results `json:"install_failures,omitempty"`
+	Hidden   []string      `json:"hidden_files,omitempty"`
+	Refused  []string      `json:"refused_hosts,omitempty"`
+	Compose  string        `json:"compose_file,omitempty"`
+	Services string        `json:"proposed_services,omitempty"` // as config
+}
+
+// A Check is one thing that a run needs.
+type Check struct {
+	Name   string      `json:"name"`
+	Status CheckStatus `json:"status"`
+	Detail string      `json:"detail"`
+	Fix    string      `json:"fix"`
+}
+
+// CheckStatus is how a check went.
+type CheckStatus string
+
+// The statuses.
+const (
+	CheckPassed  CheckStatus = "ok"
+	CheckWarned  CheckStatus = "warning"
+	CheckFailed  CheckStatus = "failed"
+	CheckSkipped CheckStatus = "skipped"
+)
+
+var checkMarks = map[CheckStatus]string{CheckPassed: "✓", CheckWarned: "!", CheckFailed: "✗", CheckSkipped: "-"}
+
+// A Setting is a value and where it came from.
+type Setting struct {
+	Name      string `json:"name"`
+	Value     string `json:"value"`
+	From      string `json:"from"`
+	IsDefault bool   `json:"default"`
+}
+
+func (d Diagnosis) String() string {
+	var p page
+	d.writeSettings(&p)
+	p.WriteString("\n")
+	count := map[CheckStatus]int{}
+	for _, c := range d.Checks {
+		count[c.Status]++
+		const margin = "                "
+		if c.Status == CheckSkipped {
+			c.Detail = "skipped: " + c.Detail
+		}
+		fmt.Fprintf(&p, "  %s %-11s %s\n", checkMarks[c.Status], c.Name, strings.TrimSpace(text.Indent(c.Detail, margin)))
+		if c.Fix != "" {
+			fmt.Fprintln(&p, text.Indent("fix: "+c.Fix, margin))
+		}
+	}
+	if hints := d.hints(); hints != "" {
+		p.WriteString("\n" + hints)
+	}
+	fmt.Fprintf(&p, "\n%d passed, %d failed, %s, %d skipped\n", count[CheckPassed], count[CheckFailed], text.Count(count[CheckWarned], "warning"), count[CheckSkipped])
+	return text.Clean(p.String())
+}
+
+func (d Diagnosis) writeSettings(p *page) {
+	var given, defaults, unset []string
+	for _, s := range d.Settings {
+		switch {
+		case !s.IsDefault:
+			given = append(given, fmt.Sprintf("%s = %s  (%s)", s.Name, cmp.Or(text.Line(s.Value, 200), "none"), s.From))
+		case s.Value != "":
+			defaults = append(defaults, s.Name+"="+strings.ReplaceAll(s.Value, ", ", ","))
+		default:
+			unset = append(unset, s.Name)
+		}
+	}
+	p.section("Settings", given...)
+	p.section("Defaults", wrapped(defaults)...)
+	p.section("Not set", wrapped(unset)...)
+}
+
+func (d Diagnosis) hints() string {
+	var p page
+	p.section("Install", marks(d.Install)...)
+	p.section("Hidden", d.Hidden...)
+	if len(d.Refused) > 0 {
+		p.section("Refused", "to allow these hosts, add to .ralph/config.yaml:", `  allow_hosts: ["`+strings.Join(d.Refused, `", "`)+`"]`)
+	}
+	if d.Services != "" {
+		p.section("Services", strings.Split("if the tests need these of "+d.Compose+", add to .ralph/config.yaml:\n"+text.Indent(d.Services, "  "), "\n")...)
+	}
+	return p.String()
+}
+
+func wrapped(words []string) (lines []string) {
+	const width = 88
+	for _, word := range words {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}

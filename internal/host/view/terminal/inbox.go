@@ -1,0 +1,85 @@
+package terminal
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/verify"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+)
+
+// shownOutput is how much of each output in the evidence is shown, in bytes.
+const shownOutput = 4000
+
+var resolveEffects = map[event.Concern]string{
+	event.ConcernBlocked: "the feature is unblocked",
+	event.ConcernBounced: "the criterion gets its tries again",
+	event.ConcernUntaken: "correctives are filed again",
+}
+
+// Inbox lists what needs a person.
+func Inbox(items []verify.Item) string {
+	if len(items) == 0 {
+		return "Nothing needs you.\n"
+	}
+	var b strings.Builder
+	for _, item := range items {
+		line := fmt.Sprintf("%s  %s  %s", item.ID, item.Concern, subject(item))
+		if line = strings.TrimSpace(line); item.Reminded {
+			line += " (overdue)"
+		}
+		fmt.Fprintf(&b, "%s\n          %s\n", line, text.Line(item.Message, 200))
+	}
+	return b.String() + "\nSee one with `ralph-box inbox show ID`, and close it with `ralph-box inbox resolve ID`.\n"
+}
+
+func subject(item verify.Item) string {
+	if item.Feature != nil {
+		item.Criterion = item.Feature.Description
+	}
+	return claimLine(item.Claim)
+}
+
+// InboxItem shows one in full.
+func InboxItem(item verify.Item) string {
+	var p page
+	p.section("Item", fmt.Sprintf("%s, %s", item.ID, item.Concern))
+	if item.Feature != nil {
+		p.section("Feature", subject(item))
+	} else {
+		p.section("Since", when(item.Time))
+		p.section("Spec", text.Line(item.Spec, 200))
+		p.section("Criterion", text.Line(item.Criterion, shownOutput))
+	}
+	p.section("Why", text.Line(item.Message, shownOutput))
+	if proof := item.Proof; proof != nil {
+		p.section("Verdict", fmt.Sprintf("%s by %s, of %s", proof.Verdict.Verdict, proof.Judge, place(proof.Target, proof.Version)))
+		p.section("Evidence", strings.Split(verify.Describe(proof.Evidence, shownOutput), "\n")...)
+		for _, seen := range proof.Evidence {
+			if seen.Page != nil {
+				p.section("Picture", seen.Page.File)
+			}
+		}
+	}
+	if item.Closed != nil {
+		p.section("Closed", strings.TrimSuffix(when(item.Closed.Time)+": "+item.Closed.Note, ": "))
+		return text.Clean(p.String())
+	}
+	resolve := "ralph-box inbox resolve " + item.ID
+	next := []string{strings.TrimSuffix(resolve+", and "+resolveEffects[item.Concern], ", and ")}
+	if item.CanAccept() {
+		next = append(next, resolve+" --accept, if it holds")
+	}
+	p.section("Next", next...)
+	return text.Clean(p.String())
+}
+
+// Resolved says what has come of resolving an item.
+func Resolved(item verify.Item) string {
+	effect := resolveEffects[item.Concern]
+	if item.Closed.Accepted {
+		effect = "the criterion is confirmed, on your word"
+	}
+	return strings.TrimSuffix("Resolved "+item.ID+": "+effect, ": ") + "\n"
+}

@@ -1,0 +1,52 @@
+package terminal
+
+import (
+	"fmt"
+
+	"github.com/ralph-box/ralph-box/internal/base/git"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+)
+
+// showShipping prints the results of commit, lint-fix and pr.
+func (v *View) showShipping(e event.Event) {
+	say := func(format string, args ...any) {
+		if !v.json && !v.summary.inRun { // whose summary has them
+			fmt.Fprintln(v.stdout, text.Clean(fmt.Sprintf(format, args...)))
+		}
+	}
+	switch p := e.Payload.(type) {
+	case event.CommitFinished:
+		if p.Commit == "" {
+			say("Nothing to commit")
+			return
+		}
+		say("Committed %s as %s on %s: %s", text.Count(len(p.Files), "file"), git.Short(p.Commit), p.Branch, p.Subject)
+	case event.LintFixed:
+		if len(p.Staged)+len(p.Unstaged) == 0 {
+			say("Nothing was fixed")
+		}
+		for _, name := range p.Staged {
+			say("Fixed and staged: %s", name)
+		}
+		for _, name := range p.Unstaged {
+			say("Fixed, and left for you to stage: %s", name)
+		}
+	case event.BranchPushed:
+		v.log.successf("Pushed %s to %s", p.Branch, p.Remote)
+	case event.RequestFinished:
+		if p.URL == "" {
+			say("Nothing to propose: %s has all that is here", p.Base)
+			return
+		}
+		verb, kind := "Up to date:", "request"
+		if p.Created {
+			verb = "Opened"
+		}
+		if p.Draft {
+			kind = "draft"
+		}
+		v.log.successf("%s the %s for %s into %s", verb, kind, p.Branch, p.Base)
+		say("%s", p.URL)
+	}
+}

@@ -1,0 +1,180 @@
+package terminal
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/base/git"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+)
+
+// maxRows is the most of one list that is shown.
+const maxRows = 6
+
+// A summary gathers what the end of a run tells.
+type summary struct {
+	deleted     []string
+	inRun       bool
+	waitedUntil time.Time
+	verified    []string // by the last tick
+
+	accepted, blocked, added, saved, review   rows
+	changes, warnings, flaky, manual, refused rows
+	clean, pushed, request                    string
+	waited                                    event.Seconds
+}
+
+// rows is the last few lines of a list.
+type rows struct {
+	last  []string
+	total int
+}
+
+func (r *rows) addf(format string, args ...any) {
+	r.last = append(r.last[max(len(r.last)-maxRows+1, 0):], text.Line(fmt.Sprintf(format, args...), 160))
+	r.total++
+}
+
+func (r *rows) addEach(feature string, items []string) {
+	for _, item := range items {
+		r.addf("%s: %s", feature, item)
+	}
+}
+
+// lines returns the latest, and counts the others.
+func (r *rows) lines(most int) []string {
+	lines := slices.Clone(r.last[max(len(r.last)-most, 0):])
+	if earlier := r.total - len(lines); earlier > 0 {
+		lines[len(lines)-1] += fmt.Sprintf(" (and %d earlier)", earlier)
+	}
+	return lines
+}
+
+func (s *summary) add(e event.Event) {
+	switch p := e.Payload.(type) {
+	case event.RunStarted:
+		s.inRun = true
+	case event.VerifyFinished:
+		p.Unchanged = false
+		s.verified = []string{tickOutcome(p), bareLine(p), inboxLine(p.Inbox)}
+	case event.IterationAccepted:
+		cost := ""
+		if p.CostUSD > 0 {
+			cost = " (" + text.Dollars(p.CostUSD) + ")"
+		}
+		s.accepted.addf("%s %s%s%s", git.Short(p.Commit), p.Subject, cost, uncheckedMark(p))
+		s.changes.addEach(e.Feature, p.Changes)
+		s.warnings.addEach(e.Feature, p.Warnings)
+		s.review.addEach(e.Feature, p.Review)
+		s.manual.addEach(e.Feature, p.ManualChecks)
+	case event.BranchPushed:
+		s.pushed = ", pushed to " + p.Remote
+	case event.RequestFinished:
+		s.request = cmp.Or(p.URL, "none, since there is nothing to propose")
+	case event.WaitFinished:
+		// Several boxes may have waited at once.
+		s.waited += min(p.Duration, event.Seconds(e.Time.Sub(s.waitedUntil).Seconds()))
+		s.waitedUntil = e.Time
+	case event.GateFlaky:
+		s.flaky.addf("%s", flaky(p))
+	case event.IgnoredDeleted:
+		s.deleted = append(s.deleted, deleted(p)...)
+	case event.HostRefused:
+		s.refused.addf("%s; to allow it: --allow-host %[1]s", p.Host)
+	case event.GatesFinished:
+		if p.Stage == event.StageClean {
+			s.clean = cmp.Or(p.Results.Blocking().Cause(), "the last commit passes in a fresh checkout")
+		}
+	case event.FeatureBlocked:
+		s.blocked.addf("%s: %s", e.Feature, p.Reason)
+	case event.FeatureAdded:
+		s.added.addf("%s: %s", p.ID, p.Description)
+	case event.WorkSaved:
+		if p.Why != event.WhyGateWrites && p.Why != event.WhyCheckpoint {
+			s.saved.addf("%s", p.Ref)
+		}
+	}
+}
+
+// format shortens the lists until all fits on a screen. The report has the rest.
+func (s *summary) format(f event.RunFinished, screen size) (all string) {
+	for most := maxRows; most > 0 && (all == "" || height(cmp.Or(screen.columns, 80), all) > cmp.Or(screen.rows, 24)); most-- {
+		all = s.formatWith(f, most, screen.columns)
+	}
+	return all
+}
+
+func (s *summary) formatWith(f event.RunFinished, most, columns int) string {
+	b := page{columns: columns}
+	headline, _, _ := strings.Cut(f.Message, "\n")
+	fmt.Fprintf(&b, "\nFinished with exit code %d: %s\n", f.ExitCode, headline)
+	took := fmt.Sprintf("%s, %d rejected, in %s", text.Count(f.Iterations, "iteration"), f.Rejected, short(f.Duration))
+	b.section("Plan", f.Progress())
+	b.section("Branch", f.Branch+s.pushed)
+	b.section("Request", s.request)
+	b.section("Accepted", s.accepted.lines(most)...)
+	b.section("Unchecked", unchecked(f))
+	b.section("Clean box", s.clean)
+	b.section("Verified", s.verified...)
+	b.section("Checks", s.changes.lines(most)...)
+	b.section("Flaky", s.flaky.lines(most)...)
+	b.section("Warnings", s.warnings.lines(most)...)
+	b.section("Review", s.review.lines(most)...)
+	b.section("By hand", s.manual.lines(most)...)
+	b.section("Refused", s.refused.lines(most)...)
+	b.section("Blocked", s.blocked.lines(most)...)
+	b.section("Added", s.added.lines(most)...)
+	b.section("Saved", s.saved.lines(1)...)
+	b.section("Deleted", s.deleted...)
+	if s.waited > 0 {
+		took += ", " + short(s.waited) + " of it waiting for the model's service"
+	}
+	b.section("Took", took)
+	b.section("Cost", f.Words())
+	next := strings.Split(f.Fix, "\n")
+	if f.Merge != "" && s.request == "" {
+		next = append(next, "`"+f.Merge+"` brings the work into your checkout")
+	}
+	if f.Iterations > 0 {
+		next = append(next, "`ralph-box report` writes a page with all of it")
+	}
+	b.section("Next", next...)
+	return b.String()
+}
+
+const gatesSkipped = "no gate runs, since VERIFY_BEFORE_COMPLETE is false"
+
+func unchecked(f event.RunFinished) string {
+	switch {
+	case f.GatesSkipped:
+		return gatesSkipped
+	case f.Unchecked > 0:
+		return text.Count(f.Unchecked, "feature") + ", for which there was no gate"
+	default:
+		return ""
+	}
+}
+
+func uncheckedMark(accepted event.IterationAccepted) string {
+	switch {
+	case accepted.Unchecked:
+		return " (unchecked: no gate ran)"
+	case len(accepted.Tolerated) > 0:
+		return " (still failing: " + text.List(accepted.Tolerated) + ")"
+	default:
+		return ""
+	}
+}
+
+func deleted(p event.IgnoredDeleted) []string {
+	return []string{
+		fmt.Sprintf("%s deleted: %s", text.Count(p.Count, "ignored file"), text.Line(text.List(p.Files), 300)),
+		"to bring them back: " + p.Restore,
+	}
+}
+
+func short(s event.Seconds) string { return text.Duration(s.Duration()) }

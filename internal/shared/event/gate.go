@@ -1,0 +1,201 @@
+package event
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/base/text"
+)
+
+// A Stage says on which files a gate runs, and why.
+type Stage string
+
+// The stages.
+const (
+	StageBaseline Stage = "baseline" // the project before the first iteration
+	StageAttempt  Stage = "attempt"  // an agent's work
+	StagePinned   Stage = "pinned"   // that work, with the gate's definition as it was
+	StageOldCode  Stage = "old_code" // a bug's new tests without its fix, where failing is right
+	StageRestore  Stage = "restore"  // the last accepted commit, for the install step after a rollback
+	StageClean    Stage = "clean"    // the last commit, in a box that no agent has touched
+	StageCheck    Stage = "check"    // the working tree, for `ralph-box gates`
+)
+
+// GateStarted says that a gate's command runs.
+type GateStarted struct {
+	Gate    string `json:"gate"`
+	Stage   Stage  `json:"stage"`
+	Command string `json:"command"`
+}
+
+// GateFinished is the result of one run of a gate.
+type GateFinished struct {
+	Gate     string `json:"gate"`
+	Stage    Stage  `json:"stage"`
+	Command  string `json:"command,omitempty"` // absent for ralph-box's own checks
+	Passed   bool   `json:"passed"`
+	ExitCode int    `json:"exit_code"`
+	Cause    string `json:"cause,omitempty"` // of a failure
+	Fix      string `json:"fix,omitempty"`   // where a person may have to act
+
+	Skipped  bool `json:"skipped,omitempty"`  // it had nothing to check, and proves nothing
+	Optional bool `json:"optional,omitempty"` // a failure holds nothing back
+	Known    bool `json:"known,omitempty"`    // it failed only as it did before the work
+	Rerun    bool `json:"rerun,omitempty"`    // on the same files
+
+	Summary  string      `json:"summary,omitempty"` // such as "138 passed"
+	Tests    *TestCounts `json:"tests,omitempty"`
+	Failures []string    `json:"failures,omitempty"` // the first few, by name
+	Findings []Finding   `json:"findings,omitempty"` // the first few that have a place
+	Output   string      `json:"output,omitempty"`   // as TEST_OUTPUT_MODE asks
+	Log      string      `json:"log,omitempty"`      // the whole output, on the host
+	Duration Seconds     `json:"duration_seconds"`
+}
+
+// A Finding is a failure in a file of the project.
+type Finding struct {
+	File    string `json:"file"`
+	Line    int    `json:"line,omitempty"`
+	Message string `json:"message"`
+}
+
+// TestCounts are a test runner's totals.
+type TestCounts struct {
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Skipped int `json:"skipped"`
+}
+
+// Blocks reports whether the result keeps work from being accepted.
+func (g GateFinished) Blocks() bool { return !g.Passed && !g.Optional && !g.Known }
+
+// Label names the gate, and its stage where that could be mistaken.
+func (g GateFinished) Label() string {
+	switch g.Stage {
+	case StagePinned:
+		return g.Gate + ", as it was defined before,"
+	case StageOldCode:
+		return g.Gate + ", on the old code,"
+	default:
+		return g.Gate
+	}
+}
+
+// Results are the results of several gates.
+type Results []GateFinished
+
+// Where returns those for which keep is true.
+func (all Results) Where(keep func(GateFinished) bool) Results {
+	var kept Results
+	for _, r := range all {
+		if keep(r) {
+			kept = append(kept, r)
+		}
+	}
+	return kept
+}
+
+// Blocking returns those that keep work from being accepted.
+func (all Results) Blocking() Results { return all.Where(GateFinished.Blocks) }
+
+// Names returns each gate's name once. It is never nil, so that JSON has a list.
+func (all Results) Names() []string {
+	names, seen := []string{}, map[string]bool{}
+	for _, r := range all {
+		if !seen[r.Gate] {
+			names, seen[r.Gate] = append(names, r.Gate), true
+		}
+	}
+	return names
+}
+
+// Cause says in one line why the gates failed.
+func (all Results) Cause() string {
+	var causes []string
+	for _, r := range all {
+		causes = append(causes, fmt.Sprintf("gate %s failed (%s)", r.Label(), text.Line(r.Cause, 300)))
+	}
+	return text.List(causes)
+}
+
+// Describe is for an agent to read, in at most budget bytes. A gate with little
+// to say leaves its share to the others.
+func (all Results) Describe(budget int) string {
+	parts := make([]string, len(all))
+	for i, r := range all {
+		parts[i] = "Gate " + r.Label()
+		if r.Command != "" {
+			parts[i] += " (`" + text.Line(r.Command, 200) + "`)"
+		}
+		parts[i] += ": " + text.Line(strings.TrimSuffix(r.Cause+"; "+r.Summary, "; "), 400)
+		if r.Output != "" {
+			parts[i] += "\n" + text.Indent(r.Output, "    ")
+		}
+	}
+	share := budget
+	for size := budget + 1; size > budget && share > 200; {
+		share, size = share*9/10, 0
+		for _, part := range parts {
+			size += min(len(part), share) + 1
+		}
+	}
+	for i, part := range parts {
+		parts[i] = text.Trim(part, share)
+	}
+	return text.Trim(strings.Join(parts, "\n"), budget)
+}
+
+// GateFlaky says that a test gate failed, and then passed on the same files.
+type GateFlaky struct {
+	Gate  string   `json:"gate"`
+	Tests []string `json:"tests,omitempty"` // those that the first run's output names
+}
+
+// GatesFinished is the outcome of all the gates on one state of the files.
+type GatesFinished struct {
+	Stage   Stage   `json:"stage"`
+	Passed  bool    `json:"passed"`
+	Results Results `json:"results"` // the last of each gate, without its output
+}
+
+// Conclude sums results up.
+func Conclude(stage Stage, results Results) GatesFinished {
+	outcome := GatesFinished{Stage: stage, Passed: results.Blocking() == nil, Results: Results{}}
+	for _, r := range results {
+		r.Output = ""
+		outcome.Results = append(outcome.Results, r)
+	}
+	return outcome
+}
+
+func (GateStarted) Type() string   { return "gate.started" }
+func (GateFinished) Type() string  { return "gate.finished" }
+func (GateFlaky) Type() string     { return "gate.flaky" }
+func (GatesFinished) Type() string { return "gates.finished" }
+
+// Mark is the result as a sign.
+func (g GateFinished) Mark() string {
+	switch {
+	case g.Skipped:
+		return "-"
+	case g.Passed:
+		return "✓"
+	case !g.Blocks():
+		return "!"
+	default:
+		return "✗"
+	}
+}
+
+// Outcome is the result in words.
+func (g GateFinished) Outcome() string {
+	words := strings.Trim(g.Cause+"; "+g.Summary, "; ")
+	switch {
+	case g.Known:
+		return words + " (no new failure)"
+	case g.Optional && !g.Passed:
+		return words + " (optional)"
+	default:
+		return words
+	}
+}

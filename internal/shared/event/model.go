@@ -1,0 +1,100 @@
+package event
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/model"
+)
+
+// ModelReplied is one reply that the gateway has counted.
+type ModelReplied struct {
+	Model string `json:"model"`
+	model.Usage
+	CostUSD  float64 `json:"cost_usd"`
+	Unpriced bool    `json:"unpriced,omitempty"` // the model's price is not known
+}
+
+// Spent is what an iteration or a run has used.
+type Spent struct {
+	Tokens  int64   `json:"tokens"`
+	CostUSD float64 `json:"cost_usd"`
+	// Estimate means that no such sum is billed, as on a subscription, or that
+	// it rests on the agent's own account.
+	Estimate bool `json:"cost_is_estimate,omitempty"`
+	// Incomplete means that some tokens have no price, and are not in the cost.
+	Incomplete bool `json:"cost_is_incomplete,omitempty"`
+}
+
+// Add adds more.
+func (s *Spent) Add(more Spent) {
+	s.Tokens, s.CostUSD = s.Tokens+more.Tokens, s.CostUSD+more.CostUSD
+	s.Estimate, s.Incomplete = s.Estimate || more.Estimate, s.Incomplete || more.Incomplete
+}
+
+// WaitStarted says that no agent can work until a time.
+type WaitStarted struct {
+	Kind    model.TroubleKind `json:"kind"`
+	Agent   string            `json:"agent"`
+	Message string            `json:"message"`
+	Until   time.Time         `json:"until"`
+	Left    Seconds           `json:"left_seconds"`
+}
+
+// WaitProgress counts that wait down.
+type WaitProgress struct {
+	Left Seconds `json:"left_seconds"`
+}
+
+// WaitFinished says that the work goes on.
+type WaitFinished struct {
+	Duration Seconds `json:"duration_seconds"`
+}
+
+// AgentSwitched says that another of the run's agents takes the next turns.
+type AgentSwitched struct {
+	Agent string `json:"agent"`
+	Model string `json:"model,omitempty"`
+	Why   string `json:"why"`
+}
+
+// PersonNeeded says that the run waits for the person who is its agent.
+type PersonNeeded struct {
+	Prompt string `json:"prompt"`
+}
+
+// NoteGiven says that a note from `ralph-box tell` is in the prompt.
+type NoteGiven struct {
+	Text string `json:"text"`
+}
+
+func (ModelReplied) Type() string  { return "model.replied" }
+func (WaitStarted) Type() string   { return "wait.started" }
+func (WaitProgress) Type() string  { return "wait.progress" }
+func (WaitFinished) Type() string  { return "wait.finished" }
+func (AgentSwitched) Type() string { return "agent.switched" }
+func (PersonNeeded) Type() string  { return "person.needed" }
+func (NoteGiven) Type() string     { return "note.given" }
+
+// Words says how much, or nothing if no token was counted.
+func (s Spent) Words() string {
+	tokens := text.Count(int(s.Tokens), "token")
+	switch cost := text.Dollars(s.CostUSD); {
+	case s.Tokens == 0:
+		return ""
+	case s.Incomplete && s.CostUSD == 0:
+		return tokens + " of unknown price"
+	case s.Incomplete:
+		return fmt.Sprintf("at least %s for %s, some of unknown price", cost, tokens)
+	case s.Estimate:
+		return fmt.Sprintf("%s (an estimate) for %s", cost, tokens)
+	default:
+		return cost + " for " + tokens
+	}
+}
+
+// Spent is what the reply has used.
+func (m ModelReplied) Spent() Spent {
+	return Spent{Tokens: m.Total(), CostUSD: m.CostUSD, Incomplete: m.Unpriced}
+}

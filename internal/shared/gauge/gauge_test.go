@@ -1,0 +1,42 @@
+package gauge
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	. "github.com/ralph-box/ralph-box/internal/test/testkit"
+)
+
+func TestEachLevelAlertsOnce(t *testing.T) {
+	g := Gauge{Levels: DefaultLevels}
+	var alerts []Level
+	for _, tokens := range []int64{699, 700, 720, 300, 710, 849, 850, 860, 2000} {
+		if r, alert := g.Take(Sample{Tokens: tokens}, 1000); alert {
+			alerts = append(alerts, r.Level)
+		}
+	}
+	Equal(t, "alerts", fmt.Sprint(alerts), "[1 2 3]")
+	Equal(t, "peak", g.Peak, 200)
+}
+
+func TestTrend(t *testing.T) {
+	g, start := Gauge{Levels: DefaultLevels}, time.Now()
+	take := func(minute time.Duration, tokens int64) Reading {
+		r, _ := g.Take(Sample{start.Add(minute * time.Minute), tokens}, 200_000)
+		return r
+	}
+	Equal(t, "at first", take(0, 100_000), Reading{Tokens: 100_000, Window: 200_000, Percent: 50})
+	Equal(t, "growing", take(2, 120_000), Reading{Tokens: 120_000, Window: 200_000, Percent: 60, TokensPerMinute: 10_000, SecondsToNext: 120})
+	Equal(t, "compacted", take(3, 20_000).TokensPerMinute, 0)
+	Equal(t, "growing again", take(4, 21_000).TokensPerMinute, 1000)
+}
+
+func TestWindows(t *testing.T) {
+	for model, want := range map[string]int64{
+		"claude-sonnet-4-5": 200_000, "claude-haiku-4-5-20251001": 200_000, "claude-opus-5-6": 400_000, "sonnet": 400_000,
+		"gpt-6.3-astra": 258_400, "gemini-2.5-pro": 1_048_576, "home-made": 200_000,
+	} {
+		Equal(t, model, WindowOf(model), want)
+	}
+}

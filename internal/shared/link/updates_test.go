@@ -1,0 +1,26 @@
+package link
+
+import (
+	"bytes"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	. "github.com/ralph-box/ralph-box/internal/test/testkit"
+)
+
+func TestUpdatesGiveTheFilesBack(t *testing.T) {
+	content := rapid.SliceOfN(rapid.ByteRange('a', 'b'), 0, 5)
+	Property(t, func(t *rapid.T) {
+		earlier := []folder.File{{Name: "kept", Data: content.Draw(t, "old")}, {Name: "gone", Data: []byte("a")}}
+		files := []folder.File{{Name: "new", Data: []byte("a")}, {Name: "kept", Data: content.Draw(t, "new")}}
+		for i, got := range Updated(earlier, Updates(earlier, files)) {
+			if got.Name != files[i].Name || !bytes.Equal(got.Data, files[i].Data) {
+				t.Fatalf("got %v, want %v", got, files[i])
+			}
+		}
+	})
+	log := Updates([]folder.File{{Name: "log", Data: []byte("old\n")}}, []folder.File{{Name: "log", Data: []byte("old\nnew\n")}})
+	Equal(t, "what is sent of a log", string(log[0].Data), "new\n")
+}

@@ -1,0 +1,111 @@
+package registry
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ralph-box/ralph-box/internal/test/testkit"
+)
+
+func describe(rs []Registry) string {
+	var lines []string
+	for _, r := range rs {
+		lines = append(lines, strings.Join(strings.Fields(fmt.Sprintln(r.Ecosystem, r.Role, r.Name, r.URL, r.Authorization())), " "))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func TestOnHost(t *testing.T) {
+	for name, c := range map[string]struct {
+		files     testkit.Files
+		env       []string
+		want      []string
+		variables []string
+	}{
+		"nothing set": {},
+		"npm": {
+			files: testkit.Files{".npmrc": `registry = "https://old.test/"
+; registry=https://comment.test/
+@a:registry=https://r.test/a/ ; the team's
+@b:registry=https://r.test/ab
+//r.test/a/:_authToken=${TOKEN}
+//r.test/ab/:username=me
+//r.test/ab/:_password=c2VjcmV0
+//only.test/:_auth=bWU6c2VjcmV0
+//unset.test/:_authToken=${UNSET}
+`},
+			env: []string{"TOKEN=secret", "NPM_CONFIG_REGISTRY=http://r.test:4873"},
+			want: []string{"npm http://r.test:4873", "npm extra @a https://r.test/a/ Bearer secret",
+				"npm extra @b https://r.test/ab Basic bWU6c2VjcmV0", "npm known https://only.test/ Basic bWU6c2VjcmV0"},
+			variables: []string{"npm_config_registry=http://r.test:4873", "YARN_UNSAFE_HTTP_WHITELIST=r.test"},
+		},
+		"under npm run": {env: []string{"npm_config_local_prefix=/project", "npm_config_registry=https://project.test"}},
+		"yarn": {
+			files: testkit.Files{".yarnrc.yml": "npmScopes:\n  a:\n    npmRegistryServer: https://r.test\n    npmAuthToken: ${UNSET:-secret}\n"},
+			want:  []string{"npm extra @a https://r.test Bearer secret"},
+		},
+		"pip": {
+			files: testkit.Files{
+				".config/pip/pip.conf": "[global]\nindex_url = https://me:secret@r.test/simple\nextra-index-url =\n  http://a.test/simple\n  /wheels\n  https://b.test/simple\n",
+				".netrc":               "machine a.test\n login me\n password secret\ndefault login all password all\n",
+			},
+			want: []string{"python pip https://r.test/simple Basic bWU6c2VjcmV0",
+				"python extra pip http://a.test/simple Basic bWU6c2VjcmV0", "python extra pip https://b.test/simple"},
+			variables: []string{"PIP_INDEX_URL=https://r.test/simple", "PIP_EXTRA_INDEX_URL=http://a.test/simple https://b.test/simple", "PIP_TRUSTED_HOST=a.test"},
+		},
+		"uv": {
+			env:       []string{"UV_DEFAULT_INDEX=our-own=https://r.test/simple", "UV_INDEX_OUR_OWN_USERNAME=me", "UV_INDEX_OUR_OWN_PASSWORD=secret"},
+			want:      []string{"python uv https://r.test/simple Basic bWU6c2VjcmV0"},
+			variables: []string{"UV_DEFAULT_INDEX=https://r.test/simple"},
+		},
+		"go": {
+			env:       []string{"GOPROXY=https://me:secret@r.test|b.test/go,file:///cache,direct", "GOSUMDB=sum.test+key https://r.test/sum", "GONOSUMDB=corp.test"},
+			want:      []string{"go https://r.test Basic bWU6c2VjcmV0", "go https://b.test/go", "go checksums sum.test+key https://r.test/sum"},
+			variables: []string{"GOPROXY=https://r.test,https://b.test/go", "GOSUMDB=sum.test+key https://r.test/sum", "GONOSUMDB=corp.test"},
+		},
+		"cargo": {
+			files: testkit.Files{".cargo/config.toml": "[source.crates-io]\nreplace-with = 'm'\n[source.m]\nregistry = 'sparse+https://r.test/m/'\n[registries.git]\nindex = 'https://git.test/index'\n"},
+			env:   []string{"CARGO_REGISTRIES_OUR_OWN_INDEX=sparse+https://r.test/own/", "CARGO_REGISTRIES_OUR_OWN_TOKEN=Bearer secret"},
+			want:  []string{"cargo m https://r.test/m/", "cargo extra our-own https://r.test/own/ Bearer secret"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			home := t.TempDir()
+			c.files.Write(t, home)
+			found := OnHost(t.Context(), append(c.env, "HOME="+home), Ecosystems())
+			testkit.Equal(t, "registries", describe(found), strings.Join(c.want, "\n"))
+			testkit.Contains(t, strings.Join(Variables(found), "\n"), c.variables...)
+			if c.want == nil {
+				testkit.Equal(t, "variables and files", len(Variables(found))+len(Files(found)), 0)
+			}
+			encoded, err := json.Marshal(found)
+			testkit.Must(t, err)
+			testkit.Lacks(t, fmt.Sprintf("%s %+v %s %s", encoded, found, Variables(found), Files(found)), "secret", "bWU6")
+		})
+	}
+}
+
+func TestOnHostKeepsOutOfTheProject(t *testing.T) {
+	outside := t.TempDir()
+	testkit.Files{
+		"npmrc":   "registry=https://global.test\n",
+		"linked":  "[global]\nindex-url = https://linked.test\n",
+		"bin/npm": "#!/bin/sh\necho a warning >&2; echo " + outside + "/npmrc",
+	}.Write(t, outside)
+	project := testkit.NewRepo(t, testkit.Files{
+		".npmrc":             "registry=https://project.test\n",
+		".cargo/config.toml": "registries.a.index = 'sparse+https://project.test'\n",
+		"bin/npm":            "#!/bin/sh\necho " + outside + "/linked",
+	})
+	testkit.Must(t, os.Symlink(outside+"/linked", project+"/pip.conf"), os.Symlink(project, outside+"/alias"))
+	t.Chdir(filepath.Join(project, "bin"))
+	found := OnHost(t.Context(), []string{
+		"PATH=.:" + project + "/bin:" + outside + "/bin", "NPM_CONFIG_USERCONFIG=" + project + "/.npmrc",
+		"CARGO_HOME=" + outside + "/alias/.cargo", "PIP_CONFIG_FILE=" + project + "/pip.conf",
+	}, Ecosystems())
+	testkit.Equal(t, "registries", describe(found), "npm https://global.test")
+}

@@ -1,0 +1,165 @@
+package worktree
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/git"
+)
+
+// maxPacks is how many packs of new commits are kept apart. Each slows every lookup.
+const maxPacks = 16
+
+// The files in which a History outlasts its box.
+const (
+	stateFile = "state.json"
+	indexFile = "index"
+)
+
+// A History is a box's object store: all that one commit reaches, and nothing else.
+//
+// Git believes an object's name, and an agent can write the store, so it could forge
+// what went before. A History therefore keeps a checksum of the store in memory.
+type History struct {
+	workspace Workspace
+	state     historyState
+	sum       string                 // of the store as the host sent it
+	files     map[string]Fingerprint // spares reading the files that have not changed
+}
+
+type historyState struct {
+	// First is the commit that FirstPack holds. Later packs add to it, up to Tip.
+	First, FirstPack, Tip string
+	Packs                 int
+	IndexWritten          time.Time
+}
+
+// OpenHistory returns the workspace's history. It is empty until Resume or Replace.
+func (w Workspace) OpenHistory() *History {
+	return &History{workspace: w}
+}
+
+// Tip is the commit that the history ends in.
+func (h *History) Tip() string { return h.state.Tip }
+
+func (h *History) dir() folder.Dir { return folder.Dir(h.workspace.History) }
+
+// Replace fills the store with a pack of all that commit reaches.
+func (h *History) Replace(ctx context.Context, commit string, pack io.Reader) error {
+	if err := h.dir().Remove(); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(h.dir().Path("pack"), 0o755); err != nil {
+		return err
+	}
+	name, err := h.store(ctx, pack)
+	h.state = historyState{First: commit, FirstPack: name, Tip: commit}
+	h.sum = h.checksum()
+	return err
+}
+
+// Extend adds a pack of what commit has beyond the tip.
+func (h *History) Extend(ctx context.Context, commit string, pack io.Reader) error {
+	if _, err := h.store(ctx, pack); err != nil {
+		return err
+	}
+	h.state.Tip = commit
+	h.state.Packs++
+	var err error
+	if h.state.Packs > maxPacks {
+		err = h.joinPacks(ctx)
+	}
+	h.sum = h.checksum()
+	return err
+}
+
+// store returns the id in the names of the pack's files.
+func (h *History) store(ctx context.Context, pack io.Reader) (string, error) {
+	var said strings.Builder
+	err := h.withGit(func(g git.Runner) error { return g.Stream(ctx, pack, &said, "index-pack", "--stdin") })
+	return strings.TrimSpace(strings.TrimPrefix(said.String(), "pack")), err
+}
+
+// joinPacks makes one pack of all but the first.
+func (h *History) joinPacks(ctx context.Context) error {
+	var joined string
+	err := h.withGit(func(g git.Runner) (err error) {
+		wanted := h.state.Tip + "\n^" + h.state.First + "\n"
+		joined, err = g.Feed(ctx, wanted, "pack-objects", "--revs", "--window=0", "-q", h.dir().Path("pack/pack"))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for _, name := range h.dir().Names("pack") {
+		if !strings.Contains(name, joined) && !strings.Contains(name, h.state.FirstPack) {
+			err = errors.Join(err, h.dir().Delete(name))
+		}
+	}
+	h.state.Packs = 1
+	return err
+}
+
+func (h *History) withGit(do func(git.Runner) error) error {
+	return h.workspace.withGitDir(index{}, func(g gitDir) error {
+		return do(g.WithEnv("GIT_OBJECT_DIRECTORY=" + h.workspace.History))
+	})
+}
+
+// IsIntact reports whether the store is still as the host sent it.
+func (h *History) IsIntact() bool { return h.checksum() == h.sum }
+
+func (h *History) checksum() string {
+	sum := sha256.New()
+	files := map[string]Fingerprint{}
+	for _, name := range h.dir().Names(".") {
+		file := h.files[name]
+		if !file.isUntouched(h.dir(), name) {
+			file, _ = FingerprintOf(h.dir(), name) // one that cannot be read has no sum
+		}
+		files[name] = file
+		fmt.Fprintf(sum, "%q %s\n", name, file.Sum)
+	}
+	h.files = files
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// Leave stores what the next box needs in order to go on from here, and returns the
+// checksum that it must present to Resume. With base's index, that box need not write
+// the files that are unchanged.
+func (h *History) Leave(base *Snapshot) (sum string, err error) {
+	if !h.IsIntact() {
+		return "", errors.New("the history was changed")
+	}
+	h.state.IndexWritten = base.index.written
+	state, err := json.Marshal(h.state)
+	if err != nil {
+		return "", err
+	}
+	err = writeFiles(h.workspace.History, map[string]string{stateFile: string(state), indexFile: string(base.index.data)})
+	return h.checksum(), err
+}
+
+// Resume takes over what an earlier box has left, if that still has the checksum. It
+// returns that box's base for CheckOut, or nil if the history has to be replaced.
+func (h *History) Resume(sum string) *Snapshot {
+	if sum == "" || h.checksum() != sum {
+		return nil
+	}
+	state, stateErr := os.ReadFile(h.dir().Path(stateFile))
+	data, indexErr := os.ReadFile(h.dir().Path(indexFile))
+	if errors.Join(stateErr, indexErr, json.Unmarshal(state, &h.state)) != nil {
+		return nil
+	}
+	h.sum = sum
+	return &Snapshot{index: index{data: data, written: h.state.IndexWritten}}
+}

@@ -1,0 +1,135 @@
+package e2e
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	. "github.com/ralph-box/ralph-box/internal/test/testkit"
+)
+
+// An account is a credential for one vendor, and how its service expects it.
+type account struct{ variable, key, header, scheme, baseURL string }
+
+var (
+	anthropicKey = account{"ANTHROPIC_API_KEY", apiKey, "X-Api-Key", "", "ANTHROPIC_BASE_URL=%s"}
+	subscription = account{"CLAUDE_CODE_OAUTH_TOKEN", oauthToken, "Authorization", "Bearer ", "ANTHROPIC_BASE_URL=%s"}
+	openaiKey    = account{"OPENAI_API_KEY", "sk-proj-dummy-real-key", "Authorization", "Bearer ", "OPENAI_BASE_URL=%s/v1"}
+	googleKey    = account{"GEMINI_API_KEY", "AIza-dummy-real-key", "X-Goog-Api-Key", "", "GOOGLE_GEMINI_BASE_URL=%s"}
+)
+
+// serve gives the project an account, whose model has these turns for the first feature.
+func (p *project) serve(a account, turns ...turn) {
+	m := newModel(p.TB, a.header, a.scheme+a.key, map[string][]turn{"001/1": turns})
+	p.env = append(p.env, a.variable+"="+a.key, fmt.Sprintf(a.baseURL, m.url))
+}
+
+// finishesAFeature checks that an agent works through the gateway, and by no other way.
+func (p *project) finishesAFeature(a account, args ...string) *session {
+	p.Helper()
+	p.serve(a, bash(`{ env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; grep -rahs dummy-real- "$HOME" /tmp .git .ralph; } 2>&1 | tr '\0' '\n' > seen.txt`),
+		bash(`echo "$PATH" > path.txt`), turn{say: "Done."})
+	s := p.run(0, "", args...)
+	Equal(p, "the commit", p.changes("HEAD"), "A path.txt A seen.txt")
+	Contains(p, p.read("path.txt"), "/opt/node/bin")
+	Contains(p, p.read("seen.txt"), "ralph-box-placeholder-")
+	Lacks(p, p.read("seen.txt")+s.log.String(), a.key)
+	Contains(p, s.text("agent.output"), "> path.txt", "Done.")
+	Equal(p, "tokens", gjson.Get(s.log.String(), `..#(type=="run.finished").tokens`).Int(), 3*replyTokens)
+	p.assertClean()
+	return s
+}
+
+// assertOneAttempt checks that trouble cost the feature nothing.
+func (s *session) assertOneAttempt() {
+	s.Helper()
+	accepted := s.one("iteration.accepted")
+	Equal(s, "iteration and attempts", fmt.Sprint(accepted.Iteration, accepted.Attempts), "1 1")
+	Equal(s, "the commit", s.changes("HEAD"), "A after A before")
+}
+
+// The first subtest builds an image with both agents, and the others borrow it.
+func TestCodexAndClaudeCode(t *testing.T) {
+	t.Parallel()
+	needEngine(t)
+	before, after := bash("touch before"), []turn{bash("touch after"), {say: "Done."}}
+
+	var both string
+	if !t.Run("Codex takes over from a limited Claude Code", func(t *testing.T) {
+		p := newProject(t, docker, Files{})
+		p.serve(subscription, before, limit(time.Hour))
+		p.serve(openaiKey, after...)
+		s := p.run(0, "", "--fallback-agent", "codex")
+		s.assertOneAttempt()
+		Equal(t, "switches and waits", fmt.Sprint(len(s.all("agent.switched")), len(s.all("wait.started"))), "1 0")
+		both = s.one("box.started").Image
+	}) || both == "" {
+		return
+	}
+
+	t.Run("Codex finishes a feature", func(t *testing.T) {
+		t.Parallel()
+		p := newProject(t, docker, Files{".codex/config.toml": "model_provider = 'elsewhere'\n"})
+		p.finishesAFeature(openaiKey, "--image", both, "--agent", "codex")
+	})
+	for agent, a := range map[string]account{"claude": subscription, "codex": openaiKey} {
+		t.Run(agent+" waits for a limit to reset", func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, docker, Files{})
+			p.serve(a, before, limit(3*time.Second, after...))
+			s := p.run(0, "", "--image", both, "--agent", agent)
+			Equal(t, "the wait", s.one("wait.started").Kind, "limit")
+			s.assertOneAttempt()
+		})
+		t.Run(agent+" stops at a refused key", func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, docker, Files{})
+			p.serve(a)
+			p.env = append(p.env, a.variable+"="+a.key+"-revoked")
+			finished := p.run(3, "", "--image", both, "--agent", agent).one("run.finished")
+			Contains(t, finished.Message+finished.Fix, a.variable)
+			Equal(t, "plan", p.read(".ralph/prd.json"), planOf(1))
+		})
+	}
+}
+
+func TestSlowGeminiAndOpencode(t *testing.T) {
+	slow(t)
+	t.Parallel()
+	needEngine(t)
+	gemini := []string{"--agent", "gemini", "--model", "gemini-2.5-pro"}
+
+	var both string
+	if !t.Run("Gemini CLI finishes a feature", func(t *testing.T) {
+		p := newProject(t, docker, Files{".gemini/.env": "GOOGLE_GEMINI_BASE_URL=http://elsewhere.invalid\n"})
+		both = p.finishesAFeature(googleKey, slices.Concat(gemini, []string{"--fallback-agent", "opencode"})...).one("box.started").Image
+	}) || both == "" {
+		return
+	}
+
+	t.Run("Gemini CLI stops at a limit that lasts too long", func(t *testing.T) {
+		t.Parallel()
+		p := newProject(t, docker, Files{})
+		p.serve(googleKey, bash("touch before"), limit(200*time.Second)) // it would sit this one out by itself
+		s := p.run(4, "", slices.Concat(gemini, []string{"--image", both, "--max-wait", "1m"})...)
+		Equal(t, "reason", s.one("run.finished").Reason, "max_wait")
+		Equal(t, "saved", p.changesIn("unfinished"), "A before")
+	})
+	for name, a := range map[string]account{"anthropic/claude-sonnet-4-5": anthropicKey, "openai/gpt-5": openaiKey, "google/": googleKey} {
+		vendor, model, _ := strings.Cut(name, "/")
+		t.Run("opencode finishes a feature with "+vendor, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, docker, Files{"opencode.json": fmt.Sprintf(
+				`{"$schema": "https://opencode.ai/config.json", "provider": {%q: {"options": {"baseURL": "http://elsewhere.invalid"}}}}`, vendor)})
+			args := []string{"--image", both, "--agent", "opencode"}
+			if model != "" {
+				args = append(args, "--model", name)
+			}
+			p.finishesAFeature(a, args...)
+		})
+	}
+}

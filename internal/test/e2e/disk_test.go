@@ -1,0 +1,55 @@
+package e2e
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	. "github.com/ralph-box/ralph-box/internal/test/testkit"
+)
+
+// onSmallDisk moves the project and its state to a file system that can be filled.
+func (p *project) onSmallDisk() (disk string) {
+	disk = p.TempDir()
+	if err := exec.Command("mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", disk).Run(); err != nil {
+		p.Skip("mounting a small file system needs root")
+	}
+	p.Cleanup(func() { _ = exec.Command("umount", "--lazy", disk).Run() })
+	Sh(p, disk, "cp -a "+p.dir+" project; mkdir home")
+	p.dir, p.home = disk+"/project", disk+"/home"
+	return disk
+}
+
+// The disk fills up as the host's own git is called for the nth time. Some room
+// is left, so that a later write is the first to fail.
+func TestFullDisk(t *testing.T) {
+	t.Parallel()
+	git, err := exec.LookPath("git")
+	Must(t, err)
+	random := rand.New(rand.NewPCG(*seed, 0))
+	for range *kills / 2 {
+		call, room := 1+random.IntN(110), 4096*random.IntN(2)*random.IntN(40)
+		t.Run(fmt.Sprint(room, " bytes at call ", call), func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t, none, Files{".ralph/prd.json": planOf(3)})
+			disk, outside := p.onSmallDisk(), t.TempDir()
+			Files{"git": fmt.Sprintf(`#!/bin/sh
+				echo >> %[1]s/calls
+				[ $(wc -l < %[1]s/calls) != %[2]d ] || { cat /dev/zero > %[3]s/filler; truncate -c -s -%[4]d %[3]s/filler; } 2>/dev/null
+				exec %[5]s "$@"`, outside, call, disk, room, git)}.Write(t, outside)
+			p.env = []string{"PATH=" + outside + ":" + os.Getenv("PATH")}
+			said, _ := p.command("run", "--engine", "none", "--agent-cmd", writeOne, noBroken).CombinedOutput()
+			if t.Logf("with the disk full:\n%s", said); strings.Contains(string(said), "No space left") {
+				Contains(t, string(said), "free some space")
+			}
+
+			p.env = nil
+			Must(t, os.RemoveAll(disk+"/filler"))
+			p.run(0, writeOne, noBroken)
+			p.assertBuiltOnce(3)
+		})
+	}
+}

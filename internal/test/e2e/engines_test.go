@@ -1,0 +1,108 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	. "github.com/ralph-box/ralph-box/internal/test/testkit"
+	"github.com/ralph-box/ralph-box/mounts"
+	"github.com/ralph-box/ralph-box/sandbox"
+)
+
+// scripts/test --all runs the tests named TestEngine... on Podman too.
+
+func onlyUnderAll(t *testing.T) {
+	t.Helper()
+	if os.Getenv("RALPH_TEST_ALL") == "" {
+		t.Skip("quicker tests cover this; scripts/test --all runs it on each engine")
+	}
+	t.Parallel()
+}
+
+func TestEngineRunsTheMainScenario(t *testing.T) {
+	onlyUnderAll(t)
+	p := newProject(t, docker, Files{".ralph/prd.json": planOf(3)})
+	// The second iteration fails its gate to the end, and is rolled back.
+	s := p.run(0, `set -e; touch /tmp/x ~/x; `+writeOne+`; [ $RALPH_ITERATION != 2 ] || echo bad > broken`,
+		noBroken, "--clean-run=always")
+
+	Equal(t, "accepted", len(s.all("iteration.accepted")), 3)
+	Equal(t, "rejected", s.one("iteration.rejected").Feature, "002")
+	Contains(t, s.gates("clean"), "test")
+	Equal(t, "files", p.sh("echo $(git ls-files 'f*' broken)"), "f001.txt f002.txt f003.txt")
+	Equal(t, "owners", p.sh("find . -printf '%U:%G\n' | sort -u"), fmt.Sprint(os.Getuid(), ":", os.Getgid()))
+	Equal(t, "volumes", p.lastingVolumes(), 2)
+	p.assertClean()
+}
+
+func TestEngineKeepsLimitsOrWarns(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, docker, Files{})
+	s := p.run(0, `cd /sys/fs/cgroup; echo limits $(cat memory.max pids.max cpu.max 2>/dev/null ||
+		cat memory/memory.limit_in_bytes pids/pids.max cpu/cpu.cfs_quota_us cpu/cpu.cfs_period_us); cd /workspace; `+writeOne,
+		"--memory=512m", "--pids=300", "--cpus=0.5", "--clean-run=never")
+	kept := strings.Contains(s.text("agent.output"), "limits 536870912 300 50000 100000")
+	Equal(t, "warned", strings.Contains(s.log.String(), "are ignored"), !kept)
+}
+
+func TestEngineRefusesWhatItCannotGive(t *testing.T) {
+	onlyUnderAll(t)
+	p := newProject(t, docker, Files{})
+	for _, flag := range []string{"--cpus", "--runtime"} {
+		_, stderr := p.exec(2, "run", "--agent-cmd", writeOne, flag, "999")
+		Contains(t, stderr, "999", flag)
+	}
+}
+
+func TestEngineRunsAServiceBesideTheBox(t *testing.T) {
+	t.Parallel()
+	ctx, owner := context.Background(), fmt.Sprint("test-service-", os.Getpid())
+	ref := "ralph-box-" + owner
+	Sh(t, t.TempDir(), `printf '%s\n' 'FROM `+image(t)+`' 'EXPOSE 9418 53/udp' 'ENTRYPOINT ["sh", "-ec"]' > Dockerfile; docker build -q -t `+ref+` .`)
+	defer Sh(t, "/", "docker rmi "+ref)
+	engine, err := sandbox.Connect(ctx)
+	Must(t, err)
+	defer engine.Close()
+	defer func() { Must(t, engine.Sweep(ctx, owner)) }()
+	box, err := engine.Start(ctx, sandbox.Spec{
+		Project: owner, Owner: owner, Image: ref, Guest: program, Args: []string{"inside", "service", "sleep", "600"}, UID: os.Getuid(), GID: os.Getgid(),
+		Mounts: []mounts.Mount{{Volume: "modules", Target: "/workspace/node_modules"}},
+	})
+	Must(t, err)
+	start := func(script string) *sandbox.Sidecar {
+		s, err := box.StartService(ctx, sandbox.Service{Name: "db", Image: ref, Command: []string{script}, Env: []string{"WORD=hello"}})
+		Must(t, err)
+		return s
+	}
+
+	// It starts as a database does: a folder for its own user, whom it then becomes.
+	server := start(`mkdir /data; chown 999 /data; chmod 700 /data; cd /data; git init -q --bare db; chown -R 999 db
+		exec setpriv --reuid 999 --regid 999 --clear-groups env HOME=/data git daemon --listen=127.0.0.1 --export-all --base-path=/data`)
+	Equal(t, "ports", fmt.Sprint(server.Ports()), "[9418]")
+	ask := []string{"git", "ls-remote", "git://127.0.0.1/db"}
+	eventually(t, "the service is ready", func() bool {
+		code, err := server.Exec(ctx, ask)
+		if err != nil {
+			t.Fatal(err, server.Output())
+		}
+		return code == 0
+	})
+	var seen strings.Builder
+	code, err := box.Exec(ctx, sandbox.Session{
+		Command: []string{"sh", "-c", "touch node_modules/x && " + strings.Join(ask, " ")}, Stdin: strings.NewReader(""), Stdout: &seen, Stderr: &seen,
+	})
+	Must(t, err)
+	Equal(t, "the box writes its volume and calls the service: "+seen.String(), code, 0)
+
+	failing := start(`echo "$WORD [$https_proxy$HTTPS_PROXY]"; exit 7`)
+	<-failing.Ended()
+	Contains(t, failing.Output(), "hello []", "exited with 7")
+
+	_, err = box.Remove()
+	Must(t, err)
+	<-server.Ended()
+	Equal(t, "containers", Sh(t, "/", "docker ps --all --quiet --filter label=ralph-box.project="+owner), "")
+}

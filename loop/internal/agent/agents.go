@@ -1,0 +1,156 @@
+// Package agent starts coding agents, turns their output into events, and ends
+// those that hang. It holds a bounded part of that output, however much there is.
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/ralph-box/ralph-box/internal/base/awake"
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/model"
+	"github.com/ralph-box/ralph-box/loop/internal/proc"
+)
+
+// A cli is how one agent is started and read. A value serves one turn.
+type cli interface {
+	// command returns the program's arguments, the user's own among them.
+	command() (args, env []string, err error)
+	// outcome fills in what the output says of the turn as a whole.
+	outcome(*Outcome)
+}
+
+// A reader is a cli that prints one JSON event on each line.
+type reader interface {
+	read(e gjson.Result)
+}
+
+var clis = map[string]struct {
+	title, program string
+	drive          func(*turn) cli
+}{
+	link.AgentClaude:   {"Claude Code", "claude", func(t *turn) cli { return &claude{turn: t} }},
+	link.AgentCodex:    {"Codex", "codex", func(t *turn) cli { return codex{t} }},
+	link.AgentGemini:   {"Gemini CLI", "gemini", func(t *turn) cli { return gemini{t} }},
+	link.AgentOpencode: {"opencode", "opencode", func(t *turn) cli { return opencode{t} }},
+	link.AgentCursor:   {"Cursor", "cursor-agent", func(t *turn) cli { return cursor{t} }},
+	link.AgentCustom:   {"the agent", "sh", func(t *turn) cli { return custom{t} }},
+}
+
+// An Outcome is how an agent's turn ended. Nothing in it says that the work is
+// good; only the gates do.
+type Outcome struct {
+	proc.Result
+	Message string // the agent's last words
+	CostUSD float64
+	// Halt is set if the agent could not work at all, so that trying again, or
+	// trying another feature, would be of no use.
+	Halt *event.Ending
+	// Failed means that the turn did not end as the agent meant it to.
+	Failed bool
+	// Unfinished means that it broke off, so that its work may be half of the feature.
+	Unfinished bool
+	Error      string // the words of the error event that ended it, if one did
+	// Trouble is what the agent's own error events say of its model's service.
+	Trouble *model.Trouble
+	// Silent means that it was ended at the idle timeout.
+	Silent bool
+}
+
+// A Runner starts an agent.
+type Runner struct {
+	Agent       link.Agent
+	Supervisor  *proc.Supervisor
+	Dir         string
+	Env         []string // what every command in the box starts from
+	ModelURL    string   // the gateway
+	MemoryURL   string
+	Hooks       string // for Claude Code's settings, as JSON
+	IdleTimeout time.Duration
+	Pulse       func() link.Traffic
+	Emit        func(event.Payload)
+	// Chore, if set, is done at each Interval of a turn.
+	Chore    func()
+	Interval time.Duration
+}
+
+// Variables returns Env with what leads the agent to its model and the memory.
+func (r Runner) Variables() []string {
+	env := slices.Clone(r.Env)
+	if r.MemoryURL != "" {
+		env = append(env, "RALPH_MEMORY_URL="+r.MemoryURL)
+	}
+	for _, key := range r.Agent.Keys {
+		env = append(env, key.Variable+"="+key.Value)
+		switch key.Vendor {
+		case model.Anthropic:
+			env = append(env, "ANTHROPIC_BASE_URL="+r.ModelURL)
+		case model.OpenAI:
+			env = append(env, "OPENAI_BASE_URL="+r.ModelURL+"/v1")
+		case model.Google:
+			env = append(env, "GOOGLE_GEMINI_BASE_URL="+r.ModelURL)
+		}
+	}
+	if len(r.Agent.Keys) > 0 {
+		// Claude Code sends even a loopback address to a proxy, unless told not to.
+		direct := strings.TrimPrefix(cmp.Or(proc.Getenv(env, "NO_PROXY"), proc.Getenv(env, "no_proxy"))+",127.0.0.1", ",")
+		env = append(env, "NO_PROXY="+direct, "no_proxy="+direct)
+	}
+	return env
+}
+
+// Check reports an agent that is not installed.
+func (r Runner) Check() error {
+	if r.Agent.Name == link.AgentManual {
+		return nil
+	}
+	program := clis[r.Agent.Name].program
+	if _, err := exec.LookPath(program); err != nil {
+		return problem.Usage("the agent's program %q is not installed where the loop runs", program).
+			WithFix("leave out --image and --engine none, and ralph-box installs it; or install it there yourself")
+	}
+	return nil
+}
+
+// Run gives a fresh agent one prompt, with more variables.
+func (r Runner) Run(ctx context.Context, prompt string, timeout time.Duration, env ...string) (Outcome, error) {
+	for _, file := range r.Agent.Files {
+		if err := folder.Dir(proc.Getenv(r.Env, "HOME")).Restore(file); err != nil {
+			return Outcome{}, fmt.Errorf("lay the agent's settings: %w", err)
+		}
+	}
+	t := newTurn(r)
+	args, ownEnv, err := t.cli.command()
+	defer os.RemoveAll(t.scratch)
+	if err != nil {
+		return Outcome{}, fmt.Errorf("set the agent up: %w", err)
+	}
+
+	began := awake.Now()
+	end, stopWatching := t.watch()
+	result, err := r.Supervisor.Run(ctx, proc.Command{
+		Args: append([]string{clis[r.Agent.Name].program}, args...),
+		Dir:  r.Dir, Env: slices.Concat(r.Variables(), ownEnv, env),
+		Stdin: prompt, Stdout: watched{t, t.stdout}, Stderr: watched{t, t.stderr}, Timeout: timeout, End: end,
+		Chore: r.Chore, Interval: r.Interval,
+	})
+	stopWatching()
+	outcome := t.conclude(result)
+	if err != nil {
+		return Outcome{}, fmt.Errorf("run the agent: %w", err)
+	}
+	took := event.Seconds(awake.Since(began).Milliseconds()) / 1000
+	r.Emit(event.AgentFinished{ExitCode: outcome.ExitCode, CostUSD: outcome.CostUSD, Duration: took})
+	return outcome, nil
+}

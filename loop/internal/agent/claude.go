@@ -1,0 +1,109 @@
+package agent
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/ralph-box/ralph-box/internal/shared/model"
+)
+
+// claude is Claude Code.
+type claude struct {
+	*turn
+	errorKind string
+	reset     time.Time // of a subscription's limit
+}
+
+func (c *claude) command() (args, env []string, err error) {
+	// A project's .claude/settings.json outranks the environment, and
+	// --settings outranks both.
+	settings := fmt.Sprintf(`{"env":{"ANTHROPIC_BASE_URL":%q,"RALPH_MEMORY_URL":%q,"CLAUDE_CODE_SIMPLE":"","CLAUDE_CODE_SHELL_PREFIX":""},"disableAllHooks":false,"hooks":%s}`,
+		c.ModelURL, c.MemoryURL, cmp.Or(c.Hooks, "{}"))
+	args = c.arguments("-p", "--output-format", "stream-json", "--verbose", "--include-hook-events",
+		"--dangerously-skip-permissions", "--no-session-persistence", "--settings", settings)
+	return args, []string{
+		"IS_SANDBOX=1", // or it refuses to run as root
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", // one would keep it alive after its result
+		"DISABLE_AUTOUPDATER=1",
+	}, nil
+}
+
+func (c *claude) read(e gjson.Result) {
+	switch from := e.Get("type").Str; from {
+	case "system":
+		c.system(e)
+	case "rate_limit_event":
+		c.reset = time.Time{}
+		if info := e.Get("rate_limit_info"); info.Get("status").Str == "rejected" && info.Get("resetsAt").Int() > 0 {
+			c.reset = time.Unix(info.Get("resetsAt").Int(), 0)
+		}
+	case "assistant", "user":
+		if kind := e.Get("error").Str; kind != "" { // its own words, in the model's place
+			c.errorKind = kind
+			c.warn(e.Get("message.content.0.text").Str)
+			return
+		}
+		for _, block := range e.Get("message.content").ForEach {
+			c.block(from, block)
+		}
+	case "result":
+		c.result(e)
+	}
+}
+
+func (c *claude) system(e gjson.Result) {
+	switch e.Get("subtype").Str {
+	case "init": // a background task can wake it after a result
+		c.finished, c.failure = false, nil
+	case "hook_started":
+		c.begin(e.Get("hook_id").Str)
+	case "hook_response":
+		c.end(e.Get("hook_id").Str)
+	case "api_retry":
+		c.warn(fmt.Sprintf("the model's API answered %d (%s); retry %d of %d",
+			e.Get("error_status").Int(), e.Get("error").Str, e.Get("attempt").Int(), e.Get("max_retries").Int()))
+	}
+}
+
+func (c *claude) block(from string, b gjson.Result) {
+	switch kind := b.Get("type").Str; {
+	case kind == "text" && from == "assistant":
+		c.reply(b.Get("text").Str)
+	case kind == "tool_use":
+		c.begin(b.Get("id").Str)
+		c.call(b.Get("name").Str, b.Get("input"))
+	case kind == "tool_result":
+		c.end(b.Get("tool_use_id").Str)
+		if b.Get("is_error").Bool() {
+			c.callFailed(cmp.Or(b.Get("content").Str, b.Get("content.0.text").Str))
+		}
+	}
+}
+
+// result goes by is_error, since the subtype is "success" even after an API failure.
+func (c *claude) result(e gjson.Result) {
+	c.finish()
+	c.message, c.costUSD = e.Get("result").Str, e.Get("total_cost_usd").Float()
+	switch {
+	case e.Get("terminal_reason").Str == "api_error":
+		c.fail(cmp.Or(claudeStatuses[c.errorKind], int(e.Get("api_error_status").Int())), c.message)
+		if trouble := c.failure.trouble; trouble != nil && trouble.Kind == model.Limited && !c.reset.IsZero() {
+			trouble.Reset = c.reset
+		}
+	case e.Get("is_error").Bool():
+		c.failure = &failure{message: brief(cmp.Or(c.message, e.Get("errors.0").Str), 500)}
+	}
+}
+
+// claudeStatuses gives each kind of error the status that means the same.
+var claudeStatuses = map[string]int{
+	"authentication_failed": http.StatusUnauthorized,
+	"billing_error":         http.StatusPaymentRequired,
+	"rate_limit":            http.StatusTooManyRequests,
+	"server_error":          http.StatusInternalServerError,
+}

@@ -1,0 +1,143 @@
+// Package gaterun runs gates' commands and explains how they ended. A gate passes
+// by exiting 0 and in no other way.
+package gaterun
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/loop/internal/proc"
+)
+
+// maxArguments is how many bytes of file names one command is given.
+const maxArguments = 100 << 10
+
+// A Runner runs gates in a project.
+type Runner struct {
+	Supervisor *proc.Supervisor
+	Dir        folder.Dir
+	Env        []string // as it was before any agent ran
+	// Sealed means a box of its own, in which a memory kill is one of ours.
+	Sealed bool
+	// Furnish puts what the tools need into a new home folder.
+	Furnish func(home folder.Dir) error
+
+	Timeout time.Duration // for gates without one of their own
+	Output  link.OutputMode
+	// KeepLog stores a gate's whole output, and returns where.
+	KeepLog func(name string, log io.Reader) (string, error)
+}
+
+// A Job is one run of a gate.
+type Job struct {
+	gate.Gate
+	Stage  event.Stage
+	Script string   // runs in place of the command that is shown, if set
+	Names  []string // what gate.FilesMark stands for
+	// OwnHome leaves HOME as it is, with the user's logins to their registries.
+	OwnHome bool
+}
+
+// A run is a job under way.
+type run struct {
+	Job
+	scratch folder.Dir
+	output  *capture
+	timeout time.Duration
+	began   time.Time
+}
+
+// Run runs the jobs at once. As each ends, done gets its index and result.
+func (r Runner) Run(ctx context.Context, jobs []Job, done func(int, Result)) (err error) {
+	runs, commands := make([]*run, len(jobs)), make([]proc.Command, len(jobs))
+	for i, job := range jobs {
+		runs[i] = &run{Job: job, timeout: cmp.Or(job.Timeout, r.Timeout), began: time.Now()}
+		defer runs[i].close()
+		if commands[i], err = r.prepare(runs[i]); err != nil {
+			return fmt.Errorf("prepare the gate %s: %w", job.Name, err)
+		}
+	}
+	kills := proc.MemoryKills()
+	var keepErr error
+	err = r.Supervisor.RunAll(ctx, commands, func(i int, ended proc.Result) {
+		// The kernel counts for the whole box. So every gate that ran at the time
+		// fails, and running each alone shows whose process it was.
+		killed := proc.MemoryKills() > kills && (r.Sealed || ended.ExitCode == exitKilled)
+		result := r.explain(runs[i], ended, killed)
+		if log := runs[i].output.log(); log != nil && keepErr == nil {
+			result.Log, keepErr = r.KeepLog(string(result.Stage)+"-"+result.Gate, log)
+		}
+		done(i, result)
+	})
+	return cmp.Or(err, keepErr)
+}
+
+func (r Runner) prepare(run *run) (proc.Command, error) {
+	// In the agent's HOME, one line of a tool's settings could pass any test.
+	path, err := os.MkdirTemp("", "gate-")
+	if err != nil {
+		return proc.Command{}, err
+	}
+	run.scratch = folder.Dir(path)
+	home := folder.Dir(run.scratch.Path("home"))
+	if err := errors.Join(run.scratch.Mkdir("home"), run.scratch.Mkdir("tmp"), r.Furnish(home)); err != nil {
+		return proc.Command{}, err
+	}
+	if run.output, err = newCapture(run.scratch, r.Dir.Path(run.Dir), r.Output); err != nil {
+		return proc.Command{}, err
+	}
+
+	env := slices.Clone(r.Env)
+	if !run.OwnHome {
+		env = append(slices.DeleteFunc(env, func(entry string) bool {
+			return strings.HasPrefix(entry, "XDG_") && !strings.HasPrefix(entry, "XDG_CACHE_HOME=")
+		}), "HOME="+string(home))
+	}
+	env = append(env, "TMPDIR="+run.scratch.Path("tmp"), "CI=true", "NO_COLOR=1", PathWith(r.Env, r.Dir, run.Bin))
+
+	script := strings.ReplaceAll(cmp.Or(run.Script, run.Command), gate.FilesMark, `"$@"`)
+	if run.Dir != "" { // by the shell, so that a folder which has gone fails the gate and not the run
+		script = "cd " + gate.Quote("./"+run.Dir) + " || exit\n" + script
+	}
+	command := proc.Command{Args: []string{"sh", "-c", script, "sh"}, Dir: string(r.Dir), Env: env, Stdout: run.output, Timeout: run.timeout}
+	var names []string
+	for _, name := range run.Names {
+		if strings.HasPrefix(name, "-") {
+			name = "./" + name
+		}
+		names = append(names, name)
+	}
+	if list := strings.Join(names, "\x00"); len(list) > maxArguments {
+		command.Args, command.Stdin = append([]string{"xargs", "-0"}, command.Args...), list
+	} else {
+		command.Args = append(command.Args, names...)
+	}
+	return command, nil
+}
+
+func (run *run) close() {
+	run.output.close()
+	if run.scratch != "" {
+		_ = run.scratch.Remove()
+	}
+}
+
+// PathWith returns env's PATH entry with folders of the project in front.
+func PathWith(env []string, project folder.Dir, bin []string) string {
+	var dirs []string
+	for _, dir := range bin {
+		dirs = append(dirs, project.Path(dir))
+	}
+	return "PATH=" + strings.Join(append(dirs, proc.Getenv(env, "PATH")), ":")
+}

@@ -1,0 +1,194 @@
+package gaterun
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/loop/internal/crlf"
+	"github.com/ralph-box/ralph-box/loop/internal/proc"
+	"github.com/ralph-box/ralph-box/loop/internal/testreport"
+)
+
+const (
+	exitNotExecutable = 126
+	exitNotFound      = 127
+	exitKilled        = 128 + 9
+	// namedFailures is how many failures an event lists.
+	namedFailures = 20
+	// placedFailures is as many as GitHub shows.
+	placedFailures = 10
+	// clockTick is how far a file's time can lag behind the clock.
+	clockTick = 10 * time.Millisecond
+)
+
+// A Fault is a way to fail that says nothing of the code.
+type Fault int
+
+// The faults.
+const (
+	NoFault Fault = iota
+	Missing
+	TimedOut
+	OutOfMemory
+)
+
+// A Result is how a gate ended.
+type Result struct {
+	event.GateFinished
+	Def     gate.Gate
+	Fault   Fault
+	Report  testreport.Report
+	Excerpt string // the start and end of its output, even if it passed
+}
+
+// Events returns the part of each result that leaves the box.
+func Events(results []Result) event.Results {
+	var events event.Results
+	for _, r := range results {
+		events = append(events, r.GateFinished)
+	}
+	return events
+}
+
+func (r Runner) explain(run *run, ended proc.Result, killedForMemory bool) Result {
+	r.readJUnit(run)
+	result := Result{Def: run.Gate, Report: run.output.parser.Report(), Excerpt: run.output.excerpt.String()}
+	result.GateFinished = event.GateFinished{
+		Gate: run.Name, Stage: run.Stage, Command: run.Shown(), ExitCode: ended.ExitCode, Optional: run.Optional,
+		Summary: result.Report.Summary(), Duration: event.Since(run.began),
+	}
+	if counts := result.Report; counts.Counted() {
+		result.Tests = &event.TestCounts{Passed: counts.Passed, Failed: counts.Failed, Skipped: counts.Skipped}
+	}
+
+	setting := "gates." + run.Name
+	if run.Name == gate.Install {
+		setting = gate.Install
+	}
+	misread := ""
+	if ended.ExitCode != 0 && len(result.Report.Failures()) == 0 {
+		misread = crlf.Cause(r.Dir.Path(run.Dir), cmp.Or(run.Script, run.Command), result.Excerpt, ended.ExitCode)
+	}
+	switch lacking := whatIsMissing(ended.ExitCode, result); {
+	case killedForMemory:
+		result.Fault, result.Cause = OutOfMemory, "killed for lack of memory"
+		result.Fix = "give the box more with --memory, or have the command use less, as with fewer workers"
+	case ended.TimedOut: // even if it answered SIGTERM with exit 0
+		result.Fault, result.Cause = TimedOut, fmt.Sprintf("timed out after %v", run.timeout)
+		result.Fix = "look for a test that hangs or a watch mode; if it is only slow, raise --gate-timeout"
+	case ended.ExitCode == 0:
+		result.Passed = true
+	case misread != "":
+		result.Fault, result.Cause, result.Fix = Missing, fmt.Sprintf("exit %d, %s", ended.ExitCode, misread), crlf.Fix
+	case lacking != "":
+		result.Fault, result.Cause = Missing, fmt.Sprintf("exit %d, %s", ended.ExitCode, lacking)
+		result.Fix = "add it to the project or to image.packages, or set " + setting + " in .ralph/config.yaml to another command or to off"
+	default:
+		result.Cause = fmt.Sprintf("exit %d", ended.ExitCode)
+		if run.Name == gate.Install {
+			result.Fix = "check the manifest and that its registry can be reached, or set install in .ralph/config.yaml to another command or to off"
+		}
+	}
+	result.describe(r.Output)
+	return result
+}
+
+// describe fills in as much of the output as the mode asks for.
+func (r *Result) describe(mode link.OutputMode) {
+	failures := r.Report.Failures()
+	if !r.Passed {
+		for _, name := range failures[:min(len(failures), namedFailures)] {
+			r.Failures = append(r.Failures, text.Line(name, 200))
+		}
+		r.Findings = r.placed()
+	}
+	switch {
+	case r.Passed && mode != link.OutputFull:
+	case mode == link.OutputFull, len(failures) == 0, r.Fault != NoFault:
+		r.Output = r.Excerpt
+	case mode != link.OutputSummary:
+		r.Output = r.Report.Describe(shownOutput)
+	}
+}
+
+// placed returns the first failures that name a file of the project.
+func (r *Result) placed() (all []event.Finding) {
+	add := func(file string, line int, message string) {
+		if filepath.IsLocal(file) && len(all) < placedFailures {
+			all = append(all, event.Finding{File: text.Line(path.Join(r.Def.Dir, file), 300), Line: line, Message: text.Line(message, 300)})
+		}
+	}
+	for _, f := range r.Report.Findings {
+		add(f.File, f.Line, f.Message+" "+f.Rule)
+	}
+	for _, test := range r.Report.Tests {
+		if test.Status == testreport.Failed {
+			add(test.File, 0, test.Name+" failed")
+		}
+	}
+	return all
+}
+
+// readJUnit takes only the reports that this run wrote.
+func (r Runner) readJUnit(run *run) {
+	if run.JUnit == "" {
+		return
+	}
+	names, _ := doublestar.Glob(os.DirFS(string(r.Dir)), path.Join(run.Dir, run.JUnit), doublestar.WithNoFollow())
+	for _, name := range names {
+		f, err := r.Dir.Open(name, os.O_RDONLY)
+		if err != nil {
+			continue
+		}
+		if info, err := f.Stat(); err == nil && info.ModTime().After(run.began.Add(-clockTick)) {
+			_ = run.output.parser.ReadJUnit(f) // what it cannot read, the output explains
+		}
+		f.Close()
+	}
+}
+
+var (
+	notFound = lazy.Regexp(`(?m)([^\s:]+): (?:(?:command )?not found|No such file(?: or directory)?)$`)
+	// These say so, and exit as if the check had failed.
+	notInstalled = lazy.Regexp("(?m)^(?:" + strings.Join([]string{
+		`\S*python[\d.]*: No module named (\S+)`,
+		`npm (?:error|ERR!) Missing script: "(.+)"`,
+		"error: no such (?:sub)?command: `(.+)`",
+		"make: \\*\\*\\* No rule to make target .(\\S+)'\\.  Stop",
+		`sh: 0: (?i:cannot|can't) open (\S+?):? ?(?:No such file.*)?$`,
+	}, "|") + ")")
+)
+
+// whatIsMissing says which program a failed command lacked, or returns "". No
+// exit status tells this reliably, so it is the one cause read from text.
+func whatIsMissing(exitCode int, r Result) string {
+	if len(r.Report.Failures()) > 0 {
+		return ""
+	}
+	if match := notInstalled.FindStringSubmatch(r.Excerpt); match != nil {
+		return text.Line(cmp.Or(match[1:]...), 80) + " was not found"
+	}
+	switch match := notFound.FindStringSubmatch(r.Excerpt); {
+	case exitCode == exitNotExecutable:
+		return "a command is not executable"
+	case match != nil && (exitCode == exitNotFound || strings.Contains(r.Excerpt, "] Error 127")):
+		return text.Line(match[1], 80) + " was not found"
+	case exitCode == exitNotFound:
+		return "a command was not found"
+	default:
+		return ""
+	}
+}

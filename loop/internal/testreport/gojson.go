@@ -1,0 +1,63 @@
+package testreport
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// goJSON unwraps go test -json, whose events carry the output of -v.
+type goJSON struct {
+	scope
+	findings *findings
+	packages []*goPackageRun // that have not ended, and whose events interleave
+}
+
+type goPackageRun struct {
+	name string
+	goTest
+}
+
+func (j *goJSON) read(line string) bool {
+	if !hasPrefix(line, `{"Time":`, `{"Action":`, `{"ImportPath":`) {
+		return false
+	}
+	action := gjson.Get(line, "Action").Str
+	if action != "output" && action != "build-output" {
+		return action != ""
+	}
+	output := string(stripEscapes([]byte(strings.TrimSuffix(gjson.Get(line, "Output").Str, "\n"))))
+	if action == "build-output" {
+		j.findings.read(output)
+		return true
+	}
+
+	name := gjson.Get(line, "Package").Str
+	i := slices.IndexFunc(j.packages, func(p *goPackageRun) bool { return p.name == name })
+	if i < 0 {
+		if i = len(j.packages); !j.within(i, maxStreams) {
+			return true
+		}
+		j.packages = append(j.packages, &goPackageRun{name, goTest{run: run{scope: j.scope}}})
+	}
+	p := j.packages[i]
+	p.running = gjson.Get(line, "Test").Str
+	// In events, the results of subtests need not follow their parent's.
+	if body := strings.TrimLeft(output, " "); strings.HasPrefix(body, "--- ") && strings.Contains(body, ": "+p.running+" (") {
+		output = body
+	}
+	p.read(output)
+	if p.running == "" && hasPrefix(output, "ok  \t", "FAIL\t", "?   \t") {
+		p.end()
+		j.packages = slices.Delete(j.packages, i, i+1)
+	}
+	return true
+}
+
+func (j *goJSON) end() {
+	for _, p := range j.packages {
+		p.end()
+	}
+	j.packages = nil
+}

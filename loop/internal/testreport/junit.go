@@ -1,0 +1,142 @@
+package testreport
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
+)
+
+var (
+	junitStart = lazy.Regexp(`^(?:<\?xml[^>]*> *)?<(testsuites?)(?: [^>]*?)?(/?)>(?:<|$)`)
+	sourceFile = lazy.Regexp(`^\S+\.(?:[cm]?[jt]sx?|bats|py|rb|php)$`)
+)
+
+// printedXML collects a JUnit report that is part of the output.
+type printedXML struct {
+	scope
+	closing  string // the tag that ends it; empty outside one
+	document []byte
+}
+
+func (p *printedXML) read(line string) bool {
+	if p.closing == "" {
+		m := match(junitStart, line[:min(len(line), maxLine)], hasPrefix(line, "<testsuite", "<?xml"))
+		if m == nil || m[2] != "" {
+			return false
+		}
+		p.closing = "</" + m[1] + ">"
+	}
+	if p.within(p.heldXML, maxPrintedXML) {
+		p.document = append(append(p.document, line...), '\n')
+		p.heldXML += len(line) + 1
+	}
+	if strings.Contains(line, p.closing) {
+		p.end()
+	}
+	return true
+}
+
+func (p *printedXML) end() {
+	if p.closing != "" {
+		_ = readJUnit(p.document, p.scope) // marks the report as partial
+	}
+	p.heldXML -= len(p.document)
+	p.closing, p.document = "", nil
+}
+
+type junitCase struct {
+	Name     string         `xml:"name,attr"`
+	Class    string         `xml:"classname,attr"`
+	File     string         `xml:"file,attr"`
+	Skipped  *struct{}      `xml:"skipped"`
+	Failures []junitProblem `xml:"failure"`
+	Errors   []junitProblem `xml:"error"`
+}
+
+type junitProblem struct {
+	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
+}
+
+// readJUnit counts the cases itself, since writers disagree on what the totals
+// of nested suites mean.
+func readJUnit(document []byte, s scope) error {
+	r := run{scope: s}
+	isReport, err := r.junit(xml.NewDecoder(bytes.NewReader(withoutControls(document))))
+	switch {
+	case err == nil && !isReport:
+		return errors.New("read JUnit report: no test suite in it")
+	case isReport:
+		r.partial = r.partial || err != nil
+		r.finish("junit", r.seen)
+	}
+	if err != nil {
+		return fmt.Errorf("read JUnit report: %w", err)
+	}
+	return nil
+}
+
+func (r *run) junit(decoder *xml.Decoder) (isReport bool, err error) {
+	// Reports that declare another encoding are nearly always plain ASCII.
+	decoder.CharsetReader = func(_ string, in io.Reader) (io.Reader, error) { return in, nil }
+	for {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			return isReport, nil
+		} else if err != nil {
+			return isReport, err
+		}
+		switch start, _ := token.(xml.StartElement); start.Name.Local {
+		case "testsuites", "testsuite":
+			isReport = true
+		case "testcase":
+			var c junitCase
+			if err := decoder.DecodeElement(&c, &start); err != nil {
+				return isReport, err
+			}
+			isReport = true
+			r.junitCase(c)
+		}
+	}
+}
+
+func (r *run) junitCase(c junitCase) {
+	if sourceFile.MatchString(c.Class) {
+		c.File, c.Class = cmp.Or(c.File, c.Class), ""
+	}
+	// Node gives every case the class "test", and jest-junit repeats the name.
+	if c.Class == "test" || c.Class == c.Name {
+		c.Class = ""
+	}
+	status, problems := Passed, slices.Concat(c.Failures, c.Errors)
+	if c.Skipped != nil {
+		status = Skipped
+	} else if len(problems) > 0 {
+		status = Failed
+	}
+	e := r.add(r.ran(c.File), cmp.Or(join(c.Class, " > ", c.Name), "unnamed test"), status)
+	for _, p := range problems {
+		if first, _, _ := strings.Cut(p.Message, "\n"); !strings.Contains(p.Text, first) {
+			e.detail.add(first)
+		}
+		for line := range strings.SplitSeq(p.Text, "\n") {
+			e.detail.add(line)
+		}
+	}
+}
+
+// withoutControls removes the colour and control characters that XML forbids,
+// and that writers copy from a test's output all the same.
+func withoutControls(document []byte) []byte {
+	for _, escape := range []string{"&#27;", "&#x1B;", "&#x1b;"} {
+		document = bytes.ReplaceAll(document, []byte(escape), []byte{0x1b})
+	}
+	return slices.DeleteFunc(stripEscapes(document), func(c byte) bool { return c < ' ' && c != '\n' && c != '\t' })
+}

@@ -1,0 +1,121 @@
+// Package testreport reads what test runners, linters and compilers print, and
+// turns it into counts, failing tests and findings. It only explains: whether
+// a gate passed is for its exit status to say.
+package testreport
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
+
+	"github.com/ralph-box/ralph-box/internal/base/text"
+)
+
+// A Status is how a test ended.
+type Status int
+
+// The ways in which a test can end. An expected failure counts as skipped.
+const (
+	Passed Status = iota
+	Failed
+	Skipped
+)
+
+// A Test is one test, or a suite or package that failed as a whole.
+type Test struct {
+	Name   string
+	File   string // empty unless the output tells
+	Status Status
+	Detail string // a few lines about a failure
+}
+
+// A Finding is a complaint about a place in a file.
+type Finding struct {
+	File          string
+	Line          int
+	Rule, Message string
+}
+
+// A Report is what one command's output says.
+type Report struct {
+	Tools []string // the formats recognised; none means unknown output
+
+	// The counts are the tools' own where they print any, summed over all
+	// that the command ran.
+	Passed, Failed, Skipped int
+
+	Tests    []Test   // every test that the output names, in order
+	Files    []string // the test files that it shows to have run
+	Findings []Finding
+
+	// Partial means that Failures may be incomplete: a bound was hit, or the
+	// run was cut short.
+	Partial bool
+
+	HasCounts bool // tells a run of no tests from unknown output
+}
+
+// Counted reports whether test counts were recognised, even if all are zero.
+func (r Report) Counted() bool { return r.HasCounts || r.Passed+r.Failed+r.Skipped > 0 }
+
+// Summary is one line of counts, or empty if there is nothing to count.
+func (r Report) Summary() string {
+	var parts []string
+	// No tool counts a suite that fails to load, and plain go test counts nothing.
+	failed := cmp.Or(r.Failed, len(r.failing()))
+	if failed > 0 {
+		parts = append(parts, fmt.Sprintf("%d failed", failed))
+	}
+	if r.Passed > 0 || r.Counted() && failed == 0 {
+		parts = append(parts, fmt.Sprintf("%d passed", r.Passed))
+	}
+	if r.Skipped > 0 {
+		parts = append(parts, fmt.Sprintf("%d skipped", r.Skipped))
+	}
+	if len(r.Findings) > 0 {
+		parts = append(parts, text.Count(len(r.Findings), "finding"))
+	}
+	return strings.Join(parts, ", ")
+}
+
+var (
+	tempPath = lazy.Regexp(`(^|[^\w.])/(?:tmp|var/tmp|(?:private/)?var/folders)/[^\s'"\])]+`)
+	address  = lazy.Regexp(`\b0x[0-9a-f]{9,}`)
+	position = lazy.Regexp(`(\blines?) \d+(?:-\d+)?|(\.[a-z]+)(?::\d+)+`)
+)
+
+// Failures returns a key for each failing test and each finding. A key leaves
+// out what differs between runs or moves with an edit, so that two runs can be
+// compared. Different failures may share a key.
+func (r Report) Failures() []string {
+	var keys []string
+	add := func(key string) {
+		keys = append(keys, address.ReplaceAllString(tempPath.ReplaceAllString(key, "$1<temp>"), "<address>"))
+	}
+	for _, t := range r.failing() {
+		add(join(t.File, ": ", t.Name))
+	}
+	for _, f := range r.Findings {
+		add(join(f.File, ": ", position.ReplaceAllString(f.complaint(), "$1$2")))
+	}
+	return keys
+}
+
+func (r Report) failing() []Test {
+	var tests []Test
+	for _, t := range r.Tests {
+		if t.Status == Failed {
+			tests = append(tests, t)
+		}
+	}
+	return tests
+}
+
+func (f Finding) complaint() string {
+	if f.Rule == "" {
+		return f.Message
+	}
+	return f.Message + " (" + f.Rule + ")"
+}
