@@ -6,10 +6,21 @@ import (
 	"os"
 	"runtime/debug"
 
+	"github.com/ralph-box/ralph-box/cmd/ralph-box/cli"
 	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/sandbox"
 )
 
-func main() { os.Exit(execute(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+func main() {
+	program := cli.Program{
+		Version:      version(),
+		Stdin:        os.Stdin,
+		Stdout:       os.Stdout,
+		Stderr:       os.Stderr,
+		StartProcess: sandbox.StartProcess,
+	}
+	os.Exit(program.Run(os.Args[1:]))
+}
 
 // release is set by the linker, in a build of scripts/release.
 var release string

@@ -128,7 +128,7 @@ func (b *bench) blindBox(role event.Role, recipe images.Recipe) (l launch, err e
 		return l, err
 	}
 	if b.engine == nil {
-		return unsealedBox(folder.Dir(b.scratch.Path(string(role))))
+		return b.unsealedBox(folder.Dir(b.scratch.Path(string(role))))
 	}
 	name := fmt.Sprint(b.name, "-", role)
 	b.spec.Image, err = b.buildImage(recipe)

@@ -46,6 +46,8 @@ type Options struct {
 	// Task, if set, is the one thing to build, in place of the plan.
 	Task string
 
+	// StartProcess starts the loop under --engine none.
+	StartProcess func(env []string) (sandbox.Running, error)
 	// Kill is closed when the box is to get no more time to stop.
 	Kill <-chan struct{}
 	// View gets every event, one at a time. It must not wait for a reader.

@@ -2,7 +2,6 @@ package run
 
 import (
 	"cmp"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,12 +18,7 @@ import (
 	"github.com/ralph-box/ralph-box/sandbox"
 )
 
-// A box is where the loop runs, as seen from the link.
-type box interface {
-	io.ReadWriteCloser
-	// Remove returns when nothing of the box is left.
-	Remove() (sandbox.Exit, error)
-}
+type box = sandbox.Running
 
 // A launch is a box that is ready to start.
 type launch struct {

@@ -20,7 +20,7 @@ const rescueTimeout = time.Minute
 // lastingBox returns a box in a workspace that outlasts it. A pod has no such place.
 func (r *run) lastingBox(w *state.Workspace, name string) (launch, error) {
 	if r.engine == nil {
-		l, err := unsealedBox(w.Dir)
+		l, err := r.unsealedBox(w.Dir)
 		l.workspace = w
 		return l, err
 	}
@@ -34,7 +34,7 @@ func (r *run) lastingBox(w *state.Workspace, name string) (launch, error) {
 // throwawayBox returns a box that starts with nothing. Without an engine, it works in scratch.
 func (r *run) throwawayBox(role event.Role, name string, scratch folder.Dir) (launch, error) {
 	if r.engine == nil {
-		return unsealedBox(scratch)
+		return r.unsealedBox(scratch)
 	}
 	view, err := r.policy().Throwaway(name)
 	return r.container(view, role, name), err

@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ralph-box/ralph-box/internal/host/plugin"
+)
+
+func (a *app) forceExitCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "force-exit",
+		Short: "Let your Claude Code session stop once, although gates fail",
+		Long: `Force-exit has the plugin's Stop hook let the next stop in this project through.
+It has no effect on a run; for that there is ` + "`ralph-box stop`.",
+		Example: "  ralph-box force-exit",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			here, err := locate(cmd.Context())
+			if err != nil {
+				return err
+			}
+			project := plugin.Project{State: here.state, GitDir: here.repo.GitDir}
+			if !project.IsEnabled() {
+				fmt.Fprintln(a.stdout, "The hooks are off in this project, so nothing blocks a stop.")
+				return nil
+			}
+			if err := project.ForceExit(); err != nil {
+				return err
+			}
+			fmt.Fprintln(a.stdout, "The next stop goes through without the gates.")
+			return nil
+		},
+	}
+}

@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/moby/term"
+	"github.com/spf13/cobra"
+
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/host/secret/credential"
+	"github.com/ralph-box/ralph-box/internal/host/state"
+	"github.com/ralph-box/ralph-box/internal/shared/model"
+)
+
+const maxSecret = 16 << 10
+
+var credentialKinds = map[string]credential.Kind{
+	"api-key": credential.APIKey, "auth-token": credential.AuthToken, "oauth-token": credential.OAuthToken,
+}
+
+var vendors = []model.Vendor{model.Anthropic, model.OpenAI, model.Google, model.Cursor}
+
+func (a *app) loginCommand() *cobra.Command {
+	var kind, vendorName string
+	var forget bool
+	cmd := &cobra.Command{
+		Use:   "login",
+		Short: "Store a key or token for later runs",
+		Long: `Login reads an API key, or a subscription's token from ` + "`claude setup-token`" + `,
+and stores it in the state folder for you alone to read, one for each vendor. Only
+Cursor's ever enters a box. A key in the environment outranks the stored one.`,
+		Example: `  ralph-box login
+  ralph-box login --vendor openai < key.txt
+  ralph-box login --forget --vendor google`,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 { // which cobra would print
+				return problem.Usage("login takes no argument, since other users and your shell's history would see it").
+					WithFix("run `ralph-box login` and paste the key, or pipe it in")
+			}
+			return nil
+		},
+		RunE: func(*cobra.Command, []string) error {
+			vendor := model.Vendor(strings.ToLower(vendorName))
+			if vendor != "" && !slices.Contains(vendors, vendor) {
+				return problem.Usage("--vendor %q is not valid", vendorName).WithFix("it must be anthropic, openai, google or cursor")
+			}
+			if forget {
+				return a.forget(vendor)
+			}
+			return a.login(vendor, kind)
+		},
+	}
+	cmd.Flags().StringVar(&vendorName, "vendor", "", "the key's `vendor`: anthropic, openai, google or cursor (default: by its prefix)")
+	cmd.Flags().StringVar(&kind, "kind", "", "an Anthropic secret's `kind`: api-key, auth-token or oauth-token (default: by its prefix)")
+	cmd.Flags().BoolVar(&forget, "forget", false, "remove the stored keys, or that of --vendor")
+	return cmd
+}
+
+func (a *app) login(vendor model.Vendor, kindName string) error {
+	kind, known := credentialKinds[kindName]
+	if kindName != "" && !known {
+		return problem.Usage("--kind %q is not valid", kindName).WithFix("it must be api-key, auth-token or oauth-token")
+	}
+	if vendor != "" && vendor != model.Anthropic && known {
+		if kind != credential.APIKey {
+			return problem.Usage("--kind %s is for Anthropic only", kindName).WithFix("leave it out")
+		}
+		kind = ""
+	}
+	root, err := state.Root()
+	if err != nil {
+		return err
+	}
+	ctx, _ := a.signals.watch()
+	secret, err := a.readSecret(ctx)
+	if err != nil {
+		return err
+	}
+	key := credential.Credential{Kind: cmp.Or(kind, credential.KindOf(secret, vendor)), Secret: secret, Source: "what you entered"}
+	path, err := key.Store(root)
+	if err == nil {
+		fmt.Fprintf(a.stdout, "Stored in %s, to be used as %s.\n", path, key.Kind)
+	}
+	return err
+}
+
+func (a *app) forget(vendor model.Vendor) error {
+	root, err := state.Root()
+	if err == nil {
+		err = credential.Forget(root, vendor)
+	}
+	if err == nil {
+		fmt.Fprintln(a.stdout, strings.TrimSpace("No "+string(vendor)), "key is stored now.")
+	}
+	return err
+}
+
+// readSecret reads a line from a terminal without showing it, or all of a pipe.
+func (a *app) readSecret(ctx context.Context) (string, error) {
+	end := byte(0)
+	if fd, terminal := term.GetFdInfo(a.stdin); terminal {
+		saved, err := term.SaveState(fd)
+		if err == nil {
+			err = term.DisableEcho(fd, saved)
+		}
+		if err != nil {
+			return "", err
+		}
+		defer func() {
+			_ = term.RestoreTerminal(fd, saved)
+			fmt.Fprintln(a.stderr)
+		}()
+		fmt.Fprint(a.stderr, "Paste an API key, or a token from `claude setup-token`: ")
+		end = '\n'
+	}
+	read := make(chan string, 1)
+	go func() {
+		secret, _ := bufio.NewReader(io.LimitReader(a.stdin, maxSecret)).ReadString(end)
+		read <- secret
+	}()
+	select {
+	case secret := <-read:
+		return strings.TrimSpace(secret), nil
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
