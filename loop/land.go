@@ -8,7 +8,6 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/awake"
 	"github.com/ralph-box/ralph-box/internal/base/text"
-	"github.com/ralph-box/ralph-box/internal/shared/dispatch"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/worktree"
@@ -110,7 +109,7 @@ func (it *iteration) clash(why *setback) *setback {
 
 // yield lets the other boxes land while an agent mends this work.
 func (it *iteration) yield() error {
-	if !it.hasTurn || it.clashes >= dispatch.MaxClashes {
+	if !it.hasTurn || it.clashes >= link.MaxConflicts {
 		return nil
 	}
 	it.hasTurn = false

@@ -1,5 +1,5 @@
-// Package dispatch knows which box has which feature, and whose turn it is to
-// land. It keeps no clock and starts nothing, so a simulation can drive it as a run does.
+// Package dispatch records which box of a parallel run works on which feature, and queues the boxes that wait to
+// land their work. It has no clock and starts nothing, so a simulation can drive it as a run does.
 package dispatch
 
 import (
@@ -8,62 +8,58 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// MaxClashes is how often one iteration's work may be sent back for clashing with
-// what has landed. After that its box keeps the turn while the agent mends it,
-// or a slow feature could lose every race.
-const MaxClashes = 2
-
-// A Board is not safe for concurrent use. The zero value is ready.
+// Board holds the boxes' features and the landing queue. The zero value is ready to use. It is not safe for
+// concurrent use.
 type Board struct {
-	working map[int]plan.Feature // by box
-	line    []int                // the first has the turn
+	features map[int]plan.Feature // by box number
+	queue    []int                // box numbers; only the first may land
 }
 
-// Free returns the features that a box may take, the best first. There are none
-// while a box has work that is not in the plan: others would build on a red project.
+// Free returns the features that a box may take, in the order in which they should be taken. It returns none while
+// a box repairs failing gates, since other boxes would build on a broken project.
 func (b *Board) Free(p *plan.Plan) []plan.Feature {
 	taken := map[int]bool{}
-	for _, f := range b.working {
+	for _, f := range b.features {
 		if !f.InPlan() {
 			return nil
 		}
-		if now, found := p.Find(f); found {
-			taken[now.Position] = true
+		// The user may have moved the feature since the box took it.
+		if current, found := p.Find(f); found {
+			taken[current.Position] = true
 		}
 	}
 	return slices.DeleteFunc(p.Ready(), func(f plan.Feature) bool { return taken[f.Position] })
 }
 
-// Take gives a box a feature.
+// Take records that a box works on a feature.
 func (b *Board) Take(box int, f plan.Feature) {
-	if b.working == nil {
-		b.working = map[int]plan.Feature{}
+	if b.features == nil {
+		b.features = map[int]plan.Feature{}
 	}
-	b.working[box] = f
+	b.features[box] = f
 }
 
-// Release takes a box's feature and its place in the line.
+// Release frees a box's feature and removes the box from the landing queue.
 func (b *Board) Release(box int) {
-	delete(b.working, box)
+	delete(b.features, box)
 	b.Yield(box)
 }
 
 // Working counts the boxes that have a feature.
-func (b *Board) Working() int { return len(b.working) }
+func (b *Board) Working() int { return len(b.features) }
 
-// Queue puts a box at the end of the line, unless it is in it, and returns how
-// many are ahead of it.
+// Queue adds a box to the landing queue, unless it is already there, and returns how many boxes are ahead of it.
 func (b *Board) Queue(box int) (ahead int) {
-	if !slices.Contains(b.line, box) {
-		b.line = append(b.line, box)
+	if !slices.Contains(b.queue, box) {
+		b.queue = append(b.queue, box)
 	}
-	return slices.Index(b.line, box)
+	return slices.Index(b.queue, box)
 }
 
-// HasTurn reports whether a box is the one that may land.
-func (b *Board) HasTurn(box int) bool { return len(b.line) > 0 && b.line[0] == box }
+// HasTurn reports whether a box is first in the landing queue, and so may land.
+func (b *Board) HasTurn(box int) bool { return len(b.queue) > 0 && b.queue[0] == box }
 
-// Yield takes a box out of the line.
+// Yield removes a box from the landing queue. The box keeps its feature.
 func (b *Board) Yield(box int) {
-	b.line = slices.DeleteFunc(b.line, func(other int) bool { return other == box })
+	b.queue = slices.DeleteFunc(b.queue, func(other int) bool { return other == box })
 }

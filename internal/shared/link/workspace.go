@@ -21,6 +21,11 @@ var (
 	Yield = Call[None, None]{"yield"}
 )
 
+// MaxConflicts is the number of merge conflicts in one iteration at which a box stops giving up its place in the
+// landing queue. From then on the other boxes wait while its agent resolves the conflict. Otherwise a slow feature
+// could lose every race and never land.
+const MaxConflicts = 2
+
 // A Tip is the last accepted commit.
 type Tip struct {
 	Commit   string
