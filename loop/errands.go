@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"strconv"
 	"strings"
 	"time"
@@ -66,7 +65,7 @@ func (l *loop) runBlind(ctx context.Context, gateway string) (err error) {
 func (l *loop) startChromium(ctx context.Context, proxy string) (int, error) {
 	args := []string{""}
 	for _, name := range chromiumNames {
-		if found, err := exec.LookPath(name); err == nil && args[0] == "" {
+		if found, err := l.supervisor.LookPath(name); err == nil && args[0] == "" {
 			args[0] = found
 		}
 	}

@@ -26,7 +26,8 @@ const (
 // A hookServer answers an agent's hooks. The agent can call it too, which gains
 // it nothing: no verdict rests on a hook.
 type hookServer struct {
-	host *link.Client
+	host   *link.Client
+	server *http.Server
 
 	mu       sync.Mutex
 	settings link.HookSettings
@@ -51,6 +52,7 @@ func (l *loop) serveHooks() (settings string, err error) {
 	routes.HandleFunc("POST "+base+link.HookNudgePath, l.hooks.nudge)
 	routes.HandleFunc("POST "+base+link.HookDecisionPath, l.hooks.takeDecision)
 	server := &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute}
+	l.hooks.server = server
 	go func() { _ = server.Serve(listener) }()
 	return hooks.Settings(self, "http://"+listener.Addr().String()+base), nil
 }

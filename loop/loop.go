@@ -54,6 +54,25 @@ func Main(version string, args []string) error {
 	if err != nil {
 		return err
 	}
+	return serve(host, supervisor, version, os.Environ())
+}
+
+// Serve runs the loop over conn, inside a process that it shares with others, as tests do with
+// the host. The settings must be those of --engine none. Several may run at once.
+//
+// Serve leaves the process's signals, streams, variables and other children alone. Commands start
+// from env, and programs other than the loop's own git are found in its PATH. Hooks, init.sh and
+// servers run os.Executable, which must therefore act as ralph-box. The caller closes conn when
+// Serve returns.
+func Serve(conn io.ReadWriter, version string, env []string) error {
+	host, err := link.Dial(conn)
+	if err != nil {
+		return err
+	}
+	return serve(host, proc.NewGroupSupervisor(env, host.Closed()), version, env)
+}
+
+func serve(host *link.Client, supervisor *proc.Supervisor, version string, env []string) error {
 	settings, err := link.Hello.Do(host, link.Greeting{Protocol: link.Protocol, Version: version})
 	if err != nil {
 		return err
@@ -61,11 +80,22 @@ func Main(version string, args []string) error {
 
 	l := &loop{
 		Settings: settings, host: host, supervisor: supervisor, linked: until(host.Closed()),
-		initWrote: map[string]bool{}, shelved: map[string]bool{},
+		initWrote: map[string]bool{}, shelved: map[string]bool{}, ownEnv: env,
 	}
+	defer l.close()
 	err = l.run(until(host.Stopping()))
 	_, err = link.Finish.Do(host, l.windDown(err))
 	return err
+}
+
+// close releases what the end of the process would.
+func (l *loop) close() {
+	if l.hooks.server != nil {
+		_ = l.hooks.server.Close()
+	}
+	if l.lock != nil {
+		_ = l.lock.Close()
+	}
 }
 
 func until(done <-chan struct{}) context.Context {
@@ -89,6 +119,7 @@ type loop struct {
 	hooks     hookServer
 	memoryURL string
 	judge     *verdict.Judge
+	ownEnv    []string // what the loop was started with
 	env       []string // what every command starts from
 	network   link.Network
 	bundle    folder.File        // the certificates that tools trust

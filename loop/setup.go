@@ -4,7 +4,6 @@ import (
 	"context"
 	"io"
 	"os"
-	"os/exec"
 	"os/user"
 	"path"
 	"path/filepath"
@@ -22,6 +21,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/worktree"
 	"github.com/ralph-box/ralph-box/loop/internal/agent"
 	"github.com/ralph-box/ralph-box/loop/internal/gaterun"
+	"github.com/ralph-box/ralph-box/loop/internal/proc"
 	"github.com/ralph-box/ralph-box/loop/internal/verdict"
 )
 
@@ -86,7 +86,7 @@ func (l *loop) readyAgents(ctx context.Context, gateway string) (err error) {
 
 func (l *loop) checkBox() error {
 	for _, program := range []string{"git", "sh"} {
-		if _, err := exec.LookPath(program); err != nil {
+		if _, err := l.supervisor.LookPath(program); err != nil {
 			return problem.Usage("the image has no %s", program).
 				WithFix("a box needs git and sh; install them in the image, or name it as image.base and not with --image")
 		}
@@ -100,7 +100,7 @@ func (l *loop) checkBox() error {
 
 // environment is what every command starts from. It is fixed before any runs.
 func (l *loop) environment() ([]string, error) {
-	env := git.WithoutLocators(os.Environ())
+	env := git.WithoutLocators(slices.Clone(l.ownEnv))
 	if !l.Sealed {
 		more, err := l.unsealedVariables()
 		return append(env, more...), err
@@ -122,7 +122,7 @@ func (l *loop) environment() ([]string, error) {
 	if account, err := user.LookupId(strconv.Itoa(os.Getuid())); err == nil {
 		name = account.Username
 	}
-	env = append(env, "HOME="+home, "USER="+name, "LOGNAME="+name, "PATH="+os.Getenv("PATH")+":"+filepath.Dir(self))
+	env = append(env, "HOME="+home, "USER="+name, "LOGNAME="+name, "PATH="+proc.Getenv(l.ownEnv, "PATH")+":"+filepath.Dir(self))
 	env = append(env, zoneVariables(l.Zone)...)
 	if owner, err := folder.Dir(l.Dir).Owner(); err == nil && owner.UID != os.Getuid() {
 		// A pod's volume belongs to root.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"os"
-	"os/exec"
 	"path"
 	"slices"
 
@@ -40,7 +39,7 @@ func (l *loop) toolVariables(env []string) []string {
 			variables = append(variables, cache.variable+"="+path.Join(l.Cache, cache.folder))
 		}
 	}
-	if _, err := exec.LookPath("pnpm"); err == nil && l.Sealed { // or it keeps its store in the project
+	if _, err := l.supervisor.LookPath("pnpm"); err == nil && l.Sealed { // or it keeps its store in the project
 		store := path.Join(l.Cache, "pnpm")
 		variables = append(variables, "npm_config_store_dir="+store, "pnpm_config_store_dir="+store)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
 
 // unsealedVariables stand in for what a container provides.
@@ -16,13 +17,13 @@ func (l *loop) unsealedVariables() ([]string, error) {
 	}
 	kept := folder.Dir(l.Kept)
 	env := []string{
-		"PATH=" + kept.Path("bin") + ":" + os.Getenv("PATH"),
+		"PATH=" + kept.Path("bin") + ":" + proc.Getenv(l.ownEnv, "PATH"),
 		// If the agent removes .git, its git must not find a repository above the checkout.
 		"GIT_CEILING_DIRECTORIES=" + filepath.Dir(l.Dir),
 	}
 	// Gates get another HOME, and rustup finds its toolchains by that.
-	rustup := filepath.Join(os.Getenv("HOME"), ".rustup")
-	if _, err := os.Stat(rustup); err == nil && os.Getenv("RUSTUP_HOME") == "" {
+	rustup := filepath.Join(proc.Getenv(l.ownEnv, "HOME"), ".rustup")
+	if _, err := os.Stat(rustup); err == nil && proc.Getenv(l.ownEnv, "RUSTUP_HOME") == "" {
 		env = append(env, "RUSTUP_HOME="+rustup)
 	}
 	if err := os.MkdirAll(l.Kept, 0o755); err != nil {

@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -116,7 +115,7 @@ func (r Runner) Check() error {
 		return nil
 	}
 	program := clis[r.Agent.Name].program
-	if _, err := exec.LookPath(program); err != nil {
+	if _, err := r.Supervisor.LookPath(program); err != nil {
 		return problem.Usage("the agent's program %q is not installed where the loop runs", program).
 			WithFix("leave out --image and --engine none, and ralph-box installs it; or install it there yourself")
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -21,31 +22,56 @@ const (
 	giveUp = 30 * time.Second
 )
 
-// A Supervisor is this process in its role as the parent of last resort.
-//
-// It collects and ends every descendant that it was not told to spare, so
-// nothing else may start a process while one of its methods runs.
+// A Supervisor runs commands and ends the processes that they leave behind.
 type Supervisor struct {
-	hurry    <-chan struct{}
-	children chan os.Signal
-	service  *process
+	path        string // where programs are found, unless ownsProcess
+	ownsProcess bool   // every descendant of this process is the supervisor's to end
+	hurry       <-chan struct{}
+	children    chan os.Signal // SIGCHLD; nil unless ownsProcess
+	service     *process
 }
 
 // NewSupervisor makes this process the parent of its orphaned descendants, and
 // shields it from them. Once hurry is closed, no process gets any grace.
+//
+// The supervisor collects and ends every descendant that it was not told to spare, so
+// nothing else may start a process while one of its methods runs.
 func NewSupervisor(hurry <-chan struct{}) (*Supervisor, error) {
 	// PID 1 gets only the signals that it has a handler for, but Go installs
 	// one for each, and most of those exit. An ignored signal would stay
 	// ignored in children, so take them all and drop them.
 	signal.Notify(make(chan os.Signal, 1))
-	s := &Supervisor{hurry: hurry, children: make(chan os.Signal, 1)}
+	s := &Supervisor{ownsProcess: true, hurry: hurry, children: make(chan os.Signal, 1)}
 	signal.Notify(s.children, syscall.SIGCHLD)
 	return s, errors.Join(adoptOrphans(), shield())
 }
 
+// NewGroupSupervisor returns a supervisor for a process that has other children too. It changes
+// nothing about the process, and signals only the process groups of the commands that it started,
+// so a process that leaves its group is out of reach. It finds programs in the PATH of env.
+func NewGroupSupervisor(env []string, hurry <-chan struct{}) *Supervisor {
+	return &Supervisor{path: Getenv(env, "PATH"), hurry: hurry}
+}
+
+// LookPath is exec.LookPath in the supervisor's PATH.
+func (s *Supervisor) LookPath(program string) (string, error) {
+	if s.ownsProcess || strings.Contains(program, "/") {
+		return exec.LookPath(program)
+	}
+	for _, dir := range filepath.SplitList(s.path) {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		if found, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
+			return found, nil
+		}
+	}
+	return "", &exec.Error{Name: program, Err: exec.ErrNotFound}
+}
+
 // StartService starts a command that Run spares, with its descendants.
 func (s *Supervisor) StartService(c Command) (err error) {
-	s.service, err = start(c)
+	s.service, err = s.start(c)
 	return err
 }
 
@@ -78,7 +104,7 @@ func (s *Supervisor) end(spared *process, started ...*process) error {
 	began, asked := time.Now(), map[int]bool{}
 	for pause := time.Millisecond; ; pause = min(2*pause, 20*time.Millisecond) {
 		s.reap(append(started, spared)...)
-		left := living(spared, started)
+		left := s.living(spared, started)
 		if len(left) == 0 && !slices.ContainsFunc(started, func(p *process) bool { return !p.hasExited() }) {
 			return nil
 		}
@@ -96,6 +122,27 @@ func (s *Supervisor) end(spared *process, started ...*process) error {
 		}
 		time.Sleep(pause)
 	}
+}
+
+// reap collects the children that have ended, except the given ones.
+func (s *Supervisor) reap(except ...*process) {
+	if s.ownsProcess {
+		reapChildren(except)
+	}
+}
+
+// living returns what to signal in order to end all that is within reach and not spared.
+func (s *Supervisor) living(spared *process, started []*process) []int {
+	if s.ownsProcess && canAdoptOrphans {
+		return livingDescendants(spared)
+	}
+	var targets []int
+	for _, p := range started {
+		if group := p.cmd.Process.Pid; isGroupAlive(group) {
+			targets = append(targets, -group)
+		}
+	}
+	return targets
 }
 
 func isClosed(c <-chan struct{}) bool {

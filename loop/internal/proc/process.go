@@ -21,8 +21,15 @@ type process struct {
 	ended   atomic.Bool
 }
 
-func start(c Command) (*process, error) {
-	p := &process{cmd: exec.Command(c.Args[0], c.Args[1:]...), exited: make(chan struct{})}
+func (s *Supervisor) start(c Command) (*process, error) {
+	program := c.Args[0]
+	if !strings.Contains(program, "/") {
+		var err error
+		if program, err = s.LookPath(program); err != nil {
+			return nil, err
+		}
+	}
+	p := &process{cmd: &exec.Cmd{Path: program, Args: c.Args}, exited: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Env = c.Dir, c.Env
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 

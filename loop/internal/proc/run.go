@@ -56,7 +56,7 @@ func (s *Supervisor) RunAll(ctx context.Context, commands []Command, done func(i
 	}
 	ended := make(chan ending, len(commands))
 	for i, c := range commands {
-		p, err := start(c)
+		p, err := s.start(c)
 		if err != nil {
 			return errors.Join(err, s.end(s.service, started...))
 		}

@@ -10,13 +10,18 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const canAdoptOrphans = true
+
 func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
 // shield closes /proc/PID to the same user: its memory, and its descriptors,
 // among which is the link.
 func shield() error { return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
 
-type entry struct{ pid, group int }
+type entry struct {
+	pid, group int
+	zombie     bool
+}
 
 // byParent reads the process table.
 func byParent() map[int][]entry {
@@ -33,14 +38,14 @@ func byParent() map[int][]entry {
 		if len(fields) > 2 {
 			parent, _ := strconv.Atoi(fields[1])
 			group, _ := strconv.Atoi(fields[2])
-			table[parent] = append(table[parent], entry{pid, group})
+			table[parent] = append(table[parent], entry{pid: pid, group: group, zombie: fields[0] == "Z"})
 		}
 	}
 	return table
 }
 
-// reap collects the children that have ended, except the given ones.
-func (*Supervisor) reap(except ...*process) {
+// reapChildren collects the children that have ended, except the given ones.
+func reapChildren(except []*process) {
 	for _, child := range byParent()[os.Getpid()] {
 		if !slices.ContainsFunc(except, func(p *process) bool { return p.is(child.pid) }) {
 			_, _ = syscall.Wait4(child.pid, nil, syscall.WNOHANG, nil)
@@ -48,10 +53,10 @@ func (*Supervisor) reap(except ...*process) {
 	}
 }
 
-// living returns what to signal in order to reach every descendant that is
+// livingDescendants returns what to signal in order to reach every descendant that is
 // not spared. These are process groups, which a process cannot outrun by
 // forking. Each command has its own session, so no group has other members.
-func living(spared *process, _ []*process) []int {
+func livingDescendants(spared *process) []int {
 	var targets []int
 	table := byParent()
 	for queue := table[os.Getpid()]; len(queue) > 0; queue = queue[1:] {
@@ -68,4 +73,18 @@ func living(spared *process, _ []*process) []int {
 		delete(table, e.pid)
 	}
 	return targets
+}
+
+// isGroupAlive reports whether a process of the group still runs. Zombies do not count, since
+// the init process of a container may never collect them.
+func isGroupAlive(group int) bool {
+	if syscall.Kill(-group, 0) != nil {
+		return false
+	}
+	for _, children := range byParent() {
+		if slices.ContainsFunc(children, func(e entry) bool { return e.group == group && !e.zombie }) {
+			return true
+		}
+	}
+	return false
 }
