@@ -83,7 +83,7 @@ func (b Builder) ensureStandard(ctx context.Context, r Recipe) (ref, id string, 
 	}
 	var mirrors []string
 	for _, s := range steps {
-		mirrors = append(mirrors, s.Mirrors()...)
+		mirrors = append(mirrors, s.Mirrors...)
 	}
 	return b.ensure(ctx, r.Name, baseID, files, hostVariables(mirrors))
 }

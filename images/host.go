@@ -15,14 +15,10 @@ var (
 	proxyVariables = []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY"}
 	// These point a step's installer at a company's mirror.
 	mirrorVariables = map[string][]string{
-		"claude.sh":   {"NPM_CONFIG_REGISTRY"},
-		"codex.sh":    {"NPM_CONFIG_REGISTRY"},
-		"gemini.sh":   {"NPM_CONFIG_REGISTRY"},
-		"opencode.sh": {"NPM_CONFIG_REGISTRY"},
-		"node.sh":     {"NPM_CONFIG_REGISTRY", "NODEJS_ORG_MIRROR"},
-		"python.sh":   {"PIP_INDEX_URL", "UV_PYTHON_INSTALL_MIRROR"},
-		"go.sh":       {"GOPROXY", "GOSUMDB"},
-		"rust.sh":     {"RUSTUP_DIST_SERVER"},
+		"node.sh":   {"NPM_CONFIG_REGISTRY", "NODEJS_ORG_MIRROR"},
+		"python.sh": {"PIP_INDEX_URL", "UV_PYTHON_INSTALL_MIRROR"},
+		"go.sh":     {"GOPROXY", "GOSUMDB"},
+		"rust.sh":   {"RUSTUP_DIST_SERVER"},
 	}
 
 	certificateVariables = []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}

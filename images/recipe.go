@@ -20,6 +20,7 @@ import (
 	"text/template"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
+	"github.com/ralph-box/ralph-box/internal/shared/agents"
 )
 
 var (
@@ -27,10 +28,6 @@ var (
 	embedded   embed.FS
 	dockerfile = template.Must(template.ParseFS(embedded, "context/Dockerfile.tmpl"))
 )
-
-// installable are the agents that have a script. The order is that of the
-// layers, so an image is the same whichever of two agents is the fallback.
-var installable = []string{"claude", "codex", "gemini", "opencode", "cursor"}
 
 // A Recipe describes the image for a project.
 type Recipe struct {
@@ -54,13 +51,12 @@ type Recipe struct {
 
 // A step is one of the embedded scripts, as the Dockerfile runs it.
 type step struct {
-	Script string
-	Env    []string
-	args   []string
+	Script  string
+	Env     []string
+	Mirrors []string
+	content string
+	args    []string
 }
-
-// Mirrors names the host variables that the step gets.
-func (s step) Mirrors() []string { return mirrorVariables[s.Script] }
 
 // Command is in JSON form, which no shell interprets.
 func (s step) Command() (string, error) {
@@ -77,17 +73,23 @@ func (r Recipe) steps() (steps []step, warnings []string) {
 		s.content = r.Read
 	}
 	_, npm := s.node()
-	for _, agent := range installable {
-		if slices.Contains(r.Agents, agent) {
-			steps = append(steps, step{Script: agent + ".sh"})
-			npm = npm || agent != "cursor"
+	for _, agent := range agents.All {
+		if agent.Install == "" || !slices.Contains(r.Agents, agent.Name) {
+			continue
 		}
+		install := step{Script: agent.Name + ".sh", content: agent.Install}
+		if agent.FromNPM {
+			install.Mirrors = []string{"NPM_CONFIG_REGISTRY"}
+			npm = true
+		}
+		steps = append(steps, install)
 	}
 	if npm {
 		steps = slices.Insert(steps, 0, step{Script: "npm.sh"})
 	}
 	for _, toolchain := range []func() (step, bool){s.node, s.python, s.golang, s.rust} {
 		if next, needed := toolchain(); needed {
+			next.Mirrors = mirrorVariables[next.Script]
 			steps = append(steps, next)
 		}
 	}
@@ -112,6 +114,10 @@ func newContext(base string, steps []step, certificates []byte) (buildContext, e
 	}{base, steps})
 	files := buildContext{"Dockerfile": b.Bytes(), "host.crt": certificates}
 	for _, s := range append([]step{{Script: "lib.sh"}, {Script: "system.sh"}}, steps...) {
+		if s.content != "" {
+			files[s.Script] = []byte(s.content)
+			continue
+		}
 		script, readErr := embedded.ReadFile("context/" + s.Script)
 		files[s.Script], err = script, errors.Join(err, readErr)
 	}

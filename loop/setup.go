@@ -16,6 +16,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/git"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/shared/agents"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/worktree"
@@ -75,7 +76,7 @@ func (l *loop) readyAgents(ctx context.Context, gateway string) (err error) {
 		shared.Chore, shared.Interval = func() { l.sendSnapshot(ctx) }, l.SnapshotInterval
 	}
 	builds := l.Job == link.JobLoop || l.Mend
-	if builds && slices.ContainsFunc(l.Agents, func(a link.Agent) bool { return a.Name == link.AgentClaude }) {
+	if builds && slices.ContainsFunc(l.Agents, func(a link.Agent) bool { return agents.Named(a.Name).UsesHooks }) {
 		shared.Hooks, err = l.serveHooks()
 	}
 	for _, shared.Agent = range l.Agents {

@@ -15,6 +15,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/repo"
 	"github.com/ralph-box/ralph-box/internal/host/run"
 	"github.com/ralph-box/ralph-box/internal/host/task/scaffold"
+	"github.com/ralph-box/ralph-box/internal/shared/agents"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/mounts"
 )
@@ -137,7 +138,7 @@ func (a *app) initialise(cmd *cobra.Command, requirements string, trust, asJSON 
 	}
 	// Only what a project may set without trust, so that the config needs none.
 	var choices scaffold.Choices
-	if c := o.Config; cmd.Flags().Changed("agent") && c.Agent != link.AgentCursor && c.Agent != link.AgentCustom {
+	if c := o.Config; cmd.Flags().Changed("agent") && agents.Named(c.Agent).Direct == nil && c.Agent != link.AgentCustom {
 		choices.Agent = c.Agent
 	}
 	if cmd.Flags().Changed("model") {

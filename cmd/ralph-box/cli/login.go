@@ -6,13 +6,13 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/moby/term"
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/secret/credential"
 	"github.com/ralph-box/ralph-box/internal/host/state"
 	"github.com/ralph-box/ralph-box/internal/shared/model"
@@ -24,7 +24,14 @@ var credentialKinds = map[string]credential.Kind{
 	"api-key": credential.APIKey, "auth-token": credential.AuthToken, "oauth-token": credential.OAuthToken,
 }
 
-var vendors = []model.Vendor{model.Anthropic, model.OpenAI, model.Google, model.Cursor}
+// vendorChoices lists the values of --vendor, as in "a, b or c".
+func vendorChoices() string {
+	var names []string
+	for _, vendor := range model.Vendors {
+		names = append(names, string(vendor.Name))
+	}
+	return text.Series(names, "or")
+}
 
 func (a *app) loginCommand() *cobra.Command {
 	var kind, vendorName string
@@ -47,8 +54,8 @@ Cursor's ever enters a box. A key in the environment outranks the stored one.`,
 		},
 		RunE: func(*cobra.Command, []string) error {
 			vendor := model.Vendor(strings.ToLower(vendorName))
-			if vendor != "" && !slices.Contains(vendors, vendor) {
-				return problem.Usage("--vendor %q is not valid", vendorName).WithFix("it must be anthropic, openai, google or cursor")
+			if vendor != "" && vendor.Info().Name == "" {
+				return problem.Usage("--vendor %q is not valid", vendorName).WithFix("it must be %s", vendorChoices())
 			}
 			if forget {
 				return a.forget(vendor)
@@ -56,7 +63,7 @@ Cursor's ever enters a box. A key in the environment outranks the stored one.`,
 			return a.login(vendor, kind)
 		},
 	}
-	cmd.Flags().StringVar(&vendorName, "vendor", "", "the key's `vendor`: anthropic, openai, google or cursor (default: by its prefix)")
+	cmd.Flags().StringVar(&vendorName, "vendor", "", "the key's `vendor`: "+vendorChoices()+" (default: by its prefix)")
 	cmd.Flags().StringVar(&kind, "kind", "", "an Anthropic secret's `kind`: api-key, auth-token or oauth-token (default: by its prefix)")
 	cmd.Flags().BoolVar(&forget, "forget", false, "remove the stored keys, or that of --vendor")
 	return cmd

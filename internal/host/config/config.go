@@ -16,6 +16,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
 	"github.com/ralph-box/ralph-box/internal/host/net/proxy"
+	"github.com/ralph-box/ralph-box/internal/shared/agents"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/gauge"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
@@ -159,7 +160,7 @@ type Image struct {
 
 func defaults() Config {
 	return Config{
-		Agent: link.AgentClaude, Progress: hostfiles.Folder + "/progress.txt",
+		Agent: agents.Default.Name, Progress: hostfiles.Folder + "/progress.txt",
 		MaxIterations: 50, FixAttempts: 3, Rollback: true, Verify: true,
 		IterationTimeout: 2 * time.Hour, GateTimeout: 30 * time.Minute, InitWait: 5 * time.Second,
 		IdleTimeout: 10 * time.Minute, MaxWait: 6 * time.Hour, StuckAfter: 3,

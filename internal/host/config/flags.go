@@ -7,6 +7,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/host/net/proxy"
+	"github.com/ralph-box/ralph-box/internal/shared/agents"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
@@ -107,7 +108,7 @@ func (l *loader) applyFlags(flags *pflag.FlagSet) (first error) {
 // Choices returns the values of the flags that have few.
 func Choices() map[string][]string {
 	return map[string][]string{
-		"agent": link.Agents, "fallback-agent": link.Agents,
+		"agent": agents.Names(), "fallback-agent": agents.Names(),
 		"engine":    {EngineDocker, EngineKubernetes, EngineNone},
 		"workspace": {WorkspaceAuto, WorkspaceMount, WorkspaceCopy},
 		"network":   {string(proxy.Registries), string(proxy.None), string(proxy.Open)},

@@ -7,7 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/net/proxy"
+	"github.com/ralph-box/ralph-box/internal/shared/agents"
 	"github.com/ralph-box/ralph-box/internal/shared/gauge"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
@@ -57,10 +59,21 @@ func tightens[T ~int | ~int64 | ~float64](field func(*Config) *T) func(before, a
 	}
 }
 
-// sparesCursor is true unless the change brings Cursor, whose real key the box can read.
-func sparesCursor(before, after *Config) bool {
-	uses := func(c *Config) bool { return c.Agent == link.AgentCursor || c.FallbackAgent == link.AgentCursor }
-	return uses(before) || !uses(after)
+// addsNoDirectAgent is true unless the change brings in an agent whose real key the box can read.
+func addsNoDirectAgent(before, after *Config) bool {
+	for _, name := range []string{after.Agent, after.FallbackAgent} {
+		if agents.Named(name).Direct != nil && name != before.Agent && name != before.FallbackAgent {
+			return false
+		}
+	}
+	return true
+}
+
+// agentChoices lists the agents' names for the help text.
+func agentChoices() string {
+	names := agents.Names()
+	names[slices.Index(names, agents.Default.Name)] += " (default)"
+	return text.Series(names, "or")
 }
 
 func staysInside(field func(*Config) *string) func(_, after *Config) bool {
@@ -109,8 +122,8 @@ var commonSettings = []setting{
 		set:   binding{write: setAgentCmd, show: func(c *Config) string { return c.AgentCmd }},
 	},
 	{
-		key: "agent", env: []string{"AI_AGENT_MODE"}, flag: "agent", harmless: sparesCursor, also: forBoxes | ForImage,
-		usage: "the agent's `name`: claude (default), codex, gemini, opencode, cursor, custom or manual",
+		key: "agent", env: []string{"AI_AGENT_MODE"}, flag: "agent", harmless: addsNoDirectAgent, also: forBoxes | ForImage,
+		usage: "the agent's `name`: " + agentChoices(),
 		set:   into(func(c *Config) *string { return &c.Agent }, agentName),
 	},
 	{
@@ -124,7 +137,7 @@ var commonSettings = []setting{
 		set:   addTo(func(c *Config) *[]string { return &c.AgentArgs }, single(nonEmpty)),
 	},
 	{
-		key: "fallback_agent", env: []string{"RALPH_FALLBACK_AGENT"}, flag: "fallback-agent", harmless: sparesCursor, also: forBoxes | ForImage,
+		key: "fallback_agent", env: []string{"RALPH_FALLBACK_AGENT"}, flag: "fallback-agent", harmless: addsNoDirectAgent, also: forBoxes | ForImage,
 		usage: "the `name` of the agent that works while the first is limited or down",
 		set:   into(func(c *Config) *string { return &c.FallbackAgent }, agentName),
 	},

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
+	"github.com/ralph-box/ralph-box/internal/shared/agents"
 
 	"github.com/distribution/reference"
 	"github.com/docker/go-units"
@@ -118,7 +119,7 @@ var (
 	aptPackage = matching(`^[a-z0-9][a-zA-Z0-9+.:=~/-]+$`, "a list of Debian package names")
 	gateName   = matching(`^[\w][\w.:/@-]{0,59}$`, "a short name of letters, digits and dashes")
 	webAddress = matching(`^https?://[^\s/]\S*$`, "an http or https address")
-	agentName  = oneOf(link.Agents...)
+	agentName  = oneOf(agents.Names()...)
 )
 
 func listOf(item parser[string]) parser[[]string] {

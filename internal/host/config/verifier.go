@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/agents"
 )
 
 // Verifier is how the running product is reached and judged.
@@ -37,7 +37,7 @@ func verifierInto[T any](field func(*Verifier) *T, parse parser[T]) binding {
 	return into(func(c *Config) *T { return field(&c.Verifier) }, parse)
 }
 
-var blindAgent = oneOf(link.AgentClaude, link.AgentCodex, link.AgentGemini, link.AgentOpencode, link.AgentCustom)
+var blindAgent = oneOf(agents.VerifierNames()...)
 
 var verifierSettings = []setting{
 	{

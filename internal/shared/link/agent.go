@@ -41,9 +41,6 @@ const (
 	AgentManual   = "manual"
 )
 
-// Agents are their names.
-var Agents = []string{AgentClaude, AgentCodex, AgentGemini, AgentOpencode, AgentCursor, AgentCustom, AgentManual}
-
 // Agent says how an agent is started and how it reaches its model.
 type Agent struct {
 	Name    string

@@ -4,17 +4,6 @@ package model
 
 import "time"
 
-// A Vendor is a service with an API and keys of its own.
-type Vendor string
-
-// The vendors. The gateway serves all but Cursor, whose CLI cannot be pointed at it.
-const (
-	Anthropic Vendor = "anthropic"
-	OpenAI    Vendor = "openai"
-	Google    Vendor = "google"
-	Cursor    Vendor = "cursor"
-)
-
 // Usage counts the tokens of a request. No token is in two fields.
 type Usage struct {
 	Input      int64 `json:"input_tokens"`

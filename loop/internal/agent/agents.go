@@ -11,41 +11,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/ralph-box/ralph-box/internal/base/awake"
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/shared/agents"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/model"
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
-
-// A cli is how one agent is started and read. A value serves one turn.
-type cli interface {
-	// command returns the program's arguments, the user's own among them.
-	command() (args, env []string, err error)
-	// outcome fills in what the output says of the turn as a whole.
-	outcome(*Outcome)
-}
-
-// A reader is a cli that prints one JSON event on each line.
-type reader interface {
-	read(e gjson.Result)
-}
-
-var clis = map[string]struct {
-	title, program string
-	drive          func(*turn) cli
-}{
-	link.AgentClaude:   {"Claude Code", "claude", func(t *turn) cli { return &claude{turn: t} }},
-	link.AgentCodex:    {"Codex", "codex", func(t *turn) cli { return codex{t} }},
-	link.AgentGemini:   {"Gemini CLI", "gemini", func(t *turn) cli { return gemini{t} }},
-	link.AgentOpencode: {"opencode", "opencode", func(t *turn) cli { return opencode{t} }},
-	link.AgentCursor:   {"Cursor", "cursor-agent", func(t *turn) cli { return cursor{t} }},
-	link.AgentCustom:   {"the agent", "sh", func(t *turn) cli { return custom{t} }},
-}
 
 // An Outcome is how an agent's turn ended. Nothing in it says that the work is
 // good; only the gates do.
@@ -92,13 +66,8 @@ func (r Runner) Variables() []string {
 	}
 	for _, key := range r.Agent.Keys {
 		env = append(env, key.Variable+"="+key.Value)
-		switch key.Vendor {
-		case model.Anthropic:
-			env = append(env, "ANTHROPIC_BASE_URL="+r.ModelURL)
-		case model.OpenAI:
-			env = append(env, "OPENAI_BASE_URL="+r.ModelURL+"/v1")
-		case model.Google:
-			env = append(env, "GOOGLE_GEMINI_BASE_URL="+r.ModelURL)
+		if vendor := key.Vendor.Info(); vendor.URLVariable != "" {
+			env = append(env, vendor.URLVariable+"="+r.ModelURL+vendor.URLPath)
 		}
 	}
 	if len(r.Agent.Keys) > 0 {
@@ -111,10 +80,10 @@ func (r Runner) Variables() []string {
 
 // Check reports an agent that is not installed.
 func (r Runner) Check() error {
-	if r.Agent.Name == link.AgentManual {
+	program := agents.Named(r.Agent.Name).Program
+	if program == "" {
 		return nil
 	}
-	program := clis[r.Agent.Name].program
 	if _, err := r.Supervisor.LookPath(program); err != nil {
 		return problem.Usage("the agent's program %q is not installed where the loop runs", program).
 			WithFix("leave out --image and --engine none, and ralph-box installs it; or install it there yourself")
@@ -129,17 +98,24 @@ func (r Runner) Run(ctx context.Context, prompt string, timeout time.Duration, e
 			return Outcome{}, fmt.Errorf("lay the agent's settings: %w", err)
 		}
 	}
-	t := newTurn(r)
-	args, ownEnv, err := t.cli.command()
-	defer os.RemoveAll(t.scratch)
-	if err != nil {
-		return Outcome{}, fmt.Errorf("set the agent up: %w", err)
+	entry := agents.Named(r.Agent.Name)
+	args, ownEnv := entry.Command(agents.Turn{
+		Agent: r.Agent, Dir: r.Dir, ModelURL: r.ModelURL, MemoryURL: r.MemoryURL, Hooks: r.Hooks,
+	})
+	if entry.TempHome != nil {
+		home, err := writeTempFolder("ralph-box-"+entry.Name+"-", entry.TempHome.Files)
+		if err != nil {
+			return Outcome{}, fmt.Errorf("set the agent up: %w", err)
+		}
+		defer os.RemoveAll(home)
+		ownEnv = append(ownEnv, entry.TempHome.Variable+"="+home)
 	}
 
+	t := newTurn(r)
 	began := awake.Now()
 	end, stopWatching := t.watch()
 	result, err := r.Supervisor.Run(ctx, proc.Command{
-		Args: append([]string{clis[r.Agent.Name].program}, args...),
+		Args: append([]string{entry.Program}, args...),
 		Dir:  r.Dir, Env: slices.Concat(r.Variables(), ownEnv, env),
 		Stdin: prompt, Stdout: watched{t, t.stdout}, Stderr: watched{t, t.stderr}, Timeout: timeout, End: end,
 		Chore: r.Chore, Interval: r.Interval,
@@ -152,4 +128,19 @@ func (r Runner) Run(ctx context.Context, prompt string, timeout time.Duration, e
 	took := event.Seconds(awake.Since(began).Milliseconds()) / 1000
 	r.Emit(event.AgentFinished{ExitCode: outcome.ExitCode, CostUSD: outcome.CostUSD, Duration: took})
 	return outcome, nil
+}
+
+// writeTempFolder makes a temporary folder that holds the files, and returns its path.
+func writeTempFolder(prefix string, files []folder.File) (string, error) {
+	dir, err := os.MkdirTemp("", prefix)
+	if err != nil {
+		return "", err
+	}
+	for _, file := range files {
+		if err := folder.Dir(dir).Write(file); err != nil {
+			_ = os.RemoveAll(dir)
+			return "", err
+		}
+	}
+	return dir, nil
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/shared/agents"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/model"
@@ -25,7 +26,7 @@ func newRunner(t *testing.T, agent link.Agent, script string) Runner {
 	if agent.Name == link.AgentCustom {
 		agent.Command = script
 	} else {
-		Files{clis[agent.Name].program: "#!/bin/sh\n" + script}.Write(t, home)
+		Files{agents.Named(agent.Name).Program: "#!/bin/sh\n" + script}.Write(t, home)
 		t.Setenv("PATH", home+":"+os.Getenv("PATH"))
 	}
 	return Runner{
@@ -42,8 +43,16 @@ func run(t *testing.T, r Runner, timeout time.Duration) Outcome {
 	return outcome
 }
 
+func TestEachAgentHasAParser(t *testing.T) {
+	for _, entry := range agents.All {
+		if entry.Program != "" && parsers[entry.Name] == nil {
+			t.Errorf("the agent %s has no parser: write one, and list it in parsers.go", entry.Name)
+		}
+	}
+}
+
 func TestEachAgentGetsItsModelAndArguments(t *testing.T) {
-	for name := range clis {
+	for name := range parsers {
 		r := newRunner(t, link.Agent{Name: name, Model: "m", Args: []string{"--mine", "a b"}}, `printf '[%s]' "$RALPH_MODEL" "$@" "$(cat)" > got`)
 		Must(t, r.Check())
 		run(t, r, time.Hour)

@@ -18,21 +18,6 @@ type claude struct {
 	reset     time.Time // of a subscription's limit
 }
 
-func (c *claude) command() (args, env []string, err error) {
-	// A project's .claude/settings.json outranks the environment, and
-	// --settings outranks both.
-	settings := fmt.Sprintf(`{"env":{"ANTHROPIC_BASE_URL":%q,"RALPH_MEMORY_URL":%q,"CLAUDE_CODE_SIMPLE":"","CLAUDE_CODE_SHELL_PREFIX":""},"disableAllHooks":false,"hooks":%s}`,
-		c.ModelURL, c.MemoryURL, cmp.Or(c.Hooks, "{}"))
-	args = c.arguments("-p", "--output-format", "stream-json", "--verbose", "--include-hook-events",
-		"--dangerously-skip-permissions", "--no-session-persistence", "--settings", settings)
-	return args, []string{
-		"IS_SANDBOX=1", // or it refuses to run as root
-		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
-		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", // one would keep it alive after its result
-		"DISABLE_AUTOUPDATER=1",
-	}, nil
-}
-
 func (c *claude) read(e gjson.Result) {
 	switch from := e.Get("type").Str; from {
 	case "system":

@@ -2,28 +2,12 @@ package agent
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/tidwall/gjson"
 )
 
 // codex is OpenAI's Codex.
 type codex struct{ *turn }
-
-func (c codex) command() (args, env []string, err error) {
-	args = []string{"exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check", "--ephemeral"}
-	// These outrank the user's config.toml and the project's.
-	for _, setting := range []string{
-		// The built-in provider would try a WebSocket, and another variable.
-		"model_provider=ralph-box",
-		fmt.Sprintf(`model_providers.ralph-box={name="ralph-box",base_url=%q,env_key="OPENAI_API_KEY",wire_api="responses"}`, c.ModelURL+"/v1"),
-		"allow_login_shell=false", // /etc/profile would take the project's toolchains out of PATH
-		"check_for_update_on_startup=false", "analytics.enabled=false", "features.plugins=false",
-	} {
-		args = append(args, "-c", setting)
-	}
-	return append(c.arguments(args...), "-"), nil, nil
-}
 
 func (c codex) read(e gjson.Result) {
 	switch e.Get("type").Str {

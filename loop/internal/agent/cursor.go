@@ -10,10 +10,6 @@ import (
 // cursor is Cursor's CLI, as its documentation describes it.
 type cursor struct{ *turn }
 
-func (c cursor) command() (args, env []string, err error) {
-	return c.arguments("-p", "--force", "--trust", "--output-format", "stream-json"), nil, nil
-}
-
 func (c cursor) read(e gjson.Result) {
 	switch e.Get("type").Str {
 	case "assistant":

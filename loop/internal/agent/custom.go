@@ -11,13 +11,6 @@ import (
 // custom is any shell command that reads a prompt on standard input.
 type custom struct{ *turn }
 
-func (c custom) command() (args, env []string, err error) {
-	if c.Agent.Model != "" {
-		env = []string{"RALPH_MODEL=" + c.Agent.Model}
-	}
-	return append([]string{"-c", c.Agent.Command, "sh"}, c.Agent.Args...), env, nil
-}
-
 func (c custom) outcome(o *Outcome) {
 	o.Message = c.prose.last(finalLines)
 	if o.ExitCode != 0 && !c.wasEnded(o) {

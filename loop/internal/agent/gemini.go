@@ -1,35 +1,9 @@
 package agent
 
-import (
-	"os"
-
-	"github.com/tidwall/gjson"
-
-	"github.com/ralph-box/ralph-box/internal/base/folder"
-)
+import "github.com/tidwall/gjson"
 
 // gemini is Google's Gemini CLI.
 type gemini struct{ *turn }
-
-// With a base URL it takes no key unless a file says so.
-const geminiSettings = `{
-	"security": {"auth": {"selectedType": "gemini-api-key"}},
-	"privacy": {"usageStatisticsEnabled": false},
-	"general": {"enableAutoUpdate": false}
-}`
-
-func (g gemini) command() (args, env []string, err error) {
-	// A home of its own leaves the user's ~/.gemini alone. Its system settings
-	// would outrank the project's, but it ignores any that a user could write.
-	if g.scratch, err = os.MkdirTemp("", "ralph-box-gemini-"); err == nil {
-		err = folder.Dir(g.scratch).Write(folder.File{Name: ".gemini/settings.json", Data: []byte(geminiSettings)})
-	}
-	return g.arguments("--output-format", "stream-json", "--yolo", "--skip-trust"), []string{
-		"GEMINI_CLI_HOME=" + g.scratch,
-		"GEMINI_CLI_NO_RELAUNCH=true", // or it starts Node twice
-		"GEMINI_SANDBOX=false",        // a project may ask for a container, and a box can start none
-	}, err
-}
 
 func (g gemini) read(e gjson.Result) {
 	switch e.Get("type").Str {

@@ -2,55 +2,14 @@ package agent
 
 import (
 	"cmp"
-	"encoding/json"
 	"net/http"
 	"time"
 
 	"github.com/tidwall/gjson"
-
-	"github.com/ralph-box/ralph-box/internal/shared/model"
 )
 
 // opencode works with the models of any vendor that it has a key for.
 type opencode struct{ *turn }
-
-type opencodeConfig struct {
-	Permission string                            `json:"permission"`
-	Share      string                            `json:"share"`
-	Snapshot   bool                              `json:"snapshot"` // a copy of the project at each step
-	Enabled    []model.Vendor                    `json:"enabled_providers"`
-	Providers  map[model.Vendor]opencodeProvider `json:"provider"`
-}
-
-type opencodeProvider struct {
-	Options struct {
-		BaseURL string `json:"baseURL"`
-		APIKey  string `json:"apiKey"`
-	} `json:"options"`
-	Blacklist []string `json:"blacklist,omitempty"`
-}
-
-func (c opencode) command() (args, env []string, err error) {
-	// No other provider is enabled, so none is reached past the gateway.
-	config := opencodeConfig{Permission: "allow", Share: "disabled", Enabled: []model.Vendor{}, Providers: map[model.Vendor]opencodeProvider{}}
-	for _, key := range c.Agent.Keys {
-		var provider opencodeProvider
-		provider.Options.BaseURL, provider.Options.APIKey = c.ModelURL+"/v1", key.Value
-		if key.Vendor == model.Google {
-			provider.Options.BaseURL += "beta"
-			provider.Blacklist = []string{"gemini-3-pro-image-preview", "gemini-3-pro-image"} // or a painter is the default
-		}
-		config.Enabled, config.Providers[key.Vendor] = append(config.Enabled, key.Vendor), provider
-	}
-	content, err := json.Marshal(config)
-	// With a title it asks no model for one.
-	return c.arguments("run", "--format", "json", "--title=ralph-box"), []string{
-		"OPENCODE_CONFIG_CONTENT=" + string(content), // outranks the project's opencode.json
-		"PWD=" + c.Dir, // it trusts this over its working directory
-		"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1",
-		"OPENCODE_DISABLE_DEFAULT_PLUGINS=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
-	}, err
-}
 
 func (c opencode) read(e gjson.Result) {
 	// A tool call shows only once it has ended, so the step around it stands for it.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"sync"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/awake"
 	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/agents"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/model"
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
@@ -21,8 +21,7 @@ import (
 // translates into these.
 type turn struct {
 	Runner
-	cli     cli
-	scratch string // a folder that ends with the turn, if the cli has made one
+	parser parser
 
 	mu            sync.Mutex // for all below, while the agent runs
 	stdout        io.Writer  // prose, or events before it
@@ -45,8 +44,9 @@ type failure struct {
 func newTurn(r Runner) *turn {
 	t := &turn{Runner: r, activity: newActivity(awake.Now())}
 	t.prose, t.stderr = newPlain(event.OutputText, t.say), newPlain(event.OutputStderr, t.say)
-	t.cli, t.stdout = clis[r.Agent.Name].drive(t), t.prose
-	if cli, ok := t.cli.(reader); ok {
+	t.parser = parsers[r.Agent.Name](t)
+	t.stdout = t.prose
+	if cli, ok := t.parser.(eventParser); ok {
 		t.stdout = &events{
 			other: t.prose,
 			each: func(e gjson.Result) {
@@ -58,14 +58,6 @@ func newTurn(r Runner) *turn {
 		}
 	}
 	return t
-}
-
-// arguments adds the model and the user's own arguments to a cli's.
-func (t *turn) arguments(own ...string) []string {
-	if t.Agent.Model != "" {
-		own = append(own, "--model="+t.Agent.Model)
-	}
-	return slices.Concat(own, t.Agent.Args)
 }
 
 func (t *turn) say(output event.AgentOutput) {
@@ -123,7 +115,7 @@ func (t *turn) conclude(result proc.Result) Outcome {
 	if o.Unfinished = o.Failed; t.failure != nil {
 		o.Error = t.failure.message
 	}
-	t.cli.outcome(&o)
+	t.parser.outcome(&o)
 	return o
 }
 
@@ -133,12 +125,12 @@ func (t *turn) wasEnded(o *Outcome) bool { return o.TimedOut || t.cut == silent 
 // outcome is that of every reader. An agent that fails before its model has
 // said a word, and not for the service's sake, will do so on any feature.
 func (t *turn) outcome(o *Outcome) {
-	cli := clis[t.Agent.Name]
+	cli := agents.Named(t.Agent.Name)
 	halt := func(what, cause string) {
 		o.Failed, o.Halt = true, &event.Ending{
 			Reason:  event.AgentFailed,
-			Message: strings.TrimSuffix(fmt.Sprintf("%s %s (exit %d): %s", cli.title, what, o.ExitCode, cause), ": "),
-			Fix:     "check --model and --agent-arg, or try `" + cli.program + "` in `ralph-box shell`; --rebuild installs its latest version",
+			Message: strings.TrimSuffix(fmt.Sprintf("%s %s (exit %d): %s", cli.Title, what, o.ExitCode, cause), ": "),
+			Fix:     "check --model and --agent-arg, or try `" + cli.Program + "` in `ralph-box shell`; --rebuild installs its latest version",
 		}
 	}
 	switch {

@@ -14,7 +14,7 @@ import (
 const heading = "## " + Title + "\n"
 
 func parse(source string) (*Document, error) {
-	return Parse(folder.File{Name: claudeFile, Data: []byte(source)})
+	return Parse(folder.File{Name: "CLAUDE.md", Data: []byte(source)})
 }
 
 func TestWith(t *testing.T) {

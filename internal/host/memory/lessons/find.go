@@ -9,23 +9,22 @@ import (
 	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
+	"github.com/ralph-box/ralph-box/internal/shared/agents"
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
 )
 
-const (
-	claudeFile = "CLAUDE.md"
-	agentsFile = "AGENTS.md" // Claude Code too reads it, where there is no other
-)
+// agentsFile is created if a project has no instruction file. Claude Code too reads it, where there is no other.
+const agentsFile = "AGENTS.md"
 
 var importsAgents = lazy.Regexp(`(?:^|\s)@(?:\./)?AGENTS\.md\b`)
 
 // Find returns the named file as a commit has it. Without a name it chooses the
 // one that has the section, or else the one that more agents will read.
 func Find(ctx context.Context, r *repo.Repo, commit, name string) (*Document, error) {
-	names := []string{claudeFile, agentsFile}
+	names := agents.InstructionFiles()
 	if name != "" {
 		names = []string{name}
 	}
@@ -44,7 +43,7 @@ func Find(ctx context.Context, r *repo.Repo, commit, name string) (*Document, er
 		return chosen, nil
 	}
 	for _, name := range names {
-		if _, err := os.Lstat(r.Dir.Path(name)); err == nil || name != claudeFile && name != agentsFile {
+		if _, err := os.Lstat(r.Dir.Path(name)); err == nil || !slices.Contains(agents.InstructionFiles(), name) {
 			return nil, problem.Usage("%s is not committed", name).WithFix("commit it, or name another with --file, from the project's top folder")
 		}
 	}

@@ -18,13 +18,13 @@ func TestFind(t *testing.T) {
 	const commit = "; git add -A; git commit -qm more"
 	for _, c := range []struct{ script, name, want string }{
 		{"", "", agentsFile},
-		{"", claudeFile, claudeFile},
-		{"touch CLAUDE.md AGENTS.md" + commit, "", claudeFile},
+		{"", "CLAUDE.md", "CLAUDE.md"},
+		{"touch CLAUDE.md AGENTS.md" + commit, "", "CLAUDE.md"},
 		{"echo 'See @AGENTS.md' > CLAUDE.md; touch AGENTS.md" + commit, "", agentsFile},
-		{"echo @AGENTS.md > CLAUDE.md" + commit, "", claudeFile},
-		{"echo @CLAUDE.md > AGENTS.md; touch CLAUDE.md" + commit, "", claudeFile},
+		{"echo @AGENTS.md > CLAUDE.md" + commit, "", "CLAUDE.md"},
+		{"echo @CLAUDE.md > AGENTS.md; touch CLAUDE.md" + commit, "", "CLAUDE.md"},
 		{"touch CLAUDE.md; echo '" + heading + "' > AGENTS.md" + commit, "", agentsFile},
-		{"mkdir docs; touch docs/a.md; ln -s docs/a.md AGENTS.md; ln -s AGENTS.md CLAUDE.md" + commit, claudeFile, "docs/a.md"},
+		{"mkdir docs; touch docs/a.md; ln -s docs/a.md AGENTS.md; ln -s AGENTS.md CLAUDE.md" + commit, "CLAUDE.md", "docs/a.md"},
 		{"ln -s ../outside CLAUDE.md" + commit, "", "CLAUDE.md is neither a committed file nor a link to one"},
 		{"ln -s CLAUDE.md CLAUDE.md" + commit, "", "CLAUDE.md is neither a committed file nor a link to one"},
 		{"mkdir docs; touch docs/a.md" + commit, "docs", "docs is neither a committed file nor a link to one"},

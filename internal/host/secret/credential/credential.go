@@ -15,7 +15,7 @@ import (
 // Kind is the variable in which an agent expects a credential.
 type Kind string
 
-// The kinds of credential.
+// The kinds that some code treats in a way of their own. model.Vendors lists all kinds.
 const (
 	APIKey     Kind = "ANTHROPIC_API_KEY"
 	AuthToken  Kind = "ANTHROPIC_AUTH_TOKEN"
@@ -32,16 +32,20 @@ type variable struct {
 	vendor model.Vendor
 }
 
-// variables is in the order of precedence.
-var variables = []variable{
-	{APIKey, APIKey, model.Anthropic},
-	{AuthToken, AuthToken, model.Anthropic},
-	{OAuthToken, OAuthToken, model.Anthropic},
-	{OpenAIKey, OpenAIKey, model.OpenAI},
-	{"CODEX_API_KEY", OpenAIKey, model.OpenAI},
-	{GeminiKey, GeminiKey, model.Google},
-	{"GOOGLE_API_KEY", GeminiKey, model.Google},
-	{CursorKey, CursorKey, model.Cursor},
+// variables lists every vendor's variables in the order of precedence.
+var variables = listVariables()
+
+func listVariables() []variable {
+	var all []variable
+	for _, vendor := range model.Vendors {
+		for _, key := range vendor.Keys {
+			all = append(all, variable{name: Kind(key.Name), kind: Kind(key.Name), vendor: vendor.Name})
+			if key.Alias != "" {
+				all = append(all, variable{name: Kind(key.Alias), kind: Kind(key.Name), vendor: vendor.Name})
+			}
+		}
+	}
+	return all
 }
 
 // Vendor returns who issues this kind, or nothing for an unknown one.
@@ -68,16 +72,14 @@ func (c Credential) IsSubscription() bool { return c.Kind == OAuthToken }
 // KindOf guesses a secret's kind from its prefix, among the vendor's kinds if one is given.
 func KindOf(secret string, vendor model.Vendor) Kind {
 	guess := APIKey
-	switch {
-	case strings.HasPrefix(secret, "sk-ant-oat"):
-		guess = OAuthToken
-	case strings.HasPrefix(secret, "sk-ant-"):
-	case strings.HasPrefix(secret, "sk-"):
-		guess = OpenAIKey
-	case strings.HasPrefix(secret, "AIza"):
-		guess = GeminiKey
-	case strings.HasPrefix(secret, "key_"):
-		guess = CursorKey
+	longest := 0
+	for _, info := range model.Vendors {
+		for _, key := range info.Keys {
+			if len(key.Prefix) > longest && strings.HasPrefix(secret, key.Prefix) {
+				guess = Kind(key.Name)
+				longest = len(key.Prefix)
+			}
+		}
 	}
 	if own := kindsOf(vendor); len(own) > 0 && !slices.Contains(own, string(guess)) {
 		return Kind(own[0])

@@ -1,0 +1,42 @@
+package agents
+
+import (
+	"cmp"
+	_ "embed" // for the install script
+	"fmt"
+
+	"github.com/ralph-box/ralph-box/internal/shared/model"
+)
+
+//go:embed claude.sh
+var claudeInstall string
+
+var claude = &Agent{
+	Name:            "claude",
+	Title:           "Claude Code",
+	Program:         "claude",
+	Install:         claudeInstall,
+	FromNPM:         true,
+	Command:         claudeCommand,
+	UsesHooks:       true,
+	InstructionFile: "CLAUDE.md",
+	Vendors:         []model.Vendor{model.Anthropic},
+}
+
+// claudeSettings repeats some variables, because a project's .claude/settings.json outranks the environment and
+// --settings outranks both.
+const claudeSettings = `{"env":{"ANTHROPIC_BASE_URL":%q,"RALPH_MEMORY_URL":%q,` +
+	`"CLAUDE_CODE_SIMPLE":"","CLAUDE_CODE_SHELL_PREFIX":""},"disableAllHooks":false,"hooks":%s}`
+
+func claudeCommand(t Turn) (args, env []string) {
+	settings := fmt.Sprintf(claudeSettings, t.ModelURL, t.MemoryURL, cmp.Or(t.Hooks, "{}"))
+	args = t.arguments("-p", "--output-format", "stream-json", "--verbose", "--include-hook-events",
+		"--dangerously-skip-permissions", "--no-session-persistence", "--settings", settings)
+	env = []string{
+		"IS_SANDBOX=1", // or it refuses to run as root
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS=1", // such a task would keep it alive after its result
+		"DISABLE_AUTOUPDATER=1",
+	}
+	return args, env
+}

@@ -1,0 +1,39 @@
+package agents
+
+import (
+	_ "embed" // for the install script
+	"fmt"
+
+	"github.com/ralph-box/ralph-box/internal/shared/model"
+)
+
+//go:embed codex.sh
+var codexInstall string
+
+var codex = &Agent{
+	Name:            "codex",
+	Title:           "Codex",
+	Program:         "codex",
+	Install:         codexInstall,
+	FromNPM:         true,
+	Command:         codexCommand,
+	InstructionFile: "AGENTS.md",
+	Vendors:         []model.Vendor{model.OpenAI},
+}
+
+// codexProvider stands in for the built-in provider, which would try a WebSocket and read another variable.
+const codexProvider = `{name="ralph-box",base_url=%q,env_key="OPENAI_API_KEY",wire_api="responses"}`
+
+func codexCommand(t Turn) (args, env []string) {
+	args = t.arguments(
+		"exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check", "--ephemeral",
+		// These settings outrank the user's config.toml and the project's.
+		"-c", "model_provider=ralph-box",
+		"-c", "model_providers.ralph-box="+fmt.Sprintf(codexProvider, t.ModelURL+"/v1"),
+		"-c", "allow_login_shell=false", // /etc/profile would take the project's toolchains out of PATH
+		"-c", "check_for_update_on_startup=false",
+		"-c", "analytics.enabled=false",
+		"-c", "features.plugins=false",
+	)
+	return append(args, "-"), nil
+}

@@ -1,0 +1,77 @@
+package agents
+
+import (
+	_ "embed" // for the install script
+	"encoding/json"
+
+	"github.com/ralph-box/ralph-box/internal/shared/model"
+)
+
+//go:embed opencode.sh
+var opencodeInstall string
+
+var opencode = &Agent{
+	Name:            "opencode",
+	Title:           "opencode",
+	Program:         "opencode",
+	Install:         opencodeInstall,
+	FromNPM:         true,
+	Command:         opencodeCommand,
+	InstructionFile: "AGENTS.md",
+	Vendors:         []model.Vendor{model.Anthropic, model.OpenAI, model.Google},
+	vendorInModel:   true,
+}
+
+func opencodeCommand(t Turn) (args, env []string) {
+	// Given a title, it asks no model for one.
+	args = t.arguments("run", "--format", "json", "--title=ralph-box")
+	env = []string{
+		"OPENCODE_CONFIG_CONTENT=" + opencodeSettings(t), // outranks the project's opencode.json
+		"PWD=" + t.Dir, // it trusts this over its working directory
+		"OPENCODE_DISABLE_AUTOUPDATE=1",
+		"OPENCODE_DISABLE_MODELS_FETCH=1",
+		"OPENCODE_DISABLE_DEFAULT_PLUGINS=1",
+		"OPENCODE_DISABLE_LSP_DOWNLOAD=1",
+	}
+	return args, env
+}
+
+type opencodeConfig struct {
+	Permission string                            `json:"permission"`
+	Share      string                            `json:"share"`
+	Snapshot   bool                              `json:"snapshot"` // a copy of the project at each step
+	Enabled    []model.Vendor                    `json:"enabled_providers"`
+	Providers  map[model.Vendor]opencodeProvider `json:"provider"`
+}
+
+type opencodeProvider struct {
+	Options struct {
+		BaseURL string `json:"baseURL"`
+		APIKey  string `json:"apiKey"`
+	} `json:"options"`
+	Blacklist []string `json:"blacklist,omitempty"`
+}
+
+// opencodeSettings enables only the providers that the turn has keys for, so none is reached past the gateway.
+func opencodeSettings(t Turn) string {
+	config := opencodeConfig{
+		Permission: "allow",
+		Share:      "disabled",
+		Enabled:    []model.Vendor{},
+		Providers:  map[model.Vendor]opencodeProvider{},
+	}
+	for _, key := range t.Keys {
+		var provider opencodeProvider
+		provider.Options.APIKey = key.Value
+		provider.Options.BaseURL = t.ModelURL + "/v1"
+		if key.Vendor == model.Google {
+			provider.Options.BaseURL = t.ModelURL + "/v1beta"
+			// Otherwise it takes one of these image models as its default.
+			provider.Blacklist = []string{"gemini-3-pro-image-preview", "gemini-3-pro-image"}
+		}
+		config.Enabled = append(config.Enabled, key.Vendor)
+		config.Providers[key.Vendor] = provider
+	}
+	content, _ := json.Marshal(config) // strings and booleans always encode
+	return string(content)
+}
