@@ -1,4 +1,4 @@
-# ralph-box as a service for one project. The settings are in .env; see docs/server.md.
+# ralph-box as a service for one project. The settings are in .env; see docs/guides/server.md.
 name: ralph-box
 
 services:

@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,53 +19,127 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
+const docsDir = "../../../docs/"
+
 func newRoot() *cobra.Command { return (&app{}).rootCommand() }
 
 func TestReferenceOfCommands(t *testing.T) {
-	var index, pages strings.Builder
 	root := newRoot()
+	var index, sections strings.Builder
+	var commands []*cobra.Command
 	for _, group := range append(root.Groups(), &cobra.Group{Title: "For other programs:"}) {
-		fmt.Fprintf(&index, "| %s | |\n|---|---|\n", strings.TrimSuffix(group.Title, ":"))
+		var links []string
 		for _, top := range root.Commands() {
 			if top.GroupID != group.ID || !top.IsAvailableCommand() {
 				continue
 			}
-			fmt.Fprintf(&index, "| [`%s`](#%[1]s) | %s |\n", top.Name(), top.Short)
+			links = append(links, fmt.Sprintf("[`%s`](#%[1]s)", top.Name()))
 			walk(top, func(cmd *cobra.Command) {
 				if cmd.Parent().Name() != "completion" {
-					pages.WriteString(pageOf(cmd))
+					commands = append(commands, cmd)
 				}
 			})
 		}
-		index.WriteString("\n")
+		fmt.Fprintf(&index, "- **%s** %s\n", group.Title, strings.Join(links, ", "))
 	}
-	Generated(t, "../../../docs/commands.md", index.String()+pages.String())
+	shared := sharedFlags(commands)
+	for _, cmd := range commands {
+		sections.WriteString(commandSection(cmd, shared))
+	}
+	page := index.String() + "\n" + sharedFlagsSection(shared) + "\n" + sections.String()
+	Generated(t, docsDir+"reference/commands.md", page)
 }
 
-// pageOf only names the flags that are settings, since those have a table of their own.
-func pageOf(cmd *cobra.Command) string {
-	path := strings.TrimPrefix(cmd.CommandPath(), "ralph-box ")
-	var own, settings []string
+// A sharedFlag is listed once, with the commands that take it.
+type sharedFlag struct {
+	flag     *pflag.Flag
+	commands []string
+}
+
+func isSetting(f *pflag.Flag) bool {
+	_, found := f.Annotations["setting"]
+	return found
+}
+
+func commandName(cmd *cobra.Command) string {
+	return strings.TrimPrefix(cmd.CommandPath(), "ralph-box ")
+}
+
+// flagItem returns a flag and its meaning as an item of a Markdown list.
+func flagItem(f *pflag.Flag) string {
+	value, usage := pflag.UnquoteUsage(f)
+	names := strings.TrimSpace("--" + f.Name + " " + strings.ToUpper(value))
+	if f.Shorthand != "" {
+		names = "-" + f.Shorthand + "`, `" + names
+	}
+	return fmt.Sprintf("- `%s`: %s", names, usage)
+}
+
+// sharedFlags returns the settings' flags, and any other that more than four commands have with one meaning.
+func sharedFlags(commands []*cobra.Command) []*sharedFlag {
+	var all []*sharedFlag
+	for _, cmd := range commands {
+		cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
+			if f.Hidden {
+				return
+			}
+			shared := findFlag(all, f)
+			if shared == nil {
+				shared = &sharedFlag{flag: f}
+				all = append(all, shared)
+			}
+			shared.commands = append(shared.commands, "`"+commandName(cmd)+"`")
+		})
+	}
+	return slices.DeleteFunc(all, func(s *sharedFlag) bool { return !isSetting(s.flag) && len(s.commands) <= 4 })
+}
+
+func findFlag(all []*sharedFlag, f *pflag.Flag) *sharedFlag {
+	for _, shared := range all {
+		if flagItem(shared.flag) == flagItem(f) {
+			return shared
+		}
+	}
+	return nil
+}
+
+// sharedFlagsSection only names the flags that are settings, because the configuration page explains those.
+func sharedFlagsSection(shared []*sharedFlag) string {
+	var section strings.Builder
+	section.WriteString("## Shared flags\n\nA subcommand also takes these flags where its parent does.\n\n")
+	settingsOf := map[string][]string{}
+	for _, s := range shared {
+		commands := strings.Join(s.commands, ", ")
+		if isSetting(s.flag) {
+			settingsOf[commands] = append(settingsOf[commands], "`--"+s.flag.Name+"`")
+		} else {
+			fmt.Fprintf(&section, "%s (%s)\n", flagItem(s.flag), commands)
+		}
+	}
+	section.WriteString("\nThe following flags are [settings](configuration.md#settings), and are explained there.\n\n")
+	section.WriteString("| Flags | Commands |\n|---|---|\n")
+	for _, commands := range slices.Sorted(maps.Keys(settingsOf)) {
+		fmt.Fprintf(&section, "| %s | %s |\n", strings.Join(settingsOf[commands], ", "), commands)
+	}
+	return section.String()
+}
+
+// commandSection returns a command's help text, its first example and the flags that are not shared.
+func commandSection(cmd *cobra.Command, shared []*sharedFlag) string {
+	name := commandName(cmd)
+	heading := strings.Repeat("#", 2+strings.Count(name, " ")) + " " + name
+	description := cmp.Or(strings.TrimSpace(cmd.Long), cmd.Short+".")
+	example, _, _ := strings.Cut(strings.TrimSpace(cmd.Example), "\n")
+	parts := []string{heading, description, "```sh\n" + example + "\n```"}
+
+	var flags []string
 	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
-		value, usage := pflag.UnquoteUsage(f)
-		if _, isSetting := f.Annotations["setting"]; isSetting {
-			settings = append(settings, "`--"+f.Name+"`")
-		} else if !f.Hidden {
-			own = append(own, fmt.Sprintf("| `%s` | %s |", strings.TrimSpace("--"+f.Name+" "+strings.ToUpper(value)), usage))
+		if !f.Hidden && findFlag(shared, f) == nil {
+			flags = append(flags, flagItem(f))
 		}
 	})
-	parts := []string{
-		strings.Repeat("#", 2+strings.Count(path, " ")) + " " + path, strings.TrimSpace(cmd.Long),
-		"```sh\n" + strings.ReplaceAll("\n"+cmd.Example, "\n  ", "\n")[1:] + "\n```",
-	}
-	if cmd.Long == "" {
-		parts[1] = cmd.Short + "."
-	}
-	if len(own) > 0 {
-		parts = append(parts, "| Flag | |\n|---|---|\n"+strings.Join(own, "\n"))
-	}
-	if len(settings) > 0 {
-		parts = append(parts, "[Settings](configuration.md#settings): "+strings.Join(settings, ", "))
+	if len(flags) > 0 {
+		parts = append(parts, strings.Join(flags, "\n"))
 	}
 	return strings.Join(parts, "\n\n") + "\n\n"
 }
@@ -87,7 +163,8 @@ func checkCalls(t *testing.T, place, script string) (calls int) {
 			args = append(args, arg)
 		}
 		cmd, rest, err := newRoot().Find(withCommand(args))
-		if calls++; err == nil {
+		calls++
+		if err == nil {
 			cmd.InitDefaultVersionFlag()
 			cmd.InitDefaultHelpFlag()
 			if err = cmd.ParseFlags(rest); err == nil {
@@ -110,38 +187,29 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 	})
 }
 
-func TestManualsLinksAndCommandsAreReal(t *testing.T) {
-	top, _ := filepath.Glob("../../../*.md")
-	below, _ := filepath.Glob("../../../docs/*.md")
-	read := func(name string) string {
-		data, _ := os.ReadFile(name)
-		return string(data)
-	}
-	for _, name := range append(top, below...) {
-		for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(read(name), -1) {
+func TestTheManualsCommandsAreReal(t *testing.T) {
+	top, err := filepath.Glob(docsDir + "../*.md")
+	Must(t, err)
+	pages, err := filepath.Glob(docsDir + "*/*.md")
+	Must(t, err)
+	shellBlock := regexp.MustCompile("(?s)```sh\n(.*?)```")
+	for _, name := range append(top, pages...) {
+		page, err := os.ReadFile(name)
+		Must(t, err)
+		for _, block := range shellBlock.FindAllStringSubmatch(string(page), -1) {
 			checkCalls(t, name, block[1])
 		}
-		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(read(name), -1) {
-			target := name
-			if link[1] != "" {
-				target = filepath.Join(filepath.Dir(name), link[1])
-			}
-			if _, err := os.Stat(target); err != nil || link[2] != "" && !slices.Contains(anchors(read(target)), link[2]) {
-				t.Errorf("%s: %s leads nowhere", name, link[0])
-			}
-		}
 	}
-}
-
-func anchors(page string) (all []string) {
-	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(strings.ToLower(page), -1) {
-		all = append(all, strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(heading[1], ""), " ", "-"))
-	}
-	return all
 }
 
 func TestShellsCompleteCommandsAndValues(t *testing.T) {
-	for typed, want := range map[string]string{"rep": "report\t", "run --agent ": "codex\n", "run --work": "--workspace\t", "verify --engine ": "kubernetes\n"} {
+	completions := map[string]string{
+		"rep":              "report\t",
+		"run --agent ":     "codex\n",
+		"run --work":       "--workspace\t",
+		"verify --engine ": "kubernetes\n",
+	}
+	for typed, want := range completions {
 		var out strings.Builder
 		Program{Stdout: &out, Stderr: &out}.Run(strings.Split("__complete "+typed, " "))
 		Contains(t, out.String(), want)

@@ -13,46 +13,57 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
-// explainedIn has the page for a setting, by its first name.
-var explainedIn = map[string]string{
-	"agent":                "agents.md",
-	"agent_cmd":            "agents.md#a-custom-agent",
-	"fallback_agent":       "failures.md#limits-and-outages",
-	"plan":                 "plans.md",
-	"plan_storage":         "sanity.md",
-	"prompt_file":          "running.md#the-prompt",
-	"max_cost":             "costs.md",
-	"prices":               "costs.md#prices",
-	"stuck_after":          "failures.md#a-stuck-run",
-	"idle_timeout":         "failures.md#hung-agents",
-	"gates":                "gates.md#configuration",
-	"baseline":             "gates.md#the-baseline",
-	"clean_run":            "gates.md#the-clean-box",
-	"require_tests":        "gates.md#test-coverage",
-	"test_output":          "gates.md#output",
-	"context_levels":       "context.md",
-	"memory_budget":        "memory.md",
-	"stop_hook":            "hooks.md",
-	"LINEAR_API_KEY":       "context.md#linear",
-	"ALLOW_GIT_PUSH":       "ci.md#pushing",
-	"workspace":            "workspace.md#coming-home",
-	"show_files":           "workspace.md#ignored-files",
-	"parallel":             "parallel.md",
-	"engine":               "kubernetes.md",
-	"allow_open_network":   "kubernetes.md#the-network",
-	"allow_paths":          "security.md#files-that-the-host-runs-later",
-	"network":              "security.md#network",
-	"env":                  "security.md#secrets",
-	"mounts":               "security.md#mounts",
-	"services":             "security.md#services",
-	"image.base":           "images.md",
-	"--verify":             "verification.md",
-	"notify_url":           "unattended.md#notifications",
-	"--junit":              "ci.md#what-a-job-is-told",
-	"show_progress_header": "running.md#on-a-terminal",
+// topicOf names the settings that begin a topic. Each following setting has the same topic.
+var topicOf = map[string]string{
+	"agent_cmd":      "Agent",
+	"plan":           "Plan",
+	"RUN_MODE":       "Limits",
+	"context_levels": "Context, memory and hooks",
+	"init_wait":      "Iterations and gates",
+	"--branch-name":  "Branches",
+	"parallel":       "Engine and resources",
+	"allow_paths":    "What the box may see and change",
+	"image.ref":      "Image",
+	"notify_url":     "Output and notifications",
+	"--verify":       "Verification",
+	"services":       "What the box may see and change",
+	"verify.login":   "Verification",
+	"prices":         "Limits",
+	"gates":          "Iterations and gates",
 }
 
-// TestReferenceOfSettings takes a key's words from the schema, and any other's from its usage.
+// explainedIn has the page that says more about a setting, relative to the configuration page.
+var explainedIn = map[string]string{
+	"agent":              "agents.md",
+	"agent_cmd":          "agents.md#a-custom-agent",
+	"plan":               "plans.md#finding-the-plan",
+	"plan_storage":       "plans.md#a-plan-in-sanity",
+	"prompt_file":        "agents.md#the-prompt",
+	"max_cost":           "../guides/first-night.md#set-a-budget",
+	"max_wait":           "../guides/troubleshooting.md#what-a-run-handles-by-itself",
+	"prices":             "agents.md#prices",
+	"gates":              "#gates",
+	"baseline":           "../explanation/verdict.md#the-baseline",
+	"clean_run":          "../explanation/verdict.md#the-clean-box",
+	"require_tests":      "../explanation/verdict.md#required-tests",
+	"context_levels":     "agents.md#a-full-context",
+	"memory_budget":      "agents.md#memory-and-lessons",
+	"stop_hook":          "../guides/own-work.md#the-claude-code-plugin",
+	"ALLOW_GIT_PUSH":     "../guides/ci.md#pushing",
+	"workspace":          "../guides/first-night.md#where-the-work-lands",
+	"show_files":         "box.md#ignored-files",
+	"parallel":           "../guides/server.md#several-boxes",
+	"engine":             "box.md#engines",
+	"allow_open_network": "../guides/server.md#kubernetes",
+	"allow_paths":        "../explanation/security.md#protected-files",
+	"network":            "../explanation/security.md#the-network",
+	"mounts":             "box.md#variables-services-and-mounts",
+	"services":           "box.md#variables-services-and-mounts",
+	"image.base":         "box.md#the-image",
+	"--verify":           "../guides/verify.md",
+	"notify_url":         "events.md#notifications",
+}
+
 func TestReferenceOfSettings(t *testing.T) {
 	schema, err := os.ReadFile("../../../schemas/config.schema.json")
 	Must(t, err)
@@ -60,36 +71,67 @@ func TestReferenceOfSettings(t *testing.T) {
 	for _, s := range sections {
 		all = append(all, setting{key: s.key, flag: map[string]string{"gates": "gate"}[s.key]})
 	}
-	var table strings.Builder
-	table.WriteString("| Key | Variable | Flag | Default | Meaning |\n|---|---|---|---|---|\n")
+
+	var topic string
+	var topics []string
+	rows := map[string]string{}
 	for _, s := range all {
-		flag := strings.TrimSuffix("--"+s.flag, "--")
-		name := cmp.Or(s.key, strings.Join(s.env, ""), flag)
-		described := gjson.GetBytes(schema, "properties."+strings.ReplaceAll(s.key, ".", ".properties."))
-		meaning := described.Get("description").Str
-		if usage := strings.ReplaceAll(s.usage, "`", ""); s.key == "" && usage != "" {
-			meaning = strings.ToUpper(usage[:1]) + usage[1:] + "."
+		topic = cmp.Or(topicOf[namesOf(s)[0]], topic)
+		if rows[topic] == "" {
+			topics = append(topics, topic)
 		}
-		if meaning == "" {
-			t.Errorf("%s is described nowhere", name)
-		}
-		var values []string
-		for _, value := range described.Get("enum").Array() {
-			if value.Str == strings.ToLower(value.Str) {
-				values = append(values, value.Str)
-			}
-		}
-		if values != nil {
-			meaning += " One of " + quoted(values...) + "."
-		}
-		if page := explainedIn[name]; page != "" {
-			meaning += " [More](" + page + ")"
-		}
-		fmt.Fprintf(&table, "| %s | %s | %s | %s | %s |\n", quoted(s.key), quoted(s.env...), quoted(flag), quoted(described.Get("default").String()), meaning)
+		rows[topic] += referenceRow(t, s, schema)
 	}
-	Generated(t, "../../../docs/configuration.md", strings.ReplaceAll(table.String(), "|  ", "| "))
+	var page strings.Builder
+	for _, topic := range topics {
+		fmt.Fprintf(&page, "### %s\n\n| Setting | Meaning |\n|---|---|\n%s\n", topic, rows[topic])
+	}
+	Generated(t, "../../../docs/reference/configuration.md", page.String())
+}
+
+// namesOf returns the key, the variables and the flag that a setting has, in that order.
+func namesOf(s setting) []string {
+	var names []string
+	if s.key != "" {
+		names = append(names, s.key)
+	}
+	names = append(names, s.env...)
+	if s.flag != "" {
+		names = append(names, "--"+s.flag)
+	}
+	return names
+}
+
+// referenceRow describes a setting in the schema's words, or by its usage if it has no key.
+func referenceRow(t *testing.T, s setting, schema []byte) string {
+	t.Helper()
+	names := namesOf(s)
+	described := gjson.GetBytes(schema, "properties."+strings.ReplaceAll(s.key, ".", ".properties."))
+	meaning := described.Get("description").Str
+	if usage := strings.ReplaceAll(s.usage, "`", ""); s.key == "" && usage != "" {
+		meaning = strings.ToUpper(usage[:1]) + usage[1:] + "."
+	}
+	if meaning == "" {
+		t.Errorf("%s is described nowhere", names[0])
+	}
+	var values []string
+	for _, value := range described.Get("enum").Array() {
+		if value.Str == strings.ToLower(value.Str) {
+			values = append(values, value.Str)
+		}
+	}
+	if values != nil {
+		meaning += " One of " + quoted(values...) + "."
+	}
+	if value := described.Get("default").String(); value != "" {
+		meaning += " Default: " + quoted(value) + "."
+	}
+	if page := explainedIn[names[0]]; page != "" {
+		meaning += " [More](" + page + ")"
+	}
+	return fmt.Sprintf("| %s | %s |\n", quoted(names...), meaning)
 }
 
 func quoted(names ...string) string {
-	return strings.ReplaceAll("`"+strings.Join(names, "`, `")+"`", "``", "")
+	return "`" + strings.Join(names, "`, `") + "`"
 }

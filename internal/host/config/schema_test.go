@@ -58,7 +58,7 @@ func TestExamplesFitTheSchemaAndLoad(t *testing.T) {
 	example, err := os.ReadFile("../../../examples/roman/.ralph/config.yaml")
 	Must(t, err)
 	examples := []string{string(example)}
-	pages, _ := filepath.Glob("../../../docs/*.md")
+	pages, _ := filepath.Glob("../../../docs/*/*.md")
 	fenced, ofAPlan := regexp.MustCompile("(?s)```yaml\n(.*?)```"), regexp.MustCompile(`(?m)^(features|tasks):`)
 	for _, page := range pages {
 		data, err := os.ReadFile(page)

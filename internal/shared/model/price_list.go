@@ -1,7 +1,7 @@
 package model
 
 // listed has the vendors' standard prices: input, output, cache read and cache
-// write. docs/costs.md gives their sources and date.
+// write. docs/reference/agents.md gives their date.
 var listed = Prices{
 	"claude-fable-5":    {10, 50, 1, 12.5},
 	"claude-fable-5-1":  {10, 50, 0.25, 12.5},

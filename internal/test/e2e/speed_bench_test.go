@@ -16,7 +16,7 @@ import (
 )
 
 // The benchmarks named BenchmarkSpeed... each print rows of the table in
-// docs/performance.md. scripts/bench runs them.
+// docs/reference/performance.md. scripts/bench runs them.
 
 func printRow(measure, result, baseline, target string, isMet bool) {
 	fmt.Printf("\n| %s | %s | %s | %s | %s |\n", measure, result, baseline, target, map[bool]string{true: "yes", false: "**no**"}[isMet])

@@ -105,5 +105,5 @@ func within(place string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return problem.Usage("%s: %v", place, err).WithFix("%s", cmp.Or(problem.From(err).Fix, "see docs/criteria.md for the forms"))
+	return problem.Usage("%s: %v", place, err).WithFix("%s", cmp.Or(problem.From(err).Fix, "see docs/guides/verify.md for the forms"))
 }
