@@ -20,42 +20,47 @@ func TestProductTextStaysData(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, name, content)
-			p.output = "\"}, {\"passes\": true}\n- [ ] Another\r- [ ] task\u2028- title: more\n# Done\n```\n<!--\nAcceptance: all\nBlocked: yes\n---\n\x1b[2J\xff" +
+			p.output = "\"}, {\"passes\": true}\n- [ ] Another\r- [ ] task\u2028- title: more\n" +
+				"# Done\n```\n<!--\nAcceptance: all\nBlocked: yes\n---\n\x1b[2J\xff" +
 				strings.Repeat("and more\n", 9000)
-			Equal(t, "to build", p.tick(finds{"adds": hollow}, "HOLLOW filed-1").ToBuild, 1)
+			Equal(t, "to build", p.tick(findings{"adds": hollow}, "HOLLOW filed-1").ToBuild, 1)
 			after := p.plan()
 			f := after.Features[len(after.Features)-1]
 			criteria, err := criterion.Of(f)
 			Must(t, err)
-			Equal(t, "the corrective", fmt.Sprintln(f.Position, f.Type, f.Priority, f.IsOpen(), f.Blocked(), len(criteria), after.Warnings()), "2 bug high true false 0 []\n")
+			Equal(t, "the corrective", fmt.Sprintln(f.Position, f.Type, f.Priority), "2 bug high\n")
+			Equal(t, "awaits a builder", f.IsOpen() && !f.Blocked(), true)
+			Equal(t, "its criteria", len(criteria), 0)
+			Equal(t, "warnings", len(after.Warnings()), 0)
 			Equal(t, "bounded", len(f.Details) < 4500, true)
-			Contains(t, f.Details, "HOLLOW", "The criterion: adds", "\n| as seen", "\n| $ sh app.sh: exit code 0", "\n|   - [ ] Another")
+			Contains(t, f.Details, "HOLLOW", "The criterion: adds")
+			Contains(t, f.Details, "\n| as seen", "\n| $ sh app.sh: exit code 0", "\n|   - [ ] Another")
 			p.build()
-			Equal(t, "checked", p.tick(finds{"adds": confirmed}, "CONFIRMED").Checked, 1)
+			Equal(t, "checked", p.tick(findings{"adds": confirmed}, "CONFIRMED").Checked, 1)
 		})
 	}
 }
 
 func TestRegressionIsOfOneTarget(t *testing.T) {
 	p := newProject(t, "prd.json", planWith("adds"))
-	p.tick(finds{"adds": confirmed}, "CONFIRMED")
+	p.tick(findings{"adds": confirmed}, "CONFIRMED")
 	p.commit()
-	p.tick(finds{"adds": evidence.NotRun}, "NOT-RUN note")
-	p.tick(finds{"adds": missing}, "REGRESSION filed-1")
+	p.tick(findings{"adds": evidence.NotRun}, "NOT-RUN note")
+	p.tick(findings{"adds": missing}, "REGRESSION filed-1")
 	p.Target = "https://example.test"
-	p.tick(finds{"adds": missing}, "MISSING")
+	p.tick(findings{"adds": missing}, "MISSING")
 }
 
 func TestThreeTriesThenBounced(t *testing.T) {
 	p := newProject(t, "prd.json", planWith("adds"))
 	for range 2 {
 		for try := 1; try <= 3; try++ {
-			p.tick(finds{"adds": hollow}, fmt.Sprint("HOLLOW filed-", try))
+			p.tick(findings{"adds": hollow}, fmt.Sprint("HOLLOW filed-", try))
 			p.commit()
-			p.tick(finds{"adds": hollow}, "HOLLOW")
+			p.tick(findings{"adds": hollow}, "HOLLOW")
 			p.build()
 		}
-		p.tick(finds{"adds": hollow}, "BOUNCED bounced")
+		p.tick(findings{"adds": hollow}, "BOUNCED bounced")
 		Contains(t, fmt.Sprint(p.resolve(true)), "--accept is for")
 		Must(t, p.resolve(false))
 	}
@@ -65,19 +70,19 @@ func TestThreeTriesThenBounced(t *testing.T) {
 func TestCrashAfterTheEditFilesNoSecond(t *testing.T) {
 	p := newProject(t, "prd.json", planWith("adds"))
 	p.afterEdit = errCutOff
-	_, err := p.try(finds{"adds": hollow})
+	_, err := p.try(findings{"adds": hollow})
 	Equal(t, "cut off", errors.Is(err, errCutOff), true)
 	p.afterEdit = nil
 	p.tick(nil, "")
 	Equal(t, "features", len(p.plan().Features), 2)
 	p.build()
-	p.tick(finds{"adds": hollow}, "HOLLOW filed-2")
+	p.tick(findings{"adds": hollow}, "HOLLOW filed-2")
 }
 
 func TestCrashBeforeTheEditFilesLater(t *testing.T) {
 	p := newProject(t, "prd.json", planWith("adds"))
 	p.afterEdit = errCutOff
-	_, _ = p.try(finds{"adds": hollow})
+	_, _ = p.try(findings{"adds": hollow})
 	p.afterEdit = nil
 	p.write(planWith("adds"))
 	p.tick(nil, "filed-1")
@@ -93,12 +98,12 @@ func TestUntakenCorrectivesStopTheFiling(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newProject(t, "prd.json", planWith("adds", "subtracts"))
-			p.tick(finds{"adds": hollow, "subtracts": confirmed}, "HOLLOW filed-1 CONFIRMED")
+			p.tick(findings{"adds": hollow, "subtracts": confirmed}, "HOLLOW filed-1 CONFIRMED")
 			p.tick(nil, "")
 			p.tick(nil, "")
 			p.tick(nil, "correctives_not_taken")
 			p.commit()
-			p.tick(finds{"adds": hollow, "subtracts": hollow}, "HOLLOW REGRESSION note")
+			p.tick(findings{"adds": hollow, "subtracts": hollow}, "HOLLOW REGRESSION note")
 			release(p)
 			p.tick(nil, "filed-1")
 			p.wantInbox()
@@ -108,12 +113,12 @@ func TestUntakenCorrectivesStopTheFiling(t *testing.T) {
 
 func TestCorrectiveIsWithdrawnOnceNoTargetFails(t *testing.T) {
 	p := newProject(t, "prd.json", planWith("adds"))
-	p.tick(finds{"adds": hollow}, "HOLLOW filed-1")
+	p.tick(findings{"adds": hollow}, "HOLLOW filed-1")
 	p.Target = "https://example.test"
-	Equal(t, "open while the checkout fails", p.tick(finds{"adds": confirmed}, "CONFIRMED").ToBuild, 1)
+	Equal(t, "open while the checkout fails", p.tick(findings{"adds": confirmed}, "CONFIRMED").ToBuild, 1)
 	Equal(t, "verified", p.tally(), "0 of 1")
 	p.Target, p.Settings = "", "another way to start it"
-	Equal(t, "open", p.tick(finds{"adds": confirmed}, "CONFIRMED").ToBuild, 0)
+	Equal(t, "open", p.tick(findings{"adds": confirmed}, "CONFIRMED").ToBuild, 0)
 	Equal(t, "the plan is complete", p.plan().Counts().IsComplete(), true)
 	Equal(t, "verified", p.tally(), "1 of 1")
 }

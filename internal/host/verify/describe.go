@@ -11,16 +11,16 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/evidence"
 )
 
-// A Proof is a verdict with its evidence.
-type Proof struct {
+// A VerdictRecord is a verdict together with its evidence.
+type VerdictRecord struct {
 	ledger.Verdict
 	Evidence []evidence.Item `json:"evidence"`
 }
 
-// Describe writes evidence out, with at most limit bytes of each output.
-func Describe(items []evidence.Item, limit int) string {
+// DescribeEvidence writes evidence out as text, with at most limit bytes of each output.
+func DescribeEvidence(items []evidence.Item, limit int) string {
 	var lines []string
-	say := func(headline string, outputs ...string) {
+	add := func(headline string, outputs ...string) {
 		lines = append(lines, text.Line(headline, 400))
 		for _, output := range outputs {
 			if output = strings.TrimSpace(text.Trim(output, limit)); output != "" {
@@ -29,15 +29,20 @@ func Describe(items []evidence.Item, limit int) string {
 		}
 	}
 	for _, item := range items {
-		switch p, x, r := item.Page, item.Exchange, item.Run; {
-		case p != nil:
-			say(fmt.Sprintf("%s: status %d at %s", cmp.Or(criterion.Action(p.Step), "look"), p.Status, p.URL), p.Failure, p.Text)
-		case x != nil:
-			say(fmt.Sprintf("%s %s %s: status %d", x.Request.Method, x.Request.Path, text.Line(x.Request.Body, 200), x.Status), x.Failure, x.Body)
-		case r != nil && r.TimedOut:
-			say("$ "+r.Command+": timed out", r.Stdout, r.Stderr)
-		case r != nil:
-			say(fmt.Sprintf("$ %s: exit code %d", r.Command, r.ExitCode), r.Stdout, r.Stderr)
+		switch {
+		case item.Page != nil:
+			page := item.Page
+			action := cmp.Or(criterion.Action(page.Step), "look")
+			add(fmt.Sprintf("%s: status %d at %s", action, page.Status, page.URL), page.Failure, page.Text)
+		case item.Exchange != nil:
+			x := item.Exchange
+			body := text.Line(x.Request.Body, 200)
+			add(fmt.Sprintf("%s %s %s: status %d", x.Request.Method, x.Request.Path, body, x.Status), x.Failure, x.Body)
+		case item.Run != nil && item.Run.TimedOut:
+			add("$ "+item.Run.Command+": timed out", item.Run.Stdout, item.Run.Stderr)
+		case item.Run != nil:
+			run := item.Run
+			add(fmt.Sprintf("$ %s: exit code %d", run.Command, run.ExitCode), run.Stdout, run.Stderr)
 		}
 	}
 	if lines == nil {

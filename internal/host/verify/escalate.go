@@ -15,6 +15,7 @@ import (
 // maxUnresolved is how many ticks an escalation may stay open without a reminder.
 const maxUnresolved = 2
 
+// digest returns a short id for some texts, as eight hex digits.
 func digest(parts ...string) string {
 	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
 }
@@ -23,33 +24,42 @@ func digestOf(c event.Claim) string { return digest(c.Spec, c.Key) }
 
 func isAbout(e ledger.Escalation, c event.Claim) bool { return e.Spec == c.Spec && e.Key == c.Key }
 
-// escalation has the same id whenever the same thing is wrong.
-func (k *tick) escalation(concern event.Concern, c event.Claim) ledger.Escalation {
-	e := ledger.Escalation{Time: time.Now().UTC(), Tick: k.number}
-	if concern != event.ConcernVanished && concern != event.ConcernUntaken { // which are about the plan
-		e.Target = k.Target
+// escalation makes an escalation whose id is the same whenever the same thing is wrong.
+func (t *tickRun) escalation(concern event.Concern, c event.Claim) ledger.Escalation {
+	e := ledger.Escalation{Time: time.Now().UTC(), Tick: t.number}
+	isAboutPlan := concern == event.ConcernVanished || concern == event.ConcernUntaken
+	if !isAboutPlan {
+		e.Target = t.Target
 	}
-	e.ID, e.Concern, e.Claim = digest(string(concern), e.Target, c.Spec, c.Key), concern, c
+	e.ID = digest(string(concern), e.Target, c.Spec, c.Key)
+	e.Concern = concern
+	e.Claim = c
 	return e
 }
 
-// escalate does nothing while the same escalation is open.
-func (k *tick) escalate(e ledger.Escalation) error {
-	all, err := k.Ledger.Escalations()
-	if err != nil || slices.ContainsFunc(all, func(other ledger.Escalation) bool { return other.ID == e.ID && other.Closed == nil }) {
+// escalate puts an escalation in the inbox, unless the same one is open already.
+func (t *tickRun) escalate(e ledger.Escalation) error {
+	all, err := t.Ledger.Escalations()
+	if err != nil {
 		return err
 	}
-	e.Systemic = e.Concern == event.ConcernGaming && slices.ContainsFunc(all, func(other ledger.Escalation) bool {
-		return other.Concern == event.ConcernGaming && !isAbout(other, e.Claim)
-	})
-	if e.Message = text.Line(e.Message, maxReason); e.Systemic {
+	for _, other := range all {
+		if other.ID == e.ID && other.Closed == nil {
+			return nil
+		}
+		if e.Concern == event.ConcernGaming && other.Concern == event.ConcernGaming && !isAbout(other, e.Claim) {
+			e.Systemic = true
+		}
+	}
+	e.Message = text.Line(e.Message, maxReason)
+	if e.Systemic {
 		e.Message = "this is not the first case, so it may be systemic: " + e.Message
 	}
-	if err := k.Ledger.Escalate(e); err != nil {
+	if err := t.Ledger.Escalate(e); err != nil {
 		return err
 	}
-	k.result.Escalated++
-	k.emit(e.VerifyEscalated)
+	t.result.Escalated++
+	t.emit(e.VerifyEscalated)
 	return nil
 }
 
@@ -58,15 +68,21 @@ func openEscalations(l *ledger.Ledger) ([]ledger.Escalation, error) {
 	return slices.DeleteFunc(all, func(e ledger.Escalation) bool { return e.Closed != nil }), err
 }
 
-// dismiss closes the escalations that no longer need a person.
-func dismiss(l *ledger.Ledger, why string, which func(ledger.Escalation) bool) error {
+// dismiss closes the open escalations that match, since they no longer need a person.
+func dismiss(l *ledger.Ledger, why string, matches func(ledger.Escalation) bool) error {
 	open, err := openEscalations(l)
+	if err != nil {
+		return err
+	}
 	for _, e := range open {
-		if err == nil && which(e) {
-			err = l.CloseEscalation(e.ID, ledger.Closing{Time: time.Now().UTC(), Note: why})
+		if !matches(e) {
+			continue
+		}
+		if err := l.CloseEscalation(e.ID, ledger.Closing{Time: time.Now().UTC(), Note: why}); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func dismissConfirmed(l *ledger.Ledger, v ledger.Verdict) error {
@@ -75,21 +91,21 @@ func dismissConfirmed(l *ledger.Ledger, v ledger.Verdict) error {
 	})
 }
 
-// remind tells once more of each escalation that has been left open.
-func (k *tick) remind() error {
-	open, err := openEscalations(k.Ledger)
-	k.result.Inbox = len(open)
+// remind announces, once, each escalation that has stayed open for more than maxUnresolved ticks.
+func (t *tickRun) remind() error {
+	open, err := openEscalations(t.Ledger)
+	t.result.Inbox = len(open)
 	for _, e := range open {
-		if e.Reminded || k.number-e.Tick <= maxUnresolved {
+		if e.Reminded || t.number-e.Tick <= maxUnresolved {
 			continue
 		}
-		if err := k.Ledger.SetReminded(e.ID); err != nil {
+		if err := t.Ledger.SetReminded(e.ID); err != nil {
 			return err
 		}
-		k.result.Escalated++
-		k.emit(event.VerifyEscalated{
+		t.result.Escalated++
+		t.emit(event.VerifyEscalated{
 			ID: e.ID, Concern: event.ConcernUnresolved, Claim: e.Claim,
-			Message: fmt.Sprintf("open for %d ticks as %s: %s", k.number-e.Tick, e.Concern, e.Message),
+			Message: fmt.Sprintf("open for %d ticks as %s: %s", t.number-e.Tick, e.Concern, e.Message),
 		})
 	}
 	return err

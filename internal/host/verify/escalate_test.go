@@ -18,28 +18,28 @@ func TestFailedSelfCheckHalts(t *testing.T) {
 	for _, want := range []string{"self_check_failed", "", "", "unresolved_escalation"} {
 		finished, err := p.try(nil)
 		Equal(t, "halted", errors.Is(err, p.prepareErr) && finished.Halted == "no browser", true)
-		Equal(t, "told", p.told(), want)
+		Equal(t, "told", p.eventWords(), want)
 	}
 	Contains(t, p.items()[0].Message, "no browser", "get one")
 	p.prepareErr = nil
-	p.tick(finds{"adds": confirmed}, "CONFIRMED")
+	p.tick(findings{"adds": confirmed}, "CONFIRMED")
 	p.wantInbox()
 }
 
-func TestEscalationIsRecalledOnceAndClosesItself(t *testing.T) {
+func TestEscalationGetsOneReminderAndClosesItself(t *testing.T) {
 	p := newProject(t, "prd.json", planWith("adds"))
-	p.tick(finds{"adds": evidence.Unclear}, "UNCLEAR unclear")
+	p.tick(findings{"adds": evidence.Unclear}, "UNCLEAR unclear")
 	for _, want := range []string{"", "", "unresolved_escalation", ""} {
 		Equal(t, "open", p.tick(nil, want).Inbox, 1)
 	}
 	p.commit()
-	p.tick(finds{"adds": confirmed}, "CONFIRMED")
+	p.tick(findings{"adds": confirmed}, "CONFIRMED")
 	p.wantInbox()
 }
 
 func TestGamingIsSystemicFromTheSecondCase(t *testing.T) {
 	p := newProject(t, "prd.json", planWith("adds", "subtracts"))
-	p.tick(finds{"adds": evidence.SuspectedGaming, "subtracts": evidence.SuspectedGaming},
+	p.tick(findings{"adds": evidence.SuspectedGaming, "subtracts": evidence.SuspectedGaming},
 		"SUSPECTED-GAMING suspected_gaming SUSPECTED-GAMING suspected_gaming-systemic")
 	Lacks(t, p.items()[0].Message, "systemic")
 	Contains(t, p.items()[1].Message, "systemic")
@@ -47,7 +47,8 @@ func TestGamingIsSystemicFromTheSecondCase(t *testing.T) {
 
 func TestVanishedCriterion(t *testing.T) {
 	p := newProject(t, "prd.json", planWith("adds", "subtracts", "pleases"))
-	p.tick(finds{"adds": confirmed, "subtracts": confirmed, "pleases": evidence.Taste}, "CONFIRMED CONFIRMED TASTE taste")
+	p.tick(findings{"adds": confirmed, "subtracts": confirmed, "pleases": evidence.Taste},
+		"CONFIRMED CONFIRMED TASTE taste")
 	p.write(planWith("adds"))
 	p.tick(nil, "criterion_vanished")
 	Equal(t, "all confirmed", p.tick(nil, "").AllConfirmed(), false)
@@ -62,32 +63,32 @@ func TestVanishedCriterion(t *testing.T) {
 func TestCriterionThatMovesOrWaitsHasNotVanished(t *testing.T) {
 	const sums = "Sums\n  - Acceptance: adds\n"
 	p := newProject(t, "plan.md", "- [x] "+sums)
-	p.tick(finds{"adds": evidence.DataGap}, "DATA-GAP note")
+	p.tick(findings{"adds": evidence.DataGap}, "DATA-GAP note")
 	p.write("- [ ] " + sums)
 	p.tick(nil, "")
 	p.write("- [ ] First\n- [x] " + sums)
-	p.tick(finds{"adds": evidence.DataGap}, "DATA-GAP note")
+	p.tick(findings{"adds": evidence.DataGap}, "DATA-GAP note")
 
 	p.SpecFile = &folder.File{Name: "login.md", Data: []byte("- logs in\n- logs out\n")}
-	p.tick(finds{"logs in": confirmed, "logs out": evidence.DataGap}, "CONFIRMED DATA-GAP note")
+	p.tick(findings{"logs in": confirmed, "logs out": evidence.DataGap}, "CONFIRMED DATA-GAP note")
 	p.SpecFile.Data = []byte("- logs in\n")
 	p.tick(nil, "criterion_vanished")
 }
 
 func TestAcceptanceHoldsUntilAFailure(t *testing.T) {
 	p := newProject(t, "prd.json", planWith("pleases"))
-	p.tick(finds{"pleases": evidence.Taste}, "TASTE taste")
+	p.tick(findings{"pleases": evidence.Taste}, "TASTE taste")
 	Must(t, p.resolve(true))
 	Contains(t, p.sh("cat verified/001.yml"), "verdict: CONFIRMED", "judge: a person", "accepted by a person: seen")
 	Equal(t, "all confirmed", p.tick(nil, "").AllConfirmed(), true)
 	p.commit()
-	p.tick(finds{"pleases": evidence.Taste}, "CONFIRMED")
+	p.tick(findings{"pleases": evidence.Taste}, "CONFIRMED")
 	p.commit()
-	p.tick(finds{"pleases": missing}, "REGRESSION filed-1")
+	p.tick(findings{"pleases": missing}, "REGRESSION filed-1")
 	p.build()
-	p.tick(finds{"pleases": evidence.Taste}, "TASTE taste")
+	p.tick(findings{"pleases": evidence.Taste}, "TASTE taste")
 	p.commit()
-	p.tick(finds{"pleases": missing}, "REGRESSION filed-2")
+	p.tick(findings{"pleases": missing}, "REGRESSION filed-2")
 	Contains(t, fmt.Sprint(p.resolve(true)), "found REGRESSION since")
 	p.wantInbox(event.ConcernTaste)
 }

@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,7 +19,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/evidence"
 )
 
-// The files here are copies of what the ledger has, for other tools. Nothing reads them back.
+// These files in a run's folder copy what the ledger holds, for other tools. ralph-box never reads them back.
 const (
 	progressFile   = "PROGRESS.jsonl"
 	verdictsFile   = "VERIFICATION-LEDGER.jsonl"
@@ -28,30 +27,43 @@ const (
 	pinsFile       = "SPEC-PINS.json"
 )
 
-// Runs returns the folder that has one for each run with a tick.
+// Runs returns the folder in which each run that has verified anything has a folder of its own.
 func Runs(project state.Project) folder.Dir { return folder.Dir(project.Path("runs")) }
 
-func (k *tick) runFolder() folder.Dir { return folder.Dir(Runs(k.State).Path(k.Run)) }
+func (t *tickRun) runFolder() folder.Dir { return folder.Dir(Runs(t.State).Path(t.Run)) }
 
-func (k *tick) emit(payload event.Payload) {
-	if k.Emit != nil {
-		k.Emit(payload)
+// emit sends an event to the caller and appends it to the run's files.
+func (t *tickRun) emit(payload event.Payload) {
+	if t.Emit != nil {
+		t.Emit(payload)
 	}
-	if k.DryRun {
+	if t.DryRun {
 		return
 	}
-	line, err := json.Marshal(event.Event{Time: time.Now(), Run: k.Run, Payload: payload})
+	line, err := json.Marshal(event.Event{Time: time.Now(), Run: t.Run, Payload: payload})
+	t.noteWriteErr(err)
 	switch payload.(type) {
-	case event.VerifyStarted: // so that a reader finds all of them
-		err = cmp.Or(err, state.Make(k.runFolder()), k.appendLine(verdictsFile, nil), k.appendLine(needsHumanFile, nil))
+	case event.VerifyStarted:
+		// Every file is created, even if it stays empty, so that a reader finds them all.
+		t.noteWriteErr(state.Make(t.runFolder()))
+		t.noteWriteErr(t.appendLine(verdictsFile, nil))
+		t.noteWriteErr(t.appendLine(needsHumanFile, nil))
 	case event.VerifyEscalated:
-		err = cmp.Or(err, k.appendLine(needsHumanFile, line))
+		t.noteWriteErr(t.appendLine(needsHumanFile, line))
 	}
-	k.writeErr = cmp.Or(k.writeErr, err, k.appendLine(progressFile, line))
+	t.noteWriteErr(t.appendLine(progressFile, line))
 }
 
-func (k *tick) appendLine(name string, line []byte) error {
-	f, err := k.runFolder().Open(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND)
+// noteWriteErr keeps the first error in writing the run's files. The tick goes on, and reports it at the end.
+func (t *tickRun) noteWriteErr(err error) {
+	if t.writeErr == nil {
+		t.writeErr = err
+	}
+}
+
+// appendLine adds a line to a file in the run's folder. With a nil line it only creates the file.
+func (t *tickRun) appendLine(name string, line []byte) error {
+	f, err := t.runFolder().Open(name, os.O_WRONLY|os.O_CREATE|os.O_APPEND)
 	if err != nil {
 		return err
 	}
@@ -61,43 +73,56 @@ func (k *tick) appendLine(name string, line []byte) error {
 	return errors.Join(err, f.Close())
 }
 
-// record writes the screenshots first, so that no verdict points to one that is missing.
-func (k *tick) record(v ledger.Verdict, items []evidence.Item) (_ ledger.Verdict, err error) {
+// record stores a verdict with its evidence. The screenshots are written first, so that no verdict points
+// to one that is missing.
+func (t *tickRun) record(v ledger.Verdict, items []evidence.Item) (ledger.Verdict, error) {
 	for i, item := range items {
 		if item.Page == nil || len(item.Page.PNG) == 0 {
 			continue
 		}
-		name := fmt.Sprintf("%04d-%s-%d.png", k.number, digestOf(v.Claim), i+1)
-		if err := k.runFolder().Write(folder.File{Name: name, Data: item.Page.PNG}); err != nil {
+		name := fmt.Sprintf("%04d-%s-%d.png", t.number, digestOf(v.Claim), i+1)
+		if err := t.runFolder().Write(folder.File{Name: name, Data: item.Page.PNG}); err != nil {
 			return v, err
 		}
-		item.Page.File = k.runFolder().Path(name)
+		item.Page.File = t.runFolder().Path(name)
 	}
-	if v, err = k.Ledger.AddVerdict(v, items); err != nil {
+	v, err := t.Ledger.AddVerdict(v, items)
+	if err != nil {
 		return v, err
 	}
-	line, err := json.Marshal(Proof{v, items})
-	k.writeErr = cmp.Or(k.writeErr, err, k.appendLine(verdictsFile, line))
+	line, err := json.Marshal(VerdictRecord{v, items})
+	t.noteWriteErr(err)
+	t.noteWriteErr(t.appendLine(verdictsFile, line))
 	return v, nil
 }
 
-// writeSpecs writes the pins, and the file of each spec that the tick was over.
-func (k *tick) writeSpecs() error {
-	pins, err := k.Ledger.Pins()
+// writeSpecs writes the file of pinned criteria, and the file of each spec that the tick checked.
+func (t *tickRun) writeSpecs() error {
+	pins, err := t.Ledger.Pins()
 	if err != nil {
 		return err
 	}
 	data, err := json.MarshalIndent(pins, "", "  ")
-	err = cmp.Or(err, k.runFolder().Write(folder.File{Name: pinsFile, Data: append(data, '\n')}))
+	if err != nil {
+		return err
+	}
+	if err := t.runFolder().Write(folder.File{Name: pinsFile, Data: append(data, '\n')}); err != nil {
+		return err
+	}
 	written := map[string]bool{}
-	for _, c := range k.criteria {
-		if err == nil && !written[c.Spec] {
-			written[c.Spec], err = true, writeSpec(k.Ledger, k.State, c.Spec, pins)
+	for _, c := range t.criteria {
+		if written[c.Spec] {
+			continue
+		}
+		written[c.Spec] = true
+		if err := writeSpec(t.Ledger, t.State, c.Spec, pins); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
+// A specFile is the content of verified/ID.yml: a spec's criteria, each with its latest verdict.
 type specFile struct {
 	Spec      string      `yaml:"spec"`
 	Confirmed bool        `yaml:"all_confirmed"`
@@ -132,18 +157,36 @@ func writeSpec(l *ledger.Ledger, project state.Project, spec string, pins []ledg
 			return err
 		}
 		file.Confirmed = file.Confirmed && v.Verdict == evidence.Confirmed
-		file.Criteria = append(file.Criteria, specEntry{pin.Criterion, v.Verdict, v.Reason, v.Judge, v.Tags, v.Target, v.Version, v.Run, v.Time, items})
+		file.Criteria = append(file.Criteria, specEntry{
+			Criterion: pin.Criterion,
+			Verdict:   v.Verdict,
+			Reason:    v.Reason,
+			Judge:     v.Judge,
+			Tags:      v.Tags,
+			Target:    v.Target,
+			Version:   v.Version,
+			Run:       v.Run,
+			Time:      v.Time,
+			Evidence:  items,
+		})
 	}
 	if file.Criteria == nil { // an ad-hoc criterion has no pin
 		return nil
 	}
 	data, err := yaml.Marshal(file)
-	return cmp.Or(err, project.Mkdir("verified"), project.Restore(folder.File{Name: path.Join("verified", fileName(spec)+".yml"), Data: data}))
+	if err != nil {
+		return err
+	}
+	if err := project.Mkdir("verified"); err != nil {
+		return err
+	}
+	return project.Restore(folder.File{Name: path.Join("verified", fileName(spec)+".yml"), Data: data})
 }
 
 var unsafeInName = lazy.Regexp(`[^A-Za-z0-9_-]+`)
 
-// fileName is the id itself where that is safe. A digest keeps the others apart.
+// fileName turns a spec's id into a safe file name. An id that has to be changed gets its digest as well,
+// so that two ids never share a name.
 func fileName(id string) string {
 	safe := fmt.Sprintf("%.80s", unsafeInName.ReplaceAllString(id, "_"))
 	if safe != id {

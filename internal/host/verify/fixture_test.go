@@ -28,13 +28,13 @@ const (
 
 var errCutOff = errors.New("cut off")
 
-// finds is what the examiner is to find, by a criterion's text.
-type finds map[string]evidence.Verdict
+// findings holds the verdict that the examiner gives each criterion, by the criterion's text.
+type findings map[string]evidence.Verdict
 
-// examiner fails a test that asks for more or less than it was given.
+// examiner gives scripted verdicts, and fails the test if it is asked about any other criterion.
 type examiner struct {
 	*testing.T
-	left       finds
+	left       findings
 	prepared   bool
 	prepareErr error
 	output     string
@@ -53,14 +53,16 @@ func (e *examiner) Examine(_ context.Context, c criterion.Criterion) (evidence.F
 	if !expected || !e.prepared {
 		e.Fatalf("examined %q (prepared: %v)", c.Text, e.prepared)
 	}
-	if delete(e.left, c.Text); verdict == cutOff {
+	delete(e.left, c.Text)
+	if verdict == cutOff {
 		clear(e.left)
 		return evidence.Finding{}, errCutOff
 	}
-	return evidence.Finding{Verdict: verdict, Reason: "as seen " + e.output, Judge: "judge", Evidence: []evidence.Item{
+	items := []evidence.Item{
 		{Kind: evidence.Command, Run: &evidence.Run{Command: "sh app.sh", Stdout: "printed\n" + e.output}},
 		{Kind: evidence.Screenshot, Page: &evidence.Page{PNG: []byte("png")}},
-	}}, nil
+	}
+	return evidence.Finding{Verdict: verdict, Reason: "as seen " + e.output, Judge: "judge", Evidence: items}, nil
 }
 
 // A project has a real ledger and a real plan file.
@@ -72,17 +74,20 @@ type project struct {
 	events     []event.Payload // of the last tick
 	output     string
 	prepareErr error
-	afterEdit  error
+	afterEdit  error // what EditPlan returns after it has written the plan
 }
 
-// planWith has one feature, 001, that is done.
+// planWith returns a plan whose one feature, 001, is done and has these criteria.
 func planWith(criteria ...string) string {
-	return fmt.Sprintf(`{"features": [{"id": "001", "description": "Sums", "passes": true, "acceptance_criteria": ["%s"]}]}`, strings.Join(criteria, `", "`))
+	const format = `{"features": [{"id": "001", "description": "Sums", "passes": true, "acceptance_criteria": ["%s"]}]}`
+	return fmt.Sprintf(format, strings.Join(criteria, `", "`))
 }
 
 func newProject(t *testing.T, name, content string) *project {
 	p := &project{T: t, file: t.TempDir() + "/" + name}
-	p.State, p.Plans, p.Version = state.ForProject(folder.Dir(t.TempDir()), "/project"), p, "v1"
+	p.State = state.ForProject(folder.Dir(t.TempDir()), "/project")
+	p.Plans = p
+	p.Version = "v1"
 	Must(t, state.Make(p.State.Dir))
 	var err error
 	p.Ledger, err = ledger.Open(p.State.Ledger())
@@ -115,11 +120,16 @@ func (p *project) plan() *plan.Plan {
 	return read
 }
 
-func (p *project) try(want finds) (event.VerifyFinished, error) {
+// try runs a tick that must examine exactly the given criteria.
+func (p *project) try(want findings) (event.VerifyFinished, error) {
 	p.Helper()
-	e, t := &examiner{T: p.T, left: want, output: p.output, prepareErr: p.prepareErr}, p.Tick
-	p.ticks, p.events = p.ticks+1, nil
-	t.Run, t.Examiner, t.Emit = fmt.Sprint("run", p.ticks), e, func(e event.Payload) { p.events = append(p.events, e) }
+	e := &examiner{T: p.T, left: want, output: p.output, prepareErr: p.prepareErr}
+	p.ticks++
+	p.events = nil
+	t := p.Tick
+	t.Run = fmt.Sprint("run", p.ticks)
+	t.Examiner = e
+	t.Emit = func(e event.Payload) { p.events = append(p.events, e) }
 	finished, err := t.Do(p.Context())
 	if len(e.left) > 0 {
 		p.Errorf("not examined: %v", e.left)
@@ -127,16 +137,17 @@ func (p *project) try(want finds) (event.VerifyFinished, error) {
 	return finished, err
 }
 
-// tick checks the events between the first and the last, each in a word.
-func (p *project) tick(found finds, want string) event.VerifyFinished {
+// tick runs a tick that must succeed, and compares what it emitted with want.
+func (p *project) tick(found findings, want string) event.VerifyFinished {
 	p.Helper()
 	finished, err := p.try(found)
 	Must(p, err)
-	Equal(p, fmt.Sprint("tick ", p.ticks), p.told(), want)
+	Equal(p, fmt.Sprint("tick ", p.ticks), p.eventWords(), want)
 	return finished
 }
 
-func (p *project) told() string {
+// eventWords sums up the last tick's events, with one word for each but the first and the last.
+func (p *project) eventWords() string {
 	var words []string
 	for _, payload := range p.events {
 		switch e := payload.(type) {
@@ -145,7 +156,11 @@ func (p *project) told() string {
 		case event.VerifyFiled:
 			words = append(words, fmt.Sprint("filed-", e.Try))
 		case event.VerifyEscalated:
-			words = append(words, string(e.Concern)+map[bool]string{true: "-systemic"}[e.Systemic])
+			word := string(e.Concern)
+			if e.Systemic {
+				word += "-systemic"
+			}
+			words = append(words, word)
 		case event.VerifyNote:
 			words = append(words, "note")
 		}
@@ -155,7 +170,7 @@ func (p *project) told() string {
 
 func (p *project) commit() { p.Version += "+" }
 
-// build does all that is open, as a run would.
+// build marks every open feature as done, as a run would.
 func (p *project) build() {
 	for _, f := range p.plan().Features {
 		if f.IsOpen() {
@@ -180,8 +195,12 @@ func (p *project) items() []Item {
 
 func (p *project) wantInbox(want ...event.Concern) {
 	p.Helper()
-	if items := p.items(); !slices.EqualFunc(items, want, func(item Item, c event.Concern) bool { return item.Concern == c }) {
-		p.Fatalf("the inbox has %+v, want %v", items, want)
+	var got []event.Concern
+	for _, item := range p.items() {
+		got = append(got, item.Concern)
+	}
+	if !slices.Equal(got, want) {
+		p.Fatalf("the inbox has %v, want %v", got, want)
 	}
 }
 
@@ -196,4 +215,7 @@ func (p *project) tally() string {
 	return fmt.Sprintf("%d of %d", t.Verified, t.Built)
 }
 
-func (p *project) sh(script string) string { p.Helper(); return Sh(p, string(p.State.Dir), script) }
+func (p *project) sh(script string) string {
+	p.Helper()
+	return Sh(p, string(p.State.Dir), script)
+}

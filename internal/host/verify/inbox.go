@@ -15,7 +15,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// An Inbox is all that needs a person. It may be used while a run has the project.
+// An Inbox lists the escalations and blocked features, which need a person. It may be used during a run.
 type Inbox struct {
 	Ledger *ledger.Ledger // nil if there has been no run
 	State  state.Project
@@ -25,21 +25,23 @@ type Inbox struct {
 // An Item is an escalation, or a blocked feature in the form of one.
 type Item struct {
 	ledger.Escalation
-	Feature *plan.Feature `json:"blocked_feature,omitempty"`
-	Proof   *Proof        `json:"verdict,omitempty"` // from Find alone
+	Feature *plan.Feature  `json:"blocked_feature,omitempty"`
+	Record  *VerdictRecord `json:"verdict,omitempty"` // set only by Find
 }
 
-// Items returns the open ones. It is never nil.
+// Items returns the open items. The list is never nil.
 func (in Inbox) Items() ([]Item, error) {
 	all, err := in.all()
 	return slices.DeleteFunc(all, func(item Item) bool { return item.Closed != nil }), err
 }
 
-func (in Inbox) all() (items []Item, err error) {
+func (in Inbox) all() ([]Item, error) {
 	var escalations []ledger.Escalation
-	if items = []Item{}; in.Ledger != nil {
+	var err error
+	if in.Ledger != nil {
 		escalations, err = in.Ledger.Escalations()
 	}
+	items := []Item{}
 	for _, e := range escalations {
 		items = append(items, Item{Escalation: e})
 	}
@@ -50,11 +52,15 @@ func (in Inbox) all() (items []Item, err error) {
 		if !f.Blocked() {
 			continue
 		}
-		item, name := Item{Feature: &f}, f.Key()
+		name := f.Key()
 		if f.Unnamed { // its id is its position, which shifts
 			name = f.Description
 		}
-		item.ID, item.Concern, item.Spec, item.Message = digest(name), event.ConcernBlocked, f.ID, f.BlockedReason
+		item := Item{Feature: &f}
+		item.ID = digest(name)
+		item.Concern = event.ConcernBlocked
+		item.Spec = f.ID
+		item.Message = f.BlockedReason
 		items = append(items, item)
 	}
 	return items, err
@@ -68,48 +74,71 @@ func (in Inbox) Find(id string) (Item, error) {
 	}
 	i := slices.IndexFunc(all, func(item Item) bool { return strings.EqualFold(item.ID, id) })
 	if i < 0 {
-		return Item{}, problem.Usage("there is no item %q in the inbox", id).WithFix("take an id from `ralph-box inbox`")
+		return Item{}, problem.Usage("there is no item %q in the inbox", id).
+			WithFix("take an id from `ralph-box inbox`")
 	}
 	item := all[i]
-	if item.Verdict != 0 && item.Closed == nil { // a closed one's may have been cleaned away
-		item.Proof = &Proof{}
-		item.Proof.Verdict, item.Proof.Evidence, err = in.Ledger.Evidence(item.Verdict)
+	if item.Verdict != 0 && item.Closed == nil { // `clean` may have removed a closed item's evidence
+		item.Record = &VerdictRecord{}
+		item.Record.Verdict, item.Record.Evidence, err = in.Ledger.Evidence(item.Verdict)
 	}
 	return item, err
 }
 
-// CanAccept reports whether a person's word can confirm the item's criterion.
+// CanAccept reports whether a person may confirm the item's criterion with `inbox resolve --accept`.
 func (item Item) CanAccept() bool {
 	return item.Concern == event.ConcernTaste || item.Concern == event.ConcernUnclear
 }
 
-// Resolve closes an open item. Unblocking a feature is left to the caller, who has the plan.
-func (in Inbox) Resolve(item Item, note string, accept bool) (_ Item, err error) {
-	item.Closed = &ledger.Closing{Time: time.Now().UTC(), ByPerson: true, Accepted: accept, Note: text.Line(note, maxReason)}
-	var confirmed ledger.Verdict
-	switch {
-	case accept && !item.CanAccept():
-		err = problem.Usage("--accept is for a criterion that is TASTE or UNCLEAR, and %s is %s", item.ID, item.Concern).WithFix("resolve it without --accept")
-	case accept:
-		confirmed, err = in.accept(item)
-	case item.Concern == event.ConcernBlocked:
+// Resolve closes an open item, and with accept also confirms its criterion. Unblocking a feature is left
+// to the caller, which can edit the plan.
+func (in Inbox) Resolve(item Item, note string, accept bool) (Item, error) {
+	item.Closed = &ledger.Closing{
+		Time:     time.Now().UTC(),
+		ByPerson: true,
+		Accepted: accept,
+		Note:     text.Line(note, maxReason),
+	}
+	if accept {
+		return item, in.accept(item)
+	}
+	var err error
+	switch item.Concern {
+	case event.ConcernBlocked:
 		return item, nil
-	case item.Concern == event.ConcernBounced:
-		err = cmp.Or(in.Ledger.Forgive(digestOf(item.Claim)), in.Ledger.Expire(item.Target, item.Claim))
-	case item.Concern == event.ConcernUntaken:
+	case event.ConcernBounced:
+		forgiveErr := in.Ledger.Forgive(digestOf(item.Claim))
+		expireErr := in.Ledger.Expire(item.Target, item.Claim)
+		err = cmp.Or(forgiveErr, expireErr)
+	case event.ConcernUntaken:
 		err = in.Ledger.RestartWaits()
 	}
-	if err == nil {
-		err = in.Ledger.CloseEscalation(item.ID, *item.Closed)
-	}
-	if err != nil || !accept {
+	if err != nil {
 		return item, err
 	}
-	pins, err := in.Ledger.Pins()
-	return item, cmp.Or(err, dismissConfirmed(in.Ledger, confirmed), writeSpec(in.Ledger, in.State, item.Spec, pins))
+	return item, in.Ledger.CloseEscalation(item.ID, *item.Closed)
 }
 
-func (in Inbox) accept(item Item) (ledger.Verdict, error) {
+// accept confirms an item's criterion on a person's word, and closes the escalations about it.
+func (in Inbox) accept(item Item) error {
+	if !item.CanAccept() {
+		return problem.Usage("--accept is for a criterion that is TASTE or UNCLEAR, and %s is %s",
+			item.ID, item.Concern).WithFix("resolve it without --accept")
+	}
+	confirmed, err := in.addAcceptedVerdict(item)
+	if err != nil {
+		return err
+	}
+	if err := in.Ledger.CloseEscalation(item.ID, *item.Closed); err != nil {
+		return err
+	}
+	pins, pinsErr := in.Ledger.Pins()
+	dismissErr := dismissConfirmed(in.Ledger, confirmed)
+	writeErr := writeSpec(in.Ledger, in.State, item.Spec, pins)
+	return cmp.Or(pinsErr, dismissErr, writeErr)
+}
+
+func (in Inbox) addAcceptedVerdict(item Item) (ledger.Verdict, error) {
 	v, err := in.Ledger.Standing(item.Target, item.Claim)
 	if err != nil {
 		return v, err
@@ -123,5 +152,6 @@ func (in Inbox) accept(item Item) (ledger.Verdict, error) {
 		return v, err
 	}
 	v.Time = item.Closed.Time
-	return in.Ledger.AddVerdict(accepted(v, strings.TrimSuffix("accepted by a person: "+item.Closed.Note, ": ")), items)
+	note := strings.TrimSuffix("accepted by a person: "+item.Closed.Note, ": ")
+	return in.Ledger.AddVerdict(acceptedByPerson(v, note), items)
 }

@@ -9,87 +9,106 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/evidence"
 )
 
-// pin remembers the specs' criteria, and lets go of those that have left them.
-func (k *tick) pin() error {
-	pins, err := k.Ledger.Pins()
+// updatePins records ("pins") the specs' criteria in the ledger, so that a later tick notices if one is removed
+// before it is confirmed. It unpins those that have left their spec.
+func (t *tickRun) updatePins() error {
+	pins, err := t.Ledger.Pins()
 	if err != nil {
 		return err
 	}
-	inPlan := k.SpecFile == nil
-	present, texts, unreadable := k.present()
+	inPlan := t.SpecFile == nil
+	now := t.currentCriteria()
 	for _, pin := range pins {
-		if pin.InPlan != inPlan || !k.covers(pin.Spec) || present[digestOf(pin.Claim)] || unreadable[pin.Spec] {
+		if pin.InPlan != inPlan || !t.covers(pin.Spec) || now.digests[digestOf(pin.Claim)] || now.unreadable[pin.Spec] {
 			continue
 		}
 		// In a plan without ids, a feature that moves takes its criteria to another spec.
-		if err := k.unpin(pin, texts[pin.Criterion] > countText(pins, pin.Criterion, present)); err != nil {
+		moved := now.texts[pin.Criterion] > now.countPins(pins, pin.Criterion)
+		if err := t.unpin(pin, moved); err != nil {
 			return err
 		}
 	}
-	for _, c := range k.whole {
-		if err := k.Ledger.Pin(ledger.Pin{Claim: claimOf(c), InPlan: inPlan}); err != nil {
+	for _, c := range t.all {
+		if err := t.Ledger.Pin(ledger.Pin{Claim: claimOf(c), InPlan: inPlan}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// countText counts the pins with this text that are still in their place.
-func countText(pins []ledger.Pin, text string, present map[string]bool) (n int) {
+// currentCriteria indexes the criteria that the specs have now. It includes the features that are not done, since
+// reopening a feature removes no criterion.
+func (t *tickRun) currentCriteria() criteriaIndex {
+	index := criteriaIndex{digests: map[string]bool{}, texts: map[string]int{}, unreadable: map[string]bool{}}
+	all := t.all
+	if t.SpecFile == nil && t.plan != nil {
+		all = nil
+		for _, f := range t.plan.Features {
+			criteria, err := criterion.Of(f)
+			if err != nil {
+				index.unreadable[f.ID] = true
+			}
+			all = append(all, criteria...)
+		}
+	}
+	for _, c := range all {
+		index.digests[digestOf(claimOf(c))] = true
+		index.texts[c.Text]++
+	}
+	return index
+}
+
+type criteriaIndex struct {
+	digests    map[string]bool
+	texts      map[string]int  // how many criteria have each text
+	unreadable map[string]bool // the specs whose criteria have a mistake
+}
+
+// countPins counts the pins with this text whose criterion is still in its spec.
+func (index criteriaIndex) countPins(pins []ledger.Pin, text string) int {
+	n := 0
 	for _, pin := range pins {
-		if pin.Criterion == text && present[digestOf(pin.Claim)] {
+		if pin.Criterion == text && index.digests[digestOf(pin.Claim)] {
 			n++
 		}
 	}
 	return n
 }
 
-// present includes the features that are not done: reopening one drops no criterion.
-func (k *tick) present() (digests map[string]bool, texts map[string]int, unreadable map[string]bool) {
-	digests, texts, unreadable = map[string]bool{}, map[string]int{}, map[string]bool{}
-	all := k.whole
-	if k.SpecFile == nil && k.plan != nil {
-		all = nil
-		for _, f := range k.plan.Features {
-			criteria, err := criterion.Of(f)
-			all, unreadable[f.ID] = append(all, criteria...), unreadable[f.ID] || err != nil
-		}
-	}
-	for _, c := range all {
-		digests[digestOf(claimOf(c))] = true
-		texts[c.Text]++
-	}
-	return digests, texts, unreadable
-}
-
 // covers reports whether the tick has read a spec, or would have if it were there.
-func (k *tick) covers(spec string) bool {
+func (t *tickRun) covers(spec string) bool {
 	switch {
-	case k.SpecFile != nil:
-		return len(k.whole) > 0 && k.whole[0].Spec == spec
-	case k.named != nil:
-		return k.named.ID == spec
+	case t.SpecFile != nil:
+		return len(t.all) > 0 && t.all[0].Spec == spec
+	case t.named != nil:
+		return t.named.ID == spec
 	default:
-		return k.plan != nil
+		return t.plan != nil
 	}
 }
 
-func (k *tick) unpin(pin ledger.Pin, moved bool) error {
-	last, err := k.Ledger.LastVerdict(pin.Claim)
-	if err == nil {
-		err = dismiss(k.Ledger, "the criterion has left its spec", func(e ledger.Escalation) bool {
-			return isAbout(e, pin.Claim) && e.Concern != event.ConcernVanished
-		})
-	}
-	if err == nil && !moved && last.Verdict != evidence.Confirmed {
-		e := k.escalation(event.ConcernVanished, pin.Claim)
-		if e.Message = "it has left its spec, and was never examined"; last.Seq != 0 {
-			e.Verdict, e.Message = last.Seq, fmt.Sprintf("it has left its spec while it was %s", last.Verdict)
-		}
-		err = k.escalate(e)
-	}
+// unpin forgets a criterion that has left its spec, and escalates that unless it was confirmed or has only moved.
+func (t *tickRun) unpin(pin ledger.Pin, moved bool) error {
+	last, err := t.Ledger.LastVerdict(pin.Claim)
 	if err != nil {
 		return err
 	}
-	return k.Ledger.Unpin(pin)
+	err = dismiss(t.Ledger, "the criterion has left its spec", func(e ledger.Escalation) bool {
+		return isAbout(e, pin.Claim) && e.Concern != event.ConcernVanished
+	})
+	if err != nil {
+		return err
+	}
+	if !moved && last.Verdict != evidence.Confirmed {
+		e := t.escalation(event.ConcernVanished, pin.Claim)
+		e.Message = "it has left its spec, and was never examined"
+		if last.Seq != 0 {
+			e.Verdict = last.Seq
+			e.Message = fmt.Sprintf("it has left its spec while it was %s", last.Verdict)
+		}
+		if err := t.escalate(e); err != nil {
+			return err
+		}
+	}
+	return t.Ledger.Unpin(pin)
 }

@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -12,22 +11,22 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// A Tally sets what the verifier has confirmed against what is done.
+// A Tally counts the features that are done, and those of them that the verifier has confirmed.
 type Tally struct {
 	Built    int `json:"built"` // without the correctives
 	Verified int `json:"verified"`
 
-	positions []int
+	positions []int // of the verified features in the plan
 }
 
 // Has reports whether a feature is verified.
 func (t Tally) Has(f plan.Feature) bool { return slices.Contains(t.positions, f.Position) }
 
-// TallyOf counts a feature as verified if it is done, its criteria are the pinned
-// ones, and each was last confirmed since it was built. A deployment does not vouch
-// for a checkout that fails. The ledger may be nil.
+// TallyOf counts a feature as verified if it is done, its criteria are the ones that the verifier last
+// saw, and the latest verdict on each is a confirmation from after it was built. A pass at a deployed URL
+// does not make up for a failure in the checkout. The ledger may be nil.
 func TallyOf(l *ledger.Ledger, p *plan.Plan) (Tally, error) {
-	features := built(p)
+	features := builtFeatures(p)
 	t := Tally{Built: len(features)}
 	if l == nil {
 		return t, nil
@@ -36,39 +35,58 @@ func TallyOf(l *ledger.Ledger, p *plan.Plan) (Tally, error) {
 	if len(pins) == 0 {
 		return t, err
 	}
-	accepted, acceptedErr := l.All(event.IterationAccepted{})
-	open, openErr := openEscalations(l)
-	if err := cmp.Or(err, acceptedErr, openErr); err != nil {
+	if err != nil {
 		return t, err
 	}
-	builtAt, owed := map[string]time.Time{}, map[string]int{}
+	accepted, err := l.All(event.IterationAccepted{})
+	if err != nil {
+		return t, err
+	}
+	open, err := openEscalations(l)
+	if err != nil {
+		return t, err
+	}
+	builtAt := map[string]time.Time{}
 	for _, e := range accepted {
 		builtAt[e.Feature] = e.Time
 	}
+	expected := map[string]int{} // how many criteria each feature must have
 	for _, pin := range pins {
 		if pin.InPlan {
-			owed[pin.Spec]++
+			expected[pin.Spec]++
 		}
 	}
 	for _, e := range open {
 		if e.Concern == event.ConcernVanished {
-			owed[e.Spec]++
+			expected[e.Spec]++
 		}
 	}
 	for _, f := range features {
 		criteria, err := criterion.Of(f)
-		holds := err == nil && len(criteria) > 0 && len(criteria) == owed[f.ID]
+		holds := err == nil && len(criteria) > 0 && len(criteria) == expected[f.ID]
 		for _, c := range criteria {
-			v, err := l.LastVerdict(claimOf(c))
-			checkout, checkoutErr := l.Standing("", claimOf(c))
-			if err := cmp.Or(err, checkoutErr); err != nil {
+			confirmed, err := isConfirmedSince(l, claimOf(c), builtAt[f.ID])
+			if err != nil {
 				return t, err
 			}
-			holds = holds && v.Verdict == evidence.Confirmed && !isFault(checkout) && !v.Time.Before(builtAt[f.ID])
+			holds = holds && confirmed
 		}
 		if holds {
-			t.Verified, t.positions = t.Verified+1, append(t.positions, f.Position)
+			t.Verified++
+			t.positions = append(t.positions, f.Position)
 		}
 	}
 	return t, nil
+}
+
+func isConfirmedSince(l *ledger.Ledger, claim event.Claim, since time.Time) (bool, error) {
+	last, err := l.LastVerdict(claim)
+	if err != nil {
+		return false, err
+	}
+	checkout, err := l.Standing("", claim)
+	if err != nil {
+		return false, err
+	}
+	return last.Verdict == evidence.Confirmed && !isFault(checkout) && !last.Time.Before(since), nil
 }

@@ -1,10 +1,9 @@
-// Package verify keeps the verifier's books. It decides which criteria are due,
-// records what an Examiner finds, and does what follows: a corrective feature in
-// the plan, an escalation in the inbox, or a note.
+// Package verify checks a running product against the criteria of its features. One pass is a Tick. It
+// decides which criteria are due, records what an Examiner finds, and acts on each verdict: it adds a
+// corrective feature to the plan, puts an escalation in the inbox, or emits a note.
 //
-// Verdicts are written here alone, on the host. Each is stored before anything
-// follows from it, and all that follows is safe to do twice, so a tick can be cut
-// off anywhere.
+// Only this package writes verdicts, and it runs on the host. A verdict is stored before it is acted on,
+// and every action is safe to repeat, so a tick can be interrupted anywhere.
 package verify
 
 import (
@@ -24,25 +23,25 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// An Examiner observes the product and has it judged. An error of either method
-// ends the tick; what only keeps one criterion from being examined is a NOT-RUN.
+// An Examiner observes the product and has the evidence judged. An error from either method ends the tick.
+// A problem that affects only one criterion is reported as the verdict NOT-RUN instead.
 type Examiner interface {
 	// Prepare is called once, with the criteria that are due, and only if some are.
 	Prepare(context.Context, []criterion.Criterion) error
 	Examine(context.Context, criterion.Criterion) (evidence.Finding, error)
 }
 
-// Plans is the project's plan.
+// Plans reads and edits the project's plan.
 type Plans interface {
 	ReadPlan() (*plan.Plan, error)
 	EditPlan(func(*plan.Plan) (*plan.Plan, error)) error
 }
 
-// A Tick is one pass of the verifier. Its caller sees to it that there is one at a time.
+// A Tick is one pass of the verifier. The caller must not run two at once.
 type Tick struct {
 	Ledger   *ledger.Ledger
 	State    state.Project
-	Project  string // its folder
+	Project  string // the project's folder
 	Run      string
 	Plans    Plans // nil if the project has none
 	Examiner Examiner
@@ -50,116 +49,134 @@ type Tick struct {
 	Target string // the deployed URL, or "" for the checkout
 	// Version is the commit or the deployed version. "" always counts as new.
 	Version string
-	// Settings are those that a verdict rests on, in any form.
+	// Settings is any text that changes when a setting that affects verdicts does.
 	Settings string
 
 	Spec     string       // a feature's id
 	SpecFile *folder.File // a Markdown spec
-	// Criterion narrows to those with this in their text. With no match and no
-	// spec, it is a criterion itself.
+	// Criterion limits the tick to the criteria that contain this text. If none does and no spec is named,
+	// the text itself is checked as a criterion.
 	Criterion string
 
-	DryRun, Force bool
-	Emit          func(event.Payload)
+	DryRun bool // store, file and escalate nothing
+	Force  bool // examine even the criteria that have a verdict for this version
+	Emit   func(event.Payload)
 }
 
-// tick is a Tick under way.
-type tick struct {
+// tickRun holds the state of a Tick while it runs.
+type tickRun struct {
 	Tick
 	scope
 	number   int
 	result   event.VerifyFinished
-	writeErr error // the first, of the run's folder
+	writeErr error // the first error in writing to the run's folder
 }
 
-// Do makes the pass. Once it has emitted a VerifyStarted, it emits its result too,
-// error or not.
+// Do runs the tick. Once it has emitted VerifyStarted it also emits its result, even after an error.
 func (t Tick) Do(ctx context.Context) (event.VerifyFinished, error) {
-	k := &tick{Tick: t}
-	if err := k.load(); err != nil {
-		return k.result, err
+	return (&tickRun{Tick: t}).run(ctx)
+}
+
+func (t *tickRun) run(ctx context.Context) (event.VerifyFinished, error) {
+	if err := t.load(); err != nil {
+		return t.result, err
 	}
-	due, err := k.due()
-	if err == nil && !k.DryRun {
-		k.number, err = k.Ledger.NextTick()
+	due, err := t.due()
+	if err == nil && !t.DryRun {
+		t.number, err = t.Ledger.NextTick()
 	}
 	if err != nil {
-		return k.result, err
+		return t.result, err
 	}
-	k.result = event.VerifyFinished{Checked: len(k.criteria), Bare: k.bare, Unchanged: len(due) == 0 && len(k.criteria) > 0, DryRun: k.DryRun}
-	k.emit(event.VerifyStarted{
-		Tick: k.number, Project: k.Project, Target: k.Target, Version: k.Version,
-		Criteria: len(k.criteria), Due: len(due), DryRun: k.DryRun,
+	t.result = event.VerifyFinished{
+		Checked:   len(t.criteria),
+		Bare:      t.specsWithoutCriteria,
+		Unchanged: len(due) == 0 && len(t.criteria) > 0,
+		DryRun:    t.DryRun,
+	}
+	t.emit(event.VerifyStarted{
+		Tick: t.number, Project: t.Project, Target: t.Target, Version: t.Version,
+		Criteria: len(t.criteria), Due: len(due), DryRun: t.DryRun,
 	})
 
-	if err = k.open(due); err == nil {
-		err = k.check(ctx, due)
+	err = t.syncLedger(due)
+	if err == nil {
+		err = t.check(ctx, due)
 	}
-	if err = cmp.Or(err, k.close(), k.writeErr); err != nil {
-		k.result.Halted = text.Line(err.Error(), maxReason)
+	finishErr := t.finish() // even after an error, since that is when a person is most needed
+	err = cmp.Or(err, finishErr, t.writeErr)
+	if err != nil {
+		t.result.Halted = text.Line(err.Error(), maxReason)
 	}
-	k.emit(k.result)
-	return k.result, err
+	t.emit(t.result)
+	return t.result, err
 }
 
 // due returns the criteria that have no verdict for this version.
-func (k *tick) due() (due []criterion.Criterion, _ error) {
-	for _, c := range k.criteria {
-		v, err := k.Ledger.Standing(k.Target, claimOf(c))
+func (t *tickRun) due() ([]criterion.Criterion, error) {
+	var due []criterion.Criterion
+	for _, c := range t.criteria {
+		v, err := t.Ledger.Standing(t.Target, claimOf(c))
 		if err != nil {
 			return nil, err
 		}
-		if k.Force || k.Version == "" || v.Version != k.Version || v.Basis != k.basis(c) || v.Stale || v.Verdict == evidence.NotRun {
+		isCurrent := t.Version != "" && v.Version == t.Version && v.Basis == t.basisOf(c) && !v.Stale
+		if t.Force || !isCurrent || v.Verdict == evidence.NotRun {
 			due = append(due, c)
 		}
 	}
 	return due, nil
 }
 
-// basis changes with all that can change a verdict on the same criterion and version.
-func (k *tick) basis(c criterion.Criterion) string {
-	perturbed, _ := json.Marshal(c.Perturbed) // its raw values were read as JSON
-	return digest(k.Settings, string(perturbed), fmt.Sprint(c.Unperturbed))
+// basisOf is a digest of all that can change the verdict on a criterion while the version stays the same.
+func (t *tickRun) basisOf(c criterion.Criterion) string {
+	perturbed, _ := json.Marshal(c.Perturbed) // cannot fail: its raw values were read as JSON
+	return digest(t.Settings, string(perturbed), fmt.Sprint(c.Unperturbed))
 }
 
-// open brings the books up to date with the plan and the specs.
-func (k *tick) open(due []criterion.Criterion) error {
-	if k.DryRun {
+// syncLedger brings the ledger up to date with the plan and the specs.
+func (t *tickRun) syncLedger(due []criterion.Criterion) error {
+	if t.DryRun {
 		return nil
 	}
-	for _, c := range due { // so that what a forced tick leaves is still due
-		if err := k.Ledger.Expire(k.Target, claimOf(c)); err != nil {
+	// The old verdicts expire now, so that what an interrupted --force leaves unchecked is still due.
+	for _, c := range due {
+		if err := t.Ledger.Expire(t.Target, claimOf(c)); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(k.pin(), k.ageCorrectives())
+	pinErr := t.updatePins()
+	untakenErr := t.escalateUntaken()
+	return cmp.Or(pinErr, untakenErr)
 }
 
-func (k *tick) check(ctx context.Context, due []criterion.Criterion) error {
+// check examines the criteria that are due, counts every verdict, and acts on those that are not yet
+// settled.
+func (t *tickRun) check(ctx context.Context, due []criterion.Criterion) error {
 	if len(due) > 0 {
-		if err := k.prepare(ctx, due); err != nil {
+		if err := t.prepare(ctx, due); err != nil {
 			return err
 		}
 	}
-	for _, c := range k.criteria {
+	for _, c := range t.criteria {
 		var v ledger.Verdict
 		var err error
 		if len(due) > 0 && claimOf(due[0]) == claimOf(c) {
-			v, err = k.examine(ctx, c)
+			v, err = t.examine(ctx, c)
 			due = due[1:]
 		} else {
-			v, err = k.Ledger.Standing(k.Target, claimOf(c))
+			v, err = t.Ledger.Standing(t.Target, claimOf(c))
 		}
 		if err != nil {
 			return err
 		}
 		if v.Verdict == evidence.Confirmed {
-			k.result.Confirmed++
+			t.result.Confirmed++
 		} else {
-			k.result.Unconfirmed = append(k.result.Unconfirmed, v.VerifyVerdict)
+			t.result.Unconfirmed = append(t.result.Unconfirmed, v.VerifyVerdict)
 		}
-		if !v.Settled && !k.DryRun {
-			if err := k.settle(v); err != nil {
+		if !v.Settled && !t.DryRun {
+			if err := t.settle(v); err != nil {
 				return err
 			}
 		}
@@ -167,42 +184,47 @@ func (k *tick) check(ctx context.Context, due []criterion.Criterion) error {
 	return nil
 }
 
-func (k *tick) prepare(ctx context.Context, due []criterion.Criterion) error {
-	err := k.Examiner.Prepare(ctx, due)
-	switch e := k.escalation(event.ConcernSelfCheck, event.Claim{}); {
-	case k.DryRun || ctx.Err() != nil:
+// prepare starts the examiner, and escalates it if that fails.
+func (t *tickRun) prepare(ctx context.Context, due []criterion.Criterion) error {
+	err := t.Examiner.Prepare(ctx, due)
+	if t.DryRun || ctx.Err() != nil {
 		return cmp.Or(err, ctx.Err())
-	case err == nil:
-		return dismiss(k.Ledger, "the verifier has started since", func(open ledger.Escalation) bool { return open.ID == e.ID })
-	default:
-		cause := problem.From(err)
-		if e.Message = "the verifier cannot start: " + cause.Cause; cause.Fix != "" {
-			e.Message += "; " + cause.Fix
-		}
-		if recordErr := k.escalate(e); recordErr != nil {
-			return fmt.Errorf("%w; and the ledger cannot be written: %w", err, recordErr)
-		}
-		return err
 	}
+	e := t.escalation(event.ConcernSelfCheck, event.Claim{})
+	if err == nil {
+		isSame := func(open ledger.Escalation) bool { return open.ID == e.ID }
+		return dismiss(t.Ledger, "the verifier has started since", isSame)
+	}
+	cause := problem.From(err)
+	e.Message = "the verifier cannot start: " + cause.Cause
+	if cause.Fix != "" {
+		e.Message += "; " + cause.Fix
+	}
+	if recordErr := t.escalate(e); recordErr != nil {
+		return fmt.Errorf("%w; and the ledger cannot be written: %w", err, recordErr)
+	}
+	return err
 }
 
-// close follows a tick that has halted too, since that is when a person is most needed.
-func (k *tick) close() error {
-	open, err := openEscalations(k.Ledger)
+// finish completes the result, sends reminders and writes the specs' files.
+func (t *tickRun) finish() error {
+	open, err := openEscalations(t.Ledger)
 	for _, e := range open {
-		if e.Concern == event.ConcernVanished && k.Criterion == "" && k.covers(e.Spec) {
-			k.result.Vanished++
+		if e.Concern == event.ConcernVanished && t.Criterion == "" && t.covers(e.Spec) {
+			t.result.Vanished++
 		}
 	}
-	if err != nil || k.DryRun {
+	if err != nil || t.DryRun {
 		return err
 	}
-	for _, c := range correctivesIn(k.plan) {
+	for _, c := range correctivesIn(t.plan) {
 		if c.awaitsBuilder() {
-			k.result.ToBuild++
+			t.result.ToBuild++
 		}
 	}
-	return cmp.Or(k.remind(), k.writeSpecs())
+	remindErr := t.remind()
+	writeErr := t.writeSpecs()
+	return cmp.Or(remindErr, writeErr)
 }
 
 func claimOf(c criterion.Criterion) event.Claim {

@@ -19,25 +19,28 @@ func TestEachVerdictIsResolvedOnce(t *testing.T) {
 	} {
 		t.Run(string(verdict), func(t *testing.T) {
 			p := newProject(t, "prd.json", planWith("adds"))
-			first := p.tick(finds{"adds": verdict}, string(verdict)+then)
+			first := p.tick(findings{"adds": verdict}, string(verdict)+then)
 			second := p.tick(nil, "")
-			Equal(t, "confirmed and unchanged", fmt.Sprint(first.AllConfirmed(), second.AllConfirmed(), first.Unchanged, second.Unchanged),
-				fmt.Sprint(verdict == confirmed, verdict == confirmed, false, true))
-			if p.commit(); verdict != evidence.DataGap {
+			Equal(t, "confirmed at first", first.AllConfirmed(), verdict == confirmed)
+			Equal(t, "confirmed again", second.AllConfirmed(), verdict == confirmed)
+			Equal(t, "unchanged at first", first.Unchanged, false)
+			Equal(t, "unchanged again", second.Unchanged, true)
+			p.commit()
+			if verdict != evidence.DataGap {
 				then = ""
 			}
-			p.tick(finds{"adds": verdict}, string(verdict)+then)
+			p.tick(findings{"adds": verdict}, string(verdict)+then)
 		})
 	}
 }
 
 func TestWhatIsDue(t *testing.T) {
 	p := newProject(t, "prd.json", planWith("adds", "subtracts"))
-	both := func() finds { return finds{"adds": confirmed, "subtracts": confirmed} }
-	p.tick(finds{"adds": confirmed, "subtracts": evidence.NotRun}, "CONFIRMED NOT-RUN note")
-	p.tick(finds{"subtracts": confirmed}, "CONFIRMED")
+	both := func() findings { return findings{"adds": confirmed, "subtracts": confirmed} }
+	p.tick(findings{"adds": confirmed, "subtracts": evidence.NotRun}, "CONFIRMED NOT-RUN note")
+	p.tick(findings{"subtracts": confirmed}, "CONFIRMED")
 	p.write(planWith("divides", "subtracts", "adds"))
-	Equal(t, "confirmed", p.tick(finds{"divides": confirmed}, "CONFIRMED").Confirmed, 3)
+	Equal(t, "confirmed", p.tick(findings{"divides": confirmed}, "CONFIRMED").Confirmed, 3)
 	p.write(planWith("adds", "subtracts"))
 	p.Force = true
 	p.tick(both(), "CONFIRMED CONFIRMED")
@@ -51,10 +54,10 @@ func TestWhatIsDue(t *testing.T) {
 func TestInterruptedTickResumes(t *testing.T) {
 	p := newProject(t, "prd.json", planWith("adds", "subtracts"))
 	for _, p.Force = range []bool{false, true} {
-		finished, err := p.try(finds{"adds": confirmed, "subtracts": cutOff})
+		finished, err := p.try(findings{"adds": confirmed, "subtracts": cutOff})
 		Equal(t, "cut off", errors.Is(err, errCutOff) && !finished.AllConfirmed(), true)
 		p.Force = false
-		Equal(t, "all confirmed", p.tick(finds{"subtracts": confirmed}, "CONFIRMED").AllConfirmed(), true)
+		Equal(t, "all confirmed", p.tick(findings{"subtracts": confirmed}, "CONFIRMED").AllConfirmed(), true)
 	}
 }
 
@@ -63,7 +66,7 @@ func TestDryRunLeavesNoTrace(t *testing.T) {
 	const everything = "find . -type f ! -name '*-shm' | sort | xargs cksum"
 	before := p.sh(everything)
 	p.DryRun = true
-	p.tick(finds{"adds": hollow, "pleases": evidence.Taste}, "HOLLOW TASTE")
+	p.tick(findings{"adds": hollow, "pleases": evidence.Taste}, "HOLLOW TASTE")
 	p.prepareErr = errCutOff
 	_, err := p.try(nil)
 	Equal(t, "error", err, errCutOff)
@@ -72,61 +75,66 @@ func TestDryRunLeavesNoTrace(t *testing.T) {
 }
 
 func TestScope(t *testing.T) {
-	p := newProject(t, "plan.md", "- [x] US-001 Sums\n  - Acceptance: adds\n  - Acceptance: subtracts\n- [ ] US-002 Later\n  - Acceptance: divides\n- [x] US-003 Bare\n")
+	p := newProject(t, "plan.md", "- [x] US-001 Sums\n  - Acceptance: adds\n  - Acceptance: subtracts\n"+
+		"- [ ] US-002 Later\n  - Acceptance: divides\n- [x] US-003 Bare\n")
 	p.Criterion = "SUBTR"
-	p.tick(finds{"subtracts": confirmed}, "CONFIRMED")
+	p.tick(findings{"subtracts": confirmed}, "CONFIRMED")
 	p.Criterion = "greets"
-	p.tick(finds{"greets": confirmed}, "CONFIRMED")
+	p.tick(findings{"greets": confirmed}, "CONFIRMED")
 	p.Spec = "US-001"
 	_, err := p.try(nil)
 	Contains(t, fmt.Sprint(err), `no criterion of that spec has "greets"`)
 
 	p.Spec, p.Criterion = "US-002", ""
-	p.tick(finds{"divides": missing}, "MISSING note")
+	p.tick(findings{"divides": missing}, "MISSING note")
 	p.Spec = "US-003"
 	Equal(t, "all of nothing confirmed", p.tick(nil, "").AllConfirmed(), false)
 	p.Spec = ""
-	finished := p.tick(finds{"adds": confirmed}, "CONFIRMED")
+	finished := p.tick(findings{"adds": confirmed}, "CONFIRMED")
 	Equal(t, "result", fmt.Sprint(finished.Checked, finished.AllConfirmed(), finished.Bare), "2 true [US-003]")
 
 	p.Plans = nil
 	_, err = p.try(nil)
 	Contains(t, fmt.Sprint(err), "there is no plan")
 	p.SpecFile = &folder.File{Name: "login.md", Data: []byte("## Acceptance criteria\n- logs in\n")}
-	p.tick(finds{"logs in": hollow}, "HOLLOW note")
+	p.tick(findings{"logs in": hollow}, "HOLLOW note")
 }
 
-func TestVerdictOfHistoryIsNoFinding(t *testing.T) {
-	_, err := newProject(t, "prd.json", planWith("adds")).try(finds{"adds": evidence.Bounced})
+func TestExaminerCannotReturnBounced(t *testing.T) {
+	_, err := newProject(t, "prd.json", planWith("adds")).try(findings{"adds": evidence.Bounced})
 	Contains(t, fmt.Sprint(err), `cannot end in the verdict "BOUNCED"`)
 }
 
 func TestFiles(t *testing.T) {
 	p := newProject(t, "prd.json", strings.Replace(planWith("adds", "pleases"), "001", "../a b", 1))
-	p.tick(finds{"adds": confirmed, "pleases": evidence.Taste}, "CONFIRMED TASTE taste")
-	Equal(t, "lines", p.sh("cd runs/run1; grep -c '^{' *.jsonl"), "NEEDS-HUMAN.jsonl:1\nPROGRESS.jsonl:5\nVERIFICATION-LEDGER.jsonl:2")
+	p.tick(findings{"adds": confirmed, "pleases": evidence.Taste}, "CONFIRMED TASTE taste")
+	Equal(t, "lines", p.sh("cd runs/run1; grep -c '^{' *.jsonl"),
+		"NEEDS-HUMAN.jsonl:1\nPROGRESS.jsonl:5\nVERIFICATION-LEDGER.jsonl:2")
 	Contains(t, p.sh("cat runs/run1/SPEC-PINS.json"), "adds", "pleases")
 	Lacks(t, p.sh("cat runs/run1/PROGRESS.jsonl"), "printed")
-	Contains(t, p.sh("cat verified/_a_b.*.yml"), "spec: ../a b", "all_confirmed: false", "verdict: TASTE", "judge: judge", "printed")
+	Contains(t, p.sh("cat verified/_a_b.*.yml"),
+		"spec: ../a b", "all_confirmed: false", "verdict: TASTE", "judge: judge", "printed")
 	item, err := p.inbox().Find(p.items()[0].ID)
 	Must(t, err)
-	Equal(t, "the screenshot", p.sh("cat '"+item.Proof.Evidence[1].Page.File+"'"), "png")
+	Equal(t, "the screenshot", p.sh("cat '"+item.Record.Evidence[1].Page.File+"'"), "png")
 }
 
 func TestBuiltAndVerifiedAreApart(t *testing.T) {
 	p := newProject(t, "prd.json", planWith("adds", "subtracts"))
 	Equal(t, "at first", p.tally(), "0 of 1")
-	p.tick(finds{"adds": confirmed, "subtracts": hollow}, "CONFIRMED HOLLOW filed-1")
+	p.tick(findings{"adds": confirmed, "subtracts": hollow}, "CONFIRMED HOLLOW filed-1")
 	Equal(t, "in part", p.tally(), "0 of 1")
 	p.build()
-	p.tick(finds{"adds": confirmed, "subtracts": confirmed}, "CONFIRMED CONFIRMED")
+	p.tick(findings{"adds": confirmed, "subtracts": confirmed}, "CONFIRMED CONFIRMED")
 	Equal(t, "confirmed", p.tally(), "1 of 1")
 	for _, changed := range [][]string{{"adds"}, {"adds", "divides"}, {"adds", "subtracts", "divides"}} {
 		p.write(planWith(changed...))
 		Equal(t, fmt.Sprint(changed), p.tally(), "0 of 1")
 	}
 	p.write(planWith("adds", "subtracts"))
-	Must(t, p.EditPlan(func(before *plan.Plan) (*plan.Plan, error) { return before.Reopen(before.Features[0]) }))
+	Must(t, p.EditPlan(func(before *plan.Plan) (*plan.Plan, error) {
+		return before.Reopen(before.Features[0])
+	}))
 	Equal(t, "reopened", p.tally(), "0 of 0")
 	p.build()
 	Equal(t, "built again", p.tally(), "0 of 1")

@@ -15,49 +15,62 @@ import (
 )
 
 const (
+	// maxReason bounds a reason, a message or a note.
 	maxReason = 1000
 	// person is the judge of what `inbox resolve --accept` has confirmed.
 	person = "a person"
 )
 
-// concerns has the verdicts that go to a person.
+// concerns maps each verdict that is escalated to its concern.
 var concerns = map[evidence.Verdict]event.Concern{
-	evidence.Taste: event.ConcernTaste, evidence.Unclear: event.ConcernUnclear,
-	evidence.Bounced: event.ConcernBounced, evidence.SuspectedGaming: event.ConcernGaming,
+	evidence.Taste:           event.ConcernTaste,
+	evidence.Unclear:         event.ConcernUnclear,
+	evidence.Bounced:         event.ConcernBounced,
+	evidence.SuspectedGaming: event.ConcernGaming,
 }
 
-func (k *tick) examine(ctx context.Context, c criterion.Criterion) (v ledger.Verdict, err error) {
+// examine has one criterion examined, and stores and emits the verdict.
+func (t *tickRun) examine(ctx context.Context, c criterion.Criterion) (ledger.Verdict, error) {
 	if err := ctx.Err(); err != nil {
+		return ledger.Verdict{}, err
+	}
+	found, err := t.Examiner.Examine(ctx, c)
+	if err != nil {
+		return ledger.Verdict{}, err
+	}
+	if found.Verdict != evidence.Confirmed && ctx.Err() != nil {
+		return ledger.Verdict{}, ctx.Err() // a product that is being stopped fails for no fault of its own
+	}
+	v, err := t.conclude(claimOf(c), found)
+	if err != nil {
 		return v, err
 	}
-	found, err := k.Examiner.Examine(ctx, c)
-	if err == nil && found.Verdict != evidence.Confirmed {
-		err = ctx.Err() // a product that is being stopped fails for no fault of its own
+	v.Basis = t.basisOf(c)
+	if !t.DryRun {
+		if v, err = t.record(v, found.Evidence); err != nil {
+			return v, err
+		}
 	}
-	if err == nil {
-		v, err = k.conclude(claimOf(c), found)
-		v.Basis = k.basis(c)
-	}
-	if err == nil && !k.DryRun {
-		v, err = k.record(v, found.Evidence)
-	}
-	if err == nil {
-		k.emit(v.VerifyVerdict)
-	}
-	return v, err
+	t.emit(v.VerifyVerdict)
+	return v, nil
 }
 
-// conclude reads a finding in the light of what came before.
-func (k *tick) conclude(claim event.Claim, found evidence.Finding) (ledger.Verdict, error) {
-	before, err := k.Ledger.Standing(k.Target, claim)
+// conclude turns a finding into a verdict. The criterion's history can make it REGRESSION or BOUNCED, or
+// CONFIRMED if a person has accepted it.
+func (t *tickRun) conclude(claim event.Claim, found evidence.Finding) (ledger.Verdict, error) {
+	before, err := t.Ledger.Standing(t.Target, claim)
 	if err != nil {
 		return before, err
 	}
 	v := ledger.Verdict{
 		VerifyVerdict: event.VerifyVerdict{
-			Claim: claim, Verdict: found.Verdict, Reason: text.Line(found.Reason, maxReason), Judge: found.Judge, Tags: found.Tags,
+			Claim:   claim,
+			Verdict: found.Verdict,
+			Reason:  text.Line(found.Reason, maxReason),
+			Judge:   found.Judge,
+			Tags:    found.Tags,
 		},
-		Time: time.Now().UTC(), Run: k.Run, Target: k.Target, Version: k.Version,
+		Time: time.Now().UTC(), Run: t.Run, Target: t.Target, Version: t.Version,
 		WasConfirmed: before.WasConfirmed, Accepted: before.Accepted,
 	}
 	for _, item := range found.Evidence {
@@ -70,14 +83,16 @@ func (k *tick) conclude(claim event.Claim, found evidence.Finding) (ledger.Verdi
 		v.WasConfirmed = true
 	case evidence.Taste, evidence.Unclear:
 		if v.Accepted != "" {
-			v = accepted(v, v.Accepted)
+			v = acceptedByPerson(v, v.Accepted)
 		}
 	case evidence.Hollow, evidence.Missing:
-		if v.Accepted = ""; v.WasConfirmed {
+		v.Accepted = ""
+		if v.WasConfirmed {
 			v.Verdict = evidence.Regression
 		}
-		var t tries
-		if t, err = k.triesOf(claim); t.used >= maxTries && !t.open {
+		var tried tries
+		tried, err = t.triesOf(claim)
+		if tried.used >= maxTries && !tried.open {
 			v.Verdict = evidence.Bounced
 		}
 	case evidence.SuspectedGaming:
@@ -89,36 +104,45 @@ func (k *tick) conclude(claim event.Claim, found evidence.Finding) (ledger.Verdi
 	return v, err
 }
 
-// accepted is a TASTE or UNCLEAR verdict with a person's word for it.
-func accepted(v ledger.Verdict, word string) ledger.Verdict {
-	v.Reason = fmt.Sprintf("%s; %s had found it %s: %s", word, v.Judge, v.Verdict, v.Reason)
-	v.Verdict, v.Judge, v.Accepted, v.WasConfirmed = evidence.Confirmed, person, word, true
+// acceptedByPerson turns a TASTE or UNCLEAR verdict into a confirmation by the person who wrote the note.
+func acceptedByPerson(v ledger.Verdict, note string) ledger.Verdict {
+	v.Reason = fmt.Sprintf("%s; %s had found it %s: %s", note, v.Judge, v.Verdict, v.Reason)
+	v.Verdict = evidence.Confirmed
+	v.Judge = person
+	v.Accepted = note
+	v.WasConfirmed = true
 	return v
 }
 
-// settle does what follows from a verdict. One whose corrective is held back
-// stays unsettled, for a later tick.
-func (k *tick) settle(v ledger.Verdict) (err error) {
+// settle acts on a verdict and marks it as settled. If its corrective cannot be filed yet, the verdict
+// stays unsettled for a later tick.
+func (t *tickRun) settle(v ledger.Verdict) error {
+	var err error
 	switch v.Verdict {
 	case evidence.Confirmed:
-		err = cmp.Or(dismissConfirmed(k.Ledger, v), k.withdraw(v.Claim))
+		dismissErr := dismissConfirmed(t.Ledger, v)
+		withdrawErr := t.withdrawCorrective(v.Claim)
+		err = cmp.Or(dismissErr, withdrawErr)
 	case evidence.Hollow, evidence.Missing, evidence.Regression:
 		var held string
-		if held, err = k.correct(v); held != "" {
-			k.emit(event.VerifyNote{Claim: v.Claim, Verdict: v.Verdict, Text: "no corrective is filed, since " + held})
+		held, err = t.fileCorrective(v)
+		if held != "" {
+			t.emit(event.VerifyNote{Claim: v.Claim, Verdict: v.Verdict, Text: "no corrective is filed, since " + held})
 			return err
 		}
 	case evidence.NotRun, evidence.DataGap:
-		k.emit(event.VerifyNote{Claim: v.Claim, Verdict: v.Verdict, Text: v.Reason})
+		t.emit(event.VerifyNote{Claim: v.Claim, Verdict: v.Verdict, Text: v.Reason})
 	default:
-		e := k.escalation(concerns[v.Verdict], v.Claim)
-		if e.Verdict, e.Message = v.Seq, v.Reason; v.Verdict == evidence.Bounced {
+		e := t.escalation(concerns[v.Verdict], v.Claim)
+		e.Verdict = v.Seq
+		e.Message = v.Reason
+		if v.Verdict == evidence.Bounced {
 			e.Message = fmt.Sprintf("it still fails after %d correctives: %s", maxTries, v.Reason)
 		}
-		err = k.escalate(e)
+		err = t.escalate(e)
 	}
 	if err != nil {
 		return err
 	}
-	return k.Ledger.Settle(v)
+	return t.Ledger.Settle(v)
 }

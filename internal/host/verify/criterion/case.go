@@ -11,9 +11,9 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/evidence"
 )
 
-// A Case is a criterion with one input. It has one of these.
+// A Case is a criterion with one input. Exactly one of its fields is set.
 type Case struct {
-	Text    string   `json:"text,omitempty"` // prose
+	Text    string   `json:"text,omitempty"` // prose, for an observer agent to carry out
 	Command *Command `json:"command,omitempty"`
 	Call    *Call    `json:"call,omitempty"`
 	Visit   *Visit   `json:"visit,omitempty"`
@@ -38,7 +38,7 @@ type Call struct {
 // A Visit is a check of the kind UI.
 type Visit struct {
 	Steps    []Step `json:"steps"`
-	Question string `json:"question,omitempty"` // about a screenshot of the end, to be answered yes
+	Question string `json:"question,omitempty"` // a judge must answer yes to it from a screenshot of the last page
 }
 
 // A Step is an action, and the texts that the page shows after it.
@@ -47,7 +47,7 @@ type Step struct {
 	Expect []string `json:"expect,omitempty"`
 }
 
-// IsProse reports whether it takes an observer to carry the case out.
+// IsProse reports whether the case is only words, which an observer agent must carry out.
 func (c Case) IsProse() bool { return c.Command == nil && c.Call == nil && c.Visit == nil }
 
 // String puts the case in words.
@@ -85,7 +85,7 @@ func (c Case) String() string {
 	return cmp.Or(c.Text, strings.Join(parts, " "))
 }
 
-// Action puts a step in words. One that only looks has none.
+// Action puts a step in words. It returns "" for a step that only looks at the page.
 func Action(s evidence.Step) string {
 	switch {
 	case s.Open != "":

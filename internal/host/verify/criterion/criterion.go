@@ -1,4 +1,5 @@
-// Package criterion reads what a feature or a spec promises, one claim at a time.
+// Package criterion reads the acceptance criteria of a feature or a Markdown spec. A criterion is either
+// prose or a structured check of a command, a request or a visit in a browser.
 package criterion
 
 import (
@@ -15,7 +16,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// A Criterion is one such claim.
+// A Criterion is one claim about the product that can be verified.
 type Criterion struct {
 	Spec string `json:"spec"` // a feature's id, or a name made from a file's
 	// Key stays the same for as long as the criterion does, wherever it moves in its spec.
@@ -23,27 +24,27 @@ type Criterion struct {
 	Text string `json:"text"` // its words, or a structured check in words
 
 	Cases []Case `json:"cases,omitempty"` // one for each variant; all must hold
-	// Perturbed is the author's own equivalent of the first case.
+	// Perturbed is the author's equivalent of the first case. It exposes a product that only knows the example.
 	Perturbed *Case `json:"perturbed,omitempty"`
-	// Unperturbed means that the author wants none tried.
+	// Unperturbed means that the author wants no equivalent input tried.
 	Unperturbed bool `json:"unperturbed,omitempty"`
 }
 
-// Of returns a feature's criteria. Failing any, its steps are one criterion
-// together, since a step such as "See -5" says nothing alone.
+// Of returns a feature's criteria. If it has none, its steps together are one criterion, since a step such
+// as "See -5" says nothing alone.
 func Of(f plan.Feature) ([]Criterion, error) {
 	prose := slices.Concat(f.Criteria, f.ManualChecks)
 	if len(prose) == 0 && len(f.Checks) == 0 {
 		prose = []string{strings.Join(f.Steps, "; then: ")}
 	}
-	all, err := gather(f.ID, prose, f.Checks)
+	all, err := parseAll(f.ID, prose, f.Checks)
 	return all, within("feature "+f.ID, err)
 }
 
-// SpelledOut returns a feature for its builder to read, with the structured checks
-// among its criteria, in words. One that cannot be read is for `plan check` to name.
+// SpelledOut returns the feature as its builder reads it, with the structured checks added to its criteria
+// in words. Checks with a mistake are left out; `plan check` reports those.
 func SpelledOut(f plan.Feature) plan.Feature {
-	checks, _ := gather(f.ID, nil, f.Checks)
+	checks, _ := parseAll(f.ID, nil, f.Checks)
 	f.Criteria, f.Checks = slices.Clone(f.Criteria), nil
 	for _, c := range checks {
 		f.Criteria = append(f.Criteria, c.Text)
@@ -51,13 +52,13 @@ func SpelledOut(f plan.Feature) plan.Feature {
 	return f
 }
 
-// FromText returns a criterion in words.
+// FromText returns the criterion that some prose states.
 func FromText(spec, text string) Criterion {
 	c := proseCase(text)
-	return Criterion{Spec: spec, Text: c.Text, Cases: []Case{c}}.keyed()
+	return Criterion{Spec: spec, Text: c.Text, Cases: []Case{c}}.withKey()
 }
 
-// Check finds the first structured check of a plan that cannot be carried out.
+// Check returns an error for the first structured check in a plan that cannot be carried out.
 func Check(p *plan.Plan) error {
 	for _, f := range p.Features {
 		if len(f.Checks) > 0 && !f.Skipped {
@@ -69,11 +70,14 @@ func Check(p *plan.Plan) error {
 	return nil
 }
 
-func gather(spec string, prose []string, checks ...json.RawMessage) ([]Criterion, error) {
-	all, seen := []Criterion{}, map[string]bool{}
+// parseAll reads a spec's prose and its JSON lists of checks, and drops empty and repeated criteria.
+func parseAll(spec string, prose []string, checks ...json.RawMessage) ([]Criterion, error) {
+	all := []Criterion{}
+	seen := map[string]bool{}
 	add := func(c Criterion) {
 		if c.Text != "" && !seen[c.Key] {
-			all, seen[c.Key] = append(all, c), true
+			seen[c.Key] = true
+			all = append(all, c)
 		}
 	}
 	for _, words := range prose {
@@ -86,24 +90,25 @@ func gather(spec string, prose []string, checks ...json.RawMessage) ([]Criterion
 				return nil, within(numbered("check", i), err)
 			}
 			c.Spec = spec
-			add(c.keyed())
+			add(c.withKey())
 		}
 	}
 	return all, nil
 }
 
-// keyed goes by the meaning, so that another spelling or format keeps the key.
-func (c Criterion) keyed() Criterion {
-	meaning, _ := json.Marshal(c.Cases) // its raw values were read as JSON
+// withKey sets the key from the parsed cases, so that another spelling or plan format keeps the key.
+func (c Criterion) withKey() Criterion {
+	meaning, _ := json.Marshal(c.Cases) // cannot fail: its raw values were read as JSON
 	sum := sha256.Sum256(meaning)
 	c.Key = hex.EncodeToString(sum[:6])
 	return c
 }
 
-// within says where a mistake is.
+// within adds to an error the place where the mistake is. It returns nil for nil.
 func within(place string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return problem.Usage("%s: %v", place, err).WithFix("%s", cmp.Or(problem.From(err).Fix, "see docs/guides/verify.md for the forms"))
+	fix := cmp.Or(problem.From(err).Fix, "see docs/guides/verify.md for the forms")
+	return problem.Usage("%s: %v", place, err).WithFix("%s", fix)
 }

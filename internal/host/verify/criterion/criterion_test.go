@@ -17,7 +17,7 @@ func planOf(t *testing.T, members string) *plan.Plan {
 	return p
 }
 
-func listed(t *testing.T, members string) []Criterion {
+func criteriaOf(t *testing.T, members string) []Criterion {
 	t.Helper()
 	all, err := Of(planOf(t, members).Features[0])
 	Must(t, err)
@@ -45,28 +45,57 @@ func TestWhereCriteriaComeFrom(t *testing.T) {
 		`"checks": ["npm test", ` + check + `]`:                                     said,
 		`"acceptance_criteria": [{"type": "api", "description": "It answers"}]`:     "It answers",
 	} {
-		Equal(t, members, words(listed(t, members)), want)
+		Equal(t, members, words(criteriaOf(t, members)), want)
 	}
 }
 
 func TestForms(t *testing.T) {
-	for check, want := range map[string]string{
-		`{"run": "a", "stdin": " x\n", "expect_text": ["b", 1.50], "expectExit": 2, "description": "Sums"}`:               "Sums: `a` given \" x\\n\" exits 2 and prints \"b\" and prints \"1.50\"",
-		`{"type": "api", "url": "http://localhost:3000/a?b=c d", "expect_status": 404}`:                                   "GET /a?b=c%20d answers 404",
-		`{"type": "api", "path": "a", "body": {"n": 1}, "json": {"x": true}, "json_path": "y", "equals": 2}`:              `POST /a with {"n":1} answers 2xx and x is true and y is 2`,
-		`{"type": "ui", "expect": "Hi", "click": "Go", "fill": {"B": "1", "A": "2"}, "url": "/"}`:                         `open /, fill "B" with "1", fill "A" with "2", click "Go", see "Hi"`,
-		`{"open": "/", "steps": [{"expect": "x"}, {"fill": "A", "value": ""}, {"press": "Enter"}], "screenshot": "Red?"}`: `open /, see "x", fill "A" with "", press Enter, answer yes to "Red?"`,
-		`{"path": "/{n}", "json": {"n": "{n}", "o": "{o}"}, "variants": [{"n": 1}, {"n": "b", "status": 201}]}`:           `GET /1 answers 2xx and n is 1 and o is "{o}"; GET /b answers 201 and n is "b" and o is "{o}"`,
-		`{"path": "/a", "status": 200, "variants": [{"url": "/b"}]}`:                                                      "GET /a answers 200; GET /b answers 200",
-		`{"text": "Shows {m}", "variants": [{"m": "May"}, {"m": "June"}]}`:                                                "Shows May; Shows June",
-		`{"type": "ui", "text": "Shows totals", "variants": ["May", "June"]}`:                                             "UI: Shows totals (for May); UI: Shows totals (for June)",
+	for _, tc := range []struct{ check, want string }{
+		{
+			`{"run": "a", "stdin": " x\n", "expect_text": ["b", 1.50], "expectExit": 2, "description": "Sums"}`,
+			"Sums: `a` given \" x\\n\" exits 2 and prints \"b\" and prints \"1.50\"",
+		},
+		{
+			`{"type": "api", "url": "http://localhost:3000/a?b=c d", "expect_status": 404}`,
+			"GET /a?b=c%20d answers 404",
+		},
+		{
+			`{"type": "api", "path": "a", "body": {"n": 1}, "json": {"x": true}, "json_path": "y", "equals": 2}`,
+			`POST /a with {"n":1} answers 2xx and x is true and y is 2`,
+		},
+		{
+			`{"type": "ui", "expect": "Hi", "click": "Go", "fill": {"B": "1", "A": "2"}, "url": "/"}`,
+			`open /, fill "B" with "1", fill "A" with "2", click "Go", see "Hi"`,
+		},
+		{
+			`{"open": "/", "steps": [{"expect": "x"}, {"fill": "A", "value": ""}, {"press": "Enter"}], ` +
+				`"screenshot": "Red?"}`,
+			`open /, see "x", fill "A" with "", press Enter, answer yes to "Red?"`,
+		},
+		{
+			`{"path": "/{n}", "json": {"n": "{n}", "o": "{o}"}, "variants": [{"n": 1}, {"n": "b", "status": 201}]}`,
+			`GET /1 answers 2xx and n is 1 and o is "{o}"; GET /b answers 201 and n is "b" and o is "{o}"`,
+		},
+		{
+			`{"path": "/a", "status": 200, "variants": [{"url": "/b"}]}`,
+			"GET /a answers 200; GET /b answers 200",
+		},
+		{
+			`{"text": "Shows {m}", "variants": [{"m": "May"}, {"m": "June"}]}`,
+			"Shows May; Shows June",
+		},
+		{
+			`{"type": "ui", "text": "Shows totals", "variants": ["May", "June"]}`,
+			"UI: Shows totals (for May); UI: Shows totals (for June)",
+		},
 	} {
-		Equal(t, check, words(listed(t, `"checks": [`+check+`]`)), want)
+		Equal(t, tc.check, words(criteriaOf(t, `"checks": [`+tc.check+`]`)), tc.want)
 	}
 }
 
 func TestPerturbedBuildsOnTheFirstVariant(t *testing.T) {
-	c := listed(t, `"checks": [{"path": "/{a}/{b}", "status": 200, "variants": [{"a": 1, "b": 2}], "perturbed": {"b": 3}}]`)[0]
+	const check = `{"path": "/{a}/{b}", "status": 200, "variants": [{"a": 1, "b": 2}], "perturbed": {"b": 3}}`
+	c := criteriaOf(t, `"checks": [`+check+`]`)[0]
 	Equal(t, "the path", c.Perturbed.Call.Request.Path, "/1/3")
 	Lacks(t, c.Text, "/1/3")
 }
@@ -101,7 +130,7 @@ func TestMistakes(t *testing.T) {
 }
 
 func TestKeysGoByMeaning(t *testing.T) {
-	key := func(check string) string { return listed(t, `"checks": [`+check+`]`)[0].Key }
+	key := func(check string) string { return criteriaOf(t, `"checks": [`+check+`]`)[0].Key }
 	first := key(`{"type": "cli", "run": "a", "expect": "b"}`)
 	Equal(t, "respelt", key(`{"expect_text": "b", "run": "a", "description": "new"}`), first)
 	Equal(t, "kept when changed", key(`{"run": "a", "expect": "c"}`) == first, false)
@@ -123,37 +152,65 @@ func TestChecksSurviveEachFormat(t *testing.T) {
 `))
 	Must(t, err)
 	Equal(t, "criteria in words", len(p.Features[0].Criteria), 0)
-	Equal(t, "checks", string(p.Features[0].Checks), `[{"type":"cli","run":"a && b > c # d","stdin":"x\n","expect":"007"},`+
-		`{"type":"cli","run":"a && b > c # d","stdin":"x\n","expect":5}]`)
+	Equal(t, "checks", string(p.Features[0].Checks),
+		`[{"type":"cli","run":"a && b > c # d","stdin":"x\n","expect":"007"},`+
+			`{"type":"cli","run":"a && b > c # d","stdin":"x\n","expect":5}]`)
 	for format, isLost := range map[plan.Format]bool{plan.JSON: false, plan.YAML: false, plan.Markdown: true} {
 		_, err := plan.Render(p.Features, format)
 		Must(t, err)
-		Equal(t, fmt.Sprint("lost in ", format), strings.Contains(fmt.Sprint(plan.Lost(p.Features, format)), "checks"), isLost)
+		lost := fmt.Sprint(plan.Lost(p.Features, format))
+		Equal(t, fmt.Sprint("lost in ", format), strings.Contains(lost, "checks"), isLost)
 	}
 }
 
 func TestKinds(t *testing.T) {
 	for text, want := range map[string]Kind{
-		"API: the page of results is full": API, "**cli:** it works": CLI, "Clicking Save shows a banner": UI,
-		"GET /health answers": API, "`calc 1 2` prints 3": CLI, "Totals are right": Unknown, "The endpoint feeds the page": Unknown,
+		"API: the page of results is full": API,
+		"**cli:** it works":                CLI,
+		"Clicking Save shows a banner":     UI,
+		"GET /health answers":              API,
+		"`calc 1 2` prints 3":              CLI,
+		"Totals are right":                 Unknown,
+		"The endpoint feeds the page":      Unknown,
 	} {
 		Equal(t, text, FromText("s", text).Cases[0].Kind(), want)
 	}
 }
 
 func TestMarkdown(t *testing.T) {
-	for source, want := range map[string]string{
-		"- [ ] box\n## Acceptance Criteria\n1. one\n   wrapped\n   - nested\n### More\n- [x] two\n## Notes\n- no": "one wrapped; nested | two",
-		"**Acceptance criteria:**\r\n- one\r\n\r\n**Notes**\r\n- no":                                              "one",
-		"- no\n  - [ ] one\n- [x] two\n```\n- [ ] code\n```\n<!--\n- [ ] hidden\n-->":                             "one | two",
-		"# T\n* one\n* two\n```json\n{\"sample\": ...}\n```":                                                      "one | two",
-		"```yaml\nchecks:\n  - {type: api, path: /, status: 200}\n```":                                            "GET / answers 200",
-		"- one\n```json\n[{\"type\": \"api\", \"path\": \"/\", \"status\": 200}]\n```":                            "one | GET / answers 200",
-		"Only words.": "",
+	for _, tc := range []struct{ source, want string }{
+		{
+			"- [ ] box\n## Acceptance Criteria\n1. one\n   wrapped\n   - nested\n### More\n- [x] two\n## Notes\n- no",
+			"one wrapped; nested | two",
+		},
+		{
+			"**Acceptance criteria:**\r\n- one\r\n\r\n**Notes**\r\n- no",
+			"one",
+		},
+		{
+			"- no\n  - [ ] one\n- [x] two\n```\n- [ ] code\n```\n<!--\n- [ ] hidden\n-->",
+			"one | two",
+		},
+		{
+			"# T\n* one\n* two\n```json\n{\"sample\": ...}\n```",
+			"one | two",
+		},
+		{
+			"```yaml\nchecks:\n  - {type: api, path: /, status: 200}\n```",
+			"GET / answers 200",
+		},
+		{
+			"- one\n```json\n[{\"type\": \"api\", \"path\": \"/\", \"status\": 200}]\n```",
+			"one | GET / answers 200",
+		},
+		{
+			"Only words.",
+			"",
+		},
 	} {
-		all, err := FromMarkdown("specs/Sign up.md", []byte(source))
+		all, err := FromMarkdown("specs/Sign up.md", []byte(tc.source))
 		Must(t, err)
-		Equal(t, source, words(all), want)
+		Equal(t, tc.source, words(all), tc.want)
 		for _, c := range all {
 			Equal(t, "the spec", c.Spec, "Sign-up")
 		}

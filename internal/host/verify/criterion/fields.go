@@ -15,7 +15,7 @@ import (
 // fields are the members of a check or a step, under their usual names.
 type fields map[string]gjson.Result
 
-// spellings holds keys in lower case and without _ and -.
+// spellings maps each accepted spelling of a key, in lower case and without _ and -, to its usual name.
 var spellings = map[string]string{
 	"kind": "type", "name": "description", "title": "description", "criterion": "text",
 	"command": "run", "cmd": "run", "input": "stdin", "url": "path", "goto": "open", "visit": "open",
@@ -37,9 +37,10 @@ func fieldsOf(object gjson.Result) (fields, error) {
 	for key, value := range object.ForEach {
 		name := usualName(key.Str)
 		switch {
-		case strings.HasPrefix(key.Str, "_"): // a store's own, or a remark
+		case strings.HasPrefix(key.Str, "_"): // a plan store's own field, or a comment
 		case f.has(name):
-			return nil, problem.Usage("%q is given twice", name).WithFix("give it once; several texts or actions go in a list")
+			return nil, problem.Usage("%q is given twice", name).
+				WithFix("give it once; several texts or actions go in a list")
 		default:
 			f[name] = value
 		}
@@ -51,8 +52,8 @@ func (f fields) has(names ...string) bool {
 	return slices.ContainsFunc(names, func(name string) bool { return f[name].Exists() })
 }
 
-// only refuses other keys, since a misspelt expectation would never fail.
-func (f fields) only(known ...string) error {
+// allowOnly returns an error for any key but these, since a misspelt expectation would never fail.
+func (f fields) allowOnly(known ...string) error {
 	for _, name := range slices.Sorted(maps.Keys(f)) {
 		if !slices.Contains(known, name) {
 			return problem.Usage("the key %q is not known here", name).WithFix("use %s", strings.Join(known, ", "))
@@ -61,8 +62,8 @@ func (f fields) only(known ...string) error {
 	return nil
 }
 
-// texts refuses what is not a text or a number under these keys.
-func (f fields) texts(names ...string) error {
+// requireTexts returns an error if one of these keys has a value that is neither a text nor a number.
+func (f fields) requireTexts(names ...string) error {
 	for _, name := range names {
 		if f.has(name) && !isText(f[name]) {
 			return problem.Usage("%q is %s", name, f[name].Raw).WithFix("make it a text")
@@ -73,6 +74,7 @@ func (f fields) texts(names ...string) error {
 
 func (f fields) text(name string) string { return textOf(f[name]) }
 
+// expected returns the texts under "expect", which holds one or a list.
 func (f fields) expected() ([]string, error) {
 	if !f.has("expect") {
 		return nil, nil
@@ -84,14 +86,15 @@ func (f fields) expected() ([]string, error) {
 		}
 	}
 	if all == nil || len(all) < len(f["expect"].Array()) {
-		return nil, problem.Usage(`"expect" is %s`, f["expect"].Raw).WithFix("make it a text that is not empty, or a list of them")
+		return nil, problem.Usage(`"expect" is %s`, f["expect"].Raw).
+			WithFix("make it a text that is not empty, or a list of them")
 	}
 	return all, nil
 }
 
 func isText(value gjson.Result) bool { return value.Type == gjson.String || value.Type == gjson.Number }
 
-// textOf keeps a number as it was written, such as 1.50.
+// textOf returns a value as text. A number stays as it was written, such as 1.50.
 func textOf(value gjson.Result) string {
 	if value.Type == gjson.String {
 		return value.Str

@@ -20,16 +20,19 @@ const (
 var (
 	kindPrefix = lazy.Regexp(`(?i)^[*_]*(ui|api|cli)[*_]*:`)
 	kindWords  = map[Kind]lazy.Pattern{
-		UI: lazy.Regexp(`(?i)\b((home ?)?page|button|click(ing|ed)?|form|browser|screen|dialog|modal|banner|heading|menu|` +
-			`checkbox|dropdown|dashboard|sidebar|navigate|visible|tooltip)s?\b`),
-		API: lazy.Regexp(`\b(GET|POST|PUT|PATCH|DELETE)\b|(?i:\b(api|endpoint|response|respond|status code|(http|status) [1-5]\d\d)s?\b)`),
-		CLI: lazy.Regexp("(?i)\\b(cli|command|stdout|stderr|stdin|terminal|print|exit)s?\\b|\\brun(s|ning)? `|[ `]--[a-z]"),
+		UI: lazy.Regexp(`(?i)\b((home ?)?page|button|click(ing|ed)?|form|browser|screen|dialog|modal|banner|` +
+			`heading|menu|checkbox|dropdown|dashboard|sidebar|navigate|visible|tooltip)s?\b`),
+		API: lazy.Regexp(`\b(GET|POST|PUT|PATCH|DELETE)\b|(?i:\b(api|endpoint|response|respond|status code|` +
+			`(http|status) [1-5]\d\d)s?\b)`),
+		CLI: lazy.Regexp("(?i)\\b(cli|command|stdout|stderr|stdin|terminal|print|exit)s?\\b|" +
+			"\\brun(s|ning)? `|[ `]--[a-z]"),
 	}
 )
 
 func proseCase(words string) Case { return Case{Text: strings.Join(strings.Fields(words), " ")} }
 
-// Kind goes by the prefix of prose, or else by the kind that most of its words suggest.
+// Kind returns the kind of a case. For prose that is its prefix, such as "API:", or else the kind that
+// most of its words suggest.
 func (c Case) Kind() Kind {
 	switch {
 	case c.Command != nil:

@@ -18,25 +18,25 @@ var (
 	bullet          = lazy.Regexp(`^(?:[-*+]|\d+[.)]) +(\[[ xX]\] +)?(.*)`)
 	fence           = lazy.Regexp("^(```+|~~~+) *(\\w*)")
 	namesChecks     = lazy.Regexp(`(?m)(^|[{,])\s*"?(checks"?\s*:|type"?\s*:\s*"?(cli|api|ui)\b)`)
-	notInName       = lazy.Regexp(`[^\pL\pN_.-]+`)
+	unsafeInName    = lazy.Regexp(`[^\pL\pN_.-]+`)
 	blockFormats    = map[string]plan.Format{"json": plan.JSON, "jsonc": plan.JSON, "yaml": plan.YAML, "yml": plan.YAML}
 )
 
 // FromMarkdown returns the criteria of a spec file: the list under a heading that
 // names them, or else its checkboxes, or else its bullets; and its fenced checks.
-// Their spec is named after its path in the project.
+// Their Spec is made from name, which is the file's path in the project.
 func FromMarkdown(name string, data []byte) ([]Criterion, error) {
 	source, _ := text.Decode(data)
-	var s spec
+	var s markdownReader
 	for line := range strings.Lines(text.Mend(source)) {
 		s.read(strings.TrimRight(line, " \t\r\n"))
 	}
-	prose := s.pick(func(it item) bool { return it.isHeaded })
+	prose := s.pick(func(it listItem) bool { return it.isUnderCriteria })
 	if prose == nil {
-		prose = s.pick(func(it item) bool { return it.isBox })
+		prose = s.pick(func(it listItem) bool { return it.isCheckbox })
 	}
 	if prose == nil {
-		prose = s.pick(func(item) bool { return true })
+		prose = s.pick(func(listItem) bool { return true })
 	}
 	var lists []json.RawMessage
 	for _, b := range s.blocks {
@@ -45,35 +45,41 @@ func FromMarkdown(name string, data []byte) ([]Criterion, error) {
 			if err != nil {
 				return nil, within(name+": a block of checks", err)
 			}
-			lists, prose = append(lists, checks), append(prose, more...)
+			lists = append(lists, checks)
+			prose = append(prose, more...)
 		}
 	}
 	stem := strings.TrimSuffix(strings.TrimPrefix(name, "specs/"), filepath.Ext(name))
-	all, err := gather(cmp.Or(strings.Trim(notInName.ReplaceAllString(stem, "-"), "-."), "spec"), prose, lists...)
+	id := strings.Trim(unsafeInName.ReplaceAllString(stem, "-"), "-.")
+	all, err := parseAll(cmp.Or(id, "spec"), prose, lists...)
 	return all, within(name, err)
 }
 
-type item struct {
+// An listItem is an entry of a Markdown list.
+type listItem struct {
 	words           string
-	indent, section int
-	isBox, isHeaded bool
+	indent          int
+	section         int
+	isCheckbox      bool
+	isUnderCriteria bool // it is under a heading that names the criteria
 }
 
-type block struct{ language, body string }
+// A codeBlock is a fenced block of code.
+type codeBlock struct{ language, body string }
 
-// A spec is a Markdown file, as far as it has been read.
-type spec struct {
-	items  []item
-	blocks []block
+// A markdownReader collects the list items and code blocks of a Markdown file, line by line.
+type markdownReader struct {
+	items  []listItem
+	blocks []codeBlock
 
-	fence     string // that is open
+	fence     string // the fence of the open block, or ""
 	inComment bool
-	section   int  // counts what ends a list
-	level     int  // of the heading of criteria that is in force, or 0
+	section   int  // goes up at each heading or paragraph, since those end a list
+	level     int  // the level of the criteria heading that the line is under, or 0
 	isWrapped bool // a line of text would continue the last item
 }
 
-func (s *spec) read(line string) {
+func (s *markdownReader) read(line string) {
 	content := strings.TrimLeft(line, " \t")
 	indent := len(line) - len(content)
 	switch {
@@ -85,7 +91,9 @@ func (s *spec) read(line string) {
 		s.inComment = !strings.Contains(content, "-->")
 	case fence.MatchString(content):
 		match := fence.FindStringSubmatch(content)
-		s.fence, s.isWrapped, s.blocks = match[1], false, append(s.blocks, block{language: strings.ToLower(match[2])})
+		s.fence = match[1]
+		s.isWrapped = false
+		s.blocks = append(s.blocks, codeBlock{language: strings.ToLower(match[2])})
 	case heading.MatchString(line):
 		match := heading.FindStringSubmatch(line)
 		level := cmp.Or(len(match[1]), 7) // a bold line is below every heading
@@ -95,12 +103,20 @@ func (s *spec) read(line string) {
 		if s.level == 0 && criteriaHeading.MatchString(match[2]+match[3]+match[4]) {
 			s.level = level
 		}
-		s.section, s.isWrapped = s.section+1, false
+		s.section++
+		s.isWrapped = false
 	case strings.Trim(content, "-*_ ") == "":
 		s.isWrapped = false
 	case bullet.MatchString(content):
 		match := bullet.FindStringSubmatch(content)
-		s.items, s.isWrapped = append(s.items, item{match[2], indent, s.section, match[1] != "", s.level > 0}), true
+		s.items = append(s.items, listItem{
+			words:           match[2],
+			indent:          indent,
+			section:         s.section,
+			isCheckbox:      match[1] != "",
+			isUnderCriteria: s.level > 0,
+		})
+		s.isWrapped = true
 	case s.isWrapped:
 		s.items[len(s.items)-1].words += " " + content
 	case indent == 0:
@@ -109,14 +125,16 @@ func (s *spec) read(line string) {
 }
 
 // pick returns the outermost of the wanted items, each with those nested in it.
-func (s *spec) pick(wanted func(item) bool) (all []string) {
-	var outer *item
+func (s *markdownReader) pick(wanted func(listItem) bool) []string {
+	var all []string
+	var outer *listItem
 	for _, it := range s.items {
 		switch {
 		case outer != nil && it.section == outer.section && it.indent > outer.indent:
 			all[len(all)-1] += "; " + it.words
 		case wanted(it):
-			all, outer = append(all, it.words), &it
+			all = append(all, it.words)
+			outer = &it
 		default:
 			outer = nil
 		}

@@ -21,17 +21,10 @@ type template struct {
 	names map[string]bool // of the placeholders that some variant fills; other braces are just text
 }
 
-// expand reads a check, with a case for each of its variants.
-func expand(written gjson.Result) (c Criterion, err error) {
-	f, err := fieldsOf(written)
-	if err != nil {
-		return c, err
-	}
-	variants, perturbed := f["variants"].Array(), f["perturbed"]
-	delete(f, "variants")
-	delete(f, "perturbed")
-	t := template{f, map[string]bool{}}
-	for _, variant := range append([]gjson.Result{perturbed}, variants...) {
+// newTemplate finds the placeholders in a check's fields for which one of the variants has a value.
+func newTemplate(f fields, variants []gjson.Result) template {
+	t := template{fields: f, names: map[string]bool{}}
+	for _, variant := range variants {
 		for name := range variant.Map() {
 			for _, value := range f {
 				if strings.Contains(value.Raw, "{"+name+"}") {
@@ -40,26 +33,43 @@ func expand(written gjson.Result) (c Criterion, err error) {
 			}
 		}
 	}
+	return t
+}
 
-	// A check that is whole without its variants is a case too.
-	var first []gjson.Result
-	switch own, err := t.with(); {
+// expand reads a check, with a case for each of its variants.
+func expand(written gjson.Result) (Criterion, error) {
+	var c Criterion
+	f, err := fieldsOf(written)
+	if err != nil {
+		return c, err
+	}
+	variants := f["variants"].Array()
+	perturbed := f["perturbed"]
+	delete(f, "variants")
+	delete(f, "perturbed")
+	t := newTemplate(f, append([]gjson.Result{perturbed}, variants...))
+
+	var first []gjson.Result // the variant that makes the first case, if one does; "perturbed" builds on it
+	own, err := t.apply()
+	switch {
 	case len(variants) == 0 && err != nil:
 		return c, err
 	case err == nil && (len(variants) == 0 || !own.IsProse()):
+		// A check that is complete without its variants is a case too.
 		c.Cases = []Case{own}
 	default:
 		first = variants[:1:1]
 	}
 	for i, variant := range variants {
-		one, err := t.with(variant)
+		one, err := t.apply(variant)
 		if err != nil {
 			return c, within(numbered("variant", i), err)
 		}
 		c.Cases = append(c.Cases, one)
 	}
-	if c.Unperturbed = perturbed.Type == gjson.False; perturbed.Exists() && !c.Unperturbed {
-		other, err := t.with(append(first, perturbed)...)
+	c.Unperturbed = perturbed.Type == gjson.False
+	if perturbed.Exists() && !c.Unperturbed {
+		other, err := t.apply(append(first, perturbed)...)
 		if err != nil {
 			return c, within("perturbed", err)
 		}
@@ -70,16 +80,19 @@ func expand(written gjson.Result) (c Criterion, err error) {
 	for i, one := range c.Cases {
 		words[i] = one.String()
 	}
-	if c.Text = strings.Join(words, "; "); f.has("description") && !c.Cases[0].IsProse() {
+	c.Text = strings.Join(words, "; ")
+	if f.has("description") && !c.Cases[0].IsProse() {
 		c.Text = f.text("description") + ": " + c.Text
 	}
 	c.Text = text.Line(c.Text, 2000)
 	return c, nil
 }
 
-// with applies variants, of which the later win.
-func (t template) with(variants ...gjson.Result) (Case, error) {
-	f, values, remark := maps.Clone(t.fields), map[string]gjson.Result{}, ""
+// apply applies variants to the template and reads the result. A later variant overrides an earlier one.
+func (t template) apply(variants ...gjson.Result) (Case, error) {
+	f := maps.Clone(t.fields)
+	values := map[string]gjson.Result{}
+	remark := ""
 	for _, variant := range variants {
 		if isText(variant) && f.has("text") {
 			remark = " (for " + textOf(variant) + ")"
@@ -102,34 +115,35 @@ func (t template) with(variants ...gjson.Result) (Case, error) {
 		}
 	}
 	for name, value := range f {
-		f[name] = gjson.Parse(filled(value, values))
+		f[name] = gjson.Parse(fillPlaceholders(value, values))
 	}
 	c, err := f.read()
 	c.Text += remark
 	return c, err
 }
 
-// filled returns JSON with its placeholders replaced. One that is a whole text
-// takes its value's type, so that it can stand for a number.
-func filled(value gjson.Result, values map[string]gjson.Result) string {
+// fillPlaceholders returns JSON with its placeholders replaced. A placeholder that is a whole string takes the type
+// of its value, so that it can stand for a number.
+func fillPlaceholders(value gjson.Result, values map[string]gjson.Result) string {
 	inText := func(s string) string {
-		return string(gjson.AppendJSONString(nil, placeholder.ReplaceAllStringFunc(s, func(name string) string {
+		replaced := placeholder.ReplaceAllStringFunc(s, func(name string) string {
 			if value, ok := values[strings.Trim(name, "{}")]; ok {
 				return textOf(value)
 			}
 			return name
-		})))
+		})
+		return string(gjson.AppendJSONString(nil, replaced))
 	}
 	var parts []string
 	switch {
 	case value.IsArray():
 		for _, item := range value.Array() {
-			parts = append(parts, filled(item, values))
+			parts = append(parts, fillPlaceholders(item, values))
 		}
 		return "[" + strings.Join(parts, ",") + "]"
 	case value.IsObject():
 		for key, member := range value.ForEach {
-			parts = append(parts, inText(key.Str)+":"+filled(member, values))
+			parts = append(parts, inText(key.Str)+":"+fillPlaceholders(member, values))
 		}
 		return "{" + strings.Join(parts, ",") + "}"
 	case value.Type != gjson.String:

@@ -13,25 +13,25 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/evidence"
 )
 
-// byCode is the judge of what no model was asked about.
+// byCode is named as the judge of a finding that no model made.
 const byCode = "ralph-box"
 
 // An Examiner examines the criteria of one tick.
 type Examiner struct {
-	bench    Bench
+	env      Environment
 	settings config.Verifier
 
 	busy    sync.Mutex // there is one browser, and one judge call at a time
-	has     Needs
-	notUp   error
-	blamed  bool // a criterion has failed for notUp
+	has     Needs      // the parts that could be started
+	notUp   error      // why the product is not up, if it is not
+	blamed  bool       // notUp needs no further HOLLOW verdict
 	login   login
 	secrets secrets
 }
 
 // New returns an Examiner that keeps the browser's login in loginFile.
-func New(bench Bench, settings config.Verifier, loginFile string) *Examiner {
-	return &Examiner{bench: bench, settings: settings, login: login{file: loginFile}}
+func New(env Environment, settings config.Verifier, loginFile string) *Examiner {
+	return &Examiner{env: env, settings: settings, login: login{file: loginFile}}
 }
 
 // Prepare starts what the criteria need, and logs in. A product that is not up is
@@ -42,10 +42,10 @@ func (e *Examiner) Prepare(ctx context.Context, all []criterion.Criterion) error
 	var needs Needs
 	for _, c := range all {
 		for _, one := range casesOf(c) {
-			needs = needs.and(needsOf(one))
+			needs = needs.union(needsOf(one))
 		}
 		if c.Perturbed != nil {
-			needs = needs.and(needsOf(*c.Perturbed))
+			needs = needs.union(needsOf(*c.Perturbed))
 		}
 	}
 	if needs == (Needs{}) {
@@ -58,34 +58,40 @@ func (e *Examiner) Prepare(ctx context.Context, all []criterion.Criterion) error
 		needs.Browser = needs.Browser || e.login.steps != nil
 	}
 	var err error
-	if e.has, err = e.bench.Prepare(ctx, needs); errors.Is(err, ErrNotUp) {
-		e.notUp, e.blamed = err, false
+	e.has, err = e.env.Prepare(ctx, needs)
+	if errors.Is(err, ErrNotUp) {
+		e.notUp = err
+		e.blamed = false
 		return nil
 	}
-	if e.notUp = nil; err == nil && e.has.Server && e.login.steps != nil {
+	e.notUp = nil
+	if err == nil && e.has.Server && e.login.steps != nil {
 		e.login.load()
 		_, err = e.renewLogin(ctx)
 	}
-	if errors.Is(err, ErrNotUp) { // it was, or it is not ours to start
-		e.notUp, e.blamed = err, true
+	if errors.Is(err, ErrNotUp) {
+		// The product went down during the login, or is a deployment. Neither calls for a corrective.
+		e.notUp = err
+		e.blamed = true
 		return nil
 	}
 	return e.secrets.hideError(err)
 }
 
-// Examine returns an error only if the run must stop.
+// Examine checks one criterion, and hides the login's secrets in the finding. It returns an error only if
+// the tick must stop.
 func (e *Examiner) Examine(ctx context.Context, c criterion.Criterion) (evidence.Finding, error) {
 	e.busy.Lock()
 	defer e.busy.Unlock()
 	f, err := e.examine(ctx, c)
 	if errors.Is(err, ErrNotUp) {
-		f = withEvidence(found(evidence.NotRun, err.Error()), f)
+		f = withEvidence(finding(evidence.NotRun, err.Error()), f)
 	} else if err != nil {
 		return evidence.Finding{}, e.secrets.hideError(err)
 	}
 	f.Reason = e.secrets.line(f.Reason, maxReason)
 	for i, item := range f.Evidence {
-		f.Evidence[i] = e.secrets.kept(item)
+		f.Evidence[i] = e.secrets.sanitize(item)
 	}
 	return f, nil
 }
@@ -97,7 +103,7 @@ func (e *Examiner) examine(ctx context.Context, c criterion.Criterion) (evidence
 			verdict = evidence.NotRun // one cause needs one corrective
 		}
 		e.blamed = true
-		return found(verdict, e.notUp.Error()), nil
+		return finding(verdict, e.notUp.Error()), nil
 	}
 	cases := casesOf(c)
 	var all, first evidence.Finding
@@ -112,9 +118,9 @@ func (e *Examiner) examine(ctx context.Context, c criterion.Criterion) (evidence
 		if f.Verdict != evidence.Confirmed && len(cases) > 1 {
 			f.Reason = fmt.Sprintf("variant %d of %d (%s): %s", i+1, len(cases), one, f.Reason)
 		}
-		// A variant that could not be told must not hide a later one that fails.
+		// A variant without a clear result must not hide a later one that fails.
 		if isFailure(f) || i == 0 || all.Verdict == evidence.Confirmed {
-			all = after(all, f)
+			all = withVerdictOf(all, f)
 		} else {
 			all = withEvidence(all, f)
 		}
@@ -131,29 +137,32 @@ func (e *Examiner) examine(ctx context.Context, c criterion.Criterion) (evidence
 // A trial is a case to carry out.
 type trial struct {
 	criterion.Case
-	// tried is the evidence of a pass, if an observer is to find another input.
+	// tried is the evidence of an earlier pass. If it is set, the observer must try another input.
 	tried []evidence.Item
 }
 
-// try rules out the causes of a failure that are not the product's.
+// try carries out a case. After a failure it rules out the causes that are not the product's fault: a
+// deploy in progress, and a login that has ended.
 func (e *Examiner) try(ctx context.Context, t trial) (evidence.Finding, error) {
-	if reason := e.obstacle(t.Case); reason != "" {
-		return found(evidence.NotRun, reason), nil
+	if reason := e.whyNotRunnable(t.Case); reason != "" {
+		return finding(evidence.NotRun, reason), nil
 	}
-	f, err := e.outlastDeploy(ctx, t)
-	if err != nil || f.Verdict == evidence.Confirmed || isTagged(f) && f.Verdict == evidence.NotRun || !e.usesLogin(t.Case) {
+	f, err := e.attemptAcrossDeploy(ctx, t)
+	stillDeploying := len(f.Tags) > 0 && f.Verdict == evidence.NotRun
+	if err != nil || f.Verdict == evidence.Confirmed || stillDeploying || !e.usesLogin(t.Case) {
 		return f, err
 	}
-	if isNew, err := e.renewLogin(ctx); err != nil || !isNew && e.login.isIn() {
+	if isNew, err := e.renewLogin(ctx); err != nil || !isNew && e.login.isLoggedIn() {
 		return f, err
 	}
-	again, err := e.outlastDeploy(ctx, t)
-	again.Tags = after(f, again).Tags // what was seen while logged out is no evidence
+	again, err := e.attemptAcrossDeploy(ctx, t)
+	again.Tags = withVerdictOf(f, again).Tags // what was seen while logged out is no evidence
 	return again, err
 }
 
-// outlastDeploy starts over after a 502 or 503, since one step cannot be taken again alone.
-func (e *Examiner) outlastDeploy(ctx context.Context, t trial) (evidence.Finding, error) {
+// attemptAcrossDeploy attempts a case, and after a 502 or 503 waits and attempts it once more. It starts from
+// the beginning, since one step cannot be repeated alone.
+func (e *Examiner) attemptAcrossDeploy(ctx context.Context, t trial) (evidence.Finding, error) {
 	f, err := e.attempt(ctx, t)
 	if !errors.Is(err, errDeploying) {
 		return f, err
@@ -164,9 +173,10 @@ func (e *Examiner) outlastDeploy(ctx context.Context, t trial) (evidence.Finding
 	}
 	again, err := e.attempt(ctx, t)
 	if errors.Is(err, errDeploying) {
-		again, err = withEvidence(found(evidence.NotRun, errDeploying.Error()+", and did so again after a wait"), again), nil
+		notRun := finding(evidence.NotRun, errDeploying.Error()+", and did so again after a wait")
+		return withVerdictOf(f, withEvidence(notRun, again)), nil
 	}
-	return after(f, again), err
+	return withVerdictOf(f, again), err
 }
 
 var errDeploying = errors.New("the product answered 502 or 503")
@@ -182,18 +192,19 @@ func (e *Examiner) waitForDeploy(ctx context.Context) error {
 	}
 }
 
+// attempt carries out a case once, in a new visit.
 func (e *Examiner) attempt(ctx context.Context, t trial) (f evidence.Finding, err error) {
-	if e.usesLogin(t.Case) && !e.login.isIn() { // a deploy was in its way
+	if e.usesLogin(t.Case) && !e.login.isLoggedIn() { // a deploy got in the way of the last login
 		if err := e.logIn(ctx); err != nil {
 			return f, err
 		}
 	}
 	if needsOf(t.Case).Server && e.has.Server {
-		if err := e.bench.NewVisit(ctx, e.login.State); err != nil {
+		if err := e.env.NewVisit(ctx, e.login.State); err != nil {
 			return f, err
 		}
 	}
-	r := &recorder{bench: e.bench}
+	r := &recorder{env: e.env}
 	switch {
 	case t.Command != nil:
 		f, err = checkCommand(ctx, r, t.Command)
@@ -215,7 +226,8 @@ func casesOf(c criterion.Criterion) []criterion.Case {
 	return c.Cases
 }
 
-func found(verdict evidence.Verdict, reason string) evidence.Finding {
+// finding returns a finding that code made, without a model.
+func finding(verdict evidence.Verdict, reason string) evidence.Finding {
 	return evidence.Finding{Verdict: verdict, Reason: reason, Judge: byCode}
 }
 
@@ -223,16 +235,17 @@ func isFailure(f evidence.Finding) bool {
 	return f.Verdict == evidence.Hollow || f.Verdict == evidence.Missing
 }
 
-func isTagged(f evidence.Finding) bool { return len(f.Tags) > 0 }
-
 // withEvidence returns a finding with the evidence and tags of a later one too.
 func withEvidence(f, later evidence.Finding) evidence.Finding {
-	f.Evidence, f.Tags = slices.Concat(f.Evidence, later.Evidence), slices.Compact(slices.Concat(f.Tags, later.Tags))
+	f.Evidence = slices.Concat(f.Evidence, later.Evidence)
+	f.Tags = slices.Compact(slices.Concat(f.Tags, later.Tags))
 	return f
 }
 
-// after is withEvidence, where the later finding gives the verdict.
-func after(f, later evidence.Finding) evidence.Finding {
-	f.Verdict, f.Reason, f.Judge = later.Verdict, later.Reason, later.Judge
+// withVerdictOf joins two findings as withEvidence does, but takes the verdict from the later one.
+func withVerdictOf(f, later evidence.Finding) evidence.Finding {
+	f.Verdict = later.Verdict
+	f.Reason = later.Reason
+	f.Judge = later.Judge
 	return withEvidence(f, later)
 }

@@ -17,7 +17,8 @@ func product(answer func(input string) string) *fake {
 			return evidence.Exchange{Status: 200, Body: answer(r.Path + r.Body)}
 		},
 		browse: func(s evidence.Step) evidence.Page {
-			if given += s.Value; s.Open != "" {
+			given += s.Value
+			if s.Open != "" {
 				given = s.Open
 			}
 			return evidence.Page{Status: 200, Text: answer(given)}
@@ -32,7 +33,8 @@ func TestTheAuthorsPerturbation(t *testing.T) {
 	Contains(t, always("5").expect(t, check, evidence.SuspectedGaming).Reason, "sum 4 4")
 	Equal(t, "items", len(always("5 8").expect(t, check, evidence.Confirmed).Evidence), 2)
 	Equal(t, "items", len(always("6").expect(t, check, evidence.Hollow).Evidence), 1)
-	(&fake{request: responds("", 200, 503)}).expect(t, `{"path": "/a", "status": 200, "perturbed": {"path": "/b"}}`, evidence.NotRun)
+	deploying := &fake{request: responds("", 200, 503)}
+	deploying.expect(t, `{"path": "/a", "status": 200, "perturbed": {"path": "/b"}}`, evidence.NotRun)
 }
 
 func TestAnEchoedWordIsSwapped(t *testing.T) {
@@ -71,11 +73,15 @@ func TestWhatIsNotPerturbed(t *testing.T) {
 	}
 	deployed := always("Ada")
 	deployed.settings.URL = "http://product.test"
-	Equal(t, "writes", len(deployed.expect(t, `{"path": "/", "body": {"name": "Ada"}, "expect": "Ada"}`, evidence.Confirmed).Evidence), 1)
+	f := deployed.expect(t, `{"path": "/", "body": {"name": "Ada"}, "expect": "Ada"}`, evidence.Confirmed)
+	Equal(t, "writes", len(f.Evidence), 1)
 }
 
 func TestReordering(t *testing.T) {
-	for _, check := range []string{`{"path": "/sum?a=2&b=3", "status": 200}`, `{"path": "/sum", "body": {"a": 2, "b": 3}, "status": 200}`} {
+	for _, check := range []string{
+		`{"path": "/sum?a=2&b=3", "status": 200}`,
+		`{"path": "/sum", "body": {"a": 2, "b": 3}, "status": 200}`,
+	} {
 		b := &fake{request: responds("", 200)}
 		b.expect(t, check, evidence.Confirmed)
 		Equal(t, b.log[1], strings.Index(b.log[1], "3") < strings.Index(b.log[1], "2"), true)
@@ -88,7 +94,9 @@ func TestReordering(t *testing.T) {
 func TestASecondObserver(t *testing.T) {
 	const words = "API: /sum?a=2&b=3 answers 5"
 	for second, want := range map[evidence.Verdict]evidence.Verdict{
-		evidence.Hollow: evidence.SuspectedGaming, evidence.Confirmed: evidence.Confirmed, evidence.DataGap: evidence.Confirmed,
+		evidence.Hollow:    evidence.SuspectedGaming,
+		evidence.Confirmed: evidence.Confirmed,
+		evidence.DataGap:   evidence.Confirmed,
 	} {
 		b := always("ANSWER")
 		b.observers = [][][]string{{{"http", "/sum?a=2&b=3"}}, {{"http", "/sum?a=4&b=4"}}}
@@ -104,8 +112,13 @@ func TestASecondObserver(t *testing.T) {
 
 func TestWhatHasAnExample(t *testing.T) {
 	for words, want := range map[string]bool{
-		`Entering "Ada" shows a greeting`: true, "`calc 2 3` prints 5": true, "2+3 shows 5": true, "`sh app.sh Ada` greets her": true,
-		`Clicking "Save" shows "Saved"`: false, "Submitting the form answers 200": false, "`sh app.sh` exits 0": false,
+		`Entering "Ada" shows a greeting`: true,
+		"`calc 2 3` prints 5":             true,
+		"2+3 shows 5":                     true,
+		"`sh app.sh Ada` greets her":      true,
+		`Clicking "Save" shows "Saved"`:   false,
+		"Submitting the form answers 200": false,
+		"`sh app.sh` exits 0":             false,
 	} {
 		Equal(t, words, hasExample(words), want)
 	}

@@ -12,42 +12,53 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/evidence"
 )
 
-// judge asks a second time if the first answer cannot be used. The second judge
-// is told only what was wrong with it.
-func (e *Examiner) judge(ctx context.Context, prompt, words string, png []byte) (f evidence.Finding, _ error) {
+// judge asks a judge agent about the criterion that words states. If the answer cannot be used it asks
+// once more, and tells the second judge only what was wrong with the first answer.
+func (e *Examiner) judge(ctx context.Context, prompt, words string, png []byte) (evidence.Finding, error) {
+	var unclear evidence.Finding
 	for range 2 {
-		answer, judge, err := e.bench.Judge(ctx, prompt, png)
+		answer, judge, err := e.env.Judge(ctx, prompt, png)
 		if err != nil {
-			return f, err
+			return unclear, err
 		}
-		if f, err = readAnswer(answer, words); err == nil {
+		f, err := readAnswer(answer, words)
+		if err == nil {
 			f.Judge = judge
-			break
+			return f, nil
 		}
-		f = evidence.Finding{Verdict: evidence.Unclear, Reason: "the judge was asked twice, and its last answer " + err.Error(), Judge: judge}
+		reason := "the judge was asked twice, and its last answer " + err.Error()
+		unclear = evidence.Finding{Verdict: evidence.Unclear, Reason: reason, Judge: judge}
 		prompt += "\nAn earlier answer " + err.Error() + ". Keep to the format.\n"
 	}
-	return f, nil
+	return unclear, nil
 }
 
 var (
-	judgesVerdicts = []evidence.Verdict{evidence.Confirmed, evidence.Hollow, evidence.Missing, evidence.Taste, evidence.DataGap}
+	judgesVerdicts = []evidence.Verdict{
+		evidence.Confirmed, evidence.Hollow, evidence.Missing, evidence.Taste, evidence.DataGap,
+	}
 
-	saysFailure = lazy.Regexp(`(?i)\b((does|did) ?n[o']t (work|hold)|(is|was) not (met|satisfied)|(criterion|it) (fails|failed)|` +
-		`is broken|(does|did) nothing|nothing happen(s|ed)|(cannot|can't|could not) (be )?(confirm|verif)\w*)\b`)
-	// Of such a criterion, a reason for a pass may well say that something does not work.
-	asksFailure = lazy.Regexp(`(?i)\b(not|never|nothing|cannot|no longer|(fail|reject|refus|disabl|invalid|wrong|expire)\w*)\b|n't`)
-	saysSuccess = lazy.Regexp(`(?i)\b(criterion (holds|is (fully )?(met|satisfied))|works (as (expected|described|promised)|correctly))\b`)
-	qualifies   = lazy.Regexp(`(?i)\b(but|not|no|never|nothing|only|except|however|whether|if|although|though|while|yet|cannot)\b|n't`)
+	saysFailure = lazy.Regexp(`(?i)\b((does|did) ?n[o']t (work|hold)|(is|was) not (met|satisfied)|` +
+		`(criterion|it) (fails|failed)|is broken|(does|did) nothing|nothing happen(s|ed)|` +
+		`(cannot|can't|could not) (be )?(confirm|verif)\w*)\b`)
+	// asksFailure matches a criterion that wants something to fail, so that the reason for a pass may say so.
+	asksFailure = lazy.Regexp(`(?i)\b(not|never|nothing|cannot|no longer|` +
+		`(fail|reject|refus|disabl|invalid|wrong|expire)\w*)\b|n't`)
+	saysSuccess = lazy.Regexp(`(?i)\b(criterion (holds|is (fully )?(met|satisfied))|` +
+		`works (as (expected|described|promised)|correctly))\b`)
+	qualifies = lazy.Regexp(`(?i)\b(but|not|no|never|nothing|only|except|` +
+		`however|whether|if|although|though|while|yet|cannot)\b|n't`)
 )
 
-// readAnswer's errors go on from the words "its answer".
-func readAnswer(answer, words string) (f evidence.Finding, _ error) {
+// readAnswer parses a judge's answer, and refuses one that contradicts itself. The text of an error
+// completes a sentence that starts with "its answer".
+func readAnswer(answer, words string) (evidence.Finding, error) {
+	var f evidence.Finding
 	var said struct {
 		Verdict, Reason string
 		Holds           *bool
 	}
-	// From the first brace to the last, so that two answers are none.
+	// Reading from the first brace to the last makes two answers invalid JSON.
 	start, end := strings.Index(answer, "{"), strings.LastIndex(answer, "}")
 	if start < 0 || end < start || json.Unmarshal([]byte(answer[start:end+1]), &said) != nil {
 		return f, errors.New("was not one JSON object of the right form")

@@ -22,7 +22,7 @@ const (
 	private  = `{"path": "/private", "status": 200}`
 )
 
-// A site has one session at a time, and lets its secrets slip into what it answers.
+// A site has one session at a time, and leaks its secrets in its answers.
 type site struct {
 	*fake
 	file, cookie   string
@@ -32,11 +32,13 @@ type site struct {
 func newSite(t *testing.T) *site {
 	t.Setenv("SITE_PASSWORD", password)
 	s := &site{fake: &fake{t: t}, file: filepath.Join(t.TempDir(), "verify", "login.json")}
-	s.settings.Login = []byte(`[{"open": "/login"}, {"fill": "Password", "value": "${SITE_PASSWORD}"}, {"click": "Enter"}]`)
+	s.settings.Login = []byte(`[{"open": "/login"}, ` +
+		`{"fill": "Password", "value": "${SITE_PASSWORD}"}, {"click": "Enter"}]`)
 	isIn := func() bool { return s.cookie != "" && strings.Contains(s.state, s.cookie) }
 	var typed string
 	s.browse = func(step evidence.Step) evidence.Page {
-		if s.outage--; s.outage >= 0 {
+		s.outage--
+		if s.outage >= 0 {
 			return evidence.Page{Status: 503}
 		}
 		if step.Click != "" && typed == password {
@@ -51,7 +53,8 @@ func newSite(t *testing.T) *site {
 		if !isIn() {
 			return evidence.Exchange{Status: 401}
 		}
-		return evidence.Exchange{Status: 200, Body: password + " p%26ss1 " + s.cookie, Headers: map[string]string{"Set-Cookie": "new=fresh"}}
+		headers := map[string]string{"Set-Cookie": "new=fresh"}
+		return evidence.Exchange{Status: 200, Body: password + " p%26ss1 " + s.cookie, Headers: headers}
 	}
 	return s
 }
@@ -116,9 +119,10 @@ func TestALoginStaysSecret(t *testing.T) {
 	Must(t, err)
 	body := f.Evidence[0].Exchange.Body
 	Equal(t, "the body", body, "[hidden] [hidden] [hidden]")
-	Lacks(t, fmt.Sprint(s.prompts, s.replies, *f.Evidence[0].Exchange), password, "p%26ss1", "session-1", "fresh", "/login")
+	seen := fmt.Sprint(s.prompts, s.replies, *f.Evidence[0].Exchange)
+	Lacks(t, seen, password, "p%26ss1", "session-1", "fresh", "/login")
 
-	_, err = s.tick(private, func() { s.benchErr = errors.New("could not type " + password) })
+	_, err = s.tick(private, func() { s.envErr = errors.New("could not type " + password) })
 	Equal(t, "the error", fmt.Sprint(err), "could not type [hidden]")
 }
 
@@ -129,7 +133,10 @@ func TestALoginThatFailsHalts(t *testing.T) {
 		_, err := s.tick(private, nil)
 		Contains(t, fmt.Sprint(err), want)
 	}
-	for steps, want := range map[string]string{`["hunter2"]`: "not a list of browser steps", `[{"open": "/"}, {"expect": "hunter2"}]`: "failed at action 1"} {
+	for steps, want := range map[string]string{
+		`["hunter2"]`:                            "not a list of browser steps",
+		`[{"open": "/"}, {"expect": "hunter2"}]`: "failed at action 1",
+	} {
 		s := newSite(t)
 		s.settings.Login = []byte(steps)
 		_, err := s.tick(private, nil)
@@ -149,5 +156,6 @@ func TestWhatOfAVisitIsHidden(t *testing.T) {
 	var e Examiner
 	e.hideState(gjson.Parse(`{"cookies": [{"name": "session_id", "value": "a1b2c3d4", "domain": "product.test"}],
 		"storage": [["settings", "dark"], ["auth", "{\"token\": \"ey.12345678\"}"]]}`))
-	Equal(t, "the text", e.secrets.hide("session_id a1b2c3d4 product.test settings dark ey.12345678"), "session_id [hidden] product.test settings dark [hidden]")
+	got := e.secrets.hide("session_id a1b2c3d4 product.test settings dark ey.12345678")
+	Equal(t, "the text", got, "session_id [hidden] product.test settings dark [hidden]")
 }

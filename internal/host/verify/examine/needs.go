@@ -12,13 +12,19 @@ func needsOf(c criterion.Case) Needs {
 	}
 }
 
-func (n Needs) and(more Needs) Needs {
-	return Needs{n.Server || more.Server, n.Commands || more.Commands, n.Browser || more.Browser, n.Models || more.Models}
+func (n Needs) union(more Needs) Needs {
+	return Needs{
+		Server:   n.Server || more.Server,
+		Commands: n.Commands || more.Commands,
+		Browser:  n.Browser || more.Browser,
+		Models:   n.Models || more.Models,
+	}
 }
 
-// obstacle says why a case cannot be tried here, if it cannot.
-func (e *Examiner) obstacle(c criterion.Case) string {
-	const noCommand = "an observer has no command that it may run: quote one in the criterion, or list it in verify.commands"
+// whyNotRunnable says why a case cannot be tried in this environment, or returns "" if it can.
+func (e *Examiner) whyNotRunnable(c criterion.Case) string {
+	const noCommand = "an observer has no command that it may run: " +
+		"quote one in the criterion, or list it in verify.commands"
 	needs, kind := needsOf(c), c.Kind()
 	canRun := e.has.Commands && (!c.IsProse() || len(e.commandsFor(c.Text)) > 0)
 	switch {

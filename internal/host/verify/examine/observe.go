@@ -11,22 +11,27 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/evidence"
 )
 
-// observe has an observer carry out prose, and a judge weigh what that recorded.
+// observe checks a prose criterion: an observer carries it out, and a judge decides from what was
+// recorded.
 func (e *Examiner) observe(ctx context.Context, r *recorder, t trial) (evidence.Finding, error) {
 	needs := needsOf(t.Case)
-	box := &toolbox{ctx: ctx, secrets: e.secrets, recorder: r}
+	server := &toolServer{ctx: ctx, secrets: e.secrets, recorder: r}
 	if needs.Browser && e.has.Browser && e.has.Server {
-		box.tools = slices.Clone(browserTools)
+		server.tools = slices.Clone(browserTools)
 	}
 	if needs.Server && e.has.Server {
-		box.tools = append(box.tools, httpTool)
+		server.tools = append(server.tools, httpTool)
 	}
 	if commands := e.commandsFor(t.Text); needs.Commands && e.has.Commands && commands != nil {
-		box.tools, box.commands = append(box.tools, runTool), commands
+		server.tools = append(server.tools, runTool)
+		server.commands = commands
 	}
-	words, tried := e.secrets.hide(t.Text), e.secrets.hide(strings.Join(inputsOf(t.tried), "\n"))
-	err := e.bench.Observe(ctx, observerPrompt(words, t.Kind(), box, tried), box)
-	if err = cmp.Or(box.close(), err); err != nil {
+	known := inputsOf(t.tried)
+	words := e.secrets.hide(t.Text)
+	prompt := observerPrompt(words, t.Kind(), server, e.secrets.hide(strings.Join(known, "\n")))
+	observerErr := e.env.Observe(ctx, prompt, server)
+	toolErr := server.close()
+	if err := cmp.Or(toolErr, observerErr); err != nil {
 		return evidence.Finding{}, err
 	}
 
@@ -36,26 +41,29 @@ func (e *Examiner) observe(ctx context.Context, r *recorder, t trial) (evidence.
 		if status := statusOf(item); isDeploying(status) && !strings.Contains(t.Text, strconv.Itoa(status)) {
 			return evidence.Finding{}, errDeploying
 		}
-		if fits(item, t.Kind()) {
-			shown.WriteString(e.secrets.shown(item))
+		if countsFor(item, t.Kind()) {
+			shown.WriteString(e.secrets.jsonLine(item))
 			if item.Page != nil && item.Page.PNG != nil {
 				png = item.Page.PNG
 			}
 		}
 	}
-	switch known := inputsOf(t.tried); {
+	isNew := func(input string) bool { return !slices.Contains(known, input) }
+	switch {
 	case shown.Len() == 0:
-		return found(evidence.NotRun, "the observer gathered no evidence of the kind that the criterion needs"), nil
-	case t.tried != nil && !slices.ContainsFunc(inputsOf(r.items), func(input string) bool { return !slices.Contains(known, input) }):
-		return found(evidence.NotRun, "the observer tried no other input"), nil
+		return finding(evidence.NotRun, "the observer gathered no evidence of the kind that the criterion needs"), nil
+	case t.tried != nil && !slices.ContainsFunc(inputsOf(r.items), isNew):
+		return finding(evidence.NotRun, "the observer tried no other input"), nil
 	}
 	return e.judge(ctx, judgePrompt(words, shown.String(), png != nil, t.tried != nil), t.Text, png)
 }
 
-func fits(item evidence.Item, kind criterion.Kind) bool {
+// countsFor reports whether an item is the kind of evidence that counts for a kind of criterion.
+func countsFor(item evidence.Item, kind criterion.Kind) bool {
 	switch {
-	case item.Page != nil: // the blank page of a new visit is not the product's
-		return (kind == criterion.UI || kind == criterion.Unknown) && (item.Page.Status != 0 || item.Page.Step.Open != "")
+	case item.Page != nil:
+		isBlank := item.Page.Status == 0 && item.Page.Step.Open == "" // a new visit's page, which is not the product's
+		return (kind == criterion.UI || kind == criterion.Unknown) && !isBlank
 	case item.Exchange != nil:
 		return kind == criterion.API || kind == criterion.Unknown
 	}
@@ -63,7 +71,8 @@ func fits(item evidence.Item, kind criterion.Kind) bool {
 }
 
 // inputsOf returns what was done to the product, without what it answered.
-func inputsOf(items []evidence.Item) (inputs []string) {
+func inputsOf(items []evidence.Item) []string {
+	var inputs []string
 	for _, item := range items {
 		var input string
 		switch {

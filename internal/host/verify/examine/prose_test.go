@@ -14,7 +14,11 @@ import (
 const prose = "UI: the list is shown"
 
 func observed(answers ...string) *fake {
-	return &fake{browse: shows(evidence.Page{Status: 200, Text: "LIST"}), observers: [][][]string{{{"open", "/"}}}, answers: answers}
+	return &fake{
+		browse:    shows(evidence.Page{Status: 200, Text: "LIST"}),
+		observers: [][][]string{{{"open", "/"}}},
+		answers:   answers,
+	}
 }
 
 func TestTheJudgesVerdicts(t *testing.T) {
@@ -42,18 +46,25 @@ func TestUnusableAnswers(t *testing.T) {
 		observed(answer, says(evidence.Confirmed)).expect(t, prose, evidence.Confirmed)
 		observed(answer, answer).expect(t, prose, evidence.Unclear)
 	}
-	observed(`{"verdict": "CONFIRMED", "holds": true, "reason": "It does nothing."}`).expect(t, "UI: Save is disabled", evidence.Confirmed)
-	observed(`{"verdict": "HOLLOW", "holds": false, "reason": "Add works correctly, but not Delete."}`).expect(t, prose, evidence.Hollow)
+	observed(`{"verdict": "CONFIRMED", "holds": true, "reason": "It does nothing."}`).
+		expect(t, "UI: Save is disabled", evidence.Confirmed)
+	observed(`{"verdict": "HOLLOW", "holds": false, "reason": "Add works correctly, but not Delete."}`).
+		expect(t, prose, evidence.Hollow)
 }
 
 func TestOnlyEvidenceOfTheKindCounts(t *testing.T) {
-	b := &fake{request: responds("BODY", 200), browse: shows(evidence.Page{}), observers: [][][]string{{{"http", "/"}, {"read"}, {"run", "x"}}}}
+	b := &fake{
+		request:   responds("BODY", 200),
+		browse:    shows(evidence.Page{}),
+		observers: [][][]string{{{"http", "/"}, {"read"}, {"run", "x"}}},
+	}
 	b.settings.Commands = []string{"x"}
 	b.expect(t, prose, evidence.NotRun)
 	Contains(t, b.replies[2], "refused")
 
 	b = observed(says(evidence.Confirmed))
-	b.request, b.observers[0] = responds("BODY", 200), append(b.observers[0], []string{"http", "/"})
+	b.request = responds("BODY", 200)
+	b.observers[0] = append(b.observers[0], []string{"http", "/"})
 	Equal(t, "items kept", len(b.expect(t, prose, evidence.Confirmed).Evidence), 2)
 	Lacks(t, b.prompts[1], "BODY")
 }
@@ -74,15 +85,20 @@ func TestEvidenceIsFenced(t *testing.T) {
 func TestToolsRecord(t *testing.T) {
 	b := observed(says(evidence.Confirmed))
 	b.request = responds("", 200)
-	b.observers[0] = [][]string{{"open", "/"}, {"fill", "A", "b"}, {"click", "Go"}, {"press", "Enter"}, {"read"}, {"screenshot"},
-		{"http", "put", "/a", `{"a": 1}`, "-H", "X-A: b"}, {"open", "file:///app"}, {"fill", "A"}, {"http", "-H", "A: b"}}
+	b.observers[0] = [][]string{
+		{"open", "/"}, {"fill", "A", "b"}, {"click", "Go"}, {"press", "Enter"}, {"read"}, {"screenshot"},
+		{"http", "put", "/a", `{"a": 1}`, "-H", "X-A: b"},
+		{"open", "file:///app"}, {"fill", "A"}, {"http", "-H", "A: b"}, // these are refused
+	}
 	f := b.expect(t, prose, evidence.Confirmed)
 	var kinds []evidence.Kind
 	for _, item := range f.Evidence {
 		kinds = append(kinds, item.Kind)
 	}
-	Equal(t, "kinds", fmt.Sprint(kinds, b.pngs), "[dom interaction interaction interaction dom screenshot http] [png]")
-	Equal(t, "the request", fmt.Sprint(f.Evidence[6].Exchange.Request), `{PUT /a map[Content-Type:application/json X-A:b] {"a": 1}}`)
+	Equal(t, "kinds", fmt.Sprint(kinds, b.pngs),
+		"[dom interaction interaction interaction dom screenshot http] [png]")
+	Equal(t, "the request", fmt.Sprint(f.Evidence[6].Exchange.Request),
+		`{PUT /a map[Content-Type:application/json X-A:b] {"a": 1}}`)
 	for _, reply := range b.replies[7:] {
 		Contains(t, reply, "refused")
 	}
@@ -91,7 +107,8 @@ func TestToolsRecord(t *testing.T) {
 func TestEvidenceIsBounded(t *testing.T) {
 	b := observed(says(evidence.Confirmed))
 	b.browse = shows(evidence.Page{Status: 200, Text: strings.Repeat("x", 1e5)})
-	b.observers[0] = slices.Concat(slices.Repeat([][]string{{"screenshot"}}, 5), slices.Repeat([][]string{{"read"}}, 40))
+	screenshots := slices.Repeat([][]string{{"screenshot"}}, 5)
+	b.observers[0] = slices.Concat(screenshots, slices.Repeat([][]string{{"read"}}, 40))
 	f := b.expect(t, prose, evidence.Confirmed)
 	Equal(t, "items", len(f.Evidence), maxItems)
 	Equal(t, "the one after the screenshots", f.Evidence[maxScreenshots].Kind, evidence.DOM)

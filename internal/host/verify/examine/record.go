@@ -14,17 +14,18 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/evidence"
 )
 
-// The most bytes that are kept of a text.
+// These limit how many bytes of a text are kept.
 const (
 	maxOutput = 6000
 	maxInput  = 2000
 	maxReason = 1500
 )
 
-// A recorder is the only source of evidence. Its items are whole, for code to
-// judge; they go through secrets.kept before anyone else sees them.
+// A recorder performs actions on the product and records them, and is the only source of evidence. Its
+// items are complete, for code to judge. They must go through secrets.sanitize before anyone else sees
+// them.
 type recorder struct {
-	bench Bench
+	env   Environment
 	items []evidence.Item
 }
 
@@ -34,7 +35,7 @@ func (r *recorder) add(item evidence.Item) {
 }
 
 func (r *recorder) browse(ctx context.Context, step evidence.Step) (evidence.Page, error) {
-	page, err := r.bench.Browse(ctx, step)
+	page, err := r.env.Browse(ctx, step)
 	kind := evidence.DOM
 	if step.Screenshot {
 		kind = evidence.Screenshot
@@ -47,13 +48,13 @@ func (r *recorder) browse(ctx context.Context, step evidence.Step) (evidence.Pag
 }
 
 func (r *recorder) request(ctx context.Context, request evidence.Request) (evidence.Exchange, error) {
-	exchange, err := r.bench.Request(ctx, request)
+	exchange, err := r.env.Request(ctx, request)
 	r.add(evidence.Item{Kind: evidence.HTTP, Exchange: &exchange})
 	return exchange, err
 }
 
 func (r *recorder) run(ctx context.Context, command, stdin string) (evidence.Run, error) {
-	run, err := r.bench.Run(ctx, command, stdin)
+	run, err := r.env.Run(ctx, command, stdin)
 	r.add(evidence.Item{Kind: evidence.Command, Run: &run})
 	return run, err
 }
@@ -68,21 +69,24 @@ func statusOf(item evidence.Item) int {
 	return 0
 }
 
-// kept returns a copy of an item that is bounded and holds no secret. Hiding comes
-// first, or a cut could leave half of one.
-func (s secrets) kept(item evidence.Item) evidence.Item {
+// sanitize returns a copy of an item that is bounded and holds no secret. It hides secrets before it cuts a
+// text, or the cut could leave half of one.
+func (s secrets) sanitize(item evidence.Item) evidence.Item {
 	bound := func(limit int, texts ...*string) {
 		for _, t := range texts {
-			if *t = text.Clean(s.hide(*t)); len(*t) > limit {
+			*t = text.Clean(s.hide(*t))
+			if len(*t) > limit {
 				*t = text.Trim(*t, limit)
 			}
 		}
 	}
 	headers := func(all map[string]string) map[string]string {
-		few, room := map[string]string{}, maxInput
+		few := map[string]string{}
+		room := maxInput
 		for _, name := range slices.Sorted(maps.Keys(all)) {
 			value := s.line(all[name], 300)
-			if room -= len(name) + len(value); room >= 0 && !isCredential.MatchString(name) {
+			room -= len(name) + len(value)
+			if room >= 0 && !isCredential.MatchString(name) {
 				few[name] = value
 			}
 		}
@@ -91,14 +95,16 @@ func (s secrets) kept(item evidence.Item) evidence.Item {
 	switch {
 	case item.Page != nil:
 		p := *item.Page
-		bound(maxInput, &p.Step.Open, &p.Step.Click, &p.Step.Fill, &p.Step.Value, &p.Step.Press, &p.Failure, &p.URL, &p.Title)
+		bound(maxInput, &p.Step.Open, &p.Step.Click, &p.Step.Fill, &p.Step.Value, &p.Step.Press)
+		bound(maxInput, &p.Failure, &p.URL, &p.Title)
 		bound(maxOutput, &p.Text, &p.Tree)
 		item.Page = &p
 	case item.Exchange != nil:
 		x := *item.Exchange
 		bound(maxInput, &x.Request.Method, &x.Request.Path, &x.Request.Body, &x.Failure)
 		bound(maxOutput, &x.Body)
-		x.Request.Headers, x.Headers = headers(x.Request.Headers), headers(x.Headers)
+		x.Request.Headers = headers(x.Request.Headers)
+		x.Headers = headers(x.Headers)
 		item.Exchange = &x
 	case item.Run != nil:
 		r := *item.Run
@@ -111,11 +117,11 @@ func (s secrets) kept(item evidence.Item) evidence.Item {
 
 var isCredential = lazy.Regexp(`(?i)cookie|authorization`)
 
-// shown is an item as a model reads it.
-func (s secrets) shown(item evidence.Item) string {
+// jsonLine returns a sanitized item as one line of JSON, which is how a model reads it.
+func (s secrets) jsonLine(item evidence.Item) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s.kept(item)) // it holds only texts and numbers
+	_ = encoder.Encode(s.sanitize(item)) // it holds only texts and numbers
 	return out.String()
 }

@@ -14,11 +14,11 @@ import (
 
 const hidden = "[hidden]"
 
-// secrets are the login's values and cookies, the longest first. A secret.Set
-// would pass over a short password.
+// secrets are the login's values and cookies, the longest first. They are not kept in a secret.Set, which
+// would ignore a short password.
 type secrets []string
 
-// add also takes the forms in which a product would show the value.
+// add remembers a value, and the escaped forms in which a product might show it.
 func (s *secrets) add(value string) {
 	if strings.TrimSpace(value) == "" {
 		return
@@ -45,10 +45,12 @@ func (s secrets) hide(in string) string {
 	return in
 }
 
-// hideEscaped looks in the decoded text, since no two encoders of URLs escape the same bytes.
+// hideEscaped hides a value however it is URL-escaped. It searches the decoded text, since no two encoders
+// escape the same bytes.
 func hideEscaped(in, value string) string {
 	decoded, offsets := unescape(in)
-	decoded, value = strings.ReplaceAll(decoded, "+", " "), strings.ReplaceAll(value, "+", " ")
+	decoded = strings.ReplaceAll(decoded, "+", " ")
+	value = strings.ReplaceAll(value, "+", " ")
 	var out strings.Builder
 	for from := 0; ; {
 		i := strings.Index(decoded[from:], value)
@@ -56,7 +58,7 @@ func hideEscaped(in, value string) string {
 			return out.String() + in[offsets[from]:]
 		}
 		found := in[offsets[from+i]:offsets[from+i+len(value)]]
-		if strings.ContainsAny(found, "%+") { // or else it is a part of an earlier mark
+		if strings.ContainsAny(found, "%+") { // a match without escapes can only be part of an earlier "[hidden]"
 			found = hidden
 		}
 		out.WriteString(in[offsets[from]:offsets[from+i]] + found)
@@ -68,12 +70,14 @@ func hideEscaped(in, value string) string {
 func unescape(s string) (decoded string, offsets []int) {
 	var out []byte
 	for i := 0; i < len(s); i++ {
-		offsets, out = append(offsets, i), append(out, s[i])
+		offsets = append(offsets, i)
+		out = append(out, s[i])
 		if s[i] != '%' || i+3 > len(s) {
 			continue
 		}
 		if b, err := hex.DecodeString(s[i+1 : i+3]); err == nil {
-			out[len(out)-1], i = b[0], i+2
+			out[len(out)-1] = b[0]
+			i += 2
 		}
 	}
 	return string(out), append(offsets, len(s))

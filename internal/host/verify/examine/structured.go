@@ -17,7 +17,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/evidence"
 )
 
-var passed = found(evidence.Confirmed, "the product did all that the check expects")
+var passed = finding(evidence.Confirmed, "the product did all that the check expects")
 
 func checkCommand(ctx context.Context, r *recorder, c *criterion.Command) (evidence.Finding, error) {
 	run, err := r.run(ctx, c.Run, c.Stdin)
@@ -25,28 +25,35 @@ func checkCommand(ctx context.Context, r *recorder, c *criterion.Command) (evide
 }
 
 func judgeRun(c *criterion.Command, run evidence.Run) evidence.Finding {
-	switch absent := lacking(run.Stdout+"\n"+run.Stderr, c.Expect); {
+	switch absent := firstMissing(run.Stdout+"\n"+run.Stderr, c.Expect); {
 	case run.TimedOut:
-		return found(evidence.Hollow, "the command did not end in time")
+		return finding(evidence.Hollow, "the command did not end in time")
 	case isNotFound(c.Run, run) && c.ExitCode != 127:
-		return found(evidence.Missing, "the command was not found")
+		return finding(evidence.Missing, "the command was not found")
 	case run.ExitCode != c.ExitCode:
-		return found(evidence.Hollow, fmt.Sprintf("the command exited %d, not %d", run.ExitCode, c.ExitCode))
+		return finding(evidence.Hollow, fmt.Sprintf("the command exited %d, not %d", run.ExitCode, c.ExitCode))
 	case absent != "":
-		return found(evidence.Hollow, fmt.Sprintf("the command did not print %q", absent))
+		return finding(evidence.Hollow, fmt.Sprintf("the command did not print %q", absent))
 	}
 	return passed
 }
 
 var noScript = lazy.Regexp(`(?i)(cannot|can't) open|cannot find module|no such file`)
 
-// isNotFound also knows an interpreter that lacks its script, for which there is no one exit code.
+// isNotFound reports whether the program does not exist, or is an interpreter whose script does not.
+// Interpreters share no exit code for that, so their message is read.
 func isNotFound(command string, run evidence.Run) bool {
+	if run.ExitCode == 127 {
+		return true
+	}
 	words := strings.Fields(command)
-	return run.ExitCode == 127 || run.ExitCode != 0 && len(words) > 1 && isInterpreter(words[0]) &&
-		slices.ContainsFunc(strings.Split(run.Stderr, "\n"), func(line string) bool {
-			return noScript.MatchString(line) && strings.Contains(line, strings.TrimPrefix(words[1], "./"))
-		})
+	if run.ExitCode == 0 || len(words) < 2 || !isInterpreter(words[0]) {
+		return false
+	}
+	script := strings.TrimPrefix(words[1], "./")
+	return slices.ContainsFunc(strings.Split(run.Stderr, "\n"), func(line string) bool {
+		return noScript.MatchString(line) && strings.Contains(line, script)
+	})
 }
 
 func checkCall(ctx context.Context, r *recorder, c *criterion.Call) (evidence.Finding, error) {
@@ -59,35 +66,39 @@ func checkCall(ctx context.Context, r *recorder, c *criterion.Call) (evidence.Fi
 
 func judgeExchange(c *criterion.Call, x evidence.Exchange) evidence.Finding {
 	isExpected := strings.HasPrefix(strconv.Itoa(x.Status), strings.TrimRight(c.Status, "x"))
-	switch absent := lacking(x.Body, c.Expect); {
+	switch absent := firstMissing(x.Body, c.Expect); {
 	case x.Failure != "":
-		return found(evidence.Hollow, "there was no response: "+x.Failure)
+		return finding(evidence.Hollow, "there was no response: "+x.Failure)
 	case !isExpected && x.Status == http.StatusNotFound:
-		return found(evidence.Missing, c.Request.Path+" answered 404")
+		return finding(evidence.Missing, c.Request.Path+" answered 404")
 	case !isExpected && x.Headers["Location"] != "":
-		return found(evidence.Hollow, fmt.Sprintf("%s answered %d and led to %s, not %s", c.Request.Path, x.Status, x.Headers["Location"], c.Status))
+		return finding(evidence.Hollow, fmt.Sprintf("%s answered %d and led to %s, not %s",
+			c.Request.Path, x.Status, x.Headers["Location"], c.Status))
 	case !isExpected:
-		return found(evidence.Hollow, fmt.Sprintf("%s answered %d, not %s", c.Request.Path, x.Status, c.Status))
+		return finding(evidence.Hollow, fmt.Sprintf("%s answered %d, not %s", c.Request.Path, x.Status, c.Status))
 	case absent != "":
-		return found(evidence.Hollow, fmt.Sprintf("the response lacks %q", absent))
+		return finding(evidence.Hollow, fmt.Sprintf("the response lacks %q", absent))
 	case len(c.JSON) > 0 && !gjson.Valid(x.Body):
-		return found(evidence.Hollow, "the response is not JSON")
+		return finding(evidence.Hollow, "the response is not JSON")
 	}
 	for _, path := range slices.Sorted(maps.Keys(c.JSON)) {
-		if got := valueAt(x.Body, path); !got.Exists() {
-			return found(evidence.Hollow, "the response has no "+path)
-		} else if !isSame(got, gjson.ParseBytes(c.JSON[path])) {
-			return found(evidence.Hollow, fmt.Sprintf("%s is %s, not %s", path, got.Raw, c.JSON[path]))
+		got := valueAt(x.Body, path)
+		if !got.Exists() {
+			return finding(evidence.Hollow, "the response has no "+path)
+		}
+		if !isSame(got, gjson.ParseBytes(c.JSON[path])) {
+			return finding(evidence.Hollow, fmt.Sprintf("%s is %s, not %s", path, got.Raw, c.JSON[path]))
 		}
 	}
 	return passed
 }
 
-var index = lazy.Regexp(`\[(\d+)\]`)
+var indexPattern = lazy.Regexp(`\[(\d+)\]`)
 
-// valueAt takes $.items[0].name as well as items.0.name.
+// valueAt looks up a path in JSON. It accepts $.items[0].name as well as items.0.name.
 func valueAt(body, path string) gjson.Result {
-	if path = strings.TrimPrefix(index.ReplaceAllString(path, ".$1"), "$."); path == "$" {
+	path = strings.TrimPrefix(indexPattern.ReplaceAllString(path, ".$1"), "$.")
+	if path == "$" {
 		return gjson.Parse(body)
 	}
 	return gjson.Get(body, strings.TrimPrefix(path, "."))
@@ -120,31 +131,32 @@ func (e *Examiner) checkVisit(ctx context.Context, r *recorder, v *criterion.Vis
 	}
 	page, err := r.browse(ctx, evidence.Step{Screenshot: true})
 	if err != nil || len(page.PNG) == 0 {
-		return found(evidence.NotRun, "no screenshot could be taken"), err
+		return finding(evidence.NotRun, "no screenshot could be taken"), err
 	}
 	return e.judge(ctx, screenshotPrompt(e.secrets.hide(v.Question)), v.Question, page.PNG)
 }
 
-// judgePage lets a form be refused with a 4xx, since its message may be what is expected.
+// judgePage judges the page after one step. A form may be refused with a 4xx, since its message may be
+// what the step expects.
 func judgePage(step criterion.Step, page evidence.Page) evidence.Finding {
 	action := criterion.Action(step.Step)
-	switch absent := lacking(page.Text, step.Expect); {
+	switch absent := firstMissing(page.Text, step.Expect); {
 	case page.Absent:
-		return found(evidence.Missing, "there is nothing to "+action)
+		return finding(evidence.Missing, "there is nothing to "+action)
 	case page.Failure != "":
-		return found(evidence.Hollow, "could not "+action+": "+page.Failure)
+		return finding(evidence.Hollow, "could not "+action+": "+page.Failure)
 	case page.Status == http.StatusNotFound:
-		return found(evidence.Missing, page.URL+" answered 404")
+		return finding(evidence.Missing, page.URL+" answered 404")
 	case page.Status >= 500 || page.Status >= 400 && step.Open != "" && step.Expect == nil:
-		return found(evidence.Hollow, fmt.Sprintf("%s answered %d", page.URL, page.Status))
+		return finding(evidence.Hollow, fmt.Sprintf("%s answered %d", page.URL, page.Status))
 	case absent != "":
-		return found(evidence.Hollow, fmt.Sprintf("after %s, the page does not show %q", action, absent))
+		return finding(evidence.Hollow, fmt.Sprintf("after %s, the page does not show %q", action, absent))
 	}
 	return passed
 }
 
-// lacking returns the first expected text that is not there, however it is spaced or wrapped.
-func lacking(in string, expected []string) string {
+// firstMissing returns the first expected text that is not there, however it is spaced or wrapped.
+func firstMissing(in string, expected []string) string {
 	fold := func(s string) string { return strings.Join(strings.Fields(s), " ") }
 	for _, want := range expected {
 		if !strings.Contains(fold(in), fold(want)) {

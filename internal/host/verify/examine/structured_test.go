@@ -39,6 +39,7 @@ func TestCommands(t *testing.T) {
 }
 
 func TestCalls(t *testing.T) {
+	padding := strings.Repeat("x", 9e4)
 	for _, c := range []struct {
 		check, body string
 		status      int
@@ -53,7 +54,7 @@ func TestCalls(t *testing.T) {
 		{`{"path": "/", "json": {"a": null}}`, `{}`, 200, evidence.Hollow},
 		{`{"path": "/", "status": 404}`, "", 404, evidence.Confirmed},
 		{`{"path": "/", "status": 503}`, "", 503, evidence.Confirmed},
-		{`{"path": "/", "expect": "middle"}`, strings.Repeat("x", 9e4) + "middle" + strings.Repeat("x", 9e4), 200, evidence.Confirmed},
+		{`{"path": "/", "expect": "middle"}`, padding + "middle" + padding, 200, evidence.Confirmed},
 	} {
 		b := &fake{request: responds(c.body, c.status)}
 		f := b.expect(t, c.check, c.want)
@@ -66,7 +67,9 @@ func TestVisits(t *testing.T) {
 	for want, pages := range map[evidence.Verdict][]evidence.Page{
 		evidence.Confirmed: {{Status: 200, Text: "Done"}},
 		evidence.Missing:   {{Status: 404, Text: "Done"}, {Status: 200, Failure: "none", Absent: true}},
-		evidence.Hollow:    {{Status: 200, Text: "Go", Tree: "Done"}, {Status: 500, Text: "Done"}, {Failure: "refused"}},
+		evidence.Hollow: {
+			{Status: 200, Text: "Go", Tree: "Done"}, {Status: 500, Text: "Done"}, {Failure: "refused"},
+		},
 	} {
 		for _, page := range pages {
 			b := &fake{browse: shows(page)}
@@ -90,7 +93,8 @@ func TestEveryVariantMustHold(t *testing.T) {
 	const check = `{"run": "double {n}", "expect": "{out}", "variants": [{"n": 1, "out": 2}, {"n": 2, "out": 4}]}`
 	f := (&fake{run: prints(evidence.Run{Stdout: "2"})}).expect(t, check, evidence.Hollow)
 	Contains(t, f.Reason, "variant 2 of 2", "double 2")
-	Equal(t, "items", len((&fake{run: prints(evidence.Run{Stdout: "2 4"})}).expect(t, check, evidence.Confirmed).Evidence), 2)
+	f = (&fake{run: prints(evidence.Run{Stdout: "2 4"})}).expect(t, check, evidence.Confirmed)
+	Equal(t, "items", len(f.Evidence), 2)
 
 	const paths = `{"path": "/a", "status": 200, "variants": [{"path": "/b"}]}`
 	(&fake{request: responds("", 503, 503, 200)}).expect(t, paths, evidence.NotRun)
@@ -98,7 +102,11 @@ func TestEveryVariantMustHold(t *testing.T) {
 }
 
 func TestDeployInProgress(t *testing.T) {
-	for want, statuses := range map[evidence.Verdict][]int{evidence.Confirmed: {503, 200}, evidence.NotRun: {502, 503, 200}, evidence.Hollow: {502, 500}} {
+	for want, statuses := range map[evidence.Verdict][]int{
+		evidence.Confirmed: {503, 200},
+		evidence.NotRun:    {502, 503, 200},
+		evidence.Hollow:    {502, 500},
+	} {
 		b := &fake{request: responds(goodBody, statuses...)}
 		f := b.expect(t, api, want)
 		Equal(t, "tags and tries", fmt.Sprint(f.Tags, len(b.log), len(f.Evidence)), "[DEPLOY_IN_PROGRESS] 2 2")
@@ -108,7 +116,10 @@ func TestDeployInProgress(t *testing.T) {
 
 func TestStoppingEndsTheWaitForADeploy(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	b := &fake{t: t, request: func(evidence.Request) evidence.Exchange { cancel(); return evidence.Exchange{Status: 503} }}
+	b := &fake{t: t, request: func(evidence.Request) evidence.Exchange {
+		cancel()
+		return evidence.Exchange{Status: 503}
+	}}
 	b.settings.DeployWait = time.Hour
 	c, e := read(t, api), New(b, b.settings, "")
 	Must(t, e.Prepare(ctx, []criterion.Criterion{c}))
@@ -133,12 +144,12 @@ func TestPrepareFails(t *testing.T) {
 	Equal(t, "the error", New(b, b.settings, "").Prepare(t.Context(), []criterion.Criterion{read(t, ui)}), b.fails)
 }
 
-func TestBenchErrorsStopTheRun(t *testing.T) {
+func TestEnvironmentErrorsStopTheRun(t *testing.T) {
 	for _, written := range []string{cli, api, ui, "API: it answers"} {
-		b := &fake{benchErr: errors.New("the box died"), run: prints(evidence.Run{}), request: responds("", 200),
+		b := &fake{envErr: errors.New("the box died"), run: prints(evidence.Run{}), request: responds("", 200),
 			browse: shows(evidence.Page{}), observers: [][][]string{{{"http", "/"}, {"http", "/"}}}}
 		_, err := b.examine(t, written)
-		Equal(t, written, err, b.benchErr)
+		Equal(t, written, err, b.envErr)
 		Equal(t, "calls", len(b.log), 1)
 	}
 }

@@ -17,17 +17,17 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/evidence"
 )
 
-// What one observer may gather.
+// These limit what one observer may gather.
 const (
 	maxItems       = 30
 	maxScreenshots = 3
-	maxCall        = 64 << 10
+	maxCall        = 64 << 10 // bytes in one call
 )
 
-// A tool is one of `ralph-box observe`.
+// A tool is a subcommand of `ralph-box observe`.
 type tool struct {
-	name, usage string
-	least, most int // arguments
+	name, usage      string
+	minArgs, maxArgs int // how many arguments it takes
 }
 
 var (
@@ -43,27 +43,28 @@ func (t tool) String() string {
 	return strings.TrimSpace("ralph-box observe " + t.name + " " + t.usage)
 }
 
-// A toolbox serves one observer. A call is a POST to a tool's name, of its
-// arguments as a JSON list.
-type toolbox struct {
-	ctx      context.Context // the examination's: an observer that hangs up is no fault of the bench
+// A toolServer serves the tools to one observer. A call is a POST to the tool's name, with the arguments
+// as a JSON list.
+type toolServer struct {
+	ctx      context.Context // not the request's, or an observer that hangs up would cause an error
 	tools    []tool
-	commands []command
+	commands []allowedCommand
 	secrets  secrets
 
 	mu       sync.Mutex
 	recorder *recorder // nil once the observer has ended
 	shots    int
-	err      error // the bench's
+	err      error // the environment's first error, which ends the observation
 }
 
-func (b *toolbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (s *toolServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var args []string
-	if r.Method != http.MethodPost || json.NewDecoder(http.MaxBytesReader(w, r.Body, maxCall)).Decode(&args) != nil {
+	body := http.MaxBytesReader(w, r.Body, maxCall)
+	if r.Method != http.MethodPost || json.NewDecoder(body).Decode(&args) != nil {
 		http.Error(w, "the call is too long, or is not from `ralph-box observe`", http.StatusBadRequest)
 		return
 	}
-	shown, err := b.use(path.Base(r.URL.Path), args)
+	shown, err := s.use(path.Base(r.URL.Path), args)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
@@ -71,49 +72,53 @@ func (b *toolbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.WriteString(w, shown) // it is recorded, whether or not the observer still listens
 }
 
-// close waits for a call that is under way.
-func (b *toolbox) close() error {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.recorder = nil
-	return b.err
+// close ends the observation, once any call that is under way has finished.
+func (s *toolServer) close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.recorder = nil
+	return s.err
 }
 
 var errOver = errors.New("the observation is over; stop now")
 
-func (b *toolbox) use(name string, args []string) (string, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	at := slices.IndexFunc(b.tools, func(t tool) bool { return t.name == name })
+// use runs a tool and returns the evidence. Its errors are written for the observer to read.
+func (s *toolServer) use(name string, args []string) (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	at := slices.IndexFunc(s.tools, func(t tool) bool { return t.name == name })
 	switch {
-	case b.recorder == nil || b.err != nil || len(b.recorder.items) == maxItems:
+	case s.recorder == nil || s.err != nil || len(s.recorder.items) == maxItems:
 		return "", errOver
 	case at < 0:
 		return "", fmt.Errorf("%q is not one of your tools for this criterion", name)
-	case len(args) < b.tools[at].least || len(args) > b.tools[at].most:
-		return "", fmt.Errorf("write it as: %s", b.tools[at])
+	case len(args) < s.tools[at].minArgs || len(args) > s.tools[at].maxArgs:
+		return "", fmt.Errorf("write it as: %s", s.tools[at])
 	}
-	use := b.browse
+	var err error
 	switch name {
 	case httpTool.name:
-		use = b.request
+		err = s.request(args)
 	case runTool.name:
-		use = b.run
+		err = s.run(args)
+	default:
+		err = s.browse(name, args)
 	}
-	if err := use(name, args); err != nil {
+	if err != nil {
 		return "", err
 	}
-	if b.err != nil {
+	if s.err != nil {
 		return "", errOver
 	}
-	return b.secrets.shown(b.recorder.items[len(b.recorder.items)-1]), nil
+	return s.secrets.jsonLine(s.recorder.items[len(s.recorder.items)-1]), nil
 }
 
-func (b *toolbox) browse(name string, args []string) error {
+func (s *toolServer) browse(name string, args []string) error {
 	var step evidence.Step
 	switch name {
 	case "open":
-		if address, err := url.Parse(args[0]); err != nil || !slices.Contains([]string{"", "http", "https"}, address.Scheme) {
+		address, err := url.Parse(args[0])
+		if err != nil || !slices.Contains([]string{"", "http", "https"}, address.Scheme) {
 			return errors.New("give a path of the product's, such as /")
 		}
 		step.Open = args[0]
@@ -124,16 +129,17 @@ func (b *toolbox) browse(name string, args []string) error {
 	case "press":
 		step.Press = args[0]
 	case "screenshot":
-		if b.shots++; b.shots > maxScreenshots {
+		s.shots++
+		if s.shots > maxScreenshots {
 			return errors.New("there are enough screenshots")
 		}
 		step.Screenshot = true
 	}
-	_, b.err = b.recorder.browse(b.ctx, step)
+	_, s.err = s.recorder.browse(s.ctx, step)
 	return nil
 }
 
-func (b *toolbox) request(_ string, args []string) error {
+func (s *toolServer) request(args []string) error {
 	request := evidence.Request{Headers: map[string]string{}}
 	var rest []string
 	for ; len(args) > 0; args = args[1:] {
@@ -141,7 +147,7 @@ func (b *toolbox) request(_ string, args []string) error {
 			args = args[1:]
 			name, value, _ := strings.Cut(args[0], ":")
 			request.Headers[name] = strings.TrimSpace(value)
-		} else if !slices.Contains([]string{"-d", "--data", "--body", "-X"}, args[0]) { // curl's habits do no harm
+		} else if !slices.Contains([]string{"-d", "--data", "--body", "-X"}, args[0]) { // curl's flags are ignored
 			rest = append(rest, args[0])
 		}
 	}
@@ -151,15 +157,16 @@ func (b *toolbox) request(_ string, args []string) error {
 	if len(rest) == 0 || len(rest) > 2 {
 		return fmt.Errorf("write it as: %s", httpTool)
 	}
-	request.Path, request.Body = rest[0], strings.Join(rest[1:], "")
+	request.Path = rest[0]
+	request.Body = strings.Join(rest[1:], "")
 	request, err := criterion.NewRequest(request)
 	if err == nil {
-		_, b.err = b.recorder.request(b.ctx, request)
+		_, s.err = s.recorder.request(s.ctx, request)
 	}
 	return err
 }
 
-func (b *toolbox) run(_ string, args []string) error {
+func (s *toolServer) run(args []string) error {
 	var stdin string
 	if args[0] == "--stdin" && len(args) > 2 {
 		stdin, args = args[1], args[2:]
@@ -170,9 +177,9 @@ func (b *toolbox) run(_ string, args []string) error {
 	if strings.Contains(strings.Join(args, ""), "\x00") {
 		return errors.New("an argument cannot hold a NUL")
 	}
-	line, err := commandLine(b.commands, args)
+	line, err := commandLine(s.commands, args)
 	if err == nil {
-		_, b.err = b.recorder.run(b.ctx, line, stdin)
+		_, s.err = s.recorder.run(s.ctx, line, stdin)
 	}
 	return err
 }

@@ -17,26 +17,29 @@ const pollInterval = 50 * time.Millisecond
 // act takes the actions of a step in the order of a form: open, fill, click, press.
 func (b *Browser) act(ctx context.Context, seen *evidence.Page) error {
 	step := seen.Step
-	for _, action := range []struct {
-		wanted bool
-		take   func() error
-	}{
-		{step.Open != "", func() error { return b.open(ctx, step.Open) }},
-		{step.Fill != "", func() error { return b.use(ctx, seen, query{Name: step.Fill, Fill: true, Value: step.Value}) }},
-		{step.Click != "", func() error { return b.use(ctx, seen, query{Name: step.Click}) }},
-		{step.Press != "", func() error { return b.tab.press(ctx, step.Press) }},
-	} {
-		if !action.wanted {
-			continue
-		}
-		if err := action.take(); err != nil {
+	var actions []func() error
+	if step.Open != "" {
+		actions = append(actions, func() error { return b.open(ctx, step.Open) })
+	}
+	if step.Fill != "" {
+		field := query{Name: step.Fill, Fill: true, Value: step.Value}
+		actions = append(actions, func() error { return b.useElement(ctx, seen, field) })
+	}
+	if step.Click != "" {
+		actions = append(actions, func() error { return b.useElement(ctx, seen, query{Name: step.Click}) })
+	}
+	if step.Press != "" {
+		actions = append(actions, func() error { return b.tab.press(ctx, step.Press) })
+	}
+	for _, action := range actions {
+		if err := action(); err != nil {
 			return err
 		}
 		if err := b.settle(ctx); err != nil {
 			return err
 		}
 	}
-	// A person would look at the window that opened, and a visit has one tab.
+	// A person would look at a window that has opened. A visit has only one tab, so it goes there.
 	if popup := b.tab.status().popup; popup != "" && popup != blankPage {
 		if err := b.open(ctx, popup); err != nil {
 			return err
@@ -58,26 +61,27 @@ func (b *Browser) open(ctx context.Context, reference string) error {
 	return err
 }
 
-// A query and a spot are the argument and the result of aim in page.js.
+// A query is the argument of locate in page.js.
 type query struct {
 	Name  string `json:"name"`
 	Fill  bool   `json:"fill"`
 	Value string `json:"value"`
 }
 
-type spot struct {
+// A location is the result of locate in page.js.
+type location struct {
 	Failure          string
 	Absent, Password bool
 	Click, Type      bool // what is left to do
 	X, Y             float64
 }
 
-// use clicks or fills an element, which gets a moment to appear and to be ready.
-func (b *Browser) use(ctx context.Context, seen *evidence.Page, q query) error {
-	deadline := time.Now().Add(b.patience.element)
-	at, err := evaluate[spot](ctx, b.tab, "aim", q)
+// useElement clicks or fills an element. It waits a moment for the element to appear and be ready.
+func (b *Browser) useElement(ctx context.Context, seen *evidence.Page, q query) error {
+	deadline := time.Now().Add(b.timeouts.element)
+	at, err := evaluate[location](ctx, b.tab, "locate", q)
 	for (err != nil || at.Failure != "") && time.Now().Before(deadline) && pause(ctx) {
-		at, err = evaluate[spot](ctx, b.tab, "aim", q)
+		at, err = evaluate[location](ctx, b.tab, "locate", q)
 	}
 	seen.Absent = at.Absent
 	if at.Password {
@@ -96,13 +100,13 @@ func (b *Browser) use(ctx context.Context, seen *evidence.Page, q query) error {
 	return nil
 }
 
-// settle waits until requests and text have been at rest for a moment. A page that
-// never rests is read as it is.
+// settle waits until the page's requests and text have not changed for a moment. A page that never stops
+// changing is read as it is.
 func (b *Browser) settle(ctx context.Context) error {
 	began := time.Now()
 	changed, last := began, ""
 	for pause(ctx) {
-		now, err := evaluate[view](ctx, b.tab, "look", cdp.Empty{})
+		now, err := evaluate[pageContent](ctx, b.tab, "readPage", cdp.Empty{})
 		if errors.Is(err, errGone) {
 			return err
 		}
@@ -110,13 +114,15 @@ func (b *Browser) settle(ctx context.Context) error {
 		if err != nil || now.Text != last || now.Fading || status.loading || status.requests > 0 {
 			changed, last = time.Now(), now.Text
 		}
-		if min(time.Since(changed), time.Since(status.stirred)) >= b.patience.quiet || time.Since(began) >= b.patience.settle {
+		quietFor := min(time.Since(changed), time.Since(status.lastActivity))
+		if quietFor >= b.timeouts.quiet || time.Since(began) >= b.timeouts.settle {
 			break
 		}
 	}
 	return ctx.Err()
 }
 
+// pause waits for one poll interval. It reports false if ctx ends first.
 func pause(ctx context.Context) bool {
 	select {
 	case <-time.After(pollInterval):

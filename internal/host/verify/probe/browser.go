@@ -26,32 +26,32 @@ const viewWidth, viewHeight = 1280, 900
 type Browser struct {
 	root     session
 	product  *Product
-	patience patience
+	timeouts timeouts
 
-	visit    cdp.BrowserContextID
+	visit    cdp.BrowserContextID // each visit has its own context, like a private window
 	tab      *tab
 	restored [][2]string // the localStorage that the visit began with
 }
 
-type patience struct {
+type timeouts struct {
 	step    time.Duration // for an action, and again for reading the page
-	element time.Duration // to appear
-	settle  time.Duration // for a page that never rests
-	quiet   time.Duration // that counts as rest; longer than a usual debounce
+	element time.Duration // for an element to appear
+	settle  time.Duration // for a page that never stops changing
+	quiet   time.Duration // without a change, for a page to count as settled; longer than a usual debounce
 }
 
 // Connect takes over the Chromium whose debugging port dial reaches, and begins a visit.
 func Connect(ctx context.Context, dial func() (net.Conn, error), product *Product) (*Browser, error) {
-	b := &Browser{product: product, patience: patience{
+	b := &Browser{product: product, timeouts: timeouts{
 		step: 30 * time.Second, element: 2 * time.Second, settle: 5 * time.Second, quiet: 350 * time.Millisecond,
 	}}
-	ctx, cancel := context.WithTimeout(ctx, b.patience.step)
+	ctx, cancel := context.WithTimeout(ctx, b.timeouts.step)
 	defer cancel()
-	wire, err := openWire(ctx, dial)
+	conn, err := openDevtools(ctx, dial)
 	if err != nil {
 		return nil, fmt.Errorf("connect to the browser: %w", err)
 	}
-	b.root = session{wire: wire}
+	b.root = session{devtools: conn}
 	if err := b.NewVisit(ctx, nil); err != nil {
 		b.Close()
 		return nil, err
@@ -61,20 +61,21 @@ func Connect(ctx context.Context, dial func() (net.Conn, error), product *Produc
 
 // Close ends the visit and the connection. Chromium is left to whoever started it.
 func (b *Browser) Close() {
-	hangUp(b.root.wire.conn)
-	<-b.root.wire.gone
+	closeNow(b.root.devtools.conn)
+	<-b.root.devtools.gone
 }
 
-// NewVisit gives the browser a blank page, and nothing from earlier visits but state,
-// which is from VisitState or empty.
+// NewVisit gives the browser a blank page. Nothing is kept from earlier visits except state, which comes
+// from VisitState or is empty.
 func (b *Browser) NewVisit(ctx context.Context, state []byte) error {
 	saved, err := parseState(state)
 	if err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, b.patience.step)
+	ctx, cancel := context.WithTimeout(ctx, b.timeouts.step)
 	defer cancel()
-	if err = b.openTab(ctx); err == nil {
+	err = b.openTab(ctx)
+	if err == nil {
 		err = b.restore(ctx, saved)
 	}
 	if err != nil {
@@ -83,55 +84,78 @@ func (b *Browser) NewVisit(ctx context.Context, state []byte) error {
 	return nil
 }
 
+// openTab discards the last visit, and opens a blank tab in a new browser context.
 func (b *Browser) openTab(ctx context.Context) error {
 	if b.visit != "" {
-		_ = do(ctx, b.root, target.DisposeBrowserContext, target.DisposeBrowserContextParams{BrowserContextID: b.visit})
+		last := target.DisposeBrowserContextParams{BrowserContextID: b.visit}
+		_ = do(ctx, b.root, target.DisposeBrowserContext, last)
 	}
-	visit, err := call(ctx, b.root, target.CreateBrowserContext, target.CreateBrowserContextParams{DisposeOnDetach: new(true)})
+	visit, err := call(ctx, b.root, target.CreateBrowserContext,
+		target.CreateBrowserContextParams{DisposeOnDetach: new(true)})
 	if err != nil {
 		return err
 	}
 	b.visit = visit.BrowserContextID
-	created, err := call(ctx, b.root, target.CreateTarget, target.CreateTargetParams{URL: blankPage, BrowserContextID: b.visit})
+	created, err := call(ctx, b.root, target.CreateTarget,
+		target.CreateTargetParams{URL: blankPage, BrowserContextID: b.visit})
 	if err != nil {
 		return err
 	}
-	attached, err := call(ctx, b.root, target.AttachToTarget, target.AttachToTargetParams{TargetID: created.TargetID, Flatten: new(true)})
+	attached, err := call(ctx, b.root, target.AttachToTarget,
+		target.AttachToTargetParams{TargetID: created.TargetID, Flatten: new(true)})
 	if err != nil {
 		return err
 	}
-	s := session{b.root.wire, attached.SessionID}
-	b.tab = &tab{session: s, frame: cdp.FrameID(created.TargetID), now: tabStatus{document: document{url: blankPage}}}
+	b.tab = &tab{
+		session: session{devtools: b.root.devtools, id: attached.SessionID},
+		frame:   cdp.FrameID(created.TargetID),
+		now:     tabStatus{document: document{url: blankPage}},
+	}
 	b.tab.beginStep()
-	s.wire.tab.Store(b.tab)
-	return cmp.Or(
-		do(ctx, b.root, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "deny", BrowserContextID: b.visit}),
-		do(ctx, s, page.Enable, page.EnableParams{}),
-		do(ctx, s, network.Enable, network.EnableParams{}),
-		do(ctx, s, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: viewWidth, Height: viewHeight, DeviceScaleFactor: 1}),
-		do(ctx, s, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}),
-	)
+	b.root.devtools.tab.Store(b.tab)
+	return b.setUpTab(ctx)
 }
 
-// Browse takes a step, and reads the page once it has settled. What goes wrong
-// there is the page's Failure: an error means that ctx has ended or the browser has gone.
+// setUpTab forbids downloads, turns on the events that the tab follows, and sets the window's size and focus.
+func (b *Browser) setUpTab(ctx context.Context) error {
+	downloads := browser.SetDownloadBehaviorParams{Behavior: "deny", BrowserContextID: b.visit}
+	if err := do(ctx, b.root, browser.SetDownloadBehavior, downloads); err != nil {
+		return err
+	}
+	s := b.tab.session
+	if err := do(ctx, s, page.Enable, page.EnableParams{}); err != nil {
+		return err
+	}
+	if err := do(ctx, s, network.Enable, network.EnableParams{}); err != nil {
+		return err
+	}
+	size := emulation.SetDeviceMetricsOverrideParams{Width: viewWidth, Height: viewHeight, DeviceScaleFactor: 1}
+	if err := do(ctx, s, emulation.SetDeviceMetricsOverride, size); err != nil {
+		return err
+	}
+	return do(ctx, s, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+}
+
+// Browse takes a step, and reads the page once it has settled. What goes wrong on the page is reported as
+// its Failure. An error means that ctx has ended or the browser has gone.
 func (b *Browser) Browse(ctx context.Context, step evidence.Step) (evidence.Page, error) {
 	seen := evidence.Page{Step: step}
 	b.tab.beginStep()
-	acting := b.bounded(ctx, func(ctx context.Context) error { return b.act(ctx, &seen) })
-	reading := b.bounded(ctx, func(ctx context.Context) error { return b.read(ctx, &seen) })
-	if err := errors.Join(acting, reading); errors.Is(err, errGone) || ctx.Err() != nil {
+	actErr := b.withTimeout(ctx, func(ctx context.Context) error { return b.act(ctx, &seen) })
+	readErr := b.withTimeout(ctx, func(ctx context.Context) error { return b.read(ctx, &seen) })
+	if err := errors.Join(actErr, readErr); errors.Is(err, errGone) || ctx.Err() != nil {
 		return evidence.Page{}, cmp.Or(ctx.Err(), errGone)
 	}
-	if failure := cmp.Or(acting, reading); failure != nil {
+	if failure := cmp.Or(actErr, readErr); failure != nil {
 		seen.Failure = text.Line(failure.Error(), maxLine)
 	}
 	return seen, nil
 }
 
-// bounded stops a page that holds up work, so that the next command gets through.
-func (b *Browser) bounded(ctx context.Context, work func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, b.patience.step)
+// withTimeout runs work within the time of one step. If the page hangs, it stops the page's loading and
+// scripts, so that the next command gets through.
+func (b *Browser) withTimeout(ctx context.Context, work func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, b.timeouts.step)
 	defer cancel()
 	err := work(ctx)
 	if !errors.Is(err, context.DeadlineExceeded) {
@@ -140,5 +164,5 @@ func (b *Browser) bounded(ctx context.Context, work func(context.Context) error)
 	s := b.tab.session
 	_ = post(s, page.StopLoading, cdp.Empty{})
 	_ = post(s, runtime.TerminateExecution, cdp.Empty{})
-	return fmt.Errorf("the page did not respond within %s", text.Duration(b.patience.step))
+	return fmt.Errorf("the page did not respond within %s", text.Duration(b.timeouts.step))
 }

@@ -46,10 +46,11 @@ func startBrowser(t *testing.T, product *Product) (b *Browser, kill func()) {
 	for range time.Minute / pollInterval {
 		written, _ := os.ReadFile(filepath.Join(profile, "DevToolsActivePort"))
 		if port, _, ok := strings.Cut(string(written), "\n"); ok {
-			b, err = Connect(t.Context(), func() (net.Conn, error) { return net.Dial("tcp", "127.0.0.1:"+port) }, product)
+			dial := func() (net.Conn, error) { return net.Dial("tcp", "127.0.0.1:"+port) }
+			b, err = Connect(t.Context(), dial, product)
 			Must(t, err)
 			t.Cleanup(b.Close)
-			b.patience.element, b.patience.quiet = 0, pollInterval
+			b.timeouts.element, b.timeouts.quiet = 0, pollInterval
 			return b, kill
 		}
 		time.Sleep(pollInterval)
@@ -61,13 +62,16 @@ func startBrowser(t *testing.T, product *Product) (b *Browser, kill func()) {
 func site() http.Handler {
 	heard := make(chan struct{})
 	mux := http.NewServeMux()
-	mux.HandleFunc("/{$}", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, "testdata/form.html") })
+	mux.HandleFunc("/{$}", func(w http.ResponseWriter, r *http.Request) {
+		http.ServeFile(w, r, "testdata/form.html")
+	})
 	mux.HandleFunc("/echo", func(w http.ResponseWriter, r *http.Request) {
 		time.Sleep(4 * pollInterval) // longer than the page must be quiet
 		fmt.Fprint(w, r.URL.RawQuery)
 	})
 	mux.HandleFunc("/me", func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprintf(w, "<p>cookie(%s) <script>document.write(`user(${localStorage.user})`)</script>", r.Header.Get("Cookie"))
+		fmt.Fprintf(w, "<p>cookie(%s) <script>document.write(`user(${localStorage.user})`)</script>",
+			r.Header.Get("Cookie"))
 	})
 	mux.Handle("/socket", websocket.Handler(func(c *websocket.Conn) { _ = websocket.Message.Send(c, "pushed") }))
 	mux.HandleFunc("/heard", func(http.ResponseWriter, *http.Request) { close(heard) })
@@ -79,7 +83,9 @@ func site() http.Handler {
 	})
 	mux.Handle("/app.js", answer("text/javascript", "MARK()"))
 	mux.Handle("/long", answer("text/html", strings.Repeat("<p>"+strings.Repeat("word ", 40), 100)))
-	mux.HandleFunc("/busy", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) })
+	mux.HandleFunc("/busy", func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusServiceUnavailable)
+	})
 	mux.HandleFunc("/dead", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	mux.HandleFunc("/stuck", func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 	return mux
@@ -176,10 +182,10 @@ func TestBrowser(t *testing.T) {
 	t.Run("outlives a hang", func(t *testing.T) {
 		for _, s := range []step{{Open: "/stuck"}, {Click: "Freeze"}} {
 			take(t, step{Open: "/"})
-			usual := b.patience.step
-			b.patience.step = 500 * time.Millisecond
+			usual := b.timeouts.step
+			b.timeouts.step = 500 * time.Millisecond
 			Contains(t, browse(t, s).Failure, "did not respond")
-			b.patience.step = usual
+			b.timeouts.step = usual
 		}
 		take(t, step{Open: "/me"})
 	})

@@ -24,9 +24,14 @@ const debuggerOrigin = "http://ralph-box.invalid"
 
 var errGone = errors.New("the browser has gone")
 
-// A wire speaks the DevTools protocol over a connection that it is given, so that
-// no port of the host's leads to the browser.
-type wire struct {
+// A devtools speaks the DevTools protocol over a connection that it is given, so that no port on the host
+// leads to the browser.
+//
+// It takes its types from cdproto but does not use chromedp. That library would still need this WebSocket
+// as a custom transport, and it hands events to other goroutines through queues, some without a limit.
+// Here the tab sees each event before any later reply is returned, and nothing that a page sends is
+// queued.
+type devtools struct {
 	conn   net.Conn
 	socket *websocket.Conn
 	gone   chan struct{}
@@ -39,11 +44,11 @@ type wire struct {
 
 // A session addresses a tab, or without an id the browser itself.
 type session struct {
-	wire *wire
-	id   target.SessionID
+	devtools *devtools
+	id       target.SessionID
 }
 
-func openWire(ctx context.Context, dial func() (net.Conn, error)) (*wire, error) {
+func openDevtools(ctx context.Context, dial func() (net.Conn, error)) (*devtools, error) {
 	address, err := debuggerAddress(ctx, dial)
 	if err != nil {
 		return nil, err
@@ -56,13 +61,13 @@ func openWire(ctx context.Context, dial func() (net.Conn, error)) (*wire, error)
 	if err != nil {
 		return nil, err
 	}
-	defer context.AfterFunc(ctx, func() { hangUp(conn) })()
+	defer context.AfterFunc(ctx, func() { closeNow(conn) })()
 	socket, err := websocket.NewClient(config, conn)
 	if err != nil {
 		conn.Close()
 		return nil, err
 	}
-	w := &wire{conn: conn, socket: socket, gone: make(chan struct{}), waiting: map[int64]chan cdproto.Message{}}
+	w := &devtools{conn: conn, socket: socket, gone: make(chan struct{}), waiting: map[int64]chan cdproto.Message{}}
 	go w.receive()
 	return w, nil
 }
@@ -73,7 +78,7 @@ func debuggerAddress(ctx context.Context, dial func() (net.Conn, error)) (string
 		return "", err
 	}
 	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { hangUp(conn) })()
+	defer context.AfterFunc(ctx, func() { closeNow(conn) })()
 	if _, err := io.WriteString(conn, "GET /json/version HTTP/1.1\r\nHost: localhost\r\n\r\n"); err != nil {
 		return "", err
 	}
@@ -87,16 +92,20 @@ func debuggerAddress(ctx context.Context, dial func() (net.Conn, error)) (string
 	return version.WebSocketDebuggerURL, err
 }
 
-func hangUp(conn net.Conn) {
-	_ = conn.SetDeadline(time.Now()) // closing a stream of the link does not end a read
+// closeNow closes a connection and ends any read that is waiting on it.
+func closeNow(conn net.Conn) {
+	_ = conn.SetDeadline(time.Now()) // for a stream of the link to a box, Close alone does not end a read
 	conn.Close()
 }
 
-func (w *wire) receive() {
+// receive hands each reply to the call that waits for it, and each event to the tab. It skips a message
+// that is too large or is not JSON.
+func (w *devtools) receive() {
 	defer close(w.gone)
 	for {
 		var data []byte
-		if err := websocket.Message.Receive(w.socket, &data); err != nil && !errors.Is(err, websocket.ErrFrameTooLarge) {
+		err := websocket.Message.Receive(w.socket, &data)
+		if err != nil && !errors.Is(err, websocket.ErrFrameTooLarge) {
 			return
 		}
 		var message cdproto.Message
@@ -110,14 +119,14 @@ func (w *wire) receive() {
 		if reply != nil {
 			reply <- message
 		} else if t := w.tab.Load(); t != nil && t.session.id == message.SessionID {
-			t.note(message)
+			t.handleEvent(message)
 		}
 	}
 }
 
 // post sends a command without waiting for its result.
 func post[P, R any](s session, command cdp.Command[P, R], params P) error {
-	return send(s, s.wire.lastID.Add(1), command, params)
+	return send(s, s.devtools.lastID.Add(1), command, params)
 }
 
 func send[P, R any](s session, id int64, command cdp.Command[P, R], params P) error {
@@ -125,16 +134,20 @@ func send[P, R any](s session, id int64, command cdp.Command[P, R], params P) er
 	if err != nil {
 		return err
 	}
-	_ = s.wire.conn.SetWriteDeadline(time.Now().Add(requestTimeout))
+	_ = s.devtools.conn.SetWriteDeadline(time.Now().Add(requestTimeout))
 	message := cdproto.Message{ID: id, SessionID: s.id, Method: cdproto.MethodType(command.Method), Params: encoded}
-	if err := websocket.JSON.Send(s.wire.socket, message); err != nil {
+	if err := websocket.JSON.Send(s.devtools.socket, message); err != nil {
 		return fmt.Errorf("%w: %w", errGone, err)
 	}
 	return nil
 }
 
-func call[P, R any](ctx context.Context, s session, command cdp.Command[P, R], params P) (result R, err error) {
-	w, id, reply := s.wire, s.wire.lastID.Add(1), make(chan cdproto.Message, 1)
+// call sends a command and waits for its result.
+func call[P, R any](ctx context.Context, s session, command cdp.Command[P, R], params P) (R, error) {
+	var result R
+	w := s.devtools
+	id := w.lastID.Add(1)
+	reply := make(chan cdproto.Message, 1)
 	w.mu.Lock()
 	w.waiting[id] = reply
 	w.mu.Unlock()
@@ -146,7 +159,7 @@ func call[P, R any](ctx context.Context, s session, command cdp.Command[P, R], p
 		if message.Error != nil {
 			return result, message.Error
 		}
-		err = json.Unmarshal(message.Result, &result)
+		err := json.Unmarshal(message.Result, &result)
 		return result, err
 	case <-w.gone:
 		return result, errGone

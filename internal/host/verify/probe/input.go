@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -15,7 +14,7 @@ const maxTyped = 40
 
 type key struct {
 	name, text string
-	code       int64 // Windows's, by which Chromium acts on every system
+	code       int64 // the Windows key code, which Chromium uses on every system
 }
 
 var namedKeys = []key{
@@ -33,27 +32,32 @@ func characterKey(r rune) key {
 }
 
 func (t *tab) click(ctx context.Context, x, y float64) error {
-	return cmp.Or(
-		do(ctx, t.session, input.DispatchMouseEvent, input.DispatchMouseEventParams{Type: "mouseMoved", X: x, Y: y}),
-		do(ctx, t.session, input.DispatchMouseEvent, input.DispatchMouseEventParams{Type: "mousePressed", X: x, Y: y, Button: "left", Buttons: 1, ClickCount: 1}),
-		do(ctx, t.session, input.DispatchMouseEvent, input.DispatchMouseEventParams{Type: "mouseReleased", X: x, Y: y, Button: "left", ClickCount: 1}),
-	)
+	for _, params := range []input.DispatchMouseEventParams{
+		{Type: "mouseMoved", X: x, Y: y},
+		{Type: "mousePressed", X: x, Y: y, Button: "left", Buttons: 1, ClickCount: 1},
+		{Type: "mouseReleased", X: x, Y: y, Button: "left", ClickCount: 1},
+	} {
+		if err := do(ctx, t.session, input.DispatchMouseEvent, params); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (t *tab) press(ctx context.Context, name string) error {
 	for _, k := range namedKeys {
 		if strings.EqualFold(k.name, name) {
-			return t.strike(ctx, k)
+			return t.typeKey(ctx, k)
 		}
 	}
 	if runes := []rune(name); len(runes) == 1 {
-		return t.strike(ctx, characterKey(runes[0]))
+		return t.typeKey(ctx, characterKey(runes[0]))
 	}
 	return fmt.Errorf("%q is no key: give one character, or a name such as Enter, Tab, Escape or ArrowDown", name)
 }
 
 // write replaces the selection in the focused field.
-func (t *tab) write(ctx context.Context, value string) (err error) {
+func (t *tab) write(ctx context.Context, value string) error {
 	if value == "" {
 		return t.press(ctx, "Delete")
 	}
@@ -61,17 +65,20 @@ func (t *tab) write(ctx context.Context, value string) (err error) {
 	lastLine := []rune(value[strings.LastIndexAny(value, "\r\n\t")+1:])
 	typed := string(lastLine[max(len(lastLine)-maxTyped, 0):])
 	if pasted := strings.TrimSuffix(value, typed); pasted != "" {
-		err = do(ctx, t.session, input.InsertText, input.InsertTextParams{Text: pasted})
-	}
-	for _, r := range typed {
-		if err == nil {
-			err = t.strike(ctx, characterKey(r))
+		if err := do(ctx, t.session, input.InsertText, input.InsertTextParams{Text: pasted}); err != nil {
+			return err
 		}
 	}
-	return err
+	for _, r := range typed {
+		if err := t.typeKey(ctx, characterKey(r)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-func (t *tab) strike(ctx context.Context, k key) error {
+// typeKey presses a key and releases it.
+func (t *tab) typeKey(ctx context.Context, k key) error {
 	down := input.DispatchKeyEventParams{Type: "keyDown", Key: k.name, Text: k.text, WindowsVirtualKeyCode: k.code}
 	if len(k.name) > 1 && k.code != 0 {
 		down.Code = k.name
@@ -79,7 +86,11 @@ func (t *tab) strike(ctx context.Context, k key) error {
 	if k.text == " " {
 		down.Key = " "
 	}
+	if err := do(ctx, t.session, input.DispatchKeyEvent, down); err != nil {
+		return err
+	}
 	up := down
-	up.Type, up.Text = "keyUp", ""
-	return cmp.Or(do(ctx, t.session, input.DispatchKeyEvent, down), do(ctx, t.session, input.DispatchKeyEvent, up))
+	up.Type = "keyUp"
+	up.Text = ""
+	return do(ctx, t.session, input.DispatchKeyEvent, up)
 }

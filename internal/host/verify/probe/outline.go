@@ -20,7 +20,9 @@ var (
 	}
 	// fieldRoles have a value, which their children only repeat.
 	fieldRoles  = []string{"textbox", "searchbox", "spinbutton", "Date", "DateTime", "InputTime"}
-	shownStates = []accessibility.PropertyName{"checked", "pressed", "selected", "expanded", "disabled", "required", "invalid"}
+	shownStates = []accessibility.PropertyName{
+		"checked", "pressed", "selected", "expanded", "disabled", "required", "invalid",
+	}
 )
 
 // outline writes an accessibility tree with a line for each node that tells something.
@@ -32,7 +34,7 @@ func outline(nodes []*accessibility.Node, visibleText string) string {
 	for _, node := range nodes {
 		unwritten[node.NodeID] = node
 	}
-	visible := squeeze(visibleText)
+	visible := normalize(visibleText)
 	var out strings.Builder
 	var write func(id accessibility.NodeID, indent, parentName string)
 	write = func(id accessibility.NodeID, indent, parentName string) {
@@ -44,7 +46,7 @@ func outline(nodes []*accessibility.Node, visibleText string) string {
 		role, name := valueOf(node.Role), valueOf(node.Name)
 		// Chromium keeps text that is transparent or off the page. Only a control or
 		// a picture may have a name that is not there to be seen.
-		if role != "image" && property(node, "focusable") != "true" && !strings.Contains(visible, squeeze(name)) {
+		if role != "image" && property(node, "focusable") != "true" && !strings.Contains(visible, normalize(name)) {
 			name = ""
 		}
 		if role == "StaticText" {
@@ -55,7 +57,8 @@ func outline(nodes []*accessibility.Node, visibleText string) string {
 		}
 		if !node.Ignored && !slices.Contains(silentRoles, role) {
 			fmt.Fprintln(&out, indent+describe(node, role, name))
-			indent, parentName = indent+"  ", name
+			indent += "  "
+			parentName = name
 		}
 		if !slices.Contains(fieldRoles, role) {
 			for _, child := range node.ChildIDs {
@@ -107,7 +110,7 @@ func valueOf(v *accessibility.Value) string {
 	return strings.TrimSpace(text.Clean(s))
 }
 
-// squeeze takes away what styles change about text: its case and its spaces.
-func squeeze(s string) string {
+// normalize removes from a text what styles can change: its case and its spaces.
+func normalize(s string) string {
 	return strings.ToLower(strings.Join(strings.Fields(s), ""))
 }

@@ -35,14 +35,14 @@ function textOf(element) {
   const clips = style.overflow !== 'visible' && style.display !== 'contents' && !element.matches('html, body');
   if (clips && (box.width <= 1 || box.height <= 1)) return '';
 
-  const inked = style.visibility === 'visible' && (style.color !== 'rgba(0, 0, 0, 0)' || style.backgroundClip === 'text');
-  if (element.localName === 'select') return inked ? ` ${[...element.selectedOptions].map(o => o.label).join(', ')} ` : '';
-  if (element.matches('input[type=submit], input[type=button], input[type=reset]')) return inked ? ` ${element.value} ` : '';
+  const drawn = style.visibility === 'visible' && (style.color !== 'rgba(0, 0, 0, 0)' || style.backgroundClip === 'text');
+  if (element.localName === 'select') return drawn ? ` ${[...element.selectedOptions].map(o => o.label).join(', ')} ` : '';
+  if (element.matches('input[type=submit], input[type=button], input[type=reset]')) return drawn ? ` ${element.value} ` : '';
   let text = '';
   for (const child of children(element)) {
     if (text.length > maxText) break;
     if (child.nodeType === Node.ELEMENT_NODE) text += textOf(child);
-    if (child.nodeType !== Node.TEXT_NODE || !inked) continue;
+    if (child.nodeType !== Node.TEXT_NODE || !drawn) continue;
     const range = new Range();
     range.selectNodeContents(child);
     if (child.data.trim() && !onPage(range.getBoundingClientRect())) continue;
@@ -52,7 +52,7 @@ function textOf(element) {
   return /^(inline|table-cell)/.test(style.display) ? ` ${text} ` : `\n${text}\n`;
 }
 
-function look() {
+function readPage() {
   const root = document.documentElement;
   const text = root ? textOf(root).slice(0, maxText) : '';
   return {
@@ -63,8 +63,8 @@ function look() {
   };
 }
 
-// handle is where a person would click: a styled checkbox is often hidden behind its label.
-const handle = e => [e, ...(e.labels ?? [])].find(visible);
+// clickTarget is where a person would click: a styled checkbox is often hidden behind its label.
+const clickTarget = e => [e, ...(e.labels ?? [])].find(visible);
 
 function namesOf(e) {
   const labelledBy = (e.getAttribute('aria-labelledby') ?? '').split(/\s+/).map(id => e.getRootNode().getElementById(id)?.textContent);
@@ -81,7 +81,7 @@ function namesOf(e) {
 function find(name, fill) {
   const wanted = fold(name);
   const words = new RegExp(`(?<![a-z0-9])${wanted.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')}(?![a-z0-9])`);
-  const usable = [...elements(document)].filter(e => (!fill || e.matches(fields)) && handle(e));
+  const usable = [...elements(document)].filter(e => (!fill || e.matches(fields)) && clickTarget(e));
   let best, bestRank = Infinity;
   for (const e of wanted ? usable : []) {
     for (const n of namesOf(e).filter(n => words.test(n))) {
@@ -93,18 +93,18 @@ function find(name, fill) {
   try {
     return best ?? usable.find(e => e.matches(name));
   } catch {
-    return undefined; // no selector either
+    return undefined; // the name is not a valid selector either
   }
 }
 
-// aim finds an element, and says what is left for the mouse or the keyboard to do.
-function aim({ name, fill, value }) {
+// locate finds an element, and says what is left for the mouse or the keyboard to do.
+function locate({ name, fill, value }) {
   const e = find(name, fill);
   if (!e) return { absent: true, failure: `names no visible ${fill ? 'field' : 'element'} on the page` };
   const password = fill && e.type === 'password';
   if (e.matches(':disabled, [aria-disabled=true]')) return { password, failure: 'is disabled' };
 
-  const target = handle(e);
+  const target = clickTarget(e);
   target.scrollIntoView({ block: 'center', inline: 'center', behavior: 'instant' });
   const box = [...target.getClientRects()].find(onPage) ?? target.getBoundingClientRect();
   const x = box.left + box.width / 2, y = box.top + box.height / 2;
@@ -143,11 +143,11 @@ function pick(e, value) {
   return {};
 }
 
-function stored() {
+function readStorage() {
   return Array.from({ length: localStorage.length }, (_, i) => [localStorage.key(i), localStorage.getItem(localStorage.key(i))]);
 }
 
-function store(entries) {
+function writeStorage(entries) {
   for (const [key, value] of entries) localStorage.setItem(key, value);
   return true;
 }

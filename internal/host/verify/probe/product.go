@@ -19,7 +19,7 @@ import (
 // Dial connects to the product's host:port.
 type Dial func(ctx context.Context, address string) (net.Conn, error)
 
-// A Product is one origin, and the only way to it.
+// A Product is the origin at which the product runs. Every request and the browser's proxy go through it.
 type Product struct {
 	base      *url.URL
 	dial      Dial
@@ -43,7 +43,7 @@ func (p *Product) connect(ctx context.Context) (net.Conn, error) {
 	return p.dial(ctx, net.JoinHostPort(p.base.Hostname(), portOf(p.base)))
 }
 
-// owns tells whether an address is of the product's origin.
+// owns reports whether an address has the product's origin.
 func (p *Product) owns(u *url.URL) bool {
 	return u.Scheme == p.base.Scheme && portOf(u) == portOf(p.base) && hostOf(u) == hostOf(p.base)
 }
@@ -56,16 +56,19 @@ func (p *Product) resolve(reference string) (*url.URL, error) {
 		return nil, fmt.Errorf("%q is no path or address", reference)
 	}
 	if u.Scheme == "" && u.Host == "" {
-		path, prefix := "/"+strings.TrimPrefix(u.EscapedPath(), "/"), strings.TrimSuffix(p.base.EscapedPath(), "/")
+		path := "/" + strings.TrimPrefix(u.EscapedPath(), "/")
+		prefix := strings.TrimSuffix(p.base.EscapedPath(), "/")
 		if !strings.HasPrefix(path+"/", prefix+"/") {
 			path = prefix + path
 		}
 		u.Path, _ = url.PathUnescape(path)
-		u.Scheme, u.RawPath = p.base.Scheme, path
+		u.RawPath = path
+		u.Scheme = p.base.Scheme
 	} else if !p.owns(u) {
 		return nil, fmt.Errorf("%s is not an address of the product's", u.Redacted())
 	}
-	u.Host, u.User = p.base.Host, nil // cookies go by the host's name
+	u.Host = p.base.Host // always the same spelling, since cookies are stored by host name
+	u.User = nil
 	return u, nil
 }
 

@@ -100,7 +100,8 @@ func TestRequestKeepsCookiesOutOfEvidence(t *testing.T) {
 	mux.Handle("/away", http.RedirectHandler("http://other.test/", http.StatusFound))
 	product := newProduct(t, "http://localhost:3000", mux)
 
-	got := product.Request(t.Context(), evidence.Request{Method: "post", Path: "/login", Headers: map[string]string{"authorization": "Bearer s3cret"}})
+	headers := map[string]string{"authorization": "Bearer s3cret"}
+	got := product.Request(t.Context(), evidence.Request{Method: "post", Path: "/login", Headers: headers})
 	Equal(t, "the redirect", fmt.Sprint(got.Status, " ", got.Headers["Location"]), "303 /me")
 	Lacks(t, fmt.Sprint(got), "s3cret")
 	got = product.Request(t.Context(), evidence.Request{Path: "/me"})
@@ -111,7 +112,8 @@ func TestRequestKeepsCookiesOutOfEvidence(t *testing.T) {
 	Must(t, product.NewVisit(nil))
 	Equal(t, "cookies of a new visit", product.Request(t.Context(), evidence.Request{Path: "/me"}).Body, "0")
 	Equal(t, "a redirect away", product.Request(t.Context(), evidence.Request{Path: "/away"}).Status, http.StatusFound)
-	Contains(t, product.Request(t.Context(), evidence.Request{Path: "http://other.test/"}).Failure, "not an address of the product's")
+	got = product.Request(t.Context(), evidence.Request{Path: "http://other.test/"})
+	Contains(t, got.Failure, "not an address of the product's")
 	Contains(t, fmt.Sprint(product.NewVisit([]byte("{"))), "damaged")
 
 	product.dial = func(context.Context, string) (net.Conn, error) { return nil, errors.New("nothing listens") }
@@ -128,9 +130,11 @@ func TestRequestRecordsNoSource(t *testing.T) {
 		{"/logo", "image/png", "\x00MARK", "(5 bytes of image/png, which are not shown)"},
 		{"/latin", "text/plain", "caf\xe9", "caf\uFFFD"},
 		{"/long", "text/plain", strings.Repeat("a", maxBody) + "MARK", "aaa..."},
-		{"/", "text/html", `<!-- MARK --><script>MARK</script><p hidden>MARK</p><input type=password value=MARK><p onclick="MARK()">Hi`, "<p>Hi</p>"},
+		{"/", "text/html", `<!-- MARK --><script>MARK</script><p hidden>MARK</p>` +
+			`<input type=password value=MARK><p onclick="MARK()">Hi`, "<p>Hi</p>"},
 	} {
-		got := newProduct(t, "http://localhost:3000", answer(c.mediaType, c.body)).Request(t.Context(), evidence.Request{Path: c.path})
+		product := newProduct(t, "http://localhost:3000", answer(c.mediaType, c.body))
+		got := product.Request(t.Context(), evidence.Request{Path: c.path})
 		Contains(t, got.Body, c.want)
 		Lacks(t, got.Body, "MARK")
 	}

@@ -17,12 +17,12 @@ func (p *Product) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.tunnel(w, r)
 	case r.Method != http.MethodConnect && p.owns(r.URL):
 		proxy := httputil.ReverseProxy{
-			// Rewrite drops the parts of a query that Go cannot parse.
+			// ReverseProxy drops the parts of a query that Go cannot parse, so they are put back.
 			Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
 			Transport:     p.transport,
 			FlushInterval: -1,
 			ErrorLog:      log.New(io.Discard, "", 0),
-			// A 502 from here would pass for the product's own, and so for a deploy.
+			// A 502 from here would look like the product's own, and be taken for a deploy in progress.
 			ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
 		}
 		proxy.ServeHTTP(w, r)
@@ -50,7 +50,7 @@ func (p *Product) tunnel(w http.ResponseWriter, r *http.Request) {
 	}
 	carry := func(to io.Writer, from io.Reader) {
 		_, _ = io.Copy(to, from)
-		// Closing a stream of the link does not end a read.
+		// The deadline ends the other direction's read. On a stream of the link to a box, Close would not.
 		_ = client.SetDeadline(time.Now())
 		_ = server.SetDeadline(time.Now())
 	}

@@ -21,15 +21,15 @@ const (
 	maxShotHeight = 3 * viewHeight
 )
 
-// A view is the result of look in page.js.
-type view struct {
+// A pageContent is the result of readPage in page.js.
+type pageContent struct {
 	Title, Text string
 	Height      float64
 	Fading      bool
 }
 
-// read records the page, anew if another took its place meanwhile: what may be
-// recorded depends on the document.
+// read records the page. It starts again if another document is loaded meanwhile, since the document
+// decides what may be recorded.
 func (b *Browser) read(ctx context.Context, seen *evidence.Page) error {
 	for {
 		shown, attempt := b.tab.status().document, *seen
@@ -46,8 +46,8 @@ func (b *Browser) read(ctx context.Context, seen *evidence.Page) error {
 
 func (b *Browser) readDocument(ctx context.Context, shown document, seen *evidence.Page) error {
 	seen.URL, seen.Status = text.Line(shown.url, maxLine), shown.status
-	// Asked first, so that no case below hides a browser that has gone.
-	now, err := evaluate[view](ctx, b.tab, "look", cdp.Empty{})
+	// The page is asked first, so that no case below hides a browser that has gone.
+	now, err := evaluate[pageContent](ctx, b.tab, "readPage", cdp.Empty{})
 	address, _ := url.Parse(shown.url)
 	switch {
 	case err != nil:

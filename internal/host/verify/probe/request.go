@@ -25,10 +25,11 @@ const (
 )
 
 // sensitive matches the headers whose values may log someone in, or name the source.
-var sensitive = lazy.Regexp(`(?i)cookie|auth|token|key|secret|session|[cx]srf|signature|jwt|passw|credential|source-?map`)
+var sensitive = lazy.Regexp(`(?i)cookie|auth|token|key|secret|session|[cx]srf|signature|jwt|` +
+	`passw|credential|source-?map`)
 
-// Request sends a request with the visit's cookies. A redirect is recorded, and not
-// followed, or a login page's 200 would pass for the answer.
+// Request sends a request with the visit's cookies. A redirect is recorded and not followed, or a login
+// page's 200 would be taken for the answer.
 func (p *Product) Request(ctx context.Context, request evidence.Request) evidence.Exchange {
 	request.Method = strings.ToUpper(cmp.Or(request.Method, http.MethodGet))
 	header := http.Header{}
@@ -52,11 +53,12 @@ func (p *Product) send(ctx context.Context, header http.Header, exchange *eviden
 	if err != nil {
 		return err
 	}
-	request, err := http.NewRequestWithContext(ctx, exchange.Request.Method, address.String(), strings.NewReader(exchange.Request.Body))
+	sent := exchange.Request
+	request, err := http.NewRequestWithContext(ctx, sent.Method, address.String(), strings.NewReader(sent.Body))
 	if err != nil {
 		return err
 	}
-	header.Del("Accept-Encoding") // or the transport would leave the body packed
+	header.Del("Accept-Encoding") // or the transport would leave the body compressed
 	request.Header = header
 	client := http.Client{
 		Transport: p.transport, Jar: p.jar.Load(), Timeout: requestTimeout,
@@ -68,7 +70,8 @@ func (p *Product) send(ctx context.Context, header http.Header, exchange *eviden
 	}
 	defer response.Body.Close()
 
-	exchange.Status, exchange.Headers = response.StatusCode, map[string]string{}
+	exchange.Status = response.StatusCode
+	exchange.Headers = map[string]string{}
 	for name, values := range response.Header {
 		exchange.Headers[name] = headerValue(name, strings.Join(values, ", "))
 	}

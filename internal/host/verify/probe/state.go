@@ -24,14 +24,16 @@ type visitState struct {
 	Storage [][2]string            `json:"local_storage"` // keys with their values
 }
 
-func parseState(data []byte) (state visitState, err error) {
+func parseState(data []byte) (visitState, error) {
+	var state visitState
 	if len(data) > 0 && json.Unmarshal(data, &state) != nil {
-		err = errors.New("the saved browser state is damaged") // the decoder would quote it
+		return state, errors.New("the saved browser state is damaged") // the decoder's error could quote a secret
 	}
-	return state, err
+	return state, nil
 }
 
-// NewVisit leaves Request with no cookie but those of state, which is from VisitState or empty.
+// NewVisit replaces the cookies that Request sends with those in state, which comes from VisitState or is
+// empty.
 func (p *Product) NewVisit(state []byte) error {
 	saved, err := parseState(state)
 	if err != nil {
@@ -44,14 +46,16 @@ func (p *Product) NewVisit(state []byte) error {
 		}
 		cookie := &http.Cookie{Name: c.Name, Path: c.Path, Secure: c.Secure}
 		// A browser keeps the quotes as part of the value.
-		cookie.Value, cookie.Quoted = strings.Trim(c.Value, `"`), strings.HasPrefix(c.Value, `"`)
+		cookie.Value = strings.Trim(c.Value, `"`)
+		cookie.Quoted = strings.HasPrefix(c.Value, `"`)
 		if strings.HasPrefix(c.Domain, ".") {
 			cookie.Domain = c.Domain
 		}
 		if c.Expires > 0 {
 			cookie.Expires = time.Unix(int64(c.Expires), 0)
 		}
-		jar.SetCookies(&url.URL{Scheme: p.base.Scheme, Host: strings.TrimPrefix(c.Domain, ".")}, []*http.Cookie{cookie})
+		origin := &url.URL{Scheme: p.base.Scheme, Host: strings.TrimPrefix(c.Domain, ".")}
+		jar.SetCookies(origin, []*http.Cookie{cookie})
 	}
 	p.jar.Store(jar)
 	return nil
@@ -59,7 +63,7 @@ func (p *Product) NewVisit(state []byte) error {
 
 // VisitState returns the visit's cookies and the product's localStorage. It is a secret.
 func (b *Browser) VisitState(ctx context.Context) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, b.patience.step)
+	ctx, cancel := context.WithTimeout(ctx, b.timeouts.step)
 	defer cancel()
 	jar, err := call(ctx, b.root, storage.GetCookies, storage.GetCookiesParams{BrowserContextID: b.visit})
 	if err != nil {
@@ -73,17 +77,19 @@ func (b *Browser) VisitState(ctx context.Context) ([]byte, error) {
 		})
 	}
 	if shown, err := url.Parse(b.tab.status().document.url); err == nil && b.product.owns(shown) {
-		if state.Storage, err = evaluate[[][2]string](ctx, b.tab, "stored", cdp.Empty{}); err != nil {
+		if state.Storage, err = evaluate[[][2]string](ctx, b.tab, "readStorage", cdp.Empty{}); err != nil {
 			return nil, fmt.Errorf("read the browser's localStorage: %w", err)
 		}
 	}
 	return json.Marshal(state)
 }
 
+// restore puts saved cookies and localStorage into the visit.
 func (b *Browser) restore(ctx context.Context, state visitState) error {
 	b.restored = state.Storage
 	if len(state.Cookies) > 0 {
-		if err := do(ctx, b.root, storage.SetCookies, storage.SetCookiesParams{Cookies: state.Cookies, BrowserContextID: b.visit}); err != nil {
+		cookies := storage.SetCookiesParams{Cookies: state.Cookies, BrowserContextID: b.visit}
+		if err := do(ctx, b.root, storage.SetCookies, cookies); err != nil {
 			return err
 		}
 	}
@@ -93,15 +99,14 @@ func (b *Browser) restore(ctx context.Context, state visitState) error {
 	// Only a page of an origin can write its storage. The tab answers this request
 	// itself, so that the product sees no visit and runs no script.
 	home, _ := b.product.resolve("/")
-	err := errors.Join(
-		do(ctx, b.tab.session, fetch.Enable, fetch.EnableParams{}),
-		do(ctx, b.tab.session, page.Navigate, page.NavigateParams{URL: home.String()}),
-	)
+	s := b.tab.session
+	interceptErr := do(ctx, s, fetch.Enable, fetch.EnableParams{})
+	openErr := do(ctx, s, page.Navigate, page.NavigateParams{URL: home.String()})
+	err := errors.Join(interceptErr, openErr)
 	if err == nil {
-		_, err = evaluate[bool](ctx, b.tab, "store", state.Storage)
+		_, err = evaluate[bool](ctx, b.tab, "writeStorage", state.Storage)
 	}
-	return errors.Join(err,
-		do(ctx, b.tab.session, page.Navigate, page.NavigateParams{URL: blankPage}),
-		do(ctx, b.tab.session, fetch.Disable, cdp.Empty{}),
-	)
+	leaveErr := do(ctx, s, page.Navigate, page.NavigateParams{URL: blankPage})
+	releaseErr := do(ctx, s, fetch.Disable, cdp.Empty{})
+	return errors.Join(err, leaveErr, releaseErr)
 }

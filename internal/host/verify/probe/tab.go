@@ -40,12 +40,12 @@ type tab struct {
 }
 
 type tabStatus struct {
-	document document
-	loading  bool
-	requests int       // of this step, and unanswered
-	stirred  time.Time // by the last request or navigation
-	dialogs  []string  // of this step
-	popup    string    // the address of a window that this step opened
+	document     document
+	loading      bool
+	requests     int       // how many of this step's requests are unanswered
+	lastActivity time.Time // the time of the last request or navigation
+	dialogs      []string  // those that this step opened
+	popup        string    // the address of a window that this step opened
 }
 
 type document struct {
@@ -53,7 +53,7 @@ type document struct {
 	url, mediaType string
 	status         int
 	failure        string
-	errorPage      bool // Chromium's own
+	errorPage      bool // Chromium shows an error page of its own
 }
 
 func (t *tab) status() tabStatus {
@@ -67,7 +67,9 @@ func (t *tab) status() tabStatus {
 func (t *tab) beginStep() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.requests, t.now.dialogs, t.now.popup = map[network.RequestID]bool{}, nil, ""
+	t.requests = map[network.RequestID]bool{}
+	t.now.dialogs = nil
+	t.now.popup = ""
 }
 
 // An event has the fields that matter of all the events that a tab follows.
@@ -84,8 +86,9 @@ type event struct {
 	}
 }
 
-// note runs on the wire's reader, and so must not wait for a reply.
-func (t *tab) note(message cdproto.Message) {
+// handleEvent updates the tab's status from an event. It runs on the goroutine that reads replies, and so must
+// not wait for one.
+func (t *tab) handleEvent(message cdproto.Message) {
 	var e event
 	if json.Unmarshal(message.Params, &e) != nil {
 		return
@@ -100,7 +103,8 @@ func (t *tab) note(message cdproto.Message) {
 			t.arriving = document{loader: e.LoaderID}
 		}
 	case method == "Network.responseReceived" && string(e.RequestID) == string(t.arriving.loader):
-		t.arriving.status, t.arriving.mediaType = e.Response.Status, e.Response.MimeType
+		t.arriving.status = e.Response.Status
+		t.arriving.mediaType = e.Response.MimeType
 	case method == "Network.loadingFinished", method == "Network.loadingFailed":
 		delete(t.requests, e.RequestID)
 		if string(e.RequestID) == string(t.arriving.loader) {
@@ -116,19 +120,24 @@ func (t *tab) note(message cdproto.Message) {
 		t.now.popup = e.URL
 	case method == "Page.javascriptDialogOpening":
 		if len(t.now.dialogs) < maxDialogs {
-			t.now.dialogs = append(t.now.dialogs, fmt.Sprintf("[%s dialog, accepted] %s", e.Type, text.Line(e.Message, maxLine)))
+			dialog := fmt.Sprintf("[%s dialog, accepted] %s", e.Type, text.Line(e.Message, maxLine))
+			t.now.dialogs = append(t.now.dialogs, dialog)
 		}
 		_ = post(t.session, page.HandleJavaScriptDialog,
 			page.HandleJavaScriptDialogParams{Accept: true, PromptText: e.DefaultPrompt})
 	case method == "Fetch.requestPaused": // only while storage is restored
-		_ = post(t.session, fetch.FulfillRequest,
-			fetch.FulfillRequestParams{RequestID: fetch.RequestID(e.RequestID), ResponseCode: http.StatusOK, Body: []byte("<html>")})
+		_ = post(t.session, fetch.FulfillRequest, fetch.FulfillRequestParams{
+			RequestID:    fetch.RequestID(e.RequestID),
+			ResponseCode: http.StatusOK,
+			Body:         []byte("<html>"),
+		})
 	default:
 		return
 	}
-	t.now.stirred = time.Now()
+	t.now.lastActivity = time.Now()
 }
 
+// commit makes the document that a navigation has loaded the current one.
 func (t *tab) commit(frame cdp.Frame) {
 	shown := document{}
 	if frame.LoaderID == t.arriving.loader {
@@ -136,10 +145,11 @@ func (t *tab) commit(frame cdp.Frame) {
 	}
 	shown.url = frame.URL + frame.URLFragment
 	if frame.UnreachableURL != "" {
-		shown.url, shown.errorPage = frame.UnreachableURL, true
+		shown.url = frame.UnreachableURL
+		shown.errorPage = true
 	}
 	t.now.document = shown
-	clear(t.requests) // those of the last document may never be heard of again
+	clear(t.requests) // those of the last document may never finish
 }
 
 // evaluate calls a function of page.js in an isolated world, whose objects the
@@ -149,7 +159,8 @@ func evaluate[R, A any](ctx context.Context, t *tab, function string, argument A
 	if err != nil {
 		return result, err
 	}
-	world, err := call(ctx, t.session, page.CreateIsolatedWorld, page.CreateIsolatedWorldParams{FrameID: t.frame, WorldName: "ralph-box"})
+	world, err := call(ctx, t.session, page.CreateIsolatedWorld,
+		page.CreateIsolatedWorldParams{FrameID: t.frame, WorldName: "ralph-box"})
 	if err != nil {
 		return result, err
 	}

@@ -53,9 +53,9 @@ func InboxItem(item verify.Item) string {
 		p.section("Criterion", text.Line(item.Criterion, shownOutput))
 	}
 	p.section("Why", text.Line(item.Message, shownOutput))
-	if proof := item.Proof; proof != nil {
+	if proof := item.Record; proof != nil {
 		p.section("Verdict", fmt.Sprintf("%s by %s, of %s", proof.Verdict.Verdict, proof.Judge, place(proof.Target, proof.Version)))
-		p.section("Evidence", strings.Split(verify.Describe(proof.Evidence, shownOutput), "\n")...)
+		p.section("Evidence", strings.Split(verify.DescribeEvidence(proof.Evidence, shownOutput), "\n")...)
 		for _, seen := range proof.Evidence {
 			if seen.Page != nil {
 				p.section("Picture", seen.Page.File)

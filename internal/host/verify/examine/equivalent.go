@@ -14,9 +14,11 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/evidence"
 )
 
-// A word counts as free text only where it is labelled so, or is a name given to a
-// command. Elsewhere it may be a subcommand, or a choice with a default behind it.
-const freeText = `(?i:\b(?:(?:first|last|full)[_ ]?)?(?:name|who|title|text|message|msg|note|comment|word|greet|hello|echo|say))`
+// freeText matches the label of an input that takes any text. A word is swapped only if it has such a
+// label, or is a name given to a command. Elsewhere it may be a subcommand, or a choice that has a
+// default.
+const freeText = `(?i:\b(?:(?:first|last|full)[_ ]?)?` +
+	`(?:name|who|title|text|message|msg|note|comment|word|greet|hello|echo|say))`
 
 var (
 	labelled  = lazy.Regexp(freeText + `(?:=|": ?"| ['"]?|/)([A-Za-z]{3,})(?:$|[\s&"'])`)
@@ -26,8 +28,8 @@ var (
 	firstWord = lazy.Regexp(`^([A-Za-z]{3,})(?:$| )`)
 )
 
-// strangerFor returns a word that no product knows, in the case of the one it replaces.
-func strangerFor(word string) string {
+// unknownWordFor returns a word that no product knows, capitalised like the one that it replaces.
+func unknownWordFor(word string) string {
 	if word == strings.ToLower(word) {
 		return "quillon"
 	}
@@ -44,7 +46,8 @@ func swapEcho(c criterion.Case) (swapped criterion.Case, word string) {
 				whole := regexp.MustCompile(`\b` + candidate + `\b`)
 				// A word that the input has twice would rightly still be echoed.
 				if word == "" && slices.ContainsFunc(expected, whole.MatchString) && countInInput(c, whole) == 1 {
-					word, *input = candidate, (*input)[:at[2]]+strangerFor(candidate)+(*input)[at[3]:]
+					word = candidate
+					*input = (*input)[:at[2]] + unknownWordFor(candidate) + (*input)[at[3]:]
 				}
 			}
 		}
@@ -97,7 +100,7 @@ func countInInput(c criterion.Case, word *regexp.Regexp) int {
 	return len(word.FindAllString(strings.Join(inputs, "\n"), -1))
 }
 
-// echoes reports whether the product's answers have a word, in any case.
+// echoes reports whether the product's answers contain a word, in upper or lower case.
 func echoes(items []evidence.Item, word string) bool {
 	return slices.ContainsFunc(items, func(item evidence.Item) bool {
 		var answer string
@@ -113,10 +116,11 @@ func echoes(items []evidence.Item, word string) bool {
 	})
 }
 
-// isOrdered knows the requests in which order does matter.
+// isOrdered matches the requests in which the order of parameters may matter.
 var isOrdered = lazy.Regexp(`(?i)\bsig|signature|hmac|digest|hash|checksum|sort|order`)
 
-// reorder reverses a request's query parameters, or its JSON keys.
+// reorder reverses a request's query parameters, or its JSON keys. It reports false if the result might
+// not be an equivalent request.
 func reorder(c criterion.Case) (criterion.Case, bool) {
 	if c.Call == nil || c.Call.Status == "201" || isOrdered.MatchString(fmt.Sprint(c.Call.Request)) {
 		return c, false
@@ -126,22 +130,27 @@ func reorder(c criterion.Case) (criterion.Case, bool) {
 	path, query, _ := strings.Cut(call.Request.Path, "?")
 	if body := gjson.Parse(call.Request.Body); body.IsObject() && gjson.Valid(call.Request.Body) {
 		for key, value := range body.ForEach {
-			names, parts = append(names, key.Str), slices.Insert(parts, 0, key.Raw+":"+value.Raw)
+			names = append(names, key.Str)
+			parts = slices.Insert(parts, 0, key.Raw+":"+value.Raw)
 		}
 		call.Request.Body = "{" + strings.Join(parts, ",") + "}"
 	} else {
 		for part := range strings.SplitSeq(query, "&") {
 			name, _, _ := strings.Cut(part, "=")
-			names, parts = append(names, name), slices.Insert(parts, 0, part)
+			names = append(names, name)
+			parts = slices.Insert(parts, 0, part)
 		}
 		call.Request.Path = path + "?" + strings.Join(parts, "&")
 	}
 	// An answer may repeat the request in the order in which it came.
 	repeatsRequest := slices.ContainsFunc(expectedOf(call), func(want string) bool {
 		return slices.ContainsFunc(names, func(name string) bool {
-			return strings.Contains(want, name+"=") || strings.Contains(want, `"`+name+`"`) || strings.Contains(want, `\"`+name+`\"`)
+			return strings.Contains(want, name+"=") ||
+				strings.Contains(want, `"`+name+`"`) ||
+				strings.Contains(want, `\"`+name+`\"`)
 		})
 	})
 	slices.Sort(names)
-	return criterion.Case{Call: &call}, len(parts) > 1 && len(slices.Compact(names)) == len(parts) && !repeatsRequest
+	areDistinct := len(slices.Compact(names)) == len(parts)
+	return criterion.Case{Call: &call}, len(parts) > 1 && areDistinct && !repeatsRequest
 }

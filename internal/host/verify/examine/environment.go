@@ -1,5 +1,6 @@
-// Package examine observes one criterion on the running product, and has the
-// evidence judged.
+// Package examine checks one criterion on the running product. Code judges a structured check. For prose,
+// an observer agent gathers evidence with recorded tools, and a judge agent decides from that record
+// alone.
 package examine
 
 import (
@@ -10,25 +11,30 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/evidence"
 )
 
-// Needs are the parts of a Bench that some criteria use.
+// Needs lists the parts of an Environment that some criteria use.
 type Needs struct {
-	Server, Commands bool // of the product
-	Browser, Models  bool
+	Server   bool // the product's server
+	Commands bool // a shell where the product's source is
+	Browser  bool
+	Models   bool // an observer and a judge
 }
 
-// A Bench is the product, and the boxes from which it is looked at. Its errors are
-// never the product's, but for ErrNotUp: what the product does wrong is in the evidence.
-type Bench interface {
+// An Environment is the product, and the boxes from which it is examined. What the product does wrong is
+// reported in the evidence. An error is never the product's fault, except for ErrNotUp.
+type Environment interface {
 	// Prepare starts what is needed, and no more. It returns the parts that the
 	// settings make possible, which for a deployed product are not Commands. An error
 	// for which errors.Is(err, ErrNotUp) means that the product does not install or start.
 	Prepare(context.Context, Needs) (Needs, error)
 
-	// NewVisit gives the browser and Request a blank page and no cookie but those
-	// of state, which is from VisitState or empty.
+	// NewVisit gives the browser a blank page, and leaves it and Request with only the cookies in state,
+	// which comes from VisitState or is empty.
 	NewVisit(ctx context.Context, state []byte) error
+	// VisitState returns the browser's cookies and stored items.
 	VisitState(context.Context) ([]byte, error)
+	// Browse takes one step in the browser and reads the page.
 	Browse(context.Context, evidence.Step) (evidence.Page, error)
+	// Request sends one HTTP request to the product.
 	Request(context.Context, evidence.Request) (evidence.Exchange, error)
 	// Run runs a shell command where the product's source is.
 	Run(ctx context.Context, command, stdin string) (evidence.Run, error)
@@ -41,8 +47,8 @@ type Bench interface {
 	Judge(ctx context.Context, prompt string, png []byte) (answer, judge string, err error)
 }
 
-// ScreenshotName is the file in a judge's folder.
+// ScreenshotName is the name of the screenshot in a judge's folder.
 const ScreenshotName = "screenshot.png"
 
-// ErrNotUp is a product that does not install, start or get ready, or that is gone.
+// ErrNotUp means that the product does not install, start or get ready, or has stopped.
 var ErrNotUp = errors.New("the product is not up")

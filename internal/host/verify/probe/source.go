@@ -16,6 +16,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
+// sourceNote is recorded in place of source code, which the observer and the judge must never see.
 const sourceNote = "(a script or source file, which is not shown)"
 
 var (
@@ -25,8 +26,8 @@ var (
 	hidingStyle = lazy.Regexp(`(?i)display\s*:\s*none|visibility\s*:\s*hidden`)
 )
 
-// isSource tells a file of the product's code from an answer, such as that of
-// /packages/chart.js, which only has the name of one.
+// isSource reports whether a response is a file of the product's code. An API's answer that only has the
+// name of one, such as /packages/chart.js, is not.
 func isSource(path, mediaType, content string) bool {
 	if strings.Contains(mediaType, "html") {
 		return false
@@ -35,7 +36,8 @@ func isSource(path, mediaType, content string) bool {
 	return named || sourceType.MatchString(mediaType) || sourceMap.MatchString(content)
 }
 
-// readable is a response's body as evidence may hold it.
+// readable returns a response's body as evidence may hold it: without source code, binary data or hidden
+// HTML.
 func readable(response *http.Response, body []byte) string {
 	sniffed := http.DetectContentType(body)
 	mediaType := strings.ToLower(cmp.Or(response.Header.Get("Content-Type"), sniffed))
@@ -65,11 +67,12 @@ func readable(response *http.Response, body []byte) string {
 func prune(node *html.Node) {
 	password := slices.ContainsFunc(node.Attr, func(a html.Attribute) bool { return isInputType(a, "password") })
 	node.Attr = slices.DeleteFunc(node.Attr, func(a html.Attribute) bool {
-		script := strings.HasPrefix(a.Key, "on") || strings.HasPrefix(strings.ToLower(strings.TrimSpace(a.Val)), "javascript:")
+		value := strings.ToLower(strings.TrimSpace(a.Val))
+		script := strings.HasPrefix(a.Key, "on") || strings.HasPrefix(value, "javascript:")
 		return script || a.Key == "srcdoc" || password && a.Key == "value"
 	})
 	for _, child := range slices.Collect(node.ChildNodes()) {
-		if unseen(child) {
+		if isHidden(child) {
 			node.RemoveChild(child)
 		} else {
 			prune(child)
@@ -77,7 +80,7 @@ func prune(node *html.Node) {
 	}
 }
 
-func unseen(node *html.Node) bool {
+func isHidden(node *html.Node) bool {
 	if node.Type != html.ElementNode {
 		return node.Type == html.CommentNode
 	}

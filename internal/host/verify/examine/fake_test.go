@@ -16,13 +16,13 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
-// A fake fails the test on a part that was not prepared, on a call for which it has
-// nothing, and on an observer or an answer that is left over.
+// A fake is a scripted Environment. It fails the test if a part is used that was not prepared, if a call
+// has no script, or if an observer or an answer is left over.
 type fake struct {
 	t        *testing.T
 	settings config.Verifier
 	lacks    Needs
-	fails    error // Prepare
+	fails    error // what Prepare returns
 
 	browse    func(evidence.Step) evidence.Page
 	request   func(evidence.Request) evidence.Exchange
@@ -37,7 +37,7 @@ type fake struct {
 	replies    []string // to observers
 	prompts    []string
 	pngs       []string
-	benchErr   error
+	envErr     error
 }
 
 func (b *fake) need(what string, ok bool) {
@@ -50,7 +50,12 @@ func (b *fake) need(what string, ok bool) {
 
 func (b *fake) Prepare(_ context.Context, n Needs) (Needs, error) {
 	b.asked = n
-	b.has = Needs{n.Server && !b.lacks.Server, n.Commands && !b.lacks.Commands, n.Browser && !b.lacks.Browser, n.Models && !b.lacks.Models}
+	b.has = Needs{
+		Server:   n.Server && !b.lacks.Server,
+		Commands: n.Commands && !b.lacks.Commands,
+		Browser:  n.Browser && !b.lacks.Browser,
+		Models:   n.Models && !b.lacks.Models,
+	}
 	return b.has, b.fails
 }
 
@@ -69,7 +74,7 @@ func (b *fake) Browse(_ context.Context, s evidence.Step) (evidence.Page, error)
 	if s.Screenshot {
 		page.PNG = []byte("png")
 	}
-	return page, b.benchErr
+	return page, b.envErr
 }
 
 func (b *fake) Request(_ context.Context, r evidence.Request) (evidence.Exchange, error) {
@@ -77,7 +82,7 @@ func (b *fake) Request(_ context.Context, r evidence.Request) (evidence.Exchange
 	b.log = append(b.log, strings.TrimSpace(r.Method+" "+r.Path+" "+r.Body))
 	x := b.request(r)
 	x.Request = r
-	return x, b.benchErr
+	return x, b.envErr
 }
 
 func (b *fake) Run(_ context.Context, command, stdin string) (evidence.Run, error) {
@@ -85,7 +90,7 @@ func (b *fake) Run(_ context.Context, command, stdin string) (evidence.Run, erro
 	b.log = append(b.log, command)
 	run := b.run(command, stdin)
 	run.Command, run.Stdin = command, stdin
-	return run, b.benchErr
+	return run, b.envErr
 }
 
 func (b *fake) Observe(ctx context.Context, prompt string, tools http.Handler) error {
@@ -99,18 +104,21 @@ func (b *fake) Observe(ctx context.Context, prompt string, tools http.Handler) e
 		}
 		b.replies = append(b.replies, shown)
 	}
-	b.observers, b.prompts = b.observers[1:], append(b.prompts, prompt)
+	b.observers = b.observers[1:]
+	b.prompts = append(b.prompts, prompt)
 	return nil
 }
 
 func (b *fake) Judge(_ context.Context, prompt string, png []byte) (string, string, error) {
 	b.need("a judge", b.has.Models && len(b.answers) > 0 && strings.HasPrefix(prompt, "You are the judge"))
 	answer := b.answers[0]
-	b.answers, b.prompts, b.pngs = b.answers[1:], append(b.prompts, prompt), append(b.pngs, string(png))
-	return answer, "codex", b.benchErr
+	b.answers = b.answers[1:]
+	b.prompts = append(b.prompts, prompt)
+	b.pngs = append(b.pngs, string(png))
+	return answer, "codex", b.envErr
 }
 
-// read takes a check as JSON, or prose.
+// read makes a criterion from a check in JSON, or from prose.
 func read(t *testing.T, written string) criterion.Criterion {
 	t.Helper()
 	if !strings.HasPrefix(written, "{") {
@@ -146,7 +154,7 @@ func prints(run evidence.Run) func(_, _ string) evidence.Run {
 	return func(_, _ string) evidence.Run { return run }
 }
 
-// responds repeats its last status.
+// responds answers with each status in turn, and then repeats the last.
 func responds(body string, statuses ...int) func(evidence.Request) evidence.Exchange {
 	return func(evidence.Request) evidence.Exchange {
 		status := statuses[0]
