@@ -72,6 +72,9 @@ func flagItem(f *pflag.Flag) string {
 	if f.Shorthand != "" {
 		names = "-" + f.Shorthand + "`, `" + names
 	}
+	if !slices.Contains([]string{"", "0", "false", "[]"}, f.DefValue) {
+		usage += " (default " + f.DefValue + ")"
+	}
 	return fmt.Sprintf("- `%s`: %s", names, usage)
 }
 
@@ -124,13 +127,16 @@ func sharedFlagsSection(shared []*sharedFlag) string {
 	return section.String()
 }
 
-// commandSection returns a command's help text, its first example and the flags that are not shared.
+// commandSection returns a command's help text, one example and the flags that are not shared.
 func commandSection(cmd *cobra.Command, shared []*sharedFlag) string {
 	name := commandName(cmd)
 	heading := strings.Repeat("#", 2+strings.Count(name, " ")) + " " + name
 	description := cmp.Or(strings.TrimSpace(cmd.Long), cmd.Short+".")
-	example, _, _ := strings.Cut(strings.TrimSpace(cmd.Example), "\n")
-	parts := []string{heading, description, "```sh\n" + example + "\n```"}
+	parts := []string{heading, description}
+	if _, arguments, found := strings.Cut(cmd.Use, " "); found {
+		parts = append(parts, "Arguments: `"+arguments+"`")
+	}
+	parts = append(parts, "```sh\n"+exampleOf(cmd)+"\n```")
 
 	var flags []string
 	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) {
@@ -142,6 +148,16 @@ func commandSection(cmd *cobra.Command, shared []*sharedFlag) string {
 		parts = append(parts, strings.Join(flags, "\n"))
 	}
 	return strings.Join(parts, "\n\n") + "\n\n"
+}
+
+// exampleOf returns a command's first example that says more than its name, if it has one.
+func exampleOf(cmd *cobra.Command) string {
+	for line := range strings.Lines(cmd.Example) {
+		if example := strings.TrimSpace(line); example != cmd.CommandPath() {
+			return example
+		}
+	}
+	return cmd.CommandPath()
 }
 
 // checkCalls fails for each call of ralph-box in a script that names no real command or flag.
