@@ -19,67 +19,87 @@ import (
 )
 
 const (
-	maxError   = 64 << 10
-	maxMessage = 300
-	// minSecret is the length below which a key could be a word of any message.
+	maxError   = 64 << 10 // bytes of an error reply that are passed on
+	maxMessage = 300      // length of an error message that is reported
+	// minSecret is the shortest key that is masked in an error reply. A shorter one could be an ordinary word.
 	minSecret = 12
-	// maxStall is how long an endpoint may say nothing. A reply that is not
-	// streamed may take ten minutes.
-	maxStall = 11 * time.Minute
-	// minUnanswered tells a client that gave up waiting from one that changed its mind.
+	// defaultStallTimeout is how long an endpoint may send nothing. A reply that is not streamed may take ten minutes.
+	defaultStallTimeout = 11 * time.Minute
+	// minUnanswered is how long a client must have waited for its hanging up to count as an outage. One that hangs
+	// up sooner has only cancelled its request.
 	minUnanswered = time.Second
 )
 
 var errStalled = errors.New("the endpoint has gone silent")
 
-// An exchange is one request on its way through. As a reader it is the reply's body.
+// An exchange is one request and its reply on their way through the gateway. It is also the reader of the reply's
+// body, so that it can meter what passes.
 type exchange struct {
 	*account
-	paid     bool
-	asked    string // the model
-	marked   bool
-	replied  func(Reply)
-	patience time.Duration
+	paid         bool
+	request      Request // zero unless paid
+	replied      func(Reply)
+	stallTimeout time.Duration
 
-	client   context.Context
-	sent     int // bytes
-	stall    *time.Timer
-	response *http.Response
-	body     *bufio.Reader
-	meter    meter
-	reported bool
+	clientCtx   context.Context // ends when the client hangs up
+	began       time.Time
+	requestSize int // in bytes
+	stallTimer  *time.Timer
+	status      int // of the reply; 0 until there is one
+	body        *bufio.Reader
+	meter       meter
+	reported    bool
 }
 
+// forward sends the request to the endpoint with the given body, and streams the reply to w.
 func (x *exchange) forward(w http.ResponseWriter, r *http.Request, body []byte) {
-	x.client, x.sent = r.Context(), len(body)
-	ctx, cancel := context.WithCancelCause(x.client)
+	x.clientCtx = r.Context()
+	x.began = time.Now()
+	x.requestSize = len(body)
+	ctx, cancel := context.WithCancelCause(x.clientCtx)
 	defer cancel(nil)
-	x.stall = time.AfterFunc(x.patience, func() { cancel(errStalled) })
-	defer x.stall.Stop()
-	r, began := r.WithContext(ctx), time.Now()
-	// With GetBody the transport gets over a connection that was closed while idle.
+	x.stallTimer = time.AfterFunc(x.stallTimeout, func() { cancel(errStalled) })
+	defer x.stallTimer.Stop()
+
+	r = r.WithContext(ctx)
+	// GetBody lets the transport retry on a connection that was closed while idle.
 	r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
 	r.Body, _ = r.GetBody()
-	r.ContentLength, r.TransferEncoding = int64(len(body)), nil
+	r.ContentLength = int64(len(body))
+	r.TransferEncoding = nil
+
 	// A ReverseProxy follows no redirect, so the key goes to one host only.
 	proxy := httputil.ReverseProxy{
-		Rewrite: x.rewrite, ModifyResponse: x.answered, FlushInterval: -1, ErrorLog: silent,
-		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			if x.client.Err() == nil {
-				x.report(model.Usage{}, &model.Trouble{Kind: model.Outage, Message: err.Error()})
-			} else if time.Since(began) >= minUnanswered {
-				x.report(x.meter.usage(x.sent), &model.Trouble{Kind: model.Outage, Message: "no answer came before the agent gave up"})
-			}
-			deny(w, x.Vendor, http.StatusBadGateway, "ralph-box could not reach the model's endpoint")
-		},
+		Rewrite:        x.rewrite,
+		ModifyResponse: x.inspectResponse,
+		ErrorHandler:   x.handleNoResponse,
+		FlushInterval:  -1,
+		ErrorLog:       discardLog,
 	}
-	// If nothing is reported by then the client has hung up, which does not undo the bill.
-	defer func() { x.report(x.meter.usage(x.sent), nil) }()
+	// If nothing is reported by the end, the client has hung up. The vendor still bills for the request.
+	defer func() { x.report(x.meter.usage(x.requestSize), nil) }()
 	proxy.ServeHTTP(w, r)
 }
 
-func (x *exchange) answered(response *http.Response) error {
-	x.response = response
+// handleNoResponse reports and answers a request to which the endpoint sent no response.
+func (x *exchange) handleNoResponse(w http.ResponseWriter, _ *http.Request, err error) {
+	switch {
+	case x.clientCtx.Err() == nil:
+		x.report(model.Usage{}, outage(err.Error()))
+	case time.Since(x.began) >= minUnanswered:
+		x.report(x.meter.usage(x.requestSize), outage("no answer came before the agent gave up"))
+	}
+	writeError(w, x.Vendor, http.StatusBadGateway, "ralph-box could not reach the model's endpoint")
+}
+
+func outage(message string) *model.Trouble {
+	return &model.Trouble{Kind: model.Outage, Message: message}
+}
+
+// inspectResponse runs when the reply's headers arrive. It starts metering a paid reply. It reports a failure at
+// once, and masks the key if the failure's body repeats it.
+func (x *exchange) inspectResponse(response *http.Response) error {
+	x.status = response.StatusCode
 	failed := response.StatusCode >= http.StatusMultipleChoices
 	if !failed && !x.paid {
 		return nil
@@ -96,7 +116,8 @@ func (x *exchange) answered(response *http.Response) error {
 	}
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxError)) // the status says enough if this fails
 	_ = response.Body.Close()
-	x.report(model.Usage{}, troubleOf(response.StatusCode, response.Header, errorIn(gjson.ParseBytes(body)), time.Now()))
+	failure := errorIn(gjson.ParseBytes(body))
+	x.report(model.Usage{}, classifyFailure(response.StatusCode, response.Header, failure, time.Now()))
 	if len(x.Secret) >= minSecret {
 		body = bytes.ReplaceAll(body, []byte(x.Secret), []byte(x.placeholder))
 	}
@@ -104,10 +125,11 @@ func (x *exchange) answered(response *http.Response) error {
 	return nil
 }
 
-// Read reports the reply before it hands over the last of it.
+// Read meters the reply's body. It reports the reply before it returns the last bytes, so that the cost is known
+// before the agent can act on the answer.
 func (x *exchange) Read(p []byte) (int, error) {
 	n, err := x.body.Read(p)
-	x.stall.Reset(x.patience)
+	x.stallTimer.Reset(x.stallTimeout)
 	if x.reported {
 		return n, err
 	}
@@ -117,40 +139,46 @@ func (x *exchange) Read(p []byte) (int, error) {
 		_, end = x.body.Peek(1)
 	}
 	if end != nil || x.meter.stage == ended {
-		x.report(x.meter.usage(x.sent), x.streamTrouble(end))
+		x.report(x.meter.usage(x.requestSize), x.streamTrouble(end))
 	}
 	return n, err
 }
 
+// streamTrouble returns the failure, if any, of a reply that began well. end is the error that ended its body.
 func (x *exchange) streamTrouble(end error) *model.Trouble {
 	switch {
 	case x.meter.failure.Exists():
 		// The headers came before the failure, and say nothing of it.
-		return troubleOf(statusOf(x.meter.failure), nil, x.meter.failure, time.Now())
-	case x.meter.stage != running || x.client.Err() != nil:
+		return classifyFailure(statusOf(x.meter.failure), nil, x.meter.failure, time.Now())
+	case x.meter.stage != running || x.clientCtx.Err() != nil:
 		return nil
 	case errors.Is(end, io.EOF):
-		return &model.Trouble{Kind: model.Outage, Message: "the reply ended early"}
+		return outage("the reply ended early")
 	default:
-		return &model.Trouble{Kind: model.Outage, Message: "the reply broke off: " + end.Error()}
+		return outage("the reply broke off: " + end.Error())
 	}
 }
 
-// report takes effect once.
+// report passes the outcome to the Replied hook. Only the first call has an effect.
 func (x *exchange) report(usage model.Usage, trouble *model.Trouble) {
 	if x.reported {
 		return
 	}
 	x.reported = true
-	reply := Reply{Vendor: x.Vendor, Asked: x.asked, Marked: x.marked, Model: cmp.Or(text.Line(x.meter.model, maxName), x.asked), Usage: usage, Trouble: trouble}
-	if x.response != nil {
-		reply.Status = x.response.StatusCode
-	}
 	if trouble != nil {
-		trouble.Message = text.Line(strings.ReplaceAll(text.Clean(trouble.Message), x.Secret, "[key]"), maxMessage)
+		masked := strings.ReplaceAll(text.Clean(trouble.Message), x.Secret, "[key]")
+		trouble.Message = text.Line(masked, maxMessage)
 	}
-	invalid := trouble != nil && trouble.Kind == model.Refused && reply.Status != http.StatusForbidden
-	if x.replied != nil && (x.paid || invalid) {
-		x.replied(reply)
+	invalidKey := trouble != nil && trouble.Kind == model.Refused && x.status != http.StatusForbidden
+	if x.replied != nil && (x.paid || invalidKey) {
+		x.replied(Reply{
+			Vendor:  x.Vendor,
+			Asked:   x.request.Model,
+			Model:   cmp.Or(text.Line(x.meter.model, maxName), x.request.Model),
+			Marked:  x.request.Marked,
+			Status:  x.status,
+			Usage:   usage,
+			Trouble: trouble,
+		})
 	}
 }

@@ -1,17 +1,25 @@
-// Package gateway is the box's only way to its models. The box holds a
-// placeholder for each vendor; the gateway swaps it for the real credential, on
-// that vendor's model paths and nowhere else, and counts what the replies cost.
+// Package gateway forwards the agent's requests from the box to its model's vendor, so that the box never holds a
+// real API key. The box gets a placeholder for each vendor. The gateway swaps it for the user's credential, only on
+// the routes that an agent needs, and counts the tokens of each reply.
+//
+// The key is added to a request in credentials.go, by account.addCredential. The other files, in the order that a
+// request meets them:
+//
+//   - gateway.go: ServeHTTP finds the account, checks the route and asks whether the request may be paid for.
+//   - vendors.go: each vendor's address, allowed routes and error format.
+//   - request.go: reads the body, and refuses one whose cost could not be counted.
+//   - exchange.go: sends the request on, streams the reply back and reports it.
+//   - meter.go and outline.go: read the token usage from the reply as it passes.
+//   - failure.go and reset.go: say what kind of failure a reply is, and when a rate limit ends.
 package gateway
 
 import (
 	"bytes"
 	"context"
-	"crypto/subtle"
 	"io"
 	"log"
 	"net"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -22,49 +30,49 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/model"
 )
 
-var silent = log.New(io.Discard, "", 0)
+var discardLog = log.New(io.Discard, "", 0)
 
 // A Gateway forwards requests to the vendors' endpoints. Its hooks are
 // optional, and are called from many goroutines.
 type Gateway struct {
-	// Admit is asked before each request that can cost money. An error is the
-	// request's answer.
+	// Admit is called before each request that can cost money. If it returns an error, the request is not
+	// forwarded and the client gets the error's text.
 	Admit func(Request) error
-	// Replied is called once for each admitted request, before the client can see
-	// the end of the reply, and for a free one that shows the key to be invalid.
+	// Replied is called once for each admitted request, before the client can see the end of the reply. It is
+	// also called for a free request whose reply shows that the key is invalid.
 	Replied func(Reply)
-	// Mark is plain text to look for in each request.
+	// Mark is plain text to look for in each request's body. Request.Marked and Reply.Marked say if it was there.
 	Mark string
 
-	accounts map[model.Vendor]*account
-	patience time.Duration // with an endpoint that says nothing
+	accounts     map[model.Vendor]*account
+	stallTimeout time.Duration // how long an endpoint may send nothing
 
 	mu       sync.Mutex
-	inFlight int
-	lastEnd  awake.Time
+	inFlight int        // paid requests that have not ended
+	lastEnd  awake.Time // when the latest of them ended
 }
 
-// A Request is one that can cost money.
+// A Request describes a request that can cost money.
 type Request struct {
 	Model  string
-	Marked bool // it has the gateway's Mark
+	Marked bool // its body contains the gateway's Mark
 }
 
-// A Reply is what came of a request.
+// A Reply describes how a request ended and what it cost.
 type Reply struct {
 	Vendor  model.Vendor
 	Asked   string // the model in the request
-	Model   string // as the reply names it, or else that
-	Marked  bool   // the request was
+	Model   string // the model that the reply names, or else Asked
+	Marked  bool   // the request's body contained the gateway's Mark
 	Status  int    // 0 if there was no answer
 	Usage   model.Usage
-	Trouble *model.Trouble
+	Trouble *model.Trouble // nil unless the service failed or refused the key
 }
 
-// New returns a gateway for those of the keys that it can serve, which leaves
-// out a zero one and Cursor's.
+// New returns a gateway that serves the given credentials. It skips a credential that is empty, or whose vendor it
+// cannot forward to, such as Cursor.
 func New(keys ...credential.Credential) (*Gateway, error) {
-	g := &Gateway{accounts: map[model.Vendor]*account{}, lastEnd: awake.Now(), patience: maxStall}
+	g := &Gateway{accounts: map[model.Vendor]*account{}, lastEnd: awake.Now(), stallTimeout: defaultStallTimeout}
 	for _, key := range keys {
 		if _, served := apis[key.Vendor]; !served || key.Secret == "" {
 			continue
@@ -78,12 +86,12 @@ func New(keys ...credential.Credential) (*Gateway, error) {
 	return g, nil
 }
 
-// Another returns a gateway with the same keys and mark, whose traffic is its own.
+// Another returns a gateway for a further box. It has the same keys and Mark, but its own hooks and traffic.
 func (g *Gateway) Another() *Gateway {
-	return &Gateway{Mark: g.Mark, accounts: g.accounts, lastEnd: awake.Now(), patience: g.patience}
+	return &Gateway{Mark: g.Mark, accounts: g.accounts, lastEnd: awake.Now(), stallTimeout: g.stallTimeout}
 }
 
-// Key returns what the box gets in place of a vendor's credential.
+// Key returns the placeholder that the box gets in place of a vendor's credential.
 func (g *Gateway) Key(vendor model.Vendor) (link.Key, bool) {
 	a, ok := g.accounts[vendor]
 	if !ok {
@@ -103,7 +111,7 @@ func (g *Gateway) Host(vendor model.Vendor) string {
 	return string(vendor)
 }
 
-// Quiet returns the time since a model last worked on a request, and zero while one does.
+// Quiet returns the time since the last paid request ended. It is zero while one is in flight.
 func (g *Gateway) Quiet() time.Duration {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -113,20 +121,28 @@ func (g *Gateway) Quiet() time.Duration {
 	return awake.Since(g.lastEnd)
 }
 
-func (g *Gateway) track(change int) {
+func (g *Gateway) addInFlight(change int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.inFlight, g.lastEnd = g.inFlight+change, awake.Now()
+	g.inFlight += change
+	g.lastEnd = awake.Now()
 }
 
-// Serve answers until listener is closed, and then ends the requests in flight and
-// waits until they are counted. first is offered each request, and says whether it has answered.
-func (g *Gateway) Serve(listener net.Listener, first func(http.ResponseWriter, *http.Request) bool) {
-	var serving sync.RWMutex
+// Serve answers requests until listener is closed. It then cancels the requests in flight and waits until they are
+// counted. Each request goes first to intercept, which reports whether it has answered it.
+func (g *Gateway) Serve(listener net.Listener, intercept func(http.ResponseWriter, *http.Request) bool) {
+	var serving sync.RWMutex // each request in flight holds a read lock
 	ctx, cancel := context.WithCancel(context.Background())
-	server := http.Server{ReadHeaderTimeout: time.Minute, ErrorLog: silent, BaseContext: func(net.Listener) context.Context { return ctx }}
+	server := http.Server{
+		ReadHeaderTimeout: time.Minute,
+		ErrorLog:          discardLog,
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+	}
 	server.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if !first(w, r) && serving.TryRLock() {
+		if intercept(w, r) {
+			return
+		}
+		if serving.TryRLock() {
 			defer serving.RUnlock()
 			g.ServeHTTP(w, r)
 		}
@@ -134,50 +150,51 @@ func (g *Gateway) Serve(listener net.Listener, first func(http.ResponseWriter, *
 	_ = server.Serve(listener)
 	cancel()
 	_ = server.Close()
-	serving.Lock() // for good
+	serving.Lock() // never unlocked, so that no request starts later
 }
 
+// ServeHTTP forwards a request that carries a placeholder and is on one of its vendor's allowed routes.
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	a := g.accountFor(r)
 	if a == nil {
-		deny(w, model.Anthropic, http.StatusForbidden, "ralph-box forwards only requests with the key that it put in the environment")
+		const message = "ralph-box forwards only requests with the key that it put in the environment"
+		writeError(w, model.Anthropic, http.StatusForbidden, message)
 		return
 	}
 	route := r.Method + " " + r.URL.EscapedPath()
-	x := &exchange{account: a, paid: a.api.paid.MatchString(route), replied: g.Replied, patience: g.patience}
-	if !x.paid && !a.api.free.MatchString(route) {
-		deny(w, a.Vendor, http.StatusForbidden, "ralph-box does not forward "+text.Line(route, 100))
+	paid := a.api.paid.MatchString(route)
+	if !paid && !a.api.free.MatchString(route) {
+		writeError(w, a.Vendor, http.StatusForbidden, "ralph-box does not forward "+text.Line(route, 100))
 		return
 	}
 	body, err := readBody(w, r)
 	if err != nil {
-		deny(w, a.Vendor, http.StatusRequestEntityTooLarge, err.Error())
+		writeError(w, a.Vendor, http.StatusRequestEntityTooLarge, err.Error())
 		return
 	}
-	if x.paid {
-		x.marked = g.Mark != "" && bytes.Contains(body, []byte(g.Mark))
-		if x.asked, body, err = prepare(r.URL.Path, body); err == nil && g.Admit != nil {
-			err = g.Admit(Request{Model: x.asked, Marked: x.marked})
-		}
+	x := &exchange{account: a, paid: paid, replied: g.Replied, stallTimeout: g.stallTimeout}
+	if paid {
+		x.request, body, err = g.admit(r.URL.Path, body)
 		if err != nil {
-			deny(w, a.Vendor, a.api.refusal, err.Error())
+			writeError(w, a.Vendor, a.api.refusalStatus, err.Error())
 			return
 		}
-		g.track(1)
-		defer g.track(-1)
+		g.addInFlight(1)
+		defer g.addInFlight(-1)
 	}
 	x.forward(w, r, body)
 }
 
-// accountFor returns the account whose placeholder a request has, if any.
-func (g *Gateway) accountFor(r *http.Request) *account {
-	bearer := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
-	for _, offered := range []string{r.Header.Get("X-Api-Key"), bearer, r.Header.Get("X-Goog-Api-Key"), r.URL.Query().Get("key")} {
-		for _, a := range g.accounts {
-			if subtle.ConstantTimeCompare([]byte(offered), []byte(a.placeholder)) == 1 {
-				return a
-			}
-		}
+// admit checks a request that can cost money, and returns its description and the body to forward.
+func (g *Gateway) admit(path string, body []byte) (Request, []byte, error) {
+	marked := g.Mark != "" && bytes.Contains(body, []byte(g.Mark))
+	name, body, err := prepareBody(path, body)
+	if err != nil {
+		return Request{}, nil, err
 	}
-	return nil
+	request := Request{Model: name, Marked: marked}
+	if g.Admit != nil {
+		err = g.Admit(request)
+	}
+	return request, body, err
 }

@@ -30,7 +30,10 @@ const (
 
 // kindFor is the credential that each paid route takes.
 var kindFor = map[string]credential.Kind{
-	messages: credential.APIKey, responses: credential.OpenAIKey, chat: credential.OpenAIKey, generate: credential.GeminiKey,
+	messages:  credential.APIKey,
+	responses: credential.OpenAIKey,
+	chat:      credential.OpenAIKey,
+	generate:  credential.GeminiKey,
 }
 
 type fixture struct {
@@ -88,7 +91,7 @@ func (r received) all() string {
 	return string(body)
 }
 
-// send takes headers as names and values, and by default sends the placeholder.
+// send makes a request to the gateway. headers are pairs of name and value; the default is the placeholder.
 func (f fixture) send(route, body string, headers ...string) received {
 	f.Helper()
 	method, path, _ := strings.Cut(route, " ")
@@ -118,18 +121,22 @@ func (f fixture) reported() Reply {
 func TestCredentialTakesThePlaceholdersPlace(t *testing.T) {
 	for kind, c := range map[credential.Kind]struct{ route, want string }{
 		credential.APIKey: {messages, secret + "||"}, credential.AuthToken: {messages, "|Bearer " + secret + "|"},
-		credential.OAuthToken: {messages, "|Bearer " + secret + "|"}, credential.OpenAIKey: {responses, "|Bearer " + secret + "|"},
-		credential.GeminiKey: {generate, "||" + secret},
+		credential.OAuthToken: {messages, "|Bearer " + secret + "|"},
+		credential.OpenAIKey:  {responses, "|Bearer " + secret + "|"},
+		credential.GeminiKey:  {generate, "||" + secret},
 	} {
 		f := start(t, kind, func(w http.ResponseWriter, r *http.Request) {
 			h := r.Header.Get
-			fmt.Fprintf(w, "%s %s %s|%s|%s", r.RequestURI, h("Anthropic-Beta"), h("X-Api-Key"), h("Authorization"), h("X-Goog-Api-Key"))
+			fmt.Fprintf(w, "%s %s %s|%s|%s", r.RequestURI, h("Anthropic-Beta"), h("X-Api-Key"), h("Authorization"),
+				h("X-Goog-Api-Key"))
 		})
 		want := "/prefix" + strings.TrimPrefix(c.route, "POST ") + "?beta=true oauth " + c.want
 		for name, prefix := range map[string]string{"X-Api-Key": "", "Authorization": "Bearer ", "X-Goog-Api-Key": ""} {
-			Equal(t, name, f.send(c.route+"?beta=true", question, name, prefix+f.placeholder, "Anthropic-Beta", "oauth").all(), want)
+			got := f.send(c.route+"?beta=true", question, name, prefix+f.placeholder, "Anthropic-Beta", "oauth")
+			Equal(t, name, got.all(), want)
 		}
-		Equal(t, "query", f.send(c.route+"?fields=candidates&beta=true&key="+f.placeholder, question, "Anthropic-Beta", "oauth").all(), want)
+		got := f.send(c.route+"?fields=candidates&beta=true&key="+f.placeholder, question, "Anthropic-Beta", "oauth")
+		Equal(t, "query", got.all(), want)
 	}
 }
 
@@ -179,7 +186,8 @@ func TestOnlyModelCallsAreForwarded(t *testing.T) {
 		for _, route := range []string{
 			"GET /v1/files", "GET /v1/messages", "POST /v1/messages/batches", "POST /v1/messages/../files",
 			"GET /v1/models/..", "GET /v1/models/x%2F..%2F..%2Ffiles", "POST //v1/messages", "GET /v1/responses/resp_1",
-			"POST /v1/batches", "GET /v1beta/files", "POST /v1beta/models/m:batchGenerateContent", "POST /v1beta/cachedContents",
+			"POST /v1/batches", "GET /v1beta/files", "POST /v1beta/models/m:batchGenerateContent",
+			"POST /v1beta/cachedContents",
 		} {
 			Equal(t, route, f.send(route, question).status, http.StatusForbidden)
 		}
@@ -211,16 +219,30 @@ func TestKeyFollowsNoRedirect(t *testing.T) {
 		http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect)
 	})
 	Equal(t, "status", f.send(messages, question).status, http.StatusTemporaryRedirect)
-	Equal(t, "reply", f.reported(), Reply{Vendor: model.Anthropic, Asked: "asked", Model: "asked", Status: http.StatusTemporaryRedirect})
+	Equal(t, "reply", f.reported(), Reply{
+		Vendor: model.Anthropic,
+		Asked:  "asked",
+		Model:  "asked",
+		Status: http.StatusTemporaryRedirect,
+	})
 }
 
 func TestRequestThatIsNotAdmittedGoesNowhere(t *testing.T) {
-	for route, form := range map[string]string{messages: "type", responses: "error.type", chat: "error.type", generate: "error.status"} {
+	for route, form := range map[string]string{
+		messages:  "type",
+		responses: "error.type",
+		chat:      "error.type",
+		generate:  "error.status",
+	} {
 		f := start(t, kindFor[route], forbid(t))
 		f.Admit = func(r Request) error { return errors.New(string(kindFor[route].Vendor()) + " \x01" + r.Model) }
 		got := f.send(route, question)
 		body := gjson.Parse(got.all())
-		Equal(t, route, got.status, map[bool]int{true: 412, false: 400}[route == messages])
+		wantStatus := http.StatusBadRequest
+		if route == messages {
+			wantStatus = http.StatusPreconditionFailed
+		}
+		Equal(t, route, got.status, wantStatus)
 		Equal(t, "should retry", got.header.Get("X-Should-Retry"), "false")
 		Equal(t, "has "+form, body.Get(form).Exists(), true)
 		Equal(t, "message", body.Get("error.message").Str, string(kindFor[route].Vendor())+" \x01asked")
@@ -260,13 +282,14 @@ func TestStreamedChatIsAskedForItsUsage(t *testing.T) {
 		body, _ := io.ReadAll(r.Body)
 		fmt.Fprintf(w, "%s", body)
 	})
-	for sent, want := range map[string]string{
-		`{"stream":false,"background":false}`:                      `{"stream":false,"background":false}`,
-		`{"stream":true} `:                                         `{"stream":true,"stream_options":{"include_usage":true}} `,
-		` {"stream_options": null,"stream":true}`:                  ` {"stream_options": {"include_usage":true},"stream":true}`,
-		`{"stream":true,"stream_options":{"include_usage":false}}`: `{"stream":true,"stream_options":{"include_usage":true}}`,
+	const asked = `{"include_usage":true}`
+	for _, c := range []struct{ sent, want string }{
+		{`{"stream":false,"background":false}`, `{"stream":false,"background":false}`},
+		{`{"stream":true} `, `{"stream":true,"stream_options":` + asked + `} `},
+		{` {"stream_options": null,"stream":true}`, ` {"stream_options": ` + asked + `,"stream":true}`},
+		{`{"stream":true,"stream_options":{"include_usage":false}}`, `{"stream":true,"stream_options":` + asked + `}`},
 	} {
-		Equal(t, sent, f.send(chat, sent).all(), want)
+		Equal(t, c.sent, f.send(chat, c.sent).all(), c.want)
 	}
 }
 
@@ -279,6 +302,7 @@ func TestCompressionHidesNoUsage(t *testing.T) {
 		fmt.Fprint(packed, sample.body)
 		packed.Close()
 	})
-	Equal(t, "body", f.send(messages, question, "X-Api-Key", f.placeholder, "Accept-Encoding", "br, zstd").all(), sample.body)
+	got := f.send(messages, question, "X-Api-Key", f.placeholder, "Accept-Encoding", "br, zstd")
+	Equal(t, "body", got.all(), sample.body)
 	Equal(t, "usage", f.reported().Usage, sample.usage)
 }

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	bytesPerToken = 4
-	maxTokens     = 1e12 // so that no sum overflows
+	bytesPerToken = 4    // for estimates
+	maxTokens     = 1e12 // caps each figure, so that no sum overflows
 )
 
 // A stage is how far a reply has come.
@@ -22,18 +22,18 @@ const (
 	ended
 )
 
-// A meter reads a reply's usage as the reply passes. It tells the vendors'
-// forms apart by their fields.
+// A meter reads the token usage from a reply as the reply passes. It tells the vendors' formats apart by their fields.
 type meter struct {
-	outliner outliner
-	stage    stage
-	model    string
-	failure  gjson.Result // an error inside the reply
-	stated   model.Usage
-	final    bool // stated is more than the figures that a stream opens with
-	written  int  // bytes of the model's own
+	outliner  outliner
+	stage     stage
+	model     string
+	failure   gjson.Result // an error inside the reply
+	reported  model.Usage  // the usage that the reply has stated so far
+	final     bool         // reported is more than the provisional figures that a stream opens with
+	generated int          // bytes of text that the model has generated
 }
 
+// write takes the next bytes of the reply.
 func (m *meter) write(p []byte) {
 	o := &m.outliner
 	for _, c := range p {
@@ -42,37 +42,48 @@ func (m *meter) write(p []byte) {
 			return
 		case o.next(c):
 			m.read(gjson.Parse(string(o.outline)))
-			o.outline, o.written = o.outline[:0], 0
+			o.outline = o.outline[:0]
+			o.generated = 0
 		case o.depth == 0 && string(o.outline) == "data:[DONE]":
 			m.stage = ended
 		}
 	}
 }
 
+// read takes one JSON object of the reply: an event, an element of an array or the whole body.
 func (m *meter) read(object gjson.Result) {
 	kind := object.Get("type").Str
-	if !strings.HasPrefix(kind, "response.") || strings.HasSuffix(kind, ".delta") { // the others repeat what was written
-		m.written += m.outliner.written
+	// Of OpenAI's response.* events, only the deltas have new text. The others repeat it.
+	if !strings.HasPrefix(kind, "response.") || strings.HasSuffix(kind, ".delta") {
+		m.generated += m.outliner.generated
 	}
-	if name := first(object, "model", "message.model", "response.model", "modelVersion").Str; name != "" {
+	if name := firstField(object, "model", "message.model", "response.model", "modelVersion").Str; name != "" {
 		m.model = name
 	}
-	if usage := first(object, "usage", "response.usage", "usageMetadata", "message.usage"); usage.IsObject() {
+	if usage := firstField(object, "usage", "response.usage", "usageMetadata", "message.usage"); usage.IsObject() {
 		m.count(usage)
 		m.final = kind != "message_start"
 	}
+	isWholeBody := !m.outliner.isEventStream && !m.outliner.isArray
 	switch {
-	case kind == "error" || kind == "response.failed" || first(object, "error").Exists():
-		m.stage, m.failure = ended, errorIn(object)
+	case kind == "error" || kind == "response.failed" || firstField(object, "error").Exists():
+		m.stage = ended
+		m.failure = errorIn(object)
 	case kind == "message_stop" || kind == "response.completed" || kind == "response.incomplete":
 		m.stage = ended
-	case !m.outliner.events && !m.outliner.listed,
-		first(object, `choices.#(finish_reason>"")`, `candidates.#(finishReason>"")`, "promptFeedback.blockReason").Exists():
+	case isWholeBody || firstField(object, finishReasons...).Exists():
 		m.stage = closing
 	}
 }
 
-// count takes figures that are totals so far, and may leave some out.
+// finishReasons are the paths at which OpenAI's chat API and Google say that the answer is complete.
+var finishReasons = []string{
+	`choices.#(finish_reason>"")`,
+	`candidates.#(finishReason>"")`,
+	"promptFeedback.blockReason",
+}
+
+// count takes a usage object. Its figures are totals so far, and it may leave out some that came earlier.
 func (m *meter) count(usage gjson.Result) {
 	sum := func(paths ...string) (n int64) {
 		for _, path := range paths {
@@ -82,38 +93,46 @@ func (m *meter) count(usage gjson.Result) {
 		}
 		return n
 	}
-	// OpenAI and Google count cached tokens as input too, and Anthropic does not.
+	input := max(sum("input_tokens"), sum("prompt_tokens"), sum("promptTokenCount", "toolUsePromptTokenCount"))
+	output := max(sum("output_tokens"), sum("completion_tokens"), sum("candidatesTokenCount", "thoughtsTokenCount"))
+	// OpenAI and Google count these cached tokens as input too. Anthropic does not, and has other names for them.
 	read := sum("input_tokens_details.cached_tokens", "prompt_tokens_details.cached_tokens", "cachedContentTokenCount")
 	written := sum("input_tokens_details.cache_write_tokens", "prompt_tokens_details.cache_write_tokens")
-	s := &m.stated
-	if input := max(sum("input_tokens"), sum("prompt_tokens"), sum("promptTokenCount", "toolUsePromptTokenCount")); input > 0 {
-		s.Input = max(input-read-written, 0)
+
+	total := &m.reported
+	if input > 0 {
+		total.Input = max(input-read-written, 0)
 	}
-	s.CacheRead = max(s.CacheRead, read, sum("cache_read_input_tokens"))
-	s.CacheWrite = max(s.CacheWrite, written, sum("cache_creation_input_tokens"))
-	s.Output = max(s.Output, sum("output_tokens"), sum("completion_tokens"), sum("candidatesTokenCount", "thoughtsTokenCount"))
+	total.CacheRead = max(total.CacheRead, read, sum("cache_read_input_tokens"))
+	total.CacheWrite = max(total.CacheWrite, written, sum("cache_creation_input_tokens"))
+	total.Output = max(total.Output, output)
 }
 
-// usage estimates what the reply did not state, given the request's size.
-func (m *meter) usage(sent int) model.Usage {
-	u, written := m.stated, m.written+m.outliner.written
+// usage returns what the reply has cost. What the reply did not state is estimated from the size of the request and
+// of the generated text.
+func (m *meter) usage(requestSize int) model.Usage {
+	generated := m.generated + m.outliner.generated
 	if m.outliner.inString {
-		written += m.outliner.length
+		generated += m.outliner.length
 	}
-	if failed := m.failure.Exists(); failed && written == 0 || !failed && m.final && m.stage != running {
-		return u
+	failed := m.failure.Exists()
+	failedAtOnce := failed && generated == 0
+	complete := !failed && m.final && m.stage != running
+	if failedAtOnce || complete {
+		return m.reported
 	}
-	if u.Total() == u.Output {
-		u.Input = tokensIn(sent)
+	estimate := m.reported
+	if estimate.Total() == estimate.Output { // no input was stated
+		estimate.Input = tokensIn(requestSize)
 	}
-	u.Output = max(u.Output, tokensIn(written))
-	return u
+	estimate.Output = max(estimate.Output, tokensIn(generated))
+	return estimate
 }
 
 func tokensIn(size int) int64 { return int64(size+bytesPerToken-1) / bytesPerToken }
 
-// first returns the first of the paths that is there and not null.
-func first(object gjson.Result, paths ...string) gjson.Result {
+// firstField returns the value at the first of the paths that is present and not null.
+func firstField(object gjson.Result, paths ...string) gjson.Result {
 	for _, path := range paths {
 		if found := object.Get(path); found.Type != gjson.Null {
 			return found

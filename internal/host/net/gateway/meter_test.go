@@ -20,49 +20,105 @@ func events(data ...string) string {
 }
 
 const (
-	// decoy is what a model might write.
+	// decoy is generated text that looks like the end of an event and like usage.
 	decoy = `"é \\\" }]\n\ndata: {\"usage\":{\"output_tokens\":999},\"type\":\"message_stop\"} \\"`
 
-	messageStart = `{"type":"message_start","message":{"model":"named","content":[],"usage":{"input_tokens":10,"cache_read_input_tokens":30,"cache_creation_input_tokens":40,"output_tokens":1}}}`
-	messageText  = `{"type":"content_block_delta","delta":{"type":"text_delta","text":"twelve bytes"}}`
+	messageStart = `{"type":"message_start","message":{"model":"named","content":[],"usage":{"input_tokens":10,` +
+		`"cache_read_input_tokens":30,"cache_creation_input_tokens":40,"output_tokens":1}}}`
+	messageText = `{"type":"content_block_delta","delta":{"type":"text_delta","text":"twelve bytes"}}`
+
 	responseText = `{"type":"response.output_text.delta","delta":"twelve bytes"}`
-	chatText     = `{"model":"named","choices":[{"delta":{"content":"twelve bytes"},"finish_reason":null}],"usage":null}`
-	chatUsage    = `"usage":{"prompt_tokens":40,"prompt_tokens_details":{"cached_tokens":30},"completion_tokens":20,"completion_tokens_details":{"reasoning_tokens":5}}`
-	response     = `{"model":"named","error":null,"output":[{"usage":{"output_tokens":999},"text":` + decoy + `}],"metadata":{"usage":"none"},` +
-		`"usage":{"input_tokens":80,"input_tokens_details":{"cached_tokens":30,"cache_write_tokens":40},"output_tokens":20,"output_tokens_details":{"reasoning_tokens":5}}}`
-	geminiText = `{"candidates":[{"content":{"parts":[{"text":"twelve bytes"}]}}],"usageMetadata":{"promptTokenCount":40},"modelVersion":"named"}`
-	geminiEnd  = `{"candidates":[{"content":{"parts":[{"functionCall":{"args":{"error":` + decoy + `}}}]},"finishReason":"STOP"}],"modelVersion":"named",` + "\n" +
-		`"usageMetadata":{"promptTokenCount":40,"cachedContentTokenCount":30,"candidatesTokenCount":15,"thoughtsTokenCount":5}}`
+	response     = `{"model":"named","error":null,"output":[{"usage":{"output_tokens":999},"text":` + decoy + `}],` +
+		`"metadata":{"usage":"none"},` +
+		`"usage":{"input_tokens":80,"input_tokens_details":{"cached_tokens":30,"cache_write_tokens":40},` +
+		`"output_tokens":20,"output_tokens_details":{"reasoning_tokens":5}}}`
+
+	chatText  = `{"model":"named","choices":[{"delta":{"content":"twelve bytes"},"finish_reason":null}],"usage":null}`
+	chatUsage = `"usage":{"prompt_tokens":40,"prompt_tokens_details":{"cached_tokens":30},` +
+		`"completion_tokens":20,"completion_tokens_details":{"reasoning_tokens":5}}`
+
+	geminiText = `{"candidates":[{"content":{"parts":[{"text":"twelve bytes"}]}}],` +
+		`"usageMetadata":{"promptTokenCount":40},"modelVersion":"named"}`
+	geminiEnd = `{"candidates":[{"content":{"parts":[{"functionCall":{"args":{"error":` + decoy + `}}}]},` +
+		`"finishReason":"STOP"}],"modelVersion":"named",` + "\n" +
+		`"usageMetadata":{"promptTokenCount":40,"cachedContentTokenCount":30,"candidatesTokenCount":15,` +
+		`"thoughtsTokenCount":5}}`
 )
 
 var (
-	allFour   = model.Usage{Input: 10, Output: 20, CacheRead: 30, CacheWrite: 40}
-	unwritten = model.Usage{Input: 10, Output: 20, CacheRead: 30}
+	allFour      = model.Usage{Input: 10, Output: 20, CacheRead: 30, CacheWrite: 40}
+	noCacheWrite = model.Usage{Input: 10, Output: 20, CacheRead: 30}
 )
 
 var samples = map[string]struct {
 	route, body string
 	usage       model.Usage
-	marked      bool // the last event says that it is the last
+	hasEndEvent bool // the last event says that it is the last
 }{
-	"messages": {messages, events(messageStart, `{"type":"content_block_delta","delta":{"text":`+decoy+`}}`,
-		`{"type":"message_delta","usage":{"output_tokens":7}}`, `{"type":"message_delta","usage":{"input_tokens":10,"output_tokens":20}}`,
-		`{"type":"message_stop"}`), allFour, true},
-	"message": {messages, `{"type":"message","model":"named","content":[{"text":` + decoy +
-		`}],"usage":{"input_tokens":10,"cache_read_input_tokens":30,"cache_creation_input_tokens":40,"output_tokens":20}}`, allFour, false},
-	"responses": {responses, events(`{"type":"response.created","response":{"error":null,"usage":null}}`, responseText,
-		`{"type":"response.completed","response":`+response+`}`), allFour, true},
-	"after a broken event": {responses, events(`{"a":"b`, `{"a":[`, `{"type":"response.incomplete","response":`+response+`}`), allFour, true},
-	"response":             {responses, response, allFour, false},
-	"chat":                 {chat, events(chatText, `{"choices":[{"finish_reason":"stop"}]}`, `{"choices":[],`+chatUsage+`}`, "[DONE]"), unwritten, true},
-	"completion":           {chat, `{"model":"named","choices":[{"message":{"content":` + decoy + `}}],` + chatUsage + "}\n", unwritten, false},
-	"gemini": {generate, strings.ReplaceAll(events(geminiText, strings.ReplaceAll(geminiEnd, "\n", "\ndata: ")), "\n", "\r\n"),
-		unwritten, false},
-	"gemini array":  {generate, "[" + geminiText + "\n,\r\n" + geminiEnd + "\n]", unwritten, false},
-	"gemini object": {generate, geminiEnd, unwritten, false},
-	"negative": {responses, `{"model":"named","usage":{"input_tokens":-5,"output_tokens":1e30,"input_tokens_details":{"cached_tokens":-9}}}`,
-		model.Usage{Output: maxTokens}, false},
-	"no usage": {chat, events(chatText, chatText, "[DONE]"), model.Usage{Input: 5, Output: 6}, true},
+	"messages": {
+		route: messages,
+		body: events(
+			messageStart,
+			`{"type":"content_block_delta","delta":{"text":`+decoy+`}}`,
+			`{"type":"message_delta","usage":{"output_tokens":7}}`,
+			`{"type":"message_delta","usage":{"input_tokens":10,"output_tokens":20}}`,
+			`{"type":"message_stop"}`),
+		usage:       allFour,
+		hasEndEvent: true,
+	},
+	"message": {
+		route: messages,
+		body: `{"type":"message","model":"named","content":[{"text":` + decoy + `}],"usage":{"input_tokens":10,` +
+			`"cache_read_input_tokens":30,"cache_creation_input_tokens":40,"output_tokens":20}}`,
+		usage: allFour,
+	},
+	"responses": {
+		route: responses,
+		body: events(
+			`{"type":"response.created","response":{"error":null,"usage":null}}`,
+			responseText,
+			`{"type":"response.completed","response":`+response+`}`),
+		usage:       allFour,
+		hasEndEvent: true,
+	},
+	"after a broken event": {
+		route:       responses,
+		body:        events(`{"a":"b`, `{"a":[`, `{"type":"response.incomplete","response":`+response+`}`),
+		usage:       allFour,
+		hasEndEvent: true,
+	},
+	"response": {route: responses, body: response, usage: allFour},
+	"chat": {
+		route: chat,
+		body: events(chatText, `{"choices":[{"finish_reason":"stop"}]}`, `{"choices":[],`+chatUsage+`}`,
+			"[DONE]"),
+		usage:       noCacheWrite,
+		hasEndEvent: true,
+	},
+	"completion": {
+		route: chat,
+		body:  `{"model":"named","choices":[{"message":{"content":` + decoy + `}}],` + chatUsage + "}\n",
+		usage: noCacheWrite,
+	},
+	"gemini": {
+		route: generate,
+		body:  strings.ReplaceAll(events(geminiText, strings.ReplaceAll(geminiEnd, "\n", "\ndata: ")), "\n", "\r\n"),
+		usage: noCacheWrite,
+	},
+	"gemini array":  {route: generate, body: "[" + geminiText + "\n,\r\n" + geminiEnd + "\n]", usage: noCacheWrite},
+	"gemini object": {route: generate, body: geminiEnd, usage: noCacheWrite},
+	"negative": {
+		route: responses,
+		body: `{"model":"named","usage":{"input_tokens":-5,"output_tokens":1e30,` +
+			`"input_tokens_details":{"cached_tokens":-9}}}`,
+		usage: model.Usage{Output: maxTokens},
+	},
+	"no usage": {
+		route:       chat,
+		body:        events(chatText, chatText, "[DONE]"),
+		usage:       model.Usage{Input: 5, Output: 6},
+		hasEndEvent: true,
+	},
 }
 
 func TestUsageIsReportedBeforeTheLastByte(t *testing.T) {
@@ -71,15 +127,23 @@ func TestUsageIsReportedBeforeTheLastByte(t *testing.T) {
 			f := start(t, kindFor[sample.route], func(w http.ResponseWriter, r *http.Request) {
 				_, _ = io.Copy(io.Discard, r.Body)
 				fmt.Fprint(w, sample.body)
-				if w.(http.Flusher).Flush(); sample.marked {
+				w.(http.Flusher).Flush()
+				if sample.hasEndEvent {
 					<-r.Context().Done()
 				}
 			})
-			body, got := make([]byte, len(sample.body)), f.send(sample.route, question)
+			got := f.send(sample.route, question)
+			body := make([]byte, len(sample.body))
 			_, err := io.ReadFull(got, body)
 			Must(t, err)
 			Equal(t, "body", string(body), sample.body)
-			Equal(t, "reply", f.reported(), Reply{Vendor: kindFor[sample.route].Vendor(), Asked: "asked", Model: "named", Status: 200, Usage: sample.usage})
+			Equal(t, "reply", f.reported(), Reply{
+				Vendor: kindFor[sample.route].Vendor(),
+				Asked:  "asked",
+				Model:  "named",
+				Status: 200,
+				Usage:  sample.usage,
+			})
 			got.Close()
 			f.front.Close()
 			Equal(t, "further replies", len(f.replies), 0)
@@ -94,12 +158,20 @@ func TestAnyChunkingGivesTheSameUsage(t *testing.T) {
 			var chunks []io.Reader
 			for rest := sample.body; rest != ""; {
 				n := 1 + random.IntN(min(len(rest), 1+int(seed*seed)))
-				chunks, rest = append(chunks, strings.NewReader(rest[:n])), rest[n:]
+				chunks = append(chunks, strings.NewReader(rest[:n]))
+				rest = rest[n:]
 			}
 			var got []Reply
-			x := exchange{account: &account{}, paid: true, client: t.Context(), stall: time.NewTimer(time.Hour), sent: len(question), replied: func(r Reply) { got = append(got, r) }}
+			x := exchange{
+				account:     &account{},
+				paid:        true,
+				clientCtx:   t.Context(),
+				stallTimer:  time.NewTimer(time.Hour),
+				requestSize: len(question),
+				replied:     func(r Reply) { got = append(got, r) },
+			}
 			reply := &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(io.MultiReader(chunks...))}
-			Must(t, x.answered(reply))
+			Must(t, x.inspectResponse(reply))
 			body, err := io.ReadAll(reply.Body)
 			Must(t, err)
 			what := fmt.Sprintf("%s with seed %d", name, seed)
@@ -124,18 +196,25 @@ func TestReplyThatIsCutOffIsCounted(t *testing.T) {
 		route, body string
 		usage       model.Usage
 	}{
-		"messages":  {messages, events(messageStart, messageText, messageText), model.Usage{Input: 10, Output: 6, CacheRead: 30, CacheWrite: 40}},
-		"responses": {responses, events(responseText, `{"type":"response.output_text.done","text":"twelve bytes"}`), model.Usage{Input: 5, Output: 3}},
-		"chat":      {chat, events(chatText), model.Usage{Input: 5, Output: 3}},
-		"gemini":    {generate, events(geminiText), model.Usage{Input: 40, Output: 3}},
-		"object":    {messages, `{"content":[{"text":"twelve bytes`, model.Usage{Input: 5, Output: 3}},
+		"messages": {messages, events(messageStart, messageText, messageText), model.Usage{
+			Input:      10,
+			Output:     6,
+			CacheRead:  30,
+			CacheWrite: 40,
+		}},
+		"responses": {responses, events(responseText, `{"type":"response.output_text.done","text":"twelve bytes"}`),
+			model.Usage{Input: 5, Output: 3}},
+		"chat":   {chat, events(chatText), model.Usage{Input: 5, Output: 3}},
+		"gemini": {generate, events(geminiText), model.Usage{Input: 40, Output: 3}},
+		"object": {messages, `{"content":[{"text":"twelve bytes`, model.Usage{Input: 5, Output: 3}},
 	} {
 		for _, how := range []string{"endpoint ends", "endpoint breaks", "client hangs up"} {
 			t.Run(name+" "+how, func(t *testing.T) {
 				f := start(t, kindFor[c.route], func(w http.ResponseWriter, r *http.Request) {
 					_, _ = io.Copy(io.Discard, r.Body)
 					fmt.Fprint(w, c.body)
-					switch w.(http.Flusher).Flush(); how {
+					w.(http.Flusher).Flush()
+					switch how {
 					case "endpoint breaks":
 						panic(http.ErrAbortHandler)
 					case "client hangs up":
@@ -172,25 +251,33 @@ func TestHangingUpBeforeTheAnswerCostsTheInput(t *testing.T) {
 		hangUp()
 		<-r.Context().Done()
 	})
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, f.url+"/v1/responses?key="+f.placeholder, strings.NewReader(question))
+	address := f.url + "/v1/responses?key=" + f.placeholder
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, strings.NewReader(question))
 	Must(t, err)
 	if got, err := http.DefaultTransport.RoundTrip(request); err == nil {
 		got.Body.Close()
 	}
-	Equal(t, "reply", <-f.replies, Reply{Vendor: model.OpenAI, Asked: "asked", Model: "asked", Usage: model.Usage{Input: 5}})
+	Equal(t, "reply", <-f.replies, Reply{
+		Vendor: model.OpenAI,
+		Asked:  "asked",
+		Model:  "asked",
+		Usage:  model.Usage{Input: 5},
+	})
 }
 
 func TestEndpointThatGoesSilentIsAnOutage(t *testing.T) {
 	for _, opening := range []string{"", events(messageText)} {
 		f := start(t, credential.APIKey, func(w http.ResponseWriter, r *http.Request) {
-			if _, _ = io.Copy(io.Discard, r.Body); opening != "" {
+			_, _ = io.Copy(io.Discard, r.Body)
+			if opening != "" {
 				fmt.Fprint(w, opening)
 				w.(http.Flusher).Flush()
 			}
 			<-r.Context().Done()
 		})
-		f.patience = 50 * time.Millisecond
-		if got, err := http.Post(f.url+"/v1/messages?key="+f.placeholder, "application/json", strings.NewReader(question)); err == nil {
+		f.stallTimeout = 50 * time.Millisecond
+		address := f.url + "/v1/messages?key=" + f.placeholder
+		if got, err := http.Post(address, "application/json", strings.NewReader(question)); err == nil {
 			_, _ = io.Copy(io.Discard, got.Body)
 			got.Body.Close()
 		}

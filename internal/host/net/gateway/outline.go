@@ -6,38 +6,38 @@ import (
 )
 
 const (
-	maxOutline = 256 << 10
-	maxString  = 2 << 10
-	maxWord    = 32
+	maxOutline = 256 << 10 // bytes kept of one object
+	maxString  = 2 << 10   // bytes kept of one string
+	maxWord    = 32        // bytes kept of a key, or of a line between objects
 )
 
 var (
-	// branches are the keys whose objects and arrays an outline keeps.
-	branches = []string{
+	// keptKeys are the keys whose objects and arrays an outline keeps.
+	keptKeys = []string{
 		"message", "response", "choices", "candidates", "promptFeedback", "error", "details",
 		"usage", "usageMetadata", "input_tokens_details", "prompt_tokens_details",
 	}
-	// prose are the keys of the strings that a model writes.
-	prose = []string{"text", "thinking", "partial_json", "delta", "content", "arguments", "reasoning_content"}
+	// generatedKeys are the keys of the strings that a model writes.
+	generatedKeys = []string{"text", "thinking", "partial_json", "delta", "content", "arguments", "reasoning_content"}
 )
 
-// An outliner finds the JSON objects in a reply, be it events, an array or a
-// single one, and cuts each down as it passes: long strings are shortened, and
-// all but a few branches become null. So an object of any size takes little memory.
+// An outliner finds the JSON objects in a reply, whether that is a stream of events, an array or a single object.
+// It reduces each object to an outline as it passes: long strings are shortened, and nested values become null
+// unless they are under one of keptKeys. So an object of any size takes little memory.
 type outliner struct {
-	outline []byte // of the current object; between objects, the current line
-	written int    // bytes of prose in it
-	events  bool   // the reply is server-sent events
-	listed  bool   // the reply is an array
+	outline       []byte // the current object's outline; between objects, the current line
+	generated     int    // bytes of generated text in the current object
+	isEventStream bool   // the reply is server-sent events
+	isArray       bool   // the reply is a JSON array
 
-	depth    int
-	skipTo   int    // the depth at which a dropped branch ends, or 0
-	key      []byte // of the current value; empty in an array
+	depth    int    // how many objects and arrays are open
+	skipTo   int    // the depth at which a dropped value ends, or 0
+	key      []byte // the current value's key; empty in an array
 	word     []byte // the start of the latest string
-	length   int    // of that string
-	last     byte
+	length   int    // the length of the latest string
+	last     byte   // the previous byte, ignoring carriage returns
 	inString bool
-	escaped  bool
+	escaped  bool // the previous byte began an escape
 	cut      bool // the rest of the string is dropped
 }
 
@@ -45,13 +45,13 @@ type outliner struct {
 func (o *outliner) next(c byte) (whole bool) {
 	switch {
 	case o.depth == 0:
-		o.between(c)
-	case c == '\n' && o.events && (o.inString || o.last == '\n'): // a broken event must not hide the next
-		*o = outliner{events: true, outline: o.outline[:0]}
+		o.readBetweenObjects(c)
+	case c == '\n' && o.isEventStream && (o.inString || o.last == '\n'): // a broken event must not hide the next
+		*o = outliner{isEventStream: true, outline: o.outline[:0]}
 	case o.inString:
-		o.quoted(c)
+		o.readInString(c)
 	default:
-		o.structure(c)
+		o.readStructure(c)
 		whole = o.depth == 0
 	}
 	if c != '\r' {
@@ -60,45 +60,56 @@ func (o *outliner) next(c byte) (whole bool) {
 	return whole
 }
 
-func (o *outliner) between(c byte) {
+func (o *outliner) readBetweenObjects(c byte) {
 	switch line := string(o.outline); {
-	case c == '{' && (line == "data:" || line == ""): // Google sends an error bare, even among events
-		o.events, o.depth, o.written = o.events || line != "", 1, 0
+	case c == '{' && (line == "data:" || line == ""): // Google's errors lack "data:", even among events
+		o.isEventStream = o.isEventStream || line != ""
+		o.depth = 1
+		o.generated = 0
 		o.outline = append(o.outline[:0], c)
 	case c == '\n' || c == '\r':
 		o.outline = o.outline[:0]
 	case line == "" && (c == '[' || c == ','):
-		o.listed = true
+		o.isArray = true
 	case c > ' ' && len(line) < maxWord:
 		o.outline = append(o.outline, c)
 	}
 }
 
-func (o *outliner) quoted(c byte) {
+func (o *outliner) readInString(c byte) {
 	if c == '"' && !o.escaped {
-		if o.inString = false; slices.Contains(prose, string(o.key)) {
-			o.written += o.length
+		o.inString = false
+		if slices.Contains(generatedKeys, string(o.key)) {
+			o.generated += o.length
 		}
 		o.keep(c)
 		return
 	}
-	if o.cut = o.cut || o.length >= maxString && !o.escaped; !o.cut {
+	if o.length >= maxString && !o.escaped {
+		o.cut = true
+	}
+	if !o.cut {
 		o.keep(c)
 	}
-	if o.length++; o.length <= maxWord {
+	o.length++
+	if o.length <= maxWord {
 		o.word = append(o.word, c)
 	}
 	o.escaped = c == '\\' && !o.escaped
 }
 
-func (o *outliner) structure(c byte) {
+func (o *outliner) readStructure(c byte) {
 	switch c {
 	case ' ', '\t', '\r', '\n':
 		return
 	case '"':
-		o.inString, o.cut, o.length, o.word = true, false, 0, o.word[:0]
+		o.inString = true
+		o.cut = false
+		o.length = 0
+		o.word = o.word[:0]
 	case ':':
-		if rest, continued := bytes.CutSuffix(o.outline, []byte("data")); continued { // an event of several lines
+		// In an event of several lines, each line starts with "data:", which is not part of the object.
+		if rest, continued := bytes.CutSuffix(o.outline, []byte("data")); continued {
 			o.outline = rest
 			return
 		}
@@ -106,13 +117,16 @@ func (o *outliner) structure(c byte) {
 	case ',':
 		o.key = o.key[:0]
 	case '{', '[':
-		if o.skipTo == 0 && len(o.key) > 0 && !slices.Contains(branches, string(o.key)) {
+		if o.skipTo == 0 && len(o.key) > 0 && !slices.Contains(keptKeys, string(o.key)) {
 			o.keep([]byte("null")...)
 			o.skipTo = o.depth
 		}
-		o.depth, o.key = o.depth+1, o.key[:0]
+		o.depth++
+		o.key = o.key[:0]
 	case '}', ']':
-		if o.depth, o.key = o.depth-1, o.key[:0]; o.skipTo > 0 && o.depth == o.skipTo {
+		o.depth--
+		o.key = o.key[:0]
+		if o.skipTo > 0 && o.depth == o.skipTo {
 			o.skipTo = 0
 			return
 		}

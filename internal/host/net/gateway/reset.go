@@ -10,40 +10,41 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// resetOf returns when a limit lifts, by the most exact of the ways to say so.
-func resetOf(header http.Header, failure gjson.Result, now time.Time) time.Time {
+// resetTime returns when a rate limit ends, from the most exact source that the reply has. It is zero if there is none.
+func resetTime(header http.Header, failure gjson.Result, now time.Time) time.Time {
 	var unified time.Time
-	// A subscription's window is named on every reply, also when another limit was hit.
+	// Anthropic names a subscription's window on every reply, even when it was another limit that was hit.
 	if !strings.HasPrefix(header.Get("Anthropic-Ratelimit-Unified-Status"), "allowed") {
-		unified = moment(header.Get("Anthropic-Ratelimit-Unified-Reset"))
+		unified = parseTime(header.Get("Anthropic-Ratelimit-Unified-Reset"))
 	}
 	return cmp.Or(
 		unified,
-		moment(failure.Get("resets_at").String()),
-		after(now, failure.Get("resets_in_seconds").String(), "s"),
+		parseTime(failure.Get("resets_at").String()),
+		parseWait(now, failure.Get("resets_in_seconds").String(), "s"),
 		retryAfter(header, now),
-		after(now, failure.Get("details.#.retryDelay|0").Str, ""),
-		exhausted(header, now),
+		parseWait(now, failure.Get("details.#.retryDelay|0").Str, ""),
+		latestRateLimitReset(header, now),
 	)
 }
 
 func retryAfter(header http.Header, now time.Time) time.Time {
 	value := header.Get("Retry-After")
 	date, _ := http.ParseTime(value)
-	return cmp.Or(after(now, header.Get("Retry-After-Ms"), "ms"), after(now, value, "s"), date)
+	return cmp.Or(parseWait(now, header.Get("Retry-After-Ms"), "ms"), parseWait(now, value, "s"), date)
 }
 
-// exhausted returns the latest reset among the limits that have nothing left.
-// If all have something, though too little, it returns the latest of all.
-func exhausted(header http.Header, now time.Time) time.Time {
+// latestRateLimitReset reads the headers that come in pairs for each limit, -Reset and -Remaining. It returns the
+// latest reset among the limits that have nothing left. If all have something left, it returns the latest of all.
+func latestRateLimitReset(header http.Header, now time.Time) time.Time {
 	var empty, all time.Time
 	for name := range header {
-		limit := strings.HasPrefix(name, "X-Ratelimit-Reset-") ||
-			strings.HasPrefix(name, "Anthropic-Ratelimit-") && strings.HasSuffix(name, "-Reset") && !strings.Contains(name, "Unified")
-		if !limit {
+		isOpenAI := strings.HasPrefix(name, "X-Ratelimit-Reset-")
+		isAnthropic := strings.HasPrefix(name, "Anthropic-Ratelimit-") && strings.HasSuffix(name, "-Reset") &&
+			!strings.Contains(name, "Unified")
+		if !isOpenAI && !isAnthropic {
 			continue
 		}
-		reset := cmp.Or(after(now, header.Get(name), ""), moment(header.Get(name)))
+		reset := cmp.Or(parseWait(now, header.Get(name), ""), parseTime(header.Get(name)))
 		if reset.After(all) {
 			all = reset
 		}
@@ -54,8 +55,9 @@ func exhausted(header http.Header, now time.Time) time.Time {
 	return cmp.Or(empty, all)
 }
 
-// after reads a wait, such as 2 with a unit or 6m0s without.
-func after(now time.Time, value, unit string) time.Time {
+// parseWait returns the time at which a wait ends, or zero if value is not a wait. The value is a number of the given
+// unit or, if unit is empty, a duration such as 6m0s.
+func parseWait(now time.Time, value, unit string) time.Time {
 	wait, err := time.ParseDuration(value + unit)
 	if err != nil || wait < 0 {
 		return time.Time{}
@@ -63,8 +65,8 @@ func after(now time.Time, value, unit string) time.Time {
 	return now.Add(wait)
 }
 
-// moment reads RFC 3339, or seconds since 1970.
-func moment(value string) time.Time {
+// parseTime reads an RFC 3339 time, or seconds since 1970. It returns zero for anything else.
+func parseTime(value string) time.Time {
 	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 1e9 && seconds < 1e11 {
 		return time.Unix(int64(seconds), 0)
 	}

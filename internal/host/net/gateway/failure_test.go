@@ -14,7 +14,7 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
-func TestFailuresAreSorted(t *testing.T) {
+func TestFailuresAreClassified(t *testing.T) {
 	for _, c := range []struct {
 		route  string
 		status int
@@ -23,12 +23,21 @@ func TestFailuresAreSorted(t *testing.T) {
 	}{
 		{messages, 401, ``, model.Refused},
 		{messages, 403, `{"error":{"type":"permission_error"}}`, model.Refused},
-		{generate, 400, `{"error":{"code":400,"status":"INVALID_ARGUMENT","details":[{},{"reason":"API_KEY_INVALID"}]}}`, model.Refused},
+		{
+			generate, 400,
+			`{"error":{"code":400,"status":"INVALID_ARGUMENT","details":[{},{"reason":"API_KEY_INVALID"}]}}`,
+			model.Refused,
+		},
 		{generate, 400, `[{"error":{"details":[{"reason":"API_KEY_INVALID"}]}}]`, model.Refused},
 		{messages, 402, `<html>`, model.NoCredit},
-		{messages, 400, `{"error":{"type":"invalid_request_error","message":"Your credit balance is too low to access the API"}}`, model.NoCredit},
+		{
+			messages, 400,
+			`{"error":{"type":"invalid_request_error","message":"Your credit balance is too low to access the API"}}`,
+			model.NoCredit,
+		},
 		{messages, 400, `{"error":{"message":"You have reached your specified API usage limits."}}`, model.NoCredit},
-		{messages, 429, `{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}`, model.NoCredit},
+		{messages, 429, `{"error":{"type":"rate_limit_error","details":{"error_code":"enforced_spend_limit_reached"}}}`,
+			model.NoCredit},
 		{messages, 400, `{"error":{"type":"billing_error"}}`, model.NoCredit},
 		{responses, 429, `{"error":{"type":"insufficient_quota","code":null}}`, model.NoCredit},
 		{responses, 429, `{"error":{"type":"invalid_request_error","code":"insufficient_quota"}}`, model.NoCredit},
@@ -37,15 +46,18 @@ func TestFailuresAreSorted(t *testing.T) {
 		{messages, 408, ``, model.Outage},
 		{messages, 529, `{"error":{"type":"overloaded_error"}}`, model.Outage},
 		{chat, 502, strings.Repeat("[", 1<<20), model.Outage},
-		{messages, 400, `{"error":{"type":"invalid_request_error","message":"prompt is too long for the rate limiter"}}`, ""},
+		{messages, 400,
+			`{"error":{"type":"invalid_request_error","message":"prompt is too long for the rate limiter"}}`, ""},
 		{messages, 404, `{"error":{"type":"not_found_error"}}`, ""},
 
 		{messages, 200, events(`{"type":"error","error":{"type":"overloaded_error"}}`), model.Outage},
 		{messages, 200, events(`{"type":"error","error":{"type":"rate_limit_error"}}`), model.Limited},
 		{responses, 200, events(`{"type":"error","code":"rate_limit_exceeded"}`), model.Limited},
-		{responses, 200, events(`{"type":"response.failed","response":{"error":{"code":"insufficient_quota"}}}`), model.NoCredit},
+		{responses, 200, events(`{"type":"response.failed","response":{"error":{"code":"insufficient_quota"}}}`),
+			model.NoCredit},
 		{responses, 200, events(`{"type":"response.failed","response":{"error":{"message":"no code"}}}`), model.Outage},
-		{responses, 200, events(`{"type":"response.failed","response":{"error":{"code":"context_length_exceeded"}}}`), ""},
+		{responses, 200, events(`{"type":"response.failed","response":{"error":{"code":"context_length_exceeded"}}}`),
+			""},
 		{chat, 200, events(`{"error":{"type":"server_error"}}`), model.Outage},
 		{generate, 200, events(`{"error":{"code":503,"status":"UNAVAILABLE"}}`), model.Outage},
 	} {
@@ -63,8 +75,9 @@ func TestFailuresAreSorted(t *testing.T) {
 	}
 }
 
-func TestErrorMayFollowEventsBare(t *testing.T) {
-	f := start(t, credential.GeminiKey, answer(events(geminiText)+"{\n \"error\": {\"code\": 429, \"details\": [{\"retryDelay\": \"9s\"}]}\n}\n"))
+func TestErrorWithoutDataPrefixMayFollowEvents(t *testing.T) {
+	const failure = "{\n \"error\": {\"code\": 429, \"details\": [{\"retryDelay\": \"9s\"}]}\n}\n"
+	f := start(t, credential.GeminiKey, answer(events(geminiText)+failure))
 	f.send(generate, question).all()
 	reply := f.reported()
 	Equal(t, "trouble", kindOf(reply), model.Limited)
@@ -87,7 +100,8 @@ func TestKeyThatIsEchoedReachesNobody(t *testing.T) {
 		fmt.Fprintf(w, `{"error":{"message":"bad\n\u001b[31mkey %s %s"}}`, secret, strings.Repeat("x", 999))
 	})
 	Contains(t, f.send(responses, question).all(), "key "+f.placeholder)
-	Equal(t, "message", f.reported().Trouble.Message, ("bad key [key] " + strings.Repeat("x", 999))[:maxMessage-3]+"...")
+	Equal(t, "message", f.reported().Trouble.Message,
+		("bad key [key] " + strings.Repeat("x", 999))[:maxMessage-3]+"...")
 }
 
 func TestReset(t *testing.T) {
@@ -97,18 +111,23 @@ func TestReset(t *testing.T) {
 		headers, failure string
 		want             time.Duration
 	}{
-		{"anthropic-ratelimit-unified-reset=1800003600;anthropic-ratelimit-unified-status=rejected;retry-after=5", ``, time.Hour},
-		{"anthropic-ratelimit-unified-reset=1800003600;anthropic-ratelimit-unified-status=allowed;retry-after=5", ``, 5 * time.Second},
+		{"anthropic-ratelimit-unified-reset=1800003600;anthropic-ratelimit-unified-status=rejected;retry-after=5", ``,
+			time.Hour},
+		{"anthropic-ratelimit-unified-reset=1800003600;anthropic-ratelimit-unified-status=allowed;retry-after=5", ``,
+			5 * time.Second},
 		{"anthropic-ratelimit-unified-reset=1800003600;anthropic-ratelimit-unified-status=allowed_warning", ``, never},
 		{"retry-after=2;retry-after-ms=1500", ``, 1500 * time.Millisecond},
 		{"retry-after=Fri, 15 Jan 2027 08:10:00 GMT", ``, 10 * time.Minute},
 		{"anthropic-ratelimit-requests-reset=2027-01-15T08:09:00Z;anthropic-ratelimit-requests-remaining=4;" +
-			"anthropic-ratelimit-input-tokens-reset=2027-01-15T08:01:00Z;anthropic-ratelimit-input-tokens-remaining=0", ``, time.Minute},
-		{"x-ratelimit-reset-tokens=6m0s;x-ratelimit-remaining-tokens=9;x-ratelimit-reset-requests=20ms", ``, 6 * time.Minute},
+			"anthropic-ratelimit-input-tokens-reset=2027-01-15T08:01:00Z;anthropic-ratelimit-input-tokens-remaining=0",
+			``, time.Minute},
+		{"x-ratelimit-reset-tokens=6m0s;x-ratelimit-remaining-tokens=9;x-ratelimit-reset-requests=20ms", ``,
+			6 * time.Minute},
 		{"retry-after=1", `{"resets_at":1800000060}`, time.Minute},
 		{"", `{"resets_in_seconds":90}`, 90 * time.Second},
 		{"", `{"details":[{"links":[]},{"retryDelay":"38.5s"}]}`, 38500 * time.Millisecond},
-		{"retry-after=-3;retry-after-ms=soon;x-ratelimit-reset-tokens=7", `{"resets_at":1e99,"resets_in_seconds":1e99}`, never},
+		{"retry-after=-3;retry-after-ms=soon;x-ratelimit-reset-tokens=7", `{"resets_at":1e99,"resets_in_seconds":1e99}`,
+			never},
 	} {
 		header := http.Header{}
 		for pair := range strings.SplitSeq(c.headers, ";") {
@@ -119,6 +138,7 @@ func TestReset(t *testing.T) {
 		if c.want == never {
 			want = time.Time{}
 		}
-		Equal(t, c.headers+c.failure, troubleOf(http.StatusTooManyRequests, header, gjson.Parse(c.failure), now).Reset.UTC(), want)
+		trouble := classifyFailure(http.StatusTooManyRequests, header, gjson.Parse(c.failure), now)
+		Equal(t, c.headers+c.failure, trouble.Reset.UTC(), want)
 	}
 }
