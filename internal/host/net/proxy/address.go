@@ -7,10 +7,11 @@ import (
 )
 
 var (
-	// The rest of IPv6 holds NAT64, unique local and link-local addresses.
+	// globalIPv6 is the part of IPv6 that the internet routes. The rest holds NAT64, unique local and
+	// link-local addresses.
 	globalIPv6 = netip.MustParsePrefix("2000::/3")
 
-	// reserved is what netip counts as global and the internet does not.
+	// reserved lists the ranges that netip counts as global, but that are not on the public internet.
 	reserved = []netip.Prefix{
 		netip.MustParsePrefix("0.0.0.0/8"),
 		netip.MustParsePrefix("100.64.0.0/10"),    // carrier-grade NAT, and many VPNs
@@ -23,14 +24,22 @@ var (
 	}
 )
 
-func public(ip netip.Addr) bool {
-	return ip.IsGlobalUnicast() && !ip.IsPrivate() && (ip.Is4() || globalIPv6.Contains(ip)) &&
-		!slices.ContainsFunc(reserved, func(p netip.Prefix) bool { return p.Contains(ip) })
+// privateDomains are the top-level domains that are commonly used inside a network.
+var privateDomains = []string{"localhost", "localdomain", "local", "internal", "lan", "home", "corp", "arpa", "svc"}
+
+// isPublic reports whether ip is an address on the public internet.
+func isPublic(ip netip.Addr) bool {
+	if !ip.IsGlobalUnicast() || ip.IsPrivate() {
+		return false
+	}
+	if !ip.Is4() && !globalIPv6.Contains(ip) {
+		return false
+	}
+	return !slices.ContainsFunc(reserved, func(p netip.Prefix) bool { return p.Contains(ip) })
 }
 
-// looksPublic is all that can be checked of a name that only the upstream
-// proxy can resolve.
+// looksPublic judges a host by its name alone. It is for names that only the upstream proxy can resolve.
 func looksPublic(name string) bool {
 	dot := strings.LastIndex(name, ".")
-	return dot >= 0 && !slices.Contains([]string{"localhost", "localdomain", "local", "internal", "lan", "home", "corp", "arpa", "svc"}, name[dot+1:])
+	return dot >= 0 && !slices.Contains(privateDomains, name[dot+1:])
 }

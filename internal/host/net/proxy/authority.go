@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// An authority signs the certificates with which the proxy stands in for
-// registries. Its key lives in memory, for one run.
+// An authority signs the certificates that the proxy presents to the box in place of a registry's. Its key is kept
+// only in memory, for one run.
 type authority struct {
 	root tls.Certificate
 
@@ -24,11 +24,13 @@ type authority struct {
 
 func newAuthority(now time.Time) (*authority, error) {
 	root, err := sign(&x509.Certificate{
-		Subject:   pkix.Name{CommonName: "ralph-box proxy"},
-		NotBefore: now.AddDate(0, 0, -7), // the clock of an engine's VM falls behind in sleep
-		NotAfter:  now.AddDate(1, 0, 0),
-		KeyUsage:  x509.KeyUsageCertSign,
-		IsCA:      true, BasicConstraintsValid: true, MaxPathLenZero: true,
+		Subject:               pkix.Name{CommonName: "ralph-box proxy"},
+		NotBefore:             now.AddDate(0, 0, -7), // a VM's clock falls behind while the host sleeps
+		NotAfter:              now.AddDate(1, 0, 0),
+		KeyUsage:              x509.KeyUsageCertSign,
+		IsCA:                  true,
+		BasicConstraintsValid: true,
+		MaxPathLenZero:        true,
 	}, nil)
 	return &authority{root: root, issued: map[string]*tls.Certificate{}}, err
 }
@@ -37,6 +39,7 @@ func (a *authority) pem() []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: a.root.Leaf.Raw})
 }
 
+// issue returns a certificate for host, which it makes on first use.
 func (a *authority) issue(host string) (*tls.Certificate, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -63,7 +66,7 @@ func (a *authority) issue(host string) (*tls.Certificate, error) {
 	return &issued, nil
 }
 
-// sign makes a key and its certificate, which signs itself if parent is nil.
+// sign makes a key and a certificate for it. The certificate is self-signed if parent is nil.
 func sign(template *x509.Certificate, parent *tls.Certificate) (tls.Certificate, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {

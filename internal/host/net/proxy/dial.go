@@ -17,9 +17,10 @@ import (
 
 const (
 	dialTimeout = 30 * time.Second
-	headStart   = 300 * time.Millisecond // of one address over the next
+	headStart   = 300 * time.Millisecond // how long one address is tried before the next is tried too
 )
 
+// routeKey is the context key under which send gives the transport a request's route.
 type routeKey struct{}
 
 // send makes one request along a route. It follows no redirect.
@@ -33,7 +34,9 @@ func (p *Proxy) newTransport() *http.Transport {
 		roots = hostRoots()
 	}
 	transport := &http.Transport{
-		Proxy: func(r *http.Request) (*url.URL, error) { return r.Context().Value(routeKey{}).(route).via, nil },
+		Proxy: func(r *http.Request) (*url.URL, error) {
+			return r.Context().Value(routeKey{}).(route).via, nil
+		},
 		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
 			if to := ctx.Value(routeKey{}).(route); to.via == nil {
 				return p.dial(ctx, to)
@@ -51,8 +54,8 @@ func (p *Proxy) newTransport() *http.Transport {
 	return transport
 }
 
-// dial connects to an address that was checked, never to the name, whose next
-// lookup could give another. The attempts overlap, for networks that drop IPv6.
+// dial connects to one of the route's checked addresses. It never dials the name, because a second lookup could give
+// another address. The attempts overlap, because some networks silently drop IPv6.
 func (p *Proxy) dial(ctx context.Context, to route) (net.Conn, error) {
 	if to.via != nil {
 		return p.dialUpstream(ctx, to)
@@ -65,13 +68,17 @@ func (p *Proxy) dial(ctx context.Context, to route) (net.Conn, error) {
 	}
 	attempts := make(chan attempt)
 	var best attempt
-	for waiting, running := to.addresses, 0; len(waiting) > 0 || running > 0; {
+	waiting := to.addresses
+	running := 0
+	for len(waiting) > 0 || running > 0 {
 		if len(waiting) > 0 {
-			go func(address netip.AddrPort) {
+			address := netip.AddrPortFrom(waiting[0], to.at.port)
+			waiting = waiting[1:]
+			running++
+			go func() {
 				conn, err := p.options.Dial(ctx, "tcp", address.String())
 				attempts <- attempt{conn, err}
-			}(netip.AddrPortFrom(waiting[0], to.at.port))
-			waiting, running = waiting[1:], running+1
+			}()
 		}
 		select {
 		case <-time.After(headStart):
@@ -98,11 +105,13 @@ func (p *Proxy) dialUpstream(ctx context.Context, to route) (_ net.Conn, err err
 	}
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
-	raw, err := p.options.Dial(ctx, "tcp", net.JoinHostPort(to.via.Hostname(), cmp.Or(to.via.Port(), webPorts[to.via.Scheme])))
+	port := cmp.Or(to.via.Port(), webPorts[to.via.Scheme])
+	raw, err := p.options.Dial(ctx, "tcp", net.JoinHostPort(to.via.Hostname(), port))
 	if err != nil {
 		return nil, err
 	}
-	defer context.AfterFunc(ctx, func() { raw.Close() })()
+	stopWatching := context.AfterFunc(ctx, func() { raw.Close() })
+	defer stopWatching()
 	defer func() {
 		if err != nil {
 			raw.Close()
@@ -110,13 +119,20 @@ func (p *Proxy) dialUpstream(ctx context.Context, to route) (_ net.Conn, err err
 	}()
 	conn := raw
 	if to.via.Scheme == "https" {
-		conn = tls.Client(raw, &tls.Config{ServerName: to.via.Hostname(), RootCAs: p.transport().TLSClientConfig.RootCAs})
+		roots := p.transport().TLSClientConfig.RootCAs
+		conn = tls.Client(raw, &tls.Config{ServerName: to.via.Hostname(), RootCAs: roots})
 	}
 
-	request := &http.Request{Method: http.MethodConnect, URL: &url.URL{Opaque: to.at.String()}, Host: to.at.String(), Header: http.Header{}}
+	request := &http.Request{
+		Method: http.MethodConnect,
+		URL:    &url.URL{Opaque: to.at.String()},
+		Host:   to.at.String(),
+		Header: http.Header{},
+	}
 	if user := to.via.User; user != nil {
 		password, _ := user.Password()
-		request.Header.Set("Proxy-Authorization", "Basic "+base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password)))
+		login := base64.StdEncoding.EncodeToString([]byte(user.Username() + ":" + password))
+		request.Header.Set("Proxy-Authorization", "Basic "+login)
 	}
 	if err := request.Write(conn); err != nil {
 		return nil, err
@@ -129,20 +145,20 @@ func (p *Proxy) dialUpstream(ctx context.Context, to route) (_ net.Conn, err err
 	if reply.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("the host's proxy answered %s", reply.Status)
 	}
-	return buffered{conn, replies}, nil
+	return bufferedConn{conn, replies}, nil
 }
 
-// buffered is a connection from which some bytes may have been read ahead.
-type buffered struct {
+// bufferedConn is a connection from which some bytes may have been read ahead.
+type bufferedConn struct {
 	net.Conn
 	reader io.Reader
 }
 
-func (b buffered) Read(p []byte) (int, error) { return b.reader.Read(p) }
+func (b bufferedConn) Read(p []byte) (int, error) { return b.reader.Read(p) }
 
-func (b buffered) CloseWrite() error { return closeWrite(b.Conn) }
+func (b bufferedConn) CloseWrite() error { return closeWrite(b.Conn) }
 
-// closeWrite ends one direction where that is possible, and otherwise both.
+// closeWrite closes the sending side of conn. If conn cannot be half closed, it closes all of it.
 func closeWrite(conn net.Conn) error {
 	if half, ok := conn.(interface{ CloseWrite() error }); ok {
 		return half.CloseWrite()

@@ -13,31 +13,31 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/registry"
 )
 
-// maxValue bounds the memory for one value or tag of a page of any length.
+// maxValue limits the size of one JSON value or HTML tag, so that a page of any length takes little memory.
 const maxValue = 8 << 20
 
-// A listing reads a page, and calls found with each link to a file. It takes
-// only the fields that the registry fills in: anyone can publish a package
-// whose readme, homepage or dependencies name a host.
-type listing func(page io.Reader, found func(link string))
+// A listingParser reads a registry's page about a package, and calls found with each link to a file. It takes only the
+// fields that the registry fills in, because anyone can publish a package whose readme, homepage or dependencies name
+// a host.
+type listingParser func(page io.Reader, found func(link string))
 
-// listing returns nil for an address that is not a list of files.
-func (s *source) listing(u *url.URL) listing {
-	switch rest := below(s.base.Path, u); {
+// listingParser returns the parser for the page at u, or nil if that page does not list files.
+func (s *source) listingParser(u *url.URL) listingParser {
+	switch rest := pathBelow(s.base.Path, u); {
 	case s.Ecosystem == registry.NPM && npmPackument.MatchString(rest):
 		return jsonField("versions", "*", "dist", "tarball")
 	case s.Ecosystem == registry.NPM && npmRelease.MatchString(rest):
 		return jsonField("dist", "tarball")
 	case s.Ecosystem == registry.Python && pythonPage.MatchString(rest) && !pythonLink.MatchString(rest):
-		return simplePage
+		return parsePythonIndex
 	case s.Ecosystem == registry.Cargo && rest == "config.json":
 		return jsonField("dl")
 	}
 	return nil
 }
 
-// simplePage reads either form of Python's index, PEP 691 or PEP 503.
-func simplePage(page io.Reader, found func(string)) {
+// parsePythonIndex reads either form of Python's index, PEP 691 or PEP 503.
+func parsePythonIndex(page io.Reader, found func(string)) {
 	reader := bufio.NewReader(page)
 	if start, _ := reader.Peek(64); bytes.HasPrefix(bytes.TrimSpace(start), []byte("{")) {
 		jsonField("files", "*", "url")(reader, found)
@@ -52,27 +52,32 @@ func simplePage(page io.Reader, found func(string)) {
 			attributes[attribute.Key] = attribute.Val
 		}
 		// Old indexes add the author's own links, and mark them with rel.
-		authors := strings.Contains(attributes["rel"], "homepage") || strings.Contains(attributes["rel"], "download")
-		if u, err := url.Parse(attributes["href"]); err == nil && tag.Data == "a" && !authors && pythonLink.MatchString(u.Path) {
+		rel := attributes["rel"]
+		if tag.Data != "a" || strings.Contains(rel, "homepage") || strings.Contains(rel, "download") {
+			continue
+		}
+		if u, err := url.Parse(attributes["href"]); err == nil && pythonLink.MatchString(u.Path) {
 			found(attributes["href"])
 		}
 	}
 }
 
-// jsonField finds the strings at a path, in which * is any key or element.
-func jsonField(path ...string) listing {
+// jsonField returns a parser that finds the strings at a path, in which * is any key or element.
+func jsonField(path ...string) listingParser {
 	return func(page io.Reader, found func(string)) {
 		budget := &io.LimitedReader{R: page, N: maxValue}
 		_ = jsonWalk{json.NewDecoder(budget), budget, found}.value(path)
 	}
 }
 
+// A jsonWalk reads a JSON document one value at a time. budget is refilled for each value.
 type jsonWalk struct {
 	*json.Decoder
 	budget *io.LimitedReader
 	found  func(string)
 }
 
+// value reads the next value, and passes the strings at path below it to found.
 func (w jsonWalk) value(path []string) error {
 	token, err := w.Token()
 	opening, nested := token.(json.Delim)
@@ -102,6 +107,7 @@ func (w jsonWalk) value(path []string) error {
 	return err
 }
 
+// skipped decodes any JSON value and keeps none of it.
 type skipped struct{}
 
 func (*skipped) UnmarshalJSON([]byte) error { return nil }

@@ -8,7 +8,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
-// A Refusal is a host that the box asked for in vain.
+// A Refusal describes a host that the box asked for and was not allowed to reach.
 type Refusal struct {
 	Host string // as --allow-host takes it
 	Why  string
@@ -28,10 +28,11 @@ func (r reason) Error() string { return string(r) }
 
 // fail answers a request that was refused or that got no reply.
 func (p *Proxy) fail(w http.ResponseWriter, at endpoint, err error) {
-	host := at.flag()
+	host := at.allowHostValue()
 	why, refused := errors.AsType[reason](err)
 	if !refused {
-		http.Error(w, fmt.Sprintf("ralph-box could not reach %s: %s", host, text.Line(err.Error(), 300)), http.StatusBadGateway)
+		message := fmt.Sprintf("ralph-box could not reach %s: %s", host, text.Line(err.Error(), 300))
+		http.Error(w, message, http.StatusBadGateway)
 		return
 	}
 	p.report(Refusal{Host: host, Why: string(why)})
@@ -39,17 +40,19 @@ func (p *Proxy) fail(w http.ResponseWriter, at endpoint, err error) {
 	if why == networkOff {
 		fix = "without that and with"
 	}
-	http.Error(w, fmt.Sprintf("ralph-box refused %s: %s. The user can allow it by running %s --allow-host %[1]s", host, why, fix), http.StatusForbidden)
+	const format = "ralph-box refused %s: %s. The user can allow it by running %s --allow-host %[1]s"
+	http.Error(w, fmt.Sprintf(format, host, why, fix), http.StatusForbidden)
 }
 
+// report passes a refusal to Options.Refused, if it is the first for its host.
 func (p *Proxy) report(refusal Refusal) {
 	p.mu.Lock()
-	news := !p.refused[refusal.Host] && len(p.refused) < maxRefusals
-	if news {
+	isNew := !p.refused[refusal.Host] && len(p.refused) < maxRefusals
+	if isNew {
 		p.refused[refusal.Host] = true
 	}
 	p.mu.Unlock()
-	if news && p.options.Refused != nil {
+	if isNew && p.options.Refused != nil {
 		p.options.Refused(refusal)
 	}
 }

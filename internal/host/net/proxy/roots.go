@@ -6,17 +6,19 @@ import (
 	"os"
 )
 
-// bundleVariables are where people tell their tools of a company's authority.
+// bundleVariables are the variables with which people point their tools at a company's certificate authority.
 var bundleVariables = []string{
 	"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "NPM_CONFIG_CAFILE", "REQUESTS_CA_BUNDLE", "PIP_CERT",
 	"CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "CARGO_HTTP_CAINFO",
 }
 
 // systemBundles are Debian's, Fedora's and Alpine's.
-var systemBundles = []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"}
+var systemBundles = []string{
+	"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem",
+}
 
-// HostCertificates returns, as PEM, the authorities that the host keeps in
-// files. The box needs them in a plain tunnel that the host's network inspects.
+// HostCertificates returns, as PEM, the certificate authorities that the host keeps in files. The box needs them when
+// the host's network inspects the TLS in a plain tunnel.
 func HostCertificates() []byte {
 	var paths []string
 	for _, name := range bundleVariables {

@@ -17,12 +17,12 @@ type route struct {
 	inspected bool // a registry or its download host: the proxy reads the requests
 	writable  bool // the user allowed the host, and not just its packages
 
-	via       *url.URL     // the upstream proxy, or else:
-	addresses []netip.Addr // those that were checked
+	via       *url.URL     // the upstream proxy, if the host has one
+	addresses []netip.Addr // the checked addresses, to dial if there is no upstream proxy
 }
 
-// route applies the rules. It looks up no name that they refuse, since a
-// lookup carries text out too.
+// route decides whether the box may reach an endpoint, and how. It looks up no name that the rules refuse, because a
+// DNS lookup can carry data out too.
 func (p *Proxy) route(ctx context.Context, at endpoint, scheme string) (route, error) {
 	if p.options.Mode == None {
 		return route{}, networkOff
@@ -31,16 +31,17 @@ func (p *Proxy) route(ctx context.Context, at endpoint, scheme string) (route, e
 	if scheme == "" && at.port == 80 {
 		to.scheme = "http"
 	}
-	named := false
+	named := false // the user allowed this very host, so it may be private
 	for _, allowed := range p.allow {
 		if allowed.matches(at) {
-			to.writable, named = true, named || !allowed.wildcard
+			to.writable = true
+			named = named || !allowed.wildcard
 		}
 	}
 
 	if sources := p.sourcesAt(at); len(sources) > 0 {
-		// The registry's scheme and not the box's, which could bare the token.
-		to.inspected, to.scheme = true, sources[0].base.Scheme
+		to.inspected = true
+		to.scheme = sources[0].base.Scheme // not the box's, which could send the token unencrypted
 		return p.locate(ctx, to, nil)
 	}
 	if named {
@@ -48,43 +49,48 @@ func (p *Proxy) route(ctx context.Context, at endpoint, scheme string) (route, e
 	}
 	refusal := notListed
 	if to.writable {
-		located, err := p.locate(ctx, to, public)
+		located, err := p.locate(ctx, to, isPublic)
 		if !errors.Is(err, notPublic) {
 			return located, err
 		}
-		refusal, to.writable = notPublic, false
+		refusal = notPublic
+		to.writable = false
 	}
 
-	files, ok := p.downloadAt(ctx, at)
+	download, ok := p.findDownloadHost(ctx, at)
 	if !ok {
 		return route{}, refusal
 	}
-	to.inspected, to.scheme = true, files.scheme
+	to.inspected = true
+	to.scheme = download.scheme
+	// A download host must be public, or at the same address as its registry.
 	return p.locate(ctx, to, func(ip netip.Addr) bool {
-		if public(ip) {
+		if isPublic(ip) {
 			return true
 		}
-		own, _ := p.resolve(ctx, files.registry.host)
+		own, _ := p.resolve(ctx, download.registry.host)
 		return slices.Contains(own, ip)
 	})
 }
 
-// upstreamLookup is short because behind a proxy, DNS often does not answer.
-const upstreamLookup = 2 * time.Second
+// upstreamLookupTimeout is short because behind a proxy, DNS often does not answer.
+const upstreamLookupTimeout = 2 * time.Second
 
-// locate completes a route with the addresses that are allowed, or with all of
-// them if allowed is nil.
+// locate completes a route with the upstream proxy and the host's addresses that allowed accepts. A nil allowed
+// accepts them all.
 func (p *Proxy) locate(ctx context.Context, to route, allowed func(netip.Addr) bool) (route, error) {
-	var err error
-	if to.via, err = p.options.Upstream(&url.URL{Scheme: to.scheme, Host: to.at.String()}); err != nil {
-		return route{}, errors.New("the host's proxy setting is not valid") // err quotes it, password and all
+	via, err := p.options.Upstream(&url.URL{Scheme: to.scheme, Host: to.at.String()})
+	if err != nil {
+		// err is left out because it quotes the setting, with its password.
+		return route{}, errors.New("the host's proxy setting is not valid")
 	}
+	to.via = via
 	if to.via != nil {
 		if allowed == nil {
 			return to, nil
 		}
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, upstreamLookup)
+		ctx, cancel = context.WithTimeout(ctx, upstreamLookupTimeout)
 		defer cancel()
 	}
 	found, err := p.resolve(ctx, to.at.host)

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/ralph-box/ralph-box/internal/shared/registry"
 )
 
@@ -21,13 +20,13 @@ type source struct {
 	at   endpoint
 	base *url.URL // its path ends in a slash
 
-	asking   sync.Mutex
-	answered bool
-	askedAt  time.Time
+	sampleMu   sync.Mutex // guards the two below, and is held while the sample page is fetched
+	sampled    bool
+	lastSample time.Time
 }
 
-// A layout says which paths are a registry's packages. The token goes to these
-// only, since the same host lists the account's tokens and much else.
+// A layout says which paths of a registry are its packages. The token goes only to these, because the same host also
+// lists the account's tokens and much else.
 type layout struct {
 	index  lazy.Pattern // below the registry's address
 	file   lazy.Pattern // below the folder that holds the index and the files
@@ -46,12 +45,14 @@ var (
 	npmAudit     = lazy.Regexp(`^-/npm/v1/security/(advisories/bulk|audits(/quick)?)$`)
 	pythonPage   = lazy.Regexp(`^\w[\w.-]*/?$`)
 	pythonLink   = lazy.Regexp(pythonFile)
-	// indexFolder is the end of an address beside which the files are kept.
+	// indexFolder matches the last folder of a Python or Cargo index's address. The files are kept beside it.
 	indexFolder = lazy.Regexp(`/(\+?simple|index)/$`)
 
 	layouts = map[registry.Ecosystem]layout{
 		registry.NPM: {
-			index:  lazy.Regexp(`^(` + npmName + `(/` + npmVersion + `)?|(.+/)?npm/(.+/)?@[\w.~-]+/[\w.~-]+|-/npm/v1/(keys|attestations/.+))$`),
+			index: lazy.Regexp(`^(` + npmName + `(/` + npmVersion + `)?` +
+				`|(.+/)?npm/(.+/)?@[\w.~-]+/[\w.~-]+` +
+				`|-/npm/v1/(keys|attestations/.+))$`),
 			file:   lazy.Regexp(`/-/.+\.tgz$|^download/@[^/]+/[^/]+/\d[^/]*/\w+$`),
 			sample: "ms",
 		},
@@ -75,45 +76,60 @@ func newSource(r registry.Registry) (*source, bool) {
 		return nil, false
 	}
 	at, ok := endpointOf(base)
-	base = &url.URL{Scheme: base.Scheme, Host: base.Host, Path: strings.TrimSuffix(base.Path, "/") + "/",
-		RawPath: strings.TrimSuffix(base.EscapedPath(), "/") + "/"}
+	base = &url.URL{
+		Scheme:  base.Scheme,
+		Host:    base.Host,
+		Path:    strings.TrimSuffix(base.Path, "/") + "/",
+		RawPath: strings.TrimSuffix(base.EscapedPath(), "/") + "/",
+	}
 	return &source{Registry: r, layout: layout, at: at, base: base}, ok
 }
 
-// repeats reports whether s adds nothing to other.
-func (s *source) repeats(other *source) bool {
-	return s.Ecosystem == other.Ecosystem && *s.base == *other.base && (s.Authorization() == "" || other.Authorization() != "")
+// duplicates reports whether s is the same registry as other, and brings no token that other lacks.
+func (s *source) duplicates(other *source) bool {
+	addsToken := s.Authorization() != "" && other.Authorization() == ""
+	return s.Ecosystem == other.Ecosystem && *s.base == *other.base && !addsToken
 }
 
-// below returns the rest of u's path after prefix. It is empty for a path that
-// a server might take to mean another.
-func below(prefix string, u *url.URL) string {
+// pathBelow returns the rest of u's path after prefix. It returns "" if the path is not below prefix, or if a server
+// might read it as another path.
+func pathBelow(prefix string, u *url.URL) string {
 	rest, ok := strings.CutPrefix(u.Path, prefix)
-	odd := strings.ContainsFunc(rest, func(c rune) bool { return c <= ' ' || c > '~' || strings.ContainsRune(`\;%?#`, c) })
-	if !ok || odd || path.Clean(u.Path) != strings.TrimSuffix(u.Path, "/") {
+	if !ok || strings.ContainsFunc(rest, isAmbiguous) || path.Clean(u.Path) != strings.TrimSuffix(u.Path, "/") {
 		return ""
 	}
 	return rest
 }
 
-// serves reports whether r asks for the registry's packages.
-func (s *source) serves(r *http.Request) bool {
+// isAmbiguous reports whether servers differ on what c means in a path.
+func isAmbiguous(c rune) bool {
+	return c <= ' ' || c > '~' || strings.ContainsRune(`\;%?#`, c)
+}
+
+// isPackageRequest reports whether r asks for the registry's packages.
+func (s *source) isPackageRequest(r *http.Request) bool {
 	files := s.base.Path
 	if s.Ecosystem == registry.Python || s.Ecosystem == registry.Cargo {
 		files = indexFolder.ReplaceAllString(files, "/")
 	}
-	return s.index.MatchString(below(s.base.Path, r.URL)) || s.file.MatchString(below(files, r.URL)) || s.audits(r)
+	return s.index.MatchString(pathBelow(s.base.Path, r.URL)) ||
+		s.file.MatchString(pathBelow(files, r.URL)) ||
+		s.isAudit(r)
 }
 
-func (s *source) audits(r *http.Request) bool {
-	return s.Ecosystem == registry.NPM && r.Method == http.MethodPost && npmAudit.MatchString(below(s.base.Path, r.URL))
+// isAudit reports whether r comes from npm audit, which reads with a POST.
+func (s *source) isAudit(r *http.Request) bool {
+	return s.Ecosystem == registry.NPM &&
+		r.Method == http.MethodPost &&
+		npmAudit.MatchString(pathBelow(s.base.Path, r.URL))
 }
 
 func (p *Proxy) sourcesAt(at endpoint) []*source {
 	return slices.DeleteFunc(p.allSources(), func(s *source) bool { return s.at != at })
 }
 
-// sourceFor returns the registry that r is for, if any. One host may have many.
+// sourceFor returns the registry that r is for, or nil. One host may have many. Among those whose packages r asks for,
+// one with a token comes first, and then the one with the longest path.
 func (p *Proxy) sourceFor(to route, r *http.Request) *source {
 	var best *source
 	var bestRank []int
@@ -121,13 +137,14 @@ func (p *Proxy) sourceFor(to route, r *http.Request) *source {
 		var rank []int
 		switch {
 		case s.base.Scheme != to.scheme:
-		case s.serves(r):
+		case s.isPackageRequest(r):
 			rank = []int{1, min(len(s.Authorization()), 1), len(s.base.Path)}
-		case s.file.MatchString(below("/", r.URL)): // gets no token, but its redirect counts
+		case s.file.MatchString(pathBelow("/", r.URL)): // gets no token, but may redirect to a download host
 			rank = []int{0}
 		}
 		if slices.Compare(rank, bestRank) > 0 {
-			best, bestRank = s, rank
+			best = s
+			bestRank = rank
 		}
 	}
 	return best

@@ -23,7 +23,7 @@ func (p *Proxy) tunnel(w http.ResponseWriter, r *http.Request, to route) {
 	p.splice(w, server)
 }
 
-// splice joins the box's connection to server until that ends, and closes both.
+// splice copies bytes both ways between the box and server until server stops sending, and then closes both.
 func (p *Proxy) splice(w http.ResponseWriter, server net.Conn) {
 	defer server.Close()
 	box, early, err := http.NewResponseController(w).Hijack()
@@ -39,7 +39,8 @@ func (p *Proxy) splice(w http.ResponseWriter, server net.Conn) {
 	var sending sync.WaitGroup
 	defer sending.Wait()
 	defer hangUp()
-	defer context.AfterFunc(p.ctx, hangUp)()
+	stopWatching := context.AfterFunc(p.ctx, hangUp)
+	defer stopWatching()
 
 	if _, err := io.WriteString(box, "HTTP/1.1 200 Connection established\r\n\r\n"); err != nil {
 		return
@@ -51,12 +52,12 @@ func (p *Proxy) splice(w http.ResponseWriter, server net.Conn) {
 	_, _ = io.Copy(box, server)
 }
 
-// intercept answers CONNECT by standing in for the host.
+// intercept answers CONNECT by acting as the host itself, so that the proxy can read the requests.
 func (p *Proxy) intercept(w http.ResponseWriter, to route) {
-	// Unlike a stream of the link, a pipe is sure to end a server's reads.
+	// The server runs on a pipe, because closing a pipe ends its reads and closing a stream of the link does not.
 	near, far := net.Pipe()
 	var serving sync.WaitGroup
-	serving.Go(func() { p.standIn(far, to) })
+	serving.Go(func() { p.serveAsHost(far, to) })
 	p.splice(w, near)
 	serving.Wait()
 }
@@ -64,7 +65,8 @@ func (p *Proxy) intercept(w http.ResponseWriter, to route) {
 // tlsHandshake is the first byte that a TLS client sends.
 const tlsHandshake = 0x16
 
-func (p *Proxy) standIn(conn net.Conn, to route) {
+// serveAsHost serves HTTP on conn under the name of the route's host, and forwards each request there.
+func (p *Proxy) serveAsHost(conn net.Conn, to route) {
 	defer conn.Close()
 	reader := bufio.NewReader(conn)
 	first, err := reader.Peek(1)
@@ -72,18 +74,19 @@ func (p *Proxy) standIn(conn net.Conn, to route) {
 		return
 	}
 	// Some clients send plain HTTP through a tunnel too.
-	conn, scheme := net.Conn(buffered{conn, reader}), "http"
+	conn = bufferedConn{conn, reader}
+	scheme := "http"
 	if first[0] == tlsHandshake {
-		conn, scheme = tls.Server(conn, &tls.Config{
-			GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return p.authority.issue(to.at.host) },
-		}), "https"
+		getCertificate := func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return p.authority.issue(to.at.host) }
+		conn = tls.Server(conn, &tls.Config{GetCertificate: getCertificate})
+		scheme = "https"
 	}
 
 	listener := make(singleListener, 1)
 	listener <- conn
 	server := http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			// A CDN would pass the request to whichever customer it names.
+			// A CDN would pass the request to whichever of its customers the Host header names.
 			if at, _ := endpointOf(&url.URL{Scheme: scheme, Host: r.Host}); at != to.at {
 				http.Error(w, "ralph-box opened this tunnel to "+to.at.String()+" only", http.StatusMisdirectedRequest)
 				return
@@ -103,7 +106,7 @@ func (p *Proxy) standIn(conn net.Conn, to route) {
 	_ = server.Serve(listener)
 }
 
-// singleListener keeps a server running until the channel is closed.
+// A singleListener accepts the connection in its channel, and then blocks until the channel is closed.
 type singleListener chan net.Conn
 
 func (l singleListener) Accept() (net.Conn, error) {

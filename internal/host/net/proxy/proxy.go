@@ -1,16 +1,17 @@
-// Package proxy is the box's way to all but its model: an HTTP proxy that
-// allows package registries, the hosts that they keep their files on, and the
-// hosts that the user has named.
+// Package proxy is the HTTP proxy through which the box reaches everything but its model. It allows package
+// registries, the download hosts on which they keep their files, and the hosts that the user has named.
 //
-// For the first two it ends TLS itself, so that it can allow reads only and add
-// a token that the box never sees. The others get a plain tunnel.
+// For registries and download hosts it terminates TLS itself, so that it can allow only reads and add a token that the
+// box never sees. Other hosts get a plain tunnel.
+//
+// The rules for which host is allowed are in route.go. A registry's token is added in forward.go, for the paths that
+// source.go counts as packages. Download hosts are found in downloads.go.
 package proxy
 
 import (
 	"cmp"
 	"context"
 	"crypto/x509"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -30,29 +31,29 @@ import (
 // Mode is the value of --network.
 type Mode string
 
-// The modes.
+// The values of --network.
 const (
-	Registries Mode = "registries" // and the hosts in Allow; the default
-	None       Mode = "none"       // nothing, whatever Allow says
+	Registries Mode = "registries" // registries and the hosts in Options.Allow; the default
+	None       Mode = "none"       // nothing, whatever Options.Allow says
 	Open       Mode = "open"       // any public host as well
 )
 
 // Limits on what a box can make the host hold.
 const (
-	maxRegistries = 128
-	maxLearned    = 256
-	maxRefusals   = 100
-	maxInFlight   = 2048
+	maxRegistries    = 128
+	maxDownloadHosts = 256
+	maxRefusals      = 100
+	maxInFlight      = 2048
 )
 
 // Options says what a Proxy allows. The zero value works.
 type Options struct {
 	Mode  Mode
-	Allow []string // see CheckHost
-	// Refused is called once for each host, from any goroutine.
+	Allow []string // values of --allow-host; see CheckHost
+	// Refused is called once for each host that is refused, from any goroutine.
 	Refused func(Refusal)
 
-	// These default to the host's own.
+	// These default to the host's own resolver, dialer, proxy settings and certificate authorities.
 	Resolve  func(ctx context.Context, host string) ([]netip.Addr, error)
 	Dial     func(ctx context.Context, network, address string) (net.Conn, error)
 	Upstream func(target *url.URL) (proxy *url.URL, err error)
@@ -62,19 +63,19 @@ type Options struct {
 // A Proxy serves one run.
 type Proxy struct {
 	options   Options
-	allow     []pattern
+	allow     []hostPattern
 	authority *authority
 	transport func() *http.Transport // made on first use: certificates are slow to load
 
-	ctx     context.Context // ends with Close
-	cancel  context.CancelFunc
-	working sync.WaitGroup
+	ctx    context.Context // ends with Close
+	cancel context.CancelFunc
+	active sync.WaitGroup // the requests and goroutines that Close waits for
 
-	mu       sync.Mutex
-	inFlight int
-	sources  []*source
-	learned  map[endpoint]download
-	refused  map[string]bool
+	mu            sync.Mutex
+	inFlight      int
+	sources       []*source
+	downloadHosts map[endpoint]downloadHost
+	refused       map[string]bool // the hosts that were passed to Options.Refused
 }
 
 // New returns a proxy that knows no registry yet.
@@ -94,16 +95,17 @@ func New(options Options) (*Proxy, error) {
 	if options.Upstream == nil {
 		options.Upstream = httpproxy.FromEnvironment().ProxyFunc()
 	}
-	p := &Proxy{options: options, learned: map[endpoint]download{}, refused: map[string]bool{}}
+	p := &Proxy{options: options, downloadHosts: map[endpoint]downloadHost{}, refused: map[string]bool{}}
 	for _, value := range options.Allow {
-		allowed, err := parsePattern(value)
+		allowed, err := parseHostPattern(value)
 		if err != nil {
 			return nil, problem.Usage("--allow-host is %q; it must be %v", value, err)
 		}
 		p.allow = append(p.allow, allowed)
 	}
 	var err error
-	if p.authority, err = newAuthority(time.Now()); err != nil {
+	p.authority, err = newAuthority(time.Now())
+	if err != nil {
 		return nil, fmt.Errorf("make the proxy's certificate: %w", err)
 	}
 	p.transport = sync.OnceValue(p.newTransport)
@@ -111,15 +113,17 @@ func New(options Options) (*Proxy, error) {
 	return p, nil
 }
 
-// AddRegistries allows reads from rs. Those that are named come from the user's
-// own settings, and may be on the host's loopback. The others come from an
-// image, to which that address meant the box.
-func (p *Proxy) AddRegistries(rs []registry.Registry, named bool) {
+// AddRegistries allows reads from the registries. fromUser says that they come from the user's own settings, and so
+// may be on the host's loopback. Otherwise they come from an image, where a loopback address means the box itself.
+func (p *Proxy) AddRegistries(registries []registry.Registry, fromUser bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, r := range rs {
+	for _, r := range registries {
 		s, ok := newSource(r)
-		if ok && (named || !s.at.local()) && len(p.sources) < maxRegistries && !slices.ContainsFunc(p.sources, s.repeats) {
+		if !ok || !fromUser && s.at.isLocal() {
+			continue
+		}
+		if len(p.sources) < maxRegistries && !slices.ContainsFunc(p.sources, s.duplicates) {
 			p.sources = append(p.sources, s)
 		}
 	}
@@ -143,7 +147,7 @@ func (p *Proxy) Close() {
 	p.mu.Lock()
 	p.cancel()
 	p.mu.Unlock()
-	p.working.Wait()
+	p.active.Wait()
 }
 
 // IsProxyRequest reports whether r is meant for a proxy and not for a server.
@@ -151,6 +155,7 @@ func IsProxyRequest(r *http.Request) bool {
 	return r.Method == http.MethodConnect || r.URL.IsAbs()
 }
 
+// ServeHTTP answers one proxy request: it refuses it, forwards it or opens a tunnel.
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !p.enter() {
 		http.Error(w, "ralph-box takes no more connections", http.StatusServiceUnavailable)
@@ -159,7 +164,8 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer p.leave()
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()
-	defer context.AfterFunc(p.ctx, cancel)()
+	stopWatching := context.AfterFunc(p.ctx, cancel)
+	defer stopWatching()
 	r = r.WithContext(ctx)
 
 	at, ok := endpointOf(r.URL)
@@ -173,7 +179,8 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.fail(w, at, err)
 	case r.Method != http.MethodConnect:
 		// A box that has stopped reading must not hold up Close.
-		defer p.interruptOnClose(w)()
+		stop := p.interruptOnClose(w)
+		defer stop()
 		p.forward(w, r, to)
 	case to.inspected:
 		p.intercept(w, to)
@@ -182,6 +189,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// enter counts a request in, unless the proxy is closed or full. If it returns true, the caller must call leave.
 func (p *Proxy) enter() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -189,7 +197,7 @@ func (p *Proxy) enter() bool {
 		return false
 	}
 	p.inFlight++
-	p.working.Add(1)
+	p.active.Add(1)
 	return true
 }
 
@@ -197,16 +205,17 @@ func (p *Proxy) leave() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.inFlight--
-	p.working.Done()
+	p.active.Done()
 }
 
-// interruptOnClose lasts until stop is called, after which w is left alone.
+// interruptOnClose makes Close end any read or write on w. After stop returns, w is no longer touched.
 func (p *Proxy) interruptOnClose(w http.ResponseWriter) (stop func()) {
 	done := make(chan struct{})
 	cancel := context.AfterFunc(p.ctx, func() {
 		defer close(done)
 		control := http.NewResponseController(w)
-		_ = errors.Join(control.SetReadDeadline(time.Now()), control.SetWriteDeadline(time.Now()))
+		_ = control.SetReadDeadline(time.Now())
+		_ = control.SetWriteDeadline(time.Now())
 	})
 	return func() {
 		if !cancel() {

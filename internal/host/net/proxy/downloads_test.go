@@ -18,37 +18,47 @@ func TestLearnsFromTheRegistrysOwnFields(t *testing.T) {
 		ecosystem  registry.Ecosystem
 		path, page string
 	}{
-		"npm package": {registry.NPM, "/@s/a", `{"readme":"\"tarball\":\"AUTHOR\"","dist":{"tarball":"AUTHOR"},"versions":{"0.1.0":null,
-			"1.0.0":{"homepage":"AUTHOR","dependencies":{"tarball":"AUTHOR"},"x":{"dist":{"tarball":"AUTHOR"}},"dist":{"size":1,"tarball":"FILES"}}}}`},
-		"npm version": {registry.NPM, "/a/1.0.0", `{"versions":{"1":{"dist":{"tarball":"AUTHOR"}}},"dist":{"tarball":"FILES"}}`},
-		"PEP 503": {registry.Python, "/a/", `<a rel="download" href="AUTHOR">x</a><a href="https://author.test/">home</a><!-- <a href="AUTHOR"> -->
+		"npm package": {registry.NPM, "/@s/a", `{"readme":"\"tarball\":\"AUTHOR\"","dist":{"tarball":"AUTHOR"},
+			"versions":{"0.1.0":null,"1.0.0":{"homepage":"AUTHOR","dependencies":{"tarball":"AUTHOR"},
+			"x":{"dist":{"tarball":"AUTHOR"}},"dist":{"size":1,"tarball":"FILES"}}}}`},
+		"npm version": {registry.NPM, "/a/1.0.0", `{"versions":{"1":{"dist":{"tarball":"AUTHOR"}}},
+			"dist":{"tarball":"FILES"}}`},
+		"PEP 503": {registry.Python, "/a/", `<a rel="download" href="AUTHOR">x</a>
+			<a href="https://author.test/">home</a><!-- <a href="AUTHOR"> -->
 			<a data-yanked="&lt;a href='AUTHOR'&gt;" href="FILES#sha256=00">AUTHOR</a>`},
 		"PEP 691":  {registry.Python, "/a/", ` {"files":[{"yanked":"AUTHOR","url":"FILES"}],"url":"AUTHOR"}`},
 		"cargo":    {registry.Cargo, "/config.json", `{"api":"AUTHOR","dl":"https://files.test/{crate}/{version}"}`},
 		"redirect": {registry.Go, "/a.test/b/@v/v1.0.0.zip", "-> FILES"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, Options{})
+			w := newTestNetwork(t, Options{})
 			w.serve("https://r.test", "203.0.113.1", pages(map[string]string{
-				c.path: expand(c.page), "/a/-/a-1.tgz": expand(`{"dist":{"tarball":"AUTHOR"}}`), "/away/from/here": expand("-> AUTHOR"),
+				c.path:            expand(c.page),
+				"/a/-/a-1.tgz":    expand(`{"dist":{"tarball":"AUTHOR"}}`),
+				"/away/from/here": expand("-> AUTHOR"),
 			}))
-			w.serve("https://files.test", "203.0.113.2", pages(map[string]string{"/a.tgz": "file", "/on": expand("-> AUTHOR")}))
-			w.add(c.ecosystem, "https://r.test", "secret")
+			w.serve("https://files.test", "203.0.113.2", pages(map[string]string{
+				"/a.tgz": "file",
+				"/on":    expand("-> AUTHOR"),
+			}))
+			w.addRegistry(c.ecosystem, "https://r.test", "secret")
 			for _, path := range []string{c.path, "/a/-/a-1.tgz", "/away/from/here"} {
 				w.get("https://r.test" + path)
 			}
-			w.saw("served")
+			w.takeRecords("served")
 			Equal(t, "download", w.get(expand("FILES"), "Authorization: "+registry.Placeholder), "200 OK: file")
 			Contains(t, w.do("PUT", expand("FILES"), "x"), "403")
-			Equal(t, "served", w.saw("served"), "GET files.test/a.tgz")
+			Equal(t, "served", w.takeRecords("served"), "GET files.test/a.tgz")
 			Contains(t, w.get("https://files.test/on"), "author.test", "Forbidden")
 		})
 	}
 }
 
 func TestLearnsFromALongCompressedPage(t *testing.T) {
-	page := `{"versions":{` + strings.Repeat(`"1":{"readme":"`+strings.Repeat("x", 1<<20)+`"},`, maxValue>>20+1) + `"2":{"dist":{"tarball":"https://files.test/a"}}}}`
-	w := newWorld(t, Options{})
+	version := `"1":{"readme":"` + strings.Repeat("x", 1<<20) + `"},`
+	page := `{"versions":{` + strings.Repeat(version, maxValue>>20+1) +
+		`"2":{"dist":{"tarball":"https://files.test/a"}}}}`
+	w := newTestNetwork(t, Options{})
 	w.serve("https://r.test", "203.0.113.1", func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/a" && r.Header.Get("Accept-Encoding") == "gzip" {
 			w.Header().Set("Content-Encoding", "gzip")
@@ -57,8 +67,8 @@ func TestLearnsFromALongCompressedPage(t *testing.T) {
 			fmt.Fprint(zipped, page)
 		}
 	})
-	w.serve("https://files.test", "203.0.113.2", says("file"))
-	w.add(registry.NPM, "https://r.test", "")
+	w.serve("https://files.test", "203.0.113.2", respondWith("file"))
+	w.addRegistry(registry.NPM, "https://r.test", "")
 	Equal(t, "the page came whole", w.get("https://r.test/a") == "200 OK: "+page, true)
 	Equal(t, "download", w.get("https://files.test/a"), "200 OK: file")
 }
@@ -71,24 +81,28 @@ func TestAnEndlessValueIsNotHeld(t *testing.T) {
 }
 
 func TestAsksOnceBeforeRefusing(t *testing.T) {
-	w := newWorld(t, Options{})
-	w.serve("https://r.test", "203.0.113.1", pages(map[string]string{"/simple/pip/": `<a href="https://files.test/pip-1.whl">`}))
-	w.serve("https://files.test", "203.0.113.2", says("file"))
-	w.add(registry.Python, "https://r.test/simple", "secret")
+	w := newTestNetwork(t, Options{})
+	w.serve("https://r.test", "203.0.113.1", pages(map[string]string{
+		"/simple/pip/": `<a href="https://files.test/pip-1.whl">`,
+	}))
+	w.serve("https://files.test", "203.0.113.2", respondWith("file"))
+	w.addRegistry(registry.Python, "https://r.test/simple", "secret")
 	Equal(t, "download", w.get("https://files.test/a-1.whl"), "200 OK: file")
 	Contains(t, w.get("http://other.test"), "403")
-	Equal(t, "served", w.saw("served"), "GET r.test/simple/pip/ Bearer secret\nGET files.test/a-1.whl")
+	Equal(t, "served", w.takeRecords("served"), "GET r.test/simple/pip/ Bearer secret\nGET files.test/a-1.whl")
 }
 
 func TestADownloadHostIsPublicOrBesideItsRegistry(t *testing.T) {
 	for _, mode := range []Mode{Registries, Open} {
-		w := newWorld(t, Options{Mode: mode})
-		w.serve("https://r.test", "10.0.0.1", says(`{"versions":{"1":{"dist":{"tarball":"http://beside.test/a"}},"2":{"dist":{"tarball":"http://inner.test/a"}}}}`))
-		w.serve("http://beside.test", "10.0.0.1", says("file"))
-		w.name("inner.test", "10.0.0.2")
-		w.add(registry.NPM, "https://r.test", "")
+		w := newTestNetwork(t, Options{Mode: mode})
+		w.serve("https://r.test", "10.0.0.1", respondWith(`{"versions":{
+			"1":{"dist":{"tarball":"http://beside.test/a"}},
+			"2":{"dist":{"tarball":"http://inner.test/a"}}}}`))
+		w.serve("http://beside.test", "10.0.0.1", respondWith("file"))
+		w.setAddresses("inner.test", "10.0.0.2")
+		w.addRegistry(registry.NPM, "https://r.test", "")
 		Equal(t, "download", w.get("http://beside.test/a"), "200 OK: file")
 		Contains(t, w.get("http://inner.test/a"), "403", "not public")
-		Lacks(t, w.saw("dialled"), "10.0.0.2")
+		Lacks(t, w.takeRecords("dialled"), "10.0.0.2")
 	}
 }

@@ -21,32 +21,33 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
-// A world is a proxy on a made-up network, in which every address that answers
+// A testNetwork is a proxy on a made-up network, in which every address that answers
 // is a server of the test's on loopback.
-type world struct {
+type testNetwork struct {
 	*testing.T
-	proxy  *Proxy
-	front  *httptest.Server
-	client *http.Client
-	public *authority
+	proxy         *Proxy
+	front         *httptest.Server
+	client        *http.Client
+	siteAuthority *authority // signs the sites' certificates
 
 	mu      sync.Mutex
-	names   map[string]string // to addresses, between spaces
-	servers map[string]string
+	names   map[string]string // each host's addresses, separated by spaces
+	servers map[string]string // from a made-up address to the loopback address that answers for it
 	records map[string][]string
 }
 
-func newWorld(t *testing.T, options Options) *world {
-	w := &world{T: t, names: map[string]string{}, servers: map[string]string{}, records: map[string][]string{}}
+func newTestNetwork(t *testing.T, options Options) *testNetwork {
+	w := &testNetwork{T: t, names: map[string]string{}, servers: map[string]string{}, records: map[string][]string{}}
 	var err error
-	w.public, err = newAuthority(time.Now())
+	w.siteAuthority, err = newAuthority(time.Now())
 	Must(t, err)
 	options.Roots = x509.NewCertPool()
-	options.Roots.AddCert(w.public.root.Leaf)
-	options.Resolve, options.Dial = w.resolve, w.dial
+	options.Roots.AddCert(w.siteAuthority.root.Leaf)
+	options.Resolve = w.resolve
+	options.Dial = w.dial
 	options.Refused = func(r Refusal) { w.record("refused", r.Host) }
 	if options.Upstream == nil {
-		options.Upstream = func(*url.URL) (*url.URL, error) { return nil, nil }
+		options.Upstream = noUpstream
 	}
 	w.proxy, err = New(options)
 	Must(t, err)
@@ -63,27 +64,27 @@ func newWorld(t *testing.T, options Options) *world {
 	return w
 }
 
-func (w *world) record(kind, what string) {
+func (w *testNetwork) record(kind, what string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.records[kind] = append(w.records[kind], what)
 }
 
-// saw returns and forgets what was "resolved", "dialled", "refused" or "served".
-func (w *world) saw(kind string) string {
+// takeRecords returns and forgets what was "resolved", "dialled", "refused" or "served".
+func (w *testNetwork) takeRecords(kind string) string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	defer delete(w.records, kind)
 	return strings.Join(w.records[kind], "\n")
 }
 
-func (w *world) name(host, addresses string) {
+func (w *testNetwork) setAddresses(host, addresses string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.names[host] = addresses
 }
 
-func (w *world) resolve(_ context.Context, host string) (found []netip.Addr, err error) {
+func (w *testNetwork) resolve(_ context.Context, host string) (found []netip.Addr, err error) {
 	w.record("resolved", host)
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -96,7 +97,7 @@ func (w *world) resolve(_ context.Context, host string) (found []netip.Addr, err
 	return found, err
 }
 
-func (w *world) dial(ctx context.Context, network, address string) (net.Conn, error) {
+func (w *testNetwork) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	w.record("dialled", address)
 	w.mu.Lock()
 	server := w.servers[address]
@@ -108,17 +109,18 @@ func (w *world) dial(ctx context.Context, network, address string) (net.Conn, er
 }
 
 // serve puts a site at an address, and records each request with its token.
-func (w *world) serve(site, ip string, handler http.HandlerFunc) {
+func (w *testNetwork) serve(site, ip string, handler http.HandlerFunc) {
 	u, err := url.Parse(site)
 	Must(w, err)
 	at, _ := endpointOf(u)
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-		w.record("served", strings.TrimSpace(r.Method+" "+r.Host+r.URL.EscapedPath()+" "+r.Header.Get("Authorization")))
+		request := r.Method + " " + r.Host + r.URL.EscapedPath() + " " + r.Header.Get("Authorization")
+		w.record("served", strings.TrimSpace(request))
 		handler(rw, r)
 	}))
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	if u.Scheme == "https" {
-		certificate, err := w.public.issue(at.host)
+		certificate, err := w.siteAuthority.issue(at.host)
 		Must(w, err)
 		server.TLS = &tls.Config{Certificates: []tls.Certificate{*certificate}}
 		server.StartTLS()
@@ -126,26 +128,27 @@ func (w *world) serve(site, ip string, handler http.HandlerFunc) {
 		server.Start()
 	}
 	w.Cleanup(server.Close)
-	w.name(at.host, ip)
+	w.setAddresses(at.host, ip)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.servers[endpoint{ip, at.port}.String()] = server.Listener.Addr().String()
 }
 
-// add names a registry as the user's settings would.
-func (w *world) add(ecosystem registry.Ecosystem, address, token string) registry.Registry {
+// addRegistry adds a registry as the user's settings would.
+func (w *testNetwork) addRegistry(ecosystem registry.Ecosystem, address, token string) registry.Registry {
 	r := registry.Registry{Ecosystem: ecosystem, URL: address}.WithToken(token)
 	w.proxy.AddRegistries([]registry.Registry{r}, true)
 	return r
 }
 
 // do returns a reply's status and body, or an error's text.
-func (w *world) do(method, address, body string, headers ...string) string {
+func (w *testNetwork) do(method, address, body string, headers ...string) string {
 	r, err := http.NewRequest(method, address, strings.NewReader(body))
 	Must(w, err)
 	for _, header := range headers {
 		name, value, _ := strings.Cut(header, ": ")
-		if r.Header.Set(name, value); name == "Host" {
+		r.Header.Set(name, value)
+		if name == "Host" {
 			r.Host = value
 		}
 	}
@@ -161,15 +164,15 @@ func (w *world) do(method, address, body string, headers ...string) string {
 	return reply.Status + ": " + string(data)
 }
 
-func (w *world) get(address string, headers ...string) string {
+func (w *testNetwork) get(address string, headers ...string) string {
 	return w.do(http.MethodGet, address, "", headers...)
 }
 
-func says(body string) http.HandlerFunc {
+func respondWith(body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }
 }
 
-// pages serves these paths only.
+// pages serves the given paths and no others. A body of the form "-> address" is a redirect.
 func pages(bodies map[string]string) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		body, ok := bodies[r.URL.Path]
@@ -180,6 +183,8 @@ func pages(bodies map[string]string) http.HandlerFunc {
 		if !ok {
 			w.WriteHeader(http.StatusNotFound)
 		}
-		says(body)(w, r)
+		respondWith(body)(w, r)
 	}
 }
+
+func noUpstream(*url.URL) (*url.URL, error) { return nil, nil }
