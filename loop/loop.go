@@ -20,6 +20,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/worktree"
 	"github.com/ralph-box/ralph-box/loop/internal/agent"
+	"github.com/ralph-box/ralph-box/loop/internal/hooks"
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
 	"github.com/ralph-box/ralph-box/loop/internal/verdict"
 )
@@ -90,8 +91,8 @@ func serve(host *link.Client, supervisor *proc.Supervisor, version string, env [
 
 // close releases what the end of the process would.
 func (l *loop) close() {
-	if l.hooks.server != nil {
-		_ = l.hooks.server.Close()
+	if l.hooks != nil {
+		_ = l.hooks.Close()
 	}
 	if l.lock != nil {
 		_ = l.lock.Close()
@@ -116,7 +117,7 @@ type loop struct {
 	linked context.Context
 
 	runners   []agent.Runner // for Agents
-	hooks     hookServer
+	hooks     *hooks.Server
 	memoryURL string
 	judge     *verdict.Judge
 	ownEnv    []string // what the loop was started with

@@ -45,7 +45,7 @@ func (l *loop) setUp(ctx context.Context, gateway string, earlier *worktree.Snap
 	}
 	l.env = append(l.env, l.Env...)
 	l.judge = &verdict.Judge{Checks: l.Checks, Box: judged{l}, Workspace: l.workspace, Lasting: l.linked, Runner: gaterun.Runner{
-		Supervisor: l.supervisor, Dir: l.workspace.Dir, Env: l.env, Sealed: l.Sealed, Furnish: l.furnish,
+		Supervisor: l.supervisor, Dir: l.workspace.Dir, Env: l.env, Sealed: l.Sealed, PrepareHome: l.furnish,
 		Timeout: l.Checks.Timeout, Output: l.Checks.Output,
 		KeepLog: func(name string, log io.Reader) (string, error) { return link.Log.Upload(l.host, name, log) },
 	}}

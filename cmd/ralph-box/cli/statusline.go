@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/host/plugin/statusline"
+	"github.com/ralph-box/ralph-box/internal/host/plugin"
 )
 
 func (a *app) statuslineCommand() *cobra.Command {
@@ -21,7 +21,7 @@ a checkpoint is due, a live run's iteration and the last result of the gates.`,
 		Run: func(cmd *cobra.Command, _ []string) {
 			input, _ := io.ReadAll(io.LimitReader(a.stdin, 1<<20))
 			// Stdout is a pipe, but Claude Code shows its colours.
-			fmt.Fprintln(a.stdout, statusline.Render(cmd.Context(), input, os.Getenv("NO_COLOR") == ""))
+			fmt.Fprintln(a.stdout, plugin.StatusLine(cmd.Context(), input, os.Getenv("NO_COLOR") == ""))
 		},
 	}
 }

@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// place is where Claude Code loads a plugin from with no setting and no marketplace.
-	place       = "skills/ralph-box"
-	receiptFile = ".claude-plugin/installed-by-ralph-box.json"
+	// pluginFolder is where Claude Code loads a plugin from with no setting and no marketplace.
+	pluginFolder = "skills/ralph-box"
+	receiptFile  = ".claude-plugin/installed-by-ralph-box.json"
 )
 
 // A Home is Claude Code's own folder.
@@ -27,7 +27,8 @@ func FindHome() (Home, error) {
 	user, err := os.UserHomeDir()
 	chosen := os.Getenv("CLAUDE_CONFIG_DIR")
 	if err != nil && chosen == "" {
-		return Home{}, problem.Usage("there is no home folder in which to find Claude Code's settings").WithFix("set CLAUDE_CONFIG_DIR")
+		return Home{}, problem.Usage("there is no home folder in which to find Claude Code's settings").
+			WithFix("set CLAUDE_CONFIG_DIR")
 	}
 	dir, err := filepath.Abs(cmp.Or(chosen, filepath.Join(user, ".claude")))
 	return Home{folder.Dir(dir)}, err
@@ -43,7 +44,7 @@ type Receipt struct {
 }
 
 func (h Home) receipt() (r Receipt, found bool) {
-	data, err := os.ReadFile(filepath.Join(h.Path(place), receiptFile))
+	data, err := os.ReadFile(filepath.Join(h.Path(pluginFolder), receiptFile))
 	found = err == nil && json.Unmarshal(data, &r) == nil
 	return r, found
 }
@@ -52,10 +53,10 @@ func (h Home) receipt() (r Receipt, found bool) {
 // there, and Claude Code gets a link to it.
 func (h Home) Install(p Plugin, dir string) (r Receipt, err error) {
 	earlier, _ := h.receipt()
-	if r.Dir, err = filepath.Abs(cmp.Or(dir, earlier.Dir, h.Path(place))); err != nil {
+	if r.Dir, err = filepath.Abs(cmp.Or(dir, earlier.Dir, h.Path(pluginFolder))); err != nil {
 		return r, err
 	}
-	if err := h.checkRoom(r.Dir, earlier.Dir); err != nil {
+	if err := h.checkTarget(r.Dir, earlier.Dir); err != nil {
 		return r, err
 	}
 	if _, err := h.Remove(); err != nil {
@@ -70,38 +71,44 @@ func (h Home) Install(p Plugin, dir string) (r Receipt, err error) {
 		return r, err
 	}
 	if !s.statusLine().Exists() {
-		r.StatusLine, r.MadeSettings = p.Run("statusline"), s.missing
+		r.StatusLine = p.Run("statusline")
+		r.MadeSettings = s.missing
 	}
-	if err = r.write(files, h.Path(place)); err == nil && r.StatusLine != "" {
+	err = r.write(files, h.Path(pluginFolder))
+	if err == nil && r.StatusLine != "" {
 		err = s.write(s.withStatusLine(r.StatusLine))
 	}
 	if err != nil {
-		r.unmake()
-		return r, problem.Usage("the plugin cannot be written: %v", err).WithFix("check that you can write %s and %s", h.Dir, r.Dir)
+		r.removeMade()
+		return r, problem.Usage("the plugin cannot be written: %v", err).
+			WithFix("check that you can write %s and %s", h.Dir, r.Dir)
 	}
 	return r, nil
 }
 
-// checkRoom refuses to write among files that are not an earlier installation's.
-func (h Home) checkRoom(dir, earlier string) error {
-	if _, err := os.Lstat(h.Path(place)); earlier == "" && dir != h.Path(place) && err == nil {
-		return problem.Usage("%s is in the way", h.Path(place)).WithFix("move it away")
+// checkTarget refuses to write among files that are not an earlier installation's.
+func (h Home) checkTarget(dir, earlier string) error {
+	if _, err := os.Lstat(h.Path(pluginFolder)); earlier == "" && dir != h.Path(pluginFolder) && err == nil {
+		return problem.Usage("%s is in the way", h.Path(pluginFolder)).
+			WithFix("move it away")
 	}
-	if entries, _ := os.ReadDir(dir); len(entries) > 0 && dir != earlier && (earlier == "" || dir != h.Path(place)) {
-		return problem.Usage("%s has files that are not the plugin's", dir).WithFix("move them away, or name an empty folder with --dir")
+	isOurs := dir == earlier || earlier != "" && dir == h.Path(pluginFolder)
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 && !isOurs {
+		return problem.Usage("%s has files that are not the plugin's", dir).
+			WithFix("move them away, or name an empty folder with --dir")
 	}
 	return nil
 }
 
 func (r *Receipt) write(files []folder.File, link string) error {
 	if link != r.Dir {
-		if err := r.make(link, func() error { return os.Symlink(r.Dir, link) }); err != nil {
+		if err := r.create(link, func() error { return os.Symlink(r.Dir, link) }); err != nil {
 			return err
 		}
 	}
 	for _, file := range files {
 		name := filepath.Join(r.Dir, file.Name)
-		if err := r.make(name, func() error { return os.WriteFile(name, file.Data, 0o644) }); err != nil {
+		if err := r.create(name, func() error { return os.WriteFile(name, file.Data, 0o644) }); err != nil {
 			return err
 		}
 	}
@@ -111,23 +118,23 @@ func (r *Receipt) write(files []folder.File, link string) error {
 	return os.WriteFile(name, data, 0o644)
 }
 
-// make notes name, and the folders that it needs.
-func (r *Receipt) make(name string, create func() error) error {
+// create makes the folders above name, calls write to make name itself, and notes all in Made.
+func (r *Receipt) create(name string, write func() error) error {
 	above := filepath.Dir(name)
 	if _, err := os.Lstat(above); errors.Is(err, fs.ErrNotExist) {
-		if err := r.make(above, func() error { return os.Mkdir(above, 0o755) }); err != nil {
+		if err := r.create(above, func() error { return os.Mkdir(above, 0o755) }); err != nil {
 			return err
 		}
 	}
-	err := create()
+	err := write()
 	if err == nil {
 		r.Made = append(r.Made, name)
 	}
 	return err
 }
 
-// unmake leaves a folder in which anything else has been put.
-func (r *Receipt) unmake() {
+// removeMade removes what is noted in Made. It leaves a folder in which anything else has been put.
+func (r *Receipt) removeMade() {
 	for _, name := range slices.Backward(r.Made) {
 		_ = os.Remove(name)
 	}
@@ -148,7 +155,7 @@ func (h Home) Remove() (found bool, err error) {
 		}
 	}
 	if err == nil {
-		r.unmake()
+		r.removeMade()
 	}
 	return true, err
 }

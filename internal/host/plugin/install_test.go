@@ -16,7 +16,9 @@ var ours = Plugin{Program: "/opt/it's mine/ralph-box", Hooks: "{}"}
 // listing has every name, mode and content below a folder.
 func listing(t *testing.T, dir string) string {
 	t.Helper()
-	return Sh(t, dir, `find . | sort | while read -r name; do ls -ld "$name" | cut -c1-10; echo "$name"; [ ! -f "$name" ] || cksum < "$name"; done`)
+	return Sh(t, dir, `find . | sort | while read -r name; do
+		ls -ld "$name" | cut -c1-10; echo "$name"; [ ! -f "$name" ] || cksum < "$name"
+	done`)
 }
 
 func homeWith(t *testing.T, script string) (Home, string) {
@@ -35,8 +37,9 @@ func TestRemoveUndoesInstall(t *testing.T) {
 		"empty":        settings + `'{}\n'`,
 		"blank":        settings + `' {\n}'`,
 		"compact":      settings + `'{"a":1.0,"b":{"statusLine":2}}'`,
-		"own hooks":    settings + `'{\r\n\t"hooks": {"Stop": []},\r\n\t"x": "\\u00e9"\r\n}\r\n'; chmod 600 claude/settings.json`,
-		"linked":       `mkdir claude; echo '{ "a": 1 }' > dotfile; ln -s ../dotfile claude/settings.json`,
+		"own hooks": settings + `'{\r\n\t"hooks": {"Stop": []},\r\n\t"x": "\\u00e9"\r\n}\r\n'; ` +
+			`chmod 600 claude/settings.json`,
+		"linked": `mkdir claude; echo '{ "a": 1 }' > dotfile; ln -s ../dotfile claude/settings.json`,
 	} {
 		for _, elsewhere := range []string{"", "/my/plugin"} {
 			t.Run(name+elsewhere, func(t *testing.T) {
@@ -76,12 +79,12 @@ func TestRemoveKeepsLaterEdits(t *testing.T) {
 	} {
 		h, root := homeWith(t, "true")
 		_, err := h.Install(ours, "")
-		Files{"settings.json": edited, place + "/notes": "mine"}.Write(t, string(h.Dir))
+		Files{"settings.json": edited, pluginFolder + "/notes": "mine"}.Write(t, string(h.Dir))
 		_, removeErr := h.Remove()
 		data, readErr := os.ReadFile(h.Path("settings.json"))
 		Must(t, err, removeErr, readErr)
 		Equal(t, "settings", string(data), want)
-		Equal(t, "left", Sh(t, root, "ls -A claude/"+place), "notes")
+		Equal(t, "left", Sh(t, root, "ls -A claude/"+pluginFolder), "notes")
 	}
 }
 
@@ -93,7 +96,7 @@ func TestInstallKeepsAStatusLine(t *testing.T) {
 	Must(t, err)
 	Equal(t, "ours", done.StatusLine, "")
 	Equal(t, "settings", Sh(t, root, "cat claude/settings.json"), theirs)
-	Equal(t, "hooks.json is JSON", gjson.Valid(Sh(t, root, "cat claude/"+place+"/hooks/hooks.json")), true)
+	Equal(t, "hooks.json is JSON", gjson.Valid(Sh(t, root, "cat claude/"+pluginFolder+"/hooks/hooks.json")), true)
 }
 
 func TestInstallRefuses(t *testing.T) {

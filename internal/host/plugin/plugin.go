@@ -1,5 +1,5 @@
-// Package plugin is ralph-box in the user's own Claude Code: its files, its
-// status line, and which projects its hooks may act in.
+// Package plugin is ralph-box in the user's own Claude Code: its files, its status line, which
+// projects its hooks may act in, and the state that they keep of a session.
 package plugin
 
 import (

@@ -61,53 +61,55 @@ func (p Project) write(name string, data []byte) error {
 // repository at the same path.
 func (p Project) Enable() error {
 	token := []byte(rand.Text())
-	return errors.Join(p.write(enabledFile, token), folder.Dir(p.GitDir).Write(folder.File{Name: tokenFile, Data: token}))
+	stateErr := p.write(enabledFile, token)
+	gitErr := folder.Dir(p.GitDir).Write(folder.File{Name: tokenFile, Data: token})
+	return errors.Join(stateErr, gitErr)
 }
 
-// IsEnabled reports whether the user has allowed that.
+// IsEnabled reports whether the user has called Enable for this repository.
 func (p Project) IsEnabled() bool {
 	allowed, err := p.State.Read(enabledFile)
 	token, _ := folder.Dir(p.GitDir).Read(tokenFile)
 	return err == nil && bytes.Equal(allowed.Data, token.Data)
 }
 
-// DisableAll takes that back for every project, with all that the hooks kept
+// DisableAll undoes Enable for every project, with all that the hooks kept
 // outside the ledger and the memory.
 func DisableAll(stateRoot folder.Dir) (err error) {
 	for _, project := range state.Projects(stateRoot) {
 		err = errors.Join(err, os.RemoveAll(project.Path(hooksFolder)))
-		_ = os.Remove(string(project.Dir)) // if that was all it had
+		_ = os.Remove(string(project.Dir)) // succeeds only if the folder is now empty
 	}
 	return err
 }
 
-// Sessions returns the folder for the state of the user's sessions.
-func (p Project) Sessions() folder.Dir { return folder.Dir(p.State.Path(hooksFolder + "/sessions")) }
+func (p Project) sessions() sessions { return sessions(p.State.Path(hooksFolder + "/sessions")) }
 
 // ForceExit lets the next stop through.
 func (p Project) ForceExit() error { return p.write(forceExitFile, nil) }
 
-// TakeForceExit is true once after ForceExit.
-func (p Project) TakeForceExit() bool { return os.Remove(p.State.Path(forceExitFile)) == nil }
+// takeForceExit is true once after ForceExit.
+func (p Project) takeForceExit() bool { return os.Remove(p.State.Path(forceExitFile)) == nil }
 
-// LastGates is how the gates last ended in a Stop hook. It is kept apart from the
+// lastGates is how the gates last ended in a Stop hook. It is kept apart from the
 // loop's results, which alone are a verdict.
-type LastGates struct {
+type lastGates struct {
 	Time   time.Time
 	Failed []string
 }
 
-// SetLastGates records results, if there are any.
-func (p Project) SetLastGates(results event.Results) error {
+// setLastGates records results, if there are any.
+func (p Project) setLastGates(results event.Results) error {
 	if len(results) == 0 {
 		return nil
 	}
-	data, _ := json.Marshal(LastGates{time.Now(), results.Where(func(r event.GateFinished) bool { return !r.Passed }).Names()})
+	failed := results.Where(func(r event.GateFinished) bool { return !r.Passed })
+	data, _ := json.Marshal(lastGates{Time: time.Now(), Failed: failed.Names()})
 	return p.write(lastGatesFile, data)
 }
 
-// LastGates returns what SetLastGates has recorded.
-func (p Project) LastGates() (g LastGates) {
+// lastGates returns what setLastGates has recorded.
+func (p Project) lastGates() (g lastGates) {
 	file, _ := p.State.Read(lastGatesFile)
 	_ = json.Unmarshal(file.Data, &g)
 	return g

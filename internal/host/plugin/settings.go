@@ -28,21 +28,24 @@ type settings struct {
 
 func (h Home) settings() (settings, error) {
 	s := settings{path: h.Path("settings.json"), text: noSettings}
-	if target, err := filepath.EvalSymlinks(s.path); err == nil { // often kept among dotfiles
+	if target, err := filepath.EvalSymlinks(s.path); err == nil { // it is often a link into a dotfiles repository
 		s.path = target
 	}
 	data, err := os.ReadFile(s.path)
-	if s.missing = errors.Is(err, fs.ErrNotExist); s.missing {
+	if errors.Is(err, fs.ErrNotExist) {
+		s.missing = true
 		return s, nil
 	}
-	if s.text = string(data); err == nil {
+	s.text = string(data)
+	if err == nil {
 		err = json.Unmarshal(data, &json.RawMessage{})
 	}
 	if err == nil && !gjson.Parse(s.text).IsObject() {
 		err = errors.New("it is not an object")
 	}
 	if err != nil {
-		return s, problem.Usage("Claude Code's settings, %s, cannot be read: %v", s.path, err).WithFix("correct that file; nothing has been changed")
+		return s, problem.Usage("Claude Code's settings, %s, cannot be read: %v", s.path, err).
+			WithFix("correct that file; nothing has been changed")
 	}
 	return s, nil
 }
@@ -53,7 +56,7 @@ func (s settings) write(text string) error {
 
 func (s settings) statusLine() gjson.Result { return gjson.Get(s.text, "statusLine") }
 
-// withStatusLine adds it as the first member, indented like the next.
+// withStatusLine returns the text with a status line as the first member, indented like the next.
 func (s settings) withStatusLine(command string) string {
 	quoted, _ := json.Marshal(command)
 	member := `"statusLine": {"type": "command", "command": ` + string(quoted) + "}"
@@ -64,10 +67,12 @@ func (s settings) withStatusLine(command string) string {
 	return before + "{" + member + rest
 }
 
-// withoutStatusLine finds it anywhere, since Claude Code rewrites the file.
+// withoutStatusLine returns the text without the status line. That may be anywhere, since Claude Code
+// rewrites the file.
 func (s settings) withoutStatusLine() string {
 	value := s.statusLine()
-	before, rest := strings.TrimRight(s.text[:value.Index], blank+":"), s.text[value.Index+len(value.Raw):]
+	before := strings.TrimRight(s.text[:value.Index], blank+":")
+	rest := s.text[value.Index+len(value.Raw):]
 	before = strings.TrimRight(strings.TrimSuffix(before, `"statusLine"`), blank)
 	if next, more := strings.CutPrefix(strings.TrimLeft(rest, blank), ","); more {
 		return before + next

@@ -30,12 +30,12 @@ type Runner struct {
 	Env        []string // as it was before any agent ran
 	// Sealed means a box of its own, in which a memory kill is one of ours.
 	Sealed bool
-	// Furnish puts what the tools need into a new home folder.
-	Furnish func(home folder.Dir) error
+	// PrepareHome puts what the tools need into a gate's new home folder. It may be nil.
+	PrepareHome func(home folder.Dir) error
 
 	Timeout time.Duration // for gates without one of their own
 	Output  link.OutputMode
-	// KeepLog stores a gate's whole output, and returns where.
+	// KeepLog stores a gate's whole output, and returns where. It may be nil.
 	KeepLog func(name string, log io.Reader) (string, error)
 }
 
@@ -75,7 +75,7 @@ func (r Runner) Run(ctx context.Context, jobs []Job, done func(int, Result)) (er
 		// fails, and running each alone shows whose process it was.
 		killed := proc.MemoryKills() > kills && (r.Sealed || ended.ExitCode == exitKilled)
 		result := r.explain(runs[i], ended, killed)
-		if log := runs[i].output.log(); log != nil && keepErr == nil {
+		if log := runs[i].output.log(); log != nil && r.KeepLog != nil && keepErr == nil {
 			result.Log, keepErr = r.KeepLog(string(result.Stage)+"-"+result.Gate, log)
 		}
 		done(i, result)
@@ -91,8 +91,13 @@ func (r Runner) prepare(run *run) (proc.Command, error) {
 	}
 	run.scratch = folder.Dir(path)
 	home := folder.Dir(run.scratch.Path("home"))
-	if err := errors.Join(run.scratch.Mkdir("home"), run.scratch.Mkdir("tmp"), r.Furnish(home)); err != nil {
+	if err := errors.Join(run.scratch.Mkdir("home"), run.scratch.Mkdir("tmp")); err != nil {
 		return proc.Command{}, err
+	}
+	if r.PrepareHome != nil {
+		if err := r.PrepareHome(home); err != nil {
+			return proc.Command{}, err
+		}
 	}
 	if run.output, err = newCapture(run.scratch, r.Dir.Path(run.Dir), r.Output); err != nil {
 		return proc.Command{}, err

@@ -8,33 +8,73 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/ralph-box/ralph-box/internal/host/memory"
+	"github.com/ralph-box/ralph-box/internal/shared/claudehook"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
-const (
-	// memoryBudget is how many tokens of memory a session starts with.
-	memoryBudget = 1000
-	// compacted is the source of a session that goes on from a summary.
-	compacted = "compact"
-)
+// directClient has a transport of its own, and so uses no proxy.
+var directClient = http.Client{Transport: &http.Transport{}, Timeout: 10 * time.Second}
 
-// direct has a transport of its own, and so no proxy.
-var direct = http.Client{Transport: &http.Transport{}, Timeout: 10 * time.Second}
-
-// A box is the loop, which has all the settings. None come from this process's
-// environment, since a project's .claude/settings.json can set that.
-type box struct {
-	call *call
-	url  string
+// A MemoryQuery says what an agent in a box should be reminded of.
+type MemoryQuery struct {
+	Feature string // its id, if the memory should bear on one
+	About   string // the feature's description
+	Budget  int    // in tokens
 }
 
-func (c *call) joinBox(ctx context.Context, url string) (err error) {
-	if c.HookSettings, err = ask[link.HookSettings](ctx, http.MethodGet, url+link.HookSettingsPath); err == nil {
-		c.backend = box{c, url}
+// A boxTracker is the client of the loop's Server. It takes all settings from there and none from
+// this process's environment, since a project's .claude/settings.json can set that.
+type boxTracker struct {
+	input    claudehook.Input
+	options  Options
+	settings link.HookSettings
+}
+
+func openBoxTracker(ctx context.Context, input claudehook.Input, options Options) (claudehook.Tracker, error) {
+	settings, err := ask[link.HookSettings](ctx, http.MethodGet, options.BoxURL+link.HookSettingsPath)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	return boxTracker{input: input, options: options, settings: settings}, nil
+}
+
+func (b boxTracker) Settings() link.HookSettings { return b.settings }
+
+func (b boxTracker) BeginSession(context.Context) (string, error) {
+	if b.settings.MemoryURL == "" {
+		return "", nil
+	}
+	// The prompt has the memory that bears on the feature, until a compaction drops it.
+	query := MemoryQuery{Budget: claudehook.MemoryBudget / 2}
+	if b.input.IsAfterCompaction() {
+		feature := b.settings.Feature
+		query = MemoryQuery{Feature: feature.ID, About: feature.Description, Budget: claudehook.MemoryBudget}
+	}
+	return b.options.Recall(b.settings.MemoryURL, query)
+}
+
+// ObserveTool does nothing, since the host sees each tool call in the agent's output.
+func (boxTracker) ObserveTool() error { return nil }
+
+func (b boxTracker) Nudge(ctx context.Context) (link.Nudge, error) {
+	return ask[link.Nudge](ctx, http.MethodPost, b.options.BoxURL+link.HookNudgePath)
+}
+
+// ReasonToSkipGates gives none. The Server counts the blocks, and then puts a waiver in the settings.
+func (boxTracker) ReasonToSkipGates(claudehook.Changes) (string, error) { return "", nil }
+
+func (b boxTracker) RecordStop(ctx context.Context, decided event.HookDecided, _ event.Results) error {
+	return b.Record(ctx, decided)
+}
+
+func (b boxTracker) Record(ctx context.Context, decided event.HookDecided) error {
+	body, _ := json.Marshal(decided)
+	response, err := send(ctx, http.MethodPost, b.options.BoxURL+link.HookDecisionPath, body)
+	if err != nil {
+		return err
+	}
+	return response.Body.Close()
 }
 
 func send(ctx context.Context, method, url string, body []byte) (*http.Response, error) {
@@ -42,7 +82,7 @@ func send(ctx context.Context, method, url string, body []byte) (*http.Response,
 	if err != nil {
 		return nil, err
 	}
-	response, err := direct.Do(request)
+	response, err := directClient.Do(request)
 	if err == nil && response.StatusCode >= http.StatusMultipleChoices {
 		response.Body.Close()
 		return nil, fmt.Errorf("the loop answered %s", response.Status)
@@ -58,39 +98,4 @@ func ask[Reply link.HookSettings | link.Nudge](ctx context.Context, method, url 
 	defer response.Body.Close()
 	err = json.NewDecoder(response.Body).Decode(&reply)
 	return reply, err
-}
-
-func (b box) begin(context.Context) (string, error) {
-	if b.call.MemoryURL == "" {
-		return "", nil
-	}
-	// The prompt has what bears on the feature, until a compaction drops it.
-	request := memory.Request{Budget: memoryBudget / 2, Format: memory.Inject}
-	if feature := b.call.Feature; b.call.Source == compacted {
-		request.Feature, request.About, request.Budget = feature.ID, feature.Description, memoryBudget
-	}
-	return memory.Dial(b.call.MemoryURL).Context(request)
-}
-
-// observe leaves it to the host, which reads the agent's stream.
-func (box) observe() error { return nil }
-
-func (b box) nudge(ctx context.Context) (link.Nudge, error) {
-	return ask[link.Nudge](ctx, http.MethodPost, b.url+link.HookNudgePath)
-}
-
-// excuse has none: the loop counts the blocks, and then sets a waiver.
-func (box) excuse(changes) (string, error) { return "", nil }
-
-func (b box) conclude(ctx context.Context, decided event.HookDecided, _ event.Results) error {
-	return b.record(ctx, decided)
-}
-
-func (b box) record(ctx context.Context, decided event.HookDecided) error {
-	body, _ := json.Marshal(decided)
-	response, err := send(ctx, http.MethodPost, b.url+link.HookDecisionPath, body)
-	if err != nil {
-		return err
-	}
-	return response.Body.Close()
 }

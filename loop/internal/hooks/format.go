@@ -5,7 +5,6 @@ import (
 	"context"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -22,70 +21,66 @@ import (
 const formatTimeout = 20 * time.Second
 
 var (
-	editors = []string{"Write", "Edit", "MultiEdit"}
-	// foreign are the folders whose files are not the project's to format.
-	foreign = []string{".git", "node_modules", "vendor", "third_party", ".venv", "venv", "site-packages"}
+	// editingTools are the tools of Claude Code that write a file.
+	editingTools = []string{"Write", "Edit", "MultiEdit"}
+	// foreignFolders hold files that are not the project's to format.
+	foreignFolders = []string{".git", "node_modules", "vendor", "third_party", ".venv", "venv", "site-packages"}
 )
 
-// format runs the project's formatter on the file that a tool has written. One
-// that fails or is missing is for the gates to report.
-func (c *call) format(ctx context.Context) error {
-	if !c.AutoFix || !slices.Contains(editors, c.Tool) {
+// format runs the project's formatter on the file that a tool has written. A formatter that fails
+// or is missing is left for the gates to report.
+func (h *hook) format(ctx context.Context) error {
+	if !h.settings.AutoFix || !slices.Contains(editingTools, h.Tool) {
 		return nil
 	}
-	name := c.nameOf(gjson.GetBytes(c.ToolInput, "file_path").Str)
-	if name == "" || c.isReserved(name) || slices.ContainsFunc(strings.Split(name, "/"), func(part string) bool { return slices.Contains(foreign, part) }) {
+	name := h.NameIn(h.settings.Dir, gjson.GetBytes(h.ToolInput, "file_path").Str)
+	if name == "" || h.isReserved(name) || isForeign(name) {
 		return nil
 	}
-	before, err := c.dir().Read(name) // which follows no link
+	before, err := h.dir().Read(name) // fails for a symbolic link
 	if err != nil || bytes.IndexByte(before.Data, 0) >= 0 {
 		return nil
 	}
-	formatters := formattersOf(name, c.around(name), c.Gates)
+	formatters := formattersOf(name, h.filesAround(name), h.settings.Gates)
 	if len(formatters) == 0 {
 		return nil
 	}
-	if err := c.git().Run(ctx, "check-ignore", "--quiet", "--", "./"+name); !git.IsNo(err) {
-		return err
+	if err := h.git().Run(ctx, "check-ignore", "--quiet", "--", "./"+name); !git.IsNo(err) {
+		return err // nil if the file is ignored
 	}
+
 	var jobs []gaterun.Job
 	for _, g := range formatters {
-		g.Serial, g.Timeout = true, formatTimeout
+		g.Serial = true
+		g.Timeout = formatTimeout
 		jobs = append(jobs, gaterun.Job{Gate: g, Script: g.Fix, Names: g.Select([]string{name}), OwnHome: true})
 	}
-	if _, err := c.run(ctx, jobs); err != nil {
+	if _, err := h.runJobs(ctx, jobs); err != nil {
 		return err
 	}
-	if after, err := c.dir().Read(name); err != nil || bytes.Equal(before.Data, after.Data) {
+	if after, err := h.dir().Read(name); err != nil || bytes.Equal(before.Data, after.Data) {
 		return err
 	}
-	c.tell("The project's formatter has rewritten " + name + ". Read it again before you edit it.")
-	return c.decided(ctx, event.HookFormatted, name)
+	h.tellAgent("The project's formatter has rewritten " + name + ". Read it again before you edit it.")
+	return h.record(ctx, event.HookFormatted, name)
 }
 
-// nameOf returns a file's name in the project, or "" for one outside it. The
-// way to the project may have links.
-func (c *call) nameOf(file string) (name string) {
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(c.Cwd, file)
-	}
-	project, _ := os.Stat(c.Dir)
-	for file = filepath.Clean(file); file != filepath.Dir(file); file = filepath.Dir(file) {
-		if info, err := os.Stat(file); err == nil && os.SameFile(info, project) {
-			return name
+func isForeign(name string) bool {
+	for part := range strings.SplitSeq(name, "/") {
+		if slices.Contains(foreignFolders, part) {
+			return true
 		}
-		name = path.Join(filepath.Base(file), name)
 	}
-	return ""
+	return false
 }
 
-// around returns the files in the folders that lead to one, which is where its
-// formatter is configured. That costs the same in a project of any size. The
-// tree is empty for a file of a repository within this one.
-func (c *call) around(name string) gate.Tree {
+// filesAround returns the files in the folders that lead to a file, which is where its formatter
+// is configured. That costs the same in a project of any size. The tree is empty for a file in a
+// nested repository.
+func (h *hook) filesAround(name string) gate.Tree {
 	var names []string
 	for _, dir := range foldersAbove(name) {
-		entries, _ := os.ReadDir(c.dir().Path(dir))
+		entries, _ := os.ReadDir(h.dir().Path(dir))
 		for _, entry := range entries {
 			if entry.Name() == ".git" && dir != "." {
 				return gate.Tree{}
@@ -95,10 +90,10 @@ func (c *call) around(name string) gate.Tree {
 			}
 		}
 	}
-	return worktree.TreeOnDisk(c.dir(), names)
+	return worktree.TreeOnDisk(h.dir(), names)
 }
 
-// foldersAbove lists them from the nearest to ".".
+// foldersAbove lists the folders that hold a file, from the nearest up to ".".
 func foldersAbove(name string) (dirs []string) {
 	for name != "." {
 		name = path.Dir(name)

@@ -1,6 +1,6 @@
-// Package hooks answers Claude Code's hooks, in a box and in the user's own
-// sessions. They give the agent early word of what the loop will find, and are
-// never the verdict.
+// Package hooks answers Claude Code's hooks, in a box and in the user's own sessions. They give
+// the agent memory, format the files that it edits, watch its context, and run the gates before it
+// stops. That tells it early what the loop will find, but no verdict rests on a hook.
 package hooks
 
 import (
@@ -12,8 +12,10 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/git"
+	"github.com/ralph-box/ralph-box/internal/shared/claudehook"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/worktree"
 )
 
 // The hooks, as the command line names them.
@@ -23,139 +25,120 @@ const (
 	Stop         = "stop"
 )
 
-// input is what Claude Code says of the moment.
-type input struct {
-	Event      string `json:"hook_event_name"`
-	Session    string `json:"session_id"`
-	Subagent   string `json:"agent_id"`
-	Transcript string `json:"transcript_path"`
-	Cwd        string `json:"cwd"`
-	Context    struct {
-		Size int64 `json:"context_window_size"`
-	} `json:"context_window"`
-
-	Source      string          `json:"source"` // of a session's start
-	Tool        string          `json:"tool_name"`
-	ToolInput   json.RawMessage `json:"tool_input"`
-	LastMessage string          `json:"last_assistant_message"`
+// Options say where a hook runs, and give it the host's code that this package may not link.
+type Options struct {
+	// BoxURL is the address of the loop's Server. It is empty in the user's own sessions.
+	BoxURL string
+	// Recall asks the memory service at url for text to give the agent. It is used in a box.
+	Recall func(url string, query MemoryQuery) (string, error)
+	// OpenTracker is used in the user's own sessions. It returns nil where the hooks are off.
+	OpenTracker func(context.Context, *claudehook.Call) (claudehook.Tracker, error)
 }
 
-// An answer is what Claude Code is to do. The zero value lets it go on.
-type answer struct {
-	Continue   *bool  `json:"continue,omitempty"`
-	StopReason string `json:"stopReason,omitempty"`
-	Decision   string `json:"decision,omitempty"`
-	Reason     string `json:"reason,omitempty"`
-	ForUser    string `json:"systemMessage,omitempty"`
-	ForAgent   struct {
-		Event string `json:"hookEventName"`
-		Text  string `json:"additionalContext"`
-	} `json:"hookSpecificOutput,omitzero"`
-}
-
-// A backend is whoever keeps track of the session: the loop, or the state folder.
-type backend interface {
-	// begin notes a session's start, and returns what it should remember.
-	begin(context.Context) (memory string, err error)
-	// observe notes a tool call.
-	observe() error
-	nudge(context.Context) (link.Nudge, error)
-	// excuse returns why a stop with these changes needs no gates, or "".
-	excuse(changes) (string, error)
-	// conclude notes how a stop was decided, and on which results.
-	conclude(context.Context, event.HookDecided, event.Results) error
-	record(context.Context, event.HookDecided) error
-}
-
-// A call is one run of a hook.
-type call struct {
-	input
-	link.HookSettings
-	backend
-	answer answer
-	// trouble is what went wrong without changing the answer.
-	trouble error
-	// onHost means the user's machine, which may lack what a box has.
+// A hook is one call, with what it needs to be answered.
+type hook struct {
+	*claudehook.Call
+	tracker  claudehook.Tracker
+	settings link.HookSettings
+	// onHost means the user's machine, which may lack the tools that a box has.
 	onHost bool
 }
 
-var handlers = map[string]func(*call, context.Context) error{
-	SessionStart: (*call).start, PostToolUse: (*call).afterTool, Stop: (*call).stop,
+var handlers = map[string]func(*hook, context.Context) error{
+	SessionStart: (*hook).startSession,
+	PostToolUse:  (*hook).afterTool,
+	Stop:         (*hook).stop,
 }
 
-// Run answers one hook, in a box if boxURL is set. Its error is for the record:
-// the answer holds all that could be done, and the session is to go on.
-func Run(ctx context.Context, hook, boxURL string, stdin io.Reader, stdout io.Writer) (err error) {
-	handle, known := handlers[hook]
+// Run answers the named hook. Its error is only to be reported: the answer holds all that could be
+// done, and the session should go on.
+func Run(ctx context.Context, name string, options Options, stdin io.Reader, stdout io.Writer) error {
+	handle, known := handlers[name]
 	if !known {
-		return fmt.Errorf("there is no hook %q", hook)
+		return fmt.Errorf("there is no hook %q", name)
 	}
-	c := &call{}
-	if err := json.NewDecoder(stdin).Decode(&c.input); err != nil {
+	call := &claudehook.Call{}
+	if err := json.NewDecoder(stdin).Decode(&call.Input); err != nil {
 		return fmt.Errorf("read Claude Code's input: %w", err)
 	}
-	if boxURL != "" {
-		err = c.joinBox(ctx, boxURL)
-	} else {
-		err = c.joinDesk(ctx)
+	tracker, err := options.tracker(ctx, call)
+	if tracker != nil {
+		h := &hook{Call: call, tracker: tracker, settings: tracker.Settings(), onHost: options.BoxURL == ""}
+		err = handle(h, ctx)
 	}
-	if c.backend != nil {
-		err = handle(c, ctx)
+	if call.Answer != (claudehook.Answer{}) {
+		err = errors.Join(err, json.NewEncoder(stdout).Encode(call.Answer))
 	}
-	if c.answer != (answer{}) {
-		err = errors.Join(err, json.NewEncoder(stdout).Encode(c.answer))
-	}
-	return errors.Join(err, c.trouble)
+	return errors.Join(err, call.Warning)
 }
 
-func (c *call) dir() folder.Dir { return folder.Dir(c.Dir) }
+func (o Options) tracker(ctx context.Context, call *claudehook.Call) (claudehook.Tracker, error) {
+	if o.BoxURL == "" {
+		return o.OpenTracker(ctx, call)
+	}
+	return openBoxTracker(ctx, call.Input, o)
+}
 
-func (c *call) git() git.Runner { return git.Runner{Dir: c.Dir} }
+func (h *hook) dir() folder.Dir { return folder.Dir(h.settings.Dir) }
 
-// tell adds to what the agent hears.
-func (c *call) tell(words string) {
-	to := &c.answer.ForAgent
-	if to.Event = c.Event; to.Text != "" {
+func (h *hook) git() git.Runner { return git.Runner{Dir: h.settings.Dir} }
+
+func (h *hook) isReserved(name string) bool {
+	return worktree.Rules{Reserved: h.settings.Reserved}.IsReserved(name)
+}
+
+// tellAgent adds a paragraph to what the agent reads after the hook.
+func (h *hook) tellAgent(paragraph string) {
+	to := &h.Answer.ForAgent
+	to.Event = h.Event
+	if to.Text != "" {
 		to.Text += "\n\n"
 	}
-	to.Text += words
+	to.Text += paragraph
 }
 
-func (c *call) decided(ctx context.Context, decision event.Decision, reason string) error {
-	return c.record(ctx, event.HookDecided{Hook: c.Event, Decision: decision, Reason: reason})
+func (h *hook) record(ctx context.Context, decision event.Decision, reason string) error {
+	return h.tracker.Record(ctx, event.HookDecided{Hook: h.Event, Decision: decision, Reason: reason})
 }
 
-func (c *call) start(ctx context.Context) error {
-	memory, err := c.begin(ctx)
+// startSession gives the agent the project's memory.
+func (h *hook) startSession(ctx context.Context) error {
+	memory, err := h.tracker.BeginSession(ctx)
 	if memory == "" {
 		return err
 	}
-	c.tell(memory)
-	return errors.Join(err, c.decided(ctx, event.HookInjected, fmt.Sprintf("%d bytes of memory, at %s", len(memory), c.Source)))
+	h.tellAgent(memory)
+	recordErr := h.record(ctx, event.HookInjected, fmt.Sprintf("%d bytes of memory, at %s", len(memory), h.Source))
+	return errors.Join(err, recordErr)
 }
 
-func (c *call) afterTool(ctx context.Context) error {
+// afterTool formats an edited file, notes the tool call, and watches the context.
+func (h *hook) afterTool(ctx context.Context) error {
 	var formatErr, observeErr error
-	if c.Event != toolFailed {
-		formatErr, observeErr = c.format(ctx), c.observe()
+	if h.Event != toolFailed {
+		formatErr = h.format(ctx)
+		observeErr = h.tracker.ObserveTool()
 	}
-	return errors.Join(formatErr, observeErr, c.watch(ctx))
+	watchErr := h.watchContext(ctx)
+	return errors.Join(formatErr, observeErr, watchErr)
 }
 
-func (c *call) watch(ctx context.Context) error {
-	if c.Subagent != "" { // its context is its own, and advice is given only once
+// watchContext passes on advice about a context that is filling up, or ends the turn.
+func (h *hook) watchContext(ctx context.Context) error {
+	if h.Subagent != "" { // a subagent has its own context, and each piece of advice is given only once
 		return nil
 	}
-	nudge, err := c.nudge(ctx)
+	nudge, err := h.tracker.Nudge(ctx)
 	if nudge.Say != "" {
-		c.tell(nudge.Say)
+		h.tellAgent(nudge.Say)
 	}
 	switch {
 	case nudge.End:
-		c.answer.Continue, c.answer.StopReason = new(false), "the context is nearly full, and a fresh agent takes over"
-		return c.decided(ctx, event.HookEnded, c.answer.StopReason)
+		h.Answer.Continue = new(false)
+		h.Answer.StopReason = "the context is nearly full, and a fresh agent takes over"
+		return h.record(ctx, event.HookEnded, h.Answer.StopReason)
 	case nudge.Say != "":
-		return errors.Join(err, c.decided(ctx, event.HookAdvised, nudge.Say))
+		return errors.Join(err, h.record(ctx, event.HookAdvised, nudge.Say))
 	default:
 		return err
 	}

@@ -3,18 +3,18 @@ package hooks
 import (
 	"cmp"
 	"context"
-	"io"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
-	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/claudehook"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
+	"github.com/ralph-box/ralph-box/internal/shared/worktree"
 	"github.com/ralph-box/ralph-box/loop/internal/gaterun"
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
@@ -22,118 +22,154 @@ import (
 // failureBudget is how many bytes the agent reads of what failed.
 const failureBudget = 3800
 
-// leaving matches the tags with which an agent stops on purpose. One in
-// backquotes is being talked about.
-var leaving = lazy.Regexp("(?:^|[^`])(<fatal>|<handoff>)")
+// stopTag matches the tags with which an agent stops on purpose. A tag in backquotes is only being
+// talked about.
+var stopTag = lazy.Regexp("(?:^|[^`])(<fatal>|<handoff>)")
 
-func (c *call) stop(ctx context.Context) error {
-	decided := event.HookDecided{Hook: c.Event, Decision: event.HookAllowed}
-	reason, results, err := c.check(ctx)
+// stop sends the agent back to work if a required gate fails.
+func (h *hook) stop(ctx context.Context) error {
+	decided := event.HookDecided{Hook: h.Event, Decision: event.HookAllowed}
+	reason, results, err := h.checkWork(ctx)
 	failed := results.Blocking()
 	switch {
 	case err != nil:
 		decided.Reason = "the gates could not be run: " + text.Line(err.Error(), 300)
 	case failed != nil:
-		decided.Decision, decided.Reason, decided.Gates = event.HookBlocked, failed.Cause(), failed.Names()
+		decided.Decision = event.HookBlocked
+		decided.Reason = failed.Cause()
+		decided.Gates = failed.Names()
 	default:
 		decided.Reason = reason
 	}
-	// A block that nobody has counted could be repeated for ever.
-	if err := cmp.Or(err, c.conclude(context.WithoutCancel(ctx), decided, results)); err != nil || failed == nil {
-		return err
+	recordErr := h.tracker.RecordStop(context.WithoutCancel(ctx), decided, results)
+	// A block that could not be counted is not made, since it could be repeated for ever.
+	if err != nil || recordErr != nil || failed == nil {
+		return cmp.Or(err, recordErr)
 	}
-	c.answer.Decision = "block"
-	c.answer.Reason = "Required gates fail: " + text.Line(text.List(decided.Gates), 150) +
+	h.Answer.Decision = "block"
+	h.Answer.Reason = "Required gates fail: " + text.Line(text.List(decided.Gates), 150) +
 		". Fix the cause, without weakening a test or a gate, before you stop.\n\n" + failed.Describe(failureBudget)
 	return nil
 }
 
-// check runs the gates if it must. reason is for a stop that no result blocks.
-func (c *call) check(ctx context.Context) (reason string, results event.Results, err error) {
-	if c.Waiver != "" {
-		return c.Waiver, nil, nil
+// checkWork runs the gates if it must. If no result blocks the stop, reason says why it is allowed.
+func (h *hook) checkWork(ctx context.Context) (reason string, results event.Results, err error) {
+	if h.settings.Waiver != "" {
+		return h.settings.Waiver, nil, nil
 	}
-	if tag := leaving.FindStringSubmatch(c.LastMessage); tag != nil {
+	if tag := stopTag.FindStringSubmatch(h.LastMessage); tag != nil {
 		return "the last message has " + tag[1], nil, nil
 	}
-	changed, err := c.changes(ctx)
-	if err != nil || changed.mark == "" {
+	changes, err := claudehook.FindChanges(ctx, h.settings)
+	if err != nil || changes.Fingerprint == "" {
 		return "nothing has changed", nil, err
 	}
-	if reason, err = c.excuse(changed); reason != "" || err != nil {
+	if reason, err = h.tracker.ReasonToSkipGates(changes); reason != "" || err != nil {
 		return reason, nil, err
 	}
-	tree, err := c.tree(ctx)
+	tree, err := h.projectTree(ctx)
 	if err != nil {
 		return "", nil, err
 	}
-	jobs := c.required(toolchains.In(tree, c.Gates, c.Install).Gates, changed)
+	jobs := h.requiredJobs(toolchains.In(tree, h.settings.Gates, h.settings.Install).Gates, changes.Files)
 	if len(jobs) == 0 {
 		return "no gate is required", nil, nil
 	}
-	putBack := func() error { return nil } // the user may be editing
-	if !c.onHost {
-		if putBack, err = c.noteFiles(ctx); err != nil {
-			return "", nil, err
-		}
-	}
-	ran, err := c.run(ctx, jobs)
-	if c.trouble = putBack(); err != nil {
+	ran, err := h.runGates(ctx, jobs)
+	if err != nil {
 		return "", nil, err
 	}
-	var lacking event.Results
+
+	var missing event.Results
 	for _, r := range ran {
-		if c.onHost && r.Fault == gaterun.Missing { // the project's tools may be in its box alone
-			r.Optional, lacking = true, append(lacking, r.GateFinished)
+		if h.onHost && r.Fault == gaterun.Missing { // the project's tools may be installed only in its box
+			r.Optional = true
+			missing = append(missing, r.GateFinished)
 		}
 		results = append(results, r.GateFinished)
 	}
-	if lacking != nil {
-		c.answer.ForUser = "ralph-box: " + lacking.Cause() + "; `ralph-box gates` runs the gates in a box"
-		return "this machine lacks a tool: " + lacking.Cause(), results, nil
+	if missing != nil {
+		h.Answer.ForUser = "ralph-box: " + missing.Cause() + "; `ralph-box gates` runs the gates in a box"
+		return "this machine lacks a tool: " + missing.Cause(), results, nil
 	}
 	return "the gates pass: " + text.List(results.Names()), results, nil
 }
 
-// required returns the gates that the work must pass as it stands.
-func (c *call) required(all []gate.Gate, changed changes) (jobs []gaterun.Job) {
-	for _, g := range all {
+// projectTree returns the tracked files that still exist, and the new ones.
+func (h *hook) projectTree(ctx context.Context) (gate.Tree, error) {
+	args := []string{"ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"}
+	names, err := h.git().List(ctx, nil, args...)
+	names = slices.DeleteFunc(names, func(name string) bool {
+		_, err := os.Lstat(h.dir().Path(name))
+		return err != nil || h.isReserved(name)
+	})
+	return worktree.TreeOnDisk(h.dir(), names), err
+}
+
+// requiredJobs returns the gates that the work must pass as it stands.
+func (h *hook) requiredJobs(gates []gate.Gate, changed []string) []gaterun.Job {
+	var jobs []gaterun.Job
+	for _, g := range gates {
 		takesFiles := strings.Contains(g.Command, gate.FilesMark)
-		// The loop runs a formatter before such a check, so its complaints would be idle.
-		rewrites := g.Command == "" || g.Fix != "" && (c.AutoFix || !takesFiles)
+		// The loop runs a formatter before such a check, so the agent need not hear its complaints.
+		formatsFirst := g.Command == "" || g.Fix != "" && (h.settings.AutoFix || !takesFiles)
+		if g.Optional || formatsFirst || slices.Contains(h.settings.Tolerated, g.Name) {
+			continue
+		}
 		job := gaterun.Job{Gate: g, Stage: event.StageCheck, OwnHome: true}
 		if takesFiles {
-			job.Names = g.Select(changed.files)
+			job.Names = g.Select(changed)
+			if len(job.Names) == 0 {
+				continue
+			}
 		}
-		if !g.Optional && !rewrites && !slices.Contains(c.Tolerated, g.Name) && (!takesFiles || len(job.Names) > 0) {
-			jobs = append(jobs, job)
-		}
+		jobs = append(jobs, job)
 	}
 	return jobs
 }
 
-// run runs at once the jobs that allow it, and then the others.
-func (c *call) run(ctx context.Context, jobs []gaterun.Job) (results []gaterun.Result, err error) {
-	supervisor, err := proc.NewSupervisor(ctx.Done()) // no grace: Claude Code does not wait for a hook that it ends
+// runGates is runJobs, and in a box also undoes what the gates write. On the user's machine it
+// undoes nothing, since the user may be editing.
+func (h *hook) runGates(ctx context.Context, jobs []gaterun.Job) ([]gaterun.Result, error) {
+	if h.onHost {
+		return h.runJobs(ctx, jobs)
+	}
+	lasting := context.WithoutCancel(ctx)
+	point, err := h.newRestorePoint(lasting)
+	if err != nil {
+		return nil, err
+	}
+	results, err := h.runJobs(ctx, jobs)
+	h.Warning = point.restore(lasting)
+	return results, err
+}
+
+// runJobs first runs together the jobs that allow it, and then the others one at a time.
+func (h *hook) runJobs(ctx context.Context, jobs []gaterun.Job) ([]gaterun.Result, error) {
+	// Processes get no grace once ctx ends, since Claude Code does not wait for a hook that it ends.
+	supervisor, err := proc.NewSupervisor(ctx.Done())
 	if err != nil {
 		return nil, err
 	}
 	runner := gaterun.Runner{
-		Supervisor: supervisor, Dir: c.dir(), Env: c.Env, Timeout: c.Timeout, Output: link.OutputFailures,
-		Furnish: func(folder.Dir) error { return nil },
-		KeepLog: func(string, io.Reader) (string, error) { return "", nil },
+		Supervisor: supervisor,
+		Dir:        h.dir(),
+		Env:        h.settings.Env,
+		Timeout:    h.settings.Timeout,
+		Output:     link.OutputFailures,
 	}
-	rounds := [][]gaterun.Job{nil}
+	batches := [][]gaterun.Job{nil}
 	for _, job := range jobs {
-		if job.Serial || c.Serial {
-			rounds = append(rounds, []gaterun.Job{job})
+		if job.Serial || h.settings.Serial {
+			batches = append(batches, []gaterun.Job{job})
 		} else {
-			rounds[0] = append(rounds[0], job)
+			batches[0] = append(batches[0], job)
 		}
 	}
-	for _, round := range rounds {
-		ended := make([]gaterun.Result, len(round))
-		if err := runner.Run(ctx, round, func(i int, r gaterun.Result) { ended[i] = r }); err != nil {
+	var results []gaterun.Result
+	for _, batch := range batches {
+		ended := make([]gaterun.Result, len(batch))
+		if err := runner.Run(ctx, batch, func(i int, r gaterun.Result) { ended[i] = r }); err != nil {
 			return nil, err
 		}
 		results = append(results, ended...)
