@@ -7,15 +7,13 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
 var copiesFiles = lazy.Regexp(`(?im)^\s*(COPY|ADD)\s`)
 
-// Dockerfile returns .ralph/Dockerfile and, if it copies files, the others
-// in .ralph. The ones that change in every run are left out, or every run
-// would build.
+// Dockerfile returns the build context of .ralph/Dockerfile, or nil if there is none. The context has the other files
+// of .ralph only if the Dockerfile copies files. It never has those that change in every run, or every run would build.
 func (l Layout) Dockerfile() (map[string][]byte, error) {
 	name := path.Join(Folder, "Dockerfile")
 	file, err := l.Project.Read(name)

@@ -10,28 +10,30 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// Held is the true version of a file, while that cannot lie in the checkout. That is so
-// for a tracked plan, whose marks belong to the run's branch: in the checkout the user
-// would commit them without the work.
+// Held is the current version of a file that ralph-box holds in its state folder, because it must not be written to
+// the checkout yet. That is so for a tracked plan, whose done marks belong to the run's branch: in the checkout, the
+// user would commit them without the work.
 type Held struct {
 	folder.File
-	// Seen is the checkout's version of which Data takes account.
+	// Seen is the last version in the checkout whose edits have been merged into Data.
 	Seen []byte `json:"seen,omitempty"`
-	// Away means that it is held only until the file is back, as after `git stash -u`.
+	// Away means that the file is held only until it is back in the checkout, as after `git stash -u`.
 	Away bool `json:"away,omitempty"`
 }
 
-// Custody keeps the held files where a crash does not lose them, and where
-// another command can edit the plan during a run.
+// A Custody keeps the held files where a crash does not lose them, and where another command can edit the plan during
+// a run.
 type Custody interface {
+	// Held returns the held files.
 	Held() []Held
+	// Hold replaces the held files.
 	Hold([]Held) error
-	// EditBase returns what the user has made the checkout's version from, and whether
-	// that is Seen. If they have only switched branches, it is that version itself.
+	// EditBase returns the version from which the user has made the one in the checkout, and whether that is
+	// held.Seen. If they have only switched branches, it is the checkout's version itself.
 	EditBase(held Held) (base []byte, isSeen bool)
 }
 
-// Exclusively runs do while no other process writes the host's files.
+// Exclusively calls do while no other process writes the host's files.
 func (s *Store) Exclusively(do func() error) error {
 	if s.Lock != "" {
 		lock := flock.New(s.Lock)
@@ -43,21 +45,21 @@ func (s *Store) Exclusively(do func() error) error {
 	return do()
 }
 
-// held returns all the held files, and the place of one among them or -1.
-func (s *Store) held(name string) (all []Held, place int) {
+// held returns a copy of the list of held files, and the index of the named one or -1.
+func (s *Store) held(name string) (all []Held, index int) {
 	if s.Custody != nil {
 		all = slices.Clone(s.Custody.Held())
 	}
 	return all, slices.IndexFunc(all, func(h Held) bool { return h.Name == name })
 }
 
-// Holds reports whether a file's true version belongs to the run's branch.
+// Holds reports whether a file is held because its current version belongs to the run's branch.
 func (s *Store) Holds(name string) bool {
 	all, i := s.held(name)
 	return i >= 0 && !all[i].Away
 }
 
-// withEdits returns a held file with what the user has done to the checkout's version.
+// withEdits returns a held file merged with the user's edits to the version in the checkout.
 func (s *Store) withEdits(held Held, users []byte) (Held, error) {
 	if users == nil || bytes.Equal(users, held.Seen) {
 		return held, nil
@@ -78,9 +80,8 @@ func (s *Store) withEdits(held Held, users []byte) (Held, error) {
 	return held, err
 }
 
-// MergePlans returns the user's version of a plan, with the marks, blocks and new features
-// that ours has gained since base. A version that is no plan, or another plan altogether,
-// is returned as it is.
+// MergePlans returns the user's version of a plan, with the done marks, blocks and new features that ours has gained
+// since base. If the user's version is no plan, or another plan altogether, it is returned as it is.
 func MergePlans(name string, base, ours, users []byte) ([]byte, error) {
 	if bytes.Equal(base, users) {
 		return ours, nil
@@ -101,7 +102,7 @@ func MergePlans(name string, base, ours, users []byte) ([]byte, error) {
 	return merged.Bytes(), nil
 }
 
-// mergeProgress puts the entries that ours has gained after the user's version.
+// mergeProgress returns the user's version of the progress file, followed by the entries that ours has gained.
 func mergeProgress(base, ours, users []byte) []byte {
 	entries, wasAppended := bytes.CutPrefix(ours, base)
 	switch {
@@ -114,8 +115,8 @@ func mergeProgress(base, ours, users []byte) []byte {
 	}
 }
 
-// TakeEdits makes what the user has done to a held file a part of it, so that it stays so
-// when the checkout moves to another branch.
+// TakeEdits merges the user's edits into a held file and stores the result, so that they last when the checkout moves
+// to another branch.
 func (s *Store) TakeEdits(name string) error {
 	return s.Exclusively(func() error {
 		file, err := s.read(name)
@@ -126,7 +127,7 @@ func (s *Store) TakeEdits(name string) error {
 	})
 }
 
-// Release writes a held file to the checkout, where its true version lies from now on.
+// Release writes a held file to the checkout, and stops holding it.
 func (s *Store) Release(name string) error {
 	return s.Exclusively(func() error {
 		all, i := s.held(name)
@@ -134,10 +135,10 @@ func (s *Store) Release(name string) error {
 			return nil
 		}
 		file, err := s.read(name)
-		if err == nil {
-			err = s.writeToDisk(file)
-		}
 		if err != nil {
+			return err
+		}
+		if err := s.writeToDisk(file); err != nil {
 			return err
 		}
 		return s.Custody.Hold(slices.Delete(all, i, i+1))

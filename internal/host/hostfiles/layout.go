@@ -22,13 +22,13 @@ type Layout struct {
 	Project  folder.Dir `json:"project"`
 	Plan     string     `json:"plan"`
 	Progress string     `json:"progress"`
-	// Spared is the project's own plan, while a run works on another.
+	// Spared is the project's own plan, while a run works on another. It stays reserved.
 	Spared string `json:"spared,omitempty"`
 	Log    string `json:"log,omitempty"`
 	JUnit  string `json:"junit,omitempty"`
 }
 
-// Reserved returns the paths in the project that are the host's alone.
+// Reserved returns the paths in the project that only the host may change.
 func (l Layout) Reserved() []string {
 	reserved := []string{Folder}
 	for _, name := range []string{l.Plan, l.Progress, l.Log, l.JUnit, l.Spared} {
@@ -39,7 +39,7 @@ func (l Layout) Reserved() []string {
 	return reserved
 }
 
-// IsReserved reports whether a path is one of those, or lies in one.
+// IsReserved reports whether a path is a reserved one, or lies in one.
 func (l Layout) IsReserved(name string) bool {
 	return worktree.Rules{Reserved: l.Reserved()}.IsReserved(name)
 }
@@ -74,22 +74,25 @@ func Read(project folder.Dir, name string) (folder.File, error) {
 	return file, err
 }
 
-// Bounds on what .ralph brings into a box besides the plan and progress files.
+// These limit what .ralph brings into a box besides the plan and the progress file.
 const (
 	maxExtraFile  = 1 << 20
 	maxExtraTotal = 8 << 20
 	maxExtraCount = 1000
 )
 
-// Extras reads the other files in .ralph, and names those that are too much to
-// send. Logs are left out, since someone is likely writing them.
+// logExtensions mark the files in .ralph that are not sent to a box, since someone is likely writing them.
+var logExtensions = []string{".log", ".jsonl", ".out"}
+
+// Extras reads the files in .ralph other than the plan, the progress file and logs, the least nested first. It names
+// as skipped those that cannot be read or are beyond the limits.
 func (l Layout) Extras() (files []folder.File, skipped []string) {
 	names := l.Project.Names(Folder)
 	slices.SortStableFunc(names, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") })
+	excluded := []string{l.BoxName(l.Plan), l.BoxName(l.Progress), l.Log}
 	total := 0
 	for _, name := range names {
-		taken := []string{l.BoxName(l.Plan), l.BoxName(l.Progress), l.Log}
-		if slices.Contains(taken, name) || slices.Contains([]string{".log", ".jsonl", ".out"}, path.Ext(name)) {
+		if slices.Contains(excluded, name) || slices.Contains(logExtensions, path.Ext(name)) {
 			continue
 		}
 		if len(files) == maxExtraCount || total >= maxExtraTotal {
@@ -101,7 +104,8 @@ func (l Layout) Extras() (files []folder.File, skipped []string) {
 		case err != nil || len(file.Data) > maxExtraFile:
 			skipped = append(skipped, name)
 		default:
-			files, total = append(files, file), total+len(file.Data)
+			files = append(files, file)
+			total += len(file.Data)
 		}
 	}
 	return files, skipped

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/tidwall/gjson"
 
@@ -21,15 +22,16 @@ import (
 
 // A Migration copies a plan between its file and Sanity.
 type Migration struct {
-	remote
+	sanityStore
 	file, mirror *hostfiles.Store
 	project      state.Project
 }
 
-// OpenMigration refuses while a run has the plan.
+// OpenMigration prepares a copy in either direction. It refuses while a run has the plan.
 func OpenMigration(dir folder.Dir, c config.Config, project state.Project) (*Migration, error) {
 	if _, running := project.Holder(); running {
-		return nil, problem.Usage("a run has the plan, which cannot be moved from under it").WithFix("wait for it, or end it with `ralph-box stop`")
+		return nil, problem.Usage("a run has the plan, which cannot be moved from under it").
+			WithFix("wait for it, or end it with `ralph-box stop`")
 	}
 	if err := state.Make(project.Dir); err != nil {
 		return nil, err
@@ -38,14 +40,14 @@ func OpenMigration(dir folder.Dir, c config.Config, project state.Project) (*Mig
 	if err != nil {
 		return nil, err
 	}
-	m := &Migration{remote: remote{store}, project: project, file: &hostfiles.Store{Layout: c.Layout(dir), Lock: project.PlanLock()}}
+	file := &hostfiles.Store{Layout: c.Layout(dir), Lock: project.PlanLock()}
 	c.Plan = store.Mirror()
-	m.mirror = &hostfiles.Store{Layout: c.Layout(dir), Lock: project.PlanLock()}
-	return m, nil
+	mirror := &hostfiles.Store{Layout: c.Layout(dir), Lock: project.PlanLock()}
+	return &Migration{sanityStore: sanityStore{store}, file: file, mirror: mirror, project: project}, nil
 }
 
-// sendResults comes first, or results that an outage held back would be missing
-// from a pull, and would land on top of a push.
+// sendResults sends the results that an outage has held back in the mirror. It must come first, or they would be
+// missing from a pull, and would land on top of a push.
 func (m *Migration) sendResults(ctx context.Context) error {
 	if mirror, err := m.mirror.PlanBytes(); err != nil || mirror == nil || m.Unsent(mirror) == 0 {
 		return err
@@ -59,30 +61,32 @@ func (m *Migration) Push(ctx context.Context, replace bool) (plan.Counts, error)
 	if err != nil {
 		return plan.Counts{}, err
 	}
-	data, err := inKitShape(p)
-	if err == nil {
-		err = m.sendResults(ctx)
-	}
+	data, err := asKitJSON(p)
 	if err != nil {
+		return plan.Counts{}, err
+	}
+	if err := m.sendResults(ctx); err != nil {
 		return plan.Counts{}, err
 	}
 	return p.Counts(), m.Store.Push(ctx, data, replace)
 }
 
-// inKitShape keeps a file that is the kit's as it is, with its own further fields.
-func inKitShape(p *plan.Plan) ([]byte, error) {
+// asKitJSON returns a plan in the JSON format of the shell kit, as Sanity keeps it. A file that already has
+// that format is returned as it is, so that it keeps the fields that ralph-box does not know.
+func asKitJSON(p *plan.Plan) ([]byte, error) {
 	source, _ := text.Decode(p.Bytes())
-	isKits := gjson.Valid(source) && len(gjson.Get(source, "features").Array()) == len(p.Features)
-	for _, f := range gjson.Get(source, "features").Array() {
-		isKits = isKits && f.Get("id").Type == gjson.String && f.Get("description").Type == gjson.String && f.Get("passes").IsBool()
+	features := gjson.Get(source, "features").Array()
+	lacksKitFields := func(f gjson.Result) bool {
+		return f.Get("id").Type != gjson.String || f.Get("description").Type != gjson.String ||
+			!f.Get("passes").IsBool()
 	}
-	if isKits {
+	if gjson.Valid(source) && len(features) == len(p.Features) && !slices.ContainsFunc(features, lacksKitFields) {
 		return []byte(source), nil
 	}
 	return plan.Render(p.Features, plan.JSON)
 }
 
-// Pull copies Sanity's plan to the file. kept is where a file that it replaces has gone.
+// Pull copies the plan from Sanity to the file. If it replaces a file, kept is the path of that file's backup.
 func (m *Migration) Pull(ctx context.Context, replace bool) (_ plan.Counts, kept string, err error) {
 	if err := m.sendResults(ctx); err != nil {
 		return plan.Counts{}, "", err
@@ -92,11 +96,13 @@ func (m *Migration) Pull(ctx context.Context, replace bool) (_ plan.Counts, kept
 		return plan.Counts{}, "", err
 	}
 	p, err := plan.Parse(m.File(), data)
-	if format, known := plan.FormatOf(m.file.Plan); err == nil && known && format != plan.JSON {
-		data, err = plan.Render(p.Features, format)
-	}
 	if err != nil {
 		return plan.Counts{}, "", err
+	}
+	if format, known := plan.FormatOf(m.file.Plan); known && format != plan.JSON {
+		if data, err = plan.Render(p.Features, format); err != nil {
+			return plan.Counts{}, "", err
+		}
 	}
 	err = m.file.Exclusively(func() error {
 		old, err := m.file.PlanBytes()
@@ -104,7 +110,8 @@ func (m *Migration) Pull(ctx context.Context, replace bool) (_ plan.Counts, kept
 		case err != nil || bytes.Equal(old, data):
 			return err
 		case old != nil && !replace:
-			return problem.Usage("%s exists and differs", m.file.Plan).WithFix("replace it with --force, or name another file with --plan")
+			return problem.Usage("%s exists and differs", m.file.Plan).
+				WithFix("replace it with --force, or name another file with --plan")
 		case old != nil:
 			if kept, _, err = m.project.KeepDisplaced("plan", folder.File{Name: m.file.Plan, Data: old}); err != nil {
 				return err
@@ -124,8 +131,10 @@ func Create(name string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(data)
-	if err = errors.Join(err, f.Close()); err != nil {
+	_, writeErr := f.Write(data)
+	closeErr := f.Close()
+	err = errors.Join(writeErr, closeErr)
+	if err != nil {
 		_ = os.Remove(name)
 	}
 	return err

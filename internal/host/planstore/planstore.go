@@ -1,5 +1,7 @@
-// Package planstore says where a plan is kept. Runs and commands always work on a
-// plan file; a store is what stands behind that file.
+// Package planstore says where a plan is kept, and on which branch its finished work is.
+//
+// Runs and commands always work on a plan file. A Store is what stands behind that file: nothing, a Sanity document,
+// or a task from the command line. Project.FindWork finds the branch.
 package planstore
 
 import (
@@ -19,73 +21,76 @@ import (
 
 // A Store holds a plan.
 type Store interface {
-	// Name is for people.
+	// Name says where the plan is, for messages.
 	Name() string
-	// File is the plan file, named as an hostfiles.Layout does.
+	// File returns the plan file's name, which is relative to the project if the file lies in it, and absolute if not.
 	File() string
 	// Sync brings the file and the store into agreement. If it fails, the file
 	// keeps what the store lacks, for a later call.
 	Sync(ctx context.Context, files *hostfiles.Store) error
 }
 
-// Open returns the store that the settings choose. It reaches nothing yet.
+// Open returns the store that the settings choose. It sends no request.
 func Open(c config.Config, project state.Project) (Store, error) {
 	if c.Storage != config.StorageSanity {
-		return file(c.Plan), nil
+		return fileStore(c.Plan), nil
 	}
 	if err := state.Make(project.Dir); err != nil {
 		return nil, err
 	}
 	store, err := sanity.Open(c.Sanity, project.Dir)
-	return remote{store}, err
+	return sanityStore{store}, err
 }
 
-// file is a plan that is its own store.
-type file string
+// fileStore is a plan file with nothing behind it.
+type fileStore string
 
-func (f file) Name() string                                 { return string(f) }
-func (f file) File() string                                 { return string(f) }
-func (f file) Sync(context.Context, *hostfiles.Store) error { return nil }
+func (f fileStore) Name() string                                 { return string(f) }
+func (f fileStore) File() string                                 { return string(f) }
+func (f fileStore) Sync(context.Context, *hostfiles.Store) error { return nil }
 
-// remote is a Sanity document, with a mirror in the state folder.
-type remote struct{ *sanity.Store }
+// sanityStore is a Sanity document. Its plan file is a mirror in the state folder.
+type sanityStore struct{ *sanity.Store }
 
-func (r remote) File() string { return r.Mirror() }
+func (s sanityStore) File() string { return s.Mirror() }
 
-func (r remote) Sync(ctx context.Context, files *hostfiles.Store) error {
+func (s sanityStore) Sync(ctx context.Context, files *hostfiles.Store) error {
 	return files.Exclusively(func() error {
 		mirror, err := files.PlanBytes()
 		if err != nil {
 			return err
 		}
-		merged, commit, err := r.Store.Sync(ctx, mirror)
-		if err == nil {
-			err = files.WritePlan(merged)
-		}
+		merged, commit, err := s.Store.Sync(ctx, mirror)
 		if err != nil {
+			return err
+		}
+		if err := files.WritePlan(merged); err != nil {
 			return err
 		}
 		return commit()
 	})
 }
 
-// task is a plan of one feature, from the command line.
-type task struct {
-	file
+// taskStore is a plan of one feature, from the command line. Its plan file is in the state folder.
+type taskStore struct {
 	project state.Project
+	name    string // of the plan file, within the state folder
 	words   string
 }
 
-// ForTask returns a store whose plan is to do one thing.
+// ForTask returns a store whose plan is to do one thing. The same words always lead to the same plan file.
 func ForTask(words string, project state.Project) Store {
 	words = strings.TrimSpace(text.Clean(words))
-	return task{file(project.Path(fmt.Sprintf("tasks/%.6x.json", sha256.Sum256([]byte(words))))), project, words}
+	name := fmt.Sprintf("tasks/%.6x.json", sha256.Sum256([]byte(words)))
+	return taskStore{project: project, name: name, words: words}
 }
 
-func (task) Name() string { return "the command line" }
+func (taskStore) Name() string { return "the command line" }
+
+func (t taskStore) File() string { return t.project.Path(t.name) }
 
 // Sync writes the plan unless it is there.
-func (t task) Sync(_ context.Context, files *hostfiles.Store) error {
+func (t taskStore) Sync(_ context.Context, files *hostfiles.Store) error {
 	if existing, err := files.PlanBytes(); err != nil || existing != nil {
 		return err
 	}
@@ -99,5 +104,5 @@ func (t task) Sync(_ context.Context, files *hostfiles.Store) error {
 	if err != nil {
 		return err
 	}
-	return t.project.Write(folder.File{Name: strings.TrimPrefix(t.File(), string(t.project.Dir)+"/"), Data: data})
+	return t.project.Write(folder.File{Name: t.name, Data: data})
 }

@@ -21,7 +21,7 @@ import (
 // maxCompared bounds how many commits are compared by their content, which is slow.
 const maxCompared = 20
 
-// A Project is what is needed to find a plan's work.
+// A Project is a repository with its state and one of its plans.
 type Project struct {
 	Repo   *repo.Repo
 	State  state.Project
@@ -31,11 +31,12 @@ type Project struct {
 
 // Work says where the commits of a plan's done features are.
 type Work struct {
+	// Checkout is what the user has checked out.
 	Checkout repo.Head
-	// Head is the commit that has them, which is the checkout's if that does. It names a
-	// branch only if that is the run's own, and so may be continued.
+	// Head is the commit that has all done features, which is the checkout's if that does. It names a branch only if
+	// that is the run's own, and so may be continued.
 	Head repo.Head
-	// Holder is the branch that has them, if the checkout does not.
+	// Holder is the branch that has the done features, if the checkout does not.
 	Holder string
 	// Tracked means that the checkout's commit has the plan file.
 	Tracked bool
@@ -44,7 +45,7 @@ type Work struct {
 	// Stale are the records of features that the plan no longer has, or has open again.
 	Stale []ledger.Built
 
-	built  []ledger.Built // the others
+	built  []ledger.Built // the records that are not stale
 	record state.PlanBranch
 }
 
@@ -67,16 +68,16 @@ func (p Project) FindWork(ctx context.Context) (w Work, err error) {
 		p.findBranchWithoutFeatures(ctx, &w, last != "")
 		return w, nil
 	}
-	if err := p.sortBuilt(ctx, &w); err != nil {
+	if err := p.splitStale(ctx, &w); err != nil {
 		return w, err
 	}
-	lacking, err := p.lacking(ctx, w.Checkout.Commit, w.built)
+	lacking, err := p.missingFrom(ctx, w.Checkout.Commit, w.built)
 	if err != nil || len(lacking) == 0 {
 		return w, err
 	}
 	if tip := p.Repo.Tip(ctx, w.record.Branch); tip != "" {
-		if left, err := p.lacking(ctx, tip, w.built); len(left) == 0 {
-			w.Head, w.Holder = repo.Head{Branch: w.record.Branch, Commit: tip}, w.record.Branch
+		if missing, err := p.missingFrom(ctx, tip, w.built); len(missing) == 0 {
+			w.setBranch(w.record.Branch, tip)
 			return w, err
 		}
 	}
@@ -86,32 +87,41 @@ func (p Project) FindWork(ctx context.Context) (w Work, err error) {
 	return w, nil
 }
 
-// findOtherBranch looks for the last feature's commit. A branch that ends where the run's
-// did is that one under a new name. Any other is the user's, and none of its own commits is taken.
+// setBranch records that the work is on a branch which a run may continue.
+func (w *Work) setBranch(branch, tip string) {
+	w.Head = repo.Head{Branch: branch, Commit: tip}
+	w.Holder = branch
+}
+
+// findOtherBranch looks for a branch with the commit of the last feature. A branch that ends where the run's did is
+// that one under a new name. Any other is the user's, and none of its own commits is taken.
 func (p Project) findOtherBranch(ctx context.Context, w *Work, last string) (found bool) {
-	holders := p.Repo.BranchesWith(ctx, last)
-	if len(holders) == 0 {
+	branches := p.Repo.BranchesWith(ctx, last)
+	if len(branches) == 0 {
 		return false
 	}
-	w.Head, w.Holder = repo.Head{Commit: last}, holders[0]
-	for _, branch := range holders {
+	w.Head = repo.Head{Commit: last}
+	w.Holder = branches[0]
+	for _, branch := range branches {
 		if tip := p.Repo.Tip(ctx, branch); tip == last || tip == w.record.Tip {
-			w.Head, w.Holder = repo.Head{Branch: branch, Commit: tip}, branch
+			w.setBranch(branch, tip)
 		}
 	}
 	return true
 }
 
-// StandsIn reports whether Head's branch is one that stands in for the checkout's, which
-// can therefore move forward to it without gaining a commit but the run's.
+// StandsIn reports whether the branch of w.Head is a temporary substitute for the checkout's branch. That branch can
+// then move forward to it, and gains only the run's commits.
 func (p Project) StandsIn(ctx context.Context, w Work) bool {
 	last := w.record
-	return last.Branch == w.Head.Branch && last.StandsFor == w.Checkout.Branch &&
-		p.Repo.Reaches(ctx, w.Checkout.Commit, last.From) && p.Repo.Reaches(ctx, w.Head.Commit, w.Checkout.Commit)
+	if last.Branch != w.Head.Branch || last.StandsFor != w.Checkout.Branch {
+		return false
+	}
+	return p.Repo.Reaches(ctx, w.Checkout.Commit, last.From) && p.Repo.Reaches(ctx, w.Head.Commit, w.Checkout.Commit)
 }
 
-// findBranchWithoutFeatures goes on with the last run's branch if that is ahead of the
-// checkout by nothing but a repair or a block, or has had no commit of its own yet.
+// findBranchWithoutFeatures is for a checkout that has all done features. It still chooses the last run's branch if
+// that is ahead of the checkout by a repair or a block, or has had no commit of its own yet.
 func (p Project) findBranchWithoutFeatures(ctx context.Context, w *Work, hasBuilt bool) {
 	last := w.record
 	isMerged := last.Tip == w.Checkout.Commit && hasBuilt && last.StandsFor == ""
@@ -119,40 +129,45 @@ func (p Project) findBranchWithoutFeatures(ctx context.Context, w *Work, hasBuil
 		return
 	}
 	if p.Repo.Tip(ctx, last.Branch) == last.Tip && p.Repo.Reaches(ctx, last.Tip, w.Checkout.Commit) {
-		w.Head, w.Holder = repo.Head{Branch: last.Branch, Commit: last.Tip}, last.Branch
+		w.setBranch(last.Branch, last.Tip)
 	}
 }
 
-// sortBuilt tells the records that still matter from the stale ones.
-func (p Project) sortBuilt(ctx context.Context, w *Work) error {
+// splitStale reads the ledger's records of built features, and sorts them into w.built and w.Stale.
+func (p Project) splitStale(ctx context.Context, w *Work) error {
 	all, err := p.Ledger.Built(p.Layout.Plan)
 	if err != nil || len(all) == 0 {
 		return err
 	}
 	name := p.Layout.Plan
 	w.Tracked = p.committed(ctx, w.Checkout.Commit, name) != nil
-	current, err := (&hostfiles.Store{Layout: p.Layout, Custody: p.Custody(awayOnly(w.record))}).ParsePlan()
-	if err != nil { // then nothing says that any is stale
+	files := &hostfiles.Store{Layout: p.Layout, Custody: p.Custody(withoutTrackedFiles(w.record))}
+	current, err := files.ParsePlan()
+	if err != nil { // Without a plan, nothing says that a record is stale.
 		w.built = all
 		return nil
 	}
-	// A tracked plan has its marks only on the branch.
-	if onBranch, err := plan.Parse(name, p.committed(ctx, all[len(all)-1].Commit, name)); err == nil && onBranch.Overlaps(current) {
+	// A tracked plan has its done marks only on the branch, so a feature that is open here is not stale.
+	onBranch, err := plan.Parse(name, p.committed(ctx, all[len(all)-1].Commit, name))
+	if err == nil && onBranch.Overlaps(current) {
 		w.built = all
 		return nil
 	}
-	taken := map[int]bool{}
+	matched := map[int]bool{} // by the feature's position in the plan
 	for _, b := range slices.Backward(all) {
 		candidates := current.Described(b.Description)
-		if f, found := current.Find(plan.Feature{ID: b.Feature}); found && !f.Unnamed && f.Done { // it may have been reworded
+		// A done feature also matches by its id, since it may have been reworded.
+		if f, found := current.Find(plan.Feature{ID: b.Feature}); found && !f.Unnamed && f.Done {
 			candidates = append(candidates, f)
 		}
-		i := slices.IndexFunc(candidates, func(f plan.Feature) bool { return !taken[f.Position] && (f.Done || b.Fresh || w.Tracked) })
+		i := slices.IndexFunc(candidates, func(f plan.Feature) bool {
+			return !matched[f.Position] && (f.Done || b.Fresh || w.Tracked)
+		})
 		if i < 0 {
 			w.Stale = append(w.Stale, b)
 			continue
 		}
-		taken[candidates[i].Position] = true
+		matched[candidates[i].Position] = true
 		w.built = append(w.built, b)
 	}
 	slices.Reverse(w.built)
@@ -166,16 +181,16 @@ func (p Project) Lacking(ctx context.Context, commit string) ([]ledger.Built, er
 		return nil, err
 	}
 	w := Work{Checkout: repo.Head{Commit: commit}, record: p.State.PlanBranch(p.Layout.Plan)}
-	if err := p.sortBuilt(ctx, &w); err != nil {
+	if err := p.splitStale(ctx, &w); err != nil {
 		return nil, err
 	}
-	return p.lacking(ctx, commit, w.built)
+	return p.missingFrom(ctx, commit, w.built)
 }
 
-// lacking finds a feature in a commit's history by its id, by its message after a rebase,
-// or by its content after a squash. Each was built on all before it, so the search ends at
-// the latest that is there with its history.
-func (p Project) lacking(ctx context.Context, commit string, built []ledger.Built) (lacking []ledger.Built, err error) {
+// missingFrom returns the built features that a commit's history lacks. It finds a feature by its commit id, by its
+// message after a rebase, or by its content after a squash. Each was built on all before it, so the search ends at the
+// latest one that is there with its history.
+func (p Project) missingFrom(ctx context.Context, commit string, built []ledger.Built) ([]ledger.Built, error) {
 	if len(built) == 0 {
 		return nil, nil
 	}
@@ -187,34 +202,35 @@ func (p Project) lacking(ctx context.Context, commit string, built []ledger.Buil
 	if err != nil {
 		return nil, err
 	}
-	lines, err := p.Repo.LinesSince(ctx, commit, commits[len(commits)-1])
+	lines, err := p.Repo.MessageLinesSince(ctx, commit, commits[len(commits)-1])
 	if err != nil {
 		return nil, err
 	}
-	isListed := map[string]bool{}
+	foundByMessage := map[string]bool{}
 	for _, b := range built {
-		if line := repo.TellingLine(b.Subject, b.Description); unreached[b.Commit] && lines[line] > 0 {
-			isListed[b.Commit] = true
+		if line := repo.IdentifyingLine(b.Subject, b.Description); unreached[b.Commit] && lines[line] > 0 {
+			foundByMessage[b.Commit] = true
 			lines[line]--
 		}
 	}
+	var missing []ledger.Built
 	for _, b := range slices.Backward(built) {
 		if !unreached[b.Commit] {
 			break
 		}
-		if isListed[b.Commit] {
+		if foundByMessage[b.Commit] {
 			continue
 		}
-		if len(lacking) < maxCompared && p.Repo.Absorbs(ctx, commit, b.Commit, p.Layout.IsReserved) {
+		if len(missing) < maxCompared && p.Repo.HasWorkOf(ctx, commit, b.Commit, p.Layout.IsReserved) {
 			break
 		}
-		lacking = append(lacking, b)
+		missing = append(missing, b)
 	}
-	slices.Reverse(lacking)
-	return lacking, nil
+	slices.Reverse(missing)
+	return missing, nil
 }
 
-// committed returns nil for a file that a commit does not have.
+// committed returns the content of a file in a commit, or nil if the commit does not have it.
 func (p Project) committed(ctx context.Context, commit, name string) []byte {
 	if commit == "" || filepath.IsAbs(name) {
 		return nil
@@ -223,7 +239,7 @@ func (p Project) committed(ctx context.Context, commit, name string) []byte {
 	return file.Data
 }
 
-// ExplainLost says which done features are on no branch, and gives the ways on.
+// ExplainLost says which done features are on no branch, and what the user can do about it.
 func (p Project) ExplainLost(ctx context.Context, w Work) *problem.Error {
 	var ids []string
 	for _, b := range w.Lost {
@@ -231,7 +247,7 @@ func (p Project) ExplainLost(ctx context.Context, w Work) *problem.Error {
 	}
 	last := w.Lost[len(w.Lost)-1].Commit
 	branch := cmp.Or(w.record.Branch, "restored")
-	if p.Repo.Tip(ctx, branch) != "" { // it was reset
+	if p.Repo.Tip(ctx, branch) != "" { // The branch was reset, so its name is taken.
 		branch += "-restored"
 	}
 	restore := fmt.Sprintf("bring it back with `git branch %s %s`", branch, git.Short(last))
@@ -247,7 +263,7 @@ func (p Project) ExplainLost(ctx context.Context, w Work) *problem.Error {
 		WithFix("%s, or %s; if HEAD does have it, say so with `ralph-box plan merged`", restore, rebuild)
 }
 
-// Remark is what a command should say if the checkout does not have the plan's work.
+// Remark returns what a command should say if the checkout does not have the plan's work, or "".
 func (p Project) Remark(ctx context.Context, w Work) string {
 	switch {
 	case len(w.Lost) > 0:

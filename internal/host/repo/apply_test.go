@@ -8,17 +8,22 @@ import (
 )
 
 func TestApplyKeepsWhatTheUserDidMeanwhile(t *testing.T) {
-	const show = `find . -path ./.git -prune -o -type f -print | sort | while read -r f; do echo "${f#./}:" $(cat "$f"); done | xargs`
+	const show = `find . -path ./.git -prune -o -type f -print | sort |
+		while read -r f; do echo "${f#./}:" $(cat "$f"); done | xargs`
 	for name, c := range map[string]struct{ box, user, files, conflicts string }{
-		"undisturbed":        {"sed -i s/1/box/ list; echo box > new", "true", "list: box 2 3 4 5 new: box", ""},
-		"other lines":        {"sed -i s/1/box/ list", "sed -i s/5/user/ list", "list: box 2 3 4 user", ""},
-		"the same line":      {"sed -i s/1/box/ list; echo box > new", "sed -i s/1/user/ list", "list: user 2 3 4 5 new: box", "list"},
+		"undisturbed": {"sed -i s/1/box/ list; echo box > new", "true", "list: box 2 3 4 5 new: box", ""},
+		"other lines": {"sed -i s/1/box/ list", "sed -i s/5/user/ list", "list: box 2 3 4 user", ""},
+		"the same line": {
+			"sed -i s/1/box/ list; echo box > new", "sed -i s/1/user/ list", "list: user 2 3 4 5 new: box", "list",
+		},
 		"the same edit":      {"sed -i s/1/both/ list", "sed -i s/1/both/ list", "list: both 2 3 4 5", ""},
 		"removed and edited": {"rm list", "echo user > list", "list: user", "list"},
 		"edited and removed": {"echo box > list", "rm list", "", "list"},
 		"both add":           {"echo box > new", "echo user > new", "list: 1 2 3 4 5 new: user", "new"},
-		"a file in the way":  {"mkdir new; echo box > new/file", "echo user > new", "list: 1 2 3 4 5 new: user", "new/file"},
-		"file to folder":     {"rm list; mkdir list; echo box > list/a", "true", "list/a: box", ""},
+		"a file in the way": {
+			"mkdir new; echo box > new/file", "echo user > new", "list: 1 2 3 4 5 new: user", "new/file",
+		},
+		"file to folder": {"rm list; mkdir list; echo box > list/a", "true", "list/a: box", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -21,13 +21,17 @@ import (
 // ArchiveFiles writes a tar archive of files of the checkout.
 func (r *Repo) ArchiveFiles(out io.Writer, names []string) error {
 	archive := tar.NewWriter(out)
-	return cmp.Or(addAll(archive, r.Dir, names, ""), archive.Close())
+	err := archiveAll(archive, r.Dir, names, "")
+	closeErr := archive.Close()
+	return cmp.Or(err, closeErr)
 }
 
-// ArchivePinned writes a tar archive of what a checkout of a tree's objects alone would
-// lack: the content of submodules, and of the files that a filter writes. Both come from
-// the user's checkout, unless that lacks a filtered file or differs names it.
-func (r *Repo) ArchivePinned(ctx context.Context, out io.Writer, tree string, rules worktree.Rules, differs []string) error {
+// ArchivePinned writes a tar archive of what a box cannot check out from a tree's objects alone: the content of
+// submodules, and of the files that a git filter writes. Both come from the user's checkout. A filtered file that is
+// missing there, or that differs names, is checked out from the tree instead.
+func (r *Repo) ArchivePinned(
+	ctx context.Context, out io.Writer, tree string, rules worktree.Rules, differs []string,
+) error {
 	temp, err := os.MkdirTemp("", "ralph-box-pinned-")
 	if err != nil {
 		return err
@@ -48,35 +52,43 @@ func (r *Repo) ArchivePinned(ctx context.Context, out io.Writer, tree string, ru
 			_, err := scratch.List(ctx, toSmudge, "checkout-index", "-z", "--prefix="+string(smudged)+"/", "--stdin")
 			return err
 		})
+		if err != nil {
+			return err
+		}
 	}
-	if err := cmp.Or(err, addAll(archive, r.Dir, present, ""), addAll(archive, smudged, toSmudge, "")); err != nil {
+	if err := archiveAll(archive, r.Dir, present, ""); err != nil {
+		return err
+	}
+	if err := archiveAll(archive, smudged, toSmudge, ""); err != nil {
 		return err
 	}
 	if len(rules.Submodules) > 0 {
-		if err := r.addSubmodules(ctx, archive, r.git, "", tree, temp); err != nil {
+		if err := r.archiveSubmodules(ctx, archive, r.git, "", tree, temp); err != nil {
 			return err
 		}
 	}
 	return archive.Close()
 }
 
-// addAll puts prefix before each name.
-func addAll(archive *tar.Writer, dir folder.Dir, names []string, prefix string) error {
+// archiveAll adds the named files of dir to an archive, with prefix before each name.
+func archiveAll(archive *tar.Writer, dir folder.Dir, names []string, prefix string) error {
 	for _, name := range names {
-		if err := add(archive, dir, name, path.Join(prefix, name)); err != nil {
+		if err := archiveFile(archive, dir, name, path.Join(prefix, name)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func add(archive *tar.Writer, dir folder.Dir, name, as string) error {
+// archiveFile adds a file or a link under the name as. It skips a file that has gone, and a special one such as a
+// socket, which no checkout has.
+func archiveFile(archive *tar.Writer, dir folder.Dir, name, as string) error {
 	if target, err := dir.Readlink(name); err == nil {
 		return archive.WriteHeader(&tar.Header{Typeflag: tar.TypeSymlink, Name: as, Linkname: target})
 	}
 	f, err := dir.Open(name, os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, folder.ErrNotPlain) {
-		return nil // a socket or the like, which no checkout has
+		return nil
 	}
 	if err != nil {
 		return err
@@ -86,9 +98,10 @@ func add(archive *tar.Writer, dir folder.Dir, name, as string) error {
 	if err != nil {
 		return err
 	}
-	if err := archive.WriteHeader(&tar.Header{Name: as, Mode: int64(info.Mode().Perm()), Size: info.Size()}); err != nil {
+	header := &tar.Header{Name: as, Mode: int64(info.Mode().Perm()), Size: info.Size()}
+	if err := archive.WriteHeader(header); err != nil {
 		return err
 	}
-	_, err = io.CopyN(archive, f, info.Size())
+	_, err = io.CopyN(archive, f, info.Size()) // The file may be growing.
 	return err
 }

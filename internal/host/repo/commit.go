@@ -3,7 +3,6 @@ package repo
 import (
 	"bytes"
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 // signTimeout leaves time to touch a hardware key.
 const signTimeout = time.Minute
 
+// ownIdentity is the author and committer of the commits that are not made in the user's name.
 var ownIdentity = []string{
 	"GIT_AUTHOR_NAME=ralph-box", "GIT_AUTHOR_EMAIL=ralph-box@localhost",
 	"GIT_COMMITTER_NAME=ralph-box", "GIT_COMMITTER_EMAIL=ralph-box@localhost",
@@ -22,15 +22,15 @@ var ownIdentity = []string{
 // EnsureIdentity reports whether git knows the user. If not, commits bear
 // ralph-box's name from here on.
 func (r *Repo) EnsureIdentity(ctx context.Context) (known bool) {
-	if errors.Join(r.git.Run(ctx, "var", "GIT_AUTHOR_IDENT"), r.git.Run(ctx, "var", "GIT_COMMITTER_IDENT")) == nil {
+	if r.git.Run(ctx, "var", "GIT_AUTHOR_IDENT") == nil && r.git.Run(ctx, "var", "GIT_COMMITTER_IDENT") == nil {
 		return true
 	}
 	r.git = r.git.WithEnv(ownIdentity...)
 	return false
 }
 
-// TrySigning finds out now, and not after the first feature, whether commits
-// can be signed with nobody there.
+// TrySigning checks that commits can be signed with nobody there, if the user's config asks for signatures. A run
+// should learn that at its start, and not after its first feature.
 func (r *Repo) TrySigning(ctx context.Context, head Head) error {
 	if !r.isSet("commit.gpgsign") {
 		return nil
@@ -53,38 +53,18 @@ func (r *Repo) Commit(ctx context.Context, tree, parent, message string) (string
 	if parent != "" {
 		args = append(args, "-p", parent)
 	}
-	if r.isSet("commit.gpgsign") { // plumbing does not read this setting itself
+	if r.isSet("commit.gpgsign") { // commit-tree does not read this setting itself.
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, signTimeout)
 		defer cancel()
 		args = append(args, "-S")
 	}
 	commit, err := r.git.Feed(ctx, message, args...)
-	r.noteCommit(commit, tree)
+	r.cacheCommit(commit, tree)
 	return commit, err
 }
 
-// Keep commits a tree under a new ref below refs/ralph/. That needs neither
-// the user's identity nor their key, so it works when those do not.
-func (r *Repo) Keep(ctx context.Context, name, tree, parent, message string) (ref, commit string, err error) {
-	ref = r.unused(ctx, "refs/ralph/"+name)
-	commit, err = r.KeepAt(ctx, ref, "", tree, parent, message)
-	return ref, commit, err
-}
-
-// KeepAt is Keep for a ref that now has the commit old.
-func (r *Repo) KeepAt(ctx context.Context, ref, old, tree, parent, message string) (commit string, err error) {
-	if commit, err = r.git.WithEnv(ownIdentity...).Feed(ctx, message, "commit-tree", "-p", parent, tree+"^{tree}"); err != nil {
-		return "", err
-	}
-	return commit, r.git.Run(ctx, "update-ref", ref, commit, old)
-}
-
-// Drop removes a ref that Keep made.
-func (r *Repo) Drop(ctx context.Context, ref string) error {
-	return r.git.Run(ctx, "update-ref", "-d", ref)
-}
-
+// A storedBlob is the content that was last stored for a file name, with its id. It spares storing it again.
 type storedBlob struct {
 	data []byte
 	id   string
@@ -107,12 +87,34 @@ func (r *Repo) Overlay(ctx context.Context, tree string, files []folder.File, re
 			}
 			r.blobs[file.Name] = storedBlob{data: file.Data, id: id}
 		}
-		mode := "100644"
+		mode := fileMode
 		if file.Executable {
-			mode = "100755"
+			mode = executableMode
 		}
 		changes = append(changes, change{name: file.Name, mode: mode, id: r.blobs[file.Name].id})
 	}
-
 	return r.patchTree(ctx, tree, changes)
+}
+
+// Propose commits one file, byte for byte, on a new branch from parent. If name
+// is taken, a number is added. HEAD, the index and the working tree stay.
+func (r *Repo) Propose(
+	ctx context.Context, name, parent string, file folder.File, message string,
+) (branch, commit string, err error) {
+	// The blob is stored here, since Overlay would convert its line endings.
+	id, err := r.git.Feed(ctx, string(file.Data), "hash-object", "-w", "--stdin", "--no-filters")
+	if err != nil {
+		return "", "", err
+	}
+	r.blobs[file.Name] = storedBlob{data: file.Data, id: id}
+	tree, err := r.Overlay(ctx, parent, []folder.File{file}, nil)
+	if err != nil {
+		return "", "", err
+	}
+	if commit, err = r.Commit(ctx, tree, parent, message); err != nil {
+		return "", "", err
+	}
+	ref := r.unusedRef(ctx, branchPrefix+name)
+	err = r.git.Run(ctx, "update-ref", "-m", "ralph-box: propose", ref, commit, "")
+	return strings.TrimPrefix(ref, branchPrefix), commit, err
 }

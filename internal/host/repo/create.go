@@ -8,9 +8,11 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/git"
 )
 
-// IsOutside reports whether no repository has dir, as against one that git refuses.
+// IsOutside reports whether dir is in no repository at all. It is false for a repository that git refuses to use.
 func IsOutside(ctx context.Context, dir string) bool {
-	failed, ok := errors.AsType[*git.Error](git.Runner{Dir: dir, Env: []string{"LC_ALL=C"}}.Run(ctx, "rev-parse", "--git-dir"))
+	g := git.Runner{Dir: dir, Env: []string{"LC_ALL=C"}}
+	err := g.Run(ctx, "rev-parse", "--git-dir")
+	failed, ok := errors.AsType[*git.Error](err)
 	return ok && strings.Contains(failed.Stderr, "not a git repository (or any")
 }
 

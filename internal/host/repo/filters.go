@@ -1,7 +1,6 @@
 package repo
 
 import (
-	"cmp"
 	"context"
 	"path"
 	"slices"
@@ -10,8 +9,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/git"
 )
 
-// filtered returns the names that have a filter attribute, by the attribute files of a
-// commit or a tree. Those of the user's checkout may say otherwise.
+// filtered returns the names that have a filter attribute according to the .gitattributes files of a commit or a
+// tree. Those in the user's checkout may say otherwise, and do not count.
 func (r *Repo) filtered(ctx context.Context, tree string, names []string) (found []string, err error) {
 	if len(names) == 0 {
 		return nil, nil
@@ -28,11 +27,26 @@ func (r *Repo) filtered(ctx context.Context, tree string, names []string) (found
 	return found, err
 }
 
-// filteredInEither is filtered for a change, which may add or remove the attribute too.
+// filteredInEither returns the names that are filtered before or after a change, which may alter the attribute.
 func (r *Repo) filteredInEither(ctx context.Context, before, after string, names []string) ([]string, error) {
-	old, oldErr := r.filtered(ctx, before, names)
-	now, nowErr := r.filtered(ctx, after, names)
-	return slices.Compact(slices.Sorted(slices.Values(append(old, now...)))), cmp.Or(oldErr, nowErr)
+	old, err := r.filtered(ctx, before, names)
+	if err != nil {
+		return nil, err
+	}
+	now, err := r.filtered(ctx, after, names)
+	return sortedUnion(old, now), err
+}
+
+func sortedUnion(a, b []string) []string {
+	all := slices.Concat(a, b)
+	slices.Sort(all)
+	return slices.Compact(all)
 }
 
 func isAttributesFile(name string) bool { return strings.EqualFold(path.Base(name), ".gitattributes") }
+
+// IsFiltered reports whether a file's blob is not its content, as with LFS or git-crypt.
+func (r *Repo) IsFiltered(ctx context.Context, commit, name string) (bool, error) {
+	found, err := r.filtered(ctx, commit, []string{name})
+	return found != nil, err
+}

@@ -2,6 +2,7 @@ package repo
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path"
 	"slices"
@@ -21,18 +22,19 @@ func (r *Repo) IgnoredIn(ctx context.Context, tree string, names []string) (igno
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
-	var rules Survey
-	if err := r.describe(ctx, tree, &rules); err != nil {
+	// Git reads ignore rules only from disk, so the tree's .gitignore files are laid out in an empty folder.
+	var survey Survey
+	if err := r.surveyTree(ctx, tree, &survey); err != nil {
 		return nil, err
 	}
-	for _, file := range rules.Rules.IgnoreFiles {
+	for _, file := range survey.Rules.IgnoreFiles {
 		if err := folder.Dir(dir).Write(file); err != nil {
 			return nil, err
 		}
 	}
 	asked := make([]string, len(names))
 	for i, name := range names {
-		asked[i] = "./" + name // a leading colon would be pathspec magic
+		asked[i] = "./" + name // A leading colon would be pathspec magic.
 	}
 	there := r.git.WithEnv("GIT_DIR="+r.GitDir, "GIT_WORK_TREE="+dir)
 	there.Dir = dir
@@ -49,7 +51,8 @@ func (r *Repo) IgnoredIn(ctx context.Context, tree string, names []string) (igno
 // Exposed returns those of the names that are ignored in one tree and not in the next.
 func (r *Repo) Exposed(ctx context.Context, from, to string, names []string) ([]string, error) {
 	changes, err := r.diff(ctx, from, to)
-	if err != nil || !slices.ContainsFunc(changes, func(c change) bool { return path.Base(c.name) == ".gitignore" }) {
+	isIgnoreFile := func(c change) bool { return path.Base(c.name) == ".gitignore" }
+	if err != nil || !slices.ContainsFunc(changes, isIgnoreFile) {
 		return nil, err
 	}
 	before, err := r.IgnoredIn(ctx, from, names)
@@ -58,8 +61,32 @@ func (r *Repo) Exposed(ctx context.Context, from, to string, names []string) ([]
 	}
 	after, err := r.IgnoredIn(ctx, to, before)
 	slices.Sort(after)
-	return slices.DeleteFunc(before, func(name string) bool {
+	exposed := slices.DeleteFunc(before, func(name string) bool {
 		_, isIgnored := slices.BinarySearch(after, name)
 		return isIgnored
-	}), err
+	})
+	return exposed, err
+}
+
+// ignoreLine returns a line for an ignore file that matches only this path.
+func ignoreLine(name string) string {
+	return "/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(name) + "\n"
+}
+
+// Ignore keeps snapshots away from an untracked path.
+func (s *Survey) Ignore(name string) { s.Rules.Excludes += "\n" + ignoreLine(name) }
+
+// Exclude hides a file from `git status`, by a line in info/exclude.
+func (r *Repo) Exclude(name string) error {
+	pattern := ignoreLine(name)
+	existing := r.readCommon("info/exclude")
+	if strings.Contains("\n"+existing, "\n"+pattern) {
+		return nil
+	}
+	f, err := folder.Dir(r.CommonDir).Open("info/exclude", os.O_WRONLY|os.O_CREATE|os.O_APPEND)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString("\n# Written by ralph-box; `git add -f` tracks it.\n" + pattern)
+	return errors.Join(err, f.Close())
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 )
 
-// maxSearched bounds the log that is searched for commits which the repository has lost.
+// maxSearched bounds how many commit messages are read in search of rebased or squashed commits.
 const maxSearched = 5000
 
 // requestNumber is what a forge adds to the subject of a squashed commit.
@@ -19,29 +19,29 @@ var requestNumber = lazy.Regexp(` \([#!]\d+\)$`)
 // Unreached returns those of the commits that tip does not have in its history, whether or
 // not the repository has them.
 func (r *Repo) Unreached(ctx context.Context, tip string, commits []string) (map[string]bool, error) {
-	input := strings.Join(commits, "\n") + "\n"
-	known, err := r.git.Feed(ctx, input, "cat-file", "--batch-check=%(objectname)")
+	known, err := r.git.Feed(ctx, asLines(commits), "cat-file", "--batch-check=%(objectname)")
 	if err != nil {
 		return nil, err
 	}
-	unreached, present := map[string]bool{}, "^"+tip+"\n"
+	unreached := map[string]bool{}
+	revisions := []string{"^" + tip}
 	for line := range strings.Lines(known) {
 		if id, isMissing := strings.CutSuffix(strings.TrimSpace(line), " missing"); isMissing {
 			unreached[id] = true
 		} else {
-			present += id + "\n"
+			revisions = append(revisions, id)
 		}
 	}
-	beyond, err := r.git.Feed(ctx, present, "rev-list", "--stdin")
+	beyond, err := r.git.Feed(ctx, asLines(revisions), "rev-list", "--stdin")
 	for id := range strings.FieldsSeq(beyond) {
 		unreached[id] = true
 	}
 	return unreached, err
 }
 
-// LinesSince counts the lines of the messages of tip's commits since it parted from
-// another. A rebase keeps a commit's message, and a squash usually lists it.
-func (r *Repo) LinesSince(ctx context.Context, tip, other string) (map[string]int, error) {
+// MessageLinesSince counts how often each line occurs in the messages of the commits that tip has and other lacks.
+// That finds a commit whose id has changed: a rebase keeps its message, and a squash usually lists it.
+func (r *Repo) MessageLinesSince(ctx context.Context, tip, other string) (map[string]int, error) {
 	log, err := r.git.Output(ctx, "log", "--ignore-missing", "--no-show-signature", "--format=%B",
 		"--max-count="+strconv.Itoa(maxSearched), tip, "^"+other, "--")
 	counts := map[string]int{}
@@ -57,35 +57,43 @@ func (r *Repo) LinesSince(ctx context.Context, tip, other string) (map[string]in
 
 // BranchesWith names the branches that have a commit, the latest first.
 func (r *Repo) BranchesWith(ctx context.Context, commit string) []string {
-	names, _ := r.git.Output(ctx, "for-each-ref", "--sort=-committerdate", "--format=%(refname:lstrip=2)", "--contains", commit, branches)
+	names, _ := r.git.Output(ctx, "for-each-ref", "--sort=-committerdate", "--format=%(refname:lstrip=2)",
+		"--contains", commit, branchPrefix)
 	return strings.Fields(names)
 }
 
-// Absorbs reports whether a commit has all of a branch's work, by a merge or a
-// squash. Files for which skip is true do not count.
-func (r *Repo) Absorbs(ctx context.Context, commit, tip string, skip func(name string) bool) bool {
+// HasWorkOf reports whether a commit has all the work of the branch that ends at tip, by a merge or a squash. Files
+// for which skip is true do not count.
+func (r *Repo) HasWorkOf(ctx context.Context, commit, tip string, skip func(name string) bool) bool {
 	work, err := r.git.List(ctx, nil, "diff-tree", "-r", "-z", "--name-only", "--merge-base", commit, tip)
-	if work = slices.DeleteFunc(work, skip); err != nil || len(work) == 0 {
-		return err == nil
+	if err != nil {
+		return false
+	}
+	work = slices.DeleteFunc(work, skip)
+	if len(work) == 0 {
+		return true
 	}
 	// A squash may have later commits on top, so look for one that had it all.
-	later, _ := r.git.Output(ctx, "rev-list", "--first-parent", "--max-count=100", commit, "^"+tip, "--", ":(literal)"+work[0])
+	later, _ := r.git.Output(ctx, "rev-list", "--first-parent", "--max-count=100", commit, "^"+tip,
+		"--", ":(literal)"+work[0])
 	return slices.ContainsFunc(strings.Fields(later), func(candidate string) bool {
 		differ, err := r.Changed(ctx, tip, candidate)
 		differ = slices.DeleteFunc(differ, func(name string) bool { return !slices.Contains(work, name) })
-		return err == nil && (len(differ) == 0 || r.hasChanges(ctx, candidate, tip, differ))
+		return err == nil && (len(differ) == 0 || r.canRevert(ctx, candidate, tip, differ))
 	})
 }
 
-// hasChanges reports whether what a branch did to some files can be taken out of a
-// commit again. That finds a squash onto other changes of the same files.
-func (r *Repo) hasChanges(ctx context.Context, commit, tip string, names []string) bool {
-	return r.withIndex(ctx, commit, func(scratch git.Runner) error {
+// canRevert reports whether what the branch at tip did to some files can be taken out of a commit again. That finds
+// a squash onto other changes of the same files.
+func (r *Repo) canRevert(ctx context.Context, commit, tip string, names []string) bool {
+	err := r.withIndex(ctx, commit, func(scratch git.Runner) error {
 		args := append([]string{"diff-tree", "-r", "--patch", "--binary", "--merge-base", commit, tip, "--"}, names...)
 		patch, err := scratch.WithEnv("GIT_LITERAL_PATHSPECS=1").Output(ctx, args...)
-		if err == nil {
-			_, err = scratch.Feed(ctx, patch+"\n", "apply", "--cached", "--reverse", "--check", "-C1")
+		if err != nil {
+			return err
 		}
+		_, err = scratch.Feed(ctx, patch+"\n", "apply", "--cached", "--reverse", "--check", "-C1")
 		return err
-	}) == nil
+	})
+	return err == nil
 }

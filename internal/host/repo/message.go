@@ -7,7 +7,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
@@ -20,9 +19,9 @@ var (
 
 const maxDescription = 2000
 
-// TellingLine returns the line of a feature's message that tells it from others: the
-// subject, unless that was cut short.
-func TellingLine(subject, description string) string {
+// IdentifyingLine returns the line of a feature's commit message that tells it from others. That is the subject,
+// unless the subject was cut short and the whole description follows it.
+func IdentifyingLine(subject, description string) string {
 	description = text.Line(description, maxDescription)
 	if strings.HasSuffix(subject, strings.TrimSuffix(description, ".")) {
 		return subject
@@ -58,7 +57,8 @@ func Message(f plan.Feature, checks event.Checks) string {
 		lines = append(lines, "Gates passed: "+strings.Join(checks.Gates, ", ")+".")
 	}
 	if len(checks.Tolerated) > 0 {
-		lines = append(lines, "Gates that failed, being optional or red before: "+strings.Join(checks.Tolerated, ", ")+".")
+		tolerated := strings.Join(checks.Tolerated, ", ")
+		lines = append(lines, "Gates that failed, being optional or red before: "+tolerated+".")
 	}
 	for _, change := range checks.Changes {
 		lines = append(lines, "Checks: "+change+".")

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -19,8 +18,8 @@ type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
 
-// Receive stores a tree that is only to be kept. It must be whole, but it may
-// be malformed: even that work is not lost.
+// Receive stores a tree from a box that is only to be saved, and never checked out. All its objects must be there,
+// but it may be malformed, so that even such work is not lost.
 func (r *Repo) Receive(ctx context.Context, parent, tree string, pack io.Reader) error {
 	if !git.IsID(tree) {
 		return fmt.Errorf("%q is not an object id", text.Line(tree, 80))
@@ -41,7 +40,7 @@ func (r *Repo) ReceiveStrict(ctx context.Context, tree string, pack io.Reader) e
 	if !git.IsID(tree) {
 		return fmt.Errorf("%q is not an object id", text.Line(tree, 80))
 	}
-	// Strict is git fsck: every link resolves, and no name is a way into .git.
+	// --strict runs git's fsck: every object that is referred to exists, and no name is a way into .git.
 	err := r.unpack(ctx, pack, "--strict")
 	if failed, ok := errors.AsType[*git.Error](err); ok && strings.Contains(failed.Stderr, "fsck error") {
 		return Refusal("git finds the work malformed: " + text.Line(failed.Stderr, 400))
@@ -85,8 +84,7 @@ func (r *Repo) CheckStorable(ctx context.Context, parent, tree string, s *Survey
 	return nil
 }
 
-// TooLarge names the files that a tree brings beyond MaxFileSize, and that parent does not
-// have so large already.
+// TooLarge names the files that are larger than MaxFileSize in a tree, and were not in its parent.
 func (r *Repo) TooLarge(ctx context.Context, parent, tree string) (names []string, err error) {
 	changes, err := r.diff(ctx, parent, tree)
 	if err != nil {
@@ -100,9 +98,9 @@ func (r *Repo) TooLarge(ctx context.Context, parent, tree string) (names []strin
 	if err != nil {
 		return nil, err
 	}
-	sizes := strings.Split(listed, "\n")
+	sizes := strings.Split(listed, "\n") // Each change has its old size and then its new one.
 	isLarge := func(i int) bool {
-		size, _ := strconv.ParseInt(sizes[i], 10, 64) // nothing for a file that is not there
+		size, _ := strconv.ParseInt(sizes[i], 10, 64) // A missing file has the size 0.
 		return size > MaxFileSize
 	}
 	for i, c := range changes {
@@ -113,6 +111,7 @@ func (r *Repo) TooLarge(ctx context.Context, parent, tree string) (names []strin
 	return names, nil
 }
 
+// unpack stores the objects of a git pack, which may be nil or empty.
 func (r *Repo) unpack(ctx context.Context, pack io.Reader, options ...string) error {
 	if pack == nil {
 		return nil
@@ -122,63 +121,4 @@ func (r *Repo) unpack(ctx context.Context, pack io.Reader, options ...string) er
 		return nil
 	}
 	return r.git.WithEnv("LC_ALL=C").Stream(ctx, buffered, nil, append([]string{"unpack-objects", "-q"}, options...)...)
-}
-
-// Changed names the files that differ between two commits.
-func (r *Repo) Changed(ctx context.Context, from, to string) (names []string, err error) {
-	changes, err := r.diff(ctx, from, to)
-	for _, c := range changes {
-		names = append(names, c.name)
-	}
-	return names, err
-}
-
-// A change is a path with its new and old mode and object. Those are all zeros where there is no file.
-type change struct {
-	name           string
-	mode, id       string
-	oldMode, oldID string
-}
-
-func isAbsent(mode string) bool { return strings.Trim(mode, "0") == "" }
-
-func (c change) isGitlink() bool { return c.mode == gitlinkMode || c.oldMode == gitlinkMode }
-
-func (c change) reversed() change {
-	return change{name: c.name, mode: c.oldMode, id: c.oldID, oldMode: c.mode, oldID: c.id}
-}
-
-// A comparison is the latest diff. To accept a feature takes the same one five
-// times: for its tree, and then for that tree's commit.
-type comparison struct {
-	from, to, toCommit string
-	changes            []change
-}
-
-func (r *Repo) diff(ctx context.Context, from, to string) ([]change, error) {
-	if from == to {
-		return nil, nil
-	}
-	if c := r.compared.Load(); c != nil && c.from == from && to != "" && (c.to == to || c.toCommit == to) {
-		return c.changes, nil
-	}
-	records, err := r.git.List(ctx, nil, "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from+"^{tree}", to+"^{tree}")
-	if err != nil {
-		return nil, err
-	}
-	var changes []change
-	for record := range slices.Chunk(records, 2) {
-		fields := strings.Fields(record[0]) // :old-mode new-mode old-id new-id status
-		changes = append(changes, change{name: record[1], mode: fields[1], id: fields[3], oldMode: fields[0][1:], oldID: fields[2]})
-	}
-	if git.IsID(from) && git.IsID(to) { // and so never other than now
-		r.compared.Store(&comparison{from: from, to: to, changes: changes})
-	}
-	return changes, nil
-}
-
-func (r *Repo) noteCommit(commit, tree string) {
-	if c := r.compared.Load(); c != nil && c.to == tree {
-		r.compared.Store(&comparison{from: c.from, to: tree, toCommit: commit, changes: c.changes})
-	}
 }

@@ -17,27 +17,32 @@ import (
 
 func TestBranchFor(t *testing.T) {
 	for want, f := range map[string]plan.Feature{
-		"feature/000a-auto-create-feature-branches": {ID: "000a", Type: "feature", Description: "Auto-create feature branches when on main"},
-		"bugfix/US-7-creme-brulee-burns":            {ID: "US-7", Type: "bug", Description: "Crème brûlée burns!"},
-		"refactor/1-x":                              {ID: "../1", Type: "refactor", Description: "x"},
-		"test/2":                                    {ID: "2", Type: "test", Description: "日本語"},
-		"feature/3":                                 {ID: "★", Position: 3, Type: "spike", Description: "..."},
+		"feature/000a-auto-create-feature-branches": {
+			ID: "000a", Type: "feature", Description: "Auto-create feature branches when on main",
+		},
+		"bugfix/US-7-creme-brulee-burns": {ID: "US-7", Type: "bug", Description: "Crème brûlée burns!"},
+		"refactor/1-x":                   {ID: "../1", Type: "refactor", Description: "x"},
+		"test/2":                         {ID: "2", Type: "test", Description: "日本語"},
+		"feature/3":                      {ID: "★", Position: 3, Type: "spike", Description: "..."},
 	} {
 		Equal(t, "branch", BranchFor(f), want)
 	}
 	Property(t, func(t *rapid.T) {
-		name := BranchFor(plan.Feature{ID: rapid.String().Draw(t, "id"), Description: rapid.String().Draw(t, "description")})
-		if exec.Command("git", "check-ref-format", branches+name).Run() != nil {
+		id := rapid.String().Draw(t, "id")
+		name := BranchFor(plan.Feature{ID: id, Description: rapid.String().Draw(t, "description")})
+		if exec.Command("git", "check-ref-format", branchPrefix+name).Run() != nil {
 			t.Fatalf("git refuses %q", name)
 		}
 	})
 }
 
 func TestMessage(t *testing.T) {
-	Equal(t, "short", Message(plan.Feature{ID: "7", Type: "bug", Category: "API", Description: "Mend\nthe sum."}, event.Checks{Gates: []string{"lint", "test"}}),
+	bug := plan.Feature{ID: "7", Type: "bug", Category: "API", Description: "Mend\nthe sum."}
+	Equal(t, "short", Message(bug, event.Checks{Gates: []string{"lint", "test"}}),
 		"fix(api): Mend the sum\n\nGates passed: lint, test.\n\nRalph-Feature: 7\n")
 	long := strings.Repeat("word, ", 20) + "end"
-	Equal(t, "long", Message(plan.Feature{ID: "8", Type: "story", Category: "User interface", Description: long}, event.Checks{Unchecked: true}),
+	story := plan.Feature{ID: "8", Type: "story", Category: "User interface", Description: long}
+	Equal(t, "long", Message(story, event.Checks{Unchecked: true}),
 		"feat: "+strings.Repeat("word, ", 10)+"word\n\n"+long+"\n\nUnchecked: no gate ran.\n\nRalph-Feature: 8\n")
 }
 
@@ -62,14 +67,18 @@ func TestHostChecksWhatABoxSubmits(t *testing.T) {
 		"is not an object id": "option",
 	} {
 		box := t.TempDir()
-		tree := Sh(t, box, `git init -q; blob=$(echo x | git hash-object -w --stdin); printf "`+strings.TrimSuffix(entry, "option")+`" | git mktree --missing`)
-		pack := Sh(t, box, "git cat-file --batch-all-objects --batch-check='%(objectname)' | git pack-objects -q --stdout; echo .")
+		tree := Sh(t, box, `git init -q; blob=$(echo x | git hash-object -w --stdin)
+			printf "`+strings.TrimSuffix(entry, "option")+`" | git mktree --missing`)
+		// The dot keeps the end of the pack from being trimmed.
+		pack := Sh(t, box, `git cat-file --batch-all-objects --batch-check='%(objectname)' |
+			git pack-objects -q --stdout; echo .`)
 		if entry == "option" {
 			tree = "--output=x"
 		}
 		err := r.ReceiveStrict(t.Context(), tree, strings.NewReader(strings.TrimSuffix(pack, ".")))
 		if err == nil {
-			err = r.CheckStorable(t.Context(), head.Commit, tree, &Survey{Rules: worktree.Rules{Reserved: []string{".ralph"}}})
+			survey := &Survey{Rules: worktree.Rules{Reserved: []string{".ralph"}}}
+			err = r.CheckStorable(t.Context(), head.Commit, tree, survey)
 		}
 		Contains(t, fmt.Sprint(err), want)
 	}
@@ -84,5 +93,5 @@ func TestAdvanceIsCompareAndSwap(t *testing.T) {
 		t.Errorf("got %v, want ErrMoved", err)
 	}
 	Equal(t, "the branch", Sh(t, string(r.Dir), "git rev-parse main"), theirs)
-	Must(t, r.Advance(t.Context(), "main", head.Commit, theirs)) // done before, so done
+	Must(t, r.Advance(t.Context(), "main", head.Commit, theirs)) // A step that was made before is no error.
 }

@@ -9,60 +9,102 @@ import (
 	"time"
 )
 
-// Saved is a commit that Keep made.
+// savedPrefix is where the refs of saved work are.
+const savedPrefix = "refs/ralph/"
+
+// Saved is work that did not reach a branch, such as a rejected attempt. It is a commit under refs/ralph/.
 type Saved struct {
 	Ref    string    `json:"ref"`
 	Commit string    `json:"commit"`
 	Time   time.Time `json:"time"`
-	Files  []string  `json:"files"` // that it changes
+	Files  []string  `json:"files"` // the files that it changes
 }
 
-// Saved lists all that is under refs/ralph/.
+// Saved lists the commits under refs/ralph/.
 func (r *Repo) Saved(ctx context.Context) (all []Saved, err error) {
-	out, err := r.git.Output(ctx, "for-each-ref", "--format=%(refname) %(objectname) %(committerdate:unix)", "refs/ralph/")
+	const format = "--format=%(refname) %(objectname) %(committerdate:unix)"
+	out, err := r.git.Output(ctx, "for-each-ref", format, savedPrefix)
 	if err != nil {
 		return nil, err
 	}
-	var commits strings.Builder
-	files := map[string][]string{}
+	var commits []string
 	for line := range strings.Lines(out) {
-		if fields := strings.Fields(line); len(fields) == 3 { // or it is no commit
-			seconds, _ := strconv.ParseInt(fields[2], 10, 64)
-			all = append(all, Saved{Ref: fields[0], Commit: fields[1], Time: time.Unix(seconds, 0).UTC()})
-			if files[fields[1]] == nil {
-				files[fields[1]] = []string{}
-				commits.WriteString(fields[1] + "\n")
-			}
+		fields := strings.Fields(line)
+		if len(fields) != 3 { // A ref without a date is no commit.
+			continue
 		}
+		seconds, _ := strconv.ParseInt(fields[2], 10, 64)
+		all = append(all, Saved{Ref: fields[0], Commit: fields[1], Time: time.Unix(seconds, 0).UTC()})
+		commits = append(commits, fields[1])
 	}
-	// Each commit's id, and then a record of modes and a name for each of its files.
-	out, err = r.git.Feed(ctx, commits.String(), "diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames")
-	for records, commit := strings.Split(out, "\x00"), ""; len(records) > 1; records = records[1:] {
-		if strings.HasPrefix(records[0], ":") {
-			records = records[1:]
-			files[commit] = append(files[commit], records[0])
-		} else {
-			commit = records[0]
-		}
-	}
+	files, err := r.filesByCommit(ctx, commits)
 	for i := range all {
 		all[i].Files = files[all[i].Commit]
 	}
 	return all, err
 }
 
+// filesByCommit returns the files that each commit changes, with one git process for all. No list is nil.
+func (r *Repo) filesByCommit(ctx context.Context, commits []string) (map[string][]string, error) {
+	var input strings.Builder
+	files := map[string][]string{}
+	for _, commit := range commits {
+		if files[commit] == nil {
+			files[commit] = []string{}
+			input.WriteString(commit + "\n")
+		}
+	}
+	// Git prints each commit's id, and then two records for each of its files: the modes after a colon, and the name.
+	out, err := r.git.Feed(ctx, input.String(), "diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames")
+	records := strings.Split(out, "\x00")
+	var commit string
+	for len(records) > 1 {
+		if strings.HasPrefix(records[0], ":") {
+			files[commit] = append(files[commit], records[1])
+			records = records[2:]
+		} else {
+			commit = records[0]
+			records = records[1:]
+		}
+	}
+	return files, err
+}
+
 // Diff writes what a saved commit changes, and runs no program that the user's
 // config names for that.
 func (r *Repo) Diff(ctx context.Context, commit string, out io.Writer) error {
-	return r.patch(ctx, out, "--stat", commit+"^", commit)
+	return r.writePatch(ctx, out, "--stat", commit+"^", commit)
 }
 
-func (r *Repo) patch(ctx context.Context, out io.Writer, option, from, to string) error {
-	return r.git.Stream(ctx, nil, out, "diff-tree", "-p", "--no-ext-diff", "--no-textconv", "--no-color", "--no-renames", option, from, to, "--")
+func (r *Repo) writePatch(ctx context.Context, out io.Writer, option, from, to string) error {
+	return r.git.Stream(ctx, nil, out, "diff-tree", "-p", "--no-ext-diff", "--no-textconv", "--no-color",
+		"--no-renames", option, from, to, "--")
 }
 
 // IsSaved reports whether a ref under refs/ralph/ has this very tree.
 func (r *Repo) IsSaved(ctx context.Context, tree string) bool {
-	trees, _ := r.git.Output(ctx, "for-each-ref", "--format=%(tree)", "refs/ralph/")
+	trees, _ := r.git.Output(ctx, "for-each-ref", "--format=%(tree)", savedPrefix)
 	return slices.Contains(strings.Fields(trees), tree)
+}
+
+// Keep commits a tree under a new ref below refs/ralph/. If name is taken, a number is added. That needs neither the
+// user's identity nor their key, so it works when those do not.
+func (r *Repo) Keep(ctx context.Context, name, tree, parent, message string) (ref, commit string, err error) {
+	ref = r.unusedRef(ctx, savedPrefix+name)
+	commit, err = r.KeepAt(ctx, ref, "", tree, parent, message)
+	return ref, commit, err
+}
+
+// KeepAt commits a tree in ralph-box's name, and moves a ref to it from the commit old. An empty old creates the ref.
+func (r *Repo) KeepAt(ctx context.Context, ref, old, tree, parent, message string) (commit string, err error) {
+	commit, err = r.git.WithEnv(ownIdentity...).Feed(ctx, message, "commit-tree", "-p", parent, tree+"^{tree}")
+	if err != nil {
+		return "", err
+	}
+	return commit, r.git.Run(ctx, "update-ref", ref, commit, old)
+}
+
+// Drop deletes the ref of saved work.
+func (r *Repo) Drop(ctx context.Context, ref string) error {
+	return r.git.Run(ctx, "update-ref", "-d", ref)
 }

@@ -14,7 +14,8 @@ func (r *Repo) Lacking(ctx context.Context, commit string, values []string) ([]s
 		return values, nil
 	}
 	found, err := r.grep(ctx, values, "-h", "-o", commit, "--")
-	return slices.DeleteFunc(slices.Clone(values), func(value string) bool { return strings.Contains(found, value) }), err
+	isFound := func(value string) bool { return strings.Contains(found, value) }
+	return slices.DeleteFunc(slices.Clone(values), isFound), err
 }
 
 // Holding names the files that a tree changes and that contain one of the values.
@@ -40,17 +41,12 @@ func (r *Repo) Holding(ctx context.Context, parent, tree string, values []string
 	return names, nil
 }
 
-// grep takes the values on its input, where no other process can read them.
+// grep searches for values that may be secrets. Git gets them on its input, where no other process can read them.
 func (r *Repo) grep(ctx context.Context, values []string, args ...string) (string, error) {
 	options := []string{"grep", "-F", "-a", "--no-color", "--no-recurse-submodules", "-f", "-"}
-	found, err := r.git.WithEnv("GIT_LITERAL_PATHSPECS=1").Feed(ctx, strings.Join(values, "\n")+"\n", append(options, args...)...)
+	found, err := r.literalPaths().Feed(ctx, asLines(values), append(options, args...)...)
 	if git.IsNo(err) {
 		return "", nil
 	}
 	return found, err
-}
-
-// Has reports whether a commit has a file.
-func (r *Repo) Has(ctx context.Context, commit, name string) bool {
-	return r.git.Run(ctx, "cat-file", "-e", commit+":"+name) == nil
 }

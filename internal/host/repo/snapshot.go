@@ -18,7 +18,7 @@ type Snapshot struct {
 	// Base is the commit that the box starts from: HEAD, or one on top of it with the changed
 	// submodules and filtered files, which a box cannot record itself.
 	Base string
-	// Changed is what Tree changes of HEAD.
+	// Changed names the files in which Tree differs from HEAD.
 	Changed []string
 }
 
@@ -35,48 +35,45 @@ func (r *Repo) Snapshot(ctx context.Context, head string, s *Survey) (snapshot S
 		snapshot.Tree, _ = r.git.Output(ctx, "rev-parse", head+"^{tree}")
 		return snapshot, err
 	}
-	before := s.Rules.Filtered
-	if err := r.describe(ctx, snapshot.Tree, s); err != nil {
+	filteredBefore := s.Rules.Filtered
+	if err := r.surveyTree(ctx, snapshot.Tree, s); err != nil {
 		return snapshot, err
 	}
-	var pinned []change
+	snapshot.Changed = namesOf(changes)
+	var hostOnly []change // A box cannot record these itself.
 	for _, c := range changes {
-		snapshot.Changed = append(snapshot.Changed, c.name)
-		_, was := before[c.name]
-		if _, is := s.Rules.Filtered[c.name]; is || was || c.isGitlink() {
-			pinned = append(pinned, c)
+		_, wasFiltered := filteredBefore[c.name]
+		_, isFiltered := s.Rules.Filtered[c.name]
+		if isFiltered || wasFiltered || c.isGitlink() {
+			hostOnly = append(hostOnly, c)
 		}
 	}
-	if len(pinned) == 0 {
+	if len(hostOnly) == 0 {
 		return snapshot, nil
 	}
-	base, err := r.patchTree(ctx, head, pinned)
+	base, err := r.patchTree(ctx, head, hostOnly)
 	if err != nil {
 		return snapshot, err
 	}
-	snapshot.Base, err = r.git.WithEnv(ownIdentity...).Feed(ctx, "Uncommitted submodules and filtered files", "commit-tree", "-p", head, base)
+	const message = "Uncommitted submodules and filtered files"
+	snapshot.Base, err = r.git.WithEnv(ownIdentity...).Feed(ctx, message, "commit-tree", "-p", head, base)
 	return snapshot, err
 }
 
-func (r *Repo) storeFiles(ctx context.Context, head string, s Survey) (tree string, err error) {
-	// A nested repository is listed with a slash, and an ignored file only if the index drops it.
+// storeFiles returns a tree of the user's index with the dirty files added, and the reserved paths as head has them.
+func (r *Repo) storeFiles(ctx context.Context, head string, s Survey) (string, error) {
+	// Git lists a nested repository with a slash. An ignored file is dirty only if it was removed from the index.
 	names := slices.DeleteFunc(slices.Clone(s.Dirty), func(name string) bool {
 		return strings.HasSuffix(name, "/") || s.IsIgnored(name)
 	})
-	err = r.withIndex(ctx, "", func(scratch git.Runner) error {
-		if err := r.addFiles(ctx, scratch, names); err != nil {
-			return err
-		}
-		tree, err = scratch.Output(ctx, "write-tree")
-		return err
-	})
+	tree, err := r.treeWithFiles(ctx, "", names)
 	if err != nil {
 		return "", err
 	}
 	changes, err := r.diff(ctx, head, tree)
 	var undo []change
 	for _, c := range changes {
-		if s.Rules.IsReserved(c.name) { // the user has staged it
+		if s.Rules.IsReserved(c.name) { // The user has staged it.
 			undo = append(undo, c.reversed())
 		}
 	}
@@ -110,11 +107,4 @@ func (r *Repo) addFiles(ctx context.Context, scratch git.Runner, names []string)
 func (r *Repo) isRepository(dir string) bool {
 	_, err := os.Lstat(r.Dir.Path(dir + "/.git"))
 	return err == nil
-}
-
-// IsIgnored reports whether the checkout has an ignored file or folder at or above name.
-func (s Survey) IsIgnored(name string) bool {
-	return slices.ContainsFunc(s.Ignored, func(entry string) bool {
-		return entry == name || strings.HasSuffix(entry, "/") && strings.HasPrefix(name+"/", entry)
-	})
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path"
 	"path/filepath"
@@ -17,30 +16,31 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/worktree"
 )
 
-const gitlinkMode = "160000"
-
-// A Survey is what a box is to start from, and how the checkout stands beside it.
+// A Survey lists the files of the commit or the snapshot that a box starts from, and how the checkout differs.
 type Survey struct {
-	Rules   worktree.Rules
-	Tracked []string // in the commit or the snapshot, in order
+	// Rules are the git settings under which the box is to see those files.
+	Rules worktree.Rules
+	// Tracked are the files of the commit or the snapshot, sorted.
+	Tracked []string
+	// Dirty are the changed and new files in the checkout, without the reserved paths.
+	Dirty []string
+	// Ignored are the ignored files in the checkout, and the ignored folders with a slash at the end.
+	Ignored []string
 
-	Dirty   []string // in the checkout; reserved paths never are
-	Ignored []string // files, and folders with a slash at the end
-
-	mayFilter bool // some attribute file speaks of a filter, or has changed
+	mayFilter bool // Some attributes file mentions a filter, or has changed.
 }
 
 // Present returns the tracked files and the new ones.
 func (s Survey) Present() []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Tracked, s.Dirty))))
+	return sortedUnion(s.Tracked, s.Dirty)
 }
 
-// Survey looks at a commit, which may be "" for none, and at the checkout.
+// Survey lists the files of a commit, which may be "" for none, and the state of the checkout.
 func (r *Repo) Survey(ctx context.Context, commit string, reserved []string) (Survey, error) {
 	var status []string
 	var statusErr error
-	var looking sync.WaitGroup
-	looking.Go(func() {
+	var statusDone sync.WaitGroup
+	statusDone.Go(func() {
 		// "dirty" keeps git from starting another git inside each submodule.
 		status, statusErr = r.git.List(ctx, nil, "status", "-z", "--porcelain", "--no-renames",
 			"--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty")
@@ -56,10 +56,10 @@ func (r *Repo) Survey(ctx context.Context, commit string, reserved []string) (Su
 	}}
 	var err error
 	if commit != "" {
-		err = r.describe(ctx, commit, &s)
+		err = r.surveyTree(ctx, commit, &s)
 	}
-	looking.Wait()
-	installed := s.ignoreInstalled()
+	statusDone.Wait()
+	installed := s.ignoreDependencyFolders()
 	for _, record := range status {
 		switch code, name := record[:2], record[3:]; {
 		case code == "!!":
@@ -75,13 +75,15 @@ func (r *Repo) Survey(ctx context.Context, commit string, reserved []string) (Su
 	return s, cmp.Or(statusErr, err)
 }
 
-// describe fills in all that follows from the files of a commit or a tree.
-func (r *Repo) describe(ctx context.Context, tree string, s *Survey) error {
+// surveyTree fills in the parts of s that follow from the files of a commit or a tree.
+func (r *Repo) surveyTree(ctx context.Context, tree string, s *Survey) error {
 	entries, err := r.git.List(ctx, nil, "ls-tree", "-r", "-z", tree)
 	if err != nil {
 		return err
 	}
-	s.Tracked, s.Rules.Submodules, s.Rules.IgnoreFiles = nil, nil, nil
+	s.Tracked = nil
+	s.Rules.Submodules = nil
+	s.Rules.IgnoreFiles = nil
 	var files, ruleFiles, ruleIDs []string
 	for _, entry := range entries {
 		about, name, _ := strings.Cut(entry, "\t") // mode, type, id
@@ -89,9 +91,10 @@ func (r *Repo) describe(ctx context.Context, tree string, s *Survey) error {
 		switch {
 		case strings.HasPrefix(about, gitlinkMode):
 			s.Rules.Submodules = append(s.Rules.Submodules, name)
-		case !strings.HasPrefix(about, "100"): // a link
+		case !isRegular(about): // A link has neither rules nor a filter.
 		case path.Base(name) == ".gitignore" || isAttributesFile(name):
-			ruleFiles, ruleIDs = append(ruleFiles, name), append(ruleIDs, strings.Fields(about)[2])
+			ruleFiles = append(ruleFiles, name)
+			ruleIDs = append(ruleIDs, strings.Fields(about)[2])
 		case !s.Rules.IsReserved(name):
 			files = append(files, name)
 		}
@@ -121,7 +124,7 @@ func (r *Repo) describe(ctx context.Context, tree string, s *Survey) error {
 	return err
 }
 
-// coreSettings returns those by which git compares a file with its blob.
+// coreSettings returns the core.* settings by which git compares a file with its blob.
 func (r *Repo) coreSettings() map[string]string {
 	core := map[string]string{}
 	for _, key := range []string{"autocrlf", "eol", "filemode", "ignorecase", "symlinks"} {
@@ -132,68 +135,52 @@ func (r *Repo) coreSettings() map[string]string {
 	return core
 }
 
-// ignoreInstalled keeps what package managers write out of every snapshot, even
-// in a project that has no ignore file yet. It returns the folders' names.
-func (s *Survey) ignoreInstalled() []string {
-	folders := slices.DeleteFunc([]string{"node_modules", ".venv"}, func(folder string) bool {
-		return slices.ContainsFunc(s.Tracked, func(name string) bool { return liesIn(name, []string{folder}) })
-	})
-	for _, folder := range folders {
-		s.Rules.Excludes += "\n" + folder + "/\n"
+// ignoreDependencyFolders keeps what package managers write out of every snapshot, even in a project that has no
+// ignore file yet. A folder with tracked files is exempt. It returns the names of the folders that it ignores.
+func (s *Survey) ignoreDependencyFolders() (folders []string) {
+	for _, dir := range []string{"node_modules", ".venv"} {
+		isInside := func(name string) bool { return liesIn(name, []string{dir}) }
+		if !slices.ContainsFunc(s.Tracked, isInside) {
+			folders = append(folders, dir)
+			s.Rules.Excludes += "\n" + dir + "/\n"
+		}
 	}
 	return folders
 }
 
+// liesIn reports whether a path lies, at any depth, in a folder with one of these names.
 func liesIn(name string, folders []string) bool {
 	return slices.ContainsFunc(folders, func(folder string) bool {
+		// The first test spares most paths an allocation.
 		return strings.Contains(name, folder) && strings.Contains("/"+name, "/"+folder+"/")
 	})
 }
 
-// folderAround returns the outermost of such folders that a name lies in.
+// folderAround returns the path of the outermost folder around name that has one of these names.
 func folderAround(name string, folders []string) string {
 	parts := strings.Split(name, "/")
 	i := slices.IndexFunc(parts, func(part string) bool { return slices.Contains(folders, part) })
 	return path.Join(parts[:i+1]...) + "/"
 }
 
-func ignoreLine(name string) string {
-	return "/" + strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`).Replace(name) + "\n"
-}
-
-// Ignore keeps snapshots away from an untracked path.
-func (s *Survey) Ignore(name string) { s.Rules.Excludes += "\n" + ignoreLine(name) }
-
-// Exclude hides a file from `git status`, by a line in info/exclude.
-func (r *Repo) Exclude(name string) error {
-	pattern := ignoreLine(name)
-	existing := r.readCommon("info/exclude")
-	if strings.Contains("\n"+existing, "\n"+pattern) {
-		return nil
-	}
-	f, err := folder.Dir(r.CommonDir).Open("info/exclude", os.O_WRONLY|os.O_CREATE|os.O_APPEND)
-	if err != nil {
-		return err
-	}
-	_, err = f.WriteString("\n# Written by ralph-box; `git add -f` tracks it.\n" + pattern)
-	return errors.Join(err, f.Close())
-}
-
-func (r *Repo) readCommon(name string) string {
-	data, _ := os.ReadFile(filepath.Join(r.CommonDir, name))
-	return string(data)
-}
-
 // readUserFile reads the file that a config key names, or git's default for it.
 func (r *Repo) readUserFile(ctx context.Context, key, name string) string {
 	file, err := r.git.Output(ctx, "config", "--type=path", "--get", key)
 	if git.IsNo(err) {
-		file = filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config")), "git", name)
+		configHome := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config"))
+		file = filepath.Join(configHome, "git", name)
 	}
-	if !filepath.IsAbs(file) { // in the project, where it may be an agent's link
+	if !filepath.IsAbs(file) { // It is in the project, where an agent may have made it a link.
 		found, _ := r.Dir.Read(filepath.Clean(file))
 		return string(found.Data)
 	}
 	data, _ := os.ReadFile(file)
 	return string(data)
+}
+
+// IsIgnored reports whether the checkout has an ignored file or folder at or above name.
+func (s Survey) IsIgnored(name string) bool {
+	return slices.ContainsFunc(s.Ignored, func(entry string) bool {
+		return entry == name || strings.HasSuffix(entry, "/") && strings.HasPrefix(name+"/", entry)
+	})
 }

@@ -2,23 +2,9 @@ package repo
 
 import (
 	"context"
-	"strings"
-
-	"github.com/ralph-box/ralph-box/internal/base/git"
 )
 
 const firstSubject = "chore: Start the history"
-
-// HeadIfAny is Head, but a branch that has no commit yet is no error: Commit
-// is empty.
-func (r *Repo) HeadIfAny(ctx context.Context) (Head, error) {
-	head, err := r.Head(ctx)
-	if err == nil || !git.IsNo(r.git.Run(ctx, "rev-parse", "--quiet", "--verify", "HEAD")) {
-		return head, err
-	}
-	ref, err := r.git.Output(ctx, "symbolic-ref", "HEAD")
-	return Head{Branch: strings.TrimPrefix(ref, branches)}, err
-}
 
 // StartHistory gives a branch that has no commit an empty one, made as the user
 // would. The index and the files stay as they are.
@@ -30,7 +16,7 @@ func (r *Repo) StartHistory(ctx context.Context, branch string) (commit string, 
 	if commit, err = r.Commit(ctx, tree, "", firstSubject); err != nil {
 		return "", err
 	}
-	return commit, r.git.Run(ctx, "update-ref", "-m", "ralph-box: start", branches+branch, commit, "")
+	return commit, r.git.Run(ctx, "update-ref", "-m", "ralph-box: start", branchPrefix+branch, commit, "")
 }
 
 // EmptyCommit makes a commit that has no file and is on no branch.

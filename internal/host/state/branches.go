@@ -10,25 +10,30 @@ import (
 
 const branchesFile = "branches.json"
 
-// A PlanBranch is the branch to which the last run of a plan committed, with the versions
-// of the plan and the progress file that the checkout does not have.
+// A PlanBranch is the branch to which the last run of a plan committed, with the versions of the plan and the progress
+// file that the checkout does not have.
 type PlanBranch struct {
 	Branch string `json:"branch"`
-	// StandsFor is the user's own branch, if this one only stands in for that, and goes once
-	// that has its commits. From is where the two parted.
-	StandsFor string           `json:"stands_for,omitempty"`
-	From      string           `json:"from,omitempty"`
-	Held      []hostfiles.Held `json:"held,omitempty"`
-	// Tip is the commit that the held files go on from.
+	// StandsFor is the user's own branch, if Branch is only a temporary substitute for it. Branch is then deleted once
+	// the user's branch has its commits.
+	StandsFor string `json:"stands_for,omitempty"`
+	// From is the commit of the user's branch at which the substitute started.
+	From string `json:"from,omitempty"`
+	// Held are the current versions of the files that the checkout has only in an older version.
+	Held []hostfiles.Held `json:"held,omitempty"`
+	// Tip is the commit on which the held files are based.
 	Tip string `json:"tip,omitempty"`
-	// Checkout is the branch on which the user's versions of them were seen.
+	// Checkout is the branch on which the user's versions of the held files were last seen.
 	Checkout string `json:"checkout,omitempty"`
 }
 
-// PlanBranch is empty for a plan that no run has worked on.
+// PlanLock returns the file that is locked while the plan is written.
+func (p Project) PlanLock() string { return p.Path("plan.lock") }
+
+// PlanBranch returns the record for a plan file. It is empty for a plan that no run has worked on.
 func (p Project) PlanBranch(plan string) PlanBranch { return p.planBranches()[plan] }
 
-// SetPlanBranch replaces it. The caller holds the PlanLock.
+// SetPlanBranch replaces the record for a plan file. The caller holds the PlanLock.
 func (p Project) SetPlanBranch(plan string, b PlanBranch) error {
 	byPlan := p.planBranches()
 	byPlan[plan] = b
@@ -42,7 +47,8 @@ func (p Project) SetPlanBranch(plan string, b PlanBranch) error {
 func (p Project) planBranches() map[string]PlanBranch {
 	var stored map[string]struct {
 		PlanBranch
-		Seen []byte `json:"seen"` // beside a ledger of format 3, the plan's Held.Seen stands here
+		// Seen is where versions of ralph-box with a ledger of format 3 stored the plan's Held.Seen.
+		Seen []byte `json:"seen"`
 	}
 	data, _ := os.ReadFile(p.Path(branchesFile))
 	_ = json.Unmarshal(data, &stored)

@@ -8,8 +8,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 )
 
-// KeepDisplaced stores a version of a file that a run or a command is about to
-// overwrite. It returns where, and whether that version is new.
+// KeepDisplaced backs up a version of a file that is about to be overwritten. by names the run or the command that
+// overwrites it. It returns the path of the backup, and whether that version had no backup yet.
 func (p Project) KeepDisplaced(by string, file folder.File) (kept string, isNew bool, err error) {
 	file.Name = fmt.Sprintf("displaced/%s/%.4x-%s", by, sha256.Sum256(file.Data), path.Base(file.Name))
 	if _, err := p.Read(file.Name); err == nil {
@@ -17,6 +17,3 @@ func (p Project) KeepDisplaced(by string, file folder.File) (kept string, isNew 
 	}
 	return p.Path(file.Name), true, p.Write(file)
 }
-
-// PlanLock returns the file that is locked while the plan is written.
-func (p Project) PlanLock() string { return p.Path("plan.lock") }

@@ -20,26 +20,29 @@ type Holder struct {
 	IsRun   bool      `json:"is_run"`
 }
 
-// ForRun returns the folder as a run is to lock it: other shells then know that
-// there is a run to follow or to stop.
+// ForRun returns a Project whose Lock records that a run holds it. Other commands then know that there is a run to
+// follow or to stop.
 func (p Project) ForRun() Project {
 	p.forRun = true
 	return p
 }
 
-// announce keeps the holder's file locked, which is how others tell that it is
-// alive. A failure stops nobody, so that `clean` works on a full disk.
-func (p Project) announce() *flock.Flock {
+// recordHolder writes this process into the holder file. It keeps that file locked, which is how others tell that the
+// holder is alive. A failure is ignored, so that `clean` works on a full disk.
+func (p Project) recordHolder() *flock.Flock {
 	const next = holderFile + ".next"
 	data, _ := json.Marshal(Holder{Project: p.project, PID: os.Getpid(), Since: time.Now(), IsRun: p.forRun})
 	lock := flock.New(p.Path(next))
-	if os.WriteFile(p.Path(next), data, 0o600) == nil && lock.Lock() == nil {
+	if err := os.WriteFile(p.Path(next), data, 0o600); err != nil {
+		return lock
+	}
+	if err := lock.Lock(); err == nil {
 		_ = os.Rename(p.Path(next), p.Path(holderFile))
 	}
 	return lock
 }
 
-// Holder returns the last holder, and whether that is a run which still lasts.
+// Holder returns the command that last locked the project, and whether that is a run which is still going.
 func (p Project) Holder() (h Holder, running bool) {
 	lock := flock.New(p.Path(holderFile), flock.SetFlag(os.O_RDONLY))
 	free, err := lock.TryRLock()

@@ -15,11 +15,11 @@ const markerName = "ralph-box-state"
 // A marker lets a project that has been moved find its state folder again.
 type marker struct {
 	Project string `json:"project"`
-	ID      string `json:"id"` // so that no other repository can claim that folder
+	ID      string `json:"id"` // The id keeps another repository from claiming that folder.
 }
 
-// Find is ForProject for a repository. If the project has been moved since its last run,
-// its state folder follows.
+// Find returns the state folder of a project that is a repository. If the project has been moved since its last run,
+// Find moves its state folder to match.
 func Find(root folder.Dir, project, gitDir string) Project {
 	now := ForProject(root, project)
 	if exists(string(now.Dir)) {
@@ -31,13 +31,14 @@ func Find(root folder.Dir, project, gitDir string) Project {
 		return now
 	}
 	before := ForProject(root, m.Project)
-	if id, err := before.Read("id"); err == nil && string(id.Data) == m.ID && !before.hasHolder() {
-		_ = os.Rename(string(before.Dir), string(now.Dir)) // or the project starts afresh
+	id, err := before.Read(idFile)
+	if err == nil && string(id.Data) == m.ID && !before.hasLiveRun() {
+		_ = os.Rename(string(before.Dir), string(now.Dir)) // If this fails, the project starts afresh.
 	}
 	return now
 }
 
-// Mark writes what Find needs.
+// Mark writes the marker in the git directory, by which the state folder is found after the project has moved.
 func (p Project) Mark(gitDir string) error {
 	id, err := p.ID()
 	if err != nil {
@@ -50,7 +51,7 @@ func (p Project) Mark(gitDir string) error {
 	return folder.Dir(gitDir).Restore(folder.File{Name: markerName, Data: data})
 }
 
-func (p Project) hasHolder() bool {
+func (p Project) hasLiveRun() bool {
 	_, running := p.Holder()
 	return running
 }

@@ -16,10 +16,15 @@ const trustFile = "trusted"
 func (p Project) Trusts(requests []string) bool {
 	file, _ := p.Read(trustFile)
 	approved := strings.Fields(string(file.Data))
-	return !slices.ContainsFunc(digests(requests), func(digest string) bool { return !slices.Contains(approved, digest) })
+	for _, digest := range digests(requests) {
+		if !slices.Contains(approved, digest) {
+			return false
+		}
+	}
+	return true
 }
 
-// Trust approves these requests, and no earlier ones.
+// Trust records that the user approves these requests. It replaces all earlier approvals.
 func (p Project) Trust(requests []string) error {
 	if err := Make(p.Dir); err != nil {
 		return err

@@ -15,16 +15,16 @@ const unsavedDir = "unsaved"
 // Unsaved is work that the repository could not take, as when its disk was full. It waits
 // in the state folder beside a git pack of its objects.
 type Unsaved struct {
-	Name    string `json:"name"` // below refs/ralph/
+	Name    string `json:"name"` // of the ref that it is to get, below refs/ralph/
 	Message string `json:"message"`
 	Tree    string `json:"tree"`
 	Parent  string `json:"parent"`
 	Why     string `json:"why"`
 
-	Pack string `json:"-"` // the file's path
+	Pack string `json:"-"` // the path of the pack file
 }
 
-// KeepUnsaved returns where the pack is.
+// KeepUnsaved stores work with the pack of its objects, and returns the path of the pack file.
 func (p Project) KeepUnsaved(u Unsaved, pack io.Reader) (string, error) {
 	dir := folder.Dir(p.Path(unsavedDir))
 	if err := Make(dir); err != nil {
@@ -34,30 +34,38 @@ func (p Project) KeepUnsaved(u Unsaved, pack io.Reader) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	_, err = io.Copy(f, pack)
+	_, copyErr := io.Copy(f, pack)
+	syncErr := f.Sync()
+	closeErr := f.Close()
 	data, jsonErr := json.Marshal(u)
-	if err := errors.Join(err, jsonErr, f.Sync(), f.Close()); err != nil {
-		return "", errors.Join(err, os.Remove(f.Name()))
+	if err := errors.Join(copyErr, jsonErr, syncErr, closeErr); err != nil {
+		removeErr := os.Remove(f.Name())
+		return "", errors.Join(err, removeErr)
 	}
+	// The record is written last, so a pack that has one is whole.
 	return f.Name(), dir.Write(folder.File{Name: u.Tree + ".json", Data: data})
 }
 
-// Unsaved lists the work that waits.
+// Unsaved lists the work that waits in the state folder.
 func (p Project) Unsaved() (all []Unsaved) {
 	for _, name := range p.Names(unsavedDir) {
+		base, isRecord := strings.CutSuffix(name, ".json")
+		if !isRecord {
+			continue
+		}
+		file, _ := p.Read(name)
 		var u Unsaved
-		if base, isRecord := strings.CutSuffix(name, ".json"); isRecord {
-			file, _ := p.Read(name)
-			if json.Unmarshal(file.Data, &u) == nil {
-				u.Pack = p.Path(base + ".pack")
-				all = append(all, u)
-			}
+		if err := json.Unmarshal(file.Data, &u); err == nil {
+			u.Pack = p.Path(base + ".pack")
+			all = append(all, u)
 		}
 	}
 	return all
 }
 
-// DropUnsaved is for when the repository has the work.
+// DropUnsaved deletes the work from the state folder, once the repository has it.
 func (p Project) DropUnsaved(u Unsaved) error {
-	return errors.Join(p.Delete(unsavedDir+"/"+u.Tree+".json"), os.Remove(u.Pack))
+	recordErr := p.Delete(unsavedDir + "/" + u.Tree + ".json")
+	packErr := os.Remove(u.Pack)
+	return errors.Join(recordErr, packErr)
 }

@@ -1,5 +1,5 @@
-// Package progress writes the entries of progress.txt, the log that people
-// read in the morning and that each agent reads of those before it.
+// Package progress writes the entries of progress.txt. That is the log in which people read what a run did, and in
+// which each agent reads what the agents before it did.
 package progress
 
 import (
@@ -13,15 +13,15 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// The budgets, in bytes. A whole entry fits into the recent part, so the
-// prompt after a rollback always carries it.
+// The most bytes that an agent's notes, the gates' errors and the part in a prompt may have. A whole entry fits into
+// that part, so the prompt after a rollback always carries it.
 const (
 	notesBudget  = 3 << 10
 	errorsBudget = 4 << 10
 	recentBudget = 12 << 10
 )
 
-// An Entry tells of one iteration.
+// An Entry describes one iteration. Its methods format it for each way in which the iteration can end.
 type Entry struct {
 	Time    time.Time
 	Feature plan.Feature
@@ -29,7 +29,7 @@ type Entry struct {
 	Saved   *event.WorkSaved // nil if there was nothing to keep
 }
 
-// Accepted is the entry for a feature that is committed.
+// Accepted formats the entry for a feature that is committed.
 func (e Entry) Accepted(checks event.Checks, attempts int) string {
 	passed := cmp.Or(text.List(checks.Gates), "none")
 	if checks.Unchecked {
@@ -49,23 +49,25 @@ func (e Entry) Accepted(checks event.Checks, attempts int) string {
 	return e.format("ACCEPTED", details...)
 }
 
-// Rollback is the entry for a failed iteration. blocked is empty unless the
-// feature has been given up.
+// Rollback formats the entry for a failed iteration. blocked is empty unless the feature has been given up.
 func (e Entry) Rollback(cause string, failed event.Results, blocked string) string {
-	gates, details := "none", text.Line(cause, 1000)
+	gates := "none"
+	details := text.Line(cause, 1000)
 	guidance := "Find out why before you change anything; the same attempt would end the same way."
 	if len(failed) > 0 {
-		gates, details = text.List(failed.Names()), failed.Describe(errorsBudget)
-		guidance = "Find the cause of these errors first and take another approach. Run the failed gates before you finish."
+		gates = text.List(failed.Names())
+		details = failed.Describe(errorsBudget)
+		guidance = "Find the cause of these errors first and take another approach. " +
+			"Run the failed gates before you finish."
 	}
 	if blocked != "" {
 		guidance = `The feature is blocked. To try again, set its "blocked_reason" in the plan to null.`
 	}
-	return e.format("ROLLBACK", "Failed gates: "+gates,
-		"Error details:\n"+text.Indent(text.Trim(details, 3*errorsBudget/2), "  "), "Guidance: "+guidance)
+	details = text.Indent(text.Trim(details, 3*errorsBudget/2), "  ")
+	return e.format("ROLLBACK", "Failed gates: "+gates, "Error details:\n"+details, "Guidance: "+guidance)
 }
 
-// Stopped is the entry for an iteration that the end of the run cut short.
+// Stopped formats the entry for an iteration that the end of the run cut short.
 func (e Entry) Stopped(why string) string { return e.format("STOPPED", "Why: "+text.Line(why, 500)) }
 
 // format indents all that an agent or a gate wrote, so that none of it can
@@ -81,7 +83,9 @@ func (e Entry) format(kind string, details ...string) string {
 			"To get it back, outside the box: "+e.Saved.RestoreCommand())
 	}
 	if notes := strings.TrimSpace(e.Notes); notes != "" {
-		lines = append(lines, "Notes from the agent:", text.Indent(text.Trim(text.Indent(notes, " "), notesBudget), " "))
+		// The first indent counts towards the budget, and the second also covers the line that marks the cut.
+		notes = text.Trim(text.Indent(notes, " "), notesBudget)
+		lines = append(lines, "Notes from the agent:", text.Indent(notes, " "))
 	}
 	return strings.Join(lines, "\n") + "\n"
 }

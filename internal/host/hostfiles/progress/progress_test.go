@@ -17,8 +17,10 @@ func TestNextPromptCarriesTheWholeRollback(t *testing.T) {
 		failed = append(failed, event.GateFinished{Gate: "gate", Command: flood, Cause: "exit 1", Output: flood})
 	}
 	entry := Entry{
-		Time: time.Date(2025, 1, 26, 10, 30, 15, 0, time.UTC), Feature: plan.Feature{ID: "7", Description: flood}, Notes: flood,
-		Saved: &event.WorkSaved{Ref: "refs/ralph/x", Commit: "abc"},
+		Time:    time.Date(2025, 1, 26, 10, 30, 15, 0, time.UTC),
+		Feature: plan.Feature{ID: "7", Description: flood},
+		Notes:   flood,
+		Saved:   &event.WorkSaved{Ref: "refs/ralph/x", Commit: "abc"},
 	}.Rollback("the gates failed", failed, "")
 
 	recent := Recent(Append([]byte(strings.Repeat("an older line\n", 5000)), entry))

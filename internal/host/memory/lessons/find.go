@@ -51,7 +51,7 @@ func Find(ctx context.Context, r *repo.Repo, commit, name string) (*Document, er
 }
 
 func read(ctx context.Context, r *repo.Repo, commit, name string) (*Document, error) {
-	file, err := r.Committed(ctx, commit, name)
+	file, err := r.ReadBlobAt(ctx, commit, name)
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"context"
 	"database/sql"
 	"encoding/json"
 	"time"
@@ -13,18 +12,17 @@ import (
 func (l *Ledger) NextTick() (tick int, err error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	err = l.db.QueryRowContext(context.Background(), "UPDATE ticks SET count = count + 1 RETURNING count").Scan(&tick)
-	return tick, err
+	return queryOne[int](l, "UPDATE ticks SET count = count + 1 RETURNING count")
 }
 
-// An Escalation is something that a person is to decide.
+// An Escalation is a question from the verifier that a person is to decide.
 type Escalation struct {
 	event.VerifyEscalated
 	Target string    `json:"target,omitempty"`
 	Time   time.Time `json:"time,omitzero"`
 	Tick   int       `json:"tick,omitempty"`
 
-	Verdict  int64    `json:"-"` // the place of the one behind it, if there is one
+	Verdict  int64    `json:"-"` // the Seq of the verdict that led to it, if one did
 	Reminded bool     `json:"overdue,omitempty"`
 	Closed   *Closing `json:"closed,omitempty"`
 }
@@ -37,28 +35,27 @@ type Closing struct {
 	Note     string    `json:"note,omitempty"`
 }
 
-// Escalate opens an escalation, in the place of a closed one with its id.
+// Escalate opens an escalation. It replaces a closed one with the same id.
 func (l *Ledger) Escalate(e Escalation) error {
 	data, err := json.Marshal(e)
 	if err != nil {
 		return err
 	}
-	return l.exec("INSERT OR REPLACE INTO escalations (id, verdict, json) VALUES (?, ?, ?)", e.ID, e.Verdict, string(data))
+	const insert = "INSERT OR REPLACE INTO escalations (id, verdict, json) VALUES (?, ?, ?)"
+	return l.exec(insert, e.ID, e.Verdict, string(data))
 }
 
-// Escalations returns all of them, open or closed, the oldest first.
-func (l *Ledger) Escalations() (all []Escalation, err error) {
-	err = l.each(func(rows *sql.Rows) error {
-		var e Escalation
+// Escalations returns all escalations, open or closed, the oldest first.
+func (l *Ledger) Escalations() ([]Escalation, error) {
+	const query = "SELECT verdict, reminded, json_set(json, '$.closed', json(closed)) FROM escalations ORDER BY rowid"
+	scan := func(rows *sql.Rows, e *Escalation) error {
 		var data []byte
-		err := rows.Scan(&e.Verdict, &e.Reminded, &data)
-		if err == nil {
-			err = json.Unmarshal(data, &e)
+		if err := rows.Scan(&e.Verdict, &e.Reminded, &data); err != nil {
+			return err
 		}
-		all = append(all, e)
-		return err
-	}, "SELECT verdict, reminded, json_set(json, '$.closed', json(closed)) FROM escalations ORDER BY rowid")
-	return all, err
+		return json.Unmarshal(data, e)
+	}
+	return queryAll(l, scan, query)
 }
 
 // SetReminded records that a person has been told of an escalation once more.
@@ -66,7 +63,7 @@ func (l *Ledger) SetReminded(id string) error {
 	return l.exec("UPDATE escalations SET reminded = 1 WHERE id = ?", id)
 }
 
-// CloseEscalation ends one, if it is open.
+// CloseEscalation closes an escalation, if it is open.
 func (l *Ledger) CloseEscalation(id string, c Closing) error {
 	data, err := json.Marshal(c)
 	if err != nil {

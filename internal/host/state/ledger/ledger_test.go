@@ -25,9 +25,17 @@ func open(t *testing.T, path string) *Ledger {
 
 func TestOpenRunOutlivesTheProcess(t *testing.T) {
 	path := t.TempDir() + "/a b?#%é.db"
-	want := &OpenRun{Layout: hostfiles.Layout{Plan: "prd.json"}, Branch: "b", Tip: "tip", Intent: &Intent{Feature: plan.Feature{ID: "1", Position: 2}}}
+	want := &OpenRun{
+		Layout: hostfiles.Layout{Plan: "prd.json"},
+		Branch: "b",
+		Tip:    "tip",
+		Intent: &Intent{Feature: plan.Feature{ID: "1", Position: 2}},
+	}
 	first := open(t, path)
-	Must(t, first.Begin(OpenRun{Layout: want.Layout, Tip: want.Tip}), first.SetBranch("b"), first.Intend(*want.Intent), first.Close())
+	Must(t, first.Begin(OpenRun{Layout: want.Layout, Tip: want.Tip}))
+	Must(t, first.SetBranch("b"))
+	Must(t, first.Intend(*want.Intent))
+	Must(t, first.Close())
 	_, err := os.Stat(path)
 	Must(t, err)
 
@@ -66,7 +74,8 @@ func TestFirstFormatIsMigrated(t *testing.T) {
 	db, err := sql.Open("sqlite", path)
 	Must(t, err)
 	_, err = db.Exec(migrations[0] + `PRAGMA user_version = 1; INSERT INTO rollbacks VALUES ('f', 2);
-		INSERT INTO events (run, time, type, json) VALUES ('r', '', 'iteration.accepted', '{"run": "r", "commit": "abc", "gates": ["test"]}')`)
+		INSERT INTO events (run, time, type, json)
+		VALUES ('r', '', 'iteration.accepted', '{"run": "r", "commit": "abc", "gates": ["test"]}')`)
 	Must(t, err, db.Close())
 
 	l := open(t, path)
@@ -82,14 +91,20 @@ func TestEveryOlderFormatGetsTheVerifiersTables(t *testing.T) {
 		path := t.TempDir() + "/ledger.db"
 		db, err := sql.Open("sqlite", path)
 		Must(t, err)
-		_, err = db.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d; INSERT INTO rollbacks VALUES ('f', 2)", strings.Join(migrations[:format], ";"), format))
+		steps := strings.Join(migrations[:format], ";")
+		_, err = db.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", steps, format))
+		Must(t, err)
+		_, err = db.Exec("INSERT INTO rollbacks VALUES ('f', 2)")
 		Must(t, err, db.Close())
 
 		l := open(t, path)
 		rollbacks, rollbacksErr := l.Rollbacks("f")
 		tick, tickErr := l.NextTick()
 		v, verdictErr := l.AddVerdict(Verdict{Run: "r"}, nil)
-		Must(t, rollbacksErr, tickErr, verdictErr, l.Pin(Pin{}), l.AddCorrective(Corrective{}), l.Escalate(Escalation{}))
+		Must(t, rollbacksErr, tickErr, verdictErr)
+		Must(t, l.Pin(Pin{}))
+		Must(t, l.AddCorrective(Corrective{}))
+		Must(t, l.Escalate(Escalation{}))
 		Equal(t, "content", fmt.Sprint(rollbacks, tick, v.Seq), "2 1 1")
 	}
 }

@@ -12,21 +12,21 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// An OpenRun is the record of a run that has begun and not ended. One that is still
-// there when a run begins is the trace of a crash.
+// An OpenRun is the record of a run that has begun and not ended. If one is still there when the next run begins, its
+// run has crashed.
 type OpenRun struct {
 	Layout hostfiles.Layout
-	Branch string // empty until the run has made it
-	Tip    string // the last accepted commit
-	Intent *Intent
-	// Format3 is set if the run was recorded in a ledger of that format.
+	Branch string  // empty until the run has made it
+	Tip    string  // the last accepted commit
+	Intent *Intent // nil unless a commit is on its way to the branch
+	// Format3 is set if the run was recorded in a ledger of format 3.
 	Format3 *Format3Run
 }
 
-// A Format3Run is what else such a record has.
+// A Format3Run is what the record of a run in a ledger of format 3 has besides.
 type Format3Run struct {
-	InCheckout bool          // the agent worked in the user's own files
-	Held       []folder.File // the true versions of the plan and its like
+	InCheckout bool          // The agent worked in the user's own files.
+	Held       []folder.File // the current versions of the plan and the host's other files
 }
 
 // An Intent is a commit on its way to the branch, with all that must be
@@ -38,22 +38,24 @@ type Intent struct {
 	Accepted   event.IterationAccepted `json:"accepted"`
 }
 
-type terms struct {
+// storedTerms is the JSON in the column "terms" of the table open_run.
+type storedTerms struct {
 	Layout struct {
 		hostfiles.Layout
-		Copy bool `json:"copy,omitempty"` // in format 3
+		Copy bool `json:"copy,omitempty"` // only in format 3
 	} `json:"layout"`
 }
 
 // Begin records that a run has begun.
 func (l *Ledger) Begin(run OpenRun) error {
-	var t terms
-	t.Layout.Layout = run.Layout
-	data, err := json.Marshal(t)
+	var terms storedTerms
+	terms.Layout.Layout = run.Layout
+	data, err := json.Marshal(terms)
 	if err != nil {
 		return err
 	}
-	return l.exec("INSERT INTO open_run (id, terms, branch, tip, held) VALUES (1, ?, ?, ?, 'null')", string(data), run.Branch, run.Tip)
+	const insert = "INSERT INTO open_run (id, terms, branch, tip, held) VALUES (1, ?, ?, ?, 'null')"
+	return l.exec(insert, string(data), run.Branch, run.Tip)
 }
 
 // SetBranch records that the run has gone on to another branch.
@@ -80,25 +82,29 @@ func (l *Ledger) CloseIntent(tip string) error {
 // End records that the run has ended.
 func (l *Ledger) End() error { return l.execSynced("DELETE FROM open_run") }
 
-// OpenRun returns nil if every run has ended.
+// OpenRun returns the run that has not ended, or nil.
 func (l *Ledger) OpenRun() (*OpenRun, error) {
 	var run OpenRun
 	var stored, held, intent []byte
 	var isFormat3 bool
-	err := l.db.QueryRowContext(context.Background(), "SELECT terms, branch, tip, held, coalesce(intent, 'null'), format3 FROM open_run").
-		Scan(&stored, &run.Branch, &run.Tip, &held, &intent, &isFormat3)
+	const query = "SELECT terms, branch, tip, held, coalesce(intent, 'null'), format3 FROM open_run"
+	row := l.db.QueryRowContext(context.Background(), query)
+	err := row.Scan(&stored, &run.Branch, &run.Tip, &held, &intent, &isFormat3)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	var t terms
-	err = errors.Join(json.Unmarshal(stored, &t), json.Unmarshal(intent, &run.Intent))
-	run.Layout = t.Layout.Layout
+	// All that can be decoded is returned, even beside an error.
+	var terms storedTerms
+	termsErr := json.Unmarshal(stored, &terms)
+	run.Layout = terms.Layout.Layout
+	intentErr := json.Unmarshal(intent, &run.Intent)
+	var heldErr error
 	if isFormat3 {
-		run.Format3 = &Format3Run{InCheckout: !t.Layout.Copy}
-		err = errors.Join(err, json.Unmarshal(held, &run.Format3.Held))
+		run.Format3 = &Format3Run{InCheckout: !terms.Layout.Copy}
+		heldErr = json.Unmarshal(held, &run.Format3.Held)
 	}
-	return &run, err
+	return &run, errors.Join(termsErr, intentErr, heldErr)
 }

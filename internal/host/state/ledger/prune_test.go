@@ -11,16 +11,21 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
-// threeRuns each close one iteration and leave another unfinished.
+// threeRuns returns a ledger of three runs, each of which ends one iteration and leaves another unfinished.
 func threeRuns(t *testing.T) *Ledger {
 	l := open(t, t.TempDir()+"/ledger.db")
 	reply := event.ModelReplied{Usage: model.Usage{Input: 1, Output: 2, CacheRead: 3, CacheWrite: 4}, CostUSD: 1}
+	total := event.Spent{Tokens: 10, CostUSD: 1, Estimate: true}
 	for _, run := range []string{"a", "b", "c"} {
 		for _, e := range []event.Event{
-			{Payload: event.RunStarted{}}, {Payload: event.BoxStarted{Image: run}}, {Payload: event.InitOutput{}},
-			{Iteration: 1, Feature: "closed", Payload: reply}, {Iteration: 1, Feature: "closed", Payload: event.AgentOutput{}},
-			{Iteration: 1, Feature: "closed", Payload: event.IterationAccepted{Commit: run, Spent: event.Spent{Tokens: 10, CostUSD: 1, Estimate: true}}},
-			{Iteration: 2, Feature: "open", Payload: reply}, {Iteration: 2, Feature: "open", Payload: event.WorkSaved{Ref: run}},
+			{Payload: event.RunStarted{}},
+			{Payload: event.BoxStarted{Image: run}},
+			{Payload: event.InitOutput{}},
+			{Iteration: 1, Feature: "closed", Payload: reply},
+			{Iteration: 1, Feature: "closed", Payload: event.AgentOutput{}},
+			{Iteration: 1, Feature: "closed", Payload: event.IterationAccepted{Commit: run, Spent: total}},
+			{Iteration: 2, Feature: "open", Payload: reply},
+			{Iteration: 2, Feature: "open", Payload: event.WorkSaved{Ref: run}},
 		} {
 			e.Run = run
 			Must(t, l.Record(e))
@@ -45,7 +50,8 @@ func TestDropOutput(t *testing.T) {
 
 func TestDroppedRunsLeaveWhatIsStillRead(t *testing.T) {
 	l := threeRuns(t)
-	Must(t, l.exec(`INSERT INTO events (run, time, type, json) VALUES ('c', '', 'box.started', '{"image": "a", "image_given": true}')`))
+	Must(t, l.exec(`INSERT INTO events (run, time, type, json)
+		VALUES ('c', '', 'box.started', '{"image": "a", "image_given": true}')`))
 	for _, wantOld := range []string{"{[a b] [a b] [a b] [c]}", "{[] [a b] [a b] [c]}"} {
 		old, oldErr := l.Old(1)
 		all, allErr := l.Spent("")
@@ -53,7 +59,8 @@ func TestDroppedRunsLeaveWhatIsStillRead(t *testing.T) {
 		images, imagesErr := l.Images()
 		Must(t, oldErr, allErr, lastErr, imagesErr, l.DropRuns(1))
 		Equal(t, "old", fmt.Sprint(old), wantOld)
-		Equal(t, "spent", fmt.Sprint(all, last["open"]), "map[closed:{30 3 true false} open:{30 3 false false}] {10 1 false false}")
+		Equal(t, "spent in all runs", fmt.Sprint(all), "map[closed:{30 3 true false} open:{30 3 false false}]")
+		Equal(t, "spent in the last run", fmt.Sprint(last["open"]), "{10 1 false false}")
 		Equal(t, "images", fmt.Sprint(images), "[c b]")
 	}
 	Must(t, l.DropRuns(0))

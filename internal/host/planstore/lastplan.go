@@ -8,7 +8,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
 )
 
-// Choose makes the plan the last run's, unless a setting names one or that file has gone.
+// Choose sets the plan in c to the one that the last run used, unless a setting names one or that file has gone.
 func Choose(c *config.Config, dir folder.Dir, project state.Project) error {
 	if !c.PlanIsDefault || c.Storage != config.StorageFile {
 		return nil
@@ -22,12 +22,13 @@ func Choose(c *config.Config, dir folder.Dir, project state.Project) error {
 		return err
 	}
 	if _, err := hostfiles.Read(dir, last); err == nil {
-		c.Plan, c.FoundPlans = last, nil
+		c.Plan = last
+		c.FoundPlans = nil
 	}
 	return nil
 }
 
-// ForgetLastPlan has Choose leave the choice to the settings again.
+// ForgetLastPlan forgets which plan the last run used, so that the settings choose it again.
 func ForgetLastPlan(project state.Project) error {
 	return ledger.IfAny(project.Ledger(), func(l *ledger.Ledger) error { return l.SetLastPlan("") })
 }

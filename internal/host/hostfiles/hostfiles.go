@@ -1,6 +1,8 @@
-// Package hostfiles keeps the files that are the host's wherever they lie: the plan, the
-// progress file and the rest of .ralph. A box gets only copies of them, and an edit by
-// the user counts at once.
+// Package hostfiles reads and writes the files that only the host may change: the plan, the progress file and the rest
+// of .ralph. A box gets copies of them, and an edit by the user counts at once.
+//
+// Most of the time these are plain files in the checkout. While a run's branch is ahead of the checkout, a tracked plan
+// and progress file are held in the state folder instead, and merged with the user's edits on each read. See Held.
 package hostfiles
 
 import (
@@ -20,7 +22,7 @@ import (
 // Store reads and writes the host's files.
 type Store struct {
 	Layout
-	// Custody, if set, has the files that are held.
+	// Custody keeps the held files. Without it, every file is read from and written to the checkout.
 	Custody Custody
 	// Lock, if set, is the file that is locked for each edit.
 	Lock string
@@ -28,19 +30,19 @@ type Store struct {
 	// the user to mend it.
 	Await func(broken error, isMended func() bool)
 
-	known  map[string]Held // as last read or written
-	parsed parsed
+	lastRead map[string]Held // each file as it was last read or written
+	cached   cachedPlan
 }
 
-// parsed is the latest plan that was read or made. An iteration asks for it often.
-type parsed struct {
+// A cachedPlan is the plan that was last parsed or edited. An iteration asks for the plan often.
+type cachedPlan struct {
 	name string
 	data []byte
 	plan *plan.Plan
 }
 
-// read takes a file that has gone for what it last was, and one that never was there for
-// an empty one.
+// read returns the current version of a file. A file that has gone since the last read is returned as it last was, if
+// files can be held. Any other missing file has no Data.
 func (s *Store) read(name string) (folder.File, error) {
 	users, err := Read(s.Project, name)
 	isMissing := errors.Is(err, fs.ErrNotExist)
@@ -52,7 +54,7 @@ func (s *Store) read(name string) (folder.File, error) {
 		if current, err = s.withEdits(all[i], users.Data); err != nil {
 			return users, err
 		}
-	} else if last, isKnown := s.known[name]; isKnown && isMissing && s.Custody != nil {
+	} else if last, isKnown := s.lastRead[name]; isKnown && isMissing && s.Custody != nil {
 		current = last
 	}
 	s.remember(current)
@@ -60,10 +62,10 @@ func (s *Store) read(name string) (folder.File, error) {
 }
 
 func (s *Store) remember(file Held) {
-	if s.known == nil {
-		s.known = map[string]Held{}
+	if s.lastRead == nil {
+		s.lastRead = map[string]Held{}
 	}
-	s.known[file.Name] = file
+	s.lastRead[file.Name] = file
 }
 
 // Unreadable explains why one of the user's files cannot be used.
@@ -71,7 +73,8 @@ func Unreadable(name string, err error) error {
 	fix := "check its permissions"
 	switch {
 	case errors.Is(err, folder.ErrNotPlain):
-		fix = "make it a plain file, or name its target; an agent could have made a link in the project, so none is followed"
+		fix = "make it a plain file, or name its target; " +
+			"an agent could have made a link in the project, so none is followed"
 	case errors.Is(err, folder.ErrTooLarge):
 		fix = "move the older part of it elsewhere"
 	case errors.Is(err, fs.ErrNotExist):
@@ -80,43 +83,48 @@ func Unreadable(name string, err error) error {
 	return problem.Usage("%s cannot be read: %v", name, err).WithFix("%s", fix)
 }
 
-// write follows a read. It does not bring back a file that the user has taken away, since
-// `git stash pop` would then fail.
+// write replaces the content of a file as it was last read. It holds a file that the user has taken away instead of
+// bringing it back, since `git stash pop` would then fail.
 func (s *Store) write(name string, data []byte) error {
-	if _, isKnown := s.known[name]; !isKnown {
+	if _, isKnown := s.lastRead[name]; !isKnown {
 		if _, err := s.read(name); err != nil {
 			return err
 		}
 	}
-	file := s.known[name]
+	file := s.lastRead[name]
 	file.Data = data
-	all, i := s.held(name)
-	isTracked := i >= 0 && !all[i].Away
-	if i >= 0 {
-		all = slices.Delete(all, i, i+1)
+	others, i := s.held(name)
+	wasHeld := i >= 0
+	isTracked := wasHeld && !others[i].Away
+	if wasHeld {
+		others = slices.Delete(others, i, i+1)
 	}
 	dir, rest := Locate(s.Project, name)
-	_, missing := os.Lstat(dir.Path(rest))
-	file.Away = !isTracked && missing != nil && file.Seen != nil && s.Custody != nil
+	_, statErr := os.Lstat(dir.Path(rest))
+	wasTakenAway := statErr != nil && file.Seen != nil
+	file.Away = !isTracked && wasTakenAway && s.Custody != nil
 	if isTracked || file.Away {
 		s.remember(file)
-		return s.Custody.Hold(append(all, file))
+		return s.Custody.Hold(append(others, file))
 	}
 	file.Seen = data
 	s.remember(file)
-	if err := s.writeToDisk(file.File); err != nil || i < 0 {
+	if err := s.writeToDisk(file.File); err != nil {
 		return err
 	}
-	return s.Custody.Hold(all)
+	if wasHeld {
+		return s.Custody.Hold(others)
+	}
+	return nil
 }
 
 func (s *Store) writeToDisk(file folder.File) error {
-	var dir folder.Dir
-	dir, file.Name = Locate(s.Project, file.Name)
+	dir, rest := Locate(s.Project, file.Name)
+	file.Name = rest
 	return dir.Restore(file)
 }
 
-// ReadPlan returns the plan as it is now.
+// ReadPlan returns the plan as it is now, and checks its dependencies. It may wait for the user to mend the plan.
 func (s *Store) ReadPlan() (*plan.Plan, error) {
 	p, err := s.readPlan()
 	if err != nil && s.Await != nil {
@@ -139,7 +147,7 @@ func (s *Store) readPlan() (*plan.Plan, error) {
 	return p, nil
 }
 
-// ParsePlan is ReadPlan for a plan whose dependencies may be wrong.
+// ParsePlan returns the plan as it is now, whether or not its dependencies can be met.
 func (s *Store) ParsePlan() (*plan.Plan, error) {
 	data, err := s.PlanBytes()
 	if err != nil {
@@ -149,14 +157,14 @@ func (s *Store) ParsePlan() (*plan.Plan, error) {
 		return nil, problem.Usage("there is no plan at %s", s.Plan).
 			WithFix("write one with `ralph-box init`, or name yours with --plan; `ralph-box run 'one task'` needs none")
 	}
-	if s.parsed.name == s.Plan && bytes.Equal(s.parsed.data, data) {
-		return s.parsed.plan, nil
+	if s.cached.name == s.Plan && bytes.Equal(s.cached.data, data) {
+		return s.cached.plan, nil
 	}
 	p, err := plan.Parse(s.Plan, data)
 	if err != nil {
 		return nil, fmt.Errorf("the plan %s: %w", s.Plan, err)
 	}
-	s.parsed = parsed{s.Plan, data, p}
+	s.cached = cachedPlan{name: s.Plan, data: data, plan: p}
 	return p, nil
 }
 
@@ -166,7 +174,7 @@ func (s *Store) PlanBytes() ([]byte, error) {
 	return file.Data, err
 }
 
-// WritePlan replaces that content. It belongs within Exclusively.
+// WritePlan replaces the plan's content. Call it within Exclusively.
 func (s *Store) WritePlan(data []byte) error { return s.write(s.Plan, data) }
 
 // EditPlan applies an edit to the plan as it is now.
@@ -174,16 +182,17 @@ func (s *Store) EditPlan(edit func(*plan.Plan) (*plan.Plan, error)) error {
 	return s.Exclusively(func() error {
 		p, err := s.ParsePlan()
 		if err != nil {
-			p, err = s.ReadPlan() // which may wait for it
-		}
-		if err == nil {
-			p, err = edit(p)
+			p, err = s.ReadPlan() // This may wait for the user to mend it.
 		}
 		if err != nil {
 			return err
 		}
-		s.parsed = parsed{s.Plan, p.Bytes(), p}
-		return s.WritePlan(s.parsed.data)
+		edited, err := edit(p)
+		if err != nil {
+			return err
+		}
+		s.cached = cachedPlan{name: s.Plan, data: edited.Bytes(), plan: edited}
+		return s.WritePlan(s.cached.data)
 	})
 }
 
@@ -193,7 +202,7 @@ func (s *Store) ReadProgress() ([]byte, error) {
 	return file.Data, err
 }
 
-// AppendProgress adds an entry.
+// AppendProgress adds an entry to the progress file.
 func (s *Store) AppendProgress(entry string) error {
 	return s.Exclusively(func() error {
 		content, err := s.ReadProgress()
@@ -218,9 +227,8 @@ func (s *Store) ForBox() ([]folder.File, error) {
 	return files, nil
 }
 
-// ForCommit returns the host's version of the named files, and which of them
-// the user has removed.
-// A file that cannot be read stays as it was committed.
+// ForCommit reads the named files from the checkout, and says which of them the user has removed. A file that cannot
+// be read is in neither list, and so stays as it was committed.
 func (s *Store) ForCommit(names []string) (files []folder.File, removed []string) {
 	for _, name := range names {
 		switch file, err := Read(s.Project, name); {

@@ -12,17 +12,16 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/guard"
 )
 
-const linkMode = "120000"
-
-// everydayHooks stand for a hooks folder that is the project's own top.
-var everydayHooks = strings.Fields(`pre-commit prepare-commit-msg commit-msg post-commit pre-merge-commit post-merge
+// commonHooks are the names to protect if the hooks folder is the project's top folder, which cannot be protected as
+// a whole.
+var commonHooks = strings.Fields(`pre-commit prepare-commit-msg commit-msg post-commit pre-merge-commit post-merge
 	post-checkout pre-rebase post-rewrite pre-push pre-auto-gc reference-transaction post-index-change
 	applypatch-msg pre-applypatch post-applypatch`)
 
 // HookPaths returns the paths in the working tree from which the user's git
 // takes hooks, directly or through a link.
 func (r *Repo) HookPaths(ctx context.Context) ([]string, error) {
-	// All values, since the last one is ralph-box's own.
+	// All values are read, since the last one is ralph-box's own, which turns hooks off.
 	folders, err := r.git.List(ctx, nil, "config", "-z", "--type=path", "--get-all", "core.hooksPath")
 	if err != nil && !git.IsNo(err) {
 		return nil, err
@@ -33,7 +32,7 @@ func (r *Repo) HookPaths(ctx context.Context) ([]string, error) {
 		for _, each := range []string{full, resolved} {
 			switch name, err := filepath.Rel(string(r.Dir), each); {
 			case name == ".":
-				names = append(names, everydayHooks...)
+				names = append(names, commonHooks...)
 			case err == nil && filepath.IsLocal(name) && !strings.HasPrefix(name, ".git/"):
 				names = append(names, name)
 			}
@@ -58,11 +57,11 @@ func (r *Repo) HookPaths(ctx context.Context) ([]string, error) {
 	return slices.Compact(names), nil
 }
 
-// Edits returns what a tree changes of a commit.
+// Edits returns the files in which a tree differs from its parent commit. Their content is read only on demand.
 func (r *Repo) Edits(ctx context.Context, parent, tree string) ([]guard.Edit, error) {
 	content := func(object string) func() string {
 		return func() string {
-			blob, _ := r.git.Output(ctx, "cat-file", "blob", object) // empty where there is none
+			blob, _ := r.git.Output(ctx, "cat-file", "blob", object) // A missing file is empty.
 			return blob
 		}
 	}
@@ -70,18 +69,25 @@ func (r *Repo) Edits(ctx context.Context, parent, tree string) ([]guard.Edit, er
 	edits := make([]guard.Edit, len(changes))
 	for i, c := range changes {
 		edits[i] = guard.Edit{
-			Name: c.name, Link: c.mode == linkMode, Gone: isAbsent(c.mode),
-			Old: content(parent + ":" + c.name), New: content(c.id),
+			Name: c.name,
+			Link: c.mode == linkMode,
+			Gone: isAbsent(c.mode),
+			Old:  content(parent + ":" + c.name),
+			New:  content(c.id),
 		}
 	}
 	return edits, err
 }
 
-// LinkTargets returns where those of the names that are links lead, within the checkout.
+// LinkTargets returns the targets of those names that are symbolic links to somewhere in the checkout.
 func (r *Repo) LinkTargets(names []string) (targets []string) {
 	for _, name := range names {
 		target, err := os.Readlink(r.Dir.Path(name))
-		if target = path.Join(path.Dir(name), target); err == nil && target != "." && filepath.IsLocal(target) {
+		if err != nil {
+			continue
+		}
+		target = path.Join(path.Dir(name), target)
+		if target != "." && filepath.IsLocal(target) {
 			targets = append(targets, target)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// A Desk is a command's access to the plan, which a run may have at the same time.
+// A Desk reads and edits the plan for a command other than run. A run may be working on the plan at the same time.
 type Desk struct {
 	Store
 	files   *hostfiles.Store
@@ -25,16 +25,20 @@ type Desk struct {
 	work    Work
 }
 
-// OpenDesk takes the plan of a run that is under way, unless the user has chosen
-// one for this command. r is nil outside a repository. Close must follow.
-func OpenDesk(ctx context.Context, dir folder.Dir, r *repo.Repo, c config.Config, chosen bool, project state.Project, warn func(string)) (_ *Desk, err error) {
+// OpenDesk opens the plan for a command. That is the plan of a run that is under way, unless chosen says that the user
+// has named one. r is nil outside a repository. The caller must call Close.
+func OpenDesk(
+	ctx context.Context, dir folder.Dir, r *repo.Repo, c config.Config, chosen bool, project state.Project,
+	warn func(string),
+) (_ *Desk, err error) {
 	d := &Desk{project: project}
 	if d.Store, err = Open(c, project); err != nil {
 		return nil, err
 	}
 	c.Plan = d.File()
 	where := Project{Repo: r, State: project, Layout: c.Layout(dir)}
-	if d.ledger, err = ledger.OpenExisting(project.Ledger()); errors.Is(err, ledger.ErrNone) {
+	d.ledger, err = ledger.OpenExisting(project.Ledger())
+	if errors.Is(err, ledger.ErrNone) {
 		d.files = &hostfiles.Store{Layout: where.Layout}
 		return d, nil
 	}
@@ -43,13 +47,16 @@ func OpenDesk(ctx context.Context, dir folder.Dir, r *repo.Repo, c config.Config
 	}
 	where.Ledger = d.ledger
 	run, err := d.ledger.OpenRun()
+	if err != nil {
+		d.Close()
+		return nil, err
+	}
 	if run != nil && !chosen && run.Layout.Plan != c.Plan {
-		d.Store, where.Layout = file(run.Layout.Plan), run.Layout
+		d.Store = fileStore(run.Layout.Plan)
+		where.Layout = run.Layout
 		where.Layout.Project = dir
 	}
-	if err == nil {
-		d.files, d.work, err = where.Files(ctx)
-	}
+	d.files, d.work, err = where.Files(ctx)
 	if err != nil {
 		d.Close()
 		return nil, err
@@ -60,7 +67,7 @@ func OpenDesk(ctx context.Context, dir folder.Dir, r *repo.Repo, c config.Config
 	return d, nil
 }
 
-// Reopened tells a run that a feature is open on purpose.
+// Reopened records that the user has reopened a feature on purpose, so that no run marks it done again.
 func (d *Desk) Reopened(f plan.Feature) error {
 	if d.ledger == nil {
 		return nil
@@ -68,11 +75,12 @@ func (d *Desk) Reopened(f plan.Feature) error {
 	return d.ledger.SettleFeature(d.files.Plan, f.Description)
 }
 
-// Merged takes the user's word that the checkout has all of the plan's work. It reports
-// whether that is news.
+// Merged records the user's word that the checkout has all of the plan's work. It writes the held files to the
+// checkout, and forgets the plan's branch and commits. It returns false if no work was thought to be missing.
 func (d *Desk) Merged() (bool, error) {
 	if _, running := d.project.Holder(); running {
-		return false, problem.Usage("a run is adding to the plan's branch").WithFix("wait for it, or end it with `ralph-box stop`")
+		return false, problem.Usage("a run is adding to the plan's branch").
+			WithFix("wait for it, or end it with `ralph-box stop`")
 	}
 	if d.ledger == nil || d.work.Holder == "" && len(d.work.Lost) == 0 {
 		return false, nil
@@ -82,15 +90,19 @@ func (d *Desk) Merged() (bool, error) {
 		return false, err
 	}
 	d.files.Lock = d.project.PlanLock()
-	if err := cmp.Or(d.files.Release(d.files.Plan), d.files.Release(d.files.Progress)); err != nil {
+	planErr := d.files.Release(d.files.Plan)
+	progressErr := d.files.Release(d.files.Progress)
+	if err := cmp.Or(planErr, progressErr); err != nil {
 		return false, err
 	}
 	return true, d.files.Exclusively(func() error {
-		return cmp.Or(d.project.SetPlanBranch(d.files.Plan, state.PlanBranch{}), d.ledger.DropBuilt(d.files.Plan, built))
+		branchErr := d.project.SetPlanBranch(d.files.Plan, state.PlanBranch{})
+		builtErr := d.ledger.DropBuilt(d.files.Plan, built)
+		return cmp.Or(branchErr, builtErr)
 	})
 }
 
-// Close lets go of the ledger.
+// Close closes the ledger.
 func (d *Desk) Close() {
 	if d.ledger != nil {
 		d.ledger.Close()
@@ -99,7 +111,7 @@ func (d *Desk) Close() {
 
 // Read returns the plan as it is now, whether or not its dependencies can be met.
 func (d *Desk) Read(ctx context.Context) (*plan.Plan, error) {
-	if _, isFile := d.Store.(file); !isFile {
+	if _, isFile := d.Store.(fileStore); !isFile { // Syncing with any other store writes the plan file.
 		d.files.Lock = d.project.PlanLock()
 	}
 	if err := d.Sync(ctx, d.files); err != nil {
@@ -108,8 +120,8 @@ func (d *Desk) Read(ctx context.Context) (*plan.Plan, error) {
 	return d.files.ParsePlan()
 }
 
-// Edit applies an edit, which gets the plan or else why that cannot be read. unsent
-// is why the store does not have the result yet.
+// Edit replaces the plan with what edit returns. edit gets the current plan, or else the error from reading it. If
+// the result was written but could not be sent to the store, unsent says why.
 func (d *Desk) Edit(ctx context.Context, edit func(*plan.Plan, error) (*plan.Plan, error)) (unsent, err error) {
 	if err := state.Make(d.project.Dir); err != nil {
 		return nil, err
@@ -118,20 +130,21 @@ func (d *Desk) Edit(ctx context.Context, edit func(*plan.Plan, error) (*plan.Pla
 	if err := d.Sync(ctx, d.files); err != nil {
 		return nil, err
 	}
-	if err := d.files.Exclusively(func() error {
+	err = d.files.Exclusively(func() error {
 		edited, err := edit(d.files.ParsePlan())
 		if err != nil {
 			return err
 		}
 		return d.files.WritePlan(edited.Bytes())
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
 	return d.Sync(ctx, d.files), nil
 }
 
-// AddFirst is for an edit of a plan that cannot be read. If that is only for lack of
-// tasks or of a file, it returns the plan with f; if not, it returns unreadable.
+// AddFirst is for an edit that adds f to a plan which could not be read. If the only trouble is that the file is
+// missing, empty or without tasks, it returns a plan with f. Otherwise it returns the error unreadable.
 func (d *Desk) AddFirst(f plan.Feature, unreadable error) (*plan.Plan, error) {
 	data, err := d.files.PlanBytes()
 	if err != nil || len(bytes.TrimSpace(data)) > 0 && !errors.Is(unreadable, plan.ErrNoTasks) {

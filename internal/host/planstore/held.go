@@ -12,26 +12,27 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/state"
 )
 
-// A Custody keeps a plan's held files in the state folder, with the branch that they belong to.
+// A Custody keeps a plan's held files in the state folder, in the record of the branch that they belong to.
 type Custody struct {
 	project Project
-	// draft stands in for the stored record for as long as that is still the replaced one.
-	draft    *state.PlanBranch
-	replaced state.PlanBranch
+	// draft, if set, is used in place of the stored record until the first Update. It is ignored once another process
+	// has changed the stored record, which then differs from storedBefore.
+	draft        *state.PlanBranch
+	storedBefore state.PlanBranch
 }
 
-// Custody starts from a record that is not stored yet.
+// Custody returns a keeper of the held files that starts from a record which is not stored yet.
 func (p Project) Custody(draft state.PlanBranch) *Custody {
-	return &Custody{project: p, draft: &draft, replaced: p.State.PlanBranch(p.Layout.Plan)}
+	return &Custody{project: p, draft: &draft, storedBefore: p.State.PlanBranch(p.Layout.Plan)}
 }
 
-// StoredCustody goes by the record that a run keeps.
+// StoredCustody returns a keeper of the held files that uses the stored record, as a run that is under way keeps it.
 func (p Project) StoredCustody() *Custody { return &Custody{project: p} }
 
 // Record returns the plan's branch and its held files.
 func (c *Custody) Record() state.PlanBranch {
 	stored := c.project.State.PlanBranch(c.project.Layout.Plan)
-	if c.draft != nil && reflect.DeepEqual(stored, c.replaced) {
+	if c.draft != nil && reflect.DeepEqual(stored, c.storedBefore) {
 		return *c.draft
 	}
 	return stored
@@ -51,13 +52,14 @@ func (c *Custody) Update(change func(*state.PlanBranch)) error {
 // Held returns the held files.
 func (c *Custody) Held() []hostfiles.Held { return c.Record().Held }
 
-// Hold replaces them.
+// Hold replaces the held files.
 func (c *Custody) Hold(files []hostfiles.Held) error {
 	return c.Update(func(record *state.PlanBranch) { record.Held = files })
 }
 
-// EditBase takes all that the user does on the branch where the file was seen for an edit.
-// What another branch has committed is that branch's own.
+// EditBase returns the version from which the user has made the checkout's version of a held file. On the branch where
+// the file was last seen, every difference from that version is an edit. On another branch, what that branch has
+// committed is no edit.
 func (c *Custody) EditBase(held hostfiles.Held) (base []byte, isSeen bool) {
 	ctx := context.Background()
 	head, err := c.project.Repo.HeadIfAny(ctx)
@@ -70,20 +72,23 @@ func (c *Custody) EditBase(held hostfiles.Held) (base []byte, isSeen bool) {
 	return held.Seen, true
 }
 
-func awayOnly(record state.PlanBranch) state.PlanBranch {
+// withoutTrackedFiles returns a record that holds only the files which the user has taken away from the checkout.
+func withoutTrackedFiles(record state.PlanBranch) state.PlanBranch {
 	record.Held = slices.DeleteFunc(slices.Clone(record.Held), func(h hostfiles.Held) bool { return !h.Away })
 	return record
 }
 
-// Resume returns the record with which to go on at base. If base has the plan or the progress
-// file, they are held: as it has them, with what earlier runs and commands have not committed
-// yet. The user's edits in the checkout come on top of that when they are read.
+// Resume returns the record with which to continue the plan at the commit base. If base has the plan or the progress
+// file, they are held: as base has them, with what earlier runs and commands have not committed yet. The user's edits
+// in the checkout are merged in when they are read.
 func (p Project) Resume(ctx context.Context, w Work, base repo.Head) (state.PlanBranch, error) {
-	last := w.record
-	record := awayOnly(last)
-	record.Branch, record.Tip, record.Checkout = base.Branch, base.Commit, w.Checkout.Branch
-	if last.Branch != base.Branch {
-		record.StandsFor, record.From = "", ""
+	record := withoutTrackedFiles(w.record)
+	record.Branch = base.Branch
+	record.Tip = base.Commit
+	record.Checkout = w.Checkout.Branch
+	if w.record.Branch != base.Branch {
+		record.StandsFor = ""
+		record.From = ""
 	}
 	for _, name := range []string{p.Layout.Plan, p.Layout.Progress} {
 		if !filepath.IsLocal(name) || base.Commit == "" {
@@ -103,38 +108,46 @@ func (p Project) Resume(ctx context.Context, w Work, base repo.Head) (state.Plan
 		if held, err = p.withUncommitted(ctx, w, base, held); err != nil {
 			return record, err
 		}
-		record.Held = append(slices.DeleteFunc(record.Held, func(h hostfiles.Held) bool { return h.Name == name }), held)
+		record.Held = slices.DeleteFunc(record.Held, func(h hostfiles.Held) bool { return h.Name == name })
+		record.Held = append(record.Held, held)
 	}
 	return record, nil
 }
 
-// withUncommitted adds to a file what the last record held beyond its commit.
-func (p Project) withUncommitted(ctx context.Context, w Work, base repo.Head, held hostfiles.Held) (_ hostfiles.Held, err error) {
+// withUncommitted adds to a held file the changes that the last record held and no commit has.
+func (p Project) withUncommitted(
+	ctx context.Context, w Work, base repo.Head, held hostfiles.Held,
+) (hostfiles.Held, error) {
 	last := w.record
 	i := slices.IndexFunc(last.Held, func(h hostfiles.Held) bool { return h.Name == held.Name && !h.Away })
-	if i < 0 || len(w.Lost) > 0 && !p.Repo.Reaches(ctx, last.Tip, w.Lost[len(w.Lost)-1].Commit) { // the lost marks would be among that
+	if i < 0 {
 		return held, nil
 	}
-	left := last.Held[i]
+	if len(w.Lost) > 0 && !p.Repo.Reaches(ctx, last.Tip, w.Lost[len(w.Lost)-1].Commit) {
+		return held, nil // The changes would include the done marks of the lost features.
+	}
+	previous := last.Held[i]
 	if last.Tip == base.Commit {
-		held.Data = left.Data
+		held.Data = previous.Data
 		users, _ := hostfiles.Read(p.Layout.Project, held.Name)
 		isUnmerged := base.Commit != w.Checkout.Commit && last.Checkout == w.Checkout.Branch
-		if left.Seen != nil && (isUnmerged || bytes.Equal(users.Data, left.Seen)) {
-			held.Seen = left.Seen
+		if previous.Seen != nil && (isUnmerged || bytes.Equal(users.Data, previous.Seen)) {
+			held.Seen = previous.Seen
 		}
 		return held, nil
 	}
 	// The branch has been merged, added to or deleted.
 	before := p.committed(ctx, last.Tip, held.Name)
-	if held.Name == p.Layout.Plan && before != nil {
-		held.Data, err = hostfiles.MergePlans(held.Name, before, left.Data, held.Data)
+	if held.Name != p.Layout.Plan || before == nil {
+		return held, nil
 	}
+	merged, err := hostfiles.MergePlans(held.Name, before, previous.Data, held.Data)
+	held.Data = merged
 	return held, err
 }
 
-// Files returns a command's access to the plan as it stands, during a run or between two.
-// A tracked plan is held while its branch is ahead of the checkout.
+// Files returns the host's files as a command is to see them, during a run or between two, and where the plan's work
+// is. A tracked plan is held while its branch is ahead of the checkout.
 func (p Project) Files(ctx context.Context) (*hostfiles.Store, Work, error) {
 	files := &hostfiles.Store{Layout: p.Layout}
 	if p.Ledger == nil || p.Repo == nil {
@@ -156,7 +169,7 @@ func (p Project) Files(ctx context.Context) (*hostfiles.Store, Work, error) {
 		return files, w, nil
 	}
 	record, err := p.Resume(ctx, w, w.Head)
-	if w.Head.Commit == w.Checkout.Commit { // what is written now belongs in the checkout
+	if w.Head.Commit == w.Checkout.Commit { // What is written now belongs in the checkout.
 		record.Branch = w.record.Branch
 		for i := range record.Held {
 			record.Held[i].Away = true

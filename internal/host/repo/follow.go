@@ -21,32 +21,34 @@ func (r *Repo) Follow(ctx context.Context, from, to Head, keep func(name string)
 	if err != nil {
 		return err
 	}
-	// Git leaves a file alone that the index has as the new commit does.
-	var names []string
+	// Git leaves a file alone if the index already has it as the new commit does, so the files to keep are staged.
+	names := namesOf(changes)
 	var kept, undo []change
 	for _, c := range changes {
-		names = append(names, c.name)
 		if keep(c.name) {
 			kept = append(kept, c)
 			undo = append(undo, c.reversed())
 		}
 	}
-	if err := r.onIndex(func() error { return stage(ctx, r.git, kept) }); err != nil {
+	if err := r.stageForUser(ctx, kept); err != nil {
 		return err
 	}
 	g := r.git.WithEnv("LC_ALL=C")
 	args := []string{"switch", "--quiet", "--no-overwrite-ignore", "--no-recurse-submodules", "--no-guess", to.Branch}
 	if to.Branch == from.Branch {
-		g.Config = append(slices.Clone(g.Config), "branch."+to.Branch+".mergeoptions=", "submodule.recurse=false")
-		args = []string{"merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", to.Commit}
+		g = withConfig(g, "branch."+to.Branch+".mergeoptions=", "submodule.recurse=false")
+		args = []string{
+			"merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures",
+			to.Commit,
+		}
 	}
-	before := r.lookAt(names)
-	err = r.onIndex(func() error { return g.Run(ctx, args...) })
+	before := r.statAll(names)
+	err = r.retryWhileIndexLocked(func() error { return g.Run(ctx, args...) })
 	if err != nil {
-		_ = r.onIndex(func() error { return stage(ctx, r.git, undo) })
+		_ = r.stageForUser(ctx, undo)
 	}
 	if isFullDisk(err) {
-		r.takeBack(ctx, from, changes, before)
+		r.undoPartialCheckout(ctx, from, changes, before)
 	}
 	r.Dir.Adopt(names)
 	if failed, ok := errors.AsType[*git.Error](err); ok {
@@ -56,14 +58,23 @@ func (r *Repo) Follow(ctx context.Context, from, to Head, keep func(name string)
 	return err
 }
 
-func isFullDisk(err error) bool {
-	failed, ok := errors.AsType[*git.Error](err)
-	return ok && slices.ContainsFunc([]string{"No space left", "Out of diskspace", "quota exceeded", "unable to write", "couldn't write"},
-		func(words string) bool { return strings.Contains(failed.Stderr, words) })
+// fullDiskMessages are the ways in which git says that the disk is full.
+var fullDiskMessages = []string{
+	"No space left", "Out of diskspace", "quota exceeded", "unable to write", "couldn't write",
 }
 
-// lookAt returns what stands at each name, or nil.
-func (r *Repo) lookAt(names []string) map[string]fs.FileInfo {
+func isFullDisk(err error) bool {
+	failed, ok := errors.AsType[*git.Error](err)
+	if !ok {
+		return false
+	}
+	return slices.ContainsFunc(fullDiskMessages, func(words string) bool {
+		return strings.Contains(failed.Stderr, words)
+	})
+}
+
+// statAll returns the file information for each name. It is nil for a missing file.
+func (r *Repo) statAll(names []string) map[string]fs.FileInfo {
 	found := map[string]fs.FileInfo{}
 	for _, name := range names {
 		found[name], _ = os.Lstat(r.Dir.Path(name))
@@ -71,9 +82,9 @@ func (r *Repo) lookAt(names []string) map[string]fs.FileInfo {
 	return found
 }
 
-// takeBack undoes what git had written when the disk filled up, which would be in the way of
-// the next try. Git has checked that none of those files had a change of the user's.
-func (r *Repo) takeBack(ctx context.Context, from Head, changes []change, before map[string]fs.FileInfo) {
+// undoPartialCheckout undoes what git had written when the disk filled up, which would be in the way of the next try.
+// Git has checked that none of those files had a change of the user's.
+func (r *Repo) undoPartialCheckout(ctx context.Context, from Head, changes []change, before map[string]fs.FileInfo) {
 	if now, err := r.HeadIfAny(ctx); err != nil || now != from {
 		return
 	}
@@ -82,7 +93,7 @@ func (r *Repo) takeBack(ctx context.Context, from Head, changes []change, before
 	for _, c := range changes {
 		was := before[c.name]
 		is, _ := os.Lstat(r.Dir.Path(c.name))
-		if c.isGitlink() || was == nil && is == nil || was != nil && is != nil && was.ModTime().Equal(is.ModTime()) {
+		if c.isGitlink() || isUntouched(was, is) {
 			continue
 		}
 		_ = os.Remove(r.Dir.Path(c.name))
@@ -93,6 +104,14 @@ func (r *Repo) takeBack(ctx context.Context, from Head, changes []change, before
 	}
 	_ = stage(ctx, r.git, undo)
 	_, _ = r.git.List(ctx, old, "checkout-index", "-z", "--stdin")
+}
+
+// isUntouched reports whether a file was missing both times, or has kept its modification time.
+func isUntouched(was, is fs.FileInfo) bool {
+	if was == nil || is == nil {
+		return was == nil && is == nil
+	}
+	return was.ModTime().Equal(is.ModTime())
 }
 
 // IsChanged reports whether a file of the checkout differs from a commit's.

@@ -1,0 +1,109 @@
+package repo
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/git"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+)
+
+// ReadAt returns a file as a checkout of a commit or a tree would have it. Its Data is nil
+// if there is no such plain file.
+func (r *Repo) ReadAt(ctx context.Context, commit, name string) (folder.File, error) {
+	file := folder.File{Name: name}
+	entry, err := r.literalPaths().Output(ctx, "ls-tree", commit, "--", name)
+	if err != nil || !isRegular(entry) {
+		return file, err
+	}
+	content := bytes.NewBuffer([]byte{}) // An empty file's Data must not be nil.
+	err = r.git.Stream(ctx, nil, content, "cat-file", "--filters", commit+":"+name)
+	file.Data = content.Bytes()
+	file.Executable = strings.HasPrefix(entry, executableMode)
+	return file, err
+}
+
+// HasCommit reports whether the repository has a commit at all.
+func (r *Repo) HasCommit(ctx context.Context, commit string) bool {
+	return git.IsID(commit) && r.git.Run(ctx, "cat-file", "-e", commit+"^{commit}") == nil
+}
+
+// MergeBase returns the latest common ancestor of two commits, or "".
+func (r *Repo) MergeBase(ctx context.Context, a, b string) string {
+	if a == b {
+		return a
+	}
+	base, _ := r.git.Output(ctx, "merge-base", a, b)
+	return base
+}
+
+// Entries names what a folder of a commit or a tree holds, or nothing if it is no folder. The top folder is "".
+func (r *Repo) Entries(ctx context.Context, tree, dir string) []string {
+	names, _ := r.git.List(ctx, nil, "ls-tree", "-z", "--name-only", tree+":"+dir)
+	return names
+}
+
+// readBlobs returns the content of each blob, with one git process for all.
+func (r *Repo) readBlobs(ctx context.Context, ids []string) (contents [][]byte, err error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	var out bytes.Buffer
+	err = r.git.Stream(ctx, strings.NewReader(asLines(ids)), &out, "cat-file", "--batch=%(objectsize)")
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range ids {
+		header, _ := out.ReadString('\n')
+		size, err := strconv.Atoi(strings.TrimSpace(header))
+		if err != nil {
+			return nil, fmt.Errorf("the repository lacks the object %s", id)
+		}
+		contents = append(contents, out.Next(size))
+		out.Next(len("\n"))
+	}
+	return contents, nil
+}
+
+// ReadBlobAt returns a file of a commit byte for byte, with no filter or conversion of line endings. It follows a
+// link within the commit, and the result has the name that the link leads to.
+func (r *Repo) ReadBlobAt(ctx context.Context, commit, name string) (folder.File, error) {
+	const maxLinks = 4
+	at := name
+	for links := 0; links <= maxLinks && fs.ValidPath(at); links++ {
+		entry, err := r.literalPaths().Output(ctx, "ls-tree", commit, "--", at)
+		if err != nil {
+			return folder.File{}, err
+		}
+		fields := strings.Fields(entry) // mode, type, id
+		if entry == "" && links == 0 {
+			return folder.File{}, fs.ErrNotExist
+		}
+		if entry == "" || fields[1] != "blob" || at == "." {
+			break
+		}
+		mode, id := fields[0], fields[2]
+		var blob bytes.Buffer
+		err = r.git.Stream(ctx, nil, &blob, "cat-file", "blob", id)
+		if err != nil || mode != linkMode {
+			return folder.File{Name: at, Data: blob.Bytes(), Executable: mode == executableMode}, err
+		}
+		if path.IsAbs(blob.String()) {
+			break
+		}
+		at = path.Join(path.Dir(at), blob.String())
+	}
+	return folder.File{}, problem.Usage("%s is neither a committed file nor a link to one", name).
+		WithFix("name another with --file")
+}
+
+// Has reports whether a commit has a file.
+func (r *Repo) Has(ctx context.Context, commit, name string) bool {
+	return r.git.Run(ctx, "cat-file", "-e", commit+":"+name) == nil
+}

@@ -1,0 +1,19 @@
+package ledger
+
+import (
+	_ "modernc.org/sqlite" // the driver
+)
+
+// Rollbacks counts a feature's rejected iterations, over all runs, since it
+// was last accepted or blocked.
+func (l *Ledger) Rollbacks(feature string) (count int, err error) {
+	return queryOne[int](l, "SELECT coalesce(max(count), 0) FROM rollbacks WHERE feature = ?", feature)
+}
+
+// SetRollbacks sets the count of a feature's rejected iterations.
+func (l *Ledger) SetRollbacks(feature string, count int) error {
+	if count == 0 {
+		return l.exec("DELETE FROM rollbacks WHERE feature = ?", feature)
+	}
+	return l.exec("INSERT OR REPLACE INTO rollbacks (feature, count) VALUES (?, ?)", feature, count)
+}
