@@ -11,15 +11,15 @@ import (
 	"github.com/ralph-box/ralph-box/mounts"
 )
 
-// accountsDir is a volume in a box whose user needs an account, since nothing can be
-// copied to a read-only root. The engine fills it from the image, and it stays root's.
+// accountsDir holds passwd and group. In a box whose user needs an account it is a volume, because Docker copies
+// nothing to a read-only root. The engine fills the volume from the image, and root still owns it.
 const accountsDir = "/etc"
 
 // needsAccountsVolume is false for Podman, which does copy to a read-only root.
 func (s Spec) needsAccountsVolume() bool { return s.UID != 0 && !s.traits.podman }
 
-// addAccount gives the user of a box that is created and not yet started a name and a
-// home. Many tools fail without them.
+// addAccount gives the box's user a name and a home folder, without which many tools fail. The box must be created and
+// not yet started.
 func (e *Engine) addAccount(ctx context.Context, boxID string, spec Spec) error {
 	if spec.UID == 0 {
 		return nil
@@ -43,7 +43,7 @@ func (e *Engine) addAccount(ctx context.Context, boxID string, spec Spec) error 
 	return e.client.CopyToContainer(ctx, boxID, accountsDir, &archive, container.CopyToContainerOptions{})
 }
 
-// readFile takes a file that the image lacks for an empty one.
+// readFile returns the content of a file in a box, or "" if there is no such file.
 func (e *Engine) readFile(ctx context.Context, boxID, name string) string {
 	content, _, err := e.client.CopyFromContainer(ctx, boxID, name)
 	if err != nil {

@@ -1,26 +1,23 @@
-// Package sandbox runs a box on a container engine, from creation to removal.
+// Package sandbox runs a box, from its creation to its removal, on an engine with Docker's API or as a plain process.
+// Package kube does the same on Kubernetes.
 //
-// A box has no network, no capabilities and a read-only root. It is tied to
-// its standard input and removes itself, so it cannot outlive the process that
-// started it.
+// A box in a container has no network, no capabilities and a read-only root. Its first process is the guest: a Linux
+// build of ralph-box that the host copies in. The guest ends when its standard input closes, and the container then
+// removes itself, so a box cannot outlive the process that started it.
+//
+// Engine.Start in box.go is the place to begin. spec.go has the container's settings, and traits.go the differences
+// between Docker, rootless Docker and Podman.
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/docker/cli/cli/config"
 	"github.com/docker/cli/cli/config/configfile"
-	clicontext "github.com/docker/cli/cli/context"
-	"github.com/docker/cli/cli/context/docker"
-	"github.com/docker/cli/cli/context/store"
-	"github.com/docker/cli/opts"
-	"github.com/docker/docker/api/types"
 	"github.com/docker/docker/api/types/system"
 	"github.com/docker/docker/client"
 
@@ -31,7 +28,7 @@ import (
 // connectTimeout leaves room for ssh to log in.
 const connectTimeout = 30 * time.Second
 
-// maxStarting stays below the ten logins at once after which sshd drops some.
+// maxStarting limits how many boxes start at once. Above ten logins at once, sshd drops some.
 const maxStarting = 4
 
 // Engine is a connection to Docker, or to another engine with its API.
@@ -41,112 +38,52 @@ type Engine struct {
 	info    system.Info
 	address string
 	traits
-	starting chan struct{} // has a place for each box that may be starting
+	starting chan struct{} // a semaphore of size maxStarting
 }
 
-// Connect finds the engine as the docker CLI does: DOCKER_HOST, else
-// DOCKER_CONTEXT, else the current context, else the usual socket. Where Docker
-// has none, it takes Podman's.
+// Connect finds the engine as the docker CLI does: by DOCKER_HOST, else DOCKER_CONTEXT, else the current context, else
+// the default socket. If Docker has no socket, it takes Podman's.
 func Connect(ctx context.Context) (*Engine, error) {
 	settings, err := config.Load(config.Dir())
 	if err != nil {
-		return nil, problem.Failure("docker's own config cannot be read: %v", err).WithFix("correct or remove that file")
+		return nil, problem.Failure("docker's own config cannot be read: %v", err).
+			WithFix("correct or remove that file")
 	}
-	endpoint, err := findEndpoint(settings, usualSockets())
-	var api *client.Client
-	if err == nil {
-		api, err = newClient(endpoint)
-	}
+	api, address, err := newClient(settings)
 	if err != nil {
 		return nil, problem.Failure("the engine's address is unusable: %v", err).
 			WithFix("correct DOCKER_HOST or DOCKER_CONTEXT, or choose a context with `docker context use`")
 	}
 
+	e := &Engine{client: api, config: settings, address: address, starting: make(chan struct{}, maxStarting)}
+	if err := e.inspect(ctx); err != nil {
+		api.Close()
+		return nil, err
+	}
+	return e, nil
+}
+
+// inspect asks the engine what it is, and refuses one that cannot run a box.
+func (e *Engine) inspect(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
 	defer cancel()
-	var version types.Version
-	info, err := api.Info(ctx)
-	if err == nil {
-		version, err = api.ServerVersion(ctx)
-	}
+	info, err := e.client.Info(ctx)
 	if err != nil {
-		api.Close()
-		return nil, problem.Failure("no container engine answers at %s: %s", endpoint.Host, text.Line(err.Error(), 300)).
-			WithFix("start Docker and check `docker info`, or start podman.socket, or set DOCKER_HOST; on a machine that is itself a sandbox, pass --engine none")
+		return e.noAnswer(err)
 	}
-	found, err := traitsOf(info, version)
+	version, err := e.client.ServerVersion(ctx)
 	if err != nil {
-		api.Close()
-		return nil, err
+		return e.noAnswer(err)
 	}
-	return &Engine{client: api, config: settings, info: info, address: endpoint.Host, traits: found, starting: make(chan struct{}, maxStarting)}, nil
+	e.info = info
+	e.traits, err = detectTraits(info, version)
+	return err
 }
 
-// usualSockets are Docker's, rootless Docker's, and then Podman's two.
-func usualSockets() []string {
-	own := cmp.Or(os.Getenv("XDG_RUNTIME_DIR"), fmt.Sprint("/run/user/", os.Getuid()))
-	return []string{"/var/run/docker.sock", own + "/docker.sock", own + "/podman/podman.sock", "/run/podman/podman.sock"}
-}
-
-// firstSocket returns the address of the first that exists, or nothing.
-func firstSocket(paths []string) string {
-	for _, path := range paths {
-		if _, err := os.Stat(path); err == nil {
-			return "unix://" + path
-		}
-	}
-	return ""
-}
-
-func findEndpoint(settings *configfile.ConfigFile, sockets []string) (docker.Endpoint, error) {
-	host := os.Getenv(client.EnvOverrideHost)
-	name := cmp.Or(os.Getenv("DOCKER_CONTEXT"), settings.CurrentContext, "default")
-	if host != "" || name == "default" {
-		return endpointFromEnv(host, sockets)
-	}
-	contexts := store.New(config.ContextStoreDir(), store.NewConfig(nil,
-		store.EndpointTypeGetter(docker.DockerEndpoint, func() any { return &docker.EndpointMeta{} })))
-	stored, err := contexts.GetMetadata(name)
-	if err != nil {
-		return docker.Endpoint{}, err
-	}
-	meta, err := docker.EndpointFromContext(stored)
-	if err != nil {
-		return docker.Endpoint{}, err
-	}
-	return docker.WithTLSData(contexts, name, meta)
-}
-
-func endpointFromEnv(host string, sockets []string) (endpoint docker.Endpoint, err error) {
-	verify := os.Getenv(client.EnvTLSVerify) != ""
-	secure := verify || os.Getenv("DOCKER_TLS") != ""
-	if host == "" && !secure {
-		host = firstSocket(sockets)
-	}
-	if endpoint.Host, err = opts.ParseHost(secure, host); err != nil || !secure {
-		return endpoint, err
-	}
-	ifPresent := func(name string) string {
-		name = filepath.Join(cmp.Or(os.Getenv(client.EnvOverrideCertPath), config.Dir()), name)
-		if _, err := os.Stat(name); err != nil {
-			return ""
-		}
-		return name
-	}
-	endpoint.SkipTLSVerify = !verify
-	endpoint.TLSData, err = clicontext.TLSDataFromFiles(ifPresent("ca.pem"), ifPresent("cert.pem"), ifPresent("key.pem"))
-	if err == nil && verify && endpoint.TLSData == nil { // the client would fall back to plain HTTP
-		err = fmt.Errorf("%s is set, but there is no ca.pem in %s", client.EnvTLSVerify, client.EnvOverrideCertPath)
-	}
-	return endpoint, err
-}
-
-func newClient(endpoint docker.Endpoint) (*client.Client, error) {
-	options, err := endpoint.ClientOpts()
-	if err != nil {
-		return nil, err
-	}
-	return client.NewClientWithOpts(append(options, client.WithAPIVersionNegotiation())...)
+func (e *Engine) noAnswer(err error) error {
+	return problem.Failure("no container engine answers at %s: %s", e.address, text.Line(err.Error(), 300)).
+		WithFix("start Docker and check `docker info`, or start podman.socket, or set DOCKER_HOST; " +
+			"on a machine that is itself a sandbox, pass --engine none")
 }
 
 // goArch translates what uname calls a CPU.
@@ -183,9 +120,8 @@ func (e *Engine) Close() error { return e.client.Close() }
 // this machine's files.
 func (e *Engine) IsRemote() bool { return !strings.HasPrefix(e.address, "unix://") }
 
-// DataDir returns where the engine keeps its images, if that is among this
-// process's own files. If not, it may be in a virtual machine, on another machine, or
-// outside the container that this process is in.
+// DataDir returns the folder in which the engine keeps its images, and whether this process can see that folder. If it
+// cannot, the folder may be in a virtual machine, on another machine, or outside the container that this process is in.
 func (e *Engine) DataDir() (dir string, isHere bool) {
 	here, _ := os.Hostname()
 	_, err := os.Stat(e.info.DockerRootDir)

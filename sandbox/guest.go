@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -17,20 +16,20 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// The guest program reaches a box in a volume named after its content. That
-// needs no path on the engine's machine, and one copy for each version.
+// The guest reaches a box in a volume that is named after the guest's content. That needs no path on the engine's
+// machine, and only one copy for each version.
 const (
-	guestDir     = "/.ralph-box/bin"
-	guestPath    = guestDir + "/ralph-box"
-	guestMarker  = "complete" // written last, so a copy that was cut short lacks it
-	volumePrefix = "ralph-box-guest-"
+	guestDir          = "/.ralph-box/bin"
+	guestPath         = guestDir + "/ralph-box"
+	guestMarker       = "complete" // written last, so a copy that was cut short lacks it
+	guestVolumePrefix = "ralph-box-guest-"
 )
 
 func guestMount(name string, readOnly bool) mount.Mount {
 	return mount.Mount{Type: mount.TypeVolume, Source: name, Target: guestDir, ReadOnly: readOnly}
 }
 
-func guestVolume(program string) (string, error) {
+func guestVolumeName(program string) (string, error) {
 	f, err := os.Open(program)
 	if err != nil {
 		return "", err
@@ -38,10 +37,10 @@ func guestVolume(program string) (string, error) {
 	defer f.Close()
 	sum := sha256.New()
 	_, err = io.Copy(sum, f)
-	return fmt.Sprintf("%s%.8x", volumePrefix, sum.Sum(nil)), err
+	return fmt.Sprintf("%s%.8x", guestVolumePrefix, sum.Sum(nil)), err
 }
 
-// ensureGuest fills the volume of a box that is created and not yet started.
+// ensureGuest copies the guest into its volume, unless it is there. The box must be created and not yet started.
 func (e *Engine) ensureGuest(ctx context.Context, boxID, name string, spec Spec) error {
 	complete := func() bool {
 		_, err := e.client.ContainerStatPath(ctx, boxID, guestDir+"/"+guestMarker)
@@ -50,29 +49,29 @@ func (e *Engine) ensureGuest(ctx context.Context, boxID, name string, spec Spec)
 	if complete() {
 		return nil
 	}
-	// A second copy would replace the program under a box that is starting.
-	turn := flock.New(spec.Guest, flock.SetFlag(os.O_RDONLY))
-	if turn.Lock() == nil {
-		defer turn.Close()
+	// Only one process may copy, because a second copy would replace the guest under a box that is starting.
+	lock := flock.New(spec.Guest, flock.SetFlag(os.O_RDONLY))
+	if err := lock.Lock(); err == nil {
+		defer lock.Close()
 		if complete() {
 			return nil
 		}
 	}
 
-	// The box has the volume read-only. A container that never runs has it writable.
-	helper, err := e.client.ContainerCreate(ctx, spec.config(),
-		&container.HostConfig{NetworkMode: "none", Mounts: []mount.Mount{guestMount(name, false)}}, nil, nil, "")
+	// The box has the volume read-only, so the copy goes through a helper container.
+	helperID, err := e.createHelper(ctx, spec, guestMount(name, false))
 	if err != nil {
 		return err
 	}
 	archive, w := io.Pipe()
 	defer archive.Close()
 	go func() { w.CloseWithError(writeGuest(w, spec.Guest)) }()
-	err = e.client.CopyToContainer(ctx, helper.ID, guestDir, archive, container.CopyToContainerOptions{})
-	e.dropOtherGuests(ctx, name)
-	return errors.Join(err, e.remove(ctx, helper.ID))
+	err = e.client.CopyToContainer(ctx, helperID, guestDir, archive, container.CopyToContainerOptions{})
+	e.removeOtherGuests(ctx, name)
+	return e.removeAfter(ctx, helperID, err)
 }
 
+// writeGuest writes a tar archive of the guest and then guestMarker.
 func writeGuest(archive io.Writer, program string) error {
 	f, err := os.Open(program)
 	if err != nil {
@@ -90,16 +89,19 @@ func writeGuest(archive io.Writer, program string) error {
 	if _, err := io.Copy(w, f); err != nil {
 		return err
 	}
-	return errors.Join(w.WriteHeader(&tar.Header{Name: guestMarker, Mode: 0o444}), w.Close())
+	if err := w.WriteHeader(&tar.Header{Name: guestMarker, Mode: 0o444}); err != nil {
+		return err
+	}
+	return w.Close()
 }
 
-// dropOtherGuests removes the volumes of other versions that no box uses.
-func (e *Engine) dropOtherGuests(ctx context.Context, keep string) {
+// removeOtherGuests removes the volumes of other versions that no box uses.
+func (e *Engine) removeOtherGuests(ctx context.Context, keep string) {
 	unused, _ := e.client.VolumeList(ctx, volume.ListOptions{
-		Filters: filters.NewArgs(filters.Arg("name", volumePrefix), filters.Arg("dangling", "true")),
+		Filters: filters.NewArgs(filters.Arg("name", guestVolumePrefix), filters.Arg("dangling", "true")),
 	})
 	for _, v := range unused.Volumes {
-		if v.Name != keep && strings.HasPrefix(v.Name, volumePrefix) {
+		if v.Name != keep && strings.HasPrefix(v.Name, guestVolumePrefix) {
 			_ = e.client.VolumeRemove(ctx, v.Name, false)
 		}
 	}

@@ -36,26 +36,28 @@ func StartProcess(env []string) (Running, error) {
 	if err != nil {
 		return nil, err
 	}
-	stderr := text.NewExcerpt(4 << 10)
+	stderr := text.NewExcerpt(maxStderr)
 	cmd := exec.Command(self, "inside")
 	cmd.Env = env
 	cmd.Stderr = stderr
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // a Ctrl-C is for the host to pass on
-	p := &process{}
-	if p.stdin, err = cmd.StdinPipe(); err != nil {
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
-	if p.ReadCloser, err = cmd.StdoutPipe(); err != nil {
+	stdout, err := cmd.StdoutPipe()
+	if err != nil {
 		return nil, err
 	}
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
+	p := &process{ReadCloser: stdout, stdin: stdin}
 	p.remove = sync.OnceValue(func() Exit {
-		// Killing the loop would orphan the agent. Without a link, the loop kills the agent.
+		// Killing the loop would orphan the agent. Closing the link makes the loop kill the agent and exit.
 		_ = p.Close()
-		lastResort := time.AfterFunc(processGrace, func() { _ = cmd.Process.Kill() })
-		defer lastResort.Stop()
+		killTimer := time.AfterFunc(processGrace, func() { _ = cmd.Process.Kill() })
+		defer killTimer.Stop()
 		_ = cmd.Wait()
 		return Exit{Code: cmd.ProcessState.ExitCode(), Stderr: stderr.String()}
 	})

@@ -11,28 +11,28 @@ import (
 )
 
 const (
-	// projectLabel and ownerLabel mark every box and volume, with those fields of its Spec.
+	// projectLabel and ownerLabel are on every box and volume, with the values of Spec.Project and Spec.Owner.
 	projectLabel = "ralph-box.project"
 	ownerLabel   = "ralph-box.owner"
-	// boxLabel marks it and its services, with Spec.Name as its value.
+	// boxLabel is on a box and its services, with the value of Spec.Name.
 	boxLabel = "ralph-box.box"
 	hostname = "ralph-box"
 
-	sharedMemory = 1 << 30 // browsers crash on the engine's 64 MB
+	sharedMemory = 1 << 30 // browsers crash with the engine's default of 64 MB
 )
 
 // A Spec describes a box.
 type Spec struct {
 	Name     string // the container's; optional
 	Project  string // boxes of one project may share volumes
-	Owner    string // the command that starts the box, by which Sweep finds it
+	Owner    string // identifies the command that starts the box, so that Sweep can find it
 	Image    string
 	Guest    string   // a static Linux program on this machine, to be PID 1
 	Args     []string // for the guest
 	UID, GID int      // on the host
 	Mounts   []mounts.Mount
 	Limits   Limits
-	Runtime  string // the engine's name for one; empty for its default
+	Runtime  string // a container runtime, such as runsc; empty for the engine's default
 
 	traits traits // of the engine; Start sets them
 }
@@ -49,9 +49,11 @@ func (s Spec) config() *container.Config {
 		Labels:      map[string]string{projectLabel: s.Project, ownerLabel: s.Owner, boxLabel: s.Name},
 		Healthcheck: &container.HealthConfig{Test: []string{"NONE"}},
 
-		AttachStdin: true, AttachStdout: true, AttachStderr: true,
-		OpenStdin: true,
-		StdinOnce: true, // the guest reads end-of-file when this process has gone
+		AttachStdin:  true,
+		AttachStdout: true,
+		AttachStderr: true,
+		OpenStdin:    true,
+		StdinOnce:    true, // the guest reads end-of-file when this process has gone
 	}
 }
 
@@ -84,11 +86,13 @@ func (s Spec) hostConfig(guestVolume string) *container.HostConfig {
 		Init:           new(false), // the guest must be PID 1, whatever the engine's default
 		AutoRemove:     true,
 		Runtime:        s.Runtime,
-		LogConfig:      container.LogConfig{Type: "none"}, // or the engine would store the whole link
+		LogConfig:      container.LogConfig{Type: "none"}, // otherwise the engine would log the link's traffic
 		ShmSize:        sharedMemory,
 		Resources: container.Resources{
-			Memory: s.Limits.MemoryBytes, MemorySwap: s.Limits.MemoryBytes, PidsLimit: &s.Limits.Processes,
-			NanoCPUs: int64(s.Limits.CPUs * 1e9),
+			Memory:     s.Limits.MemoryBytes,
+			MemorySwap: s.Limits.MemoryBytes,
+			PidsLimit:  &s.Limits.Processes,
+			NanoCPUs:   int64(s.Limits.CPUs * 1e9),
 		},
 	}
 }

@@ -15,28 +15,31 @@ import (
 // traits are the ways in which an engine differs from a plain Docker.
 type traits struct{ podman, rootless, selinux bool }
 
-func traitsOf(info system.Info, version types.Version) (traits, error) {
-	has := func(name string) bool {
-		return slices.ContainsFunc(info.SecurityOptions, func(option string) bool {
-			return slices.Contains(strings.Split(option, ","), "name="+name)
-		})
+func detectTraits(info system.Info, version types.Version) (traits, error) {
+	var features []string
+	for _, option := range info.SecurityOptions { // such as "name=seccomp,profile=default"
+		features = append(features, strings.Split(option, ",")...)
 	}
+	has := func(name string) bool { return slices.Contains(features, "name="+name) }
+	isPodman := func(c types.ComponentVersion) bool { return c.Name == "Podman Engine" }
 	if info.OSType != "linux" {
-		return traits{}, problem.Failure("the engine runs %s containers", info.OSType).WithFix("switch it to Linux containers")
+		return traits{}, problem.Failure("the engine runs %s containers", info.OSType).
+			WithFix("switch it to Linux containers")
 	}
 	if has("userns") {
 		return traits{}, problem.Failure("the engine remaps user ids (userns-remap), which ralph-box does not support").
-			WithFix("set DOCKER_HOST to rootless Docker or Podman, or remove userns-remap from the engine's daemon.json")
+			WithFix("set DOCKER_HOST to rootless Docker or Podman, " +
+				"or remove userns-remap from the engine's daemon.json")
 	}
 	return traits{
-		podman:   slices.ContainsFunc(version.Components, func(c types.ComponentVersion) bool { return c.Name == "Podman Engine" }),
+		podman:   slices.ContainsFunc(version.Components, isPodman),
 		rootless: has("rootless"),
 		selinux:  has("selinux"),
 	}, nil
 }
 
-// user returns who, in a box, is the given user of the host. Rootless Docker
-// has one mapping only, in which its user is root.
+// user returns the ids that the host's user has in a box. Rootless Docker has only one mapping, in which that user is
+// root.
 func (t traits) user(uid, gid int) (int, int) {
 	if t.rootless && !t.podman {
 		return 0, 0
@@ -52,7 +55,8 @@ func (t traits) userNamespace(uid, gid int) container.UsernsMode {
 }
 
 func (t traits) securityOptions() []string {
-	if t.selinux { // the other way to let a box into a --mount is to relabel the user's files for good
+	if t.selinux {
+		// The only other way to let a box read a --mount is to relabel the user's files permanently.
 		return []string{"no-new-privileges", "label=disable"}
 	}
 	return []string{"no-new-privileges"}

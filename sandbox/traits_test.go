@@ -17,9 +17,9 @@ import (
 	"github.com/ralph-box/ralph-box/mounts"
 )
 
-// request starts a box on a fake engine, which gives info about itself and
-// then refuses to create it. It tells what was asked for, or why nothing was.
-func request(t *testing.T, product, info string, spec Spec) string {
+// describeCreateRequest tries to start a box on a fake engine, which describes itself with info and refuses to create
+// containers. It returns a summary of the container that was asked for, or the reason why none was.
+func describeCreateRequest(t *testing.T, product, info string, spec Spec) string {
 	t.Helper()
 	asked := make(chan container.CreateRequest, 1)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -27,7 +27,9 @@ func request(t *testing.T, product, info string, spec Spec) string {
 		case "/_ping":
 			w.Header().Set("Api-Version", "1.41")
 		case "/v1.41/info":
-			fmt.Fprintf(w, `{"OSType": "linux", "NCPU": 2, "DefaultRuntime": "runc", "Runtimes": {"runc": {}, "runsc": {}}, %s}`, info)
+			const common = `"OSType": "linux", "NCPU": 2, "DefaultRuntime": "runc", "Runtimes": {"runc": {}, ` +
+				`"runsc": {}}`
+			fmt.Fprintf(w, `{%s, %s}`, common, info)
 		case "/v1.41/version":
 			fmt.Fprintf(w, `{"Components": [{"Name": %q}]}`, product)
 		case "/v1.41/containers/create":
@@ -47,7 +49,10 @@ func request(t *testing.T, product, info string, spec Spec) string {
 	t.Setenv("DOCKER_HOST", strings.Replace(server.URL, "http", "tcp", 1))
 	t.Setenv("DOCKER_TLS_VERIFY", "")
 	Files{"guest": ""}.Write(t, dir)
-	spec.Guest, spec.UID, spec.GID, spec.Mounts = dir+"/guest", 1000, 100, []mounts.Mount{{Source: dir, Target: mounts.Workspace}}
+	spec.Guest = dir + "/guest"
+	spec.UID = 1000
+	spec.GID = 100
+	spec.Mounts = []mounts.Mount{{Source: dir, Target: mounts.Workspace}}
 
 	engine, err := Connect(context.Background())
 	if err == nil {
@@ -58,14 +63,16 @@ func request(t *testing.T, product, info string, spec Spec) string {
 		return problem.From(err).Cause
 	}
 	c := <-asked
-	_, warnings := engine.fit(spec.Limits)
-	return fmt.Sprintf("%s %q %v binds=%d cpus=%d runtime=%s warnings=%d", c.User, c.HostConfig.UsernsMode, c.HostConfig.SecurityOpt,
-		len(c.HostConfig.Binds), c.HostConfig.NanoCPUs/1e9, c.HostConfig.Runtime, len(warnings))
+	_, warnings := engine.resolveLimits(spec.Limits)
+	host := c.HostConfig
+	return fmt.Sprintf("%s %q %v binds=%d cpus=%d runtime=%s warnings=%d",
+		c.User, host.UsernsMode, host.SecurityOpt, len(host.Binds), host.NanoCPUs/1e9, host.Runtime, len(warnings))
 }
 
 func TestEachEngineIsAskedInItsOwnWay(t *testing.T) {
 	const docker, podman = "Engine", "Podman Engine"
-	const plain, rootless = `"CgroupVersion": "2"`, `"SecurityOptions": ["name=seccomp,profile=default", "name=rootless"]`
+	const plain = `"CgroupVersion": "2"`
+	const rootless = `"SecurityOptions": ["name=seccomp,profile=default", "name=rootless"]`
 	one := Spec{Limits: Limits{CPUs: 1}}
 	for _, c := range []struct {
 		product, info string
@@ -86,6 +93,6 @@ func TestEachEngineIsAskedInItsOwnWay(t *testing.T) {
 		{docker, plain, Spec{Runtime: "kata"}, "no runtime named kata"},
 		{podman, plain, Spec{Runtime: "runsc"}, "cannot be asked for runsc"},
 	} {
-		Contains(t, request(t, c.product, c.info, c.spec), c.want)
+		Contains(t, describeCreateRequest(t, c.product, c.info, c.spec), c.want)
 	}
 }

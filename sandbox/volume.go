@@ -4,7 +4,6 @@ import (
 	"archive/tar"
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -22,31 +21,40 @@ const keptLabel = "ralph-box.kept"
 
 func (s Spec) volumeMount(m mounts.Mount, target string) mount.Mount {
 	return mount.Mount{
-		Type: mount.TypeVolume, Source: "ralph-box-" + s.Project + "-" + m.Volume, Target: target,
+		Type:   mount.TypeVolume,
+		Source: "ralph-box-" + s.Project + "-" + m.Volume,
+		Target: target,
 		VolumeOptions: &mount.VolumeOptions{
-			NoCopy: true, Labels: map[string]string{projectLabel: s.Project, ownerLabel: s.Owner, keptLabel: strconv.FormatBool(m.Kept)},
+			NoCopy: true,
+			Labels: map[string]string{
+				projectLabel: s.Project,
+				ownerLabel:   s.Owner,
+				keptLabel:    strconv.FormatBool(m.Kept),
+			},
 		},
 	}
 }
 
-// labelVolumes makes the named volumes for Podman, which drops the labels that a mount asks for.
-func (e *Engine) labelVolumes(ctx context.Context, spec Spec) error {
+// createLabelledVolumes creates the box's named volumes in advance on Podman, which drops the labels that a mount asks
+// for.
+func (e *Engine) createLabelledVolumes(ctx context.Context, spec Spec) error {
 	for _, m := range spec.Mounts {
 		if m.Volume == "" || !e.podman {
 			continue
 		}
 		wanted := spec.volumeMount(m, m.Target)
-		if _, err := e.client.VolumeCreate(ctx, volume.CreateOptions{Name: wanted.Source, Labels: wanted.VolumeOptions.Labels}); err != nil {
+		options := volume.CreateOptions{Name: wanted.Source, Labels: wanted.VolumeOptions.Labels}
+		if _, err := e.client.VolumeCreate(ctx, options); err != nil {
 			return fmt.Errorf("make the volume %s: %w", wanted.Source, err)
 		}
 	}
 	return nil
 }
 
-// handOverVolumes gives the box's user the named volumes, which Docker makes
-// for root. Unpacking a folder over each sets its owner, and runs nothing.
-func (e *Engine) handOverVolumes(ctx context.Context, spec Spec) error {
-	if e.podman { // it gives a new volume to the first user
+// chownVolumes gives the named volumes to the box's user, because Docker creates them for root. It unpacks an empty
+// folder over each, which sets the owner without running anything.
+func (e *Engine) chownVolumes(ctx context.Context, spec Spec) error {
+	if e.podman { // Podman gives a new volume to the first user who mounts it
 		return nil
 	}
 	const dir = "/.ralph-box"
@@ -58,33 +66,53 @@ func (e *Engine) handOverVolumes(ctx context.Context, spec Spec) error {
 			continue
 		}
 		list = append(list, spec.volumeMount(m, dir+"/"+strconv.Itoa(i)))
-		if err := w.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: strconv.Itoa(i) + "/", Mode: 0o755, Uid: spec.UID, Gid: spec.GID}); err != nil {
+		folder := tar.Header{
+			Typeflag: tar.TypeDir,
+			Name:     strconv.Itoa(i) + "/",
+			Mode:     0o755,
+			Uid:      spec.UID,
+			Gid:      spec.GID,
+		}
+		if err := w.WriteHeader(&folder); err != nil {
 			return err
 		}
 	}
-	if err := w.Close(); err != nil || list == nil || spec.UID == 0 {
+	if err := w.Close(); err != nil {
 		return err
 	}
-	helper, err := e.client.ContainerCreate(ctx, spec.config(), &container.HostConfig{NetworkMode: "none", Mounts: list}, nil, nil, "")
+	if len(list) == 0 || spec.UID == 0 {
+		return nil
+	}
+	helperID, err := e.createHelper(ctx, spec, list...)
 	if err != nil {
 		return err
 	}
-	err = e.client.CopyToContainer(ctx, helper.ID, dir, &archive, container.CopyToContainerOptions{})
-	return errors.Join(err, e.remove(ctx, helper.ID))
+	err = e.client.CopyToContainer(ctx, helperID, dir, &archive, container.CopyToContainerOptions{})
+	return e.removeAfter(ctx, helperID, err)
 }
 
-// dropVolumes removes an owner's volumes that were to end with a box which has gone.
-func (e *Engine) dropVolumes(ctx context.Context, owner string) {
+// createHelper creates a container that is never started, through which files can be copied into the given volumes.
+func (e *Engine) createHelper(ctx context.Context, spec Spec, volumes ...mount.Mount) (id string, err error) {
+	hostConfig := &container.HostConfig{NetworkMode: "none", Mounts: volumes}
+	helper, err := e.client.ContainerCreate(ctx, spec.config(), hostConfig, nil, nil, "")
+	return helper.ID, err
+}
+
+// removeTemporaryVolumes removes the owner's volumes that are not kept and that no box uses any more.
+func (e *Engine) removeTemporaryVolumes(ctx context.Context, owner string) {
 	unused, _ := e.client.VolumeList(ctx, volume.ListOptions{Filters: filters.NewArgs(
-		filters.Arg("label", ownerLabel+"="+owner), filters.Arg("label", keptLabel+"=false"), filters.Arg("dangling", "true"),
+		filters.Arg("label", ownerLabel+"="+owner),
+		filters.Arg("label", keptLabel+"=false"),
+		filters.Arg("dangling", "true"),
 	)})
 	for _, v := range unused.Volumes {
-		if v.Labels[ownerLabel] == owner && v.Labels[keptLabel] == "false" { // whatever an engine makes of two filters
+		// The labels are checked again, in case the engine takes two label filters to mean either one.
+		if v.Labels[ownerLabel] == owner && v.Labels[keptLabel] == "false" {
 			_ = e.client.VolumeRemove(ctx, v.Name, false)
 		}
 	}
 }
 
-func (s Spec) hasPassingVolume() bool {
+func (s Spec) hasTemporaryVolume() bool {
 	return slices.ContainsFunc(s.Mounts, func(m mounts.Mount) bool { return m.Volume != "" && !m.Kept })
 }

@@ -36,8 +36,8 @@ const requestTimeout = 30 * time.Second
 // Options are the user's choices.
 type Options struct {
 	Namespace   string        // empty for the kubeconfig's, or in a cluster the pod's own
-	OpenNetwork bool          // do without proof that the network is closed
-	Deadline    time.Duration // of each pod
+	OpenNetwork bool          // skip the proof that the cluster enforces the network policy
+	Deadline    time.Duration // how long each pod may live
 }
 
 // A Cluster is a connection to one namespace. It is safe for concurrent use.
@@ -46,62 +46,82 @@ type Cluster struct {
 	config  *rest.Config
 	api     *rest.RESTClient
 	version version.Info
-	// patience is how long a pod may wait for room, which an autoscaler may be making.
-	patience time.Duration
+	// scheduleTimeout is how long a pod may wait for room, which an autoscaler may be making.
+	scheduleTimeout time.Duration
 
-	sealing sync.Mutex
-	sealed  string // the owner whose policy is in force
-	applied string // or is to be removed
+	policyMu    sync.Mutex
+	policyOwner string // the owner whose network policy may exist, and so must be removed
+	sealedOwner string // the owner whose network policy is known to be in force
 }
 
 // Connect finds the cluster as kubectl does, or else the one that this process is in.
-func Connect(ctx context.Context, o Options) (_ *Cluster, err error) {
-	klog.SetSlogLogger(slog.New(slog.DiscardHandler)) // it would write among the run's lines
-	c := &Cluster{Options: o, patience: 3 * time.Minute}
-	settings := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{})
-	usual, _, _ := settings.Namespace()
-	c.Namespace = cmp.Or(c.Namespace, usual)
-	if c.config, err = settings.ClientConfig(); err == nil {
-		scheme := runtime.NewScheme()
-		meta.AddToGroupVersion(scheme, core.SchemeGroupVersion) // for its errors
-		c.config.NegotiatedSerializer, c.config.WarningHandler = serializer.NewCodecFactory(scheme).WithoutConversion(), rest.NoWarnings{}
-		c.config.QPS, c.config.Burst = 100, 200
-		c.api, err = rest.UnversionedRESTClientFor(c.config)
+func Connect(ctx context.Context, o Options) (*Cluster, error) {
+	klog.SetSlogLogger(slog.New(slog.DiscardHandler)) // client-go would log among the run's own output
+	c := &Cluster{Options: o, scheduleTimeout: 3 * time.Minute}
+	if err := c.loadConfig(); err != nil {
+		return nil, problem.Usage("no cluster is set up: %s", text.Line(err.Error(), 300)).
+			WithFix("set KUBECONFIG, and check `kubectl get pods`")
 	}
+	info, err := doJSON[version.Info](ctx, c.api.Get().AbsPath("/version"))
 	if err != nil {
-		return nil, problem.Usage("no cluster is set up: %s", text.Line(err.Error(), 300)).WithFix("set KUBECONFIG, and check `kubectl get pods`")
+		return nil, problem.Failure("no cluster answers at %s: %s", c.config.Host, text.Line(err.Error(), 300)).
+			WithFix("check `kubectl get pods`")
 	}
-	if c.version, err = read[version.Info](ctx, c.api.Get().AbsPath("/version")); err != nil {
-		return nil, problem.Failure("no cluster answers at %s: %s", c.config.Host, text.Line(err.Error(), 300)).WithFix("check `kubectl get pods`")
-	}
+	c.version = info
 	return c, nil
+}
+
+// loadConfig reads the kubeconfig and makes the API client.
+func (c *Cluster) loadConfig() error {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	settings := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{})
+	defaultNamespace, _, _ := settings.Namespace()
+	c.Namespace = cmp.Or(c.Namespace, defaultNamespace)
+	config, err := settings.ClientConfig()
+	if err != nil {
+		return err
+	}
+	scheme := runtime.NewScheme()
+	meta.AddToGroupVersion(scheme, core.SchemeGroupVersion) // enough to decode the API's errors
+	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
+	config.WarningHandler = rest.NoWarnings{}
+	config.QPS = 100
+	config.Burst = 200
+	c.config = config
+	c.api, err = rest.UnversionedRESTClientFor(config)
+	return err
 }
 
 func (c *Cluster) String() string {
 	return fmt.Sprintf("Kubernetes %s at %s, namespace %s", c.version.GitVersion, c.config.Host, c.Namespace)
 }
 
-// Arch is the API server's CPU, to which the pods are pinned: to ask the nodes would
-// take a role in the whole cluster.
+// Arch returns the API server's CPU as a GOARCH. Pods are pinned to nodes with that CPU, because asking the nodes for
+// theirs would need a cluster-wide role.
 func (c *Cluster) Arch() string { return strings.TrimPrefix(c.version.Platform, "linux/") }
 
 // Check refuses a limit that a pod cannot have.
 func (c *Cluster) Check(l sandbox.Limits, _ string) error {
 	if l.Processes != 0 {
-		return problem.Usage("a pod has no limit of its own on processes").WithFix("leave out --pids; the kubelet's podPidsLimit sets it")
+		return problem.Usage("a pod has no limit of its own on processes").
+			WithFix("leave out --pids; the kubelet's podPidsLimit sets it")
 	}
 	return nil
 }
 
+// pods starts a request for the namespace's pods, or for a path below them.
 func (c *Cluster) pods(verb string, below ...string) *rest.Request {
 	return c.api.Verb(verb).AbsPath(append([]string{"/api/v1/namespaces", c.Namespace, "pods"}, below...)...)
 }
 
+// policies starts a request for the namespace's network policies, or for a path below them.
 func (c *Cluster) policies(verb string, below ...string) *rest.Request {
-	return c.api.Verb(verb).AbsPath(append([]string{"/apis/networking.k8s.io/v1/namespaces", c.Namespace, "networkpolicies"}, below...)...)
+	path := []string{"/apis/networking.k8s.io/v1/namespaces", c.Namespace, "networkpolicies"}
+	return c.api.Verb(verb).AbsPath(append(path, below...)...)
 }
 
-func read[T any](ctx context.Context, request *rest.Request) (result T, err error) {
+// doJSON sends a request and decodes its reply.
+func doJSON[T any](ctx context.Context, request *rest.Request) (result T, err error) {
 	reply := request.Timeout(requestTimeout).Do(ctx)
 	if err := reply.Error(); err != nil {
 		return result, err
@@ -111,25 +131,28 @@ func read[T any](ctx context.Context, request *rest.Request) (result T, err erro
 	return result, err
 }
 
-// create is not cut short, or there could be an object that nobody knows of.
+// create posts an object. Cancelling ctx does not interrupt it, because that could leave an object
+// that nobody knows of.
 func create[T any](ctx context.Context, request *rest.Request, object T) error {
 	data, err := json.Marshal(object)
-	if err == nil {
-		_, err = read[T](context.WithoutCancel(ctx), request.SetHeader("Content-Type", "application/json").Body(data))
+	if err != nil {
+		return err
 	}
+	_, err = doJSON[T](context.WithoutCancel(ctx), request.SetHeader("Content-Type", "application/json").Body(data))
 	return err
 }
 
-// remove does not wait for the node: a guest ends itself when its link closes.
+// remove deletes an object, if it exists. It does not wait for the node, because a guest exits when its link closes.
 func remove(ctx context.Context, request *rest.Request) error {
 	err := request.Param("gracePeriodSeconds", "0").Timeout(requestTimeout).Do(context.WithoutCancel(ctx)).Error()
 	if apierrors.IsNotFound(err) {
 		return nil
 	}
-	return explain("clear up", err)
+	return describeError("clear up", err)
 }
 
-func explain(doing string, err error) error {
+// describeError adds to an error of the API what ralph-box was doing and what the user can do. It returns nil for nil.
+func describeError(doing string, err error) error {
 	switch {
 	case err == nil:
 		return nil
@@ -137,7 +160,8 @@ func explain(doing string, err error) error {
 		return problem.Usage("the cluster would not let ralph-box %s: %s", doing, text.Line(err.Error(), 600)).
 			WithFix("check --namespace and its quota, and that you have the role in examples/kubernetes/rbac.yaml")
 	default:
-		return problem.Failure("ralph-box could not %s in the cluster: %s", doing, text.Line(err.Error(), 600)).WithFix("check `kubectl get pods`")
+		return problem.Failure("ralph-box could not %s in the cluster: %s", doing, text.Line(err.Error(), 600)).
+			WithFix("check `kubectl get pods`")
 	}
 }
 
@@ -148,8 +172,8 @@ func (c *Cluster) Discard(ctx context.Context, name string) error {
 
 // Sweep removes an owner's pods, and then its policy.
 func (c *Cluster) Sweep(ctx context.Context, owner string) error {
-	left, err := read[core.PodList](ctx, c.pods("GET").Param("labelSelector", ownerLabel+"="+owner))
-	err = explain("list pods", err)
+	left, err := doJSON[core.PodList](ctx, c.pods("GET").Param("labelSelector", ownerLabel+"="+owner))
+	err = describeError("list pods", err)
 	for _, pod := range left.Items {
 		err = errors.Join(err, c.Discard(ctx, pod.Name))
 	}
@@ -161,10 +185,10 @@ func (c *Cluster) Sweep(ctx context.Context, owner string) error {
 
 // Close removes what this connection has made.
 func (c *Cluster) Close() error {
-	c.sealing.Lock()
-	defer c.sealing.Unlock()
-	if c.applied == "" {
+	c.policyMu.Lock()
+	defer c.policyMu.Unlock()
+	if c.policyOwner == "" {
 		return nil
 	}
-	return c.Sweep(context.Background(), c.applied)
+	return c.Sweep(context.Background(), c.policyOwner)
 }

@@ -20,29 +20,32 @@ import (
 
 const (
 	ownerLabel  = "ralph-box.project"
-	sealedLabel = "ralph-box.sealed" // the policy selects by it
+	sealedLabel = "ralph-box.sealed" // the network policy selects pods by this label
 
-	boxContainer, guestContainer = "box", "guest"
-	guestDir                     = "/.ralph-box/bin"
+	boxContainer   = "box"
+	guestContainer = "guest" // the init container that receives the guest
+	guestDir       = "/.ralph-box/bin"
 
-	user            = 1000 // a restricted pod may not be root's, whoever owns the project
+	podUID          = 1000 // a restricted pod may not run as root, whoever owns the project
 	defaultMemory   = 4 << 30
-	defaultCPUs     = 0.25 // to ask for; there is no limit unless the user sets one
+	defaultCPUs     = 0.25 // a request only; there is no limit unless the user sets one
 	defaultDeadline = 24 * time.Hour
+	sharedMemory    = 1 << 30
 )
 
-// account gives the pod's user a name and a home. Many tools fail without them.
 const (
-	userID  = "1000"
-	account = link.UserName + ":x:" + userID + ":" + userID + "::" + link.Home + ":/bin/sh"
+	podUIDText = "1000"
+	// passwdEntry gives the pod's user a name and a home folder, without which many tools fail.
+	passwdEntry = link.UserName + ":x:" + podUIDText + ":" + podUIDText + "::" + link.Home + ":/bin/sh"
 )
 
-// receiveGuest also writes the box's /etc/passwd. It takes the image's own ralph-box if that is the same, and else reads it
-// from the host. Its exit code is the acknowledgement. Git is the one program with a
-// checksum that every image has.
+// receiveGuest is the init container's script. It writes the box's /etc/passwd, and puts the guest in place: the
+// image's own ralph-box if that is the same program, and otherwise the one that the host sends on standard input. $0 is
+// the guest's git blob id, because git is the only program with a checksum that every image has. The exit code tells
+// the host whether it worked.
 const receiveGuest = `cd ` + guestDir + `
 is_right() { [ "$(git hash-object --no-filters "$1" 2>/dev/null)" = "$0" ]; }
-{ grep -v '^[^:]*:[^:]*:` + userID + `:' /etc/passwd; echo '` + account + `'; } >passwd
+{ grep -v '^[^:]*:[^:]*:` + podUIDText + `:' /etc/passwd; echo '` + passwdEntry + `'; } >passwd
 command -v git >/dev/null || { echo "the image has no git" >&2; exit 1; }
 if is_right ` + images.GuestPath + `; then
 	cp ` + images.GuestPath + ` ralph-box
@@ -54,6 +57,7 @@ else
 fi
 chmod 555 ralph-box`
 
+// blobID returns what `git hash-object` prints for a file.
 func blobID(program string) (string, error) {
 	f, err := os.Open(program)
 	if err != nil {
@@ -83,49 +87,45 @@ func resources(l sandbox.Limits) core.ResourceRequirements {
 	return r
 }
 
-// manifest meets the restricted level of Pod Security.
+// manifest returns the pod for a box. It meets the "restricted" level of Pod Security. sealed puts the pod under its
+// owner's network policy.
 func (c *Cluster) manifest(spec sandbox.Spec, guestID string, sealed bool) core.Pod {
-	box := core.Container{
-		Name: boxContainer, Image: spec.Image, WorkingDir: mounts.Workspace,
-		Command: []string{guestDir + "/ralph-box"}, Args: spec.Args, Env: []core.EnvVar{{Name: link.AwaitVariable, Value: "1"}},
-		Stdin: true, StdinOnce: true, // the guest reads end-of-file when the host has gone
-		Resources: resources(spec.Limits),
-		SecurityContext: &core.SecurityContext{
-			AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true), Capabilities: &core.Capabilities{Drop: []core.Capability{"ALL"}},
-		},
-	}
-	receiver := box
-	receiver.Name, receiver.Command, receiver.Args, receiver.Env = guestContainer, []string{"sh", "-c", receiveGuest, guestID}, nil, nil
-	receiver.WorkingDir, receiver.TerminationMessagePolicy = guestDir, core.TerminationMessageFallbackToLogsOnError
+	volumes, volumeMounts := podVolumes(spec.Mounts)
 
-	var volumes []core.Volume
-	add := func(target string, readOnly bool, space core.EmptyDirVolumeSource) core.VolumeMount {
-		mount := core.VolumeMount{Name: fmt.Sprint("space-", len(volumes)), MountPath: target, ReadOnly: readOnly}
-		volumes = append(volumes, core.Volume{Name: mount.Name, VolumeSource: core.VolumeSource{EmptyDir: &space}})
-		box.VolumeMounts = append(box.VolumeMounts, mount)
-		return mount
-	}
-	receiver.VolumeMounts = []core.VolumeMount{{Name: add(guestDir, true, core.EmptyDirVolumeSource{}).Name, MountPath: guestDir}}
-	box.VolumeMounts = append(box.VolumeMounts, core.VolumeMount{
-		Name: receiver.VolumeMounts[0].Name, SubPath: "passwd", MountPath: "/etc/passwd", ReadOnly: true,
-	})
-	add("/dev/shm", false, core.EmptyDirVolumeSource{Medium: core.StorageMediumMemory, SizeLimit: resource.NewQuantity(1<<30, resource.BinarySI)})
-	for _, m := range spec.Mounts {
-		add(m.Target, false, core.EmptyDirVolumeSource{})
-	}
+	receiver := restrictedContainer(guestContainer, spec)
+	receiver.Command = []string{"sh", "-c", receiveGuest, guestID}
+	receiver.WorkingDir = guestDir
+	receiver.VolumeMounts = []core.VolumeMount{{Name: guestVolume, MountPath: guestDir}}
+	receiver.TerminationMessagePolicy = core.TerminationMessageFallbackToLogsOnError
+
+	box := restrictedContainer(boxContainer, spec)
+	box.Command = []string{guestDir + "/ralph-box"}
+	box.Args = spec.Args
+	box.Env = []core.EnvVar{{Name: link.AwaitVariable, Value: "1"}}
+	box.WorkingDir = mounts.Workspace
+	box.VolumeMounts = volumeMounts
 
 	pod := core.Pod{
 		TypeMeta:   meta.TypeMeta{APIVersion: "v1", Kind: "Pod"},
 		ObjectMeta: meta.ObjectMeta{Name: spec.Name, Labels: map[string]string{ownerLabel: spec.Owner}},
 		Spec: core.PodSpec{
-			InitContainers: []core.Container{receiver}, Containers: []core.Container{box}, Volumes: volumes,
-			Hostname: "ralph-box", RestartPolicy: core.RestartPolicyNever,
-			NodeSelector:                 map[string]string{core.LabelOSStable: "linux", core.LabelArchStable: c.Arch()},
-			AutomountServiceAccountToken: new(false), EnableServiceLinks: new(false),
+			InitContainers: []core.Container{receiver},
+			Containers:     []core.Container{box},
+			Volumes:        volumes,
+			Hostname:       "ralph-box",
+			RestartPolicy:  core.RestartPolicyNever,
+			NodeSelector: map[string]string{
+				core.LabelOSStable:   "linux",
+				core.LabelArchStable: c.Arch(),
+			},
+			AutomountServiceAccountToken:  new(false),
+			EnableServiceLinks:            new(false),
 			ActiveDeadlineSeconds:         new(int64(cmp.Or(c.Deadline, defaultDeadline).Seconds())),
-			TerminationGracePeriodSeconds: new(int64(1)), // the guest takes no signal
+			TerminationGracePeriodSeconds: new(int64(1)), // the guest ignores signals
 			SecurityContext: &core.PodSecurityContext{
-				RunAsNonRoot: new(true), RunAsUser: new(int64(user)), RunAsGroup: new(int64(user)),
+				RunAsNonRoot:   new(true),
+				RunAsUser:      new(int64(podUID)),
+				RunAsGroup:     new(int64(podUID)),
 				SeccompProfile: &core.SeccompProfile{Type: core.SeccompProfileTypeRuntimeDefault},
 			},
 		},
@@ -137,4 +137,50 @@ func (c *Cluster) manifest(spec sandbox.Spec, guestID string, sealed bool) core.
 		pod.Spec.RuntimeClassName = &spec.Runtime
 	}
 	return pod
+}
+
+// restrictedContainer returns the settings that both of the pod's containers have.
+func restrictedContainer(name string, spec sandbox.Spec) core.Container {
+	return core.Container{
+		Name:      name,
+		Image:     spec.Image,
+		Stdin:     true,
+		StdinOnce: true, // the guest reads end-of-file when the host has gone
+		Resources: resources(spec.Limits),
+		SecurityContext: &core.SecurityContext{
+			AllowPrivilegeEscalation: new(false),
+			ReadOnlyRootFilesystem:   new(true),
+			Capabilities:             &core.Capabilities{Drop: []core.Capability{"ALL"}},
+		},
+	}
+}
+
+// A pod's volumes are named by their position. The first holds the guest and the passwd file.
+const (
+	volumePrefix = "space-"
+	guestVolume  = volumePrefix + "0"
+)
+
+// podVolumes returns a pod's volumes and the box's mounts of them. Every volume starts empty and ends with the pod.
+func podVolumes(wanted []mounts.Mount) ([]core.Volume, []core.VolumeMount) {
+	volumes := []core.Volume{
+		{Name: guestVolume, VolumeSource: core.VolumeSource{EmptyDir: &core.EmptyDirVolumeSource{}}},
+	}
+	volumeMounts := []core.VolumeMount{
+		{Name: guestVolume, MountPath: guestDir, ReadOnly: true},
+		{Name: guestVolume, SubPath: "passwd", MountPath: "/etc/passwd", ReadOnly: true},
+	}
+	add := func(target string, source core.EmptyDirVolumeSource) {
+		name := fmt.Sprint(volumePrefix, len(volumes))
+		volumes = append(volumes, core.Volume{Name: name, VolumeSource: core.VolumeSource{EmptyDir: &source}})
+		volumeMounts = append(volumeMounts, core.VolumeMount{Name: name, MountPath: target})
+	}
+	add("/dev/shm", core.EmptyDirVolumeSource{
+		Medium:    core.StorageMediumMemory,
+		SizeLimit: resource.NewQuantity(sharedMemory, resource.BinarySI),
+	})
+	for _, m := range wanted {
+		add(m.Target, core.EmptyDirVolumeSource{})
+	}
+	return volumes, volumeMounts
 }

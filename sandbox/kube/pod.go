@@ -30,19 +30,19 @@ type Pod struct {
 	UID    int
 	Limits sandbox.Limits
 
-	cluster *Cluster
-	address string
-	stdin   *io.PipeWriter
-	stdout  *io.PipeReader
-	stderr  *text.Excerpt // for when the stream has ended
-	detach  context.CancelFunc
-	stream  sync.WaitGroup
-	remove  func() (sandbox.Exit, error)
-	code    int
+	cluster  *Cluster
+	ip       string
+	stdin    *io.PipeWriter
+	stdout   *io.PipeReader
+	stderr   *text.Excerpt // may be read only after the streams have ended
+	detach   context.CancelFunc
+	streams  sync.WaitGroup
+	remove   func() (sandbox.Exit, error) // takes effect once
+	exitCode int                          // -1 until the pod's status has shown it
 }
 
-// Start returns when the guest is listening. The first start closes the network of
-// its owner's pods. An error leaves no pod behind.
+// Start creates a pod, and returns when its guest is listening. An owner's first start also applies the network policy.
+// An error leaves no pod behind.
 func (c *Cluster) Start(ctx context.Context, spec sandbox.Spec) (*Pod, error) {
 	if err := c.seal(ctx, spec); err != nil {
 		return nil, err
@@ -51,95 +51,120 @@ func (c *Cluster) Start(ctx context.Context, spec sandbox.Spec) (*Pod, error) {
 }
 
 func (c *Cluster) start(ctx context.Context, spec sandbox.Spec, sealed bool) (_ *Pod, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, fmt.Errorf("the pod %s did not start within %s", spec.Name, text.Duration(startTimeout)))
+	tooSlow := fmt.Errorf("the pod %s did not start within %s", spec.Name, text.Duration(startTimeout))
+	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, tooSlow)
 	defer cancel()
 	guestID, err := blobID(spec.Guest)
 	if err != nil {
 		return nil, err
 	}
 	spec.Limits.MemoryBytes = cmp.Or(spec.Limits.MemoryBytes, defaultMemory)
-	p := &Pod{Name: spec.Name, UID: user, Limits: spec.Limits, cluster: c, stderr: text.NewExcerpt(4 << 10), code: -1}
+	p := &Pod{
+		Name:     spec.Name,
+		UID:      podUID,
+		Limits:   spec.Limits,
+		cluster:  c,
+		stderr:   text.NewExcerpt(4 << 10),
+		exitCode: -1,
+	}
 	defer func() {
 		if err != nil {
 			err = errors.Join(err, c.Discard(ctx, p.Name))
 		}
 	}()
 	if err := create(ctx, c.pods("POST"), c.manifest(spec, guestID, sealed)); err != nil {
-		return nil, explain("create a pod", err)
+		return nil, describeError("create a pod", err)
 	}
-	status, err := p.await(ctx, func(s core.PodStatus) bool {
+	status, err := p.waitFor(ctx, func(s core.PodStatus) bool {
 		return isRunning(s.InitContainerStatuses) || isRunning(s.ContainerStatuses)
 	})
 	if err != nil {
 		return nil, err
 	}
 	if !isRunning(status.ContainerStatuses) {
-		if status, err = p.sendGuest(ctx, spec.Guest); err != nil {
+		status, err = p.sendGuest(ctx, spec.Guest)
+		if err != nil {
 			return nil, err
 		}
 	}
-	p.address = status.PodIP
+	p.ip = status.PodIP
 	return p, p.attach(ctx)
 }
 
-// sendGuest goes by the pod's status, since a receiver that finds the guest in its
-// image ends without reading.
+// sendGuest streams the guest to the init container, and waits for the box's container to run. Success is judged by
+// the pod's status and not by the stream, because an init container that finds the guest in its image reads nothing.
 func (p *Pod) sendGuest(ctx context.Context, program string) (core.PodStatus, error) {
 	f, err := os.Open(program)
 	if err != nil {
 		return core.PodStatus{}, err
 	}
 	defer f.Close()
-	if err := p.connect(ctx, guestContainer, remotecommand.StreamOptions{Stdin: f, Stdout: io.Discard, Stderr: io.Discard}); err != nil {
-		brief, cancel := context.WithTimeoutCause(ctx, 10*time.Second, explain("attach to a pod", err))
+	streams := remotecommand.StreamOptions{Stdin: f, Stdout: io.Discard, Stderr: io.Discard}
+	if err := p.connect(ctx, guestContainer, streams); err != nil {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, 10*time.Second, describeError("attach to a pod", err))
 		defer cancel()
-		ctx = brief
 	}
-	return p.await(ctx, func(s core.PodStatus) bool { return isRunning(s.ContainerStatuses) })
+	return p.waitFor(ctx, func(s core.PodStatus) bool { return isRunning(s.ContainerStatuses) })
 }
 
-// connect prefers WebSockets, which pass more proxies, and which old clusters lack.
+// connect attaches streams to one of the pod's containers until they end. It prefers WebSockets, which more proxies let
+// through, and falls back to SPDY for old clusters.
 func (p *Pod) connect(ctx context.Context, container string, streams remotecommand.StreamOptions) error {
 	c := p.cluster
-	address := c.pods("GET", p.Name, "attach").Param("container", container).Param("stdin", "true").Param("stdout", "true").Param("stderr", "true").URL()
-	modern, modernErr := remotecommand.NewWebSocketExecutor(c.config, "GET", address.String())
-	old, oldErr := remotecommand.NewSPDYExecutor(c.config, "POST", address)
-	if err := errors.Join(modernErr, oldErr); err != nil {
+	address := c.pods("GET", p.Name, "attach").
+		Param("container", container).
+		Param("stdin", "true").
+		Param("stdout", "true").
+		Param("stderr", "true").
+		URL()
+	websocket, websocketErr := remotecommand.NewWebSocketExecutor(c.config, "GET", address.String())
+	spdy, spdyErr := remotecommand.NewSPDYExecutor(c.config, "POST", address)
+	if err := errors.Join(websocketErr, spdyErr); err != nil {
 		return err
 	}
-	either, err := remotecommand.NewFallbackExecutor(modern, old, func(err error) bool {
+	executor, err := remotecommand.NewFallbackExecutor(websocket, spdy, func(err error) bool {
 		return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err)
 	})
 	if err != nil {
 		return err
 	}
-	return either.StreamWithContext(ctx, streams)
+	return executor.StreamWithContext(ctx, streams)
 }
 
+// attach connects to the guest's streams, and tells the guest that the host is listening.
 func (p *Pod) attach(ctx context.Context) error {
-	input, stdin := io.Pipe()
-	stdout, output := io.Pipe()
-	complaints, stderr := io.Pipe()
+	stdinReader, stdinWriter := io.Pipe()
+	stdoutReader, stdoutWriter := io.Pipe()
+	stderrReader, stderrWriter := io.Pipe()
 	attached, detach := context.WithCancel(context.WithoutCancel(ctx))
-	p.stdin, p.stdout, p.detach = stdin, stdout, detach
-	p.stream.Go(func() { _, _ = io.Copy(p.stderr, complaints) })
-	p.stream.Go(func() {
-		err := p.connect(attached, boxContainer, remotecommand.StreamOptions{Stdin: input, Stdout: output, Stderr: stderr})
-		output.CloseWithError(err)
-		input.Close()
-		stderr.Close()
+	p.stdin = stdinWriter
+	p.stdout = stdoutReader
+	p.detach = detach
+	p.streams.Go(func() { _, _ = io.Copy(p.stderr, stderrReader) })
+	p.streams.Go(func() {
+		streams := remotecommand.StreamOptions{Stdin: stdinReader, Stdout: stdoutWriter, Stderr: stderrWriter}
+		err := p.connect(attached, boxContainer, streams)
+		stdoutWriter.CloseWithError(err)
+		stdinReader.Close()
+		stderrWriter.Close()
 	})
 	p.remove = sync.OnceValues(func() (sandbox.Exit, error) {
 		err := p.cluster.Discard(attached, p.Name)
 		p.Close()
-		p.stream.Wait()
-		return sandbox.Exit{Code: p.code, Stderr: p.stderr.String()}, err
+		p.streams.Wait()
+		return sandbox.Exit{Code: p.exitCode, Stderr: p.stderr.String()}, err
 	})
 
-	defer context.AfterFunc(ctx, func() { p.Close() })()
+	stopWatching := context.AfterFunc(ctx, func() { p.Close() })
+	defer stopWatching()
 	if err := link.Release(p); err != nil {
 		p.Close()
-		return cmp.Or[error](context.Cause(ctx), problem.Failure("ralph-box could not attach to the pod %s: %v", p.Name, err).WithFix("check that `kubectl attach` works"))
+		if cause := context.Cause(ctx); cause != nil {
+			return cause
+		}
+		return problem.Failure("ralph-box could not attach to the pod %s: %v", p.Name, err).
+			WithFix("check that `kubectl attach` works")
 	}
 	return nil
 }
@@ -147,7 +172,7 @@ func (p *Pod) attach(ctx context.Context) error {
 func (p *Pod) Read(data []byte) (int, error)  { return p.stdout.Read(data) }
 func (p *Pod) Write(data []byte) (int, error) { return p.stdin.Write(data) }
 
-// Close ends the guest's input and output. A guest takes that as its end.
+// Close ends the guest's input and output. The guest then exits.
 func (p *Pod) Close() error {
 	p.detach()
 	p.stdin.Close()

@@ -13,8 +13,9 @@ import (
 func TestEngineIsFoundAsTheCLIFindsIt(t *testing.T) {
 	dir := t.TempDir()
 	for _, name := range []string{"current", "named"} {
-		Files{fmt.Sprintf("contexts/meta/%x/meta.json", sha256.Sum256([]byte(name))): fmt.Sprintf(
-			`{"Name": %q, "Endpoints": {"docker": {"Host": "unix:///%[1]s.sock"}}}`, name)}.Write(t, dir)
+		path := fmt.Sprintf("contexts/meta/%x/meta.json", sha256.Sum256([]byte(name)))
+		meta := fmt.Sprintf(`{"Name": %q, "Endpoints": {"docker": {"Host": "unix:///%[1]s.sock"}}}`, name)
+		Files{path: meta}.Write(t, dir)
 	}
 	config.SetDir(dir)
 	for _, c := range []struct{ current, context, host, want string }{
@@ -42,7 +43,7 @@ func TestPodmanIsFoundWhenDockerIsAbsent(t *testing.T) {
 	t.Setenv("DOCKER_TLS_VERIFY", "")
 	for _, socket := range []string{"podman/podman.sock", "docker.sock"} {
 		Files{socket: ""}.Write(t, dir)
-		endpoint, err := endpointFromEnv("", usualSockets()[1:]) // this machine may have the first
+		endpoint, err := endpointFromEnv("", defaultSockets()[1:]) // this machine may have the first
 		Must(t, err)
 		Equal(t, "engine", endpoint.Host, "unix://"+dir+"/"+socket)
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/moby/term"
 )
 
-// A Session is a command that a person runs in a box.
+// A Session is a command to run in a running box, such as the user's shell.
 type Session struct {
 	Command        []string
 	Env            []string
@@ -33,7 +33,12 @@ func (b *Box) Exec(ctx context.Context, s Session) (int, error) {
 
 	api := b.engine.client
 	created, err := api.ContainerExecCreate(ctx, b.ID, container.ExecOptions{
-		Cmd: s.Command, Env: s.Env, Tty: tty, AttachStdin: true, AttachStdout: true, AttachStderr: true,
+		Cmd:          s.Command,
+		Env:          s.Env,
+		Tty:          tty,
+		AttachStdin:  true,
+		AttachStdout: true,
+		AttachStderr: true,
 		// The engine holds back the first of its detach keys. By default that
 		// is Ctrl-P, the shell's "previous command".
 		DetachKeys: "ctrl-^,ctrl-^,ctrl-^",
@@ -46,7 +51,8 @@ func (b *Box) Exec(ctx context.Context, s Session) (int, error) {
 		return 0, fmt.Errorf("attach to the command: %w", err)
 	}
 	defer stream.Close()
-	defer context.AfterFunc(ctx, stream.Close)()
+	stopWatching := context.AfterFunc(ctx, stream.Close)
+	defer stopWatching()
 
 	if tty {
 		saved, err := term.SetRawTerminal(in)
@@ -54,7 +60,8 @@ func (b *Box) Exec(ctx context.Context, s Session) (int, error) {
 			return 0, err
 		}
 		defer func() { _ = term.RestoreTerminal(in, saved) }()
-		defer b.followSize(ctx, created.ID, out)()
+		stopFollowing := b.followSize(ctx, created.ID, out)
+		defer stopFollowing()
 	}
 	go func() { // a read of the terminal cannot be interrupted, so nothing waits for this
 		_, _ = io.Copy(stream.Conn, s.Stdin)
@@ -78,7 +85,7 @@ func (b *Box) Exec(ctx context.Context, s Session) (int, error) {
 	}
 }
 
-// followSize keeps the box's terminal as large as the user's, until stop.
+// followSize keeps the box's terminal the same size as the user's, until stop is called.
 func (b *Box) followSize(ctx context.Context, execID string, terminal uintptr) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	resized := make(chan os.Signal, 1)
@@ -90,7 +97,7 @@ func (b *Box) followSize(ctx context.Context, execID string, terminal uintptr) (
 			var retry <-chan time.Time
 			if size, err := term.GetWinsize(terminal); err == nil && size.Width > 0 {
 				options := container.ResizeOptions{Height: uint(size.Height), Width: uint(size.Width)}
-				if b.engine.client.ContainerExecResize(ctx, execID, options) != nil {
+				if err := b.engine.client.ContainerExecResize(ctx, execID, options); err != nil {
 					retry = time.After(50 * time.Millisecond) // the command may not have started yet
 				}
 			}
