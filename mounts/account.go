@@ -8,21 +8,23 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
-// WithUser returns an /etc/passwd in which a uid has a name, and Home for its home.
+// WithUser returns passwd, the content of /etc/passwd, changed so that uid has a name and the box's home folder.
 func WithUser(passwd string, uid, gid int) string {
 	const uidField, homeField = 2, 5
 	lines := strings.Split(strings.TrimSuffix(passwd, "\n"), "\n")
 	for i, line := range lines {
-		if fields := strings.Split(line, ":"); len(fields) > homeField && fields[uidField] == strconv.Itoa(uid) {
+		fields := strings.Split(line, ":")
+		if len(fields) > homeField && fields[uidField] == strconv.Itoa(uid) {
 			fields[homeField] = link.Home
 			lines[i] = strings.Join(fields, ":")
 			return strings.Join(lines, "\n") + "\n"
 		}
 	}
-	return strings.Join(append(lines, fmt.Sprintf("%s:x:%d:%d::%s:/bin/sh", link.UserName, uid, gid, link.Home)), "\n") + "\n"
+	entry := fmt.Sprintf("%s:x:%d:%d::%s:/bin/sh", link.UserName, uid, gid, link.Home)
+	return strings.Join(append(lines, entry), "\n") + "\n"
 }
 
-// WithGroup returns an /etc/group in which a gid has a name.
+// WithGroup returns groups, the content of /etc/group, changed so that gid has a name.
 func WithGroup(groups string, gid int) string {
 	if strings.Contains(groups, fmt.Sprintf(":%d:", gid)) {
 		return groups

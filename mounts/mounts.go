@@ -9,21 +9,22 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 )
 
-// Where things are in a box.
-const (
-	Workspace = "/workspace"
+// Workspace is where a box has its checkout of the project.
+const Workspace = "/workspace"
 
-	kept    = "/.ralph-box/kept"
-	scratch = "/var/tmp/kept"
+// The values of View.Kept, for a box whose checkout outlasts it and for one whose checkout does not.
+const (
+	keptDir          = "/.ralph-box/kept"
+	temporaryKeptDir = "/var/tmp/kept"
 )
 
 // A Mount is a folder or a file that the box sees.
 type Mount struct {
-	Source   string // on the host; empty for space in the engine
+	Source   string // a path on the host; empty for a volume
 	Target   string
 	ReadOnly bool
-	// Volume names space in the engine that belongs to the box's user. Without a
-	// name it is open to whomever the image's folder is.
+	// Volume names a volume, which the box's user then owns. With neither Source nor Volume, the mount is an unnamed
+	// volume with the owner and permissions that the folder has in the image.
 	Volume string
 	Kept   bool // the volume outlasts the box
 }
@@ -33,18 +34,19 @@ type Policy struct {
 	Project string
 	// GitDirs are the user's git directories, wherever they lie.
 	GitDirs []string
-	// Forbidden are paths that must not be in the project, as is the home folder.
+	// Forbidden are paths that, like the home folder, must not be in the project or in a mount.
 	Forbidden []string
-	// Extra are the user's own mounts. None may show one of the Sockets.
-	Extra   []Mount
+	// Extra are the user's own mounts, from --mount.
+	Extra []Mount
+	// Sockets are the engine's sockets, which no mount may show.
 	Sockets []string
 }
 
-// A View is the outcome of a Policy.
+// A View is what one box may see.
 type View struct {
 	Mounts []Mount
-	// As the box sees them: a folder that lasts as long as its checkout, and one for caches.
-	Kept, Cache string
+	Kept   string // a folder in the box that lasts as long as the box's checkout
+	Cache  string // a folder in the box for the toolchains' caches
 }
 
 // Check refuses a project through which a box would see too much.
@@ -54,7 +56,7 @@ func (p Policy) Check() error {
 			WithFix("run `git init` in the project's own folder")
 	}
 	for _, forbidden := range p.Forbidden {
-		if holds(p.Project, forbidden) {
+		if contains(p.Project, forbidden) {
 			return problem.Usage("%s is inside the project, where the box would see it", forbidden).
 				WithFix("keep it elsewhere; RALPH_STATE_DIR moves ralph-box's state")
 		}
@@ -62,19 +64,19 @@ func (p Policy) Check() error {
 	if info, err := os.Lstat(filepath.Join(p.Project, ".ralph")); err == nil && !info.IsDir() {
 		return problem.Usage(".ralph is a link or a file").WithFix("make it a real folder")
 	}
-	_, err := p.extras()
+	_, err := p.checkedExtras()
 	return err
 }
 
 // HoldsHome reports whether the user's home folder is the project, or in it.
 func (p Policy) HoldsHome() bool {
 	home, err := os.UserHomeDir()
-	return err == nil && holds(p.Project, home)
+	return err == nil && contains(p.Project, home)
 }
 
-// holds reports whether dir is name or has it below, through links too.
-func holds(dir, name string) bool {
-	project, err := os.Stat(dir)
+// contains reports whether name is dir or is below it, also by way of symbolic links. name need not exist.
+func contains(dir, name string) bool {
+	dirInfo, err := os.Stat(dir)
 	if err != nil {
 		return false
 	}
@@ -82,7 +84,7 @@ func holds(dir, name string) bool {
 		if resolved, err := filepath.EvalSymlinks(name); err == nil {
 			name = resolved
 		}
-		if info, err := os.Stat(name); err == nil && os.SameFile(info, project) {
+		if info, err := os.Stat(name); err == nil && os.SameFile(info, dirInfo) {
 			return true
 		}
 	}

@@ -8,49 +8,50 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
-// Lasting is the view of a box whose checkout and caches stay for the next one that names
-// the same workspace. box tells its other volumes from those of other boxes.
+// Lasting returns the view of a box whose checkout and caches are kept for the next box that names the same workspace.
+// box is a unique name, which goes into the names of its other volumes.
 func (p Policy) Lasting(workspace, box string) (View, error) {
-	extras, err := p.extras()
+	extras, err := p.checkedExtras()
 	own := []Mount{
 		{Volume: "workspace-" + workspace, Kept: true, Target: Workspace},
-		{Volume: "kept-" + workspace, Kept: true, Target: kept},
+		{Volume: "kept-" + workspace, Kept: true, Target: keptDir},
 	}
-	return newView(kept, own, extras, box), err
+	return newView(keptDir, own, extras, box), err
 }
 
-// Throwaway is the view of a box that gets nothing that another box could write.
+// Throwaway returns the view of a box that shares nothing writable with another box. Each of the user's writable mounts
+// is replaced by an empty volume.
 func (p Policy) Throwaway(box string) (View, error) {
-	extras, err := p.extras()
+	extras, err := p.checkedExtras()
 	for i, m := range extras {
 		if !m.ReadOnly {
 			extras[i] = Mount{Volume: fmt.Sprint(box, "-", i), Target: m.Target}
 		}
 	}
-	return newView(scratch, []Mount{{Volume: box, Target: Workspace}}, extras, box), err
+	return newView(temporaryKeptDir, []Mount{{Volume: box, Target: Workspace}}, extras, box), err
 }
 
-// Blind is the view of a box that is to know nothing of the project.
+// Blind returns the view of a box that must know nothing of the project. It has none of the user's mounts.
 func Blind(box string) View {
-	return newView(scratch, []Mount{{Volume: box, Target: Workspace}}, nil, box)
+	return newView(temporaryKeptDir, []Mount{{Volume: box, Target: Workspace}}, nil, box)
 }
 
-func newView(keptDir string, own, extras []Mount, box string) View {
+func newView(kept string, own, extras []Mount, box string) View {
 	all := slices.Concat(own, []Mount{{Target: "/tmp"}, {Target: "/var/tmp"}})
 	for i, dir := range foldersInHome(extras) {
 		all = append(all, Mount{Volume: fmt.Sprint(box, "-home-", i), Target: dir})
 	}
-	return View{Mounts: append(all, extras...), Kept: keptDir, Cache: keptDir + "/cache"}
+	return View{Mounts: append(all, extras...), Kept: kept, Cache: kept + "/cache"}
 }
 
-// foldersInHome returns the folders above the mounts in Home, Home included. The engine
-// would make them for root, and the box's user could then not write its own home.
+// foldersInHome returns the folders above the mounts in the box's home folder, that folder included. Each needs a
+// volume, because the engine would create it for root, and the box's user could then not write there.
 func foldersInHome(extras []Mount) (folders []string) {
 	isMounted := func(dir string) bool {
-		return slices.ContainsFunc(extras, func(m Mount) bool { return within(dir, m.Target) })
+		return slices.ContainsFunc(extras, func(m Mount) bool { return isWithin(dir, m.Target) })
 	}
 	for _, m := range extras {
-		for dir := path.Dir(m.Target); within(dir, link.Home); dir = path.Dir(dir) {
+		for dir := path.Dir(m.Target); isWithin(dir, link.Home); dir = path.Dir(dir) {
 			if !isMounted(dir) {
 				folders = append(folders, dir)
 			}
