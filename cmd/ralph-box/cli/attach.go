@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/host/config"
-	"github.com/ralph-box/ralph-box/internal/host/view/replay"
+	"github.com/ralph-box/ralph-box/internal/host/view/status"
 	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 )
 
@@ -35,7 +35,7 @@ with the run's exit code, or 1 if the run was killed. Ctrl-C only detaches.`,
 			if settings, _ := config.Load(here.repo.Dir, string(here.repo.Dir), cmd.Flags()); settings.Header {
 				view.WithHeader()
 			}
-			finished, err := replay.Play(ctx, here.state, replay.Options{Follow: true, Tail: screenful}, view)
+			finished, err := status.Replay(ctx, here.state, status.ReplayOptions{Follow: true, Tail: screenful}, view)
 			view.Close()
 			switch {
 			case finished != nil:

@@ -5,13 +5,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/host/view/replay"
+	"github.com/ralph-box/ralph-box/internal/host/view/status"
 	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 )
 
 func (a *app) logsCommand() *cobra.Command {
 	var asJSON bool
-	var options replay.Options
+	var options status.ReplayOptions
 	cmd := &cobra.Command{
 		Use:     "logs",
 		Short:   "Print what a run has done",
@@ -23,8 +23,8 @@ func (a *app) logsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, err = replay.Play(cmd.Context(), here.state, options, terminal.NewReplay(a.stdout, asJSON))
-			if errors.Is(err, replay.ErrCrashed) { // which is no failure of this command
+			_, err = status.Replay(cmd.Context(), here.state, options, terminal.NewReplay(a.stdout, asJSON))
+			if errors.Is(err, status.ErrCrashed) { // which is no failure of this command
 				a.view.Warn("The run did not end in order; the next one clears up after it")
 				return nil
 			}

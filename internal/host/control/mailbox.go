@@ -11,11 +11,13 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/state"
 )
 
-// A Mailbox is one project's.
+// A Mailbox holds the requests to stop and the notes that wait for a project's run. They are files in the
+// state folder. A signal would not do: a process id may belong to another namespace, or by now to another
+// process.
 type Mailbox struct{ stops, notes folder.Dir }
 
-// MailboxOf returns a project's mailbox. A request to stop lies where the next run
-// clears it away; a note waits for that run.
+// MailboxOf returns a project's mailbox. The next run clears away old requests to stop, but takes the
+// notes.
 func MailboxOf(project state.Project) Mailbox {
 	return Mailbox{stops: project.Temp(), notes: folder.Dir(project.Path("notes"))}
 }
@@ -23,39 +25,41 @@ func MailboxOf(project state.Project) Mailbox {
 // A Stop is a request to end the run.
 type Stop string
 
-// The requests.
+// These are the ways to stop.
 const (
 	StopNow            Stop = "stop-now"
 	StopAfterIteration Stop = "stop-after-iteration"
 )
 
-// Ask leaves a request.
-func (m Mailbox) Ask(stop Stop) error { return m.stops.Write(folder.File{Name: string(stop)}) }
+// requestStop leaves a request to stop.
+func (m Mailbox) requestStop(stop Stop) error { return m.stops.Write(folder.File{Name: string(stop)}) }
 
-// IsAsked reports whether there is one.
+// IsAsked reports whether this request to stop has been made.
 func (m Mailbox) IsAsked(stop Stop) bool {
 	_, err := os.Lstat(m.stops.Path(string(stop)))
 	return err == nil
 }
 
-// A Note is the user's word to the agent.
+// A Note is a text from the user for the agent's next prompt.
 type Note struct {
 	Text string
-	name string
+	name string // of its file
 }
 
 const noteSuffix = ".txt"
 
-// Tell leaves a note.
-func (m Mailbox) Tell(text string) error {
+// addNote leaves a note.
+func (m Mailbox) addNote(text string) error {
 	if err := state.Make(m.notes); err != nil {
 		return err
 	}
-	return m.notes.Write(folder.File{Name: fmt.Sprintf("%020d-%d%s", time.Now().UnixNano(), os.Getpid(), noteSuffix), Data: []byte(text)})
+	name := fmt.Sprintf("%020d-%d%s", time.Now().UnixNano(), os.Getpid(), noteSuffix)
+	return m.notes.Write(folder.File{Name: name, Data: []byte(text)})
 }
 
-// Notes returns those that wait, the oldest first.
-func (m Mailbox) Notes() (notes []Note) {
+// Notes returns the notes that wait, the oldest first.
+func (m Mailbox) Notes() []Note {
+	var notes []Note
 	entries, _ := os.ReadDir(string(m.notes))
 	for _, entry := range entries {
 		if file, err := m.notes.Read(entry.Name()); err == nil && filepath.Ext(file.Name) == noteSuffix {
@@ -65,10 +69,11 @@ func (m Mailbox) Notes() (notes []Note) {
 	return notes
 }
 
-// Drop removes notes that have served.
-func (m Mailbox) Drop(notes []Note) (err error) {
+// Drop removes notes that have been used.
+func (m Mailbox) Drop(notes []Note) error {
+	var errs []error
 	for _, note := range notes {
-		err = errors.Join(err, m.notes.Delete(note.name))
+		errs = append(errs, m.notes.Delete(note.name))
 	}
-	return err
+	return errors.Join(errs...)
 }

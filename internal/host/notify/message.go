@@ -35,34 +35,46 @@ type Message struct {
 // A composer picks the events that are worth a message.
 type composer struct {
 	project string
-	waiting bool // a wait has been told of, and no work has been done since
+	waiting bool // a wait has been announced, and no work has been done since
 }
 
-func (c *composer) compose(e event.Event) (m Message, due bool) {
-	m = Message{Type: e.Payload.Type(), Time: e.Time.UTC(), Run: e.Run, Project: c.project, Feature: e.Feature}
+// compose returns the message for an event, and reports whether the event is worth one.
+func (c *composer) compose(e event.Event) (Message, bool) {
+	m := Message{Type: e.Payload.Type(), Time: e.Time.UTC(), Run: e.Run, Project: c.project, Feature: e.Feature}
 	switch p := e.Payload.(type) {
 	case event.RunStarted:
 		c.project = p.Project
 	case event.VerifyStarted: // a tick need not be part of a run
 		c.project = cmp.Or(c.project, p.Project)
 	case event.VerifyEscalated:
-		m.Title, m.Concern, m.NeedsPerson = "the verifier needs you ("+string(p.Concern)+")", p.Concern, true
-		if m.Message = text.Line(p.Message, 600) + "\nNext: ralph-box inbox show " + p.ID; p.Spec != "" {
+		m.Title = "the verifier needs you (" + string(p.Concern) + ")"
+		m.Concern = p.Concern
+		m.NeedsPerson = true
+		m.Message = text.Line(p.Message, 600) + "\nNext: ralph-box inbox show " + p.ID
+		if p.Spec != "" {
 			m.Message = text.Line(p.Spec+": "+p.Criterion, 300) + "\n" + m.Message
 		}
 	case event.ModelReplied, event.IterationAccepted, event.IterationRejected:
 		c.waiting = false
 	case event.WaitStarted:
 		if !c.waiting && p.Left.Duration() >= longWait {
-			c.waiting, m.Until = true, p.Until.UTC()
-			m.Title, m.Message = "waiting until "+p.Until.Local().Format("Mon 15:04 MST"), text.Line(p.Message, 600)
+			c.waiting = true
+			m.Title = "waiting until " + p.Until.Local().Format("Mon 15:04 MST")
+			m.Message = text.Line(p.Message, 600)
+			m.Until = p.Until.UTC()
 		}
 	case event.PersonNeeded:
-		m.Title, m.Message, m.NeedsPerson = "your turn", "The run waits for your work on feature "+e.Feature, true
+		m.Title = "your turn"
+		m.Message = "The run waits for your work on feature " + e.Feature
+		m.NeedsPerson = true
 	case event.FeatureBlocked:
-		m.Title, m.Message, m.NeedsPerson = "feature "+e.Feature+" is blocked", text.Line(p.Reason, 600), true
+		m.Title = "feature " + e.Feature + " is blocked"
+		m.Message = text.Line(p.Reason, 600)
+		m.NeedsPerson = true
 	case event.RunFinished:
-		m.Title, m.Reason, m.ExitCode = fmt.Sprintf("finished with exit code %d", p.ExitCode), p.Reason, &p.ExitCode
+		m.Title = fmt.Sprintf("finished with exit code %d", p.ExitCode)
+		m.Reason = p.Reason
+		m.ExitCode = &p.ExitCode
 		m.NeedsPerson = p.ExitCode != 0 && p.Reason != event.Interrupted && p.Reason != event.Paused
 		m.Message = fmt.Sprintf("%s\n%d of %d done, %d blocked", text.Line(p.Message, 600), p.Done, p.Total, p.Blocked)
 		if p.CostUSD > 0 {

@@ -8,7 +8,7 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
-func TestWhichEventsAreTold(t *testing.T) {
+func TestWhichEventsGetAMessage(t *testing.T) {
 	short, long := event.WaitStarted{Left: 299}, event.WaitStarted{Left: 300}
 	var c composer
 	var told []int
@@ -27,9 +27,11 @@ func TestEscalationOutsideARun(t *testing.T) {
 	var c composer
 	_, due := c.compose(event.Event{Payload: event.VerifyStarted{Project: "/home/shop"}})
 	m, _ := c.compose(event.Event{Payload: event.VerifyEscalated{
-		ID: "abc", Concern: event.ConcernUnresolved, Claim: event.Claim{Spec: "001", Criterion: "adds"}, Message: "why",
+		ID: "abc", Concern: event.ConcernUnresolved,
+		Claim: event.Claim{Spec: "001", Criterion: "adds"}, Message: "why",
 	}})
-	Equal(t, "the start is told, and a person needed", fmt.Sprint(due, m.NeedsPerson), "false true")
+	Equal(t, "the start gets a message", due, false)
+	Equal(t, "needs a person", m.NeedsPerson, true)
 	Equal(t, "title", m.Title, "ralph-box in shop: the verifier needs you (unresolved_escalation)")
 	Equal(t, "message", m.Message, "001: adds\nwhy\nNext: ralph-box inbox show abc")
 }

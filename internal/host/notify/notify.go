@@ -1,5 +1,5 @@
-// Package notify tells a person who is away that a run has ended, needs them, or
-// has long to wait. Nothing that a receiver does can hold up or end the run.
+// Package notify tells a person who is away that a run has ended, needs them, or has long to wait. It
+// posts to a webhook or runs a command. Neither can hold up or end the run.
 package notify
 
 import (
@@ -17,16 +17,18 @@ import (
 const (
 	sendTimeout = 10 * time.Second
 	retryPause  = 500 * time.Millisecond
-	// orderGrace is how long a message lets the one before it go first.
+	// orderGrace is how long a message waits for the one before it, so that they arrive in order.
 	orderGrace = time.Second
-	// exitGrace is how long the last messages may delay the exit, and
-	// signalGrace how long after a signal.
-	exitGrace, signalGrace = 4 * time.Second, time.Second
+	// exitGrace is how long the last messages may delay the exit.
+	exitGrace = 4 * time.Second
+	// signalGrace is how long they may delay it after a signal.
+	signalGrace = time.Second
 )
 
 // errRefused marks a failure that a second try would only repeat.
 var errRefused = errors.New("refused")
 
+// A receiver is the webhook or the command.
 type receiver struct {
 	name   string
 	send   func(context.Context, Message) error
@@ -34,7 +36,7 @@ type receiver struct {
 	warned sync.Once
 }
 
-// A Notifier follows one run.
+// A Notifier sends the notifications of one run.
 type Notifier struct {
 	receivers []*receiver
 	composer  composer
@@ -50,22 +52,25 @@ func New(settings config.Notify, dir string, warn func(string)) *Notifier {
 	n := &Notifier{warn: warn}
 	n.ctx, n.cancel = context.WithCancel(context.Background())
 	if settings.URL != "" {
-		n.receivers = append(n.receivers, &receiver{name: "webhook", send: webhook{settings.URL, settings.Format}.send})
+		hook := webhook{url: settings.URL, format: settings.Format}
+		n.receivers = append(n.receivers, &receiver{name: "webhook", send: hook.send})
 	}
 	if settings.Command != "" {
-		n.receivers = append(n.receivers, &receiver{name: "command", send: command{settings.Command, dir, secret.Set{}.With(settings.URL)}.send})
+		script := command{script: settings.Command, dir: dir, secrets: secret.Set{}.With(settings.URL)}
+		n.receivers = append(n.receivers, &receiver{name: "command", send: script.send})
 	}
 	return n
 }
 
-// Hear takes the run's events, one at a time, and returns at once.
+// Hear takes the run's next event, and returns at once. Any message is sent in the background.
 func (n *Notifier) Hear(e event.Event) {
 	message, due := n.composer.compose(e)
 	if !due {
 		return
 	}
 	for _, r := range n.receivers {
-		before, done := r.last, make(chan struct{})
+		before := r.last
+		done := make(chan struct{})
 		r.last = done
 		n.sending.Go(func() {
 			defer close(done)
@@ -73,12 +78,14 @@ func (n *Notifier) Hear(e event.Event) {
 				n.pause(orderGrace, before)
 			}
 			if err := n.deliver(r, message); err != nil {
-				r.warned.Do(func() { n.warn(fmt.Sprintf("A notification was not sent: the %s %v", r.name, err)) })
+				warning := fmt.Sprintf("A notification was not sent: the %s %v", r.name, err)
+				r.warned.Do(func() { n.warn(warning) })
 			}
 		})
 	}
 }
 
+// deliver sends a message, and tries once more unless it was refused.
 func (n *Notifier) deliver(r *receiver, message Message) error {
 	try := func() error {
 		ctx, cancel := context.WithTimeout(n.ctx, sendTimeout)
@@ -93,7 +100,8 @@ func (n *Notifier) deliver(r *receiver, message Message) error {
 	if err == nil || errors.Is(err, errRefused) {
 		return err
 	}
-	if n.pause(retryPause, nil); n.ctx.Err() != nil {
+	n.pause(retryPause, nil)
+	if n.ctx.Err() != nil {
 		return err
 	}
 	return try()
@@ -107,10 +115,14 @@ func (n *Notifier) pause(longest time.Duration, until <-chan struct{}) {
 	}
 }
 
-// Close gives what is on its way a few seconds, or one from when ctx ends.
+// Close waits for the messages that are being sent: for exitGrace at most, and only for signalGrace once ctx ends.
 func (n *Notifier) Close(ctx context.Context) {
 	defer n.cancel()
-	defer time.AfterFunc(exitGrace, n.cancel).Stop()
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(signalGrace, n.cancel) })()
+	deadline := time.AfterFunc(exitGrace, n.cancel)
+	defer deadline.Stop()
+	stop := context.AfterFunc(ctx, func() {
+		time.AfterFunc(signalGrace, n.cancel)
+	})
+	defer stop()
 	n.sending.Wait()
 }

@@ -19,13 +19,13 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
-// maxText is in bytes. Discord takes 2,000 characters, and the others more.
+// maxText bounds a chat message, in bytes. Discord takes 2,000 characters, and the others more.
 const maxText = 1900
 
-// A webhook's address is its password, so no error may quote any part of it.
+// A webhook posts messages to a URL. The URL is its password, so no error may quote any part of it.
 type webhook struct{ url, format string }
 
-// A redirect would turn the post into a GET, which succeeds and tells nobody.
+// client follows no redirect. That would turn the post into a GET, which succeeds and tells nobody.
 var client = http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
 func (w webhook) send(ctx context.Context, m Message) error {
@@ -43,7 +43,7 @@ func (w webhook) send(ctx context.Context, m Message) error {
 	request.Header = header
 	response, err := client.Do(request)
 	if err != nil {
-		return fmt.Errorf("could not be reached: %s", cause(err))
+		return fmt.Errorf("could not be reached: %s", describeFailure(err))
 	}
 	response.Body.Close()
 	switch code := response.StatusCode; {
@@ -56,7 +56,8 @@ func (w webhook) send(ctx context.Context, m Message) error {
 	}
 }
 
-func cause(err error) string {
+// describeFailure describes a failed request without quoting its error, which has the URL.
+func describeFailure(err error) string {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return errno.Error()
 	}
@@ -69,6 +70,7 @@ func cause(err error) string {
 	return "the connection failed"
 }
 
+// formatOf guesses a webhook's format from its host.
 func formatOf(host string) string {
 	host = strings.ToLower(host)
 	under := func(domain string) bool { return strings.HasSuffix("."+host, "."+domain) }
@@ -117,10 +119,10 @@ func encode(format string, m Message) (header http.Header, body []byte, err erro
 	return header, body, err
 }
 
-// live matches what a chat makes a mention or a link of, bare domains included.
-var live = lazy.Regexp(`[@<\]]|:/|\.\pL`)
+// activeText matches what a chat service would turn into a mention or a link, bare domains included.
+var activeText = lazy.Regexp(`[@<\]]|:/|\.\pL`)
 
-// defuse breaks each with a space of no width.
+// defuse puts a zero-width space into each mention or link, so that it stays text.
 func defuse(s string) string {
-	return live.ReplaceAllStringFunc(s, func(found string) string { return found[:1] + "\u200b" + found[1:] })
+	return activeText.ReplaceAllStringFunc(s, func(found string) string { return found[:1] + "\u200b" + found[1:] })
 }

@@ -19,9 +19,12 @@ func (r *Record) TellGitHub() error {
 	if Detect() != GitHub {
 		return nil
 	}
-	return errors.Join(appendTo("GITHUB_OUTPUT", r.stepOutputs()), appendTo("GITHUB_STEP_SUMMARY", r.stepSummary()))
+	outputErr := appendTo("GITHUB_OUTPUT", r.stepOutputs())
+	summaryErr := appendTo("GITHUB_STEP_SUMMARY", r.stepSummary())
+	return errors.Join(outputErr, summaryErr)
 }
 
+// appendTo appends to the file that an environment variable names, if it is set.
 func appendTo(variable, content string) error {
 	name := os.Getenv(variable)
 	if name == "" {
@@ -38,17 +41,23 @@ func appendTo(variable, content string) error {
 	return nil
 }
 
-// stepOutputs has no free text, since workflows put outputs into scripts.
+// stepOutputs returns the step's outputs. They hold no free text, since workflows put outputs into scripts.
 func (r *Record) stepOutputs() string {
 	f := r.finished
-	return fmt.Sprintf("result=%s\nexit-code=%d\nbranch=%s\npull-request=%s\ntotal=%d\ndone=%d\nblocked=%d\naccepted=%d\nrejected=%d\ntokens=%d\ncost=%.2f\n",
-		f.Reason, f.ExitCode, f.Branch, text.Line(r.request, 500), f.Total, f.Done, f.Blocked, f.Accepted, f.Rejected, f.Tokens, f.CostUSD)
+	var b strings.Builder
+	fmt.Fprintf(&b, "result=%s\nexit-code=%d\n", f.Reason, f.ExitCode)
+	fmt.Fprintf(&b, "branch=%s\npull-request=%s\n", f.Branch, text.Line(r.request, 500))
+	fmt.Fprintf(&b, "total=%d\ndone=%d\nblocked=%d\n", f.Total, f.Done, f.Blocked)
+	fmt.Fprintf(&b, "accepted=%d\nrejected=%d\n", f.Accepted, f.Rejected)
+	fmt.Fprintf(&b, "tokens=%d\ncost=%.2f\n", f.Tokens, f.CostUSD)
+	return b.String()
 }
 
 func (r *Record) stepSummary() string {
 	var b strings.Builder
 	f := r.finished
-	fmt.Fprintf(&b, "## ralph-box: %d of %d done\n\n- Exit code %d: %s\n", f.Done, f.Total, f.ExitCode, text.Code(f.Message))
+	fmt.Fprintf(&b, "## ralph-box: %d of %d done\n\n", f.Done, f.Total)
+	fmt.Fprintf(&b, "- Exit code %d: %s\n", f.ExitCode, text.Code(f.Message))
 	if f.Fix != "" {
 		fmt.Fprintf(&b, "- Next: %s\n", text.Code(f.Fix))
 	}
@@ -87,7 +96,7 @@ func (f *feature) row() string {
 	}
 	cells := []string{text.Code(f.id + " " + f.description), result, strings.Join(gates, " "), text.Dollars(f.costUSD)}
 	for i, cell := range cells {
-		cells[i] = strings.ReplaceAll(cell, "|", "¦") // which would end a cell, even in a code span
+		cells[i] = strings.ReplaceAll(cell, "|", "¦") // a bar would end the cell, even in a code span
 	}
 	return "| " + strings.Join(cells, " | ") + " |\n"
 }

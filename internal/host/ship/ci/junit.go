@@ -11,12 +11,12 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 )
 
-type report struct {
-	XMLName xml.Name `xml:"testsuites"`
-	Suites  []suite  `xml:"testsuite"`
+type testSuites struct {
+	XMLName xml.Name    `xml:"testsuites"`
+	Suites  []testSuite `xml:"testsuite"`
 }
 
-type suite struct {
+type testSuite struct {
 	Name     string     `xml:"name,attr"`
 	Tests    int        `xml:"tests,attr"`
 	Failures int        `xml:"failures,attr"`
@@ -28,31 +28,31 @@ type testCase struct {
 	Class   string  `xml:"classname,attr"`
 	Name    string  `xml:"name,attr"`
 	Seconds string  `xml:"time,attr"`
-	Failure *remark `xml:"failure"`
-	Skipped *remark `xml:"skipped"`
+	Failure *detail `xml:"failure"`
+	Skipped *detail `xml:"skipped"`
 }
 
-type remark struct {
+type detail struct {
 	Message string `xml:"message,attr"`
 	Text    string `xml:",chardata"`
 }
 
-// JUnit returns a suite for the run and one for each feature that it took. The
-// first case of each is the thing itself, and the others are its gates.
+// JUnit returns a JUnit XML report with a suite for the run and one for each feature that it took. The
+// first case of a suite is the run or the feature itself, and the others are its gates.
 func (r *Record) JUnit() []byte {
 	whole := testCase{Name: "run", Seconds: seconds(r.finished.Duration.Duration())}
 	if r.finished.ExitCode != 0 {
-		whole.Failure = &remark{Message: r.finished.Message, Text: r.finished.Fix}
+		whole.Failure = &detail{Message: r.finished.Message, Text: r.finished.Fix}
 	}
-	all := report{Suites: []suite{newSuite("ralph-box", whole, r.general)}}
+	all := testSuites{Suites: []testSuite{newSuite("ralph-box", whole, r.runGates)}}
 	for _, f := range r.features {
 		c := testCase{Name: strings.TrimSpace(f.id + " " + text.Line(f.description, 200)), Seconds: seconds(f.took)}
 		switch {
 		case f.commit != "":
 		case f.cause != "":
-			c.Failure = &remark{Message: f.cause}
+			c.Failure = &detail{Message: f.cause}
 		default:
-			c.Skipped = &remark{Message: "the run ended before it was finished"}
+			c.Skipped = &detail{Message: "the run ended before it was finished"}
 		}
 		all.Suites = append(all.Suites, newSuite("feature "+f.id, c, f.gates))
 	}
@@ -60,13 +60,14 @@ func (r *Record) JUnit() []byte {
 	return slices.Concat([]byte(xml.Header), data, []byte("\n"))
 }
 
-func newSuite(name string, first testCase, gates event.Results) suite {
-	s := suite{Name: name, Cases: []testCase{first}}
+func newSuite(name string, first testCase, gates event.Results) testSuite {
+	s := testSuite{Name: name, Cases: []testCase{first}}
 	for _, g := range gates {
 		s.Cases = append(s.Cases, gateCase(g, name))
 	}
 	for i, c := range s.Cases {
-		s.Cases[i].Class, s.Tests = name, s.Tests+1
+		s.Cases[i].Class = name
+		s.Tests++
 		if c.Failure != nil {
 			s.Failures++
 		} else if c.Skipped != nil {
@@ -76,17 +77,19 @@ func newSuite(name string, first testCase, gates event.Results) suite {
 	return s
 }
 
-// gateCase names its suite too, since GitLab drops a case whose name it has seen.
+// gateCase returns the case for a gate. Its name includes the suite's, since GitLab drops a case whose
+// name it has already seen.
 func gateCase(g event.GateFinished, suite string) testCase {
-	c := testCase{Name: fmt.Sprintf("%s: gate %s (%s)", suite, g.Gate, g.Stage), Seconds: seconds(g.Duration.Duration())}
-	said := strings.Trim(g.Cause+"; "+g.Summary, "; ")
+	name := fmt.Sprintf("%s: gate %s (%s)", suite, g.Gate, g.Stage)
+	c := testCase{Name: name, Seconds: seconds(g.Duration.Duration())}
+	message := strings.Trim(g.Cause+"; "+g.Summary, "; ")
 	switch {
 	case g.Skipped:
-		c.Skipped = &remark{Message: said}
+		c.Skipped = &detail{Message: message}
 	case g.Blocks():
-		c.Failure = &remark{Message: said, Text: text.Clean(g.Output)}
+		c.Failure = &detail{Message: message, Text: text.Clean(g.Output)}
 	case !g.Passed:
-		c.Skipped = &remark{Message: "its failure holds nothing back: " + said}
+		c.Skipped = &detail{Message: "its failure holds nothing back: " + message}
 	}
 	return c
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 )
 
-// A Service is what runs the job.
+// A Service is the CI service that runs the job.
 type Service int
 
 // The services.
@@ -23,7 +23,7 @@ const (
 	GitLab
 )
 
-// Detect goes by the variables that each sets.
+// Detect recognises the service by the variables that it sets.
 func Detect() Service {
 	switch {
 	case os.Getenv("GITHUB_ACTIONS") == "true":
@@ -38,11 +38,12 @@ func Detect() Service {
 // maxAnnotations is as many errors as GitHub keeps of a step.
 const maxAnnotations = 10
 
-// GitHub's runner obeys a line that starts with :: after any space, and ##[ anywhere in one.
+// commandStart matches :: at the start of a line, after any space. GitHub's runner takes that for a command,
+// as it does ##[ anywhere in a line.
 var commandStart = lazy.Regexp(`(?m)(^|\r)([\s\v\p{Z}\x{85}\x{feff}]*):(:)`)
 
-// Defuse returns whole lines in which the service finds no command. JSON keeps its
-// meaning. GitLab's commands need control characters, which no output has.
+// Defuse changes whole lines of output so that the service finds no command in them. JSON keeps its
+// meaning. GitLab needs nothing: its commands have control characters, which are never in the output.
 func (s Service) Defuse(lines []byte, isJSON bool) []byte {
 	switch {
 	case s != GitHub:
@@ -50,35 +51,41 @@ func (s Service) Defuse(lines []byte, isJSON bool) []byte {
 	case isJSON:
 		return bytes.ReplaceAll(lines, []byte("##["), []byte(`##\u005b`))
 	default:
-		return commandStart().ReplaceAll(bytes.ReplaceAll(lines, []byte("##["), []byte("## [")), []byte("$1$2: $3"))
+		lines = bytes.ReplaceAll(lines, []byte("##["), []byte("## ["))
+		return commandStart().ReplaceAll(lines, []byte("$1$2: $3"))
 	}
 }
 
 // A Log makes the service's own commands: a group for each iteration, and annotations.
 type Log struct {
 	Service
-	group     int                   // the open one's iteration, or 0
+	group     int                   // the iteration whose group is open, or 0
 	failing   map[int]event.Results // by box
 	annotated []string
 }
 
 // Before returns the commands that go before an event's lines. An iteration's
 // outcome stands after its group, where it shows while that is folded.
-func (l *Log) Before(e event.Event) (commands string) {
+func (l *Log) Before(e event.Event) string {
 	switch p := e.Payload.(type) {
 	case event.IterationStarted:
-		if delete(l.failing, e.Box); e.Box > 0 { // the lines of several are mixed
-			return ""
+		delete(l.failing, e.Box)
+		if e.Box > 0 {
+			return "" // the lines of several boxes are mixed, and cannot be grouped
 		}
-		return l.endGroup(e) + l.startGroup(e, fmt.Sprintf("Iteration %d: %s %s", e.Iteration, text.Line(e.Feature, 60), text.Line(p.Description, 100)))
+		title := fmt.Sprintf("Iteration %d: %s %s",
+			e.Iteration, text.Line(e.Feature, 60), text.Line(p.Description, 100))
+		commands := l.endGroup(e)
+		return commands + l.startGroup(e, title)
 	case event.GatesFinished:
 		if l.failing == nil {
 			l.failing = map[int]event.Results{}
 		}
-		if l.failing[e.Box] = p.Results.Blocking(); e.Iteration == 0 {
+		l.failing[e.Box] = p.Results.Blocking()
+		if e.Iteration == 0 {
 			return l.annotate("Gate", l.failing[e.Box])
 		}
-	case event.IterationRejected: // a failure that a fix attempt has mended is no finding
+	case event.IterationRejected: // failures are annotated only now, since a fix attempt may mend them
 		return l.endGroup(e) + l.annotate("Feature "+text.Line(e.Feature, 60)+", gate", l.failing[e.Box])
 	case event.IterationAccepted, event.RunFinished:
 		return l.endGroup(e)
@@ -87,11 +94,13 @@ func (l *Log) Before(e event.Event) (commands string) {
 }
 
 func (l *Log) startGroup(e event.Event, title string) string {
-	switch l.group = e.Iteration; l.Service {
+	l.group = e.Iteration
+	switch l.Service {
 	case GitHub:
-		return "::group::" + inMessage.Replace(title) + "\n"
+		return "::group::" + messageEscapes.Replace(title) + "\n"
 	case GitLab:
-		return fmt.Sprintf("\x1b[0Ksection_start:%d:iteration_%d[collapsed=true]\r\x1b[0K%s\n", e.Time.Unix(), l.group, title)
+		return fmt.Sprintf("\x1b[0Ksection_start:%d:iteration_%d[collapsed=true]\r\x1b[0K%s\n",
+			e.Time.Unix(), l.group, title)
 	default:
 		return ""
 	}
@@ -99,7 +108,8 @@ func (l *Log) startGroup(e event.Event, title string) string {
 
 func (l *Log) endGroup(e event.Event) string {
 	open := l.group
-	switch l.group = 0; {
+	l.group = 0
+	switch {
 	case open != 0 && l.Service == GitHub:
 		return "::endgroup::\n"
 	case open != 0 && l.Service == GitLab:
@@ -109,11 +119,13 @@ func (l *Log) endGroup(e event.Event) string {
 	}
 }
 
+// These escape a text for the message or for a property of a GitHub command.
 var (
-	inMessage  = strings.NewReplacer("%", "%25", "##[", "## [")
-	inProperty = strings.NewReplacer("%", "%25", "##[", "## [", ":", "%3A", ",", "%2C")
+	messageEscapes  = strings.NewReplacer("%", "%25", "##[", "## [")
+	propertyEscapes = strings.NewReplacer("%", "%25", "##[", "## [", ":", "%3A", ",", "%2C")
 )
 
+// annotate returns a GitHub error annotation for each new finding of the failed gates.
 func (l *Log) annotate(lead string, failing event.Results) string {
 	if l.Service != GitHub {
 		return ""
@@ -125,7 +137,8 @@ func (l *Log) annotate(lead string, failing event.Results) string {
 			findings = []event.Finding{{Message: strings.Trim(g.Cause+"; "+text.List(g.Failures), "; ")}}
 		}
 		for _, f := range findings {
-			if command := annotation(lead+" "+g.Gate, f); len(l.annotated) < maxAnnotations && !slices.Contains(l.annotated, command) {
+			command := annotation(lead+" "+g.Gate, f)
+			if len(l.annotated) < maxAnnotations && !slices.Contains(l.annotated, command) {
 				l.annotated = append(l.annotated, command)
 				commands.WriteString(command)
 			}
@@ -135,12 +148,12 @@ func (l *Log) annotate(lead string, failing event.Results) string {
 }
 
 func annotation(title string, f event.Finding) string {
-	properties := "title=" + inProperty.Replace(text.Line(title, 200))
+	properties := "title=" + propertyEscapes.Replace(text.Line(title, 200))
 	if f.File != "" {
-		properties += ",file=" + inProperty.Replace(text.Line(f.File, 300))
+		properties += ",file=" + propertyEscapes.Replace(text.Line(f.File, 300))
 	}
 	if f.Line > 0 {
 		properties += fmt.Sprint(",line=", f.Line)
 	}
-	return "::error " + properties + "::" + inMessage.Replace(text.Line(f.Message, 1000)) + "\n"
+	return "::error " + properties + "::" + messageEscapes.Replace(text.Line(f.Message, 1000)) + "\n"
 }

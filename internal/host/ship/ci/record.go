@@ -1,5 +1,6 @@
-// Package ci tells a CI job how a run went, in the forms that its service reads.
-// Whatever an agent or a gate has written stays text in all of them.
+// Package ci tells a CI job how a run went, in the forms that its service reads: groups and annotations in
+// the log, a step's outputs and summary, and JUnit XML. What an agent or a gate has written is escaped in
+// all of them.
 package ci
 
 import (
@@ -14,13 +15,14 @@ import (
 // A Record gathers what a job reports of a run once it has ended.
 type Record struct {
 	features []*feature
-	general  event.Results             // of the baseline and the clean box
-	outputs  map[int]map[string]string // of the gates that have failed since a box's last results, by their labels
+	runGates event.Results // the gates of the baseline and the clean box
+	// outputs has, by box and gate label, the output of each gate that failed since the box's last results.
+	outputs  map[int]map[string]string
 	request  string
 	finished event.RunFinished
 }
 
-// A feature is one that the run took, as its last iteration left it.
+// A feature holds the state of a feature that the run took, as its last iteration left it.
 type feature struct {
 	id, description string
 	commit          string // if it was accepted
@@ -36,24 +38,34 @@ func (r *Record) Hear(e event.Event) {
 	f := r.feature(e.Feature)
 	switch p := e.Payload.(type) {
 	case event.IterationStarted:
-		f.description, f.commit, f.cause, f.gates, f.began = p.Description, "", "", nil, e.Time
+		f.description = p.Description
+		f.commit = ""
+		f.cause = ""
+		f.gates = nil
+		f.began = e.Time
 	case event.GateFinished:
 		if !p.Passed && p.Output != "" {
 			r.keepOutput(e.Box, p)
 		}
 	case event.GatesFinished:
-		if results := r.withOutputs(e.Box, p.Results); e.Feature != "" {
+		results := r.withOutputs(e.Box, p.Results)
+		if e.Feature != "" {
 			f.gates = results
 		} else {
-			r.general = append(r.general.Where(func(g event.GateFinished) bool { return g.Stage != p.Stage }), results...)
+			otherStages := r.runGates.Where(func(g event.GateFinished) bool { return g.Stage != p.Stage })
+			r.runGates = slices.Concat(otherStages, results)
 		}
 	case event.IterationAccepted:
-		f.commit, f.took, f.costUSD = p.Commit, f.took+e.Time.Sub(f.began), f.costUSD+p.CostUSD
-		if e.Feature == plan.Repair().ID { // what was red is so no longer
-			r.general = nil
+		f.commit = p.Commit
+		f.took += e.Time.Sub(f.began)
+		f.costUSD += p.CostUSD
+		if e.Feature == plan.Repair().ID { // the repair has mended the baseline's failures
+			r.runGates = nil
 		}
 	case event.IterationRejected:
-		f.cause, f.took, f.costUSD = cmp.Or(f.cause, p.Cause), f.took+e.Time.Sub(f.began), f.costUSD+p.CostUSD
+		f.cause = cmp.Or(f.cause, p.Cause)
+		f.took += e.Time.Sub(f.began)
+		f.costUSD += p.CostUSD
 	case event.FeatureBlocked:
 		f.cause = "blocked: " + p.Reason
 	case event.RequestFinished:
@@ -63,7 +75,7 @@ func (r *Record) Hear(e event.Event) {
 	}
 }
 
-// feature returns a blank for an event that has none.
+// feature finds or adds the feature with an id. For "" it returns a blank that is not kept.
 func (r *Record) feature(id string) *feature {
 	for _, f := range slices.Backward(r.features) {
 		if f.id == id {
@@ -87,6 +99,7 @@ func (r *Record) keepOutput(box int, g event.GateFinished) {
 	r.outputs[box][g.Label()] = g.Output
 }
 
+// withOutputs returns a box's results with the kept output of each failed gate.
 func (r *Record) withOutputs(box int, results event.Results) event.Results {
 	results = slices.Clone(results)
 	for i, g := range results {

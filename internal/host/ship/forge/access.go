@@ -11,39 +11,47 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 )
 
-// An access is the way to one repository's API.
+// An access holds what is needed to call one repository's API.
 type access struct {
 	service
 	api, project, token string
 }
 
-// client follows a renamed repository, but takes the token to no other server.
-var client = http.Client{Timeout: time.Minute, CheckRedirect: func(next *http.Request, via []*http.Request) error {
-	if first := via[0]; len(via) > 3 || next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || next.Method != first.Method {
+var client = http.Client{Timeout: time.Minute, CheckRedirect: followSameServer}
+
+// followSameServer follows the redirect of a renamed repository, but takes the token to no other server.
+func followSameServer(next *http.Request, via []*http.Request) error {
+	first := via[0]
+	isSameServer := next.URL.Scheme == first.URL.Scheme && next.URL.Host == first.URL.Host
+	if len(via) > 3 || !isSameServer || next.Method != first.Method {
 		return http.ErrUseLastResponse
 	}
 	return nil
-}}
+}
 
-// quote makes a server's words safe to show.
-func (a access) quote(said string) string {
+// sanitize makes a server's words safe to show.
+func (a access) sanitize(said string) string {
 	return text.Line(strings.ReplaceAll(said, a.token, "[secret]"), 400)
 }
 
 func (a access) unreachable(err error) error {
-	return problem.Failure("%s did not answer as expected: %s", a.name, a.quote(err.Error())).WithFix("check the network and %s, then run this again", a.variable())
+	return problem.Failure("%s did not answer as expected: %s", a.name, a.sanitize(err.Error())).
+		WithFix("check the network and %s, then run this again", a.variable())
 }
 
-// refusal explains an answer that is no success.
+// refusal turns an unsuccessful answer into an error with a fix.
 func (a access) refusal(status int, said string) error {
-	cause := fmt.Sprintf("%s answered %d for %s: %s", a.name, status, a.project, a.quote(said))
+	cause := fmt.Sprintf("%s answered %d for %s: %s", a.name, status, a.project, a.sanitize(said))
 	switch {
 	case status == http.StatusTooManyRequests:
-		return problem.Failure("%s's rate limit is reached: %s", a.name, a.quote(said)).WithFix("wait, then run this again")
+		return problem.Failure("%s's rate limit is reached: %s", a.name, a.sanitize(said)).
+			WithFix("wait, then run this again")
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return &event.Ending{Reason: event.Rejected, Message: cause, Fix: fmt.Sprintf("set %s to a valid token that has %s", a.tokenVariables[0], a.needs)}
+		fix := fmt.Sprintf("set %s to a valid token that has %s", a.tokenVariables[0], a.permissions)
+		return &event.Ending{Reason: event.Rejected, Message: cause, Fix: fix}
 	case status == http.StatusNotFound, status < http.StatusBadRequest:
-		return problem.Usage("%s", cause).WithFix("check the remote's address and %s, and that the token may see the repository", a.variable())
+		return problem.Usage("%s", cause).
+			WithFix("check the remote's address and %s, and that the token may see the repository", a.variable())
 	case status < http.StatusInternalServerError:
 		return problem.Usage("%s", cause).WithFix("check --base, --title and --draft against that")
 	default:

@@ -13,11 +13,12 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 )
 
-// Our part of a body lies between two marks. The first says whether we wanted a draft.
+// The section that ralph-box writes in a request's body lies between two marks, and people may edit the
+// rest. The first mark records whether ralph-box last asked for a draft.
 const (
 	beginReady = "<!-- ralph-box: begin -->"
 	beginDraft = "<!-- ralph-box: begin, draft -->"
-	end        = "<!-- ralph-box: end -->"
+	endMark    = "<!-- ralph-box: end -->"
 
 	// maxList keeps three lists within the 65,536 characters that GitHub takes.
 	maxList = 16 << 10
@@ -26,18 +27,18 @@ const (
 // A Summary is what a branch holds.
 type Summary struct {
 	Commits []Commit // oldest first
-	Tip     string   // on which the gates ran
+	Tip     string   // the commit on which the gates ran
 	Gates   event.Results
-	Spent   event.Spent // on its features
-	// Unrecorded counts those of them that the ledger here does not know.
+	Spent   event.Spent // the cost of its features
+	// Unrecorded counts the features whose cost this machine's ledger does not know.
 	Unrecorded int
 	Left       int // the plan's features that are not done
 }
 
-// A Commit has a Feature if a run made it.
+// A Commit is a commit on the branch. It has a Feature if a run made it.
 type Commit struct{ ID, Subject, Feature string }
 
-// IsUnfinished reports a branch that holds only a part of a plan.
+// IsUnfinished reports whether the branch holds only a part of a plan.
 func (s Summary) IsUnfinished() bool {
 	return s.Left > 0 && slices.ContainsFunc(s.Commits, func(c Commit) bool { return c.Feature != "" })
 }
@@ -50,14 +51,17 @@ func (s Summary) title(branch string) string {
 	return defuse(cmp.Or(first.Subject, branch))
 }
 
-func (p Proposal) part() string {
-	s, begin := p.Summary, beginReady
+// bodySection returns ralph-box's section of the body, with its marks.
+func (p Proposal) bodySection() string {
+	s := p.Summary
+	begin := beginReady
 	if p.Draft {
 		begin = beginDraft
 	}
 	var features, commits, gates []string
 	for _, c := range s.Commits {
-		if commits = append(commits, git.Short(c.ID)+" "+code(c.Subject)); c.Feature != "" {
+		commits = append(commits, git.Short(c.ID)+" "+code(c.Subject))
+		if c.Feature != "" {
 			features = append(features, code(c.Feature)+" "+code(c.Subject))
 		}
 	}
@@ -67,11 +71,11 @@ func (p Proposal) part() string {
 	for _, g := range s.Gates {
 		gates = append(gates, strings.TrimSpace(code(g.Gate)+" "+outcome(g)+" "+code(g.Summary)))
 	}
-	return begin + "\n\n" + section("Features", features) + section("Commits", commits) +
-		section("Gates on "+git.Short(s.Tip), gates) + "### Cost\n\n" + cost(s.Spent) + unrecorded(s) + "\n\n" + end
+	return begin + "\n\n" + list("Features", features) + list("Commits", commits) +
+		list("Gates on "+git.Short(s.Tip), gates) + "### Cost\n\n" + cost(s.Spent) + unrecorded(s) + "\n\n" + endMark
 }
 
-func section(heading string, items []string) string {
+func list(heading string, items []string) string {
 	if len(items) == 0 {
 		return ""
 	}
@@ -119,25 +123,28 @@ func unrecorded(s Summary) string {
 	return " That leaves out " + text.Count(s.Unrecorded, "feature") + " built elsewhere."
 }
 
-// live matches where a mention, a reference, a link or one of our marks begins.
-var live = lazy.Regexp(`[@#!]|:/|www\.|[A-Z]-\d|(?i:gh)-\d`)
+// activeText matches where a mention, a reference, a link or one of the marks above begins.
+var activeText = lazy.Regexp(`[@#!]|:/|www\.|[A-Z]-\d|(?i:gh)-\d`)
 
 // defuse makes one line of untrusted text, with an invisible joiner in all that
 // a forge would act on. A code span is not enough: a title has none, and
 // closing keywords may be looked for in the raw text.
 func defuse(s string) string {
 	const joiner = "\u2060"
-	return live.ReplaceAllStringFunc(text.Line(s, 200), func(match string) string { return match[:1] + joiner + match[1:] })
+	return activeText.ReplaceAllStringFunc(text.Line(s, 200), func(match string) string {
+		return match[:1] + joiner + match[1:]
+	})
 }
 
-// code also keeps it from being read as Markdown or HTML.
+// code defuses a text, and also keeps it from being read as Markdown or HTML.
 func code(s string) string { return text.Code(defuse(s)) }
 
-// splice puts part in the place of our earlier one, or else after the body.
-func splice(body, part string) (_ string, wasDraft bool) {
+// splice replaces ralph-box's earlier section of a body with part, or else appends part. wasDraft is what
+// the earlier section's mark recorded.
+func splice(body, part string) (spliced string, wasDraft bool) {
 	from := max(strings.LastIndex(body, beginReady), strings.LastIndex(body, beginDraft))
 	if from >= 0 {
-		if _, after, closed := strings.Cut(body[from:], end); closed {
+		if _, after, closed := strings.Cut(body[from:], endMark); closed {
 			return body[:from] + part + after, strings.HasPrefix(body[from:], beginDraft)
 		}
 	}

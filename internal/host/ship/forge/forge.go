@@ -11,16 +11,17 @@ import (
 
 // A Forge is one repository on a hosting service.
 type Forge interface {
-	// DefaultBranch is also the check that the token reaches the repository.
+	// DefaultBranch returns the repository's default branch, and so also checks that the token reaches it.
 	DefaultBranch(ctx context.Context) (string, error)
 	// Find returns a branch's open request, or one whose Number is 0.
 	Find(ctx context.Context, branch string) (Request, error)
-	// Open returns the open requests, newest first, but for those from forks.
-	Open(ctx context.Context) ([]Request, error)
+	// ListOpen returns the open requests, newest first, without those from forks.
+	ListOpen(ctx context.Context) ([]Request, error)
 	// Merged returns the commits at which a branch's requests were merged.
 	Merged(ctx context.Context, branch string) ([]string, error)
-	// Create returns errDuplicate if the branch has one.
+	// Create opens a request. It returns errDuplicate if the branch already has one.
 	Create(ctx context.Context, branch string, want Request) (Request, error)
+	// Update changes an open request from was to want.
 	Update(ctx context.Context, was, want Request) (Request, error)
 }
 
@@ -34,7 +35,7 @@ type Request struct {
 	Title, Body, Base string
 	Draft             bool
 
-	node string // GitHub's other name for it
+	node string // its id in GitHub's GraphQL API
 }
 
 // A Proposal is what a branch's request is to say.
@@ -43,32 +44,51 @@ type Proposal struct {
 	Title        string // the user's; without one, an open request keeps its own
 	Draft        bool
 	Summary      Summary
-	// Series, if set, is that by which a later run finds a request that is opened now.
+	// Series, if set, marks a newly opened request, so that a later run can find and continue it.
 	Series string
 }
 
 // Publish opens the branch's request, or updates the one that is open.
-func Publish(ctx context.Context, f Forge, p Proposal) (_ Request, created bool, err error) {
+func Publish(ctx context.Context, f Forge, p Proposal) (request Request, created bool, err error) {
 	open, err := f.Find(ctx, p.Branch)
-	if err == nil && open.Number == 0 {
-		open, err = f.Create(ctx, p.Branch, Request{Title: cmp.Or(p.Title, p.Summary.title(p.Branch)), Body: p.part() + seriesMark(p.Series), Base: p.Base, Draft: p.Draft})
-		if !errors.Is(err, errDuplicate) {
-			return open, true, err
-		}
-		if open, err = f.Find(ctx, p.Branch); err == nil && open.Number == 0 { // someone else was quicker
-			err = errDuplicate
-		}
-	}
 	if err != nil {
 		return Request{}, false, err
 	}
-	want := open
-	want.Title, want.Base = cmp.Or(p.Title, open.Title), p.Base
-	var wasDraft bool
-	// A person's choice of draft or ready stands until ours changes.
-	if want.Body, wasDraft = splice(open.Body, p.part()); p.Draft != wasDraft {
-		want.Draft = p.Draft
+	if open.Number == 0 {
+		request, err = f.Create(ctx, p.Branch, p.newRequest())
+		if !errors.Is(err, errDuplicate) {
+			return request, true, err
+		}
+		// Someone else has opened one meanwhile.
+		if open, err = f.Find(ctx, p.Branch); err != nil {
+			return Request{}, false, err
+		}
+		if open.Number == 0 {
+			return Request{}, false, errDuplicate
+		}
 	}
-	open, err = f.Update(ctx, open, want)
-	return open, false, err
+	request, err = f.Update(ctx, open, p.applyTo(open))
+	return request, false, err
+}
+
+func (p Proposal) newRequest() Request {
+	return Request{
+		Title: cmp.Or(p.Title, p.Summary.title(p.Branch)),
+		Body:  p.bodySection() + seriesMark(p.Series),
+		Base:  p.Base,
+		Draft: p.Draft,
+	}
+}
+
+// applyTo returns what an open request should become.
+func (p Proposal) applyTo(request Request) Request {
+	body, wasDraft := splice(request.Body, p.bodySection())
+	request.Body = body
+	request.Title = cmp.Or(p.Title, request.Title)
+	request.Base = p.Base
+	// A person's choice of draft or ready stands until ralph-box's own choice changes.
+	if p.Draft != wasDraft {
+		request.Draft = p.Draft
+	}
+	return request
 }

@@ -18,28 +18,34 @@ type gitHub struct {
 }
 
 func openGitHub(a access) (Forge, error) {
-	c, err := github.NewClient(github.WithHTTPClient(new(client)), github.WithAuthToken(a.token), github.WithURLs(&a.api, &a.api))
+	c, err := github.NewClient(
+		github.WithHTTPClient(new(client)),
+		github.WithAuthToken(a.token),
+		github.WithURLs(&a.api, &a.api),
+	)
 	owner, repo, _ := strings.Cut(a.project, "/")
 	return &gitHub{access: a, client: c, owner: owner, repo: repo}, err
 }
 
 func (g *gitHub) DefaultBranch(ctx context.Context) (string, error) {
 	found, _, err := g.client.Repositories.Get(ctx, g.owner, g.repo)
-	if owner, repo, ok := strings.Cut(found.GetFullName(), "/"); ok { // Find needs the owner's present name
+	if owner, repo, ok := strings.Cut(found.GetFullName(), "/"); ok { // after a rename, Find needs the new name
 		g.owner, g.repo = owner, repo
 	}
 	return found.GetDefaultBranch(), g.explain(err)
 }
 
 func (g *gitHub) Find(ctx context.Context, branch string) (Request, error) {
-	open, _, err := g.client.PullRequests.List(ctx, g.owner, g.repo, &github.PullRequestListOptions{State: "open", Head: g.owner + ":" + branch})
+	options := &github.PullRequestListOptions{State: "open", Head: g.owner + ":" + branch}
+	open, _, err := g.client.PullRequests.List(ctx, g.owner, g.repo, options)
 	if len(open) == 0 {
 		return Request{}, g.explain(err)
 	}
 	return fromPull(open[0]), nil
 }
 
-func (g *gitHub) Open(ctx context.Context) (all []Request, _ error) {
+func (g *gitHub) ListOpen(ctx context.Context) ([]Request, error) {
+	var all []Request
 	options := &github.PullRequestListOptions{State: "open", ListOptions: github.ListOptions{PerPage: 100, Page: 1}}
 	for options.Page != 0 && options.Page <= maxPages {
 		page, response, err := g.client.PullRequests.List(ctx, g.owner, g.repo, options)
@@ -56,8 +62,10 @@ func (g *gitHub) Open(ctx context.Context) (all []Request, _ error) {
 	return all, nil
 }
 
-func (g *gitHub) Merged(ctx context.Context, branch string) (tips []string, _ error) {
-	closed, _, err := g.client.PullRequests.List(ctx, g.owner, g.repo, &github.PullRequestListOptions{State: "closed", Head: g.owner + ":" + branch})
+func (g *gitHub) Merged(ctx context.Context, branch string) ([]string, error) {
+	options := &github.PullRequestListOptions{State: "closed", Head: g.owner + ":" + branch}
+	closed, _, err := g.client.PullRequests.List(ctx, g.owner, g.repo, options)
+	var tips []string
 	for _, pull := range closed {
 		if pull.MergedAt != nil {
 			tips = append(tips, pull.GetHead().GetSHA())
@@ -85,27 +93,30 @@ func (g *gitHub) Update(ctx context.Context, was, want Request) (Request, error)
 		return want, nil
 	}
 	if err := g.setDraft(ctx, want); err != nil {
-		// The old body says what we last chose, by which the next call tries again.
+		// The old body's mark records the last choice of draft. With that put back, the next call tries again.
 		_, _, _ = g.client.PullRequests.Edit(ctx, g.owner, g.repo, was.Number, &github.PullRequest{Body: &was.Body})
 		return was, err
 	}
 	return want, nil
 }
 
-// setDraft uses GraphQL, since the REST API cannot change that.
+// setDraft uses GraphQL, since the REST API cannot change whether a request is a draft.
 func (g *gitHub) setDraft(ctx context.Context, want Request) error {
 	mutation := "markPullRequestReadyForReview"
 	if want.Draft {
 		mutation = "convertPullRequestToDraft"
 	}
-	req, err := g.client.NewRequest(ctx, http.MethodPost, strings.TrimSuffix(g.api, "/v3")+"/graphql", struct {
+	var body struct {
 		Query string `json:"query"`
-	}{fmt.Sprintf("mutation { %s(input: {pullRequestId: %q}) { clientMutationId } }", mutation, want.node)})
+	}
+	body.Query = fmt.Sprintf("mutation { %s(input: {pullRequestId: %q}) { clientMutationId } }", mutation, want.node)
+	req, err := g.client.NewRequest(ctx, http.MethodPost, strings.TrimSuffix(g.api, "/v3")+"/graphql", body)
 	if err != nil {
 		return err
 	}
 	var answer struct{ Errors []struct{ Message string } }
-	if _, err = g.client.Do(req, &answer); len(answer.Errors) > 0 {
+	_, err = g.client.Do(req, &answer)
+	if len(answer.Errors) > 0 {
 		return g.refusal(http.StatusForbidden, answer.Errors[0].Message)
 	}
 	return g.explain(err)
@@ -118,6 +129,7 @@ func fromPull(p *github.PullRequest) Request {
 	}
 }
 
+// explain turns an error of the GitHub client into one with a fix. It returns nil for nil.
 func (g *gitHub) explain(err error) error {
 	if err == nil {
 		return nil
@@ -137,7 +149,7 @@ func (g *gitHub) explain(err error) error {
 	}
 	said := []string{refused.Message}
 	for _, detail := range refused.Errors {
-		if strings.Contains(detail.Message, "already exists") { // it has no code of its own
+		if strings.Contains(detail.Message, "already exists") { // GitHub gives this error no code of its own
 			return errDuplicate
 		}
 		said = append(said, strings.TrimSpace(detail.Field+" "+cmp.Or(detail.Message, detail.Code)))

@@ -9,7 +9,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 
@@ -25,7 +24,7 @@ type gitLab struct{ access }
 
 func openGitLab(a access) (Forge, error) { return gitLab{a}, nil }
 
-// mergeFields are those that can be written.
+// mergeFields are the fields of a merge request that can be written.
 type mergeFields struct {
 	Source      string `json:"source_branch,omitempty"`
 	Target      string `json:"target_branch"`
@@ -44,7 +43,15 @@ type mergeRequest struct {
 
 func (m mergeRequest) request() Request {
 	title := draftPrefix.ReplaceAllString(m.Title, "")
-	return Request{Number: m.IID, URL: m.URL, Title: title, Body: m.Description, Branch: m.Source, Base: m.Target, Draft: title != m.Title}
+	return Request{
+		Number: m.IID,
+		URL:    m.URL,
+		Title:  title,
+		Body:   m.Description,
+		Branch: m.Source,
+		Base:   m.Target,
+		Draft:  title != m.Title,
+	}
 }
 
 func fieldsOf(branch string, want Request) *mergeFields {
@@ -55,22 +62,31 @@ func fieldsOf(branch string, want Request) *mergeFields {
 }
 
 func (g gitLab) DefaultBranch(ctx context.Context) (string, error) {
-	project, err := call[struct {
+	type answer struct {
 		Branch string `json:"default_branch"`
-	}](ctx, g, http.MethodGet, "", nil)
+	}
+	project, err := call[answer](ctx, g, http.MethodGet, "", nil)
 	return project.Branch, err
 }
 
-// list leaves out those from forks, which may have a branch of the same name.
-func (g gitLab) list(ctx context.Context, query string) (all []mergeRequest, _ error) {
+// list returns the merge requests that match a query, without those from forks, whose branch may have the same name.
+func (g gitLab) list(ctx context.Context, query string) ([]mergeRequest, error) {
 	const perPage = 100
-	for n, isFull := 1, true; isFull && n <= maxPages; n++ {
-		page, err := call[[]mergeRequest](ctx, g, http.MethodGet, fmt.Sprintf("/merge_requests?%s&per_page=%d&page=%d", query, perPage, n), nil)
+	var all []mergeRequest
+	for n := 1; n <= maxPages; n++ {
+		path := fmt.Sprintf("/merge_requests?%s&per_page=%d&page=%d", query, perPage, n)
+		page, err := call[[]mergeRequest](ctx, g, http.MethodGet, path, nil)
 		if err != nil {
 			return nil, err
 		}
-		isFull = len(page) == perPage
-		all = append(all, slices.DeleteFunc(page, func(m mergeRequest) bool { return m.SourceProject != m.TargetProject })...)
+		for _, m := range page {
+			if m.SourceProject == m.TargetProject {
+				all = append(all, m)
+			}
+		}
+		if len(page) != perPage {
+			break
+		}
 	}
 	return all, nil
 }
@@ -83,7 +99,8 @@ func (g gitLab) Find(ctx context.Context, branch string) (Request, error) {
 	return open[0].request(), nil
 }
 
-func (g gitLab) Open(ctx context.Context) (all []Request, _ error) {
+func (g gitLab) ListOpen(ctx context.Context) ([]Request, error) {
+	var all []Request
 	open, err := g.list(ctx, "state=opened")
 	for _, m := range open {
 		all = append(all, m.request())
@@ -91,7 +108,8 @@ func (g gitLab) Open(ctx context.Context) (all []Request, _ error) {
 	return all, err
 }
 
-func (g gitLab) Merged(ctx context.Context, branch string) (tips []string, _ error) {
+func (g gitLab) Merged(ctx context.Context, branch string) ([]string, error) {
+	var tips []string
 	merged, err := g.list(ctx, "state=merged&source_branch="+url.QueryEscape(branch))
 	for _, m := range merged {
 		tips = append(tips, m.Tip)
@@ -109,13 +127,15 @@ func (g gitLab) Update(ctx context.Context, was, want Request) (Request, error) 
 	return m.request(), err
 }
 
-// call asks for a path below the project.
-func call[A any](ctx context.Context, g gitLab, method, path string, fields *mergeFields) (answer A, err error) {
+// call sends a request to a path below the project, and decodes the answer.
+func call[A any](ctx context.Context, g gitLab, method, path string, fields *mergeFields) (A, error) {
+	var answer A
 	var body []byte
 	if fields != nil {
 		body, _ = json.Marshal(fields)
 	}
-	req, err := http.NewRequestWithContext(ctx, method, g.api+"/projects/"+url.PathEscape(g.project)+path, bytes.NewReader(body))
+	address := g.api + "/projects/" + url.PathEscape(g.project) + path
+	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
 		return answer, err
 	}
@@ -131,10 +151,12 @@ func call[A any](ctx context.Context, g gitLab, method, path string, fields *mer
 	case resp.StatusCode == http.StatusConflict && method == http.MethodPost:
 		return answer, errDuplicate
 	case resp.StatusCode >= http.StatusMultipleChoices:
-		said := cmp.Or(gjson.GetBytes(data, "message").String(), gjson.GetBytes(data, "error").String(), http.StatusText(resp.StatusCode))
-		return answer, g.refusal(resp.StatusCode, said)
+		said := cmp.Or(gjson.GetBytes(data, "message").String(), gjson.GetBytes(data, "error").String())
+		return answer, g.refusal(resp.StatusCode, cmp.Or(said, http.StatusText(resp.StatusCode)))
+	case err != nil:
+		return answer, g.unreachable(err)
 	}
-	if err = cmp.Or(err, json.Unmarshal(data, &answer)); err != nil {
+	if err := json.Unmarshal(data, &answer); err != nil {
 		return answer, g.unreachable(err)
 	}
 	return answer, nil

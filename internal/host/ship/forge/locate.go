@@ -17,9 +17,9 @@ import (
 type service struct {
 	name, publicHost, publicAPI string
 	apiVariable, hostVariable   string
-	apiPath                     string // on a host of one's own
+	apiPath                     string // where the API is on a self-hosted server
 	tokenVariables              []string
-	needs                       string // of a token
+	permissions                 string // the permissions that a token needs, in words
 	open                        func(access) (Forge, error)
 }
 
@@ -27,29 +27,31 @@ var services = []service{
 	{
 		name: "GitHub", publicHost: "github.com", publicAPI: "https://api.github.com",
 		apiVariable: "GITHUB_API_URL", tokenVariables: []string{"GITHUB_TOKEN", "GH_TOKEN"}, open: openGitHub,
-		needs: "write access to pull requests; in Actions, the repository's settings must also allow it to create them",
+		permissions: "write access to pull requests; " +
+			"in Actions, the repository's settings must also allow it to create them",
 	},
-	{ // as gh has it, where the tokens above stay those of the public service
+	{ // As in the gh CLI, an enterprise host has a token of its own and never gets those above.
 		name: "GitHub Enterprise", hostVariable: "GH_HOST", apiPath: "/api/v3",
-		tokenVariables: []string{"GH_ENTERPRISE_TOKEN"}, open: openGitHub, needs: "write access to pull requests",
+		tokenVariables: []string{"GH_ENTERPRISE_TOKEN"}, open: openGitHub, permissions: "write access to pull requests",
 	},
 	{
 		name: "GitLab", publicHost: "gitlab.com", publicAPI: "https://gitlab.com/api/v4",
 		apiVariable: "CI_API_V4_URL", hostVariable: "GITLAB_HOST", apiPath: "/api/v4",
 		tokenVariables: []string{"GITLAB_TOKEN"}, open: openGitLab,
-		needs: "the api scope; CI_JOB_TOKEN cannot create merge requests",
+		permissions: "the api scope; CI_JOB_TOKEN cannot create merge requests",
 	},
 }
 
-// Tokens returns those that the environment has.
-func Tokens() (tokens []string) {
+// Tokens returns the forges' tokens that are set in the environment.
+func Tokens() []string {
+	var tokens []string
 	for _, s := range services {
 		tokens = append(tokens, s.tokens()...)
 	}
 	return tokens
 }
 
-// Scrub returns an environment without the tokens.
+// Scrub returns an environment without the forges' tokens.
 func Scrub(env []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
@@ -57,7 +59,8 @@ func Scrub(env []string) []string {
 	})
 }
 
-func (s service) tokens() (tokens []string) {
+func (s service) tokens() []string {
+	var tokens []string
 	for _, name := range s.tokenVariables {
 		if token := strings.TrimSpace(os.Getenv(name)); token != "" {
 			tokens = append(tokens, token)
@@ -66,27 +69,36 @@ func (s service) tokens() (tokens []string) {
 	return tokens
 }
 
-// namedAPI returns the address that the environment gives, or "".
+// namedAPI returns the API's address as the environment names it, or "".
 func (s service) namedAPI() string {
-	host := strings.Trim(strings.TrimPrefix(os.Getenv(s.hostVariable), "https://"), "/")
-	if api := os.Getenv(s.apiVariable); api != "" || host == "" || slices.ContainsFunc(services, func(s service) bool { return s.publicHost == host }) {
+	if api := os.Getenv(s.apiVariable); api != "" {
 		return api
+	}
+	host := strings.Trim(strings.TrimPrefix(os.Getenv(s.hostVariable), "https://"), "/")
+	isPublic := slices.ContainsFunc(services, func(other service) bool { return other.publicHost == host })
+	if host == "" || isPublic {
+		return ""
 	}
 	return "https://" + host + s.apiPath
 }
 
-// variable is the one that names the API.
+// variable returns the environment variable that names the API.
 func (s service) variable() string { return cmp.Or(s.apiVariable, s.hostVariable) }
 
+// serves reports whether a remote's host belongs to the service.
 func (s service) serves(host string) bool {
+	if s.publicHost != "" && strings.HasSuffix("."+host, "."+s.publicHost) {
+		return true
+	}
 	api, err := url.Parse(s.namedAPI())
-	return s.publicHost != "" && strings.HasSuffix("."+host, "."+s.publicHost) || err == nil && strings.TrimPrefix(api.Hostname(), "api.") == host
+	return err == nil && strings.TrimPrefix(api.Hostname(), "api.") == host
 }
 
 // remoteAddress matches a URL, or ssh's short form, and gives its host and path.
-var remoteAddress = lazy.Regexp(`^(?:\w+://(?:[^/]*@)?([^/:@]+)(?::\d+)?/|(?:[^/@:]+@)?([^/:@]+):/?)([^/:@]+/[^:@?#]+?)(?:\.git)?/?$`)
+var remoteAddress = lazy.Regexp(`^(?:\w+://(?:[^/]*@)?([^/:@]+)(?::\d+)?/|(?:[^/@:]+@)?([^/:@]+):/?)` +
+	`([^/:@]+/[^:@?#]+?)(?:\.git)?/?$`)
 
-// For returns the forge of a remote, given the forms of its address. It reaches nothing yet.
+// For returns the forge of a remote, given the forms of its address. It sends no request.
 func For(addresses []string) (Forge, error) {
 	a, err := locate(addresses)
 	if err != nil {
@@ -97,7 +109,7 @@ func For(addresses []string) (Forge, error) {
 
 func locate(addresses []string) (access, error) {
 	cause := "the remote is not on a forge"
-	// An ssh alias says nothing of the forge, so the only one that is named gets the rest.
+	// An ssh alias says nothing of the forge. If the environment names just one API, an unknown host goes to it.
 	named := slices.DeleteFunc(slices.Clone(services), func(s service) bool { return s.namedAPI() == "" })
 	for _, address := range addresses {
 		match := remoteAddress.FindStringSubmatch(address)
@@ -113,18 +125,29 @@ func locate(addresses []string) (access, error) {
 		}
 		cause = "the remote's host " + host + " is not known as GitHub or GitLab"
 	}
-	return access{}, problem.Usage("%s", cause).WithFix("use a remote on one of them; for a server of your own, set GITHUB_API_URL or CI_API_V4_URL")
+	return access{}, problem.Usage("%s", cause).
+		WithFix("use a remote on one of them; for a server of your own, set GITHUB_API_URL or CI_API_V4_URL")
+}
+
+// isSafeForToken reports whether an address has no login in it, and is https or on this machine.
+func isSafeForToken(api *url.URL) bool {
+	if api.Host == "" || api.User != nil {
+		return false
+	}
+	isLoopback := api.Hostname() == "localhost" || net.ParseIP(api.Hostname()).IsLoopback()
+	return api.Scheme == "https" || api.Scheme == "http" && isLoopback
 }
 
 func (s service) accessTo(project string) (access, error) {
 	api, err := url.Parse(strings.TrimRight(cmp.Or(s.namedAPI(), s.publicAPI), "/"))
-	if err != nil || api.Host == "" || api.User != nil ||
-		api.Scheme != "https" && (api.Scheme != "http" || api.Hostname() != "localhost" && !net.ParseIP(api.Hostname()).IsLoopback()) {
-		return access{}, problem.Usage("the address of %s's API is not safe for a token", s.name).WithFix("set %s to an https address with no login in it", s.variable())
+	if err != nil || !isSafeForToken(api) {
+		return access{}, problem.Usage("the address of %s's API is not safe for a token", s.name).
+			WithFix("set %s to an https address with no login in it", s.variable())
 	}
 	tokens := s.tokens()
 	if len(tokens) == 0 {
-		return access{}, problem.Usage("there is no token for %s", s.name).WithFix("set %s to one that has %s", strings.Join(s.tokenVariables, " or "), s.needs)
+		return access{}, problem.Usage("there is no token for %s", s.name).
+			WithFix("set %s to one that has %s", strings.Join(s.tokenVariables, " or "), s.permissions)
 	}
 	return access{service: s, api: api.String(), project: project, token: tokens[0]}, nil
 }

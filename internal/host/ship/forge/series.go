@@ -13,6 +13,7 @@ import (
 // maxPages bounds the search through a repository's open requests, of which a page has 100.
 const maxPages = 20
 
+// seriesMark returns the hidden comment by which a later run finds the request of a series.
 func seriesMark(series string) string {
 	if series == "" {
 		return ""
@@ -23,7 +24,7 @@ func seriesMark(series string) string {
 // InSeries returns the open request that an earlier run left to be continued, or
 // one whose Number is 0.
 func InSeries(ctx context.Context, f Forge, series string) (Request, error) {
-	open, err := f.Open(ctx)
+	open, err := f.ListOpen(ctx)
 	for _, request := range open {
 		if strings.Contains(request.Body, strings.TrimSpace(seriesMark(series))) {
 			return request, nil
@@ -32,8 +33,9 @@ func InSeries(ctx context.Context, f Forge, series string) (Request, error) {
 	return Request{}, err
 }
 
-// CheckMayOpen asks for a request from a branch into itself. No forge makes one, and
-// its refusal tells whether the token or the request is at fault.
+// CheckMayOpen checks that the token may open requests, without opening one. It asks for a request from a
+// branch into itself. Every forge refuses that, and the refusal tells whether the token or the request is
+// at fault.
 func CheckMayOpen(ctx context.Context, f Forge, branch string) error {
 	_, err := f.Create(ctx, branch, Request{Title: "ralph-box checks its permissions", Base: branch})
 	if _, forbidden := errors.AsType[*event.Ending](err); forbidden {

@@ -11,16 +11,16 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// maxGateOutput is what is shown of a gate that failed. Its log has the rest.
+// maxGateOutput is how many bytes of a failed gate's output are shown. Its log has the rest.
 const maxGateOutput = 3 << 10
 
-// A reader fills a report from a run's events.
-type reader struct {
-	*Report
+// A collector fills in a report from a run's events. It is a status.View.
+type collector struct {
+	*Document
 	byKey      map[string]*Feature
 	iterations map[int]*Iteration
-	working    map[int]*Iteration // the latest of each box
-	pauses     map[pause]*Span    // that have not ended
+	working    map[int]*Iteration // the latest iteration of each box
+	pauses     map[pause]*Span    // the waits and verifier ticks that have not ended
 	remarked   map[Remark]bool
 	tip        string // the last accepted commit
 }
@@ -30,96 +30,125 @@ type pause struct {
 	box int
 }
 
-func newReader() *reader {
-	return &reader{
-		Report: &Report{
-			State: running, Needs: []Need{}, Timeline: []*Span{}, Features: []*Feature{}, Checks: []event.GatesFinished{},
-			Verdicts: []Verdict{}, Review: []Remark{}, Refused: []event.HostRefused{},
+func newCollector() *collector {
+	return &collector{
+		Document: &Document{
+			State:    running,
+			Needs:    []Need{},
+			Timeline: []*Span{},
+			Features: []*Feature{},
+			Checks:   []event.GatesFinished{},
+			Verdicts: []Verdict{},
+			Review:   []Remark{},
+			Refused:  []event.HostRefused{},
 		},
-		byKey: map[string]*Feature{}, iterations: map[int]*Iteration{}, working: map[int]*Iteration{},
-		pauses: map[pause]*Span{}, remarked: map[Remark]bool{},
+		byKey:      map[string]*Feature{},
+		iterations: map[int]*Iteration{},
+		working:    map[int]*Iteration{},
+		pauses:     map[pause]*Span{},
+		remarked:   map[Remark]bool{},
 	}
 }
 
-func (r *reader) Show(e event.Event) error {
-	r.Recall(e)
+func (c *collector) Show(e event.Event) error {
+	c.Recall(e)
 	return nil
 }
 
-func (r *reader) Recall(e event.Event) {
-	r.End = e.Time
-	if it := r.iterations[e.Iteration]; it != nil {
+func (c *collector) Recall(e event.Event) {
+	c.End = e.Time
+	if it := c.iterations[e.Iteration]; it != nil {
 		it.add(e)
-		it.of.add(e)
+		it.feature.add(e)
 	}
 	switch p := e.Payload.(type) {
 	case event.RunStarted:
-		r.Run, r.Start, r.Settings, r.Counts = e.Run, e.Time, p, p.Counts
+		c.Run = e.Run
+		c.Start = e.Time
+		c.Settings = p
+		c.Counts = p.Counts
 	case event.RunFinished:
-		r.State, r.Ending, r.Spent, r.Branch = finished, &p, p.Spent, cmp.Or(p.Branch, r.Branch)
-		r.Counts = p.Counts
+		c.State = finished
+		c.Ending = &p
+		c.Spent = p.Spent
+		c.Branch = cmp.Or(p.Branch, c.Branch)
+		c.Counts = p.Counts
 	case event.BranchCreated:
-		r.Branch = p.Branch
+		c.Branch = p.Branch
 	case event.RequestFinished:
-		r.Request = p.URL
+		c.Request = p.URL
 	case event.ModelReplied:
-		r.Add(p.Spent())
+		c.Add(p.Spent())
 	case event.IterationStarted:
-		r.begin(e, p)
+		c.begin(e, p)
 	case event.IterationAccepted:
-		r.tip = p.Commit
-		r.addRemark(e)
+		c.tip = p.Commit
+		c.addRemark(e)
 	case event.GatesFinished:
 		if p.Stage == event.StageBaseline || p.Stage == event.StageClean {
-			r.Checks = append(r.Checks, p)
+			c.Checks = append(c.Checks, p)
 		}
 	case event.HostRefused:
-		if !slices.Contains(r.Refused, p) {
-			r.Refused = append(r.Refused, p)
+		if !slices.Contains(c.Refused, p) {
+			c.Refused = append(c.Refused, p)
 		}
 	default:
-		r.addPause(e)
-		r.addRemark(e)
+		c.addPause(e)
+		c.addRemark(e)
 	}
 }
 
-func (r *reader) begin(e event.Event, p event.IterationStarted) {
-	it := &Iteration{
-		Span:  Span{Outcome: unfinished, Box: e.Box, Iteration: e.Iteration, Feature: e.Feature, Start: e.Time, End: e.Time},
-		Fixes: []string{}, Gates: event.Results{},
-	}
-	r.iterations[e.Iteration], r.Timeline, r.Counts = it, append(r.Timeline, &it.Span), p.Counts
+func (c *collector) begin(e event.Event, p event.IterationStarted) {
 	taken := plan.Feature{ID: e.Feature, Type: p.FeatureType, Description: p.Description}
-	f := r.byKey[taken.Key()]
+	f := c.byKey[taken.Key()]
 	if f == nil {
 		f = newFeature(taken)
-		r.byKey[taken.Key()], r.Features = f, append(r.Features, f)
+		c.byKey[taken.Key()] = f
+		c.Features = append(c.Features, f)
 	}
-	f.Iterations, it.of, r.working[e.Box] = append(f.Iterations, it), f, it
+	it := &Iteration{
+		Span: Span{
+			Outcome:   unfinished,
+			Box:       e.Box,
+			Iteration: e.Iteration,
+			Feature:   e.Feature,
+			Start:     e.Time,
+			End:       e.Time,
+		},
+		Fixes:   []string{},
+		Gates:   event.Results{},
+		feature: f,
+	}
+	f.Iterations = append(f.Iterations, it)
+	c.iterations[e.Iteration] = it
+	c.working[e.Box] = it
+	c.Timeline = append(c.Timeline, &it.Span)
+	c.Counts = p.Counts
 }
 
-// add keeps the state of a feature that the plan may not have.
+// add follows a feature's state, for the case that the plan does not list the feature.
 func (f *Feature) add(e event.Event) {
 	switch p := e.Payload.(type) {
 	case event.IterationAccepted:
 		f.State = done
 	case event.FeatureBlocked:
-		f.State, f.Reason = blocked, p.Reason
+		f.State = blocked
+		f.Reason = p.Reason
 	}
 }
 
-// finish ends what has no end yet, which in a run that goes on is now.
-func (r *reader) finish() {
-	if r.State == running {
-		r.End = time.Now().UTC()
-		for _, it := range r.working {
+// finish gives an end to the spans that have none. In a run that goes on, that is the present.
+func (c *collector) finish() {
+	if c.State == running {
+		c.End = time.Now().UTC()
+		for _, it := range c.working {
 			if it.Outcome == unfinished && it.Note == "" {
-				it.End = r.End
+				it.End = c.End
 			}
 		}
 	}
-	for _, span := range r.pauses {
-		span.End = r.End
+	for _, span := range c.pauses {
+		span.End = c.End
 	}
 }
 
@@ -130,38 +159,50 @@ func (it *Iteration) add(e event.Event) {
 	it.End = e.Time
 	switch p := e.Payload.(type) {
 	case event.AttemptStarted:
-		if it.Gates = it.Gates[:0]; p.Cause != "" {
+		it.Gates = it.Gates[:0]
+		if p.Cause != "" {
 			it.Fixes = append(it.Fixes, p.Cause)
 		}
 	case event.GateFinished:
-		if p.Output = text.Trim(p.Output, maxGateOutput); p.Passed {
+		p.Output = text.Trim(p.Output, maxGateOutput)
+		if p.Passed {
 			p.Output = ""
 		}
-		it.Gates = append(slices.DeleteFunc(it.Gates, func(g event.GateFinished) bool { return g.Label() == p.Label() }), p)
+		it.Gates = slices.DeleteFunc(it.Gates, func(g event.GateFinished) bool { return g.Label() == p.Label() })
+		it.Gates = append(it.Gates, p)
 	case event.ModelReplied:
 		it.Add(p.Spent())
 	case event.WorkSaved:
 		if p.Why == event.WhyRejected || p.Why == event.WhyUnfinished {
-			it.Commit, it.Ref = p.Commit, p.Ref
+			it.Commit = p.Commit
+			it.Ref = p.Ref
 		}
 	case event.BoxLost:
 		it.Note = p.Cause
 	case event.IterationAccepted:
-		it.Outcome, it.Note, it.Commit, it.Ref, it.Spent = accepted, p.Subject, p.Commit, "", p.Spent
+		it.Outcome = accepted
+		it.Note = p.Subject
+		it.Commit = p.Commit
+		it.Ref = ""
+		it.Spent = p.Spent
 	case event.IterationRejected:
-		it.Outcome, it.Note, it.Spent = rejected, p.Cause, p.Spent
+		it.Outcome = rejected
+		it.Note = p.Cause
+		it.Spent = p.Spent
 	}
 }
 
-func (r *reader) addPause(e event.Event) {
+// addPause puts waits and the verifier's ticks on the timeline.
+func (c *collector) addPause(e event.Event) {
 	begin := func(kind Outcome, note string) {
 		span := &Span{Outcome: kind, Box: e.Box, Note: note, Start: e.Time}
-		r.pauses[pause{kind, e.Box}], r.Timeline = span, append(r.Timeline, span)
+		c.pauses[pause{kind, e.Box}] = span
+		c.Timeline = append(c.Timeline, span)
 	}
 	end := func(kind Outcome) {
-		if span := r.pauses[pause{kind, e.Box}]; span != nil {
+		if span := c.pauses[pause{kind, e.Box}]; span != nil {
 			span.End = e.Time
-			delete(r.pauses, pause{kind, e.Box})
+			delete(c.pauses, pause{kind, e.Box})
 		}
 	}
 	switch p := e.Payload.(type) {
@@ -177,11 +218,14 @@ func (r *reader) addPause(e event.Event) {
 	}
 }
 
-func (r *reader) addRemark(e event.Event) {
+// addRemark collects what a person should review or do, each remark once.
+func (c *collector) addRemark(e event.Event) {
 	remark := func(kind string, texts ...string) {
 		for _, words := range texts {
-			if remark := (Remark{Kind: kind, Feature: e.Feature, Text: words}); !r.remarked[remark] {
-				r.remarked[remark], r.Review = true, append(r.Review, remark)
+			one := Remark{Kind: kind, Feature: e.Feature, Text: words}
+			if !c.remarked[one] {
+				c.remarked[one] = true
+				c.Review = append(c.Review, one)
 			}
 		}
 	}
@@ -195,7 +239,7 @@ func (r *reader) addRemark(e event.Event) {
 			remark("unchecked", "no gate vouches for this work")
 		}
 		for _, check := range p.ManualChecks {
-			r.Needs = append(r.Needs, Need{Kind: "check by hand", Subject: e.Feature, Text: check})
+			c.Needs = append(c.Needs, Need{Kind: "check by hand", Subject: e.Feature, Text: check})
 		}
 	case event.GateFlaky:
 		remark("flaky", cmp.Or(text.List(p.Tests), p.Gate)+" failed, and then passed on the same files")
@@ -206,6 +250,11 @@ func (r *reader) addRemark(e event.Event) {
 			remark("warning", p.Text)
 		}
 	case event.IgnoredDeleted:
-		r.Needs = append(r.Needs, Need{Kind: "deleted", Subject: text.Count(p.Count, "ignored file"), Text: text.List(p.Files), Next: p.Restore})
+		c.Needs = append(c.Needs, Need{
+			Kind:    "deleted",
+			Subject: text.Count(p.Count, "ignored file"),
+			Text:    text.List(p.Files),
+			Next:    p.Restore,
+		})
 	}
 }

@@ -13,26 +13,27 @@ func newFeature(f plan.Feature) *Feature {
 	}
 }
 
-// joinPlan puts the plan's features first, and gives each its iterations. p may be nil.
-func (r *Report) joinPlan(p *plan.Plan) {
-	taken := r.Features
-	r.Features = []*Feature{}
+// joinPlan lists the plan's features, each with its iterations, and then the run's other work. p may be
+// nil.
+func (d *Document) joinPlan(p *plan.Plan) {
+	taken := d.Features
+	d.Features = []*Feature{}
 	if p != nil {
 		for _, f := range p.Features {
 			listed := newFeature(f)
 			listed.State = stateOf(p, f)
-			r.Features = append(r.Features, listed)
+			d.Features = append(d.Features, listed)
 		}
-		r.Counts = p.Counts()
+		d.Counts = p.Counts()
 	}
 	for _, f := range taken {
 		if position := positionOf(p, f); position > 0 {
-			r.Features[position-1].Iterations = append(r.Features[position-1].Iterations, f.Iterations...)
+			d.Features[position-1].Iterations = append(d.Features[position-1].Iterations, f.Iterations...)
 		} else {
-			r.Features = append(r.Features, f)
+			d.Features = append(d.Features, f)
 		}
 	}
-	for i, f := range r.Features {
+	for i, f := range d.Features {
 		f.Place = i + 1
 		for _, it := range f.Iterations {
 			f.Add(it.Spent)
@@ -40,7 +41,8 @@ func (r *Report) joinPlan(p *plan.Plan) {
 	}
 }
 
-// positionOf goes by the description, since an id may have gone to another feature.
+// positionOf returns a feature's position in the plan, or 0. The description must match, since an id may
+// since have passed to another feature.
 func positionOf(p *plan.Plan, f *Feature) int {
 	if p == nil {
 		return 0
@@ -67,7 +69,9 @@ func stateOf(p *plan.Plan, f plan.Feature) FeatureState {
 	}
 }
 
-// Worked returns the features of which there is more to tell than their state.
-func (r *Report) Worked() []*Feature {
-	return slices.DeleteFunc(slices.Clone(r.Features), func(f *Feature) bool { return len(f.Iterations)+len(f.Verdicts) == 0 && f.Reason == "" })
+// Worked returns the features that have iterations, verdicts or a reason for being blocked.
+func (d *Document) Worked() []*Feature {
+	return slices.DeleteFunc(slices.Clone(d.Features), func(f *Feature) bool {
+		return len(f.Iterations)+len(f.Verdicts) == 0 && f.Reason == ""
+	})
 }

@@ -6,15 +6,20 @@ import (
 	"slices"
 )
 
-// The measures of the dependency graph, in pixels.
-const nodeWidth, nodeHeight, columnGap, rowGap = 168, 42, 44, 10
+// These are the sizes in the dependency graph, in pixels.
+const (
+	nodeWidth  = 168
+	nodeHeight = 42
+	columnGap  = 44
+	rowGap     = 10
+)
 
 // A graph has a column for each step of dependency, from left to right.
 type graph struct {
 	Width, Height int
 	Nodes         []*node
 	Edges         []string   // as SVG paths
-	Loose         []*Feature // that neither need nor are needed
+	Loose         []*Feature // the features that have no dependency and are no other's
 }
 
 type node struct {
@@ -27,8 +32,9 @@ type node struct {
 }
 
 // graph lays the plan out.
-func (r *Report) graph() (g graph) {
-	nodes := link(r.Features)
+func (d *Document) graph() graph {
+	var g graph
+	nodes := link(d.Features)
 	var columns [][]*node
 	for _, n := range nodes {
 		if !n.linked {
@@ -41,41 +47,60 @@ func (r *Report) graph() (g graph) {
 		columns[n.column] = append(columns[n.column], n)
 	}
 	for _, column := range columns {
-		// Each goes as near to the level of what it needs as there is room.
-		slices.SortStableFunc(column, func(a, b *node) int { return cmp.Compare(a.pull(), b.pull()) })
+		// Each node goes as near to the height of its dependencies as there is room.
+		slices.SortStableFunc(column, func(a, b *node) int { return cmp.Compare(a.preferredY(), b.preferredY()) })
 		free := 1
 		for _, n := range column {
-			n.X, n.Y = 1+n.column*(nodeWidth+columnGap), max(free, n.pull())
+			n.X = 1 + n.column*(nodeWidth+columnGap)
+			n.Y = max(free, n.preferredY())
 			free = n.Y + nodeHeight + rowGap
-			g.Nodes, g.Width, g.Height = append(g.Nodes, n), n.X+nodeWidth+1, max(g.Height, n.Y+nodeHeight+1)
+			g.Nodes = append(g.Nodes, n)
+			g.Width = n.X + nodeWidth + 1
+			g.Height = max(g.Height, n.Y+nodeHeight+1)
 		}
 	}
 	for _, n := range g.Nodes {
 		for _, needed := range n.needs {
-			from, to := needed.Y+nodeHeight/2, n.Y+nodeHeight/2
-			g.Edges = append(g.Edges, fmt.Sprintf("M%d %dH%dC%d %[2]d %[4]d %[5]d %d %[5]d", needed.X+nodeWidth, from, n.X-columnGap, n.X-columnGap/2, to, n.X))
+			g.Edges = append(g.Edges, edge(needed, n))
 		}
 	}
 	return g
 }
 
-func link(features []*Feature) (nodes []*node) {
+// link makes a node for each feature, and connects it to the features that it depends on.
+func link(features []*Feature) []*node {
+	var nodes []*node
 	byID := map[string]*node{}
 	for _, f := range features {
 		n := &node{Feature: f}
-		nodes, byID[f.ID] = append(nodes, n), cmp.Or(byID[f.ID], n)
+		nodes = append(nodes, n)
+		if byID[f.ID] == nil { // ids can repeat, and the first feature counts
+			byID[f.ID] = n
+		}
 	}
 	for _, n := range nodes {
 		for _, id := range n.DependsOn {
 			if needed := byID[id]; needed != nil && needed != n {
-				n.needs, n.linked, needed.linked = append(n.needs, needed), true, true
+				n.needs = append(n.needs, needed)
+				n.linked = true
+				needed.linked = true
 			}
 		}
 	}
 	return nodes
 }
 
-// depth ends for a plan that goes in a circle, too.
+// edge returns an SVG path that runs straight from one node to the gap before the other, and then curves to it.
+func edge(from, to *node) string {
+	fromY := from.Y + nodeHeight/2
+	toY := to.Y + nodeHeight/2
+	bendX := to.X - columnGap/2
+	return fmt.Sprintf("M%d %dH%dC%d %d %d %d %d %d",
+		from.X+nodeWidth, fromY, to.X-columnGap, bendX, fromY, bendX, toY, to.X, toY)
+}
+
+// depth returns a node's column, which is one beyond its furthest dependency. It ends even if the
+// dependencies form a cycle.
 func (n *node) depth() int {
 	if !n.visited {
 		n.visited = true
@@ -86,7 +111,9 @@ func (n *node) depth() int {
 	return n.column
 }
 
-func (n *node) pull() (y int) {
+// preferredY returns the average height of a node's dependencies.
+func (n *node) preferredY() int {
+	y := 0
 	for _, needed := range n.needs {
 		y += needed.Y
 	}

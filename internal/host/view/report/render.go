@@ -32,28 +32,30 @@ const (
 )
 
 // Write renders the report.
-func (r *Report) Write(out io.Writer, format Format) error {
+func (d *Document) Write(out io.Writer, format Format) error {
 	switch format {
 	case JSON:
-		return json.NewEncoder(out).Encode(r)
+		return json.NewEncoder(out).Encode(d)
 	case Markdown:
-		return markdown.Must(markdown.New("report.md").Funcs(helpers).ParseFS(templates, "templates/report.md")).Execute(out, r)
+		t := markdown.New("report.md").Funcs(templateFuncs)
+		return markdown.Must(t.ParseFS(templates, "templates/report.md")).Execute(out, d)
 	default:
-		return page{Report: r}.write(out)
+		return page{Document: d}.write(out)
 	}
 }
 
 // A page is a report for a browser. Only one that is served has a script.
 type page struct {
-	*Report
+	*Document
 	IsLive bool
 }
 
 func (p page) write(out io.Writer) error {
-	return html.Must(html.New("page.html").Funcs(helpers).ParseFS(templates, "templates/*.html", "templates/*.css")).Execute(out, p)
+	t := html.New("page.html").Funcs(templateFuncs)
+	return html.Must(t.ParseFS(templates, "templates/*.html", "templates/*.css")).Execute(out, p)
 }
 
-// Policy lets the page load nothing, and run nothing of another's.
+// Policy returns the page's Content-Security-Policy, under which it loads nothing and runs only live.js.
 func (p page) Policy() string {
 	policy := "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
 	if p.IsLive {
@@ -62,22 +64,37 @@ func (p page) Policy() string {
 	return policy
 }
 
-var helpers = markdown.FuncMap{
-	"text": visible, "code": code, "fence": fence, "count": text.Count, "dollars": text.Dollars, "took": text.Duration, "short": git.Short,
-	"chart": (*Report).chart, "costs": (*Report).costs, "graph": (*Report).graph,
-	"base": filepath.Base, "clip": clip, "diff": diffLines, "picture": picture,
-	"cell":  func(s string) string { return strings.ReplaceAll(code(s), "|", `\|`) },
-	"ticks": func(s string) []string { return strings.Split(s, "`") },
-	"odd":   func(i int) bool { return i%2 == 1 },
-	"date":  func(t time.Time) string { return t.Local().Format("Mon 2 Jan 2006, 15:04 MST") },
-	"clock": func(t time.Time) string { return t.Local().Format(time.TimeOnly) },
+// templateFuncs are the functions that the templates call.
+var templateFuncs = markdown.FuncMap{
+	"text":    visible,
+	"code":    code,
+	"fence":   fence,
+	"count":   text.Count,
+	"dollars": text.Dollars,
+	"took":    text.Duration,
+	"short":   git.Short,
+	"chart":   (*Document).chart,
+	"costs":   (*Document).costs,
+	"graph":   (*Document).graph,
+	"base":    filepath.Base,
+	"clip":    clip,
+	"diff":    diffBlocks,
+	"picture": picture,
+	"cell":    func(s string) string { return strings.ReplaceAll(code(s), "|", `\|`) },
+	"ticks":   func(s string) []string { return strings.Split(s, "`") },
+	"odd":     func(i int) bool { return i%2 == 1 },
+	"date":    func(t time.Time) string { return t.Local().Format("Mon 2 Jan 2006, 15:04 MST") },
+	"clock":   func(t time.Time) string { return t.Local().Format(time.TimeOnly) },
 }
 
-// reordering matches the characters by which code can be made to read as other code.
+// reordering matches Unicode's bidirectional controls, with which code can be made to look like other code.
 var reordering = lazy.Regexp(`[\x{202A}-\x{202E}\x{2066}-\x{2069}]`)
 
+// visible removes control characters from a text, and spells out the bidirectional controls.
 func visible(s string) string {
-	return reordering.ReplaceAllStringFunc(text.Clean(s), func(mark string) string { return fmt.Sprintf("<%U>", []rune(mark)[0]) })
+	return reordering.ReplaceAllStringFunc(text.Clean(s), func(mark string) string {
+		return fmt.Sprintf("<%U>", []rune(mark)[0])
+	})
 }
 
 func code(s string) string { return text.Code(visible(s)) }
@@ -99,31 +116,44 @@ func fence(language, s string) string {
 }
 
 func picture(png []byte) html.URL {
-	return html.URL("data:image/png;base64," + base64.StdEncoding.EncodeToString(png)) //nolint:gosec // base64 has no markup
+	encoded := base64.StdEncoding.EncodeToString(png)
+	return html.URL("data:image/png;base64," + encoded) //nolint:gosec // base64 has no markup
 }
 
-// A stretch is lines of a diff that look alike.
-type stretch struct{ Class, Text string }
+// A diffBlock is a series of lines in a diff that have the same CSS class.
+type diffBlock struct{ Class, Text string }
 
-func diffLines(diff string) (stretches []stretch) {
+// diffBlocks splits a diff into blocks for colouring.
+func diffBlocks(diff string) []diffBlock {
+	var blocks []diffBlock
 	var lines strings.Builder
-	class, inHunk := "", false
+	class := ""
+	inHunk := false
+	// The NUL, which visible has removed from the diff itself, starts a last line that ends the last block.
 	for line := range strings.Lines(visible(diff) + "\x00") {
-		next := map[byte]string{'+': "add", '-': "del", '@': "hunk", 0: "end"}[line[0]]
-		switch isFile := strings.HasPrefix(line, "diff "); {
-		case isFile:
-			next, inHunk = "file", false
-		case next == "hunk":
+		next := ""
+		switch {
+		case line[0] == 0:
+			next = "end"
+		case strings.HasPrefix(line, "diff "):
+			next = "file"
+			inHunk = false
+		case line[0] == '@':
+			next = "hunk"
 			inHunk = true
-		case !inHunk && next != "end":
+		case !inHunk:
 			next = "meta"
+		case line[0] == '+':
+			next = "add"
+		case line[0] == '-':
+			next = "del"
 		}
 		if next != class && lines.Len() > 0 {
-			stretches = append(stretches, stretch{class, lines.String()})
+			blocks = append(blocks, diffBlock{Class: class, Text: lines.String()})
 			lines.Reset()
 		}
 		class = next
 		lines.WriteString(line)
 	}
-	return stretches
+	return blocks
 }

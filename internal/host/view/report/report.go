@@ -1,5 +1,8 @@
-// Package report makes the report of a run: for a browser, as Markdown and as JSON.
-// Nearly every word in it is an agent's, a gate's or a plan's, and stays text.
+// Package report makes the report of a run, as HTML, Markdown or JSON. Nearly every word in it comes from
+// an agent, a gate or a plan, and so is escaped and never treated as markup.
+//
+// The files in templates/ reach this package's fields and methods by name, which the compiler does not
+// check.
 package report
 
 import (
@@ -10,13 +13,13 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// A Report is a run, with the plan and the verdicts as they are now. Its JSON is a
-// promise to other programs, and has no null for a list.
-type Report struct {
+// A Document is the content of a report: a run, with the plan and the verdicts as they are now. Other
+// programs rely on its JSON, in which an empty list is never null.
+type Document struct {
 	Run      string             `json:"run"`
 	State    RunState           `json:"state"`
 	Start    time.Time          `json:"start"`
-	End      time.Time          `json:"end"` // now, while it goes on
+	End      time.Time          `json:"end"` // the present, while the run goes on
 	Settings event.RunStarted   `json:"settings"`
 	Ending   *event.RunFinished `json:"ending"`
 	Branch   string             `json:"branch,omitempty"`
@@ -35,7 +38,7 @@ type Report struct {
 	Refused  []event.HostRefused `json:"refused_hosts"`
 }
 
-// A RunState says whether more is to come.
+// A RunState says whether the run goes on, or how it ended.
 type RunState string
 
 const (
@@ -95,7 +98,7 @@ const (
 	open    FeatureState = "open"
 )
 
-// A Feature is one of the plan's, or other work of the run's, such as a repair.
+// A Feature is a feature of the plan, or other work that the run did, such as a repair.
 type Feature struct {
 	ID          string       `json:"id"`
 	Type        string       `json:"type"`
@@ -107,11 +110,12 @@ type Feature struct {
 	Iterations []*Iteration `json:"iterations"`
 	Verdicts   []Verdict    `json:"verdicts"`
 
-	Place int `json:"-"` // among the report's, since ids can repeat
+	Place int `json:"-"` // its number in the report, for links, since ids can repeat
 }
 
-// Took is the time of its iterations.
-func (f Feature) Took() (sum time.Duration) {
+// Took is the total time of the feature's iterations.
+func (f Feature) Took() time.Duration {
+	var sum time.Duration
 	for _, it := range f.Iterations {
 		sum += it.Took()
 	}
@@ -123,28 +127,29 @@ type Iteration struct {
 	Span
 	event.Spent
 	Fixes  []string      `json:"fixes"` // what each fix attempt was for
-	Gates  event.Results `json:"gates"` // of its last attempt
+	Gates  event.Results `json:"gates"` // the results of its last attempt
 	Commit string        `json:"commit,omitempty"`
-	Ref    string        `json:"ref,omitempty"` // of work that is not on the branch
+	Ref    string        `json:"ref,omitempty"` // holds the commit if it is not on the branch
 	Diff   string        `json:"diff,omitempty"`
-	// DiffIsCut means that `git show` has more, or all of it.
+	// DiffIsCut means that Diff is incomplete or left out.
 	DiffIsCut bool `json:"diff_is_cut,omitempty"`
 
-	of *Feature
+	feature *Feature
 }
 
-// A Verdict is the verifier's latest word on a criterion.
+// A Verdict is the verifier's latest verdict on a criterion.
 type Verdict struct {
 	event.VerifyVerdict
 	Time        time.Time `json:"time"`
 	Screenshots []string  `json:"screenshots"` // files on the host
 
-	Pictures [][]byte `json:"-"` // those that there is room for
+	Pictures [][]byte `json:"-"` // the content of the screenshots for which the page has room
 }
 
 // Count counts the spans with an outcome.
-func (r *Report) Count(outcome Outcome) (n int) {
-	for _, span := range r.Timeline {
+func (d *Document) Count(outcome Outcome) int {
+	n := 0
+	for _, span := range d.Timeline {
 		if span.Outcome == outcome {
 			n++
 		}
@@ -152,8 +157,9 @@ func (r *Report) Count(outcome Outcome) (n int) {
 	return n
 }
 
-// Unconfirmed counts its other verdicts.
-func (f Feature) Unconfirmed() (n int) {
+// Unconfirmed counts the feature's verdicts that are not CONFIRMED.
+func (f Feature) Unconfirmed() int {
+	n := 0
 	for _, v := range f.Verdicts {
 		if v.Verdict != evidence.Confirmed {
 			n++

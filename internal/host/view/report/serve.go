@@ -18,15 +18,16 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 )
 
-// Serve shows the report on loopback until ctx ends. Other users of the machine can
-// reach that too, so the address that announce gets has a secret in it.
+// Serve serves the report on loopback until ctx ends. Other users of the machine can reach the port too,
+// so the URL that is passed to announce has a secret path.
 func (s *Source) Serve(ctx context.Context, port int, announce func(url string)) error {
 	if _, err := s.Read(ctx); err != nil {
 		return err
 	}
 	listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
 	if err != nil {
-		return problem.Usage("the report cannot be served: %v", err).WithFix("choose another --port, or leave it out for a free one")
+		return problem.Usage("the report cannot be served: %v", err).
+			WithFix("choose another --port, or leave it out for a free one")
 	}
 	site := &site{source: s, root: "/" + rand.Text() + "/"}
 	server := &http.Server{Handler: site, ReadHeaderTimeout: 10 * time.Second}
@@ -39,7 +40,7 @@ func (s *Source) Serve(ctx context.Context, port int, announce func(url string))
 }
 
 type site struct {
-	root   string
+	root   string // the secret path
 	mu     sync.Mutex
 	source *Source
 }
@@ -66,7 +67,7 @@ func (s *site) servePage(w http.ResponseWriter, r *http.Request) {
 	s.mu.Unlock()
 	var body bytes.Buffer
 	if err == nil {
-		err = page{Report: report, IsLive: true}.write(&body)
+		err = page{Document: report, IsLive: true}.write(&body)
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)

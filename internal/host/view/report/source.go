@@ -17,29 +17,34 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/state"
 	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
 	"github.com/ralph-box/ralph-box/internal/host/verify"
-	"github.com/ralph-box/ralph-box/internal/host/view/replay"
+	"github.com/ralph-box/ralph-box/internal/host/view/status"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// These keep a page small enough for a phone and for a mail.
-const maxDiff, maxDiffs, maxPictures = 40 << 10, 4 << 20, 8 << 20
+// These limits, in bytes, keep a page small enough for a phone and for a mail.
+const (
+	maxDiff     = 40 << 10
+	maxDiffs    = 4 << 20
+	maxPictures = 8 << 20
+)
 
-// A Source reads a project's reports without disturbing a run. It is for one goroutine.
+// A Source reads a project's reports without disturbing a run. It is not safe for concurrent use.
 type Source struct {
 	Repo  *repo.Repo
 	State state.Project
 	Run   string // empty for the latest
 
-	diffs map[string]string // by commit, and a byte longer than maxDiff if cut
+	diffs map[string]string // a cache by commit; a diff that was cut is one byte longer than maxDiff
 }
 
 // Read returns the report as things stand.
-func (s *Source) Read(ctx context.Context) (*Report, error) {
-	events := newReader()
-	_, err := replay.Play(ctx, s.State, replay.Options{Run: s.Run, Tail: 1}, events) // so that no output is loaded
-	r := events.Report
-	if errors.Is(err, replay.ErrCrashed) {
+func (s *Source) Read(ctx context.Context) (*Document, error) {
+	events := newCollector()
+	// With Tail, the events that hold programs' output are not loaded.
+	_, err := status.Replay(ctx, s.State, status.ReplayOptions{Run: s.Run, Tail: 1}, events)
+	r := events.Document
+	if errors.Is(err, status.ErrCrashed) {
 		r.State = crashed
 	} else if err != nil {
 		return nil, err
@@ -52,27 +57,33 @@ func (s *Source) Read(ctx context.Context) (*Report, error) {
 	defer l.Close()
 	p, err := s.readPlan(ctx, l, r.Settings, events.tip)
 	if err != nil {
-		r.Review = append(r.Review, Remark{Kind: "warning", Text: "only the run's own features are shown: " + err.Error()})
+		warning := "only the run's own features are shown: " + err.Error()
+		r.Review = append(r.Review, Remark{Kind: "warning", Text: warning})
 	}
 	r.joinPlan(p)
 	s.addDiffs(ctx, r)
-	items, err := verify.Inbox{Ledger: l, Plan: p}.Items()
-	r.Needs = slices.Insert(r.Needs, 0, append(r.endingsNeed(), inboxNeeds(items)...)...)
-	return r, cmp.Or(err, s.addVerdicts(l, r))
+	items, inboxErr := verify.Inbox{Ledger: l, Plan: p}.Items()
+	r.Needs = slices.Insert(r.Needs, 0, append(r.endingNeeds(), inboxNeeds(items)...)...)
+	verdictsErr := s.addVerdicts(l, r)
+	return r, cmp.Or(inboxErr, verdictsErr)
 }
 
-// readPlan returns nil for one task, whose plan is not the project's.
-func (s *Source) readPlan(ctx context.Context, l *ledger.Ledger, run event.RunStarted, tip string) (*plan.Plan, error) {
+// readPlan returns the run's plan as it is now. It returns nil for a run of a single task, whose plan is
+// not the project's. tip is the run's last accepted commit.
+func (s *Source) readPlan(
+	ctx context.Context, l *ledger.Ledger, run event.RunStarted, tip string,
+) (*plan.Plan, error) {
 	name := run.Plan
 	if run.PlanStore == planstore.ForTask("", s.State).Name() {
 		return nil, nil
 	}
-	where := planstore.Project{Repo: s.Repo, State: s.State, Ledger: l, Layout: hostfiles.Layout{Project: s.Repo.Dir, Plan: name}}
+	layout := hostfiles.Layout{Project: s.Repo.Dir, Plan: name}
+	where := planstore.Project{Repo: s.Repo, State: s.State, Ledger: l, Layout: layout}
 	files, work, err := where.Files(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// If no branch has the run's work any more, a tracked plan knows nothing of it.
+	// If no branch has the run's work any more, only the run's last commit has a tracked plan that shows it.
 	if len(work.Lost) > 0 && git.IsID(tip) && filepath.IsLocal(name) {
 		if committed, _ := s.Repo.ReadAt(ctx, tip, name); committed.Data != nil {
 			return plan.Parse(name, committed.Data)
@@ -81,10 +92,11 @@ func (s *Source) readPlan(ctx context.Context, l *ledger.Ledger, run event.RunSt
 	return files.ParsePlan()
 }
 
-func (r *Report) endingsNeed() []Need {
-	switch end := r.Ending; {
-	case r.State == crashed:
-		return []Need{{Kind: "the run", Text: replay.ErrCrashed.Error(), Next: replay.ErrCrashed.Fix}}
+// endingNeeds returns what a person must do about the way in which the run ended, if anything.
+func (d *Document) endingNeeds() []Need {
+	switch end := d.Ending; {
+	case d.State == crashed:
+		return []Need{{Kind: "the run", Text: status.ErrCrashed.Error(), Next: status.ErrCrashed.Fix}}
 	case end != nil && end.ExitCode != 0:
 		return []Need{{Kind: "the run", Text: end.Message, Next: end.Fix}}
 	default:
@@ -92,23 +104,28 @@ func (r *Report) endingsNeed() []Need {
 	}
 }
 
-func inboxNeeds(items []verify.Item) (needs []Need) {
+func inboxNeeds(items []verify.Item) []Need {
+	var needs []Need
 	for _, item := range items {
 		next := "`ralph-box inbox show " + item.ID + "` has the evidence"
 		if item.Feature != nil {
-			item.Criterion, next = item.Feature.Description, "deal with that, then `ralph-box inbox resolve "+item.ID+"` unblocks it"
+			item.Criterion = item.Feature.Description
+			next = "deal with that, then `ralph-box inbox resolve " + item.ID + "` unblocks it"
 		}
 		needs = append(needs, Need{
-			Kind: strings.ReplaceAll(string(item.Concern), "_", " "), Subject: strings.Trim(item.Spec+": "+item.Criterion, ": "),
-			Text: item.Message, Next: next,
+			Kind:    strings.ReplaceAll(string(item.Concern), "_", " "),
+			Subject: strings.Trim(item.Spec+": "+item.Criterion, ": "),
+			Text:    item.Message,
+			Next:    next,
 		})
 	}
 	return needs
 }
 
-// addDiffs has room for the accepted work first.
-func (s *Source) addDiffs(ctx context.Context, r *Report) {
-	known, room := map[string]string{}, maxDiffs
+// addDiffs gives each iteration its diff for as long as there is room, the accepted iterations first.
+func (s *Source) addDiffs(ctx context.Context, r *Document) {
+	known := map[string]string{}
+	room := maxDiffs
 	for _, onBranch := range []bool{true, false} {
 		for _, f := range r.Features {
 			for _, it := range f.Iterations {
@@ -118,15 +135,17 @@ func (s *Source) addDiffs(ctx context.Context, r *Report) {
 				diff, cached := s.diffs[it.Commit]
 				if !cached && room > 0 {
 					head := &firstBytes{limit: maxDiff + 1}
-					_ = s.Repo.Diff(ctx, it.Commit, head) // it may have been cleaned away
+					_ = s.Repo.Diff(ctx, it.Commit, head) // `clean` may have removed the commit
 					diff = string(head.data)
 				}
-				if it.DiffIsCut = diff == "" || len(diff) > maxDiff; it.DiffIsCut {
+				it.DiffIsCut = diff == "" || len(diff) > maxDiff
+				if it.DiffIsCut {
 					it.Diff = text.Clean(diff[:strings.LastIndexByte(diff, '\n')+1])
 				} else {
 					it.Diff = text.Clean(diff)
 				}
-				known[it.Commit], room = diff, room-len(diff)
+				known[it.Commit] = diff
+				room -= len(diff)
 			}
 		}
 	}
@@ -135,20 +154,22 @@ func (s *Source) addDiffs(ctx context.Context, r *Report) {
 	}
 }
 
-// firstBytes fails once it is full, which ends the writer.
+// firstBytes keeps the start of what is written to it. It fails once it is full, which stops git.
 type firstBytes struct {
 	data  []byte
 	limit int
 }
 
 func (b *firstBytes) Write(p []byte) (int, error) {
-	if b.data = append(b.data, p[:min(len(p), b.limit-len(b.data))]...); len(b.data) == b.limit {
+	room := b.limit - len(b.data)
+	b.data = append(b.data, p[:min(len(p), room)]...)
+	if len(b.data) == b.limit {
 		return 0, bytes.ErrTooLarge
 	}
 	return len(p), nil
 }
 
-func (s *Source) addVerdicts(l *ledger.Ledger, r *Report) error {
+func (s *Source) addVerdicts(l *ledger.Ledger, r *Document) error {
 	pins, err := l.Pins()
 	if err != nil {
 		return err
@@ -173,10 +194,12 @@ func (s *Source) addVerdicts(l *ledger.Ledger, r *Report) error {
 			}
 			v.Screenshots = append(v.Screenshots, item.Page.File)
 			if png := s.picture(item.Page.File); png != nil && len(png) <= room {
-				v.Pictures, room = append(v.Pictures, png), room-len(png)
+				v.Pictures = append(v.Pictures, png)
+				room -= len(png)
 			}
 		}
-		if i := slices.IndexFunc(r.Features, func(f *Feature) bool { return f.ID == pin.Spec }); pin.InPlan && i >= 0 {
+		i := slices.IndexFunc(r.Features, func(f *Feature) bool { return f.ID == pin.Spec })
+		if pin.InPlan && i >= 0 {
 			r.Features[i].Verdicts = append(r.Features[i].Verdicts, v)
 		} else {
 			r.Verdicts = append(r.Verdicts, v)
@@ -185,7 +208,7 @@ func (s *Source) addVerdicts(l *ledger.Ledger, r *Report) error {
 	return nil
 }
 
-// picture reads only a PNG in the state folder.
+// picture reads a screenshot. It returns nil for anything but a PNG in the state folder.
 func (s *Source) picture(path string) []byte {
 	name, err := filepath.Rel(string(s.State.Dir), path)
 	if err != nil || !filepath.IsLocal(name) {

@@ -10,8 +10,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 )
 
-// LiveRun returns the id of the run that holds the project, or "". One that
-// started before its holder came is an earlier one.
+// LiveRun returns the id of the run that holds the project's lock, or "". A run that started before the
+// lock was taken is an earlier one, which has ended or crashed.
 func LiveRun(project state.Project, l *ledger.Ledger) string {
 	holder, running := project.Holder()
 	if !running {
@@ -23,8 +23,8 @@ func LiveRun(project state.Project, l *ledger.Ledger) string {
 	return ""
 }
 
-// IsStarting reports whether a run holds the project and has no event yet.
-func IsStarting(project state.Project) bool {
+// isStarting reports whether a run holds the project and has no event yet.
+func isStarting(project state.Project) bool {
 	if _, running := project.Holder(); !running {
 		return false
 	}
@@ -47,7 +47,7 @@ type Work struct {
 
 // Live is what a run is doing.
 type Live struct {
-	Work              // the latest of them; absent between two
+	Work              // the latest of Iterations; absent between two iterations
 	Iterations []Work `json:"iterations"`
 
 	Wait        *event.WaitStarted `json:"wait"`
@@ -57,13 +57,21 @@ type Live struct {
 
 func readLive(l *ledger.Ledger, run string) (*Live, error) {
 	live := Live{Iterations: []Work{}}
-	boxes, atErr := l.LatestByBox(run, event.IterationStarted{}, event.IterationAccepted{}, event.IterationRejected{}, event.BoxLost{})
-	for _, at := range boxes {
-		if started, ok := at.Payload.(event.IterationStarted); ok {
-			live.Work = Work{Box: at.Box, Iteration: at.Iteration, Feature: at.Feature, Description: started.Description, Since: at.Time}
+	boxes, boxesErr := l.LatestByBox(run,
+		event.IterationStarted{}, event.IterationAccepted{}, event.IterationRejected{}, event.BoxLost{})
+	for _, e := range boxes {
+		if started, ok := e.Payload.(event.IterationStarted); ok {
+			live.Work = Work{
+				Box:         e.Box,
+				Iteration:   e.Iteration,
+				Feature:     e.Feature,
+				Description: started.Description,
+				Since:       e.Time,
+			}
 			live.Iterations = append(live.Iterations, live.Work)
 		}
 	}
+	// The run is waiting if none of the events that end a wait has come since one began.
 	last, lastErr := l.Latest(run, event.WaitStarted{}, event.PersonNeeded{},
 		event.WaitFinished{}, event.AgentFinished{}, event.GateStarted{}, event.IterationStarted{})
 	switch p := last.Payload.(type) {
@@ -72,9 +80,9 @@ func readLive(l *ledger.Ledger, run string) (*Live, error) {
 	case event.PersonNeeded:
 		live.NeedsPerson = true
 	}
-	byFeature, err := l.Spent(run)
+	byFeature, spentErr := l.Spent(run)
 	for _, spent := range byFeature {
 		live.Add(spent)
 	}
-	return &live, cmp.Or(atErr, lastErr, err)
+	return &live, cmp.Or(boxesErr, lastErr, spentErr)
 }

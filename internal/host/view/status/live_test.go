@@ -30,9 +30,11 @@ func TestLiveRunAndItsWait(t *testing.T) {
 		Must(t, err)
 		return s.Live
 	}
-	live := after(event.RunStarted{}, event.IterationStarted{}, event.ModelReplied{Usage: model.Usage{Input: 7}, CostUSD: 2},
+	reply := event.ModelReplied{Usage: model.Usage{Input: 7}, CostUSD: 2}
+	live := after(event.RunStarted{}, event.IterationStarted{}, reply,
 		event.WaitStarted{Agent: "claude"}, event.WaitProgress{})
-	Equal(t, "waiting", fmt.Sprint(live.Iteration, live.Feature, live.Wait.Agent, live.Spent), "2fclaude{7 2 false false}")
+	Equal(t, "waiting", fmt.Sprintln(live.Iteration, live.Feature, live.Wait.Agent), "2 f claude\n")
+	Equal(t, "spent", live.Spent, event.Spent{Tokens: 7, CostUSD: 2})
 	Equal(t, "wait", after(event.WaitFinished{}).Wait, nil)
 	Equal(t, "person", after(event.PersonNeeded{}).NeedsPerson, true)
 
@@ -41,5 +43,5 @@ func TestLiveRunAndItsWait(t *testing.T) {
 	Must(t, err)
 	defer unlock()
 	Equal(t, "a crashed run, while the next is starting", after(), nil)
-	Equal(t, "starting", IsStarting(project), true)
+	Equal(t, "starting", isStarting(project), true)
 }

@@ -1,4 +1,5 @@
-// Package status gathers what is known of a project without disturbing a run.
+// Package status reads what is known of a project without disturbing a run: where it stands now, for
+// `status`, and a run's events, for `logs`, `attach` and the report.
 package status
 
 import (
@@ -20,53 +21,54 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// Status is the output of `ralph-box status`. What there has not been is null.
+// Status is the output of `ralph-box status`. In its JSON, what has not happened yet is null.
 type Status struct {
 	Project string `json:"project"`
-	Gone    bool   `json:"gone,omitempty"`    // its folder is
-	Problem string `json:"problem,omitempty"` // with its config or, among all projects, its ledger
+	Gone    bool   `json:"gone,omitempty"`    // the project's folder no longer exists
+	Problem string `json:"problem,omitempty"` // why its config or, with --all, its ledger cannot be read
 
 	Running bool         `json:"running"`
 	Live    *Live        `json:"live"` // null while the run is starting
 	Stop    control.Stop `json:"stop_requested,omitempty"`
-	Notes   []string     `json:"notes"` // that wait for a prompt
+	Notes   []string     `json:"notes"` // those that wait for the next prompt
 
 	Plan        *plan.Counts `json:"plan"`
 	PlanFile    string       `json:"plan_file"`
 	PlanProblem string       `json:"plan_problem,omitempty"`
-	// Branch holds the plan's work. BranchProblem says so if none does.
+	// Branch holds the plan's work. If no branch does, BranchProblem explains that.
 	Branch        string `json:"branch,omitempty"`
 	BranchProblem string `json:"branch_problem,omitempty"`
 	verify.Tally
 	Inbox int `json:"inbox"` // how many items need a person
 
 	Started *ledger.Past[event.RunStarted] `json:"run_started"`
-	// Finished is of the same run, and so null while it lasts or if it crashed.
+	// Finished belongs to the same run as Started, and so is null while that run lasts or if it crashed.
 	Finished *ledger.Past[event.RunFinished]   `json:"run_finished"`
 	Gates    *ledger.Past[event.GatesFinished] `json:"gates"`
-	// OwesCleanRun means accepted work that no clean box has passed.
+	// OwesCleanRun means that there is accepted work that has not passed the gates in a clean box.
 	OwesCleanRun bool `json:"owes_clean_run"`
 	// Spent is by feature, over all runs.
 	Spent map[string]event.Spent `json:"spent_by_feature"`
 }
 
-// A Plan is the one that the settings name, if they could be read.
+// A Plan holds the plan's files as the settings name them. It is empty if the settings cannot be read.
 type Plan struct {
 	File     string
 	Progress string
-	Chosen   bool // for this very command
+	Chosen   bool // File was given to this command, and so overrides the last run's
 }
 
 // Of reads a project's plan and ledger.
 func Of(ctx context.Context, r *repo.Repo, project state.Project, configured Plan) (Status, error) {
 	s, err := read(project)
 	s.Project = string(r.Dir)
-	// After a long run, the costs and the plan are most of the work.
+	// After a long run the costs and the plan are both slow to read, so they are read at the same time.
 	spent := make(chan error)
 	go func() { spent <- s.readSpent(project) }()
 	p := s.readPlan(ctx, r, project, configured)
-	err = cmp.Or(err, <-spent, s.readVerified(project, p))
-	return s, err
+	spentErr := <-spent
+	verifiedErr := s.readVerified(project, p)
+	return s, cmp.Or(err, spentErr, verifiedErr)
 }
 
 // All reads every project that has a state folder.
@@ -74,7 +76,8 @@ func All(ctx context.Context, root folder.Dir) []Status {
 	all := []Status{}
 	for _, project := range state.Projects(root) {
 		s, err := read(project)
-		if err = cmp.Or(err, s.readSpent(project)); err != nil {
+		spentErr := s.readSpent(project)
+		if err := cmp.Or(err, spentErr); err != nil {
 			s.Problem = err.Error()
 		}
 		if s.Project == "" { // it has never been locked
@@ -82,7 +85,7 @@ func All(ctx context.Context, root folder.Dir) []Status {
 		} else if _, err := os.Stat(s.Project); err != nil {
 			s.Gone = true
 		} else {
-			r, _ := repo.Open(ctx, s.Project) // without one, the plan is read as it lies
+			r, _ := repo.Open(ctx, s.Project) // without a repository, the plan is read from the folder
 			if err := s.readVerified(project, s.readPlan(ctx, r, project, Plan{})); err != nil {
 				s.Problem = err.Error()
 			}
@@ -92,9 +95,11 @@ func All(ctx context.Context, root folder.Dir) []Status {
 	return all
 }
 
+// read fills in all of a status but the plan, the costs and what is verified.
 func read(project state.Project) (Status, error) {
 	holder, running := project.Holder()
-	s, mail := Status{Project: holder.Project, Running: running, Notes: []string{}}, control.MailboxOf(project)
+	s := Status{Project: holder.Project, Running: running, Notes: []string{}}
+	mail := control.MailboxOf(project)
 	for _, note := range mail.Notes() {
 		s.Notes = append(s.Notes, note.Text)
 	}
@@ -103,7 +108,9 @@ func read(project state.Project) (Status, error) {
 			s.Stop = stop
 		}
 	}
-	err := ledger.IfAny(project.Ledger(), func(l *ledger.Ledger) error { return s.readLedger(l, LiveRun(project, l)) })
+	err := ledger.IfAny(project.Ledger(), func(l *ledger.Ledger) error {
+		return s.readLedger(l, LiveRun(project, l))
+	})
 	return s, err
 }
 
@@ -115,13 +122,13 @@ func (s *Status) readSpent(project state.Project) error {
 	})
 }
 
+// readLedger reads as much as it can, and returns all the errors.
 func (s *Status) readLedger(l *ledger.Ledger, liveRun string) error {
-
-	var errs [5]error
-	s.Started, errs[0] = ledger.Last[event.RunStarted](l)
-	s.Finished, errs[1] = ledger.Last[event.RunFinished](l)
-	s.Gates, errs[2] = ledger.Last[event.GatesFinished](l)
-	s.OwesCleanRun, errs[3] = l.Owes(ledger.CleanRun)
+	var startedErr, finishedErr, gatesErr, owesErr, liveErr error
+	s.Started, startedErr = ledger.Last[event.RunStarted](l)
+	s.Finished, finishedErr = ledger.Last[event.RunFinished](l)
+	s.Gates, gatesErr = ledger.Last[event.GatesFinished](l)
+	s.OwesCleanRun, owesErr = l.Owes(ledger.CleanRun)
 	if s.Started != nil {
 		s.Project = cmp.Or(s.Project, s.Started.Payload.Project)
 		if s.Finished != nil && s.Finished.Run != s.Started.Run {
@@ -129,23 +136,25 @@ func (s *Status) readLedger(l *ledger.Ledger, liveRun string) error {
 		}
 	}
 	if liveRun != "" && s.Finished == nil {
-		s.Live, errs[4] = readLive(l, liveRun)
+		s.Live, liveErr = readLive(l, liveRun)
 	}
-	return errors.Join(errs[:]...)
+	return errors.Join(startedErr, finishedErr, gatesErr, owesErr, liveErr)
 }
 
-// readPlan takes the last run's plan while that run is unfinished, and where the
-// settings name none that exists.
+// readPlan returns the plan, or nil if it cannot be read. It prefers the last run's plan file to the
+// configured one while that run is unfinished, and when the settings name no file that exists.
 func (s *Status) readPlan(ctx context.Context, r *repo.Repo, project state.Project, configured Plan) *plan.Plan {
 	dir := folder.Dir(s.Project)
 	s.PlanFile = cmp.Or(configured.File, hostfiles.Folder+"/prd.json")
 	if s.Started != nil && !configured.Chosen {
-		if _, missing := hostfiles.Read(dir, s.PlanFile); missing != nil || configured.File == "" || s.Finished == nil {
+		_, err := hostfiles.Read(dir, s.PlanFile)
+		if err != nil || configured.File == "" || s.Finished == nil {
 			s.PlanFile = s.Started.Payload.Plan
 		}
 	}
-	where := planstore.Project{Repo: r, State: project, Layout: hostfiles.Layout{Project: dir, Plan: s.PlanFile, Progress: configured.Progress}}
-	files := &hostfiles.Store{Layout: where.Layout}
+	layout := hostfiles.Layout{Project: dir, Plan: s.PlanFile, Progress: configured.Progress}
+	where := planstore.Project{Repo: r, State: project, Layout: layout}
+	files := &hostfiles.Store{Layout: layout}
 	err := ledger.IfAny(project.Ledger(), func(l *ledger.Ledger) (err error) {
 		var work planstore.Work
 		where.Ledger = l
@@ -154,7 +163,8 @@ func (s *Status) readPlan(ctx context.Context, r *repo.Repo, project state.Proje
 		}
 		s.Branch = cmp.Or(work.Holder, work.Checkout.Branch)
 		if len(work.Lost) > 0 {
-			s.Branch, s.BranchProblem = "", where.Remark(ctx, work)
+			s.Branch = ""
+			s.BranchProblem = where.Remark(ctx, work)
 		}
 		return nil
 	})

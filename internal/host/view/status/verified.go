@@ -16,7 +16,7 @@ func Tally(project state.Project, p *plan.Plan) (verify.Tally, error) {
 	return s.Tally, err
 }
 
-// readVerified takes nil for a plan that cannot be read.
+// readVerified counts the inbox's items and the verified features. p is nil if the plan cannot be read.
 func (s *Status) readVerified(project state.Project, p *plan.Plan) error {
 	l, err := ledger.OpenExisting(project.Ledger())
 	if err == nil {
@@ -25,7 +25,8 @@ func (s *Status) readVerified(project state.Project, p *plan.Plan) error {
 		return err
 	}
 	items, err := verify.Inbox{Ledger: l, Plan: p}.Items()
-	if s.Inbox = len(items); err == nil && p != nil {
+	s.Inbox = len(items)
+	if err == nil && p != nil {
 		s.Tally, err = verify.TallyOf(l, p)
 	}
 	return err

@@ -8,14 +8,14 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/attempts"
 )
 
-// Attempts lists saved work.
+// Attempts lists the saved attempts, for `ralph-box attempts`.
 func Attempts(all []attempts.Attempt) string {
 	if len(all) == 0 {
 		return "No work has been saved.\n"
 	}
 	var p page
 	for _, a := range all {
-		fmt.Fprintf(&p, "%s  %s  %s\n", a.ID, when(a.Time), cmp.Or(string(a.Why), a.Ref))
+		fmt.Fprintf(&p, "%s  %s  %s\n", a.ID, dateTime(a.Time), cmp.Or(string(a.Why), a.Ref))
 		p.section("Feature", text.Line(a.Feature, 100))
 		p.section("Cause", text.Line(a.Cause, 300))
 		p.section("Files", text.Line(text.List(a.Files), 300))

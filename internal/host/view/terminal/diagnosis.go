@@ -20,7 +20,7 @@ type Diagnosis struct {
 	Hidden   []string      `json:"hidden_files,omitempty"`
 	Refused  []string      `json:"refused_hosts,omitempty"`
 	Compose  string        `json:"compose_file,omitempty"`
-	Services string        `json:"proposed_services,omitempty"` // as config
+	Services string        `json:"proposed_services,omitempty"` // YAML to add to the config
 }
 
 // A Check is one thing that a run needs.
@@ -63,7 +63,8 @@ func (d Diagnosis) String() string {
 		if c.Status == CheckSkipped {
 			c.Detail = "skipped: " + c.Detail
 		}
-		fmt.Fprintf(&p, "  %s %-11s %s\n", checkMarks[c.Status], c.Name, strings.TrimSpace(text.Indent(c.Detail, margin)))
+		detail := strings.TrimSpace(text.Indent(c.Detail, margin))
+		fmt.Fprintf(&p, "  %s %-11s %s\n", checkMarks[c.Status], c.Name, detail)
 		if c.Fix != "" {
 			fmt.Fprintln(&p, text.Indent("fix: "+c.Fix, margin))
 		}
@@ -71,7 +72,8 @@ func (d Diagnosis) String() string {
 	if hints := d.hints(); hints != "" {
 		p.WriteString("\n" + hints)
 	}
-	fmt.Fprintf(&p, "\n%d passed, %d failed, %s, %d skipped\n", count[CheckPassed], count[CheckFailed], text.Count(count[CheckWarned], "warning"), count[CheckSkipped])
+	fmt.Fprintf(&p, "\n%d passed, %d failed, %s, %d skipped\n",
+		count[CheckPassed], count[CheckFailed], text.Count(count[CheckWarned], "warning"), count[CheckSkipped])
 	return text.Clean(p.String())
 }
 
@@ -94,18 +96,22 @@ func (d Diagnosis) writeSettings(p *page) {
 
 func (d Diagnosis) hints() string {
 	var p page
-	p.section("Install", marks(d.Install)...)
+	p.section("Install", gateLines(d.Install)...)
 	p.section("Hidden", d.Hidden...)
 	if len(d.Refused) > 0 {
-		p.section("Refused", "to allow these hosts, add to .ralph/config.yaml:", `  allow_hosts: ["`+strings.Join(d.Refused, `", "`)+`"]`)
+		p.section("Refused", "to allow these hosts, add to .ralph/config.yaml:",
+			`  allow_hosts: ["`+strings.Join(d.Refused, `", "`)+`"]`)
 	}
 	if d.Services != "" {
-		p.section("Services", strings.Split("if the tests need these of "+d.Compose+", add to .ralph/config.yaml:\n"+text.Indent(d.Services, "  "), "\n")...)
+		hint := "if the tests need these of " + d.Compose + ", add to .ralph/config.yaml:\n" +
+			text.Indent(d.Services, "  ")
+		p.section("Services", strings.Split(hint, "\n")...)
 	}
 	return p.String()
 }
 
-func wrapped(words []string) (lines []string) {
+func wrapped(words []string) []string {
+	var lines []string
 	const width = 88
 	for _, word := range words {
 		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < width {

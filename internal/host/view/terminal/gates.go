@@ -15,33 +15,33 @@ import (
 const (
 	// shownFailure is how much of a failed gate's output is shown, in bytes.
 	shownFailure = 2500
-	// listedFailures is how many of them stand below a gate's mark.
+	// listedFailures is how many of a gate's failures are listed below its line.
 	listedFailures = 5
 )
 
-var stageLeads = map[event.Stage]string{event.StageBaseline: "Baseline: gate", event.StageClean: "Clean box: gate"}
+var stagePrefixes = map[event.Stage]string{event.StageBaseline: "Baseline: gate", event.StageClean: "Clean box: gate"}
 
 func (v *View) logGates(e event.Event) {
 	switch p := e.Payload.(type) {
 	case event.GateStarted:
 		level := logrus.DebugLevel
-		if p.Gate == gate.Install { // which can take minutes, unasked
+		if p.Gate == gate.Install { // which the user did not ask for, and which can take minutes
 			level = logrus.InfoLevel
 		}
 		v.log.printf(level, "Gate %s: running %s", p.Gate, text.Line(p.Command, 200))
 	case event.GateFinished:
 		v.logGate(p)
 	case event.GateFlaky:
-		v.warnf("Flaky: %s", flaky(p))
+		v.warnf("Flaky: %s", flakyLine(p))
 	case event.GatesFinished:
 		if p.Stage == event.StageCheck && !v.json {
-			fmt.Fprint(v.stdout, text.Clean(strings.Join(append(marks(p.Results), ""), "\n")))
+			fmt.Fprint(v.stdout, text.Clean(strings.Join(append(gateLines(p.Results), ""), "\n")))
 		}
 	}
 }
 
 func (v *View) logGate(g event.GateFinished) {
-	lead := cmp.Or(stageLeads[g.Stage], "Gate") + " " + g.Label()
+	lead := cmp.Or(stagePrefixes[g.Stage], "Gate") + " " + g.Label()
 	switch {
 	case g.Skipped:
 		v.log.printf(logrus.DebugLevel, "%s has nothing to do: %s", lead, g.Summary)
@@ -51,12 +51,13 @@ func (v *View) logGate(g event.GateFinished) {
 		}
 		return
 	case g.Passed:
-		v.log.successf("%s", strings.TrimSuffix(fmt.Sprintf("%s passed in %s: %s", lead, short(g.Duration), g.Summary), ": "))
+		line := fmt.Sprintf("%s passed in %s: %s", lead, duration(g.Duration), g.Summary)
+		v.log.successf("%s", strings.TrimSuffix(line, ": "))
 	case g.Rerun:
 		v.warnf("%s failed again when run alone: %s", lead, g.Outcome())
 		return
 	default:
-		v.warnf("%s failed in %s: %s", lead, short(g.Duration), g.Outcome())
+		v.warnf("%s failed in %s: %s", lead, duration(g.Duration), g.Outcome())
 	}
 	if output := g.Output; output != "" && !g.Known {
 		if !v.fullOutput {
@@ -64,7 +65,8 @@ func (v *View) logGate(g event.GateFinished) {
 		}
 		v.infof("%s", text.Indent(output, "  "+g.Gate+" | "))
 	}
-	if whole := g.Summary == "" && len(g.Output) < shownFailure; g.Blocks() && g.Log != "" && !whole {
+	isAllShown := g.Summary == "" && len(g.Output) < shownFailure
+	if g.Blocks() && g.Log != "" && !isAllShown {
 		v.infof("  The whole output is in %s", g.Log)
 	}
 	if g.Blocks() && g.Fix != "" {
@@ -72,22 +74,24 @@ func (v *View) logGate(g event.GateFinished) {
 	}
 }
 
-func flaky(p event.GateFlaky) string {
+func flakyLine(p event.GateFlaky) string {
 	if len(p.Tests) == 0 {
 		return "the gate " + p.Gate + " failed, and then passed on the same files"
 	}
 	return text.List(p.Tests) + " failed, and then passed on the same files"
 }
 
-// marks returns a line for each gate, with its first failures below it.
-func marks(results event.Results) []string {
+// gateLines returns a line for each gate, with its first failures below it.
+func gateLines(results event.Results) []string {
 	width := 0
 	for _, g := range results {
 		width = max(width, len(strings.TrimSuffix(g.Label(), ",")))
 	}
 	var lines []string
 	for _, g := range results {
-		line := fmt.Sprintf("%s %-*s %6s  %s", g.Mark(), width, strings.TrimSuffix(g.Label(), ","), short(g.Duration), text.Line(g.Outcome(), 200))
+		label := strings.TrimSuffix(g.Label(), ",")
+		outcome := text.Line(g.Outcome(), 200)
+		line := fmt.Sprintf("%s %-*s %6s  %s", g.Mark(), width, label, duration(g.Duration), outcome)
 		lines = append(lines, strings.TrimSpace(line))
 		for i, failure := range g.Failures {
 			if i == listedFailures {

@@ -14,11 +14,12 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// A header is where a run stands, by its events so far.
+// A header is the lines at the top of a terminal that show where a run stands. It follows the run's
+// events.
 type header struct {
 	palette
 
-	mu       sync.Mutex // the screen reads in its own time
+	mu       sync.Mutex // the screen reads the header from another goroutine
 	began    time.Time
 	counts   plan.Counts
 	parallel bool
@@ -31,20 +32,21 @@ type header struct {
 type activity struct {
 	feature, kind, description string
 	phase, attempt             string
-	until                      time.Time // of a wait
+	until                      time.Time // the end of a wait
 	context                    string
 	gates                      []gateMark
 }
 
 type gateMark struct{ name, mark string }
 
-// The marks of a gate that has no result yet.
+// These are the marks of a gate that has no result yet.
 const pending, underWay = "○", "●"
 
 var markColours = map[string]colour{pending: faint, underWay: yellow, "✓": green, "✗": red}
 
-// pendingGates are those that it has seen, none of which has run on the files as they are now.
-func (a *activity) pendingGates() (gates []gateMark) {
+// pendingGates returns the gates seen so far, marked as not yet run on the current files.
+func (a *activity) pendingGates() []gateMark {
+	var gates []gateMark
 	for _, g := range a.gates {
 		gates = append(gates, gateMark{g.name, pending})
 	}
@@ -52,7 +54,10 @@ func (a *activity) pendingGates() (gates []gateMark) {
 }
 
 var stagePhases = map[event.Stage]string{
-	event.StageBaseline: "baseline", event.StageClean: "clean box", event.StageRestore: "installing", event.StageOldCode: "proving the bug",
+	event.StageBaseline: "baseline",
+	event.StageClean:    "clean box",
+	event.StageRestore:  "installing",
+	event.StageOldCode:  "proving the bug",
 }
 
 func (h *header) add(e event.Event) {
@@ -60,7 +65,10 @@ func (h *header) add(e event.Event) {
 	defer h.mu.Unlock()
 	switch p := e.Payload.(type) {
 	case event.RunStarted:
-		h.began, h.counts, h.parallel, h.boxes = e.Time, p.Counts, p.Parallel > 1, map[int]*activity{}
+		h.began = e.Time
+		h.counts = p.Counts
+		h.parallel = p.Parallel > 1
+		h.boxes = map[int]*activity{}
 	case event.IterationStarted:
 		h.counts = p.Counts
 	case event.IterationAccepted:
@@ -90,11 +98,23 @@ func (a *activity) add(e event.Event) {
 	case event.ImageProgress:
 		a.phase = "building the image"
 	case event.BoxStarted:
-		a.phase = cmp.Or(map[bool]string{true: "verifying"}[p.Role != "" && !p.Clean], "starting")
+		a.phase = "starting"
+		if p.Role != "" && !p.Clean {
+			a.phase = "verifying"
+		}
 	case event.IterationStarted:
-		*a = activity{feature: e.Feature, kind: p.FeatureType, description: p.Description, phase: "starting", gates: a.pendingGates()}
+		*a = activity{
+			feature:     e.Feature,
+			kind:        p.FeatureType,
+			description: p.Description,
+			phase:       "starting",
+			gates:       a.pendingGates(),
+		}
 	case event.AttemptStarted:
-		if a.phase, a.gates, a.context = "agent", a.pendingGates(), ""; p.Attempt > 1 {
+		a.phase = "agent"
+		a.gates = a.pendingGates()
+		a.context = ""
+		if p.Attempt > 1 {
 			a.attempt = fmt.Sprintf("fix %d of %d", p.Attempt-1, p.Of-1)
 		}
 	case event.ContextUsed:
@@ -111,7 +131,8 @@ func (a *activity) add(e event.Event) {
 	case event.IterationQueued:
 		a.phase = "waiting to land"
 	case event.IterationMerged:
-		a.phase, a.gates = "merging", a.pendingGates()
+		a.phase = "merging"
+		a.gates = a.pendingGates()
 	case event.IterationAccepted, event.IterationRejected:
 		*a = activity{phase: "idle", gates: a.gates}
 	case event.BoxLost:
@@ -122,60 +143,79 @@ func (a *activity) add(e event.Event) {
 }
 
 func (a *activity) setGate(stage event.Stage, g gateMark) {
-	switch i := slices.IndexFunc(a.gates, func(known gateMark) bool { return known.name == g.name }); {
-	case stage == event.StageOldCode: // where failing is right
-	case i >= 0:
-		a.gates[i] = g
-	default:
-		a.gates = append(a.gates, g)
+	if stage == event.StageOldCode {
+		return // gates are meant to fail there, so their marks would mislead
 	}
+	i := slices.IndexFunc(a.gates, func(known gateMark) bool { return known.name == g.name })
+	if i < 0 {
+		a.gates = append(a.gates, g)
+		return
+	}
+	a.gates[i] = g
 }
 
-// lines returns the header for a screen of this size. None is wider than that.
+// lines returns the header for a screen of this size. No line is wider than the screen.
 func (h *header) lines(columns, rows int) []string {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	lines := []string{h.progress(columns), h.totals()}
 	boxes := slices.Sorted(maps.Keys(h.boxes))
-	if h.parallel && len(boxes) > 1 { // the first is the run's own, from before there were boxes
-		boxes = boxes[1:]
-		shown := boxes[:min(len(boxes), rows/2-4)]
-		for _, box := range shown {
-			a := h.boxes[box]
-			lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s %s %s  %s",
-				h.paint(faint, fmt.Sprint("#", box)), h.paint(bold, text.Line(a.feature, 20)), join(h.state(a), h.gates(a)), h.paint(faint, text.Line(a.description, 200)))))
-		}
-		if hidden := len(boxes) - len(shown); hidden > 0 {
-			lines = append(lines, h.paint(faint, fmt.Sprintf("and %d more", hidden)))
-		}
+	if h.parallel && len(boxes) > 1 {
+		// The first entry has the run's own events, from before there were boxes.
+		lines = append(lines, h.parallelLines(boxes[1:], rows)...)
 	} else {
-		a, feature := h.boxes[0], h.paint(faint, "No feature at the moment")
-		if a.feature != "" {
-			feature = fmt.Sprintf("%s (%s) %s", h.paint(bold, text.Line(a.feature, 20)), text.Line(a.kind, 20), text.Line(a.description, 300))
-		}
-		if lines = append(lines, feature, h.state(a)); columns < 80 {
-			lines = append(lines, h.gates(a))
-		} else {
-			lines[len(lines)-1] = join(h.state(a), h.gates(a))
-		}
+		lines = append(lines, h.singleLines(h.boxes[0], columns)...)
 	}
 	for i, line := range lines {
 		lines[i] = truncate(line, columns)
 	}
-	// One column short, so that a terminal which is made wider has nothing to join.
+	// The rule is one column short, so that a terminal which is made wider does not join it to the next line.
 	return append(lines, h.paint(faint, strings.Repeat("─", columns-1)))
+}
+
+// parallelLines returns a line for each box, as far as they fit in half of the screen.
+func (h *header) parallelLines(boxes []int, rows int) []string {
+	var lines []string
+	shown := boxes[:min(len(boxes), rows/2-4)]
+	for _, box := range shown {
+		a := h.boxes[box]
+		number := h.paint(faint, fmt.Sprint("#", box))
+		feature := h.paint(bold, text.Line(a.feature, 20))
+		description := h.paint(faint, text.Line(a.description, 200))
+		line := fmt.Sprintf("%s %s %s  %s", number, feature, join(h.state(a), h.gates(a)), description)
+		lines = append(lines, strings.TrimSpace(line))
+	}
+	if hidden := len(boxes) - len(shown); hidden > 0 {
+		lines = append(lines, h.paint(faint, fmt.Sprintf("and %d more", hidden)))
+	}
+	return lines
+}
+
+// singleLines describes the box of a run that has only one.
+func (h *header) singleLines(a *activity, columns int) []string {
+	feature := h.paint(faint, "No feature at the moment")
+	if a.feature != "" {
+		id := h.paint(bold, text.Line(a.feature, 20))
+		feature = fmt.Sprintf("%s (%s) %s", id, text.Line(a.kind, 20), text.Line(a.description, 300))
+	}
+	if columns < 80 {
+		return []string{feature, h.state(a), h.gates(a)}
+	}
+	return []string{feature, join(h.state(a), h.gates(a))}
 }
 
 func (h *header) progress(columns int) string {
 	c := h.counts
 	total := max(c.Total-c.Skipped, 1)
-	words := fmt.Sprintf("%d/%d (%d%%) complete | %d blocked | %d remaining", c.Done, total, 100*c.Done/total, c.Blocked, c.Remaining())
+	words := fmt.Sprintf("%d/%d (%d%%) complete | %d blocked | %d remaining",
+		c.Done, total, 100*c.Done/total, c.Blocked, c.Remaining())
 	width := min(columns-len(words)-3, 30)
 	if width < 5 {
 		return h.paint(bold, words)
 	}
 	done := min(width*c.Done/total, width)
-	return h.paint(bold, words) + "  " + h.paint(green, strings.Repeat("━", done)) + h.paint(faint, strings.Repeat("┄", width-done))
+	bar := h.paint(green, strings.Repeat("━", done)) + h.paint(faint, strings.Repeat("┄", width-done))
+	return h.paint(bold, words) + "  " + bar
 }
 
 func (h *header) totals() string {

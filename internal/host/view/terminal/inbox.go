@@ -26,7 +26,8 @@ func Inbox(items []verify.Item) string {
 	var b strings.Builder
 	for _, item := range items {
 		line := fmt.Sprintf("%s  %s  %s", item.ID, item.Concern, subject(item))
-		if line = strings.TrimSpace(line); item.Reminded {
+		line = strings.TrimSpace(line)
+		if item.Reminded {
 			line += " (overdue)"
 		}
 		fmt.Fprintf(&b, "%s\n          %s\n", line, text.Line(item.Message, 200))
@@ -41,29 +42,30 @@ func subject(item verify.Item) string {
 	return claimLine(item.Claim)
 }
 
-// InboxItem shows one in full.
+// InboxItem shows one item of the inbox in full.
 func InboxItem(item verify.Item) string {
 	var p page
 	p.section("Item", fmt.Sprintf("%s, %s", item.ID, item.Concern))
 	if item.Feature != nil {
 		p.section("Feature", subject(item))
 	} else {
-		p.section("Since", when(item.Time))
+		p.section("Since", dateTime(item.Time))
 		p.section("Spec", text.Line(item.Spec, 200))
 		p.section("Criterion", text.Line(item.Criterion, shownOutput))
 	}
 	p.section("Why", text.Line(item.Message, shownOutput))
-	if proof := item.Record; proof != nil {
-		p.section("Verdict", fmt.Sprintf("%s by %s, of %s", proof.Verdict.Verdict, proof.Judge, place(proof.Target, proof.Version)))
-		p.section("Evidence", strings.Split(verify.DescribeEvidence(proof.Evidence, shownOutput), "\n")...)
-		for _, seen := range proof.Evidence {
+	if record := item.Record; record != nil {
+		target := describeTarget(record.Target, record.Version)
+		p.section("Verdict", fmt.Sprintf("%s by %s, of %s", record.Verdict.Verdict, record.Judge, target))
+		p.section("Evidence", strings.Split(verify.DescribeEvidence(record.Evidence, shownOutput), "\n")...)
+		for _, seen := range record.Evidence {
 			if seen.Page != nil {
 				p.section("Picture", seen.Page.File)
 			}
 		}
 	}
 	if item.Closed != nil {
-		p.section("Closed", strings.TrimSuffix(when(item.Closed.Time)+": "+item.Closed.Note, ": "))
+		p.section("Closed", strings.TrimSuffix(dateTime(item.Closed.Time)+": "+item.Closed.Note, ": "))
 		return text.Clean(p.String())
 	}
 	resolve := "ralph-box inbox resolve " + item.ID

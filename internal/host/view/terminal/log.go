@@ -1,10 +1,9 @@
-// Package terminal shows a run's events to people and to programs.
+// Package terminal shows a run's events, and the results of the other commands, to people and to programs.
 //
-// Results go to standard output: the closing summary, or with --json every
-// event. Progress and errors go to standard error, and to LOG_FILE, as lines
-// of the form "[2025-01-26 10:30:15] [INFO] text". An error is a line with the
-// cause and a line with the fix. No control character is passed on, and
-// no reader holds a run up: one that falls far behind misses whole lines.
+// Results go to standard output: the closing summary, or with --json every event. Progress and errors go
+// to standard error, and to LOG_FILE, as lines of the form "[2025-01-26 10:30:15] [INFO] text". An error
+// is a line with the cause and a line with the fix. No control character is passed on. A slow reader never
+// holds up a run: one that falls far behind misses whole lines.
 package terminal
 
 import (
@@ -27,14 +26,14 @@ const sourceField = "source"
 // briefField marks an entry that is cut to one row of a screen.
 const briefField = "brief"
 
-var colours = map[string]colour{"DEBUG": faint, "INFO": blue, "SUCCESS": green, "WARN": yellow, "ERROR": red}
+var levelColours = map[string]colour{"DEBUG": faint, "INFO": blue, "SUCCESS": green, "WARN": yellow, "ERROR": red}
 
-// marksOfLevels stand for the levels below a header, where room is short.
-var marksOfLevels = map[string]string{"DEBUG": "·", "INFO": " ", "SUCCESS": "✓", "WARN": "!", "ERROR": "✗"}
+// levelMarks stand for the levels below a header, where room is short.
+var levelMarks = map[string]string{"DEBUG": "·", "INFO": " ", "SUCCESS": "✓", "WARN": "!", "ERROR": "✗"}
 
 type formatter struct {
 	palette
-	screen *screen // if the lines are below a header
+	screen *screen // nil unless the lines are shown below a header
 }
 
 // Format gives every line its own prefix, so that no text can pose as an entry.
@@ -43,9 +42,10 @@ func (f formatter) Format(entry *logrus.Entry) ([]byte, error) {
 	if _, ok := entry.Data[successField]; ok {
 		level = "SUCCESS"
 	}
-	prefix := "[" + entry.Time.Format(time.DateTime) + "] " + f.paint(colours[level], "["+level+"]")
+	prefix := "[" + entry.Time.Format(time.DateTime) + "] " + f.paint(levelColours[level], "["+level+"]")
 	if f.screen != nil {
-		prefix = f.paint(faint, entry.Time.Format(time.TimeOnly)) + " " + f.paint(colours[level], marksOfLevels[level])
+		clock := f.paint(faint, entry.Time.Format(time.TimeOnly))
+		prefix = clock + " " + f.paint(levelColours[level], levelMarks[level])
 	}
 	if source, ok := entry.Data[sourceField].(string); ok && source != "" {
 		prefix += " [" + source + "]"
@@ -61,14 +61,14 @@ func (f formatter) Format(entry *logrus.Entry) ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-// A log writes lines to an outlet.
+// A log writes lines to a stream.
 type log struct {
 	*logrus.Logger
-	at     time.Time // of the event that is being shown; zero for now
-	source string    // of that event
+	at     time.Time // the time of the event that is being shown, or zero for the present
+	source string    // the feature or box that the event is about, if there are several boxes
 }
 
-func newLog(out *outlet) log {
+func newLog(out *stream) log {
 	logger := logrus.New()
 	logger.SetOutput(out)
 	logger.SetFormatter(formatter{palette: paletteOf(out.to)})

@@ -5,12 +5,13 @@ import (
 	"strings"
 )
 
-// A page is lines under labels.
+// A page is a text in two columns: a label, and the lines that belong to it.
 type page struct {
 	strings.Builder
-	columns int // to wrap at, if it is not 0
+	columns int // the width at which lines wrap, or 0 for none
 }
 
+// section writes lines under a label. It skips empty lines, and so writes nothing if all are empty.
 func (p *page) section(label string, lines ...string) {
 	const margin = "            "
 	for _, line := range lines {
@@ -27,11 +28,13 @@ func wrap(line string, width int, newline string) string {
 		return line
 	}
 	words := strings.Split(line, " ")
-	used := cells.String(words[0])
+	used := display.String(words[0])
 	for i := 1; i < len(words); i++ {
 		gap := " "
-		if used += 1 + cells.String(words[i]); used > width {
-			gap, used = newline, cells.String(words[i])
+		used += 1 + display.String(words[i])
+		if used > width {
+			gap = newline
+			used = display.String(words[i])
 		}
 		words[i] = gap + words[i]
 	}

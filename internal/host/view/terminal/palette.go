@@ -7,7 +7,7 @@ import (
 	"github.com/moby/term"
 )
 
-// A colour is a terminal's code for one of its own, so that any theme stays readable.
+// A colour is an SGR code. Only the terminal's basic colours are used, so that any theme stays readable.
 type colour string
 
 const (
@@ -19,6 +19,7 @@ const (
 	blue   colour = "34"
 )
 
+// A palette colours text, unless colour is off.
 type palette struct{ isOn bool }
 
 func paletteOf(out io.Writer) palette {

@@ -3,11 +3,8 @@ package terminal
 import (
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/base/git"
 	"github.com/ralph-box/ralph-box/internal/base/text"
-	"github.com/ralph-box/ralph-box/internal/host/task/scaffold"
 	"github.com/ralph-box/ralph-box/internal/host/verify"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
@@ -21,21 +18,21 @@ type Plan struct {
 	Format plan.Format `json:"format,omitempty"`
 	plan.Counts
 	verify.Tally
-	Next     *Place    `json:"next"`
-	Features []Feature `json:"features"`
-	Warnings []string  `json:"warnings,omitempty"`
-	Problem  string    `json:"problem,omitempty"` // that keeps a run from starting
+	Next     *FeatureRef `json:"next"`
+	Features []Feature   `json:"features"`
+	Warnings []string    `json:"warnings,omitempty"`
+	Problem  string      `json:"problem,omitempty"` // what would keep a run from starting
 
-	order []plan.Feature
+	order []plan.Feature // the features that a run would take, in its order
 }
 
-// A Place names a feature.
-type Place struct {
+// A FeatureRef names a feature by its id and its position in the plan.
+type FeatureRef struct {
 	ID       string `json:"id"`
 	Position int    `json:"position"`
 }
 
-// A Feature is one of a Plan's, with where it stands.
+// A Feature is a feature of a Plan, with its state.
 type Feature struct {
 	plan.Feature
 	State    string   `json:"state"` // done, skipped, blocked, waiting or ready
@@ -48,7 +45,7 @@ func NewPlan(file string, p *plan.Plan) Plan {
 	view := Plan{File: file, Format: p.Format(), Counts: p.Counts(), Warnings: p.Warnings(), order: p.Order()}
 	view.Tally, _ = verify.TallyOf(nil, p) // which cannot fail without a ledger
 	if next, ok := p.Next(); ok {
-		view.Next = &Place{next.ID, next.Position}
+		view.Next = &FeatureRef{ID: next.ID, Position: next.Position}
 	}
 	for _, f := range p.Features {
 		shown := Feature{Feature: f, State: "ready"}
@@ -78,15 +75,19 @@ func (p *Plan) SetTally(t verify.Tally) {
 	}
 }
 
-// Text lists what is to come in its order, and then what will not. With all,
-// it leaves nothing out.
+// Text lists the features that a run would take, in its order, and then those that it would not. With all,
+// the lists are complete and include the features that are done or skipped.
 func (p Plan) Text(all bool) string {
-	coming, rest := make([]Feature, len(p.order)), slices.Clone(p.Features)
-	for i, f := range p.order {
-		coming[i], rest[f.Position-1].State = p.Features[f.Position-1], ""
+	var coming []Feature
+	isComing := map[int]bool{} // by position
+	for _, f := range p.order {
+		coming = append(coming, p.Features[f.Position-1])
+		isComing[f.Position] = true
 	}
 	inState := func(state string) []Feature {
-		return slices.DeleteFunc(slices.Clone(rest), func(f Feature) bool { return f.State != state })
+		return slices.DeleteFunc(slices.Clone(p.Features), func(f Feature) bool {
+			return isComing[f.Position] || f.State != state
+		})
 	}
 	var b page
 	b.section("Plan", fmt.Sprintf("%s: %s", p.File, p.Progress()))
@@ -103,7 +104,8 @@ func (p Plan) Text(all bool) string {
 	return text.Clean(b.String())
 }
 
-func featureLines(features []Feature, all bool) (lines []string) {
+func featureLines(features []Feature, all bool) []string {
+	var lines []string
 	for i, f := range features {
 		if i == planRows && !all {
 			return append(lines, fmt.Sprintf("and %d more; `ralph-box plan --all` lists them", len(features)-i))
@@ -120,48 +122,4 @@ func featureLines(features []Feature, all bool) (lines []string) {
 		lines = append(lines, line)
 	}
 	return lines
-}
-
-// Initialised is the output of `ralph-box init`.
-type Initialised struct {
-	Project string `json:"project"`
-	scaffold.Report
-	Gates   []Gate `json:"gates"`
-	Plan    *Plan  `json:"plan"`
-	Drafted bool   `json:"drafted"`          // by an agent
-	Commit  string `json:"commit,omitempty"` // of a new project's skeleton
-}
-
-// A Gate is one that was detected.
-type Gate struct {
-	Name    string `json:"name"`
-	Command string `json:"command"`
-}
-
-func (i Initialised) String() string {
-	var head, tail page
-	head.section("Project", i.Project)
-	head.section("Wrote", i.Written...)
-	head.section("Kept", i.Kept...)
-	var gates []string
-	for _, g := range i.Gates {
-		gates = append(gates, g.Name+": "+g.Command)
-	}
-	if gates == nil {
-		gates = []string{"none was detected; name one in " + scaffold.ConfigFile}
-	}
-	head.section("Gates", gates...)
-
-	steps := []string{"commit .ralph, so that CI and a server have it", "ralph-box run"}
-	switch {
-	case i.Commit != "":
-		tail.section("Commit", git.Short(i.Commit)+" has the skeleton and the plan")
-		steps = []string{"read the plan, and then: ralph-box run"}
-	case i.Drafted:
-		steps = slices.Insert(steps, 0, "read the plan")
-	case slices.Contains(i.Written, i.Plan.File):
-		steps = slices.Insert(steps, 0, `write your features into the plan, or let an agent: ralph-box init "what to build"`)
-	}
-	tail.section("To do", steps...)
-	return text.Clean(strings.Join([]string{head.String(), i.Plan.Text(i.Drafted), tail.String()}, ""))
 }

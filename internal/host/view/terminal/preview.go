@@ -34,7 +34,7 @@ type Mount struct {
 	Kept     bool   `json:"kept,omitempty"`
 }
 
-var reaches = map[string]string{
+var networkReach = map[string]string{
 	"registries": "the package registries of the image's tools, and their download hosts, for reading",
 	"open":       "any public host",
 }
@@ -51,7 +51,8 @@ func (v Preview) String() string {
 	}
 	var mounts []string
 	for _, m := range v.Mounts {
-		access, source := "writable", cmp.Or(m.Source, "a volume that ends with the box")
+		access := "writable"
+		source := cmp.Or(m.Source, "a volume that ends with the box")
 		if m.ReadOnly {
 			access = "read-only"
 		}
@@ -69,7 +70,7 @@ func (v Preview) String() string {
 	for _, host := range v.Models {
 		models = append(models, "the model at "+host+", without seeing its key")
 	}
-	p.section("Reaches", slices.Concat(models, []string{reaches[v.Network]}, v.Hosts)...)
+	p.section("Reaches", slices.Concat(models, []string{networkReach[v.Network]}, v.Hosts)...)
 	p.section("Can read", v.Exposed...)
 	p.section("Services", v.Services...)
 	p.section("Published", v.Published...)

@@ -7,14 +7,14 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 )
 
-// A Replay shows stored events with their own times. They are its result, so all
-// go to one stream, and it waits for the reader of that.
+// A Replay shows stored events, each with its own time. The events are the command's result, so they all
+// go to one stream, and none is dropped for a slow reader.
 type Replay struct {
 	view *View
-	json *json.Encoder // in place of the view
+	json *json.Encoder // if set, it is used in place of the view
 }
 
-// NewReplay returns one that writes to out.
+// NewReplay returns a Replay that writes to out.
 func NewReplay(out io.Writer, asJSON bool) *Replay {
 	r := &Replay{view: New(out, out)}
 	if asJSON {
@@ -23,10 +23,10 @@ func NewReplay(out io.Writer, asJSON bool) *Replay {
 	return r
 }
 
-// WithHeader gives a terminal the header that the run's own has. Close must follow.
+// WithHeader shows the header that the run itself shows, if the output is a terminal. Close must follow.
 func (r *Replay) WithHeader() {
 	if r.json == nil {
-		r.view.goLive()
+		r.view.startHeader()
 	}
 }
 
@@ -38,7 +38,7 @@ func (r *Replay) Show(e event.Event) error {
 	if r.json != nil {
 		return r.json.Encode(e)
 	}
-	if _, asks := e.Payload.(event.PersonNeeded); asks { // and Enter does nothing here
+	if _, asks := e.Payload.(event.PersonNeeded); asks { // pressing Enter would do nothing here
 		e.Payload = event.Noticef(event.Info, "Waiting for you, in the run's own terminal")
 	}
 	r.view.Show(e)
@@ -48,5 +48,5 @@ func (r *Replay) Show(e event.Event) error {
 // Recall counts an event for the summary, and does not show it.
 func (r *Replay) Recall(e event.Event) {
 	r.view.summary.add(e)
-	r.view.follow(e)
+	r.view.updateHeader(e)
 }

@@ -17,15 +17,21 @@ import (
 
 const (
 	frameTime = 50 * time.Millisecond
-	// minRows and minColumns are the least in which a header leaves room for output.
+	// minRows and minColumns are the smallest size at which a header leaves room for output.
 	minRows, minColumns = 10, 20
 )
 
 const (
-	cursorUp, cursorHome, eraseLine, eraseBelow = "\x1b[%dA", "\x1b[H", "\x1b[2K", "\x1b[J"
-	beginFrame, endFrame                        = "\x1b[?2026h", "\x1b[?2026l" // so that it does not flicker
-	// Terminals differ on how wide some characters are. With wrapping off, a row stays one.
-	wrapOff, wrapOn = "\x1b[?7l", "\x1b[?7h"
+	cursorUp   = "\x1b[%dA"
+	cursorHome = "\x1b[H"
+	eraseLine  = "\x1b[2K"
+	eraseBelow = "\x1b[J"
+	// A terminal draws all between these two at once, so that a frame does not flicker.
+	beginFrame = "\x1b[?2026h"
+	endFrame   = "\x1b[?2026l"
+	// Terminals differ on how wide some characters are. With wrapping off, a row never spills into the next.
+	wrapOff = "\x1b[?7l"
+	wrapOn  = "\x1b[?7h"
 )
 
 // A screen keeps a header above a terminal's output.
@@ -48,7 +54,7 @@ type screen struct {
 	paintedAt size
 }
 
-// newScreen returns nil if out is no terminal that can have one.
+// newScreen returns nil if out is not a terminal that can show a header.
 func newScreen(out *os.File, header func(columns, rows int) []string) *screen {
 	if out == nil || !term.IsTerminal(out.Fd()) || os.Getenv("TERM") == "dumb" {
 		return nil
@@ -66,33 +72,42 @@ func (s *screen) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// begin starts to paint frames with the header.
 func (s *screen) begin() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	resumed, over := make(chan os.Signal, 1), make(chan struct{})
+	resumed := make(chan os.Signal, 1)
 	signal.Notify(resumed, syscall.SIGCONT)
+	over := make(chan struct{})
 	var painting sync.WaitGroup
-	painting.Go(func() {
-		for frames := time.Tick(frameTime); ; {
-			select {
-			case <-over:
-				return
-			case <-frames:
-			}
-			s.mu.Lock()
-			select {
-			case <-resumed: // after Ctrl-Z, the shell has written below the last frame
-				s.painted, s.body = nil, nil
-			default:
-			}
-			s.paint(true)
-			s.mu.Unlock()
-		}
-	})
-	s.stop = func() { signal.Stop(resumed); close(over); painting.Wait() }
+	painting.Go(func() { s.paintUntil(over, resumed) })
+	s.stop = func() {
+		signal.Stop(resumed)
+		close(over)
+		painting.Wait()
+	}
 }
 
-// end leaves the output as it would be without a header.
+func (s *screen) paintUntil(over <-chan struct{}, resumed <-chan os.Signal) {
+	frames := time.Tick(frameTime)
+	for {
+		select {
+		case <-over:
+			return
+		case <-frames:
+		}
+		s.mu.Lock()
+		select {
+		case <-resumed: // after Ctrl-Z, the shell has written below the last frame
+			s.painted, s.body = nil, nil
+		default:
+		}
+		s.paint(true)
+		s.mu.Unlock()
+	}
+}
+
+// end removes the header, and leaves the output as it would have been without one.
 func (s *screen) end() {
 	s.ending.Lock()
 	defer s.ending.Unlock()
@@ -110,12 +125,13 @@ func (s *screen) end() {
 	s.stop, s.pending = nil, nil
 }
 
-// isInFront is false for a job that a shell runs in the background.
-func (s *screen) isInFront() bool {
+// isInForeground is false for a job that a shell runs in the background.
+func (s *screen) isInForeground() bool {
 	group, err := unix.IoctlGetInt(int(s.tty.Fd()), unix.TIOCGPGRP)
 	return err != nil || group == syscall.Getpgrp()
 }
 
+// paint draws one frame. The caller holds mu.
 func (s *screen) paint(withHeader bool) {
 	whole := bytes.LastIndexByte(s.pending, '\n') + 1
 	for line := range strings.Lines(string(s.pending[:whole])) {
@@ -124,11 +140,13 @@ func (s *screen) paint(withHeader bool) {
 	s.pending = append(s.pending[:0], s.pending[whole:]...)
 
 	now := sizeOf(s.tty)
-	leaving, frame := s.body, []string(nil)
-	if withHeader && now.rows >= minRows && now.columns >= minColumns && s.isInFront() {
+	leaving := s.body // the lines that go into the scrollback
+	var frame []string
+	if withHeader && now.rows >= minRows && now.columns >= minColumns && s.isInForeground() {
 		leaving, frame = s.layOut(now)
 	}
-	if s.body = s.body[len(leaving):]; len(leaving) == 0 && slices.Equal(frame, s.painted) {
+	s.body = s.body[len(leaving):]
+	if len(leaving) == 0 && slices.Equal(frame, s.painted) {
 		return
 	}
 
@@ -148,17 +166,20 @@ func (s *screen) paint(withHeader bool) {
 	if frame != nil {
 		fmt.Fprintf(&out, wrapOff+"%s\n\n"+cursorUp+wrapOn, strings.Join(frame, "\n"), 1)
 	}
-	s.painted, s.paintedAt = frame, now
+	s.painted = frame
+	s.paintedAt = now
 	_, _ = s.tty.WriteString(beginFrame + out.String() + endFrame)
 }
 
-// layOut fills all rows but two: the cursor's, and one so that Enter does not scroll.
+// layOut returns the lines that no longer fit, and the rows of the frame. The frame fills all rows but
+// two: the cursor's, and one more so that Enter does not scroll.
 func (s *screen) layOut(now size) (leaving, frame []string) {
 	header := s.header(now.columns, now.rows)
 	var shown []string
-	room, first := now.rows-len(header)-2, len(s.body)
+	room := now.rows - len(header) - 2
+	first := len(s.body)
 	for ; first > 0; first-- {
-		rows := breakUp(s.body[first-1], now.columns)
+		rows := splitRows(s.body[first-1], now.columns)
 		if len(shown)+len(rows) > room {
 			break
 		}
@@ -166,8 +187,3 @@ func (s *screen) layOut(now size) (leaving, frame []string) {
 	}
 	return s.body[:first], slices.Concat(header, shown, make([]string, room-len(shown)))
 }
-
-// A cue is something for a spool to do in its turn.
-type cue func()
-
-func (c cue) Write(p []byte) (int, error) { c(); return len(p), nil }

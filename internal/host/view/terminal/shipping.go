@@ -11,7 +11,7 @@ import (
 // showShipping prints the results of commit, lint-fix and pr.
 func (v *View) showShipping(e event.Event) {
 	say := func(format string, args ...any) {
-		if !v.json && !v.summary.inRun { // whose summary has them
+		if !v.json && !v.summary.inRun { // a run's summary has these results
 			fmt.Fprintln(v.stdout, text.Clean(fmt.Sprintf(format, args...)))
 		}
 	}
@@ -21,7 +21,8 @@ func (v *View) showShipping(e event.Event) {
 			say("Nothing to commit")
 			return
 		}
-		say("Committed %s as %s on %s: %s", text.Count(len(p.Files), "file"), git.Short(p.Commit), p.Branch, p.Subject)
+		say("Committed %s as %s on %s: %s",
+			text.Count(len(p.Files), "file"), git.Short(p.Commit), p.Branch, p.Subject)
 	case event.LintFixed:
 		if len(p.Staged)+len(p.Unstaged) == 0 {
 			say("Nothing was fixed")
@@ -39,7 +40,8 @@ func (v *View) showShipping(e event.Event) {
 			say("Nothing to propose: %s has all that is here", p.Base)
 			return
 		}
-		verb, kind := "Up to date:", "request"
+		verb := "Up to date:"
+		kind := "request"
 		if p.Created {
 			verb = "Opened"
 		}

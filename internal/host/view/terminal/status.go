@@ -41,15 +41,15 @@ func Status(s status.Status) string {
 		p.section("Branch", s.Branch, s.BranchProblem)
 	}
 	if s.Finished != nil {
-		p.section("Unchecked", unchecked(s.Finished.Payload))
+		p.section("Unchecked", uncheckedLine(s.Finished.Payload))
 		p.section("Cost", s.Finished.Payload.Words())
 	}
 	if s.Live != nil {
-		p.section("Now", now(*s.Live)...)
+		p.section("Now", liveLines(*s.Live)...)
 		p.section("Cost", s.Live.Words())
 	}
 	p.section("Stop", stopWords[s.Stop])
-	var notes rows
+	var notes recentLines
 	for _, note := range s.Notes {
 		notes.addf("%s", note)
 	}
@@ -61,15 +61,16 @@ func Status(s status.Status) string {
 	if s.Gates == nil {
 		p.section("Gates", "no result yet")
 	} else {
-		gates, verdict := s.Gates.Payload, "failed"
+		gates := s.Gates.Payload
+		verdict := "failed"
 		if gates.Passed {
 			verdict = "passed"
 		}
-		headline := fmt.Sprintf("%s %s, %s", verdict, stagePlaces[gates.Stage], when(s.Gates.Time))
+		headline := fmt.Sprintf("%s %s, %s", verdict, stagePlaces[gates.Stage], dateTime(s.Gates.Time))
 		if s.Gates.Feature != "" {
 			headline += ", for " + s.Gates.Feature
 		}
-		p.section("Gates", append([]string{headline}, marks(gates.Results)...)...)
+		p.section("Gates", append([]string{headline}, gateLines(gates.Results)...)...)
 	}
 	if s.OwesCleanRun {
 		p.section("Clean box", "has not passed the accepted work yet")
@@ -99,41 +100,45 @@ func Statuses(all []status.Status) string {
 		p.section("Inbox", inboxLine(s.Inbox))
 		p.section("Run", runState(s))
 		if s.Live != nil {
-			p.section("Now", now(*s.Live)...)
+			p.section("Now", liveLines(*s.Live)...)
 		}
 	}
 	return text.Clean(p.String())
 }
 
-func when(t time.Time) string { return t.Local().Format(time.DateTime) }
+func dateTime(t time.Time) string { return t.Local().Format(time.DateTime) }
 
 func runState(s status.Status) string {
 	switch {
 	case s.Live != nil:
-		return s.Started.Run + ", running since " + when(s.Started.Time)
+		return s.Started.Run + ", running since " + dateTime(s.Started.Time)
 	case s.Running:
 		return "starting or ending"
 	case s.Started == nil:
 		return "none yet"
 	case s.Finished != nil:
 		run := s.Finished.Payload
-		return fmt.Sprintf("ended %s with exit code %d: %s", when(s.Finished.Time), run.ExitCode, text.Line(run.Message, 300))
+		return fmt.Sprintf("ended %s with exit code %d: %s",
+			dateTime(s.Finished.Time), run.ExitCode, text.Line(run.Message, 300))
 	default:
-		return "started " + when(s.Started.Time) + ", and did not end in order; the next run clears up after it"
+		return "started " + dateTime(s.Started.Time) + ", and did not end in order; the next run clears up after it"
 	}
 }
 
-func now(live status.Live) (lines []string) {
+func liveLines(live status.Live) []string {
+	var lines []string
 	for _, it := range live.Iterations {
-		lines = append(lines, text.Line(fmt.Sprintf("iteration %d since %s: %s, %s", it.Iteration, when(it.Since), it.Feature, it.Description), 200))
+		since := dateTime(it.Since)
+		line := fmt.Sprintf("iteration %d since %s: %s, %s", it.Iteration, since, it.Feature, it.Description)
+		lines = append(lines, text.Line(line, 200))
 	}
-	return append(lines, waitNow(live))
+	return append(lines, waitLine(live))
 }
 
-func waitNow(live status.Live) string {
+func waitLine(live status.Live) string {
 	switch {
 	case live.Wait != nil:
-		return text.Line(fmt.Sprintf("waiting until %s, since %s", when(live.Wait.Until), live.Wait.Message), 300)
+		return text.Line(fmt.Sprintf("waiting until %s, since %s", dateTime(live.Wait.Until), live.Wait.Message), 300)
 	case live.NeedsPerson:
 		return "waiting for you, in the run's own terminal"
 	default:

@@ -12,41 +12,41 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 )
 
-// maxRows is the most of one list that is shown.
+// maxRows is how many lines of one list are shown at most.
 const maxRows = 6
 
-// A summary gathers what the end of a run tells.
+// A summary collects from a run's events what is printed at its end.
 type summary struct {
 	deleted     []string
 	inRun       bool
 	waitedUntil time.Time
-	verified    []string // by the last tick
+	verified    []string // the outcome of the last tick
 
-	accepted, blocked, added, saved, review   rows
-	changes, warnings, flaky, manual, refused rows
+	accepted, blocked, added, saved, review   recentLines
+	changes, warnings, flaky, manual, refused recentLines
 	clean, pushed, request                    string
 	waited                                    event.Seconds
 }
 
-// rows is the last few lines of a list.
-type rows struct {
+// recentLines keeps the last few lines of a list, and counts them all.
+type recentLines struct {
 	last  []string
 	total int
 }
 
-func (r *rows) addf(format string, args ...any) {
+func (r *recentLines) addf(format string, args ...any) {
 	r.last = append(r.last[max(len(r.last)-maxRows+1, 0):], text.Line(fmt.Sprintf(format, args...), 160))
 	r.total++
 }
 
-func (r *rows) addEach(feature string, items []string) {
+func (r *recentLines) addEach(feature string, items []string) {
 	for _, item := range items {
 		r.addf("%s: %s", feature, item)
 	}
 }
 
-// lines returns the latest, and counts the others.
-func (r *rows) lines(most int) []string {
+// lines returns at most this many of the latest lines. The last says how many are left out.
+func (r *recentLines) lines(most int) []string {
 	lines := slices.Clone(r.last[max(len(r.last)-most, 0):])
 	if earlier := r.total - len(lines); earlier > 0 {
 		lines[len(lines)-1] += fmt.Sprintf(" (and %d earlier)", earlier)
@@ -60,7 +60,7 @@ func (s *summary) add(e event.Event) {
 		s.inRun = true
 	case event.VerifyFinished:
 		p.Unchanged = false
-		s.verified = []string{tickOutcome(p), bareLine(p), inboxLine(p.Inbox)}
+		s.verified = []string{tickOutcome(p), noCriteriaLine(p), inboxLine(p.Inbox)}
 	case event.IterationAccepted:
 		cost := ""
 		if p.CostUSD > 0 {
@@ -80,9 +80,9 @@ func (s *summary) add(e event.Event) {
 		s.waited += min(p.Duration, event.Seconds(e.Time.Sub(s.waitedUntil).Seconds()))
 		s.waitedUntil = e.Time
 	case event.GateFlaky:
-		s.flaky.addf("%s", flaky(p))
+		s.flaky.addf("%s", flakyLine(p))
 	case event.IgnoredDeleted:
-		s.deleted = append(s.deleted, deleted(p)...)
+		s.deleted = append(s.deleted, deletedLines(p)...)
 	case event.HostRefused:
 		s.refused.addf("%s; to allow it: --allow-host %[1]s", p.Host)
 	case event.GatesFinished:
@@ -100,24 +100,29 @@ func (s *summary) add(e event.Event) {
 	}
 }
 
-// format shortens the lists until all fits on a screen. The report has the rest.
-func (s *summary) format(f event.RunFinished, screen size) (all string) {
-	for most := maxRows; most > 0 && (all == "" || height(cmp.Or(screen.columns, 80), all) > cmp.Or(screen.rows, 24)); most-- {
-		all = s.formatWith(f, most, screen.columns)
+// format shortens the lists until the summary fits on the screen. The report has the rest.
+func (s *summary) format(f event.RunFinished, screen size) string {
+	columns := cmp.Or(screen.columns, 80)
+	room := cmp.Or(screen.rows, 24)
+	for most := maxRows; most > 1; most-- {
+		if all := s.formatWith(f, most, screen.columns); height(columns, all) <= room {
+			return all
+		}
 	}
-	return all
+	return s.formatWith(f, 1, screen.columns)
 }
 
 func (s *summary) formatWith(f event.RunFinished, most, columns int) string {
 	b := page{columns: columns}
 	headline, _, _ := strings.Cut(f.Message, "\n")
 	fmt.Fprintf(&b, "\nFinished with exit code %d: %s\n", f.ExitCode, headline)
-	took := fmt.Sprintf("%s, %d rejected, in %s", text.Count(f.Iterations, "iteration"), f.Rejected, short(f.Duration))
+	iterations := text.Count(f.Iterations, "iteration")
+	took := fmt.Sprintf("%s, %d rejected, in %s", iterations, f.Rejected, duration(f.Duration))
 	b.section("Plan", f.Progress())
 	b.section("Branch", f.Branch+s.pushed)
 	b.section("Request", s.request)
 	b.section("Accepted", s.accepted.lines(most)...)
-	b.section("Unchecked", unchecked(f))
+	b.section("Unchecked", uncheckedLine(f))
 	b.section("Clean box", s.clean)
 	b.section("Verified", s.verified...)
 	b.section("Checks", s.changes.lines(most)...)
@@ -131,7 +136,7 @@ func (s *summary) formatWith(f event.RunFinished, most, columns int) string {
 	b.section("Saved", s.saved.lines(1)...)
 	b.section("Deleted", s.deleted...)
 	if s.waited > 0 {
-		took += ", " + short(s.waited) + " of it waiting for the model's service"
+		took += ", " + duration(s.waited) + " of it waiting for the model's service"
 	}
 	b.section("Took", took)
 	b.section("Cost", f.Words())
@@ -148,7 +153,7 @@ func (s *summary) formatWith(f event.RunFinished, most, columns int) string {
 
 const gatesSkipped = "no gate runs, since VERIFY_BEFORE_COMPLETE is false"
 
-func unchecked(f event.RunFinished) string {
+func uncheckedLine(f event.RunFinished) string {
 	switch {
 	case f.GatesSkipped:
 		return gatesSkipped
@@ -170,11 +175,11 @@ func uncheckedMark(accepted event.IterationAccepted) string {
 	}
 }
 
-func deleted(p event.IgnoredDeleted) []string {
+func deletedLines(p event.IgnoredDeleted) []string {
 	return []string{
 		fmt.Sprintf("%s deleted: %s", text.Count(p.Count, "ignored file"), text.Line(text.List(p.Files), 300)),
 		"to bring them back: " + p.Restore,
 	}
 }
 
-func short(s event.Seconds) string { return text.Duration(s.Duration()) }
+func duration(s event.Seconds) string { return text.Duration(s.Duration()) }

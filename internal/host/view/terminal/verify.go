@@ -14,7 +14,8 @@ func (v *View) logVerify(e event.Event) {
 	switch p := e.Payload.(type) {
 	case event.VerifyStarted:
 		if p.Due > 0 {
-			v.infof("Verifying %s: %d of %s to examine", place(p.Target, p.Version), p.Due, criteria(p.Criteria))
+			target := describeTarget(p.Target, p.Version)
+			v.infof("Verifying %s: %d of %s to examine", target, p.Due, countCriteria(p.Criteria))
 		}
 	case event.VerifyVerdict:
 		if p.Verdict == evidence.Confirmed {
@@ -22,7 +23,7 @@ func (v *View) logVerify(e event.Event) {
 		} else {
 			v.warnf("%s", verdictLine(p))
 		}
-		if p.Verdict != evidence.NotRun && p.Verdict != evidence.DataGap { // whose note says it
+		if p.Verdict != evidence.NotRun && p.Verdict != evidence.DataGap { // a note follows with their reason
 			v.infof("  %s: %s", p.Judge, p.Reason)
 		}
 	case event.VerifyFiled:
@@ -40,14 +41,14 @@ func (v *View) logVerify(e event.Event) {
 	}
 }
 
-func criteria(n int) string {
+func countCriteria(n int) string {
 	if n == 1 {
 		return "1 criterion"
 	}
 	return fmt.Sprintf("%d criteria", n)
 }
 
-func place(target, version string) string {
+func describeTarget(target, version string) string {
 	if target == "" {
 		return strings.TrimSuffix(fmt.Sprintf("the checkout at %.7s", version), " at ")
 	}
@@ -67,11 +68,12 @@ func verdictLine(p event.VerifyVerdict) string {
 }
 
 func escalationLine(p event.VerifyEscalated) string {
-	return fmt.Sprintf("%s (%s)", strings.TrimSpace(string(p.Concern)+" "+claimLine(p.Claim)), text.Line(p.Message, 300))
+	about := strings.TrimSpace(string(p.Concern) + " " + claimLine(p.Claim))
+	return fmt.Sprintf("%s (%s)", about, text.Line(p.Message, 300))
 }
 
 func tickOutcome(f event.VerifyFinished) string {
-	words := fmt.Sprintf("%d of %s confirmed", f.Confirmed, criteria(f.Checked))
+	words := fmt.Sprintf("%d of %s confirmed", f.Confirmed, countCriteria(f.Checked))
 	switch {
 	case f.Halted != "":
 		return "halted with " + words
@@ -86,13 +88,13 @@ func tickOutcome(f event.VerifyFinished) string {
 
 func tickSummary(f event.VerifyFinished) string {
 	var b page
-	var open rows
+	var open recentLines
 	for _, v := range f.Unconfirmed {
 		open.addf("%s", verdictLine(v))
 	}
 	fmt.Fprintf(&b, "\nVerified: %s\n", tickOutcome(f))
 	b.section("Open", open.lines(maxRows)...)
-	b.section("Unchecked", bareLine(f))
+	b.section("Unchecked", noCriteriaLine(f))
 	if f.ToBuild > 0 {
 		b.section("To build", fmt.Sprintf("%s (%d new): ralph-box run", text.Count(f.ToBuild, "corrective"), f.Filed))
 	}
@@ -103,7 +105,7 @@ func tickSummary(f event.VerifyFinished) string {
 	return b.String()
 }
 
-func bareLine(f event.VerifyFinished) string {
+func noCriteriaLine(f event.VerifyFinished) string {
 	if len(f.Bare) == 0 {
 		return ""
 	}

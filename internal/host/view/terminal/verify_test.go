@@ -11,12 +11,16 @@ import (
 
 func TestATickIsSummedUpOnce(t *testing.T) {
 	claim := event.Claim{Spec: "001", Criterion: "adds"}
-	hollow := event.VerifyVerdict{Claim: claim, Verdict: evidence.Hollow, Reason: "it prints \x1b[2Jnothing", Judge: "codex"}
+	hollow := event.VerifyVerdict{
+		Claim: claim, Verdict: evidence.Hollow, Reason: "it prints \x1b[2Jnothing", Judge: "codex",
+	}
 	tick := []event.Payload{
 		event.VerifyStarted{Version: "0123456789", Criteria: 2, Due: 1}, hollow,
 		event.VerifyFiled{Claim: claim, Corrective: "007", Try: 1, Of: 3},
 		event.VerifyEscalated{ID: "abc", Concern: event.ConcernUntaken, Message: "why"},
-		event.VerifyFinished{Checked: 2, Confirmed: 1, Unconfirmed: []event.VerifyVerdict{hollow}, Filed: 1, ToBuild: 1, Inbox: 1},
+		event.VerifyFinished{
+			Checked: 2, Confirmed: 1, Unconfirmed: []event.VerifyVerdict{hollow}, Filed: 1, ToBuild: 1, Inbox: 1,
+		},
 	}
 	show := func(payloads ...event.Payload) (string, string) {
 		var stdout, stderr strings.Builder
@@ -34,7 +38,8 @@ Verified: 1 of 2 criteria confirmed
   To build  1 corrective (1 new): ralph-box run
   Inbox     1 item for you: ralph-box inbox
 `)
-	Contains(t, stderr, "the checkout at 0123456: 1 of 2 criteria", "[WARN] HOLLOW 001: adds", "feature 007", "inbox show abc")
+	Contains(t, stderr, "the checkout at 0123456: 1 of 2 criteria", "[WARN] HOLLOW 001: adds")
+	Contains(t, stderr, "feature 007", "inbox show abc")
 	Lacks(t, stderr, "\x1b")
 
 	stdout, _ = show(append(append([]event.Payload{event.RunStarted{}}, tick...), event.RunFinished{})...)

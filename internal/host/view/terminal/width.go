@@ -8,33 +8,37 @@ import (
 	"github.com/moby/term"
 )
 
-// cells measures text as a terminal does, in which colours take no room.
-var cells = displaywidth.Options{ControlSequences: true}
+// display measures text as a terminal does, in which colours take no room.
+var display = displaywidth.Options{ControlSequences: true}
 
-func truncate(line string, columns int) string { return cells.TruncateString(line, columns, "…") }
+func truncate(line string, columns int) string { return display.TruncateString(line, columns, "…") }
 
-// breakUp returns the rows that a terminal makes of a text.
-func breakUp(lines string, columns int) []string {
+// splitRows returns the rows that a terminal makes of a text.
+func splitRows(lines string, columns int) []string {
 	var out strings.Builder
-	for used, each := 0, cells.StringGraphemes(lines); each.Next(); out.WriteString(each.Value()) {
-		switch used += each.Width(); {
-		case each.Value() == "\n":
+	used := 0
+	graphemes := display.StringGraphemes(lines)
+	for graphemes.Next() {
+		used += graphemes.Width()
+		switch {
+		case graphemes.Value() == "\n":
 			used = 0
 		case used > columns:
-			used = each.Width()
+			used = graphemes.Width()
 			out.WriteByte('\n')
 		}
+		out.WriteString(graphemes.Value())
 	}
 	return strings.Split(out.String(), "\n")
 }
 
 func height(columns int, lines ...string) int {
-	return len(breakUp(strings.Join(lines, "\n"), columns))
+	return len(splitRows(strings.Join(lines, "\n"), columns))
 }
 
 type size struct{ columns, rows int }
 
-// sizeOf is zero for what is no terminal.
+// sizeOf returns the size of a terminal, and zero for anything else.
 func sizeOf(out io.Writer) size {
 	if s, ok := out.(*screen); ok {
 		out = s.tty
