@@ -13,13 +13,6 @@ import (
 var (
 	// The builder knows these, and keeps them out of an image's history.
 	proxyVariables = []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY"}
-	// These point a step's installer at a company's mirror.
-	mirrorVariables = map[string][]string{
-		"node.sh":   {"NPM_CONFIG_REGISTRY", "NODEJS_ORG_MIRROR"},
-		"python.sh": {"PIP_INDEX_URL", "UV_PYTHON_INSTALL_MIRROR"},
-		"go.sh":     {"GOPROXY", "GOSUMDB"},
-		"rust.sh":   {"RUSTUP_DIST_SERVER"},
-	}
 
 	certificateVariables = []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}
 	certificateFolders   = []string{"/usr/local/share/ca-certificates", "/etc/pki/ca-trust/source/anchors"}

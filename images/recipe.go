@@ -19,8 +19,10 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/shared/agents"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
 )
 
 var (
@@ -49,14 +51,18 @@ type Recipe struct {
 	Custom map[string][]byte
 }
 
-// A step is one of the embedded scripts, as the Dockerfile runs it.
+// A step is a shell script that the Dockerfile runs. The template reads the exported fields.
 type step struct {
-	Script  string
-	Env     []string
-	Mirrors []string
-	content string
+	Script  string   // the file's name
+	Env     []string // what the image sets after it
+	Mirrors []string // the host's variables that point its downloads at a company's mirror
+	content string   // the script, unless it is one of the files in context/
 	args    []string
 }
+
+// chromiumEnv points the browser test tools at the image's Chromium. It is one entry, and so one layer.
+const chromiumEnv = "CHROME_BIN=/usr/bin/chromium PUPPETEER_EXECUTABLE_PATH=/usr/bin/chromium " +
+	"PUPPETEER_SKIP_DOWNLOAD=true PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD=1"
 
 // Command is in JSON form, which no shell interprets.
 func (s step) Command() (string, error) {
@@ -67,12 +73,10 @@ func (s step) Command() (string, error) {
 	return strings.TrimSpace(b.String()), err
 }
 
+// steps returns the image's steps in order, and what the user should know of the project's version files.
 func (r Recipe) steps() (steps []step, warnings []string) {
-	s := newSurvey(r.Project, r.Tracked)
-	if r.Read != nil {
-		s.content = r.Read
-	}
-	_, npm := s.node()
+	project := toolchains.ForImage(r.Tracked, r.read)
+	needsNPM := project.NPM
 	for _, agent := range agents.All {
 		if agent.Install == "" || !slices.Contains(r.Agents, agent.Name) {
 			continue
@@ -80,27 +84,38 @@ func (r Recipe) steps() (steps []step, warnings []string) {
 		install := step{Script: agent.Name + ".sh", content: agent.Install}
 		if agent.FromNPM {
 			install.Mirrors = []string{"NPM_CONFIG_REGISTRY"}
-			npm = true
+			needsNPM = true
 		}
 		steps = append(steps, install)
 	}
-	if npm {
+	if needsNPM {
 		steps = slices.Insert(steps, 0, step{Script: "npm.sh"})
 	}
-	for _, toolchain := range []func() (step, bool){s.node, s.python, s.golang, s.rust} {
-		if next, needed := toolchain(); needed {
-			next.Mirrors = mirrorVariables[next.Script]
-			steps = append(steps, next)
-		}
+	for _, toolchain := range project.Steps {
+		steps = append(steps, step{
+			Script:  toolchain.Name + ".sh",
+			Env:     toolchain.Env,
+			Mirrors: toolchain.Mirrors,
+			content: toolchain.Script,
+			args:    toolchain.Args,
+		})
 	}
-	if chromium, needed := s.chromium(); needed || r.Browser {
-		steps = append(steps, chromium)
+	if project.Browser || r.Browser {
+		steps = append(steps, step{Script: "chromium.sh", Env: []string{chromiumEnv}})
 	}
 	if len(r.Packages) > 0 {
 		steps = append(steps, step{Script: "packages.sh", args: slices.Sorted(slices.Values(r.Packages))})
 	}
-	slices.Sort(s.warnings)
-	return steps, slices.Compact(s.warnings)
+	return steps, project.Warnings
+}
+
+// read returns one of the project's tracked files.
+func (r Recipe) read(name string) ([]byte, error) {
+	if r.Read != nil {
+		return r.Read(name)
+	}
+	file, err := folder.Dir(r.Project).Read(name)
+	return file.Data, err
 }
 
 // A buildContext holds a build's files by name.

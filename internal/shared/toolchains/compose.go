@@ -1,7 +1,6 @@
 package toolchains
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -10,7 +9,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
 
-// A composeService is the part of a compose file's service that a box's has too.
+// A composeService has those fields of a compose file's service that a box's services have too.
 type composeService struct {
 	Image       string
 	Build       yaml.Node
@@ -30,15 +29,21 @@ type proposal struct {
 // Services returns, as config, those services of the project's compose file
 // that are no build of the project itself and are not configured yet.
 func Services(tree gate.Tree, configured []string) (file, config string) {
-	root := place{tree, ""}
+	root := rootOf(tree)
 	file = root.first("compose.yaml", "compose.yml", "docker-compose.yaml", "docker-compose.yml")
 	var compose struct{ Services map[string]composeService }
 	_ = yaml.Unmarshal([]byte(root.read(file)), &compose) // what is malformed is for compose to complain of
 
 	proposed := map[string]proposal{}
-	for _, name := range slices.Sorted(maps.Keys(compose.Services)) {
-		if s := compose.Services[name]; s.Image != "" && s.Build.IsZero() && !slices.Contains(configured, name) {
-			proposed[name] = proposal{Image: s.Image, Command: s.Command, Env: s.Environment, Ready: healthCommand(s.Healthcheck.Test)}
+	for name, s := range compose.Services {
+		if s.Image == "" || !s.Build.IsZero() || slices.Contains(configured, name) {
+			continue
+		}
+		proposed[name] = proposal{
+			Image:   s.Image,
+			Command: s.Command,
+			Env:     s.Environment,
+			Ready:   healthCommand(s.Healthcheck.Test),
 		}
 	}
 	if len(proposed) == 0 {

@@ -1,6 +1,3 @@
-// Package toolchains finds a project's gates and install steps in its files. It
-// offers only the tools that the project configures, or that come with its
-// language.
 package toolchains
 
 import (
@@ -27,56 +24,48 @@ type Install struct {
 type Project struct {
 	Gates    []gate.Gate
 	Installs []Install
-	// Bin has the programs that are installed for the root, for a user's own gates.
+	// Bin has the folders of the programs that are installed for the root, for a user's own gates.
 	Bin []string
 }
 
-// An offer is what one ecosystem has in one folder.
-type offer struct {
-	ecosystem string
+// A detection is what one toolchain finds in one folder.
+type detection struct {
+	scripts []gate.Gate // the project's own commands, named by their kind
+	tools   []gate.Gate // for the kinds that have no script
+	fixer   string      // the project's own command that mends lint findings
+	install *Install
+	bin     []string // the folders of the programs that the install step brings
+	// standalone means that the same tools, run in a folder above, do not check this one.
+	standalone bool
+
+	// detectAll fills these in.
+	toolchain *Toolchain
 	dir       string
-	scripts   []gate.Gate // the project's own commands, named by their kind
-	tools     []gate.Gate // for the kinds that have no script
-	fixer     string      // the project's own command that mends lint findings
-	install   *Install
-	bin       []string
-	// alone means that the same tools, run in a folder above, pass this one over.
-	alone bool
 }
 
-var (
-	kinds      = []gate.Kind{gate.Format, gate.Lint, gate.Types, gate.Test}
-	ecosystems = []func(place) *offer{node, makefile, python, golang, rust}
-)
+var kinds = []gate.Kind{gate.Format, gate.Lint, gate.Types, gate.Test}
 
-// In returns the gates and install steps of a tree under the user's settings.
-// install is the user's own install command, gate.Off, or empty.
+// In returns the gates and install steps of a tree under the user's settings. install is the user's own install
+// command, gate.Off, or empty.
 func In(tree gate.Tree, settings []gate.Setting, install string) Project {
-	var offers []*offer
-	for _, dir := range folders(tree) {
-		for _, ecosystem := range ecosystems {
-			if o := ecosystem(place{tree, dir}); o != nil {
-				o.dir = dir
-				offers = append(offers, o)
-			}
-		}
-	}
-	p := Project{Bin: binFor(offers, "")}
-	var detected []gate.Gate
+	root := rootOf(tree)
+	found := detectAll(root)
+	var gates []gate.Gate
 	for _, kind := range kinds {
-		detected = append(detected, choose(offers, kind)...)
+		gates = append(gates, found.gates(kind)...)
 	}
-	p.Gates = gate.Apply(detected, settings, p.Bin)
+	p := Project{Bin: found.binFor("")}
+	p.Gates = gate.Apply(gates, settings, p.Bin)
 
 	switch install {
 	case gate.Off:
 	case "":
-		p.Installs = neededInstalls(tree, offers, p.Gates)
+		p.Installs = found.neededInstalls(root, p.Gates)
 	default:
-		own := Install{Command: install, Frozen: install, Inputs: manifests(tree)}
-		for _, o := range offers {
-			if o.install != nil {
-				own.Locks = append(own.Locks, o.install.Locks...)
+		own := Install{Command: install, Frozen: install, Inputs: root.below(root.inputPatterns...)}
+		for _, d := range found {
+			if d.install != nil {
+				own.Locks = append(own.Locks, d.install.Locks...)
 			}
 		}
 		p.Installs = []Install{own}
@@ -84,115 +73,209 @@ func In(tree gate.Tree, settings []gate.Setting, install string) Project {
 	return p
 }
 
-// choose returns the gates of one kind. A script speaks for every folder below
-// its own, and a tool for those of its ecosystem.
-func choose(offers []*offer, kind gate.Kind) []gate.Gate {
-	type choice struct {
-		*offer
-		script bool
-	}
-	var chosen []choice
-	var gates []gate.Gate
-	for _, script := range []bool{true, false} {
-		for _, o := range offers {
-			candidates := o.tools
-			if script {
-				candidates = o.scripts
+// detections are those of a whole tree, by folder and then in the order of All.
+type detections []*detection
+
+func detectAll(root directory) detections {
+	var found detections
+	for _, dir := range packageFolders(root) {
+		for _, toolchain := range All {
+			if d := toolchain.detect(root.at(dir)); d != nil {
+				d.toolchain = toolchain
+				d.dir = dir
+				found = append(found, d)
 			}
-			i := slices.IndexFunc(candidates, func(g gate.Gate) bool { return g.Kind() == kind })
-			if i < 0 || slices.ContainsFunc(chosen, func(c choice) bool { return covers(c.offer, c.script, o, script, offers) }) {
-				continue
-			}
-			g := candidates[i]
-			g.Dir, g.Bin = o.dir, binFor(offers, o.dir)
-			if kind == gate.Lint {
-				g.Fixer = fixerFor(g, o, script, offers)
-			}
-			if o.dir != "" {
-				g.Name += ":" + o.dir
-			}
-			if slices.ContainsFunc(gates, func(other gate.Gate) bool { return other.Name == g.Name }) {
-				g.Name += ":" + o.ecosystem
-			}
-			chosen, gates = append(chosen, choice{o, script}), append(gates, g)
 		}
 	}
-	slices.SortStableFunc(gates, func(a, b gate.Gate) int { return cmp.Compare(a.Dir, b.Dir) })
-	return gates
+	return found
 }
 
-// covers reports whether the gate chosen from one offer makes another's needless.
-func covers(chosen *offer, chosenScript bool, o *offer, script bool, offers []*offer) bool {
-	switch {
-	case chosen.dir != o.dir:
-		return isBelow(o.dir, chosen.dir) && (chosenScript || chosen.ecosystem == o.ecosystem && !o.alone)
-	case chosen.ecosystem == "make" || chosen.ecosystem == o.ecosystem:
-		return true
-	default: // a Makefile that has only Node to serve repeats its scripts
-		return script && !slices.ContainsFunc(offers, func(other *offer) bool {
-			return other.dir == o.dir && other != o && other != chosen
-		})
-	}
-}
+// maxDepth is how far below the root a part of a monorepo is looked for, as in packages/api.
+const maxDepth = 2
 
-func isBelow(dir, above string) bool { return above == "" || strings.HasPrefix(dir, above+"/") }
-
-// binFor lists where the programs for a folder are installed, nearest first.
-func binFor(offers []*offer, dir string) []string {
-	var bin []string
-	for _, o := range slices.Backward(offers) {
-		if o.dir == dir || isBelow(dir, o.dir) {
-			bin = append(bin, o.bin...)
-		}
-	}
-	return bin
-}
-
-// neededInstalls leaves out the folders that no gate enters, such as a
-// documentation site's.
-func neededInstalls(tree gate.Tree, offers []*offer, gates []gate.Gate) []Install {
-	root := place{tree, ""}
-	commands := []string{root.packageJSON("scripts").Raw, root.read(root.first(makefileNames...))}
-	for _, g := range gates {
-		commands = append(commands, g.Shown())
-	}
-	var installs []Install
-	for _, o := range offers {
-		if o.install == nil || o.dir != "" && !strings.Contains(strings.Join(commands, " "), o.dir) {
-			continue
-		}
-		if o.ecosystem == "make" && slices.ContainsFunc(offers, func(other *offer) bool { return other != o && other.dir == o.dir && other.install != nil }) {
-			continue
-		}
-		o.install.Dir, o.install.Frozen = o.dir, cmp.Or(o.install.Frozen, o.install.Command)
-		installs = append(installs, *o.install)
-	}
-	return installs
-}
-
-// DependencyFolders lists where tools would put dependencies and build output,
-// for each manifest in the tree. A folder with a tracked file is not among them.
-func DependencyFolders(tree gate.Tree) []string {
-	var found []string
-	for _, name := range manifests(tree) {
-		folder := path.Join(path.Dir(name), dependencyFolder(path.Base(name)))
-		if folder != path.Dir(name) && !tree.HasFolder(folder) && !tree.Has(folder) {
-			found = append(found, folder)
+// packageFolders lists the root, and then the folders that have a manifest or a makefile.
+func packageFolders(root directory) []string {
+	found := []string{""}
+	for _, name := range root.below(slices.Concat(root.inputPatterns, makefileNames)...) {
+		if depth := strings.Count(name, "/"); depth > 0 && depth <= maxDepth {
+			found = append(found, path.Dir(name))
 		}
 	}
 	slices.Sort(found)
 	return slices.Compact(found)
 }
 
-func dependencyFolder(manifest string) string {
-	switch {
-	case manifest == "package.json":
-		return nodeModules
-	case manifest == "Cargo.toml":
-		return "target"
-	case matchesAny(manifest, pythonManifests...):
-		return venv
-	default:
-		return ""
+// A candidate is a gate that a detection offers.
+type candidate struct {
+	gate     gate.Gate
+	from     *detection
+	isScript bool
+}
+
+// candidates returns the gates of one kind that are offered, scripts before tools.
+func (found detections) candidates(kind gate.Kind) []candidate {
+	isOfKind := func(g gate.Gate) bool { return g.Kind() == kind }
+	var scripts, tools []candidate
+	for _, d := range found {
+		if i := slices.IndexFunc(d.scripts, isOfKind); i >= 0 {
+			scripts = append(scripts, candidate{gate: d.scripts[i], from: d, isScript: true})
+		}
+		if i := slices.IndexFunc(d.tools, isOfKind); i >= 0 {
+			tools = append(tools, candidate{gate: d.tools[i], from: d})
+		}
 	}
+	return append(scripts, tools...)
+}
+
+// gates returns the gates of one kind that together check the whole tree, each under a name of its own.
+func (found detections) gates(kind gate.Kind) []gate.Gate {
+	var chosen []candidate
+	var gates []gate.Gate
+	for _, c := range found.candidates(kind) {
+		if slices.ContainsFunc(chosen, func(earlier candidate) bool { return found.covers(earlier, c) }) {
+			continue
+		}
+		g := c.gate
+		g.Dir = c.from.dir
+		g.Bin = found.binFor(g.Dir)
+		if kind == gate.Lint {
+			g.Fixer = found.fixerFor(c)
+		}
+		if g.Dir != "" {
+			g.Name += ":" + g.Dir
+		}
+		if slices.ContainsFunc(gates, func(other gate.Gate) bool { return other.Name == g.Name }) {
+			g.Name += ":" + c.from.toolchain.Name
+		}
+		chosen = append(chosen, c)
+		gates = append(gates, g)
+	}
+	slices.SortStableFunc(gates, func(a, b gate.Gate) int { return cmp.Compare(a.Dir, b.Dir) })
+	return gates
+}
+
+// covers reports whether a gate that is already chosen makes a later one needless. A script speaks for every folder
+// below its own, and a tool for those of its toolchain.
+func (found detections) covers(chosen, later candidate) bool {
+	sameToolchain := chosen.from.toolchain == later.from.toolchain
+	switch {
+	case chosen.from.dir != later.from.dir:
+		reaches := chosen.isScript || sameToolchain && !later.from.standalone
+		return reaches && isBelow(later.from.dir, chosen.from.dir)
+	case chosen.from.toolchain == makeTool || sameToolchain:
+		return true
+	default: // a Makefile that has only Node to serve repeats its scripts
+		return later.isScript && len(found.inFolder(later.from.dir)) == 2
+	}
+}
+
+func isBelow(dir, above string) bool { return above == "" || strings.HasPrefix(dir, above+"/") }
+
+func (found detections) inFolder(dir string) detections {
+	return slices.DeleteFunc(slices.Clone(found), func(d *detection) bool { return d.dir != dir })
+}
+
+// fixerFor returns the command that mends a lint gate's findings, and prefers the project's own to a tool's. A
+// script that has no such companion is taken to run the linter that its folder configures.
+func (found detections) fixerFor(c candidate) string {
+	ownFixer := c.from.fixer
+	toolFixer := c.gate.Fixer
+	for _, d := range found.inFolder(c.from.dir) {
+		if d != c.from && d.toolchain != makeTool && c.from.toolchain != makeTool {
+			continue
+		}
+		ownFixer = cmp.Or(ownFixer, d.fixer)
+		if c.isScript {
+			for _, tool := range d.tools {
+				toolFixer = cmp.Or(toolFixer, tool.Fixer)
+			}
+		}
+	}
+	return cmp.Or(ownFixer, toolFixer)
+}
+
+// binFor lists where the programs for a folder are installed, nearest first.
+func (found detections) binFor(dir string) []string {
+	var bin []string
+	for _, d := range slices.Backward(found) {
+		if d.dir == dir || isBelow(dir, d.dir) {
+			bin = append(bin, d.bin...)
+		}
+	}
+	return bin
+}
+
+// neededInstalls returns the install steps, except for folders that no gate enters, such as a documentation site's.
+func (found detections) neededInstalls(root directory, gates []gate.Gate) []Install {
+	commands := []string{root.packageJSON("scripts").Raw, root.read(root.first(makefileNames...))}
+	for _, g := range gates {
+		commands = append(commands, g.Shown())
+	}
+	allCommands := strings.Join(commands, " ")
+
+	var installs []Install
+	for _, d := range found {
+		if d.install == nil || !strings.Contains(allCommands, d.dir) {
+			continue
+		}
+		installsToo := func(other *detection) bool { return other != d && other.install != nil }
+		if d.toolchain == makeTool && slices.ContainsFunc(found.inFolder(d.dir), installsToo) {
+			continue
+		}
+		install := *d.install
+		install.Dir = d.dir
+		install.Frozen = cmp.Or(install.Frozen, install.Command)
+		installs = append(installs, install)
+	}
+	return installs
+}
+
+// DependencyFolders lists where tools would put dependencies and build output, for each manifest in the tree. A
+// folder with a tracked file is not among them.
+func DependencyFolders(tree gate.Tree) []string {
+	root := rootOf(tree)
+	var found []string
+	for _, marker := range root.below(collect(func(t *Toolchain) []string { return t.folderMarkers })...) {
+		for _, name := range foldersBeside(path.Base(marker)) {
+			folder := path.Join(path.Dir(marker), name)
+			if !tree.HasFolder(folder) && !tree.Has(folder) {
+				found = append(found, folder)
+			}
+		}
+	}
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+// foldersBeside returns the names of the folders that tools make beside a manifest.
+func foldersBeside(manifest string) []string {
+	return collect(func(t *Toolchain) []string {
+		if !matchesAny(manifest, t.folderMarkers...) {
+			return nil
+		}
+		return []string{t.installFolder, t.buildFolder}
+	})
+}
+
+func newGate(kind gate.Kind, command string) gate.Gate {
+	return gate.Gate{Name: string(kind), Command: command}
+}
+
+func lintGate(command, fixer string) gate.Gate {
+	return gate.Gate{Name: string(gate.Lint), Command: command, Fixer: fixer}
+}
+
+// idleCommands check nothing.
+var idleCommands = []string{"true", ":", "echo", "printf", "exit", "#"}
+
+// isIdle reports whether a script or recipe does no more than print and exit.
+func isIdle(script string) bool {
+	isSeparator := func(r rune) bool { return strings.ContainsRune(";&|\n", r) }
+	for command := range strings.FieldsFuncSeq(script, isSeparator) {
+		words := strings.Fields(strings.TrimLeft(command, " \t@-"))
+		if len(words) > 0 && !slices.Contains(idleCommands, words[0]) {
+			return false
+		}
+	}
+	return true
 }

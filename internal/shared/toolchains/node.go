@@ -2,110 +2,211 @@ package toolchains
 
 import (
 	"cmp"
+	_ "embed" // for the install script
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 	"mvdan.cc/sh/v3/shell"
 
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
 
-const nodeModules = "node_modules"
+//go:embed node.sh
+var nodeScript string
+
+const (
+	nodeModules   = "node_modules"
+	prettierFiles = "**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,json,jsonc,json5,css,scss,less,html,vue,svelte,astro," +
+		"md,mdx,yaml,yml,graphql,gql,hbs}"
+	// jsExt and rcExt match the endings of the two usual kinds of config file.
+	jsExt = ".{js,mjs,cjs,ts,mts,cts}"
+	rcExt = "{,.json,.jsonc,.json5,.yaml,.yml,.toml,.js,.cjs,.mjs}"
+)
 
 var (
-	nodeLocks  = []string{"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"}
+	npmLocks   = []string{"package-lock.json", "npm-shrinkwrap.json"}
+	nodeLocks  = slices.Concat(npmLocks, []string{"pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"})
 	nodeInputs = append([]string{"package.json", "pnpm-workspace.yaml", ".npmrc", ".yarnrc.yml"}, nodeLocks...)
 )
 
-// The scripts that can serve as each gate, the first that exists.
+var node = &Toolchain{
+	Name:     "node",
+	manifest: "package.json",
+	inputs:   nodeInputs,
+	detect:   detectNode,
+	formatters: []formatter{{
+		program:   "prettier",
+		arguments: "--write --ignore-unknown",
+		files:     prettierFiles,
+		config:    "{.prettierrc*,prettier.config.*}",
+		mention:   lazy.Regexp(`"prettier"\s*:`),
+		bin:       nodeModules + "/.bin",
+	}},
+	image: &imageInstall{
+		markers:     []string{"package.json", ".nvmrc", ".node-version"},
+		script:      nodeScript,
+		arguments:   nodeArguments,
+		mirrors:     []string{"NPM_CONFIG_REGISTRY", "NODEJS_ORG_MIRROR"},
+		needsNPM:    true,
+		usesBrowser: nodeUsesBrowser,
+	},
+	caches: []Cache{
+		{Variable: "npm_config_cache", Folder: ".npm"},
+		{Variable: "YARN_GLOBAL_FOLDER", Folder: ".yarn/berry"},
+		{Variable: "BUN_INSTALL_CACHE_DIR", Folder: ".bun/install/cache"},
+		// Without these, pnpm in a box keeps its store in the project.
+		{Variable: "npm_config_store_dir", Folder: "pnpm", Program: "pnpm"},
+		{Variable: "pnpm_config_store_dir", Folder: "pnpm", Program: "pnpm"},
+	},
+	installFolder: nodeModules,
+	folderMarkers: []string{"package.json"},
+	tests: testFiles{
+		extensions:   []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"},
+		inSpecFolder: true,
+	},
+	gateFiles: map[string][]string{
+		"eslint": {
+			"eslint.config" + jsExt, ".eslintrc" + rcExt, ".eslintignore",
+			"package.json#eslintConfig", "package.json#eslintIgnore",
+		},
+		"prettier":   {"prettier.config" + jsExt, ".prettierrc" + rcExt, ".prettierignore", "package.json#prettier"},
+		"biome":      {"biome.json{,c}"},
+		"tsc":        {"tsconfig*.json"},
+		"jest":       {"jest.config" + jsExt, "jest.config.json", "package.json#jest"},
+		"vitest":     {"{vite,vitest}.{config,workspace}" + jsExt},
+		"mocha":      {".mocharc" + rcExt, "package.json#mocha"},
+		"playwright": {"playwright.config" + jsExt},
+		"ava":        {"ava.config" + jsExt, "package.json#ava"},
+		"c8":         {".{c8,nyc}rc" + rcExt, "package.json#c8", "package.json#nyc"},
+		"bun test":   {"bunfig.toml#test"},
+		"npm": {
+			".{npm,yarn}rc#-/{script-shell,node-options,ignore-scripts,if-present,workspace,yarn-path}",
+			"{.yarnrc.yml,pnpm-workspace.yaml}#{scriptShell,nodeOptions,yarnPath}",
+		},
+		"workspaces": {"package.json#workspaces", "pnpm-workspace.yaml#packages"},
+	},
+}
+
+// These are the scripts that can serve each purpose. The first that exists does.
 var (
-	formatFixScripts = []string{"format", "fmt", "format:write", "format:fix", "prettier"}
-	scriptNames      = map[gate.Kind][]string{
+	gateScripts = map[gate.Kind][]string{
 		gate.Format: {"format:check", "format-check", "fmt:check", "prettier:check", "check:format"},
 		gate.Lint:   {"lint:check", "lint"},
 		gate.Types:  {"typecheck", "type-check", "check-types", "check:types", "types", "tsc"},
 		gate.Test:   {"test", "test:unit"},
 	}
+	formatFixScripts = []string{"format", "fmt", "format:write", "format:fix", "prettier"}
+	lintFixScripts   = []string{"lint:fix", "lint-fix", "fix:lint"}
 )
 
-// A nodeFolder is a folder with a package.json.
-type nodeFolder struct {
-	place
-	root    place // of its workspace, where dependencies are installed
+// A nodePackage is a folder with a package.json.
+type nodePackage struct {
+	directory
+	root    directory // of its workspace, where dependencies are installed
 	manager string
 	scripts map[string]gjson.Result
 }
 
-func node(p place) *offer {
-	if p.first("package.json") == "" {
+func detectNode(d directory) *detection {
+	if d.first("package.json") == "" {
 		return nil
 	}
-	n := nodeFolder{place: p, root: workspaceRoot(p), scripts: p.packageJSON("scripts").Map()}
-	n.manager = packageManager(n.root)
-	o := &offer{ecosystem: "node", fixer: n.fixer()}
+	root := nodeWorkspaceRoot(d)
+	n := nodePackage{directory: d, root: root, manager: packageManager(root), scripts: d.packageJSON("scripts").Map()}
+	found := &detection{tools: n.toolGates(), fixer: n.fixer()}
 	for _, kind := range kinds {
-		script := n.script(scriptNames[kind])
-		g := named(kind, n.run(script))
-		g.Idle = isIdle(n.scripts[script].Str)
-		if kind == gate.Format {
-			g = n.formatScripts()
-		}
-		if g.Command+g.Fix != "" {
-			o.scripts = append(o.scripts, g)
+		if g := n.scriptGate(kind); g.Command != "" || g.Fix != "" {
+			found.scripts = append(found.scripts, g)
 		}
 	}
-	o.tools = n.tools()
-	if n.root.dir == p.dir {
-		o.install = n.install()
+	isMember := root.dir != d.dir
+	if !isMember {
+		found.install = n.install()
 	}
-	// Without dependencies nothing but an agent could have put a program there.
-	if o.install != nil || n.root.dir != p.dir || len(o.tools) > 0 {
-		o.bin = []string{p.path(nodeModules + "/.bin")}
+	// Without dependencies, nothing but an agent could have put a program there.
+	if found.install != nil || isMember || len(found.tools) > 0 {
+		found.bin = []string{d.path(nodeModules + "/.bin")}
 	}
-	return o
+	return found
 }
 
-func (n nodeFolder) script(names []string) string {
+func (d directory) packageJSON(key string) gjson.Result {
+	return gjson.Get(d.read("package.json"), key)
+}
+
+// firstScript returns the first of the names that is a real script, or "".
+func (n nodePackage) firstScript(names []string) string {
 	for _, name := range names {
-		// The second is what `npm init` writes where there are no tests.
-		if body := n.scripts[name].Str; strings.TrimSpace(body) != "" && !strings.Contains(body, "no test specified") {
+		body := n.scripts[name].Str
+		isStub := strings.Contains(body, "no test specified") // as `npm init` writes it
+		if strings.TrimSpace(body) != "" && !isStub {
 			return name
 		}
 	}
 	return ""
 }
 
-func (n nodeFolder) run(script string) string {
+func (n nodePackage) scriptCommand(script string) string {
 	if script == "" {
 		return ""
 	}
 	return n.manager + " run " + script
 }
 
-// tool returns how to start an installed program. Newer Yarns keep none in a folder.
-func (n nodeFolder) tool(command string) string {
-	if n.manager == "yarn" && isBerry(n.root) {
+// toolCommand returns how to start an installed program. Yarn 2 and later keep none in a folder.
+func (n nodePackage) toolCommand(command string) string {
+	if n.manager == "yarn" && usesModernYarn(n.root) {
 		return "yarn run " + command
 	}
 	return command
 }
 
-// formatScripts runs Prettier itself where a script does no more than that,
-// since only then can it be given the changed files.
-func (n nodeFolder) formatScripts() gate.Gate {
-	check, fix := n.script(scriptNames[gate.Format]), n.script(formatFixScripts)
-	words, err := shell.Fields(n.scripts[cmp.Or(check, fix)].Str, func(string) string { return "" })
+func (n nodePackage) scriptGate(kind gate.Kind) gate.Gate {
+	if kind == gate.Format {
+		return n.formatGate()
+	}
+	script := n.firstScript(gateScripts[kind])
+	g := newGate(kind, n.scriptCommand(script))
+	g.Idle = isIdle(n.scripts[script].Str)
+	return g
+}
+
+// formatGate runs Prettier itself where a script does no more than that, since only then can it be given the
+// changed files.
+func (n nodePackage) formatGate() gate.Gate {
+	check := n.firstScript(gateScripts[gate.Format])
+	fix := n.firstScript(formatFixScripts)
+	noVariables := func(string) string { return "" }
+	words, err := shell.Fields(n.scripts[cmp.Or(check, fix)].Str, noVariables)
 	if len(words) > 0 && words[0] == "npx" {
 		words = words[1:]
 	}
 	if err != nil || len(words) == 0 || words[0] != "prettier" {
-		return gate.Gate{Name: string(gate.Format), Command: n.run(check), Fix: n.run(fix)}
+		return gate.Gate{Name: string(gate.Format), Command: n.scriptCommand(check), Fix: n.scriptCommand(fix)}
 	}
-	var options, files []string
-	for i := 1; i < len(words); i++ {
+	return n.prettierGate(splitPrettierArguments(words[1:]))
+}
+
+var (
+	// prettierModeOptions are dropped from a script, since the gate chooses its own.
+	prettierModeOptions = []string{
+		"--write", "-w", "--check", "-c", "--list-different", "-l", "--ignore-unknown", "-u", "--cache",
+	}
+	// prettierValueOptions take the next word as their value.
+	prettierValueOptions = []string{
+		"--config", "--ignore-path", "--plugin", "--parser", "--log-level", "--loglevel", "--print-width",
+		"--tab-width", "--trailing-comma", "--end-of-line", "--arrow-parens", "--prose-wrap", "--quote-props",
+		"--cache-location", "--cache-strategy",
+	}
+)
+
+// splitPrettierArguments returns the options, quoted for a shell, and the patterns of files.
+func splitPrettierArguments(words []string) (options, files []string) {
+	for i := 0; i < len(words); i++ {
 		switch word := words[i]; {
-		case slices.Contains([]string{"--write", "-w", "--check", "-c", "--list-different", "-l", "--ignore-unknown", "-u", "--cache"}, word):
+		case slices.Contains(prettierModeOptions, word):
 		case slices.Contains(prettierValueOptions, word) && i+1 < len(words):
 			i++
 			options = append(options, word, gate.Quote(words[i]))
@@ -115,53 +216,78 @@ func (n nodeFolder) formatScripts() gate.Gate {
 			files = append(files, word)
 		}
 	}
-	return n.prettier(options, files)
+	return options, files
 }
 
-var prettierValueOptions = []string{
-	"--config", "--ignore-path", "--plugin", "--parser", "--log-level", "--loglevel", "--print-width", "--tab-width",
-	"--trailing-comma", "--end-of-line", "--arrow-parens", "--prose-wrap", "--quote-props", "--cache-location", "--cache-strategy",
-}
-
-func (n nodeFolder) prettier(options, files []string) gate.Gate {
-	rest := " " + strings.Join(append(options, "--ignore-unknown", gate.FilesMark), " ")
-	return gate.Gate{Name: string(gate.Format), Command: n.tool("prettier --check" + rest), Fix: n.tool("prettier --write" + rest), Files: files}
-}
-
-func (n nodeFolder) tools() []gate.Gate {
-	declares := func(keys string) bool { return len(n.packageJSON(keys).Array()) > 0 }
-	var gates []gate.Gate
-	if n.has(".prettierrc*", "prettier.config.*") || declares("[prettier,devDependencies.prettier]") {
-		gates = append(gates, n.prettier(nil, nil))
+func (n nodePackage) prettierGate(options, files []string) gate.Gate {
+	arguments := strings.Join(append(options, "--ignore-unknown", gate.FilesMark), " ")
+	return gate.Gate{
+		Name:    string(gate.Format),
+		Command: n.toolCommand("prettier --check " + arguments),
+		Fix:     n.toolCommand("prettier --write " + arguments),
+		Files:   files,
 	}
-	if n.has("eslint.config.*", ".eslintrc*") || declares("[eslintConfig]") {
-		gates = append(gates, linter(n.tool("eslint ."), n.tool("eslint . --fix")))
+}
+
+func (n nodePackage) toolGates() []gate.Gate {
+	var gates []gate.Gate
+	if n.has(".prettierrc*", "prettier.config.*") || n.declares("prettier", "devDependencies.prettier") {
+		gates = append(gates, n.prettierGate(nil, nil))
+	}
+	if n.has("eslint.config.*", ".eslintrc*") || n.declares("eslintConfig") {
+		gates = append(gates, lintGate(n.toolCommand("eslint ."), n.toolCommand("eslint . --fix")))
 	}
 	if n.has("tsconfig.json") {
 		command := "tsc --noEmit"
-		if strings.Contains(n.read("tsconfig.json"), `"references"`) { // which only a build follows
+		if strings.Contains(n.read("tsconfig.json"), `"references"`) { // only a build follows those
 			command = "tsc --build"
 		}
-		gates = append(gates, named(gate.Types, n.tool(command)))
+		gates = append(gates, newGate(gate.Types, n.toolCommand(command)))
 	}
 	return gates
 }
 
-func (n nodeFolder) install() *Install {
-	const needs = "[dependencies.@keys,devDependencies.@keys,optionalDependencies.@keys,peerDependencies.@keys].@flatten.#"
-	if n.packageJSON(needs).Int() == 0 && !isWorkspace(n.place) {
+// declares reports whether package.json has any of the keys.
+func (n nodePackage) declares(keys ...string) bool {
+	return len(n.packageJSON("["+strings.Join(keys, ",")+"]").Array()) > 0
+}
+
+// onlyESLint matches a script that is one call of ESLint, so that an option can be added to it.
+var onlyESLint = lazy.Regexp(`^eslint( [^;&|<>#\n]*)?$`)
+
+func (n nodePackage) fixer() string {
+	if script := n.firstScript(lintFixScripts); script != "" {
+		return n.scriptCommand(script)
+	}
+	lint := n.scripts[n.firstScript(gateScripts[gate.Lint])].Str
+	if onlyESLint.MatchString(lint) {
+		return n.toolCommand(lint + " --fix")
+	}
+	return ""
+}
+
+// dependencyCount is a gjson query.
+const dependencyCount = "[dependencies.@keys,devDependencies.@keys,optionalDependencies.@keys," +
+	"peerDependencies.@keys].@flatten.#"
+
+func (n nodePackage) install() *Install {
+	if n.packageJSON(dependencyCount).Int() == 0 && !isNodeWorkspace(n.directory) {
 		return nil
 	}
 	i := &Install{Inputs: n.below(nodeInputs...), Locks: n.paths(nodeLocks...), Folder: n.path(nodeModules)}
 	switch {
 	case n.manager == "pnpm":
-		i.Command, i.Frozen = "pnpm install --no-frozen-lockfile", "pnpm install --frozen-lockfile"
-	case n.manager == "yarn" && isBerry(n.place):
-		i.Command, i.Frozen = "yarn install --no-immutable", "yarn install --immutable"
+		i.Command = "pnpm install --no-frozen-lockfile"
+		i.Frozen = "pnpm install --frozen-lockfile"
+	case n.manager == "yarn" && usesModernYarn(n.directory):
+		i.Command = "yarn install --no-immutable"
+		i.Frozen = "yarn install --immutable"
 	case n.manager != "npm":
-		i.Command, i.Frozen = n.manager+" install", n.manager+" install --frozen-lockfile"
-	case n.has(nodeLocks[:2]...):
-		i.Command, i.Frozen = "npm install --no-audit --no-fund", "npm ci --no-audit --no-fund"
+		i.Command = n.manager + " install"
+		i.Frozen = n.manager + " install --frozen-lockfile"
+	case n.has(npmLocks...):
+		i.Command = "npm install --no-audit --no-fund"
+		i.Frozen = "npm ci --no-audit --no-fund"
 	default:
 		i.Command = "npm install --no-audit --no-fund --no-package-lock"
 	}
@@ -171,36 +297,101 @@ func (n nodeFolder) install() *Install {
 	return i
 }
 
-func isWorkspace(p place) bool {
-	return p.first("pnpm-workspace.yaml") != "" || p.packageJSON("workspaces").Exists()
+func isNodeWorkspace(d directory) bool {
+	return d.first("pnpm-workspace.yaml") != "" || d.packageJSON("workspaces").Exists()
 }
 
-// workspaceRoot takes a folder with a lock file of its own for no member.
-func workspaceRoot(p place) place {
-	around := p.above()
-	if i := slices.IndexFunc(around, isWorkspace); i >= 0 && p.first(nodeLocks...) == "" {
+// nodeWorkspaceRoot returns the nearest workspace above a package, or else the package's own folder. A package with
+// a lock file of its own is no member of a workspace.
+func nodeWorkspaceRoot(d directory) directory {
+	around := d.above()
+	if i := slices.IndexFunc(around, isNodeWorkspace); i >= 0 && d.first(nodeLocks...) == "" {
 		return around[i]
 	}
-	return p
+	return d
 }
 
-func isBerry(p place) bool {
-	release, declared := strings.CutPrefix(p.packageJSON("packageManager").Str, "yarn@")
-	return p.first(".yarnrc.yml") != "" || declared && !strings.HasPrefix(release, "1.")
+// usesModernYarn reports whether a package is set up for Yarn 2 or later.
+func usesModernYarn(d directory) bool {
+	release, declared := strings.CutPrefix(d.packageJSON("packageManager").Str, "yarn@")
+	return d.first(".yarnrc.yml") != "" || declared && !strings.HasPrefix(release, "1.")
 }
 
-func packageManager(p place) string {
-	declared, _, _ := strings.Cut(p.packageJSON("packageManager").Str, "@")
+func packageManager(d directory) string {
+	declared, _, _ := strings.Cut(d.packageJSON("packageManager").Str, "@")
 	switch {
 	case slices.Contains([]string{"npm", "pnpm", "yarn", "bun"}, declared):
 		return declared
-	case p.first("pnpm-lock.yaml", "pnpm-workspace.yaml") != "":
+	case d.first("pnpm-lock.yaml", "pnpm-workspace.yaml") != "":
 		return "pnpm"
-	case p.first("yarn.lock") != "":
+	case d.first("yarn.lock") != "":
 		return "yarn"
-	case p.first("bun.lock", "bun.lockb") != "":
+	case d.first("bun.lock", "bun.lockb") != "":
 		return "bun"
 	default:
 		return "npm"
 	}
+}
+
+var (
+	nodeVersion    = lazy.Regexp(`^([0-9vx*^~<>=][0-9vx.*^~<>=| -]*|lts/(\*|[a-z]+)|node|stable|latest|current)$`)
+	managerVersion = lazy.Regexp(`^[0-9x*^~<>=][0-9x.*^~<>=| ]*(-[a-z]+\.[0-9]+)?$`)
+
+	// imageManagers are the package managers that an image can have, in the order in which they are looked for.
+	imageManagers = []struct {
+		name  string
+		locks []string
+	}{
+		{"pnpm", []string{"pnpm-lock.yaml"}},
+		{"yarn", []string{"yarn.lock"}},
+		{"bun", []string{"bun.lock*"}},
+		{"npm", nil},
+	}
+)
+
+// nodeArguments returns Node's version, the package manager and its version. Any of them may be empty.
+func nodeArguments(s *survey) []string {
+	version := s.version(nodeVersion, firstLine, ".nvmrc", ".node-version")
+	if version == "" {
+		version = s.version(nodeVersion, jsonField("engines.node"), "package.json")
+	}
+	manager, release := imageManager(s)
+	return []string{version, manager, release}
+}
+
+// imageManager goes by the "packageManager" field, or else by "engines" and the lock files.
+func imageManager(s *survey) (name, version string) {
+	for _, m := range imageManagers {
+		declared := false
+		readRelease := func(content string) string {
+			release, ok := strings.CutPrefix(gjson.Get(content, "packageManager").String(), m.name+"@")
+			if !ok {
+				return ""
+			}
+			declared = true
+			release, _, _ = strings.Cut(release, "+") // a checksum follows
+			return release
+		}
+		version = s.version(managerVersion, readRelease, "package.json")
+		if declared {
+			return m.name, version
+		}
+	}
+	for _, m := range imageManagers {
+		version = s.version(managerVersion, jsonField("engines."+m.name), "package.json")
+		if version != "" || s.has(m.locks...) {
+			return m.name, version
+		}
+	}
+	return "", ""
+}
+
+func jsonField(key string) func(content string) string {
+	return func(content string) string { return gjson.Get(content, key).String() }
+}
+
+func nodeUsesBrowser(s *survey) bool {
+	return slices.ContainsFunc(s.find("package.json"), func(name string) bool {
+		return browserTool.MatchString(gjson.Get(s.read(name), "[dependencies,devDependencies]").Raw)
+	})
 }

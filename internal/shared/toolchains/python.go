@@ -1,191 +1,339 @@
 package toolchains
 
 import (
+	_ "embed" // for the install script
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
+	"github.com/pelletier/go-toml/v2"
 
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
+
+//go:embed python.sh
+var pythonScript string
 
 const venv = ".venv"
 
 var (
 	pythonManifests = []string{"pyproject.toml", "setup.py", "setup.cfg", "*requirements*.txt"}
 	pythonLocks     = []string{"uv.lock", "poetry.lock"}
-	// forChecks are the extras and groups in which projects keep their tools.
-	forChecks = []string{"dev", "develop", "development", "test", "tests", "testing", "lint", "typing"}
-
-	pytestStyle = lazy.Regexp(`(?m)^(import pytest|from pytest|(async )?def test_|class Test\w*:)`)
+	pythonInputs    = slices.Concat(pythonManifests, pythonLocks)
+	// pythonDependencyFiles are the files from which an image learns what a project depends on.
+	pythonDependencyFiles = []string{"pyproject.toml", "requirements*.txt", "setup.py", "Pipfile"}
 )
 
+var python = &Toolchain{
+	Name:     "python",
+	manifest: "pyproject.toml",
+	inputs:   pythonInputs,
+	detect:   detectPython,
+	formatters: []formatter{
+		{
+			program:   "black",
+			arguments: "--quiet",
+			files:     "**/*.{py,pyi}",
+			mention:   lazy.Regexp(`\[tool\.black|psf/black`),
+			bin:       venv + "/bin",
+		},
+		{
+			program:   "ruff",
+			arguments: "format --force-exclude",
+			files:     "**/*.{py,pyi}",
+			config:    "{ruff.toml,.ruff.toml}",
+			mention:   lazy.Regexp(`\[tool\.ruff|ruff-format`),
+			bin:       venv + "/bin",
+		},
+	},
+	image: &imageInstall{
+		markers:     append([]string{".python-version", "*.py"}, pythonDependencyFiles...),
+		script:      pythonScript,
+		arguments:   pythonArguments,
+		mirrors:     []string{"PIP_INDEX_URL", "UV_PYTHON_INSTALL_MIRROR"},
+		usesBrowser: pythonUsesBrowser,
+	},
+	// With bytecode on disk, Python would take two versions of a file for one if they have the same size and were
+	// written in the same second.
+	env:            []string{"PYTHONDONTWRITEBYTECODE=1"},
+	installFolder:  venv,
+	folderMarkers:  pythonManifests,
+	foreignFolders: []string{"venv"},
+	tests:          testFiles{extensions: []string{".py"}, specIsSource: true},
+	gateFiles: map[string][]string{
+		"pytest":   {"{,.}pytest.{ini,toml}", "pyproject.toml#tool/pytest", "setup.cfg#tool:pytest", "tox.ini#pytest"},
+		"coverage": {".coveragerc", "pyproject.toml#tool/coverage", "{setup.cfg,tox.ini}#coverage:*"},
+		"ruff":     {"{,.}ruff.toml", "pyproject.toml#tool/ruff"},
+		"black":    {"pyproject.toml#tool/black"},
+		"flake8":   {".flake8", "{setup.cfg,tox.ini}#flake8"},
+		"mypy":     {"{,.}mypy.ini", "pyproject.toml#tool/mypy", "setup.cfg#mypy*"},
+		"pyright":  {"pyrightconfig.json", "pyproject.toml#tool/pyright"},
+		"pylint":   {"pyproject.toml#tool/pylint"},
+	},
+}
+
 type pyproject struct {
-	BuildSystem table `toml:"build-system"`
+	BuildSystem tomlTable `toml:"build-system"`
 	Project     struct {
 		Dependencies []string
 		Extras       map[string][]string `toml:"optional-dependencies"`
 	}
 	Groups map[string][]any `toml:"dependency-groups"` // names, and tables that include other groups
-	Tool   map[string]table
+	Tool   map[string]tomlTable
 }
 
-// A pythonFolder is a folder that may hold a Python project.
-type pythonFolder struct {
-	place
+// A tomlTable is a table of which only the keys matter.
+type tomlTable map[string]any
+
+// readPyproject fills in what it can. A malformed file is for Python's tools to complain of.
+func readPyproject(d directory) pyproject {
+	var file pyproject
+	_ = toml.Unmarshal([]byte(d.read("pyproject.toml")), &file)
+	return file
+}
+
+// A pythonProject is a folder that may hold a Python project.
+type pythonProject struct {
+	directory
 	file pyproject
 }
 
-func python(p place) *offer {
-	f := pythonFolder{p, readTOML[pyproject](p, "pyproject.toml")}
-	if !p.has(pythonManifests...) && (p.dir != "" || !f.isLoose()) {
+func detectPython(d directory) *detection {
+	p := pythonProject{d, readPyproject(d)}
+	if !d.has(pythonManifests...) && !p.isRootWithoutManifest() {
 		return nil
 	}
-	o := &offer{ecosystem: "python", install: f.install()}
-	if o.install != nil {
-		o.bin = []string{p.path(venv + "/bin")}
+	found := &detection{tools: p.toolGates(), install: p.install()}
+	if found.install != nil {
+		found.bin = []string{d.path(venv + "/bin")}
 	}
-	sources := []string{"**/*.py", "**/*.pyi"}
-	ruff := f.configures("ruff", "ruff.toml", ".ruff.toml")
-	switch {
-	case f.configures("black"):
-		o.tools = append(o.tools, gate.Gate{Name: string(gate.Format), Files: sources,
-			Command: "black --check " + gate.FilesMark, Fix: "black --quiet " + gate.FilesMark})
-	case ruff:
-		o.tools = append(o.tools, gate.Gate{Name: string(gate.Format), Files: sources,
-			Command: "ruff format --check --force-exclude " + gate.FilesMark, Fix: "ruff format --force-exclude " + gate.FilesMark})
-	}
-	if ruff {
-		o.tools = append(o.tools, linter("ruff check --no-fix .", "ruff check --fix ."))
-	}
-	if f.configures("mypy", "mypy.ini", ".mypy.ini") && len(p.below("*.py")) > 0 {
-		o.tools = append(o.tools, named(gate.Types, f.mypy()))
-	}
-	if command := f.tests(); command != "" {
-		o.tools = append(o.tools, named(gate.Test, command))
-	}
-	return o
+	return found
 }
 
-// isLoose reports Python at the root without a manifest. If a folder below has
+// isRootWithoutManifest reports whether the root holds Python although it has no manifest. If a folder below has
 // one, the tests are that folder's.
-func (f pythonFolder) isLoose() bool {
-	return f.has("pytest.ini", "tox.ini", "mypy.ini", "ruff.toml", ".ruff.toml", "*.py") ||
-		len(f.below(pythonManifests...)) == 0 && len(f.testFiles()) > 0
+func (p pythonProject) isRootWithoutManifest() bool {
+	if p.dir != "" {
+		return false
+	}
+	return p.has("pytest.ini", "tox.ini", "mypy.ini", "ruff.toml", ".ruff.toml", "*.py") ||
+		len(p.below(pythonManifests...)) == 0 && len(p.testFiles()) > 0
 }
 
-// configures reports whether the project has settings for a tool, or depends on it.
-func (f pythonFolder) configures(tool string, files ...string) bool {
-	if _, ok := f.file.Tool[tool]; ok || f.has(files...) {
+func (p pythonProject) toolGates() []gate.Gate {
+	var gates []gate.Gate
+	usesRuff := p.uses("ruff", "ruff.toml", ".ruff.toml")
+	switch {
+	case p.uses("black"):
+		gates = append(gates, pythonFormatGate("black --check", "black --quiet"))
+	case usesRuff:
+		gates = append(gates, pythonFormatGate("ruff format --check --force-exclude", "ruff format --force-exclude"))
+	}
+	if usesRuff {
+		gates = append(gates, lintGate("ruff check --no-fix .", "ruff check --fix ."))
+	}
+	if p.uses("mypy", "mypy.ini", ".mypy.ini") && len(p.below("*.py")) > 0 {
+		gates = append(gates, newGate(gate.Types, p.mypyCommand()))
+	}
+	if command := p.testCommand(); command != "" {
+		gates = append(gates, newGate(gate.Test, command))
+	}
+	return gates
+}
+
+func pythonFormatGate(check, fix string) gate.Gate {
+	return gate.Gate{
+		Name:    string(gate.Format),
+		Files:   []string{"**/*.py", "**/*.pyi"},
+		Command: check + " " + gate.FilesMark,
+		Fix:     fix + " " + gate.FilesMark,
+	}
+}
+
+// uses reports whether the project has settings for a tool, such as one of its config files, or depends on it.
+func (p pythonProject) uses(tool string, configFiles ...string) bool {
+	if _, ok := p.file.Tool[tool]; ok || p.has(configFiles...) {
 		return true
 	}
-	mention := regexp.MustCompile(`(?m)^\[(tool:)?` + tool + `\]|(^\s*|["'])` + tool + `(\[\w+\])?\s*([<>=~!;"']|$)`)
-	return slices.ContainsFunc(f.all(append([]string{"tox.ini"}, pythonManifests...)...), func(name string) bool {
-		return mention.MatchString(strings.ReplaceAll(f.read(name), "\r", ""))
-	})
+	section := `^\[(tool:)?` + tool + `\]`
+	requirement := `(^\s*|["'])` + tool + `(\[\w+\])?\s*([<>=~!;"']|$)`
+	mention := regexp.MustCompile(`(?m)` + section + `|` + requirement)
+	for _, name := range p.list(append([]string{"tox.ini"}, pythonManifests...)...) {
+		if mention.MatchString(strings.ReplaceAll(p.read(name), "\r", "")) {
+			return true
+		}
+	}
+	return false
 }
 
 var mypyTargets = lazy.Regexp(`(?m)^(files|packages|modules)\s*=`)
 
-func (f pythonFolder) mypy() string {
-	own := f.file.Tool["mypy"]
-	if own["files"] != nil || own["packages"] != nil || own["modules"] != nil || mypyTargets.MatchString(f.read("mypy.ini")+f.read(".mypy.ini")) {
+// mypyCommand checks the whole folder, unless the project's settings say what to check.
+func (p pythonProject) mypyCommand() string {
+	settings := p.file.Tool["mypy"]
+	inPyproject := settings["files"] != nil || settings["packages"] != nil || settings["modules"] != nil
+	if inPyproject || mypyTargets.MatchString(p.read("mypy.ini")+p.read(".mypy.ini")) {
 		return "python3 -m mypy"
 	}
 	return "python3 -m mypy ."
 }
 
-func (f pythonFolder) testFiles() []string { return f.below("test_*.py", "*_test.py", "tests.py") }
+func (p pythonProject) testFiles() []string { return p.below("test_*.py", "*_test.py", "tests.py") }
 
-// tests offers nothing until there is a test, since a runner fails without one.
-func (f pythonFolder) tests() string {
-	files := f.testFiles()
-	own := f.file.Tool["pytest"] != nil && strings.Contains(f.read("pyproject.toml"), "python_files") ||
-		strings.Contains(f.read("pytest.ini"), "python_files")
+// testCommand returns "" until there is a test, since a runner fails without one.
+func (p pythonProject) testCommand() string {
+	files := p.testFiles()
 	switch {
-	case len(files) == 0 && !own:
+	case len(files) == 0 && !p.hasOwnTestPattern():
 		return ""
-	case f.configures("pytest", "pytest.ini", "pytest.toml") || len(f.below("conftest.py")) > 0,
-		slices.ContainsFunc(files, func(name string) bool { return pytestStyle.MatchString(f.tree.Read(name)) }):
-		return "python3 -m pytest -v" // which names the tests that pass
-	case f.has("manage.py"):
+	case p.usesPytest(files):
+		return "python3 -m pytest -v" // without -v it names no test that passes
+	case p.has("manage.py"):
 		return "python3 manage.py test"
-	case !strings.Contains(f.tree.Read(files[0]), "unittest"):
+	case !strings.Contains(p.tree.Read(files[0]), "unittest"):
 		return ""
 	}
-	dir := path.Dir(strings.TrimPrefix(files[0][len(f.dir):], "/"))
-	if dir == "." || f.first(dir+"/__init__.py") != "" {
+	dir := path.Dir(strings.TrimPrefix(files[0][len(p.dir):], "/"))
+	if dir == "." || p.first(dir+"/__init__.py") != "" {
 		return "python3 -m unittest discover"
 	}
 	return "python3 -m unittest discover -s " + gate.Quote(dir)
 }
 
-func (f pythonFolder) install() *Install {
-	i := &Install{Inputs: f.below(slices.Concat(pythonManifests, pythonLocks)...), Locks: f.paths(pythonLocks...), Folder: f.path(venv)}
+// hasOwnTestPattern reports whether the project tells pytest how its test files are named.
+func (p pythonProject) hasOwnTestPattern() bool {
+	inPyproject := p.file.Tool["pytest"] != nil && strings.Contains(p.read("pyproject.toml"), "python_files")
+	return inPyproject || strings.Contains(p.read("pytest.ini"), "python_files")
+}
+
+var pytestStyle = lazy.Regexp(`(?m)^(import pytest|from pytest|(async )?def test_|class Test\w*:)`)
+
+func (p pythonProject) usesPytest(testFiles []string) bool {
+	if p.uses("pytest", "pytest.ini", "pytest.toml") || len(p.below("conftest.py")) > 0 {
+		return true
+	}
+	return slices.ContainsFunc(testFiles, func(name string) bool { return pytestStyle.MatchString(p.tree.Read(name)) })
+}
+
+// checkGroups are the extras and groups in which projects keep their checking tools.
+var checkGroups = []string{"dev", "develop", "development", "test", "tests", "testing", "lint", "typing"}
+
+const (
+	// createVenv leaves the image's own packages visible, so that those need no download.
+	createVenv = "{ test -x " + venv + "/bin/python || python3 -m venv --system-site-packages " + venv + "; } && "
+	pipInstall = venv + "/bin/python -m pip install --disable-pip-version-check"
+)
+
+func (p pythonProject) install() *Install {
+	if slices.ContainsFunc(p.above(), isUVWorkspace) {
+		return nil
+	}
 	var extras []string
-	for _, name := range forChecks {
-		if _, ok := f.file.Project.Extras[name]; ok {
+	for _, name := range checkGroups {
+		if _, ok := p.file.Project.Extras[name]; ok {
 			extras = append(extras, name)
 		}
 	}
-	options := func(option string) (all string) {
-		for _, extra := range extras {
-			all += " " + option + " " + extra
-		}
-		return all
-	}
-	// The image's own packages stay visible, so that those need no download.
-	const create = "{ test -x " + venv + "/bin/python || python3 -m venv --system-site-packages " + venv + "; } && "
+	i := &Install{Inputs: p.below(pythonInputs...), Locks: p.paths(pythonLocks...), Folder: p.path(venv)}
 	switch {
-	case slices.ContainsFunc(f.above(), func(p place) bool { return readTOML[pyproject](p, "pyproject.toml").Tool["uv"]["workspace"] != nil }):
-		return nil
-	case f.has("uv.lock") || f.file.Tool["uv"] != nil:
-		i.Command = "uv sync --all-packages" + options("--extra")
-		if f.has("uv.lock") {
+	case p.has("uv.lock") || p.file.Tool["uv"] != nil:
+		i.Command = "uv sync --all-packages" + repeatOption("--extra", extras)
+		if p.has("uv.lock") {
 			i.Frozen = i.Command + " --locked"
 		}
-	case f.has("poetry.lock") || f.file.Tool["poetry"] != nil:
-		i.Command = create + "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction" + options("--extras")
+	case p.has("poetry.lock") || p.file.Tool["poetry"] != nil:
+		i.Command = createVenv + "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --no-interaction" +
+			repeatOption("--extras", extras)
 	default:
-		wanted := f.forPip(extras)
-		if wanted == "" {
+		arguments := p.pipArguments(extras)
+		if arguments == "" {
 			return nil
 		}
-		pip := venv + "/bin/python -m pip install --disable-pip-version-check"
-		if i.Command = create + pip + wanted; strings.Contains(wanted, " -e ") {
+		i.Command = createVenv + pipInstall + arguments
+		if strings.Contains(arguments, " -e ") {
 			// Building the project itself needs no download if the image has its builder.
-			i.Command += " || " + pip + " --no-build-isolation" + wanted
+			i.Command += " || " + pipInstall + " --no-build-isolation" + arguments
 		}
 	}
 	return i
 }
 
-// forPip returns pip's arguments, or "" if there is nothing to install.
-func (f pythonFolder) forPip(extras []string) (arguments string) {
-	for _, name := range f.all("*requirements*.txt") {
-		purpose := strings.Trim(strings.NewReplacer("requirements", "", ".txt", "").Replace(name), "-_.")
-		if (purpose == "" || slices.Contains(forChecks, purpose)) && strings.TrimSpace(f.read(name)) != "" {
-			arguments += " -r " + name
+func isUVWorkspace(d directory) bool { return readPyproject(d).Tool["uv"]["workspace"] != nil }
+
+// repeatOption returns the option with each of the values, and a space before each word.
+func repeatOption(option string, values []string) string {
+	var all strings.Builder
+	for _, value := range values {
+		all.WriteString(" " + option + " " + value)
+	}
+	return all.String()
+}
+
+// pipArguments returns pip's arguments with a space before each, or "" if there is nothing to install.
+func (p pythonProject) pipArguments(extras []string) string {
+	var arguments strings.Builder
+	arguments.WriteString(repeatOption("-r", p.requirementFiles()))
+
+	var packages []string
+	if p.file.BuildSystem != nil || p.has("setup.py") {
+		project := "."
+		if len(extras) > 0 {
+			project = ".[" + strings.Join(extras, ",") + "]"
+		}
+		arguments.WriteString(" -e " + gate.Quote(project))
+	} else {
+		packages = slices.Clone(p.file.Project.Dependencies)
+		for _, extra := range extras {
+			packages = append(packages, p.file.Project.Extras[extra]...)
 		}
 	}
-	wanted := slices.Clone(f.file.Project.Dependencies)
-	for _, extra := range extras {
-		wanted = append(wanted, f.file.Project.Extras[extra]...)
-	}
-	if f.file.BuildSystem != nil || f.has("setup.py") {
-		arguments, wanted = arguments+" -e "+gate.Quote(strings.TrimSuffix(".["+strings.Join(extras, ",")+"]", "[]")), nil
-	}
-	for _, group := range forChecks {
-		for _, entry := range f.file.Groups[group] {
+	for _, group := range checkGroups {
+		for _, entry := range p.file.Groups[group] {
 			if name, ok := entry.(string); ok {
-				wanted = append(wanted, name)
+				packages = append(packages, name)
 			}
 		}
 	}
-	for _, name := range wanted {
-		arguments += " " + gate.Quote(name)
+	for _, name := range packages {
+		arguments.WriteString(" " + gate.Quote(name))
 	}
-	return arguments
+	return arguments.String()
+}
+
+// requirementFiles returns the project's main requirements file and those of its checking tools, unless empty.
+func (p pythonProject) requirementFiles() []string {
+	var files []string
+	for _, name := range p.list("*requirements*.txt") {
+		purpose := strings.Trim(strings.NewReplacer("requirements", "", ".txt", "").Replace(name), "-_.")
+		if (purpose == "" || slices.Contains(checkGroups, purpose)) && strings.TrimSpace(p.read(name)) != "" {
+			files = append(files, name)
+		}
+	}
+	return files
+}
+
+// pythonArguments returns Python's version, which may be empty, and then the tools to install with it.
+func pythonArguments(s *survey) []string {
+	version := s.version(plainVersion, firstLine, ".python-version")
+	args := []string{version, "pytest"} // a new project's first test needs pytest
+	var settings strings.Builder
+	for _, name := range s.find(append([]string{"setup.cfg", "tox.ini"}, pythonDependencyFiles...)...) {
+		settings.WriteString(s.read(name) + "\n")
+	}
+	for _, tool := range []string{"black", "mypy", "poetry", "ruff", "uv"} {
+		hasFile := s.has(tool+".lock", tool+".toml", tool+".ini", "."+tool+".toml", "."+tool+".ini")
+		section := regexp.MustCompile(`(?m)^\[(tool\.)?` + tool + `[].]`)
+		if hasFile || section.MatchString(settings.String()) {
+			args = append(args, tool)
+		}
+	}
+	return args
+}
+
+func pythonUsesBrowser(s *survey) bool {
+	return slices.ContainsFunc(s.find(pythonDependencyFiles...), func(name string) bool {
+		return browserTool.MatchString(s.read(name))
+	})
 }

@@ -1,0 +1,146 @@
+package toolchains
+
+import (
+	"cmp"
+	_ "embed" // for the install script
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
+)
+
+//go:embed rust.sh
+var rustScript string
+
+var rustInputs = []string{"Cargo.toml", "Cargo.lock"}
+
+var rust = &Toolchain{
+	Name:       "rust",
+	manifest:   "Cargo.toml",
+	inputs:     rustInputs,
+	detect:     detectRust,
+	formatters: []formatter{{program: "rustfmt", command: rustfmtCommand, files: "**/*.rs"}},
+	image: &imageInstall{
+		markers:   []string{"Cargo.toml", "rust-toolchain", "rust-toolchain.toml"},
+		script:    rustScript,
+		arguments: rustArguments,
+		mirrors:   []string{"RUSTUP_DIST_SERVER"},
+	},
+	caches: []Cache{
+		{Variable: "CARGO_HOME", Folder: ".cargo", Untrusted: []string{"config", "config.toml", "bin"}},
+	},
+	buildFolder:   "target",
+	folderMarkers: []string{"Cargo.toml"},
+	tests:         testFiles{extensions: []string{".rs"}, specIsSource: true, anyName: true, inline: true},
+	gateFiles: map[string][]string{
+		"cargo": {
+			"Cargo.toml#workspace/{members,default-members,exclude}",
+			".cargo/config{,.toml}#{alias,target,build}",
+		},
+		"cargo test": {
+			"Cargo.toml#lib/{test,doctest,harness}",
+			"Cargo.toml#package/autotests",
+			"Cargo.toml#{test,bin}",
+		},
+		"cargo clippy": {"{,.}clippy.toml", "Cargo.toml#lints", "Cargo.toml#workspace/lints"},
+		"cargo fmt":    {"{,.}rustfmt.toml"},
+	},
+}
+
+var (
+	rustRequires = lazy.Regexp(`(?m)^\[.*dependencies(\..+\]|\]\s*\n\s*[\w"])`)
+	rustEdition  = lazy.Regexp(`(?m)^\s*edition\s*=\s*["'](\d+)`)
+	// rustupName matches a channel, a component or a target.
+	rustupName = lazy.Regexp(`^[a-z0-9][a-z0-9._-]*$`)
+)
+
+func detectRust(d directory) *detection {
+	if d.first("Cargo.toml") == "" {
+		return nil
+	}
+	isMember := slices.ContainsFunc(d.above(), isCargoWorkspace) && !isCargoWorkspace(d)
+	found := &detection{standalone: !isMember}
+	if !isMember {
+		found.install = cargoFetch(d)
+	}
+	if len(d.below("*.rs")) == 0 {
+		return found
+	}
+	scope := ""
+	if isCargoWorkspace(d) {
+		scope = " --workspace"
+	}
+	found.tools = []gate.Gate{
+		// rustfmt follows modules, so it cannot be limited to some files.
+		{Name: string(gate.Format), Fix: "cargo fmt --all"},
+		newGate(gate.Types, "cargo check --all-targets"+scope),
+		newGate(gate.Test, "cargo test --no-fail-fast"+scope),
+	}
+	mentionsClippy := strings.Contains(d.read("Cargo.toml")+d.read("rust-toolchain.toml"), "clippy")
+	if mentionsClippy || d.has("clippy.toml", ".clippy.toml") {
+		clippy := "cargo clippy --all-targets" + scope
+		found.tools = append(found.tools, lintGate(clippy, clippy+" --fix --allow-dirty --allow-staged"))
+	}
+	return found
+}
+
+func isCargoWorkspace(d directory) bool { return strings.Contains(d.read("Cargo.toml"), "[workspace") }
+
+// cargoFetch returns nil if no crate in or below the folder has a dependency.
+func cargoFetch(d directory) *Install {
+	inputs := d.below(rustInputs...)
+	if !slices.ContainsFunc(inputs, func(name string) bool { return rustRequires.MatchString(d.tree.Read(name)) }) {
+		return nil
+	}
+	install := &Install{Command: "cargo fetch", Inputs: inputs, Locks: d.paths("Cargo.lock")}
+	if d.has("Cargo.lock") {
+		install.Frozen = "cargo fetch --locked"
+	}
+	return install
+}
+
+// rustfmtCommand gives rustfmt the file on stdin. Given a name, it would go on into the file's modules.
+func rustfmtCommand(around []directory) string {
+	edition := "2021"
+	for _, folder := range around {
+		if match := rustEdition.FindStringSubmatch(folder.tree.Read(folder.path("Cargo.toml"))); match != nil {
+			edition = match[1]
+			break
+		}
+	}
+	return `(cd "$(dirname "$1")" && rustfmt --edition ` + edition + `) <"$1" >"$TMPDIR/new" && ` +
+		`! cmp -s "$TMPDIR/new" "$1" && cat "$TMPDIR/new" >"$1"`
+}
+
+// rustArguments returns the channel, and then rustup's options for the components and targets.
+func rustArguments(s *survey) []string {
+	var file struct {
+		Toolchain struct {
+			Channel             string
+			Components, Targets []string
+		}
+	}
+	readChannel := func(content string) string {
+		if toml.Unmarshal([]byte(content), &file) != nil {
+			return firstLine(content) // the older form of the file is only the channel
+		}
+		return cmp.Or(file.Toolchain.Channel, "stable")
+	}
+	args := []string{s.version(rustupName, readChannel, "rust-toolchain", "rust-toolchain.toml")}
+	args = append(args, rustupOptions("-c", file.Toolchain.Components)...)
+	return append(args, rustupOptions("-t", file.Toolchain.Targets)...)
+}
+
+// rustupOptions puts the option before each of the names that is valid.
+func rustupOptions(option string, names []string) []string {
+	var args []string
+	for _, name := range names {
+		if rustupName.MatchString(name) {
+			args = append(args, option, name)
+		}
+	}
+	return args
+}
