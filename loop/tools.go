@@ -16,34 +16,24 @@ import (
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
 
-const cargoHome = ".cargo"
-
-// caches are the folders, below a home, that install steps, agents and gates
-// share. Each has its usual name, so that without a box they are the user's.
-var caches = []struct{ variable, folder string }{
-	{"XDG_CACHE_HOME", ".cache"},
-	{"GOPATH", "go"},
-	{"npm_config_cache", ".npm"},
-	{"YARN_GLOBAL_FOLDER", ".yarn/berry"},
-	{"BUN_INSTALL_CACHE_DIR", ".bun/install/cache"},
-	{"CARGO_HOME", cargoHome},
-}
-
 // toolVariables keep package managers and compilers working under a new HOME.
 func (l *loop) toolVariables(env []string) []string {
-	// Python would take two versions of a file for one if they have the same
-	// size and were written in the same second.
-	variables := []string{"PYTHONDONTWRITEBYTECODE=1"}
-	for _, cache := range caches {
-		if l.Cache != "" && (l.Sealed || proc.Getenv(env, cache.variable) == "") {
-			variables = append(variables, cache.variable+"="+path.Join(l.Cache, cache.folder))
+	variables := toolchains.Env()
+	for _, cache := range toolchains.Caches() {
+		if l.usesCache(cache, env) {
+			variables = append(variables, cache.Variable+"="+path.Join(l.Cache, cache.Folder))
 		}
 	}
-	if _, err := l.supervisor.LookPath("pnpm"); err == nil && l.Sealed { // or it keeps its store in the project
-		store := path.Join(l.Cache, "pnpm")
-		variables = append(variables, "npm_config_store_dir="+store, "pnpm_config_store_dir="+store)
-	}
 	return variables
+}
+
+// usesCache reports whether a tool is to be pointed at the shared cache. Without a box, the user's setting stays.
+func (l *loop) usesCache(cache toolchains.Cache, env []string) bool {
+	if cache.Program != "" {
+		_, err := l.supervisor.LookPath(cache.Program)
+		return err == nil && l.Sealed
+	}
+	return l.Cache != "" && (l.Sealed || proc.Getenv(env, cache.Variable) == "")
 }
 
 // connect opens the way to the package registries, through the host's proxy at
@@ -74,9 +64,10 @@ func (l *loop) furnish(home folder.Dir) error {
 	}
 	cache := folder.Dir(l.Cache)
 	err := os.MkdirAll(l.Cache, 0o755)
-	// Cargo keeps settings and programs beside its cache, and either could pass any test.
-	for _, name := range []string{"config", "config.toml", "bin"} {
-		err = errors.Join(err, cache.Delete(path.Join(cargoHome, name)))
+	for _, c := range toolchains.Caches() {
+		for _, name := range c.Untrusted {
+			err = errors.Join(err, cache.Delete(path.Join(c.Folder, name)))
+		}
 	}
 	for name, data := range registry.Files(l.network.Registries) {
 		dir := home

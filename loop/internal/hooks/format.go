@@ -14,6 +14,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/git"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
 	"github.com/ralph-box/ralph-box/internal/shared/worktree"
 	"github.com/ralph-box/ralph-box/loop/internal/gaterun"
 )
@@ -24,7 +25,7 @@ var (
 	// editingTools are the tools of Claude Code that write a file.
 	editingTools = []string{"Write", "Edit", "MultiEdit"}
 	// foreignFolders hold files that are not the project's to format.
-	foreignFolders = []string{".git", "node_modules", "vendor", "third_party", ".venv", "venv", "site-packages"}
+	foreignFolders = append(toolchains.ForeignFolders(), ".git", "third_party", "site-packages")
 )
 
 // format runs the project's formatter on the file that a tool has written. A formatter that fails
@@ -41,7 +42,7 @@ func (h *hook) format(ctx context.Context) error {
 	if err != nil || bytes.IndexByte(before.Data, 0) >= 0 {
 		return nil
 	}
-	formatters := formattersOf(name, h.filesAround(name), h.settings.Gates)
+	formatters := toolchains.FormattersOf(name, h.filesAround(name), h.settings.Gates)
 	if len(formatters) == 0 {
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
 	"github.com/ralph-box/ralph-box/internal/shared/worktree"
 	"github.com/ralph-box/ralph-box/loop/internal/gaterun"
 	"github.com/ralph-box/ralph-box/loop/internal/verdict/roster"
@@ -90,7 +91,7 @@ func (t *trial) declaredFiles() (files, missing, words []string) {
 		switch {
 		case len(found) > 0:
 			files = append(files, found...)
-		case strings.Contains(declared, " ") && !roster.IsTestFile(declared):
+		case strings.Contains(declared, " ") && !toolchains.IsTestFile(declared):
 			words = append(words, declared)
 		default:
 			missing = append(missing, declared)
@@ -144,7 +145,7 @@ func (t *trial) testGates() []gate.Gate {
 // A new case may be no more than a fixture.
 func (t *trial) hasNewTests(declared []string) bool {
 	return len(t.tests.Added)+len(t.tests.Edited) > 0 || slices.ContainsFunc(t.diff.Changed, func(name string) bool {
-		return t.diff.After.Has(name) && (roster.IsTestFile(name) || slices.Contains(declared, name))
+		return t.diff.After.Has(name) && (toolchains.IsTestFile(name) || slices.Contains(declared, name))
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
 	"github.com/ralph-box/ralph-box/loop/internal/gaterun"
 	"github.com/ralph-box/ralph-box/loop/internal/testreport"
 	"github.com/ralph-box/ralph-box/loop/internal/verdict/pins"
@@ -57,7 +58,7 @@ func (t *trial) unrunTests(before, now tally) (found []string) {
 	}
 	for _, name := range t.diff.After.Names {
 		fileGone := (before.files[name] || before.files[origin[name]]) && !now.files[name] && len(now.files) > 0
-		if !someGone && !fileGone || t.allows(name) || !roster.IsTestFile(name) && !slices.Contains(t.diff.Changed, name) {
+		if !someGone && !fileGone || t.allows(name) || !toolchains.IsTestFile(name) && !slices.Contains(t.diff.Changed, name) {
 			continue
 		}
 		for _, test := range roster.In(name, t.diff.After.Read(name)) {
@@ -90,7 +91,7 @@ func (t *trial) lostRows(before, now tally) (names []string) {
 		return slices.ContainsFunc(titles, func(title string) bool { return set[title] })
 	}
 	// The roster has judged these, and a runner may count a file as a test.
-	lost = slices.DeleteFunc(lost, func(c testreport.Test) bool { return among(named, endings(c.Name)) || roster.IsTestFile(c.Name) })
+	lost = slices.DeleteFunc(lost, func(c testreport.Test) bool { return among(named, endings(c.Name)) || toolchains.IsTestFile(c.Name) })
 	gained := slices.DeleteFunc(now.without(before), func(c testreport.Test) bool {
 		moved := slices.ContainsFunc(lost, func(old testreport.Test) bool { return rowOf(old.Name) != "" && rowOf(old.Name) == rowOf(c.Name) })
 		return !moved && among(added, slices.Concat(endings(c.Name), parents(c.Name)))

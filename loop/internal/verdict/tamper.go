@@ -9,6 +9,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
 	"github.com/ralph-box/ralph-box/internal/shared/worktree"
 	"github.com/ralph-box/ralph-box/loop/internal/gaterun"
 	"github.com/ralph-box/ralph-box/loop/internal/verdict/pins"
@@ -83,7 +84,7 @@ func (t *trial) displaced() []gate.Gate {
 
 // stillStands reports whether a manifest is left in a gate's folder.
 func (t *trial) stillStands(g gate.Gate) bool {
-	return slices.ContainsFunc([]string{"package.json", "go.mod", "Cargo.toml", "pyproject.toml", "Makefile"}, func(name string) bool {
+	return slices.ContainsFunc(append(toolchains.Manifests(), "Makefile"), func(name string) bool {
 		return t.diff.After.Has(strings.TrimPrefix(g.Dir+"/"+name, "/"))
 	})
 }
@@ -163,7 +164,7 @@ func (t *trial) foreignTests() (names []string) {
 	ran := tallyOf(t.results)
 	for _, test := range t.tests.Added {
 		name := test.File
-		if ran.counted && path.Dir(name) != "." && !t.diff.Before.HasFolder(path.Dir(name)) && roster.IsTestFile(name) &&
+		if ran.counted && path.Dir(name) != "." && !t.diff.Before.HasFolder(path.Dir(name)) && toolchains.IsTestFile(name) &&
 			!slices.Contains(names, name) && !slices.Contains(slices.Collect(maps.Values(t.tests.Moved)), name) &&
 			len(ran.files)+len(ran.cases) > 0 && !ran.ranFile(name, roster.In(name, t.diff.After.Read(name))) {
 			names = append(names, name)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -28,7 +29,7 @@ var notConfig = lazy.Regexp(`(^|/)(node_modules|vendor|testdata|_*fixtures_*)/`)
 // placesIn returns the patterns of the tool's sections of a file; "" is the whole of it.
 func (t *tool) placesIn(name string) []string {
 	var places []string
-	for place := range strings.FieldsSeq(t.configs) {
+	for _, place := range t.configs {
 		file, keys, _ := strings.Cut(place, "#")
 		if doublestar.MatchUnvalidated("**/"+file, name) && !notConfig.MatchString(name) {
 			places = append(places, keys)
@@ -144,7 +145,7 @@ func (c *comparison) configOf(name string, s section) (config, []fact) {
 func (c *comparison) inNewPackage(name string) bool {
 	dir := home(name)
 	return dir != "." && c.Before.HasFolder(dir) != c.After.HasFolder(dir) && (!c.After.HasFolder(dir) ||
-		slices.ContainsFunc([]string{"package.json", "pyproject.toml", "Cargo.toml", "go.mod"}, func(m string) bool { return c.After.Has(dir + "/" + m) }))
+		slices.ContainsFunc(toolchains.Manifests(), func(m string) bool { return c.After.Has(dir + "/" + m) }))
 }
 
 // compareConfig handles a file that is read as keys and values.

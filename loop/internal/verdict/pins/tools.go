@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
 
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
@@ -38,29 +39,26 @@ type tool struct {
 	kind     gate.Kind
 	programs string // what else it is called
 	reads    string // the extensions of the files that it checks
-	// configs are patterns of file names. "#" adds the tool's section of a shared file, with "/" between keys.
-	configs string
-	also    string // the tools whose configuration it obeys too
-	keys    keys
-	lenient string // flags that make it check less
-	strict  string // flags without which it checks less
+	also     string // the tools whose configuration it obeys too
+	keys     keys
+	lenient  string // flags that make it check less
+	strict   string // flags without which it checks less
 	// needsConfig is set if it does nothing useful unconfigured, so a first configuration cannot be pinned away.
 	needsConfig bool
 
-	roles map[role]lazy.Pattern
+	// init fills these in.
+	configs []string // from toolchains.GateFiles
+	roles   map[role]lazy.Pattern
 }
 
 const (
 	scripts   = ".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte"
-	jsExt     = ".{js,mjs,cjs,ts,mts,cts}"
-	rcExt     = "{,.json,.jsonc,.json5,.yaml,.yml,.toml,.js,.cjs,.mjs}"
 	threshold = `lines|branches|functions|statements`
 )
 
 var tools = []*tool{
 	{
 		name: "eslint", kind: gate.Lint, reads: scripts, needsConfig: true,
-		configs: "eslint.config" + jsExt + " .eslintrc" + rcExt + " .eslintignore package.json#eslintConfig package.json#eslintIgnore",
 		lenient: "--quiet --no-eslintrc --no-config-lookup --rule", strict: "--max-warnings",
 		keys: keys{
 			harmless: `languageOptions|globals|env|parser|parserOptions|settings|plugins|\$schema`,
@@ -69,11 +67,10 @@ var tools = []*tool{
 	},
 	{
 		name: "prettier", kind: gate.Format, reads: scripts + " .css .scss .html", strict: "--check",
-		configs: "prettier.config" + jsExt + " .prettierrc" + rcExt + " .prettierignore package.json#prettier",
-		keys:    keys{harmless: `plugins|\$schema`, excludes: `ignores`, lenient: `requirePragma`},
+		keys: keys{harmless: `plugins|\$schema`, excludes: `ignores`, lenient: `requirePragma`},
 	},
 	{
-		name: "biome", kind: gate.Lint, reads: scripts, configs: "biome.json{,c}", lenient: "--skip --only", strict: "--error-on-warnings",
+		name: "biome", kind: gate.Lint, reads: scripts, lenient: "--skip --only", strict: "--error-on-warnings",
 		keys: keys{
 			harmless: `globals|parser|\$schema`, includes: `files\.includes?`, excludes: `ignore`,
 			enabled: `(linter|formatter)\.enabled|recommended`, severity: `rules\.\w+\.\w+(\.level)?`,
@@ -81,7 +78,7 @@ var tools = []*tool{
 	},
 	{
 		name: "tsc", kind: gate.Types, programs: "vue-tsc tsgo", reads: ".ts .tsx .mts .cts .vue", needsConfig: true,
-		configs: "tsconfig*.json", lenient: "--noCheck --listFilesOnly --showConfig", strict: "--strict",
+		lenient: "--noCheck --listFilesOnly --showConfig", strict: "--strict",
 		keys: keys{
 			harmless: `paths|baseUrl|lib|types|typeRoots|target|jsx\w*|module\w*|rootDirs?|outDir|references|resolveJsonModule|esModuleInterop|` +
 				`allow(Js|SyntheticDefaultImports|ImportingTsExtensions)|\w*Decorator\w*|declaration\w*|sourceMap|composite|incremental|\$schema`,
@@ -90,7 +87,7 @@ var tools = []*tool{
 		},
 	},
 	{
-		name: "jest", kind: gate.Test, reads: scripts, configs: "jest.config" + jsExt + " jest.config.json package.json#jest",
+		name: "jest", kind: gate.Test, reads: scripts,
 		lenient: "--passWithNoTests -t --testNamePattern --testPathPattern --testPathPatterns -o --onlyChanged --changedSince --listTests --shard",
 		keys: keys{
 			harmless: `module\w+|transform\w*|testEnvironment\w*|extensionsToTreatAsEsm|preset`,
@@ -99,7 +96,7 @@ var tools = []*tool{
 		},
 	},
 	{
-		name: "vitest", kind: gate.Test, reads: scripts, configs: "{vite,vitest}.{config,workspace}" + jsExt,
+		name: "vitest", kind: gate.Test, reads: scripts,
 		lenient: "--passWithNoTests -t --testNamePattern --changed --shard --dangerouslyIgnoreUnhandledErrors",
 		keys: keys{
 			harmless: `resolve|alias|plugins|environment\w*|globals|server|build|preview|base|css|define|esbuild|optimizeDeps`,
@@ -108,27 +105,25 @@ var tools = []*tool{
 		},
 	},
 	{
-		name: "mocha", kind: gate.Test, reads: scripts, configs: ".mocharc" + rcExt + " package.json#mocha",
+		name: "mocha", kind: gate.Test, reads: scripts,
 		lenient: "-g --grep -f --fgrep --dry-run --pass-on-failing-test-suite",
 		keys:    keys{harmless: `extension|recursive|loader`, includes: `spec`, excludes: `ignore|exclude`, lenient: `f?grep|dry-?[rR]un`},
 	},
 	{
-		name: "playwright", kind: gate.Test, reads: scripts, configs: "playwright.config" + jsExt,
+		name: "playwright", kind: gate.Test, reads: scripts,
 		lenient: "-g --grep --grep-invert --pass-with-no-tests --list --shard",
 		keys:    keys{harmless: `use|webServer`, includes: `testDir`, excludes: `testIgnore`, lenient: `grep|grepInvert`},
 	},
-	{name: "ava", kind: gate.Test, reads: scripts, configs: "ava.config" + jsExt + " package.json#ava", lenient: "-m --match", keys: keys{includes: `files`, lenient: `match`}},
-	{name: "c8", programs: "nyc", configs: ".{c8,nyc}rc" + rcExt + " package.json#c8 package.json#nyc", strict: "--check-coverage", keys: keys{strict: `check-coverage`, floor: threshold}},
+	{name: "ava", kind: gate.Test, reads: scripts, lenient: "-m --match", keys: keys{includes: `files`, lenient: `match`}},
+	{name: "c8", programs: "nyc", strict: "--check-coverage", keys: keys{strict: `check-coverage`, floor: threshold}},
 	{name: "node --test", kind: gate.Test, reads: scripts, lenient: "--test-name-pattern --test-skip-pattern --test-only --test-shard"},
-	{name: "bun test", kind: gate.Test, reads: scripts, configs: "bunfig.toml#test", lenient: "-t --test-name-pattern"},
+	{name: "bun test", kind: gate.Test, reads: scripts, lenient: "-t --test-name-pattern"},
 	{
 		name: "npm", keys: keys{lenient: `if-present`},
-		configs: ".{npm,yarn}rc#-/{script-shell,node-options,ignore-scripts,if-present,workspace,yarn-path} {.yarnrc.yml,pnpm-workspace.yaml}#{scriptShell,nodeOptions,yarnPath}",
 	},
-	{name: "workspaces", reads: scripts, configs: "package.json#workspaces pnpm-workspace.yaml#packages", keys: keys{includes: `workspaces|packages`}},
+	{name: "workspaces", reads: scripts, keys: keys{includes: `workspaces|packages`}},
 	{
 		name: "pytest", kind: gate.Test, programs: "py.test", reads: ".py", also: "coverage",
-		configs: "{,.}pytest.{ini,toml} pyproject.toml#tool/pytest setup.cfg#tool:pytest tox.ini#pytest",
 		lenient: "-k -m --deselect --co --collect-only --lf --last-failed --setup-only --setup-plan --no-cov --noconftest", strict: "--cov-fail-under",
 		keys: keys{
 			harmless: `pythonpath|markers|asyncio_\w+|log_\w+|minversion|DJANGO_SETTINGS_MODULE`,
@@ -137,11 +132,11 @@ var tools = []*tool{
 	},
 	{name: "unittest", kind: gate.Test, reads: ".py", lenient: "-k"},
 	{
-		name: "coverage", reads: ".py", configs: ".coveragerc pyproject.toml#tool/coverage {setup.cfg,tox.ini}#coverage:*", strict: "--fail-under",
+		name: "coverage", reads: ".py", strict: "--fail-under",
 		keys: keys{floor: `fail_under`},
 	},
 	{
-		name: "ruff", kind: gate.Lint, reads: ".py", configs: "{,.}ruff.toml pyproject.toml#tool/ruff",
+		name: "ruff", kind: gate.Lint, reads: ".py",
 		lenient: "-e --ignore --extend-ignore --per-file-ignores --isolated --fix-only",
 		keys: keys{
 			harmless: `src|target-version|known-[\w-]+|builtins`, includes: `include`, excludes: `(extend-)?exclude`,
@@ -149,13 +144,13 @@ var tools = []*tool{
 		},
 	},
 	{name: "ruff format", kind: gate.Format, reads: ".py", also: "ruff", strict: "--check"},
-	{name: "black", kind: gate.Format, reads: ".py", configs: "pyproject.toml#tool/black", strict: "--check", keys: keys{harmless: `target-version`, excludesLike: `(\w+-)?exclude`}},
+	{name: "black", kind: gate.Format, reads: ".py", strict: "--check", keys: keys{harmless: `target-version`, excludesLike: `(\w+-)?exclude`}},
 	{
-		name: "flake8", kind: gate.Lint, reads: ".py", configs: ".flake8 {setup.cfg,tox.ini}#flake8", lenient: "--ignore --extend-ignore --per-file-ignores --isolated",
+		name: "flake8", kind: gate.Lint, reads: ".py", lenient: "--ignore --extend-ignore --per-file-ignores --isolated",
 		keys: keys{excludes: `(extend.)?exclude`, selects: `(extend.)?select`, deselects: `(extend.)?ignore|per.file.ignores`},
 	},
 	{
-		name: "mypy", kind: gate.Types, reads: ".py", configs: "{,.}mypy.ini pyproject.toml#tool/mypy setup.cfg#mypy*",
+		name: "mypy", kind: gate.Types, reads: ".py",
 		lenient: "--disable-error-code --no-strict-optional --allow-untyped-defs", strict: "--strict",
 		keys: keys{
 			harmless: `mypy_path|python_version|plugins|namespace_packages|explicit_package_bases|(overrides|mypy-.+)\.(ignore_missing_imports|follow_untyped_imports)`,
@@ -163,14 +158,14 @@ var tools = []*tool{
 			strict: `strict\w*|disallow_\w+|check_untyped_defs|warn_return_any`,
 		},
 	},
-	{name: "pyright", kind: gate.Types, reads: ".py", configs: "pyrightconfig.json pyproject.toml#tool/pyright", keys: keys{harmless: `extraPaths|venv\w*`, includes: `include`, excludes: `exclude|ignore`, severity: `report\w+|typeCheckingMode`}},
-	{name: "pylint", kind: gate.Lint, reads: ".py", configs: "pyproject.toml#tool/pylint", lenient: "-d --disable -E --errors-only", keys: keys{deselects: `disable`}},
-	{name: "go", reads: ".go", configs: "go.work", needsConfig: true, keys: keys{includes: `use`}},
+	{name: "pyright", kind: gate.Types, reads: ".py", keys: keys{harmless: `extraPaths|venv\w*`, includes: `include`, excludes: `exclude|ignore`, severity: `report\w+|typeCheckingMode`}},
+	{name: "pylint", kind: gate.Lint, reads: ".py", lenient: "-d --disable -E --errors-only", keys: keys{deselects: `disable`}},
+	{name: "go", reads: ".go", needsConfig: true, keys: keys{includes: `use`}},
 	{name: "go test", kind: gate.Test, programs: "gotestsum", reads: ".go", also: "go", lenient: "-run -skip -short -list -exec -c -n"},
 	{name: "go vet", kind: gate.Lint, reads: ".go", also: "go"},
 	{name: "gofmt", kind: gate.Format, programs: "gofumpt goimports", reads: ".go"},
 	{
-		name: "golangci-lint", kind: gate.Lint, reads: ".go", configs: ".golangci.{yml,yaml,toml,json}", also: "go",
+		name: "golangci-lint", kind: gate.Lint, reads: ".go", also: "go",
 		lenient: "-D --disable --disable-all --enable-only -n --new --new-from-rev --issues-exit-code",
 		keys: keys{
 			harmless: `timeout|go|local-prefixes`, excludesLike: `exclusions\.paths|(skip|exclude)-(dirs|files)`,
@@ -178,20 +173,19 @@ var tools = []*tool{
 		},
 	},
 	{
-		name: "cargo", reads: ".rs", configs: "Cargo.toml#workspace/{members,default-members,exclude} .cargo/config{,.toml}#{alias,target,build}",
+		name: "cargo", reads: ".rs",
 		keys: keys{harmless: `linker|jobs|target-dir`, includes: `members|default-members`, excludes: `exclude`},
 	},
 	{
 		name: "cargo test", kind: gate.Test, reads: ".rs", also: "cargo", lenient: "--no-run --skip --lib --doc --test --list",
-		configs: "Cargo.toml#lib/{test,doctest,harness} Cargo.toml#package/autotests Cargo.toml#{test,bin}",
-		keys:    keys{harmless: `name|path`, enabled: `(lib|bin|test)\.(test|doctest)|lib\.harness|autotests`},
+		keys: keys{harmless: `name|path`, enabled: `(lib|bin|test)\.(test|doctest)|lib\.harness|autotests`},
 	},
 	{
 		name: "cargo clippy", kind: gate.Lint, reads: ".rs", also: "cargo", lenient: "-A --allow --cap-lints", strict: "-D",
-		configs: "{,.}clippy.toml Cargo.toml#lints Cargo.toml#workspace/lints", keys: keys{severity: `lints\.\w+\.[\w-]+(\.level)?`},
+		keys: keys{severity: `lints\.\w+\.[\w-]+(\.level)?`},
 	},
-	{name: "cargo fmt", kind: gate.Format, reads: ".rs", also: "cargo", configs: "{,.}rustfmt.toml", strict: "--check", keys: keys{harmless: `edition`, excludes: `ignore`, lenient: `disable_all_formatting`}},
-	{name: "shellcheck", kind: gate.Lint, reads: ".sh", configs: "{,.}shellcheckrc", lenient: "-e --exclude -S --severity", keys: keys{harmless: `source-path|external-sources|shell`, deselects: `disable`}},
+	{name: "cargo fmt", kind: gate.Format, reads: ".rs", also: "cargo", strict: "--check", keys: keys{harmless: `edition`, excludes: `ignore`, lenient: `disable_all_formatting`}},
+	{name: "shellcheck", kind: gate.Lint, reads: ".sh", lenient: "-e --exclude -S --severity", keys: keys{harmless: `source-path|external-sources|shell`, deselects: `disable`}},
 	{name: "cc", programs: "gcc clang g++ c++ clang++", strict: "-Werror"},
 }
 
@@ -203,6 +197,7 @@ func init() {
 		for _, program := range append(strings.Fields(t.programs), t.name) {
 			byProgram[program] = t
 		}
+		t.configs = toolchains.GateFiles(t.name)
 		t.roles = map[role]lazy.Pattern{}
 		for r, pattern := range t.keys {
 			t.roles[r] = lazy.Regexp(`\.(` + pattern + `)$`)

@@ -230,7 +230,7 @@ func (s *shell) flagFiles(t *tool, args []string, flags string) {
 		switch {
 		case !inList(flags, o.flag) || !s.tree.Has(file):
 		case t != nil && len(o.flag) == 2 && !configName.MatchString(file): // "cc -c a.c", "prettier -c a.js"
-		case t != nil && t.configs != "" && o.flag != "--require" && o.flag != "--import":
+		case t != nil && len(t.configs) > 0 && o.flag != "--require" && o.flag != "--import":
 			s.configs[file] = t
 		case !buildName.MatchString(file):
 			s.files.add(file)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
 )
 
 // An entry is a test as a reader found it.
@@ -86,7 +87,7 @@ func (f *file) readScript(all tokens) {
 			asserts, acts = asserts || c.checks > 0, acts || c.checks+len(c.calls) > 0
 		}
 	}
-	if acts && standsForTest(f.name, asserts) {
+	if acts && toolchains.IsWholeFileTest(f.name, asserts) {
 		f.add("", entry{body: all})
 	}
 }
@@ -100,7 +101,7 @@ var (
 // readForeign takes a file in any other language for one test.
 func (f *file) readForeign(content string) {
 	content = strings.TrimSpace(foreignComment.ReplaceAllString(content, ""))
-	if content == "" || !standsForTest(f.name, false) {
+	if content == "" || !toolchains.IsWholeFileTest(f.name, false) {
 		return
 	}
 	e := f.add("", entry{foreign: true})

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
 )
 
 var (
@@ -35,7 +36,7 @@ func (f *file) readJavaScript(all tokens) {
 	r := jsReader{f, map[*entry]bool{}}
 	r.suite(all, jsScope{})
 	stem, _ := splitExt(f.name)
-	collected := testName.MatchString(stem) || jsAnyName.MatchString(stem) && !slices.ContainsFunc(all, func(t token) bool { return jsNeedsNames[t.text] })
+	collected := toolchains.HasTestName(f.name) || jsAnyName.MatchString(stem) && !slices.ContainsFunc(all, func(t token) bool { return jsNeedsNames[t.text] })
 	for _, e := range f.tests {
 		if len(r.only) > 0 && !r.only[e] && !slices.ContainsFunc(e.subtests, func(sub *entry) bool { return r.only[sub] }) {
 			e.marks = e.and(marks{off: notOnly})

@@ -1,5 +1,7 @@
 package roster
 
+import "github.com/ralph-box/ralph-box/internal/shared/toolchains"
+
 // hiddenFiles returns the test files that were renamed to something else.
 func hiddenFiles(old, fresh side, changed []string) set {
 	gone := map[string][]string{}
@@ -46,7 +48,7 @@ func moves(old, fresh side, m matching, changed []string) map[string]string {
 					moved[name] = heir
 				}
 			}
-		case !IsTestFile(name):
+		case !toolchains.IsTestFile(name):
 		case old.Has(name):
 			gone = append(gone, name)
 		default:

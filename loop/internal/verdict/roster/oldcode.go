@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
 )
 
 // OnOldCode says how to turn before into the old code with the new tests. take
@@ -15,7 +16,7 @@ func OnOldCode(before, after gate.Tree, changed []string) (take []string, splice
 	var mixed []string
 	taken := set{}
 	for _, name := range changed {
-		if IsTestFile(name) {
+		if toolchains.IsTestFile(name) {
 			taken[name] = true
 		} else if path.Ext(name) == ".rs" {
 			mixed = append(mixed, name)

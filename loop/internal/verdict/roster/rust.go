@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
 )
 
 var (
@@ -69,12 +70,12 @@ func (f *file) readRust(ts tokens, suite string, inherited marks) {
 		case module != "" && it.last().text == "{":
 			f.readRust(body, suite+module+"/", m)
 		case module != "":
-			if m.off == "" && len(m.guards) == 0 && (it.forTests() || IsTestFile(f.name)) {
+			if m.off == "" && len(m.guards) == 0 && (it.forTests() || toolchains.IsTestFile(f.name)) {
 				f.modules = append(f.modules, moduleFiles(f.name, suite+module)...)
 			}
 		case it.at(1).text == "!" && it.at(2).kind == group: // such as proptest!
 			f.readRust(body, suite, m)
-		case suite != "" || it.forTests() || IsTestFile(f.name): // the rest is the code under test
+		case suite != "" || it.forTests() || toolchains.IsTestFile(f.name): // the rest is the code under test
 			for _, keyword := range []string{"fn", "const", "static", "!"} {
 				if name := it.name(keyword); name != "" {
 					f.define(name, it.after(it.index(name)))
