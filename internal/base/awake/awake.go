@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// Tick is how often a timeout is looked at.
+	// Tick is the interval at which callers should poll a timeout.
 	Tick = 100 * time.Millisecond
-	// maxGap is the longest wait for the processor that still counts as running.
+	// maxGap is the longest time between two readings that counts as running. A longer one counts as a suspension.
 	maxGap = 2 * time.Second
 )
 
@@ -29,16 +29,20 @@ type clock struct {
 func (c *clock) read(now time.Time) Time {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if gap := now.Sub(c.last); gap > 0 {
-		if c.last = now; gap <= maxGap {
-			c.total += Time(gap)
-		}
+	gap := now.Sub(c.last)
+	if gap <= 0 { // another goroutine has taken a later reading
+		return c.total
+	}
+	c.last = now
+	if gap <= maxGap {
+		c.total += Time(gap)
 	}
 	return c.total
 }
 
-// process is read often enough that a gap means a suspension.
-var process = sync.OnceValue(func() *clock {
+// processClock returns the one clock of the process. A goroutine reads it so often that a long gap between two readings
+// can only mean a suspension.
+var processClock = sync.OnceValue(func() *clock {
 	c := &clock{last: time.Now()}
 	go func() {
 		for range time.Tick(maxGap / 4) {
@@ -49,14 +53,15 @@ var process = sync.OnceValue(func() *clock {
 })
 
 // Now reads the clock.
-func Now() Time { return process().read(time.Now()) }
+func Now() Time { return processClock().read(time.Now()) }
 
 // Since returns how long the process has been able to run since t.
 func Since(t Time) time.Duration { return time.Duration(Now() - t) }
 
-// After is time.After by this clock. Closing done frees what it holds.
+// After is like time.After on this clock: it returns a channel that is closed after d. Closing done stops the timer.
 func After(d time.Duration, done <-chan struct{}) <-chan struct{} {
-	began, over := Now(), make(chan struct{})
+	began := Now()
+	expired := make(chan struct{})
 	go func() {
 		for left := d; left > 0; left = d - Since(began) {
 			select {
@@ -65,7 +70,7 @@ func After(d time.Duration, done <-chan struct{}) <-chan struct{} {
 			case <-time.After(left):
 			}
 		}
-		close(over)
+		close(expired)
 	}()
-	return over
+	return expired
 }

@@ -1,22 +1,23 @@
 package folder
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path"
 )
 
-// Entries names what a directory holds, if it can be read.
+// Entries returns the names in a directory, or nil if it cannot be read.
 func (d Dir) Entries(name string) []string {
-	dir, err := d.enter(name, false)
+	dir, err := d.openDir(name, false)
 	if err != nil {
 		return nil
 	}
 	defer dir.Close()
-	return entriesOf(dir)
+	return readNames(dir)
 }
 
-func entriesOf(dir *os.Root) []string {
+func readNames(dir *os.Root) []string {
 	f, err := dir.Open(".")
 	if err != nil {
 		return nil
@@ -35,7 +36,7 @@ func (d Dir) Readlink(name string) (target string, err error) {
 	return target, err
 }
 
-// Chmod sets the mode of a regular file, which need not be readable.
+// Chmod sets the mode of a regular file, even an unreadable one. It leaves any other kind of file as it is.
 func (d Dir) Chmod(name string, mode fs.FileMode) error {
 	return d.inParent(name, func(parent *os.Root, base string) error {
 		if info, err := parent.Lstat(base); err != nil || !info.Mode().IsRegular() {
@@ -45,41 +46,24 @@ func (d Dir) Chmod(name string, mode fs.FileMode) error {
 	})
 }
 
-// Put makes name a file with this mode, or a link to data, whatever is in the way.
-func (d Dir) Put(name string, mode fs.FileMode, data []byte) error {
-	if err := d.clearWay(name); err != nil {
-		return err
+// Delete removes a file or a whole directory. It does nothing if name is missing or lies behind a link.
+func (d Dir) Delete(name string) error {
+	parent, err := d.openDir(path.Dir(name), false)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrNotPlain) {
+		return nil
 	}
-	if mode&fs.ModeSymlink == 0 {
-		return d.write(File{Name: name, Data: data}, mode)
-	}
-	if err := d.Mkdir(path.Dir(name)); err != nil {
-		return err
-	}
-	return d.inParent(name, func(parent *os.Root, base string) error {
-		if err := parent.RemoveAll(base); err != nil {
-			return err
-		}
-		defer adopt(parent, base)
-		return parent.Symlink(string(data), base)
-	})
-}
-
-// DeleteIfEmpty removes a directory that holds nothing.
-func (d Dir) DeleteIfEmpty(name string) {
-	_ = d.inParent(name, func(parent *os.Root, base string) error {
-		if info, err := parent.Lstat(base); err != nil || !info.IsDir() {
-			return err
-		}
-		return parent.Remove(base)
-	})
-}
-
-func (d Dir) inParent(name string, do func(parent *os.Root, base string) error) error {
-	parent, err := d.enter(path.Dir(name), false)
 	if err != nil {
 		return err
 	}
 	defer parent.Close()
-	return do(parent, path.Base(name))
+	return parent.RemoveAll(path.Base(name))
+}
+
+// Mkdir makes a directory and its parents.
+func (d Dir) Mkdir(name string) error {
+	made, err := d.openDir(name, true)
+	if err != nil {
+		return err
+	}
+	return made.Close()
 }

@@ -1,11 +1,9 @@
-// Package folder reads and writes files in a directory that an agent can
-// write too. It follows no link, not even one that stays inside: a link to
-// .git/config would hand the box the user's tokens.
+// Package folder reads and writes files in a directory that an untrusted process can write too. It follows no symbolic
+// link, not even one that stays inside the directory: a link to .git/config would expose the user's tokens.
 package folder
 
 import (
 	"bytes"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -21,7 +19,7 @@ import (
 const MaxFileSize = 16 << 20
 
 var (
-	// ErrNotPlain means that a link, a pipe or the like stands in a path.
+	// ErrNotPlain means that some part of a path is a link, a pipe or another special file.
 	ErrNotPlain = errors.New("is a link or a special file")
 	// ErrTooLarge means that a file is over MaxFileSize.
 	ErrTooLarge = errors.New("is larger than 16 MB")
@@ -64,7 +62,7 @@ func (d Dir) Read(name string) (File, error) {
 
 // Open opens a regular file with the flags of os.OpenFile.
 func (d Dir) Open(name string, flag int) (*os.File, error) {
-	parent, err := d.enter(path.Dir(name), flag&os.O_CREATE != 0)
+	parent, err := d.openDir(path.Dir(name), flag&os.O_CREATE != 0)
 	if err != nil {
 		return nil, err
 	}
@@ -73,8 +71,8 @@ func (d Dir) Open(name string, flag int) (*os.File, error) {
 	if info, err := parent.Lstat(base); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s %w", name, ErrNotPlain)
 	}
-	// The name may change between the look and the open: do not wait on a
-	// pipe, and look again.
+	// Another process may replace the file after that check. O_NONBLOCK avoids waiting on a pipe, and the check is
+	// repeated on the open file.
 	f, err := parent.OpenFile(base, flag|syscall.O_NONBLOCK, 0o644)
 	if err != nil {
 		return nil, err
@@ -85,135 +83,23 @@ func (d Dir) Open(name string, flag int) (*os.File, error) {
 		return nil, fmt.Errorf("%s %w", name, ErrNotPlain)
 	}
 	if flag&os.O_CREATE != 0 {
-		adopt(parent, base)
+		inheritOwner(parent, base)
 	}
 	return f, nil
 }
 
-// Write replaces a file atomically and durably. The file keeps its
-// permissions, and whatever else stands at its name is removed.
-func (d Dir) Write(file File) error { return d.write(file, 0) }
-
-// WriteSecret is Write for a file that only its owner may read.
-func (d Dir) WriteSecret(file File) error { return d.write(file, 0o600) }
-
-func (d Dir) write(file File, mode fs.FileMode) error {
-	parent, err := d.enter(path.Dir(file.Name), true)
-	if err != nil {
-		return err
-	}
-	defer parent.Close()
-
-	base := path.Base(file.Name)
-	old, err := parent.Lstat(base)
-	if err == nil && old.IsDir() {
-		if err := parent.RemoveAll(base); err != nil {
-			return err
-		}
-	}
-	if mode == 0 {
-		mode = modeFor(file, old)
-	}
-
-	temp := ".ralph-box-" + rand.Text() + ".tmp"
-	f, err := parent.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return fmt.Errorf("write %s: %w", file.Name, err)
-	}
-	_, err = f.Write(file.Data)
-	if err = errors.Join(err, f.Chmod(mode), flush(f), f.Close()); err == nil {
-		adopt(parent, temp)
-		err = parent.Rename(temp, base)
-	}
-	if err != nil {
-		_ = parent.Remove(temp)
-		return fmt.Errorf("write %s: %w", file.Name, err)
-	}
-	self, err := parent.Open(".")
-	if err != nil {
-		return err
-	}
-	return errors.Join(flush(self), self.Close())
-}
-
-var flush = (*os.File).Sync
-
-// NeverFlush makes every later Write atomic but not durable. It is for a box, whose files are all copies.
-func NeverFlush() { flush = func(*os.File) error { return nil } }
-
-// modeFor keeps the permissions of old, which may be nil, where they fit.
-func modeFor(file File, old fs.FileInfo) fs.FileMode {
-	switch {
-	case old != nil && old.Mode().IsRegular() && old.Mode()&0o400 != 0 && file.Executable == (old.Mode()&0o100 != 0):
-		return old.Mode().Perm()
-	case file.Executable:
-		return 0o755
-	default:
-		return 0o644
-	}
-}
-
-// Delete removes whatever stands at name, if it can be reached without a link.
-func (d Dir) Delete(name string) error {
-	parent, err := d.enter(path.Dir(name), false)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrNotPlain) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	defer parent.Close()
-	return parent.RemoveAll(path.Base(name))
-}
-
-// Mkdir makes a directory and its parents.
-func (d Dir) Mkdir(name string) error {
-	made, err := d.enter(name, true)
-	if err != nil {
-		return err
-	}
-	return made.Close()
-}
-
-// Restore is Write, unless the file is already so. It also removes a link or
-// a file that stands where a directory above it belongs.
-func (d Dir) Restore(file File) error {
-	if found, err := d.Read(file.Name); err == nil && bytes.Equal(found.Data, file.Data) && found.Executable == file.Executable {
-		return nil
-	}
-	if err := d.clearWay(file.Name); err != nil {
-		return err
-	}
-	return d.Write(file)
-}
-
-func (d Dir) clearWay(name string) error {
-	root, err := os.OpenRoot(string(d))
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	above := ""
-	for part := range strings.SplitSeq(path.Dir(name), "/") {
-		above = path.Join(above, part)
-		if info, err := root.Lstat(above); err == nil && !info.IsDir() {
-			return root.Remove(above)
-		}
-	}
-	return nil
-}
-
-// enter opens a directory one step at a time, so that no step is a link.
-func (d Dir) enter(name string, create bool) (*os.Root, error) {
+// openDir opens a directory one path element at a time, and fails if any of them is a link. With create, it makes those
+// that are missing.
+func (d Dir) openDir(name string, create bool) (*os.Root, error) {
 	current, err := os.OpenRoot(string(d))
 	if err != nil || name == "." {
 		return current, err
 	}
 	for part := range strings.SplitSeq(name, "/") {
 		if create && current.Mkdir(part, 0o755) == nil {
-			adopt(current, part)
+			inheritOwner(current, part)
 		}
-		next, err := step(current, part)
+		next, err := openSubdir(current, part)
 		current.Close()
 		if err != nil {
 			return nil, err
@@ -223,7 +109,8 @@ func (d Dir) enter(name string, create bool) (*os.Root, error) {
 	return current, nil
 }
 
-func step(from *os.Root, name string) (*os.Root, error) {
+// openSubdir opens a directory in from, unless it is a link.
+func openSubdir(from *os.Root, name string) (*os.Root, error) {
 	if info, err := from.Lstat(name); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("%s %w", name, ErrNotPlain)
 	}
@@ -238,8 +125,18 @@ func step(from *os.Root, name string) (*os.Root, error) {
 	return next, nil
 }
 
-// isEntry reports whether opened is the entry itself, not a link's target.
+// isEntry reports whether opened is the directory entry called name, and not the target of a link with that name.
 func isEntry(parent *os.Root, name string, opened fs.FileInfo) bool {
 	entry, err := parent.Lstat(name)
 	return err == nil && os.SameFile(entry, opened)
+}
+
+// inParent opens the directory that holds name, and calls do with it and with the last element of name.
+func (d Dir) inParent(name string, do func(parent *os.Root, base string) error) error {
+	parent, err := d.openDir(path.Dir(name), false)
+	if err != nil {
+		return err
+	}
+	defer parent.Close()
+	return do(parent, path.Base(name))
 }

@@ -77,21 +77,31 @@ func TestSearchVisitsEachEntryOnceAndAfterItsDirectory(t *testing.T) {
 		testkit.Must(t, d.Write(File{Name: name}))
 		want = append(want, name, path.Dir(name), path.Dir(path.Dir(name)))
 	}
-	testkit.Must(t, d.Write(File{Name: "top/skipped/file"}), os.Symlink("0", d.Path("top/link")), os.Chmod(d.Path("top/7"), 0))
+	testkit.Must(t,
+		d.Write(File{Name: "top/skipped/file"}),
+		os.Symlink("0", d.Path("top/link")),
+		os.Chmod(d.Path("top/7"), 0),
+	)
 	slices.Sort(want)
 	want = slices.Compact(want)
 
-	for start, want := range map[string][]string{".": append([]string{"."}, want...), "top": want, "top/1/12": {"top/1/12", "top/1/12/file"}, "gone": nil} {
+	for start, want := range map[string][]string{
+		".":        append([]string{"."}, want...),
+		"top":      want,
+		"top/1/12": {"top/1/12", "top/1/12/file"},
+		"gone":     nil,
+	} {
 		var seen []string
-		closed := d.Search(start, func(name string, _ fs.FileInfo) bool {
+		unreadable := d.Search(start, func(name string, _ fs.FileInfo) bool {
 			if name != start && !slices.Contains(seen, path.Dir(name)) {
 				t.Errorf("%s came before its directory", name)
 			}
 			seen = append(seen, name)
 			return name != "top/skipped"
 		})
-		if slices.Sort(seen); !slices.Equal(seen, want) || closed != nil {
-			t.Errorf("from %s: saw %q with %q closed, want %q", start, seen, closed, want)
+		slices.Sort(seen)
+		if !slices.Equal(seen, want) || unreadable != nil {
+			t.Errorf("from %s: saw %q with %q unreadable, want %q", start, seen, unreadable, want)
 		}
 	}
 }

@@ -19,21 +19,20 @@ func (d Dir) Owner() (Owner, error) {
 	return ownerOf(info), nil
 }
 
-// GiveTo hands all that root made in the directory to o. Like everything
-// here that changes an owner, it acts only when root works for another user,
-// who could otherwise no longer write their own project.
+// GiveTo makes o the owner of everything in the directory that root owns. Like every change of owner in this package,
+// it happens only when the process runs as root and o is another user. That user could otherwise no longer write their
+// own files.
 func (d Dir) GiveTo(o Owner) {
-	if !actsFor(o) {
+	if !isRootActingFor(o) {
 		return
 	}
-	d.walk(".", func(root *os.Root, name string, _ fs.DirEntry) { give(root, name, o) })
+	d.walk(".", func(root *os.Root, name string, _ fs.DirEntry) { chownFromRoot(root, name, o) })
 }
 
-// Adopt hands the named files, and the directories above them, to the owner
-// of d.
+// Adopt gives the named files and their parent directories to the owner of d, if root owns them.
 func (d Dir) Adopt(names []string) {
 	o, err := d.Owner()
-	if err != nil || !actsFor(o) {
+	if err != nil || !isRootActingFor(o) {
 		return
 	}
 	root, err := os.OpenRoot(string(d))
@@ -43,25 +42,25 @@ func (d Dir) Adopt(names []string) {
 	defer root.Close()
 	for _, name := range names {
 		for ; name != "."; name = path.Dir(name) {
-			give(root, name, o)
+			chownFromRoot(root, name, o)
 		}
 	}
 }
 
-// adopt hands a new entry to the owner of its directory.
-func adopt(parent *os.Root, name string) {
-	if info, err := parent.Stat("."); err == nil && actsFor(ownerOf(info)) {
-		give(parent, name, ownerOf(info))
+// inheritOwner gives a new entry to the owner of its directory.
+func inheritOwner(parent *os.Root, name string) {
+	if info, err := parent.Stat("."); err == nil && isRootActingFor(ownerOf(info)) {
+		chownFromRoot(parent, name, ownerOf(info))
 	}
 }
 
-func give(root *os.Root, name string, o Owner) {
+func chownFromRoot(root *os.Root, name string, o Owner) {
 	if info, err := root.Lstat(name); err == nil && ownerOf(info).UID == 0 {
 		_ = root.Lchown(name, o.UID, o.GID)
 	}
 }
 
-func actsFor(o Owner) bool { return os.Geteuid() == 0 && o.UID != 0 }
+func isRootActingFor(o Owner) bool { return os.Geteuid() == 0 && o.UID != 0 }
 
 func ownerOf(info fs.FileInfo) Owner {
 	stat := info.Sys().(*syscall.Stat_t)

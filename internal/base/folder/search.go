@@ -9,77 +9,84 @@ import (
 	"sync"
 )
 
-// maxHelpers is more than there are cores, so that a small directory leaves none idle.
-const maxHelpers = 16
+// maxWorkers is higher than the usual number of cores, so that none is idle while workers finish small directories.
+const maxWorkers = 16
 
-// Search visits name and, where visit returns true, what lies below it. The calls
-// come one at a time, a directory's before those of its entries, and in no other
-// set order. Search gives the owner back the right to look, so that no chmod hides
-// anything, and returns the directories that stay closed.
-func (d Dir) Search(name string, visit func(name string, info fs.FileInfo) bool) (closed []string) {
-	s := &search{visit: visit, busy: make(chan struct{}, maxHelpers)}
-	if d.inParent(name, func(parent *os.Root, base string) error {
-		s.among(parent, strings.TrimSuffix(name, base), []string{base})
+// Search walks the tree at name in parallel, and enters a directory if visit returns true for it. The calls to visit
+// come one at a time. A directory comes before its entries, but there is no other order.
+//
+// Search restores the owner's permission to read each directory that it enters, so that chmod cannot hide a file. It
+// returns the directories that it still could not read.
+func (d Dir) Search(name string, visit func(name string, info fs.FileInfo) bool) (unreadable []string) {
+	s := &search{visit: visit, busy: make(chan struct{}, maxWorkers)}
+	err := d.inParent(name, func(parent *os.Root, base string) error {
+		s.visitEntries(parent, strings.TrimSuffix(name, base), []string{base})
 		return nil
-	}) != nil {
+	})
+	if err != nil {
 		return []string{name}
 	}
-	s.helpers.Wait()
-	slices.Sort(s.closed)
-	return s.closed
+	s.workers.Wait()
+	slices.Sort(s.unreadable)
+	return s.unreadable
 }
 
-// A search spends its time in lstat, so it shares out the directories among the cores.
+// A search is the state of one call to Search. Most of its time goes to lstat, so it spreads the directories over
+// several goroutines.
 type search struct {
-	helpers sync.WaitGroup
-	busy    chan struct{} // a token for each helper
+	workers sync.WaitGroup
+	busy    chan struct{} // a token for each busy worker
 
-	turn   sync.Mutex // for the fields below
-	visit  func(name string, info fs.FileInfo) bool
-	closed []string
+	mu         sync.Mutex // guards the fields below
+	visit      func(name string, info fs.FileInfo) bool
+	unreadable []string
 }
 
-// among searches some of a directory's entries, whose names in the Dir start with prefix.
-func (s *search) among(dir *os.Root, prefix string, entries []string) {
+// visitEntries visits some entries of dir. prefix is the path of dir, empty or with a final slash.
+func (s *search) visitEntries(dir *os.Root, prefix string, entries []string) {
 	infos := make([]fs.FileInfo, 0, len(entries))
 	for _, entry := range entries {
-		if info, err := dir.Lstat(entry); err == nil { // or else it has gone
+		if info, err := dir.Lstat(entry); err == nil { // an error means that the entry was just removed
 			infos = append(infos, info)
 		}
 	}
 	var wanted []fs.FileInfo
-	s.turn.Lock()
+	s.mu.Lock()
 	for _, info := range infos {
 		if s.visit(prefix+info.Name(), info) && info.IsDir() {
 			wanted = append(wanted, info)
 		}
 	}
-	s.turn.Unlock()
+	s.mu.Unlock()
 	for _, info := range wanted {
 		s.enter(dir, prefix+info.Name(), info.Mode())
 	}
 }
 
+// enter searches a directory: in a new worker if there is room for one, or else in this goroutine.
 func (s *search) enter(parent *os.Root, name string, mode fs.FileMode) {
 	base := path.Base(name)
 	if mode&0o500 != 0o500 {
 		_ = parent.Chmod(base, mode|0o500)
 	}
-	dir, err := step(parent, base)
+	dir, err := openSubdir(parent, base)
 	if err != nil {
-		s.turn.Lock()
-		defer s.turn.Unlock()
-		s.closed = append(s.closed, name)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.unreadable = append(s.unreadable, name)
 		return
 	}
-	whole := func() {
+	searchDir := func() {
 		defer dir.Close()
-		s.among(dir, strings.TrimPrefix(name+"/", "./"), entriesOf(dir))
+		s.visitEntries(dir, strings.TrimPrefix(name+"/", "./"), readNames(dir))
 	}
 	select {
 	case s.busy <- struct{}{}:
-		s.helpers.Go(func() { whole(); <-s.busy })
+		s.workers.Go(func() {
+			searchDir()
+			<-s.busy
+		})
 	default:
-		whole()
+		searchDir()
 	}
 }

@@ -7,8 +7,7 @@ import (
 	"path"
 )
 
-// Names lists everything below a directory that is not a directory itself. A
-// directory that is missing or unreadable holds nothing.
+// Names lists all files below dir, links and special files included. It returns nil if dir is missing or unreadable.
 func (d Dir) Names(dir string) []string {
 	var names []string
 	d.walk(dir, func(_ *os.Root, name string, entry fs.DirEntry) {
@@ -19,8 +18,7 @@ func (d Dir) Names(dir string) []string {
 	return names
 }
 
-// Unlock gives the owner back the access that a chmod took: to enter and
-// change each directory, and to read each file.
+// Unlock restores the owner's permission to enter and change each directory, and to read each file.
 func (d Dir) Unlock() {
 	if info, err := os.Stat(string(d)); err == nil && info.Mode()&0o700 != 0o700 {
 		_ = os.Chmod(string(d), info.Mode()|0o700)
@@ -39,14 +37,14 @@ func (d Dir) Unlock() {
 // Empty removes what the directory holds, even if that was made read-only.
 // The directory itself stays, since it may be a mount point.
 func (d Dir) Empty() error {
-	if d.empty() == nil {
+	if d.removeEntries() == nil {
 		return nil
 	}
 	d.Unlock()
-	return d.empty()
+	return d.removeEntries()
 }
 
-func (d Dir) empty() error {
+func (d Dir) removeEntries() error {
 	entries, err := os.ReadDir(string(d))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -57,7 +55,7 @@ func (d Dir) empty() error {
 	return err
 }
 
-// Remove is Empty, and then the directory goes too.
+// Remove removes the directory with all that it holds, even if that was made read-only.
 func (d Dir) Remove() error {
 	if err := d.Empty(); err != nil {
 		return err
@@ -65,10 +63,10 @@ func (d Dir) Remove() error {
 	return os.RemoveAll(string(d))
 }
 
-// walk visits a directory before it reads it, and passes over what it cannot
-// read. Names are relative to dir.
+// walk calls visit for everything below dir, and skips what it cannot read. It visits a directory before it reads it,
+// so visit can make it readable. Names are relative to dir.
 func (d Dir) walk(dir string, visit func(root *os.Root, name string, entry fs.DirEntry)) {
-	root, err := d.enter(dir, false)
+	root, err := d.openDir(dir, false)
 	if err != nil {
 		return
 	}

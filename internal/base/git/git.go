@@ -1,6 +1,5 @@
-// Package git runs the git program. Every call that ralph-box makes, on the
-// host and in the box, goes through Runner.Stream: no hook, no file monitor,
-// no automatic clean-up, no terminal, and a time limit.
+// Package git runs the git program. Every call goes through Runner.Stream, which gives git a time limit and no hooks,
+// file monitor, automatic clean-up or terminal.
 package git
 
 import (
@@ -19,23 +18,32 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
-
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
 // timeout leaves room to pack the history of a very large repository.
 const timeout = 15 * time.Minute
 
-var alwaysSet = []string{
+// fixedConfig keeps git from starting other programs or background work.
+var fixedConfig = []string{
 	"core.hooksPath=" + os.DevNull,
 	"core.fsmonitor=false",
 	"gc.auto=0",
 	"maintenance.auto=false",
 }
 
-// locators point git at a repository. They are inherited when ralph-box is
-// started from a hook or an alias, and must not redirect its calls.
-var locators = []string{
+// fixedEnv keeps git from prompting, from taking locks that it can do without, from obeying replacement refs and
+// from fetching missing objects.
+var fixedEnv = []string{
+	"GIT_TERMINAL_PROMPT=0",
+	"GIT_OPTIONAL_LOCKS=0",
+	"GIT_NO_REPLACE_OBJECTS=1",
+	"GIT_NO_LAZY_FETCH=1",
+}
+
+// repositoryVariables point git at a repository. A program that is started from a git hook or alias inherits them, and
+// they must not redirect its own calls.
+var repositoryVariables = []string{
 	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_NAMESPACE", "GIT_PREFIX",
 	"GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES",
 }
@@ -76,17 +84,15 @@ func (r Runner) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, a
 	defer cancel()
 
 	var options []string
-	for _, setting := range slices.Concat(alwaysSet, r.Config) {
+	for _, setting := range slices.Concat(fixedConfig, r.Config) {
 		options = append(options, "-c", setting)
 	}
 	stderr := text.NewExcerpt(4 << 10)
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(options, args)...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = r.Dir, stdin, stdout, stderr
-	cmd.Env = slices.Concat(WithoutLocators(os.Environ()), []string{
-		"GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1", "GIT_NO_LAZY_FETCH=1",
-	}, r.Env)
-	// Its own session has no terminal to prompt on, and no Ctrl-C reaches it
-	// half-way through a write. On SIGTERM git removes its lock files.
+	cmd.Env = slices.Concat(WithoutLocators(os.Environ()), fixedEnv, r.Env)
+	// In a session of its own, git has no terminal to prompt on, and Ctrl-C cannot interrupt it in the middle of a
+	// write. It is cancelled with SIGTERM, on which it removes its lock files.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = 2 * time.Second
@@ -94,11 +100,11 @@ func (r Runner) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, a
 	err := cmd.Run()
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
-	case err == nil, errors.Is(err, exec.ErrWaitDelay): // a signing agent may keep the pipes
+	case err == nil, errors.Is(err, exec.ErrWaitDelay): // a signing agent may keep the pipes open
 		return nil
 	case ctx.Err() != nil:
 		return fmt.Errorf("git %s: %w", args[0], ctx.Err())
-	case isGone(r.Dir):
+	case isMissing(r.Dir):
 		return problem.Failure("the folder %s has been moved or removed", r.Dir).WithFix("run again in its new place")
 	case exited:
 		return &Error{Command: args[0], ExitCode: exit.ExitCode(), Stderr: stderr.String()}
@@ -107,12 +113,12 @@ func (r Runner) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, a
 	}
 }
 
-func isGone(dir string) bool {
+func isMissing(dir string) bool {
 	_, err := os.Stat(dir)
 	return dir != "" && errors.Is(err, fs.ErrNotExist)
 }
 
-// Run runs git for its effect.
+// Run runs git and discards its output.
 func (r Runner) Run(ctx context.Context, args ...string) error {
 	return r.Stream(ctx, nil, nil, args...)
 }
@@ -122,14 +128,15 @@ func (r Runner) Output(ctx context.Context, args ...string) (string, error) {
 	return r.Feed(ctx, "", args...)
 }
 
-// Feed is Output with text on standard input.
+// Feed is like Output, with input on the standard input of git.
 func (r Runner) Feed(ctx context.Context, input string, args ...string) (string, error) {
 	var stdout bytes.Buffer
 	err := r.Stream(ctx, strings.NewReader(input), &stdout, args...)
 	return strings.TrimSuffix(stdout.String(), "\n"), err
 }
 
-// List is Feed for commands given -z: records go in and records come out.
+// List runs a command that has the -z option. It writes records to git and returns those that git prints, both
+// separated by NUL bytes.
 func (r Runner) List(ctx context.Context, records []string, args ...string) ([]string, error) {
 	input := strings.Join(records, "\x00")
 	if len(records) > 0 {
@@ -142,11 +149,11 @@ func (r Runner) List(ctx context.Context, records []string, args ...string) ([]s
 	return strings.Split(strings.TrimSuffix(out, "\x00"), "\x00"), err
 }
 
-// WithoutLocators drops the variables that point git at a repository.
+// WithoutLocators returns env without the variables that point git at a repository, such as GIT_DIR.
 func WithoutLocators(env []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(locators, name)
+		return slices.Contains(repositoryVariables, name)
 	})
 }
 

@@ -1,5 +1,5 @@
-// Package lazy has regular expressions that are compiled when first used. The program
-// has hundreds, and a hook that needs three should not wait for them all.
+// Package lazy provides regular expressions that are compiled when they are first used. A program with hundreds of them
+// then starts quickly, and pays only for those that it needs.
 package lazy
 
 import (
@@ -8,10 +8,11 @@ import (
 	"testing"
 )
 
-// A Pattern has the most used of its methods. Call it for the others.
+// A Pattern returns its compiled expression. It has the most used methods of regexp.Regexp; call it to reach the
+// others.
 type Pattern func() *regexp.Regexp
 
-// Regexp is regexp.MustCompile, which a test binary calls at once to find any mistake.
+// Regexp is a lazy regexp.MustCompile. In a test binary it compiles at once, so that any test finds a bad expression.
 func Regexp(source string) Pattern {
 	p := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
 	if testing.Testing() {

@@ -9,17 +9,17 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 )
 
-// Kind says whose move it is. The command turns it into an exit code.
+// Kind says whether the user or the program is at fault. It decides the exit code.
 type Kind string
 
 const (
-	// KindFailure means that ralph-box or its engine failed.
+	// KindFailure means that the program, or something that it runs on, has failed.
 	KindFailure Kind = "failure"
-	// KindUsage means wrong flags, config, plan or project state.
+	// KindUsage means that the user has to change something: a flag, a file, or the state of the project.
 	KindUsage Kind = "usage"
 )
 
-// Error is a cause with its fix. It crosses the link as JSON.
+// Error is an error with advice on how to fix it. It can be sent to another process as JSON.
 type Error struct {
 	Kind  Kind   `json:"kind"`
 	Cause string `json:"cause"`
@@ -28,31 +28,33 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Cause }
 
-// Usage reports wrong use.
+// Usage returns an error of KindUsage.
 func Usage(format string, args ...any) *Error {
 	return &Error{Kind: KindUsage, Cause: fmt.Sprintf(format, args...)}
 }
 
-// Failure reports a fault in ralph-box or in what it runs on.
+// Failure returns an error of KindFailure.
 func Failure(format string, args ...any) *Error {
 	return &Error{Kind: KindFailure, Cause: fmt.Sprintf(format, args...)}
 }
 
-// WithFix adds what to do about it.
+// WithFix sets the advice and returns e.
 func (e *Error) WithFix(format string, args ...any) *Error {
 	e.Fix = fmt.Sprintf(format, args...)
 	return e
 }
 
-// diskFull is how the system, git and SQLite say it. Git and a box give only text.
+// diskFull matches the messages of the system, git and SQLite for a full disk. An error from another process arrives
+// only as text, so errors.Is cannot recognise it.
 var diskFull = lazy.Regexp(`(?i)no space left on device|quota exceeded|out of diskspace|disk is full`)
 
-// From describes any error, keeping the context that wrapping added. An error
-// that nobody classified is a failure.
+// From converts any error. The cause is the whole message, with the context that wrapping has added. The kind and the
+// fix are those of the Error that err wraps; without one, the kind is KindFailure.
 func From(err error) *Error {
 	described := &Error{Kind: KindFailure, Cause: err.Error()}
 	if known, ok := errors.AsType[*Error](err); ok {
-		described.Kind, described.Fix = known.Kind, known.Fix
+		described.Kind = known.Kind
+		described.Fix = known.Fix
 	}
 	if described.Fix == "" && diskFull.MatchString(described.Cause) {
 		described.Fix = "free some space for the project and the state folder, then run again; nothing is lost"

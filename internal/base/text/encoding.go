@@ -10,8 +10,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 )
 
-// An Encoding is how an editor saved a file: UTF-8 or UTF-16, with or without
-// a byte-order mark. The zero value is plain UTF-8.
+// An Encoding is the way in which an editor saved a file: UTF-8 or UTF-16, with or without a byte-order mark. The zero
+// value is plain UTF-8.
 type Encoding struct {
 	mark  string
 	order byteOrder // nil for UTF-8
@@ -22,16 +22,16 @@ type byteOrder interface {
 	binary.AppendByteOrder
 }
 
-var marked = []Encoding{
+var encodingsWithMark = []Encoding{
 	{mark: "\xef\xbb\xbf"},
 	{mark: "\xff\xfe", order: binary.LittleEndian},
 	{mark: "\xfe\xff", order: binary.BigEndian},
 }
 
-// Decode returns a file's content as UTF-8, and the way back to its bytes.
-// Bytes that are not UTF-8 stay, so that they can be written back: see Mend.
+// Decode returns the content of a file as UTF-8, and the encoding that turns it back into the same bytes. It leaves
+// invalid UTF-8 as it is, so that such bytes survive an edit. ToUTF8 makes them readable.
 func Decode(data []byte) (string, Encoding) {
-	e := encodingOf(data)
+	e := detectEncoding(data)
 	body := data[len(e.mark):]
 	if e.order == nil {
 		return string(body), e
@@ -43,10 +43,10 @@ func Decode(data []byte) (string, Encoding) {
 	return string(utf16.Decode(units)), e
 }
 
-// encodingOf knows UTF-16 without a mark by its spaces and punctuation, which
+// detectEncoding looks for a byte-order mark. It recognises UTF-16 without a mark by its spaces and punctuation, which
 // put a zero on the same side of many pairs of bytes.
-func encodingOf(data []byte) Encoding {
-	for _, e := range marked {
+func detectEncoding(data []byte) Encoding {
+	for _, e := range encodingsWithMark {
 		if bytes.HasPrefix(data, []byte(e.mark)) {
 			return e
 		}
@@ -68,7 +68,7 @@ func encodingOf(data []byte) Encoding {
 	return Encoding{}
 }
 
-// Mend reads each byte that is not UTF-8 as one Windows-1252 character.
+// Mend returns s as valid UTF-8. It reads each invalid byte as one Windows-1252 character.
 func Mend(s string) string {
 	if utf8.ValidString(s) {
 		return s

@@ -28,7 +28,8 @@ func TestClean(t *testing.T) {
 
 func TestTrimKeepsBothEnds(t *testing.T) {
 	got := Trim("first\n"+strings.Repeat("noise\n", 100_000)+"last\n", 300)
-	if !strings.HasPrefix(got, "first\n") || !strings.HasSuffix(got, "\nlast") || !strings.Contains(got, "bytes left out") {
+	hasBothEnds := strings.HasPrefix(got, "first\n") && strings.HasSuffix(got, "\nlast")
+	if !hasBothEnds || !strings.Contains(got, "bytes left out") {
 		t.Errorf("Trim lost an end or its mark:\n%s", got)
 	}
 	if got := Trim("short\n", 300); got != "short" {
@@ -39,7 +40,7 @@ func TestTrimKeepsBothEnds(t *testing.T) {
 func TestLimitsHoldForAnyBytes(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		in := string(rapid.SliceOfN(rapid.Byte(), 0, 600).Draw(t, "in"))
-		limit := rapid.IntRange(markRoom, 300).Draw(t, "limit")
+		limit := rapid.IntRange(omissionNoteSize, 300).Draw(t, "limit")
 		for _, got := range []string{Trim(in, limit), Line(in, limit)} {
 			if len(got) > limit || !utf8.ValidString(got) || strings.Contains(got, "\x1b") {
 				t.Fatalf("%d bytes at limit %d: %q", len(got), limit, got)
@@ -67,7 +68,8 @@ func TestMendReadsStrayBytesAsWindows1252(t *testing.T) {
 }
 
 func TestEncodingRoundTrip(t *testing.T) {
-	for _, data := range []string{"é", "\xef\xbb\xbfé", "\xff\xfe\xe9\x00", "\xfe\xff\x00\xe9", "\xe9\x00", "\x00\xe9"} {
+	encoded := []string{"é", "\xef\xbb\xbfé", "\xff\xfe\xe9\x00", "\xfe\xff\x00\xe9", "\xe9\x00", "\x00\xe9"}
+	for _, data := range encoded {
 		s, encoding := Decode([]byte(data))
 		if s != "é" || !bytes.Equal(encoding.Encode(s), []byte(data)) {
 			t.Errorf("%q decoded to %q and encoded to %q", data, s, encoding.Encode(s))

@@ -7,23 +7,24 @@ import (
 	"unicode/utf8"
 )
 
-// markRoom is what an Excerpt sets aside to say how much it left out.
-const markRoom = 48
+// omissionNoteSize is the part of an Excerpt's limit that is reserved for the note on how much was left out.
+const omissionNoteSize = 48
 
-// An Excerpt keeps the start and the end of a stream of any length.
+// An Excerpt is a writer that keeps the start and the end of a stream of any length.
 type Excerpt struct {
 	head, tail         []byte
 	headSize, tailSize int
 	total              int
 }
 
-// NewExcerpt returns an Excerpt of at most limit bytes. Most go to the end,
-// where tools print their verdict.
+// NewExcerpt returns an Excerpt of at most limit bytes. Two thirds of them hold the end of the stream, where tools
+// print their result.
 func NewExcerpt(limit int) *Excerpt {
-	room := max(limit-markRoom, 0)
+	room := max(limit-omissionNoteSize, 0)
 	return &Excerpt{headSize: room / 3, tailSize: room - room/3}
 }
 
+// Write implements io.Writer. It never fails.
 func (e *Excerpt) Write(p []byte) (int, error) {
 	e.total += len(p)
 	toHead := min(e.headSize-len(e.head), len(p))
@@ -48,23 +49,24 @@ func (e *Excerpt) String() string {
 		}
 		kept = fmt.Sprintf("%s\n[... %d bytes left out ...]\n%s", head, e.total-len(head)-len(tail), tail)
 	}
-	// A replacement character is longer than the stray byte it stands for.
+	// The usual replacement character has three bytes, and could take the result over the limit.
 	return strings.Trim(Clean(strings.ToValidUTF8(kept, "?")), "\n")
 }
 
-// Lines is a writer that calls a function for each line. A longer line than
-// its limit arrives in pieces, so no line is ever held whole.
+// Lines is a writer that calls a function for each line. A line that is longer than the limit arrives in pieces, which
+// bounds the memory that is used.
 type Lines struct {
 	each    func(line []byte)
 	limit   int
 	pending []byte
 }
 
-// NewLines returns a Lines. The slice given to each is valid during the call.
+// NewLines returns a Lines that calls each. The slice that each is given is valid only during the call.
 func NewLines(limit int, each func(line []byte)) *Lines {
 	return &Lines{each: each, limit: limit}
 }
 
+// Write implements io.Writer. It never fails.
 func (l *Lines) Write(p []byte) (int, error) {
 	for piece := range bytes.Lines(p) {
 		piece, ended := bytes.CutSuffix(piece, []byte("\n"))
