@@ -1,5 +1,5 @@
-// Package evidence is what ralph-box itself records of a running product, and the
-// actions that bring it about. No model writes any of it.
+// Package evidence defines what the verifier records of a running product: pages, HTTP exchanges and commands, with the
+// actions that led to them. ralph-box records these itself, so no model can make them up.
 package evidence
 
 import "time"
@@ -10,13 +10,13 @@ type Kind string
 // The kinds.
 const (
 	DOM         Kind = "dom"         // a page's accessibility tree and text
-	Interaction Kind = "interaction" // those, after a click, an entry or a key
+	Interaction Kind = "interaction" // the same, after a click, text entry or key press
 	Screenshot  Kind = "screenshot"
 	HTTP        Kind = "http"
 	Command     Kind = "command"
 )
 
-// An Item is one observation. It has the one of Page, Exchange and Run that its kind asks for.
+// An Item is one observation. Exactly one of Page, Exchange and Run is set, according to its kind.
 type Item struct {
 	Kind     Kind      `json:"kind" yaml:"kind"`
 	Time     time.Time `json:"time" yaml:"time"`
@@ -25,9 +25,9 @@ type Item struct {
 	Run      *Run      `json:"run,omitempty" yaml:"run,omitempty"`
 }
 
-// A Step is one action in the browser. With none set, it only reads the page.
+// A Step is one action in the browser. A step with no field set only reads the page.
 type Step struct {
-	Open string `json:"open,omitempty" yaml:"open,omitempty"` // a path, or an address of the product's
+	Open string `json:"open,omitempty" yaml:"open,omitempty"` // a path, or a URL of the product
 	// Click and Fill name an element by its label or text, or by a CSS selector.
 	Click      string `json:"click,omitempty" yaml:"click,omitempty"`
 	Fill       string `json:"fill,omitempty" yaml:"fill,omitempty"`
@@ -40,7 +40,7 @@ type Step struct {
 type Page struct {
 	Step    Step   `json:"step" yaml:"step"`
 	Failure string `json:"failure,omitempty" yaml:"failure,omitempty"` // why the step could not be taken
-	// Absent means that the failure is for lack of the element.
+	// Absent means that the step failed because its element was not on the page.
 	Absent bool   `json:"absent,omitempty" yaml:"absent,omitempty"`
 	URL    string `json:"url" yaml:"url"`
 	Status int    `json:"status" yaml:"status"` // of the document; 0 if there was no answer
@@ -52,7 +52,7 @@ type Page struct {
 	File string `json:"screenshot_file,omitempty" yaml:"screenshot_file,omitempty"` // where PNG is kept
 }
 
-// A Request is for the product's API.
+// A Request is an HTTP request to the product's API.
 type Request struct {
 	Method  string            `json:"method" yaml:"method"`
 	Path    string            `json:"path" yaml:"path"` // with its query
@@ -82,18 +82,18 @@ type Run struct {
 // A Verdict is what is known of one criterion.
 type Verdict string
 
-// The verdicts. Regression and Bounced depend on earlier ones, and so come from no examination.
+// The verdicts. An examination never gives Regression or Bounced, since those depend on earlier verdicts.
 const (
-	Confirmed       Verdict = "CONFIRMED"
-	Hollow          Verdict = "HOLLOW" // it is there, and does not work
-	Missing         Verdict = "MISSING"
-	Regression      Verdict = "REGRESSION"
-	Bounced         Verdict = "BOUNCED"
-	Taste           Verdict = "TASTE"
-	Unclear         Verdict = "UNCLEAR" // twice
-	SuspectedGaming Verdict = "SUSPECTED-GAMING"
-	NotRun          Verdict = "NOT-RUN"
-	DataGap         Verdict = "DATA-GAP"
+	Confirmed       Verdict = "CONFIRMED"        // the evidence shows it
+	Hollow          Verdict = "HOLLOW"           // it is there, and does not work
+	Missing         Verdict = "MISSING"          // it is not there
+	Regression      Verdict = "REGRESSION"       // hollow or missing, and confirmed before
+	Bounced         Verdict = "BOUNCED"          // it still fails after the last corrective feature
+	Taste           Verdict = "TASTE"            // only a person can say
+	Unclear         Verdict = "UNCLEAR"          // the judge could not tell, twice
+	SuspectedGaming Verdict = "SUSPECTED-GAMING" // it passes, and fails on an equivalent input
+	NotRun          Verdict = "NOT-RUN"          // it could not be examined
+	DataGap         Verdict = "DATA-GAP"         // the product lacks the data to show it
 )
 
 // DeployInProgress tags a finding during which the product answered 502 or 503.

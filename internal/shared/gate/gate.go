@@ -1,5 +1,5 @@
-// Package gate says what a gate is: a shell command whose exit status decides
-// whether work is accepted. It runs nothing.
+// Package gate defines a gate: a shell command whose exit status decides whether work is accepted. It also combines the
+// detected gates with the user's settings. It runs nothing.
 package gate
 
 import (
@@ -12,8 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// Kind is the job of a gate, which its name gives: "test" and "test:api" are
-// both of kind Test.
+// Kind is what a gate checks. It follows from the name: "test" and "test:api" are both of kind Test.
 type Kind string
 
 // The kinds, in the order in which gates are listed. Any other name is Other.
@@ -25,14 +24,14 @@ const (
 	Other  Kind = ""
 )
 
-// The names of the checks that are not a command of the project's.
+// The names under which ralph-box reports its own steps and checks beside the project's gates.
 const (
 	Install  = "install"
 	Setup    = "setup"
 	Coverage = "test-coverage"
 )
 
-// FilesMark stands in a command for the changed files.
+// FilesMark is the placeholder in a gate's command that is replaced with the changed files.
 const FilesMark = "{files}"
 
 // A Gate is a shell command that must exit 0.
@@ -40,26 +39,28 @@ type Gate struct {
 	Name    string
 	Dir     string // where it runs, relative to the project; empty for the root
 	Command string
-	// Fix is a formatter that rewrites files. A gate that has one needs no Command.
+	// Fix is a formatter's command that rewrites files. A gate that has one needs no Command.
 	Fix string
-	// Fixer is a linter's own way to mend its findings. No verdict rests on it.
+	// Fixer is a linter's command that fixes its own findings, for `ralph-box lint-fix`. It never decides whether the
+	// gate passes.
 	Fixer string
-	// Files are the patterns, relative to Dir, of what FilesMark stands for.
-	// None means every changed file; a leading "!" excludes.
+	// Files are patterns, relative to Dir, that choose which changed files replace the placeholder. No pattern means
+	// all of them, and a leading "!" excludes.
 	Files []string
 	// Bin are folders, relative to the project, that go first on the PATH.
 	Bin []string
 	// JUnit is a pattern, relative to Dir, of the reports that the command writes.
 	JUnit string
-	// Idle means that the command is a script or target that only prints.
+	// Idle means that the command is a script or a make target that only prints, and so checks nothing.
 	Idle bool
 
-	Timeout  time.Duration // 0: the run's
-	Optional bool          // a failure is reported, and holds nothing back
-	Serial   bool          // no other gate runs beside it
+	Timeout  time.Duration // 0 means the run's timeout for gates
+	Optional bool          // a failure is reported, but does not block the work
+	Serial   bool          // no other gate runs at the same time
 }
 
-var kinds = map[string]Kind{
+// kindsByName is keyed by the part of a name that comes before any colon.
+var kindsByName = map[string]Kind{
 	"format": Format, "fmt": Format,
 	"lint":  Lint,
 	"types": Types, "typecheck": Types,
@@ -69,7 +70,7 @@ var kinds = map[string]Kind{
 // KindOf returns the kind of gate that a name stands for.
 func KindOf(name string) Kind {
 	first, _, _ := strings.Cut(strings.ToLower(name), ":")
-	return kinds[first]
+	return kindsByName[first]
 }
 
 // Kind returns the gate's kind.
@@ -86,31 +87,39 @@ func (g Gate) Shown() string {
 
 // SameCheck reports whether two gates do the same, whatever they are called.
 func (g Gate) SameCheck(other Gate) bool {
-	return g.Dir == other.Dir && g.Command == other.Command && g.Fix == other.Fix && slices.Equal(g.Files, other.Files)
+	return g.Dir == other.Dir &&
+		g.Command == other.Command &&
+		g.Fix == other.Fix &&
+		slices.Equal(g.Files, other.Files)
 }
 
-// Select returns those of the project's files that FilesMark stands for,
-// relative to Dir.
+// Select returns those of the project's files that the gate is given in place of its placeholder, relative to Dir.
 func (g Gate) Select(names []string) []string {
+	prefix := ""
+	if g.Dir != "" {
+		prefix = g.Dir + "/"
+	}
 	var selected []string
 	for _, name := range names {
-		if g.Dir != "" {
-			var inside bool
-			if name, inside = strings.CutPrefix(name, g.Dir+"/"); !inside {
-				continue
-			}
-		}
-		wanted := !slices.ContainsFunc(g.Files, func(pattern string) bool { return !strings.HasPrefix(pattern, "!") })
-		for _, pattern := range g.Files {
-			if pattern, excludes := strings.CutPrefix(pattern, "!"); Matches(pattern, name) {
-				wanted = !excludes
-			}
-		}
-		if wanted {
-			selected = append(selected, name)
+		relative, isInside := strings.CutPrefix(name, prefix)
+		if isInside && g.wantsFile(relative) {
+			selected = append(selected, relative)
 		}
 	}
 	return selected
+}
+
+// wantsFile applies the patterns in Files. The last one that matches decides. A file that none matches is wanted
+// only if all the patterns are exclusions.
+func (g Gate) wantsFile(name string) bool {
+	isInclusion := func(pattern string) bool { return !strings.HasPrefix(pattern, "!") }
+	wanted := !slices.ContainsFunc(g.Files, isInclusion)
+	for _, pattern := range g.Files {
+		if Matches(strings.TrimPrefix(pattern, "!"), name) {
+			wanted = isInclusion(pattern)
+		}
+	}
+	return wanted
 }
 
 // Matches reports whether name is pattern, lies in the folder that pattern
@@ -121,7 +130,7 @@ func Matches(pattern, name string) bool {
 		doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**", name)
 }
 
-// Quote makes s one word for sh.
+// Quote quotes s, if necessary, so that sh reads it as one word.
 func Quote(s string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./=:@+,"
 	if s != "" && strings.Trim(s, plain) == "" {

@@ -9,8 +9,8 @@ import (
 // Off is written in place of a command to remove a gate or the install step.
 const Off = "off"
 
-// A Setting is what the user says of a gate. With a command it is a gate of its
-// own, in place of those that it names; without one it adjusts them.
+// A Setting is the user's configuration of a gate. With a command, it defines a gate that replaces the detected gates
+// to which it applies. Without one, it changes their options or turns them off.
 type Setting struct {
 	Gate
 	Off bool
@@ -19,25 +19,36 @@ type Setting struct {
 // IsGate reports whether the setting brings its own command.
 func (s Setting) IsGate() bool { return !s.Off && (s.Command != "" || s.Fix != "") }
 
-// Names reports whether the setting is about a gate. The name of a kind stands
-// for all of that kind, so "test" replaces "test:api" too, while "e2e" adds to it.
+// kindNames are the setting names that stand for every gate of their kind.
+var kindNames = []string{"format", "fmt", "lint", "types", "typecheck", "test", "tests"}
+
+// Names reports whether the setting applies to the gate with this name. The name of a kind stands for all gates of
+// that kind, so "test" also replaces "test:api", while "e2e" adds a gate beside it.
 func (s Setting) Names(name string) bool {
-	whole := []string{"format", "fmt", "lint", "types", "typecheck", "test", "tests"}
-	return s.Name == name || slices.Contains(whole, strings.ToLower(s.Name)) && s.Kind() == KindOf(name)
+	if s.Name == name {
+		return true
+	}
+	return slices.Contains(kindNames, strings.ToLower(s.Name)) && s.Kind() == KindOf(name)
 }
 
-// adjust returns g with what the setting says of it.
+// adjust returns g with the options that the setting gives.
 func (s Setting) adjust(g Gate) Gate {
-	g.Timeout, g.JUnit, g.Fixer = cmp.Or(s.Timeout, g.Timeout), cmp.Or(s.JUnit, g.JUnit), cmp.Or(s.Fixer, g.Fixer)
-	g.Optional, g.Serial = g.Optional || s.Optional, g.Serial || s.Serial
+	g.Timeout = cmp.Or(s.Timeout, g.Timeout)
+	g.JUnit = cmp.Or(s.JUnit, g.JUnit)
+	g.Fixer = cmp.Or(s.Fixer, g.Fixer)
+	g.Optional = g.Optional || s.Optional
+	g.Serial = g.Serial || s.Serial
 	return g
 }
 
-// Apply returns the gates that result from the detected ones and the settings,
-// in the order of their kinds. The settings' own gates get bin on their PATH.
+// removes reports whether the setting replaces a detected gate or turns it off.
+func (s Setting) removes(g Gate) bool { return (s.Off || s.IsGate()) && s.Names(g.Name) }
+
+// Apply combines the detected gates with the settings, and sorts the result by kind. The gates that the settings define
+// get the folders in bin on their PATH.
 func Apply(detected []Gate, settings []Setting, bin []string) []Gate {
 	gates := slices.DeleteFunc(slices.Clone(detected), func(g Gate) bool {
-		return slices.ContainsFunc(settings, func(s Setting) bool { return (s.Off || s.IsGate()) && s.Names(g.Name) })
+		return slices.ContainsFunc(settings, func(s Setting) bool { return s.removes(g) })
 	})
 	for _, s := range settings {
 		if s.IsGate() {
@@ -53,6 +64,8 @@ func Apply(detected []Gate, settings []Setting, bin []string) []Gate {
 		}
 	}
 	order := []Kind{Format, Lint, Types, Test, Other}
-	slices.SortStableFunc(gates, func(a, b Gate) int { return slices.Index(order, a.Kind()) - slices.Index(order, b.Kind()) })
+	slices.SortStableFunc(gates, func(a, b Gate) int {
+		return slices.Index(order, a.Kind()) - slices.Index(order, b.Kind())
+	})
 	return gates
 }

@@ -3,6 +3,7 @@ package gate
 import (
 	"maps"
 	"slices"
+	"strings"
 )
 
 // A Tree is a project's files at one moment, as git would commit them.
@@ -27,5 +28,5 @@ func (t Tree) Has(name string) bool {
 // HasFolder reports whether the tree has any file below dir.
 func (t Tree) HasFolder(dir string) bool {
 	i, _ := slices.BinarySearch(t.Names, dir+"/")
-	return i < len(t.Names) && len(t.Names[i]) > len(dir) && t.Names[i][:len(dir)+1] == dir+"/"
+	return i < len(t.Names) && strings.HasPrefix(t.Names[i], dir+"/")
 }

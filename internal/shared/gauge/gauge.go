@@ -1,4 +1,4 @@
-// Package gauge follows how full an agent's context is, from one request to the next.
+// Package gauge tracks how full an agent's context window is, from one request to the next.
 package gauge
 
 import (
@@ -7,21 +7,21 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 )
 
-// A Level is how urgent that is.
+// A Level says how close the context window is to full, and so what happens to the agent.
 type Level int
 
 // The levels.
 const (
-	Roomy  Level = iota
-	WrapUp       // the agent is told to
-	Yield        // its turn ends at the next tool boundary
-	Full         // it ends at once
+	Roomy  Level = iota // nothing happens
+	WrapUp              // the agent is told to finish its work
+	Yield               // its turn ends before the next tool call
+	Full                // its turn ends at once
 )
 
-// Levels are the percentages at which WrapUp, Yield and Full begin.
+// Levels holds the percentages at which the three levels above the lowest begin.
 type Levels [3]int
 
-// DefaultLevels are for when the user sets none.
+// DefaultLevels apply if the user sets none.
 var DefaultLevels = Levels{70, 85, 95}
 
 // Of returns the level of a percentage.
@@ -34,8 +34,8 @@ func (levels Levels) Of(percent int) (level Level) {
 	return level
 }
 
-// windows are the sizes at which each CLI takes a model's context for full. For
-// the models of a million tokens, Claude Code compacts just below 400,000.
+// windows lists, by model, the number of tokens at which the agent's CLI treats the context as full. The first match
+// applies. For models with a million tokens, Claude Code compacts just below 400,000.
 var windows = []struct {
 	models lazy.Pattern
 	tokens int64
@@ -46,7 +46,7 @@ var windows = []struct {
 	{lazy.Regexp(`(?i)gemini-`), 1_048_576},
 }
 
-// WindowOf returns the size of a model's context, or a usual one if that is not known.
+// WindowOf returns the size of a model's context window in tokens. An unknown model gets a common size.
 func WindowOf(model string) int64 {
 	for _, w := range windows {
 		if w.models.MatchString(model) {
@@ -56,53 +56,59 @@ func WindowOf(model string) int64 {
 	return 200_000
 }
 
-// trendSpan is how many requests the trend is taken over.
+// trendSpan is the number of recent requests from which the rate of growth is computed.
 const trendSpan = 5
 
-// A Gauge is for one agent's session. As JSON it can outlast a process.
+// A Gauge tracks one session of an agent. The hooks store it as JSON between their calls, so its field names are part
+// of a file format.
 type Gauge struct {
 	Levels  Levels
 	Reached Level // the highest so far
-	Peak    int   // percent
+	Peak    int   // the highest percentage so far
 	Recent  []Sample
 }
 
-// A Sample is the context of one request.
+// A Sample is the size of the context in one request.
 type Sample struct {
 	Time   time.Time
 	Tokens int64
 }
 
-// A Reading is the state after a request.
+// A Reading is the state of a Gauge after a request.
 type Reading struct {
 	Tokens  int64 `json:"tokens"`
 	Window  int64 `json:"window"`
 	Percent int   `json:"percent"`
 	Level   Level `json:"level"`
-	// The trend, and the time to the next level at that rate. Both are absent
+	// TokensPerMinute is the rate of growth, and SecondsToNext the time to the next level at that rate. Both are absent
 	// until the context has grown.
 	TokensPerMinute int64 `json:"tokens_per_minute,omitempty"`
 	SecondsToNext   int64 `json:"seconds_to_next_level,omitempty"`
 }
 
-// Take adds a sample. alert is true once for each level, when it is first reached.
+// Take records a sample for a context window of the given size. alert is true when the sample reaches a higher
+// level than any before it.
 func (g *Gauge) Take(s Sample, window int64) (r Reading, alert bool) {
-	if n := len(g.Recent); n > 0 && s.Tokens < g.Recent[n-1].Tokens { // it has been compacted
-		g.Recent = nil
+	if n := len(g.Recent); n > 0 && s.Tokens < g.Recent[n-1].Tokens {
+		g.Recent = nil // the context has been compacted, so the old trend no longer applies
 	}
-	g.Recent = append(g.Recent[max(len(g.Recent)-trendSpan+1, 0):], s)
+	g.Recent = append(g.Recent, s)
+	g.Recent = g.Recent[max(len(g.Recent)-trendSpan, 0):]
 	r = Reading{Tokens: s.Tokens, Window: window, Percent: int(min(s.Tokens, 10*window) * 100 / window)}
 	r.Level = g.Levels.Of(r.Percent)
 
-	first := g.Recent[0]
-	if grown, took := float64(s.Tokens-first.Tokens), s.Time.Sub(first.Time); grown > 0 && took > 0 {
-		r.TokensPerMinute = int64(grown / took.Minutes())
+	oldest := g.Recent[0]
+	growth := float64(s.Tokens - oldest.Tokens)
+	elapsed := s.Time.Sub(oldest.Time)
+	if growth > 0 && elapsed > 0 {
+		r.TokensPerMinute = int64(growth / elapsed.Minutes())
 		if r.Level < Full {
-			room := float64(window*int64(g.Levels[r.Level])/100 - s.Tokens)
-			r.SecondsToNext = max(int64(room/grown*took.Seconds()), 1)
+			tokensToNext := float64(window*int64(g.Levels[r.Level])/100 - s.Tokens)
+			r.SecondsToNext = max(int64(tokensToNext/growth*elapsed.Seconds()), 1)
 		}
 	}
 	alert = r.Level > g.Reached
-	g.Reached, g.Peak = max(g.Reached, r.Level), max(g.Peak, r.Percent)
+	g.Reached = max(g.Reached, r.Level)
+	g.Peak = max(g.Peak, r.Percent)
 	return r, alert
 }

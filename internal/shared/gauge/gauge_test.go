@@ -21,21 +21,28 @@ func TestEachLevelAlertsOnce(t *testing.T) {
 }
 
 func TestTrend(t *testing.T) {
-	g, start := Gauge{Levels: DefaultLevels}, time.Now()
+	g := Gauge{Levels: DefaultLevels}
+	start := time.Now()
 	take := func(minute time.Duration, tokens int64) Reading {
 		r, _ := g.Take(Sample{start.Add(minute * time.Minute), tokens}, 200_000)
 		return r
 	}
 	Equal(t, "at first", take(0, 100_000), Reading{Tokens: 100_000, Window: 200_000, Percent: 50})
-	Equal(t, "growing", take(2, 120_000), Reading{Tokens: 120_000, Window: 200_000, Percent: 60, TokensPerMinute: 10_000, SecondsToNext: 120})
+	want := Reading{Tokens: 120_000, Window: 200_000, Percent: 60, TokensPerMinute: 10_000, SecondsToNext: 120}
+	Equal(t, "growing", take(2, 120_000), want)
 	Equal(t, "compacted", take(3, 20_000).TokensPerMinute, 0)
 	Equal(t, "growing again", take(4, 21_000).TokensPerMinute, 1000)
 }
 
 func TestWindows(t *testing.T) {
 	for model, want := range map[string]int64{
-		"claude-sonnet-4-5": 200_000, "claude-haiku-4-5-20251001": 200_000, "claude-opus-5-6": 400_000, "sonnet": 400_000,
-		"gpt-6.3-astra": 258_400, "gemini-2.5-pro": 1_048_576, "home-made": 200_000,
+		"claude-sonnet-4-5":         200_000,
+		"claude-haiku-4-5-20251001": 200_000,
+		"claude-opus-5-6":           400_000,
+		"sonnet":                    400_000,
+		"gpt-6.3-astra":             258_400,
+		"gemini-2.5-pro":            1_048_576,
+		"home-made":                 200_000,
 	} {
 		Equal(t, model, WindowOf(model), want)
 	}

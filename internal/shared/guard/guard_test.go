@@ -12,7 +12,8 @@ func TestProtects(t *testing.T) {
 	for name, want := range map[string]bool{
 		".envrc": true, "app/.VSCode/x": true, "tools/hooks/pre-commit": true, ".github/workflows/ci.yml": true,
 		".claude": true, "tools": true, // as links, they would replace all that is below
-		"tools/other": false, "node_modules/a/.envrc": false, ".vscode/settings.json": false, ".github/CODEOWNERS": false,
+		"tools/other": false, "node_modules/a/.envrc": false,
+		".vscode/settings.json": false, ".github/CODEOWNERS": false,
 	} {
 		Equal(t, name, policy.Protects(name), want)
 	}
@@ -22,7 +23,8 @@ func TestPlantedRepository(t *testing.T) {
 	lister := func(names string) Lister {
 		return func(dir string) (entries []string) {
 			for name := range strings.FieldsSeq(names) {
-				if rest, isInside := strings.CutPrefix("/"+name, strings.TrimSuffix("/"+dir, "/")+"/"); isInside {
+				prefix := strings.TrimSuffix("/"+dir, "/") + "/"
+				if rest, isInside := strings.CutPrefix("/"+name, prefix); isInside {
 					entries = append(entries, strings.Split(rest, "/")[0])
 				}
 			}
@@ -39,13 +41,21 @@ func TestPlantedRepository(t *testing.T) {
 		"ordinary folders":          {"src/objects/a", "src/hooks/use.js src/config/x src/refs/y", ""},
 		"with permission":           {"", "ok/HEAD ok/commondir", ""},
 	} {
-		got, _ := Policy{Allowed: []string{"ok"}}.PlantedRepository(strings.Fields(c.changed), lister(c.before), lister(c.before+" "+c.changed))
+		policy := Policy{Allowed: []string{"ok"}}
+		got, _ := policy.PlantedRepository(strings.Fields(c.changed), lister(c.before), lister(c.before+" "+c.changed))
 		Equal(t, name, got, c.want)
 	}
 }
 
 func TestLeadsOut(t *testing.T) {
-	for target, want := range map[string]bool{"b": false, "../b": false, "../../b": true, "/b": true, "up/../b": true, "../.git/config": true} {
+	for target, want := range map[string]bool{
+		"b":              false,
+		"../b":           false,
+		"../../b":        true,
+		"/b":             true,
+		"up/../b":        true,
+		"../.git/config": true,
+	} {
 		Equal(t, target, leadsOut("dir/link", target), want)
 	}
 }

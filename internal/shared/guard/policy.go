@@ -1,5 +1,5 @@
-// Package guard keeps out of a commit what the user's own tools would run once it is
-// checked out: changes to hooks, editor settings and CI workflows, and git directories.
+// Package guard finds the changes in a commit that the user's own tools would run once it is checked out: hooks, editor
+// settings, CI workflows and git directories. The host refuses such changes.
 package guard
 
 import (
@@ -10,27 +10,28 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
 
-// Names are in lower case, as is what they are compared with: the user's file
-// system may not tell the difference.
+// These names are compared in lower case, since the user's file system may ignore case.
 var (
-	// anywhere holds in every folder, since a tool may be started in any.
-	anywhere = []string{
+	// toolSettings are protected in every folder, since a tool may be started in any.
+	toolSettings = []string{
 		".husky", ".envrc", ".vscode", ".idea", ".devcontainer", ".devcontainer.json", ".mcp.json", ".claude/hooks",
 		".claude/settings.json", ".claude/settings.local.json", ".claude/settings.yaml",
 	}
+	// workflows are protected at the top of the project.
 	workflows = []string{
-		".github/workflows", ".github/actions", ".gitea/workflows", ".forgejo/workflows", ".gitlab-ci.yml", ".gitlab/ci",
+		".github/workflows", ".github/actions", ".gitea/workflows", ".forgejo/workflows",
+		".gitlab-ci.yml", ".gitlab/ci",
 		".circleci", ".buildkite", ".woodpecker", ".woodpecker.yml", ".travis.yml", ".drone.yml",
 		"azure-pipelines.yml", "bitbucket-pipelines.yml", "jenkinsfile",
 	}
-	// installed packages often bring their authors' editor settings along.
-	installed = []string{"node_modules", "site-packages"}
+	// dependencyFolders are exempt, since installed packages often include their authors' editor settings.
+	dependencyFolders = []string{"node_modules", "site-packages"}
 )
 
 // A Policy says which paths of a project are protected.
 type Policy struct {
-	Paths   []string // besides the usual ones: git's hooks, and what protected links lead to
-	Allowed []string // the user's patterns
+	Paths   []string // protected besides the built-in names: git's hooks, and the targets of protected links
+	Allowed []string // the patterns given with --allow-path
 }
 
 // Protects reports whether a file or link is protected and not allowed.
@@ -41,15 +42,22 @@ func (p Policy) Allows(name string) bool {
 	return slices.ContainsFunc(p.Allowed, func(pattern string) bool { return gate.Matches(pattern, name) })
 }
 
-// Covers reports whether a path is protected, allowed or not. That includes the folders
-// above a protected path, where a link would replace all that is below.
+// Covers reports whether a path is protected, whether or not the user allows it. The parent folders of a protected
+// path count too, since a link in their place would replace all that is below.
 func (p Policy) Covers(name string) bool {
 	name = strings.ToLower(name)
-	onPath := func(other string) bool { return within(name, other) || within(other, name) }
-	return slices.ContainsFunc(p.Paths, func(other string) bool { return onPath(strings.ToLower(other)) }) || slices.ContainsFunc(workflows, onPath) ||
-		(hasPart(name, anywhere...) || path.Base(name) == ".claude") && !hasPart(name, installed...)
+	overlaps := func(protected string) bool {
+		protected = strings.ToLower(protected)
+		return within(name, protected) || within(protected, name)
+	}
+	if slices.ContainsFunc(p.Paths, overlaps) || slices.ContainsFunc(workflows, overlaps) {
+		return true
+	}
+	isToolSetting := withinAnyAtAnyDepth(name, toolSettings) || path.Base(name) == ".claude"
+	return isToolSetting && !withinAnyAtAnyDepth(name, dependencyFolders)
 }
 
+// within reports whether name is dir or lies below it.
 func within(name, dir string) bool {
 	rest, ok := strings.CutPrefix(name, dir)
 	return ok && (rest == "" || rest[0] == '/')
@@ -59,14 +67,14 @@ func withinAny(name string, dirs []string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return within(name, dir) })
 }
 
-// hasPart reports whether one of parts stands in name, at any depth.
-func hasPart(name string, parts ...string) bool {
-	for rest, more := name, true; more; _, rest, more = strings.Cut(rest, "/") {
-		for _, part := range parts {
-			if within(rest, part) {
-				return true
-			}
+// withinAnyAtAnyDepth is like withinAny, but the dirs may start in any folder of name.
+func withinAnyAtAnyDepth(name string, dirs []string) bool {
+	for !withinAny(name, dirs) {
+		_, rest, hasMore := strings.Cut(name, "/")
+		if !hasMore {
+			return false
 		}
+		name = rest
 	}
-	return false
+	return true
 }

@@ -8,10 +8,10 @@ import (
 )
 
 var (
-	// markers are the entries by which git takes a folder for a git directory.
-	markers = []string{"head", "objects", "refs", "commondir"}
-	// orders are the entries of a git directory that choose what git runs there.
-	orders = []string{"config", "config.worktree", "commondir", "hooks"}
+	// gitDirEntries are the entries by which git recognises a git directory.
+	gitDirEntries = []string{"head", "objects", "refs", "commondir"}
+	// gitSettingEntries are the entries of a git directory that decide which programs git runs there.
+	gitSettingEntries = []string{"config", "config.worktree", "commondir", "hooks"}
 )
 
 // A Lister returns the names in a folder of a tree. The top folder is "".
@@ -21,11 +21,11 @@ type Lister func(dir string) []string
 // repository, or whose settings they change if it was one before. Git would obey those
 // settings when the user runs it there.
 func (p Policy) PlantedRepository(changed []string, before, after Lister) (dir string, found bool) {
-	type suspect struct {
-		dir         string
-		givesOrders bool
+	type candidate struct {
+		dir             string
+		changesSettings bool
 	}
-	seen := map[suspect]bool{}
+	seen := map[candidate]bool{}
 	for _, name := range changed {
 		if p.Allows(name) {
 			continue
@@ -33,12 +33,13 @@ func (p Policy) PlantedRepository(changed []string, before, after Lister) (dir s
 		parts := strings.Split(name, "/")
 		for i, part := range parts {
 			part = strings.ToLower(part)
-			s := suspect{dir: path.Join(parts[:i]...), givesOrders: slices.Contains(orders, part)}
-			if seen[s] || !s.givesOrders && !slices.Contains(markers, part) {
+			s := candidate{dir: path.Join(parts[:i]...), changesSettings: slices.Contains(gitSettingEntries, part)}
+			isRelevant := s.changesSettings || slices.Contains(gitDirEntries, part)
+			if seen[s] || !isRelevant {
 				continue
 			}
 			seen[s] = true
-			if isGitDir(after(s.dir)) && (s.givesOrders || !isGitDir(before(s.dir))) {
+			if isGitDir(after(s.dir)) && (s.changesSettings || !isGitDir(before(s.dir))) {
 				return cmp.Or(s.dir, "."), true
 			}
 		}

@@ -13,13 +13,13 @@ var installScripts = []string{"preinstall", "install", "postinstall", "prepare"}
 
 // An Edit is what a commit does to one path.
 type Edit struct {
-	Name       string
-	Link, Gone bool          // what it is afterwards
-	Old, New   func() string // the content, or a link's target
+	Name     string
+	Link     bool          // it is a symbolic link afterwards
+	Gone     bool          // it is deleted
+	Old, New func() string // the content before and after, or a link's target
 }
 
-// Review names the edits that are let through, but that a person should read
-// before running anything.
+// Review describes the edits that are allowed, but that a person should read before running anything in the project.
 func (p Policy) Review(edits []Edit) (items []string) {
 	for _, e := range edits {
 		switch base := path.Base(e.Name); {
@@ -43,7 +43,7 @@ func (p Policy) Review(edits []Edit) (items []string) {
 	return items
 }
 
-// scripts lets the last of two equal keys win, as npm does.
+// scripts returns the scripts of a package.json. Of two equal keys the last one wins, as it does in npm.
 func scripts(manifest string) map[string]string {
 	found := map[string]string{}
 	for key, section := range gjson.Parse(strings.TrimPrefix(manifest, "\uFEFF")).ForEach {
@@ -58,11 +58,17 @@ func scripts(manifest string) map[string]string {
 	return found
 }
 
-// leadsOut reports whether a link may point outside the project's files. A step
-// up after a step down counts, since the step down may be a link itself.
+// leadsOut reports whether a link may point outside the project's files. A ".." after a name counts, since that
+// name may be a link itself.
 func leadsOut(name, target string) bool {
+	if path.IsAbs(target) {
+		return true
+	}
 	steps := strings.Split(target, "/")
-	down := slices.IndexFunc(steps, func(step string) bool { return step != ".." && step != "." })
-	return path.IsAbs(target) || down >= 0 && slices.Contains(steps[down:], "..") ||
-		withinAny(strings.ToLower(path.Join(path.Dir(name), target)), []string{"..", ".git"})
+	firstName := slices.IndexFunc(steps, func(step string) bool { return step != ".." && step != "." })
+	if firstName >= 0 && slices.Contains(steps[firstName:], "..") {
+		return true
+	}
+	resolved := strings.ToLower(path.Join(path.Dir(name), target))
+	return within(resolved, "..") || within(resolved, ".git")
 }
