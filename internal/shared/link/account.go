@@ -2,9 +2,8 @@ package link
 
 // The account of a box's user, which the host sets up and the loop puts in the environment.
 const (
-	// UserName is its name, unless the image has one for its uid.
+	// UserName is the user's name, unless the image already has a name for the uid.
 	UserName = "ralph"
-	// Home is below a folder that every image leaves open to all, and out of the way of
-	// `rm -rf /tmp/*`.
+	// Home is the user's home folder. Every image lets anyone write /var/tmp, and `rm -rf /tmp/*` does not reach it.
 	Home = "/var/tmp/home"
 )

@@ -9,25 +9,24 @@ import (
 
 // The calls around an agent's turn.
 var (
-	// BeginTurn asks which agent is to work. The answer waits until one can,
-	// and is nil if the run ends first.
+	// BeginTurn asks which agent is to work. The response waits until one can, and is nil if the run ends first.
 	BeginTurn = Call[None, *Turn]{"begin-turn"}
-	// Pulse asks, while an agent works, what the gateway sees of it.
+	// Pulse asks, while an agent works, what the gateway sees of its requests.
 	Pulse = Call[None, Traffic]{"pulse"}
-	// AskPerson is the turn of the manual agent, and comes with the objects of the work so
-	// far. It answers with the tree that Given then sends, or "" if the run ends first.
+	// AskPerson runs a turn of the manual agent, who is a person on the host, and uploads the work so far. The
+	// response is the id of the person's tree, which the box then downloads. It is empty if the run ends first.
 	AskPerson = Call[PersonsTurn, string]{"ask-person"}
-	// AskNudge asks, at a tool boundary, what the agent is to hear of its context.
+	// AskNudge asks, between two tool calls, whether the agent's context window is filling up.
 	AskNudge = Call[None, Nudge]{"nudge"}
-	// EndTurn asks whether the model's service or a full context cut the turn short.
+	// EndTurn asks whether the model's service or a full context window cut the turn short.
 	EndTurn = Call[TurnEnd, Blame]{"end-turn"}
-	// Checkpoint hands over the tree of an agent whose context is full. The answer
-	// is the handoff for the next, or empty if the feature may have no more.
+	// Checkpoint uploads the tree of an agent whose context window is full. The response is the handoff for the
+	// next agent, or empty if the feature has used up its checkpoints.
 	Checkpoint = Call[string, string]{"checkpoint"}
 )
 
-// PromptMark opens each prompt. By it the gateway tells an agent's own requests
-// from its subagents'.
+// PromptMark is the start of every prompt. The gateway uses it to tell an agent's own requests from those of its
+// subagents.
 const PromptMark = "You are one turn of an unattended loop"
 
 // The agents that the loop can drive.
@@ -60,11 +59,11 @@ type Key struct {
 
 // A Turn is one run of an agent.
 type Turn struct {
-	Agent int      // its place in Settings.Agents
-	Notes []string // from the user
+	Agent int      // an index into Settings.Agents
+	Notes []string // from `ralph-box tell`
 }
 
-// A PersonsTurn is what the manual agent starts from.
+// PersonsTurn is what the manual agent starts from.
 type PersonsTurn struct {
 	Prompt string
 	Tree   string // the work so far
@@ -72,28 +71,28 @@ type PersonsTurn struct {
 
 // Traffic is what the gateway knows of the turn so far.
 type Traffic struct {
-	// Quiet is the time since the last request ended, and zero during one.
+	// Quiet is the time since the last request ended. It is zero during a request.
 	Quiet time.Duration
-	// Hopeless means that the requests fail, and will for longer than an agent
-	// should go on trying by itself.
+	// Hopeless means that the requests fail, and will go on failing for longer than an agent should retry by itself.
 	Hopeless bool
-	// Full means that its context is, so that it is to be ended whatever it is doing.
+	// Full means that the agent's context window is full, so it must be ended whatever it is doing.
 	Full bool
 }
 
-// A TurnEnd is how an agent has ended.
+// A TurnEnd describes how an agent's turn has ended.
 type TurnEnd struct {
-	Prompt, LastWords string
-	// Finished means that it has said so in an event. A custom agent has none, and
-	// may exit 0 whatever it was told.
+	Prompt    string
+	LastWords string // the agent's final message
+	// Finished means that the agent sent an event that says so. A custom agent sends no events, and may exit with 0
+	// even if its requests failed.
 	Finished bool
 	// Trouble is what the agent's own error events say of the service, if anything.
 	Trouble *model.Trouble
 }
 
-// Blame is what ended a turn, if not the agent.
+// Blame says what cut a turn short. The zero value means that the agent ended the turn itself.
 type Blame struct {
-	Full   bool          // its context
-	CutOff bool          // the service, so that the turn is to be taken again
-	Lost   time.Duration // for which the agent tried in vain
+	Full   bool          // the agent's context window was full
+	CutOff bool          // the model's service failed, so the turn is to be repeated
+	Lost   time.Duration // how long the agent retried in vain
 }

@@ -1,46 +1,57 @@
 package link
 
-// Offer hands in what an agent has written for a Brief. The answer is why that
-// will not do, or empty.
+// Offer sends the files that an agent has drafted. The response is the reason why the host refuses them, or empty.
 var Offer = Call[Draft, string]{"offer"}
 
-// Where that agent writes.
+// The files that such an agent writes.
 const (
 	DraftPlan    = ".ralph/prd.json"
 	DraftInit    = ".ralph/init.sh"
 	DraftLessons = ".ralph/lessons.draft.json"
 )
 
-// A Brief asks for one file: lessons if it has a Study, or else a plan.
+// Brief asks an agent to draft one file: lessons for `ralph-box learn` if Study is set, or else a plan for
+// `ralph-box init`.
 type Brief struct {
 	Requirements string
-	// Blank means that the project has no code yet, and is to get a skeleton.
+	// Blank means that the project has no code yet, so the agent also writes a skeleton.
 	Blank bool
 	Study *Study
 }
 
-// A Study is what lessons are drawn from, and the bounds on them.
+// Study holds the material from which an agent draws lessons, and the limits on them.
 type Study struct {
 	Commits, Rollbacks, Progress, Memory string
-	Standing                             string // the section as it is
+	Standing                             string // the lessons that the project already has
 	MinCommits, MaxLessons, MaxLength    int
 }
 
-// Role is the agent's RALPH_ROLE.
-func (b Brief) Role() string { return b.either("init", "learn") }
-
-// File is where the agent writes.
-func (b Brief) File() string { return b.either(DraftPlan, DraftLessons) }
-
-// Product is the word for what it writes.
-func (b Brief) Product() string { return b.either("plan", "lessons") }
-
-func (b Brief) either(plan, lessons string) string {
+// Role returns the value of RALPH_ROLE for the agent.
+func (b Brief) Role() string {
 	if b.Study != nil {
-		return lessons
+		return "learn"
 	}
-	return plan
+	return "init"
 }
 
-// A Draft is the content of the Brief's File and of DraftInit. One that is missing is nil.
-type Draft struct{ Main, Init []byte }
+// File returns the file that the agent is to write.
+func (b Brief) File() string {
+	if b.Study != nil {
+		return DraftLessons
+	}
+	return DraftPlan
+}
+
+// Product returns the word for what the agent writes, for use in messages.
+func (b Brief) Product() string {
+	if b.Study != nil {
+		return "lessons"
+	}
+	return "plan"
+}
+
+// A Draft holds what the agent wrote. A file that is missing is nil.
+type Draft struct {
+	Main []byte // the file that was asked for
+	Init []byte // DraftInit
+}

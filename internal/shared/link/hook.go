@@ -7,12 +7,12 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// A hook in a box is a child of the agent, and has no link. It speaks JSON over HTTP
-// to the loop, below the address that it is given as an argument.
+// A hook in a box is a child process of the agent, and has no link. It exchanges JSON with the loop over HTTP, at
+// these paths below the address that it is given as an argument.
 const (
-	HookSettingsPath = "/settings" // GET: HookSettings
-	HookNudgePath    = "/nudge"    // POST, at a tool boundary: Nudge
-	HookDecisionPath = "/decision" // POST an event.HookDecided
+	HookSettingsPath = "/settings" // GET returns HookSettings
+	HookNudgePath    = "/nudge"    // POST between two tool calls returns advice on the context
+	HookDecisionPath = "/decision" // POST takes an event.HookDecided
 )
 
 // HookSettings are what the hooks need to know of the turn.
@@ -29,14 +29,14 @@ type HookSettings struct {
 	Timeout time.Duration
 	Serial  bool
 	AutoFix bool
-	// Tolerated are the gates that were red before the work.
+	// Tolerated are the gates that failed before the work.
 	Tolerated []string
-	// Waiver is why a stop is never to be blocked, if it is not.
+	// Waiver, if set, is the reason why the stop hook must always let the agent stop.
 	Waiver string
 }
 
-// A Nudge is what the agent is to hear of its context.
+// Nudge is what a hook should do about the agent's context window filling up.
 type Nudge struct {
-	Say string // empty if there is nothing new
-	End bool   // the turn
+	Say string // a message for the agent; empty if there is nothing new
+	End bool   // end the agent's turn
 }

@@ -1,11 +1,14 @@
-// Package link is the one connection between the host and a box: yamux over
-// the box's standard input and output.
+// Package link is the one connection between the host and a box, and defines every message that crosses it. It runs
+// yamux over the box's standard input and output.
 //
-// The box opens one control stream, which carries its events and calls in
-// order, and one stream for each connection to the model. The host opens a
-// stream to reach a port in the box, or to ask it to stop. A message is a line of JSON; a call may
-// be followed by a git pack or a log, and a download is preceded by its
-// content, in HTTP's chunked encoding.
+// The box opens one control stream, which carries its events and calls in order, and one more stream for each
+// connection to the host's gateway. The host opens a stream to reach a port in the box, or to ask the box to stop.
+//
+// A message is one line of JSON. An upload (a git pack or a log) follows its call, and a download comes before its
+// reply. Both use HTTP's chunked encoding.
+//
+// Each call is a variable of this package, such as Claim. The box makes it with Claim.Do, and the host answers it with
+// Claim.Handle.
 package link
 
 import (
@@ -21,66 +24,71 @@ import (
 
 // Bounds on what the other side may send.
 const (
-	maxMessage = 96 << 20 // the plan and the progress file at their largest, and .ralph/
+	maxMessage = 96 << 20 // room for the largest plan and progress file, and the rest of .ralph/
 	maxEvent   = 256 << 10
-	maxPack    = 8 << 30
+	maxUpload  = 8 << 30
 	maxTunnels = 256
 )
 
-// ErrClosed means that the other side has gone.
-var ErrClosed = errors.New("the link is closed")
+// errClosed means that the other side has gone.
+var errClosed = errors.New("the link is closed")
 
 // A request is an event or a call from the box.
 type request struct {
-	Event string          `json:"event,omitempty"`
-	Call  string          `json:"call,omitempty"`
-	Data  json.RawMessage `json:"data"`
-	Pack  bool            `json:"pack,omitempty"`
+	Event     string          `json:"event,omitempty"`
+	Call      string          `json:"call,omitempty"`
+	Data      json.RawMessage `json:"data"`
+	HasUpload bool            `json:"upload,omitempty"`
 }
 
+// A reply is the host's answer to a call.
 type reply struct {
 	Data  json.RawMessage `json:"data,omitempty"`
 	Error string          `json:"error,omitempty"`
 }
 
-// A Call is a question that the box may ask, with the type of its answer.
-type Call[Question, Answer any] struct{ name string }
+// A Call is a request that the box may send to the host, with the type of the response.
+type Call[Request, Response any] struct{ name string }
 
 // A Download is a call that the host answers with a stream.
 type Download struct{ name string }
 
-// None stands where a call has no question or no answer.
+// None is the type of a request or response that has no content.
 type None struct{}
 
 func sessionConfig() *yamux.Config {
 	config := yamux.DefaultConfig()
 	config.LogOutput = io.Discard
-	// These would take a suspended laptop or a paused terminal for a dead peer.
+	// yamux's own timeouts would mistake a suspended laptop or a paused terminal for a dead peer.
 	config.EnableKeepAlive = false
 	config.ConnectionWriteTimeout = 365 * 24 * time.Hour
 	config.StreamOpenTimeout = 0
 	return config
 }
 
-// maxMissedBeats is how long the other side may be silent, in beats.
-const maxMissedBeats = 60
+// maxMissedHeartbeats is the number of heartbeat intervals for which the other side may be silent.
+const maxMissedHeartbeats = 60
 
-// watchPeer closes a link that is open and dead, as it is after the engine crashes
-// or a network drops. It counts beats and not time, which leaps when a laptop wakes.
-func watchPeer(session *yamux.Session, beat time.Duration) {
+// closeWhenSilent closes a link whose other side no longer answers, as happens when the engine crashes or a network
+// drops. It counts heartbeats instead of reading the clock, which jumps when a laptop wakes.
+func closeWhenSilent(session *yamux.Session, heartbeat time.Duration) {
 	var missed atomic.Int32
 	go func() {
-		for _, err := session.Ping(); err == nil; _, err = session.Ping() {
+		for {
+			if _, err := session.Ping(); err != nil {
+				return
+			}
 			missed.Store(0)
-			time.Sleep(beat)
+			time.Sleep(heartbeat)
 		}
 	}()
-	for !session.IsClosed() && missed.Add(1) <= maxMissedBeats {
-		time.Sleep(beat)
+	for !session.IsClosed() && missed.Add(1) <= maxMissedHeartbeats {
+		time.Sleep(heartbeat)
 	}
 	session.Close()
 }
 
+// readMessage reads one line of JSON. It returns errClosed if the stream ends first.
 func readMessage[M request | reply](r *bufio.Reader) (M, error) {
 	var message M
 	var line []byte
@@ -94,7 +102,7 @@ func readMessage[M request | reply](r *bufio.Reader) (M, error) {
 			err = json.Unmarshal(line, &message)
 			return message, err
 		case !errors.Is(err, bufio.ErrBufferFull):
-			return message, ErrClosed
+			return message, errClosed
 		}
 	}
 }

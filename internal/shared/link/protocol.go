@@ -1,225 +1,135 @@
 package link
 
 import (
-	"time"
-
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
-	"github.com/ralph-box/ralph-box/internal/shared/gate"
-	"github.com/ralph-box/ralph-box/internal/shared/guard"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 	"github.com/ralph-box/ralph-box/internal/shared/registry"
-	"github.com/ralph-box/ralph-box/internal/shared/worktree"
 )
 
-// Protocol changes whenever a call changes its meaning.
+// Protocol is the version of the calls. It changes whenever a call changes its meaning.
 const Protocol = 2
 
-// The calls, in the order in which a box makes them.
+// The main calls, in the order in which a box makes them.
 var (
-	// Hello opens the conversation.
+	// Hello is the first call. The response is all that the box knows of the run.
 	Hello = Call[Greeting, Settings]{"hello"}
-	// Connect names the registries that the image's tools use, before any code
-	// of the project's has run. The host takes that once.
+	// Connect tells the host which package registries the image's tools use. The host accepts it once, before any
+	// of the project's code has run.
 	Connect = Call[[]registry.Registry, Network]{"connect"}
-	// Ready says that the box is set up for a shell.
+	// Ready says that the box is set up for `ralph-box shell`.
 	Ready = Call[Environment, None]{"ready"}
-	// Log hands over a gate's whole output, and returns where it is kept.
+	// Log uploads the whole output of the named gate. The response is the path of the log on the host.
 	Log = Call[string, string]{"log"}
-	// Report gives the verdict on files that are no attempt: at the baseline, in
-	// a clean box, or in the working tree.
+	// Report sends the verdict on files that are not an agent's attempt: the baseline, the last commit in a clean
+	// box, or the user's working tree.
 	Report = Call[Verdict, None]{"report"}
-	// Claim asks for the next feature. No task means that the run is over.
+	// Claim asks for the next feature. A nil task means that the run is over.
 	Claim = Call[None, *Task]{"claim"}
-	// Propose reports what the agent did to the host's files.
+	// Propose reports what has changed in the box's copies of the host's files, such as the plan.
 	Propose = Call[Edits, Ruling]{"propose"}
-	// Submit offers a tree that has passed its gates, with its objects.
+	// Submit asks the host to commit a tree that has passed its gates, and uploads the tree's objects.
 	Submit = Call[Submission, Receipt]{"submit"}
-	// Save hands over a tree to keep. The box may remove it after the answer.
+	// Save uploads a tree for the host to keep under a ref. The box may remove its files after the response.
 	Save = Call[Leftovers, None]{"save"}
-	// Reject closes an iteration whose work has been saved and not committed.
+	// Reject ends an iteration whose work has been saved but not committed.
 	Reject = Call[Rejection, None]{"reject"}
 	// Finish is the last call.
 	Finish = Call[Farewell, None]{"finish"}
 )
 
-// A Greeting lets the host check that both sides are the same program.
+// Greeting lets the host check that both sides are the same build of the program.
 type Greeting struct {
 	Protocol int
 	Version  string
 }
 
-// A Job is what a box is started for.
-type Job string
-
-// The jobs.
-const (
-	JobLoop   Job = "loop"
-	JobShell  Job = "shell"  // set the box up, and wait
-	JobCheck  Job = "check"  // run the gates on the working tree
-	JobInit   Job = "init"   // have an agent write the one file that the Brief asks for
-	JobClean  Job = "clean"  // run the gates on the base commit, with nothing from earlier boxes
-	JobRescue Job = "rescue" // only save the work that a killed box has left in its workspace
-)
-
-// Settings is all that a box knows of the run. It holds no secret but those
-// that the user has named in Env, and Cursor's.
-type Settings struct {
-	Job    Job
-	Sealed bool     // false under --engine none
-	Dir    string   // the box's checkout
-	Kept   string   // a folder that lasts as long as that checkout
-	Cache  string   // a home folder for the tools' caches
-	Image  string   // dependencies that were installed with another are not kept
-	Env    []string // the variables that the user has named
-	Zone   Zone
-	// AskTools says that the host does not know the image's registries yet.
-	AskTools bool
-
-	Rules  worktree.Rules
-	Branch string
-	Base   string
-	// GivenTree is the user's working tree, if the job is about that and it differs from Base.
-	GivenTree string
-	// History is what the last box in this workspace left, if Base reaches all of it.
-	History          KeptHistory
-	Parallel         bool
-	Standing         Standing // of Base, if another box has reported it
-	SnapshotInterval time.Duration
-
-	Files        []folder.File // the host's files, to be laid into Dir
-	PlanName     string        // the plan among them, if it is there
-	ProgressName string        // the progress file, likewise
-
-	Protected guard.Policy
-
-	Agents      []Agent // the first, and any fallback
-	Brief       Brief   // for JobInit
-	MemoryPath  string  // at the gateway's address; empty if there is no memory
-	StopWaiver  string  // why no hook is to keep an agent from stopping, if none is
-	Verifying   Verifying
-	PromptRules string // replaces the built-in rules
-	Checks      Checks
-	Mend        bool // in JobCheck, give agents FixAttempts tries
-	KeepFailed  bool // stop after the first rejected iteration
-
-	FixAttempts      int
-	IterationTimeout time.Duration
-	IdleTimeout      time.Duration
-	InitWait         time.Duration
-}
-
-// Checks is how work is to be judged.
-type Checks struct {
-	Gates   []gate.Setting
-	Install string   // a command, gate.Off, or empty for the detected ones
-	Setup   []string // commands to run once, after those
-	Timeout time.Duration
-	Output  OutputMode
-
-	Skip         bool // run no gate
-	Serial       bool
-	AutoFix      bool // let formatters rewrite the changed files
-	RequireTests bool
-	// AllowKnown lets a gate pass that fails only as it did before. A clean box
-	// is told how that was, by gate.
-	AllowKnown  bool
-	KnownBefore map[string][]string
-
-	// Provisional means that only the last verdict counts, and the host tells it.
-	Provisional                  bool
-	TestOnly, Quick, InstallOnly bool // choose among the gates of JobCheck
-	Tidy                         Tidy
-}
-
-// OutputMode is how much of a gate's output is passed on.
-type OutputMode string
-
-// The values of TEST_OUTPUT_MODE.
-const (
-	OutputFailures OutputMode = "failures"
-	OutputSummary  OutputMode = "summary"
-	OutputFull     OutputMode = "full"
-)
-
-// A Verdict is what the gates made of one tree.
-type Verdict struct {
-	Results  event.Results
-	Known    map[string][]string // the failures that later work may keep, by gate
-	Changes  []string            // of gates' definitions and of tests, which were let through
-	Warnings []string
-	// NeedsClean means that something outside the tree may have helped it pass.
-	NeedsClean bool
-	Serial     bool // the gates ran one at a time
-	Seen       Seen
-	Standing   Standing
-}
-
-// Network is how a box's tools reach their registries.
+// Network is what the tools in a box need in order to reach their package registries.
 type Network struct {
 	Certificates []byte              // to trust, as PEM
 	Registries   []registry.Registry // the user's own, without their credentials
 }
 
-// Environment is what a shell in the box starts with.
+// Environment holds the variables that a shell in the box starts with.
 type Environment struct{ Variables []string }
 
-// A Task is one iteration's work.
+// A Verdict is the result of running the gates on one tree.
+type Verdict struct {
+	Results  event.Results
+	Known    map[string][]string // by gate, the failures that later work need not fix
+	Changes  []string            // the changes to tests and gate definitions that were allowed
+	Warnings []string
+	// NeedsClean means that something outside the tree may have helped it to pass, so the gates should run again in
+	// a clean box.
+	NeedsClean bool
+	Serial     bool // the gates ran one at a time
+	Seen       Seen // only for JobCheck
+	Standing   Standing
+}
+
+// Seen describes the files on which JobCheck ran the gates.
+type Seen struct {
+	Tree      string   // the tree that the gates were given
+	Rewritten []string // those of its files that changed while a gate ran
+}
+
+// A Task is the work of one iteration.
 type Task struct {
 	Iteration  int
 	Feature    plan.Feature
-	Repair     *Repair // if the feature is to make failing gates pass
+	Repair     *Repair // set if the feature is to make failing gates pass
 	PlanFormat plan.Format
-	Memory     string   // what is relevant to the feature
-	Tolerated  []string // the gates that are red already
-	Remaining  int      // open features, this one included
-	LastAction string   // how the iteration before this one ended
+	Memory     string   // what the project's memory has on the feature
+	Tolerated  []string // the gates that failed before this iteration
+	Remaining  int      // the number of open features, this one included
+	LastAction string   // how the previous iteration ended
 	Branch     string
-	Tip        Tip      // to start from
-	Commits    string   // the latest ones, a line each
+	Tip        Tip      // the commit to start from
+	Commits    string   // the latest commits, one a line
 	Progress   string   // the end of the progress file
-	Files      []Update // of those in this box's last task
+	Files      []Update // the host's files, relative to those in this box's previous task
 }
 
-// A Repair is a failure that no attempt of this run's caused directly.
+// A Repair describes failing gates that an iteration is to fix, and that no attempt in this run caused directly.
 type Repair struct {
 	Stage  event.Stage
 	Failed event.Results
 }
 
-// Edits are the differences between the host's files and the box's copies.
+// Edits lists the differences between the host's files and the box's copies of them.
 type Edits struct {
-	DuringGates bool // so they are not the agent's, and propose nothing
+	DuringGates bool // the gates made the edits and not the agent, so the host adopts none of them
 	Changed     []folder.File
-	Removed     []string // or made unreadable
+	Removed     []string // deleted or made unreadable
 	Added       []string
 }
 
-// A Ruling is the host's answer to Edits.
+// Ruling is the host's response to a report of edits to its files.
 type Ruling struct {
-	Files   []folder.File // as they are now
-	Blocked string        // the agent's reason for giving the feature up
+	Files   []folder.File // the host's files as they are now
+	Blocked string        // the agent's reason, if it has marked its feature as blocked
 }
 
-// A Submission names the tree on which the gates ran.
+// A Submission names a tree that has passed its gates.
 type Submission struct {
 	Tree     string
-	Base     string // the commit that the gates had under it
+	Base     string // the commit on top of which the gates ran
 	Attempts int
 	Verdict
 }
 
-// A Receipt says whether the tree was committed.
+// Receipt says whether a submitted tree was committed.
 type Receipt struct {
-	Commit, Tree string // if it was
-	Refusal      string // if not: why, for the agent to fix
+	Commit, Tree string // set if it was
+	Refusal      string // set if it was not: the reason, for the agent to fix
 }
 
-// Leftovers names a tree that will not be committed.
+// Leftovers names a tree that is to be saved and not committed.
 type Leftovers struct {
 	Tree string
 	Why  event.Why
-	// If an earlier box has left it: the commit that the work began at, and its feature if it had one.
+	// Parent and Feature are set for work that an earlier box left behind. They are the commit at which the work
+	// began, and its feature if it had one.
 	Parent, Feature string
 }
 
@@ -229,11 +139,11 @@ type Rejection struct {
 	Failed event.Results
 }
 
-// A Farewell says how the box ends.
+// Farewell describes the state in which a box ends.
 type Farewell struct {
-	// Settled means that the checkout holds nothing that is left to save.
+	// Settled means that the checkout holds no work that still has to be saved.
 	Settled bool
 	History KeptHistory
-	// Ending is set if the box ends the run, and not the host.
+	// Ending is set if it is the box, and not the host, that ends the run.
 	Ending *event.Ending
 }

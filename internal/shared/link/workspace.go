@@ -2,22 +2,23 @@ package link
 
 // The calls by which files reach a box's checkout, and leave it.
 var (
-	// Clone is a git pack of all that the box's base commit reaches.
+	// Clone downloads a git pack of all that the box's base commit reaches.
 	Clone = Download{"clone"}
-	// Fetch is a pack of what the box lacks of the commit that the host named last.
+	// Fetch downloads a git pack of what the box lacks of the commit that the host named last.
 	Fetch = Download{"fetch"}
-	// Given is a pack of what the base commit lacks of the user's working tree.
+	// Given downloads a git pack of the user's working tree, without what the base commit has.
 	Given = Download{"given"}
-	// Pinned is a tar archive of the submodules, and of the files that a filter writes.
+	// Pinned downloads a tar archive of the files that git's objects cannot supply: the submodules, and the files
+	// that a filter such as LFS writes.
 	Pinned = Download{"pinned"}
-	// Shown is a tar archive of the ignored files that the user has named.
+	// Shown downloads a tar archive of the ignored files that the user has asked to have in the box.
 	Shown = Download{"shown"}
-	// HandBack hands over the tree that the user's working tree is to become, with its objects.
+	// HandBack uploads the tree that the user's working tree is to become.
 	HandBack = Call[string, None]{"hand-back"}
-	// Land waits for the box's turn to submit, and until that ends the tip stays
-	// where the answer has it. No tip means that the run has ended first.
+	// Land waits until the box is first in the landing queue. The tip in the response does not move until the box
+	// commits or leaves the queue. A nil tip means that the run has ended first.
 	Land = Call[None, *Tip]{"land"}
-	// Yield ends that turn without a commit.
+	// Yield leaves the landing queue without a commit.
 	Yield = Call[None, None]{"yield"}
 )
 
@@ -32,18 +33,13 @@ type Tip struct {
 	Standing Standing
 }
 
-// A Standing is how the gates ended on a commit, as one box tells it to another.
-// Later work is measured against it, so no other box need run them there.
+// Standing holds the gates' results on a commit, in a form that only a box reads. The host passes it from one box to
+// the others. Later work is compared with these results, so no other box has to run the gates on that commit.
 type Standing []byte
 
-// A KeptHistory is what a box has left for the next one in its workspace. The host
-// remembers it, since an agent could have changed anything that lies in the box.
+// KeptHistory identifies the git objects that a box has left for the next box in its workspace. The host remembers
+// the checksum, since an agent could change anything that is stored in the box.
 type KeptHistory struct {
-	Tip, Sum string
-}
-
-// A Zone is the host's time zone.
-type Zone struct {
-	Name string // a value for TZ; empty for UTC
-	Data []byte // its file, for an image that lacks it
+	Tip string // the last commit
+	Sum string
 }

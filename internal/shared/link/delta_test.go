@@ -10,7 +10,7 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
-func TestUpdatesGiveTheFilesBack(t *testing.T) {
+func TestDeltasGiveTheFilesBack(t *testing.T) {
 	content := rapid.SliceOfN(rapid.ByteRange('a', 'b'), 0, 5)
 	Property(t, func(t *rapid.T) {
 		earlier := []folder.File{{Name: "kept", Data: content.Draw(t, "old")}, {Name: "gone", Data: []byte("a")}}
@@ -21,6 +21,10 @@ func TestUpdatesGiveTheFilesBack(t *testing.T) {
 			}
 		}
 	})
-	log := Updates([]folder.File{{Name: "log", Data: []byte("old\n")}}, []folder.File{{Name: "log", Data: []byte("old\nnew\n")}})
-	Equal(t, "what is sent of a log", string(log[0].Data), "new\n")
+}
+
+func TestOnlyTheNewEndOfAFileIsSent(t *testing.T) {
+	earlier := []folder.File{{Name: "log", Data: []byte("old\n")}}
+	files := []folder.File{{Name: "log", Data: []byte("old\nnew\n")}}
+	Equal(t, "what is sent", string(Updates(earlier, files)[0].Data), "new\n")
 }
