@@ -3,59 +3,116 @@ package event
 import (
 	"encoding/json"
 	"fmt"
-	"time"
+	"reflect"
+	"slices"
 )
 
-// decoders has every type of event.
-var decoders = byType(
-	kindOf[RunStarted], kindOf[ImageProgress], kindOf[BoxStarted], kindOf[BoxLost], kindOf[HostRefused], kindOf[IgnoredDeleted],
-	kindOf[BranchCreated], kindOf[BranchPushed], kindOf[Notice], kindOf[InitOutput], kindOf[WorkSaved], kindOf[RunFinished],
-	kindOf[IterationStarted], kindOf[AttemptStarted], kindOf[AgentOutput], kindOf[AgentFinished], kindOf[IterationAccepted],
-	kindOf[IterationQueued], kindOf[IterationMerged], kindOf[IterationRejected], kindOf[FeatureBlocked], kindOf[FeatureAdded], kindOf[EditsDropped],
-	kindOf[CommitFinished], kindOf[LintFixed], kindOf[RequestFinished],
-	kindOf[GateStarted], kindOf[GateFinished], kindOf[GateFlaky], kindOf[GatesFinished],
-	kindOf[ModelReplied], kindOf[WaitStarted], kindOf[WaitProgress], kindOf[WaitFinished], kindOf[AgentSwitched],
-	kindOf[PersonNeeded], kindOf[NoteGiven], kindOf[ContextUsed], kindOf[ContextAlert], kindOf[CheckpointSaved], kindOf[HookDecided],
-	kindOf[VerifyStarted], kindOf[VerifyVerdict], kindOf[VerifyFiled], kindOf[VerifyEscalated], kindOf[VerifyNote], kindOf[VerifyFinished],
-)
-
-type decoder func([]byte) (Payload, error)
-
-func kindOf[P Payload]() (string, decoder) {
-	var payload P
-	return payload.Type(), decode[P]
+// boxEvents are the events that a box may send. A box may report what it sees, but only the host says what was
+// accepted and how the run ended.
+var boxEvents = []Payload{
+	AgentFinished{},
+	AgentOutput{},
+	AttemptStarted{},
+	GateFinished{},
+	GateFlaky{},
+	GateStarted{},
+	GatesFinished{},
+	HookDecided{},
+	InitOutput{},
+	IterationMerged{},
+	Notice{},
 }
 
-func byType(kinds ...func() (string, decoder)) map[string]decoder {
-	all := map[string]decoder{}
-	for _, kind := range kinds {
-		name, decode := kind()
-		all[name] = decode
+// hostEvents are all the other events. A new event goes into one of the two lists.
+var hostEvents = []Payload{
+	AgentSwitched{},
+	BoxLost{},
+	BoxStarted{},
+	BranchCreated{},
+	BranchPushed{},
+	CheckpointSaved{},
+	CommitFinished{},
+	ContextAlert{},
+	ContextUsed{},
+	EditsDropped{},
+	FeatureAdded{},
+	FeatureBlocked{},
+	HostRefused{},
+	IgnoredDeleted{},
+	ImageProgress{},
+	IterationAccepted{},
+	IterationQueued{},
+	IterationRejected{},
+	IterationStarted{},
+	LintFixed{},
+	ModelReplied{},
+	NoteGiven{},
+	PersonNeeded{},
+	RequestFinished{},
+	RunFinished{},
+	RunStarted{},
+	VerifyEscalated{},
+	VerifyFiled{},
+	VerifyFinished{},
+	VerifyNote{},
+	VerifyStarted{},
+	VerifyVerdict{},
+	WaitFinished{},
+	WaitProgress{},
+	WaitStarted{},
+	WorkSaved{},
+}
+
+var (
+	boxTypes = typesByName(boxEvents)
+	allTypes = typesByName(slices.Concat(boxEvents, hostEvents))
+)
+
+func typesByName(payloads []Payload) map[string]reflect.Type {
+	types := map[string]reflect.Type{}
+	for _, payload := range payloads {
+		types[payload.Type()] = reflect.TypeOf(payload)
 	}
-	return all
+	return types
 }
 
-// Decode reads what MarshalJSON wrote. It is for the host's own records; FromBox
-// is for what a box sends.
+// Decode reads any event that MarshalJSON wrote. It is for the host's own records, and not for what a box sends.
 func Decode(data []byte) (Event, error) {
-	var head struct {
-		Type      string
-		Time      time.Time
-		Run       string
-		Box       int
-		Iteration int
-		Feature   string
-	}
+	var head header
 	if err := json.Unmarshal(data, &head); err != nil {
 		return Event{}, err
 	}
-	decode, known := decoders[head.Type]
+	payloadType, known := allTypes[head.Type]
 	if !known {
 		return Event{}, fmt.Errorf("the event %q is not known", head.Type)
 	}
-	payload, err := decode(data)
+	payload, err := decodePayload(payloadType, data)
 	if err != nil {
 		return Event{}, err
 	}
-	return Event{Time: head.Time, Run: head.Run, Box: head.Box, Iteration: head.Iteration, Feature: head.Feature, Payload: payload}, nil
+	return Event{
+		Time:      head.Time,
+		Run:       head.Run,
+		Box:       head.Box,
+		Iteration: head.Iteration,
+		Feature:   head.Feature,
+		Payload:   payload,
+	}, nil
+}
+
+// FromBox decodes a payload that a box sent. It refuses the events that only the host may record.
+func FromBox(eventType string, data []byte) (Payload, error) {
+	payloadType, allowed := boxTypes[eventType]
+	if !allowed {
+		return nil, fmt.Errorf("a box may not send the event %q", eventType)
+	}
+	return decodePayload(payloadType, data)
+}
+
+func decodePayload(payloadType reflect.Type, data []byte) (Payload, error) {
+	payload := reflect.New(payloadType)
+	if err := json.Unmarshal(data, payload.Interface()); err != nil {
+		return nil, err
+	}
+	return payload.Elem().Interface().(Payload), nil
 }

@@ -2,6 +2,7 @@ package event
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
@@ -35,20 +36,20 @@ type GateFinished struct {
 	Command  string `json:"command,omitempty"` // absent for ralph-box's own checks
 	Passed   bool   `json:"passed"`
 	ExitCode int    `json:"exit_code"`
-	Cause    string `json:"cause,omitempty"` // of a failure
-	Fix      string `json:"fix,omitempty"`   // where a person may have to act
+	Cause    string `json:"cause,omitempty"` // why it failed
+	Fix      string `json:"fix,omitempty"`   // advice, if a person may have to act
 
 	Skipped  bool `json:"skipped,omitempty"`  // it had nothing to check, and proves nothing
-	Optional bool `json:"optional,omitempty"` // a failure holds nothing back
+	Optional bool `json:"optional,omitempty"` // a failure does not block the work
 	Known    bool `json:"known,omitempty"`    // it failed only as it did before the work
-	Rerun    bool `json:"rerun,omitempty"`    // on the same files
+	Rerun    bool `json:"rerun,omitempty"`    // it ran a second time on the same files
 
 	Summary  string      `json:"summary,omitempty"` // such as "138 passed"
 	Tests    *TestCounts `json:"tests,omitempty"`
 	Failures []string    `json:"failures,omitempty"` // the first few, by name
-	Findings []Finding   `json:"findings,omitempty"` // the first few that have a place
+	Findings []Finding   `json:"findings,omitempty"` // the first few failures that name a file
 	Output   string      `json:"output,omitempty"`   // as TEST_OUTPUT_MODE asks
-	Log      string      `json:"log,omitempty"`      // the whole output, on the host
+	Log      string      `json:"log,omitempty"`      // the path of the whole output on the host
 	Duration Seconds     `json:"duration_seconds"`
 }
 
@@ -69,7 +70,7 @@ type TestCounts struct {
 // Blocks reports whether the result keeps work from being accepted.
 func (g GateFinished) Blocks() bool { return !g.Passed && !g.Optional && !g.Known }
 
-// Label names the gate, and its stage where that could be mistaken.
+// Label returns the gate's name for use in a sentence, with its stage if the name alone would mislead.
 func (g GateFinished) Label() string {
 	switch g.Stage {
 	case StagePinned:
@@ -81,10 +82,37 @@ func (g GateFinished) Label() string {
 	}
 }
 
+// Mark returns one character that shows the result.
+func (g GateFinished) Mark() string {
+	switch {
+	case g.Skipped:
+		return "-"
+	case g.Passed:
+		return "✓"
+	case !g.Blocks():
+		return "!"
+	default:
+		return "✗"
+	}
+}
+
+// Outcome describes the result in a few words.
+func (g GateFinished) Outcome() string {
+	words := strings.Trim(g.Cause+"; "+g.Summary, "; ")
+	switch {
+	case g.Known:
+		return words + " (no new failure)"
+	case g.Optional && !g.Passed:
+		return words + " (optional)"
+	default:
+		return words
+	}
+}
+
 // Results are the results of several gates.
 type Results []GateFinished
 
-// Where returns those for which keep is true.
+// Where returns the results for which keep is true.
 func (all Results) Where(keep func(GateFinished) bool) Results {
 	var kept Results
 	for _, r := range all {
@@ -95,15 +123,15 @@ func (all Results) Where(keep func(GateFinished) bool) Results {
 	return kept
 }
 
-// Blocking returns those that keep work from being accepted.
+// Blocking returns the results that keep work from being accepted.
 func (all Results) Blocking() Results { return all.Where(GateFinished.Blocks) }
 
 // Names returns each gate's name once. It is never nil, so that JSON has a list.
 func (all Results) Names() []string {
-	names, seen := []string{}, map[string]bool{}
+	names := []string{}
 	for _, r := range all {
-		if !seen[r.Gate] {
-			names, seen[r.Gate] = append(names, r.Gate), true
+		if !slices.Contains(names, r.Gate) {
+			names = append(names, r.Gate)
 		}
 	}
 	return names
@@ -118,8 +146,8 @@ func (all Results) Cause() string {
 	return text.List(causes)
 }
 
-// Describe is for an agent to read, in at most budget bytes. A gate with little
-// to say leaves its share to the others.
+// Describe explains the results to an agent in at most budget bytes. A gate with little output leaves its share of the
+// budget to the others.
 func (all Results) Describe(budget int) string {
 	parts := make([]string, len(all))
 	for i, r := range all {
@@ -132,17 +160,28 @@ func (all Results) Describe(budget int) string {
 			parts[i] += "\n" + text.Indent(r.Output, "    ")
 		}
 	}
-	share := budget
-	for size := budget + 1; size > budget && share > 200; {
-		share, size = share*9/10, 0
-		for _, part := range parts {
-			size += min(len(part), share) + 1
-		}
-	}
+	share := fairShare(parts, budget)
 	for i, part := range parts {
 		parts[i] = text.Trim(part, share)
 	}
 	return text.Trim(strings.Join(parts, "\n"), budget)
+}
+
+// fairShare returns a length to which the longer parts must be cut so that all fit the budget, with a newline after
+// each. It stops lowering that length at about 200 bytes.
+func fairShare(parts []string, budget int) int {
+	share := budget
+	for share > 200 {
+		share = share * 9 / 10
+		size := 0
+		for _, part := range parts {
+			size += min(len(part), share) + 1
+		}
+		if size <= budget {
+			break
+		}
+	}
+	return share
 }
 
 // GateFlaky says that a test gate failed, and then passed on the same files.
@@ -158,7 +197,7 @@ type GatesFinished struct {
 	Results Results `json:"results"` // the last of each gate, without its output
 }
 
-// Conclude sums results up.
+// Conclude returns the event that sums up a stage's results.
 func Conclude(stage Stage, results Results) GatesFinished {
 	outcome := GatesFinished{Stage: stage, Passed: results.Blocking() == nil, Results: Results{}}
 	for _, r := range results {
@@ -172,30 +211,3 @@ func (GateStarted) Type() string   { return "gate.started" }
 func (GateFinished) Type() string  { return "gate.finished" }
 func (GateFlaky) Type() string     { return "gate.flaky" }
 func (GatesFinished) Type() string { return "gates.finished" }
-
-// Mark is the result as a sign.
-func (g GateFinished) Mark() string {
-	switch {
-	case g.Skipped:
-		return "-"
-	case g.Passed:
-		return "✓"
-	case !g.Blocks():
-		return "!"
-	default:
-		return "✗"
-	}
-}
-
-// Outcome is the result in words.
-func (g GateFinished) Outcome() string {
-	words := strings.Trim(g.Cause+"; "+g.Summary, "; ")
-	switch {
-	case g.Known:
-		return words + " (no new failure)"
-	case g.Optional && !g.Passed:
-		return words + " (optional)"
-	default:
-		return words
-	}
-}

@@ -15,7 +15,8 @@ func TestDescribeKeepsToItsBudgetAndNamesEachGate(t *testing.T) {
 		var failed Results
 		for i := range rapid.IntRange(1, 12).Draw(t, "gates") {
 			output := "first failure\n" + strings.Repeat("é and more\n", rapid.IntRange(0, 3000).Draw(t, "lines"))
-			failed = append(failed, GateFinished{Gate: fmt.Sprint("g", i), Command: "run", Cause: "exit 1", Output: output})
+			result := GateFinished{Gate: fmt.Sprint("g", i), Command: "run", Cause: "exit 1", Output: output}
+			failed = append(failed, result)
 		}
 		got := failed.Describe(7000)
 		if len(got) > 7000 || strings.Count(got, "): exit 1\n    first failure") != len(failed) {

@@ -38,7 +38,7 @@ type AgentOutput struct {
 // AgentFinished says that the agent's process has ended.
 type AgentFinished struct {
 	ExitCode int     `json:"exit_code"`
-	CostUSD  float64 `json:"cost_usd,omitempty"` // by the agent's own account
+	CostUSD  float64 `json:"cost_usd,omitempty"` // the agent's own figure
 	Duration Seconds `json:"duration_seconds"`
 }
 
@@ -47,7 +47,7 @@ type IterationQueued struct {
 	Ahead int `json:"ahead"`
 }
 
-// IterationMerged says that the work now stands on what other boxes have landed.
+// IterationMerged says that the work has been merged with the commits that other boxes landed meanwhile.
 type IterationMerged struct {
 	Onto      string   `json:"onto"`
 	Conflicts []string `json:"conflicts,omitempty"` // the first few files
@@ -62,17 +62,17 @@ type IterationAccepted struct {
 	Spent
 }
 
-// Checks is what is known of accepted work.
+// Checks says how accepted work was checked.
 type Checks struct {
-	Gates []string `json:"gates"` // that passed
+	Gates []string `json:"gates"` // the gates that passed
 	// Tolerated are the gates that failed: optional ones, and those that showed
 	// no new failure.
 	Tolerated    []string `json:"tolerated_gates,omitempty"`
-	Unchecked    bool     `json:"unchecked,omitempty"`     // no gate vouches for the work
-	Changes      []string `json:"check_changes,omitempty"` // what it changed of the gates and tests
+	Unchecked    bool     `json:"unchecked,omitempty"`     // no gate has checked the work
+	Changes      []string `json:"check_changes,omitempty"` // its changes to gates and tests
 	Warnings     []string `json:"warnings,omitempty"`
-	ManualChecks []string `json:"manual_checks,omitempty"` // the plan's, for a person
-	Review       []string `json:"review,omitempty"`        // what it changed that the user's own tools may run or follow
+	ManualChecks []string `json:"manual_checks,omitempty"` // the checks that the plan leaves to a person
+	Review       []string `json:"review,omitempty"`        // changes that the user's own tools may run
 }
 
 // IterationRejected says that the attempt was not committed.
@@ -95,7 +95,7 @@ type FeatureAdded struct {
 	Description string `json:"description"`
 }
 
-// EditsDropped lists what was changed in the host's files from the box, to no effect.
+// EditsDropped lists the edits that were made to the host's files in the box, and that the host has ignored.
 type EditsDropped struct {
 	Edits []string `json:"edits"`
 }

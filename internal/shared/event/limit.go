@@ -4,12 +4,12 @@ package event
 const (
 	MaxIterationOutput = 2 << 20
 	MaxRunOutput       = 64 << 20
-	// envelope is about what an event weighs without its text.
-	envelope = 150
+	// overhead is roughly the stored size of an event without its text.
+	overhead = 150
 )
 
-// Output returns the text of an event that only passes on what a program
-// printed. There can be any number of those, and a run makes sense without them.
+// Output returns the text of an event that only relays what a program printed. There can be any number of such events,
+// and the log of a run makes sense without them.
 func (e Event) Output() (text string, isOutput bool) {
 	switch p := e.Payload.(type) {
 	case AgentOutput:
@@ -23,29 +23,37 @@ func (e Event) Output() (text string, isOutput bool) {
 	}
 }
 
-// An Allowance keeps one run's log within those caps. The zero value is ready.
+// Allowance keeps the output in one run's log within the caps. The zero value is ready to use.
 type Allowance struct {
-	iteration, run int
-	full           bool
+	iterationBytes int
+	runBytes       int
+	isFull         bool // a cap has been reached, and the log says so
 }
 
-// Admit returns what to store for an event: itself, a notice that a cap has
-// been reached, or nothing.
+// Admit returns what to store for an event: the event itself, a notice that a cap has been reached, or nothing.
 func (a *Allowance) Admit(e Event) (stored Event, ok bool) {
-	if _, begins := e.Payload.(IterationStarted); begins && a.run < MaxRunOutput {
-		a.iteration, a.full = 0, false
+	if _, isNewIteration := e.Payload.(IterationStarted); isNewIteration && a.runBytes < MaxRunOutput {
+		a.iterationBytes = 0
+		a.isFull = false
 	}
 	text, isOutput := e.Output()
-	switch size := len(text) + envelope; {
-	case !isOutput:
-	case a.full:
+	if !isOutput {
+		return e, true
+	}
+	switch {
+	case a.isFull:
 		return e, false
-	case a.run >= MaxRunOutput:
-		a.full, e.Payload = true, Noticef(Warning, "This run's stored output has reached %d MB, and no more is stored", MaxRunOutput>>20)
-	case a.iteration >= MaxIterationOutput:
-		a.full, e.Payload = true, Noticef(Warning, "This iteration's stored output has reached %d MB, and the rest is not stored", MaxIterationOutput>>20)
+	case a.runBytes >= MaxRunOutput:
+		a.isFull = true
+		const notice = "This run's stored output has reached %d MB, and no more is stored"
+		e.Payload = Noticef(Warning, notice, MaxRunOutput>>20)
+	case a.iterationBytes >= MaxIterationOutput:
+		a.isFull = true
+		const notice = "This iteration's stored output has reached %d MB, and the rest is not stored"
+		e.Payload = Noticef(Warning, notice, MaxIterationOutput>>20)
 	default:
-		a.iteration, a.run = a.iteration+size, a.run+size
+		a.iterationBytes += len(text) + overhead
+		a.runBytes += len(text) + overhead
 	}
 	return e, true
 }

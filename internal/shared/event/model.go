@@ -16,24 +16,48 @@ type ModelReplied struct {
 	Unpriced bool    `json:"unpriced,omitempty"` // the model's price is not known
 }
 
-// Spent is what an iteration or a run has used.
+// Spent returns what the reply has used.
+func (m ModelReplied) Spent() Spent {
+	return Spent{Tokens: m.Total(), CostUSD: m.CostUSD, Incomplete: m.Unpriced}
+}
+
+// Spent holds the tokens and the money that an iteration or a run has used.
 type Spent struct {
 	Tokens  int64   `json:"tokens"`
 	CostUSD float64 `json:"cost_usd"`
-	// Estimate means that no such sum is billed, as on a subscription, or that
-	// it rests on the agent's own account.
+	// Estimate means that the cost is not billed, as on a subscription, or that it is the agent's own figure.
 	Estimate bool `json:"cost_is_estimate,omitempty"`
 	// Incomplete means that some tokens have no price, and are not in the cost.
 	Incomplete bool `json:"cost_is_incomplete,omitempty"`
 }
 
-// Add adds more.
+// Add adds more to s.
 func (s *Spent) Add(more Spent) {
-	s.Tokens, s.CostUSD = s.Tokens+more.Tokens, s.CostUSD+more.CostUSD
-	s.Estimate, s.Incomplete = s.Estimate || more.Estimate, s.Incomplete || more.Incomplete
+	s.Tokens += more.Tokens
+	s.CostUSD += more.CostUSD
+	s.Estimate = s.Estimate || more.Estimate
+	s.Incomplete = s.Incomplete || more.Incomplete
 }
 
-// WaitStarted says that no agent can work until a time.
+// Words describes the cost and the tokens for people. It returns "" if no token was counted.
+func (s Spent) Words() string {
+	tokens := text.Count(int(s.Tokens), "token")
+	cost := text.Dollars(s.CostUSD)
+	switch {
+	case s.Tokens == 0:
+		return ""
+	case s.Incomplete && s.CostUSD == 0:
+		return tokens + " of unknown price"
+	case s.Incomplete:
+		return fmt.Sprintf("at least %s for %s, some of unknown price", cost, tokens)
+	case s.Estimate:
+		return fmt.Sprintf("%s (an estimate) for %s", cost, tokens)
+	default:
+		return cost + " for " + tokens
+	}
+}
+
+// WaitStarted says that the run waits, because no agent can use its model until a given time.
 type WaitStarted struct {
 	Kind    model.TroubleKind `json:"kind"`
 	Agent   string            `json:"agent"`
@@ -42,12 +66,12 @@ type WaitStarted struct {
 	Left    Seconds           `json:"left_seconds"`
 }
 
-// WaitProgress counts that wait down.
+// WaitProgress says how much of a wait is left.
 type WaitProgress struct {
 	Left Seconds `json:"left_seconds"`
 }
 
-// WaitFinished says that the work goes on.
+// WaitFinished says that a wait is over.
 type WaitFinished struct {
 	Duration Seconds `json:"duration_seconds"`
 }
@@ -59,7 +83,7 @@ type AgentSwitched struct {
 	Why   string `json:"why"`
 }
 
-// PersonNeeded says that the run waits for the person who is its agent.
+// PersonNeeded says that the run waits for the manual agent, who is a person.
 type PersonNeeded struct {
 	Prompt string `json:"prompt"`
 }
@@ -76,25 +100,3 @@ func (WaitFinished) Type() string  { return "wait.finished" }
 func (AgentSwitched) Type() string { return "agent.switched" }
 func (PersonNeeded) Type() string  { return "person.needed" }
 func (NoteGiven) Type() string     { return "note.given" }
-
-// Words says how much, or nothing if no token was counted.
-func (s Spent) Words() string {
-	tokens := text.Count(int(s.Tokens), "token")
-	switch cost := text.Dollars(s.CostUSD); {
-	case s.Tokens == 0:
-		return ""
-	case s.Incomplete && s.CostUSD == 0:
-		return tokens + " of unknown price"
-	case s.Incomplete:
-		return fmt.Sprintf("at least %s for %s, some of unknown price", cost, tokens)
-	case s.Estimate:
-		return fmt.Sprintf("%s (an estimate) for %s", cost, tokens)
-	default:
-		return cost + " for " + tokens
-	}
-}
-
-// Spent is what the reply has used.
-func (m ModelReplied) Spent() Spent {
-	return Spent{Tokens: m.Total(), CostUSD: m.CostUSD, Incomplete: m.Unpriced}
-}

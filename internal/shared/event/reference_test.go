@@ -14,7 +14,7 @@ import (
 func TestReferenceOfEvents(t *testing.T) {
 	var table strings.Builder
 	table.WriteString("| Type | Fields |\n|---|---|\n")
-	for _, name := range slices.Sorted(maps.Keys(decoders)) {
+	for _, name := range slices.Sorted(maps.Keys(allTypes)) {
 		e, err := Decode(fmt.Appendf(nil, `{"type": %q}`, name))
 		Must(t, err)
 		fmt.Fprintf(&table, "| `%s` | %s |\n", name, strings.Join(jsonFields(reflect.TypeOf(e.Payload)), ", "))

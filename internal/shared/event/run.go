@@ -2,9 +2,7 @@ package event
 
 import (
 	"fmt"
-	"slices"
 
-	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
@@ -13,7 +11,7 @@ type RunStarted struct {
 	Version   string `json:"version"`
 	Project   string `json:"project"`
 	Plan      string `json:"plan"`
-	PlanStore string `json:"plan_store"` // the file again, or what stands behind it
+	PlanStore string `json:"plan_store"` // the same as Plan, or the service that stores it
 	Engine    string `json:"engine"`
 	Workspace string `json:"workspace"`
 	Parallel  int    `json:"parallel"`
@@ -35,7 +33,7 @@ type RunStarted struct {
 // ImageProgress is a line from pulling or building an image.
 type ImageProgress struct {
 	Text string `json:"text"`
-	// Detail marks a build step's own output, as against the step's name.
+	// Detail marks the output of a build step, as opposed to the step's name.
 	Detail bool `json:"detail,omitempty"`
 }
 
@@ -43,13 +41,13 @@ type ImageProgress struct {
 type BoxStarted struct {
 	Container   string `json:"container"`
 	Image       string `json:"image"`
-	ImageGiven  bool   `json:"image_given,omitempty"` // by the user, and not built
+	ImageGiven  bool   `json:"image_given,omitempty"` // the user named the image, so it was not built
 	UID         int    `json:"uid"`
 	MemoryBytes int64  `json:"memory_bytes"`
 	Processes   int64  `json:"processes"`
 	Network     string `json:"network"`         // what it may reach besides the model
-	Clean       bool   `json:"clean,omitempty"` // it is for the last run, and holds no agent
-	Role        Role   `json:"role,omitempty"`  // of any but the builder's
+	Clean       bool   `json:"clean,omitempty"` // it runs the gates on a fresh clone, without an agent
+	Role        Role   `json:"role,omitempty"`  // absent for a box that builds features
 }
 
 // A Role is what a box is for.
@@ -78,8 +76,8 @@ type HostRefused struct {
 	Why  string `json:"why"`
 }
 
-// IgnoredDeleted says that ignored files have gone from the project, and how to get
-// them back. It is found only in ledgers of format 3, whose logs still show it.
+// IgnoredDeleted says that ignored files have gone from the project, and how to get them back. No run records it, but
+// ledgers of format 3 hold it and their logs show it.
 type IgnoredDeleted struct {
 	Count   int      `json:"count"`
 	Files   []string `json:"files"` // the first few
@@ -118,19 +116,19 @@ type InitOutput struct {
 	Text string `json:"text"`
 }
 
-// Why is the occasion on which work was saved.
+// Why is the reason for which work was saved.
 type Why string
 
-// The occasions for saving. Each is the last part of a ref's name.
+// The reasons for saving work. Each is the last part of a ref's name.
 const (
 	WhyRejected   Why = "rejected"    // the attempt failed
 	WhyUnfinished Why = "unfinished"  // the run ended during the attempt
 	WhyGateWrites Why = "gate-writes" // files changed while the gates ran
 	WhyShelved    Why = "shelved"     // the agent left it in a stash or on another branch
-	WhySetAside   Why = "set-aside"   // other files stand in its place for a while; dropped once it is back
+	WhySetAside   Why = "set-aside"   // a check needs other files in the checkout; dropped afterwards
 	WhyBeforeFix  Why = "before-fix"  // the user's working tree, before a command changed it
 	WhyCheckpoint Why = "checkpoint"  // the agent's context was full
-	WhySnapshot   Why = "snapshot"    // the latest of an iteration; dropped once that is over
+	WhySnapshot   Why = "snapshot"    // a periodic snapshot; dropped when the iteration ends
 	WhyRecovered  Why = "recovered"   // found in a workspace after a crash
 	WhyUndone     Why = "undone"      // it changed a protected file
 	WhyNotApplied Why = "not-applied" // a command's result, where the user changed the same lines
@@ -143,73 +141,21 @@ type WorkSaved struct {
 	Commit string `json:"commit"`
 }
 
-// RestoreCommand brings the saved changes back into the working tree.
+// RestoreCommand returns the command that brings the saved changes back into the working tree.
 func (w WorkSaved) RestoreCommand() string { return "git cherry-pick --no-commit " + w.Ref }
-
-// Reason is why a run ended.
-type Reason string
-
-// The reasons for a run to end.
-const (
-	Complete      Reason = "complete"      // every feature is done
-	OnceAccepted  Reason = "accepted"      // the one --once iteration was accepted
-	Rejected      Reason = "rejected"      // it was not, or rollback is turned off
-	Blocked       Reason = "blocked"       // all that is left is blocked, or waits for what is
-	GatesPassed   Reason = "gates_passed"  // for `ralph-box gates`
-	GatesFailed   Reason = "gates_failed"  // at the baseline, in the clean box, or for `ralph-box gates`
-	Unverified    Reason = "unverified"    // a criterion is not confirmed, or the verifier cannot work
-	NotDelivered  Reason = "not_delivered" // the push or the pull request failed
-	Fatal         Reason = "fatal"         // the agent said <fatal>
-	AgentFailed   Reason = "agent_failed"  // the agent could not use its model
-	Disturbed     Reason = "disturbed"     // the checkout changed under `commit` or the manual agent
-	Stuck         Reason = "stuck"         // one feature after another fails in the same way
-	MaxIterations Reason = "max_iterations"
-	MaxCost       Reason = "max_cost"
-	MaxTokens     Reason = "max_tokens"
-	MaxTime       Reason = "max_time"
-	MaxWait       Reason = "max_wait"    // a usage limit or an outage lasts too long
-	Paused        Reason = "paused"      // by `ralph-box stop --after-iteration`
-	Interrupted   Reason = "interrupted" // by a signal, or by `ralph-box stop`
-	WrongUse      Reason = "wrong_use"
-	Failed        Reason = "failed" // ralph-box or its engine
-)
-
-// IsLimit reports whether a run was cut short with work left, and nothing wrong.
-func (r Reason) IsLimit() bool {
-	return slices.Contains([]Reason{MaxIterations, MaxCost, MaxTokens, MaxTime, MaxWait, Paused}, r)
-}
-
-// An Ending is why a run ends and what a person can do next.
-type Ending struct {
-	Reason  Reason `json:"reason"`
-	Message string `json:"message"`
-	Fix     string `json:"fix,omitempty"`
-}
-
-// EndingOf is the end of a run that met a problem.
-func EndingOf(p *problem.Error) *Ending {
-	reason := Failed
-	if p.Kind == problem.KindUsage {
-		reason = WrongUse
-	}
-	return &Ending{Reason: reason, Message: p.Cause, Fix: p.Fix}
-}
-
-// Error lets an Ending travel up a call stack.
-func (e *Ending) Error() string { return e.Message }
 
 // RunFinished is the last event of a run.
 type RunFinished struct {
 	Ending
 	ExitCode int    `json:"exit_code"`
 	Branch   string `json:"branch,omitempty"`
-	// Merge is the command that brings the branch's work into the checkout, if that lacks it.
+	// Merge is the command that brings the branch's work into the checkout, if it is not there yet.
 	Merge string `json:"merge,omitempty"`
 	plan.Counts
 	Iterations   int  `json:"iterations"`
 	Accepted     int  `json:"accepted"`
 	Rejected     int  `json:"rejected"`
-	Unchecked    int  `json:"unchecked"` // of the accepted
+	Unchecked    int  `json:"unchecked"` // accepted although no gate checked them
 	GatesSkipped bool `json:"gates_skipped,omitempty"`
 	Spent
 	Duration Seconds `json:"duration_seconds"`

@@ -11,7 +11,7 @@ type CommitFinished struct {
 // LintFixed says what `ralph-box lint-fix` has changed, and what is still wrong.
 type LintFixed struct {
 	Staged    []string `json:"staged"`
-	Unstaged  []string `json:"unstaged"`  // fixed too, but partly staged or stored by a filter
+	Unstaged  []string `json:"unstaged"`  // fixed, but not staged: partly staged before, or filtered
 	Remaining []string `json:"remaining"` // the gates that fail
 }
 
@@ -24,7 +24,7 @@ type BranchPushed struct {
 
 // RequestFinished says where a branch's pull request is.
 type RequestFinished struct {
-	URL     string `json:"url,omitempty"` // absent if the base has all that the branch has
+	URL     string `json:"url,omitempty"` // absent if the branch has no commit that the base lacks
 	Number  int    `json:"number,omitempty"`
 	Branch  string `json:"branch"`
 	Base    string `json:"base"`

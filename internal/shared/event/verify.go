@@ -2,25 +2,25 @@ package event
 
 import "github.com/ralph-box/ralph-box/internal/shared/evidence"
 
-// A Claim names a criterion.
+// Claim identifies a criterion.
 type Claim struct {
 	Spec      string `json:"spec,omitempty"`
 	Key       string `json:"key,omitempty"`
 	Criterion string `json:"criterion,omitempty"`
 }
 
-// VerifyStarted is the first event of a tick of the verifier.
+// VerifyStarted is the first event of a tick, which is one pass of the verifier over the criteria.
 type VerifyStarted struct {
-	Tick     int    `json:"tick,omitempty"` // of the project; absent in a dry run
+	Tick     int    `json:"tick,omitempty"` // counts the project's ticks; absent in a dry run
 	Project  string `json:"project,omitempty"`
 	Target   string `json:"target,omitempty"` // absent for the checkout
 	Version  string `json:"version,omitempty"`
 	Criteria int    `json:"criteria"`
-	Due      int    `json:"due"` // those of them that are to be examined
+	Due      int    `json:"due"` // how many of the criteria are to be examined
 	DryRun   bool   `json:"dry_run,omitempty"`
 }
 
-// VerifyVerdict is what has been found of one criterion.
+// VerifyVerdict is the verdict on one criterion.
 type VerifyVerdict struct {
 	Claim
 	Verdict evidence.Verdict `json:"verdict"`
@@ -30,7 +30,7 @@ type VerifyVerdict struct {
 	Kinds   []evidence.Kind  `json:"evidence_kinds,omitempty"`
 }
 
-// VerifyFiled says that a corrective feature is in the plan.
+// VerifyFiled says that the verifier has added a corrective feature to the plan.
 type VerifyFiled struct {
 	Claim
 	Corrective string `json:"corrective"` // its id
@@ -38,7 +38,7 @@ type VerifyFiled struct {
 	Of         int    `json:"of"`
 }
 
-// A Concern is the reason for which a person is needed.
+// A Concern is the reason why the verifier needs a person.
 type Concern string
 
 // The concerns.
@@ -50,20 +50,20 @@ const (
 	ConcernSelfCheck  Concern = "self_check_failed"
 	ConcernVanished   Concern = "criterion_vanished"
 	ConcernUntaken    Concern = "correctives_not_taken"
-	ConcernUnresolved Concern = "unresolved_escalation" // a reminder, with the id of the one that is open
-	ConcernBlocked    Concern = "blocked_feature"       // in the inbox alone
+	ConcernUnresolved Concern = "unresolved_escalation" // a reminder, with the id of the open escalation
+	ConcernBlocked    Concern = "blocked_feature"       // shown in the inbox, and never in an event
 )
 
-// VerifyEscalated says that something has gone to the inbox.
+// VerifyEscalated says that the verifier has put a question in the inbox, for a person.
 type VerifyEscalated struct {
 	ID      string  `json:"id"`
 	Concern Concern `json:"concern"`
 	Claim
 	Message  string `json:"message"`
-	Systemic bool   `json:"systemic,omitempty"` // gaming, from the second case on
+	Systemic bool   `json:"systemic,omitempty"` // gaming is suspected in more than one criterion
 }
 
-// VerifyNote is for whoever operates the product. It is no fault of a feature's.
+// VerifyNote is a remark for whoever operates the product, about a problem that no feature has caused.
 type VerifyNote struct {
 	Claim
 	Verdict evidence.Verdict `json:"verdict,omitempty"`
@@ -72,27 +72,27 @@ type VerifyNote struct {
 
 // VerifyFinished is the last event of a tick.
 type VerifyFinished struct {
-	// Checked counts the tick's criteria, those whose verdict still stood included.
+	// Checked counts the tick's criteria, including those whose earlier verdict still applied.
 	Checked     int             `json:"checked"`
 	Confirmed   int             `json:"confirmed"`
 	Unconfirmed []VerifyVerdict `json:"unconfirmed,omitempty"`
-	Bare        []string        `json:"without_criteria,omitempty"` // specs
-	// Vanished counts those that left their specs unconfirmed, and await a person's word.
+	Bare        []string        `json:"without_criteria,omitempty"` // the specs that have no criteria
+	// Vanished counts the unconfirmed criteria that were removed from their specs, and wait for a person's decision.
 	Vanished int `json:"vanished,omitempty"`
 
 	Filed     int `json:"filed"`     // by this tick
 	Escalated int `json:"escalated"` // by this tick
-	// ToBuild counts the correctives that are open and not blocked, and Inbox the
-	// open escalations, whichever tick they are from.
+	// ToBuild counts the corrective features that are open and not blocked, from any tick.
 	ToBuild int `json:"open_correctives"`
-	Inbox   int `json:"open_escalations"`
+	// Inbox counts the open escalations, from any tick.
+	Inbox int `json:"open_escalations"`
 
-	Unchanged bool   `json:"unchanged"` // every verdict still stood
+	Unchanged bool   `json:"unchanged"` // every earlier verdict still applied
 	DryRun    bool   `json:"dry_run,omitempty"`
 	Halted    string `json:"halted,omitempty"` // why the tick did not reach its end
 }
 
-// AllConfirmed is false if there was nothing to confirm.
+// AllConfirmed reports whether the tick ran to its end and confirmed every criterion. It is false if there were none.
 func (f VerifyFinished) AllConfirmed() bool {
 	return f.Checked > 0 && f.Confirmed == f.Checked && f.Vanished == 0 && f.Halted == ""
 }
