@@ -5,48 +5,81 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 )
 
-// maxShelved bounds what an agent can have saved in one turn.
+// Lend replaces all that is in path with a git directory for the agent and the gates to use. In it, branch points to
+// commit and s is staged. Without a branch, HEAD is detached.
+func (w Workspace) Lend(path, branch, commit string, s *Snapshot) error {
+	if err := folder.Dir(path).Empty(); err != nil {
+		return err
+	}
+	for _, name := range w.Rules.Reserved {
+		w.Rules.Excludes += "\n/" + name + "\n" // so that git add and git clean leave them alone
+	}
+	g, err := w.makeGitDir(path, s.index)
+	if err != nil {
+		return err
+	}
+	files := map[string]string{"HEAD": commit + "\n"}
+	if branch != "" {
+		files["HEAD"] = "ref: refs/heads/" + branch + "\n"
+		files["refs/heads/"+branch] = commit + "\n"
+	}
+	if err := writeFiles(path, files); err != nil {
+		return err
+	}
+	if err := os.Mkdir(filepath.Join(path, "hooks"), 0o755); err != nil {
+		return err
+	}
+	return g.load(s)
+}
+
+// maxShelved is the number of stashes and branches that are saved after one turn.
 const maxShelved = 20
 
 var objectIDs = lazy.Regexp(`\b([0-9a-f]{64}|[0-9a-f]{40})\b`)
 
-// Shelved gives keep the work that is only in a git directory made by Lend:
-// each stash, and each branch that is not checked out. That directory is the
-// agent's, so git is never pointed at it. What the agent has damaged there is
-// past saving, and no error.
-func (w Workspace) Shelved(ctx context.Context, lent folder.Dir, base *Snapshot, keep Keeper) error {
-	head, tips := refsIn(lent)
+// Shelved calls save with the work that exists only in the agent's git directory: each stash, and each branch that is
+// not checked out. The agent controls that directory, so git never runs in it; its objects are copied out instead.
+// What the agent has damaged there cannot be saved, and is not an error.
+func (w Workspace) Shelved(ctx context.Context, agentGitDir folder.Dir, base *Snapshot, save Keeper) error {
+	head, tips := readRefs(agentGitDir)
 	delete(tips, head)
 	if len(tips) == 0 {
 		return nil
 	}
 	return w.withGitDir(index{}, func(g gitDir) error {
-		g.copyObjects(ctx, lent)
-		wanted := slices.Collect(maps.Keys(tips))
+		g.copyObjects(ctx, agentGitDir)
+		revisions := slices.Collect(maps.Keys(tips))
 		if head != "" {
-			wanted = append(wanted, "^"+head)
+			revisions = append(revisions, "^"+head)
 		}
-		commits, _ := g.Feed(ctx, strings.Join(wanted, "\n")+"\n", "rev-list", "--ignore-missing", "--stdin", "--parents")
+		input := strings.Join(revisions, "\n") + "\n"
+		commits, _ := g.Feed(ctx, input, "rev-list", "--ignore-missing", "--stdin", "--parents")
 
 		saved := 0
 		for line := range strings.Lines(commits) {
-			commit, s := strings.Fields(line), &Snapshot{}
-			if !tips[commit[0]] || saved == maxShelved || w.unshelve(ctx, g, commit, base, s) != nil || s.pack == nil {
+			ids := strings.Fields(line)
+			commit, parents := ids[0], ids[1:]
+			if !tips[commit] || saved == maxShelved {
 				continue
 			}
-			err := keep(s)
+			s, err := w.snapshotCommit(ctx, g, base, commit, parents)
+			if err != nil || s.pack == nil {
+				continue
+			}
+			err = save(s)
 			s.Close()
-			if saved++; err != nil {
+			if err != nil {
 				return err
 			}
+			saved++
 		}
 		return nil
 	})
@@ -54,7 +87,8 @@ func (w Workspace) Shelved(ctx context.Context, lent folder.Dir, base *Snapshot,
 
 var looseObject = lazy.Regexp(`^objects/[0-9a-f]{2}/[0-9a-f]+$`)
 
-// copyObjects takes plain files only, and no alternates or pack indexes.
+// copyObjects copies the loose objects and the packs of an untrusted git directory. It follows no alternates, and has
+// git index each pack anew.
 func (g gitDir) copyObjects(ctx context.Context, from folder.Dir) {
 	for _, name := range from.Names("objects") {
 		source, err := from.Open(name, os.O_RDONLY)
@@ -73,7 +107,8 @@ func (g gitDir) copyObjects(ctx context.Context, from folder.Dir) {
 	}
 }
 
-func refsIn(dir folder.Dir) (head string, tips map[string]bool) {
+// readRefs returns the commit that a git directory has checked out, and every id in its refs and its stash log.
+func readRefs(dir folder.Dir) (head string, tips map[string]bool) {
 	read := func(name string) string {
 		file, _ := dir.Read(name)
 		return string(file.Data)
@@ -91,44 +126,48 @@ func refsIn(dir folder.Dir) (head string, tips map[string]bool) {
 	return objectIDs.FindString(head), tips
 }
 
-// unshelve makes s from a commit, given with its parents, under the same rules
-// as any snapshot.
-func (w Workspace) unshelve(ctx context.Context, g gitDir, commit []string, base, s *Snapshot) error {
-	changed, err := g.List(ctx, nil, "diff-tree", "-r", "-z", base.Tree, commit[0]+"^{tree}")
+// snapshotCommit makes a snapshot of one of the agent's commits. Like any snapshot, it leaves out changes to reserved
+// paths, and new files that were ignored when the run began.
+func (w Workspace) snapshotCommit(
+	ctx context.Context, g gitDir, base *Snapshot, commit string, parents []string,
+) (*Snapshot, error) {
+	records, err := g.List(ctx, nil, "diff-tree", "-r", "-z", base.Tree, commit+"^{tree}")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if len(commit) == 4 { // a stash's third parent, itself a root, has the untracked files
-		untracked, err := g.List(ctx, nil, "diff-tree", "-r", "-z", "--root", "--no-commit-id", commit[3])
+	if len(parents) == 3 { // the third parent of a stash is a root commit with the untracked files
+		untracked, err := g.List(ctx, nil, "diff-tree", "-r", "-z", "--root", "--no-commit-id", parents[2])
 		if err != nil {
-			return err
+			return nil, err
 		}
-		changed = append(changed, untracked...)
+		records = append(records, untracked...)
 	}
 
 	entries := map[string]string{}
 	var added []string
-	for record := range slices.Chunk(changed, 2) {
-		fields, name := strings.Fields(record[0]), record[1] // :old-mode new-mode old-id new-id status
-		if w.Rules.IsReserved(name) {
+	for _, d := range parseRawDiff(records) {
+		if w.Rules.IsReserved(d.name) {
 			continue
 		}
-		if entries[name] = fields[1] + " " + fields[3] + "\t" + name; fields[4] == "A" {
-			added = append(added, name)
+		entries[d.name] = indexInfo(d.newMode, d.newID, d.name)
+		if d.status == "A" {
+			added = append(added, d.name)
 		}
 	}
 	_, ignored, err := w.splitIgnoredAtStart(ctx, g, added)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, name := range ignored {
 		delete(entries, name)
 	}
 	if err := g.Run(ctx, "read-tree", base.Tree); err != nil {
-		return err
+		return nil, err
 	}
-	if _, err := g.List(ctx, slices.Collect(maps.Values(entries)), "update-index", "-z", "--index-info"); err != nil {
-		return err
+	if err := g.setEntries(ctx, slices.Collect(maps.Values(entries))); err != nil {
+		return nil, err
 	}
-	return g.seal(ctx, base, s)
+	s := &Snapshot{}
+	err = g.writeSnapshot(ctx, base, s)
+	return s, err
 }

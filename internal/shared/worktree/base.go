@@ -2,86 +2,94 @@ package worktree
 
 import (
 	"context"
-	"slices"
-	"strings"
 )
 
-// Base returns a commit as a snapshot to measure changes from. An earlier
-// base, which may be nil, saves reading the files that are the same in both.
+// Base returns the snapshot of a commit, from which changes can be measured. It writes no file. With an earlier
+// base, which may be nil, it need not read the files that are the same in both.
 func (w Workspace) Base(ctx context.Context, commit string, earlier *Snapshot) (*Snapshot, error) {
+	return w.makeBase(ctx, commit, earlier, func(g gitDir, base *Snapshot) error {
+		return w.resetIndex(ctx, g, base.Tree)
+	})
+}
+
+// makeBase returns the snapshot of a commit. It calls fillIndex with the earlier base's index, if there is one, and
+// with a snapshot that so far has only its Tree. fillIndex must make the index match that tree.
+func (w Workspace) makeBase(
+	ctx context.Context, commit string, earlier *Snapshot, fillIndex func(g gitDir, base *Snapshot) error,
+) (*Snapshot, error) {
 	base := &Snapshot{}
 	if earlier != nil {
 		base.index = earlier.index
 	}
-	return base, w.withGitDir(base.index, func(g gitDir) (err error) {
-		if base.Tree, err = g.treeOf(ctx, commit); err != nil {
-			return err
-		}
-		if err := g.Run(ctx, "read-tree", "--reset", base.Tree); err != nil {
-			return err
-		}
-		// Git here would take these for modified, and the agent's git would
-		// overwrite them.
-		if err := g.update(ctx, w.Rules.Pinned(), "--skip-worktree"); err != nil {
-			return err
-		}
-		base.index, err = g.refresh(ctx)
-		return err
-	})
-}
-
-// AsBase returns a snapshot as Base would once its tree is committed.
-func (w Workspace) AsBase(ctx context.Context, s *Snapshot) (*Snapshot, error) {
-	base := &Snapshot{Tree: s.Tree, names: s.names, index: s.index}
-	if !s.index.isLarge() { // to read a few files again costs less than a process
-		return base, nil
-	}
-	return base, w.withGitDir(s.index, func(g gitDir) (err error) {
-		base.index, err = g.refresh(ctx)
-		return err
-	})
-}
-
-// Follow is Base for a commit that should differ from an earlier base only in
-// reserved paths. If it does, no file needs a second look.
-func (w Workspace) Follow(ctx context.Context, commit string, earlier *Snapshot) (*Snapshot, error) {
-	base, differsElsewhere := &Snapshot{index: earlier.index, names: earlier.names}, false
-	err := w.withGitDir(earlier.index, func(g gitDir) error {
-		records, err := g.List(ctx, nil, "diff-index", "--cached", "-z", "--no-renames", "--ignore-submodules=none", commit, "--")
+	err := w.withGitDir(base.index, func(g gitDir) (err error) {
+		base.Tree, err = g.Output(ctx, "rev-parse", "--verify", commit+"^{tree}")
 		if err != nil {
 			return err
 		}
-		var committed []string
-		for record := range slices.Chunk(records, 2) {
-			if differsElsewhere = !w.Rules.IsReserved(record[1]); differsElsewhere {
-				return nil
-			}
-			fields := strings.Fields(record[0][1:]) // the commit's mode, the index's, the commit's id, the index's, status
-			committed = append(committed, fields[0]+" "+fields[2]+"\t"+record[1])
-		}
-		if _, err := g.List(ctx, committed, "update-index", "-z", "--index-info"); err != nil {
-			return err
-		}
-		if base.Tree, err = g.treeOf(ctx, commit); err != nil {
+		if err := fillIndex(g, base); err != nil {
 			return err
 		}
 		base.index, err = g.readIndex()
 		return err
 	})
-	if differsElsewhere {
-		return w.Base(ctx, commit, earlier)
-	}
 	return base, err
 }
 
-func (g gitDir) treeOf(ctx context.Context, commit string) (string, error) {
-	return g.Output(ctx, "rev-parse", "--verify", commit+"^{tree}")
+// resetIndex makes the index of g match a tree, and leaves the files alone.
+func (w Workspace) resetIndex(ctx context.Context, g gitDir, tree string) error {
+	if err := g.Run(ctx, "read-tree", "--reset", tree); err != nil {
+		return err
+	}
+	if err := w.skipExternalPaths(ctx, g); err != nil {
+		return err
+	}
+	return g.refresh(ctx)
 }
 
-// refresh spares later snapshots the reading of files that were only touched.
-func (g gitDir) refresh(ctx context.Context) (index, error) {
-	if err := g.Run(ctx, "update-index", "-q", "--refresh"); err != nil {
-		return index{}, err
+// skipExternalPaths tells git not to look at submodules and filtered files. Otherwise a snapshot would take them for
+// modified, and the agent's git would overwrite them.
+func (w Workspace) skipExternalPaths(ctx context.Context, g gitDir) error {
+	return g.update(ctx, w.Rules.Pinned(), "--skip-worktree")
+}
+
+// refresh updates the file times in the index, so that later snapshots need not read files that were only touched.
+func (g gitDir) refresh(ctx context.Context) error {
+	return g.Run(ctx, "update-index", "-q", "--refresh")
+}
+
+// AsBase turns a snapshot into the base that its tree will have once it is committed.
+func (w Workspace) AsBase(ctx context.Context, s *Snapshot) (*Snapshot, error) {
+	base := &Snapshot{Tree: s.Tree, names: s.names, index: s.index}
+	if !s.index.isLarge() { // reading a few files again costs less than starting git
+		return base, nil
 	}
-	return g.readIndex()
+	err := w.withGitDir(s.index, func(g gitDir) (err error) {
+		if err := g.refresh(ctx); err != nil {
+			return err
+		}
+		base.index, err = g.readIndex()
+		return err
+	})
+	return base, err
+}
+
+// Follow returns the base of a commit that is expected to differ from an earlier base only in reserved paths, such
+// as the plan. In that case it reads no file. The result is right for any other commit too.
+func (w Workspace) Follow(ctx context.Context, commit string, earlier *Snapshot) (*Snapshot, error) {
+	return w.makeBase(ctx, commit, earlier, func(g gitDir, base *Snapshot) error {
+		records, err := g.List(ctx, nil,
+			"diff-index", "--cached", "-z", "--no-renames", "--ignore-submodules=none", commit, "--")
+		if err != nil {
+			return err
+		}
+		var entries []string
+		for _, d := range parseRawDiff(records) {
+			if !w.Rules.IsReserved(d.name) {
+				return w.resetIndex(ctx, g, base.Tree)
+			}
+			entries = append(entries, indexInfo(d.oldMode, d.oldID, d.name)) // the old side is the commit
+		}
+		base.names = earlier.names
+		return g.setEntries(ctx, entries)
+	})
 }

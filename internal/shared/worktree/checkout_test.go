@@ -9,10 +9,10 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
-// everything also shows the folders, and all of each mode.
-const everything = `find . -path ./.git -prune -o -printf '%p %y %m\n' | sort`
+// listingWithFolders shows every file and folder with its kind and its whole mode.
+const listingWithFolders = `find . -path ./.git -prune -o -printf '%p %y %m\n' | sort`
 
-func TestTidyRemovesWhatNoCommitHolds(t *testing.T) {
+func TestStraysAreRemoved(t *testing.T) {
 	for name, attempt := range map[string]string{
 		"empty folders":          "mkdir -p a/b/c src/empty",
 		"a pipe":                 "mkfifo src/pipe",
@@ -24,11 +24,11 @@ func TestTidyRemovesWhatNoCommitHolds(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			f := start(t, "mkdir build/empty; mkfifo build/pipe; mkdir spared; chmod 644 a.txt src/b.txt .gitignore")
-			before := f.sh(everything)
+			before := f.sh(listingWithFolders)
 			f.sh(attempt)
 			_, err := f.Tidy(t.Context(), []string{"spared"})
 			Must(t, err)
-			Equal(t, "files", f.sh(everything), before)
+			Equal(t, "files", f.sh(listingWithFolders), before)
 		})
 	}
 }
@@ -53,7 +53,8 @@ func (b box) tip() string { return Sh(b, b.repository, "git rev-parse HEAD") }
 
 func (b box) packOf(revisions ...string) *strings.Reader {
 	cmd := exec.Command("git", "pack-objects", "--revs", "--stdout", "-q")
-	cmd.Dir, cmd.Stdin = b.repository, strings.NewReader(strings.Join(revisions, "\n")+"\n")
+	cmd.Dir = b.repository
+	cmd.Stdin = strings.NewReader(strings.Join(revisions, "\n") + "\n")
 	data, err := cmd.Output()
 	Must(b, err)
 	return strings.NewReader(string(data))
@@ -70,11 +71,12 @@ func TestCheckOutKeepsOnlyTheCommitAndTheDependencies(t *testing.T) {
 	b := newBox(t)
 	base := b.checkOut(nil)
 	b.sh("mkdir deps; echo lib > deps/lib")
-	before := b.sh(everything + "; cat a.txt src/b.txt")
+	before := b.sh(listingWithFolders + "; cat a.txt src/b.txt")
 
-	b.sh("echo z > a.txt; rm -r src; ln -s deps src; mkdir -p other/locked; touch other/locked/x; chmod 0 other/locked; mkfifo .gitignore")
+	b.sh("echo z > a.txt; rm -r src; ln -s deps src")
+	b.sh("mkdir -p other/locked; touch other/locked/x; chmod 0 other/locked; mkfifo .gitignore")
 	b.checkOut(base)
-	Equal(t, "files", b.sh(everything+"; cat a.txt src/b.txt"), before)
+	Equal(t, "files", b.sh(listingWithFolders+"; cat a.txt src/b.txt"), before)
 }
 
 func TestHistoryGrowsAndOutlastsItsBox(t *testing.T) {

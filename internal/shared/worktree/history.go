@@ -16,26 +16,27 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/git"
 )
 
-// maxPacks is how many packs of new commits are kept apart. Each slows every lookup.
+// maxPacks is the number of packs of new commits above which they are joined into one. Each pack slows every lookup.
 const maxPacks = 16
 
-// The files in which a History outlasts its box.
+// The files in which a History is saved for the next box.
 const (
 	stateFile = "state.json"
 	indexFile = "index"
 )
 
-// A History is a box's object store: all that one commit reaches, and nothing else.
+// A History is a box's git object store. It holds all that one commit reaches, and nothing else.
 //
-// Git believes an object's name, and an agent can write the store, so it could forge
-// what went before. A History therefore keeps a checksum of the store in memory.
+// Git trusts that an object matches its id, so an agent that writes to the store could forge earlier commits. A History
+// therefore keeps a checksum of the store in memory.
 type History struct {
 	workspace Workspace
 	state     historyState
-	sum       string                 // of the store as the host sent it
-	files     map[string]Fingerprint // spares reading the files that have not changed
+	sum       string                 // the checksum of the store as the host sent it
+	files     map[string]Fingerprint // avoids reading the files that have not changed
 }
 
+// historyState is saved as JSON for the next box.
 type historyState struct {
 	// First is the commit that FirstPack holds. Later packs add to it, up to Tip.
 	First, FirstPack, Tip string
@@ -82,11 +83,11 @@ func (h *History) Extend(ctx context.Context, commit string, pack io.Reader) err
 	return err
 }
 
-// store returns the id in the names of the pack's files.
+// store adds a pack, and returns the id that git uses in the names of its files.
 func (h *History) store(ctx context.Context, pack io.Reader) (string, error) {
-	var said strings.Builder
-	err := h.withGit(func(g git.Runner) error { return g.Stream(ctx, pack, &said, "index-pack", "--stdin") })
-	return strings.TrimSpace(strings.TrimPrefix(said.String(), "pack")), err
+	var output strings.Builder
+	err := h.withGit(func(g git.Runner) error { return g.Stream(ctx, pack, &output, "index-pack", "--stdin") })
+	return strings.TrimSpace(strings.TrimPrefix(output.String(), "pack")), err
 }
 
 // joinPacks makes one pack of all but the first.
@@ -124,7 +125,7 @@ func (h *History) checksum() string {
 	for _, name := range h.dir().Names(".") {
 		file := h.files[name]
 		if !file.isUntouched(h.dir(), name) {
-			file, _ = FingerprintOf(h.dir(), name) // one that cannot be read has no sum
+			file, _ = FingerprintOf(h.dir(), name) // an unreadable file gets an empty sum
 		}
 		files[name] = file
 		fmt.Fprintf(sum, "%q %s\n", name, file.Sum)
@@ -133,9 +134,8 @@ func (h *History) checksum() string {
 	return hex.EncodeToString(sum.Sum(nil))
 }
 
-// Leave stores what the next box needs in order to go on from here, and returns the
-// checksum that it must present to Resume. With base's index, that box need not write
-// the files that are unchanged.
+// Leave saves what the next box in this workspace needs in order to continue, and returns the checksum that it must
+// pass to Resume. That includes the index of base, so that the next box need not rewrite unchanged files.
 func (h *History) Leave(base *Snapshot) (sum string, err error) {
 	if !h.IsIntact() {
 		return "", errors.New("the history was changed")
@@ -145,7 +145,8 @@ func (h *History) Leave(base *Snapshot) (sum string, err error) {
 	if err != nil {
 		return "", err
 	}
-	err = writeFiles(h.workspace.History, map[string]string{stateFile: string(state), indexFile: string(base.index.data)})
+	files := map[string]string{stateFile: string(state), indexFile: string(base.index.data)}
+	err = writeFiles(h.workspace.History, files)
 	return h.checksum(), err
 }
 
@@ -155,11 +156,25 @@ func (h *History) Resume(sum string) *Snapshot {
 	if sum == "" || h.checksum() != sum {
 		return nil
 	}
-	state, stateErr := os.ReadFile(h.dir().Path(stateFile))
-	data, indexErr := os.ReadFile(h.dir().Path(indexFile))
-	if errors.Join(stateErr, indexErr, json.Unmarshal(state, &h.state)) != nil {
+	state, err := os.ReadFile(h.dir().Path(stateFile))
+	if err != nil {
+		return nil
+	}
+	data, err := os.ReadFile(h.dir().Path(indexFile))
+	if err != nil {
+		return nil
+	}
+	if err := json.Unmarshal(state, &h.state); err != nil {
 		return nil
 	}
 	h.sum = sum
 	return &Snapshot{index: index{data: data, written: h.state.IndexWritten}}
+}
+
+// Has reports whether the history has a commit.
+func (w Workspace) Has(ctx context.Context, commit string) bool {
+	if !git.IsID(commit) {
+		return false
+	}
+	return w.runGit(ctx, index{}, "cat-file", "-e", commit+"^{commit}") == nil
 }

@@ -17,37 +17,41 @@ const (
 	theirSide = "landed-meanwhile"
 )
 
-// CanMerge reports whether git is new enough for Merge, which takes 2.38.
+// CanMerge reports whether git is new enough for Merge, which needs version 2.38.
 func (w Workspace) CanMerge(ctx context.Context, commit string) bool {
-	return w.withGitDir(index{}, func(g gitDir) error { return g.Run(ctx, "merge-tree", "--write-tree", commit, commit) }) == nil
+	return w.runGit(ctx, index{}, "merge-tree", "--write-tree", commit, commit) == nil
 }
 
-// Conflicts are what a merge could not settle.
+// Conflicts describes what a merge could not resolve.
 type Conflicts struct {
 	Files []string
-	// Unmarked are git's words for those that no marker shows, as when one side has deleted a file.
+	// Unmarked holds git's messages about the conflicts that leave no marker in a file, as when one side has deleted
+	// it.
 	Unmarked []string
 }
 
-// Merge takes the files from work, a snapshot on the commit base, to that work on
-// the later commit tip.
+// Merge merges work, a snapshot on top of the commit base, with the later commit tip. It writes the result into the
+// checkout, with markers where the two conflict.
 func (w Workspace) Merge(ctx context.Context, work *Snapshot, base, tip string) (c Conflicts, err error) {
 	err = w.withGitDir(work.index, func(g gitDir) error {
 		if err := g.load(work); err != nil {
 			return err
 		}
 		ours, err := g.Feed(ctx, "Work", "commit-tree", "-p", base, work.Tree)
-		if err == nil {
-			err = writeFiles(g.path, map[string]string{"refs/heads/" + ourSide: ours, "refs/heads/" + theirSide: tip})
-		}
 		if err != nil {
 			return err
 		}
+		branches := map[string]string{"refs/heads/" + ourSide: ours, "refs/heads/" + theirSide: tip}
+		if err := writeFiles(g.path, branches); err != nil {
+			return err
+		}
 		result, err := g.List(ctx, nil, "merge-tree", "--write-tree", "-z", "--name-only", ourSide, theirSide)
-		if err != nil && !git.IsNo(err) || len(result) == 0 {
+		hasConflicts := git.IsNo(err)
+		if err != nil && !hasConflicts || len(result) == 0 {
 			return errors.Join(errors.New("the work cannot be merged"), err)
 		}
-		if c = readConflicts(result[1:]); err != nil && len(c.Files) == 0 { // as when a folder was split
+		c = readConflicts(result[1:])
+		if hasConflicts && len(c.Files) == 0 { // git names no file when, for example, a folder was split in two
 			c.Files = work.Changed
 		}
 		return g.Run(ctx, "read-tree", "--reset", "-u", result[0])
@@ -55,8 +59,8 @@ func (w Workspace) Merge(ctx context.Context, work *Snapshot, base, tip string) 
 	return c, err
 }
 
-// readConflicts takes merge-tree's records: the files, an empty one, and then the
-// messages, of which only the sentences end in a newline.
+// readConflicts parses the records that merge-tree prints after the tree: the conflicting files, an empty record, and
+// then the messages. Of the records of a message, only the sentence for people ends in a newline.
 func readConflicts(records []string) (c Conflicts) {
 	end := slices.Index(append(records, ""), "")
 	c.Files = records[:end]
@@ -70,13 +74,13 @@ func readConflicts(records []string) (c Conflicts) {
 	return c
 }
 
-// MoveFiles takes the files from a snapshot to a commit, and keeps nothing of the snapshot.
+// MoveFiles changes the files from those of a snapshot to those of a commit. It does not save the snapshot's changes.
 func (w Workspace) MoveFiles(ctx context.Context, from *Snapshot, commit string) error {
-	return w.withGitDir(from.index, func(g gitDir) error { return g.Run(ctx, "read-tree", "--reset", "-u", commit) })
+	return w.runGit(ctx, from.index, "read-tree", "--reset", "-u", commit)
 }
 
-// Unresolved returns those of the files that still have a marker of Merge's, or the
-// name that it gives to a file that is in a folder's way.
+// Unresolved returns those of the files that still have a conflict marker from Merge, or still have the name that Merge
+// gives to a file that is in a folder's way.
 func (w Workspace) Unresolved(names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		if strings.HasSuffix(name, "~"+ourSide) || strings.HasSuffix(name, "~"+theirSide) {
@@ -84,11 +88,13 @@ func (w Workspace) Unresolved(names []string) []string {
 			return err != nil
 		}
 		file, _ := w.Dir.Read(name)
-		return !bytes.Contains(file.Data, []byte("<<<<<<< "+ourSide)) && !bytes.Contains(file.Data, []byte(">>>>>>> "+theirSide))
+		hasOurMarker := bytes.Contains(file.Data, []byte("<<<<<<< "+ourSide))
+		hasTheirMarker := bytes.Contains(file.Data, []byte(">>>>>>> "+theirSide))
+		return !hasOurMarker && !hasTheirMarker
 	})
 }
 
-// Omitted returns those of the files that are on disk and yet not in a snapshot.
+// Omitted returns those of the files that are on disk but not in a snapshot.
 func (w Workspace) Omitted(ctx context.Context, s *Snapshot, names []string) (omitted []string, err error) {
 	present, _, err := SplitPresent(w.Dir, names)
 	if err != nil || len(present) == 0 {
@@ -96,7 +102,10 @@ func (w Workspace) Omitted(ctx context.Context, s *Snapshot, names []string) (om
 	}
 	err = w.withGitDir(s.index, func(g gitDir) error {
 		listed, err := g.List(ctx, nil, "ls-files", "-z")
-		omitted = slices.DeleteFunc(present, func(name string) bool { _, found := slices.BinarySearch(listed, name); return found })
+		omitted = slices.DeleteFunc(present, func(name string) bool {
+			_, found := slices.BinarySearch(listed, name)
+			return found
+		})
 		return err
 	})
 	return omitted, err

@@ -2,67 +2,76 @@ package worktree
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
 )
 
-// A Graft describes a snapshot as another one with some files changed.
+// Graft describes a snapshot as another snapshot with some files replaced.
 type Graft struct {
-	Onto *Snapshot
-	// Take names the files that are to be as From has them, or gone if it does not.
-	From *Snapshot
-	Take []string
+	Onto *Snapshot // the snapshot to start from
+	From *Snapshot // the snapshot to copy files from
 
-	Write  map[string]string // contents; a file keeps the mode that From gives it
+	Take   []string          // the files to copy; those that From lacks are removed
+	Write  map[string]string // new contents by name; a file keeps the mode that it has in From
 	Remove []string
 }
 
-// Graft makes the snapshot, measured from base. It touches no file.
-func (w Workspace) Graft(ctx context.Context, base *Snapshot, graft Graft) (*Snapshot, error) {
+// Graft makes the snapshot that an overlay describes, relative to base. It touches no file in the checkout.
+func (w Workspace) Graft(ctx context.Context, base *Snapshot, overlay Graft) (*Snapshot, error) {
 	s := &Snapshot{}
-	return s, w.withGitDir(graft.Onto.index, func(g gitDir) error {
-		if err := errors.Join(g.load(graft.Onto), g.load(graft.From)); err != nil {
+	err := w.withGitDir(overlay.Onto.index, func(g gitDir) error {
+		if err := g.load(overlay.Onto, overlay.From); err != nil {
 			return err
 		}
-		lines := map[string]string{}
-		for _, name := range slices.Concat(graft.Take, graft.Remove, slices.Collect(maps.Keys(graft.Write))) {
-			lines[name] = "0 " + strings.Repeat("0", len(base.Tree))
-		}
-		entries, err := g.entries(ctx, graft.From, slices.DeleteFunc(slices.Collect(maps.Keys(lines)), func(name string) bool {
-			return slices.Contains(graft.Remove, name)
-		}))
+		entries, err := g.overlayEntries(ctx, overlay)
 		if err != nil {
 			return err
 		}
-		for _, e := range entries {
-			lines[e.name] = e.mode + " " + e.id
-		}
-		for name, content := range graft.Write {
-			id, err := g.Feed(ctx, content, "hash-object", "-w", "--stdin")
-			if err != nil {
-				return err
-			}
-			mode := "100644 "
-			if strings.HasPrefix(lines[name], "100755") {
-				mode = "100755 "
-			}
-			lines[name] = mode + id
-		}
-
-		var records []string
-		for name, line := range lines {
-			records = append(records, line+"\t"+name)
-		}
-		slices.Sort(records) // removals first, in case a file takes a folder's place
-		if _, err := g.List(ctx, records, "update-index", "-z", "--replace", "--index-info"); err != nil {
+		if err := g.setEntries(ctx, entries, "--replace"); err != nil {
 			return err
 		}
-		if err := g.seal(ctx, base, s); err != nil {
+		if err := g.writeSnapshot(ctx, base, s); err != nil {
 			return err
 		}
 		s.Changed, err = g.List(ctx, nil, "diff-tree", "-r", "-z", "--name-only", base.Tree, s.Tree)
 		return err
 	})
+	return s, err
+}
+
+// overlayEntries returns the index entries that an overlay sets or removes.
+func (g gitDir) overlayEntries(ctx context.Context, overlay Graft) ([]string, error) {
+	names := slices.Concat(overlay.Take, overlay.Remove, slices.Collect(maps.Keys(overlay.Write)))
+	removal := entry{mode: "0", id: strings.Repeat("0", len(overlay.Onto.Tree))}
+	byName := map[string]entry{}
+	for _, name := range names {
+		byName[name] = removal
+	}
+	isRemoved := func(name string) bool { return slices.Contains(overlay.Remove, name) }
+	copied, err := g.entries(ctx, overlay.From, slices.DeleteFunc(names, isRemoved))
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range copied {
+		byName[e.name] = e
+	}
+	for name, content := range overlay.Write {
+		id, err := g.Feed(ctx, content, "hash-object", "-w", "--stdin")
+		if err != nil {
+			return nil, err
+		}
+		mode := "100644"
+		if byName[name].mode == "100755" {
+			mode = "100755"
+		}
+		byName[name] = entry{mode: mode, id: id}
+	}
+
+	var entries []string
+	for name, e := range byName {
+		entries = append(entries, indexInfo(e.mode, e.id, name))
+	}
+	slices.Sort(entries) // removals come first, in case a file takes a folder's place
+	return entries, nil
 }

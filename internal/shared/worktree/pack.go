@@ -9,10 +9,10 @@ import (
 	"path/filepath"
 )
 
-// A pack is a set of git objects with its index, in files that have no names.
+// A pack is a git pack with its index. Both files are open but unlinked, so no agent can find and change them.
 type pack struct{ objects, index *os.File }
 
-// makePack packs what one tree has and another lacks. The files lose their names with the git directory.
+// makePack packs the objects that tree has and except lacks. The files are unlinked when the git directory is removed.
 func (g gitDir) makePack(ctx context.Context, tree, except string) (*pack, error) {
 	prefix := filepath.Join(g.path, "new")
 	id, err := g.Feed(ctx, tree+"\n^"+except+"\n", "pack-objects", "--revs", "--window=0", "-q", prefix)
@@ -34,18 +34,26 @@ func (p *pack) close() {
 	p.index.Close()
 }
 
-func whole(f *os.File) io.Reader { return io.NewSectionReader(f, 0, math.MaxInt64) }
+func readFromStart(f *os.File) io.Reader { return io.NewSectionReader(f, 0, math.MaxInt64) }
 
-// load adds the objects that only s has.
-func (g gitDir) load(s *Snapshot) error {
-	if s.pack == nil {
-		return nil
+// load adds to g the objects that only the snapshots have.
+func (g gitDir) load(snapshots ...*Snapshot) error {
+	for _, s := range snapshots {
+		if s.pack == nil {
+			continue
+		}
+		name := filepath.Join(g.path, "objects/pack/pack-"+s.Tree)
+		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+			return err
+		}
+		if err := copyTo(name+".pack", s.pack.objects); err != nil {
+			return err
+		}
+		if err := copyTo(name+".idx", s.pack.index); err != nil {
+			return err
+		}
 	}
-	name := filepath.Join(g.path, "objects/pack/pack-"+s.Tree)
-	if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-		return err
-	}
-	return errors.Join(copyTo(name+".pack", s.pack.objects), copyTo(name+".idx", s.pack.index))
+	return nil
 }
 
 func copyTo(name string, source *os.File) error {
@@ -53,6 +61,6 @@ func copyTo(name string, source *os.File) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.Copy(target, whole(source))
+	_, err = io.Copy(target, readFromStart(source))
 	return errors.Join(err, target.Close())
 }

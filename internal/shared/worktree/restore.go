@@ -7,35 +7,63 @@ import (
 	"os"
 	"slices"
 
+	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
-// maxRounds bounds the race with a process that keeps writing, such as a dev
-// server with a log in the project.
+// maxRounds limits the tries to restore the files while a process keeps writing them, as a dev server does with a log
+// in the project.
 const maxRounds = 4
 
-// A Keeper takes a snapshot into safe keeping. Only when it has returned nil
-// are the snapshot's files removed.
+// Keeper saves a snapshot, usually by sending it to the host. The snapshot's files are removed only after it has
+// returned nil.
 type Keeper func(*Snapshot) error
 
-// RollBack returns the files to base, and gives keep the whole attempt first.
-func (w Workspace) RollBack(ctx context.Context, base *Snapshot, keep Keeper) error {
-	return w.restore(ctx, base, keep, func() (*Snapshot, error) { return w.takeAnyhow(ctx, base, w.listWhole) })
+// RollBack returns the files to base. It first calls save with the whole attempt.
+func (w Workspace) RollBack(ctx context.Context, base *Snapshot, save Keeper) error {
+	return w.restore(ctx, base, save, func() (*Snapshot, error) { return w.takeForSaving(ctx, base, w.listWithHidden) })
 }
 
-// PutBack returns the files to target, a snapshot taken from base, and gives
-// keep what it finds in their place first.
-func (w Workspace) PutBack(ctx context.Context, base, target *Snapshot, keep Keeper) error {
-	if w.matches(ctx, target) {
+// PutBack returns the files to target, which is a snapshot taken from base. It first calls save with the files as it
+// finds them, if they differ.
+func (w Workspace) PutBack(ctx context.Context, base, target *Snapshot, save Keeper) error {
+	if w.isUnchanged(ctx, target) {
 		return nil
 	}
-	return w.restore(ctx, target, keep, func() (*Snapshot, error) { return w.TakeToKeep(ctx, base) })
+	return w.restore(ctx, target, save, func() (*Snapshot, error) { return w.TakeToKeep(ctx, base) })
 }
 
-// restore looks again after each round: putting back an ignore file may show
-// more files, and git only warns about a file that it cannot remove.
-func (w Workspace) restore(ctx context.Context, target *Snapshot, keep Keeper, take func() (*Snapshot, error)) error {
-	kept := map[string]bool{}
+// SaveLeftovers saves the work that a killed box has left on top of commit. It calls saveFiles with the checkout's
+// files, if they differ from the commit, and saveShelved with each stash and branch in the agent's git directory.
+func (w Workspace) SaveLeftovers(ctx context.Context, commit string, saveFiles, saveShelved Keeper) error {
+	// The fingerprints of filtered files were lost with the box, so those files count as unchanged, like submodules.
+	w.Rules.Submodules = w.Rules.Pinned()
+	w.Rules.Filtered = nil
+	if _, err := w.Tidy(ctx, nil); err != nil {
+		return err
+	}
+	base, err := w.Base(ctx, commit, nil)
+	if err != nil {
+		return err
+	}
+	if err := w.Shelved(ctx, folder.Dir(w.Dir.Path(".git")), base, saveShelved); err != nil {
+		return err
+	}
+	work, err := w.takeForSaving(ctx, base, w.listWithHidden)
+	if err != nil {
+		return err
+	}
+	defer work.Close()
+	if work.Tree == base.Tree {
+		return nil
+	}
+	return saveFiles(work)
+}
+
+// restore takes a snapshot, saves it and checks target out, until the files match target. One round may not be enough:
+// restoring an ignore file may reveal more files, and git only warns about a file that it cannot remove.
+func (w Workspace) restore(ctx context.Context, target *Snapshot, save Keeper, take func() (*Snapshot, error)) error {
+	saved := map[string]bool{}
 	var before map[string]fs.FileInfo // the changed files as the last round found them
 	for round := 1; ; round++ {
 		found, err := take()
@@ -46,10 +74,10 @@ func (w Workspace) restore(ctx context.Context, target *Snapshot, keep Keeper, t
 			found.Close()
 			return nil
 		}
-		isRepeat := kept[found.Tree]
+		isRepeat := saved[found.Tree]
 		if !isRepeat {
-			err = keep(found)
-			kept[found.Tree] = true
+			err = save(found)
+			saved[found.Tree] = true
 		}
 		if err == nil && round > maxRounds {
 			err = w.checkStuck(ctx, found, target, before)
@@ -60,32 +88,43 @@ func (w Workspace) restore(ctx context.Context, target *Snapshot, keep Keeper, t
 		}
 		before = w.statAll(found.Changed)
 
-		// Unforced, git leaves alone a file that has changed since the snapshot,
-		// and the next round saves it.
-		mode := "-m"
-		if isRepeat || round >= maxRounds {
-			w.Dir.Unlock()
-			mode = "--reset"
+		if !isRepeat && round < maxRounds {
+			// This fails if a file has changed since the snapshot. The next round then saves that change.
+			_ = w.switchFiles(ctx, found, target, false)
+			continue
 		}
-		err = w.withGitDir(found.index, func(g gitDir) error {
-			if err := g.load(target); err != nil {
-				return err
-			}
-			err := g.Run(ctx, "read-tree", mode, "-u", target.Tree)
-			// Git removes a file and then creates it, and a writer can come between.
-			for try := 1; err != nil && mode == "--reset" && try < maxRounds; try++ {
-				err = g.Run(ctx, "read-tree", mode, "-u", target.Tree)
-			}
-			return err
-		})
-		if round > maxRounds || err != nil && mode == "--reset" {
+		w.Dir.Unlock()
+		err = w.switchFiles(ctx, found, target, true)
+		if err != nil || round > maxRounds {
 			return err
 		}
 	}
 }
 
-// checkStuck fails for the files that git has left as they were. Content cannot
-// tell them from those that a process has written again with the same bytes.
+// switchFiles changes the files from one snapshot to another. Only with force does it overwrite a file that has
+// changed since the first snapshot.
+func (w Workspace) switchFiles(ctx context.Context, from, to *Snapshot, force bool) error {
+	return w.withGitDir(from.index, func(g gitDir) error {
+		if err := g.load(to); err != nil {
+			return err
+		}
+		if !force {
+			return g.Run(ctx, "read-tree", "-m", "-u", to.Tree)
+		}
+		// Git removes a file and then creates it, and fails if another process writes it in between.
+		var err error
+		for range maxRounds {
+			err = g.Run(ctx, "read-tree", "--reset", "-u", to.Tree)
+			if err == nil {
+				break
+			}
+		}
+		return err
+	})
+}
+
+// checkStuck returns an error if git has left some files as they were in the last round. It compares inodes and times,
+// since a process may have written a restored file again with the same bytes.
 func (w Workspace) checkStuck(ctx context.Context, found, target *Snapshot, before map[string]fs.FileInfo) error {
 	wrong, err := w.Diff(ctx, found, target)
 	if err != nil {
@@ -93,7 +132,8 @@ func (w Workspace) checkStuck(ctx context.Context, found, target *Snapshot, befo
 	}
 	var stuck []string
 	for name, now := range w.statAll(wrong) {
-		if was := before[name]; was != nil && os.SameFile(was, now) && was.Size() == now.Size() && was.ModTime().Equal(now.ModTime()) {
+		was := before[name]
+		if was != nil && os.SameFile(was, now) && was.Size() == now.Size() && was.ModTime().Equal(now.ModTime()) {
 			stuck = append(stuck, name)
 		}
 	}
@@ -104,7 +144,7 @@ func (w Workspace) checkStuck(ctx context.Context, found, target *Snapshot, befo
 	return fmt.Errorf("could not put back %s", text.List(stuck))
 }
 
-// statAll leaves out the files that are gone.
+// statAll returns the file information of those names that exist.
 func (w Workspace) statAll(names []string) map[string]fs.FileInfo {
 	all := map[string]fs.FileInfo{}
 	for _, name := range names {

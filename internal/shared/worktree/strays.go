@@ -13,7 +13,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/git"
 )
 
-// umask is read at the start, since reading it changes it for a moment.
+// umask is read once at the start, since the only way to read it is to change it for a moment.
 var umask = func() fs.FileMode {
 	mask := syscall.Umask(0)
 	syscall.Umask(mask)
@@ -25,12 +25,14 @@ var umask = func() fs.FileMode {
 type stray struct {
 	name     string
 	info     fs.FileInfo
-	onlyMode bool // the file or folder itself belongs there
+	onlyMode bool // only the mode is wrong, and the file or folder itself stays
 }
 
-// Tidy removes the strays that are neither ignored nor spared, and names those that it
-// removes. It must come before git looks at files that other code has written, since git
-// waits for ever on a pipe named .gitignore.
+// Tidy removes what git cannot see and a rollback would therefore leave: empty folders, pipes, sockets and nested .git
+// folders. It also resets unusual modes. It skips what is ignored or listed in spared, and returns the names that it
+// removed.
+//
+// Call it before git looks at files that other code has written, since git waits for ever on a pipe named .gitignore.
 func (w Workspace) Tidy(ctx context.Context, spared []string) (removed []string, err error) {
 	strays, err := w.findStrays(ctx)
 	for _, s := range strays {
@@ -41,14 +43,17 @@ func (w Workspace) Tidy(ctx context.Context, spared []string) (removed []string,
 		case path.Base(s.name) == ".git":
 			err = errors.Join(err, w.remove(s.name))
 			removed = append(removed, s.name)
-		case os.Remove(w.Dir.Path(s.name)) == nil: // a folder stays if an ignored one is in it
-			removed = append(removed, s.name)
+		default:
+			// This fails for a folder that holds something ignored, which is meant to stay.
+			if err := os.Remove(w.Dir.Path(s.name)); err == nil {
+				removed = append(removed, s.name)
+			}
 		}
 	}
 	return removed, err
 }
 
-// Strays names what Tidy would remove or reset.
+// Strays returns the names of the empty folders, special files and unusual modes that are in the checkout now.
 func (w Workspace) Strays(ctx context.Context) (names []string, err error) {
 	strays, err := w.findStrays(ctx)
 	for _, s := range strays {
@@ -57,8 +62,8 @@ func (w Workspace) Strays(ctx context.Context) (names []string, err error) {
 	return names, err
 }
 
-// findStrays lists what is in a folder before the folder. It removes the pipes that
-// would keep git from answering.
+// findStrays returns the strays that are not ignored, with a folder's contents before the folder. It removes at once
+// the pipes on which git would hang.
 func (w Workspace) findStrays(ctx context.Context) ([]stray, error) {
 	var strays, folders []stray
 	var err error
@@ -135,8 +140,8 @@ func blocksGit(info fs.FileInfo) bool {
 	return isSpecial(info) && (info.Name() == ".gitignore" || info.Name() == ".gitattributes")
 }
 
-// plainMode is the mode that a checkout would give a file or a folder.
-func plainMode(info fs.FileInfo) fs.FileMode {
+// checkoutMode is the mode that a checkout would give a file or a folder.
+func checkoutMode(info fs.FileInfo) fs.FileMode {
 	if info.IsDir() || info.Mode()&0o100 != 0 {
 		return 0o777 &^ umask
 	}
@@ -144,15 +149,16 @@ func plainMode(info fs.FileInfo) fs.FileMode {
 }
 
 func hasOddMode(info fs.FileInfo) bool {
-	// A folder may inherit its setgid bit.
-	runsAsOther := info.Mode().IsRegular() && info.Mode()&(fs.ModeSetuid|fs.ModeSetgid) != 0
-	return info.Mode()&fs.ModeSymlink == 0 && (info.Mode().Perm() != plainMode(info) || runsAsOther)
+	// The setgid bit counts only on files, since a folder may inherit it.
+	isSetID := info.Mode().IsRegular() && info.Mode()&(fs.ModeSetuid|fs.ModeSetgid) != 0
+	return info.Mode()&fs.ModeSymlink == 0 && (info.Mode().Perm() != checkoutMode(info) || isSetID)
 }
 
-// resetMode leaves a failure for git to report, where it matters.
+// resetMode gives a file or folder the mode that a checkout would. It ignores a failure, which git reports later if it
+// matters.
 func (w Workspace) resetMode(name string, info fs.FileInfo) {
 	if hasOddMode(info) {
-		_ = os.Chmod(w.Dir.Path(name), plainMode(info))
+		_ = os.Chmod(w.Dir.Path(name), checkoutMode(info))
 	}
 }
 
