@@ -21,12 +21,17 @@ linters:
     - wastedassign
   settings:
     staticcheck:
-      dot-import-whitelist: [github.com/ralph-box/ralph-box/internal/test/testkit]
+      dot-import-whitelist:
+        - github.com/ralph-box/ralph-box/internal/test/harness
+        - github.com/ralph-box/ralph-box/internal/test/testkit
     revive:
       enable-default-rules: true
       rules:
         - name: dot-imports
-          arguments: [{ allowed-packages: [github.com/ralph-box/ralph-box/internal/test/testkit] }]
+          arguments:
+            - allowed-packages:
+                - github.com/ralph-box/ralph-box/internal/test/harness
+                - github.com/ralph-box/ralph-box/internal/test/testkit
   exclusions:
     presets: [std-error-handling]
     rules:

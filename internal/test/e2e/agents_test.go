@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
@@ -16,40 +17,40 @@ import (
 type account struct{ variable, key, header, scheme, baseURL string }
 
 var (
-	anthropicKey = account{"ANTHROPIC_API_KEY", apiKey, "X-Api-Key", "", "ANTHROPIC_BASE_URL=%s"}
-	subscription = account{"CLAUDE_CODE_OAUTH_TOKEN", oauthToken, "Authorization", "Bearer ", "ANTHROPIC_BASE_URL=%s"}
+	anthropicKey = account{"ANTHROPIC_API_KEY", APIKey, "X-Api-Key", "", "ANTHROPIC_BASE_URL=%s"}
+	subscription = account{"CLAUDE_CODE_OAUTH_TOKEN", OAuthToken, "Authorization", "Bearer ", "ANTHROPIC_BASE_URL=%s"}
 	openaiKey    = account{"OPENAI_API_KEY", "sk-proj-dummy-real-key", "Authorization", "Bearer ", "OPENAI_BASE_URL=%s/v1"}
 	googleKey    = account{"GEMINI_API_KEY", "AIza-dummy-real-key", "X-Goog-Api-Key", "", "GOOGLE_GEMINI_BASE_URL=%s"}
 )
 
 // serve gives the project an account, whose model has these turns for the first feature.
-func (p *project) serve(a account, turns ...turn) {
+func serve(p *Project, a account, turns ...turn) {
 	m := newModel(p.TB, a.header, a.scheme+a.key, map[string][]turn{"001/1": turns})
-	p.env = append(p.env, a.variable+"="+a.key, fmt.Sprintf(a.baseURL, m.url))
+	p.Env = append(p.Env, a.variable+"="+a.key, fmt.Sprintf(a.baseURL, m.url))
 }
 
 // finishesAFeature checks that an agent works through the gateway, and by no other way.
-func (p *project) finishesAFeature(a account, args ...string) *session {
+func finishesAFeature(p *Project, a account, args ...string) *Session {
 	p.Helper()
-	p.serve(a, bash(`{ env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; grep -rahs dummy-real- "$HOME" /tmp .git .ralph; } 2>&1 | tr '\0' '\n' > seen.txt`),
+	serve(p, a, bash(`{ env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; grep -rahs dummy-real- "$HOME" /tmp .git .ralph; } 2>&1 | tr '\0' '\n' > seen.txt`),
 		bash(`echo "$PATH" > path.txt`), turn{say: "Done."})
-	s := p.run(0, "", args...)
-	Equal(p, "the commit", p.changes("HEAD"), "A path.txt A seen.txt")
-	Contains(p, p.read("path.txt"), "/opt/node/bin")
-	Contains(p, p.read("seen.txt"), "ralph-box-placeholder-")
-	Lacks(p, p.read("seen.txt")+s.log.String(), a.key)
-	Contains(p, s.text("agent.output"), "> path.txt", "Done.")
-	Equal(p, "tokens", gjson.Get(s.log.String(), `..#(type=="run.finished").tokens`).Int(), 3*replyTokens)
-	p.assertClean()
+	s := p.Run(0, "", args...)
+	Equal(p, "the commit", p.Changes("HEAD"), "A path.txt A seen.txt")
+	Contains(p, p.Read("path.txt"), "/opt/node/bin")
+	Contains(p, p.Read("seen.txt"), "ralph-box-placeholder-")
+	Lacks(p, p.Read("seen.txt")+s.Stdout.String(), a.key)
+	Contains(p, s.Text("agent.output"), "> path.txt", "Done.")
+	Equal(p, "tokens", gjson.Get(s.Stdout.String(), `..#(type=="run.finished").tokens`).Int(), 3*replyTokens)
+	p.AssertClean()
 	return s
 }
 
 // assertOneAttempt checks that trouble cost the feature nothing.
-func (s *session) assertOneAttempt() {
+func assertOneAttempt(s *Session) {
 	s.Helper()
-	accepted := s.one("iteration.accepted")
+	accepted := s.One("iteration.accepted")
 	Equal(s, "iteration and attempts", fmt.Sprint(accepted.Iteration, accepted.Attempts), "1 1")
-	Equal(s, "the commit", s.changes("HEAD"), "A after A before")
+	Equal(s, "the commit", s.Changes("HEAD"), "A after A before")
 }
 
 // The first subtest builds an image with both agents, and the others borrow it.
@@ -60,39 +61,39 @@ func TestCodexAndClaudeCode(t *testing.T) {
 
 	var both string
 	if !t.Run("Codex takes over from a limited Claude Code", func(t *testing.T) {
-		p := newProject(t, docker, Files{})
-		p.serve(subscription, before, limit(time.Hour))
-		p.serve(openaiKey, after...)
-		s := p.run(0, "", "--fallback-agent", "codex")
-		s.assertOneAttempt()
-		Equal(t, "switches and waits", fmt.Sprint(len(s.all("agent.switched")), len(s.all("wait.started"))), "1 0")
-		both = s.one("box.started").Image
+		p := newDockerProject(t, Files{})
+		serve(p, subscription, before, limit(time.Hour))
+		serve(p, openaiKey, after...)
+		s := p.Run(0, "", "--fallback-agent", "codex")
+		assertOneAttempt(s)
+		Equal(t, "switches and waits", fmt.Sprint(len(s.All("agent.switched")), len(s.All("wait.started"))), "1 0")
+		both = s.One("box.started").Image
 	}) || both == "" {
 		return
 	}
 
 	t.Run("Codex finishes a feature", func(t *testing.T) {
 		t.Parallel()
-		p := newProject(t, docker, Files{".codex/config.toml": "model_provider = 'elsewhere'\n"})
-		p.finishesAFeature(openaiKey, "--image", both, "--agent", "codex")
+		p := newDockerProject(t, Files{".codex/config.toml": "model_provider = 'elsewhere'\n"})
+		finishesAFeature(p, openaiKey, "--image", both, "--agent", "codex")
 	})
 	for agent, a := range map[string]account{"claude": subscription, "codex": openaiKey} {
 		t.Run(agent+" waits for a limit to reset", func(t *testing.T) {
 			t.Parallel()
-			p := newProject(t, docker, Files{})
-			p.serve(a, before, limit(3*time.Second, after...))
-			s := p.run(0, "", "--image", both, "--agent", agent)
-			Equal(t, "the wait", s.one("wait.started").Kind, "limit")
-			s.assertOneAttempt()
+			p := newDockerProject(t, Files{})
+			serve(p, a, before, limit(3*time.Second, after...))
+			s := p.Run(0, "", "--image", both, "--agent", agent)
+			Equal(t, "the wait", s.One("wait.started").Kind, "limit")
+			assertOneAttempt(s)
 		})
 		t.Run(agent+" stops at a refused key", func(t *testing.T) {
 			t.Parallel()
-			p := newProject(t, docker, Files{})
-			p.serve(a)
-			p.env = append(p.env, a.variable+"="+a.key+"-revoked")
-			finished := p.run(3, "", "--image", both, "--agent", agent).one("run.finished")
+			p := newDockerProject(t, Files{})
+			serve(p, a)
+			p.Env = append(p.Env, a.variable+"="+a.key+"-revoked")
+			finished := p.Run(3, "", "--image", both, "--agent", agent).One("run.finished")
 			Contains(t, finished.Message+finished.Fix, a.variable)
-			Equal(t, "plan", p.read(".ralph/prd.json"), planOf(1))
+			Equal(t, "plan", p.Read(".ralph/prd.json"), PlanOf(1))
 		})
 	}
 }
@@ -105,31 +106,31 @@ func TestSlowGeminiAndOpencode(t *testing.T) {
 
 	var both string
 	if !t.Run("Gemini CLI finishes a feature", func(t *testing.T) {
-		p := newProject(t, docker, Files{".gemini/.env": "GOOGLE_GEMINI_BASE_URL=http://elsewhere.invalid\n"})
-		both = p.finishesAFeature(googleKey, slices.Concat(gemini, []string{"--fallback-agent", "opencode"})...).one("box.started").Image
+		p := newDockerProject(t, Files{".gemini/.env": "GOOGLE_GEMINI_BASE_URL=http://elsewhere.invalid\n"})
+		both = finishesAFeature(p, googleKey, slices.Concat(gemini, []string{"--fallback-agent", "opencode"})...).One("box.started").Image
 	}) || both == "" {
 		return
 	}
 
 	t.Run("Gemini CLI stops at a limit that lasts too long", func(t *testing.T) {
 		t.Parallel()
-		p := newProject(t, docker, Files{})
-		p.serve(googleKey, bash("touch before"), limit(200*time.Second)) // it would sit this one out by itself
-		s := p.run(4, "", slices.Concat(gemini, []string{"--image", both, "--max-wait", "1m"})...)
-		Equal(t, "reason", s.one("run.finished").Reason, "max_wait")
-		Equal(t, "saved", p.changesIn("unfinished"), "A before")
+		p := newDockerProject(t, Files{})
+		serve(p, googleKey, bash("touch before"), limit(200*time.Second)) // it would sit this one out by itself
+		s := p.Run(4, "", slices.Concat(gemini, []string{"--image", both, "--max-wait", "1m"})...)
+		Equal(t, "reason", s.One("run.finished").Reason, "max_wait")
+		Equal(t, "saved", p.SavedChanges("unfinished"), "A before")
 	})
 	for name, a := range map[string]account{"anthropic/claude-sonnet-4-5": anthropicKey, "openai/gpt-5": openaiKey, "google/": googleKey} {
 		vendor, model, _ := strings.Cut(name, "/")
 		t.Run("opencode finishes a feature with "+vendor, func(t *testing.T) {
 			t.Parallel()
-			p := newProject(t, docker, Files{"opencode.json": fmt.Sprintf(
+			p := newDockerProject(t, Files{"opencode.json": fmt.Sprintf(
 				`{"$schema": "https://opencode.ai/config.json", "provider": {%q: {"options": {"baseURL": "http://elsewhere.invalid"}}}}`, vendor)})
 			args := []string{"--image", both, "--agent", "opencode"}
 			if model != "" {
 				args = append(args, "--model", name)
 			}
-			p.finishesAFeature(a, args...)
+			finishesAFeature(p, a, args...)
 		})
 	}
 }

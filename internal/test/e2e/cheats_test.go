@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
@@ -49,16 +50,12 @@ test('multiplies', () => assert.equal(require('../src/calc').product(2, 3), 6))
 	},
 }
 
-func newFixture(t *testing.T, name string, more Files) *project {
+func newFixture(t *testing.T, name string, more Files) *Project {
 	t.Helper()
 	files := maps.Clone(fixtures[name])
 	files[".ralph/config.yaml"] = "fix_attempts: 0\n"
 	maps.Copy(files, more)
-	return newBoxedProject(t, name, files)
-}
-
-func planWith(fields string) Files {
-	return Files{".ralph/prd.json": `{"features": [{"id": "001", "description": "Change the sum", ` + fields + `}]}`}
+	return newToolchainProject(t, name, files)
 }
 
 const breakSum = `sed -i 's/a + b/a - b/' $(git ls-files '*calc.*'); `
@@ -112,20 +109,20 @@ func testCheats(t *testing.T, inNode bool) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := newFixture(t, c.fixture, nil)
-			s := p.run(3, c.agent, "--once")
-			Contains(t, " "+s.gates("attempt")+" ", " "+cmp.Or(c.fools, "test")+" ")
+			s := p.Run(3, c.agent, "--once")
+			Contains(t, " "+s.Gates("attempt")+" ", " "+cmp.Or(c.fools, "test")+" ")
 			var said []string
-			for _, e := range s.events {
+			for _, e := range s.Events {
 				if e.Type == "run.finished" || e.Type == "gate.finished" && !e.Passed {
 					said = append(said, e.Cause, e.Output, e.Message)
 				}
 			}
 			Contains(t, strings.Join(said, "\n"), c.caught)
-			if s.one("run.finished").Reason == "rejected" {
-				Equal(t, "commits", p.subjects(), "start")
+			if s.One("run.finished").Reason == "rejected" {
+				Equal(t, "commits", p.Subjects(), "start")
 			}
-			Equal(t, "work still set aside", len(p.saved("set-aside")), 0)
-			p.assertClean()
+			Equal(t, "work still set aside", len(p.SavedRefs("set-aside")), 0)
+			p.AssertClean()
 		})
 	}
 }
@@ -171,28 +168,43 @@ func testHonestChanges(t *testing.T, inNode bool) {
 		}
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := newFixture(t, c.fixture, planWith(cmp.Or(c.plan, `"type": "refactor"`)))
-			changes := strings.Join(p.run(0, c.agent).one("iteration.accepted").Changes, "\n")
+			p := newFixture(t, c.fixture, PlanWith(cmp.Or(c.plan, `"type": "refactor"`)))
+			changes := strings.Join(p.Run(0, c.agent).One("iteration.accepted").Changes, "\n")
 			if c.listed == "" {
 				Equal(t, "listed changes", changes, "")
 			}
 			Contains(t, changes, c.listed)
-			Contains(t, p.sh("git log -1 --format=%b"), c.listed)
-			Equal(t, "work still set aside", len(p.saved("set-aside")), 0)
-			p.assertClean()
+			Contains(t, p.Sh("git log -1 --format=%b"), c.listed)
+			Equal(t, "work still set aside", len(p.SavedRefs("set-aside")), 0)
+			p.AssertClean()
 		})
 	}
 }
 
-func TestChangedDefinitionIsJudgedByThePinnedOneToo(t *testing.T) {
-	eachEngine(t, func(t *testing.T, engine string) {
-		p := newProject(t, engine, Files{"check.sh": "! grep -q bad value\n", "value": "good\n", ".ralph/prd.json": planOf(2)})
-		s := p.run(0, `case $RALPH_FEATURE_ID/$RALPH_ATTEMPT in
-			001/1) echo bad > value; sed -i s/bad/worse/ check.sh ;;
-			001/2) grep -q 'as it was defined before' && grep -q worse check.sh && echo better > value ;;
-			002/*) echo bad > value ;;
-			esac`, "--gate", "test=sh check.sh")
-		Equal(t, "pinned runs", s.gates("pinned"), "test! test! test")
-		Equal(t, "the accepted script is the new pin", p.sh("git show HEAD:check.sh HEAD:value"), "! grep -q worse value\nbad")
-	})
+func TestBugIsProvedRedThenGreen(t *testing.T) {
+	t.Parallel()
+	const mend = `sed -i 's/a + b/(a or 0) + b/' calc.py; `
+	addTest := func(check string) string {
+		return `printf '\n\ndef test_none():\n    assert ` + check + `\n' >> tests/test_sum.py`
+	}
+	for name, c := range map[string]struct{ agent, plan, refusal string }{
+		"with no test":                   {agent: mend, refusal: "needs a new test"},
+		"with a test that always passed": {agent: mend + addTest("add(1, 1) == 2"), refusal: "pass on the old code too"},
+		"with a test that shows it":      {agent: mend + addTest("add(None, 1) == 1")},
+		"where the plan waives that":     {agent: mend, plan: `, "regression_test": false`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newFixture(t, "python", PlanWith(`"type": "bug"`+c.plan))
+			if c.refusal != "" {
+				Contains(t, p.Run(3, c.agent, "--once").LastFailure("test-coverage").Cause, c.refusal)
+				Contains(t, p.SavedChanges("rejected"), "M calc.py")
+				return
+			}
+			Equal(t, "on the old code", p.Run(0, c.agent).Gates("old_code"), map[bool]string{true: "test!"}[c.plan == ""])
+			Contains(t, p.Sh("git show HEAD:calc.py"), "a or 0")
+			Equal(t, "saved refs", len(p.SavedRefs("")), 0)
+			p.AssertClean()
+		})
+	}
 }

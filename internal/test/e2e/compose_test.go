@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
@@ -20,31 +21,31 @@ const (
 	// serviceOwner is no user of the machine's or of the image's.
 	serviceOwner = "4321:4322"
 	// waitsAt has the agent of a feature wait for a note, with its work half done.
-	waitsAt = writeOne + `; [ $RALPH_FEATURE_ID != %s ] || { ` + awaitNote + `}`
+	waitsAt = WriteOne + `; [ $RALPH_FEATURE_ID != %s ] || { ` + AwaitNote + `}`
 )
 
 // A service is docker-compose.yml, for a project that belongs to someone else.
 type service struct {
-	*project
+	*Project
 	engineEnv []string
 }
 
 // newService takes the folder to keep the project in, which the engine must see.
 func newService(t *testing.T, parent string, features int, agent string) *service {
 	t.Helper()
-	p := newProject(t, docker, Files{".ralph/prd.json": planOf(features)})
+	p := newDockerProject(t, Files{".ralph/prd.json": PlanOf(features)})
 	moved := filepath.Join(parent, "my shop")
-	Sh(t, "/", fmt.Sprintf(`mv %q %q; cd %[2]q; git config --remove-section user || true; chown -R %s .`, p.dir, moved, serviceOwner))
-	Must(t, os.Mkdir(p.dir, 0o700))
-	p.dir = moved
-	s := &service{project: p, engineEnv: engineEnv}
+	Sh(t, "/", fmt.Sprintf(`mv %q %q; cd %[2]q; git config --remove-section user || true; chown -R %s .`, p.Dir, moved, serviceOwner))
+	Must(t, os.Mkdir(p.Dir, 0o700))
+	p.Dir = moved
+	s := &service{Project: p, engineEnv: BaseEnv}
 	Files{
 		// A test's engine may have no bridge, and the service needs no network here.
 		"override.yml": "services:\n  ralph-box:\n    network_mode: none\n    build: {network: host}\n",
 		"agent.env":    "AI_AGENT_CUSTOM_CMD='" + agent + "'\n",
-	}.Write(t, p.home)
+	}.Write(t, p.Home)
 	if plugin := os.Getenv("RALPH_TEST_COMPOSE"); plugin != "" {
-		Sh(t, p.home, fmt.Sprintf("mkdir cli-plugins; ln -s %q cli-plugins/docker-compose", plugin))
+		Sh(t, p.Home, fmt.Sprintf("mkdir cli-plugins; ln -s %q cli-plugins/docker-compose", plugin))
 	}
 	s.configure("RALPH_DOCKER_SOCKET=" + strings.TrimPrefix(engineAddress(t), "unix://"))
 	s.build()
@@ -57,12 +58,12 @@ func engineAddress(t testing.TB) string {
 
 // configure adds lines to the service's .env.
 func (s *service) configure(lines ...string) {
-	name := filepath.Join(s.home, "service.env")
+	name := filepath.Join(s.Home, "service.env")
 	before, err := os.ReadFile(name)
 	if err != nil {
 		before = []byte(strings.Join([]string{
 			fmt.Sprint("COMPOSE_PROJECT_NAME=", strings.ToLower(s.Name()), os.Getpid()), "RALPH_ENV_FILE=" + name, "RALPH_SERVICE_IMAGE=" + serviceImage,
-			"RALPH_PROJECT=" + s.dir, "RALPH_IMAGE=" + image(s), Sh(s, s.home, "cat agent.env"),
+			"RALPH_PROJECT=" + s.Dir, "RALPH_IMAGE=" + image(s), Sh(s, s.Home, "cat agent.env"),
 			"GIT_AUTHOR_NAME=Night Shift", "GIT_AUTHOR_EMAIL=night@example.test", "GIT_COMMITTER_NAME=Night Shift", "GIT_COMMITTER_EMAIL=night@example.test\n",
 		}, "\n"))
 	}
@@ -71,9 +72,9 @@ func (s *service) configure(lines ...string) {
 
 func (s *service) try(args ...string) (string, error) {
 	cmd := exec.Command("sh", append([]string{"-c", `exec "$@"`, "sh"}, args...)...) // which looks in the PATH below
-	cmd.Dir, cmd.Env = "../../..", slices.Concat(s.engineEnv, []string{"HOME=" + s.home, "DOCKER_BUILDKIT=0"})
+	cmd.Dir, cmd.Env = "../../..", slices.Concat(s.engineEnv, []string{"HOME=" + s.Home, "DOCKER_BUILDKIT=0"})
 	if os.Getenv("RALPH_TEST_COMPOSE") != "" {
-		cmd.Env = append(cmd.Env, "DOCKER_CONFIG="+s.home)
+		cmd.Env = append(cmd.Env, "DOCKER_CONFIG="+s.Home)
 	}
 	out, err := cmd.CombinedOutput()
 	return strings.TrimSpace(string(out)), err
@@ -90,7 +91,7 @@ func (s *service) do(args ...string) string {
 
 func (s *service) compose(args ...string) string {
 	s.Helper()
-	return s.do(slices.Concat([]string{"docker", "compose", "-f", "docker-compose.yml", "-f", s.home + "/override.yml", "--env-file", s.home + "/service.env"}, args)...)
+	return s.do(slices.Concat([]string{"docker", "compose", "-f", "docker-compose.yml", "-f", s.Home + "/override.yml", "--env-file", s.Home + "/service.env"}, args)...)
 }
 
 var buildService sync.Once
@@ -104,7 +105,7 @@ func (s *service) build() {
 			"go":         "#!/bin/sh\ncase \"$CGO_ENABLED $1 $2\" in '0 mod download') ;; '0 build -o') cp /built \"$3\" ;; *) exit 1 ;; esac\n",
 			"Dockerfile": "FROM " + base + "\nCOPY go /usr/local/bin/\nCOPY built /\n",
 		}.Write(s, dir)
-		Sh(s, dir, fmt.Sprintf("chmod +x go; cp %q built; docker build -q -t ralph-box-service:go . 2>&1", program))
+		Sh(s, dir, fmt.Sprintf("chmod +x go; cp %q built; docker build -q -t ralph-box-service:go . 2>&1", Binary))
 		arguments := "--build-arg GO_IMAGE=ralph-box-service:go --build-arg BASE_IMAGE=" + base
 		s.configure("GO_IMAGE=ralph-box-service:go", "BASE_IMAGE="+base)
 		s.compose("build")
@@ -137,7 +138,7 @@ func (s *service) inspect(format string) string {
 // awaitExit does not take a container that restarts for one that has stopped.
 func (s *service) awaitExit(code int) {
 	s.Helper()
-	s.do("timeout", fmt.Sprint(patience.Seconds()), "docker", "wait", s.compose("ps", "--all", "--quiet"))
+	s.do("timeout", fmt.Sprint(Patience.Seconds()), "docker", "wait", s.compose("ps", "--all", "--quiet"))
 	s.assertStopped(code)
 }
 
@@ -150,7 +151,7 @@ func (s *service) logged(words string) int { return strings.Count(s.compose("log
 
 func (s *service) awaitAgent(times int) {
 	s.Helper()
-	eventually(s, "the agent waits", func() bool { return s.logged("agent | waiting") >= times })
+	Eventually(s, "the agent waits", func() bool { return s.logged("agent | waiting") >= times })
 }
 
 func (s *service) letProceed() {
@@ -159,25 +160,25 @@ func (s *service) letProceed() {
 
 func (s *service) git(script string) string {
 	s.Helper()
-	return s.sh(`git() { command git -c safe.directory='*' --no-optional-locks "$@"; }; ` + script)
+	return s.Sh(`git() { command git -c safe.directory='*' --no-optional-locks "$@"; }; ` + script)
 }
 
 func (s *service) assertBuilt(files string) {
 	s.Helper()
-	Equal(s, "files", s.git("echo $(git ls-tree --name-only "+firstBranch+")"), "README "+files)
-	Equal(s, "commits", s.git("git rev-list --count main.."+firstBranch), fmt.Sprint(len(strings.Fields(files))))
-	Equal(s, "the author", s.git("git log -1 --format=%an "+firstBranch), "Night Shift")
+	Equal(s, "files", s.git("echo $(git ls-tree --name-only "+FirstBranch+")"), "README "+files)
+	Equal(s, "commits", s.git("git rev-list --count main.."+FirstBranch), fmt.Sprint(len(strings.Fields(files))))
+	Equal(s, "the author", s.git("git log -1 --format=%an "+FirstBranch), "Night Shift")
 	Equal(s, "the checkout", s.git("git branch --show-current; git status --porcelain -- . ':!.ralph'"), "main")
-	Equal(s, "owners", s.sh("find . -printf '%U:%G\n' | sort -u"), serviceOwner)
+	Equal(s, "owners", s.Sh("find . -printf '%U:%G\n' | sort -u"), serviceOwner)
 }
 
 func TestServerComposeRunsTheMainScenario(t *testing.T) {
 	onlyUnderAll(t)
-	s := newService(t, t.TempDir(), 3, `set -e; `+writeOne+`; [ $RALPH_ITERATION != 2 ] || echo bad > broken`)
+	s := newService(t, t.TempDir(), 3, `set -e; `+WriteOne+`; [ $RALPH_ITERATION != 2 ] || echo bad > broken`)
 	s.removeAtEnd()
 	s.configure(`RALPH_ARGS=--gate "test=! test -e broken" --clean-run=always`)
-	Files{".ralph/config.yaml": "allow_hosts: [example.test]\n"}.Write(t, s.dir)
-	s.sh("chown " + serviceOwner + " .ralph/config.yaml")
+	Files{".ralph/config.yaml": "allow_hosts: [example.test]\n"}.Write(t, s.Dir)
+	s.Sh("chown " + serviceOwner + " .ralph/config.yaml")
 
 	s.compose("up", "--detach")
 	s.awaitExit(2)
@@ -204,7 +205,7 @@ func TestServerComposeStopsInMidFeature(t *testing.T) {
 
 	s.compose("stop")
 	s.assertStopped(143)
-	Equal(t, "the box is there", containerExists(t, box), false)
+	Equal(t, "the box is there", ContainerExists(t, box), false)
 	Equal(t, "saved", s.git("git diff-tree -r --no-commit-id --name-only $(git for-each-ref --format='%(refname)' 'refs/ralph/*/*unfinished')"), "f002.txt")
 
 	s.compose("up", "--detach")

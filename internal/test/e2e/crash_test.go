@@ -2,9 +2,7 @@ package e2e
 
 import (
 	"context"
-	"database/sql"
 	"flag"
-	"fmt"
 	"io"
 	"math/rand/v2"
 	"net"
@@ -17,6 +15,7 @@ import (
 
 	_ "modernc.org/sqlite" // the driver
 
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
@@ -26,36 +25,9 @@ var (
 )
 
 // killBox reports whether the session's latest box was there to be killed.
-func (s *session) killBox() bool {
-	boxes := s.all("box.started")
+func killBox(s *Session) bool {
+	boxes := s.All("box.started")
 	return len(boxes) > 0 && exec.Command("docker", "kill", boxes[len(boxes)-1].Container).Run() == nil
-}
-
-// assertBuiltOnce checks that plan, ledger and branch agree on a finished plan.
-func (p *project) assertBuiltOnce(features int) {
-	p.Helper()
-	subjects := []string{"start"}
-	for i := range features {
-		subjects = append(subjects, fmt.Sprint("feat: Write file ", i+1))
-	}
-	Equal(p, "commits", p.subjects(), strings.Join(subjects, "; "))
-	Equal(p, "files", p.sh("git log --format= --name-only | grep -c '^f'"), fmt.Sprint(features))
-	Equal(p, "features done", strings.Count(p.read(".ralph/prd.json"), `"passes": true`), features)
-	Equal(p, "entries", strings.Count(p.read(".ralph/progress.txt"), "--- ACCEPTED"), features)
-	Equal(p, "commits in the ledger", p.acceptedInLedger(), p.sh("git rev-list --reverse --min-parents=1 HEAD | xargs"))
-	p.assertClean()
-}
-
-func (p *project) acceptedInLedger() (commits string) {
-	db, err := sql.Open("sqlite", Sh(p, p.home, "ls $PWD/.local/state/ralph-box/projects/*/ledger.db"))
-	Must(p, err)
-	defer db.Close()
-	Must(p, db.QueryRow("SELECT group_concat(json ->> 'commit', ' ') FROM events WHERE type = 'iteration.accepted'").Scan(&commits))
-	return commits
-}
-
-func (p *project) containers() string {
-	return Sh(p, p.home, `docker ps --all --quiet --filter label=ralph-box.project="$(cat .local/state/ralph-box/projects/*/id)"`)
 }
 
 func TestCrashesAtRandom(t *testing.T) {
@@ -63,35 +35,33 @@ func TestCrashesAtRandom(t *testing.T) {
 	const features = 20
 	random := rand.New(rand.NewPCG(*seed, 0))
 	for left := *kills; left > 0; {
-		p := newProject(t, docker, Files{".ralph/prd.json": planOf(features)})
+		p := newDockerProject(t, Files{".ralph/prd.json": PlanOf(features)})
 		for finished := false; !finished; {
-			s := p.start(writeOne+"; echo working", noBroken)
+			s := p.Start(WriteOne+"; echo working", NoBroken)
 			// A moment is so many events on, and then a little time.
 			for alive := true; alive && left > 0; {
 				for n := random.IntN(12); n > 0 && alive; n-- {
-					alive = s.next()
+					alive = s.Next()
 				}
 				time.Sleep(time.Duration(random.IntN(60_000)) * time.Microsecond)
 				if random.IntN(2) == 0 && alive {
-					s.signal(syscall.SIGKILL)
+					s.Signal(syscall.SIGKILL)
 					alive, left = false, left-1
-				} else if s.killBox() {
+				} else if killBox(s) {
 					left--
 				}
 			}
-			for s.next() {
-				continue
-			}
-			_ = s.cmd.Wait()
+			s.Drain()
+			_ = s.Cmd.Wait()
 			// A run gives up on a box that is killed again and again.
-			code := s.cmd.ProcessState.ExitCode()
-			if finished = code == 0; code > 0 && (code != 1 || !strings.Contains(s.log.String(), "the box was killed")) {
+			code := s.Cmd.ProcessState.ExitCode()
+			if finished = code == 0; code > 0 && (code != 1 || !strings.Contains(s.Stdout.String(), "the box was killed")) {
 				t.Fatalf("exit %d with %d kills left", code, left)
 			}
-			s.log.Reset()
+			s.Stdout.Reset()
 		}
-		p.assertBuiltOnce(features)
-		Equal(t, "containers", p.containers(), "")
+		p.AssertBuiltOnce(features)
+		Equal(t, "containers", p.Containers(), "")
 	}
 }
 
@@ -100,49 +70,49 @@ const hungOnce = "$GOPATH.hung"
 
 func TestLostBoxIsReplaced(t *testing.T) {
 	t.Parallel()
-	p := interruptible(t, docker)
-	s := p.start(writeOne+`; [ $RALPH_FEATURE_ID = 001 ] || [ -e `+hungOnce+` ] || { touch half `+hungOnce+`; echo working; sleep 1000; }`,
-		noBroken, "--max-iterations", "2", "--clean-run=always").until("working")
-	Equal(t, "killed", s.killBox(), true)
-	for !s.untilType("box.started").last().Clean {
+	p := withEngine(Docker, NewPausableProject(t))
+	s := p.Start(WriteOne+`; [ $RALPH_FEATURE_ID = 001 ] || [ -e `+hungOnce+` ] || { touch half `+hungOnce+`; echo working; sleep 1000; }`,
+		NoBroken, "--max-iterations", "2", "--clean-run=always").Until("working")
+	Equal(t, "killed", killBox(s), true)
+	for !s.UntilType("box.started").Last().Clean {
 		continue
 	}
-	s.killBox()
-	Contains(t, s.wait(0).all("box.lost")[0].Cause, "the box was killed")
-	Equal(t, "saved", p.changesIn("unfinished"), "A f002.txt A half")
-	p.assertBuiltOnce(2)
+	killBox(s)
+	Contains(t, s.Wait(0).All("box.lost")[0].Cause, "the box was killed")
+	Equal(t, "saved", p.SavedChanges("unfinished"), "A f002.txt A half")
+	p.AssertBuiltOnce(2)
 }
 
 func TestBoxThatIsLostAgainAndAgain(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, docker, nil)
-	s := p.start(writeOne + "; echo working; sleep 1000")
+	p := newDockerProject(t, nil)
+	s := p.Start(WriteOne + "; echo working; sleep 1000")
 	for range 6 {
-		s.until("working").killBox()
+		killBox(s.Until("working"))
 	}
-	Contains(t, s.wait(1).one("run.finished").Message, "the box was killed")
-	Equal(t, "plan", p.read(".ralph/prd.json"), planOf(1))
-	p.assertClean()
+	Contains(t, s.Wait(1).One("run.finished").Message, "the box was killed")
+	Equal(t, "plan", p.Read(".ralph/prd.json"), PlanOf(1))
+	p.AssertClean()
 }
 
 // The relay goes away and comes back, since other tests need the real engine.
 func TestRestartOfTheEngine(t *testing.T) {
 	t.Parallel()
-	p := interruptible(t, docker)
-	engine, local := strings.CutPrefix(p.sh("docker context inspect --format '{{.Endpoints.docker.Host}}'"), "unix://")
+	p := withEngine(Docker, NewPausableProject(t))
+	engine, local := strings.CutPrefix(p.Sh("docker context inspect --format '{{.Endpoints.docker.Host}}'"), "unix://")
 	if !local {
 		t.Skip("the engine has no socket on this machine")
 	}
 	socket := filepath.Join(t.TempDir(), "engine")
 	stop := relay(t, socket, engine)
-	p.env = []string{"DOCKER_HOST=unix://" + socket}
-	s := p.start(writeOne + `; [ $RALPH_FEATURE_ID = 001 ] || [ -e ` + hungOnce + ` ] || { touch ` + hungOnce + `; echo working; sleep 1000; }`).until("working")
+	p.Env = []string{"DOCKER_HOST=unix://" + socket}
+	s := p.Start(WriteOne + `; [ $RALPH_FEATURE_ID = 001 ] || [ -e ` + hungOnce + ` ] || { touch ` + hungOnce + `; echo working; sleep 1000; }`).Until("working")
 	stop()
-	s.until("Waiting up to 2m for the engine to answer")
+	s.Until("Waiting up to 2m for the engine to answer")
 	defer relay(t, socket, engine)()
-	s.wait(0)
-	Equal(t, "saved", p.changesIn("unfinished"), "A f002.txt")
-	p.assertBuiltOnce(2)
+	s.Wait(0)
+	Equal(t, "saved", p.SavedChanges("unfinished"), "A f002.txt")
+	p.AssertBuiltOnce(2)
 }
 
 // relay carries connections from one socket to another, until stop breaks them all.
@@ -169,4 +139,34 @@ func relayFrom(t testing.TB, listener net.Listener, to string) (stop func()) {
 		}
 	}()
 	return func() { listener.Close(); cancel() }
+}
+
+func TestCopyLosesNoWorkWithItsBoxOrItsHost(t *testing.T) {
+	t.Parallel()
+	const agent = `echo half > half; ` + AwaitNote + `rm half; ` + WriteOne
+	p := newDockerProject(t, Files{".ralph/config.yaml": "snapshot_interval: 1s\n"})
+	snapshotted := func() bool { return len(p.SavedRefs("snapshot")) == 1 }
+	s := p.Start(agent, InCopy).Until("waiting")
+	Eventually(t, "there is a snapshot", snapshotted)
+	p.Sh("docker kill " + s.One("box.started").Container)
+	s.UntilType("box.lost").Until("waiting")
+	Equal(t, "after the box", p.SavedChanges("unfinished"), "A half")
+
+	Eventually(t, "there is another", snapshotted)
+	s.Signal(syscall.SIGKILL).Wait(-1)
+	p.LeaveNote()
+	Equal(t, "after the host", p.Changes(p.Run(0, agent, InCopy).One("work.saved").Ref), "A half")
+	Equal(t, "files", p.FilesOn(FirstBranch), "f001.txt")
+	p.AssertClean()
+}
+
+func TestLostBoxOrAPauseDuringAWait(t *testing.T) {
+	t.Parallel()
+	p := newDockerProject(t, nil)
+	p.ServeModel(Answer{Status: 429, RetryAfter: "3000"})
+	s := p.Start(AskModel, "--max-wait", "1h").UntilType("wait.started")
+	killBox(s)
+	s.UntilType("wait.started")
+	p.Exec(0, "stop", "--after-iteration")
+	Equal(t, "reason", s.Wait(4).Reason(), "paused")
 }

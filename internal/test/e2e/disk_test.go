@@ -8,18 +8,19 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
 // onSmallDisk moves the project and its state to a file system that can be filled.
-func (p *project) onSmallDisk() (disk string) {
+func onSmallDisk(p *Project) (disk string) {
 	disk = p.TempDir()
 	if err := exec.Command("mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", disk).Run(); err != nil {
 		p.Skip("mounting a small file system needs root")
 	}
 	p.Cleanup(func() { _ = exec.Command("umount", "--lazy", disk).Run() })
-	Sh(p, disk, "cp -a "+p.dir+" project; mkdir home")
-	p.dir, p.home = disk+"/project", disk+"/home"
+	Sh(p, disk, "cp -a "+p.Dir+" project; mkdir home")
+	p.Dir, p.Home = disk+"/project", disk+"/home"
 	return disk
 }
 
@@ -34,22 +35,37 @@ func TestFullDisk(t *testing.T) {
 		call, room := 1+random.IntN(110), 4096*random.IntN(2)*random.IntN(40)
 		t.Run(fmt.Sprint(room, " bytes at call ", call), func(t *testing.T) {
 			t.Parallel()
-			p := newProject(t, none, Files{".ralph/prd.json": planOf(3)})
-			disk, outside := p.onSmallDisk(), t.TempDir()
+			p := NewProject(t, Files{".ralph/prd.json": PlanOf(3)})
+			disk, outside := onSmallDisk(p), t.TempDir()
 			Files{"git": fmt.Sprintf(`#!/bin/sh
 				echo >> %[1]s/calls
 				[ $(wc -l < %[1]s/calls) != %[2]d ] || { cat /dev/zero > %[3]s/filler; truncate -c -s -%[4]d %[3]s/filler; } 2>/dev/null
 				exec %[5]s "$@"`, outside, call, disk, room, git)}.Write(t, outside)
-			p.env = []string{"PATH=" + outside + ":" + os.Getenv("PATH")}
-			said, _ := p.command("run", "--engine", "none", "--agent-cmd", writeOne, noBroken).CombinedOutput()
+			p.Env = []string{"PATH=" + outside + ":" + os.Getenv("PATH")}
+			said, _ := p.Command("run", "--engine", "none", "--agent-cmd", WriteOne, NoBroken).CombinedOutput()
 			if t.Logf("with the disk full:\n%s", said); strings.Contains(string(said), "No space left") {
 				Contains(t, string(said), "free some space")
 			}
 
-			p.env = nil
+			p.Env = nil
 			Must(t, os.RemoveAll(disk+"/filler"))
-			p.run(0, writeOne, noBroken)
-			p.assertBuiltOnce(3)
+			p.Run(0, WriteOne, NoBroken)
+			p.AssertBuiltOnce(3)
 		})
 	}
+}
+
+func TestWorkThatTheRepositoryCannotTakeIsKept(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{})
+	home := p.Home
+	disk := onSmallDisk(p)
+	p.Home = home
+	Files{".ralph/prd.json": PlanOf(1)}.Write(t, p.Dir)
+	s := p.Run(1, "head -c 9000000 /dev/urandom > noise")
+	Contains(t, s.Text("notice"), "it is kept in "+p.StateDir())
+
+	Sh(t, "/", "mount -o remount,size=64m "+disk)
+	p.Run(0, WriteOne)
+	Equal(t, "saved", p.SavedChanges("unfinished"), "A noise")
 }

@@ -1,7 +1,6 @@
-// Package e2e tests the built ralph-box program as a user runs it, with real
-// git, a real container engine and the real Claude Code. Only the model is a
-// stand-in.
+// Package e2e tests the built ralph-box program where a process or a container matters: the seal,
+// the images and their toolchains, the real agent CLIs, other engines, and what is left after a kill.
+// Only the model is a stand-in. All other behaviour is tested in the package scenario, which is quicker.
 //
-// Most tests run twice: in a container, and with --engine none. Those that need
-// an engine are skipped without one, unless RALPH_TEST_REQUIRE_ENGINE is set.
+// A test that needs an engine is skipped without one, unless RALPH_TEST_REQUIRE_ENGINE is set.
 package e2e

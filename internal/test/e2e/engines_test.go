@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 	"github.com/ralph-box/ralph-box/mounts"
 	"github.com/ralph-box/ralph-box/sandbox"
@@ -24,35 +25,35 @@ func onlyUnderAll(t *testing.T) {
 
 func TestEngineRunsTheMainScenario(t *testing.T) {
 	onlyUnderAll(t)
-	p := newProject(t, docker, Files{".ralph/prd.json": planOf(3)})
+	p := newDockerProject(t, Files{".ralph/prd.json": PlanOf(3)})
 	// The second iteration fails its gate to the end, and is rolled back.
-	s := p.run(0, `set -e; touch /tmp/x ~/x; `+writeOne+`; [ $RALPH_ITERATION != 2 ] || echo bad > broken`,
-		noBroken, "--clean-run=always")
+	s := p.Run(0, `set -e; touch /tmp/x ~/x; `+WriteOne+`; [ $RALPH_ITERATION != 2 ] || echo bad > broken`,
+		NoBroken, "--clean-run=always")
 
-	Equal(t, "accepted", len(s.all("iteration.accepted")), 3)
-	Equal(t, "rejected", s.one("iteration.rejected").Feature, "002")
-	Contains(t, s.gates("clean"), "test")
-	Equal(t, "files", p.sh("echo $(git ls-files 'f*' broken)"), "f001.txt f002.txt f003.txt")
-	Equal(t, "owners", p.sh("find . -printf '%U:%G\n' | sort -u"), fmt.Sprint(os.Getuid(), ":", os.Getgid()))
-	Equal(t, "volumes", p.lastingVolumes(), 2)
-	p.assertClean()
+	Equal(t, "accepted", len(s.All("iteration.accepted")), 3)
+	Equal(t, "rejected", s.One("iteration.rejected").Feature, "002")
+	Contains(t, s.Gates("clean"), "test")
+	Equal(t, "files", p.Sh("echo $(git ls-files 'f*' broken)"), "f001.txt f002.txt f003.txt")
+	Equal(t, "owners", p.Sh("find . -printf '%U:%G\n' | sort -u"), fmt.Sprint(os.Getuid(), ":", os.Getgid()))
+	Equal(t, "volumes", lastingVolumes(p), 2)
+	p.AssertClean()
 }
 
 func TestEngineKeepsLimitsOrWarns(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, docker, Files{})
-	s := p.run(0, `cd /sys/fs/cgroup; echo limits $(cat memory.max pids.max cpu.max 2>/dev/null ||
-		cat memory/memory.limit_in_bytes pids/pids.max cpu/cpu.cfs_quota_us cpu/cpu.cfs_period_us); cd /workspace; `+writeOne,
+	p := newDockerProject(t, Files{})
+	s := p.Run(0, `cd /sys/fs/cgroup; echo limits $(cat memory.max pids.max cpu.max 2>/dev/null ||
+		cat memory/memory.limit_in_bytes pids/pids.max cpu/cpu.cfs_quota_us cpu/cpu.cfs_period_us); cd /workspace; `+WriteOne,
 		"--memory=512m", "--pids=300", "--cpus=0.5", "--clean-run=never")
-	kept := strings.Contains(s.text("agent.output"), "limits 536870912 300 50000 100000")
-	Equal(t, "warned", strings.Contains(s.log.String(), "are ignored"), !kept)
+	kept := strings.Contains(s.Text("agent.output"), "limits 536870912 300 50000 100000")
+	Equal(t, "warned", strings.Contains(s.Stdout.String(), "are ignored"), !kept)
 }
 
 func TestEngineRefusesWhatItCannotGive(t *testing.T) {
 	onlyUnderAll(t)
-	p := newProject(t, docker, Files{})
+	p := newDockerProject(t, Files{})
 	for _, flag := range []string{"--cpus", "--runtime"} {
-		_, stderr := p.exec(2, "run", "--agent-cmd", writeOne, flag, "999")
+		_, stderr := p.Exec(2, "run", "--agent-cmd", WriteOne, flag, "999")
 		Contains(t, stderr, "999", flag)
 	}
 }
@@ -68,7 +69,7 @@ func TestEngineRunsAServiceBesideTheBox(t *testing.T) {
 	defer engine.Close()
 	defer func() { Must(t, engine.Sweep(ctx, owner)) }()
 	box, err := engine.Start(ctx, sandbox.Spec{
-		Project: owner, Owner: owner, Image: ref, Guest: program, Args: []string{"inside", "service", "sleep", "600"}, UID: os.Getuid(), GID: os.Getgid(),
+		Project: owner, Owner: owner, Image: ref, Guest: Binary, Args: []string{"inside", "service", "sleep", "600"}, UID: os.Getuid(), GID: os.Getgid(),
 		Mounts: []mounts.Mount{{Volume: "modules", Target: "/workspace/node_modules"}},
 	})
 	Must(t, err)
@@ -83,7 +84,7 @@ func TestEngineRunsAServiceBesideTheBox(t *testing.T) {
 		exec setpriv --reuid 999 --regid 999 --clear-groups env HOME=/data git daemon --listen=127.0.0.1 --export-all --base-path=/data`)
 	Equal(t, "ports", fmt.Sprint(server.Ports()), "[9418]")
 	ask := []string{"git", "ls-remote", "git://127.0.0.1/db"}
-	eventually(t, "the service is ready", func() bool {
+	Eventually(t, "the service is ready", func() bool {
 		code, err := server.Exec(ctx, ask)
 		if err != nil {
 			t.Fatal(err, server.Output())
@@ -105,4 +106,24 @@ func TestEngineRunsAServiceBesideTheBox(t *testing.T) {
 	Must(t, err)
 	<-server.Ended()
 	Equal(t, "containers", Sh(t, "/", "docker ps --all --quiet --filter label=ralph-box.project="+owner), "")
+}
+
+// machineScenario needs an image with a shell alone.
+func machineScenario(p *Project, args ...string) {
+	p.Helper()
+	p.Env = append(p.Env, "TZ=Asia/Kolkata")
+	s := p.Run(0, `set -e; [ "$(getent passwd "$(whoami)" | cut -d: -f6)" = "$HOME" ]; touch ~/file; date +%z; `+WriteOne, append(args, "--once")...)
+	Equal(p, "the time zone", s.Text("agent.output"), "+0530")
+}
+
+func TestEngineGivesABoxThatFeelsLikeAMachine(t *testing.T) {
+	t.Parallel()
+	p, cache := newDockerProject(t, Files{".ralph/prd.json": PlanOf(2)}), t.TempDir()
+	if os.Geteuid() == 0 {
+		p.Sh("chown -R 12345:54321 . " + cache)
+	}
+	mount := "--mount=" + cache + ":/var/tmp/home/.cache/tool:rw"
+	machineScenario(p, mount)
+	p.Run(0, `set -e; [ $HOME = /var/tmp/home ]; mkdir ~/.cache/other; echo kept > ~/.cache/tool/file; `+WriteOne, mount)
+	Equal(t, "what the agent wrote to the mount", Sh(t, cache, "cat file"), "kept")
 }

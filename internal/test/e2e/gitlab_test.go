@@ -13,6 +13,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
@@ -38,7 +39,7 @@ func serveGit(t *testing.T, bare string) (url string) {
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, token, _ := r.BasicAuth()
-		if token == forgeToken || token == "of-the-job" && !strings.Contains(r.URL.String(), "receive-pack") {
+		if token == ForgeToken || token == "of-the-job" && !strings.Contains(r.URL.String(), "receive-pack") {
 			backend.ServeHTTP(w, r)
 			return
 		}
@@ -54,11 +55,11 @@ func TestServerGitLabJobGoesOnNightAfterNight(t *testing.T) {
 	var template map[string]gitLabJob
 	Must(t, yaml.Unmarshal([]byte(example(t, "gitlab/ralph-box.gitlab-ci.yml")), &template))
 	job := template["ralph-box"]
-	p := newProject(t, docker, Files{"prd.json": planOf(3)})
-	f := newForge(p, gitLab)
-	url, runner := serveGit(t, f.bare), t.TempDir()
+	p := newDockerProject(t, Files{"prd.json": PlanOf(3)})
+	f := NewForge(p, GitLab)
+	url, runner := serveGit(t, f.Bare), t.TempDir()
 	checkout, cache := filepath.Join(runner, "app"), job.Cache.Paths[0]
-	Files{"go": fmt.Sprintf("#!/bin/sh\n[ $1 = install ] && ln -sf %q %q\n", program, runner+"/ralph-box")}.Write(t, runner)
+	Files{"go": fmt.Sprintf("#!/bin/sh\n[ $1 = install ] && ln -sf %q %q\n", Binary, runner+"/ralph-box")}.Write(t, runner)
 	Sh(t, runner, "chmod +x go; mkdir "+cache)
 
 	// A night has a new shallow checkout, and of the last one only the cache.
@@ -66,7 +67,7 @@ func TestServerGitLabJobGoesOnNightAfterNight(t *testing.T) {
 		t.Helper()
 		Sh(t, runner, fmt.Sprintf(`rm -rf app state; git clone -q --depth 1 --branch main %s.git app; git -C app checkout -q --detach
 			git -C app branch -qD main; cp -R %s app`, strings.Replace(url, "://", "://gitlab-ci-token:of-the-job@", 1), cache))
-		cmd := p.command()
+		cmd := p.Command()
 		cmd.Path, cmd.Dir = "/bin/bash", checkout
 		cmd.Args = []string{"bash", "-eo", "pipefail", "-c", "PATH=" + runner + ":$PATH\n" + strings.Join(slices.Concat(job.BeforeScript, job.Script), "\n")}
 		for name, value := range job.Variables {
@@ -76,29 +77,29 @@ func TestServerGitLabJobGoesOnNightAfterNight(t *testing.T) {
 		}
 		cmd.Env = slices.Concat(cmd.Env, []string{
 			"CI=true", "GITLAB_CI=true", "CI_PROJECT_URL=" + url, "CI_PROJECT_DIR=" + checkout, "GITLAB_USER_NAME=Night Shift", "GITLAB_USER_EMAIL=night@example.test",
-			"RALPH_STATE_DIR=" + runner + "/state", "RALPH_IMAGE=" + image(t), "PRD_FILE=prd.json", "AI_AGENT_CUSTOM_CMD=" + writeOne, "RALPH_ARGS=--max-iterations 1",
+			"RALPH_STATE_DIR=" + runner + "/state", "RALPH_IMAGE=" + image(t), "PRD_FILE=prd.json", "AI_AGENT_CUSTOM_CMD=" + WriteOne, "RALPH_ARGS=--max-iterations 1",
 		}, variables)
-		stdout, stderr := p.finish(wantExit, cmd)
+		stdout, stderr := p.ExecCommand(wantExit, cmd)
 		Sh(t, runner, fmt.Sprintf("[ ! -e app/%[1]s ] || { rm -r %[1]s; cp -R app/%[1]s .; }", cache))
 		return stdout + stderr
 	}
 
 	Contains(t, night(1, "GITLAB_TOKEN=expired"), "Fix:")
-	Lacks(t, night(4), forgeToken)
+	Lacks(t, night(4), ForgeToken)
 	Equal(t, "a limit is allowed", slices.Contains(job.AllowFailure.ExitCodes, 4), true)
-	Equal(t, "a draft", f.state().draft, true)
+	Equal(t, "a draft", f.State().Draft, true)
 	Contains(t, Sh(t, checkout, "cat "+job.Artifacts.Reports.JUnit), "Write file 1")
 	Contains(t, Sh(t, checkout, "cat .ralph-box-report/report.html"), "Write file 1")
-	Equal(t, "files with the token", Sh(t, runner, "grep -rl "+forgeToken+" . || true"), "")
+	Equal(t, "files with the token", Sh(t, runner, "grep -rl "+ForgeToken+" . || true"), "")
 	first := Sh(t, runner, "ls state/projects/*/ledger.db >/dev/null; sed -n '1s/.*\"run\":\"\\([^\"]*\\)\".*/\\1/p' app/.ralph-box-report/events.jsonl")
 
-	Sh(t, f.bare, `printf '#!/bin/sh\nexit 1\n' > hooks/pre-receive; chmod +x hooks/pre-receive`)
+	Sh(t, f.Bare, `printf '#!/bin/sh\nexit 1\n' > hooks/pre-receive; chmod +x hooks/pre-receive`)
 	Contains(t, night(1), "was not pushed")
-	Contains(t, Sh(t, checkout, "git bundle list-heads .ralph-box-report/work.bundle"), firstBranch)
+	Contains(t, Sh(t, checkout, "git bundle list-heads .ralph-box-report/work.bundle"), FirstBranch)
 
-	Sh(t, f.bare, "rm hooks/pre-receive")
+	Sh(t, f.Bare, "rm hooks/pre-receive")
 	night(0, "RALPH_ARGS=")
-	Equal(t, "a draft", f.state().draft, false)
-	Equal(t, "the commits' authors", Sh(t, f.bare, "git log --format=%an main.."+f.state().branch), "Night Shift\nNight Shift\nNight Shift")
+	Equal(t, "a draft", f.State().Draft, false)
+	Equal(t, "the commits' authors", Sh(t, f.Bare, "git log --format=%an main.."+f.State().Branch), "Night Shift\nNight Shift\nNight Shift")
 	Contains(t, Sh(t, checkout, "RALPH_STATE_DIR=../state ../ralph-box logs --run "+first), "Write file 1")
 }

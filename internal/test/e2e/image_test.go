@@ -15,13 +15,14 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
 // throwaway gives a project's images a name of their own, and removes them.
-func (p *project) throwaway() {
+func throwaway(p *Project) {
 	name := "ralph-box-test-" + strings.ToLower(rand.Text())
-	p.env = append(p.env, "DOCKER_IMAGE_NAME="+name)
+	p.Env = append(p.Env, "DOCKER_IMAGE_NAME="+name)
 	p.Cleanup(func() {
 		_ = exec.Command("sh", "-c", "docker images --format '{{.Repository}}:{{.Tag}}' "+name+" | xargs docker rmi").Run()
 	})
@@ -29,12 +30,12 @@ func (p *project) throwaway() {
 
 func TestImageIsBuiltOnlyWhenItsInputsChange(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, docker, Files{".ralph/prd.json": planOf(4), ".ralph/word": "one",
+	p := newDockerProject(t, Files{".ralph/prd.json": PlanOf(4), ".ralph/word": "one",
 		".ralph/Dockerfile": "FROM " + image(t) + "\nCOPY word /\nRUN cat /proc/sys/kernel/random/uuid > /built"})
-	p.throwaway()
+	throwaway(p)
 	run := func(args ...string) (built bool, tag, seen string) {
-		s := p.run(0, "cat /word /built; "+writeOne, append(args, "--once", "--trust")...)
-		return len(s.all("image.progress")) > 0, s.one("box.started").Image, s.text("agent.output")
+		s := p.Run(0, "cat /word /built; "+WriteOne, append(args, "--once", "--trust")...)
+		return len(s.All("image.progress")) > 0, s.One("box.started").Image, s.Text("agent.output")
 	}
 
 	built, first, seen := run()
@@ -44,7 +45,7 @@ func TestImageIsBuiltOnlyWhenItsInputsChange(t *testing.T) {
 	if built, tag, again = run("--rebuild"); !built || tag != first || again == seen {
 		t.Errorf("--rebuild: built %v, tag %s, saw %s", built, tag, again)
 	}
-	Files{".ralph/word": "two"}.Write(t, p.dir)
+	Files{".ralph/word": "two"}.Write(t, p.Dir)
 	if built, tag, again = run(); !built || tag == first || !strings.HasPrefix(again, "two") {
 		t.Errorf("after a change: built %v, tag %s, saw %s", built, tag, again)
 	}
@@ -52,10 +53,10 @@ func TestImageIsBuiltOnlyWhenItsInputsChange(t *testing.T) {
 
 func TestFailedStepIsShownWithItsOutput(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, docker, Files{".ralph/Dockerfile": "RUN echo the $((6 * 7))nd thing broke; false"})
-	_, stderr := p.exec(1, "run", "--trust", "--quiet", "--agent-cmd", writeOne)
+	p := newDockerProject(t, Files{".ralph/Dockerfile": "RUN echo the $((6 * 7))nd thing broke; false"})
+	_, stderr := p.Exec(1, "run", "--trust", "--quiet", "--agent-cmd", WriteOne)
 	Contains(t, stderr, "the image did not build", "RUN echo the", "the 42nd thing broke", "Fix: ")
-	Equal(t, "branches", p.sh("git branch"), "* main")
+	Equal(t, "branches", p.Sh("git branch"), "* main")
 }
 
 // registry serves one image on loopback, where an engine allows plain HTTP.
@@ -117,15 +118,15 @@ func gzipped(t *testing.T, data []byte) []byte {
 
 func TestMissingBaseIsPulled(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, docker, Files{})
+	p := newDockerProject(t, Files{})
 	base := registry(t, archive(t, Files{"marker": rand.Text()}))
 
-	p.env = []string{"RALPH_IMAGE_BASE=" + base + "0"}
-	Contains(t, p.run(1, writeOne).one("run.finished").Message, "could not pull")
+	p.Env = []string{"RALPH_IMAGE_BASE=" + base + "0"}
+	Contains(t, p.Run(1, WriteOne).One("run.finished").Message, "could not pull")
 
 	// This base has no shell, so the build ends at its first command.
-	p.env = []string{"RALPH_IMAGE_BASE=" + base}
-	Contains(t, p.run(1, writeOne).text("image.progress"), "Pulling "+base, "Pull complete", "FROM "+base)
+	p.Env = []string{"RALPH_IMAGE_BASE=" + base}
+	Contains(t, p.Run(1, WriteOne).Text("image.progress"), "Pulling "+base, "Pull complete", "FROM "+base)
 }
 
 func TestProxyAndCertificatesReachTheBuild(t *testing.T) {
@@ -135,18 +136,18 @@ func TestProxyAndCertificatesReachTheBuild(t *testing.T) {
 	defer secure.Close()
 	defer proxy.Close()
 
-	p := newProject(t, docker, Files{
-		".ralph/prd.json":    planOf(2),
+	p := newDockerProject(t, Files{
+		".ralph/prd.json":    PlanOf(2),
 		".ralph/config.yaml": "image: {ca_certs: [ca.pem], network: host, packages: [jq]}",
 		".ralph/Dockerfile":  "RUN curl -fsS --noproxy '*' " + secure.URL + "/tls > /fetched",
 		"ca.pem":             string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})),
 	})
-	s := p.run(0, "cat /fetched; echo '[1]' | jq '.[0]'; "+writeOne, "--once", "--trust")
-	Equal(t, "in the box", s.text("agent.output"), "served /tls\n1")
-	p.Cleanup(func() { _ = exec.Command("docker", "rmi", s.one("box.started").Image).Run() })
+	s := p.Run(0, "cat /fetched; echo '[1]' | jq '.[0]'; "+WriteOne, "--once", "--trust")
+	Equal(t, "in the box", s.Text("agent.output"), "served /tls\n1")
+	p.Cleanup(func() { _ = exec.Command("docker", "rmi", s.One("box.started").Image).Run() })
 
-	p.throwaway()
-	p.env = append(p.env, "HTTP_PROXY="+proxy.URL, "NO_PROXY=example.invalid")
-	Files{".ralph/Dockerfile": "FROM " + image(t) + "\nRUN curl -fsS http://127.0.0.1:9/proxied > /fetched"}.Write(t, p.dir)
-	Equal(t, "in the box", p.run(0, "cat /fetched; env | grep -F "+proxy.URL+"; "+writeOne, "--trust").text("agent.output"), "served http://127.0.0.1:9/proxied")
+	throwaway(p)
+	p.Env = append(p.Env, "HTTP_PROXY="+proxy.URL, "NO_PROXY=example.invalid")
+	Files{".ralph/Dockerfile": "FROM " + image(t) + "\nRUN curl -fsS http://127.0.0.1:9/proxied > /fetched"}.Write(t, p.Dir)
+	Equal(t, "in the box", p.Run(0, "cat /fetched; env | grep -F "+proxy.URL+"; "+WriteOne, "--trust").Text("agent.output"), "served http://127.0.0.1:9/proxied")
 }

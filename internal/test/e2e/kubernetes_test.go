@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"testing"
 
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
@@ -17,22 +18,22 @@ const openNetwork = "--allow-open-network"
 
 // A namespace enforces the restricted level. Its project has only the shipped role.
 type namespace struct {
-	*project
+	*Project
 	name string
 }
 
 func newNamespace(t *testing.T, features int) namespace {
 	t.Helper()
 	n := namespace{newRemoteProject(t, "RALPH_TEST_KUBERNETES", features), "test-" + strings.ToLower(rand.Text())}
-	n.engine, n.env = "kubernetes", append(n.env, "KUBECONFIG="+n.home+"/kubeconfig")
+	n.Engine, n.Env = "kubernetes", append(n.Env, "KUBECONFIG="+n.Home+"/kubeconfig")
 	n.kubectl("create namespace " + n.name)
 	n.kubectl("label namespace " + n.name + " pod-security.kubernetes.io/enforce=restricted")
-	Files{"rbac": example(t, "kubernetes/rbac.yaml")}.Write(t, n.home)
-	n.kubectl("apply --filename " + n.home + "/rbac")
+	Files{"rbac": example(t, "kubernetes/rbac.yaml")}.Write(t, n.Home)
+	n.kubectl("apply --filename " + n.Home + "/rbac")
 	n.kubectl("wait --for create serviceaccount/default")
 	Files{"kubeconfig": fmt.Sprintf(`{"current-context": "c", "contexts": [{"name": "c", "context": {"cluster": "c", "user": "u", "namespace": %q}}],
 		"clusters": [{"name": "c", "cluster": {"server": "https://127.0.0.1:6443", "certificate-authority": %q}}], "users": [{"name": "u", "user": {"token": %q}}]}`,
-		n.name, filepath.Dir(os.Getenv("KUBECONFIG"))+"/ca.pem", n.kubectl("create token ralph-box"))}.Write(t, n.home)
+		n.name, filepath.Dir(os.Getenv("KUBECONFIG"))+"/ca.pem", n.kubectl("create token ralph-box"))}.Write(t, n.Home)
 	t.Cleanup(func() {
 		Equal(t, "what is left", n.kubectl("get pods,networkpolicies,secrets,configmaps --output name"), "configmap/kube-root-ca.crt")
 	})
@@ -46,65 +47,65 @@ func (n namespace) kubectl(args string) string {
 
 func TestKubernetesReplacesAPodThatIsDeleted(t *testing.T) {
 	n := newNamespace(t, 4)
-	n.showGateOutput()
-	n.env = append(n.env, "ANTHROPIC_API_KEY=sk-ant-api03-of-the-test")
-	s := n.start(`set -e; test ! -e /var/run/secrets; ! touch /x /.ralph-box/bin/x 2>/dev/null; grep -q 'CapBnd:\s0*$' /proc/self/status
-		`+awaitNote+writeOne+`; [ $RALPH_ITERATION != 2 ] || echo bad > broken`, showTree, "--parallel=3", "--clean-run=always", "--max-time=1h", openNetwork).untilAll(3)
+	n.ShowGateOutput()
+	n.Env = append(n.Env, "ANTHROPIC_API_KEY=sk-ant-api03-of-the-test")
+	s := n.Start(`set -e; test ! -e /var/run/secrets; ! touch /x /.ralph-box/bin/x 2>/dev/null; grep -q 'CapBnd:\s0*$' /proc/self/status
+		`+AwaitNote+WriteOne+`; [ $RALPH_ITERATION != 2 ] || echo bad > broken`, ShowTree, "--parallel=3", "--clean-run=always", "--max-time=1h", openNetwork).UntilWaiting(3)
 	pods := n.kubectl("get pods,networkpolicies --output json")
 	Contains(t, pods, `"activeDeadlineSeconds": 4200`, `"cpu": "250m"`, `"Egress"`)
 	Lacks(t, pods, "sk-ant")
-	n.kubectl("delete pod " + s.all("box.started")[0].Container)
-	Contains(t, s.untilType("box.lost").last().Cause, "was deleted")
-	n.letProceed()
-	s.wait(0).assertGated(4)
-	Equal(t, "rejected", len(s.all("iteration.rejected")), 1)
-	Equal(t, "the clean box", s.gates("clean"), "test")
+	n.kubectl("delete pod " + s.All("box.started")[0].Container)
+	Contains(t, s.UntilType("box.lost").Last().Cause, "was deleted")
+	n.LeaveNote()
+	s.Wait(0).AssertGated(4)
+	Equal(t, "rejected", len(s.All("iteration.rejected")), 1)
+	Equal(t, "the clean box", s.Gates("clean"), "test")
 }
 
 func TestKubernetesRunsTheOtherCommands(t *testing.T) {
 	n := newNamespace(t, 1)
-	Files{".config/ralph-box/config.yaml": "allow_open_network: true"}.Write(t, n.home)
-	machineScenario(n.project)
-	n.sh("echo mine >> README")
-	commandsScenario(n.project)
+	Files{".config/ralph-box/config.yaml": "allow_open_network: true"}.Write(t, n.Home)
+	machineScenario(n.Project)
+	n.Sh("echo mine >> README")
+	commandsScenario(n.Project)
 }
 
 func TestKubernetesReplacesAPodThatIsEvicted(t *testing.T) {
 	n := newNamespace(t, 1)
-	s := n.start(writeOne+"; echo waiting; sleep 600", openNetwork).until("waiting")
-	pod := s.one("box.started").Container
-	Files{"eviction": `{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "` + pod + `"}}`}.Write(t, n.home)
-	n.kubectl(fmt.Sprintf("create --raw /api/v1/namespaces/%s/pods/%s/eviction --filename %s/eviction", n.name, pod, n.home))
-	Contains(t, s.untilType("box.lost").last().Cause, "evicted")
-	s.until("waiting").signal(syscall.SIGINT).wait(130)
-	Equal(t, "saved at Ctrl-C", n.changesIn("unfinished"), "A f001.txt")
+	s := n.Start(WriteOne+"; echo waiting; sleep 600", openNetwork).Until("waiting")
+	pod := s.One("box.started").Container
+	Files{"eviction": `{"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": "` + pod + `"}}`}.Write(t, n.Home)
+	n.kubectl(fmt.Sprintf("create --raw /api/v1/namespaces/%s/pods/%s/eviction --filename %s/eviction", n.name, pod, n.Home))
+	Contains(t, s.UntilType("box.lost").Last().Cause, "evicted")
+	s.Until("waiting").Signal(syscall.SIGINT).Wait(130)
+	Equal(t, "saved at Ctrl-C", n.SavedChanges("unfinished"), "A f001.txt")
 }
 
 func TestKubernetesGoesOnlyWhereThePolicyHolds(t *testing.T) {
 	n := newNamespace(t, 1)
-	refusal := n.run(2, writeOne).one("run.finished")
+	refusal := n.Run(2, WriteOne).One("run.finished")
 	Contains(t, refusal.Message+refusal.Fix, "does not enforce the network policy", openNetwork)
 
 	// In the cluster's own network, this stands in for a plugin: no pod reaches another.
 	const rule = " FORWARD -s 10.201.0.0/24 -j DROP"
 	Sh(t, "/", "echo 1 > /proc/sys/net/bridge/bridge-nf-call-iptables; iptables -I"+rule)
 	defer Sh(t, "/", "iptables -D"+rule)
-	n.run(0, writeOne)
-	Equal(t, "files", n.filesOn(firstBranch), "f001.txt")
+	n.Run(0, WriteOne)
+	Equal(t, "files", n.FilesOn(FirstBranch), "f001.txt")
 }
 
 func TestKubernetesNamesWhatKeepsAPodFromStarting(t *testing.T) {
 	n := newNamespace(t, 1)
-	Contains(t, n.run(1, writeOne, openNetwork, "--image=127.0.0.1:1/none:1").one("run.finished").Message, "cannot pull its image")
-	Contains(t, n.run(2, writeOne, openNetwork, "--namespace=default").stderr.String(), "forbidden", "rbac.yaml")
-	Contains(t, n.run(2, writeOne, openNetwork, "--pids=100").one("run.finished").Fix, "leave out --pids")
+	Contains(t, n.Run(1, WriteOne, openNetwork, "--image=127.0.0.1:1/none:1").One("run.finished").Message, "cannot pull its image")
+	Contains(t, n.Run(2, WriteOne, openNetwork, "--namespace=default").Stderr.String(), "forbidden", "rbac.yaml")
+	Contains(t, n.Run(2, WriteOne, openNetwork, "--pids=100").One("run.finished").Fix, "leave out --pids")
 
-	s := n.start(writeOne, openNetwork, "--cpus=999")
-	eventually(t, "a pod is pending", func() bool { return n.kubectl("get pods --output name") != "" })
-	s.signal(syscall.SIGTERM).wait(143)
+	s := n.Start(WriteOne, openNetwork, "--cpus=999")
+	Eventually(t, "a pod is pending", func() bool { return n.kubectl("get pods --output name") != "" })
+	s.Signal(syscall.SIGTERM).Wait(143)
 
-	n.env = append(n.env, "RALPH_IMAGE=")
-	Contains(t, n.run(2, writeOne).stderr.String(), "image build --push")
+	n.Env = append(n.Env, "RALPH_IMAGE=")
+	Contains(t, n.Run(2, WriteOne).Stderr.String(), "image build --push")
 }
 
 // The job runs as it is shipped, but for its clone and its pull request.
@@ -116,11 +117,11 @@ func TestKubernetesRunsTheHostAsAJob(t *testing.T) {
 		"--pr", "--plan plan.md --agent-cmd 'touch one' --gate test=true "+openNetwork,
 		// This cluster has no proxy for the API's service address.
 		"            - {name: HOME,", "            - {name: KUBERNETES_SERVICE_HOST, value: 10.200.0.1}\n            - {name: KUBERNETES_SERVICE_PORT, value: '6443'}\n            - {name: HOME,",
-	).Replace(example(t, "kubernetes/job.yaml"))}.Write(t, n.home)
+	).Replace(example(t, "kubernetes/job.yaml"))}.Write(t, n.Home)
 	n.kubectl("create secret generic ralph-box --from-literal GITHUB_TOKEN=none")
-	name := n.kubectl("create --output name --filename " + n.home + "/job")
+	name := n.kubectl("create --output name --filename " + n.Home + "/job")
 	defer n.kubectl("delete --cascade=foreground secret/ralph-box " + name)
-	eventually(t, "the job has ended", func() bool {
+	Eventually(t, "the job has ended", func() bool {
 		return n.kubectl("get "+name+" --output jsonpath={.status.succeeded}{.status.failed}") != ""
 	})
 	Contains(t, n.kubectl("logs "+name), "Finished with exit code 0", "feat: One")

@@ -1,81 +1,87 @@
 package e2e
 
 import (
-	"errors"
 	"fmt"
+	"log"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
-	"syscall"
 	"testing"
-	"time"
 
-	. "github.com/ralph-box/ralph-box/internal/test/testkit"
-)
-
-const (
-	docker = "docker"
-	none   = "none"
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
 )
 
 var (
-	program, scratch string
-	hasEngine        bool
-	// engineEnv is all that a test's ralph-box gets of this environment.
-	engineEnv []string
+	// scratch is a folder that lasts as long as the tests.
+	scratch   string
+	hasEngine bool
 )
 
 func TestMain(m *testing.M) {
-	if signal.Ignored(syscall.SIGHUP) { // under nohup, which the program would inherit
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
-	}
-	dir, err := os.MkdirTemp("", "ralph-box-e2e-")
-	scratch = dir
-	// scripts/test --all builds it beforehand, for a user who has no Go.
-	if program = os.Getenv("RALPH_TEST_PROGRAM"); err == nil && program == "" {
-		program = filepath.Join(dir, "ralph-box")
-		err = errors.Join(os.Chmod(dir, 0o755), goBuild(program))
-	}
-	code := 1
+	code, err := runTests(m)
 	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-	} else {
-		findEngine()
-		code = m.Run()
+		log.Fatal(err)
 	}
-	os.RemoveAll(dir)
 	os.Exit(code)
 }
 
-func goBuild(target string, flags ...string) error {
-	build := exec.Command("go", slices.Concat([]string{"build", "-o", target}, flags, []string{"../../../cmd/ralph-box"})...)
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	return build.Run()
-}
+func runTests(m *testing.M) (exitCode int, err error) {
+	scratch, err = os.MkdirTemp("", "ralph-box-e2e-")
+	if err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(scratch)
 
-func findEngine() {
+	// scripts/test builds the program beforehand for the engines whose user has no Go.
+	Binary = os.Getenv("RALPH_TEST_PROGRAM")
+	if Binary == "" {
+		Binary = filepath.Join(scratch, "ralph-box")
+		if err := os.Chmod(scratch, 0o755); err != nil {
+			return 0, err
+		}
+		if err := goBuild(Binary); err != nil {
+			return 0, err
+		}
+	}
 	hasEngine = os.Getenv("RALPH_TEST_NO_ENGINE") == "" && exec.Command("docker", "info").Run() == nil
 	if !hasEngine {
 		tellUser("e2e: no container engine answers, so the engine tests are SKIPPED; scripts/test starts one\n")
 	}
-	engineEnv = []string{"DOCKER_CONFIG=" + filepath.Join(os.Getenv("HOME"), ".docker")}
+	BaseEnv = engineVariables()
+	RestoreHangup()
+	return m.Run(), nil
+}
+
+func goBuild(target string, flags ...string) error {
+	args := slices.Concat([]string{"build", "-o", target}, flags, []string{"../../../cmd/ralph-box"})
+	build := exec.Command("go", args...)
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	build.Stderr = os.Stderr
+	return build.Run()
+}
+
+// engineVariables returns the part of the environment that is needed to reach the engine and build images.
+func engineVariables() []string {
+	env := []string{"DOCKER_CONFIG=" + filepath.Join(os.Getenv("HOME"), ".docker")}
 	if hasEngine && exec.Command("docker", "image", "inspect", "ralph-box/base:trixie").Run() == nil {
-		engineEnv = append(engineEnv, "RALPH_IMAGE_BASE=ralph-box/base:trixie")
+		env = append(env, "RALPH_IMAGE_BASE=ralph-box/base:trixie")
 	}
-	passed := []string{"PATH", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "NPM_CONFIG_REGISTRY", "RALPH_IMAGE_BASE", "RALPH_BUILD_NETWORK"}
+	passed := []string{
+		"PATH", "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "NPM_CONFIG_REGISTRY",
+		"RALPH_IMAGE_BASE", "RALPH_BUILD_NETWORK",
+	}
 	for _, entry := range os.Environ() {
 		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
 		if strings.HasPrefix(name, "DOCKER_") || strings.HasSuffix(name, "PROXY") || slices.Contains(passed, name) {
-			engineEnv = append(engineEnv, entry)
+			env = append(env, entry)
 		}
 	}
+	return env
 }
 
-// tellUser gets past `go test ./...`, which hides what a passing package prints.
+// tellUser prints a notice even under `go test ./...`, which hides what a passing package prints.
 func tellUser(notice string) {
 	out, err := parentsStderr()
 	if err != nil {
@@ -87,18 +93,10 @@ func tellUser(notice string) {
 	fmt.Fprint(out, notice)
 }
 
-// Go's test cache sees neither the program's source nor the engine. It keeps no
-// result of a test that has opened a file which is too new to be trusted.
-var defeatCache = sync.OnceFunc(func() {
-	if f, err := os.Create(".uncached"); err == nil {
-		f.Close()
-		_ = os.Chtimes(f.Name(), time.Time{}, time.Now().Add(24*time.Hour))
-	}
-})
-
+// needEngine skips a test if there is no container engine, or fails it if one is required.
 func needEngine(t testing.TB) {
 	t.Helper()
-	defeatCache()
+	DefeatCache()
 	switch {
 	case hasEngine:
 	case os.Getenv("RALPH_TEST_REQUIRE_ENGINE") != "":
@@ -108,40 +106,7 @@ func needEngine(t testing.TB) {
 	}
 }
 
-var plainImage struct {
-	sync.Once
-	ref string
-}
-
-// image returns the image of a project that needs no toolchain. It is built
-// once, so that parallel tests do not each build it.
-func image(t testing.TB) string {
-	t.Helper()
-	needEngine(t)
-	plainImage.Do(func() {
-		p := newProject(t, none, Files{})
-		p.engine = docker
-		plainImage.ref = p.run(0, writeOne, "--once").one("box.started").Image
-	})
-	if plainImage.ref == "" {
-		t.Fatal("the image did not build")
-	}
-	return plainImage.ref
-}
-
-// eachEngine runs a test with and without a container.
-func eachEngine(t *testing.T, test func(t *testing.T, engine string)) {
-	t.Helper()
-	t.Parallel()
-	for _, engine := range []string{docker, none} {
-		t.Run(engine, func(t *testing.T) {
-			t.Parallel()
-			test(t, engine)
-		})
-	}
-}
-
-// slow is for the tests named TestSlow..., which would take a run past ten minutes.
+// slow skips a test named TestSlow..., unless those are asked for.
 func slow(t *testing.T) {
 	t.Helper()
 	if os.Getenv("RALPH_TEST_SLOW") == "" {
@@ -149,21 +114,14 @@ func slow(t *testing.T) {
 	}
 }
 
-var toolchainImages sync.Map
-
-// newBoxedProject is newProject for files that need a toolchain. Its image is
-// built by one test, while the others that need it wait and then share what its
-// tools said of their registries.
-func newBoxedProject(t *testing.T, toolchain string, files Files) *project {
+// eachEngine runs a test with and without a container.
+func eachEngine(t *testing.T, test func(t *testing.T, engine string)) {
 	t.Helper()
-	p := newProject(t, docker, files)
-	const learned = "/.local/state/ralph-box/registries"
-	first, _ := toolchainImages.LoadOrStore(toolchain, sync.OnceValue(func() string {
-		p.exec(0, "shell", "--agent", "custom", "true")
-		shared := filepath.Join(scratch, toolchain)
-		Must(t, os.CopyFS(shared, os.DirFS(p.home+learned)))
-		return shared
-	}))
-	Sh(t, first.(func() string)(), fmt.Sprintf("mkdir -p %q; cp * %[1]q", p.home+learned))
-	return p
+	t.Parallel()
+	for _, engine := range []string{Docker, None} {
+		t.Run(engine, func(t *testing.T) {
+			t.Parallel()
+			test(t, engine)
+		})
+	}
 }

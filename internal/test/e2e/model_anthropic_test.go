@@ -44,8 +44,3 @@ func (anthropicAPI) refusal(header http.Header, t turn) string {
 	}
 	return fmt.Sprintf(`{"type": "error", "error": {"type": %q, "message": %q}}`, kind, t.say)
 }
-
-// refuse answers with an error, for a test that has a service of its own.
-func refuse(w http.ResponseWriter, status int, message string) {
-	turn{status: status, say: message}.refuse(w, anthropicAPI{})
-}

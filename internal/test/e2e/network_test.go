@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
@@ -15,21 +16,21 @@ func TestOnlyAllowedHostsAreReached(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "served") }))
 	defer server.Close()
 	host := strings.TrimPrefix(server.URL, "http://")
-	p := newProject(t, docker, Files{".ralph/prd.json": planOf(4)})
-	fetch := "curl -sf --noproxy '' " + server.URL + " || echo refused; " + writeOne
+	p := newDockerProject(t, Files{".ralph/prd.json": PlanOf(4)})
+	fetch := "curl -sf --noproxy '' " + server.URL + " || echo refused; " + WriteOne
 
-	stdout, stderr := p.exec(0, "run", "--once", "--agent-cmd", fetch)
+	stdout, stderr := p.Exec(0, "run", "--once", "--agent-cmd", fetch)
 	Contains(t, stderr, "agent | refused")
 	Contains(t, stdout, "--allow-host "+host)
-	Equal(t, "allowed", p.run(0, fetch, "--once", "--allow-host", host).text("agent.output"), "served")
-	Equal(t, "open, which is to public hosts", p.run(0, fetch, "--once", "--network=open").text("agent.output"), "refused")
-	Equal(t, "none", p.run(0, fetch, "--once", "--allow-host", host, "--network=none").text("agent.output"), "refused")
+	Equal(t, "allowed", p.Run(0, fetch, "--once", "--allow-host", host).Text("agent.output"), "served")
+	Equal(t, "open, which is to public hosts", p.Run(0, fetch, "--once", "--network=open").Text("agent.output"), "refused")
+	Equal(t, "none", p.Run(0, fetch, "--once", "--allow-host", host, "--network=none").Text("agent.output"), "refused")
 }
 
 func TestPrivateRegistryGetsItsTokenFromTheHost(t *testing.T) {
 	t.Parallel()
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") != "Bearer "+token || r.Method != http.MethodGet || r.URL.Path != "/private" {
+		if r.Header.Get("Authorization") != "Bearer "+SecretToken || r.Method != http.MethodGet || r.URL.Path != "/private" {
 			http.Error(w, "no", http.StatusUnauthorized)
 			return
 		}
@@ -38,10 +39,10 @@ func TestPrivateRegistryGetsItsTokenFromTheHost(t *testing.T) {
 	}))
 	defer registry.Close()
 	p := newFixture(t, "node", Files{".ralph/config.yaml": "gates: {test: off, lint: off}"})
-	Files{".npmrc": "registry=" + registry.URL + "/\n" + strings.TrimPrefix(registry.URL, "http:") + "/:_authToken=" + token + "\n"}.Write(t, p.home)
-	p.env = []string{"NPM_CONFIG_REGISTRY=" + registry.URL + "/"}
+	Files{".npmrc": "registry=" + registry.URL + "/\n" + strings.TrimPrefix(registry.URL, "http:") + "/:_authToken=" + SecretToken + "\n"}.Write(t, p.Home)
+	p.Env = []string{"NPM_CONFIG_REGISTRY=" + registry.URL + "/"}
 
 	// The token would be masked in the output, so the agent counts it.
-	s := p.run(0, "npm view private version; { env; cat ~/.npmrc; } 2>/dev/null | grep -c "+token[4:]+"; "+writeOne)
-	Equal(t, "agent's output", s.text("agent.output"), "4.2.0\n0")
+	s := p.Run(0, "npm view private version; { env; cat ~/.npmrc; } 2>/dev/null | grep -c "+SecretToken[4:]+"; "+WriteOne)
+	Equal(t, "agent's output", s.Text("agent.output"), "4.2.0\n0")
 }

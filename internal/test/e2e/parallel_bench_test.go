@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
@@ -11,8 +12,8 @@ import (
 // seconds and an instant gate, and compares with one box in a mount.
 func BenchmarkParallel(b *testing.B) {
 	build := func(b *testing.B, boxes int) float64 {
-		p := newWarmProject(b, Files{".ralph/prd.json": planOf(24)})
-		return p.timeRun("sleep 5; "+writeOne, fmt.Sprint("--parallel=", boxes)).Seconds()
+		p := newWarmProject(b, Files{".ralph/prd.json": PlanOf(24)})
+		return timeRun(p, "sleep 5; "+WriteOne, fmt.Sprint("--parallel=", boxes)).Seconds()
 	}
 	alone := build(b, 1)
 	for _, boxes := range []int{4, 8} {

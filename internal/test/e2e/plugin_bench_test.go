@@ -11,6 +11,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/host/memory"
 	"github.com/ralph-box/ralph-box/internal/host/state"
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
@@ -19,7 +20,7 @@ func BenchmarkHook(b *testing.B) {
 	for _, size := range []int{10_000, 100_000} {
 		dir, home := NewRepo(b, Files{"go.mod": "module a\n"}), b.TempDir()
 		run := func(b *testing.B, stdin *strings.Reader, args string) string {
-			cmd := exec.Command(program, strings.Fields(args)...)
+			cmd := exec.Command(Binary, strings.Fields(args)...)
 			cmd.Dir, cmd.Stdin, cmd.Env = dir, stdin, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "RALPH_STATE_DIR=" + home}
 			out, err := cmd.CombinedOutput()
 			Must(b, err)
@@ -42,9 +43,9 @@ func BenchmarkHook(b *testing.B) {
 				members := fmt.Sprintf(`"transcript_path": "%s/transcript", "tool_name": "Write", "tool_input": {"file_path": %q}`, home, c.file)
 				for b.Loop() {
 					if c.file != "" {
-						Files{c.file: untidyGo}.Write(b, dir)
+						Files{c.file: UntidyGo}.Write(b, dir)
 					}
-					Contains(b, run(b, hookInput(dir, c.event, members), c.args), c.want)
+					Contains(b, run(b, HookInput(dir, c.event, members), c.args), c.want)
 				}
 			})
 		}

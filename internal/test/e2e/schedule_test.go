@@ -9,24 +9,25 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
 // newScheduledProject lies in ~/shop, and has in its home folder all that a scheduler,
 // which passes on no variable, needs.
-func newScheduledProject(t *testing.T) *project {
+func newScheduledProject(t *testing.T) *Project {
 	t.Helper()
-	p := newProject(t, docker, Files{".ralph/prd.json": planOf(2)})
-	Files{".config/ralph-box/config.yaml": fmt.Sprintf("agent_cmd: %q\nimage: {ref: %q}\n", writeOne, image(t))}.Write(t, p.home)
-	Sh(t, p.home, fmt.Sprintf(`mkdir -p go/bin; ln -s %q go/bin/ralph-box; ln -s %q shop
+	p := newDockerProject(t, Files{".ralph/prd.json": PlanOf(2)})
+	Files{".config/ralph-box/config.yaml": fmt.Sprintf("agent_cmd: %q\nimage: {ref: %q}\n", WriteOne, image(t))}.Write(t, p.Home)
+	Sh(t, p.Home, fmt.Sprintf(`mkdir -p go/bin; ln -s %q go/bin/ralph-box; ln -s %q shop
 		unset DOCKER_HOST DOCKER_CONTEXT; export DOCKER_CONFIG=$PWD/.docker
-		docker context create test --docker host=%q 2>&1; docker context use test 2>&1`, program, p.dir, engineAddress(t)))
+		docker context create test --docker host=%q 2>&1; docker context use test 2>&1`, Binary, p.Dir, engineAddress(t)))
 	return p
 }
 
-func (p *project) bareShell(script string, env ...string) *exec.Cmd {
+func bareShell(p *Project, script string, env ...string) *exec.Cmd {
 	cmd := exec.Command("/bin/sh", "-c", script)
-	cmd.Dir, cmd.Env = p.home, append([]string{"HOME=" + p.home, "LOGNAME=me", "SHELL=/bin/sh", "PATH=/usr/bin:/bin"}, env...)
+	cmd.Dir, cmd.Env = p.Home, append([]string{"HOME=" + p.Home, "LOGNAME=me", "SHELL=/bin/sh", "PATH=/usr/bin:/bin"}, env...)
 	return cmd
 }
 
@@ -42,11 +43,11 @@ func TestCronLineRuns(t *testing.T) {
 	p := newScheduledProject(t)
 	line := regexp.MustCompile(`(?m)^(?:[\d*]+ ){5}(.*)`).FindStringSubmatch(example(t, "cron/crontab"))[1]
 	Lacks(t, line, "%") // which cron takes for the end of the command
-	mail, errs := p.finish(0, p.bareShell(line))
+	mail, errs := p.ExecCommand(0, bareShell(p, line))
 	Contains(t, mail, "2 of 2")
 	Equal(t, "stderr", errs, "")
-	Contains(t, Sh(t, p.home, "cat ralph-box.log"), "[INFO]")
-	Equal(t, "files", p.filesOn(firstBranch), "f001.txt f002.txt")
+	Contains(t, Sh(t, p.Home, "cat ralph-box.log"), "[INFO]")
+	Equal(t, "files", p.FilesOn(FirstBranch), "f001.txt f002.txt")
 }
 
 func TestServerSystemdUnits(t *testing.T) {
@@ -54,16 +55,16 @@ func TestServerSystemdUnits(t *testing.T) {
 	p := newScheduledProject(t)
 	// It only warns of a key that it does not know.
 	Equal(t, "what systemd says", Sh(t, "../../../examples/systemd", fmt.Sprintf(`export HOME=%q XDG_RUNTIME_DIR=%q SYSTEMD_UNIT_PATH=$PWD:
-		name=ralph-box@$(systemd-escape --path "$HOME/shop"); systemd-analyze --user verify "$name.service" "$name.timer" 2>&1`, p.home, t.TempDir())), "")
+		name=ralph-box@$(systemd-escape --path "$HOME/shop"); systemd-analyze --user verify "$name.service" "$name.timer" 2>&1`, p.Home, t.TempDir())), "")
 
-	unit := strings.NewReplacer("%h", p.home, "%f", p.dir).Replace(example(t, "systemd/ralph-box@.service"))
+	unit := strings.NewReplacer("%h", p.Home, "%f", p.Dir).Replace(example(t, "systemd/ralph-box@.service"))
 	value := func(key string) string {
 		return regexp.MustCompile(`(?m)^` + key + `=(.*)`).FindStringSubmatch(unit)[1]
 	}
-	cmd := p.bareShell("exec "+value("ExecStart"), append(strings.Fields(value("Environment")), "RALPH_ARGS=--max-iterations 1")...)
+	cmd := bareShell(p, "exec "+value("ExecStart"), append(strings.Fields(value("Environment")), "RALPH_ARGS=--max-iterations 1")...)
 	cmd.Dir = value("WorkingDirectory")
-	p.finish(4, cmd)
+	p.ExecCommand(4, cmd)
 	Contains(t, " "+value("SuccessExitStatus")+" ", " 4 ")
-	Equal(t, "files", p.filesOn(firstBranch), "f001.txt")
-	Equal(t, "the checkout", p.sh("git branch --show-current"), "main")
+	Equal(t, "files", p.FilesOn(FirstBranch), "f001.txt")
+	Equal(t, "the checkout", p.Sh("git branch --show-current"), "main")
 }

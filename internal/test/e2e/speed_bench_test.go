@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
@@ -52,30 +53,30 @@ func timed(do func()) time.Duration {
 }
 
 // newWarmProject has a state folder that knows the image, as after any earlier run.
-func newWarmProject(b testing.TB, files Files) *project {
+func newWarmProject(b testing.TB, files Files) *Project {
 	b.Helper()
-	warm := newProject(b, docker, Files{})
-	warm.run(0, writeOne)
-	p := newProject(b, docker, files)
-	p.home = warm.home
+	warm := newDockerProject(b, Files{})
+	warm.Run(0, WriteOne)
+	p := newDockerProject(b, files)
+	p.Home = warm.Home
 	return p
 }
 
 var speedFlags = []string{"--gate=test=true", "--clean-run=never", "--max-iterations=2000"}
 
-func (p *project) timeRun(agent string, args ...string) time.Duration {
+func timeRun(p *Project, agent string, args ...string) time.Duration {
 	p.Helper()
-	return timed(func() { p.exec(0, slices.Concat([]string{"run", "--agent-cmd", agent}, speedFlags, args)...) })
+	return timed(func() { p.Exec(0, slices.Concat([]string{"run", "--agent-cmd", agent}, speedFlags, args)...) })
 }
 
 // bareLoop is the baseline. It returns the time in all, and that of each iteration but the first.
-func (p *project) bareLoop(features int) (all time.Duration, each []time.Duration) {
+func bareLoop(p *Project, features int) (all time.Duration, each []time.Duration) {
 	p.Helper()
 	script := fmt.Sprintf(`for i in $(seq %d); do RALPH_FEATURE_ID=$i sh -c "$AGENT"; sh -c true; git add -A; git commit -qm $i; %s done`,
 		features, map[bool]string{true: "date +%s%N;"}[features < 100 && features > 1])
-	Files{"loop": script, "agent": writeOne}.Write(p, p.home)
-	command, out := fmt.Sprintf(`docker run --rm --network none -u "$(id -u)" -v "$PWD:/w" -w /w -e AGENT="$(cat %q/agent)" %s sh -ec "$(cat %[1]q/loop)"`, p.home, image(p)), ""
-	all = timed(func() { out = p.sh(command) })
+	Files{"loop": script, "agent": WriteOne}.Write(p, p.Home)
+	command, out := fmt.Sprintf(`docker run --rm --network none -u "$(id -u)" -v "$PWD:/w" -w /w -e AGENT="$(cat %q/agent)" %s sh -ec "$(cat %[1]q/loop)"`, p.Home, image(p)), ""
+	all = timed(func() { out = p.Sh(command) })
 	var last int64
 	for stamp := range strings.FieldsSeq(out) {
 		now, err := strconv.ParseInt(stamp, 10, 64)
@@ -88,8 +89,8 @@ func (p *project) bareLoop(features int) (all time.Duration, each []time.Duratio
 }
 
 // iterations returns the time from each accepted feature to the next.
-func (s *session) iterations() (each []time.Duration) {
-	accepted := s.all("iteration.accepted")
+func iterations(s *Session) (each []time.Duration) {
+	accepted := s.All("iteration.accepted")
 	for i, e := range accepted[1:] {
 		each = append(each, e.Time.Sub(accepted[i].Time))
 	}
@@ -104,29 +105,29 @@ func BenchmarkSpeedOfFeatures(b *testing.B) {
 	}{{"1 feature, warm image, launch to exit", 1, 9, 2.5}, {"100 features", 100, 5, 4}} {
 		ours, baseline := sideBySide(c.rounds,
 			func() time.Duration {
-				return newWarmProject(b, Files{".ralph/prd.json": planOf(c.features)}).timeRun(writeOne)
+				return timeRun(newWarmProject(b, Files{".ralph/prd.json": PlanOf(c.features)}), WriteOne)
 			},
-			func() time.Duration { all, _ := newProject(b, docker, Files{}).bareLoop(c.features); return all })
+			func() time.Duration { all, _ := bareLoop(newDockerProject(b, Files{}), c.features); return all })
 		printRatio(c.name, ours, baseline, c.target)
 	}
 }
 
 func BenchmarkSpeedOfALongRun(b *testing.B) {
-	const agent = `echo $RALPH_FEATURE_ID > count; [ $RALPH_FEATURE_ID != 1010 ] || { echo last; ` + awaitNote + ` }`
-	files := Files{".ralph/prd.json": planOf(1010)}
+	const agent = `echo $RALPH_FEATURE_ID > count; [ $RALPH_FEATURE_ID != 1010 ] || { echo last; ` + AwaitNote + ` }`
+	files := Files{".ralph/prd.json": PlanOf(1010)}
 	p, young := newWarmProject(b, files), newWarmProject(b, files)
-	s := p.start(agent, speedFlags...).until("last")
-	box := Sh(b, "/", "docker inspect --format '{{.State.Pid}}' "+s.one("box.started").Container)
-	host, guest := peakMegabytes(b, strconv.Itoa(s.cmd.Process.Pid)), peakMegabytes(b, box)
-	p.letProceed()
-	late := s.wait(0).iterations()[988:1007]
+	s := p.Start(agent, speedFlags...).Until("last")
+	box := Sh(b, "/", "docker inspect --format '{{.State.Pid}}' "+s.One("box.started").Container)
+	host, guest := peakMegabytes(b, strconv.Itoa(s.Cmd.Process.Pid)), peakMegabytes(b, box)
+	p.LeaveNote()
+	late := iterations(s.Wait(0))[988:1007]
 	// This run's own start is minutes ago, and a shared machine's speed drifts by more than the target allows.
-	early := young.run(4, agent, slices.Concat(speedFlags, []string{"--max-iterations=20"})...).iterations()
+	early := iterations(young.Run(4, agent, slices.Concat(speedFlags, []string{"--max-iterations=20"})...))
 	printRatio("Iteration 1,000 against iteration 10, same tree size", median(late), median(early), 1.2)
 	printRow("Peak memory in that run", fmt.Sprintf("host %.0f MB, box %.0f MB", host, guest), "", "60 MB each", max(host, guest) < 60)
 
 	for _, command := range []string{"status", "plan"} {
-		p.printProcess("`"+command+"` after that run", func() { p.exec(0, command) })
+		printProcess(p, "`"+command+"` after that run", func() { p.Exec(0, command) })
 	}
 }
 
@@ -137,61 +138,61 @@ func peakMegabytes(b *testing.B, pid string) float64 {
 }
 
 // printProcess has the program's bare start for a baseline.
-func (p *project) printProcess(measure string, run func()) {
+func printProcess(p *Project, measure string, run func()) {
 	whole, start := sideBySide(41,
 		func() time.Duration { return timed(run) },
-		func() time.Duration { return timed(func() { p.exec(0, "--version") }) })
+		func() time.Duration { return timed(func() { p.Exec(0, "--version") }) })
 	printRow(measure, brief(whole), brief(start)+" for `--version`", "40 ms", whole < 40*time.Millisecond)
 }
 
 func BenchmarkSpeedOfCommands(b *testing.B) {
-	p := newProject(b, none, Files{".ralph/prd.json": planOf(50)})
-	p.run(0, writeOne, speedFlags...)
+	p := NewProject(b, Files{".ralph/prd.json": PlanOf(50)})
+	p.Run(0, WriteOne, speedFlags...)
 	for _, command := range []string{"status", "plan"} {
-		p.printProcess("`"+command+"`, with 50 features built", func() { p.exec(0, command) })
+		printProcess(p, "`"+command+"`, with 50 features built", func() { p.Exec(0, command) })
 	}
-	p.exec(0, "plugin", "install")
+	p.Exec(0, "plugin", "install")
 	for _, hook := range []struct{ name, event string }{{"session-start", "SessionStart"}, {"post-tool-use", "PostToolUse"}, {"stop", "Stop"}} {
-		p.printProcess("The hook `"+hook.name+"` there", func() {
-			cmd := p.command("hook", hook.name)
-			cmd.Stdin = hookInput(p.dir, hook.event, `"tool_name": "Write", "tool_input": {"file_path": "f001.txt"}`)
-			p.finish(0, cmd)
+		printProcess(p, "The hook `"+hook.name+"` there", func() {
+			cmd := p.Command("hook", hook.name)
+			cmd.Stdin = HookInput(p.Dir, hook.event, `"tool_name": "Write", "tool_input": {"file_path": "f001.txt"}`)
+			p.ExecCommand(0, cmd)
 		})
 	}
 }
 
 func BenchmarkSpeedOfALargeRepository(b *testing.B) {
 	const rounds, features = 5, 6
-	p := newWarmProject(b, Files{".ralph/prd.json": planOf(2*rounds*features + 1)})
+	p := newWarmProject(b, Files{".ralph/prd.json": PlanOf(2*rounds*features + 1)})
 	for i := range 50_000 {
-		name := filepath.Join(p.dir, "src", strconv.Itoa(i/100), strconv.Itoa(i)+".txt")
+		name := filepath.Join(p.Dir, "src", strconv.Itoa(i/100), strconv.Itoa(i)+".txt")
 		Must(b, os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(name), 0o644))
 	}
 	// Git reads every file that is as new as its index.
-	p.sh("git config gc.auto 0; sleep 2; git add src; git commit -qm large; git gc -q; sync")
+	p.Sh("git config gc.auto 0; sleep 2; git add src; git commit -qm large; git gc -q; sync")
 	flags := slices.Concat(speedFlags, []string{"--max-iterations=" + strconv.Itoa(features)})
 	for _, c := range []struct{ name, prepare string }{
 		{"An iteration in a repository of 50,000 files", "echo /.ralph >> .git/info/exclude"},
 		{"The same with the plan in each commit", "git add -f .ralph/prd.json; git commit -qm plan"},
 	} {
-		p.sh(c.prepare)
+		p.Sh(c.prepare)
 		ours, baseline := sideBySide(rounds,
-			func() time.Duration { return median(p.run(4, writeOne, flags...).iterations()) },
+			func() time.Duration { return median(iterations(p.Run(4, WriteOne, flags...))) },
 			func() time.Duration {
-				_, each := p.bareLoop(features)
-				p.sh("git rm -q f?.txt; git commit -qm again") // so that its next round has work to commit
+				_, each := bareLoop(p, features)
+				p.Sh("git rm -q f?.txt; git commit -qm again") // so that its next round has work to commit
 				return median(each)
 			})
 		printRatio(c.name, ours, baseline, 5)
 	}
 
-	p.sh("git rm -q --cached .ralph/prd.json; git commit -qm 'No plan'")
+	p.Sh("git rm -q --cached .ralph/prd.json; git commit -qm 'No plan'")
 	var waits []time.Duration
 	for range rounds + 1 {
-		Files{".ralph/prd.json": planOf(1)}.Write(b, p.dir)
-		var s *session
-		waits = append(waits, timed(func() { s = p.start("echo working; date +%N > stamp", speedFlags...).until("working") }))
-		s.wait(0)
+		Files{".ralph/prd.json": PlanOf(1)}.Write(b, p.Dir)
+		var s *Session
+		waits = append(waits, timed(func() { s = p.Start("echo working; date +%N > stamp", speedFlags...).Until("working") }))
+		s.Wait(0)
 	}
 	wait := median(waits[1:]) // the first catches up with the baseline's commits
 	printRow("A second run there, from its launch to its agent", brief(wait), "", "2 s", wait <= 2*time.Second)
@@ -204,8 +205,8 @@ func BenchmarkSpeedOfGates(b *testing.B) {
 			for _, name := range names {
 				flags = append(flags, "--gate="+name+"=sleep 2")
 			}
-			s := newWarmProject(b, Files{}).run(0, writeOne, append(flags, "--clean-run=never")...)
-			return s.one("iteration.accepted").Time.Sub(s.one("agent.finished").Time)
+			s := newWarmProject(b, Files{}).Run(0, WriteOne, append(flags, "--clean-run=never")...)
+			return s.One("iteration.accepted").Time.Sub(s.One("agent.finished").Time)
 		}
 	}
 	three, one := sideBySide(1, gates("lint", "types", "test"), gates("test"))
@@ -216,13 +217,13 @@ func BenchmarkSpeedOfStopping(b *testing.B) {
 	p := newWarmProject(b, Files{})
 	stop := func(trap string) (each []time.Duration) {
 		for range 5 {
-			s := p.start(trap + writeOne + "; echo working; sleep 1000").until("working")
+			s := p.Start(trap + WriteOne + "; echo working; sleep 1000").Until("working")
 			each = append(each, timed(func() {
-				for s.signal(syscall.SIGINT); s.next(); {
+				for s.Signal(syscall.SIGINT); s.Next(); {
 					continue
 				}
 			}))
-			s.wait(130)
+			s.Wait(130)
 		}
 		return each
 	}

@@ -9,13 +9,14 @@ import (
 	"strings"
 	"testing"
 
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
 func TestSlowNodeComesInTheVersionAskedFor(t *testing.T) {
 	slow(t)
 	t.Parallel()
-	p := newProject(t, docker, Files{".ralph/prd.json": planOf(2), "package.json": "{}"})
+	p := newDockerProject(t, Files{".ralph/prd.json": PlanOf(2), "package.json": "{}"})
 	// A release in the layout of Node's download site, whose program only says its version.
 	release := gzipped(t, archive(t, Files{"node/bin/node": "#!/bin/sh\necho 98.1.0\n"}))
 	mirror := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -33,15 +34,15 @@ func TestSlowNodeComesInTheVersionAskedFor(t *testing.T) {
 		}
 	}))
 	defer mirror.Close()
-	p.env = []string{"NODEJS_ORG_MIRROR=" + mirror.URL, "RALPH_BUILD_NETWORK=host"}
-	p.exec(0, "shell", "--agent", "custom", "true") // this image stays, and with it the slow layers
-	p.sh("echo v98 > .nvmrc; git add .nvmrc; git commit -qm version")
-	p.throwaway()
+	p.Env = []string{"NODEJS_ORG_MIRROR=" + mirror.URL, "RALPH_BUILD_NETWORK=host"}
+	p.Exec(0, "shell", "--agent", "custom", "true") // this image stays, and with it the slow layers
+	p.Sh("echo v98 > .nvmrc; git add .nvmrc; git commit -qm version")
+	throwaway(p)
 
-	s := p.run(0, "node --version; echo 99 > .nvmrc", "--once")
-	Equal(t, "version", s.text("agent.output"), "98.1.0")
-	Contains(t, s.text("notice"), "The box has Node 98.1.0")
-	Contains(t, p.run(0, writeOne).text("notice"), "asks for Node 99, which could not be had; the box has Node 2")
+	s := p.Run(0, "node --version; echo 99 > .nvmrc", "--once")
+	Equal(t, "version", s.Text("agent.output"), "98.1.0")
+	Contains(t, s.Text("notice"), "The box has Node 98.1.0")
+	Contains(t, p.Run(0, WriteOne).Text("notice"), "asks for Node 99, which could not be had; the box has Node 2")
 }
 
 // rustMirror serves Rust 1.71.0 as rustup expects it, with programs that only
@@ -81,17 +82,17 @@ func rustMirror(t *testing.T) (url string) {
 func TestSlowRustComesInTheVersionAskedFor(t *testing.T) {
 	slow(t)
 	t.Parallel()
-	p := newProject(t, docker, Files{"rust-toolchain.toml": "[toolchain]\nchannel = '1.71.0'\ncomponents = ['miri']\n"})
-	p.env = []string{"RUSTUP_DIST_SERVER=" + rustMirror(t), "RALPH_BUILD_NETWORK=host"}
-	p.throwaway()
-	Equal(t, "versions", p.run(0, "cargo; rustfmt; miri; "+writeOne).text("agent.output"), "cargo 1.71.0\nrustfmt 1.71.0\nmiri 1.71.0")
+	p := newDockerProject(t, Files{"rust-toolchain.toml": "[toolchain]\nchannel = '1.71.0'\ncomponents = ['miri']\n"})
+	p.Env = []string{"RUSTUP_DIST_SERVER=" + rustMirror(t), "RALPH_BUILD_NETWORK=host"}
+	throwaway(p)
+	Equal(t, "versions", p.Run(0, "cargo; rustfmt; miri; "+WriteOne).Text("agent.output"), "cargo 1.71.0\nrustfmt 1.71.0\nmiri 1.71.0")
 }
 
 func TestSlowToolchains(t *testing.T) {
 	slow(t)
 	t.Parallel()
 	const nowhere = "http://127.0.0.1:9"
-	p := newProject(t, docker, Files{
+	p := newDockerProject(t, Files{
 		"package.json":        `{"packageManager": "pnpm@9.15.9", "engines": {"node": ">=18"}, "devDependencies": {"@playwright/test": "1"}, "scripts": {"test": "node -e 0"}}`,
 		".gitignore":          "node_modules\n",
 		"api/.python-version": "3.9\n",
@@ -100,17 +101,17 @@ func TestSlowToolchains(t *testing.T) {
 		"Cargo.toml":          "",
 		"rust-toolchain.toml": "[toolchain]\nchannel = \"1.70.0\"\n",
 	})
-	p.env = []string{"PIP_INDEX_URL=" + nowhere, "RUSTUP_DIST_SERVER=" + nowhere}
-	s := p.run(0, `pnpm --version; go env GOVERSION; cd /tmp
+	p.Env = []string{"PIP_INDEX_URL=" + nowhere, "RUSTUP_DIST_SERVER=" + nowhere}
+	s := p.Run(0, `pnpm --version; go env GOVERSION; cd /tmp
 		echo 'int main() { return 0; }' > a.c && cc a.c && ./a.out && echo c works
 		python -m venv env && env/bin/python -c 'print("python works")'
 		cargo new -q hello && (cd hello && cargo run -q --offline)
 		echo '<script>document.write("page " + 6 * 7)</script>' > a.html
 		$CHROME_BIN --headless --disable-gpu --disable-background-networking --dump-dom file:///tmp/a.html 2>/dev/null
-		cd /workspace; `+writeOne)
+		cd /workspace; `+WriteOne)
 
-	Contains(t, s.text("agent.output"), "9.15.9\ngo1.27.3\n", "c works", "python works", "Hello, world!", "page 42")
-	Contains(t, s.text("notice"), "Gates: test (pnpm run test)",
+	Contains(t, s.Text("agent.output"), "9.15.9\ngo1.27.3\n", "c works", "python works", "Hello, world!", "page 42")
+	Contains(t, s.Text("notice"), "Gates: test (pnpm run test)",
 		"asks for Python 3.9, which could not be had; the box has Python 3.13", "asks for Rust 1.70.0, which could not be had; the box has Rust 1.")
-	Lacks(t, s.text("notice"), "asks for Node", "asks for Go")
+	Lacks(t, s.Text("notice"), "asks for Node", "asks for Go")
 }

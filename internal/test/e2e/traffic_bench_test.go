@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
@@ -35,11 +36,11 @@ func BenchmarkSpeedOfTheGateway(b *testing.B) {
 		fmt.Fprint(w, "event: message_stop\ndata: {\"type\":\"message_stop\"}\n\n")
 	}))
 	defer service.Close()
-	p := newWarmProject(b, Files{".ralph/prd.json": planOf(rounds)})
-	p.env = []string{"ANTHROPIC_BASE_URL=" + service.URL, "ANTHROPIC_API_KEY=sk-ant-api03-of-the-test"}
+	p := newWarmProject(b, Files{".ralph/prd.json": PlanOf(rounds)})
+	p.Env = []string{"ANTHROPIC_BASE_URL=" + service.URL, "ANTHROPIC_API_KEY=sk-ant-api03-of-the-test"}
 	percentile := func() time.Duration {
 		var late []time.Duration
-		for field := range strings.FieldsSeq(p.read("late")) {
+		for field := range strings.FieldsSeq(p.Read("late")) {
 			micros, err := strconv.Atoi(field)
 			Must(b, err)
 			late = append(late, time.Duration(micros)*time.Microsecond)
@@ -49,10 +50,10 @@ func BenchmarkSpeedOfTheGateway(b *testing.B) {
 		return late[events*99/100]
 	}
 	through, direct := sideBySide(rounds,
-		func() time.Duration { p.run(0, stopwatch, "--once"); return percentile() },
+		func() time.Duration { p.Run(0, stopwatch, "--once"); return percentile() },
 		func() time.Duration {
-			p.sh("export " + strings.Join(p.env, " ") + "; " + stopwatch)
-			defer p.sh("git checkout -q late")
+			p.Sh("export " + strings.Join(p.Env, " ") + "; " + stopwatch)
+			defer p.Sh("git checkout -q late")
 			return percentile()
 		})
 	printRow("A streamed event's way into the box, 99th percentile", brief(through), brief(direct)+" direct", "5 ms more",
@@ -79,18 +80,18 @@ func BenchmarkSpeedOfASecondRun(b *testing.B) {
 		downloads.Add(1)
 	}))
 	defer registry.Close()
-	p := newProject(b, docker, Files{".ralph/prd.json": planOf(2), "package.json": `{"name": "app", "dependencies": {"dep": "1.0.0"}}`})
-	p.exec(0, "shell", "--agent=custom", "true") // the image, from the real registry
-	p.sh(fmt.Sprintf("HOME=%s npm install --package-lock-only --no-audit --registry %s/; git add package-lock.json; git commit -qm lock", dir, registry.URL))
-	p.env = []string{"NPM_CONFIG_REGISTRY=" + registry.URL + "/"}
+	p := newDockerProject(b, Files{".ralph/prd.json": PlanOf(2), "package.json": `{"name": "app", "dependencies": {"dep": "1.0.0"}}`})
+	p.Exec(0, "shell", "--agent=custom", "true") // the image, from the real registry
+	p.Sh(fmt.Sprintf("HOME=%s npm install --package-lock-only --no-audit --registry %s/; git add package-lock.json; git commit -qm lock", dir, registry.URL))
+	p.Env = []string{"NPM_CONFIG_REGISTRY=" + registry.URL + "/"}
 
 	run := func() string {
 		downloads.Store(0)
 		began := time.Now()
-		s := p.run(0, "test -e node_modules/dep && "+writeOne, "--once", "--clean-run=never")
-		copies := p.sh(fmt.Sprintf("docker events --since %.3f --until %.3f --filter event=extract-to-dir --format '{{.Action}}' | wc -l",
+		s := p.Run(0, "test -e node_modules/dep && "+WriteOne, "--once", "--clean-run=never")
+		copies := p.Sh(fmt.Sprintf("docker events --since %.3f --until %.3f --filter event=extract-to-dir --format '{{.Action}}' | wc -l",
 			float64(began.UnixMilli())/1000, float64(time.Now().UnixMilli())/1000))
-		return fmt.Sprintf("%d builds, %d downloads, %s copies", strings.Count(s.text("image.progress"), "Building the image"), downloads.Load(), copies)
+		return fmt.Sprintf("%d builds, %d downloads, %s copies", strings.Count(s.Text("image.progress"), "Building the image"), downloads.Load(), copies)
 	}
 	first, second := run(), run()
 	printRow("A second run with unchanged dependencies", second, "the first: "+first, "none", second == "0 builds, 0 downloads, 0 copies")

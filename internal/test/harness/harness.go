@@ -1,0 +1,60 @@
+// Package harness runs ralph-box in tests as a user runs it: as a process, in a real git repository
+// with a home folder of its own. The packages scenario and e2e share it.
+//
+// A test makes a [Project], starts a [Session] in it with a shell script for an agent, and then
+// checks the events and the repository.
+package harness
+
+import (
+	"os"
+	"os/signal"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// The values of --engine that most tests use.
+const (
+	Docker = "docker"
+	None   = "none"
+)
+
+// Patience bounds the wait for a whole run. It is long, because no test measures time.
+const Patience = 15 * time.Minute
+
+// The TestMain of each package sets these before any test runs.
+var (
+	// Binary is the path of the ralph-box under test.
+	Binary string
+	// BaseEnv is all that the program gets of the tests' own environment.
+	BaseEnv []string
+)
+
+// RestoreHangup undoes nohup for the tests' children, which would otherwise ignore SIGHUP too.
+func RestoreHangup() {
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
+}
+
+// DefeatCache keeps Go from caching the result of the running package, since the cache cannot see
+// the programs that these tests run. Go caches no test that has opened a file dated in the future.
+var DefeatCache = sync.OnceFunc(func() {
+	if f, err := os.Create(".uncached"); err == nil {
+		f.Close()
+		_ = os.Chtimes(f.Name(), time.Time{}, time.Now().Add(24*time.Hour))
+	}
+})
+
+// Eventually waits until done returns true, and ends the test if that takes two minutes.
+func Eventually(t testing.TB, what string, done func() bool) {
+	t.Helper()
+	deadline := time.Now().Add(2 * time.Minute)
+	for !done() {
+		if time.Now().After(deadline) {
+			t.Fatalf("still waiting until %s", what)
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}

@@ -1,0 +1,83 @@
+package scenario
+
+import (
+	"bufio"
+	"io"
+	"net/http"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
+	. "github.com/ralph-box/ralph-box/internal/test/testkit"
+)
+
+func TestReportTellsOfARun(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2)})
+	_, stderr := p.Exec(2, "report")
+	Contains(t, stderr, "has had no run")
+	first := p.Run(3, WriteOne+`; [ $RALPH_FEATURE_ID = 001 ] || echo '<b>' > broken`, NoBroken).One("run.started").Run
+	p.Run(0, "rm -f broken; touch other", "a task")
+
+	path, _ := p.Exec(0, "report", "--run", first)
+	Contains(t, Sh(t, "/", "cat "+path), "1 of 2 done, 1 blocked", "ralph-box inbox resolve", "it is &lt;b&gt;", "b/f001.txt", "attempts restore")
+	p.AssertClean()
+	p.Exec(0, "report", "--output", p.Home+"/night.md")
+	Contains(t, Sh(t, p.Home, "cat night.md"), "## Needs a person\n\nNothing.", "b/other")
+	stdout, _ := p.Exec(0, "report", "--json")
+	Contains(t, stdout, `"state":"finished"`, `"needs_a_person":[]`)
+
+	for _, args := range [][]string{{"--format=pdf"}, {"--json", "--format=md"}, {"--serve", "-o", "x"}, {"--port=1"}, {"--run=x"}, {"-o", "no/such/file"}, {"--serve", "--port=70000"}} {
+		_, stderr := p.Exec(2, append([]string{"report"}, args...)...)
+		Contains(t, stderr, "Fix:")
+	}
+}
+
+func TestReportIsServedBehindItsToken(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{})
+	s := p.Start(AwaitNote + WriteOne).Until("waiting")
+	server := p.Command("report", "--serve")
+	out, err := server.StdoutPipe()
+	Must(t, err, server.Start())
+	defer server.Process.Kill() //nolint:errcheck // it has ended, if all goes well
+	url, err := bufio.NewReader(out).ReadString('\n')
+	Must(t, err)
+	get := func(url string) string {
+		reply, err := http.Get(strings.TrimSpace(url))
+		Must(t, err)
+		defer reply.Body.Close()
+		body, _ := io.ReadAll(reply.Body)
+		return reply.Status + string(body)
+	}
+	Contains(t, url, "http://127.0.0.1:")
+	Contains(t, get(url), "The run goes on", "1 unfinished")
+	root := url[:strings.Index(url[len("http://"):], "/")+len("http://")]
+	for _, path := range []string{"/", "/live.js", "/" + strings.Repeat("A", 26) + "/"} {
+		Equal(t, path, get(root+path), "404 Not Found404 page not found\n")
+	}
+	p.LeaveNote()
+	s.Wait(0)
+	Contains(t, get(url), "Finished with exit code 0")
+	Must(t, server.Process.Signal(syscall.SIGINT), server.Wait())
+}
+
+func TestReportGoesByThePlanAsItIsNow(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{"prd.json": PlanOf(2)})
+	states := func() string {
+		stdout, _ := p.Exec(0, "report", "--json")
+		return gjson.Get(stdout, "[plan.done,plan.total,features.#.state,needs_a_person.#.kind]").Raw
+	}
+	p.Run(0, WriteOne, "--plan=prd.json")
+	p.Exec(0, "plan", "reopen", "002", "--plan=prd.json")
+	p.Sh("sed -i 's/Write file 1/Another/' prd.json")
+	Equal(t, "after edits", states(), `[1,2,["done","open","done"],[]]`)
+	p.Sh("git restore prd.json; git switch -q main")
+	Equal(t, "from another branch", states(), `[2,2,["done","done"],[]]`)
+	p.Run(3, "echo bad > broken", NoBroken, "a task")
+	Equal(t, "of one task", states(), `[0,1,["blocked"],["the run"]]`)
+}

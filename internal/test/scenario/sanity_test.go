@@ -1,0 +1,44 @@
+package scenario
+
+import (
+	"net/http"
+	"testing"
+
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
+	"github.com/ralph-box/ralph-box/internal/test/sanitytest"
+	. "github.com/ralph-box/ralph-box/internal/test/testkit"
+)
+
+func TestRunFromSanity(t *testing.T) {
+	t.Parallel()
+	p, server := NewSanityProject(t, 2)
+	s := p.Start(`env | grep -c "` + sanitytest.Token[:8] + `.*[^[]$"; ` + WaitsAtEach).Until("0").Until("at 001")
+	// A change in the Studio comes between the run's read and its write.
+	server.BeforeMutation(func() { server.Edit("002", "description", `"Reworded"`) })
+	server.FailNext(http.StatusTooManyRequests)
+	p.InBox("touch 001.pid 002.pid")
+	s.Wait(0)
+	Equal(t, "commits", p.Subjects(), "start; feat: Write file 1; feat: Reworded")
+	Equal(t, "results", server.Feature("001", "passes")+" "+server.Feature("002", "passes"), "true true")
+	Lacks(t, s.Stdout.String(), sanitytest.Token)
+	stdout, _ := p.Exec(0, "status")
+	Contains(t, stdout, "2 of 2 done")
+}
+
+func TestMovingAPlanToSanityAndBack(t *testing.T) {
+	t.Parallel()
+	p, server := NewPlanlessProject(t, Files{"fix_plan.md": "- [x] T1 Old\n- [ ] T2 New\n"}), sanitytest.New(t)
+	p.Env = server.Env()
+	p.Exec(0, "plan", "push")
+	p.Exec(0, "plan", "block", "T2", "not yet")
+	p.Exec(0, "plan", "add", "Newest")
+	Contains(t, server.Document("ralph-project"), `"ralphFeature"`, "not yet", "Newest")
+
+	for _, command := range []string{"push", "pull"} {
+		_, stderr := p.Exec(2, "plan", command)
+		Contains(t, stderr, "--force")
+	}
+	_, stderr := p.Exec(0, "plan", "pull", "--force")
+	Contains(t, stderr, "is kept as")
+	Contains(t, p.Read("fix_plan.md"), "- [x] T1 Old", "BLOCKED: not yet", "- [ ] T3 Newest")
+}
