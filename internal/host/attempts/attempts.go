@@ -1,4 +1,5 @@
-// Package attempts joins the work under refs/ralph/ with what the ledger knows of it.
+// Package attempts lists and restores the work that runs have saved under refs/ralph/, with what the ledger
+// knows of it.
 package attempts
 
 import (
@@ -17,10 +18,10 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/guard"
 )
 
-// minPrefix is the shortest id, as in git.
+// minPrefix is the fewest digits by which a commit can be named, as in git.
 const minPrefix = 4
 
-// An Attempt is saved work. What the ledger does not know of it is empty.
+// An Attempt is saved work. The fields that only the ledger knows are empty if it does not.
 type Attempt struct {
 	ID string `json:"id"`
 	repo.Saved
@@ -31,37 +32,39 @@ type Attempt struct {
 	Diff    string    `json:"diff,omitempty"` // for `attempts show`
 }
 
-// List returns them all, the newest first.
+// List returns all attempts, the newest first.
 func List(ctx context.Context, r *repo.Repo, project state.Project, warn func(string)) ([]Attempt, error) {
 	saved, err := r.Saved(ctx)
 	if err != nil {
 		return nil, err
 	}
-	known, err := recall(project)
+	known, err := readLedger(project)
 	if err != nil && !errors.Is(err, ledger.ErrNone) {
 		warn("Features and causes are missing: " + err.Error())
 	}
 	all := []Attempt{}
 	for _, s := range saved {
 		a := known[s.Ref]
-		s.Time = cmp.Or(a.Time, s.Time) // git's is only to the second
-		a.ID, a.Saved = git.Short(s.Commit), s
+		s.Time = cmp.Or(a.Time, s.Time) // Git's time is only to the second.
+		a.ID = git.Short(s.Commit)
+		a.Saved = s
 		all = append(all, a)
 	}
 	slices.SortStableFunc(all, func(a, b Attempt) int { return b.Time.Compare(a.Time) })
 	return all, nil
 }
 
-// recall returns what the ledger says, by ref.
-func recall(project state.Project) (map[string]Attempt, error) {
+// readLedger returns what the ledger says of each attempt, by its ref.
+func readLedger(project state.Project) (map[string]Attempt, error) {
 	l, err := ledger.OpenExisting(project.Ledger())
 	if err != nil {
 		return nil, err
 	}
 	defer l.Close()
 	entries, err := l.All(event.WorkSaved{}, event.IterationRejected{}, event.RunFinished{})
-	known, unfinished := map[string]Attempt{}, map[string]string{}
-	explain := func(ref, cause string) {
+	known := map[string]Attempt{}
+	unfinished := map[string]string{} // the ref of the work that each run left unfinished
+	setCause := func(ref, cause string) {
 		a := known[ref]
 		a.Cause = cause
 		known[ref] = a
@@ -74,19 +77,25 @@ func recall(project state.Project) (map[string]Attempt, error) {
 				unfinished[e.Run] = p.Ref
 			}
 		case event.IterationRejected:
-			explain(p.Ref, p.Cause)
+			setCause(p.Ref, p.Cause)
 		case event.RunFinished:
-			explain(unfinished[e.Run], p.Message)
+			setCause(unfinished[e.Run], p.Message)
 		}
 	}
 	return known, err
 }
 
-// Find returns the attempt with a ref, or with a commit that starts with id.
+// hasID reports whether id is the attempt's ref, with or without refs/ralph/, or the start of its commit.
+func (a Attempt) hasID(id string) bool {
+	if a.Ref == id || a.Ref == "refs/ralph/"+id {
+		return true
+	}
+	return len(id) >= minPrefix && strings.HasPrefix(a.Commit, id)
+}
+
+// Find returns the attempt that id names: by its ref, or by the start of its commit.
 func Find(all []Attempt, id string) (Attempt, error) {
-	found := slices.DeleteFunc(slices.Clone(all), func(a Attempt) bool {
-		return a.Ref != id && a.Ref != "refs/ralph/"+id && (len(id) < minPrefix || !strings.HasPrefix(a.Commit, id))
-	})
+	found := slices.DeleteFunc(slices.Clone(all), func(a Attempt) bool { return !a.hasID(id) })
 	switch {
 	case len(found) == 0:
 		return Attempt{}, problem.Usage("there is no attempt %q", id).WithFix("take an id from `ralph-box attempts`")
@@ -97,7 +106,8 @@ func Find(all []Attempt, id string) (Attempt, error) {
 	}
 }
 
-// Restore brings an attempt's changes into the working tree.
+// Restore brings an attempt's changes into the working tree, and names the files. It refuses one that changes a
+// protected file, such as a git hook.
 func Restore(ctx context.Context, r *repo.Repo, a Attempt) (names []string, err error) {
 	defer r.HandBack()
 	hooks, err := r.HookPaths(ctx)

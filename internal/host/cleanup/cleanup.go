@@ -18,16 +18,17 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
 )
 
+// keptRuns is how many of the latest runs keep their events, logs and saved work.
 const keptRuns = 5
 
-// Options say which project, and how much.
+// Options say which project to clean, and how much.
 type Options struct {
 	Repo      *repo.Repo
 	StateRoot folder.Dir
 	State     state.Project
 
-	DryRun    bool
-	SavedWork bool // of the old runs goes too
+	DryRun    bool // Only report what would be removed.
+	SavedWork bool // Also remove the work that the old runs saved.
 }
 
 // A Report lists what was removed, or would be.
@@ -43,14 +44,30 @@ type Report struct {
 	Left       []string `json:"left"` // what stays, and why
 }
 
+// newReport returns an empty report. Its lists are not nil, so that its JSON has no null.
+func newReport(dryRun bool) Report {
+	return Report{
+		DryRun:     dryRun,
+		Containers: []string{},
+		Volumes:    []string{},
+		Images:     []string{},
+		Runs:       []string{},
+		Logs:       []string{},
+		Evidence:   []string{},
+		SavedWork:  []string{},
+		Left:       []string{},
+	}
+}
+
 type cleaner struct {
 	Options
-	report          Report
-	ledger          *ledger.Ledger
+	report Report
+	ledger *ledger.Ledger
+	// keepsWorkspaces is set after a crash, when a workspace may hold work that is saved nowhere else.
 	keepsWorkspaces bool
 }
 
-// Clean goes on past a failure. With no report, it has not begun.
+// Clean removes what it can, and goes on past a failure. The report is nil only if it has not begun.
 func Clean(ctx context.Context, o Options) (*Report, error) {
 	unlock, err := o.State.Lock(ctx, o.Repo.GitDir)
 	if err != nil {
@@ -58,8 +75,7 @@ func Clean(ctx context.Context, o Options) (*Report, error) {
 	}
 	defer unlock()
 	defer o.Repo.HandBack()
-	none := []string{} // so that JSON has lists
-	c := cleaner{Options: o, report: Report{o.DryRun, none, none, none, none, none, none, none, none}}
+	c := cleaner{Options: o, report: newReport(o.DryRun)}
 	if c.ledger, err = ledger.Open(o.State.Ledger()); err != nil {
 		return nil, err
 	}
@@ -71,46 +87,57 @@ func Clean(ctx context.Context, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	crashed, err := c.ledger.OpenRun()
-	if c.keepsWorkspaces = crashed != nil; c.keepsWorkspaces {
+	crashed, ledgerErr := c.ledger.OpenRun()
+	if crashed != nil {
+		c.keepsWorkspaces = true
 		c.leave("the boxes' workspaces, since the last run may have left work there that the next one saves")
 	}
-	return &c.report, errors.Join(err, c.engine(ctx), c.folders(workspaces), c.verified(), c.runs(ctx))
+	engineErr := c.cleanEngine(ctx)
+	foldersErr := c.cleanWorkspaceFolders(workspaces)
+	evidenceErr := c.cleanEvidence()
+	runsErr := c.cleanRuns(ctx)
+	return &c.report, errors.Join(ledgerErr, engineErr, foldersErr, evidenceErr, runsErr)
 }
 
-// takeWorkspaces keeps other commands out of them.
+// takeWorkspaces locks all workspaces, to keep other commands out of them. Beside an error it returns those that it
+// has locked.
 func takeWorkspaces(project state.Project) (all []*state.Workspace, err error) {
 	for _, number := range project.Workspaces() {
 		w, err := project.TryWorkspace(number)
+		if err != nil {
+			return all, err
+		}
 		if w == nil {
-			return all, cmp.Or[error](err, problem.Usage("another command has a box in this project").WithFix("wait for it, or stop it with Ctrl-C"))
+			return all, problem.Usage("another command has a box in this project").
+				WithFix("wait for it, or stop it with Ctrl-C")
 		}
 		all = append(all, w)
 	}
 	return all, nil
 }
 
-// folders removes the checkouts that boxes keep under --engine none, and what a state folder
-// of format 3 had in their place.
-func (c *cleaner) folders(workspaces []*state.Workspace) (err error) {
+// cleanWorkspaceFolders empties the checkouts that boxes keep under --engine none, and the folders that versions of
+// ralph-box with a ledger of format 3 had in their place.
+func (c *cleaner) cleanWorkspaceFolders(workspaces []*state.Workspace) error {
 	if c.keepsWorkspaces {
 		return nil
 	}
 	dirs := []folder.Dir{folder.Dir(c.State.Path("history")), folder.Dir(c.State.Path("box"))}
 	for _, w := range workspaces {
-		if len(w.Dir.Entries(".")) > 1 { // or it has only the record of a volume
+		if len(w.Dir.Entries(".")) > 1 { // A single entry is only the record of a volume.
 			dirs = append(dirs, w.Dir)
 		}
 	}
+	var errs []error
 	for _, dir := range dirs {
 		if len(dir.Entries(".")) > 0 {
-			err = errors.Join(err, c.remove(&c.report.Volumes, string(dir), dir.Empty))
+			errs = append(errs, c.remove(&c.report.Volumes, string(dir), dir.Empty))
 		}
 	}
-	return err
+	return errors.Join(errs...)
 }
 
-// remove lists a thing once it is gone, or at once in a dry run.
+// remove calls remove, unless this is a dry run, and adds name to a list of the report if that succeeds.
 func (c *cleaner) remove(list *[]string, name string, remove func() error) error {
 	if !c.DryRun {
 		if err := remove(); err != nil {
@@ -121,52 +148,61 @@ func (c *cleaner) remove(list *[]string, name string, remove func() error) error
 	return nil
 }
 
+// leave adds to the report something that stays, and why.
 func (c *cleaner) leave(format string, args ...any) {
 	c.report.Left = append(c.report.Left, fmt.Sprintf(format, args...))
 }
 
-// runs takes the files first: on a full disk, the ledger needs room to shrink.
-func (c *cleaner) runs(ctx context.Context) error {
+// cleanRuns removes the logs and events of the old runs, and their saved work if asked. The files go first: on a full
+// disk, the ledger needs room to shrink.
+func (c *cleaner) cleanRuns(ctx context.Context) error {
 	old, err := c.ledger.Old(keptRuns)
 	if err != nil {
 		return err
 	}
+	var errs []error
 	for _, dir := range []folder.Dir{c.State.Logs(), c.State.CommandLogs()} {
 		for _, name := range oldEntries(dir, old) {
-			err = errors.Join(err, c.remove(&c.report.Logs, name, func() error { return dir.Delete(name) }))
+			remove := func() error { return dir.Delete(name) }
+			errs = append(errs, c.remove(&c.report.Logs, name, remove))
 		}
 	}
 	if c.SavedWork {
-		err = errors.Join(err, c.savedWork(ctx, old))
+		errs = append(errs, c.cleanSavedWork(ctx, old))
 	}
 	if !c.DryRun {
-		if dropErr := c.ledger.DropRuns(keptRuns); dropErr != nil {
-			return errors.Join(err, dropErr)
+		if err := c.ledger.DropRuns(keptRuns); err != nil {
+			return errors.Join(append(errs, err)...)
 		}
 	}
 	c.report.Runs = append(c.report.Runs, old.Runs...)
-	return err
+	return errors.Join(errs...)
 }
 
-func (c *cleaner) savedWork(ctx context.Context, old ledger.Old) error {
-	// Only the refs that this ledger knows: linked worktrees share refs/ralph/.
+// cleanSavedWork removes the refs and the backups of files that the old runs made. It goes on past a failure, and
+// returns the first.
+func (c *cleaner) cleanSavedWork(ctx context.Context, old ledger.Old) error {
 	all, err := c.Repo.Saved(ctx)
+	errs := []error{err}
 	for _, saved := range all {
+		// Only the refs that this ledger knows may go, since linked worktrees share refs/ralph/.
 		if slices.Contains(old.Refs, saved.Ref) {
-			err = cmp.Or(err, c.remove(&c.report.SavedWork, saved.Ref, func() error { return c.Repo.Drop(ctx, saved.Ref) }))
+			remove := func() error { return c.Repo.Drop(ctx, saved.Ref) }
+			errs = append(errs, c.remove(&c.report.SavedWork, saved.Ref, remove))
 		}
 	}
 	for _, kind := range []string{"undone", "deleted", "displaced"} {
 		dir := folder.Dir(c.State.Path(kind))
 		for _, name := range oldEntries(dir, old) {
-			err = cmp.Or(err, c.remove(&c.report.SavedWork, dir.Path(name), func() error { return dir.Delete(name) }))
+			remove := func() error { return dir.Delete(name) }
+			errs = append(errs, c.remove(&c.report.SavedWork, dir.Path(name), remove))
 		}
 	}
-	return err
+	return cmp.Or(errs...)
 }
 
-// oldEntries is for a folder whose names start with a run's id, and so with its
-// time. Those from the second in which the oldest recent run began go by the ledger.
+// oldEntries returns the entries of a folder that belong to old runs. Each name starts with a run's id, and so with
+// its time. For those from the second in which the oldest recent run began, the ledger decides.
 func oldEntries(dir folder.Dir, old ledger.Old) (names []string) {
 	entries, _ := os.ReadDir(string(dir))
 	for _, entry := range entries {

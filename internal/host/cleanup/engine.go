@@ -6,11 +6,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/image"
 
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/host/state"
 	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
@@ -20,8 +19,9 @@ import (
 // builtTag is how the tag of an image that ralph-box built ends.
 var builtTag = lazy.Regexp(`:[0-9a-f]{16}$`)
 
-func (c *cleaner) engine(ctx context.Context) error {
-	if !c.State.HasID() { // and so it has never been on an engine
+// cleanEngine removes the project's containers, volumes and old images from the container engine.
+func (c *cleaner) cleanEngine(ctx context.Context) error {
+	if !c.State.HasID() { // The project has never been on an engine.
 		return nil
 	}
 	owner, err := c.State.ID()
@@ -35,50 +35,59 @@ func (c *cleaner) engine(ctx context.Context) error {
 	}
 	defer engine.Close()
 	containers, volumes, err := engine.Owned(ctx, owner)
-	if err == nil && !c.DryRun {
-		err = engine.SweepProject(ctx, owner)
-	}
 	if err != nil {
 		return err
+	}
+	if !c.DryRun {
+		if err := engine.SweepProject(ctx, owner); err != nil {
+			return err
+		}
 	}
 	for _, id := range containers {
 		c.report.Containers = append(c.report.Containers, fmt.Sprintf("%.12s", id))
 	}
 
 	api := engine.Client()
-	// Nothing is forced, so what another container uses stays.
-	spareUsed := func(name string, removeErr error) {
-		if errdefs.IsConflict(removeErr) {
-			c.leave("%s, which is in use", name)
-		} else {
-			err = errors.Join(err, removeErr)
-		}
-	}
-	if c.keepsWorkspaces {
-		volumes = nil
-	}
-	for _, name := range volumes {
-		spareUsed(name, c.remove(&c.report.Volumes, name, func() error {
-			if err := api.VolumeRemove(ctx, name, false); !errdefs.IsNotFound(err) { // or the sweep took it
+	var errs []error
+	if !c.keepsWorkspaces {
+		for _, name := range volumes {
+			remove := func() error {
+				err := api.VolumeRemove(ctx, name, false)
+				if errdefs.IsNotFound(err) { // The sweep has removed it.
+					return nil
+				}
 				return err
 			}
-			return nil
-		}))
+			errs = append(errs, c.removeUnlessUsed(&c.report.Volumes, name, remove))
+		}
 	}
 	images, imagesErr := c.oldImages()
 	for _, ref := range images {
-		if _, missing := api.ImageInspect(ctx, ref); missing == nil {
-			spareUsed(ref, c.remove(&c.report.Images, ref, func() error {
-				_, err := api.ImageRemove(ctx, ref, image.RemoveOptions{PruneChildren: true})
-				return err
-			}))
+		if _, err := api.ImageInspect(ctx, ref); err != nil { // It is gone already.
+			continue
 		}
+		remove := func() error {
+			_, err := api.ImageRemove(ctx, ref, image.RemoveOptions{PruneChildren: true})
+			return err
+		}
+		errs = append(errs, c.removeUnlessUsed(&c.report.Images, ref, remove))
 	}
-	return errors.Join(err, imagesErr)
+	return errors.Join(append(errs, imagesErr)...)
 }
 
-// oldImages returns those built for this project, but for the one that it, or
-// any other project, used last.
+// removeUnlessUsed is remove for a volume or an image. Nothing is forced, so one that another container uses stays,
+// which is no error.
+func (c *cleaner) removeUnlessUsed(list *[]string, name string, remove func() error) error {
+	err := c.remove(list, name, remove)
+	if errdefs.IsConflict(err) {
+		c.leave("%s, which is in use", name)
+		return nil
+	}
+	return err
+}
+
+// oldImages returns the images that were built for this project, except the one that it used last and any that another
+// project used last.
 func (c *cleaner) oldImages() ([]string, error) {
 	images, err := c.ledger.Images()
 	images = slices.DeleteFunc(images, func(ref string) bool { return !builtTag.MatchString(ref) })
@@ -97,18 +106,14 @@ func (c *cleaner) oldImages() ([]string, error) {
 	return images, nil
 }
 
-func lastImage(project state.Project) (string, error) {
-	l, err := ledger.OpenExisting(project.Ledger())
-	if errors.Is(err, ledger.ErrNone) {
-		return "", nil
-	}
-	if err != nil {
-		return "", err
-	}
-	defer l.Close()
-	started, err := ledger.Last[event.BoxStarted](l)
-	if started == nil {
-		return "", err
-	}
-	return started.Payload.Image, err
+// lastImage returns the image that a project's latest box was started from, or "".
+func lastImage(project state.Project) (ref string, err error) {
+	err = ledger.IfAny(project.Ledger(), func(l *ledger.Ledger) error {
+		started, err := ledger.Last[event.BoxStarted](l)
+		if started != nil {
+			ref = started.Payload.Image
+		}
+		return err
+	})
+	return ref, err
 }

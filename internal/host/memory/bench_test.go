@@ -11,8 +11,8 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
-// grown makes a memory whose words are as unevenly spread as a language's: w0 is in nearly every observation.
-func grown(b *testing.B, size int) (path string) {
+// largeMemory makes a memory whose words are as unevenly spread as a language's: w0 is in nearly every observation.
+func largeMemory(b *testing.B, size int) (path string) {
 	path = filepath.Join(b.TempDir(), "memory.db")
 	db, err := Open(path)
 	Must(b, err)
@@ -28,18 +28,21 @@ func grown(b *testing.B, size int) (path string) {
 			o := Observation{Type: Discovery, Title: words(8), Text: words(40), Feature: fmt.Sprint(i / 100)}
 			switch i % 20 {
 			case 0:
-				o.Tool, o.Text = "Bash", ""
+				o.Tool = "Bash"
+				o.Text = ""
 			case 1, 2:
-				o.Type, o.Concepts = RalphIteration, []string{rollback}
+				o.Type = RalphIteration
+				o.Concepts = []string{rollbackConcept}
 			case 3, 4:
 				o.Type = RalphIteration
 			}
-			Must(b, o.tidy())
+			Must(b, o.normalize())
 			_, err := insert(tx, o)
 			Must(b, err)
 		}
 		return nil
-	}), db.Close())
+	}))
+	Must(b, db.Close())
 	return path
 }
 
@@ -55,7 +58,7 @@ func BenchmarkMemory(b *testing.B) {
 		}
 	}
 	for _, size := range []int{10_000, 100_000} {
-		path := grown(b, size)
+		path := largeMemory(b, size)
 		run := func(name string, use func(*DB)) {
 			b.Run(fmt.Sprint(size, "/", name), func(b *testing.B) {
 				for b.Loop() {

@@ -11,6 +11,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 )
 
+// client is the Store of a command in a box. It sends each call to the host's Handler.
 type client struct {
 	url  string
 	http *http.Client
@@ -18,7 +19,8 @@ type client struct {
 
 // Dial returns the memory that a Handler serves. It goes through no proxy.
 func Dial(url string) Store {
-	return client{strings.TrimSuffix(url, "/"), &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: time.Minute}}
+	httpClient := &http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: time.Minute}
+	return client{url: strings.TrimSuffix(url, "/"), http: httpClient}
 }
 
 func (c client) Observe(o Observation) (int64, error)    { return call[int64](c, "observe", o) }
@@ -38,10 +40,11 @@ func (c client) AddIteration(i Iteration) error {
 	return err
 }
 
+// call posts in to the named route, and decodes the reply.
 func call[Out, In any](c client, name string, in In) (out Out, err error) {
 	reply, err := c.http.Post(c.url+"/"+name, "application/json", strings.NewReader(encode(in)))
 	if err != nil {
-		if withURL, ok := errors.AsType[*url.Error](err); ok { // whose path is a secret
+		if withURL, ok := errors.AsType[*url.Error](err); ok { // The URL's path is a secret.
 			err = withURL.Err
 		}
 		return out, unreachable(err.Error())
@@ -52,12 +55,14 @@ func call[Out, In any](c client, name string, in In) (out Out, err error) {
 		err = body.Decode(&out)
 		return out, err
 	}
-	if refusal := new(problem.Error); body.Decode(refusal) == nil && refusal.Cause != "" {
+	refusal := new(problem.Error)
+	if err := body.Decode(refusal); err == nil && refusal.Cause != "" {
 		return out, refusal
 	}
 	return out, unreachable(reply.Status)
 }
 
 func unreachable(why string) error {
-	return problem.Failure("the host's memory does not answer: %s", why).WithFix("outside a run's box, unset %s", EnvURL)
+	return problem.Failure("the host's memory does not answer: %s", why).
+		WithFix("outside a run's box, unset %s", EnvURL)
 }

@@ -7,10 +7,10 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 )
 
-// A Format is how a context is written.
+// A Format is how the text that Context returns is written.
 type Format string
 
-// The formats.
+// These are the formats.
 const (
 	Inject   Format = "inject" // for a prompt, and the default
 	Markdown Format = "markdown"
@@ -19,17 +19,18 @@ const (
 
 // A Request asks what is worth knowing before work on a feature.
 type Request struct {
-	Feature string `json:"feature,omitempty"` // its id
-	About   string `json:"about,omitempty"`   // its words and files
+	Feature string `json:"feature,omitempty"` // the feature's id
+	About   string `json:"about,omitempty"`   // the feature's words and files
 	Budget  int    `json:"budget"`            // in tokens of four bytes
 	Format  Format `json:"format,omitempty"`
 }
 
-// A section is entries in their order of worth, of which the first few get their text.
+// A section is a list of entries, the most useful first.
 type section struct {
-	name, heading string
-	detailed      int
-	entries       []entry
+	name     string
+	heading  string
+	detailed int // how many entries are shown with their text
+	entries  []entry
 }
 
 // Context returns an index of what bears on a feature, within the budget. It is
@@ -42,49 +43,87 @@ func (d *DB) Context(r Request) (string, error) {
 	if r.Budget <= 0 {
 		return "", nil
 	}
-	sections, err := d.choose(line(r.Feature, maxName), terms(r.About))
+	sections, err := d.sections(cleanLine(r.Feature, maxName), searchTerms(r.About))
 	if err != nil {
 		return "", err
 	}
 	return layout.fill(sections, 4*min(r.Budget, 1<<20)), nil
 }
 
-func (d *DB) choose(feature string, about []string) (sections []section, err error) {
-	keep := func(found []Observation, failed error) []Observation {
-		err = cmp.Or(err, failed)
-		return found
-	}
-	latest := func(s shelf, limit int) []Observation {
-		return keep(read[Observation](d.db, "SELECT json FROM observations WHERE shelf = ? ORDER BY time DESC, id DESC LIMIT ?", s, limit))
-	}
-	own := func(s shelf, limit int) []Observation {
-		if feature == "" {
-			return nil
-		}
-		return keep(read[Observation](d.db, "SELECT json FROM observations WHERE feature = ? AND shelf = ? ORDER BY time DESC, id DESC LIMIT ?", feature, s, limit))
-	}
-	seen := map[[2]string]bool{} // agents repeat themselves
-	fresh := func(lists ...[]Observation) (entries []entry) {
-		for _, o := range slices.Concat(lists...) {
-			if said := [2]string{o.Title, o.Text}; !seen[said] {
-				seen[said] = true
-				entries = append(entries, entryOf(o))
-			}
-		}
-		return entries
-	}
-	gist := about[:min(len(about), 8)] // each term costs a look-up, and other features' failures are worth few
-	sections = []section{
-		{"failures", "Earlier failures of this feature", 3, fresh(own(failures, 5))},
-		{"lessons", "Lessons and notes", 6, fresh(own(lessons, 3), keep(d.related(about, lessons, lessons, 40)), own(lessons, 20), latest(lessons, 100))},
-		{"history", "Iterations and checkpoints", 0, fresh(own(history, 4), keep(d.related(gist, failures, failures, 3)), latest(failures, 3), latest(history, 5))},
-		{"routine", "Recent tool calls", 0, fold(slices.Concat(own(routine, 50), latest(routine, 50)))},
-	}
-	return sections, err
+// sections chooses the observations that bear on a feature, given its id and its search terms.
+func (d *DB) sections(feature string, terms []string) ([]section, error) {
+	p := &picker{db: d, feature: feature, shown: map[[2]string]bool{}}
+	// Each term costs a look-up, and the failures of other features are worth only a few.
+	firstTerms := terms[:min(len(terms), 8)]
+
+	failures := p.unique(p.ofFeature(failureTier, 5))
+	lessons := p.unique(
+		p.ofFeature(lessonTier, 3),
+		p.related(terms, lessonTier, 40),
+		p.ofFeature(lessonTier, 20),
+		p.latest(lessonTier, 100),
+	)
+	history := p.unique(
+		p.ofFeature(historyTier, 4),
+		p.related(firstTerms, failureTier, 3),
+		p.latest(failureTier, 3),
+		p.latest(historyTier, 5),
+	)
+	toolCalls := groupToolCalls(slices.Concat(p.ofFeature(toolCallTier, 50), p.latest(toolCallTier, 50)))
+	return []section{
+		{name: "failures", heading: "Earlier failures of this feature", detailed: 3, entries: failures},
+		{name: "lessons", heading: "Lessons and notes", detailed: 6, entries: lessons},
+		{name: "history", heading: "Iterations and checkpoints", entries: history},
+		{name: "routine", heading: "Recent tool calls", entries: toolCalls},
+	}, p.err
 }
 
-// fold gives one entry for each file or command.
-func fold(calls []Observation) (entries []entry) {
+// A picker reads the observations for one context. It keeps the first error, so that its calls can be listed.
+type picker struct {
+	db      *DB
+	feature string
+	shown   map[[2]string]bool // by title and text
+	err     error
+}
+
+func (p *picker) latest(t tier, limit int) []Observation {
+	return p.query("SELECT json FROM observations WHERE shelf = ? ORDER BY time DESC, id DESC LIMIT ?", t, limit)
+}
+
+func (p *picker) ofFeature(t tier, limit int) []Observation {
+	if p.feature == "" {
+		return nil
+	}
+	const query = "SELECT json FROM observations WHERE feature = ? AND shelf = ? ORDER BY time DESC, id DESC LIMIT ?"
+	return p.query(query, p.feature, t, limit)
+}
+
+func (p *picker) related(terms []string, t tier, limit int) []Observation {
+	found, err := p.db.related(terms, t, limit)
+	p.err = cmp.Or(p.err, err)
+	return found
+}
+
+func (p *picker) query(query string, args ...any) []Observation {
+	found, err := read[Observation](p.db.db, query, args...)
+	p.err = cmp.Or(p.err, err)
+	return found
+}
+
+// unique returns an entry for each observation whose words have not been shown yet. Agents repeat themselves.
+func (p *picker) unique(lists ...[]Observation) (entries []entry) {
+	for _, o := range slices.Concat(lists...) {
+		words := [2]string{o.Title, o.Text}
+		if !p.shown[words] {
+			p.shown[words] = true
+			entries = append(entries, entryOf(o))
+		}
+	}
+	return entries
+}
+
+// groupToolCalls returns one entry for each file or command, with the number of calls.
+func groupToolCalls(calls []Observation) (entries []entry) {
 	const shown = 12
 	counted, places := map[int64]bool{}, map[string]int{}
 	for _, o := range calls {

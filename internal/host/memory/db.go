@@ -20,7 +20,7 @@ import (
 )
 
 // migrations[n] takes a memory from format n to n+1. Released ones never change.
-// A row is its record as JSON, beside the columns by which it is found.
+// A row is its record as JSON, beside the columns by which it is found. The column "shelf" is an observation's tier.
 var migrations = []string{`
 	CREATE TABLE observations (
 		id      INTEGER PRIMARY KEY,
@@ -34,7 +34,8 @@ var migrations = []string{`
 	CREATE INDEX observations_by_time ON observations (time);
 	CREATE INDEX observations_by_shelf ON observations (shelf, time);
 	CREATE INDEX observations_by_feature ON observations (feature, shelf, time);
-	CREATE VIRTUAL TABLE words USING fts5 (title, text, tags, content = '', contentless_delete = 1, tokenize = 'porter unicode61');
+	CREATE VIRTUAL TABLE words USING fts5 (title, text, tags, content = '', contentless_delete = 1,` +
+	` tokenize = 'porter unicode61');
 	CREATE TRIGGER forget AFTER DELETE ON observations BEGIN
 		DELETE FROM words WHERE rowid = (old.shelf << 40) + old.id;
 	END;
@@ -57,14 +58,15 @@ var _ Store = (*DB)(nil)
 // Open opens or creates a memory, and brings it to the current format.
 func Open(path string) (*DB, error) {
 	path, err := filepath.Abs(path)
-	if err == nil {
-		err = state.Make(folder.Dir(filepath.Dir(path)))
-	}
 	if err != nil {
 		return nil, err
 	}
+	if err := state.Make(folder.Dir(filepath.Dir(path))); err != nil {
+		return nil, err
+	}
 	// A writer takes its lock as it begins: one that has read first would fail instead of waiting.
-	address := url.URL{Scheme: "file", Path: path, RawQuery: "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=synchronous(normal)&_pragma=cache_size(-512)"}
+	const options = "_txlock=immediate&_pragma=busy_timeout(30000)&_pragma=synchronous(normal)&_pragma=cache_size(-512)"
+	address := url.URL{Scheme: "file", Path: path, RawQuery: options}
 	db, err := sql.Open("sqlite", address.String())
 	if err != nil {
 		return nil, err
@@ -76,7 +78,8 @@ func Open(path string) (*DB, error) {
 			return nil, known
 		}
 		return nil, problem.Failure("the memory %s cannot be opened: %v", path, err).
-			WithFix("check the disk's space and permissions; if the file is damaged, move it away, which starts an empty memory")
+			WithFix("check the disk's space and permissions; if the file is damaged, move it away, " +
+				"which starts an empty memory")
 	}
 	return &DB{db}, nil
 }
@@ -100,10 +103,12 @@ func migrate(db *sql.DB, path string) error {
 	return err
 }
 
+// formatOf returns the format of a database, and refuses one that is newer than this version knows.
 func formatOf(db *sql.DB) (format int, err error) {
-	if err = db.QueryRow("PRAGMA user_version").Scan(&format); format > len(migrations) {
-		err = problem.Usage("a newer ralph-box wrote this project's memory (format %d; this one knows %d)", format, len(migrations)).
-			WithFix("upgrade ralph-box")
+	err = db.QueryRow("PRAGMA user_version").Scan(&format)
+	if format > len(migrations) {
+		const cause = "a newer ralph-box wrote this project's memory (format %d; this one knows %d)"
+		return format, problem.Usage(cause, format, len(migrations)).WithFix("upgrade ralph-box")
 	}
 	return format, err
 }
@@ -111,7 +116,7 @@ func formatOf(db *sql.DB) (format int, err error) {
 // Close closes the database.
 func (d *DB) Close() error { return d.db.Close() }
 
-// write makes all of a change or none.
+// write calls change in a transaction, so that all of it is stored or none.
 func (d *DB) write(change func(*sql.Tx) error) error {
 	tx, err := d.db.Begin()
 	if err != nil {
@@ -140,7 +145,10 @@ func read[T any](from reader, query string, args ...any) ([]T, error) {
 	for rows.Next() {
 		var data []byte
 		var value T
-		if err := errors.Join(rows.Scan(&data), json.Unmarshal(data, &value)); err != nil {
+		if err := rows.Scan(&data); err != nil {
+			return nil, fmt.Errorf("read the memory: %w", err)
+		}
+		if err := json.Unmarshal(data, &value); err != nil {
 			return nil, fmt.Errorf("read the memory: %w", err)
 		}
 		all = append(all, value)
@@ -148,7 +156,7 @@ func read[T any](from reader, query string, args ...any) ([]T, error) {
 	return all, rows.Err()
 }
 
-// encode is for this package's own types, which always can be.
+// encode returns a value as JSON. It is for this package's own types, which always encode.
 func encode[T any](value T) string {
 	data, _ := json.Marshal(value)
 	return string(data)

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"encoding/json"
+	"io"
 	"net/http"
 	"sync"
 	"time"
@@ -12,7 +13,8 @@ import (
 const (
 	// MaxRequest is the most that a box may send at once, in bytes.
 	MaxRequest = 1 << 20
-	// maxAdditions is for each feature. Tool calls do not count: they only push out their like.
+	// maxAdditions is the most records that a box may add for one feature. Tool calls do not count, since they push
+	// out only other tool calls.
 	maxAdditions = 200
 )
 
@@ -21,7 +23,8 @@ const (
 func Handler(db *DB, mask func([]byte) []byte, feature func() string) http.Handler {
 	h := &handler{ServeMux: http.NewServeMux(), mask: mask, feature: feature, added: map[string]int{}}
 	route(h, "observe", func(o Observation) (int64, error) {
-		if err := h.admit(&o.Time, &o.Feature, &o.Source, line(o.Tool, maxName) == ""); err != nil {
+		isToolCall := cleanLine(o.Tool, maxName) != ""
+		if err := h.admit(&o.Time, &o.Feature, &o.Source, !isToolCall); err != nil {
 			return 0, err
 		}
 		return db.Observe(o)
@@ -43,12 +46,14 @@ func Handler(db *DB, mask func([]byte) []byte, feature func() string) http.Handl
 	route(h, "timeline", db.Timeline)
 	route(h, "context", func(r Request) (string, error) {
 		context, err := db.Context(r)
-		return string(mask([]byte(context))), err // before the reply escapes its JSON a second time
+		// A context in JSON is masked here, before the reply escapes it a second time.
+		return string(mask([]byte(context))), err
 	})
 	route(h, "export", func(none) (Archive, error) { return db.Export() })
 	return h
 }
 
+// none is the request or the reply of a route that has none.
 type none struct{}
 
 type handler struct {
@@ -56,43 +61,49 @@ type handler struct {
 	mask    func([]byte) []byte
 	feature func() string
 
-	mu    sync.Mutex // one request at a time, which bounds what a box can make the host hold
-	added map[string]int
+	// mu lets one request through at a time, which bounds what a box can make the host hold.
+	mu    sync.Mutex
+	added map[string]int // by feature
 }
 
+// admit overwrites the fields of a record that a box may not choose. If the record counts towards maxAdditions, admit
+// refuses it beyond that.
 func (h *handler) admit(when *time.Time, feature *string, source *Source, counts bool) error {
-	*when, *feature, *source = time.Now(), h.feature(), Agent
+	*when = time.Now()
+	*feature = h.feature()
+	*source = Agent
 	if !counts {
 		return nil
 	}
 	if h.added[*feature] >= maxAdditions {
-		return problem.Usage("the memory has taken %d additions for this feature, and takes no more in this run", maxAdditions).
+		const cause = "the memory has taken %d additions for this feature, and takes no more in this run"
+		return problem.Usage(cause, maxAdditions).
 			WithFix("go on with the work, and put what matters in your last message")
 	}
 	h.added[*feature]++
 	return nil
 }
 
-// route masks replies too, since the user may have noted a secret on the host.
+// route serves do at POST /name, with JSON both ways. It masks secrets in the request, and in the reply too, since the
+// user may have noted one on the host.
 func route[In, Out any](h *handler, name string, do func(In) (Out, error)) {
-	serve := func(sent In) (out Out, err error) {
+	serve := func(body io.Reader) (out Out, err error) {
+		var sent In
+		if err := json.NewDecoder(body).Decode(&sent); err != nil {
+			return out, problem.Usage("the memory cannot read the request: %v", err).
+				WithFix("use `ralph-box memory`, with less than 1 MB of text")
+		}
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		var in In // encoded anew, as the mask knows only one way to escape a value
-		if err := json.Unmarshal(h.mask([]byte(encode(sent))), &in); err != nil {
+		// The request is encoded anew, since the mask knows only one way to escape a value.
+		var masked In
+		if err := json.Unmarshal(h.mask([]byte(encode(sent))), &masked); err != nil {
 			return out, err
 		}
-		return do(in)
+		return do(masked)
 	}
 	h.HandleFunc("POST /"+name, func(w http.ResponseWriter, r *http.Request) {
-		var in In
-		var out Out
-		err := json.NewDecoder(http.MaxBytesReader(w, r.Body, MaxRequest)).Decode(&in)
-		if err != nil {
-			err = problem.Usage("the memory cannot read the request: %v", err).WithFix("use `ralph-box memory`, with less than 1 MB of text")
-		} else {
-			out, err = serve(in)
-		}
+		out, err := serve(http.MaxBytesReader(w, r.Body, MaxRequest))
 		w.Header().Set("Content-Type", "application/json")
 		reply := encode(out)
 		if err != nil {

@@ -17,7 +17,8 @@ const key = "sk-<0123456789>"
 
 func serve(t *testing.T, db *DB) (url string) {
 	t.Helper()
-	server := httptest.NewServer(http.StripPrefix("/hidden", Handler(db, secret.Set{key}.Mask, func() string { return "007" })))
+	handler := Handler(db, secret.Set{key}.Mask, func() string { return "007" })
+	server := httptest.NewServer(http.StripPrefix("/hidden", handler))
 	t.Cleanup(server.Close)
 	return server.URL + "/hidden"
 }
@@ -26,8 +27,12 @@ func TestABoxAddsAsAnAgent(t *testing.T) {
 	db := open(t)
 	box := Dial(serve(t, db))
 	mine := note(t, db, Observation{Type: Decision, Title: "Mine", Source: User})
-	note(t, box, Observation{ID: mine, Time: time.Unix(1, 0), Type: Bugfix, Title: "Use " + key, Files: []string{key}, Feature: "001", Source: User})
-	Must(t, box.AddCheckpoint(Checkpoint{Handoff: key, Source: Loop}), box.AddIteration(Iteration{Cause: "gates", Notes: key, Source: Loop}))
+	note(t, box, Observation{
+		ID: mine, Time: time.Unix(1, 0), Type: Bugfix, Title: "Use " + key, Files: []string{key},
+		Feature: "001", Source: User,
+	})
+	Must(t, box.AddCheckpoint(Checkpoint{Handoff: key, Source: Loop}))
+	Must(t, box.AddIteration(Iteration{Cause: "gates", Notes: key, Source: Loop}))
 
 	a := export(t, db)
 	Equal(t, "export", encode(export(t, box)), encode(a))
@@ -37,8 +42,10 @@ func TestABoxAddsAsAnAgent(t *testing.T) {
 		Equal(t, o.Title, o.Feature+" "+string(o.Source), "007 agent")
 	}
 	iterations, err := db.Iterations(10)
-	Must(t, err, db.AddIteration(Iteration{Number: 1}), db.AddIteration(Iteration{Number: 2}))
+	Must(t, err)
 	Equal(t, "iterations that an agent claims", len(iterations), 0)
+	Must(t, db.AddIteration(Iteration{Number: 1}))
+	Must(t, db.AddIteration(Iteration{Number: 2}))
 	iterations, err = db.Iterations(1)
 	Must(t, err)
 	Equal(t, "the latest iteration", iterations[0].Number, 2)

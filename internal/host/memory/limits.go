@@ -11,7 +11,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
-// Sizes, in bytes. Cutting twice must give what cutting once does, or a record
+// These are the most bytes that each kind of text may have. Cutting twice must give what cutting once does, or a record
 // would change on its way through an export.
 const (
 	maxName     = 100
@@ -22,21 +22,24 @@ const (
 	maxPrompt   = 64 << 10
 )
 
-// Numbers.
+// These are the most items that a list may have.
 const (
-	maxItems     = 40 // files or concepts of a record
-	maxToolItems = 4
-	maxResults   = 500 // of one reading
+	maxItems     = 40  // files or concepts of a record
+	maxToolItems = 4   // files or concepts of a tool call
+	maxResults   = 500 // of one query
+)
 
+// These say how many of the latest records are kept.
+const (
 	keptPrompts      = 300
 	keptToolCalls    = 5_000
 	keptRecords      = 10_000  // each of sessions, checkpoints and iterations
-	keptObservations = 100_000 // the user's own are never dropped
+	keptObservations = 100_000 // The user's own are never dropped.
 	pruneEvery       = 100     // observations
 )
 
-// clean also deals with what a model takes for a new line, and with what turns
-// the text around on a screen.
+// clean removes control characters. It also replaces the Unicode separators that a model takes for a new line, and
+// removes the marks that reverse text on a screen.
 func clean(s string) string {
 	return strings.Map(func(r rune) rune {
 		switch {
@@ -49,43 +52,57 @@ func clean(s string) string {
 	}, text.Clean(s))
 }
 
-func line(s string, limit int) string { return text.Line(clean(s), limit) }
+// cleanLine returns a text as one clean line of at most limit bytes.
+func cleanLine(s string, limit int) string { return text.Line(clean(s), limit) }
 
-func block(s string, limit int) string {
-	if s = clean(s); len(s) > limit {
+// cleanText returns a clean text of at most limit bytes, which keeps its lines.
+func cleanText(s string, limit int) string {
+	s = clean(s)
+	if len(s) > limit {
 		s = text.Trim(s, limit)
 	}
 	return strings.TrimSpace(s)
 }
 
-func names(all ...*string) {
+// cleanNames makes each name a clean, short line.
+func cleanNames(all ...*string) {
 	for _, name := range all {
-		*name = line(*name, maxName)
+		*name = cleanLine(*name, maxName)
 	}
 }
 
-func list(items []string, limit int) (kept []string) {
+// cleanList returns the first few distinct items, each as a clean line of at most limit bytes.
+func cleanList(items []string, limit int) (kept []string) {
 	for _, item := range items {
-		if item = line(item, limit); item != "" && len(kept) < maxItems && !slices.Contains(kept, item) {
+		item = cleanLine(item, limit)
+		if item != "" && len(kept) < maxItems && !slices.Contains(kept, item) {
 			kept = append(kept, item)
 		}
 	}
 	return kept
 }
 
-// stamp sets a missing time, and refuses one that nanoseconds cannot hold.
-func stamp(t *time.Time) error {
+// normalizeTime sets a missing time to now, and converts it to UTC. It refuses a time that cannot be stored as
+// nanoseconds.
+func normalizeTime(t *time.Time) error {
 	if t.IsZero() {
 		*t = time.Now()
 	}
-	if *t = t.UTC(); t.Year() < 1970 || t.Year() > 2200 {
-		return problem.Usage("the time %s is out of range", t.Format(time.RFC3339)).WithFix("give one between 1970 and 2200")
+	*t = t.UTC()
+	if t.Year() < 1970 || t.Year() > 2200 {
+		return problem.Usage("the time %s is out of range", t.Format(time.RFC3339)).
+			WithFix("give one between 1970 and 2200")
 	}
 	return nil
 }
 
-func sign(s *Source) error {
-	if *s = cmp.Or(*s, Loop); *s != Loop && *s != Agent && *s != User {
+// normalizeOrigin normalizes a record's time, and sets a missing source to Loop. It refuses an unknown source.
+func normalizeOrigin(t *time.Time, s *Source) error {
+	if err := normalizeTime(t); err != nil {
+		return err
+	}
+	*s = cmp.Or(*s, Loop)
+	if *s != Loop && *s != Agent && *s != User {
 		return problem.Usage("%.40q is no source", *s).WithFix("use loop, agent or user")
 	}
 	return nil

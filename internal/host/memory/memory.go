@@ -15,7 +15,7 @@ import (
 // EnvURL is the variable that tells a command in a box where to Dial.
 const EnvURL = "RALPH_MEMORY_URL"
 
-// A Store is all that adds to a memory or reads it.
+// A Store adds to a memory and reads it. It is a DB on the host, and what Dial returns in a box.
 type Store interface {
 	Observe(Observation) (int64, error)
 	AddCheckpoint(Checkpoint) error
@@ -27,10 +27,10 @@ type Store interface {
 	Export() (Archive, error)
 }
 
-// A Type is what an observation tells of.
+// A Type says what kind of thing an observation records.
 type Type string
 
-// The types.
+// These are the types of observation.
 const (
 	Bugfix         Type = "bugfix"
 	Feature        Type = "feature"
@@ -67,10 +67,10 @@ func (t Type) Check() error {
 	return problem.Usage("%.40q is no type of observation", t).WithFix("use one of %s", TypeNames())
 }
 
-// A Source is whose word a record is. Where none is given, it is the loop's.
+// A Source says who a record comes from. Where none is given, it is Loop.
 type Source string
 
-// The sources.
+// These are the sources.
 const (
 	Loop  Source = "loop"
 	Agent Source = "agent"
@@ -95,55 +95,63 @@ type Observation struct {
 	Repeats int    `json:"repeats,omitempty"`
 }
 
-// A shelf holds observations of like worth, so that the many cannot crowd out
-// the few. Its number is part of the database's format.
-type shelf int64
+// A tier groups observations of like worth, so that the many tool calls cannot crowd out the few lessons. Its number is
+// part of the database's format.
+type tier int64
 
 const (
-	routine shelf = iota // tool calls
-	history
-	failures
-	lessons
+	toolCallTier tier = iota
+	historyTier
+	failureTier
+	lessonTier
 )
 
-// rollback is the concept that marks a rejected iteration.
-const rollback = "rollback"
+// rollbackConcept is the concept that marks a rejected iteration.
+const rollbackConcept = "rollback"
 
-func (o Observation) shelf() shelf {
+func (o Observation) tier() tier {
 	switch {
 	case o.Tool != "":
-		return routine
+		return toolCallTier
 	case slices.Contains(lessonTypes, o.Type):
-		return lessons
-	case o.Type == RalphIteration && o.Source != Agent && slices.Contains(o.Concepts, rollback):
-		return failures
+		return lessonTier
+	case o.Type == RalphIteration && o.Source != Agent && slices.Contains(o.Concepts, rollbackConcept):
+		return failureTier
 	}
-	return history
+	return historyTier
 }
 
-// key is the same for the same observation in any memory.
+// key returns a digest that is the same for the same observation in any memory, and for each repeat of a tool call.
 func (o Observation) key() []byte {
-	o.ID, o.Repeats = 0, 0
+	o.ID = 0
+	o.Repeats = 0
 	if o.Tool != "" {
-		o.Time, o.Session = time.Time{}, ""
+		o.Time = time.Time{}
+		o.Session = ""
 	}
 	return digest(o)
 }
 
-func (o *Observation) tidy() error {
-	if len(line(o.Title, maxText)) > maxTitle { // so that the cut loses nothing
+// normalize cleans an observation, cuts it to size and fills in its defaults. It refuses one that is not valid.
+func (o *Observation) normalize() error {
+	if len(cleanLine(o.Title, maxText)) > maxTitle { // A long title goes into the text, so that nothing is lost.
 		o.Text = strings.TrimSpace(o.Title + "\n" + o.Text)
 	}
-	o.Text = block(o.Text, maxText)
-	o.Title = cmp.Or(line(o.Title, maxTitle), line(o.Text, maxTitle))
-	o.Concepts, o.Files = list(o.Concepts, maxName), list(o.Files, maxPath)
-	names(&o.Feature, &o.Session, &o.Tool)
-	if o.Tool != "" { // a box may add any number of these
-		o.Text = block(o.Text, maxToolText)
-		o.Concepts, o.Files = o.Concepts[:min(len(o.Concepts), maxToolItems)], o.Files[:min(len(o.Files), maxToolItems)]
+	o.Text = cleanText(o.Text, maxText)
+	o.Title = cmp.Or(cleanLine(o.Title, maxTitle), cleanLine(o.Text, maxTitle))
+	o.Concepts = cleanList(o.Concepts, maxName)
+	o.Files = cleanList(o.Files, maxPath)
+	cleanNames(&o.Feature, &o.Session, &o.Tool)
+	if o.Tool != "" { // A box may add any number of tool calls, so they are kept small.
+		o.Text = cleanText(o.Text, maxToolText)
+		o.Concepts = o.Concepts[:min(len(o.Concepts), maxToolItems)]
+		o.Files = o.Files[:min(len(o.Files), maxToolItems)]
 	}
 	if o.Title == "" {
 		return problem.Usage("an observation needs a title").WithFix("say in a line what is to be remembered")
 	}
-	return cmp.Or(o.Type.Check(), stamp(&o.Time), sign(&o.Source))
+	if err := o.Type.Check(); err != nil {
+		return err
+	}
+	return normalizeOrigin(&o.Time, &o.Source)
 }

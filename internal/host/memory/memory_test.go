@@ -46,16 +46,30 @@ func idsOf(found []Observation) string {
 	return strings.Join(ids, " ")
 }
 
-// filled has something in every table.
+// filled returns a memory with something in every table.
 func filled(t testing.TB, word string) *DB {
 	t.Helper()
 	db := open(t)
 	edit, _ := FromTool("Edit", "/workspace/"+word+".go")
 	note(t, db, edit)
 	note(t, db, edit)
-	note(t, db, Observation{Type: Decision, Title: strings.Repeat(word+" 日本 ", 60), Text: strings.Repeat("é\xff\x1b[1m\n", 9000), Concepts: []string{word}, Source: User})
-	Must(t, db.BeginSession(Session{ID: "s", Run: word, Feature: "001", Agent: "claude", Model: "m"}), db.AddPrompt("s", word), db.EndSession("s", word, 86),
-		db.AddCheckpoint(Checkpoint{Session: "s", Feature: "001", Level: 2, Percent: 86, Ref: "refs/ralph/x", Handoff: word, Files: []string{"a.go"}}),
-		db.AddIteration(Iteration{Run: word, Number: 1, Feature: "001", Description: word, Cause: "gates", Failures: "FAIL " + word, Notes: "mind the " + word}))
+	note(t, db, Observation{
+		Type:     Decision,
+		Title:    strings.Repeat(word+" 日本 ", 60),
+		Text:     strings.Repeat("é\xff\x1b[1m\n", 9000),
+		Concepts: []string{word},
+		Source:   User,
+	})
+	Must(t, db.BeginSession(Session{ID: "s", Run: word, Feature: "001", Agent: "claude", Model: "m"}))
+	Must(t, db.AddPrompt("s", word))
+	Must(t, db.EndSession("s", word, 86))
+	Must(t, db.AddCheckpoint(Checkpoint{
+		Session: "s", Feature: "001", Level: 2, Percent: 86,
+		Ref: "refs/ralph/x", Handoff: word, Files: []string{"a.go"},
+	}))
+	Must(t, db.AddIteration(Iteration{
+		Run: word, Number: 1, Feature: "001", Description: word,
+		Cause: "gates", Failures: "FAIL " + word, Notes: "mind the " + word,
+	}))
 	return db
 }

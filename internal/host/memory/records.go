@@ -26,7 +26,7 @@ type Prompt struct {
 	Text    string    `json:"text"`
 }
 
-// A Checkpoint is a feature's passing to a fresh agent.
+// A Checkpoint records that a feature was handed to a fresh agent, because the context had filled up.
 type Checkpoint struct {
 	Time    time.Time `json:"time"`
 	Session string    `json:"session,omitempty"`
@@ -55,57 +55,76 @@ type Iteration struct {
 	Source      Source    `json:"source"`
 }
 
-// A record is anything but an observation.
+// A record is anything that the memory stores but an observation.
 type record interface {
-	tidy() error
+	// normalize cleans the record, cuts it to size and fills in its defaults. It refuses one that is not valid.
+	normalize() error
 	row() row
 }
 
-// A row says where a record goes. Of two with the same key, the later stays.
+// A row says where a record is stored. Of two with the same key, the later stays.
 type row struct {
 	table string
-	kept  int
+	kept  int // how many of the latest rows the table keeps
 	key   []byte
 	time  time.Time
 }
 
-func (s *Session) tidy() error {
-	names(&s.ID, &s.Run, &s.Feature, &s.Agent, &s.Model)
-	s.Summary = block(s.Summary, maxText)
-	if s.Ended.IsZero() {
-		return stamp(&s.Began)
+func (s *Session) normalize() error {
+	cleanNames(&s.ID, &s.Run, &s.Feature, &s.Agent, &s.Model)
+	s.Summary = cleanText(s.Summary, maxText)
+	if err := normalizeTime(&s.Began); err != nil {
+		return err
 	}
-	return cmp.Or(stamp(&s.Began), stamp(&s.Ended))
+	if s.Ended.IsZero() {
+		return nil
+	}
+	return normalizeTime(&s.Ended)
 }
 
-func (p *Prompt) tidy() error {
-	names(&p.Session)
-	p.Text = block(p.Text, maxPrompt)
-	return stamp(&p.Time)
+func (p *Prompt) normalize() error {
+	cleanNames(&p.Session)
+	p.Text = cleanText(p.Text, maxPrompt)
+	return normalizeTime(&p.Time)
 }
 
-func (c *Checkpoint) tidy() error {
-	names(&c.Session, &c.Feature)
-	c.Ref, c.Handoff, c.Files = line(c.Ref, maxPath), block(c.Handoff, maxText), list(c.Files, maxPath)
-	return cmp.Or(stamp(&c.Time), sign(&c.Source))
+func (c *Checkpoint) normalize() error {
+	cleanNames(&c.Session, &c.Feature)
+	c.Ref = cleanLine(c.Ref, maxPath)
+	c.Handoff = cleanText(c.Handoff, maxText)
+	c.Files = cleanList(c.Files, maxPath)
+	return normalizeOrigin(&c.Time, &c.Source)
 }
 
-func (i *Iteration) tidy() error {
-	names(&i.Run, &i.Feature, &i.Commit)
-	i.Description, i.Cause, i.Files = line(i.Description, maxPath), line(i.Cause, maxPath), list(i.Files, maxPath)
-	i.Failures, i.Notes = block(i.Failures, maxText), block(i.Notes, maxText)
-	return cmp.Or(stamp(&i.Time), sign(&i.Source))
+func (i *Iteration) normalize() error {
+	cleanNames(&i.Run, &i.Feature, &i.Commit)
+	i.Description = cleanLine(i.Description, maxPath)
+	i.Cause = cleanLine(i.Cause, maxPath)
+	i.Files = cleanList(i.Files, maxPath)
+	i.Failures = cleanText(i.Failures, maxText)
+	i.Notes = cleanText(i.Notes, maxText)
+	return normalizeOrigin(&i.Time, &i.Source)
 }
 
 func (s *Session) row() row {
-	return row{"sessions", keptRecords, digest(Session{ID: s.ID, Began: s.Began}), cmp.Or(s.Ended, s.Began)}
+	key := digest(Session{ID: s.ID, Began: s.Began}) // The other fields change while the session lasts.
+	return row{table: "sessions", kept: keptRecords, key: key, time: cmp.Or(s.Ended, s.Began)}
 }
-func (p *Prompt) row() row     { return row{"prompts", keptPrompts, digest(p), p.Time} }
-func (c *Checkpoint) row() row { return row{"checkpoints", keptRecords, digest(c), c.Time} }
-func (i *Iteration) row() row  { return row{"iterations", keptRecords, digest(i), i.Time} }
 
-// put stores a tidy record.
-func put(tx *sql.Tx, r record) error {
+func (p *Prompt) row() row {
+	return row{table: "prompts", kept: keptPrompts, key: digest(p), time: p.Time}
+}
+
+func (c *Checkpoint) row() row {
+	return row{table: "checkpoints", kept: keptRecords, key: digest(c), time: c.Time}
+}
+
+func (i *Iteration) row() row {
+	return row{table: "iterations", kept: keptRecords, key: digest(i), time: i.Time}
+}
+
+// upsert stores a normalized record, unless a later one has its key.
+func upsert(tx *sql.Tx, r record) error {
 	at := r.row()
 	_, err := tx.Exec("INSERT INTO "+at.table+` (key, time, json) VALUES (?, ?, ?)
 		ON CONFLICT (key) DO UPDATE SET time = excluded.time, json = excluded.json WHERE excluded.time >= time`,
@@ -113,14 +132,16 @@ func put(tx *sql.Tx, r record) error {
 	return err
 }
 
-// add stores a record, and drops those of its kind that are then too old.
-func add(tx *sql.Tx, r record) error {
-	err := r.tidy()
-	if err == nil {
-		err = put(tx, r)
+// addRecord stores a record, and drops those of its kind that are then too old.
+func addRecord(tx *sql.Tx, r record) error {
+	if err := r.normalize(); err != nil {
+		return err
 	}
-	if at := r.row(); err == nil {
-		_, err = tx.Exec("DELETE FROM "+at.table+" WHERE rowid IN (SELECT rowid FROM "+at.table+" ORDER BY time DESC LIMIT -1 OFFSET ?)", at.kept)
+	if err := upsert(tx, r); err != nil {
+		return err
 	}
+	at := r.row()
+	_, err := tx.Exec("DELETE FROM "+at.table+" WHERE rowid IN (SELECT rowid FROM "+at.table+
+		" ORDER BY time DESC LIMIT -1 OFFSET ?)", at.kept)
 	return err
 }

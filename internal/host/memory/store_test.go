@@ -16,13 +16,35 @@ import (
 func TestSearch(t *testing.T) {
 	db := open(t)
 	edit, _ := FromTool("Edit", "cache.go")
-	note(t, db, Observation{Type: Bugfix, Title: "The cache ignored locales", Text: "Use a && b", Concepts: []string{"i18n"}})
-	note(t, db, Observation{Type: Decision, Title: "Café opening", Text: "データベースの接続を閉じる, NOT the cache", Files: []string{"src/db.go"}})
+	note(t, db, Observation{
+		Type: Bugfix, Title: "The cache ignored locales", Text: "Use a && b", Concepts: []string{"i18n"},
+	})
+	note(t, db, Observation{
+		Type: Decision, Title: "Café opening", Text: "データベースの接続を閉じる, NOT the cache", Files: []string{"src/db.go"},
+	})
 	note(t, db, edit)
 	for query, want := range map[string]string{
-		"": "3 2 1", "\x00": "3 2 1", "cache": "1 2 3", "CACHE locale": "1", "locale zebra": "1", "ignor": "1", "i18": "1", "cafe": "2",
-		"接続": "2", "続接": "", "src/db.go": "2", "&&": "1", "NOT": "2", `"locale`: "1", "title:(locale* NEAR": "1", "locale\x00\xff": "1",
-		`"`: "", "*": "", "\u0301": "", "'; DROP TABLE words; --": "", strings.Repeat("x", 1<<20): "",
+		"":                         "3 2 1",
+		"\x00":                     "3 2 1",
+		"cache":                    "1 2 3",
+		"CACHE locale":             "1",
+		"locale zebra":             "1",
+		"ignor":                    "1",
+		"i18":                      "1",
+		"cafe":                     "2",
+		"接続":                       "2",
+		"続接":                       "",
+		"src/db.go":                "2",
+		"&&":                       "1",
+		"NOT":                      "2",
+		`"locale`:                  "1",
+		"title:(locale* NEAR":      "1",
+		"locale\x00\xff":           "1",
+		`"`:                        "",
+		"*":                        "",
+		"\u0301":                   "",
+		"'; DROP TABLE words; --":  "",
+		strings.Repeat("x", 1<<20): "",
 	} {
 		found, err := db.Search(Query{Text: query})
 		Must(t, err)
@@ -38,7 +60,12 @@ func TestTimeline(t *testing.T) {
 	for i := range 6 {
 		note(t, db, Observation{Type: Change, Title: fmt.Sprint(i)})
 	}
-	for span, want := range map[Span]string{{3, 1, 2}: "2 3 4 5", {1, 5, 0}: "1", {0, 2, 2}: "4 5 6", {3, -1, -1}: "3"} {
+	for span, want := range map[Span]string{
+		{Anchor: 3, Before: 1, After: 2}:   "2 3 4 5",
+		{Anchor: 1, Before: 5, After: 0}:   "1",
+		{Anchor: 0, Before: 2, After: 2}:   "4 5 6",
+		{Anchor: 3, Before: -1, After: -1}: "3",
+	} {
 		found, err := db.Timeline(span)
 		Must(t, err)
 		Equal(t, fmt.Sprint(span), idsOf(found), want)
@@ -49,7 +76,9 @@ func TestTimeline(t *testing.T) {
 
 func TestSessions(t *testing.T) {
 	db := open(t)
-	Must(t, db.EndSession("s", "done", 86), db.BeginSession(Session{ID: "s", Agent: "codex"}), db.EndSession("s", "", 10))
+	Must(t, db.EndSession("s", "done", 86))
+	Must(t, db.BeginSession(Session{ID: "s", Agent: "codex"}))
+	Must(t, db.EndSession("s", "", 10))
 	all := export(t, db).Sessions
 	Equal(t, "sessions", len(all), 1)
 	Equal(t, "session", fmt.Sprintln(all[0].Agent, all[0].Summary, all[0].PeakPercent), "codex done 86\n")
@@ -63,7 +92,9 @@ func TestExportAndImport(t *testing.T) {
 		}
 		return db.Import(a)
 	}
-	first, second, db := export(t, filled(t, "apple")), export(t, filled(t, "pear")), open(t)
+	first := export(t, filled(t, "apple"))
+	second := export(t, filled(t, "pear"))
+	db := open(t)
 	for _, want := range []Counts{{6, 1, 1, 1, 1}, {}} {
 		added, err := load(db, encode(first))
 		Must(t, err)
@@ -155,7 +186,9 @@ func TestEightWritersFromNothing(t *testing.T) {
 	var all []*exec.Cmd
 	for range writers {
 		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
-		cmd.Env, cmd.Stdin, cmd.Stdout = append(os.Environ(), variable+"="+path), wait, new(strings.Builder)
+		cmd.Env = append(os.Environ(), variable+"="+path)
+		cmd.Stdin = wait
+		cmd.Stdout = new(strings.Builder)
 		Must(t, cmd.Start())
 		all = append(all, cmd)
 	}

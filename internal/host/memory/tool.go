@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 )
 
-// The agents' tools, in lower case and without underscores.
+// These are the names of the agents' tools, in lower case and without underscores.
 var (
 	editTools   = strings.Fields("edit multiedit notebookedit replace strreplace patch applypatch")
 	writeTools  = strings.Fields("write writefile")
@@ -23,7 +23,9 @@ var concepts = []struct {
 	name    string
 	pattern lazy.Pattern
 }{
-	{"dependencies", lazy.Regexp(`\b(npm|pnpm|yarn|bun|pip3?|uv|poetry|cargo|go|apt|apt-get) (install|i|add|remove|get|mod)\b|(package\.json|go\.mod|Cargo\.toml|pyproject\.toml|requirements\.txt)$`)},
+	{"dependencies", lazy.Regexp(
+		`\b(npm|pnpm|yarn|bun|pip3?|uv|poetry|cargo|go|apt|apt-get) (install|i|add|remove|get|mod)\b|` +
+			`(package\.json|go\.mod|Cargo\.toml|pyproject\.toml|requirements\.txt)$`)},
 	{"git", lazy.Regexp(`^git `)},
 	{"testing", lazy.Regexp(`(\b|_)(tests?|spec|pytest|jest|vitest)(\b|_)`)},
 	{"lint", lazy.Regexp(`lint\b|\b(ruff|clippy|vet|tsc|mypy|prettier|gofmt)\b`)},
@@ -31,11 +33,11 @@ var concepts = []struct {
 	{"docs", lazy.Regexp(`\.(md|rst)$`)},
 }
 
-// FromTool classifies a tool call by its name and by what it is about: its
-// command, path or query. It is false for one that only looks or plans.
+// FromTool makes an observation of a tool call, given the tool's name and its subject: the command, path or query. It
+// returns false for a call that only reads or plans.
 func FromTool(tool, subject string) (Observation, bool) {
 	name := strings.ToLower(strings.ReplaceAll(tool, "_", ""))
-	subject = strings.TrimSpace(block(subject, maxToolText))
+	subject = strings.TrimSpace(cleanText(subject, maxToolText))
 	o := Observation{Type: Change, Source: Agent, Tool: tool}
 	var verb string
 	switch {
@@ -48,16 +50,21 @@ func FromTool(tool, subject string) (Observation, bool) {
 	}
 	switch {
 	case strings.HasPrefix(tool, "mcp__") || name == "mcp":
-		o.Type, verb, subject = Discovery, "Called", strings.TrimSpace(tool+" "+subject)
+		o.Type = Discovery
+		verb = "Called"
+		subject = strings.TrimSpace(tool + " " + subject)
 	case subject == "":
 		return Observation{}, false
 	case verb != "":
 		subject = strings.TrimPrefix(path.Clean(subject), "/workspace/")
 		o.Files = []string{subject}
 	case slices.Contains(lookupTools, name):
-		o.Type, verb = Discovery, "Looked up"
-	case slices.Contains(shellTools, name) && !onlyLooks(unwrap(subject)):
-		verb, subject = "Ran", strings.ReplaceAll(strings.TrimPrefix(unwrap(subject), "cd /workspace && "), " /workspace/", " ")
+		o.Type = Discovery
+		verb = "Looked up"
+	case slices.Contains(shellTools, name) && !onlyReads(unwrapShell(subject)):
+		verb = "Ran"
+		subject = strings.TrimPrefix(unwrapShell(subject), "cd /workspace && ")
+		subject = strings.ReplaceAll(subject, " /workspace/", " ")
 	default:
 		return Observation{}, false
 	}
@@ -70,36 +77,45 @@ func FromTool(tool, subject string) (Observation, bool) {
 	if verb == "Ran" && (slices.Contains(o.Concepts, "testing") || slices.Contains(o.Concepts, "lint")) {
 		o.Type = Discovery
 	}
-	o.Title = line(verb+" "+subject, maxTitle)
+	o.Title = cleanLine(verb+" "+subject, maxTitle)
 	return o, true
 }
 
-// wrapper is how Codex shows a command.
-var wrapper = lazy.Regexp(`(?s)^(?:\S*/)?(?:ba|z)?sh -l?c (?:'(.*?)'?|"(.*?)"?|(\S+))$`)
+// shellWrapper matches a command as Codex shows it, within `bash -lc '...'`.
+var shellWrapper = lazy.Regexp(`(?s)^(?:\S*/)?(?:ba|z)?sh -l?c (?:'(.*?)'?|"(.*?)"?|(\S+))$`)
 
-func unwrap(command string) string {
-	if match := wrapper.FindStringSubmatch(command); match != nil {
+func unwrapShell(command string) string {
+	if match := shellWrapper.FindStringSubmatch(command); match != nil {
 		return match[1] + match[2] + match[3]
 	}
 	return command
 }
 
 var (
-	looking = lazy.Regexp(`^(ls|cat|head|tail|less|nl|wc|pwd|cd|echo|printf|true|test|\[|which|type|file|stat|du|df|tree|date|env|printenv|sleep|` +
-		`find|fd|[ef]?grep|rg|sed|awk|jq|cut|tr|sort|uniq|diff|ralph-box memory|git( --no-pager)? (status|diff|log|show|blame|grep|ls-files|rev-parse))( |$)`)
-	changing = lazy.Regexp(`^(sed( .*)? (-[a-zA-Z]*i|--in-place)|find .* -(delete|exec)|env \S)`)
+	// readingCommand matches the commands that usually change nothing.
+	readingCommand = lazy.Regexp(`^(ls|cat|head|tail|less|nl|wc|pwd|cd|echo|printf|true|test|\[|which|type|file|` +
+		`stat|du|df|tree|date|env|printenv|sleep|find|fd|[ef]?grep|rg|sed|awk|jq|cut|tr|sort|uniq|diff|` +
+		`ralph-box memory|git( --no-pager)? (status|diff|log|show|blame|grep|ls-files|rev-parse))( |$)`)
+	// writingUse matches the uses of those commands that may change something.
+	writingUse = lazy.Regexp(`^(sed( .*)? (-[a-zA-Z]*i|--in-place)|find .* -(delete|exec)|env \S)`)
+
+	writingRedirects = []syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrAll}
 )
 
-// onlyLooks reports whether a command line leaves everything as it was.
-func onlyLooks(command string) bool {
+func isReadingCall(call string) bool {
+	return readingCommand.MatchString(call) && !writingUse.MatchString(call)
+}
+
+// onlyReads reports whether a command line leaves everything as it was.
+func onlyReads(command string) bool {
 	script, err := syntax.NewParser().Parse(strings.NewReader(command), "")
-	if err != nil { // it was cut short
-		return looking.MatchString(command) && !changing.MatchString(command) && !strings.Contains(command, ">")
+	if err != nil { // The command was cut short, so only its start can be judged.
+		return isReadingCall(command) && !strings.Contains(command, ">")
 	}
 	for node := range syntax.Preorder(script) {
 		switch node := node.(type) {
 		case *syntax.Redirect:
-			if slices.Contains([]syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrAll}, node.Op) && node.Word.Lit() != "/dev/null" {
+			if slices.Contains(writingRedirects, node.Op) && node.Word.Lit() != "/dev/null" {
 				return false
 			}
 		case *syntax.CallExpr:
@@ -107,7 +123,7 @@ func onlyLooks(command string) bool {
 			for _, word := range node.Args {
 				words = append(words, word.Lit())
 			}
-			if call := strings.Join(words, " "); len(words) > 0 && (!looking.MatchString(call) || changing.MatchString(call)) {
+			if len(words) > 0 && !isReadingCall(strings.Join(words, " ")) {
 				return false
 			}
 		}

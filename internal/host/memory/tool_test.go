@@ -32,7 +32,10 @@ func TestFromTool(t *testing.T) {
 		}
 		Equal(t, c[0]+" "+c[1], got, c[2])
 	}
-	for _, tool := range []string{"TodoWrite", "AskUserQuestion", "ListMcpResourcesTool", "SlashCommand", "Skill", "Read", "Grep", "glob", "read_file", "write_todos"} {
+	for _, tool := range []string{
+		"TodoWrite", "AskUserQuestion", "ListMcpResourcesTool", "SlashCommand", "Skill",
+		"Read", "Grep", "glob", "read_file", "write_todos",
+	} {
 		_, ok := FromTool(tool, "a.go")
 		Equal(t, tool, ok, false)
 	}

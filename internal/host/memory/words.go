@@ -12,26 +12,27 @@ import (
 )
 
 const (
-	// idBits is how much of a rowid in the full-text index is the observation's id.
-	// The shelf is above it, so that a search can keep to one without reading the rest.
+	// idBits is how much of a rowid in the full-text index is the observation's id. The tier is in the bits above it,
+	// so that a search can keep to one tier without reading the rest.
 	idBits = 40
 	idMask = 1<<idBits - 1
 
 	maxTerms = 48
 )
 
-func (s shelf) start() int64 { return int64(s) << idBits }
+// firstRowID returns where a tier's rows begin in the full-text index.
+func (t tier) firstRowID() int64 { return int64(t) << idBits }
 
-// unspaced reports whether a letter's script puts no spaces between words.
-func unspaced(r rune) bool {
+// isUnspaced reports whether a letter's script puts no spaces between words.
+func isUnspaced(r rune) bool {
 	return r >= 0xe00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)
 }
 
-// spaced makes each such letter a word, or the index would take a sentence for one.
-func spaced(s string) string {
+// addSpaces makes each letter of such a script a word of its own, or the index would take a sentence for one word.
+func addSpaces(s string) string {
 	var b strings.Builder
 	for _, r := range s {
-		if unspaced(r) {
+		if isUnspaced(r) {
 			b.WriteString(" " + string(r) + " ")
 		} else {
 			b.WriteRune(r)
@@ -40,53 +41,59 @@ func spaced(s string) string {
 	return b.String()
 }
 
-var fillers = strings.Fields("a an and are as at be by can for from has have in is it its must not of on or should so that the this to when with")
+var stopWords = strings.Fields("a an and are as at be by can for from has have in is it its must not of on or " +
+	"should so that the this to when with")
 
-// terms turns any text into FTS5 strings, in which nothing is an operator.
-// Unspaced letters go in pairs. Fillers count only where there is nothing else.
-func terms(s string) []string {
-	words := strings.FieldsFunc(spaced(strings.ToLower(text.Head(s, maxText))), func(r rune) bool {
+// searchTerms turns any text into quoted FTS5 strings, in which nothing is an operator. The letters of a script
+// without spaces are searched for in pairs. Stop words count only where there is nothing else.
+func searchTerms(s string) []string {
+	words := strings.FieldsFunc(addSpaces(strings.ToLower(text.Head(s, maxText))), func(r rune) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark)
 	})
-	pairs := func(i int) bool { return i >= 0 && i < len(words) && unspaced([]rune(words[i])[0]) }
-	var telling, rest []string
+	unspacedAt := func(i int) bool { return i >= 0 && i < len(words) && isUnspaced([]rune(words[i])[0]) }
+	var terms, stopTerms []string
 	for i, word := range words {
-		into := &telling
 		switch {
-		case pairs(i) && pairs(i+1):
-			word += " " + words[i+1]
-		case pairs(i) && pairs(i-1):
-			continue
-		case slices.Contains(fillers, word):
-			into = &rest
-		}
-		if term := `"` + word + `"`; len(*into) < maxTerms && !slices.Contains(*into, term) {
-			*into = append(*into, term)
+		case unspacedAt(i) && unspacedAt(i+1):
+			terms = addTerm(terms, word+" "+words[i+1])
+		case unspacedAt(i) && unspacedAt(i-1): // The pair before has this letter.
+		case slices.Contains(stopWords, word):
+			stopTerms = addTerm(stopTerms, word)
+		default:
+			terms = addTerm(terms, word)
 		}
 	}
-	if len(telling) == 0 {
-		return rest
+	if len(terms) == 0 {
+		return stopTerms
 	}
-	return telling
+	return terms
 }
 
-// related returns what shares the rarest terms, on the shelves from low to high.
-// BM25 would read every match of a common word; this reads only the latest few,
-// and tells from how far back they reach how common the word is.
-func (d *DB) related(terms []string, low, high shelf, limit int) ([]Observation, error) {
+func addTerm(terms []string, words string) []string {
+	term := `"` + words + `"`
+	if len(terms) >= maxTerms || slices.Contains(terms, term) {
+		return terms
+	}
+	return append(terms, term)
+}
+
+// related returns the observations of a tier that share the rarest of the terms. BM25 would read every match of a
+// common word. This reads only the latest few, and tells how common the word is from how far back they reach.
+func (d *DB) related(terms []string, t tier, limit int) ([]Observation, error) {
 	const sample = 100
-	var last float64
-	if err := d.db.QueryRow("SELECT coalesce(max(id), 0) FROM observations").Scan(&last); err != nil {
+	const latestMatches = "SELECT rowid & ? FROM words WHERE words MATCH ? AND rowid > ? AND rowid < ? " +
+		"ORDER BY rowid DESC LIMIT ?"
+	var lastID float64
+	if err := d.db.QueryRow("SELECT coalesce(max(id), 0) FROM observations").Scan(&lastID); err != nil {
 		return nil, err
 	}
 	scores := map[int64]float64{}
 	for _, term := range terms {
-		ids, err := read[int64](d.db, "SELECT rowid & ? FROM words WHERE words MATCH ? AND rowid > ? AND rowid < ? ORDER BY rowid DESC LIMIT ?",
-			idMask, term, low.start(), (high + 1).start(), sample)
+		ids, err := read[int64](d.db, latestMatches, idMask, term, t.firstRowID(), (t + 1).firstRowID(), sample)
 		if err != nil {
 			return nil, err
 		}
-		reach := last
+		reach := lastID
 		if len(ids) == sample {
 			reach -= float64(slices.Min(ids) - 1)
 		}
@@ -94,6 +101,8 @@ func (d *DB) related(terms []string, low, high shelf, limit int) ([]Observation,
 			scores[id] += math.Log1p(reach / float64(len(ids)))
 		}
 	}
-	best := slices.SortedFunc(maps.Keys(scores), func(a, b int64) int { return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(b, a)) })
+	best := slices.SortedFunc(maps.Keys(scores), func(a, b int64) int {
+		return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(b, a))
+	})
 	return d.byID(best[:min(len(best), limit)])
 }

@@ -25,7 +25,8 @@ var selections = []string{
 
 var operation = regexp.MustCompile(`^(query|mutation) \w+\(([^)]*)\) \{ ((\w+)\(.*) \}$`)
 
-// field also checks that the variables declared, used and given are the same.
+// field returns the field that a request asks for. The request is known only if the schema has its selection, and the
+// variables that it declares, uses and gives are the same.
 func (q request) field() (name string, known bool) {
 	match := operation.FindStringSubmatch(q.Query)
 	if match == nil {
@@ -38,14 +39,19 @@ func (q request) field() (name string, known bool) {
 		}
 	}
 	n := len(q.Variables)
-	return match[4], slices.Contains(selections, match[1]+" "+selection) && strings.Count(declared, "$") == n && strings.Count(selection, "$") == n
+	sameVariables := strings.Count(declared, "$") == n && strings.Count(selection, "$") == n
+	return match[4], sameVariables && slices.Contains(selections, match[1]+" "+selection)
 }
 
+// resolve carries out a known request, and returns the body of the reply.
 func (s *Server) resolve(field string, v map[string]string) string {
+	const success = `{"success": true}`
 	var result string
-	switch target := s.find(v["issue"]); field {
+	target := s.find(v["issue"])
+	switch field {
 	case "issue":
-		if target = s.find(v["id"]); target.id == "" {
+		target = s.find(v["id"])
+		if target.id == "" {
 			return invalid("Entity not found: Issue")
 		}
 		result = fmt.Sprintf(`{"id": %q, "team": %s}`, target.id, team(target.team))
@@ -66,20 +72,25 @@ func (s *Server) resolve(field string, v map[string]string) string {
 		if id, err := uuid.Parse(v["id"]); err != nil || id.Version() != 4 || s.posted[v["id"]] || target.id == "" {
 			return invalid("The comment's id or issue is not valid")
 		}
-		s.posted[v["id"]], target.comments, result = true, append(target.comments, v["body"]), `{"success": true}`
+		s.posted[v["id"]] = true
+		target.comments = append(target.comments, v["body"])
+		result = success
 	case "issueAddLabel":
-		i := slices.IndexFunc(s.labels, func(l label) bool { return l.id == v["id"] && !l.group && (l.team == "" || l.team == target.team) })
+		i := slices.IndexFunc(s.labels, func(l label) bool {
+			return l.id == v["id"] && !l.group && (l.team == "" || l.team == target.team)
+		})
 		if i < 0 || target.id == "" {
 			return invalid("The label cannot be applied to the issue")
 		}
-		if result = `{"success": true}`; !slices.Contains(target.labels, s.labels[i].name) {
+		result = success
+		if !slices.Contains(target.labels, s.labels[i].name) {
 			target.labels = append(target.labels, s.labels[i].name)
 		}
 	}
 	return fmt.Sprintf(`{"data": {%q: %s}}`, field, result)
 }
 
-// find takes either kind of id. An issue that is missing has none.
+// find returns the issue with an id or an identifier such as ENG-123. For a missing one it returns an empty issue.
 func (s *Server) find(id string) *issue {
 	for _, i := range s.issues {
 		if i.id == id || i.identifier == id {
@@ -99,5 +110,6 @@ func team(key string) string {
 func invalid(message string) string { return failure(message, "invalid input", "INPUT_ERROR") }
 
 func failure(message, kind, code string) string {
-	return fmt.Sprintf(`{"data": null, "errors": [{"message": %q, "extensions": {"type": %q, "code": %q}}]}`, message, kind, code)
+	const body = `{"data": null, "errors": [{"message": %q, "extensions": {"type": %q, "code": %q}}]}`
+	return fmt.Sprintf(body, message, kind, code)
 }

@@ -15,22 +15,22 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/config"
 )
 
-// Key is the one that the server accepts.
+// Key is the API key that the server accepts.
 const Key = "lin_api_stand0in0123456789abcdef"
 
 // Server holds one workspace. Its methods may be called while it serves.
 type Server struct {
 	URL string
 
-	t        testing.TB
-	mu       sync.Mutex
-	issues   []*issue
-	labels   []label
-	posted   map[string]bool // the comments' ids
-	requests []string
-	failing  int
-	next     []Answer
-	lose     bool
+	t          testing.TB
+	mu         sync.Mutex
+	issues     []*issue
+	labels     []label
+	posted     map[string]bool // the comments' ids
+	requests   []string
+	failStatus int      // for every request, unless it is 0
+	next       []Answer // for the next requests
+	loseAnswer bool     // to the next comment
 }
 
 type issue struct {
@@ -52,7 +52,8 @@ type Answer struct {
 
 // RateLimited is how Linear says that a budget is used up.
 func RateLimited(header http.Header) Answer {
-	return Answer{http.StatusBadRequest, header, failure("Rate limit exceeded", "ratelimited", "RATELIMITED")}
+	body := failure("Rate limit exceeded", "ratelimited", "RATELIMITED")
+	return Answer{Status: http.StatusBadRequest, Header: header, Body: body}
 }
 
 // New starts a server that ends with the test.
@@ -64,17 +65,18 @@ func New(t testing.TB) *Server {
 	return s
 }
 
-// Settings lead a client to the server.
+// Settings returns the settings that point a client at the server.
 func (s *Server) Settings() config.Linear { return config.Linear{Key: Key, URL: s.URL} }
 
-// Env leads the binary to the server.
+// Env returns the variables that point ralph-box at the server.
 func (s *Server) Env() []string { return []string{"LINEAR_API_KEY=" + Key, "LINEAR_API_URL=" + s.URL} }
 
 // AddIssue adds an issue such as ENG-123, of the team ENG, with these labels.
 func (s *Server) AddIssue(identifier string, labels ...string) {
 	team, _, _ := strings.Cut(identifier, "-")
 	s.locked(func() {
-		s.issues = append(s.issues, &issue{id: fmt.Sprint("issue.", len(s.issues)), identifier: identifier, team: team, labels: labels})
+		id := fmt.Sprint("issue.", len(s.issues))
+		s.issues = append(s.issues, &issue{id: id, identifier: identifier, team: team, labels: labels})
 	})
 }
 
@@ -104,17 +106,20 @@ func (s *Server) Labels(identifier string) (names []string) {
 }
 
 // Fail answers every request with status and an error; 0 ends that.
-func (s *Server) Fail(status int) { s.locked(func() { s.failing = status }) }
+func (s *Server) Fail(status int) { s.locked(func() { s.failStatus = status }) }
 
 // AnswerNext gives these answers to the next requests.
 func (s *Server) AnswerNext(answers ...Answer) { s.locked(func() { s.next = answers }) }
 
-// LoseAnswer stores the next comment, but hangs up.
-func (s *Server) LoseAnswer() { s.locked(func() { s.lose = true }) }
+// LoseAnswer makes the server store the next comment, but hang up without an answer.
+func (s *Server) LoseAnswer() { s.locked(func() { s.loseAnswer = true }) }
 
 // Requests names the fields asked for since it was last called, as in "issue commentCreate".
 func (s *Server) Requests() (called string) {
-	s.locked(func() { called, s.requests = strings.Join(s.requests, " "), nil })
+	s.locked(func() {
+		called = strings.Join(s.requests, " ")
+		s.requests = nil
+	})
 	return called
 }
 
@@ -127,7 +132,7 @@ func (s *Server) locked(do func()) {
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
-		return // the client was killed
+		return // The client was killed.
 	}
 	var a Answer
 	s.locked(func() { a = s.answer(r, body) })
@@ -141,28 +146,36 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.WriteString(w, a.Body)
 }
 
+// answer returns the answer to a request. Its status is 0 if the server is to hang up.
 func (s *Server) answer(r *http.Request, body []byte) (a Answer) {
 	var q request
 	err := json.Unmarshal(body, &q)
 	field, known := q.field()
-	if err != nil || !known || r.Method != http.MethodPost || r.URL.Path != "/graphql" || r.Header.Get("Content-Type") != "application/json" {
+	isJSON := r.Header.Get("Content-Type") == "application/json"
+	if err != nil || !known || !isJSON || r.Method != http.MethodPost || r.URL.Path != "/graphql" {
 		s.t.Errorf("Linear does not know %s %s: %s", r.Method, r.URL, body)
-		return Answer{Status: http.StatusBadRequest, Body: failure("Invalid request", "graphql error", "GRAPHQL_VALIDATION_FAILED")}
+		reply := failure("Invalid request", "graphql error", "GRAPHQL_VALIDATION_FAILED")
+		return Answer{Status: http.StatusBadRequest, Body: reply}
 	}
-	if s.requests = append(s.requests, field); len(s.next) > 0 {
-		a, s.next = s.next[0], s.next[1:]
+	s.requests = append(s.requests, field)
+	if len(s.next) > 0 {
+		a = s.next[0]
+		s.next = s.next[1:]
 	}
 	switch {
 	case a.Status != 0:
 		return a
-	case s.failing != 0:
-		return Answer{Status: s.failing, Body: failure("Something went wrong", "internal error", "INTERNAL_SERVER_ERROR")}
+	case s.failStatus != 0:
+		reply := failure("Something went wrong", "internal error", "INTERNAL_SERVER_ERROR")
+		return Answer{Status: s.failStatus, Body: reply}
 	case r.Header.Get("Authorization") != Key:
-		return Answer{Status: http.StatusBadRequest, Body: failure("Authentication required", "authentication error", "AUTHENTICATION_ERROR")}
+		reply := failure("Authentication required", "authentication error", "AUTHENTICATION_ERROR")
+		return Answer{Status: http.StatusBadRequest, Body: reply}
 	}
 	a = Answer{Status: http.StatusOK, Body: s.resolve(field, q.Variables)}
-	if s.lose && field == "commentCreate" {
-		a.Status, s.lose = 0, false
+	if s.loseAnswer && field == "commentCreate" {
+		a.Status = 0
+		s.loseAnswer = false
 	}
 	return a
 }

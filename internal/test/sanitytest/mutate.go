@@ -12,7 +12,9 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-var resultPath = regexp.MustCompile(`^features\[_key=="([^"]+)"\]\.(passes|iterations_taken|blocked_reason|status|state|skipped|skip|cancelled|blocked|blocker|passed|done|completed)$`)
+// resultPath matches the path of a feature's result. A patch may change no other field of a feature.
+var resultPath = regexp.MustCompile(`^features\[_key=="([^"]+)"\]\.(passes|iterations_taken|blocked_reason|` +
+	`status|state|skipped|skip|cancelled|blocked|blocker|passed|done|completed)$`)
 
 type object map[string]json.RawMessage
 
@@ -24,7 +26,7 @@ func objectOf(value gjson.Result) object {
 	return o
 }
 
-// json sorts the keys, as Sanity does.
+// json encodes the object with its keys sorted, as Sanity does.
 func (o object) json() []byte {
 	data, _ := json.Marshal(o)
 	return data
@@ -43,31 +45,36 @@ func (o object) features() (list []object) {
 
 func (o object) setFeatures(list []object) { o["features"], _ = json.Marshal(list) }
 
-// edit sets a feature's field, or removes it for no value, if the key matches.
+// edit sets a field of the feature with this key, or removes it for an empty value.
 func (o object) edit(key, field, value string) (matched bool) {
 	list := o.features()
 	i := slices.IndexFunc(list, func(f object) bool { return f.text("_key") == key })
 	if i < 0 {
 		return false
 	}
-	if list[i][field] = json.RawMessage(value); value == "" {
+	if value == "" {
 		delete(list[i], field)
+	} else {
+		list[i][field] = json.RawMessage(value)
 	}
 	o.setFeatures(list)
 	return true
 }
 
+// stamp gives a document a new revision.
 func (s *Server) stamp(doc object) {
 	s.revision++
 	doc.setText("_rev", fmt.Sprint("rev", s.revision))
 	doc.setText("_updatedAt", "2025-03-01T00:00:00Z")
 }
 
-// transact works on a copy, so that all mutations apply or none does.
+// transact applies a list of mutations, and returns the status and body of the reply. It works on a copy, so that all
+// mutations apply or none does.
 func (s *Server) transact(mutations gjson.Result, returnDocuments bool) (int, string) {
-	after, guarded := maps.Clone(s.documents), map[string]bool{}
-	miss := s.miss
-	s.miss = false
+	after := maps.Clone(s.documents)
+	guarded := map[string]bool{} // the documents whose revision a patch has checked
+	matchNothing := s.matchNothing
+	s.matchNothing = false
 	var ids []string
 	for _, m := range mutations.Array() {
 		kind := m.Get("@keys.0").Str
@@ -88,8 +95,9 @@ func (s *Server) transact(mutations gjson.Result, returnDocuments bool) (int, st
 			if after[id].text("_rev") != body.Get("ifRevisionID").Str {
 				return mutationError(http.StatusConflict, "Document "+id+" has unexpected revision ID")
 			}
-			after[id], guarded[id] = maps.Clone(after[id]), true
-			if !miss && !patch(after[id], body) {
+			after[id] = maps.Clone(after[id])
+			guarded[id] = true
+			if !matchNothing && !patch(after[id], body) {
 				return s.unexpected(m.Raw)
 			}
 		default:
@@ -110,10 +118,11 @@ func (s *Server) transact(mutations gjson.Result, returnDocuments bool) (int, st
 		results = append(results, string(result.json()))
 	}
 	s.documents = after
-	return http.StatusOK, fmt.Sprintf(`{"transactionId":"rev%d","results":[%s]}`, s.revision, strings.Join(results, ","))
+	reply := fmt.Sprintf(`{"transactionId":"rev%d","results":[%s]}`, s.revision, strings.Join(results, ","))
+	return http.StatusOK, reply
 }
 
-// patch reports whether it knew every operation.
+// patch applies a patch to a document, and reports whether it knew every operation.
 func patch(doc object, body gjson.Result) bool {
 	for name := range body.Map() {
 		if !slices.Contains([]string{"id", "ifRevisionID", "set", "unset", "insert"}, name) {

@@ -19,7 +19,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/config"
 )
 
-// What the server answers to.
+// These are the project, the dataset and the token that the server accepts.
 const (
 	Project = "abc123"
 	Dataset = "production"
@@ -35,11 +35,12 @@ type Server struct {
 	documents map[string]object
 	revision  int
 	requests  []string
-	failing   int
-	next      []int
-	before    []func()
-	lose      []int
-	miss      bool
+
+	failStatus     int      // for every request, unless it is 0
+	nextStatuses   []int    // for the next requests
+	beforeMutation []func() // one for each of the next mutations
+	lostAnswers    []int    // the statuses for the next mutations, which are applied all the same
+	matchNothing   bool
 }
 
 // New starts a server that ends with the test.
@@ -51,37 +52,48 @@ func New(t testing.TB) *Server {
 	return s
 }
 
-// Settings lead a store to the server.
+// Settings returns the settings that point a store at the server.
 func (s *Server) Settings() config.Sanity {
 	return config.Sanity{Project: Project, Dataset: Dataset, Token: Token, URL: s.URL}
 }
 
-// Env leads the binary to the server.
+// Env returns the variables that point ralph-box at the server.
 func (s *Server) Env() []string {
-	return []string{"PRD_STORAGE=sanity", "SANITY_PROJECT_ID=" + Project, "SANITY_DATASET=" + Dataset, "SANITY_TOKEN=" + Token, "SANITY_API_URL=" + s.URL}
+	return []string{
+		"PRD_STORAGE=sanity",
+		"SANITY_PROJECT_ID=" + Project,
+		"SANITY_DATASET=" + Dataset,
+		"SANITY_TOKEN=" + Token,
+		"SANITY_API_URL=" + s.URL,
+	}
 }
 
 // Fail answers every request with status until Recover.
-func (s *Server) Fail(status int) { s.locked(func() { s.failing = status }) }
+func (s *Server) Fail(status int) { s.locked(func() { s.failStatus = status }) }
 
 // Recover ends Fail.
 func (s *Server) Recover() { s.Fail(0) }
 
 // FailNext answers the next requests with these statuses; 0 lets one through.
-func (s *Server) FailNext(statuses ...int) { s.locked(func() { s.next = statuses }) }
+func (s *Server) FailNext(statuses ...int) { s.locked(func() { s.nextStatuses = statuses }) }
 
 // BeforeMutation calls each function in turn, just before one mutation is tried.
-func (s *Server) BeforeMutation(do ...func()) { s.locked(func() { s.before = do }) }
+func (s *Server) BeforeMutation(do ...func()) { s.locked(func() { s.beforeMutation = do }) }
 
 // LoseAnswer applies the next mutation, but answers with status, or hangs up for 0.
-func (s *Server) LoseAnswer(status int) { s.locked(func() { s.lose = append(s.lose, status) }) }
+func (s *Server) LoseAnswer(status int) {
+	s.locked(func() { s.lostAnswers = append(s.lostAnswers, status) })
+}
 
 // MatchNothing makes the paths of the next mutation miss, which is no error.
-func (s *Server) MatchNothing() { s.locked(func() { s.miss = true }) }
+func (s *Server) MatchNothing() { s.locked(func() { s.matchNothing = true }) }
 
 // Requests names the endpoints called since it was last asked, as in "doc mutate".
 func (s *Server) Requests() (called string) {
-	s.locked(func() { called, s.requests = strings.Join(s.requests, " "), nil })
+	s.locked(func() {
+		called = strings.Join(s.requests, " ")
+		s.requests = nil
+	})
 	return called
 }
 
@@ -94,14 +106,14 @@ func (s *Server) locked(do func()) {
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
-		return // the client was killed
+		return // The client was killed.
 	}
-	do := func() {}
+	var before func()
 	if r.Method == http.MethodPost {
-		s.locked(func() { do, _ = pop(&s.before) })
+		s.locked(func() { before, _ = pop(&s.beforeMutation) })
 	}
-	if do != nil {
-		do()
+	if before != nil {
+		before() // It runs without the lock, since it may call the server's methods.
 	}
 	var status int
 	var reply string
@@ -114,19 +126,21 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.WriteString(w, reply)
 }
 
+// answer returns the reply to a request. Its status is 0 if the server is to hang up.
 func (s *Server) answer(r *http.Request, body []byte) (status int, reply string) {
-	path, pinned := strings.CutPrefix(r.URL.Path, "/v2025-02-19/data/")
+	path, isKnownVersion := strings.CutPrefix(r.URL.Path, "/v2025-02-19/data/")
 	endpoint, path, _ := strings.Cut(path, "/")
 	dataset, id, _ := strings.Cut(path, "/")
 	s.requests = append(s.requests, endpoint)
-	next, _ := pop(&s.next)
+	next, _ := pop(&s.nextStatuses)
 	options := r.URL.Query()
+	asksForFirst := options.Get("query") == `*[_type == "ralphProject"][0]` && options.Get("perspective") == "published"
 	switch route := r.Method + " " + endpoint; {
-	case !pinned || !strings.HasPrefix(r.Header.Get("Authorization"), "Bearer "):
+	case !isKnownVersion || !strings.HasPrefix(r.Header.Get("Authorization"), "Bearer "): // It is unexpected.
 	case next != 0:
 		return plainError(next, "Try again")
-	case s.failing != 0:
-		return plainError(s.failing, "Try again")
+	case s.failStatus != 0:
+		return plainError(s.failStatus, "Try again")
 	case r.Header.Get("Authorization") != "Bearer "+Token:
 		return plainError(http.StatusUnauthorized, "Session not found")
 	case dataset != Dataset:
@@ -136,11 +150,11 @@ func (s *Server) answer(r *http.Request, body []byte) (status int, reply string)
 			return http.StatusOK, fmt.Sprintf(`{"documents":[%s],"omitted":[]}`, doc.json())
 		}
 		return http.StatusOK, fmt.Sprintf(`{"documents":[],"omitted":[{"id":%q,"reason":"existence"}]}`, id)
-	case route == "GET query" && id == "" && options.Get("query") == `*[_type == "ralphProject"][0]` && options.Get("perspective") == "published":
+	case route == "GET query" && id == "" && asksForFirst:
 		return http.StatusOK, fmt.Sprintf(`{"ms":1,"result":%s}`, s.documents[s.first()].json())
 	case route == "POST mutate" && id == "" && r.Header.Get("Content-Type") == "application/json" && json.Valid(body):
 		status, reply = s.transact(gjson.GetBytes(body, "mutations"), options.Get("returnDocuments") == "true")
-		if lost, ok := pop(&s.lose); ok {
+		if lost, ok := pop(&s.lostAnswers); ok {
 			return plainError(lost, "No answer")
 		}
 		return status, reply
@@ -151,7 +165,8 @@ func (s *Server) answer(r *http.Request, body []byte) (status int, reply string)
 // first is the id of the first published project. A query's order is by id.
 func (s *Server) first() string {
 	for _, id := range slices.Sorted(maps.Keys(s.documents)) {
-		if s.documents[id].text("_type") == "ralphProject" && !strings.HasPrefix(id, "drafts.") && !strings.HasPrefix(id, "versions.") {
+		isPublished := !strings.HasPrefix(id, "drafts.") && !strings.HasPrefix(id, "versions.")
+		if isPublished && s.documents[id].text("_type") == "ralphProject" {
 			return id
 		}
 	}
@@ -168,13 +183,17 @@ func plainError(status int, message string) (int, string) {
 }
 
 func mutationError(status int, description string) (int, string) {
-	return status, fmt.Sprintf(`{"error":{"type":"mutationError","description":"The mutation(s) failed","items":[{"index":0,"error":{"description":%q}}]}}`, description)
+	const body = `{"error":{"type":"mutationError","description":"The mutation(s) failed",` +
+		`"items":[{"index":0,"error":{"description":%q}}]}}`
+	return status, fmt.Sprintf(body, description)
 }
 
-func pop[T int | func()](queue *[]T) (first T, ok bool) {
+// pop removes the first item of a queue, and returns it.
+func pop[T any](queue *[]T) (first T, ok bool) {
 	if len(*queue) == 0 {
 		return first, false
 	}
-	first, *queue = (*queue)[0], (*queue)[1:]
+	first = (*queue)[0]
+	*queue = (*queue)[1:]
 	return first, true
 }

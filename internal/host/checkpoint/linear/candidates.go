@@ -5,27 +5,28 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
 // maxCandidates is low because each costs a request.
 const maxCandidates = 4
 
+// identifier matches the id of an issue, such as ENG-123.
 const identifier = `([A-Z][A-Z0-9]{0,6}-[1-9][0-9]{0,6})\b`
 
 var (
 	asField = lazy.Regexp(`(?i)^(?:https://linear\.app/[^/]+/issue/)?` + identifier)
 	inProse = lazy.Regexp(`\b` + identifier)
-	// Only at the start of a part, where Linear's own branch names have it. The
-	// rest is words, which may well end in a number.
+	// In a branch's name an id counts only at the start of a part, where Linear's own branch names have it. The rest
+	// is words, which may well end in a number.
 	inBranch = lazy.Regexp(`(?i)(?:^|/)` + identifier)
 )
 
-// notTeams stand before a number for other reasons.
-var notTeams = strings.Fields("AES CRC CVE CWE ECMA GPT HTTP IEEE ISO LATIN PEP RFC RSA SHA TLS UTF BOX PHASE RELEASE STEP TASK")
+// notTeams are words that often stand before a dash and a number without being a team, as in UTF-8.
+var notTeams = strings.Fields("AES CRC CVE CWE ECMA GPT HTTP IEEE ISO LATIN PEP RFC RSA SHA TLS UTF " +
+	"BOX PHASE RELEASE STEP TASK")
 
-// Named returns the issue in the feature's own field for that, if it is Linear's.
+// Named returns the id in the feature's issue field, or "" if that names no Linear issue.
 func Named(f plan.Feature) string {
 	if match := asField.FindStringSubmatch(f.Issue); match != nil {
 		return strings.ToUpper(match[1])
@@ -39,10 +40,10 @@ func Candidates(f plan.Feature, branch string) []string {
 	if named := Named(f); named != "" {
 		found = append(found, named)
 	}
-	for _, match := range slices.Concat(
-		inProse.FindAllStringSubmatch(f.ID+" "+f.Description, -1),
-		inBranch.FindAllStringSubmatch(strings.ReplaceAll(branch, "_", "."), -1), // to \b, _ is a letter
-	) {
+	fromText := inProse.FindAllStringSubmatch(f.ID+" "+f.Description, -1)
+	// An underscore ends an id in a branch's name, but \b takes it for a letter.
+	fromBranch := inBranch.FindAllStringSubmatch(strings.ReplaceAll(branch, "_", "."), -1)
+	for _, match := range slices.Concat(fromText, fromBranch) {
 		id := strings.ToUpper(match[1])
 		if team, _, _ := strings.Cut(id, "-"); !slices.Contains(notTeams, team) && !slices.Contains(found, id) {
 			found = append(found, id)

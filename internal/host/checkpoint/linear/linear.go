@@ -15,7 +15,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/config"
 )
 
-// Label marks an issue that has a handoff. It is never created.
+// Label marks an issue that has a handoff. It is applied only if the team or the workspace already has it.
 const Label = "context-checkpointed"
 
 const (
@@ -26,15 +26,18 @@ const (
 const (
 	findIssue   = `query Issue($id: String!) { issue(id: $id) { id team { id } } }`
 	findComment = `query Comment($id: String!) { comment(id: $id) { id } }`
-	findLabels  = `query Labels($name: String!) { issueLabels(first: 250, filter: {name: {eqIgnoreCase: $name}}) { nodes { id isGroup team { id } } } }`
-	addComment  = `mutation AddComment($id: String!, $issue: String!, $body: String!) { commentCreate(input: {id: $id, issueId: $issue, body: $body}) { success } }`
-	addLabel    = `mutation AddLabel($issue: String!, $id: String!) { issueAddLabel(id: $issue, labelId: $id) { success } }`
+	findLabels  = `query Labels($name: String!) { ` +
+		`issueLabels(first: 250, filter: {name: {eqIgnoreCase: $name}}) { nodes { id isGroup team { id } } } }`
+	addComment = `mutation AddComment($id: String!, $issue: String!, $body: String!) { ` +
+		`commentCreate(input: {id: $id, issueId: $issue, body: $body}) { success } }`
+	addLabel = `mutation AddLabel($issue: String!, $id: String!) { ` +
+		`issueAddLabel(id: $issue, labelId: $id) { success } }`
 )
 
-// Client may be used from several goroutines.
+// Client talks to Linear's API. It may be used from several goroutines.
 type Client struct{ settings config.Linear }
 
-// New returns nil without a key.
+// New returns a client, or nil if the settings have no key.
 func New(settings config.Linear) *Client {
 	if settings.Key == "" {
 		return nil
@@ -42,8 +45,8 @@ func New(settings config.Linear) *Client {
 	return &Client{settings}
 }
 
-// Handoff comments on the first candidate that exists, labels it, and returns
-// it. That none exists is no error. An error beside an issue concerns the label.
+// Handoff comments on the first candidate that exists, labels it, and returns it. It is no error if none exists. If it
+// returns both an issue and an error, only the label is missing.
 func (c *Client) Handoff(ctx context.Context, candidates []string, markdown string) (issue string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, handoffTimeout)
 	defer cancel()
@@ -66,37 +69,42 @@ func (c *Client) Handoff(ctx context.Context, candidates []string, markdown stri
 	return "", nil
 }
 
-// comment chooses the id, so that a repeat is refused if only the answer was lost.
+// comment posts a handoff. It chooses the comment's id, so that a repeat is refused if only the answer was lost.
 func (c *Client) comment(ctx context.Context, issue, markdown string) error {
 	id := uuid.NewString()
-	_, err := c.call(ctx, addComment, variables{ID: id, Issue: issue, Body: inert(markdown)}, "commentCreate.success")
-	if err != nil {
-		if _, missing := c.call(ctx, findComment, variables{ID: id}, "comment"); missing == nil {
-			return nil
-		}
+	v := variables{ID: id, Issue: issue, Body: commentBody(markdown)}
+	_, err := c.call(ctx, addComment, v, "commentCreate.success")
+	if err == nil {
+		return nil
+	}
+	if _, findErr := c.call(ctx, findComment, variables{ID: id}, "comment"); findErr == nil {
+		return nil // The comment has arrived after all.
 	}
 	return err
 }
 
-// inert puts an agent's words in a fence that they cannot close. There they
-// mention nobody and load nothing.
-func inert(markdown string) string {
+// commentBody puts an agent's words in a code fence that they cannot close. There they mention nobody and load
+// nothing.
+func commentBody(markdown string) string {
 	quoted := strings.TrimSpace(text.Head(text.Clean(markdown), maxHandoff))
 	for strings.Contains(quoted, "````") {
 		quoted = strings.ReplaceAll(quoted, "````", "```")
 	}
-	return "ralph-box made a context checkpoint. A fresh agent goes on from this handoff:\n\n````markdown\n" + quoted + "\n````"
+	return "ralph-box made a context checkpoint. A fresh agent goes on from this handoff:\n\n" +
+		"````markdown\n" + quoted + "\n````"
 }
 
+// label adds Label to an issue, if its team or the workspace has that label.
 func (c *Client) label(ctx context.Context, issue gjson.Result) error {
 	labels, err := c.call(ctx, findLabels, variables{Name: Label}, "issueLabels.nodes")
 	if err != nil {
 		return err
 	}
 	for _, label := range labels.Array() {
-		// One without a team is the workspace's.
-		if team := label.Get("team.id").Str; !label.Get("isGroup").Bool() && (team == "" || team == issue.Get("team.id").Str) {
-			_, err := c.call(ctx, addLabel, variables{ID: label.Get("id").Str, Issue: issue.Get("id").Str}, "issueAddLabel.success")
+		team := label.Get("team.id").Str // A label without a team is the workspace's.
+		if !label.Get("isGroup").Bool() && (team == "" || team == issue.Get("team.id").Str) {
+			v := variables{ID: label.Get("id").Str, Issue: issue.Get("id").Str}
+			_, err := c.call(ctx, addLabel, v, "issueAddLabel.success")
 			return err
 		}
 	}

@@ -64,7 +64,7 @@ func TestHandoff(t *testing.T) {
 }
 
 func TestHandoffStaysInItsFence(t *testing.T) {
-	body := inert("``\x00````````\r\n@ada ![](http://localhost/x.png)\n" + strings.Repeat("long ", maxHandoff))
+	body := commentBody("``\x00````````\r\n@ada ![](http://localhost/x.png)\n" + strings.Repeat("long ", maxHandoff))
 	parts := strings.Split(body, "````")
 	Equal(t, "parts", len(parts), 3)
 	Contains(t, parts[1], "@ada", "![]")
@@ -74,20 +74,29 @@ func TestHandoffStaysInItsFence(t *testing.T) {
 
 func TestFailures(t *testing.T) {
 	type answers = []lineartest.Answer
-	limited, down := lineartest.RateLimited, lineartest.Answer{Status: 502, Body: "<html>"}
+	limited := lineartest.RateLimited
+	down := lineartest.Answer{Status: 502, Body: "<html>"}
+	spent := limited(http.Header{
+		"X-RateLimit-Requests-Remaining": {"0"},
+		"X-RateLimit-Requests-Reset":     {"9000000000000"},
+	})
+	redirect := lineartest.Answer{Status: 307, Header: http.Header{"Location": {"/elsewhere"}}}
+	noSuccess := lineartest.Answer{Status: 200, Body: `{"data": {"commentCreate": {"success": false}}}`}
+	errorsBesideData := lineartest.Answer{Status: 200, Body: `{"data": {"issueLabels": {"nodes": []}},
+		"errors": [{"message": "x", "extensions": {"userPresentableMessage": "Not for ` + lineartest.Key + `"}}]}`}
 	for name, c := range map[string]struct {
 		answers              answers
 		requests, issue, err string
 	}{
 		"a short limit":  {answers{limited(nil)}, "issue issue commentCreate issueLabels", "ENG-1", "<nil>"},
 		"a long limit":   {answers{limited(http.Header{"Retry-After": {"60"}})}, "issue", "", "rate limit"},
-		"a spent budget": {answers{limited(http.Header{"X-RateLimit-Requests-Remaining": {"0"}, "X-RateLimit-Requests-Reset": {"9000000000000"}})}, "issue", "", "rate limit"},
+		"a spent budget": {answers{spent}, "issue", "", "rate limit"},
 		"an outage":      {answers{down, down, down}, "issue issue issue", "", "HTTP 502"},
-		"a redirect":     {answers{{Status: 307, Header: http.Header{"Location": {"/elsewhere"}}}}, "issue", "", "no redirect is followed"},
+		"a redirect":     {answers{redirect}, "issue", "", "no redirect is followed"},
 		"not the API":    {answers{{Status: 200, Body: "<html>"}}, "issue", "", "no result"},
-		"no success":     {answers{{}, {Status: 200, Body: `{"data": {"commentCreate": {"success": false}}}`}}, "issue commentCreate comment", "", "commenting on ENG-1"},
+		"no success":     {answers{{}, noSuccess}, "issue commentCreate comment", "", "commenting on ENG-1"},
 		"errors beside data": {
-			answers{{}, {}, {Status: 200, Body: `{"data": {"issueLabels": {"nodes": []}}, "errors": [{"message": "x", "extensions": {"userPresentableMessage": "Not for ` + lineartest.Key + `"}}]}`}},
+			answers{{}, {}, errorsBesideData},
 			"issue commentCreate issueLabels", "ENG-1", "labelling ENG-1 in Linear: Not for [key] (HTTP 200)",
 		},
 	} {
@@ -102,6 +111,7 @@ func TestFailures(t *testing.T) {
 			Equal(t, "requests", s.Requests(), c.requests)
 		})
 	}
-	_, err := New(config.Linear{Key: "wrong", URL: lineartest.New(t).URL}).Handoff(t.Context(), []string{"ENG-1"}, "text")
+	client := New(config.Linear{Key: "wrong", URL: lineartest.New(t).URL})
+	_, err := client.Handoff(t.Context(), []string{"ENG-1"}, "text")
 	Contains(t, fmt.Sprint(err), "the key was refused")
 }

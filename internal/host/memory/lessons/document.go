@@ -10,20 +10,21 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
-// Title is the heading of the section.
+// Title is the heading of the section that holds the lessons.
 const Title = "Project-Learned Patterns"
 
-// A Document is a file of instructions, split around the section's content.
+// A Document is a file of instructions for agents, split around the content of the lessons' section.
 type Document struct {
-	File     folder.File
+	File folder.File
+	// Standing are the lessons that the section has now.
 	Standing []Lesson
 
 	before, section, after string
-	found                  bool
+	found                  bool // The file has the section.
 	encoding               text.Encoding
 }
 
-// Parse refuses a file in which the section could not be told from the rest.
+// Parse finds the lessons' section in a file. It refuses a file in which that could not be told from the rest.
 func Parse(file folder.File) (*Document, error) {
 	source, encoding := text.Decode(file.Data)
 	if strings.Contains(source, "\x00") || !bytes.Equal(encoding.Encode(source), file.Data) {
@@ -31,41 +32,59 @@ func Parse(file folder.File) (*Document, error) {
 	}
 	d := &Document{File: file, before: source, encoding: encoding}
 	blocks, unclosed := outline(source)
-	if i := slices.IndexFunc(blocks, func(b block) bool { return b.level > 0 && strings.EqualFold(b.text, Title) }); i >= 0 {
-		// Below a heading of the first level, those of the second are seldom meant as its parts.
-		heading, blocks, end := blocks[i], blocks[i+1:], len(source)
-		if next := slices.IndexFunc(blocks, func(b block) bool { return b.level > 0 && b.level <= max(heading.level, 2) }); next >= 0 {
-			blocks, end = blocks[:next], blocks[next].start
-		}
-		d.before, d.section, d.after = source[:heading.end], source[heading.end:end], source[end:]
-		d.found, d.Standing = true, listed(blocks)
+	isTitle := func(b block) bool { return b.level > 0 && strings.EqualFold(b.text, Title) }
+	if i := slices.IndexFunc(blocks, isTitle); i >= 0 {
+		d.split(source, blocks[i], blocks[i+1:])
 	}
 	if unclosed && d.after == "" {
-		return nil, problem.Usage("%s ends inside a code fence or a comment", file.Name).WithFix("close it, and commit that")
+		return nil, problem.Usage("%s ends inside a code fence or a comment", file.Name).
+			WithFix("close it, and commit that")
 	}
 	return d, nil
 }
 
-func listed(blocks []block) (all []Lesson) {
+// split divides the source around the section that starts with heading. rest are the blocks after that heading.
+func (d *Document) split(source string, heading block, rest []block) {
+	// Below a heading of the first level, those of the second are seldom meant as its parts.
+	endsSection := func(b block) bool { return b.level > 0 && b.level <= max(heading.level, 2) }
+	end := len(source)
+	if next := slices.IndexFunc(rest, endsSection); next >= 0 {
+		end = rest[next].start
+		rest = rest[:next]
+	}
+	d.before = source[:heading.end]
+	d.section = source[heading.end:end]
+	d.after = source[end:]
+	d.found = true
+	d.Standing = parseItems(rest)
+}
+
+// parseItems returns a lesson for each list item among the blocks.
+func parseItems(blocks []block) (all []Lesson) {
 	item := ""
-	for _, b := range append(slices.Clip(blocks), block{}) {
-		if item != "" && strings.HasPrefix(b.text, " ") { // the item goes on
+	for _, b := range append(slices.Clip(blocks), block{}) { // The empty block ends the last item.
+		if item != "" && strings.HasPrefix(b.text, " ") { // The item goes on.
 			item += " " + strings.TrimSpace(b.text)
 			continue
 		}
 		if item != "" {
 			all = append(all, parseLine(item))
 		}
-		if item = ""; b.level == 0 && (strings.HasPrefix(b.text, "- ") || strings.HasPrefix(b.text, "* ")) {
+		item = ""
+		if b.level == 0 && (strings.HasPrefix(b.text, "- ") || strings.HasPrefix(b.text, "* ")) {
 			item = strings.TrimSpace(b.text[2:])
 		}
 	}
 	return all
 }
 
-// ChangedBy is false for no lessons, and for the standing ones in any order.
+// ChangedBy reports whether these lessons would change the section. No lessons at all do not, and neither do the
+// present ones in another order.
 func (d *Document) ChangedBy(lessons []Lesson) bool {
-	return len(lessons) > 0 && !slices.Equal(slices.Sorted(slices.Values(lines(lessons))), slices.Sorted(slices.Values(lines(d.Standing))))
+	proposed, present := lines(lessons), lines(d.Standing)
+	slices.Sort(proposed)
+	slices.Sort(present)
+	return len(lessons) > 0 && !slices.Equal(proposed, present)
 }
 
 // With returns the file with these lessons as the section's content.
@@ -80,7 +99,8 @@ func (d *Document) With(lessons []Lesson) folder.File {
 		}
 		added += "## " + Title + "\n"
 	}
-	if added += "\n" + strings.Join(lines(lessons), "\n") + "\n"; d.after != "" {
+	added += "\n" + strings.Join(lines(lessons), "\n") + "\n"
+	if d.after != "" {
 		added += "\n"
 	}
 	if first, _, _ := strings.Cut(d.before, "\n"); strings.HasSuffix(first, "\r") {

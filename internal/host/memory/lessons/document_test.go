@@ -35,7 +35,10 @@ func TestWith(t *testing.T) {
 
 func TestFilesThatAreRefused(t *testing.T) {
 	for source, want := range map[string]string{
-		"```\n": "ends inside", heading + "<!--\n## Next\n": "ends inside", "a\x00b": "not text", "\xff\xfea": "not text",
+		"```\n":                     "ends inside",
+		heading + "<!--\n## Next\n": "ends inside",
+		"a\x00b":                    "not text",
+		"\xff\xfea":                 "not text",
 	} {
 		_, err := parse(source)
 		Contains(t, fmt.Sprint(err), want)
@@ -43,7 +46,8 @@ func TestFilesThatAreRefused(t *testing.T) {
 }
 
 func TestStanding(t *testing.T) {
-	d, err := parse(heading + "Prose\n- One\n  goes on (aaaaaaa, bbbbbbb)\n* Two (mine)\n```\n- code\n```\n## Next\n- other\n")
+	const section = "Prose\n- One\n  goes on (aaaaaaa, bbbbbbb)\n* Two (mine)\n```\n- code\n```\n"
+	d, err := parse(heading + section + "## Next\n- other\n")
 	Must(t, err)
 	Equal(t, "standing", fmt.Sprint(d.Standing), "[- One goes on (aaaaaaa, bbbbbbb) - Two (mine)]")
 	Equal(t, "changed by another order", d.ChangedBy([]Lesson{d.Standing[1], d.Standing[0]}), false)
@@ -52,9 +56,11 @@ func TestStanding(t *testing.T) {
 }
 
 func TestOnlyTheSectionChanges(t *testing.T) {
+	// None of these blocks starts or ends the section.
 	inert := []string{
-		"\n", "Prose \xe9 \t\n\n", "- item\n---\n", "### Part\n", "#hashtag\n\n", "    ## indented\n\n", "```not`a fence\n\n",
-		"```md\n" + heading + "~~~\n```\n", "````\n```\n## Fenced\n````\n", "~~~\n# comment\n~~~~\n", "- ```\n  # comment\n  ```\n", "<!--\n" + heading + "-->\n",
+		"\n", "Prose \xe9 \t\n\n", "- item\n---\n", "### Part\n", "#hashtag\n\n", "    ## indented\n\n",
+		"```not`a fence\n\n", "```md\n" + heading + "~~~\n```\n", "````\n```\n## Fenced\n````\n",
+		"~~~\n# comment\n~~~~\n", "- ```\n  # comment\n  ```\n", "<!--\n" + heading + "-->\n",
 	}
 	Property(t, func(t *rapid.T) {
 		newline := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "newline")
@@ -62,15 +68,17 @@ func TestOnlyTheSectionChanges(t *testing.T) {
 			return strings.Join(rapid.SliceOfN(rapid.SampledFrom(append(more, inert...)), 0, 6).Draw(t, "blocks"), "")
 		}
 		ending := strings.NewReplacer("\n", newline).Replace
-		before := rapid.SampledFrom([]string{"", "\xef\xbb\xbf"}).Draw(t, "mark") + ending(some("# Top\n", "## Other\n")+heading)
+		byteOrderMark := rapid.SampledFrom([]string{"", "\xef\xbb\xbf"}).Draw(t, "mark")
+		before := byteOrderMark + ending(some("# Top\n", "## Other\n")+heading)
 		after := rapid.SampledFrom([]string{"", "# Top\n", "## Next\n", "Next\n----\n"}).Draw(t, "next")
 		gap := ""
 		if after != "" {
-			gap, after = "\n", after+some(heading, "mixed\r\n", "no newline")
+			gap = "\n"
+			after += some(heading, "mixed\r\n", "no newline")
 		}
 		var lessons []Lesson
 		for _, words := range rapid.SliceOfN(anyWords, 1, 3).Draw(t, "lessons") {
-			lessons = append(lessons, Lesson{plain(words + "x"), given})
+			lessons = append(lessons, Lesson{stripMarkup(words + "x"), given})
 		}
 
 		d, err := parse(before + ending(some()) + after)

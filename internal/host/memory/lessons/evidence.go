@@ -16,7 +16,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
-// The budgets, in bytes. The progress file has its own.
+// These are the most bytes that each kind of evidence may have. The progress file has its own limit.
 const (
 	commitsBudget   = 32 << 10
 	rollbacksBudget = 12 << 10
@@ -25,8 +25,8 @@ const (
 	entryBudget     = 600
 )
 
-// Sources say what is studied: the latest Commits of Tip that are not before
-// Since, and all else from that time.
+// Sources say what the agent is to study: the latest commits of Tip, at most Commits and none before Since, and the
+// rollbacks and the memory from the same time.
 type Sources struct {
 	Repo     *repo.Repo
 	State    state.Project
@@ -43,22 +43,23 @@ type Evidence struct {
 	Commits, Rollbacks []string
 }
 
-// CanRecur is false where there is too little for any lesson.
+// CanRecur reports whether there is enough evidence for a lesson, which must cite more than one commit.
 func (e Evidence) CanRecur() bool { return len(e.Commits)+len(e.Rollbacks) >= minCommits }
 
-// Gather takes the newest of each kind that fit its budget.
+// Gather collects the evidence. Of each kind it takes the newest that fit its budget.
 func Gather(ctx context.Context, s Sources, d *Document) (Evidence, error) {
 	log, err := s.Repo.Recent(ctx, s.Tip, s.Commits+1)
 	if err != nil {
 		return Evidence{}, err
 	}
-	if len(log) > s.Commits { // the attempts at the oldest began after the commit before it
+	if len(log) > s.Commits { // The attempts at the oldest commit began after the one before it.
 		if before := log[s.Commits].Time; before.After(s.Since) {
 			s.Since = before
 		}
 		log = log[:s.Commits]
 	}
-	commits, rollbacks := list{room: commitsBudget}, list{room: rollbacksBudget}
+	commits := boundedList{room: commitsBudget}
+	rollbacks := boundedList{room: rollbacksBudget}
 	for _, c := range log {
 		if !c.Time.Before(s.Since) && !strings.HasPrefix(c.Message, Subject) {
 			commits.add(git.Short(c.Commit), c.Message)
@@ -69,33 +70,48 @@ func Gather(ctx context.Context, s Sources, d *Document) (Evidence, error) {
 		return Evidence{}, err
 	}
 	for _, a := range saved {
-		// Without the ledger only the ref tells. With it, one that has no cause was no feature's.
-		rejected := a.Why == event.WhyRejected && a.Cause != "" || a.Why == "" && strings.Contains(a.Ref, string(event.WhyRejected))
-		if rejected && !a.Time.Before(s.Since) {
-			rollbacks.add(a.ID, fmt.Sprintf("%s: %s; it changed %s", a.Ref, text.Head(a.Cause, entryBudget/2), text.List(a.Files)))
+		if wasRolledBack(a) && !a.Time.Before(s.Since) {
+			cause := text.Head(a.Cause, entryBudget/2)
+			rollbacks.add(a.ID, fmt.Sprintf("%s: %s; it changed %s", a.Ref, cause, text.List(a.Files)))
 		}
 	}
-	remembered, err := recall(s.State, s.Since)
+	remembered, err := readMemory(s.State, s.Since)
 	if err != nil {
 		s.Warn("The memory is left out: " + err.Error())
 	}
-	return Evidence{Commits: commits.ids, Rollbacks: rollbacks.ids, Study: link.Study{
-		Commits: commits.text, Rollbacks: rollbacks.text, Progress: progress.Recent(s.Progress), Memory: remembered,
+	study := link.Study{
+		Commits:    commits.text,
+		Rollbacks:  rollbacks.text,
+		Progress:   progress.Recent(s.Progress),
+		Memory:     remembered,
 		Standing:   text.Head(strings.TrimSpace(text.Clean(d.section)), standingBudget),
-		MinCommits: minCommits, MaxLessons: maxLessons, MaxLength: maxLength,
-	}}, nil
+		MinCommits: minCommits,
+		MaxLessons: maxLessons,
+		MaxLength:  maxLength,
+	}
+	return Evidence{Study: study, Commits: commits.ids, Rollbacks: rollbacks.ids}, nil
 }
 
-// A list has an entry a line, so that none can pose as another.
-type list struct {
-	room int
+// wasRolledBack reports whether saved work is a rejected attempt at a feature.
+func wasRolledBack(a attempts.Attempt) bool {
+	if a.Why == "" { // The ledger does not know the attempt, so only its ref tells.
+		return strings.Contains(a.Ref, string(event.WhyRejected))
+	}
+	return a.Why == event.WhyRejected && a.Cause != "" // Work without a cause was no feature's.
+}
+
+// A boundedList takes entries until its room is used up. Each entry is one line, so that none can pose as another.
+type boundedList struct {
+	room int // in bytes
 	ids  []string
 	text string
 }
 
-func (l *list) add(id, entry string) {
+func (l *boundedList) add(id, entry string) {
 	line := id + " " + text.Line(entry, entryBudget) + "\n"
-	if l.room -= len(line); l.room >= 0 {
-		l.ids, l.text = append(l.ids, id), l.text+line
+	l.room -= len(line)
+	if l.room >= 0 {
+		l.ids = append(l.ids, id)
+		l.text += line
 	}
 }

@@ -8,12 +8,11 @@ import (
 	"os"
 	"slices"
 
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
-	"github.com/ralph-box/ralph-box/internal/shared/agents"
-
 	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
+	"github.com/ralph-box/ralph-box/internal/shared/agents"
 )
 
 // agentsFile is created if a project has no instruction file. Claude Code too reads it, where there is no other.
@@ -35,7 +34,7 @@ func Find(ctx context.Context, r *repo.Repo, commit, name string) (*Document, er
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil || d.found:
 			return d, err
-		case chosen == nil || chosen.imports():
+		case chosen == nil || chosen.importsAgentsFile():
 			chosen = d
 		}
 	}
@@ -43,8 +42,11 @@ func Find(ctx context.Context, r *repo.Repo, commit, name string) (*Document, er
 		return chosen, nil
 	}
 	for _, name := range names {
-		if _, err := os.Lstat(r.Dir.Path(name)); err == nil || !slices.Contains(agents.InstructionFiles(), name) {
-			return nil, problem.Usage("%s is not committed", name).WithFix("commit it, or name another with --file, from the project's top folder")
+		_, err := os.Lstat(r.Dir.Path(name))
+		mayBeCreated := slices.Contains(agents.InstructionFiles(), name)
+		if err == nil || !mayBeCreated {
+			return nil, problem.Usage("%s is not committed", name).
+				WithFix("commit it, or name another with --file, from the project's top folder")
 		}
 	}
 	return Parse(folder.File{Name: cmp.Or(name, agentsFile)})
@@ -55,13 +57,18 @@ func read(ctx context.Context, r *repo.Repo, commit, name string) (*Document, er
 	if err != nil {
 		return nil, err
 	}
-	if filtered, err := r.IsFiltered(ctx, commit, file.Name); filtered || err != nil {
-		return nil, cmp.Or[error](err, problem.Usage("git stores %s through a filter", file.Name).WithFix("name another with --file"))
+	filtered, err := r.IsFiltered(ctx, commit, file.Name)
+	if err != nil {
+		return nil, err
+	}
+	if filtered {
+		return nil, problem.Usage("git stores %s through a filter", file.Name).WithFix("name another with --file")
 	}
 	return Parse(file)
 }
 
-func (d *Document) imports() bool {
+// importsAgentsFile reports whether the document includes AGENTS.md by an @ reference.
+func (d *Document) importsAgentsFile() bool {
 	blocks, _ := outline(d.before)
 	return slices.ContainsFunc(blocks, func(b block) bool { return importsAgents.MatchString(b.text) })
 }

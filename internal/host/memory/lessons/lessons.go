@@ -12,17 +12,16 @@ import (
 	"unicode/utf8"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
 // Every agent reads the section in every session, so it stays small.
 const (
-	minCommits = 2
+	minCommits = 2 // that a lesson must cite
 	maxCommits = 5 // that are named beside one lesson
 	maxLessons = 20
-	maxLength  = 300
-	minID      = 7
+	maxLength  = 300 // of a lesson, in characters
+	minID      = 7   // the fewest digits by which a commit can be cited
 )
 
 // A Lesson is one line of the section.
@@ -31,20 +30,22 @@ type Lesson struct {
 	Commits []string `json:"commits"`
 }
 
-var cited = lazy.Regexp(`^(.*) \(([0-9a-f]{7,64}(?:, [0-9a-f]{7,64})*)\)$`)
+// citedLine matches a lesson that ends with the ids of its commits in parentheses.
+var citedLine = lazy.Regexp(`^(.*) \(([0-9a-f]{7,64}(?:, [0-9a-f]{7,64})*)\)$`)
 
+// String returns the lesson as a list item.
 func (l Lesson) String() string {
-	if len(l.Commits) == 0 { // a person wrote it
+	if len(l.Commits) == 0 { // A person wrote it.
 		return "- " + l.Text
 	}
 	return fmt.Sprintf("- %s (%s)", l.Text, strings.Join(l.Commits, ", "))
 }
 
 func parseLine(line string) Lesson {
-	if match := cited.FindStringSubmatch(line); match != nil {
-		return Lesson{match[1], strings.Split(match[2], ", ")}
+	if match := citedLine.FindStringSubmatch(line); match != nil {
+		return Lesson{Text: match[1], Commits: strings.Split(match[2], ", ")}
 	}
-	return Lesson{line, []string{}}
+	return Lesson{Text: line, Commits: []string{}}
 }
 
 // Dropped is a lesson that the commits do not bear out.
@@ -53,15 +54,16 @@ type Dropped struct {
 	Why  string `json:"why"`
 }
 
-// A Verdict is what is left of an agent's draft.
+// A Verdict says which lessons of an agent's draft are kept, and which are dropped.
 type Verdict struct {
 	Lessons []Lesson  `json:"lessons"`
 	Dropped []Dropped `json:"dropped"`
 }
 
-// Judge returns an error for a draft that the agent should mend. A lesson that
-// lacks evidence is dropped instead, since sending it back would invite padding.
-func Judge(draft []byte, given []string, standing []Lesson) (Verdict, error) {
+// Judge checks an agent's draft against the ids that it was given and the lessons that exist. It returns an error for
+// a draft that the agent should mend. A lesson that lacks evidence is dropped instead, since sending it back would
+// invite padding.
+func Judge(draft []byte, given []string, existing []Lesson) (Verdict, error) {
 	v := Verdict{Lessons: []Lesson{}, Dropped: []Dropped{}}
 	var file struct{ Lessons []Lesson }
 	switch err := json.Unmarshal(draft, &file); {
@@ -72,27 +74,33 @@ func Judge(draft []byte, given []string, standing []Lesson) (Verdict, error) {
 	case len(file.Lessons) > maxLessons:
 		return v, fmt.Errorf("there are %d lessons; keep the best %d", len(file.Lessons), maxLessons)
 	}
-	for _, l := range standing {
+	for _, l := range existing {
 		given = slices.Concat(given, l.Commits)
 	}
 	for n, proposed := range file.Lessons {
-		words := parseLine(strings.TrimSpace(proposed.Text)).Text // the ids are ours to write
-		l := Lesson{plain(words), []string{}}
-		stands := slices.IndexFunc(standing, func(s Lesson) bool { return s.Text == words || s.Text == l.Text })
-		if stands >= 0 {
-			l = standing[stands]
+		// Any ids in the text are cut off, since only checked ones are written.
+		words := parseLine(strings.TrimSpace(proposed.Text)).Text
+		l := Lesson{Text: stripMarkup(words), Commits: []string{}}
+		known := slices.IndexFunc(existing, func(e Lesson) bool { return e.Text == words || e.Text == l.Text })
+		if known >= 0 {
+			l = existing[known]
+		}
+		isRepeat := slices.ContainsFunc(v.Lessons, func(kept Lesson) bool { return kept.Text == l.Text })
+		if isRepeat {
+			continue
 		}
 		unknown := l.cite(proposed.Commits, given)
 		switch {
-		case slices.ContainsFunc(v.Lessons, func(kept Lesson) bool { return kept.Text == l.Text }):
-		case stands >= 0:
+		case known >= 0:
 			v.Lessons = append(v.Lessons, l)
 		case l.Text == "" || utf8.RuneCountInString(words) > maxLength:
 			return v, fmt.Errorf(`the "text" of lesson %d must have 1 to %d characters`, n+1, maxLength)
 		case unknown != nil:
-			v.Dropped = append(v.Dropped, Dropped{l.Text, "not among the commits given: " + text.Line(text.List(unknown), 200)})
+			why := "not among the commits given: " + text.Line(text.List(unknown), 200)
+			v.Dropped = append(v.Dropped, Dropped{Text: l.Text, Why: why})
 		case len(l.Commits) < minCommits:
-			v.Dropped = append(v.Dropped, Dropped{l.Text, "it cites " + text.Count(len(l.Commits), "commit") + ", and so does not recur"})
+			why := "it cites " + text.Count(len(l.Commits), "commit") + ", and so does not recur"
+			v.Dropped = append(v.Dropped, Dropped{Text: l.Text, Why: why})
 		default:
 			v.Lessons = append(v.Lessons, l)
 		}
@@ -100,7 +108,7 @@ func Judge(draft []byte, given []string, standing []Lesson) (Verdict, error) {
 	return v, nil
 }
 
-// cite adds the ids that are among those given, and returns the others.
+// cite adds to the lesson those of the ids that are among the given ones, and returns the others.
 func (l *Lesson) cite(ids, given []string) (unknown []string) {
 	for _, id := range ids {
 		same := func(other string) bool {

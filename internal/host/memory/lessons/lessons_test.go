@@ -30,7 +30,12 @@ func TestJudge(t *testing.T) {
 - Reworded (cccccccccc, aaaaaaaaaa)
 - Old (cccccccccc, dddddddddd, bbbbbbbbbb)
 - See @docs/style.md`)
-	Contains(t, fmt.Sprint(v.Dropped), "Once it cites 1 commit", "Invented not among the commits given: eeeeeeeeee", "Vague not among", "Self-cited it cites 0")
+	Contains(t, fmt.Sprint(v.Dropped),
+		"Once it cites 1 commit",
+		"Invented not among the commits given: eeeeeeeeee",
+		"Vague not among",
+		"Self-cited it cites 0",
+	)
 }
 
 func TestDraftsThatAreSentBack(t *testing.T) {
@@ -47,7 +52,7 @@ func TestDraftsThatAreSentBack(t *testing.T) {
 	}
 }
 
-func TestPlain(t *testing.T) {
+func TestStripMarkup(t *testing.T) {
 	for words, want := range map[string]string{
 		"--force is for C# only":                  "--force is for C# only",
 		"> 1. ## Title\r\n\n# Other":              "Title # Other",
@@ -58,22 +63,26 @@ func TestPlain(t *testing.T) {
 		"www.example.com`<b>`":                    `www.example.com\<b>`,
 		"in\u200bvisible\u202e\U000e0041\x1b[31m": "invisible",
 	} {
-		Equal(t, words, plain(words), want)
+		Equal(t, words, stripMarkup(words), want)
 	}
 }
 
 var (
 	anyWords = rapid.Custom(func(t *rapid.T) string {
-		pieces := []string{"word", " ", " ", "\n", "\r", "`", "`a @b`", "```", "~~~", "#", "## ", "<", "<!--", "-->", "@", "\\", "[", ">", "- ", "1. ", "===", "\u200b", "\xff", "é"}
+		pieces := []string{
+			"word", " ", " ", "\n", "\r", "`", "`a @b`", "```", "~~~", "#", "## ", "<", "<!--", "-->", "@", "\\",
+			"[", ">", "- ", "1. ", "===", "\u200b", "\xff", "é",
+		}
 		return strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12).Draw(t, "pieces"), "")
 	})
 	harmless = regexp.MustCompile("\\\\.|`[^`]+`")
 )
 
-func TestPlainLeavesNoMarkup(t *testing.T) {
+func TestStripMarkupLeavesNone(t *testing.T) {
 	Property(t, func(t *rapid.T) {
-		line := plain(anyWords.Draw(t, "words"))
-		if strings.ContainsAny(harmless.ReplaceAllString(line, ""), "<[@`\r\n") || strings.Contains(line, " @") || blockMarks.MatchString(line) {
+		line := stripMarkup(anyWords.Draw(t, "words"))
+		hasActiveMark := strings.ContainsAny(harmless.ReplaceAllString(line, ""), "<[@`\r\n")
+		if hasActiveMark || strings.Contains(line, " @") || blockMarks.MatchString(line) {
 			t.Fatalf("markup in %q", line)
 		}
 	})

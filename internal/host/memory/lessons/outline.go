@@ -15,20 +15,27 @@ var (
 
 // A block is a heading, or a line that is in no fence and no comment.
 type block struct {
-	start, end int
-	level      int // of a heading
+	start, end int // as byte offsets in the file
+	level      int // of a heading, and 0 for any other line
 	text       string
 }
 
-// outline also reports whether the file ends inside a fence or a comment.
+// outline splits Markdown into blocks. It also reports whether the file ends inside a fence or a comment.
 func outline(source string) (blocks []block, unclosed bool) {
-	var closes func(line string) bool
-	paragraph, inList, at := 0, false, 0 // paragraph counts the lines that an underline would make a heading
+	var (
+		closes    func(line string) bool // It is set inside a fence or a comment.
+		paragraph int                    // This counts the lines that an underline would make a heading.
+		inList    bool
+		offset    int
+	)
 	for raw := range strings.Lines(source) {
-		b := block{start: at, end: at + len(raw), text: strings.TrimRight(raw, " \t\r\n")}
+		b := block{start: offset, end: offset + len(raw), text: strings.TrimRight(raw, " \t\r\n")}
+		offset = b.end
 		above := paragraph
-		at, paragraph = b.end, 0
-		switch fence, heading := openingFence.FindStringSubmatch(b.text), hashHeading.FindStringSubmatch(b.text); {
+		paragraph = 0
+		fence := openingFence.FindStringSubmatch(b.text)
+		heading := hashHeading.FindStringSubmatch(b.text)
+		switch {
 		case closes != nil:
 			if closes(b.text) {
 				closes = nil
@@ -43,11 +50,18 @@ func outline(source string) (blocks []block, unclosed bool) {
 			}
 			continue
 		case heading != nil:
-			b.level, b.text, inList = len(heading[1]), heading[2], false
+			b.level = len(heading[1])
+			b.text = heading[2]
+			inList = false
 		case underline.MatchString(b.text) && above > 0:
 			first := blocks[len(blocks)-above]
 			blocks = blocks[:len(blocks)-above]
-			b.start, b.level, b.text = first.start, 1+strings.Count(b.text[len(b.text)-1:], "-"), strings.TrimSpace(first.text)
+			b.level = 1
+			if strings.HasSuffix(b.text, "-") {
+				b.level = 2
+			}
+			b.start = first.start
+			b.text = strings.TrimSpace(first.text)
 		case b.text == "" || underline.MatchString(b.text):
 			inList = false
 		case notParagraph.MatchString(b.text):
@@ -62,9 +76,11 @@ func outline(source string) (blocks []block, unclosed bool) {
 
 func closesComment(line string) bool { return strings.Contains(line, "-->") }
 
+// closesFence returns a test for the line that closes a code fence, given its opening marks and their indent.
 func closesFence(fence string, indent int) func(string) bool {
 	return func(line string) bool {
 		marks := strings.TrimSpace(line)
-		return len(line)-len(marks) < indent+4 && strings.HasPrefix(marks, fence) && strings.Trim(marks, fence[:1]) == ""
+		isOnlyMarks := strings.HasPrefix(marks, fence) && strings.Trim(marks, fence[:1]) == ""
+		return isOnlyMarks && len(line)-len(marks) < indent+4
 	}
 }

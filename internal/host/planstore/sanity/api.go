@@ -23,8 +23,8 @@ import (
 const (
 	apiVersion     = "v2025-02-19"
 	requestTimeout = 30 * time.Second
-	tries          = 3 // of a request that is told to come back later
-	rounds         = 5 // of reading and writing, while someone else writes too
+	maxTries       = 3 // of a request that is told to come back later
+	maxRounds      = 5 // of reading and writing, while someone else writes too
 	tokenFix       = "set SANITY_TOKEN to a token of this project with the Editor role, from sanity.io/manage"
 )
 
@@ -55,7 +55,7 @@ type insertion struct {
 	Items []object `json:"items"`
 }
 
-// get does not query, because a query may answer with an old revision.
+// get reads a document by its id. It does not use a query, because that may answer with an old revision.
 func (s *Store) get(ctx context.Context, id string) (document, error) {
 	reply, err := s.call(ctx, "doc", "/"+url.PathEscape(id), nil, "documents")
 	if err != nil {
@@ -64,20 +64,21 @@ func (s *Store) get(ctx context.Context, id string) (document, error) {
 	if reply.Get("omitted.0.reason").Str == "permission" {
 		return document{}, problem.Usage("the token may not read the document %s in %s", id, s.Name()).WithFix(tokenFix)
 	}
-	return received(reply.Get("documents.0"))
+	return parseReply(reply.Get("documents.0"))
 }
 
+// first returns the first published project document.
 func (s *Store) first(ctx context.Context) (document, error) {
 	query := url.Values{"query": {`*[_type == "` + projectType + `"][0]`}, "perspective": {"published"}}
 	reply, err := s.call(ctx, "query", "?"+query.Encode(), nil, "result")
 	if err != nil {
 		return document{}, err
 	}
-	return received(reply.Get("result"))
+	return parseReply(reply.Get("result"))
 }
 
-// mutate returns the document as it is afterwards. Each transaction names a
-// revision or creates an id, so that repeating it is at worst a conflict.
+// mutate sends one transaction, and returns the document as it is afterwards. Each transaction names a revision or
+// creates an id, so that repeating it is at worst a conflict.
 func (s *Store) mutate(ctx context.Context, mutations ...mutation) (document, error) {
 	body, err := json.Marshal(map[string][]mutation{"mutations": mutations})
 	if err != nil {
@@ -87,10 +88,11 @@ func (s *Store) mutate(ctx context.Context, mutations ...mutation) (document, er
 	if err != nil {
 		return document{}, err
 	}
-	return received(reply.Get("results|@reverse|0.document"))
+	return parseReply(reply.Get("results|@reverse|0.document"))
 }
 
-// call returns a reply that has the wanted member.
+// call sends a request to an endpoint of the data API, and returns the reply if that has the wanted member. It repeats
+// the request a few times if the server is busy.
 func (s *Store) call(ctx context.Context, endpoint, rest string, body []byte, wanted string) (gjson.Result, error) {
 	base := cmp.Or(strings.TrimRight(s.settings.URL, "/"), "https://"+s.settings.Project+".api.sanity.io")
 	address := fmt.Sprintf("%s/%s/data/%s/%s%s", base, apiVersion, endpoint, s.settings.Dataset, rest)
@@ -101,15 +103,15 @@ func (s *Store) call(ctx context.Context, endpoint, rest string, body []byte, wa
 		case errors.Is(ctx.Err(), context.Canceled):
 			return reply, ctx.Err()
 		case err != nil:
-			return reply, unavailable(s.quote(err.Error()))
+			return reply, unavailable(s.sanitize(err.Error()))
 		case len(data) > folder.MaxFileSize:
 			return reply, problem.Usage("the reply from %s %v", s.Name(), folder.ErrTooLarge).WithFix("split the plan")
 		case status == http.StatusOK && json.Valid(data) && reply.Get(wanted).Exists():
 			return reply, nil
 		case status == http.StatusOK:
 			return reply, unavailable("the reply is not from its API")
-		case try == tries || status != http.StatusTooManyRequests && status != http.StatusBadGateway && status != http.StatusServiceUnavailable:
-			return reply, s.refusal(status, reply)
+		case try == maxTries || !isBusy(status):
+			return reply, s.replyError(status, reply)
 		}
 		select {
 		case <-ctx.Done():
@@ -118,6 +120,18 @@ func (s *Store) call(ctx context.Context, endpoint, rest string, body []byte, wa
 	}
 }
 
+// isBusy reports whether a status means that the request should be sent again soon.
+func isBusy(status int) bool {
+	switch status {
+	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable:
+		return true
+	default:
+		return false
+	}
+}
+
+// request sends a POST if there is a body, and a GET if not. Its errors leave out the address, which may hold a
+// password.
 func (s *Store) request(ctx context.Context, address string, body []byte) (status int, reply []byte, err error) {
 	method := http.MethodGet
 	if body != nil {
@@ -125,12 +139,15 @@ func (s *Store) request(ctx context.Context, address string, body []byte) (statu
 	}
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
-		return 0, nil, errors.Unwrap(err) // without the address, which may hold a password
+		return 0, nil, errors.Unwrap(err)
 	}
 	request.Header.Set("Authorization", "Bearer "+s.settings.Token)
 	request.Header.Set("Content-Type", "application/json")
 	// The default transport honours HTTPS_PROXY. A redirect would take the token along.
-	client := http.Client{Timeout: requestTimeout, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{
+		Timeout:       requestTimeout,
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 	response, err := client.Do(request)
 	if err != nil {
 		return 0, nil, errors.Unwrap(err)
@@ -140,33 +157,45 @@ func (s *Store) request(ctx context.Context, address string, body []byte) (statu
 	return response.StatusCode, reply, err
 }
 
-// refusal reads an error that is an object, or a string beside a message.
-func (s *Store) refusal(status int, reply gjson.Result) error {
-	said := cmp.Or(reply.Get("error.description").Str, reply.Get("message").Str, reply.Get("error").Str, http.StatusText(status))
+// replyError explains a reply with a failure status. Sanity gives its error as an object, or as a string beside a
+// message.
+func (s *Store) replyError(status int, reply gjson.Result) error {
+	said := cmp.Or(
+		reply.Get("error.description").Str,
+		reply.Get("message").Str,
+		reply.Get("error").Str,
+		http.StatusText(status),
+	)
 	if item := reply.Get("error.items.0.error.description").Str; !strings.Contains(said, item) {
 		said += ": " + item
 	}
-	said = fmt.Sprintf("%s (HTTP %d)", s.quote(said), status)
+	said = fmt.Sprintf("%s (HTTP %d)", s.sanitize(said), status)
 	switch {
 	case status == http.StatusConflict:
 		return fmt.Errorf("%w: %s", errConflict, said)
-	case status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status >= http.StatusInternalServerError:
+	case status == http.StatusTooManyRequests,
+		status == http.StatusRequestTimeout,
+		status >= http.StatusInternalServerError:
 		return unavailable(said)
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return problem.Usage("%s refused the token: %s", s.Name(), said).WithFix(tokenFix)
 	case status == http.StatusNotFound:
-		return problem.Usage("%s was not found: %s", s.Name(), said).WithFix("check SANITY_PROJECT_ID and SANITY_DATASET")
+		return problem.Usage("%s was not found: %s", s.Name(), said).
+			WithFix("check SANITY_PROJECT_ID and SANITY_DATASET")
 	case status < http.StatusBadRequest:
-		return problem.Usage("%s answered %s; no redirect is followed", s.Name(), said).WithFix("unset SANITY_API_URL, or give the final address")
+		return problem.Usage("%s answered %s; no redirect is followed", s.Name(), said).
+			WithFix("unset SANITY_API_URL, or give the final address")
 	}
-	return problem.Failure("%s refused the request: %s", s.Name(), said).WithFix("check the plan's fields, and the project's quotas at sanity.io/manage")
+	return problem.Failure("%s refused the request: %s", s.Name(), said).
+		WithFix("check the plan's fields, and the project's quotas at sanity.io/manage")
 }
 
-// quote makes a server's words fit to show.
-func (s *Store) quote(said string) string {
+// sanitize makes a server's words fit to show: one short line, without the token.
+func (s *Store) sanitize(said string) string {
 	return text.Line(strings.ReplaceAll(text.Clean(said), s.settings.Token, "[token]"), 300)
 }
 
 func unavailable(cause string) error {
-	return fmt.Errorf("%w: %w", ErrUnavailable, problem.Failure("%s", cause).WithFix("check the network, and try again later"))
+	failure := problem.Failure("%s", cause).WithFix("check the network, and try again later")
+	return fmt.Errorf("%w: %w", ErrUnavailable, failure)
 }

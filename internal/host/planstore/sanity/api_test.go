@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,10 +20,16 @@ import (
 
 func TestOpenChecksTheSettings(t *testing.T) {
 	for variable, settings := range map[string][]config.Sanity{
-		"SANITY_PROJECT_ID":  {{Dataset: "d", Token: "t"}, {Project: "a.example/", Dataset: "d", Token: "t"}},
-		"SANITY_TOKEN":       {{Project: "p", Dataset: "d"}, {Project: "p", Dataset: "d", Token: sanitytest.Token + "\n"}},
-		"SANITY_DATASET":     {{Project: "p", Token: "t"}, {Project: "p", Dataset: "../d", Token: "t"}},
-		"SANITY_DOCUMENT_ID": {{Project: "p", Dataset: "d", Token: "t", Document: "a,b"}, {Project: "p", Dataset: "d", Token: "t", Document: "drafts.a"}},
+		"SANITY_PROJECT_ID": {{Dataset: "d", Token: "t"}, {Project: "a.example/", Dataset: "d", Token: "t"}},
+		"SANITY_TOKEN": {
+			{Project: "p", Dataset: "d"},
+			{Project: "p", Dataset: "d", Token: sanitytest.Token + "\n"},
+		},
+		"SANITY_DATASET": {{Project: "p", Token: "t"}, {Project: "p", Dataset: "../d", Token: "t"}},
+		"SANITY_DOCUMENT_ID": {
+			{Project: "p", Dataset: "d", Token: "t", Document: "a,b"},
+			{Project: "p", Dataset: "d", Token: "t", Document: "drafts.a"},
+		},
 	} {
 		for _, s := range settings {
 			_, err := Open(s, folder.Dir(t.TempDir()))
@@ -32,11 +39,13 @@ func TestOpenChecksTheSettings(t *testing.T) {
 }
 
 func TestEachPlanHasItsOwnMirror(t *testing.T) {
-	dir, mirrors := folder.Dir(filepath.Join(t.TempDir(), "new")), map[string]bool{}
+	dir := folder.Dir(filepath.Join(t.TempDir(), "new"))
+	mirrors := map[string]bool{}
 	for _, names := range [][3]string{{"p", "d", ""}, {"q", "d", ""}, {"p", "e", ""}, {"p", "d", "x"}} {
 		s, err := Open(config.Sanity{Project: names[0], Dataset: names[1], Document: names[2], Token: "t"}, dir)
 		Must(t, err)
-		Sh(t, filepath.Dir(s.Mirror()), "true")
+		_, err = os.Stat(filepath.Dir(s.Mirror()))
+		Must(t, err)
 		Equal(t, "base name", filepath.Base(s.Mirror()), "prd.json")
 		mirrors[s.Mirror()] = true
 	}
@@ -46,7 +55,8 @@ func TestEachPlanHasItsOwnMirror(t *testing.T) {
 func TestWrongSettingsAreNoOutage(t *testing.T) {
 	server := sanitytest.New(t)
 	token, dataset := server.Settings(), server.Settings()
-	token.Token, dataset.Dataset = "sk-wrong", "other"
+	token.Token = "sk-wrong"
+	dataset.Dataset = "other"
 	for want, settings := range map[string]config.Sanity{"Session not found": token, "Dataset not found": dataset} {
 		s, err := Open(settings, folder.Dir(t.TempDir()))
 		Must(t, err)
@@ -59,19 +69,21 @@ func TestWrongSettingsAreNoOutage(t *testing.T) {
 func storeAt(t *testing.T, handler http.HandlerFunc) *Store {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	s, err := Open(config.Sanity{Project: "p", Dataset: "d", Document: "x", Token: sanitytest.Token, URL: server.URL + "/"}, folder.Dir(t.TempDir()))
+	settings := config.Sanity{Project: "p", Dataset: "d", Document: "x", Token: sanitytest.Token, URL: server.URL + "/"}
+	s, err := Open(settings, folder.Dir(t.TempDir()))
 	Must(t, err)
 	return s
 }
 
 func TestOddReplies(t *testing.T) {
+	const hostile = `{"error": {"description": "Not for ` + sanitytest.Token + `\u001b[2J"}}`
 	for _, c := range []struct {
 		status      int
 		body, want  string
 		kind        problem.Kind
 		unavailable bool
 	}{
-		{403, `{"error": {"description": "Not for ` + sanitytest.Token + `\u001b[2J"}}`, "Not for [token]", problem.KindUsage, false},
+		{403, hostile, "Not for [token]", problem.KindUsage, false},
 		{402, `{"error": "Quota exceeded"}`, "Quota exceeded", problem.KindFailure, false},
 		{307, "", "no redirect", problem.KindUsage, false},
 		{200, `{"documents": [], "omitted": [{"reason": "permission"}]}`, "may not read", problem.KindUsage, false},

@@ -21,16 +21,17 @@ const (
 	featureType = "ralphFeature"
 )
 
-// kitOrder is the order of the keys in a plan file. Sanity keeps none.
+// kitOrder is the order of the keys in the shell kit's plan files. Sanity keeps no order.
 var kitOrder = []string{
 	"_id", "_rev", "_key", "project", "id", "type", "category", "priority", "description", "schema_version",
 	"steps", "estimated_complexity", "depends_on", "passes", "iterations_taken", "blocked_reason",
 	"test_files", "acceptance_criteria", "unit_tests", "e2e_tests", "manual_checks", "features",
 }
 
+// An object is a JSON object whose members are not decoded, so that unknown ones pass through unchanged.
 type object map[string]json.RawMessage
 
-// objectOf leaves out null members: the Studio knows only absent ones.
+// objectOf returns the members of a value that are not null, since the Studio knows only absent ones.
 func objectOf(value gjson.Result) object {
 	o := object{}
 	for name, member := range value.Map() {
@@ -45,6 +46,7 @@ func (o object) get(name string) gjson.Result { return gjson.ParseBytes(o[name])
 
 func (o object) key() string { return o.get("_key").Str }
 
+// identity is a digest by which a feature without a key is recognized.
 func (o object) identity() string { return digest(o.get("id").String(), o.get("description").String()) }
 
 // A document is a plan, from Sanity or from a file.
@@ -52,7 +54,7 @@ type document struct {
 	id, rev  string
 	members  object // all but the features
 	features []object
-	appended map[string]bool // the keys from giveKeys
+	appended map[string]bool // the keys that addMissingKeys has made
 }
 
 func (d document) exists() bool { return d.rev != "" }
@@ -74,8 +76,8 @@ func parse(data []byte) (document, error) {
 	return d, nil
 }
 
-// received reads a document in a reply, which may have none.
-func received(value gjson.Result) (document, error) {
+// parseReply reads the document in a reply, which may have none.
+func parseReply(value gjson.Result) (document, error) {
 	if value.Type == gjson.Null {
 		return document{}, nil
 	}
@@ -90,9 +92,9 @@ func received(value gjson.Result) (document, error) {
 	return d, nil
 }
 
-// giveKeys keys the features that have no key. A key follows from the feature,
-// so one that was sent before is known again.
-func (d *document) giveKeys() {
+// addMissingKeys gives a key to each feature that has none. The key follows from the feature's content, so a feature
+// that was sent before is recognized.
+func (d *document) addMissingKeys() {
 	d.appended = map[string]bool{}
 	taken, repeats := map[string]bool{"": true}, map[string]int{}
 	for _, f := range d.features {
@@ -108,12 +110,19 @@ func (d *document) giveKeys() {
 			repeats[stem]++
 			key = stem + "-" + strconv.Itoa(repeats[stem])
 		}
-		taken[key], d.appended[key] = true, true
-		f["_key"], f["_type"] = quoted(key), quoted(featureType)
+		taken[key] = true
+		d.appended[key] = true
+		f.setKey(key)
 	}
 }
 
-// file returns d as a plan file with no underscore fields but those to keep.
+// setKey gives a feature the members that Sanity requires of an item in a list.
+func (o object) setKey(key string) {
+	o["_key"] = quoted(key)
+	o["_type"] = quoted(featureType)
+}
+
+// file returns d as a plan file. Of the fields that start with an underscore, it has only those to keep.
 func (d document) file(keep ...string) []byte {
 	features := make([]object, len(d.features))
 	for i, f := range d.features {
@@ -122,25 +131,27 @@ func (d document) file(keep ...string) []byte {
 	}
 	whole := object{"features": listOf(features)}
 	maps.Copy(whole, d.members)
-	data, _ := json.Marshal(whole) // its parts were parsed
+	data, _ := json.Marshal(whole) // This cannot fail, since its parts were parsed.
 	var indented bytes.Buffer
-	_ = json.Indent(&indented, []byte(tidy(gjson.ParseBytes(data), keep)+"\n"), "", "  ")
+	_ = json.Indent(&indented, []byte(canonical(gjson.ParseBytes(data), keep)+"\n"), "", "  ")
 	return indented.Bytes()
 }
 
-func tidy(value gjson.Result, keep []string) string {
+// canonical returns a value as compact JSON with its keys in kitOrder, and one spelling for each string. Of the keys
+// that start with an underscore, it has only those to keep.
+func canonical(value gjson.Result, keep []string) string {
 	var parts []string
 	switch {
 	case value.IsArray():
 		for _, item := range value.Array() {
-			parts = append(parts, tidy(item, keep))
+			parts = append(parts, canonical(item, keep))
 		}
 		return "[" + strings.Join(parts, ",") + "]"
 	case value.IsObject():
 		members := value.Map()
 		for _, name := range slices.SortedFunc(maps.Keys(members), inKitOrder) {
 			if !strings.HasPrefix(name, "_") || slices.Contains(keep, name) {
-				parts = append(parts, string(quoted(name))+":"+tidy(members[name], keep))
+				parts = append(parts, string(quoted(name))+":"+canonical(members[name], keep))
 			}
 		}
 		return "{" + strings.Join(parts, ",") + "}"
@@ -150,13 +161,20 @@ func tidy(value gjson.Result, keep []string) string {
 	return value.Raw
 }
 
-// inKitOrder puts other keys last: as unsigned, an index of -1 is the largest.
+// inKitOrder compares two keys by kitOrder. Other keys come last, in alphabetical order.
 func inKitOrder(a, b string) int {
-	return cmp.Or(cmp.Compare(uint(slices.Index(kitOrder, a)), uint(slices.Index(kitOrder, b))), cmp.Compare(a, b))
+	rank := func(key string) int {
+		if i := slices.Index(kitOrder, key); i >= 0 {
+			return i
+		}
+		return len(kitOrder)
+	}
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b))
 }
 
+// listOf returns features as a JSON list, which is never null.
 func listOf(features []object) json.RawMessage {
-	data, _ := json.Marshal(append([]object{}, features...)) // their parts were parsed
+	data, _ := json.Marshal(append([]object{}, features...)) // This cannot fail, since they were parsed.
 	return data
 }
 
@@ -165,6 +183,6 @@ func quoted(s string) json.RawMessage {
 	var b bytes.Buffer
 	encoder := json.NewEncoder(&b)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s) // a string always encodes
+	_ = encoder.Encode(s) // A string always encodes.
 	return bytes.TrimSpace(b.Bytes())
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
-// newID is fixed, so that a repeated creation cannot make a second document.
+// newID is the id of a document that Push creates. It is fixed, so that a repeated creation cannot make a second one.
 const newID = "ralph-project"
 
 // Pull returns the document as a plain plan file, without unsent results.
@@ -31,12 +31,12 @@ func (s *Store) Pull(ctx context.Context) ([]byte, error) {
 	return remote.file(), nil
 }
 
-// Push makes a plan in the kit's shape the document. It takes replace to
-// overwrite one that has features.
+// Push replaces the document with a plan in the shell kit's JSON format. It overwrites a document that has features
+// only if replace is set.
 func (s *Store) Push(ctx context.Context, plan []byte, replace bool) error {
 	local, err := parse(plan)
 	if err == nil {
-		local, err = parse(local.file()) // without underscore fields
+		local, err = parse(local.file()) // This drops the fields that start with an underscore.
 	}
 	if err != nil {
 		return problem.Usage("the plan %v", err).WithFix("run `ralph-box plan check`")
@@ -46,37 +46,39 @@ func (s *Store) Push(ctx context.Context, plan []byte, replace bool) error {
 		return err
 	}
 	id := base.ID
-	for round := range rounds {
+	for round := range maxRounds {
 		var remote document
 		if remote, err = s.find(ctx, id); err != nil {
 			return err
 		}
 		if round > 0 && bytes.Equal(remote.file(), local.file()) {
-			return nil // the conflict was with our own write, whose answer was lost
+			return nil // The conflict was with our own write, whose answer was lost.
 		}
 		if !replace {
 			if len(remote.features) > 0 {
-				return problem.Usage("%s already has a plan of %s", s.Name(), text.Count(len(remote.features), "feature")).
-					WithFix("overwrite it with `ralph-box plan push --force`, or name a new document with SANITY_DOCUMENT_ID")
+				count := text.Count(len(remote.features), "feature")
+				return problem.Usage("%s already has a plan of %s", s.Name(), count).
+					WithFix("overwrite it with `ralph-box plan push --force`, " +
+						"or name a new document with SANITY_DOCUMENT_ID")
 			}
-			for name, value := range remote.members { // such as a title from the Studio
-				if local.members[name] == nil && !strings.HasPrefix(name, "_") {
-					local.members[name] = value
-				}
-			}
+			local.takeMembers(remote)
 		}
 		local.takeKeys(remote)
 		id = cmp.Or(remote.id, s.settings.Document, id, newID)
-		if _, err = s.mutate(ctx, overwrite(id, remote, local)...); !errors.Is(err, errConflict) {
+		_, err = s.mutate(ctx, overwrite(id, remote, local)...)
+		if !errors.Is(err, errConflict) {
 			break
 		}
 	}
 	return err
 }
 
+// overwrite returns the transaction that replaces remote with local, unless remote has changed since it was read.
 func overwrite(id string, remote, local document) []mutation {
 	whole := maps.Clone(local.members)
-	whole["_id"], whole["_type"], whole["features"] = quoted(id), quoted(projectType), listOf(local.features)
+	whole["_id"] = quoted(id)
+	whole["_type"] = quoted(projectType)
+	whole["features"] = listOf(local.features)
 	if !remote.exists() {
 		return []mutation{{Create: whole}}
 	}
@@ -84,20 +86,32 @@ func overwrite(id string, remote, local document) []mutation {
 	return []mutation{{Patch: patch{ID: id, Rev: remote.rev, Unset: []string{"features"}}}, {Replace: whole}}
 }
 
-// takeKeys keys every feature, as remote does where it has the same one, so
-// that the results of a run in progress still find it.
+// takeMembers adds the members that only remote has, such as a title from the Studio.
+func (d *document) takeMembers(remote document) {
+	for name, value := range remote.members {
+		if d.members[name] == nil && !strings.HasPrefix(name, "_") {
+			d.members[name] = value
+		}
+	}
+}
+
+// takeKeys gives every feature a key. A feature that remote has too gets the key that it has there, so that the
+// results of a run in progress still find it.
 func (d *document) takeKeys(remote document) {
-	keys, taken := map[string][]string{}, map[string]bool{"": true}
+	keys := map[string][]string{} // by identity
+	taken := map[string]bool{"": true}
 	for _, f := range remote.features {
 		if key := f.key(); !taken[key] {
-			keys[f.identity()], taken[key] = append(keys[f.identity()], key), true
+			keys[f.identity()] = append(keys[f.identity()], key)
+			taken[key] = true
 		}
 	}
 	for _, f := range d.features {
 		delete(f, "_key")
 		if left := keys[f.identity()]; len(left) > 0 {
-			f["_key"], f["_type"], keys[f.identity()] = quoted(left[0]), quoted(featureType), left[1:]
+			f.setKey(left[0])
+			keys[f.identity()] = left[1:]
 		}
 	}
-	d.giveKeys()
+	d.addMissingKeys()
 }

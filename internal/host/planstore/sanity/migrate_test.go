@@ -47,7 +47,8 @@ func TestPushThenPullGivesThePlanBack(t *testing.T) {
 
 func TestPushOverwritesOnlyWhenForced(t *testing.T) {
 	h := newHost(t, twoFeatures)
-	plan := []byte(`{"features": [{"id": "001", "description": "One"}, {"id": "001", "description": "One", "_key": "a"}]}`)
+	plan := []byte(`{"features": [
+		{"id": "001", "description": "One"}, {"id": "001", "description": "One", "_key": "a"}]}`)
 	isProblem(t, h.store().Push(t.Context(), plan, false), problem.KindUsage, "2 features", "--force")
 	Equal(t, "requests", h.Requests(), "doc")
 
@@ -92,7 +93,8 @@ func TestANamedDocument(t *testing.T) {
 
 func TestADocumentFromTheStudio(t *testing.T) {
 	h := newHost(t, `{"features": [{"description": "Bare", "steps": null, "passes": null, "blocked_reason": ""}]}`)
-	Equal(t, "mirror", h.local("features.0|@ugly"), `{"_key":"1","description":"Bare","passes":false,"iterations_taken":0,"blocked_reason":null}`)
+	const want = `{"_key":"1","description":"Bare","passes":false,"iterations_taken":0,"blocked_reason":null}`
+	Equal(t, "mirror", h.local("features.0|@ugly"), want)
 	h.sync()
 	Equal(t, "requests", h.Requests(), "doc")
 }

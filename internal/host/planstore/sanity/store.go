@@ -17,9 +17,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/host/config"
 )
@@ -53,7 +52,7 @@ func Open(settings config.Sanity, dir folder.Dir) (*Store, error) {
 	return &Store{settings: settings, dir: folder.Dir(own)}, nil
 }
 
-// validate quotes no value, since a token may have been put in the wrong variable.
+// validate checks the settings. Its errors quote no value, since a token may have been put in the wrong variable.
 func validate(s config.Sanity) error {
 	switch {
 	case !projectID.MatchString(s.Project):
@@ -68,7 +67,8 @@ func validate(s config.Sanity) error {
 		return problem.Usage("the Sanity document id is malformed").
 			WithFix("set SANITY_DOCUMENT_ID to the document's _id, or unset it to use the first %s", projectType)
 	case strings.HasPrefix(s.Document, "drafts."), strings.HasPrefix(s.Document, "versions."):
-		return problem.Usage("the Sanity document is a draft").WithFix("publish it, and set SANITY_DOCUMENT_ID to the published id")
+		return problem.Usage("the Sanity document is a draft").
+			WithFix("publish it, and set SANITY_DOCUMENT_ID to the published id")
 	}
 	return nil
 }
@@ -92,6 +92,7 @@ func (s *Store) find(ctx context.Context, before string) (document, error) {
 	return s.first(ctx)
 }
 
+// missing returns the error for a document that does not exist.
 func (s *Store) missing() error {
 	return problem.Usage("there is no published %s document at %s", projectType, s.Name()).
 		WithFix("publish one in the Studio, or make one from the plan file with `ralph-box plan push`")

@@ -14,9 +14,9 @@ import (
 // syncTimeout is short because a run waits for it, and loses nothing by going on.
 const syncTimeout = 5 * time.Second
 
-// Sync sends the mirror's new results and features, and returns the mirror as
-// it is to be, with the edits that were made in Sanity. Write that, then call
-// commit. After an error, keep the mirror as it is. It is nil the first time.
+// Sync sends the mirror's new results and features, and returns the mirror as it is to be, with the edits that were
+// made in Sanity. The caller writes that, and then calls commit. After an error, the caller keeps the mirror as it is.
+// mirror is nil the first time.
 func (s *Store) Sync(ctx context.Context, mirror []byte) (merged []byte, commit func() error, err error) {
 	local, base, err := s.load(mirror)
 	if err != nil {
@@ -25,8 +25,9 @@ func (s *Store) Sync(ctx context.Context, mirror []byte) (merged []byte, commit 
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	var remote document
-	for range rounds {
-		if remote, err = s.exchange(ctx, local, &base); !errors.Is(err, errConflict) {
+	for range maxRounds {
+		remote, err = s.exchange(ctx, local, &base)
+		if !errors.Is(err, errConflict) {
 			break
 		}
 	}
@@ -36,12 +37,13 @@ func (s *Store) Sync(ctx context.Context, mirror []byte) (merged []byte, commit 
 	next := versionOf(remote)
 	versions := []version{next}
 	if base.Rev != "" && (base.ID != next.ID || base.Rev != next.Rev) {
-		versions = []version{base, next} // until commit, the mirror may be made from either
+		versions = []version{base, next} // Until commit, the mirror may be made from either.
 	}
 	if err := s.save(versions...); err != nil {
 		return nil, nil, err
 	}
-	return remote.file("_id", "_rev", "_key"), func() error { return s.save(next) }, nil
+	commit = func() error { return s.save(next) }
+	return remote.file("_id", "_rev", "_key"), commit, nil
 }
 
 // Unsent counts the features with results that Sanity is not known to have.
@@ -54,6 +56,7 @@ func (s *Store) Unsent(mirror []byte) int {
 	return base.unsent(local)
 }
 
+// load parses a mirror, and finds the version that it was made from.
 func (s *Store) load(mirror []byte) (local document, base version, err error) {
 	if len(mirror) > 0 {
 		if local, err = parse(mirror); err != nil {
@@ -62,7 +65,7 @@ func (s *Store) load(mirror []byte) (local document, base version, err error) {
 		}
 	}
 	base, err = s.base(local)
-	local.giveKeys()
+	local.addMissingKeys()
 	return local, base, err
 }
 
@@ -81,15 +84,16 @@ func (s *Store) exchange(ctx context.Context, local document, base *version) (do
 			WithFix("let the Studio add the keys, or run `ralph-box plan pull` and then `ralph-box plan push --force`")
 	}
 	if base.ID != "" && base.ID != remote.id {
-		// The same key may mean another feature there.
+		// The document is another one now, in which the same key may mean another feature.
 		if n := base.unsent(local); n > 0 {
-			return remote, problem.Usage("the document %s is gone from %s, with the results of %s unsent", base.ID, s.Name(), text.Count(n, "feature")).
+			const cause = "the document %s is gone from %s, with the results of %s unsent"
+			return remote, problem.Usage(cause, base.ID, s.Name(), text.Count(n, "feature")).
 				WithFix("publish it again, or delete %s to drop them and use the first document", s.Mirror())
 		}
 		return remote, nil
 	}
 
-	base.settle(found)
+	base.confirmSent(found)
 	change := difference(local, remote, base)
 	if len(base.Sent) == 0 {
 		return remote, nil
@@ -100,15 +104,16 @@ func (s *Store) exchange(ctx context.Context, local document, base *version) (do
 	if remote, err = s.mutate(ctx, mutation{Patch: change}); err != nil {
 		return remote, err
 	}
-	// A path that matches nothing is no error to Sanity.
+	// A path that matches nothing is no error to Sanity, so the result is checked.
 	found = versionOf(remote).Seen
 	for key, sent := range base.Sent {
 		if now, there := found[key]; !there || !arrived(base.Seen[key], sent, now) {
-			return remote, problem.Failure("%s accepted a change to the feature with _key %q, but does not show it", s.Name(), key).
+			const cause = "%s accepted a change to the feature with _key %q, but does not show it"
+			return remote, problem.Failure(cause, s.Name(), key).
 				WithFix("check that feature in the Studio; the change is kept, and will be sent again")
 		}
 	}
-	base.settle(found)
+	base.confirmSent(found)
 	return remote, nil
 }
 
@@ -123,8 +128,9 @@ func difference(local, remote document, base *version) patch {
 		seen, known := base.Seen[key]
 		theirs, there := found[key]
 		if !there {
-			if !known && local.appended[key] { // any other was deleted by the user
-				added, base.Sent[key] = append(added, f), mine
+			if !known && local.appended[key] { // Any other feature was deleted by the user.
+				added = append(added, f)
+				base.Sent[key] = mine
 			}
 			continue
 		}
@@ -132,30 +138,42 @@ func difference(local, remote document, base *version) patch {
 			seen = resultsOf(nil)
 			base.Seen[key] = seen
 		}
-		for i, name := range resultFields {
-			path := fmt.Sprintf("features[_key==%s].%s", quoted(key), name)
-			// A status word from the Studio gives way to a new result that it contradicts.
-			if (name == "status" || name == "state") && mine[0] != seen[0] && plan.SaysDone(theirs[i]) != (mine[0] == "true") {
-				seen[i] = theirs[i]
-			}
-			switch mine[i] {
-			case seen[i], theirs[i]:
-				continue
-			case null, "":
-				change.Unset = append(change.Unset, path)
-			default:
-				change.Set[path] = []byte(mine[i])
-			}
+		if change.setResults(key, seen, mine, theirs) {
 			base.Sent[key] = mine
 		}
 	}
 	switch {
-	case len(added) > 0 && len(remote.features) == 0: // there may be no list to insert into
+	case len(added) > 0 && len(remote.features) == 0: // There may be no list to insert into.
 		change.Set["features"] = listOf(added)
 	case len(added) > 0:
 		change.Insert = insertion{After: "features[-1]", Items: added}
 	}
 	return change
+}
+
+// setResults adds to the patch each result of a feature that has changed from seen to mine, unless theirs has it
+// already. It reports whether there was any.
+func (p *patch) setResults(key string, seen, mine, theirs results) (changed bool) {
+	passesChanged := mine[passesField] != seen[passesField]
+	passes := mine[passesField] == "true"
+	for i, name := range resultFields {
+		// A status word from the Studio gives way to a new result that it contradicts.
+		isStatus := name == "status" || name == "state"
+		if isStatus && passesChanged && plan.SaysDone(theirs[i]) != passes {
+			seen[i] = theirs[i]
+		}
+		path := fmt.Sprintf("features[_key==%s].%s", quoted(key), name)
+		switch mine[i] {
+		case seen[i], theirs[i]:
+			continue
+		case null, "":
+			p.Unset = append(p.Unset, path)
+		default:
+			p.Set[path] = []byte(mine[i])
+		}
+		changed = true
+	}
+	return changed
 }
 
 // arrived reports whether now has each change from seen to sent.

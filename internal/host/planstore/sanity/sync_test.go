@@ -101,7 +101,8 @@ func TestOnlyResultsAreSent(t *testing.T) {
 	Equal(t, "unsent", h.unsent(), 2)
 	h.sync()
 	Equal(t, "requests", h.Requests(), "doc mutate")
-	Equal(t, "remote", h.remote("features.#.[description,passes,iterations_taken,blocked_reason]"), `[["One",true,2],["Two"]]`)
+	const fields = "features.#.[description,passes,iterations_taken,blocked_reason]"
+	Equal(t, "remote", h.remote(fields), `[["One",true,2],["Two"]]`)
 	Equal(t, "local", h.local("features.0.description"), "One")
 }
 
@@ -126,7 +127,8 @@ func TestEditsOfAStateOutlastASync(t *testing.T) {
 			Must(t, err)
 			p, err = c.edit(p, p.Features[0])
 			Must(t, err)
-			if h.mirror = p.Bytes(); c.studio != "" {
+			h.mirror = p.Bytes()
+			if c.studio != "" {
 				h.Edit("a", "status", c.studio)
 			}
 			h.sync()
@@ -152,7 +154,8 @@ func TestStudioEditsAreMergedAfterAConflict(t *testing.T) {
 	})
 	h.sync()
 	Equal(t, "requests", h.Requests(), "doc mutate doc mutate")
-	const path, want = "features.#.[description,passes,iterations_taken,blocked_reason]", `[["Reworded",true,1,"wait"],["Three"`
+	const path = "features.#.[description,passes,iterations_taken,blocked_reason]"
+	const want = `[["Reworded",true,1,"wait"],["Three"`
 	Contains(t, h.remote(path), want)
 	Contains(t, h.local(path), want)
 }
@@ -170,7 +173,8 @@ func TestConflictsWithoutEndKeepTheResult(t *testing.T) {
 }
 
 func TestAnOutageLosesNoResult(t *testing.T) {
-	for status, requests := range map[int]string{429: "doc doc doc", 502: "doc doc doc", 503: "doc doc doc", 500: "doc"} {
+	const retried = "doc doc doc"
+	for status, requests := range map[int]string{429: retried, 502: retried, 503: retried, 500: "doc"} {
 		t.Run(http.StatusText(status), func(t *testing.T) {
 			h := newHost(t, twoFeatures)
 			h.set(0, `{"passes": true}`)
@@ -188,7 +192,12 @@ func TestAnOutageLosesNoResult(t *testing.T) {
 
 func TestAppendedFeaturesArriveOnce(t *testing.T) {
 	const proposal = `{"id": "003", "description": "Three"}`
-	for name, start := range map[string]string{"list": twoFeatures, "no list": `{}`, "null": `{"features": null}`, "empty": `{"features": []}`} {
+	for name, start := range map[string]string{
+		"list":    twoFeatures,
+		"no list": `{}`,
+		"null":    `{"features": null}`,
+		"empty":   `{"features": []}`,
+	} {
 		t.Run(name, func(t *testing.T) {
 			h := newHost(t, start)
 			n := int(gjson.Get(start, "features.#").Int())
@@ -243,7 +252,8 @@ func TestAKillAtAnyStepLosesNothing(t *testing.T) {
 			h.Remove("003")
 			h.set(1, `{"iterations_taken": 4}`)
 			h.sync()
-			Equal(t, "merged", h.local("features.#.[passes,iterations_taken,blocked_reason]"), `[[false,0,null],[false,4,"third"]]`)
+			const fields = "features.#.[passes,iterations_taken,blocked_reason]"
+			Equal(t, "merged", h.local(fields), `[[false,0,null],[false,4,"third"]]`)
 		})
 	}
 }
@@ -290,13 +300,17 @@ func TestTheStoreSticksToItsDocument(t *testing.T) {
 }
 
 func TestFeaturesWithoutKeysOfTheirOwn(t *testing.T) {
-	for name, features := range map[string]string{"none": `[{"_key": null}]`, "repeated": `[{"id": "1"}, {"id": "1"}]`} {
+	for name, features := range map[string]string{
+		"none":     `[{"_key": null}]`,
+		"repeated": `[{"id": "1"}, {"id": "1"}]`,
+	} {
 		t.Run(name, func(t *testing.T) {
 			h := newHost(t, "")
 			h.Put(`{"features": ` + features + `}`)
 			isProblem(t, h.try(), problem.KindUsage, "_key", "--force")
 			plan, err := h.store().Pull(t.Context())
-			Must(t, err, h.store().Push(t.Context(), plan, true))
+			Must(t, err)
+			Must(t, h.store().Push(t.Context(), plan, true))
 			h.sync()
 		})
 	}

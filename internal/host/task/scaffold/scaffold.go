@@ -11,18 +11,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"go.yaml.in/yaml/v3"
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// The files.
+// These are the names of the config and the ignore file in a project.
 const (
 	ConfigFile = hostfiles.Folder + "/config.yaml"
 	IgnoreFile = hostfiles.Folder + "/.gitignore"
@@ -31,10 +30,10 @@ const (
 // A Report says what became of each file.
 type Report struct {
 	Written []string `json:"written"`
-	Kept    []string `json:"kept"` // they were there already
+	Kept    []string `json:"kept"` // These were there already.
 }
 
-// Add writes a file unless something has its name.
+// Add writes a file unless something has its name, and reports which it was.
 func (r *Report) Add(project folder.Dir, file folder.File) error {
 	dir, rest := hostfiles.Locate(project, file.Name)
 	if _, err := os.Lstat(dir.Path(rest)); !errors.Is(err, fs.ErrNotExist) {
@@ -53,7 +52,10 @@ func Starter(name string) ([]byte, error) {
 	return Render(name, []plan.Feature{{
 		ID: "001", Type: "spike", Priority: "low",
 		Description: "Say in the README how to build and test this project",
-		Steps:       []string{"Find the commands in the project's files, and try them", "Add what the README lacks of them"},
+		Steps: []string{
+			"Find the commands in the project's files, and try them",
+			"Add what the README lacks of them",
+		},
 	}})
 }
 
@@ -72,7 +74,7 @@ func IsStarter(file folder.File) bool {
 	return err == nil && bytes.Equal(file.Data, starter)
 }
 
-// Requirements returns them as a file, under a name that no others have.
+// Requirements returns the user's requirements as a file in .ralph/specs, under a name that no other content has.
 func Requirements(project folder.Dir, requirements string) folder.File {
 	file := folder.File{Name: hostfiles.Folder + "/specs/requirements.md", Data: []byte(requirements + "\n")}
 	for n := 2; ; n++ {
@@ -85,8 +87,8 @@ func Requirements(project folder.Dir, requirements string) folder.File {
 
 // ConfigName returns the name that the project's config has, or is to have.
 func ConfigName(project folder.Dir) string {
-	if other := hostfiles.Folder + "/config.yml"; slices.Contains(project.Entries(hostfiles.Folder), path.Base(other)) {
-		return other
+	if slices.Contains(project.Entries(hostfiles.Folder), "config.yml") {
+		return hostfiles.Folder + "/config.yml"
 	}
 	return ConfigFile
 }
@@ -94,9 +96,12 @@ func ConfigName(project folder.Dir) string {
 // Progress is the start of the progress file.
 const Progress = "What each iteration did, the oldest first. Agents read the end of it, so you may add notes here.\n"
 
-// Ignore keeps out of git all in .ralph but what CI and a server need.
+// Ignore returns the .gitignore for .ralph. It keeps everything there out of git except what CI and a server need.
 func Ignore(planFile string) []byte {
-	shared := []string{".gitignore", "config.yaml", "config.yml", "prd.json", "init.sh", "PROMPT.md", "Dockerfile", "specs/", "specs/**"}
+	shared := []string{
+		".gitignore", "config.yaml", "config.yml", "prd.json", "init.sh", "PROMPT.md", "Dockerfile",
+		"specs/", "specs/**",
+	}
 	if name, inside := strings.CutPrefix(planFile, hostfiles.Folder+"/"); inside && !slices.Contains(shared, name) {
 		if dir := path.Dir(name); dir != "." {
 			shared = append(shared, dir+"/")
@@ -113,12 +118,13 @@ type Choices struct {
 	Plan  string `yaml:"plan,omitempty"`
 }
 
-// Config returns a config in which all but the choices is a comment.
+// Config returns a first config file. It sets the choices, and shows the other common settings as comments.
 func Config(choices Choices, gates []gate.Gate) []byte {
 	var b strings.Builder
-	b.WriteString("# ralph-box's settings for this project. Each is optional, and `ralph-box doctor`\n# shows them all with their values.\n\n")
+	b.WriteString("# ralph-box's settings for this project. Each is optional, and `ralph-box doctor`\n" +
+		"# shows them all with their values.\n\n")
 	if choices != (Choices{}) {
-		chosen, _ := yaml.Marshal(choices) // strings always encode
+		chosen, _ := yaml.Marshal(choices) // Strings always encode.
 		fmt.Fprintf(&b, "%s\n", chosen)
 	}
 	if len(gates) > 0 {
@@ -150,13 +156,21 @@ func Config(choices Choices, gates []gate.Gate) []byte {
 	return []byte(b.String())
 }
 
-var paperwork = lazy.Regexp(`(?i)(^|/)(readme|licen[cs]e|copying|\.git(ignore|attributes|keep)|\.editorconfig|\.ds_store)$|\.(md|markdown|txt|rst|pdf)$`)
+// notCode matches the files that a new repository has, and prose.
+var notCode = lazy.Regexp(`(?i)(^|/)(readme|licen[cs]e|copying|\.git(ignore|attributes|keep)|\.editorconfig|` +
+	`\.ds_store)$|\.(md|markdown|txt|rst|pdf)$`)
 
-// IsBlank reports whether a project's files are no more than a new repository's
-// and some prose.
+// IsBlank reports whether a project has no code yet: its files are no more than a new repository's and some prose.
 func IsBlank(names []string) bool {
-	return !slices.ContainsFunc(names, func(name string) bool {
-		isBuildFile := path.Base(name) == "requirements.txt" && len(names) > 1 || path.Base(name) == "CMakeLists.txt"
-		return !strings.HasPrefix(name, hostfiles.Folder+"/") && (isBuildFile || !paperwork.MatchString(name))
-	})
+	for _, name := range names {
+		if strings.HasPrefix(name, hostfiles.Folder+"/") {
+			continue
+		}
+		// These two look like prose by their extension. A requirements.txt with nothing beside it may well be prose.
+		isBuildFile := path.Base(name) == "CMakeLists.txt" || path.Base(name) == "requirements.txt" && len(names) > 1
+		if isBuildFile || !notCode.MatchString(name) {
+			return false
+		}
+	}
+	return true
 }

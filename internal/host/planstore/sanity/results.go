@@ -20,31 +20,43 @@ const (
 	null     = "null"
 )
 
-// resultFields are the kit's three, which every mirrored feature has, and then
-// those that an edit changes where a feature has them.
+// resultFields are the fields of a feature that a run or a command changes. The first three are the shell kit's, which
+// every mirrored feature has. The others are changed only where a feature has them. The order is part of seenFile's
+// format.
 var resultFields = [...]string{
 	"passes", "iterations_taken", "blocked_reason",
 	"status", "state", "skipped", "skip", "cancelled", "blocked", "blocker", "passed", "done", "completed",
 }
 
-const kitResults = 3
+// These are indexes into resultFields.
+const (
+	passesField = iota
+	iterationsField
+	blockedReasonField
+	firstOptionalField
+)
 
-// results are a feature's resultFields as JSON, each meaning in one spelling.
-// One that is not the kit's is empty where the feature lacks it.
+// results are a feature's resultFields as JSON, with one spelling for each meaning. An optional field is empty where
+// the feature lacks it.
 type results [len(resultFields)]string
 
 func resultsOf(f object) results {
-	r := results{strconv.FormatBool(f.get("passes").Bool()), strconv.FormatInt(f.get("iterations_taken").Int(), 10), null}
-	if reason := f.get("blocked_reason").Str; reason != "" {
-		r[2] = string(quoted(reason))
+	r := results{
+		passesField:        strconv.FormatBool(f.get("passes").Bool()),
+		iterationsField:    strconv.FormatInt(f.get("iterations_taken").Int(), 10),
+		blockedReasonField: null,
 	}
-	for i := kitResults; i < len(r); i++ {
+	if reason := f.get("blocked_reason").Str; reason != "" {
+		r[blockedReasonField] = string(quoted(reason))
+	}
+	for i := firstOptionalField; i < len(r); i++ {
 		if value := f.get(resultFields[i]); value.Type != gjson.JSON {
-			r[i] = tidy(value, nil)
+			r[i] = canonical(value, nil)
 		}
 	}
-	if f["passes"] == nil { // or the mirror's flag would overrule the word
-		r[0] = strconv.FormatBool(plan.SaysDone(cmp.Or(f.get("status").Str, f.get("state").Str)))
+	// Without "passes", the status word decides. A false in the mirror would overrule that word.
+	if f["passes"] == nil {
+		r[passesField] = strconv.FormatBool(plan.SaysDone(cmp.Or(f.get("status").Str, f.get("state").Str)))
 	}
 	return r
 }
@@ -61,11 +73,12 @@ func (r results) members() object {
 
 // A version is what Sanity is known to have of the mirror with this id and revision.
 type version struct {
-	ID   string             `json:"id"`
-	Rev  string             `json:"rev"`
-	Seen map[string]results `json:"seen"` // by key
-	// Sent may or may not have arrived. Without it, a result that arrived
-	// unanswered and was then taken back would pass for the user's edit.
+	ID  string `json:"id"`
+	Rev string `json:"rev"`
+	// Seen are the results that Sanity had, by the feature's key.
+	Seen map[string]results `json:"seen"`
+	// Sent are the results that may or may not have arrived. Without them, a result that arrived unanswered and was
+	// then taken back would pass for the user's edit.
 	Sent map[string]results `json:"sent,omitempty"`
 }
 
@@ -77,8 +90,8 @@ func versionOf(d document) version {
 	return v
 }
 
-// settle learns from the document which of the sent results have arrived.
-func (v *version) settle(remote map[string]results) {
+// confirmSent moves the sent results that the remote document has to Seen, and forgets the others.
+func (v *version) confirmSent(remote map[string]results) {
 	for key, sent := range v.Sent {
 		now, there := remote[key]
 		if !there {
@@ -95,6 +108,7 @@ func (v *version) settle(remote map[string]results) {
 	v.Sent = map[string]results{}
 }
 
+// unsent counts the features whose results Sanity is not known to have.
 func (v *version) unsent(local document) (count int) {
 	for _, f := range local.features {
 		mine := resultsOf(f)

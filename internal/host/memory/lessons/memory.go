@@ -13,12 +13,11 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/state"
 )
 
-// recalled is how many records of one kind are looked at.
-const recalled = 100
+// maxRecords is how many of the memory's records of one kind are looked at.
+const maxRecords = 100
 
-// recall returns what the log does not say: why iterations failed, and what
-// agents and people have noted.
-func recall(project state.Project, since time.Time) (string, error) {
+// readMemory returns what the git log does not say: why iterations failed, and what agents and people have noted.
+func readMemory(project state.Project, since time.Time) (string, error) {
 	if _, err := os.Stat(project.Memory()); errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
@@ -27,23 +26,24 @@ func recall(project state.Project, since time.Time) (string, error) {
 		return "", err
 	}
 	defer db.Close()
-	iterations, err := db.Iterations(recalled)
+	iterations, err := db.Iterations(maxRecords)
 	if err != nil {
 		return "", err
 	}
-	failed := list{room: memoryBudget / 2}
+	failed := boundedList{room: memoryBudget / 2}
 	for _, it := range iterations {
 		if !it.Accepted && !it.Time.Before(since) {
-			failed.add("failed:", fmt.Sprintf("feature %s: %s: %s", it.Feature, text.Head(it.Cause, entryBudget/3), it.Failures))
+			cause := text.Head(it.Cause, entryBudget/3)
+			failed.add("failed:", fmt.Sprintf("feature %s: %s: %s", it.Feature, cause, it.Failures))
 		}
 	}
 	all := []string{failed.text}
 	for _, kind := range []memory.Type{memory.Discovery, memory.Decision, memory.Bugfix} {
-		found, err := db.Search(memory.Query{Type: kind, Limit: recalled})
+		found, err := db.Search(memory.Query{Type: kind, Limit: maxRecords})
 		if err != nil {
 			return "", err
 		}
-		noted := list{room: memoryBudget / 6}
+		noted := boundedList{room: memoryBudget / 6}
 		for _, o := range found {
 			if o.Tool == "" && !o.Time.Before(since) {
 				noted.add(string(kind)+":", o.Title+" "+o.Text)
