@@ -8,42 +8,47 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
-// Describe lists the first failures for a prompt, in at most budget bytes. It
-// is empty if no failure was parsed, or if the budget is too small to name one.
+// Describe lists the first failures for a prompt, in at most budget bytes. It returns "" if no failure was parsed, or
+// if the budget is too small to name one.
 func (r Report) Describe(budget int) string {
-	const moreRoom, leastRoom = len("and 1000000000 more"), 16
-	room := budget - moreRoom
-	if room < leastRoom {
+	const lastLineRoom = len("and 1000000000 more")
+	const minTitle, minDetail = 16, 64
+	room := budget - lastLineRoom
+	if room < minTitle {
 		return ""
 	}
 
 	var out strings.Builder
-	shown, full := 0, false
-	add := func(title, detail string) {
-		if full = full || shown > 0 && out.Len()+len(title) >= room; full {
-			return
+	items := r.failureItems()
+	for i, item := range items {
+		if i > 0 && out.Len()+len(item.title) >= room {
+			fmt.Fprintf(&out, "and %d more", len(items)-i)
+			break
 		}
-		shown++
-		out.WriteString(text.Head(title, room-1) + "\n")
-		// No detail crowds out the next, and the last quarter is kept for names.
-		if size := min(room/3, room*3/4-out.Len()); detail != "" && size >= 4*leastRoom {
-			out.WriteString(text.Head(text.Indent(detail, "    "), size) + "\n")
+		out.WriteString(text.Head(item.title, room-1) + "\n")
+		// One detail gets at most a third of the room, and the last quarter is kept for titles.
+		size := min(room/3, room*3/4-out.Len())
+		if item.detail != "" && size >= minDetail {
+			out.WriteString(text.Head(text.Indent(item.detail, "    "), size) + "\n")
 		}
 	}
+	return strings.TrimSuffix(out.String(), "\n")
+}
 
-	failing := r.failing()
-	for _, t := range failing {
-		add("FAIL "+join(t.File, ": ", t.Name), t.Detail)
+type failureItem struct{ title, detail string }
+
+// failureItems returns the failed tests, and then the findings.
+func (r Report) failureItems() []failureItem {
+	var items []failureItem
+	for _, t := range r.failedTests() {
+		items = append(items, failureItem{title: "FAIL " + joinNonEmpty(t.File, ": ", t.Name), detail: t.Detail})
 	}
 	for _, f := range r.Findings {
 		place := f.File
 		if f.Line > 0 {
 			place += ":" + strconv.Itoa(f.Line)
 		}
-		add(join(place, ": ", f.complaint()), "")
+		items = append(items, failureItem{title: joinNonEmpty(place, ": ", f.messageWithRule())})
 	}
-	if more := len(failing) + len(r.Findings) - shown; more > 0 {
-		fmt.Fprintf(&out, "and %d more", more)
-	}
-	return strings.TrimSuffix(out.String(), "\n")
+	return items
 }

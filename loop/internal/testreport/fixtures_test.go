@@ -12,11 +12,11 @@ import (
 	"github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
-// expected is what a fixture, and its twin in colour, must give.
+// expected is what parsing a fixture must give. Its version in colour, if it has one, must give the same.
 type expected struct {
 	tools, summary     string
-	failures           []string // in any order, as tools finish them in any
-	others             []string // the tests that did not fail; nil to pass over
+	failures           []string // in any order
+	others             []string // the tests that did not fail; nil not to check them
 	files              string
 	described          []string
 	partial, uncounted bool
@@ -25,15 +25,24 @@ type expected struct {
 var (
 	twoPass    = []string{"adds", "subtracts"}
 	cartFails  = []string{"bad.test.js: cart > total > adds tax", "bad.test.js: cart > lists items"}
-	cartOthers = []string{"cart > starts empty", "cart > total > rounds (skipped)", "cart > ships (skipped)", "adds", "subtracts"}
+	cartOthers = []string{
+		"cart > starts empty", "cart > total > rounds (skipped)", "cart > ships (skipped)", "adds", "subtracts",
+	}
 	withBroken = append([]string{"broken.test.js: failed to load"}, cartFails...)
 	mochaFails = []string{"cart > lists items", "cart > total > adds tax"}
-	pyFails    = []string{"test_bad.py: test_saves", "test_bad.py: TestCart::test_tax", "test_bad.py: test_short[b - c]"}
-	goFails    = []string{"example.com/demo/bad.TestTotal", "example.com/demo/bad.TestTotal/adds_tax", "example.com/demo/bad.TestItems"}
-	goBroken   = append([]string{"example.com/demo/broken [build failed]", "broken/broken_test.go: undefined: missing"}, goFails...)
-	goPrintf   = "vet/vet.go: fmt.Printf format %d has arg name of wrong type string"
-	goDetail   = "TestTotal/adds_tax\n    bad_test.go:13: got 10\n        want 12\n"
-	goOthers   = []string{
+	pyFails    = []string{
+		"test_bad.py: test_saves", "test_bad.py: TestCart::test_tax", "test_bad.py: test_short[b - c]",
+	}
+	goFails = []string{
+		"example.com/demo/bad.TestTotal", "example.com/demo/bad.TestTotal/adds_tax",
+		"example.com/demo/bad.TestItems",
+	}
+	goBroken = append([]string{
+		"example.com/demo/broken [build failed]", "broken/broken_test.go: undefined: missing",
+	}, goFails...)
+	goPrintf = "vet/vet.go: fmt.Printf format %d has arg name of wrong type string"
+	goDetail = "TestTotal/adds_tax\n    bad_test.go:13: got 10\n        want 12\n"
+	goOthers = []string{
 		"example.com/demo/good.TestAdds", "example.com/demo/good.TestSubtracts", "example.com/demo/bad.TestEmpty",
 		"example.com/demo/bad.TestRounds (skipped)", "example.com/demo/bad.TestTotal/is_free",
 	}
@@ -41,13 +50,24 @@ var (
 
 	nodePass = expected{tools: "node:test", summary: "2 passed", others: twoPass}
 	nodeFail = expected{
-		tools: "node:test", summary: "4 failed, 3 passed, 2 skipped", others: cartOthers, files: "bad.test.mjs broken.test.mjs",
-		failures:  []string{"bad.test.mjs: cart > total > adds tax", "bad.test.mjs: order #1 > is paid", "broken.test.mjs: failed to load"},
+		tools:   "node:test",
+		summary: "4 failed, 3 passed, 2 skipped",
+		others:  cartOthers,
+		files:   "bad.test.mjs broken.test.mjs",
+		failures: []string{
+			"bad.test.mjs: cart > total > adds tax", "bad.test.mjs: order #1 > is paid",
+			"broken.test.mjs: failed to load",
+		},
 		described: []string{"10 !== 12", "(bad.test.mjs:6:33)", "no money", "Cannot find module 'missing.mjs'"},
 	}
 	ruffFail = expected{
-		tools: "ruff", summary: "3 findings", uncounted: true,
-		failures:  []string{"bad.py: `os` imported but unused (F401)", "bad.py: Undefined name `missing` (F821)", "broken.py: Expected an expression (invalid-syntax)"},
+		tools:     "ruff",
+		summary:   "3 findings",
+		uncounted: true,
+		failures: []string{
+			"bad.py: `os` imported but unused (F401)", "bad.py: Undefined name `missing` (F821)",
+			"broken.py: Expected an expression (invalid-syntax)",
+		},
 		described: []string{"bad.py:1: `os`", "bad.py:4: Undefined"},
 	}
 	silent = expected{uncounted: true}
@@ -56,155 +76,332 @@ var (
 var fixtures = map[string]expected{
 	"jest/pass": {tools: "jest", summary: "2 passed", others: twoPass, files: "good.test.js"},
 	"jest/many": {tools: "jest", summary: "138 passed", files: "many.test.js"},
-	"jest/bail": {tools: "jest", summary: "2 failed, 1 passed, 2 skipped", failures: cartFails, files: "bad.test.js", partial: true},
+	"jest/bail": {
+		tools:    "jest",
+		summary:  "2 failed, 1 passed, 2 skipped",
+		failures: cartFails,
+		files:    "bad.test.js",
+		partial:  true,
+	},
 	"jest/fail": {
-		tools: "jest", summary: "2 failed, 3 passed, 2 skipped", failures: withBroken, files: "bad.test.js broken.test.js good.test.js",
+		tools:     "jest",
+		summary:   "2 failed, 3 passed, 2 skipped",
+		failures:  withBroken,
+		files:     "bad.test.js broken.test.js good.test.js",
 		described: []string{"Expected: 12\n    Received: 10\n", "(bad.test.js:4:39)", "Cannot find module './missing'"},
 	},
 	"jest/verbose": {
-		tools: "jest", summary: "2 failed, 3 passed, 2 skipped", failures: cartFails, others: cartOthers,
-		files: "bad.test.js good.test.js", described: []string{"Expected: 12"},
+		tools:     "jest",
+		summary:   "2 failed, 3 passed, 2 skipped",
+		failures:  cartFails,
+		others:    cartOthers,
+		files:     "bad.test.js good.test.js",
+		described: []string{"Expected: 12"},
 	},
 
 	"vitest/pass": {tools: "vitest", summary: "2 passed", files: "good.test.js"},
 	"vitest/fail": {
-		tools: "vitest", summary: "2 failed, 3 passed, 2 skipped", failures: withBroken, files: "bad.test.js broken.test.js good.test.js",
+		tools:     "vitest",
+		summary:   "2 failed, 3 passed, 2 skipped",
+		failures:  withBroken,
+		files:     "bad.test.js broken.test.js good.test.js",
 		described: []string{"expected 10 to be 12", "bad.test.js:5:39", "Cannot find module"},
 	},
 	"vitest/verbose": {
-		tools: "vitest", summary: "2 failed, 3 passed, 2 skipped", failures: cartFails, others: cartOthers,
-		files: "bad.test.js good.test.js", described: []string{"expected 10 to be 12"},
+		tools:     "vitest",
+		summary:   "2 failed, 3 passed, 2 skipped",
+		failures:  cartFails,
+		others:    cartOthers,
+		files:     "bad.test.js good.test.js",
+		described: []string{"expected 10 to be 12"},
 	},
 	"vitest/stray": {
-		tools: "vitest", summary: "2 failed, 2 passed", failures: []string{"unhandled rejection", "unhandled rejection"},
-		files: "stray.test.js", described: []string{"nobody waits"},
+		tools:     "vitest",
+		summary:   "2 failed, 2 passed",
+		failures:  []string{"unhandled rejection", "unhandled rejection"},
+		files:     "stray.test.js",
+		described: []string{"nobody waits"},
 	},
 	"vitest/junit": {
-		tools: "junit", summary: "2 failed, 3 passed, 2 skipped", failures: cartFails, others: cartOthers,
-		files: "bad.test.js good.test.js", described: []string{"expected 10 to be 12"},
+		tools:     "junit",
+		summary:   "2 failed, 3 passed, 2 skipped",
+		failures:  cartFails,
+		others:    cartOthers,
+		files:     "bad.test.js good.test.js",
+		described: []string{"expected 10 to be 12"},
 	},
 
 	"mocha/pass": {tools: "mocha", summary: "2 passed", others: []string{"sums > adds", "sums > subtracts"}},
-	"mocha/dot":  {tools: "mocha", summary: "2 failed, 3 passed, 1 skipped", failures: mochaFails, described: []string{"10 !== 12"}},
-	"mocha/hook": {tools: "mocha", summary: "1 failed", failures: []string{`store > "before all" hook for "saves"`}, described: []string{"no database"}},
-	"mocha/tap":  {tools: "tap", summary: "2 failed, 3 passed, 1 skipped", failures: []string{"cart lists items", "cart total adds tax"}, described: []string{"10 !== 12"}},
+	"mocha/dot": {
+		tools:     "mocha",
+		summary:   "2 failed, 3 passed, 1 skipped",
+		failures:  mochaFails,
+		described: []string{"10 !== 12"},
+	},
+	"mocha/hook": {
+		tools:     "mocha",
+		summary:   "1 failed",
+		failures:  []string{`store > "before all" hook for "saves"`},
+		described: []string{"no database"},
+	},
+	"mocha/tap": {
+		tools:     "tap",
+		summary:   "2 failed, 3 passed, 1 skipped",
+		failures:  []string{"cart lists items", "cart total adds tax"},
+		described: []string{"10 !== 12"},
+	},
 	"mocha/fail": {
-		tools: "mocha", summary: "2 failed, 3 passed, 1 skipped", failures: mochaFails, described: []string{"10 !== 12", "(bad.js:6:33)"},
-		others: []string{"sums > adds", "sums > subtracts", "cart > starts empty", "cart > total > rounds (skipped)"},
+		tools:     "mocha",
+		summary:   "2 failed, 3 passed, 1 skipped",
+		failures:  mochaFails,
+		described: []string{"10 !== 12", "(bad.js:6:33)"},
+		others: []string{
+			"sums > adds", "sums > subtracts", "cart > starts empty", "cart > total > rounds (skipped)",
+		},
 	},
 	"mocha/junit": {
-		tools: "junit", summary: "2 failed, 3 passed, 1 skipped", files: "bad.js good.js",
+		tools:    "junit",
+		summary:  "2 failed, 3 passed, 1 skipped",
+		files:    "bad.js good.js",
 		failures: []string{"bad.js: cart > lists items", "bad.js: cart total > adds tax"},
 	},
 
-	"node/tap-pass": nodePass, "node/spec-pass": nodePass,
-	"node/tap-fail": nodeFail, "node/spec-fail": nodeFail, "node/newer-tap": nodeFail, "node/newer-spec": nodeFail,
-	"node/junit": {tools: "junit", summary: "2 failed, 1 passed, 2 skipped", failures: []string{"adds tax", "is paid"}},
+	"node/tap-pass":   nodePass,
+	"node/spec-pass":  nodePass,
+	"node/tap-fail":   nodeFail,
+	"node/spec-fail":  nodeFail,
+	"node/newer-tap":  nodeFail,
+	"node/newer-spec": nodeFail,
+	"node/junit": {
+		tools:    "junit",
+		summary:  "2 failed, 1 passed, 2 skipped",
+		failures: []string{"adds tax", "is paid"},
+	},
 
-	"bats/pass":  {tools: "tap", summary: "2 passed", others: twoPass},
-	"bats/junit": {tools: "junit", summary: "1 failed, 3 passed, 1 skipped", failures: []string{"bad.bats: adds tax"}, files: "bad.bats good.bats"},
+	"bats/pass": {tools: "tap", summary: "2 passed", others: twoPass},
+	"bats/junit": {
+		tools:    "junit",
+		summary:  "1 failed, 3 passed, 1 skipped",
+		failures: []string{"bad.bats: adds tax"},
+		files:    "bad.bats good.bats",
+	},
 	"bats/fail": {
-		tools: "tap", summary: "1 failed, 3 passed, 1 skipped", failures: []string{"bad.bats: adds tax"}, files: "bad.bats",
-		others: []string{"adds", "subtracts", "starts empty", "rounds (skipped)"}, described: []string{"line 4", "total is 10"},
+		tools:     "tap",
+		summary:   "1 failed, 3 passed, 1 skipped",
+		failures:  []string{"bad.bats: adds tax"},
+		files:     "bad.bats",
+		others:    []string{"adds", "subtracts", "starts empty", "rounds (skipped)"},
+		described: []string{"line 4", "total is 10"},
 	},
 	"perl/pass": {tools: "tap", summary: "2 passed", others: twoPass},
-	"perl/bail": {tools: "tap", summary: "1 failed, 1 passed", failures: []string{"bailed out"}, described: []string{"no database"}, partial: true},
+	"perl/bail": {
+		tools:     "tap",
+		summary:   "1 failed, 1 passed",
+		failures:  []string{"bailed out"},
+		described: []string{"no database"},
+		partial:   true,
+	},
 	"perl/fail": {
-		tools: "tap", summary: "2 failed, 2 passed, 2 skipped", failures: []string{"adds tax", "order > is paid"}, described: []string{"got: '10'"},
-		others: []string{"starts empty", "unnamed test (skipped)", "ships (skipped)", "order > is made"},
+		tools:     "tap",
+		summary:   "2 failed, 2 passed, 2 skipped",
+		failures:  []string{"adds tax", "order > is paid"},
+		described: []string{"got: '10'"},
+		others:    []string{"starts empty", "unnamed test (skipped)", "ships (skipped)", "order > is made"},
 	},
 
-	"pytest/pass":  {tools: "pytest", summary: "2 passed", files: "test_good.py"},
-	"pytest/first": {tools: "pytest", summary: "1 failed, 1 passed", failures: pyFails[1:2], files: "test_bad.py", partial: true},
-	"pytest/quiet": {tools: "pytest", summary: "3 failed, 4 passed, 2 skipped", failures: pyFails, files: "test_bad.py", described: []string{"E       assert 10 == 12"}},
+	"pytest/pass": {tools: "pytest", summary: "2 passed", files: "test_good.py"},
+	"pytest/first": {
+		tools:    "pytest",
+		summary:  "1 failed, 1 passed",
+		failures: pyFails[1:2],
+		files:    "test_bad.py",
+		partial:  true,
+	},
+	"pytest/quiet": {
+		tools:     "pytest",
+		summary:   "3 failed, 4 passed, 2 skipped",
+		failures:  pyFails,
+		files:     "test_bad.py",
+		described: []string{"E       assert 10 == 12"},
+	},
 	"pytest/fail": {
-		tools: "pytest", summary: "3 failed, 4 passed, 2 skipped", failures: pyFails, files: "test_bad.py test_good.py",
-		described: []string{"test_tax\n    >       assert 10 == 12\n    E       assert 10 == 12\n    test_bad.py:13: AssertionError\n", "no database"},
+		tools:    "pytest",
+		summary:  "3 failed, 4 passed, 2 skipped",
+		failures: pyFails,
+		files:    "test_bad.py test_good.py",
+		described: []string{
+			"test_tax\n    >       assert 10 == 12\n    E       assert 10 == 12\n    test_bad.py:13: AssertionError\n",
+			"no database",
+		},
 	},
 	"pytest/verbose": {
-		tools: "pytest", summary: "3 failed, 4 passed, 2 skipped", failures: pyFails, files: "test_bad.py test_good.py", described: []string{"assert 5 == 1"},
-		others: []string{"test_adds", "test_subtracts", "TestCart::test_empty", "test_short[a]", "test_rounds (skipped)", "test_ships (skipped)"},
+		tools:     "pytest",
+		summary:   "3 failed, 4 passed, 2 skipped",
+		failures:  pyFails,
+		files:     "test_bad.py test_good.py",
+		described: []string{"assert 5 == 1"},
+		others: []string{
+			"test_adds", "test_subtracts", "TestCart::test_empty", "test_short[a]", "test_rounds (skipped)",
+			"test_ships (skipped)",
+		},
 	},
 	"pytest/unlisted": {
-		tools: "pytest", summary: "3 failed, 4 passed, 2 skipped", files: "test_bad.py test_good.py",
+		tools:    "pytest",
+		summary:  "3 failed, 4 passed, 2 skipped",
+		files:    "test_bad.py test_good.py",
 		failures: []string{"test_saves", "TestCart.test_tax", "test_short[b - c]"},
 	},
 	"pytest/broken": {
-		tools: "pytest", summary: "1 failed", failures: []string{"test_broken.py: failed to load"}, files: "test_broken.py",
-		described: []string{"No module named 'missing'"}, partial: true,
+		tools:     "pytest",
+		summary:   "1 failed",
+		failures:  []string{"test_broken.py: failed to load"},
+		files:     "test_broken.py",
+		described: []string{"No module named 'missing'"},
+		partial:   true,
 	},
 	"pytest/junit": {
-		tools: "junit", summary: "3 failed, 4 passed, 2 skipped",
+		tools:    "junit",
+		summary:  "3 failed, 4 passed, 2 skipped",
 		failures: []string{"test_bad > test_saves", "test_bad.TestCart > test_tax", "test_bad > test_short[b - c]"},
 	},
 
 	"go/pass":         {tools: "go test", uncounted: true},
 	"go/pass-verbose": {tools: "go test", summary: "2 passed", others: goOthers[:2]},
-	"go/verbose":      {tools: "go test", summary: "3 failed, 4 passed, 1 skipped", failures: goFails, others: goOthers, described: []string{goDetail}},
-	"go/json":         {tools: "go test, go vet", summary: "3 failed, 4 passed, 1 skipped, 1 finding", failures: goBroken, others: goOthers, described: []string{goDetail}},
+	"go/verbose": {
+		tools:     "go test",
+		summary:   "3 failed, 4 passed, 1 skipped",
+		failures:  goFails,
+		others:    goOthers,
+		described: []string{goDetail},
+	},
+	"go/json": {
+		tools:     "go test, go vet",
+		summary:   "3 failed, 4 passed, 1 skipped, 1 finding",
+		failures:  goBroken,
+		others:    goOthers,
+		described: []string{goDetail},
+	},
 	"go/fail": {
-		tools: "go test, go vet", summary: "5 failed, 2 findings", uncounted: true, described: []string{goDetail, "broken/broken_test.go:3: undefined"},
-		failures: append([]string{"example.com/demo/vet [build failed]", goPrintf}, goBroken...),
+		tools:     "go test, go vet",
+		summary:   "5 failed, 2 findings",
+		uncounted: true,
+		described: []string{goDetail, "broken/broken_test.go:3: undefined"},
+		failures:  append([]string{"example.com/demo/vet [build failed]", goPrintf}, goBroken...),
 	},
 	"go/panic": {
-		tools: "go test", summary: "1 failed", failures: []string{"example.com/demo/panics.TestIndex"},
-		described: []string{"index out of range", "at panics/panics_test.go:5"}, partial: true, uncounted: true,
+		tools:     "go test",
+		summary:   "1 failed",
+		failures:  []string{"example.com/demo/panics.TestIndex"},
+		described: []string{"index out of range", "at panics/panics_test.go:5"},
+		partial:   true,
+		uncounted: true,
 	},
 	"go/timeout": {
-		tools: "go test", summary: "1 failed", failures: []string{"example.com/demo/slow [did not finish]"},
-		described: []string{"timed out", "TestWaits", "at slow/slow_test.go:8"}, partial: true,
+		tools:     "go test",
+		summary:   "1 failed",
+		failures:  []string{"example.com/demo/slow [did not finish]"},
+		described: []string{"timed out", "TestWaits", "at slow/slow_test.go:8"},
+		partial:   true,
 	},
 	"go/vet": {
-		tools: "go vet", summary: "3 findings", uncounted: true, described: []string{"vet/vet.go:7: self-assignment"},
-		failures: []string{goBroken[1], goPrintf, "vet/vet.go: self-assignment of name"},
+		tools:     "go vet",
+		summary:   "3 findings",
+		uncounted: true,
+		described: []string{"vet/vet.go:7: self-assignment"},
+		failures:  []string{goBroken[1], goPrintf, "vet/vet.go: self-assignment of name"},
 	},
 
-	"cargo/pass":  {tools: "cargo test", summary: "2 passed", others: twoPass, files: "tests/good.rs"},
-	"cargo/first": {tools: "cargo test", summary: "2 failed, 1 passed, 1 skipped", failures: rustFails[:2], files: "src/lib.rs", partial: true},
-	"cargo/quiet": {tools: "cargo test", summary: "3 failed, 3 passed, 1 skipped", failures: []string{"tests::adds_tax", "tests::refuses", rustFails[2]}, files: "src/lib.rs"},
+	"cargo/pass": {tools: "cargo test", summary: "2 passed", others: twoPass, files: "tests/good.rs"},
+	"cargo/first": {
+		tools:    "cargo test",
+		summary:  "2 failed, 1 passed, 1 skipped",
+		failures: rustFails[:2],
+		files:    "src/lib.rs",
+		partial:  true,
+	},
+	"cargo/quiet": {
+		tools:    "cargo test",
+		summary:  "3 failed, 3 passed, 1 skipped",
+		failures: []string{"tests::adds_tax", "tests::refuses", rustFails[2]},
+		files:    "src/lib.rs",
+	},
 	"cargo/fail": {
-		tools: "cargo test", summary: "3 failed, 3 passed, 1 skipped", failures: rustFails, files: "src/lib.rs tests/good.rs",
+		tools:     "cargo test",
+		summary:   "3 failed, 3 passed, 1 skipped",
+		failures:  rustFails,
+		files:     "src/lib.rs tests/good.rs",
 		others:    []string{"tests::starts_empty", "tests::rounds (skipped)", "adds", "subtracts"},
 		described: []string{"adds_tax\n    panicked at src/lib.rs:17:9:", "left: 10", "did not panic"},
 	},
 	"cargo/broken": {
-		tools: "rustc", summary: "1 finding", failures: []string{"src/lib.rs: mismatched types: expected `u32`, found `&str` (E0308)"},
-		described: []string{"src/lib.rs:9: "}, partial: true, uncounted: true,
+		tools:     "rustc",
+		summary:   "1 finding",
+		failures:  []string{"src/lib.rs: mismatched types: expected `u32`, found `&str` (E0308)"},
+		described: []string{"src/lib.rs:9: "},
+		partial:   true,
+		uncounted: true,
 	},
 	"cargo/clippy": {
-		tools: "rustc", summary: "1 finding", failures: []string{"src/lib.rs: unneeded `return` statement (clippy::needless_return)"},
-		described: []string{"src/lib.rs:5: "}, partial: true, uncounted: true,
+		tools:     "rustc",
+		summary:   "1 finding",
+		failures:  []string{"src/lib.rs: unneeded `return` statement (clippy::needless_return)"},
+		described: []string{"src/lib.rs:5: "},
+		partial:   true,
+		uncounted: true,
 	},
 
-	"eslint/pass": silent, "tsc/pass": silent, "python/ruff-pass": silent, "python/mypy-pass": silent,
-	"python/ruff": ruffFail, "python/ruff-concise": ruffFail,
+	"eslint/pass":         silent,
+	"tsc/pass":            silent,
+	"python/ruff-pass":    silent,
+	"python/mypy-pass":    silent,
+	"python/ruff":         ruffFail,
+	"python/ruff-concise": ruffFail,
 	"eslint/fail": {
-		tools: "eslint", summary: "2 findings", uncounted: true, described: []string{"bad.js:2: ", "broken.js:1: "},
-		failures: []string{"bad.js: 'missing' is not defined (no-undef)", "broken.js: Parsing error: Unexpected token ="},
+		tools:     "eslint",
+		summary:   "2 findings",
+		uncounted: true,
+		described: []string{"bad.js:2: ", "broken.js:1: "},
+		failures: []string{
+			"bad.js: 'missing' is not defined (no-undef)", "broken.js: Parsing error: Unexpected token =",
+		},
 	},
 	"eslint/warnings": {
-		tools: "eslint", summary: "1 finding", uncounted: true,
-		failures: []string{"warned.js: 'spare' is assigned a value but never used (no-unused-vars)"},
+		tools:     "eslint",
+		summary:   "1 finding",
+		uncounted: true,
+		failures:  []string{"warned.js: 'spare' is assigned a value but never used (no-unused-vars)"},
 	},
 	"tsc/fail": {
-		tools: "tsc", summary: "2 findings", uncounted: true, described: []string{"bad.ts:1: ", "bad.ts:2: "},
+		tools:     "tsc",
+		summary:   "2 findings",
+		uncounted: true,
+		described: []string{"bad.ts:1: ", "bad.ts:2: "},
 		failures: []string{
 			"bad.ts: Type 'string' is not assignable to type 'number'. (TS2322)",
 			"bad.ts: Type '(s: string) => void' is not assignable to type '(n: number) => void'. " +
-				"Types of parameters 's' and 'n' are incompatible. Type 'number' is not assignable to type 'string'. (TS2322)",
+				"Types of parameters 's' and 'n' are incompatible. Type 'number' is not assignable to type 'string'. " +
+				"(TS2322)",
 		},
 	},
 	"python/mypy": {
-		tools: "mypy", summary: "2 findings", uncounted: true, described: []string{"bad.py:3: ", "bad.py:4: "},
+		tools:     "mypy",
+		summary:   "2 findings",
+		uncounted: true,
+		described: []string{"bad.py:3: ", "bad.py:4: "},
 		failures: []string{
-			`bad.py: Incompatible types in assignment (expression has type "str", variable has type "int") (assignment)`,
+			`bad.py: Incompatible types in assignment (expression has type "str", ` +
+				`variable has type "int") (assignment)`,
 			`bad.py: Name "missing" is not defined (name-defined)`,
 		},
 	},
 
 	"pnpm/fail": {
-		tools: "jest, mocha", summary: "2 failed, 2 passed", failures: []string{"packages/a/a.test.js: adds tax", "is paid"},
-		others: twoPass, files: "packages/a/a.test.js", described: []string{"no money", "Expected: 12"},
+		tools:     "jest, mocha",
+		summary:   "2 failed, 2 passed",
+		failures:  []string{"packages/a/a.test.js: adds tax", "is paid"},
+		others:    twoPass,
+		files:     "packages/a/a.test.js",
+		described: []string{"no money", "Expected: 12"},
 	},
 }
 
@@ -253,7 +450,8 @@ func TestPairsAddUp(t *testing.T) {
 			const layout = "%d passed, %d failed, %d skipped, %d named:\n%s"
 			testkit.Equal(t, first+" then "+second,
 				fmt.Sprintf(layout, got.Passed, got.Failed, got.Skipped, len(got.Tests), sorted(got.Failures(), "\n")),
-				fmt.Sprintf(layout, a.Passed+b.Passed, a.Failed+b.Failed, a.Skipped+b.Skipped, len(a.Tests)+len(b.Tests),
+				fmt.Sprintf(layout, a.Passed+b.Passed, a.Failed+b.Failed, a.Skipped+b.Skipped,
+					len(a.Tests)+len(b.Tests),
 					sorted(append(a.Failures(), b.Failures()...), "\n")))
 		}
 	}

@@ -12,20 +12,23 @@ import (
 // A Parser reads the output of one command, in bounded memory. It is not told
 // which tools run. It is not safe for concurrent use.
 type Parser struct {
-	pending  []byte
+	pending  []byte // the line so far
 	main     *stream
-	prefixed map[string]*stream // a workspace's packages, whose lines interleave
-	streams  []*stream
+	prefixed map[string]*stream // by prefix, the packages of a workspace, whose lines interleave
+	streams  []*stream          // all of the above
 
-	// One run can be told in all three ways, so they are kept apart.
-	text, printedXML, filedXML *results
+	// The same tests may be reported as text, as printed JUnit XML and in a JUnit file. These are kept apart so that
+	// no test is counted twice.
+	text, printedXML, fileXML *results
 }
 
 // NewParser returns a Parser for a command that runs in the folder root.
 func NewParser(root string) *Parser {
 	p := &Parser{
-		prefixed: map[string]*stream{},
-		text:     newResults(root), printedXML: newResults(root), filedXML: newResults(root),
+		prefixed:   map[string]*stream{},
+		text:       newResults(root),
+		printedXML: newResults(root),
+		fileXML:    newResults(root),
 	}
 	p.main = p.newStream("")
 	return p
@@ -44,16 +47,16 @@ func (p *Parser) Write(b []byte) (int, error) {
 	return len(b), nil
 }
 
-// ReadJUnit adds a report file. Of a damaged one it keeps what came before.
+// ReadJUnit adds a report file. If the file is damaged, the tests before the damage are kept.
 func (p *Parser) ReadJUnit(r io.Reader) error {
-	document, err := io.ReadAll(io.LimitReader(r, maxFiledXML))
+	document, err := io.ReadAll(io.LimitReader(r, maxFileXML))
 	if err != nil {
 		return fmt.Errorf("read JUnit report: %w", err)
 	}
-	return readJUnit(document, scope{results: p.filedXML})
+	return readJUnit(document, scope{results: p.fileXML})
 }
 
-// Report takes the output to have ended, and returns what it said.
+// Report ends the output, and returns what it said.
 func (p *Parser) Report() Report {
 	if len(p.pending) > 0 {
 		p.flush()
@@ -63,9 +66,10 @@ func (p *Parser) Report() Report {
 			f.end()
 		}
 	}
-	return merge(merge(p.text.report(), p.printedXML.report()), p.filedXML.report())
+	return merge(merge(p.text.report(), p.printedXML.report()), p.fileXML.report())
 }
 
+// flush passes on the pending line. A carriage return, as in a progress bar, also starts a new line.
 func (p *Parser) flush() {
 	whole := strings.TrimRight(string(stripEscapes(p.pending)), "\r")
 	p.pending = p.pending[:0]
@@ -75,7 +79,8 @@ func (p *Parser) flush() {
 	}
 }
 
-// A prefix counts only once it has been announced, since "a b: " is also prose.
+// These match the line with which pnpm or Turborepo starts a package's script. A prefix counts only after that line,
+// because "a b: " could also be ordinary text.
 var (
 	pnpmStart  = lazy.Regexp(`^((\S+) [\w:.-]+)\$ \S`)
 	turboStart = lazy.Regexp(`^(\S+:\S+): cache (?:miss|hit|bypass), `)
@@ -92,25 +97,22 @@ func (p *Parser) route(line string) (*stream, string) {
 	}
 
 	head := line[:min(len(line), maxName)]
-	if m := match(pnpmStart, head, strings.Contains(head, "$ ")); m != nil {
-		// pnpm shortens a long folder, which then tells nothing.
+	if m := matchIf(pnpmStart, head, strings.Contains(head, "$ ")); m != nil {
+		// pnpm shortens a long folder, which is then of no use.
 		if strings.HasPrefix(m[2], "...") {
 			m[2] = ""
 		}
-		p.announce(m[1], m[2])
-	} else if m := match(turboStart, head, strings.HasPrefix(rest, "cache ")); m != nil {
-		p.announce(m[1], "")
+		p.addPrefix(m[1], m[2])
+	} else if m := matchIf(turboStart, head, strings.HasPrefix(rest, "cache ")); m != nil {
+		p.addPrefix(m[1], "")
 	}
 	return p.main, line
 }
 
-func (p *Parser) announce(prefix, dir string) {
-	switch {
-	case p.prefixed[prefix] != nil:
-	case len(p.streams) < maxStreams:
+// addPrefix gives the lines with a prefix their own stream. dir is the folder of their package, if that is known.
+func (p *Parser) addPrefix(prefix, dir string) {
+	if p.prefixed[prefix] == nil && p.text.hasRoom(len(p.streams), maxStreams) {
 		p.prefixed[strings.Clone(prefix)] = p.newStream(strings.Clone(dir))
-	default:
-		p.text.partial = true
 	}
 }
 
@@ -118,32 +120,4 @@ func (p *Parser) newStream(dir string) *stream {
 	s := newStream(scope{p.text, dir}, scope{p.printedXML, dir})
 	p.streams = append(p.streams, s)
 	return s
-}
-
-// stripEscapes removes terminal sequences in place. Unlike text.Clean it knows
-// the "ESC ( B" that mypy prints, and is fast enough for every line.
-func stripEscapes(b []byte) []byte {
-	out := b[:0]
-	for {
-		before, after, found := bytes.Cut(b, []byte{0x1b})
-		out = append(out, before...)
-		if !found || len(after) == 0 {
-			return out
-		}
-		end := 0
-		switch after[0] {
-		case '[':
-			end = 1 + bytes.IndexFunc(after[1:], func(r rune) bool { return r >= '@' || r < ' ' })
-		case ']':
-			// The sequence ends in BEL, or in another: ESC and a backslash.
-			if end = bytes.IndexAny(after, "\a\x1b"); end < 0 {
-				return out
-			} else if after[end] != '\a' {
-				end--
-			}
-		case '(', ')':
-			end = min(1, len(after)-1)
-		}
-		b = after[end+1:]
-	}
 }

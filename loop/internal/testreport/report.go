@@ -1,6 +1,14 @@
-// Package testreport reads what test runners, linters and compilers print, and
-// turns it into counts, failing tests and findings. It only explains: whether
-// a gate passed is for its exit status to say.
+// Package testreport parses what test runners, linters and compilers print into counts, failing tests and findings. It
+// only explains a result: whether a gate passed is decided by its exit status.
+//
+// Each tool's parser is in a file of its own, named format_<tool>.go. To support a new test runner:
+//
+//  1. Add format_<tool>.go, with a type that implements the format interface. format_jest.go is a short example.
+//  2. List that type in newStream, in formats.go.
+//  3. Capture the runner's real output into testdata (see the README there), and add what it must give to the table in
+//     fixtures_test.go.
+//
+// A runner that prints TAP or writes JUnit XML needs no parser of its own.
 package testreport
 
 import (
@@ -9,7 +17,6 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
@@ -31,7 +38,7 @@ type Test struct {
 	Detail string // a few lines about a failure
 }
 
-// A Finding is a complaint about a place in a file.
+// A Finding is a linter's or a compiler's message about a place in a file.
 type Finding struct {
 	File          string
 	Line          int
@@ -42,8 +49,7 @@ type Finding struct {
 type Report struct {
 	Tools []string // the formats recognised; none means unknown output
 
-	// The counts are the tools' own where they print any, summed over all
-	// that the command ran.
+	// The counts are the tools' own totals, if they print any, summed over every tool that the command ran.
 	Passed, Failed, Skipped int
 
 	Tests    []Test   // every test that the output names, in order
@@ -54,17 +60,17 @@ type Report struct {
 	// run was cut short.
 	Partial bool
 
-	HasCounts bool // tells a run of no tests from unknown output
+	HasCounts bool // a tool printed totals, which tells a run of no tests from unknown output
 }
 
 // Counted reports whether test counts were recognised, even if all are zero.
 func (r Report) Counted() bool { return r.HasCounts || r.Passed+r.Failed+r.Skipped > 0 }
 
-// Summary is one line of counts, or empty if there is nothing to count.
+// Summary returns one line of counts, or "" if there is nothing to count.
 func (r Report) Summary() string {
 	var parts []string
 	// No tool counts a suite that fails to load, and plain go test counts nothing.
-	failed := cmp.Or(r.Failed, len(r.failing()))
+	failed := cmp.Or(r.Failed, len(r.failedTests()))
 	if failed > 0 {
 		parts = append(parts, fmt.Sprintf("%d failed", failed))
 	}
@@ -91,19 +97,22 @@ var (
 // compared. Different failures may share a key.
 func (r Report) Failures() []string {
 	var keys []string
-	add := func(key string) {
-		keys = append(keys, address.ReplaceAllString(tempPath.ReplaceAllString(key, "$1<temp>"), "<address>"))
-	}
-	for _, t := range r.failing() {
-		add(join(t.File, ": ", t.Name))
+	for _, t := range r.failedTests() {
+		keys = append(keys, stableKey(t.File, t.Name))
 	}
 	for _, f := range r.Findings {
-		add(join(f.File, ": ", position.ReplaceAllString(f.complaint(), "$1$2")))
+		keys = append(keys, stableKey(f.File, position.ReplaceAllString(f.messageWithRule(), "$1$2")))
 	}
 	return keys
 }
 
-func (r Report) failing() []Test {
+// stableKey joins a file and a failure's name, and masks temporary paths and memory addresses.
+func stableKey(file, name string) string {
+	key := tempPath.ReplaceAllString(joinNonEmpty(file, ": ", name), "$1<temp>")
+	return address.ReplaceAllString(key, "<address>")
+}
+
+func (r Report) failedTests() []Test {
 	var tests []Test
 	for _, t := range r.Tests {
 		if t.Status == Failed {
@@ -113,7 +122,7 @@ func (r Report) failing() []Test {
 	return tests
 }
 
-func (f Finding) complaint() string {
+func (f Finding) messageWithRule() string {
 	if f.Rule == "" {
 		return f.Message
 	}

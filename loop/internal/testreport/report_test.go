@@ -49,30 +49,108 @@ panic: not really
 	}
 }
 
-// The shapes here are written by hand, from tools or options without a fixture.
+// These outputs are made up, for tools or options that have no fixture.
 func TestVariants(t *testing.T) {
 	for name, c := range map[string]struct {
 		output, summary, failures string
 		partial                   bool
 	}{
-		"TAP that stops early":   {"1..3\nok 1 a\nnot ok 2 b\n", "1 failed, 1 passed", "b", true},
-		"TAP without a plan":     {"ok 1 a\nnot ok 2\n", "1 failed, 1 passed", "unnamed test", true},
-		"TAP without numbers":    {"1..2\nok - a\nnot ok - b # time=3ms\n", "1 failed, 1 passed", "b", false},
-		"progress with CR":       {"10%\r90%\r1..1\r\nok 1 a\r\n", "1 passed", "", false},
-		"a link":                 {"\x1b]8;;file:///a\x1b\\a.c\x1b]8;;\a:1:2: error: no\n", "1 finding", "a.c: no", false},
-		"no tests":               {"no tests ran in 0.01s\n", "0 passed", "", false},
-		"failures without names": {"2 failed, 1 passed in 0.10s\n", "2 failed, 1 passed", "", true},
-		"tsc without a file":     {"error TS5023: Unknown option.\n", "1 finding", "Unknown option. (TS5023)", false},
-		"golangci-lint":          {"a.go:3:2: unchecked (errcheck)\na.go:9: too long (lll)\n", "2 findings", "a.go: unchecked (errcheck)|a.go: too long (lll)", false},
-		"go exits in a test":     {"--- FAIL: TestA (0.00s)\nbye\nFAIL\tp\t0.1s\n", "2 failed", "p.TestA|p [did not finish]", true},
-		"go fails in TestMain":   {"PASS\nleak\nFAIL\tp\t0.1s\n", "1 failed", "p [failed outside a test]", false},
-		"go quotes a result":     {"--- FAIL: TestA (0.00s)\n    a_test.go:1: got\n        --- FAIL: TestB (0.00s)\nFAIL\nFAIL\tp\t0.1s\n", "1 failed", "p.TestA", false},
-		"cargo crashes":          {"running 2 tests\nstack overflow\nerror: test failed, to rerun pass `--lib`\n", "1 failed", "test binary crashed", true},
-		"turbo":                  {"a:test: cache miss, executing 1f\nb:test: cache bypass, force executing 2e\na:test: 1..1\nb:test: 1..1\nb:test: ok 1 x\na:test: not ok 1 y\n", "1 failed, 1 passed", "y", false},
-		"xdist":                  {"== test session starts ==\n[gw0] [100%] FAILED a.py::test_a\n== 1 failed in 0.10s ==\n", "1 failed", "a.py: test_a", false},
-		"jest repeats":           {"FAIL a.test.js\n  ● a\n\nSummary of all failing tests\nFAIL a.test.js\n  ● a\n\nTest Suites: 1 failed, 1 total\nTests:       1 failed, 1 total\n", "1 failed", "a.test.js: a", false},
-		"vitest project":         {" RUN  v3.0.0 /workspace\n⎯ Failed Tests 1 ⎯\n FAIL  |web| a.test.js > a\n      Tests  1 failed (3)\n", "1 failed", "a.test.js: a", true},
-		"mocha after a list":     {"  - a list\n  ✔ built\n\n\n  ✔ a\n\n  1 passing (1ms)\n", "1 passed", "", false},
+		"TAP that stops early": {
+			output:   "1..3\nok 1 a\nnot ok 2 b\n",
+			summary:  "1 failed, 1 passed",
+			failures: "b",
+			partial:  true,
+		},
+		"TAP without a plan": {
+			output:   "ok 1 a\nnot ok 2\n",
+			summary:  "1 failed, 1 passed",
+			failures: "unnamed test",
+			partial:  true,
+		},
+		"TAP without numbers": {
+			output:   "1..2\nok - a\nnot ok - b # time=3ms\n",
+			summary:  "1 failed, 1 passed",
+			failures: "b",
+		},
+		"progress with CR": {
+			output:  "10%\r90%\r1..1\r\nok 1 a\r\n",
+			summary: "1 passed",
+		},
+		"a link": {
+			output:   "\x1b]8;;file:///a\x1b\\a.c\x1b]8;;\a:1:2: error: no\n",
+			summary:  "1 finding",
+			failures: "a.c: no",
+		},
+		"no tests": {
+			output:  "no tests ran in 0.01s\n",
+			summary: "0 passed",
+		},
+		"failures without names": {
+			output:  "2 failed, 1 passed in 0.10s\n",
+			summary: "2 failed, 1 passed",
+			partial: true,
+		},
+		"tsc without a file": {
+			output:   "error TS5023: Unknown option.\n",
+			summary:  "1 finding",
+			failures: "Unknown option. (TS5023)",
+		},
+		"golangci-lint": {
+			output:   "a.go:3:2: unchecked (errcheck)\na.go:9: too long (lll)\n",
+			summary:  "2 findings",
+			failures: "a.go: unchecked (errcheck)|a.go: too long (lll)",
+		},
+		"go exits in a test": {
+			output:   "--- FAIL: TestA (0.00s)\nbye\nFAIL\tp\t0.1s\n",
+			summary:  "2 failed",
+			failures: "p.TestA|p [did not finish]",
+			partial:  true,
+		},
+		"go fails in TestMain": {
+			output:   "PASS\nleak\nFAIL\tp\t0.1s\n",
+			summary:  "1 failed",
+			failures: "p [failed outside a test]",
+		},
+		"go quotes a result": {
+			output: "--- FAIL: TestA (0.00s)\n    a_test.go:1: got\n        --- FAIL: TestB (0.00s)\nFAIL\n" +
+				"FAIL\tp\t0.1s\n",
+			summary:  "1 failed",
+			failures: "p.TestA",
+		},
+		"cargo crashes": {
+			output:   "running 2 tests\nstack overflow\nerror: test failed, to rerun pass `--lib`\n",
+			summary:  "1 failed",
+			failures: "test binary crashed",
+			partial:  true,
+		},
+		"turbo": {
+			output: "a:test: cache miss, executing 1f\nb:test: cache bypass, force executing 2e\na:test: 1..1\n" +
+				"b:test: 1..1\nb:test: ok 1 x\na:test: not ok 1 y\n",
+			summary:  "1 failed, 1 passed",
+			failures: "y",
+		},
+		"xdist": {
+			output:   "== test session starts ==\n[gw0] [100%] FAILED a.py::test_a\n== 1 failed in 0.10s ==\n",
+			summary:  "1 failed",
+			failures: "a.py: test_a",
+		},
+		"jest repeats": {
+			output: "FAIL a.test.js\n  ● a\n\nSummary of all failing tests\nFAIL a.test.js\n  ● a\n\n" +
+				"Test Suites: 1 failed, 1 total\nTests:       1 failed, 1 total\n",
+			summary:  "1 failed",
+			failures: "a.test.js: a",
+		},
+		"vitest project": {
+			output: " RUN  v3.0.0 /workspace\n⎯ Failed Tests 1 ⎯\n FAIL  |web| a.test.js > a\n" +
+				"      Tests  1 failed (3)\n",
+			summary:  "1 failed",
+			failures: "a.test.js: a",
+			partial:  true,
+		},
+		"mocha after a list": {
+			output:  "  - a list\n  ✔ built\n\n\n  ✔ a\n\n  1 passing (1ms)\n",
+			summary: "1 passed",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := parse(c.output)
@@ -107,14 +185,50 @@ func TestJUnitFile(t *testing.T) {
 		named                 int
 		damaged               bool
 	}{
-		"alone":                  {"", vitest, "2 failed, 3 passed, 2 skipped", 7, false},
-		"after the same as text": {fixture(t, "vitest/verbose"), vitest, "2 failed, 3 passed, 2 skipped", 7, false},
-		"after the same as XML":  {vitest, vitest, "2 failed, 3 passed, 2 skipped", 7, false},
-		"names what passed":      {fixture(t, "pytest/fail"), fixture(t, "pytest/junit"), "3 failed, 4 passed, 2 skipped", 9, false},
-		"after another tool":     {fixture(t, "bats/pass"), vitest, "2 failed, 5 passed, 2 skipped", 9, false},
-		"with colour":            {"", "<testsuite><testcase name='a'><failure>&#27;[31mno\x00</failure></testcase></testsuite>", "1 failed", 1, false},
-		"cut off":                {"", "<testsuite><testcase name='a'/><testca", "1 passed", 1, true},
-		"no report":              {"", "<html></html>", "", 0, true},
+		"alone": {
+			file:    vitest,
+			summary: "2 failed, 3 passed, 2 skipped",
+			named:   7,
+		},
+		"after the same as text": {
+			output:  fixture(t, "vitest/verbose"),
+			file:    vitest,
+			summary: "2 failed, 3 passed, 2 skipped",
+			named:   7,
+		},
+		"after the same as XML": {
+			output:  vitest,
+			file:    vitest,
+			summary: "2 failed, 3 passed, 2 skipped",
+			named:   7,
+		},
+		"names what passed": {
+			output:  fixture(t, "pytest/fail"),
+			file:    fixture(t, "pytest/junit"),
+			summary: "3 failed, 4 passed, 2 skipped",
+			named:   9,
+		},
+		"after another tool": {
+			output:  fixture(t, "bats/pass"),
+			file:    vitest,
+			summary: "2 failed, 5 passed, 2 skipped",
+			named:   9,
+		},
+		"with colour": {
+			file:    "<testsuite><testcase name='a'><failure>&#27;[31mno\x00</failure></testcase></testsuite>",
+			summary: "1 failed",
+			named:   1,
+		},
+		"cut off": {
+			file:    "<testsuite><testcase name='a'/><testca",
+			summary: "1 passed",
+			named:   1,
+			damaged: true,
+		},
+		"no report": {
+			file:    "<html></html>",
+			damaged: true,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := NewParser("/workspace")
@@ -137,7 +251,8 @@ func TestPassingTestsShrinkToOneLine(t *testing.T) {
 func TestMuchFailureFitsAPrompt(t *testing.T) {
 	// The real output, over and over, with a number on each test's name.
 	var output strings.Builder
-	one, runs := fixture(t, "jest/verbose"), 0
+	one := fixture(t, "jest/verbose")
+	runs := 0
 	for ; output.Len() < 2<<20; runs++ {
 		output.WriteString(strings.ReplaceAll(one, "adds tax", fmt.Sprint("adds tax ", runs)))
 	}
@@ -175,7 +290,9 @@ func TestMemoryIsBounded(t *testing.T) {
 		"FAIL a.test.js\n":       "  ● " + strings.Repeat("a long name ", 1000) + "\n",
 		"a test$ a\nb test$ b\n": "a test:   ✔ a test that passed\n",
 	} {
-		p, chunk, before := NewParser("/workspace"), []byte(strings.Repeat(repeated, 1<<20/len(repeated))), heap()
+		p := NewParser("/workspace")
+		chunk := []byte(strings.Repeat(repeated, 1<<20/len(repeated)))
+		before := heap()
 		_, _ = p.Write([]byte(start))
 		for range 32 {
 			_, _ = p.Write(chunk)
@@ -246,7 +363,9 @@ func TestAnyInput(t *testing.T) {
 }
 
 func BenchmarkParser(b *testing.B) {
-	for _, name := range []string{"jest/fail.colour", "node/tap-fail", "pytest/verbose", "go/json", "go/verbose", "prose"} {
+	for _, name := range []string{
+		"jest/fail.colour", "node/tap-fail", "pytest/verbose", "go/json", "go/verbose", "prose",
+	} {
 		one := "2026-01-02 12:30:45 INFO an ordinary line of some server's log: request served\n"
 		if name != "prose" {
 			one = fixture(b, name)

@@ -11,15 +11,15 @@ import (
 
 // Bounds on what is kept, whatever the size of the output.
 const (
-	maxTests      = 50_000 // that did not fail, so they never crowd out those that did
-	maxFailures   = 10_000 // and as many findings, and as many files
-	maxDetails    = 50
-	maxStreams    = 256
-	maxDepth      = 32
-	maxName       = 500
+	maxTests      = 50_000 // tests that did not fail; counted apart, so that they never crowd out failures
+	maxFailures   = 10_000 // failures; also the bound on findings and on files
+	maxDetails    = 50     // failures whose detail is kept
+	maxStreams    = 256    // packages whose output interleaves
+	maxDepth      = 32     // nested suites
+	maxName       = 500    // bytes of a name or a message
 	maxLine       = 8 << 10
 	maxPrintedXML = 8 << 20
-	maxFiledXML   = 32 << 20
+	maxFileXML    = 32 << 20
 )
 
 // results collects what the formats recognise.
@@ -32,44 +32,48 @@ type results struct {
 	counted, partial   bool
 
 	knownFiles    map[string]bool
-	knownFindings map[sighting]bool
+	knownFindings map[findingKey]bool
 
-	// What unfinished runs hold counts too, so the bounds span all streams.
+	// These include what unfinished runs hold, so that the bounds apply to all streams together.
 	heldTests, heldFailures, heldXML int
 }
 
-// A sighting identifies a finding, which compilers repeat for each target.
-type sighting struct {
+// A findingKey identifies a finding, so that one which a compiler repeats for each target is kept once.
+type findingKey struct {
 	Finding
 	column string
 }
 
 func newResults(root string) *results {
 	return &results{
-		root:       strings.TrimSuffix(path.Clean(root), "/") + "/",
-		knownFiles: map[string]bool{}, knownFindings: map[sighting]bool{},
+		root:          strings.TrimSuffix(path.Clean(root), "/") + "/",
+		knownFiles:    map[string]bool{},
+		knownFindings: map[findingKey]bool{},
 	}
 }
 
-func (r *results) recognise(tool string) {
+func (r *results) addTool(tool string) {
 	if !slices.Contains(r.tools, tool) {
 		r.tools = append(r.tools, tool)
 	}
 }
 
-// within reports whether held is below its bound, and remembers if it is not.
-func (r *results) within(held, bound int) bool {
+// hasRoom reports whether held is below its bound. If it is not, the results are marked as partial.
+func (r *results) hasRoom(held, bound int) bool {
 	r.partial = r.partial || held >= bound
 	return held < bound
 }
 
 func (r *results) report() Report {
 	report := Report{
-		Tools:  slices.Clone(r.tools),
-		Passed: r.totals[Passed], Failed: r.totals[Failed], Skipped: r.totals[Skipped],
-		Partial: r.partial, HasCounts: r.counted,
+		Tools:     slices.Clone(r.tools),
+		Passed:    r.totals[Passed],
+		Failed:    r.totals[Failed],
+		Skipped:   r.totals[Skipped],
+		Partial:   r.partial,
+		HasCounts: r.counted,
 	}
-	if len(r.tools) > 0 { // else they only looked like test files
+	if len(r.tools) > 0 { // if no tool was recognised, they only looked like test files
 		report.Files = slices.Clone(r.files)
 	}
 	for _, e := range r.entries {
@@ -78,8 +82,8 @@ func (r *results) report() Report {
 		report.Tests = append(report.Tests, test)
 	}
 	findings := r.findings
-	if len(findings) == 0 && len(report.failing()) == 0 {
-		findings = r.warnings
+	if len(findings) == 0 && len(report.failedTests()) == 0 {
+		findings = r.warnings // warnings are reported only if nothing else explains a failure
 	}
 	for _, f := range findings {
 		report.Findings = append(report.Findings, *f)
@@ -87,14 +91,14 @@ func (r *results) report() Report {
 	return report
 }
 
-// relative shortens the paths below the root wherever they stand in s.
+// relative makes each path in s that is below the root relative to the root.
 func (r *results) relative(s string) string {
 	if r.root == "/" || r.root == "./" || !strings.Contains(s, r.root) {
 		return s
 	}
 	pieces := strings.Split(strings.ReplaceAll(s, "file://"+r.root, r.root), r.root)
 	for i, piece := range pieces[:len(pieces)-1] {
-		// Elsewhere the root is only the middle of a longer path.
+		// After any other character, the root's text is only the middle of a longer path.
 		if piece != "" && !strings.ContainsAny(piece[len(piece)-1:], " \t\n'\"`([=:") {
 			pieces[i] += r.root
 		}
@@ -102,18 +106,18 @@ func (r *results) relative(s string) string {
 	return strings.Join(pieces, "")
 }
 
-// tidy makes a name or message fit to keep, and frees the line it came from.
-func (r *results) tidy(s string) string {
+// clean makes a name or a message one short line. It returns a copy, so that the line it came from can be freed.
+func (r *results) clean(s string) string {
 	return strings.Clone(text.Line(r.relative(s), maxName))
 }
 
 // A scope is where one stream puts its results.
 type scope struct {
 	*results
-	dir string // that its tools run in, below the root
+	dir string // the folder that the stream's tools run in, relative to the root
 }
 
-// path names a file from the root.
+// path returns the path, relative to the root, of a file that a tool has named.
 func (s scope) path(file string) string {
 	if file == "" {
 		return ""
@@ -126,21 +130,21 @@ func (s scope) path(file string) string {
 	if !path.IsAbs(file) {
 		file = path.Join(s.dir, file)
 	}
-	return s.tidy(file)
+	return s.clean(file)
 }
 
-// ran records a test file and returns its path.
-func (s scope) ran(file string) string {
+// recordFile notes that a test file ran, and returns its path.
+func (s scope) recordFile(file string) string {
 	file = s.path(file)
-	if file != "" && !s.knownFiles[file] && s.within(len(s.files), maxFailures) {
+	if file != "" && !s.knownFiles[file] && s.hasRoom(len(s.files), maxFailures) {
 		s.knownFiles[file] = true
 		s.files = append(s.files, file)
 	}
 	return file
 }
 
-// merge adds a JUnit report to what is known. They are taken to tell of the
-// same run, unless only the JUnit report has failures.
+// merge adds a JUnit report to what is known. The two are taken to describe the same run, and so are not added up,
+// unless known has no counts or only the JUnit report has failures.
 func merge(known, junit Report) Report {
 	if !junit.Counted() {
 		known.Partial = known.Partial || junit.Partial
@@ -154,7 +158,7 @@ func merge(known, junit Report) Report {
 	if len(known.Files) == 0 {
 		known.Files = junit.Files
 	}
-	failing := known.failing()
+	failing := known.failedTests()
 	switch {
 	case !known.Counted() && (junit.Failed > 0 || len(failing) == 0):
 		known.Tests = junit.Tests
@@ -163,13 +167,15 @@ func merge(known, junit Report) Report {
 	default:
 		// Most runners name only their failures, where JUnit names every test.
 		if len(known.Tests) == len(failing) {
-			known.Tests = append(known.Tests, slices.DeleteFunc(junit.Tests, func(t Test) bool { return t.Status == Failed })...)
+			notFailed := slices.DeleteFunc(junit.Tests, func(t Test) bool { return t.Status == Failed })
+			known.Tests = append(known.Tests, notFailed...)
 		}
 		return known
 	}
 	known.Passed += junit.Passed
 	known.Failed += junit.Failed
 	known.Skipped += junit.Skipped
-	known.HasCounts, known.Partial = true, known.Partial || junit.Partial
+	known.HasCounts = true
+	known.Partial = known.Partial || junit.Partial
 	return known
 }

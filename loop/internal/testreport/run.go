@@ -6,7 +6,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 )
 
-// loadFailure stands in for the tests of a file that could not be loaded.
+// loadFailure is the name of the failure that is reported for a test file that could not be loaded.
 const loadFailure = "failed to load"
 
 // counts has a number for each Status.
@@ -14,70 +14,74 @@ type counts [Skipped + 1]int
 
 func (c counts) sum() int { return c[Passed] + c[Failed] + c[Skipped] }
 
-// outcomes are the words that tools use in their totals.
-var outcomes = map[string]Status{
+// statusByWord has the words with which tools say how a test ended.
+var statusByWord = map[string]Status{
 	"pass": Passed, "passed": Passed, "passing": Passed, "xpassed": Passed, "xpass": Passed, "ok": Passed,
 	"fail": Failed, "failed": Failed, "failing": Failed, "error": Failed, "errors": Failed, "cancelled": Failed,
 	"skip": Skipped, "skipped": Skipped, "todo": Skipped, "pending": Skipped, "ignored": Skipped,
 	"xfailed": Skipped, "xfail": Skipped, "expected": Skipped,
 }
 
-func outcome(word string) Status { return outcomes[strings.ToLower(word)] }
+func statusOf(word string) Status { return statusByWord[strings.ToLower(word)] }
 
 var countedWord = lazy.Regexp(`(\d+) ([a-z]+)`)
 
-// tally reads totals such as "2 failed, 3 passed".
-func tally(s string) counts {
+// parseTotals reads totals such as "2 failed, 3 passed".
+func parseTotals(s string) counts {
 	var c counts
 	for _, m := range countedWord.FindAllStringSubmatch(s, -1) {
-		if status, ok := outcomes[m[2]]; ok {
-			c[status] += number(m[1])
+		if status, ok := statusByWord[m[2]]; ok {
+			c[status] += parseCount(m[1])
 		}
 	}
 	return c
 }
 
-// An entry is a test whose file and detail may be yet to come.
+// An entry is a test that is still being parsed: its file and its detail may come in later lines.
 type entry struct {
 	Test
 	detail *detail
-	depth  int // in TAP, which names a suite after its tests
+	depth  int // how deeply it is nested; only for TAP, which names a suite after its tests
 }
 
-// A run holds the tests of one run of a tool until its end confirms them.
+// A run collects the tests of one run of a tool. They reach the results only when the run is finished, because until
+// then the lines may only look like that tool's.
 type run struct {
 	scope
-	tests   []*entry
-	seen    counts // whether or not there was room to keep them
-	parents int    // that failed only because a test inside them did
-	waiting queues // failures that are listed, and will be explained
+	tests        []*entry
+	seen         counts       // the tests that were added, whether or not there was room to keep them
+	failedSuites int          // the suites that failed only because a test inside them did
+	unexplained  failureIndex // the failures that were listed, and whose detail comes later
 }
 
+// add counts a test and returns its entry.
 func (r *run) add(file, name string, status Status) *entry {
 	r.seen[status]++
 	return r.keep(file, name, status)
 }
 
-// broken adds a failure that is no test, and so is in no count.
-func (r *run) broken(file, name string) *entry { return r.keep(file, name, Failed) }
+// addUncountedFailure adds a failure that is not a test, such as a file that did not load.
+func (r *run) addUncountedFailure(file, name string) *entry { return r.keep(file, name, Failed) }
 
-// keep returns an entry even when there is no room for it, to spare the
-// formats a check.
+// keep stores a test if there is room. If there is not, it still returns an entry, with no name, so that the formats
+// need not check.
 func (r *run) keep(file, name string, status Status) *entry {
 	e := &entry{Test: Test{Status: status}}
 	held, bound := r.held(status)
-	if !r.within(*held, bound) {
+	if !r.hasRoom(*held, bound) {
 		return e
 	}
 	if status == Failed && *held < maxDetails {
 		e.detail = &detail{}
 	}
 	*held++
-	e.File, e.Name = file, r.tidy(name)
+	e.File = file
+	e.Name = r.clean(name)
 	r.tests = append(r.tests, e)
 	return e
 }
 
+// held returns the counter of kept tests that a test with this status adds to, and the counter's bound.
 func (r *run) held(status Status) (held *int, bound int) {
 	if status == Failed {
 		return &r.heldFailures, maxFailures
@@ -85,16 +89,17 @@ func (r *run) held(status Status) (held *int, bound int) {
 	return &r.heldTests, maxTests
 }
 
-// list adds a test that, if it failed, is explained further down.
-func (r *run) list(key, file, name string, status Status) {
-	if e := r.add(file, name, status); status == Failed {
-		r.waiting.push(key, e)
+// addListed adds a test from a list of results. If it failed, findOrAddFailure finds it by key when its detail comes.
+func (r *run) addListed(key, file, name string, status Status) {
+	e := r.add(file, name, status)
+	if status == Failed {
+		r.unexplained.push(key, e)
 	}
 }
 
-// explain returns the failure listed under key, or else adds it.
-func (r *run) explain(key, file, name string) *entry {
-	if e := r.waiting.pop(key); e != nil {
+// findOrAddFailure returns the failure listed under key, or else adds it.
+func (r *run) findOrAddFailure(key, file, name string) *entry {
+	if e := r.unexplained.pop(key); e != nil {
 		return e
 	}
 	return r.add(file, name, Failed)
@@ -103,21 +108,22 @@ func (r *run) explain(key, file, name string) *entry {
 // finish ends a run with the tool's totals.
 func (r *run) finish(tool string, totals counts) {
 	r.counted = true
-	r.partial = r.partial || totals[Failed] > r.seen[Failed]+r.parents
+	r.partial = r.partial || totals[Failed] > r.seen[Failed]+r.failedSuites
 	for status, n := range totals {
 		r.totals[status] += n
 	}
 	r.finishUncounted(tool)
 }
 
+// finishUncounted ends a run of a tool that prints no totals.
 func (r *run) finishUncounted(tool string) {
-	r.recognise(tool)
+	r.addTool(tool)
 	r.entries = append(r.entries, r.tests...)
 	*r = run{scope: r.scope}
 }
 
-// cutShort ends a run that gave no totals.
-func (r *run) cutShort(tool string) {
+// finishPartial ends a run that stopped before its totals.
+func (r *run) finishPartial(tool string) {
 	r.partial = true
 	r.finishUncounted(tool)
 }
@@ -131,21 +137,21 @@ func (r *run) discard() {
 	*r = run{scope: r.scope}
 }
 
-// queues finds failures by a key that several may share.
-type queues map[string][]*entry
+// A failureIndex finds failures by a key. Those that share a key come out in the order in which they went in.
+type failureIndex map[string][]*entry
 
-func (q *queues) push(key string, e *entry) {
+func (q *failureIndex) push(key string, e *entry) {
 	if e.Name == "" {
 		return // there was no room for it
 	}
 	if *q == nil {
-		*q = queues{}
+		*q = failureIndex{}
 	}
 	key = strings.Clone(key[:min(len(key), maxName)])
 	(*q)[key] = append((*q)[key], e)
 }
 
-func (q *queues) pop(key string) *entry {
+func (q *failureIndex) pop(key string) *entry {
 	key = key[:min(len(key), maxName)]
 	entries := (*q)[key]
 	if len(entries) == 0 {

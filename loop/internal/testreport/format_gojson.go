@@ -7,11 +7,11 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// goJSON unwraps go test -json, whose events carry the output of -v.
+// goJSON parses go test -json. Its events carry the output of -v, which it passes to a goTest for each package.
 type goJSON struct {
 	scope
 	findings *findings
-	packages []*goPackageRun // that have not ended, and whose events interleave
+	packages []*goPackageRun // the packages that have not ended; their events interleave
 }
 
 type goPackageRun struct {
@@ -20,7 +20,7 @@ type goPackageRun struct {
 }
 
 func (j *goJSON) read(line string) bool {
-	if !hasPrefix(line, `{"Time":`, `{"Action":`, `{"ImportPath":`) {
+	if !hasAnyPrefix(line, `{"Time":`, `{"Action":`, `{"ImportPath":`) {
 		return false
 	}
 	action := gjson.Get(line, "Action").Str
@@ -36,7 +36,8 @@ func (j *goJSON) read(line string) bool {
 	name := gjson.Get(line, "Package").Str
 	i := slices.IndexFunc(j.packages, func(p *goPackageRun) bool { return p.name == name })
 	if i < 0 {
-		if i = len(j.packages); !j.within(i, maxStreams) {
+		i = len(j.packages)
+		if !j.hasRoom(i, maxStreams) {
 			return true
 		}
 		j.packages = append(j.packages, &goPackageRun{name, goTest{run: run{scope: j.scope}}})
@@ -44,11 +45,12 @@ func (j *goJSON) read(line string) bool {
 	p := j.packages[i]
 	p.running = gjson.Get(line, "Test").Str
 	// In events, the results of subtests need not follow their parent's.
-	if body := strings.TrimLeft(output, " "); strings.HasPrefix(body, "--- ") && strings.Contains(body, ": "+p.running+" (") {
+	body := strings.TrimLeft(output, " ")
+	if strings.HasPrefix(body, "--- ") && strings.Contains(body, ": "+p.running+" (") {
 		output = body
 	}
 	p.read(output)
-	if p.running == "" && hasPrefix(output, "ok  \t", "FAIL\t", "?   \t") {
+	if p.running == "" && hasAnyPrefix(output, "ok  \t", "FAIL\t", "?   \t") {
 		p.end()
 		j.packages = slices.Delete(j.packages, i, i+1)
 	}

@@ -17,12 +17,12 @@ var jestMarks = []struct {
 	status Status
 }{{"✓ ", Passed}, {"✕ ", Failed}, {"○ skipped ", Skipped}, {"✎ todo ", Skipped}}
 
-// jest prints for each file a heading, perhaps a tree of tests, and the failures.
+// jest parses Jest's output. For each file, that is a heading, perhaps a tree of tests, and the failures.
 type jest struct {
 	run
 	file      string
-	suites    outline
-	current   *detail
+	suites    suiteStack
+	current   *detail // of the failure that is being printed
 	inFile    bool
 	inTree    bool
 	repeating bool // a long run ends by printing its failures again
@@ -30,37 +30,48 @@ type jest struct {
 }
 
 func (j *jest) read(line string) bool {
-	if m := match(jestSuites, line, strings.HasPrefix(line, "Test Suites: ")); m != nil {
+	if m := matchIf(jestSuites, line, strings.HasPrefix(line, "Test Suites: ")); m != nil {
 		j.inTotals = true
-		j.partial = j.partial || tally(line).sum() < number(m[1]) // --bail
+		if parseTotals(line).sum() < parseCount(m[1]) { // stopped by --bail
+			j.partial = true
+		}
 		return true
 	}
 	if j.inTotals && strings.HasPrefix(line, "Tests: ") {
-		j.finish("jest", tally(line))
+		j.finish("jest", parseTotals(line))
 		*j = jest{run: j.run}
 		return true
 	}
-	if j.repeating = j.repeating || j.file != "" && line == "Summary of all failing tests"; j.repeating {
+	if j.file != "" && line == "Summary of all failing tests" {
+		j.repeating = true
+	}
+	if j.repeating {
 		return true
 	}
-	if m := match(jestFile, line, hasPrefix(strings.TrimPrefix(line, " "), "PASS ", "FAIL ")); m != nil {
-		j.file, j.suites, j.current, j.inFile, j.inTree = j.ran(m[1]), nil, nil, true, true
+	if m := matchIf(jestFile, line, hasAnyPrefix(strings.TrimPrefix(line, " "), "PASS ", "FAIL ")); m != nil {
+		j.file = j.recordFile(m[1])
+		j.suites = nil
+		j.current = nil
+		j.inFile = true
+		j.inTree = true
 		return true
 	}
 	if j.file == "" {
 		return false
 	}
 
-	indent, body := indented(line)
+	indent, body := splitIndent(line)
 	switch {
 	case indent == 2 && strings.HasPrefix(body, "● "):
-		j.failure(strings.TrimPrefix(body, "● "))
+		j.startFailure(strings.TrimPrefix(body, "● "))
 	case body == "":
 		j.inTree = false
 	case indent < 2:
-		j.current, j.inFile, j.inTree = nil, false, false
+		j.current = nil
+		j.inFile = false
+		j.inTree = false
 	case j.inTree:
-		j.tree(indent, body)
+		j.readTree(indent, body)
 	case indent == 2:
 		j.current = nil
 	default:
@@ -69,36 +80,37 @@ func (j *jest) read(line string) bool {
 	return j.inFile
 }
 
-func (j *jest) tree(indent int, body string) {
+func (j *jest) readTree(indent int, body string) {
 	for _, m := range jestMarks {
 		if title, ok := strings.CutPrefix(body, m.mark); ok {
 			if i := strings.LastIndex(title, " ("); i >= 0 && jestDuration.MatchString(title[i:]) {
 				title = title[:i]
 			}
 			name := j.suites.name(indent, title)
-			j.list(j.file+name, j.file, name, m.status)
+			j.addListed(j.file+name, j.file, name, m.status)
 			return
 		}
 	}
 	j.suites.open(indent, body)
 }
 
-func (j *jest) failure(title string) {
-	j.inFile, j.inTree = true, false
+func (j *jest) startFailure(title string) {
+	j.inFile = true
+	j.inTree = false
 	switch {
-	case title == "Console", hasPrefix(title, " ", "process.exit called"):
+	case title == "Console", hasAnyPrefix(title, " ", "process.exit called"):
 		j.current = nil // a log or a warning
 	case title == "Test suite failed to run":
-		j.current = j.broken(j.file, loadFailure).detail
+		j.current = j.addUncountedFailure(j.file, loadFailure).detail
 	default:
 		name := strings.ReplaceAll(title, " › ", " > ")
-		j.current = j.explain(j.file+name, j.file, name).detail
+		j.current = j.findOrAddFailure(j.file+name, j.file, name).detail
 	}
 }
 
 func (j *jest) end() {
 	if len(j.tests) > 0 {
-		j.cutShort("jest")
+		j.finishPartial("jest")
 	}
 	*j = jest{run: j.run}
 }

@@ -17,14 +17,14 @@ var (
 
 var vitestMarks = map[string]Status{"✓": Passed, "×": Failed, "❯": Failed, "↓": Skipped, "□": Skipped}
 
-// vitest lists files or tests as they end, and then explains the failures.
+// vitest parses Vitest's output, which lists files or tests as they end and then explains the failures.
 type vitest struct {
 	run
 	file       string
-	current    []*entry // failures with the same error share one explanation
-	explained  bool
+	current    []*entry // the failures being explained; those with the same error share one explanation
+	explained  bool     // their explanation has begun
 	started    bool
-	inLog      bool
+	inLog      bool // in a test's own output
 	inFailures bool
 }
 
@@ -38,24 +38,24 @@ func (v *vitest) read(line string) bool {
 		return false
 	}
 
-	indent, body := indented(line)
-	if m := match(vitestTotals, line, strings.HasPrefix(body, "Tests  ")); m != nil {
-		totals := tally(line)
-		v.partial = v.partial || totals.sum() < number(m[1]) // --bail, or a worker died
+	indent, body := splitIndent(line)
+	if m := matchIf(vitestTotals, line, strings.HasPrefix(body, "Tests  ")); m != nil {
+		totals := parseTotals(line)
+		v.partial = v.partial || totals.sum() < parseCount(m[1]) // --bail, or a worker died
 		v.finish("vitest", totals)
 		*v = vitest{run: v.run}
 		return true
 	}
 	switch {
 	case strings.HasPrefix(line, "⎯"):
-		v.section(strings.Trim(line, "⎯ "))
+		v.startSection(strings.Trim(line, "⎯ "))
 	case strings.HasPrefix(line, " Test Files  "):
 		v.current = nil
 	case v.inFailures:
-		v.failure(line)
-	case hasPrefix(line, "stdout | ", "stderr | "):
+		v.readFailures(line)
+	case hasAnyPrefix(line, "stdout | ", "stderr | "):
 		v.inLog = true
-	case v.result(indent, body):
+	case v.readResult(indent, body):
 		v.inLog = false
 	default:
 		v.inLog = v.inLog && line != ""
@@ -64,21 +64,22 @@ func (v *vitest) read(line string) bool {
 	return true
 }
 
-func (v *vitest) result(indent int, body string) bool {
+func (v *vitest) readResult(indent int, body string) bool {
 	mark, title, _ := strings.Cut(body, " ")
 	status, ok := vitestMarks[mark]
 	if !ok || indent == 0 {
 		return false
 	}
 	title = withoutProject(title)
-	if m := match(vitestFile, title, indent == 1 && strings.Contains(title, " test")); m != nil && !strings.Contains(m[1], " > ") {
-		v.file = v.ran(m[1])
+	m := matchIf(vitestFile, title, indent == 1 && strings.Contains(title, " test"))
+	if m != nil && !strings.Contains(m[1], " > ") {
+		v.file = v.recordFile(m[1])
 		return true
 	}
-	tail := max(len(title)-48, 0)
+	tail := max(len(title)-48, 0) // searching only the end of the title is faster
 	title = title[:tail+vitestTrailer.FindStringIndex(title[tail:])[0]]
 	if file, name, ok := strings.Cut(title, " > "); ok && indent == 1 {
-		v.list(title, v.ran(file), name, status)
+		v.addListed(title, v.recordFile(file), name, status)
 	} else if indent > 1 && status != Failed && !vitestSuite.MatchString(title) {
 		// Below a file, names lack their suites. Failures get theirs further down.
 		v.add(v.file, title, status)
@@ -86,15 +87,16 @@ func (v *vitest) result(indent int, body string) bool {
 	return true
 }
 
-func (v *vitest) section(title string) {
-	v.inFailures, v.current = true, nil
+func (v *vitest) startSection(title string) {
+	v.inFailures = true
+	v.current = nil
 	switch title {
 	case "Unhandled Rejection", "Unhandled Error", "Uncaught Exception", "Startup Error":
-		v.current = []*entry{v.broken("", strings.ToLower(title))}
+		v.current = []*entry{v.addUncountedFailure("", strings.ToLower(title))}
 	}
 }
 
-func (v *vitest) failure(line string) {
+func (v *vitest) readFailures(line string) {
 	title, ok := strings.CutPrefix(line, " FAIL  ")
 	if !ok {
 		v.explained = true
@@ -104,15 +106,16 @@ func (v *vitest) failure(line string) {
 		return
 	}
 	if v.explained {
-		v.current, v.explained = nil, false
+		v.current = nil
+		v.explained = false
 	}
 	var e *entry
 	title = withoutProject(title)
 	if file, name, ok := strings.Cut(title, " > "); ok {
-		e = v.explain(title, v.ran(file), name)
+		e = v.findOrAddFailure(title, v.recordFile(file), name)
 	} else {
 		file, _, _ = strings.Cut(title, " [ ")
-		e = v.broken(v.ran(file), loadFailure)
+		e = v.addUncountedFailure(v.recordFile(file), loadFailure)
 	}
 	if e.detail != nil {
 		v.current = append(v.current, e)
@@ -120,7 +123,7 @@ func (v *vitest) failure(line string) {
 }
 
 func withoutProject(title string) string {
-	if m := match(vitestProject, title, hasPrefix(title, "|", " ")); m != nil {
+	if m := matchIf(vitestProject, title, hasAnyPrefix(title, "|", " ")); m != nil {
 		return title[len(m[0]):]
 	}
 	return title
@@ -128,7 +131,7 @@ func withoutProject(title string) string {
 
 func (v *vitest) end() {
 	if v.started {
-		v.cutShort("vitest")
+		v.finishPartial("vitest")
 	}
 	*v = vitest{run: v.run}
 }

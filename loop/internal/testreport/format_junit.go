@@ -21,20 +21,21 @@ var (
 // printedXML collects a JUnit report that is part of the output.
 type printedXML struct {
 	scope
-	closing  string // the tag that ends it; empty outside one
+	closing  string // the tag that ends the report; empty outside a report
 	document []byte
 }
 
 func (p *printedXML) read(line string) bool {
 	if p.closing == "" {
-		m := match(junitStart, line[:min(len(line), maxLine)], hasPrefix(line, "<testsuite", "<?xml"))
+		m := matchIf(junitStart, line[:min(len(line), maxLine)], hasAnyPrefix(line, "<testsuite", "<?xml"))
 		if m == nil || m[2] != "" {
 			return false
 		}
 		p.closing = "</" + m[1] + ">"
 	}
-	if p.within(p.heldXML, maxPrintedXML) {
-		p.document = append(append(p.document, line...), '\n')
+	if p.hasRoom(p.heldXML, maxPrintedXML) {
+		p.document = append(p.document, line...)
+		p.document = append(p.document, '\n')
 		p.heldXML += len(line) + 1
 	}
 	if strings.Contains(line, p.closing) {
@@ -45,10 +46,11 @@ func (p *printedXML) read(line string) bool {
 
 func (p *printedXML) end() {
 	if p.closing != "" {
-		_ = readJUnit(p.document, p.scope) // marks the report as partial
+		_ = readJUnit(p.document, p.scope) // on an error, it has marked the results as partial
 	}
 	p.heldXML -= len(p.document)
-	p.closing, p.document = "", nil
+	p.closing = ""
+	p.document = nil
 }
 
 type junitCase struct {
@@ -65,11 +67,11 @@ type junitProblem struct {
 	Text    string `xml:",chardata"`
 }
 
-// readJUnit counts the cases itself, since writers disagree on what the totals
-// of nested suites mean.
+// readJUnit adds a JUnit report to the results. It counts the test cases itself, because the tools that write reports
+// disagree on what the totals of nested suites mean.
 func readJUnit(document []byte, s scope) error {
 	r := run{scope: s}
-	isReport, err := r.junit(xml.NewDecoder(bytes.NewReader(withoutControls(document))))
+	isReport, err := r.decodeJUnit(xml.NewDecoder(bytes.NewReader(withoutControls(document))))
 	switch {
 	case err == nil && !isReport:
 		return errors.New("read JUnit report: no test suite in it")
@@ -83,17 +85,19 @@ func readJUnit(document []byte, s scope) error {
 	return nil
 }
 
-func (r *run) junit(decoder *xml.Decoder) (isReport bool, err error) {
+func (r *run) decodeJUnit(decoder *xml.Decoder) (isReport bool, err error) {
 	// Reports that declare another encoding are nearly always plain ASCII.
 	decoder.CharsetReader = func(_ string, in io.Reader) (io.Reader, error) { return in, nil }
 	for {
 		token, err := decoder.Token()
 		if errors.Is(err, io.EOF) {
 			return isReport, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return isReport, err
 		}
-		switch start, _ := token.(xml.StartElement); start.Name.Local {
+		start, _ := token.(xml.StartElement)
+		switch start.Name.Local {
 		case "testsuites", "testsuite":
 			isReport = true
 		case "testcase":
@@ -102,26 +106,28 @@ func (r *run) junit(decoder *xml.Decoder) (isReport bool, err error) {
 				return isReport, err
 			}
 			isReport = true
-			r.junitCase(c)
+			r.addJUnitCase(c)
 		}
 	}
 }
 
-func (r *run) junitCase(c junitCase) {
+func (r *run) addJUnitCase(c junitCase) {
 	if sourceFile.MatchString(c.Class) {
-		c.File, c.Class = cmp.Or(c.File, c.Class), ""
+		c.File = cmp.Or(c.File, c.Class)
+		c.Class = ""
 	}
 	// Node gives every case the class "test", and jest-junit repeats the name.
 	if c.Class == "test" || c.Class == c.Name {
 		c.Class = ""
 	}
-	status, problems := Passed, slices.Concat(c.Failures, c.Errors)
+	problems := slices.Concat(c.Failures, c.Errors)
+	status := Passed
 	if c.Skipped != nil {
 		status = Skipped
 	} else if len(problems) > 0 {
 		status = Failed
 	}
-	e := r.add(r.ran(c.File), cmp.Or(join(c.Class, " > ", c.Name), "unnamed test"), status)
+	e := r.add(r.recordFile(c.File), cmp.Or(joinNonEmpty(c.Class, " > ", c.Name), "unnamed test"), status)
 	for _, p := range problems {
 		if first, _, _ := strings.Cut(p.Message, "\n"); !strings.Contains(p.Text, first) {
 			e.detail.add(first)
