@@ -23,7 +23,8 @@ func DescribeEvidence(items []evidence.Item, limit int) string {
 	add := func(headline string, outputs ...string) {
 		lines = append(lines, text.Line(headline, 400))
 		for _, output := range outputs {
-			if output = strings.TrimSpace(text.Trim(output, limit)); output != "" {
+			output = strings.TrimSpace(text.Trim(output, limit))
+			if output != "" {
 				lines = append(lines, text.Indent(output, "  "))
 			}
 		}

@@ -45,7 +45,8 @@ func Of(f plan.Feature) ([]Criterion, error) {
 // in words. Checks with a mistake are left out; `plan check` reports those.
 func SpelledOut(f plan.Feature) plan.Feature {
 	checks, _ := parseAll(f.ID, nil, f.Checks)
-	f.Criteria, f.Checks = slices.Clone(f.Criteria), nil
+	f.Checks = nil
+	f.Criteria = slices.Clone(f.Criteria)
 	for _, c := range checks {
 		f.Criteria = append(f.Criteria, c.Text)
 	}

@@ -25,7 +25,8 @@ func (n Needs) union(more Needs) Needs {
 func (e *Examiner) whyNotRunnable(c criterion.Case) string {
 	const noCommand = "an observer has no command that it may run: " +
 		"quote one in the criterion, or list it in verify.commands"
-	needs, kind := needsOf(c), c.Kind()
+	needs := needsOf(c)
+	kind := c.Kind()
 	canRun := e.has.Commands && (!c.IsProse() || len(e.commandsFor(c.Text)) > 0)
 	switch {
 	case needs.Models && !e.has.Models:

@@ -104,15 +104,17 @@ func (b *Browser) useElement(ctx context.Context, seen *evidence.Page, q query) 
 // changing is read as it is.
 func (b *Browser) settle(ctx context.Context) error {
 	began := time.Now()
-	changed, last := began, ""
+	changed := began
+	lastText := ""
 	for pause(ctx) {
 		now, err := evaluate[pageContent](ctx, b.tab, "readPage", cdp.Empty{})
 		if errors.Is(err, errGone) {
 			return err
 		}
 		status := b.tab.status()
-		if err != nil || now.Text != last || now.Fading || status.loading || status.requests > 0 {
-			changed, last = time.Now(), now.Text
+		if err != nil || now.Text != lastText || now.Fading || status.loading || status.requests > 0 {
+			changed = time.Now()
+			lastText = now.Text
 		}
 		quietFor := min(time.Since(changed), time.Since(status.lastActivity))
 		if quietFor >= b.timeouts.quiet || time.Since(began) >= b.timeouts.settle {

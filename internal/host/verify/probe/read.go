@@ -32,7 +32,8 @@ type pageContent struct {
 // decides what may be recorded.
 func (b *Browser) read(ctx context.Context, seen *evidence.Page) error {
 	for {
-		shown, attempt := b.tab.status().document, *seen
+		shown := b.tab.status().document
+		attempt := *seen
 		err := b.readDocument(ctx, shown, &attempt)
 		if b.tab.status().document.loader == shown.loader {
 			*seen = attempt
@@ -45,7 +46,8 @@ func (b *Browser) read(ctx context.Context, seen *evidence.Page) error {
 }
 
 func (b *Browser) readDocument(ctx context.Context, shown document, seen *evidence.Page) error {
-	seen.URL, seen.Status = text.Line(shown.url, maxLine), shown.status
+	seen.URL = text.Line(shown.url, maxLine)
+	seen.Status = shown.status
 	// The page is asked first, so that no case below hides a browser that has gone.
 	now, err := evaluate[pageContent](ctx, b.tab, "readPage", cdp.Empty{})
 	address, _ := url.Parse(shown.url)

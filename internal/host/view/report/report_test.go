@@ -87,6 +87,7 @@ func browse(t *testing.T, url string) *html.Node {
 	}
 	dom := Sh(t, t.TempDir(), `HOME=$PWD chromium --headless --no-sandbox --no-proxy-server `+
 		`--host-resolver-rules='MAP * ~NOTFOUND, EXCLUDE 127.0.0.1' `+
+		`--disable-gpu --disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup `+ // only to start sooner
 		`--user-data-dir=profile --virtual-time-budget=5000 --dump-dom `+url+` 2>/dev/null`)
 	page, err := html.Parse(strings.NewReader(dom))
 	Must(t, err)
