@@ -50,8 +50,7 @@ func runTests(m *testing.M) (exitCode int, err error) {
 		tellUser("e2e: no container engine answers, so the engine tests are SKIPPED; scripts/test starts one\n")
 	}
 	BaseEnv = engineVariables()
-	RestoreHangup()
-	return m.Run(), nil
+	return RunTests(m), nil
 }
 
 func goBuild(target string, flags ...string) error {

@@ -70,7 +70,8 @@ func (p *Project) AssertBuiltOnce(features int) {
 // AssertLedgerHasEachCommit checks that the ledger has accepted exactly the commits after the first.
 func (p *Project) AssertLedgerHasEachCommit() {
 	p.Helper()
-	accepted := p.QueryLedger("SELECT group_concat(json ->> 'commit', ' ') FROM events WHERE type = 'iteration.accepted'")
+	accepted := p.QueryLedger(`SELECT group_concat(json ->> 'commit', ' ')
+		FROM events WHERE type = 'iteration.accepted'`)
 	Equal(p, "commits in the ledger", accepted, p.Sh("git rev-list --reverse --min-parents=1 HEAD | xargs"))
 }
 

@@ -6,8 +6,11 @@
 package harness
 
 import (
+	"flag"
 	"os"
 	"os/signal"
+	"runtime"
+	"strconv"
 	"sync"
 	"syscall"
 	"testing"
@@ -31,11 +34,16 @@ var (
 	BaseEnv []string
 )
 
-// RestoreHangup undoes nohup for the tests' children, which would otherwise ignore SIGHUP too.
-func RestoreHangup() {
+// RunTests is m.Run for a package that uses the harness.
+func RunTests(m *testing.M) int {
+	// Under nohup the program would inherit that SIGHUP is ignored. It does not inherit a handler.
 	if signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
+	// Many tests wait for a timer or a container, so more run at once than there are cores. The
+	// command line is parsed after this, and so can still set another number.
+	_ = flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0)))
+	return m.Run()
 }
 
 // DefeatCache keeps Go from caching the result of the running package, since the cache cannot see

@@ -2,63 +2,34 @@ package scenario
 
 import (
 	"errors"
-	"fmt"
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"testing"
 
-	"github.com/ralph-box/ralph-box/cmd/ralph-box/cli"
 	. "github.com/ralph-box/ralph-box/internal/test/harness"
 )
 
-// programName is the name under which the test binary acts as the program.
-const programName = "ralph-box"
-
 func TestMain(m *testing.M) {
-	self, err := os.Executable()
-	if err != nil {
-		log.Fatal(err)
-	}
-	// The name decides, and not a variable, because the program starts itself again with an
-	// environment of its own choosing.
-	if filepath.Base(self) == programName {
-		os.Exit(actAsProgram())
-	}
-	code, err := runTests(m, self)
+	code, err := runTests(m)
 	if err != nil {
 		log.Fatal(err)
 	}
 	os.Exit(code)
 }
 
-// actAsProgram is the main function of cmd/ralph-box, with a fake engine.
-func actAsProgram() int {
-	engine := new(fakeEngine)
-	program := cli.Program{
-		Version:      version,
-		Stdin:        os.Stdin,
-		Stdout:       os.Stdout,
-		Stderr:       os.Stderr,
-		StartProcess: engine.start,
-	}
-	code := program.Run(os.Args[1:])
-	if err := engine.check(); err != nil {
-		fmt.Fprintln(os.Stderr, "the fake engine:", err)
-		return exitEngineMisused
-	}
-	return code
-}
-
-func runTests(m *testing.M, self string) (exitCode int, err error) {
+func runTests(m *testing.M) (exitCode int, err error) {
 	scratch, err := os.MkdirTemp("", "ralph-box-scenario-")
 	if err != nil {
 		return 0, err
 	}
 	defer os.RemoveAll(scratch)
 
-	Binary = filepath.Join(scratch, programName)
-	if err := linkOrCopy(self, Binary); err != nil {
+	Binary = filepath.Join(scratch, "ralph-box")
+	if err := buildProgram(Binary); err != nil {
 		return 0, err
 	}
 	// Race reports go to files, since nobody reads the standard error of a hook or a detached run.
@@ -68,21 +39,21 @@ func runTests(m *testing.M, self string) (exitCode int, err error) {
 		"DOCKER_HOST=unix://" + filepath.Join(scratch, "no-engine"),
 		"GORACE=atexit_sleep_ms=0 log_path=" + raceLog,
 	}
-	RestoreHangup()
-	exitCode = m.Run()
+	exitCode = RunTests(m)
 	return exitCode, raceReports(raceLog)
 }
 
-// linkOrCopy gives a program a second path. A symbolic link would not do, as os.Executable follows it.
-func linkOrCopy(from, to string) error {
-	if os.Link(from, to) == nil {
-		return nil
+// buildProgram builds ./program, with the race detector if the tests have it. The test binary could
+// pose as the program, but its libraries would make each of the many starts several times as slow.
+func buildProgram(target string) error {
+	args := []string{"build", "-o", target, "-ldflags=-w"}
+	race := debug.BuildSetting{Key: "-race", Value: "true"}
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, race) {
+		args = append(args, "-race")
 	}
-	data, err := os.ReadFile(from)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(to, data, 0o755)
+	build := exec.Command("go", append(args, "./program")...)
+	build.Stderr = os.Stderr
+	return build.Run()
 }
 
 // raceReports returns an error that holds what the race detector has logged in any process.

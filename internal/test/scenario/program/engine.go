@@ -1,4 +1,4 @@
-package scenario
+package main
 
 import (
 	"errors"
@@ -8,19 +8,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ralph-box/ralph-box/internal/host/run"
 	"github.com/ralph-box/ralph-box/loop"
 	"github.com/ralph-box/ralph-box/sandbox"
 )
 
-const (
-	// version is what both sides tell each other. It is that of a build from source.
-	version = run.DevelopmentVersion
-	// exitEngineMisused is an exit code that ralph-box never has, so any test fails on it.
-	exitEngineMisused = 99
-	// removeTimeout is how long the loop may take to end once its link is closed.
-	removeTimeout = time.Minute
-)
+// removeTimeout is how long the loop may take to end once its link is closed.
+const removeTimeout = time.Minute
 
 // A fakeEngine runs the loop of each box in a goroutine. It remembers its boxes, to check that the
 // host has treated them as a real engine needs.
