@@ -29,7 +29,7 @@ type Attempt struct {
 	Feature string    `json:"feature,omitempty"`
 	Why     event.Why `json:"why,omitempty"`
 	Cause   string    `json:"cause,omitempty"`
-	Diff    string    `json:"diff,omitempty"` // for `attempts show`
+	Diff    string    `json:"diff,omitempty"` // Only `attempts show` sets it.
 }
 
 // List returns all attempts, the newest first.

@@ -39,7 +39,7 @@ type Report struct {
 	Images     []string `json:"images"`
 	Runs       []string `json:"runs"`
 	Logs       []string `json:"gate_logs"`
-	Evidence   []string `json:"evidence"` // the verifier's, by run
+	Evidence   []string `json:"evidence"` // the runs whose evidence from the verifier went
 	SavedWork  []string `json:"saved_work"`
 	Left       []string `json:"left"` // what stays, and why
 }

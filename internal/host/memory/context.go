@@ -125,13 +125,17 @@ func (p *picker) unique(lists ...[]Observation) (entries []entry) {
 // groupToolCalls returns one entry for each file or command, with the number of calls.
 func groupToolCalls(calls []Observation) (entries []entry) {
 	const shown = 12
-	counted, places := map[int64]bool{}, map[string]int{}
+	counted := map[int64]bool{}
+	places := map[string]int{} // the index of each subject's entry
 	for _, o := range calls {
 		if counted[o.ID] {
 			continue
 		}
 		counted[o.ID] = true
-		subject := cmp.Or(append(o.Files, o.Title)...)
+		subject := o.Title
+		if len(o.Files) > 0 {
+			subject = o.Files[0]
+		}
 		if _, known := places[subject]; !known {
 			places[subject] = len(entries)
 			entries = append(entries, entry{ID: o.ID, Type: o.Type, Source: o.Source, Title: subject})

@@ -26,7 +26,7 @@ const (
 const (
 	maxItems     = 40  // files or concepts of a record
 	maxToolItems = 4   // files or concepts of a tool call
-	maxResults   = 500 // of one query
+	maxResults   = 500 // results of one query
 )
 
 // These say how many of the latest records are kept.

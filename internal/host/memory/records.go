@@ -34,7 +34,7 @@ type Checkpoint struct {
 	Level   int       `json:"level"`
 	Percent int       `json:"percent"`
 	Ref     string    `json:"ref,omitempty"`
-	Handoff string    `json:"handoff,omitempty"` // the document's text
+	Handoff string    `json:"handoff,omitempty"` // the text of the handoff
 	Files   []string  `json:"files,omitempty"`
 	Source  Source    `json:"source"`
 }
@@ -50,7 +50,7 @@ type Iteration struct {
 	Commit      string    `json:"commit,omitempty"`
 	Cause       string    `json:"cause,omitempty"`
 	Failures    string    `json:"failures,omitempty"`
-	Notes       string    `json:"notes,omitempty"` // the agent's, for those who follow
+	Notes       string    `json:"notes,omitempty"` // the agent's notes for later iterations
 	Files       []string  `json:"files,omitempty"`
 	Source      Source    `json:"source"`
 }

@@ -74,7 +74,7 @@ func (s sanityStore) Sync(ctx context.Context, files *hostfiles.Store) error {
 // taskStore is a plan of one feature, from the command line. Its plan file is in the state folder.
 type taskStore struct {
 	project state.Project
-	name    string // of the plan file, within the state folder
+	name    string // the plan file, within the state folder
 	words   string
 }
 

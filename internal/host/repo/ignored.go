@@ -87,6 +87,7 @@ func (r *Repo) Exclude(name string) error {
 	if err != nil {
 		return err
 	}
-	_, err = f.WriteString("\n# Written by ralph-box; `git add -f` tracks it.\n" + pattern)
-	return errors.Join(err, f.Close())
+	_, writeErr := f.WriteString("\n# Written by ralph-box; `git add -f` tracks it.\n" + pattern)
+	closeErr := f.Close()
+	return errors.Join(writeErr, closeErr)
 }

@@ -46,17 +46,8 @@ func TestMessage(t *testing.T) {
 		"feat: "+strings.Repeat("word, ", 10)+"word\n\n"+long+"\n\nUnchecked: no gate ran.\n\nRalph-Feature: 8\n")
 }
 
-func open(t *testing.T) (*Repo, Head) {
-	t.Helper()
-	r, err := Open(t.Context(), NewRepo(t, nil))
-	Must(t, err)
-	head, err := r.Head(t.Context())
-	Must(t, err)
-	return r, head
-}
-
 func TestHostChecksWhatABoxSubmits(t *testing.T) {
-	r, head := open(t)
+	r, head := openAt(t, NewRepo(t, nil))
 	for want, entry := range map[string]string{
 		"<nil>":               `100644 blob $blob\tnew`,
 		"malformed":           `100644 blob $blob\t.git`,
@@ -85,7 +76,7 @@ func TestHostChecksWhatABoxSubmits(t *testing.T) {
 }
 
 func TestAdvanceIsCompareAndSwap(t *testing.T) {
-	r, head := open(t)
+	r, head := openAt(t, NewRepo(t, nil))
 	ours, err := r.Commit(t.Context(), head.Commit+"^{tree}", head.Commit, "ours")
 	Must(t, err)
 	theirs := Sh(t, string(r.Dir), "git commit -q --allow-empty -m theirs; git rev-parse HEAD")

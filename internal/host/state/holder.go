@@ -15,7 +15,7 @@ const holderFile = "holder.json"
 // A Holder is the command that last locked a project.
 type Holder struct {
 	Project string    `json:"project"`
-	PID     int       `json:"pid"` // only for messages
+	PID     int       `json:"pid"` // It is used only in messages.
 	Since   time.Time `json:"since"`
 	IsRun   bool      `json:"is_run"`
 }

@@ -15,7 +15,7 @@ const unsavedDir = "unsaved"
 // Unsaved is work that the repository could not take, as when its disk was full. It waits
 // in the state folder beside a git pack of its objects.
 type Unsaved struct {
-	Name    string `json:"name"` // of the ref that it is to get, below refs/ralph/
+	Name    string `json:"name"` // the ref that the work is to get, below refs/ralph/
 	Message string `json:"message"`
 	Tree    string `json:"tree"`
 	Parent  string `json:"parent"`

@@ -19,7 +19,7 @@ const (
 // A Workspace is a lock on one of the checkouts that a project's boxes keep between runs. With an engine the checkout
 // is a volume, and without one it lies in Dir.
 type Workspace struct {
-	Number int // from 1
+	Number int // The first workspace is 1.
 	Dir    folder.Dir
 	lock   *flock.Flock
 }

@@ -17,10 +17,10 @@ import (
 
 // Every agent reads the section in every session, so it stays small.
 const (
-	minCommits = 2 // that a lesson must cite
-	maxCommits = 5 // that are named beside one lesson
+	minCommits = 2 // the fewest commits that a lesson must cite
+	maxCommits = 5 // the most commits that are named beside one lesson
 	maxLessons = 20
-	maxLength  = 300 // of a lesson, in characters
+	maxLength  = 300 // the most characters in a lesson
 	minID      = 7   // the fewest digits by which a commit can be cited
 )
 

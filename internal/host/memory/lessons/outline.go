@@ -16,7 +16,7 @@ var (
 // A block is a heading, or a line that is in no fence and no comment.
 type block struct {
 	start, end int // as byte offsets in the file
-	level      int // of a heading, and 0 for any other line
+	level      int // a heading's level, and 0 for any other line
 	text       string
 }
 

@@ -23,8 +23,8 @@ import (
 const (
 	apiVersion     = "v2025-02-19"
 	requestTimeout = 30 * time.Second
-	maxTries       = 3 // of a request that is told to come back later
-	maxRounds      = 5 // of reading and writing, while someone else writes too
+	maxTries       = 3 // how often a request is sent to a busy server
+	maxRounds      = 5 // how often a write is tried while someone else writes too
 	tokenFix       = "set SANITY_TOKEN to a token of this project with the Editor role, from sanity.io/manage"
 )
 

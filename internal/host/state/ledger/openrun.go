@@ -34,7 +34,7 @@ type Format3Run struct {
 type Intent struct {
 	Feature    plan.Feature            `json:"feature"`
 	Iterations int                     `json:"iterations"`
-	Entry      string                  `json:"entry"` // for the progress file
+	Entry      string                  `json:"entry"` // the text to append to the progress file
 	Accepted   event.IterationAccepted `json:"accepted"`
 }
 

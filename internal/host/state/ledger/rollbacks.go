@@ -1,9 +1,5 @@
 package ledger
 
-import (
-	_ "modernc.org/sqlite" // the driver
-)
-
 // Rollbacks counts a feature's rejected iterations, over all runs, since it
 // was last accepted or blocked.
 func (l *Ledger) Rollbacks(feature string) (count int, err error) {
