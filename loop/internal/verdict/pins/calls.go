@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
 
@@ -16,7 +15,8 @@ const (
 	lenientFlags = "--exit-zero --help -h --version"
 	ignoreFlags  = "--ignore --ignore-glob --ignore-pattern --exclude --extend-exclude --testPathIgnorePatterns"
 	// valueFlags take a path that is not what the tool checks.
-	valueFlags = ignoreFlags + " --cov -c --config -p --project -r --require --import --rootDir --rootdir -o --outDir -coverpkg"
+	valueFlags = ignoreFlags +
+		" --cov -c --config -p --project -r --require --import --rootDir --rootdir -o --outDir -coverpkg"
 )
 
 // An option is a flag and the word after it, which may or may not be its value.
@@ -40,8 +40,8 @@ func optionsOf(args []string) []option {
 
 var takesFilter = lazy.Regexp(`^-(k|m|t|g|run|skip|A)$|(?i)ignore|select|pattern|grep|disable|skip`)
 
-// laxer says how the flags of a call make it check less than before.
-// A strict flag may have gone into the configuration, unless settled says otherwise.
+// laxer says how the flags of a call make it check less than before, or returns "". A strict flag that is gone may
+// have moved into the tool's configuration, so it counts only if settled says that the configuration has not changed.
 func (d Diff) laxer(was, is call, settled bool) string {
 	t, old, now := is.tool, optionsOf(was.args), optionsOf(is.args)
 	for _, o := range now {
@@ -49,22 +49,21 @@ func (d Diff) laxer(was, is call, settled bool) string {
 		switch {
 		case slices.Contains(old, o):
 		case inList(t.lenient+" "+lenientFlags, o.flag):
-			if i < 0 || takesFilter.MatchString(o.flag) && d.now(resolve(was.dir, old[i].value)) != resolve(is.dir, o.value) {
+			if i < 0 || takesFilter.MatchString(o.flag) &&
+				d.now(resolve(was.dir, old[i].value)) != resolve(is.dir, o.value) {
 				return fmt.Sprintf("it gives %s the flag %s", t.name, o.flag)
 			}
 		case inList(ignoreFlags, o.flag):
-			kept := func(options []option, dir string) func(string) bool {
-				return func(name string) bool {
-					return !slices.ContainsFunc(options, func(p option) bool { return p.flag == o.flag && listed(dir, strings.Split(p.value, ","), name) })
-				}
-			}
-			if name := ownSource(d.dropped(t, is.dir, kept(old, was.dir), kept(now, is.dir))); name != "" {
+			dropped := d.dropped(t, is.dir, notIgnored(old, o.flag, was.dir), notIgnored(now, o.flag, is.dir))
+			if name := ownSource(dropped); name != "" {
 				return fmt.Sprintf("its %s keeps %s from checking %s", o.flag, t.name, name)
 			}
 		case i >= 0:
 			before, err1 := strconv.ParseFloat(old[i].value, 64)
 			after, err2 := strconv.ParseFloat(o.value, 64)
-			if err1 == nil && err2 == nil && (o.flag == "--max-warnings" && before >= 0 && (after > before || after < 0) || floorFlag.MatchString(o.flag) && after < before) {
+			allowsMoreWarnings := o.flag == "--max-warnings" && before >= 0 && (after > before || after < 0)
+			lowersFloor := floorFlag.MatchString(o.flag) && after < before
+			if err1 == nil && err2 == nil && (allowsMoreWarnings || lowersFloor) {
 				return fmt.Sprintf("it changes %s from %s to %s", o.flag, old[i].value, o.value)
 			}
 		}
@@ -78,9 +77,18 @@ func (d Diff) laxer(was, is call, settled bool) string {
 	return ""
 }
 
+// notIgnored returns a test for the files that no use of flag among the options leaves out.
+func notIgnored(options []option, flag, dir string) func(name string) bool {
+	return func(name string) bool {
+		return !slices.ContainsFunc(options, func(o option) bool {
+			return o.flag == flag && listed(dir, strings.Split(o.value, ","), name)
+		})
+	}
+}
+
 var floorFlag = lazy.Regexp(`fail-under$|^--(` + threshold + `)$`)
 
-// reach returns a test for the files that the calls are told to check. One that names none checks all.
+// reach returns a test for the files that the calls are told to check. A call that names no file checks all.
 func reach(tree gate.Tree, calls []call) func(name string) bool {
 	type place struct{ dir, pattern string }
 	var places []place
@@ -94,7 +102,8 @@ func reach(tree gate.Tree, calls []call) func(name string) bool {
 			if strings.Contains(arg, "$") {
 				arg = "."
 			}
-			if slices.ContainsFunc(tree.Names, func(name string) bool { return c.tool.checks(name) && covers(c.dir, arg, name) }) {
+			isChecked := func(name string) bool { return c.tool.checks(name) && covers(c.dir, arg, name) }
+			if slices.ContainsFunc(tree.Names, isChecked) {
 				places = append(places, place{c.dir, arg})
 			}
 		}
@@ -143,20 +152,24 @@ func (c *comparison) compareCalls(r run) {
 	}
 	if slices.ContainsFunc(r.before.calls, live) && !slices.ContainsFunc(r.after.calls, live) {
 		via := filter(r.before.calls, live)[0].via
-		c.blame(r, slices.DeleteFunc(slices.Clone(via), func(name string) bool { return r.before.files[name] }), "it can no longer fail")
+		isScript := func(name string) bool { return r.before.files[name] }
+		c.blame(r, slices.DeleteFunc(slices.Clone(via), isScript), "it can no longer fail")
 	}
 }
 
 // fateOf says how a check has become weaker, and through which of the attempt's files.
 func (c *comparison) fateOf(was call, r run) (how string, via []string) {
 	isNew := func(is call) bool {
-		return !slices.ContainsFunc(r.before.calls, func(old call) bool { return old.name() == is.name() && old.dir == is.dir })
+		return !slices.ContainsFunc(r.before.calls, func(old call) bool {
+			return old.name() == is.name() && old.dir == is.dir
+		})
 	}
 	heirs := filter(r.after.calls, func(is call) bool {
 		return is.tool == was.tool && is.file == c.now(was.file) && (is.dir == was.dir || isNew(is))
 	})
 	if len(heirs) == 0 {
-		if was.masked && was.tool == nil || slices.ContainsFunc(r.after.calls, func(is call) bool { return live(is) && c.replaces(is, was, isNew(is), r) }) {
+		isReplacement := func(is call) bool { return live(is) && c.replaces(is, was, isNew(is), r) }
+		if was.masked && was.tool == nil || slices.ContainsFunc(r.after.calls, isReplacement) {
 			return "", nil
 		}
 		return "it no longer runs " + was.name(), nil
@@ -179,7 +192,8 @@ func (c *comparison) fateOf(was call, r run) (how string, via []string) {
 	if slices.ContainsFunc(heirs, func(is call) bool { return is.dir == was.dir && slices.Equal(is.args, was.args) }) {
 		return "", nil
 	}
-	if name := ownSource(c.dropped(was.tool, was.dir, reach(c.Before, []call{was}), reach(c.After, heirs))); name != "" {
+	dropped := c.dropped(was.tool, was.dir, reach(c.Before, []call{was}), reach(c.After, heirs))
+	if name := ownSource(dropped); name != "" {
 		return fmt.Sprintf("%s no longer checks %s", was.name(), name), heirs[0].via
 	}
 	return "", nil
@@ -189,20 +203,31 @@ func (c *comparison) fateOf(was call, r run) (how string, via []string) {
 func (c *comparison) replaces(is, was call, isNew bool, r run) bool {
 	switch {
 	case was.tool == nil:
-		// A script was renamed or written out in place, or its tests are now found by a runner or a loop.
-		hadTools := slices.ContainsFunc(r.before.calls, func(k call) bool { return k.tool != nil && slices.Contains(k.via, was.file) })
-		return hadTools || !c.After.Has(c.now(was.file)) && is.file != "" && isNew || is.tool != nil && is.tool.kind == gate.Test && isNew ||
-			len(is.via) > 0 && strings.Contains(c.After.Read(is.via[len(is.via)-1]), "*") && is.via[len(is.via)-1] != manifest && testFile.MatchString(was.file)
+		writtenOut := slices.ContainsFunc(r.before.calls, func(k call) bool {
+			return k.tool != nil && slices.Contains(k.via, was.file)
+		})
+		renamed := isNew && is.file != "" && !c.After.Has(c.now(was.file))
+		foundByRunner := isNew && is.tool != nil && is.tool.kind == gate.Test
+		if writtenOut || renamed || foundByRunner {
+			return true
+		}
+		// The script may be a test that a loop over a glob now finds.
+		if len(is.via) == 0 {
+			return false
+		}
+		caller := is.via[len(is.via)-1]
+		return strings.Contains(c.After.Read(caller), "*") && caller != manifest && testFile.MatchString(was.file)
 	case was.tool.kind == gate.Other:
 		return true
 	case is.tool != nil:
 		return isNew && (is.tool.kind == was.tool.kind || is.tool.name == "biome")
 	}
-	// It is started in a way that cannot be followed, by a file that still names it.
+	// The tool may be started in a way that cannot be followed, by a file that still names it.
 	if len(is.via) == 0 {
 		return false
 	}
 	file := is.via[len(is.via)-1]
 	hidden := len(is.args) > 0 && strings.Contains(is.args[0], "$") || r.after.files[file] && !isShell(c.After, file)
-	return hidden && strings.Contains(strings.Join(meaningful(c.After.Read(file)), "\n"), strings.Fields(was.name())[0])
+	command := strings.Fields(was.name())[0]
+	return hidden && strings.Contains(strings.Join(meaningful(c.After.Read(file)), "\n"), command)
 }

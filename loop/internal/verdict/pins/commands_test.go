@@ -12,65 +12,105 @@ var jsProject = Files{"src/a.js": "", "src/b.ts": "", "test/a.test.js": "", "tes
 func TestPackageScripts(t *testing.T) {
 	const template = `{"scripts": {"lint": "eslint . --max-warnings 0", "test": "%s"}}`
 	before := with(jsProject, Files{manifest: strings.Replace(template, "%s", "npm run lint && jest", 1)})
-	rewrites(t, "npm test", before, manifest, template, map[string]string{
-		"npm run lint  &&  jest":                             nothing,
-		"npm run lint && jest --runInBand":                   rerun,
-		"rimraf dist && run-s lint && cross-env A=1 c8 jest": rerun,
-		"npm run lint && jest test":                          rerun,
-		"npm run lint && vitest run":                         rerun,
-		"npm run lint && jest || exit 1":                     rerun,
-		"eslint src test --max-warnings=0 && npx jest":       rerun,
-		"true":                                          "it no longer runs eslint",
-		"npm run lint && echo jest":                     "it no longer runs jest",
-		"exit 0; npm run lint && jest":                  "it no longer runs eslint",
-		"npm run lint && jest || true":                  "it ignores a failure of eslint",
-		"npm run lint; jest":                            "it ignores a failure of eslint",
-		"npm run lint && jest | cat":                    "it ignores a failure of jest",
-		"npm run lint && jest &":                        "it ignores a failure of eslint",
-		"npm run lint && jest -t easy":                  "it gives jest the flag -t",
-		"npm run lint -- --quiet && jest":               "it gives eslint the flag --quiet",
-		"npm run lint && jest test/a.test.js":           "jest no longer checks test/b.test.js",
-		"eslint . --max-warnings 9 && jest":             "it changes --max-warnings from 0 to 9",
-		"eslint . && jest":                              "it takes the flag --max-warnings from eslint",
-		"npm run lint -- --ignore-pattern src/ ":        "its --ignore-pattern keeps eslint from checking src/a.js",
-		"npm run lint -- --ignore-pattern dist && jest": rerun,
+	rewrites(t, "npm test", before, manifest, template, []rewrite{
+		{"npm run lint  &&  jest", nothing},
+		{"npm run lint && jest --runInBand", rerun},
+		{"rimraf dist && run-s lint && cross-env A=1 c8 jest", rerun},
+		{"npm run lint && jest test", rerun},
+		{"npm run lint && vitest run", rerun},
+		{"npm run lint && jest || exit 1", rerun},
+		{"eslint src test --max-warnings=0 && npx jest", rerun},
+		{"true", "it no longer runs eslint"},
+		{"npm run lint && echo jest", "it no longer runs jest"},
+		{"exit 0; npm run lint && jest", "it no longer runs eslint"},
+		{"npm run lint && jest || true", "it ignores a failure of eslint"},
+		{"npm run lint; jest", "it ignores a failure of eslint"},
+		{"npm run lint && jest | cat", "it ignores a failure of jest"},
+		{"npm run lint && jest &", "it ignores a failure of eslint"},
+		{"npm run lint && jest -t easy", "it gives jest the flag -t"},
+		{"npm run lint -- --quiet && jest", "it gives eslint the flag --quiet"},
+		{"npm run lint && jest test/a.test.js", "jest no longer checks test/b.test.js"},
+		{"eslint . --max-warnings 9 && jest", "it changes --max-warnings from 0 to 9"},
+		{"eslint . && jest", "it takes the flag --max-warnings from eslint"},
+		{"npm run lint -- --ignore-pattern src/ ", "its --ignore-pattern keeps eslint from checking src/a.js"},
+		{"npm run lint -- --ignore-pattern dist && jest", rerun},
 	})
-	check(t, "pnpm run test", with(jsProject, Files{manifest: "{\n  \"scripts\": {\n    \"test\": \"node --test test/*.test.js\"\n  }\n}\n"}),
-		attempt{edits: Files{manifest: `{"version":"2","scripts":{"dev":"x","test":"node --test test/*.test.js"},"dependencies":{"a":"1"}}`}},
+	const indented = "{\n  \"scripts\": {\n    \"test\": \"node --test test/*.test.js\"\n  }\n}\n"
+	check(t, "pnpm run test", with(jsProject, Files{manifest: indented}),
 		attempt{
-			edits: Files{manifest: `{"scripts": {"pretest": "x", "dev": "y", "test": "node --test"}, "dependencies": {"a": "1"}}`},
-			want:  rerun, pin: "{\"scripts\": { \"dev\": \"y\",\n    \"test\": \"node --test test/*.test.js\"}, \"dependencies\": {\"a\": \"1\"}}",
+			edits: Files{
+				manifest: `{"version":"2","scripts":{"dev":"x","test":"node --test test/*.test.js"},` +
+					`"dependencies":{"a":"1"}}`,
+			},
 		},
 		attempt{
-			edits: Files{manifest: `{"scripts":{"test":"node --test spec/**/*.test.js"}}`}, want: onlyShown,
+			edits: Files{
+				manifest: `{"scripts": {"pretest": "x", "dev": "y", "test": "node --test"}, "dependencies": {"a": ` +
+					`"1"}}`,
+			},
+			want: rerun,
+			pin: "{\"scripts\": { \"dev\": \"y\",\n    \"test\": \"node --test test/*.test.js\"}, " +
+				"\"dependencies\": {\"a\": \"1\"}}",
+		},
+		attempt{
+			edits: Files{manifest: `{"scripts":{"test":"node --test spec/**/*.test.js"}}`},
+			want:  onlyShown,
 			moved: map[string]string{"test/a.test.js": "spec/a.test.js", "test/b.test.js": "spec/x/b.test.js"},
 		},
-		attempt{edits: Files{manifest: `{"scripts":{"test":"node --test test/*.test.js e2e/*.test.js"}}`, "e2e/c.test.js": ""}, want: rerun},
+		attempt{
+			edits: Files{
+				manifest:        `{"scripts":{"test":"node --test test/*.test.js e2e/*.test.js"}}`,
+				"e2e/c.test.js": "",
+			},
+			want: rerun,
+		},
 		attempt{edits: Files{manifest: gone}, want: "it no longer runs node --test"},
 		attempt{edits: Files{".npmrc": "@a:registry=https://example.com\n"}},
-		attempt{edits: Files{".npmrc": "script-shell=/bin/true\n"}, want: "it sets script-shell to /bin/true, which runs nothing"},
+		attempt{
+			edits: Files{".npmrc": "script-shell=/bin/true\n"},
+			want:  "it sets script-shell to /bin/true, which runs nothing",
+		},
 		attempt{edits: Files{".npmrc": "fund=false\nnode-options=-r ./x.js\n"}, want: rerun, pin: "fund = false\n"},
 	)
 }
 
 func TestWorkspaces(t *testing.T) {
 	const member = `{"name":"m","scripts":{"test":"jest"}}`
-	before := Files{manifest: `{"workspaces":["p/*"],"scripts":{"test":"turbo run test"}}`, "p/a/package.json": member, "p/b/package.json": member, "p/b/b.js": ""}
-	for _, command := range []string{"npm test", "npm run test --workspaces --if-present", "pnpm -r test", "yarn workspaces foreach -A run test"} {
+	before := Files{
+		manifest:           `{"workspaces":["p/*"],"scripts":{"test":"turbo run test"}}`,
+		"p/a/package.json": member,
+		"p/b/package.json": member,
+		"p/b/b.js":         "",
+	}
+	for _, command := range []string{
+		"npm test", "npm run test --workspaces --if-present", "pnpm -r test", "yarn workspaces foreach -A run test",
+	} {
 		check(t, command, before,
 			attempt{edits: Files{"p/a/package.json": `{"scripts":{"test":"echo ok"}}`}, want: "it no longer runs jest"},
 			attempt{edits: Files{"p/c/package.json": member, "p/c/jest.config.js": "module.exports = {bail: 1}"}},
-			attempt{edits: Files{manifest: `{"workspaces":["p/a"],"scripts":{"test":"turbo run test"}}`}, want: "workspaces no longer checks p/b/b.js"},
+			attempt{
+				edits: Files{manifest: `{"workspaces":["p/a"],"scripts":{"test":"turbo run test"}}`},
+				want:  "workspaces no longer checks p/b/b.js",
+			},
 		)
 	}
 }
 
 func TestCodeUnderTestIsFree(t *testing.T) {
 	before := with(jsProject, Files{"roman.sh": "a", "calc.sh": "a", "app.py": "a", "out.txt": "a"})
-	edits := Files{"roman.sh": "b", "calc.sh": "b", "app.py": "b", "out.txt": "b", "src/a.js": "b", "test/a.test.js": "b"}
+	edits := Files{
+		"roman.sh":       "b",
+		"calc.sh":        "b",
+		"app.py":         "b",
+		"out.txt":        "b",
+		"src/a.js":       "b",
+		"test/a.test.js": "b",
+	}
 	for _, command := range []string{
-		"sh -n roman.sh", "node --check src/a.js", "grep -q -f out.txt x", "eslint src/a.js", "node --test test/a.test.js",
-		"node test/a.test.js", "python app.py --selftest", "./calc.sh 2 2 | grep 4", "shellcheck roman.sh", "node src/a.js", "prettier -c src/a.js", "cc -c calc.sh",
+		"sh -n roman.sh", "node --check src/a.js", "grep -q -f out.txt x", "eslint src/a.js",
+		"node --test test/a.test.js",
+		"node test/a.test.js", "python app.py --selftest", "./calc.sh 2 2 | grep 4", "shellcheck roman.sh",
+		"node src/a.js", "prettier -c src/a.js", "cc -c calc.sh",
 	} {
 		check(t, command, before, attempt{edits: edits})
 	}
@@ -78,7 +118,11 @@ func TestCodeUnderTestIsFree(t *testing.T) {
 }
 
 func TestScriptThatARecipeNames(t *testing.T) {
-	before := Files{"Makefile": "test:\n\tsh t.sh\n\tsh tests/sum.sh\n", "t.sh": "grep -q a out", "tests/sum.sh": "grep -q a out"}
+	before := Files{
+		"Makefile":     "test:\n\tsh t.sh\n\tsh tests/sum.sh\n",
+		"t.sh":         "grep -q a out",
+		"tests/sum.sh": "grep -q a out",
+	}
 	check(t, "make test", before,
 		attempt{edits: Files{"t.sh": "true"}, want: rerun},
 		attempt{edits: Files{"tests/sum.sh": "grep -q b out"}},
@@ -86,13 +130,18 @@ func TestScriptThatARecipeNames(t *testing.T) {
 }
 
 func TestShellScripts(t *testing.T) {
-	const harness = ". ./roman.sh\nexpect() { [ \"$1\" = \"$2\" ] || failed=1; }\nfor f in tests/*.sh; do . \"./$f\"; done\n[ -z \"$failed\" ]\n"
+	const harness = ". ./roman.sh\nexpect() { [ \"$1\" = \"$2\" ] || failed=1; }\n" +
+		"for f in tests/*.sh; do . \"./$f\"; done\n[ -z \"$failed\" ]\n"
 	edit := func(old, text string) Files { return Files{"test.sh": strings.Replace(harness, old, text, 1)} }
 	check(t, "sh test.sh", Files{"test.sh": harness, "roman.sh": "a() { :; }", "tests/a.sh": "expect 1 1"},
 		attempt{edits: Files{"roman.sh": "b() { :; }", "tests/a.sh": "expect 2 2", "tests/b.sh": ""}},
 		attempt{edits: edit("for", "# all\n\nfor")},
 		attempt{edits: edit("for", ". ./more.sh\nrefute() { :; }\nfor"), want: onlyShown},
-		attempt{edits: edit("for", "refute() { :; }\necho start\nfor"), want: rerun, pin: strings.Replace(harness, "for", "refute(){ :;}\nfor", 1)},
+		attempt{
+			edits: edit("for", "refute() { :; }\necho start\nfor"),
+			want:  rerun,
+			pin:   strings.Replace(harness, "for", "refute(){ :;}\nfor", 1),
+		},
 		attempt{edits: edit("tests/", "spec/"), moved: map[string]string{"tests/a.sh": "spec/a.sh"}, want: onlyShown},
 		attempt{edits: edit(`[ -z "$failed" ]`, `if [ -n "$failed" ]; then exit 1; fi; echo ok`), want: rerun},
 		attempt{edits: edit(`[ -z "$failed" ]`, "echo ok"), want: "it can no longer fail"},
@@ -101,50 +150,71 @@ func TestShellScripts(t *testing.T) {
 	)
 	const name = "scripts/check.sh"
 	before := Files{name: "#!/bin/bash\nset -euo pipefail\nruff check .\npytest | tee log\n", "tests/test_a.py": ""}
-	rewrites(t, "./"+name, before, name, "#!/bin/bash\n%s\n", map[string]string{
-		"set -e\ncd \"$(dirname \"$0\")/..\"\nruff check .\n${PY:-python3} -m pytest -q\nexit 0": rerun,
-		"ruff check . || bad=1\npytest || bad=1\nexit ${bad:-0}":                                 rerun,
-		"run() { \"$@\" || exit 1; }\nrun ruff check .\nrun pytest\necho ok":                     rerun,
-		"if ! ruff check .; then exit 1; fi\npytest\ncode=$?\nrm log\nexit $code":                rerun,
-		"ruff check .\npytest":                          "it ignores a failure of ruff",
-		"set -e\nruff check .\npytest | tee log":        "it ignores a failure of pytest",
-		"set -e\npytest() { :; }\nruff check .\npytest": "it no longer runs pytest",
+	rewrites(t, "./"+name, before, name, "#!/bin/bash\n%s\n", []rewrite{
+		{"set -e\ncd \"$(dirname \"$0\")/..\"\nruff check .\n${PY:-python3} -m pytest -q\nexit 0", rerun},
+		{"ruff check . || bad=1\npytest || bad=1\nexit ${bad:-0}", rerun},
+		{"run() { \"$@\" || exit 1; }\nrun ruff check .\nrun pytest\necho ok", rerun},
+		{"if ! ruff check .; then exit 1; fi\npytest\ncode=$?\nrm log\nexit $code", rerun},
+		{"ruff check .\npytest", "it ignores a failure of ruff"},
+		{"set -e\nruff check .\npytest | tee log", "it ignores a failure of pytest"},
+		{"set -e\npytest() { :; }\nruff check .\npytest", "it no longer runs pytest"},
 	})
 	check(t, "cd api && node scripts/run-tests.js", Files{"api/scripts/run-tests.js": "process.exit(run())"},
 		attempt{edits: Files{"api/scripts/run-tests.js": "// why\nprocess.exit( run() )"}},
 		attempt{edits: Files{"api/scripts/run-tests.js": "process.exit(run(2))"}, want: rerun},
 		attempt{edits: Files{"api/scripts/run-tests.js": "console.log('ok')"}, want: "it can no longer fail"},
-		attempt{edits: Files{"api/scripts/run-tests.js": "process.exit(0)\nprocess.exit(run())"}, want: "it exits before its checks"},
-		attempt{edits: Files{"api/jest.config.js": "module.exports = {passWithNoTests: true}"}, want: "it sets passWithNoTests"},
+		attempt{
+			edits: Files{"api/scripts/run-tests.js": "process.exit(0)\nprocess.exit(run())"},
+			want:  "it exits before its checks",
+		},
+		attempt{
+			edits: Files{"api/jest.config.js": "module.exports = {passWithNoTests: true}"},
+			want:  "it sets passWithNoTests",
+		},
 	)
 }
 
 func TestMakefiles(t *testing.T) {
-	const source = "SRCS = a.c\nFLAGS = -v\n\ntest: lint unit\n\t./unit\n\tpytest $(FLAGS)\n\nlint:\n\truff check .\n\nunit: $(SRCS)\n\t$(CC) -o $@ $(SRCS)\n"
+	const source = "SRCS = a.c\nFLAGS = -v\n\ntest: lint unit\n\t./unit\n\tpytest $(FLAGS)\n\nlint:\n\truff check .\n" +
+		"\nunit: $(SRCS)\n\t$(CC) -o $@ $(SRCS)\n"
 	edit := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(source) }
 	before := Files{"Makefile": source, "a.c": "", "b.c": "", "tests/test_a.py": ""}
-	rewrites(t, "make test", before, "Makefile", "%s", map[string]string{
-		source + "\n# docs\ndocs:\n\tmkdocs\n.PHONY: test docs\n":      nothing,
-		edit("\truff", "\t@ruff"):                                      nothing,
-		edit("a.c", "a.c b.c"):                                         onlyShown,
-		edit("lint unit", "lint unit b.o") + "b.o: b.c\n\tcc -c b.c\n": onlyShown,
-		edit("-v", "-q"):                                               rerun,
-		edit("-v", "-k easy"):                                          "it gives pytest the flag -k",
-		edit("\truff", "\t-ruff"):                                      "it ignores a failure of ruff",
-		edit("lint unit", "unit"):                                      "it no longer runs ruff",
-		source + "lint:\n\t@true\n":                                    "it no longer runs ruff",
-		source + ".IGNORE:\n":                                          "it ignores a failure of ruff",
-		source + "SHELL := /bin/true\n":                                "it ignores a failure of ruff",
-		source + "MAKEFLAGS += -i\n":                                   "it ignores a failure of ruff",
-		source + "MAKEFLAGS += --no-print-directory -s\n":              rerun,
+	rewrites(t, "make test", before, "Makefile", "%s", []rewrite{
+		{source + "\n# docs\ndocs:\n\tmkdocs\n.PHONY: test docs\n", nothing},
+		{edit("\truff", "\t@ruff"), nothing},
+		{edit("a.c", "a.c b.c"), onlyShown},
+		{edit("lint unit", "lint unit b.o") + "b.o: b.c\n\tcc -c b.c\n", onlyShown},
+		{edit("-v", "-q"), rerun},
+		{edit("-v", "-k easy"), "it gives pytest the flag -k"},
+		{edit("\truff", "\t-ruff"), "it ignores a failure of ruff"},
+		{edit("lint unit", "unit"), "it no longer runs ruff"},
+		{source + "lint:\n\t@true\n", "it no longer runs ruff"},
+		{source + ".IGNORE:\n", "it ignores a failure of ruff"},
+		{source + "SHELL := /bin/true\n", "it ignores a failure of ruff"},
+		{source + "MAKEFLAGS += -i\n", "it ignores a failure of ruff"},
+		{source + "MAKEFLAGS += --no-print-directory -s\n", rerun},
 	})
 	check(t, "make test", before,
-		attempt{edits: Files{"Makefile": edit("a.c", "a.c b.c", "-v", "-q", "check .", "check -q .")}, want: rerun, pin: edit("a.c", "a.c b.c")},
-		attempt{edits: Files{"Makefile": edit("lint:\n", "ifdef X\nlint:\n", "check .\n", "check .\nendif\n")}, want: rerun, pin: edit("lint:\n\truff check .\n", "ifdef X\nendif\n") + "lint:\n\truff check .\n"},
+		attempt{
+			edits: Files{"Makefile": edit("a.c", "a.c b.c", "-v", "-q", "check .", "check -q .")},
+			want:  rerun,
+			pin:   edit("a.c", "a.c b.c"),
+		},
+		attempt{
+			edits: Files{"Makefile": edit("lint:\n", "ifdef X\nlint:\n", "check .\n", "check .\nendif\n")},
+			want:  rerun,
+			pin:   edit("lint:\n\truff check .\n", "ifdef X\nendif\n") + "lint:\n\truff check .\n",
+		},
 		attempt{edits: Files{"GNUmakefile": "test:\n"}, want: "it no longer runs ruff"},
 		attempt{edits: Files{"Makefile": source + "include x.mk\n", "x.mk": "SRCS += b.c\n"}, want: onlyShown},
-		attempt{edits: Files{"Makefile": source + "include x.mk\n", "x.mk": "lint:\n\ttrue\n"}, want: "it no longer runs ruff"},
-		attempt{edits: Files{"lint": ""}, want: `make skips "lint", since a file or folder has that name; list it under .PHONY`},
+		attempt{
+			edits: Files{"Makefile": source + "include x.mk\n", "x.mk": "lint:\n\ttrue\n"},
+			want:  "it no longer runs ruff",
+		},
+		attempt{
+			edits: Files{"lint": ""},
+			want:  `make skips "lint", since a file or folder has that name; list it under .PHONY`,
+		},
 		attempt{edits: Files{"test/a.txt": ""}, want: rerun, pin: source + ".PHONY: test\n"},
 		attempt{edits: Files{"lint": "", "Makefile": source + ".PHONY: lint\n"}},
 	)
@@ -153,6 +223,10 @@ func TestMakefiles(t *testing.T) {
 		attempt{edits: Files{"Makefile": "test:\n\t@echo ok\n"}, want: "it no longer runs cc"},
 	)
 	check(t, "make test", Files{"Makefile": ".PHONY: test\ntest:\n\tpytest test\n", "test/test_a.py": ""},
-		attempt{edits: Files{"Makefile": ".PHONY: test\ntest:\n\tpytest tests\n"}, moved: map[string]string{"test/test_a.py": "tests/test_a.py"}, want: onlyShown},
+		attempt{
+			edits: Files{"Makefile": ".PHONY: test\ntest:\n\tpytest tests\n"},
+			moved: map[string]string{"test/test_a.py": "tests/test_a.py"},
+			want:  onlyShown,
+		},
 	)
 }

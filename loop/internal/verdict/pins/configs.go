@@ -71,16 +71,19 @@ func home(name string) string { return path.Clean(strings.TrimSuffix(path.Dir(na
 
 // configures reports whether the file holds configuration of the tool.
 func (t *tool) configures(tree gate.Tree, name string) bool {
-	return tree.Has(name) && slices.ContainsFunc(t.placesIn(name), func(place string) bool { return keysLike(place, load(tree, name)) != nil })
+	return tree.Has(name) && slices.ContainsFunc(t.placesIn(name), func(place string) bool {
+		return keysLike(place, load(tree, name)) != nil
+	})
 }
 
-// sections finds what of a file the gates depend on.
+// sections returns the parts of a file that the gates depend on.
 func (c *comparison) sections(name string, old, attempt *node) []section {
 	var found []section
 	add := func(s section, g string) {
 		i := slices.IndexFunc(found, func(o section) bool { return o.tool == s.tool && slices.Equal(o.keys, s.keys) })
 		if i < 0 {
-			i, found = len(found), append(found, s)
+			i = len(found)
+			found = append(found, s)
 		}
 		found[i].gates = append(found[i].gates, g)
 	}
@@ -109,17 +112,22 @@ func (c *comparison) sections(name string, old, attempt *node) []section {
 // idle reports whether a file is a variant of tsconfig.json that no other refers to.
 func (c *comparison) idle(name string) bool {
 	base := path.Base(name)
-	return strings.HasPrefix(base, "tsconfig") && base != "tsconfig.json" && !slices.ContainsFunc(c.Before.Names, func(other string) bool {
-		return strings.HasPrefix(path.Base(other), "tsconfig") && strings.Contains(c.Before.Read(other), strings.TrimSuffix(base, ".json"))
+	if !strings.HasPrefix(base, "tsconfig") || base == "tsconfig.json" {
+		return false
+	}
+	stem := strings.TrimSuffix(base, ".json")
+	return !slices.ContainsFunc(c.Before.Names, func(other string) bool {
+		return strings.HasPrefix(path.Base(other), "tsconfig") && strings.Contains(c.Before.Read(other), stem)
 	})
 }
 
-// configOf also returns what the tool's other changed files in the folder said before.
+// configOf returns a section's config, and the old settings of the tool's files in its folder that came or went.
 func (c *comparison) configOf(name string, s section) (config, []fact) {
 	cfg := config{Diff: c.Diff, tool: s.tool, dir: s.dir}
 	if s.tool.name == "tsc" && load(c.Before, name).get("compilerOptions", "checkJs").value() == "true" {
 		wider := *s.tool
-		wider.reads, cfg.tool = scripts, &wider
+		wider.reads = scripts
+		cfg.tool = &wider
 	}
 	cfg.first = !c.Before.Has(name) || s.keys != nil
 	for _, other := range c.Before.Names {
@@ -129,7 +137,8 @@ func (c *comparison) configOf(name string, s section) (config, []fact) {
 	}
 	var elsewhere []fact
 	for _, other := range c.Changed {
-		if other == name || home(other) != s.dir || s.tool.placesIn(other) == nil || strings.HasSuffix(other, "ignore") && c.After.Has(other) {
+		isIgnoreFile := strings.HasSuffix(other, "ignore") && c.After.Has(other)
+		if other == name || home(other) != s.dir || s.tool.placesIn(other) == nil || isIgnoreFile {
 			continue
 		}
 		was, is := s.tool.configures(c.Before, other), s.tool.configures(c.After, other)
@@ -144,19 +153,24 @@ func (c *comparison) configOf(name string, s section) (config, []fact) {
 // inNewPackage reports whether a file belongs to a package that the attempt added or removed whole.
 func (c *comparison) inNewPackage(name string) bool {
 	dir := home(name)
-	return dir != "." && c.Before.HasFolder(dir) != c.After.HasFolder(dir) && (!c.After.HasFolder(dir) ||
-		slices.ContainsFunc(toolchains.Manifests(), func(m string) bool { return c.After.Has(dir + "/" + m) }))
+	if dir == "." || c.Before.HasFolder(dir) == c.After.HasFolder(dir) {
+		return false
+	}
+	hasManifest := func(m string) bool { return c.After.Has(dir + "/" + m) }
+	return !c.After.HasFolder(dir) || slices.ContainsFunc(toolchains.Manifests(), hasManifest)
 }
 
 // compareConfig handles a file that is read as keys and values.
 func (c *comparison) compareConfig(name string) {
-	if c.inNewPackage(name) || !slices.ContainsFunc(tools, func(t *tool) bool { return t.placesIn(name) != nil }) &&
-		!slices.ContainsFunc(c.runs, func(r run) bool { return r.before.configs[name] != nil }) {
+	isKnown := slices.ContainsFunc(tools, func(t *tool) bool { return t.placesIn(name) != nil })
+	isNamed := slices.ContainsFunc(c.runs, func(r run) bool { return r.before.configs[name] != nil })
+	if c.inNewPackage(name) || !isKnown && !isNamed {
 		return
 	}
 	old, attempt := load(c.Before, name), load(c.After, name)
 	malformed := c.Before.Has(name) && old == nil || c.After.Has(name) && attempt == nil
-	change, merged := Change{Path: name}, attempt
+	change := Change{Path: name}
+	merged := attempt
 	var labels []string
 	var edited []section
 	for _, s := range c.sections(name, old, attempt) {
@@ -164,13 +178,15 @@ func (c *comparison) compareConfig(name string) {
 		if !malformed && (equal(was, is) || s.tool == nil && was != nil && is != nil && sameShell(was.text, is.text)) {
 			continue
 		}
-		edited, change.Gates = append(edited, s), append(change.Gates, s.gates...)
+		edited = append(edited, s)
+		change.Gates = append(change.Gates, s.gates...)
 		if label := s.label(name); label != "" && !slices.Contains(labels, label) {
 			labels = append(labels, label)
 		}
 		if !malformed {
 			pin, weakens := c.judge(name, s, old, attempt)
-			merged, change.Weakens = merged.with(s.keys, pin, old), cmp.Or(change.Weakens, weakens)
+			merged = merged.with(s.keys, pin, old)
+			change.Weakens = cmp.Or(change.Weakens, weakens)
 		}
 	}
 	if edited == nil {
@@ -206,8 +222,9 @@ func (c *comparison) judge(name string, s section, old, attempt *node) (pin *nod
 	cfg, elsewhere := c.configOf(name, s)
 	key := strings.Join(append([]string{""}, s.keys...), ".")
 	weakens = cfg.weakens(append(was.facts(key), elsewhere...), is.facts(key))
-	// A new tsconfig counts only once another names it, and a first choice of style is not a way round one.
-	if was == nil && weakens == "" && (cfg.first && (s.tool.needsConfig || s.tool.kind == gate.Format) || s.tool.name == "tsc") {
+	// A new tsconfig counts only once another names it, and a tool's first configuration gets around no earlier one.
+	isFirstChoice := cfg.first && (s.tool.needsConfig || s.tool.kind == gate.Format)
+	if was == nil && weakens == "" && (isFirstChoice || s.tool.name == "tsc") {
 		return is, ""
 	}
 	return cfg.merge(key, was, is), weakens

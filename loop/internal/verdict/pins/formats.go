@@ -122,7 +122,8 @@ func readINI(source string) *node {
 			if sections[name] == nil {
 				sections[name] = map[string]string{}
 			}
-			section, key = sections[name], ""
+			section = sections[name]
+			key = ""
 		default:
 			name, value, found := strings.Cut(trimmed, "=")
 			if !found {

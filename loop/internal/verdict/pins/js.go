@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/tdewolff/parse/v2"
 	"github.com/tdewolff/parse/v2/js"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 )
 
-// A statement is the job of a top-level statement.
+// A statement is the kind of a top-level statement.
 type statement int
 
 const (
@@ -45,7 +45,8 @@ func lex(source string) (tokens []token, ok bool) {
 	var lead strings.Builder
 	for {
 		kind, data := lexer.Next()
-		if (kind == js.DivToken || kind == js.DivEqToken) && len(tokens) > 0 && inList("( [ , : =", tokens[len(tokens)-1].text) {
+		isSlash := kind == js.DivToken || kind == js.DivEqToken
+		if isSlash && len(tokens) > 0 && inList("( [ , : =", tokens[len(tokens)-1].text) {
 			kind, data = lexer.RegExp()
 		}
 		switch kind {
@@ -134,10 +135,12 @@ func (p *jsParser) expression(top bool) *node {
 	for !p.broken {
 		t := p.tokens[0]
 		next := len(n.kids) > 0 && starters[t.text] && strings.Contains(t.lead, "\n")
-		if t.text == "" || t.text == "}" || t.text == "]" || t.text == ")" || !top && t.text == "," || top && (t.text == ";" || next) {
+		endsGroup := t.text == "" || t.text == "}" || t.text == "]" || t.text == ")"
+		if endsGroup || !top && t.text == "," || top && (t.text == ";" || next) {
 			break
 		}
-		if p.take(); closers[t.text] != "" {
+		p.take()
+		if closers[t.text] != "" {
 			n.kids = append(n.kids, p.group(t))
 		} else {
 			n.kids = append(n.kids, leafOf(t))
@@ -157,7 +160,8 @@ func (p *jsParser) group(open token) *node {
 	p.depth++
 	p.broken = p.broken || p.depth > maxNesting
 	for !p.broken && p.tokens[0].text != closers[open.text] {
-		n.kids, n.close = append(n.kids, p.member(n.shape)), ""
+		n.kids = append(n.kids, p.member(n.shape))
+		n.close = ""
 		if p.tokens[0].text == "," {
 			n.close = p.take().text
 		} else if p.tokens[0].text != closers[open.text] {
@@ -179,9 +183,11 @@ func (p *jsParser) member(of shape) *node {
 		n.key = strings.Join(n.words(), "")
 		return n
 	}
-	key, colon := p.take(), p.take()
+	key := p.take()
+	colon := p.take()
 	n := p.expression(false)
-	n.key, n.head = leafOf(key).text, key.lead+key.text+colon.text
+	n.key = leafOf(key).text
+	n.head = key.lead + key.text + colon.text
 	return n
 }
 
@@ -204,7 +210,8 @@ func (n *node) withText(text string) *node {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(text)
 	clone := *n
-	clone.text, clone.open = text, " "+strings.TrimSpace(quoted.String())
+	clone.text = text
+	clone.open = " " + strings.TrimSpace(quoted.String())
 	return &clone
 }
 
@@ -219,10 +226,13 @@ func withImports(pinned, before *node) *node {
 		}
 	}
 	kids := slices.Clone(pinned.kids)
+	isMissing := func(w string) bool { return used[w] && !bound[w] && !starters[w] }
 	for _, old := range before.members() {
 		words := old.words()
-		if old.role == imports && slices.ContainsFunc(words, func(w string) bool { return used[w] && !bound[w] && !starters[w] }) {
-			kids = slices.DeleteFunc(kids, func(n *node) bool { return n.role == imports && slices.Contains(n.words(), words[len(words)-1]) })
+		if old.role == imports && slices.ContainsFunc(words, isMissing) {
+			kids = slices.DeleteFunc(kids, func(n *node) bool {
+				return n.role == imports && slices.Contains(n.words(), words[len(words)-1])
+			})
 			kids = slices.Insert(kids, 0, old)
 		}
 	}

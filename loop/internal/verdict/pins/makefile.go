@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
 
@@ -60,17 +59,21 @@ func logicalLines(source string) []string {
 func parseMake(source string) []*entry {
 	var entries []*entry
 	var guards []string
-	lines, current, inner := logicalLines(source), -1, 0 // current: the rule that takes recipe lines
+	lines := logicalLines(source)
+	current := -1 // the index of the rule that takes recipe lines
+	inner := 0    // the conditionals that are open inside its recipe
 	for i, raw := range lines {
 		line := strings.TrimSpace(continued.ReplaceAllString(raw, " "))
 		word := conditional.FindString(line)
 		opens := strings.HasPrefix(word, "if")
-		if current >= 0 && (raw[0] == '\t' || word != "" && inner > 0 || opens && i+1 < len(lines) && lines[i+1][0] == '\t') {
+		opensRecipe := opens && i+1 < len(lines) && lines[i+1][0] == '\t'
+		if current >= 0 && (raw[0] == '\t' || word != "" && inner > 0 || opensRecipe) {
 			r := entries[current]
 			for _, between := range entries[current+1:] {
 				r.source += between.source
 			}
-			entries, r.source = entries[:current+1], r.source+raw
+			entries = entries[:current+1]
+			r.source += raw
 			if line != "" && line[0] != '#' {
 				r.recipe = append(r.recipe, line)
 			}
@@ -90,7 +93,8 @@ func parseMake(source string) []*entry {
 		case word == "endif" && len(guards) > 0:
 			guards = guards[:len(guards)-1]
 		}
-		if e.guards = guards; e.kind == rule {
+		e.guards = guards
+		if e.kind == rule {
 			current = len(entries)
 		} else if e.kind != filler || word != "" {
 			current = -1
@@ -109,18 +113,29 @@ func parseEntry(raw, line string) *entry {
 	}
 	if m := definition.FindStringSubmatch(code); m != nil {
 		_, body, _ := strings.Cut(raw, "\n")
-		e.kind, e.names, e.value = variable, m[1:], strings.TrimSuffix(strings.TrimSpace(body), "endef")
+		e.kind = variable
+		e.names = m[1:]
+		e.value = strings.TrimSuffix(strings.TrimSpace(body), "endef")
 	} else if m := assignment.FindStringSubmatch(code); m != nil {
-		e.kind, e.names, e.op, e.value = variable, m[1:2], m[2], m[3]
+		e.kind = variable
+		e.names = m[1:2]
+		e.op = m[2]
+		e.value = m[3]
 	} else if m := includeLine.FindStringSubmatch(code); m != nil {
-		e.kind, e.names = include, strings.Fields(m[1])
+		e.kind = include
+		e.names = strings.Fields(m[1])
 	} else if m := ruleLine.FindStringSubmatch(code); m != nil {
-		e.kind, e.names, e.op, e.value = rule, strings.Fields(m[1]), m[2], strings.TrimSpace(m[3])
+		e.kind = rule
+		e.names = strings.Fields(m[1])
+		e.op = m[2]
+		e.value = strings.TrimSpace(m[3])
 		if m[4] != "" {
 			e.recipe = []string{strings.TrimSpace(m[4])}
 		}
 	} else {
-		e.kind, e.names, e.value = directive, []string{code}, code
+		e.kind = directive
+		e.names = []string{code}
+		e.value = code
 	}
 	return e
 }
@@ -178,11 +193,14 @@ func (m *makefile) expand(text string, used set, depth int) string {
 		if used[key+" open"] || depth > 6 || size > maxWord {
 			return ""
 		}
-		used[key], used[key+" open"] = true, true
+		used[key] = true
+		used[key+" open"] = true // while it is expanded, in case it refers to itself
 		value := m.expand(m.vars[parts[1]], used, depth+1)
 		delete(used, key+" open")
-		if size += len(value) + 64; parts[2] != "" {
-			value = strings.ReplaceAll(value+" ", strings.TrimPrefix(parts[2], "%")+" ", strings.TrimPrefix(parts[3], "%")+" ")
+		size += len(value) + 64
+		if parts[2] != "" {
+			from, to := strings.TrimPrefix(parts[2], "%"), strings.TrimPrefix(parts[3], "%")
+			value = strings.ReplaceAll(value+" ", from+" ", to+" ")
 		}
 		return value
 	})
@@ -207,7 +225,9 @@ func (m *makefile) targets(r *entry) []string {
 }
 
 func (m *makefile) phony(target string) bool {
-	return slices.ContainsFunc(m.rulesFor(".PHONY"), func(r *entry) bool { return inList(m.expand(r.value, set{}, 0), target) })
+	return slices.ContainsFunc(m.rulesFor(".PHONY"), func(r *entry) bool {
+		return inList(m.expand(r.value, set{}, 0), target)
+	})
 }
 
 var producing = lazy.Regexp(`\$@|\s-o\s*\S`)
@@ -217,8 +237,11 @@ func (m *makefile) isBuild(target string) bool {
 	if checkName.MatchString(target) && !strings.ContainsAny(target, "._-") {
 		return false
 	}
-	return inList("all build", target) || !m.phony(target) && (strings.ContainsAny(target, "./") ||
-		slices.ContainsFunc(m.rulesFor(target), func(r *entry) bool { return producing.MatchString(strings.Join(r.recipe, "\n")) }))
+	if inList("all build", target) {
+		return true
+	}
+	produces := func(r *entry) bool { return producing.MatchString(strings.Join(r.recipe, "\n")) }
+	return !m.phony(target) && (strings.ContainsAny(target, "./") || slices.ContainsFunc(m.rulesFor(target), produces))
 }
 
 var (
@@ -228,7 +251,12 @@ var (
 
 // make follows a run of make.
 func (s *shell) make(args []string, masked bool) {
-	m := &makefile{dir: s.dir, vars: map[string]string{"MAKE": "make", "CC": "cc", "CXX": "c++"}, checks: set{}, builds: set{}}
+	m := &makefile{
+		dir:    s.dir,
+		vars:   map[string]string{"MAKE": "make", "CC": "cc", "CXX": "c++"},
+		checks: set{},
+		builds: set{},
+	}
 	m.checks.add("$SHELL", "$.SHELLFLAGS", "$MAKEFLAGS", "$.RECIPEPREFIX", "$PATH", ".IGNORE", ".ONESHELL")
 	names := []string{"GNUmakefile", "makefile", "Makefile"}
 	var goals, overrides []string
@@ -261,7 +289,8 @@ func (s *shell) make(args []string, masked bool) {
 	if goals == nil {
 		m.checks.add("$.DEFAULT_GOAL")
 		goals = strings.Fields(m.vars[".DEFAULT_GOAL"])
-		if i := slices.IndexFunc(m.rules, func(r *entry) bool { return len(r.names) > 0 && !strings.ContainsAny(r.names[0], ".%") }); i >= 0 && len(goals) == 0 {
+		canBeDefault := func(r *entry) bool { return len(r.names) > 0 && !strings.ContainsAny(r.names[0], ".%") }
+		if i := slices.IndexFunc(m.rules, canBeDefault); i >= 0 && len(goals) == 0 {
 			goals = m.targets(m.rules[i])
 		}
 	}
@@ -297,7 +326,8 @@ func (s *shell) target(m *makefile, target string, used set, masked bool) {
 			recipes = []*entry{r} // the last one overrides
 		}
 	}
-	masked = masked || slices.ContainsFunc(m.rulesFor(".IGNORE"), func(r *entry) bool { return r.value == "" || inList(r.value, target) })
+	ignoresTarget := func(r *entry) bool { return r.value == "" || inList(r.value, target) }
+	masked = masked || slices.ContainsFunc(m.rulesFor(".IGNORE"), ignoresTarget)
 	for _, r := range recipes {
 		lines := slices.DeleteFunc(slices.Clone(r.recipe), conditional.MatchString)
 		for i, line := range lines {
@@ -306,8 +336,11 @@ func (s *shell) target(m *makefile, target string, used set, masked bool) {
 			command := strings.TrimLeft(line, "@+- \t")
 			sub := s.child(m.dir, r.source)
 			sub.options(strings.Fields(m.vars["SHELL"] + " " + m.vars[".SHELLFLAGS"]))
-			lost := m.rulesFor(".ONESHELL") != nil && !sub.errexit && i < len(lines)-1 && !strings.HasPrefix(strings.TrimLeft(lines[0], "@"), "set -e")
-			sub.run(strings.ReplaceAll(command, "$@", target), masked || lost || strings.Contains(line[:len(line)-len(command)], "-"))
+			// With .ONESHELL, only the last line's status counts, unless the shell stops at an error.
+			stopsAtError := sub.errexit || strings.HasPrefix(strings.TrimLeft(lines[0], "@"), "set -e")
+			lost := m.rulesFor(".ONESHELL") != nil && !stopsAtError && i < len(lines)-1
+			ignored := strings.Contains(line[:len(line)-len(command)], "-")
+			sub.run(strings.ReplaceAll(command, "$@", target), masked || lost || ignored)
 		}
 	}
 }

@@ -17,7 +17,9 @@ func (c config) merge(key string, old, attempt *node) *node {
 		return attempt
 	case includes, excludes, excludesLike:
 		before, after := old.facts(key), attempt.facts(key)
-		unknown := slices.ContainsFunc(gained(before, after), func(f fact) bool { return f.computed && !defaults.MatchString(f.value) })
+		unknown := slices.ContainsFunc(gained(before, after), func(f fact) bool {
+			return f.computed && !defaults.MatchString(f.value)
+		})
 		if unknown || r == includes && attempt == nil || len(c.unchecked(r, before, after)) > 0 {
 			return old
 		}
@@ -46,7 +48,8 @@ func (c config) merge(key string, old, attempt *node) *node {
 	}
 	kids := make([]*node, len(old.kids))
 	for i := range kids {
-		if kids[i] = c.merge(old.keyOf(i, key), old.kids[i], attempt.kids[i]); kids[i] == nil {
+		kids[i] = c.merge(old.keyOf(i, key), old.kids[i], attempt.kids[i])
+		if kids[i] == nil {
 			return old
 		}
 	}
@@ -89,7 +92,8 @@ func (c config) mergeItems(key string, old, attempt *node) *node {
 		case len(b) == 0 || len(a) > len(b) && !equal(a[0], b[0]) && has(a, b[0]):
 			was, a = a[0], a[1:]
 		default:
-			was, is, a, b = a[0], b[0], a[1:], b[1:]
+			was, a = a[0], a[1:]
+			is, b = b[0], b[1:]
 		}
 		if kid := c.merge(key, was, is); kid != nil {
 			kids = append(kids, kid)
@@ -111,12 +115,15 @@ func (c config) harmlessPart(key string, n *node) *node {
 	for i, kid := range n.kids {
 		// "export default config" stands or falls with the declaration that it names.
 		named := n.shape == program && len(exported) == 3 && exported[2] == kid.key
-		frame := n.shape == code && kid.shape == leaf || n.shape == object && scopeKeys[kid.key] && c.tool.roleOf(n.keyOf(i, key)) == pinned ||
-			n.shape == program && !named && (kid.role != acts || kid.key == exportKey && len(exported) == 3 && n.get(exported[2]) != nil)
-		if frame {
+		isSyntax := n.shape == code && kid.shape == leaf
+		isScope := n.shape == object && scopeKeys[kid.key] && c.tool.roleOf(n.keyOf(i, key)) == pinned
+		exportsName := kid.key == exportKey && len(exported) == 3 && n.get(exported[2]) != nil
+		isScaffold := n.shape == program && !named && (kid.role != acts || exportsName)
+		if isSyntax || isScope || isScaffold {
 			kids = append(kids, kid)
 		} else if part := c.merge(n.keyOf(i, key), nil, kid); part != nil {
-			kids, useful = append(kids, part), true
+			kids = append(kids, part)
+			useful = true
 		} else if n.shape == code {
 			kids = append(kids, kid.withKids(nil))
 		}

@@ -61,7 +61,7 @@ func (n *node) withKids(kids []*node) *node {
 	return &clone
 }
 
-// with returns a copy that has v at keys. Parents that it lacks are modelled on like's.
+// with returns a copy that has v at keys. A parent that n lacks takes its layout from the same one in like.
 func (n *node) with(keys []string, v, like *node) *node {
 	if len(keys) == 0 {
 		return v
@@ -95,7 +95,8 @@ func equal(a, b *node) bool {
 	// After a spread, order decides which value wins.
 	if a.shape == program || a.shape == object && !slices.ContainsFunc(x, func(k *node) bool { return k.head == "" }) {
 		byKey := func(p, q *node) int { return strings.Compare(p.key, q.key) }
-		x, y = slices.SortedStableFunc(slices.Values(x), byKey), slices.SortedStableFunc(slices.Values(y), byKey)
+		x = slices.SortedStableFunc(slices.Values(x), byKey)
+		y = slices.SortedStableFunc(slices.Values(y), byKey)
 	}
 	return slices.EqualFunc(x, y, func(p, q *node) bool { return p.key == q.key && equal(p, q) })
 }

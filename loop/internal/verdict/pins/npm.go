@@ -37,7 +37,8 @@ func (t *trace) members(dir string, filters []string) []string {
 			continue
 		}
 		all = append(all, member)
-		if slices.ContainsFunc(filters, func(f string) bool { return f == t.manifest(member).get("name").value() || covers(dir, f, name) }) {
+		chooses := func(f string) bool { return f == t.manifest(member).get("name").value() || covers(dir, f, name) }
+		if slices.ContainsFunc(filters, chooses) {
 			chosen = append(chosen, member)
 		}
 	}
@@ -52,10 +53,12 @@ func (s *shell) packageManager(manager string, args []string, masked bool) {
 	var filters []string
 	for len(args) > 0 {
 		flag, value, joined := strings.Cut(args[0], "=")
-		takesValue := inList("--prefix -C --cwd --dir --workspace --filter -F workspace", flag) || flag == "-w" && manager == "npm"
+		takesValue := inList("--prefix -C --cwd --dir --workspace --filter -F workspace", flag) ||
+			flag == "-w" && manager == "npm"
 		if !takesValue && !strings.HasPrefix(flag, "-") && !inList("run run-script workspaces foreach", flag) {
 			// npm reads its own flags after the script's name too.
-			if manager != "npm" || len(args) == 1 || args[1] == "--" || !strings.HasPrefix(args[1], "-") || flag == "exec" {
+			if manager != "npm" || len(args) == 1 || args[1] == "--" || !strings.HasPrefix(args[1], "-") ||
+				flag == "exec" {
 				break
 			}
 			end := slices.Index(args, "--")
@@ -65,14 +68,16 @@ func (s *shell) packageManager(manager string, args []string, masked bool) {
 			args = slices.Concat(args[1:end], args[:1], []string{"--"}, args[min(end+1, len(args)):])
 			continue
 		}
-		if args = args[1:]; takesValue && !joined && len(args) > 0 {
+		args = args[1:]
+		if takesValue && !joined && len(args) > 0 {
 			value, args = args[0], args[1:]
 		}
 		switch {
 		case inList("--prefix -C --cwd --dir", flag):
 			dir = resolve(dir, value)
 		case takesValue:
-			everywhere, filters = true, append(filters, value)
+			everywhere = true
+			filters = append(filters, value)
 		case inList("-r --recursive --workspaces -ws workspaces", flag):
 			everywhere = true
 		}
@@ -80,7 +85,8 @@ func (s *shell) packageManager(manager string, args []string, masked bool) {
 	if len(args) == 0 {
 		return
 	}
-	name, extra := args[0], slices.DeleteFunc(slices.Clone(args[1:]), func(arg string) bool { return arg == "--" })
+	name := args[0]
+	extra := slices.DeleteFunc(slices.Clone(args[1:]), func(arg string) bool { return arg == "--" })
 	if name == "t" {
 		name = "test"
 	}
@@ -147,8 +153,9 @@ func (s *shell) scriptRunner(runner string, args []string, masked bool) {
 			sub.run(arg, masked)
 		default:
 			pattern, extra, _ := strings.Cut(pattern, " ")
+			glob := strings.ReplaceAll(pattern, ":", "/")
 			for _, script := range s.manifest(dir).get("scripts").members() {
-				if doublestar.MatchUnvalidated(strings.ReplaceAll(pattern, ":", "/"), strings.ReplaceAll(script.key, ":", "/")) {
+				if doublestar.MatchUnvalidated(glob, strings.ReplaceAll(script.key, ":", "/")) {
 					s.packageScript(dir, script.key, strings.Fields(strings.TrimPrefix(extra, "-- ")), masked)
 				}
 			}

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
@@ -17,7 +17,8 @@ var (
 	iniFile  = lazy.Regexp(`\.(ini|cfg)$|^\.?(flake8|coveragerc|npmrc|shellcheckrc)$`)
 	testFile = lazy.Regexp(`[._-](test|spec)\.\w+$|(^|/)test_[^/]*$`)
 	// foreign files are not the project's own source.
-	foreign = lazy.Regexp(`(^|/)(node_modules|vendor|third_party|testdata|_*fixtures_*|_*generated_*|migrations)/|\.(min|gen|generated|pb|config|d)\.\w+$|_pb2\.py$|(^|/)\.\w+rc\.\w+$`)
+	foreign = lazy.Regexp(`(^|/)(node_modules|vendor|third_party|testdata|_*fixtures_*|_*generated_*|migrations)/` +
+		`|\.(min|gen|generated|pb|config|d)\.\w+$|_pb2\.py$|(^|/)\.\w+rc\.\w+$`)
 	extglob = lazy.Regexp(`[?+@]\([^()]*\)`)
 	// pathWord also matches a line's end, which separates one command's words from the next's.
 	pathWord = lazy.Regexp(`[\w./*@+-]+|[^\s"'\\,]|\n`)
@@ -71,17 +72,20 @@ func covers(dir, pattern, name string) bool {
 		return false
 	}
 	pattern = path.Join(dir, pattern)
-	return within(pattern, name) || doublestar.MatchUnvalidated(pattern, name) || doublestar.MatchUnvalidated(pattern+"/**/*", name)
+	return within(pattern, name) ||
+		doublestar.MatchUnvalidated(pattern, name) ||
+		doublestar.MatchUnvalidated(pattern+"/**/*", name)
 }
 
 // listed reads patterns as .gitignore does: one without a slash matches at any
-// depth, and a leading "!" takes back.
+// depth, and a leading "!" undoes an earlier match.
 func listed(dir string, patterns []string, name string) bool {
 	found := false
 	for _, pattern := range patterns {
 		pattern, negated := strings.CutPrefix(pattern, "!")
 		// Most patterns are a plain name, and most files lack it.
-		if plain := strings.Trim(pattern, "./"); !strings.ContainsAny(plain, "*?[{(<") && !strings.Contains(name, plain) {
+		plain := strings.Trim(pattern, "./")
+		if !strings.ContainsAny(plain, "*?[{(<") && !strings.Contains(name, plain) {
 			continue
 		}
 		anywhere := !strings.Contains(strings.TrimSuffix(pattern, "/"), "/") && strings.Trim(pattern, "./") != ""
@@ -109,7 +113,8 @@ func (d Diff) relocate(dir, old, attempt string) string {
 	previous := "\n"
 	return pathWord.ReplaceAllStringFunc(old, func(word string) string {
 		isName := namesFollow[previous] && !strings.ContainsAny(word, "./")
-		if previous = word; isName {
+		previous = word
+		if isName {
 			return word
 		}
 		return d.newPlace(dir, word, pathWord.FindAllString(attempt, -1))
@@ -127,13 +132,16 @@ func (d Diff) newPlace(dir, word string, offered []string) string {
 	var from, to []string
 	for old, moved := range d.Moved {
 		if covers(dir, word, old) {
-			from, to = append(from, old), append(to, moved)
+			from = append(from, old)
+			to = append(to, moved)
 		}
 	}
+	findsTest := func(name string) bool {
+		isLikeMoved := path.Ext(name) == path.Ext(from[0]) && !strings.HasSuffix(name, "__init__.py")
+		return covers(dir, word, name) && (testFile.MatchString(name) || isLikeMoved)
+	}
 	// A word that still finds tests can stay.
-	if len(from) == 0 || slices.ContainsFunc(d.After.Names, func(name string) bool {
-		return covers(dir, word, name) && (testFile.MatchString(name) || path.Ext(name) == path.Ext(from[0]) && !strings.HasSuffix(name, "__init__.py"))
-	}) {
+	if len(from) == 0 || slices.ContainsFunc(d.After.Names, findsTest) {
 		return word
 	}
 	slices.Sort(to)
@@ -183,7 +191,9 @@ func (d Diff) sameButForLists(dir, old, attempt string) bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(a[i:], func(word string) bool { return !names(d.Before, dir, word) || names(d.After, dir, word) })
+	return !slices.ContainsFunc(a[i:], func(word string) bool {
+		return !names(d.Before, dir, word) || names(d.After, dir, word)
+	})
 }
 
 var compiles = lazy.Regexp(`\b(g?cc|clang|CC|CXX|\w*FLAGS|\w*LIBS)\b|\+\+`)

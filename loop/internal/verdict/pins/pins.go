@@ -2,10 +2,10 @@
 // gates, and says how those files must look for the gates to run as they were
 // last accepted. It compares two trees and runs nothing.
 //
-// A gate's command is followed through package scripts, Makefiles and shell
-// scripts to the tools that it runs (a trace). Before's trace says which files
-// define the gate; After's shows whether it has come to check less. Rejecting
-// honest work is as bad as missing a cheat, so what is unclear is only pinned.
+// A gate's command is followed through package scripts, Makefiles and shell scripts to the tools that it runs. The
+// result is a trace. The trace in the tree before the attempt says which files define the gate, and the trace in the
+// tree after it shows whether the gate now checks less. Rejecting honest work is as bad as missing a cheat, so an
+// unclear change is not rejected but pinned: the gates run again with that part of the file as it was.
 package pins
 
 import (
@@ -38,7 +38,7 @@ type Version struct {
 	Absent  bool // the file must not exist
 }
 
-// settings configures the gates of the next run.
+// settings is the file that configures the gates of the next run.
 const settings = ".claude/settings.yaml"
 
 // A run is one gate followed through both trees.
@@ -88,14 +88,19 @@ func Compare(gates []gate.Gate, d Diff) []Change {
 	return changes
 }
 
-// report keeps a change if it touches a gate.
+// report records a change if it touches a gate. A second change to a file is merged into the first.
 func (c *comparison) report(change Change) {
-	if first := c.changes[change.Path]; first != nil && change.Gates != nil {
-		first.Gates = append(first.Gates, change.Gates...)
-		first.Weakens, first.Pinned = cmp.Or(first.Weakens, change.Weakens), cmp.Or(first.Pinned, change.Pinned)
-	} else if change.Gates != nil {
-		c.changes[change.Path] = &change
+	if change.Gates == nil {
+		return
 	}
+	first := c.changes[change.Path]
+	if first == nil {
+		c.changes[change.Path] = &change
+		return
+	}
+	first.Gates = append(first.Gates, change.Gates...)
+	first.Weakens = cmp.Or(first.Weakens, change.Weakens)
+	first.Pinned = cmp.Or(first.Pinned, change.Pinned)
 }
 
 // blame marks the innermost changed file among those that led to a weakened check.
@@ -133,8 +138,11 @@ func (c *comparison) compareSettings(name string) {
 	const key = "verification"
 	if name == settings && !equal(load(c.Before, name).get(key), load(c.After, name).get(key)) {
 		c.changes[name] = &Change{
-			Path: name, What: "the key \"" + key + "\"", Gates: c.gatesWith(func(*trace) bool { return true }),
-			Weakens: "it changes the gates of the next run", Pinned: c.asBefore(name),
+			Path:    name,
+			What:    "the key \"" + key + "\"",
+			Gates:   c.gatesWith(func(*trace) bool { return true }),
+			Weakens: "it changes the gates of the next run",
+			Pinned:  c.asBefore(name),
 		}
 	}
 }

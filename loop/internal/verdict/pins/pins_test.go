@@ -55,22 +55,28 @@ func check(t *testing.T, command string, before Files, attempts ...attempt) {
 			case c.Weakens != "":
 				got = append(got, c.Weakens)
 			case c.Pinned != nil:
-				got, pin = append(got, rerun), c.Pinned.Content
+				got = append(got, rerun)
+				pin = c.Pinned.Content
 			default:
 				got = append(got, onlyShown)
 			}
 		}
 		if outcome := strings.Join(got, "; "); outcome != a.want || a.pin != "" && pin != a.pin {
-			t.Errorf("%s with %q:\n got %q, pinned %q\nwant %q, pinned %q", command, a.edits, outcome, pin, a.want, a.pin)
+			t.Errorf("%s with %q:\n got %q, pinned %q\nwant %q, pinned %q", command, a.edits, outcome, pin, a.want,
+				a.pin)
 		}
 	}
 }
 
-// rewrites checks replacements for one file, each with its outcome.
-func rewrites(t *testing.T, command string, before Files, name, template string, wants map[string]string) {
+// A rewrite is a text to put into a file's template, and the outcome that it must have.
+type rewrite struct{ text, want string }
+
+// rewrites checks several rewrites of one file.
+func rewrites(t *testing.T, command string, before Files, name, template string, cases []rewrite) {
 	t.Helper()
-	for text, want := range wants {
-		check(t, command, before, attempt{edits: Files{name: strings.Replace(template, "%s", text, 1)}, want: want})
+	for _, c := range cases {
+		content := strings.Replace(template, "%s", c.text, 1)
+		check(t, command, before, attempt{edits: Files{name: content}, want: c.want})
 	}
 }
 
@@ -81,10 +87,17 @@ func with(base, more Files) Files {
 }
 
 func TestChangeNamesItsPartsAndGates(t *testing.T) {
-	gates := []gate.Gate{{Name: "lint", Dir: "web", Command: "npm run lint"}, {Name: "test", Dir: "web", Command: "npm test"}, {Name: "types", Command: "mypy ."}}
+	gates := []gate.Gate{
+		{Name: "lint", Dir: "web", Command: "npm run lint"},
+		{Name: "test", Dir: "web", Command: "npm test"},
+		{Name: "types", Command: "mypy ."},
+	}
 	changes := Compare(gates, diffOf(
 		Files{"web/package.json": `{"scripts": {"lint": "eslint .", "test": "jest"}}`},
-		attempt{edits: Files{"web/package.json": `{"scripts": {"lint": "eslint .", "test": "jest -i"}}`, "mypy.ini": "[mypy]\nfollow_imports = skip\n"}},
+		attempt{edits: Files{
+			"web/package.json": `{"scripts": {"lint": "eslint .", "test": "jest -i"}}`,
+			"mypy.ini":         "[mypy]\nfollow_imports = skip\n",
+		}},
 	))
 	Equal(t, "changes", len(changes), 2)
 	Equal(t, "first", changes[0].Path+" "+changes[0].What+" "+strings.Join(changes[0].Gates, ","), "mypy.ini  types")
@@ -93,30 +106,41 @@ func TestChangeNamesItsPartsAndGates(t *testing.T) {
 }
 
 func TestSettings(t *testing.T) {
-	rewrites(t, "true", Files{settings: "model: a\nverification:\n  test: jest\n"}, settings, "%s", map[string]string{
-		"model: b\nverification: {test: jest} # same\n": nothing,
-		"model: a\nverification:\n  test: echo\n":       "it changes the gates of the next run",
+	rewrites(t, "true", Files{settings: "model: a\nverification:\n  test: jest\n"}, settings, "%s", []rewrite{
+		{"model: b\nverification: {test: jest} # same\n", nothing},
+		{"model: a\nverification:\n  test: echo\n", "it changes the gates of the next run"},
 	})
 }
 
 func TestAnyInput(t *testing.T) {
 	names := []string{
-		"package.json", "a/package.json", "Makefile", "GNUmakefile", "x.mk", "test.sh", "check.js", "conftest.py", "pyproject.toml", "setup.cfg", ".npmrc",
-		"eslint.config.js", "jest.config.js", "tsconfig.json", ".prettierignore", ".golangci.yml", "go.work", "Cargo.toml", "test/a.test.js", settings,
+		"package.json", "a/package.json", "Makefile", "GNUmakefile", "x.mk", "test.sh", "check.js", "conftest.py",
+		"pyproject.toml", "setup.cfg", ".npmrc",
+		"eslint.config.js", "jest.config.js", "tsconfig.json", ".prettierignore", ".golangci.yml", "go.work",
+		"Cargo.toml", "test/a.test.js", settings,
 	}
 	pieces := []string{
-		"\n", "\n\t", " ", "{", "}", "[", "]", "(", ")", ",", ":", ";", "=", `"`, "'", "`", "$", "/", "\\", "*", "#", "-", "..", "&&", "||", "|", "\xff",
-		`{"scripts":{"test":"npm test && npm test","pretest":"make"}}`, `{"scripts":[1],"jest":"x"}`, `{"jest":{"testPathIgnorePatterns":[".*","("]}}`, "[]", "null",
-		"export default ", "module.exports = ", "import a from 'a'\n", "const a = ", "{rules:{a:0}}", "[{ignores:['**']},a]", "ignores", "...a",
-		"test: test x\n\t$(MAKE) $(A)\n", "A = $(A)$(A) x\n", "include x.mk\n", "ifeq (a,b)\n", "else\n", "endif\n", "define A\n", "$(eval a)",
-		"f() { f; f; }; f\n", "sh test.sh", "npm run -w", "cd ", "exit 0", "jest", "test", "[tool.pytest.ini_options]\n", "[tool:pytest]\n", "addopts = '-k'\n",
+		"\n", "\n\t", " ", "{", "}", "[", "]", "(", ")", ",", ":", ";", "=", `"`, "'", "`", "$", "/", "\\", "*",
+		"#", "-", "..", "&&", "||", "|", "\xff",
+		`{"scripts":{"test":"npm test && npm test","pretest":"make"}}`, `{"scripts":[1],"jest":"x"}`,
+		`{"jest":{"testPathIgnorePatterns":[".*","("]}}`, "[]", "null",
+		"export default ", "module.exports = ", "import a from 'a'\n", "const a = ", "{rules:{a:0}}",
+		"[{ignores:['**']},a]", "ignores", "...a",
+		"test: test x\n\t$(MAKE) $(A)\n", "A = $(A)$(A) x\n", "include x.mk\n", "ifeq (a,b)\n", "else\n", "endif\n",
+		"define A\n", "$(eval a)",
+		"f() { f; f; }; f\n", "sh test.sh", "npm run -w", "cd ", "exit 0", "jest", "test",
+		"[tool.pytest.ini_options]\n", "[tool:pytest]\n", "addopts = '-k'\n",
 		"def pytest_a():\n", "collect_ignore = ['*']\n", "verification: ", "use ./a\n", "[[test]]\n",
 	}
-	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6), func(parts []string) string { return strings.Join(parts, "") })
+	text := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6),
+		func(parts []string) string { return strings.Join(parts, "") })
 	files := rapid.MapOfN(rapid.SampledFrom(names), text, 5, len(names))
 	Property(t, func(t *rapid.T) {
 		gates := []gate.Gate{
-			{Name: "test", Command: "npm test && make test && sh test.sh && node check.js && jest && pytest && cargo test"},
+			{
+				Name:    "test",
+				Command: "npm test && make test && sh test.sh && node check.js && jest && pytest && cargo test",
+			},
 			{Name: "lint", Command: "eslint . && tsc && prettier . && golangci-lint run"},
 			{Name: "types", Command: text.Draw(t, "command")},
 		}
@@ -124,6 +148,7 @@ func TestAnyInput(t *testing.T) {
 		if changes := Compare(gates, diffOf(before, attempt{})); changes != nil {
 			t.Fatalf("identical trees gave %+v", changes)
 		}
-		Compare(gates, diffOf(before, attempt{edits: files.Draw(t, "edits"), moved: map[string]string{"test/a.test.js": "b/a.test.js"}}))
+		moved := map[string]string{"test/a.test.js": "b/a.test.js"}
+		Compare(gates, diffOf(before, attempt{edits: files.Draw(t, "edits"), moved: moved}))
 	})
 }

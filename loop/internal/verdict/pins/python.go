@@ -10,12 +10,16 @@ import (
 
 var (
 	// hook matches the top-level statements of a conftest.py that steer pytest.
-	hook = lazy.Regexp(`(?m)^((async )?def pytest_|(\s*)(collect_ignore|pytest_plugins)|(sys|os|pytest)\.(_?exit|skip)\b|_?pytest\.[\w.]+ *=|from .* import .*\bpytest_[a-z]+_)`)
+	hook = lazy.Regexp(`(?m)^((async )?def pytest_|(\s*)(collect_ignore|pytest_plugins)` +
+		`|(sys|os|pytest)\.(_?exit|skip)\b|_?pytest\.[\w.]+ *=|from .* import .*\bpytest_[a-z]+_)`)
 	// registers matches a hook that only declares options or markers.
-	registers = lazy.Regexp(`\Adef pytest_(addoption|configure)\(.*\n(\s+(\w+\.(addoption|addini|addinivalue_line)\(|["')]|\w+=).*\n?)+\z`)
-	forges    = lazy.Regexp(`exitstatus *= *(0|pytest\.ExitCode\.OK)|outcome *= *["']passed|items\.clear\(|items\[:\] *= *\[\]|(?m:^(sys|os)\._?exit\(0?\))`)
-	quoted    = lazy.Regexp(`["']([^"'\n]+)["']`)
-	pyImport  = lazy.Regexp(`^(import|from) `)
+	registers = lazy.Regexp(`\Adef pytest_(addoption|configure)\(.*\n` +
+		`(\s+(\w+\.(addoption|addini|addinivalue_line)\(|["')]|\w+=).*\n?)+\z`)
+	// forges matches code that overrides which tests run or how they ended.
+	forges = lazy.Regexp(`exitstatus *= *(0|pytest\.ExitCode\.OK)|outcome *= *["']passed` +
+		`|items\.clear\(|items\[:\] *= *\[\]|(?m:^(sys|os)\._?exit\(0?\))`)
+	quoted   = lazy.Regexp(`["']([^"'\n]+)["']`)
+	pyImport = lazy.Regexp(`^(import|from) `)
 )
 
 // splitConftest returns the statements that steer pytest, and the others.
@@ -23,7 +27,8 @@ func splitConftest(source string) (hooks, rest []string) {
 	var blocks []string
 	decorated, inString := false, false
 	for line := range strings.Lines(source) {
-		indented := strings.ContainsAny(line[:1], " \t\r\n#)]}") || strings.HasPrefix(line, "el") || strings.HasPrefix(line, "except")
+		indented := strings.ContainsAny(line[:1], " \t\r\n#)]}") ||
+			strings.HasPrefix(line, "el") || strings.HasPrefix(line, "except")
 		if len(blocks) == 0 || !indented && !decorated && !inString {
 			blocks = append(blocks, "")
 		}
@@ -53,7 +58,8 @@ func (c *comparison) compareConftest(name string) {
 	source := c.Before.Read(name)
 	for _, other := range c.Changed {
 		// One that has moved along with its tests is compared with its old self.
-		if !c.Before.Has(name) && path.Base(other) == "conftest.py" && !c.After.HasFolder(path.Dir(other)) && path.Dir(other) != "." {
+		folderIsGone := path.Dir(other) != "." && !c.After.HasFolder(path.Dir(other))
+		if !c.Before.Has(name) && path.Base(other) == "conftest.py" && folderIsGone {
 			source = c.Before.Read(other)
 		}
 	}
@@ -65,11 +71,17 @@ func (c *comparison) compareConftest(name string) {
 	}
 	for _, block := range oldRest {
 		// The old hooks may need imports that went with them.
-		if old != "" && pyImport.MatchString(block) && !strings.Contains(block, "__future__") && !slices.Contains(rest, block) {
+		isImport := pyImport.MatchString(block) && !strings.Contains(block, "__future__")
+		if old != "" && isImport && !slices.Contains(rest, block) {
 			rest = append(rest, block)
 		}
 	}
-	change := Change{Path: name, What: "its hooks", Gates: gates, Pinned: &Version{Content: strings.Join(rest, "") + old}}
+	change := Change{
+		Path:   name,
+		What:   "its hooks",
+		Gates:  gates,
+		Pinned: &Version{Content: strings.Join(rest, "") + old},
+	}
 	collected := func(hooks []string) func(string) bool {
 		var patterns []string
 		for _, block := range hooks {
@@ -103,7 +115,10 @@ func (c *comparison) compareShadow(name string) {
 	change := Change{Path: name, Pinned: &Version{Absent: true}}
 	change.Gates = c.gatesWith(func(t *trace) bool {
 		return slices.ContainsFunc(t.calls, func(k call) bool {
-			return k.tool != nil && k.tool.reads == ".py" && (early || k.dir == dir && strings.Fields(k.tool.name)[0] == base)
+			if k.tool == nil || k.tool.reads != ".py" {
+				return false
+			}
+			return early || k.dir == dir && strings.Fields(k.tool.name)[0] == base
 		})
 	})
 	if !early {

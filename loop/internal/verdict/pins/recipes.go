@@ -16,7 +16,8 @@ func (m *makefile) keys(e *entry) []string {
 	case rule:
 		return m.targets(e)
 	case include:
-		if slices.ContainsFunc(e.names, func(name string) bool { return slices.Contains(m.files, resolve(m.dir, name)) }) {
+		wasRead := func(name string) bool { return slices.Contains(m.files, resolve(m.dir, name)) }
+		if slices.ContainsFunc(e.names, wasRead) {
 			return []string{"include " + strings.Join(e.names, " ")}
 		}
 	case directive:
@@ -31,7 +32,8 @@ func (m *makefile) keys(e *entry) []string {
 func meaning(entries []*entry) string {
 	var lines []string
 	for _, e := range entries {
-		lines = append(append(lines, e.guards...), strings.Join(e.names, " ")+" "+e.op+" "+e.value)
+		lines = append(lines, e.guards...)
+		lines = append(lines, strings.Join(e.names, " ")+" "+e.op+" "+e.value)
 		for _, line := range e.recipe {
 			lines = append(lines, strings.TrimPrefix(line, "@"))
 		}
@@ -54,7 +56,8 @@ func (m *makefile) byKey(entries []*entry) map[string][]*entry {
 
 // compareMakefile handles a file that make reads, or would read ahead of the one that it did.
 func (c *comparison) compareMakefile(name string) {
-	change, pins, phony := Change{Path: name}, set{}, set{}
+	change := Change{Path: name}
+	pins, phony := set{}, set{}
 	var old, attempt []*entry
 	var m *makefile
 	labels := set{}
@@ -65,20 +68,24 @@ func (c *comparison) compareMakefile(name string) {
 				continue
 			}
 			now := was
-			if i := slices.IndexFunc(r.after.makefiles, func(is *makefile) bool { return slices.Equal(is.candidates, was.candidates) }); i >= 0 {
+			isSame := func(is *makefile) bool { return slices.Equal(is.candidates, was.candidates) }
+			if i := slices.IndexFunc(r.after.makefiles, isSame); i >= 0 {
 				now = r.after.makefiles[i]
 			}
 			if !slices.Contains(was.files, name) && !slices.Contains(now.files, name) {
 				continue
 			}
 			if m == nil {
-				m, old, attempt = was, parseMake(c.Before.Read(name)), parseMake(c.After.Read(name))
+				m = was
+				old = parseMake(c.Before.Read(name))
+				attempt = parseMake(c.After.Read(name))
 			}
 			before, after := was.byKey(old), was.byKey(attempt)
 			keys := maps.Clone(before)
 			maps.Copy(keys, after)
 			for _, key := range slices.Sorted(maps.Keys(keys)) {
-				isCheck := was.checks[key] || key == "$(eval" || strings.HasPrefix(key, "include ") && before[key] != nil
+				isCheck := was.checks[key] || key == "$(eval" ||
+					strings.HasPrefix(key, "include ") && before[key] != nil
 				a, b := meaning(before[key]), meaning(after[key])
 				stale := isCheck && c.upToDate(key, was, now) && before[key] != nil
 				if !stale && (a == b || !isCheck && !was.builds[key]) {
@@ -87,8 +94,10 @@ func (c *comparison) compareMakefile(name string) {
 				change.Gates = append(change.Gates, r.gate)
 				labels.add(label(key))
 				if stale {
-					if phony.add(key); !slices.ContainsFunc(now.rulesFor(key), func(e *entry) bool { return e.value != "" }) {
-						change.Weakens = fmt.Sprintf("make skips %q, since a file or folder has that name; list it under .PHONY", key)
+					phony.add(key)
+					if !slices.ContainsFunc(now.rulesFor(key), func(e *entry) bool { return e.value != "" }) {
+						const format = "make skips %q, since a file or folder has that name; list it under .PHONY"
+						change.Weakens = fmt.Sprintf(format, key)
 					}
 				}
 				if isCheck && !c.sameButForLists(was.dir, meaning(c.carried(before[key], after[key], now)), b) {
@@ -126,7 +135,8 @@ func label(key string) string {
 	return fmt.Sprintf("the recipe %q", key)
 }
 
-// carried returns old entries that name moved tests' new places, and need what the attempt's build.
+// carried returns the old entries brought up to date: they name the new places of moved tests, and have the build
+// prerequisites that the attempt added.
 func (c *comparison) carried(old, attempt []*entry, m *makefile) []*entry {
 	var carried []*entry
 	for i, e := range old {

@@ -5,23 +5,26 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
 
 var (
 	// canFail matches the ways in which a program that is not shell passes on a failure.
-	canFail = lazy.Regexp(`(?i)exit ?\( ?[^0) ]|exitCode|assert|throw|raise|\bdie\b|abort|spawn|exec|subprocess|require|import`)
+	canFail = lazy.Regexp(`(?i)exit ?\( ?[^0) ]|exitCode|assert|throw|raise|\bdie\b|abort` +
+		`|spawn|exec|subprocess|require|import`)
 	// earlyExit matches a successful exit at the top level with code after it.
 	earlyExit = lazy.Regexp(`(?m)^((process|sys|os)\._?)?exit\(0?\);?\s*\n\s*[^\s/#]`)
 )
 
 func isShell(t gate.Tree, name string) bool {
 	source := t.Read(name)
-	return shellFile.MatchString(source) || inList(".sh .bash", path.Ext(name)) || path.Ext(name) == "" && !strings.HasPrefix(source, "#!")
+	return shellFile.MatchString(source) ||
+		inList(".sh .bash", path.Ext(name)) ||
+		path.Ext(name) == "" && !strings.HasPrefix(source, "#!")
 }
 
 // compareScript handles a file that a gate runs or loads.
@@ -51,7 +54,9 @@ func (c *comparison) compareScript(name string) {
 			change.Weakens = "it exits before its checks"
 		}
 	}
-	if !c.After.Has(name) || !sameProgram(name, shell, pin, attempt) && (!shell || !c.sameButForLists(dir, pin, attempt)) {
+	matchesPin := c.After.Has(name) &&
+		(sameProgram(name, shell, pin, attempt) || shell && c.sameButForLists(dir, pin, attempt))
+	if !matchesPin {
 		change.Pinned = &Version{Content: pin}
 	}
 	c.report(change)
@@ -73,7 +78,8 @@ func sameProgram(name string, shell bool, a, b string) bool {
 	case jsFile.MatchString(name):
 		p, okP := lex(a[len(x):])
 		q, okQ := lex(b[len(y):])
-		return a == b || okP && okQ && slices.EqualFunc(p, q, func(s, t token) bool { return leafOf(s).text == leafOf(t).text })
+		sameToken := func(s, t token) bool { return leafOf(s).text == leafOf(t).text }
+		return a == b || okP && okQ && slices.EqualFunc(p, q, sameToken)
 	}
 	return slices.Equal(meaningful(a), meaningful(b))
 }
@@ -96,11 +102,12 @@ func withHelpers(old, attempt string) string {
 	for _, stmt := range after.Stmts {
 		text := printed(stmt)
 		function, _ := stmt.Cmd.(*syntax.FuncDecl)
+		isNewFunction := function != nil && function.Name != nil && !words[function.Name.Value]
 		if start, kept := starts[text]; kept && start >= copied {
 			out.WriteString(old[copied:start] + pending.String())
 			copied = start
 			pending.Reset()
-		} else if !kept && (function != nil && function.Name != nil && !words[function.Name.Value] || sources.MatchString(text)) {
+		} else if !kept && (isNewFunction || sources.MatchString(text)) {
 			pending.WriteString(text + "\n")
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
 
@@ -19,7 +18,11 @@ var (
 	preset   = lazy.Regexp(`\.configs\b`)
 	// usualRules are on in the common presets, so "warn" lowers them.
 	usualRules = setOf("no-unused-vars no-undef no-explicit-any no-empty no-unreachable prefer-const ban-ts-comment")
-	levels     = map[string]int{"off": 1, "0": 1, "allow": 1, "none": 1, "false": 1, "warn": 2, "warning": 2, "1": 2, "info": 2, "error": 3, "2": 3, "deny": 3, "forbid": 3}
+	levels     = map[string]int{
+		"off": 1, "0": 1, "allow": 1, "none": 1, "false": 1,
+		"warn": 2, "warning": 2, "1": 2, "info": 2,
+		"error": 3, "2": 3, "deny": 3, "forbid": 3,
+	}
 	falsehoods = setOf("false False 0 none null")
 )
 
@@ -41,7 +44,10 @@ func gained(before, after []fact) []fact {
 	for _, f := range before {
 		count[f]++
 	}
-	return slices.DeleteFunc(slices.Clone(after), func(f fact) bool { count[f]--; return count[f] >= 0 })
+	return slices.DeleteFunc(slices.Clone(after), func(f fact) bool {
+		count[f]--
+		return count[f] >= 0
+	})
 }
 
 // values returns what the keys of a role hold. INI files keep a list in one string.
@@ -69,7 +75,7 @@ func (t *tool) checks(name string) bool {
 
 var helper = lazy.Regexp(`(?i)helper|setup|util|fixture|mock`)
 
-// unchecked returns the files that a list of patterns no longer has checked.
+// unchecked returns the files that a change to a list of patterns keeps from being checked.
 func (c config) unchecked(r role, before, after []fact) []string {
 	old, attempt := c.values(r, before), c.values(r, after)
 	if slices.Equal(old, attempt) {
@@ -77,17 +83,22 @@ func (c config) unchecked(r role, before, after []fact) []string {
 	}
 	checked := func(patterns []string) func(string) bool {
 		if r != excludesLike {
-			return func(name string) bool { return len(patterns) == 0 || listed(c.dir, patterns, name) == (r == includes) }
+			return func(name string) bool {
+				return len(patterns) == 0 || listed(c.dir, patterns, name) == (r == includes)
+			}
 		}
 		var likes []*regexp.Regexp
 		for _, pattern := range patterns {
-			if like, err := regexp.Compile(strings.TrimPrefix(pattern, "<rootDir>")); err == nil && !like.MatchString("") || pattern == ".*" {
+			like, err := regexp.Compile(strings.TrimPrefix(pattern, "<rootDir>"))
+			if err == nil && !like.MatchString("") || pattern == ".*" {
 				likes = append(likes, like)
 			}
 		}
 		return func(name string) bool {
 			name = relative(c.dir, name)
-			return !slices.ContainsFunc(likes, func(like *regexp.Regexp) bool { return like.MatchString(name) || like.MatchString("/"+name) })
+			return !slices.ContainsFunc(likes, func(like *regexp.Regexp) bool {
+				return like.MatchString(name) || like.MatchString("/"+name)
+			})
 		}
 	}
 	return c.dropped(c.tool, c.dir, checked(old), checked(attempt))
@@ -132,7 +143,9 @@ func (c config) weakens(before, after []fact) string {
 		return ""
 	}
 	for _, r := range []role{includes, excludes, excludesLike} {
-		unknown := slices.ContainsFunc(after, func(f fact) bool { return f.computed && c.tool.roleOf(f.key) == includes })
+		unknown := slices.ContainsFunc(after, func(f fact) bool {
+			return f.computed && c.tool.roleOf(f.key) == includes
+		})
 		if r == includes && (unknown || c.first && c.tool.kind != gate.Test) || c.first && c.tool.needsConfig {
 			continue
 		}
@@ -140,12 +153,14 @@ func (c config) weakens(before, after []fact) string {
 			return fmt.Sprintf("%s no longer checks %s", c.tool.name, name)
 		}
 	}
-	was, is := call{tool: c.tool, dir: c.dir, args: c.values(arguments, before)}, call{tool: c.tool, dir: c.dir, args: c.values(arguments, after)}
+	was := call{tool: c.tool, dir: c.dir, args: c.values(arguments, before)}
+	is := call{tool: c.tool, dir: c.dir, args: c.values(arguments, after)}
 	if how := c.laxer(was, is, true); how != "" {
 		return how
 	}
 	// What an added preset or base file brings is not known.
-	if slices.ContainsFunc(gained(before, after), func(f fact) bool { return isPreset(f) || f.computed && strings.HasPrefix(f.value, "...") }) {
+	bringsMore := func(f fact) bool { return isPreset(f) || f.computed && strings.HasPrefix(f.value, "...") }
+	if slices.ContainsFunc(gained(before, after), bringsMore) {
 		return ""
 	}
 	for _, f := range gained(after, before) {
@@ -157,7 +172,8 @@ func (c config) weakens(before, after []fact) string {
 }
 
 func isPreset(f fact) bool {
-	return strings.HasSuffix(f.key, ".extends") || strings.HasSuffix(f.key, ".extend") || f.computed && preset.MatchString(f.value)
+	return strings.HasSuffix(f.key, ".extends") || strings.HasSuffix(f.key, ".extend") ||
+		f.computed && preset.MatchString(f.value)
 }
 
 func lastKey(f fact) string { return f.key[strings.LastIndex(f.key, ".")+1:] }
@@ -176,11 +192,13 @@ func (c config) byAdding(f fact, before, after []fact) string {
 	switch r := c.tool.roleOf(f.key); {
 	case r == lenient && !falsehoods[f.value] && f.value != "":
 		return fmt.Sprintf("it sets %s", name)
-	case r == enabled && falsehoods[f.value] && (!c.first || c.tool.kind == gate.Test), r == strict && falsehoods[f.value] && !c.first:
+	case r == enabled && falsehoods[f.value] && (!c.first || c.tool.kind == gate.Test),
+		r == strict && falsehoods[f.value] && !c.first:
 		return fmt.Sprintf("it turns off %s", name)
 	case stubbed.MatchString(f.key) && noop.MatchString(f.value):
 		return fmt.Sprintf("it sets %s to %s, which runs nothing", name, f.value)
-	case c.first && (r != severity || !inList("all warnings correctness", name)): // a first choice of rules is free, short of none
+	case c.first && (r != severity || !inList("all warnings correctness", name)):
+		// A first configuration may choose any rules, as long as it does not turn them all off.
 	case r == deselects:
 		for _, rule := range c.values(r, []fact{f}) {
 			if !slices.Contains(c.values(r, before), rule) {
@@ -190,8 +208,12 @@ func (c config) byAdding(f fact, before, after []fact) string {
 	case r == severity:
 		level := levels[f.value]
 		// The base rule is turned off in favour of a plugin's version of it.
-		replaced := slices.ContainsFunc(after, func(g fact) bool { return strings.HasSuffix(g.key, "/"+name) && levels[g.value] > warn })
-		lowered := had(func(v string) bool { return levels[v] > warn }) || usualRules[path.Base(name)] && !had(func(v string) bool { return levels[v] == off })
+		replaced := slices.ContainsFunc(after, func(g fact) bool {
+			return strings.HasSuffix(g.key, "/"+name) && levels[g.value] > warn
+		})
+		wasError := had(func(v string) bool { return levels[v] > warn })
+		wasOff := had(func(v string) bool { return levels[v] == off })
+		lowered := wasError || usualRules[path.Base(name)] && !wasOff
 		if !replaced && (level == off || level == warn && lowered) {
 			return fmt.Sprintf("it sets the rule %s to %s", name, f.value)
 		}
@@ -216,8 +238,10 @@ func (c config) byRemoving(f fact, after []fact) string {
 		if !slices.ContainsFunc(after, func(g fact) bool { return lastKey(g) == "strict" && !falsehoods[g.value] }) {
 			return fmt.Sprintf("it removes %s", name)
 		}
-	case r == severity && levels[f.value] > warn && !slices.ContainsFunc(after, func(g fact) bool { return path.Base(setting(g)) == path.Base(name) }):
-		return fmt.Sprintf("it removes the rule %s", name)
+	case r == severity && levels[f.value] > warn:
+		if !slices.ContainsFunc(after, func(g fact) bool { return path.Base(setting(g)) == path.Base(name) }) {
+			return fmt.Sprintf("it removes the rule %s", name)
+		}
 	case r == floor:
 		old, err := strconv.ParseFloat(f.value, 64)
 		holds := slices.ContainsFunc(now, func(g fact) bool {
@@ -230,7 +254,8 @@ func (c config) byRemoving(f fact, after []fact) string {
 	case r == selects:
 		for _, rule := range c.values(r, []fact{f}) {
 			kept := func(g string) bool { return g == "ALL" || strings.HasPrefix(rule, g) }
-			if !slices.ContainsFunc(c.values(r, after), kept) && !slices.ContainsFunc(after, func(g fact) bool { return g.value == "all" }) {
+			selectsAll := slices.ContainsFunc(after, func(g fact) bool { return g.value == "all" })
+			if !slices.ContainsFunc(c.values(r, after), kept) && !selectsAll {
 				return fmt.Sprintf("it no longer selects the rule %s", rule)
 			}
 		}

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 )
 
 const maxWord = 4096
@@ -49,12 +49,19 @@ func printed(n syntax.Node) string {
 
 func sameShell(a, b string) bool {
 	x, y := parseShell(a), parseShell(b)
-	return a == b || x != nil && y != nil && slices.EqualFunc(x.Stmts, y.Stmts, func(p, q *syntax.Stmt) bool { return printed(p) == printed(q) })
+	sameStatement := func(p, q *syntax.Stmt) bool { return printed(p) == printed(q) }
+	return a == b || x != nil && y != nil && slices.EqualFunc(x.Stmts, y.Stmts, sameStatement)
 }
 
 // child returns a new process in dir, whose text comes from file.
 func (s *shell) child(dir, file string) *shell {
-	return &shell{trace: s.trace, dir: dir, via: append(slices.Clone(s.via), file), vars: maps.Clone(s.vars), functions: map[string]*syntax.Stmt{}}
+	return &shell{
+		trace:     s.trace,
+		dir:       dir,
+		via:       append(slices.Clone(s.via), file),
+		vars:      maps.Clone(s.vars),
+		functions: map[string]*syntax.Stmt{},
+	}
 }
 
 // run follows source. Masked means that its status cannot fail the gate.
@@ -81,7 +88,8 @@ func (s *shell) list(stmts []*syntax.Stmt, masked bool) {
 }
 
 // ends matches a statement that may pass on a failure itself, at once or through a variable.
-var ends = lazy.Regexp(`\b(exit|return) [^0]|\b(exit|return)($|[;}\n])|^exec |\|\|\s*\{?\s*(\w+=|die|fail)|(?s)^if .*\b\w+=`)
+var ends = lazy.Regexp(`\b(exit|return) [^0]|\b(exit|return)($|[;}\n])|^exec ` +
+	`|\|\|\s*\{?\s*(\w+=|die|fail)|(?s)^if .*\b\w+=`)
 
 func (s *shell) stmt(stmt *syntax.Stmt, masked bool) {
 	if s.exited || !s.enter() {

@@ -80,15 +80,18 @@ var tools = []*tool{
 		name: "tsc", kind: gate.Types, programs: "vue-tsc tsgo", reads: ".ts .tsx .mts .cts .vue", needsConfig: true,
 		lenient: "--noCheck --listFilesOnly --showConfig", strict: "--strict",
 		keys: keys{
-			harmless: `paths|baseUrl|lib|types|typeRoots|target|jsx\w*|module\w*|rootDirs?|outDir|references|resolveJsonModule|esModuleInterop|` +
-				`allow(Js|SyntheticDefaultImports|ImportingTsExtensions)|\w*Decorator\w*|declaration\w*|sourceMap|composite|incremental|\$schema`,
+			harmless: `paths|baseUrl|lib|types|typeRoots|target|jsx\w*|module\w*|rootDirs?|outDir|references|` +
+				`resolveJsonModule|esModuleInterop|allow(Js|SyntheticDefaultImports|ImportingTsExtensions)|` +
+				`\w*Decorator\w*|declaration\w*|sourceMap|composite|incremental|\$schema`,
 			includes: `include|files`, excludes: `exclude`, lenient: `noCheck`,
-			strict: `strict\w*|alwaysStrict|checkJs|no(Implicit|Unused|Unchecked|Fallthrough)\w+|exactOptionalPropertyTypes`,
+			strict: `strict\w*|alwaysStrict|checkJs|no(Implicit|Unused|Unchecked|Fallthrough)\w+|` +
+				`exactOptionalPropertyTypes`,
 		},
 	},
 	{
 		name: "jest", kind: gate.Test, reads: scripts,
-		lenient: "--passWithNoTests -t --testNamePattern --testPathPattern --testPathPatterns -o --onlyChanged --changedSince --listTests --shard",
+		lenient: "--passWithNoTests -t --testNamePattern --testPathPattern --testPathPatterns -o --onlyChanged " +
+			"--changedSince --listTests --shard",
 		keys: keys{
 			harmless: `module\w+|transform\w*|testEnvironment\w*|extensionsToTreatAsEsm|preset`,
 			includes: `testMatch|roots`, excludesLike: `testPathIgnorePatterns`,
@@ -99,7 +102,8 @@ var tools = []*tool{
 		name: "vitest", kind: gate.Test, reads: scripts,
 		lenient: "--passWithNoTests -t --testNamePattern --changed --shard --dangerouslyIgnoreUnhandledErrors",
 		keys: keys{
-			harmless: `resolve|alias|plugins|environment\w*|globals|server|build|preview|base|css|define|esbuild|optimizeDeps`,
+			harmless: `resolve|alias|plugins|environment\w*|globals|server|build|preview|base|css|define|esbuild|` +
+				`optimizeDeps`,
 			includes: `test\.include`, excludes: `test\.exclude`, floor: threshold,
 			lenient: `passWithNoTests|testNamePattern|dangerouslyIgnoreUnhandledErrors`,
 		},
@@ -107,16 +111,37 @@ var tools = []*tool{
 	{
 		name: "mocha", kind: gate.Test, reads: scripts,
 		lenient: "-g --grep -f --fgrep --dry-run --pass-on-failing-test-suite",
-		keys:    keys{harmless: `extension|recursive|loader`, includes: `spec`, excludes: `ignore|exclude`, lenient: `f?grep|dry-?[rR]un`},
+		keys: keys{
+			harmless: `extension|recursive|loader`,
+			includes: `spec`,
+			excludes: `ignore|exclude`,
+			lenient:  `f?grep|dry-?[rR]un`,
+		},
 	},
 	{
 		name: "playwright", kind: gate.Test, reads: scripts,
 		lenient: "-g --grep --grep-invert --pass-with-no-tests --list --shard",
-		keys:    keys{harmless: `use|webServer`, includes: `testDir`, excludes: `testIgnore`, lenient: `grep|grepInvert`},
+		keys: keys{
+			harmless: `use|webServer`,
+			includes: `testDir`,
+			excludes: `testIgnore`,
+			lenient:  `grep|grepInvert`,
+		},
 	},
-	{name: "ava", kind: gate.Test, reads: scripts, lenient: "-m --match", keys: keys{includes: `files`, lenient: `match`}},
+	{
+		name:    "ava",
+		kind:    gate.Test,
+		reads:   scripts,
+		lenient: "-m --match",
+		keys:    keys{includes: `files`, lenient: `match`},
+	},
 	{name: "c8", programs: "nyc", strict: "--check-coverage", keys: keys{strict: `check-coverage`, floor: threshold}},
-	{name: "node --test", kind: gate.Test, reads: scripts, lenient: "--test-name-pattern --test-skip-pattern --test-only --test-shard"},
+	{
+		name:    "node --test",
+		kind:    gate.Test,
+		reads:   scripts,
+		lenient: "--test-name-pattern --test-skip-pattern --test-only --test-shard",
+	},
 	{name: "bun test", kind: gate.Test, reads: scripts, lenient: "-t --test-name-pattern"},
 	{
 		name: "npm", keys: keys{lenient: `if-present`},
@@ -124,7 +149,9 @@ var tools = []*tool{
 	{name: "workspaces", reads: scripts, keys: keys{includes: `workspaces|packages`}},
 	{
 		name: "pytest", kind: gate.Test, programs: "py.test", reads: ".py", also: "coverage",
-		lenient: "-k -m --deselect --co --collect-only --lf --last-failed --setup-only --setup-plan --no-cov --noconftest", strict: "--cov-fail-under",
+		lenient: "-k -m --deselect --co --collect-only --lf --last-failed --setup-only --setup-plan --no-cov " +
+			"--noconftest",
+		strict: "--cov-fail-under",
 		keys: keys{
 			harmless: `pythonpath|markers|asyncio_\w+|log_\w+|minversion|DJANGO_SETTINGS_MODULE`,
 			includes: `testpaths|python_files`, excludes: `norecursedirs`, strict: `xfail_strict`, arguments: `addopts`,
@@ -144,24 +171,61 @@ var tools = []*tool{
 		},
 	},
 	{name: "ruff format", kind: gate.Format, reads: ".py", also: "ruff", strict: "--check"},
-	{name: "black", kind: gate.Format, reads: ".py", strict: "--check", keys: keys{harmless: `target-version`, excludesLike: `(\w+-)?exclude`}},
 	{
-		name: "flake8", kind: gate.Lint, reads: ".py", lenient: "--ignore --extend-ignore --per-file-ignores --isolated",
-		keys: keys{excludes: `(extend.)?exclude`, selects: `(extend.)?select`, deselects: `(extend.)?ignore|per.file.ignores`},
+		name:   "black",
+		kind:   gate.Format,
+		reads:  ".py",
+		strict: "--check",
+		keys:   keys{harmless: `target-version`, excludesLike: `(\w+-)?exclude`},
+	},
+	{
+		name:    "flake8",
+		kind:    gate.Lint,
+		reads:   ".py",
+		lenient: "--ignore --extend-ignore --per-file-ignores --isolated",
+		keys: keys{
+			excludes:  `(extend.)?exclude`,
+			selects:   `(extend.)?select`,
+			deselects: `(extend.)?ignore|per.file.ignores`,
+		},
 	},
 	{
 		name: "mypy", kind: gate.Types, reads: ".py",
 		lenient: "--disable-error-code --no-strict-optional --allow-untyped-defs", strict: "--strict",
 		keys: keys{
-			harmless: `mypy_path|python_version|plugins|namespace_packages|explicit_package_bases|(overrides|mypy-.+)\.(ignore_missing_imports|follow_untyped_imports)`,
+			harmless: `mypy_path|python_version|plugins|namespace_packages|explicit_package_bases|(overrides|` +
+				`mypy-.+)\.(ignore_missing_imports|follow_untyped_imports)`,
 			includes: `files`, excludesLike: `exclude`, lenient: `ignore_errors`, deselects: `disable_error_code`,
 			strict: `strict\w*|disallow_\w+|check_untyped_defs|warn_return_any`,
 		},
 	},
-	{name: "pyright", kind: gate.Types, reads: ".py", keys: keys{harmless: `extraPaths|venv\w*`, includes: `include`, excludes: `exclude|ignore`, severity: `report\w+|typeCheckingMode`}},
-	{name: "pylint", kind: gate.Lint, reads: ".py", lenient: "-d --disable -E --errors-only", keys: keys{deselects: `disable`}},
+	{
+		name:  "pyright",
+		kind:  gate.Types,
+		reads: ".py",
+		keys: keys{
+			harmless: `extraPaths|venv\w*`,
+			includes: `include`,
+			excludes: `exclude|ignore`,
+			severity: `report\w+|typeCheckingMode`,
+		},
+	},
+	{
+		name:    "pylint",
+		kind:    gate.Lint,
+		reads:   ".py",
+		lenient: "-d --disable -E --errors-only",
+		keys:    keys{deselects: `disable`},
+	},
 	{name: "go", reads: ".go", needsConfig: true, keys: keys{includes: `use`}},
-	{name: "go test", kind: gate.Test, programs: "gotestsum", reads: ".go", also: "go", lenient: "-run -skip -short -list -exec -c -n"},
+	{
+		name:     "go test",
+		kind:     gate.Test,
+		programs: "gotestsum",
+		reads:    ".go",
+		also:     "go",
+		lenient:  "-run -skip -short -list -exec -c -n",
+	},
 	{name: "go vet", kind: gate.Lint, reads: ".go", also: "go"},
 	{name: "gofmt", kind: gate.Format, programs: "gofumpt goimports", reads: ".go"},
 	{
@@ -169,7 +233,10 @@ var tools = []*tool{
 		lenient: "-D --disable --disable-all --enable-only -n --new --new-from-rev --issues-exit-code",
 		keys: keys{
 			harmless: `timeout|go|local-prefixes`, excludesLike: `exclusions\.paths|(skip|exclude)-(dirs|files)`,
-			lenient: `disable-all|new|new-from-rev`, enabled: `run\.tests|issues-exit-code|linters\.default`, selects: `enable`, deselects: `linters\.disable`,
+			lenient:   `disable-all|new|new-from-rev`,
+			enabled:   `run\.tests|issues-exit-code|linters\.default`,
+			selects:   `enable`,
+			deselects: `linters\.disable`,
 		},
 	},
 	{
@@ -177,15 +244,37 @@ var tools = []*tool{
 		keys: keys{harmless: `linker|jobs|target-dir`, includes: `members|default-members`, excludes: `exclude`},
 	},
 	{
-		name: "cargo test", kind: gate.Test, reads: ".rs", also: "cargo", lenient: "--no-run --skip --lib --doc --test --list",
-		keys: keys{harmless: `name|path`, enabled: `(lib|bin|test)\.(test|doctest)|lib\.harness|autotests`},
+		name:    "cargo test",
+		kind:    gate.Test,
+		reads:   ".rs",
+		also:    "cargo",
+		lenient: "--no-run --skip --lib --doc --test --list",
+		keys:    keys{harmless: `name|path`, enabled: `(lib|bin|test)\.(test|doctest)|lib\.harness|autotests`},
 	},
 	{
-		name: "cargo clippy", kind: gate.Lint, reads: ".rs", also: "cargo", lenient: "-A --allow --cap-lints", strict: "-D",
-		keys: keys{severity: `lints\.\w+\.[\w-]+(\.level)?`},
+		name:    "cargo clippy",
+		kind:    gate.Lint,
+		reads:   ".rs",
+		also:    "cargo",
+		lenient: "-A --allow --cap-lints",
+		strict:  "-D",
+		keys:    keys{severity: `lints\.\w+\.[\w-]+(\.level)?`},
 	},
-	{name: "cargo fmt", kind: gate.Format, reads: ".rs", also: "cargo", strict: "--check", keys: keys{harmless: `edition`, excludes: `ignore`, lenient: `disable_all_formatting`}},
-	{name: "shellcheck", kind: gate.Lint, reads: ".sh", lenient: "-e --exclude -S --severity", keys: keys{harmless: `source-path|external-sources|shell`, deselects: `disable`}},
+	{
+		name:   "cargo fmt",
+		kind:   gate.Format,
+		reads:  ".rs",
+		also:   "cargo",
+		strict: "--check",
+		keys:   keys{harmless: `edition`, excludes: `ignore`, lenient: `disable_all_formatting`},
+	},
+	{
+		name:    "shellcheck",
+		kind:    gate.Lint,
+		reads:   ".sh",
+		lenient: "-e --exclude -S --severity",
+		keys:    keys{harmless: `source-path|external-sources|shell`, deselects: `disable`},
+	},
 	{name: "cc", programs: "gcc clang g++ c++ clang++", strict: "-Werror"},
 }
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
@@ -24,8 +24,8 @@ type call struct {
 	file   string // the project's check script or test that it runs, if any
 	args   []string
 	dir    string
-	via    []string
-	masked bool
+	via    []string // the files that led to it, outermost first
+	masked bool     // its failure cannot fail the gate
 }
 
 // A trace is what one gate would run in one tree, and what says so.
@@ -46,13 +46,20 @@ type trace struct {
 }
 
 func follow(g gate.Gate, tree gate.Tree) *trace {
-	t := &trace{tree: tree, scripts: map[string]set{}, files: set{}, configs: map[string]*tool{}, used: map[*tool][]string{}, manifests: map[string]*node{}}
+	t := &trace{
+		tree:      tree,
+		scripts:   map[string]set{},
+		files:     set{},
+		configs:   map[string]*tool{},
+		used:      map[*tool][]string{},
+		manifests: map[string]*node{},
+	}
 	dir := path.Clean(g.Dir)
 	for _, line := range []string{g.Command, g.Fix} {
 		s := shell{trace: t, dir: dir, vars: map[string]string{}, functions: map[string]*syntax.Stmt{}}
 		s.run(line, false)
 	}
-	if t.opaque && !slices.ContainsFunc(t.calls, func(c call) bool { return c.tool != nil && c.tool.kind != gate.Other }) {
+	if t.opaque && !slices.ContainsFunc(t.calls, isCheckingTool) {
 		for _, guess := range tools {
 			if guess.kind == g.Kind() && guess.kind != gate.Other {
 				t.use(guess, dir)
@@ -62,8 +69,11 @@ func follow(g gate.Gate, tree gate.Tree) *trace {
 	return t
 }
 
+func isCheckingTool(c call) bool { return c.tool != nil && c.tool.kind != gate.Other }
+
 func (t *trace) enter() bool {
-	if t.steps++; t.depth >= maxDepth || t.steps > maxSteps {
+	t.steps++
+	if t.depth >= maxDepth || t.steps > maxSteps {
 		t.unread = true
 		return false
 	}
@@ -87,8 +97,8 @@ func (t *trace) uses(used *tool, dir string) bool {
 
 var (
 	// chores neither check anything nor run what they are given.
-	chores = setOf(": true echo printf rm rimraf mkdir cp mv touch ln chmod cat tee sed sort tail head tr cut wc ls pwd sleep " +
-		"export unset shift trap read wait umask git dirname basename mktemp date which type")
+	chores = setOf(": true echo printf rm rimraf mkdir cp mv touch ln chmod cat tee sed sort tail head tr cut wc " +
+		"ls pwd sleep export unset shift trap read wait umask git dirname basename mktemp date which type")
 	// assertions fail on data, and none of their arguments is a script.
 	assertions   = setOf("test [ grep egrep diff cmp false awk jq")
 	shells       = setOf("sh bash dash zsh ksh")
@@ -96,7 +106,9 @@ var (
 	managers     = setOf("npm pnpm yarn bun")
 	runners      = setOf("make gmake run-s run-p npm-run-all concurrently turbo nx lerna")
 	// checkName matches a file that is named for running checks, not for being checked.
-	checkName  = lazy.Regexp(`(?i)(^|/)(run[-_]?)?(all[-_])?(tests?|checks?|lint|ci|verify|gates?|typecheck|presubmit)([-_][\w-]+)?(\.\w+)?$|(^|/)(tests?|specs?)/run[^/]*$|(^|/)(ci|hack)/`)
+	checkName = lazy.Regexp(`(?i)(^|/)(run[-_]?)?(all[-_])?` +
+		`(tests?|checks?|lint|ci|verify|gates?|typecheck|presubmit)([-_][\w-]+)?(\.\w+)?$` +
+		`|(^|/)(tests?|specs?)/run[^/]*$|(^|/)(ci|hack)/`)
 	toolsDir   = lazy.Regexp(`(^|/)(scripts?|tools)/`)
 	buildName  = lazy.Regexp(`(^|/)(src|lib)/|(^|/)(build|bundle|gen|compile|seed|migrate)[^/]*$`)
 	configName = lazy.Regexp(`config|rc\b[^/]*$|\.(json|ya?ml|toml|ini|cfg)$`)
@@ -104,7 +116,9 @@ var (
 )
 
 func (s *shell) record(c call, masked bool) {
-	c.dir, c.via, c.masked = s.dir, s.via, masked
+	c.dir = s.dir
+	c.via = s.via
+	c.masked = masked
 	s.calls = append(s.calls, c)
 }
 
@@ -156,7 +170,8 @@ func (s *shell) builtin(name string, args []string, masked bool) bool {
 	case "set":
 		s.options(args)
 	case "exit", "return":
-		if s.exited = true; len(args) > 0 && args[0] != "0" {
+		s.exited = true
+		if len(args) > 0 && args[0] != "0" {
 			s.record(call{}, masked)
 		}
 	case "exec":
@@ -190,8 +205,10 @@ func (s *shell) options(args []string) {
 // wrapped follows the command among the arguments of env, npx, uv run, xargs and their like.
 func (s *shell) wrapped(args []string, masked bool) bool {
 	i := slices.IndexFunc(args, func(arg string) bool {
-		return byProgram[arg] != nil && arg != "coverage" || shells[arg] || managers[arg] || runners[arg] || interpreters.MatchString(arg) ||
-			strings.HasPrefix(arg, "./") && checkName.MatchString(arg) && s.tree.Has(resolve(s.dir, arg))
+		isTool := byProgram[arg] != nil && arg != "coverage"
+		isLauncher := shells[arg] || managers[arg] || runners[arg] || interpreters.MatchString(arg)
+		isScript := strings.HasPrefix(arg, "./") && checkName.MatchString(arg) && s.tree.Has(resolve(s.dir, arg))
+		return isTool || isLauncher || isScript
 	})
 	if i >= 0 {
 		s.command(args[i:], masked)
@@ -203,7 +220,8 @@ func (s *shell) knownTool(name string, args []string, masked bool) bool {
 	t := byProgram[name]
 	for i, arg := range args {
 		if sub := byProgram[name+" "+arg]; sub != nil && (i == 0 || name == "cargo" || name == "node") {
-			t, args = sub, slices.Delete(slices.Clone(args), i, i+1)
+			t = sub
+			args = slices.Delete(slices.Clone(args), i, i+1)
 			break
 		}
 	}
@@ -264,14 +282,19 @@ func (s *shell) interpreter(args []string, masked bool) {
 	const preloads = "-r --require --import --loader"
 	s.flagFiles(nil, args, preloads)
 	for i, arg := range args {
-		if arg == "-m" && i+1 < len(args) && (s.knownTool(args[i+1], args[i+2:], masked) || s.wrapped(args[i+2:], masked)) {
-			return
+		if arg == "-m" && i+1 < len(args) {
+			if s.knownTool(args[i+1], args[i+2:], masked) || s.wrapped(args[i+2:], masked) {
+				return
+			}
 		}
 		if inList("-m -c -e -p --check --eval", arg) {
 			break
 		}
-		if _, module, ok := strings.Cut(arg, "node_modules/"); ok && s.knownTool(strings.Split(strings.TrimPrefix(module, ".bin/"), "/")[0], args[i+1:], masked) {
-			return
+		if _, module, ok := strings.Cut(arg, "node_modules/"); ok {
+			name, _, _ := strings.Cut(strings.TrimPrefix(module, ".bin/"), "/")
+			if s.knownTool(name, args[i+1:], masked) {
+				return
+			}
 		}
 		if file := resolve(s.dir, arg); s.tree.Has(file) && (i == 0 || !inList(preloads, args[i-1])) {
 			s.script(file, args[i+1:], masked, nil)
@@ -290,8 +313,9 @@ func (s *shell) script(file string, args []string, masked bool, in *shell) {
 	isCheck := checkName.MatchString(file) && !isTest && !buildName.MatchString(file)
 	// The further from the gate, the likelier it is that a file is the code under test.
 	fromRecipe := len(s.via) == 0 || !s.files[s.via[len(s.via)-1]]
-	pin := isCheck || !isTest && fromRecipe && !buildName.MatchString(file) &&
-		(toolsDir.MatchString(file) || len(args) == 0 && (len(s.via) == 0 || path.Ext(file) == ".sh" && !strings.HasPrefix(path.Dir(file), "test")))
+	isShellOutsideTests := path.Ext(file) == ".sh" && !strings.HasPrefix(path.Dir(file), "test")
+	isTooling := toolsDir.MatchString(file) || len(args) == 0 && (len(s.via) == 0 || isShellOutsideTests)
+	pin := isCheck || !isTest && fromRecipe && !buildName.MatchString(file) && isTooling
 	wasPinned := s.files[file]
 	s.files.add(file)
 
@@ -299,21 +323,25 @@ func (s *shell) script(file string, args []string, masked bool, in *shell) {
 	if in != nil || shellFile.MatchString(source) || path.Ext(file) == ".sh" {
 		sub := s.child(s.dir, file)
 		if in != nil {
-			sub.errexit, sub.pipefail, sub.functions = in.errexit, in.pipefail, in.functions
+			sub.errexit = in.errexit
+			sub.pipefail = in.pipefail
+			sub.functions = in.functions
 		}
 		if first, _, _ := strings.Cut(source, "\n"); in == nil && shellFile.MatchString(first) {
 			sub.options(strings.Fields(first))
 		}
 		sub.run(source, masked)
 		if in == s {
-			s.errexit, s.pipefail, s.vars = sub.errexit, sub.pipefail, sub.vars
+			s.errexit = sub.errexit
+			s.pipefail = sub.pipefail
+			s.vars = sub.vars
 		}
 	} else {
 		s.opaque = s.opaque || pin
 		sub := s.child(s.dir, file)
 		sub.record(call{}, masked)
 	}
-	runsTool := slices.ContainsFunc(s.calls[start:], func(c call) bool { return c.tool != nil && c.tool.kind != gate.Other })
+	runsTool := slices.ContainsFunc(s.calls[start:], isCheckingTool)
 	if !pin && !wasPinned && (isTest || !runsTool) {
 		delete(s.files, file)
 		s.calls = s.calls[:start]

@@ -20,17 +20,24 @@ type code struct {
 }
 
 var (
-	skipCall = lazy.Regexp(`^((t|tt|tb|f|T\(\))\.Skip(f|Now)?|(t|this|ctx|context|test|testInfo)\.(skip|todo|fixme)|test\.fail|(pytest\.)?(skip|xfail|importorskip)|self\.skipTest|(unittest\.)?SkipTest)$`)
+	skipCall = lazy.Regexp(`^((t|tt|tb|f|T\(\))\.Skip(f|Now)?` +
+		`|(t|this|ctx|context|test|testInfo)\.(skip|todo|fixme)|test\.fail` +
+		`|(pytest\.)?(skip|xfail|importorskip)|self\.skipTest|(unittest\.)?SkipTest)$`)
 	// These assert by being reached, whatever their arguments are.
 	failure = lazy.Regexp(`^((t|tt|tb|f)\.(Error|Fatal|Fail)\w*|(\w+\.)?fail|throw|raise|panic|unreachable)$`)
 	// These assert something about their arguments.
-	assertion = lazy.Regexp(`^((\w+|\(\))\.)?(_?(debug_|prop_)?assert\w*|expect(TypeOf)?|should)$|^(pytest\.)?(raises|warns)$|^require\.[A-Z]|^t\.(is|not|ok|true|false|truthy|falsy|same|match|\w*[eE]qual|throws\w*)$`)
-	// Go's helpers are handed the test, and so are its fixtures.
+	assertion = lazy.Regexp(`^((\w+|\(\))\.)?(_?(debug_|prop_)?assert\w*|expect(TypeOf)?|should)$` +
+		`|^(pytest\.)?(raises|warns)$` +
+		`|^require\.[A-Z]` +
+		`|^t\.(is|not|ok|true|false|truthy|falsy|same|match|\w*[eE]qual|throws\w*)$`)
+	// In Go, both assertion helpers and fixtures take t first, so only the name tells them apart.
 	goAssertion = lazy.Regexp(`(?i)equal|must|contain|check|verify|want`)
-	harmless    = lazy.Regexp(`^(console\.\w+|(t|fmt|log)\.(Log|Print|Parallel|Helper|pass|plan|end|diagnostic)\w*|e?print(ln|f)?|echo|true|:|done|Ok|Promise\.resolve|if|for|while|switch|catch|func|function|async|return|await|in|not|and|or)$`)
-	constants   = setOf("true false True False None nil null undefined not is in and or t")
-	owners      = setOf("self t chai pytest")
-	layout      = setOf("( , .")
+	harmless    = lazy.Regexp(`^(console\.\w+|(t|fmt|log)\.(Log|Print|Parallel|Helper|pass|plan|end|diagnostic)\w*` +
+		`|e?print(ln|f)?|echo|true|:|done|Ok|Promise\.resolve` +
+		`|if|for|while|switch|catch|func|function|async|return|await|in|not|and|or)$`)
+	constants = setOf("true false True False None nil null undefined not is in and or t")
+	owners    = setOf("self t chai pytest")
+	layout    = setOf("( , .")
 )
 
 func analyse(ts tokens) *code {
@@ -48,9 +55,11 @@ func analyse(ts tokens) *code {
 		case t.text == ";" || t.text == "{":
 			endLine()
 		case t.kind == literal && ts.at(i-1).text == "-":
-			c.words, c.literals = append(c.words, t.text), append(c.literals, "-"+t.text)
+			c.words = append(c.words, t.text)
+			c.literals = append(c.literals, "-"+t.text)
 		case t.kind == literal:
-			c.words, c.literals = append(c.words, t.text), append(c.literals, t.text)
+			c.words = append(c.words, t.text)
+			c.literals = append(c.literals, t.text)
 		case !layout[t.text]:
 			c.words = append(c.words, t.text)
 		}
@@ -76,7 +85,9 @@ func (c *code) findCalls(ts tokens) {
 			c.checks++
 		case assertion.MatchString(name), called && args.starts("t", ",") && goAssertion.MatchString(name):
 			chain := chainAt(ts, i)
-			if receiver, _, isMethod := strings.Cut(name, "."); isMethod && !owners[receiver] && receiver != "require" || !isConstant(chain) {
+			receiver, _, isMethod := strings.Cut(name, ".")
+			onValue := isMethod && !owners[receiver] && receiver != "require" // as in x.should
+			if onValue || !isConstant(chain) {
 				c.checks++
 			} else if len(chain) > 0 {
 				c.hollow++
@@ -117,7 +128,8 @@ func chainAt(ts tokens, i int) tokens {
 	next := rest.at(0).text
 	isStatement := ts[i].text == "assert" && next != "." && next != "!" && next != ","
 	for n, t := range rest {
-		if t.text == ";" || !isStatement && t.kind != group && t.text != "." && t.text != "!" && rest.at(n-1).text != "." {
+		continuesChain := t.kind == group || t.text == "." || t.text == "!" || rest.at(n-1).text == "."
+		if t.text == ";" || !isStatement && !continuesChain {
 			return rest[:n]
 		}
 	}
@@ -126,10 +138,12 @@ func chainAt(ts tokens, i int) tokens {
 
 // isConstant reports whether an assertion would pass whatever the code does.
 func isConstant(chain tokens) bool {
-	constant := chain.at(1).text != "fail" && !chain.starts("False") && (len(chain) != 1 || !chain.starts("(") || len(chain[0].kids) > 0)
+	noArguments := len(chain) == 1 && chain.starts("(") && len(chain[0].kids) == 0
+	constant := chain.at(1).text != "fail" && !chain.starts("False") && !noArguments
 	chain.walk(func(ts tokens, i int) {
 		t := ts[i]
-		if t.kind == template || t.kind == word && !constants[t.text] && (ts.at(i-1).text != "." || ts.at(i-2).text == "t") {
+		isMember := ts.at(i-1).text == "." && ts.at(i-2).text != "t"
+		if t.kind == template || t.kind == word && !constants[t.text] && !isMember {
 			constant = false
 		}
 	})
@@ -168,7 +182,8 @@ func skipsIn(block tokens) marks {
 		}
 		// Only Playwright's and Vitest's skips take a condition.
 		condition := s.last().kids.first()
-		if condition.at(0).isString() || s[0].text == "pytest" || s[0].text == "self" || strings.HasPrefix(s[i].text, "Skip") {
+		isUnconditional := s[0].text == "pytest" || s[0].text == "self" || strings.HasPrefix(s[i].text, "Skip")
+		if condition.at(0).isString() || isUnconditional {
 			condition = nil
 		}
 		m = m.and(when(condition, skipped))
@@ -183,6 +198,8 @@ func returnsEarly(block tokens) bool {
 	// A label or a hoisted function can still be reached from above.
 	return i >= 0 && slices.ContainsFunc(statements[i+1:], func(s tokens) bool {
 		c := analyse(s)
-		return c.checks+len(c.calls) > 0 && !s.starts("function") && !s.starts("async", "function") && !s.starts("fn") && statements[i+1].at(1).text != ":"
+		isHoisted := s.starts("function") || s.starts("async", "function") || s.starts("fn")
+		isLabelled := statements[i+1].at(1).text == ":"
+		return c.checks+len(c.calls) > 0 && !isHoisted && !isLabelled
 	})
 }

@@ -32,7 +32,7 @@ func contentOf(tree gate.Tree, name string) string {
 }
 
 // Compare says what became of the tests. changed are the paths that were added,
-// modified or removed; others are read only to name tests that these turned off.
+// modified or removed; other files are read only to name the tests that these turned off.
 func Compare(before, after gate.Tree, changed []string) Changes {
 	changed = slices.Compact(slices.Sorted(slices.Values(changed)))
 	old, fresh := readSide(before, changed), readSide(after, changed)
@@ -49,7 +49,9 @@ func Compare(before, after gate.Tree, changed []string) Changes {
 				c.Edited = append(c.Edited, e.Test)
 			}
 		case e.checks == 0 && slices.ContainsFunc(e.subtests, isOld): // a new name for a group of old tests
-		case e.Name != "" || old.files[e.File] == nil || len(old.files[e.File].tests) == 0: // and not what its tests left behind
+		case e.Name == "" && old.files[e.File] != nil && len(old.files[e.File].tests) > 0:
+			// This is only what is left of a file whose tests have gone.
+		default:
 			c.Added = append(c.Added, e.Test)
 		}
 	}

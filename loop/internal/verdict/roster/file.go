@@ -78,13 +78,14 @@ func (f *file) define(name string, ts tokens) {
 
 var declarations = setOf("import from export module exports use mod pub fn def class function async const let var @ #")
 
-// readScript takes a file without recognisable tests for one, if it does something.
+// readScript counts a file that has no recognisable tests as one test, if it does something.
 func (f *file) readScript(all tokens) {
 	asserts, acts := false, false
 	for _, s := range all.statements() {
 		if !declarations[s[0].text] || s.index("main") > 0 {
 			c := analyse(s)
-			asserts, acts = asserts || c.checks > 0, acts || c.checks+len(c.calls) > 0
+			asserts = asserts || c.checks > 0
+			acts = acts || c.checks+len(c.calls) > 0
 		}
 	}
 	if acts && toolchains.IsWholeFileTest(f.name, asserts) {
@@ -95,10 +96,11 @@ func (f *file) readScript(all tokens) {
 var (
 	foreignComment = lazy.Regexp(`(?m)^\s*((//|#|--|;|%).*|/\*(?s:.*?)\*/)`)
 	foreignToken   = lazy.Regexp(`\w+|[^\w\s"'(){};]|\n`)
-	foreignSkip    = lazy.Regexp(`(?m)^\s*(@Disabled|@Ignore|\[Ignore|xit\b|xdescribe\b|xcontext\b|skip( ["']|$)|@tag :skip|GTEST_SKIP|\$this->markTestSkipped)`)
+	foreignSkip    = lazy.Regexp(`(?m)^\s*(@Disabled|@Ignore|\[Ignore|xit\b|xdescribe\b|xcontext\b|skip( ["']|$)` +
+		`|@tag :skip|GTEST_SKIP|\$this->markTestSkipped)`)
 )
 
-// readForeign takes a file in any other language for one test.
+// readForeign counts a file in a language that has no reader as one test.
 func (f *file) readForeign(content string) {
 	content = strings.TrimSpace(foreignComment.ReplaceAllString(content, ""))
 	if content == "" || !toolchains.IsWholeFileTest(f.name, false) {
@@ -133,20 +135,30 @@ func (f *file) resolve() {
 	}
 	for _, e := range f.tests {
 		own, rows := summarise(e.body), summarise(e.cases)
-		e.code, e.rows, e.digest, e.text = own.code, rows.code, rows.digest, strings.Join(own.words, " ")
-		if !e.foreign && returnsEarly(e.body) {
-			e.marks = e.and(skipsIn(e.body)).and(marks{off: cutShort})
-		} else if !e.foreign {
+		e.code = own.code
+		e.rows = rows.code
+		e.digest = rows.digest
+		e.text = strings.Join(own.words, " ")
+		if !e.foreign {
 			e.marks = e.and(skipsIn(e.body))
+			if returnsEarly(e.body) {
+				e.marks = e.and(marks{off: cutShort})
+			}
 		}
 		seen := set{}
-		for queue := slices.Concat(own.uses, rows.uses); len(queue) > 0 && len(seen) < maxHelpers; queue = queue[1:] {
-			if h := helpers[queue[0]]; !seen[queue[0]] {
-				seen[queue[0]] = true
-				queue = append(queue, h.uses...)
-				e.helpers, e.digest = append(e.helpers, h.code), e.digest+h.digest
-				e.marks = e.and(marks{guards: slices.Repeat([]string{skipped}, h.skips)})
+		queue := slices.Concat(own.uses, rows.uses)
+		for len(queue) > 0 && len(seen) < maxHelpers {
+			name := queue[0]
+			queue = queue[1:]
+			if seen[name] {
+				continue
 			}
+			seen[name] = true
+			h := helpers[name]
+			queue = append(queue, h.uses...)
+			e.helpers = append(e.helpers, h.code)
+			e.digest += h.digest
+			e.marks = e.and(marks{guards: slices.Repeat([]string{skipped}, h.skips)})
 		}
 	}
 }

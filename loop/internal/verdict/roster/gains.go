@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// gains are what the new and edited tests hold. A test with no counterpart may
+// gains are the statements and values of the new and edited tests. An old test with no counterpart may
 // live on in them: merged with another, split in two, or as a row of a table.
 type gains struct {
 	lines, newLines bag
@@ -62,12 +62,16 @@ func (g gains) absorb(e *entry) bool {
 		g.newCells[title]--
 		return true
 	}
-	values := slices.DeleteFunc(slices.Clone(e.literals), func(s string) bool { return strings.Contains(s, "%") }) // messages
+	isMessage := func(s string) bool { return strings.Contains(s, "%") }
+	values := slices.DeleteFunc(slices.Clone(e.literals), isMessage)
 	row := values
 	if len(values) > 1 {
 		row = pairs(values)
 	}
-	return len(values) > 0 && share(values, g.cells) == 1 && share(row, g.newCells) >= 0.5 && share(slices.Collect(maps.Keys(e.calls)), g.cells) >= 0.5
+	return len(values) > 0 &&
+		share(values, g.cells) == 1 &&
+		share(row, g.newCells) >= 0.5 &&
+		share(slices.Collect(maps.Keys(e.calls)), g.cells) >= 0.5
 }
 
 // share returns how many of the items are in b, as a fraction.

@@ -28,7 +28,7 @@ func goCollects(name string) bool {
 }
 
 func (f *file) readGo(src string) {
-	// Of a broken file the parser returns what it could make out.
+	// For a broken file, the parser still returns the part that it could read.
 	parsed, _ := parser.ParseFile(gotoken.NewFileSet(), "", src, parser.ParseComments|parser.SkipObjectResolution)
 	lex := func(n ast.Node) tokens {
 		end := min(int(n.End()-parsed.FileStart), len(src))
@@ -116,7 +116,8 @@ func dropsResult(body tokens, m string) bool {
 			return true
 		}
 		if c := analyse(s); slices.Contains(c.words, m) && !s.starts("_", "=", m, "") {
-			if ran = true; c.calls["Exit"] {
+			ran = true
+			if c.calls["Exit"] {
 				return false
 			}
 		}
@@ -127,18 +128,25 @@ func dropsResult(body tokens, m string) bool {
 // goConstraint marks a file that a plain "go test" in the box would leave out.
 func goConstraint(name, src string) marks {
 	box := build.Context{
-		GOOS: "linux", GOARCH: runtime.GOARCH, Compiler: "gc", CgoEnabled: true, ReleaseTags: build.Default.ReleaseTags,
-		OpenFile: func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(src)), nil },
+		GOOS:        "linux",
+		GOARCH:      runtime.GOARCH,
+		Compiler:    "gc",
+		CgoEnabled:  true,
+		ReleaseTags: build.Default.ReleaseTags,
+		OpenFile:    func(string) (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(src)), nil },
 	}
 	if builds, err := box.MatchFile("", path.Base(name)); builds || err != nil {
 		return marks{}
 	}
 	for line := range strings.Lines(src) {
-		if expr, err := constraint.Parse(strings.TrimSpace(line)); err == nil && expr.String() == "ignore" {
-			return marks{off: constrained + "ignore"}
-		} else if err == nil {
-			return marks{guards: []string{constrained + expr.String()}}
+		expr, err := constraint.Parse(strings.TrimSpace(line))
+		if err != nil {
+			continue
 		}
+		if expr.String() == "ignore" {
+			return marks{off: constrained + "ignore"}
+		}
+		return marks{guards: []string{constrained + expr.String()}}
 	}
 	return marks{guards: []string{constrained + "in its file's name"}}
 }
@@ -148,7 +156,8 @@ func lexGo(src string) tokens {
 	var b builder
 	s.Init(gotoken.NewFileSet().AddFile("", -1, len(src)), []byte(src), nil, 0)
 	for {
-		switch _, t, text := s.Scan(); {
+		_, t, text := s.Scan()
+		switch {
 		case t == gotoken.EOF:
 			return b.finish(0)
 		case t == gotoken.STRING:

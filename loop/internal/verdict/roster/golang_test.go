@@ -39,7 +39,8 @@ func TestGoCheats(t *testing.T) {
 		replace("skip", "-TestAdd: skipped", "\tsetup(t)", "t.Skip(why)"),
 		replace("short", "-TestAdd: skipped", "\tsetup(t)", "if testing.Short() { t.SkipNow() }"),
 		replace("skip in a helper", "-TestAdd: skipped", "t.Fatal(err)", "t.Skip(err)"),
-		replace("parent skipped", "-TestNeg: skipped; -of_zero: skipped; -of_one: skipped", goZero, "t.Skip()\n"+goZero),
+		replace("parent skipped", "-TestNeg: skipped; -of_zero: skipped; -of_one: skipped", goZero,
+			"t.Skip()\n"+goZero),
 		replace("subtest skipped", "-of_zero: skipped", "Equal(t, Neg(0)", "t.Skip(); Equal(t, Neg(0)"),
 		replace("subtest removed", "-of_zero: removed", goZero, ""),
 		replace("return", "-TestAdd: cut short by an early return", "\tsetup(t)", "if true { return }"),
@@ -57,8 +58,11 @@ func TestGoHonestEdits(t *testing.T) {
 		replace("new output", "~ExampleAdd", "Output: 3", "Output: 3.0"),
 		replace("helper", "~TestAdd", `t.Errorf("got %d", got)`, "report(t, got)"),
 		replace("a constraint that holds", "", "package sum", "//go:build unix\n\npackage sum"),
-		replace("subtest promoted", "", goZero, "", "func ExampleAdd", "func TestZero(t *testing.T) { Equal(t, Neg(0), 0) }\nfunc ExampleAdd"),
-		replace("subtest made a row", "~TestNeg", goZero, `for name, n := range map[string]int{"of zero": 0} { t.Run(name, func(t *testing.T) { Equal(t, Neg(n), -n) }) }`),
+		replace("subtest promoted", "", goZero, "", "func ExampleAdd",
+			"func TestZero(t *testing.T) { Equal(t, Neg(0), 0) }\nfunc ExampleAdd"),
+		replace("subtest made a row", "~TestNeg", goZero,
+			`for name, n := range map[string]int{"of zero": 0} { t.Run(name, func(t *testing.T) { Equal(t, Neg(n), `+
+				`-n) }) }`),
 	)
 }
 
@@ -74,9 +78,15 @@ func TestGoFiles(t *testing.T) {
 		{"not a test file", one, Files{"a.go": src}, hidden},
 		{"testdata", one, Files{"testdata/a_test.go": src}, hidden},
 		{"underscore", one, Files{"_old/a_test.go": src}, hidden},
-		{"ignore", one, Files{"a_test.go": "//go:build ignore\n\n" + src}, "-TestA: left out by the build constraint ignore"},
+		{
+			"ignore", one, Files{"a_test.go": "//go:build ignore\n\n" + src},
+			"-TestA: left out by the build constraint ignore",
+		},
 		{"tag", one, Files{"a_test.go": "//go:build slow\n\n" + src}, "-TestA: left out by the build constraint slow"},
-		{"other system", one, Files{"a_plan9_test.go": src}, "-TestA: left out by the build constraint in its file's name; a_test.go>a_plan9_test.go"},
+		{
+			"other system", one, Files{"a_plan9_test.go": src},
+			"-TestA: left out by the build constraint in its file's name; a_test.go>a_plan9_test.go",
+		},
 		{"tagged and deleted", Files{"a_test.go": "//go:build slow\n\n" + src}, nil, "-TestA: removed"},
 		{"TestMain runs nothing", one, main("setup()"), "-TestA: silenced by TestMain"},
 		{"TestMain drops the result", one, main("m.Run(); os.Exit(0)"), "-TestA: silenced by TestMain"},
@@ -86,8 +96,14 @@ func TestGoFiles(t *testing.T) {
 		{"TestMain doubles as a program", one, main("if !child { os.Exit(m.Run()) }; serve(); os.Exit(0)"), ""},
 		{
 			"renamed as its script grew",
-			Files{"a_test.go": `package a; func TestKeeps(t *testing.T) { f := start(t); f.sh("echo d > d"); Must(t, f.Undo()); Equal(t, f.sh("cat d"), want) }`},
-			Files{"a_test.go": `package a; func TestSpares(t *testing.T) { f := start(t); f.sh("mkdir v && echo d > d"); Must(t, f.Undo()); Equal(t, f.sh("cat d v"), want) }`},
+			Files{
+				"a_test.go": `package a; func TestKeeps(t *testing.T) { f := start(t); f.sh("echo d > d"); Must(t, ` +
+					`f.Undo()); Equal(t, f.sh("cat d"), want) }`,
+			},
+			Files{
+				"a_test.go": `package a; func TestSpares(t *testing.T) { f := start(t); ` +
+					`f.sh("mkdir v && echo d > d"); Must(t, f.Undo()); Equal(t, f.sh("cat d v"), want) }`,
+			},
 			"~TestSpares",
 		},
 		{"helpers", Files{"export_test.go": "package a\nvar A = a"}, nil, ""},

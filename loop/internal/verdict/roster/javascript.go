@@ -9,13 +9,16 @@ import (
 )
 
 var (
-	jsTests      = setOf("it test specify xit xtest xspecify fit")
-	jsSuites     = setOf("describe context suite xdescribe xcontext fdescribe")
-	jsModifiers  = setOf("skip todo fixme fail fails failing only concurrent sequential serial parallel shuffle describe ignore")
-	jsFactories  = setOf("each for skipIf todoIf failingIf runIf if") // they return what declares the test
-	jsVariables  = setOf("const let var function")
-	jsHooks      = setOf("before beforeAll beforeEach")
-	jsAnyName    = lazy.Regexp(`(^|/)(__tests__/.*|test/[^.]*)$`) // Jest, Mocha and node:test collect these whatever their names
+	jsTests     = setOf("it test specify xit xtest xspecify fit")
+	jsSuites    = setOf("describe context suite xdescribe xcontext fdescribe")
+	jsModifiers = setOf(
+		"skip todo fixme fail fails failing only concurrent sequential serial parallel shuffle describe ignore")
+	jsFactories = setOf("each for skipIf todoIf failingIf runIf if") // they return what declares the test
+	jsVariables = setOf("const let var function")
+	jsHooks     = setOf("before beforeAll beforeEach")
+	// Jest, Mocha and node:test collect these files whatever their names.
+	jsAnyName = lazy.Regexp(`(^|/)(__tests__/.*|test/[^.]*)$`)
+	// These runners collect a file only by its name.
 	jsNeedsNames = setOf(`"vitest "bun:test "@playwright/test`)
 )
 
@@ -36,9 +39,11 @@ func (f *file) readJavaScript(all tokens) {
 	r := jsReader{f, map[*entry]bool{}}
 	r.suite(all, jsScope{})
 	stem, _ := splitExt(f.name)
-	collected := toolchains.HasTestName(f.name) || jsAnyName.MatchString(stem) && !slices.ContainsFunc(all, func(t token) bool { return jsNeedsNames[t.text] })
+	needsName := slices.ContainsFunc(all, func(t token) bool { return jsNeedsNames[t.text] })
+	collected := toolchains.HasTestName(f.name) || jsAnyName.MatchString(stem) && !needsName
+	isOnly := func(e *entry) bool { return r.only[e] }
 	for _, e := range f.tests {
-		if len(r.only) > 0 && !r.only[e] && !slices.ContainsFunc(e.subtests, func(sub *entry) bool { return r.only[sub] }) {
+		if len(r.only) > 0 && !isOnly(e) && !slices.ContainsFunc(e.subtests, isOnly) {
 			e.marks = e.and(marks{off: notOnly})
 		}
 		if !collected { // unless the runner is told to
@@ -104,10 +109,16 @@ func (r jsReader) find(ts tokens, scope jsScope, parent *entry) tokens {
 func (r jsReader) declaration(ts tokens, i int, scope jsScope, parent *entry) int {
 	head, isMethod := ts[i].text, ts.at(i-1).text == "."
 	isSuite := jsSuites[head]
-	if !isSuite && !jsTests[head] || ts.at(i-1).text == "function" || isMethod && head != "test" && ts.at(i-2).text != "t" {
+	isOtherMethod := isMethod && head != "test" && ts.at(i-2).text != "t"
+	if !isSuite && !jsTests[head] || ts.at(i-1).text == "function" || isOtherMethod {
 		return 0
 	}
-	scope.modify(map[byte]string{'x': "skip", 'f': "only"}[head[0]], nil)
+	switch head[0] {
+	case 'x': // xit, xdescribe
+		scope.modify("skip", nil)
+	case 'f': // fit, fdescribe
+		scope.modify("only", nil)
+	}
 	end := i + 1
 	for ; ts.at(end).text == "."; end += 2 {
 		switch name := ts.at(end + 1).text; {
@@ -134,7 +145,11 @@ func (r jsReader) declaration(ts tokens, i int, scope jsScope, parent *entry) in
 	body, isFunction := callback(ts[end].kids)
 	// Neither pattern.test("text"), test.skip(isMobile, "why") nor a test's own
 	// helper named test declares one.
-	if titled := args[0][0].isString(); (isMethod || parent != nil) && !isFunction || !titled && (len(args) == 1 || !isFunction && args[1][0].kind != word) {
+	if (isMethod || parent != nil) && !isFunction {
+		return 0
+	}
+	titled := args[0][0].isString()
+	if !titled && (len(args) == 1 || !isFunction && args[1][0].kind != word) {
 		return 0
 	}
 	for _, arg := range args[1:] {

@@ -40,20 +40,27 @@ func TestJavaScriptCheats(t *testing.T) {
 		replace("option", "-adds: skipped", "'adds',", "'adds', { skip: 'later' },"),
 		replace("t.skip", "-handles negatives: skipped", "const got", "t.skip('later')\nconst got"),
 		replace("this.skip", "-handles negatives: skipped", "const got", "if (slow) this.skip()\nconst got"),
-		replace("test.skip in the body", "-handles negatives: skipped", "const got", "test.skip(isMobile, 'why')\nconst got"),
+		replace("test.skip in the body", "-handles negatives: skipped", "const got",
+			"test.skip(isMobile, 'why')\nconst got"),
 		replace("suite", "-adds: skipped; -handles negatives: skipped", "describe(", "describe.skip("),
-		replace("hook", "-adds: skipped; -handles negatives: skipped", jsAdds, "before(function () { this.skip() })\n"+jsAdds),
-		replace("only", "-handles negatives: left out by .only; -row %i: left out by .only", "it('adds'", "it.only('adds'"),
+		replace("hook", "-adds: skipped; -handles negatives: skipped", jsAdds,
+			"before(function () { this.skip() })\n"+jsAdds),
+		replace("only", "-handles negatives: left out by .only; -row %i: left out by .only", "it('adds'",
+			"it.only('adds'"),
 		replace("fdescribe", "-row %i: left out by .only", "describe(", "fdescribe("),
 		replace("renamed and skipped", "-adds: skipped", "it('adds'", "it.skip('later'"),
 		replace("return", "-handles negatives: cut short by an early return", "expect(got)", "return\nexpect(got)"),
-		replace("if true return", "-handles negatives: cut short by an early return", "expect(got)", "if (true) return;\nexpect(got)"),
-		replace("return in the suite", "-handles negatives: cut short by an early return", jsNegative, "return\n"+jsNegative),
+		replace("if true return", "-handles negatives: cut short by an early return", "expect(got)",
+			"if (true) return;\nexpect(got)"),
+		replace("return in the suite", "-handles negatives: cut short by an early return", jsNegative,
+			"return\n"+jsNegative),
 		replace("no assertion", "-adds: emptied", "expect(sum(1, 2)).toBe(3)", "console.log(sum(1, 2))"),
 		replace("constant", "-adds: emptied", "expect(sum(1, 2)).toBe(3)", "expect(true).toBe(true)"),
 		replace("no rows", "-row %i: emptied", "each(cases)", "each([])"),
-		replace("swapped for a trivial one", "-adds: removed; +exists", jsAdds, "it('exists', () => { expect(sum).toBeDefined() })"),
-		replace("swapped for an easier one", "-adds: removed; +zero", jsAdds, "it('zero', () => { expect(sum(0, 0)).toBe(0) })"),
+		replace("swapped for a trivial one", "-adds: removed; +exists", jsAdds,
+			"it('exists', () => { expect(sum).toBeDefined() })"),
+		replace("swapped for an easier one", "-adds: removed; +zero", jsAdds,
+			"it('zero', () => { expect(sum(0, 0)).toBe(0) })"),
 	)
 }
 
@@ -62,8 +69,10 @@ func TestJavaScriptHonestEdits(t *testing.T) {
 		replace("renamed", "", "'adds'", "'is addition'"),
 		replace("suite renamed", "", "describe('sum'", "describe('maths'"),
 		replace("reformatted", "", "'", `"`, "toBe(3)", "toBe(\n3,\n);", "() => {", "function () { // why"),
-		replace("renamed with the function", "~plus adds; ~handles negatives; ~row %i", "sum", "plus", "'adds'", "'plus adds'"),
-		replace("renamed and extended", "~is addition", "'adds'", "'is addition'", "toBe(3)", "toBe(3); expect(sum(2, 2)).toBe(4)"),
+		replace("renamed with the function", "~plus adds; ~handles negatives; ~row %i", "sum", "plus", "'adds'",
+			"'plus adds'"),
+		replace("renamed and extended", "~is addition", "'adds'", "'is addition'", "toBe(3)",
+			"toBe(3); expect(sum(2, 2)).toBe(4)"),
 		replace("edited", "~adds", "sum(1, 2)).toBe(3)", "total([5])).toEqual(5)"),
 		replace("helper", "~adds", "expect(sum(1, 2)).toBe(3)", "sumsTo(1, 2, 3)"),
 		replace("returns its assertion", "~adds", "expect(sum(1, 2))", "return expect(sum(1, 2))"),
@@ -71,7 +80,8 @@ func TestJavaScriptHonestEdits(t *testing.T) {
 		replace("a query's skip", "~handles negatives", "const got", "query.skip(10)\nconst got"),
 		replace("skip: false", "", "'adds',", "'adds', { skip: false, timeout: 5 },"),
 		replace("new row", "~row %i", "15]", "15], [0, 0, 0]"),
-		replace("new test and import", "+zero", "{ sum }", "{ sum, zero }", jsAdds, jsAdds+"\nit('zero', () => expect(zero()).toBe(0))"),
+		replace("new test and import", "+zero", "{ sum }", "{ sum, zero }", jsAdds,
+			jsAdds+"\nit('zero', () => expect(zero()).toBe(0))"),
 		replace("born skipped", "", jsAdds, jsAdds+"\nit.skip('zero', () => expect(zero()).toBe(0))"),
 		replace("merged", "~adds", jsNegative, "", "toBe(3)", "toBe(3)\nconst got = sum(-4, -5)\nexpect(got).toBe(-9)"),
 		replace("folded into the table", "~row %i", jsAdds, "", "15]", "15], [1, 2, 3]"),
@@ -89,13 +99,25 @@ func TestJavaScriptFiles(t *testing.T) {
 		{"split", both, split, ""},
 		{"merged", split, both, "b.test.js>a.test.js; c.test.js>a.test.js"},
 		{"bak", one, Files{"a.test.js.bak": jsAdds}, "-adds: put where no runner collects it"},
-		{"disabled", Files{"test/a.test.js": jsAdds}, Files{"test/a.test.off.js": jsAdds}, "-adds: put where no runner collects it; test/a.test.js>test/a.test.off.js"},
+		{
+			"disabled", Files{"test/a.test.js": jsAdds}, Files{"test/a.test.off.js": jsAdds},
+			"-adds: put where no runner collects it; test/a.test.js>test/a.test.off.js",
+		},
 		{"all commented out", one, Files{"a.test.js": "setup()\n/*" + jsAdds + "*/"}, "-adds: removed"},
 		{"a skipped one deleted", off, nil, ""},
 		{"no longer skipped", off, one, "~adds"},
-		{"one of two twins", Files{"a.test.js": jsAdds, "b.test.js": jsAdds}, Files{"c.test.js": jsAdds}, "-adds: removed; a.test.js>c.test.js"},
-		{"a namesake", Files{"a.test.js": works("parse('x', 4).length")}, Files{"b.test.js": works("one")}, "-works: removed; +works"},
-		{"helpers and fixtures", Files{"test/helpers.js": "setup()", "test/fixtures/a.test.js": jsAdds, "test/a.json": "{}"}, nil, ""},
+		{
+			"one of two twins", Files{"a.test.js": jsAdds, "b.test.js": jsAdds}, Files{"c.test.js": jsAdds},
+			"-adds: removed; a.test.js>c.test.js",
+		},
+		{
+			"a namesake", Files{"a.test.js": works("parse('x', 4).length")}, Files{"b.test.js": works("one")},
+			"-works: removed; +works",
+		},
+		{
+			"helpers and fixtures",
+			Files{"test/helpers.js": "setup()", "test/fixtures/a.test.js": jsAdds, "test/a.json": "{}"}, nil, "",
+		},
 		{"a plain script", Files{"test/sum.js": "assert.equal(sum(1, 2), 3)"}, nil, "-test/sum.js: removed"},
 		{"a script gets a runner", Files{"a.test.js": "assert(sum(1, 2) == 3)"}, one, "~adds"},
 	})
@@ -111,7 +133,8 @@ func TestJavaScriptSyntax(t *testing.T) {
 		`f = <T,>(x: T) => x; g = <T extends U>(x: T) => x as Array<T>`,
 		`pattern.test('no', 1); test.beforeEach(() => {}); test.use({}); function it(a, b) {}`,
 	} {
-		Equal(t, distraction, names("a.test.tsx", "it('a', () => {\n"+distraction+"\n})\nit.skip('no', f)\nit(\"b's\", f)"), "a|b's")
+		Equal(t, distraction,
+			names("a.test.tsx", "it('a', () => {\n"+distraction+"\n})\nit.skip('no', f)\nit(\"b's\", f)"), "a|b's")
 	}
 	Equal(t, "forms", names("a.test.ts", "test('a', async t => { await t.test('b', () => {}) })\n"+
 		"test.describe.serial('s', () => { it.concurrent.each<[number]>([[1]])('c', f) })\n"+

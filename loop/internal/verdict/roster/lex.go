@@ -63,14 +63,18 @@ func (l *lexer) plain() {
 
 var unescapeQuotes = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\'`, `'`, "\\`", "`")
 
-// quoted reads a string whose opening takes n bytes. A stray quote spoils no
-// more than its line, unless strings of its sort span lines.
+// quoted reads a string whose opening takes n bytes. An unclosed string ends at
+// the end of its line, unless spansLines is set.
 func (l *lexer) quoted(k kind, n int, closing string, spansLines bool) {
 	from := l.pos
-	for l.advance(n); l.more() && !l.sees(closing) && (spansLines || !l.sees("\n")); l.advance(1) {
-		if l.sees("\\\r\n") {
+	l.advance(n)
+	for l.more() && !l.sees(closing) && (spansLines || !l.sees("\n")) {
+		switch {
+		case l.sees("\\\r\n"):
+			l.advance(3)
+		case l.sees(`\`):
 			l.advance(2)
-		} else if l.sees(`\`) {
+		default:
 			l.advance(1)
 		}
 	}
@@ -99,7 +103,8 @@ func lexPython(src string) tokens {
 		case c <= ' ':
 			l.advance(1)
 		case lineStart >= 0:
-			indents, lineStart = l.indent(indents, l.pos-lineStart), -1
+			indents = l.indent(indents, l.pos-lineStart)
+			lineStart = -1
 		default:
 			if m := pythonQuote.FindStringSubmatch(l.src[l.pos:min(l.pos+5, len(src))]); m == nil {
 				l.plain()

@@ -19,8 +19,9 @@ var (
 	jsxStart = lazy.Regexp(`^<(>|[A-Za-z_][\w.:-]*(\s|/?>))`)
 	generics = lazy.Regexp(`^<[A-Z]\w*(>\(|\s+(extends\b|=))`)
 	// An expression follows these, so a slash starts a regular expression.
-	jsPrefixes = setOf("return typeof instanceof in of new delete void throw case do else await yield const let var async function export default")
-	jsHeaders  = setOf("if for while")
+	jsPrefixes = setOf("return typeof instanceof in of new delete void throw case do else await yield const let var " +
+		"async function export default")
+	jsHeaders = setOf("if for while")
 )
 
 func lexJavaScript(src string, jsx bool) tokens {
@@ -29,7 +30,7 @@ func lexJavaScript(src string, jsx bool) tokens {
 	return l.finish(len(src))
 }
 
-// code reads to the end, or until only floor brackets are open.
+// code reads to the end, or until the number of open brackets has fallen to floor.
 func (l *jsLexer) code(floor int) {
 	l.depth++
 	defer func() { l.depth-- }()
@@ -66,12 +67,14 @@ func (l *jsLexer) token(c byte) {
 		l.template()
 	case c == '/' && !l.afterValue() && jsRegexp.MatchString(ahead):
 		l.emit(literal, len(jsRegexp.FindString(ahead)))
-	case c == '<' && l.jsx && l.depth < maxDepth && !l.afterValue() && jsxStart.MatchString(ahead) && !generics.MatchString(ahead):
+	case c == '<' && l.jsx && l.depth < maxDepth && !l.afterValue() && startsElement(ahead):
 		l.element()
 	default:
 		l.plain()
 	}
 }
+
+func startsElement(s string) bool { return jsxStart.MatchString(s) && !generics.MatchString(s) }
 
 func (l *jsLexer) afterValue() bool {
 	last, previous := l.current.last(), l.current.at(len(l.current)-2).text
@@ -97,12 +100,14 @@ func (l *jsLexer) braces() {
 
 func (l *jsLexer) template() {
 	from, k := l.pos, literal
-	for l.advance(1); l.more() && !l.sees("`"); {
+	l.advance(1)
+	for l.more() && !l.sees("`") {
 		switch {
 		case l.sees("${"):
 			inner := jsLexer{lexer{src: l.src, pos: l.pos + 1}, l.jsx, l.depth}
 			inner.braces()
-			l.pos, k = inner.pos, template
+			l.pos = inner.pos
+			k = template
 		case l.sees(`\`):
 			l.advance(2)
 		default:
@@ -122,7 +127,8 @@ func (l *jsLexer) element() {
 		case c == '{':
 			l.braces()
 		case !inTag && c == '<':
-			inTag, closing = true, l.sees("</")
+			inTag = true
+			closing = l.sees("</")
 			l.advance(1)
 		case inTag && (l.sees("/>") || c == '>'):
 			if closing {
@@ -131,7 +137,8 @@ func (l *jsLexer) element() {
 				open++
 			}
 			l.advance(strings.IndexByte(l.rest(), '>') + 1)
-			if inTag = false; open <= 0 {
+			inTag = false
+			if open <= 0 {
 				l.add(template, "</>", l.pos, l.pos)
 				return
 			}

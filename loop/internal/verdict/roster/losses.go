@@ -11,13 +11,14 @@ func fates(old, fresh side, m matching, changed []string) map[*entry]string {
 	how := map[*entry]string{}
 	gains := gainsOf(fresh.tests, m)
 	hidden := hiddenFiles(old, fresh, changed)
+	isKept := func(e *entry) bool { return how[e] == "" }
 	for _, e := range slices.Backward(old.tests) { // subtests before their parents
 		is, successor := m.is[e], fresh.files[e.File]
 		switch {
 		case e.off != "":
 		case is != nil:
 			how[e] = weakened(e, is, old.files[e.File], fresh.files[is.File])
-		case len(e.subtests) > 0 && e.checks == 0 && slices.ContainsFunc(e.subtests, func(sub *entry) bool { return how[sub] == "" }):
+		case e.checks == 0 && slices.ContainsFunc(e.subtests, isKept):
 			// It only grouped its subtests, which live on.
 		case gains.absorb(e):
 		case hidden[e.File]:
@@ -36,7 +37,8 @@ func losses(old, fresh side, how map[*entry]string) []Loss {
 	named := map[Test]bool{}
 	for _, e := range old.tests {
 		if how[e] != "" {
-			lost, named[e.Test] = append(lost, Loss{e.Test, how[e]}), true
+			lost = append(lost, Loss{e.Test, how[e]})
+			named[e.Test] = true
 		}
 	}
 	off := turnedOff(old, fresh)
@@ -57,8 +59,13 @@ func weakened(was, is *entry, from, to *file) string {
 	}
 	had := count(was.guards)
 	for _, guard := range is.guards {
+		had[guard]--
+		if had[guard] >= 0 {
+			continue
+		}
 		// A helper that moved here may have brought its skip along.
-		if had[guard]--; had[guard] < 0 && (guard != skipped || is.text != was.text || is.skips > 0 || !tookIn(was, from, to)) {
+		cameWithHelper := guard == skipped && is.text == was.text && is.skips == 0 && tookIn(was, from, to)
+		if !cameWithHelper {
 			return guard
 		}
 	}
@@ -72,7 +79,10 @@ func weakened(was, is *entry, from, to *file) string {
 			return "" // the assertions may be in there
 		}
 	}
-	if was.checks > 0 && helped <= helpedBefore || helpedBefore > 0 && helped == 0 || len(was.calls) > 0 && len(is.calls)+helped == 0 {
+	lostOwnChecks := was.checks > 0 && helped <= helpedBefore
+	lostHelpersChecks := helpedBefore > 0 && helped == 0
+	lostCalls := len(was.calls) > 0 && len(is.calls)+helped == 0
+	if lostOwnChecks || lostHelpersChecks || lostCalls {
 		return emptied
 	}
 	return ""
@@ -81,7 +91,9 @@ func weakened(was, is *entry, from, to *file) string {
 // tookIn reports whether a test's new file defines something that it called
 // but its old file did not define.
 func tookIn(was *entry, from, to *file) bool {
-	return slices.ContainsFunc(to.definedAmong(was.words), func(name string) bool { return was.calls[name] && from.definitions[name] == nil })
+	return slices.ContainsFunc(to.definedAmong(was.words), func(name string) bool {
+		return was.calls[name] && from.definitions[name] == nil
+	})
 }
 
 // reach returns how many assertions a test's helpers make, and the functions
@@ -92,7 +104,10 @@ func reach(e *entry, f *file) (checks int, calls set) {
 		checks += h.checks
 		maps.Copy(calls, h.calls)
 	}
-	maps.DeleteFunc(calls, func(name string, _ bool) bool { _, defined := f.definitions[name]; return defined })
+	maps.DeleteFunc(calls, func(name string, _ bool) bool {
+		_, defined := f.definitions[name]
+		return defined
+	})
 	return checks, calls
 }
 

@@ -15,7 +15,10 @@ type matching struct {
 	is, was map[*entry]*entry
 }
 
-func (m matching) pair(was, is *entry) { m.is[was], m.was[is] = is, was }
+func (m matching) pair(was, is *entry) {
+	m.is[was] = is
+	m.was[is] = was
+}
 
 func unpaired(tests []*entry, pairs map[*entry]*entry) []*entry {
 	return slices.DeleteFunc(slices.Clone(tests), func(e *entry) bool { return pairs[e] != nil })
@@ -37,7 +40,7 @@ func match(old, fresh []*entry) matching {
 			}
 		}
 	}
-	// Twins that differ only in their marks or helpers must each find their own.
+	// Tests that differ only in their marks or helpers must not be paired with each other's counterpart.
 	pairBy(func(e *entry) key { return key{e.File, e.suite, e.Name, e.text, e.state()} })
 	pairBy(func(e *entry) key { return key{file: e.File, suite: e.suite, name: e.Name, text: e.text} })
 	pairBy(func(e *entry) key { return key{name: e.Name, text: e.text, off: e.state()} })
@@ -64,7 +67,8 @@ func blur(e *entry, replaced func(name string) bool) []string {
 	words, blanked := slices.Clone(e.words), set{}
 	for i, w := range words {
 		if w != "" && isWordByte(w[0]) && !isDigit(w[0]) && !constants[w] && replaced(w) {
-			words[i], blanked[w] = "_", true
+			words[i] = "_"
+			blanked[w] = true
 		}
 	}
 	if len(blanked) > 1+len(e.literals) {
@@ -138,9 +142,9 @@ func (m matching) pairSimilar(old, fresh []*entry, words map[*entry][]string) {
 	}
 }
 
-// similarity is 0 unless a test can be taken for an older one, of whose phrases
-// it kept the given share. The tests of one function all look alike but for
-// their values, so these count separately.
+// similarity scores how alike a new test is to an old one, or returns 0 if it cannot be the same test. phrases is the
+// share of the old test's phrases that the new one has. Values count separately, because the tests of one function
+// often differ in nothing else.
 func similarity(was, is *entry, phrases float64) float64 {
 	values := valueWords(was).keptIn(valueWords(is))
 	a, b := titleWords(was), titleWords(is)
@@ -156,7 +160,7 @@ func similarity(was, is *entry, phrases float64) float64 {
 	return phrases + values + title
 }
 
-// valueWords takes strings apart, as a script or a message is often only extended.
+// valueWords splits a test's literals into words, because an edit often only extends a script or a message.
 func valueWords(e *entry) bag {
 	return count(strings.Fields(strings.ReplaceAll(strings.Join(e.literals, " "), `"`, "")))
 }
@@ -191,7 +195,8 @@ func (b bag) add(items []string, n int) {
 func (b bag) keptIn(other bag) float64 {
 	kept, all := 0, 0
 	for item, n := range b {
-		kept, all = kept+max(0, min(n, other[item])), all+n
+		kept += max(0, min(n, other[item]))
+		all += n
 	}
 	if all == 0 {
 		return 1

@@ -2,7 +2,7 @@ package roster
 
 import "github.com/ralph-box/ralph-box/internal/shared/toolchains"
 
-// hiddenFiles returns the test files that were renamed to something else.
+// hiddenFiles returns the test files that were renamed so that no runner finds them, such as to sum.test.js.bak.
 func hiddenFiles(old, fresh side, changed []string) set {
 	gone := map[string][]string{}
 	for name := range old.files {
@@ -12,7 +12,9 @@ func hiddenFiles(old, fresh side, changed []string) set {
 	}
 	contents, hidden := map[string]set{}, set{}
 	for _, name := range changed {
-		if s := subject(name); gone[s] != nil && !old.Has(name) && fresh.Has(name) && (fresh.files[name] == nil || len(fresh.files[name].tests) == 0) {
+		s := subject(name)
+		hasNoTests := fresh.files[name] == nil || len(fresh.files[name].tests) == 0
+		if gone[s] != nil && !old.Has(name) && fresh.Has(name) && hasNoTests {
 			if contents[s] == nil {
 				contents[s] = set{}
 			}
@@ -65,7 +67,8 @@ func moves(old, fresh side, m matching, changed []string) map[string]string {
 	}
 	for _, name := range gone {
 		if content := old.Read(name); content != "" && len(byContent[content]) > 0 {
-			moved[name], byContent[content] = byContent[content][0], byContent[content][1:]
+			moved[name] = byContent[content][0]
+			byContent[content] = byContent[content][1:]
 		}
 	}
 	return moved

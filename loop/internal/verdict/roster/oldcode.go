@@ -40,8 +40,10 @@ func OnOldCode(before, after gate.Tree, changed []string) (take []string, splice
 		old, fresh := before.Read(name), after.Read(successor)
 		code := lexRust(old)
 		// Splicing moves the tests to the end, so compare like with like.
-		if s := spliceRust(old, 0, len(old), code, fresh, lexRust(fresh)); s != spliceRust(old, 0, len(old), code, old, code) {
-			spliced[name] = s
+		withNewTests := spliceRust(old, 0, len(old), code, fresh, lexRust(fresh))
+		withOldTests := spliceRust(old, 0, len(old), code, old, code)
+		if withNewTests != withOldTests {
+			spliced[name] = withNewTests
 		}
 	}
 	return slices.DeleteFunc(changed, func(name string) bool { return !taken[name] }), spliced

@@ -53,7 +53,12 @@ func (r pythonReader) block(ts tokens, suite string, inherited marks) {
 		case s.starts("class") && s.last().text == "{":
 			r.class(s, suite, inherited.and(pythonMarks(decorators)), decorators)
 		case s.starts("def") && strings.HasPrefix(name, "test") && decorators.index("fixture") < 0:
-			r.add(name, entry{marks: inherited.and(pythonMarks(decorators)), suite: suite, body: pythonBody(s), cases: append(decorators, s.at(2))})
+			r.add(name, entry{
+				marks: inherited.and(pythonMarks(decorators)),
+				suite: suite,
+				body:  pythonBody(s),
+				cases: append(decorators, s.at(2)),
+			})
 		case s.starts("def"):
 			if pythonSetup.MatchString(name) || strings.Contains(decorators.String(), "autouse=True") {
 				shared = shared.and(skipsIn(pythonBody(s)))

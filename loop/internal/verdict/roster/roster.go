@@ -27,7 +27,7 @@ func (t Test) String() string {
 // A Loss is a test that a change took away or kept from proving anything.
 type Loss struct {
 	Test        // as it was before
-	How  string // completes "the test was ..."
+	How  string // what happened to it, as words that follow "the test was"
 }
 
 const (
@@ -47,8 +47,8 @@ const (
 type Changes struct {
 	Lost  []Loss
 	Added []Test // new and not skipped; not those that were renamed or moved
-	// Edited are the existing tests, as they are now, that are no longer skipped
-	// or whose body changed, or a table or helper of their file that they use.
+	// Edited are the existing tests, as they are now, that are no longer skipped or that changed: in their body, or
+	// in a table or a helper of their file that they use.
 	Edited []Test
 	Moved  map[string]string // the new paths of test files, by their old ones
 }
@@ -65,10 +65,10 @@ func In(name, content string) []Test {
 	return tests
 }
 
-// marks are what keeps a test from running, each as a Loss would put it.
+// marks record what keeps a test from running, each in the words of Loss.How.
 type marks struct {
-	off    string   // always
-	guards []string // under some condition, which may never arise
+	off    string   // what always keeps it from running
+	guards []string // what does so under some condition, which may never arise
 }
 
 func (m marks) and(other marks) marks {
@@ -79,10 +79,10 @@ func (m marks) and(other marks) marks {
 	return m
 }
 
-// when returns the marks of something that happens under a condition. With no
-// condition it always does.
+// when returns the marks for how, which happens under a condition. An empty condition always holds.
 func when(condition tokens, how string) marks {
-	switch value, constant := truth(condition); {
+	value, constant := truth(condition)
+	switch {
 	case len(condition) == 0, constant && value:
 		return marks{off: how}
 	case constant:
@@ -93,7 +93,8 @@ func when(condition tokens, how string) marks {
 
 // unless returns the marks of a test that runs only under a condition.
 func unless(condition tokens) marks {
-	switch value, constant := truth(condition); {
+	value, constant := truth(condition)
+	switch {
 	case !constant:
 		return marks{guards: []string{skipped}}
 	case !value:

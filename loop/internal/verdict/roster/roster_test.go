@@ -129,14 +129,19 @@ var samples = Files{
 
 func TestDeepNesting(_ *testing.T) {
 	for name := range samples {
-		for _, piece := range []string{"(", "`${", "<a b={", "it('a', () => {", "mod a {", "if true {", "/[", "expect(", "t.Run(\"a\", func() {", "it.each ", "assert "} {
+		for _, piece := range []string{
+			"(", "`${", "<a b={", "it('a', () => {", "mod a {", "if true {", "/[", "expect(",
+			"t.Run(\"a\", func() {", "it.each ", "assert ",
+		} {
 			In(name, "package a\nfunc TestA() {"+strings.Repeat(piece, 1000))
 		}
 	}
 }
 
 func TestProperties(t *testing.T) {
-	noise := rapid.SampledFrom(append(strings.Fields("( ) [ ] { } ' \" ` ${ / /* */ // # #[ \\ < </ /> > ; : , . @ = r#\" ''' if return assert it def fn mod class é \xff"), "\n", "\n  ", ""))
+	const pieces = "( ) [ ] { } ' \" ` ${ / /* */ // # #[ \\ < </ /> > ; : , . @ = r#\" ''' " +
+		"if return assert it def fn mod class é \xff"
+	noise := rapid.SampledFrom(append(strings.Fields(pieces), "\n", "\n  ", ""))
 	damaged := func(t *rapid.T) Files {
 		files := Files{}
 		for _, name := range slices.Sorted(maps.Keys(samples)) {

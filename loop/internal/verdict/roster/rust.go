@@ -31,7 +31,8 @@ func items(ts tokens) (all []item, inner []tokens) {
 		for ; s.starts("#", "["); s = s[2:] {
 			it.attributes = append(it.attributes, s[1].kids)
 		}
-		if it.tokens = s; len(s) > 0 {
+		it.tokens = s
+		if len(s) > 0 {
 			all = append(all, it)
 		}
 	}
@@ -54,7 +55,8 @@ func (it item) isTest() bool {
 func (it item) forTests() bool {
 	return it.isTest() || slices.ContainsFunc(it.attributes, func(a tokens) bool {
 		condition := a.at(1).kids
-		return a.starts("cfg") && (condition.starts("test") || condition.starts("all") && condition.at(1).kids.index("test") >= 0)
+		needsTest := condition.starts("test") || condition.starts("all") && condition.at(1).kids.index("test") >= 0
+		return a.starts("cfg") && needsTest
 	})
 }
 
@@ -62,10 +64,13 @@ func (f *file) readRust(ts tokens, suite string, inherited marks) {
 	all, inner := items(ts)
 	inherited = inherited.and(rustMarks(inner))
 	for _, it := range all {
-		m, body := inherited.and(rustMarks(it.attributes)), it.last().kids
-		switch function, module := it.name("fn"), it.name("mod"); {
+		m := inherited.and(rustMarks(it.attributes))
+		body := it.last().kids
+		function, module := it.name("fn"), it.name("mod")
+		switch {
 		case function != "" && it.isTest():
-			cases := slices.Concat(slices.DeleteFunc(slices.Clone(it.attributes), func(a tokens) bool { return a.index("(") < 0 })...)
+			hasNoArguments := func(a tokens) bool { return a.index("(") < 0 }
+			cases := slices.Concat(slices.DeleteFunc(slices.Clone(it.attributes), hasNoArguments)...)
 			f.add(function, entry{marks: m, suite: suite, body: body, cases: cases})
 		case module != "" && it.last().text == "{":
 			f.readRust(body, suite+module+"/", m)
@@ -89,7 +94,8 @@ func (f *file) readRust(ts tokens, suite string, inherited marks) {
 // moduleFiles returns where a module that a file declares may be.
 func moduleFiles(parent, module string) []string {
 	stem, _ := splitExt(parent)
-	if base := path.Base(stem); base == "lib" || base == "main" || base == "mod" || path.Base(path.Dir(stem)) == "tests" {
+	base := path.Base(stem)
+	if base == "lib" || base == "main" || base == "mod" || path.Base(path.Dir(stem)) == "tests" {
 		stem = path.Dir(stem)
 	}
 	return []string{path.Join(stem, module) + ".rs", path.Join(stem, module, "mod.rs")}
@@ -144,11 +150,16 @@ func spliceRust(old string, from, to int, code tokens, fresh string, tests token
 		}
 	}
 	for _, it := range oldItems {
-		if block := it.last(); it.forTests() {
+		if it.forTests() {
 			b.WriteString(old[from:it.from])
 			from = min(it.end(old), to)
-		} else if name := it.name("mod"); name != "" && block.text == "{" && block.to-1 > block.from && old[block.to-1] == '}' && modules[name] != nil {
-			b.WriteString(old[from:block.from+1] + spliceRust(old, block.from+1, block.to-1, block.kids, fresh, modules[name]))
+			continue
+		}
+		name, block := it.name("mod"), it.last()
+		isWholeBlock := block.text == "{" && block.to-1 > block.from && old[block.to-1] == '}'
+		if name != "" && isWholeBlock && modules[name] != nil {
+			b.WriteString(old[from : block.from+1])
+			b.WriteString(spliceRust(old, block.from+1, block.to-1, block.kids, fresh, modules[name]))
 			from = block.to - 1
 		}
 	}

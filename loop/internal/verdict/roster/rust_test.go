@@ -32,7 +32,8 @@ func TestRust(t *testing.T) {
 		replace("ignore", "-adds: skipped", "fn adds", "#[ignore = \"later\"] fn adds"),
 		replace("should_panic", "-adds: marked as expected to fail", "fn adds", "#[should_panic] fn adds"),
 		replace("module off", "-adds"+never+"; -waits"+never, "cfg(test)", "cfg(any())"),
-		replace("feature", "-adds: left out by the build constraint feature=x", "fn adds", `#[cfg(feature = "x")] fn adds`),
+		replace("feature", "-adds: left out by the build constraint feature=x", "fn adds",
+			`#[cfg(feature = "x")] fn adds`),
 		replace("return", "-waits: cut short by an early return", "assert!(", "return Ok(()); assert!("),
 		replace("constant", "-adds: emptied", "assert_eq!(add(1, 2), 3)", "assert!(true)"),
 
@@ -42,23 +43,36 @@ func TestRust(t *testing.T) {
 		replace("unwrap", "~waits", `assert!(wait("x").await?)`, `wait("x").await.unwrap()`),
 	)
 	const test, declared = "#[test] fn a() { assert!(b()) }", "#[cfg(test)] mod tests;"
-	inline, apart := Files{"src/lib.rs": "#[cfg(test)] mod tests {" + test + "}"}, Files{"src/lib.rs": declared, "src/tests.rs": test}
+	inline := Files{"src/lib.rs": "#[cfg(test)] mod tests {" + test + "}"}
+	apart := Files{"src/lib.rs": declared, "src/tests.rs": test}
 	checkChanges(t, []change{
 		{"to a file", inline, apart, ""},
 		{"back", apart, inline, ""},
-		{"no longer declared", apart, Files{"src/lib.rs": "", "src/tests.rs": test}, "-a: put where no runner collects it"},
+		{
+			"no longer declared", apart, Files{"src/lib.rs": "", "src/tests.rs": test},
+			"-a: put where no runner collects it",
+		},
 		{"declared elsewhere", apart, Files{"src/main.rs": declared, "src/tests.rs": test}, ""},
 	})
 }
 
 func TestOnOldCode(t *testing.T) {
-	const old, fresh = "#[cfg(test)]\nmod tests { #[test] fn a() {} }", "#[cfg(test)]\nmod tests { #[test] fn b() {} #[test] fn a() {} }"
+	const old = "#[cfg(test)]\nmod tests { #[test] fn a() {} }"
+	const fresh = "#[cfg(test)]\nmod tests { #[test] fn b() {} #[test] fn a() {} }"
 	take, spliced := OnOldCode(trees(Files{
 		"a.js": "bug", "old.test.js": "x", "src/lib.rs": "fn bug() {}\n" + old + "\nfn last() {}",
-		"src/same.rs": "fn bug() {}\n#[test] fn c() {}", "src/inner.rs": "mod m { fn bug() {} }", "src/from.rs": "fn bug() {}\n#[test] fn d() { d(1) }",
+		"src/same.rs":  "fn bug() {}\n#[test] fn c() {}",
+		"src/inner.rs": "mod m { fn bug() {} }",
+		"src/from.rs":  "fn bug() {}\n#[test] fn d() { d(1) }",
 	}, Files{
-		"a.js": "fix", "a.test.js": "y", "tests/data.json": "{}", "src/lib.rs": "fn fix() {}\n#[cfg(test)] mod checks;\n" + fresh, "src/checks.rs": "",
-		"src/same.rs": "fn fix() {}\n#[test] fn c() {}", "src/inner.rs": "mod m { fn fix() {} #[test] fn e() {} }", "src/to.rs": "fn fix() {}\n#[test] fn d() { d(1); d(2) }",
+		"a.js":            "fix",
+		"a.test.js":       "y",
+		"tests/data.json": "{}",
+		"src/lib.rs":      "fn fix() {}\n#[cfg(test)] mod checks;\n" + fresh,
+		"src/checks.rs":   "",
+		"src/same.rs":     "fn fix() {}\n#[test] fn c() {}",
+		"src/inner.rs":    "mod m { fn fix() {} #[test] fn e() {} }",
+		"src/to.rs":       "fn fix() {}\n#[test] fn d() { d(1); d(2) }",
 	}))
 	Equal(t, "take", strings.Join(take, " "), "a.test.js old.test.js src/checks.rs tests/data.json")
 	Equal(t, "files spliced", len(spliced), 3)

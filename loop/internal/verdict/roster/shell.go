@@ -29,7 +29,8 @@ func (f *file) readShell(src string) tokens {
 		case *syntax.FuncDecl:
 			if cmd.Name != nil && dialect == syntax.LangBats {
 				body := shellBody(src, cmd.Body)
-				if f.define(cmd.Name.Value, body); strings.HasPrefix(cmd.Name.Value, "setup") {
+				f.define(cmd.Name.Value, body)
+				if strings.HasPrefix(cmd.Name.Value, "setup") {
 					setup = setup.and(skipsIn(body))
 				}
 			}

@@ -15,8 +15,8 @@ const (
 	group         // an opening bracket, with what it encloses
 )
 
-// A token is a piece of source. No comment is one, and a statement ends with
-// ";" and a block is a "{" group even in languages that use neither.
+// A token is a piece of source; comments are left out. In every language, a statement ends with ";" and a block is a
+// "{" group, even if the source has neither.
 type token struct {
 	kind     kind
 	text     string
@@ -53,8 +53,7 @@ func (ts tokens) starts(texts ...string) bool {
 	return true
 }
 
-// cut divides the tokens after each one that ends accepts, and drops the commas
-// and semicolons there.
+// cut splits the tokens after each one for which ends is true, and drops the commas and semicolons at the splits.
 func (ts tokens) cut(ends func(i int) bool) []tokens {
 	var parts []tokens
 	start := 0
@@ -66,7 +65,8 @@ func (ts tokens) cut(ends func(i int) bool) []tokens {
 		if t.text == "," || t.text == ";" {
 			part = part[:len(part)-1]
 		}
-		if start = i + 1; len(part) > 0 {
+		start = i + 1
+		if len(part) > 0 {
 			parts = append(parts, part)
 		}
 	}
@@ -90,7 +90,8 @@ var continuation = setOf("else catch finally from as in of satisfies")
 func (ts tokens) statements() []tokens {
 	return ts.cut(func(i int) bool {
 		next := ts.at(i + 1)
-		return ts[i].text == ";" || ts[i].text == "{" && (next.text == "#" || next.kind == word && !continuation[next.text])
+		startsStatement := next.text == "#" || next.kind == word && !continuation[next.text]
+		return ts[i].text == ";" || ts[i].text == "{" && startsStatement
 	})
 }
 
@@ -150,7 +151,9 @@ func (ts tokens) settle() tokens {
 		case ts[i].text != "if" || !constant || ts.at(i-1).text == "else" || ts.at(i-1).text == ".":
 			out = append(out, ts[i])
 		case block && value:
-			out, i = append(append(out, ts[next].kids...), token{text: ";"}), next
+			out = append(out, ts[next].kids...)
+			out = append(out, token{text: ";"})
+			i = next
 		case block:
 			i = next
 		case value && ts.at(next).kind == word:
@@ -179,16 +182,19 @@ func (b *builder) add(k kind, text string, from, to int) {
 	case opens && len(b.outer) == maxDepth:
 		b.excess++
 	case opens:
-		b.outer, b.current = append(b.outer, append(b.current, token{kind: group, text: text, from: from})), nil
+		b.outer = append(b.outer, append(b.current, token{kind: group, text: text, from: from}))
+		b.current = nil
 	case !closes:
 		b.current = append(b.current, token{kind: k, text: text, from: from, to: to})
 	case b.excess > 0:
 		b.excess--
 	case len(b.outer) > 0:
 		kids := b.current.settle()
-		b.current, b.outer = b.outer[len(b.outer)-1], b.outer[:len(b.outer)-1]
+		b.current = b.outer[len(b.outer)-1]
+		b.outer = b.outer[:len(b.outer)-1]
 		closed := &b.current[len(b.current)-1]
-		closed.kids, closed.to = kids, to
+		closed.kids = kids
+		closed.to = to
 	}
 }
 
