@@ -115,8 +115,8 @@ func mergeProgress(base, ours, users []byte) []byte {
 	}
 }
 
-// TakeEdits merges the user's edits into a held file and stores the result, so that they last when the checkout moves
-// to another branch.
+// TakeEdits merges the user's edits into a held file and stores the result, so that they last when the
+// checkout moves to another branch.
 func (s *Store) TakeEdits(name string) error {
 	return s.Exclusively(func() error {
 		file, err := s.read(name)

@@ -16,7 +16,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// A Desk reads and edits the plan for a command other than run. A run may be working on the plan at the same time.
+// Desk reads and edits the plan for a command other than run. A run may be working on the plan at the same time.
 type Desk struct {
 	Store
 	files   *hostfiles.Store
@@ -25,8 +25,8 @@ type Desk struct {
 	work    Work
 }
 
-// OpenDesk opens the plan for a command. That is the plan of a run that is under way, unless chosen says that the user
-// has named one. r is nil outside a repository. The caller must call Close.
+// OpenDesk opens the plan for a command. That is the plan of a run that is under way, unless chosen
+// says that the user has named one. r is nil outside a repository. The caller must call Close.
 func OpenDesk(
 	ctx context.Context, dir folder.Dir, r *repo.Repo, c config.Config, chosen bool, project state.Project,
 	warn func(string),

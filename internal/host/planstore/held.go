@@ -21,12 +21,12 @@ type Custody struct {
 	storedBefore state.PlanBranch
 }
 
-// Custody returns a keeper of the held files that starts from a record which is not stored yet.
+// Custody returns a store for the held files that starts from a record which is not stored yet.
 func (p Project) Custody(draft state.PlanBranch) *Custody {
 	return &Custody{project: p, draft: &draft, storedBefore: p.State.PlanBranch(p.Layout.Plan)}
 }
 
-// StoredCustody returns a keeper of the held files that uses the stored record, as a run that is under way keeps it.
+// StoredCustody returns a store for the held files that uses the stored record, as a run that is under way keeps it.
 func (p Project) StoredCustody() *Custody { return &Custody{project: p} }
 
 // Record returns the plan's branch and its held files.

@@ -64,8 +64,7 @@ func (r *Repo) CheckAtRest() error {
 	return nil
 }
 
-// HeadIfAny is Head, but a branch that has no commit yet is no error: Commit
-// is empty.
+// HeadIfAny returns the current branch and its commit, which is empty if the branch has none yet.
 func (r *Repo) HeadIfAny(ctx context.Context) (Head, error) {
 	head, err := r.Head(ctx)
 	if err == nil || !git.IsNo(r.git.Run(ctx, "rev-parse", "--quiet", "--verify", "HEAD")) {

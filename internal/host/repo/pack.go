@@ -35,9 +35,11 @@ func (r *Repo) promisor() string {
 	return r.config["extensions.partialclone"]
 }
 
-// FillIn fetches the objects of a commit's history that a partial clone lacks, since a box cannot fetch them. It calls
-// fetching before each fetch.
-func (r *Repo) FillIn(ctx context.Context, commit string, fetching func(remote string, objects int)) error {
+// FillIn fetches the objects of a commit's history that a partial clone lacks, since a box cannot fetch
+// them. It calls fetching before each fetch.
+func (r *Repo) FillIn(
+	ctx context.Context, commit string, fetching func(remote string, objects int),
+) error {
 	remote := r.promisor()
 	if remote == "" || commit == "" {
 		return nil

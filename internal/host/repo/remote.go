@@ -71,8 +71,8 @@ func (r *Repo) Deepen(ctx context.Context, remote Remote, branch string) error {
 	return r.fetch(ctx, "--unshallow", "--", remote.Name, branchPrefix+branch)
 }
 
-// Branches returns the tips of a remote's branches by their names, and its default branch. It also tries a dry run of
-// a push of commit, and fails if the remote would refuse that.
+// Branches returns the tips of a remote's branches by their names, and its default branch. It also
+// tries a dry run of a push of commit, and fails if the remote would refuse that.
 func (r *Repo) Branches(
 	ctx context.Context, remote Remote, commit string,
 ) (tips map[string]string, defaultBranch string, err error) {

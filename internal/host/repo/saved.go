@@ -87,15 +87,16 @@ func (r *Repo) IsSaved(ctx context.Context, tree string) bool {
 	return slices.Contains(strings.Fields(trees), tree)
 }
 
-// Keep commits a tree under a new ref below refs/ralph/. If name is taken, a number is added. That needs neither the
-// user's identity nor their key, so it works when those do not.
+// Keep commits a tree under a new ref below refs/ralph/. If name is taken, a number is added. That
+// needs neither the user's identity nor their key, so it works when those do not.
 func (r *Repo) Keep(ctx context.Context, name, tree, parent, message string) (ref, commit string, err error) {
 	ref = r.unusedRef(ctx, savedPrefix+name)
 	commit, err = r.KeepAt(ctx, ref, "", tree, parent, message)
 	return ref, commit, err
 }
 
-// KeepAt commits a tree in ralph-box's name, and moves a ref to it from the commit old. An empty old creates the ref.
+// KeepAt commits a tree in ralph-box's name, and moves a ref to it from the commit old. An empty old
+// creates the ref.
 func (r *Repo) KeepAt(ctx context.Context, ref, old, tree, parent, message string) (commit string, err error) {
 	commit, err = r.git.WithEnv(ownIdentity...).Feed(ctx, message, "commit-tree", "-p", parent, tree+"^{tree}")
 	if err != nil {

@@ -5,9 +5,11 @@ import (
 	"slices"
 )
 
-// Within returns the files at or below paths that git would commit now. It also returns the files that commit has
-// there and git would now drop.
-func (r *Repo) Within(ctx context.Context, commit string, paths []string) (kept, dropped []string, err error) {
+// Within returns the files at or below paths that git would commit now. It also returns the files that
+// commit has there and git would now drop.
+func (r *Repo) Within(
+	ctx context.Context, commit string, paths []string,
+) (kept, dropped []string, err error) {
 	listCheckout := []string{"ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"}
 	kept, err = r.literalPaths().List(ctx, nil, append(listCheckout, paths...)...)
 	if err != nil {
