@@ -175,7 +175,8 @@ func (c *Cluster) Sweep(ctx context.Context, owner string) error {
 	left, err := doJSON[core.PodList](ctx, c.pods("GET").Param("labelSelector", ownerLabel+"="+owner))
 	err = describeError("list pods", err)
 	for _, pod := range left.Items {
-		err = errors.Join(err, c.Discard(ctx, pod.Name))
+		discardErr := c.Discard(ctx, pod.Name)
+		err = errors.Join(err, discardErr)
 	}
 	if err != nil {
 		return err

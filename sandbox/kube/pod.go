@@ -69,7 +69,8 @@ func (c *Cluster) start(ctx context.Context, spec sandbox.Spec, sealed bool) (_ 
 	}
 	defer func() {
 		if err != nil {
-			err = errors.Join(err, c.Discard(ctx, p.Name))
+			discardErr := c.Discard(ctx, p.Name)
+			err = errors.Join(err, discardErr)
 		}
 	}()
 	if err := create(ctx, c.pods("POST"), c.manifest(spec, guestID, sealed)); err != nil {

@@ -29,7 +29,7 @@ func (p *Proxy) send(r *http.Request, to route) (*http.Response, error) {
 }
 
 func (p *Proxy) newTransport() *http.Transport {
-	roots := p.options.Roots
+	roots := p.options.roots
 	if roots == nil {
 		roots = hostRoots()
 	}
@@ -41,7 +41,7 @@ func (p *Proxy) newTransport() *http.Transport {
 			if to := ctx.Value(routeKey{}).(route); to.via == nil {
 				return p.dial(ctx, to)
 			}
-			return p.options.Dial(ctx, network, address)
+			return p.options.dial(ctx, network, address)
 		},
 		TLSClientConfig:     &tls.Config{RootCAs: roots},
 		TLSHandshakeTimeout: dialTimeout,
@@ -76,7 +76,7 @@ func (p *Proxy) dial(ctx context.Context, to route) (net.Conn, error) {
 			waiting = waiting[1:]
 			running++
 			go func() {
-				conn, err := p.options.Dial(ctx, "tcp", address.String())
+				conn, err := p.options.dial(ctx, "tcp", address.String())
 				attempts <- attempt{conn, err}
 			}()
 		}
@@ -106,7 +106,7 @@ func (p *Proxy) dialUpstream(ctx context.Context, to route) (_ net.Conn, err err
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	port := cmp.Or(to.via.Port(), webPorts[to.via.Scheme])
-	raw, err := p.options.Dial(ctx, "tcp", net.JoinHostPort(to.via.Hostname(), port))
+	raw, err := p.options.dial(ctx, "tcp", net.JoinHostPort(to.via.Hostname(), port))
 	if err != nil {
 		return nil, err
 	}

@@ -91,7 +91,8 @@ func (w jsonWalk) value(path []string) error {
 		w.budget.N = maxValue
 		var key json.Token
 		if opening == '{' {
-			if key, err = w.Token(); err != nil {
+			key, err = w.Token()
+			if err != nil {
 				return err
 			}
 		}

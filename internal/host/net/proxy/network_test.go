@@ -41,13 +41,13 @@ func newTestNetwork(t *testing.T, options Options) *testNetwork {
 	var err error
 	w.siteAuthority, err = newAuthority(time.Now())
 	Must(t, err)
-	options.Roots = x509.NewCertPool()
-	options.Roots.AddCert(w.siteAuthority.root.Leaf)
-	options.Resolve = w.resolve
-	options.Dial = w.dial
+	options.roots = x509.NewCertPool()
+	options.roots.AddCert(w.siteAuthority.root.Leaf)
+	options.resolve = w.resolve
+	options.dial = w.dial
 	options.Refused = func(r Refusal) { w.record("refused", r.Host) }
-	if options.Upstream == nil {
-		options.Upstream = noUpstream
+	if options.upstream == nil {
+		options.upstream = noUpstream
 	}
 	w.proxy, err = New(options)
 	Must(t, err)
@@ -55,7 +55,7 @@ func newTestNetwork(t *testing.T, options Options) *testNetwork {
 	t.Cleanup(w.front.Close)
 	t.Cleanup(w.proxy.Close)
 
-	trusted := options.Roots.Clone()
+	trusted := options.roots.Clone()
 	trusted.AppendCertsFromPEM(w.proxy.Certificate())
 	w.client = &http.Client{Timeout: 20 * time.Second, Transport: &http.Transport{
 		Proxy:           http.ProxyURL(&url.URL{Scheme: "http", Host: w.front.Listener.Addr().String()}),

@@ -53,11 +53,11 @@ type Options struct {
 	// Refused is called once for each host that is refused, from any goroutine.
 	Refused func(Refusal)
 
-	// These default to the host's own resolver, dialer, proxy settings and certificate authorities.
-	Resolve  func(ctx context.Context, host string) ([]netip.Addr, error)
-	Dial     func(ctx context.Context, network, address string) (net.Conn, error)
-	Upstream func(target *url.URL) (proxy *url.URL, err error)
-	Roots    *x509.CertPool
+	// Only tests set these. They default to the host's resolver, dialer, proxy settings and certificate authorities.
+	resolve  func(ctx context.Context, host string) ([]netip.Addr, error)
+	dial     func(ctx context.Context, network, address string) (net.Conn, error)
+	upstream func(target *url.URL) (proxy *url.URL, err error)
+	roots    *x509.CertPool
 }
 
 // A Proxy serves one run.
@@ -84,16 +84,16 @@ func New(options Options) (*Proxy, error) {
 	if !slices.Contains([]Mode{Registries, None, Open}, options.Mode) {
 		return nil, problem.Usage("--network is %q; it must be registries, none or open", options.Mode)
 	}
-	if options.Resolve == nil {
-		options.Resolve = func(ctx context.Context, host string) ([]netip.Addr, error) {
+	if options.resolve == nil {
+		options.resolve = func(ctx context.Context, host string) ([]netip.Addr, error) {
 			return net.DefaultResolver.LookupNetIP(ctx, "ip", host)
 		}
 	}
-	if options.Dial == nil {
-		options.Dial = (&net.Dialer{Timeout: dialTimeout}).DialContext
+	if options.dial == nil {
+		options.dial = (&net.Dialer{Timeout: dialTimeout}).DialContext
 	}
-	if options.Upstream == nil {
-		options.Upstream = httpproxy.FromEnvironment().ProxyFunc()
+	if options.upstream == nil {
+		options.upstream = httpproxy.FromEnvironment().ProxyFunc()
 	}
 	p := &Proxy{options: options, downloadHosts: map[endpoint]downloadHost{}, refused: map[string]bool{}}
 	for _, value := range options.Allow {

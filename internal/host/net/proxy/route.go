@@ -79,7 +79,7 @@ const upstreamLookupTimeout = 2 * time.Second
 // locate completes a route with the upstream proxy and the host's addresses that allowed accepts. A nil allowed
 // accepts them all.
 func (p *Proxy) locate(ctx context.Context, to route, allowed func(netip.Addr) bool) (route, error) {
-	via, err := p.options.Upstream(&url.URL{Scheme: to.scheme, Host: to.at.String()})
+	via, err := p.options.upstream(&url.URL{Scheme: to.scheme, Host: to.at.String()})
 	if err != nil {
 		// err is left out because it quotes the setting, with its password.
 		return route{}, errors.New("the host's proxy setting is not valid")
@@ -116,7 +116,7 @@ func (p *Proxy) resolve(ctx context.Context, host string) ([]netip.Addr, error) 
 	if ip, err := netip.ParseAddr(host); err == nil {
 		return []netip.Addr{ip}, nil
 	}
-	found, err := p.options.Resolve(ctx, host)
+	found, err := p.options.resolve(ctx, host)
 	addresses := make([]netip.Addr, len(found))
 	for i, ip := range found {
 		addresses[i] = ip.Unmap() // Go's resolver gives plain IPv4 in the mapped form

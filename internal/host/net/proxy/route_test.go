@@ -123,7 +123,7 @@ func TestAnImagesRegistries(t *testing.T) {
 
 func TestUpstreamProxy(t *testing.T) {
 	upstream := func(*url.URL) (*url.URL, error) { return url.Parse("http://me:pw@10.0.0.9:3128") }
-	w := newTestNetwork(t, Options{Mode: Open, Upstream: upstream})
+	w := newTestNetwork(t, Options{Mode: Open, upstream: upstream})
 	w.serve("https://a.test", "203.0.113.1", respondWith("hello"))
 	w.serve("https://npm.test", "203.0.113.2", respondWith("{}"))
 	w.addRegistry(registry.NPM, "https://npm.test", "secret")
@@ -133,7 +133,7 @@ func TestUpstreamProxy(t *testing.T) {
 		names:   map[string]string{"a.test": "203.0.113.1", "npm.test": "203.0.113.2"},
 		records: map[string][]string{},
 	}
-	company, err := New(Options{Mode: Open, Dial: w.dial, Upstream: noUpstream, Resolve: companyDNS.resolve})
+	company, err := New(Options{Mode: Open, dial: w.dial, upstream: noUpstream, resolve: companyDNS.resolve})
 	Must(t, err)
 	defer company.Close()
 	w.serve("http://proxy.test:3128", "10.0.0.9", func(rw http.ResponseWriter, r *http.Request) {
