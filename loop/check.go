@@ -3,6 +3,7 @@ package loop
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/shared/event"
@@ -13,96 +14,91 @@ import (
 	"github.com/ralph-box/ralph-box/loop/internal/verdict"
 )
 
-// check runs the gates on the user's working tree. It hands nothing back, unless it is
-// to tidy or to mend.
-func (l *loop) check(ctx context.Context) error {
-	given, err := l.workspace.Take(l.linked, l.base)
+// check runs the gates on the user's working tree. It hands files back only if it is to run the
+// fixers, or to have an agent repair what fails.
+func (b *box) check(ctx context.Context) error {
+	given, err := b.checkout.Snapshot()
 	if err != nil {
 		return err
 	}
 	defer given.Close()
-	outcome, err := l.survey(ctx, event.StageCheck)
+	found, err := b.survey(ctx, event.StageCheck)
 	if err != nil {
 		return err
 	}
-	defer outcome.Work.Close()
+	defer found.Work.Close()
+
+	result := found.Verdict
 	switch {
-	case l.Checks.Tidy != "":
-		err = l.handBackFixes(given, outcome)
-	case l.Mend && outcome.Results.Blocking() != nil:
-		outcome.Verdict, err = l.mend(ctx, outcome.Work, outcome.Verdict)
-		err = cmp.Or(l.handBackFiles(), err) // what the agent did counts even if it was cut short
+	case b.settings.Checks.Tidy != "":
+		err = b.handBackFixes(given, found)
+	case b.settings.Mend && found.Results.Blocking() != nil:
+		result, err = b.repair(ctx, found)
+		handBackErr := b.handBackFiles() // what the agent did counts even if it was cut short
+		err = cmp.Or(handBackErr, err)
 	}
 	if err != nil {
 		return err
 	}
-	_, err = link.Report.Do(l.host, outcome.Verdict)
+	_, err = link.Report.Do(b.host, result)
 	return err
 }
 
-// handBackFixes leaves out what init.sh or a gate wrote.
-func (l *loop) handBackFixes(given *worktree.Snapshot, outcome verdict.Verdict) error {
-	fixed, err := l.workspace.Graft(l.linked, l.base, worktree.Graft{Onto: given, From: outcome.Work, Take: outcome.Fixed})
+// handBackFixes sends the given files with the fixers' changes, but without what init.sh or a gate
+// wrote.
+func (b *box) handBackFixes(given *worktree.Snapshot, found verdict.Verdict) error {
+	fixed, err := b.checkout.Graft(worktree.Graft{Onto: given, From: found.Work, Take: found.Fixed})
 	if err != nil {
 		return err
 	}
 	defer fixed.Close()
-	_, err = link.HandBack.Upload(l.host, fixed.Tree, fixed.Pack())
+	_, err = link.HandBack.Upload(b.host, fixed.Tree, fixed.Pack())
 	return err
 }
 
-// handBackFiles ends every process, and hands the host the files as they are.
-func (l *loop) handBackFiles() error {
-	if err := l.supervisor.EndAll(); err != nil {
+// repair has agents fix the failures of a verdict, and returns the last verdict on their work.
+func (b *box) repair(ctx context.Context, found verdict.Verdict) (link.Verdict, error) {
+	task := link.Task{Iteration: 1, Feature: plan.Repair()}
+	turns := b.newTurnRunner(task)
+	var undone undoneChanges
+	latest := found.Verdict
+	judgeAgain := func() error {
+		work, err := undone.undoAndSnapshot(b.checkout, found.Work)
+		defer work.Close()
+		if err != nil {
+			return err
+		}
+		v, err := b.judge.Try(ctx, verdict.Attempt{Before: found.Work, Work: work})
+		v.Work.Close()
+		latest = v.Verdict
 		return err
 	}
-	l.isSetUp = true
-	if err := l.putInOrder(); err != nil {
-		return err
+
+	if err := b.checkout.BeginWork(""); err != nil {
+		return latest, err
 	}
-	files, err := l.workspace.TakeToKeep(l.linked, l.base)
-	if err != nil {
-		return err
+	// A formatter costs less than an agent, and the judge runs it on an attempt.
+	if b.settings.Checks.AutoFix && slices.ContainsFunc(latest.Results.Blocking(), isFormatGate) {
+		if err := judgeAgain(); err != nil {
+			return latest, err
+		}
 	}
-	defer files.Close()
-	if _, err := link.HandBack.Upload(l.host, files.Tree, files.Pack()); err != nil {
-		return err
+	for n := 1; n <= b.settings.FixAttempts && latest.Results.Blocking() != nil; n++ {
+		a := attempt{number: n, limit: b.settings.FixAttempts}
+		task.Repair = &link.Repair{Stage: event.StageCheck, Failed: latest.Results.Blocking()}
+		if err := b.checkout.ResetGitDir(b.checkout.Base()); err != nil {
+			return latest, err
+		}
+		err := turns.runAttempt(ctx, a, b.featurePrompt(task, a, undone))
+		_, agentFailed := errors.AsType[*failure](err)
+		if err != nil && !agentFailed {
+			return latest, err
+		}
+		if err := judgeAgain(); err != nil || agentFailed {
+			return latest, err
+		}
 	}
-	return l.endWork()
+	return latest, nil
 }
 
-// mend has agents make the gates pass on the files that found describes.
-func (l *loop) mend(ctx context.Context, found *worktree.Snapshot, outcome link.Verdict) (link.Verdict, error) {
-	it := l.newIteration(link.Task{Iteration: 1, Feature: plan.Repair()}, l.FixAttempts)
-	retry := func() (link.Verdict, error) {
-		work, _, err := it.takeWork(found)
-		if err != nil {
-			work.Close()
-			return outcome, err
-		}
-		defer work.Close()
-		next, err := l.judge.Try(ctx, verdict.Attempt{Before: found, Work: work})
-		next.Work.Close()
-		return next.Verdict, err
-	}
-	err := l.beginWork("")
-	// A formatter costs less than an agent.
-	isFormat := func(r event.GateFinished) bool { return gate.KindOf(r.Gate) == gate.Format }
-	if err == nil && l.Checks.AutoFix && slices.ContainsFunc(outcome.Results.Blocking(), isFormat) {
-		outcome, err = retry()
-	}
-	for it.attempt = 1; err == nil && it.attempt <= it.attempts && outcome.Results.Blocking() != nil; it.attempt++ {
-		it.task.Repair = &link.Repair{Stage: event.StageCheck, Failed: outcome.Results.Blocking()}
-		if err := l.lend(l.base); err != nil {
-			return outcome, err
-		}
-		stopped, agentErr := it.runAgent(ctx, nil)
-		if agentErr != nil {
-			return outcome, agentErr
-		}
-		if outcome, err = retry(); stopped != nil {
-			break
-		}
-	}
-	return outcome, err
-}
+func isFormatGate(r event.GateFinished) bool { return gate.KindOf(r.Gate) == gate.Format }

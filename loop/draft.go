@@ -2,91 +2,73 @@ package loop
 
 import (
 	"context"
-	_ "embed"
-	"strings"
-	"text/template"
+	"errors"
 
+	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// draftAttempts is the first, and three after the draft was sent back.
+// draftAttempts allows the first draft, and three more after the host has sent one back.
 const draftAttempts = 4
 
-var (
-	//go:embed draft.md
-	draftText     string
-	draftTemplate = template.Must(template.New("draft").Funcs(promptFuncs).Parse(draftText))
-
-	//go:embed learn.md
-	learnText     string
-	learnTemplate = template.Must(template.New("learn").Funcs(promptFuncs).Parse(learnText))
-)
-
-// initialize has an agent write the plan, or lessons. Of its other changes only a blank
-// project's skeleton is handed back.
-func (l *loop) initialize(ctx context.Context) error {
-	l.isSetUp = true
-	if l.Brief.Blank {
-		if err := l.beginWork(""); err != nil {
-			return err
-		}
+// draft has an agent write the file that the brief asks for: a plan, or lessons. Of the agent's
+// other changes, only a blank project's skeleton is handed back.
+func (b *box) draft(ctx context.Context) error {
+	b.checkout.EndSetUp()
+	if !b.settings.Brief.Blank {
+		return b.draftUntilAccepted(ctx)
 	}
-	err := l.newIteration(link.Task{Iteration: 1, Feature: plan.Feature{ID: l.role()}}, draftAttempts).draft(ctx)
-	if err != nil || !l.Brief.Blank {
+	if err := b.checkout.BeginWork(""); err != nil {
 		return err
 	}
-	return l.handBackFiles()
+	if err := b.draftUntilAccepted(ctx); err != nil {
+		return err
+	}
+	return b.handBackFiles()
 }
 
-func (it *iteration) draft(ctx context.Context) error {
-	var previous *setback
-	for it.attempt = 1; ; it.attempt++ {
-		stopped, err := it.runAgent(ctx, previous)
-		if previous = stopped; err == nil && stopped == nil {
-			previous, err = it.offer()
+func (b *box) draftUntilAccepted(ctx context.Context) error {
+	brief := b.settings.Brief
+	turns := b.newTurnRunner(link.Task{Iteration: 1, Feature: plan.Feature{ID: brief.Role()}})
+	a := attempt{number: 1, limit: draftAttempts}
+	for {
+		err := turns.runAttempt(ctx, a, draftPrompt(brief, a))
+		if err == nil {
+			err = offerDraft(b.host, b.checkout.Workspace.Dir, brief)
 		}
-		if err != nil || previous == nil {
+		failed, isFailure := errors.AsType[*failure](err)
+		if !isFailure {
 			return err
 		}
-		if previous.final || it.attempt == it.attempts {
-			fix := "run this again, with clearer requirements or another --model"
-			if it.Brief.Study != nil {
-				fix = "run this again, perhaps with another --model"
-			}
-			return &event.Ending{Reason: event.Rejected, Message: "the agent wrote no usable " + it.Brief.Product() + ": " + previous.Cause, Fix: fix}
+		if failed.final || a.isLast() {
+			return noUsableDraft(brief, failed)
 		}
+		a = a.next(failed)
 	}
 }
 
-func (it *iteration) offer() (*setback, error) {
-	read := func(name string) []byte {
-		file, _ := it.workspace.Dir.Read(name)
-		return file.Data
-	}
-	refusal, err := link.Offer.Do(it.host, link.Draft{Main: read(it.Brief.File()), Init: read(link.DraftInit)})
+// offerDraft sends the host what the agent has written. It returns a *failure if the host refuses.
+func offerDraft(host *link.Client, dir folder.Dir, brief link.Brief) error {
+	// The host decides what to make of a file that is missing.
+	main, _ := dir.Read(brief.File())
+	script, _ := dir.Read(link.DraftInit)
+	refusal, err := link.Offer.Do(host, link.Draft{Main: main.Data, Init: script.Data})
 	if refusal == "" {
-		return nil, err
+		return err
 	}
-	return fixable("%s", refusal), nil
+	return fixableFailure("%s", refusal)
 }
 
-func (it *iteration) draftPrompt(previous *setback, resumed bool) (string, error) {
-	data := struct {
-		link.Brief
-		Attempt, Attempts int
-		Resumed           bool
-		InitName, Cause   string
-	}{Brief: it.Brief, Attempt: it.attempt, Attempts: it.attempts, Resumed: resumed, InitName: link.DraftInit}
-	if previous != nil {
-		data.Cause = previous.Cause
+func noUsableDraft(brief link.Brief, failed *failure) *event.Ending {
+	fix := "run this again, with clearer requirements or another --model"
+	if brief.Study != nil {
+		fix = "run this again, perhaps with another --model"
 	}
-	var prompt strings.Builder
-	t := draftTemplate
-	if it.Brief.Study != nil {
-		t = learnTemplate
+	return &event.Ending{
+		Reason:  event.Rejected,
+		Message: "the agent wrote no usable " + brief.Product() + ": " + failed.Cause,
+		Fix:     fix,
 	}
-	err := t.Execute(&prompt, data)
-	return prompt.String(), err
 }

@@ -3,272 +3,289 @@ package loop
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
-	"sync"
 	"time"
 
-	"github.com/ralph-box/ralph-box/internal/base/awake"
 	"github.com/ralph-box/ralph-box/internal/base/git"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/worktree"
+	"github.com/ralph-box/ralph-box/loop/internal/checkout"
 	"github.com/ralph-box/ralph-box/loop/internal/verdict"
 )
 
 // clockTick is how far a file's time can lag behind the clock.
 const clockTick = 10 * time.Millisecond
 
-// An iteration is the work on one feature, from its claim to a commit or a
-// rollback.
-type iteration struct {
-	*loop
-	task              link.Task
-	attempt, attempts int
-	began             time.Time
-	started           awake.Time
-	excused           time.Duration      // spent in waiting
-	brokeOffAt        string             // the tree that the last agent left, if it did not finish
-	handoff           string             // from the latest checkpoint, until an agent finishes
-	agentName         string             // of the latest turn
-	before            *worktree.Snapshot // the files as the first agent found them; nil without init.sh
-	agentExit         int                // of the latest attempt
-	undone            []string           // the changes that its agents were not allowed to make
-	landing
+// build runs one iteration after another, until the host has no more work or says stop.
+func (b *box) build(ctx context.Context) error {
+	ignored, err := b.takeBaseline(ctx)
+	if err != nil {
+		return err
+	}
+	for ctx.Err() == nil {
+		if claimed, err := b.iterate(ctx, ignored); err != nil || !claimed {
+			return err
+		}
+	}
+	return ctx.Err()
 }
 
-// A setback is why an attempt was not accepted.
-type setback struct {
-	link.Rejection
-	final bool // a fix attempt would not help
-}
-
-func fixable(format string, args ...any) *setback {
-	return &setback{Rejection: link.Rejection{Cause: fmt.Sprintf(format, args...)}}
-}
-
-func final(format string, args ...any) *setback {
-	s := fixable(format, args...)
-	s.final = true
-	return s
-}
-
-func (l *loop) newIteration(task link.Task, attempts int) *iteration {
-	return &iteration{loop: l, task: task, attempts: attempts, began: time.Now(), started: awake.Now()}
-}
-
-func (l *loop) iterate(ctx context.Context, task link.Task) error {
-	it := l.newIteration(task, l.FixAttempts+1)
+// iterate takes one feature from its claim to a commit or a rollback. It reports whether there was
+// a feature to claim.
+func (b *box) iterate(ctx context.Context, ignored ignoredFiles) (claimed bool, err error) {
+	// Claim a feature, and ready the checkout for it.
+	task, err := link.Claim.Do(b.host, link.None{})
+	if err != nil || task == nil {
+		return false, err
+	}
+	it := b.newIteration(*task, ignored)
 	if err := it.begin(ctx); err != nil {
-		return err
+		return true, err
 	}
-	if l.fromInit != nil {
-		var err error
-		if it.before, err = l.noteInitsFiles(); err != nil {
-			return err
+	defer it.before.Close()
+
+	// A step that finds fault with the work returns a *failure, which skips the steps after it.
+	for {
+		var work *worktree.Snapshot
+		var passed verdict.Verdict
+
+		// Write the prompt, and run a fresh agent.
+		prompt := b.featurePrompt(it.task, it.attempt, it.undone)
+		err := it.turns.runAttempt(ctx, it.attempt, prompt)
+		// Take a snapshot of its work.
+		if err == nil {
+			work, err = it.snapshot()
 		}
-		defer it.before.Close()
-	}
-	var last *setback
-	for it.attempt = 1; ; it.attempt++ {
-		var err error
-		if last, err = it.try(ctx, last); err != nil || last == nil {
-			return err
+		// Run the gates on the snapshot.
+		if err == nil {
+			passed, err = it.runGates(ctx, work, it.attempt.previous)
 		}
-		if last.final || it.attempt == it.attempts || it.timeLeft() <= 0 {
-			return it.reject(ctx, last.Rejection)
+		// Submit it to the host, which commits it.
+		if err == nil && b.settings.Parallel {
+			err = it.mergeAndSubmit(ctx, passed)
+		} else if err == nil {
+			err = it.submit(passed)
 		}
-		if err := it.yield(); err != nil {
-			return err
+		work.Close()
+		passed.Work.Close()
+
+		failed, isFailure := errors.AsType[*failure](err)
+		if !isFailure {
+			return true, err // nil after a commit
 		}
+		// Roll back if the work cannot be fixed.
+		if failed.final || it.attempt.isLast() || it.turns.timer.left() <= 0 {
+			return true, it.rollBack(ctx, failed, b.settings.KeepFailed)
+		}
+		// Otherwise ask for a fix, and meanwhile let other boxes submit.
+		if err := it.merging.yield(it.host); err != nil {
+			return true, err
+		}
+		it.attempt = it.attempt.next(failed)
 	}
 }
 
-func (it *iteration) timeLeft() time.Duration {
-	return it.IterationTimeout + it.excused - awake.Since(it.started)
+// An iteration is the work on one feature. Its methods are the steps of iterate.
+type iteration struct {
+	host         *link.Client
+	checkout     *checkout.Checkout
+	hostFiles    *checkout.HostFiles
+	dependencies *dependencies
+	initScript   *initScript
+	judge        *verdict.Judge
+	turns        *turnRunner
+	ignored      ignoredFiles
+
+	task    link.Task
+	began   time.Time
+	attempt attempt
+	before  *worktree.Snapshot // the files as the first agent found them; nil without init.sh
+	undone  undoneChanges
+	merging mergeState
 }
 
+func (b *box) newIteration(task link.Task, ignored ignoredFiles) *iteration {
+	return &iteration{
+		host:         b.host,
+		checkout:     b.checkout,
+		hostFiles:    b.hostFiles,
+		dependencies: b.dependencies,
+		initScript:   b.initScript,
+		judge:        b.judge,
+		turns:        b.newTurnRunner(task),
+		ignored:      ignored,
+		task:         task,
+		began:        time.Now(),
+		attempt:      attempt{number: 1, limit: b.settings.FixAttempts + 1},
+	}
+}
+
+// begin brings the checkout, the host's files and the dependencies up to date for the task.
 func (it *iteration) begin(ctx context.Context) (err error) {
-	it.Branch = it.task.Branch
-	stale, err := it.catchUp(it.task.Tip) // the dependencies may be
-	if err != nil {
+	it.checkout.SetBranch(it.task.Branch)
+	tip := it.task.Tip
+	isBehind := tip.Commit != it.checkout.Commit() // other boxes have committed meanwhile
+	if isBehind {
+		if err := it.checkout.FastForward(tip.Commit); err != nil {
+			return err
+		}
+		if err := it.judge.Adopt(tip.Standing); err != nil {
+			return err
+		}
+	}
+	if err := it.hostFiles.Update(it.task.Files); err != nil {
 		return err
 	}
-	it.taskFiles = link.Updated(it.taskFiles, it.task.Files)
-	if err := it.layFiles(it.taskFiles); err != nil {
+	failedWhenClean := it.task.Repair != nil && it.task.Repair.Stage == event.StageClean
+	if failedWhenClean {
+		if err := it.dependencies.discard(); err != nil {
+			return err
+		}
+	}
+	if isBehind || failedWhenClean {
+		if err := it.dependencies.reinstall(ctx); err != nil {
+			return err
+		}
+	}
+	if err := it.checkout.BeginWork(it.task.Feature.ID); err != nil {
 		return err
 	}
-	if repair := it.task.Repair; repair != nil && repair.Stage == event.StageClean {
-		stale, err = true, it.distrustDependencies()
-	}
-	if stale && err == nil {
-		err = it.reinstall(ctx)
-	}
-	if err != nil {
+	if err := it.checkout.ResetGitDir(it.checkout.Base()); err != nil {
 		return err
 	}
-	return errors.Join(it.beginWork(it.task.Feature.ID), it.lend(it.base))
-}
-
-// reinstall brings the dependencies in line with the last accepted commit. If
-// that fails, the next attempt tries again and hears why.
-func (it *iteration) reinstall(ctx context.Context) error {
-	files, err := it.workspace.Take(it.linked, it.base)
-	if err == nil {
-		defer files.Close()
-		_, err = it.judge.Prepare(ctx, event.StageRestore, files)
+	if it.initScript.hasRun() {
+		it.before, err = it.initScript.noteFiles()
 	}
 	return err
 }
 
-// try makes one attempt. No setback and no error means that it was accepted.
-func (it *iteration) try(ctx context.Context, previous *setback) (*setback, error) {
-	stopped, err := it.runAgent(ctx, previous)
-	if stopped != nil || err != nil {
-		return stopped, err
-	}
-	outcome, failed, err := it.examine(ctx, previous)
-	if err != nil {
-		return nil, err
-	}
-	defer outcome.Work.Close()
-	switch {
-	case failed != nil:
-		return failed, nil
-	case it.Parallel:
-		return it.land(ctx, outcome)
-	default:
-		return it.submit(outcome)
-	}
-}
-
-// examine judges the files as they are. Unless it fails, the caller closes the verdict's snapshot.
-func (it *iteration) examine(ctx context.Context, previous *setback) (outcome verdict.Verdict, _ *setback, err error) {
-	// Every process of the agent's has ended, so this is what the gates see.
-	work, news, err := it.takeWork(it.base)
-	defer func() {
-		if outcome.Work != work {
-			work.Close()
-		}
-		if err != nil {
-			outcome.Work.Close()
-		}
-	}()
+// snapshot returns the agent's work, or a *failure if it is wrong whatever the gates would say.
+// Every process of the agent's has ended, so this is what the gates will see. The caller closes the
+// snapshot, even after an error.
+func (it *iteration) snapshot() (*worktree.Snapshot, error) {
+	undoneBefore := len(it.undone)
+	work, err := it.undone.undoAndSnapshot(it.checkout, it.checkout.Base())
 	if refused, ok := errors.AsType[*git.Error](err); ok {
-		return outcome, fixable("git cannot store the work: %s", text.Line(refused.Stderr, 500)), nil
+		return work, fixableFailure("git cannot store the work: %s", text.Line(refused.Stderr, 500))
 	}
 	if err != nil {
-		return outcome, nil, err
+		return work, err
 	}
 	// With no attempt left, the rest of the work may still pass by itself.
-	if news && it.attempt < it.attempts {
-		return outcome, fixable("these changes were undone: %s", text.List(it.undone)), nil
+	if len(it.undone) > undoneBefore && !it.attempt.isLast() {
+		return work, fixableFailure("these changes were undone: %s", text.List(it.undone))
 	}
-	idle := work.Tree == it.base.Tree
-	if !idle && it.before != nil {
-		if idle, err = it.isInitsWork(it.before, work); err != nil {
-			return outcome, nil, err
+	isUnchanged := work.Tree == it.checkout.Base().Tree
+	if !isUnchanged && it.before != nil {
+		if isUnchanged, err = it.initScript.explains(it.before, work); err != nil {
+			return work, err
 		}
 	}
-	failed, err := it.inspectMerge(work)
-	if failed == nil && err == nil {
-		failed = it.inspect(work, idle)
+	if err := it.merging.checkResolved(it.checkout, work); err != nil {
+		return work, err
 	}
-	if failed != nil || err != nil {
-		return outcome, failed, err
+	if err := it.checkCommittable(work); err != nil {
+		return work, err
 	}
-
-	attempt := verdict.Attempt{Feature: it.task.Feature, Before: it.base, Work: work}
-	if previous != nil {
-		attempt.Failed = previous.Failed.Names()
+	if isUnchanged {
+		return work, it.nothingChanged()
 	}
-	outcome, err = it.judge.Try(ctx, attempt)
-	if failed := outcome.Results.Blocking(); failed != nil && err == nil {
-		return outcome, &setback{Rejection: link.Rejection{Cause: failed.Cause(), Failed: failed}}, nil
+	if len(work.Withheld) > 0 {
+		noticef(it.host, event.Warning, "Left out because they were ignored when the run began: %s",
+			text.List(work.Withheld))
 	}
-	return outcome, nil, err
+	return work, nil
 }
 
-func (it *iteration) submit(outcome verdict.Verdict) (*setback, error) {
-	work := outcome.Work
-	outcome.NeedsClean = outcome.NeedsClean || !it.isUntouched(work)
-	if len(it.undone) > 0 {
-		outcome.Warnings = append(outcome.Warnings, "accepted without what was undone: "+text.List(it.undone))
+// checkCommittable returns a *failure if the agent has written files that the snapshot leaves out.
+// The agent would take those for committed, and the gates would see them.
+func (it *iteration) checkCommittable(work *worktree.Snapshot) error {
+	if len(work.Refused) > 0 {
+		return fixableFailure("git cannot commit %s; remove that", text.List(work.Refused))
 	}
-	told, err := it.tell(outcome)
-	if err != nil {
-		return nil, err
-	}
-	// The next base is made while the host commits.
-	var next *worktree.Snapshot
-	var nextErr error
-	var making sync.WaitGroup
-	making.Go(func() { next, nextErr = it.workspace.AsBase(it.linked, work) })
-	receipt, err := link.Submit.Upload(it.host, link.Submission{Tree: work.Tree, Base: it.Base, Attempts: it.attempt, Verdict: told}, work.Pack())
-	making.Wait()
-	switch {
-	case err != nil:
-		return nil, err
-	case receipt.Refusal != "":
-		return fixable("%s", receipt.Refusal), nil
-	}
-	it.advanced = true
-	it.judge.Accept(outcome)
-	if err := errors.Join(it.endWork(), it.fetch(receipt.Commit)); err != nil {
-		return nil, err
-	}
-	switch it.Base, it.base = receipt.Commit, next; {
-	case nextErr != nil:
-		err = it.moveTo(receipt.Commit)
-	case receipt.Tree != work.Tree: // it has the host's files too
-		it.base, err = it.workspace.Follow(it.linked, receipt.Commit, next)
-	}
-	return nil, err
-}
-
-// inspect finds what is wrong with a snapshot, whatever the gates would say.
-func (it *iteration) inspect(work *worktree.Snapshot, idle bool) *setback {
-	// The agent would take these for committed, and the gates would see them.
 	written := slices.DeleteFunc(slices.Clone(work.Withheld), func(name string) bool {
-		info, err := os.Lstat(it.workspace.Dir.Path(name))
+		info, err := os.Lstat(it.checkout.Workspace.Dir.Path(name))
 		return err != nil || info.ModTime().Before(it.began.Add(-clockTick))
 	})
-	switch {
-	case len(work.Refused) > 0:
-		return fixable("git cannot commit %s; remove that", text.List(work.Refused))
-	case len(written) > 0:
-		return fixable("what was ignored when the run began cannot be committed; keep %s ignored, or use other names", text.List(written))
-	case idle && len(it.undone) > 0:
-		return final("the agent changed nothing but what was undone: %s", text.List(it.undone))
-	case idle && it.agentExit != 0:
-		return final("the agent changed nothing, and exited %d", it.agentExit)
-	case idle:
-		return final("the agent changed nothing")
-	case len(work.Withheld) > 0:
-		it.noticef(event.Warning, "Left out because they were ignored when the run began: %s", text.List(work.Withheld))
+	if len(written) > 0 {
+		return fixableFailure(
+			"what was ignored when the run began cannot be committed; keep %s ignored, or use other names",
+			text.List(written))
 	}
 	return nil
 }
 
-func (it *iteration) reject(ctx context.Context, why link.Rejection) error {
+func (it *iteration) nothingChanged() *failure {
+	switch {
+	case len(it.undone) > 0:
+		return finalFailure("the agent changed nothing but what was undone: %s", text.List(it.undone))
+	case it.turns.exitCode != 0:
+		return finalFailure("the agent changed nothing, and exited %d", it.turns.exitCode)
+	default:
+		return finalFailure("the agent changed nothing")
+	}
+}
+
+// runGates returns the verdict on work, and a *failure if that blocks it. The gates of the last
+// failure, which may be nil, run first. The caller closes the verdict's snapshot.
+func (it *iteration) runGates(ctx context.Context, work *worktree.Snapshot, last *failure) (verdict.Verdict, error) {
+	a := verdict.Attempt{Feature: it.task.Feature, Before: it.checkout.Base(), Work: work}
+	if last != nil {
+		a.Failed = last.Failed.Names()
+	}
+	v, err := it.judge.Try(ctx, a)
+	if err != nil {
+		return v, err
+	}
+	if failed := v.Results.Blocking(); failed != nil {
+		return v, &failure{Rejection: link.Rejection{Cause: failed.Cause(), Failed: failed}}
+	}
+	return v, nil
+}
+
+// submit has the host commit work that has passed. It returns a *failure if the host refuses.
+func (it *iteration) submit(passed verdict.Verdict) error {
+	passed.NeedsClean = passed.NeedsClean || !it.ignored.areUnchanged(passed.Work)
+	if len(it.undone) > 0 {
+		passed.Warnings = append(passed.Warnings, "accepted without what was undone: "+text.List(it.undone))
+	}
+	forHost, err := passed.ForHost()
+	if err != nil {
+		return err
+	}
+	refusal, err := it.checkout.Submit(passed.Work, it.attempt.number, forHost)
+	if err != nil {
+		return err
+	}
+	if refusal != "" {
+		return fixableFailure("%s", refusal)
+	}
+	it.judge.Accept(passed)
+	return nil
+}
+
+// rollBack has the host save the work and reject the iteration. It then ends the run if stopRun is
+// set, and otherwise readies the checkout for the next feature.
+func (it *iteration) rollBack(ctx context.Context, failed *failure, stopRun bool) error {
 	it.judge.NoteManifests()
-	if err := it.rollBack(event.WhyRejected); err != nil {
+	if err := it.checkout.RollBack(event.WhyRejected); err != nil {
 		return err
 	}
-	if _, err := link.Reject.Do(it.host, why); err != nil {
+	if _, err := link.Reject.Do(it.host, failed.Rejection); err != nil {
 		return err
 	}
-	if it.KeepFailed {
+	if stopRun {
 		return &event.Ending{
 			Reason:  event.Rejected,
 			Message: "the attempt failed, and ROLLBACK_ON_FAILURE is false",
 			Fix:     "`ralph-box attempts` has it; mend it, or run again",
 		}
 	}
-	if err := it.reinstall(ctx); err != nil {
+	if err := it.dependencies.reinstall(ctx); err != nil {
 		return err
 	}
-	return it.redoInit()
+	return it.initScript.restoreFiles()
 }

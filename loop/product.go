@@ -2,10 +2,6 @@ package loop
 
 import (
 	"context"
-	"os"
-	"slices"
-	"strings"
-	"sync"
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
@@ -17,97 +13,90 @@ import (
 
 const (
 	commandTimeout = 2 * time.Minute
-	maxEvidence    = 16 << 10 // of each of a command's streams
+	// maxEvidence is how many bytes are kept of each of a command's streams.
+	maxEvidence = 16 << 10
 )
 
-// serveProduct installs and starts the checkout, and runs commands in it.
-func (l *loop) serveProduct(ctx context.Context) error {
-	files, err := l.workspace.Take(l.linked, l.base)
+// A product is the project, running in a box for the verifier to try.
+type product struct {
+	supervisor *proc.Supervisor
+	initScript *initScript
+	dir        string
+	env        []string
+	serve      string        // the command that starts it; if empty, init.sh does
+	timeout    time.Duration // for each of the verifier's commands
+	server     *server
+}
+
+// serveProduct installs and starts the project, and runs the verifier's commands beside it.
+func (b *box) serveProduct(ctx context.Context) error {
+	files, err := b.checkout.Snapshot()
 	if err != nil {
 		return err
 	}
 	defer files.Close()
-	installed, err := l.judge.Prepare(ctx, event.StageClean, files)
+	installed, err := b.judge.Prepare(ctx, event.StageClean, files)
 	if err != nil {
 		return err
 	}
-	env := append(slices.Clone(l.env), l.path())
-	product := &server{}
-	start := func() (err error) {
-		if l.Verifying.Serve == "" {
-			return l.startInit(ctx)
-		}
-		product, err = l.startServer([]string{"sh", "-c", l.Verifying.Serve}, env)
-		return err
+	p := &product{
+		supervisor: b.supervisor,
+		initScript: b.initScript,
+		dir:        b.settings.Dir,
+		env:        b.dependencies.commandEnv(),
+		serve:      b.settings.Verifying.Serve,
+		timeout:    min(commandTimeout, b.settings.Checks.Timeout),
+		server:     &server{},
 	}
 	if failed := installed.Results.Blocking(); failed != nil {
-		product.down = failed.Describe(2000)
-	} else if err := start(); err != nil {
+		p.server.down = failed.Describe(2000)
+	} else if err := p.start(ctx); err != nil {
 		return err
 	}
-	return l.runErrands(product.state(), func(e link.Errand) (done link.ErrandDone, err error) {
-		if e.Restart {
-			if err := l.supervisor.EndAll(); err != nil { // one that hangs still has the port
-				return done, err
-			}
-			return done, start()
-		}
-		if done = product.state(); e.Command != "" {
-			done.Run, err = l.record(ctx, e, env)
-		}
-		return done, err
-	})
+	return serveVerifier(ctx, b.host, p.server.state(), p.handle)
 }
 
-func (l *loop) record(ctx context.Context, e link.Errand, env []string) (evidence.Run, error) {
-	stdout, stderr := text.NewExcerpt(maxEvidence), text.NewExcerpt(maxEvidence)
-	result, err := l.supervisor.Run(ctx, proc.Command{
-		Args: []string{"sh", "-c", e.Command}, Dir: l.Dir, Env: env, Stdin: e.Stdin, Stdout: stdout, Stderr: stderr,
-		Timeout: min(commandTimeout, l.Checks.Timeout),
+func (p *product) start(ctx context.Context) (err error) {
+	if p.serve == "" {
+		return p.initScript.start(ctx, p.env)
+	}
+	p.server, err = startServer(p.supervisor, proc.Command{Args: []string{"sh", "-c", p.serve}, Dir: p.dir, Env: p.env})
+	return err
+}
+
+// handle restarts the product, runs a command, or only says how the product's server is.
+func (p *product) handle(ctx context.Context, request link.Errand) (result link.ErrandDone, err error) {
+	if request.Restart {
+		if err := p.supervisor.EndAll(); err != nil { // a server that hangs still has the port
+			return result, err
+		}
+		return result, p.start(ctx)
+	}
+	result = p.server.state()
+	if request.Command != "" {
+		result.Run, err = p.run(ctx, request.Command, request.Stdin)
+	}
+	return result, err
+}
+
+func (p *product) run(ctx context.Context, command, stdin string) (evidence.Run, error) {
+	stdout := text.NewExcerpt(maxEvidence)
+	stderr := text.NewExcerpt(maxEvidence)
+	result, err := p.supervisor.Run(ctx, proc.Command{
+		Args:    []string{"sh", "-c", command},
+		Dir:     p.dir,
+		Env:     p.env,
+		Stdin:   stdin,
+		Stdout:  stdout,
+		Stderr:  stderr,
+		Timeout: p.timeout,
 	})
 	return evidence.Run{
-		Command: e.Command, Stdin: e.Stdin, ExitCode: result.ExitCode, TimedOut: result.TimedOut, Stdout: stdout.String(), Stderr: stderr.String(),
+		Command:  command,
+		Stdin:    stdin,
+		ExitCode: result.ExitCode,
+		TimedOut: result.TimedOut,
+		Stdout:   stdout.String(),
+		Stderr:   stderr.String(),
 	}, err
-}
-
-// A server is a program that lives as long as the box. One that exits 0 may have
-// gone into the background, and is not down.
-type server struct {
-	mu     sync.Mutex
-	output *text.Excerpt
-	down   string
-}
-
-func (l *loop) startServer(args, env []string) (*server, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
-	s := &server{output: text.NewExcerpt(2 << 10)}
-	return s, l.supervisor.StartService(proc.Command{
-		Args: append([]string{self, "inside", keepCommand}, args...), Dir: l.Dir, Env: env, Stdout: s,
-		Stderr: text.NewLines(1<<10, func(line []byte) {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			if failure := strings.TrimSpace(string(line)); failure != "" {
-				s.down = "its server ended with " + failure
-			}
-		}),
-	})
-}
-
-func (s *server) Write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.output.Write(p)
-}
-
-func (s *server) state() link.ErrandDone {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	state := link.ErrandDone{Down: s.down}
-	if s.output != nil {
-		state.Output = s.output.String()
-	}
-	return state
 }

@@ -13,9 +13,10 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/loop/internal/checkout"
 )
 
-// With its own words, a prompt's section on what failed stays under 8,000 bytes.
+// These limits, in bytes, keep a prompt's section on what failed under 8,000 with its own words.
 const (
 	causeBudget   = 600
 	failureBudget = 7000
@@ -23,21 +24,49 @@ const (
 
 var (
 	//go:embed prompt.md
-	promptText string
+	featureText string
+	//go:embed draft.md
+	draftText string
+	//go:embed learn.md
+	learnText string
 	//go:embed rules.md
 	builtInRules string
 
-	promptFuncs = template.FuncMap{
+	featureTemplate = parsePrompt("prompt", featureText)
+	draftTemplate   = parsePrompt("draft", draftText)
+	learnTemplate   = parsePrompt("learn", learnText)
+)
+
+func parsePrompt(name, source string) *template.Template {
+	funcs := template.FuncMap{
 		"quote": func(s string) string { return text.Indent(s, "    ") },
 		"list":  text.List,
 	}
-	promptTemplate = template.Must(template.New("prompt").Funcs(promptFuncs).Parse(promptText))
-)
+	return template.Must(template.New(name).Funcs(funcs).Parse(source))
+}
 
-type promptData struct {
+func render(t *template.Template, data any) (string, error) {
+	var prompt strings.Builder
+	err := t.Execute(&prompt, data)
+	return prompt.String(), err
+}
+
+// A promptFunc writes an attempt's prompt for one of its turns.
+type promptFunc func(turnFacts) (string, error)
+
+// turnFacts are the parts of a prompt that are known only when a turn begins.
+type turnFacts struct {
+	Notes     []string // from the user
+	Resumed   bool     // an agent was cut off in this attempt
+	Handoff   string   // what an agent with a full context has left for the next
+	HasMemory bool
+}
+
+// featureData is what prompt.md reads.
+type featureData struct {
 	link.Task
-	Mark, Handoff          string
-	HasMemory              bool
+	turnFacts
+	Mark                   string
 	Attempt, Attempts      int
 	Sealed                 bool
 	PlanName, ProgressName string
@@ -46,41 +75,54 @@ type promptData struct {
 	Specs                  []string
 	Rules                  string
 	Cause                  string // why the attempt before this one failed
-	Failures               string
+	Failures               string // the output of the gates that failed
 	Undone                 string
 	AllowPaths             []string
-	Notes                  []string // from the user
-	Resumed                bool     // an agent was cut off in this attempt
 }
 
-func (it *iteration) prompt(previous *setback, notes []string, resumed bool) (string, error) {
-	if it.Job == link.JobInit {
-		return it.draftPrompt(previous, resumed)
+// featurePrompt asks an agent to build a task's feature, or to repair failing gates.
+func (b *box) featurePrompt(task link.Task, a attempt, undone undoneChanges) promptFunc {
+	s := b.settings
+	data := featureData{
+		Task:         task,
+		Mark:         link.PromptMark,
+		Attempt:      a.number,
+		Attempts:     a.limit,
+		Sealed:       s.Sealed,
+		PlanName:     s.PlanName,
+		ProgressName: s.ProgressName,
+		Gates:        b.judge.Project().Gates,
+		RequireTests: s.Checks.RequireTests,
+		Rules:        fillInRules(cmp.Or(s.PromptRules, builtInRules), task),
+		Undone:       text.Line(text.List(undone), causeBudget),
+		AllowPaths:   s.Protected.Allowed,
 	}
-	data := promptData{
-		Task: it.task, Attempt: it.attempt, Attempts: it.attempts, Sealed: it.Sealed, RequireTests: it.Checks.RequireTests,
-		PlanName: it.PlanName, ProgressName: it.ProgressName, Gates: it.judge.Project().Gates, Specs: specs(folder.Dir(it.Dir)),
-		Undone: text.Line(text.List(it.undone), causeBudget), AllowPaths: it.Protected.Allowed, Notes: notes, Resumed: resumed,
-		Mark: link.PromptMark, Handoff: it.handoff, HasMemory: it.memoryURL != "" && it.agentName != link.AgentManual,
-		Rules: strings.NewReplacer(
-			"{iteration_count}", strconv.Itoa(it.task.Iteration),
-			"{last_action}", it.task.LastAction,
-			"{remaining_count}", strconv.Itoa(it.task.Remaining),
-		).Replace(strings.TrimSpace(cmp.Or(it.PromptRules, builtInRules))),
+	if a.previous != nil {
+		data.Cause = text.Line(a.previous.Cause, causeBudget)
+		data.Failures = a.previous.Failed.Describe(failureBudget)
+	} else if task.Repair != nil {
+		data.Failures = task.Repair.Failed.Describe(failureBudget)
 	}
-	if previous != nil {
-		data.Cause, data.Failures = text.Line(previous.Cause, causeBudget), previous.Failed.Describe(failureBudget)
-	} else if it.task.Repair != nil {
-		data.Failures = it.task.Repair.Failed.Describe(failureBudget)
+	return func(facts turnFacts) (string, error) {
+		data.turnFacts = facts
+		data.Specs = findSpecs(folder.Dir(s.Dir))
+		return render(featureTemplate, data)
 	}
-	var prompt strings.Builder
-	err := promptTemplate.Execute(&prompt, data)
-	return prompt.String(), err
 }
 
-func specs(project folder.Dir) []string {
+// fillInRules replaces the placeholders that the rules, which may be the user's own, can use.
+func fillInRules(rules string, task link.Task) string {
+	return strings.NewReplacer(
+		"{iteration_count}", strconv.Itoa(task.Iteration),
+		"{last_action}", task.LastAction,
+		"{remaining_count}", strconv.Itoa(task.Remaining),
+	).Replace(strings.TrimSpace(rules))
+}
+
+// findSpecs names the project's specifications, which a prompt points the agent to.
+func findSpecs(project folder.Dir) []string {
 	var names []string
-	for _, dir := range []string{"specs", ralphDir + "/specs"} {
+	for _, dir := range []string{"specs", checkout.RalphDir + "/specs"} {
 		entries, _ := os.ReadDir(project.Path(dir))
 		for _, entry := range entries {
 			if path.Ext(entry.Name()) == ".md" {
@@ -89,4 +131,29 @@ func specs(project folder.Dir) []string {
 		}
 	}
 	return names
+}
+
+// draftData is what draft.md and learn.md read.
+type draftData struct {
+	link.Brief
+	turnFacts
+	Attempt, Attempts int
+	InitName          string
+	Cause             string // why the attempt before this one failed
+}
+
+// draftPrompt asks an agent for the plan or the lessons that a brief describes.
+func draftPrompt(brief link.Brief, a attempt) promptFunc {
+	data := draftData{Brief: brief, Attempt: a.number, Attempts: a.limit, InitName: link.DraftInit}
+	if a.previous != nil {
+		data.Cause = a.previous.Cause
+	}
+	t := draftTemplate
+	if brief.Study != nil {
+		t = learnTemplate
+	}
+	return func(facts turnFacts) (string, error) {
+		data.turnFacts = facts
+		return render(t, data)
+	}
 }

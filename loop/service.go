@@ -9,10 +9,11 @@ import (
 	"syscall"
 )
 
+// serviceCommand is the argument of `ralph-box inside` that selects runService.
 const serviceCommand = "service"
 
-// runService is PID 1 of a side container. It returns when the program ends or
-// standard input closes, and the kernel then kills all else in the container.
+// runService is PID 1 of a container that runs a service, such as a database, beside a box. It returns
+// when the program ends or standard input closes, and the kernel then kills all else in the container.
 func runService(args []string) error {
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr // one stream keeps the order
@@ -28,12 +29,13 @@ func runService(args []string) error {
 	return <-ended
 }
 
-// reapUntil collects orphans too: a database's entrypoint starts a server in
-// the background for its first set-up, and waits for it to be gone.
+// reapUntil waits for a child, and collects orphans meanwhile. A database's entrypoint starts a
+// server in the background for its first set-up, and waits for it to be gone.
 func reapUntil(pid int, name string) error {
 	for {
 		var status syscall.WaitStatus
-		switch reaped, err := syscall.Wait4(-1, &status, 0, nil); {
+		reaped, err := syscall.Wait4(-1, &status, 0, nil)
+		switch {
 		case errors.Is(err, syscall.EINTR):
 		case err != nil:
 			return err

@@ -8,168 +8,257 @@ import (
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/base/awake"
-	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/loop/internal/agent"
-	"github.com/ralph-box/ralph-box/loop/internal/proc"
+	"github.com/ralph-box/ralph-box/loop/internal/checkout"
 )
 
 const (
+	// maxLastWords is how many bytes of an agent's last message the host gets.
 	maxLastWords = 4 << 10
-	// briefTurn is a turn that is quicker to repeat than its work is worth a snapshot.
+	// briefTurn is the length of a turn that is quicker to repeat than to back up.
 	briefTurn = time.Second
 )
 
-// runAgent gives one attempt to an agent, and to a fresh one for as long as the
-// model's service or a full context cuts them off. It returns a setback if the work
-// is not to be gated.
-func (it *iteration) runAgent(ctx context.Context, previous *setback) (*setback, error) {
-	started := event.AttemptStarted{Attempt: it.attempt, Of: it.attempts}
-	if previous != nil {
-		started.Cause = previous.Cause
+// A turnRunner runs the agents' turns for one task. An attempt takes several turns if the model's
+// service or a full context cuts an agent off.
+type turnRunner struct {
+	host         *link.Client
+	agents       *agentPool
+	env          *environment
+	dependencies *dependencies
+	checkout     *checkout.Checkout
+	hostFiles    *checkout.HostFiles
+	timer        *timer
+
+	taskVariables []string
+	role          string
+	hookSettings  link.HookSettings // without Base and Env, which change between turns
+	// isFeature means work on a feature of the plan. Only that is backed up and checkpointed.
+	isFeature bool
+
+	exitCode   int    // of the latest turn
+	brokeOffAt string // the tree that the last agent left, if it did not finish
+	handoff    string // from the latest checkpoint, until an agent finishes
+}
+
+// newTurnRunner starts the task's timer.
+func (b *box) newTurnRunner(task link.Task) *turnRunner {
+	s := b.settings
+	role := "build"
+	if s.Job == link.JobInit {
+		role = s.Brief.Role()
 	}
-	it.host.Emit(started)
+	return &turnRunner{
+		host:         b.host,
+		agents:       b.agents,
+		env:          b.env,
+		dependencies: b.dependencies,
+		checkout:     b.checkout,
+		hostFiles:    b.hostFiles,
+		timer:        &timer{limit: s.IterationTimeout, started: awake.Now()},
+
+		taskVariables: []string{
+			"RALPH_FEATURE_ID=" + task.Feature.ID,
+			"RALPH_ITERATION=" + strconv.Itoa(task.Iteration),
+		},
+		role:      role,
+		isFeature: s.Job == link.JobLoop,
+		hookSettings: link.HookSettings{
+			Dir:       s.Dir,
+			Feature:   task.Feature,
+			MemoryURL: b.agents.memoryURL,
+			Reserved:  s.Rules.Reserved,
+			Gates:     s.Checks.Gates,
+			Install:   s.Checks.Install,
+			Timeout:   s.Checks.Timeout,
+			Serial:    s.Checks.Serial,
+			AutoFix:   s.Checks.AutoFix,
+			Tolerated: task.Tolerated,
+			Waiver:    s.StopWaiver,
+		},
+	}
+}
+
+// A turn is one run of one agent.
+type turn struct {
+	runner  agent.Runner
+	prompt  string
+	outcome agent.Outcome
+}
+
+// runAttempt gives an attempt to an agent, and to a fresh one each time that the last is cut off.
+// It returns nil if the work is ready for the gates, and a *failure if it is not.
+func (r *turnRunner) runAttempt(ctx context.Context, a attempt, prompt promptFunc) error {
+	started := event.AttemptStarted{Attempt: a.number, Of: a.limit}
+	if a.previous != nil {
+		started.Cause = a.previous.Cause
+	}
+	r.host.Emit(started)
 	for resumed := false; ; resumed = true {
 		began := awake.Now()
-		prompt, outcome, err := it.takeTurn(ctx, previous, resumed)
-		// These run after a stop too, which may find the agent between a stash and
-		// its pop, or with its notes written.
-		blocked, proposeErr := it.propose(false)
-		if err := cmp.Or(proposeErr, it.putInOrder(), it.saveShelved(), err); err != nil {
-			return nil, err
+		t, turnErr := r.runTurn(ctx, a, prompt, resumed)
+		// These three run even after a stop, which may find the agent with its notes written, or
+		// between a stash and its pop.
+		blocked, reportErr := r.hostFiles.ReportAgentEdits()
+		cleanErr := r.checkout.CleanUp()
+		saveErr := r.checkout.SaveShelved()
+		if err := cmp.Or(reportErr, cleanErr, saveErr, turnErr); err != nil {
+			return err
 		}
-		if it.Job == link.JobLoop && awake.Since(began) > briefTurn {
-			it.sendSnapshot(ctx)
+		if r.isFeature && awake.Since(began) > briefTurn {
+			r.checkout.BackUp(ctx)
 		}
-		it.agentExit = outcome.ExitCode
+		r.exitCode = t.outcome.ExitCode
 
-		switch reason, fatal := agent.Fatal(outcome.Message, prompt); {
-		case fatal:
-			return nil, &event.Ending{Reason: event.Fatal, Message: "the agent stopped the run: " + reason, Fix: "deal with that, then run again"}
-		case blocked != "":
-			return final("the agent gave the feature up: %s", blocked), nil
-		}
-		words, handsOver := agent.Handoff(outcome.Message, prompt)
-		blame, err := link.EndTurn.Do(it.host, link.TurnEnd{
-			Prompt: prompt, LastWords: text.Trim(words, maxLastWords), Trouble: outcome.Trouble,
-			Finished: !outcome.Failed && it.agentName != link.AgentCustom,
-		})
-		switch it.excused += blame.Lost; {
-		case err != nil:
-			return nil, err
-		case blame.CutOff && it.timeLeft() > 0: // the next turn waits for the service
-		case (blame.Full || handsOver) && it.Job == link.JobLoop && it.timeLeft() > 0:
-			if capped, err := it.checkpoint(); capped != nil || err != nil {
-				return capped, err
+		if reason, isFatal := agent.Fatal(t.outcome.Message, t.prompt); isFatal {
+			return &event.Ending{
+				Reason:  event.Fatal,
+				Message: "the agent stopped the run: " + reason,
+				Fix:     "deal with that, then run again",
 			}
-		case blame.CutOff || blame.Full || outcome.TimedOut || handsOver && it.Job == link.JobLoop:
-			return final("the iteration reached its time limit of %s", text.Duration(it.IterationTimeout)), nil
-		case outcome.Halt != nil:
-			return nil, outcome.Halt
-		case outcome.Silent || outcome.Unfinished || outcome.Failed && it.brokeOffAt != "":
-			return it.afterBreakingOff(outcome)
-		default:
-			it.brokeOffAt, it.handoff = "", ""
-			return nil, nil
+		}
+		if blocked != "" {
+			return finalFailure("the agent gave the feature up: %s", blocked)
+		}
+		if again, err := r.endTurn(t); err != nil || !again {
+			return err
 		}
 	}
 }
 
-// takeTurn runs whichever agent the host says can work. Waiting for that, or for
-// a person, takes nothing from the iteration's time.
-func (it *iteration) takeTurn(ctx context.Context, previous *setback, resumed bool) (prompt string, outcome agent.Outcome, err error) {
+// runTurn runs whichever agent the host says can work.
+func (r *turnRunner) runTurn(ctx context.Context, a attempt, prompt promptFunc, resumed bool) (t turn, err error) {
 	asked := awake.Now()
-	turn, err := link.BeginTurn.Do(it.host, link.None{})
-	if err != nil || turn == nil {
-		return "", outcome, cmp.Or(err, context.Canceled)
+	runner, notes, err := r.agents.next()
+	if err != nil {
+		return t, err
 	}
-	runner := it.runners[turn.Agent]
-	it.agentName = runner.Agent.Name
-	if prompt, err = it.prompt(previous, turn.Notes, resumed); err != nil {
-		return "", outcome, err
+	t.runner = runner
+	isManual := runner.Agent.Name == link.AgentManual
+	t.prompt, err = prompt(turnFacts{
+		Notes:     notes,
+		Resumed:   resumed,
+		Handoff:   r.handoff,
+		HasMemory: r.agents.memoryURL != "" && !isManual,
+	})
+	if err != nil {
+		return t, err
 	}
-	if runner.Agent.Name == link.AgentManual {
-		err := it.askPerson(prompt)
-		it.excused += awake.Since(asked)
-		return prompt, outcome, err
+	if isManual {
+		err := r.askPerson(t.prompt)
+		r.timer.exclude(awake.Since(asked))
+		return t, err
 	}
-	it.excused += awake.Since(asked)
+	r.timer.exclude(awake.Since(asked))
 
-	if err := it.furnish(folder.Dir(proc.Getenv(it.env, "HOME"))); err != nil {
-		return "", outcome, err
+	if err := r.env.prepareHome(r.env.home()); err != nil {
+		return t, err
 	}
-	it.briefHooks()
-	outcome, err = runner.Run(ctx, prompt, it.timeLeft(), it.path(),
-		"RALPH_FEATURE_ID="+it.task.Feature.ID, "RALPH_ITERATION="+strconv.Itoa(it.task.Iteration),
-		"RALPH_ATTEMPT="+strconv.Itoa(it.attempt), "RALPH_ROLE="+it.role())
-	return prompt, outcome, err
+	if r.agents.hooks != nil {
+		settings := r.hookSettings
+		settings.Base = r.checkout.Commit()
+		settings.Env = r.dependencies.commandEnv()
+		r.agents.hooks.BeginTurn(settings)
+	}
+	variables := append([]string{r.dependencies.pathVariable()}, r.taskVariables...)
+	variables = append(variables, "RALPH_ATTEMPT="+strconv.Itoa(a.number), "RALPH_ROLE="+r.role)
+	t.outcome, err = runner.Run(ctx, t.prompt, r.timer.left(), variables...)
+	return t, err
 }
 
-// askPerson is the manual agent's turn. The person works in their own checkout, so the
-// work so far goes out, and what they make of it comes in.
-func (it *iteration) askPerson(prompt string) error {
-	work, err := it.workspace.TakeToKeep(it.linked, it.base)
+// askPerson is the manual agent's turn. The person works in their own checkout, so the work so far
+// goes out to the host, and what they make of it comes back.
+func (r *turnRunner) askPerson(prompt string) error {
+	work, err := r.checkout.SnapshotToSave()
 	if err != nil {
 		return err
 	}
 	defer work.Close()
-	tree, err := link.AskPerson.Upload(it.host, link.PersonsTurn{Prompt: prompt, Tree: work.Tree}, work.Pack())
+	tree, err := link.AskPerson.Upload(r.host, link.PersonsTurn{Prompt: prompt, Tree: work.Tree}, work.Pack())
 	if err != nil || tree == "" {
 		return cmp.Or(err, context.Canceled)
 	}
-	if err := it.receiveTree(work, tree); err != nil {
+	if err := r.checkout.ReceiveTree(work, tree); err != nil {
 		return err
 	}
-	return it.layFiles(it.Files)
+	return r.hostFiles.Restore()
 }
 
-func (l *loop) role() string {
-	if l.Job == link.JobInit {
-		return l.Brief.Role()
-	}
-	return "build"
-}
-
-// checkpoint has the work saved, and gets the handoff for the next agent. It
-// returns a setback if there is to be none.
-func (it *iteration) checkpoint() (*setback, error) {
-	work, err := it.workspace.TakeToKeep(it.linked, it.base)
+// endTurn asks the host what ended a turn, and reports whether a fresh agent is to go on with the
+// same attempt.
+func (r *turnRunner) endTurn(t turn) (again bool, err error) {
+	outcome := t.outcome
+	lastWords, askedForHandoff := agent.Handoff(outcome.Message, t.prompt)
+	blame, err := link.EndTurn.Do(r.host, link.TurnEnd{
+		Prompt:    t.prompt,
+		LastWords: text.Trim(lastWords, maxLastWords),
+		Trouble:   outcome.Trouble,
+		Finished:  saidFinished(t.runner.Agent.Name, outcome),
+	})
 	if err != nil {
-		return nil, err
+		return false, err
+	}
+	r.timer.exclude(blame.Lost)
+	hasTime := r.timer.left() > 0
+	needsCheckpoint := r.isFeature && (blame.Full || askedForHandoff)
+	switch {
+	case blame.CutOff && hasTime: // the next turn waits for the service
+		return true, nil
+	case needsCheckpoint && hasTime:
+		return true, r.checkpoint()
+	case blame.CutOff || blame.Full || needsCheckpoint || outcome.TimedOut:
+		return false, finalFailure("the iteration reached its time limit of %s", text.Duration(r.timer.limit))
+	case outcome.Halt != nil:
+		return false, outcome.Halt
+	case outcome.Silent || outcome.Unfinished || outcome.Failed && r.brokeOffAt != "":
+		return false, r.afterBreakingOff(t)
+	default:
+		r.brokeOffAt = ""
+		r.handoff = ""
+		return false, nil
+	}
+}
+
+// checkpoint has the work saved, and gets the handoff for the next agent. It returns a *failure if
+// the feature may have no more checkpoints.
+func (r *turnRunner) checkpoint() error {
+	work, err := r.checkout.SnapshotToSave()
+	if err != nil {
+		return err
 	}
 	defer work.Close()
-	it.brokeOffAt = work.Tree
-	if it.handoff, err = link.Checkpoint.Upload(it.host, work.Tree, work.Pack()); err != nil || it.handoff != "" {
-		return nil, err
+	r.brokeOffAt = work.Tree
+	if r.handoff, err = link.Checkpoint.Upload(r.host, work.Tree, work.Pack()); err != nil || r.handoff != "" {
+		return err
 	}
-	return final("the feature has filled more contexts than max_checkpoints allows; split it into smaller ones"), nil
+	return finalFailure("the feature has filled more contexts than max_checkpoints allows; split it into smaller ones")
 }
 
-// afterBreakingOff does not gate the work, since half a feature may well pass. A
-// fresh agent goes on with it, unless this one got no further.
-func (it *iteration) afterBreakingOff(o agent.Outcome) (*setback, error) {
-	work, err := it.workspace.TakeToKeep(it.linked, it.base)
+// afterBreakingOff fails the attempt without the gates, since half a feature may well pass them.
+// The next attempt goes on with the work, unless this agent got no further than the last.
+func (r *turnRunner) afterBreakingOff(t turn) error {
+	work, err := r.checkout.SnapshotToSave()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer work.Close()
-	further := work.Tree != it.base.Tree && work.Tree != it.brokeOffAt
-	if further && !o.Silent && !o.Unfinished { // a custom agent has taken over, and its exit code says nothing
-		it.brokeOffAt = ""
-		return nil, nil
+	outcome := t.outcome
+	gotFurther := work.Tree != r.checkout.Base().Tree && work.Tree != r.brokeOffAt
+	if gotFurther && !outcome.Silent && !outcome.Unfinished {
+		// A custom agent has taken over. Its exit code says nothing, so the gates decide.
+		r.brokeOffAt = ""
+		return nil
 	}
-	why := fixable("the agent broke off before it was done: %s", cmp.Or(o.Error, fmt.Sprint("exit ", o.ExitCode)))
-	if o.Silent {
-		why = fixable("the agent was silent for %s, and was ended", text.Duration(it.IdleTimeout))
-	}
-	why.final, it.brokeOffAt = !further, work.Tree
-	return why, nil
-}
+	r.brokeOffAt = work.Tree
 
-// pulse ignores an error, since a link that fails ends the turn anyway.
-func (l *loop) pulse() link.Traffic {
-	traffic, _ := link.Pulse.Do(l.host, link.None{})
-	return traffic
+	reason := cmp.Or(outcome.Error, fmt.Sprint("exit ", outcome.ExitCode))
+	failed := fixableFailure("the agent broke off before it was done: %s", reason)
+	if outcome.Silent {
+		failed = fixableFailure("the agent was silent for %s, and was ended", text.Duration(t.runner.IdleTimeout))
+	}
+	failed.final = !gotFurther
+	return failed
 }

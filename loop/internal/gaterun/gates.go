@@ -27,6 +27,7 @@ const maxArguments = 100 << 10
 type Runner struct {
 	Supervisor *proc.Supervisor
 	Dir        folder.Dir
+	Temp       string   // for scratch folders; empty for the system's
 	Env        []string // as it was before any agent ran
 	// Sealed means a box of its own, in which a memory kill is one of ours.
 	Sealed bool
@@ -85,7 +86,7 @@ func (r Runner) Run(ctx context.Context, jobs []Job, done func(int, Result)) (er
 
 func (r Runner) prepare(run *run) (proc.Command, error) {
 	// In the agent's HOME, one line of a tool's settings could pass any test.
-	path, err := os.MkdirTemp("", "gate-")
+	path, err := os.MkdirTemp(r.Temp, "gate-")
 	if err != nil {
 		return proc.Command{}, err
 	}

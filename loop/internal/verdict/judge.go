@@ -25,10 +25,10 @@ type Box interface {
 	// Base is the last accepted commit.
 	Base() *worktree.Snapshot
 	// Lend shows the gates a snapshot as the staged changes.
-	Lend(*worktree.Snapshot) error
+	ResetGitDir(*worktree.Snapshot) error
 	// PutInOrder undoes what a gate did beyond the reach of a snapshot, as to the plan.
-	PutInOrder() error
-	Keeper(event.Why) worktree.Keeper
+	CleanUp() error
+	Saver(event.Why) worktree.Keeper
 }
 
 // A Judge serves one box.
@@ -125,8 +125,12 @@ func (j *Judge) Survey(ctx context.Context, stage event.Stage, files *worktree.S
 // Accept makes a verdict the one that later work is measured against.
 func (j *Judge) Accept(v Verdict) { j.standing = v.results }
 
-// Export writes a verdict out for the judge of another box.
-func (v Verdict) Export() (link.Standing, error) { return json.Marshal(v.results) }
+// ForHost returns the verdict as the host gets it, with the results that another box can Adopt.
+func (v Verdict) ForHost() (link.Verdict, error) {
+	standing, err := json.Marshal(v.results)
+	v.Standing = standing
+	return v.Verdict, err
+}
 
 // Adopt is Accept for what another box has found.
 func (j *Judge) Adopt(standing link.Standing) error {

@@ -188,7 +188,7 @@ const noFiles = "no changed file is for it"
 
 // start runs jobs at once, and leaves what they write in place.
 func (h *hearing) start(jobs []gaterun.Job, files *worktree.Snapshot, done func(gaterun.Result)) error {
-	if err := h.Box.Lend(files); err != nil {
+	if err := h.Box.ResetGitDir(files); err != nil {
 		return err
 	}
 	for _, job := range jobs {
@@ -201,7 +201,7 @@ func (h *hearing) start(jobs []gaterun.Job, files *worktree.Snapshot, done func(
 	if err != nil {
 		return err
 	}
-	return h.Box.PutInOrder()
+	return h.Box.CleanUp()
 }
 
 // putBack makes the files match a snapshot again, and names those that did
@@ -213,7 +213,7 @@ func (h *hearing) putBack(files *worktree.Snapshot) (written []string, err error
 			return err
 		}
 		written = append(written, names...)
-		return h.Box.Keeper(event.WhyGateWrites)(found)
+		return h.Box.Saver(event.WhyGateWrites)(found)
 	})
 	slices.Sort(written)
 	return slices.Compact(written), err
@@ -263,10 +263,10 @@ func (h *hearing) onVariant(graft worktree.Graft, do func(variant *worktree.Snap
 			if found.Tree == from.Tree {
 				return nil
 			}
-			return h.Box.Keeper(event.WhyGateWrites)(found)
+			return h.Box.Saver(event.WhyGateWrites)(found)
 		})
 	}
-	if err := h.Box.Keeper(event.WhySetAside)(h.Work); err != nil {
+	if err := h.Box.Saver(event.WhySetAside)(h.Work); err != nil {
 		return err
 	}
 	if err = swap(h.Work, variant); err == nil {

@@ -1,0 +1,108 @@
+package loop
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+
+	"github.com/ralph-box/ralph-box/internal/shared/agents"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/loop/internal/agent"
+	"github.com/ralph-box/ralph-box/loop/internal/hooks"
+)
+
+// An agentPool is the agents that the host may choose from: the user's first choice, and any
+// fallbacks.
+type agentPool struct {
+	host      *link.Client
+	runners   []agent.Runner // in the order of link.Settings.Agents
+	hooks     *hooks.Server  // nil if no agent uses hooks
+	memoryURL string         // empty if there is no memory
+}
+
+// newAgentPool takes the URL that leads to the host's gateway.
+func (b *box) newAgentPool(ctx context.Context, gateway string) (*agentPool, error) {
+	s := b.settings
+	pool := &agentPool{host: b.host}
+	if s.MemoryPath != "" {
+		pool.memoryURL = gateway + s.MemoryPath
+	}
+	runner := agent.Runner{
+		Supervisor:  b.supervisor,
+		Dir:         s.Dir,
+		Env:         b.env.variables,
+		ModelURL:    gateway,
+		MemoryURL:   pool.memoryURL,
+		IdleTimeout: s.IdleTimeout,
+		Pulse:       pool.pulse,
+		Emit:        b.host.Emit,
+	}
+	if s.Job == link.JobLoop {
+		runner.Chore = func() { b.checkout.BackUp(ctx) }
+		runner.Interval = s.SnapshotInterval
+	}
+	editsCode := s.Job == link.JobLoop || s.Mend
+	if editsCode && slices.ContainsFunc(s.Agents, usesHooks) {
+		self, err := os.Executable()
+		if err != nil {
+			return nil, err
+		}
+		if pool.hooks, err = hooks.NewServer(pool.nudge, b.host.Emit); err != nil {
+			return nil, err
+		}
+		runner.Hooks = hooks.Settings(self, pool.hooks.URL)
+	}
+	for _, a := range s.Agents {
+		runner.Agent = a
+		pool.runners = append(pool.runners, runner)
+	}
+	return pool, nil
+}
+
+func usesHooks(a link.Agent) bool { return agents.Named(a.Name).UsesHooks }
+
+// check returns an error if an agent is not installed.
+func (p *agentPool) check() error {
+	for _, runner := range p.runners {
+		if err := runner.Check(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// next waits until the host names an agent that can work, and returns it with the user's notes for
+// it. If the run ends first, it returns context.Canceled.
+func (p *agentPool) next() (runner agent.Runner, notes []string, err error) {
+	turn, err := link.BeginTurn.Do(p.host, link.None{})
+	if err != nil || turn == nil {
+		return agent.Runner{}, nil, cmp.Or(err, context.Canceled)
+	}
+	return p.runners[turn.Agent], turn.Notes, nil
+}
+
+// pulse asks what the gateway sees of the agent. An error is dropped, since a link that fails ends
+// the turn anyway.
+func (p *agentPool) pulse() link.Traffic {
+	traffic, _ := link.Pulse.Do(p.host, link.None{})
+	return traffic
+}
+
+// nudge asks what the agent is to hear about its context. It drops an error as pulse does.
+func (p *agentPool) nudge() link.Nudge {
+	nudge, _ := link.AskNudge.Do(p.host, link.None{})
+	return nudge
+}
+
+func (p *agentPool) close() {
+	if p.hooks != nil {
+		_ = p.hooks.Close()
+	}
+}
+
+// saidFinished reports whether an agent said in an event that its turn was over. A custom agent has
+// no events, and may exit 0 whatever its model's service answered.
+func saidFinished(name string, outcome agent.Outcome) bool {
+	return !outcome.Failed && name != link.AgentCustom
+}

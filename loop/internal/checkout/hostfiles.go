@@ -1,0 +1,119 @@
+package checkout
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+)
+
+// RalphDir is the project's folder for ralph-box's own files.
+const RalphDir = ".ralph"
+
+// HostFiles are the box's copies of the files that only the host may change, such as the plan and
+// init.sh. An edit of a copy is reported to the host and then undone.
+type HostFiles struct {
+	host         *link.Client
+	dir          folder.Dir
+	planName     string
+	progressName string
+	// isDraft means that the agent's work is in these files, so its edits stay.
+	isDraft bool
+
+	files     []folder.File // as the host has them
+	taskFiles []folder.File // as the last task had them; the next task brings only the differences
+}
+
+// NewHostFiles returns the files that settings name. Restore writes them.
+func NewHostFiles(host *link.Client, settings link.Settings) *HostFiles {
+	return &HostFiles{
+		host:         host,
+		dir:          folder.Dir(settings.Dir),
+		planName:     settings.PlanName,
+		progressName: settings.ProgressName,
+		isDraft:      settings.Job == link.JobInit,
+		files:        settings.Files,
+	}
+}
+
+// Find returns one of the files as the host has it.
+func (h *HostFiles) Find(name string) (file folder.File, found bool) {
+	i := slices.IndexFunc(h.files, func(f folder.File) bool { return f.Name == name })
+	if i < 0 {
+		return folder.File{}, false
+	}
+	return h.files[i], true
+}
+
+// Update applies the changes that come with a task.
+func (h *HostFiles) Update(updates []link.Update) error {
+	h.taskFiles = link.Updated(h.taskFiles, updates)
+	h.files = h.taskFiles
+	return h.Restore()
+}
+
+// Restore makes the copies the same as the originals.
+func (h *HostFiles) Restore() error {
+	folder.Dir(h.dir.Path(RalphDir)).Unlock()
+	for _, name := range h.added() {
+		if err := os.Remove(h.dir.Path(name)); err != nil {
+			return err
+		}
+	}
+	for _, file := range h.files {
+		if err := h.dir.Restore(file); err != nil {
+			return fmt.Errorf("put %s back: %w", file.Name, err)
+		}
+	}
+	return nil
+}
+
+// added lists the files in RalphDir that the host did not send.
+func (h *HostFiles) added() []string {
+	return slices.DeleteFunc(h.dir.Names(RalphDir), func(name string) bool {
+		_, found := h.Find(name)
+		return found
+	})
+}
+
+// ReportAgentEdits tells the host how the agent has edited the files, and restores them before a
+// gate can see the edits. If the agent has given its feature up, it returns the agent's reason.
+func (h *HostFiles) ReportAgentEdits() (blocked string, err error) { return h.report(link.Edits{}) }
+
+// ReportGateEdits is ReportAgentEdits for what a gate has written, of which the host takes nothing.
+func (h *HostFiles) ReportGateEdits() error {
+	_, err := h.report(link.Edits{DuringGates: true})
+	return err
+}
+
+func (h *HostFiles) report(edits link.Edits) (blocked string, err error) {
+	if h.isDraft {
+		return "", nil
+	}
+	added := h.added()
+	edits.Added = added[:min(len(added), MaxListed)]
+	for _, original := range h.files {
+		file, err := h.dir.Read(original.Name)
+		switch {
+		case err != nil:
+			edits.Removed = append(edits.Removed, original.Name)
+		case !bytes.Equal(file.Data, original.Data):
+			if original.Name != h.planName && original.Name != h.progressName {
+				file.Data = nil // the host has no use for it
+			}
+			edits.Changed = append(edits.Changed, file)
+		}
+	}
+	if len(edits.Added)+len(edits.Removed)+len(edits.Changed) > 0 {
+		ruling, err := link.Propose.Do(h.host, edits)
+		if err != nil {
+			return "", err
+		}
+		h.files = ruling.Files
+		blocked = ruling.Blocked
+	}
+	return blocked, h.Restore()
+}
