@@ -13,21 +13,25 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
 
-// gateFields are the keys below a gate's name.
-var gateFields = map[string]func(*gate.Setting, string) error{
-	"run":      setCommand,
-	"fix":      func(s *gate.Setting, value string) (err error) { s.Fix, err = nonEmpty(value); return err },
-	"junit":    func(s *gate.Setting, value string) (err error) { s.JUnit, err = nonEmpty(value); return err },
-	"timeout":  func(s *gate.Setting, value string) (err error) { s.Timeout, err = timeLimit(value); return err },
-	"optional": func(s *gate.Setting, value string) (err error) { s.Optional, err = boolean(value); return err },
-	"serial":   func(s *gate.Setting, value string) (err error) { s.Serial, err = boolean(value); return err },
+// gateFields returns how each key below a gate's name is written into s.
+func gateFields(s *gate.Setting) map[string]func(value string) error {
+	return map[string]func(string) error{
+		"run":      func(value string) error { return setCommand(s, value) },
+		"fix":      into(&s.Fix, nonEmpty).write,
+		"junit":    into(&s.JUnit, nonEmpty).write,
+		"timeout":  into(&s.Timeout, timeLimit).write,
+		"optional": into(&s.Optional, boolean).write,
+		"serial":   into(&s.Serial, boolean).write,
+	}
 }
 
 // usualGates are the names that mean something to ralph-box.
-var usualGates = []string{string(gate.Format), string(gate.Lint), string(gate.Types), string(gate.Test), gate.Coverage}
+var usualGates = []string{
+	string(gate.Format), string(gate.Lint), string(gate.Types), string(gate.Test), gate.Coverage,
+}
 
-// gateNamed keeps "Test" from being a second gate beside "test".
-func gateNamed(name string) (string, error) {
+// parseGateName keeps "Test" from being a second gate beside "test".
+func parseGateName(name string) (string, error) {
 	if lower := strings.ToLower(name); slices.Contains(usualGates, lower) {
 		return lower, nil
 	}
@@ -37,22 +41,29 @@ func gateNamed(name string) (string, error) {
 var errNoCommand = errors.New("a command, or off")
 
 func setCommand(s *gate.Setting, command string) error {
-	if s.Command = strings.TrimSpace(command); s.Command == "" {
+	command = strings.TrimSpace(command)
+	switch {
+	case command == "":
 		return errNoCommand
-	}
-	if strings.EqualFold(s.Command, gate.Off) {
-		s.Command, s.Off = "", true
+	case strings.EqualFold(command, gate.Off):
+		s.Command = ""
+		s.Off = true
+	default:
+		s.Command = command
 	}
 	return nil
 }
 
 func newGate(name, command string) (s gate.Setting, err error) {
-	s.Name, err = gateNamed(strings.TrimSpace(name))
-	return s, cmp.Or(err, setCommand(&s, command))
+	if s.Name, err = parseGateName(strings.TrimSpace(name)); err != nil {
+		return s, err
+	}
+	err = setCommand(&s, command)
+	return s, err
 }
 
-// applyGates takes "name: command", or "name:" with the fields below it.
-func (l *loader) applyGates(gates entry) error {
+// applyGates needs no trust, since a gate runs only in the box.
+func (l *loader) applyGates(gates entry, _ bool) error {
 	all, err := gates.children()
 	if err != nil {
 		return err
@@ -67,53 +78,56 @@ func (l *loader) applyGates(gates entry) error {
 	return nil
 }
 
+// gate reads "name: command", or "name:" with the fields below it.
 func (e entry) gate() (s gate.Setting, err error) {
-	if s.Name, err = gateNamed(strings.TrimPrefix(e.key, "gates.")); err != nil {
+	if s.Name, err = parseGateName(strings.TrimPrefix(e.key, "gates.")); err != nil {
 		return s, e.invalid(err)
 	}
-	fields := []entry{{key: e.key, line: e.line, value: e.value}}
+	fields := []entry{e}
 	if e.value.Kind == yaml.MappingNode {
 		if fields, err = e.children(); err != nil {
 			return s, err
 		}
 	}
+	writers := gateFields(&s)
 	for _, field := range fields {
-		set := gateFields[cmp.Or(squash(field.key[len(e.key):]), "run")]
-		if set == nil {
-			var known []string
-			for _, key := range slices.Sorted(maps.Keys(gateFields)) {
-				known = append(known, e.key+"."+key)
-			}
-			return s, field.unknown(known)
+		write := writers[cmp.Or(normalize(strings.TrimPrefix(field.key, e.key)), "run")]
+		if write == nil {
+			return s, field.unknown(keysBelow(e.key, slices.Sorted(maps.Keys(writers))...))
 		}
-		value, err := field.text(false)
+		value, err := scalar(field.value)
 		if err == nil {
-			err = set(&s, strings.TrimSpace(value))
+			err = write(value)
 		}
 		if err != nil {
 			return s, field.invalid(err)
 		}
 	}
-	if s.Kind() == gate.Lint {
-		s.Fix, s.Fixer = "", s.Fix
+	if s.Kind() == gate.Lint { // the key "fix" has another meaning for a linter than for a formatter
+		s.Fixer = s.Fix
+		s.Fix = ""
 	}
-	switch {
-	case s.Fix != "" && s.Kind() != gate.Format:
-		return s, e.invalid(errors.New(`without "fix", which only a format or lint gate has`))
-	case !s.IsGate() && !s.Off && s.Kind() == gate.Other && s.Name != gate.Coverage: // nothing could be detected for it
-		if kind, ok := nearest(s.Name, usualGates); ok {
-			return s, problem.Usage("line %d: %s has no command", e.line, e.key).WithFix("did you mean %q?", "gates."+kind)
-		}
-		return s, e.invalid(errNoCommand)
-	default:
-		return s, nil
+	return s, e.checkGate(s)
+}
+
+func (e entry) checkGate(s gate.Setting) error {
+	if s.Fix != "" && s.Kind() != gate.Format {
+		return e.invalid(errors.New(`without "fix", which only a format or lint gate has`))
 	}
+	canBeDetected := s.Kind() != gate.Other || s.Name == gate.Coverage
+	if s.IsGate() || s.Off || canBeDetected {
+		return nil
+	}
+	if kind, ok := nearest(s.Name, usualGates); ok {
+		return problem.Usage("line %d: %s has no command", e.line, e.key).WithFix("did you mean %q?", "gates."+kind)
+	}
+	return e.invalid(errNoCommand)
 }
 
 // setGate adds what a stronger source says of a gate. A new command starts
 // afresh; anything else adjusts what is there.
 func (l *loader) setGate(s gate.Setting) {
-	l.noteOrigin("gates", true)
+	l.addOrigin("gates")
 	if s.IsGate() || s.Off {
 		l.Gates = slices.DeleteFunc(l.Gates, func(old gate.Setting) bool { return old.Name == s.Name })
 	}

@@ -6,11 +6,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/docker/go-units"
 
-	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/mounts"
 )
@@ -24,91 +22,79 @@ type Value struct {
 	IsDefault bool
 }
 
+// hidden is shown in place of a secret.
+const hidden = "(hidden)"
+
 // Values returns every setting, with no secret.
-func (c Config) Values() (all []Value) {
-	add := func(name, value string) {
-		from := strings.Join(c.origins[name], ", ")
-		if name == "plan" && len(c.FoundPlans) > 0 {
-			from = "found"
+func (c Config) Values() []Value {
+	var all []Value
+	l := &loader{Config: c}
+	for _, s := range l.bindSettings() {
+		if s.aliasOf != "" {
+			continue
 		}
-		if from == "" && (value == "0" || value == "0s") { // which stands for no limit, or the engine's
-			value = ""
+		value := s.value.show()
+		if s.secret && !s.repeatable && value != "" { // a list of variables shows only their names
+			value = hidden
 		}
-		all = append(all, Value{Name: name, Value: value, From: cmp.Or(from, "default"), IsDefault: from == ""})
-	}
-	for _, s := range settings {
-		switch value := s.set.show(&c); {
-		case s.of != "":
-		case s.secret && !s.each && value != "":
-			add(s.name(), "(hidden)")
-		default:
-			add(s.name(), value)
-		}
+		all = append(all, c.withOrigin(s.name(), value))
 	}
 	for _, s := range sections {
-		add(s.key, s.show(&c))
+		all = append(all, c.withOrigin(s.key, s.show(&c)))
 	}
 	return all
 }
 
-func (s setting) name() string {
-	return cmp.Or(s.of, s.key, strings.Join(s.env, ""), "--"+s.flag)
+func (c Config) withOrigin(name, value string) Value {
+	if name == "plan" && len(c.FoundPlans) > 0 {
+		return Value{Name: name, Value: value, From: "found"}
+	}
+	if from := strings.Join(c.origins[name], ", "); from != "" {
+		return Value{Name: name, Value: value, From: from}
+	}
+	if value == "0" || value == "0s" { // a default of zero stands for no limit, or for the engine's
+		value = ""
+	}
+	return Value{Name: name, Value: value, From: "default", IsDefault: true}
 }
 
-func (l *loader) apply(s setting, value, source string) error {
-	l.source = source
-	err := s.set.write(l, value)
-	if err == nil {
-		l.noteOrigin(s.name(), s.set.adds)
-	}
-	return err
-}
+// setOrigin records the current source as the only one that counts for a setting.
+func (l *loader) setOrigin(name string) { l.origins[name] = []string{l.source} }
 
-func (l *loader) noteOrigin(name string, adds bool) {
-	if !adds {
-		delete(l.origins, name)
-	}
+// addOrigin records the current source as one of those that count for a setting.
+func (l *loader) addOrigin(name string) {
 	if !slices.Contains(l.origins[name], l.source) {
 		l.origins[name] = append(l.origins[name], l.source)
 	}
 }
 
-func shown[T any](field func(*Config) *T) func(*Config) string {
-	return func(c *Config) string {
-		switch value := any(*field(c)).(type) {
-		case []string:
-			return strings.Join(value, ", ")
-		case time.Duration:
-			return text.Duration(value)
-		default:
-			return fmt.Sprint(value)
-		}
-	}
-}
-
-func showEach[T any](items []T, show func(T) string) string {
+func showEach[T any](items []T, describe func(T) string) string {
 	each := make([]string, len(items))
 	for i, item := range items {
-		each[i] = show(item)
+		each[i] = describe(item)
 	}
 	return strings.Join(each, ", ")
 }
 
-func showMemory(c *Config) string {
-	return strings.TrimPrefix(units.BytesSize(float64(c.Memory)), "0B")
+func (c *Config) showMemory() string {
+	if c.Memory == 0 {
+		return ""
+	}
+	return units.BytesSize(float64(c.Memory))
 }
 
 // showVariables gives only their names.
-func showVariables(c *Config) string {
+func (c *Config) showVariables() string {
 	names := slices.Clone(c.FromHost)
 	for _, entry := range c.Env {
 		name, _, _ := strings.Cut(entry, "=")
 		names = append(names, name)
 	}
-	return strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), ", ")
 }
 
-func showMounts(c *Config) string {
+func (c *Config) showMounts() string {
 	return showEach(c.Mounts, func(m mounts.Mount) string {
 		if m.ReadOnly {
 			return m.Source + ":" + m.Target
@@ -117,7 +103,7 @@ func showMounts(c *Config) string {
 	})
 }
 
-func showPorts(c *Config) string {
+func (c *Config) showPorts() string {
 	return showEach(c.Publish, func(p Port) string { return fmt.Sprintf("%d:%d", p.Host, p.Box) })
 }
 

@@ -27,7 +27,8 @@ type Sanity struct{ Project, Dataset, Document, Token, URL string }
 var usualPlaces = []string{
 	defaultPlan, "prd.json", "scripts/ralph/prd.json", "plans/prd.json", "feature_list.json",
 	"fix_plan.md", "@fix_plan.md", "IMPLEMENTATION_PLAN.md",
-	".ralph/plans/prd.json", ".ralph/feature_list.json", ".ralph/fix_plan.md", ".ralph/@fix_plan.md", ".ralph/IMPLEMENTATION_PLAN.md",
+	".ralph/plans/prd.json", ".ralph/feature_list.json", ".ralph/fix_plan.md", ".ralph/@fix_plan.md",
+	".ralph/IMPLEMENTATION_PLAN.md",
 	".ralph/prd.yaml", ".ralph/prd.yml", ".ralph/prd.jsonc", "prd.yaml", "prd.yml", "prd.jsonc",
 }
 
@@ -55,12 +56,15 @@ func (c Config) Displaces(name string) bool {
 	rank := func(name string) int {
 		return slices.IndexFunc(usualPlaces, func(place string) bool { return strings.EqualFold(place, name) })
 	}
-	return len(c.FoundPlans) > 0 && !slices.Contains(c.FoundPlans, name) && rank(name) >= 0 && rank(name) <= rank(c.Plan)
+	if len(c.FoundPlans) == 0 || slices.Contains(c.FoundPlans, name) {
+		return false
+	}
+	return rank(name) >= 0 && rank(name) <= rank(c.Plan)
 }
 
-// findPlan is for when no setting names one.
+// findPlan looks for the plan in the usual places, unless a setting names it.
 func (l *loader) findPlan(flags *pflag.FlagSet) {
-	if flags.Changed("plan") { // for this very command, and so before any store
+	if flags.Changed("plan") { // a file named for this very command outranks any other storage
 		l.Storage = StorageFile
 	}
 	if l.Plan != "" {
@@ -68,7 +72,10 @@ func (l *loader) findPlan(flags *pflag.FlagSet) {
 	}
 	l.PlanIsDefault = true
 	l.FoundPlans = findPlans(l.project)
-	l.Plan = append(slices.Clone(l.FoundPlans), defaultPlan)[0]
+	l.Plan = defaultPlan
+	if len(l.FoundPlans) > 0 {
+		l.Plan = l.FoundPlans[0]
+	}
 }
 
 // ReachesOutForPlan reports whether the project's config says where the plan is, in

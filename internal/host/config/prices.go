@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,7 +26,7 @@ func (l *loader) applyPrices(prices entry, trusted bool) error {
 		l.Prices = model.Prices{}
 	}
 	for _, e := range all {
-		name, err := modelName(model.PriceName(e.key[len("prices."):]))
+		name, err := modelName(model.PriceName(strings.TrimPrefix(e.key, "prices.")))
 		if err != nil {
 			return e.invalid(err)
 		}
@@ -36,13 +35,15 @@ func (l *loader) applyPrices(prices entry, trusted bool) error {
 			return err
 		}
 		if !trusted { // a low price would defeat a cap
-			l.Requests = append(l.Requests, fmt.Sprintf("prices.%s: input %g, output %g, cache_read %g, cache_write %g", name, p.Input, p.Output, p.CacheRead, p.CacheWrite))
+			l.requestTrust("prices.%s: input %g, output %g, cache_read %g, cache_write %g",
+				name, p.Input, p.Output, p.CacheRead, p.CacheWrite)
 		}
 		l.Prices[name] = p
 	}
 	return nil
 }
 
+// price reads a model's prices. A cache price that is left out is that of input.
 func (e entry) price() (model.Price, error) {
 	const unset = -1
 	p := model.Price{Input: unset, Output: unset, CacheRead: unset, CacheWrite: unset}
@@ -53,10 +54,10 @@ func (e entry) price() (model.Price, error) {
 	if err != nil {
 		return p, err
 	}
-	keys := []string{e.key + ".input", e.key + ".output", e.key + ".cache_read", e.key + ".cache_write"}
+	keys := keysBelow(e.key, "input", "output", "cache_read", "cache_write")
 	figures := []*float64{&p.Input, &p.Output, &p.CacheRead, &p.CacheWrite}
 	for _, field := range fields {
-		i := slices.IndexFunc(keys, func(key string) bool { return squash(key) == squash(field.key) })
+		i := slices.IndexFunc(keys, func(key string) bool { return normalize(key) == normalize(field.key) })
 		if i < 0 {
 			return p, field.unknown(keys)
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
@@ -39,7 +40,7 @@ func TestSchemaHasExactlyTheKeys(t *testing.T) {
 	Must(t, err, json.Unmarshal(data, &top))
 	sorted := func(keys []string) string { return strings.Join(slices.Sorted(slices.Values(keys)), " ") }
 	Equal(t, "keys", sorted(top.keys(t, "")), sorted(append(fileKeys(), schemaKey)))
-	Equal(t, "a gate's keys", sorted(top.Defs["gate"].keys(t, "")), sorted(slices.Collect(maps.Keys(gateFields))))
+	Equal(t, "a gate's keys", sorted(top.Defs["gate"].keys(t, "")), sorted(slices.Collect(maps.Keys(gateFields(&gate.Setting{})))))
 }
 
 func TestExamplesFitTheSchemaAndLoad(t *testing.T) {

@@ -8,17 +8,16 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/tidwall/gjson"
 	"github.com/tidwall/jsonc"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
-// The same as a plan's.
+// A config file has the same limits as a plan.
 const (
 	maxBytes = 16 << 20
 	maxDepth = 64
@@ -31,11 +30,11 @@ var (
 	whiteSpace   = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ")
 	startOfJSON  = lazy.Regexp(`^\s*(//|/\*|\{\s*["/])`)
 	stringInJSON = lazy.Regexp(`"(?:[^"\\]|\\.)*"`)
-	// YAML refuses these without saying where.
+	// The YAML library refuses control characters without saying where they are.
 	control = lazy.Regexp(`[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f]`)
 )
 
-// parse returns a file's top, which is null if the file is empty.
+// parse reads YAML, or JSON with comments. It returns the file's top value, which is null if the file is empty.
 func parse(data []byte) (entry, error) {
 	if len(data) > maxBytes {
 		return entry{}, problem.Usage("the file is larger than %d MB", maxBytes>>20).WithFix("keep only settings in it")
@@ -43,27 +42,39 @@ func parse(data []byte) (entry, error) {
 	source, _ := text.Decode(data)
 	source = whiteSpace.Replace(text.Mend(source))
 	if at := control.FindStringIndex(source); at != nil {
-		return entry{}, problem.Usage("line %d: there is a control character", lineAt(source, at[0])).WithFix("remove it, and save the file as UTF-8 text")
+		return entry{}, problem.Usage("line %d: there is a control character", lineAt(source, at[0])).
+			WithFix("remove it, and save the file as UTF-8 text")
 	}
 	if strings.HasPrefix(strings.TrimSpace(source), "```") {
-		return entry{}, problem.Usage("line %d: the settings are in a Markdown fence", lineAt(source, strings.Index(source, "```"))).WithFix("remove the ``` lines")
+		line := lineAt(source, strings.Index(source, "```"))
+		return entry{}, problem.Usage("line %d: the settings are in a Markdown fence", line).
+			WithFix("remove the ``` lines")
 	}
-	if !startOfJSON.MatchString(source) {
-		return parseYAML(source)
+	if startOfJSON.MatchString(source) {
+		return parseJSON(source)
 	}
+	return parseYAML(source)
+}
 
-	plain := jsonc.ToJSON([]byte(source)) // in which every value keeps its place
-	syntax, broken := errors.AsType[*json.SyntaxError](json.Unmarshal(plain, new(json.RawMessage)))
-	if !broken {
-		// JSON is YAML, but for its tabs and some of its escapes.
-		return parseYAML(stringInJSON.ReplaceAllStringFunc(strings.ReplaceAll(string(plain), "\t", " "), func(quoted string) string {
-			return strconv.Quote(gjson.Parse(quoted).Str)
-		}))
+// parseJSON reads a file that starts like JSON. It may still turn out to be YAML in flow style.
+func parseJSON(source string) (entry, error) {
+	plain := jsonc.ToJSON([]byte(source)) // blanks out comments, so that every value keeps its place
+	syntax, isBroken := errors.AsType[*json.SyntaxError](json.Unmarshal(plain, new(json.RawMessage)))
+	if !isBroken {
+		return parseYAML(jsonToYAML(string(plain)))
 	}
-	if top, err := parseYAML(source); errors.Is(err, errTooDeep) || err == nil && string(plain) == source {
+	hasOnlyPlainSyntax := string(plain) == source
+	if top, err := parseYAML(source); errors.Is(err, errTooDeep) || err == nil && hasOnlyPlainSyntax {
 		return top, err
 	}
-	return entry{}, problem.Usage("line %d: %v", lineAt(source, int(syntax.Offset)-1), syntax).WithFix("correct the JSON there")
+	line := lineAt(source, int(syntax.Offset)-1)
+	return entry{}, problem.Usage("line %d: %v", line, syntax).WithFix("correct the JSON there")
+}
+
+// jsonToYAML rewrites the two things in JSON that are not YAML: its tabs and some of its escapes.
+func jsonToYAML(source string) string {
+	requote := func(quoted string) string { return strconv.Quote(gjson.Parse(quoted).Str) }
+	return stringInJSON.ReplaceAllStringFunc(strings.ReplaceAll(source, "\t", " "), requote)
 }
 
 func lineAt(source string, offset int) int {
@@ -82,12 +93,14 @@ func parseYAML(source string) (entry, error) {
 		return entry{}, errTooDeep
 	}
 	if err := decoder.Decode(&more); !errors.Is(err, io.EOF) && (err != nil || !isNull(more.Content[0])) {
-		return entry{}, problem.Usage("there is more than one YAML document").WithFix("remove the --- line between them")
+		return entry{}, problem.Usage("there is more than one YAML document").
+			WithFix("remove the --- line between them")
 	}
 	return entry{line: 1, value: document.Content[0]}, nil
 }
 
-// yamlMistake adds the line where the library gives none: for the first, and for an alias.
+// yamlMistake makes the user's error from the text of the library's, which has no other form. The library gives no
+// line for a mistake on the first line or for an unknown alias, so this adds it.
 func yamlMistake(source, cause string) error {
 	if strings.Contains(cause, "exceeded max depth") {
 		return errTooDeep
@@ -100,7 +113,8 @@ func yamlMistake(source, cause string) error {
 		cause = "line " + strconv.Itoa(lineAt(source, at)) + ": " + cause
 	}
 	return problem.Usage("%s", text.Line(cause, 200)).
-		WithFix("correct the YAML there: indent with spaces, and quote a value that has a colon or starts with punctuation")
+		WithFix("correct the YAML there: indent with spaces, " +
+			"and quote a value that has a colon or starts with punctuation")
 }
 
 func isDeeperThan(node *yaml.Node, levels int) bool {

@@ -8,86 +8,18 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
-	"github.com/ralph-box/ralph-box/internal/shared/agents"
-
 	"github.com/distribution/reference"
 	"github.com/docker/go-units"
 
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/host/net/proxy"
+	"github.com/ralph-box/ralph-box/internal/shared/agents"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/gauge"
-	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
-// A parser's error completes the sentence "it must be ...".
+// A parser reads a setting's value. Its error completes the sentence "it must be ...".
 type parser[T any] func(string) (T, error)
-
-// A binding ties a setting to its place in Config.
-type binding struct {
-	write func(*loader, string) error // its error says what a value must be
-	show  func(*Config) string
-	adds  bool // every source adds to it, where otherwise the strongest wins
-}
-
-func into[T any](field func(*Config) *T, parse parser[T]) binding {
-	return binding{show: shown(field), write: func(l *loader, value string) error {
-		parsed, err := parse(strings.TrimSpace(value))
-		if err == nil {
-			*field(&l.Config) = parsed
-		}
-		return err
-	}}
-}
-
-func pathInto(field func(*Config) *string) binding {
-	return binding{show: shown(field), write: func(l *loader, value string) error {
-		name := l.name(value)
-		if value == "" || name == "." || slices.Contains(strings.Split(strings.ToLower(name), "/"), ".git") {
-			return errors.New("the path of a file outside .git")
-		}
-		*field(&l.Config) = name
-		return nil
-	}}
-}
-
-func setAgentCmd(l *loader, value string) error {
-	l.Agent, l.AgentCmd = link.AgentCustom, value
-	l.noteOrigin("agent", false)
-	return nil
-}
-
-func setCACerts(l *loader, value string) error {
-	names, err := listOf(nonEmpty)(value)
-	l.Image.CACerts = nil
-	for _, name := range names {
-		if name = l.name(name); !strings.HasPrefix(name, "/") {
-			name = l.project.Path(name)
-		}
-		l.Image.CACerts = append(l.Image.CACerts, name)
-	}
-	return err
-}
-
-// switchTo is for a flag that stands for one value of a setting.
-func switchTo(field func(*Config) *string, choice string) binding {
-	return binding{show: shown(field), write: func(l *loader, value string) error {
-		on, err := boolean(value)
-		if on {
-			*field(&l.Config) = choice
-		}
-		return err
-	}}
-}
-
-// addTo is for a list to which every source adds.
-func addTo(field func(*Config) *[]string, parse parser[[]string]) binding {
-	return binding{show: shown(field), adds: true, write: func(l *loader, value string) error {
-		items, err := parse(value)
-		*field(&l.Config) = slices.Concat(*field(&l.Config), items)
-		return err
-	}}
-}
 
 func oneOf[T ~string](choices ...T) parser[T] {
 	return func(value string) (T, error) {
@@ -122,11 +54,13 @@ var (
 	agentName  = oneOf(agents.Names()...)
 )
 
+// listOf reads items between commas, and skips empty ones.
 func listOf(item parser[string]) parser[[]string] {
 	return func(value string) ([]string, error) {
 		var items []string
 		for part := range strings.SplitSeq(value, ",") {
-			if part = strings.TrimSpace(part); part == "" {
+			part = strings.TrimSpace(part)
+			if part == "" {
 				continue
 			}
 			parsed, err := item(part)
@@ -139,7 +73,7 @@ func listOf(item parser[string]) parser[[]string] {
 	}
 }
 
-// single is for an item of a list that may hold commas.
+// single reads the whole value as one item, commas and all.
 func single(item parser[string]) parser[[]string] {
 	return func(value string) ([]string, error) {
 		parsed, err := item(value)
@@ -164,7 +98,8 @@ func isOnce(value string) (bool, error) {
 }
 
 func logLevel(value string) (string, error) {
-	return oneOf("debug", "info", "warn", "error")(strings.Replace(strings.ToLower(value), "warning", "warn", 1))
+	level := strings.Replace(strings.ToLower(value), "warning", "warn", 1)
+	return oneOf("debug", "info", "warn", "error")(level)
 }
 
 func atLeast(least int) parser[int] {
@@ -185,17 +120,23 @@ func featureCount(value string) (int, error) {
 	return n, nil
 }
 
-func levels(value string) (parsed gauge.Levels, err error) {
+func contextLevels(value string) (gauge.Levels, error) {
+	invalid := errors.New("three rising percentages, such as [70, 85, 95]")
+	var levels gauge.Levels
 	parts := strings.Fields(strings.NewReplacer(",", " ", "%", " ").Replace(value))
-	valid, least := len(parts) == len(parsed), 1
-	for i := 0; valid && i < len(parts); i++ {
-		parsed[i], err = atLeast(least)(parts[i])
-		valid, least = err == nil && parsed[i] <= 100, parsed[i]+1
+	if len(parts) != len(levels) {
+		return gauge.Levels{}, invalid
 	}
-	if !valid {
-		return parsed, errors.New("three rising percentages, such as [70, 85, 95]")
+	previous := 0
+	for i, part := range parts {
+		level, err := atLeast(previous + 1)(part)
+		if err != nil || level > 100 {
+			return gauge.Levels{}, invalid
+		}
+		levels[i] = level
+		previous = level
 	}
-	return parsed, nil
+	return levels, nil
 }
 
 func dollars(value string) (float64, error) {
@@ -208,7 +149,8 @@ func dollars(value string) (float64, error) {
 
 func tokenCount(value string) (int64, error) {
 	n, err := units.FromHumanSize(strings.ReplaceAll(value, "_", ""))
-	if err != nil || n < 1 || strings.HasSuffix(strings.ToLower(value), "b") { // which would be bytes, and not billions
+	isBytes := strings.HasSuffix(strings.ToLower(value), "b") // the library would not read "1b" as a billion
+	if err != nil || n < 1 || isBytes {
 		return 0, errors.New("a number above zero, such as 200000, 500k or 20m")
 	}
 	return n, nil
@@ -226,6 +168,7 @@ func duration(value string) (time.Duration, error) {
 	return d, nil
 }
 
+// timeLimit is a duration above zero.
 func timeLimit(value string) (time.Duration, error) {
 	d, err := duration(value)
 	if err == nil && d == 0 {
@@ -260,7 +203,7 @@ func byteSize(value string) (int64, error) {
 	return size, nil
 }
 
-func share(value string) (float64, error) {
+func cpuCount(value string) (float64, error) {
 	n, err := strconv.ParseFloat(value, 64)
 	if err != nil || !(n >= 0.01 && n <= 4096) {
 		return 0, errors.New("a number such as 2 or 0.5")

@@ -4,50 +4,52 @@ package secret
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
 const (
-	// minValue is how long a value must be for its name to make it a secret, and
-	// minCredential how long a key must be for masking it to spare ordinary words.
-	minValue      = 16
+	// minValue is how long a value must be for its name to make it a secret.
+	minValue = 16
+	// minCredential is how long a key must be to be masked. Masking a shorter one would hit ordinary words.
 	minCredential = 10
 
 	mask = "[secret]"
 )
 
 var (
-	fileName = lazy.Regexp(`^(\.env.*|.+\.env|.+\.(key|p12|pfx|jks|keystore|tfvars)|id_(rsa|dsa|ecdsa|ed25519)|` +
-		`\.(netrc|pypirc|pgpass|git-credentials|dev\.vars)|(credentials|secrets?|service[-_]?account.*)\.(json|ya?ml|toml))$`)
-	example = lazy.Regexp(`\.(example|sample|template|dist)$`)
+	secretFile = lazy.Regexp(`^(\.env.*|.+\.env|.+\.(key|p12|pfx|jks|keystore|tfvars)|id_(rsa|dsa|ecdsa|ed25519)|` +
+		`\.(netrc|pypirc|pgpass|git-credentials|dev\.vars)|` +
+		`(credentials|secrets?|service[-_]?account.*)\.(json|ya?ml|toml))$`)
+	exampleFile = lazy.Regexp(`\.(example|sample|template|dist)$`)
 	// Files of these names are secret only if they have such content.
-	maybeName = lazy.Regexp(`^(\.npmrc|\.yarnrc\.yml|.+\.pem)$`)
-	telltale  = lazy.Regexp(`(?i)_auth|_password|npmAuth|PRIVATE KEY`)
+	maybeSecretFile = lazy.Regexp(`^(\.npmrc|\.yarnrc\.yml|.+\.pem)$`)
+	secretContent   = lazy.Regexp(`(?i)_auth|_password|npmAuth|PRIVATE KEY`)
 
 	secretName = lazy.Regexp(`(?i)secret|token|passw|credential|private|auth($|[^o]|oriz)|(^|[_.-]|api|access)key`)
 	// An address is no secret unless it has a login, a query or a long part in its path.
 	plainURL   = lazy.Regexp(`^\w+://[\w.:-]+(/[\w.-]{0,15})*$`)
-	member     = lazy.Regexp(`"([^"]+)"\s*:\s*"([^"]*)"`)
-	assignment = lazy.Regexp(`(?m)^[ \t]*(?:export )?"?([^\s="]+?)"?[ \t]*(?:=|: )[ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))`)
+	jsonMember = lazy.Regexp(`"([^"]+)"\s*:\s*"([^"]*)"`)
+	assignment = lazy.Regexp(`(?m)^[ \t]*(?:export )?"?([^\s="]+?)"?[ \t]*(?:=|: )[ \t]*` +
+		`(?:"([^"\n]*)"|'([^'\n]*)'|(\S+))`)
 )
 
 // IsFile reports whether a file of the project's is one that holds secrets.
 func IsFile(project folder.Dir, name string) bool {
 	base := strings.ToLower(path.Base(name))
-	if maybeName.MatchString(base) {
+	if maybeSecretFile.MatchString(base) {
 		file, _ := project.Read(name)
-		return telltale.Match(file.Data)
+		return secretContent.Match(file.Data)
 	}
-	return fileName.MatchString(base) && !example.MatchString(base)
+	return secretFile.MatchString(base) && !exampleFile.MatchString(base)
 }
 
 // IsValue reports whether a variable's name and length mark its value as secret.
@@ -68,7 +70,7 @@ func In(data []byte) (values []string) {
 
 // InJSON returns the secret values in a JSON document, however it is laid out.
 func InJSON(data []byte) (values []string) {
-	for _, match := range member().FindAllSubmatch(data, -1) {
+	for _, match := range jsonMember().FindAllSubmatch(data, -1) {
 		if IsValue(string(match[1]), string(match[2])) {
 			values = append(values, string(match[2]))
 		}
@@ -84,7 +86,7 @@ func (s Set) With(values ...string) Set {
 	s = slices.DeleteFunc(slices.Concat(s, values), func(value string) bool {
 		return len(value) < minCredential || strings.Contains(value, "\n")
 	})
-	slices.SortFunc(s, func(a, b string) int { return 2*(len(b)-len(a)) + strings.Compare(a, b) })
+	slices.SortFunc(s, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	return slices.Compact(s)
 }
 
@@ -104,21 +106,24 @@ func (s Set) Copy(to io.Writer, from io.Reader) (written int64, err error) {
 		return io.Copy(to, from)
 	}
 	var held []byte // what may be the start of a secret
-	for piece := make([]byte, 64<<10); err == nil; {
-		var n int
-		n, err = from.Read(piece)
+	piece := make([]byte, 64<<10)
+	for {
+		n, readErr := from.Read(piece)
 		held = s.Mask(append(held, piece[:n]...))
 		ready := len(held)
-		if err == nil {
-			ready = max(ready-len(s[0]), 0)
+		if readErr == nil {
+			ready = max(ready-len(s[0]), 0) // the first secret is the longest
 		}
 		if _, err := to.Write(held[:ready]); err != nil {
 			return written, err
 		}
-		held, written = held[ready:], written+int64(ready)
+		held = held[ready:]
+		written += int64(ready)
+		if readErr == io.EOF {
+			return written, nil
+		}
+		if readErr != nil {
+			return written, readErr
+		}
 	}
-	if err == io.EOF {
-		err = nil
-	}
-	return written, err
 }

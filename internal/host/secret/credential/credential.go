@@ -3,12 +3,14 @@
 package credential
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/model"
 )
 
@@ -27,7 +29,7 @@ const (
 
 // A variable is a place in the host's environment for a credential.
 type variable struct {
-	name   Kind
+	name   string
 	kind   Kind
 	vendor model.Vendor
 }
@@ -39,9 +41,9 @@ func listVariables() []variable {
 	var all []variable
 	for _, vendor := range model.Vendors {
 		for _, key := range vendor.Keys {
-			all = append(all, variable{name: Kind(key.Name), kind: Kind(key.Name), vendor: vendor.Name})
+			all = append(all, variable{name: key.Name, kind: Kind(key.Name), vendor: vendor.Name})
 			if key.Alias != "" {
-				all = append(all, variable{name: Kind(key.Alias), kind: Kind(key.Name), vendor: vendor.Name})
+				all = append(all, variable{name: key.Alias, kind: Kind(key.Name), vendor: vendor.Name})
 			}
 		}
 	}
@@ -63,7 +65,7 @@ type Credential struct {
 	Vendor model.Vendor `json:"-"`
 	Kind   Kind         `json:"kind"`
 	Secret string       `json:"secret"`
-	Source string       `json:"-"` // for messages
+	Source string       `json:"-"` // where it was found, for messages
 }
 
 // IsSubscription reports whether tokens are paid for by the month, and not one by one.
@@ -87,10 +89,12 @@ func KindOf(secret string, vendor model.Vendor) Kind {
 	return guess
 }
 
-func kindsOf(vendors ...model.Vendor) (names []string) {
+// kindsOf returns the names of the vendors' kinds, in the order of model.Vendors.
+func kindsOf(vendors ...model.Vendor) []string {
+	var names []string
 	for _, v := range variables {
-		if v.name == v.kind && slices.Contains(vendors, v.vendor) {
-			names = append(names, string(v.name))
+		if v.name == string(v.kind) && slices.Contains(vendors, v.vendor) {
+			names = append(names, v.name)
 		}
 	}
 	return names
@@ -99,8 +103,8 @@ func kindsOf(vendors ...model.Vendor) (names []string) {
 // Find returns the credential to use with a vendor, if there is one.
 func Find(root folder.Dir, vendor model.Vendor) (Credential, error) {
 	for _, v := range variables {
-		if secret := strings.TrimSpace(os.Getenv(string(v.name))); secret != "" && v.vendor == vendor {
-			c := Credential{Vendor: vendor, Kind: v.kind, Secret: secret, Source: string(v.name)}
+		if secret := strings.TrimSpace(os.Getenv(v.name)); secret != "" && v.vendor == vendor {
+			c := Credential{Vendor: vendor, Kind: v.kind, Secret: secret, Source: v.name}
 			return c, c.check()
 		}
 	}
@@ -111,10 +115,11 @@ func Find(root folder.Dir, vendor model.Vendor) (Credential, error) {
 // Missing is the error for an agent that needs a key of one of the vendors and has none.
 func Missing(agent string, vendors ...model.Vendor) error {
 	names := kindsOf(vendors...)
-	unset, fix := strings.Join(names, "")+" is not set", "set it, or store the key with "+login(vendors...)
-	if last := len(names) - 1; last > 0 {
-		unset = "none of " + strings.Join(names[:last], ", ") + " and " + names[last] + " is set"
-		fix = "set one, or store it with " + login(vendors...)
+	unset := text.Series(names, "and") + " is not set"
+	fix := "set it, or store the key with " + loginCommand(vendors...)
+	if len(names) > 1 {
+		unset = "none of " + text.Series(names, "and") + " is set"
+		fix = "set one, or store it with " + loginCommand(vendors...)
 	}
 	if slices.Equal(vendors, []model.Vendor{model.Anthropic}) {
 		fix += "; for a subscription, `claude setup-token` makes a token"
@@ -124,27 +129,35 @@ func Missing(agent string, vendors ...model.Vendor) error {
 
 // FixFor says what to do about a key that the vendor refuses.
 func FixFor(vendor model.Vendor) string {
-	return "put a valid key in " + strings.Join(kindsOf(vendor), " or ") + ", or store one with " + login(vendor) + "; a variable outranks a stored key"
+	return fmt.Sprintf("put a valid key in %s, or store one with %s; a variable outranks a stored key",
+		strings.Join(kindsOf(vendor), " or "), loginCommand(vendor))
 }
 
-func login(vendors ...model.Vendor) string {
+func loginCommand(vendors ...model.Vendor) string {
 	if len(vendors) != 1 || vendors[0] == model.Anthropic {
 		return "`ralph-box login`"
 	}
 	return "`ralph-box login --vendor " + string(vendors[0]) + "`"
 }
 
+// check refuses a secret that is empty or is not all printable ASCII.
 func (c Credential) check() error {
 	if c.Secret == "" || strings.ContainsFunc(c.Secret, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return problem.Usage("%s is empty, or has a space or another character that no key has", c.Source).WithFix("copy the key again, and only the key")
+		return problem.Usage("%s is empty, or has a space or another character that no key has", c.Source).
+			WithFix("copy the key again, and only the key")
 	}
 	return nil
+}
+
+// IsVariable reports whether a variable of this name holds a credential.
+func IsVariable(name string) bool {
+	return slices.ContainsFunc(variables, func(v variable) bool { return v.name == name })
 }
 
 // Scrub returns env without any credential.
 func Scrub(env []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return slices.ContainsFunc(variables, func(v variable) bool { return v.name == Kind(name) })
+		return IsVariable(name)
 	})
 }

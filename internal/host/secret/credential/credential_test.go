@@ -13,7 +13,7 @@ import (
 
 func emptyRoot(t *testing.T) folder.Dir {
 	for _, v := range variables {
-		t.Setenv(string(v.name), "")
+		t.Setenv(v.name, "")
 	}
 	return folder.Dir(t.TempDir())
 }

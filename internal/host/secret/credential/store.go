@@ -25,13 +25,15 @@ func load(root folder.Dir) (stored, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return all, nil
 	}
-	whole := err == nil && json.Unmarshal(file.Data, &found) == nil
+	isReadable := err == nil && json.Unmarshal(file.Data, &found) == nil
 	for vendor, c := range found {
-		if c.Vendor, c.Source = vendor, "the key from `ralph-box login`"; c.Kind.Vendor() == vendor && c.check() == nil {
+		c.Vendor = vendor
+		c.Source = "the key from `ralph-box login`"
+		if c.Kind.Vendor() == vendor && c.check() == nil {
 			all[vendor] = c
 		}
 	}
-	if !whole || len(all) < len(found) {
+	if !isReadable || len(all) < len(found) {
 		return all, problem.Usage("%s cannot be read", root.Path(fileName)).WithFix("run `ralph-box login` again")
 	}
 	return all, nil
