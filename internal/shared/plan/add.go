@@ -8,17 +8,20 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
-// Add appends an open feature, written like the plan's others, and returns it
-// as it reads back. Without an id it gets the next one in the plan's pattern.
+// Add appends an open feature in the style of the plan's others. It returns the new plan, and the feature as it is read
+// back. A feature without an id gets the next one in the plan's pattern.
 func (p *Plan) Add(f Feature) (*Plan, Feature, error) {
-	f.ID, f.Description = text.Line(f.ID, 100), oneLine(f.Description)
-	f.Priority = p.scale().translate(strings.ToLower(oneLine(f.Priority)))
-	f.Done, f.Skipped, f.BlockedReason, f.IterationsTaken = false, false, "", 0
+	f.ID = text.Line(f.ID, 100)
+	f.Description = oneLine(f.Description)
+	f.Priority = p.priorityScale().translate(strings.ToLower(oneLine(f.Priority)))
+	f.Done = false
+	f.Skipped = false
+	f.BlockedReason = ""
+	f.IterationsTaken = 0
 	switch {
 	case f.Description == "":
 		return nil, Feature{}, problem.Usage("the feature has no description").WithFix("say what is to be built")
@@ -26,7 +29,7 @@ func (p *Plan) Add(f Feature) (*Plan, Feature, error) {
 		return nil, Feature{}, problem.Usage("the id %s is taken", f.ID).WithFix("choose another, or give none")
 	case f.Priority != "" && rank(f.Priority) == noRank:
 		return nil, Feature{}, problem.Usage("the priority %q is not known", f.Priority).
-			WithFix("give a number, or one of %s", strings.Join(kitPriorities, ", "))
+			WithFix("give a number, or one of %s", strings.Join(standardPriorities, ", "))
 	}
 	f.DependsOn = slices.Clone(f.DependsOn)
 	for i, name := range f.DependsOn {
@@ -38,8 +41,10 @@ func (p *Plan) Add(f Feature) (*Plan, Feature, error) {
 			f.DependsOn[i] = other.ID
 		}
 	}
-	if f.Unnamed = false; f.ID == "" {
-		f.ID, f.Unnamed = p.namer()()
+	f.Unnamed = false
+	if f.ID == "" {
+		nextID := p.idGenerator()
+		f.ID, f.Unnamed = nextID()
 	}
 	edited, added, err := p.add([]Feature{f})
 	if err != nil {
@@ -48,7 +53,7 @@ func (p *Plan) Add(f Feature) (*Plan, Feature, error) {
 	return edited, added[0], nil
 }
 
-var skeletons = map[Format]string{JSON: "{\n  \"features\": []\n}\n", YAML: "features: []\n", Markdown: "# Plan\n"}
+var emptyPlans = map[Format]string{JSON: "{\n  \"features\": []\n}\n", YAML: "features: []\n", Markdown: "# Plan\n"}
 
 // AddFirst is Add for a file that is empty, or for which Parse returns ErrNoTasks.
 func AddFirst(name string, data []byte, f Feature) (*Plan, error) {
@@ -56,18 +61,20 @@ func AddFirst(name string, data []byte, f Feature) (*Plan, error) {
 	format, ok := FormatOf(name)
 	if strings.TrimSpace(source) == "" {
 		format = cmp.Or(format, JSON)
-		source += skeletons[format]
+		source += emptyPlans[format]
 	} else if !ok {
-		format = sniff(source)
+		format = detectFormat(source)
 	}
-	p, err := parseAny(source, encoding, format)
-	if err == nil {
-		p, _, err = p.Add(f)
+	p, err := parseAllowingNoTasks(source, encoding, format)
+	if err != nil {
+		return nil, err
 	}
+	p, _, err = p.Add(f)
 	return p, err
 }
 
-// add reads its own work back, as change does.
+// add appends features and parses the result. It refuses the edit unless they read back as given, and the other
+// features as before.
 func (p *Plan) add(features []Feature) (*Plan, []Feature, error) {
 	if len(features) == 0 {
 		return p, nil, nil
@@ -77,16 +84,18 @@ func (p *Plan) add(features []Feature) (*Plan, []Feature, error) {
 		return nil, nil, err
 	}
 	edited, err := p.apply(splices)
-	if first := len(p.Features); err == nil && len(edited.Features) > first {
-		added := edited.Features[first:]
-		if sameFeatures(edited.Features[:first], p.Features) && slices.EqualFunc(added, features, isAsAdded) {
-			return edited, added, nil
-		}
+	oldCount := len(p.Features)
+	if err != nil || len(edited.Features) <= oldCount {
+		return nil, nil, p.unsafeEdit("a new feature", err)
 	}
-	return nil, nil, p.unsafeEdit("a new feature", err)
+	old, added := edited.Features[:oldCount], edited.Features[oldCount:]
+	if !sameFeatures(old, p.Features) || !slices.EqualFunc(added, features, readsAsAdded) {
+		return nil, nil, p.unsafeEdit("a new feature", nil)
+	}
+	return edited, added, nil
 }
 
-func isAsAdded(got, want Feature) bool {
+func readsAsAdded(got, want Feature) bool {
 	return got.IsOpen() && !got.Blocked() && got.ID == want.ID && got.Description == want.Description &&
 		got.Type == cmp.Or(strings.ToLower(want.Type), "feature") && rank(got.Priority) == rank(want.Priority) &&
 		slices.Equal(got.DependsOn, unique(slices.Clone(want.DependsOn)))
@@ -94,28 +103,33 @@ func isAsAdded(got, want Feature) bool {
 
 var numberedID = lazy.Regexp(`^(.{0,80}?)(\d{1,15})$`)
 
-// namer returns a source of new ids, which go on from the highest in the
-// pattern of the last. In a plan without ids they are positions.
-func (p *Plan) namer() func() (id string, unnamed bool) {
-	prefix, width, isNamed := "", 3, len(p.Features) == 0
+// idGenerator returns a function that makes new ids. They have the prefix and the width of the last numbered id, and
+// count on from the highest with that prefix. In a plan without ids they are positions, and unnamed is true.
+func (p *Plan) idGenerator() func() (id string, unnamed bool) {
+	prefix := ""
+	width := 3
+	hasIDs := len(p.Features) == 0 // the first feature of a new plan gets one
 	highest := map[string]int{}
 	for _, f := range p.Features {
-		isNamed = isNamed || !f.Unnamed
+		hasIDs = hasIDs || !f.Unnamed
 		if match := numberedID.FindStringSubmatch(f.ID); match != nil {
 			n, _ := strconv.Atoi(match[2])
 			highest[match[1]] = max(highest[match[1]], n)
 			if !f.Unnamed {
-				prefix, width = match[1], len(match[2])
+				prefix = match[1]
+				width = len(match[2])
 			}
 		}
 	}
 	n := highest[prefix]
 	return func() (string, bool) {
 		for {
-			if n++; !isNamed {
+			n++
+			if !hasIDs {
 				return strconv.Itoa(n), true
 			}
-			if id := fmt.Sprintf("%s%0*d", prefix, width, n); p.byID[id] == nil && !p.dangling[id] {
+			id := fmt.Sprintf("%s%0*d", prefix, width, n)
+			if p.byID[id] == nil && !p.unknownIDs[id] {
 				return id, false
 			}
 		}

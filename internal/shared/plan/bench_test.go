@@ -13,7 +13,12 @@ import (
 func chain(b *testing.B, n int, format Format) []byte {
 	features := make([]Feature, n)
 	for i := range features {
-		features[i] = Feature{ID: "T" + strconv.Itoa(i), Description: "Build part " + strconv.Itoa(i), Priority: "high", Steps: []string{"Try it"}}
+		features[i] = Feature{
+			ID:          "T" + strconv.Itoa(i),
+			Description: "Build part " + strconv.Itoa(i),
+			Priority:    "high",
+			Steps:       []string{"Try it"},
+		}
 		if i+1 < n {
 			features[i].DependsOn = []string{"T" + strconv.Itoa(i+1)}
 		}
@@ -48,8 +53,14 @@ func BenchmarkChain(b *testing.B) {
 			{"Check", func() bool { return p.Check() == nil }},
 			{"Order", func() bool { return len(p.Order()) == n }},
 			{"Compare", func() bool { return len(p.Compare(reworded, p.Features[0]).Dropped) == n }},
-			{"Adopt", func() bool { _, added, _ := p.Adopt(reworded.Features[:n/49]); return len(added) == n/49 }},
-			{"MarkDone", func() bool { _, err := p.MarkDone(p.Features[n/2], 1); return err == nil }},
+			{"Adopt", func() bool {
+				_, added, _ := p.Adopt(reworded.Features[:n/49])
+				return len(added) == n/49
+			}},
+			{"MarkDone", func() bool {
+				_, err := p.MarkDone(p.Features[n/2], 1)
+				return err == nil
+			}},
 		} {
 			b.Run(fmt.Sprint(c.name, "/", n), func(b *testing.B) {
 				for b.Loop() {

@@ -11,28 +11,29 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 )
 
-// An editor says what to write, in the conventions of the file that it has read.
+// An editor works out the splices for an edit, in the conventions of the file that it was read from.
 type editor interface {
-	change(index int, c change) ([]splice, error)
+	edit(index int, c stateChange) ([]splice, error)
 	add(features []Feature) ([]splice, error)
 }
 
-type verb uint8
+type action uint8
 
 const (
-	markDone verb = iota
+	markDone action = iota
 	reopen
 	block
 	unblock
 )
 
-type change struct {
-	verb
-	reason     string
-	iterations int // negative to leave them
+// A stateChange is an edit to the state of one feature.
+type stateChange struct {
+	action     action
+	reason     string // for block
+	iterations int    // the new number of iterations taken; negative to keep the old one
 }
 
-// A splice puts text in the place of a span.
+// A splice replaces a span of the source with text.
 type splice struct {
 	span
 	text string
@@ -40,61 +41,74 @@ type splice struct {
 
 func insert(at int, text string) splice { return splice{span{at, at}, text} }
 
-// MarkDone returns the plan with f done after so many iterations in all.
+// MarkDone returns the plan with f done. iterations is the total number that it took.
 func (p *Plan) MarkDone(f Feature, iterations int) (*Plan, error) {
-	return p.change(f, change{verb: markDone, iterations: iterations}, func(f Feature) bool { return f.Done })
+	isDone := func(f Feature) bool { return f.Done }
+	return p.edit(f, stateChange{action: markDone, iterations: iterations}, isDone)
 }
 
 // Reopen returns the plan with f neither done nor skipped.
 func (p *Plan) Reopen(f Feature) (*Plan, error) {
-	return p.change(f, change{verb: reopen, iterations: -1}, Feature.IsOpen)
+	return p.edit(f, stateChange{action: reopen, iterations: -1}, Feature.IsOpen)
 }
 
-// Block returns the plan with f blocked after so many iterations in all; a
-// negative count leaves them. A feature that is done or skipped stays as it is.
+// Block returns the plan with f blocked. iterations is the total number that it has taken, or negative to keep the old
+// number. A feature that is done or skipped stays as it is.
 func (p *Plan) Block(f Feature, reason string, iterations int) (*Plan, error) {
 	if current, ok := p.Find(f); ok && !current.IsOpen() {
 		return p, nil
 	}
 	reason = oneLine(reason)
-	if _, isTruth := truthWords[strings.ToLower(reason)]; isTruth || isNothing(reason) {
-		reason = noReason // or it would read back as no block
+	if _, isBool := boolWords[strings.ToLower(reason)]; isBool || meansNone(reason) {
+		reason = noReason // such a word would not be read back as a reason
 	}
-	return p.change(f, change{block, reason, iterations}, func(f Feature) bool { return f.IsOpen() && f.BlockedReason == reason })
+	isBlocked := func(f Feature) bool { return f.IsOpen() && f.BlockedReason == reason }
+	return p.edit(f, stateChange{action: block, reason: reason, iterations: iterations}, isBlocked)
 }
 
 // Unblock returns the plan without f's block and its reason.
 func (p *Plan) Unblock(f Feature) (*Plan, error) {
 	before, _ := p.Find(f)
-	return p.change(f, change{verb: unblock, iterations: -1}, func(f Feature) bool {
+	return p.edit(f, stateChange{action: unblock, iterations: -1}, func(f Feature) bool {
 		return f.BlockedReason == "" && f.Done == before.Done && f.Skipped == before.Skipped
 	})
 }
 
-// change reads its own work back, and refuses unless the feature is as wanted
-// and nothing else differs.
-func (p *Plan) change(f Feature, c change, isAsWanted func(Feature) bool) (*Plan, error) {
+// edit changes the state of a feature and parses the result. It refuses the edit unless isAsWanted accepts the feature
+// as it is read back, and nothing else in the plan has changed.
+func (p *Plan) edit(f Feature, c stateChange, isAsWanted func(Feature) bool) (*Plan, error) {
 	before, ok := p.Find(f)
 	if !ok {
 		return nil, fmt.Errorf("feature %s is no longer in the plan", f.ID)
 	}
 	i := before.Position - 1
-	splices, err := p.editor.change(i, c)
+	splices, err := p.editor.edit(i, c)
 	if err != nil {
 		return nil, err
 	}
 	edited, err := p.apply(splices)
-	if err == nil && len(edited.Features) == len(p.Features) {
-		want, after := before, edited.Features[i]
-		want.Done, want.Skipped, want.BlockedReason, want.IterationsTaken = after.Done, after.Skipped, after.BlockedReason, after.IterationsTaken
-		if isAsWanted(after) && reflect.DeepEqual(after, want) &&
-			sameFeatures(edited.Features[:i], p.Features[:i]) && sameFeatures(edited.Features[i+1:], p.Features[i+1:]) {
-			return edited, nil
-		}
+	if err != nil || !differOnlyInStateOf(i, p.Features, edited.Features) || !isAsWanted(edited.Features[i]) {
+		return nil, p.unsafeEdit("feature "+before.ID, err)
 	}
-	return nil, p.unsafeEdit("feature "+before.ID, err)
+	return edited, nil
 }
 
+// differOnlyInStateOf reports whether two lists are equal, apart from the state of the feature at index i.
+func differOnlyInStateOf(i int, before, after []Feature) bool {
+	if len(before) != len(after) {
+		return false
+	}
+	want := before[i]
+	want.Done = after[i].Done
+	want.Skipped = after[i].Skipped
+	want.BlockedReason = after[i].BlockedReason
+	want.IterationsTaken = after[i].IterationsTaken
+	return reflect.DeepEqual(after[i], want) &&
+		sameFeatures(before[:i], after[:i]) &&
+		sameFeatures(before[i+1:], after[i+1:])
+}
+
+// apply returns the plan that the spliced source is read as.
 func (p *Plan) apply(splices []splice) (*Plan, error) {
 	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
 	var b strings.Builder
@@ -111,6 +125,7 @@ func (p *Plan) apply(splices []splice) (*Plan, error) {
 	return parse(source, p.encoding, p.format)
 }
 
+// unsafeEdit returns the error for an edit that did not read back as it should. err is from parsing, and may be nil.
 func (p *Plan) unsafeEdit(what string, err error) error {
 	if errors.Is(err, errTooLarge) || errors.Is(err, errTooMany) {
 		return err
@@ -119,7 +134,8 @@ func (p *Plan) unsafeEdit(what string, err error) error {
 	if p.format == YAML {
 		fix += "; if tasks share fields through an anchor, give each its own"
 	}
-	return problem.Usage("%s cannot be written without changing how the rest of the plan reads", what).WithFix("%s", fix)
+	return problem.Usage("%s cannot be written without changing how the rest of the plan reads", what).
+		WithFix("%s", fix)
 }
 
 func sameFeatures(a, b []Feature) bool { return reflect.DeepEqual(a, b) }

@@ -53,7 +53,11 @@ func TestEditsFollowTheFile(t *testing.T) {
 		{"done", "- [« |X»] caf\xe9  \r\n  - [ ] s\r\n- [X] b\r\n"},
 		{"done", "- [« |x»]«| »(later) a\n"},
 		{"done", "### [«|x»] a\n"},
-		{"done", `{"phases": [{"name": "A", "tasks": [«"a"|{"description": "a", "done": true}», "b"]}, {"tasks": [{"title": "c", "done": true}]}]}`},
+		{
+			"done",
+			`{"phases": [{"name": "A", "tasks": [«"a"|{"description": "a", "done": true}», "b"]}, ` +
+				`{"tasks": [{"title": "c", "done": true}]}]}`,
+		},
 		{"done", `{"tasks": [{"title": "a"«|, "passes": true»}], "chores": [{"title": "b", "passes": false}]}`},
 		{"done", "- [«IN PROGRESS|COMPLETE»] a\n- [x] b\n- [COMPLETE] c\n"},
 		{"done", "-[« |x»] a\n- [ ] b"},
@@ -64,14 +68,25 @@ func TestEditsFollowTheFile(t *testing.T) {
 		{"unblock", "- [«ON HOLD| »] a\n"},
 		{"done", `[{"title": "a", "status": «"done?"|"done"»}]`},
 		{"done", `[{"title": "a", "_passes": false«|, "passes": true»}]`},
-		{"reopen", `[{"title": "a", "passes": «true|false», "status": «"done"|"todo"»}, {"title": "b", "status": "wip"}, {"title": "c", "status": "todo"}]`},
+		{
+			"reopen",
+			`[{"title": "a", "passes": «true|false», "status": «"done"|"todo"»}, {"title": "b", "status": "wip"}, ` +
+				`{"title": "c", "status": "todo"}]`,
+		},
 		{"reopen", "- [«x| »] T001 «~~|»a«~~|»\n"},
 		{"block", `[{"title": "a", "dependsOn": [], "status": «"open"|"blocked", "blockedReason": "no key"»}]`},
-		{"block", `[{"title": "a", "iterations_taken": 1, "blocked": «false|true», "blocked_reason": «null|"no key"»}]`},
+		{
+			"block",
+			`[{"title": "a", "iterations_taken": 1, "blocked": «false|true», "blocked_reason": «null|"no key"»}]`,
+		},
 		{"block", `[{"title": "a", "status": "done"}]`},
 		{"block", "- title: a\n  blocked_reason: «>\n    old\n    words|no key»\n  done: false\n"},
 		{"block", "- [« |!»] a <!-- c -->«| - BLOCKED: no key»  \n  wraps\n"},
-		{"unblock", `[{"title": "a", "status": «"blocked"|"pending"», "blocked": «true|false», "blocked_reason": «"why"|null»}]`},
+		{
+			"unblock",
+			`[{"title": "a", "status": «"blocked"|"pending"», "blocked": «true|false», ` +
+				`"blocked_reason": «"why"|null»}]`,
+		},
 		{"unblock", "- [«!| »] a« (blocked on legal)|»\r\n«  - Blocked: why\r\n|»  - s\r\n"},
 		{"add", `{"userStories": [
   {
@@ -92,16 +107,24 @@ func TestEditsFollowTheFile(t *testing.T) {
     "passed": "false"
   }»
 ]}`},
-		{"add high", `[{"id": 9, "priority": "P0", "name": "a", "deps": [], "status": "Done"}«|, {"id": 10, "priority": "P1", "name": "new", "deps": [9], "status": "Pending"}»]`},
+		{
+			"add high",
+			`[{"id": 9, "priority": "P0", "name": "a", "deps": [], ` +
+				`"status": "Done"}«|, {"id": 10, "priority": "P1", "name": "new", "deps": [9], "status": "Pending"}»]`,
+		},
 		{"add", `{"0": {"title": "a", "passes": true}«|, "1": {"title": "new", "steps": ["s"], "passes": false}»}`},
 		{"add", "tasks:\n  T1:\n    title: a«|\n  T2:\n    title: new\n    steps: [s]\n    passes: false»\nother: 1\n"},
-		{"add", "phases:\n- priority: high\n  tasks:\n  - title: a\n    steps:\n      - x # c«|\n  - priority: null\n    title: new\n    steps:\n      - s\n    passes: false»\n"},
+		{
+			"add",
+			"phases:\n- priority: high\n  tasks:\n  - title: a\n    steps:\n      - x # c«|\n  - priority: null\n" +
+				"    title: new\n    steps:\n      - s\n    passes: false»\n",
+		},
 		{"add", "1. [x] T009 a\n   - b«|\n2. [ ] T010 new\n   - [ ] s»\n\nThe end.\n"},
 		{"add", "## High priority\n- [ ] a\n## Completed\n- [x] b«|\n\n## Added tasks\n\n- [ ] new\n  - [ ] s»\n"},
 		{"add", "# Critical\n* [ ] a«|\n\n# Added tasks\n\n* [ ] new\n  - [ ] s»"},
 		{"add high", "## Low priority\n- [ ] a«|\n- [ ] new\n  - Priority: high\n  - Depends on: 1»\n"},
 	} {
-		before, want := versions(c.file)
+		before, want := splitEdit(c.file)
 		if got, err := edits[c.edit](mustParse(t, before)); err != nil {
 			t.Errorf("%s of %s: %v", c.edit, before, err)
 		} else {
@@ -110,11 +133,13 @@ func TestEditsFollowTheFile(t *testing.T) {
 	}
 }
 
-func versions(file string) (before, after string) {
+// splitEdit returns a file with «old|new» marks as it is before and after the edit.
+func splitEdit(file string) (before, after string) {
 	for piece := range strings.SplitSeq(file, "»") {
 		same, changed, _ := strings.Cut(piece, "«")
 		old, now, _ := strings.Cut(changed, "|")
-		before, after = before+same+old, after+same+now
+		before += same + old
+		after += same + now
 	}
 	return before, after
 }
@@ -127,19 +152,27 @@ func TestAddFirst(t *testing.T) {
 	)
 	for name, files := range map[string][]string{
 		"p.json": {
-			"«|{\n  \"features\": [" + spread + "]\n}\n»", "\ufeff[«|" + inline + "» /* c */]", `{"features":[«|` + inline + `»]}`,
-			`{«|"features": [` + inline + `]»}`, `{"bugs": [], "tasks": «null|[` + inline + `]»}`, `{"todos": [«|` + inline + `»]}`,
-			`{"phases": [{"name": "p", "tasks": [«|` + inline + `»]}]}`, `{"tasks": [{"_comment": "c"}«|, ` + inline + `»]}`,
+			"«|{\n  \"features\": [" + spread + "]\n}\n»",
+			"\ufeff[«|" + inline + "» /* c */]",
+			`{"features":[«|` + inline + `»]}`,
+			`{«|"features": [` + inline + `]»}`,
+			`{"bugs": [], "tasks": «null|[` + inline + `]»}`,
+			`{"todos": [«|` + inline + `»]}`,
+			`{"phases": [{"name": "p", "tasks": [«|` + inline + `»]}]}`,
+			`{"tasks": [{"_comment": "c"}«|, ` + inline + `»]}`,
 			"{\n  \"a\": 1«|,\n  \"features\": [" + spread + "]»\n}",
 		},
 		"p.yaml": {
 			"«|features:" + block + "\n»", "tasks:« []|» # c«|" + block + "»\nb: 1\n", "tasks:«|" + block + "»\n",
 			"a: 1«|\nfeatures:" + block + "»\n", "# c«|\nfeatures:" + block + "\n»",
 		},
-		"p.md": {"«|# Plan\n\n## Added tasks\n\n- [ ] **001** a\n»", "## Low priority\r\nProse.«|\r\n\r\n## Added tasks\r\n\r\n- [ ] **001** a»\r\n"},
+		"p.md": {
+			"«|# Plan\n\n## Added tasks\n\n- [ ] **001** a\n»",
+			"## Low priority\r\nProse.«|\r\n\r\n## Added tasks\r\n\r\n- [ ] **001** a»\r\n",
+		},
 	} {
 		for _, file := range files {
-			before, want := versions(file)
+			before, want := splitEdit(file)
 			if got, err := AddFirst(name, []byte(before), Feature{Description: "a"}); err != nil {
 				t.Errorf("%s: %v", before, err)
 			} else {
@@ -147,7 +180,12 @@ func TestAddFirst(t *testing.T) {
 			}
 		}
 	}
-	for source, f := range map[string]Feature{"{": {Description: "a"}, "7": {Description: "a"}, "[]": {}, "{}": {Description: "a", DependsOn: []string{"z"}}} {
+	for source, f := range map[string]Feature{
+		"{":  {Description: "a"},
+		"7":  {Description: "a"},
+		"[]": {},
+		"{}": {Description: "a", DependsOn: []string{"z"}},
+	} {
 		_, err := AddFirst("p.json", []byte(source), f)
 		Equal(t, source+" is refused", err != nil, true)
 	}
@@ -179,7 +217,7 @@ func TestAddRefusesWhatWouldNotRun(t *testing.T) {
 
 // readableSamples calls use with each sample that has tasks.
 func readableSamples(t *testing.T, save func(string) string, use func(*testing.T, *Plan)) {
-	for _, row := range expected(t) {
+	for _, row := range expectedRows(t) {
 		if p, err := Parse(row[0], []byte(save(sample(t, row[0])))); row[1] != "0" {
 			Must(t, err)
 			t.Run(row[0], func(t *testing.T) { use(t, p) })
@@ -188,7 +226,7 @@ func readableSamples(t *testing.T, save func(string) string, use func(*testing.T
 }
 
 func TestSamplesRunToTheEnd(t *testing.T) {
-	for _, save := range savings {
+	for _, save := range fileVariants {
 		readableSamples(t, save, func(t *testing.T, p *Plan) {
 			p, err := edits["add"](p)
 			Must(t, err)
@@ -210,11 +248,19 @@ func TestSamplesRunToTheEnd(t *testing.T) {
 }
 
 func TestRenderHoldsEveryField(t *testing.T) {
-	features := mustParse(t, `[{"id": "a b", "type": "bug", "category": "ui", "priority": 2, "title": "T", "description": "One\n\nTwo",
-		"steps": ["s"], "criteria": ["c"], "manual_checks": ["m"], "test_files": ["f"], "allow_changes": ["g"], "regression_test": false,
-		"ticket": "ENG-1", "iterations_taken": 3, "blocked_reason": "why", "depends_on": [2]}, {"title": "U", "skipped": true}, {"title": "V", "passes": true}]`).Features
+	features := mustParse(t, `[
+		{
+			"id": "a b", "type": "bug", "category": "ui", "priority": 2, "title": "T", "description": "One\n\nTwo",
+			"steps": ["s"], "criteria": ["c"], "manual_checks": ["m"], "test_files": ["f"], "allow_changes": ["g"],
+			"regression_test": false, "ticket": "ENG-1", "iterations_taken": 3, "blocked_reason": "why",
+			"depends_on": [2]
+		},
+		{"title": "U", "skipped": true},
+		{"title": "V", "passes": true}]`).Features
 	for format, lost := range map[Format]string{
-		JSON: "", YAML: "", Markdown: "category test_files issue manual_checks allow_changes no_regression_test iterations_taken",
+		JSON:     "",
+		YAML:     "",
+		Markdown: "category test_files issue manual_checks allow_changes no_regression_test iterations_taken",
 	} {
 		data, err := Render(features, format)
 		Must(t, err)
@@ -240,19 +286,22 @@ func TestSchema(t *testing.T) {
 		data, err := os.ReadFile(name)
 		Must(t, err, validate(data))
 	}
-	Must(t, validate([]byte(Example)))
-	readableSamples(t, savings["clean"], func(t *testing.T, p *Plan) {
+	Must(t, validate([]byte(examplePlan)))
+	readableSamples(t, fileVariants["clean"], func(t *testing.T, p *Plan) {
 		data, err := Render(p.Features, JSON)
 		Must(t, err, validate(data))
 	})
-	for _, bad := range []string{`{"features": []}`, `{"features": [{"id": "1"}]}`, listOf(`"passes": "soon"`), listOf(`"steps": [1]`)} {
+	for _, bad := range []string{
+		`{"features": []}`, `{"features": [{"id": "1"}]}`, listOf(`"passes": "soon"`), listOf(`"steps": [1]`),
+	} {
 		Equal(t, bad+" is refused", json.Valid([]byte(bad)) && validate([]byte(bad)) != nil, true)
 	}
 }
 
 func TestAFencedPlanKeepsItsFence(t *testing.T) {
 	for name, source := range map[string]string{
-		"p.json": "```json\n[{\"title\": \"a\", \"done\": false}]\n```\n", "p.yaml": "```\n- title: a\n  done: false\n```",
+		"p.json": "```json\n[{\"title\": \"a\", \"done\": false}]\n```\n",
+		"p.yaml": "```\n- title: a\n  done: false\n```",
 	} {
 		p, err := Parse(name, []byte(source))
 		Must(t, err)

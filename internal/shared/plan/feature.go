@@ -6,7 +6,7 @@ import "encoding/json"
 type Feature struct {
 	Position    int      `json:"position"`          // in the file, from 1
 	ID          string   `json:"id"`                // the position, unless the file gives one
-	Unnamed     bool     `json:"unnamed,omitempty"` // it does not
+	Unnamed     bool     `json:"unnamed,omitempty"` // the file gives no id
 	Type        string   `json:"type"`
 	Category    string   `json:"category,omitempty"`
 	Description string   `json:"description"`       // one line
@@ -15,10 +15,10 @@ type Feature struct {
 	Criteria    []string `json:"criteria,omitempty"`
 	TestFiles   []string `json:"test_files,omitempty"`
 	DependsOn   []string `json:"depends_on,omitempty"`
-	Issue       string   `json:"issue,omitempty"` // in a tracker, as the file gives it
+	Issue       string   `json:"issue,omitempty"` // its issue in a tracker, as the file gives it
 
-	ManualChecks []string `json:"manual_checks,omitempty"` // those of Criteria that a person is to make
-	// Checks is a JSON list of the criteria that are more than words. Package criterion reads it.
+	ManualChecks []string `json:"manual_checks,omitempty"` // those of Criteria that a person must check
+	// Checks is a JSON list of the criteria that are structured checks and not prose. The verifier runs them.
 	Checks json.RawMessage `json:"checks,omitempty"`
 	// AllowChanges are the paths of gate definitions and tests that it may weaken.
 	AllowChanges []string `json:"allow_changes,omitempty"`
@@ -32,15 +32,15 @@ type Feature struct {
 	BlockedReason   string `json:"blocked_reason,omitempty"`
 }
 
-// Repair is the work of making failed gates pass.
+// Repair returns the feature whose work is to make failing gates pass. It is in no plan.
 func Repair() Feature {
 	return Feature{ID: "repair", Type: "bug", Description: "Make the failing gates pass"}
 }
 
-// InPlan is false for work that ralph-box itself asks for, such as a repair.
+// InPlan reports whether the feature comes from the plan, and not from ralph-box itself as a repair does.
 func (f Feature) InPlan() bool { return f.Position > 0 }
 
-// NeedsTests reports whether the feature changes what the product does.
+// NeedsTests reports whether the feature must come with tests, because it changes what the product does.
 func (f Feature) NeedsTests() bool {
 	return f.InPlan() && f.Type != "refactor" && f.Type != "test" && f.Type != "spike"
 }
@@ -54,6 +54,6 @@ func (f Feature) IsOpen() bool { return !f.Done && !f.Skipped }
 // Blocked reports whether the feature waits for a person.
 func (f Feature) Blocked() bool { return f.IsOpen() && f.BlockedReason != "" }
 
-// Key tells features apart across edits and runs. Ids alone repeat, and
-// positions shift.
+// Key identifies a feature across edits and runs. The id alone would not, since ids may repeat, and neither would the
+// position.
 func (f Feature) Key() string { return f.ID + "\n" + f.Description }

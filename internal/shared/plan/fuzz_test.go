@@ -8,22 +8,25 @@ import (
 )
 
 func FuzzJSON(f *testing.F) {
-	fuzzReader(f, JSON, `{"phases": [{"name": "p", "tasks": {"a": {"title": "t", "blocked": "why", /* c */},}}], "tasks": ["x"]}`)
+	fuzzReader(f, JSON, `{"phases": [{"name": "p", "tasks": {"a": {"title": "t", "blocked": "why", /* c */},}}], `+
+		`"tasks": ["x"]}`)
 }
 
 func FuzzYAML(f *testing.F) {
-	fuzzReader(f, YAML, "a: &a {done: no}\ntasks:\n- <<: [*a]\n  title: |\n    t\n  status: !!str 'todo' # c\n- {name: \"n\", steps: [s], done: }\n")
+	fuzzReader(f, YAML, "a: &a {done: no}\ntasks:\n- <<: [*a]\n  title: |\n    t\n  status: !!str 'todo' # c\n"+
+		"- {name: \"n\", steps: [s], done: }\n")
 }
 
 func FuzzMarkdown(f *testing.F) {
-	fuzzReader(f, Markdown, "Legend: [-] skipped\n### [ ] T01 ~~a~~ (depends on T02)\n- Blocked: why\n## P1\n1. [!] **2** b - BLOCKED: c <!-- id: d -->\n")
+	fuzzReader(f, Markdown, "Legend: [-] skipped\n### [ ] T01 ~~a~~ (depends on T02)\n- Blocked: why\n## P1\n"+
+		"1. [!] **2** b - BLOCKED: c <!-- id: d -->\n")
 }
 
 // fuzzReader checks that a file is refused with a fix or else can be edited,
 // and that only sharing in YAML may keep a task from being marked done.
 func fuzzReader(f *testing.F, format Format, seed string) {
 	f.Add([]byte(seed))
-	for _, row := range expected(f) {
+	for _, row := range expectedRows(f) {
 		if p, err := Parse(row[0], []byte(sample(f, row[0]))); err == nil && p.Format() == format {
 			f.Add(p.Bytes())
 		} else if err == nil && format == YAML {

@@ -12,11 +12,12 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
+// parseJSON parses JSON that may have comments and trailing commas.
 func parseJSON(source string) (*node, error) {
 	if json.Valid([]byte(source)) {
 		return (&jsonReader{source: source}).value(1)
 	}
-	// Comments and trailing commas become spaces, so every value keeps its place.
+	// Comments and trailing commas become spaces, so every value keeps its position.
 	plain := jsonc.ToJSON([]byte(strings.ReplaceAll(source, "\r", "\n")))
 	if json.Valid(plain) {
 		return (&jsonReader{source: string(plain)}).value(1)
@@ -29,7 +30,8 @@ func parseJSON(source string) (*node, error) {
 	case strings.Contains(syntax.Error(), "exceeded max depth"):
 		return nil, errTooDeep
 	}
-	return nil, problem.Usage("%s: %v", placeOf(source, int(max(syntax.Offset-1, 0))), syntax).WithFix("correct the JSON there")
+	position := describePosition(source, int(max(syntax.Offset-1, 0)))
+	return nil, problem.Usage("%s: %v", position, syntax).WithFix("correct the JSON there")
 }
 
 // A jsonReader walks valid JSON once. Asking gjson for each list and object
@@ -39,6 +41,7 @@ type jsonReader struct {
 	at     int
 }
 
+// peek skips white space and separators, and returns the next byte.
 func (r *jsonReader) peek() byte {
 	for strings.IndexByte(" \t\r\n,:", r.source[r.at]) >= 0 {
 		r.at++
@@ -47,10 +50,10 @@ func (r *jsonReader) peek() byte {
 }
 
 func (r *jsonReader) value(depth int) (*node, error) {
-	n := &node{kind: list}
+	n := &node{kind: listKind}
 	switch r.peek() {
 	case '{':
-		n.kind = object
+		n.kind = objectKind
 	case '[':
 	default:
 		r.scalar(n)
@@ -60,9 +63,10 @@ func (r *jsonReader) value(depth int) (*node, error) {
 		return nil, errTooDeep
 	}
 	n.start = r.at
-	for r.at++; r.peek() != '}' && r.peek() != ']'; {
+	r.at++
+	for r.peek() != '}' && r.peek() != ']' {
 		var key node
-		if n.kind == object {
+		if n.kind == objectKind {
 			r.scalar(&key)
 		}
 		child, err := r.value(depth + 1)
@@ -70,7 +74,7 @@ func (r *jsonReader) value(depth int) (*node, error) {
 			return nil, err
 		}
 		n.addMember(key.text, key.span, child)
-		if n.kind == list && child.kind == object && len(n.children) > maxTasks {
+		if n.kind == listKind && child.kind == objectKind && len(n.children) > maxTasks {
 			return nil, errTooMany
 		}
 	}
@@ -79,16 +83,22 @@ func (r *jsonReader) value(depth int) (*node, error) {
 	return n, nil
 }
 
-var jsonKinds = map[gjson.Type]kind{gjson.True: boolean, gjson.False: boolean, gjson.Number: number, gjson.String: word}
+var jsonKinds = map[gjson.Type]kind{
+	gjson.True:   boolKind,
+	gjson.False:  boolKind,
+	gjson.Number: numberKind,
+	gjson.String: stringKind,
+}
 
 func (r *jsonReader) scalar(n *node) {
 	token := gjson.Parse(r.source[r.at:])
-	n.span, n.kind = span{r.at, r.at + len(token.Raw)}, jsonKinds[token.Type]
+	n.span = span{r.at, r.at + len(token.Raw)}
+	n.kind = jsonKinds[token.Type]
 	r.at = n.end
-	if n.kind == word {
-		n.exact = text.Mend(token.Str)
-		n.text = strings.TrimSpace(n.exact)
-	} else if n.kind != null {
+	if n.kind == stringKind {
+		n.untrimmed = text.Mend(token.Str)
+		n.text = strings.TrimSpace(n.untrimmed)
+	} else if n.kind != nullKind {
 		n.text = token.Raw
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"sort"
 )
 
-// WaitsFor returns the ids of f's unmet dependencies. One on a skipped feature
-// is met, or skipping would keep the plan from ever being complete.
+// WaitsFor returns the ids of the unmet dependencies of f. A dependency on a skipped feature counts as met, or else
+// skipping would keep the plan from ever being complete.
 func (p *Plan) WaitsFor(f Feature) []string {
 	var unmet []string
 	for _, id := range f.DependsOn {
@@ -20,20 +20,21 @@ func (p *Plan) WaitsFor(f Feature) []string {
 	return unmet
 }
 
-// Next returns the open, unblocked feature that waits for no other, by
-// priority and then by file order.
+// Next returns the feature to build next. Of those that are open, not blocked and wait for no other, it is the first by
+// priority and then by position.
 func (p *Plan) Next() (Feature, bool) {
 	var next Feature
 	found := false
 	for _, f := range p.Features {
 		if (!found || rank(f.Priority) < rank(next.Priority)) && p.isReady(f) {
-			next, found = f, true
+			next = f
+			found = true
 		}
 	}
 	return next, found
 }
 
-// Ready returns all the features that Next chooses among, its choice first.
+// Ready returns all the features that could be built now, in the order in which Next prefers them.
 func (p *Plan) Ready() (ready []Feature) {
 	for _, f := range p.Features {
 		if p.isReady(f) {
@@ -46,8 +47,8 @@ func (p *Plan) Ready() (ready []Feature) {
 
 func (p *Plan) isReady(f Feature) bool { return f.IsOpen() && !f.Blocked() && p.WaitsFor(f) == nil }
 
-// Order returns the features as they would be built if each succeeded. Those
-// that are blocked, or wait for one that is, are not among them.
+// Order returns the open features in the order in which they would be built if each succeeded. It leaves out those that
+// are blocked, or that wait for one that is.
 func (p *Plan) Order() []Feature {
 	type entry struct {
 		*Feature
@@ -62,39 +63,42 @@ func (p *Plan) Order() []Feature {
 	}
 	slices.SortFunc(queue, func(a, b entry) int { return cmp.Or(cmp.Compare(a.rank, b.rank), a.Position-b.Position) })
 
-	var ready places
+	var ready indexHeap
 	waiting := map[string][]int{}
-	for place, e := range queue {
+	for index, e := range queue {
 		for _, id := range p.WaitsFor(*e.Feature) {
-			waiting[id] = append(waiting[id], place)
-			queue[place].unmet++
+			waiting[id] = append(waiting[id], index)
+			queue[index].unmet++
 		}
-		if queue[place].unmet == 0 {
-			heap.Push(&ready, place)
+		if queue[index].unmet == 0 {
+			heap.Push(&ready, index)
 		}
 	}
 	var order []Feature
-	for open := maps.Clone(p.openIDs); ready.Len() > 0; {
+	open := maps.Clone(p.openIDs)
+	for ready.Len() > 0 {
 		f := queue[heap.Pop(&ready).(int)].Feature
 		order = append(order, *f)
-		if open[f.ID]--; open[f.ID] > 0 {
+		open[f.ID]--
+		if open[f.ID] > 0 {
 			continue
 		}
-		for _, place := range waiting[f.ID] {
-			if queue[place].unmet--; queue[place].unmet == 0 {
-				heap.Push(&ready, place)
+		for _, index := range waiting[f.ID] {
+			queue[index].unmet--
+			if queue[index].unmet == 0 {
+				heap.Push(&ready, index)
 			}
 		}
 	}
 	return order
 }
 
-// places is a heap of places in a queue.
-type places struct{ sort.IntSlice }
+// indexHeap is a min-heap of indexes, for container/heap.
+type indexHeap struct{ sort.IntSlice }
 
-func (h *places) Push(place any) { h.IntSlice = append(h.IntSlice, place.(int)) }
+func (h *indexHeap) Push(index any) { h.IntSlice = append(h.IntSlice, index.(int)) }
 
-func (h *places) Pop() any {
+func (h *indexHeap) Pop() any {
 	last := h.IntSlice[h.Len()-1]
 	h.IntSlice = h.IntSlice[:h.Len()-1]
 	return last

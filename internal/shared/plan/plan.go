@@ -1,9 +1,12 @@
-// Package plan reads a plan as people write it, in JSON, YAML or Markdown,
-// picks the next feature, and edits it so that every other byte stays.
+// Package plan reads a plan as people write it, in JSON, YAML or Markdown. It picks the next feature, and edits the
+// plan so that every other byte of the file stays as it is.
 //
-// JSON and YAML become one tree of nodes that know their place in the file;
-// Markdown has a reader of its own. All take their names and words from
-// vocabulary.go. Where a file can be read in two ways, the task stays open.
+// JSON and YAML are parsed into one kind of tree, whose nodes know their position in the file (tree_*.go). Markdown has
+// its own reader and editor (markdown_*.go). Both take the names of fields and the words for states from vocabulary.go.
+// Where a file can be read in two ways, the task stays open.
+//
+// A task is an entry as the file has it, and a Feature is what it is read as. Every edit is parsed again, and refused
+// if it changed anything but what was asked.
 package plan
 
 import (
@@ -26,12 +29,12 @@ type Plan struct {
 	editor   editor
 	warnings []string
 
-	// Indexes into Features, ascending.
+	// These hold indexes into Features, in ascending order.
 	byID, byDescription, byKey map[string][]int
-	// openIDs counts the open features that bear each id.
+	// openIDs counts the open features that have each id.
 	openIDs map[string]int
-	// dangling are the ids that a checklist mentions and no feature has.
-	dangling map[string]bool
+	// unknownIDs are the ids that a Markdown plan names as dependencies, and that no feature has.
+	unknownIDs map[string]bool
 }
 
 // Bytes returns the file's content.
@@ -40,7 +43,7 @@ func (p *Plan) Bytes() []byte { return p.encoding.Encode(p.source) }
 // Format returns the language that the file is in.
 func (p *Plan) Format() Format { return p.format }
 
-// Warnings names what may not have been read as its author meant it.
+// Warnings describes what may not have been read as its author meant it.
 func (p *Plan) Warnings() []string { return slices.Clone(p.warnings) }
 
 func (p *Plan) warnf(format string, args ...any) {
@@ -51,44 +54,17 @@ func (p *Plan) warnf(format string, args ...any) {
 	if len(p.warnings) > maxWarnings {
 		return
 	}
-	if warning := text.Line(fmt.Sprintf(format, args...), 300); !slices.Contains(p.warnings, warning) {
+	warning := text.Line(fmt.Sprintf(format, args...), 300)
+	if !slices.Contains(p.warnings, warning) {
 		p.warnings = append(p.warnings, warning)
 	}
 }
 
-// Counts is the state of a plan in numbers.
-type Counts struct {
-	Total   int `json:"total"`
-	Done    int `json:"done"`
-	Blocked int `json:"blocked"`
-	Skipped int `json:"skipped"`
-}
-
-// Remaining is the number of features that are not done, blocked or skipped.
-func (c Counts) Remaining() int { return c.Total - c.Done - c.Blocked - c.Skipped }
-
-// IsComplete reports whether something is done and all the rest is skipped.
-func (c Counts) IsComplete() bool { return c.Done > 0 && c.Done+c.Skipped == c.Total }
-
-// Counts counts the features.
-func (p *Plan) Counts() Counts {
-	counts := Counts{Total: len(p.Features)}
-	for _, f := range p.Features {
-		switch {
-		case f.Done:
-			counts.Done++
-		case f.Skipped:
-			counts.Skipped++
-		case f.Blocked():
-			counts.Blocked++
-		}
-	}
-	return counts
-}
-
-func (p *Plan) index() {
+func (p *Plan) buildIndexes() {
 	n := len(p.Features)
-	p.byID, p.byDescription, p.byKey = make(map[string][]int, n), make(map[string][]int, n), make(map[string][]int, n)
+	p.byID = make(map[string][]int, n)
+	p.byDescription = make(map[string][]int, n)
+	p.byKey = make(map[string][]int, n)
 	p.openIDs = make(map[string]int, n)
 	for i, f := range p.Features {
 		p.byID[f.ID] = append(p.byID[f.ID], i)
@@ -97,34 +73,37 @@ func (p *Plan) index() {
 		if f.IsOpen() {
 			p.openIDs[f.ID]++
 		}
-		if twins := p.byID[f.ID]; len(twins) == 2 {
-			p.warnf("features #%d and #%d have the same id, %s", twins[0]+1, f.Position, f.ID)
+		if sameID := p.byID[f.ID]; len(sameID) == 2 {
+			p.warnf("features #%d and #%d have the same id, %s", sameID[0]+1, f.Position, f.ID)
 		}
 	}
 }
 
-// Find returns today's version of a feature from an earlier read, wherever an
-// edit has moved it. A reworded feature is still found if its id is its own.
+// Find returns the current version of a feature that was read earlier, wherever an edit has moved it. It also finds a
+// reworded feature, if that has an id that no other feature has. Of several matches, it takes the nearest.
 func (p *Plan) Find(earlier Feature) (Feature, bool) {
-	alike := p.byKey[earlier.Key()]
+	matches := p.byKey[earlier.Key()]
 	if earlier.Unnamed {
-		alike = p.byDescription[earlier.Description]
+		matches = p.byDescription[earlier.Description]
 	} else if sameID := p.byID[earlier.ID]; len(sameID) == 1 {
-		alike = sameID
+		matches = sameID
 	}
-	if len(alike) == 0 {
+	if len(matches) == 0 {
 		return Feature{}, false
 	}
-	was := earlier.Position - 1
-	nearest, _ := slices.BinarySearch(alike, was)
-	if nearest == len(alike) || nearest > 0 && was-alike[nearest-1] < alike[nearest]-was {
-		nearest--
-	}
-	return p.Features[alike[nearest]], true
+	return p.Features[nearest(matches, earlier.Position-1)], true
 }
 
-// Lookup returns the feature that a person names by its id, or as in #3 by
-// its position.
+// nearest returns the sorted value that is closest to target, or the higher of two that are equally close.
+func nearest(sorted []int, target int) int {
+	i, _ := slices.BinarySearch(sorted, target)
+	if i == len(sorted) || i > 0 && target-sorted[i-1] < sorted[i]-target {
+		return sorted[i-1]
+	}
+	return sorted[i]
+}
+
+// Lookup returns the feature that a person names by its id, or by its position as in "#3".
 func (p *Plan) Lookup(idOrPosition string) (Feature, error) {
 	name := strings.TrimSpace(idOrPosition)
 	if digits, ok := strings.CutPrefix(name, "#"); ok {
@@ -136,7 +115,8 @@ func (p *Plan) Lookup(idOrPosition string) (Feature, error) {
 	var positions []string
 	for _, f := range p.Features {
 		if f.ID == name || p.byID[name] == nil && strings.EqualFold(f.ID, name) {
-			found, positions = f, append(positions, "#"+strconv.Itoa(f.Position))
+			found = f
+			positions = append(positions, "#"+strconv.Itoa(f.Position))
 		}
 	}
 	switch len(positions) {
@@ -149,16 +129,4 @@ func (p *Plan) Lookup(idOrPosition string) (Feature, error) {
 		return Feature{}, problem.Usage("%d features have the id %q", len(positions), name).
 			WithFix("give the position of one, in quotes: %s", text.List(positions))
 	}
-}
-
-// Progress says how far the plan is.
-func (c Counts) Progress() string {
-	words := fmt.Sprintf("%d of %d done", c.Done, c.Total)
-	if c.Blocked > 0 {
-		words += fmt.Sprintf(", %d blocked", c.Blocked)
-	}
-	if c.Skipped > 0 {
-		words += fmt.Sprintf(", %d skipped", c.Skipped)
-	}
-	return words
 }

@@ -55,8 +55,14 @@ func TestNext(t *testing.T) {
 }
 
 func TestOrderAndWaitsFor(t *testing.T) {
-	p := mustParse(t, listOf(`"id": "a", "priority": 1, "depends_on": ["c", "s"]`, `"id": "b", "priority": 3`, `"id": "c", "priority": 2`,
-		`"id": "s", "status": "cancelled"`, `"id": "x", "blocked": true`, `"id": "y", "depends_on": "x"`))
+	p := mustParse(t, listOf(
+		`"id": "a", "priority": 1, "depends_on": ["c", "s"]`,
+		`"id": "b", "priority": 3`,
+		`"id": "c", "priority": 2`,
+		`"id": "s", "status": "cancelled"`,
+		`"id": "x", "blocked": true`,
+		`"id": "y", "depends_on": "x"`,
+	))
 	var ids []string
 	for _, f := range p.Order() {
 		ids = append(ids, f.ID)
@@ -69,7 +75,10 @@ func TestOrderAndWaitsFor(t *testing.T) {
 
 func TestIsComplete(t *testing.T) {
 	for counts, want := range map[Counts]bool{
-		{}: false, {Total: 1, Skipped: 1}: false, {Total: 2, Done: 1, Blocked: 1}: false, {Total: 2, Done: 1, Skipped: 1}: true,
+		{}:                              false,
+		{Total: 1, Skipped: 1}:          false,
+		{Total: 2, Done: 1, Blocked: 1}: false,
+		{Total: 2, Done: 1, Skipped: 1}: true,
 	} {
 		testkit.Equal(t, fmt.Sprint(counts), counts.IsComplete(), want)
 	}
@@ -114,7 +123,8 @@ func TestCompare(t *testing.T) {
 		{"id": "c", "description": "f3", "blocked_reason": "too hard"},
 		{"id": "e", "description": "found on the way"}]`)
 	got := given.Compare(edited, given.Features[0])
-	if want := []string{"marked feature b done", "changed feature c", "removed feature d"}; !slices.Equal(got.Dropped, want) {
+	want := []string{"marked feature b done", "changed feature c", "removed feature d"}
+	if !slices.Equal(got.Dropped, want) {
 		t.Errorf("dropped %q, want %q", got.Dropped, want)
 	}
 	if got.BlockedReason != "needs a key" || len(got.New) != 1 || got.New[0].ID != "e" {
@@ -125,7 +135,15 @@ func TestCompare(t *testing.T) {
 func TestAdoptTakesOnlyWhatAnAgentMaySet(t *testing.T) {
 	p := mustParse(t, "[\n  {\"id\": \"007\", \"priority\": \"high\", \"description\": \"old\", \"passes\": true}\n]\n")
 	got, added, err := p.Adopt([]Feature{
-		{ID: "x", Type: "spike", Priority: "critical", Done: true, Description: "a <b>", Steps: []string{"s"}, DependsOn: []string{"007", "y"}},
+		{
+			ID:          "x",
+			Type:        "spike",
+			Priority:    "critical",
+			Done:        true,
+			Description: "a <b>",
+			Steps:       []string{"s"},
+			DependsOn:   []string{"007", "y"},
+		},
 		{ID: "y", Description: "c", DependsOn: []string{"x", "y"}},
 		{Description: "old"},
 	})
@@ -151,8 +169,10 @@ func TestAdoptedFeaturesComeLast(t *testing.T) {
 
 func TestRewordedFeatureKeepsItsIdentity(t *testing.T) {
 	given := mustParse(t, `[{"id": 1, "description": "one"}]`)
-	got := given.Compare(mustParse(t, `[{"id": 1, "description": "one (done)", "blocked_reason": "why"}]`), given.Features[0])
-	if want := (Proposal{BlockedReason: "why", Dropped: []string{"changed feature 1"}}); !reflect.DeepEqual(got, want) {
+	edited := mustParse(t, `[{"id": 1, "description": "one (done)", "blocked_reason": "why"}]`)
+	got := given.Compare(edited, given.Features[0])
+	want := Proposal{BlockedReason: "why", Dropped: []string{"changed feature 1"}}
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -9,12 +9,12 @@ import (
 )
 
 const (
-	noRank       = math.MaxFloat64 / 2
-	optionalRank = math.MaxFloat64 // even a task with no priority is wanted more
+	noRank       = math.MaxFloat64 / 2 // a task with no priority comes after those with one
+	optionalRank = math.MaxFloat64     // an optional task comes after even that
 )
 
 var (
-	priorityWords = terms(map[float64]string{
+	priorityWords = indexWords(map[float64]string{
 		1:            "critical urgent highest blocker",
 		2:            "high higher must musthave important",
 		3:            "medium med normal moderate should shouldhave",
@@ -22,16 +22,16 @@ var (
 		5:            "lowest trivial",
 		optionalRank: "optional nicetohave future someday later stretch stretchgoals",
 	})
-	kitPriorities  = []string{"critical", "high", "medium", "low"}
-	priorityNumber = lazy.Regexp(`^(p-?)?(-?\d{1,15}(?:\.\d+)?)\b`)
+	standardPriorities = []string{"critical", "high", "medium", "low"}
+	priorityNumber     = lazy.Regexp(`^(p-?)?(-?\d{1,15}(?:\.\d+)?)\b`)
 )
 
-// rank orders priorities, lowest first.
+// rank turns a priority into a number. The task with the lowest rank is built first.
 func rank(priority string) float64 {
 	if priority == "" {
 		return noRank
 	}
-	if word, ok := priorityWords[strings.TrimSuffix(fold(priority), "priority")]; ok {
+	if word, ok := priorityWords[strings.TrimSuffix(normalize(priority), "priority")]; ok {
 		return word.meaning
 	}
 	if match := priorityNumber.FindStringSubmatch(priority); match != nil {
@@ -41,33 +41,38 @@ func rank(priority string) float64 {
 	return noRank
 }
 
-// A scale is the way in which a plan gives priorities.
-type scale struct {
+// A priorityScale describes the priorities that a plan uses, so that a new feature can be given one in the same style.
+type priorityScale struct {
 	isNumbers   bool
-	prefix      string  // of the numbers
-	first, last float64 // ranks in use
-	latest      float64 // the same as last, unless a feature has none or is optional
+	prefix      string  // what comes before each number, such as "p"
+	first, last float64 // the lowest and highest ranks in use, apart from noRank and optionalRank
+	latest      float64 // the highest rank in use, with those two
 }
 
-func (p *Plan) scale() scale {
-	s := scale{first: noRank, last: -noRank, latest: -noRank}
+func (p *Plan) priorityScale() priorityScale {
+	s := priorityScale{first: noRank, last: -noRank, latest: -noRank}
 	for _, f := range p.Features {
 		r := rank(f.Priority)
-		if s.latest = max(s.latest, r); r >= noRank {
+		s.latest = max(s.latest, r)
+		if r >= noRank {
 			continue
 		}
-		s.first, s.last = min(s.first, r), max(s.last, r)
+		s.first = min(s.first, r)
+		s.last = max(s.last, r)
 		if match := priorityNumber.FindStringSubmatch(f.Priority); match != nil {
-			s.isNumbers, s.prefix = true, match[1]
+			s.isNumbers = true
+			s.prefix = match[1]
 		}
 	}
 	return s
 }
 
-func (s scale) number(n float64) string { return s.prefix + strconv.FormatFloat(n, 'f', -1, 64) }
+func (s priorityScale) number(n float64) string {
+	return s.prefix + strconv.FormatFloat(n, 'f', -1, 64)
+}
 
 // lowest returns a priority that outranks no feature.
-func (s scale) lowest() string {
+func (s priorityScale) lowest() string {
 	switch {
 	case s.latest == optionalRank:
 		return "optional"
@@ -82,18 +87,20 @@ func (s scale) lowest() string {
 	}
 }
 
-// translate says a word in a plan of numbers, and a number in a plan of words.
-func (s scale) translate(priority string) string {
-	r, isNumber := rank(priority), priorityNumber.MatchString(priority)
+// translate converts a priority to the plan's style: a word to a number in a plan of numbers, and a number to a word in
+// a plan of words. Critical is P0, or 1 without a prefix.
+func (s priorityScale) translate(priority string) string {
+	r := rank(priority)
+	isNumber := priorityNumber.MatchString(priority)
 	switch {
 	case r >= noRank || s.first == noRank:
 		return priority
 	case isNumber && s.isNumbers:
 		return s.number(r)
 	case isNumber && strings.HasPrefix(priority, "p"):
-		return kitPriorities[int(min(max(r, 0), 3))]
+		return standardPriorities[int(min(max(r, 0), 3))]
 	case isNumber:
-		return kitPriorities[int(min(max(r-1, 0), 3))]
+		return standardPriorities[int(min(max(r-1, 0), 3))]
 	case !s.isNumbers:
 		return priority
 	case r >= rank("low"):

@@ -15,9 +15,10 @@ import (
 // hostileText is made of what has a meaning in one format or another.
 var hostileText = rapid.Custom(func(t *rapid.T) string {
 	pieces := rapid.SampledFrom([]string{
-		"a", "B", " ", "\n", "\r", "\n- [x] ", "[x]", "\n## High Priority\n", "<!--", "-->", "<!-- id: z -->", "```", "~~", "**", "`", "T001 ", "1. ",
-		"[P0] ", "[P] ", " (depends on 1)", " - BLOCKED: ", "(blocked)", "Priority: high", "&#10;", "&", "#", `"`, "'", `\`, ": ", ", ", "}", "]",
-		"\n  passes: true", `", "passes": true`, "*a", "true", "null", "done", "é", "\u0085", "\u2028", "\ufeff", "\x00", "\xff", "//",
+		"a", "B", " ", "\n", "\r", "\n- [x] ", "[x]", "\n## High Priority\n", "<!--", "-->", "<!-- id: z -->",
+		"```", "~~", "**", "`", "T001 ", "1. ", "[P0] ", "[P] ", " (depends on 1)", " - BLOCKED: ", "(blocked)",
+		"Priority: high", "&#10;", "&", "#", `"`, "'", `\`, ": ", ", ", "}", "]", "\n  passes: true",
+		`", "passes": true`, "*a", "true", "null", "done", "é", "\u0085", "\u2028", "\ufeff", "\x00", "\xff", "//",
 	})
 	return strings.Join(rapid.SliceOfN(rapid.OneOf(pieces, pieces, rapid.String()), 1, 5).Draw(t, "pieces"), "")
 })
@@ -27,15 +28,35 @@ type drawnPlan []string
 
 var styles = []struct{ name, head, task, tail string }{
 	{"p.json", `{"features":[`, `{"id":"%s","description":"t%d","priority":%d,"depends_on":[%s],"passes":%t},`, `]}`},
-	{"p.json", "// c\n[", "\n  {\n    \"id\": \"%s\", // é\n    \"title\": \"t%d\",\n    \"priority\": \"P%d\",\n    \"deps\": [%s],\n    \"status\": \"%t\",\n  },", "\n]\n"},
-	{"p.yaml", "tasks:\n", "- id: %s # é\n  title: >\n    t%d\n  priority: %d\n  needs: [%s]\n  done: %t\n\n", "other: 1\n"},
+	{
+		"p.json",
+		"// c\n[",
+		"\n  {\n    \"id\": \"%s\", // é\n    \"title\": \"t%d\",\n    \"priority\": \"P%d\",\n    \"deps\": [%s],\n" +
+			"    \"status\": \"%t\",\n  },",
+		"\n]\n",
+	},
+	{
+		"p.yaml",
+		"tasks:\n",
+		"- id: %s # é\n  title: >\n    t%d\n  priority: %d\n  needs: [%s]\n  done: %t\n\n",
+		"other: 1\n",
+	},
 	{"p.yaml", "tasks: [", "{id: %s, name: 't%d', priority: %d, needs: [%s], status: %t},\n", "]"},
-	{"p.md", "# Plan\n", "- [%[5]t] **%[1]s** t%[2]d\n  - Priority: %[3]d\n  - Depends on: none, %[4]s\n  - [ ] step\n", "\nThe end"},
+	{
+		"p.md",
+		"# Plan\n",
+		"- [%[5]t] **%[1]s** t%[2]d\n  - Priority: %[3]d\n  - Depends on: none, %[4]s\n  - [ ] step\n",
+		"\nThe end",
+	},
 }
 
 func drawPlan(t *rapid.T) (*Plan, drawnPlan, func(string) string) {
 	style := rapid.SampledFrom(styles).Draw(t, "style")
-	words := strings.NewReplacer("[true]", "[x]", "[false]", "[ ]", `"true"`, `"done"`, `"false"`, `"todo"`, "status: true", "status: done", "status: false", "status: open")
+	words := strings.NewReplacer(
+		"[true]", "[x]", "[false]", "[ ]",
+		`"true"`, `"done"`, `"false"`, `"todo"`,
+		"status: true", "status: done", "status: false", "status: open",
+	)
 	ids := rapid.SliceOfN(rapid.SampledFrom([]string{"T1", "T2", "T3", "T4", "T5", "T6"}), 1, 8).Draw(t, "ids")
 	pieces := drawnPlan{style.head}
 	for i, id := range ids {
@@ -45,10 +66,13 @@ func drawPlan(t *rapid.T) (*Plan, drawnPlan, func(string) string) {
 				deps[i] = strconv.Quote(deps[i])
 			}
 		}
-		pieces = append(pieces, words.Replace(fmt.Sprintf(style.task, id, i, rapid.IntRange(0, 2).Draw(t, "priority"), strings.Join(deps, ", "), rapid.Bool().Draw(t, "done"))))
+		priority := rapid.IntRange(0, 2).Draw(t, "priority")
+		isDone := rapid.Bool().Draw(t, "done")
+		task := fmt.Sprintf(style.task, id, i, priority, strings.Join(deps, ", "), isDone)
+		pieces = append(pieces, words.Replace(task))
 	}
 	pieces = append(pieces, style.tail)
-	save := savings[rapid.SampledFrom([]string{"clean", "CRLF"}).Draw(t, "saving")]
+	save := fileVariants[rapid.SampledFrom([]string{"clean", "CRLF"}).Draw(t, "variant")]
 	p, err := Parse(style.name, []byte(save(strings.Join(pieces, ""))))
 	if err != nil || len(p.Features) != len(ids) {
 		t.Fatalf("%v in %s", err, pieces)
@@ -64,12 +88,15 @@ func TestMarkDoneChangesOnlyThatTask(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		want, got := slices.Clone(p.Features), string(edited.Bytes())
+		want := slices.Clone(p.Features)
+		got := string(edited.Bytes())
 		want[i].Done = true
 		if read, _ := Parse("p."+string(p.Format()), edited.Bytes()); !sameFeatures(read.Features, want) {
 			t.Fatalf("read back as %+v", read.Features)
 		}
-		if !strings.HasPrefix(got, save(strings.Join(pieces[:i+1], ""))) || !strings.HasSuffix(got, save(strings.Join(pieces[i+2:], ""))) {
+		before := save(strings.Join(pieces[:i+1], ""))
+		after := save(strings.Join(pieces[i+2:], ""))
+		if !strings.HasPrefix(got, before) || !strings.HasSuffix(got, after) {
 			t.Fatalf("bytes outside the task changed: %s", got)
 		}
 	})
@@ -100,8 +127,10 @@ func TestSelectionNeverPicksATaskWhoseDependencyIsOpen(t *testing.T) {
 func TestAnAgentsTextStaysText(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		p, _, _ := drawPlan(t)
-		description, step := hostileText.Draw(t, "description"), "s"+hostileText.Draw(t, "step")
-		edited, added, err := p.Adopt([]Feature{{Description: description, Details: hostileText.Draw(t, "details"), Steps: []string{step}}})
+		description := hostileText.Draw(t, "description")
+		step := "s" + hostileText.Draw(t, "step")
+		details := hostileText.Draw(t, "details")
+		edited, added, err := p.Adopt([]Feature{{Description: description, Details: details, Steps: []string{step}}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -109,7 +138,8 @@ func TestAnAgentsTextStaysText(t *testing.T) {
 			t.Skip("nothing is left of the description")
 		}
 		f := added[0]
-		if f.Description != oneLine(description) || !slices.Equal(f.Steps, []string{oneLine(step)}) || f.DependsOn != nil {
+		hasItsText := f.Description == oneLine(description) && slices.Equal(f.Steps, []string{oneLine(step)})
+		if !hasItsText || f.DependsOn != nil {
 			t.Fatalf("read back as %+v from %s", f, edited.Bytes())
 		}
 		blocked, err := edited.Block(f, hostileText.Draw(t, "reason"), -1)
@@ -120,8 +150,11 @@ func TestAnAgentsTextStaysText(t *testing.T) {
 			t.Fatalf("counts are %+v in %s", blocked.Counts(), blocked.Bytes())
 		}
 		freed, err := blocked.Unblock(f)
-		if err != nil || !sameFeatures(freed.Features, edited.Features) || p.Format() == Markdown && freed.source != edited.source {
+		if err != nil || !sameFeatures(freed.Features, edited.Features) {
 			t.Fatalf("unblocking %s: %v", blocked.Bytes(), err)
+		}
+		if p.Format() == Markdown && freed.source != edited.source {
+			t.Fatalf("unblocking %s left %s", blocked.Bytes(), freed.Bytes())
 		}
 	})
 }
@@ -133,10 +166,16 @@ func TestRenderingsReadBack(t *testing.T) {
 		for i := range rapid.IntRange(1, 3).Draw(t, "count") {
 			state := rapid.IntRange(0, 3).Draw(t, "state")
 			f := Feature{
-				Position: i + 1, ID: rapid.SampledFrom([]string{"T00", "", "0", "a-b, c"}).Draw(t, "id") + strconv.Itoa(i), Type: "feature",
-				Description: line.Draw(t, "description"), Details: line.Draw(t, "details"), Steps: []string{line.Draw(t, "step")},
-				Criteria: []string{line.Draw(t, "criterion")}, Priority: rapid.SampledFrom([]string{"", "p1", "0", "high"}).Draw(t, "priority"),
-				Done: state == 1, Skipped: state == 2,
+				Position:    i + 1,
+				ID:          rapid.SampledFrom([]string{"T00", "", "0", "a-b, c"}).Draw(t, "id") + strconv.Itoa(i),
+				Type:        "feature",
+				Description: line.Draw(t, "description"),
+				Details:     line.Draw(t, "details"),
+				Steps:       []string{line.Draw(t, "step")},
+				Criteria:    []string{line.Draw(t, "criterion")},
+				Priority:    rapid.SampledFrom([]string{"", "p1", "0", "high"}).Draw(t, "priority"),
+				Done:        state == 1,
+				Skipped:     state == 2,
 			}
 			if state == 3 {
 				f.BlockedReason = line.Draw(t, "reason")

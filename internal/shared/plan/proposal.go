@@ -6,15 +6,15 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
-// A Proposal is what an agent's edit of the plan comes to.
+// A Proposal is an agent's edit of the plan, divided into what the host may accept and what it drops.
 type Proposal struct {
-	BlockedReason string    // for its own feature
-	New           []Feature // as the agent wrote them
-	Dropped       []string  // the other edits, in words
+	BlockedReason string    // why the agent has blocked its own feature
+	New           []Feature // the added features, as the agent wrote them
+	Dropped       []string  // a description of each other edit
 }
 
-// Compare sorts the differences between the plan that an agent was given for
-// feature own and the plan that it left.
+// Compare returns the differences between p, which an agent was given to work on the feature own, and the plan as the
+// agent left it.
 func (p *Plan) Compare(edited *Plan, own Feature) Proposal {
 	var proposal Proposal
 	matched := map[int]bool{}
@@ -51,13 +51,13 @@ func (p *Plan) Compare(edited *Plan, own Feature) Proposal {
 	return proposal
 }
 
-// Adopt appends proposed features. It takes their text, steps and
-// dependencies, and gives them an id, a type and the lowest priority. One that
-// the plan already describes is passed over, and so is a dependency on
-// anything but an earlier feature, which rules out circles.
+// Adopt appends the features that an agent has proposed, and returns them as they are read back. It takes only their
+// text, steps and dependencies, and gives each an id and the lowest priority. It skips a feature whose description is
+// already in the plan. It keeps only dependencies on earlier features, which rules out cycles.
 func (p *Plan) Adopt(proposed []Feature) (*Plan, []Feature, error) {
 	const maxItems, maxText = 30, 1000
-	priority, nextID := p.scale().lowest(), p.namer()
+	priority := p.priorityScale().lowest()
+	nextID := p.idGenerator()
 	ids := map[string]string{} // from the agent's ids to the plan's
 	for id := range p.byID {
 		ids[id] = id
@@ -66,27 +66,28 @@ func (p *Plan) Adopt(proposed []Feature) (*Plan, []Feature, error) {
 	var adopted []Feature
 	described := map[string]bool{}
 	for _, f := range proposed {
-		taken := Feature{Description: text.Line(f.Description, maxText), Priority: priority}
-		if taken.Description == "" || described[taken.Description] || p.byDescription[taken.Description] != nil {
+		feature := Feature{Description: text.Line(f.Description, maxText), Priority: priority}
+		if feature.Description == "" || described[feature.Description] || p.byDescription[feature.Description] != nil {
 			continue
 		}
-		described[taken.Description] = true
-		taken.Details = text.Line(f.Details, maxText)
+		described[feature.Description] = true
+		feature.Details = text.Line(f.Details, maxText)
 		for _, step := range f.Steps[:min(len(f.Steps), maxItems)] {
-			if step = text.Line(step, maxText); step != "" {
-				taken.Steps = append(taken.Steps, step)
+			step = text.Line(step, maxText)
+			if step != "" {
+				feature.Steps = append(feature.Steps, step)
 			}
 		}
 		for _, id := range f.DependsOn[:min(len(f.DependsOn), maxItems)] {
 			if known, ok := ids[id]; ok {
-				taken.DependsOn = append(taken.DependsOn, known)
+				feature.DependsOn = append(feature.DependsOn, known)
 			}
 		}
-		taken.ID, taken.Unnamed = nextID()
+		feature.ID, feature.Unnamed = nextID()
 		if _, known := ids[f.ID]; !known {
-			ids[f.ID] = taken.ID
+			ids[f.ID] = feature.ID
 		}
-		adopted = append(adopted, taken)
+		adopted = append(adopted, feature)
 	}
 	return p.add(adopted)
 }

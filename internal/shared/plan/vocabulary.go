@@ -6,37 +6,39 @@ import (
 	"unicode"
 )
 
-// fold makes "Depends on", depends_on and dependsOn alike. The tables below
-// hold folded words. A word without letters, such as a tick, is left as it is.
-func fold(word string) string {
-	return cmp.Or(strings.Map(func(r rune) rune {
-		if r >= '０' && r <= 'ｚ' { // as typed with an East Asian keyboard
+// normalize makes "Depends on", depends_on and dependsOn equal, by keeping only letters and digits in lower case. The
+// tables below hold words in that form. A word with neither, such as a tick, is only trimmed.
+func normalize(word string) string {
+	letters := strings.Map(func(r rune) rune {
+		if r >= '０' && r <= 'ｚ' { // full-width forms, as typed with an East Asian keyboard
 			r -= '０' - '0'
 		}
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
 		}
 		return -1
-	}, word), strings.Trim(word, " \t\u00a0\ufe0f"))
+	}, word)
+	return cmp.Or(letters, strings.Trim(word, " \t\u00a0\ufe0f"))
 }
 
-// A term is a word's meaning, and its place among the words that share it.
+// A term is what a known word means, and its index among the words with that meaning.
 type term[T any] struct {
 	meaning T
-	place   int
+	order   int
 }
 
-func terms[T comparable](table map[T]string) map[string]term[T] {
-	all := map[string]term[T]{}
+// indexWords turns a table of meanings, each with its words separated by spaces, into a lookup by word.
+func indexWords[T comparable](table map[T]string) map[string]term[T] {
+	byWord := map[string]term[T]{}
 	for meaning, words := range table {
-		for place, word := range strings.Fields(words) {
-			all[word] = term[T]{meaning, place}
+		for order, word := range strings.Fields(words) {
+			byWord[word] = term[T]{meaning, order}
 		}
 	}
-	return all
+	return byWord
 }
 
-// A field is something that a task can say.
+// A field is a property of a task, whichever name a file gives it.
 type field uint8
 
 const (
@@ -62,16 +64,16 @@ const (
 	reasonField
 )
 
-// Of several names for a field, the earlier is preferred.
-var fieldNames = terms(map[field]string{
+// fieldNames holds the keys that give each field. If a task has several, the one listed first is preferred.
+var fieldNames = indexWords(map[field]string{
 	idField: "id taskid storyid featureid ticketid issueid testid key number slug",
 	textField: `title name subject task description desc summary story userstory feature requirement text content
 		goal objective label test scenario step action criterion prompt uservisiblebehavior behavior details body`,
 	typeField:     "type kind issuetype",
 	categoryField: "category area component",
 	priorityField: "priority prio importance moscow",
-	stepsField: `steps subtasks stepstoverify verificationsteps teststeps testingsteps validationsteps implementationsteps
-		tasks checklist`,
+	stepsField: `steps subtasks stepstoverify verificationsteps teststeps testingsteps validationsteps
+		implementationsteps tasks checklist`,
 	criteriaField: `acceptancecriteria criteria acceptance ac successcriteria acceptancetests definitionofdone donewhen
 		verification verify validation teststrategy`,
 	manualField:     "manualchecks manualverification",
@@ -89,81 +91,90 @@ var fieldNames = terms(map[field]string{
 	reasonField:     "blockedreason blockreason blockerreason blockingreason blocker",
 })
 
-// A state is what a status word or a box says of a task.
+// A state is what a status word or a checkbox says about a task.
 type state uint8
 
 const (
-	unknown state = iota // open, with a warning
-	todo
-	started
-	done
-	blocked
-	skipped
+	stateUnknown state = iota // counts as open, with a warning
+	stateTodo
+	stateStarted
+	stateDone
+	stateBlocked
+	stateSkipped
 )
 
-func (s state) isToDo() bool { return s == todo || s == started }
+func (s state) isToDo() bool { return s == stateTodo || s == stateStarted }
 
-var statusWords = terms(map[state]string{
-	todo: `pending todo open notstarted new backlog ready planned queued failing incomplete notdone unstarted
+var statusWords = indexWords(map[state]string{
+	stateTodo: `pending todo open notstarted new backlog ready planned queued failing incomplete notdone unstarted
 		notimplemented untested draft proposed ⬜ ☐ 未开始 待办`,
-	started: `inprogress wip doing active started running ongoing partial partiallydone partiallycomplete review inreview
-		needsreview readyforreview readyforqa qa testing failed fail error retry reopened 🚧 🔄 ⏳ ❌ 进行中`,
-	done: `done complete completed passing passed passes pass finished closed resolved fixed implemented verified
+	stateStarted: `inprogress wip doing active started running ongoing partial partiallydone partiallycomplete review
+		inreview needsreview readyforreview readyforqa qa testing failed fail error retry reopened
+		🚧 🔄 ⏳ ❌ 进行中`,
+	stateDone: `done complete completed passing passed passes pass finished closed resolved fixed implemented verified
 		shipped merged released delivered success succeeded ✅ ✓ ✔ ☑ 完成 已完成`,
-	blocked: "blocked stuck onhold hold paused deferred postponed needshuman needsinput ⛔ 🚫 阻塞",
-	skipped: `skipped skip cancelled canceled wontdo wontfix wontimplement dropped abandoned obsolete superseded
+	stateBlocked: "blocked stuck onhold hold paused deferred postponed needshuman needsinput ⛔ 🚫 阻塞",
+	stateSkipped: `skipped skip cancelled canceled wontdo wontfix wontimplement dropped abandoned obsolete superseded
 		deprecated duplicate removed descoped outofscope notapplicable notplanned`,
 })
 
-// foldStatus keeps the signs that make "done?" and "!done" other than done.
-func foldStatus(word string) string {
+// normalizeStatus is like normalize, but keeps "done?" and "!done" from being read as done.
+func normalizeStatus(word string) string {
 	if strings.ContainsAny(word, "?!？！") {
 		return strings.TrimSpace(word)
 	}
-	return fold(word)
+	return normalize(word)
 }
 
-func stateOf(word string) state { return statusWords[foldStatus(word)].meaning }
+func stateOf(word string) state { return statusWords[normalizeStatus(word)].meaning }
 
 // SaysDone reports whether a status word means that its task is done.
-func SaysDone(status string) bool { return stateOf(status) == done }
+func SaysDone(status string) bool { return stateOf(status) == stateDone }
 
-var (
-	truths     = map[bool]string{true: "true yes y 1", false: "false no n 0"}
-	truthWords = terms(truths)
-)
+// A boolWord is a way of writing true or false.
+type boolWord struct {
+	value    bool
+	opposite string // the other value in the same style
+}
 
-// isNothing knows the ways of leaving a reason or a dependency blank.
-func isNothing(s string) bool {
-	switch fold(s) {
+var boolWords = map[string]boolWord{
+	"true": {true, "false"}, "false": {false, "true"},
+	"yes": {true, "no"}, "no": {false, "yes"},
+	"y": {true, "n"}, "n": {false, "y"},
+	"1": {true, "0"}, "0": {false, "1"},
+}
+
+// meansNone reports whether s is one of the ways in which people leave a reason or a dependency blank.
+func meansNone(s string) bool {
+	switch normalize(s) {
 	case "", "-", "—", "none", "null", "na", "no", "false", "nothing":
 		return true
 	}
 	return false
 }
 
-// noReason stands in where a task is blocked and the file does not say why.
+// noReason is the reason of a task that is blocked in a file that does not say why.
 const noReason = "the plan gives no reason"
 
-// A listName is what the name of a list says of its items.
-type listName uint8
+// A listRole is what the name of a list says about its items.
+type listRole uint8
 
 const (
-	unnamed listName = iota
-	ofTasks
-	ofWork   // tasks, unless the file has a better list
-	ofGroups // each holds tasks
-	ofParts  // tasks in a group, but steps in a task
-	ofOther  // never tasks, however much they look it
+	roleUnknown listRole = iota
+	roleTasks
+	roleWork   // tasks, unless the file has a better list
+	roleGroups // each holds tasks
+	roleParts  // tasks if the list is in a group, but steps if it is in a task
+	roleOther  // never tasks, even if they look like tasks
 )
 
-var listNames = terms(map[listName]string{
-	ofTasks: "features userstories stories tasks featurelist tasklist",
-	ofWork: `items workitems backlog todos todo issues tickets requirements functionalrequirements bugs fixes
+var listRoles = indexWords(map[listRole]string{
+	roleTasks: "features userstories stories tasks featurelist tasklist",
+	roleWork: `items workitems backlog todos todo issues tickets requirements functionalrequirements bugs fixes
 		plan prd tests testcases checklist`,
-	ofGroups: "phases epics milestones sprints stages groups categories sections modules waves iterations",
-	ofParts:  "subtasks steps chunks",
-	ofOther: `gates qualitygates commands verification checks risks personas examples example templates template schema
-		definitions fielddefinitions history changelog log sessions decisions questions openquestions dependencies
-		nongoals outofscope metadata meta acceptancecriteria`,
+	roleGroups: "phases epics milestones sprints stages groups categories sections modules waves iterations",
+	roleParts:  "subtasks steps chunks",
+	roleOther: `gates qualitygates commands verification checks risks personas examples example templates
+		template schema definitions fielddefinitions history changelog log sessions decisions questions openquestions
+		dependencies nongoals outofscope metadata meta acceptancecriteria`,
 })

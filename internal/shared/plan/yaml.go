@@ -7,19 +7,18 @@ import (
 	"reflect"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
-
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
-var errAliasBomb = problem.Usage("its YAML aliases expand to many times the file's size").WithFix("write the values out in place of the aliases")
+var errAliasBomb = problem.Usage("its YAML aliases expand to many times the file's size").
+	WithFix("write the values out in place of the aliases")
 
+// parseYAML parses a file that has one YAML document, besides any empty ones.
 func parseYAML(source string) (*node, error) {
 	if longestOuterList(source) > maxTasks {
 		return nil, errTooMany
@@ -29,34 +28,43 @@ func parseYAML(source string) (*node, error) {
 	for {
 		var document yaml.Node
 		err := decoder.Decode(&document)
-		switch {
-		case errors.Is(err, io.EOF) && root == nil:
-			return &node{}, nil
-		case errors.Is(err, io.EOF):
-			r := yamlReader{source: source, line: 1, column: 1, budget: min(1<<20+8*len(source), 2*maxBytes)}
-			return r.value(root, 1, false)
-		case err != nil:
-			return nil, yamlError(decoder, err)
-		case document.Content[0].Tag == "!!null":
-		case root != nil:
-			return nil, problem.Usage("line %d: a second YAML document begins", document.Line).WithFix("put all the tasks in one")
-		default:
-			root = document.Content[0]
+		if errors.Is(err, io.EOF) {
+			break
 		}
+		if err != nil {
+			return nil, yamlError(decoder, err)
+		}
+		if document.Content[0].Tag == "!!null" {
+			continue
+		}
+		if root != nil {
+			return nil, problem.Usage("line %d: a second YAML document begins", document.Line).
+				WithFix("put all the tasks in one")
+		}
+		root = document.Content[0]
 	}
+	if root == nil {
+		return &node{}, nil
+	}
+	r := yamlReader{
+		yamlCursor:  yamlCursor{source: source, line: 1, column: 1},
+		aliasBudget: min(1<<20+8*len(source), 2*maxBytes),
+	}
+	return r.value(root, 1, false)
 }
 
-// longestOuterList counts dashes, because the library takes seconds over a
-// file that is far above the limit.
+// longestOuterList returns the length of the longest list that is in no other list. It only counts dashes, because
+// the library would take seconds to parse a file that is far above the limit on tasks.
 func longestOuterList(source string) int {
-	longest, length, column := 0, 0, 0
+	var longest, length, column int
 	for line := range strings.Lines(source) {
 		content := strings.TrimLeft(line, " ")
 		indent := len(line) - len(content)
 		switch {
-		case length > 0 && indent > column, strings.TrimSpace(content) == "":
+		case length > 0 && indent > column, strings.TrimSpace(content) == "": // part of the current item
 		case strings.HasPrefix(content, "- "):
-			length, column = length+1, indent
+			length++
+			column = indent
 		default:
 			length = 0
 		}
@@ -67,87 +75,104 @@ func longestOuterList(source string) int {
 
 var yamlErrorPrefix = lazy.Regexp(`^yaml: (line \d+: )?`)
 
-// yamlError takes the place from the decoder's own state: its message has no
-// column, and often the line on which the enclosing list began.
+// yamlError describes a syntax error with its position. That comes from the decoder's private state, since the
+// library's message has no column, and often gives the line on which the enclosing list began.
 func yamlError(decoder *yaml.Decoder, err error) error {
 	cause := yamlErrorPrefix.ReplaceAllString(err.Error(), "")
 	if strings.Contains(cause, "exceeded max depth") {
 		return errTooDeep
 	}
-	state := func(path ...string) int64 {
-		value := reflect.ValueOf(decoder)
-		for _, name := range append([]string{"parser", "parser"}, path...) {
-			if value = reflect.Indirect(value).FieldByName(name); !value.IsValid() {
-				return 0
-			}
-		}
-		return value.Int()
-	}
-	line, column := state("problem_mark", "line"), state("problem_mark", "column")
-	const scannerError = 3 // from this one on, the library's errors have a place
-	if state("error") >= scannerError {
+	line := parserField(decoder, "problem_mark", "line")
+	column := parserField(decoder, "problem_mark", "column")
+	const scannerError = 3 // the library's error codes from this one on have a position
+	if parserField(decoder, "error") >= scannerError {
 		cause = fmt.Sprintf("line %d, column %d: %s", line+1, column+1, cause)
 	}
-	if begins := state("context_mark", "line"); begins > 0 && begins < line {
+	if begins := parserField(decoder, "context_mark", "line"); begins > 0 && begins < line {
 		cause += fmt.Sprintf(", in what begins on line %d", begins+1)
 	}
 	return problem.Usage("%s", cause).WithFix("correct the YAML there; a text with a colon in it needs quotes")
 }
 
-// A yamlReader finds the bytes of each node, of which the library gives only
-// the line and column where it starts.
-type yamlReader struct {
-	source           string
-	at, line, column int
-	budget           int // for what aliases bring in
-}
-
-var yamlKinds = map[string]kind{"!!null": null, "!!bool": boolean, "!!int": number, "!!float": number}
-
-func (r *yamlReader) value(y *yaml.Node, depth int, isBorrowed bool) (*node, error) {
-	if isBorrowed {
-		if r.budget -= 8 + len(y.Value); r.budget < 0 {
-			return nil, errAliasBomb
+// parserField reads a private integer of the decoder's parser. It returns 0 if the library has no such field.
+func parserField(decoder *yaml.Decoder, path ...string) int64 {
+	value := reflect.ValueOf(decoder)
+	for _, name := range append([]string{"parser", "parser"}, path...) {
+		value = reflect.Indirect(value).FieldByName(name)
+		if !value.IsValid() {
+			return 0
 		}
 	}
+	return value.Int()
+}
+
+// A yamlReader converts the library's nodes to ours. It expands aliases and merge keys.
+type yamlReader struct {
+	yamlCursor
+	aliasBudget int // roughly how many more bytes aliases may expand to
+}
+
+var yamlKinds = map[string]kind{"!!null": nullKind, "!!bool": boolKind, "!!int": numberKind, "!!float": numberKind}
+
+// value converts a node. isInherited means that it was reached through an alias.
+func (r *yamlReader) value(y *yaml.Node, depth int, isInherited bool) (*node, error) {
 	var at span
-	if !isBorrowed {
+	if isInherited {
+		r.aliasBudget -= 8 + len(y.Value)
+		if r.aliasBudget < 0 {
+			return nil, errAliasBomb
+		}
+	} else {
 		at = r.spanOf(y)
 	}
 	if y.Kind == yaml.AliasNode {
 		n, err := r.value(y.Alias, depth, true)
-		if err == nil {
-			n.span, n.isBorrowed, n.isAlias, n.isAnchor = at, isBorrowed, true, false
+		if err != nil {
+			return nil, err
 		}
-		return n, err
+		n.span = at
+		n.isInherited = isInherited
+		n.isAlias = true
+		n.isAnchor = false
+		return n, nil
 	}
 
-	n := &node{span: at, kind: word, isBorrowed: isBorrowed, isAnchor: y.Anchor != ""}
+	n := &node{span: at, kind: stringKind, isInherited: isInherited, isAnchor: y.Anchor != ""}
 	if y.Kind == yaml.ScalarNode {
 		if k, ok := yamlKinds[y.Tag]; ok {
 			n.kind = k
 		}
-		if n.kind != null {
-			n.text, n.exact = strings.TrimSpace(y.Value), y.Value
+		if n.kind != nullKind {
+			n.text = strings.TrimSpace(y.Value)
+			n.untrimmed = y.Value
 		}
 		return n, nil
 	}
+	if err := r.fillCollection(n, y, depth); err != nil {
+		return nil, err
+	}
+	return n, nil
+}
+
+// fillCollection makes n the list or object that y is, and finds where it ends.
+func (r *yamlReader) fillCollection(n *node, y *yaml.Node, depth int) error {
 	if depth > maxDepth {
-		return nil, errTooDeep
+		return errTooDeep
 	}
-	n.kind, n.isBlock = list, y.Style&yaml.FlowStyle == 0
+	n.kind = listKind
 	if y.Kind == yaml.MappingNode {
-		n.kind = object
+		n.kind = objectKind
 	}
+	n.isBlock = y.Style&yaml.FlowStyle == 0
 	var merged []*node
 	key := &node{}
 	for i, content := range y.Content {
-		child, err := r.value(content, depth+1, isBorrowed)
+		child, err := r.value(content, depth+1, n.isInherited)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		n.end = max(n.end, child.end)
-		if n.kind == object && i%2 == 0 {
+		if n.kind == objectKind && i%2 == 0 {
 			key = child
 			continue
 		}
@@ -157,101 +182,28 @@ func (r *yamlReader) value(y *yaml.Node, depth int, isBorrowed bool) (*node, err
 		}
 		n.addMember(key.text, key.span, child)
 	}
-	slices.Reverse(merged) // the first merge wins, and the object's own keys over all
+	// Of repeated keys the last counts. In this order the object's own keys win, and then the first merge.
+	slices.Reverse(merged)
 	n.children = append(merged, n.children...)
-	if !n.isBlock && !isBorrowed {
-		n.end = min(r.skip(max(n.end, n.start+1), ",")+1, len(r.source))
+	if !n.isBlock && !n.isInherited {
+		closingBracket := r.skip(max(n.end, n.start+1), ",")
+		n.end = min(closingBracket+1, len(r.source))
 	}
-	return n, nil
+	return nil
 }
 
-// mergedMembers returns what a merge key brings in, the strongest first.
+// mergedMembers returns the members that a merge key brings in, in order of precedence.
 func mergedMembers(from *node) []*node {
 	var members []*node
-	if from.kind == list {
+	if from.kind == listKind {
 		for _, child := range from.children {
 			members = append(members, mergedMembers(child)...)
 		}
 		return members
 	}
 	for _, member := range slices.Backward(from.children) {
-		member.isBorrowed = true
+		member.isInherited = true
 		members = append(members, member)
 	}
 	return members
-}
-
-// spanOf leaves out an anchor and a tag. For a list or an object it finds only
-// the start.
-func (r *yamlReader) spanOf(y *yaml.Node) span {
-	start := r.seek(y.Line, y.Column)
-	isEmpty := y.Kind == yaml.ScalarNode && y.Value == "" && y.Style&^yaml.TaggedStyle == 0
-	for _, has := range []bool{y.Anchor != "", y.Style&yaml.TaggedStyle != 0} {
-		for has && start < len(r.source) && strings.IndexByte(" \t\r\n,]}", r.source[start]) < 0 {
-			start++
-		}
-		if has && !isEmpty {
-			start = r.skip(start, "")
-		}
-	}
-	end := start
-	switch {
-	case y.Kind == yaml.AliasNode:
-		end += 1 + len(y.Value)
-	case y.Style&yaml.DoubleQuotedStyle != 0:
-		end = r.endOfQuote(start, '"', `\`)
-	case y.Style&yaml.SingleQuotedStyle != 0:
-		end = r.endOfQuote(start, '\'', "''")
-	case y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
-		end = r.endOfText(lineEnd(r.source, start), y.Value)
-	default:
-		end = r.endOfText(start, y.Value)
-	}
-	return span{start, min(end, len(r.source))}
-}
-
-// seek only moves forward, as the nodes do. It counts lines as the library does.
-func (r *yamlReader) seek(line, column int) int {
-	for r.at < len(r.source) && (r.line < line || r.line == line && r.column < column) {
-		c, size := utf8.DecodeRuneInString(r.source[r.at:])
-		r.at, r.column = r.at+size, r.column+1
-		if c == '\n' || c == '\u0085' || c == '\u2028' || c == '\u2029' || c == '\r' && !strings.HasPrefix(r.source[r.at:], "\n") {
-			r.line, r.column = r.line+1, 1
-		}
-	}
-	return r.at
-}
-
-// skip passes white space, comments and the given characters.
-func (r *yamlReader) skip(at int, also string) int {
-	for ; at < len(r.source); at++ {
-		if r.source[at] == '#' {
-			at = lineEnd(r.source, at) - 1
-		} else if strings.IndexByte(" \t\r\n"+also, r.source[at]) < 0 {
-			break
-		}
-	}
-	return min(at, len(r.source))
-}
-
-func (r *yamlReader) endOfQuote(start int, quote byte, escape string) int {
-	for at := start + 1; at < len(r.source); at++ {
-		if strings.HasPrefix(r.source[at:], escape) {
-			at++
-		} else if r.source[at] == quote {
-			return at + 1
-		}
-	}
-	return len(r.source)
-}
-
-// endOfText relies on unquoted text differing from its value in white space only.
-func (r *yamlReader) endOfText(at int, value string) int {
-	for _, c := range value {
-		for pending := !unicode.IsSpace(c); pending && at < len(r.source); {
-			written, size := utf8.DecodeRuneInString(r.source[at:])
-			at, pending = at+size, unicode.IsSpace(written)
-		}
-	}
-	return at
 }

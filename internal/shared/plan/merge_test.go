@@ -6,14 +6,18 @@ import (
 	"testing"
 )
 
-func TestCarryOver(t *testing.T) {
+func TestMergingProgress(t *testing.T) {
 	// A feature is "id:description:state", with x for done and b for blocked.
 	parse := func(features string) *Plan {
 		var items []string
 		for feature := range strings.FieldsSeq(features) {
 			part := strings.Split(feature+":", ":")
-			reason := map[bool]string{true: `"why"`, false: "null"}[part[2] == "b"]
-			items = append(items, fmt.Sprintf(`{"id": %q, "description": %q, "passes": %t, "blocked_reason": %s}`, part[0], part[1], part[2] == "x", reason))
+			reason := "null"
+			if part[2] == "b" {
+				reason = `"why"`
+			}
+			const format = `{"id": %q, "description": %q, "passes": %t, "blocked_reason": %s}`
+			items = append(items, fmt.Sprintf(format, part[0], part[1], part[2] == "x", reason))
 		}
 		p, err := Parse("prd.json", []byte(`{"features": [`+strings.Join(items, ",")+`]}`))
 		if err != nil {

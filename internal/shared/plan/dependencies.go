@@ -7,8 +7,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 )
 
-// Check finds dependencies that can never be met: on an id that no feature
-// has, or in a circle. Features that are done or skipped are past caring.
+// Check returns an error for a dependency that can never be met: one on an id that no feature has, or a cycle. It
+// ignores the features that are done or skipped.
 func (p *Plan) Check() error {
 	waitsFor := map[string][]string{}
 	for _, f := range p.Features {
@@ -35,50 +35,53 @@ func (p *Plan) Check() error {
 	return nil
 }
 
-// cycleFrom uses up the edges that it follows, so that all searches together
-// follow each once.
+// cycleFrom returns a cycle that can be reached from start, or nil. It deletes the edges that it follows from waitsFor,
+// so that all searches together follow each edge once.
 func cycleFrom(start string, waitsFor map[string][]string) []string {
-	path, onPath := []string{start}, map[string]bool{start: true}
+	path := []string{start}
+	onPath := map[string]bool{start: true}
 	for len(path) > 0 {
 		id := path[len(path)-1]
 		if len(waitsFor[id]) == 0 {
-			path, onPath[id] = path[:len(path)-1], false
+			path = path[:len(path)-1]
+			onPath[id] = false
 			continue
 		}
 		next := waitsFor[id][0]
 		if onPath[next] {
 			return append(path[slices.Index(path, next):], next)
 		}
-		waitsFor[id], path, onPath[next] = waitsFor[id][1:], append(path, next), true
+		waitsFor[id] = waitsFor[id][1:]
+		path = append(path, next)
+		onPath[next] = true
 	}
 	return nil
 }
 
-// resolveDependencies turns each way of naming a feature into its id. In a
-// checklist a dependency may be prose, so there one that names no feature is
-// only a warning.
+// resolveDependencies replaces each way of naming a feature with its id. In Markdown a dependency may be prose, so one
+// that names no feature is dropped with a warning.
 func (p *Plan) resolveDependencies() {
-	var aliases map[string]string
-	p.dangling = map[string]bool{}
+	var looseIDs map[string]string
+	p.unknownIDs = map[string]bool{}
 	for i := range p.Features {
 		f := &p.Features[i]
 		var ids []string
 		for _, id := range f.DependsOn {
 			if p.byID[id] == nil {
-				if aliases == nil {
-					aliases = p.aliases()
+				if looseIDs == nil {
+					looseIDs = p.idsByLooseName()
 				}
-				parent, _, isStep := strings.Cut(id, ".") // as in 3.2, the second step of 3
+				parent, _, isStep := strings.Cut(id, ".") // 3.2 is the second step of task 3
 				switch {
-				case aliases[alias(id)] != "":
-					id = aliases[alias(id)]
+				case looseIDs[looseName(id)] != "":
+					id = looseIDs[looseName(id)]
 				case isStep && parent == f.ID:
 					continue
 				case isStep && p.byID[parent] != nil:
 					id = parent
 				case p.format == Markdown:
 					p.warnf("feature %s depends on %q, which is no task's id and is passed over", f.ID, id)
-					p.dangling[id] = true
+					p.unknownIDs[id] = true
 					continue
 				}
 			}
@@ -91,12 +94,12 @@ func (p *Plan) resolveDependencies() {
 	}
 }
 
-// aliases maps loosely written ids, and titles, to ids. One that could mean
-// two features maps to nothing.
-func (p *Plan) aliases() map[string]string {
+// idsByLooseName maps the loose form of each id and description to the id. A name that could mean two features maps to
+// "".
+func (p *Plan) idsByLooseName() map[string]string {
 	ids := map[string]string{}
 	for _, f := range p.Features {
-		for _, name := range []string{alias(f.ID), alias(f.Description)} {
+		for _, name := range []string{looseName(f.ID), looseName(f.Description)} {
 			if id, taken := ids[name]; taken && id != f.ID {
 				ids[name] = ""
 			} else {
@@ -107,11 +110,12 @@ func (p *Plan) aliases() map[string]string {
 	return ids
 }
 
-// alias makes #7, "Task 7" and 007 alike.
-func alias(name string) string {
+// looseName makes "#7", "Task 7" and "007" equal.
+func looseName(name string) string {
 	return strings.TrimLeft(strings.TrimPrefix(strings.ToLower(name), "task "), "#0")
 }
 
+// unique removes repeats from list, in place.
 func unique(list []string) []string {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(list, func(s string) bool {
