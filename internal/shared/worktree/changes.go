@@ -82,7 +82,7 @@ func (w Workspace) separateRefused(c *changes) {
 	c.untracked = slices.DeleteFunc(c.untracked, isRefused)
 }
 
-// refusedPart returns the start of a path up to the element that git cannot store, or "" if inDir is none.
+// refusedPart returns the start of a path up to the element that git cannot store, or "" if there is none.
 func (w Workspace) refusedPart(name string) string {
 	if strings.HasSuffix(name, "/") { // how git lists a nested repository
 		return name + ".git"
