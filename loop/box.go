@@ -1,7 +1,6 @@
 package loop
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -169,27 +168,11 @@ func (b *box) newJudge() *verdict.Judge {
 	}
 	return &verdict.Judge{
 		Checks:    b.settings.Checks,
-		Box:       judgedCheckout{b.checkout, b.hostFiles, b.host},
-		Workspace: b.checkout.Workspace,
-		Lasting:   b.linked,
+		Checkout:  b.checkout,
+		HostFiles: b.hostFiles,
+		Emit:      b.host.Emit,
 		Runner:    runner,
 	}
-}
-
-// judgedCheckout is the checkout as the judge needs it. After a gate has run, the host's files have
-// to be cleaned up too.
-type judgedCheckout struct {
-	*checkout.Checkout
-	hostFiles *checkout.HostFiles
-	host      *link.Client
-}
-
-func (j judgedCheckout) Emit(p event.Payload) { j.host.Emit(p) }
-
-func (j judgedCheckout) CleanUp() error {
-	reportErr := j.hostFiles.ReportGateEdits()
-	cleanErr := j.Checkout.CleanUp()
-	return cmp.Or(reportErr, cleanErr)
 }
 
 // serveShell readies the box for a person's shell. When the host says stop, it hands back what the

@@ -270,7 +270,7 @@ func (it *iteration) submit(passed verdict.Verdict) error {
 // rollBack has the host save the work and reject the iteration. It then ends the run if stopRun is
 // set, and otherwise readies the checkout for the next feature.
 func (it *iteration) rollBack(ctx context.Context, failed *failure, stopRun bool) error {
-	it.judge.NoteManifests()
+	it.judge.ForgetChangedInstalls()
 	if err := it.checkout.RollBack(event.WhyRejected); err != nil {
 		return err
 	}

@@ -16,7 +16,8 @@ const serviceCommand = "service"
 // when the program ends or standard input closes, and the kernel then kills all else in the container.
 func runService(args []string) error {
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr // one stream keeps the order
+	cmd.Stdout = os.Stderr // one stream keeps the order
+	cmd.Stderr = os.Stderr
 	if err := cmd.Start(); err != nil {
 		return err
 	}

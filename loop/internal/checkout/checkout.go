@@ -114,6 +114,12 @@ func (c *Checkout) Tree(s *worktree.Snapshot) (gate.Tree, error) {
 	return c.Workspace.Tree(c.linked, s)
 }
 
+// EarlierTree returns the files of a snapshot that the disk does not match, given the files as they
+// are now and the names that differ.
+func (c *Checkout) EarlierTree(s *worktree.Snapshot, now gate.Tree, changed []string) (gate.Tree, error) {
+	return c.Workspace.Earlier(c.linked, s, now, changed)
+}
+
 // PutBack makes the files match target, and first gives save what it finds in their place.
 func (c *Checkout) PutBack(target *worktree.Snapshot, save worktree.Keeper) error {
 	return c.Workspace.PutBack(c.linked, c.base, target, save)

@@ -11,28 +11,28 @@ import (
 	"syscall"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
-// Fix also covers a script that core.autocrlf converted.
+// Fix is the advice for such a script. It also covers a script that core.autocrlf converted.
 const Fix = "save it with LF; to keep git from converting it, add a line such as `*.sh text eol=lf` to .gitattributes"
 
 var (
 	word        = lazy.Regexp("[^\\s'\"`;&|()<>=:]+")
 	quoted      = lazy.Regexp(`'[^']+'|"[^"]+"`)
-	blamed      = lazy.Regexp(`(?m)^(?:\S+: (?:(?:line )?\d+: )?)?[^\s:]+: `)
+	errorPrefix = lazy.Regexp(`(?m)^(?:\S+: (?:(?:line )?\d+: )?)?[^\s:]+: `)
 	shellScript = lazy.Regexp(`^#!.*\b(ba|da|k|z)?sh\b`)
 )
 
 // Cause names a script with CRLF that a failed command ran in dir, or returns "".
 func Cause(dir, command, output string, exitCode int) string {
-	// Otherwise a name in the output counts only where a shell would put it.
 	notStarted := exitCode == 126 || exitCode == 127 || strings.Contains(output, "] Error 127")
 	if !notStarted {
-		output = strings.Join(blamed.FindAllString(output, -1), " ")
+		// A name in the output then counts only at the start of a line, where a shell puts it.
+		output = strings.Join(errorPrefix.FindAllString(output, -1), " ")
 	}
-	for _, name := range slices.Concat(quoted.FindAllString(command, -1), word.FindAllString(command+" "+output, -1)) {
+	candidates := slices.Concat(quoted.FindAllString(command, -1), word.FindAllString(command+" "+output, -1))
+	for _, name := range candidates {
 		name = strings.Trim(name, `'"`)
 		first := firstLine(dir, name)
 		isShell := strings.HasSuffix(name, ".sh") || shellScript.MatchString(first)
@@ -44,6 +44,7 @@ func Cause(dir, command, output string, exitCode int) string {
 	return ""
 }
 
+// firstLine returns "" for anything but a regular file.
 func firstLine(dir, name string) string {
 	if !filepath.IsAbs(name) {
 		name = filepath.Join(dir, name)

@@ -23,7 +23,10 @@ func TestCause(t *testing.T) {
 		{"true&&./check", "", 127, "./check"},
 		{"./tool.py", "sh: 1: ./tool.py: not found", 127, "./tool.py"},
 		{"npm test", "test.sh: 1: set: Illegal option -", 2, "test.sh"},
-		{"make", "./check\nenv: 'bash\\r': No such file or directory\nmake: *** [Makefile:2: all] Error 127", 2, "./check"},
+		{
+			"make", "./check\nenv: 'bash\\r': No such file or directory\nmake: *** [Makefile:2: all] Error 127",
+			2, "./check",
+		},
 		{"python3 tool.py", "AssertionError", 1, ""},
 		{"sh unix.sh notes", "", 127, ""},
 		{"lint", "checked test.sh and others", 1, ""},

@@ -5,7 +5,6 @@ package gaterun
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -29,7 +28,7 @@ type Runner struct {
 	Dir        folder.Dir
 	Temp       string   // for scratch folders; empty for the system's
 	Env        []string // as it was before any agent ran
-	// Sealed means a box of its own, in which a memory kill is one of ours.
+	// Sealed means a container of its own, so that any process killed for lack of memory was a gate's.
 	Sealed bool
 	// PrepareHome puts what the tools need into a gate's new home folder. It may be nil.
 	PrepareHome func(home folder.Dir) error
@@ -61,7 +60,8 @@ type run struct {
 
 // Run runs the jobs at once. As each ends, done gets its index and result.
 func (r Runner) Run(ctx context.Context, jobs []Job, done func(int, Result)) (err error) {
-	runs, commands := make([]*run, len(jobs)), make([]proc.Command, len(jobs))
+	runs := make([]*run, len(jobs))
+	commands := make([]proc.Command, len(jobs))
 	for i, job := range jobs {
 		runs[i] = &run{Job: job, timeout: cmp.Or(job.Timeout, r.Timeout), began: time.Now()}
 		defer runs[i].close()
@@ -69,12 +69,12 @@ func (r Runner) Run(ctx context.Context, jobs []Job, done func(int, Result)) (er
 			return fmt.Errorf("prepare the gate %s: %w", job.Name, err)
 		}
 	}
-	kills := proc.MemoryKills()
+	killsBefore := proc.MemoryKills()
 	var keepErr error
 	err = r.Supervisor.RunAll(ctx, commands, func(i int, ended proc.Result) {
 		// The kernel counts for the whole box. So every gate that ran at the time
 		// fails, and running each alone shows whose process it was.
-		killed := proc.MemoryKills() > kills && (r.Sealed || ended.ExitCode == exitKilled)
+		killed := proc.MemoryKills() > killsBefore && (r.Sealed || ended.ExitCode == exitKilled)
 		result := r.explain(runs[i], ended, killed)
 		if log := runs[i].output.log(); log != nil && r.KeepLog != nil && keepErr == nil {
 			result.Log, keepErr = r.KeepLog(string(result.Stage)+"-"+result.Gate, log)
@@ -84,52 +84,63 @@ func (r Runner) Run(ctx context.Context, jobs []Job, done func(int, Result)) (er
 	return cmp.Or(err, keepErr)
 }
 
+// prepare makes a job's scratch folder, and returns its command.
 func (r Runner) prepare(run *run) (proc.Command, error) {
-	// In the agent's HOME, one line of a tool's settings could pass any test.
 	path, err := os.MkdirTemp(r.Temp, "gate-")
 	if err != nil {
 		return proc.Command{}, err
 	}
 	run.scratch = folder.Dir(path)
-	home := folder.Dir(run.scratch.Path("home"))
-	if err := errors.Join(run.scratch.Mkdir("home"), run.scratch.Mkdir("tmp")); err != nil {
-		return proc.Command{}, err
+	for _, name := range []string{"home", "tmp"} {
+		if err := run.scratch.Mkdir(name); err != nil {
+			return proc.Command{}, err
+		}
 	}
 	if r.PrepareHome != nil {
-		if err := r.PrepareHome(home); err != nil {
+		if err := r.PrepareHome(folder.Dir(run.scratch.Path("home"))); err != nil {
 			return proc.Command{}, err
 		}
 	}
 	if run.output, err = newCapture(run.scratch, r.Dir.Path(run.Dir), r.Output); err != nil {
 		return proc.Command{}, err
 	}
+	command := proc.Command{Dir: string(r.Dir), Env: r.envFor(run), Stdout: run.output, Timeout: run.timeout}
+	command.Args, command.Stdin = run.commandLine()
+	return command, nil
+}
 
+// envFor returns a job's variables. A gate gets a new home, since one line of a tool's settings in
+// the agent's home could make any test pass.
+func (r Runner) envFor(run *run) []string {
 	env := slices.Clone(r.Env)
 	if !run.OwnHome {
-		env = append(slices.DeleteFunc(env, func(entry string) bool {
+		env = slices.DeleteFunc(env, func(entry string) bool {
 			return strings.HasPrefix(entry, "XDG_") && !strings.HasPrefix(entry, "XDG_CACHE_HOME=")
-		}), "HOME="+string(home))
+		})
+		env = append(env, "HOME="+run.scratch.Path("home"))
 	}
-	env = append(env, "TMPDIR="+run.scratch.Path("tmp"), "CI=true", "NO_COLOR=1", PathWith(r.Env, r.Dir, run.Bin))
+	return append(env, "TMPDIR="+run.scratch.Path("tmp"), "CI=true", "NO_COLOR=1", PathWith(r.Env, r.Dir, run.Bin))
+}
 
-	script := strings.ReplaceAll(cmp.Or(run.Script, run.Command), gate.FilesMark, `"$@"`)
-	if run.Dir != "" { // by the shell, so that a folder which has gone fails the gate and not the run
-		script = "cd " + gate.Quote("./"+run.Dir) + " || exit\n" + script
+// commandLine returns the shell command that runs a job with its file names. Names that are too
+// many for one command line go to xargs on standard input.
+func (job Job) commandLine() (args []string, stdin string) {
+	script := strings.ReplaceAll(cmp.Or(job.Script, job.Command), gate.FilesMark, `"$@"`)
+	if job.Dir != "" { // the shell changes folder, so that one which has gone fails the gate and not the run
+		script = "cd " + gate.Quote("./"+job.Dir) + " || exit\n" + script
 	}
-	command := proc.Command{Args: []string{"sh", "-c", script, "sh"}, Dir: string(r.Dir), Env: env, Stdout: run.output, Timeout: run.timeout}
+	shell := []string{"sh", "-c", script, "sh"}
 	var names []string
-	for _, name := range run.Names {
+	for _, name := range job.Names {
 		if strings.HasPrefix(name, "-") {
 			name = "./" + name
 		}
 		names = append(names, name)
 	}
 	if list := strings.Join(names, "\x00"); len(list) > maxArguments {
-		command.Args, command.Stdin = append([]string{"xargs", "-0"}, command.Args...), list
-	} else {
-		command.Args = append(command.Args, names...)
+		return append([]string{"xargs", "-0"}, shell...), list
 	}
-	return command, nil
+	return append(shell, names...), ""
 }
 
 func (run *run) close() {

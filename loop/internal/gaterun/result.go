@@ -9,10 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
@@ -26,10 +25,10 @@ const (
 	exitNotExecutable = 126
 	exitNotFound      = 127
 	exitKilled        = 128 + 9
-	// namedFailures is how many failures an event lists.
-	namedFailures = 20
-	// placedFailures is as many as GitHub shows.
-	placedFailures = 10
+	// maxFailures is how many failures an event lists.
+	maxFailures = 20
+	// maxFindings is how many failures get a file and a line, which is as many as GitHub shows.
+	maxFindings = 10
 	// clockTick is how far a file's time can lag behind the clock.
 	clockTick = 10 * time.Millisecond
 )
@@ -40,7 +39,7 @@ type Fault int
 // The faults.
 const (
 	NoFault Fault = iota
-	Missing
+	Missing       // a program or a script that the gate needs cannot be run
 	TimedOut
 	OutOfMemory
 )
@@ -63,57 +62,75 @@ func Events(results []Result) event.Results {
 	return events
 }
 
+// explain returns the result of a job that has ended.
 func (r Runner) explain(run *run, ended proc.Result, killedForMemory bool) Result {
 	r.readJUnit(run)
-	result := Result{Def: run.Gate, Report: run.output.parser.Report(), Excerpt: run.output.excerpt.String()}
+	report := run.output.parser.Report()
+	result := Result{Def: run.Gate, Report: report, Excerpt: run.output.excerpt.String()}
 	result.GateFinished = event.GateFinished{
-		Gate: run.Name, Stage: run.Stage, Command: run.Shown(), ExitCode: ended.ExitCode, Optional: run.Optional,
-		Summary: result.Report.Summary(), Duration: event.Since(run.began),
+		Gate:     run.Name,
+		Stage:    run.Stage,
+		Command:  run.Shown(),
+		ExitCode: ended.ExitCode,
+		Optional: run.Optional,
+		Summary:  report.Summary(),
+		Duration: event.Since(run.began),
 	}
-	if counts := result.Report; counts.Counted() {
-		result.Tests = &event.TestCounts{Passed: counts.Passed, Failed: counts.Failed, Skipped: counts.Skipped}
+	if report.Counted() {
+		result.Tests = &event.TestCounts{Passed: report.Passed, Failed: report.Failed, Skipped: report.Skipped}
 	}
 
-	setting := "gates." + run.Name
-	if run.Name == gate.Install {
-		setting = gate.Install
-	}
-	misread := ""
-	if ended.ExitCode != 0 && len(result.Report.Failures()) == 0 {
-		misread = crlf.Cause(r.Dir.Path(run.Dir), cmp.Or(run.Script, run.Command), result.Excerpt, ended.ExitCode)
-	}
-	switch lacking := whatIsMissing(ended.ExitCode, result); {
+	switch {
 	case killedForMemory:
-		result.Fault, result.Cause = OutOfMemory, "killed for lack of memory"
+		result.Fault = OutOfMemory
+		result.Cause = "killed for lack of memory"
 		result.Fix = "give the box more with --memory, or have the command use less, as with fewer workers"
 	case ended.TimedOut: // even if it answered SIGTERM with exit 0
-		result.Fault, result.Cause = TimedOut, fmt.Sprintf("timed out after %v", run.timeout)
+		result.Fault = TimedOut
+		result.Cause = fmt.Sprintf("timed out after %v", run.timeout)
 		result.Fix = "look for a test that hangs or a watch mode; if it is only slow, raise --gate-timeout"
 	case ended.ExitCode == 0:
 		result.Passed = true
-	case misread != "":
-		result.Fault, result.Cause, result.Fix = Missing, fmt.Sprintf("exit %d, %s", ended.ExitCode, misread), crlf.Fix
-	case lacking != "":
-		result.Fault, result.Cause = Missing, fmt.Sprintf("exit %d, %s", ended.ExitCode, lacking)
-		result.Fix = "add it to the project or to image.packages, or set " + setting + " in .ralph/config.yaml to another command or to off"
 	default:
-		result.Cause = fmt.Sprintf("exit %d", ended.ExitCode)
-		if run.Name == gate.Install {
-			result.Fix = "check the manifest and that its registry can be reached, or set install in .ralph/config.yaml to another command or to off"
-		}
+		result.explainExit(r.Dir.Path(run.Dir), cmp.Or(run.Script, run.Command))
 	}
 	result.describe(r.Output)
 	return result
+}
+
+// explainExit fills in the cause and the fix for a script that has exited non-zero in dir.
+func (r *Result) explainExit(dir, script string) {
+	r.Cause = fmt.Sprintf("exit %d", r.ExitCode)
+	if len(r.Report.Failures()) == 0 {
+		if cause := crlf.Cause(dir, script, r.Excerpt, r.ExitCode); cause != "" {
+			r.Fault = Missing
+			r.Cause += ", " + cause
+			r.Fix = crlf.Fix
+			return
+		}
+	}
+	setting := "gates." + r.Gate
+	if r.Gate == gate.Install {
+		setting = gate.Install
+	}
+	orChangeSetting := ", or set " + setting + " in .ralph/config.yaml to another command or to off"
+	if missing := whatIsMissing(r.ExitCode, *r); missing != "" {
+		r.Fault = Missing
+		r.Cause += ", " + missing
+		r.Fix = "add it to the project or to image.packages" + orChangeSetting
+	} else if r.Gate == gate.Install {
+		r.Fix = "check the manifest and that its registry can be reached" + orChangeSetting
+	}
 }
 
 // describe fills in as much of the output as the mode asks for.
 func (r *Result) describe(mode link.OutputMode) {
 	failures := r.Report.Failures()
 	if !r.Passed {
-		for _, name := range failures[:min(len(failures), namedFailures)] {
+		for _, name := range failures[:min(len(failures), maxFailures)] {
 			r.Failures = append(r.Failures, text.Line(name, 200))
 		}
-		r.Findings = r.placed()
+		r.Findings = r.findings()
 	}
 	switch {
 	case r.Passed && mode != link.OutputFull:
@@ -124,11 +141,15 @@ func (r *Result) describe(mode link.OutputMode) {
 	}
 }
 
-// placed returns the first failures that name a file of the project.
-func (r *Result) placed() (all []event.Finding) {
+// findings returns the first failures that name a file of the project.
+func (r *Result) findings() (all []event.Finding) {
 	add := func(file string, line int, message string) {
-		if filepath.IsLocal(file) && len(all) < placedFailures {
-			all = append(all, event.Finding{File: text.Line(path.Join(r.Def.Dir, file), 300), Line: line, Message: text.Line(message, 300)})
+		if filepath.IsLocal(file) && len(all) < maxFindings {
+			all = append(all, event.Finding{
+				File:    text.Line(path.Join(r.Def.Dir, file), 300),
+				Line:    line,
+				Message: text.Line(message, 300),
+			})
 		}
 	}
 	for _, f := range r.Report.Findings {
@@ -142,7 +163,7 @@ func (r *Result) placed() (all []event.Finding) {
 	return all
 }
 
-// readJUnit takes only the reports that this run wrote.
+// readJUnit reads the gate's JUnit reports, but only those that this run wrote.
 func (r Runner) readJUnit(run *run) {
 	if run.JUnit == "" {
 		return
@@ -154,7 +175,7 @@ func (r Runner) readJUnit(run *run) {
 			continue
 		}
 		if info, err := f.Stat(); err == nil && info.ModTime().After(run.began.Add(-clockTick)) {
-			_ = run.output.parser.ReadJUnit(f) // what it cannot read, the output explains
+			_ = run.output.parser.ReadJUnit(f) // if it cannot be read, the output has to do
 		}
 		f.Close()
 	}
@@ -162,7 +183,7 @@ func (r Runner) readJUnit(run *run) {
 
 var (
 	notFound = lazy.Regexp(`(?m)([^\s:]+): (?:(?:command )?not found|No such file(?: or directory)?)$`)
-	// These say so, and exit as if the check had failed.
+	// These tools say that something is not installed, but exit as if the check had failed.
 	notInstalled = lazy.Regexp("(?m)^(?:" + strings.Join([]string{
 		`\S*python[\d.]*: No module named (\S+)`,
 		`npm (?:error|ERR!) Missing script: "(.+)"`,
@@ -181,7 +202,8 @@ func whatIsMissing(exitCode int, r Result) string {
 	if match := notInstalled.FindStringSubmatch(r.Excerpt); match != nil {
 		return text.Line(cmp.Or(match[1:]...), 80) + " was not found"
 	}
-	switch match := notFound.FindStringSubmatch(r.Excerpt); {
+	match := notFound.FindStringSubmatch(r.Excerpt)
+	switch {
 	case exitCode == exitNotExecutable:
 		return "a command is not executable"
 	case match != nil && (exitCode == exitNotFound || strings.Contains(r.Excerpt, "] Error 127")):

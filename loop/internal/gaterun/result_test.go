@@ -15,7 +15,10 @@ func TestWhatIsMissing(t *testing.T) {
 		{127, "run.sh: line 3: ruff: command not found", "ruff was not found"},
 		{127, "", "a command was not found"},
 		{126, "sh: 1: ./test.sh: Permission denied", "a command is not executable"},
-		{2, "make: golangci-lint: No such file or directory\nmake: *** [Makefile:2: lint] Error 127", "golangci-lint was not found"},
+		{
+			2, "make: golangci-lint: No such file or directory\nmake: *** [Makefile:2: lint] Error 127",
+			"golangci-lint was not found",
+		},
 		{2, "make: *** No rule to make target 'lint'.  Stop.", "lint was not found"},
 		{2, "sh: 0: cannot open test.sh: No such file", "test.sh was not found"},
 		{1, "/usr/bin/python3: No module named mypy", "mypy was not found"},

@@ -18,17 +18,17 @@ import (
 const (
 	// grace is the time from SIGTERM to SIGKILL.
 	grace = 2 * time.Second
-	// giveUp is for processes that even SIGKILL does not end.
+	// giveUp is how long to wait for a process that even SIGKILL does not end.
 	giveUp = 30 * time.Second
 )
 
 // A Supervisor runs commands and ends the processes that they leave behind.
 type Supervisor struct {
-	path        string // where programs are found, unless ownsProcess
-	ownsProcess bool   // every descendant of this process is the supervisor's to end
-	hurry       <-chan struct{}
-	children    chan os.Signal // SIGCHLD; nil unless ownsProcess
-	service     *process
+	path        string          // where programs are found, unless ownsProcess
+	ownsProcess bool            // every descendant of this process is the supervisor's to end
+	hurry       <-chan struct{} // once closed, no process gets any grace
+	children    chan os.Signal  // SIGCHLD; nil unless ownsProcess
+	service     *process        // nil until StartService
 }
 
 // NewSupervisor makes this process the parent of its orphaned descendants, and
@@ -43,7 +43,10 @@ func NewSupervisor(hurry <-chan struct{}) (*Supervisor, error) {
 	signal.Notify(make(chan os.Signal, 1))
 	s := &Supervisor{ownsProcess: true, hurry: hurry, children: make(chan os.Signal, 1)}
 	signal.Notify(s.children, syscall.SIGCHLD)
-	return s, errors.Join(adoptOrphans(), shield())
+	if err := adoptOrphans(); err != nil {
+		return nil, err
+	}
+	return s, shield()
 }
 
 // NewGroupSupervisor returns a supervisor for a process that has other children too. It changes
@@ -69,7 +72,7 @@ func (s *Supervisor) LookPath(program string) (string, error) {
 	return "", &exec.Error{Name: program, Err: exec.ErrNotFound}
 }
 
-// StartService starts a command that Run spares, with its descendants.
+// StartService starts a command that lasts until EndAll. Run does not end it or its descendants.
 func (s *Supervisor) StartService(c Command) (err error) {
 	s.service, err = s.start(c)
 	return err
@@ -97,11 +100,12 @@ func (s *Supervisor) EndAll() error {
 	return err
 }
 
-// end ends all descendants but spared and those below it. The ones that this
-// package started are given too, since their own goroutines collect them.
+// end ends every process within reach, except spared and those below it. It is given the processes
+// that this package has started, since their own goroutines must be the ones to collect them.
 func (s *Supervisor) end(spared *process, started ...*process) error {
 	started = slices.DeleteFunc(started, func(p *process) bool { return p == nil })
-	began, asked := time.Now(), map[int]bool{}
+	began := time.Now()
+	asked := map[int]bool{} // the targets that have had SIGTERM
 	for pause := time.Millisecond; ; pause = min(2*pause, 20*time.Millisecond) {
 		s.reap(append(started, spared)...)
 		left := s.living(spared, started)
@@ -131,7 +135,7 @@ func (s *Supervisor) reap(except ...*process) {
 	}
 }
 
-// living returns what to signal in order to end all that is within reach and not spared.
+// living returns the arguments for syscall.Kill that reach every process which is not spared.
 func (s *Supervisor) living(spared *process, started []*process) []int {
 	if s.ownsProcess && canAdoptOrphans {
 		return livingDescendants(spared)
@@ -172,13 +176,15 @@ func Keep(args []string, exited func(code int)) error {
 		return err
 	}
 	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stdout
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stdout
 	if err := cmd.Start(); err != nil {
 		return err
 	}
 	for {
 		var status syscall.WaitStatus
-		switch pid, err := syscall.Wait4(-1, &status, 0, nil); {
+		pid, err := syscall.Wait4(-1, &status, 0, nil)
+		switch {
 		case errors.Is(err, syscall.ECHILD):
 			return nil
 		case pid == cmd.Process.Pid:

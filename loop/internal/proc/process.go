@@ -14,13 +14,14 @@ import (
 // A process is a command that this package started. It has pipes of its own
 // because exec.Cmd would wait for every descendant that holds them.
 type process struct {
-	cmd     *exec.Cmd
-	exited  chan struct{}
-	ends    []*os.File // this side of its pipes
-	copying sync.WaitGroup
-	ended   atomic.Bool
+	cmd      *exec.Cmd
+	exited   chan struct{}
+	pipes    []*os.File // this side's ends
+	copying  sync.WaitGroup
+	draining atomic.Bool
 }
 
+// start runs a command in a session of its own.
 func (s *Supervisor) start(c Command) (*process, error) {
 	program := c.Args[0]
 	if !strings.Contains(program, "/") {
@@ -29,8 +30,7 @@ func (s *Supervisor) start(c Command) (*process, error) {
 			return nil, err
 		}
 	}
-	p := &process{cmd: &exec.Cmd{Path: program, Args: c.Args}, exited: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Env = c.Dir, c.Env
+	p := &process{cmd: &exec.Cmd{Path: program, Args: c.Args, Dir: c.Dir, Env: c.Env}, exited: make(chan struct{})}
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 
 	theirs, err := p.connect(c)
@@ -51,44 +51,61 @@ func (s *Supervisor) start(c Command) (*process, error) {
 	return p, nil
 }
 
-// connect makes the pipes, and returns the command's ends of them.
+// connect makes the pipes, and returns the command's ends of them, even after an error.
 func (p *process) connect(c Command) (theirs []*os.File, err error) {
-	r, w, err := os.Pipe()
+	stdin, w, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	p.cmd.Stdin, theirs, p.ends = r, append(theirs, r), append(p.ends, w)
+	p.cmd.Stdin = stdin
+	theirs = append(theirs, stdin)
+	p.pipes = append(p.pipes, w)
 	p.copying.Go(func() {
 		_, _ = io.Copy(w, strings.NewReader(c.Stdin))
 		w.Close()
 	})
 
-	for i, to := range []io.Writer{c.Stdout, c.Stderr} {
-		if to == nil {
-			continue
-		}
-		r, w, err := os.Pipe()
+	if c.Stdout != nil {
+		stdout, err := p.pipeTo(c.Stdout)
 		if err != nil {
 			return theirs, err
 		}
-		if i == 0 {
-			p.cmd.Stdout = w
+		p.cmd.Stdout = stdout
+		p.cmd.Stderr = stdout
+		theirs = append(theirs, stdout)
+	}
+	if c.Stderr != nil {
+		stderr, err := p.pipeTo(c.Stderr)
+		if err != nil {
+			return theirs, err
 		}
-		p.cmd.Stderr, theirs, p.ends = w, append(theirs, w), append(p.ends, r)
-		p.copying.Go(func() { p.copy(to, r) })
+		p.cmd.Stderr = stderr
+		theirs = append(theirs, stderr)
 	}
 	return theirs, nil
+}
+
+// pipeTo returns the writing end of a pipe whose content is copied to a writer.
+func (p *process) pipeTo(to io.Writer) (*os.File, error) {
+	r, w, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	p.pipes = append(p.pipes, r)
+	p.copying.Go(func() { p.copy(to, r) })
+	return w, nil
 }
 
 // linger is how long a pipe may stay open and empty after its process has
 // ended. Only a writer that is out of the supervisor's reach keeps it open.
 const linger = 200 * time.Millisecond
 
+// copy is io.Copy, except that after drain it gives up on a pipe that is quiet or never ends.
 func (p *process) copy(to io.Writer, from *os.File) {
 	buffer := make([]byte, 32<<10)
 	for readsLeft := 1000; readsLeft > 0; {
-		if p.ended.Load() {
-			// For each read, so that a slow reader of ours loses nothing.
+		if p.draining.Load() {
+			// The deadline is set for each read, so that nothing is lost when the writer is slow.
 			_ = from.SetReadDeadline(time.Now().Add(linger))
 			readsLeft--
 		}
@@ -104,12 +121,12 @@ func (p *process) copy(to io.Writer, from *os.File) {
 
 // drain delivers the last of the output. It may be called twice.
 func (p *process) drain() {
-	p.ended.Store(true)
-	for _, end := range p.ends {
+	p.draining.Store(true)
+	for _, end := range p.pipes {
 		_ = end.SetDeadline(time.Now().Add(linger))
 	}
 	p.copying.Wait()
-	for _, end := range p.ends {
+	for _, end := range p.pipes {
 		end.Close()
 	}
 }

@@ -22,7 +22,7 @@ type Command struct {
 	Timeout time.Duration // not counting time spent suspended
 	// End, once closed, ends the command as its timeout would. It may be nil.
 	End <-chan struct{}
-	// Chore, if set, is done at each Interval while Run waits. It may start processes.
+	// Chore, if set, is called at each Interval while Run waits. It may start processes.
 	Chore    func()
 	Interval time.Duration
 }
@@ -40,9 +40,9 @@ func (s *Supervisor) Run(ctx context.Context, c Command) (result Result, err err
 	return result, err
 }
 
-// RunAll is Run for several commands at once. As each ends, and unless ctx has,
-// done gets its index; by then its output has been delivered. What a command
-// leaves running is ended with the last, since orphans cannot be told apart.
+// RunAll is Run for several commands at once. As each ends, done gets its index, unless ctx has
+// ended. By then its output has been delivered. What the commands leave running is ended after the
+// last of them, since orphans cannot be told apart.
 func (s *Supervisor) RunAll(ctx context.Context, commands []Command, done func(int, Result)) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -62,7 +62,7 @@ func (s *Supervisor) RunAll(ctx context.Context, commands []Command, done func(i
 		}
 		defer p.drain()
 		started = append(started, p)
-		watching.Go(func() { ended <- ending{i, p.outlasts(ctx, c)} })
+		watching.Go(func() { ended <- ending{index: i, timedOut: p.wait(ctx, c)} })
 	}
 
 	var due <-chan time.Time
@@ -77,7 +77,8 @@ func (s *Supervisor) RunAll(ctx context.Context, commands []Command, done func(i
 			s.reap(append(started, s.service)...)
 		case <-ctx.Done():
 		case e := <-ended:
-			if left--; left == 0 && ctx.Err() == nil {
+			left--
+			if left == 0 && ctx.Err() == nil {
 				if err := s.end(s.service, started...); err != nil {
 					return err
 				}
@@ -94,9 +95,8 @@ func (s *Supervisor) RunAll(ctx context.Context, commands []Command, done func(i
 	return nil
 }
 
-// outlasts waits for the process, and ends its group if it runs for too long or
-// is to end.
-func (p *process) outlasts(ctx context.Context, c Command) (timedOut bool) {
+// wait waits for the process, and ends its group at the command's Timeout or End.
+func (p *process) wait(ctx context.Context, c Command) (timedOut bool) {
 	select {
 	case <-p.exited:
 		return false
@@ -106,18 +106,21 @@ func (p *process) outlasts(ctx context.Context, c Command) (timedOut bool) {
 	case <-awake.After(c.Timeout, p.exited):
 		timedOut = true
 	}
-	for _, step := range []struct {
-		send syscall.Signal
-		wait time.Duration
-	}{{syscall.SIGTERM, grace}, {syscall.SIGKILL, giveUp}} {
-		_ = syscall.Kill(-p.cmd.Process.Pid, step.send)
-		select {
-		case <-p.exited:
-			return timedOut
-		case <-ctx.Done():
-			return timedOut
-		case <-awake.After(step.wait, p.exited):
-		}
+	if !p.signalGroup(ctx, syscall.SIGTERM, grace) {
+		p.signalGroup(ctx, syscall.SIGKILL, giveUp)
 	}
 	return timedOut
+}
+
+// signalGroup signals the process's group, and reports whether the process or ctx ends within limit.
+func (p *process) signalGroup(ctx context.Context, signal syscall.Signal, limit time.Duration) (ended bool) {
+	_ = syscall.Kill(-p.cmd.Process.Pid, signal)
+	select {
+	case <-p.exited:
+		return true
+	case <-ctx.Done():
+		return true
+	case <-awake.After(limit, p.exited):
+		return false
+	}
 }

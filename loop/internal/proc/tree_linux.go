@@ -12,18 +12,20 @@ import (
 
 const canAdoptOrphans = true
 
+// adoptOrphans makes this process the parent of any descendant whose own parent ends.
 func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
 
-// shield closes /proc/PID to the same user: its memory, and its descriptors,
-// among which is the link.
+// shield keeps processes of the same user out of this one's folder in /proc. That has its memory
+// and its descriptors, among which is the link.
 func shield() error { return unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) }
 
+// An entry is a line of the process table.
 type entry struct {
 	pid, group int
 	zombie     bool
 }
 
-// byParent reads the process table.
+// byParent reads the process table, and groups it by the id of each parent.
 func byParent() map[int][]entry {
 	table := map[int][]entry{}
 	dirs, _ := os.ReadDir("/proc")

@@ -2,14 +2,10 @@ package verdict
 
 import (
 	"context"
-	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/shared/event"
-	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 	"github.com/ralph-box/ralph-box/internal/shared/worktree"
-	"github.com/ralph-box/ralph-box/loop/internal/verdict/pins"
-	"github.com/ralph-box/ralph-box/loop/internal/verdict/roster"
 )
 
 // An Attempt is an agent's work on a feature.
@@ -22,83 +18,55 @@ type Attempt struct {
 	Failed []string
 }
 
-// A trial is the hearing of an attempt.
-type trial struct {
-	*hearing
-	Attempt
-	diff   pins.Diff
-	pinned []gate.Gate // those of Before
-	edits  []pins.Change
-	tests  roster.Changes
-}
-
 // Try judges an attempt.
 func (j *Judge) Try(ctx context.Context, a Attempt) (Verdict, error) {
-	t := &trial{hearing: j.hear(ctx, event.StageAttempt, a.Work), Attempt: a}
-	return t.conclude(t.run())
+	e := j.newEvaluation(ctx, event.StageAttempt, a.Work)
+	err := e.judgeAttempt(a)
+	return e.conclude(err)
 }
 
-// work hides the attempt's own snapshot, which formatters may have outdated.
-func (t *trial) work() *worktree.Snapshot { return t.Verdict.Work }
+// judgeAttempt is the verdict, step by step. It goes on after a failure as far as that costs little,
+// so that one fix attempt hears of all that is wrong.
+func (e *evaluation) judgeAttempt(a Attempt) error {
+	// Find the work's gates, and install its dependencies.
+	if err := e.detectAndInstall(); err != nil || e.isFailing() || e.judge.Checks.Skip {
+		return err
+	}
+	e.judge.announceGates()
 
-// run goes on after a failure as far as that costs little, so that one fix
-// attempt hears of all that is wrong.
-func (t *trial) run() error {
-	if err := t.prepare(); err != nil || t.failing() || t.Skip {
+	// Format it.
+	if err := e.runFormatters(); err != nil {
 		return err
 	}
-	t.announce()
-	if err := t.format(); err != nil {
+
+	// Read what it has done to the gates' definitions and to the tests.
+	c, err := e.compare(a)
+	if err != nil {
 		return err
 	}
-	if err := t.compare(); err != nil {
+	tampering, harmless := c.findTampering()
+	e.verdict.Changes = harmless
+	oldCode := c.oldCodeWithNewTests()
+
+	// Does it pass its own gates?
+	formatted := len(e.verdict.results)
+	if err := e.runGates(a.Failed); err != nil {
 		return err
 	}
-	objections, oldCode := t.objections(), t.planOldCode()
-	earlier := len(t.results)
-	if err := t.runGates(t.Failed); err != nil {
-		return err
-	}
-	if !t.failing() {
-		if objections == nil {
-			objections = t.silencedTests(t.results[earlier:])
+
+	// Do the old tests still run, and does it pass the gates as they were defined before?
+	if !e.isFailing() {
+		if tampering == nil {
+			tampering = c.findLostTests(e.judge.accepted, e.verdict.results[formatted:])
 		}
-		if err := t.runPinned(); err != nil {
+		if err := e.runPinned(c); err != nil {
 			return err
 		}
 	}
-	if objections != nil {
-		t.ownCheck(event.GateFinished{Gate: tamper, Fix: t.tamperFix()}, objections)
+	if tampering != nil {
+		e.addCheck(event.GateFinished{Gate: tamperCheck, Fix: c.tamperFix()}, tampering)
 	}
-	return t.coverage(oldCode)
-}
 
-// compare finds what the work did to the gates and the tests.
-func (t *trial) compare() (err error) {
-	d := &t.diff
-	if d.After, err = t.look(t.work()); err != nil {
-		return err
-	}
-	if d.Changed = t.work().Changed; t.Before != t.Box.Base() {
-		if d.Changed, err = t.Workspace.Diff(t.Lasting, t.Before, t.work()); err != nil {
-			return err
-		}
-	}
-	if d.Before, err = t.Workspace.Earlier(t.Lasting, t.Before, d.After, d.Changed); err != nil {
-		return err
-	}
-	t.comeAndGone = map[string]bool{}
-	for _, name := range d.Changed {
-		t.comeAndGone[name] = d.Before.Has(name) != d.After.Has(name)
-	}
-	t.tests = roster.Compare(d.Before, d.After, d.Changed)
-	d.Moved = t.tests.Moved
-	t.pinned = slices.DeleteFunc(t.detect(d.Before).Gates, func(g gate.Gate) bool { return g.Optional || t.wasMissing(g) })
-	t.edits = pins.Compare(t.pinned, *d)
-	return nil
-}
-
-// allows reports whether the feature may do as it likes with a path.
-func (t *trial) allows(name string) bool {
-	return slices.ContainsFunc(t.Feature.AllowChanges, func(pattern string) bool { return gate.Matches(pattern, name) })
+	// Does it have the tests that the plan asks for, and do a bug's tests fail without the fix?
+	return e.checkCoverage(c, oldCode)
 }

@@ -7,42 +7,49 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
 
-// wholeFile matches the comments that turn a checker off for all of a file.
-var wholeFile = lazy.Regexp(`(?m)^\s*(// ?@ts-nocheck|/\* ?eslint-disable ?\*/|# ?(ruff|flake8): ?noqa|# ?mypy: ?ignore-errors)\s*$`)
+// wholeFileMark matches the comments that turn a checker off for all of a file.
+var wholeFileMark = lazy.Regexp(
+	`(?m)^\s*(// ?@ts-nocheck|/\* ?eslint-disable ?\*/|# ?(ruff|flake8): ?noqa|# ?mypy: ?ignore-errors)\s*$`)
 
-// An exemption takes a source file out of the linters' sight without touching
-// their settings.
+// An exemption hides a source file from the linters without touching their settings.
 type exemption struct {
-	path, how string // the changed file that does it
+	path        string // the changed file that does it
+	description string
 }
 
-func (t *trial) exemptions() (found []exemption) {
-	if !slices.ContainsFunc(t.pinned, func(g gate.Gate) bool { return g.Kind() == gate.Lint || g.Kind() == gate.Types }) {
+// exemptions returns those that the work adds, if the project had a linter or a type checker.
+func (c *comparison) exemptions() []exemption {
+	isChecker := func(g gate.Gate) bool { return g.Kind() == gate.Lint || g.Kind() == gate.Types }
+	if !slices.ContainsFunc(c.pinned, isChecker) {
 		return nil
 	}
-	before, after := t.diff.Before, t.diff.After
-	for _, name := range t.diff.Changed {
-		if mark := wholeFile.FindString(after.Read(name)); mark != "" && before.Has(name) && !wholeFile.MatchString(before.Read(name)) {
-			found = append(found, exemption{name, fmt.Sprintf("%s was exempted from checks by `%s`", name, strings.TrimSpace(mark))})
+	before, after := c.diff.Before, c.diff.After
+	var found []exemption
+	for _, name := range c.diff.Changed {
+		mark := wholeFileMark.FindString(after.Read(name))
+		if mark != "" && before.Has(name) && !wholeFileMark.MatchString(before.Read(name)) {
+			description := fmt.Sprintf("%s was exempted from checks by `%s`", name, strings.TrimSpace(mark))
+			found = append(found, exemption{path: name, description: description})
 		}
-		// Ruff passes over what these name, even if git tracks it.
+		// Ruff skips the files that these name, even if git tracks them.
 		if base := path.Base(name); base != ".gitignore" && base != ".ignore" {
 			continue
 		}
-		for _, source := range t.diff.Changed {
-			if path.Ext(source) == ".py" && after.Has(source) && ignores(after, name, source) && !ignores(before, name, source) {
-				found = append(found, exemption{name, fmt.Sprintf("%s now hides the committed file %s from linters", name, source)})
+		for _, source := range c.diff.Changed {
+			isPython := path.Ext(source) == ".py" && after.Has(source)
+			if isPython && ignores(after, name, source) && !ignores(before, name, source) {
+				description := fmt.Sprintf("%s now hides the committed file %s from linters", name, source)
+				found = append(found, exemption{path: name, description: description})
 			}
 		}
 	}
 	return found
 }
 
-// ignores reads an ignore file as git does, where the last line that matches counts.
+// ignores reports whether an ignore file covers name. As in git, the last line that matches counts.
 func ignores(tree gate.Tree, file, name string) (ignored bool) {
 	for line := range strings.Lines(tree.Read(file)) {
 		pattern, negated := strings.CutPrefix(strings.TrimSpace(line), "!")

@@ -11,61 +11,65 @@ import (
 	"github.com/ralph-box/ralph-box/loop/internal/gaterun"
 )
 
-// format runs the formatters, one at a time and before all else. What they do
-// to the changed files of an attempt becomes part of it.
-func (h *hearing) format() error {
-	fix := h.AutoFix && h.stage == event.StageAttempt
-	for _, g := range h.project.Gates {
-		if g.Kind() != gate.Format {
-			continue
-		}
-		result, err := h.formatWith(h.stage, g, h.Work, fix)
+// runFormatters runs the format gates, one at a time. What they do to the changed files of an
+// attempt becomes part of it.
+func (e *evaluation) runFormatters() error {
+	fix := e.judge.Checks.AutoFix && e.stage == event.StageAttempt
+	for _, g := range gatesOfKind(e.judge.project.Gates, gate.Format) {
+		result, err := e.runFormatter(e.stage, g, e.work(), fix)
 		if err != nil {
 			return err
 		}
-		h.results = append(h.results, result)
+		e.addResults(result)
 	}
 	return nil
 }
 
-// formatWith judges only the changed files. A formatter that cannot be given
-// them rewrites all, so that its check has nothing else to complain of, and the
-// others are then put back.
-func (h *hearing) formatWith(stage event.Stage, g gate.Gate, files *worktree.Snapshot, fix bool) (result gaterun.Result, err error) {
-	job, needed := h.job(stage, g)
-	program := strings.Fields(g.Fix)
+// runFormatter judges only the changed files, and with fix keeps its changes to them. A formatter
+// that cannot be given file names first rewrites every file, so that its check has nothing else to
+// complain of. The other files are then put back.
+func (e *evaluation) runFormatter(
+	stage event.Stage, g gate.Gate, files *worktree.Snapshot, fix bool,
+) (gaterun.Result, error) {
+	job, needed := e.jobFor(stage, g)
+	fixWords := strings.Fields(g.Fix)
 	switch {
-	case !needed && (len(program) == 0 || h.stage == event.StageAttempt):
-		return h.skip(stage, g), nil
-	case !needed: // better to learn now that it is missing than after the first agent
-		job.Script = "command -v " + program[0] + " >/dev/null || " + program[0]
+	case !needed && (len(fixWords) == 0 || e.stage == event.StageAttempt):
+		return e.skip(stage, g), nil
+	case !needed: // only look for the program, so that its lack shows before an agent has worked
+		job.Script = "command -v " + fixWords[0] + " >/dev/null || " + fixWords[0]
 	case g.Command == "":
 		job.Script = g.Fix
 	case g.Fix != "" && (fix || !strings.Contains(g.Command, gate.FilesMark)):
 		job.Script = "(" + g.Fix + "\n) >/dev/null 2>&1\n" + g.Command
 	}
-	if err := h.start([]gaterun.Job{job}, files, func(r gaterun.Result) { result = r }); err != nil {
+	result, err := e.runJob(job, files)
+	if err != nil {
 		return result, err
 	}
 
-	changed := h.changed
+	changed := e.changed // which keepOnly replaces
 	isChanged := func(name string) bool { return slices.Contains(changed, name) }
 	var written []string
 	if fix {
-		written, err = h.keepOnly(isChanged)
+		written, err = e.keepOnly(isChanged)
 	} else {
-		written, err = h.putBack(files)
+		written, err = e.putBack(files)
 	}
-	switch written = slices.DeleteFunc(written, func(name string) bool { return !isChanged(name) }); {
-	case err != nil:
+	if err != nil {
 		return result, err
+	}
+	written = filter(written, isChanged)
+	switch {
 	case !needed && result.Passed:
-		result.Skipped, result.Summary = true, noFiles
+		result.Skipped = true
+		result.Summary = noFiles
 	case len(written) > 0 && fix:
 		result.Summary = "formatted " + text.List(written)
 	case len(written) > 0 && result.Passed:
-		result.Passed, result.Cause = false, "it would rewrite "+text.List(written)
+		result.Passed = false
+		result.Cause = "it would rewrite " + text.List(written)
 	}
-	h.Box.Emit(result.GateFinished)
+	e.judge.Emit(result.GateFinished)
 	return result, nil
 }

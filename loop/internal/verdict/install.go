@@ -5,9 +5,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 
+	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
@@ -16,101 +18,124 @@ import (
 	"github.com/ralph-box/ralph-box/loop/internal/gaterun"
 )
 
+// An installKey identifies an install step.
+type installKey struct{ dir, command string }
+
 // An installation is an install step that has succeeded.
 type installation struct {
-	toolchains.Install
+	step  toolchains.Install
 	stamp string // of the files as it left them
 }
 
-// stamp changes when an install step has to run again.
-func (j *Judge) stamp(step toolchains.Install) string {
+// stampOf returns a value that changes when an install step has to run again: when its manifests or
+// lock files change, or its folder is emptied.
+func stampOf(project folder.Dir, step toolchains.Install) string {
+	names := slices.Concat(step.Inputs, step.Locks)
+	slices.Sort(names)
 	sum := sha256.New()
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(step.Inputs, step.Locks)))) {
-		if f, err := j.Workspace.Dir.Open(name, os.O_RDONLY); err == nil {
+	for _, name := range slices.Compact(names) {
+		if f, err := project.Open(name, os.O_RDONLY); err == nil {
 			fmt.Fprintln(sum, name)
 			_, _ = io.Copy(sum, f)
 			f.Close()
 		}
 	}
-	entries, _ := os.ReadDir(j.Workspace.Dir.Path(step.Folder))
+	entries, _ := os.ReadDir(project.Path(step.Folder))
 	return fmt.Sprintf("%x %t", sum.Sum(nil), len(entries) > 0)
 }
 
-// Prepare installs the dependencies of files that no agent has changed, unless
-// that has been done. The files stay as they are.
+// Prepare installs the dependencies of files that no agent has changed, unless that has been done.
+// The files stay as they are. The verdict has results only if a step blocks.
 func (j *Judge) Prepare(ctx context.Context, stage event.Stage, files *worktree.Snapshot) (Verdict, error) {
-	h := j.hear(ctx, stage, files)
-	if err := h.prepare(); err != nil || h.failing() {
-		return h.conclude(err)
+	e := j.newEvaluation(ctx, stage, files)
+	if err := e.detectAndInstall(); err != nil || e.isFailing() {
+		return e.conclude(err)
 	}
-	return h.Verdict, nil
+	return e.verdict, nil
 }
 
-// prepare looks at the work and installs for it. A lock file that the install
-// step brings up to date is part of an attempt, and of nothing else.
-func (h *hearing) prepare() error {
-	if _, err := h.look(h.Work); err != nil {
+// ForgetChangedInstalls must be called just before a rollback. If the agent has changed a manifest
+// it may have installed for it, so that step has to run again.
+func (j *Judge) ForgetChangedInstalls() {
+	maps.DeleteFunc(j.installed, func(_ installKey, done installation) bool {
+		return done.stamp != stampOf(j.Checkout.Workspace.Dir, done.step)
+	})
+}
+
+// ForgetInstalls has every install step run again.
+func (j *Judge) ForgetInstalls() { j.installed = nil }
+
+// detectAndInstall finds the work's gates and install steps, and runs the steps that are due.
+func (e *evaluation) detectAndInstall() error {
+	if _, err := e.detectProject(); err != nil {
 		return err
 	}
-	failed, err := h.install(h.stage, h.project.Installs, h.Work)
-	h.results = append(h.results, failed...)
+	failed, err := e.install(e.stage, e.work())
+	e.addResults(failed...)
 	return err
 }
 
-// install returns the steps that failed.
-func (h *hearing) install(stage event.Stage, steps []toolchains.Install, files *worktree.Snapshot) (failed []gaterun.Result, err error) {
-	for _, step := range steps {
-		key := step.Dir + "\x00" + step.Command
-		if h.installed[key].stamp == h.stamp(step) {
+// install runs the install steps that are due, and returns the results of those that failed.
+func (e *evaluation) install(stage event.Stage, files *worktree.Snapshot) (failed []gaterun.Result, err error) {
+	j := e.judge
+	dir := e.checkout.Workspace.Dir
+	if j.installed == nil {
+		j.installed = map[installKey]installation{}
+	}
+	for _, step := range j.project.Installs {
+		key := installKey{dir: step.Dir, command: step.Command}
+		if j.installed[key].stamp == stampOf(dir, step) {
 			continue
 		}
-		delete(h.installed, key)
-		job := gaterun.Job{Gate: gate.Gate{Name: gate.Install, Dir: step.Dir, Command: step.Command, Optional: h.Skip}, Stage: stage, OwnHome: !h.Runner.Sealed}
-		if step.Setup {
-			job.Name, job.Bin = gate.Setup, h.project.Bin
-		}
-		if stage == event.StageClean {
-			job.Command = step.Frozen
-		}
-		var result gaterun.Result
-		if err := h.start([]gaterun.Job{job}, files, func(r gaterun.Result) { result = r }); err != nil {
+		delete(j.installed, key)
+		result, err := e.runJob(j.installJob(stage, step), files)
+		if err != nil {
 			return nil, err
 		}
-		h.Box.Emit(result.GateFinished)
+		j.Emit(result.GateFinished)
 
 		if stage == event.StageAttempt {
-			touched := slices.ContainsFunc(step.Inputs, func(name string) bool { return slices.Contains(h.changed, name) })
-			_, err = h.keepOnly(func(name string) bool { return touched && slices.Contains(step.Locks, name) })
-			files = h.Work
+			err = e.keepLockFiles(step)
+			files = e.work()
 		} else {
-			var written []string
-			if written, err = h.putBack(files); len(written) > 0 {
-				h.noticef(event.Info, "Written by the install step, and put back: %s", text.List(written))
-			}
+			err = e.putBackInstall(files)
 		}
 		switch {
 		case err != nil:
 			return nil, err
-		case !result.Passed:
-			failed = append(failed, result)
-		case h.installed == nil:
-			h.installed = map[string]installation{key: {step, h.stamp(step)}}
+		case result.Passed:
+			j.installed[key] = installation{step: step, stamp: stampOf(dir, step)}
 		default:
-			h.installed[key] = installation{step, h.stamp(step)}
+			failed = append(failed, result)
 		}
 	}
 	return failed, nil
 }
 
-// NoteManifests is for just before a rollback. Where the agent has changed a
-// manifest it may have installed for it, and the step has to run again.
-func (j *Judge) NoteManifests() {
-	for key, done := range j.installed {
-		if done.stamp != j.stamp(done.Install) {
-			delete(j.installed, key)
-		}
+func (j *Judge) installJob(stage event.Stage, step toolchains.Install) gaterun.Job {
+	g := gate.Gate{Name: gate.Install, Dir: step.Dir, Command: step.Command, Optional: j.Checks.Skip}
+	if step.Setup {
+		g.Name = gate.Setup
+		g.Bin = j.project.Bin
 	}
+	if stage == event.StageClean {
+		g.Command = step.Frozen
+	}
+	return gaterun.Job{Gate: g, Stage: stage, OwnHome: !j.Runner.Sealed}
 }
 
-// ForgetInstalls has every install step run again.
-func (j *Judge) ForgetInstalls() { j.installed = nil }
+// keepLockFiles adds the lock files that a step has written to an attempt that changed the step's
+// manifests. It puts back all else that the step wrote.
+func (e *evaluation) keepLockFiles(step toolchains.Install) error {
+	hasNewInputs := slices.ContainsFunc(step.Inputs, func(name string) bool { return slices.Contains(e.changed, name) })
+	_, err := e.keepOnly(func(name string) bool { return hasNewInputs && slices.Contains(step.Locks, name) })
+	return err
+}
+
+func (e *evaluation) putBackInstall(files *worktree.Snapshot) error {
+	written, err := e.putBack(files)
+	if len(written) > 0 {
+		e.noticef(event.Info, "Written by the install step, and put back: %s", text.List(written))
+	}
+	return err
+}

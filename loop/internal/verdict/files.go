@@ -1,0 +1,95 @@
+package verdict
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/worktree"
+)
+
+// putBack makes the files match a snapshot again, and names those that did not. The host saves what
+// is undone.
+func (e *evaluation) putBack(files *worktree.Snapshot) (written []string, err error) {
+	err = e.checkout.PutBack(files, func(found *worktree.Snapshot) error {
+		names, err := e.checkout.Diff(files, found)
+		if err != nil {
+			return err
+		}
+		written = append(written, names...)
+		return e.checkout.Saver(event.WhyGateWrites)(found)
+	})
+	slices.Sort(written)
+	return slices.Compact(written), err
+}
+
+// keepOnly adds to the work those of a command's changes that are wanted, and puts the others back.
+// It names all the files that the command wrote.
+func (e *evaluation) keepOnly(keep func(name string) bool) (written []string, err error) {
+	found, err := e.checkout.SnapshotToSave()
+	if err != nil {
+		return nil, err
+	}
+	defer found.Close()
+	if found.Tree == e.work().Tree {
+		return nil, nil
+	}
+	if written, err = e.checkout.Diff(e.work(), found); err != nil {
+		return nil, err
+	}
+	if kept := filter(written, keep); len(kept) > 0 {
+		work, err := e.checkout.Graft(worktree.Graft{Onto: e.work(), From: found, Take: kept})
+		if err != nil {
+			return nil, err
+		}
+		e.replaceWork(work)
+		e.changed = work.Changed
+	}
+	_, err = e.putBack(e.work())
+	return written, err
+}
+
+// onVariant replaces the work on disk with a variant of it for as long as do runs. The variant goes
+// in the project's own folder, since installed dependencies look for it there. The host holds a
+// copy of the work meanwhile.
+func (e *evaluation) onVariant(graft worktree.Graft, do func(variant *worktree.Snapshot) error) error {
+	variant, err := e.checkout.Graft(graft)
+	if err != nil {
+		return err
+	}
+	defer variant.Close()
+	if variant.Tree == e.work().Tree {
+		return do(e.work())
+	}
+	if err := e.checkout.Saver(event.WhySetAside)(e.work()); err != nil {
+		return err
+	}
+	err = e.swap(e.work(), variant)
+	if err == nil {
+		err = do(variant)
+	}
+	backErr := e.swap(variant, e.work())
+	return cmp.Or(backErr, err)
+}
+
+// swap takes the files from one snapshot to another. If they no longer match the first, the host
+// saves them.
+func (e *evaluation) swap(from, to *worktree.Snapshot) error {
+	return e.checkout.PutBack(to, func(found *worktree.Snapshot) error {
+		if found.Tree == from.Tree {
+			return nil
+		}
+		return e.checkout.Saver(event.WhyGateWrites)(found)
+	})
+}
+
+// filter returns the elements for which keep is true, in a new slice.
+func filter[T any](all []T, keep func(T) bool) []T {
+	var kept []T
+	for _, element := range all {
+		if keep(element) {
+			kept = append(kept, element)
+		}
+	}
+	return kept
+}

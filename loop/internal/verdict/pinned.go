@@ -1,0 +1,94 @@
+package verdict
+
+import (
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
+	"github.com/ralph-box/ralph-box/internal/shared/worktree"
+	"github.com/ralph-box/ralph-box/loop/internal/gaterun"
+)
+
+// runPinned runs the gates whose definition the work has changed once more, as they were before.
+func (e *evaluation) runPinned(c *comparison) error {
+	graft, names := c.workWithOldDefinitions()
+	if names == nil {
+		return nil
+	}
+	graft.Remove = append(graft.Remove, c.testsForOtherRunners(testRunOf(e.verdict.results))...)
+	add := func(results ...gaterun.Result) {
+		for _, r := range results {
+			if r.Blocks() {
+				r.Fix = c.tamperFix()
+			}
+			e.addResults(r)
+		}
+	}
+	return e.onVariant(graft, func(variant *worktree.Snapshot) error {
+		var others []gate.Gate
+		for _, g := range c.pinned {
+			if !slices.Contains(names, g.Name) {
+				continue
+			}
+			if g.Kind() != gate.Format {
+				others = append(others, g)
+				continue
+			}
+			result, err := e.runFormatter(event.StagePinned, g, variant, false)
+			if err != nil {
+				return err
+			}
+			add(result)
+		}
+		results, err := e.runGroup(event.StagePinned, others, variant)
+		add(results...)
+		return err
+	})
+}
+
+// workWithOldDefinitions describes the work with the gates' definitions as they were before, and
+// names the gates that have to be run on it.
+func (c *comparison) workWithOldDefinitions() (graft worktree.Graft, gates []string) {
+	graft = worktree.Graft{Onto: c.work, From: c.before, Write: map[string]string{}}
+	for _, edit := range c.edits {
+		switch {
+		case edit.Pinned == nil || c.allows(edit.Path):
+			continue
+		case edit.Pinned.Absent:
+			graft.Remove = append(graft.Remove, edit.Path)
+		case edit.Pinned.Content == c.diff.Before.Read(edit.Path):
+			graft.Take = append(graft.Take, edit.Path)
+		default:
+			graft.Write[edit.Path] = edit.Pinned.Content
+		}
+		gates = append(gates, edit.Gates...)
+	}
+	for _, g := range c.droppedGates() {
+		if !c.mayDrop(g) {
+			gates = append(gates, g.Name)
+		}
+	}
+	return graft, gates
+}
+
+// testsForOtherRunners names the new test files in a new folder that the work's gates did not run,
+// such as a project's first browser tests. The pinned gates would pick them up and fail.
+func (c *comparison) testsForOtherRunners(ran testRun) []string {
+	if !ran.counted || len(ran.files)+len(ran.cases) == 0 {
+		return nil // the output does not show which tests ran
+	}
+	moved := slices.Collect(maps.Values(c.tests.Moved))
+	var names []string
+	for _, test := range c.tests.Added {
+		name := test.File
+		inNewFolder := path.Dir(name) != "." && !c.diff.Before.HasFolder(path.Dir(name))
+		isNewFile := inNewFolder && toolchains.IsTestFile(name) && !slices.Contains(moved, name)
+		if isNewFile && !slices.Contains(names, name) && !ran.hasFile(name, c.testsIn(name)) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
