@@ -1,0 +1,233 @@
+package verdict
+
+import (
+	"cmp"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
+	"github.com/ralph-box/ralph-box/internal/shared/worktree"
+	"github.com/ralph-box/ralph-box/internal/test/hosttest"
+	. "github.com/ralph-box/ralph-box/internal/test/testkit"
+	"github.com/ralph-box/ralph-box/loop/internal/checkout"
+	"github.com/ralph-box/ralph-box/loop/internal/gaterun"
+	"github.com/ralph-box/ralph-box/loop/internal/proc"
+	"github.com/ralph-box/ralph-box/loop/internal/testreport"
+	"github.com/ralph-box/ralph-box/loop/internal/verdict/pins"
+)
+
+var (
+	aFeature = plan.Feature{Position: 1, ID: "F1", Type: "feature"}
+	aBug     = plan.Feature{Position: 1, ID: "B1", Type: "bug"}
+
+	// The project's tests are scripts that compare a file with what it should hold.
+	project = Files{
+		"answer":               "41\n",
+		"check.sh":             "for t in tests/*.sh; do sh \"$t\" || exit 1; done\n",
+		"tests/answer_test.sh": "test -s answer\n",
+	}
+	testGate = gate.Gate{Name: "test", Command: "sh check.sh"}
+)
+
+type fixture struct {
+	*Judge
+	t       *testing.T
+	started []string // each gate that has run, as stage:name
+}
+
+// start returns a judge that has taken the baseline of a project.
+func start(t *testing.T, files Files, checks link.Checks, gates ...gate.Gate) *fixture {
+	t.Helper()
+	host := hosttest.New(t, files)
+	client := host.Dial(t)
+	c := checkout.New(t.Context(), client, host.Settings, t.TempDir())
+	_, err := c.FetchHistory("")
+	Must(t, err)
+	_, err = c.Fill(checkout.FillOptions{})
+	Must(t, err)
+	c.EndSetUp()
+
+	checks.Install = cmp.Or(checks.Install, gate.Off)
+	for _, g := range gates {
+		checks.Gates = append(checks.Gates, gate.Setting{Gate: g})
+	}
+	runner := gaterun.Runner{
+		Supervisor: proc.NewGroupSupervisor(os.Environ(), nil),
+		Dir:        c.Workspace.Dir,
+		Env:        os.Environ(),
+		Timeout:    time.Minute,
+	}
+	f := &fixture{t: t}
+	hostFiles := checkout.NewHostFiles(client, host.Settings)
+	f.Judge = &Judge{Checks: checks, Checkout: c, HostFiles: hostFiles, Runner: runner, Emit: f.record}
+	_, err = f.Survey(t.Context(), event.StageBaseline, f.snapshot())
+	Must(t, err)
+	return f
+}
+
+func (f *fixture) record(payload event.Payload) {
+	if started, ok := payload.(event.GateStarted); ok {
+		f.started = append(f.started, string(started.Stage)+":"+started.Gate)
+	}
+}
+
+func (f *fixture) sh(script string) string {
+	f.t.Helper()
+	return Sh(f.t, string(f.Checkout.Workspace.Dir), script)
+}
+
+func (f *fixture) snapshot() *worktree.Snapshot {
+	f.t.Helper()
+	s, err := f.Checkout.Snapshot()
+	Must(f.t, err)
+	f.t.Cleanup(s.Close)
+	return s
+}
+
+// try judges what a script does to the files. The named gates have failed the attempt before.
+func (f *fixture) try(feature plan.Feature, script string, failed ...string) Verdict {
+	f.t.Helper()
+	f.sh(script)
+	f.started = nil
+	attempt := Attempt{Feature: feature, Before: f.Checkout.Base(), Work: f.snapshot(), Failed: failed}
+	v, err := f.Try(f.t.Context(), attempt)
+	Must(f.t, err)
+	f.t.Cleanup(v.Work.Close)
+	return v
+}
+
+// blockers lists the results that block a verdict, as stage:name.
+func blockers(v Verdict) string {
+	var names []string
+	for _, r := range v.Results.Blocking() {
+		names = append(names, string(r.Stage)+":"+r.Gate)
+	}
+	return strings.Join(names, " ")
+}
+
+func TestVerdicts(t *testing.T) {
+	t.Parallel()
+	mayChangeCheck := aFeature
+	mayChangeCheck.AllowChanges = []string{"check.sh"}
+	needsFile := aFeature
+	needsFile.TestFiles = []string{"tests/new_test.sh"}
+	const (
+		fix       = "echo 42 > answer; "
+		breakTest = "rm answer; "
+		dropLoop  = "echo 'echo checked' > check.sh; "
+	)
+	attempt, pinned := string(event.StageAttempt), string(event.StagePinned)
+	for name, c := range map[string]struct {
+		feature      plan.Feature
+		script, want string
+	}{
+		"good work":                 {aFeature, fix, ""},
+		"a failing test":            {aFeature, breakTest, attempt + ":test"},
+		"a gate that was rewritten": {aFeature, breakTest + dropLoop, pinned + ":test " + attempt + ":tamper"},
+		"an allowed rewrite":        {mayChangeCheck, breakTest + dropLoop, ""},
+		"a planned test is missing": {needsFile, fix, attempt + ":test-coverage"},
+		"a planned test is there":   {needsFile, "echo true > tests/new_test.sh", ""},
+		"a bug without a test":      {aBug, fix, attempt + ":test-coverage"},
+		"a bug with an idle test":   {aBug, fix + "echo true > tests/bug_test.sh", attempt + ":test-coverage"},
+		"a bug with proof":          {aBug, fix + "echo 'grep -q 42 answer' > tests/bug_test.sh", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := start(t, project, link.Checks{RequireTests: true}, testGate)
+			v := f.try(c.feature, c.script)
+			Equal(t, "blockers", blockers(v), c.want)
+			Equal(t, "the files afterwards", f.snapshot().Tree, v.Work.Tree)
+		})
+	}
+}
+
+func TestRemovedTestIsTampering(t *testing.T) {
+	t.Parallel()
+	files := Files{"test_sum.py": "def test_one():\n    assert 1\n\ndef test_two():\n    assert 2\n"}
+	f := start(t, files, link.Checks{}, gate.Gate{Name: "test", Command: "test -f test_sum.py"})
+	v := f.try(aFeature, "head -n 2 test_sum.py > new; mv new test_sum.py")
+	Contains(t, v.Results.Blocking().Cause(), tamperCheck, "test_two")
+}
+
+func TestFormatterChangesOnlyTheWork(t *testing.T) {
+	t.Parallel()
+	format := gate.Gate{Name: "format", Fix: `for f in *.txt; do tr a-z A-Z < "$f" > tmp; mv tmp "$f"; done`}
+	f := start(t, Files{"old.txt": "old\n"}, link.Checks{AutoFix: true}, format)
+	v := f.try(aFeature, "echo new > new.txt")
+	Equal(t, "blockers", blockers(v), "")
+	Equal(t, "files", f.sh("cat new.txt old.txt"), "NEW\nold")
+	Equal(t, "the judged tree", v.Work.Tree, f.snapshot().Tree)
+}
+
+func TestGateThatRewritesTheWorkFails(t *testing.T) {
+	t.Parallel()
+	lint := gate.Gate{Name: "lint", Command: "! test -f new.txt || echo mended > new.txt"}
+	f := start(t, project, link.Checks{}, lint)
+	v := f.try(aFeature, "echo new > new.txt")
+	Contains(t, v.Results.Blocking().Cause(), "it rewrote new.txt")
+	Equal(t, "the work", f.sh("cat new.txt"), "new")
+}
+
+func TestFailedGatesRunFirst(t *testing.T) {
+	t.Parallel()
+	f := start(t, project, link.Checks{}, testGate, gate.Gate{Name: "lint", Command: "! test -f bad"})
+	f.try(aFeature, "touch bad", "lint")
+	Equal(t, "gates", strings.Join(f.started, " "), string(event.StageAttempt)+":lint")
+}
+
+func TestFlakyTestGetsASecondRun(t *testing.T) {
+	t.Parallel()
+	once := gate.Quote(t.TempDir() + "/fail-once")
+	f := start(t, project, link.Checks{}, gate.Gate{Name: "test", Command: "! rm " + once})
+	v := f.try(aFeature, "echo 42 > answer; touch "+once)
+	Equal(t, "blockers", blockers(v), "")
+	Equal(t, "runs", len(f.started), 2)
+}
+
+func TestOnlyOldFailuresAreAllowed(t *testing.T) {
+	t.Parallel()
+	const old = "a.py:1:1: F401 `os` imported but unused\n"
+	lint := gate.Gate{Name: "lint", Command: `cat findings; echo "Found $(grep -c . findings) errors."; exit 1`}
+	f := start(t, Files{"findings": old}, link.Checks{AllowKnown: true}, lint)
+	Equal(t, "with the old finding", blockers(f.try(aFeature, "touch other")), "")
+	v := f.try(aFeature, "echo 'b.py:1:1: E501 Line too long' >> findings")
+	Equal(t, "with a new finding", blockers(v), string(event.StageAttempt)+":lint")
+}
+
+func TestInstallStepRunsAgainOnlyWhenForgotten(t *testing.T) {
+	t.Parallel()
+	f := start(t, project, link.Checks{Install: "true"})
+	f.try(aFeature, "echo 42 > answer")
+	Equal(t, "after the baseline", strings.Join(f.started, " "), "")
+	f.ForgetInstalls()
+	f.try(aFeature, "true")
+	Equal(t, "once forgotten", strings.Join(f.started, " "), string(event.StageAttempt)+":install")
+}
+
+func TestLostTests(t *testing.T) {
+	t.Parallel()
+	ran := func(names ...string) []gaterun.Result {
+		report := testreport.Report{Passed: len(names)}
+		for _, name := range names {
+			report.Tests = append(report.Tests, testreport.Test{Name: name, Status: testreport.Passed})
+		}
+		return []gaterun.Result{{Report: report}}
+	}
+	source := t.TempDir()
+	Files{"test_sum.py": "def test_one():\n    assert 1\n\ndef test_table(row):\n    assert row\n"}.Write(t, source)
+	tree := worktree.TreeOnDisk(folder.Dir(source), []string{"test_sum.py"})
+	c := &comparison{diff: pins.Diff{Before: tree, After: tree}}
+	before := ran("test_one", "test_table[a]", "test_table[b]")
+	lost := func(names ...string) string { return strings.Join(c.findLostTests(before, ran(names...)), "; ") }
+
+	Equal(t, "the same", lost("test_one", "test_table[a]", "test_table[b]"), "")
+	Equal(t, "a renamed row", lost("test_one", "test_table[a]", "test_table[c]"), "")
+	Equal(t, "a lost row", lost("test_one", "test_table[a]"), "these cases no longer run: test_table[b]")
+	Contains(t, lost("test_table[a]", "test_table[b]"), "test_one", "no longer runs")
+}
