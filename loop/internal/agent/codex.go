@@ -6,7 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// codex is OpenAI's Codex.
+// codex parses the events of OpenAI's Codex.
 type codex struct{ *turn }
 
 func (c codex) read(e gjson.Result) {
@@ -14,9 +14,9 @@ func (c codex) read(e gjson.Result) {
 	case "item.started":
 		// A list of things to do is also an item, and stays open for the whole turn.
 		if item := e.Get("item"); item.Get("type").Str != "todo_list" {
-			c.begin(item.Get("id").Str)
+			c.beginCall(item.Get("id").Str)
 			if kind := item.Get("type").Str; kind != "file_change" {
-				c.call(cmp.Or(codexTools[kind], kind), item)
+				c.showCall(cmp.Or(codexTools[kind], kind), item)
 			}
 		}
 	case "item.completed":
@@ -31,21 +31,22 @@ func (c codex) read(e gjson.Result) {
 	}
 }
 
+// codexTools gives shorter names to some kinds of item.
 var codexTools = map[string]string{"command_execution": "shell", "mcp_tool_call": "mcp"}
 
 func (c codex) completed(item gjson.Result) {
-	c.end(item.Get("id").Str)
+	c.endCall(item.Get("id").Str)
 	switch item.Get("type").Str {
 	case "agent_message":
 		c.reply(item.Get("text").Str)
 	case "file_change":
 		for _, change := range item.Get("changes").ForEach {
-			c.call("edit", change)
+			c.showCall("edit", change)
 		}
 	case "error": // only a warning
 		c.warn(item.Get("message").Str)
 	}
 	if item.Get("status").Str == "failed" {
-		c.callFailed(cmp.Or(item.Get("aggregated_output").Str, item.Get("error.message").Str))
+		c.showCallError(cmp.Or(item.Get("aggregated_output").Str, item.Get("error.message").Str))
 	}
 }

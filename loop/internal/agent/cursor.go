@@ -7,7 +7,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// cursor is Cursor's CLI, as its documentation describes it.
+// cursor parses the events of Cursor's CLI, as its documentation describes them.
 type cursor struct{ *turn }
 
 func (c cursor) read(e gjson.Result) {
@@ -21,37 +21,39 @@ func (c cursor) read(e gjson.Result) {
 	case "result": // its text is all that was said, and not the last message
 		c.finish()
 		if e.Get("is_error").Bool() {
-			c.failure = &failure{message: brief(e.Get("result").Str, 500)}
+			c.failure = &failure{message: oneLine(e.Get("result").Str, 500)}
 		}
 	}
 }
 
 func (c cursor) toolCall(e gjson.Result) {
 	// A key names the tool, as in {"readToolCall": {"args": ...}}.
-	tool, call := e.Get("tool_call.function.name").Str, e.Get("tool_call.function")
+	call := e.Get("tool_call.function")
+	tool := call.Get("name").Str
 	for key, value := range e.Get("tool_call").ForEach {
 		if name, found := strings.CutSuffix(key.Str, "ToolCall"); found {
-			tool, call = name, value
+			tool = name
+			call = value
 		}
 	}
 	switch e.Get("subtype").Str {
 	case "started":
-		c.begin(e.Get("call_id").Str)
-		c.call(tool, call.Get("args"))
+		c.beginCall(e.Get("call_id").Str)
+		c.showCall(tool, call.Get("args"))
 	case "completed":
-		c.end(e.Get("call_id").Str)
+		c.endCall(e.Get("call_id").Str)
 		if result := call.Get("result"); !result.Get("success").Exists() {
-			c.callFailed(cmp.Or(result.Get("*.stderr").Str, result.Raw))
+			c.showCallError(cmp.Or(result.Get("*.stderr").Str, result.Raw))
 		}
 	}
 }
 
 func (c cursor) outcome(o *Outcome) {
-	// It has no error event: it says why it failed on stderr, where no tool writes.
-	if o.ExitCode != 0 && !c.wasEnded(o) {
-		last := brief(c.stderr.last(1), 500)
-		if trouble := troubleOf(0, last); trouble != nil {
-			c.failure = &failure{last, trouble}
+	// Cursor has no error event. It says why it failed on stderr, where no tool writes.
+	if o.ExitCode != 0 && !c.wasStopped(o) {
+		last := oneLine(c.stderr.lastLines(1), 500)
+		if trouble := classifyError(0, last); trouble != nil {
+			c.failure = &failure{message: last, trouble: trouble}
 		}
 	}
 	c.turn.outcome(o)

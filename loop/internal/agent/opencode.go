@@ -8,7 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// opencode works with the models of any vendor that it has a key for.
+// opencode parses the events of opencode.
 type opencode struct{ *turn }
 
 func (c opencode) read(e gjson.Result) {
@@ -16,35 +16,37 @@ func (c opencode) read(e gjson.Result) {
 	const step = "step"
 	switch part := e.Get("part"); e.Get("type").Str {
 	case "step_start":
-		c.finished, c.failure = false, nil
-		c.begin(step)
+		c.resume()
+		c.beginCall(step)
 	case "text":
-		if part.Get("synthetic").Bool() { // it tells the model to go on, after a summary that ended in "stop"
+		if part.Get("synthetic").Bool() {
+			// opencode itself tells the model to go on, after a summary that ended in "stop".
 			c.finished = false
 		} else {
 			c.reply(part.Get("text").Str)
 		}
 	case "tool_use":
-		c.call(part.Get("tool").Str, part.Get("state.input"))
+		c.showCall(part.Get("tool").Str, part.Get("state.input"))
 		if part.Get("state.status").Str == "error" {
-			c.callFailed(part.Get("state.error").Str)
+			c.showCallError(part.Get("state.error").Str)
 		}
 	case "step_finish":
-		c.end(step)
+		c.endCall(step)
 		c.costUSD += part.Get("cost").Float()
-		if part.Get("reason").Str == "stop" { // the nearest that it has to a result
+		if part.Get("reason").Str == "stop" { // opencode has no result event, and this comes nearest
 			c.finish()
 		}
 	case "error":
-		c.end(step)
-		c.failed(e.Get("error.name").Str, e.Get("error.data"))
+		c.endCall(step)
+		c.readError(e.Get("error.name").Str, e.Get("error.data"))
 	}
 }
 
-func (c opencode) failed(name string, data gjson.Result) {
-	status, message := int(data.Get("statusCode").Int()), cmp.Or(data.Get("message").Str, name)
+func (c opencode) readError(name string, data gjson.Result) {
+	status := int(data.Get("statusCode").Int())
+	message := cmp.Or(data.Get("message").Str, name)
 	switch {
-	case gjson.Get(data.Get("responseBody").Str, "error.code").Str == "insufficient_quota": // OpenAI's, with 429
+	case gjson.Get(data.Get("responseBody").Str, "error.code").Str == "insufficient_quota": // OpenAI sends it with 429
 		status = http.StatusPaymentRequired
 	case name == "ContextOverflowError":
 		message = "the context window is full: " + message

@@ -10,7 +10,7 @@ import (
 func TestLinesAreJoinedOnlyInAFlood(t *testing.T) {
 	r := newReplay("custom").print(strings.Repeat("line\n", burst+500))
 	Equal(t, "events of the burst", len(r.said), burst)
-	r.prose.tick()
+	r.text.tick()
 	Equal(t, "events after a tick", len(r.said), burst+1)
 	Equal(t, "the joined lines", r.said[burst].Text+"\n", strings.Repeat("line\n", 500))
 	Equal(t, "events once it has calmed", len(r.print("a\nb\n").said), burst+3)
@@ -21,7 +21,7 @@ func TestALongLineLosesNothingButControlSequences(t *testing.T) {
 		for part, want := range map[string]string{"€": "€", "\x1b[31m": "", "\x1b]0;title\a": "", "\n": ""} {
 			for length := maxOutput - len(part); length <= maxOutput; length++ { // so that a piece ends within it
 				r, filler := newReplay("custom"), strings.Repeat("x", length)
-				r.prose.credit = credit
+				r.text.singleLines = credit
 				r.print(filler+part[:1]).print(part[1:]+"end").exit(0, "")
 				got := strings.NewReplacer("text : ", "", "\n", "").Replace(r.shown())
 				Equal(t, "what follows the filler", strings.TrimPrefix(got, filler), want+"end")
@@ -36,7 +36,7 @@ func TestAFloodIsNotHeldAndItsEndIsFound(t *testing.T) {
 		for range 200 {
 			r.print(block)
 		}
-		if held := cap(r.prose.pending) + cap(r.prose.tail); held > 1<<20 {
+		if held := cap(r.text.pending) + cap(r.text.tail); held > 1<<20 {
 			t.Errorf("%d bytes are held", held)
 		}
 		outcome := r.print("<fatal>why</fatal> Claude AI usage limit reached|1750000000").exit(1, "")
@@ -51,7 +51,7 @@ func TestAnEventThatIsTooLongIsSkipped(t *testing.T) {
 	for range 3 * maxEvent >> 15 {
 		r.print(strings.Repeat("x", 1<<15))
 	}
-	if held := cap(r.stdout.(*events).line); held > 2*maxEvent {
+	if held := cap(r.stdout.(*eventStream).line); held > 2*maxEvent {
 		t.Errorf("%d bytes are held", held)
 	}
 	r.print(`"}` + "\n" + `{"type":"error","message":"next"}` + "\n{no event\n")

@@ -10,6 +10,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 )
 
+// amount matches a number with a unit of time, such as "2 hours" or "1.5s".
 const amount = `(\d+(?:\.\d+)?) ?(ms|milli|[dhms])(?:ays?|ours?|rs?|in(?:ute)?s?|ec(?:ond)?s?|seconds?)?`
 
 var (
@@ -21,12 +22,13 @@ var (
 		`(\d\d?)(?::(\d\d))? ?([ap]m)?(?: \(([\w/+-]+)\))?`) // hour, minute, half of the day, zone
 
 	units = map[string]time.Duration{
-		"ms": time.Millisecond, "milli": time.Millisecond, "s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour,
+		"ms": time.Millisecond, "milli": time.Millisecond, "s": time.Second,
+		"m": time.Minute, "h": time.Hour, "d": 24 * time.Hour,
 	}
 )
 
-// resetIn returns when a limit's message says that it ends, or zero.
-func resetIn(message string, now time.Time) time.Time {
+// resetTime returns when a limit's message says that it ends, or zero.
+func resetTime(message string, now time.Time) time.Time {
 	if match := resetEpoch.FindStringSubmatch(message); match != nil {
 		seconds, _ := strconv.ParseInt(match[1], 10, 64)
 		return time.Unix(seconds, 0)
@@ -44,8 +46,12 @@ func resetIn(message string, now time.Time) time.Time {
 	return time.Time{}
 }
 
+// nextOnClock returns the next time that fits a match of resetClock, or zero if the match is no valid time.
 func nextOnClock(match []string, now time.Time) time.Time {
-	month, day, hour, minute, half, zone := match[1], match[2], match[3], match[4], strings.ToLower(match[5]), match[6]
+	month, day, hour, minute, amPM, zone := match[1], match[2], match[3], match[4], match[5], match[6]
+	if minute == "" && amPM == "" { // a bare number is no time of day
+		return time.Time{}
+	}
 	if zone != "" {
 		location, err := time.LoadLocation(zone)
 		if err != nil {
@@ -53,20 +59,24 @@ func nextOnClock(match []string, now time.Time) time.Time {
 		}
 		now = now.In(location)
 	}
-	layout, years, days := "2006 Jan 2 15:04", 1, 0
-	if half != "" {
+	date := now.Format("2006 Jan 2")
+	if month != "" {
+		date = now.Format("2006 ") + month + " " + day
+	}
+	layout := "2006 Jan 2 15:04"
+	if amPM != "" {
 		layout = "2006 Jan 2 3:04pm"
 	}
-	if month == "" {
-		month, day, years, days = now.Format("Jan"), now.Format("2"), 0, 1
-	}
-	reset, err := time.ParseInLocation(layout, now.Format("2006 ")+month+" "+day+" "+hour+":"+cmp.Or(minute, "00")+half, now.Location())
+	clock := hour + ":" + cmp.Or(minute, "00") + strings.ToLower(amPM)
+	reset, err := time.ParseInLocation(layout, date+" "+clock, now.Location())
 	switch {
-	case err != nil || minute+half == "":
+	case err != nil:
 		return time.Time{}
-	case now.Sub(reset) > time.Hour: // less is a time that was rounded down, and does not mean tomorrow
-		return reset.AddDate(years, 0, days)
-	default:
+	case now.Sub(reset) <= time.Hour: // a time just past was rounded down, and does not mean tomorrow
 		return reset
+	case month == "":
+		return reset.AddDate(0, 0, 1)
+	default:
+		return reset.AddDate(1, 0, 0)
 	}
 }

@@ -21,7 +21,8 @@ type replay struct {
 
 func newReplay(agent string) *replay {
 	r := &replay{}
-	r.turn = newTurn(Runner{Agent: link.Agent{Name: agent}, Emit: func(p event.Payload) { r.said = append(r.said, p.(event.AgentOutput)) }})
+	record := func(p event.Payload) { r.said = append(r.said, p.(event.AgentOutput)) }
+	r.turn = newTurn(Runner{Agent: link.Agent{Name: agent}, Emit: record})
 	return r
 }
 
@@ -141,9 +142,14 @@ func TestAnAgentThatWritesARateLimiterIsNotLimited(t *testing.T) {
 }
 
 func TestAnAgentThatPrintsNoEventDidNotStart(t *testing.T) {
-	for _, agent := range []string{"claude", "codex", "gemini", "opencode", "cursor"} {
-		Contains(t, newReplay(agent).print("Usage:\n").exit(2, "unknown option").Halt.Error(), "did not start", "unknown option")
-		Equal(t, "after a timeout", verdict(newReplay(agent).conclude(proc.Result{ExitCode: 143, TimedOut: true})), "failed")
+	for agent := range parsers {
+		if agent == link.AgentCustom {
+			continue
+		}
+		outcome := newReplay(agent).print("Usage:\n").exit(2, "unknown option")
+		Contains(t, outcome.Halt.Error(), "did not start", "unknown option")
+		outcome = newReplay(agent).conclude(proc.Result{ExitCode: 143, TimedOut: true})
+		Equal(t, "after a timeout", verdict(outcome), "failed")
 	}
 }
 

@@ -6,12 +6,11 @@ import (
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
-
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/model"
 )
 
-// These are for the words of an error event, never for ordinary output.
+// These match the message of an error event. They must never be used on ordinary output.
 var (
 	statusWords   = lazy.Regexp(`\bstatus:? (\d{3})\b`)
 	noCreditWords = lazy.Regexp(`(?i)credit balance is too low|^quota exceeded\. check your plan|out of credits`)
@@ -20,9 +19,9 @@ var (
 	overflowWords = lazy.Regexp(`(?i)context (?:window|length)|prompt is too long|input token count`)
 )
 
-// troubleOf sorts an agent's error event. Its status is 0 if it has only words,
-// as Codex's have. The result is nil if the service is not at fault.
-func troubleOf(status int, message string) *model.Trouble {
+// classifyError says what is wrong with the model's service, by an agent's error event. status is 0 if the event has
+// only a message, as Codex's have. The result is nil if the service is not at fault.
+func classifyError(status int, message string) *model.Trouble {
 	if match := statusWords.FindStringSubmatch(message); match != nil && status == 0 {
 		status, _ = strconv.Atoi(match[1])
 	}
@@ -33,8 +32,10 @@ func troubleOf(status int, message string) *model.Trouble {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden || refusedWords.MatchString(message):
 		trouble.Kind = model.Refused
 	case status == http.StatusTooManyRequests || limitWords.MatchString(message):
-		trouble.Kind, trouble.Reset = model.Limited, resetIn(message, time.Now())
-	case status >= http.StatusInternalServerError || status == http.StatusRequestTimeout || outageWords.MatchString(message):
+		trouble.Kind = model.Limited
+		trouble.Reset = resetTime(message, time.Now())
+	case status >= http.StatusInternalServerError, status == http.StatusRequestTimeout,
+		outageWords.MatchString(message):
 		trouble.Kind = model.Outage
 	default:
 		return nil
@@ -45,22 +46,26 @@ func troubleOf(status int, message string) *model.Trouble {
 func isOverflow(message string) bool { return overflowWords.MatchString(message) }
 
 var (
-	// The words that any program might use count only where a message begins.
+	// limitWords matches a usage limit's message. Words that any program might print count only where a message
+	// begins.
 	limitWords = lazy.Regexp(`(?i)(?:usage|\d-hour|weekly|session) limit (?:has been )?(?:reached|exceeded)|` +
 		`you(?:['’]ve| have) (?:hit|reached) your (?:[\w-]+ ){0,2}limit|` +
-		`(?:^\W*|[:\]-] +|")(?:rate.limit (?:reached|exceeded)|(?:(?:HTTP|error) )?(?:429\W+)?too many requests|rate_limit_error)|` +
+		`(?:^\W*|[:\]-] +|")(?:rate.limit (?:reached|exceeded)|` +
+		`(?:(?:HTTP|error) )?(?:429\W+)?too many requests|rate_limit_error)|` +
 		`API error:? 429\b|\bRateLimitError:`)
-	testWords = lazy.Regexp(`\bFAIL(?:ED)?\b|^\W*(?:not )?ok \d|[✕✖✗●]|(?i:\b(?:tests?|expected|want|should|retrying)\b|assert|_test\b)`)
-	// A message to the user may go on in any words.
+	// testWords matches the output of a test, which may well mention a limit.
+	testWords = lazy.Regexp(`\bFAIL(?:ED)?\b|^\W*(?:not )?ok \d|[✕✖✗●]|` +
+		`(?i:\b(?:tests?|expected|want|should|retrying)\b|assert|_test\b)`)
+	// addressWords matches the start of a message to the user, which is no test output whatever words follow.
 	addressWords = lazy.Regexp(`(?i)^(?:error: )?you(?:['’]ve| have) `)
 )
 
-// limitIn sorts the last line of an agent that has failed and has no error
-// events. It is nil unless that line is a usage limit's message.
-func limitIn(line string) *model.Trouble {
+// limitInLastLine reads the last line of an agent that has failed and has no error events. It returns nil unless that
+// line is a usage limit's message.
+func limitInLastLine(line string) *model.Trouble {
 	line = line[max(len(line)-2000, 0):]
 	if !limitWords.MatchString(line) || testWords.MatchString(line) && !addressWords.MatchString(line) {
 		return nil
 	}
-	return &model.Trouble{Kind: model.Limited, Message: text.Line(line, 500), Reset: resetIn(line, time.Now())}
+	return &model.Trouble{Kind: model.Limited, Message: text.Line(line, 500), Reset: resetTime(line, time.Now())}
 }

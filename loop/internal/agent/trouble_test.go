@@ -26,7 +26,7 @@ func TestLimitMessages(t *testing.T) {
 		`API Error: 429 {"type":"error"}`:                                             "",
 	} {
 		got := ""
-		if at := resetIn(message, now); !at.IsZero() {
+		if at := resetTime(message, now); !at.IsZero() {
 			got = at.UTC().Format(time.Stamp)
 		}
 		Equal(t, message, got, reset)

@@ -17,20 +17,20 @@ import (
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
 
-// A turn is one run of an agent, in the terms that all of them share. Its cli
-// translates into these.
+// A turn is the state of one run of an agent, in the terms that all agents share. The agent's parser fills it in.
 type turn struct {
 	Runner
 	parser parser
 
-	mu            sync.Mutex // for all below, while the agent runs
-	stdout        io.Writer  // prose, or events before it
-	prose, stderr *plain
+	mu     sync.Mutex  // guards all below while the agent runs
+	stdout io.Writer   // an eventStream, or text for an agent that prints no events
+	text   *textStream // what is on stdout and is no event
+	stderr *textStream
 	activity
 
-	started bool // it has printed an event
-	replied bool // its model has said or done something
-	message string
+	started bool   // the agent has printed an event
+	replied bool   // its model has said or done something
+	message string // its last message
 	costUSD float64
 	failure *failure
 }
@@ -38,108 +38,130 @@ type turn struct {
 // A failure is an error event that ended the agent's work.
 type failure struct {
 	message string
-	trouble *model.Trouble
+	trouble *model.Trouble // nil if the model's service is not at fault
 }
 
 func newTurn(r Runner) *turn {
 	t := &turn{Runner: r, activity: newActivity(awake.Now())}
-	t.prose, t.stderr = newPlain(event.OutputText, t.say), newPlain(event.OutputStderr, t.say)
+	t.text = newTextStream(event.OutputText, t.show)
+	t.stderr = newTextStream(event.OutputStderr, t.show)
 	t.parser = parsers[r.Agent.Name](t)
-	t.stdout = t.prose
-	if cli, ok := t.parser.(eventParser); ok {
-		t.stdout = &events{
-			other: t.prose,
-			each: func(e gjson.Result) {
-				t.started, t.progressed = true, awake.Now()
-				cli.read(e)
+	t.stdout = t.text
+	if parser, ok := t.parser.(eventParser); ok {
+		t.stdout = &eventStream{
+			text: t.text,
+			onEvent: func(e gjson.Result) {
+				t.started = true
+				t.lastProgress = awake.Now()
+				parser.read(e)
 			},
-			// It may have been the end of any call.
-			skipped: func() { clear(t.running) },
+			// The skipped event may have been the end of any call.
+			onSkipped: func() { clear(t.running) },
 		}
 	}
 	return t
 }
 
-func (t *turn) say(output event.AgentOutput) {
+// show emits a piece of output without its control characters, unless it is blank.
+func (t *turn) show(output event.AgentOutput) {
 	output.Tool = text.Line(output.Tool, 100)
-	if output.Text = text.Clean(text.Head(output.Text, maxOutput)); strings.TrimSpace(output.Text) != "" || output.Tool != "" {
+	output.Text = text.Clean(text.Head(output.Text, maxOutput))
+	if strings.TrimSpace(output.Text) != "" || output.Tool != "" {
 		t.Emit(output)
 	}
 }
 
+// reply records and shows a message of the model's.
 func (t *turn) reply(message string) {
-	t.replied, t.message = true, message
-	t.say(event.AgentOutput{Kind: event.OutputText, Text: message})
+	t.replied = true
+	t.message = message
+	t.show(event.AgentOutput{Kind: event.OutputText, Text: message})
 }
 
-// call shows a tool call by the part of its input that says what it is about.
-func (t *turn) call(tool string, input gjson.Result) {
+// subjectKeys are the keys of a tool's input that say what a call is about, the most telling first.
+var subjectKeys = []string{"command", "file_path", "filePath", "pattern", "path", "url", "query", "description", "tool"}
+
+func (t *turn) showCall(tool string, input gjson.Result) {
 	var subject string
-	for _, key := range []string{"command", "file_path", "filePath", "pattern", "path", "url", "query", "description", "tool"} {
-		if subject = input.Get(key).Str; subject != "" {
+	for _, key := range subjectKeys {
+		subject = input.Get(key).Str
+		if subject != "" {
 			break
 		}
 	}
 	t.replied = true
-	t.say(event.AgentOutput{Kind: event.OutputTool, Tool: tool, Text: brief(subject, 300)})
+	t.show(event.AgentOutput{Kind: event.OutputTool, Tool: tool, Text: oneLine(subject, 300)})
 }
 
-func (t *turn) callFailed(why string) {
-	t.say(event.AgentOutput{Kind: event.OutputToolError, Text: brief(why, 300)})
+func (t *turn) showCallError(why string) {
+	t.show(event.AgentOutput{Kind: event.OutputToolError, Text: oneLine(why, 300)})
 }
 
 func (t *turn) warn(message string) {
-	t.say(event.AgentOutput{Kind: event.OutputStderr, Text: message})
+	t.show(event.AgentOutput{Kind: event.OutputStderr, Text: message})
 }
 
-// fail takes an error event, with its HTTP status if it has one.
+// fail records an error event that may be the fault of the model's service. status is its HTTP status, or 0.
 func (t *turn) fail(status int, message string) {
-	message = brief(message, 500)
-	t.failure = &failure{message, troubleOf(status, message)}
+	message = oneLine(message, 500)
+	t.failure = &failure{message: message, trouble: classifyError(status, message)}
 }
 
-func brief(s string, limit int) string { return text.Line(text.Head(s, maxOutput), limit) }
+// resume takes back a result or a failure, for an agent that goes on working after it.
+func (t *turn) resume() {
+	t.finished = false
+	t.failure = nil
+}
 
-// conclude delivers the last of the output, once the agent has ended.
+func oneLine(s string, limit int) string { return text.Line(text.Head(s, maxOutput), limit) }
+
+// conclude shows the last of the output and returns the outcome, once the agent's process has ended.
 func (t *turn) conclude(result proc.Result) Outcome {
-	if stream, ok := t.stdout.(*events); ok {
+	if stream, ok := t.stdout.(*eventStream); ok {
 		stream.flush()
 	}
-	t.prose.flush()
+	t.text.flush()
 	t.stderr.flush()
-	if t.cut == lingering || result.TimedOut && t.finished && t.failure == nil {
-		result = proc.Result{} // its result stands, however it was ended
+	if t.stopped == stopLingering || result.TimedOut && t.finished && t.failure == nil {
+		result = proc.Result{} // the agent's own result stands, however its process was ended
 	}
-	o := Outcome{Result: result, Message: t.message, CostUSD: t.costUSD, Silent: t.cut == silent}
-	o.Failed = t.failure != nil || o.ExitCode != 0 || t.wasEnded(&o)
-	if o.Unfinished = o.Failed; t.failure != nil {
+	o := Outcome{Result: result, Message: t.message, CostUSD: t.costUSD, Silent: t.stopped == stopSilent}
+	o.Failed = t.failure != nil || o.ExitCode != 0 || t.wasStopped(&o)
+	o.Unfinished = o.Failed
+	if t.failure != nil {
 		o.Error = t.failure.message
 	}
 	t.parser.outcome(&o)
 	return o
 }
 
-// wasEnded reports whether ralph-box cut the work short.
-func (t *turn) wasEnded(o *Outcome) bool { return o.TimedOut || t.cut == silent || t.cut == hopeless }
+// wasStopped reports whether ralph-box cut the work short.
+func (t *turn) wasStopped(o *Outcome) bool {
+	return o.TimedOut || t.stopped == stopSilent || t.stopped == stopHopeless
+}
 
-// outcome is that of every reader. An agent that fails before its model has
-// said a word, and not for the service's sake, will do so on any feature.
+// outcome serves every parser of events that has none of its own. It halts the run if the agent has failed before
+// its model said a word, and the service is not at fault, since the agent would then fail on any feature.
 func (t *turn) outcome(o *Outcome) {
-	cli := agents.Named(t.Agent.Name)
-	halt := func(what, cause string) {
-		o.Failed, o.Halt = true, &event.Ending{
-			Reason:  event.AgentFailed,
-			Message: strings.TrimSuffix(fmt.Sprintf("%s %s (exit %d): %s", cli.Title, what, o.ExitCode, cause), ": "),
-			Fix:     "check --model and --agent-arg, or try `" + cli.Program + "` in `ralph-box shell`; --rebuild installs its latest version",
-		}
-	}
 	switch {
 	case t.failure != nil:
-		if o.Trouble = t.failure.trouble; o.Trouble == nil && !t.replied && !isOverflow(t.failure.message) {
-			halt(strings.TrimSpace("could not use its model "+t.Agent.Model), t.failure.message)
+		o.Trouble = t.failure.trouble
+		if o.Trouble == nil && !t.replied && !isOverflow(t.failure.message) {
+			t.halt(o, strings.TrimSpace("could not use its model "+t.Agent.Model), t.failure.message)
 		}
-	case t.wasEnded(o) || t.replied:
-	case !t.started || o.ExitCode > 0 && o.ExitCode < 128: // above that, a signal ended it
-		halt("did not start", cmp.Or(t.stderr.excerpt(), t.prose.excerpt()))
+	case t.wasStopped(o) || t.replied:
+	case !t.started || o.ExitCode > 0 && o.ExitCode < 128: // a higher code means that a signal ended it
+		t.halt(o, "did not start", cmp.Or(t.stderr.excerpt(), t.text.excerpt()))
+	}
+}
+
+func (t *turn) halt(o *Outcome, what, cause string) {
+	entry := agents.Named(t.Agent.Name)
+	o.Failed = true
+	o.Halt = &event.Ending{
+		Reason:  event.AgentFailed,
+		Message: strings.TrimSuffix(fmt.Sprintf("%s %s (exit %d): %s", entry.Title, what, o.ExitCode, cause), ": "),
+		Fix: "check --model and --agent-arg, or try `" + entry.Program + "` in `ralph-box shell`; " +
+			"--rebuild installs its latest version",
 	}
 }

@@ -11,124 +11,133 @@ import (
 )
 
 const (
+	// pulseEvery is how often the host is asked about the agent's requests.
 	pulseEvery = time.Second
-	// resultGrace is how long an agent may stay after its result.
+	// resultGrace is how long an agent may stay alive after its result.
 	resultGrace = 5 * time.Second
-	// maxRunning bounds what a stream of calls that never end can cost.
+	// maxRunning bounds the memory that calls which never end can take.
 	maxRunning = 1000
 )
 
-// A cut is why an agent is ended before its time limit.
-type cut int
+// A stopReason is why an agent is stopped before its time limit.
+type stopReason int
 
 const (
-	uncut     cut = iota
-	silent        // nothing has happened for the idle timeout
-	hopeless      // its requests will go on failing, or its context is full
-	lingering     // it has given its result
+	keepRunning   stopReason = iota
+	stopSilent               // nothing has happened for the idle timeout
+	stopHopeless             // its requests will go on failing, or its context is full
+	stopLingering            // it has given its result and has not exited
 )
 
-// activity is the signs that an agent is at work.
+// activity holds the signs that an agent is at work.
 type activity struct {
-	heard      awake.Time      // its last output
-	progressed awake.Time      // its last event or request
-	running    map[string]bool // tool calls and hooks, by id
-	finished   bool            // it has given its result
-	cut        cut
+	lastOutput   awake.Time
+	lastProgress awake.Time      // its last event or request to its model
+	running      map[string]bool // its tool calls and hooks that have not ended, by id
+	finished     bool            // it has given its result
+	stopped      stopReason
 }
 
 func newActivity(now awake.Time) activity {
-	return activity{heard: now, progressed: now, running: map[string]bool{}}
+	return activity{lastOutput: now, lastProgress: now, running: map[string]bool{}}
 }
 
-func (a *activity) begin(id string) {
+// beginCall records that a tool call or a hook is running. Until it ends, the agent does not count as silent.
+func (a *activity) beginCall(id string) {
 	if len(a.running) < maxRunning {
 		a.running[callKey(id)] = true
 	}
 }
 
-func (a *activity) end(id string) { delete(a.running, callKey(id)) }
+func (a *activity) endCall(id string) { delete(a.running, callKey(id)) }
 
-// callKey lets go of the event that an id is part of. Cursor adds a second line
-// to some ids when a call begins, and not when it ends.
+// callKey returns the first line of an id, because Cursor adds a second line to some ids when a call begins and not
+// when it ends. It returns a copy, so that the whole event is not kept in memory.
 func callKey(id string) string {
 	id, _, _ = strings.Cut(id[:min(len(id), 200)], "\n")
 	return strings.Clone(id)
 }
 
+// finish records that the agent has given its result.
 func (a *activity) finish() {
 	a.finished = true
 	clear(a.running)
 }
 
-// judge says whether the agent is to be ended.
-func (a *activity) judge(now awake.Time, traffic link.Traffic, idleTimeout time.Duration) cut {
-	a.progressed = max(a.progressed, now-awake.Time(traffic.Quiet))
+// reasonToStop says whether the agent is to be stopped now, given what the gateway sees of its requests.
+func (a *activity) reasonToStop(now awake.Time, traffic link.Traffic, idleTimeout time.Duration) stopReason {
+	a.lastProgress = max(a.lastProgress, now-awake.Time(traffic.Quiet))
 	switch {
 	case traffic.Full && !a.finished:
-		return hopeless
+		return stopHopeless
 	case len(a.running) > 0:
-		return uncut
-	case a.finished && time.Duration(now-a.progressed) >= resultGrace:
-		return lingering
+		return keepRunning
+	case a.finished && time.Duration(now-a.lastProgress) >= resultGrace:
+		return stopLingering
 	case a.finished:
-		return uncut
+		return keepRunning
 	case traffic.Hopeless:
-		return hopeless
-	case idleTimeout > 0 && time.Duration(now-max(a.heard, a.progressed)) >= idleTimeout:
-		return silent
+		return stopHopeless
+	case idleTimeout > 0 && time.Duration(now-max(a.lastOutput, a.lastProgress)) >= idleTimeout:
+		return stopSilent
 	default:
-		return uncut
+		return keepRunning
 	}
 }
 
-// watch closes end when the agent is to be ended. It also lets out the output
-// that waits to be joined.
-func (t *turn) watch() (end <-chan struct{}, stop func()) {
-	ending, stopping := make(chan struct{}), make(chan struct{})
+// watch starts to watch the agent. It closes stopAgent when the agent is to be stopped, and ends at stopWatching.
+func (t *turn) watch() (stopAgent <-chan struct{}, stopWatching func()) {
+	stop := make(chan struct{})
+	done := make(chan struct{})
 	var watching sync.WaitGroup
 	watching.Go(func() {
-		for pulsed := awake.Now(); ; {
-			select {
-			case <-stopping:
-				return
-			case <-time.After(awake.Tick):
-			}
-			t.mu.Lock()
-			t.prose.tick()
-			t.stderr.tick()
-			t.mu.Unlock()
-			if awake.Since(pulsed) < pulseEvery {
-				continue
-			}
-			traffic := t.Pulse()
-			pulsed = awake.Now()
-			t.mu.Lock()
-			t.cut = t.judge(pulsed, traffic, t.IdleTimeout)
-			t.mu.Unlock()
-			if t.cut != uncut {
-				close(ending)
-				return
-			}
+		if t.waitForReasonToStop(done) {
+			close(stop)
 		}
 	})
-	return ending, func() {
-		close(stopping)
+	return stop, func() {
+		close(done)
 		watching.Wait()
 	}
 }
 
-// watched is one of the agent's streams. It holds the turn's lock as it writes,
-// so an agent that waits for a slow reader is not taken for silent.
-type watched struct {
+// waitForReasonToStop returns true once the agent is to be stopped, or false once done is closed. Meanwhile it
+// shows the lines of output that are waiting to be joined.
+func (t *turn) waitForReasonToStop(done <-chan struct{}) bool {
+	lastPulse := awake.Now()
+	for t.stopped == keepRunning {
+		select {
+		case <-done:
+			return false
+		case <-time.After(awake.Tick):
+		}
+		t.mu.Lock()
+		t.text.tick()
+		t.stderr.tick()
+		t.mu.Unlock()
+		if awake.Since(lastPulse) < pulseEvery {
+			continue
+		}
+		traffic := t.Pulse()
+		lastPulse = awake.Now()
+		t.mu.Lock()
+		t.stopped = t.reasonToStop(lastPulse, traffic, t.IdleTimeout)
+		t.mu.Unlock()
+	}
+	return true
+}
+
+// A watchedWriter takes one of the agent's streams. It holds the turn's lock as it writes, so an agent that waits for
+// a slow reader is not taken for silent.
+type watchedWriter struct {
 	turn *turn
 	to   io.Writer
 }
 
-func (w watched) Write(p []byte) (int, error) {
+func (w watchedWriter) Write(p []byte) (int, error) {
 	w.turn.mu.Lock()
 	defer w.turn.mu.Unlock()
 	n, err := w.to.Write(p)
-	w.turn.heard = awake.Now()
+	w.turn.lastOutput = awake.Now()
 	return n, err
 }

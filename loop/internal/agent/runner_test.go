@@ -72,21 +72,21 @@ func TestVariables(t *testing.T) {
 
 func TestSettingsAreLaidBeforeEachTurn(t *testing.T) {
 	files := []folder.File{{Name: ".cursor/cli-config.json", Data: []byte("mine")}}
-	r := newRunner(t, link.Agent{Name: link.AgentCursor, Files: files}, "cat ~/.cursor/* >> got; rm -r ~/.cursor")
+	r := newRunner(t, link.Agent{Name: "cursor", Files: files}, "cat ~/.cursor/* >> got; rm -r ~/.cursor")
 	run(t, r, time.Hour)
 	run(t, r, time.Hour)
 	Equal(t, "what it found", Sh(t, r.Dir, "cat got"), "minemine")
 }
 
 func TestGeminiLeavesNoSettingsBehind(t *testing.T) {
-	r := newRunner(t, link.Agent{Name: link.AgentGemini}, `grep -l gemini-api-key "$GEMINI_CLI_HOME"/.gemini/* > got`)
+	r := newRunner(t, link.Agent{Name: "gemini"}, `grep -l gemini-api-key "$GEMINI_CLI_HOME"/.gemini/* > got`)
 	run(t, r, time.Hour)
 	Equal(t, "the user's home", Sh(t, r.Dir, `test -s got; test ! -e "$(cat got)"; ls -A`), "gemini\ngot")
 }
 
 func TestAnAgentThatHangsIsEnded(t *testing.T) {
 	ended := proc.Result{ExitCode: 143}
-	sleeper := func(t *testing.T) Runner { return newRunner(t, link.Agent{Name: link.AgentCodex}, "exec sleep 600") }
+	sleeper := func(t *testing.T) Runner { return newRunner(t, link.Agent{Name: "codex"}, "exec sleep 600") }
 
 	t.Run("at the idle timeout", func(t *testing.T) {
 		r := sleeper(t)
@@ -104,7 +104,7 @@ func TestAnAgentThatHangsIsEnded(t *testing.T) {
 	t.Run("after its result, which stands", func(t *testing.T) {
 		stream, err := filepath.Abs("testdata/codex-success.jsonl")
 		Must(t, err)
-		r := newRunner(t, link.Agent{Name: link.AgentCodex, Args: []string{stream}}, `shift $(($# - 2)); cat "$1"; exec sleep 600`)
+		r := newRunner(t, link.Agent{Name: "codex", Args: []string{stream}}, `shift $(($# - 2)); cat "$1"; exec sleep 600`)
 		Equal(t, "outcome", run(t, r, time.Hour), Outcome{Message: "Done. <promise>COMPLETE</promise>"})
 	})
 }

@@ -1,5 +1,8 @@
-// Package agent starts coding agents, turns their output into events, and ends
-// those that hang. It holds a bounded part of that output, however much there is.
+// Package agent starts coding agents, turns their output into events, and stops those that hang. It holds a bounded
+// part of that output, however much there is.
+//
+// How each agent is started is in the table in internal/shared/agents. This package has the parser of each one's
+// output, listed in parsers.go.
 package agent
 
 import (
@@ -49,16 +52,16 @@ type Runner struct {
 	Env         []string // what every command in the box starts from
 	ModelURL    string   // the gateway
 	MemoryURL   string
-	Hooks       string // for Claude Code's settings, as JSON
+	Hooks       string // as JSON, for an agent that calls hooks
 	IdleTimeout time.Duration
-	Pulse       func() link.Traffic
+	Pulse       func() link.Traffic // asks the host what the gateway sees of the agent's requests
 	Emit        func(event.Payload)
 	// Chore, if set, is done at each Interval of a turn.
 	Chore    func()
 	Interval time.Duration
 }
 
-// Variables returns Env with what leads the agent to its model and the memory.
+// Variables returns Env with the agent's keys and the addresses of the gateway and the memory.
 func (r Runner) Variables() []string {
 	env := slices.Clone(r.Env)
 	if r.MemoryURL != "" {
@@ -72,7 +75,8 @@ func (r Runner) Variables() []string {
 	}
 	if len(r.Agent.Keys) > 0 {
 		// Claude Code sends even a loopback address to a proxy, unless told not to.
-		direct := strings.TrimPrefix(cmp.Or(proc.Getenv(env, "NO_PROXY"), proc.Getenv(env, "no_proxy"))+",127.0.0.1", ",")
+		direct := cmp.Or(proc.Getenv(env, "NO_PROXY"), proc.Getenv(env, "no_proxy"))
+		direct = strings.TrimPrefix(direct+",127.0.0.1", ",")
 		env = append(env, "NO_PROXY="+direct, "no_proxy="+direct)
 	}
 	return env
@@ -91,7 +95,7 @@ func (r Runner) Check() error {
 	return nil
 }
 
-// Run gives a fresh agent one prompt, with more variables.
+// Run gives a fresh agent one prompt and waits for it to end. env has further variables for it.
 func (r Runner) Run(ctx context.Context, prompt string, timeout time.Duration, env ...string) (Outcome, error) {
 	for _, file := range r.Agent.Files {
 		if err := folder.Dir(proc.Getenv(r.Env, "HOME")).Restore(file); err != nil {
@@ -113,12 +117,18 @@ func (r Runner) Run(ctx context.Context, prompt string, timeout time.Duration, e
 
 	t := newTurn(r)
 	began := awake.Now()
-	end, stopWatching := t.watch()
+	stopAgent, stopWatching := t.watch()
 	result, err := r.Supervisor.Run(ctx, proc.Command{
-		Args: append([]string{entry.Program}, args...),
-		Dir:  r.Dir, Env: slices.Concat(r.Variables(), ownEnv, env),
-		Stdin: prompt, Stdout: watched{t, t.stdout}, Stderr: watched{t, t.stderr}, Timeout: timeout, End: end,
-		Chore: r.Chore, Interval: r.Interval,
+		Args:     append([]string{entry.Program}, args...),
+		Dir:      r.Dir,
+		Env:      slices.Concat(r.Variables(), ownEnv, env),
+		Stdin:    prompt,
+		Stdout:   watchedWriter{t, t.stdout},
+		Stderr:   watchedWriter{t, t.stderr},
+		Timeout:  timeout,
+		End:      stopAgent,
+		Chore:    r.Chore,
+		Interval: r.Interval,
 	})
 	stopWatching()
 	outcome := t.conclude(result)
