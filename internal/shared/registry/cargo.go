@@ -2,6 +2,7 @@ package registry
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -9,6 +10,24 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 )
+
+var cargoEcosystem = ecosystem{
+	name:     Cargo,
+	onHost:   cargoOnHost,
+	defaults: []finder{cargoDefault},
+	files:    cargoFiles,
+}
+
+func cargoOnHost(_ context.Context, s settings) []Registry { return s.cargo() }
+
+func cargoDefault(ctx context.Context, s settings) []Registry {
+	const manifest = `package = { name = "question", version = "0.0.0" }
+lib = { path = "lib.rs" }
+dependencies = { ralph-box = "1" }
+`
+	call := toolCall{command: "cargo generate-lockfile", files: map[string]string{"Cargo.toml": manifest}}
+	return append(s.contactedBy(ctx, Cargo, call), s.cargo()...)
+}
 
 // Placeholder is the token in a box's cargo settings. Without one, cargo does
 // not even try a registry that asks for a login.
@@ -35,54 +54,74 @@ type cargoRegistry struct {
 
 // cargo finds sparse indexes only. The other kind is a git repository.
 func (s settings) cargo() []Registry {
-	read := func(name string) (file cargoConfig) {
-		path := filepath.Join(cmp.Or(s.get("CARGO_HOME"), s.home(".cargo")), name)
-		_ = toml.Unmarshal([]byte(cmp.Or(s.read(path), s.read(path+".toml"))), &file)
-		return file
-	}
-	config, logins := read("config"), read("credentials")
+	config := s.readCargoFile("config")
+	logins := s.readCargoFile("credentials")
 
 	var found []Registry
 	add := func(name, index string, role Role) {
 		variable := "CARGO_REGISTRIES_" + variableName(name)
-		if address, ok := strings.CutPrefix(cmp.Or(index, s.get(variable+"_INDEX"), config.Registries[name].Index), "sparse+"); ok {
+		index = cmp.Or(index, s.get(variable+"_INDEX"), config.Registries[name].Index)
+		if address, ok := strings.CutPrefix(index, "sparse+"); ok {
 			token := cmp.Or(s.get(variable+"_TOKEN"), logins.Registries[name].Token, config.Registries[name].Token)
 			found = append(found, Registry{Ecosystem: Cargo, URL: address, Role: role, Name: name}.WithToken(token))
 		}
 	}
 	mirror := defaultSource
-	for range config.Source { // not for ever, if the replacements form a ring
+	for range config.Source { // a bounded loop, since the replacements may form a ring
 		mirror = cmp.Or(config.Source[mirror].ReplaceWith, mirror)
 	}
 	if mirror != defaultSource {
 		add(mirror, config.Source[mirror].Registry, Main)
 	}
-
-	names := slices.Sorted(maps.Keys(config.Registries))
-	for _, entry := range s.env {
-		variable, _, _ := strings.Cut(entry, "=")
-		variable, prefixed := strings.CutPrefix(variable, "CARGO_REGISTRIES_")
-		variable, suffixed := strings.CutSuffix(variable, "_INDEX")
-		if prefixed && suffixed && !slices.ContainsFunc(names, func(name string) bool { return variableName(name) == variable }) {
-			names = append(names, strings.ToLower(strings.ReplaceAll(variable, "_", "-")))
-		}
-	}
-	for _, name := range names {
+	for _, name := range s.cargoRegistryNames(config) {
 		add(name, "", Extra)
 	}
 	return found
 }
 
-func cargoFiles(rs []Registry, files map[string][]byte) {
+// readCargoFile reads a file of cargo's home, whose name may or may not end in .toml.
+func (s settings) readCargoFile(name string) cargoConfig {
+	path := filepath.Join(cmp.Or(s.get("CARGO_HOME"), s.home(".cargo")), name)
+	var file cargoConfig
+	_ = toml.Unmarshal([]byte(cmp.Or(s.read(path), s.read(path+".toml"))), &file)
+	return file
+}
+
+// cargoRegistryNames returns the registries that the config names, and then those that only a variable does.
+func (s settings) cargoRegistryNames(config cargoConfig) []string {
+	names := slices.Sorted(maps.Keys(config.Registries))
+	for _, entry := range s.env {
+		variable, _, _ := strings.Cut(entry, "=")
+		variable, prefixed := strings.CutPrefix(variable, "CARGO_REGISTRIES_")
+		variable, suffixed := strings.CutSuffix(variable, "_INDEX")
+		isNamed := slices.ContainsFunc(names, func(name string) bool { return variableName(name) == variable })
+		if prefixed && suffixed && !isNamed {
+			names = append(names, strings.ToLower(strings.ReplaceAll(variable, "_", "-")))
+		}
+	}
+	return names
+}
+
+func cargoFiles(rs []Registry) map[string][]byte {
 	config := cargoConfig{Registries: map[string]cargoRegistry{}}
-	for _, r := range slices.Concat(choose(rs, Cargo, Main), choose(rs, Cargo, Extra)) {
+	for _, r := range slices.Concat(filter(rs, Cargo, Main), filter(rs, Cargo, Extra)) {
 		name := cmp.Or(r.Name, "mirror")
-		config.Registries[name] = cargoRegistry{Index: "sparse+" + strings.TrimSuffix(r.URL, "/") + "/", Token: Placeholder, Provider: "cargo:token"}
+		config.Registries[name] = cargoRegistry{
+			Index:    "sparse+" + strings.TrimSuffix(r.URL, "/") + "/",
+			Token:    Placeholder,
+			Provider: "cargo:token",
+		}
 		if r.Role == Main {
 			config.Source = map[string]cargoSource{defaultSource: {ReplaceWith: name}}
 		}
 	}
-	if len(config.Registries) > 0 {
-		files[CargoFile], _ = toml.Marshal(config)
+	if len(config.Registries) == 0 {
+		return nil
 	}
+	content, _ := toml.Marshal(config) // strings always encode
+	return map[string][]byte{CargoFile: content}
 }
+
+// CargoFile is one of Files. Where CARGO_HOME is set, cargo looks for it there,
+// or else under this name in a folder above the project.
+const CargoFile = ".cargo/config.toml"

@@ -42,7 +42,7 @@ func TestDefaultsOfTheRealTools(t *testing.T) {
 	}
 	found := Defaults(t.Context(), os.Environ())
 	for tool, ecosystem := range map[string]Ecosystem{"npm": NPM, "pip": Python, "cargo": Cargo} {
-		if _, err := exec.LookPath(tool); err == nil && len(choose(found, ecosystem, Main)) == 0 {
+		if _, err := exec.LookPath(tool); err == nil && len(filter(found, ecosystem, Main)) == 0 {
 			t.Errorf("%s named no registry", tool)
 		}
 	}

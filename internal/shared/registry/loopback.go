@@ -40,13 +40,19 @@ func RelayLoopback(fromHost []Registry, proxyAddress string) (stop func(), err e
 			listener.Close()
 		})
 		relaying.Go(func() {
-			for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			for {
+				conn, err := listener.Accept()
+				if err != nil {
+					return
+				}
 				relaying.Go(func() { relay(ctx, conn, proxyAddress, target) })
 			}
 		})
 	}
 	return stop, nil
 }
+
+var defaultPorts = map[string]string{"http": "80", "https": "443"}
 
 // loopback returns the address to listen on, if any, and the registry's own.
 func (r Registry) loopback() (local, target string) {
@@ -61,10 +67,11 @@ func (r Registry) loopback() (local, target string) {
 	if ip, err := netip.ParseAddr(host); err != nil || !ip.IsLoopback() {
 		return "", ""
 	}
-	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
+	port := cmp.Or(u.Port(), defaultPorts[u.Scheme])
 	return net.JoinHostPort(host, port), net.JoinHostPort(u.Hostname(), port)
 }
 
+// relay carries one connection to target through a tunnel of the proxy.
 func relay(ctx context.Context, client net.Conn, proxyAddress, target string) {
 	defer client.Close()
 	proxy, err := new(net.Dialer).DialContext(ctx, "tcp", proxyAddress)
@@ -78,11 +85,13 @@ func relay(ctx context.Context, client net.Conn, proxyAddress, target string) {
 	var sending sync.WaitGroup
 	defer sending.Wait()
 	defer hangUp()
-	defer context.AfterFunc(ctx, hangUp)()
+	unregister := context.AfterFunc(ctx, hangUp)
+	defer unregister()
 
 	fmt.Fprintf(proxy, "CONNECT %s HTTP/1.1\r\nHost: %[1]s\r\n\r\n", target)
 	replies := bufio.NewReader(proxy)
-	reply, err := http.ReadResponse(replies, &http.Request{Method: http.MethodConnect}) //nolint:bodyclose // the body is the connection
+	request := &http.Request{Method: http.MethodConnect}
+	reply, err := http.ReadResponse(replies, request) //nolint:bodyclose // the body is the connection
 	if err != nil {
 		return
 	}

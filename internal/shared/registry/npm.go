@@ -7,36 +7,79 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 )
+
+var npmEcosystem = ecosystem{
+	name:      NPM,
+	onHost:    npmOnHost,
+	defaults:  []finder{npmDefault, yarnDefault},
+	variables: npmVariables,
+	files:     npmFiles,
+}
+
+func npmOnHost(ctx context.Context, s settings) []Registry {
+	return append(s.npm(ctx), s.yarn()...)
+}
+
+// Each pattern's group is a registry's address.
+var (
+	aloneOnLine = lazy.Regexp(`(?m)^(https?://\S+)$`)
+	npmListing  = lazy.Regexp(`"(?:@[^"]+:)?registry": "([^"]+)"`)
+	unreachable = lazy.Regexp(`can't reach (https?://[^/\s]+)`)
+)
+
+func npmDefault(ctx context.Context, s settings) []Registry {
+	if found := s.printedBy(ctx, NPM, "npm config list --global --json", npmListing); found != nil {
+		return found
+	}
+	if found := s.printedBy(ctx, NPM, "pnpm config get registry", aloneOnLine); found != nil {
+		return found
+	}
+	bun := toolCall{command: "bun add --no-cache ralph-box", files: map[string]string{"package.json": "{}"}}
+	return s.contactedBy(ctx, NPM, bun)
+}
+
+// yarnDefault also learns where corepack gets yarn, which is from one host for
+// version 1 and from another since. The first is yarn's default registry too,
+// which a yarn that is not yet downloaded cannot say.
+func yarnDefault(ctx context.Context, s settings) []Registry {
+	var classic, modern []Registry
+	var running sync.WaitGroup
+	running.Go(func() { classic = s.printedBy(ctx, NPM, "corepack yarn@1.0.0 --version", unreachable) })
+	running.Go(func() { modern = s.printedBy(ctx, NPM, "corepack yarn@3.0.0 --version", unreachable) })
+	found := s.printedBy(ctx, NPM, "yarn config get registry", aloneOnLine)
+	if found == nil {
+		found = s.printedBy(ctx, NPM, "yarn config get npmRegistryServer", aloneOnLine)
+	}
+	running.Wait()
+	return slices.Concat(found, classic, modern)
+}
 
 // npmrc holds the settings that npm, pnpm, bun and yarn 1 share.
 type npmrc map[string]string
 
-// npm reads the files itself, because `npm config` hides tokens.
+// npm reads npm's files and variables itself, because `npm config` hides tokens.
 func (s settings) npm(ctx context.Context) []Registry {
-	global := s.get("npm_config_globalconfig", "NPM_CONFIG_GLOBALCONFIG")
-	if global == "" {
-		printed := strings.TrimSpace(s.ask(ctx, question{command: "npm config get globalconfig --global"}))
-		global = printed[strings.LastIndex(printed, "\n")+1:] // after any warnings
-	}
+	userFile := cmp.Or(s.get("npm_config_userconfig", "NPM_CONFIG_USERCONFIG"), s.home(".npmrc"))
 	rc := npmrc{}
-	for _, path := range []string{global, cmp.Or(s.get("npm_config_userconfig", "NPM_CONFIG_USERCONFIG"), s.home(".npmrc"))} {
+	for _, path := range []string{s.npmGlobalFile(ctx), userFile} {
 		for line := range strings.Lines(s.read(path)) {
 			if key, value, ok := strings.Cut(line, "="); ok {
 				rc[s.expand(strings.TrimSpace(key))] = s.expand(iniValue(value))
 			}
 		}
 	}
-	// `npm run` turns the project's .npmrc into variables, all in lower case.
-	fromProject := s.get("npm_config_local_prefix") != ""
+	// `npm run` turns the project's .npmrc into variables, all in lower case. Those are not the user's own.
+	underNPMRun := s.get("npm_config_local_prefix") != ""
 	for _, entry := range s.env {
 		name, value, _ := strings.Cut(entry, "=")
 		key, ok := strings.CutPrefix(name, "NPM_CONFIG_")
-		if !ok && !fromProject {
+		if !ok && !underNPMRun {
 			key, ok = strings.CutPrefix(name, "npm_config_")
 		}
 		if !strings.HasPrefix(key, "//") {
@@ -49,6 +92,15 @@ func (s settings) npm(ctx context.Context) []Registry {
 	return rc.registries()
 }
 
+func (s settings) npmGlobalFile(ctx context.Context) string {
+	if path := s.get("npm_config_globalconfig", "NPM_CONFIG_GLOBALCONFIG"); path != "" {
+		return path
+	}
+	printed := strings.TrimSpace(s.output(ctx, toolCall{command: "npm config get globalconfig --global"}))
+	return printed[strings.LastIndex(printed, "\n")+1:] // after any warnings
+}
+
+// iniValue returns a value without its quotes or its comment.
 func iniValue(raw string) string {
 	value := strings.TrimSpace(raw)
 	if strings.HasPrefix(value, `"`) || strings.HasPrefix(value, "'") {
@@ -70,8 +122,9 @@ func (s settings) expand(value string) string {
 }
 
 func (rc npmrc) registries() []Registry {
-	// Before version 9, a credential without an address was the main registry's.
-	found := []Registry{rc.login(rc.loginAt("", Registry{Ecosystem: NPM, URL: rc["registry"]}))}
+	// Before npm 9, a credential without an address was the main registry's.
+	main := rc.loginAt("", Registry{Ecosystem: NPM, URL: rc["registry"]})
+	found := []Registry{rc.login(main)}
 	keys := slices.Sorted(maps.Keys(rc))
 	for _, key := range keys {
 		if scope, ok := strings.CutSuffix(key, ":registry"); ok && strings.HasPrefix(scope, "@") {
@@ -86,7 +139,8 @@ func (rc npmrc) registries() []Registry {
 		place := strings.TrimSuffix(key[:max(strings.LastIndex(key, ":"), 0)], "/")
 		r := rc.login(Registry{Ecosystem: NPM, URL: "https:" + place + "/", Role: Known})
 		covered := slices.ContainsFunc(found, func(other Registry) bool {
-			return strings.HasSuffix(strings.TrimSuffix(other.URL, "/"), place) || strings.HasPrefix(other.URL, "http:"+place+"/")
+			return strings.HasSuffix(strings.TrimSuffix(other.URL, "/"), place) ||
+				strings.HasPrefix(other.URL, "http:"+place+"/")
 		})
 		if r.credential != nil && !covered {
 			found = append(found, r)
@@ -101,21 +155,24 @@ func (rc npmrc) login(r Registry) Registry {
 		parts := strings.Split(strings.TrimSuffix(u.Host+u.EscapedPath(), "/"), "/")
 		for i := range parts {
 			place := "//" + strings.Join(parts[:i+1], "/")
-			r = rc.loginAt(place+"/:", rc.loginAt(place+":", r))
+			r = rc.loginAt(place+":", r)
+			r = rc.loginAt(place+"/:", r)
 		}
 	}
 	return r
 }
 
+// loginAt adds the credential whose keys start with prefix, if there is one.
 func (rc npmrc) loginAt(prefix string, r Registry) Registry {
-	user, password, _ := strings.Cut(decode(rc[prefix+"_auth"]), ":")
+	user, password, _ := strings.Cut(decodeBase64(rc[prefix+"_auth"]), ":")
 	if rc[prefix+"_password"] != "" {
-		user, password = rc[prefix+"username"], decode(rc[prefix+"_password"])
+		user = rc[prefix+"username"]
+		password = decodeBase64(rc[prefix+"_password"])
 	}
 	return r.withPassword(user, password).WithToken(rc[prefix+"_authToken"])
 }
 
-func decode(encoded string) string {
+func decodeBase64(encoded string) string {
 	data, _ := base64.StdEncoding.DecodeString(encoded)
 	return string(data)
 }
@@ -143,7 +200,7 @@ func (s settings) yarn() []Registry {
 	add := func(server yarnServer, role Role, name string) {
 		ident := s.expand(server.Ident)
 		if !strings.Contains(ident, ":") {
-			ident = decode(ident)
+			ident = decodeBase64(ident)
 		}
 		user, password, _ := strings.Cut(ident, ":")
 		r := Registry{Ecosystem: NPM, URL: s.expand(server.URL), Role: role, Name: name}
@@ -155,7 +212,8 @@ func (s settings) yarn() []Registry {
 	}
 	for _, address := range slices.Sorted(maps.Keys(rc.Registries)) {
 		server := rc.Registries[address]
-		if server.URL = address; strings.HasPrefix(address, "//") {
+		server.URL = address
+		if strings.HasPrefix(address, "//") {
 			server.URL = "https:" + address
 		}
 		add(server, Known, "")
@@ -164,24 +222,27 @@ func (s settings) yarn() []Registry {
 }
 
 func npmVariables(rs []Registry) []string {
-	var env, plain []string
-	if main := choose(rs, NPM, Main); len(main) > 0 {
-		env = append(assign(main[0].URL, "npm_config_registry", "NPM_CONFIG_REGISTRY", "pnpm_config_registry"),
-			assign(strings.TrimSuffix(main[0].URL, "/"), "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY")...)
+	var env []string
+	if main := filter(rs, NPM, Main); len(main) > 0 {
+		address := main[0].URL
+		env = slices.Concat(
+			assign(address, "npm_config_registry", "NPM_CONFIG_REGISTRY", "pnpm_config_registry"),
+			assign(strings.TrimSuffix(address, "/"), "YARN_NPM_REGISTRY_SERVER", "COREPACK_NPM_REGISTRY"))
 	}
+	var httpHosts []string
 	for _, r := range rs {
 		if u, ok := r.Address(); ok && r.Ecosystem == NPM && u.Scheme == "http" {
-			plain = append(plain, u.Hostname())
+			httpHosts = append(httpHosts, u.Hostname())
 		}
 	}
-	return append(env, assign(strings.Join(plain, ","), "YARN_UNSAFE_HTTP_WHITELIST")...)
+	return append(env, assign(strings.Join(httpHosts, ","), "YARN_UNSAFE_HTTP_WHITELIST")...)
 }
 
-// npmFiles names the scopes. A variable could, but sh would drop it for the @
-// in its name.
-func npmFiles(rs []Registry, files map[string][]byte) {
+// npmFiles gives each scope its registry. A variable could do that too, but sh would drop it for the @ in its name.
+func npmFiles(rs []Registry) map[string][]byte {
+	files := map[string][]byte{}
 	yarn := yarnrc{Scopes: map[string]yarnServer{}}
-	for _, r := range choose(rs, NPM, Extra) {
+	for _, r := range filter(rs, NPM, Extra) {
 		if scope := strings.TrimPrefix(r.Name, "@"); yarn.Scopes[scope].URL == "" {
 			yarn.Scopes[scope] = yarnServer{URL: r.URL}
 			files[".npmrc"] = append(files[".npmrc"], r.Name+":registry="+r.URL+"\n"...)
@@ -190,4 +251,5 @@ func npmFiles(rs []Registry, files map[string][]byte) {
 	if len(yarn.Scopes) > 0 {
 		files[".yarnrc.yml"], _ = yaml.Marshal(yarn)
 	}
+	return files
 }

@@ -2,11 +2,43 @@ package registry
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 )
+
+var pythonEcosystem = ecosystem{
+	name:      Python,
+	onHost:    pythonOnHost,
+	defaults:  []finder{pythonDefault},
+	variables: pythonVariables,
+}
+
+func pythonOnHost(_ context.Context, s settings) []Registry {
+	return s.withNetrc(append(s.pip(), s.uv()...))
+}
+
+// The help that each of pipHelpCommands prints names the default index, which is the group of indexHelp.
+var (
+	pipHelpCommands = []string{
+		"pip install --help", "pip3 install --help", "uv help pip install", "python3 -m pip install --help",
+	}
+	indexHelp = lazy.Regexp(`(?i)package\s+index\s+\((?:by\s+)?default:?\s+<?(https?://[^\s>)]+)`)
+)
+
+func pythonDefault(ctx context.Context, s settings) []Registry {
+	configured := slices.Concat(s.pip(), s.uv())
+	for _, command := range pipHelpCommands {
+		if found := s.printedBy(ctx, Python, command, indexHelp); found != nil {
+			return append(found, configured...)
+		}
+	}
+	return configured
+}
 
 // pip reads the files itself, because `pip config` takes in those of the
 // active virtual environment, which tends to be in the project.
@@ -21,9 +53,11 @@ func (s settings) pip() []Registry {
 			parsePipConf(s.read(path), values)
 		}
 	}
-	return indexes("pip",
-		cmp.Or(s.get("PIP_INDEX_URL"), values["[install]index-url"], values["[global]index-url"]),
-		strings.Fields(cmp.Or(s.get("PIP_EXTRA_INDEX_URL"), values["[install]extra-index-url"], values["[global]extra-index-url"])))
+	get := func(variable, key string) string {
+		return cmp.Or(s.get(variable), values["[install]"+key], values["[global]"+key])
+	}
+	extras := strings.Fields(get("PIP_EXTRA_INDEX_URL", "extra-index-url"))
+	return indexes("pip", get("PIP_INDEX_URL", "index-url"), extras)
 }
 
 // parsePipConf adds values under keys such as "[global]index-url".
@@ -32,15 +66,18 @@ func parsePipConf(content string, values map[string]string) {
 	var keyIndent int
 	for raw := range strings.Lines(content) {
 		line := strings.TrimSpace(raw)
-		indent, end := len(raw)-len(strings.TrimLeft(raw, " \t")), strings.IndexAny(line, "=:")
+		indent := len(raw) - len(strings.TrimLeft(raw, " \t"))
+		end := strings.IndexAny(line, "=:")
 		switch {
 		case line == "" || line[0] == '#' || line[0] == ';':
-		case key != "" && indent > keyIndent:
+		case key != "" && indent > keyIndent: // the value goes on
 			values[key] += " " + line
 		case line[0] == '[':
-			section, key = line, ""
+			section = line
+			key = ""
 		case end > 0:
-			key, keyIndent = section+strings.ReplaceAll(strings.TrimSpace(line[:end]), "_", "-"), indent
+			key = section + strings.ReplaceAll(strings.TrimSpace(line[:end]), "_", "-")
+			keyIndent = indent
 			values[key] = line[end+1:]
 		}
 	}
@@ -64,16 +101,19 @@ func (s settings) uv() []Registry {
 		Extras []string `toml:"extra-index-url"`
 		Index  []index
 	}
-	_ = toml.Unmarshal([]byte(cmp.Or(s.read(s.get("UV_CONFIG_FILE")), s.read(s.config("uv/uv.toml")), s.read("/etc/uv/uv.toml"))), &file)
+	content := cmp.Or(s.read(s.get("UV_CONFIG_FILE")), s.read(s.config("uv/uv.toml")), s.read("/etc/uv/uv.toml"))
+	_ = toml.Unmarshal([]byte(content), &file)
 
 	var listed []index
 	for _, variable := range []string{"UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_EXTRA_INDEX_URL"} {
 		for entry := range strings.FieldsSeq(s.get(variable)) {
 			name, address, named := strings.Cut(entry, "=")
 			if !named || strings.Contains(name, "/") {
-				name, address = "", entry
+				name = ""
+				address = entry
 			}
-			listed = append(listed, index{Name: name, URL: address, Default: variable == "UV_DEFAULT_INDEX" || variable == "UV_INDEX_URL"})
+			isDefault := variable == "UV_DEFAULT_INDEX" || variable == "UV_INDEX_URL"
+			listed = append(listed, index{Name: name, URL: address, Default: isDefault})
 		}
 	}
 	var found []Registry
@@ -90,25 +130,27 @@ func (s settings) uv() []Registry {
 	return append(found, indexes("uv", file.Main, file.Extras)...)
 }
 
-// pythonVariables keeps pip's settings from uv, as uv itself does: its lock
-// file names the index, and would be out of date with another.
+// pythonVariables keeps pip's settings from uv, as uv itself does. uv's lock file names the index, and would be out of
+// date with another.
 func pythonVariables(rs []Registry) []string {
-	point := func(tool, mainVariable, extraVariable string) []string {
-		own := slices.DeleteFunc(slices.Clone(rs), func(r Registry) bool { return r.Name != "" && r.Name != tool })
-		env := assign(joinURLs(choose(own, Python, Extra), " "), extraVariable)
-		if main := choose(own, Python, Main); len(main) > 0 {
-			env = append(env, mainVariable+"="+main[0].URL)
-		}
-		return env
-	}
-	var plain []string
+	var httpHosts []string
 	for _, r := range rs {
 		if u, ok := r.Address(); ok && r.Ecosystem == Python && u.Scheme == "http" {
-			plain = append(plain, u.Host)
+			httpHosts = append(httpHosts, u.Host)
 		}
 	}
 	return slices.Concat(
-		point("pip", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"),
-		point("uv", "UV_DEFAULT_INDEX", "UV_INDEX"),
-		assign(strings.Join(plain, " "), "PIP_TRUSTED_HOST"))
+		indexVariables(rs, "pip", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL"),
+		indexVariables(rs, "uv", "UV_DEFAULT_INDEX", "UV_INDEX"),
+		assign(strings.Join(httpHosts, " "), "PIP_TRUSTED_HOST"))
+}
+
+// indexVariables points one tool at the indexes that are its own or any tool's.
+func indexVariables(rs []Registry, tool, mainVariable, extraVariable string) []string {
+	own := slices.DeleteFunc(slices.Clone(rs), func(r Registry) bool { return r.Name != "" && r.Name != tool })
+	env := assign(joinURLs(filter(own, Python, Extra), " "), extraVariable)
+	if main := filter(own, Python, Main); len(main) > 0 {
+		env = append(env, mainVariable+"="+main[0].URL)
+	}
+	return env
 }

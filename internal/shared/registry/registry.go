@@ -21,9 +21,6 @@ const (
 	Cargo  Ecosystem = "cargo"
 )
 
-// Ecosystems returns them all.
-func Ecosystems() []Ecosystem { return []Ecosystem{NPM, Python, Go, Cargo} }
-
 // A Role is what a tool uses a registry for.
 type Role string
 
@@ -64,7 +61,7 @@ func (r Registry) Address() (*url.URL, bool) {
 func (r Registry) WithToken(token string) Registry {
 	switch {
 	case token == "":
-	case r.Ecosystem == Cargo: // sends the header as the user wrote it
+	case r.Ecosystem == Cargo: // cargo sends the header as the user wrote it
 		r.credential = &credential{token, []string{token[strings.LastIndex(token, " ")+1:]}}
 	default:
 		r.credential = &credential{"Bearer " + token, []string{token}}
@@ -100,9 +97,9 @@ func (r Registry) Secrets() []string {
 	return slices.Clone(r.credential.secrets)
 }
 
-// tidy moves credentials out of URLs, and drops repeats and all that is not a
+// clean moves credentials out of URLs, and drops repeats and all that is not a
 // web address, such as a folder or Go's "direct".
-func tidy(found []Registry) []Registry {
+func clean(found []Registry) []Registry {
 	var kept []Registry
 	for _, r := range found {
 		r.URL = strings.TrimSpace(r.URL)
@@ -112,20 +109,23 @@ func tidy(found []Registry) []Registry {
 		}
 		password, _ := u.User.Password()
 		r = r.withPassword(u.User.Username(), password)
-		u.User, u.RawQuery, u.Fragment = nil, "", ""
+		u.User = nil
+		u.RawQuery = ""
+		u.Fragment = ""
 		r.URL = u.String()
-		if !slices.ContainsFunc(kept, r.repeats) {
+		if !slices.ContainsFunc(kept, r.duplicates) {
 			kept = append(kept, r)
 		}
 	}
 	return kept
 }
 
-func (r Registry) repeats(other Registry) bool {
+func (r Registry) duplicates(other Registry) bool {
 	return r.Ecosystem == other.Ecosystem && r.Role == other.Role && r.Name == other.Name &&
 		strings.TrimSuffix(r.URL, "/") == strings.TrimSuffix(other.URL, "/")
 }
 
-func choose(rs []Registry, ecosystem Ecosystem, role Role) []Registry {
-	return slices.DeleteFunc(slices.Clone(rs), func(r Registry) bool { return r.Ecosystem != ecosystem || r.Role != role })
+func filter(rs []Registry, ecosystem Ecosystem, role Role) []Registry {
+	isOther := func(r Registry) bool { return r.Ecosystem != ecosystem || r.Role != role }
+	return slices.DeleteFunc(slices.Clone(rs), isOther)
 }

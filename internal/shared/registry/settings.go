@@ -2,42 +2,18 @@ package registry
 
 import (
 	"cmp"
-	"context"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
-// OnHost returns the registries that the user has set up, with their
-// credentials. A tool that is left at its default gives none.
-//
-// The project is the repository that holds the working directory. No file in
-// it is read or run, even if PATH or another variable leads there.
-func OnHost(ctx context.Context, env []string, wanted []Ecosystem) []Registry {
-	s := settings{env: env, project: currentProject()}
-	var found []Registry
-	for _, ecosystem := range wanted {
-		switch ecosystem {
-		case NPM:
-			found = slices.Concat(found, s.npm(ctx), s.yarn())
-		case Python:
-			found = append(found, s.withNetrc(slices.Concat(s.pip(), s.uv()))...)
-		case Go:
-			found = append(found, s.withNetrc(s.golang())...)
-		case Cargo:
-			found = append(found, s.cargo()...)
-		}
-	}
-	return tidy(found)
-}
-
-// settings is a user's variables and files, less all that an agent can write.
+// settings reads a user's variables and files, except those in the project, which an agent can write.
 type settings struct {
 	env     []string
 	project string // none in a fresh box
 }
 
+// currentProject returns the repository that holds the working directory, or "".
 func currentProject() string {
 	start, _ := os.Getwd()
 	start, _ = filepath.EvalSymlinks(start)
@@ -95,32 +71,47 @@ func (s settings) config(name string) string {
 	return filepath.Join(cmp.Or(s.get("XDG_CONFIG_HOME"), s.home(".config")), name)
 }
 
-// withNetrc gives a login to each registry that has none in its URL. The
-// "default" entry is left out: it would go to every registry.
+// withNetrc gives a login from the user's .netrc to each registry that has none.
 func (s settings) withNetrc(rs []Registry) []Registry {
-	logins := map[string]map[string]string{}
-	entry := map[string]string{}
-	for words := strings.Fields(s.read(cmp.Or(s.get("NETRC"), s.home(".netrc")))); len(words) > 1; words = words[1:] {
-		switch key, value := words[0], strings.Trim(words[1], `"`); key {
-		case "default":
-			entry = map[string]string{}
-		case "machine":
-			entry, words = map[string]string{}, words[1:]
-			if logins[value] == nil {
-				logins[value] = entry
-			}
-		case "login", "password":
-			entry[key], words = value, words[1:]
-		}
-	}
+	logins := parseNetrc(s.read(cmp.Or(s.get("NETRC"), s.home(".netrc"))))
 	for i, r := range rs {
-		if u, ok := r.Address(); ok && r.credential == nil {
-			login := logins[u.Host]
-			if login == nil {
-				login = logins[u.Hostname()]
-			}
-			rs[i] = r.withPassword(login["login"], login["password"])
+		u, ok := r.Address()
+		if !ok || r.credential != nil {
+			continue
+		}
+		if login := cmp.Or(logins[u.Host], logins[u.Hostname()]); login != nil {
+			rs[i] = r.withPassword(login.user, login.password)
 		}
 	}
 	return rs
+}
+
+type netrcLogin struct{ user, password string }
+
+// parseNetrc returns the first entry of each machine. It leaves out the "default" entry, which would go to every
+// registry.
+func parseNetrc(content string) map[string]*netrcLogin {
+	logins := map[string]*netrcLogin{}
+	current := &netrcLogin{}
+	words := strings.Fields(content)
+	for i := 0; i+1 < len(words); i++ {
+		value := strings.Trim(words[i+1], `"`)
+		switch words[i] {
+		case "default":
+			current = &netrcLogin{}
+		case "machine":
+			current = &netrcLogin{}
+			if logins[value] == nil {
+				logins[value] = current
+			}
+			i++
+		case "login":
+			current.user = value
+			i++
+		case "password":
+			current.password = value
+			i++
+		}
+	}
+	return logins
 }

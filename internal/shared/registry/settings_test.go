@@ -14,7 +14,8 @@ import (
 func describe(rs []Registry) string {
 	var lines []string
 	for _, r := range rs {
-		lines = append(lines, strings.Join(strings.Fields(fmt.Sprintln(r.Ecosystem, r.Role, r.Name, r.URL, r.Authorization())), " "))
+		words := strings.Fields(fmt.Sprintln(r.Ecosystem, r.Role, r.Name, r.URL, r.Authorization()))
+		lines = append(lines, strings.Join(words, " "))
 	}
 	return strings.Join(lines, "\n")
 }

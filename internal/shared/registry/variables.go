@@ -5,30 +5,6 @@ import (
 	"strings"
 )
 
-// CargoFile is one of Files. Where CARGO_HOME is set, cargo looks for it there,
-// or else under this name in a folder above the project.
-const CargoFile = ".cargo/config.toml"
-
-// Variables returns the NAME=value entries that point a box's tools at the
-// user's mirrors. They hold no credential.
-func Variables(fromHost []Registry) []string {
-	rs := tidy(fromHost)
-	env := slices.Concat(npmVariables(rs), pythonVariables(rs), goVariables(rs))
-	for _, r := range rs {
-		env = append(env, r.Settings...)
-	}
-	return env
-}
-
-// Files returns the settings that no variable can give, by their paths in HOME.
-// They hold no credential.
-func Files(fromHost []Registry) map[string][]byte {
-	rs, files := tidy(fromHost), map[string][]byte{}
-	npmFiles(rs, files)
-	cargoFiles(rs, files)
-	return files
-}
-
 // ProxyVariables returns the entries that make a box's tools use a proxy for
 // all but loopback, and trust the certificates in the file at bundlePath.
 func ProxyVariables(proxyURL, bundlePath string) []string {

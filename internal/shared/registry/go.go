@@ -2,9 +2,24 @@ package registry
 
 import (
 	"cmp"
+	"context"
 	"runtime"
 	"strings"
 )
+
+var goEcosystem = ecosystem{
+	name:      Go,
+	onHost:    goOnHost,
+	defaults:  []finder{goDefault},
+	variables: goVariables,
+}
+
+func goOnHost(_ context.Context, s settings) []Registry { return s.withNetrc(s.golang()) }
+
+func goDefault(ctx context.Context, s settings) []Registry {
+	proxies, checksums, _ := strings.Cut(s.output(ctx, toolCall{command: "go env GOPROXY GOSUMDB"}), "\n")
+	return goRegistries(proxies, checksums)
+}
 
 // golang reads what `go env -w` wrote. `go env` would not tell that from the
 // defaults, which must not replace a mirror that the image has.
@@ -44,7 +59,8 @@ func goRegistries(proxies, checksums string) []Registry {
 			address = words[1]
 		}
 		if r, ok := goRegistry(address); ok {
-			r.Role, r.Name = Checksums, words[0]
+			r.Role = Checksums
+			r.Name = words[0]
 			found = append(found, r)
 		}
 	}
@@ -62,10 +78,10 @@ func goRegistry(address string) (Registry, bool) {
 
 func goVariables(rs []Registry) []string {
 	var env []string
-	if proxies := joinURLs(choose(rs, Go, Main), ","); proxies != "" {
+	if proxies := joinURLs(filter(rs, Go, Main), ","); proxies != "" {
 		env = append(env, "GOPROXY="+proxies)
 	}
-	for _, r := range choose(rs, Go, Checksums) {
+	for _, r := range filter(rs, Go, Checksums) {
 		// Given an address, go no longer asks the proxy for the checksums first.
 		if name, _, _ := strings.Cut(r.Name, "+"); r.URL == "https://"+name {
 			env = append(env, "GOSUMDB="+r.Name)
