@@ -3,7 +3,6 @@ package images
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -52,18 +51,21 @@ func (b Builder) Ensure(ctx context.Context, r Recipe) (string, error) {
 		return ref, err
 	}
 	files, onTop := r.customContext()
-	arguments, parentID := map[string]*string{}, ""
+	arguments := map[string]*string{}
+	parentID := ""
 	if onTop {
 		ref, id, err := b.ensureStandard(ctx, r)
 		if err != nil {
 			return "", err
 		}
-		arguments["BASE"], parentID = &ref, id
+		arguments["BASE"] = &ref
+		parentID = id
 	}
 	ref, _, err := b.ensure(ctx, r.Name, parentID, files, arguments)
 	return ref, err
 }
 
+// ensureStandard provides the image with the recipe's agents and toolchains, without its custom Dockerfile.
 func (b Builder) ensureStandard(ctx context.Context, r Recipe) (ref, id string, err error) {
 	bundle, err := certificates(r.CACerts)
 	if err != nil {
@@ -88,7 +90,10 @@ func (b Builder) ensureStandard(ctx context.Context, r Recipe) (ref, id string, 
 	return b.ensure(ctx, r.Name, baseID, files, hostVariables(mirrors))
 }
 
-func (b Builder) ensure(ctx context.Context, name, parentID string, files buildContext, arguments map[string]*string) (ref, id string, err error) {
+// ensure builds an image from the files, unless the engine has the one that they and the parent image give.
+func (b Builder) ensure(
+	ctx context.Context, name, parentID string, files buildContext, arguments map[string]*string,
+) (ref, id string, err error) {
 	archive, err := files.archive()
 	if err != nil {
 		return "", "", err
@@ -123,7 +128,7 @@ func (b Builder) build(ctx context.Context, ref string, archive []byte, argument
 	log := buildLog{progress: b.Progress}
 	response, err := b.Engine.ImageBuild(ctx, bytes.NewReader(archive), options)
 	if err == nil {
-		err = errors.Join(log.follow(response.Body), response.Body.Close())
+		err = log.follow(response.Body)
 	}
 	switch {
 	case err == nil:
@@ -133,7 +138,8 @@ func (b Builder) build(ctx context.Context, ref string, archive []byte, argument
 		return ctx.Err()
 	default:
 		return problem.Failure("the image did not build: %v%s", err, log.failedStep()).
-			WithFix("correct the step shown; if it could not reach a server, set HTTPS_PROXY, image.ca_certs, or --build-network host")
+			WithFix("correct the step shown; if it could not reach a server, " +
+				"set HTTPS_PROXY, image.ca_certs, or --build-network host")
 	}
 }
 
@@ -143,19 +149,27 @@ func (b Builder) network(ctx context.Context) string {
 	if b.Network != "" {
 		return b.Network
 	}
-	if _, err := b.Engine.NetworkInspect(ctx, network.NetworkBridge, network.InspectOptions{}); errdefs.IsNotFound(err) {
+	_, err := b.Engine.NetworkInspect(ctx, network.NetworkBridge, network.InspectOptions{})
+	if errdefs.IsNotFound(err) {
 		b.Progress("The engine has no bridge network, so the build uses the host's", false)
 		return network.NetworkHost
 	}
 	return ""
 }
 
-// awaitRemoval sees to it that a cancelled step's container is gone before
-// ralph-box is. The engine removes it too, but in its own time.
+// awaitRemoval removes the container of a cancelled step, so that it does not outlive ralph-box. The engine removes
+// it too, but later, and answers with a conflict while it does.
 func (b Builder) awaitRemoval(ctx context.Context, id string) {
+	if id == "" {
+		return
+	}
 	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
-	for id != "" && errdefs.IsConflict(b.Engine.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})) {
+	for {
+		err := b.Engine.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
+		if !errdefs.IsConflict(err) {
+			return
+		}
 		time.Sleep(20 * time.Millisecond)
 	}
 }

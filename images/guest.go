@@ -13,7 +13,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -41,7 +40,7 @@ func Guest(ctx context.Context, arch, cacheDir string, progress func(line string
 	name := "ralph-box-linux-" + arch
 	shipped := filepath.Join(filepath.Dir(self), name)
 	for _, candidate := range []string{self, shipped} {
-		if runsAnywhere(candidate, arch) {
+		if isStaticBuild(candidate, arch) {
 			return candidate, nil
 		}
 	}
@@ -51,19 +50,20 @@ func Guest(ctx context.Context, arch, cacheDir string, progress func(line string
 		return "", err
 	}
 	cached := filepath.Join(cacheDir, name+"-"+sum)
-	if runsAnywhere(cached, arch) {
+	if isStaticBuild(cached, arch) {
 		return cached, nil
 	}
 	progress("Building " + name + " for the box; this happens once for each version")
 	if err := buildGuest(ctx, arch, cached); err != nil {
-		return "", problem.Failure("the box needs a static linux/%s build of ralph-box, and none could be made: %v", arch, err).
-			WithFix("install Go, or put one at %s (CGO_ENABLED=0 GOOS=linux GOARCH=%s go build ./cmd/ralph-box)", shipped, arch)
+		const message = "the box needs a static linux/%s build of ralph-box, and none could be made: %v"
+		const fix = "install Go, or put one at %s (CGO_ENABLED=0 GOOS=linux GOARCH=%s go build ./cmd/ralph-box)"
+		return "", problem.Failure(message, arch, err).WithFix(fix, shipped, arch)
 	}
 	return cached, nil
 }
 
-// runsAnywhere reports whether a program needs no loader from the image.
-func runsAnywhere(path, arch string) bool {
+// isStaticBuild reports whether a file is a Linux program for the CPU that needs no loader from the image.
+func isStaticBuild(path, arch string) bool {
 	program, err := elf.Open(path)
 	if err != nil {
 		return false
@@ -120,12 +120,14 @@ func sourceDir(ctx context.Context) (string, error) {
 func runGo(ctx context.Context, dir string, env []string, args ...string) (string, error) {
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, "go", args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &stdout, &stderr
+	cmd.Dir = dir
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	cmd.Env = slices.Concat(os.Environ(), env, []string{"GOWORK=off"})
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = time.Second
 	if err := cmd.Run(); err != nil {
-		return "", fmt.Errorf("go %s: %s", args[0], text.Line(strings.Join([]string{err.Error(), stderr.String()}, " "), 400))
+		return "", fmt.Errorf("go %s: %s", args[0], text.Line(err.Error()+" "+stderr.String(), 400))
 	}
 	return stdout.String(), nil
 }

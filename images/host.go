@@ -11,14 +11,14 @@ import (
 )
 
 var (
-	// The builder knows these, and keeps them out of an image's history.
+	// The engine's builder takes proxyVariables without an ARG line, and keeps them out of an image's history.
 	proxyVariables = []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY"}
 
 	certificateVariables = []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"}
 	certificateFolders   = []string{"/usr/local/share/ca-certificates", "/etc/pki/ca-trust/source/anchors"}
 )
 
-// hostVariables returns those that are set, in either letter case.
+// hostVariables returns the values of the named variables that the host has, in upper or in lower case.
 func hostVariables(names []string) map[string]*string {
 	set := map[string]*string{}
 	for _, name := range names {
@@ -31,11 +31,12 @@ func hostVariables(names []string) map[string]*string {
 	return set
 }
 
-// proxyArguments spells each setting both ways: apt and curl read lower case.
+// proxyArguments returns the host's proxy settings in both letter cases, since apt and curl read lower case.
 func proxyArguments() map[string]*string {
 	arguments := map[string]*string{}
 	for name, value := range hostVariables(proxyVariables) {
-		arguments[name], arguments[strings.ToLower(name)] = value, value
+		arguments[name] = value
+		arguments[strings.ToLower(name)] = value
 	}
 	return arguments
 }
@@ -47,7 +48,8 @@ func certificates(named []string) ([]byte, error) {
 	for _, file := range named {
 		some := certificatesIn(file)
 		if len(some) == 0 {
-			return nil, problem.Usage("%s is missing or holds no PEM certificate", file).WithFix("correct image.ca_certs")
+			return nil, problem.Usage("%s is missing or holds no PEM certificate", file).
+				WithFix("correct image.ca_certs")
 		}
 		found = append(found, some...)
 	}

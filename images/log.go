@@ -15,7 +15,7 @@ import (
 // shownLines is how much of a failed step's output is shown.
 const shownLines = 30
 
-// A buildLog follows the engine's report of a pull or a build.
+// A buildLog follows the engine's report of a pull, a push or a build.
 type buildLog struct {
 	progress  func(line string, detail bool)
 	step      string
@@ -23,9 +23,15 @@ type buildLog struct {
 	container string   // in which the step runs
 }
 
-// follow reads to the end, because a failure arrives inside an HTTP 200.
-func (l *buildLog) follow(stream io.Reader) error {
-	lines := text.NewLines(1000, func(line []byte) { l.line(text.Line(string(line), 1000)) })
+// follow reads a stream to its end and closes it. It must read it all, because a failure arrives inside an HTTP 200.
+func (l *buildLog) follow(stream io.ReadCloser) error {
+	readErr := l.read(stream)
+	closeErr := stream.Close()
+	return errors.Join(readErr, closeErr)
+}
+
+func (l *buildLog) read(stream io.Reader) error {
+	lines := text.NewLines(1000, func(line []byte) { l.addLine(text.Line(string(line), 1000)) })
 	defer lines.Flush()
 	decoder := json.NewDecoder(stream)
 	for {
@@ -53,21 +59,24 @@ func status(message jsonmessage.JSONMessage) string {
 	return text.Line(line, 200)
 }
 
-func (l *buildLog) line(line string) {
+func (l *buildLog) addLine(line string) {
 	id, running := strings.CutPrefix(line, "---> Running in ")
 	switch {
 	case running:
 		l.container = id
 	case line == "", strings.HasPrefix(line, "--->"), strings.HasPrefix(line, "Removing intermediate container"):
 	case strings.HasPrefix(strings.ToLower(line), "step "):
-		l.step, l.output = line, nil
-		l.progress(text.Head(line, 120), !strings.Contains(line, ": RUN ")) // the others take no time
+		l.step = line
+		l.output = nil
+		isDetail := !strings.Contains(line, ": RUN ") // only those steps take time
+		l.progress(text.Head(line, 120), isDetail)
 	default:
 		l.output = append(l.output[max(len(l.output)-shownLines+1, 0):], line)
 		l.progress(line, true)
 	}
 }
 
+// failedStep returns the last step and its last lines, indented below an error message.
 func (l *buildLog) failedStep() string {
 	if l.step == "" {
 		return ""

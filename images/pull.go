@@ -2,7 +2,6 @@ package images
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/containerd/errdefs"
@@ -27,7 +26,8 @@ func (b Builder) pull(ctx context.Context, ref string) (id string, err error) {
 	if errdefs.IsNotFound(err) {
 		if err := b.download(ctx, ref); err != nil {
 			return "", problem.Failure("the engine has no image %s and could not pull it: %v", ref, err).
-				WithFix("check the name, the engine's network and `docker login`, or name an image that the engine has")
+				WithFix("check the name, the engine's network and `docker login`, " +
+					"or name an image that the engine has")
 		}
 		found, err = b.Engine.ImageInspect(ctx, ref)
 	}
@@ -48,9 +48,10 @@ func (b Builder) download(ctx context.Context, ref string) error {
 		return err
 	}
 	log := buildLog{progress: b.Progress}
-	return errors.Join(log.follow(stream), stream.Close())
+	return log.follow(stream)
 }
 
+// login returns the docker CLI's login for an image's registry, encoded for the engine.
 func (b Builder) login(ref string) (string, error) {
 	named, err := reference.ParseNormalizedNamed(ref)
 	if err != nil {

@@ -2,7 +2,6 @@ package images
 
 import (
 	"context"
-	"errors"
 	"os"
 
 	"github.com/distribution/reference"
@@ -24,7 +23,10 @@ func (b Builder) WithGuest(ctx context.Context, name, base, guest string) (strin
 	if err != nil {
 		return "", err
 	}
-	files := buildContext{"Dockerfile": []byte("FROM " + base + "\nCOPY ralph-box " + GuestPath + "\n"), "ralph-box": program}
+	files := buildContext{
+		"Dockerfile": []byte("FROM " + base + "\nCOPY ralph-box " + GuestPath + "\n"),
+		"ralph-box":  program,
+	}
 	ref, _, err := b.ensure(ctx, name, baseID, files, map[string]*string{})
 	return ref, err
 }
@@ -32,7 +34,8 @@ func (b Builder) WithGuest(ctx context.Context, name, base, guest string) (strin
 // CheckName refuses a name to push that is neither empty nor an image's.
 func CheckName(ref string) error {
 	if _, err := reference.ParseNormalizedNamed(ref); err != nil && ref != "" {
-		return problem.Usage("%q is no name for an image: %v", ref, err).WithFix("write it like registry.example.com/team/ralph-box:1")
+		return problem.Usage("%q is no name for an image: %v", ref, err).
+			WithFix("write it like registry.example.com/team/ralph-box:1")
 	}
 	return nil
 }
@@ -41,17 +44,18 @@ func CheckName(ref string) error {
 func (b Builder) Push(ctx context.Context, local, ref string) error {
 	b.Progress("Pushing "+ref, false)
 	if err := b.upload(ctx, local, ref); err != nil {
-		return problem.Failure("%s could not be pushed: %v", ref, err).WithFix("check the name, the engine's network and `docker login`")
+		return problem.Failure("%s could not be pushed: %v", ref, err).
+			WithFix("check the name, the engine's network and `docker login`")
 	}
 	return nil
 }
 
 func (b Builder) upload(ctx context.Context, local, ref string) error {
 	auth, err := b.login(ref)
-	if err == nil {
-		err = b.Engine.ImageTag(ctx, local, ref)
-	}
 	if err != nil {
+		return err
+	}
+	if err := b.Engine.ImageTag(ctx, local, ref); err != nil {
 		return err
 	}
 	stream, err := b.Engine.ImagePush(ctx, ref, image.PushOptions{RegistryAuth: auth})
@@ -59,5 +63,5 @@ func (b Builder) upload(ctx context.Context, local, ref string) error {
 		return err
 	}
 	log := buildLog{progress: b.Progress}
-	return errors.Join(log.follow(stream), stream.Close())
+	return log.follow(stream)
 }

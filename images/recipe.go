@@ -1,6 +1,8 @@
 // Package images provides what a box starts from: an image with the project's
 // toolchains, and a Linux build of ralph-box to run in it.
 //
+// What each agent and toolchain installs is in the tables in internal/shared/agents and internal/shared/toolchains.
+//
 // An image's tag is a hash of all that goes into it. The same inputs build
 // nothing, and any change builds a new image.
 package images
@@ -12,7 +14,6 @@ import (
 	"debug/elf"
 	"embed"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -64,7 +65,15 @@ type step struct {
 const chromiumEnv = "CHROME_BIN=/usr/bin/chromium PUPPETEER_EXECUTABLE_PATH=/usr/bin/chromium " +
 	"PUPPETEER_SKIP_DOWNLOAD=true PLAYWRIGHT_SKIP_BROWSER_DOWNLOAD=1"
 
-// Command is in JSON form, which no shell interprets.
+// read returns the step's script.
+func (s step) read() ([]byte, error) {
+	if s.content != "" {
+		return []byte(s.content), nil
+	}
+	return embedded.ReadFile("context/" + s.Script)
+}
+
+// Command returns the argument of RUN in JSON form, which no shell interprets.
 func (s step) Command() (string, error) {
 	var b strings.Builder
 	encoder := json.NewEncoder(&b)
@@ -121,22 +130,25 @@ func (r Recipe) read(name string) ([]byte, error) {
 // A buildContext holds a build's files by name.
 type buildContext map[string][]byte
 
+// newContext returns the Dockerfile for the steps, with the files that it copies.
 func newContext(base string, steps []step, certificates []byte) (buildContext, error) {
-	var b bytes.Buffer
-	err := dockerfile.Execute(&b, struct {
+	data := struct {
 		Base  string
 		Steps []step
-	}{base, steps})
+	}{base, steps}
+	var b bytes.Buffer
+	if err := dockerfile.Execute(&b, data); err != nil {
+		return nil, err
+	}
 	files := buildContext{"Dockerfile": b.Bytes(), "host.crt": certificates}
 	for _, s := range append([]step{{Script: "lib.sh"}, {Script: "system.sh"}}, steps...) {
-		if s.content != "" {
-			files[s.Script] = []byte(s.content)
-			continue
+		script, err := s.read()
+		if err != nil {
+			return nil, err
 		}
-		script, readErr := embedded.ReadFile("context/" + s.Script)
-		files[s.Script], err = script, errors.Join(err, readErr)
+		files[s.Script] = script
 	}
-	return files, err
+	return files, nil
 }
 
 var (
@@ -154,7 +166,7 @@ func (r Recipe) customContext() (files buildContext, onTop bool) {
 	return files, fromBase.Match(files["Dockerfile"])
 }
 
-// archive returns the same bytes for the same files.
+// archive returns the files as a tar archive, which has the same bytes for the same files.
 func (c buildContext) archive() ([]byte, error) {
 	var b bytes.Buffer
 	w := tar.NewWriter(&b)

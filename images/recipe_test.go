@@ -20,7 +20,8 @@ func describe(r Recipe) string {
 	steps, warnings := r.steps()
 	var words []string
 	for _, s := range steps {
-		words = append(words, strings.Join(strings.Fields(strings.TrimSuffix(s.Script, ".sh")+" "+strings.Join(s.args, " ")), " "))
+		command := strings.TrimSuffix(s.Script, ".sh") + " " + strings.Join(s.args, " ")
+		words = append(words, strings.Join(strings.Fields(command), " "))
 	}
 	return strings.Join(append(words, warnings...), "; ")
 }

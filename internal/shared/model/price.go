@@ -20,8 +20,10 @@ func (p Price) Cost(u Usage) float64 {
 type Prices map[string]Price
 
 var (
+	// decoration matches what tools add to a model's name: a vendor before it, or a window size after it.
 	decoration = lazy.Regexp(`^((anthropic|openai|google|models)/)+|\[1m\]$`)
-	snapshot   = lazy.Regexp(`[-@](20\d\d-?\d\d-?\d\d|latest)$`)
+	// snapshot matches the end of the name of one dated release of a model.
+	snapshot = lazy.Regexp(`[-@](20\d\d-?\d\d-?\d\d|latest)$`)
 )
 
 // PriceName returns the name under which Prices holds a model.
@@ -47,4 +49,7 @@ func IsAlias(name string) bool {
 	return slices.Contains(aliases, name) || strings.HasPrefix(name, "auto-gemini-")
 }
 
-var aliases = []string{"default", "best", "opus", "sonnet", "haiku", "fable", "opusplan", "auto", "pro", "flash", "flash-lite"}
+var aliases = []string{
+	"default", "best", "opus", "sonnet", "haiku", "fable", "opusplan", // Claude Code's
+	"auto", "pro", "flash", "flash-lite", // Gemini CLI's
+}
