@@ -28,24 +28,36 @@ func describe(r Recipe) string {
 
 func TestToolchainsAndVersions(t *testing.T) {
 	for want, files := range map[string]Files{
-		"":                            {"README": "", "testdata/go.mod": "", "a/b/c/Cargo.toml": ""},
-		"npm; node v22.1.0":           {".nvmrc": "\ufeff# pinned\r\nv22.1.0 \r\n", "package.json": `{"engines": {"node": "18"}}`},
-		"npm; node lts/iron":          {".nvmrc": "lts/Iron"},
-		"npm; node >=20 <23 || 24":    {"web/package.json": `{"engines": {"node": ">=20 <23 || 24"}}`},
-		"npm; node 20":                {"package.json": `{"engines": {"node": "20"}}`, "a/package.json": `{"engines": {"node": "18"}}`},
-		"npm; node yarn 4.1.0":        {"package.json": `{"packageManager": "yarn@4.1.0+sha224.ab"}`, "pnpm-lock.yaml": ""},
-		"npm; node pnpm ^9":           {"package.json": `{"engines": {"pnpm": "^9"}}`},
-		"npm; node bun":               {"package.json": "{}", "bun.lockb": ""},
-		"npm; node; chromium":         {"package.json": `{"devDependencies": {"@playwright/test": "1"}}`},
-		"npm; node":                   {"package.json": `{"description": "not playwright"}`},
-		"python 3.11 pytest":          {".python-version": "3.11\n3.12\n"},
-		"python pytest; chromium":     {"requirements-dev.txt": "pytest-playwright==1"},
-		"go 1.22":                     {"go.mod": "module m\ngo 1.22\n"},
-		"go 1.25.3":                   {"go.mod": "module m\ngo 1.22\ntoolchain go1.25.3\n"},
-		"go 1.30":                     {"go.mod": "module m\ngo 1.30\nnovelty x\n"},
-		"rust":                        {"Cargo.toml": ""},
-		"rust nightly-2025-01-01":     {"rust-toolchain": "nightly-2025-01-01\n"},
-		"rust 1.80 -c miri -t wasm32": {"rust-toolchain.toml": "[toolchain]\nchannel = '1.80'\ncomponents = ['miri', '--force']\ntargets = ['wasm32']"},
+		"": {"README": "", "testdata/go.mod": "", "a/b/c/Cargo.toml": ""},
+		"npm; node v22.1.0": {
+			".nvmrc":       "\ufeff# pinned\r\nv22.1.0 \r\n",
+			"package.json": `{"engines": {"node": "18"}}`,
+		},
+		"npm; node lts/iron":       {".nvmrc": "lts/Iron"},
+		"npm; node >=20 <23 || 24": {"web/package.json": `{"engines": {"node": ">=20 <23 || 24"}}`},
+		"npm; node 20": {
+			"package.json":   `{"engines": {"node": "20"}}`,
+			"a/package.json": `{"engines": {"node": "18"}}`,
+		},
+		"npm; node yarn 4.1.0": {
+			"package.json":   `{"packageManager": "yarn@4.1.0+sha224.ab"}`,
+			"pnpm-lock.yaml": "",
+		},
+		"npm; node pnpm ^9":       {"package.json": `{"engines": {"pnpm": "^9"}}`},
+		"npm; node bun":           {"package.json": "{}", "bun.lockb": ""},
+		"npm; node; chromium":     {"package.json": `{"devDependencies": {"@playwright/test": "1"}}`},
+		"npm; node":               {"package.json": `{"description": "not playwright"}`},
+		"python 3.11 pytest":      {".python-version": "3.11\n3.12\n"},
+		"python pytest; chromium": {"requirements-dev.txt": "pytest-playwright==1"},
+		"go 1.22":                 {"go.mod": "module m\ngo 1.22\n"},
+		"go 1.25.3":               {"go.mod": "module m\ngo 1.22\ntoolchain go1.25.3\n"},
+		"go 1.30":                 {"go.mod": "module m\ngo 1.30\nnovelty x\n"},
+		"rust":                    {"Cargo.toml": ""},
+		"rust nightly-2025-01-01": {"rust-toolchain": "nightly-2025-01-01\n"},
+		"rust 1.80 -c miri -t wasm32": {
+			"rust-toolchain.toml": "[toolchain]\nchannel = '1.80'\ncomponents = ['miri', '--force']\n" +
+				"targets = ['wasm32']",
+		},
 	} {
 		Equal(t, "steps", describe(recipe(t, files)), want)
 	}
@@ -94,12 +106,14 @@ func TestTagFollowsTheInputs(t *testing.T) {
 		return tag(r.Name, baseID, archive)
 	}
 	plain := recipe(t, Files{".nvmrc": "22"})
-	Equal(t, "another project with the same needs", tagOf(recipe(t, Files{".nvmrc": "22\n", "app.js": ""}), "", ""), tagOf(plain, "", ""))
+	other := recipe(t, Files{".nvmrc": "22\n", "app.js": ""})
+	Equal(t, "another project with the same needs", tagOf(other, "", ""), tagOf(plain, "", ""))
 
 	agent, packages := plain, plain
 	agent.Agents, packages.Packages = []string{"claude"}, []string{"jq"}
 	tags := []string{
-		tagOf(plain, "", ""), tagOf(plain, "newer", ""), tagOf(plain, "", "ca"), tagOf(agent, "", ""), tagOf(packages, "", ""),
+		tagOf(plain, "", ""), tagOf(plain, "newer", ""), tagOf(plain, "", "ca"),
+		tagOf(agent, "", ""), tagOf(packages, "", ""),
 		tagOf(recipe(t, Files{".nvmrc": "24"}), "", ""),
 	}
 	Equal(t, "different tags", len(slices.Compact(slices.Sorted(slices.Values(tags)))), len(tags))
@@ -122,7 +136,10 @@ func TestCustomDockerfile(t *testing.T) {
 func TestOnlyCertificatesAreTakenFromAFile(t *testing.T) {
 	dir := t.TempDir()
 	const key = "-----BEGIN PRIVATE KEY-----\na2V5\n-----END PRIVATE KEY-----\n"
-	Files{"both.pem": key + "-----BEGIN CERTIFICATE-----\nbWluZQ==\n-----END CERTIFICATE-----\n", "key.pem": key}.Write(t, dir)
+	Files{
+		"both.pem": key + "-----BEGIN CERTIFICATE-----\nbWluZQ==\n-----END CERTIFICATE-----\n",
+		"key.pem":  key,
+	}.Write(t, dir)
 	t.Setenv("NODE_EXTRA_CA_CERTS", dir+"/both.pem")
 	bundle, err := certificates(nil)
 	Must(t, err)

@@ -28,7 +28,8 @@ func (s sources) load(t *testing.T) (Config, error) {
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	Must(t, err)
 	Files{
-		"home/ralph-box/config.yaml": s.user, "project/.ralph/config.yaml": s.project, "project/.claude/settings.yaml": s.claude, "project/sub/file": "",
+		"home/ralph-box/config.yaml": s.user, "project/.ralph/config.yaml": s.project,
+		"project/.claude/settings.yaml": s.claude, "project/sub/file": "",
 	}.Write(t, root)
 	Must(t, os.Symlink("project", root+"/link"))
 	t.Setenv("XDG_CONFIG_HOME", root+"/home")
@@ -64,9 +65,17 @@ func TestEachSourceOutranksTheOneBefore(t *testing.T) {
 
 func TestValues(t *testing.T) {
 	c, err := sources{
-		project: "\ufeffagent_cmd: ./agent\r\nprogress: notes.txt\r\nModel:\r\nimage:\r\n  packages: [jq, libpq-dev]\r\ngates:\r\n" +
+		project: "\ufeffagent_cmd: ./agent\r\nprogress: notes.txt\r\nModel:\r\nimage:\r\n" +
+			"  packages: [jq, libpq-dev]\r\ngates:\r\n" +
 			"  lint: true\r\n  test: {run: old, timeout: 90}\r\n  e2e:\r\n    run: a, b\r\n    timeout: 1h\r\n",
-		env:   map[string]string{"PROTECTED_BRANCHES": "", "PRD_FILE": "plan.json", "SLEEP_BETWEEN_ITERATIONS": "1.5", "LOG_LEVEL": "Warning", "DOCKER_IMAGE_NAME": "mine:latest", "LOG_FILE": ""},
+		env: map[string]string{
+			"PROTECTED_BRANCHES":       "",
+			"PRD_FILE":                 "plan.json",
+			"SLEEP_BETWEEN_ITERATIONS": "1.5",
+			"LOG_LEVEL":                "Warning",
+			"DOCKER_IMAGE_NAME":        "mine:latest",
+			"LOG_FILE":                 "",
+		},
 		flags: []string{"--gate", "test=a=1,b=2 go test"},
 	}.load(t)
 	Must(t, err)
@@ -95,12 +104,18 @@ func gatesOf(c Config, detected ...gate.Gate) string {
 }
 
 func TestVerificationBlock(t *testing.T) {
-	const block = "model: [not, ours]\r\nverification:\r\n  enabled: true\r\n  max_iterations: 5\r\n  commands:\r\n    test: make t\r\n    lint: make l\r\n    types:\r\n"
+	const block = "model: [not, ours]\r\nverification:\r\n  enabled: true\r\n  max_iterations: 5\r\n  commands:\r\n" +
+		"    test: make t\r\n    lint: make l\r\n    types:\r\n"
 	detected := gate.Gate{Name: "types", Command: "tsc"}
 	for want, s := range map[string]sources{
-		"lint=make l; types=tsc; test=make t":                            {claude: block},
-		"lint=make l optional; types=tsc optional; test=make t optional": {claude: block + "  required_for_completion: false"},
-		"lint=make l optional; types=tsc optional; test=mine":            {claude: block + "  required_for_completion: false", flags: []string{"--gate=test=mine"}},
+		"lint=make l; types=tsc; test=make t": {claude: block},
+		"lint=make l optional; types=tsc optional; test=make t optional": {
+			claude: block + "  required_for_completion: false",
+		},
+		"lint=make l optional; types=tsc optional; test=mine": {
+			claude: block + "  required_for_completion: false",
+			flags:  []string{"--gate=test=mine"},
+		},
 		"test=make t 1m0s": {claude: block, project: "gates: {lint: off, types: OFF, test: {timeout: 1m}}"},
 	} {
 		c, err := s.load(t)

@@ -43,12 +43,16 @@ func TestEveryWayToWriteAFileMeansTheSame(t *testing.T) {
 			for _, s := range []sources{{project: content}, {user: content}} {
 				c, err := s.load(t)
 				Must(t, err)
-				Equal(t, "settings", fmt.Sprint(c.MaxIterations, c.Serial, " ", c.Image.Base, " ", gatesOf(c)), "7 true a/b test=echo café")
+				Equal(t, "settings", fmt.Sprint(c.MaxIterations, c.Serial, " ", c.Image.Base, " ", gatesOf(c)),
+					"7 true a/b test=echo café")
 			}
 		})
 	}
 
-	c, err := sources{claude: inUTF16(binary.LittleEndian, `{"Verification": {"maxIterations": "5", "commands": {"Test": "t",}}} // ours`)}.load(t)
+	c, err := sources{
+		claude: inUTF16(binary.LittleEndian,
+			`{"Verification": {"maxIterations": "5", "commands": {"Test": "t",}}} // ours`),
+	}.load(t)
 	Must(t, err)
 	Equal(t, "Claude's settings", fmt.Sprint(c.FixAttempts, " ", gatesOf(c)), "5 test=t")
 }
@@ -111,21 +115,30 @@ func describe(c Config) string {
 
 func TestEachValueSaysWhereItCameFrom(t *testing.T) {
 	c, err := sources{
-		user:    "allow_hosts: a.example\nmodel: weak",
-		claude:  "verification:\n  max_iterations: 5\n  commands: {lint: l}",
-		project: "model: m\nagent_cmd: x\nmemory: 4g\nenv: {A: hush}\nservices: {db: {image: pg, env: {P: hush}}}\nnotify_cmd: curl hush",
-		env:     map[string]string{"RUN_MODE": "once", "SANITY_TOKEN": "hush", "RALPH_NOTIFY_URL": "https://a.example/hush"},
-		flags:   []string{"--allow-host=b.example", "--verbose", "--gate=test=t"},
+		user:   "allow_hosts: a.example\nmodel: weak",
+		claude: "verification:\n  max_iterations: 5\n  commands: {lint: l}",
+		project: "model: m\nagent_cmd: x\nmemory: 4g\nenv: {A: hush}\nservices: {db: {image: pg, env: {P: hush}}}\n" +
+			"notify_cmd: curl hush",
+		env: map[string]string{
+			"RUN_MODE":         "once",
+			"SANITY_TOKEN":     "hush",
+			"RALPH_NOTIFY_URL": "https://a.example/hush",
+		},
+		flags: []string{"--allow-host=b.example", "--verbose", "--gate=test=t"},
 	}.load(t)
 	Must(t, err)
 	Contains(t, describe(c),
-		"\nmodel=m (.ralph/config.yaml:1)", "\nagent=custom (.ralph/config.yaml:2)", "\nmemory=4GiB (", "\nenv=A (", "\nservices=db=pg (.ralph/config.yaml:5)",
-		"\nallow_hosts=a.example, b.example (/", "ralph-box/config.yaml:1, --allow-host)", "\nfix_attempts=5 (.claude/settings.yaml:2)",
-		"\ngates=lint=l, test=t (.claude/settings.yaml:3, --gate)", "\n--once=true ($RUN_MODE)", "\nlog_level=debug (--verbose)",
+		"\nmodel=m (.ralph/config.yaml:1)", "\nagent=custom (.ralph/config.yaml:2)", "\nmemory=4GiB (", "\nenv=A (",
+		"\nservices=db=pg (.ralph/config.yaml:5)",
+		"\nallow_hosts=a.example, b.example (/", "ralph-box/config.yaml:1, --allow-host)",
+		"\nfix_attempts=5 (.claude/settings.yaml:2)",
+		"\ngates=lint=l, test=t (.claude/settings.yaml:3, --gate)", "\n--once=true ($RUN_MODE)",
+		"\nlog_level=debug (--verbose)",
 		"\nSANITY_TOKEN=(hidden) ($SANITY_TOKEN)", "\nmax_wait=6h (default)", "\nmax_cost= (default)")
 	Lacks(t, describe(c), "hush")
 	for _, s := range settings {
-		Equal(t, s.name()+" is shown", slices.ContainsFunc(c.Values(), func(v Value) bool { return v.Name == s.name() }), true)
+		isShown := slices.ContainsFunc(c.Values(), func(v Value) bool { return v.Name == s.name() })
+		Equal(t, s.name()+" is shown", isShown, true)
 	}
 }
 

@@ -18,7 +18,8 @@ func TestPrices(t *testing.T) {
 	mine, _ := c.Prices.Of("mine-1.5")
 	Equal(t, "the user's", mine, model.Price{Input: 2, Output: 8.5, CacheWrite: 2})
 	Equal(t, "the project's", c.Prices["both"], model.Price{Output: 1, CacheWrite: 0.25})
-	Equal(t, "what needs trust", strings.Join(c.Requests, "; "), "prices.both: input 0, output 1, cache_read 0, cache_write 0.25")
+	Equal(t, "what needs trust", strings.Join(c.Requests, "; "),
+		"prices.both: input 0, output 1, cache_read 0, cache_write 0.25")
 }
 
 func TestMistakenPrices(t *testing.T) {

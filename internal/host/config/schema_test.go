@@ -40,7 +40,8 @@ func TestSchemaHasExactlyTheKeys(t *testing.T) {
 	Must(t, err, json.Unmarshal(data, &top))
 	sorted := func(keys []string) string { return strings.Join(slices.Sorted(slices.Values(keys)), " ") }
 	Equal(t, "keys", sorted(top.keys(t, "")), sorted(append(fileKeys(), schemaKey)))
-	Equal(t, "a gate's keys", sorted(top.Defs["gate"].keys(t, "")), sorted(slices.Collect(maps.Keys(gateFields(&gate.Setting{})))))
+	Equal(t, "a gate's keys", sorted(top.Defs["gate"].keys(t, "")),
+		sorted(slices.Collect(maps.Keys(gateFields(&gate.Setting{})))))
 }
 
 func TestExamplesFitTheSchemaAndLoad(t *testing.T) {
@@ -75,7 +76,10 @@ func TestExamplesFitTheSchemaAndLoad(t *testing.T) {
 		_, err := sources{project: example}.load(t)
 		Must(t, err, validate(example))
 	}
-	for _, bad := range []string{"mdoel: a", "agent: hal", "max_time: soon", "image: {bases: a}", "gates: {test: {cmd: a}}", "prices: {m: {input: 1}}"} {
+	for _, bad := range []string{
+		"mdoel: a", "agent: hal", "max_time: soon", "image: {bases: a}", "gates: {test: {cmd: a}}",
+		"prices: {m: {input: 1}}",
+	} {
 		Equal(t, bad+" is refused", validate(bad) != nil, true)
 	}
 }

@@ -21,14 +21,18 @@ func TestNamesOfOneModelShareItsPrice(t *testing.T) {
 }
 
 func TestNoPriceIsGuessed(t *testing.T) {
-	for _, name := range []string{"", "opus", "gpt-5-maxi", "gpt-5.99", "claude-opus-5-99", "claude-opus", "reseller/gpt-5", "gemini-2.5-pro-ultra"} {
+	for _, name := range []string{
+		"", "opus", "gpt-5-maxi", "gpt-5.99", "claude-opus-5-99", "claude-opus", "reseller/gpt-5",
+		"gemini-2.5-pro-ultra",
+	} {
 		_, known := model.Prices(nil).Of(name)
 		Equal(t, name, known, false)
 	}
 }
 
 func TestDefaultModelsHaveAPrice(t *testing.T) {
-	const defaults = "claude-opus-5-6 claude-sonnet-5-6 claude-haiku-5-5 gpt-6.3-astra gemini-3.1-pro-preview-customtools gemini-3.5-flash-lite"
+	const defaults = "claude-opus-5-6 claude-sonnet-5-6 claude-haiku-5-5 gpt-6.3-astra " +
+		"gemini-3.1-pro-preview-customtools gemini-3.5-flash-lite"
 	for name := range strings.FieldsSeq(defaults) {
 		price, _ := model.Prices(nil).Of(name)
 		Equal(t, name, 0 < price.CacheRead && price.CacheRead < price.Input && price.Input < price.Output, true)
@@ -36,7 +40,10 @@ func TestDefaultModelsHaveAPrice(t *testing.T) {
 }
 
 func TestAliases(t *testing.T) {
-	for name, want := range map[string]bool{"opus": true, "Sonnet[1m]": true, "auto-gemini-3": true, "flash": true, "claude-opus-5": false, "o3-pro": false} {
+	for name, want := range map[string]bool{
+		"opus": true, "Sonnet[1m]": true, "auto-gemini-3": true, "flash": true, "claude-opus-5": false,
+		"o3-pro": false,
+	} {
 		Equal(t, name, model.IsAlias(name), want)
 	}
 }

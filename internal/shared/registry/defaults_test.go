@@ -16,8 +16,9 @@ func TestDefaults(t *testing.T) {
 		"pnpm":     "#!/bin/sh\necho 'see https://docs.test'; echo https://npm.test/",
 		"yarn":     "#!/bin/sh\n[ $3 = npmRegistryServer ] && echo https://yarn.test",
 		"corepack": "#!/bin/sh\necho \"can't reach https://yarn.test/yarn.tgz\"; exit 1",
-		"pip3":     "#!/bin/sh\necho 'Base URL of the Python Package Index (default\n  https://python.test/simple). See https://docs.test'",
-		"go":       "#!/bin/sh\necho https://go.test,direct; echo sum.test",
+		"pip3": "#!/bin/sh\necho 'Base URL of the Python Package Index (default\n" +
+			"  https://python.test/simple). See https://docs.test'",
+		"go": "#!/bin/sh\necho https://go.test,direct; echo sum.test",
 	}.Write(t, bin)
 	testkit.Equal(t, "registries", describe(Defaults(t.Context(), []string{"PATH=" + bin})), `npm https://npm.test/
 npm https://yarn.test

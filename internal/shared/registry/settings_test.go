@@ -44,34 +44,66 @@ func TestOnHost(t *testing.T) {
 				"npm extra @b https://r.test/ab Basic bWU6c2VjcmV0", "npm known https://only.test/ Basic bWU6c2VjcmV0"},
 			variables: []string{"npm_config_registry=http://r.test:4873", "YARN_UNSAFE_HTTP_WHITELIST=r.test"},
 		},
-		"under npm run": {env: []string{"npm_config_local_prefix=/project", "npm_config_registry=https://project.test"}},
+		"under npm run": {
+			env: []string{"npm_config_local_prefix=/project", "npm_config_registry=https://project.test"},
+		},
 		"yarn": {
-			files: testkit.Files{".yarnrc.yml": "npmScopes:\n  a:\n    npmRegistryServer: https://r.test\n    npmAuthToken: ${UNSET:-secret}\n"},
-			want:  []string{"npm extra @a https://r.test Bearer secret"},
+			files: testkit.Files{
+				".yarnrc.yml": "npmScopes:\n  a:\n    npmRegistryServer: https://r.test\n" +
+					"    npmAuthToken: ${UNSET:-secret}\n",
+			},
+			want: []string{"npm extra @a https://r.test Bearer secret"},
 		},
 		"pip": {
 			files: testkit.Files{
-				".config/pip/pip.conf": "[global]\nindex_url = https://me:secret@r.test/simple\nextra-index-url =\n  http://a.test/simple\n  /wheels\n  https://b.test/simple\n",
-				".netrc":               "machine a.test\n login me\n password secret\ndefault login all password all\n",
+				".config/pip/pip.conf": "[global]\nindex_url = https://me:secret@r.test/simple\nextra-index-url =\n" +
+					"  http://a.test/simple\n  /wheels\n  https://b.test/simple\n",
+				".netrc": "machine a.test\n login me\n password secret\ndefault login all password all\n",
 			},
 			want: []string{"python pip https://r.test/simple Basic bWU6c2VjcmV0",
 				"python extra pip http://a.test/simple Basic bWU6c2VjcmV0", "python extra pip https://b.test/simple"},
-			variables: []string{"PIP_INDEX_URL=https://r.test/simple", "PIP_EXTRA_INDEX_URL=http://a.test/simple https://b.test/simple", "PIP_TRUSTED_HOST=a.test"},
+			variables: []string{
+				"PIP_INDEX_URL=https://r.test/simple",
+				"PIP_EXTRA_INDEX_URL=http://a.test/simple https://b.test/simple",
+				"PIP_TRUSTED_HOST=a.test",
+			},
 		},
 		"uv": {
-			env:       []string{"UV_DEFAULT_INDEX=our-own=https://r.test/simple", "UV_INDEX_OUR_OWN_USERNAME=me", "UV_INDEX_OUR_OWN_PASSWORD=secret"},
+			env: []string{
+				"UV_DEFAULT_INDEX=our-own=https://r.test/simple",
+				"UV_INDEX_OUR_OWN_USERNAME=me",
+				"UV_INDEX_OUR_OWN_PASSWORD=secret",
+			},
 			want:      []string{"python uv https://r.test/simple Basic bWU6c2VjcmV0"},
 			variables: []string{"UV_DEFAULT_INDEX=https://r.test/simple"},
 		},
 		"go": {
-			env:       []string{"GOPROXY=https://me:secret@r.test|b.test/go,file:///cache,direct", "GOSUMDB=sum.test+key https://r.test/sum", "GONOSUMDB=corp.test"},
-			want:      []string{"go https://r.test Basic bWU6c2VjcmV0", "go https://b.test/go", "go checksums sum.test+key https://r.test/sum"},
-			variables: []string{"GOPROXY=https://r.test,https://b.test/go", "GOSUMDB=sum.test+key https://r.test/sum", "GONOSUMDB=corp.test"},
+			env: []string{
+				"GOPROXY=https://me:secret@r.test|b.test/go,file:///cache,direct",
+				"GOSUMDB=sum.test+key https://r.test/sum",
+				"GONOSUMDB=corp.test",
+			},
+			want: []string{
+				"go https://r.test Basic bWU6c2VjcmV0",
+				"go https://b.test/go",
+				"go checksums sum.test+key https://r.test/sum",
+			},
+			variables: []string{
+				"GOPROXY=https://r.test,https://b.test/go",
+				"GOSUMDB=sum.test+key https://r.test/sum",
+				"GONOSUMDB=corp.test",
+			},
 		},
 		"cargo": {
-			files: testkit.Files{".cargo/config.toml": "[source.crates-io]\nreplace-with = 'm'\n[source.m]\nregistry = 'sparse+https://r.test/m/'\n[registries.git]\nindex = 'https://git.test/index'\n"},
-			env:   []string{"CARGO_REGISTRIES_OUR_OWN_INDEX=sparse+https://r.test/own/", "CARGO_REGISTRIES_OUR_OWN_TOKEN=Bearer secret"},
-			want:  []string{"cargo m https://r.test/m/", "cargo extra our-own https://r.test/own/ Bearer secret"},
+			files: testkit.Files{
+				".cargo/config.toml": "[source.crates-io]\nreplace-with = 'm'\n[source.m]\n" +
+					"registry = 'sparse+https://r.test/m/'\n[registries.git]\nindex = 'https://git.test/index'\n",
+			},
+			env: []string{
+				"CARGO_REGISTRIES_OUR_OWN_INDEX=sparse+https://r.test/own/",
+				"CARGO_REGISTRIES_OUR_OWN_TOKEN=Bearer secret",
+			},
+			want: []string{"cargo m https://r.test/m/", "cargo extra our-own https://r.test/own/ Bearer secret"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -85,7 +117,8 @@ func TestOnHost(t *testing.T) {
 			}
 			encoded, err := json.Marshal(found)
 			testkit.Must(t, err)
-			testkit.Lacks(t, fmt.Sprintf("%s %+v %s %s", encoded, found, Variables(found), Files(found)), "secret", "bWU6")
+			printed := fmt.Sprintf("%s %+v %s %s", encoded, found, Variables(found), Files(found))
+			testkit.Lacks(t, printed, "secret", "bWU6")
 		})
 	}
 }

@@ -47,7 +47,8 @@ func TestAFloodIsNotHeldAndItsEndIsFound(t *testing.T) {
 }
 
 func TestAnEventThatIsTooLongIsSkipped(t *testing.T) {
-	r := newReplay("gemini").print(`{"type":"tool_use","tool_name":"cat","tool_id":"1"}` + "\n" + `{"type":"tool_result","tool_id":"1","output":"`)
+	r := newReplay("gemini").print(`{"type":"tool_use","tool_name":"cat","tool_id":"1"}` + "\n")
+	r.print(`{"type":"tool_result","tool_id":"1","output":"`)
 	for range 3 * maxEvent >> 15 {
 		r.print(strings.Repeat("x", 1<<15))
 	}

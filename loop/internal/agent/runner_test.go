@@ -53,7 +53,8 @@ func TestEachAgentHasAParser(t *testing.T) {
 
 func TestEachAgentGetsItsModelAndArguments(t *testing.T) {
 	for name := range parsers {
-		r := newRunner(t, link.Agent{Name: name, Model: "m", Args: []string{"--mine", "a b"}}, `printf '[%s]' "$RALPH_MODEL" "$@" "$(cat)" > got`)
+		r := newRunner(t, link.Agent{Name: name, Model: "m", Args: []string{"--mine", "a b"}},
+			`printf '[%s]' "$RALPH_MODEL" "$@" "$(cat)" > got`)
 		Must(t, r.Check())
 		run(t, r, time.Hour)
 		Contains(t, Sh(t, r.Dir, "cat got"), "m][--mine][a b]", "[prompt]")
@@ -66,8 +67,9 @@ func TestVariables(t *testing.T) {
 		{Vendor: model.Anthropic, Variable: "A", Value: "1"}, {Vendor: model.OpenAI, Variable: "O", Value: "2"},
 		{Vendor: model.Google, Variable: "G", Value: "3"}, {Vendor: model.Cursor, Variable: "C", Value: "4"},
 	}}}
-	Equal(t, "variables", strings.Join(r.Variables()[1:], " "), "A=1 ANTHROPIC_BASE_URL=http://g O=2 OPENAI_BASE_URL=http://g/v1 "+
-		"G=3 GOOGLE_GEMINI_BASE_URL=http://g C=4 NO_PROXY=x,127.0.0.1 no_proxy=x,127.0.0.1")
+	Equal(t, "variables", strings.Join(r.Variables()[1:], " "),
+		"A=1 ANTHROPIC_BASE_URL=http://g O=2 OPENAI_BASE_URL=http://g/v1 "+
+			"G=3 GOOGLE_GEMINI_BASE_URL=http://g C=4 NO_PROXY=x,127.0.0.1 no_proxy=x,127.0.0.1")
 }
 
 func TestSettingsAreLaidBeforeEachTurn(t *testing.T) {
@@ -94,7 +96,9 @@ func TestAnAgentThatHangsIsEnded(t *testing.T) {
 		Equal(t, "outcome", run(t, r, time.Hour), Outcome{Result: ended, Failed: true, Unfinished: true, Silent: true})
 	})
 	t.Run("at its time limit", func(t *testing.T) {
-		Equal(t, "outcome", run(t, sleeper(t), time.Millisecond), Outcome{Result: proc.Result{ExitCode: 143, TimedOut: true}, Failed: true, Unfinished: true})
+		timedOut := proc.Result{ExitCode: 143, TimedOut: true}
+		want := Outcome{Result: timedOut, Failed: true, Unfinished: true}
+		Equal(t, "outcome", run(t, sleeper(t), time.Millisecond), want)
 	})
 	t.Run("when its requests are hopeless", func(t *testing.T) {
 		r := sleeper(t)
@@ -104,7 +108,8 @@ func TestAnAgentThatHangsIsEnded(t *testing.T) {
 	t.Run("after its result, which stands", func(t *testing.T) {
 		stream, err := filepath.Abs("testdata/codex-success.jsonl")
 		Must(t, err)
-		r := newRunner(t, link.Agent{Name: "codex", Args: []string{stream}}, `shift $(($# - 2)); cat "$1"; exec sleep 600`)
+		r := newRunner(t, link.Agent{Name: "codex", Args: []string{stream}},
+			`shift $(($# - 2)); cat "$1"; exec sleep 600`)
 		Equal(t, "outcome", run(t, r, time.Hour), Outcome{Message: "Done. <promise>COMPLETE</promise>"})
 	})
 }

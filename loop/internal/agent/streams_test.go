@@ -78,9 +78,16 @@ func verdict(o Outcome) string {
 func TestStreamsBecomeCommonEvents(t *testing.T) {
 	const done = "Done. <promise>COMPLETE</promise>"
 	for name, want := range map[string]struct{ calls, cost string }{
-		"claude-success":    {"tool Bash: echo hello; id -u\ntool Write: /workspace/a.txt", "0.03684"},
-		"codex-success":     {"tool shell: /usr/bin/bash -lc 'echo hello; id -u'\ntool shell: /usr/bin/bash -lc \"printf %s 'hi ' > /workspace/a.txt\"", "0.00000"},
-		"gemini-success":    {"tool run_shell_command: echo hello; id -u\ntool write_file: /workspace/a.txt", "0.00000"},
+		"claude-success": {"tool Bash: echo hello; id -u\ntool Write: /workspace/a.txt", "0.03684"},
+		"codex-success": {
+			"tool shell: /usr/bin/bash -lc 'echo hello; id -u'\n" +
+				"tool shell: /usr/bin/bash -lc \"printf %s 'hi ' > /workspace/a.txt\"",
+			"0.00000",
+		},
+		"gemini-success": {
+			"tool run_shell_command: echo hello; id -u\ntool write_file: /workspace/a.txt",
+			"0.00000",
+		},
 		"opencode-success":  {"tool bash: echo hello; id -u\ntool write: /workspace/a.txt", "0.03786"},
 		"cursor-documented": {"tool shell: false\ntool_error : no\ntool write: a.txt", "0.00000"},
 	} {
@@ -134,7 +141,9 @@ func TestAStatedResetIsKept(t *testing.T) {
 }
 
 func TestAnAgentThatWritesARateLimiterIsNotLimited(t *testing.T) {
-	for _, name := range []string{"claude-success", "codex-success", "gemini-success", "opencode-success", "cursor-documented"} {
+	for _, name := range []string{
+		"claude-success", "codex-success", "gemini-success", "opencode-success", "cursor-documented",
+	} {
 		agent, stream := transcript(t, name)
 		stream = strings.NewReplacer("Done.", "429 Too Many Requests", "hello", "usage limit reached").Replace(stream)
 		Equal(t, name, verdict(newReplay(agent).print(stream+"rate limit exceeded\n").exit(1, "")), "failed")
@@ -165,7 +174,8 @@ func TestCursorFailsOnStderr(t *testing.T) {
 		"You've hit your usage limit":                                    "limit",
 		"Cannot use this model: nope":                                    "halt",
 	} {
-		Equal(t, stderr, verdict(newReplay("cursor").print(`{"type":"system","subtype":"init"}`+"\n").exit(1, stderr)), want)
+		started := newReplay("cursor").print(`{"type":"system","subtype":"init"}` + "\n")
+		Equal(t, stderr, verdict(started.exit(1, stderr)), want)
 	}
 }
 

@@ -9,7 +9,8 @@ import (
 )
 
 func TestFatal(t *testing.T) {
-	const prompt = "Build it.\nIf \"stuck\", say <fatal>why</fatal> and stop.\nOr print:\n\n<fatal>stuck</fatal>\n\nThanks.\n"
+	const prompt = "Build it.\nIf \"stuck\", say <fatal>why</fatal> and stop.\nOr print:\n\n<fatal>stuck</fatal>\n" +
+		"\nThanks.\n"
 	for message, want := range map[string]string{
 		"Done.":                               "",
 		"I tried.\n<fatal>no\ndisk</fatal>":   "no disk",

@@ -30,10 +30,13 @@ func TestLimitMessages(t *testing.T) {
 			got = at.UTC().Format(time.Stamp)
 		}
 		Equal(t, message, got, reset)
-		Equal(t, message+" on stdout", verdict(newReplay("custom").print("working\n"+message+"\n\n").exit(1, "")), "limit")
-		Equal(t, message+" on stderr", verdict(newReplay("custom").print("working\n").exit(1, message)), "limit")
-		Equal(t, message+" with exit 0", verdict(newReplay("custom").print(message).exit(0, "")), "finished")
-		Equal(t, message+" before the last line", verdict(newReplay("custom").print(message+"\nbye").exit(1, "")), "failed")
+		verdictOf := func(stdout, stderr string, exitCode int) string {
+			return verdict(newReplay("custom").print(stdout).exit(exitCode, stderr))
+		}
+		Equal(t, message+" on stdout", verdictOf("working\n"+message+"\n\n", "", 1), "limit")
+		Equal(t, message+" on stderr", verdictOf("working\n", message, 1), "limit")
+		Equal(t, message+" with exit 0", verdictOf(message, "", 0), "finished")
+		Equal(t, message+" before the last line", verdictOf(message+"\nbye", "", 1), "failed")
 	}
 }
 

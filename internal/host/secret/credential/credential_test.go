@@ -54,7 +54,8 @@ func TestEnvironmentOutranksLogin(t *testing.T) {
 
 func TestEachVendorKeepsItsOwnKey(t *testing.T) {
 	root := emptyRoot(t)
-	Must(t, os.WriteFile(root.Path(fileName), []byte(`{"anthropic":{"kind":"CLAUDE_CODE_OAUTH_TOKEN","secret":"old"}}`), 0o600))
+	const old = `{"anthropic":{"kind":"CLAUDE_CODE_OAUTH_TOKEN","secret":"old"}}`
+	Must(t, os.WriteFile(root.Path(fileName), []byte(old), 0o600))
 	for _, secret := range []string{"sk-1", "AIza2", "key_3", "sk-4"} {
 		store(t, root, secret)
 	}
@@ -70,7 +71,8 @@ func TestEachVendorKeepsItsOwnKey(t *testing.T) {
 func TestLoginMendsADamagedFile(t *testing.T) {
 	for content, want := range map[string]string{
 		`{"anthropic":`: "new,,,",
-		`{"openai":{"kind":"ANTHROPIC_API_KEY","secret":"a"},"cursor":{"kind":"CURSOR_API_KEY","secret":"b"}}`: "new,,,b",
+		`{"openai":{"kind":"ANTHROPIC_API_KEY","secret":"a"},` +
+			`"cursor":{"kind":"CURSOR_API_KEY","secret":"b"}}`: "new,,,b",
 	} {
 		root := emptyRoot(t)
 		Must(t, os.WriteFile(root.Path(fileName), []byte(content), 0o600))
@@ -88,12 +90,14 @@ func TestVendorOutranksPrefix(t *testing.T) {
 }
 
 func TestScrub(t *testing.T) {
-	env := strings.Fields("ANTHROPIC_API_KEY=1 OPENAI_API_KEY=1 CODEX_API_KEY=1 PATH=/bin GEMINI_API_KEY=1 GOOGLE_API_KEY=1 CURSOR_API_KEY=1")
+	env := strings.Fields("ANTHROPIC_API_KEY=1 OPENAI_API_KEY=1 CODEX_API_KEY=1 PATH=/bin GEMINI_API_KEY=1 " +
+		"GOOGLE_API_KEY=1 CURSOR_API_KEY=1")
 	Equal(t, "left", fmt.Sprint(Scrub(env)), "[PATH=/bin]")
 }
 
 func TestAdviceNamesTheVendorsVariables(t *testing.T) {
 	Contains(t, Missing("Codex", model.OpenAI).Error(), "Codex needs a key, and OPENAI_API_KEY is not set")
-	Contains(t, Missing("opencode", model.OpenAI, model.Google).Error(), "none of OPENAI_API_KEY and GEMINI_API_KEY is set")
+	Contains(t, Missing("opencode", model.OpenAI, model.Google).Error(),
+		"none of OPENAI_API_KEY and GEMINI_API_KEY is set")
 	Contains(t, FixFor(model.Google), "GEMINI_API_KEY", "`ralph-box login --vendor google`")
 }
