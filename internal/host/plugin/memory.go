@@ -11,7 +11,6 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/memory"
 	"github.com/ralph-box/ralph-box/internal/host/secret"
 	"github.com/ralph-box/ralph-box/internal/shared/claudehook"
-	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
 func (t *tracker) withMemory(do func(*memory.DB) error) error {
@@ -27,7 +26,7 @@ func (t *tracker) withMemory(do func(*memory.DB) error) error {
 func (t *tracker) recall() (words string, err error) {
 	err = t.withMemory(func(db *memory.DB) (err error) {
 		words, err = db.Context(memory.Request{Budget: claudehook.MemoryBudget, Format: memory.Inject})
-		beginErr := db.BeginSession(memory.Session{ID: t.call.Session, Agent: link.AgentClaude})
+		beginErr := db.BeginSession(memory.Session{ID: t.call.Session, Agent: "claude"})
 		return errors.Join(err, beginErr)
 	})
 	return words, err

@@ -69,7 +69,7 @@ func (a *account) rewrite(r *httputil.ProxyRequest) {
 		query.Del(name)
 	}
 	r.Out.URL.RawQuery = query.Encode()
-	r.Out.URL.Path = strings.TrimPrefix(r.Out.URL.Path, a.api.version)
+	r.Out.URL.Path = strings.TrimPrefix(r.Out.URL.Path, a.api.URLPath)
 	r.SetURL(a.endpoint)
 
 	for _, name := range droppedHeaders {

@@ -53,7 +53,7 @@ func start(t testing.TB, kind credential.Kind, upstream http.HandlerFunc) fixtur
 	server := httptest.NewServer(upstream)
 	t.Cleanup(server.Close)
 	api := apis[kind.Vendor()]
-	t.Setenv(api.variable, server.URL+"/prefix"+api.version+"/")
+	t.Setenv(api.URLVariable, server.URL+"/prefix"+api.URLPath+"/")
 	f := serve(t, keyOf(kind))
 	f.upstream = server
 	return f
@@ -150,7 +150,7 @@ func TestEachKeyStaysWithItsVendor(t *testing.T) {
 			fmt.Fprint(w, r.Method, " ", r.URL.Path)
 		}))
 		t.Cleanup(server.Close)
-		t.Setenv(apis[key.Vendor].variable, server.URL)
+		t.Setenv(apis[key.Vendor].URLVariable, server.URL)
 	}
 	f := serve(t, keys...)
 	for route, kind := range kindFor {

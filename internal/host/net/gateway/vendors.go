@@ -17,9 +17,8 @@ import (
 // An api is the part of a vendor's API that an agent needs. The rest is refused, because there a key can read the
 // account's files and start work that is not counted.
 type api struct {
-	variable string // the environment variable that overrides address
-	address  string
-	version  string // a prefix of the routes that is already in the address, such as /v1
+	model.VendorInfo
+	address string // unless the vendor's URLVariable gives another
 	// paid and free match the routes, written "METHOD /path", that do and do not cost money.
 	paid, free lazy.Pattern
 	// refusalStatus answers a request that is not admitted. It is a status that the vendor's CLI neither retries
@@ -31,22 +30,21 @@ const modelID = `[\w-][\w.-]*`
 
 var apis = map[model.Vendor]api{
 	model.Anthropic: {
-		variable:      "ANTHROPIC_BASE_URL",
+		VendorInfo:    model.Anthropic.Info(),
 		address:       "https://api.anthropic.com",
 		refusalStatus: http.StatusPreconditionFailed,
 		paid:          lazy.Regexp(`^POST /v1/messages$`),
 		free:          lazy.Regexp(`^(POST /v1/messages/count_tokens|GET /v1/models(/` + modelID + `)?)$`),
 	},
 	model.OpenAI: {
-		variable:      "OPENAI_BASE_URL",
+		VendorInfo:    model.OpenAI.Info(),
 		address:       "https://api.openai.com/v1",
-		version:       "/v1",
 		refusalStatus: http.StatusBadRequest,
 		paid:          lazy.Regexp(`^POST /v1/(responses(/compact)?|chat/completions)$`),
 		free:          lazy.Regexp(`^GET /v1/models(/` + modelID + `)?$`),
 	},
 	model.Google: {
-		variable:      "GOOGLE_GEMINI_BASE_URL",
+		VendorInfo:    model.Google.Info(),
 		address:       "https://generativelanguage.googleapis.com",
 		refusalStatus: http.StatusBadRequest,
 		paid:          lazy.Regexp(`^POST /v1beta/models/(` + modelID + `):(generateContent|streamGenerateContent)$`),
@@ -57,13 +55,13 @@ var apis = map[model.Vendor]api{
 
 // endpoint returns the address to forward to: the one in the environment, or else the vendor's own.
 func (a api) endpoint() (*url.URL, error) {
-	target, err := url.Parse(cmp.Or(strings.TrimSpace(os.Getenv(a.variable)), a.address))
+	target, err := url.Parse(cmp.Or(strings.TrimSpace(os.Getenv(a.URLVariable)), a.address))
 	if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
-		return nil, problem.Usage("%s is not an http or https address", a.variable).
+		return nil, problem.Usage("%s is not an http or https address", a.URLVariable).
 			WithFix("write it like %s, or unset it", a.address)
 	}
 	if strings.Trim(target.Path, "/") == "" {
-		target.Path = a.version
+		target.Path = a.URLPath
 	}
 	return target, nil
 }
