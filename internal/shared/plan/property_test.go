@@ -130,7 +130,8 @@ func TestAnAgentsTextStaysText(t *testing.T) {
 		description := hostileText.Draw(t, "description")
 		step := "s" + hostileText.Draw(t, "step")
 		details := hostileText.Draw(t, "details")
-		edited, added, err := p.Adopt([]Feature{{Description: description, Details: details, Steps: []string{step}}})
+		proposed := Feature{Description: description, Details: details, Steps: []string{step}}
+		edited, added, err := p.Adopt([]Feature{proposed})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -48,7 +48,9 @@ var objectIDs = lazy.Regexp(`\b([0-9a-f]{64}|[0-9a-f]{40})\b`)
 // Shelved calls save with the work that exists only in the agent's git directory: each stash, and each branch that is
 // not checked out. The agent controls that directory, so git never runs in it; its objects are copied out instead.
 // What the agent has damaged there cannot be saved, and is not an error.
-func (w Workspace) Shelved(ctx context.Context, agentGitDir folder.Dir, base *Snapshot, save Keeper) error {
+func (w Workspace) Shelved(
+	ctx context.Context, agentGitDir folder.Dir, base *Snapshot, save Keeper,
+) error {
 	head, tips := readRefs(agentGitDir)
 	delete(tips, head)
 	if len(tips) == 0 {

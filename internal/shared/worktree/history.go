@@ -95,7 +95,8 @@ func (h *History) joinPacks(ctx context.Context) error {
 	var joined string
 	err := h.withGit(func(g git.Runner) (err error) {
 		wanted := h.state.Tip + "\n^" + h.state.First + "\n"
-		joined, err = g.Feed(ctx, wanted, "pack-objects", "--revs", "--window=0", "-q", h.dir().Path("pack/pack"))
+		prefix := h.dir().Path("pack/pack")
+		joined, err = g.Feed(ctx, wanted, "pack-objects", "--revs", "--window=0", "-q", prefix)
 		return err
 	})
 	if err != nil {
