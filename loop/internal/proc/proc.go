@@ -6,11 +6,8 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"os/signal"
-	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 )
@@ -37,9 +34,9 @@ type Supervisor struct {
 // The supervisor collects and ends every descendant that it was not told to spare, so
 // nothing else may start a process while one of its methods runs.
 func NewSupervisor(hurry <-chan struct{}) (*Supervisor, error) {
-	// PID 1 gets only the signals that it has a handler for, but Go installs
-	// one for each, and most of those exit. An ignored signal would stay
-	// ignored in children, so take them all and drop them.
+	// An agent must not be able to end this process with a signal. PID 1 gets only the signals that
+	// it has a handler for, but Go installs one for each, and most of those exit. An ignored signal
+	// would stay ignored in children, so take them all and drop them.
 	signal.Notify(make(chan os.Signal, 1))
 	s := &Supervisor{ownsProcess: true, hurry: hurry, children: make(chan os.Signal, 1)}
 	signal.Notify(s.children, syscall.SIGCHLD)
@@ -54,22 +51,6 @@ func NewSupervisor(hurry <-chan struct{}) (*Supervisor, error) {
 // so a process that leaves its group is out of reach. It finds programs in the PATH of env.
 func NewGroupSupervisor(env []string, hurry <-chan struct{}) *Supervisor {
 	return &Supervisor{path: Getenv(env, "PATH"), hurry: hurry}
-}
-
-// LookPath is exec.LookPath in the supervisor's PATH.
-func (s *Supervisor) LookPath(program string) (string, error) {
-	if s.ownsProcess || strings.Contains(program, "/") {
-		return exec.LookPath(program)
-	}
-	for _, dir := range filepath.SplitList(s.path) {
-		if !filepath.IsAbs(dir) {
-			continue
-		}
-		if found, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
-			return found, nil
-		}
-	}
-	return "", &exec.Error{Name: program, Err: exec.ErrNotFound}
 }
 
 // StartService starts a command that lasts until EndAll. Run does not end it or its descendants.
@@ -90,7 +71,7 @@ func (s *Supervisor) Idle(ctx context.Context) {
 	}
 }
 
-// EndAll ends every descendant.
+// EndAll ends every process within reach, the service too.
 func (s *Supervisor) EndAll() error {
 	err := s.end(nil, s.service)
 	if s.service != nil {
@@ -155,40 +136,5 @@ func isClosed(c <-chan struct{}) bool {
 		return true
 	default:
 		return false
-	}
-}
-
-// Getenv returns the value of a variable in env, where the last one counts.
-func Getenv(env []string, name string) string {
-	for _, entry := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-// Keep runs a program, reports its exit code, and stays for as long as any of
-// its descendants does. So even those that leave its session remain below one
-// process, and can be told from an agent's.
-func Keep(args []string, exited func(code int)) error {
-	if err := adoptOrphans(); err != nil {
-		return err
-	}
-	cmd := exec.Command(args[0], args[1:]...)
-	cmd.Stdout = os.Stdout
-	cmd.Stderr = os.Stdout
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	for {
-		var status syscall.WaitStatus
-		pid, err := syscall.Wait4(-1, &status, 0, nil)
-		switch {
-		case errors.Is(err, syscall.ECHILD):
-			return nil
-		case pid == cmd.Process.Pid:
-			exited(exitCode(status))
-		}
 	}
 }

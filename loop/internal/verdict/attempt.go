@@ -44,8 +44,8 @@ func (e *evaluation) judgeAttempt(a Attempt) error {
 	if err != nil {
 		return err
 	}
-	tampering, harmless := c.findTampering()
-	e.verdict.Changes = harmless
+	tampering, letThrough := c.findTampering()
+	e.verdict.Changes = letThrough
 	oldCode := c.oldCodeWithNewTests()
 
 	// Does it pass its own gates?
