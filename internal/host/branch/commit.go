@@ -1,0 +1,198 @@
+package branch
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/git"
+	"github.com/ralph-box/ralph-box/internal/host/command"
+	"github.com/ralph-box/ralph-box/internal/host/hostfiles/progress"
+	"github.com/ralph-box/ralph-box/internal/host/planstore"
+	"github.com/ralph-box/ralph-box/internal/host/repo"
+	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+)
+
+// Work is a feature whose tree has passed the gates and the Screen.
+type Work struct {
+	// Entry has the feature, and what the progress file is to say of it.
+	Entry    progress.Entry
+	Tree     string
+	Attempts int
+	Checks   event.Checks
+	Spent    event.Spent
+}
+
+// A Commit is a feature's commit that is written, and that no ref points to yet.
+type Commit struct {
+	ID, Tree string
+	intent   ledger.Intent
+}
+
+// Commit writes the feature's one commit on top of Head. The host's files that git tracks go into it
+// as they will be once the feature is done. Land puts the commit on the branch.
+func (b *Branch) Commit(work Work) (Commit, error) {
+	r, ctx := b.cmd.Repo, b.cmd.LastingCtx
+	feature := work.Entry.Feature
+	rollbacks, err := b.cmd.Ledger.Rollbacks(feature.Key())
+	if err != nil {
+		return Commit{}, err
+	}
+	intent := ledger.Intent{
+		Feature:    feature,
+		Iterations: feature.IterationsTaken + rollbacks + 1,
+		Entry:      work.Entry.Accepted(work.Checks, work.Attempts),
+	}
+	files, err := b.hostFilesAfter(intent)
+	if err != nil {
+		return Commit{}, err
+	}
+	tree, err := r.Overlay(ctx, work.Tree, files, b.usersRemovals)
+	if err != nil {
+		return Commit{}, err
+	}
+	message := repo.Message(feature, work.Checks)
+	id, err := r.Commit(ctx, tree, b.Head.Commit, message)
+	if err != nil {
+		return Commit{}, err
+	}
+	subject, _, _ := strings.Cut(message, "\n")
+	intent.Accepted = event.IterationAccepted{
+		Commit:   id,
+		Subject:  subject,
+		Attempts: work.Attempts,
+		Checks:   work.Checks,
+		Spent:    work.Spent,
+	}
+	return Commit{ID: id, Tree: tree, intent: intent}, nil
+}
+
+// hostFilesAfter returns the tracked files of the host's as they will be once an intent is carried out.
+func (b *Branch) hostFilesAfter(intent ledger.Intent) ([]folder.File, error) {
+	marked, err := b.plan.WithMark(intent.Feature, intent.Iterations)
+	if err != nil {
+		return nil, err
+	}
+	log, err := b.plan.Files.ReadProgress()
+	if err != nil {
+		return nil, err
+	}
+	files := slices.Clone(b.usersFiles)
+	for _, file := range b.plan.Tracked() {
+		if file.Name == b.plan.Files.Plan {
+			file.Data = marked.Bytes()
+		} else {
+			file.Data = progress.Append(log, intent.Entry)
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+// Land puts a commit on the branch and marks its feature done. It first records that intent in the
+// ledger, so that recovery can finish the job after a crash at any later step. The event comes from
+// cmd, which is the command as the feature's box sees it.
+func (b *Branch) Land(cmd *command.Command, commit Commit) error {
+	err := b.advance(func() error {
+		if err := cmd.Ledger.Intend(commit.intent); err != nil {
+			return err
+		}
+		return landing{cmd: cmd, plan: b.plan, intent: commit.intent}.carryOut(b.Head)
+	})
+	if err != nil {
+		return err
+	}
+	b.recent.add(b.Head.Commit, commit.ID, commit.intent.Accepted.Subject)
+	b.Head.Commit = commit.ID
+	b.usersFiles, b.usersRemovals = nil, nil
+	return nil
+}
+
+// A landing carries out an intent that the ledger has.
+type landing struct {
+	cmd    *command.Command
+	plan   *planstore.Active
+	intent ledger.Intent
+	// isRepeat means that a crash or a fault has cut it short before, perhaps after its event.
+	isRepeat bool
+}
+
+// carryOut moves the branch from a head to the intent's commit, and then does the bookkeeping. Each
+// step is on disk before the next, and does no harm if it is repeated.
+func (l landing) carryOut(from repo.Head) error {
+	commit := l.intent.Accepted.Commit
+	return command.InOrder(
+		func() error { return l.cmd.Repo.Advance(l.cmd.LastingCtx, from.Branch, from.Commit, commit) },
+		l.markDone,
+		l.appendProgress,
+		func() error { return l.cmd.Ledger.SetRollbacks(l.intent.Feature.Key(), 0) },
+		l.recordEvent,
+		func() error { return l.cmd.Ledger.CloseIntent(commit) },
+	)
+}
+
+func (l landing) markDone() error {
+	f, accepted := l.intent.Feature, l.intent.Accepted
+	if !f.InPlan() { // a repair
+		return nil
+	}
+	built := ledger.Built{Feature: f.ID, Description: f.Description, Subject: accepted.Subject, Commit: accepted.Commit}
+	ledgerErr := l.cmd.Ledger.AddBuilt(l.plan.Files.Plan, built)
+	planErr := l.plan.MarkDone(f, l.intent.Iterations)
+	if err := cmp.Or(ledgerErr, planErr); err != nil {
+		return fmt.Errorf("feature %s is committed as %s, but not yet marked done: %w",
+			f.ID, git.Short(accepted.Commit), err)
+	}
+	return nil
+}
+
+func (l landing) appendProgress() error {
+	log, err := l.plan.Files.ReadProgress()
+	if err != nil || progress.EndsWith(log, l.intent.Entry) {
+		return err
+	}
+	return l.plan.Files.AppendProgress(l.intent.Entry)
+}
+
+func (l landing) recordEvent() error {
+	if l.isRepeat {
+		last, err := l.cmd.Ledger.LastAccepted()
+		if err != nil || last == l.intent.Accepted.Commit {
+			return err
+		}
+	}
+	return l.cmd.RecordAccepted(l.intent.Feature.ID, l.intent.Accepted)
+}
+
+const planSubject = "chore: Record the state of the plan"
+
+// commitPlan commits what a tracked plan or progress file has gained since the last feature, such as
+// a block. So the branch alone says how the plan stands.
+func (b *Branch) commitPlan() error {
+	r, ctx := b.cmd.Repo, b.cmd.LastingCtx
+	files := b.plan.Tracked()
+	if b.Name() == "" || len(files) == 0 {
+		return nil
+	}
+	parent := b.Head.Commit
+	tree, err := r.Overlay(ctx, parent, files, nil)
+	if err != nil {
+		return err
+	}
+	if changed, err := r.Changed(ctx, parent, tree); err != nil || len(changed) == 0 {
+		return err
+	}
+	r.EnsureIdentity(ctx)
+	commit, err := r.Commit(ctx, tree, parent, planSubject+"\n")
+	if err != nil {
+		return err
+	}
+	if err := b.advance(func() error { return r.Advance(ctx, b.Head.Branch, parent, commit) }); err != nil {
+		return err
+	}
+	b.Head.Commit = commit
+	return nil
+}

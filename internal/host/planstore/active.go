@@ -1,0 +1,206 @@
+package planstore
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/base/awake"
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/command"
+	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
+	"github.com/ralph-box/ralph-box/internal/host/state"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
+)
+
+const (
+	// hurriedSync is the time that the last results have to reach the store after a signal.
+	hurriedSync = 2 * time.Second
+	// mendPatience is how long the user has to finish an edit that leaves the plan unreadable.
+	mendPatience = 30 * time.Second
+)
+
+// Active is the plan that a run, or the verifier, is working on. It is not safe for concurrent use.
+type Active struct {
+	// Files gives access to the plan file and the progress file.
+	Files *hostfiles.Store
+	// Found is where the plan's done features were when the run began. FindWork sets it.
+	Found Work
+	// IsNewTask means that the plan is one task in words, and no crash has cut that task short.
+	IsNewTask bool
+
+	cmd        *command.Command
+	store      Store
+	custody    *Custody
+	syncFailed bool // the store did not answer the last time
+	begun      bool // Begin has dropped the ledger's outdated records
+	marks      marks
+}
+
+// Activate chooses the plan's store, and points the command's files at the plan file behind it.
+// crashedPlan is the plan file of a run that crashed before this command, or "".
+func Activate(cmd *command.Command, crashedPlan string) (_ *Active, err error) {
+	a := &Active{Files: cmd.Files, cmd: cmd}
+	if cmd.Task != "" {
+		a.store = ForTask(cmd.Task, cmd.State)
+		a.IsNewTask = a.store.File() != crashedPlan
+	} else if a.store, err = Open(cmd.Config, cmd.State); err != nil {
+		return nil, err
+	}
+	if a.IsNewTask {
+		_ = os.Remove(a.store.File()) // left by an earlier task with the same words
+	}
+	a.Files.Plan = a.store.File()
+	a.Files.Lock = cmd.State.PlanLock()
+	if own := cmd.Config.Plan; !filepath.IsAbs(own) && !a.Files.IsReserved(own) {
+		a.Files.Spared = own
+	}
+	return a, checkTokenStaysOut(cmd.Config)
+}
+
+// Reactivate opens the plan of a run that crashed, as the ledger describes it.
+func Reactivate(cmd *command.Command, layout hostfiles.Layout) *Active {
+	a := &Active{Files: &hostfiles.Store{Layout: layout, Lock: cmd.State.PlanLock()}, cmd: cmd}
+	a.custody = a.Project().StoredCustody()
+	a.Files.Custody = a.custody
+	return a
+}
+
+func checkTokenStaysOut(c config.Config) error {
+	holdsToken := func(entry string) bool { return strings.HasSuffix(entry, "="+c.Sanity.Token) }
+	if c.Storage != config.StorageSanity || !slices.ContainsFunc(c.Env, holdsToken) {
+		return nil
+	}
+	return problem.Usage("the box would get the token with which the plan is written").
+		WithFix("take SANITY_TOKEN out of env; if the project needs a token, give it one that only reads")
+}
+
+// ProjectOf returns what is needed to find the work of a command's plan.
+func ProjectOf(cmd *command.Command) Project {
+	return Project{Repo: cmd.Repo, State: cmd.State, Ledger: cmd.Ledger, Layout: cmd.Files.Layout}
+}
+
+// Project returns what is needed to find this plan's work.
+func (a *Active) Project() Project {
+	project := ProjectOf(a.cmd)
+	project.Layout = a.Files.Layout
+	return project
+}
+
+// Name is how the plan's store is named to people.
+func (a *Active) Name() string { return a.store.Name() }
+
+// FindWork sets Found.
+func (a *Active) FindWork() (err error) {
+	a.Found, err = a.Project().FindWork(a.cmd.Ctx)
+	return err
+}
+
+// Hold takes charge of the plan and the progress file if git tracks them. From then on, their true
+// versions are those in the record of the run's branch.
+func (a *Active) Hold(record state.PlanBranch) {
+	a.custody = a.Project().Custody(record)
+	a.Files.Custody = a.custody
+}
+
+// Record returns what later commands know of the plan's branch.
+func (a *Active) Record() state.PlanBranch { return a.custody.Record() }
+
+// UpdateRecord changes what later commands know of the plan's branch.
+func (a *Active) UpdateRecord(change func(*state.PlanBranch)) error {
+	return a.Files.Exclusively(func() error { return a.custody.Update(change) })
+}
+
+// Tracked returns the true versions of the plan and the progress file, if the run's commits have them.
+func (a *Active) Tracked() (files []folder.File) {
+	for _, held := range a.custody.Held() {
+		if !held.Away {
+			files = append(files, held.File)
+		}
+	}
+	return files
+}
+
+// Begin drops the ledger's records of features that are to be built again, and makes this the plan
+// that later commands mean.
+func (a *Active) Begin() error {
+	name := a.Files.Plan
+	outdated := slices.Concat(a.Found.Stale, a.Found.Lost)
+	if a.IsNewTask {
+		outdated, _ = a.cmd.Ledger.Built(name)
+	}
+	if err := a.cmd.Ledger.DropBuilt(name, outdated); err != nil {
+		return err
+	}
+	a.begun = true
+	if a.Name() != name { // one task, or a remote store
+		return nil
+	}
+	return a.cmd.Ledger.SetLastPlan(name)
+}
+
+// Describe tells the user which plan was chosen, if that may surprise them, and what is odd in it.
+func (a *Active) Describe(p *plan.Plan) {
+	name := a.Files.Plan
+	var found []string
+	if name == a.cmd.Config.Plan {
+		found = a.cmd.Config.FoundPlans
+	}
+	if a.cmd.Config.PlanIsDefault && found == nil && a.Name() == name {
+		a.cmd.Infof("Going on with %s, the last run's plan; --plan chooses another", name)
+	}
+	if len(found) > 1 {
+		a.cmd.Warnf("Taking %s as the plan, and not %s; --plan chooses another", found[0], text.List(found[1:]))
+	}
+	for _, warning := range p.Warnings() {
+		a.cmd.Warnf("In the plan, %s", warning)
+	}
+}
+
+// Sync brings the plan file and its store into agreement.
+func (a *Active) Sync() error { return a.store.Sync(a.cmd.Ctx, a.Files) }
+
+// SyncOrWarn lets the command go on from the plan file while the store does not answer.
+func (a *Active) SyncOrWarn() {
+	err := a.Sync()
+	if err != nil && !a.syncFailed && !a.cmd.IsStopping() {
+		a.cmd.Warnf("Going on without %s, which gets the results later: %v", a.Name(), err)
+	}
+	a.syncFailed = err != nil
+}
+
+// SyncLast sends the last results of a run that has ended to the store.
+func (a *Active) SyncLast() {
+	ctx := a.cmd.LastingCtx
+	if a.cmd.EndedFor(event.Interrupted) {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, hurriedSync)
+		defer cancel()
+	}
+	if err := a.store.Sync(ctx, a.Files); err != nil {
+		a.cmd.Warnf("%s may lack results of this run, which the next `ralph-box run` or `ralph-box plan` sends: %v",
+			a.Name(), err)
+	}
+}
+
+// AwaitMend gives the user a moment to finish an edit that has left the plan unreadable.
+// It is meant for the Await field of Files.
+func (a *Active) AwaitMend(broken error, isMended func() bool) {
+	if a.cmd.IsStopping() {
+		return
+	}
+	a.cmd.Warnf("Waiting %s for this to be mended: %s", text.Duration(mendPatience), text.Line(broken.Error(), 400))
+	began := awake.Now()
+	for awake.Since(began) < mendPatience {
+		if !command.Sleep(a.cmd.Ctx, awake.Tick) || isMended() {
+			return
+		}
+	}
+}
