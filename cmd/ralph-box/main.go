@@ -8,7 +8,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/cmd/ralph-box/cli"
 	"github.com/ralph-box/ralph-box/internal/base/folder"
-	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/sandbox"
 )
 
@@ -34,5 +34,5 @@ func version() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
-	return run.DevelopmentVersion
+	return command.DevelopmentVersion
 }

@@ -7,8 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/config"
-	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/ship"
 )
 
 func (a *app) commitCommand() *cobra.Command {
@@ -28,7 +29,7 @@ others as for run.`,
 			}
 			return nil
 		},
-	}, func(ctx context.Context, o run.Options) error { return run.Commit(ctx, o, message) })
+	}, func(ctx context.Context, o command.Options) error { return ship.Commit(ctx, o, message) })
 	addCommitFlags(cmd, &message)
 	return cmd
 }
@@ -39,7 +40,7 @@ func addCommitFlags(cmd *cobra.Command, message *string) {
 }
 
 // gated completes a command that runs the gates on the working tree.
-func (a *app) gated(cmd *cobra.Command, do func(context.Context, run.Options) error) *cobra.Command {
+func (a *app) gated(cmd *cobra.Command, do func(context.Context, command.Options) error) *cobra.Command {
 	config.AddFlags(cmd.Flags(), config.ForGates)
 	asJSON := cmd.Flags().Bool("json", false, "print each event as a line of JSON")
 	trust := cmd.Flags().Bool("trust", false, trustUsage)

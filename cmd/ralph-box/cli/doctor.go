@@ -8,10 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/doctor"
 	"github.com/ralph-box/ralph-box/internal/host/planstore"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
-	"github.com/ralph-box/ralph-box/internal/host/run"
 	"github.com/ralph-box/ralph-box/internal/host/state"
 	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 )
@@ -41,7 +42,7 @@ It exits 0 if no check fails, and else as a run would at the first failure.`,
 			}
 			ctx, kill := a.signals.watch()
 			o.Kill = kill
-			diagnosis, failure := run.Doctor(ctx, o, symptoms, quick)
+			diagnosis, failure := doctor.Run(ctx, o, symptoms, quick)
 			if failure != nil {
 				a.exitCode = a.exitCodeFor(failure.Reason)
 			}
@@ -59,7 +60,7 @@ It exits 0 if no check fails, and else as a run would at the first failure.`,
 }
 
 // openAilingProject is openProject that goes on after each mistake.
-func (a *app) openAilingProject(cmd *cobra.Command, trust bool) (o run.Options, s run.Symptoms, err error) {
+func (a *app) openAilingProject(cmd *cobra.Command, trust bool) (o command.Options, s doctor.Symptoms, err error) {
 	cwd, err := os.Getwd()
 	if err != nil {
 		return o, s, err

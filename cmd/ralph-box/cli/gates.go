@@ -4,11 +4,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/host/config"
-	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/task"
 )
 
 func (a *app) gatesCommand() *cobra.Command {
-	var selection run.Selection
+	var selection task.Selection
 	var asJSON, trust bool
 	cmd := &cobra.Command{
 		Use:   "gates",
@@ -26,7 +26,7 @@ Exit codes: 0 the gates pass, 3 one fails or there is none, and the others as fo
 			if err != nil {
 				return err
 			}
-			return run.Check(ctx, options, selection)
+			return task.Gates(ctx, options, selection)
 		},
 	}
 	config.AddFlags(cmd.Flags(), config.ForGates)

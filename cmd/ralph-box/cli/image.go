@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/host/config"
-	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/task"
 )
 
 func (a *app) imageCommand() *cobra.Command {
@@ -27,7 +27,7 @@ It uses Docker, whichever engine the runs do.`,
 			var built struct {
 				Image string `json:"image"`
 			}
-			if built.Image, err = run.BuildImage(ctx, o, push); err != nil {
+			if built.Image, err = task.BuildImage(ctx, o, push); err != nil {
 				return err
 			}
 			return result(a, asJSON, built, built.Image+"\n")

@@ -13,7 +13,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/config"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
-	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/task"
 	"github.com/ralph-box/ralph-box/internal/host/task/scaffold"
 	"github.com/ralph-box/ralph-box/internal/shared/agents"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
@@ -147,7 +147,7 @@ func (a *app) initialise(cmd *cobra.Command, requirements string, trust, asJSON 
 	if cmd.Flags().Changed("plan") && !filepath.IsAbs(o.Config.Plan) {
 		choices.Plan = o.Config.Plan
 	}
-	done, err := run.Init(ctx, o, run.Setup{Requirements: requirements, Choices: choices})
+	done, err := task.Init(ctx, o, task.Setup{Requirements: requirements, Choices: choices})
 	if done.Plan == nil {
 		return err
 	}

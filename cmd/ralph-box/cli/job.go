@@ -6,15 +6,15 @@ import (
 	"os"
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
-	"github.com/ralph-box/ralph-box/internal/host/run"
 	"github.com/ralph-box/ralph-box/internal/host/ship/ci"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 )
 
 // reportToJob writes the JUnit file and GitHub's outputs as the run ends, while it
 // still holds the project.
-func (a *app) reportToJob(o *run.Options) {
+func (a *app) reportToJob(o *command.Options) {
 	project, junit := o.Repo.Dir, o.Config.JUnit
 	if junit == "" && ci.Detect() != ci.GitHub {
 		return

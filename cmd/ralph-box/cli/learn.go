@@ -11,7 +11,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/host/config"
-	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/task"
 )
 
 // maxStudied is more commits than fit into the prompt.
@@ -20,7 +20,7 @@ const maxStudied = 1000
 func (a *app) learnCommand() *cobra.Command {
 	var asJSON, trust bool
 	var since string
-	review := run.Review{Warn: a.view.Warn}
+	review := task.LearnOptions{Warn: a.view.Warn}
 	cmd := &cobra.Command{
 		Use:   "learn",
 		Short: "Draw lessons from recent work into CLAUDE.md or AGENTS.md, on a branch for review",
@@ -52,7 +52,7 @@ your checkout stays as it is.`,
 				return err
 			}
 			a.view.KeepStdout()
-			done, err := run.Learn(ctx, o, review)
+			done, err := task.Learn(ctx, o, review)
 			if err != nil {
 				return err
 			}

@@ -5,7 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/command"
+	"github.com/ralph-box/ralph-box/internal/host/task"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
@@ -22,11 +23,11 @@ Exit codes: 0 format and lint are clean, 3 they are not or there is no such gate
 the others as for run.`,
 		Example: `  ralph-box lint-fix
   ralph-box lint-fix --all`,
-	}, func(ctx context.Context, o run.Options) error {
+	}, func(ctx context.Context, o command.Options) error {
 		if all {
-			return run.LintFix(ctx, o, link.TidyAll)
+			return task.LintFix(ctx, o, link.TidyAll)
 		}
-		return run.LintFix(ctx, o, link.TidyChanged)
+		return task.LintFix(ctx, o, link.TidyChanged)
 	})
 	cmd.Flags().BoolVar(&all, "all", false, "format every file, and not only those that have changed")
 	return cmd

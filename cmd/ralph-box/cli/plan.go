@@ -11,10 +11,10 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/config"
 	"github.com/ralph-box/ralph-box/internal/host/planstore"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
-	"github.com/ralph-box/ralph-box/internal/host/run"
 	"github.com/ralph-box/ralph-box/internal/host/state"
 	"github.com/ralph-box/ralph-box/internal/host/verify/criterion"
 	"github.com/ralph-box/ralph-box/internal/host/view/status"
@@ -136,7 +136,7 @@ func (p *planApp) load(cmd *cobra.Command) error {
 	if !p.settings.ReachesOutForPlan() {
 		return nil
 	}
-	o := run.Options{Config: p.settings, State: p.state}
+	o := command.Options{Config: p.settings, State: p.state}
 	if o.Dockerfile, err = dockerfileOf(p.dir, p.settings); err != nil {
 		return err
 	}

@@ -6,11 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/command"
+	"github.com/ralph-box/ralph-box/internal/host/ship"
 )
 
 func (a *app) prCommand() *cobra.Command {
-	var request run.Request
+	var request ship.Request
 	cmd := a.gated(&cobra.Command{
 		Use:   "pr",
 		Short: "Commit if the gates pass, push, and open or update the pull request",
@@ -23,9 +24,9 @@ Exit codes: 0 the request is up to date or there is nothing to propose, 3 a gate
 or the push or the token is refused, and the others as for run.`,
 		Example: `  ralph-box pr
   ralph-box pr -m 'feat: Add the export' --base develop --draft`,
-	}, func(ctx context.Context, o run.Options) error {
+	}, func(ctx context.Context, o command.Options) error {
 		request.Message, request.Title = strings.TrimSpace(request.Message), strings.TrimSpace(request.Title)
-		return run.PullRequest(ctx, o, request)
+		return ship.PullRequest(ctx, o, request)
 	})
 	addCommitFlags(cmd, &request.Message)
 	cmd.Flags().StringVar(&request.Title, "title", "", "the request's `title`; by default its first commit's subject")

@@ -11,11 +11,11 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/config"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
 	"github.com/ralph-box/ralph-box/internal/host/planstore"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
-	"github.com/ralph-box/ralph-box/internal/host/run"
 	"github.com/ralph-box/ralph-box/internal/host/state"
 	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
@@ -23,7 +23,7 @@ import (
 
 // openProject finds the project around the current directory and reads its
 // settings. None of them is acted on yet, since they may need trust.
-func (a *app) openProject(cmd *cobra.Command) (o run.Options, err error) {
+func (a *app) openProject(cmd *cobra.Command) (o command.Options, err error) {
 	cwd, err := os.Getwd()
 	if err != nil {
 		return o, err
@@ -59,7 +59,7 @@ func dockerfileOf(project folder.Dir, c config.Config) (map[string][]byte, error
 
 // prepare is the start of every command that launches a box. The context ends
 // at the first signal.
-func (a *app) prepare(cmd *cobra.Command, trust, asJSON bool) (context.Context, run.Options, error) {
+func (a *app) prepare(cmd *cobra.Command, trust, asJSON bool) (context.Context, command.Options, error) {
 	o, err := a.openProject(cmd)
 	if err == nil {
 		err = a.ensureTrust(o, trust)

@@ -9,13 +9,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/config"
 	"github.com/ralph-box/ralph-box/internal/host/control"
+	"github.com/ralph-box/ralph-box/internal/host/doctor"
 	"github.com/ralph-box/ralph-box/internal/host/notify"
 	"github.com/ralph-box/ralph-box/internal/host/run"
 	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
-	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -90,7 +91,7 @@ func (a *app) run(cmd *cobra.Command, trust, asJSON bool, begun func(run string)
 }
 
 // notifyOf passes the events on to the user's notifiers too, until done is called.
-func (a *app) notifyOf(ctx context.Context, o *run.Options) (done func()) {
+func (a *app) notifyOf(ctx context.Context, o *command.Options) (done func()) {
 	var viewing sync.Mutex // the notifier warns in its own time
 	notifier := notify.New(o.Config.Notify, string(o.State.Dir), func(warning string) {
 		viewing.Lock()
@@ -113,7 +114,7 @@ func (a *app) detach(cmd *cobra.Command, trust, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	if o.Config.Agent == link.AgentManual || o.Config.FallbackAgent == link.AgentManual {
+	if run.HasManualAgent(o.Config) {
 		return problem.Usage("the manual agent needs the terminal that --detach gives up").WithFix("leave out --detach, or choose another agent")
 	}
 	if err := a.ensureTrust(o, trust); err != nil {
@@ -137,7 +138,7 @@ func (a *app) preview(cmd *cobra.Command, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	preview, err := run.Preview(cmd.Context(), o)
+	preview, err := doctor.Preview(cmd.Context(), o)
 	if err != nil {
 		return err
 	}

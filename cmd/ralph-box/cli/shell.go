@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/host/config"
-	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/task"
 	"github.com/ralph-box/ralph-box/sandbox"
 )
 
@@ -26,7 +26,7 @@ change there comes back when the shell ends. It exits as the command does.`,
 			if err != nil {
 				return err
 			}
-			a.exitCode, err = run.Shell(ctx, options, sandbox.Session{
+			a.exitCode, err = task.Shell(ctx, options, sandbox.Session{
 				Command: args, Env: []string{"TERM=" + cmp.Or(os.Getenv("TERM"), "xterm")},
 				Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr,
 			})

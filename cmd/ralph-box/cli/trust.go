@@ -13,7 +13,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/base/text"
-	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/command"
 )
 
 const trustUsage = "allow what the project's config and .ralph/Dockerfile ask for, and remember that"
@@ -47,7 +47,7 @@ and records that you do, until they change.`,
 }
 
 // requests lists all that the project asks for beyond the box.
-func requests(o run.Options) []string {
+func requests(o command.Options) []string {
 	asked := slices.Clone(o.Config.Requests)
 	for _, name := range slices.Sorted(maps.Keys(o.Dockerfile)) {
 		content := o.Dockerfile[name]
@@ -62,7 +62,7 @@ func requests(o run.Options) []string {
 
 func describe(asked []string) string { return text.Indent(text.Clean(strings.Join(asked, "\n")), "  ") }
 
-func (a *app) ensureTrust(o run.Options, granted bool) error {
+func (a *app) ensureTrust(o command.Options, granted bool) error {
 	asked := requests(o)
 	if o.State.Trusts(asked) {
 		return nil

@@ -11,11 +11,11 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/host/config"
-	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/verify/verifier"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
-	var scope run.Scope
+	var scope verifier.Scope
 	var asJSON, trust bool
 	cmd := &cobra.Command{
 		Use:   "verify",
@@ -42,7 +42,7 @@ Exit codes: 0 all that was checked is confirmed, 3 it is not, and the others as 
 				scope.Spec = ""
 			}
 			defer a.notifyOf(ctx, &o)()
-			return run.Verify(ctx, o, scope)
+			return verifier.Verify(ctx, o, scope)
 		},
 	}
 	flags := cmd.Flags()

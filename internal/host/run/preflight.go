@@ -1,142 +1,153 @@
 package run
 
 import (
-	"errors"
-	"io/fs"
-	"strings"
+	"cmp"
+	"context"
+	"sync"
 
-	"github.com/ralph-box/ralph-box/internal/base/git"
+	"github.com/ralph-box/ralph-box/internal/base/awake"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
-	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/box"
+	"github.com/ralph-box/ralph-box/internal/host/branch"
+	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/config"
-	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
+	"github.com/ralph-box/ralph-box/internal/host/planstore"
+	"github.com/ralph-box/ralph-box/internal/host/ship"
+	"github.com/ralph-box/ralph-box/internal/host/turn"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// preflight finds every reason not to start. Unless there is a crash to clear up after or a
-// remote's branch to take up, it changes nothing in the project before it knows of none.
-func (r *run) preflight() (*plan.Plan, error) {
-	err := inTurn(r.recoverFromCrash, r.openPlans, r.syncFirst, r.chooseWorkspace,
-		r.findBranch, r.openDelivery, r.fillInHistory, r.holdTracked, r.checkBase)
-	if err != nil {
+// preflight finds every reason not to start, and returns the plan. Unless there is a crash to clear up
+// after or a remote's branch to take up, it changes nothing in the project before it knows of none.
+func (r *run) preflight() (_ *plan.Plan, err error) {
+	source := r.boxes.Source
+	if r.crash, err = branch.Recover(r.cmd); err != nil {
 		return nil, err
 	}
-	p, err := r.readPlan()
-	if err != nil {
+	if r.plan, err = planstore.Activate(r.cmd, r.crash.Plan); err != nil {
 		return nil, err
 	}
-	if r.nothingToDo(p) == nil {
-		err = inTurn(r.surveyHead, r.checkClean, r.checkBranch, r.readPromptRules,
-			r.openGateway, r.checkAgents, r.connect, r.checkCommits, r.startHistory)
-	}
-	if err != nil {
-		return nil, err
-	}
-	r.noteOwnFiles()
-	return p, r.beginRun()
-}
+	r.branch = branch.New(source.Position, r.plan)
+	r.home = branch.NewHomecoming(r.branch)
+	r.delivery = ship.NewDelivery(r.cmd, r.branch, source)
 
-// inTurn stops at the first error.
-func inTurn(steps ...func() error) error {
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return err
+	// Find the plan, and the commit to build on.
+	if err := command.InOrder(
+		r.plan.Sync,
+		r.chooseWorkspace,
+		r.branch.Find,
+		r.delivery.Open,
+		r.branch.FetchMissing,
+		r.branch.HoldPlan,
+		func() error { return r.branch.CheckBase(r.delivery.WasMerged()) },
+	); err != nil {
+		return nil, err
+	}
+	p, err := r.plan.Read()
+	if err != nil {
+		return nil, err
+	}
+
+	// Only a run that needs a box needs all of these.
+	if NothingToDo(r.cmd, p) == nil {
+		if err := command.InOrder(
+			source.SurveyHead,
+			source.CheckClean,
+			r.branch.CheckName,
+			source.ReadPromptRules,
+			r.openTeam,
+			r.boxes.Engine.Connect,
+			r.branch.CheckCommitting,
+			r.branch.StartHistory,
+		); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	return p, r.branch.Begin(source.Survey)
 }
 
-func (r *run) fillInHistory() error {
-	return r.Repo.FillIn(r.stopping, r.head.Commit, func(remote string, objects int) {
-		r.noticef(event.Info, "Fetching %s that this partial clone lacks from %s", text.Count(objects, "object"), remote)
-	})
-}
-
-// surveyHead looks at the commit that boxes start from, and at the checkout.
-func (r *run) surveyHead() (err error) {
-	if r.visiting {
-		if err := r.fillInHistory(); err != nil {
-			return err
-		}
-	}
-	r.survey, err = r.Repo.Survey(r.stopping, r.head.Commit, r.files.Reserved())
-	return err
-}
-
-// surveyCheckout is for a command that only looks. The toolchains are told from the tracked
-// files, so on a branch without a commit the others stand in.
-func (r *run) surveyCheckout() (err error) {
-	if r.checkout, err = r.Repo.HeadIfAny(r.stopping); err != nil {
+func (r *run) openTeam() (err error) {
+	if r.team, err = turn.OpenBuilders(r.cmd); err != nil {
 		return err
 	}
-	r.head = r.checkout
-	if r.survey, err = r.Repo.Survey(r.stopping, r.head.Commit, r.files.Reserved()); r.head.Commit == "" {
-		r.survey.Tracked = r.survey.Present()
-	}
-	return err
+	return r.team.CheckBuilders()
 }
 
-// readPromptRules reads them once, so that no agent writes the next one's rules.
-func (r *run) readPromptRules() error {
-	names := []string{hostfiles.Folder + "/PROMPT.md", "PROMPT.md"}
-	if r.Config.PromptFile != "" {
-		names = []string{r.Config.PromptFile}
+// chooseWorkspace decides whether the user's checkout is to follow the run.
+func (r *run) chooseWorkspace() error {
+	c := r.cmd.Config
+	if c.Engine == config.EngineDocker {
+		// This shows whether the engine is remote. If it does not answer, that is left for later,
+		// since there may be nothing to do.
+		_ = r.boxes.Engine.Connect()
 	}
-	for _, name := range names {
-		file, err := hostfiles.Read(r.Repo.Dir, name)
-		if errors.Is(err, fs.ErrNotExist) && r.Config.PromptFile == "" {
-			continue
-		}
-		if err != nil {
-			return hostfiles.Unreadable(name, err)
-		}
-		rules, _ := text.Decode(file.Data)
-		if r.promptRules = strings.TrimSpace(text.Clean(rules)); r.promptRules == "" {
-			return problem.Usage("the prompt file %s is empty", name).WithFix("write the agent's rules in it, or remove it to use the built-in ones")
-		}
-		r.noticef(event.Info, "The agent's rules come from %s", name)
-		break
+	why := WhyCopy(c, r.boxes.Engine)
+	r.branch.Follows = why == ""
+	if HasManualAgent(c) && (why != "" || c.Parallel > 1) {
+		return problem.Usage("the manual agent works in your checkout, but %s",
+			cmp.Or(why, "--parallel needs one for each box")).
+			WithFix("choose another agent, or leave out --parallel and --workspace")
 	}
 	return nil
 }
 
-func (r *run) checkCommits() error {
-	if !r.Repo.EnsureIdentity(r.stopping) {
-		r.noticef(event.Warning, "git has no user.name and user.email, so commits will bear ralph-box's name")
+// WhyCopy returns why a run would leave the user's checkout alone, or "" if the checkout would follow it.
+func WhyCopy(c config.Config, engine *box.Engine) string {
+	switch {
+	case c.Workspace == config.WorkspaceCopy:
+		return "the workspace is set to copy"
+	case c.Workspace == config.WorkspaceMount:
+		return ""
+	case c.Parallel > 1:
+		return "--parallel leaves your checkout alone"
+	case engine.IsRemote() && !HasManualAgent(c):
+		return "a remote engine leaves your checkout alone"
+	default:
+		return ""
 	}
-	return r.Repo.TrySigning(r.stopping, r.head)
 }
 
-// startHistory gives a new repository something to roll back to and branch from.
-func (r *run) startHistory() (err error) {
-	if r.head.Commit != "" {
+// HasManualAgent reports whether a person may have to take a turn.
+func HasManualAgent(c config.Config) bool {
+	return c.Agent == link.AgentManual || c.FallbackAgent == link.AgentManual
+}
+
+// NothingToDo returns the ending of a run that needs no box, or nil if it needs one.
+func NothingToDo(cmd *command.Command, p *plan.Plan) *event.Ending {
+	if cmd.Ledger == nil { // for a doctor that could not open it
+		return outOfWork(p)
+	}
+	// A ledger that cannot be read fails again later, where that is reported.
+	if owed, err := owesCleanRun(cmd); owed || err != nil || cmd.Config.Verifier.AfterBuilding {
 		return nil
 	}
-	if r.head.Commit, err = r.Repo.StartHistory(r.lasting, r.checkout.Branch); err != nil {
-		return err
-	}
-	r.checkout.Commit = r.head.Commit
-	r.noticef(event.Info, "%s had no commit, so it now starts with an empty one, %s", r.checkout.Branch, git.Short(r.head.Commit))
-	return nil
+	return outOfWork(p)
 }
 
-func (r *run) warnIfUnsealed() {
-	if r.Config.Engine == config.EngineNone {
-		r.noticef(event.Warning, "This run is unsealed (--engine none): the agent and the gates can reach every file, secret and host that you can")
+// lockProject keeps other runs out until unlock is called. Until then it also ends the run at
+// `ralph-box stop`, or when its time is up.
+func lockProject(cmd *command.Command) (unlock func(), err error) {
+	if err := box.MountPolicy(cmd).Check(); err != nil {
+		return nil, err
 	}
-}
-
-func (r *run) warnOfSettings() {
-	r.warnIfUnsealed()
-	if !r.Config.Verify {
-		r.noticef(event.Warning, "VERIFY_BEFORE_COMPLETE is false: no gate runs, and work is committed unchecked")
+	release, err := cmd.State.Lock(cmd.Ctx, cmd.Repo.GitDir)
+	if err != nil {
+		return nil, err
 	}
-	if _, skipped := r.files.Extras(); len(skipped) > 0 {
-		r.noticef(event.Warning, "Not copied into the box, being links or too large: %s", text.List(skipped))
-	}
-	r.noticef(event.Info, "The box works in its own copy of %s, so you may go on working in your checkout", git.Short(r.head.Commit))
-	if len(r.survey.Dirty) > 0 {
-		r.noticef(event.Info, "Uncommitted, and so not in the copy: %s", text.Line(text.List(r.survey.Dirty), 400))
-	}
+	ctx, stopWatching := context.WithCancel(cmd.Ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		for command.Sleep(ctx, awake.Tick) {
+			if ending := mustStopNow(cmd); ending != nil {
+				cmd.End(ending)
+			}
+		}
+	})
+	return func() {
+		stopWatching()
+		watching.Wait()
+		release()
+	}, nil
 }

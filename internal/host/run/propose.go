@@ -3,132 +3,109 @@ package run
 import (
 	"bytes"
 	"fmt"
-	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/box"
+	"github.com/ralph-box/ralph-box/internal/host/command"
+	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles/progress"
+	"github.com/ralph-box/ralph-box/internal/host/turn"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-const (
-	maxProposedFeatures = 10 // in a run
-	maxNotes            = 4 << 10
-	maxReported         = 50
-)
+// maxProposedFeatures is how many features agents may add to the plan in one run.
+const maxProposedFeatures = 10
 
-// propose takes what an agent may ask for from its edits of the host's files:
-// a block on its own feature, notes, and new features.
-func (r *run) propose(edits link.Edits) (ruling link.Ruling, err error) {
-	var dropped []string
-	for _, left := range edits.Changed {
-		i := slices.IndexFunc(r.boxFiles, func(f folder.File) bool { return f.Name == left.Name })
-		if i < 0 {
-			return ruling, fmt.Errorf("the box reported an edit of %q, which it was not given", text.Line(left.Name, 200))
+// propose takes what an agent may ask for from its edits of the host's files, and returns those files
+// as they now are.
+func (w *worker) propose(edits link.Edits) (ruling link.Ruling, err error) {
+	var take box.TakeEdit
+	if w.current != nil {
+		take = func(given, edited folder.File) ([]string, error) {
+			return w.proposals.take(w.cmd, w.current, given, edited)
 		}
-		lost := []string{"changed " + left.Name}
-		if edits.DuringGates {
-			lost[0] += " while a gate ran"
-		} else if r.current != nil {
-			lost, err = r.proposeFile(r.boxFiles[i], left)
-		}
-		if err != nil {
-			return ruling, err
-		}
-		dropped = append(dropped, lost...)
 	}
-	for _, name := range edits.Removed {
-		dropped = append(dropped, "removed "+name)
+	if err := box.ReviewEdits(w.cmd, w.hostFiles, edits, take); err != nil {
+		return ruling, err
 	}
-	for _, name := range edits.Added {
-		dropped = append(dropped, "added "+name)
+	if w.current != nil {
+		ruling.Blocked = w.current.blocked
 	}
-	r.reportDropped(dropped)
-
-	if r.current != nil {
-		ruling.Blocked = r.current.blocked
-	}
-	err = r.refreshBoxFiles()
-	ruling.Files = r.boxFiles
+	w.hostFiles, err = w.boxes.Source.HostFiles()
+	ruling.Files = w.hostFiles
 	return ruling, err
 }
 
-func (r *run) proposeFile(given, left folder.File) (dropped []string, err error) {
-	switch left.Name {
-	case r.files.BoxName(r.Config.Plan):
-		return r.proposePlan(given.Data, left.Data)
-	case r.files.BoxName(r.Config.Progress):
-		notes, appended := progress.Appended(given.Data, left.Data)
-		if !appended {
-			return []string{"rewrote " + left.Name}, nil
+// proposals reads an agent's edits of the plan and the progress file as requests. An agent may add notes,
+// block its own feature and add new features. It can mark nothing done. The scheduler's lock guards it.
+type proposals struct {
+	files *hostfiles.Store
+	added int // features, in this run
+}
+
+// take returns a description of each part of an edit that is dropped. cmd is the command as the
+// iteration's box sees it.
+func (p *proposals) take(cmd *command.Command, it *iteration, given, edited folder.File) ([]string, error) {
+	switch edited.Name {
+	case p.files.BoxName(p.files.Plan):
+		return p.takePlan(cmd, it, given.Data, edited.Data)
+	case p.files.BoxName(p.files.Progress):
+		notes, isAppended := progress.Appended(given.Data, edited.Data)
+		if !isAppended {
+			return []string{"rewrote " + edited.Name}, nil
 		}
-		r.current.notes = text.Trim(r.current.notes+"\n"+string(r.secrets.Mask([]byte(notes))), maxNotes)
+		it.notes = text.Trim(it.notes+"\n"+cmd.Secrets.MaskString(notes), turn.MaxWords)
 		return nil, nil
 	default:
-		return []string{"changed " + left.Name}, nil
+		return []string{"changed " + edited.Name}, nil
 	}
 }
 
-func (r *run) proposePlan(given, left []byte) (dropped []string, err error) {
-	before, err := plan.Parse(r.Config.Plan, given)
+func (p *proposals) takePlan(cmd *command.Command, it *iteration, given, edited []byte) ([]string, error) {
+	before, err := plan.Parse(p.files.Plan, given)
 	if err != nil {
 		return nil, err
 	}
-	if bytes.Equal(given, r.secrets.Mask(given)) { // or the user's own words would look edited
-		left = r.secrets.Mask(left)
+	if bytes.Equal(given, cmd.Secrets.Mask(given)) { // or the user's own words would look edited
+		edited = cmd.Secrets.Mask(edited)
 	}
-	after, broken := plan.Parse(r.Config.Plan, left)
+	after, broken := plan.Parse(p.files.Plan, edited)
 	if broken != nil {
 		return []string{fmt.Sprintf("broke the plan (%v)", broken)}, nil
 	}
-	own, _ := before.Find(r.current.feature)
+	own, _ := before.Find(it.feature)
 	proposal := before.Compare(after, own)
-	r.current.blocked = proposal.BlockedReason
+	it.blocked = proposal.BlockedReason
 
-	if room := maxProposedFeatures - r.proposed; len(proposal.New) > room {
-		proposal.Dropped = append(proposal.Dropped, fmt.Sprintf("proposed %s beyond the %d that a run takes",
-			text.Count(len(proposal.New)-room, "feature"), maxProposedFeatures))
+	dropped := proposal.Dropped
+	if room := maxProposedFeatures - p.added; len(proposal.New) > room {
+		surplus := text.Count(len(proposal.New)-room, "feature")
+		edit := fmt.Sprintf("proposed %s beyond the %d that a run takes", surplus, maxProposedFeatures)
+		dropped = append(dropped, edit)
 		proposal.New = proposal.New[:room]
 	}
 	if len(proposal.New) == 0 {
-		return proposal.Dropped, nil
+		return dropped, nil
 	}
 	var added []plan.Feature
-	if err := r.files.EditPlan(func(p *plan.Plan) (edited *plan.Plan, refusal error) {
-		if edited, added, refusal = p.Adopt(proposal.New); refusal != nil {
-			proposal.Dropped, edited = append(proposal.Dropped, "proposed features, but "+refusal.Error()), p
+	err = p.files.EditPlan(func(now *plan.Plan) (*plan.Plan, error) {
+		extended, adopted, refusal := now.Adopt(proposal.New)
+		if refusal != nil {
+			dropped = append(dropped, "proposed features, but "+refusal.Error())
+			return now, nil
 		}
-		return edited, nil
-	}); err != nil {
+		added = adopted
+		return extended, nil
+	})
+	if err != nil {
 		return nil, err
 	}
-	r.proposed += len(added)
+	p.added += len(added)
 	for _, f := range added {
-		r.emit(event.FeatureAdded{ID: f.ID, Description: f.Description})
+		cmd.Emit(event.FeatureAdded{ID: f.ID, Description: f.Description})
 	}
-	return proposal.Dropped, nil
-}
-
-func (r *run) reportDropped(edits []string) {
-	if len(edits) > maxReported {
-		edits = append(edits[:maxReported], fmt.Sprintf("made %d more edits", len(edits)-maxReported))
-	}
-	for i, edit := range edits {
-		edits[i] = text.Line(edit, 200)
-	}
-	if len(edits) > 0 {
-		r.emit(event.EditsDropped{Edits: edits})
-	}
-}
-
-// keepDisplaced stores a version of one of the host's files that is about to
-// be overwritten.
-func (r *run) keepDisplaced(file folder.File) error {
-	kept, isNew, err := r.State.KeepDisplaced(r.id, file)
-	if isNew && err == nil {
-		r.noticef(event.Info, "Kept a version of %s that would be lost: %s", file.Name, kept)
-	}
-	return err
+	return dropped, nil
 }

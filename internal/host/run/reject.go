@@ -4,64 +4,72 @@ import (
 	"fmt"
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/branch"
 	"github.com/ralph-box/ralph-box/internal/host/memory"
+	"github.com/ralph-box/ralph-box/internal/host/turn"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
-	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// maxRollbacks is how often a feature may fail before it is blocked.
-const maxRollbacks = 3
+const (
+	// maxRollbacks is how often a feature may fail before it is blocked.
+	maxRollbacks = 3
+	// maxCause bounds what a box says of why an iteration failed.
+	maxCause = 1000
+)
 
-// reject closes an iteration that has been rolled back.
-func (r *run) reject(why link.Rejection) error {
-	it := r.current
+// reject closes an iteration whose work the box has saved and rolled back.
+func (w *worker) reject(why link.Rejection) error {
+	it := w.current
 	if it == nil {
-		return errNoIteration
+		return branch.ErrNoIteration
 	}
-	r.dropSetAside()
-	rollbacks, err := r.ledger.Rollbacks(it.feature.Key())
+	w.saver.DropSetAside()
+	rollbacks, err := w.cmd.Ledger.Rollbacks(it.feature.Key())
 	if err != nil {
 		return err
 	}
 	rollbacks++
-	rejected := event.IterationRejected{Cause: text.Line(why.Cause, 1000), FailedGates: why.Failed.Names(), Rollbacks: rollbacks, Spent: r.iterationSpent()}
-	remembered := memory.Iteration{Cause: rejected.Cause, Failures: why.Failed.Describe(maxNotes)}
-	if it.saved != nil {
-		rejected.Ref, remembered.Commit = it.saved.Ref, it.saved.Commit
-	}
-	if !r.Config.Rollback {
-		r.failed = it.saved
-	}
-	r.rememberIteration(remembered, r.base)
-	blocked := it.blocked
+	cause, blocked := text.Line(why.Cause, maxCause), it.blocked
 	if blocked == "" && rollbacks >= maxRollbacks {
-		blocked = fmt.Sprintf("rolled back %d times; the last time, %s", rollbacks, rejected.Cause)
+		blocked = fmt.Sprintf("rolled back %d times; the last time, %s", rollbacks, cause)
 	}
 
-	if err := r.files.AppendProgress(it.entry().Rollback(rejected.Cause, why.Failed, blocked)); err != nil {
+	// Tell memory, the next agent and the user.
+	var saved event.WorkSaved
+	if attempt := w.saver.Attempt(); attempt != nil {
+		saved = *attempt
+	}
+	if !w.cmd.Config.Rollback {
+		w.outcomes.keptAttempt = w.saver.Attempt()
+	}
+	failures := why.Failed.Describe(turn.MaxWords)
+	w.remember(memory.Iteration{Cause: cause, Failures: failures, Commit: saved.Commit}, w.saver.Base)
+	if err := w.cmd.Files.AppendProgress(w.progressEntry().Rollback(cause, why.Failed, blocked)); err != nil {
 		return err
 	}
-	r.emit(rejected)
+	w.cmd.Emit(event.IterationRejected{
+		Cause:       cause,
+		FailedGates: why.Failed.Names(),
+		Rollbacks:   rollbacks,
+		Ref:         saved.Ref,
+		Spent:       w.turns.Meter.Iteration(),
+	})
+
+	// A failed repair ends the run. A feature is tried again, unless it is now blocked.
 	if it.repair != nil {
-		r.end(r.repairFailed(*it.repair))
-		r.settle()
+		w.cmd.End(repairFailed(w.boxes.Source, w.cmd.Config.Progress, *it.repair))
+		w.settle()
 		return nil
 	}
 	if blocked != "" {
-		if err := r.files.EditPlan(func(p *plan.Plan) (*plan.Plan, error) {
-			if _, found := p.Find(it.feature); !found { // the user has taken it out meanwhile
-				return p, nil
-			}
-			return p.Block(it.feature, blocked, it.feature.IterationsTaken+rollbacks)
-		}); err != nil {
+		if err := w.plan.Block(it.feature, blocked, it.feature.IterationsTaken+rollbacks); err != nil {
 			return err
 		}
+		w.cmd.Emit(event.FeatureBlocked{Reason: blocked})
 		rollbacks = 0 // a person who unblocks it gets all its tries again
-		r.emit(event.FeatureBlocked{Reason: blocked})
 	}
-	r.streak.add(it.feature.ID, why)
-	r.lastAction = fmt.Sprintf("feature %s was rolled back: %s", it.feature.ID, rejected.Cause)
-	r.settle()
-	return r.ledger.SetRollbacks(it.feature.Key(), rollbacks)
+	w.outcomes.rejected(it.feature.ID, why)
+	w.settle()
+	return w.cmd.Ledger.SetRollbacks(it.feature.Key(), rollbacks)
 }

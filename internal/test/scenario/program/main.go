@@ -7,12 +7,12 @@ import (
 	"os"
 
 	"github.com/ralph-box/ralph-box/cmd/ralph-box/cli"
-	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/command"
 )
 
 const (
 	// version is that of a build from source.
-	version = run.DevelopmentVersion
+	version = command.DevelopmentVersion
 	// exitEngineMisused is an exit code that ralph-box never has, so any test fails on it.
 	exitEngineMisused = 99
 )

@@ -1,0 +1,134 @@
+package box
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/base/git"
+	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/state"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/worktree"
+)
+
+// Settings returns what a box that works on the project needs to know, whatever its job. The caller
+// adds what is particular to that job, such as the agents.
+func (r *Runner) Settings(l Launch, job link.Job) (link.Settings, error) {
+	c, source := r.cmd.Config, r.Source
+	files, err := source.HostFiles()
+	if err != nil {
+		return link.Settings{}, err
+	}
+	s := r.BlindSettings(l, job)
+	s.Cache = l.view.Cache
+	s.Image = l.spec.Image
+	s.Env = c.Env
+
+	s.Rules = source.Survey.Rules
+	s.Protected = source.Protected
+	s.Branch = source.Position.Name()
+	s.Base = source.Position.Head.Commit
+	if len(source.Given.Changed) > 0 {
+		s.Base = source.Given.Base
+		s.GivenTree = source.Given.Tree
+	}
+	s.History = r.keptHistory(l.workspace, s.Base)
+
+	s.Files = files
+	s.PlanName = r.cmd.Files.BoxName(r.cmd.Files.Plan)
+	s.ProgressName = r.cmd.Files.BoxName(c.Progress)
+
+	s.PromptRules = source.PromptRules
+	s.StopWaiver = stopWaiver(c)
+	s.KeepFailed = !c.Rollback
+	s.FixAttempts = c.FixAttempts
+	s.InitWait = c.InitWait
+	s.Checks = link.Checks{
+		Gates:        c.Gates,
+		Install:      c.Install,
+		Setup:        c.Setup,
+		Timeout:      c.GateTimeout,
+		Output:       c.TestOutput,
+		Skip:         !c.Verify,
+		Serial:       c.Serial,
+		AutoFix:      c.AutoFix,
+		RequireTests: c.RequireTests,
+		AllowKnown:   c.Baseline == config.BaselineAllow,
+	}
+	return s, nil
+}
+
+// BlindSettings have nothing of the project's: no file, no variable and no memory.
+func (r *Runner) BlindSettings(l Launch, job link.Job) link.Settings {
+	return link.Settings{
+		Job:              job,
+		Sealed:           r.cmd.IsSealed(),
+		Dir:              l.dir,
+		Kept:             l.view.Kept,
+		Zone:             hostZone(),
+		IterationTimeout: r.cmd.Config.IterationTimeout,
+		IdleTimeout:      r.cmd.Config.IdleTimeout,
+	}
+}
+
+// stopWaiver returns the setting for which no hook keeps an agent from stopping, or "".
+func stopWaiver(c config.Config) string {
+	switch {
+	case !c.Verify:
+		return "VERIFY_BEFORE_COMPLETE is false"
+	case c.ForceExit:
+		return "ANVIL_FORCE_EXIT is true"
+	case !c.StopHook:
+		return "ANVIL_REQUIRE_VERIFICATION is false"
+	default:
+		return ""
+	}
+}
+
+// keptHistory returns the git history that the last box in a workspace has left, if the next may go on
+// from it. It must show that box nothing that its own base commit does not reach.
+func (r *Runner) keptHistory(w *state.Workspace, base string) link.KeptHistory {
+	if w == nil {
+		return link.KeptHistory{}
+	}
+	last := w.History()
+	isSameRules := last.Rules == rulesDigest(r.Source.Survey.Rules)
+	if !git.IsID(last.Tip) || !isSameRules || !r.cmd.Repo.Reaches(r.cmd.LastingCtx, base, last.Tip) {
+		return link.KeptHistory{}
+	}
+	return link.KeptHistory{Tip: last.Tip, Sum: last.Sum}
+}
+
+// rulesDigest changes with anything that makes two checkouts of the same commit differ.
+func rulesDigest(rules worktree.Rules) string {
+	all := fmt.Sprintf("%q %q %q %q %q",
+		rules.Core, rules.Shallow, rules.GlobalAttributes, rules.InfoAttributes, rules.Pinned())
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(all)))
+}
+
+// hostZone returns this machine's time zone, so that the box's dates are the user's.
+func hostZone() link.Zone {
+	name, isSet := os.LookupEnv("TZ")
+	if isSet && name == "" { // which means UTC
+		return link.Zone{}
+	}
+	file := cmp.Or(strings.TrimPrefix(name, ":"), "/etc/localtime")
+	if !filepath.IsAbs(file) {
+		// There is no such file for a rule such as EST5EDT,M3.2.0,M11.1.0, and none is needed.
+		data, _ := os.ReadFile(filepath.Join("/usr/share/zoneinfo", file))
+		return link.Zone{Name: file, Data: data}
+	}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return link.Zone{}
+	}
+	target, _ := os.Readlink(file)
+	if _, name, found := strings.Cut(cmp.Or(target, file), "zoneinfo/"); found {
+		return link.Zone{Name: name, Data: data}
+	}
+	return link.Zone{Name: "Host", Data: data}
+}

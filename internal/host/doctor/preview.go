@@ -1,0 +1,88 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/host/box"
+	"github.com/ralph-box/ralph-box/internal/host/branch"
+	"github.com/ralph-box/ralph-box/internal/host/command"
+	"github.com/ralph-box/ralph-box/internal/host/net/proxy"
+	"github.com/ralph-box/ralph-box/internal/host/turn"
+	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
+	"github.com/ralph-box/ralph-box/internal/shared/registry"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
+)
+
+// Preview says what a run's box would see and reach. It needs no engine, and starts nothing.
+func Preview(ctx context.Context, o command.Options) (p terminal.Preview, err error) {
+	cmd := command.New(ctx, o)
+	defer cmd.Close()
+	c := cmd.Config
+	source := box.NewSource(cmd, branch.NewPosition(cmd))
+	if err := command.InOrder(box.MountPolicy(cmd).Check, source.SurveyCheckout); err != nil {
+		return p, err
+	}
+	team, err := turn.OpenBuilders(cmd)
+	if err != nil {
+		return p, err
+	}
+	shown, err := source.Shown()
+	if err != nil {
+		return p, err
+	}
+	p = terminal.Preview{
+		Sealed:   cmd.IsSealed(),
+		Image:    cmp.Or(c.Image.Ref, "built on "+c.Image.Base),
+		Models:   team.ModelHosts(),
+		Exposed:  team.Exposed(),
+		Network:  string(c.Network),
+		Hidden:   source.Hidden(),
+		Shown:    shown,
+		Commands: commandsOf(source.Detect(), c.Setup),
+	}
+	if !p.Sealed {
+		return p, nil
+	}
+
+	view, err := box.MountPolicy(cmd).Lasting("1", "preview")
+	for _, m := range view.Mounts {
+		mount := terminal.Mount{Source: m.Source, Target: m.Target, ReadOnly: m.ReadOnly, Kept: m.Kept}
+		p.Mounts = append(p.Mounts, mount)
+	}
+	for _, entry := range c.Env {
+		name, _, _ := strings.Cut(entry, "=")
+		p.Variables = append(p.Variables, name)
+	}
+	if c.Network != proxy.None {
+		for _, users := range registry.OnHost(ctx, os.Environ(), registry.Ecosystems()) {
+			p.Hosts = append(p.Hosts, users.URL)
+		}
+		p.Hosts = slices.Concat(p.Hosts, c.AllowHosts, team.DirectHosts())
+	}
+	for _, service := range c.Services {
+		p.Services = append(p.Services, service.Name+": "+service.Image)
+	}
+	for _, port := range c.Publish {
+		p.Published = append(p.Published, fmt.Sprintf("127.0.0.1:%d to %d", port.Host, port.Box))
+	}
+	return p, err
+}
+
+// commandsOf lists what a box would run, in order.
+func commandsOf(project toolchains.Project, setup []string) (lines []string) {
+	for _, step := range project.Installs {
+		lines = append(lines, "install: "+step.Command)
+	}
+	for _, line := range setup {
+		lines = append(lines, "setup: "+line)
+	}
+	for _, g := range project.Gates {
+		lines = append(lines, g.Name+": "+g.Shown())
+	}
+	return lines
+}

@@ -1,0 +1,125 @@
+package run
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/ralph-box/ralph-box/internal/base/awake"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/command"
+	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/control"
+	"github.com/ralph-box/ralph-box/internal/host/turn"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
+)
+
+// limits knows the reasons for which a run starts no further iteration. Each method returns nil unless
+// its reason holds.
+type limits struct {
+	cmd      *command.Command
+	budget   *turn.Budget
+	outcomes *outcomes
+}
+
+// halt is for the reasons that rule out even a repair.
+func (l limits) halt() *event.Ending {
+	return cmp.Or(l.outcomes.stuck(l.cmd.Config.StuckAfter), l.budget.Exhausted(), l.cmd.PauseAsked())
+}
+
+func (l limits) onceIsOver(p *plan.Plan) *event.Ending {
+	switch counts := l.cmd.Events.Counts(); {
+	case !l.cmd.Config.Once || counts.Iterations == 0 || p.Counts().IsComplete():
+		return nil
+	case counts.Rejected == 0:
+		return &event.Ending{Reason: event.OnceAccepted, Message: "the iteration was accepted"}
+	default:
+		return &event.Ending{
+			Reason:  event.Rejected,
+			Message: "the iteration was rejected",
+			Fix:     "read why in " + l.cmd.Config.Progress,
+		}
+	}
+}
+
+func (l limits) outOfIterations(p *plan.Plan) *event.Ending {
+	if l.iterationsLeft() > 0 {
+		return nil
+	}
+	limit := text.Count(maxIterations(l.cmd.Config), "iteration")
+	left := text.Count(p.Counts().Remaining(), "feature")
+	return &event.Ending{
+		Reason:  event.MaxIterations,
+		Message: fmt.Sprintf("the limit of %s was reached with %s left", limit, left),
+		Fix:     "run again, or raise --max-iterations",
+	}
+}
+
+func (l limits) iterationsLeft() int {
+	return maxIterations(l.cmd.Config) - l.cmd.Events.Counts().Iterations
+}
+
+func maxIterations(c config.Config) int {
+	if c.Once {
+		return 1
+	}
+	return c.MaxIterations
+}
+
+// outOfWork returns an ending if no feature can be taken. It is the only place that calls a plan complete.
+func outOfWork(p *plan.Plan) *event.Ending {
+	if _, ok := p.Next(); ok {
+		return nil
+	}
+	counts := p.Counts()
+	if counts.IsComplete() {
+		return &event.Ending{Reason: event.Complete, Message: "every feature is done"}
+	}
+	if counts.Blocked == 0 {
+		return &event.Ending{
+			Reason:  event.Blocked,
+			Message: "every feature is skipped",
+			Fix:     "add one with `ralph-box plan add`, or `ralph-box plan reopen ID`",
+		}
+	}
+	var blocked []string
+	for _, f := range p.Features {
+		if f.Blocked() {
+			blocked = append(blocked, f.ID)
+		}
+	}
+	message := fmt.Sprintf("%s blocked (%s)", text.Count(counts.Blocked, "feature"), text.List(blocked))
+	if counts.Remaining() > 0 {
+		message += fmt.Sprintf(", and %d more waiting for that", counts.Remaining())
+	}
+	return &event.Ending{
+		Reason:  event.Blocked,
+		Message: message,
+		Fix:     "`ralph-box plan` shows the reasons; deal with them, then `ralph-box plan unblock ID`, and run again",
+	}
+}
+
+// taskBlocked is the ending of a run on one task in words, which has no plan that the user could look at.
+func taskBlocked(task plan.Feature) *event.Ending {
+	return &event.Ending{
+		Reason:  event.Blocked,
+		Message: "the task is blocked: " + task.BlockedReason,
+		Fix:     "deal with that, and run it again",
+	}
+}
+
+// mustStopNow returns an ending that does not wait for the iteration to end, or nil.
+func mustStopNow(cmd *command.Command) *event.Ending {
+	switch limit := cmd.Config.MaxTime; {
+	case control.MailboxOf(cmd.State).IsAsked(control.StopNow):
+		return &event.Ending{Reason: event.Interrupted, Message: "stopped by `ralph-box stop`", Fix: command.CarryOn}
+	case limit > 0 && awake.Since(cmd.Began) >= limit:
+		return &event.Ending{
+			Reason:  event.MaxTime,
+			Message: fmt.Sprintf("the time limit of %s was reached", text.Duration(limit)),
+			Fix:     "run again, or raise --max-time",
+		}
+	default:
+		return nil
+	}
+}

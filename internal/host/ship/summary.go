@@ -1,0 +1,71 @@
+package ship
+
+import (
+	"slices"
+
+	"github.com/ralph-box/ralph-box/internal/host/command"
+	"github.com/ralph-box/ralph-box/internal/host/ship/forge"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+)
+
+// A featureCommit is how a commit is found among the ledger's events. Its id would not do, since a rebase
+// changes that; nor would the feature's id alone, since another plan may use the same.
+type featureCommit struct{ feature, subject string }
+
+// summarize gathers what a request says of the commits from base to tip.
+func summarize(cmd *command.Command, base, tip string, results event.Results) (forge.Summary, error) {
+	summary := forge.Summary{Tip: tip, Gates: results, Left: featuresLeft(cmd)}
+	commits, err := cmd.Repo.Since(cmd.LastingCtx, base, tip)
+	if err != nil {
+		return summary, err
+	}
+	accepted, err := cmd.Ledger.All(event.IterationAccepted{})
+	if err != nil {
+		return summary, err
+	}
+	uncounted := map[featureCommit]bool{}
+	for _, c := range commits {
+		subject := cmd.Secrets.MaskString(c.Subject)
+		summary.Commits = append(summary.Commits, forge.Commit{ID: c.Commit, Subject: subject, Feature: c.Feature})
+		uncounted[featureCommit{c.Feature, c.Subject}] = true
+	}
+	for _, e := range slices.Backward(accepted) {
+		payload, _ := e.Payload.(event.IterationAccepted)
+		key := featureCommit{e.Feature, payload.Subject}
+		if !uncounted[key] {
+			continue
+		}
+		delete(uncounted, key)
+		spent, err := cmd.Ledger.Spent(e.Run)
+		if err != nil {
+			return summary, err
+		}
+		summary.Spent.Add(spent[e.Feature])
+	}
+	for _, c := range commits {
+		if c.Feature != "" && uncounted[featureCommit{c.Feature, c.Subject}] {
+			summary.Unrecorded++
+		}
+	}
+	return summary, nil
+}
+
+// featuresLeft counts those that are open or blocked. It is 0 for a project that has no plan.
+func featuresLeft(cmd *command.Command) int {
+	files := cmd.Files
+	if !cmd.IsRun {
+		project, err := storedPlan(cmd)
+		if err != nil {
+			return 0
+		}
+		if files, _, err = project.Files(cmd.LastingCtx); err != nil {
+			return 0
+		}
+	}
+	p, err := files.ParsePlan()
+	if err != nil {
+		return 0
+	}
+	counts := p.Counts()
+	return counts.Remaining() + counts.Blocked
+}

@@ -1,0 +1,151 @@
+package turn
+
+import (
+	"cmp"
+	"net/http"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/base/awake"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/net/gateway"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/model"
+)
+
+// An agent that rides out a failure by itself keeps its context. So it may retry for as long as
+// Claude Code does, unless another agent stands by.
+const (
+	retryAlone        = 4 * time.Minute
+	retryWithFallback = 30 * time.Second
+	// longestPause is the most between two of an agent's own tries. After that it has gone on to other work.
+	longestPause = 2 * time.Minute
+	// goodSpell is how long a turn must go well for its trouble to count as new.
+	goodSpell = 2 * time.Minute
+)
+
+// admit lets a request through the gateway, or ends the command. A cap acts here and not at the moment
+// that it is crossed, so that work whose last reply crossed it still gets its gates.
+func (t *Tracker) admit(request gateway.Request) error {
+	if ending := t.Meter.budget.Exhausted(); ending != nil {
+		return t.cmd.EndOn(ending)
+	}
+	if _, isPriced := t.cmd.Config.Prices.Of(request.Model); t.cmd.Config.MaxCost > 0 && !isPriced {
+		return t.cmd.EndOn(errUnpriced(request.Model))
+	}
+	if t.stopIfNearlyFull(request.Marked) {
+		return errContextFull
+	}
+	return nil
+}
+
+// replied takes the gateway's report of each reply.
+func (t *Tracker) replied(reply gateway.Reply) {
+	t.countCost(reply)
+	t.measureContext(reply)
+	isFirstFailure := false
+	t.update(func(r *record) {
+		switch {
+		case reply.Trouble != nil:
+			isFirstFailure = r.failure == nil
+			if isFirstFailure {
+				r.failingSince = awake.Now()
+			}
+			r.failure = &reply
+		case reply.Status == http.StatusOK:
+			r.failure = nil
+			r.answered = awake.Now()
+		}
+	})
+
+	switch {
+	case reply.Trouble == nil, t.Interactive:
+	case reply.Status == 0 && isFirstFailure && !t.cmd.IsStopping():
+		t.cmd.Warnf("The model's endpoint did not answer: %s", reply.Trouble.Message)
+	case !reply.Trouble.Kind.Passes() && reply.Status != http.StatusForbidden: // a 403 may be for one model only
+		// Claude Code would try a refused key again for three minutes.
+		t.cmd.End(t.team.refusedEnding(reply))
+	}
+}
+
+func (t *Tracker) countCost(reply gateway.Reply) {
+	if reply.Usage.Total() == 0 {
+		return
+	}
+	price, isPriced := t.cmd.Config.Prices.Of(reply.Model)
+	if !isPriced { // a company's proxy may answer under a name of its own
+		price, isPriced = t.cmd.Config.Prices.Of(reply.Asked)
+	}
+	cost := price.Cost(reply.Usage)
+	isEstimate := t.team.keys[reply.Vendor].IsSubscription()
+	t.Meter.chargeReply(event.Spent{Tokens: reply.Usage.Total(), CostUSD: cost, Estimate: isEstimate}, isPriced)
+	t.cmd.Emit(event.ModelReplied{
+		Model:    text.Line(reply.Model, 100),
+		Usage:    reply.Usage,
+		CostUSD:  cost,
+		Unpriced: !isPriced,
+	})
+}
+
+// traffic tells the box, while an agent works, whether that agent should be ended.
+func (t *Tracker) traffic() link.Traffic {
+	traffic := link.Traffic{Quiet: t.Gateway.Quiet(), Full: t.stopIfFull()}
+	current := t.snapshot()
+	if current.context.wasStopped {
+		traffic.Hopeless = true
+		return traffic
+	}
+	isRetrying := current.failure != nil && current.failure.Trouble.Kind.Passes() &&
+		traffic.Quiet > 0 && traffic.Quiet <= longestPause
+	if !isRetrying {
+		return traffic
+	}
+	patience := retryAlone
+	if len(t.team.Agents) > 1 {
+		patience = retryWithFallback
+	}
+	untilReset := max(time.Until(current.failure.Trouble.Reset), 0)
+	traffic.Hopeless = awake.Since(current.failingSince)+untilReset > min(patience, t.cmd.Config.MaxWait)
+	return traffic
+}
+
+// blameService decides whether the model's service ended a turn that the agent did not finish. It goes
+// by the gateway's status codes, and else by what the agent's own error events claimed, which may be nil.
+func (t *Tracker) blameService(claimed *model.Trouble) link.Blame {
+	// The agent has gone, but the report of the request that it left may be on its way.
+	for tries := 100; tries > 0 && t.Gateway.Quiet() == 0; tries-- {
+		time.Sleep(10 * time.Millisecond)
+	}
+	current := t.snapshot()
+	var said model.Trouble
+	if claimed != nil {
+		said = *claimed
+		said.Message = text.Line(said.Message, 500)
+	}
+	reply := gateway.Reply{Trouble: &said}
+	if vendors := vendorsOf(t.LastAgent()); len(vendors) == 1 {
+		reply.Vendor = vendors[0]
+	}
+	blame := link.Blame{CutOff: true}
+	if current.failure != nil {
+		reply = *current.failure
+		blame.Lost = awake.Since(current.failingSince)
+	}
+
+	switch trouble := *reply.Trouble; trouble.Kind {
+	case model.Limited, model.Outage:
+		if time.Duration(current.answered-current.began) >= goodSpell {
+			t.worked(current.chosen.agent)
+		}
+		t.waited += blame.Lost
+		t.wasCutOff = true
+		trouble.Reset = cmp.Or(trouble.Reset, said.Reset)
+		// Round drops the monotonic reading, since a reset is a time on the wall clock.
+		t.team.fallback.failed(current.chosen, trouble, time.Now().Round(0))
+	case model.Refused, model.NoCredit:
+		t.cmd.End(t.team.refusedEnding(reply))
+	default:
+		return link.Blame{}
+	}
+	return blame
+}

@@ -1,0 +1,217 @@
+package turn
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/base/awake"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/command"
+	"github.com/ralph-box/ralph-box/internal/host/memory"
+	"github.com/ralph-box/ralph-box/internal/host/net/gateway"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/gauge"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+)
+
+const (
+	// MaxWords bounds what is kept of an agent's notes and last words, in bytes.
+	MaxWords = 4 << 10
+	// keptCalls is how many of an agent's last tool calls a handoff names.
+	keptCalls = 8
+)
+
+// A Tracker follows the turns of one box, and of those that replace it. The gateway calls it from many
+// goroutines, and the link from one.
+type Tracker struct {
+	// Gateway is the box's way to its models. It reports to the tracker.
+	Gateway *gateway.Gateway
+	Meter   Meter
+	// Checkout is the box's folder under --engine none. It is cut from the paths that memory keeps.
+	Checkout string
+	// Interactive means that a person is in the box, who sees a service's trouble for themselves.
+	Interactive bool
+
+	cmd    *command.Command
+	team   *Team
+	memory *Memory
+	// wasCutOff means that the model's service ended the last turn.
+	wasCutOff bool
+	// waited is the time lost to limits and outages since an agent last worked.
+	waited time.Duration
+
+	mu      sync.Mutex
+	current record
+}
+
+// A record is what the host has seen of a turn.
+type record struct {
+	// chosen is the agent, and how it stood when the turn began.
+	chosen availability
+	began  awake.Time
+	// answered is when a request last succeeded.
+	answered awake.Time
+	// failure is the latest reply if that had trouble, and failingSince is when such replies began.
+	failure      *gateway.Reply
+	failingSince awake.Time
+	context      contextUse
+	Summary
+}
+
+// A Summary is what the next agent may need to know of a turn.
+type Summary struct {
+	// Session names the turn in memory.
+	Session   string
+	LastWords string
+	LastCalls []string
+	// FailedGates are those for which a hook last kept the agent from stopping.
+	FailedGates []string
+}
+
+// NewTracker returns the tracker for one box. cmd is the command as that box sees it.
+func NewTracker(cmd *command.Command, team *Team, budget *Budget, memory *Memory) *Tracker {
+	t := &Tracker{Gateway: team.gateway.Another(), Meter: Meter{budget: budget}, cmd: cmd, team: team, memory: memory}
+	t.Gateway.Admit = t.admit
+	t.Gateway.Replied = t.replied
+	return t
+}
+
+// Handle answers a box's calls around its turns, for as long as alive lasts. notes, which may be nil,
+// gives the user's notes for the prompt of a turn that begins.
+func (t *Tracker) Handle(alive context.Context, server *link.Server, notes func() []string) {
+	link.BeginTurn.Handle(server, func(link.None) (*link.Turn, error) {
+		next := t.begin(alive)
+		if next != nil && notes != nil {
+			next.Notes = notes()
+		}
+		return next, nil
+	})
+	link.Pulse.Handle(server, func(link.None) (link.Traffic, error) { return t.traffic(), nil })
+	link.AskNudge.Handle(server, func(link.None) (link.Nudge, error) { return t.nudge(), nil })
+	link.EndTurn.Handle(server, func(end link.TurnEnd) (link.Blame, error) { return t.end(end), nil })
+}
+
+// begin chooses the agent, and waits until it can work. It returns nil if the command or the box ends first.
+func (t *Tracker) begin(ctx context.Context) *link.Turn {
+	last := t.snapshot().chosen.agent
+	if !t.wasCutOff {
+		t.worked(last)
+	}
+	if ending := t.Meter.budget.Exhausted(); ending != nil {
+		t.cmd.End(ending)
+		return nil
+	}
+	chosen := t.team.fallback.next(time.Now())
+	for chosen.from.After(time.Now()) {
+		if !t.waitFor(ctx, chosen) {
+			return nil
+		}
+		chosen = t.team.fallback.next(time.Now()) // another box may have heard of more trouble
+	}
+	if chosen.agent != last {
+		t.reportSwitch(chosen.agent)
+	}
+
+	next := record{chosen: chosen, began: awake.Now()}
+	next.Session = t.memory.beginSession(t.team.Agents[chosen.agent], t.cmd.Place().Feature)
+	next.context.gauge.Levels = t.cmd.Config.ContextLevels
+	t.Meter.CloseTurn(0)
+	t.wasCutOff = false
+	t.update(func(r *record) { *r = next })
+	return &link.Turn{Agent: chosen.agent}
+}
+
+// end tells the box what ended the turn, if that was not the agent itself.
+func (t *Tracker) end(end link.TurnEnd) link.Blame {
+	var blame link.Blame
+	if use := t.snapshot().context; use.wasStopped || end.Finished {
+		blame.Full = use.leavesWork(end.LastWords)
+	} else {
+		blame = t.blameService(end.Trouble)
+	}
+	t.update(func(r *record) { r.LastWords = text.Trim(end.LastWords, MaxWords) })
+	ended := t.snapshot()
+	t.memory.Use(func(db *memory.DB) error {
+		promptErr := db.AddPrompt(ended.Session, end.Prompt)
+		return errors.Join(promptErr, db.EndSession(ended.Session, ended.LastWords, ended.context.gauge.Peak))
+	})
+	return blame
+}
+
+func (t *Tracker) worked(agent int) {
+	t.team.fallback.worked(agent)
+	t.waited = 0
+}
+
+func (t *Tracker) reportSwitch(to int) {
+	agent := t.team.Agents[to]
+	why := "it may be able to work again"
+	if to > 0 {
+		why = t.team.describeTrouble(t.team.fallback.preferred())
+	}
+	t.cmd.Emit(event.AgentSwitched{Agent: agent.Name, Model: agent.Model, Why: why})
+}
+
+// Hear emits an event from the box, and notes what the budget, memory or a handoff needs of it.
+func (t *Tracker) Hear(payload event.Payload) {
+	t.cmd.Emit(payload)
+	switch p := payload.(type) {
+	case event.AgentFinished:
+		t.Meter.CloseTurn(p.CostUSD)
+	case event.HookDecided:
+		if p.Hook == "Stop" {
+			t.update(func(r *record) { r.FailedGates = p.Gates })
+		}
+	case event.AgentOutput:
+		if p.Kind == event.OutputTool {
+			t.noteToolCall(p)
+		}
+	}
+}
+
+func (t *Tracker) noteToolCall(call event.AgentOutput) {
+	t.update(func(r *record) {
+		kept := r.LastCalls[max(len(r.LastCalls)-keptCalls+1, 0):]
+		r.LastCalls = append(slices.Clone(kept), text.Line(call.Tool+" "+call.Text, 200))
+	})
+	argument := call.Text
+	if t.Checkout != "" {
+		argument = strings.TrimPrefix(argument, t.Checkout+"/")
+	}
+	if seen, isSignificant := memory.FromTool(call.Tool, argument); isSignificant {
+		seen.Session = t.snapshot().Session
+		seen.Feature = t.cmd.Place().Feature
+		t.memory.Observe(seen)
+	}
+}
+
+// ServeMemory answers a request of `ralph-box memory` in the box, and reports whether it was one.
+func (t *Tracker) ServeMemory(w http.ResponseWriter, request *http.Request) bool {
+	return t.memory.serve(w, request, func() string { return t.cmd.Place().Feature })
+}
+
+// LastAgent returns the agent of the latest turn.
+func (t *Tracker) LastAgent() link.Agent { return t.team.Agents[t.snapshot().chosen.agent] }
+
+// LastTurn returns the summary of the latest turn, and how full its context became.
+func (t *Tracker) LastTurn() (Summary, gauge.Gauge) {
+	last := t.snapshot()
+	return last.Summary, last.context.gauge
+}
+
+func (t *Tracker) snapshot() record {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.current
+}
+
+func (t *Tracker) update(change func(*record)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change(&t.current)
+}
