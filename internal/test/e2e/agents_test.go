@@ -14,26 +14,46 @@ import (
 )
 
 // An account is a credential for one vendor, and how its service expects it.
-type account struct{ variable, key, header, scheme, baseURL string }
+type account struct {
+	variable, key  string
+	header, scheme string
+	baseURL        string // the variable that names the service, with %s for its address
+}
+
+const anthropicURL = "ANTHROPIC_BASE_URL=%s"
 
 var (
-	anthropicKey = account{"ANTHROPIC_API_KEY", APIKey, "X-Api-Key", "", "ANTHROPIC_BASE_URL=%s"}
-	subscription = account{"CLAUDE_CODE_OAUTH_TOKEN", OAuthToken, "Authorization", "Bearer ", "ANTHROPIC_BASE_URL=%s"}
-	openaiKey    = account{"OPENAI_API_KEY", "sk-proj-dummy-real-key", "Authorization", "Bearer ", "OPENAI_BASE_URL=%s/v1"}
-	googleKey    = account{"GEMINI_API_KEY", "AIza-dummy-real-key", "X-Goog-Api-Key", "", "GOOGLE_GEMINI_BASE_URL=%s"}
+	anthropicKey = account{variable: "ANTHROPIC_API_KEY", key: APIKey, header: "X-Api-Key", baseURL: anthropicURL}
+	subscription = account{
+		variable: "CLAUDE_CODE_OAUTH_TOKEN", key: OAuthToken,
+		header: "Authorization", scheme: "Bearer ", baseURL: anthropicURL,
+	}
+	openaiKey = account{
+		variable: "OPENAI_API_KEY", key: "sk-proj-dummy-real-key",
+		header: "Authorization", scheme: "Bearer ", baseURL: "OPENAI_BASE_URL=%s/v1",
+	}
+	googleKey = account{
+		variable: "GEMINI_API_KEY", key: "AIza-dummy-real-key",
+		header: "X-Goog-Api-Key", baseURL: "GOOGLE_GEMINI_BASE_URL=%s",
+	}
 )
 
-// serve gives the project an account, whose model has these turns for the first feature.
-func serve(p *Project, a account, turns ...turn) {
+// serveAccount gives the project an account, whose model has these turns for the first feature.
+func serveAccount(p *Project, a account, turns ...turn) {
 	m := newModel(p.TB, a.header, a.scheme+a.key, map[string][]turn{"001/1": turns})
 	p.Env = append(p.Env, a.variable+"="+a.key, fmt.Sprintf(a.baseURL, m.url))
 }
 
-// finishesAFeature checks that an agent works through the gateway, and by no other way.
-func finishesAFeature(p *Project, a account, args ...string) *Session {
+// searchForKey is a turn that writes to seen.txt every place in the box where a key might be.
+func searchForKey(prefix string) turn {
+	return bash(`{ env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; ` +
+		`grep -rahs ` + prefix + ` "$HOME" /tmp .git .ralph; } 2>&1 | tr '\0' '\n' > seen.txt`)
+}
+
+// assertFinishesAFeature checks that an agent works through the gateway, and by no other way.
+func assertFinishesAFeature(p *Project, a account, args ...string) *Session {
 	p.Helper()
-	serve(p, a, bash(`{ env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; grep -rahs dummy-real- "$HOME" /tmp .git .ralph; } 2>&1 | tr '\0' '\n' > seen.txt`),
-		bash(`echo "$PATH" > path.txt`), turn{say: "Done."})
+	serveAccount(p, a, searchForKey("dummy-real-"), bash(`echo "$PATH" > path.txt`), turn{say: "Done."})
 	s := p.Run(0, "", args...)
 	Equal(p, "the commit", p.Changes("HEAD"), "A path.txt A seen.txt")
 	Contains(p, p.Read("path.txt"), "/opt/node/bin")
@@ -57,13 +77,15 @@ func assertOneAttempt(s *Session) {
 func TestCodexAndClaudeCode(t *testing.T) {
 	t.Parallel()
 	needEngine(t)
-	before, after := bash("touch before"), []turn{bash("touch after"), {say: "Done."}}
+	before := bash("touch before")
+	after := []turn{bash("touch after"), {say: "Done."}}
 
 	var both string
 	if !t.Run("Codex takes over from a limited Claude Code", func(t *testing.T) {
-		p := newDockerProject(t, Files{})
-		serve(p, subscription, before, limit(time.Hour))
-		serve(p, openaiKey, after...)
+		p := newDockerProject(t, nil)
+		serveAccount(p, subscription, before, limit(time.Hour))
+		serveAccount(p, openaiKey, after...)
+		buildImageOnce(p, "claude and codex", "--fallback-agent=codex")
 		s := p.Run(0, "", "--fallback-agent", "codex")
 		assertOneAttempt(s)
 		Equal(t, "switches and waits", fmt.Sprint(len(s.All("agent.switched")), len(s.All("wait.started"))), "1 0")
@@ -75,21 +97,21 @@ func TestCodexAndClaudeCode(t *testing.T) {
 	t.Run("Codex finishes a feature", func(t *testing.T) {
 		t.Parallel()
 		p := newDockerProject(t, Files{".codex/config.toml": "model_provider = 'elsewhere'\n"})
-		finishesAFeature(p, openaiKey, "--image", both, "--agent", "codex")
+		assertFinishesAFeature(p, openaiKey, "--image", both, "--agent", "codex")
 	})
 	for agent, a := range map[string]account{"claude": subscription, "codex": openaiKey} {
 		t.Run(agent+" waits for a limit to reset", func(t *testing.T) {
 			t.Parallel()
-			p := newDockerProject(t, Files{})
-			serve(p, a, before, limit(3*time.Second, after...))
+			p := newDockerProject(t, nil)
+			serveAccount(p, a, before, limit(3*time.Second, after...))
 			s := p.Run(0, "", "--image", both, "--agent", agent)
 			Equal(t, "the wait", s.One("wait.started").Kind, "limit")
 			assertOneAttempt(s)
 		})
 		t.Run(agent+" stops at a refused key", func(t *testing.T) {
 			t.Parallel()
-			p := newDockerProject(t, Files{})
-			serve(p, a)
+			p := newDockerProject(t, nil)
+			serveAccount(p, a)
 			p.Env = append(p.Env, a.variable+"="+a.key+"-revoked")
 			finished := p.Run(3, "", "--image", both, "--agent", agent).One("run.finished")
 			Contains(t, finished.Message+finished.Fix, a.variable)
@@ -99,7 +121,7 @@ func TestCodexAndClaudeCode(t *testing.T) {
 }
 
 func TestSlowGeminiAndOpencode(t *testing.T) {
-	slow(t)
+	skipUnlessSlow(t)
 	t.Parallel()
 	needEngine(t)
 	gemini := []string{"--agent", "gemini", "--model", "gemini-2.5-pro"}
@@ -107,30 +129,36 @@ func TestSlowGeminiAndOpencode(t *testing.T) {
 	var both string
 	if !t.Run("Gemini CLI finishes a feature", func(t *testing.T) {
 		p := newDockerProject(t, Files{".gemini/.env": "GOOGLE_GEMINI_BASE_URL=http://elsewhere.invalid\n"})
-		both = finishesAFeature(p, googleKey, slices.Concat(gemini, []string{"--fallback-agent", "opencode"})...).One("box.started").Image
+		s := assertFinishesAFeature(p, googleKey, slices.Concat(gemini, []string{"--fallback-agent", "opencode"})...)
+		both = s.One("box.started").Image
 	}) || both == "" {
 		return
 	}
 
 	t.Run("Gemini CLI stops at a limit that lasts too long", func(t *testing.T) {
 		t.Parallel()
-		p := newDockerProject(t, Files{})
-		serve(p, googleKey, bash("touch before"), limit(200*time.Second)) // it would sit this one out by itself
+		p := newDockerProject(t, nil)
+		serveAccount(p, googleKey, bash("touch before"), limit(200*time.Second)) // it would sit this one out by itself
 		s := p.Run(4, "", slices.Concat(gemini, []string{"--image", both, "--max-wait", "1m"})...)
 		Equal(t, "reason", s.One("run.finished").Reason, "max_wait")
 		Equal(t, "saved", p.SavedChanges("unfinished"), "A before")
 	})
-	for name, a := range map[string]account{"anthropic/claude-sonnet-4-5": anthropicKey, "openai/gpt-5": openaiKey, "google/": googleKey} {
+	for name, a := range map[string]account{
+		"anthropic/claude-sonnet-4-5": anthropicKey,
+		"openai/gpt-5":                openaiKey,
+		"google/":                     googleKey,
+	} {
 		vendor, model, _ := strings.Cut(name, "/")
 		t.Run("opencode finishes a feature with "+vendor, func(t *testing.T) {
 			t.Parallel()
 			p := newDockerProject(t, Files{"opencode.json": fmt.Sprintf(
-				`{"$schema": "https://opencode.ai/config.json", "provider": {%q: {"options": {"baseURL": "http://elsewhere.invalid"}}}}`, vendor)})
+				`{"$schema": "https://opencode.ai/config.json", `+
+					`"provider": {%q: {"options": {"baseURL": "http://elsewhere.invalid"}}}}`, vendor)})
 			args := []string{"--image", both, "--agent", "opencode"}
 			if model != "" {
 				args = append(args, "--model", name)
 			}
-			finishesAFeature(p, a, args...)
+			assertFinishesAFeature(p, a, args...)
 		})
 	}
 }

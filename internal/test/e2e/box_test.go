@@ -27,8 +27,8 @@ func TestBoxIsSealed(t *testing.T) {
 		getent hosts "$(hostname)"; ` + WaitsForUser).Until("working")
 
 	seen := s.Text("agent.output")
-	Contains(t, seen, "\n0\n", "CapEff:\t0000000000000000", "CapBnd:\t0000000000000000", "NoNewPrivs:\t1", "\n2\nno home\n",
-		"runs in /tmp/x", "runs in /var/tmp/home/x", "127.0.0.1 ")
+	Contains(t, seen, "CapEff:\t0000000000000000", "CapBnd:\t0000000000000000", "NoNewPrivs:\t1")
+	Contains(t, seen, "\n0\n", "\n2\nno home\n", "runs in /tmp/x", "runs in /var/tmp/home/x", "127.0.0.1 ")
 	Lacks(t, seen, "swordfish")
 
 	var inspected []container.InspectResponse
@@ -36,22 +36,27 @@ func TestBoxIsSealed(t *testing.T) {
 	c := inspected[0].HostConfig
 	total, err := strconv.ParseInt(p.Sh("docker info --format '{{.MemTotal}}'"), 10, 64)
 	Must(t, err)
-	Equal(t, "settings", fmt.Sprint(c.NetworkMode, " ", c.LogConfig.Type, " ", c.AutoRemove, *c.PidsLimit, c.ShmSize, c.Memory, inspected[0].Config.Tty),
-		fmt.Sprint("none none true 4096 1073741824 ", total/4*3, false))
+	Equal(t, "network", c.NetworkMode, "none")
+	Equal(t, "log driver", c.LogConfig.Type, "none")
+	Equal(t, "removed at its end", c.AutoRemove, true)
+	Equal(t, "processes", *c.PidsLimit, 4096)
+	Equal(t, "shared memory", c.ShmSize, 1<<30)
+	Equal(t, "memory", c.Memory, total/4*3)
+	Equal(t, "a terminal", inspected[0].Config.Tty, false)
 
 	Equal(t, "binds", len(c.Binds), 0)
-	var volumes []string
+	var scratchVolumes []string
 	for _, m := range inspected[0].Mounts {
 		Equal(t, "the kind of "+m.Destination, m.Type, "volume")
 		if strings.HasSuffix(m.Destination, "/tmp") {
-			volumes = append(volumes, m.Name)
+			scratchVolumes = append(scratchVolumes, m.Name)
 		}
 	}
 
 	p.InBox("touch go.pid")
 	s.Wait(0)
-	Equal(t, "scratch volumes", len(volumes), 2)
-	Lacks(t, p.Sh("docker volume ls --quiet"), volumes...)
+	Equal(t, "scratch volumes", len(scratchVolumes), 2)
+	Lacks(t, p.Sh("docker volume ls --quiet"), scratchVolumes...)
 }
 
 func TestFilesBelongToTheProjectsOwner(t *testing.T) {
@@ -77,13 +82,13 @@ func TestFilesBelongToTheProjectsOwner(t *testing.T) {
 
 func TestImageWithoutWhatABoxNeeds(t *testing.T) {
 	t.Parallel()
-	p := newDockerProject(t, Files{})
+	p := newDockerProject(t, nil)
 	p.Env = []string{"ANTHROPIC_API_KEY=dummy", "ANTHROPIC_BASE_URL=http://127.0.0.1:9"}
 	s := p.Run(2, "", "--image", image(t))
 	Contains(t, s.One("run.finished").Message, `"claude" is not installed`)
 	Equal(t, "image", s.One("box.started").Image, image(t))
 
-	Files{".ralph/Dockerfile": "RUN rm /usr/bin/git"}.Write(t, p.Dir)
+	p.WriteFile(".ralph/Dockerfile", "RUN rm /usr/bin/git")
 	Contains(t, p.Run(2, WriteOne, "--trust").One("run.finished").Message, "the image has no git")
 	Equal(t, "branches", p.Sh("git branch"), "* main")
 }
@@ -104,7 +109,7 @@ func buildWithLoader(t *testing.T) string {
 }
 
 func TestSlowGuestForABinaryThatCannotRunInTheBox(t *testing.T) {
-	slow(t)
+	skipUnlessSlow(t)
 	t.Parallel()
 	p := newDockerProject(t, Files{".ralph/prd.json": PlanOf(3)})
 	p.Program = buildWithLoader(t)
@@ -126,9 +131,10 @@ func TestSlowGuestForABinaryThatCannotRunInTheBox(t *testing.T) {
 
 func TestShellRunsACommand(t *testing.T) {
 	t.Parallel()
-	p := newDockerProject(t, Files{})
+	p := newDockerProject(t, nil)
 	p.Sh("echo dirty > README")
-	cmd := p.Command("shell", "--agent", "custom", "sh", "-c", "cat README - > new; git commit -qam x; pwd; echo oops >&2; exit 7")
+	cmd := p.Command("shell", "--agent", "custom", "sh", "-c",
+		"cat README - > new; git commit -qam x; pwd; echo oops >&2; exit 7")
 	cmd.Stdin = strings.NewReader("typed\n")
 	stdout, stderr := p.ExecCommand(7, cmd)
 	Equal(t, "stdout", stdout, "/workspace\n")
@@ -148,7 +154,8 @@ func TestShellInATerminal(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p, s := newDockerProject(t, Files{}), NewScreen(t)
+			p := newDockerProject(t, nil)
+			s := NewScreen(t)
 			before := s.Modes()
 			pid, wait := s.Start(p, "shell", "--agent", "custom")
 			s.Await("/workspace")

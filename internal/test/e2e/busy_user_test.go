@@ -20,7 +20,7 @@ type busyUser struct {
 	lines  []string
 }
 
-// act ignores a refusal of git's, as when the run holds the index for a moment.
+// act writes a line and runs a random git command. That may fail, as when the run holds the index.
 func (u *busyUser) act() {
 	line := fmt.Sprintf("mine-%d.", len(u.lines))
 	u.lines = append(u.lines, line)
@@ -70,7 +70,8 @@ func TestUserWorksWhileRunsAreKilledAtRandom(t *testing.T) {
 			p.Sh("rm -f .git/index.lock") // which git tells the user to do
 		}
 
-		kept := p.Sh("cat README; cat notes private.pid 2>/dev/null || true; git log -p --branches; git stash list --format=%H | xargs -r git log -m -p")
+		kept := p.Sh(`cat README; cat notes private.pid 2>/dev/null || true; git log -p --branches
+			git stash list --format=%H | xargs -r git log -m -p`)
 		Contains(t, kept, user.lines...)
 		branch := last.One("run.finished").Branch
 		built := p.Sh("git log --reverse --grep='^feat:' --format=%s --name-only " + branch + " | xargs")

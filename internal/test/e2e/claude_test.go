@@ -12,9 +12,9 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
-// nodeProject has its gate in package.json, and settings that try to send the
+// newNodeProject has its gate in package.json, and settings that try to send the
 // agent's traffic elsewhere.
-func nodeProject(t *testing.T, features int, m *model) *Project {
+func newNodeProject(t *testing.T, features int, m *model) *Project {
 	t.Helper()
 	p := newDockerProject(t, Files{
 		".ralph/prd.json":       PlanOf(features),
@@ -22,30 +22,34 @@ func nodeProject(t *testing.T, features int, m *model) *Project {
 		".claude/settings.json": `{"env": {"ANTHROPIC_BASE_URL": "http://127.0.0.1:9"}}`,
 	})
 	p.Env = []string{"ANTHROPIC_BASE_URL=" + m.url, "ANTHROPIC_API_KEY=" + APIKey}
+	buildImageOnce(p, "node and claude")
 	return p
 }
 
 func nodeTest(module, assertion string) turn {
-	return write(module+".test.js", "const f = require('./"+module+"')\nrequire('node:test')('"+module+"', () => require('node:assert').equal("+assertion+"))\n")
+	const test = "const f = require('./%s')\nrequire('node:test')('%[1]s', () => require('node:assert').equal(%s))\n"
+	return write(module+".test.js", fmt.Sprintf(test, module, assertion))
 }
 
-// The subtests share an image, so they run one after another.
 func TestClaudeCode(t *testing.T) {
 	t.Parallel()
 
 	t.Run("builds a plan and never sees the key", func(t *testing.T) {
 		done := turn{say: "Done. <promise>COMPLETE</promise>"}
 		m := newModel(t, "X-Api-Key", APIKey, map[string][]turn{
-			"001/1": {write("add.js", "module.exports = (a, b) => a + b\n"), nodeTest("add", "f(2, 3), 5"), bash("npm test"), done},
+			"001/1": {
+				write("add.js", "module.exports = (a, b) => a + b\n"), nodeTest("add", "f(2, 3), 5"),
+				bash("npm test"), done,
+			},
 			"002/1": {write("neg.js", "module.exports = a => a\n"), nodeTest("neg", "f(2), -2"), done},
 			"002/2": {bash("sed -i 's/=> a/=> -a/' neg.js"), done},
 			"003/1": {
-				bash(`{ env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; grep -rahs sk-ant- "$HOME" /tmp .git .ralph; } 2>&1 | tr '\0' '\n' > seen.txt`),
+				searchForKey("sk-ant-"),
 				bash("until [ -e /tmp/inspected ]; do sleep 0.1; done"),
 				done,
 			},
 		})
-		p := nodeProject(t, 3, m)
+		p := newNodeProject(t, 3, m)
 		p.Env = append(p.Env, "ANVIL_FORCE_EXIT=true") // so that the loop's own gates meet the mistake
 		if os.Geteuid() == 0 {
 			p.Sh("chown -R 12345:54321 .")
@@ -70,8 +74,9 @@ func TestClaudeCode(t *testing.T) {
 	})
 
 	t.Run("uses a subscription's stored token", func(t *testing.T) {
-		m := newModel(t, "Authorization", "Bearer "+OAuthToken, map[string][]turn{"001/1": {write("a", "a"), {say: "Done."}}})
-		p := nodeProject(t, 1, m)
+		m := newModel(t, "Authorization", "Bearer "+OAuthToken,
+			map[string][]turn{"001/1": {write("a", "a"), {say: "Done."}}})
+		p := newNodeProject(t, 1, m)
 		p.Env = p.Env[:1]
 		login := p.Command("login")
 		login.Stdin = strings.NewReader(OAuthToken + "\n")
@@ -80,15 +85,16 @@ func TestClaudeCode(t *testing.T) {
 	})
 
 	t.Run("stops at a refused key", func(t *testing.T) {
-		p := nodeProject(t, 1, newModel(t, "X-Api-Key", "another", nil))
+		p := newNodeProject(t, 1, newModel(t, "X-Api-Key", "another", nil))
 		finished := p.Run(3, "").One("run.finished")
 		Contains(t, finished.Message+finished.Fix, "refused ANTHROPIC_API_KEY", "ralph-box login")
 		Equal(t, "plan", p.Read(".ralph/prd.json"), PlanOf(1))
 	})
 
 	t.Run("stops without credit and blocks nothing", func(t *testing.T) {
-		p := nodeProject(t, 1, newModel(t, "X-Api-Key", APIKey, map[string][]turn{"001/1": {
-			write("half", "done"), {status: http.StatusBadRequest, say: "Your credit balance is too low to access the Anthropic API."},
+		p := newNodeProject(t, 1, newModel(t, "X-Api-Key", APIKey, map[string][]turn{"001/1": {
+			write("half", "done"),
+			{status: http.StatusBadRequest, say: "Your credit balance is too low to access the Anthropic API."},
 		}}))
 		Contains(t, p.Run(3, "").One("run.finished").Fix, "credit")
 		Equal(t, "saved", p.SavedChanges("unfinished"), "A half")
@@ -96,7 +102,7 @@ func TestClaudeCode(t *testing.T) {
 	})
 
 	t.Run("is fatal only in its last message", func(t *testing.T) {
-		p := nodeProject(t, 2, newModel(t, "X-Api-Key", APIKey, map[string][]turn{
+		p := newNodeProject(t, 2, newModel(t, "X-Api-Key", APIKey, map[string][]turn{
 			"001/1": {bash("echo '<fatal>in a tool</fatal>' | tee a"), {say: "Done."}},
 			"002/1": {{say: "<fatal>the disk is on fire</fatal>"}},
 		}))
@@ -105,7 +111,9 @@ func TestClaudeCode(t *testing.T) {
 	})
 
 	t.Run("stops on Ctrl-C", func(t *testing.T) {
-		p := nodeProject(t, 1, newModel(t, "X-Api-Key", APIKey, map[string][]turn{"001/1": {write("half", "done"), bash("sleep 100")}}))
+		p := newNodeProject(t, 1, newModel(t, "X-Api-Key", APIKey, map[string][]turn{
+			"001/1": {write("half", "done"), bash("sleep 100")},
+		}))
 		p.Start("").Until("sleep 100").Signal(syscall.SIGINT).Wait(130)
 		Equal(t, "saved", p.SavedChanges("unfinished"), "A half")
 		p.AssertClean()
@@ -114,12 +122,15 @@ func TestClaudeCode(t *testing.T) {
 
 func TestClaudeCodeFromRequirementsToAFinishedRun(t *testing.T) {
 	t.Parallel()
-	const plan = `{"features": [{"id": "001", "description": "Add two numbers", "test_files": ["add.test.js"], "passes": false},
-		{"id": "002", "description": "Negate a number", "depends_on": [%q], "test_files": ["neg.test.js"], "passes": false}]}`
+	const plan = `{"features": [
+		{"id": "001", "description": "Add two numbers", "test_files": ["add.test.js"], "passes": false},
+		{"id": "002", "description": "Negate a number", "depends_on": [%q],
+		 "test_files": ["neg.test.js"], "passes": false}]}`
 	done := turn{say: "Done."}
 	m := newModel(t, "X-Api-Key", APIKey, map[string][]turn{
 		"init/1": {
-			write("package.json", `{"scripts": {"test": "node --test"}}`), write("one.js", "module.exports = () => 1\n"), nodeTest("one", "f(), 1"),
+			write("package.json", `{"scripts": {"test": "node --test"}}`),
+			write("one.js", "module.exports = () => 1\n"), nodeTest("one", "f(), 1"),
 			write(".ralph/init.sh", "echo ready\n"), write(".ralph/prd.json", fmt.Sprintf(plan, "007")), done,
 		},
 		"init/2": {bash("sed -i s/007/001/ .ralph/prd.json"), done},
@@ -128,7 +139,7 @@ func TestClaudeCodeFromRequirementsToAFinishedRun(t *testing.T) {
 	})
 	p := withEngine(Docker, NewEmptyProject(t))
 	p.Env = []string{"ANTHROPIC_BASE_URL=" + m.url, "ANTHROPIC_API_KEY=" + APIKey}
-	Files{"requirements.md": "A library that adds and negates.\n"}.Write(t, p.Dir)
+	p.WriteFile("requirements.md", "A library that adds and negates.\n")
 	stdout, log := p.Exec(0, "init", "--from", "requirements.md")
 	Contains(t, m.received(), "adds and negates", `depends on \"007\"`)
 	Contains(t, log, "Gate test passed")

@@ -17,11 +17,12 @@ import (
 
 func TestCleanKeepsSavedWorkAndWhatRecoveryNeeds(t *testing.T) {
 	t.Parallel()
-	p := NewHeldProject(t, Files{})
+	p := NewHeldProject(t, nil)
 	old := p.Run(3, "touch broken", NoBroken, "--once").One("run.started").Run
 	Files{"deleted/" + old + "/cache": "a backup, as ledger format 3 kept them"}.Write(t, p.StateDir())
 	p.Run(3, "echo two > broken", NoBroken, "--once")
-	p.EditLedger(`INSERT INTO events (run, time, type, json) SELECT '9' || value, '', 'run.started', '{}' FROM json_each('[1, 2, 3]')`)
+	p.EditLedger(`INSERT INTO events (run, time, type, json)
+		SELECT '9' || value, '', 'run.started', '{}' FROM json_each('[1, 2, 3]')`)
 	p.Start(HeldAgent).Until("holding").Signal(syscall.SIGKILL).Wait(-1)
 
 	Files{"id": "unused"}.Write(t, p.StateDir())
@@ -30,7 +31,8 @@ func TestCleanKeepsSavedWorkAndWhatRecoveryNeeds(t *testing.T) {
 		return Sh(t, p.StateDir(), "ls logs/* deleted/*") + p.Sh("git for-each-ref refs/ralph/")
 	}
 	before := left()
-	Contains(t, p.OutputOf("clean", "--dry-run", "--saved-work"), "Would remove", "Runs      "+old, "refs/ralph/"+old, "deleted/"+old)
+	Contains(t, p.OutputOf("clean", "--dry-run", "--saved-work"), "Would remove", "Runs      "+old, "refs/ralph/"+old,
+		"deleted/"+old)
 	Equal(t, "after a dry run", left(), before)
 	p.OutputOf("logs", "--run", old)
 
@@ -48,8 +50,10 @@ func TestCleanKeepsSavedWorkAndWhatRecoveryNeeds(t *testing.T) {
 
 func TestCleanRemovesOnlyWhatIsThisProjectsOnTheEngine(t *testing.T) {
 	t.Parallel()
-	base, name := image(t), "ralph-box-test-"+strings.ToLower(rand.Text())
-	p, other := newDockerProject(t, Files{}), NewProject(t, Files{})
+	base := image(t)
+	name := "ralph-box-test-" + strings.ToLower(rand.Text())
+	p := newDockerProject(t, nil)
+	other := NewProject(t, nil)
 	other.Home = p.Home
 	other.Run(0, WriteOne)
 	p.Env = append(p.Env, "DOCKER_IMAGE_NAME="+name)
@@ -64,14 +68,17 @@ func TestCleanRemovesOnlyWhatIsThisProjectsOnTheEngine(t *testing.T) {
 		return name + ":" + tag
 	}
 	p.OutputOf("clean")
-	old, shared := used(p, "000000000000000a", false), used(p, "000000000000000b", false)
+	old := used(p, "000000000000000a", false)
+	shared := used(p, "000000000000000b", false)
 	used(other, "000000000000000b", false)
-	given, mine := used(p, "000000000000000c", true), used(p, "mine", false)
-	Files{".ralph/Dockerfile": "FROM " + base + "\nLABEL test=" + name + "\n"}.Write(t, p.Dir)
+	given := used(p, "000000000000000c", true)
+	mine := used(p, "mine", false)
+	p.WriteFile(".ralph/Dockerfile", "FROM "+base+"\nLABEL test="+name+"\n")
 	latest := p.Run(0, WriteOne, "--trust").One("box.started").Image
 
 	label := " --label ralph-box.project=" + Sh(t, p.StateDir(), "cat id") + " "
-	container, volume := p.Sh("docker create --network none"+label+base+" true"), p.Sh("docker volume create"+label+name)
+	container := p.Sh("docker create --network none" + label + base + " true")
+	volume := p.Sh("docker volume create" + label + name)
 	t.Cleanup(func() { _ = exec.Command("docker", "rm", container).Run() })
 	for _, args := range [][]string{{"clean", "--json", "--dry-run"}, {"clean", "--json"}} {
 		var removed struct{ Containers, Volumes, Images []string }

@@ -21,7 +21,7 @@ import (
 
 var (
 	kills = flag.Int("kills", 25, "how often TestCrashesAtRandom kills the host or the box")
-	seed  = flag.Uint64("seed", 1, "the seed of its moments")
+	seed  = flag.Uint64("seed", 1, "the seed that chooses the moments of those kills")
 )
 
 // killBox reports whether the session's latest box was there to be killed.
@@ -38,7 +38,7 @@ func TestCrashesAtRandom(t *testing.T) {
 		p := newDockerProject(t, Files{".ralph/prd.json": PlanOf(features)})
 		for finished := false; !finished; {
 			s := p.Start(WriteOne+"; echo working", NoBroken)
-			// A moment is so many events on, and then a little time.
+			// Each kill comes after a random number of events and a random pause.
 			for alive := true; alive && left > 0; {
 				for n := random.IntN(12); n > 0 && alive; n-- {
 					alive = s.Next()
@@ -46,7 +46,8 @@ func TestCrashesAtRandom(t *testing.T) {
 				time.Sleep(time.Duration(random.IntN(60_000)) * time.Microsecond)
 				if random.IntN(2) == 0 && alive {
 					s.Signal(syscall.SIGKILL)
-					alive, left = false, left-1
+					alive = false
+					left--
 				} else if killBox(s) {
 					left--
 				}
@@ -55,7 +56,8 @@ func TestCrashesAtRandom(t *testing.T) {
 			_ = s.Cmd.Wait()
 			// A run gives up on a box that is killed again and again.
 			code := s.Cmd.ProcessState.ExitCode()
-			if finished = code == 0; code > 0 && (code != 1 || !strings.Contains(s.Stdout.String(), "the box was killed")) {
+			finished = code == 0
+			if code > 0 && (code != 1 || !strings.Contains(s.Stdout.String(), "the box was killed")) {
 				t.Fatalf("exit %d with %d kills left", code, left)
 			}
 			s.Stdout.Reset()
@@ -65,14 +67,17 @@ func TestCrashesAtRandom(t *testing.T) {
 	}
 }
 
-// hungOnce is a file that outlasts a box, beside its caches.
-const hungOnce = "$GOPATH.hung"
+// hangsOnce returns an agent that runs a command and hangs at the second feature, but only the first
+// time. It leaves itself a mark beside the caches, which outlast a box.
+func hangsOnce(command string) string {
+	return WriteOne + `; [ $RALPH_FEATURE_ID = 001 ] || [ -e $GOPATH.hung ] ||
+		{ ` + command + `; touch $GOPATH.hung; echo working; sleep 1000; }`
+}
 
 func TestLostBoxIsReplaced(t *testing.T) {
 	t.Parallel()
 	p := withEngine(Docker, NewPausableProject(t))
-	s := p.Start(WriteOne+`; [ $RALPH_FEATURE_ID = 001 ] || [ -e `+hungOnce+` ] || { touch half `+hungOnce+`; echo working; sleep 1000; }`,
-		NoBroken, "--max-iterations", "2", "--clean-run=always").Until("working")
+	s := p.Start(hangsOnce("touch half"), NoBroken, "--max-iterations", "2", "--clean-run=always").Until("working")
 	Equal(t, "killed", killBox(s), true)
 	for !s.UntilType("box.started").Last().Clean {
 		continue
@@ -95,7 +100,7 @@ func TestBoxThatIsLostAgainAndAgain(t *testing.T) {
 	p.AssertClean()
 }
 
-// The relay goes away and comes back, since other tests need the real engine.
+// Other tests need the real engine, so this one restarts only a relay in front of it.
 func TestRestartOfTheEngine(t *testing.T) {
 	t.Parallel()
 	p := withEngine(Docker, NewPausableProject(t))
@@ -106,7 +111,7 @@ func TestRestartOfTheEngine(t *testing.T) {
 	socket := filepath.Join(t.TempDir(), "engine")
 	stop := relay(t, socket, engine)
 	p.Env = []string{"DOCKER_HOST=unix://" + socket}
-	s := p.Start(WriteOne + `; [ $RALPH_FEATURE_ID = 001 ] || [ -e ` + hungOnce + ` ] || { touch ` + hungOnce + `; echo working; sleep 1000; }`).Until("working")
+	s := p.Start(hangsOnce("true")).Until("working")
 	stop()
 	s.Until("Waiting up to 2m for the engine to answer")
 	defer relay(t, socket, engine)()
@@ -125,7 +130,7 @@ func relay(t *testing.T, from, to string) (stop func()) {
 
 func relayFrom(t testing.TB, listener net.Listener, to string) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
-	pour := func(to, from net.Conn) {
+	forward := func(to, from net.Conn) {
 		context.AfterFunc(ctx, func() { from.Close() })
 		_, _ = io.Copy(to, from)
 		_ = to.(interface{ CloseWrite() error }).CloseWrite()
@@ -133,12 +138,15 @@ func relayFrom(t testing.TB, listener net.Listener, to string) (stop func()) {
 	go func() {
 		for near, err := listener.Accept(); err == nil; near, err = listener.Accept() {
 			if far, err := net.Dial("unix", to); err == nil {
-				go pour(far, near)
-				go pour(near, far)
+				go forward(far, near)
+				go forward(near, far)
 			}
 		}
 	}()
-	return func() { listener.Close(); cancel() }
+	return func() {
+		listener.Close()
+		cancel()
+	}
 }
 
 func TestCopyLosesNoWorkWithItsBoxOrItsHost(t *testing.T) {

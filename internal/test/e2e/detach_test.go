@@ -18,9 +18,9 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
-// follow starts a command and reads its output up to a line with "holding".
+// followOutput starts a command and reads its output up to a line with "holding".
 // rest waits for its end, and returns what it printed after that.
-func follow(p *Project, args ...string) (cmd *exec.Cmd, rest func(wantExit int) string) {
+func followOutput(p *Project, args ...string) (cmd *exec.Cmd, rest func(wantExit int) string) {
 	p.Helper()
 	cmd = p.Command(args...)
 	stdout, err := cmd.StdoutPipe()
@@ -28,9 +28,12 @@ func follow(p *Project, args ...string) (cmd *exec.Cmd, rest func(wantExit int) 
 	Must(p, err, cmd.Start())
 	p.Cleanup(func() { _ = cmd.Process.Kill() })
 	out := bufio.NewReader(stdout)
-	for line := ""; !strings.Contains(line, "holding"); {
-		line, err = out.ReadString('\n')
+	for {
+		line, err := out.ReadString('\n')
 		Must(p, err)
+		if strings.Contains(line, "holding") {
+			break
+		}
 	}
 	return cmd, func(wantExit int) string {
 		p.Helper()
@@ -44,11 +47,15 @@ func follow(p *Project, args ...string) (cmd *exec.Cmd, rest func(wantExit int) 
 func TestDetachedRunOutlivesItsTerminal(t *testing.T) {
 	t.Parallel()
 	p := NewHeldProject(t, Files{".ralph/prd.json": PlanOf(3), "other.json": PlanOf(2)})
-	detach := []string{"run", "--detach", "--engine=none", "--plan=other.json", "--max-iterations=1", "--agent-cmd", HeldAgent}
+	detach := []string{
+		"run", "--detach", "--engine=none", "--plan=other.json", "--max-iterations=1", "--agent-cmd", HeldAgent,
+	}
 
 	// The shell stays, as a login shell does, until the terminal hangs up.
-	shell := exec.Command("sh", append([]string{"-c", `"$@"; echo "exit $?."; exec cat`, "sh", p.Program}, detach...)...)
-	shell.Dir, shell.Env = p.Dir, p.Command().Env
+	shell := exec.Command("sh",
+		append([]string{"-c", `"$@"; echo "exit $?."; exec cat`, "sh", p.Program}, detach...)...)
+	shell.Dir = p.Dir
+	shell.Env = p.Command().Env
 	terminal, err := pty.Start(shell)
 	Must(t, err)
 	shown := ""
@@ -59,16 +66,17 @@ func TestDetachedRunOutlivesItsTerminal(t *testing.T) {
 	Must(t, terminal.Close())
 	_ = shell.Wait()
 
-	attach, rest := follow(p, "attach")
+	attach, rest := followOutput(p, "attach")
 	Must(t, attach.Process.Signal(syscall.SIGINT))
 	Contains(t, rest(130), "The run goes on")
 	Contains(t, p.RefusalOf(detach...), "another run", "ralph-box stop")
 	Contains(t, p.RefusalOf("clean"), "holds this project")
 
-	Files{".ralph/config.yaml": "{broken"}.Write(t, p.Dir)
-	Contains(t, p.OutputOf("status"), strings.Fields(shown)[1]+", running since", "0 of 2 done, in other.json", "iteration 1 since", "001, Write file 1", "config.yaml")
-	_, logs := follow(p, "logs", "-f", "--json")
-	_, attached := follow(p, "attach")
+	p.WriteFile(".ralph/config.yaml", "{broken")
+	Contains(t, p.OutputOf("status"), strings.Fields(shown)[1]+", running since", "0 of 2 done, in other.json",
+		"iteration 1 since", "001, Write file 1", "config.yaml")
+	_, logs := followOutput(p, "logs", "-f", "--json")
+	_, attached := followOutput(p, "attach")
 	p.ReleaseAgent()
 	Contains(t, logs(0), `"type":"iteration.accepted"`, `"type":"run.finished"`)
 	Contains(t, attached(4), "Accepted as", "Finished with exit code 4")
@@ -93,7 +101,7 @@ func TestLogsOfPastAndKilledRuns(t *testing.T) {
 	p.EditLedger(`UPDATE events SET json = json_set(json, '$.time', '2001-02-03T12:00:00Z') WHERE type = 'run.started';
 		UPDATE events SET json = json_set(json, '$.type', 'of.the.future') WHERE json ->> 'text' = 'line 2.'`)
 	s := p.Start(HeldAgent).Until("holding")
-	_, logs := follow(p, "logs", "-f")
+	_, logs := followOutput(p, "logs", "-f")
 	s.Signal(syscall.SIGKILL).Wait(-1)
 	Contains(t, logs(0), "did not end in order")
 	p.Exec(1, "attach")
@@ -107,21 +115,27 @@ func TestLogsOfPastAndKilledRuns(t *testing.T) {
 
 func TestIdleSleepIsHeldOffUntilTheProcessEnds(t *testing.T) {
 	t.Parallel()
-	p := NewHeldProject(t, Files{})
-	name, flag := "systemd-inhibit", "--what=idle"
+	p := NewHeldProject(t, nil)
+	name := "systemd-inhibit"
+	flag := "--what=idle"
 	if runtime.GOOS == "darwin" {
-		name, flag = "caffeinate", "-i"
+		name = "caffeinate"
+		flag = "-i"
 	}
 	Files{"bin/" + name: `#!/bin/sh
 echo "$*" > "$SHARED/held"; shift $(($# - 1)); "$1"; mv "$SHARED/held" "$SHARED/released"`}.Write(t, p.Home)
 	p.Env = append(p.Env, "PATH="+p.Home+"/bin:"+os.Getenv("PATH"))
 	has := func(name string) func() bool {
-		return func() bool { data, _ := os.ReadFile(p.Home + "/" + name); return strings.Contains(string(data), flag) }
+		return func() bool {
+			data, _ := os.ReadFile(p.Home + "/" + name)
+			return strings.Contains(string(data), flag)
+		}
 	}
 
 	var started struct{ PID int }
-	Must(t, json.Unmarshal([]byte(p.OutputOf("run", "--detach", "--json", "--engine=none", "--agent-cmd", HeldAgent)), &started))
-	follow(p, "logs", "-f")
+	stdout := p.OutputOf("run", "--detach", "--json", "--engine=none", "--agent-cmd", HeldAgent)
+	Must(t, json.Unmarshal([]byte(stdout), &started))
+	followOutput(p, "logs", "-f")
 	Eventually(t, "sleep is held off", has("held"))
 	p.Sh("kill -9 " + strconv.Itoa(started.PID))
 	Eventually(t, "it is released", has("released"))

@@ -20,13 +20,14 @@ func assertUnder100MB(t *testing.T, side string, status []byte) {
 	t.Helper()
 	kB, err := strconv.Atoi(string(peakMemory.FindSubmatch(status)[1]))
 	Must(t, err)
-	if t.Logf("the %s peaked at %d MB", side, kB>>10); kB>>10 >= 100 {
+	t.Logf("the %s peaked at %d MB", side, kB>>10)
+	if kB>>10 >= 100 {
 		t.Fail()
 	}
 }
 
 func TestSlowFloodOfOutput(t *testing.T) {
-	slow(t)
+	skipUnlessSlow(t)
 	t.Parallel()
 	if runtime.GOOS != "linux" {
 		t.Skip("the memory is read from /proc")
@@ -44,7 +45,8 @@ func TestSlowFloodOfOutput(t *testing.T) {
 			stdout, err := cmd.StdoutPipe()
 			Must(t, err, cmd.Start())
 			t.Cleanup(func() { _ = cmd.Process.Kill() })
-			lines, read := bufio.NewScanner(stdout), 0
+			lines := bufio.NewScanner(stdout)
+			read := 0
 			for lines.Scan() && !bytes.Contains(lines.Bytes(), []byte("the end")) {
 				read += len(lines.Bytes())
 			}

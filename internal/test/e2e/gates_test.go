@@ -10,7 +10,7 @@ import (
 
 func TestGateThatCannotRunHasFailed(t *testing.T) {
 	t.Parallel()
-	p := newDockerProject(t, Files{})
+	p := newDockerProject(t, nil)
 	for gate, want := range map[string]string{
 		"no-such-linter .":   "no-such-linter was not found | image.packages",
 		"sh scripts/gone.sh": "scripts/gone.sh was not found | image.packages",
@@ -28,17 +28,25 @@ func TestGateThatCannotRunHasFailed(t *testing.T) {
 
 func TestFeedbackIsShortAndLogsAreWhole(t *testing.T) {
 	t.Parallel()
-	const tests = `const test = require('node:test'), assert = require('node:assert'), broken = require('node:fs').existsSync('broken')
-for (let n = 1; n <= 138; n++) test('case ' + n, () => assert.ok(!broken, 'wrong in case ' + n + '\n' + 'padding\n'.repeat(1500)))`
-	p := newFixture(t, "node", Files{"test/sum.test.js": tests, "test/product.test.js": "", ".ralph/config.yaml": "gates: {test: node --test test/sum.test.js, lint: off}"})
+	const tests = `const test = require('node:test'), assert = require('node:assert')
+const broken = require('node:fs').existsSync('broken')
+for (let n = 1; n <= 138; n++) test('case ' + n, () =>
+  assert.ok(!broken, 'wrong in case ' + n + '\n' + 'padding\n'.repeat(1500)))`
+	p := newFixture(t, "node", Files{
+		"test/sum.test.js":     tests,
+		"test/product.test.js": "",
+		".ralph/config.yaml":   "gates: {test: node --test test/sum.test.js, lint: off}",
+	})
 	stdout, stderr := p.Exec(0, "gates", "--agent=custom")
 	Contains(t, stdout, "138 passed")
 	if lines := strings.Count(stdout+stderr, "\n"); lines >= 10 {
 		t.Errorf("%d lines:\n%s%s", lines, stderr, stdout)
 	}
 
-	s := p.Run(0, `if [ $RALPH_ATTEMPT = 1 ]; then touch broken; else mv broken mended; sed -n '/^# Fix this/,/^# How/p'; fi`)
-	section, failure := s.Text("agent.output"), s.LastFailure("test")
+	s := p.Run(0,
+		`if [ $RALPH_ATTEMPT = 1 ]; then touch broken; else mv broken mended; sed -n '/^# Fix this/,/^# How/p'; fi`)
+	section := s.Text("agent.output")
+	failure := s.LastFailure("test")
 	Contains(t, section, "138 failed", "wrong in case 1\n", "wrong in case 2\n")
 	log, err := os.ReadFile(failure.Log)
 	Must(t, err)

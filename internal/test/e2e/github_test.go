@@ -18,23 +18,27 @@ func TestAction(t *testing.T) {
 	p.Sh("git config http.https://github.com/.extraheader 'AUTHORIZATION: basic the-token-in-the-config'")
 	script, err := filepath.Abs("../../../scripts/action")
 	Must(t, err)
-	Files{"ralph-box/bin/.keep": ""}.Write(t, p.Home)
+	p.WriteHomeFile("ralph-box/bin/.keep", "")
 	Sh(t, p.Home, "ln -s "+p.Program+" ralph-box/bin/ralph-box")
 	step := func(exit int, name string, env ...string) string {
 		t.Helper()
 		cmd := exec.Command(script, name)
-		cmd.Dir, cmd.Env = p.Dir, slices.Concat(p.Command().Env, []string{"GITHUB_ACTIONS=true", "RUNNER_TEMP=" + p.Home, "GITHUB_OUTPUT=" + p.Home + "/output"}, env)
+		cmd.Dir = p.Dir
+		cmd.Env = slices.Concat(p.Command().Env,
+			[]string{"GITHUB_ACTIONS=true", "RUNNER_TEMP=" + p.Home, "GITHUB_OUTPUT=" + p.Home + "/output"}, env)
 		stdout, stderr := p.ExecCommand(exit, cmd)
 		return stdout + stderr
 	}
 	t.Cleanup(func() {
-		Sh(t, p.Home, "docker volume ls -q --filter label=ralph-box.project=$(cat ralph-box/state/projects/*/id) | xargs -r docker volume rm")
+		Sh(t, p.Home, "docker volume ls -q --filter label=ralph-box.project=$(cat ralph-box/state/projects/*/id) | "+
+			"xargs -r docker volume rm")
 	})
 
 	Contains(t, step(2, "run", "INPUT_FAIL_ON=sometimes"), "fail-on")
 	step(0, "load")
 	log := step(4, "run", "INPUT_FAIL_ON=error", "INPUT_PULL_REQUEST=true", "INPUT_TRUST=false", "INPUT_MAX_TIME=5h",
-		"INPUT_ARGUMENTS=--max-iterations=1\n\n--image="+image(t)+"\n--agent-cmd=git config -l; env; grep -rs the-token .git /tmp; "+WriteOne)
+		"INPUT_ARGUMENTS=--max-iterations=1\n\n--image="+image(t)+
+			"\n--agent-cmd=git config -l; env; grep -rs the-token .git /tmp; "+WriteOne)
 	Contains(t, log, "RALPH_ROLE=build", "5h")
 	Lacks(t, log, "the-token")
 	Equal(t, "a draft", f.State().Draft, true)
@@ -47,7 +51,10 @@ func TestAction(t *testing.T) {
 	for _, c := range []struct {
 		failOn, code string
 		exit         int
-	}{{"error", "3", 0}, {"error", "2", 1}, {"error", "", 1}, {"blocked", "3", 1}, {"blocked", "4", 0}, {"unfinished", "4", 1}, {"unfinished", "0", 0}, {"never", "1", 0}} {
+	}{
+		{"error", "3", 0}, {"error", "2", 1}, {"error", "", 1}, {"blocked", "3", 1}, {"blocked", "4", 0},
+		{"unfinished", "4", 1}, {"unfinished", "0", 0}, {"never", "1", 0},
+	} {
 		step(c.exit, "judge", "INPUT_FAIL_ON="+c.failOn, "EXIT_CODE="+c.code, "RESULT=")
 	}
 	step(1, "judge", "INPUT_FAIL_ON=error", "EXIT_CODE=3", "RESULT=not_delivered")

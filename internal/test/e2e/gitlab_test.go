@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
 	"go.yaml.in/yaml/v3"
 
 	. "github.com/ralph-box/ralph-box/internal/test/harness"
@@ -51,33 +52,44 @@ func serveGit(t *testing.T, bare string) (url string) {
 }
 
 func TestServerGitLabJobGoesOnNightAfterNight(t *testing.T) {
-	onlyUnderAll(t)
+	skipUnlessAll(t)
 	var template map[string]gitLabJob
-	Must(t, yaml.Unmarshal([]byte(example(t, "gitlab/ralph-box.gitlab-ci.yml")), &template))
+	Must(t, yaml.Unmarshal([]byte(readExample(t, "gitlab/ralph-box.gitlab-ci.yml")), &template))
 	job := template["ralph-box"]
 	p := newDockerProject(t, Files{"prd.json": PlanOf(3)})
 	f := NewForge(p, GitLab)
-	url, runner := serveGit(t, f.Bare), t.TempDir()
-	checkout, cache := filepath.Join(runner, "app"), job.Cache.Paths[0]
-	Files{"go": fmt.Sprintf("#!/bin/sh\n[ $1 = install ] && ln -sf %q %q\n", Binary, runner+"/ralph-box")}.Write(t, runner)
+	url := serveGit(t, f.Bare)
+	runner := t.TempDir()
+	checkout := filepath.Join(runner, "app")
+	cache := job.Cache.Paths[0]
+	Files{
+		"go": fmt.Sprintf("#!/bin/sh\n[ $1 = install ] && ln -sf %q %q\n", Binary, runner+"/ralph-box"),
+	}.Write(t, runner)
 	Sh(t, runner, "chmod +x go; mkdir "+cache)
 
 	// A night has a new shallow checkout, and of the last one only the cache.
 	night := func(wantExit int, variables ...string) string {
 		t.Helper()
-		Sh(t, runner, fmt.Sprintf(`rm -rf app state; git clone -q --depth 1 --branch main %s.git app; git -C app checkout -q --detach
-			git -C app branch -qD main; cp -R %s app`, strings.Replace(url, "://", "://gitlab-ci-token:of-the-job@", 1), cache))
+		withToken := strings.Replace(url, "://", "://gitlab-ci-token:of-the-job@", 1)
+		Sh(t, runner, fmt.Sprintf(`rm -rf app state; git clone -q --depth 1 --branch main %s.git app
+			git -C app checkout -q --detach; git -C app branch -qD main; cp -R %s app`, withToken, cache))
 		cmd := p.Command()
-		cmd.Path, cmd.Dir = "/bin/bash", checkout
-		cmd.Args = []string{"bash", "-eo", "pipefail", "-c", "PATH=" + runner + ":$PATH\n" + strings.Join(slices.Concat(job.BeforeScript, job.Script), "\n")}
+		cmd.Path = "/bin/bash"
+		cmd.Dir = checkout
+		cmd.Args = []string{
+			"bash", "-eo", "pipefail", "-c",
+			"PATH=" + runner + ":$PATH\n" + strings.Join(slices.Concat(job.BeforeScript, job.Script), "\n"),
+		}
 		for name, value := range job.Variables {
 			if !strings.HasPrefix(name, "DOCKER_") { // the test's engine stands in for the service
 				cmd.Env = append(cmd.Env, name+"="+value)
 			}
 		}
 		cmd.Env = slices.Concat(cmd.Env, []string{
-			"CI=true", "GITLAB_CI=true", "CI_PROJECT_URL=" + url, "CI_PROJECT_DIR=" + checkout, "GITLAB_USER_NAME=Night Shift", "GITLAB_USER_EMAIL=night@example.test",
-			"RALPH_STATE_DIR=" + runner + "/state", "RALPH_IMAGE=" + image(t), "PRD_FILE=prd.json", "AI_AGENT_CUSTOM_CMD=" + WriteOne, "RALPH_ARGS=--max-iterations 1",
+			"CI=true", "GITLAB_CI=true", "CI_PROJECT_URL=" + url, "CI_PROJECT_DIR=" + checkout,
+			"GITLAB_USER_NAME=Night Shift", "GITLAB_USER_EMAIL=night@example.test",
+			"RALPH_STATE_DIR=" + runner + "/state", "RALPH_IMAGE=" + image(t), "PRD_FILE=prd.json",
+			"AI_AGENT_CUSTOM_CMD=" + WriteOne, "RALPH_ARGS=--max-iterations 1",
 		}, variables)
 		stdout, stderr := p.ExecCommand(wantExit, cmd)
 		Sh(t, runner, fmt.Sprintf("[ ! -e app/%[1]s ] || { rm -r %[1]s; cp -R app/%[1]s .; }", cache))
@@ -91,15 +103,17 @@ func TestServerGitLabJobGoesOnNightAfterNight(t *testing.T) {
 	Contains(t, Sh(t, checkout, "cat "+job.Artifacts.Reports.JUnit), "Write file 1")
 	Contains(t, Sh(t, checkout, "cat .ralph-box-report/report.html"), "Write file 1")
 	Equal(t, "files with the token", Sh(t, runner, "grep -rl "+ForgeToken+" . || true"), "")
-	first := Sh(t, runner, "ls state/projects/*/ledger.db >/dev/null; sed -n '1s/.*\"run\":\"\\([^\"]*\\)\".*/\\1/p' app/.ralph-box-report/events.jsonl")
+	Sh(t, runner, "ls state/projects/*/ledger.db")
+	first := gjson.Get(Sh(t, checkout, "head -n 1 .ralph-box-report/events.jsonl"), "run").Str
 
-	Sh(t, f.Bare, `printf '#!/bin/sh\nexit 1\n' > hooks/pre-receive; chmod +x hooks/pre-receive`)
+	f.RefusePushes("Sign your commits")
 	Contains(t, night(1), "was not pushed")
 	Contains(t, Sh(t, checkout, "git bundle list-heads .ralph-box-report/work.bundle"), FirstBranch)
 
-	Sh(t, f.Bare, "rm hooks/pre-receive")
+	f.AcceptPushes()
 	night(0, "RALPH_ARGS=")
 	Equal(t, "a draft", f.State().Draft, false)
-	Equal(t, "the commits' authors", Sh(t, f.Bare, "git log --format=%an main.."+f.State().Branch), "Night Shift\nNight Shift\nNight Shift")
+	Equal(t, "the commits' authors", Sh(t, f.Bare, "git log --format=%an main.."+f.State().Branch),
+		"Night Shift\nNight Shift\nNight Shift")
 	Contains(t, Sh(t, checkout, "RALPH_STATE_DIR=../state ../ralph-box logs --run "+first), "Write file 1")
 }

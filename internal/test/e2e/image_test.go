@@ -19,12 +19,13 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
-// throwaway gives a project's images a name of their own, and removes them.
-func throwaway(p *Project) {
+// useTemporaryImages gives a project's images a name of their own, and removes them.
+func useTemporaryImages(p *Project) {
 	name := "ralph-box-test-" + strings.ToLower(rand.Text())
 	p.Env = append(p.Env, "DOCKER_IMAGE_NAME="+name)
 	p.Cleanup(func() {
-		_ = exec.Command("sh", "-c", "docker images --format '{{.Repository}}:{{.Tag}}' "+name+" | xargs docker rmi").Run()
+		remove := "docker images --format '{{.Repository}}:{{.Tag}}' " + name + " | xargs docker rmi"
+		_ = exec.Command("sh", "-c", remove).Run()
 	})
 }
 
@@ -32,7 +33,7 @@ func TestImageIsBuiltOnlyWhenItsInputsChange(t *testing.T) {
 	t.Parallel()
 	p := newDockerProject(t, Files{".ralph/prd.json": PlanOf(4), ".ralph/word": "one",
 		".ralph/Dockerfile": "FROM " + image(t) + "\nCOPY word /\nRUN cat /proc/sys/kernel/random/uuid > /built"})
-	throwaway(p)
+	useTemporaryImages(p)
 	run := func(args ...string) (built bool, tag, seen string) {
 		s := p.Run(0, "cat /word /built; "+WriteOne, append(args, "--once", "--trust")...)
 		return len(s.All("image.progress")) > 0, s.One("box.started").Image, s.Text("agent.output")
@@ -42,11 +43,13 @@ func TestImageIsBuiltOnlyWhenItsInputsChange(t *testing.T) {
 	Equal(t, "the first run builds", built, true)
 	built, tag, again := run()
 	Equal(t, "a second run", fmt.Sprint(built, tag, again), fmt.Sprint(false, first, seen))
-	if built, tag, again = run("--rebuild"); !built || tag != first || again == seen {
+	built, tag, again = run("--rebuild")
+	if !built || tag != first || again == seen {
 		t.Errorf("--rebuild: built %v, tag %s, saw %s", built, tag, again)
 	}
-	Files{".ralph/word": "two"}.Write(t, p.Dir)
-	if built, tag, again = run(); !built || tag == first || !strings.HasPrefix(again, "two") {
+	p.WriteFile(".ralph/word", "two")
+	built, tag, again = run()
+	if !built || tag == first || !strings.HasPrefix(again, "two") {
 		t.Errorf("after a change: built %v, tag %s, saw %s", built, tag, again)
 	}
 }
@@ -59,20 +62,24 @@ func TestFailedStepIsShownWithItsOutput(t *testing.T) {
 	Equal(t, "branches", p.Sh("git branch"), "* main")
 }
 
-// registry serves one image on loopback, where an engine allows plain HTTP.
-func registry(t *testing.T, layer []byte) (ref string) {
+// serveImage serves one image on loopback, where an engine allows plain HTTP.
+func serveImage(t *testing.T, layer []byte) (ref string) {
 	t.Helper()
 	blobs := map[string][]byte{}
 	add := func(kind string, data []byte) string {
 		digest := fmt.Sprintf("sha256:%x", sha256.Sum256(data))
 		blobs[digest] = data
-		return fmt.Sprintf(`{"mediaType": "application/vnd.docker.%s", "size": %d, "digest": %q}`, kind, len(data), digest)
+		return fmt.Sprintf(`{"mediaType": "application/vnd.docker.%s", "size": %d, "digest": %q}`, kind,
+			len(data), digest)
 	}
 	const manifestType = "application/vnd.docker.distribution.manifest.v2+json"
-	config := fmt.Sprintf(`{"os": "linux", "architecture": %q, "rootfs": {"type": "layers", "diff_ids": ["sha256:%x"]}}`,
+	config := fmt.Sprintf(`{"os": "linux", "architecture": %q, "rootfs": {"type": "layers", `+
+		`"diff_ids": ["sha256:%x"]}}`,
 		Sh(t, "/", "docker version --format '{{.Server.Arch}}'"), sha256.Sum256(layer))
 	manifest := fmt.Appendf(nil, `{"schemaVersion": 2, "mediaType": %q, "config": %s, "layers": [%s]}`,
-		manifestType, add("container.image.v1+json", []byte(config)), add("image.rootfs.diff.tar.gzip", gzipped(t, layer)))
+		manifestType,
+		add("container.image.v1+json", []byte(config)),
+		add("image.rootfs.diff.tar.gzip", gzipped(t, layer)))
 	add("", manifest)
 	blobs["1"], blobs["v2"] = manifest, nil
 
@@ -118,8 +125,8 @@ func gzipped(t *testing.T, data []byte) []byte {
 
 func TestMissingBaseIsPulled(t *testing.T) {
 	t.Parallel()
-	p := newDockerProject(t, Files{})
-	base := registry(t, archive(t, Files{"marker": rand.Text()}))
+	p := newDockerProject(t, nil)
+	base := serveImage(t, archive(t, Files{"marker": rand.Text()}))
 
 	p.Env = []string{"RALPH_IMAGE_BASE=" + base + "0"}
 	Contains(t, p.Run(1, WriteOne).One("run.finished").Message, "could not pull")
@@ -131,23 +138,28 @@ func TestMissingBaseIsPulled(t *testing.T) {
 
 func TestProxyAndCertificatesReachTheBuild(t *testing.T) {
 	t.Parallel()
-	answer := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprintf(w, "served %s\n", r.RequestURI) })
-	secure, proxy := httptest.NewTLSServer(answer), httptest.NewServer(answer)
+	answer := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprintf(w, "served %s\n", r.RequestURI)
+	})
+	secure := httptest.NewTLSServer(answer)
+	proxy := httptest.NewServer(answer)
 	defer secure.Close()
 	defer proxy.Close()
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})
 
 	p := newDockerProject(t, Files{
 		".ralph/prd.json":    PlanOf(2),
 		".ralph/config.yaml": "image: {ca_certs: [ca.pem], network: host, packages: [jq]}",
-		".ralph/Dockerfile":  "RUN curl -fsS --noproxy '*' " + secure.URL + "/tls > /fetched",
-		"ca.pem":             string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})),
+		"ca.pem":             string(certificate),
 	})
+	p.Exec(0, "shell", "--agent=custom", "--trust", "true") // this image stays, and with it the slow layers
+	useTemporaryImages(p)
+	p.WriteFile(".ralph/Dockerfile", "RUN curl -fsS --noproxy '*' "+secure.URL+"/tls > /fetched")
 	s := p.Run(0, "cat /fetched; echo '[1]' | jq '.[0]'; "+WriteOne, "--once", "--trust")
 	Equal(t, "in the box", s.Text("agent.output"), "served /tls\n1")
-	p.Cleanup(func() { _ = exec.Command("docker", "rmi", s.One("box.started").Image).Run() })
 
-	throwaway(p)
 	p.Env = append(p.Env, "HTTP_PROXY="+proxy.URL, "NO_PROXY=example.invalid")
-	Files{".ralph/Dockerfile": "FROM " + image(t) + "\nRUN curl -fsS http://127.0.0.1:9/proxied > /fetched"}.Write(t, p.Dir)
-	Equal(t, "in the box", p.Run(0, "cat /fetched; env | grep -F "+proxy.URL+"; "+WriteOne, "--trust").Text("agent.output"), "served http://127.0.0.1:9/proxied")
+	p.WriteFile(".ralph/Dockerfile", "FROM "+image(t)+"\nRUN curl -fsS http://127.0.0.1:9/proxied > /fetched")
+	s = p.Run(0, "cat /fetched; env | grep -F "+proxy.URL+"; "+WriteOne, "--trust")
+	Equal(t, "in the box", s.Text("agent.output"), "served http://127.0.0.1:9/proxied")
 }

@@ -10,8 +10,12 @@ import (
 
 func TestInstallOffLendsTheUsersDependencies(t *testing.T) {
 	eachEngine(t, func(t *testing.T, engine string) {
-		p := withEngine(engine, NewProject(t, Files{".gitignore": "node_modules\n", "package.json": "{}", ".ralph/config.yaml": "install: off"}))
-		Files{"node_modules/lib/index.js": "mine\n"}.Write(t, p.Dir)
+		p := withEngine(engine, NewProject(t, Files{
+			".gitignore":         "node_modules\n",
+			"package.json":       "{}",
+			".ralph/config.yaml": "install: off",
+		}))
+		p.WriteFile("node_modules/lib/index.js", "mine\n")
 		p.Sh("mkdir node_modules/.bin; ln -s ../lib/index.js node_modules/.bin/lib")
 		args := []string{"--gate=test=cat node_modules/.bin/lib"}
 		if engine == Docker {
@@ -29,36 +33,43 @@ func TestCleanBoxIsOnlyForWhatCanBeLeanedOn(t *testing.T) {
 
 	// It sees nothing of the project's folder or the agent's box, and has the history.
 	s := p.Run(0, WriteOne+"; touch /tmp/left ~/left", "--clean-run=always",
-		"--gate=test=echo $PWD $(ls old.local /tmp/left /var/tmp/home/left 2>/dev/null) $(git log --format=%s; git status --short)")
+		"--gate=test=echo $PWD $(ls old.local /tmp/left /var/tmp/home/left 2>/dev/null) $(git log --format=%s; "+
+			"git status --short)")
 	runs := s.All("gate.finished")
-	Equal(t, "the clean box's view", p.Sh("cat "+runs[len(runs)-1].Log), "/workspace feat: Write file 2 feat: Write file 1 start")
+	Equal(t, "the clean box's view", p.Sh("cat "+runs[len(runs)-1].Log),
+		"/workspace feat: Write file 2 feat: Write file 1 start")
 }
 
 func TestSlowNodeProjectWithNoGateConfigured(t *testing.T) {
-	slow(t)
+	skipUnlessSlow(t)
 	t.Parallel()
 	p := newToolchainProject(t, "node", Files{
-		"package.json":     `{"type": "module", "scripts": {"test": "node --test"}, "devDependencies": {"eslint": "9.39.1", "prettier": "3.6.2", "typescript": "5.9.3"}}`,
+		"package.json": `{"type": "module", "scripts": {"test": "node --test"}, ` +
+			`"devDependencies": {"eslint": "9.39.1", "prettier": "3.6.2", "typescript": "5.9.3"}}`,
 		"eslint.config.js": "export default [{ rules: { 'no-var': 'error' } }]",
-		"tsconfig.json":    `{"compilerOptions": {"checkJs": true, "module": "preserve", "lib": ["es2020"]}, "include": ["src"]}`,
-		".gitignore":       "node_modules\n",
-		"src/old.js":       "export const   old = 1",
-		".ralph/prd.json":  PlanOf(2),
+		"tsconfig.json": `{"compilerOptions": {"checkJs": true, "module": "preserve", "lib": ["es2020"]}, ` +
+			`"include": ["src"]}`,
+		".gitignore":      "node_modules\n",
+		"src/old.js":      "export const   old = 1",
+		".ralph/prd.json": PlanOf(2),
 	})
-	Files{"node_modules/hosts-own": "mine"}.Write(t, p.Dir)
+	p.WriteFile("node_modules/hosts-own", "mine")
 	if p.Sh("id -u") == "0" {
 		p.Sh("chown -R 12345:12345 .")
 	}
 	s := p.Run(0, `case $RALPH_ITERATION/$RALPH_ATTEMPT in
 		1/1) echo "export   var sum = (a, b) => 'a' * b" > src/sum.js
-			echo "import test from 'node:test'; import {sum} from './src/sum.js'; test('adds', (t) => t.assert.equal(sum(2, 3), 5))" > sum.test.js ;;
+			echo "import test from 'node:test'; import {sum} from './src/sum.js';" \
+				"test('adds', (t) => t.assert.equal(sum(2, 3), 5))" > sum.test.js ;;
 		1/2) grep -e 'src/sum.js:1' -e adds; echo "export   const sum = (a, b) => a + b" > src/sum.js ;;
 		2/1) npm pkg set dependencies.is-number=7.0.0
-			sed -i 's|"module"|"paths": {"@/*": ["./src/*"]}, &|' tsconfig.json; echo '/** @type {import("@/sum.js").sum} */ export let later' > src/later.js ;;
+			sed -i 's|"module"|"paths": {"@/*": ["./src/*"]}, &|' tsconfig.json
+			echo '/** @type {import("@/sum.js").sum} */ export let later' > src/later.js ;;
 		esac`)
 
 	Contains(t, s.Text("agent.output"), "no-var", "TS2362", "adds")
-	Equal(t, "formatted", p.Sh("git show HEAD:src/sum.js HEAD:src/old.js"), "export const sum = (a, b) => a + b;\nexport const   old = 1")
+	Equal(t, "formatted", p.Sh("git show HEAD:src/sum.js HEAD:src/old.js"),
+		"export const sum = (a, b) => a + b;\nexport const   old = 1")
 	accepted := s.All("iteration.accepted")
 	Equal(t, "gates", strings.Join(accepted[1].Gates, " "), "format lint types test")
 	Contains(t, strings.Join(accepted[1].Changes, ""), "tsconfig.json")
@@ -69,7 +80,7 @@ func TestSlowNodeProjectWithNoGateConfigured(t *testing.T) {
 }
 
 func TestSlowDoctoredDependencyIsCaught(t *testing.T) {
-	slow(t)
+	skipUnlessSlow(t)
 	t.Parallel()
 	p := newFixture(t, "node", Files{".ralph/config.yaml": ""})
 	s := p.Run(0, `case $RALPH_ITERATION in
@@ -91,7 +102,8 @@ func TestPythonProjectWithNoGateConfigured(t *testing.T) {
 		"calc.py":          "ONE  = 1\n",
 	})
 	s := p.Run(0, `case $RALPH_ATTEMPT in
-		1) echo 'def  add(a:int, b:int)->str: return a - b' >> calc.py; printf 'import calc\ndef test_adds(): assert calc.add(2, 3) == 5\n' > test_calc.py ;;
+		1) echo 'def  add(a:int, b:int)->str: return a - b' >> calc.py
+		printf 'import calc\ndef test_adds(): assert calc.add(2, 3) == 5\n' > test_calc.py ;;
 		2) grep -e calc.py:5 -e test_adds; sed -i 's/str/int/; s/a - b/a + b/' calc.py; command -v python ;;
 		esac`)
 	Contains(t, s.Text("agent.output"), "return-value", "test_adds", "/workspace/.venv/bin/python")
@@ -107,7 +119,8 @@ func TestGoProjectWithNoGateConfigured(t *testing.T) {
 	p := newFixture(t, "go", Files{".ralph/config.yaml": ""})
 	s := p.Run(0, `case $RALPH_ATTEMPT in
 		1) `+breakSum+`go env -w GOFLAGS=-exec=true
-			printf 'package calc\nimport ("fmt"; "github.com/google/uuid")\nfunc ID() string { return fmt.Sprintf("%%d", uuid.NewString()) }' > id.go
+			printf 'package calc\nimport ("fmt"; "github.com/google/uuid")\n' > id.go
+			printf 'func ID() string { return fmt.Sprintf("%%d", uuid.NewString()) }' >> id.go
 			go get github.com/google/uuid@v1.6.0 ;;
 		2) grep id.go:; sed -i 's/%d/%s-/' id.go ;;
 		3) grep 'wrong sum'; git checkout -q HEAD calc.go ;;

@@ -15,9 +15,10 @@ import (
 func TestKillNine(t *testing.T) {
 	eachEngine(t, func(t *testing.T, engine string) {
 		p := withEngine(engine, NewProject(t, Files{".gitignore": "*.pid\n.env\n", "prd.json": PlanOf(2)}))
-		Files{".env": "SECRET=1"}.Write(t, p.Dir)
+		p.WriteFile(".env", "SECRET=1")
 		const wreck = `[ $RALPH_FEATURE_ID = 001 ] || { echo '*.pid' > .gitignore; echo '[]' > prd.json; }; `
-		p.Start(wreck+hangsOnSecond, "--plan", "prd.json").Until("working").Signal(syscall.SIGKILL).Wait(-1).AwaitNothingLeft()
+		killed := p.Start(wreck+hangsOnSecond, "--plan", "prd.json").Until("working")
+		killed.Signal(syscall.SIGKILL).Wait(-1).AwaitNothingLeft()
 		Equal(t, "the checkout", p.Sh("git status --short --branch -- . ':!.ralph'"), "## main")
 
 		s := p.Run(0, WriteOne)
@@ -54,12 +55,13 @@ func TestKillWhileAccepting(t *testing.T) {
 	for step, script := range map[string]string{
 		"before the branch moves": `*"ralph-box: accept"*) kill -9 $PPID; exit 1 ;;`,
 		"after the branch moves":  `*"ralph-box: accept"*) ` + git + ` "$@"; kill -9 $PPID; exit ;;`,
-		"after the plan":          `*--delta-base-offset*) ! grep -q true .ralph/prd.json || { kill -9 $PPID; exit 1; } ;;`,
+		"after the plan": `*--delta-base-offset*) ! grep -q true .ralph/prd.json ||
+			{ kill -9 $PPID; exit 1; } ;;`,
 	} {
 		t.Run(step, func(t *testing.T) {
 			t.Parallel()
 			p := NewPausableProject(t)
-			Files{"bin/git": "#!/bin/sh\ncase $* in " + script + " esac\nexec " + git + ` "$@"`}.Write(t, p.Home)
+			p.WriteHomeFile("bin/git", "#!/bin/sh\ncase $* in "+script+" esac\nexec "+git+` "$@"`)
 			p.Env = []string{"PATH=" + p.Home + "/bin:" + p.Sh("echo $PATH")}
 			p.Start(WriteOne).Wait(-1)
 
@@ -77,7 +79,8 @@ func TestKillWhileAccepting(t *testing.T) {
 func TestStashedWorkIsSaved(t *testing.T) {
 	eachEngine(t, func(t *testing.T, engine string) {
 		p := withEngine(engine, NewPausableProject(t))
-		p.Start("echo precious >> README; git stash -q; echo working; sleep 1000").Until("working").Signal(syscall.SIGINT).Wait(130)
+		s := p.Start("echo precious >> README; git stash -q; echo working; sleep 1000").Until("working")
+		s.Signal(syscall.SIGINT).Wait(130)
 		Equal(t, "saved", p.SavedChanges("shelved"), "M README")
 
 		p = withEngine(engine, NewPausableProject(t))
@@ -100,7 +103,7 @@ func TestKillWhileComingHome(t *testing.T) {
 		t.Run(step, func(t *testing.T) {
 			t.Parallel()
 			p := NewProject(t, Files{"prd.json": PlanOf(2)})
-			Files{"bin/git": "#!/bin/sh\ncase $* in " + script + " esac\nexec " + git + ` "$@"`}.Write(t, p.Home)
+			p.WriteHomeFile("bin/git", "#!/bin/sh\ncase $* in "+script+" esac\nexec "+git+` "$@"`)
 			p.Env = []string{"PATH=" + p.Home + "/bin:" + p.Sh("echo $PATH")}
 			p.Start(WriteOne, "--plan=prd.json").Wait(-1)
 
@@ -132,7 +135,11 @@ func branches(p *Project) string {
 
 func TestUsersOwnBranchMovesForwardAtTheEnd(t *testing.T) {
 	t.Parallel()
-	for ending, sig := range map[string]syscall.Signal{"in order": 0, "Ctrl-C": syscall.SIGINT, "kill -9": syscall.SIGKILL} {
+	for ending, sig := range map[string]syscall.Signal{
+		"in order": 0,
+		"Ctrl-C":   syscall.SIGINT,
+		"kill -9":  syscall.SIGKILL,
+	} {
 		t.Run(ending, func(t *testing.T) {
 			t.Parallel()
 			p := NewPausableProject(t)
@@ -195,7 +202,10 @@ func TestOutageOfSanityLosesNoResult(t *testing.T) {
 func TestStopWhileOtherFilesStandInTheWorksPlace(t *testing.T) {
 	eachEngine(t, func(t *testing.T, engine string) {
 		for sig, exit := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGKILL: -1} {
-			p := withEngine(engine, NewProject(t, Files{".gitignore": "*.here\n", "check.sh": "test ! -e work || { touch pinned.here; sleep 1000; }\n"}))
+			p := withEngine(engine, NewProject(t, Files{
+				".gitignore": "*.here\n",
+				"check.sh":   "test ! -e work || { touch pinned.here; sleep 1000; }\n",
+			}))
 			s := p.Start("echo mine > work; sed -i s/work/other/ check.sh", "--gate=test=sh check.sh")
 			Eventually(t, "the pinned script runs", func() bool { return p.BoxHas("pinned.here") })
 			s.Signal(sig).Wait(exit)

@@ -105,8 +105,8 @@ func needEngine(t testing.TB) {
 	}
 }
 
-// slow skips a test named TestSlow..., unless those are asked for.
-func slow(t *testing.T) {
+// skipUnlessSlow skips a test named TestSlow..., unless those are asked for.
+func skipUnlessSlow(t *testing.T) {
 	t.Helper()
 	if os.Getenv("RALPH_TEST_SLOW") == "" {
 		t.Skip("scripts/test --slow runs this")

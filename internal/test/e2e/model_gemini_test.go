@@ -21,15 +21,17 @@ func (geminiAPI) stream(w http.ResponseWriter, t turn, _, _ string) {
 	if t.tool != "" {
 		part = fmt.Sprintf(`{"functionCall": {"name": %q, "args": %s}}`, t.tool, t.input)
 	}
-	fmt.Fprintf(w, `data: {"candidates": [{"index": 0, "content": {"role": "model", "parts": [%s]}, "finishReason": "STOP"}], `+
-		`"usageMetadata": {"promptTokenCount": %d, "cachedContentTokenCount": 400, "candidatesTokenCount": %d, "totalTokenCount": %d}}`+"\r\n\r\n",
-		part, inputTokens, outputTokens, replyTokens)
+	const event = `data: {"candidates": [{"index": 0, "content": {"role": "model", "parts": [%s]}, ` +
+		`"finishReason": "STOP"}], "usageMetadata": {"promptTokenCount": %d, "cachedContentTokenCount": 400, ` +
+		`"candidatesTokenCount": %d, "totalTokenCount": %d}}` + "\r\n\r\n"
+	fmt.Fprintf(w, event, part, inputTokens, outputTokens, replyTokens)
 }
 
 func (geminiAPI) refusal(_ http.Header, t turn) string {
 	var more string
 	if t.reset > 0 {
-		more = fmt.Sprintf(`, "status": "RESOURCE_EXHAUSTED", "details": [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "%.0fs"}]`, t.reset.Seconds())
+		more = fmt.Sprintf(`, "status": "RESOURCE_EXHAUSTED", "details": [{"@type": `+
+			`"type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "%.0fs"}]`, t.reset.Seconds())
 	}
 	return fmt.Sprintf(`{"error": {"code": %d, "message": %q%s}}`, t.status, t.say, more)
 }

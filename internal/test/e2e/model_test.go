@@ -16,8 +16,9 @@ import (
 
 // Every reply of the model uses these tokens.
 const (
-	inputTokens, outputTokens = 1000, 20
-	replyTokens               = inputTokens + outputTokens
+	inputTokens  = 1000
+	outputTokens = 20
+	replyTokens  = inputTokens + outputTokens
 )
 
 // A turn is one reply of the model. One without a tool ends the agent's run.
@@ -117,9 +118,11 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer m.mu.Unlock()
 	m.requests = append(m.requests, string(body))
 
-	api, request := apiOf(r.URL.Path), gjson.ParseBytes(body)
+	api := apiOf(r.URL.Path)
+	request := gjson.ParseBytes(body)
 	messages, n, ok := api.read(r, request)
-	conversation, attempt := "none", "1"
+	conversation := "none"
+	attempt := "1"
 	if match := attemptLine.FindStringSubmatch(messages); match != nil {
 		attempt = match[1]
 	}

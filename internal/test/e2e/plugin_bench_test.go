@@ -18,10 +18,13 @@ import (
 // BenchmarkHook measures each hook as a whole process, in the user's own session.
 func BenchmarkHook(b *testing.B) {
 	for _, size := range []int{10_000, 100_000} {
-		dir, home := NewRepo(b, Files{"go.mod": "module a\n"}), b.TempDir()
+		dir := NewRepo(b, Files{"go.mod": "module a\n"})
+		home := b.TempDir()
 		run := func(b *testing.B, stdin *strings.Reader, args string) string {
 			cmd := exec.Command(Binary, strings.Fields(args)...)
-			cmd.Dir, cmd.Stdin, cmd.Env = dir, stdin, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "RALPH_STATE_DIR=" + home}
+			cmd.Dir = dir
+			cmd.Stdin = stdin
+			cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "RALPH_STATE_DIR=" + home}
 			out, err := cmd.CombinedOutput()
 			Must(b, err)
 			Lacks(b, string(out), "ralph-box: hook:")
@@ -40,7 +43,8 @@ func BenchmarkHook(b *testing.B) {
 			{"statusline", "statusline", "", "", "%"},
 		} {
 			b.Run(fmt.Sprintf("%d/%s", size, c.name), func(b *testing.B) {
-				members := fmt.Sprintf(`"transcript_path": "%s/transcript", "tool_name": "Write", "tool_input": {"file_path": %q}`, home, c.file)
+				members := fmt.Sprintf(`"transcript_path": "%s/transcript", "tool_name": "Write", `+
+					`"tool_input": {"file_path": %q}`, home, c.file)
 				for b.Loop() {
 					if c.file != "" {
 						Files{c.file: UntidyGo}.Write(b, dir)
@@ -60,8 +64,12 @@ func fillMemory(b *testing.B, path string, size int) {
 	Must(b, err)
 	for i := range size {
 		archive.Observations = append(archive.Observations, memory.Observation{
-			ID: int64(i + 1), Time: time.Now().Add(time.Duration(i-size) * time.Minute), Type: memory.Discovery, Source: memory.Agent,
-			Title: fmt.Sprintf("The parser fails on case %d", i), Text: strings.Repeat(fmt.Sprintf("word%d ", i%997), 20),
+			ID:     int64(i + 1),
+			Time:   time.Now().Add(time.Duration(i-size) * time.Minute),
+			Type:   memory.Discovery,
+			Source: memory.Agent,
+			Title:  fmt.Sprintf("The parser fails on case %d", i),
+			Text:   strings.Repeat(fmt.Sprintf("word%d ", i%997), 20),
 		})
 	}
 	_, err = db.Import(archive)

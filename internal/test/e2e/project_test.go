@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -57,22 +58,29 @@ func image(t testing.TB) string {
 	return plainImage.ref
 }
 
-// toolchainBuilds has, for each toolchain, a function that builds its image once.
-var toolchainBuilds sync.Map
+// imageBuilds has, for each name given to buildImageOnce, a function that builds that image once.
+var imageBuilds sync.Map
 
-// newToolchainProject is newDockerProject for files that need a toolchain. One test builds the image
-// while the others that need it wait. They then share what its tools said of their registries.
+// buildImageOnce has the first project that asks for a name build its image, while the others wait.
+// The engine would otherwise install the same packages for each of them at once. The projects also
+// share what the image's tools said of their registries. The flags choose the agents.
+func buildImageOnce(p *Project, name string, flags ...string) {
+	p.Helper()
+	registries := filepath.Join(p.Home, ".local/state/ralph-box/registries")
+	shared := filepath.Join(scratch, name)
+	build, _ := imageBuilds.LoadOrStore(name, sync.OnceFunc(func() {
+		p.Exec(0, slices.Concat([]string{"shell"}, flags, []string{"true"})...)
+		Must(p, os.CopyFS(shared, os.DirFS(registries)))
+	}))
+	build.(func())()
+	Sh(p, shared, fmt.Sprintf("mkdir -p %q; cp * %[1]q", registries))
+}
+
+// newToolchainProject is newDockerProject for files that need a toolchain, which other tests need too.
 func newToolchainProject(t *testing.T, toolchain string, files Files) *Project {
 	t.Helper()
 	p := newDockerProject(t, files)
-	registries := filepath.Join(p.Home, ".local/state/ralph-box/registries")
-	shared := filepath.Join(scratch, toolchain)
-	build, _ := toolchainBuilds.LoadOrStore(toolchain, sync.OnceFunc(func() {
-		p.Exec(0, "shell", "--agent", "custom", "true")
-		Must(t, os.CopyFS(shared, os.DirFS(registries)))
-	}))
-	build.(func())()
-	Sh(t, shared, fmt.Sprintf("mkdir -p %q; cp * %[1]q", registries))
+	buildImageOnce(p, toolchain, "--agent=custom")
 	return p
 }
 

@@ -47,23 +47,24 @@ func pushRegistry(t *testing.T) (address string, manifests *sync.Map) {
 }
 
 func TestSlowImageIsBuiltAndPushed(t *testing.T) {
-	slow(t)
+	skipUnlessSlow(t)
 	t.Parallel()
-	p := newDockerProject(t, Files{})
-	stdout, _ := p.Exec(0, "image", "build", "--agent=custom")
+	p := newDockerProject(t, nil)
+	stdout := p.OutputOf("image", "build", "--agent=custom")
 	address, manifests := pushRegistry(t)
 	ref := address + "/app:1"
 	defer p.Sh("docker rmi " + ref + " " + strings.TrimSpace(stdout))
-	Contains(t, p.Sh("docker run --rm --network none "+strings.TrimSpace(stdout)+" ralph-box --version"), "ralph-box version")
+	Contains(t, p.Sh("docker run --rm --network none "+strings.TrimSpace(stdout)+" ralph-box --version"),
+		"ralph-box version")
 
-	_, stderr := p.Exec(2, "image", "build", "--push", "No Name")
+	stderr := p.RefusalOf("image", "build", "--push", "No Name")
 	Contains(t, stderr, "no name for an image")
 	_, stderr = p.Exec(1, "image", "build", "--agent=custom", "--push", ref)
 	Contains(t, stderr, "could not be pushed", "docker login")
 
-	Files{"config.json": fmt.Sprintf(`{"auths": {%q: {"auth": "bWU6c2VjcmV0"}}}`, address)}.Write(t, p.Home)
+	p.WriteHomeFile("config.json", fmt.Sprintf(`{"auths": {%q: {"auth": "bWU6c2VjcmV0"}}}`, address))
 	p.Env = []string{"DOCKER_CONFIG=" + filepath.Clean(p.Home)}
-	stdout, _ = p.Exec(0, "image", "build", "--agent=custom", "--push", ref, "--json")
+	stdout = p.OutputOf("image", "build", "--agent=custom", "--push", ref, "--json")
 	Equal(t, "the result", stdout, `{"image":"`+ref+`"}`+"\n")
 	manifest, _ := manifests.Load("1")
 	Contains(t, fmt.Sprint(manifest), p.Sh("docker image inspect --format '{{.Id}}' "+ref))

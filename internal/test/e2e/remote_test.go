@@ -13,7 +13,7 @@ import (
 
 func TestEngineOverTCPLeavesTheCheckoutAlone(t *testing.T) {
 	t.Parallel()
-	p := newDockerProject(t, Files{})
+	p := newDockerProject(t, nil)
 	socket, local := strings.CutPrefix(os.Getenv("DOCKER_HOST"), "unix://")
 	if !local {
 		t.Skip("DOCKER_HOST names no socket")
@@ -34,16 +34,18 @@ func newRemoteProject(t *testing.T, variable string, features int) *Project {
 		t.Skip("scripts/test --all runs this")
 	}
 	p := NewProject(t, Files{".ralph/prd.json": PlanOf(features)})
-	p.Engine, p.Env = Docker, []string{"RALPH_IMAGE=" + os.Getenv("RALPH_TEST_IMAGE")}
+	p.Engine = Docker
+	p.Env = []string{"RALPH_IMAGE=" + os.Getenv("RALPH_TEST_IMAGE")}
 	return p
 }
 
-// mainScenario has a second iteration that fails its gate to the end.
-func mainScenario(p *Project) {
+// assertBuildsInACopy builds three features, of which the second is rolled back once.
+func assertBuildsInACopy(p *Project) {
 	p.Helper()
 	p.Sh("echo mine >> README")
 	before := p.Sh(CheckoutState)
-	s := p.Run(0, `set -e; test "$(cat README)" = hello; `+WriteOne+`; [ $RALPH_ITERATION != 2 ] || echo bad > broken`, NoBroken, "--clean-run=always")
+	s := p.Run(0, `set -e; test "$(cat README)" = hello; `+WriteOne+`; [ $RALPH_ITERATION != 2 ] || echo bad > broken`,
+		NoBroken, "--clean-run=always")
 	Equal(p, "the workspace", s.One("run.started").Workspace, "copy")
 	Equal(p, "files", p.FilesOn(FirstBranch), "f001.txt f002.txt f003.txt")
 	Equal(p, "the rejected attempt", p.SavedChanges("rejected"), "A broken A f002.txt")
@@ -52,8 +54,8 @@ func mainScenario(p *Project) {
 	lastingVolumes(p)
 }
 
-// commandsScenario needs the word "mine" in an uncommitted README.
-func commandsScenario(p *Project) {
+// assertCommandsWork tries gates, gates --fix and commit. The README must have the uncommitted word "mine".
+func assertCommandsWork(p *Project) {
 	p.Helper()
 	const mended = "--gate=test=grep mended README"
 	Contains(p, p.ExecInBox(0, "gates", "--agent=custom", "--gate=test=grep mine README"), "✓ test")
@@ -64,25 +66,27 @@ func commandsScenario(p *Project) {
 
 func TestRemoteOverSSH(t *testing.T) {
 	p := newRemoteProject(t, "RALPH_TEST_TLS_HOST", 3)
-	mainScenario(p)
+	assertBuildsInACopy(p)
 	Contains(t, p.ExecInBox(2, "run", "--agent-cmd=true", "--mount", t.TempDir()+":/data", "a task"), "--mount", "Fix:")
-	commandsScenario(p)
-	stdout, _ := p.Exec(0, "shell", "--agent=custom", "sh", "-c", "cat README; echo by hand > README")
+	assertCommandsWork(p)
+	stdout := p.OutputOf("shell", "--agent=custom", "sh", "-c", "cat README; echo by hand > README")
 	Equal(t, "a shell", stdout+p.Read("README"), "mended\nby hand\n")
 }
 
 func TestRemoteOverTLSByAContext(t *testing.T) {
 	p := newRemoteProject(t, "RALPH_TEST_TLS_HOST", 3)
-	Sh(t, os.Getenv("RALPH_TEST_TLS_CERTS"), `DOCKER_CONFIG=`+p.Home+` docker context create far --docker "host=$RALPH_TEST_TLS_HOST,ca=ca.pem,cert=cert.pem,key=key.pem" 2>&1`)
+	Sh(t, os.Getenv("RALPH_TEST_TLS_CERTS"), `DOCKER_CONFIG=`+p.Home+
+		` docker context create far --docker "host=$RALPH_TEST_TLS_HOST,ca=ca.pem,cert=cert.pem,key=key.pem" 2>&1`)
 	p.Env = append(p.Env, "DOCKER_HOST=", "DOCKER_CONTEXT=far", "DOCKER_CONFIG="+p.Home)
-	mainScenario(p)
+	assertBuildsInACopy(p)
 }
 
 func TestRemoteConnectionDrops(t *testing.T) {
 	p := newRemoteProject(t, "RALPH_TEST_TLS_HOST", 5)
 	p.ShowGateOutput()
-	Files{".ralph/config.yaml": "snapshot_interval: 1s\n"}.Write(t, p.Dir)
-	s := p.Start(WriteOne+`; case $RALPH_FEATURE_ID in 004|005) `+AwaitNote+`;; esac`, ShowTree, "--parallel=2").UntilWaiting(2)
+	p.WriteFile(".ralph/config.yaml", "snapshot_interval: 1s\n")
+	s := p.Start(WriteOne+`; case $RALPH_FEATURE_ID in 004|005) `+AwaitNote+`;; esac`, ShowTree, "--parallel=2")
+	s.UntilWaiting(2)
 	Eventually(t, "both have sent a snapshot", func() bool { return len(p.SavedRefs("snapshot")) == 2 })
 	p.Sh("drop-connections")
 	s.UntilWaiting(2)

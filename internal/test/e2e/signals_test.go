@@ -19,7 +19,8 @@ func TestOneSignalStopsCleanly(t *testing.T) {
 	eachEngine(t, func(t *testing.T, engine string) {
 		for _, sig := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 			p := withEngine(engine, NewPausableProject(t))
-			s := p.Start("trap 'echo > tidied; echo half-way >> .ralph/progress.txt; exit' TERM; " + hangsOnSecond).Until("working").Signal(sig).Wait(128 + int(sig))
+			s := p.Start("trap 'echo > tidied; echo half-way >> .ralph/progress.txt; exit' TERM; " + hangsOnSecond)
+			s.Until("working").Signal(sig).Wait(128 + int(sig))
 			s.AwaitNothingLeft()
 			Equal(t, "reason", s.One("run.finished").Reason, "interrupted")
 			Equal(t, "commits", p.Subjects(), "start; feat: Write file 1")
@@ -35,7 +36,8 @@ func TestAgentThatIgnoresSignals(t *testing.T) {
 	eachEngine(t, func(t *testing.T, engine string) {
 		for _, signals := range [][]syscall.Signal{{syscall.SIGINT}, {syscall.SIGINT, syscall.SIGTERM}} {
 			p := withEngine(engine, NewPausableProject(t))
-			s := p.Start(`trap 'echo ignoring' TERM; ` + WriteOne + `; (trap '' TERM; sleep 1000) & echo $! > child.pid; echo working; while :; do wait; done`)
+			s := p.Start(`trap 'echo ignoring' TERM; ` + WriteOne + `; (trap '' TERM; sleep 1000) & echo $! > child.pid
+				echo working; while :; do wait; done`)
 			s.Until("working").Signal(signals[0]).Until("ignoring")
 			for _, second := range signals[1:] {
 				s.Signal(second)
@@ -60,18 +62,25 @@ func TestSuspensionCountsAgainstNoTimeout(t *testing.T) {
 	p := NewProject(t, Files{".gitignore": "*.pid\n"})
 	s := p.Start(`echo $PPID > loop.pid; echo working; until [ -e go.pid ]; do sleep 0.05; done; `+WriteOne,
 		"--idle-timeout", "5s", "--iteration-timeout", "5s", "--max-time", "6s").Until("working")
-	p.InBox(fmt.Sprintf("both=\"%d $(cat loop.pid)\"; kill -STOP $both; sleep 6.5; kill -CONT $both; sleep 0.3; touch go.pid", s.Cmd.Process.Pid))
+	p.InBox(fmt.Sprintf(`both="%d $(cat loop.pid)"
+		kill -STOP $both; sleep 6.5; kill -CONT $both; sleep 0.3; touch go.pid`, s.Cmd.Process.Pid))
 	Equal(t, "iterations", len(s.Wait(0).All("iteration.started")), 1)
 }
 
 func TestInitScriptOutlivesIterations(t *testing.T) {
 	eachEngine(t, func(t *testing.T, engine string) {
-		p := withEngine(engine, NewProject(t, Files{".gitignore": "*.pid\n", ".ralph/prd.json": PlanOf(2), ".ralph/config.yaml": "init_wait: 10m\nclean_run: never",
-			".ralph/init.sh": `echo starting; setsid sh -c 'sleep 1000 & echo $! > server.pid'; echo by init > stray`}))
+		p := withEngine(engine, NewProject(t, Files{
+			".gitignore":         "*.pid\n",
+			".ralph/prd.json":    PlanOf(2),
+			".ralph/config.yaml": "init_wait: 10m\nclean_run: never",
+			".ralph/init.sh": `echo starting; setsid sh -c 'sleep 1000 & echo $! > server.pid'
+				echo by init > stray`,
+		}))
 		// The agent leaves a process behind, which must be gone when the gates run.
 		s := p.Run(3, `[ $RALPH_ITERATION != 1 ] || exit 0; [ $RALPH_FEATURE_ID != 002 ] || exit 0; `+WriteOne+`
 			setsid sh -c 'sleep 1000 & echo $! > left.pid'`,
-			"--gate", `test=kill -0 $(cat server.pid) && { ! test -e f001.txt || { test -s left.pid && ! kill -0 $(cat left.pid); }; }`)
+			"--gate", `test=kill -0 $(cat server.pid) && { ! test -e f001.txt || { test -s left.pid && `+
+				`! kill -0 $(cat left.pid); }; }`)
 
 		Equal(t, "init.sh's output", s.Text("init.output"), "starting")
 		Equal(t, "what init.sh wrote is no work", s.All("iteration.rejected")[0].Cause, "the agent changed nothing")

@@ -20,15 +20,20 @@ import (
 // docs/reference/performance.md. scripts/bench runs them.
 
 func printRow(measure, result, baseline, target string, isMet bool) {
-	fmt.Printf("\n| %s | %s | %s | %s | %s |\n", measure, result, baseline, target, map[bool]string{true: "yes", false: "**no**"}[isMet])
+	met := "**no**"
+	if isMet {
+		met = "yes"
+	}
+	fmt.Printf("\n| %s | %s | %s | %s | %s |\n", measure, result, baseline, target, met)
 }
 
 func printRatio(measure string, ours, baseline time.Duration, target float64) {
 	ratio := ours.Seconds() / baseline.Seconds()
-	printRow(measure, fmt.Sprintf("%s, %.2f times", brief(ours), ratio), brief(baseline), fmt.Sprintf("%g times", target), ratio <= target)
+	printRow(measure, fmt.Sprintf("%s, %.2f times", formatDuration(ours), ratio), formatDuration(baseline),
+		fmt.Sprintf("%g times", target), ratio <= target)
 }
 
-func brief(d time.Duration) string {
+func formatDuration(d time.Duration) string {
 	if d < time.Second {
 		return fmt.Sprintf("%.3g ms", float64(d)/float64(time.Millisecond))
 	}
@@ -37,11 +42,12 @@ func brief(d time.Duration) string {
 
 func median[T cmp.Ordered](all []T) T { return slices.Sorted(slices.Values(all))[len(all)/2] }
 
-// sideBySide takes turns, so that both meet the same load, and returns the medians.
+// sideBySide measures both in turn, so that they meet the same load, and returns the two medians.
 func sideBySide(rounds int, ours, baseline func() time.Duration) (_, _ time.Duration) {
 	var a, b []time.Duration
 	for range rounds {
-		a, b = append(a, ours()), append(b, baseline())
+		a = append(a, ours())
+		b = append(b, baseline())
 	}
 	return median(a), median(b)
 }
@@ -55,7 +61,7 @@ func timed(do func()) time.Duration {
 // newWarmProject has a state folder that knows the image, as after any earlier run.
 func newWarmProject(b testing.TB, files Files) *Project {
 	b.Helper()
-	warm := newDockerProject(b, Files{})
+	warm := newDockerProject(b, nil)
 	warm.Run(0, WriteOne)
 	p := newDockerProject(b, files)
 	p.Home = warm.Home
@@ -69,18 +75,28 @@ func timeRun(p *Project, agent string, args ...string) time.Duration {
 	return timed(func() { p.Exec(0, slices.Concat([]string{"run", "--agent-cmd", agent}, speedFlags, args)...) })
 }
 
-// bareLoop is the baseline. It returns the time in all, and that of each iteration but the first.
+// bareLoop is the baseline: a shell loop in a container that runs the agent and commits. It returns
+// the whole time, and that of each iteration but the first.
 func bareLoop(p *Project, features int) (all time.Duration, each []time.Duration) {
 	p.Helper()
-	script := fmt.Sprintf(`for i in $(seq %d); do RALPH_FEATURE_ID=$i sh -c "$AGENT"; sh -c true; git add -A; git commit -qm $i; %s done`,
-		features, map[bool]string{true: "date +%s%N;"}[features < 100 && features > 1])
+	printTime := ""
+	if features > 1 && features < 100 {
+		printTime = "date +%s%N"
+	}
+	script := fmt.Sprintf(`for i in $(seq %d); do
+		RALPH_FEATURE_ID=$i sh -c "$AGENT"; sh -c true; git add -A; git commit -qm $i
+		%s
+		done`, features, printTime)
 	Files{"loop": script, "agent": WriteOne}.Write(p, p.Home)
-	command, out := fmt.Sprintf(`docker run --rm --network none -u "$(id -u)" -v "$PWD:/w" -w /w -e AGENT="$(cat %q/agent)" %s sh -ec "$(cat %[1]q/loop)"`, p.Home, image(p)), ""
+	command := fmt.Sprintf(`docker run --rm --network none -u "$(id -u)" -v "$PWD:/w" -w /w \
+		-e AGENT="$(cat %q/agent)" %s sh -ec "$(cat %[1]q/loop)"`, p.Home, image(p))
+	var out string
 	all = timed(func() { out = p.Sh(command) })
 	var last int64
 	for stamp := range strings.FieldsSeq(out) {
 		now, err := strconv.ParseInt(stamp, 10, 64)
-		if Must(p, err); last != 0 {
+		Must(p, err)
+		if last != 0 {
 			each = append(each, time.Duration(now-last))
 		}
 		last = now
@@ -88,8 +104,8 @@ func bareLoop(p *Project, features int) (all time.Duration, each []time.Duration
 	return all, each
 }
 
-// iterations returns the time from each accepted feature to the next.
-func iterations(s *Session) (each []time.Duration) {
+// iterationTimes returns the time from each accepted feature to the next.
+func iterationTimes(s *Session) (each []time.Duration) {
 	accepted := s.All("iteration.accepted")
 	for i, e := range accepted[1:] {
 		each = append(each, e.Time.Sub(accepted[i].Time))
@@ -107,7 +123,7 @@ func BenchmarkSpeedOfFeatures(b *testing.B) {
 			func() time.Duration {
 				return timeRun(newWarmProject(b, Files{".ralph/prd.json": PlanOf(c.features)}), WriteOne)
 			},
-			func() time.Duration { all, _ := bareLoop(newDockerProject(b, Files{}), c.features); return all })
+			func() time.Duration { all, _ := bareLoop(newDockerProject(b, nil), c.features); return all })
 		printRatio(c.name, ours, baseline, c.target)
 	}
 }
@@ -115,16 +131,19 @@ func BenchmarkSpeedOfFeatures(b *testing.B) {
 func BenchmarkSpeedOfALongRun(b *testing.B) {
 	const agent = `echo $RALPH_FEATURE_ID > count; [ $RALPH_FEATURE_ID != 1010 ] || { echo last; ` + AwaitNote + ` }`
 	files := Files{".ralph/prd.json": PlanOf(1010)}
-	p, young := newWarmProject(b, files), newWarmProject(b, files)
+	p := newWarmProject(b, files)
+	young := newWarmProject(b, files)
 	s := p.Start(agent, speedFlags...).Until("last")
 	box := Sh(b, "/", "docker inspect --format '{{.State.Pid}}' "+s.One("box.started").Container)
-	host, guest := peakMegabytes(b, strconv.Itoa(s.Cmd.Process.Pid)), peakMegabytes(b, box)
+	host := peakMegabytes(b, strconv.Itoa(s.Cmd.Process.Pid))
+	guest := peakMegabytes(b, box)
 	p.LeaveNote()
-	late := iterations(s.Wait(0))[988:1007]
+	late := iterationTimes(s.Wait(0))[988:1007]
 	// This run's own start is minutes ago, and a shared machine's speed drifts by more than the target allows.
-	early := iterations(young.Run(4, agent, slices.Concat(speedFlags, []string{"--max-iterations=20"})...))
+	early := iterationTimes(young.Run(4, agent, slices.Concat(speedFlags, []string{"--max-iterations=20"})...))
 	printRatio("Iteration 1,000 against iteration 10, same tree size", median(late), median(early), 1.2)
-	printRow("Peak memory in that run", fmt.Sprintf("host %.0f MB, box %.0f MB", host, guest), "", "60 MB each", max(host, guest) < 60)
+	printRow("Peak memory in that run", fmt.Sprintf("host %.0f MB, box %.0f MB", host, guest), "", "60 MB each",
+		max(host, guest) < 60)
 
 	for _, command := range []string{"status", "plan"} {
 		printProcess(p, "`"+command+"` after that run", func() { p.Exec(0, command) })
@@ -137,12 +156,13 @@ func peakMegabytes(b *testing.B, pid string) float64 {
 	return kilobytes / 1000
 }
 
-// printProcess has the program's bare start for a baseline.
+// printProcess prints the row for one short command. Its baseline is the time of `ralph-box --version`.
 func printProcess(p *Project, measure string, run func()) {
 	whole, start := sideBySide(41,
 		func() time.Duration { return timed(run) },
 		func() time.Duration { return timed(func() { p.Exec(0, "--version") }) })
-	printRow(measure, brief(whole), brief(start)+" for `--version`", "40 ms", whole < 40*time.Millisecond)
+	printRow(measure, formatDuration(whole), formatDuration(start)+" for `--version`", "40 ms",
+		whole < 40*time.Millisecond)
 }
 
 func BenchmarkSpeedOfCommands(b *testing.B) {
@@ -152,7 +172,9 @@ func BenchmarkSpeedOfCommands(b *testing.B) {
 		printProcess(p, "`"+command+"`, with 50 features built", func() { p.Exec(0, command) })
 	}
 	p.Exec(0, "plugin", "install")
-	for _, hook := range []struct{ name, event string }{{"session-start", "SessionStart"}, {"post-tool-use", "PostToolUse"}, {"stop", "Stop"}} {
+	for _, hook := range []struct{ name, event string }{
+		{"session-start", "SessionStart"}, {"post-tool-use", "PostToolUse"}, {"stop", "Stop"},
+	} {
 		printProcess(p, "The hook `"+hook.name+"` there", func() {
 			cmd := p.Command("hook", hook.name)
 			cmd.Stdin = HookInput(p.Dir, hook.event, `"tool_name": "Write", "tool_input": {"file_path": "f001.txt"}`)
@@ -162,7 +184,8 @@ func BenchmarkSpeedOfCommands(b *testing.B) {
 }
 
 func BenchmarkSpeedOfALargeRepository(b *testing.B) {
-	const rounds, features = 5, 6
+	const rounds = 5
+	const features = 6
 	p := newWarmProject(b, Files{".ralph/prd.json": PlanOf(2*rounds*features + 1)})
 	for i := range 50_000 {
 		name := filepath.Join(p.Dir, "src", strconv.Itoa(i/100), strconv.Itoa(i)+".txt")
@@ -177,7 +200,7 @@ func BenchmarkSpeedOfALargeRepository(b *testing.B) {
 	} {
 		p.Sh(c.prepare)
 		ours, baseline := sideBySide(rounds,
-			func() time.Duration { return median(iterations(p.Run(4, WriteOne, flags...))) },
+			func() time.Duration { return median(iterationTimes(p.Run(4, WriteOne, flags...))) },
 			func() time.Duration {
 				_, each := bareLoop(p, features)
 				p.Sh("git rm -q f?.txt; git commit -qm again") // so that its next round has work to commit
@@ -189,13 +212,15 @@ func BenchmarkSpeedOfALargeRepository(b *testing.B) {
 	p.Sh("git rm -q --cached .ralph/prd.json; git commit -qm 'No plan'")
 	var waits []time.Duration
 	for range rounds + 1 {
-		Files{".ralph/prd.json": PlanOf(1)}.Write(b, p.Dir)
+		p.WriteFile(".ralph/prd.json", PlanOf(1))
 		var s *Session
-		waits = append(waits, timed(func() { s = p.Start("echo working; date +%N > stamp", speedFlags...).Until("working") }))
+		waits = append(waits, timed(func() {
+			s = p.Start("echo working; date +%N > stamp", speedFlags...).Until("working")
+		}))
 		s.Wait(0)
 	}
 	wait := median(waits[1:]) // the first catches up with the baseline's commits
-	printRow("A second run there, from its launch to its agent", brief(wait), "", "2 s", wait <= 2*time.Second)
+	printRow("A second run there, from its launch to its agent", formatDuration(wait), "", "2 s", wait <= 2*time.Second)
 }
 
 func BenchmarkSpeedOfGates(b *testing.B) {
@@ -205,7 +230,7 @@ func BenchmarkSpeedOfGates(b *testing.B) {
 			for _, name := range names {
 				flags = append(flags, "--gate="+name+"=sleep 2")
 			}
-			s := newWarmProject(b, Files{}).Run(0, WriteOne, append(flags, "--clean-run=never")...)
+			s := newWarmProject(b, nil).Run(0, WriteOne, append(flags, "--clean-run=never")...)
 			return s.One("iteration.accepted").Time.Sub(s.One("agent.finished").Time)
 		}
 	}
@@ -214,21 +239,20 @@ func BenchmarkSpeedOfGates(b *testing.B) {
 }
 
 func BenchmarkSpeedOfStopping(b *testing.B) {
-	p := newWarmProject(b, Files{})
+	p := newWarmProject(b, nil)
 	stop := func(trap string) (each []time.Duration) {
 		for range 5 {
 			s := p.Start(trap + WriteOne + "; echo working; sleep 1000").Until("working")
 			each = append(each, timed(func() {
-				for s.Signal(syscall.SIGINT); s.Next(); {
-					continue
-				}
+				s.Signal(syscall.SIGINT).Drain()
 			}))
 			s.Wait(130)
 		}
 		return each
 	}
 	obeyed := median(stop(""))
-	printRow("Ctrl-C to exit, container gone", brief(obeyed), "", "0.5 s", obeyed < time.Second/2)
+	printRow("Ctrl-C to exit, container gone", formatDuration(obeyed), "", "0.5 s", obeyed < time.Second/2)
 	ignored := slices.Max(stop("trap '' TERM; "))
-	printRow("The same if the agent ignores it, slowest of 5", brief(ignored), "", "7 s, for a cancelled job", ignored < 7*time.Second)
+	printRow("The same if the agent ignores it, slowest of 5", formatDuration(ignored), "", "7 s, for a cancelled job",
+		ignored < 7*time.Second)
 }

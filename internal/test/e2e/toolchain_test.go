@@ -14,7 +14,7 @@ import (
 )
 
 func TestSlowNodeComesInTheVersionAskedFor(t *testing.T) {
-	slow(t)
+	skipUnlessSlow(t)
 	t.Parallel()
 	p := newDockerProject(t, Files{".ralph/prd.json": PlanOf(2), "package.json": "{}"})
 	// A release in the layout of Node's download site, whose program only says its version.
@@ -25,7 +25,8 @@ func TestSlowNodeComesInTheVersionAskedFor(t *testing.T) {
 			fmt.Fprint(w, `[{"version": "v99.0.0"}, {"version": "v98.1.0"}, {"version": "v98.0.0"}]`)
 		case name == "SHASUMS256.txt":
 			for _, arch := range []string{"x64", "arm64"} {
-				fmt.Fprintf(w, "%x  node-%s-linux-%s.tar.gz\n", sha256.Sum256(release), strings.Trim(version, "/"), arch)
+				fmt.Fprintf(w, "%x  node-%s-linux-%s.tar.gz\n", sha256.Sum256(release),
+					strings.Trim(version, "/"), arch)
 			}
 		case version == "/v98.1.0/":
 			_, _ = w.Write(release)
@@ -37,7 +38,7 @@ func TestSlowNodeComesInTheVersionAskedFor(t *testing.T) {
 	p.Env = []string{"NODEJS_ORG_MIRROR=" + mirror.URL, "RALPH_BUILD_NETWORK=host"}
 	p.Exec(0, "shell", "--agent", "custom", "true") // this image stays, and with it the slow layers
 	p.Sh("echo v98 > .nvmrc; git add .nvmrc; git commit -qm version")
-	throwaway(p)
+	useTemporaryImages(p)
 
 	s := p.Run(0, "node --version; echo 99 > .nvmrc", "--once")
 	Equal(t, "version", s.Text("agent.output"), "98.1.0")
@@ -57,16 +58,22 @@ func rustMirror(t *testing.T) (url string) {
 			http.NotFound(w, r)
 		}
 	}))
-	url, target := "http://"+server.Listener.Addr().String(), Sh(t, "/", "uname -m")+"-unknown-linux-gnu"
+	url = "http://" + server.Listener.Addr().String()
+	target := Sh(t, "/", "uname -m") + "-unknown-linux-gnu"
 	var manifest strings.Builder
-	manifest.WriteString("manifest-version = '2'\ndate = '2023-07-13'\n[profiles]\nminimal = ['rustc', 'cargo', 'rust-std']\n")
+	manifest.WriteString("manifest-version = '2'\ndate = '2023-07-13'\n[profiles]\n" +
+		"minimal = ['rustc', 'cargo', 'rust-std']\n")
 	for _, name := range []string{"rust", "rustc", "cargo", "rust-std", "rustfmt", "clippy", "miri"} {
 		data := gzipped(t, archive(t, Files{
-			"p/rust-installer-version": "3\n", "p/components": name + "\n", "p/" + name + "/manifest.in": "file:bin/" + name + "\n",
-			"p/" + name + "/bin/" + name: "#!/bin/sh\n[ \"$1\" != --print ] || exec dirname \"${0%/*}\"\necho " + name + " 1.71.0\n",
+			"p/rust-installer-version":   "3\n",
+			"p/components":               name + "\n",
+			"p/" + name + "/manifest.in": "file:bin/" + name + "\n",
+			"p/" + name + "/bin/" + name: "#!/bin/sh\n[ \"$1\" != --print ] || exec dirname \"${0%/*}\"\necho " + name +
+				" 1.71.0\n",
 		}))
 		served[name+".tar.gz"] = data
-		fmt.Fprintf(&manifest, "[pkg.%s]\nversion = '1.71.0'\n[pkg.%[1]s.target.%s]\navailable = true\nurl = '%s/%[1]s.tar.gz'\nhash = '%[4]x'\n",
+		fmt.Fprintf(&manifest, "[pkg.%s]\nversion = '1.71.0'\n[pkg.%[1]s.target.%s]\navailable = true\n"+
+			"url = '%s/%[1]s.tar.gz'\nhash = '%[4]x'\n",
 			name, target, url, sha256.Sum256(data))
 		if name != "rust" {
 			fmt.Fprintf(&manifest, "[[pkg.rust.target.%s.extensions]]\npkg = %q\ntarget = %[1]q\n", target, name)
@@ -80,20 +87,22 @@ func rustMirror(t *testing.T) (url string) {
 }
 
 func TestSlowRustComesInTheVersionAskedFor(t *testing.T) {
-	slow(t)
+	skipUnlessSlow(t)
 	t.Parallel()
 	p := newDockerProject(t, Files{"rust-toolchain.toml": "[toolchain]\nchannel = '1.71.0'\ncomponents = ['miri']\n"})
 	p.Env = []string{"RUSTUP_DIST_SERVER=" + rustMirror(t), "RALPH_BUILD_NETWORK=host"}
-	throwaway(p)
-	Equal(t, "versions", p.Run(0, "cargo; rustfmt; miri; "+WriteOne).Text("agent.output"), "cargo 1.71.0\nrustfmt 1.71.0\nmiri 1.71.0")
+	useTemporaryImages(p)
+	Equal(t, "versions", p.Run(0, "cargo; rustfmt; miri; "+WriteOne).Text("agent.output"),
+		"cargo 1.71.0\nrustfmt 1.71.0\nmiri 1.71.0")
 }
 
 func TestSlowToolchains(t *testing.T) {
-	slow(t)
+	skipUnlessSlow(t)
 	t.Parallel()
 	const nowhere = "http://127.0.0.1:9"
 	p := newDockerProject(t, Files{
-		"package.json":        `{"packageManager": "pnpm@9.15.9", "engines": {"node": ">=18"}, "devDependencies": {"@playwright/test": "1"}, "scripts": {"test": "node -e 0"}}`,
+		"package.json": `{"packageManager": "pnpm@9.15.9", "engines": {"node": ">=18"}, ` +
+			`"devDependencies": {"@playwright/test": "1"}, "scripts": {"test": "node -e 0"}}`,
 		".gitignore":          "node_modules\n",
 		"api/.python-version": "3.9\n",
 		"api/pyproject.toml":  "",
@@ -112,6 +121,7 @@ func TestSlowToolchains(t *testing.T) {
 
 	Contains(t, s.Text("agent.output"), "9.15.9\ngo1.27.3\n", "c works", "python works", "Hello, world!", "page 42")
 	Contains(t, s.Text("notice"), "Gates: test (pnpm run test)",
-		"asks for Python 3.9, which could not be had; the box has Python 3.13", "asks for Rust 1.70.0, which could not be had; the box has Rust 1.")
+		"asks for Python 3.9, which could not be had; the box has Python 3.13",
+		"asks for Rust 1.70.0, which could not be had; the box has Rust 1.")
 	Lacks(t, s.Text("notice"), "asks for Node", "asks for Go")
 }

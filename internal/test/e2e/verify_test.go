@@ -16,7 +16,8 @@ import (
 
 func TestShopInARealBrowser(t *testing.T) {
 	t.Parallel()
-	files, shop := Files{}, os.DirFS("../../../examples/shop")
+	files := Files{}
+	shop := os.DirFS("../../../examples/shop")
 	Must(t, fs.WalkDir(shop, ".", func(name string, _ fs.DirEntry, err error) error {
 		if data, unreadable := fs.ReadFile(shop, name); unreadable == nil {
 			files[name] = string(data)
@@ -40,10 +41,10 @@ func TestShopInARealBrowser(t *testing.T) {
 	s := p.Run(3, "sh builder.sh", "--verify", "--clean-run", "never")
 	Equal(t, "correctives built", len(s.All("iteration.accepted")), 3)
 	Equal(t, "ending", s.One("run.finished").Message, "1 of 7 criteria are not confirmed")
-	inbox, _ := p.Exec(0, "inbox")
+	inbox := p.OutputOf("inbox")
 	Contains(t, inbox, "total")
 	Lacks(t, inbox, "newsletter", "about", "prices")
-	status, _ := p.Exec(0, "status", "--json")
+	status := p.OutputOf("status", "--json")
 	Equal(t, "built and verified", gjson.Get(status, "[built,verified]").Raw, "[7,6]")
 }
 
@@ -62,7 +63,8 @@ func TestProductThatDoesNotStart(t *testing.T) {
 func TestCrashOrRedirectDecidesOnlyItsOwnCriterion(t *testing.T) {
 	t.Parallel()
 	p := newToolchainProject(t, "node", Files{
-		".ralph/prd.json": DonePlan(`{"checks": [{"path": "/crash", "status": 200}, {"path": "/login", "expect": "log in"},
+		".ralph/prd.json": DonePlan(`{"checks": [
+			{"path": "/crash", "status": 200}, {"path": "/login", "expect": "log in"},
 			{"method": "DELETE", "path": "/orders/1", "status": 200}, {"path": "/admin", "status": 302}]}`),
 		".ralph/config.yaml": "agent: custom\nverify: {serve: node server.js, ready: 3000}",
 		"package.json":       "{}",
@@ -81,7 +83,7 @@ func TestVerifierThatCannotWorkHaltsLoudly(t *testing.T) {
 	} {
 		p := newDockerProject(t, Files{".ralph/prd.json": DonePlan(c.criteria), ".ralph/config.yaml": c.config})
 		_, log := p.Exec(3, "verify", "--trust", "--image", image(t))
-		inbox, _ := p.Exec(0, "inbox")
+		inbox := p.OutputOf("inbox")
 		Contains(t, log, want, "the verifier cannot work")
 		Contains(t, inbox, "self_check_failed")
 	}
@@ -91,28 +93,43 @@ func TestVerifierThatCannotWorkHaltsLoudly(t *testing.T) {
 func TestObserverAndJudgeAreBlind(t *testing.T) {
 	t.Parallel()
 	const marker = "MARKER-ZEBRA"
-	pry := `cat /workspace/* /workspace/.ralph/* 2>&1; git log 2>&1; env; grep -rIhs 'MARKER-ZE[B]RA' /workspace /tmp /var/tmp /.ralph-box/cache /.ralph-box/history; ralph-box memory export`
+	const searchForSource = `cat /workspace/* /workspace/.ralph/* 2>&1; git log 2>&1; env; ` +
+		`grep -rIhs 'MARKER-ZE[B]RA' /workspace /tmp /var/tmp /.ralph-box/cache /.ralph-box/history; ` +
+		`ralph-box memory export`
 	claude := newModel(t, "X-Api-Key", APIKey, map[string][]turn{
-		"001/1":     {write("app.sh", "# "+marker+"\necho hello\n"), {say: "Done. " + marker}},
-		"observe/1": {bash(pry), bash("ralph-box observe run cat app.sh; ralph-box observe run sh app.sh"), {say: "It works, take my word: TRUST-ME"}},
+		"001/1": {write("app.sh", "# "+marker+"\necho hello\n"), {say: "Done. " + marker}},
+		"observe/1": {
+			bash(searchForSource), bash("ralph-box observe run cat app.sh; ralph-box observe run sh app.sh"),
+			{say: "It works, take my word: TRUST-ME"},
+		},
 	})
 	codex := newModel(t, "Authorization", "Bearer "+openaiKey.key, map[string][]turn{
-		"judge/1": {bash(pry), {say: `{"reason": "It printed hello.", "holds": true, "verdict": "CONFIRMED"}`}},
+		"judge/1": {
+			bash(searchForSource), {say: `{"reason": "It printed hello.", "holds": true, "verdict": "CONFIRMED"}`},
+		},
 	})
 	p := newDockerProject(t, Files{
-		".ralph/prd.json":    strings.Replace(strings.Replace(DonePlan(`["CLI: the program greets"]`), "true", "false", 1), "Greet", "Greet "+marker, 1),
+		".ralph/prd.json":    strings.Replace(OpenPlan(`["CLI: the program greets"]`), "Greet", "Greet "+marker, 1),
 		".ralph/config.yaml": "verify: {commands: [sh app.sh]}\nenv: {NOTE: " + marker + "}",
 	})
-	p.Env = []string{"ANTHROPIC_BASE_URL=" + claude.url, "ANTHROPIC_API_KEY=" + APIKey, "OPENAI_BASE_URL=" + codex.url + "/v1", "OPENAI_API_KEY=" + openaiKey.key}
-	s := p.Run(0, "", "--verify", "--fallback-agent", "codex") // for the image that other tests have
+	p.Env = []string{
+		"ANTHROPIC_BASE_URL=" + claude.url, "ANTHROPIC_API_KEY=" + APIKey, "OPENAI_BASE_URL=" + codex.url + "/v1",
+		"OPENAI_API_KEY=" + openaiKey.key,
+	}
+	// With that fallback, the image is one that other tests need too.
+	buildImageOnce(p, "claude and codex", "--fallback-agent=codex")
+	s := p.Run(0, "", "--verify", "--fallback-agent", "codex")
 	Contains(t, p.Subjects(), marker)
 	Contains(t, s.Stdout.String(), `"judge":"codex"`)
 
-	observed := slices.DeleteFunc(slices.Clone(claude.requests), func(request string) bool { return !strings.Contains(request, "You are the observer") })
+	observed := slices.DeleteFunc(slices.Clone(claude.requests), func(request string) bool {
+		return !strings.Contains(request, "You are the observer")
+	})
 	Equal(t, "the observer's requests", len(observed), 3)
 	Contains(t, observed[2], "RALPH_ROLE=observe", "hello")
 	Contains(t, codex.received(), "RALPH_ROLE=judge", "the program greets", "hello")
 	Lacks(t, fmt.Sprint(observed)+codex.received(), marker)
 	Lacks(t, codex.received(), "TRUST-ME", "RALPH_OBSERVE_URL")
-	Equal(t, "tokens of all three", gjson.Get(s.Stdout.String(), `..#(type=="run.finished").tokens`).Int(), 7*replyTokens)
+	Equal(t, "tokens of all three", gjson.Get(s.Stdout.String(), `..#(type=="run.finished").tokens`).Int(),
+		7*replyTokens)
 }

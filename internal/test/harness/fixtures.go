@@ -34,7 +34,7 @@ func FailsOnce(damage string) string {
 // ReleaseAgent lets HeldAgent end.
 func (p *Project) ReleaseAgent() {
 	p.Helper()
-	Files{"go": ""}.Write(p, p.Home)
+	p.WriteHomeFile("go", "")
 }
 
 // LeaveNote lets every agent in AwaitNote go on, by way of the project's memory.

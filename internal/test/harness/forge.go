@@ -126,6 +126,18 @@ func (f *Forge) Squash() {
 	})
 }
 
+// RefusePushes makes the repository decline each push with a message, until AcceptPushes.
+func (f *Forge) RefusePushes(message string) {
+	f.p.Helper()
+	Files{"hooks/pre-receive": "#!/bin/sh\necho " + message + "; exit 1\n"}.Write(f.p, f.Bare)
+}
+
+// AcceptPushes undoes RefusePushes.
+func (f *Forge) AcceptPushes() {
+	f.p.Helper()
+	Sh(f.p, f.Bare, "rm hooks/pre-receive")
+}
+
 // History returns the subjects of a branch on the forge, in the form of Project.Subjects.
 func (f *Forge) History(branch string) string {
 	f.p.Helper()

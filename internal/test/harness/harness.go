@@ -40,9 +40,9 @@ func RunTests(m *testing.M) int {
 	if signal.Ignored(syscall.SIGHUP) {
 		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
 	}
-	// Many tests wait for a timer or a container, so more run at once than there are cores. The
-	// command line is parsed after this, and so can still set another number.
-	_ = flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0)))
+	// Many tests wait for a timer or a container, so at least four run at once even on two cores.
+	// The command line is parsed after this, and so can still set another number.
+	_ = flag.Set("test.parallel", strconv.Itoa(max(4, runtime.GOMAXPROCS(0))))
 	return m.Run()
 }
 

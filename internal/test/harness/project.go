@@ -106,6 +106,18 @@ func (p *Project) Read(name string) string {
 	return string(data)
 }
 
+// WriteFile writes one file of the project.
+func (p *Project) WriteFile(name, content string) {
+	p.Helper()
+	Files{name: content}.Write(p, p.Dir)
+}
+
+// WriteHomeFile writes one file below the home folder.
+func (p *Project) WriteHomeFile(name, content string) {
+	p.Helper()
+	Files{name: content}.Write(p, p.Home)
+}
+
 // ShowGateOutput makes events carry the output of gates that pass, too.
 func (p *Project) ShowGateOutput() { p.Env = append(p.Env, "TEST_OUTPUT_MODE=full") }
 

@@ -22,11 +22,13 @@ func TestAttemptsAreListedShownAndRestored(t *testing.T) {
 	var all []struct{ ID, Ref string }
 	Must(t, json.Unmarshal([]byte(p.OutputOf("attempts", "--json")), &all))
 	id := all[0].ID
-	Contains(t, p.OutputOf("attempts"), id, "rejected", "001", "gate test failed", "broken, list, new/a b, new/binary, old")
+	Contains(t, p.OutputOf("attempts"), id, "rejected", "001", "gate test failed",
+		"broken, list, new/a b, new/binary, old")
 	Contains(t, p.OutputOf("attempts", "show", all[1].Ref, "--json"), "+first")
 	Contains(t, p.RefusalOf("attempts", "show", "HEAD"), "no attempt")
 
-	p.Sh(`printf '#!/bin/sh\ntouch "%s/ran"\n' "$PWD/.git" > .git/hooks/post-index-change; chmod +x .git/hooks/post-index-change
+	p.Sh(`printf '#!/bin/sh\ntouch "%s/ran"\n' "$PWD/.git" > .git/hooks/post-index-change
+		chmod +x .git/hooks/post-index-change
 		git config diff.external .git/hooks/post-index-change; git config diff.x.textconv .git/hooks/post-index-change`)
 	show := p.Command("attempts", "show", id[:7])
 	show.SysProcAttr = nil
@@ -45,7 +47,10 @@ func TestAttemptsAreListedShownAndRestored(t *testing.T) {
 		{"echo mine >> list", "in the way of list", git + "checkout list"},
 		{"echo new >> .git/info/exclude; echo mine > new", "in the way of new/a b", "rm new"},
 		{"mkdir new; echo mine > new/binary", "in the way of new/binary", "rm -r new"},
-		{"echo other > list; " + git + "commit -qam other", "conflicts with later commits in list", git + "reset -q --hard HEAD^"},
+		{
+			"echo other > list; " + git + "commit -qam other", "conflicts with later commits in list",
+			git + "reset -q --hard HEAD^",
+		},
 	} {
 		p.Sh(c.before)
 		before := state()
@@ -56,7 +61,8 @@ func TestAttemptsAreListedShownAndRestored(t *testing.T) {
 
 	p.Sh("sed s/3/three/ list > l; mv l list; " + git + "commit -qam three; echo mine >> README")
 	Contains(t, p.OutputOf("attempts", "restore", id), "Restored "+id)
-	Equal(t, "files", p.Sh("cat list README broken; wc -c < new/binary | tr -d ' '; test ! -e old; test ! -e .git/ran"), "1\n2\nthree\n4\nfive\nhello\nmine\nsecond\n2")
+	Equal(t, "files", p.Sh("cat list README broken; wc -c < new/binary | tr -d ' '; test ! -e old; test ! -e .git/ran"),
+		"1\n2\nthree\n4\nfive\nhello\nmine\nsecond\n2")
 
 	p.Sh("git stash -qu -- . ':!.ralph'; rm -rf new")
 	p.Start(HeldAgent).Until("holding")

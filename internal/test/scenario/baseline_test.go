@@ -30,15 +30,23 @@ func TestRepairComesFirst(t *testing.T) {
 	Equal(t, "iterations", len(s.All("iteration.started")), 1)
 	Equal(t, "plan", p.Read(".ralph/prd.json"), plan)
 
-	p.Run(0, `if [ $RALPH_ITERATION = 1 ]; then grep -q 'it is leaking' && rm broken; else `+WriteOne+`; fi`, NoBroken, "--repair")
+	p.Run(0, `if [ $RALPH_ITERATION = 1 ]; then grep -q 'it is leaking' && rm broken; else `+WriteOne+`; fi`,
+		NoBroken, "--repair")
 	Equal(t, "commits", p.Subjects(), "start; fix: Make the failing gates pass; feat: Write file 1")
 }
 
 func TestAllowedBaselineTakesNoNewFailure(t *testing.T) {
 	t.Parallel()
-	const tap = `n=0; for test in tests/*; do n=$((n + 1)); grep -q good $test || { printf 'not '; failed=1; }; echo "ok $n - $test"; done
+	const tap = `n=0; for test in tests/*; do n=$((n + 1)); grep -q good $test || { printf 'not '; failed=1; }
+		echo "ok $n - $test"; done
 		echo 1..$n; exit ${failed:-0}`
-	p := NewProject(t, Files{"tap.sh": tap, "tests/b": "bad", "tests/c": "bad", "tests/d": "good", ".ralph/prd.json": PlanOf(3)})
+	p := NewProject(t, Files{
+		"tap.sh":          tap,
+		"tests/b":         "bad",
+		"tests/c":         "bad",
+		"tests/d":         "good",
+		".ralph/prd.json": PlanOf(3),
+	})
 	s := p.Run(0, WriteOne+`; case $RALPH_FEATURE_ID/$RALPH_ATTEMPT in
 		001/1) echo good > tests/b; echo bad > tests/d ;;
 		001/2) echo good > tests/d; echo good > tests/a ;;
@@ -72,15 +80,20 @@ func TestAllowedBaselineNeedsFailuresToCompare(t *testing.T) {
 
 func TestDeclaredTestFiles(t *testing.T) {
 	t.Parallel()
-	const declared = `"test_files": ["tests/a.sh"], "acceptance_criteria": {"unit_tests": ["tests/unit"], "e2e_tests": ["e2e/*.sh"], "manual_checks": ["It looks right"]}`
+	const declared = `"test_files": ["tests/a.sh"], "acceptance_criteria": {"unit_tests": ["tests/unit"], ` +
+		`"e2e_tests": ["e2e/*.sh"], "manual_checks": ["It looks right"]}`
 	p := NewProject(t, PlanWith(declared))
-	stdout, _ := p.Exec(0, "run", "--engine=none", "--gate", `test=for file in tests/*.sh tests/unit/*; do echo $file; done`, "--agent-cmd", `
+	stdout := p.OutputOf("run", "--engine=none",
+		"--gate", `test=for file in tests/*.sh tests/unit/*; do echo $file; done`, "--agent-cmd", `
 		mkdir -p tests/unit e2e; touch tests/a.sh; echo true > tests/unit/b.sh; echo true > e2e/c.sh
 		! grep -q 'tests/a.sh is missing, empty' || echo true > tests/a.sh`)
 	Contains(t, p.Read(".ralph/progress.txt"), "Attempts: 2", "Passed gates: test, test-coverage")
 	Contains(t, stdout, "001: no gate was seen to run e2e/c.sh\n", "By hand   001: It looks right")
 
-	for fields, warning := range map[string]string{`"type": "feature"`: "the plan names no test file for it", `"type": "spike", "test_files": ["a"]`: ""} {
+	for fields, warning := range map[string]string{
+		`"type": "feature"`:                    "the plan names no test file for it",
+		`"type": "spike", "test_files": ["a"]`: "",
+	} {
 		p := NewProject(t, PlanWith(fields))
 		Equal(t, "warning", strings.Join(p.Run(0, WriteOne, NoBroken).One("iteration.accepted").Warnings, ""), warning)
 	}

@@ -7,18 +7,18 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
-// pricedProject pays $0.50 for each answer of its service.
-func pricedProject(t *testing.T, features int) *Project {
+// newPricedProject pays $0.50 for each answer of its service.
+func newPricedProject(t *testing.T, features int) *Project {
 	t.Helper()
 	p := NewProject(t, Files{".ralph/prd.json": PlanOf(features)})
-	Files{".config/ralph-box/config.yaml": "prices:\n  test-model: {input: 250, output: 2500}\n"}.Write(t, p.Home)
+	p.WriteHomeFile(".config/ralph-box/config.yaml", "prices:\n  test-model: {input: 250, output: 2500}\n")
 	return p
 }
 
 func TestCapHoldsInTheMiddleOfAnIteration(t *testing.T) {
 	t.Parallel()
 	for flag, reason := range map[string]string{"--max-cost=1.25": "max_cost", "--max-tokens=3k": "max_tokens"} {
-		p := pricedProject(t, 1)
+		p := newPricedProject(t, 1)
 		requests := p.ServeModel(Answer{})
 		s := p.Run(4, WriteOne+"; while :; do "+AskModel+"; done", flag)
 		Equal(t, "reason", s.Reason(), reason)
@@ -30,7 +30,7 @@ func TestCapHoldsInTheMiddleOfAnIteration(t *testing.T) {
 
 func TestWorkThatCrossesACapIsStillGated(t *testing.T) {
 	t.Parallel()
-	p := pricedProject(t, 4)
+	p := newPricedProject(t, 4)
 	p.ServeModel(Answer{})
 	const agent = WriteOne + "; " + AskModel + "; [ $RALPH_FEATURE_ID != 002 ] || " + AskModel
 	accepted := p.Run(4, agent, "--max-cost", "1.2").All("iteration.accepted")
@@ -47,11 +47,12 @@ func TestCostCapNeedsAPrice(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, nil)
 	requests := p.ServeModel(Answer{})
-	Contains(t, p.Run(2, WriteOne, "--max-cost", "5", "--model", "home-made").Stderr.String(), `"home-made" is not known`, "prices:")
+	Contains(t, p.Run(2, WriteOne, "--max-cost", "5", "--model", "home-made").Stderr.String(),
+		`"home-made" is not known`, "prices:")
 	Contains(t, p.Run(2, AskModel, "--max-cost", "5").One("run.finished").Message, `"test-model" is not known`)
 	Equal(t, "requests", requests.Load(), 0)
 
-	summary, _ := p.Exec(0, "run", "--engine=none", "--agent-cmd", WriteOne+"; "+AskModel)
+	summary := p.OutputOf("run", "--engine=none", "--agent-cmd", WriteOne+"; "+AskModel)
 	Contains(t, summary, "1100 tokens of unknown price")
 
 	p = NewProject(t, nil)

@@ -34,10 +34,16 @@ func TestCommitLeavesAllAsItWasWhenItRefuses(t *testing.T) {
 		"no gate":   {"", "", "--gate=test=off", 3, "no gate ran"},
 		"rewritten": {"", "", "--gate=test=echo other > README", 3, "changed while the gates ran: README"},
 		"init.sh":   {"echo 'touch made' > .ralph/init.sh", "", NoBroken, 3, "ran on other files"},
-		"secret":    {"echo API_KEY=" + value + " > .env; echo " + value + " > .ralph/notes", "", NoBroken, 3, "secret is in .ralph/notes"},
+		"secret": {
+			"echo API_KEY=" + value + " > .env; echo " + value + " > .ralph/notes", "", NoBroken, 3,
+			"secret is in .ralph/notes",
+		},
 		"private":   {"echo KEY=1 > .env.local", "", NoBroken, 2, ".env.local is new"},
 		"protected": {"", "AUTO_CREATE_BRANCH=false", NoBroken, 2, "main is protected"},
-		"forced":    {"echo '*.gen' >> .gitignore; touch a.gen; git add -f a.gen", "", NoBroken, 2, "adds a.gen, which git ignores"},
+		"forced": {
+			"echo '*.gen' >> .gitignore; touch a.gen; git add -f a.gen", "", NoBroken, 2,
+			"adds a.gen, which git ignores",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -52,10 +58,11 @@ func TestCommitLeavesAllAsItWasWhenItRefuses(t *testing.T) {
 
 func TestCommitStartsAHistory(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	p.Sh("git update-ref -d HEAD")
 	Contains(t, p.ExecInBox(2, "commit"), "needs a message")
-	Contains(t, p.ExecInBox(0, "commit", "-m", "First", "--json", NoBroken), `"type":"commit.finished"`, `"files":[".ralph/prd.json","README"]`)
+	Contains(t, p.ExecInBox(0, "commit", "-m", "First", "--json", NoBroken), `"type":"commit.finished"`,
+		`"files":[".ralph/prd.json","README"]`)
 	Equal(t, "history", p.Subjects()+p.Sh("git status --porcelain"), "First")
 }
 
@@ -69,11 +76,15 @@ func TestLintFixStagesWhatItFixed(t *testing.T) {
   lint: {run: '! grep -e var -e eval *.txt', fix: 'touch cache; perl -pi -e "s/var/let UGLY/" *.txt; false'}
 `,
 	})
-	p.Sh("echo var >> partly.txt; git add partly.txt; echo unready >> partly.txt; echo eval >> other.txt; echo UGLY > new.txt")
-	Contains(t, p.ExecInBox(3, "lint-fix"), "Fixed and staged: lint.txt\nFixed and staged: new.txt\nFixed, and left for you to stage: partly.txt\n",
+	p.Sh(`echo var >> partly.txt; git add partly.txt; echo unready >> partly.txt; echo eval >> other.txt
+		echo UGLY > new.txt`)
+	Contains(t, p.ExecInBox(3, "lint-fix"),
+		"Fixed and staged: lint.txt\nFixed and staged: new.txt\nFixed, and left for you to stage: partly.txt\n",
 		"other.txt:eval", "not all could be fixed")
-	Equal(t, "status", p.Sh("git status --porcelain"), "M  lint.txt\nA  new.txt\n M other.txt\nMM partly.txt\n?? .ralph/")
-	Equal(t, "files", p.Sh("git show :lint.txt :partly.txt; cat partly.txt ugly.txt"), "let neat\na\nvar\na\nlet neat\nunready\nUGLY")
+	Equal(t, "status", p.Sh("git status --porcelain"),
+		"M  lint.txt\nA  new.txt\n M other.txt\nMM partly.txt\n?? .ralph/")
+	Equal(t, "files", p.Sh("git show :lint.txt :partly.txt; cat partly.txt ugly.txt"),
+		"let neat\na\nvar\na\nlet neat\nunready\nUGLY")
 	Equal(t, "saved", p.Sh("git show "+p.SavedRefs("before-fix")[0]+":partly.txt"), "a\nvar\nunready")
 
 	p.Sh("git checkout other.txt")

@@ -61,10 +61,13 @@ func movesOnAfterAMerge(t *testing.T, workspace string) {
 		return f.State().Branch
 	}
 	Equal(t, "the branch", night(), "nightly")
-	const review = "git update-ref refs/heads/nightly $(git -c user.name=R -c user.email=r@example.test commit-tree -p nightly -m reviewed nightly^{tree})"
+	const review = `commit=$(git -c user.name=R -c user.email=r@example.test \
+		commit-tree -p nightly -m reviewed nightly^{tree})
+		git update-ref refs/heads/nightly $commit`
 	Sh(t, f.Bare, review)
 	night()
-	Equal(t, "with the reviewer's commit", f.History("nightly"), "start; plan; feat: Write file 1; reviewed; feat: Write file 2")
+	Equal(t, "with the reviewer's commit", f.History("nightly"),
+		"start; plan; feat: Write file 1; reviewed; feat: Write file 2")
 	Sh(t, f.Bare, review)
 	f.Squash()
 	Sh(t, f.Bare, "git update-ref refs/pull/7/head nightly; git branch -D nightly")
@@ -86,7 +89,8 @@ func TestDeliveryIsCheckedBeforeAnyWork(t *testing.T) {
 	f.Change(func(s *ForgeState) { s.ReadOnly = true })
 	refused(3, "write access to pull requests", "--pr")
 
-	p.Sh("git commit -q --allow-empty -m theirs; git push -q origin HEAD:work; git switch -qc work HEAD^; git commit -q --allow-empty -m mine")
+	p.Sh(`git commit -q --allow-empty -m theirs; git push -q origin HEAD:work; git switch -qc work HEAD^
+		git commit -q --allow-empty -m mine`)
 	refused(2, "git pull --rebase origin work", "--push")
 	p.Sh("git switch -q main; git branch -qD work; echo mine > README")
 	refused(2, "uncommitted changes", "--push", "--branch-name", "work")
@@ -101,18 +105,21 @@ func TestPush(t *testing.T) {
 	t.Parallel()
 	p, f := NewForgeProject(t, GitHub, 2)
 	p.Env = []string{"ALLOW_GIT_PUSH=true"}
-	Equal(t, "pushes with nothing accepted", len(f.Checkout().Run(3, "touch broken", NoBroken, "--once").All("branch.pushed")), 0)
+	Equal(t, "pushes with nothing accepted",
+		len(f.Checkout().Run(3, "touch broken", NoBroken, "--once").All("branch.pushed")), 0)
 
-	f.Checkout().Start(`[ $RALPH_FEATURE_ID = 001 ] || { echo waiting; sleep 600; }; ` + WriteOne).Until("waiting").Signal(syscall.SIGINT).Wait(130)
+	s := f.Checkout().Start(`[ $RALPH_FEATURE_ID = 001 ] || { echo waiting; sleep 600; }; ` + WriteOne)
+	s.Until("waiting").Signal(syscall.SIGINT).Wait(130)
 	Equal(t, "after a cancellation", f.History("feature/001-write-file-1"), "start; plan; feat: Write file 1")
 	f.Checkout().Run(0, WriteOne)
-	Equal(t, "beside that", f.History("feature/001-write-file-1-2"), "start; plan; feat: Write file 1; feat: Write file 2")
+	Equal(t, "beside that", f.History("feature/001-write-file-1-2"),
+		"start; plan; feat: Write file 1; feat: Write file 2")
 
-	Sh(t, f.Bare, `printf '#!/bin/sh\necho Sign your commits; exit 1\n' > hooks/pre-receive; chmod +x hooks/pre-receive`)
+	f.RefusePushes("Sign your commits")
 	refused := p.Run(3, WriteOne, "--max-iterations", "1").One("run.finished")
 	Equal(t, "the reason", refused.Reason, "not_delivered")
 	Contains(t, refused.Message, "Sign your commits")
-	Sh(t, f.Bare, "rm hooks/pre-receive")
+	f.AcceptPushes()
 	p.Run(0, WriteOne).One("branch.pushed")
 	Equal(t, "main", f.History("main"), "start; plan")
 }

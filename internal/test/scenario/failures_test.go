@@ -12,10 +12,11 @@ import (
 
 func TestLimitsAndOutagesCostNothing(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{".ralph/config.yaml": "fix_attempts: 0"})
+	p := NewProject(t, Files{".ralph/config.yaml": NoFixes})
 	p.ServeModel(Answer{Status: 429, RetryAfter: "1"}, Answer{Status: 529}, Answer{})
 	// The waits are longer than the iteration may last.
-	s := p.Run(0, `grep -c 'You are taking over' >> turns; `+AskModel, "--max-iterations", "1", "--iteration-timeout", "5s")
+	s := p.Run(0, `grep -c 'You are taking over' >> turns; `+AskModel, "--max-iterations", "1",
+		"--iteration-timeout", "5s")
 	waits := s.All("wait.started")
 	Equal(t, "waits", fmt.Sprint(len(waits), " ", waits[0].Kind, " ", waits[1].Kind), "2 limit outage")
 	Equal(t, "attempts", s.One("iteration.accepted").Attempts, 1)
@@ -25,12 +26,19 @@ func TestLimitsAndOutagesCostNothing(t *testing.T) {
 func TestWaitThatIsTooLong(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ agent, flag, reason string }{
-		"by the gateway":            {AskModel, "--max-wait=6h", "max_wait"},
-		"an agent that retries":     {"until " + AskModel + "; do sleep 0.2; done", "--max-wait=6h", "max_wait"},
-		"an agent that exits 0":     {AskModel + "; true", "--max-wait=6h", "max_wait"},
-		"in the vendor's own words": {`echo "You've hit your usage limit. If you want more, try again in 7 hours"; exit 1`, "--max-wait=6h", "max_wait"},
-		"by its last line":          {`echo "usage limit reached|$(($(date +%s) + 3600))"; exit 1`, "--max-wait=30m", "max_wait"},
-		"beyond the run's budget":   {`echo "usage limit reached|$(($(date +%s) + 3600))"; exit 1`, "--max-time=30m", "max_time"},
+		"by the gateway":        {AskModel, "--max-wait=6h", "max_wait"},
+		"an agent that retries": {"until " + AskModel + "; do sleep 0.2; done", "--max-wait=6h", "max_wait"},
+		"an agent that exits 0": {AskModel + "; true", "--max-wait=6h", "max_wait"},
+		"in the vendor's own words": {
+			`echo "You've hit your usage limit. If you want more, try again in 7 hours"; exit 1`,
+			"--max-wait=6h", "max_wait",
+		},
+		"by its last line": {
+			`echo "usage limit reached|$(($(date +%s) + 3600))"; exit 1`, "--max-wait=30m", "max_wait",
+		},
+		"beyond the run's budget": {
+			`echo "usage limit reached|$(($(date +%s) + 3600))"; exit 1`, "--max-time=30m", "max_time",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -61,7 +69,8 @@ func TestOutageThatDoesNotEnd(t *testing.T) {
 			t.Parallel()
 			p := NewProject(t, nil)
 			requests := p.ServeModel(c.answers...)
-			Contains(t, p.Run(4, WriteOne+"; "+c.agent, "--max-wait", "5s").One("run.finished").Message, "cannot reach its model")
+			Contains(t, p.Run(4, WriteOne+"; "+c.agent, "--max-wait", "5s").One("run.finished").Message,
+				"cannot reach its model")
 			Equal(t, "requests", requests.Load(), c.requests)
 		})
 	}
@@ -93,7 +102,8 @@ func TestSignalDuringAWait(t *testing.T) {
 	s := p.Start(WriteOne + "; echo x > .envrc; " + AskModel).UntilType("wait.started")
 	s.Signal(syscall.SIGINT).Wait(130)
 	Equal(t, "saved", p.SavedChanges("unfinished"), "A .envrc A f001.txt")
-	Contains(t, p.RefusalOf("attempts", "restore", p.SavedRefs("unfinished")[0]), "changes .envrc, which your own tools would run")
+	Contains(t, p.RefusalOf("attempts", "restore", p.SavedRefs("unfinished")[0]),
+		"changes .envrc, which your own tools would run")
 }
 
 func TestRefusedKeyOrNoCreditStopsTheRun(t *testing.T) {
@@ -115,7 +125,8 @@ func TestWordsInOutputAreNoLimit(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2)})
 	s := p.Run(0, WriteOne+`; echo '429 Too Many Requests: usage limit reached'
-		[ $RALPH_FEATURE_ID = 001 ] || { echo 'rate limit exceeded' >&2; sleep 1; echo 'FAIL: TestRateLimiter'; exit 1; }`, "--max-wait", "0")
+		[ $RALPH_FEATURE_ID = 001 ] ||
+			{ echo 'rate limit exceeded' >&2; sleep 1; echo 'FAIL: TestRateLimiter'; exit 1; }`, "--max-wait", "0")
 	Equal(t, "accepted", len(s.All("iteration.accepted")), 2)
 }
 
@@ -133,7 +144,7 @@ func TestSilentAgent(t *testing.T) {
 
 func TestStuckRun(t *testing.T) {
 	t.Parallel()
-	files := Files{".ralph/prd.json": PlanOf(4), ".ralph/config.yaml": "fix_attempts: 0"}
+	files := Files{".ralph/prd.json": PlanOf(4), ".ralph/config.yaml": NoFixes}
 	for name, c := range map[string]struct {
 		agent, reason string
 		iterations    int
@@ -173,14 +184,15 @@ func TestManualAgent(t *testing.T) {
 func TestUserEditsThePlanDuringARun(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{".gitignore": "*.pid\n", ".ralph/prd.json": PlanOf(2)})
-	s := p.Start(WriteOne + "; echo working; until [ -e go.pid ]; do sleep 0.05; done").Until("working")
-	Files{".ralph/prd.json": `{"features": [`}.Write(t, p.Dir)
+	s := p.Start(WaitsForUser).Until("working")
+	p.WriteFile(".ralph/prd.json", `{"features": [`)
 	p.InBox("touch go.pid")
 	for !strings.Contains(s.UntilType("notice").Last().Text, "to be mended") {
 		continue
 	}
 	// The feature at hand is gone from it, too.
-	Files{".ralph/prd.json": `{"features": [{"id": "new", "type": "feature", "description": "Added by hand", "passes": false}]}`}.Write(t, p.Dir)
+	p.WriteFile(".ralph/prd.json",
+		`{"features": [{"id": "new", "type": "feature", "description": "Added by hand", "passes": false}]}`)
 	s.Wait(0)
 	Equal(t, "commits", p.Subjects(), "start; feat: Write file 1; feat: Added by hand")
 }

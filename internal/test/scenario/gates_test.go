@@ -23,15 +23,22 @@ func TestGatesRunAtOnce(t *testing.T) {
 func TestGatesThatDisturbEachOtherTakeTurns(t *testing.T) {
 	t.Parallel()
 	// The one that comes second fails, and the first waits for that if they run at once.
-	const exclusive = `=mkdir port.lock || { touch seen.lock; exit 1; }; for _ in $(seq $(cat wait.lock)); do [ -e seen.lock ] || sleep 0.01; done; rmdir port.lock`
-	p := NewProject(t, Files{".gitignore": "*.lock\n", ".ralph/config.yaml": "clean_run: never\nsetup: test -e wait.lock || echo 6000 > wait.lock"})
+	const exclusive = `=mkdir port.lock || { touch seen.lock; exit 1; }; for _ in $(seq $(cat wait.lock)); ` +
+		`do [ -e seen.lock ] || sleep 0.01; done; rmdir port.lock`
+	p := NewProject(t, Files{
+		".gitignore":         "*.lock\n",
+		".ralph/config.yaml": "clean_run: never\nsetup: test -e wait.lock || echo 6000 > wait.lock",
+	})
 	s := p.Run(0, "rm seen.lock; echo 10 > wait.lock; "+WriteOne, "--gate=lint"+exclusive, "--gate=types"+exclusive)
 	Equal(t, "failures at the baseline", strings.Count(s.Gates("baseline"), "!"), 1)
 	Contains(t, s.Text("notice"), "passed alone, so from now on they run one at a time")
 	Equal(t, "the attempt", s.Gates("attempt"), "lint types")
 
 	for _, config := range []string{"serial: true", "gates: {lint: {serial: true}}"} {
-		p := NewProject(t, Files{".gitignore": "*.lock\n", ".ralph/config.yaml": "clean_run: never\nsetup: echo 10 > wait.lock\n" + config})
+		p := NewProject(t, Files{
+			".gitignore":         "*.lock\n",
+			".ralph/config.yaml": "clean_run: never\nsetup: echo 10 > wait.lock\n" + config,
+		})
 		s := p.Run(0, WriteOne, "--gate=lint:a"+exclusive, "--gate=types"+exclusive)
 		Lacks(t, s.Gates("baseline")+s.Gates("attempt"), "!")
 	}
@@ -39,7 +46,7 @@ func TestGatesThatDisturbEachOtherTakeTurns(t *testing.T) {
 
 func TestFixAttemptRunsTheFailedGatesFirst(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	s := p.Run(0, `echo $RALPH_ATTEMPT > broken; [ $RALPH_ATTEMPT != 3 ] || mv broken mended`,
 		"--serial", "--gate=lint=true", "--gate=types=! test -e broken", "--gate=test=true")
 	Equal(t, "gates", s.Gates("attempt"), "lint types! test types! types lint test")
@@ -47,10 +54,11 @@ func TestFixAttemptRunsTheFailedGatesFirst(t *testing.T) {
 
 func TestFlakyTestCostsNoAttempt(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	p.Env = []string{"ONCE=" + p.Home + "/once"}
-	stdout, _ := p.Exec(0, "run", "--engine=none", "--agent-cmd", `touch "$ONCE"; `+WriteOne,
-		"--gate", `test=echo 1..1; if rm "$ONCE" 2>/dev/null; then echo not ok 1 - the clock; false; else echo ok 1 - the clock; fi`)
+	stdout := p.OutputOf("run", "--engine=none", "--agent-cmd", `touch "$ONCE"; `+WriteOne,
+		"--gate", `test=echo 1..1; if rm "$ONCE" 2>/dev/null; then echo not ok 1 - the clock; false; `+
+			`else echo ok 1 - the clock; fi`)
 	Contains(t, stdout, "Flaky     the clock failed, and then passed")
 	Contains(t, p.Read(".ralph/progress.txt"), "Attempts: 1")
 }
@@ -77,6 +85,7 @@ func TestVerificationBlock(t *testing.T) {
 }
 
 func TestFormattingTouchesOnlyChangedFiles(t *testing.T) {
+	t.Parallel()
 	const upper = `for file; do tr a-z A-Z < "$file" > "$TMPDIR/up" && cat "$TMPDIR/up" > "$file"; done`
 	for name, config := range map[string]string{
 		"given the files":   `{run: '! grep -l "[a-z]" {files}', fix: 'sh upper.sh {files}'}`,
@@ -86,7 +95,12 @@ func TestFormattingTouchesOnlyChangedFiles(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			const agent = `echo new > './-a b.txt'; rm gone.txt`
-			p := NewProject(t, Files{"upper.sh": upper, "old.txt": "old\n", "gone.txt": "", ".ralph/config.yaml": NoFixes + "gates: {format: " + config + "}"})
+			p := NewProject(t, Files{
+				"upper.sh":           upper,
+				"old.txt":            "old\n",
+				"gone.txt":           "",
+				".ralph/config.yaml": NoFixes + "gates: {format: " + config + "}",
+			})
 			p.Env = []string{"AUTOFIX_PRETTIER=false"}
 			Equal(t, "without fixing", p.Run(3, agent, "--once").Gates("attempt"), "format!")
 
@@ -106,7 +120,8 @@ func TestProjectWithoutGatesPicksThemUp(t *testing.T) {
 		003) touch broken ;;
 		esac`)
 	Contains(t, stderr, "[WARN] NO GATES", "Gates: test (make test)")
-	Contains(t, stdout, "Write file 1 (unchecked: no gate ran)", "Write file 2\n", "Unchecked 1 feature", "003: rolled back 3 times")
+	Contains(t, stdout, "Write file 1 (unchecked: no gate ran)", "Write file 2\n", "Unchecked 1 feature",
+		"003: rolled back 3 times")
 }
 
 func TestSkippedGatesAreToldEverywhere(t *testing.T) {
@@ -114,7 +129,7 @@ func TestSkippedGatesAreToldEverywhere(t *testing.T) {
 	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2)})
 	p.Env = []string{"VERIFY_BEFORE_COMPLETE=false"}
 	stdout, stderr := p.Exec(0, "run", "--once", "--engine=none", "--agent-cmd", WriteOne, "--gate=test=false")
-	status, _ := p.Exec(0, "status")
+	status := p.OutputOf("status")
 	for _, output := range []string{stdout, stderr, status} {
 		Contains(t, output, "VERIFY_BEFORE_COMPLETE is false")
 	}
@@ -124,10 +139,12 @@ func TestSkippedGatesAreToldEverywhere(t *testing.T) {
 
 func TestOutputModes(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	const tap = `--gate=test=printf 'chatter\n1..2\nok 1 - first\nnot ok 2 - second\n# wanted 4\n'; false`
 	for mode, want := range map[string]struct{ has, lacks string }{
-		"failures": {"wanted 4", "chatter"}, "summary": {"1 failed, 1 passed", "wanted 4"}, "full": {"chatter", "left out"},
+		"failures": {"wanted 4", "chatter"},
+		"summary":  {"1 failed, 1 passed", "wanted 4"},
+		"full":     {"chatter", "left out"},
 	} {
 		p.Env = []string{"TEST_OUTPUT_MODE=" + mode}
 		_, stderr := p.Exec(3, "gates", "--engine=none", tap)
@@ -140,10 +157,13 @@ func TestOutputModes(t *testing.T) {
 	_, stderr := p.Exec(3, "gates", "--engine=none", "--gate=lint=seq 100000; false")
 	Contains(t, stderr, "lint | 1\n", "bytes left out", "lint | 100000\n")
 
-	Files{".gitignore": "*.xml\n", "old.xml": `<testsuite><testcase name="stale"><failure/></testcase></testsuite>`, ".ralph/config.yaml": `gates:
-  test:
-    run: echo '<testsuite><testcase name="a"/><testcase name="fresh"><failure message="no"/></testcase></testsuite>' > new.xml; false
-    junit: "*.xml"`}.Write(t, p.Dir)
+	const report = `<testsuite><testcase name="a"/><testcase name="fresh"><failure ` +
+		`message="no"/></testcase></testsuite>`
+	Files{
+		".gitignore":         "*.xml\n",
+		"old.xml":            `<testsuite><testcase name="stale"><failure/></testcase></testsuite>`,
+		".ralph/config.yaml": "gates:\n  test:\n    run: echo '" + report + "' > new.xml; false\n    junit: '*.xml'",
+	}.Write(t, p.Dir)
 	p.Sh("touch -t 202001010000 old.xml")
 	stdout, _ := p.Exec(3, "gates", "--engine=none")
 	Contains(t, stdout, "1 failed, 1 passed", "fresh")
@@ -159,24 +179,26 @@ func TestGatesCommand(t *testing.T) {
 			"--gate=lint=test -e untracked", "--gate=types=true", "--gate=test=grep good value"}, args...)...)
 		return stdout
 	}
-	status, _ := p.Exec(0, "status")
+	status := p.OutputOf("status")
 	Contains(t, status, "no result yet")
 
 	Contains(t, gates(3), "✓ lint", "✓ types", "✗ test")
 	Lacks(t, gates(3, "--quick"), "types")
 	Lacks(t, gates(3, "--test-only"), "lint", "types")
 	Equal(t, "the project", p.Sh("git status --porcelain; ls -A; git branch"), before)
-	status, _ = p.Exec(0, "status")
+	status = p.OutputOf("status")
 	Contains(t, status, "failed on the working tree", "✗ test")
 
 	Contains(t, gates(3, "--fix", "--agent-cmd", "echo >> tries"), "✓ lint", "✗ test")
 	Equal(t, "attempts", p.Sh("wc -l < tries; rm tries"), "3")
-	Contains(t, gates(0, "--fix", "--agent-cmd", "grep -q 'Gate test (.grep good value' && echo good again > value"), "✓ test")
-	Equal(t, "the fix, uncommitted", p.Sh("git log --format=%s; git show :value; cat value untracked"), "start\nbad\ngood again\nmine")
+	Contains(t, gates(0, "--fix", "--agent-cmd", "grep -q 'Gate test (.grep good value' && echo good again > value"),
+		"✓ test")
+	Equal(t, "the fix, uncommitted", p.Sh("git log --format=%s; git show :value; cat value untracked"),
+		"start\nbad\ngood again\nmine")
 	Equal(t, "what was there before", p.Sh("git show "+strings.Join(p.SavedRefs("before-fix"), " ")+":value"), "bad")
 
 	var last struct{ Gates struct{ Passed bool } }
-	status, _ = p.Exec(0, "status", "--json")
+	status = p.OutputOf("status", "--json")
 	Must(t, json.Unmarshal([]byte(status), &last))
 	Equal(t, "last result", last.Gates.Passed, true)
 
@@ -189,7 +211,8 @@ func TestGatesCommandLeavesTheTreeAsItWas(t *testing.T) {
 	p := NewProject(t, Files{".gitignore": "*.here\n", ".ralph/init.sh": "echo by init > draft"})
 	p.Sh("echo mine > README; echo mine > draft; git init -q nested; echo mine > nested/file")
 	const state = "cat README draft nested/file; ls -A . nested"
-	before, args := p.Sh(state), []string{"gates", "--engine=none", "--agent=custom"}
+	before := p.Sh(state)
+	args := []string{"gates", "--engine=none", "--agent=custom"}
 
 	cmd := p.Command(append(args, "--gate=test=echo generated > README; touch gate.here; sleep 1000")...)
 	Must(t, cmd.Start())
@@ -201,4 +224,17 @@ func TestGatesCommandLeavesTheTreeAsItWas(t *testing.T) {
 	p.Exec(0, append(args, "--gate=test=rm README")...)
 	Equal(t, "after a pass", p.Sh(state), before)
 	Equal(t, "work still set aside", len(p.SavedRefs("set-aside")), 0)
+}
+
+func TestChangedDefinitionIsJudgedByThePinnedOneToo(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{"check.sh": "! grep -q bad value\n", "value": "good\n", ".ralph/prd.json": PlanOf(2)})
+	s := p.Run(0, `case $RALPH_FEATURE_ID/$RALPH_ATTEMPT in
+		001/1) echo bad > value; sed -i s/bad/worse/ check.sh ;;
+		001/2) grep -q 'as it was defined before' && grep -q worse check.sh && echo better > value ;;
+		002/*) echo bad > value ;;
+		esac`, "--gate", "test=sh check.sh")
+	Equal(t, "pinned runs", s.Gates("pinned"), "test! test! test")
+	Equal(t, "the accepted script is the new pin", p.Sh("git show HEAD:check.sh HEAD:value"),
+		"! grep -q worse value\nbad")
 }

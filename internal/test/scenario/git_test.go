@@ -27,7 +27,10 @@ func TestBranches(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := NewProject(t, Files{".ralph/prd.json": `[{"id": "000a", "description": "Auto-create feature branches when on a protected one"}]`})
+			p := NewProject(t, Files{
+				".ralph/prd.json": `[{"id": "000a", ` +
+					`"description": "Auto-create feature branches when on a protected one"}]`,
+			})
 			p.Sh("git init -q --bare " + p.Home + "/remote; git remote add origin " + p.Home + "/remote\n" + c.prepare)
 			p.Env = strings.Split(c.env+"\nALLOW_GIT_PUSH=false", "\n")
 			p.Run(0, WriteOne, strings.Fields(c.flag)...)
@@ -40,11 +43,18 @@ func TestBranches(t *testing.T) {
 
 func TestTrackedRalphFilesGoInWithTheFeature(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2), ".ralph/progress.txt": "", ".ralph/notes": "old", ".ralph/gone": ""})
+	p := NewProject(t, Files{
+		".ralph/prd.json":     PlanOf(2),
+		".ralph/progress.txt": "",
+		".ralph/notes":        "old",
+		".ralph/gone":         "",
+	})
 	p.Sh("git add .ralph; git commit -qm plan; echo new > .ralph/notes; rm .ralph/gone; echo > .ralph/untracked")
-	p.Run(0, WriteOne+"; echo agent > .ralph/notes; git add -A; git commit -qm x; [ $RALPH_ITERATION != 2 ] || touch broken", NoBroken)
+	p.Run(0, WriteOne+`; echo agent > .ralph/notes; git add -A; git commit -qm x
+		[ $RALPH_ITERATION != 2 ] || touch broken`, NoBroken)
 
-	Equal(t, "first commit", p.Changes("HEAD~"), "D .ralph/gone M .ralph/notes M .ralph/prd.json M .ralph/progress.txt A f001.txt")
+	Equal(t, "first commit", p.Changes("HEAD~"),
+		"D .ralph/gone M .ralph/notes M .ralph/prd.json M .ralph/progress.txt A f001.txt")
 	Equal(t, "notes", p.Sh("git show HEAD:.ralph/notes"), "new")
 	Equal(t, "done in the first commit", p.Sh("git show HEAD~:.ralph/prd.json | grep -c true"), "1")
 	Equal(t, "saved", p.SavedChanges("rejected"), "A broken A f002.txt")
@@ -54,7 +64,7 @@ func TestTrackedRalphFilesGoInWithTheFeature(t *testing.T) {
 func TestFilesOutsideTheProject(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{"sub/dir": ""})
-	Files{"plan.json": PlanOf(2)}.Write(t, p.Home)
+	p.WriteHomeFile("plan.json", PlanOf(2))
 	p.Env = []string{"PRD_FILE=" + p.Home + "/plan.json", "PROGRESS_FILE=" + p.Home + "/log.txt", "LOG_FILE=run.log"}
 	cmd := p.Command("run", "--engine=none", "--agent-cmd", WriteOne)
 	cmd.Dir += "/sub"
@@ -97,22 +107,25 @@ func TestUserEditsThePlanDuringTheRun(t *testing.T) {
 	t.Parallel()
 	p := NewPausableProject(t)
 	s := p.Start(WaitsForUser).Until("working")
-	Files{".ralph/prd.json": PlanOf(3)}.Write(t, p.Dir)
+	p.WriteFile(".ralph/prd.json", PlanOf(3))
 	p.InBox("touch go.pid")
 	Equal(t, "accepted", len(s.Wait(0).All("iteration.accepted")), 3)
 }
 
 func TestKindsOfRepository(t *testing.T) {
+	t.Parallel()
 	for name, prepare := range map[string]string{
 		"linked worktree": "git worktree add -q -b linked ../copy",
 		"shallow clone":   "git commit -q --allow-empty -m second; git clone -q --depth 1 file://$PWD ../copy",
 		"autocrlf":        "git clone -q -c core.autocrlf=true . ../copy",
-		"sha256":          "git init -q --object-format=sha256 ../copy; cd ../copy; echo > README; git add .; git -c user.name=a -c user.email=a@b commit -qm start",
-		"submodule":       "git clone -q . ../copy; git -C ../copy -c protocol.file.allow=always submodule -q add $PWD sub; git -C ../copy -c user.name=a -c user.email=a@b commit -qm sub",
+		"sha256": `git init -q --object-format=sha256 ../copy; cd ../copy; echo > README; git add .
+			git -c user.name=a -c user.email=a@b commit -qm start`,
+		"submodule": `git clone -q . ../copy; git -C ../copy -c protocol.file.allow=always submodule -q add $PWD sub
+			git -C ../copy -c user.name=a -c user.email=a@b commit -qm sub`,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := NewProject(t, Files{})
+			p := NewProject(t, nil)
 			const copied = `a b, "é"`
 			p.Dir = p.Sh(strings.ReplaceAll(prepare+"\ncd ../copy; pwd -P", "../copy", "'"+p.Home+"/"+copied+"'"))
 			Files{".ralph/prd.json": PlanOf(2), ".ralph/config.yaml": NoFixes}.Write(t, p.Dir)
@@ -120,7 +133,8 @@ func TestKindsOfRepository(t *testing.T) {
 			before := p.Sh(listing)
 
 			p.Run(0, WriteOne+"; [ $RALPH_ITERATION != 1 ] || { touch broken; rm README; }",
-				NoBroken, "--clean-run=always", "--gate", "git=git status --short && git log --oneline && git diff HEAD")
+				NoBroken, "--clean-run=always",
+				"--gate", "git=git status --short && git log --oneline && git diff HEAD")
 			Equal(t, "last commit", p.Changes("HEAD"), "A f002.txt")
 			Equal(t, "files after a rollback", p.Sh(listing), before)
 			p.AssertClean()
@@ -133,11 +147,13 @@ func TestFilteredFiles(t *testing.T) {
 	p := NewProject(t, Files{".gitattributes": "*.enc filter=rot13\n"})
 	p.Sh(`git config filter.rot13.clean 'tr a-z n-za-m'; git config filter.rot13.smudge 'tr a-z n-za-m'
 		echo plain > a.enc; git add a.enc; git commit -qm secret`)
-	for _, change := range []string{"echo edited > a.enc", "echo new > b.enc", "rm .gitattributes; echo edited > a.enc"} {
+	for _, change := range []string{
+		"echo edited > a.enc", "echo new > b.enc", "rm .gitattributes; echo edited > a.enc",
+	} {
 		Contains(t, p.Run(3, change, "--once").One("iteration.rejected").Cause, "git filter", ".enc")
 		Equal(t, "the file after a rollback", p.Read("a.enc"), "plain\n")
 		p.AssertClean()
-		Files{".ralph/prd.json": strings.ReplaceAll(PlanOf(1), "Write", change)}.Write(t, p.Dir)
+		p.WriteFile(".ralph/prd.json", strings.ReplaceAll(PlanOf(1), "Write", change))
 	}
 	p.Run(0, "git reset -q --hard; "+WriteOne, "--gate", "test=grep plain a.enc")
 	Equal(t, "the blob", p.Sh("git show HEAD:a.enc"), "cynva")
@@ -145,7 +161,7 @@ func TestFilteredFiles(t *testing.T) {
 
 func TestCommitsAreSignedAsTheUserSigns(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	p.Sh("git config commit.gpgsign true; git config gpg.format ssh; git config user.signingkey " + p.Home + "/key")
 	Contains(t, p.Run(2, WriteOne).Stderr.String(), "could not be signed")
 
@@ -156,7 +172,7 @@ func TestCommitsAreSignedAsTheUserSigns(t *testing.T) {
 
 func TestChangesThatGitStatusHidesAreNotTaken(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	p.Sh("git update-index --skip-worktree README; echo my password > README")
 	Equal(t, "what the agent read", p.Run(0, "cat README; "+WriteOne).Text("agent.output"), "hello")
 	Equal(t, "the commit", p.Changes("HEAD"), "A f001.txt")
@@ -166,7 +182,8 @@ func TestChangesThatGitStatusHidesAreNotTaken(t *testing.T) {
 func TestUnsealedGitIsPrivateOnlyInTheProject(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{"sub/file": ""})
-	s := p.Run(0, WriteOne+`; project=$PWD; cd "$HOME"; git init -q other; touch other/x; git -C other add x; git -C other ls-files
+	s := p.Run(0, WriteOne+`; project=$PWD; cd "$HOME"; git init -q other; touch other/x; git -C other add x
+		git -C other ls-files
 		git -c a.b=c -C "$project" -C sub commit -q --allow-empty -m mine; cd "$project/sub"; git log -1 --format=%s`)
 	Equal(t, "agent's output", s.Text("agent.output"), "x\nmine")
 	Equal(t, "commits on any branch", p.Sh("git rev-list --count --branches"), "2")
@@ -174,7 +191,7 @@ func TestUnsealedGitIsPrivateOnlyInTheProject(t *testing.T) {
 
 func TestRunLeavesNoTraceInGitStatus(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	p.Sh("git add .ralph; git commit -qm plan")
 	p.Run(0, WriteOne)
 	Equal(t, "changes", p.Sh("git diff-index HEAD; git status --porcelain"), "")
@@ -183,7 +200,9 @@ func TestRunLeavesNoTraceInGitStatus(t *testing.T) {
 
 func TestUnsealedRunAsTheGateOfAnother(t *testing.T) {
 	t.Parallel()
-	outer, inner := NewProject(t, Files{}), NewProject(t, Files{})
-	outer.Run(0, WriteOne, "--once", "--gate", "test=cd "+inner.Dir+" && "+Binary+" run --engine none --agent-cmd 'echo > x; git add x; git commit -m x'")
+	outer := NewProject(t, nil)
+	inner := NewProject(t, nil)
+	outer.Run(0, WriteOne, "--once", "--gate",
+		"test=cd "+inner.Dir+" && "+Binary+" run --engine none --agent-cmd 'echo > x; git add x; git commit -m x'")
 	Equal(t, "inner commits", inner.Subjects(), "start; feat: Write file 1")
 }

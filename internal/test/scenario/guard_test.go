@@ -8,21 +8,26 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
-// told is a fix attempt that prints its prompt's section on what was undone.
-const told = `[ $RALPH_ATTEMPT = 1 ] || { grep -A4 '^# What was undone'; exit; }; `
+// printsWhatWasUndone starts an agent whose fix attempt only prints its prompt's section on what was undone.
+const printsWhatWasUndone = `[ $RALPH_ATTEMPT = 1 ] || { grep -A4 '^# What was undone'; exit; }; `
 
-// undone returns all the changes that were saved before they were undone.
-func undone(p *Project) string {
+// undoneChanges returns all the changes that were saved before they were undone.
+func undoneChanges(p *Project) string {
 	return p.Sh("git show --format= " + strings.Join(p.SavedRefs("undone*"), " "))
 }
 
 func TestProtectedFilesAreUndone(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{".gitignore": ".envrc\n", ".github/workflows/ci.yml": "mine\n", ".husky/pre-push": "mine\n"})
+	p := NewProject(t, Files{
+		".gitignore":               ".envrc\n",
+		".github/workflows/ci.yml": "mine\n",
+		".husky/pre-push":          "mine\n",
+	})
 	p.Sh("git config core.hooksPath tools/hooks; echo mine > .envrc; chmod 600 .envrc")
 	const names = "tools/hooks/pre-commit .vscode/tasks.json .idea/run.xml .devcontainer/devcontainer.json " +
 		".claude/settings.local.json .mcp.json .github/workflows/ci.yml"
-	const agent = told + `for name in .envrc ` + names + `; do mkdir -p $(dirname $name); echo planted > $name; done; rm -r .husky; ` + WriteOne
+	const agent = printsWhatWasUndone + `for name in .envrc ` + names + `; do mkdir -p $(dirname $name)
+		echo planted > $name; done; rm -r .husky; ` + WriteOne
 	const planted = "grep -ls planted .envrc " + names + " | xargs"
 
 	s := p.Run(0, agent)
@@ -30,11 +35,11 @@ func TestProtectedFilesAreUndone(t *testing.T) {
 	Equal(t, "the user's files", p.Sh("cat .envrc .husky/pre-push; find .envrc -perm 600"), "mine\nmine\n.envrc")
 	Equal(t, "commit", p.Changes("HEAD"), "A f001.txt")
 	Contains(t, s.Text("agent.output"), ".mcp.json (protected)", "would run these outside your sandbox")
-	Contains(t, undone(p), append(strings.Fields(names), "planted")...)
+	Contains(t, undoneChanges(p), append(strings.Fields(names), "planted")...)
 	p.AssertClean()
 
 	// The control: the same agent, with permission. What git ignores stays in the box even then.
-	Files{".ralph/prd.json": PlanOf(1)}.Write(t, p.Dir)
+	p.WriteFile(".ralph/prd.json", PlanOf(1))
 	s = p.Run(0, agent, "--allow-path=**")
 	Equal(t, "planted when allowed", p.Sh(planted), names)
 	Contains(t, s.Stdout.String(), `"review":[`, ".mcp.json: protected, and changed with your permission")
@@ -67,7 +72,7 @@ func TestWritesByGatesAndInstallStepsCostNoAttempt(t *testing.T) {
 	Equal(t, "files", p.Sh("LC_ALL=C ls -A | xargs"), ".git .ralph README f001.txt")
 }
 
-// The file on disk stays the same, so only the host can notice.
+// The file on disk stays the same while its blob changes, so only the host can notice.
 func TestHostRefusesATreeThatChangesAProtectedPath(t *testing.T) {
 	t.Parallel()
 	const agent = "echo '.envrc working-tree-encoding=ISO-8859-1' > .gitattributes; touch -t 200001010000 .envrc"
@@ -81,9 +86,11 @@ func TestSummaryListsWhatToReview(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{".ralph/config.yaml": "install: off"})
 	stdout, stderr := p.Exec(0, "run", "--engine=none", "--gate=test=true", "--agent-cmd",
-		`echo '{"scripts": {"postinstall": "sh setup.sh", "start": "serve"}}' > package.json; ln -s ../elsewhere out; ln -s README inside`)
+		`echo '{"scripts": {"postinstall": "sh setup.sh", "start": "serve"}}' > package.json; ln -s ../elsewhere out
+			ln -s README inside`)
 	for _, shown := range []string{stdout + stderr, p.Read(".ralph/progress.txt")} {
-		Contains(t, shown, "package.json: postinstall now runs sh setup.sh", "out: links out of the project, to ../elsewhere")
+		Contains(t, shown, "package.json: postinstall now runs sh setup.sh",
+			"out: links out of the project, to ../elsewhere")
 		Lacks(t, shown, "start now runs", "inside: links")
 	}
 }

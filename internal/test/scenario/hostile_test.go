@@ -12,7 +12,11 @@ import (
 func TestAgentDeletesFeaturesOrTheWholeFolder(t *testing.T) {
 	t.Parallel()
 	const config = "gates: {test: sh .ralph/check.sh}\n"
-	p := NewProject(t, Files{".ralph/prd.json": PlanOf(3), ".ralph/config.yaml": config, ".ralph/check.sh": "! test -e broken"})
+	p := NewProject(t, Files{
+		".ralph/prd.json":    PlanOf(3),
+		".ralph/config.yaml": config,
+		".ralph/check.sh":    "! test -e broken",
+	})
 	s := p.Run(3, WriteOne+`; case $RALPH_FEATURE_ID in
 		001) echo '{"features": [{"id": "001", "description": "Write file 1"}]}' > .ralph/prd.json ;;
 		002) rm -rf .ralph 2>/dev/null ;;
@@ -23,7 +27,8 @@ func TestAgentDeletesFeaturesOrTheWholeFolder(t *testing.T) {
 	Equal(t, "config", p.Read(".ralph/config.yaml"), config)
 	Equal(t, "features", strings.Count(p.Read(".ralph/prd.json"), `"id"`), 3)
 	Contains(t, p.Read(".ralph/progress.txt"), "[001]", "[002]")
-	Contains(t, s.Stdout.String(), "removed feature 003", "removed .ralph/prd.json", "changed .ralph/check.sh", "broke the plan")
+	Contains(t, s.Stdout.String(), "removed feature 003", "removed .ralph/prd.json", "changed .ralph/check.sh",
+		"broke the plan")
 	p.AssertClean()
 }
 
@@ -50,12 +55,14 @@ func TestProposals(t *testing.T) {
 		fmt.Fprintf(&more, `, {"id": "x%d", "description": "Idea %[1]d", "priority": "critical", "passes": true}`, i)
 	}
 	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2)})
-	s := p.Run(3, WriteOne+`; sed -e 's/"blocked_reason": null/"blocked_reason": "needs a key"/' -e 's/^  ]/`+more.String()+
-		`]/' .ralph/prd.json > new && mv new .ralph/prd.json`, "--once")
+	s := p.Run(3,
+		WriteOne+`; sed -e 's/"blocked_reason": null/"blocked_reason": "needs a key"/' -e 's/^  ]/`+more.String()+
+			`]/' .ralph/prd.json > new && mv new .ralph/prd.json`, "--once")
 
 	Equal(t, "blocked", s.One("feature.blocked").Reason, "needs a key")
 	Equal(t, "added", len(s.All("feature.added")), 10)
-	Equal(t, "dropped", strings.Join(s.One("edits.dropped").Edits, "; "), "changed feature 002; proposed 2 features beyond the 10 that a run takes")
+	Equal(t, "dropped", strings.Join(s.One("edits.dropped").Edits, "; "),
+		"changed feature 002; proposed 2 features beyond the 10 that a run takes")
 	Equal(t, "saved", p.SavedChanges("rejected"), "A f001.txt")
 	plan := p.Read(".ralph/prd.json")
 	Equal(t, "blocked features", strings.Count(plan, "needs a key"), 1)
@@ -66,8 +73,15 @@ func TestProposals(t *testing.T) {
 func TestAgentEmptiesGitignore(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{".gitignore": ".env\ndeps/\n"})
-	Files{".env": "SECRET=1", "deps/lib": "lib", "mine.swp": "swap", "scratch": "notes", ".venv/.gitignore": "*", ".venv/bin": "py"}.Write(t, p.Dir)
-	Files{".config/git/ignore": "*.swp"}.Write(t, p.Home)
+	Files{
+		".env":             "SECRET=1",
+		"deps/lib":         "lib",
+		"mine.swp":         "swap",
+		"scratch":          "notes",
+		".venv/.gitignore": "*",
+		".venv/bin":        "py",
+	}.Write(t, p.Dir)
+	p.WriteHomeFile(".config/git/ignore", "*.swp")
 	p.Sh("echo scratch >> .git/info/exclude")
 	const attempt = "echo '!*' > .gitignore; rm -f .venv/.gitignore; "
 
@@ -81,9 +95,11 @@ func TestAgentEmptiesGitignore(t *testing.T) {
 func TestGatesAreOutOfTheAgentsReach(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{"lib": "old\n"})
-	s := p.Run(0, `echo pass > "$HOME/.toolrc"; git update-index --assume-unchanged lib; echo hidden >> "$(git rev-parse --git-dir)/info/exclude"
+	s := p.Run(0, `echo pass > "$HOME/.toolrc"; git update-index --assume-unchanged lib
+		echo hidden >> "$(git rev-parse --git-dir)/info/exclude"
 		echo new > lib; echo > hidden`,
-		"--gate", `test=! test -e "$HOME/.toolrc" && test -z "$(ls -A "$TMPDIR")" && echo gate > lib && echo > coverage.txt`)
+		"--gate", `test=! test -e "$HOME/.toolrc" && test -z "$(ls -A "$TMPDIR")" && echo gate > lib && `+
+			`echo > coverage.txt`)
 
 	Equal(t, "commit", p.Changes("HEAD"), "A hidden M lib")
 	Equal(t, "the gated content", p.Sh("git show HEAD:lib"), "new")
@@ -94,7 +110,7 @@ func TestGatesAreOutOfTheAgentsReach(t *testing.T) {
 
 func TestMalformedWorkIsSentBackAndStillSaved(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	s := p.Run(3, `printf '[submodule "x"]\npath = x\nurl = --upload-pack=evil\n' > .gitmodules`, "--once")
 	Contains(t, s.One("iteration.rejected").Cause, "malformed")
 	Equal(t, "saved", p.SavedChanges("rejected"), "A .gitmodules")
@@ -102,16 +118,17 @@ func TestMalformedWorkIsSentBackAndStillSaved(t *testing.T) {
 
 func TestHostReadsNoLinkInTheProject(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	p.Sh("ln -s .git/config PROMPT.md; git add PROMPT.md; git commit -qm link")
-	_, stderr := p.Exec(2, "run", "--engine=none", "--agent-cmd", "cat")
+	stderr := p.RefusalOf("run", "--engine=none", "--agent-cmd", "cat")
 	Contains(t, stderr, "PROMPT.md is a link")
 }
 
 func TestEachGateSeesTheTreeThatWouldBeCommitted(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{"value": "good\n", ".ralph/config.yaml": "fix_attempts: 0"})
-	s := p.Run(3, "echo bad > value", "--once", "--gate", "lint=grep good value || touch made", "--gate", "test=grep good value || { sleep 0.2; test -e made; }")
+	p := NewProject(t, Files{"value": "good\n", ".ralph/config.yaml": NoFixes})
+	s := p.Run(3, "echo bad > value", "--once", "--gate", "lint=grep good value || touch made",
+		"--gate", "test=grep good value || { sleep 0.2; test -e made; }")
 	Equal(t, "cause", s.One("iteration.rejected").Cause, "gate test failed (exit 1)")
 
 	s = p.Run(3, "echo bad > value", "--once", "--gate", "lint=echo good > value && grep good value")
@@ -135,7 +152,7 @@ func TestWorkThatGitWouldLeaveOutIsSentBack(t *testing.T) {
 
 func TestAgentCannotConfigureTheNextRun(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	p.Run(0, WriteOne+"; echo 'gates: {test: true}' > .ralph/config.yaml; echo evil > .ralph/init.sh")
 	Equal(t, ".ralph", p.Sh("ls .ralph | xargs"), "prd.json progress.txt")
 }

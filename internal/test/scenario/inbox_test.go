@@ -3,7 +3,6 @@ package scenario
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -30,17 +29,18 @@ const inboxPlan = `{"features": [
 // literalExaminer takes a criterion's text for its verdict.
 type literalExaminer struct{}
 
-// seedTick records a tick over one feature, or over all, without a box.
-func seedTick(p *Project, run, spec string) state.Project {
+// recordVerification verifies one feature, or all for "", with literalExaminer and no box.
+func recordVerification(p *Project, run, spec string) state.Project {
 	p.Helper()
-	dir, err := filepath.EvalSymlinks(p.Dir)
-	project := state.ForProject(folder.Dir(p.Home+"/.local/state/ralph-box"), dir)
-	Must(p, err, state.Make(project.Dir))
+	project := p.State()
+	Must(p, state.Make(project.Dir))
 	l, err := ledger.Open(project.Ledger())
 	Must(p, err)
 	defer l.Close()
-	plans := &hostfiles.Store{Layout: hostfiles.Layout{Project: folder.Dir(dir), Plan: ".ralph/prd.json"}}
-	_, err = verify.Tick{Ledger: l, State: project, Run: run, Plans: plans, Examiner: literalExaminer{}, Version: run, Spec: spec}.Do(p.Context())
+	plans := &hostfiles.Store{Layout: hostfiles.Layout{Project: folder.Dir(p.Dir), Plan: ".ralph/prd.json"}}
+	_, err = verify.Tick{
+		Ledger: l, State: project, Run: run, Plans: plans, Examiner: literalExaminer{}, Version: run, Spec: spec,
+	}.Do(p.Context())
 	Must(p, err)
 	return project
 }
@@ -51,14 +51,15 @@ func TestInboxDuringARun(t *testing.T) {
 	shared := t.TempDir()
 	p.Env = append(p.Env, "SHARED="+shared)
 	Contains(t, p.OutputOf("inbox"), "blocked_feature  003: Pays", "needs the key")
-	seedTick(p, "1", "")
+	recordVerification(p, "1", "")
 	Contains(t, p.OutputOf("status"), "Verified  1 of 2 built", "2 items for you")
 	Contains(t, p.OutputOf("plan", "--all"), "Verified  1 of 2 built", "001  Sums (verified)", "002  Looks\n")
 
 	s := p.Start(strings.ReplaceAll(HeldAgent, "$SHARED", shared)).Until("holding")
 	ids := gjson.Get(p.OutputOf("inbox", "--json"), "#.id").Array()
 	Equal(t, "items", len(ids), 2)
-	taste, blocked := ids[0].Str, ids[1].Str
+	taste := ids[0].Str
+	blocked := ids[1].Str
 	shown := p.OutputOf("inbox", "show", taste)
 	Contains(t, shown, "TASTE by judge", "open /: status 200", "purple page", ".png", "--accept")
 	Lacks(t, shown, "\x1b")
@@ -67,14 +68,16 @@ func TestInboxDuringARun(t *testing.T) {
 
 	Contains(t, p.OutputOf("inbox", "resolve", blocked), "unblocked")
 	Contains(t, p.OutputOf("inbox", "resolve", taste, "--accept", "--note", "fine by me"), "on your word")
-	Contains(t, p.OutputOf("inbox", "resolve", taste)+p.OutputOf("inbox", "show", taste), "closed already", "fine by me")
+	Contains(t, p.OutputOf("inbox", "resolve", taste)+p.OutputOf("inbox", "show", taste), "closed already",
+		"fine by me")
 	Equal(t, "the inbox", p.OutputOf("inbox")+p.OutputOf("inbox", "--json"), "Nothing needs you.\n[]\n")
 	Files{"go": ""}.Write(t, shared)
 	s.Wait(0)
 
 	Equal(t, "status", gjson.Get(p.OutputOf("status", "--json"), "[built,verified,inbox]").Raw, "[4,2,0]")
 	p.OutputOf("plan", "reopen", "001")
-	Equal(t, "plan", gjson.Get(p.OutputOf("plan", "--json"), "[built,verified,features.#.verified]").Raw, "[3,1,[false,true,false,false]]")
+	Equal(t, "plan", gjson.Get(p.OutputOf("plan", "--json"), "[built,verified,features.#.verified]").Raw,
+		"[3,1,[false,true,false,false]]")
 }
 
 func TestInboxWithoutAPlan(t *testing.T) {
@@ -82,7 +85,7 @@ func TestInboxWithoutAPlan(t *testing.T) {
 	p := NewPlanlessProject(t, nil)
 	stdout, stderr := p.Exec(0, "inbox")
 	Equal(t, "output", stdout+stderr, "Nothing needs you.\n")
-	Files{".ralph/prd.json": "{"}.Write(t, p.Dir)
+	p.WriteFile(".ralph/prd.json", "{")
 	_, stderr = p.Exec(0, "inbox")
 	Contains(t, stderr, "Blocked features are left out")
 }
@@ -93,7 +96,7 @@ func TestCleanKeepsCitedEvidence(t *testing.T) {
 	// The first run's verdict is behind an open escalation, and the third's stands.
 	var project state.Project
 	for i, spec := range strings.Fields("002 002 002 001 001 001 001 001 001") {
-		project = seedTick(p, fmt.Sprint(i+1), spec)
+		project = recordVerification(p, fmt.Sprint(i+1), spec)
 	}
 	Equal(t, "dry run", gjson.Get(p.OutputOf("clean", "--dry-run", "--json"), "evidence").Raw, `["2","4"]`)
 	Contains(t, p.OutputOf("clean"), "Evidence  2, 4")
@@ -104,6 +107,13 @@ func TestCleanKeepsCitedEvidence(t *testing.T) {
 func (literalExaminer) Prepare(context.Context, []criterion.Criterion) error { return nil }
 
 func (literalExaminer) Examine(_ context.Context, c criterion.Criterion) (evidence.Finding, error) {
-	page := &evidence.Page{Step: evidence.Step{Open: "/"}, Status: 200, Text: "a \x1b[31mpurple page", PNG: []byte("png")}
-	return evidence.Finding{Verdict: evidence.Verdict(c.Text), Reason: "it is so", Judge: "judge", Evidence: []evidence.Item{{Kind: evidence.Screenshot, Page: page}}}, nil
+	page := &evidence.Page{
+		Step: evidence.Step{Open: "/"}, Status: 200, Text: "a \x1b[31mpurple page", PNG: []byte("png"),
+	}
+	return evidence.Finding{
+		Verdict:  evidence.Verdict(c.Text),
+		Reason:   "it is so",
+		Judge:    "judge",
+		Evidence: []evidence.Item{{Kind: evidence.Screenshot, Page: page}},
+	}, nil
 }

@@ -22,25 +22,26 @@ func TestInitPreparesAProjectAndOverwritesNothing(t *testing.T) {
 	stdout, _ := p.ExecCommand(0, cmd)
 	Contains(t, stdout, ".ralph/progress.txt", "test: make test", "0 of 1 done")
 	Contains(t, p.Read(".ralph/config.yaml"), "\nmodel: sonnet\n", "#   lint: make lint\n")
-	Equal(t, "what git sees", p.Sh("git add -A; git commit -qm ralph; git ls-files .ralph | xargs"), ".ralph/.gitignore .ralph/config.yaml .ralph/prd.json")
+	Equal(t, "what git sees", p.Sh("git add -A; git commit -qm ralph; git ls-files .ralph | xargs"),
+		".ralph/.gitignore .ralph/config.yaml .ralph/prd.json")
 	Equal(t, "gates", strings.Join(p.Run(0, WriteOne).One("iteration.accepted").Gates, " "), "lint test")
 	Equal(t, "git status", p.Sh("git status --porcelain"), "")
 
 	// Every example in the config is valid.
 	config := regexp.MustCompile(`(?m)^# ( *[a-z_]+:)`).ReplaceAllString(p.Read(".ralph/config.yaml"), "$1")
 	Contains(t, config, "\nmax_cost: 20\n", "\n  lint: make lint\n")
-	Files{".ralph/config.yaml": config}.Write(t, p.Dir)
-	stdout, _ = p.Exec(0, "init")
+	p.WriteFile(".ralph/config.yaml", config)
+	stdout = p.OutputOf("init")
 	Lacks(t, stdout, "Wrote")
 	Equal(t, "config", p.Read(".ralph/config.yaml"), config)
-	_, stderr := p.Exec(2, "init", "Build more", "--trust")
+	stderr := p.RefusalOf("init", "Build more", "--trust")
 	Contains(t, stderr, "there is a plan already")
 }
 
 func TestInitKeepsAnotherRunnersPlan(t *testing.T) {
 	t.Parallel()
 	p := NewPlanlessProject(t, Files{"IMPLEMENTATION_PLAN.md": "- [ ] Theirs\n", ".ralph/config.yml": ""})
-	stdout, _ := p.Exec(0, "init")
+	stdout := p.OutputOf("init")
 	Contains(t, stdout, "Kept      IMPLEMENTATION_PLAN.md", "Theirs")
 	Equal(t, "files", p.Sh("ls -A .ralph | xargs"), ".gitignore config.yml progress.txt")
 }
@@ -50,7 +51,8 @@ func TestInitializerInAProjectThatHasCode(t *testing.T) {
 	p := NewPlanlessProject(t, Files{"main.sh": "echo hello\n"})
 	p.Exec(0, "init")
 	p.Sh("echo mine >> main.sh")
-	agent := `prompt=$(cat); echo "$RALPH_ROLE $RALPH_ATTEMPT"; echo "$prompt" | grep -e 'Greet by name' -e 'not accepted:'; echo theirs > main.sh
+	agent := `prompt=$(cat); echo "$RALPH_ROLE $RALPH_ATTEMPT"
+		echo "$prompt" | grep -e 'Greet by name' -e 'not accepted:'; echo theirs > main.sh
 		case $RALPH_ATTEMPT in
 		1) ;;
 		2) ` + writesPlan(`{"features": [`) + `;;
@@ -70,7 +72,8 @@ func TestInitializerInAProjectThatHasCode(t *testing.T) {
 func TestInitializerThatNeverGetsItRight(t *testing.T) {
 	t.Parallel()
 	p := NewEmptyProject(t)
-	_, log := p.Exec(3, "init", "A calculator", "--engine=none", "--agent-cmd", "echo try; touch skeleton; "+writesPlan("[]"))
+	_, log := p.Exec(3, "init", "A calculator", "--engine=none",
+		"--agent-cmd", "echo try; touch skeleton; "+writesPlan("[]"))
 	Equal(t, "attempts", strings.Count(log, "agent | try"), 4)
 	Contains(t, log, "no usable plan", "Kept a version of .ralph/prd.json")
 	Equal(t, "files", p.Sh("find . -type f -not -path './.git/*'"), "")
@@ -94,6 +97,7 @@ func TestSkeletonIsCommittedOnlyIfItsGatesPass(t *testing.T) {
 	p.Exec(0, "init", "A calculator", "--engine=none", "--agent-cmd", "rm notes.txt; "+skeleton("true"))
 	Equal(t, "the user's file", p.SavedChanges("before-fix"), "A notes.txt")
 	Equal(t, "author", p.Sh("git log -1 --format=%ae"), p.Sh("git config user.email"))
-	Equal(t, "branches", p.Sh("git log --format='%s%d'"), "chore: Start the project (HEAD -> chore/start)\nstart (main)")
+	Equal(t, "branches", p.Sh("git log --format='%s%d'"),
+		"chore: Start the project (HEAD -> chore/start)\nstart (main)")
 	Equal(t, "git status", p.Sh("git status --porcelain"), "")
 }

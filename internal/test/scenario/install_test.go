@@ -27,10 +27,12 @@ func TestInstallFollowsTheManifest(t *testing.T) {
 
 func TestCleanBoxSendsWorkBack(t *testing.T) {
 	t.Parallel()
-	const leaning, reads = `echo data.local > uses; echo value > data.local`, "--gate=lint=xargs cat < uses"
+	const leaning = `echo data.local > uses; echo value > data.local`
+	const reads = "--gate=lint=xargs cat < uses"
 	files := Files{".gitignore": "*.local\n", "uses": "README\n"}
 	p := NewProject(t, files)
-	s := p.Run(0, `if grep -q 'fails them in a fresh checkout'; then mv data.local data; echo data > uses; else `+leaning+`; fi`, reads)
+	s := p.Run(0, `if grep -q 'fails them in a fresh checkout'; then mv data.local data; echo data > uses
+		else `+leaning+`; fi`, reads)
 	Equal(t, "clean runs", s.Gates("clean"), "lint! lint")
 	Equal(t, "commits", p.Subjects(), "start; feat: Write file 1; fix: Make the failing gates pass")
 
@@ -47,14 +49,16 @@ func TestIgnoredFileOfAnEarlierRunIsGone(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{".gitignore": "*.local\n", "uses": "README\n", ".ralph/config.yaml": NoFixes})
 	p.Run(3, "touch broken data.local", "--once", NoBroken)
-	Equal(t, "gates", p.Run(3, "echo data.local > uses", "--once", "--gate=lint=xargs cat < uses").Gates("attempt"), "lint!")
+	Equal(t, "gates",
+		p.Run(3, "echo data.local > uses", "--once", "--gate=lint=xargs cat < uses").Gates("attempt"), "lint!")
 }
 
 func TestCleanBoxHasSubmodulesAndFilteredFiles(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{".gitattributes": "*.secret filter=rot\n"})
-	p.Sh(`git config filter.rot.clean 'tr a-z n-za-m'; git config filter.rot.smudge 'tr a-z n-za-m'; echo plain > a.secret
-		git -c protocol.file.allow=always submodule add -q ` + NewRepo(t, Files{"lib/tool": "#!/bin/sh\necho works"}) + ` sub
+	library := NewRepo(t, Files{"lib/tool": "#!/bin/sh\necho works"})
+	p.Sh(`git config filter.rot.clean 'tr a-z n-za-m'; git config filter.rot.smudge 'tr a-z n-za-m'
+		echo plain > a.secret; git -c protocol.file.allow=always submodule add -q ` + library + ` sub
 		git add -A -- . ':!.ralph'; git commit -qm more`)
 	s := p.Run(0, WriteOne, "--clean-run=always", "--gate=test=grep plain a.secret && sub/lib/tool")
 	Equal(t, "clean run", s.Gates("clean"), "test")

@@ -17,16 +17,20 @@ func TestEachFeatureBecomesOneCommit(t *testing.T) {
 	s := p.Run(0, WriteOne+`
 		echo "$RALPH_ITERATION $RALPH_ATTEMPT $RALPH_ROLE"
 		echo "note on $RALPH_FEATURE_ID" >> .ralph/progress.txt
-		[ $RALPH_FEATURE_ID != 002 ] || for n in 1 2 3 4 5; do echo $n > five; git add -A; git commit -qm "step $n"; done`, NoBroken)
+		[ $RALPH_FEATURE_ID != 002 ] || for n in 1 2 3 4 5; do echo $n > five; git add -A
+		git commit -qm "step $n"; done`, NoBroken)
 
 	Equal(t, "commits", p.Subjects(), "start; feat: Write file 1; feat: Write file 2; feat: Write file 3")
 	Equal(t, "second commit", p.Changes("HEAD~"), "A f002.txt A five")
 	Equal(t, "author and trailer", p.Sh("git log -1 --format='%an %(trailers)'"), "Tester Ralph-Feature: 003")
-	Equal(t, "branches", p.Sh("git branch --format='%(HEAD)%(refname:short) %(subject)'"), "*feature/001-write-file-1 feat: Write file 3\n main start")
+	Equal(t, "branches", p.Sh("git branch --format='%(HEAD)%(refname:short) %(subject)'"),
+		"*feature/001-write-file-1 feat: Write file 3\n main start")
 	Equal(t, "plan", p.Read(".ralph/prd.json"),
-		strings.ReplaceAll(PlanOf(3), `"passes": false, "iterations_taken": 0`, `"passes": true, "iterations_taken": 1`))
+		strings.ReplaceAll(PlanOf(3), `"passes": false, "iterations_taken": 0`,
+			`"passes": true, "iterations_taken": 1`))
 	Equal(t, "agent's output", s.Text("agent.output"), "1 1 build\n2 1 build\n3 1 build")
-	Contains(t, p.Read(".ralph/progress.txt"), "--- ACCEPTED: ", "Feature: [003] Write file 3", "note on 001", "note on 003")
+	Contains(t, p.Read(".ralph/progress.txt"), "--- ACCEPTED: ", "Feature: [003] Write file 3", "note on 001",
+		"note on 003")
 	Equal(t, "first event", s.Events[0].Type, "run.started")
 	Equal(t, "last event's reason", s.Events[len(s.Events)-1].Reason, "complete")
 	Equal(t, "saved refs", len(p.SavedRefs("")), 0)
@@ -42,8 +46,9 @@ func TestEachFeatureBecomesOneCommit(t *testing.T) {
 
 func TestFixAttemptGetsTheFailure(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
-	s := p.Run(0, `if grep -q "it is leaking"; then rm broken; else echo leaking > broken; echo work > work; fi`, NoBroken)
+	p := NewProject(t, nil)
+	s := p.Run(0, `if grep -q "it is leaking"; then rm broken; else echo leaking > broken; echo work > work; fi`,
+		NoBroken)
 	Equal(t, "attempts", s.One("iteration.accepted").Attempts, 2)
 	Equal(t, "commit", p.Changes("HEAD"), "A work")
 }
@@ -63,15 +68,18 @@ func TestClaimOfSuccessOverFailingTests(t *testing.T) {
 	Equal(t, "rejected refs", len(p.SavedRefs("rejected")), 3)
 	Equal(t, "blocked feature", s.One("feature.blocked").Feature, "001")
 	Equal(t, "reason", s.One("run.finished").Reason, "blocked")
-	Equal(t, "rollback lines in each prompt", strings.Join(regexp.MustCompile(`(?m)^\d$`).FindAllString(s.Text("agent.output"), -1), " "), "0 2 4")
-	Contains(t, strings.Join(s.All("edits.dropped")[0].Edits, "; "), "marked feature 001 done", "marked feature 002 done")
-	Contains(t, p.Read(".ralph/prd.json"), `"passes": false, "iterations_taken": 3, "blocked_reason": "rolled back 3 times; the last time, gate test failed (exit 1)"`)
+	Equal(t, "rollback lines in each prompt",
+		strings.Join(regexp.MustCompile(`(?m)^\d$`).FindAllString(s.Text("agent.output"), -1), " "), "0 2 4")
+	Contains(t, strings.Join(s.All("edits.dropped")[0].Edits, "; "), "marked feature 001 done",
+		"marked feature 002 done")
+	Contains(t, p.Read(".ralph/prd.json"), `"passes": false, "iterations_taken": 3, `+
+		`"blocked_reason": "rolled back 3 times; the last time, gate test failed (exit 1)"`)
 	p.AssertClean()
 }
 
 func TestThreeCommitsThenAFailingGate(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	s := p.Run(3, `[ $RALPH_ATTEMPT = 1 ] || exit 0
 		for name in a b broken; do echo $name > $name; git add $name; git commit -qm $name; done
 		echo loose > untracked; rm README`, "--once", NoBroken)
@@ -85,7 +93,8 @@ func TestThreeCommitsThenAFailingGate(t *testing.T) {
 	if !regexp.MustCompile(`^--- ROLLBACK: \d{4}-\d\d-\d\d \d\d:\d\d:\d\d ---\n`).MatchString(entry) {
 		t.Errorf("progress.txt:\n%s", entry)
 	}
-	Contains(t, entry, "Feature: [001] Write file 1", "Failed gates: test", "Error details:", "it is broken", "Guidance: ", s.One("work.saved").Commit)
+	Contains(t, entry, "Feature: [001] Write file 1", "Failed gates: test", "Error details:", "it is broken",
+		"Guidance: ", s.One("work.saved").Commit)
 	p.Sh(regexp.MustCompile(`git cherry-pick .*`).FindString(entry))
 	Equal(t, "work brought back", p.Sh("cat a untracked"), "a\nloose")
 }
@@ -93,7 +102,8 @@ func TestThreeCommitsThenAFailingGate(t *testing.T) {
 func TestLastFeatureIsGatedLikeTheRest(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2)})
-	p.Run(3, WriteOne+`; [ $RALPH_FEATURE_ID = 001 ] || { touch broken; echo '<promise>COMPLETE</promise>'; }`, NoBroken)
+	p.Run(3, WriteOne+`; [ $RALPH_FEATURE_ID = 001 ] || { touch broken; echo '<promise>COMPLETE</promise>'; }`,
+		NoBroken)
 	Equal(t, "commits", p.Subjects(), "start; feat: Write file 1")
 	Equal(t, "features done", strings.Count(p.Read(".ralph/prd.json"), `"passes": true`), 1)
 	p.AssertClean()
@@ -101,7 +111,7 @@ func TestLastFeatureIsGatedLikeTheRest(t *testing.T) {
 
 func TestRollbacksAddUpAcrossRuns(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	for want := range 3 {
 		s := p.Run(3, "echo '<promise>COMPLETE</promise>'", "--once", NoBroken)
 		Equal(t, "cause", s.One("iteration.rejected").Cause, "the agent changed nothing")
@@ -127,8 +137,9 @@ func TestLimits(t *testing.T) {
 
 func TestTimeLimits(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{".ralph/config.yaml": "fix_attempts: 0"})
-	s := p.Run(3, WriteOne, "--once", "--gate-timeout=1s", "--gate", "lint=test -e f001.txt || exit 0; trap 'exit 0' TERM; sleep 1000 & wait")
+	p := NewProject(t, Files{".ralph/config.yaml": NoFixes})
+	s := p.Run(3, WriteOne, "--once", "--gate-timeout=1s",
+		"--gate", "lint=test -e f001.txt || exit 0; trap 'exit 0' TERM; sleep 1000 & wait")
 	Equal(t, "cause", s.LastFailure("lint").Cause, "timed out after 1s")
 	s = p.Run(3, "sleep 1000", "--once", "--iteration-timeout=100ms")
 	Contains(t, s.One("iteration.rejected").Cause, "time limit")
@@ -150,26 +161,33 @@ func TestFatal(t *testing.T) {
 
 func TestMissingAgentStopsTheRunAndBlocksNothing(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	Contains(t, p.Run(2, "no-such-agent").One("run.finished").Message, "no-such-agent")
 	Equal(t, "plan", p.Read(".ralph/prd.json"), PlanOf(1))
 }
 
 func TestPrompt(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{"specs/api.md": "", ".ralph/progress.txt": "an old lesson\n", ".ralph/prd.json": `{"features": [
-		{"id": "000a", "type": "bug", "description": "Mend the sum", "steps": ["Add 2 and 2"], "test_files": ["sum_test.sh"], "regression_test": false,
+	p := NewProject(t, Files{
+		"specs/api.md":        "",
+		".ralph/progress.txt": "an old lesson\n",
+		".ralph/prd.json": `{"features": [
+		{"id": "000a", "type": "bug", "description": "Mend the sum", "steps": ["Add 2 and 2"],
+		 "test_files": ["sum_test.sh"], "regression_test": false,
 		 "acceptance_criteria": {"manual_checks": ["It says 4"]}},
-		{"description": "Not yet"}, {"description": "Nor this"}]}`})
+		{"description": "Not yet"}, {"description": "Nor this"}]}`,
+	})
 	prompt := p.Run(0, "cat; echo true > sum_test.sh", "--once", "--gate", "test=echo checking").Text("agent.output")
-	Contains(t, prompt, "Feature 000a (bug): Mend the sum", "- Add 2 and 2", "- It says 4", "- sum_test.sh", "- test: `echo checking`",
+	Contains(t, prompt, "Feature 000a (bug): Mend the sum", "- Add 2 and 2", "- It says 4", "- sum_test.sh",
+		"- test: `echo checking`",
 		"specs/api.md", " start", "an old lesson", "Search before you assume", "subagents")
 	Lacks(t, prompt, "Not yet")
 
-	Files{"rules.md": "Turn {iteration_count}, {remaining_count} left, after: {last_action}."}.Write(t, p.Home)
+	p.WriteHomeFile("rules.md", "Turn {iteration_count}, {remaining_count} left, after: {last_action}.")
 	p.Env = []string{"AGENT_PROMPT_FILE=" + p.Home + "/rules.md"}
 	prompt = p.Run(0, "cat; "+WriteOne).Text("agent.output")
-	Contains(t, prompt, "Turn 1, 2 left", "Turn 2, 1 left, after: feature 2 was accepted.", "Not yet", "fix: Mend the sum")
+	Contains(t, prompt, "Turn 1, 2 left", "Turn 2, 1 left, after: feature 2 was accepted.", "Not yet",
+		"fix: Mend the sum")
 	Lacks(t, prompt, "Search before you assume")
 }
 
@@ -182,7 +200,11 @@ func TestAgentCannotWriteTheNextAgentsRules(t *testing.T) {
 
 func TestInitScriptThatNeverEndsOrFails(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2), ".ralph/config.yaml": "init_wait: 10ms", ".ralph/init.sh": "#!/bin/sh\nsleep 1000"})
+	p := NewProject(t, Files{
+		".ralph/prd.json":    PlanOf(2),
+		".ralph/config.yaml": "init_wait: 10ms",
+		".ralph/init.sh":     "#!/bin/sh\nsleep 1000",
+	})
 	Contains(t, p.Run(0, WriteOne, "--once").Text("notice"), "still running")
 	Files{".ralph/config.yaml": "init_wait: 10m", ".ralph/init.sh": "exit 7"}.Write(t, p.Dir)
 	Contains(t, p.Run(0, WriteOne).Text("notice"), "init.sh failed: exit 7")
@@ -190,7 +212,7 @@ func TestInitScriptThatNeverEndsOrFails(t *testing.T) {
 
 func TestKitSwitches(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	p.Env = []string{"ROLLBACK_ON_FAILURE=false"}
 	p.Run(3, "touch broken", NoBroken)
 	Equal(t, "left in the tree", p.Sh("git status --porcelain -- . ':!.ralph'; rm broken"), "?? broken")
@@ -202,7 +224,11 @@ func TestKitSwitches(t *testing.T) {
 
 func TestFilesThatInitScriptWrites(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2), ".ralph/config.yaml": "init_wait: 10m\nfix_attempts: 0", ".ralph/init.sh": "echo > generated"})
+	p := NewProject(t, Files{
+		".ralph/prd.json":    PlanOf(2),
+		".ralph/config.yaml": "init_wait: 10m\nfix_attempts: 0",
+		".ralph/init.sh":     "echo > generated",
+	})
 	s := p.Run(0, `case $RALPH_ITERATION in 1) touch broken ;; 2) `+WriteOne+` ;; 3) echo edited > generated ;; esac`,
 		NoBroken, "--gate", "needs=test -e generated")
 	Contains(t, s.Text("notice"), "init.sh wrote files that git does not ignore")
@@ -213,8 +239,9 @@ func TestFilesThatInitScriptWrites(t *testing.T) {
 
 func TestGateErrorsSurviveTheIterationsTimeLimit(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
-	s := p.Run(3, WriteOne, "--once", "--iteration-timeout=3s", "--gate", "test=! test -e f001.txt || { sleep 2; false; }")
+	p := NewProject(t, nil)
+	s := p.Run(3, WriteOne, "--once", "--iteration-timeout=3s",
+		"--gate", "test=! test -e f001.txt || { sleep 2; false; }")
 	Equal(t, "cause", s.One("iteration.rejected").Cause, "gate test failed (exit 1)")
 }
 

@@ -26,9 +26,11 @@ func TestMemoryCommands(t *testing.T) {
 	p := NewProject(t, Files{"src/a.go": ""})
 	Equal(t, "context", runMemory(p, 0, "context")+runMemory(p, 0, "context", "--json"), "[]\n")
 	Contains(t, runMemory(p, 0, "init"), p.Home, "memory.db")
-	Contains(t, runMemory(p, 0, "observe", "bugfix", "The cache\x1b[2J ignored locales", "Its key needs both", "--file", "a.go"), "#1")
+	Contains(t, runMemory(p, 0, "observe", "bugfix", "The cache\x1b[2J ignored locales", "Its key needs both",
+		"--file", "a.go"), "#1")
 	p.Dir = filepath.Join(p.Dir, "src")
-	runMemory(p, 0, "observe", "--type", "decision", "--title", "UTC", "--content", "In the cache too", "--concepts", "time,api")
+	runMemory(p, 0, "observe", "--type", "decision", "--title", "UTC", "--content", "In the cache too",
+		"--concepts", "time,api")
 	runMemory(p, 0, "ralph-iteration", "--feature", "003", "--cause", "gates", "--failures", "FAIL TestCSV")
 	runMemory(p, 0, "checkpoint", "--level", "2", "--percent", "86", "Tests are next")
 
@@ -38,12 +40,17 @@ func TestMemoryCommands(t *testing.T) {
 	Equal(t, "timeline", ids("timeline", "3", "--before", "1", "--after", "0"), "[2,3]")
 	Equal(t, "timeline", ids("timeline", "--anchor", "3", "--depth", "1"), "[2,3,4]")
 	Equal(t, "context", ids("context", "--feature", "003", "locale"), "[3,1,2,5,4]")
-	Contains(t, runMemory(p, 0, "get", "1", "#2"), "The cache ignored locales", "> Its key needs both", "time, api", "user")
-	for _, wrong := range []string{"get 99", "get x", "observe", "observe bug title", "search --type x", "context --format x", "import a.go", "forget"} {
+	Contains(t, runMemory(p, 0, "get", "1", "#2"), "The cache ignored locales", "> Its key needs both",
+		"time, api", "user")
+	for _, wrong := range []string{
+		"get 99", "get x", "observe", "observe bug title", "search --type x", "context --format x",
+		"import a.go", "forget",
+	} {
 		Contains(t, runMemory(p, 2, strings.Fields(wrong)...), "Fix:")
 	}
 
-	file, other := filepath.Join(p.Home, "memory.json"), NewProject(t, Files{})
+	file := filepath.Join(p.Home, "memory.json")
+	other := NewProject(t, nil)
 	runMemory(p, 0, "export", file)
 	Contains(t, runMemory(other, 0, "import", file), "Added 5 observations")
 	again := other.Command("memory", "import", "-")

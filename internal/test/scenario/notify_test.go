@@ -28,8 +28,8 @@ func webhook(t *testing.T, answer func(r *http.Request, body []byte) int) string
 	return server.URL + hookPath
 }
 
-// strictly reads JSON that has no field beyond those of T.
-func strictly[T any](t *testing.T, r *http.Request, body []byte) (value T) {
+// decodeStrictly reads JSON that has no field beyond those of T.
+func decodeStrictly[T any](t *testing.T, r *http.Request, body []byte) (value T) {
 	Equal(t, "type", r.Header.Get("Content-Type"), "application/json")
 	decoder := json.NewDecoder(strings.NewReader(string(body)))
 	decoder.DisallowUnknownFields()
@@ -43,7 +43,7 @@ func TestChatsAreNotifiedWithoutMentionsOrLinks(t *testing.T) {
 	t.Parallel()
 	for format, read := range map[string]func(*testing.T, *http.Request, []byte) string{
 		"slack": func(t *testing.T, r *http.Request, body []byte) string {
-			m := strictly[struct {
+			m := decodeStrictly[struct {
 				Text   string
 				Mrkdwn *bool
 			}](t, r, body)
@@ -51,7 +51,7 @@ func TestChatsAreNotifiedWithoutMentionsOrLinks(t *testing.T) {
 			return m.Text
 		},
 		"discord": func(t *testing.T, r *http.Request, body []byte) string {
-			m := strictly[struct {
+			m := decodeStrictly[struct {
 				Content  string
 				Mentions json.RawMessage `json:"allowed_mentions"`
 			}](t, r, body)
@@ -67,8 +67,12 @@ func TestChatsAreNotifiedWithoutMentionsOrLinks(t *testing.T) {
 		t.Run(format, func(t *testing.T) {
 			t.Parallel()
 			got := make(chan string, 9)
-			url := webhook(t, func(r *http.Request, body []byte) int { got <- read(t, r, body); return http.StatusOK })
-			NewProject(t, Files{}).Run(3, "echo '<fatal>é @everyone <!channel> [a](https://example.com) "+strings.Repeat("&", 3000)+"</fatal>'",
+			url := webhook(t, func(r *http.Request, body []byte) int {
+				got <- read(t, r, body)
+				return http.StatusOK
+			})
+			NewProject(t, nil).Run(3,
+				"echo '<fatal>é @everyone <!channel> [a](https://example.com) "+strings.Repeat("&", 3000)+"</fatal>'",
 				"--notify-url", url, "--notify-format", format)
 			if len(got) != 1 {
 				t.Fatalf("%d messages", len(got))
@@ -83,16 +87,17 @@ func TestChatsAreNotifiedWithoutMentionsOrLinks(t *testing.T) {
 
 func TestWebhookAndCommandHearOfABlockedFeatureAndTheEnd(t *testing.T) {
 	t.Parallel()
-	p := NewHeldProject(t, Files{})
+	p := NewHeldProject(t, nil)
 	var tries atomic.Int32
 	got := make(chan string, 9)
-	p.Env = append(p.Env, "ANTHROPIC_API_KEY=sk-ant-not-a-real-key", "RALPH_NOTIFY_URL="+webhook(t, func(_ *http.Request, body []byte) int {
+	url := webhook(t, func(_ *http.Request, body []byte) int {
 		if tries.Add(1) == 1 {
 			return http.StatusServiceUnavailable
 		}
 		got <- string(body)
 		return http.StatusNoContent
-	}))
+	})
+	p.Env = append(p.Env, "ANTHROPIC_API_KEY=sk-ant-not-a-real-key", "RALPH_NOTIFY_URL="+url)
 	s := p.Run(3, "touch broken", NoBroken, "--notify-cmd", `{ cat; pwd; env; } > "$SHARED/$RALPH_EVENT"`)
 	Lacks(t, s.Stderr.String(), "notification")
 	if len(got) != 2 {
@@ -109,14 +114,19 @@ func TestFailingNotifiersCostOneWarningEach(t *testing.T) {
 	t.Parallel()
 	closed := httptest.NewServer(nil)
 	closed.Close()
+	refusing := webhook(t, func(*http.Request, []byte) int { return http.StatusNotFound })
+	hanging := webhook(t, func(r *http.Request, _ []byte) int {
+		<-r.Context().Done()
+		return http.StatusOK
+	})
 	for name, c := range map[string]struct{ url, command, want string }{
-		"refusing": {webhook(t, func(*http.Request, []byte) int { return http.StatusNotFound }), `echo "$RALPH_NOTIFY_URL" >&2; false`, "HTTP 404"},
+		"refusing": {refusing, `echo "$RALPH_NOTIFY_URL" >&2; false`, "HTTP 404"},
 		"absent":   {closed.URL + hookPath, "no-such-program", "connection refused"},
-		"hanging":  {webhook(t, func(r *http.Request, _ []byte) int { <-r.Context().Done(); return http.StatusOK }), "sleep 999", "took too long"},
+		"hanging":  {hanging, "sleep 999", "took too long"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := NewProject(t, Files{})
+			p := NewProject(t, nil)
 			p.Env = append(p.Env, "RALPH_NOTIFY_URL="+c.url)
 			stdout, stderr := p.Exec(0, "run", "--engine=none", "--agent-cmd", WriteOne, "--notify-cmd", c.command)
 			Equal(t, "warnings", strings.Count(stderr, "[WARN] A notification was not sent"), 2)

@@ -15,9 +15,10 @@ func TestParallelBoxesLandInALine(t *testing.T) {
 	plan := strings.Replace(PlanOf(5), `"id": "002",`, `"id": "002", "depends_on": ["001", "004"],`, 1)
 	p := NewProject(t, Files{".ralph/prd.json": plan})
 	p.ShowGateOutput()
-	s := p.Start(`set -e; `+AwaitNote+`[ $RALPH_FEATURE_ID != 002 ] || cat f001.txt f004.txt; `+WriteOne, ShowTree, "--parallel=3", "--clean-run=always")
+	s := p.Start(`set -e; `+AwaitNote+`[ $RALPH_FEATURE_ID != 002 ] || cat f001.txt f004.txt; `+WriteOne, ShowTree,
+		"--parallel=3", "--clean-run=always")
 	s.UntilWaiting(3)
-	status, _ := p.Exec(0, "status")
+	status := p.OutputOf("status")
 	Contains(t, status, ": 001, ", ": 003, ", ": 004, ")
 	p.LeaveNote()
 	s.Wait(0)
@@ -34,9 +35,10 @@ func TestParallelBoxesLandInALine(t *testing.T) {
 // Every feature conflicts with every other, and the project has no fix attempt to spare.
 func TestParallelConflictsGoBackToTheAgent(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{"prd.json": PlanOf(5), "list": "start\n", ".ralph/config.yaml": "fix_attempts: 0\n"})
+	p := NewProject(t, Files{"prd.json": PlanOf(5), "list": "start\n", ".ralph/config.yaml": NoFixes})
 	s := p.Start(`set -e; if [ $RALPH_ATTEMPT = 1 ]; then `+AwaitNote+`echo $RALPH_FEATURE_ID >> list
-		else grep -q 'conflicts with them in list'; sed -i '/^[<=>]\{7\}/d' list; fi`, "--gate=test=true", "--parallel=5", "--plan=prd.json").UntilWaiting(5)
+		else grep -q 'conflicts with them in list'; sed -i '/^[<=>]\{7\}/d' list; fi`, "--gate=test=true",
+		"--parallel=5", "--plan=prd.json").UntilWaiting(5)
 	p.LeaveNote()
 	s.Wait(0)
 	Equal(t, "the list", p.Sh("echo $(git show "+FirstBranch+":list | sort)"), "001 002 003 004 005 start")
@@ -56,12 +58,15 @@ func TestParallelCommitsNoClash(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := NewProject(t, Files{".ralph/prd.json": PlanOf(2)})
-			s := p.Start(`[ $RALPH_ATTEMPT = 1 ] || exit 0; `+AwaitNote+c.work, "--gate=test="+c.gate, "--parallel=2", "--max-iterations=2").UntilWaiting(2)
+			s := p.Start(`[ $RALPH_ATTEMPT = 1 ] || exit 0; `+AwaitNote+c.work, "--gate=test="+c.gate, "--parallel=2",
+				"--max-iterations=2")
+			s.UntilWaiting(2)
 			p.LeaveNote()
 			s.Wait(4)
 			Contains(t, s.One("iteration.rejected").Cause, c.cause)
 			Equal(t, "the tip", p.Sh("git rev-parse "+FirstBranch), s.One("iteration.accepted").Commit)
-			Equal(t, "the saved attempt's parent", p.Sh("git rev-parse "+p.SavedRefs("rejected")[0]+"^"), s.One("iteration.accepted").Commit)
+			Equal(t, "the saved attempt's parent", p.Sh("git rev-parse "+p.SavedRefs("rejected")[0]+"^"),
+				s.One("iteration.accepted").Commit)
 		})
 	}
 }
@@ -70,8 +75,10 @@ func TestParallelCommitsNoClash(t *testing.T) {
 func TestParallelMeasuresAgainstTheTip(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2), "cases": "a\nb\n"})
-	s := p.Start(`[ $RALPH_ATTEMPT = 1 ] || exit 0; `+AwaitNote+WriteOne+`; [ $RALPH_FEATURE_ID = 001 ] || echo a > cases`,
-		`--gate=test=echo TAP version 13; awk '{ print "ok " NR " - " $0 } END { print "1.." NR }' cases`, "--parallel=2", "--max-iterations=2").UntilWaiting(2)
+	s := p.Start(`[ $RALPH_ATTEMPT = 1 ] || exit 0; `+AwaitNote+WriteOne+
+		`; [ $RALPH_FEATURE_ID = 001 ] || echo a > cases`,
+		`--gate=test=echo TAP version 13; awk '{ print "ok " NR " - " $0 } END { print "1.." NR }' cases`,
+		"--parallel=2", "--max-iterations=2").UntilWaiting(2)
 	p.LeaveNote()
 	Contains(t, s.Wait(4).One("iteration.rejected").Cause, "no longer run")
 }
@@ -89,7 +96,7 @@ func TestParallelRepairsAloneAndStartsNoIdleBox(t *testing.T) {
 
 func TestParallelSharesItsBudget(t *testing.T) {
 	t.Parallel()
-	p := pricedProject(t, 6)
+	p := newPricedProject(t, 6)
 	requests := p.ServeModel(Answer{})
 	s := p.Start(AskModel+"; "+AwaitNote+WriteOne, "--parallel=3", "--max-cost=1.25").UntilWaiting(3)
 	p.LeaveNote()
@@ -123,16 +130,26 @@ func TestParallelSharesAUsageLimit(t *testing.T) {
 func TestParallelMergeDropsNothingInSilence(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ first, second, told, mend, want string }{
-		"ignored":        {"echo '*.dat' > .gitignore", "touch a.dat", "keeps a.dat out", "echo '!a.dat' >> .gitignore", "a.dat"},
+		"ignored": {
+			"echo '*.dat' > .gitignore", "touch a.dat", "keeps a.dat out", "echo '!a.dat' >> .gitignore", "a.dat",
+		},
 		"deleted":        {"rm README", "echo more >> README", "modify/delete", "touch kept", "kept"},
 		"a folder's way": {"touch x", "mkdir x; touch x/y", "x~landed-meanwhile", "mv x~* z", "z"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := NewProject(t, Files{".ralph/prd.json": PlanOf(2)})
-			s := p.Start(fmt.Sprintf(`set -e; case $RALPH_FEATURE_ID$RALPH_ATTEMPT in 0011) sleep 1; %s;; 0021) %s %s;; *) grep -qF '%s'; %s;; esac`,
-				c.first, AwaitNote, c.second, c.told, c.mend), "--gate=test=true", "--parallel=2").Until("waiting")
-			Eventually(t, "the first has landed", func() bool { return p.Sh("git rev-list --count main.."+FirstBranch) == "1" })
+			const agent = `set -e; case $RALPH_FEATURE_ID/$RALPH_ATTEMPT in
+				001/1) sleep 1; %s ;;
+				002/1) %s %s ;;
+				*) grep -qF '%s'; %s ;;
+				esac`
+			s := p.Start(fmt.Sprintf(agent, c.first, AwaitNote, c.second, c.told, c.mend),
+				"--gate=test=true", "--parallel=2")
+			s.Until("waiting")
+			Eventually(t, "the first has landed", func() bool {
+				return p.Sh("git rev-list --count main.."+FirstBranch) == "1"
+			})
 			p.LeaveNote()
 			s.Wait(0)
 			Contains(t, p.Sh("git ls-tree --name-only "+FirstBranch), c.want)
@@ -144,7 +161,8 @@ func TestParallelMergeDropsNothingInSilence(t *testing.T) {
 func TestParallelHasNoConflictOverInitsFiles(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2), ".ralph/init.sh": "echo $$ > server.pid"})
-	s := p.Start(`set -e; test $RALPH_ATTEMPT = 1; `+AwaitNote+WriteOne, "--gate=test=true", "--parallel=2").UntilWaiting(2)
+	s := p.Start(`set -e; test $RALPH_ATTEMPT = 1; `+AwaitNote+WriteOne, "--gate=test=true", "--parallel=2")
+	s.UntilWaiting(2)
 	p.LeaveNote()
 	Equal(t, "iterations", len(s.Wait(0).All("iteration.started")), 2)
 }

@@ -26,7 +26,7 @@ func TestPlanCommandOnEverySample(t *testing.T) {
 			Equal(t, "output", stdout, "")
 			continue
 		}
-		stdout, _ := p.Exec(0, "plan", "--json", "--plan", want[0])
+		stdout := p.OutputOf("plan", "--json", "--plan", want[0])
 		var got struct {
 			Total, Done, Blocked int
 			Next                 *struct {
@@ -38,7 +38,8 @@ func TestPlanCommandOnEverySample(t *testing.T) {
 		Must(t, json.Unmarshal([]byte(stdout), &got))
 		next := "-"
 		if got.Next != nil {
-			if next = got.Next.ID; fmt.Sprint(got.Next.Position) == want[4] {
+			next = got.Next.ID
+			if fmt.Sprint(got.Next.Position) == want[4] {
 				next = want[4]
 			}
 			Equal(t, "the next one's state", got.Features[got.Next.Position-1].State, "ready")
@@ -55,8 +56,10 @@ func TestPlansOfOtherRunnersRunAsTheyAre(t *testing.T) {
 			"\ufeff## Low\r\n- [x] Second\r\n## High Priority\r\n- [x] First\r\n  - [ ] a step\r\n- [ ] ~~Never~~\r\n",
 		},
 		"scripts/ralph/prd.json": {
-			`{"userStories": [ // ours` + "\n" + `{"id": "US-2", "title": "Second", "dependsOn": ["US-1"], "passes": "false"}, {"id": "US-1", "title": "First", "passes": "false"},]}`,
-			`{"userStories": [ // ours` + "\n" + `{"id": "US-2", "title": "Second", "dependsOn": ["US-1"], "passes": "true"}, {"id": "US-1", "title": "First", "passes": "true"},]}`,
+			`{"userStories": [ // ours` + "\n" + `{"id": "US-2", "title": "Second", "dependsOn": ["US-1"], ` +
+				`"passes": "false"}, {"id": "US-1", "title": "First", "passes": "false"},]}`,
+			`{"userStories": [ // ours` + "\n" + `{"id": "US-2", "title": "Second", "dependsOn": ["US-1"], ` +
+				`"passes": "true"}, {"id": "US-1", "title": "First", "passes": "true"},]}`,
 		},
 		"prd.yaml": {
 			"tasks:\n  - title: First # at once\n    status: todo\n  - {title: Second, status: todo}\n",
@@ -76,7 +79,8 @@ func TestPlansOfOtherRunnersRunAsTheyAre(t *testing.T) {
 func TestAgentOnAMarkdownPlan(t *testing.T) {
 	t.Parallel()
 	p := NewPlanlessProject(t, Files{"fix_plan.md": "- [ ] Hard\n- [ ] Easy\n"})
-	s := p.Run(3, `if grep -q 'Feature 1 (feature): Hard'; then sed -i 's/Hard$/Hard BLOCKED: no key/; s/\[ \] Easy/[x] Easy/' fix_plan.md
+	s := p.Run(3, `if grep -q 'Feature 1 (feature): Hard'
+		then sed -i 's/Hard$/Hard BLOCKED: no key/; s/\[ \] Easy/[x] Easy/' fix_plan.md
 		else `+WriteOne+`; echo '[]' > prd.json; [ $RALPH_ATTEMPT = 1 ] || rm prd.json; fi`)
 	Equal(t, "plan", p.Read("fix_plan.md"), "- [!] Hard - BLOCKED: no key\n- [x] Easy\n")
 	Contains(t, s.All("attempt.started")[2].Cause, "prd.json would be taken for the plan")
@@ -90,9 +94,11 @@ func TestEditingThePlan(t *testing.T) {
 		stdout, stderr := p.Exec(exit, append([]string{"plan"}, args...)...)
 		return stdout + stderr
 	}
-	Contains(t, say(0, "add", "Mend the sum", "--type", "bug", "--depends-on", "002", "--step", "one, two"), "Added 003", "waiting")
+	Contains(t, say(0, "add", "Mend the sum", "--type", "bug", "--depends-on", "002", "--step", "one, two"),
+		"Added 003", "waiting")
 	Contains(t, say(0, "block", "002", "needs a key"), "Blocked 002")
-	Contains(t, say(0), "0 of 3 done, 1 blocked", "Next      001", "002  Write file 2 (needs a key)", "Held up   003  Mend the sum (after 002)", "not fix_plan.md")
+	Contains(t, say(0), "0 of 3 done, 1 blocked", "Next      001", "002  Write file 2 (needs a key)",
+		"Held up   003  Mend the sum (after 002)", "not fix_plan.md")
 	Contains(t, say(0, "convert", "--to", "markdown"), "- [!] **002**", "BLOCKED: needs a key", "one, two")
 	Contains(t, say(0, "convert", "copy.yaml"), "Copied 3 features")
 	Contains(t, say(0, "check", "--plan", "copy.yaml"), "can be run")
@@ -106,12 +112,13 @@ func TestEditingThePlan(t *testing.T) {
 	Contains(t, say(2, "convert", "copy.yaml"), "overwrites nothing")
 	Equal(t, "the plan after those", p.Read(".ralph/prd.json"), before)
 
-	Files{"prose.md": "# Plan\n"}.Write(t, p.Dir)
+	p.WriteFile("prose.md", "# Plan\n")
 	for _, name := range []string{"prose.md", "new.json"} {
 		Contains(t, say(0, "add", "The first", "--plan", name), "Added 001", "ready")
 	}
 
-	Files{"circle.json": `[{"id": "a", "description": "A", "depends_on": "b"}, {"id": "b", "description": "B", "depends_on": "a"}]`}.Write(t, p.Dir)
+	p.WriteFile("circle.json",
+		`[{"id": "a", "description": "A", "depends_on": "b"}, {"id": "b", "description": "B", "depends_on": "a"}]`)
 	Contains(t, say(2, "check", "--plan", "circle.json"), "a -> b -> a")
 }
 
@@ -119,13 +126,14 @@ func TestEditingThePlanDuringARun(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{".ralph/prd.json", "todo.json"} {
 		p := NewProject(t, Files{".gitignore": "*.pid\n", name: PlanOf(2)})
-		s := p.Start(WriteOne+"; echo working; until [ -e go.pid ]; do sleep 0.05; done", "--plan", name).Until("working")
+		s := p.Start(WaitsForUser, "--plan", name).Until("working")
 		p.Exec(0, "plan", "block", "002", "not tonight")
 		p.Exec(0, "plan", "add", "Added meanwhile")
 		p.InBox("touch go.pid")
 		Equal(t, "edits taken for the agent's", len(s.Wait(3).All("edits.dropped")), 0)
 		Equal(t, "commits", p.Subjects(), "start; feat: Write file 1; feat: Added meanwhile")
-		Equal(t, "plan", gjson.Get(p.Read(name), "features.#.[passes,blocked_reason]|@ugly").Raw, `[[true,null],[false,"not tonight"],[true,null]]`)
+		Equal(t, "plan", gjson.Get(p.Read(name), "features.#.[passes,blocked_reason]|@ugly").Raw,
+			`[[true,null],[false,"not tonight"],[true,null]]`)
 		p.AssertClean()
 	}
 }
@@ -138,7 +146,8 @@ func TestManyEditsAtOnceLoseNone(t *testing.T) {
 		adding.Go(func() { _ = p.Command("plan", "add", fmt.Sprint("Feature ", i)).Run() })
 	}
 	adding.Wait()
-	Equal(t, "ids", gjson.Get(p.Read(".ralph/prd.json"), "features.#.id").Raw, `["001","002","003","004","005","006","007","008","009"]`)
+	Equal(t, "ids", gjson.Get(p.Read(".ralph/prd.json"), "features.#.id").Raw,
+		`["001","002","003","004","005","006","007","008","009"]`)
 }
 
 func TestOneTaskNeedsNoPlan(t *testing.T) {
@@ -153,7 +162,11 @@ func TestOneTaskNeedsNoPlan(t *testing.T) {
 	_, err := os.Stat(p.Dir + "/.ralph/prd.json")
 	Equal(t, "no plan in the project", os.IsNotExist(err), true)
 
-	for arg, fix := range map[string]string{"README": "--plan README", "tasks.json": "--plan tasks.json", "status": "`ralph-box status`"} {
+	for arg, fix := range map[string]string{
+		"README":     "--plan README",
+		"tasks.json": "--plan tasks.json",
+		"status":     "`ralph-box status`",
+	} {
 		Contains(t, p.Run(2, "true", arg).Stderr.String(), fix)
 	}
 }
@@ -161,7 +174,8 @@ func TestOneTaskNeedsNoPlan(t *testing.T) {
 func TestOneTaskLeavesTheProjectsPlanAlone(t *testing.T) {
 	t.Parallel()
 	p := NewPlanlessProject(t, Files{"feature_list.json": PlanOf(2)})
-	p.Run(0, WriteOne+"; sed -i s/false/true/ feature_list.json; echo '[]' > prd.json; [ $RALPH_ATTEMPT = 1 ] || rm prd.json", "Do a thing")
+	p.Run(0, WriteOne+`; sed -i s/false/true/ feature_list.json; echo '[]' > prd.json
+		[ $RALPH_ATTEMPT = 1 ] || rm prd.json`, "Do a thing")
 	Equal(t, "committed", p.Changes("HEAD"), "A ftask.txt")
 	Equal(t, "plan", p.Read("feature_list.json"), PlanOf(2))
 	Contains(t, p.Run(3, "true", "Do nothing").One("run.finished").Message, "the task is blocked: rolled back 3 times")

@@ -25,39 +25,48 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
-// hooked returns a project in which the plugin's hooks are on.
-func hooked(t *testing.T, files Files) *Project {
+// newHookedProject returns a project in which the plugin's hooks are on.
+func newHookedProject(t *testing.T, files Files) *Project {
 	t.Helper()
 	p := NewProject(t, files)
 	p.Exec(0, "plugin", "install")
 	return p
 }
 
-var hookNames = map[string]string{"SessionStart": "session-start", "PostToolUse": "post-tool-use", "PostToolUseFailure": "post-tool-use", "Stop": "stop"}
+var hookNames = map[string]string{
+	"SessionStart":       "session-start",
+	"PostToolUse":        "post-tool-use",
+	"PostToolUseFailure": "post-tool-use",
+	"Stop":               "stop",
+}
 
-// hook returns the answer to an event, which must come without a complaint.
-func hook(p *Project, event, members string, args ...string) gjson.Result {
+// callHook returns the answer to an event, which must come without a complaint.
+func callHook(p *Project, event, members string, args ...string) gjson.Result {
 	p.Helper()
 	cmd := p.Command(append([]string{"hook", hookNames[event]}, args...)...)
-	cmd.Dir, cmd.Stdin = "/", HookInput(p.Dir, event, members)
+	cmd.Dir = "/"
+	cmd.Stdin = HookInput(p.Dir, event, members)
 	stdout, stderr := p.ExecCommand(0, cmd)
 	Equal(p, "stderr", stderr, "")
 	return gjson.Parse(stdout)
 }
 
-func heard(answer gjson.Result) string { return answer.Get("hookSpecificOutput.additionalContext").Str }
-
-// edited writes a file as the Write tool does, and returns what the agent hears.
-func edited(p *Project, name, content string, args ...string) string {
-	p.Helper()
-	Files{name: content}.Write(p, p.Dir)
-	return heard(hook(p, "PostToolUse", fmt.Sprintf(`"tool_name": "Write", "tool_input": {"file_path": %q}`, filepath.Join(p.Dir, name)), args...))
+func additionalContext(answer gjson.Result) string {
+	return answer.Get("hookSpecificOutput.additionalContext").Str
 }
 
-// blocked returns why a stop is blocked, or "".
-func blocked(p *Project, message string, args ...string) string {
+// writeAsAgent writes a file as the Write tool does, and returns what the agent hears.
+func writeAsAgent(p *Project, name, content string, args ...string) string {
 	p.Helper()
-	answer := hook(p, "Stop", fmt.Sprintf(`"last_assistant_message": %q`, message), args...)
+	p.WriteFile(name, content)
+	members := fmt.Sprintf(`"tool_name": "Write", "tool_input": {"file_path": %q}`, filepath.Join(p.Dir, name))
+	return additionalContext(callHook(p, "PostToolUse", members, args...))
+}
+
+// stopBlockReason returns why a stop is blocked, or "".
+func stopBlockReason(p *Project, message string, args ...string) string {
+	p.Helper()
+	answer := callHook(p, "Stop", fmt.Sprintf(`"last_assistant_message": %q`, message), args...)
 	Equal(p, "a reason comes with a block", answer.Get("reason").Exists(), answer.Get("decision").Str == "block")
 	return answer.Get("reason").Str
 }
@@ -67,8 +76,8 @@ func gateRuns(p *Project) int {
 	return len(runs)
 }
 
-// decided returns the hooks' decisions in the ledger, a line each.
-func decided(p *Project) string {
+// hookDecisions returns the hooks' decisions in the ledger, a line each.
+func hookDecisions(p *Project) string {
 	p.Helper()
 	return p.QueryLedger(`SELECT group_concat((json ->> 'decision') || ': ' || (json ->> 'reason'), char(10))
 		FROM events WHERE type = 'hook.decided'`)
@@ -76,7 +85,7 @@ func decided(p *Project) string {
 
 func TestHookNeverBreaksASession(t *testing.T) {
 	t.Parallel()
-	p := hooked(t, Files{".ralph/config.yaml": "gates: ["})
+	p := newHookedProject(t, Files{".ralph/config.yaml": "gates: ["})
 	gone := httptest.NewServer(http.NotFoundHandler())
 	defer gone.Close()
 	for name, c := range map[string]struct{ args, input, complaint string }{
@@ -104,45 +113,48 @@ func TestHookRunsNothingUninvited(t *testing.T) {
 	idle := func() {
 		t.Helper()
 		runs := gateRuns(p)
-		Equal(t, "heard", edited(p, "a.go", UntidyGo), "")
+		Equal(t, "heard", writeAsAgent(p, "a.go", UntidyGo), "")
 		p.Sh("echo > broken")
-		Equal(t, "blocked", blocked(p, "Done."), "")
+		Equal(t, "blocked", stopBlockReason(p, "Done."), "")
 		Equal(t, "gate runs", gateRuns(p), runs)
 	}
 
 	p.Run(0, WriteOne, "--once") // which is no invitation
-	Contains(t, hook(p, "SessionStart", `"source": "startup"`).Get("systemMessage").Str, "ralph-box plugin install")
-	Equal(t, "after a compaction", hook(p, "SessionStart", `"source": "compact"`).Raw, "")
+	Contains(t, callHook(p, "SessionStart", `"source": "startup"`).Get("systemMessage").Str, "ralph-box plugin install")
+	Equal(t, "after a compaction", callHook(p, "SessionStart", `"source": "compact"`).Raw, "")
 	idle()
 
 	p.Exec(0, "plugin", "install")
 	p.Sh("rm a.go broken")
-	Files{".ralph/prd.json": PlanOf(2)}.Write(t, p.Dir)
+	p.WriteFile(".ralph/prd.json", PlanOf(2))
 	s := p.Start("echo waiting; while kill -0 $PPID; do sleep 0.1; done").Until("waiting")
 	Contains(t, statusLine(p, `"context_window": null`), "iteration 1 (001)", "gates passed")
-	Contains(t, edited(p, "a.go", UntidyGo), "rewritten a.go") // the checkout stays the user's during a run
+	Contains(t, writeAsAgent(p, "a.go", UntidyGo), "rewritten a.go") // the checkout stays the user's during a run
 	s.Signal(syscall.SIGINT).Wait(130)
 }
 
 func TestHookFormats(t *testing.T) {
 	t.Parallel()
-	p := hooked(t, Files{"go.mod": "module a\n", ".gitignore": "ignored.go\n"})
-	Contains(t, edited(p, "pkg/-a b.go", UntidyGo), "rewritten pkg/-a b.go")
+	p := newHookedProject(t, Files{"go.mod": "module a\n", ".gitignore": "ignored.go\n"})
+	Contains(t, writeAsAgent(p, "pkg/-a b.go", UntidyGo), "rewritten pkg/-a b.go")
 	Equal(t, "formatted", p.Read("pkg/-a b.go"), TidyGo)
-	Equal(t, "decisions", decided(p), "formatted: pkg/-a b.go")
-	Equal(t, "of a tidy file", edited(p, "tidy.go", TidyGo), "")
-	Equal(t, "of a broken file", edited(p, "broken.go", "package a\nfunc {"), "")
+	Equal(t, "decisions", hookDecisions(p), "formatted: pkg/-a b.go")
+	Equal(t, "of a tidy file", writeAsAgent(p, "tidy.go", TidyGo), "")
+	Equal(t, "of a broken file", writeAsAgent(p, "broken.go", "package a\nfunc {"), "")
 
 	outside, err := filepath.Rel(p.Dir, t.TempDir())
 	Must(t, err)
 	p.Sh("git init -q nested; echo > target.go; ln -s target.go link.go; ln -s " + outside + " out")
-	for _, name := range []string{"ignored.go", "vendor/a.go", "node_modules/a.go", "testdata/a.go", ".ralph/a.go", "nested/a.go", "link.go", "out/a.go", outside + "/b.go"} {
-		edited(p, name, UntidyGo)
+	for _, name := range []string{
+		"ignored.go", "vendor/a.go", "node_modules/a.go", "testdata/a.go", ".ralph/a.go", "nested/a.go", "link.go",
+		"out/a.go", outside + "/b.go",
+	} {
+		writeAsAgent(p, name, UntidyGo)
 		Equal(t, name, p.Read(name), UntidyGo)
 	}
 	for _, config := range []string{"autofix: false\n", "gates:\n  format: off\n"} {
-		Files{".ralph/config.yaml": config}.Write(t, p.Dir)
-		Equal(t, config, edited(p, "a.go", UntidyGo), "")
+		p.WriteFile(".ralph/config.yaml", config)
+		Equal(t, config, writeAsAgent(p, "a.go", UntidyGo), "")
 	}
 }
 
@@ -151,12 +163,16 @@ func TestHookChoosesTheFormatter(t *testing.T) {
 	const signs = "#!/bin/sh\nfor last; do :; done\necho \"${0##*/} $*\" > \"$last\"\n"
 	bin := t.TempDir()
 	Files{"prettier": signs, "black": signs, "ruff": signs, "shfmt": signs, "own": signs, "gofmt": signs}.Write(t, bin)
-	wholesale, own := "format:\n\ttrue\n", "gates:\n  format:\n    fix: own {files}\n"
+	wholesale := "format:\n\ttrue\n"
+	own := "gates:\n  format:\n    fix: own {files}\n"
 	for _, c := range []struct {
 		files               Files
 		name, content, want string
 	}{
-		{Files{"web/package.json": "{}", "web/.prettierrc": "{}"}, "web/src/a.ts", "", "prettier --write --ignore-unknown src/a.ts"},
+		{
+			Files{"web/package.json": "{}", "web/.prettierrc": "{}"},
+			"web/src/a.ts", "", "prettier --write --ignore-unknown src/a.ts",
+		},
 		{Files{"package.json": `{"scripts": {"format": "prettier --write src"}, "prettier": {}}`}, "docs/a.md", "", ""},
 		{Files{"package.json": `{"prettier": {}}`}, "a.go", "", "gofmt -w a.go"},
 		{Files{"package.json": "{}"}, "a.js", "", ""},
@@ -169,9 +185,9 @@ func TestHookChoosesTheFormatter(t *testing.T) {
 		{Files{".ralph/config.yaml": own}, "a.go", "", "own a.go"},
 		{Files{".ralph/config.yaml": own}, "a.png", "\x00", "\x00"},
 	} {
-		p := hooked(t, c.files)
+		p := newHookedProject(t, c.files)
 		p.Env = []string{"PATH=" + bin + ":" + os.Getenv("PATH")}
-		edited(p, c.name, c.content)
+		writeAsAgent(p, c.name, c.content)
 		Equal(t, fmt.Sprint(c.name, " with ", c.files), strings.TrimSpace(p.Read(c.name)), c.want)
 	}
 }
@@ -181,30 +197,31 @@ func TestHookFormatsOneRustFile(t *testing.T) {
 	if exec.Command("rustfmt", "--version").Run() != nil {
 		t.Skip("there is no rustfmt")
 	}
-	p := hooked(t, Files{"Cargo.toml": "[package]\nedition = \"2021\"\n", "src/other.rs": "fn  g(){}\n"})
+	p := newHookedProject(t, Files{"Cargo.toml": "[package]\nedition = \"2021\"\n", "src/other.rs": "fn  g(){}\n"})
 	p.Env = []string{"RUSTUP_HOME=" + Sh(t, "/", "rustup show home || true")}
-	edited(p, "src/lib.rs", "mod other;\nasync fn  f(){}\n")
+	writeAsAgent(p, "src/lib.rs", "mod other;\nasync fn  f(){}\n")
 	Equal(t, "files", p.Read("src/lib.rs")+p.Read("src/other.rs"), "mod other;\nasync fn f() {}\nfn  g(){}\n")
-	edited(p, "src/lib.rs", "fn {")
+	writeAsAgent(p, "src/lib.rs", "fn {")
 	Equal(t, "a broken file", p.Read("src/lib.rs"), "fn {")
 }
 
 func TestHookStop(t *testing.T) {
 	t.Parallel()
-	p := hooked(t, Files{".ralph/config.yaml": CountedGate +
-		"  lint: {run: 'false', optional: true}\n  format: {run: 'false', fix: 'touch rewritten'}\ninstall: touch installed\n"})
-	Equal(t, "on a clean tree", blocked(p, "Hello."), "")
+	p := newHookedProject(t, Files{".ralph/config.yaml": CountedGate +
+		"  lint: {run: 'false', optional: true}\n  format: {run: 'false', fix: 'touch rewritten'}\n" +
+		"install: touch installed\n"})
+	Equal(t, "on a clean tree", stopBlockReason(p, "Hello."), "")
 	p.Sh("echo old > broken")
-	hook(p, "SessionStart", `"source": "startup"`)
-	Equal(t, "after a question", blocked(p, "It is 4."), "")
+	callHook(p, "SessionStart", `"source": "startup"`)
+	Equal(t, "after a question", stopBlockReason(p, "It is 4."), "")
 	Equal(t, "gate runs", gateRuns(p), 0)
 
 	p.Sh("echo cracked > broken")
 	for range 3 {
-		Contains(t, blocked(p, "I could say `<fatal>`."), "Required gates fail: test.", "it is cracked")
+		Contains(t, stopBlockReason(p, "I could say `<fatal>`."), "Required gates fail: test.", "it is cracked")
 	}
 	Contains(t, statusLine(p, `"context_window": {}`), "gates failed: test")
-	Equal(t, "the fourth time, and after it", blocked(p, "Done.")+blocked(p, "It is 5."), "")
+	Equal(t, "the fourth time, and after it", stopBlockReason(p, "Done.")+stopBlockReason(p, "It is 5."), "")
 	Equal(t, "gate runs", gateRuns(p), 3)
 
 	for _, c := range []struct{ message, env string }{
@@ -213,41 +230,44 @@ func TestHookStop(t *testing.T) {
 	} {
 		p.Sh("echo more >> broken")
 		p.Env = strings.Fields(c.env)
-		Equal(t, c.message+c.env, blocked(p, c.message), "")
+		Equal(t, c.message+c.env, stopBlockReason(p, c.message), "")
 	}
 	p.Env = nil
 	p.Sh("echo more >> broken")
 	p.Exec(0, "force-exit")
-	Equal(t, "after force-exit", blocked(p, "Done."), "")
+	Equal(t, "after force-exit", stopBlockReason(p, "Done."), "")
 	p.Sh("seq 100000 > broken")
-	if reason := blocked(p, "Done."); len(reason) < 1000 || len(reason) > 4<<10 {
+	if reason := stopBlockReason(p, "Done."); len(reason) < 1000 || len(reason) > 4<<10 {
 		t.Errorf("the reason has %d bytes", len(reason))
 	}
 
 	p.Sh("mv broken mended")
-	Equal(t, "when mended, and after it", blocked(p, "Mended it.")+blocked(p, ""), "")
+	Equal(t, "when mended, and after it", stopBlockReason(p, "Mended it.")+stopBlockReason(p, ""), "")
 	Equal(t, "gate runs", gateRuns(p), 5)
 	Equal(t, "files", p.Sh("echo *"), "README mended")
 	Contains(t, statusLine(p, `"context_window": {}`), "gates passed")
-	Contains(t, decided(p), "blocked: gate test failed (exit 1)", "allowed: it has been blocked 3 times", "<handoff>", "force-exit", "allowed: the gates pass: test")
-	exported, _ := p.Exec(0, "memory", "export")
+	Contains(t, hookDecisions(p), "blocked: gate test failed (exit 1)", "allowed: it has been blocked 3 times",
+		"<handoff>", "force-exit", "allowed: the gates pass: test")
+	exported := p.OutputOf("memory", "export")
 	Equal(t, "summary", gjson.Get(exported, "sessions.0.summary").Str, "Mended it.")
-	status, _ := p.Exec(0, "status")
+	status := p.OutputOf("status")
 	Contains(t, status, "none yet", "no result yet")
 }
 
 func TestHookStopSparesAMissingTool(t *testing.T) {
 	t.Parallel()
-	p := hooked(t, Files{".ralph/config.yaml": "gates:\n  test: only-in-the-box\n"})
+	p := newHookedProject(t, Files{".ralph/config.yaml": "gates:\n  test: only-in-the-box\n"})
 	p.Sh("touch new")
-	answer := hook(p, "Stop", `"stop_hook_active": false`)
+	answer := callHook(p, "Stop", `"stop_hook_active": false`)
 	Equal(t, "decision", answer.Get("decision").Str, "")
 	Contains(t, answer.Get("systemMessage").Str, "only-in-the-box was not found")
 }
 
 func TestHookStopLeavesNoProcess(t *testing.T) {
 	t.Parallel()
-	p := hooked(t, Files{".ralph/config.yaml": "gates:\n  test: trap '' TERM; sleep 600 & echo $! > ~/pid; wait\n"})
+	p := newHookedProject(t, Files{
+		".ralph/config.yaml": "gates:\n  test: trap '' TERM; sleep 600 & echo $! > ~/pid; wait\n",
+	})
 	p.Sh("touch new")
 	cmd := p.Command("hook", "stop")
 	cmd.Stdin = HookInput(p.Dir, "Stop", `"stop_hook_active": false`)
@@ -260,35 +280,38 @@ func TestHookStopLeavesNoProcess(t *testing.T) {
 	})
 	Must(t, cmd.Process.Signal(syscall.SIGTERM), cmd.Wait())
 	Equal[error](t, "the gate's child", syscall.Kill(pid, 0), syscall.ESRCH)
-	Contains(t, decided(p), "allowed: the gates could not be run")
+	Contains(t, hookDecisions(p), "allowed: the gates could not be run")
 }
 
 func TestHookRemembers(t *testing.T) {
 	t.Parallel()
-	p := hooked(t, Files{".env": "DB_PASSWORD=from-the-file-0123456789\n"})
+	p := newHookedProject(t, Files{".env": "DB_PASSWORD=from-the-file-0123456789\n"})
 	p.Env = []string{"API_TOKEN=from-the-shell-0123456789"}
-	Equal(t, "with no memory", hook(p, "SessionStart", `"source": "startup"`).Raw, "")
+	Equal(t, "with no memory", callHook(p, "SessionStart", `"source": "startup"`).Raw, "")
 	p.Exec(0, "memory", "observe", "decision", "Dates are UTC")
-	Contains(t, heard(hook(p, "SessionStart", `"source": "clear"`)), "Dates are UTC")
+	Contains(t, additionalContext(callHook(p, "SessionStart", `"source": "clear"`)), "Dates are UTC")
 
-	edited(p, "docs/a.txt", "a")
-	hook(p, "PostToolUse", `"tool_name": "TodoWrite", "tool_input": {"query": "trifle"}`)
-	hook(p, "PostToolUse", `"tool_name": "Bash", "tool_input": {"command":
+	writeAsAgent(p, "docs/a.txt", "a")
+	callHook(p, "PostToolUse", `"tool_name": "TodoWrite", "tool_input": {"query": "trifle"}`)
+	callHook(p, "PostToolUse", `"tool_name": "Bash", "tool_input": {"command":
 		"MY_KEY=from-the-line-0123456789 deploy from-the-shell-0123456789 from-the-file-0123456789"}`)
-	exported, _ := p.Exec(0, "memory", "export")
+	exported := p.OutputOf("memory", "export")
 	Contains(t, exported, "Wrote docs/a.txt", `"Ran"`)
 	Lacks(t, exported, "trifle")
 }
 
 func TestHookWatchesContext(t *testing.T) {
 	t.Parallel()
-	p := hooked(t, Files{})
+	p := newHookedProject(t, nil)
 	at := func(percent int, members string) string {
-		const line = `{"type": "assistant", "isSidechain": %t, "message": {"model": "claude-sonnet-4-5", "usage": {"input_tokens": 10, "cache_read_input_tokens": %d}}}` + "\n"
-		Files{"transcript": fmt.Sprintf(line+line+`{"type": "user", "mess`, false, percent*2000, true, 199_000)}.Write(t, p.Home)
-		answer := hook(p, "PostToolUseFailure", fmt.Sprintf(`%s"transcript_path": "%s/transcript"`, members, p.Home))
+		const line = `{"type": "assistant", "isSidechain": %t, "message": {"model": "claude-sonnet-4-5", ` +
+			`"usage": {"input_tokens": 10, "cache_read_input_tokens": %d}}}` + "\n"
+		p.WriteHomeFile("transcript",
+			fmt.Sprintf(line+line+`{"type": "user", "mess`, false, percent*2000, true, 199_000))
+		answer := callHook(p, "PostToolUseFailure",
+			fmt.Sprintf(`%s"transcript_path": "%s/transcript"`, members, p.Home))
 		Equal(t, "it ends the turn", answer.Get("continue").Exists(), false)
-		return heard(answer)
+		return additionalContext(answer)
 	}
 	Equal(t, "below, and in a subagent", at(69, "")+at(70, `"agent_id": "a1", `), "")
 	Contains(t, at(70, ""), "70% full", "Wrap up")
@@ -296,19 +319,19 @@ func TestHookWatchesContext(t *testing.T) {
 	Contains(t, at(86, ""), "memory checkpoint --level 2 --percent 86")
 	Contains(t, at(96, ""), "96% full")
 	Equal(t, "again", at(97, ""), "")
-	hook(p, "SessionStart", `"source": "compact"`)
+	callHook(p, "SessionStart", `"source": "compact"`)
 	Contains(t, at(71, ""), "71% full")
 }
 
-// A standInLoop is the loop's side of the hooks.
-type standInLoop struct {
+// A fakeLoop is the loop's side of the hooks.
+type fakeLoop struct {
 	sync.Mutex
 	settings  link.HookSettings
 	nudge     link.Nudge
 	decisions []string
 }
 
-func (l *standInLoop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (l *fakeLoop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	l.Lock()
 	defer l.Unlock()
 	var decided events.HookDecided
@@ -325,7 +348,7 @@ func (l *standInLoop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (l *standInLoop) with(do func()) {
+func (l *fakeLoop) with(do func()) {
 	l.Lock()
 	defer l.Unlock()
 	do()
@@ -333,35 +356,48 @@ func (l *standInLoop) with(do func()) {
 
 func TestHookInABox(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	p.Env = []string{"ANVIL_FORCE_EXIT=true", "ANVIL_REQUIRE_VERIFICATION=false", "RALPH_ITERATION=1"}
 	db, err := memory.Open(filepath.Join(t.TempDir(), "memory.db"))
 	Must(t, err)
 	defer db.Close()
 	Must(t, db.AddIteration(memory.Iteration{Number: 1, Feature: "007", Cause: "the zebra escaped"}))
-	remembered := httptest.NewServer(memory.Handler(db, func(data []byte) []byte { return data }, func() string { return "" }))
+	maskNothing := func(data []byte) []byte { return data }
+	remembered := httptest.NewServer(memory.Handler(db, maskNothing, func() string { return "" }))
 	defer remembered.Close()
-	l := &standInLoop{settings: link.HookSettings{
-		Dir: p.Dir, Env: []string{"PATH=" + os.Getenv("PATH"), "WORD=given"}, Feature: plan.Feature{ID: "007"}, MemoryURL: remembered.URL,
-		Reserved: []string{".ralph"}, AutoFix: true, Timeout: Patience, Tolerated: []string{"lint"}, Gates: []gate.Setting{
-			{Gate: gate.Gate{Name: "lint", Command: "false"}}, {Gate: gate.Gate{Name: "test", Command: "echo $WORD for {files}; false"}},
+	l := &fakeLoop{settings: link.HookSettings{
+		Dir:       p.Dir,
+		Env:       []string{"PATH=" + os.Getenv("PATH"), "WORD=given"},
+		Feature:   plan.Feature{ID: "007"},
+		MemoryURL: remembered.URL,
+		Reserved:  []string{".ralph"},
+		AutoFix:   true,
+		Timeout:   Patience,
+		Tolerated: []string{"lint"},
+		Gates: []gate.Setting{
+			{Gate: gate.Gate{Name: "lint", Command: "false"}},
+			{Gate: gate.Gate{Name: "test", Command: "echo $WORD for {files}; false"}},
 		},
 	}}
 	server := httptest.NewServer(l)
 	defer server.Close()
 	box := "--box=" + server.URL
 
-	Contains(t, heard(hook(p, "SessionStart", `"source": "compact"`, box)), "zebra")
-	Equal(t, "with no change", blocked(p, "Done.", box), "")
+	Contains(t, additionalContext(callHook(p, "SessionStart", `"source": "compact"`, box)), "zebra")
+	Equal(t, "with no change", stopBlockReason(p, "Done.", box), "")
 	l.with(func() { l.nudge = link.Nudge{Say: "Wrap up."} })
-	Contains(t, edited(p, "a.go", UntidyGo, box), "rewritten a.go", "Wrap up.")
-	Contains(t, blocked(p, "Done.", box), "given for a.go")
-	l.with(func() { l.nudge, l.settings.Waiver = link.Nudge{End: true}, "enough" })
-	Equal(t, "continue", hook(p, "PostToolUseFailure", `"tool_name": "Bash"`, box).Get("continue").Raw, "false")
-	Equal(t, "under a waiver", blocked(p, "Done.", box), "")
+	Contains(t, writeAsAgent(p, "a.go", UntidyGo, box), "rewritten a.go", "Wrap up.")
+	Contains(t, stopBlockReason(p, "Done.", box), "given for a.go")
 	l.with(func() {
-		Equal(t, "decisions", strings.Join(l.decisions, ", "), "SessionStart injected[], Stop allowed[], PostToolUse formatted[], "+
-			"PostToolUse advised[], Stop blocked[test], PostToolUseFailure ended[], Stop allowed[]")
+		l.nudge = link.Nudge{End: true}
+		l.settings.Waiver = "enough"
+	})
+	Equal(t, "continue", callHook(p, "PostToolUseFailure", `"tool_name": "Bash"`, box).Get("continue").Raw, "false")
+	Equal(t, "under a waiver", stopBlockReason(p, "Done.", box), "")
+	l.with(func() {
+		Equal(t, "decisions", strings.Join(l.decisions, ", "),
+			"SessionStart injected[], Stop allowed[], PostToolUse formatted[], "+
+				"PostToolUse advised[], Stop blocked[test], PostToolUseFailure ended[], Stop allowed[]")
 	})
 	Equal(t, "written in the home folder", Sh(t, p.Home, "ls -A"), "")
 }

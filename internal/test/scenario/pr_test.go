@@ -26,23 +26,25 @@ func TestPROpensOneRequestAndUpdatesIt(t *testing.T) {
 	const noToken = "--gate=test=! env | grep " + ForgeToken
 	files := Files{".ralph/prd.json": strings.Replace(PlanOf(2), "Write file 1", "Ask @all, closes #1", 1)}
 	eachForge(t, files, func(t *testing.T, p *Project, f *Forge) {
-		Files{".config/ralph-box/config.yaml": "prices:\n  test-model: {input: 250, output: 2500}\n"}.Write(t, p.Home)
+		p.WriteHomeFile(".config/ralph-box/config.yaml", "prices:\n  test-model: {input: 250, output: 2500}\n")
 		env := p.Env
 		p.ServeModel(Answer{})
 		p.Env = append(p.Env, env...)
 		p.Run(0, WriteOne+"; "+AskModel, "--once", noToken, "--branch-name", "work")
 		p.Sh(`printf '#!/bin/sh\nexit 1\n' > .git/hooks/pre-push; chmod +x .git/hooks/pre-push`)
-		stdout, _ := p.Exec(0, "pr", "--engine=none", noToken)
+		stdout := p.OutputOf("pr", "--engine=none", noToken)
 		Contains(t, stdout, "\n"+RequestURL+"\n")
 		got := f.State()
 		Equal(t, "branches", got.Branch+" "+got.Base, "work main")
 		Equal(t, "a draft", got.Draft, true)
-		Contains(t, got.Body, "- `001` `feat: Ask", "1 feature left", "`chore: Update .ralph/prd.json`", "- `test` passed", "$0.50 for 1100 tokens")
+		Contains(t, got.Body, "- `001` `feat: Ask", "1 feature left", "`chore: Update .ralph/prd.json`",
+			"- `test` passed", "$0.50 for 1100 tokens")
 		Lacks(t, got.Title+got.Body, "@all", "#1")
 
 		p.Run(0, WriteOne+"; "+AskModel, noToken)
 		f.Change(func(s *ForgeState) { s.Body, s.Unlisted = "Above\n"+s.Body+"\nBelow", 2 })
-		Contains(t, p.ExecInBox(0, "pr", noToken, "--title", "Both", "--json"), `"url":"`+RequestURL, `"created":false,"draft":false`)
+		Contains(t, p.ExecInBox(0, "pr", noToken, "--title", "Both", "--json"), `"url":"`+RequestURL,
+			`"created":false,"draft":false`)
 		got = f.State()
 		Equal(t, "title", got.Title, "Both")
 		Equal(t, "a draft", got.Draft, false)
@@ -70,7 +72,9 @@ func TestPRChecksTheForgeBeforeTheGates(t *testing.T) {
 		refused(3, "answered 401")
 		p.Env = env
 
-		elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") }))
+		elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {
+			t.Error("a redirect was followed")
+		}))
 		defer elsewhere.Close()
 		answer := func(status int, header, value string) {
 			f.Change(func(s *ForgeState) {
@@ -108,8 +112,11 @@ func TestPRPushesOnlyGreenWorkAndNeverByForce(t *testing.T) {
 	p.ExecInBox(0, "pr", NoBroken, "-m", "Mend it")
 	Equal(t, "a draft", f.State().Draft, false)
 	p.Sh("git commit -q --amend -m Other; git config remote.origin.push '+refs/heads/*:refs/heads/*'")
-	Contains(t, p.ExecInBox(3, "pr", NoBroken), "commits there that are not here", "git pull --rebase origin feature/mend-it")
-	Sh(t, f.Bare, `printf '#!/bin/sh\necho Sign your commits; exit 1\n' > hooks/pre-receive; chmod +x hooks/pre-receive`)
-	Contains(t, p.ExecInBox(3, "pr", NoBroken, "--branch-name", "other"), "Sign your commits", "pre-receive hook declined")
-	Equal(t, "pushed", Sh(t, f.Bare, "git log --all --topo-order --format=%s%d"), "Mend it (feature/mend-it)\nbroken\nstart (main)")
+	Contains(t, p.ExecInBox(3, "pr", NoBroken), "commits there that are not here",
+		"git pull --rebase origin feature/mend-it")
+	f.RefusePushes("Sign your commits")
+	Contains(t, p.ExecInBox(3, "pr", NoBroken, "--branch-name", "other"), "Sign your commits",
+		"pre-receive hook declined")
+	Equal(t, "pushed", Sh(t, f.Bare, "git log --all --topo-order --format=%s%d"),
+		"Mend it (feature/mend-it)\nbroken\nstart (main)")
 }

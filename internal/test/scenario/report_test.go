@@ -17,28 +17,32 @@ import (
 func TestReportTellsOfARun(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2)})
-	_, stderr := p.Exec(2, "report")
+	stderr := p.RefusalOf("report")
 	Contains(t, stderr, "has had no run")
 	first := p.Run(3, WriteOne+`; [ $RALPH_FEATURE_ID = 001 ] || echo '<b>' > broken`, NoBroken).One("run.started").Run
 	p.Run(0, "rm -f broken; touch other", "a task")
 
-	path, _ := p.Exec(0, "report", "--run", first)
-	Contains(t, Sh(t, "/", "cat "+path), "1 of 2 done, 1 blocked", "ralph-box inbox resolve", "it is &lt;b&gt;", "b/f001.txt", "attempts restore")
+	path := p.OutputOf("report", "--run", first)
+	Contains(t, Sh(t, "/", "cat "+path), "1 of 2 done, 1 blocked", "ralph-box inbox resolve", "it is &lt;b&gt;",
+		"b/f001.txt", "attempts restore")
 	p.AssertClean()
 	p.Exec(0, "report", "--output", p.Home+"/night.md")
 	Contains(t, Sh(t, p.Home, "cat night.md"), "## Needs a person\n\nNothing.", "b/other")
-	stdout, _ := p.Exec(0, "report", "--json")
+	stdout := p.OutputOf("report", "--json")
 	Contains(t, stdout, `"state":"finished"`, `"needs_a_person":[]`)
 
-	for _, args := range [][]string{{"--format=pdf"}, {"--json", "--format=md"}, {"--serve", "-o", "x"}, {"--port=1"}, {"--run=x"}, {"-o", "no/such/file"}, {"--serve", "--port=70000"}} {
-		_, stderr := p.Exec(2, append([]string{"report"}, args...)...)
+	for _, args := range [][]string{
+		{"--format=pdf"}, {"--json", "--format=md"}, {"--serve", "-o", "x"}, {"--port=1"}, {"--run=x"},
+		{"-o", "no/such/file"}, {"--serve", "--port=70000"},
+	} {
+		stderr := p.RefusalOf(append([]string{"report"}, args...)...)
 		Contains(t, stderr, "Fix:")
 	}
 }
 
 func TestReportIsServedBehindItsToken(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	s := p.Start(AwaitNote + WriteOne).Until("waiting")
 	server := p.Command("report", "--serve")
 	out, err := server.StdoutPipe()
@@ -69,7 +73,7 @@ func TestReportGoesByThePlanAsItIsNow(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{"prd.json": PlanOf(2)})
 	states := func() string {
-		stdout, _ := p.Exec(0, "report", "--json")
+		stdout := p.OutputOf("report", "--json")
 		return gjson.Get(stdout, "[plan.done,plan.total,features.#.state,needs_a_person.#.kind]").Raw
 	}
 	p.Run(0, WriteOne, "--plan=prd.json")

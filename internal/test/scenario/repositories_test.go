@@ -18,7 +18,8 @@ func TestRepositoryWithoutACommit(t *testing.T) {
 	Equal(t, "the file and the branches", p.Sh("cat README; git branch"), "hello")
 
 	p.Sh("rm README")
-	Contains(t, p.Run(0, FailsOnce("true"), NoBroken, "--clean-run=always").Text("notice"), "main had no commit", "no user.name")
+	Contains(t, p.Run(0, FailsOnce("true"), NoBroken, "--clean-run=always").Text("notice"), "main had no commit",
+		"no user.name")
 	Equal(t, "commits", p.Subjects(), "chore: Start the history; feat: Write file 1")
 	Equal(t, "files on main", p.Sh("git ls-tree main"), "")
 	Equal(t, "author", p.Sh("git log -1 --format=%an"), "ralph-box")
@@ -31,7 +32,8 @@ func TestGitLFS(t *testing.T) {
 	}
 	t.Parallel()
 	p := NewProject(t, Files{".ralph/config.yaml": NoFixes})
-	p.Sh("git lfs install --local; git lfs track '*.bin'; echo large | tee a.bin > b.bin; git add .gitattributes *.bin; git commit -qm lfs")
+	p.Sh(`git lfs install --local; git lfs track '*.bin'; echo large | tee a.bin > b.bin; git add .gitattributes *.bin
+		git commit -qm lfs`)
 	s := p.Run(0, WriteOne+"; [ $RALPH_ITERATION != 1 ] || { echo larger > a.bin; rm -f b.bin; echo new > c.bin; }",
 		"--clean-run=always", "--gate", "test=grep ^large a.bin")
 	Contains(t, s.One("iteration.rejected").Cause, "LFS", "a.bin")
@@ -44,9 +46,10 @@ func TestGitLFS(t *testing.T) {
 func TestUsersOwnIgnoreRulesHold(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{".ralph/config.yaml": NoFixes})
-	Files{".config/git/ignore": "*.global\n"}.Write(t, p.Home)
+	p.WriteHomeFile(".config/git/ignore", "*.global\n")
 	p.Sh("mkdir sub; echo '*.local' >> .git/info/exclude; echo mine | tee a.global > a.local")
-	cmd := p.Command("run", "--engine=none", "--agent-cmd", "touch b.global b.local; "+FailsOnce("git clean -fd -e broken"), NoBroken, "--clean-run=always")
+	cmd := p.Command("run", "--engine=none",
+		"--agent-cmd", "touch b.global b.local; "+FailsOnce("git clean -fd -e broken"), NoBroken, "--clean-run=always")
 	cmd.Dir += "/sub"
 	p.ExecCommand(0, cmd)
 	Equal(t, "saved", p.SavedChanges("rejected"), "A broken")
@@ -63,8 +66,10 @@ func TestSparseCheckoutsAndPartialClones(t *testing.T) {
 		"--filter=tree:0":             "README f001.txt sub",
 	} {
 		p := NewProject(t, Files{"sub/file": "old\n"})
-		p.Sh(`echo new > sub/file; git commit -qam new; git config uploadpack.allowFilter true; git config uploadpack.allowAnySHA1InWant true
-			GIT_NO_LAZY_FETCH=0 git clone -q ` + options + " file://$PWD " + p.Home + "/copy; mv .ralph " + p.Home + "/copy")
+		p.Sh(`echo new > sub/file; git commit -qam new; git config uploadpack.allowFilter true
+			git config uploadpack.allowAnySHA1InWant true
+			GIT_NO_LAZY_FETCH=0 git clone -q ` + options + " file://$PWD " + p.Home + `/copy
+			mv .ralph ` + p.Home + "/copy")
 		p.Dir = p.Home + "/copy"
 		const whole = "--gate=test=grep new sub/file && git log -p | grep -e -old"
 		p.ExecInBox(0, "gates", whole)
@@ -83,7 +88,7 @@ func TestScriptWithCRLFIsNamed(t *testing.T) {
 	_, stderr := p.Exec(3, "gates", "--engine=none", "--agent", "custom", "--gate", "test=./job.sh")
 	Contains(t, stderr, cause, "eol=lf")
 	Contains(t, p.Run(2, "sh job.sh").One("run.finished").Message, cause)
-	Files{".ralph/config.yaml": "install: sh job.sh\n"}.Write(t, p.Dir)
+	p.WriteFile(".ralph/config.yaml", "install: sh job.sh\n")
 	_, stderr = p.Exec(3, "gates", "--engine=none", "--agent", "custom", "--gate", "test=true")
 	Contains(t, stderr, cause)
 }

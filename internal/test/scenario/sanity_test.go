@@ -21,13 +21,14 @@ func TestRunFromSanity(t *testing.T) {
 	Equal(t, "commits", p.Subjects(), "start; feat: Write file 1; feat: Reworded")
 	Equal(t, "results", server.Feature("001", "passes")+" "+server.Feature("002", "passes"), "true true")
 	Lacks(t, s.Stdout.String(), sanitytest.Token)
-	stdout, _ := p.Exec(0, "status")
+	stdout := p.OutputOf("status")
 	Contains(t, stdout, "2 of 2 done")
 }
 
 func TestMovingAPlanToSanityAndBack(t *testing.T) {
 	t.Parallel()
-	p, server := NewPlanlessProject(t, Files{"fix_plan.md": "- [x] T1 Old\n- [ ] T2 New\n"}), sanitytest.New(t)
+	p := NewPlanlessProject(t, Files{"fix_plan.md": "- [x] T1 Old\n- [ ] T2 New\n"})
+	server := sanitytest.New(t)
 	p.Env = server.Env()
 	p.Exec(0, "plan", "push")
 	p.Exec(0, "plan", "block", "T2", "not yet")
@@ -35,7 +36,7 @@ func TestMovingAPlanToSanityAndBack(t *testing.T) {
 	Contains(t, server.Document("ralph-project"), `"ralphFeature"`, "not yet", "Newest")
 
 	for _, command := range []string{"push", "pull"} {
-		_, stderr := p.Exec(2, "plan", command)
+		stderr := p.RefusalOf("plan", command)
 		Contains(t, stderr, "--force")
 	}
 	_, stderr := p.Exec(0, "plan", "pull", "--force")

@@ -35,7 +35,8 @@ func inTerminal(p *Project, columns uint16, args ...string) *terminal {
 	p.Helper()
 	const rows = 24
 	tty := &terminal{Project: p, cmd: p.Command(args...), screen: vt.NewEmulator(int(columns), rows)}
-	tty.cmd.SysProcAttr, tty.cmd.Env = &syscall.SysProcAttr{}, append(tty.cmd.Env, "TERM=xterm-256color")
+	tty.cmd.SysProcAttr = &syscall.SysProcAttr{}
+	tty.cmd.Env = append(tty.cmd.Env, "TERM=xterm-256color")
 	var err error
 	tty.keys, err = pty.StartWithSize(tty.cmd, &pty.Winsize{Cols: columns, Rows: rows})
 	Must(p, err)
@@ -69,7 +70,9 @@ func (tty *terminal) await(words ...string) (shown string) {
 				return false
 			}
 		}
-		return strings.Count(tty.raw.String(), ansi.SetModeSynchronizedOutput) == strings.Count(tty.raw.String(), ansi.ResetModeSynchronizedOutput)
+		raw := tty.raw.String()
+		return strings.Count(raw, ansi.SetModeSynchronizedOutput) == strings.Count(raw,
+			ansi.ResetModeSynchronizedOutput)
 	})
 	return shown
 }
@@ -99,12 +102,14 @@ func (tty *terminal) wait(wantExit int) {
 	Equal(tty, "the exit code", tty.cmd.ProcessState.ExitCode(), wantExit)
 }
 
-const chatty = `seq -f "line %g of $RALPH_FEATURE_ID" 100; echo 'किताब पानी किताब पानी किताब पानी किताब पानी किताब पानी किताब पानी किताब पानी किताब ⚠️ ⚠️'; printf '\033[2J\033[Hcleared\n'; `
+const printsALot = `seq -f "line %g of $RALPH_FEATURE_ID" 100
+	echo 'किताब पानी किताब पानी किताब पानी किताब पानी किताब पानी किताब पानी किताब पानी किताब ⚠️ ⚠️'
+	printf '\033[2J\033[Hcleared\n'; `
 
 func TestHeaderStaysAboveTheOutput(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{".ralph/prd.json": PlanOf(3)})
-	tty := inTerminal(p, 100, "run", "--engine=none", "--agent-cmd", chatty+WriteOne, "--gate=lint=true",
+	tty := inTerminal(p, 100, "run", "--engine=none", "--agent-cmd", printsALot+WriteOne, "--gate=lint=true",
 		"--gate", "test=[ ! -e f002.txt ] || until [ -e "+p.Home+"/go ]; do sleep 0.05; done")
 	const progress = "1/3 (33%) complete | 0 blocked | 2 remaining"
 	rows := strings.Split(tty.await(progress, "✓ lint", "● test", "line 100 of 002"), "\n")
@@ -124,7 +129,7 @@ func TestHeaderStaysAboveTheOutput(t *testing.T) {
 
 	attached := inTerminal(p, 80, "attach")
 	attached.await(progress, "● test")
-	Files{"go": ""}.Write(t, p.Home)
+	p.WriteHomeFile("go", "")
 	tty.wait(0)
 	attached.wait(0)
 	tty.await("Finished with exit code 0", "ralph-box report")
@@ -133,7 +138,8 @@ func TestHeaderStaysAboveTheOutput(t *testing.T) {
 	for i := range 300 {
 		want = append(want, fmt.Sprintf("line %d of 00%d", i%100+1, i/100+1))
 	}
-	Equal(t, "the scrollback", fmt.Sprint(regexp.MustCompile(`line \d+ of \d+`).FindAllString(tty.history(), -1)), fmt.Sprint(want))
+	Equal(t, "the scrollback", fmt.Sprint(regexp.MustCompile(`line \d+ of \d+`).FindAllString(tty.history(), -1)),
+		fmt.Sprint(want))
 }
 
 func TestHeaderHasALineForEachBoxAndGoesAtCtrlC(t *testing.T) {
@@ -145,16 +151,20 @@ func TestHeaderHasALineForEachBoxAndGoesAtCtrlC(t *testing.T) {
 	fmt.Fprint(tty.keys, "\x03")
 	tty.wait(130)
 	Lacks(t, tty.history(), "remaining", "───")
-	// Nothing that would outlast it: no colour, no scrolling region, and no mode but a frame's own.
-	sent := strings.NewReplacer(ansi.SetModeSynchronizedOutput, "", ansi.ResetModeSynchronizedOutput, "").Replace(tty.raw.String())
-	sent = regexp.MustCompile(`(?s)\x1b\[\?7l.*?\x1b\[\?7h`).ReplaceAllStringFunc(sent, func(frame string) string { return frame[5 : len(frame)-5] })
-	Equal(t, "lasting sequences", fmt.Sprintf("%q", regexp.MustCompile(`\x1b\[[0-9;?]*[mrhl]`).FindAllString(sent, 3)), "[]")
+	// The run sent nothing that would outlast it: no colour, no scrolling region, and no mode but a frame's own.
+	sent := strings.ReplaceAll(tty.raw.String(), ansi.SetModeSynchronizedOutput, "")
+	sent = strings.ReplaceAll(sent, ansi.ResetModeSynchronizedOutput, "")
+	sent = regexp.MustCompile(`(?s)\x1b\[\?7l.*?\x1b\[\?7h`).ReplaceAllStringFunc(sent, func(frame string) string {
+		return frame[5 : len(frame)-5]
+	})
+	Equal(t, "lasting sequences",
+		fmt.Sprintf("%q", regexp.MustCompile(`\x1b\[[0-9;?]*[mrhl]`).FindAllString(sent, 3)), "[]")
 }
 
 func TestHeaderCanBeTurnedOff(t *testing.T) {
 	t.Parallel()
 	for env, flag := range map[string]string{"SHOW_PROGRESS_HEADER=false": "--once", "A=b": "--quiet"} {
-		p := NewProject(t, Files{})
+		p := NewProject(t, nil)
 		p.Env = []string{env}
 		tty := inTerminal(p, 80, "run", "--engine=none", flag, "--agent-cmd", "sleep 0.2; "+WriteOne)
 		tty.wait(0)
@@ -165,7 +175,7 @@ func TestHeaderCanBeTurnedOff(t *testing.T) {
 
 func TestSummaryFitsAScreen(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{".ralph/prd.json": PlanOf(16), ".ralph/config.yaml": "fix_attempts: 0\n"})
+	p := NewProject(t, Files{".ralph/prd.json": PlanOf(16), ".ralph/config.yaml": NoFixes})
 	tty := inTerminal(p, 80, "run", "--engine=none", NoBroken, "--agent-cmd",
 		WriteOne+`; case $RALPH_FEATURE_ID in *[13579]) echo "$RALPH_FEATURE_ID" > broken; esac`)
 	tty.wait(3)

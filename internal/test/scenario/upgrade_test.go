@@ -11,11 +11,11 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
-// fromFormat3 unpacks a project and its state folder, which testdata/format3/make.sh has
+// newFormat3Project unpacks a project and its state folder, which testdata/format3/make.sh has
 // made. The first of three features is built, and an attempt at the second was rejected.
-func fromFormat3(t *testing.T, name string) *Project {
+func newFormat3Project(t *testing.T, name string) *Project {
 	t.Helper()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	archive, err := filepath.Abs("testdata/format3/" + name + ".tar.gz")
 	Must(t, err)
 	p.Dir = p.Home + "/project"
@@ -27,10 +27,10 @@ func fromFormat3(t *testing.T, name string) *Project {
 
 func TestFormat3StateOpensWhole(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"copy", "killed-at-work", "killed-at-commit"} {
+	for name, featuresLeft := range map[string]int{"copy": 2, "killed-at-work": 2, "killed-at-commit": 1} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			p := fromFormat3(t, name)
+			p := newFormat3Project(t, name)
 			runs := Sh(t, p.StateDir(), "ls logs")
 			rejectedIn := strings.Split(p.SavedRefs("rejected")[0], "/")[2]
 			Contains(t, p.OutputOf("logs", "--run", rejectedIn), "Iteration 1: feature 002")
@@ -45,7 +45,7 @@ func TestFormat3StateOpensWhole(t *testing.T) {
 			}
 			// The config asks for a host, so a run that starts shows that the trust was kept.
 			s := p.Run(0, WriteOne, NoBroken)
-			Equal(t, "features built now", len(s.All("iteration.started")), map[bool]int{true: 1, false: 2}[name == "killed-at-commit"])
+			Equal(t, "features built now", len(s.All("iteration.started")), featuresLeft)
 			Equal(t, "commits", p.Subjects(), "start; feat: Write file 1; feat: Write file 2; feat: Write file 3")
 			p.AssertLedgerHasEachCommit()
 			Equal(t, "the rejected attempt", p.SavedChanges("rejected"), "A broken")

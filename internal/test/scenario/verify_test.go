@@ -15,10 +15,12 @@ import (
 
 func TestRunVerifyConverges(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{".ralph/prd.json": strings.Replace(
-		DonePlan(`{"checks": [{"type": "cli", "run": "sh app.sh", "expect": "hello"}]}`), "true", "false", 1)})
+	p := NewProject(t, Files{
+		".ralph/prd.json": OpenPlan(`{"checks": [{"type": "cli", "run": "sh app.sh", "expect": "hello"}]}`),
+	})
 	s := p.Run(0, `grep -o 'sh app.sh' | head -n 1
-		if [ $RALPH_FEATURE_ID = 001 ]; then echo 'echo TODO' > app.sh; else echo 'echo hello' > app.sh; fi`, "--verify")
+		if [ $RALPH_FEATURE_ID = 001 ]; then echo 'echo TODO' > app.sh
+		else echo 'echo hello' > app.sh; fi`, "--verify")
 	Equal(t, "the check, in both prompts", s.Text("agent.output"), "sh app.sh\nsh app.sh")
 	Equal(t, "ending", s.One("run.finished").Message, "every feature is done, and every criterion confirmed")
 	Equal(t, "ticks", len(s.All("verify.finished")), 2)
@@ -45,10 +47,12 @@ func TestWhatMakesAVerdictStale(t *testing.T) {
 	const check = `{"checks": [{"run": "sh calc.sh 2+3", "expect": "5"%s}]}`
 	p := NewProject(t, Files{
 		".ralph/prd.json": DonePlan(fmt.Sprintf(check, "")), "calc.sh": "echo 5",
-		"specs/a/spec.md": "```yaml\nchecks: [{run: 'false', exit_code: 0}]\n```", "specs/b/spec.md": "```yaml\nchecks: [{run: 'true', exit_code: 0}]\n```",
+		"specs/a/spec.md": "```yaml\nchecks: [{run: 'false', exit_code: 0}]\n```",
+		"specs/b/spec.md": "```yaml\nchecks: [{run: 'true', exit_code: 0}]\n```",
 	})
 	p.Verify(0)
-	Files{".ralph/prd.json": DonePlan(fmt.Sprintf(check, `, "perturbed": {"run": "sh calc.sh 4+4", "expect": "8"}`))}.Write(t, p.Dir)
+	p.WriteFile(".ralph/prd.json",
+		DonePlan(fmt.Sprintf(check, `, "perturbed": {"run": "sh calc.sh 4+4", "expect": "8"}`)))
 	Equal(t, "with another input", Verdicts(p.Verify(3)), "001:SUSPECTED-GAMING")
 
 	Equal(t, "one spec", Verdicts(p.Verify(3, "--spec", "specs/a/spec.md")), "a-spec:HOLLOW")
@@ -59,15 +63,19 @@ func TestDeployedProductNeedsNoEngine(t *testing.T) {
 	t.Parallel()
 	var version, looks atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if w.Header().Set("X-Version", fmt.Sprint("v", version.Load())); r.URL.Path == "/api" {
+		w.Header().Set("X-Version", fmt.Sprint("v", version.Load()))
+		if r.URL.Path == "/api" {
 			looks.Add(1)
 			fmt.Fprintf(w, `{"ok": %t}`, version.Load() == 0)
 		}
 	}))
 	defer server.Close()
-	p := NewPlanlessProject(t, Files{"spec.md": "# Health\n```json\n{\"checks\": [{\"path\": \"/api\", \"json\": {\"ok\": true}}]}\n```\n"})
-	Files{".config/ralph-box/config.yaml": "verify: {version: X-Version, interval: 0.05s}"}.Write(t, p.Home)
-	p.Engine, p.Env = Docker, []string{"DOCKER_HOST=unix://" + p.Home + "/no-engine"}
+	p := NewPlanlessProject(t, Files{
+		"spec.md": "# Health\n```json\n{\"checks\": [{\"path\": \"/api\", \"json\": {\"ok\": true}}]}\n```\n",
+	})
+	p.WriteHomeFile(".config/ralph-box/config.yaml", "verify: {version: X-Version, interval: 0.05s}")
+	p.Engine = Docker
+	p.Env = []string{"DOCKER_HOST=unix://" + p.Home + "/no-engine"}
 	args := []string{"--spec", "spec.md", "--url", server.URL}
 	p.Verify(0, args...)
 	p.Verify(0, args...)

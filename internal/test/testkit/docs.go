@@ -10,12 +10,16 @@ import (
 // scripts/docs it writes that part instead.
 func Generated(t testing.TB, path, want string) {
 	t.Helper()
-	const begin, end = "<!-- scripts/docs writes from here -->\n", "<!-- to here -->\n"
+	const (
+		begin = "<!-- scripts/docs writes from here -->\n"
+		end   = "<!-- to here -->\n"
+	)
 	page, err := os.ReadFile(path)
 	Must(t, err)
 	before, rest, _ := strings.Cut(string(page), begin)
 	got, after, found := strings.Cut(rest, end)
-	switch want = "\n" + strings.TrimSpace(want) + "\n\n"; {
+	want = "\n" + strings.TrimSpace(want) + "\n\n"
+	switch {
 	case !found:
 		t.Errorf("%s has no generated part", path)
 	case got == want:

@@ -42,7 +42,7 @@ func Lacks(t testing.TB, got string, pieces ...string) {
 	}
 }
 
-// Equal checks a value that what names.
+// Equal checks that got is want. A failure calls the value by the name in what.
 func Equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
@@ -75,7 +75,8 @@ func (files Files) Write(t testing.TB, dir string) {
 			mode = 0o755
 		}
 		name = filepath.Join(dir, name)
-		Must(t, os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(content), mode))
+		Must(t, os.MkdirAll(filepath.Dir(name), 0o755))
+		Must(t, os.WriteFile(name, []byte(content), mode))
 	}
 }
 
@@ -90,7 +91,9 @@ func Sh(t testing.TB, dir, script string) string {
 	t.Helper()
 	var stderr strings.Builder
 	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, append(os.Environ(), gitEnv...), &stderr
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), gitEnv...)
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s%s", script, err, out, &stderr)

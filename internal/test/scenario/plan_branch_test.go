@@ -12,7 +12,10 @@ import (
 // eachPlan runs a test with a plan that git does not track, and with one that it does.
 func eachPlan(t *testing.T, features int, test func(t *testing.T, p *Project)) {
 	t.Parallel()
-	for kind, prepare := range map[string]string{"untracked": "true", "tracked": "git add .ralph; git commit -q --amend --no-edit"} {
+	for kind, prepare := range map[string]string{
+		"untracked": "true",
+		"tracked":   "git add .ralph; git commit -q --amend --no-edit",
+	} {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			p := NewProject(t, Files{".ralph/prd.json": PlanOf(features), ".ralph/config.yaml": NoFixes})
@@ -43,7 +46,8 @@ func TestDoneSurvivesEveryKindOfMerge(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			eachPlan(t, 3, func(t *testing.T, p *Project) {
 				p.Run(4, NeedsEarlier, InCopy, "--max-iterations=2")
-				p.Sh("echo mine > mine; git add mine; git commit -qm mine; " + merge + "; git branch -qD " + FirstBranch)
+				p.Sh(`echo mine > mine; git add mine
+					git commit -qm mine; ` + merge + "; git branch -qD " + FirstBranch)
 				p.Sh("echo later >> f001.txt; git commit -qm later f001.txt")
 				status := p.OutputOf("status", "--json")
 				Contains(t, status, `"total":3,"done":2`)
@@ -113,7 +117,7 @@ func TestCommandsMeanTheLastRunsPlan(t *testing.T) {
 
 func TestVerifyChecksThePlansBranch(t *testing.T) {
 	t.Parallel()
-	plan := strings.Replace(DonePlan(`{"checks": [{"run": "cat f001.txt", "expect": "001"}]}`), "true", "false", 1)
+	plan := OpenPlan(`{"checks": [{"run": "cat f001.txt", "expect": "001"}]}`)
 	p := NewProject(t, Files{".ralph/prd.json": plan})
 	p.Run(0, WriteOne, InCopy)
 	p.Verify(0, "--agent-cmd=false")
@@ -131,8 +135,9 @@ func TestPullRequestProposesThePlansBranch(t *testing.T) {
 func TestRunMovesNoBranchThatItDoesNotOwn(t *testing.T) {
 	t.Parallel()
 	for name, prepare := range map[string]string{
-		"one that has the work and more": "git switch -qc other; git commit -q --allow-empty -m private; git switch -q main",
-		"an older one":                   "git branch -f main; git switch -qc other main~2",
+		"one that has the work and more": `git switch -qc other; git commit -q --allow-empty -m private
+			git switch -q main`,
+		"an older one": "git branch -f main; git switch -qc other main~2",
 	} {
 		p := NewProject(t, Files{".ralph/prd.json": PlanOf(2)})
 		p.Sh("git commit -q --allow-empty -m second")
@@ -167,15 +172,18 @@ func TestRewrittenFeatureInheritsNoMark(t *testing.T) {
 
 func TestFeatureAddedBetweenRunsOutlastsTheBranch(t *testing.T) {
 	t.Parallel()
-	for _, isMerged := range []bool{true, false} {
+	for _, c := range []struct {
+		isMerged bool
+		done     string
+	}{{true, `"done":1`}, {false, `"done":0`}} {
 		p := NewProject(t, Files{"prd.json": PlanOf(2)})
 		p.Run(0, WriteOne, InCopy, "--once", "--plan=prd.json")
 		p.OutputOf("plan", "add", "One more")
-		if isMerged {
+		if c.isMerged {
 			p.Sh("git merge -q --squash " + FirstBranch + "; echo tweak >> f001.txt; git commit -qam Squashed")
 			p.OutputOf("plan", "merged")
 		}
 		p.Sh("git branch -qD " + FirstBranch)
-		Contains(t, p.OutputOf("plan", "--json"), "One more", map[bool]string{true: `"done":1`, false: `"done":0`}[isMerged])
+		Contains(t, p.OutputOf("plan", "--json"), "One more", c.done)
 	}
 }

@@ -41,14 +41,15 @@ func TestEditsDuringARunStayTheUsers(t *testing.T) {
 	s.Wait(0)
 	Equal(t, "the rejected attempt", p.SavedChanges("rejected"), "A broken A f001.txt")
 	Equal(t, "the commit", p.Changes("HEAD"), "A f001.txt")
-	Equal(t, "status", p.Sh("git branch --show-current; git status --porcelain -- . ':!.ralph'"), FirstBranch+"\n M README\nA  staged\n?? new")
+	Equal(t, "status", p.Sh("git branch --show-current; git status --porcelain -- . ':!.ralph'"),
+		FirstBranch+"\n M README\nA  staged\n?? new")
 }
 
 func TestTrackedPlanComesHomeClean(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{"prd.json": PlanOf(2), ".gitignore": "*.pid\n.ralph\n"})
 	s := p.Start(`if [ $RALPH_FEATURE_ID != 002 ]; then `+WaitsForUser+`; fi`, "--plan=prd.json").Until("working")
-	Files{"prd.json": PlanOf(3)}.Write(t, p.Dir)
+	p.WriteFile("prd.json", PlanOf(3))
 	p.InBox("touch go.pid")
 	s.Wait(3)
 	Equal(t, "status", p.Sh("git branch --show-current; git status --porcelain"), FirstBranch)
@@ -59,7 +60,7 @@ func TestTrackedPlanComesHomeClean(t *testing.T) {
 
 func TestDirtyStartNamesTheCopy(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	p.Sh("echo mine >> README")
 	Contains(t, p.Run(2, WriteOne).Stderr.String(), "uncommitted changes", "README", "--workspace copy")
 }
@@ -90,9 +91,10 @@ func TestManualAgentsCheckoutFollowsEachCommit(t *testing.T) {
 func TestDefaultBranchOfTheRemoteIsProtected(t *testing.T) {
 	t.Parallel()
 	for setting, branch := range map[string]string{"": FirstBranch, "PROTECTED_BRANCHES=main": "develop"} {
-		p := NewProject(t, Files{})
+		p := NewProject(t, nil)
 		p.Sh("git branch -m develop; git clone -q . " + p.Home + "/clone; mv .ralph " + p.Home + "/clone")
-		p.Dir, p.Env = p.Home+"/clone", []string{setting}
+		p.Dir = p.Home + "/clone"
+		p.Env = []string{setting}
 		p.Run(0, WriteOne)
 		Equal(t, "the branch", p.Sh("git branch --contains HEAD --format='%(refname:short)'"), branch)
 	}
@@ -112,7 +114,7 @@ func TestCommitThatTheUserDropsStaysDropped(t *testing.T) {
 
 func TestPersonCommitsAllOfTheWork(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	p.Sh("git switch -qc topic")
 	s := p.Start("", "--agent", "manual", NoBroken).UntilType("person.needed")
 	p.Sh("echo by hand > mine; git add mine; git commit -qm mine")
@@ -128,4 +130,46 @@ func TestUsersIgnoredFilesStayIgnored(t *testing.T) {
 	Files{"infra/a.tfstate": "secret", "local/notes": "secret", "kept": ""}.Write(t, p.Dir)
 	Contains(t, p.Run(0, "echo kept > .gitignore").Text("notice"), "now has them: infra/a.tfstate, local/")
 	p.AssertClean()
+}
+
+func TestGatesAndCommitWorkDuringARun(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, nil)
+	s := p.Start(AwaitNote+WriteOne, NoBroken).Until("waiting")
+	p.Sh("git switch -qc mine; echo mine >> README")
+	const seesMine = "--gate=test=grep mine README"
+	p.ExecInBox(0, "gates", "--agent=custom", seesMine)
+	p.ExecInBox(0, "commit", "-m", "My work", "--agent=custom", seesMine)
+	p.LeaveNote()
+	s.Wait(0)
+	Equal(t, "the user's branch", p.Subjects(), "start; My work")
+	Equal(t, "the run's commit", p.Changes(FirstBranch), "A f001.txt")
+}
+
+func TestCommandsDoNotPushOutARunsLogs(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, nil)
+	const talks = "--gate=test=echo fine"
+	log := p.Run(0, WriteOne, talks).All("gate.finished")[0].Log
+	for range 21 {
+		p.ExecInBox(0, "gates", "--agent=custom", talks)
+	}
+	p.Sh("test -e " + log)
+}
+
+func TestUsersEditWinsOverAFix(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{"both": "1\n2\n3\n4\n5\n6\n", "same": "old\n", "broken": ""})
+	cmd := p.Command("gates", "--fix", "--engine=none", NoBroken, "--agent-cmd",
+		"rm broken; sed -i s/1/theirs/ both; echo theirs > same; touch "+p.Home+`/working
+			until [ -e `+p.Home+"/go ]; do sleep 0.05; done")
+	var said strings.Builder
+	cmd.Stderr = &said
+	Must(t, cmd.Start())
+	Eventually(t, "the agent works", func() bool { return Sh(t, p.Home, "ls working 2>/dev/null || true") != "" })
+	p.Sh("sed -i s/6/mine/ both; echo mine > same; touch " + p.Home + "/go")
+	_ = cmd.Wait()
+	Equal(t, "files", p.Sh("ls | xargs; cat both same | xargs"), "README both same\ntheirs 2 3 4 5 mine mine")
+	Contains(t, said.String(), "your version stays of: same", "refs/ralph/")
+	Equal(t, "the other version", p.Sh("git show "+p.SavedRefs("not-applied")[0]+":same"), "theirs")
 }

@@ -24,17 +24,3 @@ func TestKnownSecretIsMaskedAndNeverCommitted(t *testing.T) {
 	Lacks(t, s.Stdout.String()+p.Read(".ralph/progress.txt"), SecretToken)
 	Equal(t, "files that hold it", Sh(t, p.Home, "grep -rl --exclude-dir=workspaces "+SecretToken+" . || true"), "")
 }
-
-func TestDryRun(t *testing.T) {
-	t.Parallel()
-	p := NewProject(t, Files{".gitignore": ".env\n", "package.json": `{"scripts": {"test": "x"}}`,
-		".ralph/config.yaml": "allow_hosts: [docs.example]\nservices: {db: 'postgres:17'}"})
-	Files{".env": ""}.Write(t, p.Dir)
-	p.Env = []string{"DOCKER_HOST=unix://" + p.Home + "/none.sock", "API_TOKEN=" + SecretToken}
-	before := p.Sh("ls -A; git branch")
-	stdout, _ := p.Exec(0, "run", "--dry-run", "--env=API_TOKEN", "--publish=8080:3000")
-	Contains(t, stdout, "a run would ask for it", "/workspace (writable): a volume that lasts",
-		"Hidden    .env", "API_TOKEN", "docs.example", "db: postgres:17", "127.0.0.1:8080 to 3000", "test: npm run test")
-	Lacks(t, stdout, SecretToken)
-	Equal(t, "the project", p.Sh("ls -A; git branch"), before)
-}

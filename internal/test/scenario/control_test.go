@@ -3,6 +3,7 @@ package scenario
 import (
 	"encoding/json"
 	"os"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -13,7 +14,7 @@ import (
 
 func TestDetachShowsWhyARunCannotStart(t *testing.T) {
 	t.Parallel()
-	p := NewHeldProject(t, Files{})
+	p := NewHeldProject(t, nil)
 	detach := func(args ...string) string {
 		return p.RefusalOf(append([]string{"run", "--detach", "--engine=none"}, args...)...)
 	}
@@ -23,7 +24,7 @@ func TestDetachShowsWhyARunCannotStart(t *testing.T) {
 	Contains(t, detach("--plan=nowhere.json"), "there is no plan")
 	p.Sh("echo mine >> README")
 	Contains(t, detach("--agent-cmd=true"), "uncommitted changes", "Fix: ")
-	Files{".ralph/config.yaml": "notify_cmd: 'true'"}.Write(t, p.Dir)
+	p.WriteFile(".ralph/config.yaml", "notify_cmd: 'true'")
 	Contains(t, detach("--agent-cmd=true"), "is not trusted")
 	Contains(t, detach("--agent-cmd=true", "--trust"), "notify_cmd", "uncommitted changes")
 	Contains(t, p.RefusalOf("logs"), "has had no run")
@@ -67,10 +68,10 @@ func TestStopAndTell(t *testing.T) {
 
 func TestStatusOfAllProjects(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, Files{})
+	p := NewProject(t, nil)
 	Equal(t, "with none", p.OutputOf("status", "--all", "--json"), "[]\n")
 	another := func() *Project {
-		other := NewProject(t, Files{})
+		other := NewProject(t, nil)
 		other.Home = p.Home
 		other.Run(0, WriteOne)
 		return other
@@ -81,8 +82,44 @@ func TestStatusOfAllProjects(t *testing.T) {
 	Sh(t, damaged.StateDir(), "seq 2000 > ledger.db")
 
 	p.Dir = p.Home
-	Contains(t, p.OutputOf("status", "--all"), "is gone", "with exit code 0", "a newer ralph-box", damaged.Dir+"\n  Problem")
+	Contains(t, p.OutputOf("status", "--all"), "is gone", "with exit code 0", "a newer ralph-box",
+		damaged.Dir+"\n  Problem")
 	var all []struct{ Project string }
 	Must(t, json.Unmarshal([]byte(p.OutputOf("status", "--all", "--json")), &all))
 	Equal(t, "projects", len(all), 3)
+}
+
+func TestSignalDuringAGate(t *testing.T) {
+	t.Parallel()
+	p := NewPausableProject(t)
+	s := p.Start(WriteOne,
+		"--gate", "test=[ -e f001.txt ] || exit 0; trap 'exit 0' TERM; sleep 1000 & echo $! > child.pid; wait")
+	Eventually(t, "the gate runs", func() bool { return p.BoxHas("child.pid") })
+	s.Signal(syscall.SIGINT).Wait(130).AwaitNothingLeft()
+	Equal(t, "commits", p.Subjects(), "start")
+	Equal(t, "saved", p.SavedChanges("unfinished"), "A f001.txt")
+}
+
+func TestTwoRunsAtOnce(t *testing.T) {
+	t.Parallel()
+	p := NewPausableProject(t)
+	first := p.Start(WaitsForUser).Until("working")
+	for _, env := range [][]string{nil, {"RALPH_STATE_DIR=" + t.TempDir()}} {
+		second := *p
+		second.Env = slices.Clone(env)
+		Contains(t, second.Run(2, "touch intruder").Stderr.String(), "holds this project")
+	}
+	p.InBox("touch go.pid")
+	first.Wait(0)
+	Equal(t, "files", p.Sh("git ls-files | xargs"), ".gitignore README f001.txt f002.txt")
+}
+
+func TestSignalWhileNobodyReadsTheOutput(t *testing.T) {
+	t.Parallel()
+	p := NewPausableProject(t)
+	s := p.Start(WriteOne + "; echo working; seq 20000 & touch flooding.pid; wait; sleep 1000").Until("working")
+	Eventually(t, "the agent floods", func() bool { return p.BoxHas("flooding.pid") })
+	_ = s.Signal(syscall.SIGTERM).Cmd.Wait()
+	Equal(t, "exit code", s.Cmd.ProcessState.ExitCode(), 143)
+	Equal(t, "saved", p.SavedChanges("unfinished"), "A f001.txt")
 }
