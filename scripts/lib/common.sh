@@ -3,10 +3,17 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
-# As the program is shipped. One setting for all also compiles each package only once.
+# The program is shipped without cgo. With one setting for all scripts, each package is compiled once.
 export CGO_ENABLED=${CGO_ENABLED:-0}
 
 say() { echo "${0##*/}: $*" >&2; }
+
+# fail MESSAGE [EXIT_CODE] ends the script.
+fail() {
+	say "$1"
+	exit "${2:-1}"
+}
+
 has() { command -v "$1" >/dev/null; }
 
 # need PROGRAM PACKAGE installs a missing program, on Debian or Ubuntu as root.

@@ -4,10 +4,10 @@
 engine_dir=${RALPH_ENGINE_DIR:-/var/tmp/ralph-box-docker}
 engine_pid=
 
-answers() { docker info >/dev/null 2>&1; }
+engine_answers() { docker info >/dev/null 2>&1; }
 
 # use_engine fails if there is no engine to be had. Call stop_engine at exit.
-use_engine() { { answers || start_engine; } && use_base; }
+use_engine() { { engine_answers || start_engine; } && use_base; }
 
 # The private engine has no bridge, so it leaves routes and firewall alone.
 start_engine() {
@@ -23,7 +23,7 @@ start_engine() {
 	export DOCKER_HOST=unix://$engine_dir/docker.sock
 	# Held by each script that uses the engine, so that none stops it under another.
 	exec 9>"$engine_dir/users" && flock --shared 9
-	answers && return
+	engine_answers && return
 
 	# After a crash these name a process that is now some other program.
 	grep -qsaF "$engine_dir/data" "/proc/$(cat "$engine_dir/pid" 2>/dev/null)/cmdline" ||
@@ -34,7 +34,7 @@ start_engine() {
 		</dev/null >"$engine_dir/log" 2>&1 9>&- &
 	engine_pid=$!
 	for _ in $(seq 300); do
-		answers && return
+		engine_answers && return
 		kill -0 "$engine_pid" 2>/dev/null || break
 		sleep 0.2
 	done
@@ -53,7 +53,7 @@ pull_image() { say "pulling $1" && docker pull --quiet "$1" >/dev/null 2>&1; }
 
 use_base() {
 	if [[ -n ${RALPH_IMAGE_BASE:-} ]]; then
-		have_image "$RALPH_IMAGE_BASE" || pull_image "$RALPH_IMAGE_BASE" || { say "RALPH_IMAGE_BASE cannot be pulled" && exit 1; }
+		have_image "$RALPH_IMAGE_BASE" || pull_image "$RALPH_IMAGE_BASE" || fail "RALPH_IMAGE_BASE cannot be pulled"
 		return
 	fi
 	have_image debian:trixie && return
@@ -65,7 +65,8 @@ use_base() {
 make_base() {
 	say "no image registry answers; making the base image with mmdebstrap, which takes a minute"
 	need mmdebstrap mmdebstrap || return 1
-	[[ -e /usr/share/keyrings/debian-archive-keyring.gpg ]] || need debian-archive-keyring debian-archive-keyring || return 1
+	[[ -e /usr/share/keyrings/debian-archive-keyring.gpg ]] ||
+		need debian-archive-keyring debian-archive-keyring || return 1
 	local archive status=0
 	archive=$(mktemp)
 	mmdebstrap --quiet --variant=apt --format=tar trixie "$archive" >&2 &&

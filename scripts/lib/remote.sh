@@ -4,9 +4,12 @@
 
 remote_host=ssh://remote@127.0.0.1:2222
 
-remote() { env -u DOCKER_CONTEXT -u DOCKER_TLS_VERIFY -u DOCKER_CERT_PATH PATH="$run/bin:$PATH" DOCKER_HOST=$remote_host docker "$@"; }
+remote() {
+	env -u DOCKER_CONTEXT -u DOCKER_TLS_VERIFY -u DOCKER_CERT_PATH \
+		PATH="$run/bin:$PATH" DOCKER_HOST=$remote_host docker "$@"
+}
 
-# In there, an id can name no process of the machine's.
+# inside runs a command in the engine's namespaces, where a process id cannot name one of the machine's.
 inside() { nsenter --target "$init" --mount --pid "$@"; }
 
 await_engine() {
@@ -21,7 +24,8 @@ await_engine() {
 }
 
 ssh() {
-	exec nsenter --net="/proc/$init/root/run/net" /usr/bin/ssh -F /dev/null -i "$run/user_key" -o IdentitiesOnly=yes -o IdentityAgent=none \
+	exec nsenter --net="/proc/$init/root/run/net" /usr/bin/ssh -F /dev/null -i "$run/user_key" \
+		-o IdentitiesOnly=yes -o IdentityAgent=none \
 		-o BatchMode=yes -o StrictHostKeyChecking=yes -o UserKnownHostsFile="$run/known_hosts" "$@"
 }
 

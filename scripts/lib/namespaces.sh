@@ -1,16 +1,16 @@
 # shellcheck shell=bash
-# A cell is mount and PID namespaces that end with the script, so that neither a test
-# engine's processes nor what it writes at fixed paths reach the machine. Needs common.sh.
+# Runs a test engine in mount and PID namespaces that end with the script, so that neither its
+# processes nor what it writes at fixed paths reach the machine. Needs common.sh.
 
-# claim_dir DIR makes a folder for a cell's data, which must be root's own.
+# claim_dir DIR makes a folder for an engine's data, which must be root's own.
 claim_dir() {
-	[[ $EUID == 0 ]] || { say "this needs root" && exit 2; }
+	[[ $EUID == 0 ]] || fail "this needs root" 2
 	umask 022 && mkdir -p "$1"
-	[[ ! -L $1 && -O $1 ]] || { say "$1 is not root's own" && exit 1; }
+	[[ ! -L $1 && -O $1 ]] || fail "$1 is not root's own"
 }
 
-# enter_cell DIR [--net] SCRIPT ARGUMENT... starts the script again, as PID 1 of a cell.
-enter_cell() { exec flock "$1" unshare --mount --propagation slave --pid --kill-child --mount-proc "${@:2}"; }
+# enter_namespaces DIR [--net] SCRIPT ARGUMENT... starts the script again, as PID 1 of new namespaces.
+enter_namespaces() { exec flock "$1" unshare --mount --propagation slave --pid --kill-child --mount-proc "${@:2}"; }
 
 # isolate DIR keeps /var/lib there, and throws away what is written to /etc and /run.
 isolate() {
@@ -29,7 +29,7 @@ isolate() {
 await() {
 	local deadline=$((SECONDS + 90))
 	until "${@:2}" >/dev/null 2>&1; do
-		((SECONDS < deadline)) || { say "$1 did not start" && exit 1; }
+		((SECONDS < deadline)) || fail "$1 did not start"
 		sleep 0.2
 	done
 }
@@ -39,5 +39,6 @@ certify() {
 	local key=(-newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes)
 	[[ -e ca.pem ]] || openssl req -x509 "${key[@]}" -days 2 -subj /CN=test-ca -keyout ca.key -out ca.pem
 	openssl req -new "${key[@]}" -subj "$2" -keyout "$1.key" |
-		openssl x509 -req -CA ca.pem -CAkey ca.key -CAcreateserial -days 2 -extfile <(printf '%s\n' "${@:3}") -out "$1.pem"
+		openssl x509 -req -CA ca.pem -CAkey ca.key -CAcreateserial -days 2 \
+			-extfile <(printf '%s\n' "${@:3}") -out "$1.pem"
 } 2>/dev/null
