@@ -63,6 +63,6 @@ func TestCostCapNeedsAPrice(t *testing.T) {
 func TestTimeLimitOfARun(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, nil)
-	Equal(t, "reason", p.Run(4, "while :; do echo busy; sleep 0.1; done", "--max-time", "1s").Reason(), "max_time")
+	Equal(t, "reason", p.Run(4, "while :; do echo busy; sleep 0.1; done", "--max-time", "4s").Reason(), "max_time")
 	p.AssertClean()
 }
