@@ -35,7 +35,7 @@ func (b *box) newAgentPool(ctx context.Context, gateway string) (*agentPool, err
 		ModelURL:    gateway,
 		MemoryURL:   pool.memoryURL,
 		IdleTimeout: s.IdleTimeout,
-		Pulse:       pool.pulse,
+		Pulse:       pool.traffic,
 		Emit:        b.host.Emit,
 	}
 	if s.Job == link.JobLoop {
@@ -48,7 +48,7 @@ func (b *box) newAgentPool(ctx context.Context, gateway string) (*agentPool, err
 		if err != nil {
 			return nil, err
 		}
-		if pool.hooks, err = hooks.NewServer(pool.nudge, b.host.Emit); err != nil {
+		if pool.hooks, err = hooks.NewServer(pool.advice, b.host.Emit); err != nil {
 			return nil, err
 		}
 		runner.Hooks = hooks.Settings(self, pool.hooks.URL)
@@ -82,17 +82,17 @@ func (p *agentPool) next() (runner agent.Runner, notes []string, err error) {
 	return p.runners[turn.Agent], turn.Notes, nil
 }
 
-// pulse asks what the gateway sees of the agent. An error is dropped, since a link that fails ends
+// traffic asks what the gateway sees of the agent. An error is dropped, since a link that fails ends
 // the turn anyway.
-func (p *agentPool) pulse() link.Traffic {
+func (p *agentPool) traffic() link.Traffic {
 	traffic, _ := link.Pulse.Do(p.host, link.None{})
 	return traffic
 }
 
-// nudge asks what the agent is to hear about its context. It drops an error as pulse does.
-func (p *agentPool) nudge() link.Nudge {
-	nudge, _ := link.AskNudge.Do(p.host, link.None{})
-	return nudge
+// advice asks what the agent is to hear about its context. It drops an error as traffic does.
+func (p *agentPool) advice() link.Nudge {
+	advice, _ := link.AskNudge.Do(p.host, link.None{})
+	return advice
 }
 
 func (p *agentPool) close() {

@@ -71,7 +71,7 @@ func (b *box) run(ctx context.Context) error {
 		return err
 	}
 	if job == link.JobRescue {
-		return b.checkout.SaveLeftovers()
+		return b.checkout.RecoverWork()
 	}
 	if err := b.setUp(ctx, gateway); err != nil {
 		return err
@@ -103,7 +103,7 @@ func (b *box) setUp(ctx context.Context, gateway string) error {
 	if err != nil {
 		return err
 	}
-	if err := b.checkout.SaveLeftovers(); err != nil {
+	if err := b.checkout.RecoverWork(); err != nil {
 		return err
 	}
 

@@ -47,7 +47,7 @@ func (b *box) check(ctx context.Context) error {
 // handBackFixes sends the given files with the fixers' changes, but without what init.sh or a gate
 // wrote.
 func (b *box) handBackFixes(given *worktree.Snapshot, found verdict.Verdict) error {
-	fixed, err := b.checkout.Graft(worktree.Graft{Onto: given, From: found.Work, Take: found.Fixed})
+	fixed, err := b.checkout.ApplyOverlay(worktree.Graft{Onto: given, From: found.Work, Take: found.Fixed})
 	if err != nil {
 		return err
 	}

@@ -97,7 +97,7 @@ func (it *iteration) merge(work *worktree.Snapshot, tip link.Tip) error {
 // withoutInitFiles leaves out of work what only init.sh has written. The script runs in every box,
 // and no agent could settle a conflict over a process id.
 func (it *iteration) withoutInitFiles(work *worktree.Snapshot) (*worktree.Snapshot, error) {
-	graft := worktree.Graft{Onto: work, From: it.checkout.Base()}
+	overlay := worktree.Graft{Onto: work, From: it.checkout.Base()}
 	if it.before != nil && it.merging.carried == nil {
 		byAgent, err := it.checkout.Diff(it.before, work)
 		if err != nil {
@@ -105,11 +105,11 @@ func (it *iteration) withoutInitFiles(work *worktree.Snapshot) (*worktree.Snapsh
 		}
 		for _, name := range it.before.Changed {
 			if !slices.Contains(byAgent, name) {
-				graft.Take = append(graft.Take, name)
+				overlay.Take = append(overlay.Take, name)
 			}
 		}
 	}
-	return it.checkout.Graft(graft)
+	return it.checkout.ApplyOverlay(overlay)
 }
 
 func conflictFailure(c worktree.Conflicts) *failure {

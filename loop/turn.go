@@ -104,7 +104,7 @@ func (r *turnRunner) runAttempt(ctx context.Context, a attempt, prompt promptFun
 		// between a stash and its pop.
 		blocked, reportErr := r.hostFiles.ReportAgentEdits()
 		cleanErr := r.checkout.CleanUp()
-		saveErr := r.checkout.SaveShelved()
+		saveErr := r.checkout.SaveStashes()
 		if err := cmp.Or(reportErr, cleanErr, saveErr, turnErr); err != nil {
 			return err
 		}

@@ -109,12 +109,12 @@ func (t *tracker) BeginSession(ctx context.Context) (string, error) {
 	return memory, errors.Join(err, recallErr)
 }
 
-// Nudge never ends the turn, since there is no loop to start the next.
-func (t *tracker) Nudge(context.Context) (link.Nudge, error) {
-	var nudge link.Nudge
+// ContextAdvice never ends the turn, since there is no loop to start the next.
+func (t *tracker) ContextAdvice(context.Context) (link.Nudge, error) {
+	var advice link.Nudge
 	tokens, model := lastRequest(t.call.Transcript)
 	if tokens == 0 {
-		return nudge, nil
+		return advice, nil
 	}
 	window := gauge.WindowOf(model)
 	if stated := t.call.Context.Size; stated > 0 {
@@ -124,15 +124,15 @@ func (t *tracker) Nudge(context.Context) (link.Nudge, error) {
 	err := t.update(func(s *session) {
 		s.Gauge.Levels = t.config.ContextLevels
 		if r, alert := s.Gauge.Take(gauge.Sample{Time: time.Now(), Tokens: tokens}, window); alert {
-			nudge.Say = advice(r)
+			advice.Say = adviceFor(r)
 			t.call.Answer.ForUser = fmt.Sprintf("ralph-box: the context is %d%% full (L%d)", r.Percent, r.Level)
 		}
 	})
-	return nudge, err
+	return advice, err
 }
 
-// advice tells the agent what to do about a context that is filling up.
-func advice(r gauge.Reading) string {
+// adviceFor tells the agent what to do about a context that is filling up.
+func adviceFor(r gauge.Reading) string {
 	if r.Level == gauge.WrapUp {
 		return fmt.Sprintf("Your context is %d%% full. Wrap up the step that you are on before you begin another.",
 			r.Percent)

@@ -89,8 +89,8 @@ type Tracker interface {
 	BeginSession(context.Context) (memory string, err error)
 	// ObserveTool notes that a tool has run.
 	ObserveTool() error
-	// Nudge returns what the agent should hear about how full its context is.
-	Nudge(context.Context) (link.Nudge, error)
+	// ContextAdvice returns what the agent should hear about how full its context is.
+	ContextAdvice(context.Context) (link.Nudge, error)
 	// ReasonToSkipGates returns why a stop with these changes needs no gates, or "" if it does.
 	ReasonToSkipGates(Changes) (string, error)
 	// RecordStop notes whether a stop was blocked, and the results that decided it.

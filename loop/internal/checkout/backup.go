@@ -25,7 +25,7 @@ type backup struct {
 
 	hasUnsaved bool            // false between two iterations
 	lastTree   string          // the latest that BackUp has sent of this work
-	shelved    map[string]bool // the trees that SaveShelved has sent
+	shelved    map[string]bool // the trees that SaveStashes has sent
 }
 
 // unsavedWork is the content of unsavedNote. It tells the next box what it finds in the checkout
@@ -108,8 +108,8 @@ func (c *Checkout) BackUp(ctx context.Context) {
 	}
 }
 
-// SaveShelved saves the agent's stashes and side branches, which ResetGitDir would throw away.
-func (c *Checkout) SaveShelved() error {
+// SaveStashes saves the agent's stashes and side branches, which ResetGitDir would throw away.
+func (c *Checkout) SaveStashes() error {
 	return c.Workspace.Shelved(c.linked, folder.Dir(c.gitDir()), c.base, func(s *worktree.Snapshot) error {
 		if c.backup.shelved[s.Tree] {
 			return nil
@@ -119,9 +119,9 @@ func (c *Checkout) SaveShelved() error {
 	})
 }
 
-// SaveLeftovers saves the work that a killed box has left in the checkout, if there is any. It
+// RecoverWork saves the work that a killed box has left in the checkout, if there is any. It
 // needs no FetchHistory: the host checks saved work, so the history on disk will do.
-func (c *Checkout) SaveLeftovers() error {
+func (c *Checkout) RecoverWork() error {
 	note, err := c.backup.notes.read(unsavedNote)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil

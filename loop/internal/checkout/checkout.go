@@ -35,7 +35,7 @@ type Checkout struct {
 	linked    context.Context
 	protected guard.Policy
 	history   history
-	pinned    pinnedFiles
+	external  externalFiles
 	backup    backup
 	// lock keeps the next box out of the checkout until this one has gone.
 	lock *flock.Flock
@@ -66,7 +66,7 @@ func New(linked context.Context, host *link.Client, settings link.Settings, temp
 		linked:    linked,
 		protected: settings.Protected,
 		history:   history{host: host},
-		pinned:    pinnedFiles{host: host, workspace: workspace},
+		external:  externalFiles{host: host, workspace: workspace},
 		backup: backup{
 			host:    host,
 			notes:   notes(settings.Kept),
@@ -104,9 +104,9 @@ func (c *Checkout) Diff(a, b *worktree.Snapshot) ([]string, error) {
 	return c.Workspace.Diff(c.linked, a, b)
 }
 
-// Graft makes a snapshot out of others, and touches no file. The caller closes it.
-func (c *Checkout) Graft(graft worktree.Graft) (*worktree.Snapshot, error) {
-	return c.Workspace.Graft(c.linked, c.base, graft)
+// ApplyOverlay makes a snapshot out of others, and touches no file. The caller closes it.
+func (c *Checkout) ApplyOverlay(overlay worktree.Graft) (*worktree.Snapshot, error) {
+	return c.Workspace.Graft(c.linked, c.base, overlay)
 }
 
 // Tree returns the files of a snapshot, which the disk must match.
@@ -152,7 +152,7 @@ func (c *Checkout) CleanUp() error {
 	}
 	if !c.isSetUp {
 		strays, err := c.Workspace.Strays(c.linked)
-		c.spared = slices.Concat(strays, c.pinned.addedToSubmodules())
+		c.spared = slices.Concat(strays, c.external.addedToSubmodules())
 		slices.Sort(c.spared)
 		return err
 	}
@@ -180,7 +180,7 @@ func (c *Checkout) RollBack(why event.Why) error {
 	}
 	// The rollback writes a filtered file as git stores it, such as an LFS pointer.
 	if len(c.Workspace.Rules.ChangedFiltered(c.Workspace.Dir)) > 0 {
-		if err := c.pinned.fetch(); err != nil {
+		if err := c.external.fetch(); err != nil {
 			return err
 		}
 	}

@@ -30,7 +30,7 @@ func open(t *testing.T, host *hosttest.Host, client *link.Client) fixture {
 	Must(t, c.Lock(t.Context()))
 	earlier, err := c.FetchHistory("")
 	Must(t, err)
-	Must(t, c.SaveLeftovers())
+	Must(t, c.RecoverWork())
 	_, err = c.Fill(FillOptions{Earlier: earlier})
 	Must(t, err)
 	Must(t, c.ResetGitDir(c.Base()))

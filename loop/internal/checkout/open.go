@@ -68,7 +68,7 @@ func (c *Checkout) Fill(o FillOptions) (keptDependencies bool, err error) {
 	if err := c.backup.notes.write(imageNote, []byte(o.Image)); err != nil {
 		return false, err
 	}
-	if err := c.pinned.fetch(); err != nil {
+	if err := c.external.fetch(); err != nil {
 		return false, err
 	}
 	if o.GivenTree != "" {

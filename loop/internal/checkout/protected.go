@@ -25,7 +25,7 @@ func (c *Checkout) UndoProtected(before, work *worktree.Snapshot, culprit string
 		return work, nil, nil
 	}
 
-	target, err := c.Graft(worktree.Graft{Onto: work, From: before, Take: undone})
+	target, err := c.ApplyOverlay(worktree.Graft{Onto: work, From: before, Take: undone})
 	if err != nil {
 		return work, nil, err
 	}

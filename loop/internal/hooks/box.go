@@ -57,7 +57,7 @@ func (b boxTracker) BeginSession(context.Context) (string, error) {
 // ObserveTool does nothing, since the host sees each tool call in the agent's output.
 func (boxTracker) ObserveTool() error { return nil }
 
-func (b boxTracker) Nudge(ctx context.Context) (link.Nudge, error) {
+func (b boxTracker) ContextAdvice(ctx context.Context) (link.Nudge, error) {
 	return ask[link.Nudge](ctx, http.MethodPost, b.options.BoxURL+link.HookNudgePath)
 }
 

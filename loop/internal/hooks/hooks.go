@@ -128,17 +128,17 @@ func (h *hook) watchContext(ctx context.Context) error {
 	if h.Subagent != "" { // a subagent has its own context, and each piece of advice is given only once
 		return nil
 	}
-	nudge, err := h.tracker.Nudge(ctx)
-	if nudge.Say != "" {
-		h.tellAgent(nudge.Say)
+	advice, err := h.tracker.ContextAdvice(ctx)
+	if advice.Say != "" {
+		h.tellAgent(advice.Say)
 	}
 	switch {
-	case nudge.End:
+	case advice.End:
 		h.Answer.Continue = new(false)
 		h.Answer.StopReason = "the context is nearly full, and a fresh agent takes over"
 		return h.record(ctx, event.HookEnded, h.Answer.StopReason)
-	case nudge.Say != "":
-		return errors.Join(err, h.record(ctx, event.HookAdvised, nudge.Say))
+	case advice.Say != "":
+		return errors.Join(err, h.record(ctx, event.HookAdvised, advice.Say))
 	default:
 		return err
 	}

@@ -27,7 +27,7 @@ type fixture struct {
 	queries   []MemoryQuery
 }
 
-func start(t *testing.T, nudge link.Nudge, gates ...gate.Gate) *fixture {
+func start(t *testing.T, advice link.Nudge, gates ...gate.Gate) *fixture {
 	t.Helper()
 	t.Cleanup(func() { signal.Reset() })
 	f := &fixture{t: t, decisions: make(chan event.HookDecided, 20)}
@@ -45,7 +45,7 @@ func start(t *testing.T, nudge link.Nudge, gates ...gate.Gate) *fixture {
 	}
 	emit := func(payload event.Payload) { f.decisions <- payload.(event.HookDecided) }
 	var err error
-	f.server, err = NewServer(func() link.Nudge { return nudge }, emit)
+	f.server, err = NewServer(func() link.Nudge { return advice }, emit)
 	Must(t, err)
 	t.Cleanup(func() { f.server.Close() })
 	f.server.BeginTurn(f.settings)

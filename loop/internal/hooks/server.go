@@ -24,29 +24,29 @@ type Server struct {
 	// URL is what a hook is given as Options.BoxURL.
 	URL string
 
-	http  *http.Server
-	nudge func() link.Nudge
-	emit  func(event.Payload)
+	http   *http.Server
+	advice func() link.Nudge
+	emit   func(event.Payload)
 
 	mu       sync.Mutex
 	settings link.HookSettings
 	blocks   int // how often this turn's agent has been sent back
 }
 
-// NewServer starts a server on a loopback port. It gets advice on the agent's context from nudge,
+// NewServer starts a server on a loopback port. It calls advice for word on the agent's context,
 // and passes the hooks' decisions to emit.
-func NewServer(nudge func() link.Nudge, emit func(event.Payload)) (*Server, error) {
+func NewServer(advice func() link.Nudge, emit func(event.Payload)) (*Server, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
 	// The path is a secret because without a container every local user can reach the port.
 	secretPath := "/" + rand.Text()
-	s := &Server{URL: "http://" + listener.Addr().String() + secretPath, nudge: nudge, emit: emit}
+	s := &Server{URL: "http://" + listener.Addr().String() + secretPath, advice: advice, emit: emit}
 
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET "+secretPath+link.HookSettingsPath, s.serveSettings)
-	routes.HandleFunc("POST "+secretPath+link.HookNudgePath, s.serveNudge)
+	routes.HandleFunc("POST "+secretPath+link.HookNudgePath, s.serveAdvice)
 	routes.HandleFunc("POST "+secretPath+link.HookDecisionPath, s.receiveDecision)
 	s.http = &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute}
 	go func() { _ = s.http.Serve(listener) }()
@@ -74,8 +74,8 @@ func (s *Server) serveSettings(w http.ResponseWriter, _ *http.Request) {
 	_ = json.NewEncoder(w).Encode(settings)
 }
 
-func (s *Server) serveNudge(w http.ResponseWriter, _ *http.Request) {
-	_ = json.NewEncoder(w).Encode(s.nudge())
+func (s *Server) serveAdvice(w http.ResponseWriter, _ *http.Request) {
+	_ = json.NewEncoder(w).Encode(s.advice())
 }
 
 func (s *Server) receiveDecision(w http.ResponseWriter, r *http.Request) {

@@ -38,7 +38,7 @@ func (e *evaluation) keepOnly(keep func(name string) bool) (written []string, er
 		return nil, err
 	}
 	if kept := filter(written, keep); len(kept) > 0 {
-		work, err := e.checkout.Graft(worktree.Graft{Onto: e.work(), From: found, Take: kept})
+		work, err := e.checkout.ApplyOverlay(worktree.Graft{Onto: e.work(), From: found, Take: kept})
 		if err != nil {
 			return nil, err
 		}
@@ -52,8 +52,8 @@ func (e *evaluation) keepOnly(keep func(name string) bool) (written []string, er
 // onVariant replaces the work on disk with a variant of it for as long as do runs. The variant goes
 // in the project's own folder, since installed dependencies look for it there. The host holds a
 // copy of the work meanwhile.
-func (e *evaluation) onVariant(graft worktree.Graft, do func(variant *worktree.Snapshot) error) error {
-	variant, err := e.checkout.Graft(graft)
+func (e *evaluation) onVariant(overlay worktree.Graft, do func(variant *worktree.Snapshot) error) error {
+	variant, err := e.checkout.ApplyOverlay(overlay)
 	if err != nil {
 		return err
 	}

@@ -14,11 +14,11 @@ import (
 
 // runPinned runs the gates whose definition the work has changed once more, as they were before.
 func (e *evaluation) runPinned(c *comparison) error {
-	graft, names := c.workWithOldDefinitions()
+	overlay, names := c.workWithOldDefinitions()
 	if names == nil {
 		return nil
 	}
-	graft.Remove = append(graft.Remove, c.testsForOtherRunners(testRunOf(e.verdict.results))...)
+	overlay.Remove = append(overlay.Remove, c.testsForOtherRunners(testRunOf(e.verdict.results))...)
 	add := func(results ...gaterun.Result) {
 		for _, r := range results {
 			if r.Blocks() {
@@ -27,7 +27,7 @@ func (e *evaluation) runPinned(c *comparison) error {
 			e.addResults(r)
 		}
 	}
-	return e.onVariant(graft, func(variant *worktree.Snapshot) error {
+	return e.onVariant(overlay, func(variant *worktree.Snapshot) error {
 		var others []gate.Gate
 		for _, g := range c.pinned {
 			if !slices.Contains(names, g.Name) {
@@ -51,18 +51,18 @@ func (e *evaluation) runPinned(c *comparison) error {
 
 // workWithOldDefinitions describes the work with the gates' definitions as they were before, and
 // names the gates that have to be run on it.
-func (c *comparison) workWithOldDefinitions() (graft worktree.Graft, gates []string) {
-	graft = worktree.Graft{Onto: c.work, From: c.before, Write: map[string]string{}}
+func (c *comparison) workWithOldDefinitions() (overlay worktree.Graft, gates []string) {
+	overlay = worktree.Graft{Onto: c.work, From: c.before, Write: map[string]string{}}
 	for _, edit := range c.edits {
 		switch {
 		case edit.Pinned == nil || c.allows(edit.Path):
 			continue
 		case edit.Pinned.Absent:
-			graft.Remove = append(graft.Remove, edit.Path)
+			overlay.Remove = append(overlay.Remove, edit.Path)
 		case edit.Pinned.Content == c.diff.Before.Read(edit.Path):
-			graft.Take = append(graft.Take, edit.Path)
+			overlay.Take = append(overlay.Take, edit.Path)
 		default:
-			graft.Write[edit.Path] = edit.Pinned.Content
+			overlay.Write[edit.Path] = edit.Pinned.Content
 		}
 		gates = append(gates, edit.Gates...)
 	}
@@ -71,7 +71,7 @@ func (c *comparison) workWithOldDefinitions() (graft worktree.Graft, gates []str
 			gates = append(gates, g.Name)
 		}
 	}
-	return graft, gates
+	return overlay, gates
 }
 
 // testsForOtherRunners names the new test files in a new folder that the work's gates did not run,

@@ -37,31 +37,31 @@ func (c *comparison) hasNewTests(planned []string) bool {
 // oldCodeWithNewTests describes the code before a bug's fix, with the work's tests and with what it
 // takes to run them.
 func (c *comparison) oldCodeWithNewTests() worktree.Graft {
-	graft := worktree.Graft{Onto: c.before, From: c.work}
+	overlay := worktree.Graft{Onto: c.before, From: c.work}
 	if !c.feature.NeedsProof() {
-		return graft
+		return overlay
 	}
-	graft.Take, graft.Write = roster.OnOldCode(c.diff.Before, c.diff.After, c.diff.Changed)
+	overlay.Take, overlay.Write = roster.OnOldCode(c.diff.Before, c.diff.After, c.diff.Changed)
 	planned := c.plannedTests().files
 	hasNewGate := slices.ContainsFunc(c.testGates(), func(g gate.Gate) bool { return !c.isPinned(g) })
 	for _, name := range c.diff.Changed {
-		if _, isSpliced := graft.Write[name]; isSpliced {
+		if _, isSpliced := overlay.Write[name]; isSpliced {
 			continue
 		}
 		base := path.Base(name)
 		definesNewGate := hasNewGate && (base == "package.json" || base == "Makefile")
 		if base == ".gitignore" || slices.Contains(planned, name) || definesNewGate {
-			graft.Take = append(graft.Take, name)
+			overlay.Take = append(overlay.Take, name)
 		}
 	}
 	for _, edit := range c.edits {
 		// A whole file that defines a gate stays old, since a gate that runs the product itself is
 		// defined by the very code that was fixed.
 		if edit.What != "" || edit.Pinned == nil {
-			graft.Take = append(graft.Take, edit.Path)
+			overlay.Take = append(overlay.Take, edit.Path)
 		}
 	}
-	return graft
+	return overlay
 }
 
 // failsOnOldCode runs gates on oldCode until one fails.

@@ -10,9 +10,9 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/worktree"
 )
 
-// pinnedFiles are the files that git's objects do not give, and that come from the host instead:
+// externalFiles are the files that git's objects do not give, and that come from the host instead:
 // the content of submodules, and of the files that a filter such as LFS stores.
-type pinnedFiles struct {
+type externalFiles struct {
 	host      *link.Client
 	workspace worktree.Workspace
 	// inSubmodules has the files of submodules as they were sent. The filtered files' fingerprints
@@ -21,7 +21,7 @@ type pinnedFiles struct {
 }
 
 // fetch gets them all anew.
-func (p *pinnedFiles) fetch() error {
+func (p *externalFiles) fetch() error {
 	dir := p.workspace.Dir
 	rules := p.workspace.Rules
 	if len(rules.Pinned()) == 0 {
@@ -56,7 +56,7 @@ func isSubmoduleSource(name, submodule string) bool {
 }
 
 // addedToSubmodules names the files in submodules that the host did not send.
-func (p *pinnedFiles) addedToSubmodules() []string {
+func (p *externalFiles) addedToSubmodules() []string {
 	var added []string
 	for _, submodule := range p.workspace.Rules.Submodules {
 		for _, name := range p.workspace.Dir.Names(submodule) {
@@ -69,7 +69,7 @@ func (p *pinnedFiles) addedToSubmodules() []string {
 }
 
 // editedSubmodules names the submodules in which a file was changed or removed.
-func (p *pinnedFiles) editedSubmodules() []string {
+func (p *externalFiles) editedSubmodules() []string {
 	var edited []string
 	for _, submodule := range p.workspace.Rules.Submodules {
 		for name, sent := range p.inSubmodules {
@@ -85,14 +85,14 @@ func (p *pinnedFiles) editedSubmodules() []string {
 // RestoreSubmodules undoes changes in submodules, which no commit could hold. It names those in
 // which a file was changed or removed. An added file is removed silently, since builds leave some.
 func (c *Checkout) RestoreSubmodules() (edited []string, err error) {
-	for _, name := range c.pinned.addedToSubmodules() {
+	for _, name := range c.external.addedToSubmodules() {
 		if _, isSpared := slices.BinarySearch(c.spared, name); !isSpared {
 			err = errors.Join(err, c.Workspace.Dir.Delete(name))
 		}
 	}
-	edited = c.pinned.editedSubmodules()
+	edited = c.external.editedSubmodules()
 	if err != nil || len(edited) == 0 {
 		return nil, err
 	}
-	return edited, c.pinned.fetch()
+	return edited, c.external.fetch()
 }
