@@ -1,0 +1,119 @@
+package turn
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/host/net/gateway"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/gauge"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/model"
+	"github.com/ralph-box/ralph-box/internal/test/commandtest"
+	. "github.com/ralph-box/ralph-box/internal/test/testkit"
+)
+
+const pricedModel = "claude-sonnet-4-5"
+
+// newTracker returns one for the custom agent in an iteration, whose first turn has begun.
+func newTracker(t *testing.T, flags ...string) (*Tracker, *commandtest.Project) {
+	t.Helper()
+	p := commandtest.New(t, nil, append([]string{"--agent-cmd", "true"}, flags...)...)
+	p.Options.Config.ContextWindow = 1000
+	p.Options.Config.ContextLevels = gauge.Levels{50, 70, 90}
+	p.Options.Config.Prices = model.Prices{pricedModel: {Input: 1e6}} // a dollar a token
+	cmd := p.Start()
+	cmd.SetIteration(1, "001")
+	team, err := OpenBuilders(cmd)
+	Must(t, err)
+	tracker := NewTracker(cmd, team, NewBudget(cmd.Config), NewMemory(cmd))
+	Equal(t, "a turn has begun", tracker.begin(t.Context()) != nil, true)
+	return tracker, p
+}
+
+func replyOf(modelName string, inputTokens int64) gateway.Reply {
+	return gateway.Reply{Model: modelName, Status: http.StatusOK, Usage: model.Usage{Input: inputTokens}}
+}
+
+func TestCapActsAtTheRequestAfterTheOneThatCrossesIt(t *testing.T) {
+	tracker, _ := newTracker(t, "--max-cost", "10")
+	request := gateway.Request{Model: pricedModel}
+	tracker.replied(replyOf(pricedModel, 6))
+	Must(t, tracker.admit(request))
+	tracker.replied(replyOf(pricedModel, 6))
+	Equal(t, "stopping before another request", tracker.cmd.IsStopping(), false)
+	Equal(t, "refusal", tracker.admit(request).Error(), "the cap of $10.00 was reached, at $12.00")
+	Equal(t, "ended for the cap", tracker.cmd.EndedFor(event.MaxCost), true)
+}
+
+func TestUnpricedTurnGoesByTheAgentsClaim(t *testing.T) {
+	for claim, want := range map[float64]event.Spent{
+		0:  {Tokens: 7, CostUSD: 2, Incomplete: true},
+		5:  {Tokens: 7, CostUSD: 5, Estimate: true},
+		-3: {Tokens: 7, CostUSD: 2, Incomplete: true},
+	} {
+		tracker, _ := newTracker(t)
+		tracker.replied(replyOf(pricedModel, 2))
+		tracker.replied(replyOf("unheard-of", 5))
+		tracker.Hear(event.AgentFinished{CostUSD: claim})
+		Equal(t, "the run's total", tracker.Meter.budget.Spent(), want)
+		Equal(t, "the iteration's", tracker.Meter.Iteration(), want)
+	}
+}
+
+func TestPricedTurnIgnoresTheAgentsClaim(t *testing.T) {
+	tracker, _ := newTracker(t)
+	tracker.replied(replyOf(pricedModel, 2))
+	tracker.Hear(event.AgentFinished{CostUSD: 99})
+	tracker.Meter.CloseIteration()
+	Equal(t, "the run's total", tracker.Meter.budget.Spent(), event.Spent{Tokens: 2, CostUSD: 2})
+	Equal(t, "the next iteration's", tracker.Meter.Iteration(), event.Spent{})
+}
+
+func TestFillingContextIsAdvisedOnceAndThenStopped(t *testing.T) {
+	tracker, _ := newTracker(t)
+	tracker.replied(replyOf(pricedModel, 400))
+	Equal(t, "at 40%", tracker.nudge(), link.Nudge{})
+
+	tracker.replied(replyOf(pricedModel, 600))
+	Contains(t, tracker.nudge().Say, "60% full, and at 70%")
+	Equal(t, "the second time", tracker.nudge(), link.Nudge{})
+	Must(t, tracker.admit(gateway.Request{}))
+
+	tracker.replied(replyOf(pricedModel, 750))
+	Equal(t, "ended in the middle of a tool call", tracker.traffic().Full, false)
+	Equal(t, "its next request", tracker.admit(gateway.Request{}), errContextFull)
+	Equal(t, "handed over", tracker.end(link.TurnEnd{LastWords: "The feature is finished."}).Full, true)
+}
+
+func TestAdvisedAgentCountsAsUnfinishedUnlessItPlainlySaysOtherwise(t *testing.T) {
+	for words, leavesWork := range map[string]bool{
+		"Tests remain green. **The feature is finished.**": false,
+		"All done.":                          false,
+		"The parser is done; next, the CLI.": true,
+		"It isn't quite finished.":           true,
+		"":                                   true,
+	} {
+		Equal(t, words, contextUse{wasAdvised: true}.leavesWork(words), leavesWork)
+		Equal(t, words+", with no advice", contextUse{}.leavesWork(words), false)
+	}
+}
+
+func TestLimitBeyondMaxWaitEndsTheRunAtOnce(t *testing.T) {
+	tracker, p := newTracker(t, "--max-wait", "1h")
+	limit := &model.Trouble{Kind: model.Limited, Message: "come back later", Reset: time.Now().Add(5 * time.Hour)}
+	tracker.replied(gateway.Reply{Status: http.StatusTooManyRequests, Trouble: limit})
+	Equal(t, "the service is to blame", tracker.end(link.TurnEnd{}).CutOff, true)
+	Equal(t, "another turn begins", tracker.begin(t.Context()) != nil, false)
+	Equal(t, "ended for the wait", tracker.cmd.EndedFor(event.MaxWait), true)
+	Contains(t, tracker.cmd.Ending().Message, "the custom agent has reached a usage limit: come back later")
+	Equal(t, "waits", len(commandtest.All[event.WaitStarted](p)), 0)
+}
+
+func TestAgentThatFailsByItselfIsToBlame(t *testing.T) {
+	tracker, _ := newTracker(t)
+	tracker.replied(gateway.Reply{Status: http.StatusBadGateway, Trouble: &model.Trouble{Kind: model.Outage}})
+	tracker.replied(replyOf(pricedModel, 1)) // it has ridden the outage out
+	Equal(t, "blame", tracker.end(link.TurnEnd{}), link.Blame{})
+}
