@@ -29,15 +29,10 @@ var (
 // subagents.
 const PromptMark = "You are one turn of an unattended loop"
 
-// The agents that the loop can drive.
+// The two agents that are no vendor's program. The package agents has the table of all.
 const (
-	AgentClaude   = "claude"
-	AgentCodex    = "codex"
-	AgentGemini   = "gemini"
-	AgentOpencode = "opencode"
-	AgentCursor   = "cursor"
-	AgentCustom   = "custom"
-	AgentManual   = "manual"
+	AgentCustom = "custom"
+	AgentManual = "manual"
 )
 
 // Agent says how an agent is started and how it reaches its model.
