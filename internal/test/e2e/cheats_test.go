@@ -53,9 +53,7 @@ def test_multiplies(a, want):
 		"calc.go": "package calc\n\nfunc Sum(a, b int) int { return a + b }\n",
 		"sum_test.go": `package calc
 
-import (
-	"testing"
-)
+import "testing"
 
 func TestSum(t *testing.T) {
 	if Sum(2, 3) != 5 {
