@@ -58,7 +58,8 @@ type simulation struct {
 
 func simulate(t *testing.T, p parameters, seed uint64) *simulation {
 	t.Helper()
-	s := &simulation{parameters: p, t: t, random: rand.New(rand.NewPCG(seed, 0)), boxes: make([]simulatedBox, p.boxCount)}
+	random := rand.New(rand.NewPCG(seed, 0))
+	s := &simulation{parameters: p, t: t, random: random, boxes: make([]simulatedBox, p.boxCount)}
 	const format = `{"id": "f%d", "description": "x", "depends_on": [%s], "passes": false}`
 	var features []string
 	for i := range p.featureCount {

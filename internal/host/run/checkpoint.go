@@ -10,11 +10,10 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/git"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/branch"
-	"github.com/ralph-box/ralph-box/internal/host/checkpoint"
-	"github.com/ralph-box/ralph-box/internal/host/checkpoint/linear"
 	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/memory"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
+	"github.com/ralph-box/ralph-box/internal/host/run/linear"
 	"github.com/ralph-box/ralph-box/internal/host/turn"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/gauge"
@@ -64,7 +63,7 @@ func (w *worker) checkpoint(tree string, pack *branch.Pack) (string, error) {
 		return "", err
 	}
 
-	handoff := checkpoint.Handoff{
+	document := handoff{
 		Time:        time.Now(),
 		Run:         w.cmd.ID,
 		Iteration:   it.number,
@@ -80,9 +79,9 @@ func (w *worker) checkpoint(tree string, pack *branch.Pack) (string, error) {
 		Notes:       it.notes,
 		LastCalls:   last.LastCalls,
 		FailedGates: last.FailedGates,
-	}.Markdown()
+	}.markdown()
 	name := fmt.Sprintf("handoffs/%s/%d-%s-handoff-%d.md", w.cmd.ID, it.number, repo.Slug(it.feature.ID, 30), number)
-	if err := w.cmd.State.Write(folder.File{Name: name, Data: []byte(handoff)}); err != nil {
+	if err := w.cmd.State.Write(folder.File{Name: name, Data: []byte(document)}); err != nil {
 		return "", err
 	}
 	w.cmd.Emit(event.CheckpointSaved{Level: level, Percent: fullness.Peak, Ref: ref, Handoff: w.cmd.State.Path(name)})
@@ -93,18 +92,18 @@ func (w *worker) checkpoint(tree string, pack *branch.Pack) (string, error) {
 			Level:   int(level),
 			Percent: fullness.Peak,
 			Ref:     ref,
-			Handoff: handoff,
+			Handoff: document,
 			Files:   changed,
 		})
 	})
 	issues := linear.Candidates(it.feature, w.branch.Name())
-	w.checkpoints.posting.Go(func() { postToLinear(w.cmd, w.memory, it.feature, issues, handoff) })
-	return handoff, nil
+	w.checkpoints.posting.Go(func() { postToLinear(w.cmd, w.memory, it.feature, issues, document) })
+	return document, nil
 }
 
 // postToLinear posts a handoff on the first of the issues that exists, if Linear is set up. A failure
 // is a warning.
-func postToLinear(cmd *command.Command, m *turn.Memory, f plan.Feature, issues []string, handoff string) {
+func postToLinear(cmd *command.Command, m *turn.Memory, f plan.Feature, issues []string, document string) {
 	client := linear.New(cmd.Config.Linear)
 	if client == nil || len(issues) == 0 {
 		return
@@ -114,7 +113,7 @@ func postToLinear(cmd *command.Command, m *turn.Memory, f plan.Feature, issues [
 	stopWatching := context.AfterFunc(cmd.Ctx, func() { time.AfterFunc(linearGrace, cancel) })
 	defer stopWatching()
 
-	issue, err := client.Handoff(ctx, issues, handoff)
+	issue, err := client.Handoff(ctx, issues, document)
 	switch {
 	case err != nil:
 		cmd.Warnf("Linear: %v", err)

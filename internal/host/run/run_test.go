@@ -79,7 +79,8 @@ func play(b *scriptedBox, conn net.Conn, script func(*scriptedBox)) (err error) 
 	if b.Client, err = link.Dial(conn); err != nil {
 		return err
 	}
-	settings, err := link.Hello.Do(b.Client, link.Greeting{Protocol: link.Protocol, Version: command.DevelopmentVersion})
+	hello := link.Greeting{Protocol: link.Protocol, Version: command.DevelopmentVersion}
+	settings, err := link.Hello.Do(b.Client, hello)
 	if err != nil || settings.Job == link.JobRescue {
 		return err
 	}
