@@ -8,11 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/project"
 	"github.com/ralph-box/ralph-box/internal/host/view/status"
 	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 )
 
-// screenful is in events.
+// screenful is how many earlier events attach shows.
 const screenful = 20
 
 func (a *app) attachCommand() *cobra.Command {
@@ -25,28 +26,30 @@ with the run's exit code, or 1 if the run was killed. Ctrl-C only detaches.`,
 		Example: "  ralph-box run --detach && ralph-box attach",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			here, err := locate(cmd.Context())
+			here, err := project.Locate(cmd.Context())
 			if err != nil {
 				return err
 			}
 			ctx, _ := a.signals.watch()
-			signal.Reset(syscall.SIGPIPE) // with its reader gone, this command has no use
+			signal.Reset(syscall.SIGPIPE) // unlike a run, this command may die when its reader has gone
 			view := terminal.NewReplay(a.stdout, asJSON)
-			if settings, _ := config.Load(here.repo.Dir, string(here.repo.Dir), cmd.Flags()); settings.Header {
+			settings, _ := config.Load(here.Repo.Dir, string(here.Repo.Dir), cmd.Flags())
+			if settings.Header {
 				view.WithHeader()
 			}
-			finished, err := status.Replay(ctx, here.state, status.ReplayOptions{Follow: true, Tail: screenful}, view)
+			finished, err := status.Replay(ctx, here.State, status.ReplayOptions{Follow: true, Tail: screenful}, view)
 			view.Close()
 			switch {
 			case finished != nil:
 				a.exitCode = finished.ExitCode
 			case ctx.Err() != nil:
 				fmt.Fprintln(a.stderr, "\nDetached. The run goes on; `ralph-box stop` ends it.")
-				a.exitCode, err = exitSignal+int(a.signals.first()), nil
+				a.exitCode = exitSignal + int(a.signals.first())
+				return nil
 			}
 			return err
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print each event as a line of JSON")
+	cmd.Flags().BoolVar(&asJSON, "json", false, jsonEventsUsage)
 	return cmd
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/host/cleanup"
+	"github.com/ralph-box/ralph-box/internal/host/project"
 	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 )
 
@@ -22,20 +23,24 @@ that crashed, and the evidence of a verdict that stands.`,
 		Example: "  ralph-box clean --dry-run\n  ralph-box clean",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			here, err := locate(cmd.Context())
+			here, err := project.Locate(cmd.Context())
 			if err != nil {
 				return err
 			}
-			options.Repo, options.StateRoot, options.State = here.repo, here.root, here.state
+			options.Repo = here.Repo
+			options.StateRoot = here.StateRoot
+			options.State = here.State
 			report, err := cleanup.Clean(cmd.Context(), options)
 			if report == nil {
 				return err
 			}
-			return cmp.Or(err, result(a, asJSON, report, terminal.Cleaned(*report)))
+			printErr := printResult(a, asJSON, report, terminal.Cleaned(*report))
+			return cmp.Or(err, printErr)
 		},
 	}
 	cmd.Flags().BoolVar(&options.DryRun, "dry-run", false, "say what would be removed, and remove nothing")
-	cmd.Flags().BoolVar(&options.SavedWork, "saved-work", false, "also remove the work that the old runs saved, of which there is no other copy")
+	cmd.Flags().BoolVar(&options.SavedWork, "saved-work", false,
+		"also remove the work that the old runs saved, of which there is no other copy")
 	cmd.Flags().BoolVar(&asJSON, "json", false, jsonUsage)
 	return cmd
 }

@@ -14,7 +14,7 @@ import (
 
 func (a *app) commitCommand() *cobra.Command {
 	var message string
-	cmd := a.gated(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "commit -m MESSAGE",
 		Short: "Commit the working tree if the gates pass on it",
 		Long: `Commit runs the gates in a box, and then commits exactly the files that they ran on:
@@ -29,7 +29,8 @@ others as for run.`,
 			}
 			return nil
 		},
-	}, func(ctx context.Context, o command.Options) error { return ship.Commit(ctx, o, message) })
+	}
+	a.setGatesAction(cmd, func(ctx context.Context, o command.Options) error { return ship.Commit(ctx, o, message) })
 	addCommitFlags(cmd, &message)
 	return cmd
 }
@@ -39,10 +40,11 @@ func addCommitFlags(cmd *cobra.Command, message *string) {
 	config.AddFlags(cmd.Flags(), config.ForCommit)
 }
 
-// gated completes a command that runs the gates on the working tree.
-func (a *app) gated(cmd *cobra.Command, do func(context.Context, command.Options) error) *cobra.Command {
+// setGatesAction gives cmd the flags and the RunE of a command that runs the gates on the working tree. do does its
+// work.
+func (a *app) setGatesAction(cmd *cobra.Command, do func(context.Context, command.Options) error) {
 	config.AddFlags(cmd.Flags(), config.ForGates)
-	asJSON := cmd.Flags().Bool("json", false, "print each event as a line of JSON")
+	asJSON := cmd.Flags().Bool("json", false, jsonEventsUsage)
 	trust := cmd.Flags().Bool("trust", false, trustUsage)
 	cmd.Args = cobra.NoArgs
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -52,5 +54,4 @@ func (a *app) gated(cmd *cobra.Command, do func(context.Context, command.Options
 		}
 		return do(ctx, options)
 	}
-	return cmd
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/config"
 )
 
-// completeHelp gives cobra's own commands an example, and the shells the values of flags.
+// completeHelp adds an example to each of cobra's own commands, and lets shells complete the values of flags.
 func completeHelp(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
@@ -25,7 +25,8 @@ func completeHelp(root *cobra.Command) {
 		}
 		for flag, values := range choices {
 			if cmd.Flags().Lookup(flag) != nil {
-				_ = cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
+				complete := cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)
+				_ = cmd.RegisterFlagCompletionFunc(flag, complete)
 			}
 		}
 	})

@@ -10,12 +10,12 @@ import (
 )
 
 const (
-	exitDone     = 0
-	exitFailed   = 1 // ralph-box or its engine
-	exitWrongUse = 2
-	exitPerson   = 3 // is needed
-	exitLimit    = 4
-	exitSignal   = 128 // plus its number
+	exitDone        = 0
+	exitFailed      = 1 // ralph-box or its engine failed
+	exitWrongUse    = 2
+	exitNeedsPerson = 3
+	exitLimit       = 4
+	exitSignal      = 128 // plus the signal's number
 )
 
 func (a *app) exitCodeFor(reason event.Reason) int {
@@ -27,23 +27,31 @@ func (a *app) exitCodeFor(reason event.Reason) int {
 		return exitDone
 	case event.WrongUse:
 		return exitWrongUse
-	case event.Rejected, event.Blocked, event.GatesFailed, event.Fatal, event.AgentFailed, event.Disturbed, event.Stuck, event.Unverified, event.NotDelivered:
-		return exitPerson
+	case event.Rejected, event.Blocked, event.GatesFailed, event.Fatal, event.AgentFailed,
+		event.Disturbed, event.Stuck, event.Unverified, event.NotDelivered:
+		return exitNeedsPerson
 	case event.Interrupted:
-		return exitSignal + int(cmp.Or(a.signals.first(), syscall.SIGTERM)) // for which `ralph-box stop` stands
+		// Without a signal, it was `ralph-box stop`, which counts as SIGTERM.
+		return exitSignal + int(cmp.Or(a.signals.first(), syscall.SIGTERM))
 	default:
 		return exitFailed
 	}
 }
 
-// report shows an error and returns its exit code.
-func (a *app) report(err error) int {
-	ending, ok := errors.AsType[*event.Ending](err)
-	if sig := a.signals.first(); sig != 0 { // which is the cause of whatever failed after it
-		ending = &event.Ending{Reason: event.Interrupted, Message: stoppedBy(sig).Error()}
-	} else if !ok {
-		ending = event.EndingOf(problem.From(err))
-	}
+// showError shows an error and returns its exit code.
+func (a *app) showError(err error) int {
+	ending := a.endingOf(err)
 	a.view.Problem(ending.Message, ending.Fix)
 	return a.exitCodeFor(ending.Reason)
+}
+
+func (a *app) endingOf(err error) *event.Ending {
+	// After a signal, whatever failed did so because of the signal.
+	if sig := a.signals.first(); sig != 0 {
+		return &event.Ending{Reason: event.Interrupted, Message: stoppedBy(sig).Error()}
+	}
+	if ending, ok := errors.AsType[*event.Ending](err); ok {
+		return ending
+	}
+	return event.EndingOf(problem.From(err))
 }

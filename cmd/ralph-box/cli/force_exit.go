@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/host/plugin"
+	"github.com/ralph-box/ralph-box/internal/host/project"
 )
 
 func (a *app) forceExitCommand() *cobra.Command {
@@ -17,16 +18,16 @@ It has no effect on a run; for that there is ` + "`ralph-box stop`.",
 		Example: "  ralph-box force-exit",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			here, err := locate(cmd.Context())
+			here, err := project.Locate(cmd.Context())
 			if err != nil {
 				return err
 			}
-			project := plugin.Project{State: here.state, GitDir: here.repo.GitDir}
-			if !project.IsEnabled() {
+			hooks := plugin.Project{State: here.State, GitDir: here.Repo.GitDir}
+			if !hooks.IsEnabled() {
 				fmt.Fprintln(a.stdout, "The hooks are off in this project, so nothing blocks a stop.")
 				return nil
 			}
-			if err := project.ForceExit(); err != nil {
+			if err := hooks.ForceExit(); err != nil {
 				return err
 			}
 			fmt.Fprintln(a.stdout, "The next stop goes through without the gates.")

@@ -32,8 +32,9 @@ Exit codes: 0 the gates pass, 3 one fails or there is none, and the others as fo
 	config.AddFlags(cmd.Flags(), config.ForGates)
 	cmd.Flags().BoolVar(&selection.TestOnly, "test-only", false, "run only the test gates")
 	cmd.Flags().BoolVar(&selection.Quick, "quick", false, "skip the type checks")
-	cmd.Flags().BoolVar(&selection.Fix, "fix", false, "format, and let the agent make up to 3 attempts at what still fails")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print each event as a line of JSON")
+	cmd.Flags().BoolVar(&selection.Fix, "fix", false,
+		"format, and let the agent make up to 3 attempts at what still fails")
+	cmd.Flags().BoolVar(&asJSON, "json", false, jsonEventsUsage)
 	cmd.Flags().BoolVar(&trust, "trust", false, trustUsage)
 	return cmd
 }

@@ -27,19 +27,24 @@ It uses Docker, whichever engine the runs do.`,
 			var built struct {
 				Image string `json:"image"`
 			}
-			if built.Image, err = task.BuildImage(ctx, o, push); err != nil {
+			built.Image, err = task.BuildImage(ctx, o, push)
+			if err != nil {
 				return err
 			}
-			return result(a, asJSON, built, built.Image+"\n")
+			return printResult(a, asJSON, built, built.Image+"\n")
 		},
 	}
 	config.AddFlags(build.Flags(), config.ForImage)
 	build.Flags().StringVar(&push, "push", "", "push the image under this `name`")
 	build.Flags().BoolVar(&trust, "trust", false, trustUsage)
 	build.Flags().BoolVar(&asJSON, "json", false, jsonUsage)
-	cmd := &cobra.Command{Use: "image", Short: "Build the project's image ahead of a run", Example: example, Args: cobra.NoArgs, RunE: showHelp}
+	cmd := &cobra.Command{
+		Use:     "image",
+		Short:   "Build the project's image ahead of a run",
+		Example: example,
+		Args:    cobra.NoArgs,
+		RunE:    showHelp,
+	}
 	cmd.AddCommand(build)
 	return cmd
 }
-
-func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }

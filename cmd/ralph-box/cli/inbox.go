@@ -2,7 +2,6 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -19,8 +18,8 @@ import (
 // inboxApp is what the inbox's commands share.
 type inboxApp struct {
 	planApp
-	desk  *planstore.Desk
-	inbox verify.Inbox
+	editor *planstore.Desk
+	inbox  verify.Inbox
 }
 
 func (a *app) inboxCommand() *cobra.Command {
@@ -32,12 +31,12 @@ func (a *app) inboxCommand() *cobra.Command {
 need no engine, and work during a run.`,
 		Example: "  ralph-box inbox\n  ralph-box inbox --json | jq '.[].id'",
 		Args:    cobra.NoArgs,
-		RunE: in.opened(func(*cobra.Command, []string) error {
+		RunE: in.withInbox(func(*cobra.Command, []string) error {
 			items, err := in.inbox.Items()
 			if err != nil {
 				return err
 			}
-			return result(a, in.asJSON, items, terminal.Inbox(items))
+			return printResult(a, in.asJSON, items, terminal.Inbox(items))
 		}),
 	}
 	config.AddFlags(cmd.PersistentFlags(), config.ForStatus)
@@ -53,12 +52,12 @@ func (in *inboxApp) showCommand() *cobra.Command {
 		Short:   "Show an item with its evidence",
 		Example: "  ralph-box inbox show 3fa85f64",
 		Args:    cobra.ExactArgs(1),
-		RunE: in.opened(func(_ *cobra.Command, args []string) error {
+		RunE: in.withInbox(func(_ *cobra.Command, args []string) error {
 			item, err := in.inbox.Find(args[0])
 			if err != nil {
 				return err
 			}
-			return result(in.app, in.asJSON, item, terminal.InboxItem(item))
+			return printResult(in.app, in.asJSON, item, terminal.InboxItem(item))
 		}),
 	}
 }
@@ -71,23 +70,27 @@ func (in *inboxApp) resolveCommand() *cobra.Command {
 		Short: "Close an item",
 		Long: `Resolve closes an item. A blocked feature is unblocked, and a BOUNCED criterion gets its
 3 tries again. Only --accept confirms anything.`,
-		Example: "  ralph-box inbox resolve 3fa85f64\n  ralph-box inbox resolve 3fa85f64 --accept --note \"looks right to me\"",
-		Args:    cobra.ExactArgs(1),
-		RunE: in.opened(func(cmd *cobra.Command, args []string) error {
+		Example: `  ralph-box inbox resolve 3fa85f64
+  ralph-box inbox resolve 3fa85f64 --accept --note "looks right to me"`,
+		Args: cobra.ExactArgs(1),
+		RunE: in.withInbox(func(cmd *cobra.Command, args []string) error {
 			item, err := in.inbox.Find(args[0])
 			if err != nil {
 				return err
 			}
 			if item.Closed != nil && !accept {
-				return result(in.app, in.asJSON, item, item.ID+" is closed already\n")
+				return printResult(in.app, in.asJSON, item, item.ID+" is closed already\n")
 			}
-			if item, err = in.inbox.Resolve(item, note, accept); err == nil && item.Feature != nil {
-				err = in.unblock(cmd, *item.Feature)
-			}
+			item, err = in.inbox.Resolve(item, note, accept)
 			if err != nil {
 				return err
 			}
-			return result(in.app, in.asJSON, item, terminal.Resolved(item))
+			if item.Feature != nil {
+				if err := in.unblock(cmd, *item.Feature); err != nil {
+					return err
+				}
+			}
+			return printResult(in.app, in.asJSON, item, terminal.Resolved(item))
 		}),
 	}
 	cmd.Flags().StringVar(&note, "note", "", "a `text` to keep with an escalation")
@@ -96,36 +99,47 @@ func (in *inboxApp) resolveCommand() *cobra.Command {
 }
 
 func (in *inboxApp) unblock(cmd *cobra.Command, f plan.Feature) error {
-	unsent, err := in.desk.Edit(cmd.Context(), func(before *plan.Plan, err error) (*plan.Plan, error) {
+	unsent, err := in.editor.Edit(cmd.Context(), func(before *plan.Plan, err error) (*plan.Plan, error) {
 		if err != nil {
 			return nil, err
 		}
 		return before.Unblock(f)
 	})
-	if unsent != nil {
-		in.view.Warn(fmt.Sprintf("%s gets this with the next `ralph-box plan` or `ralph-box run`: %v", in.desk.Name(), unsent))
-	}
+	in.warnIfUnsent(in.editor, unsent)
 	return err
 }
 
-// opened gives a command the inbox. Escalations do not depend on a plan that can be read.
-func (in *inboxApp) opened(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
-	return func(cmd *cobra.Command, args []string) (err error) {
-		if in.desk, err = in.openDesk(cmd); err != nil {
+// withInbox returns a RunE that calls run with the inbox open.
+func (in *inboxApp) withInbox(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		editor, err := in.openEditor(cmd)
+		if err != nil {
 			return err
 		}
-		defer in.desk.Close()
-		in.inbox = verify.Inbox{State: in.state}
-		if in.inbox.Ledger, err = ledger.OpenExisting(in.state.Ledger()); err == nil {
+		defer editor.Close()
+		in.editor = editor
+		in.inbox = verify.Inbox{State: in.here.State}
+		in.inbox.Ledger, err = ledger.OpenExisting(in.here.State.Ledger())
+		if err == nil {
 			defer in.inbox.Ledger.Close()
 		} else if !errors.Is(err, ledger.ErrNone) {
 			return err
 		}
-		if in.inbox.Plan, err = in.desk.Read(cmd.Context()); err != nil && !errors.Is(err, plan.ErrNoTasks) {
-			if _, readErr := hostfiles.Read(in.dir, in.desk.File()); !errors.Is(readErr, os.ErrNotExist) || cmd.Flags().Changed("plan") {
-				in.view.Warn("Blocked features are left out: " + err.Error())
-			}
-		}
+		in.inbox.Plan = in.readPlan(cmd)
 		return run(cmd, args)
 	}
+}
+
+// readPlan only warns if the plan cannot be read, because the escalations do not depend on it. It does not even warn if
+// there is simply no plan.
+func (in *inboxApp) readPlan(cmd *cobra.Command) *plan.Plan {
+	read, err := in.editor.Read(cmd.Context())
+	if err == nil || errors.Is(err, plan.ErrNoTasks) {
+		return read
+	}
+	_, fileErr := hostfiles.Read(in.here.Dir, in.editor.File())
+	if !errors.Is(fileErr, os.ErrNotExist) || cmd.Flags().Changed("plan") {
+		in.view.Warn("Blocked features are left out: " + err.Error())
+	}
+	return read
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/ralph-box/ralph-box/loop"
 )
 
-// insideCommand is the box's PID 1. Only ralph-box itself starts it.
+// insideCommand runs the loop, as the box's first process. Only ralph-box itself starts it.
 func (a *app) insideCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:                "inside",

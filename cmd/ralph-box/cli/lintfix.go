@@ -12,7 +12,7 @@ import (
 
 func (a *app) lintFixCommand() *cobra.Command {
 	var all bool
-	cmd := a.gated(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "lint-fix",
 		Short: "Run the formatters and the linters' fixers, and stage what they fix",
 		Long: `Lint-fix runs the linters' own fixers and then the formatters in a box, with no agent.
@@ -23,7 +23,8 @@ Exit codes: 0 format and lint are clean, 3 they are not or there is no such gate
 the others as for run.`,
 		Example: `  ralph-box lint-fix
   ralph-box lint-fix --all`,
-	}, func(ctx context.Context, o command.Options) error {
+	}
+	a.setGatesAction(cmd, func(ctx context.Context, o command.Options) error {
 		if all {
 			return task.LintFix(ctx, o, link.TidyAll)
 		}

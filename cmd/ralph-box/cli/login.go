@@ -46,8 +46,9 @@ Cursor's ever enters a box. A key in the environment outranks the stored one.`,
   ralph-box login --vendor openai < key.txt
   ralph-box login --forget --vendor google`,
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 { // which cobra would print
-				return problem.Usage("login takes no argument, since other users and your shell's history would see it").
+			if len(args) > 0 { // cobra's own error would print the argument
+				return problem.Usage("login takes no argument, " +
+					"since other users and your shell's history would see it").
 					WithFix("run `ralph-box login` and paste the key, or pipe it in")
 			}
 			return nil
@@ -64,7 +65,8 @@ Cursor's ever enters a box. A key in the environment outranks the stored one.`,
 		},
 	}
 	cmd.Flags().StringVar(&vendorName, "vendor", "", "the key's `vendor`: "+vendorChoices()+" (default: by its prefix)")
-	cmd.Flags().StringVar(&kind, "kind", "", "an Anthropic secret's `kind`: api-key, auth-token or oauth-token (default: by its prefix)")
+	cmd.Flags().StringVar(&kind, "kind", "",
+		"an Anthropic secret's `kind`: api-key, auth-token or oauth-token (default: by its prefix)")
 	cmd.Flags().BoolVar(&forget, "forget", false, "remove the stored keys, or that of --vendor")
 	return cmd
 }
@@ -72,7 +74,8 @@ Cursor's ever enters a box. A key in the environment outranks the stored one.`,
 func (a *app) login(vendor model.Vendor, kindName string) error {
 	kind, known := credentialKinds[kindName]
 	if kindName != "" && !known {
-		return problem.Usage("--kind %q is not valid", kindName).WithFix("it must be api-key, auth-token or oauth-token")
+		return problem.Usage("--kind %q is not valid", kindName).
+			WithFix("it must be api-key, auth-token or oauth-token")
 	}
 	if vendor != "" && vendor != model.Anthropic && known {
 		if kind != credential.APIKey {
@@ -89,34 +92,40 @@ func (a *app) login(vendor model.Vendor, kindName string) error {
 	if err != nil {
 		return err
 	}
-	key := credential.Credential{Kind: cmp.Or(kind, credential.KindOf(secret, vendor)), Secret: secret, Source: "what you entered"}
-	path, err := key.Store(root)
-	if err == nil {
-		fmt.Fprintf(a.stdout, "Stored in %s, to be used as %s.\n", path, key.Kind)
+	key := credential.Credential{
+		Kind:   cmp.Or(kind, credential.KindOf(secret, vendor)),
+		Secret: secret,
+		Source: "what you entered",
 	}
-	return err
+	path, err := key.Store(root)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(a.stdout, "Stored in %s, to be used as %s.\n", path, key.Kind)
+	return nil
 }
 
 func (a *app) forget(vendor model.Vendor) error {
 	root, err := state.Root()
-	if err == nil {
-		err = credential.Forget(root, vendor)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		fmt.Fprintln(a.stdout, strings.TrimSpace("No "+string(vendor)), "key is stored now.")
+	if err := credential.Forget(root, vendor); err != nil {
+		return err
 	}
-	return err
+	fmt.Fprintln(a.stdout, strings.TrimSpace("No "+string(vendor)), "key is stored now.")
+	return nil
 }
 
 // readSecret reads a line from a terminal without showing it, or all of a pipe.
 func (a *app) readSecret(ctx context.Context) (string, error) {
 	end := byte(0)
-	if fd, terminal := term.GetFdInfo(a.stdin); terminal {
+	if fd, isTerminal := term.GetFdInfo(a.stdin); isTerminal {
 		saved, err := term.SaveState(fd)
-		if err == nil {
-			err = term.DisableEcho(fd, saved)
-		}
 		if err != nil {
+			return "", err
+		}
+		if err := term.DisableEcho(fd, saved); err != nil {
 			return "", err
 		}
 		defer func() {

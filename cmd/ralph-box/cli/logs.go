@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ralph-box/ralph-box/internal/host/project"
 	"github.com/ralph-box/ralph-box/internal/host/view/status"
 	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 )
@@ -19,12 +20,12 @@ func (a *app) logsCommand() *cobra.Command {
 		Example: "  ralph-box logs -f\n  ralph-box logs --run 20260126-223015-k3xq --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			here, err := locate(cmd.Context())
+			here, err := project.Locate(cmd.Context())
 			if err != nil {
 				return err
 			}
-			_, err = status.Replay(cmd.Context(), here.state, options, terminal.NewReplay(a.stdout, asJSON))
-			if errors.Is(err, status.ErrCrashed) { // which is no failure of this command
+			_, err = status.Replay(cmd.Context(), here.State, options, terminal.NewReplay(a.stdout, asJSON))
+			if errors.Is(err, status.ErrCrashed) { // the run's crash is not a failure of this command
 				a.view.Warn("The run did not end in order; the next one clears up after it")
 				return nil
 			}
@@ -33,6 +34,6 @@ func (a *app) logsCommand() *cobra.Command {
 	}
 	cmd.Flags().BoolVarP(&options.Follow, "follow", "f", false, "go on until the run ends")
 	cmd.Flags().StringVar(&options.Run, "run", "", "the `id` of an earlier run")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print each event as a line of JSON")
+	cmd.Flags().BoolVar(&asJSON, "json", false, jsonEventsUsage)
 	return cmd
 }

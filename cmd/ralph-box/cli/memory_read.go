@@ -21,17 +21,19 @@ func (m *memoryApp) searchCommand() *cobra.Command {
 		Short: "List the observations that match, or the latest",
 		Long: `Search finds what has all of the words, or else any of them. Any text is a valid search;
 put -- before one that begins with a dash.`,
-		Example: "  ralph-box memory search flaky login --type bugfix --limit 5\n  ralph-box memory search -- --no-cache",
-		RunE: m.opened(func(args []string) error {
+		Example: `  ralph-box memory search flaky login --type bugfix --limit 5
+  ralph-box memory search -- --no-cache`,
+		RunE: m.withStore(func(args []string) error {
 			if q.Limit < 1 {
 				return problem.Usage("--limit is %d", q.Limit).WithFix("give 1 or more")
 			}
-			q.Text, q.Type = strings.Join(args, " "), typeNamed(kind)
+			q.Text = strings.Join(args, " ")
+			q.Type = typeNamed(kind)
 			found, err := m.store.Search(q)
 			if err != nil {
 				return err
 			}
-			return result(m.app, m.asJSON, found, terminal.MemoryIndex(found, 0))
+			return printResult(m.app, m.asJSON, found, terminal.MemoryIndex(found, 0))
 		}),
 	}
 	cmd.Flags().StringVar(&kind, "type", "", "only this `type` of observation")
@@ -45,7 +47,7 @@ func (m *memoryApp) getCommand() *cobra.Command {
 		Short:   "Show observations in full",
 		Example: "  ralph-box memory get 12 15",
 		Args:    cobra.MinimumNArgs(1),
-		RunE: m.opened(func(args []string) error {
+		RunE: m.withStore(func(args []string) error {
 			var ids []int64
 			for arg := range strings.SplitSeq(strings.Join(args, ","), ",") {
 				id, err := observationID(arg)
@@ -58,7 +60,7 @@ func (m *memoryApp) getCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return result(m.app, m.asJSON, found, terminal.MemoryDetails(found))
+			return printResult(m.app, m.asJSON, found, terminal.MemoryDetails(found))
 		}),
 	}
 }
@@ -66,7 +68,8 @@ func (m *memoryApp) getCommand() *cobra.Command {
 func observationID(arg string) (int64, error) {
 	id, err := strconv.ParseInt(strings.TrimPrefix(arg, "#"), 10, 64)
 	if err != nil || id < 1 {
-		return 0, problem.Usage("%.40q is no observation's id", arg).WithFix("give a number that `ralph-box memory search` shows")
+		return 0, problem.Usage("%.40q is no observation's id", arg).
+			WithFix("give a number that `ralph-box memory search` shows")
 	}
 	return id, nil
 }
@@ -76,22 +79,28 @@ func (m *memoryApp) timelineCommand() *cobra.Command {
 	var anchor string
 	var depth int
 	cmd := &cobra.Command{
-		Use:     "timeline [ID]",
-		Short:   "List what came before and after an observation, or the latest",
-		Example: "  ralph-box memory timeline 12 --before 3 --after 10\n  ralph-box memory timeline --anchor 12 --depth 2",
-		Args:    cobra.MaximumNArgs(1),
+		Use:   "timeline [ID]",
+		Short: "List what came before and after an observation, or the latest",
+		Example: `  ralph-box memory timeline 12 --before 3 --after 10
+  ralph-box memory timeline --anchor 12 --depth 2`,
+		Args: cobra.MaximumNArgs(1),
 	}
 	flags := cmd.Flags()
-	cmd.RunE = m.opened(func(args []string) (err error) {
-		if given := cmp.Or(append(args, anchor)...); given != "" {
-			if span.Anchor, err = observationID(given); err != nil {
+	cmd.RunE = m.withStore(func(args []string) (err error) {
+		if len(args) > 0 && args[0] != "" {
+			anchor = args[0]
+		}
+		if anchor != "" {
+			span.Anchor, err = observationID(anchor)
+			if err != nil {
 				return err
 			}
 		}
-		for name, side := range map[string]*int{"before": &span.Before, "after": &span.After} {
-			if !flags.Changed(name) {
-				*side = depth
-			}
+		if !flags.Changed("before") {
+			span.Before = depth
+		}
+		if !flags.Changed("after") {
+			span.After = depth
 		}
 		if min(span.Before, span.After) < 0 {
 			return problem.Usage("a timeline's depth cannot be negative").WithFix("give 0 or more")
@@ -100,7 +109,7 @@ func (m *memoryApp) timelineCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return result(m.app, m.asJSON, found, terminal.MemoryIndex(found, span.Anchor))
+		return printResult(m.app, m.asJSON, found, terminal.MemoryIndex(found, span.Anchor))
 	})
 	flags.StringVar(&anchor, "anchor", "", "the observation's `id`")
 	flags.IntVar(&depth, "depth", 5, "how many to list on each side")
@@ -117,12 +126,15 @@ func (m *memoryApp) contextCommand() *cobra.Command {
 		Short: "Print what a prompt would get of the memory",
 		Long: `Context prints an index within a budget: the feature's earlier failures, then the lessons
 that match the words, then the rest. The first few entries carry their text.`,
-		Example: "  ralph-box memory context --feature 003 export as CSV\n  ralph-box memory context --budget 500 --format markdown",
-		RunE: m.opened(func(args []string) error {
+		Example: `  ralph-box memory context --feature 003 export as CSV
+  ralph-box memory context --budget 500 --format markdown`,
+		RunE: m.withStore(func(args []string) error {
 			if r.Budget < 0 {
 				return problem.Usage("--budget is %d", r.Budget).WithFix("give a number of tokens, such as 1500")
 			}
-			if r.About, r.Format = strings.Join(args, " "), memory.Format(format); m.asJSON {
+			r.About = strings.Join(args, " ")
+			r.Format = memory.Format(format)
+			if m.asJSON {
 				r.Format = memory.JSON
 			}
 			context, err := m.store.Context(r)

@@ -16,9 +16,11 @@ func (a *app) observeCommand() *cobra.Command {
 		Short: "Look at the product, as the verifier's observer",
 		Long: `These are the tools of the observer that verify starts. The host carries each out, records
 it as evidence, and prints what it recorded.`,
-		Example: "  ralph-box observe open /\n  ralph-box observe fill Name Ada\n  ralph-box observe http POST /api/items '{\"name\": \"milk\"}'",
-		Hidden:  true,
-		// What looks like a flag is the product's.
+		Example: `  ralph-box observe open /
+  ralph-box observe fill Name Ada
+  ralph-box observe http POST /api/items '{"name": "milk"}'`,
+		Hidden: true,
+		// An argument that looks like a flag is meant for the product under test.
 		DisableFlagParsing: true,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 || args[0] == "--help" || args[0] == "-h" {
@@ -26,7 +28,8 @@ it as evidence, and prints what it recorded.`,
 			}
 			url := os.Getenv(examine.EnvURL)
 			if url == "" {
-				return problem.Usage("observe works only in an observer's box").WithFix("run `ralph-box verify`, which starts one")
+				return problem.Usage("observe works only in an observer's box").
+					WithFix("run `ralph-box verify`, which starts one")
 			}
 			shown, err := examine.UseTool(cmd.Context(), url, args[0], args[1:])
 			fmt.Fprint(a.stdout, shown)

@@ -4,18 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/config"
 	"github.com/ralph-box/ralph-box/internal/host/planstore"
-	"github.com/ralph-box/ralph-box/internal/host/repo"
-	"github.com/ralph-box/ralph-box/internal/host/state"
+	"github.com/ralph-box/ralph-box/internal/host/project"
 	"github.com/ralph-box/ralph-box/internal/host/verify/criterion"
 	"github.com/ralph-box/ralph-box/internal/host/view/status"
 	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
@@ -27,10 +24,7 @@ type planApp struct {
 	*app
 	asJSON, trust bool
 
-	dir      folder.Dir
-	repo     *repo.Repo // nil outside one
-	state    state.Project
-	settings config.Config
+	here project.PlanLocation // set by load
 }
 
 func (a *app) planCommand() *cobra.Command {
@@ -41,8 +35,10 @@ func (a *app) planCommand() *cobra.Command {
 		Short: "Show the plan's progress, what is next and why the rest wait",
 		Long: `Plan reads the plan, in JSON, YAML or Markdown, and its commands edit it so that every
 other byte stays. They need no engine, and work during a run.`,
-		Example: "  ralph-box plan\n  ralph-box plan --plan fix_plan.md --json | jq .next\n  ralph-box plan add \"Export as CSV\" --depends-on 003",
-		Args:    cobra.NoArgs,
+		Example: `  ralph-box plan
+  ralph-box plan --plan fix_plan.md --json | jq .next
+  ralph-box plan add "Export as CSV" --depends-on 003`,
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return p.show(cmd, func(view terminal.Plan) string { return view.Text(all) })
 		},
@@ -51,8 +47,8 @@ other byte stays. They need no engine, and work during a run.`,
 	cmd.PersistentFlags().BoolVar(&p.asJSON, "json", false, jsonUsage)
 	cmd.PersistentFlags().BoolVar(&p.trust, "trust", false, trustUsage)
 	cmd.Flags().BoolVar(&all, "all", false, "list every feature, those that are done too")
-	cmd.AddCommand(p.checkCommand(), p.addCommand(), p.blockCommand(), p.unblockCommand(), p.reopenCommand(), p.mergedCommand(),
-		p.convertCommand(), p.pushCommand(), p.pullCommand())
+	cmd.AddCommand(p.checkCommand(), p.addCommand(), p.blockCommand(), p.unblockCommand(), p.reopenCommand(),
+		p.mergedCommand(), p.convertCommand(), p.pushCommand(), p.pullCommand())
 	return cmd
 }
 
@@ -63,89 +59,83 @@ func (p *planApp) checkCommand() *cobra.Command {
 		Example: "  ralph-box plan check --plan tasks.yaml",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return p.show(cmd, func(view terminal.Plan) (words string) {
-				if view.Problem == "" {
-					words = fmt.Sprintf("%s can be run: %s, %d of them open.\n", view.File, text.Count(view.Total, "feature"), view.Remaining())
-				}
-				for _, warning := range view.Warnings {
-					words += "Warning: " + warning + "\n"
-				}
-				return words
-			})
+			return p.show(cmd, describeCheck)
 		},
 	}
 }
 
+func describeCheck(view terminal.Plan) string {
+	var words strings.Builder
+	if view.Problem == "" {
+		total := text.Count(view.Total, "feature")
+		fmt.Fprintf(&words, "%s can be run: %s, %d of them open.\n", view.File, total, view.Remaining())
+	}
+	for _, warning := range view.Warnings {
+		words.WriteString("Warning: " + warning + "\n")
+	}
+	return words.String()
+}
+
 // show prints a plan even if it cannot be run, and then says why not.
 func (p *planApp) show(cmd *cobra.Command, words func(terminal.Plan) string) error {
-	letHeapGrow(glanceGrowth)
-	desk, err := p.openDesk(cmd)
+	setGCPercent(shortCommandGCPercent)
+	editor, err := p.openEditor(cmd)
 	if err != nil {
 		return err
 	}
-	defer desk.Close()
-	read, err := desk.Read(cmd.Context())
+	defer editor.Close()
+	read, err := editor.Read(cmd.Context())
 	if errors.Is(err, plan.ErrNoTasks) {
-		return cmp.Or(result(p.app, p.asJSON, terminal.Plan{File: desk.Name(), Features: []terminal.Feature{}, Problem: err.Error()}, ""), err)
+		empty := terminal.Plan{File: editor.Name(), Features: []terminal.Feature{}, Problem: err.Error()}
+		printErr := printResult(p.app, p.asJSON, empty, "")
+		return cmp.Or(printErr, err)
 	}
 	if err != nil {
 		return err
 	}
-	view := terminal.NewPlan(desk.Name(), read)
-	tally, err := status.Tally(p.state, read)
+	view := terminal.NewPlan(editor.Name(), read)
+	tally, err := status.Tally(p.here.State, read)
 	if err != nil {
 		return err
 	}
 	view.SetTally(tally)
-	if found := p.settings.FoundPlans; len(found) > 1 && found[0] == desk.File() {
-		view.Warnings = append(view.Warnings, "this is the plan, and not "+text.List(found[1:])+"; --plan chooses another")
+	if found := p.here.Config.FoundPlans; len(found) > 1 && found[0] == editor.File() {
+		warning := "this is the plan, and not " + text.List(found[1:]) + "; --plan chooses another"
+		view.Warnings = append(view.Warnings, warning)
 	}
-	if err = cmp.Or(read.Check(), criterion.Check(read)); err != nil {
-		view.Problem, view.Next = err.Error(), nil
+	checkErr := read.Check()
+	if checkErr == nil {
+		checkErr = criterion.Check(read)
 	}
-	return cmp.Or(result(p.app, p.asJSON, view, words(view)), err)
+	if checkErr != nil {
+		view.Problem = checkErr.Error()
+		view.Next = nil
+	}
+	printErr := printResult(p.app, p.asJSON, view, words(view))
+	return cmp.Or(printErr, checkErr)
 }
 
-// load also works outside a repository, where the current folder is the project.
+// load finds the project and its settings. It needs trust only if those say to reach outside the project for the plan.
 func (p *planApp) load(cmd *cobra.Command) error {
-	cwd, err := os.Getwd()
+	here, err := project.LocatePlan(cmd.Context(), cmd.Flags())
 	if err != nil {
 		return err
 	}
-	if r, err := repo.Open(cmd.Context(), cwd); err == nil {
-		p.dir, p.repo = r.Dir, r
-	} else if resolved, linkErr := filepath.EvalSymlinks(cwd); linkErr == nil && repo.IsOutside(cmd.Context(), cwd) {
-		p.dir = folder.Dir(resolved)
-	} else {
-		return err
-	}
-	root, err := state.Root()
-	if err != nil {
-		return err
-	}
-	p.state = state.ForProject(root, string(p.dir))
-	if p.repo != nil {
-		p.state = state.Find(root, string(p.dir), p.repo.GitDir)
-	}
-	if p.settings, err = config.Load(p.dir, cwd, cmd.Flags()); err != nil {
-		return err
-	}
-	if err := planstore.Choose(&p.settings, p.dir, p.state); err != nil {
-		return err
-	}
-	if !p.settings.ReachesOutForPlan() {
+	p.here = here
+	if !here.Config.ReachesOutForPlan() {
 		return nil
 	}
-	o := command.Options{Config: p.settings, State: p.state}
-	if o.Dockerfile, err = dockerfileOf(p.dir, p.settings); err != nil {
+	dockerfile, err := project.Dockerfile(here.Dir, here.Config)
+	if err != nil {
 		return err
 	}
-	return p.ensureTrust(o, p.trust)
+	return p.ensureTrust(command.Options{Config: here.Config, State: here.State, Dockerfile: dockerfile}, p.trust)
 }
 
-func (p *planApp) openDesk(cmd *cobra.Command) (*planstore.Desk, error) {
+func (p *planApp) openEditor(cmd *cobra.Command) (*planstore.Desk, error) {
 	if err := p.load(cmd); err != nil {
 		return nil, err
 	}
-	return planstore.OpenDesk(cmd.Context(), p.dir, p.repo, p.settings, cmd.Flags().Changed("plan"), p.state, p.view.Warn)
+	chosen := cmd.Flags().Changed("plan")
+	return planstore.OpenDesk(cmd.Context(), p.here.Dir, p.here.Repo, p.here.Config, chosen, p.here.State, p.view.Warn)
 }

@@ -19,25 +19,20 @@ var featureTypes = []string{"feature", "bug", "refactor", "test", "spike"}
 func (p *planApp) addCommand() *cobra.Command {
 	var f plan.Feature
 	cmd := &cobra.Command{
-		Use:     `add "what to build"`,
-		Short:   "Add a feature, written as the plan's others are",
-		Example: `  ralph-box plan add "Sums of negative numbers are wrong" --type bug --priority high --depends-on 002`,
-		Args:    cobra.MinimumNArgs(1),
+		Use:   `add "what to build"`,
+		Short: "Add a feature, written as the plan's others are",
+		Example: `  ralph-box plan add "Sums of negative numbers are wrong"` +
+			` --type bug --priority high --depends-on 002`,
+		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if f.Description, f.Type = strings.Join(args, " "), strings.ToLower(f.Type); !slices.Contains(featureTypes, f.Type) {
-				return problem.Usage("--type %q is not valid", f.Type).WithFix("it must be %s", strings.Join(featureTypes, " or "))
+			f.Description = strings.Join(args, " ")
+			f.Type = strings.ToLower(f.Type)
+			if !slices.Contains(featureTypes, f.Type) {
+				return problem.Usage("--type %q is not valid", f.Type).
+					WithFix("it must be %s", strings.Join(featureTypes, " or "))
 			}
-			return p.edit(cmd, "Added", func(desk *planstore.Desk, before *plan.Plan, err error) (after *plan.Plan, added plan.Feature, _ error) {
-				if err != nil {
-					after, err = desk.AddFirst(f, err)
-					added.Position = 1
-				} else {
-					after, added, err = before.Add(f)
-				}
-				if err == nil && (before == nil || before.Check() == nil) {
-					err = after.Check()
-				}
-				return after, added, err
+			return p.edit(cmd, "Added", func(editor *planstore.Desk) (planstore.Edited, error) {
+				return editor.Add(cmd.Context(), f)
 			})
 		},
 	}
@@ -59,11 +54,9 @@ func (p *planApp) blockCommand() *cobra.Command {
 		Example: `  ralph-box plan block 004 "needs the API key"`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return p.change(cmd, "Blocked", args[0], func(before *plan.Plan, f plan.Feature) (*plan.Plan, error) {
-				if !f.IsOpen() {
-					return nil, problem.Usage("feature %s is not open, so there is nothing to block", f.ID).WithFix("first run `ralph-box plan reopen %s`", args[0])
-				}
-				return before.Block(f, strings.TrimSpace(strings.Join(append(args[1:], reason), " ")), -1)
+			fullReason := strings.TrimSpace(strings.Join(args[1:], " ") + " " + reason)
+			return p.edit(cmd, "Blocked", func(editor *planstore.Desk) (planstore.Edited, error) {
+				return editor.Block(cmd.Context(), args[0], fullReason)
 			})
 		},
 	}
@@ -78,7 +71,9 @@ func (p *planApp) unblockCommand() *cobra.Command {
 		Example: "  ralph-box plan unblock 004\n  ralph-box plan unblock '#4'    # by position",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return p.change(cmd, "Unblocked", args[0], (*plan.Plan).Unblock)
+			return p.edit(cmd, "Unblocked", func(editor *planstore.Desk) (planstore.Edited, error) {
+				return editor.Unblock(cmd.Context(), args[0])
+			})
 		},
 	}
 }
@@ -91,18 +86,8 @@ func (p *planApp) reopenCommand() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			for _, name := range args {
-				err := p.edit(cmd, "Reopened", func(desk *planstore.Desk, before *plan.Plan, err error) (_ *plan.Plan, f plan.Feature, _ error) {
-					if err == nil {
-						f, err = before.Lookup(name)
-					}
-					if err == nil {
-						err = desk.Reopened(f)
-					}
-					if err != nil {
-						return nil, f, err
-					}
-					after, err := before.Reopen(f)
-					return after, f, err
+				err := p.edit(cmd, "Reopened", func(editor *planstore.Desk) (planstore.Edited, error) {
+					return editor.Reopen(cmd.Context(), name)
 				})
 				if err != nil {
 					return err
@@ -122,62 +107,48 @@ a rebase and most squashes by themselves, so it is for work that you took over i
 		Example: "  ralph-box plan merged",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			desk, err := p.openDesk(cmd)
+			editor, err := p.openEditor(cmd)
 			if err != nil {
 				return err
 			}
-			defer desk.Close()
+			defer editor.Close()
 			var outcome struct {
 				Changed bool `json:"changed"`
 			}
-			if outcome.Changed, err = desk.Merged(); err != nil {
+			outcome.Changed, err = editor.Merged()
+			if err != nil {
 				return err
 			}
-			return result(p.app, p.asJSON, outcome, "The next run of "+desk.Name()+" builds on HEAD\n")
+			return printResult(p.app, p.asJSON, outcome, "The next run of "+editor.Name()+" builds on HEAD\n")
 		},
 	}
 }
 
-func (p *planApp) change(cmd *cobra.Command, verb, name string, change func(*plan.Plan, plan.Feature) (*plan.Plan, error)) error {
-	return p.edit(cmd, verb, func(_ *planstore.Desk, before *plan.Plan, err error) (_ *plan.Plan, f plan.Feature, _ error) {
-		if err == nil {
-			f, err = before.Lookup(name)
-		}
-		if err != nil {
-			return nil, f, err
-		}
-		after, err := change(before, f)
-		return after, f, err
-	})
+// edit makes an edit to one feature, and prints the feature as the edit leaves it. verb says what was done.
+func (p *planApp) edit(cmd *cobra.Command, verb string, edit func(*planstore.Desk) (planstore.Edited, error)) error {
+	editor, err := p.openEditor(cmd)
+	if err != nil {
+		return err
+	}
+	defer editor.Close()
+	edited, err := edit(editor)
+	if err != nil {
+		return err
+	}
+	p.warnIfUnsent(editor, edited.Unsent)
+	if !edited.Changed {
+		verb = "Nothing to change for"
+	}
+	feature := terminal.NewPlan("", edited.Plan).Features[edited.Position-1]
+	words := fmt.Sprintf("%s %s in %s, which is %s: %s\n",
+		verb, text.Line(feature.ID, 100), editor.Name(), feature.State, text.Line(feature.Description, 200))
+	return printResult(p.app, p.asJSON, feature, words)
 }
 
-// A planEdit gets the plan, or why it cannot be read, and names the feature that it changes.
-type planEdit func(*planstore.Desk, *plan.Plan, error) (*plan.Plan, plan.Feature, error)
-
-// edit prints that feature as the edit leaves it.
-func (p *planApp) edit(cmd *cobra.Command, verb string, edit planEdit) error {
-	desk, err := p.openDesk(cmd)
-	if err != nil {
-		return err
-	}
-	defer desk.Close()
-	var shown terminal.Feature
-	unsent, err := desk.Edit(cmd.Context(), func(before *plan.Plan, err error) (*plan.Plan, error) {
-		after, f, err := edit(desk, before, err)
-		if err != nil {
-			return nil, err
-		}
-		if shown = terminal.NewPlan("", after).Features[f.Position-1]; before != nil && slices.Equal(after.Bytes(), before.Bytes()) {
-			verb = "Nothing to change for"
-		}
-		return after, nil
-	})
-	if err != nil {
-		return err
-	}
+// warnIfUnsent tells the user if an edit was written, but could not be sent to the plan's store.
+func (p *planApp) warnIfUnsent(editor *planstore.Desk, unsent error) {
 	if unsent != nil {
-		p.view.Warn(fmt.Sprintf("%s gets this with the next `ralph-box plan` or `ralph-box run`: %v", desk.Name(), unsent))
+		const format = "%s gets this with the next `ralph-box plan` or `ralph-box run`: %v"
+		p.view.Warn(fmt.Sprintf(format, editor.Name(), unsent))
 	}
-	return result(p.app, p.asJSON, shown, fmt.Sprintf("%s %s in %s, which is %s: %s\n",
-		verb, text.Line(shown.ID, 100), desk.Name(), shown.State, text.Line(shown.Description, 200)))
 }

@@ -3,9 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -28,13 +25,14 @@ only in the projects in which you have run this command.`,
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.installPlugin(cmd, dir) },
 	}
-	install.Flags().StringVar(&dir, "dir", "", "keep the plugin's files in this `folder`, and give Claude Code a link to it")
+	install.Flags().StringVar(&dir, "dir", "",
+		"keep the plugin's files in this `folder`, and give Claude Code a link to it")
 	cmd := &cobra.Command{
 		Use:     "plugin",
 		Short:   "Bring the hooks, commands and status line to your own Claude Code",
 		Example: "  ralph-box plugin install\n  ralph-box plugin remove",
 		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		RunE:    showHelp,
 	}
 	cmd.AddCommand(install, &cobra.Command{
 		Use:     "remove",
@@ -51,7 +49,7 @@ func (a *app) installPlugin(cmd *cobra.Command, dir string) error {
 	if err != nil {
 		return err
 	}
-	program, err := ownPath()
+	program, err := plugin.ProgramPath()
 	if err != nil {
 		return err
 	}
@@ -62,32 +60,24 @@ func (a *app) installPlugin(cmd *cobra.Command, dir string) error {
 	}
 	fmt.Fprintf(a.stdout, "Installed in %s, for Claude Code's next session.\n", done.Dir)
 	if done.StatusLine == "" {
-		fmt.Fprintf(a.stdout, "Your status line stays. For this one, set statusLine.command in %s to: %s\n", home.Path("settings.json"), p.Run("statusline"))
+		fmt.Fprintf(a.stdout, "Your status line stays. For this one, set statusLine.command in %s to: %s\n",
+			home.Path("settings.json"), p.Run("statusline"))
 	}
-	project, err := plugin.Find(cmd.Context(), ".")
+	here, err := plugin.Find(cmd.Context(), ".")
 	if errors.Is(err, plugin.ErrNoProject) {
-		fmt.Fprintln(a.stdout, "The hooks act only in the projects in which you run this command, and this folder is in none.")
+		fmt.Fprintln(a.stdout,
+			"The hooks act only in the projects in which you run this command, and this folder is in none.")
 		return nil
 	}
-	if err == nil {
-		err = project.Enable()
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		fmt.Fprintf(a.stdout, "The hooks are on in %s: they run its formatter and gates on this machine, outside any box.\n", project.Dir)
+	if err := here.Enable(); err != nil {
+		return err
 	}
-	return err
-}
-
-// ownPath keeps the link by which this program was called, since a package
-// manager's link outlasts an upgrade and its target does not.
-func ownPath() (string, error) {
-	own, err := os.Executable()
-	called, _ := exec.LookPath(os.Args[0])
-	ownInfo, _ := os.Stat(own)
-	if calledInfo, _ := os.Stat(called); os.SameFile(ownInfo, calledInfo) {
-		return filepath.Abs(called)
-	}
-	return own, err
+	fmt.Fprintf(a.stdout,
+		"The hooks are on in %s: they run its formatter and gates on this machine, outside any box.\n", here.Dir)
+	return nil
 }
 
 func (a *app) removePlugin() error {
@@ -97,15 +87,16 @@ func (a *app) removePlugin() error {
 		return err
 	}
 	found, err := home.Remove()
-	if err == nil {
-		err = plugin.DisableAll(root)
+	if err != nil {
+		return err
 	}
-	switch {
-	case err != nil:
-	case found:
+	if err := plugin.DisableAll(root); err != nil {
+		return err
+	}
+	if found {
 		fmt.Fprintln(a.stdout, "Removed. The projects' memories stay.")
-	default:
+	} else {
 		fmt.Fprintf(a.stdout, "The plugin is not installed in %s.\n", home.Dir)
 	}
-	return err
+	return nil
 }

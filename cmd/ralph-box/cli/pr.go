@@ -12,7 +12,7 @@ import (
 
 func (a *app) prCommand() *cobra.Command {
 	var request ship.Request
-	cmd := a.gated(&cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "pr",
 		Short: "Commit if the gates pass, push, and open or update the pull request",
 		Long: `Pr runs the gates, commits any changes as commit does, pushes the branch, and opens or
@@ -24,8 +24,10 @@ Exit codes: 0 the request is up to date or there is nothing to propose, 3 a gate
 or the push or the token is refused, and the others as for run.`,
 		Example: `  ralph-box pr
   ralph-box pr -m 'feat: Add the export' --base develop --draft`,
-	}, func(ctx context.Context, o command.Options) error {
-		request.Message, request.Title = strings.TrimSpace(request.Message), strings.TrimSpace(request.Title)
+	}
+	a.setGatesAction(cmd, func(ctx context.Context, o command.Options) error {
+		request.Message = strings.TrimSpace(request.Message)
+		request.Title = strings.TrimSpace(request.Title)
 		return ship.PullRequest(ctx, o, request)
 	})
 	addCommitFlags(cmd, &request.Message)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/host/project"
 	"github.com/ralph-box/ralph-box/internal/host/view/report"
 )
 
@@ -37,7 +38,8 @@ Markdown and JSON are printed, unless --output names a file. It works during a r
 	}
 	cmd.Flags().StringVar(&o.run, "run", "", "the `id` of an earlier run")
 	cmd.Flags().StringVarP(&o.output, "output", "o", "", "the `file` to write, or - to print it")
-	cmd.Flags().StringVar(&o.format, "format", "", "the `format`: html, md or json (default by the file's name, or html)")
+	cmd.Flags().StringVar(&o.format, "format", "",
+		"the `format`: html, md or json (default by the file's name, or html)")
 	cmd.Flags().BoolVar(&o.asJSON, "json", false, "the same as --format json")
 	cmd.Flags().BoolVar(&o.serve, "serve", false, "show it live on this machine's loopback, until Ctrl-C")
 	cmd.Flags().IntVar(&o.port, "port", 0, "the `port` for --serve (default a free one)")
@@ -45,21 +47,29 @@ Markdown and JSON are printed, unless --output names a file. It works during a r
 }
 
 func (o reportOptions) chooseFormat() (report.Format, error) {
-	formats := map[string]report.Format{"html": report.HTML, "md": report.Markdown, "markdown": report.Markdown, "json": report.JSON}
+	formats := map[string]report.Format{
+		"html":     report.HTML,
+		"md":       report.Markdown,
+		"markdown": report.Markdown,
+		"json":     report.JSON,
+	}
 	named, known := formats[strings.ToLower(o.format)]
 	switch {
 	case o.format != "" && !known:
 		return "", problem.Usage("the format %q is not known", o.format).WithFix("choose html, md or json")
 	case o.asJSON && cmp.Or(named, report.JSON) != report.JSON:
-		return "", problem.Usage("--json and --format %s contradict each other", o.format).WithFix("leave out one of the two")
+		return "", problem.Usage("--json and --format %s contradict each other", o.format).
+			WithFix("leave out one of the two")
 	case o.serve && (o.asJSON || o.format != "" || o.output != ""):
-		return "", problem.Usage("--serve shows a page and writes no file").WithFix("leave out --output, --format and --json")
+		return "", problem.Usage("--serve shows a page and writes no file").
+			WithFix("leave out --output, --format and --json")
 	case o.port != 0 && !o.serve:
 		return "", problem.Usage("--port is for --serve").WithFix("add --serve")
 	case o.asJSON:
 		return report.JSON, nil
 	default:
-		return cmp.Or(named, formats[strings.ToLower(strings.TrimPrefix(filepath.Ext(o.output), "."))], report.HTML), nil
+		extension := strings.ToLower(strings.TrimPrefix(filepath.Ext(o.output), "."))
+		return cmp.Or(named, formats[extension], report.HTML), nil
 	}
 }
 
@@ -68,11 +78,11 @@ func (a *app) writeReport(cmd *cobra.Command, o reportOptions) error {
 	if err != nil {
 		return err
 	}
-	here, err := locate(cmd.Context())
+	here, err := project.Locate(cmd.Context())
 	if err != nil {
 		return err
 	}
-	source := &report.Source{Repo: here.repo, State: here.state, Run: o.run}
+	source := &report.Source{Repo: here.Repo, State: here.State, Run: o.run}
 	if o.serve {
 		ctx, _ := a.signals.watch()
 		return source.Serve(ctx, o.port, func(url string) { fmt.Fprintln(a.stdout, url) })
@@ -88,9 +98,10 @@ func (a *app) writeReport(cmd *cobra.Command, o reportOptions) error {
 	if err := found.Write(&page, format); err != nil {
 		return err
 	}
-	// By default not in the project, where it would be a change that holds up the next run.
 	if o.output == "" {
-		o.output, err = here.state.Path("report.html"), here.state.Write(folder.File{Name: "report.html", Data: page.Bytes()})
+		// The default is outside the project, where the file would be a change that holds up the next run.
+		o.output = here.State.Path("report.html")
+		err = here.State.Write(folder.File{Name: "report.html", Data: page.Bytes()})
 	} else {
 		err = os.WriteFile(o.output, page.Bytes(), 0o600)
 	}

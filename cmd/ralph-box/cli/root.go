@@ -1,5 +1,7 @@
 // Package cli is the command line: it turns flags into options, signals into requests to stop, and
 // errors into exit codes. Results go to standard output, and progress to standard error.
+//
+// Each command is in the file of its name, and root.go lists them. The work itself is done in internal/host.
 package cli
 
 import (
@@ -15,7 +17,7 @@ import (
 	"github.com/ralph-box/ralph-box/sandbox"
 )
 
-// A Program is ralph-box with what it needs of its process.
+// A Program is ralph-box, together with what it takes from its process.
 type Program struct {
 	Version        string
 	Stdin          io.Reader
@@ -33,7 +35,7 @@ type app struct {
 	stdout, stderr io.Writer
 	view           *terminal.View
 	signals        signals
-	logFile        io.Closer
+	logFile        io.WriteCloser
 	exitCode       int // of a command that has reported its own outcome
 }
 
@@ -51,21 +53,28 @@ func (p Program) Run(args []string) int {
 	root := a.rootCommand()
 	root.SetArgs(withCommand(args))
 
-	// Whatever goes wrong before a command begins is wrong use.
 	began := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { began = true }
-	cmd, err := root.ExecuteC()
-	if _, described := errors.AsType[*problem.Error](err); err != nil && !began && !described {
-		err = problem.Usage("%s", strings.Join(strings.Fields(err.Error()), " ")).WithFix("see `%s --help`", cmd.CommandPath())
-	}
-	if err != nil {
-		a.exitCode = a.report(err)
+	if cmd, err := root.ExecuteC(); err != nil {
+		if !began {
+			err = asUsageError(cmd, err)
+		}
+		a.exitCode = a.showError(err)
 	}
 	a.view.Close(a.signals.stopped)
 	if a.logFile != nil {
 		a.logFile.Close()
 	}
 	return a.exitCode
+}
+
+// asUsageError turns an error from parsing the command line into wrong use, unless it already says what kind it is.
+func asUsageError(cmd *cobra.Command, err error) error {
+	if _, described := errors.AsType[*problem.Error](err); described {
+		return err
+	}
+	oneLine := strings.Join(strings.Fields(err.Error()), " ")
+	return problem.Usage("%s", oneLine).WithFix("see `%s --help`", cmd.CommandPath())
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -89,7 +98,7 @@ that sees only the project. It runs the gates itself, and commits only what pass
 	return root
 }
 
-// addCommands sets their order in the help too.
+// addCommands adds every command, in the order in which the help lists them.
 func (a *app) addCommands(root *cobra.Command) {
 	cobra.EnableCommandSorting = false
 	group := func(title string, commands ...*cobra.Command) {
@@ -102,15 +111,16 @@ func (a *app) addCommands(root *cobra.Command) {
 	group("Every day", a.initCommand(), a.planCommand(), a.runCommand(), a.statusCommand(), a.reportCommand())
 	group("During and after a run", a.logsCommand(), a.attachCommand(), a.tellCommand(), a.stopCommand(),
 		a.verifyCommand(), a.inboxCommand(), a.attemptsCommand(), a.memoryCommand(), a.learnCommand(), a.cleanCommand())
-	group("Your own work", a.gatesCommand(), a.commitCommand(), a.lintFixCommand(), a.prCommand(), a.pluginCommand(), a.forceExitCommand())
+	group("Your own work", a.gatesCommand(), a.commitCommand(), a.lintFixCommand(), a.prCommand(),
+		a.pluginCommand(), a.forceExitCommand())
 	group("Set-up", a.doctorCommand(), a.loginCommand(), a.trustCommand(), a.shellCommand(), a.imageCommand())
 	root.SetCompletionCommandGroupID("Set-up")
 	root.SetHelpCommandGroupID("Set-up")
 	root.AddCommand(a.hookCommand(), a.statuslineCommand(), a.observeCommand(), a.insideCommand())
 }
 
-// withCommand lets the shell kit's flags stand without a command, as in
-// `ralph-box --branch-name x`.
+// withCommand adds the command to a command line that has only flags, as in `ralph-box --branch-name x`. The shell kit
+// is called in that way.
 func withCommand(args []string) []string {
 	if len(args) == 0 {
 		return []string{} // nil would make cobra read os.Args
@@ -119,9 +129,12 @@ func withCommand(args []string) []string {
 		return append([]string{"doctor"}, args[1:]...)
 	}
 	first, _, _ := strings.Cut(args[0], "=")
-	if slices.Contains([]string{"--branch-name", "--verbose", "--quiet"}, first) &&
-		!slices.ContainsFunc(args, func(arg string) bool { return arg == "run" || arg == "gates" || arg == "shell" }) {
+	isRunFlag := slices.Contains([]string{"--branch-name", "--verbose", "--quiet"}, first)
+	isCommand := func(arg string) bool { return arg == "run" || arg == "gates" || arg == "shell" }
+	if isRunFlag && !slices.ContainsFunc(args, isCommand) {
 		return append([]string{"run"}, args...)
 	}
 	return args
 }
+
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }

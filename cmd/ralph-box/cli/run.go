@@ -2,8 +2,10 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -14,7 +16,9 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/control"
 	"github.com/ralph-box/ralph-box/internal/host/doctor"
 	"github.com/ralph-box/ralph-box/internal/host/notify"
+	"github.com/ralph-box/ralph-box/internal/host/project"
 	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/ship/ci"
 	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 )
@@ -39,13 +43,15 @@ needed, 4 a limit was reached, 128+n stopped by signal n.`,
   ralph-box run --once --gate test='go test ./...'
   ralph-box run --detach --notify-url https://ntfy.sh/my-topic
   ralph-box run --agent-cmd './my-agent' --json`,
-		Args: oneSentence,
+		Args: checkTaskArgument,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case len(args) > 0 && cmd.Flags().Changed("plan"):
-				return problem.Usage("there is both a task and a --plan").WithFix("leave out one of the two, or use `ralph-box plan add`")
+				return problem.Usage("there is both a task and a --plan").
+					WithFix("leave out one of the two, or use `ralph-box plan add`")
 			case dryRun && detached:
-				return problem.Usage("--dry-run starts nothing, so there is nothing to --detach").WithFix("leave out one of the two")
+				return problem.Usage("--dry-run starts nothing, so there is nothing to --detach").
+					WithFix("leave out one of the two")
 			case dryRun:
 				return a.preview(cmd, asJSON)
 			case !detached:
@@ -55,44 +61,68 @@ needed, 4 a limit was reached, 128+n stopped by signal n.`,
 			if child == nil {
 				return a.detach(cmd, trust, asJSON)
 			}
+			// This is the process that detach has started.
 			a.view = terminal.New(child.Output, child.Output)
 			return a.run(cmd, trust, asJSON, child.Begun)
 		},
 	}
 	config.AddFlags(cmd.Flags(), config.ForRun)
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print each event as a line of JSON")
+	cmd.Flags().BoolVar(&asJSON, "json", false, jsonEventsUsage)
 	cmd.Flags().BoolVar(&trust, "trust", false, trustUsage)
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "print all that the box would see and reach, and start nothing")
-	cmd.Flags().BoolVar(&detached, "detach", false, "go on in the background once the run has begun, whatever becomes of the terminal")
+	cmd.Flags().BoolVar(&detached, "detach", false,
+		"go on in the background once the run has begun, whatever becomes of the terminal")
 	return cmd
 }
 
-// run calls begun with the run's id, once nothing can keep it from starting.
+// run carries out a run in this process. It calls begun with the run's id, once nothing can keep it from starting.
 func (a *app) run(cmd *cobra.Command, trust, asJSON bool, begun func(run string)) error {
 	ctx, o, err := a.prepare(cmd, trust, asJSON)
 	if err != nil {
 		return err
 	}
 	o.Task = cmd.Flags().Arg(0)
-	defer control.PreventSleep()()
+	allowSleep := control.PreventSleep()
+	defer allowSleep()
 
-	a.reportToJob(&o)
-	defer a.notifyOf(ctx, &o)()
+	a.addCIReports(&o)
+	closeNotifiers := a.addNotifiers(ctx, &o)
+	defer closeNotifiers()
 	show := o.View
-	o.State, o.View = o.State.ForRun(), func(e event.Event) {
-		if _, first := e.Payload.(event.RunStarted); first {
+	o.View = func(e event.Event) {
+		if _, isStart := e.Payload.(event.RunStarted); isStart {
 			begun(e.Run)
 		}
 		show(e)
 	}
+	o.State = o.State.ForRun()
 	finished, err := run.Run(ctx, o)
 	a.exitCode = finished.ExitCode
 	return err
 }
 
-// notifyOf passes the events on to the user's notifiers too, until done is called.
-func (a *app) notifyOf(ctx context.Context, o *command.Options) (done func()) {
-	var viewing sync.Mutex // the notifier warns in its own time
+// addCIReports has the JUnit file and GitHub's outputs written as the run ends, while it still holds the project.
+func (a *app) addCIReports(o *command.Options) {
+	dir, junit := o.Repo.Dir, o.Config.JUnit
+	if junit == "" && ci.Detect() != ci.GitHub {
+		return
+	}
+	var record ci.Record
+	show := o.View
+	o.View = func(e event.Event) {
+		record.Hear(e)
+		if _, isEnd := e.Payload.(event.RunFinished); isEnd {
+			if err := record.WriteReports(dir, junit); err != nil {
+				a.view.Warn("The job's report cannot be written: " + err.Error())
+			}
+		}
+		show(e)
+	}
+}
+
+// addNotifiers passes the events on to the user's notifiers too, until done is called.
+func (a *app) addNotifiers(ctx context.Context, o *command.Options) (done func()) {
+	var viewing sync.Mutex // the notifier warns from other goroutines
 	notifier := notify.New(o.Config.Notify, string(o.State.Dir), func(warning string) {
 		viewing.Lock()
 		defer viewing.Unlock()
@@ -108,31 +138,33 @@ func (a *app) notifyOf(ctx context.Context, o *command.Options) (done func()) {
 	return func() { notifier.Close(ctx) }
 }
 
-// detach settles all that needs the terminal, and leaves the rest to a new process.
+// detach does all that needs the terminal, and then starts the run in a new process.
 func (a *app) detach(cmd *cobra.Command, trust, asJSON bool) error {
 	o, err := a.openProject(cmd)
 	if err != nil {
 		return err
 	}
 	if run.HasManualAgent(o.Config) {
-		return problem.Usage("the manual agent needs the terminal that --detach gives up").WithFix("leave out --detach, or choose another agent")
+		return problem.Usage("the manual agent needs the terminal that --detach gives up").
+			WithFix("leave out --detach, or choose another agent")
 	}
 	if err := a.ensureTrust(o, trust); err != nil {
 		return err
 	}
 	ctx, _ := a.signals.watch()
 	started, exitCode, err := control.Detach(ctx, o.State, a.args, a.stderr)
-	if a.exitCode = exitCode; started == nil || err != nil {
+	a.exitCode = exitCode
+	if started == nil || err != nil {
 		return err
 	}
-	return result(a, asJSON, started, fmt.Sprintf(`Run %s goes on in the background, as process %d.
+	return printResult(a, asJSON, started, fmt.Sprintf(`Run %s goes on in the background, as process %d.
   ralph-box status   says where it stands
   ralph-box attach   follows it
   ralph-box stop     ends it
 `, started.Run, started.PID))
 }
 
-// preview needs no trust, so that it can help to decide on that.
+// preview prints what a run would do. It needs no trust, so that it can help the user decide whether to give it.
 func (a *app) preview(cmd *cobra.Command, asJSON bool) error {
 	o, err := a.openProject(cmd)
 	if err != nil {
@@ -142,9 +174,41 @@ func (a *app) preview(cmd *cobra.Command, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	if preview.Untrusted = !o.State.Trusts(requests(o)); asJSON {
-		return json.NewEncoder(a.stdout).Encode(preview)
+	preview.Untrusted = !project.IsTrusted(o)
+	return printResult(a, asJSON, preview, fmt.Sprint(preview))
+}
+
+// checkTaskArgument checks the argument of init and run that says what to build. It refuses what is more likely a
+// mistake than words for an agent, because running an agent costs money.
+func checkTaskArgument(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
 	}
-	_, err = fmt.Fprint(a.stdout, preview)
-	return err
+	if len(args) > 1 {
+		return problem.Usage("%s takes one argument, and got %d", cmd.Name(), len(args)).
+			WithFix("put the words in quotes: %s %q", cmd.CommandPath(), strings.Join(args, " "))
+	}
+	arg := args[0]
+	if strings.TrimSpace(arg) == "" {
+		return problem.Usage("the argument is empty").WithFix("say what is to be built, or leave it out")
+	}
+	info, err := os.Stat(arg)
+	exists := err == nil
+	if exists && info.IsDir() {
+		return problem.Usage("%s is a folder, and not something to build", arg).
+			WithFix("go there first: cd %s && %s", arg, cmd.CommandPath())
+	}
+	looksLikeFile := !strings.ContainsAny(arg, " \n") && filepath.Ext(arg) != ""
+	if exists || looksLikeFile {
+		fileFlag := "--plan"
+		if cmd.Name() == "init" {
+			fileFlag = "--from"
+		}
+		return problem.Usage("%s is a file's name, and not something to build", arg).
+			WithFix("to read it: %s %s %s", cmd.CommandPath(), fileFlag, arg)
+	}
+	if named, _, _ := cmd.Root().Find(args); named != cmd.Root() {
+		return problem.Usage("%s is a command, and not something to build", arg).WithFix("write `ralph-box %s`", arg)
+	}
+	return nil
 }

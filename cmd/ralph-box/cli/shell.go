@@ -27,8 +27,11 @@ change there comes back when the shell ends. It exits as the command does.`,
 				return err
 			}
 			a.exitCode, err = task.Shell(ctx, options, sandbox.Session{
-				Command: args, Env: []string{"TERM=" + cmp.Or(os.Getenv("TERM"), "xterm")},
-				Stdin: a.stdin, Stdout: a.stdout, Stderr: a.stderr,
+				Command: args,
+				Env:     []string{"TERM=" + cmp.Or(os.Getenv("TERM"), "xterm")},
+				Stdin:   a.stdin,
+				Stdout:  a.stdout,
+				Stderr:  a.stderr,
 			})
 			return err
 		},

@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/host/config"
-	"github.com/ralph-box/ralph-box/internal/host/planstore"
+	"github.com/ralph-box/ralph-box/internal/host/project"
 	"github.com/ralph-box/ralph-box/internal/host/state"
 	"github.com/ralph-box/ralph-box/internal/host/view/status"
 	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
@@ -22,19 +20,20 @@ func (a *app) statusCommand() *cobra.Command {
 		Example: "  ralph-box status\n  ralph-box status --all\n  ralph-box status --json | jq .spent_by_feature",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			letHeapGrow(glanceGrowth)
+			setGCPercent(shortCommandGCPercent)
 			if !all {
 				return a.status(cmd, asJSON)
 			}
 			if cmd.Flags().Changed("plan") {
-				return problem.Usage("--plan is for one project, and --all for every one").WithFix("leave out one of the two")
+				return problem.Usage("--plan is for one project, and --all for every one").
+					WithFix("leave out one of the two")
 			}
 			root, err := state.Root()
 			if err != nil {
 				return err
 			}
 			statuses := status.All(cmd.Context(), root)
-			return result(a, asJSON, statuses, terminal.Statuses(statuses))
+			return printResult(a, asJSON, statuses, terminal.Statuses(statuses))
 		},
 	}
 	config.AddFlags(cmd.Flags(), config.ForStatus)
@@ -44,28 +43,25 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 func (a *app) status(cmd *cobra.Command, asJSON bool) error {
-	here, err := locate(cmd.Context())
+	here, err := project.Locate(cmd.Context())
 	if err != nil {
 		return err
 	}
-	cwd, _ := os.Getwd()
-	settings, configErr := config.Load(here.repo.Dir, cwd, cmd.Flags())
+	settings, configErr := project.LoadConfig(here.Repo.Dir, cmd.Flags())
 	chosen := cmd.Flags().Changed("plan")
 	if configErr != nil && chosen { // another plan's figures would mislead
 		return configErr
 	}
-	if err := planstore.Choose(&settings, here.repo.Dir, here.state); err != nil {
+	configured, err := status.ConfiguredPlan(settings, here.Repo.Dir, here.State, chosen)
+	if err != nil {
 		return err
 	}
-	if store, err := planstore.Open(settings, here.state); err == nil {
-		settings.Plan = store.File() // as it was last read: status reaches no service
-	}
-	s, err := status.Of(cmd.Context(), here.repo, here.state, status.Plan{File: settings.Plan, Progress: settings.Progress, Chosen: chosen})
+	s, err := status.Of(cmd.Context(), here.Repo, here.State, configured)
 	if err != nil {
 		return err
 	}
 	if configErr != nil {
 		s.Problem = configErr.Error()
 	}
-	return result(a, asJSON, s, terminal.Status(s))
+	return printResult(a, asJSON, s, terminal.Status(s))
 }

@@ -6,11 +6,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/host/control"
+	"github.com/ralph-box/ralph-box/internal/host/project"
 )
 
 func (a *app) stopCommand() *cobra.Command {
 	var asJSON, afterIteration bool
-	var patience time.Duration
+	var timeout time.Duration
 	cmd := &cobra.Command{
 		Use:   "stop",
 		Short: "End the run, from any shell",
@@ -20,7 +21,7 @@ ended.`,
 		Example: "  ralph-box stop\n  ralph-box stop --after-iteration",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			here, err := locate(cmd.Context())
+			here, err := project.Locate(cmd.Context())
 			if err != nil {
 				return err
 			}
@@ -28,15 +29,16 @@ ended.`,
 			if afterIteration {
 				stop = control.StopAfterIteration
 			}
-			stopped, err := control.RequestStop(here.state, here.repo.GitDir, stop, patience)
+			stopped, err := control.RequestStop(here.State, here.Repo.GitDir, stop, timeout)
 			if err != nil {
 				return err
 			}
-			return result(a, asJSON, stopped, stopped.String())
+			return printResult(a, asJSON, stopped, stopped.String())
 		},
 	}
-	cmd.Flags().BoolVar(&afterIteration, "after-iteration", false, "let the run finish its iteration first, and return at once")
-	cmd.Flags().DurationVar(&patience, "timeout", 30*time.Second, "how long to wait for the run to end")
+	cmd.Flags().BoolVar(&afterIteration, "after-iteration", false,
+		"let the run finish its iteration first, and return at once")
+	cmd.Flags().DurationVar(&timeout, "timeout", 30*time.Second, "how long to wait for the run to end")
 	cmd.Flags().BoolVar(&asJSON, "json", false, jsonUsage)
 	return cmd
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/host/control"
+	"github.com/ralph-box/ralph-box/internal/host/project"
 )
 
 func (a *app) tellCommand() *cobra.Command {
@@ -20,22 +21,23 @@ With - it reads the note from standard input.`,
   ralph-box tell - < review.txt`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			here, err := locate(cmd.Context())
+			here, err := project.Locate(cmd.Context())
 			if err != nil {
 				return err
 			}
 			note := strings.Join(args, " ")
 			if note == "-" {
 				data, err := io.ReadAll(io.LimitReader(a.stdin, control.MaxNote+1))
-				if note = string(data); err != nil {
+				if err != nil {
 					return err
 				}
+				note = string(data)
 			}
-			told, err := control.Tell(here.state, note)
+			told, err := control.Tell(here.State, note)
 			if err != nil {
 				return err
 			}
-			return result(a, asJSON, told, told.String())
+			return printResult(a, asJSON, told, told.String())
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, jsonUsage)

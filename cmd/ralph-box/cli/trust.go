@@ -2,18 +2,16 @@ package cli
 
 import (
 	"bufio"
-	"crypto/sha256"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/moby/term"
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/command"
+	"github.com/ralph-box/ralph-box/internal/host/project"
 )
 
 const trustUsage = "allow what the project's config and .ralph/Dockerfile ask for, and remember that"
@@ -32,7 +30,7 @@ and records that you do, until they change.`,
 			if err != nil {
 				return err
 			}
-			asked := requests(o)
+			asked := project.TrustRequests(o)
 			if len(asked) == 0 {
 				fmt.Fprintln(a.stdout, "This project asks for nothing that needs trust.")
 				return nil
@@ -40,47 +38,32 @@ and records that you do, until they change.`,
 			if err := o.State.Trust(asked); err != nil {
 				return err
 			}
-			fmt.Fprintf(a.stdout, "Trusted until it changes:\n%s\n", describe(asked))
+			fmt.Fprintf(a.stdout, "Trusted until it changes:\n%s\n", describeRequests(asked))
 			return nil
 		},
 	}
 }
 
-// requests lists all that the project asks for beyond the box.
-func requests(o command.Options) []string {
-	asked := slices.Clone(o.Config.Requests)
-	for _, name := range slices.Sorted(maps.Keys(o.Dockerfile)) {
-		content := o.Dockerfile[name]
-		if name == "Dockerfile" {
-			asked = append(asked, ".ralph/Dockerfile:\n"+text.Indent(string(content), "  "))
-		} else {
-			asked = append(asked, fmt.Sprintf(".ralph/%s: in the build's context, with SHA-256 %x", name, sha256.Sum256(content)))
-		}
-	}
-	return asked
+func describeRequests(requests []string) string {
+	return text.Indent(text.Clean(strings.Join(requests, "\n")), "  ")
 }
 
-func describe(asked []string) string { return text.Indent(text.Clean(strings.Join(asked, "\n")), "  ") }
-
+// ensureTrust returns an error unless the user trusts the project. granted is --trust. Without that, it asks the user
+// if there is a terminal.
 func (a *app) ensureTrust(o command.Options, granted bool) error {
-	asked := requests(o)
-	if o.State.Trusts(asked) {
+	if project.IsTrusted(o) {
 		return nil
 	}
 	_, canAnswer := term.GetFdInfo(a.stdin)
 	_, canSee := term.GetFdInfo(a.stderr)
 	if granted || canAnswer && canSee {
-		fmt.Fprintf(a.stderr, "This project asks for settings that reach beyond the box:\n%s\n", describe(asked))
-		if granted || a.confirm("Trust them?") {
-			return o.State.Trust(asked)
+		requests := describeRequests(project.TrustRequests(o))
+		fmt.Fprintf(a.stderr, "This project asks for settings that reach beyond the box:\n%s\n", requests)
+		if !granted {
+			granted = a.confirm("Trust them?")
 		}
 	}
-	names := make([]string, len(asked))
-	for i, request := range asked {
-		names[i], _, _ = strings.Cut(request, ":")
-	}
-	return problem.Usage("this project asks for settings that reach beyond the box, and is not trusted: %s", text.List(names)).
-		WithFix("read them in .ralph/, then run `ralph-box trust` or pass --trust")
+	return project.RequireTrust(o, granted)
 }
 
 func (a *app) confirm(question string) bool {

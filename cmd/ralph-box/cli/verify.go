@@ -1,15 +1,8 @@
 package cli
 
 import (
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
-
 	"github.com/spf13/cobra"
 
-	"github.com/ralph-box/ralph-box/internal/base/folder"
-	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/host/config"
 	"github.com/ralph-box/ralph-box/internal/host/verify/verifier"
 )
@@ -35,39 +28,23 @@ Exit codes: 0 all that was checked is confirmed, 3 it is not, and the others as 
 			if err != nil {
 				return err
 			}
-			if slices.Contains([]string{".md", ".markdown"}, strings.ToLower(filepath.Ext(scope.Spec))) {
-				if scope.SpecFile, err = readSpec(o.Repo.Dir, scope.Spec); err != nil {
-					return err
-				}
-				scope.Spec = ""
+			if err := scope.ReadSpecFile(o.Repo.Dir); err != nil {
+				return err
 			}
-			defer a.notifyOf(ctx, &o)()
+			closeNotifiers := a.addNotifiers(ctx, &o)
+			defer closeNotifiers()
 			return verifier.Verify(ctx, o, scope)
 		},
 	}
 	flags := cmd.Flags()
 	config.AddFlags(flags, config.ForVerify)
 	flags.StringVar(&scope.Spec, "spec", "", "check only this feature's `id`, or this Markdown file")
-	flags.StringVar(&scope.Criterion, "criterion", "", "check only the criteria that have this `text`, or else the text itself")
+	flags.StringVar(&scope.Criterion, "criterion", "",
+		"check only the criteria that have this `text`, or else the text itself")
 	flags.BoolVar(&scope.DryRun, "dry-run", false, "check, and record nothing")
 	flags.BoolVar(&scope.Force, "force", false, "check even if nothing is new")
 	flags.BoolVar(&scope.Watch, "watch", false, "repeat until stopped, less often while nothing is new")
-	flags.BoolVar(&asJSON, "json", false, "print each event as a line of JSON")
+	flags.BoolVar(&asJSON, "json", false, jsonEventsUsage)
 	flags.BoolVar(&trust, "trust", false, trustUsage)
 	return cmd
-}
-
-// readSpec names the file by its path in the project, if it has one, since many
-// projects call every spec spec.md.
-func readSpec(project folder.Dir, name string) (*folder.File, error) {
-	data, err := os.ReadFile(name)
-	if err != nil {
-		return nil, problem.Usage("the spec cannot be read: %v", err).WithFix("correct --spec; it is a feature's id, or a Markdown file")
-	}
-	whole, _ := filepath.Abs(name)
-	whole, _ = filepath.EvalSymlinks(whole)
-	if inside, err := filepath.Rel(string(project), whole); err == nil && filepath.IsLocal(inside) {
-		return &folder.File{Name: inside, Data: data}, nil
-	}
-	return &folder.File{Name: filepath.Base(name), Data: data}, nil
 }

@@ -7,14 +7,14 @@ import (
 
 // How far the heap may grow between collections, in percent.
 const (
-	// A run mostly waits, so it has more time than memory to spare.
-	runGrowth = 40
+	// A run mostly waits, so it can spend time on collecting in order to save memory.
+	runGCPercent = 40
 	// A command that prints and exits would spend a quarter of its time collecting a large plan.
-	glanceGrowth = 400
+	shortCommandGCPercent = 400
 )
 
-// letHeapGrow leaves a user's own GOGC in force.
-func letHeapGrow(percent int) {
+// setGCPercent tunes the garbage collector, unless the user has set GOGC.
+func setGCPercent(percent int) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(percent)
 	}

@@ -19,7 +19,7 @@ func (m *memoryApp) exportCommand() *cobra.Command {
 		Short:   "Write all of the memory as JSON, to a file or to standard output",
 		Example: "  ralph-box memory export memory.json\n  ralph-box memory export | jq .sessions",
 		Args:    cobra.MaximumNArgs(1),
-		RunE: m.opened(func(args []string) error {
+		RunE: m.withStore(func(args []string) error {
 			archive, err := m.store.Export()
 			if err != nil {
 				return err
@@ -28,28 +28,34 @@ func (m *memoryApp) exportCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if data = append(data, '\n'); len(args) == 0 || args[0] == "-" {
+			data = append(data, '\n')
+			if len(args) == 0 || args[0] == "-" {
 				_, err = m.stdout.Write(data)
 				return err
 			}
 			if err := os.WriteFile(args[0], data, 0o600); err != nil {
-				return problem.Usage("the export cannot be written: %v", err).WithFix("name a file in a folder that you can write")
+				return problem.Usage("the export cannot be written: %v", err).
+					WithFix("name a file in a folder that you can write")
 			}
-			return result(m.app, m.asJSON, archive.Counts(), "Wrote "+terminal.MemoryCounts(archive.Counts())+" to "+text.Clean(args[0])+".\n")
+			counts := archive.Counts()
+			words := "Wrote " + terminal.MemoryCounts(counts) + " to " + text.Clean(args[0]) + ".\n"
+			return printResult(m.app, m.asJSON, counts, words)
 		}),
 	}
 }
 
 func (m *memoryApp) importCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "import FILE",
-		Short:   "Add what an export has and this memory lacks",
-		Long:    "Import adds all of it or, if the file is faulty, nothing. With - it reads standard input.",
-		Example: "  ralph-box memory import memory.json\n  (cd ../old && ralph-box memory export) | ralph-box memory import -",
-		Args:    cobra.ExactArgs(1),
-		RunE: m.opened(func(args []string) (err error) {
+		Use:   "import FILE",
+		Short: "Add what an export has and this memory lacks",
+		Long:  "Import adds all of it or, if the file is faulty, nothing. With - it reads standard input.",
+		Example: `  ralph-box memory import memory.json
+  (cd ../old && ralph-box memory export) | ralph-box memory import -`,
+		Args: cobra.ExactArgs(1),
+		RunE: m.withStore(func(args []string) (err error) {
 			if m.db == nil {
-				return problem.Usage("a box may add to the memory and read it, but not import").WithFix("use `ralph-box memory observe`, or import on the host")
+				return problem.Usage("a box may add to the memory and read it, but not import").
+					WithFix("use `ralph-box memory observe`, or import on the host")
 			}
 			var data []byte
 			if args[0] == "-" {
@@ -58,7 +64,8 @@ func (m *memoryApp) importCommand() *cobra.Command {
 				data, err = os.ReadFile(args[0])
 			}
 			if err != nil {
-				return problem.Usage("the export cannot be read: %v", err).WithFix("give a file that `ralph-box memory export` wrote")
+				return problem.Usage("the export cannot be read: %v", err).
+					WithFix("give a file that `ralph-box memory export` wrote")
 			}
 			archive, err := memory.ParseArchive(data)
 			if err != nil {
@@ -68,7 +75,7 @@ func (m *memoryApp) importCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return result(m.app, m.asJSON, added, "Added "+terminal.MemoryCounts(added)+".\n")
+			return printResult(m.app, m.asJSON, added, "Added "+terminal.MemoryCounts(added)+".\n")
 		}),
 	}
 }

@@ -1,0 +1,105 @@
+package planstore
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
+)
+
+// Edited is the outcome of an edit to one feature.
+type Edited struct {
+	Plan     *plan.Plan // after the edit
+	Position int        // of the feature in it, from 1
+	Changed  bool       // false if the feature was already as asked
+	Unsent   error      // why the plan, though written, could not be sent to its store
+}
+
+// Add adds a feature, and starts the plan if there is none. It refuses a feature that would keep a sound plan from
+// being run.
+func (d *Desk) Add(ctx context.Context, f plan.Feature) (Edited, error) {
+	return d.editOne(ctx, func(before *plan.Plan, unreadable error) (*plan.Plan, int, error) {
+		if unreadable != nil {
+			after, err := d.AddFirst(f, unreadable)
+			if err != nil {
+				return nil, 0, err
+			}
+			return after, 1, checkAddition(before, after)
+		}
+		after, added, err := before.Add(f)
+		if err != nil {
+			return nil, 0, err
+		}
+		return after, added.Position, checkAddition(before, after)
+	})
+}
+
+// checkAddition returns why after cannot be run, unless before could not be run either. before may be nil.
+func checkAddition(before, after *plan.Plan) error {
+	if before != nil && before.Check() != nil {
+		return nil
+	}
+	return after.Check()
+}
+
+// Block keeps the named feature from being built.
+func (d *Desk) Block(ctx context.Context, name, reason string) (Edited, error) {
+	return d.editNamed(ctx, name, func(before *plan.Plan, f plan.Feature) (*plan.Plan, error) {
+		if !f.IsOpen() {
+			return nil, problem.Usage("feature %s is not open, so there is nothing to block", f.ID).
+				WithFix("first run `ralph-box plan reopen %s`", name)
+		}
+		return before.Block(f, reason, -1)
+	})
+}
+
+// Unblock lets the named feature be tried again.
+func (d *Desk) Unblock(ctx context.Context, name string) (Edited, error) {
+	return d.editNamed(ctx, name, (*plan.Plan).Unblock)
+}
+
+// Reopen has the named feature built again.
+func (d *Desk) Reopen(ctx context.Context, name string) (Edited, error) {
+	return d.editNamed(ctx, name, func(before *plan.Plan, f plan.Feature) (*plan.Plan, error) {
+		if err := d.Reopened(f); err != nil {
+			return nil, err
+		}
+		return before.Reopen(f)
+	})
+}
+
+// editNamed changes the feature with the given id or position.
+func (d *Desk) editNamed(
+	ctx context.Context, name string, change func(*plan.Plan, plan.Feature) (*plan.Plan, error),
+) (Edited, error) {
+	return d.editOne(ctx, func(before *plan.Plan, unreadable error) (*plan.Plan, int, error) {
+		if unreadable != nil {
+			return nil, 0, unreadable
+		}
+		f, err := before.Lookup(name)
+		if err != nil {
+			return nil, 0, err
+		}
+		after, err := change(before, f)
+		return after, f.Position, err
+	})
+}
+
+// A featureEdit gets the plan, or why it cannot be read. It returns the new plan and the changed feature's position.
+type featureEdit func(before *plan.Plan, unreadable error) (after *plan.Plan, position int, err error)
+
+func (d *Desk) editOne(ctx context.Context, edit featureEdit) (Edited, error) {
+	var edited Edited
+	unsent, err := d.Edit(ctx, func(before *plan.Plan, unreadable error) (*plan.Plan, error) {
+		after, position, err := edit(before, unreadable)
+		if err != nil {
+			return nil, err
+		}
+		changed := before == nil || !bytes.Equal(after.Bytes(), before.Bytes())
+		edited = Edited{Plan: after, Position: position, Changed: changed}
+		return after, nil
+	})
+	edited.Unsent = unsent
+	return edited, err
+}
