@@ -5,6 +5,9 @@
 //
 // An image's tag is a hash of all that goes into it. The same inputs build
 // nothing, and any change builds a new image.
+//
+// The tests cover Node's and Rust's downloads against local mirrors, pnpm and Go against the real registries,
+// and only Debian's build of Python. The layer that installs Cursor has never been built.
 package images
 
 import (

@@ -1,7 +1,16 @@
 package model
 
 // listed has the vendors' standard prices: input, output, cache read and cache
-// write. docs/reference/agents.md gives their date.
+// write.
+//
+// The prices are those of 25 December 2026, which docs/reference/agents.md also states. They come from these sources:
+//   - claude-opus-5-6 and claude-sonnet-5-6: the list cost that Claude Code 2.1.358 reports for scripted usage.
+//   - gpt-6.3-astra and gpt-6.2-sol: their pages in OpenAI's API documentation.
+//   - gpt-6.2-astra: LiteLLM's announcement that gpt-6.3-astra has the same prices.
+//   - All others: the catalogue in opencode 1.19.6.
+//
+// A model has one price, so long-context tiers are not counted. They begin above 100,000 input tokens for
+// claude-haiku-5-5, 200,000 for Gemini's Pro models and 272,000 for recent GPT models.
 var listed = Prices{
 	"claude-fable-5":    {10, 50, 1, 12.5},
 	"claude-fable-5-1":  {10, 50, 0.25, 12.5},

@@ -7,6 +7,11 @@
 //
 // A base is the snapshot of a commit. Every other snapshot is taken relative to a base, and holds only the objects that
 // the base lacks.
+//
+// In a large repository most of an iteration's own time goes to looking at every file, which happens six times:
+// after the agent and after the gates, for what git cannot see (empty folders, pipes); for the snapshot; for the
+// comparison after the gates, which may have changed a file; for ignored files, to which a gate may owe its
+// pass; and to refresh the index, so that the next snapshot reads only what has changed.
 package worktree
 
 import (
