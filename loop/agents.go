@@ -39,10 +39,10 @@ func (b *box) newAgentPool(ctx context.Context, gateway string) (*agentPool, err
 		Emit:        b.host.Emit,
 	}
 	if s.Job == link.JobLoop {
-		runner.Chore = func() { b.checkout.BackUp(ctx) }
+		runner.OnInterval = func() { b.checkout.BackUp(ctx) }
 		runner.Interval = s.SnapshotInterval
 	}
-	editsCode := s.Job == link.JobLoop || s.Mend
+	editsCode := s.Job == link.JobLoop || s.FixFailures
 	if editsCode && slices.ContainsFunc(s.Agents, usesHooks) {
 		self, err := os.Executable()
 		if err != nil {
@@ -85,13 +85,13 @@ func (p *agentPool) next() (runner agent.Runner, notes []string, err error) {
 // traffic asks what the gateway sees of the agent. An error is dropped, since a link that fails ends
 // the turn anyway.
 func (p *agentPool) traffic() link.Traffic {
-	traffic, _ := link.Pulse.Do(p.host, link.None{})
+	traffic, _ := link.AskTraffic.Do(p.host, link.None{})
 	return traffic
 }
 
 // advice asks what the agent is to hear about its context. It drops an error as traffic does.
-func (p *agentPool) advice() link.Nudge {
-	advice, _ := link.AskNudge.Do(p.host, link.None{})
+func (p *agentPool) advice() link.ContextAdvice {
+	advice, _ := link.AskContextAdvice.Do(p.host, link.None{})
 	return advice
 }
 

@@ -67,10 +67,10 @@ func (s *server) Write(p []byte) (int, error) {
 }
 
 // state returns whether the server is down, and its output so far.
-func (s *server) state() link.ErrandDone {
+func (s *server) state() link.VerifierResult {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	state := link.ErrandDone{Down: s.down}
+	state := link.VerifierResult{DownReason: s.down}
 	if s.output != nil {
 		state.Output = s.output.String()
 	}

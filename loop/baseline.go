@@ -15,7 +15,7 @@ import (
 // another box has found that already, it takes that box's results.
 func (b *box) takeBaseline(ctx context.Context) (ignoredFiles, error) {
 	var err error
-	if b.settings.Standing == nil {
+	if b.settings.GateBaseline == nil {
 		err = b.reportGates(ctx, event.StageBaseline)
 	} else {
 		err = b.adoptBaseline(ctx)
@@ -34,7 +34,7 @@ func (b *box) adoptBaseline(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return b.judge.Adopt(b.settings.Standing)
+	return b.judge.Adopt(b.settings.GateBaseline)
 }
 
 // reportGates tells the host how the gates end on the base commit.
@@ -48,7 +48,7 @@ func (b *box) reportGates(ctx context.Context, stage event.Stage) error {
 	if err != nil {
 		return err
 	}
-	_, err = link.Report.Do(b.host, forHost)
+	_, err = link.ReportVerdict.Do(b.host, forHost)
 	return err
 }
 
@@ -92,7 +92,7 @@ type ignoredFiles struct {
 }
 
 func measureIgnoredFiles(ctx context.Context, w worktree.Workspace, s *worktree.Snapshot) (ignoredFiles, error) {
-	measure := func(s *worktree.Snapshot) ([sha256.Size]byte, error) { return w.Outside(ctx, s) }
+	measure := func(s *worktree.Snapshot) ([sha256.Size]byte, error) { return w.ChecksumUntracked(ctx, s) }
 	sum, err := measure(s)
 	return ignoredFiles{sum: sum, measure: measure}, err
 }

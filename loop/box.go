@@ -43,7 +43,7 @@ func newBox(host *link.Client, supervisor *proc.Supervisor, settings link.Settin
 		host:       host,
 		supervisor: supervisor,
 		linked:     linked,
-		env:        &environment{sealed: settings.Sealed, cache: settings.Cache, inherited: env},
+		env:        &environment{sealed: settings.Sealed, cache: settings.CacheDir, inherited: env},
 		checkout:   checkout.New(linked, host, settings, proc.Getenv(env, "TMPDIR")),
 		hostFiles:  checkout.NewHostFiles(host, settings),
 	}
@@ -99,7 +99,7 @@ func (b *box) run(ctx context.Context) error {
 // setUp fills the checkout and makes the parts that work on it. It runs none of the project's code.
 func (b *box) setUp(ctx context.Context, gateway string) error {
 	s := b.settings
-	earlier, err := b.checkout.FetchHistory(s.History.Sum)
+	earlier, err := b.checkout.FetchHistory(s.History.Checksum)
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (b *box) setUp(ctx context.Context, gateway string) error {
 	}
 	b.env.setCaches(b.supervisor)
 	if s.Sealed {
-		if err := b.env.connect(b.linked, b.host, gateway, s.AskTools); err != nil {
+		if err := b.env.connect(b.linked, b.host, gateway, s.DetectRegistries); err != nil {
 			return err
 		}
 	}
@@ -140,12 +140,12 @@ func (b *box) setUp(ctx context.Context, gateway string) error {
 		Earlier:          earlier,
 		Image:            s.Image,
 		KeepDependencies: s.Checks.Install != gate.Off,
-		GivenTree:        s.GivenTree,
+		GivenTree:        s.UserTree,
 	})
 	if err != nil {
 		return err
 	}
-	if s.Sealed && !s.Job.IsThrowaway() && s.Standing == nil {
+	if s.Sealed && !s.Job.IsThrowaway() && s.GateBaseline == nil {
 		reportImage(b.host)
 	}
 	if err := b.hostFiles.Restore(); err != nil {
@@ -164,7 +164,7 @@ func (b *box) newJudge() *verdict.Judge {
 		PrepareHome: b.env.prepareHome,
 		Timeout:     b.settings.Checks.Timeout,
 		Output:      b.settings.Checks.Output,
-		KeepLog:     func(name string, log io.Reader) (string, error) { return link.Log.Upload(b.host, name, log) },
+		KeepLog:     func(name string, log io.Reader) (string, error) { return link.SaveLog.Upload(b.host, name, log) },
 	}
 	return &verdict.Judge{
 		Checks:    b.settings.Checks,
@@ -184,7 +184,8 @@ func (b *box) serveShell(ctx context.Context) error {
 	if err := b.checkout.BeginWork(""); err != nil {
 		return err
 	}
-	if _, err := link.Ready.Do(b.host, link.Environment{Variables: b.agents.runners[0].Variables()}); err != nil {
+	environment := link.ShellEnvironment{Variables: b.agents.runners[0].Variables()}
+	if _, err := link.ShellReady.Do(b.host, environment); err != nil {
 		return err
 	}
 	b.supervisor.Idle(ctx)
@@ -201,10 +202,10 @@ func (b *box) handBackFiles() error {
 
 // finish ends every process and saves unfinished work, given the error that run returned. What it
 // cannot save stays in the checkout for the next box.
-func (b *box) finish(cause error) link.Farewell {
+func (b *box) finish(cause error) link.FinishRequest {
 	err := b.supervisor.EndAll()
 	if err == nil && b.checkout.HasUnsavedWork() {
-		err = b.checkout.RollBack(event.WhyUnfinished)
+		err = b.checkout.RollBack(event.SaveUnfinished)
 	}
 	if cause != nil && !errors.Is(cause, context.Canceled) {
 		err = cause
@@ -213,7 +214,11 @@ func (b *box) finish(cause error) link.Farewell {
 	if err != nil && !isDeliberate {
 		ending = event.EndingOf(problem.From(err))
 	}
-	return link.Farewell{Settled: !b.checkout.HasUnsavedWork(), History: b.checkout.LeaveHistory(), Ending: ending}
+	return link.FinishRequest{
+		AllSaved: !b.checkout.HasUnsavedWork(),
+		History:  b.checkout.LeaveHistory(),
+		Ending:   ending,
+	}
 }
 
 // close releases the lock and the port, which matters when the process lives on after Serve.

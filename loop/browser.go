@@ -26,9 +26,9 @@ func (b *box) serveBrowser(ctx context.Context, proxy string) error {
 		return err
 	}
 	profile := b.settings.Dir
-	marks := strings.NewReplacer(link.ProxyMark, proxy, link.ProfileMark, profile)
+	marks := strings.NewReplacer(link.ProxyPlaceholder, proxy, link.ProfilePlaceholder, profile)
 	args := []string{program}
-	for _, flag := range b.settings.Verifying.Chromium {
+	for _, flag := range b.settings.Verifier.Chromium {
 		args = append(args, marks.Replace(flag))
 	}
 	browser, err := startServer(b.supervisor, proc.Command{Args: args, Dir: profile, Env: b.env.variables})
@@ -39,8 +39,10 @@ func (b *box) serveBrowser(ctx context.Context, proxy string) error {
 	if err != nil {
 		return err
 	}
-	doNothing := func(context.Context, link.Errand) (link.ErrandDone, error) { return link.ErrandDone{}, nil }
-	return serveVerifier(ctx, b.host, link.ErrandDone{Port: port}, doNothing)
+	doNothing := func(context.Context, link.VerifierTask) (link.VerifierResult, error) {
+		return link.VerifierResult{}, nil
+	}
+	return serveVerifier(ctx, b.host, link.VerifierResult{Port: port}, doNothing)
 }
 
 func findChromium(supervisor *proc.Supervisor) (string, error) {
@@ -61,7 +63,7 @@ func waitForDebugPort(ctx context.Context, browser *server, profile folder.Dir) 
 		if port, _, isWhole := strings.Cut(string(file.Data), "\n"); isWhole {
 			return strconv.Atoi(port)
 		}
-		if state := browser.state(); state.Down != "" || awake.Since(began) > browserStartTimeout {
+		if state := browser.state(); state.DownReason != "" || awake.Since(began) > browserStartTimeout {
 			return 0, problem.Usage("Chromium did not start: %s", text.Line(state.Output, 600)).
 				WithFix("try --rebuild, or give the box more --memory")
 		}

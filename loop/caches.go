@@ -62,7 +62,7 @@ func (e *environment) connect(ctx context.Context, host *link.Client, address st
 	if askTools {
 		defaults = registry.Defaults(ctx, e.variables)
 	}
-	if e.network, err = link.Connect.Do(host, defaults); err != nil {
+	if e.network, err = link.ReportRegistries.Do(host, defaults); err != nil {
 		return err
 	}
 	// The relays last as long as the box.

@@ -30,9 +30,9 @@ func (b *box) check(ctx context.Context) error {
 
 	result := found.Verdict
 	switch {
-	case b.settings.Checks.Tidy != "":
+	case b.settings.Checks.LintFix != "":
 		err = b.handBackFixes(given, found)
-	case b.settings.Mend && found.Results.Blocking() != nil:
+	case b.settings.FixFailures && found.Results.Blocking() != nil:
 		result, err = b.repair(ctx, found)
 		handBackErr := b.handBackFiles() // what the agent did counts even if it was cut short
 		err = cmp.Or(handBackErr, err)
@@ -40,25 +40,25 @@ func (b *box) check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	_, err = link.Report.Do(b.host, result)
+	_, err = link.ReportVerdict.Do(b.host, result)
 	return err
 }
 
 // handBackFixes sends the given files with the fixers' changes, but without what init.sh or a gate
 // wrote.
 func (b *box) handBackFixes(given *worktree.Snapshot, found verdict.Verdict) error {
-	fixed, err := b.checkout.ApplyOverlay(worktree.Graft{Onto: given, From: found.Work, Take: found.Fixed})
+	fixed, err := b.checkout.ApplyOverlay(worktree.Overlay{Onto: given, From: found.Work, Copy: found.Fixed})
 	if err != nil {
 		return err
 	}
 	defer fixed.Close()
-	_, err = link.HandBack.Upload(b.host, fixed.Tree, fixed.Pack())
+	_, err = link.ReturnTree.Upload(b.host, fixed.Tree, fixed.Pack())
 	return err
 }
 
 // repair has agents fix the failures of a verdict, and returns the last verdict on their work.
 func (b *box) repair(ctx context.Context, found verdict.Verdict) (link.Verdict, error) {
-	task := link.Task{Iteration: 1, Feature: plan.Repair()}
+	task := link.Task{Iteration: 1, Feature: plan.RepairFeature()}
 	turns := b.newTurnRunner(task)
 	var undone undoneChanges
 	latest := found.Verdict

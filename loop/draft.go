@@ -17,7 +17,7 @@ const draftAttempts = 4
 // other changes, only a blank project's skeleton is handed back.
 func (b *box) draft(ctx context.Context) error {
 	b.checkout.EndSetUp()
-	if !b.settings.Brief.Blank {
+	if !b.settings.DraftRequest.Blank {
 		return b.draftUntilAccepted(ctx)
 	}
 	if err := b.checkout.BeginWork(""); err != nil {
@@ -30,7 +30,7 @@ func (b *box) draft(ctx context.Context) error {
 }
 
 func (b *box) draftUntilAccepted(ctx context.Context) error {
-	brief := b.settings.Brief
+	brief := b.settings.DraftRequest
 	turns := b.newTurnRunner(link.Task{Iteration: 1, Feature: plan.Feature{ID: brief.Role()}})
 	a := attempt{number: 1, limit: draftAttempts}
 	for {
@@ -50,25 +50,25 @@ func (b *box) draftUntilAccepted(ctx context.Context) error {
 }
 
 // offerDraft sends the host what the agent has written. It returns a *failure if the host refuses.
-func offerDraft(host *link.Client, dir folder.Dir, brief link.Brief) error {
+func offerDraft(host *link.Client, dir folder.Dir, brief link.DraftRequest) error {
 	// The host decides what to make of a file that is missing.
 	main, _ := dir.Read(brief.File())
 	script, _ := dir.Read(link.DraftInit)
-	refusal, err := link.Offer.Do(host, link.Draft{Main: main.Data, Init: script.Data})
+	refusal, err := link.SubmitDraft.Do(host, link.Draft{Main: main.Data, Init: script.Data})
 	if refusal == "" {
 		return err
 	}
 	return fixableFailure("%s", refusal)
 }
 
-func noUsableDraft(brief link.Brief, failed *failure) *event.Ending {
+func noUsableDraft(brief link.DraftRequest, failed *failure) *event.Ending {
 	fix := "run this again, with clearer requirements or another --model"
 	if brief.Study != nil {
 		fix = "run this again, perhaps with another --model"
 	}
 	return &event.Ending{
 		Reason:  event.Rejected,
-		Message: "the agent wrote no usable " + brief.Product() + ": " + failed.Cause,
+		Message: "the agent wrote no usable " + brief.Noun() + ": " + failed.Cause,
 		Fix:     fix,
 	}
 }

@@ -25,9 +25,9 @@ type environment struct {
 	cache     string   // a home folder for the tools' caches
 	inherited []string // the variables that the loop was started with
 
-	variables []string     // of two with one name, the later counts
-	network   link.Network // how tools reach their registries
-	bundle    folder.File  // the certificates that tools trust
+	variables []string            // of two with one name, the later counts
+	network   link.RegistryAccess // how tools reach their registries
+	bundle    folder.File         // the certificates that tools trust
 }
 
 func (e *environment) add(variables ...string) { e.variables = append(e.variables, variables...) }
@@ -39,13 +39,13 @@ func (e *environment) home() folder.Dir { return folder.Dir(e.get("HOME")) }
 
 // setBasics starts from the inherited variables, and sets up the home, the PATH and the like.
 func (e *environment) setBasics(settings link.Settings) error {
-	e.variables = git.WithoutLocators(slices.Clone(e.inherited))
+	e.variables = git.WithoutRepositoryVariables(slices.Clone(e.inherited))
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
 	if !e.sealed {
-		return e.setUnsealed(self, settings.Dir, folder.Dir(settings.Kept))
+		return e.setUnsealed(self, settings.Dir, folder.Dir(settings.PersistentDir))
 	}
 
 	home := link.Home
@@ -61,7 +61,7 @@ func (e *environment) setBasics(settings link.Settings) error {
 		name = account.Username
 	}
 	e.add("HOME="+home, "USER="+name, "LOGNAME="+name, "PATH="+e.get("PATH")+":"+filepath.Dir(self))
-	e.add(zoneVariables(settings.Zone)...)
+	e.add(zoneVariables(settings.TimeZone)...)
 	// A pod's volume belongs to root, and git refuses another user's repository.
 	if owner, err := folder.Dir(settings.Dir).Owner(); err == nil && owner.UID != os.Getuid() {
 		e.add("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0="+settings.Dir)
@@ -88,7 +88,7 @@ func (e *environment) setUnsealed(self, checkoutDir string, kept folder.Dir) err
 }
 
 // zoneVariables give the box the host's time zone, even if the image has no zone files.
-func zoneVariables(zone link.Zone) []string {
+func zoneVariables(zone link.TimeZone) []string {
 	if zone.Name == "" {
 		return nil
 	}

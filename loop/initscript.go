@@ -167,7 +167,7 @@ func (s *initScript) restoreFiles() error {
 		if found.Tree == s.checkout.Base().Tree {
 			return nil
 		}
-		return s.checkout.Saver(event.WhyRejected)(found)
+		return s.checkout.Saver(event.SaveRejected)(found)
 	})
 }
 

@@ -132,7 +132,7 @@ func (it *iteration) begin(ctx context.Context) (err error) {
 		if err := it.checkout.FastForward(tip.Commit); err != nil {
 			return err
 		}
-		if err := it.judge.Adopt(tip.Standing); err != nil {
+		if err := it.judge.Adopt(tip.GateBaseline); err != nil {
 			return err
 		}
 	}
@@ -193,9 +193,9 @@ func (it *iteration) snapshot() (*worktree.Snapshot, error) {
 	if isUnchanged {
 		return work, it.nothingChanged()
 	}
-	if len(work.Withheld) > 0 {
+	if len(work.IgnoredAtStart) > 0 {
 		noticef(it.host, event.Warning, "Left out because they were ignored when the run began: %s",
-			text.List(work.Withheld))
+			text.List(work.IgnoredAtStart))
 	}
 	return work, nil
 }
@@ -203,10 +203,10 @@ func (it *iteration) snapshot() (*worktree.Snapshot, error) {
 // checkCommittable returns a *failure if the agent has written files that the snapshot leaves out.
 // The agent would take those for committed, and the gates would see them.
 func (it *iteration) checkCommittable(work *worktree.Snapshot) error {
-	if len(work.Refused) > 0 {
-		return fixableFailure("git cannot commit %s; remove that", text.List(work.Refused))
+	if len(work.Unstorable) > 0 {
+		return fixableFailure("git cannot commit %s; remove that", text.List(work.Unstorable))
 	}
-	written := slices.DeleteFunc(slices.Clone(work.Withheld), func(name string) bool {
+	written := slices.DeleteFunc(slices.Clone(work.IgnoredAtStart), func(name string) bool {
 		info, err := os.Lstat(it.checkout.Workspace.Dir.Path(name))
 		return err != nil || info.ModTime().Before(it.began.Add(-clockTick))
 	})
@@ -271,7 +271,7 @@ func (it *iteration) submit(passed verdict.Verdict) error {
 // set, and otherwise readies the checkout for the next feature.
 func (it *iteration) rollBack(ctx context.Context, failed *failure, stopRun bool) error {
 	it.judge.ForgetChangedInstalls()
-	if err := it.checkout.RollBack(event.WhyRejected); err != nil {
+	if err := it.checkout.RollBack(event.SaveRejected); err != nil {
 		return err
 	}
 	if _, err := link.Reject.Do(it.host, failed.Rejection); err != nil {

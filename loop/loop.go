@@ -34,7 +34,7 @@ func Main(version string, args []string) error {
 		if err := os.Unsetenv(link.AwaitVariable); err != nil {
 			return err
 		}
-		if err := link.Await(stdio); err != nil {
+		if err := link.AwaitHost(stdio); err != nil {
 			return err
 		}
 	}
@@ -70,7 +70,7 @@ func Serve(conn io.ReadWriter, version string, env []string) error {
 
 // serve asks the host for the box's settings, does the job that they name, and says how it ended.
 func serve(host *link.Client, supervisor *proc.Supervisor, version string, env []string) error {
-	settings, err := link.Hello.Do(host, link.Greeting{Protocol: link.Protocol, Version: version})
+	settings, err := link.Hello.Do(host, link.HelloRequest{Protocol: link.Protocol, Version: version})
 	if err != nil {
 		return err
 	}

@@ -38,11 +38,11 @@ func runFeature(t *testing.T, script string) *hosttest.Host {
 
 	server := host.Server
 	answerWith(server, link.Hello, settings)
-	answerWith(server, link.Report, link.None{})
+	answerWith(server, link.ReportVerdict, link.None{})
 	answerWith(server, link.BeginTurn, &link.Turn{})
-	answerWith(server, link.Pulse, link.Traffic{})
-	answerWith(server, link.EndTurn, link.Blame{})
-	link.Log.HandleUpload(server, func(string, io.Reader) (string, error) { return "", nil })
+	answerWith(server, link.AskTraffic, link.Traffic{})
+	answerWith(server, link.EndTurn, link.Interruption{})
+	link.SaveLog.HandleUpload(server, func(string, io.Reader) (string, error) { return "", nil })
 	link.Claim.Handle(server, func(link.None) (*link.Task, error) {
 		task := tasks[0]
 		tasks = tasks[1:]
@@ -52,7 +52,7 @@ func runFeature(t *testing.T, script string) *hosttest.Host {
 		host.Logf("reject: %s", r.Cause)
 		return link.None{}, nil
 	})
-	link.Finish.Handle(server, func(f link.Farewell) (link.None, error) {
+	link.Finish.Handle(server, func(f link.FinishRequest) (link.None, error) {
 		if f.Ending != nil {
 			host.Logf("end: %s", f.Ending.Message)
 		}
@@ -84,7 +84,7 @@ func TestFixAttemptHearsWhatFailed(t *testing.T) {
 func TestWorkThatStaysRedIsSavedAndRolledBack(t *testing.T) {
 	t.Parallel()
 	host := runFeature(t, `echo "attempt $RALPH_ATTEMPT" > answer`)
-	Contains(t, host.Log(), "save "+string(event.WhyRejected)+": answer\nreject: gate lint failed")
+	Contains(t, host.Log(), "save "+string(event.SaveRejected)+": answer\nreject: gate lint failed")
 	Lacks(t, host.Log(), "submit")
 	Equal(t, "the checkout", Sh(t, host.Settings.Dir, "cat answer"), "42")
 }
@@ -99,7 +99,7 @@ func TestAgentThatChangesNothingGetsNoSecondAttempt(t *testing.T) {
 func TestFatalEndsTheRunAndSavesTheWork(t *testing.T) {
 	t.Parallel()
 	host := runFeature(t, `touch half; echo "<fatal>no database</fatal>"`)
-	Contains(t, host.Log(), "save "+string(event.WhyUnfinished)+": half\nend: the agent stopped the run: no database")
+	Contains(t, host.Log(), "save "+string(event.SaveUnfinished)+": half\nend: the agent stopped the run: no database")
 }
 
 func TestCommandLine(t *testing.T) {
@@ -119,7 +119,7 @@ func TestUnsealedEnvironmentKeepsTheUsersCaches(t *testing.T) {
 	t.Parallel()
 	env := &environment{cache: "/cache", inherited: []string{"PATH=/bin", "GOPATH=/mine", "GIT_DIR=/elsewhere"}}
 	kept := t.TempDir()
-	Must(t, env.setBasics(link.Settings{Dir: "/boxes/1", Kept: kept}))
+	Must(t, env.setBasics(link.Settings{Dir: "/boxes/1", PersistentDir: kept}))
 	env.setCaches(proc.NewGroupSupervisor(nil, nil))
 	for name, want := range map[string]string{
 		"PATH":                    kept + "/bin:/bin",

@@ -28,7 +28,7 @@ type mergeState struct {
 // committed meanwhile, it merges their work in, and the two together must pass the gates.
 func (it *iteration) mergeAndSubmit(ctx context.Context, passed verdict.Verdict) error {
 	asked := awake.Now()
-	tip, err := link.Land.Do(it.host, link.None{})
+	tip, err := link.WaitToLand.Do(it.host, link.None{})
 	it.turns.timer.exclude(awake.Since(asked))
 	if err != nil || tip == nil {
 		return cmp.Or(err, context.Canceled)
@@ -83,7 +83,7 @@ func (it *iteration) merge(work *worktree.Snapshot, tip link.Tip) error {
 	if err := it.checkout.BeginWork(it.task.Feature.ID); err != nil { // the work has a new base
 		return err
 	}
-	if err := it.judge.Adopt(tip.Standing); err != nil {
+	if err := it.judge.Adopt(tip.GateBaseline); err != nil {
 		return err
 	}
 	if err := it.hostFiles.Restore(); err != nil {
@@ -97,7 +97,7 @@ func (it *iteration) merge(work *worktree.Snapshot, tip link.Tip) error {
 // withoutInitFiles leaves out of work what only init.sh has written. The script runs in every box,
 // and no agent could settle a conflict over a process id.
 func (it *iteration) withoutInitFiles(work *worktree.Snapshot) (*worktree.Snapshot, error) {
-	overlay := worktree.Graft{Onto: work, From: it.checkout.Base()}
+	overlay := worktree.Overlay{Onto: work, From: it.checkout.Base()}
 	if it.before != nil && it.merging.carried == nil {
 		byAgent, err := it.checkout.Diff(it.before, work)
 		if err != nil {
@@ -105,7 +105,7 @@ func (it *iteration) withoutInitFiles(work *worktree.Snapshot) (*worktree.Snapsh
 		}
 		for _, name := range it.before.Changed {
 			if !slices.Contains(byAgent, name) {
-				overlay.Take = append(overlay.Take, name)
+				overlay.Copy = append(overlay.Copy, name)
 			}
 		}
 	}
@@ -131,7 +131,7 @@ func (it *iteration) mergeFailed(failed *failure) *failure {
 
 // checkResolved returns a *failure if a merge has left something for the agent to do.
 func (m *mergeState) checkResolved(c *checkout.Checkout, work *worktree.Snapshot) error {
-	if unresolved := c.Workspace.Unresolved(m.conflicts.Files); len(unresolved) > 0 {
+	if unresolved := c.Workspace.UnresolvedConflicts(m.conflicts.Files); len(unresolved) > 0 {
 		return fixableFailure("conflict markers are left in %s; resolve them so that both sides work",
 			text.List(unresolved))
 	}
@@ -151,6 +151,6 @@ func (m *mergeState) yield(host *link.Client) error {
 		return nil
 	}
 	m.holdsLock = false
-	_, err := link.Yield.Do(host, link.None{})
+	_, err := link.LeaveQueue.Do(host, link.None{})
 	return err
 }

@@ -44,7 +44,7 @@ func (b *box) serveProduct(ctx context.Context) error {
 		initScript: b.initScript,
 		dir:        b.settings.Dir,
 		env:        b.dependencies.commandEnv(),
-		serve:      b.settings.Verifying.Serve,
+		serve:      b.settings.Verifier.Serve,
 		timeout:    min(commandTimeout, b.settings.Checks.Timeout),
 		server:     &server{},
 	}
@@ -65,7 +65,7 @@ func (p *product) start(ctx context.Context) (err error) {
 }
 
 // handle restarts the product, runs a command, or only says how the product's server is.
-func (p *product) handle(ctx context.Context, request link.Errand) (result link.ErrandDone, err error) {
+func (p *product) handle(ctx context.Context, request link.VerifierTask) (result link.VerifierResult, err error) {
 	if request.Restart {
 		if err := p.supervisor.EndAll(); err != nil { // a server that hangs still has the port
 			return result, err

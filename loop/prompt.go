@@ -85,7 +85,7 @@ func (b *box) featurePrompt(task link.Task, a attempt, undone undoneChanges) pro
 	s := b.settings
 	data := featureData{
 		Task:         task,
-		Mark:         link.PromptMark,
+		Mark:         link.PromptPrefix,
 		Attempt:      a.number,
 		Attempts:     a.limit,
 		Sealed:       s.Sealed,
@@ -135,7 +135,7 @@ func findSpecs(project folder.Dir) []string {
 
 // draftData is what draft.md and learn.md read.
 type draftData struct {
-	link.Brief
+	link.DraftRequest
 	turnFacts
 	Attempt, Attempts int
 	InitName          string
@@ -143,8 +143,8 @@ type draftData struct {
 }
 
 // draftPrompt asks an agent for the plan or the lessons that a brief describes.
-func draftPrompt(brief link.Brief, a attempt) promptFunc {
-	data := draftData{Brief: brief, Attempt: a.number, Attempts: a.limit, InitName: link.DraftInit}
+func draftPrompt(brief link.DraftRequest, a attempt) promptFunc {
+	data := draftData{DraftRequest: brief, Attempt: a.number, Attempts: a.limit, InitName: link.DraftInit}
 	if a.previous != nil {
 		data.Cause = a.previous.Cause
 	}

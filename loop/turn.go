@@ -49,7 +49,7 @@ func (b *box) newTurnRunner(task link.Task) *turnRunner {
 	s := b.settings
 	role := "build"
 	if s.Job == link.JobInit {
-		role = s.Brief.Role()
+		role = s.DraftRequest.Role()
 	}
 	return &turnRunner{
 		host:         b.host,
@@ -67,17 +67,17 @@ func (b *box) newTurnRunner(task link.Task) *turnRunner {
 		role:      role,
 		isFeature: s.Job == link.JobLoop,
 		hookSettings: link.HookSettings{
-			Dir:       s.Dir,
-			Feature:   task.Feature,
-			MemoryURL: b.agents.memoryURL,
-			Reserved:  s.Rules.Reserved,
-			Gates:     s.Checks.Gates,
-			Install:   s.Checks.Install,
-			Timeout:   s.Checks.Timeout,
-			Serial:    s.Checks.Serial,
-			AutoFix:   s.Checks.AutoFix,
-			Tolerated: task.Tolerated,
-			Waiver:    s.StopWaiver,
+			Dir:             s.Dir,
+			Feature:         task.Feature,
+			MemoryURL:       b.agents.memoryURL,
+			Reserved:        s.Rules.Reserved,
+			Gates:           s.Checks.Gates,
+			Install:         s.Checks.Install,
+			Timeout:         s.Checks.Timeout,
+			Serial:          s.Checks.Serial,
+			AutoFix:         s.Checks.AutoFix,
+			Tolerated:       task.Tolerated,
+			AllowStopReason: s.AllowStopReason,
 		},
 	}
 }
@@ -177,7 +177,7 @@ func (r *turnRunner) askPerson(prompt string) error {
 		return err
 	}
 	defer work.Close()
-	tree, err := link.AskPerson.Upload(r.host, link.PersonsTurn{Prompt: prompt, Tree: work.Tree}, work.Pack())
+	tree, err := link.AskManualAgent.Upload(r.host, link.ManualTurn{Prompt: prompt, Tree: work.Tree}, work.Pack())
 	if err != nil || tree == "" {
 		return cmp.Or(err, context.Canceled)
 	}
@@ -193,23 +193,23 @@ func (r *turnRunner) endTurn(t turn) (again bool, err error) {
 	outcome := t.outcome
 	lastWords, askedForHandoff := agent.Handoff(outcome.Message, t.prompt)
 	blame, err := link.EndTurn.Do(r.host, link.TurnEnd{
-		Prompt:    t.prompt,
-		LastWords: text.Trim(lastWords, maxLastWords),
-		Trouble:   outcome.Trouble,
-		Finished:  saidFinished(t.runner.Agent.Name, outcome),
+		Prompt:       t.prompt,
+		FinalMessage: text.TrimMiddle(lastWords, maxLastWords),
+		Trouble:      outcome.Trouble,
+		Finished:     saidFinished(t.runner.Agent.Name, outcome),
 	})
 	if err != nil {
 		return false, err
 	}
-	r.timer.exclude(blame.Lost)
+	r.timer.exclude(blame.TimeLost)
 	hasTime := r.timer.left() > 0
-	needsCheckpoint := r.isFeature && (blame.Full || askedForHandoff)
+	needsCheckpoint := r.isFeature && (blame.ContextFull || askedForHandoff)
 	switch {
-	case blame.CutOff && hasTime: // the next turn waits for the service
+	case blame.ServiceFailed && hasTime: // the next turn waits for the service
 		return true, nil
 	case needsCheckpoint && hasTime:
 		return true, r.checkpoint()
-	case blame.CutOff || blame.Full || needsCheckpoint || outcome.TimedOut:
+	case blame.ServiceFailed || blame.ContextFull || needsCheckpoint || outcome.TimedOut:
 		return false, finalFailure("the iteration reached its time limit of %s", text.Duration(r.timer.limit))
 	case outcome.Halt != nil:
 		return false, outcome.Halt

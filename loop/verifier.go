@@ -19,14 +19,14 @@ const (
 )
 
 // A requestHandler does one thing that the verifier asks of a box.
-type requestHandler func(context.Context, link.Errand) (link.ErrandDone, error)
+type requestHandler func(context.Context, link.VerifierTask) (link.VerifierResult, error)
 
 // serveVerifier tells the host how the box has started, and then handles the verifier's requests
 // until there are no more.
-func serveVerifier(ctx context.Context, host *link.Client, started link.ErrandDone, handle requestHandler) error {
+func serveVerifier(ctx context.Context, host *link.Client, started link.VerifierResult, handle requestHandler) error {
 	result := started
 	for {
-		request, err := link.NextErrand.Do(host, result)
+		request, err := link.NextVerifierTask.Do(host, result)
 		if err != nil || request == nil {
 			return err
 		}
@@ -59,7 +59,7 @@ func (b *box) runBlind(ctx context.Context, gateway string) (err error) {
 		gateway: gateway,
 		timeout: min(verifierTimeout, b.settings.IterationTimeout),
 	}
-	return serveVerifier(ctx, b.host, link.ErrandDone{}, blind.ask)
+	return serveVerifier(ctx, b.host, link.VerifierResult{}, blind.ask)
 }
 
 // blindAgents are the verifier's observers and judges, which see none of the project's files.
@@ -73,7 +73,7 @@ type blindAgents struct {
 }
 
 // ask gives a prompt to a fresh agent, and to another each time that the model's service cuts one off.
-func (a blindAgents) ask(ctx context.Context, request link.Errand) (link.ErrandDone, error) {
+func (a blindAgents) ask(ctx context.Context, request link.VerifierTask) (link.VerifierResult, error) {
 	variables := []string{"RALPH_ROLE=" + request.Role}
 	if request.ToolsPath != "" {
 		variables = append(variables, "RALPH_OBSERVE_URL="+a.gateway+request.ToolsPath)
@@ -81,21 +81,21 @@ func (a blindAgents) ask(ctx context.Context, request link.Errand) (link.ErrandD
 	for {
 		runner, _, err := a.agents.next()
 		if err != nil {
-			return link.ErrandDone{}, err
+			return link.VerifierResult{}, err
 		}
 		if err := a.resetFolders(request.Files); err != nil {
-			return link.ErrandDone{}, err
+			return link.VerifierResult{}, err
 		}
 		outcome, err := runner.Run(ctx, request.Prompt, a.timeout, variables...)
 		if err != nil {
-			return link.ErrandDone{}, err
+			return link.VerifierResult{}, err
 		}
 		end := link.TurnEnd{Trouble: outcome.Trouble, Finished: saidFinished(runner.Agent.Name, outcome)}
 		blame, err := link.EndTurn.Do(a.host, end)
 		switch {
 		case err != nil:
-			return link.ErrandDone{}, err
-		case blame.CutOff:
+			return link.VerifierResult{}, err
+		case blame.ServiceFailed:
 			continue
 		case outcome.Halt != nil:
 			halt := *outcome.Halt
@@ -103,11 +103,11 @@ func (a blindAgents) ask(ctx context.Context, request link.Errand) (link.ErrandD
 				halt.Fix = fmt.Sprintf("as the %s it has none of the project's files, "+
 					"so give the command itself, or choose another agent under verify:", request.Role)
 			}
-			return link.ErrandDone{}, &halt
+			return link.VerifierResult{}, &halt
 		case outcome.Failed: // its last message is then no answer
-			return link.ErrandDone{}, nil
+			return link.VerifierResult{}, nil
 		default:
-			return link.ErrandDone{Answer: text.Trim(outcome.Message, maxAnswer)}, nil
+			return link.VerifierResult{Answer: text.TrimMiddle(outcome.Message, maxAnswer)}, nil
 		}
 	}
 }

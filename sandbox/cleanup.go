@@ -15,8 +15,9 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 )
 
-// Owned returns the ids of the containers and the names of the volumes that the engine has for a project.
-func (e *Engine) Owned(ctx context.Context, project string) (containers, volumes []string, err error) {
+// ListProjectResources returns the ids of the containers and the names of the volumes that the engine has for a
+// project.
+func (e *Engine) ListProjectResources(ctx context.Context, project string) (containers, volumes []string, err error) {
 	label := filters.NewArgs(filters.Arg("label", projectLabel+"="+project))
 	boxes, err := e.client.ContainerList(ctx, container.ListOptions{All: true, Filters: label})
 	if err != nil {

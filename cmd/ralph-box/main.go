@@ -7,13 +7,11 @@ import (
 	"runtime/debug"
 
 	"github.com/ralph-box/ralph-box/cmd/ralph-box/cli"
-	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/sandbox"
 )
 
 func main() {
-	folder.TempPrefix = ".ralph-box-"
 	program := cli.Program{
 		Version:      version(),
 		Stdin:        os.Stdin,

@@ -159,7 +159,7 @@ func (p *Pod) attach(ctx context.Context) error {
 
 	stopWatching := context.AfterFunc(ctx, func() { p.Close() })
 	defer stopWatching()
-	if err := link.Release(p); err != nil {
+	if err := link.AttachToBox(p); err != nil {
 		p.Close()
 		if cause := context.Cause(ctx); cause != nil {
 			return cause

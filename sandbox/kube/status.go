@@ -102,9 +102,9 @@ func (p *Pod) checkStatus(pod core.Pod, isOverdue bool) error {
 var errEnded = problem.Failure("the pod's program ended as soon as it began").
 	WithFix("check that the nodes have the API server's kind of CPU")
 
-// Fate returns what the cluster did to a pod whose link has broken, such as evict it, or nil if it did nothing. It must
-// be called before the pod is removed.
-func (p *Pod) Fate(ctx context.Context) error {
+// Diagnose returns what the cluster did to a pod whose link has broken, such as evict it, or nil if it did nothing. It
+// must be called before the pod is removed.
+func (p *Pod) Diagnose(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, diagnoseTimeout)
 	defer cancel()
 	_, err := p.waitFor(ctx, func(core.PodStatus) bool { return false })

@@ -45,7 +45,7 @@ func TestKubernetesNamesAPodsFate(t *testing.T) {
 	fateOf := func(p *Pod) string {
 		defer p.Remove() //nolint:errcheck // Cluster.Close removes what is left
 		_, _ = p.Read(make([]byte, 1))
-		return fmt.Sprint(p.Fate(t.Context()))
+		return fmt.Sprint(p.Diagnose(t.Context()))
 	}
 
 	_, err = start("large", sandbox.Limits{CPUs: 999})

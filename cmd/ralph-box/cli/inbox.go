@@ -18,7 +18,7 @@ import (
 // inboxApp is what the inbox's commands share.
 type inboxApp struct {
 	planApp
-	editor *planstore.Desk
+	editor *planstore.Editor
 	inbox  verify.Inbox
 }
 

@@ -36,7 +36,7 @@ An empty folder also gets a git repository, a skeleton whose gates pass, and ini
 			if err != nil {
 				return err
 			}
-			if err := task.EnsureRepository(cmd.Context(), a.view.Tell); err != nil {
+			if err := task.EnsureRepository(cmd.Context(), a.view.Info); err != nil {
 				return err
 			}
 			return a.initialise(cmd, requirements, trust, asJSON)

@@ -26,9 +26,9 @@ the others as for run.`,
 	}
 	a.setGatesAction(cmd, func(ctx context.Context, o command.Options) error {
 		if all {
-			return task.LintFix(ctx, o, link.TidyAll)
+			return task.LintFix(ctx, o, link.LintFixAll)
 		}
-		return task.LintFix(ctx, o, link.TidyChanged)
+		return task.LintFix(ctx, o, link.LintFixChanged)
 	})
 	cmd.Flags().BoolVar(&all, "all", false, "format every file, and not only those that have changed")
 	return cmd

@@ -103,7 +103,7 @@ func (p *planApp) show(cmd *cobra.Command, words func(terminal.Plan) string) err
 		warning := "this is the plan, and not " + text.List(found[1:]) + "; --plan chooses another"
 		view.Warnings = append(view.Warnings, warning)
 	}
-	checkErr := read.Check()
+	checkErr := read.CheckDependencies()
 	if checkErr == nil {
 		checkErr = criterion.Check(read)
 	}
@@ -122,7 +122,7 @@ func (p *planApp) load(cmd *cobra.Command) error {
 		return err
 	}
 	p.here = here
-	if !here.Config.ReachesOutForPlan() {
+	if !here.Config.PlanNeedsTrust() {
 		return nil
 	}
 	dockerfile, err := project.Dockerfile(here.Dir, here.Config)
@@ -132,10 +132,11 @@ func (p *planApp) load(cmd *cobra.Command) error {
 	return p.ensureTrust(command.Options{Config: here.Config, State: here.State, Dockerfile: dockerfile}, p.trust)
 }
 
-func (p *planApp) openEditor(cmd *cobra.Command) (*planstore.Desk, error) {
+func (p *planApp) openEditor(cmd *cobra.Command) (*planstore.Editor, error) {
 	if err := p.load(cmd); err != nil {
 		return nil, err
 	}
 	chosen := cmd.Flags().Changed("plan")
-	return planstore.OpenDesk(cmd.Context(), p.here.Dir, p.here.Repo, p.here.Config, chosen, p.here.State, p.view.Warn)
+	here := p.here
+	return planstore.OpenEditor(cmd.Context(), here.Dir, here.Repo, here.Config, chosen, here.State, p.view.Warn)
 }

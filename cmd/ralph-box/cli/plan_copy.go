@@ -69,7 +69,7 @@ func (p *planApp) convert(cmd *cobra.Command, target string, format plan.Format)
 	if err != nil {
 		return err
 	}
-	if lost := plan.Lost(read.Features, format); lost != nil {
+	if lost := plan.LostFields(read.Features, format); lost != nil {
 		p.view.Warn(fmt.Sprintf("As %s, some features lose their %s", format, text.List(lost)))
 	}
 	if target == "" {
@@ -129,7 +129,7 @@ func (p *planApp) pullCommand() *cobra.Command {
 				return err
 			}
 			if kept != "" {
-				p.view.Tell("The file that it replaces is kept as " + kept)
+				p.view.Info("The file that it replaces is kept as " + kept)
 			}
 			result := copied{From: migration.Name(), To: p.here.Config.Plan, Counts: counts}
 			return p.printCopied(result, "PRD_STORAGE="+config.StorageFile+" runs it from there.")

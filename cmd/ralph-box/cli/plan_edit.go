@@ -31,7 +31,7 @@ func (p *planApp) addCommand() *cobra.Command {
 				return problem.Usage("--type %q is not valid", f.Type).
 					WithFix("it must be %s", strings.Join(featureTypes, " or "))
 			}
-			return p.edit(cmd, "Added", func(editor *planstore.Desk) (planstore.Edited, error) {
+			return p.edit(cmd, "Added", func(editor *planstore.Editor) (planstore.Edited, error) {
 				return editor.Add(cmd.Context(), f)
 			})
 		},
@@ -55,7 +55,7 @@ func (p *planApp) blockCommand() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			fullReason := strings.TrimSpace(strings.Join(args[1:], " ") + " " + reason)
-			return p.edit(cmd, "Blocked", func(editor *planstore.Desk) (planstore.Edited, error) {
+			return p.edit(cmd, "Blocked", func(editor *planstore.Editor) (planstore.Edited, error) {
 				return editor.Block(cmd.Context(), args[0], fullReason)
 			})
 		},
@@ -71,7 +71,7 @@ func (p *planApp) unblockCommand() *cobra.Command {
 		Example: "  ralph-box plan unblock 004\n  ralph-box plan unblock '#4'    # by position",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return p.edit(cmd, "Unblocked", func(editor *planstore.Desk) (planstore.Edited, error) {
+			return p.edit(cmd, "Unblocked", func(editor *planstore.Editor) (planstore.Edited, error) {
 				return editor.Unblock(cmd.Context(), args[0])
 			})
 		},
@@ -86,7 +86,7 @@ func (p *planApp) reopenCommand() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			for _, name := range args {
-				err := p.edit(cmd, "Reopened", func(editor *planstore.Desk) (planstore.Edited, error) {
+				err := p.edit(cmd, "Reopened", func(editor *planstore.Editor) (planstore.Edited, error) {
 					return editor.Reopen(cmd.Context(), name)
 				})
 				if err != nil {
@@ -115,7 +115,7 @@ a rebase and most squashes by themselves, so it is for work that you took over i
 			var outcome struct {
 				Changed bool `json:"changed"`
 			}
-			outcome.Changed, err = editor.Merged()
+			outcome.Changed, err = editor.MarkMerged()
 			if err != nil {
 				return err
 			}
@@ -125,7 +125,7 @@ a rebase and most squashes by themselves, so it is for work that you took over i
 }
 
 // edit makes an edit to one feature, and prints the feature as the edit leaves it. verb says what was done.
-func (p *planApp) edit(cmd *cobra.Command, verb string, edit func(*planstore.Desk) (planstore.Edited, error)) error {
+func (p *planApp) edit(cmd *cobra.Command, verb string, edit func(*planstore.Editor) (planstore.Edited, error)) error {
 	editor, err := p.openEditor(cmd)
 	if err != nil {
 		return err
@@ -146,7 +146,7 @@ func (p *planApp) edit(cmd *cobra.Command, verb string, edit func(*planstore.Des
 }
 
 // warnIfUnsent tells the user if an edit was written, but could not be sent to the plan's store.
-func (p *planApp) warnIfUnsent(editor *planstore.Desk, unsent error) {
+func (p *planApp) warnIfUnsent(editor *planstore.Editor, unsent error) {
 	if unsent != nil {
 		const format = "%s gets this with the next `ralph-box plan` or `ralph-box run`: %v"
 		p.view.Warn(fmt.Sprintf(format, editor.Name(), unsent))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 	"github.com/ralph-box/ralph-box/sandbox"
@@ -41,6 +42,7 @@ type app struct {
 
 // Run carries out one command line, and returns the exit code.
 func (p Program) Run(args []string) int {
+	folder.TempPrefix = ".ralph-box-"
 	a := &app{
 		version:      p.Version,
 		startProcess: p.StartProcess,

@@ -63,7 +63,7 @@ needed, 4 a limit was reached, 128+n stopped by signal n.`,
 			}
 			// This is the process that detach has started.
 			a.view = terminal.New(child.Output, child.Output)
-			return a.run(cmd, trust, asJSON, child.Begun)
+			return a.run(cmd, trust, asJSON, child.AnnounceRun)
 		},
 	}
 	config.AddFlags(cmd.Flags(), config.ForRun)
@@ -110,7 +110,7 @@ func (a *app) addCIReports(o *command.Options) {
 	var record ci.Record
 	show := o.View
 	o.View = func(e event.Event) {
-		record.Hear(e)
+		record.Handle(e)
 		if _, isEnd := e.Payload.(event.RunFinished); isEnd {
 			if err := record.WriteReports(dir, junit); err != nil {
 				a.view.Warn("The job's report cannot be written: " + err.Error())
@@ -130,7 +130,7 @@ func (a *app) addNotifiers(ctx context.Context, o *command.Options) (done func()
 	})
 	show := o.View
 	o.View = func(e event.Event) {
-		notifier.Hear(e)
+		notifier.Handle(e)
 		viewing.Lock()
 		defer viewing.Unlock()
 		show(e)

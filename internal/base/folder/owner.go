@@ -19,18 +19,18 @@ func (d Dir) Owner() (Owner, error) {
 	return ownerOf(info), nil
 }
 
-// GiveTo makes o the owner of everything in the directory that root owns. Like every change of owner in this package,
+// ChownAll makes o the owner of everything in the directory that root owns. Like every change of owner in this package,
 // it happens only when the process runs as root and o is another user. That user could otherwise no longer write their
 // own files.
-func (d Dir) GiveTo(o Owner) {
+func (d Dir) ChownAll(o Owner) {
 	if !isRootActingFor(o) {
 		return
 	}
 	d.walk(".", func(root *os.Root, name string, _ fs.DirEntry) { chownFromRoot(root, name, o) })
 }
 
-// Adopt gives the named files and their parent directories to the owner of d, if root owns them.
-func (d Dir) Adopt(names []string) {
+// ChownToOwner gives the named files and their parent directories to the owner of d, if root owns them.
+func (d Dir) ChownToOwner(names []string) {
 	o, err := d.Owner()
 	if err != nil || !isRootActingFor(o) {
 		return

@@ -18,8 +18,8 @@ func (d Dir) Names(dir string) []string {
 	return names
 }
 
-// Unlock restores the owner's permission to enter and change each directory, and to read each file.
-func (d Dir) Unlock() {
+// RestorePermissions restores the owner's permission to enter and change each directory, and to read each file.
+func (d Dir) RestorePermissions() {
 	if info, err := os.Stat(string(d)); err == nil && info.Mode()&0o700 != 0o700 {
 		_ = os.Chmod(string(d), info.Mode()|0o700)
 	}
@@ -40,7 +40,7 @@ func (d Dir) Empty() error {
 	if d.removeEntries() == nil {
 		return nil
 	}
-	d.Unlock()
+	d.RestorePermissions()
 	return d.removeEntries()
 }
 

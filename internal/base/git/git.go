@@ -90,7 +90,7 @@ func (r Runner) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, a
 	stderr := text.NewExcerpt(4 << 10)
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(options, args)...)
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = r.Dir, stdin, stdout, stderr
-	cmd.Env = slices.Concat(WithoutLocators(os.Environ()), fixedEnv, r.Env)
+	cmd.Env = slices.Concat(WithoutRepositoryVariables(os.Environ()), fixedEnv, r.Env)
 	// In a session of its own, git has no terminal to prompt on, and Ctrl-C cannot interrupt it in the middle of a
 	// write. It is cancelled with SIGTERM, on which it removes its lock files.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -125,11 +125,11 @@ func (r Runner) Run(ctx context.Context, args ...string) error {
 
 // Output returns what git prints, without the last newline.
 func (r Runner) Output(ctx context.Context, args ...string) (string, error) {
-	return r.Feed(ctx, "", args...)
+	return r.OutputWithInput(ctx, "", args...)
 }
 
-// Feed is like Output, with input on the standard input of git.
-func (r Runner) Feed(ctx context.Context, input string, args ...string) (string, error) {
+// OutputWithInput is like Output, with input on the standard input of git.
+func (r Runner) OutputWithInput(ctx context.Context, input string, args ...string) (string, error) {
 	var stdout bytes.Buffer
 	err := r.Stream(ctx, strings.NewReader(input), &stdout, args...)
 	return strings.TrimSuffix(stdout.String(), "\n"), err
@@ -142,15 +142,15 @@ func (r Runner) List(ctx context.Context, records []string, args ...string) ([]s
 	if len(records) > 0 {
 		input += "\x00"
 	}
-	out, err := r.Feed(ctx, input, args...)
+	out, err := r.OutputWithInput(ctx, input, args...)
 	if out == "" {
 		return nil, err
 	}
 	return strings.Split(strings.TrimSuffix(out, "\x00"), "\x00"), err
 }
 
-// WithoutLocators returns env without the variables that point git at a repository, such as GIT_DIR.
-func WithoutLocators(env []string) []string {
+// WithoutRepositoryVariables returns env without the variables that point git at a repository, such as GIT_DIR.
+func WithoutRepositoryVariables(env []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.Contains(repositoryVariables, name)

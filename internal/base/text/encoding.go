@@ -68,8 +68,8 @@ func detectEncoding(data []byte) Encoding {
 	return Encoding{}
 }
 
-// Mend returns s as valid UTF-8. It reads each invalid byte as one Windows-1252 character.
-func Mend(s string) string {
+// ToUTF8 returns s as valid UTF-8. It reads each invalid byte as one Windows-1252 character.
+func ToUTF8(s string) string {
 	if utf8.ValidString(s) {
 		return s
 	}

@@ -44,8 +44,8 @@ func Head(s string, limit int) string {
 	return s[:end] + mark
 }
 
-// Trim cleans s and, if it is longer than limit bytes, leaves out the middle.
-func Trim(s string, limit int) string {
+// TrimMiddle cleans s and, if it is longer than limit bytes, leaves out the middle.
+func TrimMiddle(s string, limit int) string {
 	excerpt := NewExcerpt(limit)
 	_, _ = excerpt.Write([]byte(s))
 	return excerpt.String()

@@ -27,12 +27,12 @@ func TestClean(t *testing.T) {
 }
 
 func TestTrimKeepsBothEnds(t *testing.T) {
-	got := Trim("first\n"+strings.Repeat("noise\n", 100_000)+"last\n", 300)
+	got := TrimMiddle("first\n"+strings.Repeat("noise\n", 100_000)+"last\n", 300)
 	hasBothEnds := strings.HasPrefix(got, "first\n") && strings.HasSuffix(got, "\nlast")
 	if !hasBothEnds || !strings.Contains(got, "bytes left out") {
 		t.Errorf("Trim lost an end or its mark:\n%s", got)
 	}
-	if got := Trim("short\n", 300); got != "short" {
+	if got := TrimMiddle("short\n", 300); got != "short" {
 		t.Errorf("Trim changed a short text to %q", got)
 	}
 }
@@ -41,7 +41,7 @@ func TestLimitsHoldForAnyBytes(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		in := string(rapid.SliceOfN(rapid.Byte(), 0, 600).Draw(t, "in"))
 		limit := rapid.IntRange(omissionNoteSize, 300).Draw(t, "limit")
-		for _, got := range []string{Trim(in, limit), Line(in, limit)} {
+		for _, got := range []string{TrimMiddle(in, limit), Line(in, limit)} {
 			if len(got) > limit || !utf8.ValidString(got) || strings.Contains(got, "\x1b") {
 				t.Fatalf("%d bytes at limit %d: %q", len(got), limit, got)
 			}
@@ -62,7 +62,7 @@ func TestLines(t *testing.T) {
 }
 
 func TestMendReadsStrayBytesAsWindows1252(t *testing.T) {
-	if got := Mend("caf\xe9 \x93é\x94 \uFFFD"); got != "café “é” \uFFFD" {
+	if got := ToUTF8("caf\xe9 \x93é\x94 \uFFFD"); got != "café “é” \uFFFD" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -25,16 +25,16 @@ const minPrefix = 4
 type Attempt struct {
 	ID string `json:"id"`
 	repo.Saved
-	Run     string    `json:"run,omitempty"`
-	Feature string    `json:"feature,omitempty"`
-	Why     event.Why `json:"why,omitempty"`
-	Cause   string    `json:"cause,omitempty"`
-	Diff    string    `json:"diff,omitempty"` // Only `attempts show` sets it.
+	Run     string           `json:"run,omitempty"`
+	Feature string           `json:"feature,omitempty"`
+	Why     event.SaveReason `json:"why,omitempty"`
+	Cause   string           `json:"cause,omitempty"`
+	Diff    string           `json:"diff,omitempty"` // Only `attempts show` sets it.
 }
 
 // List returns all attempts, the newest first.
 func List(ctx context.Context, r *repo.Repo, project state.Project, warn func(string)) ([]Attempt, error) {
-	saved, err := r.Saved(ctx)
+	saved, err := r.ListSaved(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +73,7 @@ func readLedger(project state.Project) (map[string]Attempt, error) {
 		switch p := e.Payload.(type) {
 		case event.WorkSaved:
 			known[p.Ref] = Attempt{Saved: repo.Saved{Time: e.Time}, Run: e.Run, Feature: e.Feature, Why: p.Why}
-			if p.Why == event.WhyUnfinished {
+			if p.Why == event.SaveUnfinished {
 				unfinished[e.Run] = p.Ref
 			}
 		case event.IterationRejected:
@@ -109,12 +109,12 @@ func Find(all []Attempt, id string) (Attempt, error) {
 // Restore brings an attempt's changes into the working tree, and names the files. It refuses one that changes a
 // protected file, such as a git hook.
 func Restore(ctx context.Context, r *repo.Repo, a Attempt) (names []string, err error) {
-	defer r.HandBack()
+	defer r.RestoreOwner()
 	hooks, err := r.HookPaths(ctx)
 	if err != nil {
 		return nil, err
 	}
 	names, err = r.Restore(ctx, a.Saved, guard.Policy{Paths: hooks}.Protects)
-	r.Dir.Adopt(names)
+	r.Dir.ChownToOwner(names)
 	return names, err
 }

@@ -40,9 +40,9 @@ func TestListAddsWhatTheLedgerKnows(t *testing.T) {
 	Must(t, err)
 	defer l.Close()
 	for i, payload := range []event.Payload{
-		event.WorkSaved{Ref: "refs/ralph/rejected", Why: event.WhyRejected},
+		event.WorkSaved{Ref: "refs/ralph/rejected", Why: event.SaveRejected},
 		event.IterationRejected{Ref: "refs/ralph/rejected", Cause: "the gates failed"},
-		event.WorkSaved{Ref: "refs/ralph/unfinished", Why: event.WhyUnfinished},
+		event.WorkSaved{Ref: "refs/ralph/unfinished", Why: event.SaveUnfinished},
 		event.RunFinished{Ending: event.Ending{Message: "stopped"}},
 	} {
 		Must(t, l.Record(event.Event{Time: time.Unix(int64(1000+i), 0), Run: "run", Feature: "7", Payload: payload}))

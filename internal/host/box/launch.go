@@ -41,8 +41,8 @@ type Launch struct {
 // UnsealedCheckout returns the folder in which a workspace's box works under --engine none.
 func UnsealedCheckout(w *state.Workspace) string { return w.Dir.Path(checkoutName) }
 
-// Lasting returns a box in a workspace, whose files outlast it. On a cluster they do not.
-func (e *Engine) Lasting(w *state.Workspace, name string) (l Launch, err error) {
+// Persistent returns a box in a workspace, whose files outlast it. On a cluster they do not.
+func (e *Engine) Persistent(w *state.Workspace, name string) (l Launch, err error) {
 	if !e.cmd.IsSealed() {
 		l, err = unsealed(w.Dir)
 	} else {
@@ -92,7 +92,7 @@ func (e *Engine) start(ctx context.Context, l Launch) (started, error) {
 	if e.cmd.IsSealed() {
 		return e.backend.start(ctx, l.spec)
 	}
-	env := forge.Scrub(credential.Scrub(os.Environ()))
+	env := forge.WithoutTokens(credential.Scrub(os.Environ()))
 	env = append(env, "RALPH_NOTIFY_URL=", "SANITY_TOKEN=", "LINEAR_API_KEY=")
 	process, err := e.cmd.StartProcess(env)
 	return started{Running: process}, err

@@ -31,7 +31,7 @@ type network struct {
 
 	mu sync.Mutex
 	// answer is what the first box was told of its registries. Later boxes get the same.
-	answer *link.Network
+	answer *link.RegistryAccess
 }
 
 // openNetwork is for containers only. Without one, any local user could reach the proxy.
@@ -56,9 +56,9 @@ func (n *network) handle(server *link.Server, image string) (mustAsk bool) {
 	mustAsk = n.answer == nil && !isCached
 	n.mu.Unlock()
 
-	link.Connect.Handle(server, func(named []registry.Registry) (link.Network, error) {
+	link.ReportRegistries.Handle(server, func(named []registry.Registry) (link.RegistryAccess, error) {
 		if len(named) > maxRegistries {
-			return link.Network{}, n.cmd.EndOn(errors.New("the box named its registries out of turn"))
+			return link.RegistryAccess{}, n.cmd.EndOn(errors.New("the box named its registries out of turn"))
 		}
 		n.mu.Lock()
 		defer n.mu.Unlock()
@@ -77,7 +77,7 @@ func (n *network) handle(server *link.Server, image string) (mustAsk bool) {
 
 // allowRegistries lets boxes reach the image's default registries, and those that the user's own tools
 // use for the same ecosystems.
-func (n *network) allowRegistries(defaults []registry.Registry) *link.Network {
+func (n *network) allowRegistries(defaults []registry.Registry) *link.RegistryAccess {
 	var ecosystems []registry.Ecosystem
 	for _, known := range defaults {
 		ecosystems = append(ecosystems, known.Ecosystem)
@@ -87,7 +87,7 @@ func (n *network) allowRegistries(defaults []registry.Registry) *link.Network {
 	n.proxy.AddRegistries(users, true)
 	n.proxy.AddRegistries(defaults, false)
 	n.cmd.Secrets.Add(n.proxy.Secrets()...)
-	return &link.Network{
+	return &link.RegistryAccess{
 		Registries:   users,
 		Certificates: slices.Concat(n.proxy.Certificate(), proxy.HostCertificates()),
 	}

@@ -23,7 +23,7 @@ func (r *Runner) Rescue(w *state.Workspace, saver *branch.Saver, lock sync.Locke
 	if r.cmd.Config.Engine == config.EngineKubernetes { // where no workspace outlasts its pod
 		return
 	}
-	l, err := r.Engine.Lasting(w, fmt.Sprint(r.cmd.ID, "-rescue-", w.Number))
+	l, err := r.Engine.Persistent(w, fmt.Sprint(r.cmd.ID, "-rescue-", w.Number))
 	if err != nil {
 		return
 	}
@@ -40,18 +40,18 @@ func (r *Runner) Rescue(w *state.Workspace, saver *branch.Saver, lock sync.Locke
 	timeout := time.AfterFunc(rescueTimeout, func() { server.Close() })
 	defer timeout.Stop()
 
-	link.Hello.Handle(server, func(link.Greeting) (link.Settings, error) {
+	link.Hello.Handle(server, func(link.HelloRequest) (link.Settings, error) {
 		lock.Lock()
 		defer lock.Unlock()
 		return link.Settings{
-			Job:   link.JobRescue,
-			Dir:   l.dir,
-			Kept:  l.view.Kept,
-			Rules: r.Source.Survey.Rules,
-			Base:  r.Source.Position.Head.Commit,
+			Job:           link.JobRescue,
+			Dir:           l.dir,
+			PersistentDir: l.view.Kept,
+			Rules:         r.Source.Survey.Rules,
+			Base:          r.Source.Position.Head.Commit,
 		}, nil
 	})
-	link.Save.HandleUpload(server, func(left link.Leftovers, upload io.Reader) (link.None, error) {
+	link.Save.HandleUpload(server, func(request link.SaveRequest, upload io.Reader) (link.None, error) {
 		pack, err := branch.ReadPack(upload, r.cmd.State)
 		if err != nil {
 			return link.None{}, err
@@ -59,8 +59,8 @@ func (r *Runner) Rescue(w *state.Workspace, saver *branch.Saver, lock sync.Locke
 		defer pack.Close()
 		lock.Lock()
 		defer lock.Unlock()
-		return link.None{}, saver.SaveRecovered(left, pack)
+		return link.None{}, saver.SaveRecovered(request, pack)
 	})
-	link.Finish.Handle(server, func(link.Farewell) (link.None, error) { return link.None{}, server.Close() })
+	link.Finish.Handle(server, func(link.FinishRequest) (link.None, error) { return link.None{}, server.Close() })
 	_ = server.Serve(func(event.Payload) {})
 }

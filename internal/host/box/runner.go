@@ -18,7 +18,7 @@ import (
 // box saves the work.
 const stopGrace = 3500 * time.Millisecond
 
-// ErrLeft is for a box that has said goodbye although its job was not done.
+// ErrLeft is for a box that has finished in order although its job was not done.
 var ErrLeft = problem.Failure("the box ended with work left").WithFix(command.CarryOn)
 
 // A Runner runs a command's boxes. Once it is prepared, it can run several at a time.
@@ -97,27 +97,27 @@ type Job struct {
 type Outcome struct {
 	// Answered means that the loop in it has started, so the image works.
 	Answered bool
-	// SavedAll means that its checkout holds no work that the host lacks.
-	SavedAll bool
-	// Lost is why it ended before it had said goodbye, or nil.
+	// AllSaved means that its checkout holds no work that the host lacks.
+	AllSaved bool
+	// Lost is why it ended before its last call, or nil.
 	Lost error
 }
 
 // Run starts a box, serves its link, and returns when the box is gone. cmd is the command as this box sees it.
 func (r *Runner) Run(cmd *command.Command, job Job) Outcome {
 	if cmd.EndOn(cmd.Ctx.Err()) != nil {
-		return Outcome{SavedAll: true}
+		return Outcome{AllSaved: true}
 	}
 	container, err := r.Engine.start(cmd.Ctx, job.Launch)
 	if err != nil {
-		return Outcome{SavedAll: true, Lost: err}
+		return Outcome{AllSaved: true, Lost: err}
 	}
 	if cmd.IsSealed() {
 		reportStart(cmd, job.Launch, container)
 	}
 	s, err := openSession(cmd, container.Running, job.Lock)
 	if err != nil {
-		return Outcome{SavedAll: true, Lost: err}
+		return Outcome{AllSaved: true, Lost: err}
 	}
 
 	// Register the calls.
@@ -126,13 +126,13 @@ func (r *Runner) Run(cmd *command.Command, job Job) Outcome {
 		intercept = r.connectProject(s, &job)
 	}
 	s.handleHello(job.Settings)
-	s.handleGoodbye(job.Launch.workspace, job.Settings.Rules)
+	s.handleFinish(job.Launch.workspace, job.Settings.Rules)
 	job.Handle(s)
 
 	// Serve them until the box or the command ends.
 	s.Go(func() { job.Turns.Gateway.Serve(s.Tunnels(), intercept) })
 	s.Go(func() {
-		_ = cmd.EndOn(s.Serve(job.Turns.Hear))
+		_ = cmd.EndOn(s.Serve(job.Turns.HandleEvent))
 		s.end()
 	})
 	s.awaitEnd()
@@ -143,13 +143,13 @@ func (r *Runner) Run(cmd *command.Command, job Job) Outcome {
 // logs, its ports and its network. It returns the handler for the HTTP requests that are not for a model.
 func (r *Runner) connectProject(s *Session, job *Job) func(http.ResponseWriter, *http.Request) bool {
 	r.handleDownloads(s, *job)
-	link.Log.HandleUpload(s.Server, func(gateName string, log io.Reader) (string, error) {
+	link.SaveLog.HandleUpload(s.Server, func(gateName string, log io.Reader) (string, error) {
 		return r.logs.keep(s.cmd, gateName, log), nil
 	})
 	if r.network == nil {
 		return job.Turns.ServeMemory
 	}
-	job.Settings.AskTools = r.network.handle(s.Server, job.Launch.spec.Image)
+	job.Settings.DetectRegistries = r.network.handle(s.Server, job.Launch.spec.Image)
 	if isFirstBox := s.cmd.Place().Box <= 1; isFirstBox && !job.Settings.Job.IsThrowaway() {
 		_ = s.cmd.EndOn(s.publishPorts())
 	}
@@ -178,14 +178,14 @@ func (r *Runner) handleDownloads(s *Session, job Job) {
 	}
 	link.Clone.Handle(s.Server, func(out io.Writer) error { return sendHistory(out, "") })
 	link.Fetch.Handle(s.Server, func(out io.Writer) error { return sendHistory(out, sent) })
-	link.Given.Handle(s.Server, func(out io.Writer) error {
-		return r.cmd.Repo.Pack(s.Alive, out, r.Source.Given.Tree, base()+"^{tree}")
+	link.FetchUserTree.Handle(s.Server, func(out io.Writer) error {
+		return r.cmd.Repo.Pack(s.Alive, out, r.Source.UserTree.Tree, base()+"^{tree}")
 	})
-	link.Pinned.Handle(s.Server, r.Source.extras.pinned.send)
-	link.Shown.Handle(s.Server, r.Source.extras.shown.send)
+	link.FetchExternalFiles.Handle(s.Server, r.Source.extras.external.send)
+	link.FetchIgnoredFiles.Handle(s.Server, r.Source.extras.shown.send)
 	if job.Settings.Job.IsThrowaway() { // whose changes to the host's files are of no interest
-		link.Propose.Handle(s.Server, func(link.Edits) (link.Ruling, error) {
-			return link.Ruling{Files: job.Settings.Files}, nil
+		link.ReportEdits.Handle(s.Server, func(link.Edits) (link.EditsResult, error) {
+			return link.EditsResult{Files: job.Settings.Files}, nil
 		})
 	}
 }

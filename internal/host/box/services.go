@@ -51,7 +51,7 @@ func (s *Session) awaitService(service config.Service, sidecar *sandbox.Sidecar)
 	defer cancel()
 	failed := func(how string) error {
 		output := strings.TrimSpace(s.cmd.Secrets.MaskString(sidecar.Output()))
-		message := fmt.Sprintf("the service %s %s:\n%s", service.Name, how, text.Trim(output, 1000))
+		message := fmt.Sprintf("the service %s %s:\n%s", service.Name, how, text.TrimMiddle(output, 1000))
 		return &event.Ending{
 			Reason:  event.WrongUse,
 			Message: strings.TrimSuffix(message, ":\n"),

@@ -36,7 +36,7 @@ type Session struct {
 	end   func()
 	ended chan struct{}
 
-	answered, saidGoodbye, savedAll atomic.Bool
+	answered, hasFinished, allSaved atomic.Bool
 }
 
 // openSession takes charge of a box that has started. lock may be nil.
@@ -105,8 +105,8 @@ func TakePack[Q any](s *Session, call link.Call[Q, link.None], take func(Q, *bra
 }
 
 func (s *Session) handleHello(settings link.Settings) {
-	link.Hello.Handle(s.Server, func(greeting link.Greeting) (link.Settings, error) {
-		if err := checkVersion(greeting, s.cmd.Version); err != nil {
+	link.Hello.Handle(s.Server, func(hello link.HelloRequest) (link.Settings, error) {
+		if err := checkVersion(hello, s.cmd.Version); err != nil {
 			return settings, s.cmd.EndOn(err)
 		}
 		s.answered.Store(true)
@@ -117,23 +117,23 @@ func (s *Session) handleHello(settings link.Settings) {
 	})
 }
 
-func checkVersion(greeting link.Greeting, version string) error {
+func checkVersion(hello link.HelloRequest, version string) error {
 	// A guest that the host has built from its own source has no version.
-	isSame := greeting.Version == version || greeting.Version == command.DevelopmentVersion
-	if greeting.Protocol == link.Protocol && isSame {
+	isSame := hello.Version == version || hello.Version == command.DevelopmentVersion
+	if hello.Protocol == link.Protocol && isSame {
 		return nil
 	}
-	return problem.Failure("the box runs ralph-box %s, and this is %s", text.Line(greeting.Version, 80), version).
+	return problem.Failure("the box runs ralph-box %s, and this is %s", text.Line(hello.Version, 80), version).
 		WithFix("replace or remove the ralph-box-linux-* file beside this program")
 }
 
-// handleGoodbye takes a box's last call. w is its workspace, or nil.
-func (s *Session) handleGoodbye(w *state.Workspace, rules worktree.Rules) {
-	link.Finish.Handle(s.Server, func(last link.Farewell) (link.None, error) {
-		s.saidGoodbye.Store(true)
-		s.savedAll.Store(last.Settled)
+// handleFinish takes a box's last call. w is its workspace, or nil.
+func (s *Session) handleFinish(w *state.Workspace, rules worktree.Rules) {
+	link.Finish.Handle(s.Server, func(last link.FinishRequest) (link.None, error) {
+		s.hasFinished.Store(true)
+		s.allSaved.Store(last.AllSaved)
 		if w != nil {
-			w.SetHistory(state.History{Tip: last.History.Tip, Sum: last.History.Sum, Rules: rulesDigest(rules)})
+			w.SetHistory(state.History{Tip: last.History.Tip, Sum: last.History.Checksum, Rules: rulesDigest(rules)})
 		}
 		if last.Ending != nil {
 			s.cmd.End(endingFromBox(*last.Ending))
@@ -171,8 +171,8 @@ func (s *Session) awaitEnd() {
 // remove returns when nothing is left of the box or of the session.
 func (s *Session) remove() Outcome {
 	var lost error
-	if pod, isPod := s.running.(*kube.Pod); isPod && !s.saidGoodbye.Load() {
-		lost = pod.Fate(s.cmd.Ctx)
+	if pod, isPod := s.running.(*kube.Pod); isPod && !s.hasFinished.Load() {
+		lost = pod.Diagnose(s.cmd.Ctx)
 	}
 	exit, err := s.running.Remove()
 	s.end()
@@ -184,10 +184,10 @@ func (s *Session) remove() Outcome {
 	if err != nil {
 		s.cmd.Warnf("%v", err)
 	}
-	if lost == nil && !s.saidGoodbye.Load() {
+	if lost == nil && !s.hasFinished.Load() {
 		lost = describeLoss(exit)
 	}
-	return Outcome{Answered: s.answered.Load(), SavedAll: s.savedAll.Load(), Lost: lost}
+	return Outcome{Answered: s.answered.Load(), AllSaved: s.allSaved.Load(), Lost: lost}
 }
 
 func describeLoss(exit sandbox.Exit) error {

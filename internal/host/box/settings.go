@@ -24,7 +24,7 @@ func (r *Runner) Settings(l Launch, job link.Job) (link.Settings, error) {
 		return link.Settings{}, err
 	}
 	s := r.BlindSettings(l, job)
-	s.Cache = l.view.Cache
+	s.CacheDir = l.view.Cache
 	s.Image = l.spec.Image
 	s.Env = c.Env
 
@@ -32,18 +32,18 @@ func (r *Runner) Settings(l Launch, job link.Job) (link.Settings, error) {
 	s.Protected = source.Protected
 	s.Branch = source.Position.Name()
 	s.Base = source.Position.Head.Commit
-	if len(source.Given.Changed) > 0 {
-		s.Base = source.Given.Base
-		s.GivenTree = source.Given.Tree
+	if len(source.UserTree.Changed) > 0 {
+		s.Base = source.UserTree.Base
+		s.UserTree = source.UserTree.Tree
 	}
-	s.History = r.keptHistory(l.workspace, s.Base)
+	s.History = r.savedHistory(l.workspace, s.Base)
 
 	s.Files = files
 	s.PlanName = r.cmd.Files.BoxName(r.cmd.Files.Plan)
 	s.ProgressName = r.cmd.Files.BoxName(c.Progress)
 
 	s.PromptRules = source.PromptRules
-	s.StopWaiver = stopWaiver(c)
+	s.AllowStopReason = allowStopReason(c)
 	s.KeepFailed = !c.Rollback
 	s.FixAttempts = c.FixAttempts
 	s.InitWait = c.InitWait
@@ -68,15 +68,15 @@ func (r *Runner) BlindSettings(l Launch, job link.Job) link.Settings {
 		Job:              job,
 		Sealed:           r.cmd.IsSealed(),
 		Dir:              l.dir,
-		Kept:             l.view.Kept,
-		Zone:             hostZone(),
+		PersistentDir:    l.view.Kept,
+		TimeZone:         hostTimeZone(),
 		IterationTimeout: r.cmd.Config.IterationTimeout,
 		IdleTimeout:      r.cmd.Config.IdleTimeout,
 	}
 }
 
-// stopWaiver returns the setting for which no hook keeps an agent from stopping, or "".
-func stopWaiver(c config.Config) string {
+// allowStopReason returns the setting for which no hook keeps an agent from stopping, or "".
+func allowStopReason(c config.Config) string {
 	switch {
 	case !c.Verify:
 		return "VERIFY_BEFORE_COMPLETE is false"
@@ -89,46 +89,46 @@ func stopWaiver(c config.Config) string {
 	}
 }
 
-// keptHistory returns the git history that the last box in a workspace has left, if the next may go on
+// savedHistory returns the git history that the last box in a workspace has left, if the next may go on
 // from it. It must show that box nothing that its own base commit does not reach.
-func (r *Runner) keptHistory(w *state.Workspace, base string) link.KeptHistory {
+func (r *Runner) savedHistory(w *state.Workspace, base string) link.SavedHistory {
 	if w == nil {
-		return link.KeptHistory{}
+		return link.SavedHistory{}
 	}
 	last := w.History()
 	isSameRules := last.Rules == rulesDigest(r.Source.Survey.Rules)
 	if !git.IsID(last.Tip) || !isSameRules || !r.cmd.Repo.Reaches(r.cmd.LastingCtx, base, last.Tip) {
-		return link.KeptHistory{}
+		return link.SavedHistory{}
 	}
-	return link.KeptHistory{Tip: last.Tip, Sum: last.Sum}
+	return link.SavedHistory{Tip: last.Tip, Checksum: last.Sum}
 }
 
 // rulesDigest changes with anything that makes two checkouts of the same commit differ.
 func rulesDigest(rules worktree.Rules) string {
 	all := fmt.Sprintf("%q %q %q %q %q",
-		rules.Core, rules.Shallow, rules.GlobalAttributes, rules.InfoAttributes, rules.Pinned())
+		rules.Core, rules.Shallow, rules.GlobalAttributes, rules.InfoAttributes, rules.ExternalPaths())
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(all)))
 }
 
-// hostZone returns this machine's time zone, so that the box's dates are the user's.
-func hostZone() link.Zone {
+// hostTimeZone returns this machine's time zone, so that the box's dates are the user's.
+func hostTimeZone() link.TimeZone {
 	name, isSet := os.LookupEnv("TZ")
 	if isSet && name == "" { // which means UTC
-		return link.Zone{}
+		return link.TimeZone{}
 	}
 	file := cmp.Or(strings.TrimPrefix(name, ":"), "/etc/localtime")
 	if !filepath.IsAbs(file) {
 		// There is no such file for a rule such as EST5EDT,M3.2.0,M11.1.0, and none is needed.
 		data, _ := os.ReadFile(filepath.Join("/usr/share/zoneinfo", file))
-		return link.Zone{Name: file, Data: data}
+		return link.TimeZone{Name: file, Data: data}
 	}
 	data, err := os.ReadFile(file)
 	if err != nil {
-		return link.Zone{}
+		return link.TimeZone{}
 	}
 	target, _ := os.Readlink(file)
 	if _, name, found := strings.Cut(cmp.Or(target, file), "zoneinfo/"); found {
-		return link.Zone{Name: name, Data: data}
+		return link.TimeZone{Name: name, Data: data}
 	}
-	return link.Zone{Name: "Host", Data: data}
+	return link.TimeZone{Name: "Host", Data: data}
 }

@@ -25,8 +25,8 @@ import (
 type Source struct {
 	Position *branch.Position
 	Survey   repo.Survey
-	// Given is the user's working tree as a box last got it. In a run, only the manual agent sends one.
-	Given repo.Snapshot
+	// UserTree is the user's working tree as a box last got it. In a run, only the manual agent sends one.
+	UserTree repo.Snapshot
 	// Protected are the paths that no box may change, since the user's own tools would run them.
 	Protected guard.Policy
 	// PromptRules replace the built-in rules of the prompt, unless they are "".
@@ -44,7 +44,7 @@ func NewSource(cmd *command.Command, position *branch.Position) *Source {
 }
 
 // tree returns what a box's files start as: the working tree if it is given one, and else the commit.
-func (s *Source) tree() string { return cmp.Or(s.Given.Tree, s.Position.Head.Commit) }
+func (s *Source) tree() string { return cmp.Or(s.UserTree.Tree, s.Position.Head.Commit) }
 
 // Screen returns the judge of the trees that come back from a box.
 func (s *Source) Screen() branch.Screen {
@@ -84,10 +84,10 @@ func (s *Source) TakeWorkingTree() (err error) {
 			return err
 		}
 	}
-	if err := command.InOrder(s.cmd.Repo.CheckAtRest, s.Position.FetchMissing, s.SurveyHead); err != nil {
+	if err := command.InOrder(s.cmd.Repo.CheckNoMergeInProgress, s.Position.FetchMissing, s.SurveyHead); err != nil {
 		return err
 	}
-	s.Given, err = s.cmd.Repo.Snapshot(s.cmd.Ctx, head.Commit, &s.Survey)
+	s.UserTree, err = s.cmd.Repo.Snapshot(s.cmd.Ctx, head.Commit, &s.Survey)
 	return err
 }
 

@@ -17,8 +17,8 @@ import (
 // extras are the files that a box gets from the user's checkout and not from git. They are copied
 // once, so that nothing which the user does later reaches a box.
 type extras struct {
-	// pinned has the submodules, and the files that a filter such as LFS writes.
-	pinned archive
+	// external has the submodules, and the files that a filter such as LFS writes.
+	external archive
 	// shown has the ignored files that the user lets a box see.
 	shown archive
 	// named are those of them that show_files names.
@@ -52,7 +52,7 @@ func (a archive) send(out io.Writer) error {
 
 func (e *extras) close() {
 	if e != nil && !e.isBorrowed {
-		e.pinned.file.Close()
+		e.external.file.Close()
 		e.shown.file.Close()
 	}
 }
@@ -87,16 +87,16 @@ func (s *Source) CopyExtras() error {
 			return err
 		}
 	}
-	return s.copyPinned()
+	return s.copyExternal()
 }
 
-func (s *Source) copyPinned() (err error) {
+func (s *Source) copyExternal() (err error) {
 	rules := s.Survey.Rules
-	if len(rules.Pinned()) == 0 {
+	if len(rules.ExternalPaths()) == 0 {
 		return nil
 	}
-	var differing []string  // between the checkout and what the box starts from
-	if s.Given.Tree == "" { // a working tree cannot differ from itself
+	var differing []string     // between the checkout and what the box starts from
+	if s.UserTree.Tree == "" { // a working tree cannot differ from itself
 		differing, err = s.cmd.Repo.Changed(s.cmd.Ctx, s.Position.Checkout.Commit, s.Position.Head.Commit)
 		if err != nil {
 			return err
@@ -112,7 +112,7 @@ func (s *Source) copyPinned() (err error) {
 			text.List(moved)).
 			WithFix("run `git submodule update`, after merging any branch that the run continues")
 	}
-	s.extras.pinned, err = newArchive(s.cmd.State, func(out io.Writer) error {
+	s.extras.external, err = newArchive(s.cmd.State, func(out io.Writer) error {
 		return s.cmd.Repo.ArchivePinned(s.cmd.Ctx, out, s.tree(), rules, differing)
 	})
 	return err

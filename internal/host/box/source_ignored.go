@@ -103,7 +103,7 @@ func (s *Source) learnSecrets(shown []string) error {
 		}
 	}
 	// What is committed is no secret, and would be masked wherever it is used.
-	values, err := r.Lacking(s.cmd.Ctx, s.Position.Head.Commit, values)
+	values, err := r.ValuesNotIn(s.cmd.Ctx, s.Position.Head.Commit, values)
 	s.cmd.Secrets.Add(values...)
 	return err
 }

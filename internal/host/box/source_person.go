@@ -16,7 +16,7 @@ func (s *Source) LayOutForPerson(from, work string) error {
 	if _, err := s.cmd.Repo.Apply(s.cmd.LastingCtx, from, work, s.IsOffLimits); err != nil {
 		return err
 	}
-	s.Given.Tree = work
+	s.UserTree.Tree = work
 	return nil
 }
 
@@ -48,6 +48,6 @@ func (s *Source) TakePersonsWork() (tree string, err error) {
 	if err != nil {
 		return "", err
 	}
-	s.Given.Tree = snapshot.Tree
+	s.UserTree.Tree = snapshot.Tree
 	return snapshot.Tree, nil
 }

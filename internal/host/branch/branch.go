@@ -50,7 +50,7 @@ func (b *Branch) Begin(survey repo.Survey) error {
 	if err := b.plan.Begin(); err != nil {
 		return err
 	}
-	if err := b.cmd.State.Mark(b.cmd.Repo.GitDir); err != nil {
+	if err := b.cmd.State.WriteMarker(b.cmd.Repo.GitDir); err != nil {
 		b.cmd.Debugf("The state folder will not follow if the project is moved: %v", err)
 	}
 	if err := b.recordTip(); err != nil {
@@ -117,7 +117,7 @@ func (b *Branch) createBesideMoved(name string) error {
 // why is told to the user. It is "" for a temporary branch, which the user need not know of.
 func (b *Branch) create(name, why string) error {
 	r, ctx := b.cmd.Repo, b.cmd.LastingCtx
-	name, err := r.NewBranch(ctx, r.FreeBranch(ctx, name, b.RemoteTips), b.Head.Commit)
+	name, err := r.NewBranch(ctx, r.UnusedBranchName(ctx, name, b.RemoteTips), b.Head.Commit)
 	if err != nil {
 		return err
 	}

@@ -116,7 +116,7 @@ func TestRecoveryFinishesALandingFromAnyStep(t *testing.T) {
 		f := begin(t)
 		commit := f.commitNext()
 		Must(t, f.branch.create("ralph/work", ""))
-		Must(t, f.cmd.Ledger.Intend(commit.intent))
+		Must(t, f.cmd.Ledger.RecordIntent(commit.intent))
 		cut := landing{cmd: f.cmd, plan: f.plan, intent: commit.intent}
 		move := func() error { return f.cmd.Repo.Advance(t.Context(), "ralph/work", f.branch.Head.Commit, commit.ID) }
 		steps := []func() error{move, cut.markDone, cut.appendProgress, cut.recordEvent}
@@ -165,7 +165,7 @@ func TestOnlyTheLastSnapshotOutlastsALostBox(t *testing.T) {
 	saver.BeginIteration(3, plan.Feature{ID: "a"})
 	for _, content := range []string{"early", "late"} {
 		tree := f.TreeWith("echo " + content + " > a.txt")
-		Must(t, saver.Save(link.Leftovers{Tree: tree, Why: event.WhySnapshot}, EmptyPack()))
+		Must(t, saver.Save(link.SaveRequest{Tree: tree, Why: event.SaveSnapshot}, EmptyPack()))
 	}
 	Must(t, saver.KeepSnapshot())
 	ref := "refs/ralph/" + f.cmd.ID + "/3-a-unfinished"

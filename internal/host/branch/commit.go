@@ -97,7 +97,7 @@ func (b *Branch) hostFilesAfter(intent ledger.Intent) ([]folder.File, error) {
 // cmd, which is the command as the feature's box sees it.
 func (b *Branch) Land(cmd *command.Command, commit Commit) error {
 	err := b.advance(func() error {
-		if err := cmd.Ledger.Intend(commit.intent); err != nil {
+		if err := cmd.Ledger.RecordIntent(commit.intent); err != nil {
 			return err
 		}
 		return landing{cmd: cmd, plan: b.plan, intent: commit.intent}.carryOut(b.Head)

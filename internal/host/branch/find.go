@@ -39,7 +39,7 @@ func (b *Branch) Find() error {
 		return b.takeWanted()
 	}
 	if b.Head.Commit != b.Checkout.Commit {
-		b.cmd.Infof("Continuing %s, at %s, since HEAD lacks its work", found.Holder, git.Short(b.Head.Commit))
+		b.cmd.Infof("Continuing %s, at %s, since HEAD lacks its work", found.FoundOn, git.Short(b.Head.Commit))
 	}
 	return nil
 }
@@ -129,7 +129,7 @@ func (b *Branch) CheckBase(wasMerged bool) (err error) {
 	isTracked := b.plan.Files.Holds(b.plan.Files.Plan)
 	if b.Head.Commit != found.Head.Commit && b.Head.Commit != "" {
 		wasWhole := len(found.Lost) == 0
-		if found.Lost, err = project.Lacking(b.cmd.Ctx, b.Head.Commit); err != nil {
+		if found.Lost, err = project.MissingFeatures(b.cmd.Ctx, b.Head.Commit); err != nil {
 			return err
 		}
 		if wasMerged || b.cmd.Task != "" {
@@ -155,7 +155,7 @@ func (b *Branch) CheckBase(wasMerged bool) (err error) {
 
 func (b *Branch) errLacksWork() error {
 	base := cmp.Or(b.Head.Branch, git.Short(b.Head.Commit))
-	holder := cmp.Or(b.plan.Found.Holder, b.Checkout.Branch, "HEAD")
+	holder := cmp.Or(b.plan.Found.FoundOn, b.Checkout.Branch, "HEAD")
 	return problem.Usage("the run would build on %s, which lacks features that the plan calls done and that %s has",
 		base, holder).
 		WithFix("merge %s into it, or have them built again with `ralph-box plan reopen ID`", holder)

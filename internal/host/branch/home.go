@@ -54,7 +54,7 @@ func (h *Homecoming) Finish() (Result, error) {
 			return Result{}, notInOrder(err)
 		}
 	}
-	h.files.Await = nil
+	h.files.WaitForFix = nil
 	_, planErr := b.plan.Read() // which restores marks that an edit of the user's has lost
 	if err := b.commitPlan(); err != nil {
 		h.cmd.Warnf("The plan's last changes wait for the next run's commits: %v", err)
@@ -66,7 +66,7 @@ func (h *Homecoming) Finish() (Result, error) {
 
 	var settleErr error
 	if users, _ := hostfiles.Read(h.cmd.Repo.Dir, h.files.Plan); planErr == nil && users.Data != nil {
-		settleErr = h.cmd.Ledger.SettleBuilt(h.files.Plan)
+		settleErr = h.cmd.Ledger.ClearFresh(h.files.Plan)
 	}
 	endErr := h.cmd.Ledger.End()
 	return result, notInOrder(cmp.Or(settleErr, endErr))
@@ -151,7 +151,7 @@ func (h *Homecoming) moveCheckout(now, to repo.Head) error {
 		return err
 	}
 	for _, name := range h.heldFiles() {
-		if err := h.files.TakeEdits(name); err != nil {
+		if err := h.files.MergeUserEdits(name); err != nil {
 			return err
 		}
 	}
@@ -174,7 +174,7 @@ func (h *Homecoming) checkMayMove(now, to repo.Head) error {
 	if now.Branch != b.Checkout.Branch {
 		return fmt.Errorf("you have switched to %s", cmp.Or(now.Branch, "a detached HEAD"))
 	}
-	if err := r.CheckAtRest(); err != nil {
+	if err := r.CheckNoMergeInProgress(); err != nil {
 		return err
 	}
 	switch name := cmp.Or(now.Branch, "HEAD"); {

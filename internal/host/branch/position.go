@@ -123,7 +123,7 @@ func (p *Position) CheckCommitting() error {
 	if !p.cmd.Repo.EnsureIdentity(p.cmd.Ctx) {
 		p.cmd.Warnf("git has no user.name and user.email, so commits will bear ralph-box's name")
 	}
-	return p.cmd.Repo.TrySigning(p.cmd.Ctx, p.Head)
+	return p.cmd.Repo.CheckSigning(p.cmd.Ctx, p.Head)
 }
 
 // CheckClean refuses a start from which the checkout could not be expected to follow.
@@ -132,7 +132,7 @@ func (p *Position) CheckClean(dirty []string) error {
 	if !p.Follows {
 		return nil
 	}
-	if err := p.cmd.Repo.CheckAtRest(); err != nil || len(dirty) == 0 {
+	if err := p.cmd.Repo.CheckNoMergeInProgress(); err != nil || len(dirty) == 0 {
 		return err
 	}
 	names := text.Line(text.List(dirty), 400)
@@ -158,7 +158,7 @@ func (p *Position) CheckUnmoved() error {
 
 // FetchMissing completes the history of Head in a partial clone.
 func (p *Position) FetchMissing() error {
-	return p.cmd.Repo.FillIn(p.cmd.Ctx, p.Head.Commit, func(remote string, objects int) {
+	return p.cmd.Repo.FetchMissingObjects(p.cmd.Ctx, p.Head.Commit, func(remote string, objects int) {
 		p.cmd.Infof("Fetching %s that this partial clone lacks from %s", text.Count(objects, "object"), remote)
 	})
 }

@@ -42,7 +42,7 @@ func Recover(cmd *command.Command) (Crash, error) {
 		crash.WasParallel, err = reportCrashedRun(cmd)
 	} else {
 		cmd.Warnf("This repository lacks that run's commits, so it is taken for a new clone")
-		err = cmd.Ledger.SettleBuilt(open.Layout.Plan) // so that the clone's own plan counts
+		err = cmd.Ledger.ClearFresh(open.Layout.Plan) // so that the clone's own plan counts
 	}
 	endErr := cmd.Ledger.End()
 	return crash, notInOrder(cmp.Or(err, endErr))
@@ -122,11 +122,11 @@ func reportCrashedRun(cmd *command.Command) (wasParallel bool, err error) {
 	if crashed == nil {
 		return false, err
 	}
-	all, err := cmd.Repo.Saved(cmd.LastingCtx)
+	all, err := cmd.Repo.ListSaved(cmd.LastingCtx)
 	for _, saved := range all {
 		isOfRun := strings.HasPrefix(saved.Ref, "refs/ralph/"+crashed.Run+"/")
-		if isOfRun && strings.HasSuffix(saved.Ref, "-"+string(event.WhySnapshot)) {
-			cmd.Emit(event.WorkSaved{Why: event.WhySnapshot, Ref: saved.Ref, Commit: saved.Commit})
+		if isOfRun && strings.HasSuffix(saved.Ref, "-"+string(event.SaveSnapshot)) {
+			cmd.Emit(event.WorkSaved{Why: event.SaveSnapshot, Ref: saved.Ref, Commit: saved.Commit})
 		}
 	}
 	return crashed.Payload.Parallel > 1, err

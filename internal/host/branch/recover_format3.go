@@ -36,7 +36,7 @@ func warnOfFormat3Command(cmd *command.Command) {
 	_ = json.Unmarshal(file.Data, &record)
 	warning := "An earlier command was cut off, so the working tree may hold what its agent or gates wrote; " +
 		"see `git status`"
-	ref := fmt.Sprintf("refs/ralph/%s/%s", record.Run, event.WhySetAside)
+	ref := fmt.Sprintf("refs/ralph/%s/%s", record.Run, event.SaveSetAside)
 	if exists := cmd.Repo.Reaches(cmd.LastingCtx, ref, ref); exists {
 		warning += ". Your uncommitted files of that time are saved: git restore --source " + ref + " -- ."
 	}

@@ -62,71 +62,71 @@ func (s *Saver) EndIteration() { s.iteration = nil }
 func (s *Saver) Attempt() *event.WorkSaved { return s.iteration.attempt }
 
 // Save keeps a tree that the box is about to remove.
-func (s *Saver) Save(left link.Leftovers, pack *Pack) error {
-	switch left.Why {
-	case event.WhySnapshot:
-		return s.replaceSnapshot(left.Tree, pack)
-	case event.WhyRecovered, event.WhyShelved:
-		if left.Parent != "" {
-			return s.SaveRecovered(left, pack)
+func (s *Saver) Save(request link.SaveRequest, pack *Pack) error {
+	switch request.Why {
+	case event.SaveSnapshot:
+		return s.replaceSnapshot(request.Tree, pack)
+	case event.SaveRecovered, event.SaveShelved:
+		if request.Parent != "" {
+			return s.SaveRecovered(request, pack)
 		}
-	case event.WhyGateWrites, event.WhySetAside, event.WhyRejected, event.WhyUnfinished, event.WhyUndone:
+	case event.SaveGateWrites, event.SaveSetAside, event.SaveRejected, event.SaveUnfinished, event.SaveUndone:
 	default:
-		return fmt.Errorf("the box wants to save work as %q", text.Line(string(left.Why), 40))
+		return fmt.Errorf("the box wants to save work as %q", text.Line(string(request.Why), 40))
 	}
-	return s.Keep(left, s.Base, pack)
+	return s.Keep(request, s.Base, pack)
 }
 
 // SaveRecovered keeps what a killed box has left in its workspace, unless that is committed or saved
 // already. If this run has lost that box, the tree is the iteration's unfinished work.
-func (s *Saver) SaveRecovered(left link.Leftovers, pack *Pack) error {
+func (s *Saver) SaveRecovered(request link.SaveRequest, pack *Pack) error {
 	r, ctx := s.cmd.Repo, s.cmd.LastingCtx
-	if !git.IsID(left.Tree) || !r.HasCommit(ctx, left.Parent) {
+	if !git.IsID(request.Tree) || !r.HasCommit(ctx, request.Parent) {
 		return errors.New("the work began at a commit that the repository lacks")
 	}
 	switch {
-	case left.Why == event.WhyShelved:
+	case request.Why == event.SaveShelved:
 	case s.iteration != nil:
-		left.Why = event.WhyUnfinished
+		request.Why = event.SaveUnfinished
 	default:
-		left.Why = event.WhyRecovered
+		request.Why = event.SaveRecovered
 	}
-	if r.Receive(ctx, left.Parent, left.Tree, pack) == nil {
-		changed, err := r.Changed(ctx, s.position.Head.Commit, left.Tree)
+	if r.Receive(ctx, request.Parent, request.Tree, pack) == nil {
+		changed, err := r.Changed(ctx, s.position.Head.Commit, request.Tree)
 		isCommitted := err == nil && len(slices.DeleteFunc(changed, s.cmd.Files.IsReserved)) == 0
-		if isCommitted || left.Why != event.WhyUnfinished && r.IsSaved(ctx, left.Tree) {
+		if isCommitted || request.Why != event.SaveUnfinished && r.IsSaved(ctx, request.Tree) {
 			return nil
 		}
 	}
-	return s.Keep(left, left.Parent, pack)
+	return s.Keep(request, request.Parent, pack)
 }
 
 // Keep stores a tree, and tells the user where it is.
-func (s *Saver) Keep(left link.Leftovers, parent string, pack *Pack) error {
-	saved, err := s.Store(left, parent, pack)
+func (s *Saver) Keep(request link.SaveRequest, parent string, pack *Pack) error {
+	saved, err := s.Store(request, parent, pack)
 	if saved.Ref == "" {
 		return err
 	}
-	if left.Why == event.WhySetAside {
+	if request.Why == event.SaveSetAside {
 		s.setAside = append(s.setAside, saved)
 		return nil
 	}
-	isAttempt := left.Why == event.WhyRejected || left.Why == event.WhyUnfinished
+	isAttempt := request.Why == event.SaveRejected || request.Why == event.SaveUnfinished
 	if isAttempt && s.iteration != nil && s.iteration.attempt == nil {
 		s.iteration.attempt = &saved
 	}
-	s.cmd.EmitAbout(text.Line(left.Feature, 100), saved)
+	s.cmd.EmitAbout(text.Line(request.Feature, 100), saved)
 	return nil
 }
 
 // Store puts a tree under refs/ralph/, as one commit on top of parent. If the repository cannot take
 // it, it goes to the state folder: the result then has no ref, and the command ends.
-func (s *Saver) Store(left link.Leftovers, parent string, pack *Pack) (event.WorkSaved, error) {
-	name, message := s.describe(left.Why)
-	work := state.Unsaved{Name: name, Message: message, Tree: left.Tree, Parent: parent, Why: string(left.Why)}
+func (s *Saver) Store(request link.SaveRequest, parent string, pack *Pack) (event.WorkSaved, error) {
+	name, message := s.describe(request.Why)
+	work := state.Unsaved{Name: name, Message: message, Tree: request.Tree, Parent: parent, Why: string(request.Why)}
 	pack.rewind()
 	saved, err := storeInRepository(s.cmd, work, pack)
-	if err == nil || !git.IsID(left.Tree) || pack.size == 0 {
+	if err == nil || !git.IsID(request.Tree) || pack.size == 0 {
 		return saved, err
 	}
 	pack.rewind()
@@ -146,15 +146,15 @@ func storeInRepository(cmd *command.Command, work state.Unsaved, pack io.Reader)
 	if err := cmd.Repo.Receive(cmd.LastingCtx, work.Parent, work.Tree, pack); err != nil {
 		return event.WorkSaved{}, err
 	}
-	ref, commit, err := cmd.Repo.Keep(cmd.LastingCtx, work.Name, work.Tree, work.Parent, work.Message)
+	ref, commit, err := cmd.Repo.SaveWork(cmd.LastingCtx, work.Name, work.Tree, work.Parent, work.Message)
 	if err != nil {
 		return event.WorkSaved{}, err
 	}
-	return event.WorkSaved{Why: event.Why(work.Why), Ref: ref, Commit: commit}, nil
+	return event.WorkSaved{Why: event.SaveReason(work.Why), Ref: ref, Commit: commit}, nil
 }
 
 // describe returns the name below refs/ralph/ and the commit message for saved work.
-func (s *Saver) describe(why event.Why) (name, message string) {
+func (s *Saver) describe(why event.SaveReason) (name, message string) {
 	it := s.iteration
 	if it == nil {
 		return fmt.Sprintf("%s/%s", s.cmd.ID, why), fmt.Sprintf("Keep %s work\n", why)
@@ -167,15 +167,15 @@ func (s *Saver) describe(why event.Why) (name, message string) {
 // DropSetAside is for when the work that the box had set aside is back in its checkout, or saved again.
 func (s *Saver) DropSetAside() {
 	for _, saved := range s.setAside {
-		_ = s.cmd.Repo.Drop(s.cmd.LastingCtx, saved.Ref) // one ref too many does no harm
+		_ = s.cmd.Repo.DeleteSaved(s.cmd.LastingCtx, saved.Ref) // one ref too many does no harm
 	}
 	s.setAside = nil
 }
 
 // BoxEnded drops the refs that a box which left nothing unsaved no longer needs. Of any other box, it
 // tells the user where the work is that the box may not have put back.
-func (s *Saver) BoxEnded(savedAll bool) {
-	if savedAll {
+func (s *Saver) BoxEnded(allSaved bool) {
+	if allSaved {
 		s.DropSnapshot()
 		s.DropSetAside()
 	}

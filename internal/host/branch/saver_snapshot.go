@@ -14,12 +14,12 @@ func (s *Saver) replaceSnapshot(tree string, pack *Pack) (err error) {
 	if err := r.Receive(ctx, s.Base, tree, pack); err != nil {
 		return err
 	}
-	name, message := s.describe(event.WhySnapshot)
+	name, message := s.describe(event.SaveSnapshot)
 	next := it.snapshot
 	if next.Ref == "" {
-		next.Ref, next.Commit, err = r.Keep(ctx, name, tree, s.Base, message)
+		next.Ref, next.Commit, err = r.SaveWork(ctx, name, tree, s.Base, message)
 	} else {
-		next.Commit, err = r.KeepAt(ctx, next.Ref, next.Commit, tree, s.Base, message)
+		next.Commit, err = r.SaveWorkAt(ctx, next.Ref, next.Commit, tree, s.Base, message)
 	}
 	if err != nil {
 		return err
@@ -31,7 +31,7 @@ func (s *Saver) replaceSnapshot(tree string, pack *Pack) (err error) {
 // DropSnapshot is for when the iteration's work is committed, or saved in another way.
 func (s *Saver) DropSnapshot() {
 	if it := s.iteration; it != nil && it.snapshot.Ref != "" {
-		_ = s.cmd.Repo.Drop(s.cmd.LastingCtx, it.snapshot.Ref) // one ref too many does no harm
+		_ = s.cmd.Repo.DeleteSaved(s.cmd.LastingCtx, it.snapshot.Ref) // one ref too many does no harm
 		it.snapshot = event.WorkSaved{}
 	}
 }
@@ -40,7 +40,7 @@ func (s *Saver) DropSnapshot() {
 // before it could save anything newer.
 func (s *Saver) KeepSnapshot() error {
 	if it := s.iteration; it.snapshot.Ref != "" && it.attempt == nil {
-		unfinished := link.Leftovers{Tree: it.snapshot.Commit, Why: event.WhyUnfinished}
+		unfinished := link.SaveRequest{Tree: it.snapshot.Commit, Why: event.SaveUnfinished}
 		if err := s.Keep(unfinished, it.snapshotParent, EmptyPack()); err != nil {
 			return err
 		}
@@ -61,13 +61,13 @@ func (s *Saver) SaveCheckpoint(tree, message string, pack *Pack) (ref string, ch
 		return "", changed, err
 	}
 	if tree != it.checkpointTree {
-		name, _ := s.describe(event.WhyCheckpoint)
-		ref, commit, err := r.Keep(ctx, name, tree, s.Base, message)
+		name, _ := s.describe(event.SaveCheckpoint)
+		ref, commit, err := r.SaveWork(ctx, name, tree, s.Base, message)
 		if err != nil {
 			return "", nil, err
 		}
 		it.checkpointTree, it.checkpointRef = tree, ref
-		s.cmd.Emit(event.WorkSaved{Why: event.WhyCheckpoint, Ref: ref, Commit: commit})
+		s.cmd.Emit(event.WorkSaved{Why: event.SaveCheckpoint, Ref: ref, Commit: commit})
 	}
 	return it.checkpointRef, changed, nil
 }

@@ -38,7 +38,7 @@ func (s Screen) Admit(parent, tree string, pack *Pack) (review []string, err err
 	}
 	var names []string
 	for _, edit := range edits {
-		if s.Cmd.Config.Displaces(edit.Name) {
+		if s.Cmd.Config.WouldReplacePlan(edit.Name) {
 			return nil, repo.Refusal(edit.Name + " would be taken for the plan by the next run; use another name")
 		}
 		if s.Protected.Protects(edit.Name) {
@@ -77,7 +77,7 @@ func (s Screen) refuseLargeFiles(parent, tree string) error {
 
 // refuseSecrets returns a repo.Refusal for a tree that adds a known secret.
 func refuseSecrets(cmd *command.Command, parent, tree string) error {
-	names, err := cmd.Repo.Holding(cmd.LastingCtx, parent, tree, cmd.Secrets.Set())
+	names, err := cmd.Repo.FilesContaining(cmd.LastingCtx, parent, tree, cmd.Secrets.Set())
 	if len(names) == 0 {
 		return err
 	}
@@ -88,7 +88,7 @@ func refuseSecrets(cmd *command.Command, parent, tree string) error {
 // KeepIgnored follows a box's change of the ignore rules, by adding to .git/info/exclude those of the
 // user's files that it no longer ignores. They would otherwise enter the next box, and the next `git add -A`.
 func (s Screen) KeepIgnored(before, after string) error {
-	exposed, err := s.Cmd.Repo.Exposed(s.Cmd.LastingCtx, before, after, s.Survey.Ignored)
+	exposed, err := s.Cmd.Repo.NoLongerIgnored(s.Cmd.LastingCtx, before, after, s.Survey.Ignored)
 	exposed = slices.DeleteFunc(exposed, func(name string) bool {
 		return s.Cmd.Files.IsReserved(strings.TrimSuffix(name, "/"))
 	})

@@ -74,7 +74,7 @@ func Clean(ctx context.Context, o Options) (*Report, error) {
 		return nil, err
 	}
 	defer unlock()
-	defer o.Repo.HandBack()
+	defer o.Repo.RestoreOwner()
 	c := cleaner{Options: o, report: newReport(o.DryRun)}
 	if c.ledger, err = ledger.Open(o.State.Ledger()); err != nil {
 		return nil, err
@@ -182,12 +182,12 @@ func (c *cleaner) cleanRuns(ctx context.Context) error {
 // cleanSavedWork removes the refs and the backups of files that the old runs made. It goes on past a failure, and
 // returns the first.
 func (c *cleaner) cleanSavedWork(ctx context.Context, old ledger.Old) error {
-	all, err := c.Repo.Saved(ctx)
+	all, err := c.Repo.ListSaved(ctx)
 	errs := []error{err}
 	for _, saved := range all {
 		// Only the refs that this ledger knows may go, since linked worktrees share refs/ralph/.
 		if slices.Contains(old.Refs, saved.Ref) {
-			remove := func() error { return c.Repo.Drop(ctx, saved.Ref) }
+			remove := func() error { return c.Repo.DeleteSaved(ctx, saved.Ref) }
 			errs = append(errs, c.remove(&c.report.SavedWork, saved.Ref, remove))
 		}
 	}

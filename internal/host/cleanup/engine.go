@@ -34,7 +34,7 @@ func (c *cleaner) cleanEngine(ctx context.Context) error {
 		return nil
 	}
 	defer engine.Close()
-	containers, volumes, err := engine.Owned(ctx, owner)
+	containers, volumes, err := engine.ListProjectResources(ctx, owner)
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (c *cleaner) oldImages() ([]string, error) {
 
 // lastImage returns the image that a project's latest box was started from, or "".
 func lastImage(project state.Project) (ref string, err error) {
-	err = ledger.IfAny(project.Ledger(), func(l *ledger.Ledger) error {
+	err = ledger.WithExisting(project.Ledger(), func(l *ledger.Ledger) error {
 		started, err := ledger.Last[event.BoxStarted](l)
 		if started != nil {
 			ref = started.Payload.Image

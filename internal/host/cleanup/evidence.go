@@ -16,7 +16,7 @@ func (c *cleaner) cleanEvidence() error {
 	if err != nil {
 		return err
 	}
-	dir := verify.Runs(c.State)
+	dir := verify.RunsDir(c.State)
 	runs, _ := os.ReadDir(string(dir)) // They are sorted by name, and so by time.
 	var errs []error
 	for _, entry := range runs[:max(len(runs)-keptRuns, 0)] {

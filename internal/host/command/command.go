@@ -110,7 +110,7 @@ func (c *Command) Sub() *Command {
 	sub := *c
 	sub.dropRunSettings()
 	sub.Stopper = newStopper(c.Ctx)
-	sub.Files = &hostfiles.Store{Layout: c.Files.Layout, Custody: c.Files.Custody}
+	sub.Files = &hostfiles.Store{Layout: c.Files.Layout, HeldStore: c.Files.HeldStore}
 	return &sub
 }
 
@@ -142,7 +142,7 @@ func (c *Command) CloseLedger() {
 
 // PauseAsked returns an ending once the user has asked for no further iteration, and nil until then.
 func (c *Command) PauseAsked() *event.Ending {
-	if !control.MailboxOf(c.State).IsAsked(control.StopAfterIteration) {
+	if !control.MailboxOf(c.State).IsStopRequested(control.StopAfterIteration) {
 		return nil
 	}
 	return &event.Ending{Reason: event.Paused, Message: "stopped by `ralph-box stop --after-iteration`", Fix: CarryOn}
@@ -150,7 +150,7 @@ func (c *Command) PauseAsked() *event.Ending {
 
 // BackUp copies a version of one of the host's files to the state folder, before it is overwritten.
 func (c *Command) BackUp(file folder.File) error {
-	kept, isNew, err := c.State.KeepDisplaced(c.ID, file)
+	kept, isNew, err := c.State.BackUp(c.ID, file)
 	if isNew && err == nil {
 		c.Infof("Kept a version of %s that would be lost: %s", file.Name, kept)
 	}

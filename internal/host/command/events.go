@@ -22,7 +22,7 @@ type Events struct {
 
 	mu           sync.Mutex
 	ledger       *ledger.Ledger // nil while events are only shown
-	allowance    event.Allowance
+	allowance    event.OutputLimiter
 	started      bool
 	early        []event.Event // those from before Start
 	counts       Counts
@@ -114,7 +114,7 @@ func (e *Events) count(payload event.Payload) {
 }
 
 func (e *Events) record(published event.Event) {
-	stored, ok := e.allowance.Admit(published)
+	stored, ok := e.allowance.Filter(published)
 	if !ok || e.ledger == nil {
 		return
 	}

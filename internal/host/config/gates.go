@@ -104,7 +104,7 @@ func (e entry) gate() (s gate.Setting, err error) {
 		}
 	}
 	if s.Kind() == gate.Lint { // the key "fix" has another meaning for a linter than for a formatter
-		s.Fixer = s.Fix
+		s.LintFix = s.Fix
 		s.Fix = ""
 	}
 	return s, e.checkGate(s)

@@ -51,8 +51,8 @@ func findPlans(project folder.Dir) (found []string) {
 	return found
 }
 
-// Displaces reports whether a new file of this name would be the next run's plan.
-func (c Config) Displaces(name string) bool {
+// WouldReplacePlan reports whether a new file of this name would be the next run's plan.
+func (c Config) WouldReplacePlan(name string) bool {
 	rank := func(name string) int {
 		return slices.IndexFunc(usualPlaces, func(place string) bool { return strings.EqualFold(place, name) })
 	}
@@ -78,9 +78,9 @@ func (l *loader) findPlan(flags *pflag.FlagSet) {
 	}
 }
 
-// ReachesOutForPlan reports whether the project's config says where the plan is, in
+// PlanNeedsTrust reports whether the project's config says where the plan is, in
 // a way that needs trust.
-func (c Config) ReachesOutForPlan() bool {
+func (c Config) PlanNeedsTrust() bool {
 	return slices.ContainsFunc(c.Requests, func(request string) bool {
 		return strings.HasPrefix(request, "plan") || strings.HasPrefix(request, "sanity_")
 	})

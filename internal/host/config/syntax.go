@@ -40,7 +40,7 @@ func parse(data []byte) (entry, error) {
 		return entry{}, problem.Usage("the file is larger than %d MB", maxBytes>>20).WithFix("keep only settings in it")
 	}
 	source, _ := text.Decode(data)
-	source = whiteSpace.Replace(text.Mend(source))
+	source = whiteSpace.Replace(text.ToUTF8(source))
 	if at := control.FindStringIndex(source); at != nil {
 		return entry{}, problem.Usage("line %d: there is a control character", lineAt(source, at[0])).
 			WithFix("remove it, and save the file as UTF-8 text")

@@ -99,8 +99,8 @@ func DetachedSelf() *Child {
 	return &Child{Output: &cappedFile{file: os.Stderr, limit: maxLog}, begun: os.NewFile(begunFD, "begun")}
 }
 
-// Begun tells the waiting parent which run has begun, so that it can exit.
-func (c *Child) Begun(run string) {
+// AnnounceRun tells the waiting parent which run has begun, so that it can exit.
+func (c *Child) AnnounceRun(run string) {
 	_, _ = c.begun.WriteString(run)
 	c.begun.Close()
 }

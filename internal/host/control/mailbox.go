@@ -34,8 +34,8 @@ const (
 // requestStop leaves a request to stop.
 func (m Mailbox) requestStop(stop Stop) error { return m.stops.Write(folder.File{Name: string(stop)}) }
 
-// IsAsked reports whether this request to stop has been made.
-func (m Mailbox) IsAsked(stop Stop) bool {
+// IsStopRequested reports whether this request to stop has been made.
+func (m Mailbox) IsStopRequested(stop Stop) bool {
 	_, err := os.Lstat(m.stops.Path(string(stop)))
 	return err == nil
 }
@@ -69,8 +69,8 @@ func (m Mailbox) Notes() []Note {
 	return notes
 }
 
-// Drop removes notes that have been used.
-func (m Mailbox) Drop(notes []Note) error {
+// RemoveNotes removes notes that have been used.
+func (m Mailbox) RemoveNotes(notes []Note) error {
 	var errs []error
 	for _, note := range notes {
 		errs = append(errs, m.notes.Delete(note.name))

@@ -18,13 +18,13 @@ type StopResult struct {
 	WasRunning bool `json:"was_running"`
 	Running    bool `json:"running"`
 	// Finished is null unless the run has ended in order.
-	Finished *ledger.Past[event.RunFinished] `json:"run_finished"`
+	Finished *ledger.TypedEvent[event.RunFinished] `json:"run_finished"`
 }
 
 // RequestStop asks the run to end. For StopNow it waits until the run has released the project's lock. If
 // that takes longer than timeout it returns an error, and the request still stands.
 func RequestStop(project state.Project, gitDir string, stop Stop, timeout time.Duration) (StopResult, error) {
-	holder, running := project.Holder()
+	holder, running := project.LockHolder()
 	if !running && project.IsLocked(gitDir) {
 		return StopResult{}, problem.Usage(
 			"this project is held by another command, or by a run with another state folder").
@@ -42,7 +42,7 @@ func RequestStop(project state.Project, gitDir string, stop Stop, timeout time.D
 	}
 	deadline := time.Now().Add(timeout)
 	for {
-		now, running := project.Holder()
+		now, running := project.LockHolder()
 		if !running || !now.Since.Equal(holder.Since) {
 			return StopResult{WasRunning: true, Finished: finishedSince(project, holder.Since)}, nil
 		}
@@ -56,7 +56,7 @@ func RequestStop(project state.Project, gitDir string, stop Stop, timeout time.D
 	}
 }
 
-func finishedSince(project state.Project, since time.Time) *ledger.Past[event.RunFinished] {
+func finishedSince(project state.Project, since time.Time) *ledger.TypedEvent[event.RunFinished] {
 	l, err := ledger.OpenExisting(project.Ledger())
 	if err != nil {
 		return nil

@@ -26,7 +26,7 @@ func TestStopWithoutARunLeavesNoRequest(t *testing.T) {
 	result, err := RequestStop(project, gitDir, StopNow, 0)
 	Must(t, err)
 	Equal(t, "the result", result.String(), "No run is under way.\n")
-	Equal(t, "a request", MailboxOf(project).IsAsked(StopNow), false)
+	Equal(t, "a request", MailboxOf(project).IsStopRequested(StopNow), false)
 }
 
 func TestStopAfterTheIterationDoesNotWait(t *testing.T) {
@@ -35,8 +35,8 @@ func TestStopAfterTheIterationDoesNotWait(t *testing.T) {
 	result, err := RequestStop(project, gitDir, StopAfterIteration, 0)
 	Must(t, err)
 	Equal(t, "the result", result, StopResult{WasRunning: true, Running: true})
-	Equal(t, "this request", MailboxOf(project).IsAsked(StopAfterIteration), true)
-	Equal(t, "the other request", MailboxOf(project).IsAsked(StopNow), false)
+	Equal(t, "this request", MailboxOf(project).IsStopRequested(StopAfterIteration), true)
+	Equal(t, "the other request", MailboxOf(project).IsStopRequested(StopNow), false)
 }
 
 func TestStopThatTimesOutStillStands(t *testing.T) {
@@ -44,7 +44,7 @@ func TestStopThatTimesOutStillStands(t *testing.T) {
 	hold(t, project, gitDir)
 	_, err := RequestStop(project, gitDir, StopNow, 0)
 	Contains(t, fmt.Sprint(err), "has not stopped")
-	Equal(t, "the request", MailboxOf(project).IsAsked(StopNow), true)
+	Equal(t, "the request", MailboxOf(project).IsStopRequested(StopNow), true)
 }
 
 func TestStopCannotReachARunWithAnotherStateFolder(t *testing.T) {

@@ -43,7 +43,7 @@ func Tell(project state.Project, note string) (TellResult, error) {
 		return TellResult{}, problem.Usage("with this one, more than %d KB of notes would wait", maxNotes>>10).
 			WithFix("let a run take them, or remove some from %s", project.Path("notes"))
 	}
-	_, running := project.Holder()
+	_, running := project.LockHolder()
 	return TellResult{Waiting: len(waiting) + 1, Running: running}, mail.addNote(note)
 }
 

@@ -19,7 +19,7 @@ func TestNotesWaitInOrderUntilTheyAreUsed(t *testing.T) {
 	mailbox := MailboxOf(project)
 	notes := mailbox.Notes()
 	Equal(t, "the oldest", notes[0].Text, "first")
-	Must(t, mailbox.Drop(notes[:1]))
+	Must(t, mailbox.RemoveNotes(notes[:1]))
 	Equal(t, "the one that is left", mailbox.Notes()[0].Text, "second")
 }
 

@@ -65,7 +65,7 @@ func Run(ctx context.Context, o command.Options, symptoms Symptoms, quick bool) 
 	}
 	if d.cmd.Ledger != nil {
 		d.cmd.CloseLedger()
-		d.cmd.Repo.HandBack()
+		d.cmd.Repo.RestoreOwner()
 	}
 	d.describeSettings()
 	d.report.OK = results.firstFailure == nil

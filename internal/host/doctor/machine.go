@@ -141,7 +141,7 @@ func (d *doctor) checkBox() (string, error) {
 	ending, isEnding := errors.AsType[*event.Ending](err)
 	if err == nil || isEnding && ending.Reason == event.GatesFailed {
 		d.report.Started = true
-		d.report.Install = event.Conclude(event.StageCheck, install.Results).Results
+		d.report.Install = event.NewGatesFinished(event.StageCheck, install.Results).Results
 	}
 	d.report.Hidden = install.Hidden
 	d.report.Refused = install.RefusedHosts

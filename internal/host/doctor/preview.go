@@ -82,7 +82,7 @@ func commandsOf(project toolchains.Project, setup []string) (lines []string) {
 		lines = append(lines, "setup: "+line)
 	}
 	for _, g := range project.Gates {
-		lines = append(lines, g.Name+": "+g.Shown())
+		lines = append(lines, g.Name+": "+g.ShellCommand())
 	}
 	return lines
 }

@@ -116,7 +116,7 @@ func (d *doctor) readPlan() (p *plan.Plan, where string, err error) {
 		if p, err = plan.Parse("plan.json", d.storedPlan); err != nil {
 			return nil, "", err
 		}
-		return p, "from Sanity", p.Check()
+		return p, "from Sanity", p.CheckDependencies()
 	}
 	where = c.Plan
 	switch {
@@ -130,7 +130,7 @@ func (d *doctor) readPlan() (p *plan.Plan, where string, err error) {
 }
 
 func (d *doctor) checkCheckout() (string, error) {
-	return "no merge or rebase is under way", d.cmd.Repo.CheckAtRest()
+	return "no merge or rebase is under way", d.cmd.Repo.CheckNoMergeInProgress()
 }
 
 func (d *doctor) checkTree() (string, error) {
@@ -199,7 +199,7 @@ func (d *doctor) checkCommits() (string, error) {
 func (d *doctor) checkGates() (string, error) {
 	var each []string
 	for _, g := range d.source.Detect().Gates {
-		each = append(each, g.Name+": "+text.Line(g.Shown(), 200))
+		each = append(each, g.Name+": "+text.Line(g.ShellCommand(), 200))
 	}
 	if each == nil {
 		return "", warning("none is detected or set, so work would be committed unchecked",

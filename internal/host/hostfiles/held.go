@@ -21,9 +21,9 @@ type Held struct {
 	Away bool `json:"away,omitempty"`
 }
 
-// A Custody keeps the held files where a crash does not lose them, and where another command can edit the plan during
+// A HeldStore keeps the held files where a crash does not lose them, and where another command can edit the plan during
 // a run.
-type Custody interface {
+type HeldStore interface {
 	// Held returns the held files.
 	Held() []Held
 	// Hold replaces the held files.
@@ -47,8 +47,8 @@ func (s *Store) Exclusively(do func() error) error {
 
 // held returns a copy of the list of held files, and the index of the named one or -1.
 func (s *Store) held(name string) (all []Held, index int) {
-	if s.Custody != nil {
-		all = slices.Clone(s.Custody.Held())
+	if s.HeldStore != nil {
+		all = slices.Clone(s.HeldStore.Held())
 	}
 	return all, slices.IndexFunc(all, func(h Held) bool { return h.Name == name })
 }
@@ -66,7 +66,7 @@ func (s *Store) withEdits(held Held, users []byte) (Held, error) {
 	}
 	base, isSeen := held.Seen, true
 	if !held.Away {
-		base, isSeen = s.Custody.EditBase(held)
+		base, isSeen = s.HeldStore.EditBase(held)
 	}
 	if isSeen {
 		held.Seen = users
@@ -91,11 +91,11 @@ func MergePlans(name string, base, ours, users []byte) ([]byte, error) {
 	}
 	edited, editedErr := plan.Parse(name, users)
 	built, builtErr := plan.Parse(name, ours)
-	if editedErr != nil || builtErr != nil || !edited.Overlaps(built) {
+	if editedErr != nil || builtErr != nil || !edited.SharesFeatureWith(built) {
 		return users, nil
 	}
 	before, _ := plan.Parse(name, base)
-	merged, err := edited.CarryOver(before, built)
+	merged, err := edited.MergeProgress(before, built)
 	if err != nil {
 		return nil, err
 	}
@@ -115,9 +115,9 @@ func mergeProgress(base, ours, users []byte) []byte {
 	}
 }
 
-// TakeEdits merges the user's edits into a held file and stores the result, so that they last when the
+// MergeUserEdits merges the user's edits into a held file and stores the result, so that they last when the
 // checkout moves to another branch.
-func (s *Store) TakeEdits(name string) error {
+func (s *Store) MergeUserEdits(name string) error {
 	return s.Exclusively(func() error {
 		file, err := s.read(name)
 		if err != nil {
@@ -141,6 +141,6 @@ func (s *Store) Release(name string) error {
 		if err := s.writeToDisk(file); err != nil {
 			return err
 		}
-		return s.Custody.Hold(slices.Delete(all, i, i+1))
+		return s.HeldStore.Hold(slices.Delete(all, i, i+1))
 	})
 }

@@ -22,13 +22,13 @@ import (
 // Store reads and writes the host's files.
 type Store struct {
 	Layout
-	// Custody keeps the held files. Without it, every file is read from and written to the checkout.
-	Custody Custody
+	// HeldStore keeps the held files. Without it, every file is read from and written to the checkout.
+	HeldStore HeldStore
 	// Lock, if set, is the file that is locked for each edit.
 	Lock string
-	// Await, if set, is called for a plan that cannot be read, and may wait for
+	// WaitForFix, if set, is called for a plan that cannot be read, and may wait for
 	// the user to mend it.
-	Await func(broken error, isMended func() bool)
+	WaitForFix func(broken error, isMended func() bool)
 
 	lastRead map[string]Held // each file as it was last read or written
 	cached   cachedPlan
@@ -54,7 +54,7 @@ func (s *Store) read(name string) (folder.File, error) {
 		if current, err = s.withEdits(all[i], users.Data); err != nil {
 			return users, err
 		}
-	} else if last, isKnown := s.lastRead[name]; isKnown && isMissing && s.Custody != nil {
+	} else if last, isKnown := s.lastRead[name]; isKnown && isMissing && s.HeldStore != nil {
 		current = last
 	}
 	s.remember(current)
@@ -102,10 +102,10 @@ func (s *Store) write(name string, data []byte) error {
 	dir, rest := Locate(s.Project, name)
 	_, statErr := os.Lstat(dir.Path(rest))
 	wasTakenAway := statErr != nil && file.Seen != nil
-	file.Away = !isTracked && wasTakenAway && s.Custody != nil
+	file.Away = !isTracked && wasTakenAway && s.HeldStore != nil
 	if isTracked || file.Away {
 		s.remember(file)
-		return s.Custody.Hold(append(others, file))
+		return s.HeldStore.Hold(append(others, file))
 	}
 	file.Seen = data
 	s.remember(file)
@@ -113,7 +113,7 @@ func (s *Store) write(name string, data []byte) error {
 		return err
 	}
 	if wasHeld {
-		return s.Custody.Hold(others)
+		return s.HeldStore.Hold(others)
 	}
 	return nil
 }
@@ -127,8 +127,8 @@ func (s *Store) writeToDisk(file folder.File) error {
 // ReadPlan returns the plan as it is now, and checks its dependencies. It may wait for the user to mend the plan.
 func (s *Store) ReadPlan() (*plan.Plan, error) {
 	p, err := s.readPlan()
-	if err != nil && s.Await != nil {
-		s.Await(err, func() bool {
+	if err != nil && s.WaitForFix != nil {
+		s.WaitForFix(err, func() bool {
 			p, err = s.readPlan()
 			return err == nil
 		})
@@ -141,7 +141,7 @@ func (s *Store) readPlan() (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.Check(); err != nil {
+	if err := p.CheckDependencies(); err != nil {
 		return nil, fmt.Errorf("the plan %s: %w", s.Plan, err)
 	}
 	return p, nil

@@ -28,7 +28,7 @@ func newStore(t *testing.T, files Files, held ...Held) (s *Store, dir string) {
 	dir = t.TempDir()
 	files.Write(t, dir)
 	layout := Layout{Project: folder.Dir(dir), Plan: ".ralph/prd.json", Progress: ".ralph/progress.txt"}
-	return &Store{Layout: layout, Custody: &heldInMemory{held}}, dir
+	return &Store{Layout: layout, HeldStore: &heldInMemory{held}}, dir
 }
 
 func markFirstDone(p *plan.Plan) (*plan.Plan, error) { return p.MarkDone(p.Features[0], 1) }

@@ -22,16 +22,16 @@ type Layout struct {
 	Project  folder.Dir `json:"project"`
 	Plan     string     `json:"plan"`
 	Progress string     `json:"progress"`
-	// Spared is the project's own plan, while a run works on another. It stays reserved.
-	Spared string `json:"spared,omitempty"`
-	Log    string `json:"log,omitempty"`
-	JUnit  string `json:"junit,omitempty"`
+	// ProjectPlan is the project's own plan, while a run works on another. It stays reserved.
+	ProjectPlan string `json:"spared,omitempty"`
+	Log         string `json:"log,omitempty"`
+	JUnit       string `json:"junit,omitempty"`
 }
 
 // Reserved returns the paths in the project that only the host may change.
 func (l Layout) Reserved() []string {
 	reserved := []string{Folder}
-	for _, name := range []string{l.Plan, l.Progress, l.Log, l.JUnit, l.Spared} {
+	for _, name := range []string{l.Plan, l.Progress, l.Log, l.JUnit, l.ProjectPlan} {
 		if name != "" && !filepath.IsAbs(name) && !inFolder(name) {
 			reserved = append(reserved, name)
 		}

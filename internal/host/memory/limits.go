@@ -59,7 +59,7 @@ func cleanLine(s string, limit int) string { return text.Line(clean(s), limit) }
 func cleanText(s string, limit int) string {
 	s = clean(s)
 	if len(s) > limit {
-		s = text.Trim(s, limit)
+		s = text.TrimMiddle(s, limit)
 	}
 	return strings.TrimSpace(s)
 }

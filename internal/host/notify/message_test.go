@@ -28,7 +28,7 @@ func TestEscalationOutsideARun(t *testing.T) {
 	_, due := c.compose(event.Event{Payload: event.VerifyStarted{Project: "/home/shop"}})
 	m, _ := c.compose(event.Event{Payload: event.VerifyEscalated{
 		ID: "abc", Concern: event.ConcernUnresolved,
-		Claim: event.Claim{Spec: "001", Criterion: "adds"}, Message: "why",
+		CriterionRef: event.CriterionRef{Spec: "001", Criterion: "adds"}, Message: "why",
 	}})
 	Equal(t, "the start gets a message", due, false)
 	Equal(t, "needs a person", m.NeedsPerson, true)

@@ -62,8 +62,8 @@ func New(settings config.Notify, dir string, warn func(string)) *Notifier {
 	return n
 }
 
-// Hear takes the run's next event, and returns at once. Any message is sent in the background.
-func (n *Notifier) Hear(e event.Event) {
+// Handle takes the run's next event, and returns at once. Any message is sent in the background.
+func (n *Notifier) Handle(e event.Event) {
 	message, due := n.composer.compose(e)
 	if !due {
 		return

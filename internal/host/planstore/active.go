@@ -23,8 +23,8 @@ import (
 const (
 	// hurriedSync is the time that the last results have to reach the store after a signal.
 	hurriedSync = 2 * time.Second
-	// mendPatience is how long the user has to finish an edit that leaves the plan unreadable.
-	mendPatience = 30 * time.Second
+	// fixPatience is how long the user has to finish an edit that leaves the plan unreadable.
+	fixPatience = 30 * time.Second
 )
 
 // Active is the plan that a run, or the verifier, is working on. It is not safe for concurrent use.
@@ -36,12 +36,12 @@ type Active struct {
 	// IsNewTask means that the plan is one task in words, and no crash has cut that task short.
 	IsNewTask bool
 
-	cmd        *command.Command
-	store      Store
-	custody    *Custody
-	syncFailed bool // the store did not answer the last time
-	begun      bool // Begin has dropped the ledger's outdated records
-	marks      marks
+	cmd         *command.Command
+	store       Store
+	branchStore *BranchStore
+	syncFailed  bool // the store did not answer the last time
+	begun       bool // Begin has dropped the ledger's outdated records
+	marks       marks
 }
 
 // Activate chooses the plan's store, and points the command's files at the plan file behind it.
@@ -60,7 +60,7 @@ func Activate(cmd *command.Command, crashedPlan string) (_ *Active, err error) {
 	a.Files.Plan = a.store.File()
 	a.Files.Lock = cmd.State.PlanLock()
 	if own := cmd.Config.Plan; !filepath.IsAbs(own) && !a.Files.IsReserved(own) {
-		a.Files.Spared = own
+		a.Files.ProjectPlan = own
 	}
 	return a, checkTokenStaysOut(cmd.Config)
 }
@@ -68,8 +68,8 @@ func Activate(cmd *command.Command, crashedPlan string) (_ *Active, err error) {
 // Reactivate opens the plan of a run that crashed, as the ledger describes it.
 func Reactivate(cmd *command.Command, layout hostfiles.Layout) *Active {
 	a := &Active{Files: &hostfiles.Store{Layout: layout, Lock: cmd.State.PlanLock()}, cmd: cmd}
-	a.custody = a.Project().StoredCustody()
-	a.Files.Custody = a.custody
+	a.branchStore = a.Project().BranchStore()
+	a.Files.HeldStore = a.branchStore
 	return a
 }
 
@@ -106,21 +106,21 @@ func (a *Active) FindWork() (err error) {
 // Hold takes charge of the plan and the progress file if git tracks them. From then on, their true
 // versions are those in the record of the run's branch.
 func (a *Active) Hold(record state.PlanBranch) {
-	a.custody = a.Project().Custody(record)
-	a.Files.Custody = a.custody
+	a.branchStore = a.Project().DraftBranchStore(record)
+	a.Files.HeldStore = a.branchStore
 }
 
 // Record returns what later commands know of the plan's branch.
-func (a *Active) Record() state.PlanBranch { return a.custody.Record() }
+func (a *Active) Record() state.PlanBranch { return a.branchStore.Record() }
 
 // UpdateRecord changes what later commands know of the plan's branch.
 func (a *Active) UpdateRecord(change func(*state.PlanBranch)) error {
-	return a.Files.Exclusively(func() error { return a.custody.Update(change) })
+	return a.Files.Exclusively(func() error { return a.branchStore.Update(change) })
 }
 
 // Tracked returns the true versions of the plan and the progress file, if the run's commits have them.
 func (a *Active) Tracked() (files []folder.File) {
-	for _, held := range a.custody.Held() {
+	for _, held := range a.branchStore.Held() {
 		if !held.Away {
 			files = append(files, held.File)
 		}
@@ -190,15 +190,15 @@ func (a *Active) SyncLast() {
 	}
 }
 
-// AwaitMend gives the user a moment to finish an edit that has left the plan unreadable.
-// It is meant for the Await field of Files.
-func (a *Active) AwaitMend(broken error, isMended func() bool) {
+// WaitForFix gives the user a moment to finish an edit that has left the plan unreadable.
+// It is meant for the WaitForFix field of Files.
+func (a *Active) WaitForFix(broken error, isMended func() bool) {
 	if a.cmd.IsStopping() {
 		return
 	}
-	a.cmd.Warnf("Waiting %s for this to be mended: %s", text.Duration(mendPatience), text.Line(broken.Error(), 400))
+	a.cmd.Warnf("Waiting %s for this to be mended: %s", text.Duration(fixPatience), text.Line(broken.Error(), 400))
 	began := awake.Now()
-	for awake.Since(began) < mendPatience {
+	for awake.Since(began) < fixPatience {
 		if !command.Sleep(a.cmd.Ctx, awake.Tick) || isMended() {
 			return
 		}

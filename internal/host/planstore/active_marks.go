@@ -14,7 +14,7 @@ type marks struct {
 	checked *plan.Plan
 	// after is before with the mark that WithMark has given the feature with this key.
 	before, after *plan.Plan
-	feature string
+	feature       string
 }
 
 // Read returns the plan as it is now. If a stash, a switch of branches or an editor has brought back
@@ -66,7 +66,7 @@ func builtButOpen(p *plan.Plan, built []ledger.Built) (features []plan.Feature) 
 	counts := map[string]int{}
 	for _, b := range built {
 		counts[b.Description]++
-		alike := p.Described(b.Description)
+		alike := p.WithDescription(b.Description)
 		open := slices.DeleteFunc(slices.Clone(alike), isSettled)
 		done := len(alike) - len(open)
 		if len(open) > 0 && done < counts[b.Description] && open[0].IsOpen() {
@@ -88,7 +88,7 @@ func (a *Active) WithMark(f plan.Feature, iterations int) (*plan.Plan, error) {
 	marked, err := p.MarkDone(f, iterations)
 	if err == nil {
 		a.marks.before, a.marks.after = p, marked
-a.marks.feature = f.Key()
+		a.marks.feature = f.Key()
 	}
 	return marked, err
 }

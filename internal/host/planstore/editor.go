@@ -16,8 +16,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// Desk reads and edits the plan for a command other than run. A run may be working on the plan at the same time.
-type Desk struct {
+// Editor reads and edits the plan for a command other than run. A run may be working on the plan at the same time.
+type Editor struct {
 	Store
 	files   *hostfiles.Store
 	project state.Project
@@ -25,13 +25,13 @@ type Desk struct {
 	work    Work
 }
 
-// OpenDesk opens the plan for a command. That is the plan of a run that is under way, unless chosen
+// OpenEditor opens the plan for a command. That is the plan of a run that is under way, unless chosen
 // says that the user has named one. r is nil outside a repository. The caller must call Close.
-func OpenDesk(
+func OpenEditor(
 	ctx context.Context, dir folder.Dir, r *repo.Repo, c config.Config, chosen bool, project state.Project,
 	warn func(string),
-) (_ *Desk, err error) {
-	d := &Desk{project: project}
+) (_ *Editor, err error) {
+	d := &Editor{project: project}
 	if d.Store, err = Open(c, project); err != nil {
 		return nil, err
 	}
@@ -61,28 +61,28 @@ func OpenDesk(
 		d.Close()
 		return nil, err
 	}
-	if notice := where.Remark(ctx, d.work); notice != "" && run == nil {
+	if notice := where.Notice(ctx, d.work); notice != "" && run == nil {
 		warn(notice)
 	}
 	return d, nil
 }
 
-// Reopened records that the user has reopened a feature on purpose, so that no run marks it done again.
-func (d *Desk) Reopened(f plan.Feature) error {
+// RecordReopened records that the user has reopened a feature on purpose, so that no run marks it done again.
+func (d *Editor) RecordReopened(f plan.Feature) error {
 	if d.ledger == nil {
 		return nil
 	}
-	return d.ledger.SettleFeature(d.files.Plan, f.Description)
+	return d.ledger.ClearFreshFeature(d.files.Plan, f.Description)
 }
 
-// Merged records the user's word that the checkout has all of the plan's work. It writes the held files to the
+// MarkMerged records the user's word that the checkout has all of the plan's work. It writes the held files to the
 // checkout, and forgets the plan's branch and commits. It returns false if no work was thought to be missing.
-func (d *Desk) Merged() (bool, error) {
-	if _, running := d.project.Holder(); running {
+func (d *Editor) MarkMerged() (bool, error) {
+	if _, running := d.project.LockHolder(); running {
 		return false, problem.Usage("a run is adding to the plan's branch").
 			WithFix("wait for it, or end it with `ralph-box stop`")
 	}
-	if d.ledger == nil || d.work.Holder == "" && len(d.work.Lost) == 0 {
+	if d.ledger == nil || d.work.FoundOn == "" && len(d.work.Lost) == 0 {
 		return false, nil
 	}
 	built, err := d.ledger.Built(d.files.Plan)
@@ -103,14 +103,14 @@ func (d *Desk) Merged() (bool, error) {
 }
 
 // Close closes the ledger.
-func (d *Desk) Close() {
+func (d *Editor) Close() {
 	if d.ledger != nil {
 		d.ledger.Close()
 	}
 }
 
 // Read returns the plan as it is now, whether or not its dependencies can be met.
-func (d *Desk) Read(ctx context.Context) (*plan.Plan, error) {
+func (d *Editor) Read(ctx context.Context) (*plan.Plan, error) {
 	if _, isFile := d.Store.(fileStore); !isFile { // Syncing with any other store writes the plan file.
 		d.files.Lock = d.project.PlanLock()
 	}
@@ -122,7 +122,7 @@ func (d *Desk) Read(ctx context.Context) (*plan.Plan, error) {
 
 // Edit replaces the plan with what edit returns. edit gets the current plan, or else the error from reading it. If
 // the result was written but could not be sent to the store, unsent says why.
-func (d *Desk) Edit(ctx context.Context, edit func(*plan.Plan, error) (*plan.Plan, error)) (unsent, err error) {
+func (d *Editor) Edit(ctx context.Context, edit func(*plan.Plan, error) (*plan.Plan, error)) (unsent, err error) {
 	if err := state.Make(d.project.Dir); err != nil {
 		return nil, err
 	}
@@ -145,7 +145,7 @@ func (d *Desk) Edit(ctx context.Context, edit func(*plan.Plan, error) (*plan.Pla
 
 // AddFirst is for an edit that adds f to a plan which could not be read. If the only trouble is that the file is
 // missing, empty or without tasks, it returns a plan with f. Otherwise it returns the error unreadable.
-func (d *Desk) AddFirst(f plan.Feature, unreadable error) (*plan.Plan, error) {
+func (d *Editor) AddFirst(f plan.Feature, unreadable error) (*plan.Plan, error) {
 	data, err := d.files.PlanBytes()
 	if err != nil || len(bytes.TrimSpace(data)) > 0 && !errors.Is(unreadable, plan.ErrNoTasks) {
 		return nil, unreadable

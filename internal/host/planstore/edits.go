@@ -18,7 +18,7 @@ type Edited struct {
 
 // Add adds a feature, and starts the plan if there is none. It refuses a feature that would keep a sound plan from
 // being run.
-func (d *Desk) Add(ctx context.Context, f plan.Feature) (Edited, error) {
+func (d *Editor) Add(ctx context.Context, f plan.Feature) (Edited, error) {
 	return d.editOne(ctx, func(before *plan.Plan, unreadable error) (*plan.Plan, int, error) {
 		if unreadable != nil {
 			after, err := d.AddFirst(f, unreadable)
@@ -37,14 +37,14 @@ func (d *Desk) Add(ctx context.Context, f plan.Feature) (Edited, error) {
 
 // checkAddition returns why after cannot be run, unless before could not be run either. before may be nil.
 func checkAddition(before, after *plan.Plan) error {
-	if before != nil && before.Check() != nil {
+	if before != nil && before.CheckDependencies() != nil {
 		return nil
 	}
-	return after.Check()
+	return after.CheckDependencies()
 }
 
 // Block keeps the named feature from being built.
-func (d *Desk) Block(ctx context.Context, name, reason string) (Edited, error) {
+func (d *Editor) Block(ctx context.Context, name, reason string) (Edited, error) {
 	return d.editNamed(ctx, name, func(before *plan.Plan, f plan.Feature) (*plan.Plan, error) {
 		if !f.IsOpen() {
 			return nil, problem.Usage("feature %s is not open, so there is nothing to block", f.ID).
@@ -55,14 +55,14 @@ func (d *Desk) Block(ctx context.Context, name, reason string) (Edited, error) {
 }
 
 // Unblock lets the named feature be tried again.
-func (d *Desk) Unblock(ctx context.Context, name string) (Edited, error) {
+func (d *Editor) Unblock(ctx context.Context, name string) (Edited, error) {
 	return d.editNamed(ctx, name, (*plan.Plan).Unblock)
 }
 
 // Reopen has the named feature built again.
-func (d *Desk) Reopen(ctx context.Context, name string) (Edited, error) {
+func (d *Editor) Reopen(ctx context.Context, name string) (Edited, error) {
 	return d.editNamed(ctx, name, func(before *plan.Plan, f plan.Feature) (*plan.Plan, error) {
-		if err := d.Reopened(f); err != nil {
+		if err := d.RecordReopened(f); err != nil {
 			return nil, err
 		}
 		return before.Reopen(f)
@@ -70,7 +70,7 @@ func (d *Desk) Reopen(ctx context.Context, name string) (Edited, error) {
 }
 
 // editNamed changes the feature with the given id or position.
-func (d *Desk) editNamed(
+func (d *Editor) editNamed(
 	ctx context.Context, name string, change func(*plan.Plan, plan.Feature) (*plan.Plan, error),
 ) (Edited, error) {
 	return d.editOne(ctx, func(before *plan.Plan, unreadable error) (*plan.Plan, int, error) {
@@ -89,7 +89,7 @@ func (d *Desk) editNamed(
 // A featureEdit gets the plan, or why it cannot be read. It returns the new plan and the changed feature's position.
 type featureEdit func(before *plan.Plan, unreadable error) (after *plan.Plan, position int, err error)
 
-func (d *Desk) editOne(ctx context.Context, edit featureEdit) (Edited, error) {
+func (d *Editor) editOne(ctx context.Context, edit featureEdit) (Edited, error) {
 	var edited Edited
 	unsent, err := d.Edit(ctx, func(before *plan.Plan, unreadable error) (*plan.Plan, error) {
 		after, position, err := edit(before, unreadable)

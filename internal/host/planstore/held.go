@@ -12,8 +12,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/state"
 )
 
-// A Custody keeps a plan's held files in the state folder, in the record of the branch that they belong to.
-type Custody struct {
+// A BranchStore keeps a plan's held files in the state folder, in the record of the branch that they belong to.
+type BranchStore struct {
 	project Project
 	// draft, if set, is used in place of the stored record until the first Update. It is ignored once another process
 	// has changed the stored record, which then differs from storedBefore.
@@ -21,16 +21,16 @@ type Custody struct {
 	storedBefore state.PlanBranch
 }
 
-// Custody returns a store for the held files that starts from a record which is not stored yet.
-func (p Project) Custody(draft state.PlanBranch) *Custody {
-	return &Custody{project: p, draft: &draft, storedBefore: p.State.PlanBranch(p.Layout.Plan)}
+// DraftBranchStore returns a store for the held files that starts from a record which is not stored yet.
+func (p Project) DraftBranchStore(draft state.PlanBranch) *BranchStore {
+	return &BranchStore{project: p, draft: &draft, storedBefore: p.State.PlanBranch(p.Layout.Plan)}
 }
 
-// StoredCustody returns a store for the held files that uses the stored record, as a run that is under way keeps it.
-func (p Project) StoredCustody() *Custody { return &Custody{project: p} }
+// BranchStore returns a store for the held files that uses the stored record, as a run that is under way keeps it.
+func (p Project) BranchStore() *BranchStore { return &BranchStore{project: p} }
 
 // Record returns the plan's branch and its held files.
-func (c *Custody) Record() state.PlanBranch {
+func (c *BranchStore) Record() state.PlanBranch {
 	stored := c.project.State.PlanBranch(c.project.Layout.Plan)
 	if c.draft != nil && reflect.DeepEqual(stored, c.storedBefore) {
 		return *c.draft
@@ -39,7 +39,7 @@ func (c *Custody) Record() state.PlanBranch {
 }
 
 // Update stores the record with a change. The caller holds the plan's lock.
-func (c *Custody) Update(change func(*state.PlanBranch)) error {
+func (c *BranchStore) Update(change func(*state.PlanBranch)) error {
 	record := c.Record()
 	change(&record)
 	c.draft = nil
@@ -50,17 +50,17 @@ func (c *Custody) Update(change func(*state.PlanBranch)) error {
 }
 
 // Held returns the held files.
-func (c *Custody) Held() []hostfiles.Held { return c.Record().Held }
+func (c *BranchStore) Held() []hostfiles.Held { return c.Record().Held }
 
 // Hold replaces the held files.
-func (c *Custody) Hold(files []hostfiles.Held) error {
+func (c *BranchStore) Hold(files []hostfiles.Held) error {
 	return c.Update(func(record *state.PlanBranch) { record.Held = files })
 }
 
 // EditBase returns the version from which the user has made the checkout's version of a held file. On the branch where
 // the file was last seen, every difference from that version is an edit. On another branch, what that branch has
 // committed is no edit.
-func (c *Custody) EditBase(held hostfiles.Held) (base []byte, isSeen bool) {
+func (c *BranchStore) EditBase(held hostfiles.Held) (base []byte, isSeen bool) {
 	ctx := context.Background()
 	head, err := c.project.Repo.HeadIfAny(ctx)
 	if err != nil || head.Branch == c.Record().Checkout {
@@ -161,11 +161,11 @@ func (p Project) Files(ctx context.Context) (*hostfiles.Store, Work, error) {
 	if err != nil {
 		return nil, w, err
 	}
-	if _, running := p.State.Holder(); running && run != nil && run.Layout.Plan == p.Layout.Plan {
-		files.Custody = p.StoredCustody()
+	if _, running := p.State.LockHolder(); running && run != nil && run.Layout.Plan == p.Layout.Plan {
+		files.HeldStore = p.BranchStore()
 		return files, w, nil
 	}
-	if w.Holder == "" && len(w.record.Held) == 0 {
+	if w.FoundOn == "" && len(w.record.Held) == 0 {
 		return files, w, nil
 	}
 	record, err := p.Resume(ctx, w, w.Head)
@@ -175,6 +175,6 @@ func (p Project) Files(ctx context.Context) (*hostfiles.Store, Work, error) {
 			record.Held[i].Away = true
 		}
 	}
-	files.Custody = p.Custody(record)
+	files.HeldStore = p.DraftBranchStore(record)
 	return files, w, err
 }

@@ -8,13 +8,13 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
 )
 
-// Choose sets the plan in c to the one that the last run used, unless a setting names one or that file has gone.
-func Choose(c *config.Config, dir folder.Dir, project state.Project) error {
+// UseLastPlan sets the plan in c to the one that the last run used, unless a setting names one or that file has gone.
+func UseLastPlan(c *config.Config, dir folder.Dir, project state.Project) error {
 	if !c.PlanIsDefault || c.Storage != config.StorageFile {
 		return nil
 	}
 	var last string
-	err := ledger.IfAny(project.Ledger(), func(l *ledger.Ledger) (err error) {
+	err := ledger.WithExisting(project.Ledger(), func(l *ledger.Ledger) (err error) {
 		last, err = l.LastPlan()
 		return err
 	})
@@ -30,5 +30,5 @@ func Choose(c *config.Config, dir folder.Dir, project state.Project) error {
 
 // ForgetLastPlan forgets which plan the last run used, so that the settings choose it again.
 func ForgetLastPlan(project state.Project) error {
-	return ledger.IfAny(project.Ledger(), func(l *ledger.Ledger) error { return l.SetLastPlan("") })
+	return ledger.WithExisting(project.Ledger(), func(l *ledger.Ledger) error { return l.SetLastPlan("") })
 }

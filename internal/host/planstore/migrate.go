@@ -29,7 +29,7 @@ type Migration struct {
 
 // OpenMigration prepares a copy in either direction. It refuses while a run has the plan.
 func OpenMigration(dir folder.Dir, c config.Config, project state.Project) (*Migration, error) {
-	if _, running := project.Holder(); running {
+	if _, running := project.LockHolder(); running {
 		return nil, problem.Usage("a run has the plan, which cannot be moved from under it").
 			WithFix("wait for it, or end it with `ralph-box stop`")
 	}
@@ -113,7 +113,7 @@ func (m *Migration) Pull(ctx context.Context, replace bool) (_ plan.Counts, kept
 			return problem.Usage("%s exists and differs", m.file.Plan).
 				WithFix("replace it with --force, or name another file with --plan")
 		case old != nil:
-			if kept, _, err = m.project.KeepDisplaced("plan", folder.File{Name: m.file.Plan, Data: old}); err != nil {
+			if kept, _, err = m.project.BackUp("plan", folder.File{Name: m.file.Plan, Data: old}); err != nil {
 				return err
 			}
 		}

@@ -36,8 +36,8 @@ type Work struct {
 	// Head is the commit that has all done features, which is the checkout's if that does. It names a branch only if
 	// that is the run's own, and so may be continued.
 	Head repo.Head
-	// Holder is the branch that has the done features, if the checkout does not.
-	Holder string
+	// FoundOn is the branch that has the done features, if the checkout does not.
+	FoundOn string
 	// Tracked means that the checkout's commit has the plan file.
 	Tracked bool
 	// Lost are the features whose commits neither the checkout nor any branch has.
@@ -90,7 +90,7 @@ func (p Project) FindWork(ctx context.Context) (w Work, err error) {
 // setBranch records that the work is on a branch which a run may continue.
 func (w *Work) setBranch(branch, tip string) {
 	w.Head = repo.Head{Branch: branch, Commit: tip}
-	w.Holder = branch
+	w.FoundOn = branch
 }
 
 // findOtherBranch looks for a branch with the commit of the last feature. A branch that ends where the run's did is
@@ -101,7 +101,7 @@ func (p Project) findOtherBranch(ctx context.Context, w *Work, last string) (fou
 		return false
 	}
 	w.Head = repo.Head{Commit: last}
-	w.Holder = branches[0]
+	w.FoundOn = branches[0]
 	for _, branch := range branches {
 		if tip := p.Repo.Tip(ctx, branch); tip == last || tip == w.record.Tip {
 			w.setBranch(branch, tip)
@@ -141,7 +141,7 @@ func (p Project) splitStale(ctx context.Context, w *Work) error {
 	}
 	name := p.Layout.Plan
 	w.Tracked = p.committed(ctx, w.Checkout.Commit, name) != nil
-	files := &hostfiles.Store{Layout: p.Layout, Custody: p.Custody(withoutTrackedFiles(w.record))}
+	files := &hostfiles.Store{Layout: p.Layout, HeldStore: p.DraftBranchStore(withoutTrackedFiles(w.record))}
 	current, err := files.ParsePlan()
 	if err != nil { // Without a plan, nothing says that a record is stale.
 		w.built = all
@@ -149,13 +149,13 @@ func (p Project) splitStale(ctx context.Context, w *Work) error {
 	}
 	// A tracked plan has its done marks only on the branch, so a feature that is open here is not stale.
 	onBranch, err := plan.Parse(name, p.committed(ctx, all[len(all)-1].Commit, name))
-	if err == nil && onBranch.Overlaps(current) {
+	if err == nil && onBranch.SharesFeatureWith(current) {
 		w.built = all
 		return nil
 	}
 	matched := map[int]bool{} // by the feature's position in the plan
 	for _, b := range slices.Backward(all) {
-		candidates := current.Described(b.Description)
+		candidates := current.WithDescription(b.Description)
 		// A done feature also matches by its id, since it may have been reworded.
 		if f, found := current.Find(plan.Feature{ID: b.Feature}); found && !f.Unnamed && f.Done {
 			candidates = append(candidates, f)
@@ -174,8 +174,8 @@ func (p Project) splitStale(ctx context.Context, w *Work) error {
 	return nil
 }
 
-// Lacking returns the done features that a commit does not have.
-func (p Project) Lacking(ctx context.Context, commit string) ([]ledger.Built, error) {
+// MissingFeatures returns the done features that a commit does not have.
+func (p Project) MissingFeatures(ctx context.Context, commit string) ([]ledger.Built, error) {
 	last, err := p.Ledger.LastBuilt(p.Layout.Plan)
 	if err != nil || last == "" || p.Repo.Reaches(ctx, commit, last) {
 		return nil, err
@@ -263,14 +263,14 @@ func (p Project) ExplainLost(ctx context.Context, w Work) *problem.Error {
 		WithFix("%s, or %s; if HEAD does have it, say so with `ralph-box plan merged`", restore, rebuild)
 }
 
-// Remark returns what a command should say if the checkout does not have the plan's work, or "".
-func (p Project) Remark(ctx context.Context, w Work) string {
+// Notice returns what a command should say if the checkout does not have the plan's work, or "".
+func (p Project) Notice(ctx context.Context, w Work) string {
 	switch {
 	case len(w.Lost) > 0:
 		lost := p.ExplainLost(ctx, w)
 		return "In " + p.Layout.Plan + ", " + lost.Cause + "; " + lost.Fix
 	case w.Head.Commit != w.Checkout.Commit:
-		return "This goes by the plan of the branch " + w.Holder + ", which has work that your checkout lacks"
+		return "This goes by the plan of the branch " + w.FoundOn + ", which has work that your checkout lacks"
 	default:
 		return ""
 	}

@@ -38,7 +38,7 @@ func afterARun(t *testing.T) Project {
 		Must(t, l.AddBuilt("prd.json", built))
 	}
 	Sh(t, dir, "git switch -q main")
-	Must(t, l.SettleBuilt("prd.json"))
+	Must(t, l.ClearFresh("prd.json"))
 	Must(t, project.SetPlanBranch("prd.json", state.PlanBranch{Branch: "work", Tip: tip}))
 	layout := hostfiles.Layout{Project: r.Dir, Plan: "prd.json", Progress: "progress.txt"}
 	return Project{Repo: r, State: project, Ledger: l, Layout: layout}
@@ -86,7 +86,7 @@ func TestFindWork(t *testing.T) {
 			w, err := p.FindWork(t.Context())
 			Must(t, err)
 			Equal(t, "head", w.Head, repo.Head{Branch: c.continued, Commit: Sh(t, dir, "git rev-parse "+c.head)})
-			Equal(t, "found on", w.Holder, c.foundOn)
+			Equal(t, "found on", w.FoundOn, c.foundOn)
 			Equal(t, "lost", idsOf(w.Lost), c.lost)
 			Equal(t, "stale", idsOf(w.Stale), c.stale)
 		})

@@ -103,7 +103,7 @@ func (p Project) setLastGates(results event.Results) error {
 	if len(results) == 0 {
 		return nil
 	}
-	failed := results.Where(func(r event.GateFinished) bool { return !r.Passed })
+	failed := results.Filter(func(r event.GateFinished) bool { return !r.Passed })
 	data, _ := json.Marshal(lastGates{Time: time.Now(), Failed: failed.Names()})
 	return p.write(lastGatesFile, data)
 }

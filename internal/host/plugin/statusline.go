@@ -36,10 +36,10 @@ type part struct {
 }
 
 var readiness = map[gauge.Level]part{
-	gauge.Roomy:  {"no checkpoint needed", green},
-	gauge.WrapUp: {"checkpoint soon", yellow},
-	gauge.Yield:  {"checkpoint now", red},
-	gauge.Full:   {"checkpoint overdue", red},
+	gauge.Normal:  {"no checkpoint needed", green},
+	gauge.WrapUp:  {"checkpoint soon", yellow},
+	gauge.EndTurn: {"checkpoint now", red},
+	gauge.Full:    {"checkpoint overdue", red},
 }
 
 // StatusLine returns the line that Claude Code shows below its prompt, given its JSON input. What

@@ -59,7 +59,7 @@ func OpenTracker(ctx context.Context, call *claudehook.Call) (claudehook.Tracker
 	t := &tracker{call: call, project: project, config: cfg}
 	t.settings = link.HookSettings{
 		Dir:      string(project.Dir),
-		Env:      append(git.WithoutLocators(os.Environ()), cfg.Env...),
+		Env:      append(git.WithoutRepositoryVariables(os.Environ()), cfg.Env...),
 		Reserved: cfg.Layout(project.Dir).Reserved(),
 		Gates:    cfg.Gates,
 		Install:  cfg.Install,
@@ -73,11 +73,11 @@ func OpenTracker(ctx context.Context, call *claudehook.Call) (claudehook.Tracker
 	}
 	switch {
 	case call.Event == "Stop" && project.takeForceExit():
-		t.settings.Waiver = "`ralph-box force-exit` asked for it"
+		t.settings.AllowStopReason = "`ralph-box force-exit` asked for it"
 	case cfg.ForceExit:
-		t.settings.Waiver = "ANVIL_FORCE_EXIT is true"
+		t.settings.AllowStopReason = "ANVIL_FORCE_EXIT is true"
 	case !cfg.StopHook:
-		t.settings.Waiver = "stop_hook or ANVIL_REQUIRE_VERIFICATION is false"
+		t.settings.AllowStopReason = "stop_hook or ANVIL_REQUIRE_VERIFICATION is false"
 	}
 	return t, nil
 }
@@ -110,8 +110,8 @@ func (t *tracker) BeginSession(ctx context.Context) (string, error) {
 }
 
 // ContextAdvice never ends the turn, since there is no loop to start the next.
-func (t *tracker) ContextAdvice(context.Context) (link.Nudge, error) {
-	var advice link.Nudge
+func (t *tracker) ContextAdvice(context.Context) (link.ContextAdvice, error) {
+	var advice link.ContextAdvice
 	tokens, model := lastRequest(t.call.Transcript)
 	if tokens == 0 {
 		return advice, nil
@@ -123,8 +123,8 @@ func (t *tracker) ContextAdvice(context.Context) (link.Nudge, error) {
 	window = cmp.Or(t.config.ContextWindow, window)
 	err := t.update(func(s *session) {
 		s.Gauge.Levels = t.config.ContextLevels
-		if r, alert := s.Gauge.Take(gauge.Sample{Time: time.Now(), Tokens: tokens}, window); alert {
-			advice.Say = adviceFor(r)
+		if r, alert := s.Gauge.Record(gauge.Sample{Time: time.Now(), Tokens: tokens}, window); alert {
+			advice.Message = adviceFor(r)
 			t.call.Answer.ForUser = fmt.Sprintf("ralph-box: the context is %d%% full (L%d)", r.Percent, r.Level)
 		}
 	})
@@ -172,7 +172,7 @@ func (t *tracker) RecordStop(ctx context.Context, decided event.HookDecided, res
 	}
 
 	var payloads []event.Payload
-	for _, r := range event.Conclude(event.StageCheck, results).Results {
+	for _, r := range event.NewGatesFinished(event.StageCheck, results).Results {
 		payloads = append(payloads, r)
 	}
 	ledgerErr := t.writeLedger(append(payloads, decided)...)

@@ -54,7 +54,7 @@ func Open(ctx context.Context, flags *pflag.FlagSet, useLastPlan bool) (command.
 		return o, err
 	}
 	if useLastPlan {
-		if err := planstore.Choose(&o.Config, o.Repo.Dir, o.State); err != nil {
+		if err := planstore.UseLastPlan(&o.Config, o.Repo.Dir, o.State); err != nil {
 			return o, err
 		}
 	}
@@ -106,7 +106,7 @@ func LocatePlan(ctx context.Context, flags *pflag.FlagSet) (PlanLocation, error)
 	if err != nil {
 		return l, err
 	}
-	err = planstore.Choose(&l.Config, dir, l.State)
+	err = planstore.UseLastPlan(&l.Config, dir, l.State)
 	return l, err
 }
 

@@ -38,7 +38,7 @@ func (r *Repo) Apply(
 			removed[c.name] = true
 		}
 	}
-	defer r.Dir.Adopt(names)
+	defer r.Dir.ChownToOwner(names)
 	filtered, err := r.filteredInEither(ctx, from, to, names)
 	if err != nil {
 		return nil, err

@@ -146,8 +146,8 @@ func (r *Repo) Reaches(ctx context.Context, tip, commit string) bool {
 	return git.IsID(tip) && tip == commit || r.git.Run(ctx, "merge-base", "--is-ancestor", commit, tip) == nil
 }
 
-// FreeBranch returns name, or the nearest one that is neither a branch of this repository nor a key of taken.
-func (r *Repo) FreeBranch(ctx context.Context, name string, taken map[string]string) string {
+// UnusedBranchName returns name, or the nearest one that is neither a branch of this repository nor a key of taken.
+func (r *Repo) UnusedBranchName(ctx context.Context, name string, taken map[string]string) string {
 	candidate := name
 	for n := 2; ; n++ {
 		free := strings.TrimPrefix(r.unusedRef(ctx, branchPrefix+candidate), branchPrefix)

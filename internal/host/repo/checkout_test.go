@@ -121,7 +121,7 @@ func TestFilesThatAreNoLongerIgnoredAreFound(t *testing.T) {
 	dir := NewRepo(t, Files{".gitignore": ".env\n*.log\n"})
 	Sh(t, dir, "echo '*.log' > .gitignore; git commit -qam less")
 	r, _ := openAt(t, dir)
-	exposed, err := r.Exposed(t.Context(), "HEAD^", "HEAD", []string{".env", "a.log", "plain"})
+	exposed, err := r.NoLongerIgnored(t.Context(), "HEAD^", "HEAD", []string{".env", "a.log", "plain"})
 	Must(t, err)
 	Equal(t, "exposed", fmt.Sprint(exposed), "[.env]")
 }

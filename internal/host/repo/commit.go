@@ -29,9 +29,9 @@ func (r *Repo) EnsureIdentity(ctx context.Context) (known bool) {
 	return false
 }
 
-// TrySigning checks that commits can be signed with nobody there, if the user's config asks for signatures. A run
+// CheckSigning checks that commits can be signed with nobody there, if the user's config asks for signatures. A run
 // should learn that at its start, and not after its first feature.
-func (r *Repo) TrySigning(ctx context.Context, head Head) error {
+func (r *Repo) CheckSigning(ctx context.Context, head Head) error {
 	if !r.isSet("commit.gpgsign") {
 		return nil
 	}
@@ -59,7 +59,7 @@ func (r *Repo) Commit(ctx context.Context, tree, parent, message string) (string
 		defer cancel()
 		args = append(args, "-S")
 	}
-	commit, err := r.git.Feed(ctx, message, args...)
+	commit, err := r.git.OutputWithInput(ctx, message, args...)
 	r.cacheCommit(commit, tree)
 	return commit, err
 }
@@ -81,7 +81,8 @@ func (r *Repo) Overlay(ctx context.Context, tree string, files []folder.File, re
 	}
 	for _, file := range files {
 		if stored, ok := r.blobs[file.Name]; !ok || !bytes.Equal(stored.data, file.Data) {
-			id, err := r.git.Feed(ctx, string(file.Data), "hash-object", "-w", "--stdin", "--path="+file.Name)
+			content := string(file.Data)
+			id, err := r.git.OutputWithInput(ctx, content, "hash-object", "-w", "--stdin", "--path="+file.Name)
 			if err != nil {
 				return "", err
 			}
@@ -96,13 +97,13 @@ func (r *Repo) Overlay(ctx context.Context, tree string, files []folder.File, re
 	return r.patchTree(ctx, tree, changes)
 }
 
-// Propose commits one file, byte for byte, on a new branch from parent. If name
+// CommitOnNewBranch commits one file, byte for byte, on a new branch from parent. If name
 // is taken, a number is added. HEAD, the index and the working tree stay.
-func (r *Repo) Propose(
+func (r *Repo) CommitOnNewBranch(
 	ctx context.Context, name, parent string, file folder.File, message string,
 ) (branch, commit string, err error) {
 	// The blob is stored here, since Overlay would convert its line endings.
-	id, err := r.git.Feed(ctx, string(file.Data), "hash-object", "-w", "--stdin", "--no-filters")
+	id, err := r.git.OutputWithInput(ctx, string(file.Data), "hash-object", "-w", "--stdin", "--no-filters")
 	if err != nil {
 		return "", "", err
 	}

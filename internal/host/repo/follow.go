@@ -50,7 +50,7 @@ func (r *Repo) Follow(ctx context.Context, from, to Head, keep func(name string)
 	if isFullDisk(err) {
 		r.undoPartialCheckout(ctx, from, changes, before)
 	}
-	r.Dir.Adopt(names)
+	r.Dir.ChownToOwner(names)
 	if failed, ok := errors.AsType[*git.Error](err); ok {
 		cause, _, _ := strings.Cut(strings.TrimPrefix(failed.Stderr, "error: "), "\nPlease")
 		return errors.New("git says: " + text.Line(cause, 400))

@@ -50,8 +50,8 @@ func (r *Repo) looseHead() (Head, bool) {
 	return Head{Branch: branch, Commit: commit}, git.IsID(commit)
 }
 
-// CheckAtRest refuses a checkout that is in the middle of a merge, a rebase, a cherry-pick or a revert.
-func (r *Repo) CheckAtRest() error {
+// CheckNoMergeInProgress refuses a checkout that is in the middle of a merge, a rebase, a cherry-pick or a revert.
+func (r *Repo) CheckNoMergeInProgress() error {
 	for _, underWay := range []struct{ marker, command string }{
 		{"MERGE_HEAD", "merge"}, {"rebase-merge", "rebase"}, {"rebase-apply", "rebase"},
 		{"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},

@@ -48,8 +48,8 @@ func (r *Repo) IgnoredIn(ctx context.Context, tree string, names []string) (igno
 	return ignored, nil
 }
 
-// Exposed returns those of the names that are ignored in one tree and not in the next.
-func (r *Repo) Exposed(ctx context.Context, from, to string, names []string) ([]string, error) {
+// NoLongerIgnored returns those of the names that are ignored in one tree and not in the next.
+func (r *Repo) NoLongerIgnored(ctx context.Context, from, to string, names []string) ([]string, error) {
 	changes, err := r.diff(ctx, from, to)
 	isIgnoreFile := func(c change) bool { return path.Base(c.name) == ".gitignore" }
 	if err != nil || !slices.ContainsFunc(changes, isIgnoreFile) {

@@ -15,8 +15,8 @@ type LogEntry struct {
 	Time            time.Time
 }
 
-// Recent returns the latest n commits that tip reaches, merges aside.
-func (r *Repo) Recent(ctx context.Context, tip string, n int) (all []LogEntry, err error) {
+// RecentCommits returns the latest n commits that tip reaches, merges aside.
+func (r *Repo) RecentCommits(ctx context.Context, tip string, n int) (all []LogEntry, err error) {
 	records, err := r.git.List(ctx, nil, "log", "-z", "-n", strconv.Itoa(n), "--no-merges", "--no-show-signature",
 		"--encoding=UTF-8", "--format=%H %ct %B", tip, "--")
 	for _, record := range records {
@@ -39,16 +39,16 @@ func (r *Repo) Log(ctx context.Context, commit string, n int) ([]string, error) 
 	return lines, err
 }
 
-// Listed is a commit with its subject, and the feature that its Ralph-Feature trailer names.
-type Listed struct{ Commit, Subject, Feature string }
+// CommitSummary is a commit with its subject, and the feature that its Ralph-Feature trailer names.
+type CommitSummary struct{ Commit, Subject, Feature string }
 
-// Since lists the commits that tip has and base lacks, oldest first.
-func (r *Repo) Since(ctx context.Context, base, tip string) (commits []Listed, err error) {
+// CommitsSince lists the commits that tip has and base lacks, oldest first.
+func (r *Repo) CommitsSince(ctx context.Context, base, tip string) (commits []CommitSummary, err error) {
 	records, err := r.git.List(ctx, nil, "log", "-z", "--reverse", "--no-merges", "--no-show-signature",
 		"--format=%H%n%s%n%(trailers:key=Ralph-Feature,valueonly,unfold)", tip, "^"+base, "--")
 	for _, record := range records {
 		if lines := strings.Split(record, "\n"); len(lines) >= 3 {
-			commits = append(commits, Listed{Commit: lines[0], Subject: lines[1], Feature: lines[2]})
+			commits = append(commits, CommitSummary{Commit: lines[0], Subject: lines[1], Feature: lines[2]})
 		}
 	}
 	return commits, err

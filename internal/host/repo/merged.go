@@ -19,7 +19,7 @@ var requestNumber = lazy.Regexp(` \([#!]\d+\)$`)
 // Unreached returns those of the commits that tip does not have in its history, whether or
 // not the repository has them.
 func (r *Repo) Unreached(ctx context.Context, tip string, commits []string) (map[string]bool, error) {
-	known, err := r.git.Feed(ctx, asLines(commits), "cat-file", "--batch-check=%(objectname)")
+	known, err := r.git.OutputWithInput(ctx, asLines(commits), "cat-file", "--batch-check=%(objectname)")
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func (r *Repo) Unreached(ctx context.Context, tip string, commits []string) (map
 			revisions = append(revisions, id)
 		}
 	}
-	beyond, err := r.git.Feed(ctx, asLines(revisions), "rev-list", "--stdin")
+	beyond, err := r.git.OutputWithInput(ctx, asLines(revisions), "rev-list", "--stdin")
 	for id := range strings.FieldsSeq(beyond) {
 		unreached[id] = true
 	}
@@ -92,7 +92,7 @@ func (r *Repo) canRevert(ctx context.Context, commit, tip string, names []string
 		if err != nil {
 			return err
 		}
-		_, err = scratch.Feed(ctx, patch+"\n", "apply", "--cached", "--reverse", "--check", "-C1")
+		_, err = scratch.OutputWithInput(ctx, patch+"\n", "apply", "--cached", "--reverse", "--check", "-C1")
 		return err
 	})
 	return err == nil

@@ -35,9 +35,9 @@ func (r *Repo) promisor() string {
 	return r.config["extensions.partialclone"]
 }
 
-// FillIn fetches the objects of a commit's history that a partial clone lacks, since a box cannot fetch
+// FetchMissingObjects fetches the objects of a commit's history that a partial clone lacks, since a box cannot fetch
 // them. It calls fetching before each fetch.
-func (r *Repo) FillIn(
+func (r *Repo) FetchMissingObjects(
 	ctx context.Context, commit string, fetching func(remote string, objects int),
 ) error {
 	remote := r.promisor()
@@ -70,7 +70,7 @@ func (r *Repo) missingObjects(ctx context.Context, commit string) (missing []str
 func (r *Repo) fetchObjects(ctx context.Context, remote string, ids []string) error {
 	// After a negotiation, the remote would assume that we have these objects.
 	g := withConfig(r.unattended(), "fetch.negotiationAlgorithm=noop")
-	_, err := g.Feed(ctx, asLines(ids), "fetch", "--quiet", "--no-tags", "--no-write-fetch-head",
+	_, err := g.OutputWithInput(ctx, asLines(ids), "fetch", "--quiet", "--no-tags", "--no-write-fetch-head",
 		"--recurse-submodules=no", "--filter=blob:none", "--stdin", remote)
 	if failed, ok := errors.AsType[*git.Error](err); ok {
 		cause := safeStderr(failed)

@@ -103,7 +103,7 @@ func (r *Repo) ReadBlobAt(ctx context.Context, commit, name string) (folder.File
 		WithFix("name another with --file")
 }
 
-// Has reports whether a commit has a file.
-func (r *Repo) Has(ctx context.Context, commit, name string) bool {
+// HasFile reports whether a commit has a file.
+func (r *Repo) HasFile(ctx context.Context, commit, name string) bool {
 	return r.git.Run(ctx, "cat-file", "-e", commit+":"+name) == nil
 }

@@ -94,7 +94,7 @@ func (r *Repo) TooLarge(ctx context.Context, parent, tree string) (names []strin
 	for _, c := range changes {
 		ids.WriteString(c.oldID + "\n" + c.id + "\n")
 	}
-	listed, err := r.git.Feed(ctx, ids.String(), "cat-file", "--batch-check=%(objectsize)")
+	listed, err := r.git.OutputWithInput(ctx, ids.String(), "cat-file", "--batch-check=%(objectsize)")
 	if err != nil {
 		return nil, err
 	}

@@ -71,9 +71,9 @@ func (r *Repo) Deepen(ctx context.Context, remote Remote, branch string) error {
 	return r.fetch(ctx, "--unshallow", "--", remote.Name, branchPrefix+branch)
 }
 
-// Branches returns the tips of a remote's branches by their names, and its default branch. It also
+// RemoteBranches returns the tips of a remote's branches by their names, and its default branch. It also
 // tries a dry run of a push of commit, and fails if the remote would refuse that.
-func (r *Repo) Branches(
+func (r *Repo) RemoteBranches(
 	ctx context.Context, remote Remote, commit string,
 ) (tips map[string]string, defaultBranch string, err error) {
 	listed, err := r.unattended().Output(ctx, "ls-remote", "--symref", "--", remote.Name, "HEAD", branchPrefix+"*")
@@ -102,8 +102,8 @@ func (r *Repo) Branches(
 	return tips, defaultBranch, err
 }
 
-// ReachesThere reports whether a commit is in the history of a tip that only the remote may have.
-func (r *Repo) ReachesThere(ctx context.Context, remote Remote, tip, commit string) bool {
+// ReachesOnRemote reports whether a commit is in the history of a tip that only the remote may have.
+func (r *Repo) ReachesOnRemote(ctx context.Context, remote Remote, tip, commit string) bool {
 	if !git.IsID(tip) {
 		return false
 	}

@@ -113,10 +113,10 @@ func withConfig(g git.Runner, settings ...string) git.Runner {
 // asLines formats values for a git command that reads one from each line of its input.
 func asLines(values []string) string { return strings.Join(values, "\n") + "\n" }
 
-// HandBack gives the files that root has written in the git directory to that directory's owner.
-func (r *Repo) HandBack() {
+// RestoreOwner gives the files that root has written in the git directory to that directory's owner.
+func (r *Repo) RestoreOwner() {
 	if owner, err := folder.Dir(r.CommonDir).Owner(); err == nil {
-		folder.Dir(r.CommonDir).GiveTo(owner)
+		folder.Dir(r.CommonDir).ChownAll(owner)
 	}
 }
 

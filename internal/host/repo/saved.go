@@ -20,8 +20,8 @@ type Saved struct {
 	Files  []string  `json:"files"` // the files that it changes
 }
 
-// Saved lists the commits under refs/ralph/.
-func (r *Repo) Saved(ctx context.Context) (all []Saved, err error) {
+// ListSaved lists the commits under refs/ralph/.
+func (r *Repo) ListSaved(ctx context.Context) (all []Saved, err error) {
 	const format = "--format=%(refname) %(objectname) %(committerdate:unix)"
 	out, err := r.git.Output(ctx, "for-each-ref", format, savedPrefix)
 	if err != nil {
@@ -55,7 +55,7 @@ func (r *Repo) filesByCommit(ctx context.Context, commits []string) (map[string]
 		}
 	}
 	// Git prints each commit's id, and then two records for each of its files: the modes after a colon, and the name.
-	out, err := r.git.Feed(ctx, input.String(), "diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames")
+	out, err := r.git.OutputWithInput(ctx, input.String(), "diff-tree", "--stdin", "-r", "-z", "--raw", "--no-renames")
 	records := strings.Split(out, "\x00")
 	var commit string
 	for len(records) > 1 {
@@ -87,25 +87,26 @@ func (r *Repo) IsSaved(ctx context.Context, tree string) bool {
 	return slices.Contains(strings.Fields(trees), tree)
 }
 
-// Keep commits a tree under a new ref below refs/ralph/. If name is taken, a number is added. That
+// SaveWork commits a tree under a new ref below refs/ralph/. If name is taken, a number is added. That
 // needs neither the user's identity nor their key, so it works when those do not.
-func (r *Repo) Keep(ctx context.Context, name, tree, parent, message string) (ref, commit string, err error) {
+func (r *Repo) SaveWork(ctx context.Context, name, tree, parent, message string) (ref, commit string, err error) {
 	ref = r.unusedRef(ctx, savedPrefix+name)
-	commit, err = r.KeepAt(ctx, ref, "", tree, parent, message)
+	commit, err = r.SaveWorkAt(ctx, ref, "", tree, parent, message)
 	return ref, commit, err
 }
 
-// KeepAt commits a tree in ralph-box's name, and moves a ref to it from the commit old. An empty old
+// SaveWorkAt commits a tree in ralph-box's name, and moves a ref to it from the commit old. An empty old
 // creates the ref.
-func (r *Repo) KeepAt(ctx context.Context, ref, old, tree, parent, message string) (commit string, err error) {
-	commit, err = r.git.WithEnv(ownIdentity...).Feed(ctx, message, "commit-tree", "-p", parent, tree+"^{tree}")
+func (r *Repo) SaveWorkAt(ctx context.Context, ref, old, tree, parent, message string) (commit string, err error) {
+	asRalphBox := r.git.WithEnv(ownIdentity...)
+	commit, err = asRalphBox.OutputWithInput(ctx, message, "commit-tree", "-p", parent, tree+"^{tree}")
 	if err != nil {
 		return "", err
 	}
 	return commit, r.git.Run(ctx, "update-ref", ref, commit, old)
 }
 
-// Drop deletes the ref of saved work.
-func (r *Repo) Drop(ctx context.Context, ref string) error {
+// DeleteSaved deletes the ref of saved work.
+func (r *Repo) DeleteSaved(ctx context.Context, ref string) error {
 	return r.git.Run(ctx, "update-ref", "-d", ref)
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/git"
 )
 
-// Lacking returns those of the values that no file of a commit contains.
-func (r *Repo) Lacking(ctx context.Context, commit string, values []string) ([]string, error) {
+// ValuesNotIn returns those of the values that no file of a commit contains.
+func (r *Repo) ValuesNotIn(ctx context.Context, commit string, values []string) ([]string, error) {
 	if len(values) == 0 || commit == "" {
 		return values, nil
 	}
@@ -18,8 +18,8 @@ func (r *Repo) Lacking(ctx context.Context, commit string, values []string) ([]s
 	return slices.DeleteFunc(slices.Clone(values), isFound), err
 }
 
-// Holding names the files that a tree changes and that contain one of the values.
-func (r *Repo) Holding(ctx context.Context, parent, tree string, values []string) (names []string, err error) {
+// FilesContaining names the files that a tree changes and that contain one of the values.
+func (r *Repo) FilesContaining(ctx context.Context, parent, tree string, values []string) (names []string, err error) {
 	if len(values) == 0 {
 		return nil, nil
 	}
@@ -44,7 +44,7 @@ func (r *Repo) Holding(ctx context.Context, parent, tree string, values []string
 // grep searches for values that may be secrets. Git gets them on its input, where no other process can read them.
 func (r *Repo) grep(ctx context.Context, values []string, args ...string) (string, error) {
 	options := []string{"grep", "-F", "-a", "--no-color", "--no-recurse-submodules", "-f", "-"}
-	found, err := r.literalPaths().Feed(ctx, asLines(values), append(options, args...)...)
+	found, err := r.literalPaths().OutputWithInput(ctx, asLines(values), append(options, args...)...)
 	if git.IsNo(err) {
 		return "", nil
 	}

@@ -56,7 +56,7 @@ func (r *Repo) Snapshot(ctx context.Context, head string, s *Survey) (snapshot S
 		return snapshot, err
 	}
 	const message = "Uncommitted submodules and filtered files"
-	snapshot.Base, err = r.git.WithEnv(ownIdentity...).Feed(ctx, message, "commit-tree", "-p", head, base)
+	snapshot.Base, err = r.git.WithEnv(ownIdentity...).OutputWithInput(ctx, message, "commit-tree", "-p", head, base)
 	return snapshot, err
 }
 

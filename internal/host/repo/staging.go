@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// Within returns the files at or below paths that git would commit now. It also returns the files that
+// CommittableFiles returns the files at or below paths that git would commit now. It also returns the files that
 // commit has there and git would now drop.
-func (r *Repo) Within(
+func (r *Repo) CommittableFiles(
 	ctx context.Context, commit string, paths []string,
 ) (kept, dropped []string, err error) {
 	listCheckout := []string{"ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"}

@@ -92,7 +92,7 @@ func (r *Repo) copyGitDir(ctx context.Context, own git.Runner, commit, dir strin
 		}
 	}
 	g := git.Runner{Dir: dir}.WithEnv("GIT_DIR="+dir, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
-	if _, err := g.Feed(ctx, commit+"\n", "pack-objects", "--revs", "-q", "objects/pack/pack"); err != nil {
+	if _, err := g.OutputWithInput(ctx, commit+"\n", "pack-objects", "--revs", "-q", "objects/pack/pack"); err != nil {
 		return err
 	}
 	// Nested submodules are registered, or `git submodule update --init --recursive` would try to fetch them.

@@ -25,7 +25,7 @@ func (r *Repo) EmptyCommit(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return r.git.WithEnv(ownIdentity...).Feed(ctx, firstSubject, "commit-tree", tree)
+	return r.git.WithEnv(ownIdentity...).OutputWithInput(ctx, firstSubject, "commit-tree", tree)
 }
 
 func (r *Repo) emptyTree(ctx context.Context) (string, error) { return r.git.Output(ctx, "mktree") }

@@ -17,23 +17,23 @@ import (
 )
 
 // accept makes the feature's one commit from the tree on which the gates ran. A tree that may not be
-// committed is refused in the receipt, for the agent to mend.
-func (w *worker) accept(s link.Submission, pack *branch.Pack) (link.Receipt, error) {
+// committed is refused in the result, for the agent to mend.
+func (w *worker) accept(s link.Submission, pack *branch.Pack) (link.SubmitResult, error) {
 	if err := w.checkSubmission(s); err != nil {
-		return link.Receipt{}, err
+		return link.SubmitResult{}, err
 	}
 
 	// Judge the tree itself.
 	parent, screen := w.branch.Head.Commit, w.boxes.Source.Screen()
 	review, err := screen.Admit(parent, s.Tree, pack)
 	if refusal, ok := errors.AsType[repo.Refusal](err); ok {
-		return link.Receipt{Refusal: text.Line(string(refusal), 1000)}, nil
+		return link.SubmitResult{Refusal: text.Line(string(refusal), 1000)}, nil
 	}
 	if err != nil {
-		return link.Receipt{}, err
+		return link.SubmitResult{}, err
 	}
 	if err := screen.KeepIgnored(parent, s.Tree); err != nil {
-		return link.Receipt{}, err
+		return link.SubmitResult{}, err
 	}
 
 	// Write the commit, and put it on the branch.
@@ -46,13 +46,13 @@ func (w *worker) accept(s link.Submission, pack *branch.Pack) (link.Receipt, err
 		Spent:    w.turns.Meter.Iteration(),
 	})
 	if err != nil {
-		return link.Receipt{}, err
+		return link.SubmitResult{}, err
 	}
 	if err := noteCleanRunIfNeeded(w.cmd, s.Verdict, checks); err != nil {
-		return link.Receipt{}, err
+		return link.SubmitResult{}, err
 	}
 	if err := w.branch.Land(w.cmd, commit); err != nil {
-		return link.Receipt{}, err
+		return link.SubmitResult{}, err
 	}
 
 	// The next iteration starts from there.
@@ -62,7 +62,7 @@ func (w *worker) accept(s link.Submission, pack *branch.Pack) (link.Receipt, err
 	w.saver.Base = commit.ID
 	w.saver.DropSetAside()
 	w.settle()
-	return link.Receipt{Commit: commit.ID, Tree: commit.Tree}, nil
+	return link.SubmitResult{Commit: commit.ID, Tree: commit.Tree}, nil
 }
 
 // checkSubmission checks again what the loop has checked already: that every gate has passed, on top
@@ -93,14 +93,14 @@ func passedEveryGate(results event.Results, c config.Config) bool {
 
 // describeChecks says how a feature was checked, for its commit and its event. It bounds what the box says.
 func describeChecks(v link.Verdict, feature plan.Feature, review []string) event.Checks {
-	ran := v.Results.Where(func(g event.GateFinished) bool { return !g.Skipped && g.Stage == event.StageAttempt })
+	ran := v.Results.Filter(func(g event.GateFinished) bool { return !g.Skipped && g.Stage == event.StageAttempt })
 	// A gate without a command only finds that a test file exists, which says nothing of the code.
 	checksCode := func(g event.GateFinished) bool {
 		return g.Command != "" && g.Gate != gate.Install && g.Gate != gate.Setup
 	}
 	checks := event.Checks{
-		Gates:        ran.Where(func(g event.GateFinished) bool { return g.Passed }).Names(),
-		Tolerated:    ran.Where(func(g event.GateFinished) bool { return !g.Passed }).Names(),
+		Gates:        ran.Filter(func(g event.GateFinished) bool { return g.Passed }).Names(),
+		Tolerated:    ran.Filter(func(g event.GateFinished) bool { return !g.Passed }).Names(),
 		Unchecked:    !slices.ContainsFunc(ran, checksCode),
 		Changes:      bounded(v.Changes),
 		Warnings:     bounded(v.Warnings),

@@ -16,12 +16,12 @@ type baseline struct {
 	known map[string][]string
 	// serial means that the gates have turned out to disturb each other.
 	serial bool
-	// standing lets a box measure work against the commit without running the gates on it.
-	standing link.Standing
+	// reports lets a box measure work against the commit without running the gates on it.
+	reports link.GateBaseline
 }
 
 func (b *baseline) set(v link.Verdict) {
-	*b = baseline{results: v.Results, known: v.Known, serial: v.Serial, standing: v.Standing}
+	*b = baseline{results: v.Results, known: v.Known, serial: v.Serial, reports: v.GateBaseline}
 }
 
 // applyTo tells a box what earlier boxes have learnt of the gates.

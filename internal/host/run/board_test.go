@@ -230,7 +230,7 @@ func TestNothingIsFreeDuringARepair(t *testing.T) {
 	p, err := plan.Parse("plan.md", []byte("- [ ] one\n- [ ] two\n"))
 	Must(t, err)
 	var b board
-	b.Take(1, plan.Repair())
+	b.Take(1, plan.RepairFeature())
 	Equal(t, "free", len(b.Free(p)), 0)
 }
 

@@ -64,21 +64,21 @@ func (w *worker) checkpoint(tree string, pack *branch.Pack) (string, error) {
 	}
 
 	document := handoff{
-		Time:        time.Now(),
-		Run:         w.cmd.ID,
-		Iteration:   it.number,
-		Number:      number,
-		Feature:     it.feature,
-		Level:       level,
-		Percent:     fullness.Peak,
-		Branch:      w.branch.Name(),
-		Base:        git.Short(w.saver.Base),
-		Ref:         ref,
-		Files:       changed,
-		LastWords:   last.LastWords,
-		Notes:       it.notes,
-		LastCalls:   last.LastCalls,
-		FailedGates: last.FailedGates,
+		Time:         time.Now(),
+		Run:          w.cmd.ID,
+		Iteration:    it.number,
+		Number:       number,
+		Feature:      it.feature,
+		Level:        level,
+		Percent:      fullness.Peak,
+		Branch:       w.branch.Name(),
+		Base:         git.Short(w.saver.Base),
+		Ref:          ref,
+		Files:        changed,
+		FinalMessage: last.FinalMessage,
+		Notes:        it.notes,
+		LastCalls:    last.LastCalls,
+		FailedGates:  last.FailedGates,
 	}.markdown()
 	name := fmt.Sprintf("handoffs/%s/%d-%s-handoff-%d.md", w.cmd.ID, it.number, repo.Slug(it.feature.ID, 30), number)
 	if err := w.cmd.State.Write(folder.File{Name: name, Data: []byte(document)}); err != nil {
@@ -117,8 +117,8 @@ func postToLinear(cmd *command.Command, m *turn.Memory, f plan.Feature, issues [
 	switch {
 	case err != nil:
 		cmd.Warnf("Linear: %v", err)
-	case issue == "" && linear.Named(f) != "":
-		cmd.Warnf("Linear has no issue %s for the handoff", linear.Named(f))
+	case issue == "" && linear.NamedIssue(f) != "":
+		cmd.Warnf("Linear has no issue %s for the handoff", linear.NamedIssue(f))
 	}
 	if issue == "" {
 		return

@@ -111,7 +111,7 @@ func taskBlocked(task plan.Feature) *event.Ending {
 // mustStopNow returns an ending that does not wait for the iteration to end, or nil.
 func mustStopNow(cmd *command.Command) *event.Ending {
 	switch limit := cmd.Config.MaxTime; {
-	case control.MailboxOf(cmd.State).IsAsked(control.StopNow):
+	case control.MailboxOf(cmd.State).IsStopRequested(control.StopNow):
 		return &event.Ending{Reason: event.Interrupted, Message: "stopped by `ralph-box stop`", Fix: command.CarryOn}
 	case limit > 0 && awake.Since(cmd.Began) >= limit:
 		return &event.Ending{

@@ -33,9 +33,9 @@ type handoff struct {
 	Files        []string // that differ from Base
 
 	// These come from the agent, and may say anything.
-	LastWords, Notes string
-	LastCalls        []string
-	FailedGates      []string
+	FinalMessage, Notes string
+	LastCalls           []string
+	FailedGates         []string
 }
 
 var (
@@ -43,7 +43,7 @@ var (
 	handoffLayout   string
 	handoffTemplate = template.Must(template.New("handoff").Funcs(template.FuncMap{
 		"line":   func(s string) string { return text.Line(s, 200) },
-		"quote":  func(s string) string { return text.Indent(text.Trim(s, maxHandoffWords), "    ") },
+		"quote":  func(s string) string { return text.Indent(text.TrimMiddle(s, maxHandoffWords), "    ") },
 		"string": strconv.Quote,
 		"list":   text.List,
 		"first":  func(names []string) []string { return names[:min(len(names), maxHandoffFiles)] },

@@ -37,7 +37,7 @@ type iteration struct {
 func (w *worker) serveIterations(s *box.Session) {
 	// Before its first iteration, a box may report how the gates stand on the branch.
 	hasClaimed := false
-	box.Take(s, link.Report, func(v link.Verdict) error {
+	box.Take(s, link.ReportVerdict, func(v link.Verdict) error {
 		if hasClaimed {
 			return errors.New("the box reported a baseline after its first iteration")
 		}
@@ -51,7 +51,7 @@ func (w *worker) serveIterations(s *box.Session) {
 		hasClaimed = true
 		task, err := w.claim(s.Alive)
 		if task != nil {
-			task.Files = link.Updates(sent, w.hostFiles)
+			task.Files = link.MakeDeltas(sent, w.hostFiles)
 			sent = w.hostFiles
 		}
 		return task, err
@@ -59,17 +59,17 @@ func (w *worker) serveIterations(s *box.Session) {
 
 	// An agent takes a turn. It may be a person, or may fill its context and hand over to a fresh agent.
 	w.turns.Handle(s.Alive, s.Server, w.takeNotes)
-	box.AnswerPack(s, link.AskPerson, func(ask link.PersonsTurn, pack *branch.Pack) (string, error) {
+	box.AnswerPack(s, link.AskManualAgent, func(ask link.ManualTurn, pack *branch.Pack) (string, error) {
 		return w.askPerson(s.Alive, ask, pack)
 	})
 	box.AnswerPack(s, link.Checkpoint, w.checkpoint)
 
 	// The box reports what the agent did to the plan and the progress file, and then runs the gates.
-	box.Answer(s, link.Propose, w.propose)
+	box.Answer(s, link.ReportEdits, w.propose)
 
 	// Under --parallel, it waits for its turn to land, and may give that up to mend a clash.
-	box.Answer(s, link.Land, func(link.None) (*link.Tip, error) { return w.awaitLanding(s.Alive) })
-	box.Take(s, link.Yield, func(link.None) error {
+	box.Answer(s, link.WaitToLand, func(link.None) (*link.Tip, error) { return w.awaitLanding(s.Alive) })
+	box.Take(s, link.LeaveQueue, func(link.None) error {
 		w.scheduler.yield(w.number())
 		return nil
 	})
@@ -115,7 +115,7 @@ func (w *worker) claim(ctx context.Context) (*link.Task, error) {
 	}
 	return &link.Task{
 		Iteration:  number,
-		Feature:    criterion.SpelledOut(feature),
+		Feature:    criterion.WithChecksAsText(feature),
 		Repair:     repair,
 		PlanFormat: p.Format(),
 		Memory:     w.memory.Recall(feature),
@@ -148,7 +148,7 @@ func (w *worker) moveToTip() link.Tip {
 	tip := link.Tip{Commit: w.branch.Head.Commit}
 	if w.saver.Base != tip.Commit { // another box has landed it
 		w.saver.Base = tip.Commit
-		tip.Standing = w.gates.standing
+		tip.GateBaseline = w.gates.reports
 	}
 	return tip
 }
@@ -172,7 +172,7 @@ func (w *worker) takeNotes() (texts []string) {
 
 // askPerson is the manual agent's turn. The person's own checkout gets the work so far. It returns the
 // working tree as they leave it, or "" if the run has ended first.
-func (w *worker) askPerson(ctx context.Context, ask link.PersonsTurn, pack *branch.Pack) (string, error) {
+func (w *worker) askPerson(ctx context.Context, ask link.ManualTurn, pack *branch.Pack) (string, error) {
 	if err := w.cmd.Repo.ReceiveStrict(w.cmd.LastingCtx, ask.Tree, pack); err != nil {
 		return "", err
 	}
@@ -230,7 +230,7 @@ func (w *worker) leaveIteration() {
 
 // settle closes an iteration that was accepted or rejected.
 func (w *worker) settle() {
-	if err := control.MailboxOf(w.cmd.State).Drop(w.notes); err != nil {
+	if err := control.MailboxOf(w.cmd.State).RemoveNotes(w.notes); err != nil {
 		w.cmd.Warnf("A note will be given again: %v", err)
 	}
 	w.notes = nil

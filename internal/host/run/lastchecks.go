@@ -40,7 +40,7 @@ func owesCleanRun(cmd *command.Command) (bool, error) {
 	if !cmd.Config.Verify || cmd.Config.CleanRun == config.CleanNever {
 		return false, nil
 	}
-	return cmd.Ledger.Owes(ledger.CleanRun)
+	return cmd.Ledger.IsPending(ledger.CleanRun)
 }
 
 // noteCleanRunIfNeeded is for work that is about to be accepted.
@@ -49,7 +49,7 @@ func noteCleanRunIfNeeded(cmd *command.Command, v link.Verdict, checks event.Che
 	if !isNeeded || checks.Unchecked {
 		return nil
 	}
-	return cmd.Ledger.SetOwes(ledger.CleanRun, true)
+	return cmd.Ledger.SetPending(ledger.CleanRun, true)
 }
 
 // before returns the ending that the run gets in place of this one, or nil if there is a repair or a
@@ -69,7 +69,7 @@ func (c *lastChecks) before(ending *event.Ending, mayRepair bool, s *slot) (*eve
 	c.gates.results = verdict.Results
 	switch failed := verdict.Results.Blocking(); {
 	case failed == nil:
-		if err := s.cmd.Ledger.SetOwes(ledger.CleanRun, false); err != nil {
+		if err := s.cmd.Ledger.SetPending(ledger.CleanRun, false); err != nil {
 			return nil, err
 		}
 		return c.verify(s.cmd, ending)
@@ -107,7 +107,7 @@ func (c *lastChecks) runClean(s *slot) (link.Verdict, error) {
 
 	var verdict *link.Verdict
 	job := box.Job{Launch: launch, Settings: settings, Handle: func(session *box.Session) {
-		box.Take(session, link.Report, func(v link.Verdict) error {
+		box.Take(session, link.ReportVerdict, func(v link.Verdict) error {
 			verdict = &v
 			return nil
 		})

@@ -21,7 +21,7 @@ const maxProposedFeatures = 10
 
 // propose takes what an agent may ask for from its edits of the host's files, and returns those files
 // as they now are.
-func (w *worker) propose(edits link.Edits) (ruling link.Ruling, err error) {
+func (w *worker) propose(edits link.Edits) (result link.EditsResult, err error) {
 	var take box.TakeEdit
 	if w.current != nil {
 		take = func(given, edited folder.File) ([]string, error) {
@@ -29,14 +29,14 @@ func (w *worker) propose(edits link.Edits) (ruling link.Ruling, err error) {
 		}
 	}
 	if err := box.ReviewEdits(w.cmd, w.hostFiles, edits, take); err != nil {
-		return ruling, err
+		return result, err
 	}
 	if w.current != nil {
-		ruling.Blocked = w.current.blocked
+		result.Blocked = w.current.blocked
 	}
 	w.hostFiles, err = w.boxes.Source.HostFiles()
-	ruling.Files = w.hostFiles
-	return ruling, err
+	result.Files = w.hostFiles
+	return result, err
 }
 
 // proposals reads an agent's edits of the plan and the progress file as requests. An agent may add notes,
@@ -57,7 +57,7 @@ func (p *proposals) take(cmd *command.Command, it *iteration, given, edited fold
 		if !isAppended {
 			return []string{"rewrote " + edited.Name}, nil
 		}
-		it.notes = text.Trim(it.notes+"\n"+cmd.Secrets.MaskString(notes), turn.MaxWords)
+		it.notes = text.TrimMiddle(it.notes+"\n"+cmd.Secrets.MaskString(notes), turn.MaxMessage)
 		return nil, nil
 	default:
 		return []string{"changed " + edited.Name}, nil
@@ -92,7 +92,7 @@ func (p *proposals) takePlan(cmd *command.Command, it *iteration, given, edited 
 	}
 	var added []plan.Feature
 	err = p.files.EditPlan(func(now *plan.Plan) (*plan.Plan, error) {
-		extended, adopted, refusal := now.Adopt(proposal.New)
+		extended, adopted, refusal := now.AddProposed(proposal.New)
 		if refusal != nil {
 			dropped = append(dropped, "proposed features, but "+refusal.Error())
 			return now, nil

@@ -43,7 +43,7 @@ func (w *worker) reject(why link.Rejection) error {
 	if !w.cmd.Config.Rollback {
 		w.outcomes.keptAttempt = w.saver.Attempt()
 	}
-	failures := why.Failed.Describe(turn.MaxWords)
+	failures := why.Failed.Describe(turn.MaxMessage)
 	w.remember(memory.Iteration{Cause: cause, Failures: failures, Commit: saved.Commit}, w.saver.Base)
 	if err := w.cmd.Files.AppendProgress(w.progressEntry().Rollback(cause, why.Failed, blocked)); err != nil {
 		return err

@@ -63,7 +63,7 @@ func Run(ctx context.Context, o command.Options) (event.RunFinished, error) {
 		return event.RunFinished{}, err
 	}
 	defer unlock()
-	defer cmd.Repo.HandBack()
+	defer cmd.Repo.RestoreOwner()
 	if err := cmd.OpenLedger(); err != nil {
 		return event.RunFinished{}, err
 	}
@@ -119,7 +119,7 @@ func (r *run) build() {
 	if r.crash.WasParallel {
 		r.rescueAllWorkspaces()
 	}
-	r.cmd.Files.Await = r.plan.AwaitMend
+	r.cmd.Files.WaitForFix = r.plan.WaitForFix
 	r.newPool().run()
 	r.checkpoints.posting.Wait()
 }

@@ -28,7 +28,7 @@ type scriptedBox struct {
 	*link.Client
 	// base is the commit that the box starts from, and work is a tree that the repository has.
 	base, work string
-	farewell   link.Farewell
+	finish     link.FinishRequest
 }
 
 func (b *scriptedBox) claim() *link.Task {
@@ -79,15 +79,15 @@ func play(b *scriptedBox, conn net.Conn, script func(*scriptedBox)) (err error) 
 	if b.Client, err = link.Dial(conn); err != nil {
 		return err
 	}
-	hello := link.Greeting{Protocol: link.Protocol, Version: command.DevelopmentVersion}
+	hello := link.HelloRequest{Protocol: link.Protocol, Version: command.DevelopmentVersion}
 	settings, err := link.Hello.Do(b.Client, hello)
 	if err != nil || settings.Job == link.JobRescue {
 		return err
 	}
 	b.base = settings.Base
-	b.farewell.Settled = true
+	b.finish.AllSaved = true
 	script(b)
-	_, _ = link.Finish.Do(b.Client, b.farewell) // the host may close the link before it answers
+	_, _ = link.Finish.Do(b.Client, b.finish) // the host may close the link before it answers
 	return nil
 }
 
@@ -130,11 +130,11 @@ func TestBoxThatBreaksTheRulesGetsNoCommit(t *testing.T) {
 		}},
 		{"a baseline comes late", "after its first iteration", func(b *scriptedBox) {
 			b.claim()
-			_, _ = link.Report.Do(b.Client, link.Verdict{Known: map[string][]string{"test": {"all"}}})
+			_, _ = link.ReportVerdict.Do(b.Client, link.Verdict{Known: map[string][]string{"test": {"all"}}})
 		}},
 		{"it leaves early", "ended with work left", func(b *scriptedBox) { b.claim() }},
 		{"it calls the run complete", "all done", func(b *scriptedBox) {
-			b.farewell.Ending = &event.Ending{Reason: event.Complete, Message: "all done"}
+			b.finish.Ending = &event.Ending{Reason: event.Complete, Message: "all done"}
 		}},
 	} {
 		t.Run(test.name, func(t *testing.T) {

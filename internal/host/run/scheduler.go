@@ -61,7 +61,7 @@ func (s *scheduler) awaitWork(ctx context.Context, box int, check lastCheck) (*p
 		case ending == nil || s.repair != nil && halt == nil:
 			return p, nil
 		default:
-			s.board.Take(box, plan.Repair()) // so that no other box starts on anything during the check
+			s.board.Take(box, plan.RepairFeature()) // so that no other box starts on anything during the check
 			ending, err = check(ending, halt == nil && s.limits.iterationsLeft() > 0)
 			s.release(box)
 			if err != nil {
@@ -79,7 +79,7 @@ func (s *scheduler) awaitWork(ctx context.Context, box int, check lastCheck) (*p
 // next returns the work that awaitWork has found: the repair if there is one, or else a feature.
 func (s *scheduler) next(p *plan.Plan) (plan.Feature, *link.Repair) {
 	if s.repair != nil {
-		return plan.Repair(), s.repair
+		return plan.RepairFeature(), s.repair
 	}
 	return s.board.Free(p)[0], nil
 }

@@ -54,11 +54,11 @@ func (w *worker) run() error {
 		}
 		outcome := w.runBox(job)
 		w.scheduler.Lock()
-		w.saver.BoxEnded(outcome.SavedAll)
+		w.saver.BoxEnded(outcome.AllSaved)
 		w.scheduler.Unlock()
 		replace := w.mayReplace(job, outcome)
 		if w.current != nil {
-			if !outcome.SavedAll {
+			if !outcome.AllSaved {
 				w.boxes.Rescue(workspace, w.saver, w.scheduler)
 			}
 			w.abandon(outcome.Lost)
@@ -76,7 +76,7 @@ func (w *worker) run() error {
 func (w *worker) nextJob(workspace *state.Workspace) (box.Job, error) {
 	w.scheduler.Lock()
 	defer w.scheduler.Unlock()
-	launch, err := w.boxes.Engine.Lasting(workspace, w.pool.nextBoxName())
+	launch, err := w.boxes.Engine.Persistent(workspace, w.pool.nextBoxName())
 	if err != nil {
 		return box.Job{}, err
 	}
@@ -88,7 +88,7 @@ func (w *worker) nextJob(workspace *state.Workspace) (box.Job, error) {
 	settings.MemoryPath = w.memory.Path()
 	settings.Parallel = w.cmd.Config.Parallel > 1
 	settings.SnapshotInterval = w.cmd.Config.SnapshotInterval
-	settings.Standing = w.gates.standing
+	settings.GateBaseline = w.gates.reports
 	w.gates.applyTo(&settings.Checks)
 	w.hostFiles = settings.Files
 	w.saver.Base = settings.Base

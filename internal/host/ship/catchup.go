@@ -41,7 +41,7 @@ func (d *Delivery) catchUp() (err error) {
 	case !d.cmd.Config.PR || name != "" && name == b.Name():
 		return nil
 	case d.wasMerged && b.Wanted != "":
-		b.Wanted = r.FreeBranch(ctx, b.Wanted, b.RemoteTips)
+		b.Wanted = r.UnusedBranchName(ctx, b.Wanted, b.RemoteTips)
 	case !d.wasMerged && r.Reaches(ctx, b.Head.Commit, d.to.baseTip):
 		return nil
 	}
@@ -54,8 +54,8 @@ func (d *Delivery) isMerged(name string) (bool, error) {
 	if name == "" || tip == "" {
 		return false, nil
 	}
-	merged, err := d.to.forge.Merged(d.cmd.Ctx, name)
-	hasTip := func(mergedTip string) bool { return d.cmd.Repo.ReachesThere(d.cmd.Ctx, d.to.remote, mergedTip, tip) }
+	merged, err := d.to.forge.MergedCommits(d.cmd.Ctx, name)
+	hasTip := func(mergedTip string) bool { return d.cmd.Repo.ReachesOnRemote(d.cmd.Ctx, d.to.remote, mergedTip, tip) }
 	return slices.ContainsFunc(merged, hasTip), err
 }
 
@@ -70,7 +70,7 @@ func (d *Delivery) findOpenRequest() (string, error) {
 		planName = filepath.Base(planName)
 	}
 	d.series = fmt.Sprintf("%q %q %q", planName, d.branch.Wanted, d.cmd.Config.Base)
-	open, err := forge.InSeries(d.cmd.Ctx, d.to.forge, d.series)
+	open, err := forge.FindInSeries(d.cmd.Ctx, d.to.forge, d.series)
 	if err != nil || d.branch.RemoteTips[open.Branch] == "" {
 		return "", err
 	}

@@ -50,7 +50,7 @@ func Commit(ctx context.Context, o command.Options, message string) error {
 	case err != nil:
 		return err
 	default:
-		return changes.commit(t, verdict.Seen, message)
+		return changes.commit(t, verdict.CheckedTree, message)
 	}
 }
 
@@ -70,9 +70,9 @@ type pending struct {
 // and a new file that is likely to be private.
 func findPending(t *task.Task) (p pending, err error) {
 	r, ctx := t.Cmd.Repo, t.Cmd.LastingCtx
-	head, given := t.Position.Head.Commit, t.Source.Given
+	head, given := t.Position.Head.Commit, t.Source.UserTree
 	t.Position.ProtectDefaultBranch()
-	reserved, dropped, err := r.Within(ctx, head, t.Cmd.Files.Reserved())
+	reserved, dropped, err := r.CommittableFiles(ctx, head, t.Cmd.Files.Reserved())
 	if err != nil {
 		return p, err
 	}
@@ -85,7 +85,7 @@ func findPending(t *task.Task) (p pending, err error) {
 		return p, err
 	}
 
-	isCommitted := func(name string) bool { return r.Has(ctx, head, name) }
+	isCommitted := func(name string) bool { return r.HasFile(ctx, head, name) }
 	private := slices.DeleteFunc(slices.Clone(p.files), func(name string) bool {
 		return !secret.IsFile(r.Dir, name) || isCommitted(name)
 	})
@@ -106,8 +106,8 @@ func findPending(t *task.Task) (p pending, err error) {
 
 // commit is for after the gates have passed. seen is what they ran on. What the user has changed
 // meanwhile stays uncommitted.
-func (p pending) commit(t *task.Task, seen link.Seen, message string) error {
-	if err := checkGatesSaw(t.Source.Given.Tree, seen); err != nil || len(p.files) == 0 {
+func (p pending) commit(t *task.Task, seen link.CheckedTree, message string) error {
+	if err := checkGatesSaw(t.Source.UserTree.Tree, seen); err != nil || len(p.files) == 0 {
 		return err
 	}
 	message = strings.TrimSpace(cmp.Or(message, "chore: Update "+text.Line(text.List(p.files), 58)))
@@ -122,7 +122,7 @@ func (p pending) commit(t *task.Task, seen link.Seen, message string) error {
 }
 
 // checkGatesSaw refuses a pass on other files than the given tree. That is "" if the box got a commit.
-func checkGatesSaw(given string, seen link.Seen) error {
+func checkGatesSaw(given string, seen link.CheckedTree) error {
 	if len(seen.Rewritten) > 0 {
 		rewritten := text.List(slices.Compact(slices.Sorted(slices.Values(seen.Rewritten))))
 		return &event.Ending{

@@ -72,7 +72,7 @@ func (d *Delivery) findDestination() error {
 }
 
 func (d *Delivery) listBranches() error {
-	tips, defaultBranch, err := d.cmd.Repo.Branches(d.cmd.Ctx, d.to.remote, d.branch.Head.Commit)
+	tips, defaultBranch, err := d.cmd.Repo.RemoteBranches(d.cmd.Ctx, d.to.remote, d.branch.Head.Commit)
 	if err != nil {
 		return err
 	}

@@ -51,7 +51,7 @@ func (pr *pullRequest) open(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := pr.changes.commit(t, verdict.Seen, cmp.Or(pr.request.Message, pr.request.Title)); err != nil {
+	if err := pr.changes.commit(t, verdict.CheckedTree, cmp.Or(pr.request.Message, pr.request.Title)); err != nil {
 		return err
 	}
 	if err := t.Position.SwitchIfNeeded(t.Position.Wanted); err != nil {
@@ -102,7 +102,7 @@ func (pr *pullRequest) takePlansBranch() (bool, error) {
 	cmd, position, source := pr.task.Cmd, pr.task.Position, pr.task.Source
 	position.ProtectDefaultBranch()
 	project, err := storedPlan(cmd)
-	if err != nil || len(source.Given.Changed) > 0 || position.Wanted != "" {
+	if err != nil || len(source.UserTree.Changed) > 0 || position.Wanted != "" {
 		return false, nil
 	}
 	work, err := project.FindWork(cmd.Ctx)
@@ -119,7 +119,7 @@ func (pr *pullRequest) takePlansBranch() (bool, error) {
 	}
 	cmd.Infof("Proposing %s, which has the plan's work", head.Branch)
 	position.Head = head
-	source.Given = repo.Snapshot{}
+	source.UserTree = repo.Snapshot{}
 	return true, command.InOrder(position.FetchMissing, source.SurveyHead)
 }
 

@@ -15,7 +15,7 @@ type featureCommit struct{ feature, subject string }
 // summarize gathers what a request says of the commits from base to tip.
 func summarize(cmd *command.Command, base, tip string, results event.Results) (forge.Summary, error) {
 	summary := forge.Summary{Tip: tip, Gates: results, Left: featuresLeft(cmd)}
-	commits, err := cmd.Repo.Since(cmd.LastingCtx, base, tip)
+	commits, err := cmd.Repo.CommitsSince(cmd.LastingCtx, base, tip)
 	if err != nil {
 		return summary, err
 	}

@@ -8,9 +8,9 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 )
 
-// KeepDisplaced stores a copy of a version of a file that is about to be overwritten. by names the run or the
+// BackUp stores a copy of a version of a file that is about to be overwritten. by names the run or the
 // command that overwrites it. It returns the path of the backup, and whether that version had no backup yet.
-func (p Project) KeepDisplaced(by string, file folder.File) (kept string, isNew bool, err error) {
+func (p Project) BackUp(by string, file folder.File) (kept string, isNew bool, err error) {
 	file.Name = fmt.Sprintf("displaced/%s/%.4x-%s", by, sha256.Sum256(file.Data), path.Base(file.Name))
 	if _, err := p.Read(file.Name); err == nil {
 		return p.Path(file.Name), false, nil

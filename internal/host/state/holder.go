@@ -12,8 +12,8 @@ import (
 
 const holderFile = "holder.json"
 
-// A Holder is the command that last locked a project.
-type Holder struct {
+// A LockHolder is the command that last locked a project.
+type LockHolder struct {
 	Project string    `json:"project"`
 	PID     int       `json:"pid"` // It is used only in messages.
 	Since   time.Time `json:"since"`
@@ -31,7 +31,7 @@ func (p Project) ForRun() Project {
 // holder is alive. A failure is ignored, so that `clean` works on a full disk.
 func (p Project) recordHolder() *flock.Flock {
 	const next = holderFile + ".next"
-	data, _ := json.Marshal(Holder{Project: p.project, PID: os.Getpid(), Since: time.Now(), IsRun: p.forRun})
+	data, _ := json.Marshal(LockHolder{Project: p.project, PID: os.Getpid(), Since: time.Now(), IsRun: p.forRun})
 	lock := flock.New(p.Path(next))
 	if err := os.WriteFile(p.Path(next), data, 0o600); err != nil {
 		return lock
@@ -42,8 +42,8 @@ func (p Project) recordHolder() *flock.Flock {
 	return lock
 }
 
-// Holder returns the command that last locked the project, and whether that is a run which is still going.
-func (p Project) Holder() (h Holder, running bool) {
+// LockHolder returns the command that last locked the project, and whether that is a run which is still going.
+func (p Project) LockHolder() (h LockHolder, running bool) {
 	lock := flock.New(p.Path(holderFile), flock.SetFlag(os.O_RDONLY))
 	free, err := lock.TryRLock()
 	lock.Close()

@@ -59,7 +59,7 @@ func (p Project) Lock(ctx context.Context, gitDir string) (unlock func(), err er
 
 // busyError tells the user who holds the project.
 func (p Project) busyError() error {
-	if holder, running := p.Holder(); running {
+	if holder, running := p.LockHolder(); running {
 		return problem.Usage("another run (process %d) holds this project", holder.PID).
 			WithFix("wait for it, or end it with `ralph-box stop`")
 	}

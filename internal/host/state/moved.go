@@ -38,8 +38,8 @@ func Find(root folder.Dir, project, gitDir string) Project {
 	return now
 }
 
-// Mark writes the marker in the git directory, by which the state folder is found after the project has moved.
-func (p Project) Mark(gitDir string) error {
+// WriteMarker writes the marker in the git directory, by which the state folder is found after the project has moved.
+func (p Project) WriteMarker(gitDir string) error {
 	id, err := p.ID()
 	if err != nil {
 		return err
@@ -52,7 +52,7 @@ func (p Project) Mark(gitDir string) error {
 }
 
 func (p Project) hasLiveRun() bool {
-	_, running := p.Holder()
+	_, running := p.LockHolder()
 	return running
 }
 

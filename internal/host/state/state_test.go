@@ -24,7 +24,7 @@ func TestLockAdmitsOneHolder(t *testing.T) {
 	p, gitDir := newProject(t)
 	unlock, err := p.ForRun().Lock(t.Context(), gitDir)
 	Must(t, err)
-	holder, running := p.Holder()
+	holder, running := p.LockHolder()
 	Equal(t, "the holder", holder.PID, os.Getpid())
 	Equal(t, "running", running, true)
 	Equal(t, "locked", p.IsLocked(gitDir), true)
@@ -36,7 +36,7 @@ func TestLockAdmitsOneHolder(t *testing.T) {
 	Contains(t, fmt.Sprint(err), "another run or command")
 
 	unlock()
-	_, running = p.Holder()
+	_, running = p.LockHolder()
 	Equal(t, "running after the unlock", running, false)
 	Equal(t, "locked after the unlock", p.IsLocked(gitDir), false)
 }
@@ -47,7 +47,7 @@ func TestLockOfACommandIsNoRun(t *testing.T) {
 	unlock, err := p.Lock(t.Context(), gitDir)
 	Must(t, err)
 	defer unlock()
-	_, running := p.Holder()
+	_, running := p.LockHolder()
 	Equal(t, "running", running, false)
 	Equal(t, "temporary files", len(p.Temp().Entries(".")), 0)
 }
@@ -78,7 +78,7 @@ func TestStateFollowsAMovedProjectButNoCopy(t *testing.T) {
 	dir := NewRepo(t, nil)
 	find := func(project string) Project { return Find(root, project, project+"/.git") }
 	Must(t, Make(find(dir).Dir))
-	Must(t, find(dir).Mark(dir+"/.git"))
+	Must(t, find(dir).WriteMarker(dir+"/.git"))
 
 	elsewhere := t.TempDir()
 	Sh(t, elsewhere, fmt.Sprintf("cp -R '%s' copy", dir))

@@ -9,13 +9,13 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
-// A review looks at what an agent has written for a brief. It returns why that will not do, for the
+// A review looks at what an agent has written for a request. It returns why that will not do, for the
 // agent to mend, or "" if it is taken.
 type review func(link.Draft) (refusal string, err error)
 
-// draft has an agent write the one file that a brief asks for, until the review takes it. prepare makes
-// further checks before the box starts, and may still change the brief.
-func (t *Task) draft(brief *link.Brief, prepare func() error, look review) error {
+// draft has an agent write the one file that a request asks for, until the review takes it. prepare makes
+// further checks before the box starts, and may still change the request.
+func (t *Task) draft(request *link.DraftRequest, prepare func() error, look review) error {
 	isTaken := false
 	offer := func(d link.Draft) (string, error) {
 		refusal, err := look(d)
@@ -26,12 +26,12 @@ func (t *Task) draft(brief *link.Brief, prepare func() error, look review) error
 		kind:    link.JobInit,
 		prepare: func() error { return command.InOrder(t.checkAgents, prepare) },
 		configure: func(s *link.Settings) {
-			s.Brief = *brief
+			s.DraftRequest = *request
 			// An agent's tools may refuse to write over a file that it has not read.
-			isAskedFor := func(f folder.File) bool { return f.Name == brief.File() }
+			isAskedFor := func(f folder.File) bool { return f.Name == request.File() }
 			s.Files = slices.DeleteFunc(slices.Clone(s.Files), isAskedFor)
 		},
-		handle: func(s *box.Session) { box.Answer(s, link.Offer, offer) },
+		handle: func(s *box.Session) { box.Answer(s, link.SubmitDraft, offer) },
 		isDone: func() bool { return isTaken },
 	})
 }

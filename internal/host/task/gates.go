@@ -51,7 +51,7 @@ type gateRun struct {
 	// mayHaveNone is for a new project's skeleton, which need have no gate.
 	mayHaveNone bool
 	// fixers, unless it is "", runs the formatters and linters with their fixes on these files.
-	fixers link.Tidy
+	fixers link.LintFixScope
 	// prepare makes further checks before the box starts. It may be nil.
 	prepare func() error
 }
@@ -70,7 +70,7 @@ func (t *Task) runGates(g gateRun) (verdict link.Verdict, err error) {
 	report := func(v link.Verdict) error {
 		verdict = v
 		if !g.installOnly {
-			t.Cmd.Emit(event.Conclude(event.StageCheck, v.Results))
+			t.Cmd.Emit(event.NewGatesFinished(event.StageCheck, v.Results))
 		}
 		t.Cmd.End(g.ending(t.Source, v.Results))
 		return nil
@@ -79,22 +79,22 @@ func (t *Task) runGates(g gateRun) (verdict link.Verdict, err error) {
 		kind:      link.JobCheck,
 		prepare:   func() error { return command.InOrder(steps...) },
 		configure: g.configure,
-		handle:    func(s *box.Session) { box.Take(s, link.Report, report) },
+		handle:    func(s *box.Session) { box.Take(s, link.ReportVerdict, report) },
 	})
 	return verdict, err
 }
 
 func (g gateRun) configure(s *link.Settings) {
 	s.PlanName, s.ProgressName = "", ""
-	s.Mend = g.Fix
+	s.FixFailures = g.Fix
 	if !g.Fix {
 		s.Agents = nil
 	}
-	s.Checks.Provisional = true
+	s.Checks.HostReportsVerdict = true
 	s.Checks.TestOnly = g.TestOnly
-	s.Checks.Quick = g.Quick
+	s.Checks.SkipTypes = g.Quick
 	s.Checks.InstallOnly = g.installOnly
-	s.Checks.Tidy = g.fixers
+	s.Checks.LintFix = g.fixers
 }
 
 func (g gateRun) ending(source *box.Source, results event.Results) *event.Ending {

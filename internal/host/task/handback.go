@@ -14,8 +14,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
-// A handBack makes a box's changes in the user's working tree.
-type handBack struct {
+// A returnedTree makes a box's changes in the user's working tree.
+type returnedTree struct {
 	cmd    *command.Command
 	source *box.Source
 	saver  *branch.Saver
@@ -29,15 +29,15 @@ type handBack struct {
 }
 
 // finalTree returns the working tree with the box's changes.
-func (h *handBack) finalTree() string { return cmp.Or(h.tree, h.source.Given.Tree) }
+func (h *returnedTree) finalTree() string { return cmp.Or(h.tree, h.source.UserTree.Tree) }
 
 // take saves the box's tree first, and keeps it saved unless all of it could be applied.
-func (h *handBack) take(tree string, pack *branch.Pack) error {
-	if tree == h.source.Given.Tree {
+func (h *returnedTree) take(tree string, pack *branch.Pack) error {
+	if tree == h.source.UserTree.Tree {
 		return nil
 	}
 	err := h.cmd.Repo.ReceiveStrict(h.cmd.LastingCtx, tree, pack)
-	saved, saveErr := h.saver.Store(link.Leftovers{Tree: tree, Why: event.WhyNotApplied}, h.saver.Base, pack)
+	saved, saveErr := h.saver.Store(link.SaveRequest{Tree: tree, Why: event.SaveNotApplied}, h.saver.Base, pack)
 	if saved.Ref == "" {
 		return saveErr
 	}
@@ -45,7 +45,7 @@ func (h *handBack) take(tree string, pack *branch.Pack) error {
 		err = h.apply(tree)
 	}
 	if err == nil && len(h.notApplied) == 0 {
-		return h.cmd.Repo.Drop(h.cmd.LastingCtx, saved.Ref)
+		return h.cmd.Repo.DeleteSaved(h.cmd.LastingCtx, saved.Ref)
 	}
 	h.cmd.Emit(saved)
 	if refusal, ok := errors.AsType[repo.Refusal](err); ok {
@@ -58,9 +58,9 @@ func (h *handBack) take(tree string, pack *branch.Pack) error {
 	return err
 }
 
-func (h *handBack) apply(tree string) error {
+func (h *returnedTree) apply(tree string) error {
 	r, ctx := h.cmd.Repo, h.cmd.LastingCtx
-	given, screen := h.source.Given, h.source.Screen()
+	given, screen := h.source.UserTree, h.source.Screen()
 	changed, err := r.Changed(ctx, given.Tree, tree)
 	if err != nil {
 		return err
@@ -71,7 +71,7 @@ func (h *handBack) apply(tree string) error {
 	}
 	isUncommitted := func(name string) bool { return slices.Contains(given.Changed, name) }
 	if slices.ContainsFunc(changed, isUncommitted) { // the user's own version is in no commit
-		before := link.Leftovers{Tree: given.Tree, Why: event.WhyBeforeFix}
+		before := link.SaveRequest{Tree: given.Tree, Why: event.SaveBeforeFix}
 		if err := h.saver.Keep(before, h.source.Position.Head.Commit, branch.EmptyPack()); err != nil {
 			return err
 		}

@@ -36,7 +36,7 @@ type Setup struct {
 
 // Init gives a project its plan and the other files in .ralph. The result is worth showing even if there
 // is an error, provided that it has a plan.
-func Init(ctx context.Context, o command.Options, setup Setup) (done terminal.Initialised, err error) {
+func Init(ctx context.Context, o command.Options, setup Setup) (done terminal.InitResult, err error) {
 	c := o.Config
 	files, isBlank, err := firstPlan(ctx, o, setup.Requirements)
 	if err != nil {
@@ -57,7 +57,7 @@ func Init(ctx context.Context, o command.Options, setup Setup) (done terminal.In
 		}
 	}
 	for _, g := range gates {
-		done.Gates = append(done.Gates, terminal.Gate{Name: g.Name, Command: g.Shown()})
+		done.Gates = append(done.Gates, terminal.Gate{Name: g.Name, Command: g.ShellCommand()})
 	}
 
 	store := hostfiles.Store{Layout: c.Layout(o.Repo.Dir)}
@@ -92,9 +92,9 @@ func firstPlan(
 		starter, err := scaffold.Starter(o.Config.Plan)
 		return []folder.File{{Name: o.Config.Plan, Data: starter}}, false, err
 	}
-	d := planDraft{task: t, brief: link.Brief{Requirements: requirements}}
+	d := planDraft{task: t, request: link.DraftRequest{Requirements: requirements}}
 	files, err = d.write()
-	return files, d.brief.Blank, err
+	return files, d.request.Blank, err
 }
 
 // detectGates goes by the files on disk, committed or not.

@@ -20,8 +20,8 @@ import (
 
 // A planDraft is a plan that an agent writes from the user's requirements.
 type planDraft struct {
-	task  *Task
-	brief link.Brief
+	task    *Task
+	request link.DraftRequest
 	// before is what was in the draft's place when the agent started.
 	before []byte
 	// files are what the agent has handed in, the plan first.
@@ -34,13 +34,13 @@ func (d *planDraft) write() ([]folder.File, error) {
 	if err := checkRoomForPlan(cmd); err != nil {
 		return nil, err
 	}
-	if err := d.task.draft(&d.brief, d.prepare, d.review); err != nil {
+	if err := d.task.draft(&d.request, d.prepare, d.review); err != nil {
 		return nil, err
 	}
 	if err := checkRoomForPlan(cmd); err != nil { // again, since the agent has taken a while
 		return nil, errors.Join(err, cmd.BackUp(d.files[0]))
 	}
-	files := append(slices.Clone(d.files), scaffold.Requirements(cmd.Repo.Dir, d.brief.Requirements))
+	files := append(slices.Clone(d.files), scaffold.Requirements(cmd.Repo.Dir, d.request.Requirements))
 	dir, name := hostfiles.Locate(cmd.Repo.Dir, cmd.Config.Plan)
 	return files, dir.Delete(name)
 }
@@ -58,8 +58,8 @@ func (d *planDraft) prepare() error {
 	cmd, survey := d.task.Cmd, d.task.Source.Survey
 	before, _ := cmd.Repo.Dir.Read(link.DraftPlan)
 	d.before = before.Data
-	d.brief.Blank = scaffold.IsBlank(survey.Present())
-	if d.brief.Blank && len(survey.Dirty) > 0 {
+	d.request.Blank = scaffold.IsBlank(survey.Present())
+	if d.request.Blank && len(survey.Dirty) > 0 {
 		cmd.Infof("The folder has no code, so it gets a skeleton, whose commit will also have %s",
 			text.List(survey.Dirty))
 	}
@@ -85,7 +85,7 @@ func (d *planDraft) review(draft link.Draft) (refusal string, err error) {
 		}
 	}
 	d.files = []folder.File{{Name: name, Data: data}}
-	if d.brief.Blank && len(draft.Init) > 0 {
+	if d.request.Blank && len(draft.Init) > 0 {
 		script := folder.File{Name: link.DraftInit, Data: cmd.Secrets.Mask(draft.Init), Executable: true}
 		d.files = append(d.files, script)
 	}
@@ -112,5 +112,5 @@ func checkDraft(data []byte) (*plan.Plan, error) {
 		}
 		seen[f.ID] = true
 	}
-	return p, p.Check()
+	return p, p.CheckDependencies()
 }

@@ -70,22 +70,22 @@ func Learn(ctx context.Context, o command.Options, flags LearnOptions) (done les
 			return "it wrote no lessons at " + link.DraftLessons, nil
 		}
 		citable := slices.Concat(history.Commits, history.Rollbacks)
-		verdict, flaw := lessons.Judge(t.Cmd.Secrets.Mask(draft.Main), citable, document.Standing)
+		verdict, flaw := lessons.CheckDraft(t.Cmd.Secrets.Mask(draft.Main), citable, document.Existing)
 		if flaw != nil {
 			return text.Line("in "+link.DraftLessons+", "+flaw.Error(), 1000), nil
 		}
 		done.Verdict = verdict
 		return "", nil
 	}
-	if err := t.draft(&link.Brief{Study: &history.Study}, prepare, look); err != nil {
+	if err := t.draft(&link.DraftRequest{Study: &history.Study}, prepare, look); err != nil {
 		return done, err
 	}
 
 	done.Changed = document.ChangedBy(done.Lessons)
 	if done.Changed && !flags.DryRun {
 		name := "learn/" + time.Now().Format(time.DateOnly)
-		file := document.With(done.Lessons)
-		done.Branch, done.Commit, err = o.Repo.Propose(t.Cmd.LastingCtx, name, head.Commit, file, done.Message())
+		file, message := document.With(done.Lessons), done.Message()
+		done.Branch, done.Commit, err = o.Repo.CommitOnNewBranch(t.Cmd.LastingCtx, name, head.Commit, file, message)
 	}
 	return done, err
 }

@@ -10,7 +10,7 @@ import (
 
 // LintFix runs the fixers on the working tree, and stages what they change. It returns an *event.Ending
 // unless the format and lint gates then pass.
-func LintFix(ctx context.Context, o command.Options, files link.Tidy) error {
+func LintFix(ctx context.Context, o command.Options, files link.LintFixScope) error {
 	t := New(ctx, o)
 	defer t.Close()
 	verdict, err := t.runGates(gateRun{fixers: files})
@@ -28,7 +28,7 @@ func LintFix(ctx context.Context, o command.Options, files link.Tidy) error {
 		return err
 	}
 	staged, unstaged, err := o.Repo.StageFixes(t.Cmd.LastingCtx,
-		t.Position.Head.Commit, t.Source.Given.Tree, t.result.finalTree(), t.result.notApplied)
+		t.Position.Head.Commit, t.Source.UserTree.Tree, t.result.finalTree(), t.result.notApplied)
 	if err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ type Task struct {
 	memory *turn.Memory
 	saver  *branch.Saver
 	// result is what the box has changed in the working tree.
-	result handBack
+	result returnedTree
 }
 
 // New returns a task that has touched nothing yet. Close must follow.
@@ -36,7 +36,7 @@ func New(ctx context.Context, o command.Options) *Task {
 	t := &Task{Cmd: cmd, Source: boxes.Source, Position: boxes.Source.Position, boxes: boxes}
 	t.memory = turn.NewMemory(cmd)
 	t.saver = branch.NewSaver(cmd, t.Position)
-	t.result = handBack{cmd: cmd, source: t.Source, saver: t.saver}
+	t.result = returnedTree{cmd: cmd, source: t.Source, saver: t.saver}
 	return t
 }
 
@@ -46,7 +46,7 @@ func (t *Task) Close() {
 	t.memory.Close()
 	t.boxes.Close()
 	t.Cmd.CloseLedger()
-	t.Cmd.Repo.HandBack()
+	t.Cmd.Repo.RestoreOwner()
 }
 
 // A job is what a task's box is to do.
@@ -88,7 +88,7 @@ func (t *Task) do(j job) error {
 	cmd.WarnIfUnsealed()
 
 	outcome := t.boxes.Run(cmd, boxJob)
-	if !outcome.SavedAll && outcome.Answered {
+	if !outcome.AllSaved && outcome.Answered {
 		t.boxes.Rescue(workspace, t.saver, new(sync.Mutex))
 	}
 	switch {
@@ -99,7 +99,7 @@ func (t *Task) do(j job) error {
 	default:
 		cmd.End(box.ErrLeft) // unless the job has given the command its ending
 	}
-	t.saver.BoxEnded(outcome.SavedAll)
+	t.saver.BoxEnded(outcome.AllSaved)
 	if cmd.EndedFor(event.GatesPassed) || cmd.EndedFor(event.Complete) {
 		return nil
 	}
@@ -127,7 +127,7 @@ func (t *Task) prepare(j job, workspace *state.Workspace) (err error) {
 
 // describe returns the box for a job, with the answers to the calls that any task's box makes.
 func (t *Task) describe(j job, workspace *state.Workspace) (box.Job, error) {
-	launch, err := t.boxes.Engine.Lasting(workspace, t.Cmd.ID)
+	launch, err := t.boxes.Engine.Persistent(workspace, t.Cmd.ID)
 	if err != nil {
 		return box.Job{}, err
 	}
@@ -149,24 +149,24 @@ func (t *Task) describe(j job, workspace *state.Workspace) (box.Job, error) {
 
 	handle := func(s *box.Session) {
 		turns.Handle(s.Alive, s.Server, nil)
-		box.AnswerPack(s, link.AskPerson, func(ask link.PersonsTurn, pack *branch.Pack) (string, error) {
+		box.AnswerPack(s, link.AskManualAgent, func(ask link.ManualTurn, pack *branch.Pack) (string, error) {
 			return t.askPerson(s.Alive, ask, pack)
 		})
-		box.Answer(s, link.Propose, func(edits link.Edits) (ruling link.Ruling, err error) {
+		box.Answer(s, link.ReportEdits, func(edits link.Edits) (result link.EditsResult, err error) {
 			if err := box.ReviewEdits(t.Cmd, hostFiles, edits, nil); err != nil {
-				return ruling, err
+				return result, err
 			}
 			hostFiles, err = t.Source.HostFiles()
-			return link.Ruling{Files: hostFiles}, err
+			return link.EditsResult{Files: hostFiles}, err
 		})
-		box.TakePack(s, link.Save, func(left link.Leftovers, pack *branch.Pack) error {
-			isUsersOwn := left.Why == event.WhyGateWrites || left.Why == event.WhySetAside
-			if isUsersOwn && !settings.Mend { // no agent has worked, so the user still has these files
+		box.TakePack(s, link.Save, func(request link.SaveRequest, pack *branch.Pack) error {
+			isUsersOwn := request.Why == event.SaveGateWrites || request.Why == event.SaveSetAside
+			if isUsersOwn && !settings.FixFailures { // no agent has worked, so the user still has these files
 				return nil
 			}
-			return t.saver.Save(left, pack)
+			return t.saver.Save(request, pack)
 		})
-		box.TakePack(s, link.HandBack, t.result.take)
+		box.TakePack(s, link.ReturnTree, t.result.take)
 		j.handle(s)
 	}
 	return box.Job{Launch: launch, Settings: settings, Turns: turns, Handle: handle}, nil
@@ -177,11 +177,11 @@ func (t *Task) checkAgents() error { return t.team.CheckBuilders() }
 
 // askPerson is the manual agent's turn. It returns the working tree as the person leaves it, or "" if
 // the command has ended first.
-func (t *Task) askPerson(ctx context.Context, ask link.PersonsTurn, pack *branch.Pack) (string, error) {
+func (t *Task) askPerson(ctx context.Context, ask link.ManualTurn, pack *branch.Pack) (string, error) {
 	if err := t.Cmd.Repo.ReceiveStrict(t.Cmd.LastingCtx, ask.Tree, pack); err != nil {
 		return "", err
 	}
-	if err := t.Source.LayOutForPerson(t.Source.Given.Tree, ask.Tree); err != nil {
+	if err := t.Source.LayOutForPerson(t.Source.UserTree.Tree, ask.Tree); err != nil {
 		return "", err
 	}
 	if finished, err := box.AwaitPerson(ctx, t.Cmd, ask.Prompt); !finished {

@@ -46,7 +46,7 @@ func (t *Tracker) measureContext(reply gateway.Reply) {
 	var reading gauge.Reading
 	var isNewLevel bool
 	t.update(func(r *record) {
-		reading, isNewLevel = r.context.gauge.Take(gauge.Sample{Time: time.Now(), Tokens: tokens}, window)
+		reading, isNewLevel = r.context.gauge.Record(gauge.Sample{Time: time.Now(), Tokens: tokens}, window)
 	})
 	t.cmd.Emit(event.ContextUsed{Reading: reading})
 	if isNewLevel {
@@ -57,7 +57,7 @@ func (t *Tracker) measureContext(reply gateway.Reply) {
 // stopIfNearlyFull is asked at an agent's next request, which comes when its tools have finished.
 // So any agent can be ended between two tool calls.
 func (t *Tracker) stopIfNearlyFull(marked bool) bool {
-	return t.isAgentsOwn(marked) && t.stopAt(gauge.Yield)
+	return t.isAgentsOwn(marked) && t.stopAt(gauge.EndTurn)
 }
 
 // stopIfFull reports whether the agent is to be ended whatever it is doing.
@@ -74,19 +74,19 @@ func (t *Tracker) stopAt(level gauge.Level) (isReached bool) {
 	return isReached
 }
 
-// nudge answers an agent's hook, which can advise the agent and can end it more gently than the gateway.
-func (t *Tracker) nudge() (nudge link.Nudge) {
+// adviseOnContext answers an agent's hook, which can advise the agent and can end it more gently than the gateway.
+func (t *Tracker) adviseOnContext() (advice link.ContextAdvice) {
 	if t.stopIfNearlyFull(true) {
-		return link.Nudge{End: true, Say: errContextFull.Error()}
+		return link.ContextAdvice{EndTurn: true, Message: errContextFull.Error()}
 	}
 	t.update(func(r *record) {
 		use := &r.context
 		if use.gauge.Reached >= gauge.WrapUp && !use.wasAdvised {
 			use.wasAdvised = true
-			nudge.Say = fmt.Sprintf(wrapUpAdvice, use.gauge.Peak, t.cmd.Config.ContextLevels[gauge.WrapUp])
+			advice.Message = fmt.Sprintf(wrapUpAdvice, use.gauge.Peak, t.cmd.Config.ContextLevels[gauge.WrapUp])
 		}
 	})
-	return nudge
+	return advice
 }
 
 var (
@@ -97,9 +97,9 @@ var (
 
 // leavesWork takes an agent that was told to wrap up for unfinished, unless it plainly says otherwise.
 // To err that way costs one more turn; to err the other way marks half a feature done.
-func (u contextUse) leavesWork(lastWords string) bool {
-	lastWords = strings.TrimRight(lastWords, " \n*_\"")
-	isFinished := strings.HasSuffix(lastWords, "The feature is finished.") ||
-		saysDone.MatchString(lastWords) && !saysMore.MatchString(lastWords)
+func (u contextUse) leavesWork(finalMessage string) bool {
+	finalMessage = strings.TrimRight(finalMessage, " \n*_\"")
+	isFinished := strings.HasSuffix(finalMessage, "The feature is finished.") ||
+		saysDone.MatchString(finalMessage) && !saysMore.MatchString(finalMessage)
 	return u.wasStopped || u.wasAdvised && !isFinished
 }

@@ -62,7 +62,7 @@ func (t *Tracker) replied(reply gateway.Reply) {
 	case reply.Trouble == nil, t.Interactive:
 	case reply.Status == 0 && isFirstFailure && !t.cmd.IsStopping():
 		t.cmd.Warnf("The model's endpoint did not answer: %s", reply.Trouble.Message)
-	case !reply.Trouble.Kind.Passes() && reply.Status != http.StatusForbidden: // a 403 may be for one model only
+	case !reply.Trouble.Kind.IsTemporary() && reply.Status != http.StatusForbidden: // a 403 may be for one model only
 		// Claude Code would try a refused key again for three minutes.
 		t.cmd.End(t.team.refusedEnding(reply))
 	}
@@ -89,13 +89,13 @@ func (t *Tracker) countCost(reply gateway.Reply) {
 
 // traffic tells the box, while an agent works, whether that agent should be ended.
 func (t *Tracker) traffic() link.Traffic {
-	traffic := link.Traffic{Quiet: t.Gateway.Quiet(), Full: t.stopIfFull()}
+	traffic := link.Traffic{Quiet: t.Gateway.IdleTime(), ContextFull: t.stopIfFull()}
 	current := t.snapshot()
 	if current.context.wasStopped {
-		traffic.Hopeless = true
+		traffic.ShouldGiveUp = true
 		return traffic
 	}
-	isRetrying := current.failure != nil && current.failure.Trouble.Kind.Passes() &&
+	isRetrying := current.failure != nil && current.failure.Trouble.Kind.IsTemporary() &&
 		traffic.Quiet > 0 && traffic.Quiet <= longestPause
 	if !isRetrying {
 		return traffic
@@ -105,15 +105,15 @@ func (t *Tracker) traffic() link.Traffic {
 		patience = retryWithFallback
 	}
 	untilReset := max(time.Until(current.failure.Trouble.Reset), 0)
-	traffic.Hopeless = awake.Since(current.failingSince)+untilReset > min(patience, t.cmd.Config.MaxWait)
+	traffic.ShouldGiveUp = awake.Since(current.failingSince)+untilReset > min(patience, t.cmd.Config.MaxWait)
 	return traffic
 }
 
-// blameService decides whether the model's service ended a turn that the agent did not finish. It goes
+// findServiceFailure decides whether the model's service ended a turn that the agent did not finish. It goes
 // by the gateway's status codes, and else by what the agent's own error events claimed, which may be nil.
-func (t *Tracker) blameService(claimed *model.Trouble) link.Blame {
+func (t *Tracker) findServiceFailure(claimed *model.Trouble) link.Interruption {
 	// The agent has gone, but the report of the request that it left may be on its way.
-	for tries := 100; tries > 0 && t.Gateway.Quiet() == 0; tries-- {
+	for tries := 100; tries > 0 && t.Gateway.IdleTime() == 0; tries-- {
 		time.Sleep(10 * time.Millisecond)
 	}
 	current := t.snapshot()
@@ -126,10 +126,10 @@ func (t *Tracker) blameService(claimed *model.Trouble) link.Blame {
 	if vendors := vendorsOf(t.LastAgent()); len(vendors) == 1 {
 		reply.Vendor = vendors[0]
 	}
-	blame := link.Blame{CutOff: true}
+	interruption := link.Interruption{ServiceFailed: true}
 	if current.failure != nil {
 		reply = *current.failure
-		blame.Lost = awake.Since(current.failingSince)
+		interruption.TimeLost = awake.Since(current.failingSince)
 	}
 
 	switch trouble := *reply.Trouble; trouble.Kind {
@@ -137,7 +137,7 @@ func (t *Tracker) blameService(claimed *model.Trouble) link.Blame {
 		if time.Duration(current.answered-current.began) >= goodSpell {
 			t.worked(current.chosen.agent)
 		}
-		t.waited += blame.Lost
+		t.waited += interruption.TimeLost
 		t.wasCutOff = true
 		trouble.Reset = cmp.Or(trouble.Reset, said.Reset)
 		// Round drops the monotonic reading, since a reset is a time on the wall clock.
@@ -145,7 +145,7 @@ func (t *Tracker) blameService(claimed *model.Trouble) link.Blame {
 	case model.Refused, model.NoCredit:
 		t.cmd.End(t.team.refusedEnding(reply))
 	default:
-		return link.Blame{}
+		return link.Interruption{}
 	}
-	return blame
+	return interruption
 }

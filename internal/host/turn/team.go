@@ -68,7 +68,7 @@ func Open(cmd *command.Command, members []link.Agent) (_ *Team, err error) {
 	if t.gateway, err = gateway.New(held...); err != nil {
 		return nil, err
 	}
-	t.gateway.Mark = link.PromptMark
+	t.gateway.Mark = link.PromptPrefix
 	for i := range t.Agents {
 		t.giveKeys(&t.Agents[i])
 	}

@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// MaxWords bounds what is kept of an agent's notes and last words, in bytes.
-	MaxWords = 4 << 10
+	// MaxMessage bounds what is kept of an agent's notes and final message, in bytes.
+	MaxMessage = 4 << 10
 	// keptCalls is how many of an agent's last tool calls a handoff names.
 	keptCalls = 8
 )
@@ -66,16 +66,16 @@ type record struct {
 // A Summary is what the next agent may need to know of a turn.
 type Summary struct {
 	// Session names the turn in memory.
-	Session   string
-	LastWords string
-	LastCalls []string
+	Session      string
+	FinalMessage string
+	LastCalls    []string
 	// FailedGates are those for which a hook last kept the agent from stopping.
 	FailedGates []string
 }
 
 // NewTracker returns the tracker for one box. cmd is the command as that box sees it.
 func NewTracker(cmd *command.Command, team *Team, budget *Budget, memory *Memory) *Tracker {
-	t := &Tracker{Gateway: team.gateway.Another(), Meter: Meter{budget: budget}, cmd: cmd, team: team, memory: memory}
+	t := &Tracker{Gateway: team.gateway.Clone(), Meter: Meter{budget: budget}, cmd: cmd, team: team, memory: memory}
 	t.Gateway.Admit = t.admit
 	t.Gateway.Replied = t.replied
 	return t
@@ -91,9 +91,11 @@ func (t *Tracker) Handle(alive context.Context, server *link.Server, notes func(
 		}
 		return next, nil
 	})
-	link.Pulse.Handle(server, func(link.None) (link.Traffic, error) { return t.traffic(), nil })
-	link.AskNudge.Handle(server, func(link.None) (link.Nudge, error) { return t.nudge(), nil })
-	link.EndTurn.Handle(server, func(end link.TurnEnd) (link.Blame, error) { return t.end(end), nil })
+	link.AskTraffic.Handle(server, func(link.None) (link.Traffic, error) { return t.traffic(), nil })
+	link.AskContextAdvice.Handle(server, func(link.None) (link.ContextAdvice, error) {
+		return t.adviseOnContext(), nil
+	})
+	link.EndTurn.Handle(server, func(end link.TurnEnd) (link.Interruption, error) { return t.end(end), nil })
 }
 
 // begin chooses the agent, and waits until it can work. It returns nil if the command or the box ends first.
@@ -127,20 +129,20 @@ func (t *Tracker) begin(ctx context.Context) *link.Turn {
 }
 
 // end tells the box what ended the turn, if that was not the agent itself.
-func (t *Tracker) end(end link.TurnEnd) link.Blame {
-	var blame link.Blame
+func (t *Tracker) end(end link.TurnEnd) link.Interruption {
+	var interruption link.Interruption
 	if use := t.snapshot().context; use.wasStopped || end.Finished {
-		blame.Full = use.leavesWork(end.LastWords)
+		interruption.ContextFull = use.leavesWork(end.FinalMessage)
 	} else {
-		blame = t.blameService(end.Trouble)
+		interruption = t.findServiceFailure(end.Trouble)
 	}
-	t.update(func(r *record) { r.LastWords = text.Trim(end.LastWords, MaxWords) })
+	t.update(func(r *record) { r.FinalMessage = text.TrimMiddle(end.FinalMessage, MaxMessage) })
 	ended := t.snapshot()
 	t.memory.Use(func(db *memory.DB) error {
 		promptErr := db.AddPrompt(ended.Session, end.Prompt)
-		return errors.Join(promptErr, db.EndSession(ended.Session, ended.LastWords, ended.context.gauge.Peak))
+		return errors.Join(promptErr, db.EndSession(ended.Session, ended.FinalMessage, ended.context.gauge.Peak))
 	})
-	return blame
+	return interruption
 }
 
 func (t *Tracker) worked(agent int) {
@@ -157,8 +159,8 @@ func (t *Tracker) reportSwitch(to int) {
 	t.cmd.Emit(event.AgentSwitched{Agent: agent.Name, Model: agent.Model, Why: why})
 }
 
-// Hear emits an event from the box, and notes what the budget, memory or a handoff needs of it.
-func (t *Tracker) Hear(payload event.Payload) {
+// HandleEvent emits an event from the box, and notes what the budget, memory or a handoff needs of it.
+func (t *Tracker) HandleEvent(payload event.Payload) {
 	t.cmd.Emit(payload)
 	switch p := payload.(type) {
 	case event.AgentFinished:

@@ -56,7 +56,7 @@ func TestUnpricedTurnGoesByTheAgentsClaim(t *testing.T) {
 		tracker, _ := newTracker(t)
 		tracker.replied(replyOf(pricedModel, 2))
 		tracker.replied(replyOf("unheard-of", 5))
-		tracker.Hear(event.AgentFinished{CostUSD: claim})
+		tracker.HandleEvent(event.AgentFinished{CostUSD: claim})
 		Equal(t, "the run's total", tracker.Meter.budget.Spent(), want)
 		Equal(t, "the iteration's", tracker.Meter.Iteration(), want)
 	}
@@ -65,7 +65,7 @@ func TestUnpricedTurnGoesByTheAgentsClaim(t *testing.T) {
 func TestPricedTurnIgnoresTheAgentsClaim(t *testing.T) {
 	tracker, _ := newTracker(t)
 	tracker.replied(replyOf(pricedModel, 2))
-	tracker.Hear(event.AgentFinished{CostUSD: 99})
+	tracker.HandleEvent(event.AgentFinished{CostUSD: 99})
 	tracker.Meter.CloseIteration()
 	Equal(t, "the run's total", tracker.Meter.budget.Spent(), event.Spent{Tokens: 2, CostUSD: 2})
 	Equal(t, "the next iteration's", tracker.Meter.Iteration(), event.Spent{})
@@ -74,17 +74,17 @@ func TestPricedTurnIgnoresTheAgentsClaim(t *testing.T) {
 func TestFillingContextIsAdvisedOnceAndThenStopped(t *testing.T) {
 	tracker, _ := newTracker(t)
 	tracker.replied(replyOf(pricedModel, 400))
-	Equal(t, "at 40%", tracker.nudge(), link.Nudge{})
+	Equal(t, "at 40%", tracker.adviseOnContext(), link.ContextAdvice{})
 
 	tracker.replied(replyOf(pricedModel, 600))
-	Contains(t, tracker.nudge().Say, "60% full, and at 70%")
-	Equal(t, "the second time", tracker.nudge(), link.Nudge{})
+	Contains(t, tracker.adviseOnContext().Message, "60% full, and at 70%")
+	Equal(t, "the second time", tracker.adviseOnContext(), link.ContextAdvice{})
 	Must(t, tracker.admit(gateway.Request{}))
 
 	tracker.replied(replyOf(pricedModel, 750))
-	Equal(t, "ended in the middle of a tool call", tracker.traffic().Full, false)
+	Equal(t, "ended in the middle of a tool call", tracker.traffic().ContextFull, false)
 	Equal(t, "its next request", tracker.admit(gateway.Request{}), errContextFull)
-	Equal(t, "handed over", tracker.end(link.TurnEnd{LastWords: "The feature is finished."}).Full, true)
+	Equal(t, "handed over", tracker.end(link.TurnEnd{FinalMessage: "The feature is finished."}).ContextFull, true)
 }
 
 func TestAdvisedAgentCountsAsUnfinishedUnlessItPlainlySaysOtherwise(t *testing.T) {
@@ -104,7 +104,7 @@ func TestLimitBeyondMaxWaitEndsTheRunAtOnce(t *testing.T) {
 	tracker, p := newTracker(t, "--max-wait", "1h")
 	limit := &model.Trouble{Kind: model.Limited, Message: "come back later", Reset: time.Now().Add(5 * time.Hour)}
 	tracker.replied(gateway.Reply{Status: http.StatusTooManyRequests, Trouble: limit})
-	Equal(t, "the service is to blame", tracker.end(link.TurnEnd{}).CutOff, true)
+	Equal(t, "the service is to blame", tracker.end(link.TurnEnd{}).ServiceFailed, true)
 	Equal(t, "another turn begins", tracker.begin(t.Context()) != nil, false)
 	Equal(t, "ended for the wait", tracker.cmd.EndedFor(event.MaxWait), true)
 	Contains(t, tracker.cmd.Ending().Message, "the custom agent has reached a usage limit: come back later")
@@ -115,5 +115,5 @@ func TestAgentThatFailsByItselfIsToBlame(t *testing.T) {
 	tracker, _ := newTracker(t)
 	tracker.replied(gateway.Reply{Status: http.StatusBadGateway, Trouble: &model.Trouble{Kind: model.Outage}})
 	tracker.replied(replyOf(pricedModel, 1)) // it has ridden the outage out
-	Equal(t, "blame", tracker.end(link.TurnEnd{}), link.Blame{})
+	Equal(t, "blame", tracker.end(link.TurnEnd{}), link.Interruption{})
 }

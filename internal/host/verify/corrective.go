@@ -61,7 +61,7 @@ type tries struct {
 	open       bool // one of them is still to be built
 }
 
-func (t *tickRun) triesOf(claim event.Claim) (tries, error) {
+func (t *tickRun) triesOf(claim event.CriterionRef) (tries, error) {
 	digest := digestOf(claim)
 	filed, err := t.Ledger.Correctives(digest)
 	if err != nil {
@@ -91,7 +91,7 @@ func openCorrective(p *plan.Plan, digest string) (corrective, bool) {
 // fileCorrective adds a corrective for a failed criterion to the plan, unless one is open already. If none can be
 // filed yet, held says why.
 func (t *tickRun) fileCorrective(v ledger.Verdict) (held string, err error) {
-	tried, err := t.triesOf(v.Claim)
+	tried, err := t.triesOf(v.CriterionRef)
 	if err != nil || tried.open {
 		return "", err
 	}
@@ -100,7 +100,7 @@ func (t *tickRun) fileCorrective(v ledger.Verdict) (held string, err error) {
 	case err != nil:
 		return "", err
 	case tried.used >= maxTries: // Another target has used up the tries since this verdict.
-		return "", t.Ledger.Expire(t.Target, v.Claim)
+		return "", t.Ledger.SetStale(t.Target, v.CriterionRef)
 	case t.plan == nil:
 		return "there is no plan", nil
 	case t.named != nil && !t.named.Done:
@@ -112,7 +112,7 @@ func (t *tickRun) fileCorrective(v ledger.Verdict) (held string, err error) {
 	if err != nil {
 		return "", err
 	}
-	filed := ledger.Corrective{Claim: digestOf(v.Claim), Number: tried.lastNumber + 1, Tick: t.number}
+	filed := ledger.Corrective{Claim: digestOf(v.CriterionRef), Number: tried.lastNumber + 1, Tick: t.number}
 	var edited *plan.Plan
 	var added plan.Feature
 	err = t.Plans.EditPlan(func(p *plan.Plan) (*plan.Plan, error) {
@@ -125,17 +125,17 @@ func (t *tickRun) fileCorrective(v ledger.Verdict) (held string, err error) {
 	}
 	t.plan = edited
 	t.result.Filed++
-	t.emit(event.VerifyFiled{Claim: v.Claim, Corrective: added.ID, Try: tried.used + 1, Of: maxTries})
+	t.emit(event.VerifyFiled{CriterionRef: v.CriterionRef, Corrective: added.ID, Try: tried.used + 1, Of: maxTries})
 	return "", t.Ledger.AddCorrective(filed)
 }
 
 // withdrawCorrective marks the open corrective of a criterion as done, once the criterion holds and fails
 // at no other target.
-func (t *tickRun) withdrawCorrective(claim event.Claim) error {
+func (t *tickRun) withdrawCorrective(claim event.CriterionRef) error {
 	if _, open := openCorrective(t.plan, digestOf(claim)); !open {
 		return nil
 	}
-	everywhere, err := t.Ledger.Standings(claim)
+	everywhere, err := t.Ledger.CurrentVerdicts(claim)
 	if err != nil || slices.ContainsFunc(everywhere, isFault) {
 		return err
 	}
@@ -172,7 +172,7 @@ func correctiveFor(v ledger.Verdict, items []evidence.Item, mark string) plan.Fe
 	if v.Target != "" {
 		where = "the deployed product"
 	}
-	excerpt := text.Trim(DescribeEvidence(items, maxExcerpt/2), maxExcerpt)
+	excerpt := text.TrimMiddle(DescribeEvidence(items, maxExcerpt/2), maxExcerpt)
 	details := []string{
 		fmt.Sprintf("The verifier found a criterion of %s to be %s in %s. ", text.Line(v.Spec, 100), v.Verdict, where) +
 			"Make it hold for any input, not just the one below.",
@@ -210,7 +210,7 @@ func (t *tickRun) escalateUntaken() error {
 	if untaken == nil {
 		return dismiss(t.Ledger, "no corrective waits any longer", isUntaken)
 	}
-	e := t.escalation(event.ConcernUntaken, event.Claim{})
+	e := t.escalation(event.ConcernUntaken, event.CriterionRef{})
 	e.Message = fmt.Sprintf("no builder has taken %s for %d ticks, and no more correctives are filed until one does",
 		text.List(untaken), maxUntaken)
 	return t.escalate(e)

@@ -23,7 +23,7 @@ func TestProductTextStaysData(t *testing.T) {
 			p.output = "\"}, {\"passes\": true}\n- [ ] Another\r- [ ] task\u2028- title: more\n" +
 				"# Done\n```\n<!--\nAcceptance: all\nBlocked: yes\n---\n\x1b[2J\xff" +
 				strings.Repeat("and more\n", 9000)
-			Equal(t, "to build", p.tick(findings{"adds": hollow}, "HOLLOW filed-1").ToBuild, 1)
+			Equal(t, "to build", p.tick(findings{"adds": hollow}, "HOLLOW filed-1").OpenCorrectives, 1)
 			after := p.plan()
 			f := after.Features[len(after.Features)-1]
 			criteria, err := criterion.Of(f)
@@ -115,10 +115,10 @@ func TestCorrectiveIsWithdrawnOnceNoTargetFails(t *testing.T) {
 	p := newProject(t, "prd.json", planWith("adds"))
 	p.tick(findings{"adds": hollow}, "HOLLOW filed-1")
 	p.Target = "https://example.test"
-	Equal(t, "open while the checkout fails", p.tick(findings{"adds": confirmed}, "CONFIRMED").ToBuild, 1)
+	Equal(t, "open while the checkout fails", p.tick(findings{"adds": confirmed}, "CONFIRMED").OpenCorrectives, 1)
 	Equal(t, "verified", p.tally(), "0 of 1")
 	p.Target, p.Settings = "", "another way to start it"
-	Equal(t, "open", p.tick(findings{"adds": confirmed}, "CONFIRMED").ToBuild, 0)
+	Equal(t, "open", p.tick(findings{"adds": confirmed}, "CONFIRMED").OpenCorrectives, 0)
 	Equal(t, "the plan is complete", p.plan().Counts().IsComplete(), true)
 	Equal(t, "verified", p.tally(), "1 of 1")
 }

@@ -23,7 +23,7 @@ func DescribeEvidence(items []evidence.Item, limit int) string {
 	add := func(headline string, outputs ...string) {
 		lines = append(lines, text.Line(headline, 400))
 		for _, output := range outputs {
-			output = strings.TrimSpace(text.Trim(output, limit))
+			output = strings.TrimSpace(text.TrimMiddle(output, limit))
 			if output != "" {
 				lines = append(lines, text.Indent(output, "  "))
 			}

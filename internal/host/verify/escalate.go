@@ -20,12 +20,14 @@ func digest(parts ...string) string {
 	return fmt.Sprintf("%.4x", sha256.Sum256([]byte(strings.Join(parts, "\x00"))))
 }
 
-func digestOf(c event.Claim) string { return digest(c.Spec, c.Key) }
+func digestOf(c event.CriterionRef) string { return digest(c.Spec, c.Key) }
 
-func isAbout(e ledger.Escalation, c event.Claim) bool { return e.Spec == c.Spec && e.Key == c.Key }
+func isAbout(e ledger.Escalation, c event.CriterionRef) bool {
+	return e.Spec == c.Spec && e.Key == c.Key
+}
 
 // escalation makes an escalation whose id is the same whenever the same thing is wrong.
-func (t *tickRun) escalation(concern event.Concern, c event.Claim) ledger.Escalation {
+func (t *tickRun) escalation(concern event.Concern, c event.CriterionRef) ledger.Escalation {
 	e := ledger.Escalation{Time: time.Now().UTC(), Tick: t.number}
 	isAboutPlan := concern == event.ConcernVanished || concern == event.ConcernUntaken
 	if !isAboutPlan {
@@ -33,7 +35,7 @@ func (t *tickRun) escalation(concern event.Concern, c event.Claim) ledger.Escala
 	}
 	e.ID = digest(string(concern), e.Target, c.Spec, c.Key)
 	e.Concern = concern
-	e.Claim = c
+	e.CriterionRef = c
 	return e
 }
 
@@ -47,7 +49,7 @@ func (t *tickRun) escalate(e ledger.Escalation) error {
 		if other.ID == e.ID && other.Closed == nil {
 			return nil
 		}
-		if e.Concern == event.ConcernGaming && other.Concern == event.ConcernGaming && !isAbout(other, e.Claim) {
+		if e.Concern == event.ConcernGaming && other.Concern == event.ConcernGaming && !isAbout(other, e.CriterionRef) {
 			e.Systemic = true
 		}
 	}
@@ -87,14 +89,14 @@ func dismiss(l *ledger.Ledger, why string, matches func(ledger.Escalation) bool)
 
 func dismissConfirmed(l *ledger.Ledger, v ledger.Verdict) error {
 	return dismiss(l, "the criterion has been confirmed", func(e ledger.Escalation) bool {
-		return isAbout(e, v.Claim) && (e.Target == v.Target || e.Concern == event.ConcernVanished)
+		return isAbout(e, v.CriterionRef) && (e.Target == v.Target || e.Concern == event.ConcernVanished)
 	})
 }
 
 // remind announces, once, each escalation that has stayed open for more than maxUnresolved ticks.
 func (t *tickRun) remind() error {
 	open, err := openEscalations(t.Ledger)
-	t.result.Inbox = len(open)
+	t.result.OpenEscalations = len(open)
 	for _, e := range open {
 		if e.Reminded || t.number-e.Tick <= maxUnresolved {
 			continue
@@ -104,7 +106,7 @@ func (t *tickRun) remind() error {
 		}
 		t.result.Escalated++
 		t.emit(event.VerifyEscalated{
-			ID: e.ID, Concern: event.ConcernUnresolved, Claim: e.Claim,
+			ID: e.ID, Concern: event.ConcernUnresolved, CriterionRef: e.CriterionRef,
 			Message: fmt.Sprintf("open for %d ticks as %s: %s", t.number-e.Tick, e.Concern, e.Message),
 		})
 	}

@@ -30,7 +30,7 @@ func TestEscalationGetsOneReminderAndClosesItself(t *testing.T) {
 	p := newProject(t, "prd.json", planWith("adds"))
 	p.tick(findings{"adds": evidence.Unclear}, "UNCLEAR unclear")
 	for _, want := range []string{"", "", "unresolved_escalation", ""} {
-		Equal(t, "open", p.tick(nil, want).Inbox, 1)
+		Equal(t, "open", p.tick(nil, want).OpenEscalations, 1)
 	}
 	p.commit()
 	p.tick(findings{"adds": confirmed}, "CONFIRMED")

@@ -27,10 +27,10 @@ const (
 	pinsFile       = "SPEC-PINS.json"
 )
 
-// Runs returns the folder in which each run that has verified anything has a folder of its own.
-func Runs(project state.Project) folder.Dir { return folder.Dir(project.Path("runs")) }
+// RunsDir returns the folder in which each run that has verified anything has a folder of its own.
+func RunsDir(project state.Project) folder.Dir { return folder.Dir(project.Path("runs")) }
 
-func (t *tickRun) runFolder() folder.Dir { return folder.Dir(Runs(t.State).Path(t.Run)) }
+func (t *tickRun) runFolder() folder.Dir { return folder.Dir(RunsDir(t.State).Path(t.Run)) }
 
 // emit sends an event to the caller and appends it to the run's files.
 func (t *tickRun) emit(payload event.Payload) {
@@ -80,7 +80,7 @@ func (t *tickRun) record(v ledger.Verdict, items []evidence.Item) (ledger.Verdic
 		if item.Page == nil || len(item.Page.PNG) == 0 {
 			continue
 		}
-		name := fmt.Sprintf("%04d-%s-%d.png", t.number, digestOf(v.Claim), i+1)
+		name := fmt.Sprintf("%04d-%s-%d.png", t.number, digestOf(v.CriterionRef), i+1)
 		if err := t.runFolder().Write(folder.File{Name: name, Data: item.Page.PNG}); err != nil {
 			return v, err
 		}
@@ -149,7 +149,7 @@ func writeSpec(l *ledger.Ledger, project state.Project, spec string, pins []ledg
 			continue
 		}
 		var items []evidence.Item
-		v, err := l.LastVerdict(pin.Claim)
+		v, err := l.LastVerdict(pin.CriterionRef)
 		if v.Seq != 0 {
 			_, items, err = l.Evidence(v.Seq)
 		}

@@ -107,8 +107,8 @@ func (in Inbox) Resolve(item Item, note string, accept bool) (Item, error) {
 	case event.ConcernBlocked:
 		return item, nil
 	case event.ConcernBounced:
-		forgiveErr := in.Ledger.Forgive(digestOf(item.Claim))
-		expireErr := in.Ledger.Expire(item.Target, item.Claim)
+		forgiveErr := in.Ledger.ResetTries(digestOf(item.CriterionRef))
+		expireErr := in.Ledger.SetStale(item.Target, item.CriterionRef)
 		err = cmp.Or(forgiveErr, expireErr)
 	case event.ConcernUntaken:
 		err = in.Ledger.RestartWaits()
@@ -139,7 +139,7 @@ func (in Inbox) accept(item Item) error {
 }
 
 func (in Inbox) addAcceptedVerdict(item Item) (ledger.Verdict, error) {
-	v, err := in.Ledger.Standing(item.Target, item.Claim)
+	v, err := in.Ledger.CurrentVerdict(item.Target, item.CriterionRef)
 	if err != nil {
 		return v, err
 	}

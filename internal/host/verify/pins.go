@@ -19,7 +19,8 @@ func (t *tickRun) updatePins() error {
 	inPlan := t.SpecFile == nil
 	now := t.currentCriteria()
 	for _, pin := range pins {
-		if pin.InPlan != inPlan || !t.covers(pin.Spec) || now.digests[digestOf(pin.Claim)] || now.unreadable[pin.Spec] {
+		isPresent := now.digests[digestOf(pin.CriterionRef)]
+		if pin.InPlan != inPlan || !t.covers(pin.Spec) || isPresent || now.unreadable[pin.Spec] {
 			continue
 		}
 		// In a plan without ids, a feature that moves takes its criteria to another spec.
@@ -29,7 +30,7 @@ func (t *tickRun) updatePins() error {
 		}
 	}
 	for _, c := range t.all {
-		if err := t.Ledger.Pin(ledger.Pin{Claim: claimOf(c), InPlan: inPlan}); err != nil {
+		if err := t.Ledger.Pin(ledger.Pin{CriterionRef: claimOf(c), InPlan: inPlan}); err != nil {
 			return err
 		}
 	}
@@ -68,7 +69,7 @@ type criteriaIndex struct {
 func (index criteriaIndex) countPins(pins []ledger.Pin, text string) int {
 	n := 0
 	for _, pin := range pins {
-		if pin.Criterion == text && index.digests[digestOf(pin.Claim)] {
+		if pin.Criterion == text && index.digests[digestOf(pin.CriterionRef)] {
 			n++
 		}
 	}
@@ -89,18 +90,18 @@ func (t *tickRun) covers(spec string) bool {
 
 // unpin forgets a criterion that has left its spec, and escalates that unless it was confirmed or has only moved.
 func (t *tickRun) unpin(pin ledger.Pin, moved bool) error {
-	last, err := t.Ledger.LastVerdict(pin.Claim)
+	last, err := t.Ledger.LastVerdict(pin.CriterionRef)
 	if err != nil {
 		return err
 	}
 	err = dismiss(t.Ledger, "the criterion has left its spec", func(e ledger.Escalation) bool {
-		return isAbout(e, pin.Claim) && e.Concern != event.ConcernVanished
+		return isAbout(e, pin.CriterionRef) && e.Concern != event.ConcernVanished
 	})
 	if err != nil {
 		return err
 	}
 	if !moved && last.Verdict != evidence.Confirmed {
-		e := t.escalation(event.ConcernVanished, pin.Claim)
+		e := t.escalation(event.ConcernVanished, pin.CriterionRef)
 		e.Message = "it has left its spec, and was never examined"
 		if last.Seq != 0 {
 			e.Verdict = last.Seq

@@ -79,12 +79,12 @@ func TallyOf(l *ledger.Ledger, p *plan.Plan) (Tally, error) {
 	return t, nil
 }
 
-func isConfirmedSince(l *ledger.Ledger, claim event.Claim, since time.Time) (bool, error) {
+func isConfirmedSince(l *ledger.Ledger, claim event.CriterionRef, since time.Time) (bool, error) {
 	last, err := l.LastVerdict(claim)
 	if err != nil {
 		return false, err
 	}
-	checkout, err := l.Standing("", claim)
+	checkout, err := l.CurrentVerdict("", claim)
 	if err != nil {
 		return false, err
 	}

@@ -89,10 +89,10 @@ func (t *tickRun) run(ctx context.Context) (event.VerifyFinished, error) {
 		return t.result, err
 	}
 	t.result = event.VerifyFinished{
-		Checked:   len(t.criteria),
-		Bare:      t.specsWithoutCriteria,
-		Unchanged: len(due) == 0 && len(t.criteria) > 0,
-		DryRun:    t.DryRun,
+		Checked:         len(t.criteria),
+		WithoutCriteria: t.specsWithoutCriteria,
+		Unchanged:       len(due) == 0 && len(t.criteria) > 0,
+		DryRun:          t.DryRun,
 	}
 	t.emit(event.VerifyStarted{
 		Tick: t.number, Project: t.Project, Target: t.Target, Version: t.Version,
@@ -116,7 +116,7 @@ func (t *tickRun) run(ctx context.Context) (event.VerifyFinished, error) {
 func (t *tickRun) due() ([]criterion.Criterion, error) {
 	var due []criterion.Criterion
 	for _, c := range t.criteria {
-		v, err := t.Ledger.Standing(t.Target, claimOf(c))
+		v, err := t.Ledger.CurrentVerdict(t.Target, claimOf(c))
 		if err != nil {
 			return nil, err
 		}
@@ -141,7 +141,7 @@ func (t *tickRun) syncLedger(due []criterion.Criterion) error {
 	}
 	// The old verdicts expire now, so that what an interrupted --force leaves unchecked is still due.
 	for _, c := range due {
-		if err := t.Ledger.Expire(t.Target, claimOf(c)); err != nil {
+		if err := t.Ledger.SetStale(t.Target, claimOf(c)); err != nil {
 			return err
 		}
 	}
@@ -165,7 +165,7 @@ func (t *tickRun) check(ctx context.Context, due []criterion.Criterion) error {
 			v, err = t.examine(ctx, c)
 			due = due[1:]
 		} else {
-			v, err = t.Ledger.Standing(t.Target, claimOf(c))
+			v, err = t.Ledger.CurrentVerdict(t.Target, claimOf(c))
 		}
 		if err != nil {
 			return err
@@ -190,7 +190,7 @@ func (t *tickRun) prepare(ctx context.Context, due []criterion.Criterion) error 
 	if t.DryRun || ctx.Err() != nil {
 		return cmp.Or(err, ctx.Err())
 	}
-	e := t.escalation(event.ConcernSelfCheck, event.Claim{})
+	e := t.escalation(event.ConcernSelfCheck, event.CriterionRef{})
 	if err == nil {
 		isSame := func(open ledger.Escalation) bool { return open.ID == e.ID }
 		return dismiss(t.Ledger, "the verifier has started since", isSame)
@@ -219,7 +219,7 @@ func (t *tickRun) finish() error {
 	}
 	for _, c := range correctivesIn(t.plan) {
 		if c.awaitsBuilder() {
-			t.result.ToBuild++
+			t.result.OpenCorrectives++
 		}
 	}
 	remindErr := t.remind()
@@ -227,6 +227,6 @@ func (t *tickRun) finish() error {
 	return cmp.Or(remindErr, writeErr)
 }
 
-func claimOf(c criterion.Criterion) event.Claim {
-	return event.Claim{Spec: c.Spec, Key: c.Key, Criterion: c.Text}
+func claimOf(c criterion.Criterion) event.CriterionRef {
+	return event.CriterionRef{Spec: c.Spec, Key: c.Key, Criterion: c.Text}
 }

@@ -91,7 +91,8 @@ func TestScope(t *testing.T) {
 	Equal(t, "all of nothing confirmed", p.tick(nil, "").AllConfirmed(), false)
 	p.Spec = ""
 	finished := p.tick(findings{"adds": confirmed}, "CONFIRMED")
-	Equal(t, "result", fmt.Sprint(finished.Checked, finished.AllConfirmed(), finished.Bare), "2 true [US-003]")
+	result := fmt.Sprint(finished.Checked, finished.AllConfirmed(), finished.WithoutCriteria)
+	Equal(t, "result", result, "2 true [US-003]")
 
 	p.Plans = nil
 	_, err = p.try(nil)

@@ -57,18 +57,18 @@ func (t *tickRun) examine(ctx context.Context, c criterion.Criterion) (ledger.Ve
 
 // conclude turns a finding into a verdict. The criterion's history can make it REGRESSION or BOUNCED, or
 // CONFIRMED if a person has accepted it.
-func (t *tickRun) conclude(claim event.Claim, found evidence.Finding) (ledger.Verdict, error) {
-	before, err := t.Ledger.Standing(t.Target, claim)
+func (t *tickRun) conclude(claim event.CriterionRef, found evidence.Finding) (ledger.Verdict, error) {
+	before, err := t.Ledger.CurrentVerdict(t.Target, claim)
 	if err != nil {
 		return before, err
 	}
 	v := ledger.Verdict{
 		VerifyVerdict: event.VerifyVerdict{
-			Claim:   claim,
-			Verdict: found.Verdict,
-			Reason:  text.Line(found.Reason, maxReason),
-			Judge:   found.Judge,
-			Tags:    found.Tags,
+			CriterionRef: claim,
+			Verdict:      found.Verdict,
+			Reason:       text.Line(found.Reason, maxReason),
+			Judge:        found.Judge,
+			Tags:         found.Tags,
 		},
 		Time: time.Now().UTC(), Run: t.Run, Target: t.Target, Version: t.Version,
 		WasConfirmed: before.WasConfirmed, Accepted: before.Accepted,
@@ -121,19 +121,20 @@ func (t *tickRun) settle(v ledger.Verdict) error {
 	switch v.Verdict {
 	case evidence.Confirmed:
 		dismissErr := dismissConfirmed(t.Ledger, v)
-		withdrawErr := t.withdrawCorrective(v.Claim)
+		withdrawErr := t.withdrawCorrective(v.CriterionRef)
 		err = cmp.Or(dismissErr, withdrawErr)
 	case evidence.Hollow, evidence.Missing, evidence.Regression:
 		var held string
 		held, err = t.fileCorrective(v)
 		if held != "" {
-			t.emit(event.VerifyNote{Claim: v.Claim, Verdict: v.Verdict, Text: "no corrective is filed, since " + held})
+			note := "no corrective is filed, since " + held
+			t.emit(event.VerifyNote{CriterionRef: v.CriterionRef, Verdict: v.Verdict, Text: note})
 			return err
 		}
 	case evidence.NotRun, evidence.DataGap:
-		t.emit(event.VerifyNote{Claim: v.Claim, Verdict: v.Verdict, Text: v.Reason})
+		t.emit(event.VerifyNote{CriterionRef: v.CriterionRef, Verdict: v.Verdict, Text: v.Reason})
 	default:
-		e := t.escalation(concerns[v.Verdict], v.Claim)
+		e := t.escalation(concerns[v.Verdict], v.CriterionRef)
 		e.Verdict = v.Seq
 		e.Message = v.Reason
 		if v.Verdict == evidence.Bounced {
@@ -144,5 +145,5 @@ func (t *tickRun) settle(v ledger.Verdict) error {
 	if err != nil {
 		return err
 	}
-	return t.Ledger.Settle(v)
+	return t.Ledger.SetSettled(v)
 }

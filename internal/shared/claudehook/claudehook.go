@@ -90,7 +90,7 @@ type Tracker interface {
 	// ObserveTool notes that a tool has run.
 	ObserveTool() error
 	// ContextAdvice returns what the agent should hear about how full its context is.
-	ContextAdvice(context.Context) (link.Nudge, error)
+	ContextAdvice(context.Context) (link.ContextAdvice, error)
 	// ReasonToSkipGates returns why a stop with these changes needs no gates, or "" if it does.
 	ReasonToSkipGates(Changes) (string, error)
 	// RecordStop notes whether a stop was blocked, and the results that decided it.

@@ -100,8 +100,8 @@ func Decode(data []byte) (Event, error) {
 	}, nil
 }
 
-// FromBox decodes a payload that a box sent. It refuses the events that only the host may record.
-func FromBox(eventType string, data []byte) (Payload, error) {
+// DecodeFromBox decodes a payload that a box sent. It refuses the events that only the host may record.
+func DecodeFromBox(eventType string, data []byte) (Payload, error) {
 	payloadType, allowed := boxTypes[eventType]
 	if !allowed {
 		return nil, fmt.Errorf("a box may not send the event %q", eventType)

@@ -112,8 +112,8 @@ func (g GateFinished) Outcome() string {
 // Results are the results of several gates.
 type Results []GateFinished
 
-// Where returns the results for which keep is true.
-func (all Results) Where(keep func(GateFinished) bool) Results {
+// Filter returns the results for which keep is true.
+func (all Results) Filter(keep func(GateFinished) bool) Results {
 	var kept Results
 	for _, r := range all {
 		if keep(r) {
@@ -124,7 +124,7 @@ func (all Results) Where(keep func(GateFinished) bool) Results {
 }
 
 // Blocking returns the results that keep work from being accepted.
-func (all Results) Blocking() Results { return all.Where(GateFinished.Blocks) }
+func (all Results) Blocking() Results { return all.Filter(GateFinished.Blocks) }
 
 // Names returns each gate's name once. It is never nil, so that JSON has a list.
 func (all Results) Names() []string {
@@ -162,9 +162,9 @@ func (all Results) Describe(budget int) string {
 	}
 	share := fairShare(parts, budget)
 	for i, part := range parts {
-		parts[i] = text.Trim(part, share)
+		parts[i] = text.TrimMiddle(part, share)
 	}
-	return text.Trim(strings.Join(parts, "\n"), budget)
+	return text.TrimMiddle(strings.Join(parts, "\n"), budget)
 }
 
 // fairShare returns a length to which the longer parts must be cut so that all fit the budget, with a newline after
@@ -197,8 +197,8 @@ type GatesFinished struct {
 	Results Results `json:"results"` // the last of each gate, without its output
 }
 
-// Conclude returns the event that sums up a stage's results.
-func Conclude(stage Stage, results Results) GatesFinished {
+// NewGatesFinished returns the event that sums up a stage's results.
+func NewGatesFinished(stage Stage, results Results) GatesFinished {
 	outcome := GatesFinished{Stage: stage, Passed: results.Blocking() == nil, Results: Results{}}
 	for _, r := range results {
 		r.Output = ""

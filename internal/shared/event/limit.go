@@ -23,15 +23,15 @@ func (e Event) Output() (text string, isOutput bool) {
 	}
 }
 
-// Allowance keeps the output in one run's log within the caps. The zero value is ready to use.
-type Allowance struct {
+// OutputLimiter keeps the output in one run's log within the caps. The zero value is ready to use.
+type OutputLimiter struct {
 	iterationBytes int
 	runBytes       int
 	isFull         bool // a cap has been reached, and the log says so
 }
 
-// Admit returns what to store for an event: the event itself, a notice that a cap has been reached, or nothing.
-func (a *Allowance) Admit(e Event) (stored Event, ok bool) {
+// Filter returns what to store for an event: the event itself, a notice that a cap has been reached, or nothing.
+func (a *OutputLimiter) Filter(e Event) (stored Event, ok bool) {
 	if _, isNewIteration := e.Payload.(IterationStarted); isNewIteration && a.runBytes < MaxRunOutput {
 		a.iterationBytes = 0
 		a.isFull = false

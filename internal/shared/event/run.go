@@ -116,29 +116,29 @@ type InitOutput struct {
 	Text string `json:"text"`
 }
 
-// Why is the reason for which work was saved.
-type Why string
+// SaveReason is the reason for which work was saved.
+type SaveReason string
 
 // The reasons for saving work. Each is the last part of a ref's name.
 const (
-	WhyRejected   Why = "rejected"    // the attempt failed
-	WhyUnfinished Why = "unfinished"  // the run ended during the attempt
-	WhyGateWrites Why = "gate-writes" // files changed while the gates ran
-	WhyShelved    Why = "shelved"     // the agent left it in a stash or on another branch
-	WhySetAside   Why = "set-aside"   // a check needs other files in the checkout; dropped afterwards
-	WhyBeforeFix  Why = "before-fix"  // the user's working tree, before a command changed it
-	WhyCheckpoint Why = "checkpoint"  // the agent's context was full
-	WhySnapshot   Why = "snapshot"    // a periodic snapshot; dropped when the iteration ends
-	WhyRecovered  Why = "recovered"   // found in a workspace after a crash
-	WhyUndone     Why = "undone"      // it changed a protected file
-	WhyNotApplied Why = "not-applied" // a command's result, where the user changed the same lines
+	SaveRejected   SaveReason = "rejected"    // the attempt failed
+	SaveUnfinished SaveReason = "unfinished"  // the run ended during the attempt
+	SaveGateWrites SaveReason = "gate-writes" // files changed while the gates ran
+	SaveShelved    SaveReason = "shelved"     // the agent left it in a stash or on another branch
+	SaveSetAside   SaveReason = "set-aside"   // a check needs other files in the checkout; dropped afterwards
+	SaveBeforeFix  SaveReason = "before-fix"  // the user's working tree, before a command changed it
+	SaveCheckpoint SaveReason = "checkpoint"  // the agent's context was full
+	SaveSnapshot   SaveReason = "snapshot"    // a periodic snapshot; dropped when the iteration ends
+	SaveRecovered  SaveReason = "recovered"   // found in a workspace after a crash
+	SaveUndone     SaveReason = "undone"      // it changed a protected file
+	SaveNotApplied SaveReason = "not-applied" // a command's result, where the user changed the same lines
 )
 
 // WorkSaved says that a tree is kept under refs/ralph/.
 type WorkSaved struct {
-	Why    Why    `json:"why"`
-	Ref    string `json:"ref"`
-	Commit string `json:"commit"`
+	Why    SaveReason `json:"why"`
+	Ref    string     `json:"ref"`
+	Commit string     `json:"commit"`
 }
 
 // RestoreCommand returns the command that brings the saved changes back into the working tree.

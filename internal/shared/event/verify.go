@@ -2,8 +2,8 @@ package event
 
 import "github.com/ralph-box/ralph-box/internal/shared/evidence"
 
-// Claim identifies a criterion.
-type Claim struct {
+// CriterionRef identifies a criterion.
+type CriterionRef struct {
 	Spec      string `json:"spec,omitempty"`
 	Key       string `json:"key,omitempty"`
 	Criterion string `json:"criterion,omitempty"`
@@ -22,7 +22,7 @@ type VerifyStarted struct {
 
 // VerifyVerdict is the verdict on one criterion.
 type VerifyVerdict struct {
-	Claim
+	CriterionRef
 	Verdict evidence.Verdict `json:"verdict"`
 	Reason  string           `json:"reason"`
 	Judge   string           `json:"judge"`
@@ -32,7 +32,7 @@ type VerifyVerdict struct {
 
 // VerifyFiled says that the verifier has added a corrective feature to the plan.
 type VerifyFiled struct {
-	Claim
+	CriterionRef
 	Corrective string `json:"corrective"` // its id
 	Try        int    `json:"try"`
 	Of         int    `json:"of"`
@@ -58,14 +58,14 @@ const (
 type VerifyEscalated struct {
 	ID      string  `json:"id"`
 	Concern Concern `json:"concern"`
-	Claim
+	CriterionRef
 	Message  string `json:"message"`
 	Systemic bool   `json:"systemic,omitempty"` // gaming is suspected in more than one criterion
 }
 
 // VerifyNote is a remark for whoever operates the product, about a problem that no feature has caused.
 type VerifyNote struct {
-	Claim
+	CriterionRef
 	Verdict evidence.Verdict `json:"verdict,omitempty"`
 	Text    string           `json:"text"`
 }
@@ -73,19 +73,19 @@ type VerifyNote struct {
 // VerifyFinished is the last event of a tick.
 type VerifyFinished struct {
 	// Checked counts the tick's criteria, including those whose earlier verdict still applied.
-	Checked     int             `json:"checked"`
-	Confirmed   int             `json:"confirmed"`
-	Unconfirmed []VerifyVerdict `json:"unconfirmed,omitempty"`
-	Bare        []string        `json:"without_criteria,omitempty"` // the specs that have no criteria
+	Checked         int             `json:"checked"`
+	Confirmed       int             `json:"confirmed"`
+	Unconfirmed     []VerifyVerdict `json:"unconfirmed,omitempty"`
+	WithoutCriteria []string        `json:"without_criteria,omitempty"` // the specs that have no criteria
 	// Vanished counts the unconfirmed criteria that were removed from their specs, and wait for a person's decision.
 	Vanished int `json:"vanished,omitempty"`
 
 	Filed     int `json:"filed"`     // by this tick
 	Escalated int `json:"escalated"` // by this tick
-	// ToBuild counts the corrective features that are open and not blocked, from any tick.
-	ToBuild int `json:"open_correctives"`
-	// Inbox counts the open escalations, from any tick.
-	Inbox int `json:"open_escalations"`
+	// OpenCorrectives counts the corrective features that are open and not blocked, from any tick.
+	OpenCorrectives int `json:"open_correctives"`
+	// OpenEscalations counts the open escalations, from any tick.
+	OpenEscalations int `json:"open_escalations"`
 
 	Unchanged bool   `json:"unchanged"` // every earlier verdict still applied
 	DryRun    bool   `json:"dry_run,omitempty"`

@@ -31,8 +31,8 @@ const (
 	Coverage = "test-coverage"
 )
 
-// FilesMark is the placeholder in a gate's command that is replaced with the changed files.
-const FilesMark = "{files}"
+// FilesPlaceholder is the placeholder in a gate's command that is replaced with the changed files.
+const FilesPlaceholder = "{files}"
 
 // A Gate is a shell command that must exit 0.
 type Gate struct {
@@ -41,9 +41,9 @@ type Gate struct {
 	Command string
 	// Fix is a formatter's command that rewrites files. A gate that has one needs no Command.
 	Fix string
-	// Fixer is a linter's command that fixes its own findings, for `ralph-box lint-fix`. It never decides whether the
+	// LintFix is a linter's command that fixes its own findings, for `ralph-box lint-fix`. It never decides whether the
 	// gate passes.
-	Fixer string
+	LintFix string
 	// Files are patterns, relative to Dir, that choose which changed files replace the placeholder. No pattern means
 	// all of them, and a leading "!" excludes.
 	Files []string
@@ -51,8 +51,8 @@ type Gate struct {
 	Bin []string
 	// JUnit is a pattern, relative to Dir, of the reports that the command writes.
 	JUnit string
-	// Idle means that the command is a script or a make target that only prints, and so checks nothing.
-	Idle bool
+	// OnlyPrints means that the command is a script or a make target that only prints, and so checks nothing.
+	OnlyPrints bool
 
 	Timeout  time.Duration // 0 means the run's timeout for gates
 	Optional bool          // a failure is reported, but does not block the work
@@ -76,8 +76,8 @@ func KindOf(name string) Kind {
 // Kind returns the gate's kind.
 func (g Gate) Kind() Kind { return KindOf(g.Name) }
 
-// Shown returns the command as a person would type it at the project's root.
-func (g Gate) Shown() string {
+// ShellCommand returns the command as a person would type it at the project's root.
+func (g Gate) ShellCommand() string {
 	command := cmp.Or(g.Command, g.Fix)
 	if g.Dir != "" {
 		return "cd " + Quote(g.Dir) + " && " + command
@@ -93,8 +93,8 @@ func (g Gate) SameCheck(other Gate) bool {
 		slices.Equal(g.Files, other.Files)
 }
 
-// Select returns those of the project's files that the gate is given in place of its placeholder, relative to Dir.
-func (g Gate) Select(names []string) []string {
+// SelectFiles returns those of the project's files that the gate is given in place of its placeholder, relative to Dir.
+func (g Gate) SelectFiles(names []string) []string {
 	prefix := ""
 	if g.Dir != "" {
 		prefix = g.Dir + "/"

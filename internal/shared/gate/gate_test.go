@@ -26,7 +26,7 @@ func TestApply(t *testing.T) {
 	} {
 		var commands []string
 		for _, g := range Apply(detected, []Setting{c.setting}, nil) {
-			commands = append(commands, g.Shown())
+			commands = append(commands, g.ShellCommand())
 		}
 		Equal(t, name, strings.Join(commands, " "), c.want)
 	}
@@ -51,7 +51,7 @@ func TestSelect(t *testing.T) {
 		"!gen **/*.ts": "a.ts gen/b.ts",
 	} {
 		g := Gate{Dir: "web", Files: strings.Fields(patterns)}
-		Equal(t, patterns, strings.Join(g.Select(changed), " "), want)
+		Equal(t, patterns, strings.Join(g.SelectFiles(changed), " "), want)
 	}
 }
 

@@ -22,9 +22,9 @@ func (s Setting) IsGate() bool { return !s.Off && (s.Command != "" || s.Fix != "
 // kindNames are the setting names that stand for every gate of their kind.
 var kindNames = []string{"format", "fmt", "lint", "types", "typecheck", "test", "tests"}
 
-// Names reports whether the setting applies to the gate with this name. The name of a kind stands for all gates of
+// AppliesTo reports whether the setting applies to the gate with this name. The name of a kind stands for all gates of
 // that kind, so "test" also replaces "test:api", while "e2e" adds a gate beside it.
-func (s Setting) Names(name string) bool {
+func (s Setting) AppliesTo(name string) bool {
 	if s.Name == name {
 		return true
 	}
@@ -35,14 +35,14 @@ func (s Setting) Names(name string) bool {
 func (s Setting) adjust(g Gate) Gate {
 	g.Timeout = cmp.Or(s.Timeout, g.Timeout)
 	g.JUnit = cmp.Or(s.JUnit, g.JUnit)
-	g.Fixer = cmp.Or(s.Fixer, g.Fixer)
+	g.LintFix = cmp.Or(s.LintFix, g.LintFix)
 	g.Optional = g.Optional || s.Optional
 	g.Serial = g.Serial || s.Serial
 	return g
 }
 
 // removes reports whether the setting replaces a detected gate or turns it off.
-func (s Setting) removes(g Gate) bool { return (s.Off || s.IsGate()) && s.Names(g.Name) }
+func (s Setting) removes(g Gate) bool { return (s.Off || s.IsGate()) && s.AppliesTo(g.Name) }
 
 // Apply combines the detected gates with the settings, and sorts the result by kind. The gates that the settings define
 // get the folders in bin on their PATH.
@@ -58,7 +58,7 @@ func Apply(detected []Gate, settings []Setting, bin []string) []Gate {
 	}
 	for _, s := range settings {
 		for i, g := range gates {
-			if !s.IsGate() && s.Names(g.Name) {
+			if !s.IsGate() && s.AppliesTo(g.Name) {
 				gates[i] = s.adjust(g)
 			}
 		}

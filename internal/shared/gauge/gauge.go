@@ -12,10 +12,10 @@ type Level int
 
 // The levels.
 const (
-	Roomy  Level = iota // nothing happens
-	WrapUp              // the agent is told to finish its work
-	Yield               // its turn ends before the next tool call
-	Full                // its turn ends at once
+	Normal  Level = iota // nothing happens
+	WrapUp               // the agent is told to finish its work
+	EndTurn              // its turn ends before the next tool call
+	Full                 // its turn ends at once
 )
 
 // Levels holds the percentages at which the three levels above the lowest begin.
@@ -86,9 +86,9 @@ type Reading struct {
 	SecondsToNext   int64 `json:"seconds_to_next_level,omitempty"`
 }
 
-// Take records a sample for a context window of the given size. alert is true when the sample reaches a higher
+// Record records a sample for a context window of the given size. alert is true when the sample reaches a higher
 // level than any before it.
-func (g *Gauge) Take(s Sample, window int64) (r Reading, alert bool) {
+func (g *Gauge) Record(s Sample, window int64) (r Reading, alert bool) {
 	if n := len(g.Recent); n > 0 && s.Tokens < g.Recent[n-1].Tokens {
 		g.Recent = nil // the context has been compacted, so the old trend no longer applies
 	}

@@ -12,7 +12,7 @@ func TestEachLevelAlertsOnce(t *testing.T) {
 	g := Gauge{Levels: DefaultLevels}
 	var alerts []Level
 	for _, tokens := range []int64{699, 700, 720, 300, 710, 849, 850, 860, 2000} {
-		if r, alert := g.Take(Sample{Tokens: tokens}, 1000); alert {
+		if r, alert := g.Record(Sample{Tokens: tokens}, 1000); alert {
 			alerts = append(alerts, r.Level)
 		}
 	}
@@ -24,7 +24,7 @@ func TestTrend(t *testing.T) {
 	g := Gauge{Levels: DefaultLevels}
 	start := time.Now()
 	take := func(minute time.Duration, tokens int64) Reading {
-		r, _ := g.Take(Sample{start.Add(minute * time.Minute), tokens}, 200_000)
+		r, _ := g.Record(Sample{start.Add(minute * time.Minute), tokens}, 200_000)
 		return r
 	}
 	Equal(t, "at first", take(0, 100_000), Reading{Tokens: 100_000, Window: 200_000, Percent: 50})

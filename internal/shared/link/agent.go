@@ -11,23 +11,23 @@ import (
 var (
 	// BeginTurn asks which agent is to work. The response waits until one can, and is nil if the run ends first.
 	BeginTurn = Call[None, *Turn]{"begin-turn"}
-	// Pulse asks, while an agent works, what the gateway sees of its requests.
-	Pulse = Call[None, Traffic]{"pulse"}
-	// AskPerson runs a turn of the manual agent, who is a person on the host, and uploads the work so far. The
+	// AskTraffic asks, while an agent works, what the gateway sees of its requests.
+	AskTraffic = Call[None, Traffic]{"pulse"}
+	// AskManualAgent runs a turn of the manual agent, who is a person on the host, and uploads the work so far. The
 	// response is the id of the person's tree, which the box then downloads. It is empty if the run ends first.
-	AskPerson = Call[PersonsTurn, string]{"ask-person"}
-	// AskNudge asks, between two tool calls, whether the agent's context window is filling up.
-	AskNudge = Call[None, Nudge]{"nudge"}
+	AskManualAgent = Call[ManualTurn, string]{"ask-person"}
+	// AskContextAdvice asks, between two tool calls, whether the agent's context window is filling up.
+	AskContextAdvice = Call[None, ContextAdvice]{"nudge"}
 	// EndTurn asks whether the model's service or a full context window cut the turn short.
-	EndTurn = Call[TurnEnd, Blame]{"end-turn"}
+	EndTurn = Call[TurnEnd, Interruption]{"end-turn"}
 	// Checkpoint uploads the tree of an agent whose context window is full. The response is the handoff for the
 	// next agent, or empty if the feature has used up its checkpoints.
 	Checkpoint = Call[string, string]{"checkpoint"}
 )
 
-// PromptMark is the start of every prompt. The gateway uses it to tell an agent's own requests from those of its
+// PromptPrefix is the start of every prompt. The gateway uses it to tell an agent's own requests from those of its
 // subagents.
-const PromptMark = "You are one turn of an unattended loop"
+const PromptPrefix = "You are one turn of an unattended loop"
 
 // The two agents that are no vendor's program. The package agents has the table of all.
 const (
@@ -58,8 +58,8 @@ type Turn struct {
 	Notes []string // from `ralph-box tell`
 }
 
-// PersonsTurn is what the manual agent starts from.
-type PersonsTurn struct {
+// ManualTurn is what the manual agent starts from.
+type ManualTurn struct {
 	Prompt string
 	Tree   string // the work so far
 }
@@ -68,16 +68,17 @@ type PersonsTurn struct {
 type Traffic struct {
 	// Quiet is the time since the last request ended. It is zero during a request.
 	Quiet time.Duration
-	// Hopeless means that the requests fail, and will go on failing for longer than an agent should retry by itself.
-	Hopeless bool
-	// Full means that the agent's context window is full, so it must be ended whatever it is doing.
-	Full bool
+	// ShouldGiveUp means that the requests fail, and will go on failing for longer than an agent should retry by
+	// itself.
+	ShouldGiveUp bool
+	// ContextFull means that the agent's context window is full, so it must be ended whatever it is doing.
+	ContextFull bool
 }
 
 // A TurnEnd describes how an agent's turn has ended.
 type TurnEnd struct {
-	Prompt    string
-	LastWords string // the agent's final message
+	Prompt       string
+	FinalMessage string // the agent's final message
 	// Finished means that the agent sent an event that says so. A custom agent sends no events, and may exit with 0
 	// even if its requests failed.
 	Finished bool
@@ -85,9 +86,9 @@ type TurnEnd struct {
 	Trouble *model.Trouble
 }
 
-// Blame says what cut a turn short. The zero value means that the agent ended the turn itself.
-type Blame struct {
-	Full   bool          // the agent's context window was full
-	CutOff bool          // the model's service failed, so the turn is to be repeated
-	Lost   time.Duration // how long the agent retried in vain
+// Interruption says what cut a turn short. The zero value means that the agent ended the turn itself.
+type Interruption struct {
+	ContextFull   bool          // the agent's context window was full
+	ServiceFailed bool          // the model's service failed, so the turn is to be repeated
+	TimeLost      time.Duration // how long the agent retried in vain
 }

@@ -17,8 +17,8 @@ const (
 	awaitTimeout  = 10 * time.Minute
 )
 
-// Await is the box's side of attaching. It repeats a byte until the host, having seen one, answers.
-func Await(conn io.ReadWriter) error {
+// AwaitHost is the box's side of attaching. It repeats a byte until the host, having seen one, answers.
+func AwaitHost(conn io.ReadWriter) error {
 	heard := make(chan error, 1)
 	go func() {
 		_, err := io.ReadFull(conn, make([]byte, 1))
@@ -43,9 +43,9 @@ func Await(conn io.ReadWriter) error {
 	}
 }
 
-// Release is the host's side of attaching. It reads up to the box's echo and no further, so the link can start on
+// AttachToBox is the host's side of attaching. It reads up to the box's echo and no further, so the link can start on
 // the same connection.
-func Release(conn io.ReadWriter) error {
+func AttachToBox(conn io.ReadWriter) error {
 	received := make([]byte, 1)
 	if _, err := io.ReadFull(conn, received); err != nil {
 		return err

@@ -6,17 +6,17 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 )
 
-// Update is a file without the start that it shares with the version that was sent before. A long progress file
+// FileDelta is a file without the start that it shares with the version that was sent before. A long progress file
 // therefore costs an iteration no more than a short one.
-type Update struct {
+type FileDelta struct {
 	folder.File
 	Shared int // the number of bytes of the earlier version that come before Data
 }
 
-// Updates returns each file as a delta against the earlier file of the same name.
-func Updates(earlier, files []folder.File) []Update {
+// MakeDeltas returns each file as a delta against the earlier file of the same name.
+func MakeDeltas(earlier, files []folder.File) []FileDelta {
 	known := dataByName(earlier)
-	deltas := make([]Update, len(files))
+	deltas := make([]FileDelta, len(files))
 	for i, file := range files {
 		old := known[file.Name]
 		shared := 0
@@ -24,13 +24,13 @@ func Updates(earlier, files []folder.File) []Update {
 			shared++
 		}
 		file.Data = file.Data[shared:]
-		deltas[i] = Update{File: file, Shared: shared}
+		deltas[i] = FileDelta{File: file, Shared: shared}
 	}
 	return deltas
 }
 
-// Updated rebuilds files from their deltas and the same earlier files.
-func Updated(earlier []folder.File, deltas []Update) []folder.File {
+// ApplyDeltas rebuilds files from their deltas and the same earlier files.
+func ApplyDeltas(earlier []folder.File, deltas []FileDelta) []folder.File {
 	known := dataByName(earlier)
 	files := make([]folder.File, len(deltas))
 	for i, delta := range deltas {

@@ -15,7 +15,7 @@ func TestDeltasGiveTheFilesBack(t *testing.T) {
 	Property(t, func(t *rapid.T) {
 		earlier := []folder.File{{Name: "kept", Data: content.Draw(t, "old")}, {Name: "gone", Data: []byte("a")}}
 		files := []folder.File{{Name: "new", Data: []byte("a")}, {Name: "kept", Data: content.Draw(t, "new")}}
-		for i, got := range Updated(earlier, Updates(earlier, files)) {
+		for i, got := range ApplyDeltas(earlier, MakeDeltas(earlier, files)) {
 			if got.Name != files[i].Name || !bytes.Equal(got.Data, files[i].Data) {
 				t.Fatalf("got %v, want %v", got, files[i])
 			}
@@ -26,5 +26,5 @@ func TestDeltasGiveTheFilesBack(t *testing.T) {
 func TestOnlyTheNewEndOfAFileIsSent(t *testing.T) {
 	earlier := []folder.File{{Name: "log", Data: []byte("old\n")}}
 	files := []folder.File{{Name: "log", Data: []byte("old\nnew\n")}}
-	Equal(t, "what is sent", string(Updates(earlier, files)[0].Data), "new\n")
+	Equal(t, "what is sent", string(MakeDeltas(earlier, files)[0].Data), "new\n")
 }

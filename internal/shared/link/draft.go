@@ -1,7 +1,8 @@
 package link
 
-// Offer sends the files that an agent has drafted. The response is the reason why the host refuses them, or empty.
-var Offer = Call[Draft, string]{"offer"}
+// SubmitDraft sends the files that an agent has drafted. The response is the reason why the host refuses them, or
+// empty.
+var SubmitDraft = Call[Draft, string]{"offer"}
 
 // The files that such an agent writes.
 const (
@@ -10,24 +11,24 @@ const (
 	DraftLessons = ".ralph/lessons.draft.json"
 )
 
-// Brief asks an agent to draft one file: lessons for `ralph-box learn` if Study is set, or else a plan for
+// DraftRequest asks an agent to draft one file: lessons for `ralph-box learn` if Study is set, or else a plan for
 // `ralph-box init`.
-type Brief struct {
+type DraftRequest struct {
 	Requirements string
 	// Blank means that the project has no code yet, so the agent also writes a skeleton.
 	Blank bool
-	Study *Study
+	Study *LessonSources
 }
 
-// Study holds the material from which an agent draws lessons, and the limits on them.
-type Study struct {
+// LessonSources holds the material from which an agent draws lessons, and the limits on them.
+type LessonSources struct {
 	Commits, Rollbacks, Progress, Memory string
-	Standing                             string // the lessons that the project already has
+	Existing                             string // the lessons that the project already has
 	MinCommits, MaxLessons, MaxLength    int
 }
 
 // Role returns the value of RALPH_ROLE for the agent.
-func (b Brief) Role() string {
+func (b DraftRequest) Role() string {
 	if b.Study != nil {
 		return "learn"
 	}
@@ -35,15 +36,15 @@ func (b Brief) Role() string {
 }
 
 // File returns the file that the agent is to write.
-func (b Brief) File() string {
+func (b DraftRequest) File() string {
 	if b.Study != nil {
 		return DraftLessons
 	}
 	return DraftPlan
 }
 
-// Product returns the word for what the agent writes, for use in messages.
-func (b Brief) Product() string {
+// Noun returns the word for what the agent writes, for use in messages.
+func (b DraftRequest) Noun() string {
 	if b.Study != nil {
 		return "lessons"
 	}

@@ -11,7 +11,7 @@ import (
 // these paths below the address that it is given as an argument.
 const (
 	HookSettingsPath = "/settings" // GET returns HookSettings
-	HookNudgePath    = "/nudge"    // POST between two tool calls returns advice on the context
+	HookAdvicePath   = "/nudge"    // POST between two tool calls returns advice on the context
 	HookDecisionPath = "/decision" // POST takes an event.HookDecided
 )
 
@@ -31,12 +31,12 @@ type HookSettings struct {
 	AutoFix bool
 	// Tolerated are the gates that failed before the work.
 	Tolerated []string
-	// Waiver, if set, is the reason why the stop hook must always let the agent stop.
-	Waiver string
+	// AllowStopReason, if set, is the reason why the stop hook must always let the agent stop.
+	AllowStopReason string
 }
 
-// Nudge is what a hook should do about the agent's context window filling up.
-type Nudge struct {
-	Say string // a message for the agent; empty if there is nothing new
-	End bool   // end the agent's turn
+// ContextAdvice is what a hook should do about the agent's context window filling up.
+type ContextAdvice struct {
+	Message string // a message for the agent; empty if there is nothing new
+	EndTurn bool   // end the agent's turn
 }

@@ -13,45 +13,45 @@ const Protocol = 2
 // The main calls, in the order in which a box makes them.
 var (
 	// Hello is the first call. The response is all that the box knows of the run.
-	Hello = Call[Greeting, Settings]{"hello"}
-	// Connect tells the host which package registries the image's tools use. The host accepts it once, before any
-	// of the project's code has run.
-	Connect = Call[[]registry.Registry, Network]{"connect"}
-	// Ready says that the box is set up for `ralph-box shell`.
-	Ready = Call[Environment, None]{"ready"}
-	// Log uploads the whole output of the named gate. The response is the path of the log on the host.
-	Log = Call[string, string]{"log"}
-	// Report sends the verdict on files that are not an agent's attempt: the baseline, the last commit in a clean
-	// box, or the user's working tree.
-	Report = Call[Verdict, None]{"report"}
+	Hello = Call[HelloRequest, Settings]{"hello"}
+	// ReportRegistries tells the host which package registries the image's tools use. The host accepts it once, before
+	// any of the project's code has run.
+	ReportRegistries = Call[[]registry.Registry, RegistryAccess]{"connect"}
+	// ShellReady says that the box is set up for `ralph-box shell`.
+	ShellReady = Call[ShellEnvironment, None]{"ready"}
+	// SaveLog uploads the whole output of the named gate. The response is the path of the log on the host.
+	SaveLog = Call[string, string]{"log"}
+	// ReportVerdict sends the verdict on files that are not an agent's attempt: the baseline, the last commit in a
+	// clean box, or the user's working tree.
+	ReportVerdict = Call[Verdict, None]{"report"}
 	// Claim asks for the next feature. A nil task means that the run is over.
 	Claim = Call[None, *Task]{"claim"}
-	// Propose reports what has changed in the box's copies of the host's files, such as the plan.
-	Propose = Call[Edits, Ruling]{"propose"}
+	// ReportEdits reports what has changed in the box's copies of the host's files, such as the plan.
+	ReportEdits = Call[Edits, EditsResult]{"propose"}
 	// Submit asks the host to commit a tree that has passed its gates, and uploads the tree's objects.
-	Submit = Call[Submission, Receipt]{"submit"}
+	Submit = Call[Submission, SubmitResult]{"submit"}
 	// Save uploads a tree for the host to keep under a ref. The box may remove its files after the response.
-	Save = Call[Leftovers, None]{"save"}
+	Save = Call[SaveRequest, None]{"save"}
 	// Reject ends an iteration whose work has been saved but not committed.
 	Reject = Call[Rejection, None]{"reject"}
 	// Finish is the last call.
-	Finish = Call[Farewell, None]{"finish"}
+	Finish = Call[FinishRequest, None]{"finish"}
 )
 
-// Greeting lets the host check that both sides are the same build of the program.
-type Greeting struct {
+// HelloRequest lets the host check that both sides are the same build of the program.
+type HelloRequest struct {
 	Protocol int
 	Version  string
 }
 
-// Network is what the tools in a box need in order to reach their package registries.
-type Network struct {
+// RegistryAccess is what the tools in a box need in order to reach their package registries.
+type RegistryAccess struct {
 	Certificates []byte              // to trust, as PEM
 	Registries   []registry.Registry // the user's own, without their credentials
 }
 
-// Environment holds the variables that a shell in the box starts with.
-type Environment struct{ Variables []string }
+// ShellEnvironment holds the variables that a shell in the box starts with.
+type ShellEnvironment struct{ Variables []string }
 
 // A Verdict is the result of running the gates on one tree.
 type Verdict struct {
@@ -61,14 +61,14 @@ type Verdict struct {
 	Warnings []string
 	// NeedsClean means that something outside the tree may have helped it to pass, so the gates should run again in
 	// a clean box.
-	NeedsClean bool
-	Serial     bool // the gates ran one at a time
-	Seen       Seen // only for JobCheck
-	Standing   Standing
+	NeedsClean   bool
+	Serial       bool        // the gates ran one at a time
+	CheckedTree  CheckedTree // only for JobCheck
+	GateBaseline GateBaseline
 }
 
-// Seen describes the files on which JobCheck ran the gates.
-type Seen struct {
+// CheckedTree describes the files on which JobCheck ran the gates.
+type CheckedTree struct {
 	Tree      string   // the tree that the gates were given
 	Rewritten []string // those of its files that changed while a gate ran
 }
@@ -84,10 +84,10 @@ type Task struct {
 	Remaining  int      // the number of open features, this one included
 	LastAction string   // how the previous iteration ended
 	Branch     string
-	Tip        Tip      // the commit to start from
-	Commits    string   // the latest commits, one a line
-	Progress   string   // the end of the progress file
-	Files      []Update // the host's files, relative to those in this box's previous task
+	Tip        Tip         // the commit to start from
+	Commits    string      // the latest commits, one a line
+	Progress   string      // the end of the progress file
+	Files      []FileDelta // the host's files, relative to those in this box's previous task
 }
 
 // A Repair describes failing gates that an iteration is to fix, and that no attempt in this run caused directly.
@@ -104,8 +104,8 @@ type Edits struct {
 	Added       []string
 }
 
-// Ruling is the host's response to a report of edits to its files.
-type Ruling struct {
+// EditsResult is the host's response to a report of edits to its files.
+type EditsResult struct {
 	Files   []folder.File // the host's files as they are now
 	Blocked string        // the agent's reason, if it has marked its feature as blocked
 }
@@ -118,16 +118,16 @@ type Submission struct {
 	Verdict
 }
 
-// Receipt says whether a submitted tree was committed.
-type Receipt struct {
+// SubmitResult says whether a submitted tree was committed.
+type SubmitResult struct {
 	Commit, Tree string // set if it was
 	Refusal      string // set if it was not: the reason, for the agent to fix
 }
 
-// Leftovers names a tree that is to be saved and not committed.
-type Leftovers struct {
+// SaveRequest names a tree that is to be saved and not committed.
+type SaveRequest struct {
 	Tree string
-	Why  event.Why
+	Why  event.SaveReason
 	// Parent and Feature are set for work that an earlier box left behind. They are the commit at which the work
 	// began, and its feature if it had one.
 	Parent, Feature string
@@ -139,11 +139,11 @@ type Rejection struct {
 	Failed event.Results
 }
 
-// Farewell describes the state in which a box ends.
-type Farewell struct {
-	// Settled means that the checkout holds no work that still has to be saved.
-	Settled bool
-	History KeptHistory
+// FinishRequest describes the state in which a box ends.
+type FinishRequest struct {
+	// AllSaved means that the checkout holds no work that still has to be saved.
+	AllSaved bool
+	History  SavedHistory
 	// Ending is set if it is the box, and not the host, that ends the run.
 	Ending *event.Ending
 }

@@ -110,7 +110,7 @@ func (s *Server) serveOne(requests *bufio.Reader, replies io.Writer, onEvent fun
 	if len(r.Data) > maxEvent {
 		return fmt.Errorf("the box sent an event of %d bytes", len(r.Data))
 	}
-	payload, err := event.FromBox(r.Event, r.Data)
+	payload, err := event.DecodeFromBox(r.Event, r.Data)
 	if err != nil {
 		return err
 	}

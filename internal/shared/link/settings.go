@@ -31,26 +31,26 @@ func (j Job) IsBlind() bool { return j == JobBrowse || j == JobAgent }
 // Settings is all that a box knows of the run. The only secrets in it are the variables that the user has named in
 // Env, and Cursor's credential.
 type Settings struct {
-	Job    Job
-	Sealed bool     // false under --engine none
-	Dir    string   // the box's checkout
-	Kept   string   // a folder for the box's own state, which lasts as long as the checkout
-	Cache  string   // a home folder for the tools' caches
-	Image  string   // the box's image; dependencies that were installed in another image are removed
-	Env    []string // the variables that the user has named
-	Zone   Zone
-	// AskTools means that the host does not yet know the image's registries, so the box must ask its tools.
-	AskTools bool
+	Job           Job
+	Sealed        bool     // false under --engine none
+	Dir           string   // the box's checkout
+	PersistentDir string   // a folder for the box's own state, which lasts as long as the checkout
+	CacheDir      string   // a home folder for the tools' caches
+	Image         string   // the box's image; dependencies that were installed in another image are removed
+	Env           []string // the variables that the user has named
+	TimeZone      TimeZone
+	// DetectRegistries means that the host does not yet know the image's registries, so the box must ask its tools.
+	DetectRegistries bool
 
 	Rules  worktree.Rules
 	Branch string
 	Base   string // the commit to check out
-	// GivenTree is the id of the user's working tree, if the job works on that and it differs from Base.
-	GivenTree string
+	// UserTree is the id of the user's working tree, if the job works on that and it differs from Base.
+	UserTree string
 	// History is what the previous box in this workspace left. It is set only if Base reaches all of it.
-	History          KeptHistory
+	History          SavedHistory
 	Parallel         bool
-	Standing         Standing // the gates' results on Base, if another box has reported them
+	GateBaseline     GateBaseline // the gates' results on Base, if another box has reported them
 	SnapshotInterval time.Duration
 
 	Files        []folder.File // the host's files, to be written into Dir
@@ -59,15 +59,15 @@ type Settings struct {
 
 	Protected guard.Policy
 
-	Agents      []Agent // the first choice, and then any fallback
-	Brief       Brief   // for JobInit
-	MemoryPath  string  // the memory's path at the gateway; empty if there is no memory
-	StopWaiver  string  // if set, the reason why the stop hook must always let the agent stop
-	Verifying   Verifying
-	PromptRules string // replaces the built-in rules of the prompt
-	Checks      Checks
-	Mend        bool // in JobCheck, give an agent FixAttempts tries to fix failing gates
-	KeepFailed  bool // stop after the first rejected iteration
+	Agents          []Agent      // the first choice, and then any fallback
+	DraftRequest    DraftRequest // for JobInit
+	MemoryPath      string       // the memory's path at the gateway; empty if there is no memory
+	AllowStopReason string       // if set, the reason why the stop hook must always let the agent stop
+	Verifier        VerifierSettings
+	PromptRules     string // replaces the built-in rules of the prompt
+	Checks          Checks
+	FixFailures     bool // in JobCheck, give an agent FixAttempts tries to fix failing gates
+	KeepFailed      bool // stop after the first rejected iteration
 
 	FixAttempts      int
 	IterationTimeout time.Duration
@@ -92,24 +92,25 @@ type Checks struct {
 	// KnownBefore lists those failures by gate, for a clean box, which has run no baseline of its own.
 	KnownBefore map[string][]string
 
-	// Provisional means that only the last verdict counts. The host announces that one, and the box announces none.
-	Provisional bool
+	// HostReportsVerdict means that only the last verdict counts. The host announces that one, and the box announces
+	// none.
+	HostReportsVerdict bool
 
 	// These choose among the gates of JobCheck.
 	TestOnly    bool // run only the test gates
-	Quick       bool // skip the type checks
+	SkipTypes   bool // skip the type checks
 	InstallOnly bool // run only the install step
-	Tidy        Tidy
+	LintFix     LintFixScope
 }
 
-// Tidy makes JobCheck do the work of `ralph-box lint-fix`: run the fixers, and then only the format and lint gates.
-// Its value says which files those are given.
-type Tidy string
+// LintFixScope makes JobCheck do the work of `ralph-box lint-fix`: run the fixers, and then only the format and lint
+// gates. Its value says which files those are given.
+type LintFixScope string
 
 // The files that `ralph-box lint-fix` can work on.
 const (
-	TidyChanged Tidy = "changed"
-	TidyAll     Tidy = "all"
+	LintFixChanged LintFixScope = "changed"
+	LintFixAll     LintFixScope = "all"
 )
 
 // OutputMode says how much of a gate's output is passed on.
@@ -122,8 +123,8 @@ const (
 	OutputFull     OutputMode = "full"
 )
 
-// Zone is the host's time zone.
-type Zone struct {
+// TimeZone is the host's time zone.
+type TimeZone struct {
 	Name string // a value for TZ; empty for UTC
 	Data []byte // the zone's file, for an image that lacks it
 }

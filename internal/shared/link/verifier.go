@@ -5,9 +5,9 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/evidence"
 )
 
-// NextErrand is the only call that a verifier's box makes once it is up. It reports the result of the previous task,
-// or of starting, and waits for the next task. A nil task means that the box is to end.
-var NextErrand = Call[ErrandDone, *Errand]{"next-errand"}
+// NextVerifierTask is the only call that a verifier's box makes once it is up. It reports the result of the previous
+// task, or of starting, and waits for the next task. A nil task means that the box is to end.
+var NextVerifierTask = Call[VerifierResult, *VerifierTask]{"next-errand"}
 
 // The verifier's jobs. Only the first has the project's files.
 const (
@@ -16,21 +16,21 @@ const (
 	JobAgent  Job = "agent"  // run the agents that observe or judge
 )
 
-// Verifying holds the settings that only the verifier's jobs need.
-type Verifying struct {
+// VerifierSettings holds the settings that only the verifier's jobs need.
+type VerifierSettings struct {
 	Serve    string   // the command that starts the product; if empty, init.sh does, or nothing
 	Chromium []string // Chromium's flags, which may contain the placeholders below
 }
 
 // The placeholders in Chromium's flags, which the box replaces with its own values.
 const (
-	ProxyMark   = "{proxy}"
-	ProfileMark = "{profile}"
+	ProxyPlaceholder   = "{proxy}"
+	ProfilePlaceholder = "{profile}"
 )
 
-// Errand is a command for the product's box, or a prompt for an agent's box. With neither, it only asks for the
+// VerifierTask is a command for the product's box, or a prompt for an agent's box. With neither, it only asks for the
 // state of the product's server.
-type Errand struct {
+type VerifierTask struct {
 	Command, Stdin string
 	Restart        bool // restart the server, which no longer answers
 
@@ -39,11 +39,11 @@ type Errand struct {
 	Files        []folder.File // to be written into the agent's folder
 }
 
-// ErrandDone is the result of one task in a verifier's box.
-type ErrandDone struct {
-	Run    evidence.Run
-	Answer string // the agent's final message
-	Port   int    // the port on which Chromium is controlled
-	Down   string // why the product is not running, if it is not
-	Output string // what the product's server has printed so far
+// VerifierResult is the result of one task in a verifier's box.
+type VerifierResult struct {
+	Run        evidence.Run
+	Answer     string // the agent's final message
+	Port       int    // the port on which Chromium is controlled
+	DownReason string // why the product is not running, if it is not
+	Output     string // what the product's server has printed so far
 }

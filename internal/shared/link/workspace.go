@@ -6,20 +6,20 @@ var (
 	Clone = Download{"clone"}
 	// Fetch downloads a git pack of what the box lacks of the commit that the host named last.
 	Fetch = Download{"fetch"}
-	// Given downloads a git pack of the user's working tree, without what the base commit has.
-	Given = Download{"given"}
-	// Pinned downloads a tar archive of the files that git's objects cannot supply: the submodules, and the files
-	// that a filter such as LFS writes.
-	Pinned = Download{"pinned"}
-	// Shown downloads a tar archive of the ignored files that the user has asked to have in the box.
-	Shown = Download{"shown"}
-	// HandBack uploads the tree that the user's working tree is to become.
-	HandBack = Call[string, None]{"hand-back"}
-	// Land waits until the box is first in the landing queue. The tip in the response does not move until the box
+	// FetchUserTree downloads a git pack of the user's working tree, without what the base commit has.
+	FetchUserTree = Download{"given"}
+	// FetchExternalFiles downloads a tar archive of the files that git's objects cannot supply: the submodules, and the
+	// files that a filter such as LFS writes.
+	FetchExternalFiles = Download{"pinned"}
+	// FetchIgnoredFiles downloads a tar archive of the ignored files that the user has asked to have in the box.
+	FetchIgnoredFiles = Download{"shown"}
+	// ReturnTree uploads the tree that the user's working tree is to become.
+	ReturnTree = Call[string, None]{"hand-back"}
+	// WaitToLand waits until the box is first in the landing queue. The tip in the response does not move until the box
 	// commits or leaves the queue. A nil tip means that the run has ended first.
-	Land = Call[None, *Tip]{"land"}
-	// Yield leaves the landing queue without a commit.
-	Yield = Call[None, None]{"yield"}
+	WaitToLand = Call[None, *Tip]{"land"}
+	// LeaveQueue leaves the landing queue without a commit.
+	LeaveQueue = Call[None, None]{"yield"}
 )
 
 // MaxConflicts is the number of merge conflicts in one iteration at which a box stops giving up its place in the
@@ -29,17 +29,17 @@ const MaxConflicts = 2
 
 // A Tip is the last accepted commit.
 type Tip struct {
-	Commit   string
-	Standing Standing
+	Commit       string
+	GateBaseline GateBaseline
 }
 
-// Standing holds the gates' results on a commit, in a form that only a box reads. The host passes it from one box to
-// the others. Later work is compared with these results, so no other box has to run the gates on that commit.
-type Standing []byte
+// GateBaseline holds the gates' results on a commit, in a form that only a box reads. The host passes it from one box
+// to the others. Later work is compared with these results, so no other box has to run the gates on that commit.
+type GateBaseline []byte
 
-// KeptHistory identifies the git objects that a box has left for the next box in its workspace. The host remembers
+// SavedHistory identifies the git objects that a box has left for the next box in its workspace. The host remembers
 // the checksum, since an agent could change anything that is stored in the box.
-type KeptHistory struct {
-	Tip string // the last commit
-	Sum string
+type SavedHistory struct {
+	Tip      string // the last commit
+	Checksum string
 }

@@ -26,8 +26,8 @@ const (
 	NoCredit TroubleKind = "no_credit" // the account has nothing left to spend
 )
 
-// Passes reports whether the trouble ends by itself, so that waiting helps.
-func (k TroubleKind) Passes() bool { return k == Limited || k == Outage }
+// IsTemporary reports whether the trouble ends by itself, so that waiting helps.
+func (k TroubleKind) IsTemporary() bool { return k == Limited || k == Outage }
 
 // Trouble is a failure of the service, and so no fault of the agent's work.
 type Trouble struct {

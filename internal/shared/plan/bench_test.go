@@ -50,11 +50,11 @@ func BenchmarkChain(b *testing.B) {
 			name string
 			run  func() bool
 		}{
-			{"Check", func() bool { return p.Check() == nil }},
-			{"Order", func() bool { return len(p.Order()) == n }},
+			{"Check", func() bool { return p.CheckDependencies() == nil }},
+			{"Order", func() bool { return len(p.BuildOrder()) == n }},
 			{"Compare", func() bool { return len(p.Compare(reworded, p.Features[0]).Dropped) == n }},
 			{"Adopt", func() bool {
-				_, added, _ := p.Adopt(reworded.Features[:n/49])
+				_, added, _ := p.AddProposed(reworded.Features[:n/49])
 				return len(added) == n/49
 			}},
 			{"MarkDone", func() bool {

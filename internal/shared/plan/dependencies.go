@@ -7,9 +7,9 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 )
 
-// Check returns an error for a dependency that can never be met: one on an id that no feature has, or a cycle. It
-// ignores the features that are done or skipped.
-func (p *Plan) Check() error {
+// CheckDependencies returns an error for a dependency that can never be met: one on an id that no feature has, or a
+// cycle. It ignores the features that are done or skipped.
+func (p *Plan) CheckDependencies() error {
 	waitsFor := map[string][]string{}
 	for _, f := range p.Features {
 		if !f.IsOpen() {

@@ -236,7 +236,7 @@ func TestSamplesRunToTheEnd(t *testing.T) {
 				p, err = p.Unblock(f)
 				Must(t, err)
 			}
-			for _, f := range p.Order() {
+			for _, f := range p.BuildOrder() {
 				next, _ := p.Next()
 				Equal(t, "next", next.Position, f.Position)
 				p, err = p.MarkDone(f, 1)
@@ -268,7 +268,7 @@ func TestRenderHoldsEveryField(t *testing.T) {
 		Equal(t, "format", p.Format(), format)
 		Equal(t, "summary", summary(p), "a b=T blocked(why) !2 <2; U skipped; V done")
 		Equal(t, "the same", sameFeatures(p.Features, features), lost == "")
-		Equal(t, "lost", strings.Join(Lost(features, format), " "), lost)
+		Equal(t, "lost", strings.Join(LostFields(features, format), " "), lost)
 	}
 }
 

@@ -32,8 +32,8 @@ type Feature struct {
 	BlockedReason   string `json:"blocked_reason,omitempty"`
 }
 
-// Repair returns the feature whose work is to make failing gates pass. It is in no plan.
-func Repair() Feature {
+// RepairFeature returns the feature whose work is to make failing gates pass. It is in no plan.
+func RepairFeature() Feature {
 	return Feature{ID: "repair", Type: "bug", Description: "Make the failing gates pass"}
 }
 

@@ -40,7 +40,7 @@ func fuzzReader(f *testing.F, format Format, seed string) {
 			p, err = AddFirst("plan."+string(format), data, Feature{Description: "first"})
 		}
 		if err == nil {
-			err = p.Check()
+			err = p.CheckDependencies()
 		}
 		if err != nil {
 			if known, ok := errors.AsType[*problem.Error](err); !ok || known.Fix == "" {

@@ -96,7 +96,7 @@ func (r *jsonReader) scalar(n *node) {
 	n.kind = jsonKinds[token.Type]
 	r.at = n.end
 	if n.kind == stringKind {
-		n.untrimmed = text.Mend(token.Str)
+		n.untrimmed = text.ToUTF8(token.Str)
 		n.text = strings.TrimSpace(n.untrimmed)
 	} else if n.kind != nullKind {
 		n.text = token.Raw

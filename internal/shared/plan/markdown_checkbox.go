@@ -60,7 +60,7 @@ func readCheckbox(s string, at int, hasBullet bool) (checkbox, bool) {
 		return checkbox{}, false
 	}
 	mark, spaceAfter := group(m, 2), group(m, 4)
-	written := strings.TrimSuffix(text.Mend(s[mark.start:mark.end]), "\ufe0e")
+	written := strings.TrimSuffix(text.ToUTF8(s[mark.start:mark.end]), "\ufe0e")
 	b.mark = normalizeStatus(written)
 	b.markSpan = mark.shifted(at)
 	b.text = s[spaceAfter.end:]

@@ -52,4 +52,4 @@ func unescape(s string) string {
 }
 
 // plainText returns a piece of Markdown source as one line of valid UTF-8, with its character references resolved.
-func plainText(s string) string { return oneLine(unescape(oneLine(text.Mend(s)))) }
+func plainText(s string) string { return oneLine(unescape(oneLine(text.ToUTF8(s)))) }

@@ -48,7 +48,7 @@ func (o *outline) enterSection(level int, title string) {
 	for o.currentSection().level >= level {
 		o.sections = o.sections[:len(o.sections)-1]
 	}
-	title = strings.ToLower(text.Line(text.Mend(title), 200))
+	title = strings.ToLower(text.Line(text.ToUTF8(title), 200))
 	priority := priorityIn(title)
 	if phaseHeading.MatchString(title) {
 		if !o.hasPhases {

@@ -101,7 +101,7 @@ func (it *item) addAttribute(s string, line span) bool {
 	case name == criteriaField && value != "":
 		it.attributes.Criteria = append(it.attributes.Criteria, value)
 	case name == dependsField && strings.HasPrefix(key, "Dep"), normalize(key) == "blockedby":
-		it.attributes.DependsOn = append(it.attributes.DependsOn, splitIDs(oneLine(text.Mend(match[2])))...)
+		it.attributes.DependsOn = append(it.attributes.DependsOn, splitIDs(oneLine(text.ToUTF8(match[2])))...)
 	case (name == blockedField || name == reasonField) && !meansNone(value):
 		it.attributes.BlockedReason = value
 		before := it.source[:lineStart(it.source, line.start)]
@@ -130,7 +130,7 @@ func (it *item) feature() Feature {
 	f := it.attributes
 	f.ID = cmp.Or(it.label, it.title.id)
 	f.Description = it.description()
-	f.Details = strings.TrimSpace(unescape(text.Mend(strings.Join(it.details, "\n"))))
+	f.Details = strings.TrimSpace(unescape(text.ToUTF8(strings.Join(it.details, "\n"))))
 	f.Priority = cmp.Or(f.Priority, it.title.priority, it.section.priority)
 	f.DependsOn = slices.Concat(it.title.dependsOn, f.DependsOn)
 	for _, step := range it.steps {

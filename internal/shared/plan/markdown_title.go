@@ -74,7 +74,7 @@ func readTitle(s string, at int) title {
 	}
 
 	// No edit touches the remaining parts, so offsets no longer matter.
-	whole := oneLine(text.Mend(s))
+	whole := oneLine(text.ToUTF8(s))
 	s = whole
 	if strings.Contains(lower, "(dep") {
 		s = t.cutDependencies(s)

@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// CarryOver is a three-way merge. It returns p with the progress that other has made since base: the features that
+// MergeProgress is a three-way merge. It returns p with the progress that other has made since base: the features that
 // were finished, reopened, blocked, unblocked or added. The text of the features in p stays. base may be nil.
-func (p *Plan) CarryOver(base, other *Plan) (*Plan, error) {
+func (p *Plan) MergeProgress(base, other *Plan) (*Plan, error) {
 	merged := p
 	ids := map[string]string{} // from the ids in other to those in merged
 	for _, theirs := range other.Features {
@@ -90,14 +90,14 @@ func isRewording(before, after string) bool {
 	return 2*kept >= len(words)
 }
 
-// Overlaps reports whether two plans have a feature with the same description. If not, they are not versions of one
-// plan, whatever their ids.
-func (p *Plan) Overlaps(other *Plan) bool {
+// SharesFeatureWith reports whether two plans have a feature with the same description. If not, they are not versions
+// of one plan, whatever their ids.
+func (p *Plan) SharesFeatureWith(other *Plan) bool {
 	return slices.ContainsFunc(other.Features, func(f Feature) bool { return p.byDescription[f.Description] != nil })
 }
 
-// Described returns the features that have exactly this description.
-func (p *Plan) Described(description string) (features []Feature) {
+// WithDescription returns the features that have exactly this description.
+func (p *Plan) WithDescription(description string) (features []Feature) {
 	for _, i := range p.byDescription[description] {
 		features = append(features, p.Features[i])
 	}

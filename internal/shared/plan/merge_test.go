@@ -41,7 +41,7 @@ func TestMergingProgress(t *testing.T) {
 		"a block stays until rewritten": {"1:a 2:b", "1:a:b 2:b:b", "1:a 2:B", "1:a:b 2:B"},
 		"the branch's was reopened":     {"1:a:x 2:b:b", "1:a 2:b", "1:a:x 2:b:b 3:c", "1:a 2:b 3:c"},
 	} {
-		got, err := parse(c.user).CarryOver(parse(c.base), parse(c.branch))
+		got, err := parse(c.user).MergeProgress(parse(c.base), parse(c.branch))
 		if err != nil {
 			t.Fatalf("%s: %v", name, err)
 		}

@@ -8,9 +8,9 @@ import (
 	"sort"
 )
 
-// WaitsFor returns the ids of the unmet dependencies of f. A dependency on a skipped feature counts as met, or else
-// skipping would keep the plan from ever being complete.
-func (p *Plan) WaitsFor(f Feature) []string {
+// UnmetDependencies returns the ids of the unmet dependencies of f. A dependency on a skipped feature counts as met, or
+// else skipping would keep the plan from ever being complete.
+func (p *Plan) UnmetDependencies(f Feature) []string {
 	var unmet []string
 	for _, id := range f.DependsOn {
 		if p.openIDs[id] > 0 || p.byID[id] == nil {
@@ -45,11 +45,13 @@ func (p *Plan) Ready() (ready []Feature) {
 	return ready
 }
 
-func (p *Plan) isReady(f Feature) bool { return f.IsOpen() && !f.Blocked() && p.WaitsFor(f) == nil }
+func (p *Plan) isReady(f Feature) bool {
+	return f.IsOpen() && !f.Blocked() && p.UnmetDependencies(f) == nil
+}
 
-// Order returns the open features in the order in which they would be built if each succeeded. It leaves out those that
-// are blocked, or that wait for one that is.
-func (p *Plan) Order() []Feature {
+// BuildOrder returns the open features in the order in which they would be built if each succeeded. It leaves out those
+// that are blocked, or that wait for one that is.
+func (p *Plan) BuildOrder() []Feature {
 	type entry struct {
 		*Feature
 		rank  float64
@@ -66,7 +68,7 @@ func (p *Plan) Order() []Feature {
 	var ready indexHeap
 	waiting := map[string][]int{}
 	for index, e := range queue {
-		for _, id := range p.WaitsFor(*e.Feature) {
+		for _, id := range p.UnmetDependencies(*e.Feature) {
 			waiting[id] = append(waiting[id], index)
 			queue[index].unmet++
 		}

@@ -64,11 +64,11 @@ func TestOrderAndWaitsFor(t *testing.T) {
 		`"id": "y", "depends_on": "x"`,
 	))
 	var ids []string
-	for _, f := range p.Order() {
+	for _, f := range p.BuildOrder() {
 		ids = append(ids, f.ID)
 	}
 	testkit.Equal(t, "order", strings.Join(ids, " "), "c a b")
-	testkit.Equal(t, "a waits for", strings.Join(p.WaitsFor(p.Features[0]), " "), "c")
+	testkit.Equal(t, "a waits for", strings.Join(p.UnmetDependencies(p.Features[0]), " "), "c")
 	testkit.Equal(t, "counts", p.Counts(), Counts{Total: 6, Blocked: 1, Skipped: 1})
 	testkit.Equal(t, "remaining", p.Counts().Remaining(), 4)
 }
@@ -134,7 +134,7 @@ func TestCompare(t *testing.T) {
 
 func TestAdoptTakesOnlyWhatAnAgentMaySet(t *testing.T) {
 	p := mustParse(t, "[\n  {\"id\": \"007\", \"priority\": \"high\", \"description\": \"old\", \"passes\": true}\n]\n")
-	got, added, err := p.Adopt([]Feature{
+	got, added, err := p.AddProposed([]Feature{
 		{
 			ID:          "x",
 			Type:        "spike",
@@ -160,7 +160,7 @@ func TestAdoptTakesOnlyWhatAnAgentMaySet(t *testing.T) {
 
 func TestAdoptedFeaturesComeLast(t *testing.T) {
 	for _, priority := range []string{`"low"`, `7`, `"P9"`, `null`, `"lowest"`, `"optional"`} {
-		p, _, err := mustParse(t, listOf(`"priority": `+priority)).Adopt([]Feature{{Description: "new"}})
+		p, _, err := mustParse(t, listOf(`"priority": `+priority)).AddProposed([]Feature{{Description: "new"}})
 		if next, _ := p.Next(); err != nil || next.Position != 1 {
 			t.Errorf("it jumped ahead of priority %s: %v", priority, err)
 		}

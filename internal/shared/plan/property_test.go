@@ -105,8 +105,8 @@ func TestMarkDoneChangesOnlyThatTask(t *testing.T) {
 func TestSelectionNeverPicksATaskWhoseDependencyIsOpen(t *testing.T) {
 	testkit.Property(t, func(t *rapid.T) {
 		p, _, _ := drawPlan(t)
-		isSound := p.Check() == nil
-		for _, planned := range p.Order() {
+		isSound := p.CheckDependencies() == nil
+		for _, planned := range p.BuildOrder() {
 			next, _ := p.Next()
 			if next.Position != planned.Position {
 				t.Fatalf("next is %d, and the order has %d", next.Position, planned.Position)
@@ -131,7 +131,7 @@ func TestAnAgentsTextStaysText(t *testing.T) {
 		step := "s" + hostileText.Draw(t, "step")
 		details := hostileText.Draw(t, "details")
 		proposed := Feature{Description: description, Details: details, Steps: []string{step}}
-		edited, added, err := p.Adopt([]Feature{proposed})
+		edited, added, err := p.AddProposed([]Feature{proposed})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -51,10 +51,10 @@ func (p *Plan) Compare(edited *Plan, own Feature) Proposal {
 	return proposal
 }
 
-// Adopt appends the features that an agent has proposed, and returns them as they are read back. It takes only their
-// text, steps and dependencies, and gives each an id and the lowest priority. It skips a feature whose description is
-// already in the plan. It keeps only dependencies on earlier features, which rules out cycles.
-func (p *Plan) Adopt(proposed []Feature) (*Plan, []Feature, error) {
+// AddProposed appends the features that an agent has proposed, and returns them as they are read back. It takes only
+// their text, steps and dependencies, and gives each an id and the lowest priority. It skips a feature whose
+// description is already in the plan. It keeps only dependencies on earlier features, which rules out cycles.
+func (p *Plan) AddProposed(proposed []Feature) (*Plan, []Feature, error) {
 	const maxItems, maxText = 30, 1000
 	priority := p.priorityScale().lowest()
 	nextID := p.idGenerator()

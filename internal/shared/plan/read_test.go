@@ -73,7 +73,7 @@ func TestSamples(t *testing.T) {
 						continue
 					}
 					Must(t, err)
-					Must(t, p.Check())
+					Must(t, p.CheckDependencies())
 					c := p.Counts()
 					Equal(t, "counts", fmt.Sprint(c.Total, c.Done, c.Blocked), strings.Join(row[1:4], " "))
 					Equal(t, "bytes", string(p.Bytes()), data)
@@ -429,7 +429,7 @@ func TestBadPlansNameCauseAndFix(t *testing.T) {
 	} {
 		p, err := Parse("", []byte(c.source))
 		if err == nil {
-			err = p.Check()
+			err = p.CheckDependencies()
 		}
 		isRefused := err != nil && !errors.Is(err, ErrNoTasks)
 		if !isRefused || !strings.Contains(err.Error(), c.want) || problem.From(err).Fix == "" {

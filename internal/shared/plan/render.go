@@ -68,9 +68,9 @@ func render(features []Feature, format Format) (*Plan, error) {
 	return parse(source, text.Encoding{}, format)
 }
 
-// Lost returns the JSON names of the fields of Feature that a format cannot hold for these features. It returns nil
-// if Render fails.
-func Lost(features []Feature, format Format) []string {
+// LostFields returns the JSON names of the fields of Feature that a format cannot hold for these features. It returns
+// nil if Render fails.
+func LostFields(features []Feature, format Format) []string {
 	p, err := render(features, format)
 	if err != nil {
 		return nil

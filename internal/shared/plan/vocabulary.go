@@ -128,8 +128,8 @@ func normalizeStatus(word string) string {
 
 func stateOf(word string) state { return statusWords[normalizeStatus(word)].meaning }
 
-// SaysDone reports whether a status word means that its task is done.
-func SaysDone(status string) bool { return stateOf(status) == stateDone }
+// IsDoneStatus reports whether a status word means that its task is done.
+func IsDoneStatus(status string) bool { return stateOf(status) == stateDone }
 
 // A boolWord is a way of writing true or false.
 type boolWord struct {

@@ -23,7 +23,7 @@ func parseYAML(source string) (*node, error) {
 	if longestOuterList(source) > maxTasks {
 		return nil, errTooMany
 	}
-	decoder := yaml.NewDecoder(strings.NewReader(text.Mend(source)))
+	decoder := yaml.NewDecoder(strings.NewReader(text.ToUTF8(source)))
 	var root *yaml.Node
 	for {
 		var document yaml.Node

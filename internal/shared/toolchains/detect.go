@@ -139,7 +139,7 @@ func (found detections) gates(kind gate.Kind) []gate.Gate {
 		g.Dir = c.from.dir
 		g.Bin = found.binFor(g.Dir)
 		if kind == gate.Lint {
-			g.Fixer = found.fixerFor(c)
+			g.LintFix = found.fixerFor(c)
 		}
 		if g.Dir != "" {
 			g.Name += ":" + g.Dir
@@ -179,7 +179,7 @@ func (found detections) inFolder(dir string) detections {
 // script that has no such companion is taken to run the linter that its folder configures.
 func (found detections) fixerFor(c candidate) string {
 	ownFixer := c.from.fixer
-	toolFixer := c.gate.Fixer
+	toolFixer := c.gate.LintFix
 	for _, d := range found.inFolder(c.from.dir) {
 		if d != c.from && d.toolchain != makeTool && c.from.toolchain != makeTool {
 			continue
@@ -187,7 +187,7 @@ func (found detections) fixerFor(c candidate) string {
 		ownFixer = cmp.Or(ownFixer, d.fixer)
 		if c.isScript {
 			for _, tool := range d.tools {
-				toolFixer = cmp.Or(toolFixer, tool.Fixer)
+				toolFixer = cmp.Or(toolFixer, tool.LintFix)
 			}
 		}
 	}
@@ -209,7 +209,7 @@ func (found detections) binFor(dir string) []string {
 func (found detections) neededInstalls(root directory, gates []gate.Gate) []Install {
 	commands := []string{root.packageJSON("scripts").Raw, root.read(root.first(makefileNames...))}
 	for _, g := range gates {
-		commands = append(commands, g.Shown())
+		commands = append(commands, g.ShellCommand())
 	}
 	allCommands := strings.Join(commands, " ")
 
@@ -262,7 +262,7 @@ func newGate(kind gate.Kind, command string) gate.Gate {
 }
 
 func lintGate(command, fixer string) gate.Gate {
-	return gate.Gate{Name: string(gate.Lint), Command: command, Fixer: fixer}
+	return gate.Gate{Name: string(gate.Lint), Command: command, LintFix: fixer}
 }
 
 // idleCommands check nothing.

@@ -11,7 +11,7 @@ import (
 func describe(p Project) string {
 	var lines []string
 	for _, g := range p.Gates {
-		line := g.Name + ": " + g.Shown()
+		line := g.Name + ": " + g.ShellCommand()
 		if g.Optional {
 			line += " (optional)"
 		}
@@ -22,7 +22,7 @@ func describe(p Project) string {
 		if !found {
 			command = i.Command
 		}
-		lines = append(lines, "install: "+gate.Gate{Dir: i.Dir, Command: command}.Shown())
+		lines = append(lines, "install: "+gate.Gate{Dir: i.Dir, Command: command}.ShellCommand())
 	}
 	return strings.Join(lines, "\n")
 }
@@ -219,7 +219,7 @@ func TestChangedFilesAreHeldToTheScriptsPatterns(t *testing.T) {
 		"web/package.json": `{"scripts": {"format:check": "prettier -c 'src/**/*.{ts,css}' docs '!src/gen'"}}`,
 	})
 	changed := []string{"web/src/a/b.ts", "web/src/c.js", "web/docs/d.md", "web/src/gen/e.ts", "src/f.ts"}
-	Equal(t, "files", strings.Join(In(tree, nil, "").Gates[0].Select(changed), " "), "src/a/b.ts docs/d.md")
+	Equal(t, "files", strings.Join(In(tree, nil, "").Gates[0].SelectFiles(changed), " "), "src/a/b.ts docs/d.md")
 }
 
 func TestDependencyFolders(t *testing.T) {
@@ -242,7 +242,7 @@ func TestIdleScripts(t *testing.T) {
 		"test: unit e2e":                      false,
 	} {
 		gates := In(gate.TreeOf(Files{"package.json": content, "Makefile": content}), nil, "").Gates
-		Equal(t, content, gates[0].Idle, want)
+		Equal(t, content, gates[0].OnlyPrints, want)
 	}
 }
 
@@ -283,7 +283,7 @@ func TestFixers(t *testing.T) {
 		var got []string
 		for _, g := range In(gate.TreeOf(files), nil, "").Gates {
 			if g.Kind() == gate.Lint {
-				got = append(got, g.Fixer)
+				got = append(got, g.LintFix)
 			}
 		}
 		if len(got) != 1 || got[0] != want {

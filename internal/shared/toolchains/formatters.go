@@ -44,7 +44,7 @@ func FormattersOf(name string, tree gate.Tree, settings []gate.Setting) []gate.G
 	}
 	var perFile, chosen []gate.Gate
 	for _, g := range In(tree, settings, gate.Off).Gates {
-		if g.Kind() != gate.Format || !strings.Contains(g.Fix, gate.FilesMark) {
+		if g.Kind() != gate.Format || !strings.Contains(g.Fix, gate.FilesPlaceholder) {
 			continue
 		}
 		perFile = append(perFile, g)
@@ -74,7 +74,7 @@ func formats(g gate.Gate, name string) bool {
 	if strings.Contains(g.Fix, "prettier ") && len(g.Files) == 0 && !gate.Matches(prettierFiles, name) {
 		return false
 	}
-	return g.Select([]string{name}) != nil
+	return g.SelectFiles([]string{name}) != nil
 }
 
 func formatterFor(name string, tree gate.Tree) (formatter, bool) {
@@ -107,7 +107,7 @@ func (f formatter) isUsed(tree gate.Tree) bool {
 }
 
 func (f formatter) gateFor(around []directory) gate.Gate {
-	g := gate.Gate{Name: string(gate.Format), Fix: f.program + " " + f.arguments + " " + gate.FilesMark}
+	g := gate.Gate{Name: string(gate.Format), Fix: f.program + " " + f.arguments + " " + gate.FilesPlaceholder}
 	if f.command != nil {
 		g.Fix = f.command(around)
 	}

@@ -62,8 +62,8 @@ func detectGo(d directory) *detection {
 		{
 			Name:    string(gate.Format),
 			Files:   []string{"**/*.go", "!**/testdata", "!**/vendor"},
-			Command: "! gofmt -l " + gate.FilesMark + " 2>&1 | grep .", // gofmt exits 0 when it lists a file
-			Fix:     "gofmt -w " + gate.FilesMark,
+			Command: "! gofmt -l " + gate.FilesPlaceholder + " 2>&1 | grep .", // gofmt exits 0 when it lists a file
+			Fix:     "gofmt -w " + gate.FilesPlaceholder,
 		},
 		lint,
 		newGate(gate.Types, "go build -o /dev/null ./..."),

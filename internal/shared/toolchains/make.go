@@ -36,7 +36,7 @@ func detectMake(d directory) *detection {
 	found := &detection{fixer: makeCommand(targets, "lint-fix", "fix-lint", "lint_fix")}
 	for _, kind := range kinds {
 		g := newGate(kind, makeCommand(targets, gateTargets[kind]...))
-		g.Idle = g.Command != "" && isIdleTarget(makefile, strings.TrimPrefix(g.Command, "make "))
+		g.OnlyPrints = g.Command != "" && isIdleTarget(makefile, strings.TrimPrefix(g.Command, "make "))
 		if kind == gate.Format {
 			g.Fix = makeCommand(targets, "format", "fmt")
 		}

@@ -169,7 +169,7 @@ func (n nodePackage) scriptGate(kind gate.Kind) gate.Gate {
 	}
 	script := n.firstScript(gateScripts[kind])
 	g := newGate(kind, n.scriptCommand(script))
-	g.Idle = isIdle(n.scripts[script].Str)
+	g.OnlyPrints = isIdle(n.scripts[script].Str)
 	return g
 }
 
@@ -220,7 +220,7 @@ func splitPrettierArguments(words []string) (options, files []string) {
 }
 
 func (n nodePackage) prettierGate(options, files []string) gate.Gate {
-	arguments := strings.Join(append(options, "--ignore-unknown", gate.FilesMark), " ")
+	arguments := strings.Join(append(options, "--ignore-unknown", gate.FilesPlaceholder), " ")
 	return gate.Gate{
 		Name:    string(gate.Format),
 		Command: n.toolCommand("prettier --check " + arguments),

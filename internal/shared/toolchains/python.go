@@ -147,8 +147,8 @@ func pythonFormatGate(check, fix string) gate.Gate {
 	return gate.Gate{
 		Name:    string(gate.Format),
 		Files:   []string{"**/*.py", "**/*.pyi"},
-		Command: check + " " + gate.FilesMark,
-		Fix:     fix + " " + gate.FilesMark,
+		Command: check + " " + gate.FilesPlaceholder,
+		Fix:     fix + " " + gate.FilesPlaceholder,
 	}
 }
 

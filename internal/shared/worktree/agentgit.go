@@ -13,9 +13,9 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 )
 
-// Lend replaces all that is in path with a git directory for the agent and the gates to use. In it, branch points to
-// commit and s is staged. Without a branch, HEAD is detached.
-func (w Workspace) Lend(path, branch, commit string, s *Snapshot) error {
+// WriteAgentGitDir replaces all that is in path with a git directory for the agent and the gates to use. In it, branch
+// points to commit and s is staged. Without a branch, HEAD is detached.
+func (w Workspace) WriteAgentGitDir(path, branch, commit string, s *Snapshot) error {
 	if err := folder.Dir(path).Empty(); err != nil {
 		return err
 	}
@@ -45,11 +45,11 @@ const maxShelved = 20
 
 var objectIDs = lazy.Regexp(`\b([0-9a-f]{64}|[0-9a-f]{40})\b`)
 
-// Shelved calls save with the work that exists only in the agent's git directory: each stash, and each branch that is
-// not checked out. The agent controls that directory, so git never runs in it; its objects are copied out instead.
-// What the agent has damaged there cannot be saved, and is not an error.
-func (w Workspace) Shelved(
-	ctx context.Context, agentGitDir folder.Dir, base *Snapshot, save Keeper,
+// SaveStashesAndBranches calls save with the work that exists only in the agent's git directory: each stash, and each
+// branch that is not checked out. The agent controls that directory, so git never runs in it; its objects are copied
+// out instead. What the agent has damaged there cannot be saved, and is not an error.
+func (w Workspace) SaveStashesAndBranches(
+	ctx context.Context, agentGitDir folder.Dir, base *Snapshot, save SaveFunc,
 ) error {
 	head, tips := readRefs(agentGitDir)
 	delete(tips, head)
@@ -63,7 +63,7 @@ func (w Workspace) Shelved(
 			revisions = append(revisions, "^"+head)
 		}
 		input := strings.Join(revisions, "\n") + "\n"
-		commits, _ := g.Feed(ctx, input, "rev-list", "--ignore-missing", "--stdin", "--parents")
+		commits, _ := g.OutputWithInput(ctx, input, "rev-list", "--ignore-missing", "--stdin", "--parents")
 
 		saved := 0
 		for line := range strings.Lines(commits) {

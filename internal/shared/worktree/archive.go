@@ -9,8 +9,8 @@ import (
 	"path"
 )
 
-// Unpack extracts a tar archive from the host over the checkout, and returns the names in it.
-func (w Workspace) Unpack(in io.Reader) (names []string, err error) {
+// ExtractArchive extracts a tar archive from the host over the checkout, and returns the names in it.
+func (w Workspace) ExtractArchive(in io.Reader) (names []string, err error) {
 	root, err := os.OpenRoot(string(w.Dir))
 	if err != nil {
 		return nil, err

@@ -4,9 +4,9 @@ import (
 	"context"
 )
 
-// Base returns the snapshot of a commit, from which changes can be measured. It writes no file. With an earlier
+// BaseOf returns the snapshot of a commit, from which changes can be measured. It writes no file. With an earlier
 // base, which may be nil, it need not read the files that are the same in both.
-func (w Workspace) Base(ctx context.Context, commit string, earlier *Snapshot) (*Snapshot, error) {
+func (w Workspace) BaseOf(ctx context.Context, commit string, earlier *Snapshot) (*Snapshot, error) {
 	return w.makeBase(ctx, commit, earlier, func(g gitDir, base *Snapshot) error {
 		return w.resetIndex(ctx, g, base.Tree)
 	})
@@ -49,7 +49,7 @@ func (w Workspace) resetIndex(ctx context.Context, g gitDir, tree string) error 
 // skipExternalPaths tells git not to look at submodules and filtered files. Otherwise a snapshot would take them for
 // modified, and the agent's git would overwrite them.
 func (w Workspace) skipExternalPaths(ctx context.Context, g gitDir) error {
-	return g.update(ctx, w.Rules.Pinned(), "--skip-worktree")
+	return g.update(ctx, w.Rules.ExternalPaths(), "--skip-worktree")
 }
 
 // refresh updates the file times in the index, so that later snapshots need not read files that were only touched.
@@ -57,8 +57,8 @@ func (g gitDir) refresh(ctx context.Context) error {
 	return g.Run(ctx, "update-index", "-q", "--refresh")
 }
 
-// AsBase turns a snapshot into the base that its tree will have once it is committed.
-func (w Workspace) AsBase(ctx context.Context, s *Snapshot) (*Snapshot, error) {
+// PromoteToBase turns a snapshot into the base that its tree will have once it is committed.
+func (w Workspace) PromoteToBase(ctx context.Context, s *Snapshot) (*Snapshot, error) {
 	base := &Snapshot{Tree: s.Tree, names: s.names, index: s.index}
 	if !s.index.isLarge() { // reading a few files again costs less than starting git
 		return base, nil
@@ -73,9 +73,9 @@ func (w Workspace) AsBase(ctx context.Context, s *Snapshot) (*Snapshot, error) {
 	return base, err
 }
 
-// Follow returns the base of a commit that is expected to differ from an earlier base only in reserved paths, such
+// AdvanceBase returns the base of a commit that is expected to differ from an earlier base only in reserved paths, such
 // as the plan. In that case it reads no file. The result is right for any other commit too.
-func (w Workspace) Follow(ctx context.Context, commit string, earlier *Snapshot) (*Snapshot, error) {
+func (w Workspace) AdvanceBase(ctx context.Context, commit string, earlier *Snapshot) (*Snapshot, error) {
 	return w.makeBase(ctx, commit, earlier, func(g gitDir, base *Snapshot) error {
 		records, err := g.List(ctx, nil,
 			"diff-index", "--cached", "-z", "--no-renames", "--ignore-submodules=none", commit, "--")

@@ -73,9 +73,9 @@ func (w Workspace) remove(name string) error {
 	return folder.Dir(w.Dir.Path(name)).Remove()
 }
 
-// Replace changes the files from those of a snapshot to those of a tree that comes from the host. pack holds the tree's
-// objects that the history lacks.
-func (w Workspace) Replace(ctx context.Context, from *Snapshot, tree string, pack io.Reader) error {
+// SwitchToTree changes the files from those of a snapshot to those of a tree that comes from the host. pack holds the
+// tree's objects that the history lacks.
+func (w Workspace) SwitchToTree(ctx context.Context, from *Snapshot, tree string, pack io.Reader) error {
 	return w.withGitDir(from.index, func(g gitDir) error {
 		if err := g.Stream(ctx, pack, nil, "index-pack", "--stdin"); err != nil {
 			return err

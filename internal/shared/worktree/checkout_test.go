@@ -26,7 +26,7 @@ func TestStraysAreRemoved(t *testing.T) {
 			f := start(t, "mkdir build/empty; mkfifo build/pipe; mkdir spared; chmod 644 a.txt src/b.txt .gitignore")
 			before := f.sh(listingWithFolders)
 			f.sh(attempt)
-			_, err := f.Tidy(t.Context(), []string{"spared"})
+			_, err := f.RemoveStrays(t.Context(), []string{"spared"})
 			Must(t, err)
 			Equal(t, "files", f.sh(listingWithFolders), before)
 		})
@@ -44,7 +44,7 @@ func newBox(t *testing.T) box {
 	t.Helper()
 	b := box{repository: NewRepo(t, Files{"a.txt": "a\n", "src/b.txt": "b\n"})}
 	b.fixture = fixture{T: t, Workspace: Workspace{Dir: folder.Dir(t.TempDir()), History: t.TempDir() + "/history"}}
-	b.history = b.OpenHistory()
+	b.history = b.NewHistory()
 	Must(t, b.history.Replace(t.Context(), b.tip(), b.packOf("HEAD")))
 	return b
 }
@@ -87,15 +87,15 @@ func TestHistoryGrowsAndOutlastsItsBox(t *testing.T) {
 		Must(t, b.history.Extend(t.Context(), b.tip(), b.packOf("HEAD", "^HEAD~")))
 	}
 	Equal(t, "packs", Sh(t, b.History, "ls pack/*.pack | wc -l"), "3")
-	sum, err := b.history.Leave(b.checkOut(nil))
+	sum, err := b.history.Save(b.checkOut(nil))
 	Must(t, err)
 
-	next := b.OpenHistory()
+	next := b.NewHistory()
 	b.checkOut(next.Resume(sum))
 	Equal(t, "tip", next.Tip(), b.tip())
 	Equal(t, "file", b.sh("cat a.txt"), Sh(t, b.repository, "cat a.txt"))
 
 	Sh(t, b.History, "mkdir 00; echo forged > 00/object")
 	Equal(t, "intact after a change", next.IsIntact(), false)
-	Equal(t, "resumed after a change", b.OpenHistory().Resume(sum), nil)
+	Equal(t, "resumed after a change", b.NewHistory().Resume(sum), nil)
 }

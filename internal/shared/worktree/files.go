@@ -110,9 +110,9 @@ func treeOfSortedNames(dir folder.Dir, names []string) gate.Tree {
 	return tree
 }
 
-// Tree returns the files of a snapshot. It reads them from disk, so the result is right only while the checkout matches
-// the snapshot.
-func (w Workspace) Tree(ctx context.Context, s *Snapshot) (gate.Tree, error) {
+// Files returns the files of a snapshot. It reads them from disk, so the result is right only while the checkout
+// matches the snapshot.
+func (w Workspace) Files(ctx context.Context, s *Snapshot) (gate.Tree, error) {
 	err := w.listNames(ctx, s)
 	return treeOfSortedNames(w.Dir, s.names), err
 }
@@ -129,9 +129,9 @@ func (w Workspace) listNames(ctx context.Context, s *Snapshot) error {
 	})
 }
 
-// Earlier returns the files of a snapshot that is no longer checked out. It reads the changed names from git, and all
-// others from current.
-func (w Workspace) Earlier(
+// EarlierFiles returns the files of a snapshot that is no longer checked out. It reads the changed names from git, and
+// all others from current.
+func (w Workspace) EarlierFiles(
 	ctx context.Context, s *Snapshot, current gate.Tree, changed []string,
 ) (gate.Tree, error) {
 	if err := w.listNames(ctx, s); err != nil {
@@ -188,9 +188,9 @@ func (g gitDir) readSources(ctx context.Context, entries []entry, into map[strin
 	return err
 }
 
-// Outside returns a checksum of the names, sizes and change times of all that is in the checkout but not in s, such as
-// ignored files.
-func (w Workspace) Outside(ctx context.Context, s *Snapshot) (sum [sha256.Size]byte, err error) {
+// ChecksumUntracked returns a checksum of the names, sizes and change times of all that is in the checkout but not in
+// s, such as ignored files.
+func (w Workspace) ChecksumUntracked(ctx context.Context, s *Snapshot) (sum [sha256.Size]byte, err error) {
 	if err := w.listNames(ctx, s); err != nil {
 		return sum, err
 	}

@@ -44,8 +44,8 @@ type historyState struct {
 	IndexWritten          time.Time
 }
 
-// OpenHistory returns the workspace's history. It is empty until Resume or Replace.
-func (w Workspace) OpenHistory() *History {
+// NewHistory returns the workspace's history. It is empty until Resume or Replace.
+func (w Workspace) NewHistory() *History {
 	return &History{workspace: w}
 }
 
@@ -96,7 +96,7 @@ func (h *History) joinPacks(ctx context.Context) error {
 	err := h.withGit(func(g git.Runner) (err error) {
 		wanted := h.state.Tip + "\n^" + h.state.First + "\n"
 		prefix := h.dir().Path("pack/pack")
-		joined, err = g.Feed(ctx, wanted, "pack-objects", "--revs", "--window=0", "-q", prefix)
+		joined, err = g.OutputWithInput(ctx, wanted, "pack-objects", "--revs", "--window=0", "-q", prefix)
 		return err
 	})
 	if err != nil {
@@ -135,9 +135,9 @@ func (h *History) checksum() string {
 	return hex.EncodeToString(sum.Sum(nil))
 }
 
-// Leave saves what the next box in this workspace needs in order to continue, and returns the checksum that it must
+// Save saves what the next box in this workspace needs in order to continue, and returns the checksum that it must
 // pass to Resume. That includes the index of base, so that the next box need not rewrite unchanged files.
-func (h *History) Leave(base *Snapshot) (sum string, err error) {
+func (h *History) Save(base *Snapshot) (sum string, err error) {
 	if !h.IsIntact() {
 		return "", errors.New("the history was changed")
 	}
@@ -172,8 +172,8 @@ func (h *History) Resume(sum string) *Snapshot {
 	return &Snapshot{index: index{data: data, written: h.state.IndexWritten}}
 }
 
-// Has reports whether the history has a commit.
-func (w Workspace) Has(ctx context.Context, commit string) bool {
+// HasCommit reports whether the history has a commit.
+func (w Workspace) HasCommit(ctx context.Context, commit string) bool {
 	if !git.IsID(commit) {
 		return false
 	}

@@ -37,7 +37,7 @@ func (w Workspace) Merge(ctx context.Context, work *Snapshot, base, tip string) 
 		if err := g.load(work); err != nil {
 			return err
 		}
-		ours, err := g.Feed(ctx, "Work", "commit-tree", "-p", base, work.Tree)
+		ours, err := g.OutputWithInput(ctx, "Work", "commit-tree", "-p", base, work.Tree)
 		if err != nil {
 			return err
 		}
@@ -74,14 +74,15 @@ func readConflicts(records []string) (c Conflicts) {
 	return c
 }
 
-// MoveFiles changes the files from those of a snapshot to those of a commit. It does not save the snapshot's changes.
-func (w Workspace) MoveFiles(ctx context.Context, from *Snapshot, commit string) error {
+// SwitchToCommit changes the files from those of a snapshot to those of a commit. It does not save the snapshot's
+// changes.
+func (w Workspace) SwitchToCommit(ctx context.Context, from *Snapshot, commit string) error {
 	return w.runGit(ctx, from.index, "read-tree", "--reset", "-u", commit)
 }
 
-// Unresolved returns those of the files that still have a conflict marker from Merge, or still have the name that Merge
-// gives to a file that is in a folder's way.
-func (w Workspace) Unresolved(names []string) []string {
+// UnresolvedConflicts returns those of the files that still have a conflict marker from Merge, or still have the name
+// that Merge gives to a file that is in a folder's way.
+func (w Workspace) UnresolvedConflicts(names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		if strings.HasSuffix(name, "~"+ourSide) || strings.HasSuffix(name, "~"+theirSide) {
 			_, err := os.Lstat(w.Dir.Path(name))
@@ -94,8 +95,8 @@ func (w Workspace) Unresolved(names []string) []string {
 	})
 }
 
-// Omitted returns those of the files that are on disk but not in a snapshot.
-func (w Workspace) Omitted(ctx context.Context, s *Snapshot, names []string) (omitted []string, err error) {
+// MissingFromSnapshot returns those of the files that are on disk but not in a snapshot.
+func (w Workspace) MissingFromSnapshot(ctx context.Context, s *Snapshot, names []string) (omitted []string, err error) {
 	present, _, err := SplitPresent(w.Dir, names)
 	if err != nil || len(present) == 0 {
 		return nil, err

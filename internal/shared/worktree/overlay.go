@@ -7,18 +7,18 @@ import (
 	"strings"
 )
 
-// Graft describes a snapshot as another snapshot with some files replaced.
-type Graft struct {
+// Overlay describes a snapshot as another snapshot with some files replaced.
+type Overlay struct {
 	Onto *Snapshot // the snapshot to start from
 	From *Snapshot // the snapshot to copy files from
 
-	Take   []string          // the files to copy; those that From lacks are removed
+	Copy   []string          // the files to copy; those that From lacks are removed
 	Write  map[string]string // new contents by name; a file keeps the mode that it has in From
 	Remove []string
 }
 
-// Graft makes the snapshot that an overlay describes, relative to base. It touches no file in the checkout.
-func (w Workspace) Graft(ctx context.Context, base *Snapshot, overlay Graft) (*Snapshot, error) {
+// ApplyOverlay makes the snapshot that an overlay describes, relative to base. It touches no file in the checkout.
+func (w Workspace) ApplyOverlay(ctx context.Context, base *Snapshot, overlay Overlay) (*Snapshot, error) {
 	s := &Snapshot{}
 	err := w.withGitDir(overlay.Onto.index, func(g gitDir) error {
 		if err := g.load(overlay.Onto, overlay.From); err != nil {
@@ -41,8 +41,8 @@ func (w Workspace) Graft(ctx context.Context, base *Snapshot, overlay Graft) (*S
 }
 
 // overlayEntries returns the index entries that an overlay sets or removes.
-func (g gitDir) overlayEntries(ctx context.Context, overlay Graft) ([]string, error) {
-	names := slices.Concat(overlay.Take, overlay.Remove, slices.Collect(maps.Keys(overlay.Write)))
+func (g gitDir) overlayEntries(ctx context.Context, overlay Overlay) ([]string, error) {
+	names := slices.Concat(overlay.Copy, overlay.Remove, slices.Collect(maps.Keys(overlay.Write)))
 	removal := entry{mode: "0", id: strings.Repeat("0", len(overlay.Onto.Tree))}
 	byName := map[string]entry{}
 	for _, name := range names {
@@ -57,7 +57,7 @@ func (g gitDir) overlayEntries(ctx context.Context, overlay Graft) ([]string, er
 		byName[e.name] = e
 	}
 	for name, content := range overlay.Write {
-		id, err := g.Feed(ctx, content, "hash-object", "-w", "--stdin")
+		id, err := g.OutputWithInput(ctx, content, "hash-object", "-w", "--stdin")
 		if err != nil {
 			return nil, err
 		}

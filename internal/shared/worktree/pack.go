@@ -15,7 +15,7 @@ type pack struct{ objects, index *os.File }
 // makePack packs the objects that tree has and except lacks. The files are unlinked when the git directory is removed.
 func (g gitDir) makePack(ctx context.Context, tree, except string) (*pack, error) {
 	prefix := filepath.Join(g.path, "new")
-	id, err := g.Feed(ctx, tree+"\n^"+except+"\n", "pack-objects", "--revs", "--window=0", "-q", prefix)
+	id, err := g.OutputWithInput(ctx, tree+"\n^"+except+"\n", "pack-objects", "--revs", "--window=0", "-q", prefix)
 	if err != nil {
 		return nil, err
 	}

@@ -15,38 +15,38 @@ import (
 // in the project.
 const maxRounds = 4
 
-// Keeper saves a snapshot, usually by sending it to the host. The snapshot's files are removed only after it has
+// SaveFunc saves a snapshot, usually by sending it to the host. The snapshot's files are removed only after it has
 // returned nil.
-type Keeper func(*Snapshot) error
+type SaveFunc func(*Snapshot) error
 
 // RollBack returns the files to base. It first calls save with the whole attempt.
-func (w Workspace) RollBack(ctx context.Context, base *Snapshot, save Keeper) error {
+func (w Workspace) RollBack(ctx context.Context, base *Snapshot, save SaveFunc) error {
 	return w.restore(ctx, base, save, func() (*Snapshot, error) { return w.takeForSaving(ctx, base, w.listWithHidden) })
 }
 
-// PutBack returns the files to target, which is a snapshot taken from base. It first calls save with the files as it
+// Restore returns the files to target, which is a snapshot taken from base. It first calls save with the files as it
 // finds them, if they differ.
-func (w Workspace) PutBack(ctx context.Context, base, target *Snapshot, save Keeper) error {
+func (w Workspace) Restore(ctx context.Context, base, target *Snapshot, save SaveFunc) error {
 	if w.isUnchanged(ctx, target) {
 		return nil
 	}
-	return w.restore(ctx, target, save, func() (*Snapshot, error) { return w.TakeToKeep(ctx, base) })
+	return w.restore(ctx, target, save, func() (*Snapshot, error) { return w.TakeSnapshotToSave(ctx, base) })
 }
 
-// SaveLeftovers saves the work that a killed box has left on top of commit. It calls saveFiles with the checkout's
+// RecoverWork saves the work that a killed box has left on top of commit. It calls saveFiles with the checkout's
 // files, if they differ from the commit, and saveShelved with each stash and branch in the agent's git directory.
-func (w Workspace) SaveLeftovers(ctx context.Context, commit string, saveFiles, saveShelved Keeper) error {
+func (w Workspace) RecoverWork(ctx context.Context, commit string, saveFiles, saveShelved SaveFunc) error {
 	// The fingerprints of filtered files were lost with the box, so those files count as unchanged, like submodules.
-	w.Rules.Submodules = w.Rules.Pinned()
+	w.Rules.Submodules = w.Rules.ExternalPaths()
 	w.Rules.Filtered = nil
-	if _, err := w.Tidy(ctx, nil); err != nil {
+	if _, err := w.RemoveStrays(ctx, nil); err != nil {
 		return err
 	}
-	base, err := w.Base(ctx, commit, nil)
+	base, err := w.BaseOf(ctx, commit, nil)
 	if err != nil {
 		return err
 	}
-	if err := w.Shelved(ctx, folder.Dir(w.Dir.Path(".git")), base, saveShelved); err != nil {
+	if err := w.SaveStashesAndBranches(ctx, folder.Dir(w.Dir.Path(".git")), base, saveShelved); err != nil {
 		return err
 	}
 	work, err := w.takeForSaving(ctx, base, w.listWithHidden)
@@ -62,7 +62,7 @@ func (w Workspace) SaveLeftovers(ctx context.Context, commit string, saveFiles, 
 
 // restore takes a snapshot, saves it and checks target out, until the files match target. One round may not be enough:
 // restoring an ignore file may reveal more files, and git only warns about a file that it cannot remove.
-func (w Workspace) restore(ctx context.Context, target *Snapshot, save Keeper, take func() (*Snapshot, error)) error {
+func (w Workspace) restore(ctx context.Context, target *Snapshot, save SaveFunc, take func() (*Snapshot, error)) error {
 	saved := map[string]bool{}
 	var before map[string]fs.FileInfo // the changed files as the last round found them
 	for round := 1; ; round++ {
@@ -93,7 +93,7 @@ func (w Workspace) restore(ctx context.Context, target *Snapshot, save Keeper, t
 			_ = w.switchFiles(ctx, found, target, false)
 			continue
 		}
-		w.Dir.Unlock()
+		w.Dir.RestorePermissions()
 		err = w.switchFiles(ctx, found, target, true)
 		if err != nil || round > maxRounds {
 			return err

@@ -46,8 +46,9 @@ func (r Rules) holdsReserved(dir string) bool {
 	return slices.ContainsFunc(r.Reserved, func(name string) bool { return strings.HasPrefix(name, dir+"/") })
 }
 
-// Pinned returns the paths whose files come from the host and not from git's objects: submodules and filtered files.
-func (r Rules) Pinned() []string {
+// ExternalPaths returns the paths whose files come from the host and not from git's objects: submodules and filtered
+// files.
+func (r Rules) ExternalPaths() []string {
 	return slices.Concat(r.Submodules, slices.Sorted(maps.Keys(r.Filtered)))
 }
 

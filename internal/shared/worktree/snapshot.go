@@ -9,10 +9,10 @@ import (
 // A Snapshot is a git tree with all that is needed to send it to the host or to restore it. It has the reserved
 // paths as they were committed, whatever is on disk.
 type Snapshot struct {
-	Tree     string
-	Changed  []string // the paths that differ from the base
-	Refused  []string // left out because git cannot store them, such as a nested .git
-	Withheld []string // left out because they were ignored when the run began
+	Tree           string
+	Changed        []string // the paths that differ from the base
+	Unstorable     []string // left out because git cannot store them, such as a nested .git
+	IgnoredAtStart []string // left out because they were ignored when the run began
 
 	index index
 	names []string // its files without the reserved ones, sorted; nil until they are needed
@@ -34,14 +34,14 @@ func (s *Snapshot) Close() {
 	}
 }
 
-// Take takes a snapshot of the files as git would commit them on top of base.
-func (w Workspace) Take(ctx context.Context, base *Snapshot) (*Snapshot, error) {
+// TakeSnapshot takes a snapshot of the files as git would commit them on top of base.
+func (w Workspace) TakeSnapshot(ctx context.Context, base *Snapshot) (*Snapshot, error) {
 	return w.take(ctx, base, w.listVisible)
 }
 
-// TakeToKeep takes a snapshot in order to save the work, which must succeed whatever an agent has done. It renames the
-// files that git cannot store, and overrides the attributes that git cannot apply.
-func (w Workspace) TakeToKeep(ctx context.Context, base *Snapshot) (*Snapshot, error) {
+// TakeSnapshotToSave takes a snapshot in order to save the work, which must succeed whatever an agent has done. It
+// renames the files that git cannot store, and overrides the attributes that git cannot apply.
+func (w Workspace) TakeSnapshotToSave(ctx context.Context, base *Snapshot) (*Snapshot, error) {
 	return w.takeForSaving(ctx, base, w.listVisible)
 }
 
@@ -101,8 +101,8 @@ func (w Workspace) take(ctx context.Context, base *Snapshot, list changeLister) 
 		}
 		filtered := w.Rules.ChangedFiltered(w.Dir)
 		s.Changed = append(c.paths(), filtered...)
-		s.Refused = c.refused
-		s.Withheld = c.withheld
+		s.Unstorable = c.refused
+		s.IgnoredAtStart = c.withheld
 		if len(s.Changed) == 0 {
 			return nil
 		}
@@ -114,7 +114,7 @@ func (w Workspace) take(ctx context.Context, base *Snapshot, list changeLister) 
 	err := w.withGitDir(base.index, try)
 	if err != nil && ctx.Err() == nil {
 		// The usual causes are a chmod, and a file that was removed while git read it.
-		w.Dir.Unlock()
+		w.Dir.RestorePermissions()
 		err = w.withGitDir(base.index, try)
 	}
 	if err != nil {

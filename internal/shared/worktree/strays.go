@@ -28,12 +28,12 @@ type stray struct {
 	onlyMode bool // only the mode is wrong, and the file or folder itself stays
 }
 
-// Tidy removes what git cannot see and a rollback would therefore leave: empty folders, pipes, sockets and nested .git
-// folders. It also resets unusual modes. It skips what is ignored or listed in spared, and returns the names that it
-// removed.
+// RemoveStrays removes what git cannot see and a rollback would therefore leave: empty folders, pipes, sockets and
+// nested .git folders. It also resets unusual modes. It skips what is ignored or listed in spared, and returns the
+// names that it removed.
 //
 // Call it before git looks at files that other code has written, since git waits for ever on a pipe named .gitignore.
-func (w Workspace) Tidy(ctx context.Context, spared []string) (removed []string, err error) {
+func (w Workspace) RemoveStrays(ctx context.Context, spared []string) (removed []string, err error) {
 	strays, err := w.findStrays(ctx)
 	for _, s := range strays {
 		switch {
@@ -53,8 +53,8 @@ func (w Workspace) Tidy(ctx context.Context, spared []string) (removed []string,
 	return removed, err
 }
 
-// Strays returns the names of the empty folders, special files and unusual modes that are in the checkout now.
-func (w Workspace) Strays(ctx context.Context) (names []string, err error) {
+// ListStrays returns the names of the empty folders, special files and unusual modes that are in the checkout now.
+func (w Workspace) ListStrays(ctx context.Context) (names []string, err error) {
 	strays, err := w.findStrays(ctx)
 	for _, s := range strays {
 		names = append(names, s.name)

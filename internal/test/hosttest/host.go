@@ -51,13 +51,13 @@ func New(t *testing.T, files testkit.Files) *Host {
 	h := &Host{Server: server, Conn: boxEnd, Repo: testkit.NewRepo(t, files)}
 	h.git = git.Runner{Dir: h.Repo, Config: []string{"user.name=Host", "user.email=host@localhost"}}
 	h.Settings = link.Settings{
-		Job:    link.JobLoop,
-		Dir:    t.TempDir(),
-		Kept:   t.TempDir(),
-		Rules:  worktree.Rules{Reserved: []string{".ralph"}},
-		Branch: "main",
-		Base:   testkit.Sh(t, h.Repo, "git rev-parse HEAD"),
-		Checks: link.Checks{Install: gate.Off, Timeout: time.Minute, Output: link.OutputFailures},
+		Job:           link.JobLoop,
+		Dir:           t.TempDir(),
+		PersistentDir: t.TempDir(),
+		Rules:         worktree.Rules{Reserved: []string{".ralph"}},
+		Branch:        "main",
+		Base:          testkit.Sh(t, h.Repo, "git rev-parse HEAD"),
+		Checks:        link.Checks{Install: gate.Off, Timeout: time.Minute, Output: link.OutputFailures},
 	}
 	ctx := t.Context()
 	sendHistory := func(w io.Writer) error {
@@ -65,11 +65,11 @@ func New(t *testing.T, files testkit.Files) *Host {
 	}
 	link.Clone.Handle(server, sendHistory)
 	link.Fetch.Handle(server, sendHistory)
-	link.Shown.Handle(server, func(io.Writer) error { return nil })
-	link.Save.HandleUpload(server, func(left link.Leftovers, pack io.Reader) (link.None, error) {
+	link.FetchIgnoredFiles.Handle(server, func(io.Writer) error { return nil })
+	link.Save.HandleUpload(server, func(left link.SaveRequest, pack io.Reader) (link.None, error) {
 		return link.None{}, h.receive(ctx, "save "+string(left.Why), left.Tree, pack)
 	})
-	link.Submit.HandleUpload(server, func(s link.Submission, pack io.Reader) (link.Receipt, error) {
+	link.Submit.HandleUpload(server, func(s link.Submission, pack io.Reader) (link.SubmitResult, error) {
 		return h.commit(ctx, s, pack)
 	})
 	return h
@@ -116,15 +116,15 @@ func (h *Host) receive(ctx context.Context, label, tree string, pack io.Reader) 
 	return err
 }
 
-func (h *Host) commit(ctx context.Context, s link.Submission, pack io.Reader) (link.Receipt, error) {
+func (h *Host) commit(ctx context.Context, s link.Submission, pack io.Reader) (link.SubmitResult, error) {
 	if err := h.receive(ctx, "submit", s.Tree, pack); err != nil {
-		return link.Receipt{}, err
+		return link.SubmitResult{}, err
 	}
 	commit, err := h.git.Output(ctx, "commit-tree", "-p", s.Base, "-m", "Work", s.Tree)
 	if err != nil {
-		return link.Receipt{}, err
+		return link.SubmitResult{}, err
 	}
 	// Git refuses this if the box has named a base that is not the tip.
 	err = h.git.Run(ctx, "update-ref", "refs/heads/main", commit, s.Base)
-	return link.Receipt{Commit: commit, Tree: s.Tree}, err
+	return link.SubmitResult{Commit: commit, Tree: s.Tree}, err
 }

@@ -100,7 +100,7 @@ func TestCleanKeepsCitedEvidence(t *testing.T) {
 	}
 	Equal(t, "dry run", gjson.Get(p.OutputOf("clean", "--dry-run", "--json"), "evidence").Raw, `["2","4"]`)
 	Contains(t, p.OutputOf("clean"), "Evidence  2, 4")
-	Equal(t, "left", Sh(t, string(verify.Runs(project)), "echo *"), "1 3 5 6 7 8 9")
+	Equal(t, "left", Sh(t, string(verify.RunsDir(project)), "echo *"), "1 3 5 6 7 8 9")
 	Contains(t, p.OutputOf("inbox", "show", gjson.Get(p.OutputOf("inbox", "--json"), "0.id").Str), "purple page")
 }
 

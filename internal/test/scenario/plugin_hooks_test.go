@@ -327,7 +327,7 @@ func TestHookWatchesContext(t *testing.T) {
 type fakeLoop struct {
 	sync.Mutex
 	settings  link.HookSettings
-	nudge     link.Nudge
+	nudge     link.ContextAdvice
 	decisions []string
 }
 
@@ -338,7 +338,7 @@ func (l *fakeLoop) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch r.Method + " " + r.URL.Path {
 	case "GET " + link.HookSettingsPath:
 		_ = json.NewEncoder(w).Encode(l.settings)
-	case "POST " + link.HookNudgePath:
+	case "POST " + link.HookAdvicePath:
 		_ = json.NewEncoder(w).Encode(l.nudge)
 	case "POST " + link.HookDecisionPath:
 		_ = json.NewDecoder(r.Body).Decode(&decided)
@@ -385,12 +385,12 @@ func TestHookInABox(t *testing.T) {
 
 	Contains(t, additionalContext(callHook(p, "SessionStart", `"source": "compact"`, box)), "zebra")
 	Equal(t, "with no change", stopBlockReason(p, "Done.", box), "")
-	l.with(func() { l.nudge = link.Nudge{Say: "Wrap up."} })
+	l.with(func() { l.nudge = link.ContextAdvice{Message: "Wrap up."} })
 	Contains(t, writeAsAgent(p, "a.go", UntidyGo, box), "rewritten a.go", "Wrap up.")
 	Contains(t, stopBlockReason(p, "Done.", box), "given for a.go")
 	l.with(func() {
-		l.nudge = link.Nudge{End: true}
-		l.settings.Waiver = "enough"
+		l.nudge = link.ContextAdvice{EndTurn: true}
+		l.settings.AllowStopReason = "enough"
 	})
 	Equal(t, "continue", callHook(p, "PostToolUseFailure", `"tool_name": "Bash"`, box).Get("continue").Raw, "false")
 	Equal(t, "under a waiver", stopBlockReason(p, "Done.", box), "")

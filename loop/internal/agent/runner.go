@@ -56,9 +56,9 @@ type Runner struct {
 	IdleTimeout time.Duration
 	Pulse       func() link.Traffic // asks the host what the gateway sees of the agent's requests
 	Emit        func(event.Payload)
-	// Chore, if set, is done at each Interval of a turn.
-	Chore    func()
-	Interval time.Duration
+	// OnInterval, if set, is done at each Interval of a turn.
+	OnInterval func()
+	Interval   time.Duration
 }
 
 // Variables returns Env with the agent's keys and the addresses of the gateway and the memory.
@@ -119,16 +119,16 @@ func (r Runner) Run(ctx context.Context, prompt string, timeout time.Duration, e
 	began := awake.Now()
 	stopAgent, stopWatching := t.watch()
 	result, err := r.Supervisor.Run(ctx, proc.Command{
-		Args:     append([]string{entry.Program}, args...),
-		Dir:      r.Dir,
-		Env:      slices.Concat(r.Variables(), ownEnv, env),
-		Stdin:    prompt,
-		Stdout:   watchedWriter{t, t.stdout},
-		Stderr:   watchedWriter{t, t.stderr},
-		Timeout:  timeout,
-		End:      stopAgent,
-		Chore:    r.Chore,
-		Interval: r.Interval,
+		Args:       append([]string{entry.Program}, args...),
+		Dir:        r.Dir,
+		Env:        slices.Concat(r.Variables(), ownEnv, env),
+		Stdin:      prompt,
+		Stdout:     watchedWriter{t, t.stdout},
+		Stderr:     watchedWriter{t, t.stderr},
+		Timeout:    timeout,
+		End:        stopAgent,
+		OnInterval: r.OnInterval,
+		Interval:   r.Interval,
 	})
 	stopWatching()
 	outcome := t.conclude(result)

@@ -102,7 +102,7 @@ func TestAnAgentThatHangsIsEnded(t *testing.T) {
 	})
 	t.Run("when its requests are hopeless", func(t *testing.T) {
 		r := sleeper(t)
-		r.Pulse = func() link.Traffic { return link.Traffic{Hopeless: true} }
+		r.Pulse = func() link.Traffic { return link.Traffic{ShouldGiveUp: true} }
 		Equal(t, "outcome", run(t, r, time.Hour), Outcome{Result: ended, Failed: true, Unfinished: true})
 	})
 	t.Run("after its result, which stands", func(t *testing.T) {

@@ -126,4 +126,4 @@ func (s *textStream) finalLine(other *textStream) string {
 }
 
 // excerpt returns the output as one short line, for an error message.
-func (s *textStream) excerpt() string { return text.Line(text.Trim(string(s.tail), 500), 500) }
+func (s *textStream) excerpt() string { return text.Line(text.TrimMiddle(string(s.tail), 500), 500) }

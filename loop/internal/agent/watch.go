@@ -68,7 +68,7 @@ func (a *activity) finish() {
 func (a *activity) reasonToStop(now awake.Time, traffic link.Traffic, idleTimeout time.Duration) stopReason {
 	a.lastProgress = max(a.lastProgress, now-awake.Time(traffic.Quiet))
 	switch {
-	case traffic.Full && !a.finished:
+	case traffic.ContextFull && !a.finished:
 		return stopHopeless
 	case len(a.running) > 0:
 		return keepRunning
@@ -76,7 +76,7 @@ func (a *activity) reasonToStop(now awake.Time, traffic link.Traffic, idleTimeou
 		return stopLingering
 	case a.finished:
 		return keepRunning
-	case traffic.Hopeless:
+	case traffic.ShouldGiveUp:
 		return stopHopeless
 	case idleTimeout > 0 && time.Duration(now-max(a.lastOutput, a.lastProgress)) >= idleTimeout:
 		return stopSilent

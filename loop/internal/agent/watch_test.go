@@ -13,7 +13,7 @@ func TestWhenAnAgentIsEnded(t *testing.T) {
 	const idle, now = 10 * time.Minute, awake.Time(time.Hour)
 	const justNow = now - awake.Time(time.Second)
 	quiet := link.Traffic{Quiet: time.Hour}
-	failing := link.Traffic{Quiet: time.Second, Hopeless: true}
+	failing := link.Traffic{Quiet: time.Second, ShouldGiveUp: true}
 	tool := map[string]bool{"1": true}
 	for name, c := range map[string]struct {
 		activity

@@ -19,7 +19,7 @@ func (c *Checkout) Submit(work *worktree.Snapshot, attempts int, passed link.Ver
 	var next *worktree.Snapshot
 	var nextErr error
 	var making sync.WaitGroup
-	making.Go(func() { next, nextErr = c.Workspace.AsBase(c.linked, work) })
+	making.Go(func() { next, nextErr = c.Workspace.PromoteToBase(c.linked, work) })
 	submission := link.Submission{Tree: work.Tree, Base: c.commit, Attempts: attempts, Verdict: passed}
 	receipt, err := link.Submit.Upload(c.host, submission, work.Pack())
 	making.Wait()
@@ -39,7 +39,7 @@ func (c *Checkout) Submit(work *worktree.Snapshot, attempts int, passed link.Ver
 	case nextErr != nil:
 		err = c.setBase(receipt.Commit)
 	case receipt.Tree != work.Tree: // the commit has the host's files too
-		c.base, err = c.Workspace.Follow(c.linked, receipt.Commit, next)
+		c.base, err = c.Workspace.AdvanceBase(c.linked, receipt.Commit, next)
 	}
 	return "", err
 }
@@ -55,7 +55,7 @@ func (c *Checkout) FastForward(commit string) error {
 		return err
 	}
 	defer found.Close()
-	if err := c.Workspace.MoveFiles(c.linked, found, commit); err != nil {
+	if err := c.Workspace.SwitchToCommit(c.linked, found, commit); err != nil {
 		return err
 	}
 	return c.setBase(commit)
@@ -72,12 +72,12 @@ func (c *Checkout) MergeOnto(commit string, work *worktree.Snapshot) (worktree.C
 
 // Omitted returns those of the named files that are on disk but not in a snapshot.
 func (c *Checkout) Omitted(s *worktree.Snapshot, names []string) ([]string, error) {
-	return c.Workspace.Omitted(c.linked, s, names)
+	return c.Workspace.MissingFromSnapshot(c.linked, s, names)
 }
 
 func (c *Checkout) setBase(commit string) (err error) {
 	c.advanced = true
 	c.commit = commit
-	c.base, err = c.Workspace.Base(c.linked, commit, c.base)
+	c.base, err = c.Workspace.BaseOf(c.linked, commit, c.base)
 	return err
 }

@@ -33,7 +33,7 @@ type backup struct {
 type unsavedWork struct{ Base, Feature string }
 
 // saver returns a function that uploads a snapshot under a label.
-func (b *backup) saver(label link.Leftovers) worktree.Keeper {
+func (b *backup) saver(label link.SaveRequest) worktree.SaveFunc {
 	return func(s *worktree.Snapshot) error {
 		label.Tree = s.Tree
 		_, err := link.Save.Upload(b.host, label, s.Pack())
@@ -49,11 +49,11 @@ func (b *backup) end() error {
 }
 
 // Saver returns a function that has the host save a snapshot which will not be committed.
-func (c *Checkout) Saver(why event.Why) worktree.Keeper {
+func (c *Checkout) Saver(why event.SaveReason) worktree.SaveFunc {
 	if c.backup.discard {
 		return func(*worktree.Snapshot) error { return nil }
 	}
-	return c.backup.saver(link.Leftovers{Why: why})
+	return c.backup.saver(link.SaveRequest{Why: why})
 }
 
 // BeginWork notes that the checkout is about to get work that only this box has. The feature may
@@ -81,7 +81,7 @@ func (c *Checkout) HandBack() error {
 		return err
 	}
 	defer files.Close()
-	if _, err := link.HandBack.Upload(c.host, files.Tree, files.Pack()); err != nil {
+	if _, err := link.ReturnTree.Upload(c.host, files.Tree, files.Pack()); err != nil {
 		return err
 	}
 	return c.backup.end()
@@ -95,7 +95,7 @@ func (c *Checkout) BackUp(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, backUpTimeout)
 	defer cancel()
-	work, err := c.Workspace.Take(ctx, c.base)
+	work, err := c.Workspace.TakeSnapshot(ctx, c.base)
 	if err != nil {
 		return
 	}
@@ -103,19 +103,20 @@ func (c *Checkout) BackUp(ctx context.Context) {
 	if work.Tree == c.backup.lastTree || work.Tree == c.base.Tree {
 		return
 	}
-	if err := c.Saver(event.WhySnapshot)(work); err == nil {
+	if err := c.Saver(event.SaveSnapshot)(work); err == nil {
 		c.backup.lastTree = work.Tree
 	}
 }
 
 // SaveStashes saves the agent's stashes and side branches, which ResetGitDir would throw away.
 func (c *Checkout) SaveStashes() error {
-	return c.Workspace.Shelved(c.linked, folder.Dir(c.gitDir()), c.base, func(s *worktree.Snapshot) error {
+	gitDir := folder.Dir(c.gitDir())
+	return c.Workspace.SaveStashesAndBranches(c.linked, gitDir, c.base, func(s *worktree.Snapshot) error {
 		if c.backup.shelved[s.Tree] {
 			return nil
 		}
 		c.backup.shelved[s.Tree] = true
-		return c.Saver(event.WhyShelved)(s)
+		return c.Saver(event.SaveShelved)(s)
 	})
 }
 
@@ -128,12 +129,12 @@ func (c *Checkout) RecoverWork() error {
 	}
 	var left unsavedWork
 	// The history lacks the note's commit if that box worked on another branch.
-	if json.Unmarshal(note, &left) != nil || !c.Workspace.Has(c.linked, left.Base) {
+	if json.Unmarshal(note, &left) != nil || !c.Workspace.HasCommit(c.linked, left.Base) {
 		left.Base = c.commit
 	}
-	saveWork := c.backup.saver(link.Leftovers{Why: event.WhyRecovered, Parent: left.Base, Feature: left.Feature})
-	saveShelved := c.backup.saver(link.Leftovers{Why: event.WhyShelved, Parent: left.Base, Feature: left.Feature})
-	if err := c.Workspace.SaveLeftovers(c.linked, left.Base, saveWork, saveShelved); err != nil {
+	saveWork := c.backup.saver(link.SaveRequest{Why: event.SaveRecovered, Parent: left.Base, Feature: left.Feature})
+	saveShelved := c.backup.saver(link.SaveRequest{Why: event.SaveShelved, Parent: left.Base, Feature: left.Feature})
+	if err := c.Workspace.RecoverWork(c.linked, left.Base, saveWork, saveShelved); err != nil {
 		return fmt.Errorf("save the work that an earlier box has left: %w", err)
 	}
 	return c.backup.end()

@@ -56,7 +56,7 @@ type Checkout struct {
 func New(linked context.Context, host *link.Client, settings link.Settings, tempDir string) *Checkout {
 	workspace := worktree.Workspace{
 		Dir:     folder.Dir(settings.Dir),
-		History: path.Join(settings.Kept, "history"),
+		History: path.Join(settings.PersistentDir, "history"),
 		Temp:    tempDir,
 		Rules:   settings.Rules,
 	}
@@ -69,11 +69,11 @@ func New(linked context.Context, host *link.Client, settings link.Settings, temp
 		external:  externalFiles{host: host, workspace: workspace},
 		backup: backup{
 			host:    host,
-			notes:   notes(settings.Kept),
+			notes:   notes(settings.PersistentDir),
 			discard: settings.Job.IsThrowaway(),
 			shelved: map[string]bool{},
 		},
-		lock:   flock.New(settings.Kept, flock.SetFlag(os.O_RDONLY)),
+		lock:   flock.New(settings.PersistentDir, flock.SetFlag(os.O_RDONLY)),
 		branch: settings.Branch,
 		commit: settings.Base,
 	}
@@ -92,11 +92,13 @@ func (c *Checkout) HasAdvanced() bool { return c.advanced }
 func (c *Checkout) SetBranch(branch string) { c.branch = branch }
 
 // Snapshot returns the files as git would commit them. The caller closes it.
-func (c *Checkout) Snapshot() (*worktree.Snapshot, error) { return c.Workspace.Take(c.linked, c.base) }
+func (c *Checkout) Snapshot() (*worktree.Snapshot, error) {
+	return c.Workspace.TakeSnapshot(c.linked, c.base)
+}
 
 // SnapshotToSave is Snapshot for work that must be saved even if git would refuse some of it.
 func (c *Checkout) SnapshotToSave() (*worktree.Snapshot, error) {
-	return c.Workspace.TakeToKeep(c.linked, c.base)
+	return c.Workspace.TakeSnapshotToSave(c.linked, c.base)
 }
 
 // Diff names the files that differ between two snapshots.
@@ -105,37 +107,37 @@ func (c *Checkout) Diff(a, b *worktree.Snapshot) ([]string, error) {
 }
 
 // ApplyOverlay makes a snapshot out of others, and touches no file. The caller closes it.
-func (c *Checkout) ApplyOverlay(overlay worktree.Graft) (*worktree.Snapshot, error) {
-	return c.Workspace.Graft(c.linked, c.base, overlay)
+func (c *Checkout) ApplyOverlay(overlay worktree.Overlay) (*worktree.Snapshot, error) {
+	return c.Workspace.ApplyOverlay(c.linked, c.base, overlay)
 }
 
 // Tree returns the files of a snapshot, which the disk must match.
 func (c *Checkout) Tree(s *worktree.Snapshot) (gate.Tree, error) {
-	return c.Workspace.Tree(c.linked, s)
+	return c.Workspace.Files(c.linked, s)
 }
 
 // EarlierTree returns the files of a snapshot that the disk does not match, given the files as they
 // are now and the names that differ.
 func (c *Checkout) EarlierTree(s *worktree.Snapshot, now gate.Tree, changed []string) (gate.Tree, error) {
-	return c.Workspace.Earlier(c.linked, s, now, changed)
+	return c.Workspace.EarlierFiles(c.linked, s, now, changed)
 }
 
 // PutBack makes the files match target, and first gives save what it finds in their place.
-func (c *Checkout) PutBack(target *worktree.Snapshot, save worktree.Keeper) error {
-	return c.Workspace.PutBack(c.linked, c.base, target, save)
+func (c *Checkout) PutBack(target *worktree.Snapshot, save worktree.SaveFunc) error {
+	return c.Workspace.Restore(c.linked, c.base, target, save)
 }
 
 // ReceiveTree replaces the files, which match current, with a tree of the user's.
 func (c *Checkout) ReceiveTree(current *worktree.Snapshot, tree string) error {
-	return link.Given.Do(c.host, func(pack io.Reader) error {
-		return c.Workspace.Replace(c.linked, current, tree, pack)
+	return link.FetchUserTree.Do(c.host, func(pack io.Reader) error {
+		return c.Workspace.SwitchToTree(c.linked, current, tree, pack)
 	})
 }
 
 // ResetGitDir replaces the git directory that the agent and the gates see with one in which the
 // branch is at the base, and a snapshot is staged.
 func (c *Checkout) ResetGitDir(staged *worktree.Snapshot) error {
-	return c.Workspace.Lend(c.gitDir(), c.branch, c.commit, staged)
+	return c.Workspace.WriteAgentGitDir(c.gitDir(), c.branch, c.commit, staged)
 }
 
 func (c *Checkout) gitDir() string { return c.Workspace.Dir.Path(".git") }
@@ -151,12 +153,12 @@ func (c *Checkout) CleanUp() error {
 		return err
 	}
 	if !c.isSetUp {
-		strays, err := c.Workspace.Strays(c.linked)
+		strays, err := c.Workspace.ListStrays(c.linked)
 		c.spared = slices.Concat(strays, c.external.addedToSubmodules())
 		slices.Sort(c.spared)
 		return err
 	}
-	removed, err := c.Workspace.Tidy(c.linked, c.spared)
+	removed, err := c.Workspace.RemoveStrays(c.linked, c.spared)
 	if len(removed) > 0 {
 		names := text.Line(text.List(removed), 400)
 		c.host.Emit(event.Noticef(event.Info, "Removed, since a commit cannot hold it: %s", names))
@@ -165,7 +167,7 @@ func (c *Checkout) CleanUp() error {
 }
 
 // RollBack has the host save the work, and makes the files those of the base again.
-func (c *Checkout) RollBack(why event.Why) error {
+func (c *Checkout) RollBack(why event.SaveReason) error {
 	if err := c.CleanUp(); err != nil {
 		return err
 	}
@@ -184,6 +186,6 @@ func (c *Checkout) RollBack(why event.Why) error {
 			return err
 		}
 	}
-	_, err := c.Workspace.Tidy(c.linked, c.spared) // removes what only the attempt's own rules ignored
+	_, err := c.Workspace.RemoveStrays(c.linked, c.spared) // removes what only the attempt's own rules ignored
 	return err
 }

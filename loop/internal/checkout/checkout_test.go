@@ -77,8 +77,8 @@ func TestSubmitMakesTheCommitTheBase(t *testing.T) {
 func TestRollBackSavesTheWorkFirst(t *testing.T) {
 	f := start(t)
 	f.work("echo changed > a.txt; echo new > c.txt; mkdir empty")
-	Must(t, f.RollBack(event.WhyRejected))
-	Equal(t, "log", f.host.Log(), "save "+string(event.WhyRejected)+": a.txt c.txt")
+	Must(t, f.RollBack(event.SaveRejected))
+	Equal(t, "log", f.host.Log(), "save "+string(event.SaveRejected)+": a.txt c.txt")
 	Equal(t, "files", f.sh("ls; cat a.txt"), "a.txt\nsrc\na")
 	Equal(t, "has unsaved work", f.HasUnsavedWork(), false)
 }
@@ -87,7 +87,7 @@ func TestRollBackKeepsWorkThatCannotBeSaved(t *testing.T) {
 	f := start(t)
 	f.work("echo new > c.txt")
 	f.host.Server.Close()
-	if f.RollBack(event.WhyRejected) == nil {
+	if f.RollBack(event.SaveRejected) == nil {
 		t.Error("rolled back without a host")
 	}
 	Equal(t, "the work", f.sh("cat c.txt"), "new")
@@ -100,7 +100,7 @@ func TestNextBoxSavesWhatAKilledOneLeft(t *testing.T) {
 	killed.Close()
 
 	next := open(t, killed.host, killed.client)
-	Equal(t, "log", next.host.Log(), "save "+string(event.WhyRecovered)+": c.txt")
+	Equal(t, "log", next.host.Log(), "save "+string(event.SaveRecovered)+": c.txt")
 	Equal(t, "files", next.sh("ls"), "a.txt\nsrc")
 }
 
@@ -110,7 +110,7 @@ func TestBackUpSendsEachTreeOnce(t *testing.T) {
 	f.work("echo new > c.txt")
 	f.BackUp(t.Context())
 	f.BackUp(t.Context())
-	Equal(t, "log", f.host.Log(), "save "+string(event.WhySnapshot)+": c.txt")
+	Equal(t, "log", f.host.Log(), "save "+string(event.SaveSnapshot)+": c.txt")
 }
 
 func TestUndoProtectedKeepsTheRestOfTheWork(t *testing.T) {
@@ -134,12 +134,12 @@ func TestEditsOfTheHostsFilesAreReportedAndUndone(t *testing.T) {
 		{Name: ".ralph/init.sh", Data: []byte("init")},
 		{Name: ".ralph/notes.md", Data: []byte("notes")},
 	}
-	link.Propose.Handle(host.Server, func(edits link.Edits) (link.Ruling, error) {
+	link.ReportEdits.Handle(host.Server, func(edits link.Edits) (link.EditsResult, error) {
 		host.Logf("added %s, removed %s", edits.Added, edits.Removed)
 		for _, file := range edits.Changed {
 			host.Logf("changed %s to %q", file.Name, file.Data)
 		}
-		return link.Ruling{Files: host.Settings.Files, Blocked: "no way"}, nil
+		return link.EditsResult{Files: host.Settings.Files, Blocked: "no way"}, nil
 	})
 	files := NewHostFiles(host.Dial(t), host.Settings)
 	Must(t, files.Restore())

@@ -24,7 +24,7 @@ type externalFiles struct {
 func (p *externalFiles) fetch() error {
 	dir := p.workspace.Dir
 	rules := p.workspace.Rules
-	if len(rules.Pinned()) == 0 {
+	if len(rules.ExternalPaths()) == 0 {
 		return nil
 	}
 	for _, name := range rules.Submodules {
@@ -35,8 +35,8 @@ func (p *externalFiles) fetch() error {
 		}
 	}
 	p.inSubmodules = map[string]worktree.Fingerprint{}
-	return link.Pinned.Do(p.host, func(archive io.Reader) error {
-		names, err := p.workspace.Unpack(archive)
+	return link.FetchExternalFiles.Do(p.host, func(archive io.Reader) error {
+		names, err := p.workspace.ExtractArchive(archive)
 		for _, name := range names {
 			fingerprint, _ := worktree.FingerprintOf(dir, name) // a symbolic link has none
 			if _, isFiltered := rules.Filtered[name]; isFiltered {

@@ -49,15 +49,15 @@ func (h *HostFiles) Find(name string) (file folder.File, found bool) {
 }
 
 // Update applies the changes that come with a task.
-func (h *HostFiles) Update(updates []link.Update) error {
-	h.taskFiles = link.Updated(h.taskFiles, updates)
+func (h *HostFiles) Update(updates []link.FileDelta) error {
+	h.taskFiles = link.ApplyDeltas(h.taskFiles, updates)
 	h.files = h.taskFiles
 	return h.Restore()
 }
 
 // Restore makes the copies the same as the originals.
 func (h *HostFiles) Restore() error {
-	folder.Dir(h.dir.Path(RalphDir)).Unlock()
+	folder.Dir(h.dir.Path(RalphDir)).RestorePermissions()
 	for _, name := range h.added() {
 		if err := os.Remove(h.dir.Path(name)); err != nil {
 			return err
@@ -108,7 +108,7 @@ func (h *HostFiles) report(edits link.Edits) (blocked string, err error) {
 		}
 	}
 	if len(edits.Added)+len(edits.Removed)+len(edits.Changed) > 0 {
-		ruling, err := link.Propose.Do(h.host, edits)
+		ruling, err := link.ReportEdits.Do(h.host, edits)
 		if err != nil {
 			return "", err
 		}

@@ -30,7 +30,7 @@ func (c *Checkout) Close() { _ = c.lock.Close() }
 // FetchHistory gets the base commit and all that it reaches. If the history that the last box left
 // has the checksum sum, only what it lacks is fetched, and that box's base is returned for Fill.
 func (c *Checkout) FetchHistory(sum string) (earlier *worktree.Snapshot, err error) {
-	c.history.store = c.Workspace.OpenHistory()
+	c.history.store = c.Workspace.NewHistory()
 	earlier = c.history.store.Resume(sum)
 	if earlier == nil {
 		return nil, c.history.clone(c.linked, c.commit)
@@ -76,8 +76,8 @@ func (c *Checkout) Fill(o FillOptions) (keptDependencies bool, err error) {
 			return false, err
 		}
 	}
-	err = link.Shown.Do(c.host, func(archive io.Reader) error {
-		_, err := c.Workspace.Unpack(archive)
+	err = link.FetchIgnoredFiles.Do(c.host, func(archive io.Reader) error {
+		_, err := c.Workspace.ExtractArchive(archive)
 		return err
 	})
 	return keptDependencies, err
@@ -85,13 +85,13 @@ func (c *Checkout) Fill(o FillOptions) (keptDependencies bool, err error) {
 
 // LeaveHistory stores what lets the next box start quickly, and returns what the host is to
 // remember of it. That is the zero value if there is nothing to leave.
-func (c *Checkout) LeaveHistory() link.KeptHistory {
+func (c *Checkout) LeaveHistory() link.SavedHistory {
 	if c.base == nil || c.backup.discard {
-		return link.KeptHistory{}
+		return link.SavedHistory{}
 	}
-	sum, err := c.history.store.Leave(c.base)
+	sum, err := c.history.store.Save(c.base)
 	if err != nil {
-		return link.KeptHistory{}
+		return link.SavedHistory{}
 	}
-	return link.KeptHistory{Tip: c.history.store.Tip(), Sum: sum}
+	return link.SavedHistory{Tip: c.history.store.Tip(), Checksum: sum}
 }

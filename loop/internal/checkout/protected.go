@@ -25,12 +25,12 @@ func (c *Checkout) UndoProtected(before, work *worktree.Snapshot, culprit string
 		return work, nil, nil
 	}
 
-	target, err := c.ApplyOverlay(worktree.Graft{Onto: work, From: before, Take: undone})
+	target, err := c.ApplyOverlay(worktree.Overlay{Onto: work, From: before, Copy: undone})
 	if err != nil {
 		return work, nil, err
 	}
 	defer target.Close()
-	if err := c.PutBack(target, c.Saver(event.WhyUndone)); err != nil {
+	if err := c.PutBack(target, c.Saver(event.SaveUndone)); err != nil {
 		return work, nil, err
 	}
 	c.host.Emit(event.Noticef(event.Warning,

@@ -44,7 +44,7 @@ type Job struct {
 	gate.Gate
 	Stage  event.Stage
 	Script string   // runs in place of the command that is shown, if set
-	Names  []string // what gate.FilesMark stands for
+	Names  []string // what gate.FilesPlaceholder stands for
 	// OwnHome leaves HOME as it is, with the user's logins to their registries.
 	OwnHome bool
 }
@@ -125,7 +125,7 @@ func (r Runner) envFor(run *run) []string {
 // commandLine returns the shell command that runs a job with its file names. Names that are too
 // many for one command line go to xargs on standard input.
 func (job Job) commandLine() (args []string, stdin string) {
-	script := strings.ReplaceAll(cmp.Or(job.Script, job.Command), gate.FilesMark, `"$@"`)
+	script := strings.ReplaceAll(cmp.Or(job.Script, job.Command), gate.FilesPlaceholder, `"$@"`)
 	if job.Dir != "" { // the shell changes folder, so that one which has gone fails the gate and not the run
 		script = "cd " + gate.Quote("./"+job.Dir) + " || exit\n" + script
 	}

@@ -70,7 +70,7 @@ func (r Runner) explain(run *run, ended proc.Result, killedForMemory bool) Resul
 	result.GateFinished = event.GateFinished{
 		Gate:     run.Name,
 		Stage:    run.Stage,
-		Command:  run.Shown(),
+		Command:  run.ShellCommand(),
 		ExitCode: ended.ExitCode,
 		Optional: run.Optional,
 		Summary:  report.Summary(),

@@ -57,8 +57,8 @@ func (b boxTracker) BeginSession(context.Context) (string, error) {
 // ObserveTool does nothing, since the host sees each tool call in the agent's output.
 func (boxTracker) ObserveTool() error { return nil }
 
-func (b boxTracker) ContextAdvice(ctx context.Context) (link.Nudge, error) {
-	return ask[link.Nudge](ctx, http.MethodPost, b.options.BoxURL+link.HookNudgePath)
+func (b boxTracker) ContextAdvice(ctx context.Context) (link.ContextAdvice, error) {
+	return ask[link.ContextAdvice](ctx, http.MethodPost, b.options.BoxURL+link.HookAdvicePath)
 }
 
 // ReasonToSkipGates gives none. The Server counts the blocks, and then puts a waiver in the settings.
@@ -90,7 +90,9 @@ func send(ctx context.Context, method, url string, body []byte) (*http.Response,
 	return response, err
 }
 
-func ask[Reply link.HookSettings | link.Nudge](ctx context.Context, method, url string) (reply Reply, err error) {
+func ask[Reply link.HookSettings | link.ContextAdvice](
+	ctx context.Context, method, url string,
+) (reply Reply, err error) {
 	response, err := send(ctx, method, url, nil)
 	if err != nil {
 		return reply, err

@@ -54,7 +54,7 @@ func (h *hook) format(ctx context.Context) error {
 	for _, g := range formatters {
 		g.Serial = true
 		g.Timeout = formatTimeout
-		jobs = append(jobs, gaterun.Job{Gate: g, Script: g.Fix, Names: g.Select([]string{name}), OwnHome: true})
+		jobs = append(jobs, gaterun.Job{Gate: g, Script: g.Fix, Names: g.SelectFiles([]string{name}), OwnHome: true})
 	}
 	if _, err := h.runJobs(ctx, jobs); err != nil {
 		return err

@@ -129,16 +129,16 @@ func (h *hook) watchContext(ctx context.Context) error {
 		return nil
 	}
 	advice, err := h.tracker.ContextAdvice(ctx)
-	if advice.Say != "" {
-		h.tellAgent(advice.Say)
+	if advice.Message != "" {
+		h.tellAgent(advice.Message)
 	}
 	switch {
-	case advice.End:
+	case advice.EndTurn:
 		h.Answer.Continue = new(false)
 		h.Answer.StopReason = "the context is nearly full, and a fresh agent takes over"
 		return h.record(ctx, event.HookEnded, h.Answer.StopReason)
-	case advice.Say != "":
-		return errors.Join(err, h.record(ctx, event.HookAdvised, advice.Say))
+	case advice.Message != "":
+		return errors.Join(err, h.record(ctx, event.HookAdvised, advice.Message))
 	default:
 		return err
 	}

@@ -27,7 +27,7 @@ type fixture struct {
 	queries   []MemoryQuery
 }
 
-func start(t *testing.T, advice link.Nudge, gates ...gate.Gate) *fixture {
+func start(t *testing.T, advice link.ContextAdvice, gates ...gate.Gate) *fixture {
 	t.Helper()
 	t.Cleanup(func() { signal.Reset() })
 	f := &fixture{t: t, decisions: make(chan event.HookDecided, 20)}
@@ -45,7 +45,7 @@ func start(t *testing.T, advice link.Nudge, gates ...gate.Gate) *fixture {
 	}
 	emit := func(payload event.Payload) { f.decisions <- payload.(event.HookDecided) }
 	var err error
-	f.server, err = NewServer(func() link.Nudge { return advice }, emit)
+	f.server, err = NewServer(func() link.ContextAdvice { return advice }, emit)
 	Must(t, err)
 	t.Cleanup(func() { f.server.Close() })
 	f.server.BeginTurn(f.settings)
@@ -85,7 +85,7 @@ func (f *fixture) stop(lastMessage string) claudehook.Answer {
 var failingTest = gate.Gate{Name: "test", Command: "echo wrong sum; exit 1"}
 
 func TestStopIsBlockedOnlyAFewTimesEachTurn(t *testing.T) {
-	f := start(t, link.Nudge{}, failingTest)
+	f := start(t, link.ContextAdvice{}, failingTest)
 	f.sh("echo b > a.txt")
 	for range claudehook.MaxBlocks {
 		answer := f.stop("Done.")
@@ -98,7 +98,7 @@ func TestStopIsBlockedOnlyAFewTimesEachTurn(t *testing.T) {
 }
 
 func TestStopsThatNeedNoGates(t *testing.T) {
-	f := start(t, link.Nudge{}, failingTest)
+	f := start(t, link.ContextAdvice{}, failingTest)
 	reason := func(lastMessage string) string {
 		Equal(t, "decision", f.stop(lastMessage).Decision, "")
 		return (<-f.decisions).Reason
@@ -112,7 +112,7 @@ func TestStopsThatNeedNoGates(t *testing.T) {
 }
 
 func TestStopPutsBackWhatGatesWrite(t *testing.T) {
-	f := start(t, link.Nudge{}, gate.Gate{Name: "test", Command: "echo gate > a.txt; touch report"})
+	f := start(t, link.ContextAdvice{}, gate.Gate{Name: "test", Command: "echo gate > a.txt; touch report"})
 	f.sh("echo agent > a.txt")
 	f.stop("Done.")
 	Equal(t, "files", f.sh("ls; cat a.txt"), "a.txt\nagent")
@@ -120,8 +120,9 @@ func TestStopPutsBackWhatGatesWrite(t *testing.T) {
 }
 
 func TestEditedFileIsFormatted(t *testing.T) {
-	format := gate.Gate{Name: "format", Command: "true " + gate.FilesMark, Fix: "echo tidy | tee " + gate.FilesMark}
-	f := start(t, link.Nudge{}, format)
+	const files = gate.FilesPlaceholder
+	format := gate.Gate{Name: "format", Command: "true " + files, Fix: "echo tidy | tee " + files}
+	f := start(t, link.ContextAdvice{}, format)
 	f.sh("mkdir vendor; echo theirs > vendor/b.txt")
 	edit := func(name string) string {
 		toolInput := json.RawMessage(`{"file_path": "` + name + `"}`)
@@ -134,7 +135,7 @@ func TestEditedFileIsFormatted(t *testing.T) {
 }
 
 func TestFullContextEndsTheTurnButNotASubagents(t *testing.T) {
-	f := start(t, link.Nudge{Say: "Wrap up.", End: true})
+	f := start(t, link.ContextAdvice{Message: "Wrap up.", EndTurn: true})
 	Equal(t, "a subagent's answer", f.call(PostToolUse, claudehook.Input{Subagent: "1"}), claudehook.Answer{})
 	answer := f.call(PostToolUse, claudehook.Input{})
 	Equal(t, "advice", answer.ForAgent.Text, "Wrap up.")
@@ -142,7 +143,7 @@ func TestFullContextEndsTheTurnButNotASubagents(t *testing.T) {
 }
 
 func TestFeaturesMemoryComesBackAfterACompaction(t *testing.T) {
-	f := start(t, link.Nudge{})
+	f := start(t, link.ContextAdvice{})
 	for _, source := range []string{"startup", "compact"} {
 		Equal(t, source, f.call(SessionStart, claudehook.Input{Source: source}).ForAgent.Text, "remember this")
 	}

@@ -25,7 +25,7 @@ type Server struct {
 	URL string
 
 	http   *http.Server
-	advice func() link.Nudge
+	advice func() link.ContextAdvice
 	emit   func(event.Payload)
 
 	mu       sync.Mutex
@@ -35,7 +35,7 @@ type Server struct {
 
 // NewServer starts a server on a loopback port. It calls advice for word on the agent's context,
 // and passes the hooks' decisions to emit.
-func NewServer(advice func() link.Nudge, emit func(event.Payload)) (*Server, error) {
+func NewServer(advice func() link.ContextAdvice, emit func(event.Payload)) (*Server, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
@@ -46,7 +46,7 @@ func NewServer(advice func() link.Nudge, emit func(event.Payload)) (*Server, err
 
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET "+secretPath+link.HookSettingsPath, s.serveSettings)
-	routes.HandleFunc("POST "+secretPath+link.HookNudgePath, s.serveAdvice)
+	routes.HandleFunc("POST "+secretPath+link.HookAdvicePath, s.serveAdvice)
 	routes.HandleFunc("POST "+secretPath+link.HookDecisionPath, s.receiveDecision)
 	s.http = &http.Server{Handler: routes, ReadHeaderTimeout: time.Minute}
 	go func() { _ = s.http.Serve(listener) }()
@@ -68,7 +68,7 @@ func (s *Server) serveSettings(w http.ResponseWriter, _ *http.Request) {
 	s.mu.Lock()
 	settings := s.settings
 	if s.blocks >= claudehook.MaxBlocks {
-		settings.Waiver = fmt.Sprintf("the agent has been sent back %d times", claudehook.MaxBlocks)
+		settings.AllowStopReason = fmt.Sprintf("the agent has been sent back %d times", claudehook.MaxBlocks)
 	}
 	s.mu.Unlock()
 	_ = json.NewEncoder(w).Encode(settings)

@@ -54,8 +54,8 @@ func (h *hook) stop(ctx context.Context) error {
 
 // checkWork runs the gates if it must. If no result blocks the stop, reason says why it is allowed.
 func (h *hook) checkWork(ctx context.Context) (reason string, results event.Results, err error) {
-	if h.settings.Waiver != "" {
-		return h.settings.Waiver, nil, nil
+	if h.settings.AllowStopReason != "" {
+		return h.settings.AllowStopReason, nil, nil
 	}
 	if tag := stopTag.FindStringSubmatch(h.LastMessage); tag != nil {
 		return "the last message has " + tag[1], nil, nil
@@ -110,7 +110,7 @@ func (h *hook) projectTree(ctx context.Context) (gate.Tree, error) {
 func (h *hook) requiredJobs(gates []gate.Gate, changed []string) []gaterun.Job {
 	var jobs []gaterun.Job
 	for _, g := range gates {
-		takesFiles := strings.Contains(g.Command, gate.FilesMark)
+		takesFiles := strings.Contains(g.Command, gate.FilesPlaceholder)
 		// The loop runs a formatter before such a check, so the agent need not hear its complaints.
 		formatsFirst := g.Command == "" || g.Fix != "" && (h.settings.AutoFix || !takesFiles)
 		if g.Optional || formatsFirst || slices.Contains(h.settings.Tolerated, g.Name) {
@@ -118,7 +118,7 @@ func (h *hook) requiredJobs(gates []gate.Gate, changed []string) []gaterun.Job {
 		}
 		job := gaterun.Job{Gate: g, Stage: event.StageCheck, OwnHome: true}
 		if takesFiles {
-			job.Names = g.Select(changed)
+			job.Names = g.SelectFiles(changed)
 			if len(job.Names) == 0 {
 				continue
 			}

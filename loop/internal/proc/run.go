@@ -22,9 +22,9 @@ type Command struct {
 	Timeout time.Duration // not counting time spent suspended
 	// End, once closed, ends the command as its timeout would. It may be nil.
 	End <-chan struct{}
-	// Chore, if set, is called at each Interval while Run waits. It may start processes.
-	Chore    func()
-	Interval time.Duration
+	// OnInterval, if set, is called at each Interval while Run waits. It may start processes.
+	OnInterval func()
+	Interval   time.Duration
 }
 
 // A Result is how a command ended.
@@ -66,13 +66,13 @@ func (s *Supervisor) RunAll(ctx context.Context, commands []Command, done func(i
 	}
 
 	var due <-chan time.Time
-	if len(commands) == 1 && commands[0].Chore != nil {
+	if len(commands) == 1 && commands[0].OnInterval != nil {
 		due = time.Tick(commands[0].Interval)
 	}
 	for left := len(started); left > 0 && ctx.Err() == nil; {
 		select {
 		case <-due:
-			commands[0].Chore()
+			commands[0].OnInterval()
 		case <-s.children:
 			s.reap(append(started, s.service)...)
 		case <-ctx.Done():

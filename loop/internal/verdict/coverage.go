@@ -25,7 +25,7 @@ func coverageSetting(settings []gate.Setting) gate.Setting {
 
 // checkCoverage checks that the feature has the test files that the plan names, and that a bug's
 // new tests fail on oldCode.
-func (e *evaluation) checkCoverage(c *comparison, oldCode worktree.Graft) error {
+func (e *evaluation) checkCoverage(c *comparison, oldCode worktree.Overlay) error {
 	setting := coverageSetting(e.judge.Checks.Gates)
 	if !e.judge.Checks.RequireTests || setting.Off || setting.IsGate() || !c.feature.NeedsTests() {
 		return nil

@@ -23,7 +23,7 @@ type evaluation struct {
 	given    *worktree.Snapshot // which is the caller's to close
 
 	verdict Verdict // so far
-	// changed are the files for formatters and gate.FilesMark.
+	// changed are the files for formatters and gate.FilesPlaceholder.
 	changed []string
 	// addedOrRemoved is true for the files that an attempt adds or removes.
 	addedOrRemoved map[string]bool
@@ -72,7 +72,7 @@ func (e *evaluation) addCheck(result event.GateFinished, problems []string) {
 		result.ExitCode = 1
 		result.Cause = text.Line(strings.Join(problems, "; "), 300)
 		if len(problems) > 1 || result.Cause != problems[0] {
-			result.Output = text.Trim(strings.Join(problems, "\n"), 4<<10)
+			result.Output = text.TrimMiddle(strings.Join(problems, "\n"), 4<<10)
 		}
 	}
 	e.judge.Emit(result)
@@ -106,8 +106,8 @@ func (e *evaluation) conclude(err error) (Verdict, error) {
 	v.Known = e.knownFailures()
 	v.NeedsClean = len(e.judge.project.Installs) > 0
 	v.Serial = e.judge.Checks.Serial
-	if len(v.Results) > 0 && !e.judge.Checks.Provisional {
-		e.judge.Emit(event.Conclude(e.stage, v.Results))
+	if len(v.Results) > 0 && !e.judge.Checks.HostReportsVerdict {
+		e.judge.Emit(event.NewGatesFinished(e.stage, v.Results))
 	}
 	return v, nil
 }

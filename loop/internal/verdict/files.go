@@ -17,7 +17,7 @@ func (e *evaluation) putBack(files *worktree.Snapshot) (written []string, err er
 			return err
 		}
 		written = append(written, names...)
-		return e.checkout.Saver(event.WhyGateWrites)(found)
+		return e.checkout.Saver(event.SaveGateWrites)(found)
 	})
 	slices.Sort(written)
 	return slices.Compact(written), err
@@ -38,7 +38,7 @@ func (e *evaluation) keepOnly(keep func(name string) bool) (written []string, er
 		return nil, err
 	}
 	if kept := filter(written, keep); len(kept) > 0 {
-		work, err := e.checkout.ApplyOverlay(worktree.Graft{Onto: e.work(), From: found, Take: kept})
+		work, err := e.checkout.ApplyOverlay(worktree.Overlay{Onto: e.work(), From: found, Copy: kept})
 		if err != nil {
 			return nil, err
 		}
@@ -52,7 +52,7 @@ func (e *evaluation) keepOnly(keep func(name string) bool) (written []string, er
 // onVariant replaces the work on disk with a variant of it for as long as do runs. The variant goes
 // in the project's own folder, since installed dependencies look for it there. The host holds a
 // copy of the work meanwhile.
-func (e *evaluation) onVariant(overlay worktree.Graft, do func(variant *worktree.Snapshot) error) error {
+func (e *evaluation) onVariant(overlay worktree.Overlay, do func(variant *worktree.Snapshot) error) error {
 	variant, err := e.checkout.ApplyOverlay(overlay)
 	if err != nil {
 		return err
@@ -61,7 +61,7 @@ func (e *evaluation) onVariant(overlay worktree.Graft, do func(variant *worktree
 	if variant.Tree == e.work().Tree {
 		return do(e.work())
 	}
-	if err := e.checkout.Saver(event.WhySetAside)(e.work()); err != nil {
+	if err := e.checkout.Saver(event.SaveSetAside)(e.work()); err != nil {
 		return err
 	}
 	err = e.swap(e.work(), variant)
@@ -79,7 +79,7 @@ func (e *evaluation) swap(from, to *worktree.Snapshot) error {
 		if found.Tree == from.Tree {
 			return nil
 		}
-		return e.checkout.Saver(event.WhyGateWrites)(found)
+		return e.checkout.Saver(event.SaveGateWrites)(found)
 	})
 }
 

@@ -14,7 +14,7 @@ import (
 // since a fix may leave a file out of format. A file that one of them adds, such as a cache, is not
 // kept.
 func (e *evaluation) runFixers() error {
-	mode := e.judge.Checks.Tidy
+	mode := e.judge.Checks.LintFix
 	if mode == "" {
 		return nil
 	}
@@ -24,13 +24,13 @@ func (e *evaluation) runFixers() error {
 	}
 	// Keeping a fixer's changes resets e.changed, so this is done after each.
 	selectFiles := func() {
-		if mode == link.TidyAll {
+		if mode == link.LintFixAll {
 			e.changed = slices.DeleteFunc(slices.Clone(tree.Names), e.checkout.Workspace.Rules.IsReserved)
 		}
 	}
 	selectFiles()
 	for _, g := range gatesOfKind(e.judge.project.Gates, gate.Lint) {
-		if err := e.runFixer(g, g.Fixer, tree.Has); err != nil {
+		if err := e.runFixer(g, g.LintFix, tree.Has); err != nil {
 			return err
 		}
 		selectFiles()
@@ -38,7 +38,7 @@ func (e *evaluation) runFixers() error {
 	for _, g := range gatesOfKind(e.judge.project.Gates, gate.Format) {
 		changed := e.changed
 		keep := func(name string) bool {
-			return tree.Has(name) && (mode != link.TidyChanged || slices.Contains(changed, name))
+			return tree.Has(name) && (mode != link.LintFixChanged || slices.Contains(changed, name))
 		}
 		if err := e.runFixer(g, g.Fix, keep); err != nil {
 			return err
@@ -65,7 +65,7 @@ func (e *evaluation) runFixer(g gate.Gate, command string, keep func(name string
 	if !needed {
 		return nil
 	}
-	e.noticef(event.Info, "Fixing with %s", text.Line(g.Shown(), 200))
+	e.noticef(event.Info, "Fixing with %s", text.Line(g.ShellCommand(), 200))
 	err := e.runJobs([]gaterun.Job{job}, e.work(), func(r gaterun.Result) {
 		if r.Fault != gaterun.NoFault {
 			e.noticef(event.Warning, "The fixer of %s failed: %s", g.Name, r.Cause)

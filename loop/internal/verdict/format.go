@@ -40,7 +40,7 @@ func (e *evaluation) runFormatter(
 		job.Script = "command -v " + fixWords[0] + " >/dev/null || " + fixWords[0]
 	case g.Command == "":
 		job.Script = g.Fix
-	case g.Fix != "" && (fix || !strings.Contains(g.Command, gate.FilesMark)):
+	case g.Fix != "" && (fix || !strings.Contains(g.Command, gate.FilesPlaceholder)):
 		job.Script = "(" + g.Fix + "\n) >/dev/null 2>&1\n" + g.Command
 	}
 	result, err := e.runJob(job, files)

@@ -145,7 +145,7 @@ func (e *evaluation) noteRewritten(written []string) {
 	}
 	for _, name := range written {
 		if _, err := os.Lstat(e.checkout.Workspace.Dir.Path(name)); err == nil {
-			e.verdict.Seen.Rewritten = append(e.verdict.Seen.Rewritten, name)
+			e.verdict.CheckedTree.Rewritten = append(e.verdict.CheckedTree.Rewritten, name)
 		}
 	}
 }
@@ -206,14 +206,14 @@ func (e *evaluation) rerun(first gaterun.Result, ranTogether bool, files *worktr
 // and none of them is of its kind.
 func (e *evaluation) jobFor(stage event.Stage, g gate.Gate) (job gaterun.Job, needed bool) {
 	job = gaterun.Job{Gate: g, Stage: stage}
-	if !strings.Contains(g.Command+g.Fix, gate.FilesMark) {
+	if !strings.Contains(g.Command+g.Fix, gate.FilesPlaceholder) {
 		return job, true
 	}
 	regular := slices.DeleteFunc(slices.Clone(e.changed), func(name string) bool {
 		info, err := os.Lstat(e.checkout.Workspace.Dir.Path(name))
 		return err != nil || !info.Mode().IsRegular()
 	})
-	job.Names = g.Select(regular)
+	job.Names = g.SelectFiles(regular)
 	return job, len(job.Names) > 0
 }
 
@@ -222,7 +222,7 @@ func (e *evaluation) skip(stage event.Stage, g gate.Gate) gaterun.Result {
 	finished := event.GateFinished{
 		Gate:     g.Name,
 		Stage:    stage,
-		Command:  g.Shown(),
+		Command:  g.ShellCommand(),
 		Passed:   true,
 		Skipped:  true,
 		Optional: g.Optional,
@@ -245,7 +245,7 @@ func (e *evaluation) runJobs(jobs []gaterun.Job, files *worktree.Snapshot, done 
 		return err
 	}
 	for _, job := range jobs {
-		e.judge.Emit(event.GateStarted{Gate: job.Name, Stage: job.Stage, Command: job.Shown()})
+		e.judge.Emit(event.GateStarted{Gate: job.Name, Stage: job.Stage, Command: job.ShellCommand()})
 	}
 	err := e.judge.Runner.Run(e.ctx, jobs, func(_ int, r gaterun.Result) {
 		r.Known = e.isKnown(r)

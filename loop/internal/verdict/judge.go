@@ -45,7 +45,7 @@ type Verdict struct {
 	// Work is the snapshot that was judged: the one that was given, with the changes of formatters
 	// and the install step. The caller closes both.
 	Work *worktree.Snapshot
-	// Fixed are the files that the fixers have changed, if link.Checks.Tidy is set.
+	// Fixed are the files that the fixers have changed, if link.Checks.LintFix is set.
 	Fixed []string
 
 	results []gaterun.Result
@@ -54,7 +54,7 @@ type Verdict struct {
 // ForHost returns the verdict as the host gets it, with the results that another box can Adopt.
 func (v Verdict) ForHost() (link.Verdict, error) {
 	standing, err := json.Marshal(v.results)
-	v.Standing = standing
+	v.GateBaseline = standing
 	return v.Verdict, err
 }
 
@@ -68,7 +68,7 @@ func (j *Judge) Survey(ctx context.Context, stage event.Stage, files *worktree.S
 }
 
 func (e *evaluation) survey() error {
-	e.verdict.Seen.Tree = e.work().Tree
+	e.verdict.CheckedTree.Tree = e.work().Tree
 	if err := e.detectAndInstall(); err != nil || e.isFailing() {
 		return err
 	}
@@ -86,7 +86,7 @@ func (e *evaluation) survey() error {
 func (j *Judge) Accept(v Verdict) { j.accepted = v.results }
 
 // Adopt is Accept for what another box has found.
-func (j *Judge) Adopt(standing link.Standing) error {
+func (j *Judge) Adopt(standing link.GateBaseline) error {
 	j.accepted = nil
 	return json.Unmarshal(standing, &j.accepted)
 }
@@ -111,9 +111,9 @@ func isWanted(checks link.Checks, kind gate.Kind) bool {
 		return false
 	case checks.TestOnly && kind != gate.Test:
 		return false
-	case checks.Quick && kind == gate.Types:
+	case checks.SkipTypes && kind == gate.Types:
 		return false
-	case checks.Tidy != "":
+	case checks.LintFix != "":
 		return kind == gate.Format || kind == gate.Lint
 	default:
 		return true
@@ -122,7 +122,7 @@ func isWanted(checks link.Checks, kind gate.Kind) bool {
 
 // announceGates tells the user which gates there are, unless they were told the same last time.
 func (j *Judge) announceGates() {
-	if j.Checks.Skip || j.Checks.InstallOnly || j.Checks.Tidy != "" {
+	if j.Checks.Skip || j.Checks.InstallOnly || j.Checks.LintFix != "" {
 		return
 	}
 	level := event.Warning
@@ -131,7 +131,7 @@ func (j *Judge) announceGates() {
 	if len(j.project.Gates) > 0 {
 		var each []string
 		for _, g := range j.project.Gates {
-			each = append(each, fmt.Sprintf("%s (%s)", g.Name, text.Line(g.Shown(), 80)))
+			each = append(each, fmt.Sprintf("%s (%s)", g.Name, text.Line(g.ShellCommand(), 80)))
 		}
 		level = event.Info
 		message = "Gates: " + strings.Join(each, ", ")

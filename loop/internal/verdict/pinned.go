@@ -51,8 +51,8 @@ func (e *evaluation) runPinned(c *comparison) error {
 
 // workWithOldDefinitions describes the work with the gates' definitions as they were before, and
 // names the gates that have to be run on it.
-func (c *comparison) workWithOldDefinitions() (overlay worktree.Graft, gates []string) {
-	overlay = worktree.Graft{Onto: c.work, From: c.before, Write: map[string]string{}}
+func (c *comparison) workWithOldDefinitions() (overlay worktree.Overlay, gates []string) {
+	overlay = worktree.Overlay{Onto: c.work, From: c.before, Write: map[string]string{}}
 	for _, edit := range c.edits {
 		switch {
 		case edit.Pinned == nil || c.allows(edit.Path):
@@ -60,7 +60,7 @@ func (c *comparison) workWithOldDefinitions() (overlay worktree.Graft, gates []s
 		case edit.Pinned.Absent:
 			overlay.Remove = append(overlay.Remove, edit.Path)
 		case edit.Pinned.Content == c.diff.Before.Read(edit.Path):
-			overlay.Take = append(overlay.Take, edit.Path)
+			overlay.Copy = append(overlay.Copy, edit.Path)
 		default:
 			overlay.Write[edit.Path] = edit.Pinned.Content
 		}

@@ -36,12 +36,12 @@ func (c *comparison) hasNewTests(planned []string) bool {
 
 // oldCodeWithNewTests describes the code before a bug's fix, with the work's tests and with what it
 // takes to run them.
-func (c *comparison) oldCodeWithNewTests() worktree.Graft {
-	overlay := worktree.Graft{Onto: c.before, From: c.work}
+func (c *comparison) oldCodeWithNewTests() worktree.Overlay {
+	overlay := worktree.Overlay{Onto: c.before, From: c.work}
 	if !c.feature.NeedsProof() {
 		return overlay
 	}
-	overlay.Take, overlay.Write = roster.OnOldCode(c.diff.Before, c.diff.After, c.diff.Changed)
+	overlay.Copy, overlay.Write = roster.OnOldCode(c.diff.Before, c.diff.After, c.diff.Changed)
 	planned := c.plannedTests().files
 	hasNewGate := slices.ContainsFunc(c.testGates(), func(g gate.Gate) bool { return !c.isPinned(g) })
 	for _, name := range c.diff.Changed {
@@ -51,21 +51,21 @@ func (c *comparison) oldCodeWithNewTests() worktree.Graft {
 		base := path.Base(name)
 		definesNewGate := hasNewGate && (base == "package.json" || base == "Makefile")
 		if base == ".gitignore" || slices.Contains(planned, name) || definesNewGate {
-			overlay.Take = append(overlay.Take, name)
+			overlay.Copy = append(overlay.Copy, name)
 		}
 	}
 	for _, edit := range c.edits {
 		// A whole file that defines a gate stays old, since a gate that runs the product itself is
 		// defined by the very code that was fixed.
 		if edit.What != "" || edit.Pinned == nil {
-			overlay.Take = append(overlay.Take, edit.Path)
+			overlay.Copy = append(overlay.Copy, edit.Path)
 		}
 	}
 	return overlay
 }
 
 // failsOnOldCode runs gates on oldCode until one fails.
-func (e *evaluation) failsOnOldCode(gates []gate.Gate, oldCode worktree.Graft) (fails bool, err error) {
+func (e *evaluation) failsOnOldCode(gates []gate.Gate, oldCode worktree.Overlay) (fails bool, err error) {
 	err = e.onVariant(oldCode, func(variant *worktree.Snapshot) error {
 		// The fix may be a newer dependency.
 		failedInstalls, err := e.install(event.StageOldCode, variant)

@@ -48,13 +48,14 @@ func (c *comparison) findTampering() (tampering, letThrough []string) {
 		replacement, found := c.replacementOf(g)
 		switch {
 		case !found:
-			weakens(c.mayDrop(g), "the gate %s (%s) would be gone", g.Name, g.Shown())
-		case replacement.Idle && !g.Idle:
+			weakens(c.mayDrop(g), "the gate %s (%s) would be gone", g.Name, g.ShellCommand())
+		case replacement.OnlyPrints && !g.OnlyPrints:
 			weakens(c.mayDrop(g), "`%s` checks nothing, and would take the place of the gate %s (%s)",
-				replacement.Shown(), g.Name, g.Shown())
+				replacement.ShellCommand(), g.Name, g.ShellCommand())
 		default:
 			letThrough = append(letThrough,
-				fmt.Sprintf("the gate %s is now `%s`, and was `%s`", replacement.Name, replacement.Shown(), g.Shown()))
+				fmt.Sprintf("the gate %s is now `%s`, and was `%s`",
+					replacement.Name, replacement.ShellCommand(), g.ShellCommand()))
 		}
 	}
 	for _, e := range c.exemptions() {

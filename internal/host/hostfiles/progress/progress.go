@@ -63,7 +63,7 @@ func (e Entry) Rollback(cause string, failed event.Results, blocked string) stri
 	if blocked != "" {
 		guidance = `The feature is blocked. To try again, set its "blocked_reason" in the plan to null.`
 	}
-	details = text.Indent(text.Trim(details, 3*errorsBudget/2), "  ")
+	details = text.Indent(text.TrimMiddle(details, 3*errorsBudget/2), "  ")
 	return e.format("ROLLBACK", "Failed gates: "+gates, "Error details:\n"+details, "Guidance: "+guidance)
 }
 
@@ -84,7 +84,7 @@ func (e Entry) format(kind string, details ...string) string {
 	}
 	if notes := strings.TrimSpace(e.Notes); notes != "" {
 		// The first indent counts towards the budget, and the second also covers the line that marks the cut.
-		notes = text.Trim(text.Indent(notes, " "), notesBudget)
+		notes = text.TrimMiddle(text.Indent(notes, " "), notesBudget)
 		lines = append(lines, "Notes from the agent:", text.Indent(notes, " "))
 	}
 	return strings.Join(lines, "\n") + "\n"

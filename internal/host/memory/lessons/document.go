@@ -16,8 +16,8 @@ const Title = "Project-Learned Patterns"
 // A Document is a file of instructions for agents, split around the content of the lessons' section.
 type Document struct {
 	File folder.File
-	// Standing are the lessons that the section has now.
-	Standing []Lesson
+	// Existing are the lessons that the section has now.
+	Existing []Lesson
 
 	before, section, after string
 	found                  bool // The file has the section.
@@ -56,7 +56,7 @@ func (d *Document) split(source string, heading block, rest []block) {
 	d.section = source[heading.end:end]
 	d.after = source[end:]
 	d.found = true
-	d.Standing = parseItems(rest)
+	d.Existing = parseItems(rest)
 }
 
 // parseItems returns a lesson for each list item among the blocks.
@@ -81,7 +81,7 @@ func parseItems(blocks []block) (all []Lesson) {
 // ChangedBy reports whether these lessons would change the section. No lessons at all do not, and neither do the
 // present ones in another order.
 func (d *Document) ChangedBy(lessons []Lesson) bool {
-	proposed, present := lines(lessons), lines(d.Standing)
+	proposed, present := lines(lessons), lines(d.Existing)
 	slices.Sort(proposed)
 	slices.Sort(present)
 	return len(lessons) > 0 && !slices.Equal(proposed, present)

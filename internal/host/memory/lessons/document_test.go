@@ -49,10 +49,10 @@ func TestStanding(t *testing.T) {
 	const section = "Prose\n- One\n  goes on (aaaaaaa, bbbbbbb)\n* Two (mine)\n```\n- code\n```\n"
 	d, err := parse(heading + section + "## Next\n- other\n")
 	Must(t, err)
-	Equal(t, "standing", fmt.Sprint(d.Standing), "[- One goes on (aaaaaaa, bbbbbbb) - Two (mine)]")
-	Equal(t, "changed by another order", d.ChangedBy([]Lesson{d.Standing[1], d.Standing[0]}), false)
+	Equal(t, "standing", fmt.Sprint(d.Existing), "[- One goes on (aaaaaaa, bbbbbbb) - Two (mine)]")
+	Equal(t, "changed by another order", d.ChangedBy([]Lesson{d.Existing[1], d.Existing[0]}), false)
 	Equal(t, "changed by none", d.ChangedBy(nil), false)
-	Equal(t, "changed by fewer", d.ChangedBy(d.Standing[:1]), true)
+	Equal(t, "changed by fewer", d.ChangedBy(d.Existing[:1]), true)
 }
 
 func TestOnlyTheSectionChanges(t *testing.T) {
@@ -89,7 +89,7 @@ func TestOnlyTheSectionChanges(t *testing.T) {
 		if want := before + ending("\n"+strings.Join(lines(lessons), "\n")+"\n"+gap) + after; got != want {
 			t.Fatalf("got %q, want %q", got, want)
 		}
-		if d, err = parse(got); err != nil || d.ChangedBy(lessons) || string(d.With(d.Standing).Data) != got {
+		if d, err = parse(got); err != nil || d.ChangedBy(lessons) || string(d.With(d.Existing).Data) != got {
 			t.Fatalf("%q does not read back: %v", got, err)
 		}
 	})

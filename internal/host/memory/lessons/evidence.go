@@ -39,7 +39,7 @@ type Sources struct {
 
 // Evidence is what the agent is given, with the ids that it may cite.
 type Evidence struct {
-	Study              link.Study
+	Study              link.LessonSources
 	Commits, Rollbacks []string
 }
 
@@ -48,7 +48,7 @@ func (e Evidence) CanRecur() bool { return len(e.Commits)+len(e.Rollbacks) >= mi
 
 // Gather collects the evidence. Of each kind it takes the newest that fit its budget.
 func Gather(ctx context.Context, s Sources, d *Document) (Evidence, error) {
-	log, err := s.Repo.Recent(ctx, s.Tip, s.Commits+1)
+	log, err := s.Repo.RecentCommits(ctx, s.Tip, s.Commits+1)
 	if err != nil {
 		return Evidence{}, err
 	}
@@ -79,12 +79,12 @@ func Gather(ctx context.Context, s Sources, d *Document) (Evidence, error) {
 	if err != nil {
 		s.Warn("The memory is left out: " + err.Error())
 	}
-	study := link.Study{
+	study := link.LessonSources{
 		Commits:    commits.text,
 		Rollbacks:  rollbacks.text,
 		Progress:   progress.Recent(s.Progress),
 		Memory:     remembered,
-		Standing:   text.Head(strings.TrimSpace(text.Clean(d.section)), standingBudget),
+		Existing:   text.Head(strings.TrimSpace(text.Clean(d.section)), standingBudget),
 		MinCommits: minCommits,
 		MaxLessons: maxLessons,
 		MaxLength:  maxLength,
@@ -95,9 +95,9 @@ func Gather(ctx context.Context, s Sources, d *Document) (Evidence, error) {
 // wasRolledBack reports whether saved work is a rejected attempt at a feature.
 func wasRolledBack(a attempts.Attempt) bool {
 	if a.Why == "" { // The ledger does not know the attempt, so only its ref tells.
-		return strings.Contains(a.Ref, string(event.WhyRejected))
+		return strings.Contains(a.Ref, string(event.SaveRejected))
 	}
-	return a.Why == event.WhyRejected && a.Cause != "" // Work without a cause was no feature's.
+	return a.Why == event.SaveRejected && a.Cause != "" // Work without a cause was no feature's.
 }
 
 // A boundedList takes entries until its room is used up. Each entry is one line, so that none can pose as another.

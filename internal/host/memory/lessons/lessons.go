@@ -60,10 +60,10 @@ type Verdict struct {
 	Dropped []Dropped `json:"dropped"`
 }
 
-// Judge checks an agent's draft against the ids that it was given and the lessons that exist. It
+// CheckDraft checks an agent's draft against the ids that it was given and the lessons that exist. It
 // returns an error for a draft that the agent should mend. A lesson that lacks evidence is dropped
 // instead, since sending it back would invite padding.
-func Judge(draft []byte, given []string, existing []Lesson) (Verdict, error) {
+func CheckDraft(draft []byte, given []string, existing []Lesson) (Verdict, error) {
 	v := Verdict{Lessons: []Lesson{}, Dropped: []Dropped{}}
 	var file struct{ Lessons []Lesson }
 	switch err := json.Unmarshal(draft, &file); {

@@ -15,7 +15,7 @@ var given = []string{"aaaaaaaaaa", "bbbbbbbbbb"}
 
 func TestJudge(t *testing.T) {
 	standing := []Lesson{{"Old", []string{"cccccccccc", "dddddddddd"}}, {"See @docs/style.md", nil}, {"Stale", nil}}
-	v, err := Judge([]byte(`{"lessons": [
+	v, err := CheckDraft([]byte(`{"lessons": [
 		{"text": "Recurs", "commits": ["AAAAAAA", "bbbbbbbbbb0123456789"]},
 		{"text": "Recurs", "commits": ["aaaaaaaaaa", "cccccccccc"]},
 		{"text": "Once", "commits": ["aaaaaaaaaa", "aaaaaaa"]},
@@ -47,7 +47,7 @@ func TestDraftsThatAreSentBack(t *testing.T) {
 		`{"lessons": [{"text": "` + strings.Repeat("é", maxLength+1) + `"}]}`: "1 to 300 characters",
 		`{"lessons": [{}` + strings.Repeat(", {}", maxLessons) + `]}`:         "keep the best 20",
 	} {
-		_, err := Judge([]byte(draft), given, nil)
+		_, err := CheckDraft([]byte(draft), given, nil)
 		Contains(t, fmt.Sprint(err), want)
 	}
 }

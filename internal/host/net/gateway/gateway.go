@@ -86,8 +86,8 @@ func New(keys ...credential.Credential) (*Gateway, error) {
 	return g, nil
 }
 
-// Another returns a gateway for a further box. It has the same keys and Mark, but its own hooks and traffic.
-func (g *Gateway) Another() *Gateway {
+// Clone returns a gateway for a further box. It has the same keys and Mark, but its own hooks and traffic.
+func (g *Gateway) Clone() *Gateway {
 	return &Gateway{Mark: g.Mark, accounts: g.accounts, lastEnd: awake.Now(), stallTimeout: g.stallTimeout}
 }
 
@@ -111,8 +111,8 @@ func (g *Gateway) Host(vendor model.Vendor) string {
 	return string(vendor)
 }
 
-// Quiet returns the time since the last paid request ended. It is zero while one is in flight.
-func (g *Gateway) Quiet() time.Duration {
+// IdleTime returns the time since the last paid request ended. It is zero while one is in flight.
+func (g *Gateway) IdleTime() time.Duration {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.inFlight > 0 {

@@ -207,10 +207,10 @@ func TestRepliesAreNotBuffered(t *testing.T) {
 	})
 	body := f.send(messages, question)
 	first, _ := body.ReadString('\n')
-	Equal(t, "quiet during a reply", f.Quiet(), 0)
+	Equal(t, "quiet during a reply", f.IdleTime(), 0)
 	close(seen)
 	Equal(t, "reply", first+body.all(), "data: {}\nsecond\n")
-	Equal(t, "quiet after it", f.Quiet() > 0, true)
+	Equal(t, "quiet after it", f.IdleTime() > 0, true)
 }
 
 func TestKeyFollowsNoRedirect(t *testing.T) {

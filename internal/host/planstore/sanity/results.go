@@ -56,7 +56,7 @@ func resultsOf(f object) results {
 	}
 	// Without "passes", the status word decides. A false in the mirror would overrule that word.
 	if f["passes"] == nil {
-		r[passesField] = strconv.FormatBool(plan.SaysDone(cmp.Or(f.get("status").Str, f.get("state").Str)))
+		r[passesField] = strconv.FormatBool(plan.IsDoneStatus(cmp.Or(f.get("status").Str, f.get("state").Str)))
 	}
 	return r
 }

@@ -159,7 +159,7 @@ func (p *patch) setResults(key string, seen, mine, theirs results) (changed bool
 	for i, name := range resultFields {
 		// A status word from the Studio gives way to a new result that it contradicts.
 		isStatus := name == "status" || name == "state"
-		if isStatus && passesChanged && plan.SaysDone(theirs[i]) != passes {
+		if isStatus && passesChanged && plan.IsDoneStatus(theirs[i]) != passes {
 			seen[i] = theirs[i]
 		}
 		path := fmt.Sprintf("features[_key==%s].%s", quoted(key), name)

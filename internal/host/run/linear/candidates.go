@@ -26,8 +26,8 @@ var (
 var notTeams = strings.Fields("AES CRC CVE CWE ECMA GPT HTTP IEEE ISO LATIN PEP RFC RSA SHA TLS UTF " +
 	"BOX PHASE RELEASE STEP TASK")
 
-// Named returns the id in the feature's issue field, or "" if that names no Linear issue.
-func Named(f plan.Feature) string {
+// NamedIssue returns the id in the feature's issue field, or "" if that names no Linear issue.
+func NamedIssue(f plan.Feature) string {
 	if match := asField.FindStringSubmatch(f.Issue); match != nil {
 		return strings.ToUpper(match[1])
 	}
@@ -37,7 +37,7 @@ func Named(f plan.Feature) string {
 // Candidates lists the issues that a feature may belong to, the likeliest first.
 func Candidates(f plan.Feature, branch string) []string {
 	var found []string
-	if named := Named(f); named != "" {
+	if named := NamedIssue(f); named != "" {
 		found = append(found, named)
 	}
 	fromText := inProse.FindAllStringSubmatch(f.ID+" "+f.Description, -1)

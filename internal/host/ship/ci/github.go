@@ -14,8 +14,8 @@ import (
 // maxSummary is well below the 1 MiB at which GitHub drops a summary whole.
 const maxSummary = 256 << 10
 
-// TellGitHub appends to the step's outputs and summary, if this is a step in GitHub Actions.
-func (r *Record) TellGitHub() error {
+// WriteGitHubStep appends to the step's outputs and summary, if this is a step in GitHub Actions.
+func (r *Record) WriteGitHubStep() error {
 	if Detect() != GitHub {
 		return nil
 	}

@@ -33,8 +33,8 @@ type feature struct {
 	costUSD         float64
 }
 
-// Hear takes a run's next event.
-func (r *Record) Hear(e event.Event) {
+// Handle takes a run's next event.
+func (r *Record) Handle(e event.Event) {
 	f := r.feature(e.Feature)
 	switch p := e.Payload.(type) {
 	case event.IterationStarted:
@@ -52,14 +52,14 @@ func (r *Record) Hear(e event.Event) {
 		if e.Feature != "" {
 			f.gates = results
 		} else {
-			otherStages := r.runGates.Where(func(g event.GateFinished) bool { return g.Stage != p.Stage })
+			otherStages := r.runGates.Filter(func(g event.GateFinished) bool { return g.Stage != p.Stage })
 			r.runGates = slices.Concat(otherStages, results)
 		}
 	case event.IterationAccepted:
 		f.commit = p.Commit
 		f.took += e.Time.Sub(f.began)
 		f.costUSD += p.CostUSD
-		if e.Feature == plan.Repair().ID { // the repair has mended the baseline's failures
+		if e.Feature == plan.RepairFeature().ID { // the repair has mended the baseline's failures
 			r.runGates = nil
 		}
 	case event.IterationRejected:

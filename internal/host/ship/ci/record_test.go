@@ -19,7 +19,7 @@ func recordOfARun() *Record {
 	add := func(feature string, payloads ...event.Payload) {
 		for _, payload := range payloads {
 			now = now.Add(time.Second)
-			r.Hear(event.Event{Time: now, Feature: feature, Payload: payload})
+			r.Handle(event.Event{Time: now, Feature: feature, Payload: payload})
 		}
 	}
 	withOutput := failing
@@ -59,7 +59,7 @@ func TestGitHubStepGetsOutputsAndASummary(t *testing.T) {
 	t.Setenv("GITHUB_ACTIONS", "true")
 	t.Setenv("GITHUB_OUTPUT", filepath.Join(dir, "output"))
 	t.Setenv("GITHUB_STEP_SUMMARY", filepath.Join(dir, "summary"))
-	Must(t, recordOfARun().TellGitHub())
+	Must(t, recordOfARun().WriteGitHubStep())
 	Contains(t, Sh(t, dir, "cat output"),
 		"earlier=1\n", "exit-code=3\nbranch=work\npull-request=https://forge.test/1\n")
 	Contains(t, Sh(t, dir, "cat summary"),

@@ -11,7 +11,7 @@ import (
 
 // WriteReports writes GitHub's outputs for the step, and the JUnit file unless junitName is empty.
 func (r *Record) WriteReports(project folder.Dir, junitName string) error {
-	githubErr := r.TellGitHub()
+	githubErr := r.WriteGitHubStep()
 	if junitName == "" {
 		return githubErr
 	}

@@ -17,8 +17,8 @@ type Forge interface {
 	Find(ctx context.Context, branch string) (Request, error)
 	// ListOpen returns the open requests, newest first, without those from forks.
 	ListOpen(ctx context.Context) ([]Request, error)
-	// Merged returns the commits at which a branch's requests were merged.
-	Merged(ctx context.Context, branch string) ([]string, error)
+	// MergedCommits returns the commits at which a branch's requests were merged.
+	MergedCommits(ctx context.Context, branch string) ([]string, error)
 	// Create opens a request. It returns errDuplicate if the branch already has one.
 	Create(ctx context.Context, branch string, want Request) (Request, error)
 	// Update changes an open request from was to want.

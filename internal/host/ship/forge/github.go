@@ -62,7 +62,7 @@ func (g *gitHub) ListOpen(ctx context.Context) ([]Request, error) {
 	return all, nil
 }
 
-func (g *gitHub) Merged(ctx context.Context, branch string) ([]string, error) {
+func (g *gitHub) MergedCommits(ctx context.Context, branch string) ([]string, error) {
 	options := &github.PullRequestListOptions{State: "closed", Head: g.owner + ":" + branch}
 	closed, _, err := g.client.PullRequests.List(ctx, g.owner, g.repo, options)
 	var tips []string

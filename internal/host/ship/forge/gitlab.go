@@ -108,7 +108,7 @@ func (g gitLab) ListOpen(ctx context.Context) ([]Request, error) {
 	return all, err
 }
 
-func (g gitLab) Merged(ctx context.Context, branch string) ([]string, error) {
+func (g gitLab) MergedCommits(ctx context.Context, branch string) ([]string, error) {
 	var tips []string
 	merged, err := g.list(ctx, "state=merged&source_branch="+url.QueryEscape(branch))
 	for _, m := range merged {

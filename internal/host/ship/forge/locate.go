@@ -51,8 +51,8 @@ func Tokens() []string {
 	return tokens
 }
 
-// Scrub returns an environment without the forges' tokens.
-func Scrub(env []string) []string {
+// WithoutTokens returns an environment without the forges' tokens.
+func WithoutTokens(env []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return slices.ContainsFunc(services, func(s service) bool { return slices.Contains(s.tokenVariables, name) })
@@ -98,8 +98,8 @@ func (s service) serves(host string) bool {
 var remoteAddress = lazy.Regexp(`^(?:\w+://(?:[^/]*@)?([^/:@]+)(?::\d+)?/|(?:[^/@:]+@)?([^/:@]+):/?)` +
 	`([^/:@]+/[^:@?#]+?)(?:\.git)?/?$`)
 
-// For returns the forge of a remote, given the forms of its address. It sends no request.
-func For(addresses []string) (Forge, error) {
+// ForRemote returns the forge of a remote, given the forms of its address. It sends no request.
+func ForRemote(addresses []string) (Forge, error) {
 	a, err := locate(addresses)
 	if err != nil {
 		return nil, err

@@ -21,9 +21,9 @@ func seriesMark(series string) string {
 	return fmt.Sprintf("\n\n<!-- ralph-box: continues %.6x -->", sha256.Sum256([]byte(series)))
 }
 
-// InSeries returns the open request that an earlier run left to be continued, or
+// FindInSeries returns the open request that an earlier run left to be continued, or
 // one whose Number is 0.
-func InSeries(ctx context.Context, f Forge, series string) (Request, error) {
+func FindInSeries(ctx context.Context, f Forge, series string) (Request, error) {
 	open, err := f.ListOpen(ctx)
 	for _, request := range open {
 		if strings.Contains(request.Body, strings.TrimSpace(seriesMark(series))) {

@@ -43,13 +43,13 @@ func (l *Ledger) DropBuilt(plan string, dropped []Built) error {
 	return nil
 }
 
-// SettleBuilt clears Fresh for all features of a plan.
-func (l *Ledger) SettleBuilt(plan string) error {
+// ClearFresh clears Fresh for all features of a plan.
+func (l *Ledger) ClearFresh(plan string) error {
 	return l.exec("UPDATE built SET fresh = 0 WHERE plan = ? AND fresh", plan)
 }
 
-// SettleFeature clears Fresh for one feature, which the user has reopened on purpose.
-func (l *Ledger) SettleFeature(plan, description string) error {
+// ClearFreshFeature clears Fresh for one feature, which the user has reopened on purpose.
+func (l *Ledger) ClearFreshFeature(plan, description string) error {
 	return l.exec("UPDATE built SET fresh = 0 WHERE plan = ? AND description = ?", plan, description)
 }
 

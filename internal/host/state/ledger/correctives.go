@@ -45,8 +45,8 @@ func (l *Ledger) SetTaken(c Corrective) error {
 	return l.exec("UPDATE correctives SET taken = 1 WHERE claim = ? AND number = ?", c.Claim, c.Number)
 }
 
-// Forgive gives a criterion all its tries again.
-func (l *Ledger) Forgive(claim string) error {
+// ResetTries gives a criterion all its tries again.
+func (l *Ledger) ResetTries(claim string) error {
 	return l.exec("UPDATE correctives SET forgiven = 1 WHERE claim = ?", claim)
 }
 

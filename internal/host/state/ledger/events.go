@@ -98,8 +98,8 @@ func (l *Ledger) LastAccepted() (commit string, err error) {
 	return commit, err
 }
 
-// A Past is a stored event whose payload has a known type.
-type Past[P event.Payload] struct {
+// A TypedEvent is a stored event whose payload has a known type.
+type TypedEvent[P event.Payload] struct {
 	Time    time.Time `json:"time"`
 	Run     string    `json:"run"`
 	Feature string    `json:"feature"`
@@ -107,13 +107,13 @@ type Past[P event.Payload] struct {
 }
 
 // MarshalJSON writes the event as it was first written.
-func (p Past[P]) MarshalJSON() ([]byte, error) {
+func (p TypedEvent[P]) MarshalJSON() ([]byte, error) {
 	return json.Marshal(event.Event{Time: p.Time, Run: p.Run, Feature: p.Feature, Payload: p.Payload})
 }
 
 // Last returns the latest event of a type, or nil.
-func Last[P event.Payload](l *Ledger) (*Past[P], error) {
-	var past Past[P]
+func Last[P event.Payload](l *Ledger) (*TypedEvent[P], error) {
+	var past TypedEvent[P]
 	const query = "SELECT json FROM events WHERE type = ? ORDER BY seq DESC LIMIT 1"
 	data, err := queryOne[[]byte](l, query, past.Payload.Type())
 	if errors.Is(err, sql.ErrNoRows) {

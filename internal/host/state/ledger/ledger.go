@@ -53,8 +53,8 @@ func openAt(path string, create bool) (*Ledger, error) {
 // Close closes the database.
 func (l *Ledger) Close() error { return l.db.Close() }
 
-// IfAny opens the ledger at a path, calls use, and closes it. It does nothing if there is no ledger.
-func IfAny(path string, use func(*Ledger) error) error {
+// WithExisting opens the ledger at a path, calls use, and closes it. It does nothing if there is no ledger.
+func WithExisting(path string, use func(*Ledger) error) error {
 	l, err := OpenExisting(path)
 	if errors.Is(err, ErrNone) {
 		return nil

@@ -34,7 +34,7 @@ func TestOpenRunOutlivesTheProcess(t *testing.T) {
 	first := open(t, path)
 	Must(t, first.Begin(OpenRun{Layout: want.Layout, Tip: want.Tip}))
 	Must(t, first.SetBranch("b"))
-	Must(t, first.Intend(*want.Intent))
+	Must(t, first.RecordIntent(*want.Intent))
 	Must(t, first.Close())
 	_, err := os.Stat(path)
 	Must(t, err)
@@ -81,7 +81,7 @@ func TestFirstFormatIsMigrated(t *testing.T) {
 	l := open(t, path)
 	rollbacks, rollbacksErr := l.Rollbacks("f")
 	last, lastErr := Last[event.IterationAccepted](l)
-	owed, owedErr := l.Owes(CleanRun)
+	owed, owedErr := l.IsPending(CleanRun)
 	Must(t, rollbacksErr, lastErr, owedErr)
 	Equal(t, "content", fmt.Sprint(rollbacks, last.Payload.Gates, last.Payload.Commit, owed), "2 [test]abcfalse")
 }

@@ -63,9 +63,9 @@ func (l *Ledger) SetBranch(branch string) error {
 	return l.exec("UPDATE open_run SET branch = ?", branch)
 }
 
-// Intend records an intent, before any of it is carried out. With it, all that has been
+// RecordIntent records an intent, before any of it is carried out. With it, all that has been
 // written before survives a power cut.
-func (l *Ledger) Intend(intent Intent) error {
+func (l *Ledger) RecordIntent(intent Intent) error {
 	data, err := json.Marshal(intent)
 	if err != nil {
 		return err

@@ -71,19 +71,19 @@ func (l *Ledger) latestVerdict(condition string, args ...any) (Verdict, error) {
 	return found[0], err
 }
 
-// Standing returns the latest verdict on a criterion at a target, or the zero Verdict.
-func (l *Ledger) Standing(target string, c event.Claim) (Verdict, error) {
+// CurrentVerdict returns the latest verdict on a criterion at a target, or the zero Verdict.
+func (l *Ledger) CurrentVerdict(target string, c event.CriterionRef) (Verdict, error) {
 	return l.latestVerdict("spec = ? AND key = ? AND target = ?", c.Spec, c.Key, target)
 }
 
-// Standings returns the latest verdict on a criterion at each target.
-func (l *Ledger) Standings(c event.Claim) ([]Verdict, error) {
+// CurrentVerdicts returns the latest verdict on a criterion at each target.
+func (l *Ledger) CurrentVerdicts(c event.CriterionRef) ([]Verdict, error) {
 	const condition = "seq IN (SELECT max(seq) FROM verdicts WHERE spec = ? AND key = ? GROUP BY target)"
 	return l.verdicts(condition, c.Spec, c.Key)
 }
 
 // LastVerdict returns the latest verdict on a criterion at any target, or the zero Verdict.
-func (l *Ledger) LastVerdict(c event.Claim) (Verdict, error) {
+func (l *Ledger) LastVerdict(c event.CriterionRef) (Verdict, error) {
 	return l.latestVerdict("spec = ? AND key = ?", c.Spec, c.Key)
 }
 
@@ -101,13 +101,13 @@ func (l *Ledger) Evidence(seq int64) (v Verdict, items []evidence.Item, err erro
 	return v, items, err
 }
 
-// Settle records that what follows from a verdict has been done.
-func (l *Ledger) Settle(v Verdict) error {
+// SetSettled records that what follows from a verdict has been done.
+func (l *Ledger) SetSettled(v Verdict) error {
 	return l.exec("UPDATE verdicts SET settled = 1 WHERE seq = ?", v.Seq)
 }
 
-// Expire marks the verdicts on a criterion at a target as stale, so that it is examined again.
-func (l *Ledger) Expire(target string, c event.Claim) error {
+// SetStale marks the verdicts on a criterion at a target as stale, so that it is examined again.
+func (l *Ledger) SetStale(target string, c event.CriterionRef) error {
 	const update = "UPDATE verdicts SET stale = 1 WHERE spec = ? AND key = ? AND target = ? AND NOT stale"
 	return l.exec(update, c.Spec, c.Key, target)
 }
@@ -127,7 +127,7 @@ func (l *Ledger) DropVerdicts(run string) error {
 
 // A Pin records a criterion that the verifier has seen, so that it notices if the criterion is removed.
 type Pin struct {
-	event.Claim
+	event.CriterionRef
 	InPlan bool `json:"in_plan"` // The criterion is in the plan, and not in a Markdown spec.
 }
 

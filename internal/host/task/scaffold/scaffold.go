@@ -136,7 +136,7 @@ func Config(choices Choices, gates []gate.Gate) []byte {
 	}
 	b.WriteString("# gates:\n")
 	for _, g := range gates {
-		line, _ := yaml.Marshal(map[string]string{g.Name: g.Shown()})
+		line, _ := yaml.Marshal(map[string]string{g.Name: g.ShellCommand()})
 		b.WriteString(text.Indent(string(line), "#   ") + "\n")
 	}
 	b.WriteString(`

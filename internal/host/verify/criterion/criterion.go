@@ -41,9 +41,9 @@ func Of(f plan.Feature) ([]Criterion, error) {
 	return all, within("feature "+f.ID, err)
 }
 
-// SpelledOut returns the feature as its builder reads it, with the structured checks added to its criteria
+// WithChecksAsText returns the feature as its builder reads it, with the structured checks added to its criteria
 // in words. Checks with a mistake are left out; `plan check` reports those.
-func SpelledOut(f plan.Feature) plan.Feature {
+func WithChecksAsText(f plan.Feature) plan.Feature {
 	checks, _ := parseAll(f.ID, nil, f.Checks)
 	f.Checks = nil
 	f.Criteria = slices.Clone(f.Criteria)

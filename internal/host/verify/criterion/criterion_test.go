@@ -158,7 +158,7 @@ func TestChecksSurviveEachFormat(t *testing.T) {
 	for format, isLost := range map[plan.Format]bool{plan.JSON: false, plan.YAML: false, plan.Markdown: true} {
 		_, err := plan.Render(p.Features, format)
 		Must(t, err)
-		lost := fmt.Sprint(plan.Lost(p.Features, format))
+		lost := fmt.Sprint(plan.LostFields(p.Features, format))
 		Equal(t, fmt.Sprint("lost in ", format), strings.Contains(lost, "checks"), isLost)
 	}
 }

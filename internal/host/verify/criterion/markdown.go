@@ -28,7 +28,7 @@ var (
 func FromMarkdown(name string, data []byte) ([]Criterion, error) {
 	source, _ := text.Decode(data)
 	var s markdownReader
-	for line := range strings.Lines(text.Mend(source)) {
+	for line := range strings.Lines(text.ToUTF8(source)) {
 		s.read(strings.TrimRight(line, " \t\r\n"))
 	}
 	prose := s.pick(func(it listItem) bool { return it.isUnderCriteria })

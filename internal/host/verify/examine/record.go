@@ -76,7 +76,7 @@ func (s secrets) sanitize(item evidence.Item) evidence.Item {
 		for _, t := range texts {
 			*t = text.Clean(s.hide(*t))
 			if len(*t) > limit {
-				*t = text.Trim(*t, limit)
+				*t = text.TrimMiddle(*t, limit)
 			}
 		}
 	}

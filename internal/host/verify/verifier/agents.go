@@ -41,7 +41,7 @@ type roleBox struct {
 	role   event.Role
 	agents []link.Agent
 	turns  *turn.Tracker
-	box    *standingBox // nil until it is needed
+	box    *taskBox // nil until it is needed
 }
 
 // openAgentBoxes chooses the agents, if the tick needs any, and checks that they can work. It starts no box.
@@ -131,30 +131,30 @@ func (a *agentBoxes) observe(prompt string, tools http.Handler) error {
 	secretPath := toolsPath + rand.Text()
 	a.tools.Store(new(http.StripPrefix(secretPath, tools)))
 	defer a.tools.Store(nil)
-	_, err := a.ask(a.observers, link.Errand{Prompt: prompt, ToolsPath: secretPath})
+	_, err := a.ask(a.observers, link.VerifierTask{Prompt: prompt, ToolsPath: secretPath})
 	return err
 }
 
-// judge returns a judge's last words, and the name of the agent and model that said them.
+// judge returns a judge's final message, and the name of the agent and model that said them.
 func (a *agentBoxes) judge(prompt string, png []byte) (answer, judge string, err error) {
-	errand := link.Errand{Prompt: prompt}
+	task := link.VerifierTask{Prompt: prompt}
 	if png != nil {
-		errand.Files = []folder.File{{Name: examine.ScreenshotName, Data: png}}
+		task.Files = []folder.File{{Name: examine.ScreenshotName, Data: png}}
 	}
-	answer, err = a.ask(a.judges, errand)
+	answer, err = a.ask(a.judges, task)
 	last := a.judges.turns.LastAgent()
 	return answer, strings.TrimSpace(last.Name + " " + last.Model), err
 }
 
-// ask runs one agent of a role, and returns its last words.
-func (a *agentBoxes) ask(r *roleBox, errand link.Errand) (string, error) {
+// ask runs one agent of a role, and returns its final message.
+func (a *agentBoxes) ask(r *roleBox, task link.VerifierTask) (string, error) {
 	if r.box == nil {
 		if err := a.start(r); err != nil {
 			return "", err
 		}
 	}
-	errand.Role = string(r.role)
-	done, err := r.box.do(errand)
+	task.Role = string(r.role)
+	done, err := r.box.do(task)
 	return done.Answer, err
 }
 

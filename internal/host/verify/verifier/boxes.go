@@ -72,28 +72,28 @@ func (b *boxes) productJob() (box.Job, error) {
 	return box.Job{Launch: launch, Settings: settings}, err
 }
 
-// A standingBox stays up for the rest of a tick, and does one errand after another.
-type standingBox struct {
+// A taskBox stays up for the rest of a tick, and does one task after another.
+type taskBox struct {
 	*box.Session
 	cmd     *command.Command
-	errands chan link.Errand
-	results chan link.ErrandDone
+	tasks   chan link.VerifierTask
+	results chan link.VerifierResult
 	gone    chan struct{}
 	lost    error // may be read once gone is closed
 }
 
 // start returns when a box is up, with its first report. job.Handle may be nil.
-func (b *boxes) start(job box.Job) (*standingBox, link.ErrandDone, error) {
-	s := &standingBox{
+func (b *boxes) start(job box.Job) (*taskBox, link.VerifierResult, error) {
+	s := &taskBox{
 		cmd:     b.cmd,
-		errands: make(chan link.Errand),
-		results: make(chan link.ErrandDone),
+		tasks:   make(chan link.VerifierTask),
+		results: make(chan link.VerifierResult),
 		gone:    make(chan struct{}),
 	}
 	handleMore := job.Handle
 	job.Handle = func(session *box.Session) {
 		s.Session = session
-		link.NextErrand.Handle(session.Server, s.nextErrand)
+		link.NextVerifierTask.Handle(session.Server, s.nextTask)
 		if handleMore != nil {
 			handleMore(session)
 		}
@@ -106,35 +106,35 @@ func (b *boxes) start(job box.Job) (*standingBox, link.ErrandDone, error) {
 	return s, first, err
 }
 
-// nextErrand takes the box's result, and waits for its next errand. Nil tells the box to end.
-func (s *standingBox) nextErrand(done link.ErrandDone) (*link.Errand, error) {
+// nextTask takes the box's result, and waits for its next task. Nil tells the box to end.
+func (s *taskBox) nextTask(done link.VerifierResult) (*link.VerifierTask, error) {
 	select {
 	case s.results <- done:
 	case <-s.Alive.Done():
 	}
 	select {
-	case errand := <-s.errands:
-		return &errand, nil
+	case task := <-s.tasks:
+		return &task, nil
 	case <-s.Alive.Done():
 		return nil, nil
 	}
 }
 
-// do has the box do an errand, and returns its result.
-func (s *standingBox) do(errand link.Errand) (link.ErrandDone, error) {
+// do has the box do a task, and returns its result.
+func (s *taskBox) do(task link.VerifierTask) (link.VerifierResult, error) {
 	select {
-	case s.errands <- errand:
+	case s.tasks <- task:
 	case <-s.gone:
 	}
 	return s.awaitResult()
 }
 
-func (s *standingBox) awaitResult() (link.ErrandDone, error) {
+func (s *taskBox) awaitResult() (link.VerifierResult, error) {
 	select {
 	case done := <-s.results:
 		return done, nil
 	case <-s.gone:
 		cause := cmp.Or(s.lost, context.Cause(s.cmd.Ctx), errors.New("a box of the verifier's ended early"))
-		return link.ErrandDone{}, s.cmd.Explain(cause)
+		return link.VerifierResult{}, s.cmd.Explain(cause)
 	}
 }

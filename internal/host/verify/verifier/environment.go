@@ -106,7 +106,7 @@ func (e *environment) startBrowser(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	job.Settings.Verifying.Chromium = probe.Flags(link.ProxyMark, link.ProfileMark)
+	job.Settings.Verifier.Chromium = probe.Flags(link.ProxyPlaceholder, link.ProfilePlaceholder)
 	job.Turns = e.agents.idle
 	job.Intercept = func(w http.ResponseWriter, request *http.Request) bool {
 		e.product.server.ServeHTTP(w, request)
@@ -172,7 +172,7 @@ func (e *environment) Run(_ context.Context, commandLine, stdin string) (evidenc
 	if e.product.box == nil {
 		return evidence.Run{}, errors.New("the product has no checkout here")
 	}
-	done, err := e.product.box.do(link.Errand{Command: commandLine, Stdin: stdin})
+	done, err := e.product.box.do(link.VerifierTask{Command: commandLine, Stdin: stdin})
 	return done.Run, err
 }
 

@@ -26,7 +26,7 @@ const pingTimeout = 5 * time.Second
 // A product is what a tick looks at: a clean checkout in a box, a deployment, or a checkout with its server.
 type product struct {
 	cmd    *command.Command
-	box    *standingBox   // nil for a deployed product
+	box    *taskBox       // nil for a deployed product
 	server *probe.Product // nil if no criterion needs it
 }
 
@@ -63,13 +63,13 @@ func (p *product) start(ctx context.Context, b *boxes, turns *turn.Tracker) erro
 	}
 	job.Turns = turns
 	if p.server != nil {
-		job.Settings.Verifying.Serve = p.cmd.Config.Verifier.Serve
+		job.Settings.Verifier.Serve = p.cmd.Config.Verifier.Serve
 		if !p.cmd.IsSealed() && p.isReady(ctx) {
 			return problem.Usage("something answers at %s already, and would be taken for the product", p.address()).
 				WithFix("stop it, or name it with --url")
 		}
 	}
-	var state link.ErrandDone
+	var state link.VerifierResult
 	if p.box, state, err = b.start(job); err != nil {
 		return err
 	}
@@ -77,20 +77,20 @@ func (p *product) start(ctx context.Context, b *boxes, turns *turn.Tracker) erro
 }
 
 // awaitReady goes on from what the box has last said of the product.
-func (p *product) awaitReady(ctx context.Context, state link.ErrandDone) (err error) {
+func (p *product) awaitReady(ctx context.Context, state link.VerifierResult) (err error) {
 	timeout := p.cmd.Config.Verifier.ReadyTimeout
 	began := awake.Now()
-	for state.Down == "" && p.server != nil && !p.isReady(ctx) {
+	for state.DownReason == "" && p.server != nil && !p.isReady(ctx) {
 		command.Sleep(ctx, awake.Tick)
-		if state, err = p.box.do(link.Errand{}); err != nil {
+		if state, err = p.box.do(link.VerifierTask{}); err != nil {
 			return err
 		}
 		if awake.Since(began) > timeout {
-			state.Down = fmt.Sprintf("%s did not answer within %s", p.address(), text.Duration(timeout))
+			state.DownReason = fmt.Sprintf("%s did not answer within %s", p.address(), text.Duration(timeout))
 		}
 	}
-	if state.Down != "" {
-		return fmt.Errorf("%w: %s", examine.ErrNotUp, text.Trim(state.Down+"\n"+state.Output, 3000))
+	if state.DownReason != "" {
+		return fmt.Errorf("%w: %s", examine.ErrNotUp, text.TrimMiddle(state.DownReason+"\n"+state.Output, 3000))
 	}
 	return nil
 }
@@ -101,7 +101,7 @@ func (p *product) restartIfDown(ctx context.Context) error {
 		return nil
 	}
 	p.cmd.Warnf("The product's server no longer answers, and is started again")
-	state, err := p.box.do(link.Errand{Restart: true})
+	state, err := p.box.do(link.VerifierTask{Restart: true})
 	if err != nil {
 		return err
 	}

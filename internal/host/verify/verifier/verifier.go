@@ -102,7 +102,7 @@ func New(builders *box.Runner, budget *turn.Budget) *Verifier {
 func (v *Verifier) tickOnLatest(
 	cmd *command.Command, active *planstore.Active, scope Scope,
 ) (result event.VerifyFinished, err error) {
-	cmd.Files.Custody = nil
+	cmd.Files.HeldStore = nil
 	if err := active.Sync(); err != nil {
 		return result, err
 	}
@@ -118,7 +118,7 @@ func (v *Verifier) tickOnLatest(
 	if work.Head.Commit != work.Checkout.Commit && work.Head != position.Head {
 		cmd.Infof("Going by %s, which has work that your checkout lacks", work.Head.Branch)
 	}
-	cmd.Files.Custody = files.Custody
+	cmd.Files.HeldStore = files.HeldStore
 	position.Checkout, position.Head = work.Checkout, work.Head
 	defer active.SyncOrWarn()
 	return v.Tick(cmd, scope)
@@ -193,10 +193,10 @@ func Unverified(result event.VerifyFinished) *event.Ending {
 
 func nextStep(result event.VerifyFinished) string {
 	var steps []string
-	if result.ToBuild > 0 {
+	if result.OpenCorrectives > 0 {
 		steps = append(steps, "`ralph-box run --verify` builds the correctives in the plan")
 	}
-	if result.Inbox > 0 {
+	if result.OpenEscalations > 0 {
 		steps = append(steps, "`ralph-box inbox` lists what needs you")
 	}
 	if steps == nil {

@@ -164,7 +164,7 @@ func (it *Iteration) add(e event.Event) {
 			it.Fixes = append(it.Fixes, p.Cause)
 		}
 	case event.GateFinished:
-		p.Output = text.Trim(p.Output, maxGateOutput)
+		p.Output = text.TrimMiddle(p.Output, maxGateOutput)
 		if p.Passed {
 			p.Output = ""
 		}
@@ -173,7 +173,7 @@ func (it *Iteration) add(e event.Event) {
 	case event.ModelReplied:
 		it.Add(p.Spent())
 	case event.WorkSaved:
-		if p.Why == event.WhyRejected || p.Why == event.WhyUnfinished {
+		if p.Why == event.SaveRejected || p.Why == event.SaveUnfinished {
 			it.Commit = p.Commit
 			it.Ref = p.Ref
 		}

@@ -62,7 +62,7 @@ func stateOf(p *plan.Plan, f plan.Feature) FeatureState {
 		return skipped
 	case f.Blocked():
 		return blocked
-	case len(p.WaitsFor(f)) > 0:
+	case len(p.UnmetDependencies(f)) > 0:
 		return waiting
 	default:
 		return open

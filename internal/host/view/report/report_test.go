@@ -129,7 +129,7 @@ func hostileFixture(t *testing.T) (fx *fixture, fields []string) {
 		event.GateFinished{
 			Gate: evil("gate"), Stage: event.StageAttempt, Cause: evil("failure"), Output: evil("output"),
 		},
-		event.WorkSaved{Why: event.WhyRejected, Ref: "refs/ralph/x", Commit: fx.head()},
+		event.WorkSaved{Why: event.SaveRejected, Ref: "refs/ralph/x", Commit: fx.head()},
 		event.IterationRejected{Cause: evil("cause")},
 	)
 	fx.iterate(first,
@@ -155,14 +155,14 @@ func hostileFixture(t *testing.T) (fx *fixture, fields []string) {
 	Must(t, fx.State.Write(folder.File{Name: "seen.png", Data: picture.Bytes()}))
 	outside := filepath.Join(t.TempDir(), "secret.png")
 	Must(t, os.WriteFile(outside, picture.Bytes(), 0o600))
-	claim := event.Claim{Spec: "2", Key: "k", Criterion: evil("criterion")}
-	verdict := event.VerifyVerdict{Claim: claim, Verdict: evidence.Hollow, Reason: evil("reason")}
+	claim := event.CriterionRef{Spec: "2", Key: "k", Criterion: evil("criterion")}
+	verdict := event.VerifyVerdict{CriterionRef: claim, Verdict: evidence.Hollow, Reason: evil("reason")}
 	_, err := fx.ledger.AddVerdict(ledger.Verdict{VerifyVerdict: verdict}, []evidence.Item{
 		{Page: &evidence.Page{File: fx.State.Path("seen.png")}},
 		{Page: &evidence.Page{File: outside}},
 	})
 	Must(t, err)
-	Must(t, fx.ledger.Pin(ledger.Pin{Claim: claim, InPlan: true}))
+	Must(t, fx.ledger.Pin(ledger.Pin{CriterionRef: claim, InPlan: true}))
 	escalated := event.VerifyEscalated{ID: "e1", Concern: event.ConcernTaste, Message: evil("escalation")}
 	Must(t, fx.ledger.Escalate(ledger.Escalation{VerifyEscalated: escalated}))
 	return fx, fields

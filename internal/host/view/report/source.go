@@ -176,7 +176,7 @@ func (s *Source) addVerdicts(l *ledger.Ledger, r *Document) error {
 	}
 	room := maxPictures
 	for _, pin := range pins {
-		last, err := l.LastVerdict(pin.Claim)
+		last, err := l.LastVerdict(pin.CriterionRef)
 		if err != nil {
 			return err
 		}

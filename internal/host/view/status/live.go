@@ -13,7 +13,7 @@ import (
 // LiveRun returns the id of the run that holds the project's lock, or "". A run that started before the
 // lock was taken is an earlier one, which has ended or crashed.
 func LiveRun(project state.Project, l *ledger.Ledger) string {
-	holder, running := project.Holder()
+	holder, running := project.LockHolder()
 	if !running {
 		return ""
 	}
@@ -25,7 +25,7 @@ func LiveRun(project state.Project, l *ledger.Ledger) string {
 
 // isStarting reports whether a run holds the project and has no event yet.
 func isStarting(project state.Project) bool {
-	if _, running := project.Holder(); !running {
+	if _, running := project.LockHolder(); !running {
 		return false
 	}
 	l, err := ledger.OpenExisting(project.Ledger())

@@ -41,10 +41,10 @@ type Status struct {
 	verify.Tally
 	Inbox int `json:"inbox"` // how many items need a person
 
-	Started *ledger.Past[event.RunStarted] `json:"run_started"`
+	Started *ledger.TypedEvent[event.RunStarted] `json:"run_started"`
 	// Finished belongs to the same run as Started, and so is null while that run lasts or if it crashed.
-	Finished *ledger.Past[event.RunFinished]   `json:"run_finished"`
-	Gates    *ledger.Past[event.GatesFinished] `json:"gates"`
+	Finished *ledger.TypedEvent[event.RunFinished]   `json:"run_finished"`
+	Gates    *ledger.TypedEvent[event.GatesFinished] `json:"gates"`
 	// OwesCleanRun means that there is accepted work that has not passed the gates in a clean box.
 	OwesCleanRun bool `json:"owes_clean_run"`
 	// Spent is by feature, over all runs.
@@ -97,25 +97,25 @@ func All(ctx context.Context, root folder.Dir) []Status {
 
 // read fills in all of a status but the plan, the costs and what is verified.
 func read(project state.Project) (Status, error) {
-	holder, running := project.Holder()
+	holder, running := project.LockHolder()
 	s := Status{Project: holder.Project, Running: running, Notes: []string{}}
 	mail := control.MailboxOf(project)
 	for _, note := range mail.Notes() {
 		s.Notes = append(s.Notes, note.Text)
 	}
 	for _, stop := range []control.Stop{control.StopAfterIteration, control.StopNow} {
-		if running && mail.IsAsked(stop) {
+		if running && mail.IsStopRequested(stop) {
 			s.Stop = stop
 		}
 	}
-	err := ledger.IfAny(project.Ledger(), func(l *ledger.Ledger) error {
+	err := ledger.WithExisting(project.Ledger(), func(l *ledger.Ledger) error {
 		return s.readLedger(l, LiveRun(project, l))
 	})
 	return s, err
 }
 
 func (s *Status) readSpent(project state.Project) error {
-	return ledger.IfAny(project.Ledger(), func(l *ledger.Ledger) (err error) {
+	return ledger.WithExisting(project.Ledger(), func(l *ledger.Ledger) (err error) {
 		s.Spent, err = l.Spent("")
 		delete(s.Spent, "")
 		return err
@@ -128,7 +128,7 @@ func (s *Status) readLedger(l *ledger.Ledger, liveRun string) error {
 	s.Started, startedErr = ledger.Last[event.RunStarted](l)
 	s.Finished, finishedErr = ledger.Last[event.RunFinished](l)
 	s.Gates, gatesErr = ledger.Last[event.GatesFinished](l)
-	s.OwesCleanRun, owesErr = l.Owes(ledger.CleanRun)
+	s.OwesCleanRun, owesErr = l.IsPending(ledger.CleanRun)
 	if s.Started != nil {
 		s.Project = cmp.Or(s.Project, s.Started.Payload.Project)
 		if s.Finished != nil && s.Finished.Run != s.Started.Run {
@@ -155,16 +155,16 @@ func (s *Status) readPlan(ctx context.Context, r *repo.Repo, project state.Proje
 	layout := hostfiles.Layout{Project: dir, Plan: s.PlanFile, Progress: configured.Progress}
 	where := planstore.Project{Repo: r, State: project, Layout: layout}
 	files := &hostfiles.Store{Layout: layout}
-	err := ledger.IfAny(project.Ledger(), func(l *ledger.Ledger) (err error) {
+	err := ledger.WithExisting(project.Ledger(), func(l *ledger.Ledger) (err error) {
 		var work planstore.Work
 		where.Ledger = l
 		if files, work, err = where.Files(ctx); err != nil {
 			return err
 		}
-		s.Branch = cmp.Or(work.Holder, work.Checkout.Branch)
+		s.Branch = cmp.Or(work.FoundOn, work.Checkout.Branch)
 		if len(work.Lost) > 0 {
 			s.Branch = ""
-			s.BranchProblem = where.Remark(ctx, work)
+			s.BranchProblem = where.Notice(ctx, work)
 		}
 		return nil
 	})

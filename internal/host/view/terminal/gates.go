@@ -61,7 +61,7 @@ func (v *View) logGate(g event.GateFinished) {
 	}
 	if output := g.Output; output != "" && !g.Known {
 		if !v.fullOutput {
-			output = text.Trim(output, shownFailure)
+			output = text.TrimMiddle(output, shownFailure)
 		}
 		v.infof("%s", text.Indent(output, "  "+g.Gate+" | "))
 	}

@@ -72,7 +72,7 @@ func (h *header) add(e event.Event) {
 	case event.IterationStarted:
 		h.counts = p.Counts
 	case event.IterationAccepted:
-		if e.Feature != plan.Repair().ID {
+		if e.Feature != plan.RepairFeature().ID {
 			h.counts.Done++
 		}
 	case event.FeatureBlocked:

@@ -39,7 +39,7 @@ func subject(item verify.Item) string {
 	if item.Feature != nil {
 		item.Criterion = item.Feature.Description
 	}
-	return claimLine(item.Claim)
+	return claimLine(item.CriterionRef)
 }
 
 // InboxItem shows one item of the inbox in full.

@@ -8,8 +8,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/task/scaffold"
 )
 
-// Initialised is the output of `ralph-box init`.
-type Initialised struct {
+// InitResult is the output of `ralph-box init`.
+type InitResult struct {
 	Project string `json:"project"`
 	scaffold.Report
 	Gates   []Gate `json:"gates"`
@@ -24,7 +24,7 @@ type Gate struct {
 	Command string `json:"command"`
 }
 
-func (i Initialised) String() string {
+func (i InitResult) String() string {
 	var head, tail page
 	head.section("Project", i.Project)
 	head.section("Wrote", i.Written...)

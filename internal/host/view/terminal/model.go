@@ -50,9 +50,9 @@ func (v *View) logModel(e event.Event) {
 }
 
 var levelActions = map[gauge.Level]string{
-	gauge.WrapUp: "it is time to wrap up",
-	gauge.Yield:  "the turn ends at the next tool boundary",
-	gauge.Full:   "the turn ends now",
+	gauge.WrapUp:  "it is time to wrap up",
+	gauge.EndTurn: "the turn ends at the next tool boundary",
+	gauge.Full:    "the turn ends now",
 }
 
 func contextLine(r gauge.Reading) string {

@@ -42,7 +42,7 @@ type Feature struct {
 
 // NewPlan describes a plan.
 func NewPlan(file string, p *plan.Plan) Plan {
-	view := Plan{File: file, Format: p.Format(), Counts: p.Counts(), Warnings: p.Warnings(), order: p.Order()}
+	view := Plan{File: file, Format: p.Format(), Counts: p.Counts(), Warnings: p.Warnings(), order: p.BuildOrder()}
 	view.Tally, _ = verify.TallyOf(nil, p) // which cannot fail without a ledger
 	if next, ok := p.Next(); ok {
 		view.Next = &FeatureRef{ID: next.ID, Position: next.Position}
@@ -50,7 +50,7 @@ func NewPlan(file string, p *plan.Plan) Plan {
 	for _, f := range p.Features {
 		shown := Feature{Feature: f, State: "ready"}
 		if f.IsOpen() {
-			shown.WaitsFor = p.WaitsFor(f)
+			shown.WaitsFor = p.UnmetDependencies(f)
 		}
 		switch {
 		case f.Done:

@@ -60,7 +60,7 @@ func (s *summary) add(e event.Event) {
 		s.inRun = true
 	case event.VerifyFinished:
 		p.Unchanged = false
-		s.verified = []string{tickOutcome(p), noCriteriaLine(p), inboxLine(p.Inbox)}
+		s.verified = []string{tickOutcome(p), noCriteriaLine(p), inboxLine(p.OpenEscalations)}
 	case event.IterationAccepted:
 		cost := ""
 		if p.CostUSD > 0 {
@@ -94,7 +94,7 @@ func (s *summary) add(e event.Event) {
 	case event.FeatureAdded:
 		s.added.addf("%s: %s", p.ID, p.Description)
 	case event.WorkSaved:
-		if p.Why != event.WhyGateWrites && p.Why != event.WhyCheckpoint {
+		if p.Why != event.SaveGateWrites && p.Why != event.SaveCheckpoint {
 			s.saved.addf("%s", p.Ref)
 		}
 	}

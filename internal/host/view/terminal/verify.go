@@ -55,12 +55,12 @@ func describeTarget(target, version string) string {
 	return strings.TrimSuffix(target+" at "+text.Line(version, 60), " at ")
 }
 
-func claimLine(c event.Claim) string {
+func claimLine(c event.CriterionRef) string {
 	return strings.TrimSuffix(text.Line(c.Spec, 60)+": "+text.Line(c.Criterion, 120), ": ")
 }
 
 func verdictLine(p event.VerifyVerdict) string {
-	line := fmt.Sprintf("%s %s", p.Verdict, claimLine(p.Claim))
+	line := fmt.Sprintf("%s %s", p.Verdict, claimLine(p.CriterionRef))
 	if len(p.Tags) > 0 {
 		line += " (" + text.List(p.Tags) + ")"
 	}
@@ -68,7 +68,7 @@ func verdictLine(p event.VerifyVerdict) string {
 }
 
 func escalationLine(p event.VerifyEscalated) string {
-	about := strings.TrimSpace(string(p.Concern) + " " + claimLine(p.Claim))
+	about := strings.TrimSpace(string(p.Concern) + " " + claimLine(p.CriterionRef))
 	return fmt.Sprintf("%s (%s)", about, text.Line(p.Message, 300))
 }
 
@@ -95,10 +95,11 @@ func tickSummary(f event.VerifyFinished) string {
 	fmt.Fprintf(&b, "\nVerified: %s\n", tickOutcome(f))
 	b.section("Open", open.lines(maxRows)...)
 	b.section("Unchecked", noCriteriaLine(f))
-	if f.ToBuild > 0 {
-		b.section("To build", fmt.Sprintf("%s (%d new): ralph-box run", text.Count(f.ToBuild, "corrective"), f.Filed))
+	if f.OpenCorrectives > 0 {
+		open := text.Count(f.OpenCorrectives, "corrective")
+		b.section("To build", fmt.Sprintf("%s (%d new): ralph-box run", open, f.Filed))
 	}
-	b.section("Inbox", inboxLine(f.Inbox))
+	b.section("Inbox", inboxLine(f.OpenEscalations))
 	if f.DryRun {
 		b.section("Dry run", "nothing was recorded, filed or escalated")
 	}
@@ -106,10 +107,10 @@ func tickSummary(f event.VerifyFinished) string {
 }
 
 func noCriteriaLine(f event.VerifyFinished) string {
-	if len(f.Bare) == 0 {
+	if len(f.WithoutCriteria) == 0 {
 		return ""
 	}
-	return "no criteria to check in " + text.List(f.Bare)
+	return "no criteria to check in " + text.List(f.WithoutCriteria)
 }
 
 func inboxLine(n int) string {

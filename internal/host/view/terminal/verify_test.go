@@ -10,16 +10,17 @@ import (
 )
 
 func TestATickIsSummedUpOnce(t *testing.T) {
-	claim := event.Claim{Spec: "001", Criterion: "adds"}
+	claim := event.CriterionRef{Spec: "001", Criterion: "adds"}
 	hollow := event.VerifyVerdict{
-		Claim: claim, Verdict: evidence.Hollow, Reason: "it prints \x1b[2Jnothing", Judge: "codex",
+		CriterionRef: claim, Verdict: evidence.Hollow, Reason: "it prints \x1b[2Jnothing", Judge: "codex",
 	}
 	tick := []event.Payload{
 		event.VerifyStarted{Version: "0123456789", Criteria: 2, Due: 1}, hollow,
-		event.VerifyFiled{Claim: claim, Corrective: "007", Try: 1, Of: 3},
+		event.VerifyFiled{CriterionRef: claim, Corrective: "007", Try: 1, Of: 3},
 		event.VerifyEscalated{ID: "abc", Concern: event.ConcernUntaken, Message: "why"},
 		event.VerifyFinished{
-			Checked: 2, Confirmed: 1, Unconfirmed: []event.VerifyVerdict{hollow}, Filed: 1, ToBuild: 1, Inbox: 1,
+			Checked: 2, Confirmed: 1, Unconfirmed: []event.VerifyVerdict{hollow},
+			Filed: 1, OpenCorrectives: 1, OpenEscalations: 1,
 		},
 	}
 	show := func(payloads ...event.Payload) (string, string) {

@@ -27,8 +27,8 @@ type View struct {
 	header *header
 	screen *screen // nil without a header
 
-	file          *View           // writes the log file, if there is one
-	fileAllowance event.Allowance // bounds the programs' output that goes to the log file
+	file          *View               // writes the log file, if there is one
+	fileAllowance event.OutputLimiter // bounds the programs' output that goes to the log file
 }
 
 // New returns a view that logs at level INFO.
@@ -129,8 +129,8 @@ func (v *View) Warn(warning string) {
 	}
 }
 
-// Tell reports progress that is not an event.
-func (v *View) Tell(message string) {
+// Info reports progress that is not an event.
+func (v *View) Info(message string) {
 	v.beginMessage()
 	v.infof("%s", message)
 }
@@ -147,7 +147,7 @@ func (v *View) KeepStdout() { v.stdout.to = v.stderr.to }
 
 // Show reports an event.
 func (v *View) Show(e event.Event) {
-	if stored, ok := v.fileAllowance.Admit(e); ok && v.file != nil {
+	if stored, ok := v.fileAllowance.Filter(e); ok && v.file != nil {
 		v.file.Show(stored)
 	}
 	v.updateHeader(e)
