@@ -11,6 +11,7 @@ linters:
     - errorlint
     - gocritic
     - intrange
+    - lll
     - misspell
     - modernize
     - nolintlint
@@ -20,6 +21,7 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    lll: { line-length: 120, tab-width: 4 }
     staticcheck:
       dot-import-whitelist:
         - github.com/ralph-box/ralph-box/internal/test/harness

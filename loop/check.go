@@ -64,10 +64,11 @@ func (b *box) repair(ctx context.Context, found verdict.Verdict) (link.Verdict, 
 	latest := found.Verdict
 	judgeAgain := func() error {
 		work, err := undone.undoAndSnapshot(b.checkout, found.Work)
-		defer work.Close()
 		if err != nil {
+			work.Close()
 			return err
 		}
+		defer work.Close()
 		v, err := b.judge.Try(ctx, verdict.Attempt{Before: found.Work, Work: work})
 		v.Work.Close()
 		latest = v.Verdict

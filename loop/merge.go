@@ -44,13 +44,15 @@ func (it *iteration) mergeAndSubmit(ctx context.Context, passed verdict.Verdict)
 	if len(it.merging.conflicts.Files) > 0 {
 		return it.mergeFailed(conflictFailure(it.merging.conflicts))
 	}
-	work, err := it.snapshot()
-	defer work.Close()
 	var merged verdict.Verdict
+	work, err := it.snapshot()
 	if err == nil {
 		merged, err = it.runGates(ctx, work, nil)
-		defer merged.Work.Close()
 	}
+	defer func() { // a step that fails may still return its snapshot
+		merged.Work.Close()
+		work.Close()
+	}()
 	if failed, isFailure := errors.AsType[*failure](err); isFailure {
 		failed.Cause = "with the features that have landed meanwhile, " + failed.Cause
 		return it.mergeFailed(failed)

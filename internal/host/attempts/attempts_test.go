@@ -2,6 +2,7 @@ package attempts
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -49,11 +50,11 @@ func TestListAddsWhatTheLedgerKnows(t *testing.T) {
 	}
 
 	_, all := list(t, dir, project)
-	var got string
+	var got strings.Builder
 	for _, a := range all {
-		got += fmt.Sprintf("%v %q %q\n", a.Files, a.Feature, a.Cause)
+		fmt.Fprintf(&got, "%v %q %q\n", a.Files, a.Feature, a.Cause)
 	}
-	Equal(t, "attempts", got, `[unknown] "" ""
+	Equal(t, "attempts", got.String(), `[unknown] "" ""
 [unfinished] "7" "stopped"
 [rejected] "7" "the gates failed"
 `)

@@ -207,3 +207,11 @@ func describeLoss(exit sandbox.Exit) error {
 		return problem.Failure("the box ended unexpectedly (exit %d)%s", exit.Code, said).WithFix(command.CarryOn)
 	}
 }
+
+// OnReport is Answer for a call that has no answer and cannot be refused.
+func OnReport[Q any](s *Session, call link.Call[Q, link.None], note func(Q)) {
+	Take(s, call, func(question Q) error {
+		note(question)
+		return nil
+	})
+}

@@ -30,10 +30,10 @@ func TestNotesAreBounded(t *testing.T) {
 		_, err := Tell(project, longest)
 		Must(t, err)
 	}
-	for note, want := range map[string]string{
-		" \n":         "is empty",
-		longest + "x": "is longer than 4 KB",
-		"x":           "more than 16 KB of notes",
+	for want, note := range map[string]string{
+		"is empty":                 " \n",
+		"is longer than 4 KB":      longest + "x",
+		"more than 16 KB of notes": "x",
 	} {
 		_, err := Tell(project, note)
 		Contains(t, fmt.Sprint(err), want)

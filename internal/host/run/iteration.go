@@ -69,10 +69,7 @@ func (w *worker) serveIterations(s *box.Session) {
 
 	// Under --parallel, it waits for its turn to land, and may give that up to mend a clash.
 	box.Answer(s, link.WaitToLand, func(link.None) (*link.Tip, error) { return w.awaitLanding(s.Alive) })
-	box.Take(s, link.LeaveQueue, func(link.None) error {
-		w.scheduler.yield(w.number())
-		return nil
-	})
+	box.OnReport(s, link.LeaveQueue, func(link.None) { w.scheduler.yield(w.number()) })
 
 	// Work that has passed is submitted, and becomes the feature's commit.
 	box.AnswerPack(s, link.Submit, w.accept)

@@ -107,10 +107,7 @@ func (c *lastChecks) runClean(s *slot) (link.Verdict, error) {
 
 	var verdict *link.Verdict
 	job := box.Job{Launch: launch, Settings: settings, Handle: func(session *box.Session) {
-		box.Take(session, link.ReportVerdict, func(v link.Verdict) error {
-			verdict = &v
-			return nil
-		})
+		box.OnReport(session, link.ReportVerdict, func(v link.Verdict) { verdict = &v })
 	}}
 	for {
 		var outcome box.Outcome

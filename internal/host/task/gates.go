@@ -67,19 +67,18 @@ func (t *Task) runGates(g gateRun) (verdict link.Verdict, err error) {
 	if g.Fix {
 		steps = append(steps, t.Source.ReadPromptRules, t.checkAgents)
 	}
-	report := func(v link.Verdict) error {
+	report := func(v link.Verdict) {
 		verdict = v
 		if !g.installOnly {
 			t.Cmd.Emit(event.NewGatesFinished(event.StageCheck, v.Results))
 		}
 		t.Cmd.End(g.ending(t.Source, v.Results))
-		return nil
 	}
 	err = t.do(job{
 		kind:      link.JobCheck,
 		prepare:   func() error { return command.InOrder(steps...) },
 		configure: g.configure,
-		handle:    func(s *box.Session) { box.Take(s, link.ReportVerdict, report) },
+		handle:    func(s *box.Session) { box.OnReport(s, link.ReportVerdict, report) },
 	})
 	return verdict, err
 }

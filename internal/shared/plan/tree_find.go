@@ -255,7 +255,7 @@ func taskListsIn(n *node, parentRole listRole, siblingKeys map[string]bool) []*n
 			byRole[role] = append(byRole[role], member)
 		}
 	}
-	tasksAndGroups := append(byRole[roleTasks], byRole[roleGroups]...)
+	tasksAndGroups := slices.Concat(byRole[roleTasks], byRole[roleGroups])
 	for _, lists := range [][]*node{tasksAndGroups, byRole[roleParts], byRole[roleWork], byRole[roleUnknown]} {
 		if lists != nil {
 			return lists

@@ -38,7 +38,7 @@ type jsReader struct {
 func (f *file) readJavaScript(all tokens) {
 	r := jsReader{f, map[*entry]bool{}}
 	r.suite(all, jsScope{})
-	stem, _ := splitExt(f.name)
+	stem := withoutExt(f.name)
 	needsName := slices.ContainsFunc(all, func(t token) bool { return jsNeedsNames[t.text] })
 	collected := toolchains.HasTestName(f.name) || jsAnyName.MatchString(stem) && !needsName
 	isOnly := func(e *entry) bool { return r.only[e] }

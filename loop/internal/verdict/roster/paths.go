@@ -30,10 +30,7 @@ func mayHoldTests(name string) bool {
 	return toolchains.MayHoldTests(name)
 }
 
-func splitExt(name string) (stem, ext string) {
-	ext = path.Ext(name)
-	return strings.TrimSuffix(name, ext), ext
-}
+func withoutExt(name string) string { return strings.TrimSuffix(name, path.Ext(name)) }
 
 // subject is what a test file is named after: "sum" for test_sum.py and for
 // sum.test.js.bak.

@@ -93,7 +93,7 @@ func (f *file) readRust(ts tokens, suite string, inherited marks) {
 
 // moduleFiles returns where a module that a file declares may be.
 func moduleFiles(parent, module string) []string {
-	stem, _ := splitExt(parent)
+	stem := withoutExt(parent)
 	base := path.Base(stem)
 	if base == "lib" || base == "main" || base == "mod" || path.Base(path.Dir(stem)) == "tests" {
 		stem = path.Dir(stem)
