@@ -91,6 +91,7 @@ func failsWhenClean(source *box.Source, failed event.Results) *event.Ending {
 // runClean runs the gates on the last commit in a box that has nothing an agent could write: no ignored
 // file, no installed dependency and no cache.
 func (c *lastChecks) runClean(s *slot) (link.Verdict, error) {
+	s.hadBox = true // the one that waits for this check
 	c.cleanRuns++
 	s.cmd.Infof("Checking %s in a clean box", git.Short(c.boxes.Source.Position.Head.Commit))
 	scratch := folder.Dir(s.cmd.State.Temp().Path("clean"))

@@ -88,6 +88,21 @@ func TestLostBoxIsReplaced(t *testing.T) {
 	p.AssertBuiltOnce(2)
 }
 
+func TestCleanBoxThatFailsToStartIsReplaced(t *testing.T) {
+	t.Parallel()
+	p := newDockerProject(t, nil)
+	agent := WriteOne + "; echo working; until [ -e /tmp/go ]; do sleep 0.05; done"
+	s := p.Start(agent, NoBroken, "--clean-run=always").Until("working")
+	// Another container has the clean box's name, until the run removes what it takes for its lost box.
+	started := s.One("box.started")
+	name := "ralph-box-" + started.Run + "-clean-1"
+	p.Sh("docker create --name " + name + " " + started.Image + " true")
+	t.Cleanup(func() { p.Sh("docker rm " + name + " 2>/dev/null || true") })
+	p.Sh("docker exec " + started.Container + " touch /tmp/go")
+	Contains(t, s.Wait(0).One("box.lost").Cause, name)
+	Equal(t, "gates in the clean box", s.Gates("clean"), "test")
+}
+
 func TestBoxThatIsLostAgainAndAgain(t *testing.T) {
 	t.Parallel()
 	p := newDockerProject(t, nil)
