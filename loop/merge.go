@@ -73,7 +73,7 @@ func (it *iteration) merge(work *worktree.Snapshot, tip link.Tip) error {
 		return err
 	}
 	defer work.Close()
-	conflicts, err := it.checkout.MergeOnto(tip.Commit, work)
+	conflicts, err := it.checkout.MergeOnto(tip.Commit, it.task.Feature.ID, work)
 	if err != nil {
 		return err
 	}
@@ -81,9 +81,6 @@ func (it *iteration) merge(work *worktree.Snapshot, tip link.Tip) error {
 	it.merging.carried = append(it.merging.carried, work.Changed...)
 	for _, sentence := range conflicts.Unmarked {
 		noticef(it.host, event.Warning, "No marker shows this conflict, so review how it is settled: %s", sentence)
-	}
-	if err := it.checkout.BeginWork(it.task.Feature.ID); err != nil { // the work has a new base
-		return err
 	}
 	if err := it.judge.Adopt(tip.GateBaseline); err != nil {
 		return err

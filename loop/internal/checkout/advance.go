@@ -61,13 +61,18 @@ func (c *Checkout) FastForward(commit string) error {
 	return c.setBase(commit)
 }
 
-// MergeOnto takes the base to a fetched commit that another box has made, and carries work along.
-func (c *Checkout) MergeOnto(commit string, work *worktree.Snapshot) (worktree.Conflicts, error) {
+// MergeOnto takes the base to a fetched commit that another box has made, and carries a feature's
+// work along.
+func (c *Checkout) MergeOnto(commit, feature string, work *worktree.Snapshot) (worktree.Conflicts, error) {
 	conflicts, err := c.Workspace.Merge(c.linked, work, c.commit, commit)
 	if err != nil {
 		return conflicts, err
 	}
-	return conflicts, c.setBase(commit)
+	// The note for a rescue gets the new base at once, since the files on disk have it already.
+	c.commit = commit
+	noteErr := c.BeginWork(feature)
+	baseErr := c.setBase(commit)
+	return conflicts, errors.Join(noteErr, baseErr)
 }
 
 // Omitted returns those of the named files that are on disk but not in a snapshot.
