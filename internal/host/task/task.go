@@ -45,8 +45,10 @@ func (t *Task) Close() {
 	t.Cmd.Close()
 	t.memory.Close()
 	t.boxes.Close()
-	t.Cmd.CloseLedger()
-	t.Cmd.Repo.RestoreOwner()
+	if hasBegun := t.Cmd.Ledger != nil; hasBegun {
+		t.Cmd.CloseLedger()
+		t.Cmd.Repo.RestoreOwner()
+	}
 }
 
 // A job is what a task's box is to do.

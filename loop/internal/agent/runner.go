@@ -84,10 +84,10 @@ func (r Runner) Variables() []string {
 
 // Check reports an agent that is not installed.
 func (r Runner) Check() error {
-	program := agents.Named(r.Agent.Name).Program
-	if program == "" {
+	if r.Agent.Name == link.AgentManual {
 		return nil
 	}
+	program := agents.Named(r.Agent.Name).Program
 	if _, err := r.Supervisor.LookPath(program); err != nil {
 		return problem.Usage("the agent's program %q is not installed where the loop runs", program).
 			WithFix("leave out --image and --engine none, and ralph-box installs it; or install it there yourself")

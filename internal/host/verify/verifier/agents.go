@@ -84,9 +84,7 @@ func chooseJudges(cmd *command.Command) ([]link.Agent, error) {
 	}
 	builder := link.Agent{Name: c.Agent, Model: c.Model}
 	var judges []link.Agent
-	var vendors []model.Vendor
 	for _, entry := range agents.Judges(builder) {
-		vendors = append(vendors, entry.Vendors...)
 		if judge := (link.Agent{Name: entry.Name}); canWork(cmd, judge) {
 			judges = append(judges, judge)
 		}
@@ -98,6 +96,10 @@ func chooseJudges(cmd *command.Command) ([]link.Agent, error) {
 	case canWork(cmd, builder):
 		return []link.Agent{builder}, nil
 	default:
+		var vendors []model.Vendor
+		for _, entry := range agents.Judges(link.Agent{}) { // in their usual order
+			vendors = append(vendors, entry.Vendors...)
+		}
 		return nil, credential.Missing("the judge of a criterion in prose", vendors...)
 	}
 }
