@@ -197,7 +197,7 @@ func (b *box) handBackFiles() error {
 	if err := b.supervisor.EndAll(); err != nil {
 		return err
 	}
-	return b.checkout.HandBack()
+	return b.checkout.ReturnTree()
 }
 
 // finish ends every process and saves unfinished work, given the error that run returned. What it

@@ -58,7 +58,7 @@ func (b *box) handBackFixes(given *worktree.Snapshot, found verdict.Verdict) err
 
 // repair has agents fix the failures of a verdict, and returns the last verdict on their work.
 func (b *box) repair(ctx context.Context, found verdict.Verdict) (link.Verdict, error) {
-	task := link.Task{Iteration: 1, Feature: plan.RepairFeature()}
+	task := link.Assignment{Iteration: 1, Feature: plan.RepairFeature()}
 	turns := b.newTurnRunner(task)
 	var undone undoneChanges
 	latest := found.Verdict

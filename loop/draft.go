@@ -31,7 +31,7 @@ func (b *box) draft(ctx context.Context) error {
 
 func (b *box) draftUntilAccepted(ctx context.Context) error {
 	brief := b.settings.DraftRequest
-	turns := b.newTurnRunner(link.Task{Iteration: 1, Feature: plan.Feature{ID: brief.Role()}})
+	turns := b.newTurnRunner(link.Assignment{Iteration: 1, Feature: plan.Feature{ID: brief.Role()}})
 	a := attempt{number: 1, limit: draftAttempts}
 	for {
 		err := turns.runAttempt(ctx, a, draftPrompt(brief, a))

@@ -78,7 +78,7 @@ func (b *box) iterate(ctx context.Context, ignored ignoredFiles) (claimed bool, 
 		}
 		// Roll back if the work cannot be fixed.
 		if failed.final || it.attempt.isLast() || it.turns.timer.left() <= 0 {
-			return true, it.rollBack(ctx, failed, b.settings.KeepFailed)
+			return true, it.rollBack(ctx, failed, b.settings.StopAfterRejection)
 		}
 		// Otherwise ask for a fix, and meanwhile let other boxes submit.
 		if err := it.merging.yield(it.host); err != nil {
@@ -99,7 +99,7 @@ type iteration struct {
 	turns        *turnRunner
 	ignored      ignoredFiles
 
-	task    link.Task
+	task    link.Assignment
 	began   time.Time
 	attempt attempt
 	before  *worktree.Snapshot // the files as the first agent found them; nil without init.sh
@@ -107,7 +107,7 @@ type iteration struct {
 	merging mergeState
 }
 
-func (b *box) newIteration(task link.Task, ignored ignoredFiles) *iteration {
+func (b *box) newIteration(task link.Assignment, ignored ignoredFiles) *iteration {
 	return &iteration{
 		host:         b.host,
 		checkout:     b.checkout,

@@ -29,7 +29,7 @@ func runFeature(t *testing.T, script string) *hosttest.Host {
 	settings.IterationTimeout = time.Minute
 	settings.IdleTimeout = time.Minute
 	settings.SnapshotInterval = time.Hour
-	tasks := []*link.Task{{
+	tasks := []*link.Assignment{{
 		Iteration: 1,
 		Feature:   plan.Feature{ID: "F1", Description: "Add a greeting"},
 		Branch:    settings.Branch,
@@ -43,7 +43,7 @@ func runFeature(t *testing.T, script string) *hosttest.Host {
 	answerWith(server, link.AskTraffic, link.Traffic{})
 	answerWith(server, link.EndTurn, link.Interruption{})
 	link.SaveLog.HandleUpload(server, func(string, io.Reader) (string, error) { return "", nil })
-	link.Claim.Handle(server, func(link.None) (*link.Task, error) {
+	link.Claim.Handle(server, func(link.None) (*link.Assignment, error) {
 		task := tasks[0]
 		tasks = tasks[1:]
 		return task, nil

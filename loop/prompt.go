@@ -64,7 +64,7 @@ type turnFacts struct {
 
 // featureData is what prompt.md reads.
 type featureData struct {
-	link.Task
+	link.Assignment
 	turnFacts
 	Mark                   string
 	Attempt, Attempts      int
@@ -81,10 +81,10 @@ type featureData struct {
 }
 
 // featurePrompt asks an agent to build a task's feature, or to repair failing gates.
-func (b *box) featurePrompt(task link.Task, a attempt, undone undoneChanges) promptFunc {
+func (b *box) featurePrompt(task link.Assignment, a attempt, undone undoneChanges) promptFunc {
 	s := b.settings
 	data := featureData{
-		Task:         task,
+		Assignment:   task,
 		Mark:         link.PromptPrefix,
 		Attempt:      a.number,
 		Attempts:     a.limit,
@@ -111,7 +111,7 @@ func (b *box) featurePrompt(task link.Task, a attempt, undone undoneChanges) pro
 }
 
 // fillInRules replaces the placeholders that the rules, which may be the user's own, can use.
-func fillInRules(rules string, task link.Task) string {
+func fillInRules(rules string, task link.Assignment) string {
 	return strings.NewReplacer(
 		"{iteration_count}", strconv.Itoa(task.Iteration),
 		"{last_action}", task.LastAction,

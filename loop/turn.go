@@ -45,7 +45,7 @@ type turnRunner struct {
 }
 
 // newTurnRunner starts the task's timer.
-func (b *box) newTurnRunner(task link.Task) *turnRunner {
+func (b *box) newTurnRunner(task link.Assignment) *turnRunner {
 	s := b.settings
 	role := "build"
 	if s.Job == link.JobInit {

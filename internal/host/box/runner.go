@@ -84,7 +84,7 @@ type Job struct {
 	Turns *turn.Tracker
 	// Saver knows the commit that the box is to fetch. It is nil for a box that stays at Settings.Base.
 	Saver *branch.Saver
-	// Lock, if set, is held during each call that is registered with Answer, AnswerPack or Take.
+	// Lock, if set, is held during each call that is registered with Answer or its like.
 	Lock sync.Locker
 	// Handle registers the calls that are particular to the job.
 	Handle func(*Session)

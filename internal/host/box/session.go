@@ -67,10 +67,10 @@ func (s *Session) Exec(terminal sandbox.Session) (int, error) {
 	return s.running.(*sandbox.Box).Exec(s.cmd.Ctx, terminal)
 }
 
-// AnswerPack registers the answer to a call that comes with a git pack. The pack is read before the job's
+// AnswerUpload registers the answer to a call that comes with a git pack. The pack is read before the job's
 // lock is taken, so that a slow link holds up no other box. An error ends the command, unless the box has
 // died in the middle of the call.
-func AnswerPack[Q, A any](s *Session, call link.Call[Q, A], answer func(Q, *branch.Pack) (A, error)) {
+func AnswerUpload[Q, A any](s *Session, call link.Call[Q, A], answer func(Q, *branch.Pack) (A, error)) {
 	call.HandleUpload(s.Server, func(question Q, upload io.Reader) (result A, err error) {
 		pack, err := branch.ReadPack(upload, s.cmd.State)
 		if err != nil {
@@ -87,19 +87,19 @@ func AnswerPack[Q, A any](s *Session, call link.Call[Q, A], answer func(Q, *bran
 	})
 }
 
-// Answer is AnswerPack for a call without a pack.
+// Answer is AnswerUpload for a call without a pack.
 func Answer[Q, A any](s *Session, call link.Call[Q, A], answer func(Q) (A, error)) {
-	AnswerPack(s, call, func(question Q, _ *branch.Pack) (A, error) { return answer(question) })
+	AnswerUpload(s, call, func(question Q, _ *branch.Pack) (A, error) { return answer(question) })
 }
 
-// Take is Answer for a call that has no answer.
-func Take[Q any](s *Session, call link.Call[Q, link.None], take func(Q) error) {
+// Receive is Answer for a call that has no answer.
+func Receive[Q any](s *Session, call link.Call[Q, link.None], take func(Q) error) {
 	Answer(s, call, func(question Q) (link.None, error) { return link.None{}, take(question) })
 }
 
-// TakePack is AnswerPack for a call that has no answer.
-func TakePack[Q any](s *Session, call link.Call[Q, link.None], take func(Q, *branch.Pack) error) {
-	AnswerPack(s, call, func(question Q, pack *branch.Pack) (link.None, error) {
+// ReceiveUpload is AnswerUpload for a call that has no answer.
+func ReceiveUpload[Q any](s *Session, call link.Call[Q, link.None], take func(Q, *branch.Pack) error) {
+	AnswerUpload(s, call, func(question Q, pack *branch.Pack) (link.None, error) {
 		return link.None{}, take(question, pack)
 	})
 }
@@ -208,9 +208,9 @@ func describeLoss(exit sandbox.Exit) error {
 	}
 }
 
-// OnReport is Answer for a call that has no answer and cannot be refused.
-func OnReport[Q any](s *Session, call link.Call[Q, link.None], note func(Q)) {
-	Take(s, call, func(question Q) error {
+// Note is Answer for a call that has no answer and cannot be refused.
+func Note[Q any](s *Session, call link.Call[Q, link.None], note func(Q)) {
+	Receive(s, call, func(question Q) error {
 		note(question)
 		return nil
 	})

@@ -44,7 +44,7 @@ func (r *Runner) Settings(l Launch, job link.Job) (link.Settings, error) {
 
 	s.PromptRules = source.PromptRules
 	s.AllowStopReason = allowStopReason(c)
-	s.KeepFailed = !c.Rollback
+	s.StopAfterRejection = !c.Rollback
 	s.FixAttempts = c.FixAttempts
 	s.InitWait = c.InitWait
 	s.Checks = link.Checks{
@@ -53,7 +53,7 @@ func (r *Runner) Settings(l Launch, job link.Job) (link.Settings, error) {
 		Setup:        c.Setup,
 		Timeout:      c.GateTimeout,
 		Output:       c.TestOutput,
-		Skip:         !c.Verify,
+		Skip:         !c.RunGates,
 		Serial:       c.Serial,
 		AutoFix:      c.AutoFix,
 		RequireTests: c.RequireTests,
@@ -78,7 +78,7 @@ func (r *Runner) BlindSettings(l Launch, job link.Job) link.Settings {
 // allowStopReason returns the setting for which no hook keeps an agent from stopping, or "".
 func allowStopReason(c config.Config) string {
 	switch {
-	case !c.Verify:
+	case !c.RunGates:
 		return "VERIFY_BEFORE_COMPLETE is false"
 	case c.ForceExit:
 		return "ANVIL_FORCE_EXIT is true"

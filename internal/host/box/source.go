@@ -46,9 +46,9 @@ func NewSource(cmd *command.Command, position *branch.Position) *Source {
 // tree returns what a box's files start as: the working tree if it is given one, and else the commit.
 func (s *Source) tree() string { return cmp.Or(s.UserTree.Tree, s.Position.Head.Commit) }
 
-// Screen returns the judge of the trees that come back from a box.
-func (s *Source) Screen() branch.Screen {
-	return branch.Screen{Cmd: s.cmd, Survey: &s.Survey, Protected: s.Protected}
+// TreeCheck returns the judge of the trees that come back from a box.
+func (s *Source) TreeCheck() branch.TreeCheck {
+	return branch.TreeCheck{Cmd: s.cmd, Survey: &s.Survey, Protected: s.Protected}
 }
 
 // SurveyHead looks at the commit that boxes start from, and at how the checkout differs from it.
@@ -144,10 +144,10 @@ func (s *Source) ReadPromptRules() error {
 	return nil
 }
 
-// Describe tells the user what a run's boxes get and lack, and warns of settings that weaken the run.
-func (s *Source) Describe() {
+// Announce tells the user what a run's boxes get and lack, and warns of settings that weaken the run.
+func (s *Source) Announce() {
 	s.cmd.WarnIfUnsealed()
-	if !s.cmd.Config.Verify {
+	if !s.cmd.Config.RunGates {
 		s.cmd.Warnf("VERIFY_BEFORE_COMPLETE is false: no gate runs, and work is committed unchecked")
 	}
 	if _, skipped := s.cmd.Files.Extras(); len(skipped) > 0 {

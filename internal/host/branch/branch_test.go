@@ -138,14 +138,14 @@ func TestRecoveryFinishesALandingFromAnyStep(t *testing.T) {
 	}
 }
 
-func TestScreenRefusesWhatMayNotBeCommitted(t *testing.T) {
+func TestTreeCheckRefusesWhatMayNotBeCommitted(t *testing.T) {
 	f := begin(t)
 	f.cmd.Secrets.Add("made-up-token-0123456789")
 	survey, err := f.cmd.Repo.Survey(t.Context(), f.branch.Head.Commit, f.cmd.Files.Reserved())
 	Must(t, err)
-	screen := Screen{Cmd: f.cmd, Survey: &survey}
+	check := TreeCheck{Cmd: f.cmd, Survey: &survey}
 	admit := func(change string) error {
-		_, err := screen.Admit(f.branch.Head.Commit, f.TreeWith(change), EmptyPack())
+		_, err := check.Admit(f.branch.Head.Commit, f.TreeWith(change), EmptyPack())
 		return err
 	}
 	Must(t, admit("echo fine > a.txt"))

@@ -16,7 +16,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 )
 
-// Work is a feature whose tree has passed the gates and the Screen.
+// Work is a feature whose tree has passed the gates and the TreeCheck.
 type Work struct {
 	// Entry has the feature, and what the progress file is to say of it.
 	Entry    progress.Entry

@@ -82,7 +82,9 @@ type Config struct {
 	GateTimeout      time.Duration
 	InitWait         time.Duration
 	Sleep            time.Duration
-	Rollback, Verify bool
+	Rollback         bool
+	// RunGates is VERIFY_BEFORE_COMPLETE. It has nothing to do with the verifier.
+	RunGates bool
 
 	BranchName string
 	Protected  []string
@@ -174,7 +176,7 @@ func defaults() Config {
 		GateTimeout:      30 * time.Minute,
 		InitWait:         5 * time.Second,
 		Rollback:         true,
-		Verify:           true,
+		RunGates:         true,
 
 		Protected:  []string{"main", "master"},
 		AutoBranch: true,

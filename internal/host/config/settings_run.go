@@ -243,7 +243,7 @@ func (l *loader) iterationSettings() []setting {
 		{
 			env:   []string{"VERIFY_BEFORE_COMPLETE"},
 			usage: "if false, skips the gates, and says so",
-			value: into(&l.Verify, boolean),
+			value: into(&l.RunGates, boolean),
 		},
 		{key: "install", value: into(&l.Install, installCommand), harmless: always},
 		{

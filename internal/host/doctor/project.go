@@ -31,7 +31,7 @@ func (d *doctor) checkConfig() (string, error) {
 	if d.symptoms.Config != nil {
 		return "", fmt.Errorf("%w\nthe other checks go on without it", d.symptoms.Config)
 	}
-	d.source.Describe()
+	d.source.Announce()
 	return d.heard.passOrWarn("every setting is valid", "change that setting, unless you mean it")
 }
 

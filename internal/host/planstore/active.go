@@ -146,8 +146,8 @@ func (a *Active) Begin() error {
 	return a.cmd.Ledger.SetLastPlan(name)
 }
 
-// Describe tells the user which plan was chosen, if that may surprise them, and what is odd in it.
-func (a *Active) Describe(p *plan.Plan) {
+// Announce tells the user which plan was chosen, if that may surprise them, and what is odd in it.
+func (a *Active) Announce(p *plan.Plan) {
 	name := a.Files.Plan
 	var found []string
 	if name == a.cmd.Config.Plan {

@@ -24,15 +24,15 @@ func (w *worker) accept(s link.Submission, pack *branch.Pack) (link.SubmitResult
 	}
 
 	// Judge the tree itself.
-	parent, screen := w.branch.Head.Commit, w.boxes.Source.Screen()
-	review, err := screen.Admit(parent, s.Tree, pack)
+	parent, check := w.branch.Head.Commit, w.boxes.Source.TreeCheck()
+	review, err := check.Admit(parent, s.Tree, pack)
 	if refusal, ok := errors.AsType[repo.Refusal](err); ok {
 		return link.SubmitResult{Refusal: text.Line(string(refusal), 1000)}, nil
 	}
 	if err != nil {
 		return link.SubmitResult{}, err
 	}
-	if err := screen.KeepIgnored(parent, s.Tree); err != nil {
+	if err := check.KeepIgnored(parent, s.Tree); err != nil {
 		return link.SubmitResult{}, err
 	}
 
@@ -71,7 +71,7 @@ func (w *worker) checkSubmission(s link.Submission) error {
 	switch c := w.cmd.Config; {
 	case w.current == nil:
 		return branch.ErrNoIteration
-	case s.Base != w.branch.Head.Commit || c.Parallel > 1 && !w.scheduler.board.HasTurn(w.number()):
+	case s.Base != w.branch.Head.Commit || c.Parallel > 1 && !w.scheduler.board.IsFirst(w.number()):
 		return errors.New("the box submitted work out of turn")
 	case !passedEveryGate(s.Results, c):
 		return errors.New("the box submitted work that has not passed every gate")
@@ -88,7 +88,7 @@ func passedEveryGate(results event.Results, c config.Config) bool {
 	}
 	ran := results.Names()
 	isMissing := func(g gate.Gate) bool { return !slices.Contains(ran, g.Name) }
-	return !c.Verify || !slices.ContainsFunc(gate.Apply(nil, c.Gates, nil), isMissing)
+	return !c.RunGates || !slices.ContainsFunc(gate.Apply(nil, c.Gates, nil), isMissing)
 }
 
 // describeChecks says how a feature was checked, for its commit and its event. It bounds what the box says.

@@ -54,8 +54,8 @@ func (b *board) Queue(box int) (ahead int) {
 	return slices.Index(b.queue, box)
 }
 
-// HasTurn reports whether a box is first in the landing queue, and so may land.
-func (b *board) HasTurn(box int) bool { return len(b.queue) > 0 && b.queue[0] == box }
+// IsFirst reports whether a box is first in the landing queue, and so may land.
+func (b *board) IsFirst(box int) bool { return len(b.queue) > 0 && b.queue[0] == box }
 
 // Yield removes a box from the landing queue. The box keeps its feature.
 func (b *board) Yield(box int) {

@@ -92,7 +92,7 @@ func (s *simulation) serveWaitingBoxes() {
 				s.board.Take(i, b.feature)
 				s.build(b, s.agentTime)
 				free = free[1:]
-			case b.phase == queued && s.board.HasTurn(i):
+			case b.phase == queued && s.board.IsFirst(i):
 				s.takeTurn(i, b)
 				again = true
 			}
@@ -155,7 +155,7 @@ func (s *simulation) step() bool {
 	switch {
 	case b.phase == regating:
 		s.land(next, b)
-	case b.phase == building && s.board.HasTurn(next):
+	case b.phase == building && s.board.IsFirst(next):
 		b.phase = queued
 	case b.phase == building:
 		s.ticketsIssued++
@@ -170,7 +170,7 @@ func (s *simulation) land(i int, b *simulatedBox) {
 	id := b.feature.ID
 	hasNotLanded := func(id string) bool { return !slices.Contains(s.landed, id) }
 	switch {
-	case !s.board.HasTurn(i) || b.gatedBase != len(s.landed):
+	case !s.board.IsFirst(i) || b.gatedBase != len(s.landed):
 		s.t.Errorf("feature %s lands on %d commits, and was gated on %d", id, len(s.landed), b.gatedBase)
 	case slices.Contains(s.landed, id):
 		s.t.Errorf("feature %s lands twice", id)

@@ -2,7 +2,9 @@ package run
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"sync"
 
 	"github.com/ralph-box/ralph-box/internal/base/awake"
 	"github.com/ralph-box/ralph-box/internal/base/text"
@@ -121,5 +123,22 @@ func mustStopNow(cmd *command.Command) *event.Ending {
 		}
 	default:
 		return nil
+	}
+}
+
+// watchForStop ends the run at `ralph-box stop`, or when its time is up, until unwatch is called.
+func watchForStop(cmd *command.Command) (unwatch func()) {
+	ctx, cancel := context.WithCancel(cmd.Ctx)
+	var watching sync.WaitGroup
+	watching.Go(func() {
+		for command.Sleep(ctx, awake.Tick) {
+			if ending := mustStopNow(cmd); ending != nil {
+				cmd.End(ending)
+			}
+		}
+	})
+	return func() {
+		cancel()
+		watching.Wait()
 	}
 }

@@ -37,7 +37,7 @@ type iteration struct {
 func (w *worker) serveIterations(s *box.Session) {
 	// Before its first iteration, a box may report how the gates stand on the branch.
 	hasClaimed := false
-	box.Take(s, link.ReportVerdict, func(v link.Verdict) error {
+	box.Receive(s, link.ReportVerdict, func(v link.Verdict) error {
 		if hasClaimed {
 			return errors.New("the box reported a baseline after its first iteration")
 		}
@@ -47,7 +47,7 @@ func (w *worker) serveIterations(s *box.Session) {
 
 	// It claims a feature, and gets what has changed in the host's files since its last.
 	var sent []folder.File
-	box.Answer(s, link.Claim, func(link.None) (*link.Task, error) {
+	box.Answer(s, link.Claim, func(link.None) (*link.Assignment, error) {
 		hasClaimed = true
 		task, err := w.claim(s.Alive)
 		if task != nil {
@@ -59,28 +59,28 @@ func (w *worker) serveIterations(s *box.Session) {
 
 	// An agent takes a turn. It may be a person, or may fill its context and hand over to a fresh agent.
 	w.turns.Handle(s.Alive, s.Server, w.takeNotes)
-	box.AnswerPack(s, link.AskManualAgent, func(ask link.ManualTurn, pack *branch.Pack) (string, error) {
+	box.AnswerUpload(s, link.AskManualAgent, func(ask link.ManualTurn, pack *branch.Pack) (string, error) {
 		return w.askPerson(s.Alive, ask, pack)
 	})
-	box.AnswerPack(s, link.Checkpoint, w.checkpoint)
+	box.AnswerUpload(s, link.Checkpoint, w.checkpoint)
 
 	// The box reports what the agent did to the plan and the progress file, and then runs the gates.
 	box.Answer(s, link.ReportEdits, w.propose)
 
-	// Under --parallel, it waits for its turn to land, and may give that up to mend a clash.
+	// Under --parallel, it queues to commit, and leaves the queue to resolve a conflict.
 	box.Answer(s, link.WaitToLand, func(link.None) (*link.Tip, error) { return w.awaitLanding(s.Alive) })
-	box.OnReport(s, link.LeaveQueue, func(link.None) { w.scheduler.yield(w.number()) })
+	box.Note(s, link.LeaveQueue, func(link.None) { w.scheduler.yield(w.number()) })
 
 	// Work that has passed is submitted, and becomes the feature's commit.
-	box.AnswerPack(s, link.Submit, w.accept)
+	box.AnswerUpload(s, link.Submit, w.accept)
 
 	// Other work is saved under refs/ralph/ before the box rolls back and gives the iteration up.
-	box.TakePack(s, link.Save, w.saver.Save)
-	box.Take(s, link.Reject, w.reject)
+	box.ReceiveUpload(s, link.Save, w.saver.Save)
+	box.Receive(s, link.Reject, w.reject)
 }
 
 // claim hands out the next feature, or nil when the run is over.
-func (w *worker) claim(ctx context.Context) (*link.Task, error) {
+func (w *worker) claim(ctx context.Context) (*link.Assignment, error) {
 	if w.current != nil {
 		return nil, errors.New("the box claimed a feature before it settled the last")
 	}
@@ -110,7 +110,7 @@ func (w *worker) claim(ctx context.Context) (*link.Task, error) {
 	if w.cmd.Config.Parallel > 1 {
 		w.pool.grow(min(len(w.scheduler.board.Free(p)), w.scheduler.limits.iterationsLeft()))
 	}
-	return &link.Task{
+	return &link.Assignment{
 		Iteration:  number,
 		Feature:    criterion.WithChecksAsText(feature),
 		Repair:     repair,
@@ -194,7 +194,7 @@ func (w *worker) askPerson(ctx context.Context, ask link.ManualTurn, pack *branc
 	return tree, err
 }
 
-// awaitLanding returns the tip to land on once it is the box's turn, or nil if the run or the box ends first.
+// awaitLanding returns the tip to build on once the box may commit, or nil if the run or the box ends first.
 func (w *worker) awaitLanding(ctx context.Context) (*link.Tip, error) {
 	if w.current == nil {
 		return nil, branch.ErrNoIteration

@@ -37,7 +37,7 @@ type lastChecks struct {
 // owesCleanRun reports whether there is accepted work, of this run or an earlier one, that no clean box
 // has passed yet.
 func owesCleanRun(cmd *command.Command) (bool, error) {
-	if !cmd.Config.Verify || cmd.Config.CleanRun == config.CleanNever {
+	if !cmd.Config.RunGates || cmd.Config.CleanRun == config.CleanNever {
 		return false, nil
 	}
 	return cmd.Ledger.IsPending(ledger.CleanRun)
@@ -108,7 +108,7 @@ func (c *lastChecks) runClean(s *slot) (link.Verdict, error) {
 
 	var verdict *link.Verdict
 	job := box.Job{Launch: launch, Settings: settings, Handle: func(session *box.Session) {
-		box.OnReport(session, link.ReportVerdict, func(v link.Verdict) { verdict = &v })
+		box.Note(session, link.ReportVerdict, func(v link.Verdict) { verdict = &v })
 	}}
 	for {
 		var outcome box.Outcome

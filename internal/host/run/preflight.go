@@ -2,10 +2,7 @@ package run
 
 import (
 	"cmp"
-	"context"
-	"sync"
 
-	"github.com/ralph-box/ralph-box/internal/base/awake"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/host/box"
 	"github.com/ralph-box/ralph-box/internal/host/branch"
@@ -126,28 +123,10 @@ func NothingToDo(cmd *command.Command, p *plan.Plan) *event.Ending {
 	return outOfWork(p)
 }
 
-// lockProject keeps other runs out until unlock is called. Until then it also ends the run at
-// `ralph-box stop`, or when its time is up.
+// lockProject keeps other runs out until unlock is called.
 func lockProject(cmd *command.Command) (unlock func(), err error) {
 	if err := box.MountPolicy(cmd).Check(); err != nil {
 		return nil, err
 	}
-	release, err := cmd.State.Lock(cmd.Ctx, cmd.Repo.GitDir)
-	if err != nil {
-		return nil, err
-	}
-	ctx, stopWatching := context.WithCancel(cmd.Ctx)
-	var watching sync.WaitGroup
-	watching.Go(func() {
-		for command.Sleep(ctx, awake.Tick) {
-			if ending := mustStopNow(cmd); ending != nil {
-				cmd.End(ending)
-			}
-		}
-	})
-	return func() {
-		stopWatching()
-		watching.Wait()
-		release()
-	}, nil
+	return cmd.State.Lock(cmd.Ctx, cmd.Repo.GitDir)
 }

@@ -63,6 +63,8 @@ func Run(ctx context.Context, o command.Options) (event.RunFinished, error) {
 		return event.RunFinished{}, err
 	}
 	defer unlock()
+	unwatch := watchForStop(cmd)
+	defer unwatch()
 	defer cmd.Repo.RestoreOwner()
 	if err := cmd.OpenLedger(); err != nil {
 		return event.RunFinished{}, err
@@ -75,7 +77,7 @@ func Run(ctx context.Context, o command.Options) (event.RunFinished, error) {
 	}
 	cmd.Events.Start(r.startEvent(p))
 	_ = cmd.Ledger.DropOutput(box.KeptRuns) // or the next run does
-	r.plan.Describe(p)
+	r.plan.Announce(p)
 
 	// Build until there is an ending.
 	if ending := NothingToDo(cmd, p); ending != nil {
@@ -110,7 +112,7 @@ func (r *run) close() {
 
 // build returns when the run has an ending and its last box is gone.
 func (r *run) build() {
-	r.boxes.Source.Describe()
+	r.boxes.Source.Announce()
 	r.memory.Open()
 	if r.cmd.EndOn(r.boxes.Prepare(r.team)) != nil {
 		return
@@ -227,7 +229,7 @@ func (r *run) startEvent(p *plan.Plan) event.RunStarted {
 		Agent:            c.Agent,
 		Model:            c.Model,
 		Fallback:         c.FallbackAgent,
-		GatesSkipped:     !c.Verify,
+		GatesSkipped:     !c.RunGates,
 		MaxIterations:    maxIterations(c),
 		MaxCostUSD:       c.MaxCost,
 		MaxTokens:        c.MaxTokens,
@@ -250,7 +252,7 @@ func (r *run) finishEvent(p *plan.Plan) event.RunFinished {
 		Accepted:     counts.Accepted,
 		Rejected:     counts.Rejected,
 		Unchecked:    counts.Unchecked,
-		GatesSkipped: !r.cmd.Config.Verify,
+		GatesSkipped: !r.cmd.Config.RunGates,
 		Spent:        r.budget.Spent(),
 	}
 }

@@ -31,7 +31,7 @@ type scriptedBox struct {
 	finish     link.FinishRequest
 }
 
-func (b *scriptedBox) claim() *link.Task {
+func (b *scriptedBox) claim() *link.Assignment {
 	task, _ := link.Claim.Do(b.Client, link.None{})
 	return task
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// A scheduler decides which box gets which feature, and whose turn it is to land.
+// A scheduler decides which box gets which feature, and which box commits next.
 //
 // Its lock makes the host answer one box's call at a time, and so guards the branch, the plan and all else
 // that the workers share. Its methods need the lock held. A call that has to wait lets go of it meanwhile.
@@ -40,7 +40,7 @@ func newScheduler(cmd *command.Command, p *planstore.Active, limits limits) *sch
 type lastCheck func(ending *event.Ending, mayRepair bool) (*event.Ending, error)
 
 // awaitWork returns the plan once there is an iteration for a box. If there will be none, it ends the
-// run and returns nil. While other boxes work, that is still open.
+// run and returns nil. It ends no run while another box works.
 func (s *scheduler) awaitWork(ctx context.Context, box int, check lastCheck) (*plan.Plan, error) {
 	if s.cmd.Events.Counts().Iterations > 0 && ctx.Err() == nil {
 		s.plan.SyncOrWarn()
@@ -61,7 +61,7 @@ func (s *scheduler) awaitWork(ctx context.Context, box int, check lastCheck) (*p
 		case ending == nil || s.repair != nil && halt == nil:
 			return p, nil
 		default:
-			s.board.Take(box, plan.RepairFeature()) // so that no other box starts on anything during the check
+			s.holdAllWork(box)
 			ending, err = check(ending, halt == nil && s.limits.iterationsLeft() > 0)
 			s.release(box)
 			if err != nil {
@@ -75,6 +75,9 @@ func (s *scheduler) awaitWork(ctx context.Context, box int, check lastCheck) (*p
 	}
 	return nil, nil
 }
+
+// holdAllWork keeps every other box from starting on anything until release is called, as a repair does.
+func (s *scheduler) holdAllWork(box int) { s.board.Take(box, plan.RepairFeature()) }
 
 // next returns the work that awaitWork has found: the repair if there is one, or else a feature.
 func (s *scheduler) next(p *plan.Plan) (plan.Feature, *link.Repair) {
@@ -102,15 +105,15 @@ func (s *scheduler) takeBack(box int, it *iteration) {
 	s.release(box)
 }
 
-// release frees a box's feature, and its turn to land.
+// release frees a box's feature, and its place in the queue to commit.
 func (s *scheduler) release(box int) {
 	s.board.Release(box)
 	s.wake()
 }
 
-// awaitLanding waits for a box's turn to land, and reports false if ctx ends first. The box must be queued.
+// awaitLanding waits until a queued box is the one that may commit, and reports false if ctx ends first.
 func (s *scheduler) awaitLanding(ctx context.Context, box int) bool {
-	for !s.board.HasTurn(box) {
+	for !s.board.IsFirst(box) {
 		s.awaitChange(ctx)
 		if ctx.Err() != nil {
 			return false
@@ -119,7 +122,7 @@ func (s *scheduler) awaitLanding(ctx context.Context, box int) bool {
 	return true
 }
 
-// yield ends a box's turn to land without a commit.
+// yield takes a box out of the queue without a commit.
 func (s *scheduler) yield(box int) {
 	s.board.Yield(box)
 	s.wake()

@@ -58,7 +58,7 @@ type gateRun struct {
 
 func (t *Task) runGates(g gateRun) (verdict link.Verdict, err error) {
 	// Gates that are asked for by name run, and no failure is tolerated.
-	t.Cmd.Config.Verify = true
+	t.Cmd.Config.RunGates = true
 	t.Cmd.Config.Baseline = ""
 	var steps []func() error
 	if g.prepare != nil {
@@ -78,7 +78,7 @@ func (t *Task) runGates(g gateRun) (verdict link.Verdict, err error) {
 		kind:      link.JobCheck,
 		prepare:   func() error { return command.InOrder(steps...) },
 		configure: g.configure,
-		handle:    func(s *box.Session) { box.OnReport(s, link.ReportVerdict, report) },
+		handle:    func(s *box.Session) { box.Note(s, link.ReportVerdict, report) },
 	})
 	return verdict, err
 }

@@ -60,13 +60,13 @@ func (h *returnedTree) take(tree string, pack *branch.Pack) error {
 
 func (h *returnedTree) apply(tree string) error {
 	r, ctx := h.cmd.Repo, h.cmd.LastingCtx
-	given, screen := h.source.UserTree, h.source.Screen()
+	given, check := h.source.UserTree, h.source.TreeCheck()
 	changed, err := r.Changed(ctx, given.Tree, tree)
 	if err != nil {
 		return err
 	}
 	changed = slices.DeleteFunc(changed, h.cmd.Files.IsReserved)
-	if dir, found := screen.PlantedRepository(given.Tree, tree, changed); found && !h.isPersons {
+	if dir, found := check.PlantedRepository(given.Tree, tree, changed); found && !h.isPersons {
 		return repo.Refusal("git would take " + dir + " for a repository, and obey its settings")
 	}
 	isUncommitted := func(name string) bool { return slices.Contains(given.Changed, name) }
@@ -76,7 +76,7 @@ func (h *returnedTree) apply(tree string) error {
 			return err
 		}
 	}
-	if err := screen.KeepIgnored(given.Tree, tree); err != nil {
+	if err := check.KeepIgnored(given.Tree, tree); err != nil {
 		return err
 	}
 

@@ -26,7 +26,7 @@ func Shell(ctx context.Context, o command.Options, session sandbox.Session) (exi
 	t := New(ctx, o)
 	defer t.Close()
 	handle := func(s *box.Session) {
-		box.Take(s, link.ShellReady, func(env link.ShellEnvironment) error {
+		box.Receive(s, link.ShellReady, func(env link.ShellEnvironment) error {
 			t.Cmd.Infof("This is a copy of your working tree; what you change reaches yours when the shell ends, " +
 				"except in .git, .ralph and ignored files")
 			session.Env = append(env.Variables, session.Env...)

@@ -151,7 +151,7 @@ func (t *Task) describe(j job, workspace *state.Workspace) (box.Job, error) {
 
 	handle := func(s *box.Session) {
 		turns.Handle(s.Alive, s.Server, nil)
-		box.AnswerPack(s, link.AskManualAgent, func(ask link.ManualTurn, pack *branch.Pack) (string, error) {
+		box.AnswerUpload(s, link.AskManualAgent, func(ask link.ManualTurn, pack *branch.Pack) (string, error) {
 			return t.askPerson(s.Alive, ask, pack)
 		})
 		box.Answer(s, link.ReportEdits, func(edits link.Edits) (result link.EditsResult, err error) {
@@ -161,14 +161,14 @@ func (t *Task) describe(j job, workspace *state.Workspace) (box.Job, error) {
 			hostFiles, err = t.Source.HostFiles()
 			return link.EditsResult{Files: hostFiles}, err
 		})
-		box.TakePack(s, link.Save, func(request link.SaveRequest, pack *branch.Pack) error {
+		box.ReceiveUpload(s, link.Save, func(request link.SaveRequest, pack *branch.Pack) error {
 			isUsersOwn := request.Why == event.SaveGateWrites || request.Why == event.SaveSetAside
 			if isUsersOwn && !settings.FixFailures { // no agent has worked, so the user still has these files
 				return nil
 			}
 			return t.saver.Save(request, pack)
 		})
-		box.TakePack(s, link.ReturnTree, t.result.take)
+		box.ReceiveUpload(s, link.ReturnTree, t.result.take)
 		j.handle(s)
 	}
 	return box.Job{Launch: launch, Settings: settings, Turns: turns, Handle: handle}, nil

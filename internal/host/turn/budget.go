@@ -8,6 +8,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/net/gateway"
 	"github.com/ralph-box/ralph-box/internal/shared/agents"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
@@ -61,6 +62,41 @@ func (b *Budget) Exhausted() *event.Ending {
 	default:
 		return nil
 	}
+}
+
+// admit lets a request through the gateway, or ends the command. A cap acts here and not at the moment
+// that it is crossed, so that work whose last reply crossed it still gets its gates.
+func (t *Tracker) admit(request gateway.Request) error {
+	if ending := t.Meter.budget.Exhausted(); ending != nil {
+		return t.cmd.EndOn(ending)
+	}
+	if _, isPriced := t.cmd.Config.Prices.Of(request.Model); t.cmd.Config.MaxCost > 0 && !isPriced {
+		return t.cmd.EndOn(errUnpriced(request.Model))
+	}
+	if t.stopIfNearlyFull(request.Marked) {
+		return errContextFull
+	}
+	return nil
+}
+
+// countCost charges a reply to the budget.
+func (t *Tracker) countCost(reply gateway.Reply) {
+	if reply.Usage.Total() == 0 {
+		return
+	}
+	price, isPriced := t.cmd.Config.Prices.Of(reply.Model)
+	if !isPriced { // a company's proxy may answer under a name of its own
+		price, isPriced = t.cmd.Config.Prices.Of(reply.Asked)
+	}
+	cost := price.Cost(reply.Usage)
+	isEstimate := t.team.keys[reply.Vendor].IsSubscription()
+	t.Meter.chargeReply(event.Spent{Tokens: reply.Usage.Total(), CostUSD: cost, Estimate: isEstimate}, isPriced)
+	t.cmd.Emit(event.ModelReplied{
+		Model:    text.Line(reply.Model, 100),
+		Usage:    reply.Usage,
+		CostUSD:  cost,
+		Unpriced: !isPriced,
+	})
 }
 
 // checkCapsHold refuses a cap that could not be kept with this agent.

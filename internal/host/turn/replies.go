@@ -8,7 +8,6 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/awake"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/net/gateway"
-	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/model"
 )
@@ -23,21 +22,6 @@ const (
 	// goodSpell is how long a turn must go well for its trouble to count as new.
 	goodSpell = 2 * time.Minute
 )
-
-// admit lets a request through the gateway, or ends the command. A cap acts here and not at the moment
-// that it is crossed, so that work whose last reply crossed it still gets its gates.
-func (t *Tracker) admit(request gateway.Request) error {
-	if ending := t.Meter.budget.Exhausted(); ending != nil {
-		return t.cmd.EndOn(ending)
-	}
-	if _, isPriced := t.cmd.Config.Prices.Of(request.Model); t.cmd.Config.MaxCost > 0 && !isPriced {
-		return t.cmd.EndOn(errUnpriced(request.Model))
-	}
-	if t.stopIfNearlyFull(request.Marked) {
-		return errContextFull
-	}
-	return nil
-}
 
 // replied takes the gateway's report of each reply.
 func (t *Tracker) replied(reply gateway.Reply) {
@@ -66,25 +50,6 @@ func (t *Tracker) replied(reply gateway.Reply) {
 		// Claude Code would try a refused key again for three minutes.
 		t.cmd.End(t.team.refusedEnding(reply))
 	}
-}
-
-func (t *Tracker) countCost(reply gateway.Reply) {
-	if reply.Usage.Total() == 0 {
-		return
-	}
-	price, isPriced := t.cmd.Config.Prices.Of(reply.Model)
-	if !isPriced { // a company's proxy may answer under a name of its own
-		price, isPriced = t.cmd.Config.Prices.Of(reply.Asked)
-	}
-	cost := price.Cost(reply.Usage)
-	isEstimate := t.team.keys[reply.Vendor].IsSubscription()
-	t.Meter.chargeReply(event.Spent{Tokens: reply.Usage.Total(), CostUSD: cost, Estimate: isEstimate}, isPriced)
-	t.cmd.Emit(event.ModelReplied{
-		Model:    text.Line(reply.Model, 100),
-		Usage:    reply.Usage,
-		CostUSD:  cost,
-		Unpriced: !isPriced,
-	})
 }
 
 // traffic tells the box, while an agent works, whether that agent should be ended.

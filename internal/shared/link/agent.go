@@ -17,7 +17,7 @@ var (
 	// response is the id of the person's tree, which the box then downloads. It is empty if the run ends first.
 	AskManualAgent = Call[ManualTurn, string]{"ask-person"}
 	// AskContextAdvice asks, between two tool calls, whether the agent's context window is filling up.
-	AskContextAdvice = Call[None, ContextAdvice]{"nudge"}
+	AskContextAdvice = Call[None, ContextAdvice]{"context-advice"}
 	// EndTurn asks whether the model's service or a full context window cut the turn short.
 	EndTurn = Call[TurnEnd, Interruption]{"end-turn"}
 	// Checkpoint uploads the tree of an agent whose context window is full. The response is the handoff for the

@@ -11,7 +11,7 @@ import (
 // these paths below the address that it is given as an argument.
 const (
 	HookSettingsPath = "/settings" // GET returns HookSettings
-	HookAdvicePath   = "/nudge"    // POST between two tool calls returns advice on the context
+	HookAdvicePath   = "/advice"   // POST between two tool calls returns advice on the context
 	HookDecisionPath = "/decision" // POST takes an event.HookDecided
 )
 

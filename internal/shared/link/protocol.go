@@ -25,7 +25,7 @@ var (
 	// clean box, or the user's working tree.
 	ReportVerdict = Call[Verdict, None]{"report"}
 	// Claim asks for the next feature. A nil task means that the run is over.
-	Claim = Call[None, *Task]{"claim"}
+	Claim = Call[None, *Assignment]{"claim"}
 	// ReportEdits reports what has changed in the box's copies of the host's files, such as the plan.
 	ReportEdits = Call[Edits, EditsResult]{"propose"}
 	// Submit asks the host to commit a tree that has passed its gates, and uploads the tree's objects.
@@ -73,8 +73,8 @@ type CheckedTree struct {
 	Rewritten []string // those of its files that changed while a gate ran
 }
 
-// A Task is the work of one iteration.
-type Task struct {
+// A Assignment is the work of one iteration.
+type Assignment struct {
 	Iteration  int
 	Feature    plan.Feature
 	Repair     *Repair // set if the feature is to make failing gates pass

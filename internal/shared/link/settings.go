@@ -59,15 +59,15 @@ type Settings struct {
 
 	Protected guard.Policy
 
-	Agents          []Agent      // the first choice, and then any fallback
-	DraftRequest    DraftRequest // for JobInit
-	MemoryPath      string       // the memory's path at the gateway; empty if there is no memory
-	AllowStopReason string       // if set, the reason why the stop hook must always let the agent stop
-	Verifier        VerifierSettings
-	PromptRules     string // replaces the built-in rules of the prompt
-	Checks          Checks
-	FixFailures     bool // in JobCheck, give an agent FixAttempts tries to fix failing gates
-	KeepFailed      bool // stop after the first rejected iteration
+	Agents             []Agent      // the first choice, and then any fallback
+	DraftRequest       DraftRequest // for JobInit
+	MemoryPath         string       // the memory's path at the gateway; empty if there is no memory
+	AllowStopReason    string       // if set, the reason why the stop hook must always let the agent stop
+	Verifier           VerifierSettings
+	PromptRules        string // replaces the built-in rules of the prompt
+	Checks             Checks
+	FixFailures        bool // in JobCheck, give an agent FixAttempts tries to fix failing gates
+	StopAfterRejection bool // stop after the first rejected iteration
 
 	FixAttempts      int
 	IterationTimeout time.Duration

@@ -7,7 +7,7 @@ import (
 
 // NextVerifierTask is the only call that a verifier's box makes once it is up. It reports the result of the previous
 // task, or of starting, and waits for the next task. A nil task means that the box is to end.
-var NextVerifierTask = Call[VerifierResult, *VerifierTask]{"next-errand"}
+var NextVerifierTask = Call[VerifierResult, *VerifierTask]{"next-verifier-task"}
 
 // The verifier's jobs. Only the first has the project's files.
 const (

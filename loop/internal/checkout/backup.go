@@ -70,8 +70,8 @@ func (c *Checkout) BeginWork(feature string) error {
 // HasUnsavedWork reports whether work has begun and not ended.
 func (c *Checkout) HasUnsavedWork() bool { return c.backup.hasUnsaved }
 
-// HandBack sends the files as they are, to become the user's working tree.
-func (c *Checkout) HandBack() error {
+// ReturnTree sends the files as they are, to become the user's working tree.
+func (c *Checkout) ReturnTree() error {
 	c.EndSetUp()
 	if err := c.CleanUp(); err != nil {
 		return err

@@ -61,7 +61,7 @@ func (b boxTracker) ContextAdvice(ctx context.Context) (link.ContextAdvice, erro
 	return ask[link.ContextAdvice](ctx, http.MethodPost, b.options.BoxURL+link.HookAdvicePath)
 }
 
-// ReasonToSkipGates gives none. The Server counts the blocks, and then puts a waiver in the settings.
+// ReasonToSkipGates gives none. The Server counts the blocks, and then puts a reason in the settings.
 func (boxTracker) ReasonToSkipGates(claudehook.Changes) (string, error) { return "", nil }
 
 func (b boxTracker) RecordStop(ctx context.Context, decided event.HookDecided, _ event.Results) error {

@@ -53,8 +53,8 @@ type Verdict struct {
 
 // ForHost returns the verdict as the host gets it, with the results that another box can Adopt.
 func (v Verdict) ForHost() (link.Verdict, error) {
-	standing, err := json.Marshal(v.results)
-	v.GateBaseline = standing
+	baseline, err := json.Marshal(v.results)
+	v.GateBaseline = baseline
 	return v.Verdict, err
 }
 
@@ -86,9 +86,9 @@ func (e *evaluation) survey() error {
 func (j *Judge) Accept(v Verdict) { j.accepted = v.results }
 
 // Adopt is Accept for what another box has found.
-func (j *Judge) Adopt(standing link.GateBaseline) error {
+func (j *Judge) Adopt(baseline link.GateBaseline) error {
 	j.accepted = nil
-	return json.Unmarshal(standing, &j.accepted)
+	return json.Unmarshal(baseline, &j.accepted)
 }
 
 // Project returns the gates and install steps of the files that were judged last.

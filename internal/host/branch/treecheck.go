@@ -15,8 +15,8 @@ import (
 // limit on a file's size cannot hold a file that is too large.
 const deflateRatio = 1100
 
-// A Screen judges a tree that a box submits by its content, and by nothing that the box says.
-type Screen struct {
+// A TreeCheck checks the content of a tree that a box submits. It believes nothing that the box says of it.
+type TreeCheck struct {
 	Cmd       *command.Command
 	Survey    *repo.Survey
 	Protected guard.Policy
@@ -24,12 +24,12 @@ type Screen struct {
 
 // Admit takes in a tree that is to be committed on top of parent. It returns a repo.Refusal if the
 // tree may not be committed, or else the changes that a person should review.
-func (s Screen) Admit(parent, tree string, pack *Pack) (review []string, err error) {
-	r, ctx := s.Cmd.Repo, s.Cmd.LastingCtx
+func (c TreeCheck) Admit(parent, tree string, pack *Pack) (review []string, err error) {
+	r, ctx := c.Cmd.Repo, c.Cmd.LastingCtx
 	if err := r.ReceiveStrict(ctx, tree, pack); err != nil {
 		return nil, err
 	}
-	if err := r.CheckStorable(ctx, parent, tree, s.Survey); err != nil {
+	if err := r.CheckStorable(ctx, parent, tree, c.Survey); err != nil {
 		return nil, err
 	}
 	edits, err := r.Edits(ctx, parent, tree)
@@ -38,36 +38,36 @@ func (s Screen) Admit(parent, tree string, pack *Pack) (review []string, err err
 	}
 	var names []string
 	for _, edit := range edits {
-		if s.Cmd.Config.WouldReplacePlan(edit.Name) {
+		if c.Cmd.Config.WouldReplacePlan(edit.Name) {
 			return nil, repo.Refusal(edit.Name + " would be taken for the plan by the next run; use another name")
 		}
-		if s.Protected.Protects(edit.Name) {
+		if c.Protected.Protects(edit.Name) {
 			return nil, repo.Refusal(edit.Name + " is protected; leave it as it was")
 		}
 		names = append(names, edit.Name)
 	}
-	if dir, found := s.PlantedRepository(parent, tree, names); found {
+	if dir, found := c.PlantedRepository(parent, tree, names); found {
 		return nil, repo.Refusal("git would take " + dir + " for a repository, and obey its settings; remove that")
 	}
 	if pack.size > repo.MaxFileSize/deflateRatio {
-		if err := s.refuseLargeFiles(parent, tree); err != nil {
+		if err := c.refuseLargeFiles(parent, tree); err != nil {
 			return nil, err
 		}
 	}
-	return s.Protected.Review(edits), refuseSecrets(s.Cmd, parent, tree)
+	return c.Protected.Review(edits), refuseSecrets(c.Cmd, parent, tree)
 }
 
 // PlantedRepository finds a folder that the changed paths make git take for a repository of its own.
-func (s Screen) PlantedRepository(before, after string, changed []string) (dir string, found bool) {
+func (c TreeCheck) PlantedRepository(before, after string, changed []string) (dir string, found bool) {
 	lister := func(tree string) guard.Lister {
-		return func(dir string) []string { return s.Cmd.Repo.Entries(s.Cmd.LastingCtx, tree, dir) }
+		return func(dir string) []string { return c.Cmd.Repo.Entries(c.Cmd.LastingCtx, tree, dir) }
 	}
-	return s.Protected.PlantedRepository(changed, lister(before), lister(after))
+	return c.Protected.PlantedRepository(changed, lister(before), lister(after))
 }
 
-func (s Screen) refuseLargeFiles(parent, tree string) error {
-	large, err := s.Cmd.Repo.TooLarge(s.Cmd.LastingCtx, parent, tree)
-	large = slices.DeleteFunc(large, s.Protected.Allows)
+func (c TreeCheck) refuseLargeFiles(parent, tree string) error {
+	large, err := c.Cmd.Repo.TooLarge(c.Cmd.LastingCtx, parent, tree)
+	large = slices.DeleteFunc(large, c.Protected.Allows)
 	if len(large) == 0 {
 		return err
 	}
@@ -87,17 +87,17 @@ func refuseSecrets(cmd *command.Command, parent, tree string) error {
 
 // KeepIgnored follows a box's change of the ignore rules, by adding to .git/info/exclude those of the
 // user's files that it no longer ignores. They would otherwise enter the next box, and the next `git add -A`.
-func (s Screen) KeepIgnored(before, after string) error {
-	exposed, err := s.Cmd.Repo.NoLongerIgnored(s.Cmd.LastingCtx, before, after, s.Survey.Ignored)
+func (c TreeCheck) KeepIgnored(before, after string) error {
+	exposed, err := c.Cmd.Repo.NoLongerIgnored(c.Cmd.LastingCtx, before, after, c.Survey.Ignored)
 	exposed = slices.DeleteFunc(exposed, func(name string) bool {
-		return s.Cmd.Files.IsReserved(strings.TrimSuffix(name, "/"))
+		return c.Cmd.Files.IsReserved(strings.TrimSuffix(name, "/"))
 	})
 	for _, name := range exposed {
-		excludeErr := s.Cmd.Repo.Exclude(name)
+		excludeErr := c.Cmd.Repo.Exclude(name)
 		err = cmp.Or(err, excludeErr)
 	}
 	if len(exposed) > 0 {
-		s.Cmd.Warnf("The work takes files of yours out of .gitignore, so .git/info/exclude now has them: %s",
+		c.Cmd.Warnf("The work takes files of yours out of .gitignore, so .git/info/exclude now has them: %s",
 			text.Line(text.List(exposed), 1000))
 	}
 	return err
