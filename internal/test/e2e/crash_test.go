@@ -96,7 +96,7 @@ func TestCleanBoxThatFailsToStartIsReplaced(t *testing.T) {
 	// Another container has the clean box's name, until the run removes what it takes for its lost box.
 	started := s.One("box.started")
 	name := "ralph-box-" + started.Run + "-clean-1"
-	p.Sh("docker create --name " + name + " " + started.Image + " true")
+	p.Sh("docker create --name " + name + " --label ralph-box.box=" + name + " " + started.Image + " true")
 	t.Cleanup(func() { p.Sh("docker rm " + name + " 2>/dev/null || true") })
 	p.Sh("docker exec " + started.Container + " touch /tmp/go")
 	Contains(t, s.Wait(0).One("box.lost").Cause, name)
