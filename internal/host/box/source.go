@@ -46,9 +46,9 @@ func NewSource(cmd *command.Command, position *branch.Position) *Source {
 // tree returns what a box's files start as: the working tree if it is given one, and else the commit.
 func (s *Source) tree() string { return cmp.Or(s.UserTree.Tree, s.Position.Head.Commit) }
 
-// TreeCheck returns the judge of the trees that come back from a box.
-func (s *Source) TreeCheck() branch.TreeCheck {
-	return branch.TreeCheck{Cmd: s.cmd, Survey: &s.Survey, Protected: s.Protected}
+// TreeCheck returns the check of the trees that come back from a box. cmd is the command as that box sees it.
+func (s *Source) TreeCheck(cmd *command.Command) branch.TreeCheck {
+	return branch.TreeCheck{Cmd: cmd, Survey: &s.Survey, Protected: s.Protected}
 }
 
 // SurveyHead looks at the commit that boxes start from, and at how the checkout differs from it.

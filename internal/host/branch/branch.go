@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/planstore"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
 	"github.com/ralph-box/ralph-box/internal/host/state"
@@ -74,27 +75,28 @@ func (b *Branch) recordTip() error {
 	return b.plan.UpdateRecord(func(record *state.PlanBranch) { record.Tip = b.Head.Commit })
 }
 
-// Open makes the branch before the run's first iteration, unless the run continues one.
-func (b *Branch) Open(first plan.Feature) error {
+// Open makes the branch before the run's first iteration, unless the run continues one. cmd is the
+// command as that iteration's box sees it.
+func (b *Branch) Open(cmd *command.Command, first plan.Feature) error {
 	switch {
 	case b.Name() != "":
 		return nil
 	case b.Wanted != "":
-		return b.create(b.Wanted, whyWanted)
+		return b.create(cmd, b.Wanted, whyWanted)
 	default:
-		return b.create(repo.BranchFor(first), b.WhyNewBranch())
+		return b.create(cmd, repo.BranchFor(first), b.WhyNewBranch())
 	}
 }
 
 // advance calls move, which takes the branch from Head to a new commit. It never moves a branch that
 // is checked out, or that the user has moved: the run then goes on with a new one beside it.
-func (b *Branch) advance(move func() error) error {
+func (b *Branch) advance(cmd *command.Command, move func() error) error {
 	var err error
 	switch name := b.Head.Branch; {
 	case name == "":
-		err = b.create(temporaryPrefix+b.Target, "")
+		err = b.create(cmd, temporaryPrefix+b.Target, "")
 	case b.cmd.Repo.IsCheckedOut(b.cmd.LastingCtx, name):
-		err = b.create(name, name+" is checked out")
+		err = b.create(cmd, name, name+" is checked out")
 	}
 	if err != nil {
 		return err
@@ -103,19 +105,19 @@ func (b *Branch) advance(move func() error) error {
 		if err := move(); !errors.Is(err, repo.ErrMoved) {
 			return err
 		}
-		if err := b.createBesideMoved(b.Head.Branch); err != nil {
+		if err := b.createBesideMoved(cmd, b.Head.Branch); err != nil {
 			return err
 		}
 	}
 }
 
-func (b *Branch) createBesideMoved(name string) error {
-	return b.create(name, name+" was moved during the run")
+func (b *Branch) createBesideMoved(cmd *command.Command, name string) error {
+	return b.create(cmd, name, name+" was moved during the run")
 }
 
 // create makes a branch at the last accepted commit, with a number after its name if that is taken.
-// why is told to the user. It is "" for a temporary branch, which the user need not know of.
-func (b *Branch) create(name, why string) error {
+// cmd tells the user why. That is "" for a temporary branch, which the user need not know of.
+func (b *Branch) create(cmd *command.Command, name, why string) error {
 	r, ctx := b.cmd.Repo, b.cmd.LastingCtx
 	name, err := r.NewBranch(ctx, r.UnusedBranchName(ctx, name, b.RemoteTips), b.Head.Commit)
 	if err != nil {
@@ -126,7 +128,7 @@ func (b *Branch) create(name, why string) error {
 	if why == "" {
 		standsFor, from = b.Target, b.Checkout.Commit
 	} else {
-		b.cmd.Emit(event.BranchCreated{Branch: name, Why: why})
+		cmd.Emit(event.BranchCreated{Branch: name, Why: why})
 	}
 	ledgerErr := b.cmd.Ledger.SetBranch(name)
 	recordErr := b.plan.UpdateRecord(func(record *state.PlanBranch) {

@@ -115,7 +115,7 @@ func TestRecoveryFinishesALandingFromAnyStep(t *testing.T) {
 	for done := range 5 {
 		f := begin(t)
 		commit := f.commitNext()
-		Must(t, f.branch.create("ralph/work", ""))
+		Must(t, f.branch.create(f.cmd, "ralph/work", ""))
 		Must(t, f.cmd.Ledger.RecordIntent(commit.intent))
 		cut := landing{cmd: f.cmd, plan: f.plan, intent: commit.intent}
 		move := func() error { return f.cmd.Repo.Advance(t.Context(), "ralph/work", f.branch.Head.Commit, commit.ID) }

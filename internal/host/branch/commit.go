@@ -96,7 +96,7 @@ func (b *Branch) hostFilesAfter(intent ledger.Intent) ([]folder.File, error) {
 // ledger, so that recovery can finish the job after a crash at any later step. The event comes from
 // cmd, which is the command as the feature's box sees it.
 func (b *Branch) Land(cmd *command.Command, commit Commit) error {
-	err := b.advance(func() error {
+	err := b.advance(cmd, func() error {
 		if err := cmd.Ledger.RecordIntent(commit.intent); err != nil {
 			return err
 		}
@@ -190,7 +190,8 @@ func (b *Branch) commitPlan() error {
 	if err != nil {
 		return err
 	}
-	if err := b.advance(func() error { return r.Advance(ctx, b.Head.Branch, parent, commit) }); err != nil {
+	move := func() error { return r.Advance(ctx, b.Head.Branch, parent, commit) }
+	if err := b.advance(b.cmd, move); err != nil {
 		return err
 	}
 	b.Head.Commit = commit

@@ -59,7 +59,7 @@ func (h *Homecoming) LeavePersonsCommits() error {
 		return nil
 	}
 	b.Target = ""
-	return b.createBesideMoved(now.Branch)
+	return b.createBesideMoved(h.cmd, now.Branch)
 }
 
 // clearPersonsWork makes the working tree the run's last commit, where it still holds an attempt of the

@@ -24,7 +24,7 @@ func (w *worker) accept(s link.Submission, pack *branch.Pack) (link.SubmitResult
 	}
 
 	// Judge the tree itself.
-	parent, check := w.branch.Head.Commit, w.boxes.Source.TreeCheck()
+	parent, check := w.branch.Head.Commit, w.boxes.Source.TreeCheck(w.cmd)
 	review, err := check.Admit(parent, s.Tree, pack)
 	if refusal, ok := errors.AsType[repo.Refusal](err); ok {
 		return link.SubmitResult{Refusal: text.Line(string(refusal), 1000)}, nil

@@ -89,7 +89,7 @@ func (w *worker) claim(ctx context.Context) (*link.Assignment, error) {
 		return nil, err
 	}
 	feature, repair := w.scheduler.next(p)
-	if err := w.branch.Open(feature); err != nil {
+	if err := w.branch.Open(w.cmd, feature); err != nil {
 		return nil, err
 	}
 	if w.hostFiles, err = w.boxes.Source.HostFiles(); err != nil {

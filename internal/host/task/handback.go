@@ -60,7 +60,7 @@ func (h *returnedTree) take(tree string, pack *branch.Pack) error {
 
 func (h *returnedTree) apply(tree string) error {
 	r, ctx := h.cmd.Repo, h.cmd.LastingCtx
-	given, check := h.source.UserTree, h.source.TreeCheck()
+	given, check := h.source.UserTree, h.source.TreeCheck(h.cmd)
 	changed, err := r.Changed(ctx, given.Tree, tree)
 	if err != nil {
 		return err
