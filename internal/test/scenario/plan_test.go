@@ -17,7 +17,7 @@ import (
 func TestPlanCommandOnEverySample(t *testing.T) {
 	t.Parallel()
 	p := NewFolder(t)
-	Must(t, os.CopyFS(p.Dir, os.DirFS("../../shared/plan/testdata/plans")))
+	Must(t, os.CopyFS(p.Dir, os.DirFS("../../../internal/shared/plan/testdata/plans")))
 	for _, row := range strings.Split(strings.TrimSpace(p.Read("expected.tsv")), "\n")[1:] {
 		want := strings.Split(row, "\t")
 		if want[1] == "0" {
