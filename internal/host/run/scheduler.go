@@ -7,6 +7,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/planstore"
+	"github.com/ralph-box/ralph-box/internal/host/run/board"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
@@ -22,7 +23,7 @@ type scheduler struct {
 	plan   *planstore.Active
 	limits limits
 
-	board board
+	board board.Board
 	// repair, unless it is nil, is to be done before any feature.
 	repair *link.Repair
 	// lastNumber is that of the latest iteration.

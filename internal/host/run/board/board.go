@@ -1,4 +1,6 @@
-package run
+// Package board records which box of a parallel run works on which feature, and queues the boxes that wait
+// to land their work. It has no clock and starts nothing, so a simulation can drive it as a run does.
+package board
 
 import (
 	"slices"
@@ -6,16 +8,16 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// A board holds the boxes' features and the landing queue. The zero value is ready to use. It is not safe for
-// concurrent use. It has no clock and starts nothing, so a simulation can drive it as a run does.
-type board struct {
+// A Board holds the boxes' features and the landing queue. The zero value is ready to use. It is not safe for
+// concurrent use.
+type Board struct {
 	features map[int]plan.Feature // by box number
 	queue    []int                // box numbers; only the first may land
 }
 
 // Free returns the features that a box may take, in the order in which they should be taken. It returns none while
 // a box repairs failing gates, since other boxes would build on a broken project.
-func (b *board) Free(p *plan.Plan) []plan.Feature {
+func (b *Board) Free(p *plan.Plan) []plan.Feature {
 	taken := map[int]bool{}
 	for _, f := range b.features {
 		if !f.InPlan() {
@@ -30,7 +32,7 @@ func (b *board) Free(p *plan.Plan) []plan.Feature {
 }
 
 // Take records that a box works on a feature.
-func (b *board) Take(box int, f plan.Feature) {
+func (b *Board) Take(box int, f plan.Feature) {
 	if b.features == nil {
 		b.features = map[int]plan.Feature{}
 	}
@@ -38,16 +40,16 @@ func (b *board) Take(box int, f plan.Feature) {
 }
 
 // Release frees a box's feature and removes the box from the landing queue.
-func (b *board) Release(box int) {
+func (b *Board) Release(box int) {
 	delete(b.features, box)
 	b.Yield(box)
 }
 
 // Working counts the boxes that have a feature.
-func (b *board) Working() int { return len(b.features) }
+func (b *Board) Working() int { return len(b.features) }
 
 // Queue adds a box to the landing queue, unless it is already there, and returns how many boxes are ahead of it.
-func (b *board) Queue(box int) (ahead int) {
+func (b *Board) Queue(box int) (ahead int) {
 	if !slices.Contains(b.queue, box) {
 		b.queue = append(b.queue, box)
 	}
@@ -55,9 +57,9 @@ func (b *board) Queue(box int) (ahead int) {
 }
 
 // IsFirst reports whether a box is first in the landing queue, and so may land.
-func (b *board) IsFirst(box int) bool { return len(b.queue) > 0 && b.queue[0] == box }
+func (b *Board) IsFirst(box int) bool { return len(b.queue) > 0 && b.queue[0] == box }
 
 // Yield removes a box from the landing queue. The box keeps its feature.
-func (b *board) Yield(box int) {
+func (b *Board) Yield(box int) {
 	b.queue = slices.DeleteFunc(b.queue, func(other int) bool { return other == box })
 }

@@ -1,4 +1,4 @@
-package run
+package board
 
 import (
 	"fmt"
@@ -45,7 +45,7 @@ type simulation struct {
 	parameters
 	t      *testing.T
 	random *rand.Rand
-	board  board
+	board  Board
 	plan   *plan.Plan
 	boxes  []simulatedBox
 
@@ -229,7 +229,7 @@ func TestNothingIsFreeDuringARepair(t *testing.T) {
 	t.Parallel()
 	p, err := plan.Parse("plan.md", []byte("- [ ] one\n- [ ] two\n"))
 	Must(t, err)
-	var b board
+	var b Board
 	b.Take(1, plan.RepairFeature())
 	Equal(t, "free", len(b.Free(p)), 0)
 }
@@ -238,7 +238,7 @@ func TestAFeatureStaysTakenWhenTheUserMovesIt(t *testing.T) {
 	t.Parallel()
 	p, err := plan.Parse("plan.md", []byte("- [ ] one\n- [ ] two\n"))
 	Must(t, err)
-	var b board
+	var b Board
 	b.Take(1, p.Features[0])
 	moved, err := plan.Parse("plan.md", []byte("- [ ] two\n- [ ] one\n"))
 	Must(t, err)
