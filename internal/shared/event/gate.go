@@ -15,8 +15,9 @@ type Stage string
 const (
 	StageBaseline Stage = "baseline" // the project before the first iteration
 	StageAttempt  Stage = "attempt"  // an agent's work
-	StagePinned   Stage = "pinned"   // that work, with the gate's definition as it was
-	StageOldCode  Stage = "old_code" // a bug's new tests without its fix, where failing is right
+	StagePinned   Stage = "pinned"   // that work, with the tests and the gate's definition as they were
+	StageOldCode  Stage = "old_code" // the work's tests without its change, where failing is right
+	StageBroken   Stage = "broken"   // that work with one line broken on purpose, where failing is right
 	StageRestore  Stage = "restore"  // the last accepted commit, for the install step after a rollback
 	StageClean    Stage = "clean"    // the last commit, in a box that no agent has touched
 	StageCheck    Stage = "check"    // the working tree, for `ralph-box gates`

@@ -59,6 +59,7 @@ type Verdict struct {
 	Known    map[string][]string // by gate, the failures that later work need not fix
 	Changes  []string            // the changes to tests and gate definitions that were allowed
 	Warnings []string
+	Proof    event.Proof // only of an agent's attempt
 	// NeedsClean means that something outside the tree may have helped it to pass, so the gates should run again in
 	// a clean box.
 	NeedsClean   bool

@@ -8,6 +8,7 @@ type Feature struct {
 	ID          string   `json:"id"`                // the position, unless the file gives one
 	Unnamed     bool     `json:"unnamed,omitempty"` // the file gives no id
 	Type        string   `json:"type"`
+	Untyped     bool     `json:"untyped,omitempty"` // the file gives no type, so Type is "feature"
 	Category    string   `json:"category,omitempty"`
 	Description string   `json:"description"`       // one line
 	Details     string   `json:"details,omitempty"` // the longer text, where there is one

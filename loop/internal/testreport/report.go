@@ -36,6 +36,8 @@ type Test struct {
 	File   string // empty unless the output tells
 	Status Status
 	Detail string // a few lines about a failure
+	// Whole marks the failure of a whole file, package or run. No test has noticed anything by it.
+	Whole bool
 }
 
 // A Finding is a linter's or a compiler's message about a place in a file.

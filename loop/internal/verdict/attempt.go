@@ -16,6 +16,8 @@ type Attempt struct {
 	Before, Work *worktree.Snapshot
 	// Failed names the gates that sent the last attempt back. They run first.
 	Failed []string
+	// HasReviewer means that a reviewer follows, who settles the verdict's Questions and Claim.
+	HasReviewer bool
 }
 
 // Try judges an attempt.

@@ -47,6 +47,10 @@ type Verdict struct {
 	Work *worktree.Snapshot
 	// Fixed are the files that the fixers have changed, if link.Checks.LintFix is set.
 	Fixed []string
+	// Questions are what running the code could not settle, and a reviewer has to.
+	Questions []string
+	// Claim is the agent's reason why no test can show its change, if a reviewer has to rule on that.
+	Claim string
 
 	results []gaterun.Result
 }
