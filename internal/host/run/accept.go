@@ -38,6 +38,7 @@ func (w *worker) accept(s link.Submission, pack *branch.Pack) (link.SubmitResult
 
 	// Write the commit, and put it on the branch.
 	checks := describeChecks(s.Verdict, w.current.feature, review)
+	checks.Proof = describeProof(s.Verdict.Proof, w.cmd.Config.RunGates, checks.Unchecked)
 	commit, err := w.branch.Commit(branch.Work{
 		Entry:    w.progressEntry(),
 		Tree:     s.Tree,
@@ -111,6 +112,21 @@ func describeChecks(v link.Verdict, feature plan.Feature, review []string) event
 		checks.Gates = []string{}
 	}
 	return checks
+}
+
+// describeProof bounds the grade that the box gives, and lowers one that nothing can have earned.
+func describeProof(claimed event.Proof, runsGates, noGateRan bool) event.Proof {
+	proof := event.Proof{Grade: claimed.Grade, Tests: bounded(claimed.Tests), Note: text.Line(claimed.Note, 500)}
+	switch {
+	case !runsGates:
+		return event.Proof{Grade: event.Unproven, Note: "the gates were skipped"}
+	case proof.Grade == event.Proven && noGateRan:
+		return event.Proof{Grade: event.Unproven, Note: "no gate ran"}
+	case proof.Grade == event.Proven || proof.Grade == event.Checked || proof.Grade == event.Unproven:
+		return proof
+	default:
+		return event.Proof{Grade: event.Unproven, Note: "the box gave no grade"}
+	}
 }
 
 func bounded(items []string) (lines []string) {
