@@ -15,7 +15,7 @@ export default {
       description: 'Such as 001 or 000a',
       validation: (rule) => rule.required().warning('Without an id, a feature goes by its position'),
     },
-    choice('type', 'Type', ['feature', 'bug', 'refactor', 'test', 'spike'], 'feature'),
+    choice('type', 'Type', ['feature', 'bug', 'refactor', 'test', 'spike', 'docs', 'chore']),
     {name: 'category', type: 'string'},
     choice('priority', 'Priority', ['critical', 'high', 'medium', 'low'], 'medium'),
     {name: 'description', type: 'text', rows: 3, validation: (rule) => rule.required()},

@@ -14,8 +14,6 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-var featureTypes = []string{"feature", "bug", "refactor", "test", "spike"}
-
 func (p *planApp) addCommand() *cobra.Command {
 	var f plan.Feature
 	cmd := &cobra.Command{
@@ -27,9 +25,9 @@ func (p *planApp) addCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f.Description = strings.Join(args, " ")
 			f.Type = strings.ToLower(f.Type)
-			if !slices.Contains(featureTypes, f.Type) {
+			if cmd.Flags().Changed("type") && !slices.Contains(plan.StandardTypes, f.Type) {
 				return problem.Usage("--type %q is not valid", f.Type).
-					WithFix("it must be %s", strings.Join(featureTypes, " or "))
+					WithFix("it must be one of %s", strings.Join(plan.StandardTypes, ", "))
 			}
 			return p.edit(cmd, "Added", func(editor *planstore.Editor) (planstore.Edited, error) {
 				return editor.Add(cmd.Context(), f)
@@ -38,7 +36,8 @@ func (p *planApp) addCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.ID, "id", "", "its `id` (default: the next in the plan's pattern)")
-	flags.StringVar(&f.Type, "type", "feature", "its `type`: "+strings.Join(featureTypes, ", "))
+	flags.StringVar(&f.Type, "type", "",
+		"its `type`: "+strings.Join(plan.StandardTypes, ", ")+" (default: what the title gives)")
 	flags.StringVar(&f.Priority, "priority", "", "its `priority`: critical, high, medium, low or a number")
 	flags.StringArrayVar(&f.Steps, "step", nil, "a `step`; may be repeated")
 	flags.StringArrayVar(&f.TestFiles, "test-file", nil, "a test `file` that it must have; may be repeated")

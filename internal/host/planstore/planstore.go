@@ -96,7 +96,7 @@ func (t taskStore) Sync(_ context.Context, files *hostfiles.Store) error {
 	}
 	const subjectWidth = 200
 	first, _, _ := strings.Cut(t.words, "\n")
-	f := plan.Feature{ID: "task", Type: "feature", Description: text.Line(first, subjectWidth)}
+	f := plan.Feature{ID: "task", Description: text.Line(first, subjectWidth)}
 	if f.Description != t.words {
 		f.Details = t.words
 	}

@@ -25,6 +25,7 @@ const branchPrefix = "refs/heads/"
 var ErrMoved = errors.New("the branch has moved")
 
 var (
+	// branchKinds holds the types of features whose branches are not under feature/.
 	branchKinds = map[string]string{"bug": "bugfix", "refactor": "refactor", "test": "test"}
 	wordPattern = lazy.Regexp(`[A-Za-z0-9]+`)
 )
@@ -32,8 +33,10 @@ var (
 // BranchFor names a branch after a feature, as in feature/001-add-two-numbers.
 func BranchFor(f plan.Feature) string {
 	const slugWidth = 30
-	name := strings.Trim(Slug(f.ID, slugWidth)+"-"+strings.ToLower(Slug(f.Description, slugWidth)), "-")
-	return cmp.Or(branchKinds[f.Type], "feature") + "/" + cmp.Or(name, fmt.Sprint(f.Position))
+	headline := plan.ReadHeadline(f.Description)
+	words := strings.ToLower(Slug(headline.Scope+" "+headline.Text, slugWidth))
+	name := strings.Trim(Slug(f.ID, slugWidth)+"-"+words, "-")
+	return cmp.Or(branchKinds[f.StandardType()], "feature") + "/" + cmp.Or(name, fmt.Sprint(f.Position))
 }
 
 // Slug joins as many of a text's words as fit into width with dashes, for use in a ref's name.

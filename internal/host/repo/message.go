@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -13,7 +14,8 @@ import (
 )
 
 var (
-	commitTypes = map[string]string{"bug": "fix", "refactor": "refactor", "test": "test", "spike": "chore"}
+	// commitTypes holds the types of features that Conventional Commits has another word for.
+	commitTypes = map[string]string{"feature": "feat", "bug": "fix", "spike": "chore"}
 	plainScope  = lazy.Regexp(`^[a-z0-9][a-z0-9-]{0,19}$`)
 )
 
@@ -23,7 +25,7 @@ const maxDescription = 2000
 // unless the subject was cut short and the whole description follows it.
 func IdentifyingLine(subject, description string) string {
 	description = text.Line(description, maxDescription)
-	if strings.HasSuffix(subject, strings.TrimSuffix(description, ".")) {
+	if strings.HasSuffix(subject, strings.TrimSuffix(plan.ReadHeadline(description).Text, ".")) {
 		return subject
 	}
 	return description
@@ -31,16 +33,11 @@ func IdentifyingLine(subject, description string) string {
 
 // Message returns the conventional commit message for a feature.
 func Message(f plan.Feature, checks event.Checks) string {
-	prefix, ok := commitTypes[f.Type]
-	if !ok {
-		prefix = "feat"
-	}
-	if scope := strings.ToLower(f.Category); plainScope.MatchString(scope) {
-		prefix += "(" + scope + ")"
-	}
 	const subjectWidth = 72
 	description := text.Line(f.Description, maxDescription)
-	subject := prefix + ": " + strings.TrimSuffix(description, ".")
+	headline := plan.ReadHeadline(description)
+	prefix := subjectPrefix(f, headline)
+	subject := prefix + ": " + strings.TrimSuffix(headline.Text, ".")
 
 	var paragraphs []string
 	if utf8.RuneCountInString(subject) > subjectWidth {
@@ -65,4 +62,18 @@ func Message(f plan.Feature, checks event.Checks) string {
 	}
 	paragraphs = append(paragraphs, strings.Join(lines, "\n"))
 	return fmt.Sprintf("%s\n\n%s\n\nRalph-Feature: %s\n", subject, strings.Join(paragraphs, "\n\n"), f.ID)
+}
+
+// subjectPrefix returns what comes before the colon of a feature's subject, such as "fix(parser)!".
+func subjectPrefix(f plan.Feature, headline plan.Headline) string {
+	prefix := cmp.Or(commitTypes[f.StandardType()], f.StandardType())
+	if headline.Scope != "" {
+		prefix += "(" + headline.Scope + ")"
+	} else if category := strings.ToLower(f.Category); plainScope.MatchString(category) {
+		prefix += "(" + category + ")"
+	}
+	if headline.Breaking {
+		prefix += "!"
+	}
+	return prefix
 }

@@ -22,6 +22,7 @@ func TestBranchFor(t *testing.T) {
 		},
 		"bugfix/US-7-creme-brulee-burns": {ID: "US-7", Type: "bug", Description: "Crème brûlée burns!"},
 		"refactor/1-x":                   {ID: "../1", Type: "refactor", Description: "x"},
+		"bugfix/4-api-refuse-tabs":       {ID: "4", Type: "bug", Description: "fix(api)!: Refuse tabs"},
 		"test/2":                         {ID: "2", Type: "test", Description: "日本語"},
 		"feature/3":                      {ID: "★", Position: 3, Type: "spike", Description: "..."},
 	} {
@@ -44,6 +45,20 @@ func TestMessage(t *testing.T) {
 	story := plan.Feature{ID: "8", Type: "story", Category: "User interface", Description: long}
 	Equal(t, "long", Message(story, event.Checks{Unchecked: true}),
 		"feat: "+strings.Repeat("word, ", 10)+"word\n\n"+long+"\n\nUnchecked: no gate ran.\n\nRalph-Feature: 8\n")
+}
+
+func TestATitlesPrefixIsNotDoubled(t *testing.T) {
+	for want, f := range map[string]plan.Feature{
+		"refactor: Split it":     {Type: "refactor", Description: "Refactor: Split it."},
+		"fix(API)!: Refuse tabs": {Type: "bug", Category: "web", Description: "bug(API)!: Refuse tabs"},
+		"docs(web): Explain it":  {Type: "docs", Category: "web", Description: "docs: Explain it"},
+		"feat: Serve the manual": {Type: "feature", Description: "docs: Serve the manual"},
+		"feat: Parser: Add tabs": {Type: "feature", Description: "Parser: Add tabs"},
+	} {
+		subject, _, _ := strings.Cut(Message(f, event.Checks{}), "\n")
+		Equal(t, "subject", subject, want)
+		Equal(t, "the line that identifies it", IdentifyingLine(subject, f.Description), want)
+	}
 }
 
 func TestHostChecksWhatABoxSubmits(t *testing.T) {

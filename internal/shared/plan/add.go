@@ -96,8 +96,9 @@ func (p *Plan) add(features []Feature) (*Plan, []Feature, error) {
 }
 
 func readsAsAdded(got, want Feature) bool {
+	want = want.withType()
 	return got.IsOpen() && !got.Blocked() && got.ID == want.ID && got.Description == want.Description &&
-		got.Type == cmp.Or(strings.ToLower(want.Type), "feature") && rank(got.Priority) == rank(want.Priority) &&
+		got.Type == want.Type && got.Untyped == want.Untyped && rank(got.Priority) == rank(want.Priority) &&
 		slices.Equal(got.DependsOn, unique(slices.Clone(want.DependsOn)))
 }
 

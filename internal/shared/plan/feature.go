@@ -8,7 +8,7 @@ type Feature struct {
 	ID          string   `json:"id"`                // the position, unless the file gives one
 	Unnamed     bool     `json:"unnamed,omitempty"` // the file gives no id
 	Type        string   `json:"type"`
-	Untyped     bool     `json:"untyped,omitempty"` // the file gives no type, so Type is "feature"
+	Untyped     bool     `json:"untyped,omitempty"` // neither a field nor the title gives a type, so Type is "feature"
 	Category    string   `json:"category,omitempty"`
 	Description string   `json:"description"`       // one line
 	Details     string   `json:"details,omitempty"` // the longer text, where there is one
@@ -23,7 +23,7 @@ type Feature struct {
 	Checks json.RawMessage `json:"checks,omitempty"`
 	// AllowChanges are the paths of gate definitions and tests that it may weaken.
 	AllowChanges []string `json:"allow_changes,omitempty"`
-	// NoRegressionTest lets a bug be fixed without a test that proves it.
+	// NoRegressionTest lets it be accepted without a test that proves it.
 	NoRegressionTest bool `json:"no_regression_test,omitempty"`
 
 	Priority        string `json:"priority,omitempty"`
@@ -43,11 +43,13 @@ func (f Feature) InPlan() bool { return f.Position > 0 }
 
 // NeedsTests reports whether the feature must come with tests, because it changes what the product does.
 func (f Feature) NeedsTests() bool {
-	return f.InPlan() && f.Type != "refactor" && f.Type != "test" && f.Type != "spike"
+	return f.InPlan() && (f.StandardType() == "feature" || f.StandardType() == "bug")
 }
 
 // NeedsProof reports whether a test must fail without the feature's work.
-func (f Feature) NeedsProof() bool { return f.InPlan() && f.Type == "bug" && !f.NoRegressionTest }
+func (f Feature) NeedsProof() bool {
+	return f.NeedsTests() && f.StandardType() == "bug" && !f.NoRegressionTest
+}
 
 // IsOpen reports whether the feature is still to be built, blocked or not.
 func (f Feature) IsOpen() bool { return !f.Done && !f.Skipped }

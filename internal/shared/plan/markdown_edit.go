@@ -152,8 +152,12 @@ func formatItem(f Feature, prefix, indent string) []string {
 			lines = append(lines, indent+"- "+label+" "+value)
 		}
 	}
-	if f.Type != "feature" && slices.Contains(standardTypes, f.Type) {
-		addBullet("Type:", f.Type)
+	switch given := f.givenType(); {
+	case given == "" || given == ReadHeadline(f.Description).Type:
+	case isKnownType(given):
+		addBullet("Type:", escapeLine(given))
+	default: // an unknown word would be read as a step
+		addBullet("Type:", f.StandardType())
 	}
 	if rank(f.Priority) != noRank {
 		addBullet("Priority:", escapeLine(f.Priority))

@@ -76,11 +76,8 @@ func (it *item) addDetail(line string) {
 	it.continued = nil
 }
 
-var (
-	// attribute captures the name and the value in a line such as "**Priority:** high".
-	attribute     = lazy.Regexp(`^[*_]*([A-Z][A-Za-z ]{1,20})[*_]*:[*_]* +(.+)$`)
-	standardTypes = []string{"feature", "bug", "refactor", "test", "spike"}
-)
+// attribute captures the name and the value in a line such as "**Priority:** high".
+var attribute = lazy.Regexp(`^[*_]*([A-Z][A-Za-z ]{1,20})[*_]*:[*_]* +(.+)$`)
 
 // addAttribute reads a line such as "Priority: high", and reports whether it is one. It requires a capital and a known
 // value, since a line such as "type: string" is more likely a step.
@@ -96,7 +93,7 @@ func (it *item) addAttribute(s string, line span) bool {
 	switch {
 	case name == priorityField && rank(lower) != noRank:
 		it.attributes.Priority = lower
-	case name == typeField && slices.Contains(standardTypes, lower):
+	case name == typeField && isKnownType(lower):
 		it.attributes.Type = lower
 	case name == criteriaField && value != "":
 		it.attributes.Criteria = append(it.attributes.Criteria, value)

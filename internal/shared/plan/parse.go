@@ -130,7 +130,7 @@ func (p *Plan) appendFeature(f Feature) error {
 	f.Position = len(p.Features) + 1
 	f.Unnamed = f.ID == ""
 	f.ID = cmp.Or(text.Line(f.ID, 100), strconv.Itoa(f.Position))
-	f.Type = cmp.Or(f.Type, "feature")
+	f = f.withType()
 	f.Skipped = f.Skipped && !f.Done
 	switch {
 	case f.Position > maxTasks:

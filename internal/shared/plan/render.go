@@ -38,7 +38,7 @@ var newFileLayouts = map[Format]struct{ file, task, list layout }{
 
 // isStandardField reports whether a new file has a field in every task, even when it is empty.
 func isStandardField(f field) bool {
-	return slices.Contains([]field{typeField, stepsField, dependsField, iterationsField, reasonField}, f)
+	return slices.Contains([]field{stepsField, dependsField, iterationsField, reasonField}, f)
 }
 
 // render writes features as a new file, and parses that.

@@ -189,9 +189,7 @@ func (w *treeWriter) formatFeature(f Feature, style taskStyle) []string {
 	if !f.Unnamed {
 		b.add(w.samples[idField], "id", b.formatID(f.ID))
 	}
-	if style.alwaysWrites(typeField) || f.Type != "feature" && f.Type != "" {
-		b.addString(typeField, "type", cmp.Or(f.Type, "feature"))
-	}
+	b.addString(typeField, "type", f.givenType())
 	b.addString(categoryField, "category", f.Category)
 	b.addString(issueField, "issue", f.Issue)
 	b.addPriority(f.Priority)

@@ -66,7 +66,7 @@ func TestProposals(t *testing.T) {
 	Equal(t, "saved", p.SavedChanges("rejected"), "A f001.txt")
 	plan := p.Read(".ralph/prd.json")
 	Equal(t, "blocked features", strings.Count(plan, "needs a key"), 1)
-	Contains(t, plan, `{"id": "012", "type": "feature", "description": "Idea 9"`)
+	Contains(t, plan, `{"id": "012", "description": "Idea 9"`)
 	Lacks(t, plan, "critical", `"passes": true`)
 }
 
