@@ -128,6 +128,7 @@ func (r *run) addJUnitCase(c junitCase) {
 		status = Failed
 	}
 	e := r.add(r.recordFile(c.File), cmp.Or(joinNonEmpty(c.Class, " > ", c.Name), "unnamed test"), status)
+	e.Whole = status == Failed && (c.Name == c.File || problems[0].Message == "collection failure")
 	for _, p := range problems {
 		if first, _, _ := strings.Cut(p.Message, "\n"); !strings.Contains(p.Text, first) {
 			e.detail.add(first)

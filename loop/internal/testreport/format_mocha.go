@@ -11,6 +11,7 @@ import (
 var (
 	mochaTotal    = lazy.Regexp(`^  (\d+) (passing|pending|failing)(?: \(\d+\w+\))?$`)
 	mochaDuration = lazy.Regexp(` \(\d+ms\)$`)
+	mochaNoTest   = lazy.Regexp(`"(?:before|after) (?:all|each)" hook|Uncaught error outside test suite`)
 )
 
 // mocha parses Mocha's output: a tree of tests, the totals, and then the failures by number. Before the totals, nothing
@@ -69,7 +70,9 @@ func (m *mocha) readFailures(line string) bool {
 			m.title += " > " + body
 			return true
 		}
-		m.current = m.add("", strings.TrimSuffix(m.title, ":"), Failed).detail
+		e := m.add("", strings.TrimSuffix(m.title, ":"), Failed)
+		e.Whole = mochaNoTest.MatchString(e.Name)
+		m.current = e.detail
 		m.title = ""
 	}
 	named := m.seen[Failed]

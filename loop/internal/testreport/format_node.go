@@ -1,16 +1,18 @@
 package testreport
 
 import (
+	"path"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
 )
 
 var (
 	// The fraction in the duration tells these lines from Mocha's.
 	nodeResult = lazy.Regexp(`^\(\d+\.\d+ms\)( # .*)?$`)
 	nodePlace  = lazy.Regexp(`^(?:test at |location: ')(.+):\d+:\d+'?$`)
-	nodeScript = lazy.Regexp(`^\S+\.[cm]?[jt]s$`)
+	nodeScript = lazy.Regexp(`\.[cm]?[jt]sx?$`)
 )
 
 // nodeSpec parses the spec reporter of node:test: a tree of tests, the totals, and a recap of the failures with their
@@ -98,21 +100,28 @@ func (n *nodeSpec) addResult(indent int, mark, title, body string, noted bool) {
 	case failedInside:
 		n.failedSuites++
 	case status == Failed:
-		e := n.addNodeFailure(name, &n.before)
+		e := n.addNodeFailure(name, indent, &n.before)
 		n.unexplained.push(body, e)
 		n.current = e.detail
-	case !isSuite:
+	case !isSuite && !isNodeFile(name, indent):
 		n.add("", name, status)
 	}
 }
 
-// addNodeFailure adds a failure. Node reports a file that crashed as a test of
-// that name, after what the file printed.
-func (r *run) addNodeFailure(name string, before *recentLines) *entry {
-	if !nodeScript.MatchString(name) {
+// isNodeFile reports whether a result is that of a file. Node reports a file that crashed, or that ran no test, as a
+// test with the file's path for a name.
+func isNodeFile(name string, depth int) bool {
+	isPath := path.IsAbs(name) || !strings.Contains(name, " ") && toolchains.IsTestFile(name)
+	return depth == 0 && isPath && nodeScript.MatchString(name)
+}
+
+// addNodeFailure adds a failure. What a file printed as it crashed comes before its result.
+func (r *run) addNodeFailure(name string, depth int, before *recentLines) *entry {
+	if !isNodeFile(name, depth) {
 		return r.add("", name, Failed)
 	}
 	e := r.add(r.path(name), loadFailure, Failed)
+	e.Whole = true
 	before.copyTo(e.detail)
 	return e
 }

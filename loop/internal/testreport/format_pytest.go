@@ -127,6 +127,7 @@ func (p *pytest) readTraceback(line string) {
 			p.partial = true
 		}
 		e := p.findOrAddFailure(key, file, name)
+		e.Whole = name == loadFailure
 		p.headings.push(key, e)
 		p.current = e.detail
 		return
@@ -166,6 +167,7 @@ func (p *pytest) readSummary(line string) bool {
 	}
 	e.File = p.recordFile(file)
 	e.Name = p.clean(name)
+	e.Whole = !isTest
 	if e.detail.empty() {
 		e.detail.add(message)
 	}

@@ -10,7 +10,7 @@ import (
 
 var (
 	tapPlan      = lazy.Regexp(`^1\.\.(\d+)(?: +#.*)?$`)
-	tapDirective = lazy.Regexp(`(?i)(?:^| )# *(?:(skip|todo)\w*\b|time=|timeout after)`)
+	tapDirective = lazy.Regexp(`(?i)(?:^| )# *(?:(skip|todo|expected failure)\w*\b|time=|timeout after)`)
 	batsDuration = lazy.Regexp(` in \d+ms$`)
 	batsPlace    = lazy.Regexp(`in test file (.+), line \d+\)$`)
 	tapUnescape  = strings.NewReplacer(`\#`, "#", `\\`, `\`)
@@ -155,9 +155,9 @@ func (t *tap) addResult(depth int, name string, status Status) {
 	case failedInside:
 		t.failedSuites++
 	case status == Failed:
-		t.current = t.addNodeFailure(name, &t.comments)
+		t.current = t.addNodeFailure(name, depth, &t.comments)
 		t.current.depth = depth
-	case !isSuite:
+	case !isSuite && !(t.versioned && isNodeFile(name, depth)):
 		t.add("", name, status).depth = depth
 	}
 	t.comments.clear()

@@ -26,6 +26,7 @@ type vitest struct {
 	started    bool
 	inLog      bool // in a test's own output
 	inFailures bool
+	inSuites   bool // in the failures of whole suites, as from a hook
 }
 
 func (v *vitest) read(line string) bool {
@@ -90,6 +91,9 @@ func (v *vitest) readResult(indent int, body string) bool {
 func (v *vitest) startSection(title string) {
 	v.inFailures = true
 	v.current = nil
+	if strings.HasPrefix(title, "Failed ") {
+		v.inSuites = strings.HasPrefix(title, "Failed Suites")
+	}
 	switch title {
 	case "Unhandled Rejection", "Unhandled Error", "Uncaught Exception", "Startup Error":
 		v.current = []*entry{v.addUncountedFailure("", strings.ToLower(title))}
@@ -111,11 +115,14 @@ func (v *vitest) readFailures(line string) {
 	}
 	var e *entry
 	title = withoutProject(title)
-	if file, name, ok := strings.Cut(title, " > "); ok {
-		e = v.findOrAddFailure(title, v.recordFile(file), name)
-	} else {
+	switch file, name, isNamed := strings.Cut(title, " > "); {
+	case !isNamed:
 		file, _, _ = strings.Cut(title, " [ ")
 		e = v.addUncountedFailure(v.recordFile(file), loadFailure)
+	case v.inSuites:
+		e = v.addUncountedFailure(v.recordFile(file), name)
+	default:
+		e = v.findOrAddFailure(title, v.recordFile(file), name)
 	}
 	if e.detail != nil {
 		v.current = append(v.current, e)

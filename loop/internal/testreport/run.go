@@ -14,12 +14,13 @@ type counts [Skipped + 1]int
 
 func (c counts) sum() int { return c[Passed] + c[Failed] + c[Skipped] }
 
-// statusByWord has the words with which tools say how a test ended.
+// statusByWord has the words with which tools say how a test ended. A test that is expected to fail checks
+// nothing, even if it happens to pass.
 var statusByWord = map[string]Status{
-	"pass": Passed, "passed": Passed, "passing": Passed, "xpassed": Passed, "xpass": Passed, "ok": Passed,
+	"pass": Passed, "passed": Passed, "passing": Passed, "ok": Passed,
 	"fail": Failed, "failed": Failed, "failing": Failed, "error": Failed, "errors": Failed, "cancelled": Failed,
 	"skip": Skipped, "skipped": Skipped, "todo": Skipped, "pending": Skipped, "ignored": Skipped,
-	"xfailed": Skipped, "xfail": Skipped, "expected": Skipped,
+	"xfailed": Skipped, "xfail": Skipped, "xpassed": Skipped, "xpass": Skipped, "expected": Skipped,
 }
 
 func statusOf(word string) Status { return statusByWord[strings.ToLower(word)] }
@@ -61,7 +62,11 @@ func (r *run) add(file, name string, status Status) *entry {
 }
 
 // addUncountedFailure adds a failure that is not a test, such as a file that did not load.
-func (r *run) addUncountedFailure(file, name string) *entry { return r.keep(file, name, Failed) }
+func (r *run) addUncountedFailure(file, name string) *entry {
+	e := r.keep(file, name, Failed)
+	e.Whole = true
+	return e
+}
 
 // keep stores a test if there is room. If there is not, it still returns an entry, with no name, so that the formats
 // need not check.
