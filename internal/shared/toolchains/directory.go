@@ -27,6 +27,15 @@ func (d directory) at(dir string) directory {
 	return d
 }
 
+// child returns a folder by its path from this one.
+func (d directory) child(dir string) directory {
+	d.dir = d.path(dir)
+	if d.dir == "." {
+		d.dir = ""
+	}
+	return d
+}
+
 // path returns the path from the root of one of the folder's files.
 func (d directory) path(name string) string { return path.Join(d.dir, name) }
 

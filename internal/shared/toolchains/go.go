@@ -31,6 +31,7 @@ var golang = &Toolchain{
 	caches:         []Cache{{Variable: "GOPATH", Folder: "go"}},
 	foreignFolders: []string{"vendor"},
 	tests:          testFiles{extensions: []string{".go"}, suffix: "_test"},
+	runners:        goRunners,
 	gateFiles: map[string][]string{
 		"go":            {"go.work"},
 		"golangci-lint": {".golangci.{yml,yaml,toml,json}"},

@@ -66,6 +66,7 @@ var node = &Toolchain{
 		extensions:   []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"},
 		inSpecFolder: true,
 	},
+	runners: nodeRunners,
 	gateFiles: map[string][]string{
 		"eslint": {
 			"eslint.config" + jsExt, ".eslintrc" + rcExt, ".eslintignore",

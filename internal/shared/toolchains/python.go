@@ -62,6 +62,7 @@ var python = &Toolchain{
 	folderMarkers:  pythonManifests,
 	foreignFolders: []string{"venv"},
 	tests:          testFiles{extensions: []string{".py"}, specIsSource: true},
+	runners:        pythonRunners,
 	gateFiles: map[string][]string{
 		"pytest":   {"{,.}pytest.{ini,toml}", "pyproject.toml#tool/pytest", "setup.cfg#tool:pytest", "tox.ini#pytest"},
 		"coverage": {".coveragerc", "pyproject.toml#tool/coverage", "{setup.cfg,tox.ini}#coverage:*"},

@@ -42,6 +42,8 @@ type Toolchain struct {
 
 	// tests says which of its files are tests.
 	tests testFiles
+	// runners are its test runners whose command lines are understood.
+	runners []testRunner
 	// gateFiles has the files that configure each of its checking tools, in the form that GateFiles describes.
 	gateFiles map[string][]string
 }
