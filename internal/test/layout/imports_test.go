@@ -24,6 +24,7 @@ var mayReach = map[string][]string{
 	"internal/base":   base,
 	"internal/shared": shared,
 	"loop":            append([]string{"loop"}, shared...),
+	"scripts":         shared,
 	"sandbox":         slices.Concat(engines, shared),
 	"images":          slices.Concat(engines, shared),
 	"mounts":          append([]string{"mounts"}, shared...),
