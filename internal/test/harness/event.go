@@ -28,6 +28,11 @@ type Event struct {
 	Tolerated                            []string `json:"tolerated_gates"`
 	Tests                                json.RawMessage
 	CostUSD                              float64 `json:"cost_usd"`
+
+	ExitCode   int `json:"exit_code"`
+	Proof      string
+	ProofTests []string `json:"proof_tests"`
+	ProofNote  string   `json:"proof_note"`
 }
 
 // Last returns the event that was read last.
