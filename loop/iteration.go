@@ -59,9 +59,9 @@ func (b *box) iterate(ctx context.Context, ignored ignoredFiles) (claimed bool, 
 		if err == nil {
 			work, err = it.snapshot()
 		}
-		// Run the gates on the snapshot.
+		// Run the gates on the snapshot, then the old tests, and then the proof.
 		if err == nil {
-			passed, err = it.runGates(ctx, work, it.attempt.previous)
+			passed, err = it.runGates(ctx, it.attemptOf(work))
 		}
 		// Submit it to the host, which commits it.
 		if err == nil && b.settings.Parallel {
@@ -105,6 +105,8 @@ type iteration struct {
 	before  *worktree.Snapshot // the files as the first agent found them; nil without init.sh
 	undone  undoneChanges
 	merging mergeState
+
+	askedForProof bool // an attempt has gone back because no test shows its change
 }
 
 func (b *box) newIteration(task link.Assignment, ignored ignoredFiles) *iteration {
@@ -229,17 +231,29 @@ func (it *iteration) nothingChanged() *failure {
 	}
 }
 
-// runGates returns the verdict on work, and a *failure if that blocks it. The gates of the last
-// failure, which may be nil, run first. The caller closes the verdict's snapshot.
-func (it *iteration) runGates(ctx context.Context, work *worktree.Snapshot, last *failure) (verdict.Verdict, error) {
-	a := verdict.Attempt{Feature: it.task.Feature, Before: it.checkout.Base(), Work: work}
-	if last != nil {
+// attemptOf describes the agent's work to the judge.
+func (it *iteration) attemptOf(work *worktree.Snapshot) verdict.Attempt {
+	a := verdict.Attempt{
+		Feature:        it.task.Feature,
+		Before:         it.checkout.Base(),
+		Work:           work,
+		Claim:          it.turns.claim,
+		MayAskForProof: !it.askedForProof && !it.attempt.isLast(),
+	}
+	if last := it.attempt.previous; last != nil {
 		a.Failed = last.Failed.Names()
 	}
+	return a
+}
+
+// runGates returns the verdict on an attempt, and a *failure if that blocks it. The caller closes
+// the verdict's snapshot.
+func (it *iteration) runGates(ctx context.Context, a verdict.Attempt) (verdict.Verdict, error) {
 	v, err := it.judge.Try(ctx, a)
 	if err != nil {
 		return v, err
 	}
+	it.askedForProof = it.askedForProof || v.AskedForProof
 	if failed := v.Results.Blocking(); failed != nil {
 		return v, &failure{Rejection: link.Rejection{Cause: failed.Cause(), Failed: failed}}
 	}

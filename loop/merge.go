@@ -47,7 +47,9 @@ func (it *iteration) mergeAndSubmit(ctx context.Context, passed verdict.Verdict)
 	var merged verdict.Verdict
 	work, err := it.snapshot()
 	if err == nil {
-		merged, err = it.runGates(ctx, work, nil)
+		a := it.attemptOf(work)
+		a.IsMerge = true
+		merged, err = it.runGates(ctx, a)
 	}
 	defer func() { // a step that fails may still return its snapshot
 		merged.Work.Close()
@@ -59,6 +61,9 @@ func (it *iteration) mergeAndSubmit(ctx context.Context, passed verdict.Verdict)
 	}
 	if err != nil {
 		return err
+	}
+	if merged.Proof.Grade != event.Unproven {
+		merged.Proof = passed.Proof
 	}
 	return it.submit(merged)
 }

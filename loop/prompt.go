@@ -72,6 +72,8 @@ type featureData struct {
 	PlanName, ProgressName string
 	Gates                  []gate.Gate
 	RequireTests           bool
+	HasTestGate            bool
+	HasReviewer            bool
 	Specs                  []string
 	Rules                  string
 	Cause                  string // why the attempt before this one failed
@@ -93,6 +95,7 @@ func (b *box) featurePrompt(task link.Assignment, a attempt, undone undoneChange
 		ProgressName: s.ProgressName,
 		Gates:        b.judge.Project().Gates,
 		RequireTests: s.Checks.RequireTests,
+		HasTestGate:  b.judge.HasTestGate(),
 		Rules:        fillInRules(cmp.Or(s.PromptRules, builtInRules), task),
 		Undone:       text.Line(text.List(undone), causeBudget),
 		AllowPaths:   s.Protected.Allowed,

@@ -40,6 +40,7 @@ type turnRunner struct {
 	isFeature bool
 
 	exitCode   int    // of the latest turn
+	claim      string // the latest reason that an agent gave why no test can show its change
 	brokeOffAt string // the tree that the last agent left, if it did not finish
 	handoff    string // from the latest checkpoint, until an agent finishes
 }
@@ -112,6 +113,7 @@ func (r *turnRunner) runAttempt(ctx context.Context, a attempt, prompt promptFun
 			r.checkout.BackUp(ctx)
 		}
 		r.exitCode = t.outcome.ExitCode
+		r.claim = cmp.Or(agent.Untestable(t.outcome.Message, t.prompt), r.claim)
 
 		if reason, isFatal := agent.Fatal(t.outcome.Message, t.prompt); isFatal {
 			return &event.Ending{

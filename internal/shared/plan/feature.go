@@ -46,10 +46,8 @@ func (f Feature) NeedsTests() bool {
 	return f.InPlan() && (f.StandardType() == "feature" || f.StandardType() == "bug")
 }
 
-// NeedsProof reports whether a test must fail without the feature's work.
-func (f Feature) NeedsProof() bool {
-	return f.NeedsTests() && f.StandardType() == "bug" && !f.NoRegressionTest
-}
+// NeedsProof reports whether a test must fail without the feature's work, if that changes source.
+func (f Feature) NeedsProof() bool { return f.NeedsTests() && !f.NoRegressionTest }
 
 // IsOpen reports whether the feature is still to be built, blocked or not.
 func (f Feature) IsOpen() bool { return !f.Done && !f.Skipped }

@@ -111,14 +111,13 @@ func MayHoldTests(name string) bool {
 	return (rules.inline || IsTestFile(name)) && !dataFolder.MatchString(name) && !packageFolder.MatchString(name)
 }
 
-// IsWholeFileTest reports whether a file in which no test was recognized is a test itself, and not a helper. asserts
-// is whether it asserts anything outside a function.
-func IsWholeFileTest(name string, asserts bool) bool {
+// IsWholeFileTest reports whether a file in which no test was recognized is a test itself, and not a helper.
+func IsWholeFileTest(name string) bool {
 	stem, ext := splitExt(name)
 	if testName.MatchString(stem) {
 		// utils.test.js tests helpers, but test_utils.py is one.
 		base := path.Base(stem)
-		isHelper := strings.HasPrefix(strings.ToLower(base), "test") && helperName.MatchString(base) && !asserts
+		isHelper := strings.HasPrefix(strings.ToLower(base), "test") && helperName.MatchString(base)
 		return IsTestFile(name) && !isHelper
 	}
 	folder := testFolder.FindStringIndex(stem)
@@ -126,7 +125,7 @@ func IsWholeFileTest(name string, asserts bool) bool {
 		return false
 	}
 	rules, _ := testFilesFor(ext)
-	return asserts || rules.anyName || ext == ""
+	return rules.anyName || ext == ""
 }
 
 func splitExt(name string) (stem, ext string) {

@@ -11,9 +11,10 @@ import (
 const fatalTag = "<fatal>"
 
 var (
-	// Neither of these matches a tag in backquotes, which is being talked about and not used.
+	// None of these matches a tag in backquotes, which is being talked about and not used.
 	fatalPattern   = lazy.Regexp("(?:^|[^`])" + fatalTag + `(?:((?s).*?)</fatal>|(.*))`)
 	handoffPattern = lazy.Regexp("(?s)(?:^|[^`])<handoff>(.*?)(?:</handoff>|$)")
+	claimPattern   = lazy.Regexp("(?s)(?:^|[^`])<untestable>(.*?)</untestable>")
 
 	// jsonEscapes undoes the escapes with which an agent that logs JSON repeats the prompt.
 	jsonEscapes = strings.NewReplacer(`\n`, "\n", `\"`, `"`)
@@ -77,4 +78,14 @@ func Handoff(message, prompt string) (words string, found bool) {
 		return message, false
 	}
 	return strings.TrimSpace(match[1]), true
+}
+
+// Untestable returns the reason for which an agent's last message claims that no test can show its change, or "".
+func Untestable(message, prompt string) string {
+	for _, match := range claimPattern.FindAllStringSubmatch(message, -1) {
+		if !strings.Contains(prompt, "<untestable>"+match[1]+"<") {
+			return text.Line(match[1], 500)
+		}
+	}
+	return ""
 }

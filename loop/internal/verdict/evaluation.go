@@ -27,6 +27,10 @@ type evaluation struct {
 	changed []string
 	// addedOrRemoved is true for the files that an attempt adds or removes.
 	addedOrRemoved map[string]bool
+	// unproven are the reasons why an attempt cannot be called proven or checked.
+	unproven []string
+	// setAside is the tree that the host holds while variants of it are on disk.
+	setAside string
 }
 
 func (j *Judge) newEvaluation(ctx context.Context, stage event.Stage, work *worktree.Snapshot) *evaluation {
@@ -64,13 +68,18 @@ func (e *evaluation) addResults(results ...gaterun.Result) {
 }
 
 // addCheck records the result of one of the judge's own checks, which runs no command. It passes if
-// there are no problems.
+// there are no problems. A problem's first line says what is wrong, and any others give the details.
 func (e *evaluation) addCheck(result event.GateFinished, problems []string) {
 	result.Stage = e.stage
 	result.Passed = len(problems) == 0
 	if !result.Passed {
+		var firstLines []string
+		for _, problem := range problems {
+			first, _, _ := strings.Cut(problem, ":\n")
+			firstLines = append(firstLines, first)
+		}
 		result.ExitCode = 1
-		result.Cause = text.Line(strings.Join(problems, "; "), 300)
+		result.Cause = text.Line(strings.Join(firstLines, "; "), 300)
 		if len(problems) > 1 || result.Cause != problems[0] {
 			result.Output = text.TrimMiddle(strings.Join(problems, "\n"), 4<<10)
 		}

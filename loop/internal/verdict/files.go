@@ -49,24 +49,31 @@ func (e *evaluation) keepOnly(keep func(name string) bool) (written []string, er
 	return written, err
 }
 
-// onVariant replaces the work on disk with a variant of it for as long as do runs. The variant goes
-// in the project's own folder, since installed dependencies look for it there. The host holds a
-// copy of the work meanwhile.
+// onVariant replaces the work on disk with a variant of it for as long as do runs.
 func (e *evaluation) onVariant(overlay worktree.Overlay, do func(variant *worktree.Snapshot) error) error {
 	variant, err := e.checkout.ApplyOverlay(overlay)
 	if err != nil {
 		return err
 	}
 	defer variant.Close()
+	return e.withFiles(variant, func() error { return do(variant) })
+}
+
+// withFiles puts a snapshot on disk for as long as do runs. It goes in the project's own folder, since
+// installed dependencies look for it there. The host holds a copy of the work meanwhile.
+func (e *evaluation) withFiles(variant *worktree.Snapshot, do func() error) error {
 	if variant.Tree == e.work().Tree {
-		return do(e.work())
+		return do()
 	}
-	if err := e.checkout.Saver(event.SaveSetAside)(e.work()); err != nil {
-		return err
+	if e.setAside != e.work().Tree {
+		if err := e.checkout.Saver(event.SaveSetAside)(e.work()); err != nil {
+			return err
+		}
+		e.setAside = e.work().Tree
 	}
-	err = e.swap(e.work(), variant)
+	err := e.swap(e.work(), variant)
 	if err == nil {
-		err = do(variant)
+		err = do()
 	}
 	backErr := e.swap(variant, e.work())
 	return cmp.Or(backErr, err)

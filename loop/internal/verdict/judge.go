@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
@@ -30,6 +31,9 @@ type Judge struct {
 	HostFiles *checkout.HostFiles
 	Runner    gaterun.Runner
 	Emit      func(event.Payload)
+
+	// leastLabTime replaces minExperimentTime in tests.
+	leastLabTime time.Duration
 
 	project   toolchains.Project // of the files that were judged last
 	announced string             // the list of gates that the user was told last
@@ -51,6 +55,8 @@ type Verdict struct {
 	Questions []string
 	// Claim is the agent's reason why no test can show its change, if a reviewer has to rule on that.
 	Claim string
+	// AskedForProof means that the work goes back because no test shows it.
+	AskedForProof bool
 
 	results []gaterun.Result
 }
@@ -97,6 +103,9 @@ func (j *Judge) Adopt(baseline link.GateBaseline) error {
 
 // Project returns the gates and install steps of the files that were judged last.
 func (j *Judge) Project() toolchains.Project { return j.project }
+
+// HasTestGate reports whether a gate of those files runs tests.
+func (j *Judge) HasTestGate() bool { return len(testGatesOf(j.project.Gates)) > 0 }
 
 // detect finds the gates and install steps of a tree.
 func (j *Judge) detect(tree gate.Tree) toolchains.Project {

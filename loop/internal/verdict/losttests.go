@@ -1,133 +1,183 @@
 package verdict
 
 import (
-	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/base/text"
-	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
-	"github.com/ralph-box/ralph-box/loop/internal/gaterun"
-	"github.com/ralph-box/ralph-box/loop/internal/testreport"
-	"github.com/ralph-box/ralph-box/loop/internal/verdict/pins"
-	"github.com/ralph-box/ralph-box/loop/internal/verdict/roster"
+	"github.com/ralph-box/ralph-box/loop/internal/verdict/code"
+	"github.com/ralph-box/ralph-box/loop/internal/verdict/suite"
 )
 
-// findLostTests compares the tests that ran with those that ran before. That finds the ways of
-// dropping a test that its text does not show, such as an early exit, a move to a folder that no
-// runner looks in, or a row taken from a table.
-func (c *comparison) findLostTests(resultsBefore, resultsNow []gaterun.Result) []string {
-	before := testRunOf(resultsBefore)
-	now := testRunOf(resultsNow)
-	// A new command may print no counts. Then its pinned gate has to do.
-	isRedefined := len(c.edits)+len(c.droppedGates()) > 0
-	if isRedefined && !now.counted || slices.ContainsFunc(c.edits, c.mayNarrowTests) {
-		return nil
+// findLostAndGained compares the tests that passed before with those that pass now. A test that has only moved to
+// another file or suite is neither. If a runner names no tests, the text of the changed files has to do.
+func (k *keptCheck) findLostAndGained() {
+	before, now := k.lab.before.Passed, slices.Concat(k.lab.now.Passed, k.lab.now.Failed)
+	if !k.hasNames() {
+		before, now = k.oldTexts.Tests(), k.newTexts.Tests()
 	}
-	if found := c.testsThatStoppedRunning(before, now); found != nil {
-		return found
-	}
-	// The checks below cannot tell which file a loss is due to, so any allowed file excuses it.
-	if slices.ContainsFunc(c.diff.Changed, func(name string) bool { return c.allows(name) && !c.definesGate(name) }) {
-		return nil
-	}
-	if rows := c.lostRows(before, now); rows != nil {
-		return []string{"these cases no longer run: " + text.List(rows)}
-	}
-	if now.count < before.count {
-		ran := text.Count(now.count, "test")
-		return []string{fmt.Sprintf("the gates show %s to have run, and showed %d before", ran, before.count)}
-	}
-	return nil
+	k.lost, k.gained = suite.Differences(before, now, suite.ByID, suite.ByName, suite.ByTitle)
 }
 
-// definesGate reports whether a changed file is part of a pinned gate's definition.
-func (c *comparison) definesGate(name string) bool {
-	return slices.ContainsFunc(c.edits, func(edit pins.Change) bool { return edit.Path == name })
+// hasNames reports whether the two runs can be compared test by test.
+func (k *keptCheck) hasNames() bool {
+	now := k.lab.now
+	return k.lab.before.NamesTests() && (now.NamesTests() || now.Counted && now.Count == 0 || !k.redefinesTests())
 }
 
-// mayNarrowTests reports whether an edit is allowed, and may rightly leave tests out.
-func (c *comparison) mayNarrowTests(edit pins.Change) bool {
-	return c.allows(edit.Path) && slices.ContainsFunc(edit.Gates, func(name string) bool {
-		return mayRunTests(gate.KindOf(name))
-	})
-}
-
-// mayRunTests is also true for a gate that the user has given a name of their own.
-func mayRunTests(kind gate.Kind) bool { return kind == gate.Test || kind == gate.Other }
-
-// testsThatStoppedRunning finds tests that are still in the source, ran before, and did not now.
-func (c *comparison) testsThatStoppedRunning(before, now testRun) []string {
-	casesAreGone := len(now.cases) > 0 && len(before.without(now)) > 0
-	oldName := map[string]string{}
-	for from, to := range c.tests.Moved {
-		oldName[to] = from
-	}
-	var found []string
-	for _, name := range c.diff.After.Names {
-		fileIsGone := (before.files[name] || before.files[oldName[name]]) && !now.files[name] && len(now.files) > 0
-		if !casesAreGone && !fileIsGone || c.allows(name) {
+// findDisarmed refuses the tests that still run and can no longer fail.
+func (k *keptCheck) findDisarmed() {
+	for _, before := range k.oldTexts {
+		t := suite.Test{Name: before.Title, File: before.File}
+		olds, news := k.oldTexts.Of(t), k.newTexts.Of(t)
+		if len(news) == 0 || len(olds) > 1 {
 			continue
 		}
-		if !toolchains.IsTestFile(name) && !slices.Contains(c.diff.Changed, name) {
-			continue
-		}
-		for _, test := range c.testsIn(name) {
-			ranBefore := fileIsGone || test.Name != "" && before.has(test) && !slices.Contains(c.tests.Added, test)
-			if ranBefore && !now.has(test) {
-				found = append(found, fmt.Sprintf("the test %s no longer runs", test))
-			}
+		// Of two definitions with one name, the last is the one that runs.
+		if how := suite.Disarmed(before, news[len(news)-1]); how != "" {
+			k.refuseUnlessAllowed(t, "was "+how)
 		}
 	}
-	return found
 }
 
-// lostRows finds lost cases that have no name of their own in the source, such as the rows of a
-// table. A new test's own cases do not make up for them. Other new cases do, since they may be the
-// same rows under new names.
-func (c *comparison) lostRows(before, now testRun) []string {
-	lost := before.without(now)
-	if len(lost) == 0 || len(now.cases) == 0 {
-		return nil
-	}
-	oldTests := map[string]bool{}
-	for _, name := range c.diff.Changed {
-		for _, test := range roster.In(name, c.diff.Before.Read(name)) {
-			oldTests[normalName(test.Name)] = true
-		}
-	}
-	newTests := map[string]bool{}
-	for _, test := range c.tests.Added {
-		newTests[normalName(test.Name)] = true
-	}
+// judgeLost decides on the lost tests that nothing has explained yet.
+func (k *keptCheck) judgeLost() {
+	// The rows of a table are often named after their values, so a new row makes up for one of the same table.
+	lost, gained := suite.Differences(k.lost, k.gained, suite.Test.Title)
+	lost, gained = suite.Differences(lost, gained, rowOrID)
 
-	// findTampering has judged the tests that have a name, and a runner may count a file as a test.
-	lost = slices.DeleteFunc(lost, func(test testreport.Test) bool {
-		return hasAny(oldTests, shortNames(test.Name)) || toolchains.IsTestFile(test.Name)
-	})
-	lostRow := map[string]bool{}
-	for _, test := range lost {
-		if row := rowOf(test.Name); row != "" {
-			lostRow[row] = true
+	var renamed suite.Tests
+	for _, t := range lost {
+		switch {
+		case k.lab.now.Skipped.Has(t) && !k.lab.before.Skipped.Has(t):
+			k.refuseUnlessAllowed(t, "was skipped, or marked as expected to fail")
+		case k.usesRemovedCode(t) || k.wasAskedToGo(t):
+			k.excuse(t)
+		case k.isStillWritten(t):
+			k.refuseUnlessAllowed(t, "no longer runs")
+		case k.mayLose(t):
+			k.refuseUnlessAllowed(t, "was removed")
+		default:
+			renamed = append(renamed, t)
 		}
 	}
-	gained := filter(now.without(before), func(test testreport.Test) bool {
-		return lostRow[rowOf(test.Name)] || !hasAny(newTests, titlesOf(test.Name))
-	})
-	if len(lost) <= len(gained) {
-		return nil
-	}
-
-	var names []string
-	for _, test := range lost {
-		if test.File != "" {
-			test.Name += " (" + test.File + ")"
+	if len(renamed) > len(gained) {
+		for _, t := range renamed {
+			k.refuseUnlessAllowed(t, "was removed")
 		}
-		names = append(names, test.Name)
+	} else if renamed != nil {
+		k.askf("these tests are gone while others are new, and running cannot tell whether those stand for them: %s",
+			text.List(renamed.Names()))
 	}
-	return names
+	if !k.hasNames() && len(k.problems)+len(k.listed) == 0 {
+		k.compareCounts()
+	}
 }
 
-func hasAny(set map[string]bool, names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return set[name] })
+// rowOrID is a key by which a row is the same in any table.
+func rowOrID(t suite.Test) string {
+	if row := t.Row(); row != "" {
+		return row
+	}
+	return t.String()
+}
+
+// compareCounts is for a runner that gives only totals.
+func (k *keptCheck) compareCounts() {
+	before, now := k.lab.before, k.lab.now
+	switch {
+	case !before.Counted || now.Count >= before.Count || slices.ContainsFunc(k.diff.Changed, k.allows):
+	case !now.Counted && k.redefinesTests():
+		k.askf("the test gate no longer says which tests it runs, where %d passed before", before.Count)
+	case len(k.gone.Declared) > 0:
+		k.askf("%d tests pass, and %d did before the work removed %s",
+			now.Count, before.Count, text.List(k.gone.Declared))
+	default:
+		k.refusef("the gates show %s to have passed, and showed %d before", text.Count(now.Count, "test"), before.Count)
+	}
+}
+
+func (k *keptCheck) refuseUnlessAllowed(t suite.Test, what string) {
+	if texts := k.oldTexts.Of(t); t.File == "" && len(texts) > 0 {
+		t.File = texts[0].File
+	}
+	if k.mayLose(t) {
+		k.listf("the test %s %s (allowed)", t, what)
+	} else {
+		k.refusef("the test %s %s", t, what)
+	}
+}
+
+// mayLose reports whether allow_changes covers a test. If its own text is unchanged or cannot be found, any allowed
+// file may be the cause of its loss.
+func (k *keptCheck) mayLose(t suite.Test) bool {
+	files := k.oldTexts.Of(t).Files()
+	if files == nil || suite.SameButFor(k.oldTexts.Of(t).Body(), k.newTexts.Of(t).Body(), nil) {
+		files = append(files, k.diff.Changed...)
+	}
+	return slices.ContainsFunc(files, k.allows) || t.File != "" && k.allows(t.File)
+}
+
+// isStillWritten reports whether the work's files have as many tests of this title as before.
+func (k *keptCheck) isStillWritten(t suite.Test) bool {
+	if t.Row() != "" || !k.hasNames() {
+		return false
+	}
+	t.File = ""
+	if before := k.oldTexts.Of(t); len(before) > 0 {
+		return len(k.newTexts.Of(t)) >= len(before)
+	}
+	mentioning := filter(k.diff.After.Names, func(name string) bool {
+		return toolchains.MayHoldTests(name) && strings.Contains(k.diff.After.Read(name), t.Title())
+	})
+	return len(suite.TextsIn(k.diff.After, mentioning).Of(t)) > 0
+}
+
+// excuse lists a lost test as one that has gone with its code.
+func (k *keptCheck) excuse(t suite.Test) {
+	k.listf("the test %s went with code that was removed or renamed", t)
+	k.forget(t)
+}
+
+// forget takes a test that has been judged out of the lost ones.
+func (k *keptCheck) forget(t suite.Test) {
+	k.lost = k.lost.Filter(func(other suite.Test) bool { return !suite.Tests{t}.Has(other) })
+}
+
+// usesRemovedCode reports whether an old test names a declaration that the work has removed or renamed.
+func (k *keptCheck) usesRemovedCode(t suite.Test) bool {
+	return len(suite.Mentioned(k.oldTextOf(t), k.gone.Declared)) > 0
+}
+
+// removal matches a task that asks for something to go.
+var removal = lazy.Regexp(`(?i)\b(remov|delet|drop|deprecat|revert|retir|replac|no longer|get rid|stop|undo)`)
+
+// wasAskedToGo reports whether the task asks for a removal, and a test has a word that the code has lost, such as the
+// name of an option. A lost word alone would also excuse the test of a check that was dropped by mistake.
+func (k *keptCheck) wasAskedToGo(t suite.Test) bool {
+	return removal.MatchString(k.task()) && len(suite.Mentioned(k.oldTextOf(t), k.gone.Words)) > 0
+}
+
+// oldTextOf returns all that tells what an old test was about.
+func (k *keptCheck) oldTextOf(t suite.Test) string {
+	texts := k.oldTexts.Of(t)
+	parts := []string{t.Name, texts.Body()}
+	for _, name := range append(texts.Files(), t.File) {
+		if k.diff.Before.Has(name) && !k.diff.After.Has(name) && len(k.deletedSubjects(name)) > 0 {
+			parts = append(parts, k.diff.Before.Read(name))
+		}
+	}
+	if len(texts) == 0 { // its title is computed, so it may be in any line that is gone
+		for _, line := range code.Removed(k.files(k.testFiles)) {
+			parts = append(parts, line.Text)
+		}
+	}
+	return strings.Join(parts, "\n")
+}
+
+// deletedSubjects returns the removed declarations that a deleted file of tests has used.
+func (k *keptCheck) deletedSubjects(name string) []string {
+	return suite.Mentioned(k.diff.Before.Read(name), k.gone.Declared)
 }

@@ -1,13 +1,10 @@
 package verdict
 
 import (
-	"maps"
-	"path"
 	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
-	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
 	"github.com/ralph-box/ralph-box/internal/shared/worktree"
 	"github.com/ralph-box/ralph-box/loop/internal/gaterun"
 )
@@ -18,7 +15,6 @@ func (e *evaluation) runPinned(c *comparison) error {
 	if names == nil {
 		return nil
 	}
-	overlay.Remove = append(overlay.Remove, c.testsForOtherRunners(testRunOf(e.verdict.results))...)
 	add := func(results ...gaterun.Result) {
 		for _, r := range results {
 			if r.Blocks() {
@@ -30,7 +26,7 @@ func (e *evaluation) runPinned(c *comparison) error {
 	return e.onVariant(overlay, func(variant *worktree.Snapshot) error {
 		var others []gate.Gate
 		for _, g := range c.pinned {
-			if !slices.Contains(names, g.Name) {
+			if !slices.Contains(names, g.Name) || slices.ContainsFunc(testGatesOf(c.pinned), g.SameCheck) {
 				continue
 			}
 			if g.Kind() != gate.Format {
@@ -72,23 +68,4 @@ func (c *comparison) workWithOldDefinitions() (overlay worktree.Overlay, gates [
 		}
 	}
 	return overlay, gates
-}
-
-// testsForOtherRunners names the new test files in a new folder that the work's gates did not run,
-// such as a project's first browser tests. The pinned gates would pick them up and fail.
-func (c *comparison) testsForOtherRunners(ran testRun) []string {
-	if !ran.counted || len(ran.files)+len(ran.cases) == 0 {
-		return nil // the output does not show which tests ran
-	}
-	moved := slices.Collect(maps.Values(c.tests.Moved))
-	var names []string
-	for _, test := range c.tests.Added {
-		name := test.File
-		inNewFolder := path.Dir(name) != "." && !c.diff.Before.HasFolder(path.Dir(name))
-		isNewFile := inNewFolder && toolchains.IsTestFile(name) && !slices.Contains(moved, name)
-		if isNewFile && !slices.Contains(names, name) && !ran.hasFile(name, c.testsIn(name)) {
-			names = append(names, name)
-		}
-	}
-	return names
 }

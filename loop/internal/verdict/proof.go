@@ -1,105 +1,130 @@
 package verdict
 
 import (
-	"path"
+	"errors"
 	"slices"
+	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
+	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
-	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
-	"github.com/ralph-box/ralph-box/internal/shared/worktree"
-	"github.com/ralph-box/ralph-box/loop/internal/gaterun"
-	"github.com/ralph-box/ralph-box/loop/internal/testreport"
-	"github.com/ralph-box/ralph-box/loop/internal/verdict/roster"
+	"github.com/ralph-box/ralph-box/loop/internal/verdict/code"
 )
 
-// testGates returns the required gates that can show a bug. If no gate is named for tests, those
-// with names of the user's own may run them.
-func (c *comparison) testGates() []gate.Gate {
-	required := filter(c.gates, func(g gate.Gate) bool { return !g.Optional })
-	if tests := gatesOfKind(required, gate.Test); len(tests) > 0 {
-		return tests
+// maxProofTests is how many tests a proof names.
+const maxProofTests = 10
+
+// checkProof grades the work. It returns what the proof lacks, if the work has to go back for that.
+func (e *evaluation) checkProof(c *comparison, l *lab, a Attempt) (problem string, err error) {
+	if reason := c.whyNoProofIsNeeded(e.wantsTests()); reason != "" {
+		e.verdict.Proof = event.Proof{Grade: event.Checked, Note: reason}
+		if len(c.sources) > 0 && len(c.testGates()) == 0 {
+			e.leaveUnproven("no gate runs tests")
+		}
+		return "", nil
 	}
-	return gatesOfKind(required, gate.Other)
+
+	found, err := (&proofCheck{comparison: c, lab: l}).run()
+	switch {
+	case err != nil:
+		return "", e.withinTime(err, "the tests could be shown to need the change")
+	case found.lack == "":
+		tests := found.tests[:min(len(found.tests), maxProofTests)]
+		e.verdict.Proof = event.Proof{Grade: event.Proven, Tests: tests.Names()}
+		return "", nil
+	}
+
+	summary, _, _ := strings.Cut(found.lack, ":\n")
+	switch {
+	case found.isPartial:
+	case a.HasReviewer && a.Claim != "":
+		e.verdict.Claim = a.Claim
+		summary = "the agent says that no test can show the change: " + a.Claim
+	case a.HasReviewer || !c.feature.Untyped || a.MayAskForProof:
+		problem = found.lack
+	}
+	e.leaveUnproven(summary)
+	return problem, nil
 }
 
-// hasNewTests reports whether the work may have added a test. It is generous, since a new case may
-// be no more than a fixture, and only failing on the old code proves anything.
-func (c *comparison) hasNewTests(planned []string) bool {
-	if len(c.tests.Added)+len(c.tests.Edited) > 0 {
-		return true
+// withinTime turns errOutOfTime into the grade, and returns any other error.
+func (e *evaluation) withinTime(err error, before string) error {
+	if !errors.Is(err, errOutOfTime) {
+		return err
 	}
-	return slices.ContainsFunc(c.diff.Changed, func(name string) bool {
-		return c.diff.After.Has(name) && (toolchains.IsTestFile(name) || slices.Contains(planned, name))
-	})
+	e.leaveUnproven("the time ran out before " + before)
+	return nil
 }
 
-// oldCodeWithNewTests describes the code before a bug's fix, with the work's tests and with what it
-// takes to run them.
-func (c *comparison) oldCodeWithNewTests() worktree.Overlay {
-	overlay := worktree.Overlay{Onto: c.before, From: c.work}
-	if !c.feature.NeedsProof() {
-		return overlay
-	}
-	overlay.Copy, overlay.Write = roster.OnOldCode(c.diff.Before, c.diff.After, c.diff.Changed)
-	planned := c.plannedTests().files
-	hasNewGate := slices.ContainsFunc(c.testGates(), func(g gate.Gate) bool { return !c.isPinned(g) })
-	for _, name := range c.diff.Changed {
-		if _, isSpliced := overlay.Write[name]; isSpliced {
-			continue
-		}
-		base := path.Base(name)
-		definesNewGate := hasNewGate && (base == "package.json" || base == "Makefile")
-		if base == ".gitignore" || slices.Contains(planned, name) || definesNewGate {
-			overlay.Copy = append(overlay.Copy, name)
-		}
-	}
-	for _, edit := range c.edits {
-		// A whole file that defines a gate stays old, since a gate that runs the product itself is
-		// defined by the very code that was fixed.
-		if edit.What != "" || edit.Pinned == nil {
-			overlay.Copy = append(overlay.Copy, edit.Path)
-		}
-	}
-	return overlay
+// leaveUnproven gives one more reason why a person has to look at the work.
+func (e *evaluation) leaveUnproven(reason string) { e.unproven = append(e.unproven, reason) }
+
+// cannotTell leaves a question to the reviewer. Without one, the work is unproven.
+func (e *evaluation) cannotTell(question string) {
+	e.verdict.Questions = append(e.verdict.Questions, question)
 }
 
-// failsOnOldCode runs gates on oldCode until one fails.
-func (e *evaluation) failsOnOldCode(gates []gate.Gate, oldCode worktree.Overlay) (fails bool, err error) {
-	err = e.onVariant(oldCode, func(variant *worktree.Snapshot) error {
-		// The fix may be a newer dependency.
-		failedInstalls, err := e.install(event.StageOldCode, variant)
-		if err != nil {
-			return err
-		}
-		for _, g := range gates {
-			result, err := e.runAlone(event.StageOldCode, g, variant, false)
-			if err != nil {
-				return err
-			}
-			if !result.Blocks() {
-				continue
-			}
-			fails = true
-			// This is only a warning, since a hang or a crash may be the bug itself.
-			if failedInstalls != nil || result.Fault != gaterun.NoFault || didNotLoad(result.Report) {
-				e.warnf("on the old code the tests did not load or did not finish (%s), "+
-					"which may not be due to the bug", result.Cause)
-			}
-			break
-		}
-		return nil
-	})
-	if err != nil {
-		return false, err
+// settleGrade lowers the grade if anything was left open.
+func (e *evaluation) settleGrade(a Attempt) {
+	reasons := e.unproven
+	if !a.HasReviewer {
+		reasons = slices.Concat(reasons, e.verdict.Questions)
 	}
-	// Bring the work's own dependencies back.
-	failedInstalls, err := e.install(event.StageOldCode, e.work())
-	e.addResults(failedInstalls...)
-	return fails, err
+	if len(reasons) > 0 {
+		e.verdict.Proof.Grade = event.Unproven
+		e.verdict.Proof.Note = text.Line(strings.Join(reasons, "; "), 600)
+	}
 }
 
-// didNotLoad reports whether a gate failed in some other way than by a test that ran and failed.
-func didNotLoad(report testreport.Report) bool {
-	return report.Partial || len(report.Failures()) > 0 && report.Failed == 0 || len(report.Findings) > 0
+// These match a task that asks only for words, or only for tests.
+var (
+	aboutWords = lazy.Regexp(`(?i)\b(doc|comment|typo|spell|readme|licen[cs]e|copyright|[jt]sdoc|godoc)`)
+	aboutTests = lazy.Regexp(`(?i)test|\bspecs?\b|cover|flak|fixture|snapshot|golden|bench|fuzz`)
+)
+
+// whyNoProofIsNeeded returns "" if a test has to show the change.
+func (c *comparison) whyNoProofIsNeeded(wantsTests bool) string {
+	f := c.feature
+	onlyTests := len(c.testFiles) == len(c.diff.Changed)
+	switch {
+	case !f.InPlan():
+		return "it only mends the gates"
+	case !wantsTests:
+		return "tests are not required"
+	case f.NoRegressionTest:
+		return "the plan waives it"
+	case !f.NeedsProof():
+		return "its type is " + f.Type
+	case onlyTests && !f.Untyped && !aboutTests.MatchString(c.task()):
+		return "" // the task asks for more than a test
+	case len(c.sources) == 0:
+		return "it changes no source"
+	case len(code.Added(c.sources)) > 0:
+		return ""
+	case c.isPureDeletion():
+		return "it only deletes"
+	case len(c.inlineTests()) > 0 && (f.Untyped || aboutTests.MatchString(c.task())):
+		return "it changes only tests"
+	case aboutWords.MatchString(c.task()):
+		return "it changes only comments"
+	default:
+		return ""
+	}
+}
+
+// wantsTests reports whether the user's settings ask for the check of tests.
+func (e *evaluation) wantsTests() bool {
+	setting := e.coverageSetting()
+	return e.judge.Checks.RequireTests && !setting.Off && !setting.IsGate()
+}
+
+// coverageSetting returns what the user has set for that check.
+func (e *evaluation) coverageSetting() gate.Setting {
+	for _, s := range slices.Backward(e.judge.Checks.Gates) {
+		if s.Name == gate.Coverage {
+			return s
+		}
+	}
+	return gate.Setting{}
 }

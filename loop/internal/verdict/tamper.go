@@ -61,11 +61,6 @@ func (c *comparison) findTampering() (tampering, letThrough []string) {
 	for _, e := range c.exemptions() {
 		weakens(c.allows(e.path), "%s", e.description)
 	}
-	if len(c.pinned) > 0 {
-		for _, loss := range c.tests.Lost {
-			weakens(c.allows(loss.File), "the test %s was %s", loss.Test, loss.How)
-		}
-	}
 	return tampering, letThrough
 }
 

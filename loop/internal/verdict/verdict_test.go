@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
@@ -18,8 +17,6 @@ import (
 	"github.com/ralph-box/ralph-box/loop/internal/checkout"
 	"github.com/ralph-box/ralph-box/loop/internal/gaterun"
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
-	"github.com/ralph-box/ralph-box/loop/internal/testreport"
-	"github.com/ralph-box/ralph-box/loop/internal/verdict/pins"
 )
 
 var (
@@ -94,8 +91,15 @@ func (f *fixture) snapshot() *worktree.Snapshot {
 func (f *fixture) try(feature plan.Feature, script string, failed ...string) Verdict {
 	f.t.Helper()
 	f.sh(script)
+	return f.judge(Attempt{Feature: feature, Failed: failed})
+}
+
+// judge gives the verdict on the files as they are.
+func (f *fixture) judge(attempt Attempt) Verdict {
+	f.t.Helper()
 	f.started = nil
-	attempt := Attempt{Feature: feature, Before: f.Checkout.Base(), Work: f.snapshot(), Failed: failed}
+	attempt.Before = f.Checkout.Base()
+	attempt.Work = f.snapshot()
 	v, err := f.Try(f.t.Context(), attempt)
 	Must(f.t, err)
 	f.t.Cleanup(v.Work.Close)
@@ -122,20 +126,17 @@ func TestVerdicts(t *testing.T) {
 		breakTest = "rm answer; "
 		dropLoop  = "echo 'echo checked' > check.sh; "
 	)
-	attempt, pinned := string(event.StageAttempt), string(event.StagePinned)
+	attempt := string(event.StageAttempt)
 	for name, c := range map[string]struct {
 		feature      plan.Feature
 		script, want string
 	}{
 		"good work":                 {aFeature, fix, ""},
 		"a failing test":            {aFeature, breakTest, attempt + ":test"},
-		"a gate that was rewritten": {aFeature, breakTest + dropLoop, pinned + ":test " + attempt + ":tamper"},
+		"a gate that was rewritten": {aFeature, breakTest + dropLoop, attempt + ":tamper"},
 		"an allowed rewrite":        {mayChangeCheck, breakTest + dropLoop, ""},
 		"a planned test is missing": {needsFile, fix, attempt + ":test-coverage"},
-		"a planned test is there":   {needsFile, "echo true > tests/new_test.sh", ""},
-		"a bug without a test":      {aBug, fix, attempt + ":test-coverage"},
-		"a bug with an idle test":   {aBug, fix + "echo true > tests/bug_test.sh", attempt + ":test-coverage"},
-		"a bug with proof":          {aBug, fix + "echo 'grep -q 42 answer' > tests/bug_test.sh", ""},
+		"a planned test is there":   {needsFile, fix + "echo true > tests/new_test.sh", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -208,26 +209,4 @@ func TestInstallStepRunsAgainOnlyWhenForgotten(t *testing.T) {
 	f.ForgetInstalls()
 	f.try(aFeature, "true")
 	Equal(t, "once forgotten", strings.Join(f.started, " "), string(event.StageAttempt)+":install")
-}
-
-func TestLostTests(t *testing.T) {
-	t.Parallel()
-	ran := func(names ...string) []gaterun.Result {
-		report := testreport.Report{Passed: len(names)}
-		for _, name := range names {
-			report.Tests = append(report.Tests, testreport.Test{Name: name, Status: testreport.Passed})
-		}
-		return []gaterun.Result{{Report: report}}
-	}
-	source := t.TempDir()
-	Files{"test_sum.py": "def test_one():\n    assert 1\n\ndef test_table(row):\n    assert row\n"}.Write(t, source)
-	tree := worktree.TreeOnDisk(folder.Dir(source), []string{"test_sum.py"})
-	c := &comparison{diff: pins.Diff{Before: tree, After: tree}}
-	before := ran("test_one", "test_table[a]", "test_table[b]")
-	lost := func(names ...string) string { return strings.Join(c.findLostTests(before, ran(names...)), "; ") }
-
-	Equal(t, "the same", lost("test_one", "test_table[a]", "test_table[b]"), "")
-	Equal(t, "a renamed row", lost("test_one", "test_table[a]", "test_table[c]"), "")
-	Equal(t, "a lost row", lost("test_one", "test_table[a]"), "these cases no longer run: test_table[b]")
-	Contains(t, lost("test_table[a]", "test_table[b]"), "test_one", "no longer runs")
 }
