@@ -12,8 +12,8 @@ import (
 	"github.com/ralph-box/ralph-box/loop/internal/hooks"
 )
 
-// An agentPool is the agents that the host may choose from: the user's first choice, and any
-// fallbacks.
+// An agentPool is the agents that the host may choose from: the user's first choice, any
+// fallback, and any reviewer.
 type agentPool struct {
 	host      *link.Client
 	runners   []agent.Runner // in the order of link.Settings.Agents
@@ -72,14 +72,15 @@ func (p *agentPool) check() error {
 	return nil
 }
 
-// next waits until the host names an agent that can work, and returns it with the user's notes for
-// it. If the run ends first, it returns context.Canceled.
-func (p *agentPool) next() (runner agent.Runner, notes []string, err error) {
-	turn, err := link.BeginTurn.Do(p.host, link.None{})
+// next waits until the host names an agent that can work, and returns it with what the host says of
+// its turn. begin is link.BeginTurn or link.BeginReview. If the run ends first, it returns
+// context.Canceled.
+func (p *agentPool) next(begin link.Call[link.None, *link.Turn]) (agent.Runner, link.Turn, error) {
+	turn, err := begin.Do(p.host, link.None{})
 	if err != nil || turn == nil {
-		return agent.Runner{}, nil, cmp.Or(err, context.Canceled)
+		return agent.Runner{}, link.Turn{}, cmp.Or(err, context.Canceled)
 	}
-	return p.runners[turn.Agent], turn.Notes, nil
+	return p.runners[turn.Agent], *turn, nil
 }
 
 // traffic asks what the gateway sees of the agent. An error is dropped, since a link that fails ends

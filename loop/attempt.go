@@ -29,7 +29,8 @@ func (a attempt) next(failed *failure) attempt {
 // it does not end the run.
 type failure struct {
 	link.Rejection
-	final bool // another attempt would not help
+	final      bool   // another attempt would not help
+	objections string // a reviewer's, as a list for the next prompt
 }
 
 func (f *failure) Error() string { return f.Cause }

@@ -63,6 +63,10 @@ func (b *box) iterate(ctx context.Context, ignored ignoredFiles) (claimed bool, 
 		if err == nil {
 			passed, err = it.runGates(ctx, it.attemptOf(work))
 		}
+		// Have a fresh agent review it.
+		if err == nil && it.turns.isReviewed {
+			err = it.reviewer.review(ctx, it.attempt, passed)
+		}
 		// Submit it to the host, which commits it.
 		if err == nil && b.settings.Parallel {
 			err = it.mergeAndSubmit(ctx, passed)
@@ -97,6 +101,7 @@ type iteration struct {
 	initScript   *initScript
 	judge        *verdict.Judge
 	turns        *turnRunner
+	reviewer     *reviewer
 	ignored      ignoredFiles
 
 	task    link.Assignment
@@ -110,6 +115,7 @@ type iteration struct {
 }
 
 func (b *box) newIteration(task link.Assignment, ignored ignoredFiles) *iteration {
+	turns := b.newTurnRunner(task)
 	return &iteration{
 		host:         b.host,
 		checkout:     b.checkout,
@@ -117,7 +123,8 @@ func (b *box) newIteration(task link.Assignment, ignored ignoredFiles) *iteratio
 		dependencies: b.dependencies,
 		initScript:   b.initScript,
 		judge:        b.judge,
-		turns:        b.newTurnRunner(task),
+		turns:        turns,
+		reviewer:     b.newReviewer(task, turns),
 		ignored:      ignored,
 		task:         task,
 		began:        time.Now(),
@@ -238,6 +245,7 @@ func (it *iteration) attemptOf(work *worktree.Snapshot) verdict.Attempt {
 		Before:         it.checkout.Base(),
 		Work:           work,
 		Claim:          it.turns.claim,
+		HasReviewer:    it.turns.isReviewed,
 		MayAskForProof: !it.askedForProof && !it.attempt.isLast(),
 	}
 	if last := it.attempt.previous; last != nil {

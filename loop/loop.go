@@ -1,6 +1,6 @@
-// Package loop is what runs inside a box: take one feature, start a fresh agent, run the gates, and
-// then submit the work, ask for a fix, or roll back. That is iterate, in iteration.go. A box's
-// start, its other jobs and its end are in box.go.
+// Package loop is what runs inside a box: take one feature, start a fresh agent, run the gates and
+// the review, and then submit the work, ask for a fix, or roll back. That is iterate, in iteration.go.
+// A box's start, its other jobs and its end are in box.go.
 //
 // The loop decides nothing about the plan or the branch. Those belong to the host, which it reaches
 // only over the link.

@@ -29,12 +29,15 @@ var (
 	draftText string
 	//go:embed learn.md
 	learnText string
+	//go:embed review.md
+	reviewText string
 	//go:embed rules.md
 	builtInRules string
 
 	featureTemplate = parsePrompt("prompt", featureText)
 	draftTemplate   = parsePrompt("draft", draftText)
 	learnTemplate   = parsePrompt("learn", learnText)
+	reviewTemplate  = parsePrompt("review", reviewText)
 )
 
 func parsePrompt(name, source string) *template.Template {
@@ -56,10 +59,11 @@ type promptFunc func(turnFacts) (string, error)
 
 // turnFacts are the parts of a prompt that are known only when a turn begins.
 type turnFacts struct {
-	Notes     []string // from the user
-	Resumed   bool     // an agent was cut off in this attempt
-	Handoff   string   // what an agent with a full context has left for the next
-	HasMemory bool
+	Notes      []string // from the user
+	Resumed    bool     // an agent was cut off in this attempt
+	Handoff    string   // what an agent with a full context has left for the next
+	HasMemory  bool
+	IsReviewed bool // a reviewer follows
 }
 
 // featureData is what prompt.md reads.
@@ -77,7 +81,7 @@ type featureData struct {
 	Specs                  []string
 	Rules                  string
 	Cause                  string // why the attempt before this one failed
-	Failures               string // the output of the gates that failed
+	Failures               string // the output of the gates that failed, or the reviewer's objections
 	Undone                 string
 	AllowPaths             []string
 }
@@ -102,7 +106,7 @@ func (b *box) featurePrompt(task link.Assignment, a attempt, undone undoneChange
 	}
 	if a.previous != nil {
 		data.Cause = text.Line(a.previous.Cause, causeBudget)
-		data.Failures = a.previous.Failed.Describe(failureBudget)
+		data.Failures = cmp.Or(a.previous.objections, a.previous.Failed.Describe(failureBudget))
 	} else if task.Repair != nil {
 		data.Failures = task.Repair.Failed.Describe(failureBudget)
 	}

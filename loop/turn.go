@@ -41,6 +41,7 @@ type turnRunner struct {
 
 	exitCode   int    // of the latest turn
 	claim      string // the latest reason that an agent gave why no test can show its change
+	isReviewed bool   // the latest turn's work needs a review
 	brokeOffAt string // the tree that the last agent left, if it did not finish
 	handoff    string // from the latest checkpoint, until an agent finishes
 }
@@ -134,17 +135,19 @@ func (r *turnRunner) runAttempt(ctx context.Context, a attempt, prompt promptFun
 // runTurn runs whichever agent the host says can work.
 func (r *turnRunner) runTurn(ctx context.Context, a attempt, prompt promptFunc, resumed bool) (t turn, err error) {
 	asked := awake.Now()
-	runner, notes, err := r.agents.next()
+	runner, granted, err := r.agents.next(link.BeginTurn)
 	if err != nil {
 		return t, err
 	}
 	t.runner = runner
+	r.isReviewed = granted.IsReviewed
 	isManual := runner.Agent.Name == link.AgentManual
 	t.prompt, err = prompt(turnFacts{
-		Notes:     notes,
-		Resumed:   resumed,
-		Handoff:   r.handoff,
-		HasMemory: r.agents.memoryURL != "" && !isManual,
+		Notes:      granted.Notes,
+		IsReviewed: granted.IsReviewed,
+		Resumed:    resumed,
+		Handoff:    r.handoff,
+		HasMemory:  r.agents.memoryURL != "" && !isManual,
 	})
 	if err != nil {
 		return t, err

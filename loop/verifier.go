@@ -79,7 +79,7 @@ func (a blindAgents) ask(ctx context.Context, request link.VerifierTask) (link.V
 		variables = append(variables, "RALPH_OBSERVE_URL="+a.gateway+request.ToolsPath)
 	}
 	for {
-		runner, _, err := a.agents.next()
+		runner, _, err := a.agents.next(link.BeginTurn)
 		if err != nil {
 			return link.VerifierResult{}, err
 		}

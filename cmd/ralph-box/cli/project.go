@@ -77,27 +77,27 @@ func (a *app) openLogFile(o command.Options) error {
 }
 
 // awaitEnter returns a function that waits for the next line of stdin.
-func awaitEnter(stdin io.Reader) func(context.Context) error {
-	lines := make(chan struct{})
+func awaitEnter(stdin io.Reader) func(context.Context) (string, error) {
+	lines := make(chan string)
 	listen := sync.OnceFunc(func() {
 		go func() { // a read cannot be interrupted, so this lasts as long as the process
 			defer close(lines)
 			scanner := bufio.NewScanner(stdin)
 			for scanner.Scan() {
-				lines <- struct{}{}
+				lines <- scanner.Text()
 			}
 		}()
 	})
-	return func(ctx context.Context) error {
+	return func(ctx context.Context) (string, error) {
 		listen()
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
-		case _, open := <-lines:
+			return "", ctx.Err()
+		case line, open := <-lines:
 			if !open {
-				return io.EOF
+				return "", io.EOF
 			}
-			return nil
+			return line, nil
 		}
 	}
 }

@@ -28,7 +28,7 @@ func (e *Engine) UseProjectImage(source *Source) error {
 		}
 	}
 	recipe := images.Recipe{
-		Agents:   []string{c.Agent, c.FallbackAgent},
+		Agents:   c.AgentNames(),
 		Packages: c.Image.Packages,
 		Project:  string(e.cmd.Repo.Dir),
 		Tracked:  source.Survey.Tracked,

@@ -22,18 +22,25 @@ func (s *Source) LayOutForPerson(from, work string) error {
 
 // AwaitPerson shows the prompt, and reports whether the person has finished before ctx ended.
 func AwaitPerson(ctx context.Context, cmd *command.Command, prompt string) (bool, error) {
-	cmd.Emit(event.PersonNeeded{Prompt: text.Clean(prompt)})
-	switch err := cmd.AwaitPerson(ctx); {
+	line, err := AskPerson(ctx, cmd, event.PersonNeeded{Prompt: prompt})
+	return line != nil, err
+}
+
+// AskPerson shows a prompt, and returns the line that the person types, or nil if ctx ends first.
+func AskPerson(ctx context.Context, cmd *command.Command, needed event.PersonNeeded) (*string, error) {
+	needed.Prompt = text.Clean(needed.Prompt)
+	cmd.Emit(needed)
+	switch line, err := cmd.AwaitPerson(ctx); {
 	case ctx.Err() != nil:
-		return false, nil
+		return nil, nil
 	case err != nil:
-		return false, &event.Ending{
+		return nil, &event.Ending{
 			Reason:  event.AgentFailed,
 			Message: "the manual agent waits for Enter, and standard input has ended",
 			Fix:     "run it in a terminal, or choose another --agent",
 		}
 	default:
-		return true, nil
+		return &line, nil
 	}
 }
 

@@ -39,8 +39,8 @@ type Options struct {
 	Kill <-chan struct{}
 	// View gets every event, one at a time. It must not wait for a reader.
 	View func(event.Event)
-	// AwaitPerson returns when the person who acts as the manual agent has finished.
-	AwaitPerson func(context.Context) error
+	// AwaitPerson returns the next line that the person who acts as the manual agent types.
+	AwaitPerson func(context.Context) (string, error)
 	// ExitCode gives the exit code that a run's last event reports.
 	ExitCode func(event.Reason) int
 }

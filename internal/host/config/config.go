@@ -51,6 +51,7 @@ type Config struct {
 	Agent, AgentCmd, Model       string
 	AgentArgs                    []string
 	FallbackAgent, FallbackModel string
+	Review                       Review
 
 	// A budget of zero means no limit.
 	MaxCost   float64

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -116,8 +117,9 @@ func (l *loader) checkFlagsAgree(flags *pflag.FlagSet) error {
 	const fix = "leave out one of the two"
 	hasOtherBaseline := flags.Changed("baseline") &&
 		!strings.EqualFold(flags.Lookup("baseline").Value.String(), BaselineRepair)
+	hasCustomAgent := slices.Contains([]string{l.Agent, l.FallbackAgent, l.Review.Agent}, link.AgentCustom)
 	switch {
-	case flags.Changed("agent-cmd") && l.Agent != link.AgentCustom && l.FallbackAgent != link.AgentCustom:
+	case flags.Changed("agent-cmd") && !hasCustomAgent:
 		return problem.Usage("--agent-cmd is for the custom agent, and --agent chose %s", l.Agent).WithFix(fix)
 	case flags.Changed("verbose") && flags.Changed("quiet"):
 		return problem.Usage("--verbose and --quiet contradict each other").WithFix(fix)
@@ -135,6 +137,8 @@ func Choices() map[string][]string {
 	return map[string][]string{
 		"agent":          agents.Names(),
 		"fallback-agent": agents.Names(),
+		"review":         {ReviewOn, ReviewOff},
+		"review-agent":   agents.Names(),
 		"engine":         {EngineDocker, EngineKubernetes, EngineNone},
 		"workspace":      {WorkspaceAuto, WorkspaceMount, WorkspaceCopy},
 		"network":        {string(proxy.Registries), string(proxy.None), string(proxy.Open)},

@@ -36,6 +36,7 @@ var topicOf = map[string]string{
 var explainedIn = map[string]string{
 	"agent":              "agents.md",
 	"agent_cmd":          "agents.md#a-custom-agent",
+	"review":             "../explanation/verdict.md#review",
 	"plan":               "plans.md#finding-the-plan",
 	"plan_storage":       "plans.md#a-plan-in-sanity",
 	"prompt_file":        "agents.md#the-prompt",

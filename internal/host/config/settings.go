@@ -34,6 +34,7 @@ type setting struct {
 func (l *loader) bindSettings() []setting {
 	return slices.Concat(
 		l.agentSettings(),
+		l.reviewSettings(),
 		l.planSettings(),
 		l.limitSettings(),
 		l.contextSettings(),

@@ -242,7 +242,7 @@ func (l *loader) iterationSettings() []setting {
 		},
 		{
 			env:   []string{"VERIFY_BEFORE_COMPLETE"},
-			usage: "if false, skips the gates, and says so",
+			usage: "if false, skips the gates and the review, and says so",
 			value: into(&l.RunGates, boolean),
 		},
 		{key: "install", value: into(&l.Install, installCommand), harmless: always},

@@ -34,7 +34,7 @@ func (d *doctor) checkGit() (string, error) {
 }
 
 func (d *doctor) checkCredentials() (string, error) {
-	team, err := turn.OpenBuilders(d.cmd)
+	team, err := turn.OpenForRun(d.cmd)
 	if err != nil {
 		return "", err
 	}
@@ -42,12 +42,18 @@ func (d *doctor) checkCredentials() (string, error) {
 		return "", err
 	}
 	var each []string
-	for _, agent := range team.Agents {
+	for place, agent := range team.Agents {
+		role := ""
+		if !slices.Contains(team.Builders, place) {
+			role = "as the reviewer, "
+		} else if place > 0 {
+			role = "as the fallback, "
+		}
 		sources := cmp.Or(text.List(team.Sources(agent)), "no key from ralph-box")
-		each = append(each, agents.Named(agent.Name).Title+" uses "+sources)
+		each = append(each, role+agents.Named(agent.Name).Title+" uses "+sources)
 	}
 	team.WarnOfExposure()
-	return d.heard.passOrWarn(strings.Join(each, "; as the fallback, "),
+	return d.heard.passOrWarn(strings.Join(each, "; "),
 		"use an agent and a key that go through the gateway, unless you mean it")
 }
 

@@ -27,7 +27,7 @@ func Preview(ctx context.Context, o command.Options) (p terminal.Preview, err er
 	if err := command.InOrder(box.MountPolicy(cmd).Check, source.SurveyCheckout); err != nil {
 		return p, err
 	}
-	team, err := turn.OpenBuilders(cmd)
+	team, err := turn.OpenForRun(cmd)
 	if err != nil {
 		return p, err
 	}
@@ -40,6 +40,7 @@ func Preview(ctx context.Context, o command.Options) (p terminal.Preview, err er
 		Image:    cmp.Or(c.Image.Ref, "built on "+c.Image.Base),
 		Models:   team.ModelHosts(),
 		Exposed:  team.Exposed(),
+		Reviewer: c.Reviewer(),
 		Network:  string(c.Network),
 		Hidden:   source.Hidden(),
 		Shown:    shown,

@@ -39,6 +39,7 @@ func (w *worker) accept(s link.Submission, pack *branch.Pack) (link.SubmitResult
 	// Write the commit, and put it on the branch.
 	checks := describeChecks(s.Verdict, w.current.feature, review)
 	checks.Proof = describeProof(s.Verdict.Proof, w.cmd.Config.RunGates, checks.Unchecked)
+	checks.Reviewed = w.turns.Reviewed()
 	commit, err := w.branch.Commit(branch.Work{
 		Entry:    w.progressEntry(),
 		Tree:     s.Tree,
@@ -67,7 +68,7 @@ func (w *worker) accept(s link.Submission, pack *branch.Pack) (link.SubmitResult
 }
 
 // checkSubmission checks again what the loop has checked already: that every gate has passed, on top
-// of the branch's tip.
+// of the branch's tip, and the review too.
 func (w *worker) checkSubmission(s link.Submission) error {
 	switch c := w.cmd.Config; {
 	case w.current == nil:
@@ -76,6 +77,8 @@ func (w *worker) checkSubmission(s link.Submission) error {
 		return errors.New("the box submitted work out of turn")
 	case !passedEveryGate(s.Results, c):
 		return errors.New("the box submitted work that has not passed every gate")
+	case w.turns.LacksReview():
+		return errors.New("the box submitted work that no reviewer has passed")
 	default:
 		return nil
 	}

@@ -67,6 +67,9 @@ func (w *worker) serveIterations(s *box.Session) {
 	// The box reports what the agent did to the plan and the progress file, and then runs the gates.
 	box.Answer(s, link.ReportEdits, w.propose)
 
+	// A reviewer reads work that has passed them.
+	w.serveReviews(s)
+
 	// Under --parallel, it queues to commit, and leaves the queue to resolve a conflict.
 	box.Answer(s, link.WaitToLand, func(link.None) (*link.Tip, error) { return w.awaitLanding(s.Alive) })
 	box.Note(s, link.LeaveQueue, func(link.None) { w.scheduler.yield(w.number()) })

@@ -2,6 +2,7 @@ package run
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/host/box"
@@ -66,7 +67,7 @@ func (r *run) preflight() (_ *plan.Plan, err error) {
 }
 
 func (r *run) openTeam() (err error) {
-	if r.team, err = turn.OpenBuilders(r.cmd); err != nil {
+	if r.team, err = turn.OpenForRun(r.cmd); err != nil {
 		return err
 	}
 	return r.team.CheckBuilders()
@@ -108,7 +109,7 @@ func WhyCopy(c config.Config, engine *box.Engine) string {
 
 // HasManualAgent reports whether a person may have to take a turn.
 func HasManualAgent(c config.Config) bool {
-	return c.Agent == link.AgentManual || c.FallbackAgent == link.AgentManual
+	return slices.Contains(c.AgentNames(), link.AgentManual)
 }
 
 // NothingToDo returns the ending of a run that needs no box, or nil if it needs one.

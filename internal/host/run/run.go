@@ -229,6 +229,7 @@ func (r *run) startEvent(p *plan.Plan) event.RunStarted {
 		Agent:            c.Agent,
 		Model:            c.Model,
 		Fallback:         c.FallbackAgent,
+		Reviewer:         c.Reviewer(),
 		GatesSkipped:     !c.RunGates,
 		MaxIterations:    maxIterations(c),
 		MaxCostUSD:       c.MaxCost,

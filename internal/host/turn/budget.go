@@ -92,10 +92,11 @@ func (t *Tracker) countCost(reply gateway.Reply) {
 	isEstimate := t.team.keys[reply.Vendor].IsSubscription()
 	t.Meter.chargeReply(event.Spent{Tokens: reply.Usage.Total(), CostUSD: cost, Estimate: isEstimate}, isPriced)
 	t.cmd.Emit(event.ModelReplied{
-		Model:    text.Line(reply.Model, 100),
-		Usage:    reply.Usage,
-		CostUSD:  cost,
-		Unpriced: !isPriced,
+		Model:      text.Line(reply.Model, 100),
+		Usage:      reply.Usage,
+		CostUSD:    cost,
+		Unpriced:   !isPriced,
+		ByReviewer: t.snapshot().isReview,
 	})
 }
 
@@ -130,7 +131,16 @@ type Meter struct {
 
 	mu        sync.Mutex
 	turn      event.Spent // is Incomplete if a reply had no price
+	isReview  bool        // the turn is a reviewer's
 	iteration event.Spent
+}
+
+// beginTurn closes the last turn, if its agent has not.
+func (m *Meter) beginTurn(isReview bool) {
+	m.CloseTurn(0)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.isReview = isReview
 }
 
 // chargeReply counts one reply of a model.
@@ -154,6 +164,9 @@ func (m *Meter) CloseTurn(claimed float64) {
 }
 
 func (m *Meter) charge(spent event.Spent) {
+	if m.isReview {
+		spent = spent.OnReview()
+	}
 	m.iteration.Add(spent)
 	m.budget.charge(spent)
 }

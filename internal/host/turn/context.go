@@ -31,9 +31,10 @@ type contextUse struct {
 
 // isAgentsOwn tells the agent's own requests from those of its subagents, which have contexts of their
 // own. marked means that the request holds the loop's prompt. Only a feature can be handed over, so no
-// request counts outside an iteration.
+// request counts outside an iteration or in a review.
 func (t *Tracker) isAgentsOwn(marked bool) bool {
-	return t.cmd.Place().Iteration != 0 && (marked || t.LastAgent().Name == link.AgentCustom)
+	isBuilding := t.cmd.Place().Iteration != 0 && !t.snapshot().isReview
+	return isBuilding && (marked || t.LastAgent().Name == link.AgentCustom)
 }
 
 // measureContext takes a reply's input tokens for the size of the context, as Claude Code does.

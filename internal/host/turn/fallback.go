@@ -37,7 +37,7 @@ type availability struct {
 // and is safe for concurrent use.
 type fallback struct {
 	mu     sync.Mutex
-	agents []availability // the preferred one first
+	agents []availability // by their places in the team
 }
 
 // newFallback starts with every agent able to work.
@@ -49,12 +49,13 @@ func newFallback(agents int) *fallback {
 	return f
 }
 
-// next returns the first agent that can work now, or else the one that can soonest.
-func (f *fallback) next(now time.Time) availability {
+// next returns the first of some agents that can work now, or else the one that can soonest.
+func (f *fallback) next(among []int, now time.Time) availability {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	soonest := f.agents[0]
-	for _, a := range f.agents {
+	soonest := f.agents[among[0]]
+	for _, place := range among {
+		a := f.agents[place]
 		if !a.from.After(now) {
 			return a
 		}
@@ -65,11 +66,11 @@ func (f *fallback) next(now time.Time) availability {
 	return soonest
 }
 
-// preferred returns how the first agent stands.
-func (f *fallback) preferred() availability {
+// of returns how an agent stands.
+func (f *fallback) of(agent int) availability {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.agents[0]
+	return f.agents[agent]
 }
 
 // failed keeps an agent from working until its trouble may be over. began is what next gave for the

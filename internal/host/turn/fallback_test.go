@@ -25,36 +25,36 @@ func TestPauses(t *testing.T) {
 		var pauses []time.Duration
 		for range 100 {
 			fail(f, 0, trouble)
-			pauses = append(pauses, f.next(now).from.Sub(now))
+			pauses = append(pauses, f.next([]int{0}, now).from.Sub(now))
 		}
 		Equal(t, "the first pauses, and the hundredth", fmt.Sprint(pauses[:3], pauses[99]), want)
 
 		f.worked(0)
 		fail(f, 0, trouble)
-		Equal(t, "the pause once it has worked", f.next(now).from.Sub(now), pauses[0])
+		Equal(t, "the pause once it has worked", f.next([]int{0}, now).from.Sub(now), pauses[0])
 	}
 }
 
 func TestFallbackWorksOnlyWhileTheFirstCannot(t *testing.T) {
 	limited := func(d time.Duration) model.Trouble { return model.Trouble{Kind: model.Limited, Reset: now.Add(d)} }
 	f := newFallback(2)
-	Equal(t, "at first", f.next(now).agent, 0)
+	Equal(t, "at first", f.next([]int{0, 1}, now).agent, 0)
 	fail(f, 0, limited(2*time.Hour))
-	Equal(t, "while the first is limited", f.next(now), availability{agent: 1})
+	Equal(t, "while the first is limited", f.next([]int{0, 1}, now), availability{agent: 1})
 	fail(f, 1, limited(time.Hour))
-	Equal(t, "when both are", f.next(now).from, now.Add(time.Hour+time.Second))
-	Equal(t, "when neither is", f.next(now.Add(3*time.Hour)).agent, 0)
+	Equal(t, "when both are", f.next([]int{0, 1}, now).from, now.Add(time.Hour+time.Second))
+	Equal(t, "when neither is", f.next([]int{0, 1}, now.Add(3*time.Hour)).agent, 0)
 }
 
 func TestTroubleThatAnotherBoxHasMetCountsOnce(t *testing.T) {
 	f, outage := newFallback(1), model.Trouble{Kind: model.Outage}
-	began := f.next(now)
+	began := f.next([]int{0}, now)
 	f.failed(began, outage, now)
-	Equal(t, "failures after the first box", f.preferred().failures, 1)
+	Equal(t, "failures after the first box", f.of(0).failures, 1)
 	f.failed(began, outage, now)
-	Equal(t, "after the second", f.preferred().failures, 1)
+	Equal(t, "after the second", f.of(0).failures, 1)
 	f.failed(began, model.Trouble{Kind: model.Limited, Reset: now.Add(time.Hour)}, now)
-	Equal(t, "after one that has heard of a later reset", f.preferred().failures, 2)
-	f.failed(f.next(now.Add(2*time.Hour)), outage, now)
-	Equal(t, "after a turn that followed the wait", f.preferred().failures, 3)
+	Equal(t, "after one that has heard of a later reset", f.of(0).failures, 2)
+	f.failed(f.next([]int{0}, now.Add(2*time.Hour)), outage, now)
+	Equal(t, "after a turn that followed the wait", f.of(0).failures, 3)
 }

@@ -66,7 +66,7 @@ func (t *Tracker) traffic() link.Traffic {
 		return traffic
 	}
 	patience := retryAlone
-	if len(t.team.Agents) > 1 {
+	if current.hasStandIn {
 		patience = retryWithFallback
 	}
 	untilReset := max(time.Until(current.failure.Trouble.Reset), 0)

@@ -28,6 +28,9 @@ import (
 type Team struct {
 	// Agents are as a box gets them: with placeholders for the keys that the gateway holds.
 	Agents []link.Agent
+	// Builders and Reviewers are places in Agents, the preferred one first. An agent that does both has one place,
+	// so that a limit which it meets in one role holds in the other.
+	Builders, Reviewers []int
 
 	cmd      *command.Command
 	keys     map[model.Vendor]credential.Credential
@@ -36,19 +39,42 @@ type Team struct {
 }
 
 // OpenBuilders returns the team of the configured agent and its fallback.
-func OpenBuilders(cmd *command.Command) (*Team, error) {
-	c := cmd.Config
-	members := []link.Agent{{Name: c.Agent, Command: c.AgentCmd, Model: c.Model, Args: c.AgentArgs}}
-	if c.FallbackAgent != "" {
-		members = append(members, link.Agent{Name: c.FallbackAgent, Command: c.AgentCmd, Model: c.FallbackModel})
+func OpenBuilders(cmd *command.Command) (*Team, error) { return Open(cmd, cmd.Config.Builders()) }
+
+// OpenForRun is OpenBuilders with the agents that review their work.
+func OpenForRun(cmd *command.Command) (*Team, error) {
+	members := cmd.Config.Builders()
+	builders := placesOf(members)
+	var reviewers []int
+	for _, reviewer := range cmd.Config.Reviewers() {
+		place := slices.IndexFunc(members, func(a link.Agent) bool { return a.String() == reviewer.String() })
+		if place < 0 {
+			place = len(members)
+			members = append(members, reviewer)
+		}
+		reviewers = append(reviewers, place)
 	}
-	return Open(cmd, members)
+	t, err := Open(cmd, members)
+	if err != nil {
+		return nil, err
+	}
+	t.Builders = builders
+	t.Reviewers = reviewers
+	return t, nil
+}
+
+func placesOf(members []link.Agent) (places []int) {
+	for place := range members {
+		places = append(places, place)
+	}
+	return places
 }
 
 // Open finds the keys for these agents. A box can spend on their vendors and on no other.
 func Open(cmd *command.Command, members []link.Agent) (_ *Team, err error) {
 	t := &Team{
 		Agents:   members,
+		Builders: placesOf(members),
 		cmd:      cmd,
 		keys:     map[model.Vendor]credential.Credential{},
 		fallback: newFallback(len(members)),
@@ -79,6 +105,7 @@ func Open(cmd *command.Command, members []link.Agent) (_ *Team, err error) {
 func (t *Team) Part(members []link.Agent) *Team {
 	part := *t
 	part.Agents = members
+	part.Builders = placesOf(members)
 	part.fallback = newFallback(len(members))
 	return &part
 }
@@ -116,7 +143,7 @@ func (t *Team) giveKeys(agent *link.Agent) {
 	}
 }
 
-// CheckBuilders is Check for the team of OpenBuilders.
+// CheckBuilders is Check for the team of OpenBuilders or OpenForRun.
 func (t *Team) CheckBuilders() error {
 	if c := t.cmd.Config; c.FallbackAgent == c.Agent && (c.FallbackModel == c.Model || c.FallbackModel == "") {
 		return problem.Usage("the fallback agent is the same as the first, %s", c.Agent).

@@ -44,6 +44,9 @@ type Tracker struct {
 	wasCutOff bool
 	// waited is the time lost to limits and outages since an agent last worked.
 	waited time.Duration
+	// builder is the agent of the latest turn that was no review.
+	builder int
+	review  reviewState
 
 	mu      sync.Mutex
 	current record
@@ -53,7 +56,10 @@ type Tracker struct {
 type record struct {
 	// chosen is the agent, and how it stood when the turn began.
 	chosen availability
-	began  awake.Time
+	// hasStandIn means that another agent could take the turn over.
+	hasStandIn bool
+	isReview   bool
+	began      awake.Time
 	// answered is when a request last succeeded.
 	answered awake.Time
 	// failure is the latest reply if that had trouble, and failingSince is when such replies began.
@@ -98,34 +104,52 @@ func (t *Tracker) Handle(alive context.Context, server *link.Server, notes func(
 	link.EndTurn.Handle(server, func(end link.TurnEnd) (link.Interruption, error) { return t.end(end), nil })
 }
 
-// begin chooses the agent, and waits until it can work. It returns nil if the command or the box ends first.
+// begin starts a builder's turn. It returns nil if the command or the box ends first.
 func (t *Tracker) begin(ctx context.Context) *link.Turn {
+	next, ok := t.choose(ctx, t.team.Builders)
+	if !ok {
+		return nil
+	}
+	t.builder = next.chosen.agent
+	t.review = reviewState{} // the work is about to change
+	next.Session = t.memory.beginSession(t.team.Agents[t.builder], t.cmd.Place().Feature)
+	next.context.gauge.Levels = t.cmd.Config.ContextLevels
+	t.start(next)
+	return &link.Turn{Agent: t.builder, IsReviewed: t.needsReview()}
+}
+
+// choose waits until one of some agents can work, and returns the record of its turn. It reports false if the
+// command or the box ends first.
+func (t *Tracker) choose(ctx context.Context, among []int) (record, bool) {
 	last := t.snapshot().chosen.agent
 	if !t.wasCutOff {
 		t.worked(last)
 	}
 	if ending := t.Meter.budget.Exhausted(); ending != nil {
 		t.cmd.End(ending)
-		return nil
+		return record{}, false
 	}
-	chosen := t.team.fallback.next(time.Now())
+	chosen := t.team.fallback.next(among, time.Now())
 	for chosen.from.After(time.Now()) {
 		if !t.waitFor(ctx, chosen) {
-			return nil
+			return record{}, false
 		}
-		chosen = t.team.fallback.next(time.Now()) // another box may have heard of more trouble
+		chosen = t.team.fallback.next(among, time.Now()) // another box may have heard of more trouble
 	}
-	if chosen.agent != last {
-		t.reportSwitch(chosen.agent)
+	if !slices.Contains(among, last) { // it only reviews, or only builds
+		last = t.builder
 	}
+	if chosen.agent != last && slices.Contains(among, last) {
+		t.reportSwitch(chosen.agent, among[0])
+	}
+	return record{chosen: chosen, hasStandIn: len(among) > 1, began: awake.Now()}, true
+}
 
-	next := record{chosen: chosen, began: awake.Now()}
-	next.Session = t.memory.beginSession(t.team.Agents[chosen.agent], t.cmd.Place().Feature)
-	next.context.gauge.Levels = t.cmd.Config.ContextLevels
-	t.Meter.CloseTurn(0)
+// start makes a turn the current one.
+func (t *Tracker) start(next record) {
+	t.Meter.beginTurn(next.isReview)
 	t.wasCutOff = false
 	t.update(func(r *record) { *r = next })
-	return &link.Turn{Agent: chosen.agent}
 }
 
 // end tells the box what ended the turn, if that was not the agent itself.
@@ -138,6 +162,9 @@ func (t *Tracker) end(end link.TurnEnd) link.Interruption {
 	}
 	t.update(func(r *record) { r.FinalMessage = text.TrimMiddle(end.FinalMessage, MaxMessage) })
 	ended := t.snapshot()
+	if ended.isReview { // memory is the builders'
+		return interruption
+	}
 	t.memory.Use(func(db *memory.DB) error {
 		promptErr := db.AddPrompt(ended.Session, end.Prompt)
 		return errors.Join(promptErr, db.EndSession(ended.Session, ended.FinalMessage, ended.context.gauge.Peak))
@@ -150,11 +177,11 @@ func (t *Tracker) worked(agent int) {
 	t.waited = 0
 }
 
-func (t *Tracker) reportSwitch(to int) {
+func (t *Tracker) reportSwitch(to, preferred int) {
 	agent := t.team.Agents[to]
 	why := "it may be able to work again"
-	if to > 0 {
-		why = t.team.describeTrouble(t.team.fallback.preferred())
+	if to != preferred {
+		why = t.team.describeTrouble(t.team.fallback.of(preferred))
 	}
 	t.cmd.Emit(event.AgentSwitched{Agent: agent.Name, Model: agent.Model, Why: why})
 }
@@ -170,7 +197,7 @@ func (t *Tracker) HandleEvent(payload event.Payload) {
 			t.update(func(r *record) { r.FailedGates = p.Gates })
 		}
 	case event.AgentOutput:
-		if p.Kind == event.OutputTool {
+		if p.Kind == event.OutputTool && !t.snapshot().isReview {
 			t.noteToolCall(p)
 		}
 	}

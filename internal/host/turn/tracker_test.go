@@ -25,7 +25,7 @@ func newTracker(t *testing.T, flags ...string) (*Tracker, *commandtest.Project) 
 	p.Options.Config.Prices = model.Prices{pricedModel: {Input: 1e6}} // a dollar a token
 	cmd := p.Start()
 	cmd.SetIteration(1, "001")
-	team, err := OpenBuilders(cmd)
+	team, err := OpenForRun(cmd)
 	Must(t, err)
 	tracker := NewTracker(cmd, team, NewBudget(cmd.Config), NewMemory(cmd))
 	Equal(t, "a turn has begun", tracker.begin(t.Context()) != nil, true)
@@ -116,4 +116,23 @@ func TestAgentThatFailsByItselfIsToBlame(t *testing.T) {
 	tracker.replied(gateway.Reply{Status: http.StatusBadGateway, Trouble: &model.Trouble{Kind: model.Outage}})
 	tracker.replied(replyOf(pricedModel, 1)) // it has ridden the outage out
 	Equal(t, "blame", tracker.end(link.TurnEnd{}), link.Interruption{})
+}
+
+func TestWorkLacksItsReviewUntilAPassAndAgainAfterABuildersTurn(t *testing.T) {
+	tracker, _ := newTracker(t, "--review", "on")
+	passed := event.ReviewFinished{Outcome: event.ReviewPassed}
+	tracker.EndReview(passed)
+	Equal(t, "after a pass that no reviewer's turn came before", tracker.LacksReview(), true)
+
+	tracker.BeginReview(t.Context())
+	tracker.replied(replyOf(pricedModel, 990))
+	Must(t, tracker.admit(gateway.Request{Marked: true})) // a reviewer is not stopped for a checkpoint
+	tracker.EndReview(event.ReviewFinished{Outcome: event.ReviewObjected})
+	Equal(t, "after an objection", tracker.LacksReview(), true)
+
+	tracker.BeginReview(t.Context())
+	tracker.EndReview(passed)
+	Equal(t, "after a pass", tracker.LacksReview(), false)
+	tracker.begin(t.Context())
+	Equal(t, "after a builder's turn", tracker.LacksReview(), true)
 }

@@ -74,6 +74,8 @@ type Turn struct {
 	ModelURL  string // the gateway
 	MemoryURL string
 	Hooks     string // a JSON object, or empty
+	// IsReview asks for the program's read-only mode, and for none of the project's or the user's instructions.
+	IsReview bool
 }
 
 // arguments returns the given arguments, then the model, then the user's own arguments.
@@ -124,6 +126,19 @@ func InstructionFiles() []string {
 		}
 	}
 	return files
+}
+
+// instructionNames are the files and folders from which some agent takes instructions or settings by itself, in
+// lower case.
+var instructionNames = []string{
+	"claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", ".cursorrules", ".mcp.json",
+	"opencode.json", "opencode.jsonc", ".agents", ".claude", ".codex", ".cursor", ".gemini", ".opencode",
+}
+
+// Instructs reports whether an agent may take instructions or settings from a file of the project, unasked.
+func Instructs(name string) bool {
+	parts := strings.Split(strings.ToLower(name), "/")
+	return slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(instructionNames, part) })
 }
 
 // Judges returns the default judges of a builder's work, the preferred one first. A judge from another vendor than

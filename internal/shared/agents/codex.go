@@ -35,5 +35,9 @@ func codexCommand(t Turn) (args, env []string) {
 		"-c", "analytics.enabled=false",
 		"-c", "features.plugins=false",
 	)
+	if t.IsReview {
+		// Its read-only sandbox needs a user namespace, which a box cannot make, and without a shell it reads no file.
+		args = append(args, "-c", "project_doc_max_bytes=0", "-c", "features.hooks=false")
+	}
 	return append(args, "-"), nil
 }

@@ -24,5 +24,8 @@ var cursor = &Agent{
 }
 
 func cursorCommand(t Turn) (args, env []string) {
+	if t.IsReview { // without --force it only proposes changes
+		return t.arguments("-p", "--trust", "--output-format", "stream-json"), nil
+	}
 	return t.arguments("-p", "--force", "--trust", "--output-format", "stream-json"), nil
 }

@@ -34,10 +34,14 @@ const geminiSettings = `{
 }`
 
 func geminiCommand(t Turn) (args, env []string) {
-	args = t.arguments("--output-format", "stream-json", "--yolo", "--skip-trust")
+	approval := "--yolo"
 	env = []string{
 		"GEMINI_CLI_NO_RELAUNCH=true", // or it starts Node twice
 		"GEMINI_SANDBOX=false",        // a project may ask for a container, and a box can start none
 	}
-	return args, env
+	if t.IsReview {
+		approval = "--approval-mode=default"        // with nobody to ask, it then has only the tools that read
+		env = append(env, "GEMINI_SYSTEM_MD=false") // or the project's .env could name a system prompt
+	}
+	return t.arguments("--output-format", "stream-json", approval, "--skip-trust"), env
 }

@@ -33,11 +33,14 @@ func opencodeCommand(t Turn) (args, env []string) {
 		"OPENCODE_DISABLE_DEFAULT_PLUGINS=1",
 		"OPENCODE_DISABLE_LSP_DOWNLOAD=1",
 	}
+	if t.IsReview {
+		env = append(env, "OPENCODE_DISABLE_PROJECT_CONFIG=1", "OPENCODE_DISABLE_CLAUDE_CODE=1")
+	}
 	return args, env
 }
 
 type opencodeConfig struct {
-	Permission string                            `json:"permission"`
+	Permission json.RawMessage                   `json:"permission"`
 	Share      string                            `json:"share"`
 	Snapshot   bool                              `json:"snapshot"` // a copy of the project at each step
 	Enabled    []model.Vendor                    `json:"enabled_providers"`
@@ -55,10 +58,13 @@ type opencodeProvider struct {
 // opencodeSettings enables only the providers that the turn has keys for, so none is reached past the gateway.
 func opencodeSettings(t Turn) string {
 	config := opencodeConfig{
-		Permission: "allow",
+		Permission: json.RawMessage(`"allow"`),
 		Share:      "disabled",
 		Enabled:    []model.Vendor{},
 		Providers:  map[model.Vendor]opencodeProvider{},
+	}
+	if t.IsReview {
+		config.Permission = json.RawMessage(`{"*":"deny","read":"allow","grep":"allow","glob":"allow","list":"allow"}`)
 	}
 	for _, key := range t.Keys {
 		var provider opencodeProvider
@@ -72,6 +78,6 @@ func opencodeSettings(t Turn) string {
 		config.Enabled = append(config.Enabled, key.Vendor)
 		config.Providers[key.Vendor] = provider
 	}
-	content, _ := json.Marshal(config) // strings and booleans always encode
+	content, _ := json.Marshal(config) // these values always encode
 	return string(content)
 }

@@ -49,6 +49,8 @@ var hostEvents = []Payload{
 	NoteGiven{},
 	PersonNeeded{},
 	RequestFinished{},
+	ReviewFinished{},
+	ReviewStarted{},
 	RunFinished{},
 	RunStarted{},
 	VerifyEscalated{},

@@ -65,6 +65,7 @@ type IterationAccepted struct {
 // Checks says how accepted work was checked.
 type Checks struct {
 	Proof
+	Reviewed
 	Gates []string `json:"gates"` // the gates that passed
 	// Tolerated are the gates that failed: optional ones, and those that showed
 	// no new failure.

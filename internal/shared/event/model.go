@@ -12,13 +12,18 @@ import (
 type ModelReplied struct {
 	Model string `json:"model"`
 	model.Usage
-	CostUSD  float64 `json:"cost_usd"`
-	Unpriced bool    `json:"unpriced,omitempty"` // the model's price is not known
+	CostUSD    float64 `json:"cost_usd"`
+	Unpriced   bool    `json:"unpriced,omitempty"` // the model's price is not known
+	ByReviewer bool    `json:"by_reviewer,omitempty"`
 }
 
 // Spent returns what the reply has used.
 func (m ModelReplied) Spent() Spent {
-	return Spent{Tokens: m.Total(), CostUSD: m.CostUSD, Incomplete: m.Unpriced}
+	spent := Spent{Tokens: m.Total(), CostUSD: m.CostUSD, Incomplete: m.Unpriced}
+	if m.ByReviewer {
+		return spent.OnReview()
+	}
+	return spent
 }
 
 // Spent holds the tokens and the money that an iteration or a run has used.
@@ -29,18 +34,44 @@ type Spent struct {
 	Estimate bool `json:"cost_is_estimate,omitempty"`
 	// Incomplete means that some tokens have no price, and are not in the cost.
 	Incomplete bool `json:"cost_is_incomplete,omitempty"`
+	// ReviewTokens and ReviewCostUSD are the reviewer's part of Tokens and CostUSD.
+	ReviewTokens  int64   `json:"review_tokens,omitempty"`
+	ReviewCostUSD float64 `json:"review_cost_usd,omitempty"`
+}
+
+// OnReview returns s with all of it marked as the reviewer's.
+func (s Spent) OnReview() Spent {
+	s.ReviewTokens = s.Tokens
+	s.ReviewCostUSD = s.CostUSD
+	return s
 }
 
 // Add adds more to s.
 func (s *Spent) Add(more Spent) {
 	s.Tokens += more.Tokens
 	s.CostUSD += more.CostUSD
+	s.ReviewTokens += more.ReviewTokens
+	s.ReviewCostUSD += more.ReviewCostUSD
 	s.Estimate = s.Estimate || more.Estimate
 	s.Incomplete = s.Incomplete || more.Incomplete
 }
 
 // Words describes the cost and the tokens for people. It returns "" if no token was counted.
-func (s Spent) Words() string {
+func (s Spent) Words() string { return s.totalWords() + s.ReviewWords() }
+
+// ReviewWords names the reviewer's part, for the end of a sentence about the total. It returns "" if there is none.
+func (s Spent) ReviewWords() string {
+	switch {
+	case s.ReviewCostUSD > 0:
+		return "; the review took " + text.Dollars(s.ReviewCostUSD) + " of that"
+	case s.ReviewTokens > 0:
+		return "; the review took " + text.Count(int(s.ReviewTokens), "token") + " of that"
+	default:
+		return ""
+	}
+}
+
+func (s Spent) totalWords() string {
 	tokens := text.Count(int(s.Tokens), "token")
 	cost := text.Dollars(s.CostUSD)
 	switch {
@@ -85,7 +116,8 @@ type AgentSwitched struct {
 
 // PersonNeeded says that the run waits for the manual agent, who is a person.
 type PersonNeeded struct {
-	Prompt string `json:"prompt"`
+	Prompt   string `json:"prompt"`
+	ToReview bool   `json:"to_review,omitempty"` // the person is to judge work, and not to do it
 }
 
 // NoteGiven says that a note from `ralph-box tell` is in the prompt.

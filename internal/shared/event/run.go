@@ -18,6 +18,7 @@ type RunStarted struct {
 	Agent     string `json:"agent"`
 	Model     string `json:"model,omitempty"`
 	Fallback  string `json:"fallback_agent,omitempty"`
+	Reviewer  string `json:"reviewer,omitempty"` // the agent and its model; absent if no work is reviewed
 	plan.Counts
 	MaxIterations    int     `json:"max_iterations"`
 	MaxCostUSD       float64 `json:"max_cost_usd,omitempty"`

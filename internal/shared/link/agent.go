@@ -1,9 +1,11 @@
 package link
 
 import (
+	"strings"
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/model"
 )
 
@@ -25,8 +27,19 @@ var (
 	Checkpoint = Call[string, string]{"checkpoint"}
 )
 
-// PromptPrefix is the start of every prompt. The gateway uses it to tell an agent's own requests from those of its
-// subagents.
+// The calls around a review. A reviewer's turn ends with EndTurn, like any other.
+var (
+	// BeginReview is BeginTurn for a reviewer. The notes in the response are those that the builder was given.
+	BeginReview = Call[None, *Turn]{"begin-review"}
+	// AskManualReviewer shows a prompt to a person on the host. The response is the line that they type, or nil if the
+	// run ends first.
+	AskManualReviewer = Call[string, *string]{"ask-person-to-review"}
+	// EndReview reports the reviewer's answer. The host adds what it has cost.
+	EndReview = Call[event.ReviewFinished, None]{"end-review"}
+)
+
+// PromptPrefix is the start of every builder's prompt. The gateway uses it to tell an agent's own requests from
+// those of its subagents.
 const PromptPrefix = "You are one turn of an unattended loop"
 
 // The two agents that are no vendor's program. The package agents has the table of all.
@@ -45,6 +58,9 @@ type Agent struct {
 	Files   []folder.File // for its home folder: Cursor's settings
 }
 
+// String returns the agent's name, and its model if one is named.
+func (a Agent) String() string { return strings.TrimSpace(a.Name + " " + a.Model) }
+
 // A Key is what an agent finds in a variable. It is a placeholder that the
 // gateway swaps for the real credential, except that Cursor's is real.
 type Key struct {
@@ -56,6 +72,8 @@ type Key struct {
 type Turn struct {
 	Agent int      // an index into Settings.Agents
 	Notes []string // from `ralph-box tell`
+	// IsReviewed means that the host commits this builder's work only after a reviewer has passed it.
+	IsReviewed bool
 }
 
 // ManualTurn is what the manual agent starts from.

@@ -59,7 +59,7 @@ type Settings struct {
 
 	Protected guard.Policy
 
-	Agents             []Agent      // the first choice, and then any fallback
+	Agents             []Agent      // the first choice, then any fallback, then any that only review
 	DraftRequest       DraftRequest // for JobInit
 	MemoryPath         string       // the memory's path at the gateway; empty if there is no memory
 	AllowStopReason    string       // if set, the reason why the stop hook must always let the agent stop

@@ -49,7 +49,8 @@ func runTests(m *testing.M) (exitCode int, err error) {
 	if !hasEngine {
 		tellUser("e2e: no container engine answers, so the engine tests are SKIPPED; scripts/test starts one\n")
 	}
-	BaseEnv = engineVariables()
+	// The scripted model answers a reviewer only in the tests of the review, which unset this.
+	BaseEnv = append(engineVariables(), "RALPH_REVIEW=off")
 	return RunTests(m), nil
 }
 

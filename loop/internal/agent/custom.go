@@ -13,6 +13,9 @@ type custom struct{ *turn }
 
 func (c custom) outcome(o *Outcome) {
 	o.Message = c.text.lastLines(finalLines)
+	if c.IsReview { // an answer has a line for each requirement
+		o.Message = c.text.lastLines(tailSize)
+	}
 	if o.ExitCode != 0 && !c.wasStopped(o) {
 		o.Trouble = cmp.Or(limitInLastLine(c.stderr.finalLine(c.text)), limitInLastLine(c.text.finalLine(c.stderr)))
 	}

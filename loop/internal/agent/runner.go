@@ -53,6 +53,7 @@ type Runner struct {
 	ModelURL    string   // the gateway
 	MemoryURL   string
 	Hooks       string // as JSON, for an agent that calls hooks
+	IsReview    bool   // the agent is only to read
 	IdleTimeout time.Duration
 	Pulse       func() link.Traffic // asks the host what the gateway sees of the agent's requests
 	Emit        func(event.Payload)
@@ -104,7 +105,7 @@ func (r Runner) Run(ctx context.Context, prompt string, timeout time.Duration, e
 	}
 	entry := agents.Named(r.Agent.Name)
 	args, ownEnv := entry.Command(agents.Turn{
-		Agent: r.Agent, Dir: r.Dir, ModelURL: r.ModelURL, MemoryURL: r.MemoryURL, Hooks: r.Hooks,
+		Agent: r.Agent, Dir: r.Dir, ModelURL: r.ModelURL, MemoryURL: r.MemoryURL, Hooks: r.Hooks, IsReview: r.IsReview,
 	})
 	if entry.TempHome != nil {
 		home, err := writeTempFolder("ralph-box-"+entry.Name+"-", entry.TempHome.Files)

@@ -140,6 +140,20 @@ func (c *Checkout) ResetGitDir(staged *worktree.Snapshot) error {
 	return c.Workspace.WriteAgentGitDir(c.gitDir(), c.branch, c.commit, staged)
 }
 
+// Export makes an empty folder a repository of its own, in which the branch is at the base and a snapshot is staged.
+// The folder gets the snapshot's files, except those for which omit is true.
+func (c *Checkout) Export(s *worktree.Snapshot, to folder.Dir, omit func(name string) bool) error {
+	if err := c.Workspace.Export(c.linked, s, to, omit); err != nil {
+		return err
+	}
+	return c.Workspace.WriteAgentGitDir(to.Path(".git"), c.branch, c.commit, s)
+}
+
+// WritePatch writes the changes from the base to a snapshot.
+func (c *Checkout) WritePatch(s *worktree.Snapshot, patch io.Writer) error {
+	return c.Workspace.WritePatch(c.linked, c.base, s, patch)
+}
+
 func (c *Checkout) gitDir() string { return c.Workspace.Dir.Path(".git") }
 
 // EndSetUp says that the install step and init.sh have run. From now on CleanUp removes what no

@@ -71,6 +71,19 @@ func (h *HostFiles) Restore() error {
 	return nil
 }
 
+// ExportUsers writes to a folder those files in which no agent can leave words: all but the plan and the progress file.
+func (h *HostFiles) ExportUsers(to folder.Dir) error {
+	for _, file := range h.files {
+		if file.Name == h.planName || file.Name == h.progressName {
+			continue
+		}
+		if err := to.Restore(file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // added lists the files in RalphDir that the host did not send.
 func (h *HostFiles) added() []string {
 	return slices.DeleteFunc(h.dir.Names(RalphDir), func(name string) bool {

@@ -63,6 +63,7 @@ func (l *Ledger) eachCost(condition, run string, use func(cost)) error {
 
 // parse reads an event's JSON. SQLite's own JSON functions would take several times as long.
 func (c *cost) parse(data string) {
+	isReviewers := false
 	for key, value := range gjson.Parse(data).ForEach {
 		switch key.Str {
 		case "iteration":
@@ -77,6 +78,15 @@ func (c *cost) parse(data string) {
 			c.spent.Estimate = value.Bool()
 		case "cost_is_incomplete", "unpriced":
 			c.spent.Incomplete = value.Bool()
+		case "review_tokens":
+			c.spent.ReviewTokens = value.Int()
+		case "review_cost_usd":
+			c.spent.ReviewCostUSD = value.Num
+		case "by_reviewer":
+			isReviewers = value.Bool()
 		}
+	}
+	if isReviewers {
+		c.spent = c.spent.OnReview()
 	}
 }

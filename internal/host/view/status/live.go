@@ -73,7 +73,8 @@ func readLive(l *ledger.Ledger, run string) (*Live, error) {
 	}
 	// The run is waiting if none of the events that end a wait has come since one began.
 	last, lastErr := l.Latest(run, event.WaitStarted{}, event.PersonNeeded{},
-		event.WaitFinished{}, event.AgentFinished{}, event.GateStarted{}, event.IterationStarted{})
+		event.WaitFinished{}, event.AgentFinished{}, event.GateStarted{}, event.IterationStarted{},
+		event.ReviewFinished{})
 	switch p := last.Payload.(type) {
 	case event.WaitStarted:
 		live.Wait = &p

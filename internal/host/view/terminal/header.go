@@ -128,6 +128,9 @@ func (a *activity) add(e event.Event) {
 		a.setGate(p.Stage, gateMark{p.Gate, underWay})
 	case event.GateFinished:
 		a.setGate(p.Stage, gateMark{p.Gate, p.Mark()})
+	case event.ReviewStarted:
+		a.phase = "review"
+		a.context = ""
 	case event.IterationQueued:
 		a.phase = "waiting to land"
 	case event.IterationMerged:

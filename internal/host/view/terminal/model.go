@@ -45,7 +45,11 @@ func (v *View) logModel(e event.Event) {
 			fmt.Fprintf(v.stdout, "\n%s\n\n", strings.TrimSpace(text.Clean(p.Prompt)))
 		}
 		// This is not a log line, since no log level may hide it.
-		fmt.Fprintln(v.stderr, "Do that in the project, commit nothing, and press Enter to run the gates.")
+		if p.ToReview {
+			fmt.Fprintln(v.stderr, "Type yes to pass the work, or else your objection, and press Enter.")
+		} else {
+			fmt.Fprintln(v.stderr, "Do that in the project, commit nothing, and press Enter to run the gates.")
+		}
 	}
 }
 

@@ -19,6 +19,7 @@ type Preview struct {
 	Variables []string `json:"variables,omitempty"` // their names
 	Models    []string `json:"model_hosts"`
 	Exposed   []string `json:"exposed_credentials"` // Cursor's, which the box can read
+	Reviewer  string   `json:"reviewer,omitempty"`
 	Network   string   `json:"network"`
 	Hosts     []string `json:"hosts,omitempty"` // besides the default registries
 	Services  []string `json:"services,omitempty"`
@@ -47,6 +48,7 @@ func (v Preview) String() string {
 	if !v.Sealed {
 		p.section("Sees", "all that you can, since there is no box (--engine none)")
 		p.section("Runs", v.Commands...)
+		p.section("Reviewer", v.Reviewer)
 		return text.Clean(p.String())
 	}
 	var mounts []string
@@ -75,5 +77,6 @@ func (v Preview) String() string {
 	p.section("Services", v.Services...)
 	p.section("Published", v.Published...)
 	p.section("Runs", v.Commands...)
+	p.section("Reviewer", v.Reviewer)
 	return text.Clean(p.String())
 }

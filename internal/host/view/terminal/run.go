@@ -27,6 +27,7 @@ func (v *View) logRun(e event.Event) {
 		if p.Fallback != "" {
 			v.infof("Fallback agent: %s", p.Fallback)
 		}
+		v.infof("%s", reviewLine(p))
 		v.infof("Limits: %s", limitsLine(p))
 	case event.ImageProgress:
 		switch {

@@ -188,6 +188,7 @@ func (v *View) write(e event.Event, droppable, last bool) bool {
 	v.logIteration(e)
 	v.logModel(e)
 	v.logGates(e)
+	v.logReview(e)
 	v.logVerify(e)
 	v.showShipping(e)
 	if finished, ok := e.Payload.(event.RunFinished); ok && !v.json {
