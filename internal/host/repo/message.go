@@ -60,6 +60,7 @@ func Message(f plan.Feature, checks event.Checks) string {
 	for _, change := range checks.Changes {
 		lines = append(lines, "Checks: "+change+".")
 	}
+	lines = append(lines, reviewLines(checks.Reviewed)...)
 	paragraphs = append(paragraphs, strings.Join(lines, "\n"))
 	return fmt.Sprintf("%s\n\n%s\n\nRalph-Feature: %s\n", subject, strings.Join(paragraphs, "\n\n"), f.ID)
 }
@@ -76,4 +77,19 @@ func subjectPrefix(f plan.Feature, headline plan.Headline) string {
 		prefix += "!"
 	}
 	return prefix
+}
+
+// forgeCommand matches the two halves of what a forge acts on in a commit message: a reference that may close an
+// issue, and a mark that skips CI.
+var forgeCommand = lazy.Regexp(`(?i)(#|\bgh-|/issues/)(\d)|(\[)((?:skip|no)[ _-]|(?:ci|actions)[ _-]skip)`)
+
+// reviewLines name the reviewer, and give its notes with a space in anything that a forge would act on.
+func reviewLines(review event.Reviewed) (lines []string) {
+	if review.Reviewer != "" {
+		lines = append(lines, "Reviewed by "+review.Reviewer+".")
+	}
+	for _, note := range review.ReviewerNotes {
+		lines = append(lines, "Reviewer's note: "+forgeCommand.ReplaceAllString(note, "$1$3 $2$4"))
+	}
+	return lines
 }

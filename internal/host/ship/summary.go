@@ -36,6 +36,9 @@ func summarize(cmd *command.Command, base, tip string, results event.Results) (f
 			continue
 		}
 		delete(uncounted, key)
+		for _, note := range slices.Backward(payload.ReviewerNotes) {
+			summary.ReviewerNotes = slices.Insert(summary.ReviewerNotes, 0, e.Feature+": "+note)
+		}
 		spent, err := cmd.Ledger.Spent(e.Run)
 		if err != nil {
 			return summary, err

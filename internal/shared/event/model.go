@@ -57,10 +57,10 @@ func (s *Spent) Add(more Spent) {
 }
 
 // Words describes the cost and the tokens for people. It returns "" if no token was counted.
-func (s Spent) Words() string { return s.totalWords() + s.ReviewWords() }
+func (s Spent) Words() string { return s.totalWords() + s.reviewWords() }
 
-// ReviewWords names the reviewer's part, for the end of a sentence about the total. It returns "" if there is none.
-func (s Spent) ReviewWords() string {
+// reviewWords names the reviewer's part, for the end of a sentence about the total. It returns "" if there is none.
+func (s Spent) reviewWords() string {
 	switch {
 	case s.ReviewCostUSD > 0:
 		return "; the review took " + text.Dollars(s.ReviewCostUSD) + " of that"

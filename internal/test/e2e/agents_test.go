@@ -100,6 +100,7 @@ func TestCodexAndClaudeCode(t *testing.T) {
 		assertFinishesAFeature(p, openaiKey, "--image", both, "--agent", "codex")
 	})
 	for agent, a := range map[string]account{"claude": subscription, "codex": openaiKey} {
+		t.Run(agent+" reviews", func(t *testing.T) { assertReviews(t, agent, a, "--image", both) })
 		t.Run(agent+" waits for a limit to reset", func(t *testing.T) {
 			t.Parallel()
 			p := newDockerProject(t, nil)
@@ -135,6 +136,12 @@ func TestSlowGeminiAndOpencode(t *testing.T) {
 		return
 	}
 
+	t.Run("Gemini CLI reviews", func(t *testing.T) {
+		assertReviews(t, "gemini", googleKey, "--image", both, "--model", "gemini-2.5-pro")
+	})
+	t.Run("opencode reviews", func(t *testing.T) {
+		assertReviews(t, "opencode", anthropicKey, "--image", both, "--model", "anthropic/claude-sonnet-4-5")
+	})
 	t.Run("Gemini CLI stops at a limit that lasts too long", func(t *testing.T) {
 		t.Parallel()
 		p := newDockerProject(t, nil)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -93,9 +94,11 @@ type model struct {
 	header, value string // the credential that it wants
 
 	mu sync.Mutex
-	// script has the turns of each conversation, by "feature/attempt".
+	// script has the turns of each conversation, by "feature/attempt". A reviewer's are under "review/1" and so on,
+	// and TOKEN in them stands for the token of its form.
 	script   map[string][]turn
 	requests []string
+	tokens   []string // of the reviews so far
 }
 
 func newModel(t testing.TB, header, value string, script map[string][]turn) *model {
@@ -110,6 +113,7 @@ func newModel(t testing.TB, header, value string, script map[string][]turn) *mod
 var (
 	featureLine = regexp.MustCompile(`Feature (\w+) \(`)
 	attemptLine = regexp.MustCompile(`This is attempt (\d)`)
+	reviewToken = regexp.MustCompile(`review-([A-Z0-9]{12})`)
 )
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -141,6 +145,12 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		conversation += "/again"
 	}
 
+	token := ""
+	if strings.Contains(messages, "You are the reviewer") {
+		token = m.lastToken(messages)
+		conversation = fmt.Sprint("review/", slices.Index(m.tokens, token)+1)
+	}
+
 	var reply turn
 	switch turns := m.script[conversation]; {
 	case r.Header.Get(m.header) != m.value:
@@ -150,6 +160,7 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		reply = turn{status: http.StatusBadRequest, say: "not in the script"}
 	default:
 		reply = turns[n].using(request.Raw)
+		reply.say = strings.ReplaceAll(reply.say, "TOKEN", token)
 	}
 	if reply.status == 0 {
 		w.Header().Set("Content-Type", "text/event-stream")
@@ -160,6 +171,16 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		m.script[conversation] = reply.then
 	}
 	reply.refuse(w, api)
+}
+
+// lastToken returns the token of the form that ends a reviewer's prompt, and notes it if it is new.
+func (m *model) lastToken(messages string) string {
+	all := reviewToken.FindAllStringSubmatch(messages, -1)
+	token := all[len(all)-1][1]
+	if !slices.Contains(m.tokens, token) {
+		m.tokens = append(m.tokens, token)
+	}
+	return token
 }
 
 func (t turn) refuse(w http.ResponseWriter, as api) {

@@ -33,7 +33,7 @@ func TestObjectionGoesBackAndTasteDoesNot(t *testing.T) {
 	PlanWith(`"steps": ["Add them"], "acceptance_criteria": ["Any two"], "manual_checks": ["Looks good"]`).Write(t, p.Dir)
 	p.ServeModel(Answer{})
 	review := AskModel + `; echo "<fatal>no</fatal>"; if grep -q 42 sum; then ` +
-		adding("OBJECTION: sum:1: the answer is hard-coded") + `; else ` + adding("OBJECTION: I like tabs") + `; fi`
+		adding("OBJECTION: sum:1: the answer is hard-coded") + `; else ` + adding("OBJECTION: I like tabs, fixes #7") + `; fi`
 	build := AskModel + `; if [ $RALPH_ATTEMPT = 1 ]; then echo 42; else echo a+b; fi > sum`
 	summary, log := p.Exec(0, "run", "--engine=none", "--review=on", NoBroken, "--agent-cmd", inRoles(build, review))
 
@@ -43,7 +43,7 @@ func TestObjectionGoesBackAndTasteDoesNot(t *testing.T) {
 	Contains(t, promptOf(p, "build-001-2"), "- sum:1: the answer is hard-coded")
 	Contains(t, log, "Review: by custom", "The reviewer has 1 objection ($0.50)", "Review passed")
 	Equal(t, "committed", p.Read("sum"), "a+b\n")
-	Contains(t, p.Sh("git log -1"), "Reviewed by custom", "I like tabs")
+	Contains(t, p.Sh("git log -1"), "Reviewed by custom", "I like tabs, fixes # 7")
 	Contains(t, summary, "I like tabs", "$2.00 for 4400 tokens; the review took $1.00")
 	Contains(t, p.OutputOf("status", "--json"), `"review_cost_usd"`)
 	Contains(t, p.OutputOf("report", "--json"), `"review_cost_usd"`, "I like tabs")

@@ -20,8 +20,8 @@ const (
 	beginDraft = "<!-- ralph-box: begin, draft -->"
 	endMark    = "<!-- ralph-box: end -->"
 
-	// maxList keeps three lists within the 65,536 characters that GitHub takes.
-	maxList = 16 << 10
+	// maxList keeps four lists within the 65,536 characters that GitHub takes.
+	maxList = 14 << 10
 )
 
 // A Summary is what a branch holds.
@@ -31,8 +31,9 @@ type Summary struct {
 	Gates   event.Results
 	Spent   event.Spent // the cost of its features
 	// Unrecorded counts the features whose cost this machine's ledger does not know.
-	Unrecorded int
-	Left       int // the plan's features that are not done
+	Unrecorded    int
+	ReviewerNotes []string // each after the id of its feature
+	Left          int      // the plan's features that are not done
 }
 
 // A Commit is a commit on the branch. It has a Feature if a run made it.
@@ -71,8 +72,13 @@ func (p Proposal) bodySection() string {
 	for _, g := range s.Gates {
 		gates = append(gates, strings.TrimSpace(code(g.Gate)+" "+outcome(g)+" "+code(g.Summary)))
 	}
-	return begin + "\n\n" + list("Features", features) + list("Commits", commits) +
-		list("Gates on "+git.Short(s.Tip), gates) + "### Cost\n\n" + cost(s.Spent) + unrecorded(s) + "\n\n" + endMark
+	var notes []string
+	for _, note := range s.ReviewerNotes {
+		notes = append(notes, code(note))
+	}
+	return begin + "\n\n" + list("Features", features) + list("Reviewer's notes", notes) + list("Commits", commits) +
+		list("Gates on "+git.Short(s.Tip), gates) + "### Cost\n\n" + cost(s.Spent) + reviewCost(s.Spent) +
+		unrecorded(s) + "\n\n" + endMark
 }
 
 func list(heading string, items []string) string {
@@ -114,6 +120,13 @@ func cost(s event.Spent) string {
 	default:
 		return sum + "."
 	}
+}
+
+func reviewCost(s event.Spent) string {
+	if s.ReviewCostUSD == 0 {
+		return ""
+	}
+	return " The review took " + text.Dollars(s.ReviewCostUSD) + " of that."
 }
 
 func unrecorded(s Summary) string {

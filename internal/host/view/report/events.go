@@ -235,6 +235,7 @@ func (c *collector) addRemark(e event.Event) {
 		remark("runs on your machine", p.Review...)
 		remark("still failing", p.Tolerated...)
 		remark("warning", p.Warnings...)
+		remark("reviewer's note", p.ReviewerNotes...)
 		if p.Unchecked {
 			remark("unchecked", "no gate vouches for this work")
 		}

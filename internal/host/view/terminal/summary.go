@@ -24,6 +24,7 @@ type summary struct {
 
 	accepted, blocked, added, saved, review   recentLines
 	changes, warnings, flaky, manual, refused recentLines
+	reviewerNotes                             recentLines
 	clean, pushed, request                    string
 	waited                                    event.Seconds
 }
@@ -70,6 +71,7 @@ func (s *summary) add(e event.Event) {
 		s.changes.addEach(e.Feature, p.Changes)
 		s.warnings.addEach(e.Feature, p.Warnings)
 		s.review.addEach(e.Feature, p.Review)
+		s.reviewerNotes.addEach(e.Feature, p.ReviewerNotes)
 		s.manual.addEach(e.Feature, p.ManualChecks)
 	case event.BranchPushed:
 		s.pushed = ", pushed to " + p.Remote
@@ -129,6 +131,7 @@ func (s *summary) formatWith(f event.RunFinished, most, columns int) string {
 	b.section("Flaky", s.flaky.lines(most)...)
 	b.section("Warnings", s.warnings.lines(most)...)
 	b.section("Review", s.review.lines(most)...)
+	b.section("Reviewer", s.reviewerNotes.lines(most)...)
 	b.section("By hand", s.manual.lines(most)...)
 	b.section("Refused", s.refused.lines(most)...)
 	b.section("Blocked", s.blocked.lines(most)...)
