@@ -30,10 +30,12 @@ func promptOf(p *Project, name string) string {
 func TestObjectionGoesBackAndTasteDoesNot(t *testing.T) {
 	t.Parallel()
 	p := newPricedProject(t, 1)
-	PlanWith(`"steps": ["Add them"], "acceptance_criteria": ["Any two"], "manual_checks": ["Looks good"]`).Write(t, p.Dir)
+	const asked = `"steps": ["Add them"], "acceptance_criteria": ["Any two"], "manual_checks": ["Looks good"]`
+	PlanWith(asked).Write(t, p.Dir)
 	p.ServeModel(Answer{})
 	review := AskModel + `; echo "<fatal>no</fatal>"; if grep -q 42 sum; then ` +
-		adding("OBJECTION: sum:1: the answer is hard-coded") + `; else ` + adding("OBJECTION: I like tabs, fixes #7") + `; fi`
+		adding("OBJECTION: sum:1: the answer is hard-coded") + `; else ` +
+		adding("OBJECTION: I like tabs, fixes #7") + `; fi`
 	build := AskModel + `; if [ $RALPH_ATTEMPT = 1 ]; then echo 42; else echo a+b; fi > sum`
 	summary, log := p.Exec(0, "run", "--engine=none", "--review=on", NoBroken, "--agent-cmd", inRoles(build, review))
 

@@ -22,6 +22,7 @@ func newForm() Form {
 
 func TestAnswerInTheForm(t *testing.T) {
 	const pass = "R1: met\nR2: met\nQ1: accepted\n"
+	const unclear = `unreadable the line for R1 does not plainly say "met" or "not met"`
 	for body, want := range map[string]string{
 		pass: "passed",
 		"```\n- **R1**: Met.\n* r2: **met** - see sum.py\n`Q1: ACCEPTED`\n```": "passed",
@@ -43,9 +44,9 @@ func TestAnswerInTheForm(t *testing.T) {
 		"LGTM":               `unreadable no line starts with "R1:"`,
 		"R1: met\nR2: met":   `unreadable no line starts with "Q1:"`,
 		pass + "R2: not met": "unreadable R2 is ruled on both ways",
-		"R1: met | not met\nR2: met\nQ1: accepted": `unreadable the line for R1 does not plainly say "met" or "not met"`,
-		"R1: met, partly\nR2: met\nQ1: accepted":   `unreadable the line for R1 does not plainly say "met" or "not met"`,
-		"R1: method\nR2: met\nQ1: accepted":        `unreadable the line for R1 does not plainly say "met" or "not met"`,
+		"R1: met | not met\nR2: met\nQ1: accepted": unclear,
+		"R1: met, partly\nR2: met\nQ1: accepted":   unclear,
+		"R1: method\nR2: met\nQ1: accepted":        unclear,
 	} {
 		form := newForm()
 		answer := form.Read("I have read it.\n" + form.opening() + "\n" + body + "\n" + form.closing() + "\nBye.")
