@@ -58,7 +58,7 @@ func TestGoneNames(t *testing.T) {
 	}{
 		{
 			[]File{{"a.py", "MAX = 1\ndef f(size):\n    kept = 'too big'\nclass K:\n    field: int\n", "x = 1\n"}},
-			"K MAX f field size", "K MAX big f field kept size too",
+			"K MAX f field size", "K MAX big f field int kept size too",
 		},
 		{[]File{{"old.js", "exports.mul = (a) => a\n", ""}, {"b.js", "", "function mul() {}\n"}}, "old", "a exports"},
 		{

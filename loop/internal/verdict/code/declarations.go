@@ -31,7 +31,7 @@ func WithDeclarationsOf(name, base, other string) string {
 				imports = append(imports, d)
 			default:
 				missing = append(missing, d)
-				maps.Copy(needed, from.words(d.uses))
+				maps.Copy(needed, from.importable(d.uses))
 			}
 		}
 	}
@@ -39,7 +39,7 @@ func WithDeclarationsOf(name, base, other string) string {
 	for _, d := range imports {
 		switch {
 		case !needed[d.imported] && path.Base(name) != "__init__.py" && !strings.HasPrefix(d.text, "pub "):
-		case into.lang == langPython || into.lang == langJS:
+		case into.lang == langPython || into.lang == langJS || into.lang == langRust:
 			bottom += d.text + "\n"
 		default:
 			top += d.text + "\n"
@@ -53,6 +53,21 @@ func WithDeclarationsOf(name, base, other string) string {
 	}
 	start, end := into.roomForDeclarations()
 	return base[:start] + top + base[start:end] + "\n" + bottom + base[end:]
+}
+
+// importable returns the names in r that an import may have bound. For Go, which refuses a needless import, those
+// are only the names before a dot.
+func (s *source) importable(r span) set {
+	if s.lang != langGo {
+		return s.words(r)
+	}
+	names := set{}
+	for i := r.first; i <= r.last; i++ {
+		if s.is(i+1, ".") && !s.is(i-1, ".") {
+			names[s.at(i).text] = true
+		}
+	}
+	return names
 }
 
 // roomForDeclarations returns the offsets at which imports, and other declarations, can be put in.
@@ -130,7 +145,11 @@ func (s *source) declarations(b block) []declaration {
 	}
 	// The export stands apart, since the other side may have the declaration and not export it.
 	whole.text = s.text(span{b.first, first - 1}) + s.text(span{first + 1, b.last})
-	return []declaration{whole, {key: "export " + key, text: "export { " + key + " };"}}
+	export := "export { " + key + " };"
+	if s.is(first+1, "type", "interface") {
+		export = "export type { " + key + " };"
+	}
+	return []declaration{whole, {key: "export " + key, text: export}}
 }
 
 // keyOf returns the name that a top-level statement declares, or "" if it only does something.
@@ -139,7 +158,7 @@ func (s *source) keyOf(statement span) string {
 	head := s.until(first, "(", "{", "=", ":", "<", "[", "extends", "implements")
 	head.last = min(head.last, statement.last)
 	switch {
-	case controlWords[s.at(first).text], s.is(first, "except", "finally"):
+	case s.isControl(first), s.is(first, "except", "finally"):
 		return ""
 	case s.is(first, "export") && s.is(first+1, "default"):
 		return "export default"
@@ -150,7 +169,8 @@ func (s *source) keyOf(statement span) string {
 		return s.at(receiver).text + "." + s.at(s.skip(first+1)).text
 	case s.is(first, "exports", "module") && s.is(head.last+1, "=") && s.is(head.last-1, "."):
 		return "exports." + s.at(head.last).text
-	case s.find(head, ".") >= 0 && !s.is(head.last-2, "prototype") && !s.is(first, "def"), s.is(first+1, "init"):
+	case s.find(head, ".") >= 0 && !s.is(head.last-2, "prototype") && !s.is(first, "def"),
+		s.lang == langGo && s.is(first+1, "init"):
 		return ""
 	}
 	declares := s.is(head.last+1, "=", ":") || s.is(statement.last, "}") && !s.lang.isDynamic()

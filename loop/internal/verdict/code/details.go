@@ -42,6 +42,10 @@ func (b *breaker) breakToken(i int) {
 		if !b.is(b.at(t.parent).partner+1, "=", "=>") && !b.isParameter(i) && (t.text == ":" || b.lang == langPython) {
 			b.breakValue(b.until(i+1, ",", "for"))
 		}
+	case b.isName(i) && b.is(i-1, "(", ",") && b.is(i+1, ")", ",") && b.is(t.parent, "(") && b.isName(t.parent-1):
+		if !decides && !b.isParameter(i) && b.isObject(span{t.parent - 1, b.at(t.parent).partner}) {
+			b.breakValue(e.target) // This is an argument of a constructor, whose result cannot be spoiled.
+		}
 	}
 	if e.text != "" {
 		e.how = "use " + e.text + " in place of " + t.text
@@ -52,6 +56,9 @@ func (b *breaker) breakToken(i int) {
 func (s *source) isOperator(i int) bool {
 	if s.is(i, "min", "max", "any", "all") {
 		return s.is(i+1, "(")
+	}
+	if s.is(i, "+", "+=", "%") && (s.at(i-1).kind == quoted || s.at(i+1).kind == quoted) {
+		return false // Strings cannot be subtracted.
 	}
 	spaced := s.at(i-1).end < s.at(i).start && s.at(i).end < s.at(i+1).start
 	return spaced && !s.is(i-1, "import", ",", "(") && !(s.is(i, "<", ">") && s.startsLine(i))
@@ -145,95 +152,4 @@ func otherWord(part string) string {
 		return "y" + part[1:]
 	}
 	return strings.Repeat("x", len([]rune(part)))
-}
-
-// breakLine puts back the line that an added one replaced, or takes it out of the list or the expression it is in.
-func (b *breaker) breakLine(r row) {
-	if b.at(r.first).line != r.number || b.at(r.last).endLine != r.number || closers[b.at(r.first).text] {
-		return
-	}
-	before := b.change.before
-	inSignature := b.inSignature(r.first) || b.inSignature(r.last)
-	if old, ok := b.predecessor(r); ok {
-		lostDefault := inSignature && len(before.words(old.span)) != len(b.words(r.span))
-		if !lostDefault {
-			b.offer(edit{
-				kind: oldLine, target: r.span, text: before.text(old.span), how: "put back " + before.brief(old.span),
-				mayCrash: len(b.change.replaced[r.number]) > 1 || inSignature,
-			})
-		}
-		return
-	}
-	member := r.span
-	for i := r.first; i <= member.last; i++ {
-		member.last = max(member.last, b.at(i).partner)
-		if b.at(i).partner < r.first {
-			return
-		}
-	}
-	member.last = b.lineOf(member.last).last
-	isEntry := !b.isBlock(b.at(r.first).parent) && b.is(r.first-1, ",", "(", "[", "{") || b.is(member.last, ",")
-	isLink := continuing[b.at(r.first).text] && !b.is(member.last, ";", "{") || b.is(member.last, "&&", "||", "+", ".")
-	e := edit{kind: wrongValue, target: member, how: "drop " + b.brief(member), mayCrash: true}
-	switch {
-	case inSignature:
-	case isEntry, isLink, b.is(r.first, "and", "or"), b.is(r.first, "case") && b.is(r.last, ":"):
-		b.offer(e)
-	case b.is(r.first, "break", "continue", "return", "defer", "go") && b.startsStatement(r.first):
-		if b.lang == langPython {
-			e.text = "pass"
-		}
-		b.offer(e)
-	}
-}
-
-// predecessor returns the removed line that r is a new version of, if that could still stand in its place.
-func (b *breaker) predecessor(r row) (row, bool) {
-	before := b.change.before
-	best, most := row{}, 0
-	gone := b.change.replaced[r.number]
-	for _, old := range gone[:min(len(gone), 20)] {
-		whole := before.at(old.first).line == before.at(old.last).endLine
-		sameStart := before.at(old.first).text == b.at(r.first).text
-		sameName := !variableWords[b.at(r.first).text] || before.at(old.first+1).text == b.at(r.first+1).text
-		sameEnd := b.is(r.last, ":") == before.is(old.last, ":")
-		alike := sameStart || len(gone) == 1 && b.assignment(r.span) < 0 && sameEnd
-		if !whole || !alike || !sameName || depth(old.pieces) != depth(r.pieces) || !b.stillHasNames(old) {
-			continue
-		}
-		shared := 1
-		for _, piece := range old.pieces {
-			if slices.Contains(r.pieces, piece) {
-				shared++
-			}
-		}
-		if shared > most {
-			best, most = old, shared
-		}
-	}
-	return best, most > 0
-}
-
-// stillHasNames reports whether the variables and functions that a removed line used are still in the file.
-func (b *breaker) stillHasNames(old row) bool {
-	before := b.change.before
-	for i := old.first; i <= old.last; i++ {
-		if before.isName(i) && !before.is(i-1, ".") && !b.names[before.at(i).text] {
-			return false
-		}
-	}
-	return true
-}
-
-// depth is the number of brackets that pieces open, less those that they close.
-func depth(pieces []string) int {
-	open := 0
-	for _, piece := range pieces {
-		if closerOf[piece] != "" {
-			open++
-		} else if closers[piece] {
-			open--
-		}
-	}
-	return open
 }

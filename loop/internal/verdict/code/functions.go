@@ -18,10 +18,12 @@ func (s *source) functions() []function {
 		var f function
 		var ok bool
 		switch {
-		case functionWords[s.at(i).text] && !s.is(i-1, ".") && s.declaresWith(s.at(i).text):
+		case declaringWords[s.lang][s.at(i).text] && !s.is(i-1, "."):
 			f, ok = s.keywordFunction(i)
 		case s.is(i, "=>") && (s.lang == langJS || s.lang == langCSharp), s.is(i, "->") && s.lang == langJava:
-			f, ok = s.arrowFunction(i), true
+			f = s.arrowFunction(i)
+			// After a colon it is a TypeScript type, unless it is the value in an object.
+			ok = !s.is(f.head-1, ":") || s.is(s.at(i).parent, "{") && !s.isBlock(s.at(i).parent)
 		case s.is(i, "lambda") && s.lang == langPython:
 			colon := s.until(i, ":").last + 1
 			f = function{name: s.nameGivenTo(i), head: i, parameters: span{i + 1, colon - 1}, result: span{0, -1}}
@@ -40,8 +42,6 @@ var declaringWords = map[language]set{
 	langGo: setOf("func"), langJS: setOf("function"), langKotlin: setOf("fun func def"), langPHP: setOf("function"),
 	langPython: setOf("def"), langRuby: setOf("def defp"), langRust: setOf("fn"), langShell: setOf("function"),
 }
-
-func (s *source) declaresWith(keyword string) bool { return declaringWords[s.lang][keyword] }
 
 func (s *source) keywordFunction(head int) (function, bool) {
 	f := function{head: head, name: s.nameGivenTo(head), parameters: span{0, -1}}
@@ -112,7 +112,7 @@ func (s *source) arrowFunction(arrow int) function {
 // method recognizes a function that no keyword declares, as in Java or in a JavaScript class.
 func (s *source) method(name int) (function, bool) {
 	if declaringWords[s.lang] != nil && s.lang != langJS && s.lang != langShell ||
-		s.is(name-1, ".", "new", "function", "extends", "@", "?", "=") {
+		s.is(name, "lock", "synchronized") || s.is(name-1, ".", "new", "function", "extends", "@", "?", "=") {
 		return function{}, false
 	}
 	open := name + 1

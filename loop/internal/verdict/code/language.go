@@ -79,19 +79,38 @@ func setOf(words string) set {
 	return members
 }
 
+const (
+	sharedKeywords = "if else for while return break continue true false "
+	cKeywords      = sharedKeywords + `case catch class const default do enum finally new null private protected public
+		static switch this throw try void `
+	cTypes = "bool boolean char double float int long short "
+)
+
+var keywords = map[language]set{
+	langC:      setOf(cKeywords + cTypes + "auto include namespace sizeof struct typedef union unsigned using"),
+	langCSharp: setOf(cKeywords + cTypes + "async await foreach in is namespace override readonly string using var"),
+	langGo: setOf(sharedKeywords + `bool case chan const default defer func go import int interface map nil package
+		range select string struct switch type var`),
+	langJava: setOf(cKeywords + cTypes + "abstract extends final implements import interface package throws var"),
+	langJS: setOf(cKeywords + `as async await export extends function import in instanceof interface let of readonly
+		super typeof undefined var yield`),
+	langKotlin: setOf(cKeywords + "fun func import in interface is let nil override package self val var when"),
+	langPHP:    setOf(cKeywords + "as elseif extends fn foreach function namespace use"),
+	langPython: setOf(sharedKeywords + `and as assert async await class def del elif except False finally from global
+		import in is lambda None nonlocal not or pass raise self True try with yield`),
+	langRuby: setOf(sharedKeywords + `and begin case class def do elsif end ensure module nil not or raise rescue self
+		then unless until when yield`),
+	langRust: setOf(sharedKeywords + `as async await const crate dyn enum fn impl in let loop match mod mut pub ref self
+		Self static struct super trait type use where`),
+	langShell: setOf(sharedKeywords + "case do done elif esac export fi function in local readonly then until"),
+}
+
 var (
-	keywords = setOf(`abstract and as assert async await bool boolean break case catch chan char class const continue
-		crate def default defer del do done double elif else elsif end enum esac except export extends false False fi
-		final finally float fn for foreach from fun func function global go if impl implements import in instanceof int
-		interface is lambda let local long loop match mod mut namespace new nil None nonlocal not null of or override
-		package pass private protected pub public raise range readonly return select self Self static string struct
-		super switch then this throw throws trait true True try type typeof undefined unless until use using val var
-		void when while with yield`)
 	functionWords = setOf("def defp func fn fun function")
 	typeWords     = setOf("class struct enum interface trait type record union")
 	variableWords = setOf("const let var val static")
 	controlWords  = setOf(`if elif elsif else for foreach while until unless switch match when catch try do loop with
-		using lock synchronized return`)
+		using return`)
 	nothingWords = setOf("None nil null undefined nullptr NULL")
 	assignments  = setOf("= := += -= *= /= %= |= &= ^= ||= &&= ??= .=")
 )

@@ -71,6 +71,9 @@ func nextToken(lang language, content string, at int, previous string) (tokenKin
 	if length := commentLength(lang, rest, at == 0 || content[at-1] <= ' '); length > 0 {
 		return comment, length
 	}
+	if lang == langJS && rest[0] == '\'' && at > 0 && isWordByte(content[at-1]) {
+		return symbol, 1 // This is an apostrophe in the text of JSX.
+	}
 	if length := stringLength(lang, rest); length > 0 {
 		return quoted, length
 	}

@@ -33,7 +33,10 @@ func (s *source) spoil(value string, gentle bool) string {
 	case s.lang == langPython && gentle:
 		number, text, list, other = "v + 1", "v[::-1] + v[:1]", "[w(w, x, d + 1) for x in v[::-1]]", "v"
 	case s.lang == langPython:
-		text, list, other = `"?" if v else "broken"`, "[] if v else [0]", `"broken" if v is None else None`
+		text, list = `"?" if v else "broken"`, "[] if v else [0]"
+		other = `iter([]) if hasattr(v, "__next__") else "broken" if v is None else v if callable(v) else None`
+	case s.lang == langJS && !gentle:
+		other = `typeof v === "function" ? v : v === null ? "broken" : null`
 	case gentle:
 		number, text, other = "v + 1", `v.split("").reverse().join("") + "x"`, "v"
 		list = "v.map((x) => w(x, d + 1)).reverse()"
@@ -60,6 +63,19 @@ func (s *source) nothing() string {
 	return "null"
 }
 
+var construction = pattern(`^(new\s|(\w+\.)*(_?[A-Z]\w*[a-z]\w*|compile|open|cls)\()`)
+
+// isObject reports whether a value is plainly an object or a function, which a gentle spoiler leaves as it is.
+func (b *breaker) isObject(value span) bool {
+	text := b.text(value)
+	if b.is(value.first, "String", "Number", "Boolean", "Decimal") {
+		return false
+	}
+	isOneCall := b.skip(b.find(value, "(")) == value.last+1
+	return isOneCall && construction().MatchString(text) ||
+		slices.ContainsFunc(b.functions, func(f function) bool { return f.name == text || f.head == value.first })
+}
+
 // breakFunction breaks the value that a function returns without the word, or makes a new function do nothing.
 func (b *breaker) breakFunction(f function) {
 	statements := b.statements(f.body)
@@ -71,7 +87,7 @@ func (b *breaker) breakFunction(f function) {
 	case f.isExpression:
 		b.breakResult(f, f.body)
 	case b.lang == langRust && last.last == f.body.last && !f.result.empty() && !b.is(last.first, "return", "loop"),
-		b.lang == langRuby && !keywords[b.at(last.first).text] && !f.isConstructor():
+		b.lang == langRuby && !b.isKeyword(last.first) && !f.isConstructor():
 		b.breakResult(f, last)
 	}
 	if !b.isNew(f) || len(statements) < 2 || f.isConstructor() {
@@ -87,16 +103,16 @@ func (b *breaker) breakFunction(f function) {
 		early.text, early.mayCrash = "if true { return "+strings.Join(zeros, ", ")+" }; ", mayCrash
 	case b.lang == langPython && returnsNothing:
 		early.text = "return; "
-		if controlWords[b.at(f.body.first).text] || b.is(f.body.first, "def", "async", "class", "@") {
+		if b.isControl(f.body.first) || b.is(f.body.first, "def", "async", "class", "@") {
 			return
 		}
 	case b.lang == langJS && returnsNothing:
-		early.text = "if (Date) return; "
+		early.text = "if (!!Date) return; "
 	default:
 		return
 	}
 	early.text += b.text(early.target)
-	early.mayCrash = early.mayCrash || b.called[f.name] && returnsNothing
+	early.mayCrash = early.mayCrash || b.usage.called[f.name] && returnsNothing
 	b.offer(early)
 }
 
@@ -129,7 +145,7 @@ func (b *breaker) breakResult(f function, value span) {
 	if value.last == f.body.last || b.is(value.last+1, ";") && value.last+1 == f.body.last {
 		e.promise++ // The last result is mostly that of the main path.
 	}
-	consumed := f.name == "" || b.called[f.name] || f.isConstructor()
+	consumed := f.name == "" || b.is(value.first-1, "yield") || b.usage.called[f.name] || f.isConstructor()
 	kind := b.text(f.result)
 	switch {
 	case b.lang.isDynamic():
@@ -137,11 +153,14 @@ func (b *breaker) breakResult(f function, value span) {
 		if f.name == "" {
 			e.kind = wrongValue
 		}
-		b.offer(e)
+		e.mayCrash = b.isObject(value)
+		if !consumed || !e.mayCrash {
+			b.offer(e)
+		}
 		if len(b.members(value)) > 1 || b.is(value.first, "(", "[", "{") || f.name == "" {
 			return
 		}
-		e.kind, e.text, e.mayCrash = wrongOperator, b.nothing(), consumed
+		e.kind, e.text, e.mayCrash = wrongOperator, b.nothing(), consumed || !b.usage.checksTypes
 		e.how = "return " + e.text + " in place of " + b.brief(value)
 	case b.otherScalar(kind, text) != "":
 		e.text = b.otherScalar(kind, text)
@@ -158,7 +177,7 @@ func (b *breaker) breakResult(f function, value span) {
 		}
 		e.text = "if true { " + zero + " } else { " + text + " }"
 	default:
-		e.text, e.mayCrash = b.nothing(), consumed
+		e.text, e.mayCrash = b.nothing(), consumed || b.isObject(value)
 	}
 	b.offer(e)
 }
@@ -187,65 +206,3 @@ func (s *source) otherScalar(kind, value string) string {
 	}
 	return ""
 }
-
-// breakGoResult changes the first result if it can, or else returns zero values. The old expressions stay in the
-// text, since Go refuses a variable or an import that is not used.
-func (b *breaker) breakGoResult(f function, e edit) {
-	kinds, values := b.goResults(f), b.members(e.target)
-	if len(kinds) == 0 {
-		return
-	}
-	failed := kinds[len(kinds)-1] == "error" && !b.is(e.target.last, "nil")
-	if other := b.otherScalar(kinds[0], b.text(values[0])); other != "" && len(values) == len(kinds) && !failed {
-		e.target, e.text = values[0], other
-		b.offer(e)
-		return
-	}
-	zeros, mayCrash := b.goZeros(f)
-	e.how = "return zero values in place of " + b.brief(e.target)
-	if strings.Trim(strings.ReplaceAll(b.text(e.target), "nil", ""), ", ") == "" {
-		return
-	}
-	e.target.first--
-	e.text, e.mayCrash = "if true { return "+strings.Join(zeros, ", ")+" }; "+b.text(e.target), mayCrash
-	b.offer(e)
-}
-
-// goResults returns the types of a Go function's results.
-func (s *source) goResults(f function) []string {
-	if !s.is(f.result.first, "(") {
-		return slices.DeleteFunc([]string{s.text(f.result)}, func(kind string) bool { return kind == "" })
-	}
-	results := s.members(s.inside(f.result.first))
-	kinds := make([]string, len(results))
-	shared := "" // In `(a, b int)`, a has the type that follows it.
-	for n, r := range slices.Backward(results) {
-		named := r.last > r.first && s.at(r.first).kind == word && !s.is(r.first, "chan", "func") &&
-			s.at(r.first).end < s.at(r.first+1).start
-		if named {
-			shared = s.text(span{r.first + 1, r.last})
-		}
-		if kinds[n] = shared; shared == "" {
-			kinds[n] = s.text(r)
-		}
-	}
-	return kinds
-}
-
-// goZeros returns empty values for a Go function's results, and whether using one of them may panic or block.
-func (s *source) goZeros(f function) (zeros []string, mayCrash bool) {
-	for _, kind := range s.goResults(f) {
-		switch {
-		case strings.HasPrefix(kind, "*"):
-			zeros = append(zeros, "new("+kind[1:]+")")
-		case strings.HasPrefix(kind, "map["):
-			zeros = append(zeros, kind+"{}")
-		default:
-			zeros = append(zeros, "*new("+kind+")")
-			mayCrash = mayCrash || goBehaviour().MatchString(kind)
-		}
-	}
-	return zeros, mayCrash
-}
-
-var goBehaviour = pattern(`^func\b|\bchan\b|^(io|iter|context)\.|^http\.Handler|Func$`)

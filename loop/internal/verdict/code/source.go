@@ -61,7 +61,9 @@ func (s *source) at(i int) token {
 }
 
 func (s *source) is(i int, texts ...string) bool { return slices.Contains(texts, s.at(i).text) }
-func (s *source) isName(i int) bool              { return s.at(i).kind == word && !keywords[s.at(i).text] }
+func (s *source) isName(i int) bool              { return s.at(i).kind == word && !s.isKeyword(i) }
+func (s *source) isKeyword(i int) bool           { return keywords[s.lang][s.at(i).text] }
+func (s *source) isControl(i int) bool           { return s.isKeyword(i) && controlWords[s.at(i).text] }
 func (s *source) startsLine(i int) bool          { return s.at(i-1).endLine < s.at(i).line }
 func (s *source) all() span                      { return span{0, len(s.tokens) - 1} }
 
@@ -130,7 +132,7 @@ func (s *source) words(r span) set {
 			words[strings.TrimPrefix(t.text, "$")] = true
 		case t.kind == quoted:
 			for _, found := range wordPattern().FindAllString(escapes().ReplaceAllString(t.text, " "), -1) {
-				if !keywords[found] {
+				if !keywords[s.lang][found] {
 					words[found] = true
 				}
 			}

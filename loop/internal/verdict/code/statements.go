@@ -53,6 +53,9 @@ func (s *source) startsStatement(i int) bool {
 	if closers[s.at(i).text] || s.is(i, ";") {
 		return false
 	}
+	if s.is(i-1, ";") && s.lang == langGo && s.is(s.lineOf(i).first, "for", "if", "switch", "}") {
+		return false
+	}
 	return (i == 0 || s.is(i-1, ";", "{") || s.endsBefore(i)) && s.isBlock(s.at(i).parent)
 }
 
@@ -102,13 +105,15 @@ func (s *source) assignment(statement span) int {
 }
 
 var (
-	importStatement = pattern(`^((import|package|using|#\s*include|(pub(\(\w+\))? )?(use|mod)|extern crate)\s+[^=\s]|` +
-		`from\s+\S+\s+import\b|require(_relative|_once)?\b|(const|let|var)\s[^=]*=\s*require\(|source\s)`)
+	importStatement = pattern(`^((import|package|using|#\s*include|(pub(\(\w+\))? )?(use|mod)|extern crate)` +
+		`\s+[\w"'<({*:]|` +
+		`from\s+\S+\s+import\b|require(_relative|_once)?[ (]['"]|(const|let|var)\s[^=]*=\s*require\(|` +
+		`source\s+[^=\s])`)
 	exportList = pattern(`^(export\s+(type\s+)?[{*]|module\.exports\s*=\s*(\{|[\w.]+$)|__all__\b|` +
 		`(export default |(module\.)?exports\.\w+\s*=\s*)[\w.]+$|['"]use \w+['"]$)`)
 )
 
 func (s *source) isImport(statement span) bool {
-	head := s.text(statement)
-	return importStatement().MatchString(head) && !(s.is(statement.first, "mod") && s.is(statement.last, "}"))
+	isModule := s.find(statement, "mod") >= 0 && s.is(statement.last, "}")
+	return !isModule && importStatement().MatchString(s.text(statement))
 }

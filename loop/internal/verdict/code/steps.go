@@ -7,7 +7,8 @@ import (
 
 var (
 	// To drop one of these makes a program hang or crash.
-	vitalCall  = pattern(`\b(R?(Lock|Unlock)|Done|Wait|wg\.Add|close|acquire|release|super|resolve|next|done)\(|<-`)
+	vitalCall = pattern(`\b(R?(Lock|Unlock)|Done|Wait|wg\.Add|close|` +
+		`acquire|release|super|resolve|next|done)\(|<-|^yield`)
 	allocation = pattern(`^(make\(|new\b|&|map\[)`)
 	acting     = setOf("await raise throw del delete self this assert yield")
 	throwing   = []string{"raise", "throw", "panic", "exit", "Fatal", "Fatalf"}
@@ -32,7 +33,7 @@ func (b *breaker) breakStatement(statement span) {
 	drops := starts && (inFunction || isTopLevel) && !isDeclaration && !b.is(first+1, ":", "=>")
 	switch {
 	case operator >= 0 && b.is(operator, "=", ":="):
-		if !controlWords[b.at(first).text] && !b.is(first, "def") {
+		if !b.isControl(first) && !b.is(first, "def") {
 			b.breakValue(span{operator + 1, statement.last})
 		}
 		drops = drops && b.is(operator, "=") && b.overwrites(statement, operator)
@@ -47,10 +48,11 @@ func (b *breaker) breakStatement(statement span) {
 		return
 	}
 	text := b.text(statement)
-	if !drops || vitalCall().MatchString(b.text(b.lineOf(first))) {
+	if !drops {
 		return
 	}
-	e := edit{kind: droppedStatement, target: statement, how: "drop " + b.brief(statement), mayCrash: !inFunction}
+	e := edit{kind: droppedStatement, target: statement, how: "drop " + b.brief(statement)}
+	e.mayCrash = !inFunction || vitalCall().MatchString(b.text(b.lineOf(first)))
 	switch b.lang {
 	case langPython:
 		e.text = "pass"
@@ -104,12 +106,54 @@ func (b *breaker) steersLoop(variable int) bool {
 	return false
 }
 
+// feedsLookup reports whether the line of a token sets a variable that is later an index, a divisor or a list that
+// must have a certain member. If that variable is wrong, the program is likely to crash.
+func (b *breaker) feedsLookup(i int) bool {
+	f, _ := b.owner(i)
+	line := b.lineOf(i)
+	variable := line.first
+	for variable < line.last && (b.isKeyword(variable) || b.is(variable, "(", ".")) {
+		variable++
+	}
+	name := b.at(variable).text
+	for later := line.last + 1; later <= f.body.last && !b.is(line.first, "return"); later++ {
+		if !b.is(later, name) {
+			continue
+		}
+		if b.isLookup(later-1) || b.isLookup(later+1) || b.is(later-1, "/", "%") {
+			return true
+		}
+	}
+	return false
+}
+
+// isLookup reports whether the bracket at i reads one member of a list or a map.
+func (s *source) isLookup(i int) bool {
+	return s.is(i, "[") && s.isName(i-1) && s.find(s.inside(i), ":") < 0 && !s.is(s.skip(i), "=")
+}
+
+// breakHandler lets an error through that a new handler would catch.
+func (b *breaker) breakHandler(keyword int) {
+	e := edit{kind: wrongCondition, how: "let the error through"}
+	switch b.lang {
+	case langPython:
+		e.target, e.text = b.until(keyword, ":", "as"), "except ()"
+	case langJS:
+		opener := b.until(keyword, "{").last + 1
+		e.target, e.text = span{opener, opener}, `{ if (!!Date) throw new Error("broken");`
+	default:
+		return
+	}
+	b.offer(e)
+}
+
 // breakValue spoils a computed value in a dynamic language. Literals and functions have breaks of their own.
 func (b *breaker) breakValue(value span) {
-	if !b.lang.isDynamic() || value.empty() || value.first == value.last && !b.isName(value.first) ||
+	if !b.lang.isDynamic() || value.empty() || b.isObject(value) ||
+		value.first == value.last && !b.isName(value.first) ||
 		b.is(value.first, "{", "[", "new", "function", "async", "lambda", "class", "yield", "*", "&") ||
 		b.find(value, "=>", "=", "do") >= 0 || b.is(value.last, ":") ||
-		b.lang == langRuby && keywords[b.at(value.first).text] {
+		b.lang == langRuby && b.isKeyword(value.first) {
 		return
 	}
 	e := edit{kind: wrongValue, target: value, how: "use a wrong value in place of " + b.brief(value)}
@@ -130,99 +174,4 @@ func (b *breaker) breakCommand(command span, operator int) {
 		e.kind = wrongResult
 	}
 	b.offer(e)
-}
-
-// breakCondition negates the condition after a keyword, and makes it never hold.
-func (b *breaker) breakCondition(keyword int) {
-	condition, branch := b.conditionAfter(keyword)
-	if condition.empty() || b.is(condition.first, "let", "__name__", "TYPE_CHECKING") || b.is(keyword-1, ".", "#") {
-		return
-	}
-	text := b.text(condition)
-	negated, never := "!("+text+")", "false && ("+text+")"
-	switch b.lang {
-	case langPython:
-		negated, never = "not ("+text+")", "False and ("+text+")"
-	case langShell:
-		negated, never = "! { "+text+"; }", "false"
-	case langC:
-		never = "0 && (" + text + ")"
-	case langJS:
-		never = "(" + text + ") && !Date"
-	}
-	throws := b.throws(branch)
-	f, _ := b.owner(keyword)
-	elseThrows := !throws && b.throws(span{branch.last + 1, f.body.last}) && b.is(f.lastLine(b.source), throwing...)
-	e := edit{kind: wrongCondition, target: condition}
-	if !b.is(keyword, "while") {
-		e.text, e.how = negated, "negate "+b.brief(condition)
-		e.mayCrash = throws || elseThrows || b.protects(condition, branch)
-		b.offer(e)
-	}
-	e.text, e.how = never, "use false in place of "+b.brief(condition)
-	e.mayCrash = elseThrows || b.is(keyword, "unless") && throws
-	b.offer(e)
-}
-
-// lastLine returns the first token of a function's last line that has more than brackets.
-func (f function) lastLine(s *source) int {
-	i := f.body.last
-	for i > f.body.first && s.is(i, "}", ";") {
-		i--
-	}
-	return s.lineOf(max(0, min(i, s.at(i).partner))).first
-}
-
-// conditionAfter returns the condition of an `if` or a loop, and the code that runs when it holds.
-func (s *source) conditionAfter(keyword int) (condition, branch span) {
-	switch s.lang {
-	case langPython:
-		condition = s.until(keyword+1, ":", "else", "for", "if")
-		if !s.startsLine(keyword) || s.at(keyword).parent >= 0 {
-			return condition, span{s.lineOf(keyword).first, keyword - 1}
-		}
-		return condition, s.indented(keyword, condition.last+1)
-	case langRuby, langShell:
-		condition = s.until(keyword+1, "then", "do")
-		if !s.startsLine(keyword) {
-			return condition, span{s.lineOf(keyword).first, keyword - 1}
-		}
-		return condition, s.indented(keyword, condition.last+1)
-	case langGo, langRust:
-		opener := keyword + 1
-		for condition.first = opener; opener < len(s.tokens) && !(s.is(opener, "{") && s.isBlock(opener)); {
-			if s.is(opener, "=>") {
-				break
-			}
-			if s.is(opener, ";") {
-				condition.first = opener + 1
-			}
-			opener = s.skip(opener)
-		}
-		return span{condition.first, opener - 1}, s.inside(opener)
-	}
-	if !s.is(keyword+1, "(") {
-		return span{0, -1}, span{0, -1}
-	}
-	return s.inside(keyword + 1), s.until(s.skip(keyword+1), "else")
-}
-
-func (s *source) throws(r span) bool {
-	for i := r.first; i <= r.last; i++ {
-		if s.is(i, throwing...) {
-			return true
-		}
-	}
-	return false
-}
-
-// protects reports whether a branch looks into something that its condition may have checked is there.
-func (s *source) protects(condition, branch span) bool {
-	checked := s.words(condition)
-	for i := branch.first; i <= branch.last; i++ {
-		if checked[s.at(i).text] && s.is(i+1, ".", "[", "(", "->") {
-			return true
-		}
-	}
-	return false
 }
