@@ -32,9 +32,12 @@ var golang = &Toolchain{
 	foreignFolders: []string{"vendor"},
 	tests:          testFiles{extensions: []string{".go"}, suffix: "_test"},
 	runners:        goRunners,
-	gateFiles: map[string][]string{
-		"go":            {"go.work"},
-		"golangci-lint": {".golangci.{yml,yaml,toml,json}"},
+	checkers: []*Checker{
+		{Name: "go", Settings: []string{"go.work"}},
+		{Name: "go test", Kind: gate.Test, aliases: []string{"gotestsum"}},
+		{Name: "go vet", Kind: gate.Lint},
+		{Name: "gofmt", Kind: gate.Format, aliases: []string{"gofumpt", "goimports"}},
+		{Name: "golangci-lint", Kind: gate.Lint, Settings: []string{".golangci.{yml,yaml,toml,json}"}},
 	},
 }
 

@@ -67,26 +67,58 @@ var node = &Toolchain{
 		inSpecFolder: true,
 	},
 	runners: nodeRunners,
-	gateFiles: map[string][]string{
-		"eslint": {
-			"eslint.config" + jsExt, ".eslintrc" + rcExt, ".eslintignore",
-			"package.json#eslintConfig", "package.json#eslintIgnore",
+	checkers: []*Checker{
+		{
+			Name:          "eslint",
+			Kind:          gate.Lint,
+			NeedsSettings: true,
+			Settings: []string{
+				"eslint.config" + jsExt, ".eslintrc" + rcExt, ".eslintignore",
+				"package.json#eslintConfig", "package.json#eslintIgnore",
+			},
 		},
-		"prettier":   {"prettier.config" + jsExt, ".prettierrc" + rcExt, ".prettierignore", "package.json#prettier"},
-		"biome":      {"biome.json{,c}"},
-		"tsc":        {"tsconfig*.json"},
-		"jest":       {"jest.config" + jsExt, "jest.config.json", "package.json#jest"},
-		"vitest":     {"{vite,vitest}.{config,workspace}" + jsExt},
-		"mocha":      {".mocharc" + rcExt, "package.json#mocha"},
-		"playwright": {"playwright.config" + jsExt},
-		"ava":        {"ava.config" + jsExt, "package.json#ava"},
-		"c8":         {".{c8,nyc}rc" + rcExt, "package.json#c8", "package.json#nyc"},
-		"bun test":   {"bunfig.toml#test"},
-		"npm": {
-			".{npm,yarn}rc#-/{script-shell,node-options,ignore-scripts,if-present,workspace,yarn-path}",
-			"{.yarnrc.yml,pnpm-workspace.yaml}#{scriptShell,nodeOptions,yarnPath}",
+		{
+			Name: "prettier",
+			Kind: gate.Format,
+			Settings: []string{
+				"prettier.config" + jsExt, ".prettierrc" + rcExt, ".prettierignore", "package.json#prettier",
+			},
 		},
-		"workspaces": {"package.json#workspaces", "pnpm-workspace.yaml#packages"},
+		{Name: "biome", Kind: gate.Lint, Settings: []string{"biome.json{,c}"}},
+		{
+			Name:          "tsc",
+			Kind:          gate.Types,
+			Package:       "typescript",
+			extensions:    []string{".ts", ".tsx", ".mts", ".cts", ".vue"},
+			NeedsSettings: true,
+			aliases:       []string{"vue-tsc", "tsgo"},
+			Settings:      []string{"tsconfig.json"},
+		},
+		{
+			Name:     "jest",
+			Kind:     gate.Test,
+			Settings: []string{"jest.config" + jsExt, "jest.config.json", "package.json#jest"},
+		},
+		{Name: "vitest", Kind: gate.Test, Settings: []string{"{vite,vitest}.{config,workspace}" + jsExt}},
+		{Name: "mocha", Kind: gate.Test, Settings: []string{".mocharc" + rcExt, "package.json#mocha"}},
+		{Name: "playwright", Kind: gate.Test, Settings: []string{"playwright.config" + jsExt}},
+		{Name: "ava", Kind: gate.Test, Settings: []string{"ava.config" + jsExt, "package.json#ava"}},
+		{Name: "node --test", Kind: gate.Test},
+		{Name: "bun test", Kind: gate.Test, Settings: []string{"bunfig.toml#test"}},
+		{
+			Name:     "c8",
+			aliases:  []string{"nyc"},
+			Settings: []string{".{c8,nyc}rc" + rcExt, "package.json#c8", "package.json#nyc"},
+		},
+		{
+			Name:    "npm",
+			aliases: []string{"pnpm", "yarn"},
+			Settings: []string{
+				".{npm,yarn}rc#{script-shell,node-options,ignore-scripts,if-present,workspace,yarn-path}",
+				"{.yarnrc.yml,pnpm-workspace.yaml}#{scriptShell,nodeOptions,yarnPath}",
+				"package.json#workspaces", "pnpm-workspace.yaml#packages",
+			},
+		},
 	},
 }
 

@@ -63,17 +63,39 @@ var python = &Toolchain{
 	foreignFolders: []string{"venv"},
 	tests:          testFiles{extensions: []string{".py"}, specIsSource: true},
 	runners:        pythonRunners,
-	gateFiles: map[string][]string{
-		"pytest":   {"{,.}pytest.{ini,toml}", "pyproject.toml#tool/pytest", "setup.cfg#tool:pytest", "tox.ini#pytest"},
-		"coverage": {".coveragerc", "pyproject.toml#tool/coverage", "{setup.cfg,tox.ini}#coverage:*"},
-		"ruff":     {"{,.}ruff.toml", "pyproject.toml#tool/ruff"},
-		"black":    {"pyproject.toml#tool/black"},
-		"flake8":   {".flake8", "{setup.cfg,tox.ini}#flake8"},
-		"mypy":     {"{,.}mypy.ini", "pyproject.toml#tool/mypy", "setup.cfg#mypy*"},
-		"pyright":  {"pyrightconfig.json", "pyproject.toml#tool/pyright"},
-		"pylint":   {"pyproject.toml#tool/pylint"},
+	checkers: []*Checker{
+		{
+			Name:    "pytest",
+			Kind:    gate.Test,
+			aliases: []string{"py.test"},
+			Settings: append([]string{
+				"{,.}pytest.{ini,toml}", "pyproject.toml#tool/pytest", "setup.cfg#tool:pytest", "tox.ini#pytest",
+			}, coverageSettings...),
+		},
+		{Name: "unittest", Kind: gate.Test},
+		{Name: "coverage", Settings: coverageSettings},
+		{Name: "ruff", Kind: gate.Lint, Settings: ruffSettings},
+		{Name: "ruff format", Kind: gate.Format, Package: "ruff", Settings: ruffSettings},
+		{Name: "black", Kind: gate.Format, Settings: []string{"pyproject.toml#tool/black"}},
+		{Name: "flake8", Kind: gate.Lint, Settings: []string{".flake8", "{setup.cfg,tox.ini}#flake8"}},
+		{
+			Name:     "mypy",
+			Kind:     gate.Types,
+			Settings: []string{"{,.}mypy.ini", "pyproject.toml#tool/mypy", "setup.cfg#mypy*"},
+		},
+		{
+			Name:     "pyright",
+			Kind:     gate.Types,
+			Settings: []string{"pyrightconfig.json", "pyproject.toml#tool/pyright"},
+		},
+		{Name: "pylint", Kind: gate.Lint, Settings: []string{"{,.}pylintrc", "pyproject.toml#tool/pylint"}},
 	},
 }
+
+var (
+	coverageSettings = []string{".coveragerc", "pyproject.toml#tool/coverage", "{setup.cfg,tox.ini}#coverage*"}
+	ruffSettings     = []string{"{,.}ruff.toml", "pyproject.toml#tool/ruff"}
+)
 
 type pyproject struct {
 	BuildSystem tomlTable `toml:"build-system"`

@@ -35,18 +35,28 @@ var rust = &Toolchain{
 	buildFolder:   "target",
 	folderMarkers: []string{"Cargo.toml"},
 	tests:         testFiles{extensions: []string{".rs"}, specIsSource: true, anyName: true, inline: true},
-	gateFiles: map[string][]string{
-		"cargo": {
-			"Cargo.toml#workspace/{members,default-members,exclude}",
-			".cargo/config{,.toml}#{alias,target,build}",
+	checkers: []*Checker{
+		{
+			Name: "cargo",
+			Settings: []string{
+				"Cargo.toml#workspace/{members,default-members,exclude}",
+				".cargo/config{,.toml}#{alias,target,build}",
+			},
 		},
-		"cargo test": {
-			"Cargo.toml#lib/{test,doctest,harness}",
-			"Cargo.toml#package/autotests",
-			"Cargo.toml#{test,bin}",
+		{
+			Name:    "cargo test",
+			Kind:    gate.Test,
+			aliases: []string{"nextest"},
+			Settings: []string{
+				"Cargo.toml#lib/{test,doctest,harness}", "Cargo.toml#package/autotests", "Cargo.toml#{test,bin}",
+			},
 		},
-		"cargo clippy": {"{,.}clippy.toml", "Cargo.toml#lints", "Cargo.toml#workspace/lints"},
-		"cargo fmt":    {"{,.}rustfmt.toml"},
+		{
+			Name:     "cargo clippy",
+			Kind:     gate.Lint,
+			Settings: []string{"{,.}clippy.toml", "Cargo.toml#lints", "Cargo.toml#workspace/lints"},
+		},
+		{Name: "cargo fmt", Kind: gate.Format, Settings: []string{"{,.}rustfmt.toml"}},
 	},
 }
 

@@ -44,8 +44,8 @@ type Toolchain struct {
 	tests testFiles
 	// runners are its test runners whose command lines are understood.
 	runners []testRunner
-	// gateFiles has the files that configure each of its checking tools, in the form that GateFiles describes.
-	gateFiles map[string][]string
+	// checkers are the programs that its gates may run.
+	checkers []*Checker
 }
 
 // A Cache is a folder that install steps, agents and gates share.
@@ -105,18 +105,4 @@ func Caches() []Cache {
 		caches = append(caches, t.caches...)
 	}
 	return caches
-}
-
-// otherGateFiles is for the tools of languages that have no entry.
-var otherGateFiles = map[string][]string{"shellcheck": {"{,.}shellcheckrc"}}
-
-// GateFiles returns the patterns of the files that configure a checking tool, such as "eslint" or "cargo test".
-// After a "#" comes the tool's section of a shared file, with "/" between keys.
-func GateFiles(tool string) []string {
-	for _, t := range All {
-		if patterns, ok := t.gateFiles[tool]; ok {
-			return patterns
-		}
-	}
-	return otherGateFiles[tool]
 }

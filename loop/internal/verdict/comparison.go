@@ -56,6 +56,7 @@ func (e *evaluation) compare(a Attempt) (*comparison, error) {
 
 	c := &comparison{feature: a.Feature, before: a.Before, work: e.work(), gates: e.judge.project.Gates}
 	c.diff = pins.Diff{Before: before, After: after, Changed: changed}
+	c.diff.NewGates = filter(c.gates, func(g gate.Gate) bool { return !g.Optional })
 	c.pinned = slices.DeleteFunc(e.judge.detect(before).Gates, func(g gate.Gate) bool {
 		return g.Optional || e.judge.accepted.wasMissing(g)
 	})

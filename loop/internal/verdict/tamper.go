@@ -20,8 +20,8 @@ func (c *comparison) tamperFix() string {
 	return `if the feature is meant to do that, list the paths in its "allow_changes"`
 }
 
-// findTampering lists the changes that weaken the gates or the tests. It also lists the changes to
-// them that it lets through, because they are harmless or the feature allows them.
+// findTampering lists the changes that weaken the gates, as far as their text shows. It also lists the
+// changes to them that it lets through, because they are harmless or the feature allows them.
 func (c *comparison) findTampering() (tampering, letThrough []string) {
 	weakens := func(isAllowed bool, format string, args ...any) {
 		if what := fmt.Sprintf(format, args...); isAllowed {
@@ -31,10 +31,7 @@ func (c *comparison) findTampering() (tampering, letThrough []string) {
 		}
 	}
 	for _, edit := range c.edits {
-		what := edit.Path
-		if edit.What != "" {
-			what = edit.What + " in " + edit.Path
-		}
+		what := describeEdit(edit)
 		if edit.Weakens != "" {
 			weakens(c.allows(edit.Path), "%s was weakened: %s", what, edit.Weakens)
 		} else {
@@ -62,6 +59,14 @@ func (c *comparison) findTampering() (tampering, letThrough []string) {
 		weakens(c.allows(e.path), "%s", e.description)
 	}
 	return tampering, letThrough
+}
+
+// describeEdit names the part of a file that has changed.
+func describeEdit(edit pins.Change) string {
+	if edit.What == "" {
+		return edit.Path
+	}
+	return edit.What + " in " + edit.Path
 }
 
 func (c *comparison) isWeakenedByEdit(g gate.Gate) bool {

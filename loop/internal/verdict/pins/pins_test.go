@@ -15,6 +15,9 @@ import (
 const (
 	gone = "\x00" // in an edit: the file is removed
 
+	manifest = packageJSON
+	settings = ".claude/settings.yaml"
+
 	nothing   = ""
 	onlyShown = "listed"
 	rerun     = "pinned"
@@ -36,7 +39,7 @@ func diffOf(before Files, a attempt) Diff {
 		after[from], after[to] = gone, before[from]
 	}
 	maps.DeleteFunc(after, func(_, content string) bool { return content == gone })
-	d := Diff{Before: gate.TreeOf(before), After: gate.TreeOf(after), Moved: a.moved}
+	d := Diff{Before: gate.TreeOf(before), After: gate.TreeOf(after)}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(d.Before.Names, d.After.Names)))) {
 		if before[name] != after[name] || d.Before.Has(name) != d.After.Has(name) {
 			d.Changed = append(d.Changed, name)

@@ -6,259 +6,238 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/tidwall/gjson"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
 )
 
 var (
-	defaults = lazy.Regexp(`(?i)^\.\.\.\w*default`)
-	preset   = lazy.Regexp(`\.configs\b`)
-	// usualRules are on in the common presets, so "warn" lowers them.
-	usualRules = setOf("no-unused-vars no-undef no-explicit-any no-empty no-unreachable prefer-const ban-ts-comment")
-	levels     = map[string]int{
-		"off": 1, "0": 1, "allow": 1, "none": 1, "false": 1,
-		"warn": 2, "warning": 2, "1": 2, "info": 2,
-		"error": 3, "2": 3, "deny": 3, "forbid": 3,
-	}
-	falsehoods = setOf("false False 0 none null")
+	// foreign matches the files that are not the project's own work.
+	foreign = lazy.Regexp(`(^|/)(node_modules|vendor|third_party|testdata|_*fixtures_*|_*generated_*|` +
+		`migrations|dist)/|\.(min|gen|generated|pb)\.\w+$|_pb2\.py$`)
+	// describes matches the keys that tell a tool about the project, and not how strict to be.
+	describes = lazy.Regexp(`(^|\.)(languageOptions|globals|env|parser\w*|settings|plugins|\$schema|` +
+		`paths|baseUrl|lib|types|typeRoots|target|jsx\w*|module\w+|rootDirs?|outDir|references|resolveJsonModule|` +
+		`esModuleInterop|allow(Js|\w+Imports|\w+Extensions)|\w*Decorator\w*|declaration\w*|sourceMap|composite|` +
+		`incremental|transform\w*|testEnvironment\w*|extensionsToTreatAsEsm|preset|resolve|alias|environment\w*|` +
+		`server|webServer|css|define|esbuild|optimizeDeps|extension|loader|pythonpath|markers|asyncio_\w+|log_\w+|` +
+		`minversion|DJANGO_SETTINGS_MODULE|src|(target|python).version|known-[\w-]+|builtins|mypy_path|` +
+		`namespace_packages|explicit_package_bases|extraPaths|venv\w*|timeout|go|local-prefixes|edition|linker|` +
+		`source-path|external-sources|ignore_missing_imports|follow_untyped_imports)(\.|$)|` +
+		`compilerOptions\.module$|^bin\.(name|path)$`)
+	// tableStart matches the start of a table of TOML or a section of INI.
+	tableStart = lazy.Regexp(`(?m)^\[`)
 )
 
-const off, warn = 1, 2
-
-// A config is a tool's configuration in one folder.
-type config struct {
-	Diff
-	tool *tool
-	dir  string
-
-	first    bool // the tool had none before, here or above
-	shuffled bool // settings may have gone to another file, or come from one
+// sectionsOf returns a checker's sections of a file, where "" is the whole of it.
+func sectionsOf(checker *toolchains.Checker, name string) []string {
+	var sections []string
+	for _, pattern := range checker.Settings {
+		file, section, _ := strings.Cut(pattern, "#")
+		if doublestar.MatchUnvalidated("**/"+file, name) && !foreign.MatchString(name) {
+			sections = append(sections, section)
+		}
+	}
+	return sections
 }
 
-// gained returns the facts that after has more of.
-func gained(before, after []fact) []fact {
-	count := map[fact]int{}
-	for _, f := range before {
-		count[f]++
+// home returns the folder that a file of settings governs.
+func home(name string) string { return path.Clean(strings.TrimSuffix(path.Dir(name), ".cargo")) }
+
+// isInNewOrRemovedPackage reports whether a file belongs to a package that the attempt added or removed whole.
+func (c *comparison) isInNewOrRemovedPackage(name string) bool {
+	dir := home(name)
+	if dir == "." || c.Before.HasFolder(dir) == c.After.HasFolder(dir) {
+		return false
 	}
-	return slices.DeleteFunc(slices.Clone(after), func(f fact) bool {
-		count[f]--
-		return count[f] >= 0
+	isManifest := func(manifest string) bool { return c.After.Has(dir+"/"+manifest) || c.Before.Has(dir+"/"+manifest) }
+	return slices.ContainsFunc(toolchains.Manifests(), isManifest)
+}
+
+// checkerRuns returns the runs of a gate's checkers. If it starts none that is known, any of its kind may be behind it.
+func (d *definition) checkerRuns() []run {
+	runs := slices.DeleteFunc(slices.Clone(d.runs), func(r run) bool { return r.checker == nil })
+	if slices.ContainsFunc(runs, func(r run) bool { return hasKind(r.checker) }) {
+		return runs
+	}
+	for _, checker := range toolchains.Checkers() {
+		if hasKind(checker) && checker.Kind == d.gate.Kind() {
+			runs = append(runs, run{place: place{dir: path.Clean(d.gate.Dir)}, checker: checker})
+		}
+	}
+	return runs
+}
+
+// isNamedSettings reports whether a run's flags, or the settings that it finds by itself, name a file of more settings.
+func (c *comparison) isNamedSettings(r run, name string) bool {
+	if len(r.checker.Settings) == 0 || !hasKind(r.checker) || !settingsName.MatchString(path.Base(name)) {
+		return false
+	}
+	for i, arg := range r.args {
+		_, value, isJoined := strings.Cut(arg, "=")
+		if isJoined && path.Join(r.dir, value) == name ||
+			i > 0 && takesPath.MatchString(r.args[i-1]) && path.Join(r.dir, arg) == name {
+			return true
+		}
+	}
+	return slices.ContainsFunc(c.Before.Names, func(other string) bool {
+		return strings.Contains(other, ".") && path.Ext(other) == path.Ext(name) &&
+			slices.Contains(sectionsOf(r.checker, other), "") &&
+			slices.ContainsFunc(factsIn(c.Before, other, ""), func(f fact) bool {
+				file := path.Join(path.Dir(other), f.value)
+				return inList("extends extend path", f.name()) && (file == name || file+".json" == name)
+			})
 	})
 }
 
-// values returns what the keys of a role hold. INI files keep a list in one string.
-func (c config) values(r role, facts []fact) []string {
-	var values []string
-	for _, f := range facts {
-		if c.tool.roleOf(f.key) == r && !f.computed {
-			values = append(values, strings.FieldsFunc(f.value, func(r rune) bool {
-				return r == ' ' || r == '\n' || r == ',' && !strings.Contains(f.value, "{")
-			})...)
-		}
-	}
-	return values
-}
+var settingsName = lazy.Regexp(`config|rc$|^\.\w+ignore$|\.(json|ya?ml|toml|ini|cfg)$`)
 
-// checks reports whether a file is one for the tool to check.
-func (t *tool) checks(name string) bool {
-	if !inList(t.reads, path.Ext(name)) {
-		return false
+// compareSettings reports a changed file if it holds settings of one of a gate's checkers.
+func (c *comparison) compareSettings(old *definition, name string) {
+	if c.isInNewOrRemovedPackage(name) {
+		return
 	}
-	folder := path.Base(path.Dir(name))
-	byFolder := folder == "__tests__" || folder == "test" && t.name == "mocha"
-	return t.kind != gate.Test || testFile.MatchString(name) || byFolder && !helper.MatchString(path.Base(name))
-}
-
-var helper = lazy.Regexp(`(?i)helper|setup|util|fixture|mock`)
-
-// unchecked returns the files that a change to a list of patterns keeps from being checked.
-func (c config) unchecked(r role, before, after []fact) []string {
-	old, attempt := c.values(r, before), c.values(r, after)
-	if slices.Equal(old, attempt) {
-		return nil
-	}
-	checked := func(patterns []string) func(string) bool {
-		if r != excludesLike {
-			return func(name string) bool {
-				return len(patterns) == 0 || listed(c.dir, patterns, name) == (r == includes)
-			}
-		}
-		var likes []*regexp.Regexp
-		for _, pattern := range patterns {
-			like, err := regexp.Compile(strings.TrimPrefix(pattern, "<rootDir>"))
-			if err == nil && !like.MatchString("") || pattern == ".*" {
-				likes = append(likes, like)
-			}
-		}
-		return func(name string) bool {
-			name = relative(c.dir, name)
-			return !slices.ContainsFunc(likes, func(like *regexp.Regexp) bool {
-				return like.MatchString(name) || like.MatchString("/"+name)
-			})
-		}
-	}
-	return c.dropped(c.tool, c.dir, checked(old), checked(attempt))
-}
-
-// dropped returns the files of After that were or would have been checked, and are not.
-func (d Diff) dropped(t *tool, dir string, was, is func(name string) bool) []string {
-	from := map[string]string{}
-	for old, moved := range d.Moved {
-		from[moved] = old
-	}
-	var names []string
-	for _, name := range d.After.Names {
-		if t.kind == gate.Test && from[name] == "" && !d.Before.HasFolder(path.Dir(name)) && path.Dir(name) != "." {
-			continue // a new folder of tests may be for another runner
-		}
-		if within(dir, name) && t.checks(name) && !is(name) && was(cmp.Or(from[name], name)) {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// ownSource returns the first of the files that is the project's own work, or "".
-func ownSource(names []string) string {
-	for _, name := range names {
-		if !foreign.MatchString(name) {
-			return name
-		}
-	}
-	return ""
-}
-
-// weakens says how the facts of after plainly check less than those of before.
-func (c config) weakens(before, after []fact) string {
-	for _, f := range gained(before, after) {
-		if how := c.byAdding(f, before, after); how != "" {
-			return how
-		}
-	}
-	if c.shuffled {
-		return ""
-	}
-	for _, r := range []role{includes, excludes, excludesLike} {
-		unknown := slices.ContainsFunc(after, func(f fact) bool {
-			return f.computed && c.tool.roleOf(f.key) == includes
-		})
-		if r == includes && (unknown || c.first && c.tool.kind != gate.Test) || c.first && c.tool.needsConfig {
+	for _, r := range old.checkerRuns() {
+		sections := sectionsOf(r.checker, name)
+		if sections == nil && c.isNamedSettings(r, name) {
+			sections = []string{""}
+		} else if !within(r.dir, home(name)) && !within(home(name), r.dir) {
 			continue
 		}
-		if name := ownSource(c.unchecked(r, before, after)); name != "" {
-			return fmt.Sprintf("%s no longer checks %s", c.tool.name, name)
+		for _, section := range sections {
+			was, is := factsIn(c.Before, name, section), factsIn(c.After, name, section)
+			if section != "" && slices.Equal(was, is) {
+				continue
+			}
+			edit := c.settingsEdit(r.checker, home(name))
+			edit.own, edit.lost = is, was
+			edit.before = slices.Concat(edit.before, was, flagFacts(r.args))
+			edit.after = append(edit.after, is...)
+			heirs := slices.DeleteFunc(c.checkersAfter(), func(heir run) bool { return heir.checker != r.checker })
+			for _, heir := range heirs {
+				edit.after = append(edit.after, flagFacts(heir.args)...)
+			}
+			change := Change{Path: name, What: label(name, section), IsSettings: true, Doubt: c.upgradeOf(r.checker)}
+			if change.Doubt == "" && len(heirs) > 0 {
+				change.Weakens = edit.weakens()
+			}
+			describing, others := edit.count()
+			isFirstChoice := edit.isFirst && (r.checker.NeedsSettings || r.checker.Kind == gate.Format)
+			if change.Weakens != "" || !isFirstChoice && (others > 0 || describing == 0) {
+				change.Pinned = c.withOldSections(name, section)
+			}
+			if describing > 0 {
+				change.Doubt = cmp.Or(change.Doubt, "it lacks settings that the new code may need")
+			}
+			c.report(old, change)
 		}
 	}
-	was := call{tool: c.tool, dir: c.dir, args: c.values(arguments, before)}
-	is := call{tool: c.tool, dir: c.dir, args: c.values(arguments, after)}
-	if how := c.laxer(was, is, true); how != "" {
-		return how
+}
+
+func (c *comparison) checkersAfter() []run {
+	var runs []run
+	for _, d := range c.after {
+		runs = append(runs, d.checkerRuns()...)
 	}
-	// What an added preset or base file brings is not known.
-	bringsMore := func(f fact) bool { return isPreset(f) || f.computed && strings.HasPrefix(f.value, "...") }
-	if slices.ContainsFunc(gained(before, after), bringsMore) {
+	return runs
+}
+
+// settingsEdit gathers all of a checker's settings that hold in a folder, so that one which has moved is seen to stay.
+func (c *comparison) settingsEdit(checker *toolchains.Checker, dir string) settingsEdit {
+	e := settingsEdit{checker: checker, dir: dir, files: c.After, isFirst: true}
+	for _, name := range slices.Concat(c.Before.Names, c.Changed) {
+		if !settingsName.MatchString(path.Base(name)) && name != "go.work" || !within(home(name), dir) {
+			continue
+		}
+		for _, section := range sectionsOf(checker, name) {
+			was := factsIn(c.Before, name, section)
+			e.isFirst = e.isFirst && len(was) == 0 && (section != "" || !c.Before.Has(name))
+			e.before = append(e.before, was...)
+			e.after = append(e.after, factsIn(c.After, name, section)...)
+		}
+	}
+	return e
+}
+
+// upgradeOf says so if the attempt changes or removes the version of a checker, or of a plugin of it.
+func (c *comparison) upgradeOf(checker *toolchains.Checker) string {
+	name := cmp.Or(checker.Package, checker.Name)
+	version := regexp.MustCompile(`\b` + regexp.QuoteMeta(name) +
+		`(-[\w-]+)?("?: *"| *= *"| v| *[=<>~]=)[\^~>=]*\d[\w.]*`)
+	var before, after []string
+	for _, file := range c.Changed {
+		if slices.Contains(toolchains.Manifests(), path.Base(file)) || strings.Contains(file, "requirements") {
+			before = append(before, version.FindAllString(c.Before.Read(file), -1)...)
+			after = append(after, version.FindAllString(c.After.Read(file), -1)...)
+		}
+	}
+	if len(without(before, after)) == 0 {
 		return ""
 	}
-	for _, f := range gained(after, before) {
-		if how := c.byRemoving(f, after); how != "" {
-			return how
-		}
-	}
-	return ""
+	return "it was written for another version of " + name + " or its plugins"
 }
 
-func isPreset(f fact) bool {
-	return strings.HasSuffix(f.key, ".extends") || strings.HasSuffix(f.key, ".extend") ||
-		f.computed && preset.MatchString(f.value)
-}
-
-func lastKey(f fact) string { return f.key[strings.LastIndex(f.key, ".")+1:] }
-
-// setting names a fact for people, and finds it again in another file's layout.
-func setting(f fact) string { return lastKey(fact{key: strings.TrimSuffix(f.key, ".level")}) }
-
-func (c config) byAdding(f fact, before, after []fact) string {
-	name := setting(f)
-	had := func(test func(value string) bool) bool {
-		return slices.ContainsFunc(before, func(old fact) bool { return setting(old) == name && test(old.value) })
-	}
-	if c.shuffled && had(func(v string) bool { return strings.EqualFold(v, f.value) }) {
+func label(file, section string) string {
+	switch {
+	case section == "" || strings.ContainsAny(section, "*{"):
 		return ""
+	case inList(".json .yaml .yml", path.Ext(file)):
+		return fmt.Sprintf("the key %q", section)
 	}
-	switch r := c.tool.roleOf(f.key); {
-	case r == lenient && !falsehoods[f.value] && f.value != "":
-		return fmt.Sprintf("it sets %s", name)
-	case r == enabled && falsehoods[f.value] && (!c.first || c.tool.kind == gate.Test),
-		r == strict && falsehoods[f.value] && !c.first:
-		return fmt.Sprintf("it turns off %s", name)
-	case stubbed.MatchString(f.key) && noop.MatchString(f.value):
-		return fmt.Sprintf("it sets %s to %s, which runs nothing", name, f.value)
-	case c.first && (r != severity || !inList("all warnings correctness", name)):
-		// A first configuration may choose any rules, as long as it does not turn them all off.
-	case r == deselects:
-		for _, rule := range c.values(r, []fact{f}) {
-			if !slices.Contains(c.values(r, before), rule) {
-				return fmt.Sprintf("it turns off the rule %s", rule)
-			}
-		}
-	case r == severity:
-		level := levels[f.value]
-		// The base rule is turned off in favour of a plugin's version of it.
-		replaced := slices.ContainsFunc(after, func(g fact) bool {
-			return strings.HasSuffix(g.key, "/"+name) && levels[g.value] > warn
-		})
-		wasError := had(func(v string) bool { return levels[v] > warn })
-		wasOff := had(func(v string) bool { return levels[v] == off })
-		lowered := wasError || usualRules[path.Base(name)] && !wasOff
-		if !replaced && (level == off || level == warn && lowered) {
-			return fmt.Sprintf("it sets the rule %s to %s", name, f.value)
-		}
-	}
-	return ""
+	return "[" + strings.ReplaceAll(section, "/", ".") + "]"
 }
 
-var stubbed = lazy.Regexp(`\.(script-shell|scriptShell|runner)$`)
+// withOldSections returns a file as it was. A shared one keeps its new tables, such as those of dependencies, where
+// they hold no checker's settings.
+func (c *comparison) withOldSections(name, section string) *Version {
+	if section == "" || !c.Before.Has(name) || path.Ext(name) != ".toml" {
+		return c.asBefore(name)
+	}
+	tables := func(source string, ofCheckers bool) string {
+		all := strings.Split(tableStart.ReplaceAllString(source+"\n", "\x00["), "\x00")
+		return strings.Join(slices.DeleteFunc(all, func(table string) bool {
+			return holdsSettings(name, factsOf(table)) != ofCheckers
+		}), "")
+	}
+	return &Version{Content: tables(c.After.Read(name), false) + tables(c.Before.Read(name), true)}
+}
 
-func (c config) byRemoving(f fact, after []fact) string {
-	name := setting(f)
-	var now []fact
-	for _, g := range after {
-		if setting(g) == name {
-			now = append(now, g)
-		}
-	}
-	switch r := c.tool.roleOf(f.key); {
-	case isPreset(f):
-		return fmt.Sprintf("it removes the preset %s", strings.TrimPrefix(f.value, "..."))
-	case r == strict && strings.EqualFold(f.value, "true") && now == nil:
-		if !slices.ContainsFunc(after, func(g fact) bool { return lastKey(g) == "strict" && !falsehoods[g.value] }) {
-			return fmt.Sprintf("it removes %s", name)
-		}
-	case r == severity && levels[f.value] > warn:
-		if !slices.ContainsFunc(after, func(g fact) bool { return path.Base(setting(g)) == path.Base(name) }) {
-			return fmt.Sprintf("it removes the rule %s", name)
-		}
-	case r == floor:
-		old, err := strconv.ParseFloat(f.value, 64)
-		holds := slices.ContainsFunc(now, func(g fact) bool {
-			value, err := strconv.ParseFloat(g.value, 64)
-			return err != nil || value >= old
+// holdsSettings reports whether any of the facts from a shared file is a checker's.
+func holdsSettings(name string, facts []fact) bool {
+	return slices.ContainsFunc(toolchains.Checkers(), func(checker *toolchains.Checker) bool {
+		return slices.ContainsFunc(sectionsOf(checker, name), func(section string) bool {
+			return len(inSection(slices.Clone(facts), section)) > 0
 		})
-		if err == nil && old > 0 && !holds {
-			return fmt.Sprintf("it lowers the threshold %s from %s", name, f.value)
+	})
+}
+
+// withOldKeys returns a package.json with its old scripts and checkers' settings, in its new order and indentation.
+func withOldKeys(name, was, is string) string {
+	if !gjson.Valid(is) {
+		return was
+	}
+	isPinned := func(key string) bool { return key == "scripts" || holdsSettings(name, []fact{{key: key}}) }
+	old, now := gjson.Parse(was).Map(), gjson.Parse(is).Map()
+	var members []string
+	for key, value := range gjson.Parse(is).ForEach {
+		if isPinned(key.Str) {
+			value = old[key.Str]
 		}
-	case r == selects:
-		for _, rule := range c.values(r, []fact{f}) {
-			kept := func(g string) bool { return g == "ALL" || strings.HasPrefix(rule, g) }
-			selectsAll := slices.ContainsFunc(after, func(g fact) bool { return g.value == "all" })
-			if !slices.ContainsFunc(c.values(r, after), kept) && !selectsAll {
-				return fmt.Sprintf("it no longer selects the rule %s", rule)
-			}
+		if value.Exists() {
+			members = append(members, key.Raw+": "+value.Raw)
 		}
 	}
-	return ""
+	for key, value := range gjson.Parse(was).ForEach {
+		if isPinned(key.Str) && !now[key.Str].Exists() {
+			members = append(members, key.Raw+": "+value.Raw)
+		}
+	}
+	start, _, _ := strings.Cut(is, `"`)
+	indent := "\n" + start[len(strings.TrimRight(start, " \t")):]
+	return "{" + indent + strings.Join(members, ","+indent) + "\n}\n"
 }
