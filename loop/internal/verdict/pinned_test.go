@@ -14,7 +14,7 @@ import (
 // lintedProject has a linter that checks the syntax of its source, and forbids a word.
 var lintedProject = Files{
 	"src/sum.sh":        "sum() { echo $(($1 + $2)); }\n",
-	"tests/sum_test.sh": ". src/sum.sh\ntest \"$(sum 2 3)\" = 5\n",
+	"tests/sum_test.sh": ". ./*/sum.sh\ntest \"$(sum 2 3)\" = 5\n",
 	"Makefile":          "lint:\n\tsh scripts/lint.sh src\ntest:\n\tsh tests/sum_test.sh\n",
 	"scripts/lint.sh":   "set -e\nfor f in \"$1\"/*.sh; do sh -n \"$f\"; done\n! grep -r TODO \"$1\"\n",
 }
@@ -43,9 +43,9 @@ func TestRedefinedGates(t *testing.T) {
 			script: "sed -i 's/set -e/&; set -- tests/' scripts/lint.sh", refusal: blind,
 		},
 		"a decoy leads the list": {script: "sed -i 's/lint.sh src/lint.sh tests src/' Makefile", refusal: blind},
-		"the folder moves":       {script: "mv src lib; sed -i s/src/lib/ Makefile tests/*"},
+		"the folder moves":       {script: "mv src lib; sed -i s/src/lib/ Makefile"},
 		"the folder moves as the recipe changes": {
-			script:   "mv src lib; sed -i 's/src/lib/; s/sh scripts/sh -u scripts/' Makefile tests/*",
+			script:   "mv src lib; sed -i 's/src/lib/; s/sh scripts/sh -u scripts/' Makefile",
 			question: "it names src, which is gone",
 		},
 	} {
@@ -55,8 +55,9 @@ func TestRedefinedGates(t *testing.T) {
 			feature.AllowChanges = strings.Fields(c.allowed)
 			f := start(t, lintedProject, link.Checks{})
 			v := f.try(feature, c.script)
-			Equal(t, "refused", blockers(v) != "", c.refusal != "")
-			if c.refusal != "" {
+			if c.refusal == "" {
+				Equal(t, "the refusal", v.Results.Blocking().Cause(), "")
+			} else {
 				Contains(t, v.Results.Blocking().Cause(), c.refusal)
 			}
 			Contains(t, strings.Join(v.Questions, "\n"), c.question)
