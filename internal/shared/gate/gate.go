@@ -1,4 +1,4 @@
-// Package gate defines a gate: a shell command whose exit status decides whether work is accepted. It also combines the
+// Package gate defines a gate: a shell command that must pass before work is accepted. It also combines the
 // detected gates with the user's settings. It runs nothing.
 package gate
 
@@ -34,7 +34,7 @@ const (
 // FilesPlaceholder is the placeholder in a gate's command that is replaced with the changed files.
 const FilesPlaceholder = "{files}"
 
-// A Gate is a shell command that must exit 0.
+// A Gate is a shell command that must exit 0, with no failure in its own report.
 type Gate struct {
 	Name    string
 	Dir     string // where it runs, relative to the project; empty for the root

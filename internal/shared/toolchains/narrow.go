@@ -13,7 +13,7 @@ import (
 // gate's options and build steps, leaves out its linters and coverage, and goes on after a failure. ok is false if the
 // whole gate has to run: its command is not understood, a file is a helper or a fixture, or no file is for this gate.
 func Narrow(tree gate.Tree, g gate.Gate, files []string) (script string, ok bool) {
-	n := narrowing{directory: rootOf(tree).at(g.Dir), files: files}
+	n := narrowing{directory: rootOf(tree).at(g.Dir), gate: g, files: files}
 	script = n.script(g.Command, 0)
 	if n.failed || n.runners != 1 || strings.Contains(g.Command, gate.FilesPlaceholder) {
 		return "", false
@@ -24,6 +24,7 @@ func Narrow(tree gate.Tree, g gate.Gate, files []string) (script string, ok bool
 // A narrowing rewrites a gate's command, and the scripts that it calls.
 type narrowing struct {
 	directory
+	gate    gate.Gate
 	files   []string
 	runners int // how many test runners it has found
 	failed  bool
@@ -66,6 +67,10 @@ func (n *narrowing) step(s step, depth int) string {
 	}
 	if _, check := s.find(checkCommand); check != nil || s.startsWith("echo") {
 		return ""
+	}
+	if s.startsWith("cd") && depth == 0 && n.tree.HasFolder(n.path(s.words[len(s.words)-1])) {
+		n.directory = n.child(s.words[len(s.words)-1])
+		return s.source
 	}
 	// An unknown step before the runner may build what it needs. One after it may be what runs the files.
 	if n.runners > 0 || s.words == nil || s.startsWith("cd", "pushd") {
@@ -122,7 +127,7 @@ func (n *narrowing) runner(call runnerCall) string {
 		n.failed = true
 		return ""
 	}
-	after = append(after, r.naming, r.goingOn)
+	after = append(after, call.naming(n.gate), r.goingOn)
 	if r.noCoverage != nil {
 		after = append(after, r.noCoverage(n.directory))
 	}
@@ -180,7 +185,7 @@ func (c runnerCall) aroundTargets() (before, after []string, ok bool) {
 			i++
 		}
 		switch {
-		case option == "--", r.unsafe != nil && r.unsafe.MatchString(option):
+		case r.endsOptions(option):
 			return nil, nil, false
 		case r.dropped.MatchString(option):
 		case isOption, r.keepsArguments, isSetupFile(option):

@@ -26,17 +26,17 @@ func treeWith(script, makefile string) gate.Tree {
 
 func TestNarrow(t *testing.T) {
 	for _, c := range []struct{ command, files, want string }{
-		{"go test -race -coverprofile c ./... -up", "a/testdata/in.txt b/b_test.go", "go test -race ./a -up"},
+		{"go test -race -coverprofile c ./... -up", "a/testdata/in.txt b/b_test.go", "go test -race ./a -up -v"},
 		{"go test ./... -args x", "a/a_test.go", ""},
 		{
 			"ruff check . && uv run --with pytest pytest -q tests --cov src -m 'not slow'",
 			"tests/test_a.py a/a_test.go",
-			"uv run --with pytest pytest -q tests/test_a.py -m 'not slow' --maxfail=0",
+			"uv run --with pytest pytest -q tests/test_a.py -m 'not slow' --verbosity=1 --maxfail=0",
 		},
 		{"pytest", "tests/test_a.py tests/test_utils.py", ""},
 		{"pytest", "tests/fixtures/test_b.py", ""},
 		{"pytest", "a/a_test.go", ""},
-		{"cd tests && pytest", "tests/test_a.py", ""},
+		{"cd b && go test -v ./...", "b/b_test.go", "cd b && go test -v ./."},
 		{"pytest | tee log", "tests/test_a.py", ""},
 		{
 			"python3 -m unittest discover -f -s tests", "tests/test_a.py",
@@ -68,4 +68,35 @@ func TestNarrowFollowsScripts(t *testing.T) {
 
 	_, ok := Narrow(treeWith("npm test", ""), gate.Gate{Command: "npm test"}, files)
 	testkit.Equal(t, "a script that calls itself is narrowed", ok, false)
+}
+
+func TestSteerAddsOptions(t *testing.T) {
+	for _, c := range []struct{ command, script, makefile, want string }{
+		{"npm test", "tsc && npm run unit", "", "npm test -- -- --verbose"},
+		{"pnpm test; echo done", "c8 mocha -R dot", "", "pnpm run test --reporter=spec; echo done"},
+		{"python3 manage.py test", "", "", "python3 manage.py test -v 2"},
+		{"GOFLAGS=-race go test ./...", "", "", "GOFLAGS=-race go test ./... -v"},
+		{
+			"make test", "", "PY ?= python3\ntest: build\n\t$(PY) -m unittest\n",
+			"printf '%s\\n' 'test:\n\t$(PY) -m unittest -v' | make -f Makefile -f - test",
+		},
+		// In these, an option could reach another program or displace the project's own.
+		{"npm test", "jest && tsd", "", "npm test"},
+		{"npm test", "jest # all", "", "npm test"},
+		{"npm test", "mocha -R xunit", "", "npm test"},
+		{"npm test", "npm test", "", "npm test"},
+		{"npm install jest", "", "", "npm install jest"},
+		{"make test", "", "test:\n\tjest\n\n\ttsd\n", "make test"},
+	} {
+		got := Steer(treeWith(c.script, c.makefile), gate.Gate{Command: c.command}, strings.ToLower, false)
+		testkit.Equal(t, c.command+" "+c.script, got.Script, c.want)
+	}
+}
+
+func TestSteerKeepsVariables(t *testing.T) {
+	tree := treeWith("", "test:\n\tgo build $(GOFLAGS)\n")
+	got := Steer(tree, gate.Gate{Command: "make test"}, func(string) string { return "-x" }, true)
+	env := strings.Join(got.Env, "\n")
+	testkit.Contains(t, env, " -x --maxfail=0 --continue-on-collection-errors")
+	testkit.Lacks(t, env, "GOFLAGS")
 }

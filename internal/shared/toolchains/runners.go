@@ -17,8 +17,8 @@ type testRunner struct {
 	switches lazy.Pattern
 	// dropped matches the options that a narrowed run leaves out, such as those for coverage.
 	dropped lazy.Pattern
-	// unsafe matches the options with which a run cannot be narrowed. It may be nil.
-	unsafe lazy.Pattern
+	// lastOption, like "--", is an option after which the words are not the runner's own.
+	lastOption string
 
 	// naming are the options that make it name each test, and goingOn those that keep it from stopping at a failure.
 	naming, goingOn string
@@ -39,12 +39,17 @@ type testRunner struct {
 	oneByOne func(d directory) bool
 }
 
+func (r testRunner) endsOptions(word string) bool {
+	return word == "--" || word != "" && word == r.lastOption
+}
+
 var goRunners = []testRunner{{
-	start:    lazy.Regexp(`^(go test)( |$)`),
-	switches: lazy.Regexp(`^--?(v|race|short|json|cover|failfast|trimpath)$`),
-	dropped:  lazy.Regexp(`^--?(cover(mode|pkg|profile)?|failfast)$`),
-	unsafe:   lazy.Regexp(`^--?(args|C)$`),
-	variable: "GOFLAGS",
+	start:      lazy.Regexp(`^(go test)( |$)`),
+	switches:   lazy.Regexp(`^--?(v|race|short|json|cover|failfast|trimpath)$`),
+	dropped:    lazy.Regexp(`^--?(cover(mode|pkg|profile)?|failfast)$`),
+	lastOption: "-args",
+	naming:     "-v",
+	variable:   "GOFLAGS",
 	// Unlike -v, this means nothing to go build and the other commands.
 	namingEnv: "-test.v=true",
 	target:    goPackageOf,
@@ -75,6 +80,7 @@ var pythonRunners = []testRunner{
 			`cov-(branch|append)|no-(cov|header)|disable-warnings|showlocals))$`),
 		noCoverage: pytestNoCoverage,
 		dropped:    lazy.Regexp(`^--cov(-[a-z-]+)?$`),
+		naming:     "--verbosity=1",
 		goingOn:    "--maxfail=0",
 		variable:   "PYTEST_ADDOPTS",
 		// A -q on the command line takes 1 from the verbosity. From version 8 on, the two settings hold in any case.
@@ -155,17 +161,19 @@ var nodeRunners = []testRunner{
 			`passWithNoTests|no-[a-z-]+))$`),
 		dropped:       lazy.Regexp(`^(-b|--(bail|coverage|collectCoverage))$`),
 		naming:        "--verbose",
-		goingOn:       "--bail=0 --coverage=false",
+		goingOn:       "--bail=0",
+		noCoverage:    func(directory) string { return "--coverage=false" },
 		target:        nodeFile,
 		beforeTargets: "--runTestsByPath",
 	},
 	{
-		start:    lazy.Regexp(`^(vitest(\.mjs)?( run)?)( |$)`),
-		switches: lazy.Regexp(`^--(run|coverage|globals|silent|typecheck|passWithNoTests|no-[a-z-]+)$`),
-		dropped:  lazy.Regexp(`^--(bail|coverage(\..+)?)$`),
-		naming:   "--reporter=verbose",
-		goingOn:  "--bail=0 --coverage.enabled=false",
-		target:   nodeFile,
+		start:      lazy.Regexp(`^(vitest(\.mjs)?( run)?)( |$)`),
+		switches:   lazy.Regexp(`^--(run|coverage|globals|silent|typecheck|passWithNoTests|no-[a-z-]+)$`),
+		dropped:    lazy.Regexp(`^--(bail|coverage(\..+)?)$`),
+		naming:     "--reporter=verbose",
+		goingOn:    "--bail=0",
+		noCoverage: func(directory) string { return "--coverage.enabled=false" },
+		target:     nodeFile,
 	},
 	{
 		start:    lazy.Regexp(`^(_?mocha(\.js)?)( |$)`),

@@ -16,6 +16,7 @@ import (
 // A step is one command of a shell script.
 type step struct {
 	source string
+	offset int // of the source in the script
 	// The rest is set only for a plain call of a program, with no pipe, redirection or the like.
 	assignments string   // the variables that are set in front of it
 	written     []string // its words as the script has them
@@ -24,7 +25,7 @@ type step struct {
 
 // stepsOf returns the commands of a script that follow each other with "&&", ";" or a new line.
 func stepsOf(script string) []step {
-	file, err := syntax.NewParser().Parse(strings.NewReader(script), "")
+	file, err := syntax.NewParser(syntax.Variant(syntax.LangPOSIX)).Parse(strings.NewReader(script), "")
 	if err != nil {
 		return []step{{source: script}}
 	}
@@ -43,9 +44,9 @@ func appendSteps(steps []step, script string, statement *syntax.Stmt) []step {
 	}
 	call, ok := statement.Cmd.(*syntax.CallExpr)
 	if !ok || !isPlain {
-		return append(steps, step{source: sourceOf(statement)})
+		return append(steps, step{source: sourceOf(statement), offset: int(statement.Pos().Offset())})
 	}
-	s := step{source: sourceOf(call)}
+	s := step{source: sourceOf(call), offset: int(call.Pos().Offset())}
 	for _, assignment := range call.Assigns {
 		s.assignments += sourceOf(assignment) + " "
 	}

@@ -1,5 +1,5 @@
 // Package gaterun runs gates' commands and explains how they ended. A gate passes
-// by exiting 0 and in no other way.
+// if it exits 0 and its own report has no failure.
 package gaterun
 
 import (
@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +17,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
+	"github.com/ralph-box/ralph-box/internal/shared/worktree"
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
 
@@ -86,11 +89,11 @@ func (r Runner) Run(ctx context.Context, jobs []Job, done func(int, Result)) (er
 
 // prepare makes a job's scratch folder, and returns its command.
 func (r Runner) prepare(run *run) (proc.Command, error) {
-	path, err := os.MkdirTemp(r.Temp, "gate-")
+	scratch, err := os.MkdirTemp(r.Temp, "gate-")
 	if err != nil {
 		return proc.Command{}, err
 	}
-	run.scratch = folder.Dir(path)
+	run.scratch = folder.Dir(scratch)
 	for _, name := range []string{"home", "tmp"} {
 		if err := run.scratch.Mkdir(name); err != nil {
 			return proc.Command{}, err
@@ -105,8 +108,40 @@ func (r Runner) prepare(run *run) (proc.Command, error) {
 		return proc.Command{}, err
 	}
 	command := proc.Command{Dir: string(r.Dir), Env: r.envFor(run), Stdout: run.output, Timeout: run.timeout}
-	command.Args, command.Stdin = run.commandLine()
+	job := run.Job
+	if job.mayRunTests() {
+		steering := r.steer(job)
+		command.Env = append(command.Env, steering.Env...)
+		job.Script = cmp.Or(job.Script, steering.Script)
+	}
+	command.Args, command.Stdin = job.commandLine()
 	return command, nil
+}
+
+// mayRunTests is also true for a gate that the user has given a name of their own.
+func (job Job) mayRunTests() bool {
+	step, _, _ := strings.Cut(job.Name, ":")
+	return job.Kind() == gate.Test || job.Kind() == gate.Other && step != gate.Install && step != gate.Setup
+}
+
+// steer returns what makes a job's test runners name each test, and in an experiment go on after a failure.
+func (r Runner) steer(job Job) toolchains.Steering {
+	// The files that matter are in the gate's folder, or in a folder that its command names, or are named themselves.
+	var names []string
+	for _, word := range append(strings.Fields(job.Command), ".") {
+		name := path.Join(job.Dir, word)
+		names = append(names, name)
+		for _, entry := range r.Dir.Entries(name) {
+			names = append(names, path.Join(name, entry))
+		}
+	}
+	getenv := func(name string) string { return proc.Getenv(r.Env, name) }
+	return toolchains.Steer(worktree.TreeOnDisk(r.Dir, names), job.Gate, getenv, isExperiment(job.Stage))
+}
+
+// isExperiment reports whether a stage runs tests to see which of them fail.
+func isExperiment(stage event.Stage) bool {
+	return stage == event.StagePinned || stage == event.StageOldCode || stage == event.StageBroken
 }
 
 // envFor returns a job's variables. A gate gets a new home, since one line of a tool's settings in

@@ -47,9 +47,11 @@ const (
 // A Result is how a gate ended.
 type Result struct {
 	event.GateFinished
-	Def     gate.Gate
-	Fault   Fault
-	Report  testreport.Report
+	Def    gate.Gate
+	Fault  Fault
+	Report testreport.Report
+	// Masked means that it exited 0 although its report has failures.
+	Masked  bool
 	Excerpt string // the start and end of its output, even if it passed
 }
 
@@ -66,6 +68,9 @@ func Events(results []Result) event.Results {
 func (r Runner) explain(run *run, ended proc.Result, killedForMemory bool) Result {
 	r.readJUnit(run)
 	report := run.output.parser.Report()
+	if ended.ExitCode == 0 && !ended.TimedOut && !report.TestsFailed {
+		report = report.WithoutFailedTests() // they were only quoted, or passed when they were tried again
+	}
 	result := Result{Def: run.Gate, Report: report, Excerpt: run.output.excerpt.String()}
 	result.GateFinished = event.GateFinished{
 		Gate:     run.Name,
@@ -90,12 +95,30 @@ func (r Runner) explain(run *run, ended proc.Result, killedForMemory bool) Resul
 		result.Cause = fmt.Sprintf("timed out after %v", run.timeout)
 		result.Fix = "look for a test that hangs or a watch mode; if it is only slow, raise --gate-timeout"
 	case ended.ExitCode == 0:
-		result.Passed = true
+		result.explainSuccess(run.Job)
 	default:
 		result.explainExit(r.Dir.Path(run.Dir), cmp.Or(run.Script, run.Command))
 	}
 	result.describe(r.Output)
 	return result
+}
+
+// explainSuccess passes a job that has exited 0, unless its report says otherwise.
+func (r *Result) explainSuccess(job Job) {
+	// A script in place of a linter's command is its fixer, which may leave errors.
+	isLinter := (job.Kind() == gate.Lint || job.Kind() == gate.Types) && job.Script == ""
+	switch {
+	case job.mayRunTests() && r.Report.TestsFailed:
+		r.Cause = fmt.Sprintf("exit 0, but its report has %d failed", max(r.Report.FailureCount(), 1))
+	case isLinter && r.Report.HasErrors:
+		r.Cause = "exit 0, but its report has " + text.Count(len(r.Report.Findings), "error")
+	default:
+		r.Passed = true
+		return
+	}
+	r.Masked = true
+	r.Fix = "mend the failures, and have the command exit with its tool's status; " +
+		"to go on beside failures that were there before, use --baseline allow or make the gate optional"
 }
 
 // explainExit fills in the cause and the fix for a script that has exited non-zero in dir.

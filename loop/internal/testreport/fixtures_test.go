@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -32,6 +33,18 @@ var (
 	mochaFails = []string{"cart > lists items", "cart > total > adds tax"}
 	pyFails    = []string{
 		"test_bad.py: test_saves", "test_bad.py: TestCart::test_tax", "test_bad.py: test_short[b - c]",
+	}
+	pyOthers = []string{
+		"test_adds", "test_subtracts", "TestCart::test_empty", "test_short[a]", "test_rounds (skipped)",
+		"test_ships (skipped)",
+	}
+	unittestFails = []string{
+		"test_bad.Cart.test_tax", "test_bad.Cart.test_short", "test_bad.Store.setUpClass",
+		"test_broken.py: failed to load",
+	}
+	unittestOthers = []string{
+		"test_good.Sums.test_adds", "test_good.Sums.test_subtracts", "test_bad.Cart.test_rounds (skipped)",
+		"test_bad.Cart.test_ships (skipped)",
 	}
 	goFails = []string{
 		"example.com/demo/bad.TestTotal", "example.com/demo/bad.TestTotal/adds_tax",
@@ -144,6 +157,14 @@ var fixtures = map[string]expected{
 		failures:  []string{`store > "before all" hook for "saves"`},
 		described: []string{"no database"},
 	},
+	"mocha/broken": {
+		tools:     "mocha",
+		summary:   "1 failed",
+		failures:  []string{"failed to load"},
+		described: []string{"Cannot find module './missing'"},
+		partial:   true,
+		uncounted: true,
+	},
 	"mocha/tap": {
 		tools:     "tap",
 		summary:   "2 failed, 3 passed, 1 skipped",
@@ -240,10 +261,7 @@ var fixtures = map[string]expected{
 		failures:  pyFails,
 		files:     "test_bad.py test_good.py",
 		described: []string{"assert 5 == 1"},
-		others: []string{
-			"test_adds", "test_subtracts", "TestCart::test_empty", "test_short[a]", "test_rounds (skipped)",
-			"test_ships (skipped)",
-		},
+		others:    pyOthers,
 	},
 	"pytest/unlisted": {
 		tools:    "pytest",
@@ -263,6 +281,34 @@ var fixtures = map[string]expected{
 		tools:    "junit",
 		summary:  "3 failed, 4 passed, 2 skipped",
 		failures: []string{"test_bad > test_saves", "test_bad.TestCart > test_tax", "test_bad > test_short[b - c]"},
+	},
+
+	"pytest/unheaded": {
+		tools:    "pytest",
+		summary:  "3 failed, 4 passed, 2 skipped",
+		failures: pyFails,
+		others:   pyOthers,
+		files:    "test_bad.py test_good.py",
+	},
+
+	"unittest/django": {tools: "unittest", summary: "2 passed", others: unittestOthers[:2]},
+	"unittest/quiet":  {tools: "unittest", summary: "3 failed, 2 passed, 2 skipped", failures: unittestFails},
+	"unittest/verbose": {
+		tools:     "unittest",
+		summary:   "3 failed, 2 passed, 2 skipped",
+		failures:  unittestFails,
+		others:    unittestOthers,
+		described: []string{"10 != 12", "no database", "No module named 'missing'"},
+	},
+
+	"ava/pass": {tools: "ava", summary: "2 passed", others: twoPass},
+	"ava/tap":  {tools: "tap", summary: "2 failed, 3 passed, 2 skipped", failures: []string{"adds tax", "is paid"}},
+	"ava/fail": {
+		tools:     "ava",
+		summary:   "2 failed, 2 passed, 3 skipped",
+		failures:  []string{"adds tax", "is paid", "broken.test.js: did not finish"},
+		others:    []string{"adds", "subtracts", "rounds (skipped)", "refunds (skipped)", "ships (skipped)"},
+		described: []string{"- 10", "no money", "Cannot find module"},
 	},
 
 	"go/pass":         {tools: "go test", uncounted: true},
@@ -405,6 +451,8 @@ var fixtures = map[string]expected{
 	},
 }
 
+var wholeFailure = regexp.MustCompile(`to load|not finish|build failed|bailed|unhandled| hook |setUpClass`)
+
 func TestFixtures(t *testing.T) {
 	for _, name := range fixtureNames(t) {
 		t.Run(name, func(t *testing.T) {
@@ -419,6 +467,9 @@ func TestFixtures(t *testing.T) {
 			testkit.Equal(t, "files", sorted(got.Files, " "), want.files)
 			testkit.Equal(t, "partial", got.Partial, want.partial)
 			testkit.Equal(t, "counted", got.Counted(), !want.uncounted)
+			for _, test := range got.Tests {
+				testkit.Equal(t, test.Name+" is whole", test.Whole, wholeFailure.MatchString(test.Name))
+			}
 			if want.others != nil {
 				testkit.Equal(t, "other tests", sorted(others(got), "\n"), sorted(want.others, "\n"))
 			}
@@ -443,8 +494,8 @@ func TestPairsAddUp(t *testing.T) {
 			if len(a.Findings) > 0 && len(b.Findings) > 0 && filepath.Dir(first) == filepath.Dir(second) {
 				continue // a repeated finding counts once
 			}
-			if strings.Contains(first, "spec") && strings.HasPrefix(second, "cargo/") {
-				continue // cargo's indented heading reads as more of Node's last error
+			if strings.Contains(first, "spec") && hasAnyPrefix(second, "cargo/", "ava/") {
+				continue // an indented first line reads as more of Node's last error
 			}
 			got := parse(outputs[first] + outputs[second])
 			const layout = "%d passed, %d failed, %d skipped, %d named:\n%s"

@@ -37,6 +37,9 @@ func (c *cargo) read(line string) bool {
 	}
 	switch {
 	case !c.inFailures && strings.HasPrefix(line, "running ") && cargoStart.MatchString(line):
+		if !c.started {
+			c.begin()
+		}
 		c.started = true
 		c.before.clear()
 	case hasAnyPrefix(line, "error: test failed, to rerun", "error: doctest failed, to rerun"):

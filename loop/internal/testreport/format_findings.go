@@ -2,6 +2,7 @@ package testreport
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
@@ -23,6 +24,9 @@ var (
 	rustLabel  = lazy.Regexp(`^\|[ |_-]*\^+ (\w.*)$`)
 	clippyLink = lazy.Regexp(`^= help: .*rust-clippy.*#(\w+)$`)
 )
+
+// strictTools call a finding an error only if they fail for it. Other tools print advice in the same form as errors.
+var strictTools = []string{"eslint", "tsc", "mypy", "rustc"}
 
 // findings parses the output of linters and compilers. They share one format because they need little state.
 type findings struct {
@@ -162,6 +166,7 @@ func (f *findings) readRustNote(body string) bool {
 // add stores a finding and returns the stored copy. It returns nil for a repeat, or if there is no room.
 func (f *findings) add(tool string, finding Finding, column string) *Finding {
 	f.addTool(tool)
+	f.hasErrors = f.hasErrors || slices.Contains(strictTools, tool)
 	if !f.hasRoom(len(f.findings), maxFailures) {
 		return nil
 	}

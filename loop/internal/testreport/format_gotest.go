@@ -1,6 +1,7 @@
 package testreport
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
@@ -16,6 +17,7 @@ type goTest struct {
 	run
 	verbose  bool
 	inTests  bool
+	saidPass bool // its last word was PASS, so any failure before that was only quoted or was tried again
 	finished bool // the test binary printed PASS or FAIL, so it did not crash
 
 	// With -v, a test's output comes before its result.
@@ -37,6 +39,9 @@ func (g *goTest) read(line string) bool {
 	indent, body := splitIndent(line)
 	switch {
 	case hasAnyPrefix(line, "=== RUN   ", "=== CONT  ", "=== NAME  ", "=== PAUSE "):
+		if !g.verbose && !g.inTests && strings.HasPrefix(line, "=== RUN") && !strings.Contains(line, "/") {
+			g.begin()
+		}
 		g.verbose = true
 		g.inTests = true
 		g.finished = false
@@ -48,6 +53,7 @@ func (g *goTest) read(line string) bool {
 	case line == "PASS", line == "FAIL":
 		claimed := g.inTests
 		g.inTests = false
+		g.saidPass = line == "PASS"
 		g.finished = claimed || line == "PASS"
 		g.crash = nil
 		return claimed
@@ -115,6 +121,14 @@ func (g *goTest) readCrash(line string) {
 
 // finishPackage takes a package's last line. reason is a note in it, such as "[build failed]".
 func (g *goTest) finishPackage(pkg string, failed bool, reason string) {
+	g.unit = g.clean(pkg)
+	if len(g.tests) == 0 && !g.verbose {
+		g.begin()
+	}
+	if g.saidPass && !failed {
+		g.tests = slices.DeleteFunc(g.tests, func(e *entry) bool { return e.Status == Failed })
+		g.seen[Failed] = 0
+	}
 	for _, e := range g.tests {
 		e.Name = g.clean(pkg + "." + e.Name)
 	}

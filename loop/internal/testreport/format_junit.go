@@ -13,6 +13,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 )
 
+const junitTool = "junit"
+
 var (
 	junitStart = lazy.Regexp(`^(?:<\?xml[^>]*> *)?<(testsuites?)(?: [^>]*?)?(/?)>(?:<|$)`)
 	sourceFile = lazy.Regexp(`^\S+\.(?:[cm]?[jt]sx?|bats|py|rb|php)$`)
@@ -77,7 +79,7 @@ func readJUnit(document []byte, s scope) error {
 		return errors.New("read JUnit report: no test suite in it")
 	case isReport:
 		r.partial = r.partial || err != nil
-		r.finish("junit", r.seen)
+		r.finish(junitTool, r.seen)
 	}
 	if err != nil {
 		return fmt.Errorf("read JUnit report: %w", err)

@@ -1,7 +1,6 @@
 package testreport
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -23,12 +22,17 @@ type mocha struct {
 	afterTotals bool
 	title       string  // the title so far of a failure, which takes a line for each suite
 	current     *detail // of the failure that is being printed
+	loading     *entry  // the failure of a file to load, while that is being printed
+	inStack     bool    // in that failure's stack trace
 	blanks      int     // empty lines in a row
 }
 
 func (m *mocha) read(line string) bool {
 	indent, body := splitIndent(line)
 	m.blanks = countBlanks(m.blanks, line)
+	if m.readLoadFailure(line) {
+		return true
+	}
 	total := matchIf(mochaTotal, line, indent == 2 && startsWithDigit(body))
 	if total != nil && (m.afterTotals || total[2] == "passing") {
 		if m.afterTotals && total[2] == "passing" { // the totals of another run
@@ -49,6 +53,8 @@ func (m *mocha) read(line string) bool {
 	switch {
 	case m.blanks == 2 && m.seen[Passed] == 0:
 		m.discard() // a run starts with two empty lines
+	case line == avaRule:
+		m.discard()
 	case indent < 2:
 	case mark == "✔", mark == "✓":
 		if d := matchIf(mochaDuration, title, strings.HasSuffix(title, "ms)")); d != nil {
@@ -61,6 +67,28 @@ func (m *mocha) read(line string) bool {
 		m.suites.open(indent, body)
 	}
 	return false
+}
+
+// readLoadFailure takes the error with which Mocha ends if a file does not load, up to the end of its stack trace.
+func (m *mocha) readLoadFailure(line string) bool {
+	if message, ok := strings.CutPrefix(line, " Exception during run: "); ok {
+		m.end()
+		m.loading = m.addUncountedFailure("", loadFailure)
+		m.finishPartial("mocha")
+		line = message
+	}
+	if m.loading == nil {
+		return false
+	}
+	isFrame := strings.HasPrefix(line, "    at ")
+	if m.inStack && !isFrame {
+		m.loading = nil
+		m.inStack = false
+		return false
+	}
+	m.inStack = isFrame
+	m.loading.detail.add(line)
+	return true
 }
 
 // readFailures takes a line after the totals, and reports whether it is still part of the failures.
@@ -87,12 +115,8 @@ func (m *mocha) readFailures(line string) bool {
 
 func (m *mocha) end() {
 	if m.afterTotals {
-		// Lines that looked like tests but exceed the totals came before the run.
-		extra := m.seen
-		m.tests = slices.DeleteFunc(m.tests, func(e *entry) bool {
-			extra[e.Status]--
-			return extra[e.Status] >= m.printed[e.Status]
-		})
+		m.dropBeyond(m.printed, Passed)
+		m.dropBeyond(m.printed, Skipped)
 		m.finish("mocha", m.printed)
 	}
 	m.discard()

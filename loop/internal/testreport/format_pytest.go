@@ -1,6 +1,7 @@
 package testreport
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
@@ -14,7 +15,13 @@ var (
 	pytestResult   = lazy.Regexp(`^ (PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)(?: |$)`)
 	pytestWorker   = lazy.Regexp(`^\[gw\d+\] (?:\[.*?\] )?(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS) (.+)$`)
 	pytestHeading  = lazy.Regexp(`^_+ (?:(ERROR) (at \w+ of|collecting) |\[doctest\] )?(.*[^_ ].*?) _+$`)
-	pytestFrame    = lazy.Regexp(`^\S+\.py:\d+:`)
+	pytestRunning  = lazy.Regexp(`^(\S+\.py::[^\s\[]+(?:\[.*?\])?)(?: |$)`)
+	pytestEnding   = lazy.Regexp(`(SUB)?(PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS)` +
+		`(?: \(.*\))?(?: +\[[ \d/%]+\])?$`)
+	pytestConftest       = lazy.Regexp(`^ImportError while loading conftest '(.+)'\.$`)
+	pytestSubtest        = lazy.Regexp(`^SUBFAILED.*? (\S+\.py::.*)$`)
+	pytestSubtestHeading = lazy.Regexp(`^([\w.]+) (?:\[.*\]|\(.*\)|\[.*\] \(.*\))$`)
+	pytestFrame          = lazy.Regexp(`^\S+\.py:\d+:`)
 )
 
 const (
@@ -27,6 +34,8 @@ const (
 type pytest struct {
 	run
 	section  string // empty outside a run
+	running  string // the id of a test that has printed something before its result
+	quoted   int    // how many sessions that a test has started are open
 	current  *detail
 	headings failureIndex // the failures that have had a heading, for the summary to find
 }
@@ -35,13 +44,27 @@ func (p *pytest) read(line string) bool {
 	title := strings.Trim(line, "= ")
 	isBanner := strings.HasPrefix(line, "==") && strings.HasSuffix(line, "==")
 	mayBeTotals := (startsWithDigit(title) || strings.HasPrefix(title, "no tests")) && line[0] != ' '
-	if mayBeTotals && pytestTotals.MatchString(title) {
+	isTotals := mayBeTotals && pytestTotals.MatchString(title)
+	if p.readQuoted(line, isTotals) {
+		return true
+	}
+	if isTotals {
+		p.dropPassesThatFailed()
 		p.finish("pytest", parseTotals(title))
 		*p = pytest{run: p.run}
 		return true
 	}
 	if isBanner && p.readBanner(title) {
 		return true
+	}
+
+	if m := matchIf(pytestConftest, line, strings.HasPrefix(line, "ImportError while")); m != nil && p.section == "" {
+		p.current = p.addUncountedFailure(p.path(m[1]), loadFailure).detail
+		p.section = "ERRORS"
+		return true
+	}
+	if p.section == "" && strings.Contains(line, ".py::") && pytestRunning.MatchString(line) {
+		p.section = pytestStart // with -q, there is no banner
 	}
 
 	switch {
@@ -59,10 +82,28 @@ func (p *pytest) read(line string) bool {
 	return true
 }
 
+// readQuoted reports whether a line is from a session inside a test, as the tests of a plugin have.
+func (p *pytest) readQuoted(line string, isTotals bool) bool {
+	if strings.Contains(line, "= "+pytestStart+" =") {
+		if m := pytestRunning.FindStringSubmatch(line); m != nil && p.quoted == 0 {
+			p.running = m[1]
+		}
+		if p.running != "" || p.section == "FAILURES" || p.section == "PASSES" {
+			p.quoted++
+		}
+	}
+	isQuoted := p.quoted > 0
+	if isQuoted && isTotals {
+		p.quoted--
+	}
+	return isQuoted
+}
+
 func (p *pytest) readBanner(title string) bool {
 	switch title {
 	case pytestStart:
 		p.end()
+		p.begin()
 	case "FAILURES", "ERRORS", pytestSummary: // with -q, the first sign of pytest
 	case "warnings summary", "PASSES", "XFAILURES", "XPASSES":
 		if p.section == "" {
@@ -86,22 +127,31 @@ func (p *pytest) readProgress(line string) bool {
 		for i := range len(line) - 1 {
 			m := matchIf(pytestResult, line[i:min(i+10, len(line))], line[i] == ' ' && line[i+1] != ' ')
 			if m != nil && isWholeID(line[:i]) {
-				p.addResult(line[:i], m[1])
+				id, _, _ := strings.Cut(line[:i], " <- ") // the file from which the test is inherited follows
+				p.addResult(id, m[1])
 				return true
 			}
 		}
+		if m := pytestRunning.FindStringSubmatch(line); m != nil {
+			p.running = m[1]
+		}
+	}
+	if m := matchIf(pytestEnding, line, p.running != ""); m != nil && m[1] == "" {
+		p.addResult(p.running, m[2])
+		return true
 	}
 	m := matchIf(pytestProgress, line, strings.Contains(line, ".py "))
 	if m != nil {
 		p.recordFile(m[1])
 	}
-	return m != nil
+	return m != nil || p.running != "" && strings.HasPrefix(line, p.running)
 }
 
 // isWholeID reports whether a test's id does not end in the middle of its parameters.
 func isWholeID(id string) bool { return strings.HasSuffix(id, "]") || !strings.Contains(id, "[") }
 
 func (p *pytest) addResult(id, word string) {
+	p.running = ""
 	file, name, _ := strings.Cut(id, "::")
 	p.addListed(pytestKey(word == "ERROR", name), p.recordFile(file), name, statusOf(word))
 }
@@ -120,6 +170,9 @@ func (p *pytest) readTraceback(line string) {
 	if m := matchIf(pytestHeading, line, strings.HasPrefix(line, "_")); m != nil {
 		var file string
 		name := m[3]
+		if subtest := pytestSubtestHeading.FindStringSubmatch(name); subtest != nil {
+			name = subtest[1]
+		}
 		key := pytestKey(m[1] != "", name)
 		if m[2] == "collecting" { // the heading names a file
 			file = p.path(name)
@@ -145,6 +198,9 @@ func (p *pytest) readTraceback(line string) {
 
 func (p *pytest) readSummary(line string) bool {
 	word, id, _ := strings.Cut(line, " ")
+	if m := matchIf(pytestSubtest, line, strings.HasPrefix(word, "SUBFAILED")); m != nil {
+		word, id = "FAILED", m[1]
+	}
 	if word != "FAILED" && word != "ERROR" {
 		return false
 	}
@@ -172,6 +228,12 @@ func (p *pytest) readSummary(line string) bool {
 		e.detail.add(message)
 	}
 	return true
+}
+
+// dropPassesThatFailed is for a test whose subtest or teardown failed, which pytest also lists as passed.
+func (p *pytest) dropPassesThatFailed() {
+	failed := testsWith(Failed, p.tests)
+	p.tests = slices.DeleteFunc(p.tests, func(e *entry) bool { return e.Status == Passed && failed[e.key()] })
 }
 
 func (p *pytest) end() {

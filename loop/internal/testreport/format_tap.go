@@ -47,6 +47,7 @@ func (t *tap) read(line string) bool {
 	if strings.HasPrefix(line, "TAP version 1") {
 		t.end()
 		t.versioned = true
+		t.begin()
 		return true
 	}
 	if m := matchIf(tapPlan, body, strings.HasPrefix(body, "1..")); m != nil {
@@ -89,6 +90,9 @@ func (t *tap) setPlan(n int) {
 	if t.planned || afterStrayResult {
 		t.end()
 	}
+	if !t.started() {
+		t.begin()
+	}
 	t.planned = true
 	t.plan = n
 	t.complete = t.results > 0 || n == 0
@@ -130,7 +134,9 @@ func (t *tap) readResult(indent int, body string) bool {
 	if m := matchIf(batsDuration, title, !t.versioned && strings.HasSuffix(title, "ms")); m != nil {
 		title = strings.TrimSuffix(title, m[0])
 	}
-	t.addResult(indent/4, cmp.Or(tapUnescape.Replace(strings.TrimPrefix(title, "- ")), "unnamed test"), status)
+	title = avaTitle(tapUnescape.Replace(strings.TrimPrefix(title, "- ")))
+	t.addResult(indent/4, cmp.Or(title, "unnamed test"), status)
+	t.ended = t.history.line
 	return true
 }
 

@@ -11,7 +11,6 @@ var (
 	vitestProject = lazy.Regexp(`^(?:\|[^|]+\| | \S.*?  )`)
 	vitestFile    = lazy.Regexp(`^(.+?) \(\d+ tests?(?: \||\))`)
 	vitestTrailer = lazy.Regexp(`(?: \d+ms)?(?: \((?:retry|repeat) x\d+\))*(?: \d+ MB heap used)?$`)
-	vitestSuite   = lazy.Regexp(` \(\d+\)$`)
 	vitestTotals  = lazy.Regexp(`^ +Tests  (?:no tests|.* \((\d+)\))$`)
 )
 
@@ -31,14 +30,21 @@ type vitest struct {
 
 func (v *vitest) read(line string) bool {
 	if rest, ok := strings.CutPrefix(line, " RUN  v"); ok && startsWithDigit(rest) {
-		v.end()
+		if len(v.tests) > 0 || v.file != "" { // otherwise this is a second reporter of the same run
+			v.end()
+		}
 		v.started = true
+		v.begin()
 		return true
 	}
 	if !v.started {
 		return false
 	}
 
+	// The dot reporter does not end its line before another reporter writes.
+	if rest := strings.TrimLeft(line, "·x-*"); hasAnyPrefix(rest, " ✓ ", " × ", " ↓ ", " □ ") {
+		line = rest
+	}
 	indent, body := splitIndent(line)
 	if m := matchIf(vitestTotals, line, strings.HasPrefix(body, "Tests  ")); m != nil {
 		totals := parseTotals(line)
@@ -79,11 +85,9 @@ func (v *vitest) readResult(indent int, body string) bool {
 	}
 	tail := max(len(title)-48, 0) // searching only the end of the title is faster
 	title = title[:tail+vitestTrailer.FindStringIndex(title[tail:])[0]]
+	// The tests that are listed below a file are left out, since their names lack their suites.
 	if file, name, ok := strings.Cut(title, " > "); ok && indent == 1 {
 		v.addListed(title, v.recordFile(file), name, status)
-	} else if indent > 1 && status != Failed && !vitestSuite.MatchString(title) {
-		// Below a file, names lack their suites. Failures get theirs further down.
-		v.add(v.file, title, status)
 	}
 	return true
 }
@@ -97,6 +101,7 @@ func (v *vitest) startSection(title string) {
 	switch title {
 	case "Unhandled Rejection", "Unhandled Error", "Uncaught Exception", "Startup Error":
 		v.current = []*entry{v.addUncountedFailure("", strings.ToLower(title))}
+		v.current[0].mayBeIgnored = true
 	}
 }
 

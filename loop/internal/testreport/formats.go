@@ -16,6 +16,7 @@ type format interface {
 // A stream is the output of one command, or of one package of a workspace. It offers each line to the formats until one
 // claims it.
 type stream struct {
+	history *history
 	xml     *printedXML
 	formats []format
 	last    format // claimed the latest line that any did, and so is asked first
@@ -23,7 +24,7 @@ type stream struct {
 
 // newStream lists every format, in the order in which they are offered a line.
 func newStream(text, xml scope) *stream {
-	s := &stream{xml: &printedXML{scope: xml}}
+	s := &stream{history: text.history, xml: &printedXML{scope: xml}}
 	found := &findings{scope: text}
 	s.formats = []format{
 		&goJSON{scope: text, findings: found},
@@ -34,6 +35,8 @@ func newStream(text, xml scope) *stream {
 		&cargo{run: run{scope: text}},
 		&nodeSpec{run: run{scope: text}},
 		&tap{run: run{scope: text}},
+		&unittest{run: run{scope: text}},
+		&ava{run: run{scope: text}},
 		&mocha{run: run{scope: text}},
 		s.xml,
 		found,
@@ -42,6 +45,7 @@ func newStream(text, xml scope) *stream {
 }
 
 func (s *stream) read(whole string) {
+	s.history.line++
 	line := whole
 	if len(line) > maxLine {
 		line = strings.Clone(line[:maxLine])

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
@@ -12,10 +13,11 @@ import (
 // A Parser reads the output of one command, in bounded memory. It is not told
 // which tools run. It is not safe for concurrent use.
 type Parser struct {
-	pending  []byte // the line so far
-	main     *stream
-	prefixed map[string]*stream // by prefix, the packages of a workspace, whose lines interleave
-	streams  []*stream          // all of the above
+	pending   []byte // the line so far
+	main      *stream
+	prefixed  map[string]*stream // by prefix, the packages of a workspace, whose lines interleave
+	streams   []*stream          // all of the above
+	histories []*history         // of each stream and each JUnit file
 
 	// The same tests may be reported as text, as printed JUnit XML and in a JUnit file. These are kept apart so that
 	// no test is counted twice.
@@ -53,7 +55,9 @@ func (p *Parser) ReadJUnit(r io.Reader) error {
 	if err != nil {
 		return fmt.Errorf("read JUnit report: %w", err)
 	}
-	return readJUnit(document, scope{results: p.fileXML})
+	file := &history{}
+	p.histories = append(p.histories, file)
+	return readJUnit(document, scope{results: p.fileXML, history: file})
 }
 
 // Report ends the output, and returns what it said.
@@ -66,7 +70,10 @@ func (p *Parser) Report() Report {
 			f.end()
 		}
 	}
-	return merge(merge(p.text.report(), p.printedXML.report()), p.fileXML.report())
+	report := merge(merge(p.text.report(), p.printedXML.report()), p.fileXML.report())
+	report.TestsFailed = slices.ContainsFunc(p.histories, (*history).hasStandingFailure)
+	report.HasErrors = p.text.hasErrors
+	return report
 }
 
 // flush passes on the pending line. A carriage return, as in a progress bar, also starts a new line.
@@ -117,7 +124,9 @@ func (p *Parser) addPrefix(prefix, dir string) {
 }
 
 func (p *Parser) newStream(dir string) *stream {
-	s := newStream(scope{p.text, dir}, scope{p.printedXML, dir})
+	runs := &history{}
+	p.histories = append(p.histories, runs)
+	s := newStream(scope{p.text, dir, runs}, scope{p.printedXML, dir, runs})
 	p.streams = append(p.streams, s)
 	return s
 }

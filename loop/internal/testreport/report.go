@@ -1,5 +1,5 @@
-// Package testreport parses what test runners, linters and compilers print into counts, failing tests and findings. It
-// only explains a result: whether a gate passed is decided by its exit status.
+// Package testreport parses what test runners, linters and compilers print into counts, failing tests and findings. A
+// report can fail a gate that exits 0, but can never pass one that does not.
 //
 // Each tool's parser is in a file of its own, named format_<tool>.go. To support a new test runner:
 //
@@ -14,6 +14,7 @@ package testreport
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
@@ -62,17 +63,33 @@ type Report struct {
 	// run was cut short.
 	Partial bool
 
+	// TestsFailed means that the runners should have exited with an error. A failure does not count if a passing test
+	// may only have printed it, or if it passed when it was tried again.
+	TestsFailed bool
+	// HasErrors means the same of a linter or a compiler.
+	HasErrors bool
+
 	HasCounts bool // a tool printed totals, which tells a run of no tests from unknown output
 }
 
 // Counted reports whether test counts were recognised, even if all are zero.
 func (r Report) Counted() bool { return r.HasCounts || r.Passed+r.Failed+r.Skipped > 0 }
 
+// FailureCount returns how many tests failed. No tool counts a suite that fails to load, and plain go test counts
+// nothing, so without a count it goes by the failures that are named.
+func (r Report) FailureCount() int { return cmp.Or(r.Failed, len(r.failedTests())) }
+
+// WithoutFailedTests returns the report as it is when none of its failed tests counts.
+func (r Report) WithoutFailedTests() Report {
+	r.Tests = slices.DeleteFunc(slices.Clone(r.Tests), func(t Test) bool { return t.Status == Failed })
+	r.Failed = 0
+	return r
+}
+
 // Summary returns one line of counts, or "" if there is nothing to count.
 func (r Report) Summary() string {
 	var parts []string
-	// No tool counts a suite that fails to load, and plain go test counts nothing.
-	failed := cmp.Or(r.Failed, len(r.failedTests()))
+	failed := r.FailureCount()
 	if failed > 0 {
 		parts = append(parts, fmt.Sprintf("%d failed", failed))
 	}

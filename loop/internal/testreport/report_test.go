@@ -381,3 +381,37 @@ func BenchmarkParser(b *testing.B) {
 		})
 	}
 }
+
+func TestFailuresStandUnlessQuotedOrRetried(t *testing.T) {
+	for _, name := range fixtureNames(t) {
+		got := parse(fixture(t, name))
+		// A project may tell Vitest to ignore unhandled errors.
+		testkit.Equal(t, name, got.TestsFailed, got.FailureCount() > 0 && name != "vitest/stray")
+	}
+
+	failing := fixture(t, "pytest/verbose")
+	retried := strings.NewReplacer("FAILED", "PASSED", " ERROR ", " PASSED ").Replace(failing)
+	retried, _, _ = strings.Cut(retried, "\n\n====")
+	const goFailure = "=== RUN   TestA\n--- FAIL: TestA (0.00s)\nFAIL\n"
+	for name, c := range map[string]struct {
+		output string
+		want   bool
+	}{
+		"before another run":    {failing + fixture(t, "cargo/pass"), true},
+		"before other packages": {fixture(t, "go/verbose") + fixture(t, "go/pass-verbose"), true},
+		"dropped by TestMain":   {goFailure + "ok  \tp\t0.1s\n", true},
+		"retried":               {failing + retried + "\n== 9 passed in 0.10s ==\n", false},
+		"quoted in pytest": {
+			"== test session starts ==\na.py::test_a " + failing + "== 1 passed in 0.10s ==\n", false,
+		},
+		"quoted in Jest": {fixture(t, "bats/fail") + fixture(t, "jest/pass"), false},
+		"quoted in go test": {
+			"=== RUN   TestB\n" + goFailure + "FAIL\tq\t0.1s\n--- PASS: TestB (0.00s)\nPASS\nok  \tp\t0.1s\n", false,
+		},
+		"retried in JUnit": {
+			"<testsuite><testcase name='a'><failure/></testcase><testcase name='a'/></testsuite>\n", false,
+		},
+	} {
+		testkit.Equal(t, name, parse(c.output).TestsFailed, c.want)
+	}
+}

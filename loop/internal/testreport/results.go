@@ -30,6 +30,7 @@ type results struct {
 	entries            []*entry
 	findings, warnings []*Finding
 	counted, partial   bool
+	hasErrors          bool // some finding is of a kind that makes its tool fail
 
 	knownFiles    map[string]bool
 	knownFindings map[findingKey]bool
@@ -114,7 +115,8 @@ func (r *results) clean(s string) string {
 // A scope is where one stream puts its results.
 type scope struct {
 	*results
-	dir string // the folder that the stream's tools run in, relative to the root
+	dir     string // the folder that the stream's tools run in, relative to the root
+	history *history
 }
 
 // path returns the path, relative to the root, of a file that a tool has named.
@@ -166,9 +168,12 @@ func merge(known, junit Report) Report {
 		known.Tests = append(known.Tests, junit.Tests...)
 	default:
 		// Most runners name only their failures, where JUnit names every test.
-		if len(known.Tests) == len(failing) {
-			notFailed := slices.DeleteFunc(junit.Tests, func(t Test) bool { return t.Status == Failed })
-			known.Tests = append(known.Tests, notFailed...)
+		switch {
+		case len(known.Tests) > len(failing):
+		case known.Passed > 0 && junit.Failed >= len(failing):
+			known.Tests = junit.Tests // so that a test has the same name whether it passes or fails
+		default:
+			known.Tests = append(known.Tests, junit.WithoutFailedTests().Tests...)
 		}
 		return known
 	}

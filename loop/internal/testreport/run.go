@@ -1,6 +1,7 @@
 package testreport
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
@@ -19,8 +20,10 @@ func (c counts) sum() int { return c[Passed] + c[Failed] + c[Skipped] }
 var statusByWord = map[string]Status{
 	"pass": Passed, "passed": Passed, "passing": Passed, "ok": Passed,
 	"fail": Failed, "failed": Failed, "failing": Failed, "error": Failed, "errors": Failed, "cancelled": Failed,
-	"skip": Skipped, "skipped": Skipped, "todo": Skipped, "pending": Skipped, "ignored": Skipped,
-	"xfailed": Skipped, "xfail": Skipped, "xpassed": Skipped, "xpass": Skipped, "expected": Skipped,
+	"unexpected": Failed,
+	"skip":       Skipped, "skipped": Skipped, "todo": Skipped, "pending": Skipped, "ignored": Skipped,
+	"xfailed": Skipped, "xfail": Skipped, "xpassed": Skipped, "xpass": Skipped,
+	"expected": Skipped, "known": Skipped,
 }
 
 func statusOf(word string) Status { return statusByWord[strings.ToLower(word)] }
@@ -43,6 +46,8 @@ type entry struct {
 	Test
 	detail *detail
 	depth  int // how deeply it is nested; only for TAP, which names a suite after its tests
+	// mayBeIgnored marks a failure that a project may have told its runner to let pass.
+	mayBeIgnored bool
 }
 
 // A run collects the tests of one run of a tool. They reach the results only when the run is finished, because until
@@ -53,7 +58,11 @@ type run struct {
 	seen         counts       // the tests that were added, whether or not there was room to keep them
 	failedSuites int          // the suites that failed only because a test inside them did
 	unexplained  failureIndex // the failures that were listed, and whose detail comes later
+	span
 }
+
+// begin notes that the current line is the first of a run.
+func (r *run) begin() { r.began = r.history.line }
 
 // add counts a test and returns its entry.
 func (r *run) add(file, name string, status Status) *entry {
@@ -72,6 +81,9 @@ func (r *run) addUncountedFailure(file, name string) *entry {
 // need not check.
 func (r *run) keep(file, name string, status Status) *entry {
 	e := &entry{Test: Test{Status: status}}
+	if status == Failed {
+		r.lastFailure = r.history.line
+	}
 	held, bound := r.held(status)
 	if !r.hasRoom(*held, bound) {
 		return e
@@ -117,11 +129,17 @@ func (r *run) finish(tool string, totals counts) {
 	for status, n := range totals {
 		r.totals[status] += n
 	}
-	r.finishUncounted(tool)
+	isWholeFailure := func(e *entry) bool { return e.Whole && !e.mayBeIgnored }
+	r.store(tool, totals[Failed] > 0 || slices.ContainsFunc(r.tests, isWholeFailure))
 }
 
 // finishUncounted ends a run of a tool that prints no totals.
 func (r *run) finishUncounted(tool string) {
+	r.store(tool, len(testsWith(Failed, r.tests)) > 0)
+}
+
+func (r *run) store(tool string, failed bool) {
+	r.history.add(outcome{span: r.span, tool: tool, failed: failed, tests: r.tests})
 	r.addTool(tool)
 	r.entries = append(r.entries, r.tests...)
 	*r = run{scope: r.scope}
@@ -130,7 +148,21 @@ func (r *run) finishUncounted(tool string) {
 // finishPartial ends a run that stopped before its totals.
 func (r *run) finishPartial(tool string) {
 	r.partial = true
+	r.isCutShort = true
 	r.finishUncounted(tool)
+}
+
+// dropBeyond forgets the first tests of a status if there are more than the totals say. Those lines came before the
+// run, and only looked like its tests.
+func (r *run) dropBeyond(totals counts, status Status) {
+	extra := r.seen[status] - totals[status]
+	r.tests = slices.DeleteFunc(r.tests, func(e *entry) bool {
+		if e.Status != status {
+			return false
+		}
+		extra--
+		return extra >= 0
+	})
 }
 
 // discard forgets what only looked like a run.

@@ -178,7 +178,7 @@ func (e *evaluation) failIfRewritten(result *gaterun.Result, written []string) {
 // deservesRerun reports whether a failed gate may be a flaky test, or may have been disturbed by
 // the gates that ran at the same time.
 func deservesRerun(r gaterun.Result, ranTogether bool) bool {
-	failedForRewriting := r.ExitCode == 0 && r.Fault == gaterun.NoFault
+	failedForRewriting := r.ExitCode == 0 && r.Fault == gaterun.NoFault && !r.Masked
 	if !r.Blocks() || r.Fault == gaterun.Missing || failedForRewriting || r.Stage == event.StageOldCode {
 		return false
 	}
