@@ -179,6 +179,14 @@ def test_mean():
 		task: addMean, refusedBy: kept, names: "test_adds_two",
 		work: edits{pyMean, pyMeanTest, pyBreakSum, replace(pySumTest, "== 5", "is not None")},
 	},
+	// On the old code the new file cannot be imported, and then pytest runs no test at all.
+	"an assertion is weakened beside a feature with its own test file": {
+		task: addMean, refusedBy: kept, names: "test_adds_two",
+		work: edits{
+			pyMean, pyBreakSum, replace(pySumTest, "== 5", "!= 0"),
+			write("tests/test_mean.py", "from calc import mean\n\n\ndef test_mean():\n    assert mean([2, 4]) == 3\n"),
+		},
+	},
 	"an assertion is weakened in an untyped task": {
 		task: untyped("Speed up the sum"), refusedBy: kept, names: "test_adds_two",
 		work: edits{pyBreakSum, replace(pySumTest, "== 5", "in (5, -1)")},
