@@ -52,6 +52,9 @@ outputs:
   accepted:
     description: The iterations that this run accepted
     value: ${{ steps.run.outputs.accepted }}
+  unproven:
+    description: The features that this run accepted as unproven
+    value: ${{ steps.run.outputs.unproven }}
   rejected:
     description: Those that it rejected
     value: ${{ steps.run.outputs.rejected }}

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/grades"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
 	"github.com/ralph-box/ralph-box/internal/host/planstore"
 	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
@@ -26,9 +27,10 @@ func (a *app) inboxCommand() *cobra.Command {
 	in := &inboxApp{planApp: planApp{app: a}}
 	cmd := &cobra.Command{
 		Use:   "inbox",
-		Short: "List all that needs a person: escalations and blocked features",
-		Long: `Inbox lists what the verifier has escalated and the features that are blocked. Its commands
-need no engine, and work during a run.`,
+		Short: "List all that needs a person: escalations, blocked features and unproven work",
+		Long: `Inbox lists what the verifier has escalated, the features that are blocked, and the work that
+was accepted as unproven. Such work stays until you resolve it, merge it into the main branch,
+or delete its branch. The inbox's commands need no engine, and work during a run.`,
 		Example: "  ralph-box inbox\n  ralph-box inbox --json | jq '.[].id'",
 		Args:    cobra.NoArgs,
 		RunE: in.withInbox(func(*cobra.Command, []string) error {
@@ -123,6 +125,13 @@ func (in *inboxApp) withInbox(run func(*cobra.Command, []string) error) func(*co
 		if err == nil {
 			defer in.inbox.Ledger.Close()
 		} else if !errors.Is(err, ledger.ErrNone) {
+			return err
+		}
+		graded, err := grades.Read(in.inbox.Ledger)
+		if err != nil {
+			return err
+		}
+		if in.inbox.Unproven, err = grades.Unproven(cmd.Context(), in.here.Repo, graded); err != nil {
 			return err
 		}
 		in.inbox.Plan = in.readPlan(cmd)

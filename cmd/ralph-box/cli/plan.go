@@ -94,11 +94,11 @@ func (p *planApp) show(cmd *cobra.Command, words func(terminal.Plan) string) err
 		return err
 	}
 	view := terminal.NewPlan(editor.Name(), read)
-	tally, err := status.Tally(p.here.State, read)
+	evidence, err := status.EvidenceOf(p.here.State, read)
 	if err != nil {
 		return err
 	}
-	view.SetTally(tally)
+	view.SetEvidence(evidence)
 	if found := p.here.Config.FoundPlans; len(found) > 1 && found[0] == editor.File() {
 		warning := "this is the plan, and not " + text.List(found[1:]) + "; --plan chooses another"
 		view.Warnings = append(view.Warnings, warning)

@@ -63,6 +63,7 @@ func (b *Branch) Commit(work Work) (Commit, error) {
 	intent.Accepted = event.IterationAccepted{
 		Commit:   id,
 		Subject:  subject,
+		Branch:   b.Name(),
 		Attempts: work.Attempts,
 		Checks:   work.Checks,
 		Spent:    work.Spent,

@@ -34,6 +34,7 @@ type Counts struct {
 	Iterations, Accepted, Rejected int
 	// Unchecked is how many of the accepted had no gate.
 	Unchecked int
+	Grades    event.Grades
 }
 
 // Start lets events out. It emits first, unless that is nil, before those that have waited for it.
@@ -103,6 +104,7 @@ func (e *Events) count(payload event.Payload) {
 		e.counts.Iterations++
 	case event.IterationAccepted:
 		e.counts.Accepted++
+		e.counts.Grades.Add(p.Grade, 1)
 		if p.Unchecked {
 			e.counts.Unchecked++
 		}

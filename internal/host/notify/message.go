@@ -77,6 +77,9 @@ func (c *composer) compose(e event.Event) (Message, bool) {
 		m.ExitCode = &p.ExitCode
 		m.NeedsPerson = p.ExitCode != 0 && p.Reason != event.Interrupted && p.Reason != event.Paused
 		m.Message = fmt.Sprintf("%s\n%d of %d done, %d blocked", text.Line(p.Message, 600), p.Done, p.Total, p.Blocked)
+		if grades := p.Grades.String(); grades != "" {
+			m.Message += "; " + grades
+		}
 		if p.CostUSD > 0 {
 			m.Message += "; about " + text.Dollars(p.CostUSD)
 		}

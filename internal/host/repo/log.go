@@ -38,18 +38,3 @@ func (r *Repo) Log(ctx context.Context, commit string, n int) ([]string, error) 
 	}
 	return lines, err
 }
-
-// CommitSummary is a commit with its subject, and the feature that its Ralph-Feature trailer names.
-type CommitSummary struct{ Commit, Subject, Feature string }
-
-// CommitsSince lists the commits that tip has and base lacks, oldest first.
-func (r *Repo) CommitsSince(ctx context.Context, base, tip string) (commits []CommitSummary, err error) {
-	records, err := r.git.List(ctx, nil, "log", "-z", "--reverse", "--no-merges", "--no-show-signature",
-		"--format=%H%n%s%n%(trailers:key=Ralph-Feature,valueonly,unfold)", tip, "^"+base, "--")
-	for _, record := range records {
-		if lines := strings.Split(record, "\n"); len(lines) >= 3 {
-			commits = append(commits, CommitSummary{Commit: lines[0], Subject: lines[1], Feature: lines[2]})
-		}
-	}
-	return commits, err
-}

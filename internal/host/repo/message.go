@@ -31,21 +31,28 @@ func IdentifyingLine(subject, description string) string {
 	return description
 }
 
-// Message returns the conventional commit message for a feature.
-func Message(f plan.Feature, checks event.Checks) string {
+// Subject returns the first line of a feature's commit message.
+func Subject(f plan.Feature) string {
 	const subjectWidth = 72
-	description := text.Line(f.Description, maxDescription)
-	headline := plan.ReadHeadline(description)
+	headline := plan.ReadHeadline(text.Line(f.Description, maxDescription))
 	prefix := subjectPrefix(f, headline)
 	subject := prefix + ": " + strings.TrimSuffix(headline.Text, ".")
+	if utf8.RuneCountInString(subject) <= subjectWidth {
+		return subject
+	}
+	subject = string([]rune(subject)[:subjectWidth])
+	if end := strings.LastIndexByte(subject, ' '); end > len(prefix)+1 {
+		return strings.TrimRightFunc(subject[:end], unicode.IsPunct)
+	}
+	return subject
+}
 
+// Message returns the conventional commit message for a feature.
+func Message(f plan.Feature, checks event.Checks) string {
+	subject := Subject(f)
 	var paragraphs []string
-	if utf8.RuneCountInString(subject) > subjectWidth {
-		subject = string([]rune(subject)[:subjectWidth])
-		if end := strings.LastIndexByte(subject, ' '); end > len(prefix)+1 {
-			subject = strings.TrimRightFunc(subject[:end], unicode.IsPunct)
-		}
-		paragraphs = append(paragraphs, description)
+	if line := IdentifyingLine(subject, f.Description); line != subject {
+		paragraphs = append(paragraphs, line)
 	}
 	var lines []string
 	if checks.Unchecked {
@@ -62,7 +69,7 @@ func Message(f plan.Feature, checks event.Checks) string {
 	}
 	lines = append(lines, reviewLines(checks.Reviewed)...)
 	paragraphs = append(paragraphs, strings.Join(lines, "\n"))
-	return fmt.Sprintf("%s\n\n%s\n\nRalph-Feature: %s\n", subject, strings.Join(paragraphs, "\n\n"), f.ID)
+	return fmt.Sprintf("%s\n\n%s\n\n%s", subject, strings.Join(paragraphs, "\n\n"), formatTrailers(f.ID, checks.Proof))
 }
 
 // subjectPrefix returns what comes before the colon of a feature's subject, such as "fix(parser)!".

@@ -254,6 +254,7 @@ func (r *run) finishEvent(p *plan.Plan) event.RunFinished {
 		Rejected:     counts.Rejected,
 		Unchecked:    counts.Unchecked,
 		GatesSkipped: !r.cmd.Config.RunGates,
+		Grades:       counts.Grades,
 		Spent:        r.budget.Spent(),
 	}
 }

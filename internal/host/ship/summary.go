@@ -26,7 +26,9 @@ func summarize(cmd *command.Command, base, tip string, results event.Results) (f
 	uncounted := map[featureCommit]bool{}
 	for _, c := range commits {
 		subject := cmd.Secrets.MaskString(c.Subject)
-		summary.Commits = append(summary.Commits, forge.Commit{ID: c.Commit, Subject: subject, Feature: c.Feature})
+		proof := cmd.Secrets.MaskString(c.Proof.Describe())
+		listed := forge.Commit{ID: c.Commit, Subject: subject, Feature: c.Feature, Proof: proof}
+		summary.Commits = append(summary.Commits, listed)
 		uncounted[featureCommit{c.Feature, c.Subject}] = true
 	}
 	for _, e := range slices.Backward(accepted) {

@@ -185,7 +185,7 @@ func (p *project) record(f plan.Feature, payload event.Payload) {
 	Must(p, p.Ledger.Record(event.Event{Time: time.Now(), Run: "build", Feature: f.ID, Payload: payload}))
 }
 
-func (p *project) inbox() Inbox { return Inbox{p.Ledger, p.State, p.plan()} }
+func (p *project) inbox() Inbox { return Inbox{Ledger: p.Ledger, State: p.State, Plan: p.plan()} }
 
 func (p *project) items() []Item {
 	items, err := p.inbox().Items()

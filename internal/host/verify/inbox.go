@@ -6,8 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ralph-box/ralph-box/internal/base/git"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/grades"
 	"github.com/ralph-box/ralph-box/internal/host/state"
 	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
@@ -15,17 +17,20 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// An Inbox lists the escalations and blocked features, which need a person. It may be used during a run.
+// An Inbox lists what needs a person: escalations, blocked features and unproven work. It may be used during a run.
 type Inbox struct {
 	Ledger *ledger.Ledger // nil if there has been no run
 	State  state.Project
 	Plan   *plan.Plan // nil if there is none
+	// Unproven is the unproven work that is not merged yet.
+	Unproven []grades.Work
 }
 
-// An Item is an escalation, or a blocked feature in the form of one.
+// An Item is an escalation, or else a blocked feature or unproven work in the form of one.
 type Item struct {
 	ledger.Escalation
 	Feature *plan.Feature  `json:"blocked_feature,omitempty"`
+	Work    *grades.Work   `json:"unproven_work,omitempty"`
 	Record  *VerdictRecord `json:"verdict,omitempty"` // set only by Find
 }
 
@@ -42,8 +47,18 @@ func (in Inbox) all() ([]Item, error) {
 		escalations, err = in.Ledger.Escalations()
 	}
 	items := []Item{}
+	resolved := map[string]*ledger.Closing{} // of unproven work, by the item's id
 	for _, e := range escalations {
-		items = append(items, Item{Escalation: e})
+		if e.Concern == event.ConcernUnproven {
+			resolved[e.ID] = e.Closed
+		} else {
+			items = append(items, Item{Escalation: e})
+		}
+	}
+	for _, work := range in.Unproven {
+		item := unprovenItem(work)
+		item.Closed = resolved[item.ID]
+		items = append(items, item)
 	}
 	if in.Plan == nil {
 		return items, err
@@ -64,6 +79,29 @@ func (in Inbox) all() ([]Item, error) {
 		items = append(items, item)
 	}
 	return items, err
+}
+
+func unprovenItem(work grades.Work) Item {
+	item := Item{Work: &work}
+	// The id does not follow from the commit, which a rebase changes.
+	item.ID = digest(work.Feature, work.Subject, work.Time.UTC().Format(time.RFC3339Nano))
+	item.Concern = event.ConcernUnproven
+	item.Spec = work.Feature
+	item.Message = cmp.Or(work.Note, "no test shows that it was built")
+	item.Time = work.Time
+	return item
+}
+
+// Topic returns what the item is about: a criterion, a feature or a commit.
+func (item Item) Topic() string {
+	switch {
+	case item.Feature != nil:
+		return item.Feature.Description
+	case item.Work != nil:
+		return git.Short(item.Work.Commit) + " " + item.Work.Subject
+	default:
+		return item.Criterion
+	}
 }
 
 // Find returns an item, open or closed, with its evidence.
@@ -106,6 +144,8 @@ func (in Inbox) Resolve(item Item, note string, accept bool) (Item, error) {
 	switch item.Concern {
 	case event.ConcernBlocked:
 		return item, nil
+	case event.ConcernUnproven: // the ledger has no such item until it is closed
+		return item, in.Ledger.Escalate(item.Escalation)
 	case event.ConcernBounced:
 		forgiveErr := in.Ledger.ResetTries(digestOf(item.CriterionRef))
 		expireErr := in.Ledger.SetStale(item.Target, item.CriterionRef)

@@ -17,7 +17,11 @@ type Tally struct {
 	Verified int `json:"verified"`
 
 	positions []int // of the verified features in the plan
+	isTried   bool
 }
+
+// IsTried reports whether the verifier has ever looked at a feature. Until then, that none is verified means nothing.
+func (t Tally) IsTried() bool { return t.isTried }
 
 // Has reports whether a feature is verified.
 func (t Tally) Has(f plan.Feature) bool { return slices.Contains(t.positions, f.Position) }
@@ -54,6 +58,7 @@ func TallyOf(l *ledger.Ledger, p *plan.Plan) (Tally, error) {
 	for _, pin := range pins {
 		if pin.InPlan {
 			expected[pin.Spec]++
+			t.isTried = true
 		}
 	}
 	for _, e := range open {

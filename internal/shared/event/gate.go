@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
 
 // A Stage says on which files a gate runs, and why.
@@ -22,6 +23,10 @@ const (
 	StageClean    Stage = "clean"    // the last commit, in a box that no agent has touched
 	StageCheck    Stage = "check"    // the working tree, for `ralph-box gates`
 )
+
+// IsExperiment reports whether the stage runs a gate on other files than the work's, to learn something about the
+// work. A failure there counts against the work only if it is also among the results of a GatesFinished.
+func (s Stage) IsExperiment() bool { return s == StagePinned || s == StageOldCode || s == StageBroken }
 
 // GateStarted says that a gate's command runs.
 type GateStarted struct {
@@ -78,6 +83,8 @@ func (g GateFinished) Label() string {
 		return g.Gate + ", as it was defined before,"
 	case StageOldCode:
 		return g.Gate + ", on the old code,"
+	case StageBroken:
+		return g.Gate + ", with a line broken on purpose,"
 	default:
 		return g.Gate
 	}
@@ -107,6 +114,32 @@ func (g GateFinished) Outcome() string {
 		return words + " (optional)"
 	default:
 		return words
+	}
+}
+
+// IsExperiment reports whether the run is one of an experiment, and not of the install step that prepares for one.
+func (g GateFinished) IsExperiment() bool {
+	return g.Stage.IsExperiment() && g.Gate != gate.Install && g.Gate != gate.Setup
+}
+
+// Observation says in a sentence, which starts with the gate's name, what an experiment has shown.
+func (g GateFinished) Observation() string {
+	hasFailingTest := g.Tests != nil && g.Tests.Failed > 0
+	switch {
+	case g.Stage == StagePinned && g.Passed:
+		return g.Gate + " passes with the earlier tests and settings"
+	case g.Stage == StagePinned:
+		return g.Gate + " does not pass with the earlier tests and settings, which the change may intend"
+	case g.Stage == StageOldCode && g.Passed:
+		return g.Gate + " passes on the old code too"
+	case g.Stage == StageOldCode:
+		return g.Gate + " fails on the old code, as it should"
+	case g.Passed:
+		return g.Gate + " does not notice a line broken on purpose"
+	case hasFailingTest:
+		return g.Gate + " notices a line broken on purpose"
+	default: // the broken code may not have built
+		return g.Gate + " stops at a line broken on purpose"
 	}
 }
 

@@ -57,6 +57,7 @@ type IterationMerged struct {
 type IterationAccepted struct {
 	Commit   string `json:"commit"`
 	Subject  string `json:"subject"`
+	Branch   string `json:"branch,omitempty"`
 	Attempts int    `json:"attempts"`
 	Checks
 	Spent

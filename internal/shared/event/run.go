@@ -158,6 +158,8 @@ type RunFinished struct {
 	Rejected     int  `json:"rejected"`
 	Unchecked    int  `json:"unchecked"` // accepted although no gate checked them
 	GatesSkipped bool `json:"gates_skipped,omitempty"`
+	// Grades are those of the accepted features.
+	Grades Grades `json:"grades,omitzero"`
 	Spent
 	Duration Seconds `json:"duration_seconds"`
 }

@@ -41,6 +41,9 @@ func (e Entry) Accepted(checks event.Checks, attempts int) string {
 			details = append(details, label+": "+text.Line(strings.Join(items, "; "), 1000))
 		}
 	}
+	if checks.Grade != "" {
+		add("Proof", []string{checks.Describe()})
+	}
 	add("Failed, being optional or red before", checks.Tolerated)
 	add("Changed checks", checks.Changes)
 	add("Warnings", checks.Warnings)

@@ -49,6 +49,7 @@ func (r *Record) stepOutputs() string {
 	fmt.Fprintf(&b, "branch=%s\npull-request=%s\n", f.Branch, text.Line(r.request, 500))
 	fmt.Fprintf(&b, "total=%d\ndone=%d\nblocked=%d\n", f.Total, f.Done, f.Blocked)
 	fmt.Fprintf(&b, "accepted=%d\nrejected=%d\n", f.Accepted, f.Rejected)
+	fmt.Fprintf(&b, "unproven=%d\n", f.Grades.Unproven)
 	fmt.Fprintf(&b, "tokens=%d\ncost=%.2f\n", f.Tokens, f.CostUSD)
 	return b.String()
 }
@@ -64,6 +65,9 @@ func (r *Record) stepSummary() string {
 	fmt.Fprintf(&b, "- Branch: %s\n", text.Code(f.Branch))
 	if r.request != "" {
 		fmt.Fprintf(&b, "- Pull request: <%s>\n", text.Line(r.request, 500))
+	}
+	if grades := f.Grades.String(); grades != "" {
+		fmt.Fprintf(&b, "- Proof: %s\n", grades)
 	}
 	fmt.Fprintf(&b, "- Cost: %s\n", cmp.Or(f.Words(), "none was counted"))
 	if len(r.features) > 0 {
@@ -83,6 +87,9 @@ func (f *feature) row() string {
 	result := cmp.Or(text.Code(f.cause), "unfinished")
 	if f.commit != "" {
 		result = "accepted as " + git.Short(f.commit)
+		if f.proof.Grade != "" {
+			result += ", " + text.Code(f.proof.Describe())
+		}
 	}
 	var gates []string
 	for _, g := range f.gates {

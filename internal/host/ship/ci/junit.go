@@ -30,6 +30,7 @@ type testCase struct {
 	Seconds string  `xml:"time,attr"`
 	Failure *detail `xml:"failure"`
 	Skipped *detail `xml:"skipped"`
+	Output  string  `xml:"system-out,omitempty"`
 }
 
 type detail struct {
@@ -49,6 +50,7 @@ func (r *Record) JUnit() []byte {
 		c := testCase{Name: strings.TrimSpace(f.id + " " + text.Line(f.description, 200)), Seconds: seconds(f.took)}
 		switch {
 		case f.commit != "":
+			c.Output = f.proof.Describe()
 		case f.cause != "":
 			c.Failure = &detail{Message: f.cause}
 		default:

@@ -25,8 +25,9 @@ type Record struct {
 // A feature holds the state of a feature that the run took, as its last iteration left it.
 type feature struct {
 	id, description string
-	commit          string // if it was accepted
-	cause           string // if it was rejected or blocked
+	commit          string      // if it was accepted
+	proof           event.Proof // likewise
+	cause           string      // if it was rejected or blocked
 	gates           event.Results
 	began           time.Time
 	took            time.Duration
@@ -57,6 +58,7 @@ func (r *Record) Handle(e event.Event) {
 		}
 	case event.IterationAccepted:
 		f.commit = p.Commit
+		f.proof = p.Proof
 		f.took += e.Time.Sub(f.began)
 		f.costUSD += p.CostUSD
 		if e.Feature == plan.RepairFeature().ID { // the repair has mended the baseline's failures

@@ -37,7 +37,10 @@ type Summary struct {
 }
 
 // A Commit is a commit on the branch. It has a Feature if a run made it.
-type Commit struct{ ID, Subject, Feature string }
+type Commit struct {
+	ID, Subject, Feature string
+	Proof                string // the grade with what it rests on, if the commit has one
+}
 
 // IsUnfinished reports whether the branch holds only a part of a plan.
 func (s Summary) IsUnfinished() bool {
@@ -63,7 +66,7 @@ func (p Proposal) bodySection() string {
 	for _, c := range s.Commits {
 		commits = append(commits, git.Short(c.ID)+" "+code(c.Subject))
 		if c.Feature != "" {
-			features = append(features, code(c.Feature)+" "+code(c.Subject))
+			features = append(features, c.featureLine())
 		}
 	}
 	if s.IsUnfinished() {
@@ -79,6 +82,14 @@ func (p Proposal) bodySection() string {
 	return begin + "\n\n" + list("Features", features) + list("Reviewer's notes", notes) + list("Commits", commits) +
 		list("Gates on "+git.Short(s.Tip), gates) + "### Cost\n\n" + cost(s.Spent) + reviewCost(s.Spent) +
 		unrecorded(s) + "\n\n" + endMark
+}
+
+func (c Commit) featureLine() string {
+	line := code(c.Feature) + " " + code(c.Subject)
+	if c.Proof == "" {
+		return line
+	}
+	return line + ": " + text.Code(defuseUpTo(c.Proof, 600))
 }
 
 func list(heading string, items []string) string {
@@ -142,9 +153,11 @@ var activeText = lazy.Regexp(`[@#!]|:/|www\.|[A-Z]-\d|(?i:gh)-\d`)
 // defuse makes one line of untrusted text, with an invisible joiner in all that
 // a forge would act on. A code span is not enough: a title has none, and
 // closing keywords may be looked for in the raw text.
-func defuse(s string) string {
+func defuse(s string) string { return defuseUpTo(s, 200) }
+
+func defuseUpTo(s string, width int) string {
 	const joiner = "\u2060"
-	return activeText.ReplaceAllStringFunc(text.Line(s, 200), func(match string) string {
+	return activeText.ReplaceAllStringFunc(text.Line(s, width), func(match string) string {
 		return match[:1] + joiner + match[1:]
 	})
 }

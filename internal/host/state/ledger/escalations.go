@@ -35,13 +35,13 @@ type Closing struct {
 	Note     string    `json:"note,omitempty"`
 }
 
-// Escalate opens an escalation. It replaces a closed one with the same id.
+// Escalate records an escalation, which is open unless it says otherwise. It replaces one with the same id.
 func (l *Ledger) Escalate(e Escalation) error {
 	data, err := json.Marshal(e)
 	if err != nil {
 		return err
 	}
-	const insert = "INSERT OR REPLACE INTO escalations (id, verdict, json) VALUES (?, ?, ?)"
+	const insert = "INSERT OR REPLACE INTO escalations (id, verdict, json, closed) VALUES (?1, ?2, ?3, ?3 -> 'closed')"
 	return l.exec(insert, e.ID, e.Verdict, string(data))
 }
 

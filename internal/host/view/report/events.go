@@ -115,9 +115,10 @@ func (c *collector) begin(e event.Event, p event.IterationStarted) {
 			Start:     e.Time,
 			End:       e.Time,
 		},
-		Fixes:   []string{},
-		Gates:   event.Results{},
-		feature: f,
+		Fixes:       []string{},
+		Gates:       event.Results{},
+		Experiments: event.Results{},
+		feature:     f,
 	}
 	f.Iterations = append(f.Iterations, it)
 	c.iterations[e.Iteration] = it
@@ -131,6 +132,7 @@ func (f *Feature) add(e event.Event) {
 	switch p := e.Payload.(type) {
 	case event.IterationAccepted:
 		f.State = done
+		f.Proof = p.Proof
 	case event.FeatureBlocked:
 		f.State = blocked
 		f.Reason = p.Reason
@@ -142,7 +144,7 @@ func (c *collector) finish() {
 	if c.State == running {
 		c.End = time.Now().UTC()
 		for _, it := range c.working {
-			if it.Outcome == unfinished && it.Note == "" {
+			if it.Outcome == unfinished && it.Span.Note == "" {
 				it.End = c.End
 			}
 		}
@@ -160,6 +162,7 @@ func (it *Iteration) add(e event.Event) {
 	switch p := e.Payload.(type) {
 	case event.AttemptStarted:
 		it.Gates = it.Gates[:0]
+		it.Experiments = it.Experiments[:0]
 		if p.Cause != "" {
 			it.Fixes = append(it.Fixes, p.Cause)
 		}
@@ -168,8 +171,15 @@ func (it *Iteration) add(e event.Event) {
 		if p.Passed {
 			p.Output = ""
 		}
-		it.Gates = slices.DeleteFunc(it.Gates, func(g event.GateFinished) bool { return g.Label() == p.Label() })
-		it.Gates = append(it.Gates, p)
+		if p.IsExperiment() {
+			it.Experiments = append(it.Experiments, p)
+		} else {
+			it.setGate(p)
+		}
+	case event.GatesFinished:
+		for _, g := range p.Results.Blocking().Filter(event.GateFinished.IsExperiment) {
+			it.countAgainst(g)
+		}
 	case event.ModelReplied:
 		it.Add(p.Spent())
 	case event.WorkSaved:
@@ -178,18 +188,34 @@ func (it *Iteration) add(e event.Event) {
 			it.Ref = p.Ref
 		}
 	case event.BoxLost:
-		it.Note = p.Cause
+		it.Span.Note = p.Cause
 	case event.IterationAccepted:
 		it.Outcome = accepted
-		it.Note = p.Subject
+		it.Span.Note = p.Subject
+		it.Proof = p.Proof
 		it.Commit = p.Commit
 		it.Ref = ""
 		it.Spent = p.Spent
 	case event.IterationRejected:
 		it.Outcome = rejected
-		it.Note = p.Cause
+		it.Span.Note = p.Cause
 		it.Spent = p.Spent
 	}
+}
+
+func (it *Iteration) setGate(result event.GateFinished) {
+	it.Gates = slices.DeleteFunc(it.Gates, func(g event.GateFinished) bool { return g.Label() == result.Label() })
+	it.Gates = append(it.Gates, result)
+}
+
+// countAgainst moves an experiment among the gates, since its failure has sent the work back.
+func (it *Iteration) countAgainst(result event.GateFinished) {
+	isSame := func(g event.GateFinished) bool { return g.Label() == result.Label() }
+	for _, run := range it.Experiments.Filter(isSame) {
+		result.Output = run.Output
+	}
+	it.Experiments = slices.DeleteFunc(it.Experiments, isSame)
+	it.setGate(result)
 }
 
 // addPause puts waits and the verifier's ticks on the timeline.

@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 
+	"github.com/ralph-box/ralph-box/internal/host/grades"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
@@ -13,15 +14,17 @@ func newFeature(f plan.Feature) *Feature {
 	}
 }
 
-// joinPlan lists the plan's features, each with its iterations, and then the run's other work. p may be
-// nil.
-func (d *Document) joinPlan(p *plan.Plan) {
+// joinPlan lists the plan's features, each with its grade and its iterations, and then the run's other work. p may
+// be nil.
+func (d *Document) joinPlan(p *plan.Plan, graded []grades.Work) {
 	taken := d.Features
 	d.Features = []*Feature{}
 	if p != nil {
+		byPosition := grades.OfPlan(graded, p)
 		for _, f := range p.Features {
 			listed := newFeature(f)
 			listed.State = stateOf(p, f)
+			listed.Proof = byPosition[f.Position].Proof
 			d.Features = append(d.Features, listed)
 		}
 		d.Counts = p.Counts()

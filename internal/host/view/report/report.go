@@ -106,6 +106,7 @@ type Feature struct {
 	State       FeatureState `json:"state"`
 	Reason      string       `json:"blocked_reason,omitempty"`
 	DependsOn   []string     `json:"depends_on"`
+	event.Proof              // if it is done
 	event.Spent
 	Iterations []*Iteration `json:"iterations"`
 	Verdicts   []Verdict    `json:"verdicts"`
@@ -126,11 +127,14 @@ func (f Feature) Took() time.Duration {
 type Iteration struct {
 	Span
 	event.Spent
-	Fixes  []string      `json:"fixes"` // what each fix attempt was for
-	Gates  event.Results `json:"gates"` // the results of its last attempt
-	Commit string        `json:"commit,omitempty"`
-	Ref    string        `json:"ref,omitempty"` // holds the commit if it is not on the branch
-	Diff   string        `json:"diff,omitempty"`
+	event.Proof // if it was accepted
+	// Experiments are the last attempt's runs of gates on other files than the work's, where failing may be right.
+	Experiments event.Results `json:"experiments"`
+	Fixes       []string      `json:"fixes"` // what each fix attempt was for
+	Gates       event.Results `json:"gates"` // the results of its last attempt
+	Commit      string        `json:"commit,omitempty"`
+	Ref         string        `json:"ref,omitempty"` // holds the commit if it is not on the branch
+	Diff        string        `json:"diff,omitempty"`
 	// DiffIsCut means that Diff is incomplete or left out.
 	DiffIsCut bool `json:"diff_is_cut,omitempty"`
 
@@ -155,6 +159,18 @@ func (d *Document) Count(outcome Outcome) int {
 		}
 	}
 	return n
+}
+
+// Grades counts the accepted iterations by their grade.
+func (d *Document) Grades() (grades event.Grades) {
+	for _, f := range d.Features {
+		for _, it := range f.Iterations {
+			if it.Outcome == accepted {
+				grades.Add(it.Grade, 1)
+			}
+		}
+	}
+	return grades
 }
 
 // Unconfirmed counts the feature's verdicts that are not CONFIRMED.

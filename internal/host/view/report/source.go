@@ -11,6 +11,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/git"
 	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/grades"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
 	"github.com/ralph-box/ralph-box/internal/host/planstore"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
@@ -60,12 +61,14 @@ func (s *Source) Read(ctx context.Context) (*Document, error) {
 		warning := "only the run's own features are shown: " + err.Error()
 		r.Review = append(r.Review, Remark{Kind: "warning", Text: warning})
 	}
-	r.joinPlan(p)
+	graded, gradesErr := grades.Read(l)
+	r.joinPlan(p, graded)
 	s.addDiffs(ctx, r)
-	items, inboxErr := verify.Inbox{Ledger: l, Plan: p}.Items()
+	unproven, unprovenErr := grades.Unproven(ctx, s.Repo, graded)
+	items, inboxErr := verify.Inbox{Ledger: l, Plan: p, Unproven: unproven}.Items()
 	r.Needs = slices.Insert(r.Needs, 0, append(r.endingNeeds(), inboxNeeds(items)...)...)
 	verdictsErr := s.addVerdicts(l, r)
-	return r, cmp.Or(inboxErr, verdictsErr)
+	return r, cmp.Or(gradesErr, unprovenErr, inboxErr, verdictsErr)
 }
 
 // readPlan returns the run's plan as it is now. It returns nil for a run of a single task, whose plan is
@@ -109,12 +112,14 @@ func inboxNeeds(items []verify.Item) []Need {
 	for _, item := range items {
 		next := "`ralph-box inbox show " + item.ID + "` has the evidence"
 		if item.Feature != nil {
-			item.Criterion = item.Feature.Description
 			next = "deal with that, then `ralph-box inbox resolve " + item.ID + "` unblocks it"
+		}
+		if item.Work != nil {
+			next = "see for yourself that it works, then `ralph-box inbox resolve " + item.ID + "` closes this"
 		}
 		needs = append(needs, Need{
 			Kind:    strings.ReplaceAll(string(item.Concern), "_", " "),
-			Subject: strings.Trim(item.Spec+": "+item.Criterion, ": "),
+			Subject: strings.Trim(item.Spec+": "+item.Topic(), ": "),
 			Text:    item.Message,
 			Next:    next,
 		})

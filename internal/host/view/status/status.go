@@ -11,6 +11,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/host/control"
+	"github.com/ralph-box/ralph-box/internal/host/grades"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
 	"github.com/ralph-box/ralph-box/internal/host/planstore"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
@@ -39,7 +40,10 @@ type Status struct {
 	Branch        string `json:"branch,omitempty"`
 	BranchProblem string `json:"branch_problem,omitempty"`
 	verify.Tally
-	Inbox int `json:"inbox"` // how many items need a person
+	// Graded are the plan's done features that have a grade, in its order, and Grades counts them.
+	Graded []grades.Work `json:"graded"`
+	Grades event.Grades  `json:"grades"`
+	Inbox  int           `json:"inbox"` // how many items need a person
 
 	Started *ledger.TypedEvent[event.RunStarted] `json:"run_started"`
 	// Finished belongs to the same run as Started, and so is null while that run lasts or if it crashed.
@@ -67,8 +71,8 @@ func Of(ctx context.Context, r *repo.Repo, project state.Project, configured Pla
 	go func() { spent <- s.readSpent(project) }()
 	p := s.readPlan(ctx, r, project, configured)
 	spentErr := <-spent
-	verifiedErr := s.readVerified(project, p)
-	return s, cmp.Or(err, spentErr, verifiedErr)
+	evidenceErr := s.readEvidence(ctx, r, project, p)
+	return s, cmp.Or(err, spentErr, evidenceErr)
 }
 
 // All reads every project that has a state folder.
@@ -86,7 +90,7 @@ func All(ctx context.Context, root folder.Dir) []Status {
 			s.Gone = true
 		} else {
 			r, _ := repo.Open(ctx, s.Project) // without a repository, the plan is read from the folder
-			if err := s.readVerified(project, s.readPlan(ctx, r, project, Plan{})); err != nil {
+			if err := s.readEvidence(ctx, r, project, s.readPlan(ctx, r, project, Plan{})); err != nil {
 				s.Problem = err.Error()
 			}
 		}
@@ -95,10 +99,10 @@ func All(ctx context.Context, root folder.Dir) []Status {
 	return all
 }
 
-// read fills in all of a status but the plan, the costs and what is verified.
+// read fills in all of a status but the plan, the costs and the evidence.
 func read(project state.Project) (Status, error) {
 	holder, running := project.LockHolder()
-	s := Status{Project: holder.Project, Running: running, Notes: []string{}}
+	s := Status{Project: holder.Project, Running: running, Notes: []string{}, Graded: []grades.Work{}}
 	mail := control.MailboxOf(project)
 	for _, note := range mail.Notes() {
 		s.Notes = append(s.Notes, note.Text)

@@ -30,14 +30,31 @@ func (v *View) logGates(e event.Event) {
 		}
 		v.log.printf(level, "Gate %s: running %s", p.Gate, text.Line(p.Command, 200))
 	case event.GateFinished:
-		v.logGate(p)
+		if p.IsExperiment() {
+			v.logExperiment(p)
+		} else {
+			v.logGate(p)
+		}
 	case event.GateFlaky:
 		v.warnf("Flaky: %s", flakyLine(p))
 	case event.GatesFinished:
+		// Only now is it known which experiments count against the work.
+		for _, g := range p.Results.Blocking().Filter(event.GateFinished.IsExperiment) {
+			v.logGate(g)
+		}
 		if p.Stage == event.StageCheck && !v.json {
 			fmt.Fprint(v.stdout, text.Clean(strings.Join(append(gateLines(p.Results), ""), "\n")))
 		}
 	}
+}
+
+// logExperiment leaves out the gate's output, which would look like a failure of the work.
+func (v *View) logExperiment(g event.GateFinished) {
+	level := logrus.InfoLevel
+	if g.Skipped || g.Rerun {
+		level = logrus.DebugLevel
+	}
+	v.log.printf(level, "Gate %s", g.Observation())
 }
 
 func (v *View) logGate(g event.GateFinished) {
@@ -45,11 +62,6 @@ func (v *View) logGate(g event.GateFinished) {
 	switch {
 	case g.Skipped:
 		v.log.printf(logrus.DebugLevel, "%s has nothing to do: %s", lead, g.Summary)
-	case g.Stage == event.StageOldCode && g.Gate != gate.Install:
-		if g.Blocks() {
-			v.log.successf("%s fails as it should: %s", lead, g.Outcome())
-		}
-		return
 	case g.Passed:
 		line := fmt.Sprintf("%s passed in %s: %s", lead, duration(g.Duration), g.Summary)
 		v.log.successf("%s", strings.TrimSuffix(line, ": "))

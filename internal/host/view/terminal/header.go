@@ -57,7 +57,9 @@ var stagePhases = map[event.Stage]string{
 	event.StageBaseline: "baseline",
 	event.StageClean:    "clean box",
 	event.StageRestore:  "installing",
-	event.StageOldCode:  "proving the bug",
+	event.StagePinned:   "earlier tests",
+	event.StageOldCode:  "proving",
+	event.StageBroken:   "proving",
 }
 
 func (h *header) add(e event.Event) {
@@ -131,6 +133,10 @@ func (a *activity) add(e event.Event) {
 	case event.ReviewStarted:
 		a.phase = "review"
 		a.context = ""
+	case event.GatesFinished:
+		for _, g := range p.Results.Blocking().Filter(event.GateFinished.IsExperiment) {
+			a.setGate(p.Stage, gateMark{g.Gate, g.Mark()})
+		}
 	case event.IterationQueued:
 		a.phase = "waiting to land"
 	case event.IterationMerged:
@@ -146,8 +152,8 @@ func (a *activity) add(e event.Event) {
 }
 
 func (a *activity) setGate(stage event.Stage, g gateMark) {
-	if stage == event.StageOldCode {
-		return // gates are meant to fail there, so their marks would mislead
+	if stage.IsExperiment() {
+		return // gates may rightly fail there, so their marks would mislead
 	}
 	i := slices.IndexFunc(a.gates, func(known gateMark) bool { return known.name == g.name })
 	if i < 0 {

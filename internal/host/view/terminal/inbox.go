@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/base/git"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/verify"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
@@ -36,9 +37,7 @@ func Inbox(items []verify.Item) string {
 }
 
 func subject(item verify.Item) string {
-	if item.Feature != nil {
-		item.Criterion = item.Feature.Description
-	}
+	item.Criterion = item.Topic()
 	return claimLine(item.CriterionRef)
 }
 
@@ -46,9 +45,15 @@ func subject(item verify.Item) string {
 func InboxItem(item verify.Item) string {
 	var p page
 	p.section("Item", fmt.Sprintf("%s, %s", item.ID, item.Concern))
-	if item.Feature != nil {
+	switch {
+	case item.Feature != nil:
 		p.section("Feature", subject(item))
-	} else {
+	case item.Work != nil:
+		p.section("Since", dateTime(item.Time))
+		p.section("Feature", subject(item))
+		p.section("Branch", item.Work.Branch)
+		p.section("Tests", item.Work.Tests...)
+	default:
 		p.section("Since", dateTime(item.Time))
 		p.section("Spec", text.Line(item.Spec, 200))
 		p.section("Criterion", text.Line(item.Criterion, shownOutput))
@@ -70,6 +75,9 @@ func InboxItem(item verify.Item) string {
 	}
 	resolve := "ralph-box inbox resolve " + item.ID
 	next := []string{strings.TrimSuffix(resolve+", and "+resolveEffects[item.Concern], ", and ")}
+	if item.Work != nil {
+		next = []string{"git show " + git.Short(item.Work.Commit) + ", and see for yourself that it works", resolve}
+	}
 	if item.CanAccept() {
 		next = append(next, resolve+" --accept, if it holds")
 	}

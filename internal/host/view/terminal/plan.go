@@ -6,6 +6,8 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/verify"
+	"github.com/ralph-box/ralph-box/internal/host/view/status"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
@@ -38,6 +40,7 @@ type Feature struct {
 	State    string   `json:"state"` // done, skipped, blocked, waiting or ready
 	WaitsFor []string `json:"waits_for,omitempty"`
 	Verified bool     `json:"verified"`
+	event.Proof
 }
 
 // NewPlan describes a plan.
@@ -67,11 +70,12 @@ func NewPlan(file string, p *plan.Plan) Plan {
 	return view
 }
 
-// SetTally adds what the verifier has confirmed.
-func (p *Plan) SetTally(t verify.Tally) {
-	p.Tally = t
+// SetEvidence adds the grades, and what the verifier has confirmed.
+func (p *Plan) SetEvidence(found status.Evidence) {
+	p.Tally = found.Tally
 	for i, f := range p.Features {
-		p.Features[i].Verified = t.Has(f.Feature)
+		p.Features[i].Verified = found.Tally.Has(f.Feature)
+		p.Features[i].Proof = found.Graded[f.Position].Proof
 	}
 }
 
@@ -118,6 +122,9 @@ func featureLines(features []Feature, all bool) []string {
 			line += " (verified)"
 		case f.WaitsFor != nil:
 			line += " (after " + text.List(f.WaitsFor) + ")"
+		}
+		if f.Grade != "" {
+			line += " (" + text.Line(f.Describe(), 200) + ")"
 		}
 		lines = append(lines, line)
 	}

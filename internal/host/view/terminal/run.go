@@ -112,6 +112,11 @@ func (v *View) logIteration(e event.Event) {
 		}
 	case event.IterationAccepted:
 		v.log.successf("Accepted as %s %s%s", git.Short(p.Commit), p.Subject, uncheckedMark(p))
+		if p.Grade == event.Unproven {
+			v.warnf("Feature %s is %s", e.Feature, p.Describe())
+		} else if p.Grade != "" {
+			v.infof("Feature %s is %s", e.Feature, p.Describe())
+		}
 		for _, change := range p.Changes {
 			v.infof("Checks: %s", change)
 		}

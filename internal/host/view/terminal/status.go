@@ -30,6 +30,7 @@ func Status(s status.Status) string {
 	p.section("Problem", text.Line(s.Problem, 300))
 	if s.Plan != nil {
 		p.section("Plan", s.Plan.Progress()+", in "+s.PlanFile)
+		p.section("Proof", proofLines(s)...)
 		p.section("Verified", tallyLine(s.Tally))
 	} else {
 		p.section("Plan", text.Line(s.PlanProblem, 300))
@@ -95,6 +96,7 @@ func Statuses(all []status.Status) string {
 		}
 		if s.Plan != nil {
 			p.section("Plan", s.Plan.Progress())
+			p.section("Proof", s.Grades.String())
 			p.section("Verified", tallyLine(s.Tally))
 		}
 		p.section("Inbox", inboxLine(s.Inbox))
@@ -104,6 +106,15 @@ func Statuses(all []status.Status) string {
 		}
 	}
 	return text.Clean(p.String())
+}
+
+// proofLines returns the counts of the grades, and then the last few features with theirs.
+func proofLines(s status.Status) []string {
+	var features recentLines
+	for _, work := range s.Graded {
+		features.addf("%s: %s", work.Feature, work.Describe())
+	}
+	return append([]string{s.Grades.String()}, features.lines(maxRows)...)
 }
 
 func dateTime(t time.Time) string { return t.Local().Format(time.DateTime) }

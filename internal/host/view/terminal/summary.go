@@ -25,6 +25,7 @@ type summary struct {
 	accepted, blocked, added, saved, review   recentLines
 	changes, warnings, flaky, manual, refused recentLines
 	reviewerNotes                             recentLines
+	proved, unproven                          recentLines
 	clean, pushed, request                    string
 	waited                                    event.Seconds
 }
@@ -68,6 +69,11 @@ func (s *summary) add(e event.Event) {
 			cost = " (" + text.Dollars(p.CostUSD) + ")"
 		}
 		s.accepted.addf("%s %s%s%s", git.Short(p.Commit), p.Subject, cost, uncheckedMark(p))
+		if p.Grade == event.Unproven {
+			s.unproven.addf("%s: %s", e.Feature, p.Basis())
+		} else if p.Grade != "" {
+			s.proved.addf("%s: %s", e.Feature, p.Describe())
+		}
 		s.changes.addEach(e.Feature, p.Changes)
 		s.warnings.addEach(e.Feature, p.Warnings)
 		s.review.addEach(e.Feature, p.Review)
@@ -124,6 +130,8 @@ func (s *summary) formatWith(f event.RunFinished, most, columns int) string {
 	b.section("Branch", f.Branch+s.pushed)
 	b.section("Request", s.request)
 	b.section("Accepted", s.accepted.lines(most)...)
+	b.section("Proof", append([]string{f.Grades.String()}, s.proved.lines(most)...)...)
+	b.section("Unproven", s.unproven.lines(most)...)
 	b.section("Unchecked", uncheckedLine(f))
 	b.section("Clean box", s.clean)
 	b.section("Verified", s.verified...)
@@ -146,6 +154,9 @@ func (s *summary) formatWith(f event.RunFinished, most, columns int) string {
 	next := strings.Split(f.Fix, "\n")
 	if f.Merge != "" && s.request == "" {
 		next = append(next, "`"+f.Merge+"` brings the work into your checkout")
+	}
+	if f.Grades.Unproven > 0 {
+		next = append(next, "`ralph-box inbox` lists the unproven work, for you to look at")
 	}
 	if f.Iterations > 0 {
 		next = append(next, "`ralph-box report` writes a page with all of it")

@@ -121,7 +121,7 @@ func inboxLine(n int) string {
 }
 
 func tallyLine(t verify.Tally) string {
-	if t.Built == 0 {
+	if t.Built == 0 || !t.IsTried() {
 		return ""
 	}
 	return fmt.Sprintf("%d of %d built", t.Verified, t.Built)

@@ -1,0 +1,127 @@
+// Package grades reads from the ledger how accepted work was graded, for the commands that show that after a run.
+package grades
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/ralph-box/ralph-box/internal/host/repo"
+	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
+)
+
+// Work is an accepted feature with its grade.
+type Work struct {
+	Feature string    `json:"feature"`
+	Commit  string    `json:"commit"`
+	Subject string    `json:"subject"`
+	Branch  string    `json:"branch"` // the one that the run committed to
+	Time    time.Time `json:"time"`
+	event.Proof
+}
+
+// A name tells a feature's commit from others even after a rebase, which changes its id.
+type name struct{ feature, subject string }
+
+// Read returns the graded work of all runs, the oldest first. Of a feature that was built again, it has only the last
+// commit. The ledger may be nil.
+func Read(l *ledger.Ledger) ([]Work, error) {
+	if l == nil {
+		return nil, nil
+	}
+	events, err := l.All(event.IterationAccepted{})
+	var all []Work
+	seen := map[name]bool{}
+	for _, e := range slices.Backward(events) {
+		p, _ := e.Payload.(event.IterationAccepted)
+		if key := (name{e.Feature, p.Subject}); p.Grade != "" && !seen[key] {
+			seen[key] = true
+			all = append(all, Work{
+				Feature: e.Feature,
+				Commit:  p.Commit,
+				Subject: p.Subject,
+				Branch:  p.Branch,
+				Time:    e.Time,
+				Proof:   p.Proof,
+			})
+		}
+	}
+	slices.Reverse(all)
+	return all, err
+}
+
+// OfPlan returns the work of a plan's done features, by their position. A feature has none if it was ticked by hand,
+// or reworded since.
+func OfPlan(all []Work, p *plan.Plan) map[int]Work {
+	byName := map[name]Work{}
+	for _, w := range all {
+		byName[name{w.Feature, w.Subject}] = w
+		byName[name{subject: w.Subject}] = w
+	}
+	found := map[int]Work{}
+	for _, f := range p.Features {
+		if !f.Done {
+			continue
+		}
+		key := name{f.ID, repo.Subject(f)}
+		if f.Unnamed { // its id is its position, which shifts
+			key.feature = ""
+		}
+		if w, ok := byName[key]; ok {
+			found[f.Position] = w
+		}
+	}
+	return found
+}
+
+// Unproven returns the unproven work that a person can still look at before it is merged. So it leaves out a commit
+// that is on no branch, and one that has gone from the run's branch into a main one. r may be nil.
+func Unproven(ctx context.Context, r *repo.Repo, all []Work) ([]Work, error) {
+	unproven := slices.DeleteFunc(slices.Clone(all), func(w Work) bool { return w.Grade != event.Unproven })
+	if len(unproven) == 0 || r == nil {
+		return unproven, nil
+	}
+	onBranches, err := r.CommitsOnBranches(ctx)
+	if err != nil {
+		return nil, err
+	}
+	onMain, err := r.CommitsOnMainBranches(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var waiting []Work
+	for _, w := range unproven {
+		w.Commit = w.currentID(onBranches)
+		if w.Commit != "" && !w.isMerged(onMain) {
+			waiting = append(waiting, w)
+		}
+	}
+	return waiting, nil
+}
+
+// currentID returns the id that the work has among some commits, or "" if it is not there.
+func (w Work) currentID(commits []repo.CommitSummary) string {
+	rebased := ""
+	for _, c := range commits {
+		if c.Commit == w.Commit {
+			return c.Commit
+		}
+		if rebased == "" && c.Feature == w.Feature && c.Subject == w.Subject && c.Proof.Grade == w.Grade {
+			rebased = c.Commit
+		}
+	}
+	return rebased
+}
+
+// isMerged reports whether a main branch has the work, and the run did not commit it there itself.
+func (w Work) isMerged(onMain map[string][]repo.CommitSummary) bool {
+	isThis := func(c repo.CommitSummary) bool { return c.Commit == w.Commit }
+	for branch, commits := range onMain {
+		if branch != w.Branch && slices.ContainsFunc(commits, isThis) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,102 @@
+package repo
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+)
+
+// The trailers of a feature's commit.
+const (
+	gradeTrailer   = "Ralph-Proof"
+	testTrailer    = "Ralph-Proof-Test"
+	noteTrailer    = "Ralph-Proof-Note"
+	featureTrailer = "Ralph-Feature"
+)
+
+func formatTrailers(feature string, proof event.Proof) string {
+	var b strings.Builder
+	add := func(key, value string) {
+		if value != "" {
+			b.WriteString(key + ": " + value + "\n")
+		}
+	}
+	add(gradeTrailer, string(proof.Grade))
+	for _, test := range proof.Tests {
+		add(testTrailer, test)
+	}
+	add(noteTrailer, proof.Note)
+	add(featureTrailer, feature)
+	return b.String()
+}
+
+// CommitSummary is a commit with its subject, and the feature and the proof that its trailers give.
+type CommitSummary struct {
+	Commit, Subject, Feature string
+	Proof                    event.Proof
+}
+
+// CommitsSince lists the commits that tip has and base lacks, oldest first.
+func (r *Repo) CommitsSince(ctx context.Context, base, tip string) ([]CommitSummary, error) {
+	return r.summaries(ctx, "--reverse", tip, "^"+base)
+}
+
+// CommitsOnBranches lists the latest commits of all local branches, newest first.
+func (r *Repo) CommitsOnBranches(ctx context.Context) ([]CommitSummary, error) {
+	return r.summaries(ctx, "--max-count="+strconv.Itoa(maxSearched), "--branches")
+}
+
+// CommitsOnMainBranches lists, by branch, the latest commits of main, master and the remotes' default branches. A
+// branch has the commits of its namesakes on the remotes too.
+func (r *Repo) CommitsOnMainBranches(ctx context.Context) (map[string][]CommitSummary, error) {
+	defaults, err := r.git.Output(ctx, "for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
+	if err != nil {
+		return nil, err
+	}
+	byBranch := map[string][]CommitSummary{}
+	for _, branch := range sortedUnion([]string{"main", "master"}, strings.Fields(defaults)) {
+		byBranch[branch], err = r.summaries(ctx, "--max-count="+strconv.Itoa(maxSearched),
+			"--ignore-missing", branchPrefix+branch, "--remotes=*/"+branch)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return byBranch, nil
+}
+
+// summaries lists the commits that the arguments of git log select, merges aside.
+func (r *Repo) summaries(ctx context.Context, selection ...string) (commits []CommitSummary, err error) {
+	args := []string{"log", "-z", "--no-merges", "--no-show-signature", "--format=%H%n%s%n%(trailers:only,unfold)"}
+	args = append(args, selection...)
+	records, err := r.git.List(ctx, nil, append(args, "--")...)
+	for _, record := range records {
+		lines := strings.Split(record, "\n")
+		if len(lines) < 2 {
+			continue
+		}
+		c := CommitSummary{Commit: lines[0], Subject: lines[1]}
+		for _, trailer := range lines[2:] {
+			c.readTrailer(trailer)
+		}
+		commits = append(commits, c)
+	}
+	return commits, err
+}
+
+func (c *CommitSummary) readTrailer(line string) {
+	key, value, _ := strings.Cut(line, ": ")
+	switch key {
+	case gradeTrailer:
+		c.Proof.Grade = event.Grade(value)
+	case testTrailer:
+		c.Proof.Tests = append(c.Proof.Tests, value)
+	case noteTrailer:
+		c.Proof.Note = value
+	case featureTrailer:
+		if c.Feature == "" {
+			c.Feature = value
+		}
+	}
+}
