@@ -28,7 +28,7 @@ func (a *app) exitCodeFor(reason event.Reason) int {
 	case event.WrongUse:
 		return exitWrongUse
 	case event.Rejected, event.Blocked, event.GatesFailed, event.Fatal, event.AgentFailed,
-		event.Disturbed, event.Stuck, event.Unverified, event.NotDelivered:
+		event.Disturbed, event.Stuck, event.Unverified, event.NotDelivered, event.NoTestGate:
 		return exitNeedsPerson
 	case event.Interrupted:
 		// Without a signal, it was `ralph-box stop`, which counts as SIGTERM.

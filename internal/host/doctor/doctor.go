@@ -36,6 +36,8 @@ type doctor struct {
 	report terminal.Diagnosis
 	// work is where the plan's done features are.
 	work planstore.Work
+	// hasNoWork means that the plan has no feature that a run could take.
+	hasNoWork bool
 	// storedPlan is the plan's content, if Sanity keeps it.
 	storedPlan []byte
 }

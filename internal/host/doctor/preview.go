@@ -44,6 +44,7 @@ func Preview(ctx context.Context, o command.Options) (p terminal.Preview, err er
 		Network:  string(c.Network),
 		Hidden:   source.Hidden(),
 		Shown:    shown,
+		Stop:     source.NoTestGate(),
 		Commands: commandsOf(source.Detect(), c.Setup),
 	}
 	if !p.Sealed {

@@ -89,6 +89,7 @@ func (d *doctor) checkPlan() (string, error) {
 	if next, ok := p.Next(); ok {
 		return detail + fmt.Sprintf("; next is %s, %s", next.ID, text.Line(next.Description, 80)), nil
 	}
+	d.hasNoWork = true
 	switch ending := run.NothingToDo(d.cmd, p); {
 	case ending == nil: // a clean box or the verifier is still to look at the work
 		return detail, nil
@@ -197,12 +198,18 @@ func (d *doctor) checkCommits() (string, error) {
 }
 
 func (d *doctor) checkGates() (string, error) {
+	if ending := d.source.NoTestGate(); ending != nil {
+		if d.hasNoWork {
+			return "", warning(ending.Message, ending.Fix)
+		}
+		return "", ending
+	}
 	var each []string
 	for _, g := range d.source.Detect().Gates {
 		each = append(each, g.Name+": "+text.Line(g.ShellCommand(), 200))
 	}
 	if each == nil {
-		return "", warning("none is detected or set, so work would be committed unchecked",
+		return "", warning("none is detected or set, so nothing checks the work until an agent adds tests",
 			"name one with --gate test=CMD, or under gates: in .ralph/config.yaml")
 	}
 	return strings.Join(each, "\n"), nil

@@ -80,7 +80,7 @@ func Run(ctx context.Context, o command.Options) (event.RunFinished, error) {
 	r.plan.Announce(p)
 
 	// Build until there is an ending.
-	if ending := NothingToDo(cmd, p); ending != nil {
+	if ending := r.whyNotBuild(p); ending != nil {
 		cmd.End(ending)
 	} else {
 		r.build()
@@ -108,6 +108,14 @@ func (r *run) close() {
 	r.cmd.Close()
 	r.memory.Close()
 	r.boxes.Close()
+}
+
+// whyNotBuild returns the ending of a run that is to start no box, or nil.
+func (r *run) whyNotBuild(p *plan.Plan) *event.Ending {
+	if _, hasWork := p.Next(); hasWork {
+		return r.boxes.Source.NoTestGate()
+	}
+	return NothingToDo(r.cmd, p)
 }
 
 // build returns when the run has an ending and its last box is gone.

@@ -17,6 +17,7 @@ const (
 	Blocked       Reason = "blocked"       // every open feature is blocked, or depends on one that is
 	GatesPassed   Reason = "gates_passed"  // for `ralph-box gates`
 	GatesFailed   Reason = "gates_failed"  // at the baseline, in the clean box, or for `ralph-box gates`
+	NoTestGate    Reason = "no_test_gate"  // the project has source, and no agent could bring a gate that tests it
 	Unverified    Reason = "unverified"    // a criterion is not confirmed, or the verifier cannot work
 	NotDelivered  Reason = "not_delivered" // the push or the pull request failed
 	Fatal         Reason = "fatal"         // the agent said <fatal>

@@ -43,7 +43,7 @@ func TestPrivateRegistryGetsItsTokenFromTheHost(t *testing.T) {
 			`"versions": {"4.2.0": {"name": "private", "version": "4.2.0"}}}`)
 	}))
 	defer registry.Close()
-	p := newFixture(t, "node", Files{".ralph/config.yaml": "gates: {test: off, lint: off}"})
+	p := newFixture(t, "node", Files{".ralph/config.yaml": "gates: {test: off, lint: off}\nrequire_tests: false"})
 	tokenLine := strings.TrimPrefix(registry.URL, "http:") + "/:_authToken=" + SecretToken
 	p.WriteHomeFile(".npmrc", "registry="+registry.URL+"/\n"+tokenLine+"\n")
 	p.Env = []string{"NPM_CONFIG_REGISTRY=" + registry.URL + "/"}

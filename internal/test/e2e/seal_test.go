@@ -93,7 +93,7 @@ func TestPublishedPort(t *testing.T) {
 	Must(t, err)
 	address := taken.Addr().(*net.TCPAddr)
 	publish := fmt.Sprintf("--publish=%d:3000", address.Port)
-	p := newFixture(t, "node", Files{".ralph/config.yaml": "gates: {test: off, lint: off}"})
+	p := newFixture(t, "node", Files{".ralph/config.yaml": "gates: {test: off, lint: off}\nrequire_tests: false"})
 	Contains(t, p.Run(2, WriteOne, publish).One("run.finished").Message, "cannot be published")
 	Must(t, taken.Close())
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
 )
 
 // A Preview is the output of `ralph-box run --dry-run`.
@@ -25,6 +26,8 @@ type Preview struct {
 	Services  []string `json:"services,omitempty"`
 	Published []string `json:"published,omitempty"`
 	Commands  []string `json:"commands,omitempty"`
+	// Stop is why a run would end before it gives a feature to an agent.
+	Stop *event.Ending `json:"would_stop,omitempty"`
 }
 
 // A Mount is a path in the box.
@@ -44,6 +47,9 @@ func (v Preview) String() string {
 	var p page
 	if v.Untrusted {
 		p.section("Trust", "a run would ask for it first; `ralph-box trust` shows for what")
+	}
+	if v.Stop != nil {
+		p.section("Stops", "a run would build nothing, since "+v.Stop.Message, "Fix: "+v.Stop.Fix)
 	}
 	if !v.Sealed {
 		p.section("Sees", "all that you can, since there is no box (--engine none)")
