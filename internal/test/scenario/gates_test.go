@@ -101,7 +101,7 @@ func TestFormattingTouchesOnlyChangedFiles(t *testing.T) {
 				"gone.txt":           "",
 				".ralph/config.yaml": NoFixes + "gates: {format: " + config + "}",
 			})
-			p.Env = []string{"AUTOFIX_PRETTIER=false"}
+			p.Env = []string{"AUTOFIX_PRETTIER=false", "TEST_REQUIRED_FOR_FEATURES=false"}
 			Equal(t, "without fixing", p.Run(3, agent, "--once").Gates("attempt"), "format!")
 
 			p.Env = nil

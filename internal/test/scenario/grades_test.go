@@ -1,6 +1,10 @@
 package scenario
 
 import (
+	"testing"
+
+	"github.com/tidwall/gjson"
+
 	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
@@ -16,7 +20,7 @@ func TestSourceThatNothingCanTestStopsTheRun(t *testing.T) {
 	s := p.Run(3, writesNonsense, "--gate=lint=true")
 	Equal(t, "reason", s.Reason(), "no_test_gate")
 	Equal(t, "boxes", len(s.All("box.started")), 0)
-	Contains(t, s.Text("run.finished"), "src/Main.java", fix, "TEST_REQUIRED_FOR_FEATURES=false")
+	Contains(t, s.Last().Message+s.Last().Fix, "src/Main.java", fix, "TEST_REQUIRED_FOR_FEATURES=false")
 	Contains(t, p.Doctor(3, "--quick", "--agent-cmd=true"), "no test gate", fix)
 	Contains(t, p.OutputOf("run", "--dry-run", "--agent-cmd=true"), "no test gate", fix)
 	p.AssertClean()
@@ -29,9 +33,9 @@ func TestUnprovenWorkIsShownEverywhereAndWaitsInTheInbox(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{".ralph/prd.json": PlanOf(3)})
 	p.Env = append(p.Env, "VERIFY_BEFORE_COMPLETE=false")
-	s := p.Run(0, WriteOne)
+	p.Run(0, WriteOne)
 	const why = "the gates were skipped"
-	Contains(t, s.Text("run.finished"), `"unproven":3`)
+	Equal(t, "the run's count", gjson.Get(p.OutputOf("status", "--json"), "run_finished.grades.unproven").Int(), 3)
 	Contains(t, p.Sh("git log -1 --format=%B"), "Ralph-Proof: unproven\nRalph-Proof-Note: "+why)
 	Contains(t, p.Read(".ralph/progress.txt"), "Proof: unproven: "+why)
 	Contains(t, p.OutputOf("plan", "--all"), "Write file 2 (unproven: "+why+")")

@@ -22,7 +22,8 @@ func TestEachFeatureBecomesOneCommit(t *testing.T) {
 
 	Equal(t, "commits", p.Subjects(), "start; feat: Write file 1; feat: Write file 2; feat: Write file 3")
 	Equal(t, "second commit", p.Changes("HEAD~"), "A f002.txt A five")
-	Equal(t, "author and trailer", p.Sh("git log -1 --format='%an %(trailers)'"), "Tester Ralph-Feature: 003")
+	Equal(t, "author and trailer", p.Sh("git log -1 --format='%an %(trailers:key=Ralph-Feature)'"),
+		"Tester Ralph-Feature: 003")
 	Equal(t, "branches", p.Sh("git branch --format='%(HEAD)%(refname:short) %(subject)'"),
 		"*feature/001-write-file-1 feat: Write file 3\n main start")
 	Equal(t, "plan", p.Read(".ralph/prd.json"),

@@ -87,7 +87,7 @@ func TestScriptWithCRLFIsNamed(t *testing.T) {
 
 	_, stderr := p.Exec(3, "gates", "--engine=none", "--agent", "custom", "--gate", "test=./job.sh")
 	Contains(t, stderr, cause, "eol=lf")
-	Contains(t, p.Run(2, "sh job.sh").One("run.finished").Message, cause)
+	Contains(t, p.Run(2, "sh job.sh", NoBroken).One("run.finished").Message, cause)
 	p.WriteFile(".ralph/config.yaml", "install: sh job.sh\n")
 	_, stderr = p.Exec(3, "gates", "--engine=none", "--agent", "custom", "--gate", "test=true")
 	Contains(t, stderr, cause)

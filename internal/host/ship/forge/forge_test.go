@@ -57,7 +57,9 @@ func TestATokenGoesOnlyToItsForge(t *testing.T) {
 
 func TestAgentTextStaysText(t *testing.T) {
 	words := "`<img src=x>` @all closes #1 GH-2 JIRA-3 !4 [a](https://x.test) www.x.test\n/merge " + endMark
-	part := Proposal{Summary: Summary{Commits: []Commit{{Subject: words, Feature: words}}}}.bodySection()
+	commit := Commit{Subject: words, Feature: words, Proof: "proven by " + words}
+	part := Proposal{Summary: Summary{Commits: []Commit{commit}}}.bodySection()
+	Contains(t, part, ": `proven by ")
 	Lacks(t, part, "@all", "#1", "GH-2", "JIRA-3", "!4", "://", "www.", "\n/")
 	Contains(t, part, "`'<img src=x>' ")
 	Equal(t, "end marks", strings.Count(part, endMark), 1)

@@ -136,7 +136,9 @@ func hostileFixture(t *testing.T) (fx *fixture, fields []string) {
 		event.FeatureAdded{ID: evil("added")},
 		event.Notice{Level: event.Warning, Text: evil("notice")},
 		event.IgnoredDeleted{Files: []string{evil("deleted")}, Restore: evil("restore")},
+		event.GateFinished{Gate: evil("experiment"), Stage: event.StageBroken},
 		event.IterationAccepted{Commit: fx.head(), Subject: evil("subject"), Checks: event.Checks{
+			Proof:        event.Proof{Grade: event.Unproven, Tests: []string{evil("test")}, Note: evil("note")},
 			Changes:      []string{evil("change")},
 			Review:       []string{evil("review")},
 			Warnings:     []string{evil("warning")},
@@ -265,4 +267,20 @@ func TestServedPageFollowsTheRun(t *testing.T) {
 	}))
 	defer server.Close()
 	Contains(t, textOf(browse(t, server.URL+site.root)), "news since the page was opened")
+}
+
+func TestAnExperimentIsAmongTheGatesOnlyIfItBlocks(t *testing.T) {
+	f := plan.Feature{ID: "1", Description: "Sums"}
+	fx := newFixture(t, []plan.Feature{f}, nil)
+	pinned := event.GateFinished{Gate: "test", Stage: event.StagePinned, Output: "want 5"}
+	fx.record(event.RunStarted{Plan: "prd.json"})
+	fx.iterate(f, pinned, event.NewGatesFinished(event.StageAttempt, event.Results{pinned}), event.IterationRejected{})
+	proof := event.Proof{Grade: event.Proven, Tests: []string{"TestSum"}}
+	fx.iterate(f, pinned, event.GateFinished{Gate: "test", Stage: event.StageOldCode},
+		event.IterationAccepted{Commit: fx.head(), Checks: event.Checks{Proof: proof}})
+
+	rejected, accepted, _ := strings.Cut(fx.render(Markdown), "### Iteration 2")
+	Contains(t, rejected, "1 accepted (1 proven)", "✗ `test, as it was defined before,`", "want 5")
+	Contains(t, accepted, "fails on the old code, as it should", "Proof: `proven by TestSum`")
+	Lacks(t, accepted, "✗", "want 5")
 }
