@@ -119,7 +119,7 @@ func describeChecks(v link.Verdict, feature plan.Feature, review []string) event
 
 // describeProof bounds the grade that the box gives, and lowers one that nothing can have earned.
 func describeProof(claimed event.Proof, runsGates, noGateRan bool) event.Proof {
-	proof := event.Proof{Grade: claimed.Grade, Tests: bounded(claimed.Tests), Note: text.Line(claimed.Note, 500)}
+	proof := event.Proof{Grade: claimed.Grade, Tests: bounded(claimed.Tests), Note: text.Line(claimed.Note, 600)}
 	switch {
 	case !runsGates:
 		return event.Proof{Grade: event.Unproven, Note: "the gates were skipped"}
