@@ -90,13 +90,16 @@ func subjectPrefix(f plan.Feature, headline plan.Headline) string {
 // issue, and a mark that skips CI.
 var forgeCommand = lazy.Regexp(`(?i)(#|\bgh-|/issues/)(\d)|(\[)((?:skip|no)[ _-]|(?:ci|actions)[ _-]skip)`)
 
-// reviewLines name the reviewer, and give its notes with a space in anything that a forge would act on.
+// defuse puts a space in anything that a forge would act on.
+func defuse(words string) string { return forgeCommand.ReplaceAllString(words, "$1$3 $2$4") }
+
+// reviewLines name the reviewer, and give its notes.
 func reviewLines(review event.Reviewed) (lines []string) {
 	if review.Reviewer != "" {
 		lines = append(lines, "Reviewed by "+review.Reviewer+".")
 	}
 	for _, note := range review.ReviewerNotes {
-		lines = append(lines, "Reviewer's note: "+forgeCommand.ReplaceAllString(note, "$1$3 $2$4"))
+		lines = append(lines, "Reviewer's note: "+defuse(note))
 	}
 	return lines
 }

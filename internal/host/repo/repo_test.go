@@ -47,6 +47,18 @@ func TestMessage(t *testing.T) {
 		"feat: "+strings.Repeat("word, ", 10)+"word\n\n"+long+"\n\nUnchecked: no gate ran.\n\nRalph-Feature: 8\n")
 }
 
+func TestAProofIsReadBackFromItsCommit(t *testing.T) {
+	r, head := openAt(t, NewRepo(t, nil))
+	proof := event.Proof{Grade: event.Proven, Tests: []string{"sums: adds", "fixes #12"}}
+	message := Message(plan.Feature{ID: "7", Description: "Add sums"}, event.Checks{Proof: proof})
+	commit, err := r.Commit(t.Context(), head.Commit+"^{tree}", head.Commit, message)
+	Must(t, err)
+	commits, err := r.CommitsSince(t.Context(), head.Commit, commit)
+	Must(t, err)
+	Equal(t, "feature", commits[0].Feature, "7")
+	Equal(t, "proof", commits[0].Proof.Describe(), "proven by sums: adds, fixes # 12")
+}
+
 func TestATitlesPrefixIsNotDoubled(t *testing.T) {
 	for want, f := range map[string]plan.Feature{
 		"refactor: Split it":     {Type: "refactor", Description: "Refactor: Split it."},

@@ -25,9 +25,9 @@ func formatTrailers(feature string, proof event.Proof) string {
 	}
 	add(gradeTrailer, string(proof.Grade))
 	for _, test := range proof.Tests {
-		add(testTrailer, test)
+		add(testTrailer, defuse(test))
 	}
-	add(noteTrailer, proof.Note)
+	add(noteTrailer, defuse(proof.Note))
 	add(featureTrailer, feature)
 	return b.String()
 }
