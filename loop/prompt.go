@@ -77,7 +77,6 @@ type featureData struct {
 	Gates                  []gate.Gate
 	RequireTests           bool
 	HasTestGate            bool
-	HasReviewer            bool
 	Specs                  []string
 	Rules                  string
 	Cause                  string // why the attempt before this one failed
