@@ -51,6 +51,11 @@ func (it *iteration) mergeAndSubmit(ctx context.Context, passed verdict.Verdict)
 		a.IsMerge = true
 		merged, err = it.runGates(ctx, a)
 	}
+	// The review holds for the merged work too, unless that raises a question on which nobody has ruled.
+	isNew := func(question string) bool { return !slices.Contains(passed.Questions, question) }
+	if err == nil && it.turns.isReviewed && slices.ContainsFunc(merged.Questions, isNew) {
+		err = it.reviewer.review(ctx, it.attempt, merged)
+	}
 	defer func() { // a step that fails may still return its snapshot
 		merged.Work.Close()
 		work.Close()

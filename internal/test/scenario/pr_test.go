@@ -30,7 +30,8 @@ func TestPROpensOneRequestAndUpdatesIt(t *testing.T) {
 		env := p.Env
 		p.ServeModel(Answer{})
 		p.Env = append(p.Env, env...)
-		p.Run(0, WriteOne+"; "+AskModel, "--once", noToken, "--branch-name", "work")
+		reviewed := inRoles(WriteOne+"; "+AskModel, adding("NOTE: tell @all"))
+		p.Run(0, reviewed, "--review=on", "--once", noToken, "--branch-name", "work")
 		p.Sh(`printf '#!/bin/sh\nexit 1\n' > .git/hooks/pre-push; chmod +x .git/hooks/pre-push`)
 		stdout := p.OutputOf("pr", "--engine=none", noToken)
 		Contains(t, stdout, "\n"+RequestURL+"\n")
@@ -38,7 +39,7 @@ func TestPROpensOneRequestAndUpdatesIt(t *testing.T) {
 		Equal(t, "branches", got.Branch+" "+got.Base, "work main")
 		Equal(t, "a draft", got.Draft, true)
 		Contains(t, got.Body, "- `001` `feat: Ask", "1 feature left", "`chore: Update .ralph/prd.json`",
-			"- `test` passed", "$0.50 for 1100 tokens")
+			"- `test` passed", "$0.50 for 1100 tokens", "### Reviewer's notes\n\n- `001: tell @")
 		Lacks(t, got.Title+got.Body, "@all", "#1")
 
 		p.Run(0, WriteOne+"; "+AskModel, noToken)
