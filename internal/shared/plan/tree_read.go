@@ -119,12 +119,24 @@ func (t task) feature() Feature {
 
 // descriptionAndDetails splits all the text of a task into its first line and the rest.
 func (t task) descriptionAndDetails() (description, details string) {
-	texts := []string{cmp.Or(t.text, t.key)}
+	texts := []string{cmp.Or(t.text, t.key, t.unquotedTitle())}
 	if members := t.textMembers(); members != nil {
 		texts = textLines(members...)
 	}
 	first, rest, _ := strings.Cut(strings.Join(texts, "\n\n"), "\n")
 	return oneLine(first), strings.TrimSpace(rest)
+}
+
+// unquotedTitle returns the title of a task such as "- refactor: Split it", which YAML reads as a key and a value. It
+// returns "" for any other task.
+func (t task) unquotedTitle() string {
+	for _, member := range t.children {
+		title := member.key + ": " + member.text
+		if member.kind == stringKind && ReadHeadline(oneLine(title)).Type != "" {
+			return title
+		}
+	}
+	return ""
 }
 
 // readCriteria sets the criteria and the structured checks of f. Criteria that are written as an object may also add

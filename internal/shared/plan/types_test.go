@@ -56,3 +56,11 @@ func TestAnAgentCannotChangeItsFeaturesType(t *testing.T) {
 		Equal(t, edited, fmt.Sprint(proposal.Dropped, len(proposal.New)), "[changed feature 1] 0")
 	}
 }
+
+func TestATitleWithAPrefixNeedsNoQuotesInYAML(t *testing.T) {
+	p := mustParse(t, "tasks:\n  - Add sums\n  - fix(api): Refuse tabs\n")
+	p, err := p.MarkDone(p.Features[1], 1)
+	Must(t, err)
+	f := p.Features[1]
+	Equal(t, "feature", fmt.Sprint(f.Type, ", ", f.Description, ", ", f.Done), "bug, fix(api): Refuse tabs, true")
+}

@@ -212,7 +212,7 @@ func TestStopWhileOtherFilesStandInTheWorksPlace(t *testing.T) {
 			why := "unfinished"
 			if sig == syscall.SIGKILL {
 				why = "set-aside"
-				p.Run(0, WriteOne)
+				p.Run(0, WriteOne, NoBroken)
 			}
 			Equal(t, "saved", p.SavedChanges(why), "M check.sh A work")
 			p.AssertClean()

@@ -110,7 +110,7 @@ func TestObserverAndJudgeAreBlind(t *testing.T) {
 	})
 	p := newDockerProject(t, Files{
 		".ralph/prd.json":    strings.Replace(OpenPlan(`["CLI: the program greets"]`), "Greet", "Greet "+marker, 1),
-		".ralph/config.yaml": "verify: {commands: [sh app.sh]}\nenv: {NOTE: " + marker + "}",
+		".ralph/config.yaml": "require_tests: false\nverify: {commands: [sh app.sh]}\nenv: {NOTE: " + marker + "}",
 	})
 	p.Env = []string{
 		"ANTHROPIC_BASE_URL=" + claude.url, "ANTHROPIC_API_KEY=" + APIKey, "OPENAI_BASE_URL=" + codex.url + "/v1",

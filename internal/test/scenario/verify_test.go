@@ -16,7 +16,8 @@ import (
 func TestRunVerifyConverges(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{
-		".ralph/prd.json": OpenPlan(`{"checks": [{"type": "cli", "run": "sh app.sh", "expect": "hello"}]}`),
+		".ralph/prd.json":    OpenPlan(`{"checks": [{"type": "cli", "run": "sh app.sh", "expect": "hello"}]}`),
+		".ralph/config.yaml": "require_tests: false\n",
 	})
 	s := p.Run(0, `grep -o 'sh app.sh' | head -n 1
 		if [ $RALPH_FEATURE_ID = 001 ]; then echo 'echo TODO' > app.sh
