@@ -61,7 +61,7 @@ func readLedger(project state.Project) (map[string]Attempt, error) {
 		return nil, err
 	}
 	defer l.Close()
-	entries, err := l.All(event.WorkSaved{}, event.IterationRejected{}, event.RunFinished{})
+	entries, err := l.All(event.WorkSaved{}, event.IterationRejected{}, event.BranchSetBack{}, event.RunFinished{})
 	known := map[string]Attempt{}
 	unfinished := map[string]string{} // the ref of the work that each run left unfinished
 	setCause := func(ref, cause string) {
@@ -78,6 +78,10 @@ func readLedger(project state.Project) (map[string]Attempt, error) {
 			}
 		case event.IterationRejected:
 			setCause(p.Ref, p.Cause)
+		case event.BranchSetBack:
+			for _, c := range p.Commits {
+				setCause(c.Ref, git.Short(p.Commits[0].Commit)+" fails in a clean box: "+p.Cause)
+			}
 		case event.RunFinished:
 			setCause(unfinished[e.Run], p.Message)
 		}

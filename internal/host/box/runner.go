@@ -11,6 +11,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/net/proxy"
 	"github.com/ralph-box/ralph-box/internal/host/turn"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
@@ -86,11 +87,20 @@ type Job struct {
 	Saver *branch.Saver
 	// Lock, if set, is held during each call that is registered with Answer or its like.
 	Lock sync.Locker
+	// IsTrial means that the box runs the gates on another commit than the branch's. The event with all its
+	// results is left out, since every view would take them for the branch's.
+	IsTrial bool
 	// Handle registers the calls that are particular to the job.
 	Handle func(*Session)
 	// Intercept is offered each HTTP request of a blind box before the gateway, and reports whether it has
 	// answered. Other boxes reach the proxy and the memory there.
 	Intercept func(http.ResponseWriter, *http.Request) bool
+}
+
+func (j Job) handleEvent(payload event.Payload) {
+	if _, isResults := payload.(event.GatesFinished); !isResults || !j.IsTrial {
+		j.Turns.HandleEvent(payload)
+	}
 }
 
 // An Outcome is how a box has ended.
@@ -132,7 +142,7 @@ func (r *Runner) Run(cmd *command.Command, job Job) Outcome {
 	// Serve them until the box or the command ends.
 	s.Go(func() { job.Turns.Gateway.Serve(s.Tunnels(), intercept) })
 	s.Go(func() {
-		_ = cmd.EndOn(s.Serve(job.Turns.HandleEvent))
+		_ = cmd.EndOn(s.Serve(job.handleEvent))
 		s.end()
 	})
 	s.awaitEnd()

@@ -38,6 +38,8 @@ type Branch struct {
 	usersFiles    []folder.File
 	usersRemovals []string
 	recent        recentCommits
+	// landed are the commits that this run has put on the branch, the oldest first.
+	landed []Commit
 }
 
 // New returns the branch of a run on this plan. Find must follow.

@@ -14,6 +14,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/repo"
 	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
 // Work is a feature whose tree has passed the gates and the TreeCheck.
@@ -26,11 +27,14 @@ type Work struct {
 	Spent    event.Spent
 }
 
-// A Commit is a feature's commit that is written, and that no ref points to yet.
+// A Commit is a feature's commit. No ref points to it before it is landed.
 type Commit struct {
-	ID, Tree string
-	intent   ledger.Intent
+	ID, Tree, Parent string
+	intent           ledger.Intent
 }
+
+// Feature returns the feature that the commit builds.
+func (c Commit) Feature() plan.Feature { return c.intent.Feature }
 
 // Commit writes the feature's one commit on top of Head. The host's files that git tracks go into it
 // as they will be once the feature is done. Land puts the commit on the branch.
@@ -68,7 +72,7 @@ func (b *Branch) Commit(work Work) (Commit, error) {
 		Checks:   work.Checks,
 		Spent:    work.Spent,
 	}
-	return Commit{ID: id, Tree: tree, intent: intent}, nil
+	return Commit{ID: id, Tree: tree, Parent: b.Head.Commit, intent: intent}, nil
 }
 
 // hostFilesAfter returns the tracked files of the host's as they will be once an intent is carried out.
@@ -108,6 +112,7 @@ func (b *Branch) Land(cmd *command.Command, commit Commit) error {
 	}
 	b.recent.add(b.Head.Commit, commit.ID, commit.intent.Accepted.Subject)
 	b.Head.Commit = commit.ID
+	b.landed = append(b.landed, commit)
 	b.usersFiles, b.usersRemovals = nil, nil
 	return nil
 }
@@ -128,7 +133,7 @@ func (l landing) carryOut(from repo.Head) error {
 	return command.InOrder(
 		func() error { return l.cmd.Repo.Advance(l.cmd.LastingCtx, from.Branch, from.Commit, commit) },
 		l.markDone,
-		l.appendProgress,
+		func() error { return appendOnce(l.plan, l.intent.Entry) },
 		func() error { return l.cmd.Ledger.SetRollbacks(l.intent.Feature.Key(), 0) },
 		l.recordEvent,
 		func() error { return l.cmd.Ledger.CloseIntent(commit) },
@@ -150,12 +155,13 @@ func (l landing) markDone() error {
 	return nil
 }
 
-func (l landing) appendProgress() error {
-	log, err := l.plan.Files.ReadProgress()
-	if err != nil || progress.EndsWith(log, l.intent.Entry) {
+// appendOnce adds an entry to the progress file, unless that ends with it already.
+func appendOnce(p *planstore.Active, entry string) error {
+	log, err := p.Files.ReadProgress()
+	if err != nil || progress.EndsWith(log, entry) {
 		return err
 	}
-	return l.plan.Files.AppendProgress(l.intent.Entry)
+	return p.Files.AppendProgress(entry)
 }
 
 func (l landing) recordEvent() error {

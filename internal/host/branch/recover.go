@@ -52,7 +52,8 @@ func hasCommitsOf(cmd *command.Command, open ledger.OpenRun) bool {
 	if !cmd.Repo.HasCommit(cmd.LastingCtx, open.Tip) {
 		return false
 	}
-	return open.Intent == nil || cmd.Repo.HasCommit(cmd.LastingCtx, open.Intent.Accepted.Commit)
+	isLanding := open.Intent != nil && open.Intent.SetBack == nil
+	return !isLanding || cmd.Repo.HasCommit(cmd.LastingCtx, open.Intent.Accepted.Commit)
 }
 
 func clearUp(cmd *command.Command, open ledger.OpenRun) error {
@@ -88,8 +89,11 @@ func notInOrder(err error) error {
 	return described
 }
 
-// finishIntent lands a commit whose landing was cut short, and returns the branch that has it.
+// finishIntent completes a landing or a set-back that was cut short, and returns the branch as it then is.
 func finishIntent(cmd *command.Command, p *planstore.Active, open ledger.OpenRun) (repo.Head, error) {
+	if open.Intent.SetBack != nil {
+		return finishSetBack(cmd, p, open)
+	}
 	r, ctx := cmd.Repo, cmd.LastingCtx
 	repeat := landing{cmd: cmd, plan: p, intent: *open.Intent, isRepeat: true}
 	commit := open.Intent.Accepted.Commit

@@ -26,15 +26,26 @@ type Events struct {
 	started      bool
 	early        []event.Event // those from before Start
 	counts       Counts
+	accepted     []event.IterationAccepted
 	refusedHosts []string
 }
 
 // Counts are how a command's iterations have gone so far.
 type Counts struct {
 	Iterations, Accepted, Rejected int
+	// SetBack is how many were accepted and then taken off the branch. The counts of accepted work leave them out.
+	SetBack int
 	// Unchecked is how many of the accepted had no gate.
 	Unchecked int
 	Grades    event.Grades
+}
+
+func (c *Counts) addAccepted(accepted event.IterationAccepted, n int) {
+	c.Accepted += n
+	c.Grades.Add(accepted.Grade, n)
+	if accepted.Unchecked {
+		c.Unchecked += n
+	}
 }
 
 // Start lets events out. It emits first, unless that is nil, before those that have waited for it.
@@ -103,10 +114,14 @@ func (e *Events) count(payload event.Payload) {
 	case event.IterationStarted:
 		e.counts.Iterations++
 	case event.IterationAccepted:
-		e.counts.Accepted++
-		e.counts.Grades.Add(p.Grade, 1)
-		if p.Unchecked {
-			e.counts.Unchecked++
+		e.accepted = append(e.accepted, p)
+		e.counts.addAccepted(p, 1)
+	case event.BranchSetBack:
+		for _, accepted := range e.accepted {
+			if p.Has(accepted.Commit) {
+				e.counts.addAccepted(accepted, -1)
+				e.counts.SetBack++
+			}
 		}
 	case event.IterationRejected:
 		e.counts.Rejected++

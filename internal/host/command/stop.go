@@ -20,13 +20,14 @@ type Stopper struct {
 	// LastingCtx never ends. It is for writes that no signal may cut short, and for winding down.
 	LastingCtx context.Context
 
+	parent context.Context // which a signal ends
 	cancel context.CancelFunc
 	mu     sync.Mutex
 	ending *event.Ending
 }
 
 func newStopper(ctx context.Context) *Stopper {
-	s := &Stopper{LastingCtx: context.WithoutCancel(ctx)}
+	s := &Stopper{LastingCtx: context.WithoutCancel(ctx), parent: ctx}
 	s.Ctx, s.cancel = context.WithCancel(ctx)
 	return s
 }
@@ -72,6 +73,18 @@ func (s *Stopper) ReplaceEnding(ending *event.Ending) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.ending = ending
+}
+
+// Resume takes the command's ending back and returns it, so that a last step can run boxes. A signal still stops that
+// step. Nothing else may be using Ctx.
+func (s *Stopper) Resume() *event.Ending {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ending := s.ending
+	s.ending = nil
+	s.cancel()
+	s.Ctx, s.cancel = context.WithCancel(s.parent)
+	return ending
 }
 
 // EndedFor reports whether the command has ended for this reason.

@@ -119,3 +119,27 @@ func (a *Active) Block(f plan.Feature, reason string, iterations int) error {
 		return p.Block(f, reason, iterations)
 	})
 }
+
+// Reopen takes the marks off features whose commits have left the branch, and forgets that they were built.
+func (a *Active) Reopen(features []plan.Feature, commits []string) error {
+	// The records go first, or Read would bring the marks back.
+	for _, commit := range commits {
+		if err := a.cmd.Ledger.DropBuilt(a.Files.Plan, []ledger.Built{{Commit: commit}}); err != nil {
+			return err
+		}
+	}
+	if data, err := a.Files.PlanBytes(); err != nil || data == nil {
+		return err
+	}
+	return a.Files.EditPlan(func(p *plan.Plan) (_ *plan.Plan, err error) {
+		for _, f := range features {
+			if now, _ := p.Find(f); !now.Done { // the user may have taken it out or skipped it meanwhile
+				continue
+			}
+			if p, err = p.Reopen(f); err != nil {
+				return nil, err
+			}
+		}
+		return p, nil
+	})
+}

@@ -144,6 +144,15 @@ func (r *Repo) Advance(ctx context.Context, branch, from, to string) error {
 	return err
 }
 
+// Rewind moves a branch back from one commit to an earlier one. If it is somewhere else, Rewind returns ErrMoved.
+func (r *Repo) Rewind(ctx context.Context, branch, from, to string) error {
+	err := r.git.Run(ctx, "update-ref", "-m", "ralph-box: set back", branchPrefix+branch, to, from)
+	if err != nil && r.Tip(ctx, branch) != from {
+		return ErrMoved
+	}
+	return err
+}
+
 // Reaches reports whether a commit is in the history of tip.
 func (r *Repo) Reaches(ctx context.Context, tip, commit string) bool {
 	return git.IsID(tip) && tip == commit || r.git.Run(ctx, "merge-base", "--is-ancestor", commit, tip) == nil

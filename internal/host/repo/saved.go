@@ -106,6 +106,14 @@ func (r *Repo) SaveWorkAt(ctx context.Context, ref, old, tree, parent, message s
 	return commit, r.git.Run(ctx, "update-ref", ref, commit, old)
 }
 
+// SavedRef returns the ref of saved work with this name.
+func SavedRef(name string) string { return savedPrefix + name }
+
+// SaveCommit points a ref from SavedRef to a commit that exists.
+func (r *Repo) SaveCommit(ctx context.Context, ref, commit string) error {
+	return r.git.Run(ctx, "update-ref", ref, commit)
+}
+
 // DeleteSaved deletes the ref of saved work.
 func (r *Repo) DeleteSaved(ctx context.Context, ref string) error {
 	return r.git.Run(ctx, "update-ref", "-d", ref)

@@ -59,6 +59,7 @@ func (w *worker) accept(s link.Submission, pack *branch.Pack) (link.SubmitResult
 
 	// The next iteration starts from there.
 	w.remember(memory.Iteration{Accepted: true, Commit: commit.ID}, parent)
+	w.lastChecks.knownAt[parent] = w.gates.known
 	w.gates.set(s.Verdict)
 	w.outcomes.accepted(w.current.feature.ID)
 	w.saver.Base = commit.ID

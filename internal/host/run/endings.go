@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/ralph-box/ralph-box/internal/base/awake"
 	"github.com/ralph-box/ralph-box/internal/base/text"
@@ -110,12 +111,13 @@ func taskBlocked(task plan.Feature) *event.Ending {
 	}
 }
 
-// mustStopNow returns an ending that does not wait for the iteration to end, or nil.
-func mustStopNow(cmd *command.Command) *event.Ending {
+// mustStopNow returns an ending that does not wait for the iteration to end, or nil. The time limit does
+// not count until the run has lasted atLeast.
+func mustStopNow(cmd *command.Command, atLeast time.Duration) *event.Ending {
 	switch limit := cmd.Config.MaxTime; {
 	case control.MailboxOf(cmd.State).IsStopRequested(control.StopNow):
 		return &event.Ending{Reason: event.Interrupted, Message: "stopped by `ralph-box stop`", Fix: command.CarryOn}
-	case limit > 0 && awake.Since(cmd.Began) >= limit:
+	case limit > 0 && awake.Since(cmd.Began) >= max(limit, atLeast):
 		return &event.Ending{
 			Reason:  event.MaxTime,
 			Message: fmt.Sprintf("the time limit of %s was reached", text.Duration(limit)),
@@ -127,12 +129,12 @@ func mustStopNow(cmd *command.Command) *event.Ending {
 }
 
 // watchForStop ends the run at `ralph-box stop`, or when its time is up, until unwatch is called.
-func watchForStop(cmd *command.Command) (unwatch func()) {
+func watchForStop(cmd *command.Command, atLeast time.Duration) (unwatch func()) {
 	ctx, cancel := context.WithCancel(cmd.Ctx)
 	var watching sync.WaitGroup
 	watching.Go(func() {
 		for command.Sleep(ctx, awake.Tick) {
-			if ending := mustStopNow(cmd); ending != nil {
+			if ending := mustStopNow(cmd, atLeast); ending != nil {
 				cmd.End(ending)
 			}
 		}

@@ -32,6 +32,10 @@ type lastChecks struct {
 	verifier  *verifier.Verifier
 
 	cleanRuns int
+	// knownAt has the failures that --baseline allow let pass on each commit before the branch's last.
+	knownAt map[string]map[string][]string
+	// postponed is the ending that the run would have had but for the latest clean box. It is nil if that passed.
+	postponed *event.Ending
 }
 
 // owesCleanRun reports whether there is accepted work, of this run or an earlier one, that no clean box
@@ -62,13 +66,15 @@ func (c *lastChecks) before(ending *event.Ending, mayRepair bool, s *slot) (*eve
 	if !owed {
 		return c.verify(s.cmd, ending)
 	}
-	verdict, err := c.runClean(s)
+	verdict, err := c.runClean(s, c.boxes.Source.Position.Head.Commit)
 	if err != nil {
 		return nil, err
 	}
 	c.gates.results = verdict.Results
+	c.postponed = ending
 	switch failed := verdict.Results.Blocking(); {
 	case failed == nil:
+		c.postponed = nil
 		if err := s.cmd.Ledger.SetPending(ledger.CleanRun, false); err != nil {
 			return nil, err
 		}
@@ -88,12 +94,12 @@ func failsWhenClean(source *box.Source, failed event.Results) *event.Ending {
 			"mend that or run again, or if that is intended pass --clean-run never")
 }
 
-// runClean runs the gates on the last commit in a box that has nothing an agent could write: no ignored
+// runClean runs the gates on a commit of the branch in a box that has nothing an agent could write: no ignored
 // file, no installed dependency and no cache.
-func (c *lastChecks) runClean(s *slot) (link.Verdict, error) {
+func (c *lastChecks) runClean(s *slot, commit string) (link.Verdict, error) {
 	s.hadBox = true // the one that waits for this check
 	c.cleanRuns++
-	s.cmd.Infof("Checking %s in a clean box", git.Short(c.boxes.Source.Position.Head.Commit))
+	s.cmd.Infof("Checking %s in a clean box", git.Short(commit))
 	scratch := folder.Dir(s.cmd.State.Temp().Path("clean"))
 	defer func() { _ = scratch.Remove() }()
 	launch, err := c.boxes.Engine.Throwaway(event.RoleClean, fmt.Sprint(s.cmd.ID, "-clean-", c.cleanRuns), scratch)
@@ -104,10 +110,16 @@ func (c *lastChecks) runClean(s *slot) (link.Verdict, error) {
 	if err != nil {
 		return link.Verdict{}, err
 	}
+	settings.Base = commit
+	settings.UserTree = ""
 	c.gates.applyTo(&settings.Checks)
+	isEarlier := commit != c.boxes.Source.Position.Head.Commit
+	if isEarlier {
+		settings.Checks.KnownBefore = c.knownAt[commit]
+	}
 
 	var verdict *link.Verdict
-	job := box.Job{Launch: launch, Settings: settings, Handle: func(session *box.Session) {
+	job := box.Job{Launch: launch, Settings: settings, IsTrial: isEarlier, Handle: func(session *box.Session) {
 		box.Note(session, link.ReportVerdict, func(v link.Verdict) { verdict = &v })
 	}}
 	for {

@@ -47,6 +47,7 @@ type run struct {
 	gates       baseline
 	outcomes    outcomes
 	checkpoints checkpoints
+	lastChecks  *lastChecks
 }
 
 // Run builds the plan's features until the run ends or ctx does. An error means that the run could
@@ -63,7 +64,7 @@ func Run(ctx context.Context, o command.Options) (event.RunFinished, error) {
 		return event.RunFinished{}, err
 	}
 	defer unlock()
-	unwatch := watchForStop(cmd)
+	unwatch := watchForStop(cmd, 0)
 	defer unwatch()
 	defer cmd.Repo.RestoreOwner()
 	if err := cmd.OpenLedger(); err != nil {
@@ -85,6 +86,8 @@ func Run(ctx context.Context, o command.Options) (event.RunFinished, error) {
 	} else {
 		r.build()
 	}
+	unwatch()
+	r.setBackIfFailing()
 
 	// However the run has ended, its work comes home and goes to the remote.
 	merge := r.comeHome()
@@ -139,13 +142,14 @@ func (r *run) newPool() *pool {
 	limits := limits{cmd: r.cmd, budget: r.budget, outcomes: &r.outcomes}
 	scheduler := newScheduler(r.cmd, r.plan, limits)
 	proposals := &proposals{files: r.cmd.Files}
-	lastChecks := &lastChecks{
+	r.lastChecks = &lastChecks{
 		boxes:     r.boxes,
 		plan:      r.plan,
 		gates:     &r.gates,
 		limits:    limits,
 		scheduler: scheduler,
 		verifier:  verifier.New(r.boxes, r.budget),
+		knownAt:   map[string]map[string][]string{},
 	}
 	p := &pool{cmd: r.cmd, scheduler: scheduler}
 	p.newWorker = func(cmd *command.Command) *worker {
@@ -161,7 +165,7 @@ func (r *run) newPool() *pool {
 			outcomes:    &r.outcomes,
 			checkpoints: &r.checkpoints,
 			proposals:   proposals,
-			lastChecks:  lastChecks,
+			lastChecks:  r.lastChecks,
 		}
 	}
 	return p
@@ -260,6 +264,7 @@ func (r *run) finishEvent(p *plan.Plan) event.RunFinished {
 		Iterations:   counts.Iterations,
 		Accepted:     counts.Accepted,
 		Rejected:     counts.Rejected,
+		SetBack:      counts.SetBack,
 		Unchecked:    counts.Unchecked,
 		GatesSkipped: !r.cmd.Config.RunGates,
 		Grades:       counts.Grades,

@@ -164,3 +164,22 @@ func TestRunIsStuckOnlyWhenDifferentFeaturesFailAlike(t *testing.T) {
 	o.rejected("e", failure("another fault"))
 	Equal(t, "stuck with a success in between", o.stuck(2) != nil, false)
 }
+
+func TestLastPassing(t *testing.T) {
+	for commits, want := range map[string]struct{ index, tries int }{
+		"+":                             {0, 0},
+		"+++":                           {2, 1},
+		"+-+--":                         {2, 3},
+		"+---":                          {0, 3},
+		"+++" + strings.Repeat("-", 97): {2, 15},
+	} {
+		tries := 0
+		index, err := lastPassing(len(commits), func(i int) (bool, error) {
+			tries++
+			return commits[i] == '+', nil
+		})
+		Must(t, err)
+		Equal(t, commits+": index", index, want.index)
+		Equal(t, commits+": few tries", tries <= want.tries, true)
+	}
+}

@@ -30,6 +30,7 @@ var hostEvents = []Payload{
 	BoxStarted{},
 	BranchCreated{},
 	BranchPushed{},
+	BranchSetBack{},
 	CheckpointSaved{},
 	CommitFinished{},
 	ContextAlert{},

@@ -132,6 +132,7 @@ const (
 	SaveSnapshot   SaveReason = "snapshot"    // a periodic snapshot; dropped when the iteration ends
 	SaveRecovered  SaveReason = "recovered"   // found in a workspace after a crash
 	SaveUndone     SaveReason = "undone"      // it changed a protected file
+	SaveSetBack    SaveReason = "set-back"    // it was committed, and then taken off for failing in a clean box
 	SaveNotApplied SaveReason = "not-applied" // a command's result, where the user changed the same lines
 )
 
@@ -156,7 +157,8 @@ type RunFinished struct {
 	Iterations   int  `json:"iterations"`
 	Accepted     int  `json:"accepted"`
 	Rejected     int  `json:"rejected"`
-	Unchecked    int  `json:"unchecked"` // accepted although no gate checked them
+	SetBack      int  `json:"set_back,omitempty"` // commits taken off the branch, which Accepted leaves out
+	Unchecked    int  `json:"unchecked"`          // accepted although no gate checked them
 	GatesSkipped bool `json:"gates_skipped,omitempty"`
 	// Grades are those of the accepted features.
 	Grades Grades `json:"grades,omitzero"`

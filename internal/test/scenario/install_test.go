@@ -36,9 +36,9 @@ func TestCleanBoxSendsWorkBack(t *testing.T) {
 	Equal(t, "clean runs", s.Gates("clean"), "lint! lint")
 	Equal(t, "commits", p.Subjects(), "start; feat: Write file 1; fix: Make the failing gates pass")
 
-	// Unmended, it is no success in this run or the next.
-	p = NewProject(t, files)
-	Contains(t, p.Run(3, leaning, reads).One("run.finished").Message, "fails in a clean box")
+	// Unmended, and with a starting commit that cannot be gone back to, it is no success in this run or the next.
+	p = NewProject(t, Files{".gitignore": "*.local\n", "uses": "missing\n"})
+	Contains(t, p.Run(3, leaning, reads, "--repair").One("run.finished").Message, "fails in a clean box")
 	Contains(t, p.Run(3, leaning, reads).One("run.finished").Message, "gate lint failed")
 	p.Sh("echo value > data.local; git add -f data.local; git commit -qm data")
 	Equal(t, "once it is mended", p.Run(0, "false", reads).Gates("clean"), "lint")

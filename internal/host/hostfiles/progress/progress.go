@@ -21,6 +21,8 @@ const (
 	recentBudget = 12 << 10
 )
 
+const blockedGuidance = `The feature is blocked. To try again, set its "blocked_reason" in the plan to null.`
+
 // An Entry describes one iteration. Its methods format it for each way in which the iteration can end.
 type Entry struct {
 	Time    time.Time
@@ -64,10 +66,26 @@ func (e Entry) Rollback(cause string, failed event.Results, blocked string) stri
 			"Run the failed gates before you finish."
 	}
 	if blocked != "" {
-		guidance = `The feature is blocked. To try again, set its "blocked_reason" in the plan to null.`
+		guidance = blockedGuidance
 	}
 	details = text.Indent(text.TrimMiddle(details, 3*errorsBudget/2), "  ")
 	return e.format("ROLLBACK", "Failed gates: "+gates, "Error details:\n"+details, "Guidance: "+guidance)
+}
+
+// SetBack formats the entry for a feature whose commit fails in a clean box, and was taken off the branch with those
+// of the later features. blocked is empty unless the feature has been given up.
+func (e Entry) SetBack(failed event.Results, later []string, blocked string) string {
+	guidance := "The work passed its gates in the agent's checkout, and fails them in a fresh one. It needed " +
+		"something that was not committed, such as an ignored file or an edited dependency. " +
+		"Build it again so that the committed files are enough."
+	if blocked != "" {
+		guidance = blockedGuidance
+	}
+	return e.format("SET BACK",
+		"Taken off with it, and open again: "+cmp.Or(text.Line(text.List(later), 1000), "no other feature"),
+		"Failed gates in a clean box: "+text.List(failed.Names()),
+		"Error details:\n"+text.Indent(text.TrimMiddle(failed.Describe(errorsBudget), 3*errorsBudget/2), "  "),
+		"Guidance: "+guidance)
 }
 
 // Stopped formats the entry for an iteration that the end of the run cut short.

@@ -70,6 +70,11 @@ func (r *Record) Handle(e event.Event) {
 		f.costUSD += p.CostUSD
 	case event.FeatureBlocked:
 		f.cause = "blocked: " + p.Reason
+	case event.BranchSetBack:
+		for _, c := range p.Commits {
+			r.feature(c.Feature).commit = ""
+			r.feature(c.Feature).cause = "set back after the clean box: " + p.Cause
+		}
 	case event.RequestFinished:
 		r.request = p.URL
 	case event.RunFinished:

@@ -88,9 +88,12 @@ func (l *Ledger) Record(e event.Event) error {
 		e.Run, e.Time.UTC().Format(time.RFC3339Nano), e.Payload.Type(), string(data))
 }
 
-// LastAccepted returns the latest commit that any run accepted, or "".
+// LastAccepted returns the latest commit that any run accepted and did not set back, or "".
 func (l *Ledger) LastAccepted() (commit string, err error) {
-	const query = "SELECT json ->> 'commit' FROM events WHERE type = 'iteration.accepted' ORDER BY seq DESC LIMIT 1"
+	const query = `SELECT json ->> 'commit' FROM events accepted WHERE type = 'iteration.accepted' AND NOT EXISTS (
+		SELECT 1 FROM events saved WHERE saved.type = 'work.saved' AND saved.seq > accepted.seq
+			AND saved.json ->> 'why' = 'set-back' AND saved.json ->> 'commit' = accepted.json ->> 'commit'
+		) ORDER BY seq DESC LIMIT 1`
 	commit, err = queryOne[string](l, query)
 	if errors.Is(err, sql.ErrNoRows) {
 		return "", nil

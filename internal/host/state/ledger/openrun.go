@@ -18,7 +18,7 @@ type OpenRun struct {
 	Layout hostfiles.Layout
 	Branch string  // empty until the run has made it
 	Tip    string  // the last accepted commit
-	Intent *Intent // nil unless a commit is on its way to the branch
+	Intent *Intent // nil unless the branch is about to move
 	// Format3 is set if the run was recorded in a ledger of format 3.
 	Format3 *Format3Run
 }
@@ -36,6 +36,20 @@ type Intent struct {
 	Iterations int                     `json:"iterations"`
 	Entry      string                  `json:"entry"` // the text to append to the progress file
 	Accepted   event.IterationAccepted `json:"accepted"`
+	// SetBack is set, and no other field, if commits are on their way off the branch.
+	SetBack *SetBack `json:"set_back,omitempty"`
+}
+
+// A SetBack is a move of the branch to an earlier commit, with all that must be written once it is there.
+type SetBack struct {
+	Event event.BranchSetBack `json:"event"`
+	// Features are those of the plan that are to be open again. The first is taken for the cause.
+	Features []plan.Feature `json:"features"`
+	// Count is how often the first feature has caused a set-back, this one included.
+	Count int `json:"count"`
+	// Blocked is the reason for giving that feature up, or "".
+	Blocked string `json:"blocked,omitempty"`
+	Entry   string `json:"entry"` // the text to append to the progress file
 }
 
 // storedTerms is the JSON in the column "terms" of the table open_run.

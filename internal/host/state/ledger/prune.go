@@ -23,7 +23,8 @@ const (
 
 // prunableEvents selects the old events that nothing reads once their run is gone. The others tell of accepted and
 // saved work, costs, images and the last gates.
-const prunableEvents = oldEvents + ` AND type != 'work.saved' AND NOT (` + costEvents + `) AND seq NOT IN (
+const prunableEvents = oldEvents + ` AND type NOT IN ('work.saved', 'branch.set_back')
+	AND NOT (` + costEvents + `) AND seq NOT IN (
 	SELECT max(seq) FROM events WHERE type IN ('box.started', 'gates.finished')` +
 	` GROUP BY type, json ->> 'image', json ->> 'image_given')`
 

@@ -13,3 +13,14 @@ func (l *Ledger) SetRollbacks(feature string, count int) error {
 	}
 	return l.exec("INSERT OR REPLACE INTO rollbacks (feature, count) VALUES (?, ?)", feature, count)
 }
+
+// setBackPrefix tells a feature's count of set-backs from its count of rollbacks, which share a table.
+const setBackPrefix = "\nset back\n"
+
+// SetBacks counts how often the branch was set back because of a feature, since that was last blocked for it.
+func (l *Ledger) SetBacks(feature string) (int, error) { return l.Rollbacks(setBackPrefix + feature) }
+
+// SetSetBacks sets that count.
+func (l *Ledger) SetSetBacks(feature string, count int) error {
+	return l.SetRollbacks(setBackPrefix+feature, count)
+}

@@ -35,7 +35,7 @@ func (d *Document) chart() timeline {
 	}
 	boxes := slices.Sorted(maps.Keys(lanes))
 	// A wait is within an iteration, and so is drawn over it.
-	for _, kind := range []Outcome{accepted, rejected, unfinished, waited, verified} {
+	for _, kind := range []Outcome{accepted, rejected, setBack, unfinished, waited, verified} {
 		for _, span := range d.Timeline {
 			if span.Outcome != kind {
 				continue

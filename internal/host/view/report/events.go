@@ -75,6 +75,8 @@ func (c *collector) Recall(e event.Event) {
 		c.Counts = p.Counts
 	case event.BranchCreated:
 		c.Branch = p.Branch
+	case event.BranchSetBack:
+		c.markSetBack(p)
 	case event.RequestFinished:
 		c.Request = p.URL
 	case event.ModelReplied:
@@ -95,6 +97,21 @@ func (c *collector) Recall(e event.Event) {
 	default:
 		c.addPause(e)
 		c.addRemark(e)
+	}
+}
+
+// markSetBack corrects the iterations whose commits have left the branch.
+func (c *collector) markSetBack(p event.BranchSetBack) {
+	c.tip = p.To
+	for _, taken := range p.Commits {
+		for _, it := range c.iterations {
+			if it.Commit == taken.Commit {
+				it.Outcome = setBack
+				it.Note = "taken off the branch after the clean box: " + p.Cause
+				it.Ref = taken.Ref
+				it.feature.State = open
+			}
+		}
 	}
 }
 

@@ -68,6 +68,7 @@ type Outcome string
 const (
 	accepted   Outcome = "accepted"
 	rejected   Outcome = "rejected"
+	setBack    Outcome = "set-back" // accepted, and then taken off the branch
 	unfinished Outcome = "unfinished"
 	waited     Outcome = "wait"
 	verified   Outcome = "verify"

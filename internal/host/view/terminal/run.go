@@ -50,6 +50,8 @@ func (v *View) logRun(e event.Event) {
 		v.warnf("%s", strings.Join(deletedLines(p), "; "))
 	case event.BranchCreated:
 		v.infof("Working on the new branch %s, since %s", p.Branch, p.Why)
+	case event.BranchSetBack:
+		v.warnf("Set %s back to %s, the last commit that passes in a clean box", p.Branch, git.Short(p.To))
 	case event.Notice:
 		v.log.printf(cmp.Or(noticeLevels[p.Level], logrus.InfoLevel), "%s", p.Text)
 	case event.InitOutput:

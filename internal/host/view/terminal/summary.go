@@ -26,6 +26,8 @@ type summary struct {
 	changes, warnings, flaky, manual, refused recentLines
 	reviewerNotes                             recentLines
 	proved, unproven                          recentLines
+	setBack                                   recentLines
+	commits                                   []event.Event // those that were accepted
 	clean, pushed, request                    string
 	waited                                    event.Seconds
 }
@@ -63,7 +65,10 @@ func (s *summary) add(e event.Event) {
 	case event.VerifyFinished:
 		p.Unchanged = false
 		s.verified = []string{tickOutcome(p), noCriteriaLine(p), inboxLine(p.OpenEscalations)}
+	case event.BranchSetBack:
+		s.takeOff(p)
 	case event.IterationAccepted:
+		s.commits = append(s.commits, e)
 		cost := ""
 		if p.CostUSD > 0 {
 			cost = " (" + text.Dollars(p.CostUSD) + ")"
@@ -108,6 +113,24 @@ func (s *summary) add(e event.Event) {
 	}
 }
 
+// takeOff writes the lists of accepted work again, without the commits that have left the branch.
+func (s *summary) takeOff(p event.BranchSetBack) {
+	commits := s.commits
+	s.commits = nil
+	for _, list := range []*recentLines{&s.accepted, &s.changes, &s.warnings, &s.review, &s.manual} {
+		*list = recentLines{}
+	}
+	for _, e := range commits {
+		if !p.Has(e.Payload.(event.IterationAccepted).Commit) {
+			s.add(e)
+		}
+	}
+	for _, c := range p.Commits {
+		s.setBack.addf("%s %s", git.Short(c.Commit), c.Subject)
+	}
+	s.clean = git.Short(p.To) + " passes in a fresh checkout; after it, " + text.Line(p.Cause, 200)
+}
+
 // format shortens the lists until the summary fits on the screen. The report has the rest.
 func (s *summary) format(f event.RunFinished, screen size) string {
 	columns := cmp.Or(screen.columns, 80)
@@ -134,6 +157,7 @@ func (s *summary) formatWith(f event.RunFinished, most, columns int) string {
 	b.section("Unproven", s.unproven.lines(most)...)
 	b.section("Unchecked", uncheckedLine(f))
 	b.section("Clean box", s.clean)
+	b.section("Set back", s.setBack.lines(most)...)
 	b.section("Verified", s.verified...)
 	b.section("Checks", s.changes.lines(most)...)
 	b.section("Flaky", s.flaky.lines(most)...)
