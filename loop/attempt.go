@@ -2,13 +2,10 @@ package loop
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/base/awake"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
-	"github.com/ralph-box/ralph-box/internal/shared/worktree"
-	"github.com/ralph-box/ralph-box/loop/internal/checkout"
 )
 
 // An attempt is one try at a task. A failed attempt leaves its files for the next to fix.
@@ -57,31 +54,3 @@ func (t *timer) left() time.Duration { return t.limit + t.waited - awake.Since(t
 
 // exclude gives back time that was spent waiting.
 func (t *timer) exclude(waited time.Duration) { t.waited += waited }
-
-// undoneChanges lists the changes that a task's agents were not allowed to make, each with the reason.
-type undoneChanges []string
-
-// undoAndSnapshot undoes the forbidden changes since before, adds them to the list, and returns the
-// work that remains. The caller closes the snapshot, even after an error.
-func (u *undoneChanges) undoAndSnapshot(c *checkout.Checkout, before *worktree.Snapshot) (*worktree.Snapshot, error) {
-	submodules, err := c.RestoreSubmodules()
-	if err != nil {
-		return nil, err
-	}
-	work, err := c.Snapshot()
-	if err != nil {
-		return nil, err
-	}
-	work, protected, err := c.UndoProtected(before, work, "the agent")
-	u.add(protected, "protected")
-	u.add(submodules, "a submodule")
-	return work, err
-}
-
-func (u *undoneChanges) add(names []string, reason string) {
-	for _, name := range names {
-		if change := name + " (" + reason + ")"; !slices.Contains(*u, change) {
-			*u = append(*u, change)
-		}
-	}
-}

@@ -112,6 +112,8 @@ type iteration struct {
 	merging mergeState
 
 	askedForProof bool // an attempt has gone back because no test shows its change
+	// hasExtraAttempt means that the agent has had one more attempt to do without what was undone.
+	hasExtraAttempt bool
 }
 
 func (b *box) newIteration(task link.Assignment, ignored ignoredFiles) *iteration {
@@ -183,15 +185,14 @@ func (it *iteration) snapshot() (*worktree.Snapshot, error) {
 	if err != nil {
 		return work, err
 	}
-	// With no attempt left, the rest of the work may still pass by itself.
-	if len(it.undone) > undoneBefore && !it.attempt.isLast() {
-		return work, fixableFailure("these changes were undone: %s", text.List(it.undone))
-	}
 	isUnchanged := work.Tree == it.checkout.Base().Tree
 	if !isUnchanged && it.before != nil {
 		if isUnchanged, err = it.initScript.explains(it.before, work); err != nil {
 			return work, err
 		}
+	}
+	if err := it.checkUndone(undoneBefore, isUnchanged); err != nil {
+		return work, err
 	}
 	if err := it.merging.checkResolved(it.checkout, work); err != nil {
 		return work, err
@@ -230,7 +231,7 @@ func (it *iteration) checkCommittable(work *worktree.Snapshot) error {
 func (it *iteration) nothingChanged() *failure {
 	switch {
 	case len(it.undone) > 0:
-		return finalFailure("the agent changed nothing but what was undone: %s", text.List(it.undone))
+		return finalFailure("the agent changed nothing but what was undone: %s", it.undone)
 	case it.turns.exitCode != 0:
 		return finalFailure("the agent changed nothing, and exited %d", it.turns.exitCode)
 	default:
@@ -272,7 +273,7 @@ func (it *iteration) runGates(ctx context.Context, a verdict.Attempt) (verdict.V
 func (it *iteration) submit(passed verdict.Verdict) error {
 	passed.NeedsClean = passed.NeedsClean || !it.ignored.areUnchanged(passed.Work)
 	if len(it.undone) > 0 {
-		passed.Warnings = append(passed.Warnings, "accepted without what was undone: "+text.List(it.undone))
+		passed.Warnings = append(passed.Warnings, "accepted without what was undone: "+it.undone.String())
 	}
 	forHost, err := passed.ForHost()
 	if err != nil {
@@ -292,6 +293,7 @@ func (it *iteration) submit(passed verdict.Verdict) error {
 // rollBack has the host save the work and reject the iteration. It then ends the run if stopRun is
 // set, and otherwise readies the checkout for the next feature.
 func (it *iteration) rollBack(ctx context.Context, failed *failure, stopRun bool) error {
+	it.prepareToWait(failed)
 	it.judge.ForgetChangedInstalls()
 	if err := it.checkout.RollBack(event.SaveRejected); err != nil {
 		return err

@@ -100,7 +100,7 @@ func (b *box) featurePrompt(task link.Assignment, a attempt, undone undoneChange
 		RequireTests: s.Checks.RequireTests,
 		HasTestGate:  b.judge.HasTestGate(),
 		Rules:        fillInRules(cmp.Or(s.PromptRules, builtInRules), task),
-		Undone:       text.Line(text.List(undone), causeBudget),
+		Undone:       text.Line(undone.String(), causeBudget),
 		AllowPaths:   s.Protected.Allowed,
 	}
 	if a.previous != nil {

@@ -44,6 +44,9 @@ type turnRunner struct {
 	isReviewed bool   // the latest turn's work needs a review
 	brokeOffAt string // the tree that the last agent left, if it did not finish
 	handoff    string // from the latest checkpoint, until an agent finishes
+
+	needs  []string // what the latest agent has said that its feature needs
+	gaveUp string   // its reason, if it has marked the feature as blocked
 }
 
 // newTurnRunner starts the task's timer.
@@ -116,6 +119,8 @@ func (r *turnRunner) runAttempt(ctx context.Context, a attempt, prompt promptFun
 		r.exitCode = t.outcome.ExitCode
 		r.claim = cmp.Or(agent.Untestable(t.outcome.Message, t.prompt), r.claim)
 
+		r.needs = agent.Needs(t.outcome.Message, t.prompt)
+		r.gaveUp = blocked
 		if reason, isFatal := agent.Fatal(t.outcome.Message, t.prompt); isFatal {
 			return &event.Ending{
 				Reason:  event.Fatal,

@@ -85,21 +85,22 @@ func outOfWork(p *plan.Plan) *event.Ending {
 			Fix:     "add one with `ralph-box plan add`, or `ralph-box plan reopen ID`",
 		}
 	}
-	var blocked []string
+	var blocked, awaited []string
 	for _, f := range p.Features {
 		if f.Blocked() {
 			blocked = append(blocked, f.ID)
+			awaited = append(awaited, awaitedPaths(f)...)
 		}
 	}
 	message := fmt.Sprintf("%s blocked (%s)", text.Count(counts.Blocked, "feature"), text.List(blocked))
 	if counts.Remaining() > 0 {
 		message += fmt.Sprintf(", and %d more waiting for that", counts.Remaining())
 	}
-	return &event.Ending{
-		Reason:  event.Blocked,
-		Message: message,
-		Fix:     "`ralph-box plan` shows the reasons; deal with them, then `ralph-box plan unblock ID`, and run again",
+	fix := "`ralph-box plan` shows the reasons; deal with them, then `ralph-box plan unblock ID`, and run again"
+	if len(awaited) > 0 {
+		fix = "to build what needs a protected file, run again with " + allowFlags(awaited) + "\n" + fix
 	}
+	return &event.Ending{Reason: event.Blocked, Message: message, Fix: fix}
 }
 
 // taskBlocked is the ending of a run on one task in words, which has no plan that the user could look at.

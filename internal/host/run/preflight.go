@@ -47,6 +47,10 @@ func (r *run) preflight() (_ *plan.Plan, err error) {
 	if err != nil {
 		return nil, err
 	}
+	p, unblocked, err := unblockAllowed(p, r.cmd.Config.AllowPaths)
+	if err != nil {
+		return nil, err
+	}
 
 	// Only a run that needs a box needs all of these.
 	if NothingToDo(r.cmd, p) == nil {
@@ -63,7 +67,10 @@ func (r *run) preflight() (_ *plan.Plan, err error) {
 			return nil, err
 		}
 	}
-	return p, r.branch.Begin(source.Survey)
+	if err := r.branch.Begin(source.Survey); err != nil || len(unblocked) == 0 {
+		return p, err
+	}
+	return p, r.writeUnblocked()
 }
 
 func (r *run) openTeam() (err error) {

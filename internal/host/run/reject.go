@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
@@ -30,7 +31,15 @@ func (w *worker) reject(why link.Rejection) error {
 		return err
 	}
 	rollbacks++
-	cause, blocked := text.Line(why.Cause, maxCause), it.blocked
+	cause := text.Line(why.Cause, maxCause)
+	waits := whyItWaits(why.Needs)
+	if waits != "" {
+		cause += "; " + waits
+	}
+	blocked := cmp.Or(waits, it.blocked)
+	if waits != "" && it.blocked != "" {
+		blocked += agentsWords + it.blocked + ")"
+	}
 	if blocked == "" && rollbacks >= maxRollbacks {
 		blocked = fmt.Sprintf("rolled back %d times; the last time, %s", rollbacks, cause)
 	}
@@ -58,7 +67,11 @@ func (w *worker) reject(why link.Rejection) error {
 
 	// A failed repair ends the run. A feature is tried again, unless it is now blocked.
 	if it.repair != nil {
-		w.cmd.End(repairFailed(w.boxes.Source, w.cmd.Config.Progress, *it.repair))
+		ending := repairFailed(w.boxes.Source, w.cmd.Config.Progress, *it.repair)
+		if waits != "" {
+			ending.Fix = "as for the repair, " + waits + "\n" + ending.Fix
+		}
+		w.cmd.End(ending)
 		w.settle()
 		return nil
 	}

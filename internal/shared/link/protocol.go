@@ -138,7 +138,17 @@ type SaveRequest struct {
 type Rejection struct {
 	Cause  string
 	Failed event.Results
+	Needs  Needs
 }
+
+// Needs are the changes that a feature cannot do without, and that no agent may make.
+type Needs struct {
+	Paths      []string // protected ones, which --allow-path allows
+	Submodules []string
+}
+
+// IsEmpty reports whether the feature needs none.
+func (n Needs) IsEmpty() bool { return len(n.Paths)+len(n.Submodules) == 0 }
 
 // FinishRequest describes the state in which a box ends.
 type FinishRequest struct {

@@ -133,7 +133,7 @@ func TestCopyUndoesAProtectedChange(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{".github/workflows/ci.yml": "on: push\n"})
 	p.Sh("echo '# mine' >> .github/workflows/ci.yml")
-	p.Run(0, `echo evil >> .github/workflows/ci.yml; `+WriteOne, InCopy)
+	p.Run(0, thenNothing+`echo evil >> .github/workflows/ci.yml; `+WriteOne, InCopy)
 	Equal(t, "the commit", p.Changes(FirstBranch), "A f001.txt")
 	Equal(t, "the user's edit", p.Read(".github/workflows/ci.yml"), "on: push\n# mine\n")
 }

@@ -77,7 +77,7 @@ func TestVerificationBlock(t *testing.T) {
 	p := NewProject(t, Files{".claude/settings.yaml": block})
 	Equal(t, "attempts", len(p.Run(3, "date +%N > broken", "--once").All("attempt.started")), 2)
 	const weaken = "echo '  required_for_completion: false' >> .claude/settings.yaml"
-	Contains(t, p.Run(3, weaken, "--once").One("iteration.rejected").Cause, "undone: .claude/settings.yaml")
+	Contains(t, p.Run(3, weaken, "--once").One("iteration.rejected").Cause, ".claude/settings.yaml (protected)")
 	Contains(t, p.Run(3, weaken, "--once", "--allow-path=.claude").LastFailure("tamper").Cause, "settings.yaml")
 
 	p = NewProject(t, Files{".claude/settings.yaml": block + "  required_for_completion: false\n"})

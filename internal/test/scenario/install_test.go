@@ -38,7 +38,7 @@ func TestCleanBoxSendsWorkBack(t *testing.T) {
 
 	// Unmended, and with a starting commit that cannot be gone back to, it is no success in this run or the next.
 	p = NewProject(t, Files{".gitignore": "*.local\n", "uses": "missing\n"})
-	Contains(t, p.Run(3, leaning, reads, "--repair").One("run.finished").Message, "fails in a clean box")
+	Contains(t, p.Run(3, leaning+"; "+WriteOne, reads, "--repair").One("run.finished").Message, "fails in a clean box")
 	Contains(t, p.Run(3, leaning, reads).One("run.finished").Message, "gate lint failed")
 	p.Sh("echo value > data.local; git add -f data.local; git commit -qm data")
 	Equal(t, "once it is mended", p.Run(0, "false", reads).Gates("clean"), "lint")

@@ -46,7 +46,7 @@ func TestBranchIsSetBackToTheLastCommitThatPassesClean(t *testing.T) {
 	Equal(t, "commits", p.Subjects(), "start; feat: Write file 1")
 	Equal(t, "plan", states(p), "done ready ready")
 	p.AssertClean()
-	Equal(t, "saved", p.FilesOn(p.SavedRefs("set-back")[1]), "f001.txt f002.txt f003.txt uses")
+	Equal(t, "saved", p.FilesOn(p.SavedRefs("set-back")[1]), ".gitignore f001.txt f002.txt f003.txt uses")
 	Contains(t, p.OutputOf("attempts"), "set-back", "003", "fails in a clean box", "f002.txt")
 	Equal(t, "status", gjson.Get(p.OutputOf("status", "--json"), "[plan.done,owes_clean_run]").Raw, "[1,false]")
 	report := gjson.Get(p.OutputOf("report", "--json"), "[timeline.#.outcome,ending.accepted,ending.set_back]")
@@ -106,7 +106,7 @@ func TestSetBackOpensFeaturesInEveryStore(t *testing.T) {
 			until [ $(git -C "$PROJECT" log --branches --format=%s | grep -c Write) = 2 ]; do sleep 0.05; done; `
 		p.Run(3, wait+leansAt002, readsUses, "--parallel=2")
 		Equal(t, "plan", states(p), "done ready done")
-		Equal(t, "files", p.FilesOn(FirstBranch), "f001.txt f003.txt uses")
+		Equal(t, "files", p.FilesOn(FirstBranch), ".gitignore f001.txt f003.txt uses")
 	})
 }
 
@@ -165,8 +165,10 @@ func TestPushedCommitsAreNotSetBack(t *testing.T) {
 	const push = `[ $RALPH_FEATURE_ID != 003 ] || git -C "$PROJECT" push -q origin ` + FirstBranch + "; "
 	Contains(t, p.Run(3, push+leansAt002, readsUses).Last().Message, "nothing is set back", "that is pushed")
 	Equal(t, "plan", states(p), "done done done")
-	Contains(t, p.Run(3, leansAt002, readsUses).Last().Message, "this run has made none of the branch's commits")
-	Equal(t, "files", p.FilesOn("HEAD"), "f001.txt f002.txt f003.txt uses")
+	// A later run leaves them too. Its gate passes once, for the baseline.
+	const gate = `--gate=test=test -e "$SHARED/baseline" && exec xargs cat < uses; touch "$SHARED/baseline"`
+	Contains(t, p.Run(3, leansAt002, gate).Last().Message, "this run has made none of the branch's commits")
+	Equal(t, "files", p.FilesOn("HEAD"), ".gitignore f001.txt f002.txt f003.txt uses")
 }
 
 func TestSignalDuringTheSearchChangesNothing(t *testing.T) {
@@ -174,13 +176,12 @@ func TestSignalDuringTheSearchChangesNothing(t *testing.T) {
 	p := NewHeldProject(t, leaningFiles(2))
 	// The gate hangs on the first feature's commit, once the last has failed.
 	const gate = `--gate=test=xargs cat < uses || { touch "$SHARED/failed"; exit 1; }
-		if [ -e "$SHARED/failed" -a -e f001.txt ]; then sleep 600; fi`
+		if [ -e "$SHARED/failed" -a -e f001.txt ]; then sleep 60; fi`
 	s := p.Start(leansAt002, gate, "--max-iterations=2")
-	for range 4 { // the last commit, the first, the last again, and the one between
-		s.Until("in a clean box")
-	}
+	first := s.UntilType("iteration.accepted").Last().Commit
+	s.Until("Checking " + first[:10] + " in a clean box")
 	s.Signal(syscall.SIGINT).Wait(130)
-	Equal(t, "files", p.FilesOn("HEAD"), "f001.txt f002.txt uses")
+	Equal(t, "files", p.FilesOn("HEAD"), ".gitignore f001.txt f002.txt uses")
 	Equal(t, "status", gjson.Get(p.OutputOf("status", "--json"), "[plan.done,owes_clean_run]").Raw, "[2,true]")
 }
 

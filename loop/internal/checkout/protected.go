@@ -42,3 +42,6 @@ func (c *Checkout) UndoProtected(before, work *worktree.Snapshot, culprit string
 	work.Close()
 	return allowed, undone, nil
 }
+
+// Protects reports whether a path is one whose changes are undone.
+func (c *Checkout) Protects(name string) bool { return c.protected.Protects(name) }

@@ -150,6 +150,11 @@ func (e *evaluation) noteRewritten(written []string) {
 	}
 }
 
+// IsAlwaysWritten reports whether a gate or an install step has written a file when there was no work to judge.
+func (j *Judge) IsAlwaysWritten(name string) bool {
+	return j.alwaysWritten[name] || j.installWrites[name]
+}
+
 func (j *Judge) noteAlwaysWritten(written []string) {
 	if j.alwaysWritten == nil {
 		j.alwaysWritten = map[string]bool{}

@@ -134,6 +134,12 @@ func (e *evaluation) keepLockFiles(step toolchains.Install) error {
 
 func (e *evaluation) putBackInstall(files *worktree.Snapshot) error {
 	written, err := e.putBack(files)
+	if e.judge.installWrites == nil {
+		e.judge.installWrites = map[string]bool{}
+	}
+	for _, name := range written {
+		e.judge.installWrites[name] = true
+	}
 	if len(written) > 0 {
 		e.noticef(event.Info, "Written by the install step, and put back: %s", text.List(written))
 	}

@@ -41,6 +41,8 @@ type Judge struct {
 	accepted  acceptedResults
 	// alwaysWritten are the files that gates write even when there is no work to judge.
 	alwaysWritten map[string]bool
+	// installWrites are the files that install steps have written then.
+	installWrites map[string]bool
 }
 
 // A Verdict is a judgement, and the files that it is about.
