@@ -178,7 +178,8 @@ func (r *run) rememberSetBack(commits []branch.Commit, failed event.Results) {
 func (r *run) wasSetBack(done event.BranchSetBack, failed event.Results) *event.Ending {
 	first, last := done.Commits[0], done.Commits[len(done.Commits)-1]
 	lead := fmt.Sprintf("%s is set back by %s to %s, since %s (%s) fails in a clean box",
-		done.Branch, text.Count(len(done.Commits), "commit"), git.Short(done.To), git.Short(first.Commit), first.Feature)
+		done.Branch, text.Count(len(done.Commits), "commit"), git.Short(done.To),
+		git.Short(first.Commit), first.Feature)
 	return r.boxes.Source.GatesFailed(lead, failed,
 		"run again to have those features built anew, or pass --clean-run never if they may need what is not "+
 			"committed\n`ralph-box attempts` lists the commits, and `git branch set-back "+last.Ref+"` has them all")

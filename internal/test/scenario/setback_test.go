@@ -148,11 +148,13 @@ func TestOutageUndoesNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			install := `echo >> "$SHARED/installs"; n=$(wc -l < "$SHARED/installs"); ! { ` + c.fails + `; }`
-			p := NewHeldProject(t, Files{".ralph/prd.json": PlanOf(2), ".ralph/config.yaml": "install: |\n  " + install})
+			p := NewHeldProject(t, Files{".ralph/prd.json": PlanOf(2)})
+			p.WriteFile(".ralph/config.yaml", "install: |\n  "+install)
 			Contains(t, p.Run(c.exit, WriteOne, NoBroken, "--max-iterations=2").Last().Message, c.message)
 			Equal(t, "commits", p.Subjects(), both)
 			Equal(t, "plan", states(p), "done done")
-			Equal(t, "owes a clean run", gjson.Get(p.OutputOf("status", "--json"), "owes_clean_run").Bool(), c.exit != 0)
+			owes := gjson.Get(p.OutputOf("status", "--json"), "owes_clean_run").Bool()
+			Equal(t, "owes a clean run", owes, c.exit != 0)
 		})
 	}
 }
@@ -187,9 +189,10 @@ func TestSignalDuringTheSearchChangesNothing(t *testing.T) {
 
 func TestRecoveryFinishesASetBack(t *testing.T) {
 	t.Parallel()
+	const rewind = "git branch -f " + FirstBranch + " " + FirstBranch + "~"
 	for name, c := range map[string]struct{ script, files, plan string }{
 		"before the branch moves":  {"true", "f001.txt", "done ready"},
-		"after it has moved":       {"git branch -f " + FirstBranch + " " + FirstBranch + "~", "f001.txt", "done ready"},
+		"after it has moved":       {rewind, "f001.txt", "done ready"},
 		"if the user has taken it": {"git switch -q " + FirstBranch, "f001.txt f002.txt", "done done"},
 	} {
 		t.Run(name, func(t *testing.T) {
