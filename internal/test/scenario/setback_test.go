@@ -110,6 +110,20 @@ func TestSetBackOpensFeaturesInEveryStore(t *testing.T) {
 	})
 }
 
+func TestRequestHasOnlyWhatPassesClean(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, leaningFiles(2))
+	p.Sh("git add .ralph; git commit -qm plan")
+	f := NewForge(p, "github")
+	f.Checkout().Run(3, leansAt002, readsUses, "--pr", "--max-iterations=2")
+	request := f.State()
+	Equal(t, "a draft", request.Draft, true)
+	Equal(t, "pushed", f.History(request.Branch),
+		"start; plan; feat: Write file 1; chore: Record the state of the plan")
+	Contains(t, request.Body, "- `001` ", "1 feature left", "- `test` passed")
+	Lacks(t, request.Body, "`002`")
+}
+
 func TestFeatureThatIsSetBackThreeTimesIsBlocked(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, leaningFiles(3))

@@ -117,7 +117,7 @@ func (s *summary) add(e event.Event) {
 func (s *summary) takeOff(p event.BranchSetBack) {
 	commits := s.commits
 	s.commits = nil
-	for _, list := range []*recentLines{&s.accepted, &s.changes, &s.warnings, &s.review, &s.manual} {
+	for _, list := range []*recentLines{&s.accepted, &s.changes, &s.warnings, &s.review, &s.reviewerNotes, &s.manual} {
 		*list = recentLines{}
 	}
 	for _, e := range commits {
