@@ -84,6 +84,9 @@ func (d *doctor) checkPlan() (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if p, _, err = run.UnblockAllowed(p, d.cmd.Config.AllowPaths); err != nil {
+		return "", err
+	}
 	counts := p.Counts()
 	detail := fmt.Sprintf("%s: %d of %d done, %d blocked", where, counts.Done, counts.Total, counts.Blocked)
 	if next, ok := p.Next(); ok {

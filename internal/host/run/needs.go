@@ -77,9 +77,9 @@ func awaitedPaths(f plan.Feature) (paths []string) {
 	return paths
 }
 
-// unblockAllowed returns the plan without the blocks that only wait for paths which these patterns allow, and the ids
+// UnblockAllowed returns the plan without the blocks that only wait for paths which these patterns allow, and the ids
 // of the features that had them.
-func unblockAllowed(p *plan.Plan, allowed []string) (_ *plan.Plan, ids []string, err error) {
+func UnblockAllowed(p *plan.Plan, allowed []string) (_ *plan.Plan, ids []string, err error) {
 	isForbidden := func(name string) bool { return !guard.Policy{Allowed: allowed}.Allows(name) }
 	for _, f := range p.Features {
 		if paths := awaitedPaths(f); len(paths) == 0 || slices.ContainsFunc(paths, isForbidden) {
@@ -93,10 +93,10 @@ func unblockAllowed(p *plan.Plan, allowed []string) (_ *plan.Plan, ids []string,
 	return p, ids, nil
 }
 
-// writeUnblocked writes what unblockAllowed makes of the plan.
+// writeUnblocked writes what UnblockAllowed makes of the plan.
 func (r *run) writeUnblocked() error {
 	return r.cmd.Files.EditPlan(func(p *plan.Plan) (*plan.Plan, error) {
-		p, ids, err := unblockAllowed(p, r.cmd.Config.AllowPaths)
+		p, ids, err := UnblockAllowed(p, r.cmd.Config.AllowPaths)
 		for _, id := range ids {
 			r.cmd.Infof("Feature %s is no longer blocked, since the paths that it needs are allowed", id)
 		}

@@ -47,7 +47,7 @@ func (r *run) preflight() (_ *plan.Plan, err error) {
 	if err != nil {
 		return nil, err
 	}
-	p, unblocked, err := unblockAllowed(p, r.cmd.Config.AllowPaths)
+	p, unblocked, err := UnblockAllowed(p, r.cmd.Config.AllowPaths)
 	if err != nil {
 		return nil, err
 	}

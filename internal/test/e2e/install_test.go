@@ -40,6 +40,14 @@ func TestCleanBoxIsOnlyForWhatCanBeLeanedOn(t *testing.T) {
 		"/workspace feat: Write file 2 feat: Write file 1 start")
 }
 
+func TestSetBackStartsBoxesAfterTheRunHasEnded(t *testing.T) {
+	t.Parallel()
+	p := newDockerProject(t, Files{".gitignore": "*.local\n", "uses": "README\n", ".ralph/prd.json": PlanOf(2)})
+	const agent = WriteOne + "; [ $RALPH_FEATURE_ID = 001 ] || { echo data.local > uses; touch data.local; }"
+	p.Run(3, agent, "--gate=test=xargs cat < uses", "--max-iterations=2").One("branch.set_back")
+	Equal(t, "commits", p.Subjects(), "start; feat: Write file 1")
+}
+
 func TestSlowNodeProjectWithNoGateConfigured(t *testing.T) {
 	skipUnlessSlow(t)
 	t.Parallel()

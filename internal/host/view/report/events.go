@@ -110,6 +110,7 @@ func (c *collector) markSetBack(p event.BranchSetBack) {
 				it.Note = "taken off the branch after the clean box: " + p.Cause
 				it.Ref = taken.Ref
 				it.feature.State = open
+				it.feature.Proof = event.Proof{}
 			}
 		}
 	}

@@ -117,7 +117,10 @@ func (s *summary) add(e event.Event) {
 func (s *summary) takeOff(p event.BranchSetBack) {
 	commits := s.commits
 	s.commits = nil
-	for _, list := range []*recentLines{&s.accepted, &s.changes, &s.warnings, &s.review, &s.reviewerNotes, &s.manual} {
+	lists := []*recentLines{
+		&s.accepted, &s.proved, &s.unproven, &s.changes, &s.warnings, &s.review, &s.reviewerNotes, &s.manual,
+	}
+	for _, list := range lists {
 		*list = recentLines{}
 	}
 	for _, e := range commits {
