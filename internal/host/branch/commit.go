@@ -133,7 +133,7 @@ func (l landing) carryOut(from repo.Head) error {
 	return command.InOrder(
 		func() error { return l.cmd.Repo.Advance(l.cmd.LastingCtx, from.Branch, from.Commit, commit) },
 		l.markDone,
-		func() error { return appendOnce(l.plan, l.intent.Entry) },
+		l.appendProgress,
 		func() error { return l.cmd.Ledger.SetRollbacks(l.intent.Feature.Key(), 0) },
 		l.recordEvent,
 		func() error { return l.cmd.Ledger.CloseIntent(commit) },
@@ -154,6 +154,8 @@ func (l landing) markDone() error {
 	}
 	return nil
 }
+
+func (l landing) appendProgress() error { return appendOnce(l.plan, l.intent.Entry) }
 
 // appendOnce adds an entry to the progress file, unless that ends with it already.
 func appendOnce(p *planstore.Active, entry string) error {

@@ -107,7 +107,7 @@ func (c *collector) markSetBack(p event.BranchSetBack) {
 		for _, it := range c.iterations {
 			if it.Commit == taken.Commit {
 				it.Outcome = setBack
-				it.Note = "taken off the branch after the clean box: " + p.Cause
+				it.Span.Note = "taken off the branch after the clean box: " + p.Cause
 				it.Ref = taken.Ref
 				it.feature.State = open
 				it.feature.Proof = event.Proof{}
