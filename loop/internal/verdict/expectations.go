@@ -6,6 +6,9 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/loop/internal/verdict/code"
+	"github.com/ralph-box/ralph-box/loop/internal/verdict/pins"
 	"github.com/ralph-box/ralph-box/loop/internal/verdict/suite"
 )
 
@@ -71,7 +74,7 @@ func expectationIn(run suite.Run, versions suite.Tests) expectation {
 	for _, version := range versions {
 		failure := run.Failed.Find(version)
 		switch {
-		case failure != nil && !failure.FailedToStart():
+		case failure != nil && !failure.LacksCode():
 			return changed
 		case failure != nil, run.Incomplete && !run.Passed.Has(version):
 			found = cannotTell
@@ -173,12 +176,14 @@ func (k *keptCheck) judgeFailingScript(first suite.Run) error {
 	x := k.newTestsExperiment()
 	x.files = k.withAddedCode(x.files)
 	x.files.Remove = filter(k.newTexts.Files(), func(name string) bool { return !k.diff.Before.Has(name) })
-	isMoved := len(x.files.Remove) > 0 && len(filter(edited, k.diff.After.Has)) < len(edited)
+	isTestMoved := len(x.files.Remove) > 0 && len(filter(edited, k.diff.After.Has)) < len(edited)
+	isSourceGone := slices.ContainsFunc(k.sources, func(file code.File) bool { return !k.diff.After.Has(file.Name) })
+	isUnclear := isTestMoved || isSourceGone || k.mayNeedNewDefinition() || first.AsTest().LacksCode()
 	run, err := k.lab.run(x)
 	switch {
 	case err != nil:
 		return err
-	case isMoved || first.FailedToStart() || run.Incomplete || run.FailedToStart():
+	case isUnclear || run.Incomplete || run.AsTest().LacksCode():
 		k.askf("the gate %s, with the old tests, fails on the new code, and running cannot tell why", gates)
 		return nil
 	case run.Fails() && edited != nil:
@@ -193,8 +198,15 @@ func (k *keptCheck) judgeFailingScript(first suite.Run) error {
 		k.askf("the gate %s, with the old tests, fails on the new code, and the new tests do not show why", gates)
 	default:
 		files := slices.Concat(k.testFiles, k.definitionFiles())
-		k.refusef("the gate %s fails on the new code with %s as before, so that was weakened:\n%s",
+		k.refusef("the gate %s, as it was defined before, fails on the new code, so %s was weakened:\n%s",
 			gates, text.List(files), text.Indent(text.TrimMiddle(first.Output, 1500), "    "))
 	}
 	return err
+}
+
+// mayNeedNewDefinition reports whether there is an honest reason for a test gate's old definition to fail.
+func (k *keptCheck) mayNeedNewDefinition() bool {
+	return slices.ContainsFunc(k.oldTests.gates, func(g gate.Gate) bool {
+		return slices.ContainsFunc(k.editsOf(g), func(edit pins.Change) bool { return edit.Doubt != "" })
+	})
 }

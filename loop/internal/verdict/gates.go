@@ -184,7 +184,7 @@ func (e *evaluation) failIfRewritten(result *gaterun.Result, written []string) {
 // the gates that ran at the same time.
 func deservesRerun(r gaterun.Result, ranTogether bool) bool {
 	failedForRewriting := r.ExitCode == 0 && r.Fault == gaterun.NoFault && !r.Masked
-	if !r.Blocks() || r.Fault == gaterun.Missing || failedForRewriting || r.Stage == event.StageOldCode {
+	if !r.Blocks() || r.Fault == gaterun.Missing || failedForRewriting {
 		return false
 	}
 	return r.Def.Kind() == gate.Test || ranTogether

@@ -78,7 +78,7 @@ func TestWhoDecidesOnWorkWithoutProof(t *testing.T) {
 	f := start(t, shellProject, link.Checks{RequireTests: true}, testGate)
 	f.sh(addProduct)
 	for name, c := range map[string]struct {
-		attempt       Attempt
+		attempt        Attempt
 		want, toRuleOn string
 	}{
 		"untyped, not yet asked":   {Attempt{Feature: untyped, MayAskForProof: true}, "test-coverage", ""},

@@ -148,7 +148,7 @@ func (p *proofCheck) tryBreaks() (finding, error) {
 			_, others := suite.Differences(noticers, p.witnesses, suite.ByName)
 			return finding{tests: append(noticers, others...)}, nil
 		}
-		noticedByOthers = noticedByOthers || len(run.Failed) > len(p.lab.now.Failed) && !run.Failed[0].FailedToStart()
+		noticedByOthers = noticedByOthers || len(run.Failed) > len(p.lab.now.Failed) && !run.Failed[0].DidNotBuild()
 		if built {
 			unnoticed = append(unnoticed, fmt.Sprintf("%s:%d: %s (%s)", broken.File, broken.Number,
 				text.Line(broken.Text, 120), broken.How))
@@ -176,19 +176,20 @@ func (p *proofCheck) tryBreaks() (finding, error) {
 func (p *proofCheck) runBroken(broken code.Break) (suite.Run, error) {
 	x := p.tests
 	x.stage = event.StageBroken
-	x.files = worktree.Overlay{Onto: p.work, From: p.work, Write: map[string]string{broken.File: broken.Content}}
+	x.files = worktree.Overlay{Onto: p.work, From: p.work}
+	x.files.Write = map[string]string{broken.File: broken.WithOriginal()}
 	return p.lab.run(x)
 }
 
 // whoNoticed returns the witnesses that have failed on a broken line, and whether they got to run at all.
 func (p *proofCheck) whoNoticed(run suite.Run) (noticers suite.Tests, built bool) {
-	failed := run.Failed.Filter(func(t suite.Test) bool { return !t.FailedToStart() && !p.lab.now.Failed.Has(t) })
+	failed := run.Failed.Filter(func(t suite.Test) bool { return !t.DidNotBuild() && !p.lab.now.Failed.Has(t) })
 	switch {
 	case !p.byFile:
 		return p.witnesses.Filter(failed.Has), slices.ContainsFunc(p.witnesses, run.Passed.Has)
 	case len(failed) > 0:
 		return failed, true
-	case run.FailsUnexplained() && !run.FailedToStart():
+	case run.FailsUnexplained() && !run.AsTest().DidNotBuild():
 		return p.witnesses, true
 	default:
 		return nil, !run.Incomplete && !run.FailsUnexplained() && len(run.Failed) <= len(p.lab.now.Failed)

@@ -1,7 +1,9 @@
 package code
 
 import (
+	"path"
 	"slices"
+	"strings"
 )
 
 // Break is one way to break an added line.
@@ -69,13 +71,26 @@ func Breaks(files []File, tests string, limit int) []Break {
 	var breaks []Break
 	for _, e := range choose(edits, limit) {
 		s := e.breaker.source
-		breaks = append(breaks, Break{
-			Line:    quote(s.name, s.content, []row{{number: e.line}})[0],
-			Content: s.content[:s.at(e.target.first).start] + e.text + s.content[s.at(e.target.last).end:],
-			How:     e.how,
-		})
+		line := quote(s.name, s.content, []row{{number: e.line}})[0]
+		content := s.content[:s.at(e.target.first).start] + e.text + s.content[s.at(e.target.last).end:]
+		breaks = append(breaks, Break{Line: line, Content: content, How: e.how})
 	}
 	return breaks
+}
+
+// WithOriginal returns the broken file with the line as it was in a comment at its end. A test that only looks for
+// that text in the source then notices nothing.
+func (b Break) WithOriginal() string {
+	switch lang := languageOf(b.File, b.Content); {
+	case lang == langPHP, path.Ext(b.File) == ".vue", path.Ext(b.File) == ".svelte": // these may end in markup
+		return b.Content
+	case lang.isScript():
+		return b.Content + "\n# " + b.Text + "\n"
+	case strings.HasSuffix(b.Text, `\`): // C would continue the comment
+		return b.Content
+	default:
+		return b.Content + "\n// " + b.Text + "\n"
+	}
 }
 
 // reversals put whole files back, for a change that has nothing else to break, such as a new decorator.

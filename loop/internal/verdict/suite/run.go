@@ -58,12 +58,19 @@ func (t Test) titleAndRow() (title, row string) {
 	return t.Name, ""
 }
 
-// missingName matches how interpreters say that a function or a module is not there, or cannot be read.
-var missingName = lazy.Regexp(`\b(Name|UnboundLocal|Import|ModuleNotFound|Reference|Syntax|Indentation)Error\b|` +
-	`(?i:syntax error)|(module|type object) '[^']+' has no attribute|is not a (function|constructor)`)
+var (
+	// buildError matches how interpreters say what a compiler would have said before any test ran.
+	buildError = lazy.Regexp(`\b(Name|UnboundLocal|Import|ModuleNotFound|Reference|Syntax|Indentation)Error\b|` +
+		`(?i:syntax error)`)
+	// missingMember matches how they say that a function is not there.
+	missingMember = lazy.Regexp(`(module|type object) '[^']+' has no attribute|is not a (function|constructor)`)
+)
 
-// FailedToStart reports whether a test has failed for want of a name, which says nothing of what it asserts.
-func (t Test) FailedToStart() bool { return missingName.MatchString(t.Detail) }
+// DidNotBuild reports whether a test has failed on code that no compiler would have accepted.
+func (t Test) DidNotBuild() bool { return buildError.MatchString(t.Detail) }
+
+// LacksCode reports whether a test has failed for want of what it calls, which says nothing of what it asserts.
+func (t Test) LacksCode() bool { return t.DidNotBuild() || missingMember.MatchString(t.Detail) }
 
 // Tests are several tests, of which some may share a name.
 type Tests []Test
@@ -183,8 +190,8 @@ func (r Run) FailsUnexplained() bool {
 	return r.Fails() && len(r.Failed) == 0 && !r.Incomplete && !r.Counted
 }
 
-// FailedToStart is Test.FailedToStart for a run that fails unexplained.
-func (r Run) FailedToStart() bool { return missingName.MatchString(r.Output) }
+// AsTest returns a run that fails unexplained as one failed test.
+func (r Run) AsTest() Test { return Test{Detail: r.Output} }
 
 // Ran reports whether a test has passed or failed.
 func (r Run) Ran(t Test) bool { return r.Passed.Has(t) || r.Failed.Has(t) }
