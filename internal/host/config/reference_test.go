@@ -46,7 +46,7 @@ var explainedIn = map[string]string{
 	"gates":              "#gates",
 	"baseline":           "../explanation/verdict.md#the-baseline",
 	"clean_run":          "../explanation/verdict.md#the-clean-box",
-	"require_tests":      "../explanation/verdict.md#required-tests",
+	"require_tests":      "../explanation/verdict.md#proof",
 	"context_levels":     "agents.md#a-full-context",
 	"memory_budget":      "agents.md#memory-and-lessons",
 	"stop_hook":          "../guides/own-work.md#the-claude-code-plugin",

@@ -77,7 +77,7 @@ func buildImageOnce(p *Project, name string, flags ...string) {
 }
 
 // newToolchainProject is newDockerProject for files that need a toolchain, which other tests need too.
-func newToolchainProject(t *testing.T, toolchain string, files Files) *Project {
+func newToolchainProject(t testing.TB, toolchain string, files Files) *Project {
 	t.Helper()
 	p := newDockerProject(t, files)
 	buildImageOnce(p, toolchain, "--agent=custom")

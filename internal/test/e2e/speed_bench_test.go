@@ -238,6 +238,30 @@ func BenchmarkSpeedOfGates(b *testing.B) {
 	printRatio("Three gates that each wait 2 s, against one", three, one, 1.15)
 }
 
+// BenchmarkSpeedOfProof times a feature that adds a function, and a test of it to one of ten files that take 1 s each.
+func BenchmarkSpeedOfProof(b *testing.B) {
+	const agent = `printf '\n\ndef product(a, b):\n    return a * b\n' >> calc.py
+		printf '\n\ndef test_product():\n    assert calc.product(2, 3) == 6\n' >> test_0.py`
+	files := Files{
+		"calc.py":  "def add(a, b):\n    return a + b\n",
+		"tests.sh": "pytest=pytest\npython3 -m $pytest\n", // hides its runner
+	}
+	for i := range 10 {
+		files[fmt.Sprintf("test_%d.py", i)] = "import time\n\nimport calc\n\n\n" +
+			fmt.Sprintf("def test_%d():\n    time.sleep(1)\n    assert calc.add(1, 2) == 3\n", i)
+	}
+	for _, c := range []struct{ name, gate string }{
+		{"The verdict on a proved feature, against its test gate", "python3 -m pytest"},
+		{"The same if the gate can only run every test", "sh tests.sh"},
+	} {
+		s := newToolchainProject(b, "python", files).Run(0, agent, "--gate=test="+c.gate, "--clean-run=never")
+		accepted := s.One("iteration.accepted")
+		Equal(b, "the grade", accepted.Proof, "proven")
+		baseline := s.All("gate.finished")[0].Time.Sub(s.All("gate.started")[0].Time)
+		printRatio(c.name, accepted.Time.Sub(s.One("agent.finished").Time), baseline, 1+3.25)
+	}
+}
+
 func BenchmarkSpeedOfStopping(b *testing.B) {
 	p := newWarmProject(b, nil)
 	stop := func(trap string) (each []time.Duration) {

@@ -142,7 +142,8 @@ func (j *Judge) announceGates() {
 	}
 	level := event.Warning
 	message := "NO GATES: nothing checks this project yet. " +
-		"Gates are picked up as soon as a feature brings tests; to name one, use --gate test=CMD or gates: in .ralph/config.yaml"
+		"Gates are picked up as soon as a feature brings tests; " +
+		"to name one, use --gate test=CMD or gates: in .ralph/config.yaml"
 	if len(j.project.Gates) > 0 {
 		var each []string
 		for _, g := range j.project.Gates {

@@ -11,11 +11,13 @@ import (
 var spoilers = map[language]string{
 	langPython: `(lambda w, v: w(w, v, 0))(lambda w, v, d: {"bool": lambda: not v, "int": lambda: NUMBER, ` +
 		`"float": lambda: NUMBER, "Decimal": lambda: NUMBER, "str": lambda: TEXT, "list": lambda: LIST, ` +
+		`"function": lambda: v if d else lambda *a, **k: w(w, v(*a, **k), 0), ` +
 		`"bytes": lambda: v[::-1] + b"x", "tuple": lambda: (*[w(w, x, d + 1) for x in v],), ` +
 		`"dict": lambda: {k: w(w, x, d + 1) for k, x in v.items()}, "set": lambda: {*[*v][1:]}` +
 		`}.get(d < 3 and v.__class__.__name__, lambda: v if d else OTHER)(), (VALUE))`,
 	langJS: `(function w(vANY, d = 0)ANY { return typeof v === "boolean" ? !v : typeof v === "number" ? NUMBER : ` +
 		`typeof v === "string" ? TEXT : d > 2 ? v : Array.isArray(v) ? LIST : ` +
+		`typeof v === "function" && !d ? new Proxy(v, { apply: (f, self, all) => w(f.apply(self, all)) }) : ` +
 		`v instanceof Promise ? v.then((xANY) => w(x)) : ` +
 		`v && v.constructor === Object && !v.$$typeof ? ` +
 		`Object.keys(v).reduce((oANY, k) => { o[k] = w(v[k], d + 1); return o; }, {}) : d ? v : OTHER; })((VALUE))`,
@@ -36,7 +38,7 @@ func (s *source) spoil(value string, gentle bool) string {
 		text, list = `"?" if v else "broken"`, "[] if v else [0]"
 		other = `iter([]) if hasattr(v, "__next__") else "broken" if v is None else v if callable(v) else None`
 	case s.lang == langJS && !gentle:
-		other = `typeof v === "function" ? v : v === null ? "broken" : null`
+		other = `v === null ? "broken" : null`
 	case gentle:
 		number, text, other = "v + 1", `v.split("").reverse().join("") + "x"`, "v"
 		list = "v.map((x) => w(x, d + 1)).reverse()"
