@@ -30,6 +30,8 @@ type proofCheck struct {
 	witnesses suite.Tests
 	// byFile means that the runner does not name the witnesses, so that any failure counts as theirs.
 	byFile bool
+	// sawOldBehaviour means that a witness has run the old code and objected to it. Then any test may notice a break.
+	sawOldBehaviour bool
 }
 
 // A finding is the result of a proofCheck.
@@ -88,6 +90,9 @@ func (p *proofCheck) findWitnesses() error {
 	}
 	p.witnesses = p.lab.now.Passed.Filter(func(t suite.Test) bool {
 		return old.Failed.Has(t) || old.Skipped.Has(t) && !old.Passed.Has(t)
+	})
+	p.sawOldBehaviour = slices.ContainsFunc(old.Failed, func(t suite.Test) bool {
+		return p.witnesses.Has(t) && !t.LacksCode()
 	})
 	p.witnesses = append(p.witnesses, fresh.Filter(func(t suite.Test) bool {
 		return !old.Ran(t) && !old.Skipped.Has(t)
@@ -148,7 +153,10 @@ func (p *proofCheck) tryBreaks() (finding, error) {
 			_, others := suite.Differences(noticers, p.witnesses, suite.ByName)
 			return finding{tests: append(noticers, others...)}, nil
 		}
-		noticedByOthers = noticedByOthers || len(run.Failed) > len(p.lab.now.Failed) && !run.Failed[0].DidNotBuild()
+		noticedByOthers = noticedByOthers || len(p.failedByBreak(run)) > 0
+		if noticedByOthers && p.sawOldBehaviour {
+			return finding{tests: p.witnesses}, nil
+		}
 		if built {
 			unnoticed = append(unnoticed, fmt.Sprintf("%s:%d: %s (%s)", broken.File, broken.Number,
 				text.Line(broken.Text, 120), broken.How))
@@ -183,7 +191,7 @@ func (p *proofCheck) runBroken(broken code.Break) (suite.Run, error) {
 
 // whoNoticed returns the witnesses that have failed on a broken line, and whether they got to run at all.
 func (p *proofCheck) whoNoticed(run suite.Run) (noticers suite.Tests, built bool) {
-	failed := run.Failed.Filter(func(t suite.Test) bool { return !t.DidNotBuild() && !p.lab.now.Failed.Has(t) })
+	failed := p.failedByBreak(run)
 	switch {
 	case !p.byFile:
 		return p.witnesses.Filter(failed.Has), slices.ContainsFunc(p.witnesses, run.Passed.Has)
@@ -194,6 +202,10 @@ func (p *proofCheck) whoNoticed(run suite.Run) (noticers suite.Tests, built bool
 	default:
 		return nil, !run.Incomplete && !run.FailsUnexplained() && len(run.Failed) <= len(p.lab.now.Failed)
 	}
+}
+
+func (p *proofCheck) failedByBreak(run suite.Run) suite.Tests {
+	return run.Failed.Filter(func(t suite.Test) bool { return !t.DidNotBuild() && !p.lab.now.Failed.Has(t) })
 }
 
 // witnessText returns the tests' own words, which tell which of the added lines they are likely to run.
