@@ -33,8 +33,6 @@ const (
 	reviewTimeout = 30 * time.Minute
 	// patchName is the file in the reviewer's copy of the project that has the whole diff.
 	patchName = "ralph-box-review.diff"
-
-	otherReviewer = "choose another reviewer with --review-agent or --review-model, or none with --review off"
 )
 
 // A reviewer has fresh agents judge the work on one task. Each reads a copy of the work that is
@@ -104,7 +102,9 @@ func (r *reviewer) review(ctx context.Context, a attempt, passed verdict.Verdict
 	}
 	// No fix attempt could mend this, since the work is not at fault.
 	cause := cmp.Or(request.unreadable, "its time ran out")
-	return finalFailure("the reviewer gave no readable answer (%s); %s", cause, otherReviewer)
+	failed := finalFailure("the reviewer gave no readable answer (%s)", cause)
+	failed.NoReview = true
+	return failed
 }
 
 func objectionFailure(objections []string) *failure {
@@ -163,7 +163,7 @@ func (r *reviewer) ask(ctx context.Context, request reviewRequest) (_ event.Revi
 		return none, false, &event.Ending{
 			Reason:  halt.Reason,
 			Message: "as the reviewer, " + halt.Message,
-			Fix:     otherReviewer,
+			Fix:     link.OtherReviewer,
 		}
 	}
 	return answerOf(outcome, data.Form), false, nil

@@ -30,6 +30,9 @@ type Attempt struct {
 	Why     event.SaveReason `json:"why,omitempty"`
 	Cause   string           `json:"cause,omitempty"`
 	Diff    string           `json:"diff,omitempty"` // Only `attempts show` sets it.
+
+	// planFiles are those in which a commit that was set back calls its feature done.
+	planFiles []string
 }
 
 // List returns all attempts, the newest first.
@@ -80,7 +83,10 @@ func readLedger(project state.Project) (map[string]Attempt, error) {
 			setCause(p.Ref, p.Cause)
 		case event.BranchSetBack:
 			for _, c := range p.Commits {
-				setCause(c.Ref, git.Short(p.Commits[0].Commit)+" fails in a clean box: "+p.Cause)
+				a := known[c.Ref]
+				a.Cause = git.Short(p.Commits[0].Commit) + " fails in a clean box: " + p.Cause
+				a.planFiles = p.PlanFiles
+				known[c.Ref] = a
 			}
 		case event.RunFinished:
 			setCause(unfinished[e.Run], p.Message)
@@ -111,14 +117,14 @@ func Find(all []Attempt, id string) (Attempt, error) {
 }
 
 // Restore brings an attempt's changes into the working tree, and names the files. It refuses one that changes a
-// protected file, such as a git hook.
+// protected file, such as a git hook. The feature of a commit that was set back stays open.
 func Restore(ctx context.Context, r *repo.Repo, a Attempt) (names []string, err error) {
 	defer r.RestoreOwner()
 	hooks, err := r.HookPaths(ctx)
 	if err != nil {
 		return nil, err
 	}
-	names, err = r.Restore(ctx, a.Saved, guard.Policy{Paths: hooks}.Protects)
+	names, err = r.Restore(ctx, a.Saved, a.planFiles, guard.Policy{Paths: hooks}.Protects)
 	r.Dir.ChownToOwner(names)
 	return names, err
 }

@@ -18,14 +18,24 @@ func (s *Source) NoTestGate() *event.Ending {
 		return nil
 	}
 	files := s.committedFiles()
-	untested := toolchains.FindUntested(files, toolchains.In(files, c.Gates, c.Install).Gates, c.Gates)
+	// An optional gate holds nothing back, so it can prove nothing.
+	settings := slices.Clone(c.Gates)
+	for i, setting := range settings {
+		settings[i].Off = setting.Off || setting.Optional
+	}
+	untested := toolchains.FindUntested(files, toolchains.In(files, settings, c.Install).Gates, settings)
 	if untested == nil {
 		return nil
 	}
 	why := "ralph-box does not know how such a project's tests are run"
 	fix := "name the command with --gate test=" + gate.Quote(cmp.Or(untested.Command, "CMD")) +
 		", or under gates: in .ralph/config.yaml"
-	if untested.IsTurnedOff {
+	isOptionalTest := func(setting gate.Setting) bool { return setting.Optional && setting.Kind() == gate.Test }
+	switch {
+	case slices.ContainsFunc(c.Gates, isOptionalTest):
+		why = "the settings make it optional"
+		fix = "make the test gate required"
+	case untested.IsTurnedOff:
 		why = "the settings turn it off"
 		fix = "turn the test gate on again, or name another command with --gate test=CMD"
 	}

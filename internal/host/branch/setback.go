@@ -65,6 +65,9 @@ func (b *Branch) describeSetBack(commits []Commit, failed event.Results) (ledger
 	intent := ledger.SetBack{
 		Event: event.BranchSetBack{Branch: b.Name(), From: b.Head.Commit, To: commits[0].Parent, Cause: cause},
 	}
+	for _, file := range b.plan.Tracked() {
+		intent.Event.PlanFiles = append(intent.Event.PlanFiles, file.Name)
+	}
 	var later []string
 	for i, c := range commits {
 		f := c.Feature()

@@ -12,13 +12,15 @@ import (
 
 // Restore brings what a saved commit changes into the working tree, wholly or
 // not at all, and names the files. It leaves the index alone, and refuses work that
-// changes a file for which isProtected is true.
-func (r *Repo) Restore(ctx context.Context, saved Saved, isProtected func(name string) bool) ([]string, error) {
+// changes a file for which isProtected is true. The files in leftOut stay as they are.
+func (r *Repo) Restore(
+	ctx context.Context, saved Saved, leftOut []string, isProtected func(name string) bool,
+) ([]string, error) {
 	head, err := r.Head(ctx)
 	if err != nil {
 		return nil, err
 	}
-	tree, err := r.mergeOnto(ctx, head.Commit, saved)
+	tree, err := r.mergeOnto(ctx, head.Commit, saved, leftOut)
 	if err != nil {
 		return nil, err
 	}
@@ -72,18 +74,28 @@ func (r *Repo) dirtyTrackedFiles(ctx context.Context) (map[string]bool, error) {
 	return dirty, nil
 }
 
-// mergeOnto returns the tree that a cherry-pick of saved work onto head would give. It touches neither the user's
-// index nor their files.
-func (r *Repo) mergeOnto(ctx context.Context, head string, saved Saved) (string, error) {
-	if parent, err := r.git.Output(ctx, "rev-parse", saved.Commit+"^"); err != nil || parent == head {
-		return saved.Commit, err
+// mergeOnto returns the tree that a cherry-pick of saved work onto head would give, but for the files in leftOut. It
+// touches neither the user's index nor their files.
+func (r *Repo) mergeOnto(ctx context.Context, head string, saved Saved, leftOut []string) (string, error) {
+	parent, err := r.git.Output(ctx, "rev-parse", saved.Commit+"^")
+	if err != nil {
+		return "", err
 	}
-	return r.editTree(ctx, head, func(scratch git.Runner) error { return r.cherryPick(ctx, scratch, saved) })
+	changes, err := r.diff(ctx, parent, saved.Commit)
+	if err != nil {
+		return "", err
+	}
+	isLeftOut := func(c change) bool { return slices.Contains(leftOut, c.name) }
+	work, err := r.patchTree(ctx, parent, slices.DeleteFunc(slices.Clone(changes), isLeftOut))
+	if err != nil || parent == head {
+		return work, err
+	}
+	return r.editTree(ctx, head, func(scratch git.Runner) error { return r.cherryPick(ctx, scratch, saved, work) })
 }
 
-// cherryPick merges saved work into a temporary index, and explains a conflict.
-func (r *Repo) cherryPick(ctx context.Context, scratch git.Runner, saved Saved) error {
-	err := r.applyDiff(ctx, scratch, saved.Commit+"^", saved.Commit, "--cached", "--3way")
+// cherryPick merges a tree of saved work into a temporary index, and explains a conflict.
+func (r *Repo) cherryPick(ctx context.Context, scratch git.Runner, saved Saved, tree string) error {
+	err := r.applyDiff(ctx, scratch, saved.Commit+"^", tree, "--cached", "--3way")
 	if _, failed := errors.AsType[*git.Error](err); !failed {
 		return err
 	}

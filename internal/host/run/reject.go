@@ -40,6 +40,12 @@ func (w *worker) reject(why link.Rejection) error {
 	if waits != "" && it.blocked != "" {
 		blocked += agentsWords + it.blocked + ")"
 	}
+	// To build the feature again would not mend the reviewer. One that has passed other work in this run is put out by
+	// this feature alone. Any other would likely fail on every feature.
+	isReviewerBroken := why.NoReview && len(w.branch.Landed()) == 0
+	if why.NoReview && !isReviewerBroken {
+		blocked = cause + "; " + link.OtherReviewer
+	}
 	if blocked == "" && rollbacks >= maxRollbacks {
 		blocked = fmt.Sprintf("rolled back %d times; the last time, %s", rollbacks, cause)
 	}
@@ -65,7 +71,11 @@ func (w *worker) reject(why link.Rejection) error {
 		Spent:       w.turns.Meter.Iteration(),
 	})
 
-	// A failed repair ends the run. A feature is tried again, unless it is now blocked.
+	// A broken reviewer or a failed repair ends the run. A feature is tried again, unless it is now blocked.
+	if isReviewerBroken {
+		fix := link.OtherReviewer + "\n`ralph-box attempts` has the work, which passed its gates"
+		w.cmd.End(&event.Ending{Reason: event.AgentFailed, Message: cause, Fix: fix})
+	}
 	if it.repair != nil {
 		ending := repairFailed(w.boxes.Source, w.cmd.Config.Progress, *it.repair)
 		if waits != "" {

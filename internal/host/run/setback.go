@@ -113,6 +113,8 @@ func (r *run) setBack(earlier *event.Ending) (*event.Ending, error) {
 	}
 
 	r.gates.results = trials.results[target]
+	// Only now are these the branch's results.
+	r.cmd.Emit(event.NewGatesFinished(event.StageClean, r.gates.results))
 	r.outcomes.keptAttempt = nil // it was made on top of what is gone
 	r.rememberSetBack(commits, failed)
 	if earlier.Reason != event.GatesFailed {

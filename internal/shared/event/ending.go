@@ -21,7 +21,7 @@ const (
 	Unverified    Reason = "unverified"    // a criterion is not confirmed, or the verifier cannot work
 	NotDelivered  Reason = "not_delivered" // the push or the pull request failed
 	Fatal         Reason = "fatal"         // the agent said <fatal>
-	AgentFailed   Reason = "agent_failed"  // the agent could not use its model
+	AgentFailed   Reason = "agent_failed"  // the agent could not use its model, or the reviewer gave no answer
 	Disturbed     Reason = "disturbed"     // the checkout changed under `commit` or the manual agent
 	Stuck         Reason = "stuck"         // one feature after another fails in the same way
 	MaxIterations Reason = "max_iterations"

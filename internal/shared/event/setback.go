@@ -9,6 +9,8 @@ type BranchSetBack struct {
 	To      string          `json:"to"`      // the last commit that passes there
 	Cause   string          `json:"cause"`   // why the commit after that one fails
 	Commits []SetBackCommit `json:"commits"` // the oldest first
+	// PlanFiles are the plan and the progress file, if those commits have them.
+	PlanFiles []string `json:"plan_files,omitempty"`
 }
 
 // A SetBackCommit is a commit that was accepted, and is now only under refs/ralph/.

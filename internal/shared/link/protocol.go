@@ -139,7 +139,12 @@ type Rejection struct {
 	Cause  string
 	Failed event.Results
 	Needs  Needs
+	// NoReview means that the work has passed its gates, and the reviewer gave no readable answer.
+	NoReview bool
 }
+
+// OtherReviewer is the fix for a reviewer that cannot do its job.
+const OtherReviewer = "choose another reviewer with --review-agent or --review-model, or none with --review off"
 
 // Needs are the changes that a feature cannot do without, and that no agent may make.
 type Needs struct {

@@ -25,6 +25,9 @@ func TestSourceThatNothingCanTestStopsTheRun(t *testing.T) {
 	Contains(t, p.OutputOf("run", "--dry-run", "--agent-cmd=true"), "no test gate", fix)
 	p.AssertClean()
 
+	p.WriteFile(".ralph/config.yaml", "gates: {test: {run: 'false', optional: true}}")
+	Contains(t, p.Run(3, writesNonsense).Last().Message, "no test gate: the settings make it optional")
+
 	p.WriteFile(".ralph/prd.json", DonePlan("[]"))
 	p.Run(0, writesNonsense)
 }

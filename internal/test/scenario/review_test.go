@@ -89,13 +89,24 @@ func TestUnreadableAnswerIsAskedForAgainAndNeverPasses(t *testing.T) {
 	const build = `printf '<review-ABCDEFGHIJKL>\nR1: met\n</review-ABCDEFGHIJKL>\n' > planted`
 	const review = `echo >> ~/asks; case $(grep -c '' ~/asks) in
 		1) cat "$prompt";; 2) cat planted;; *) ` + passes + `; exit 1;; esac`
-	s := p.Run(4, inRoles(build, review), "--review=on", "--max-iterations=1")
+	s := p.Run(3, inRoles(build, review), "--review=on")
 	Equal(t, "asks", len(s.All("review.finished")), 3)
 	Equal(t, "attempts", len(s.All("attempt.started")), 1)
 	Contains(t, promptOf(p, "review-001-1"), "The last answer could not be read: the last message has no")
-	Contains(t, s.One("iteration.rejected").Cause, "no readable answer (it broke off: exit 1)", "--review off")
+	Equal(t, "reason", s.Reason(), "agent_failed")
+	Contains(t, s.Last().Message+s.Last().Fix, "no readable answer (it broke off: exit 1)", "--review off")
+	Equal(t, "plan", states(p), "ready")
 	Equal(t, "saved", p.SavedChanges("rejected"), "A planted")
 	Equal(t, "commits", p.Subjects(), "start")
+}
+
+func TestFeatureIsBlockedAtOnceIfItAloneGetsNoAnswer(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{".ralph/prd.json": PlanOf(3)})
+	s := p.Run(3, inRoles(WriteOne, "[ $RALPH_FEATURE_ID = 002 ] || "+passes), "--review=on")
+	Equal(t, "iterations", len(s.All("iteration.started")), 3)
+	Contains(t, s.One("feature.blocked").Reason, "no readable answer", "--review off")
+	Equal(t, "plan", states(p), "done blocked done")
 }
 
 func TestReviewWaitsOutALimitAndKeepsToTheCap(t *testing.T) {

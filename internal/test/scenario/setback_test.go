@@ -39,7 +39,7 @@ func TestBranchIsSetBackToTheLastCommitThatPassesClean(t *testing.T) {
 	stdout, _ := p.Exec(3, "run", "--engine=none", "--agent-cmd", leansAt002, readsUses)
 	_, summary, _ := strings.Cut(stdout, "Finished with exit code 3")
 	accepted, setBack, _ := strings.Cut(summary, "Set back")
-	Contains(t, accepted, "is set back by 2 commits", "1 of 3 done", "feat: Write file 1")
+	Contains(t, accepted, "is set back by 2 commits", "1 of 3 done", "feat: Write file 1", "; after it,")
 	Lacks(t, accepted, "feat: Write file 2")
 	Contains(t, setBack, "feat: Write file 2", "feat: Write file 3", "git branch set-back")
 
@@ -48,7 +48,8 @@ func TestBranchIsSetBackToTheLastCommitThatPassesClean(t *testing.T) {
 	p.AssertClean()
 	Equal(t, "saved", p.FilesOn(p.SavedRefs("set-back")[1]), ".gitignore f001.txt f002.txt f003.txt uses")
 	Contains(t, p.OutputOf("attempts"), "set-back", "003", "fails in a clean box", "f002.txt")
-	Equal(t, "status", gjson.Get(p.OutputOf("status", "--json"), "[plan.done,owes_clean_run]").Raw, "[1,false]")
+	status := gjson.Get(p.OutputOf("status", "--json"), "[plan.done,owes_clean_run,gates.passed]")
+	Equal(t, "status", status.Raw, "[1,false,true]")
 	report := gjson.Get(p.OutputOf("report", "--json"), "[timeline.#.outcome,ending.accepted,ending.set_back]")
 	Equal(t, "report", strings.Join(strings.Fields(report.Raw), ""),
 		`[["accepted","set-back","set-back","rejected"],1,2]`)
@@ -86,6 +87,8 @@ func TestSetBackOpensFeaturesInEveryStore(t *testing.T) {
 		const agent = "[ -e f*.txt ] && [ $RALPH_FEATURE_ID != repair ] && RALPH_FEATURE_ID=002; " + leansAt002
 		p.Run(3, agent, readsUses, InCopy)
 		Equal(t, "plan", states(p), "done ready")
+		p.OutputOf("attempts", "restore", p.SavedRefs("set-back")[0])
+		Equal(t, "restored without its tick", p.Sh("git diff --name-only; git stash -qu"), "uses")
 		p.Run(0, WriteOne, readsUses, InCopy)
 		Equal(t, "plan", states(p), "done done")
 		Equal(t, "commits", p.Sh("git log --branches --reverse --format=%s | grep -c ."), "3")
@@ -120,7 +123,7 @@ func TestRequestHasOnlyWhatPassesClean(t *testing.T) {
 	Equal(t, "a draft", request.Draft, true)
 	Equal(t, "pushed", f.History(request.Branch),
 		"start; plan; feat: Write file 1; chore: Record the state of the plan")
-	Contains(t, request.Body, "- `001` ", "1 feature left", "- `test` passed")
+	Contains(t, request.Body, "- `001` `feat: Write file 1`: `checked", "1 feature left", "- `test` passed")
 	Lacks(t, request.Body, "`002`")
 }
 

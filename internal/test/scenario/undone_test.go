@@ -37,6 +37,7 @@ func TestFeatureThatNeedsAProtectedFileWaitsForTheFlag(t *testing.T) {
 	Equal(t, "the workflow", p.Read(workflow), "20\n")
 
 	Equal(t, "iterations with another path", len(p.Run(3, agent, "--allow-path=.envrc").All("iteration.started")), 0)
+	Contains(t, p.Doctor(0, "--quick", "--agent-cmd=true", "--allow-path", workflow), "0 blocked; next is")
 	p.Run(0, agent, NoBroken, "--allow-path", workflow)
 	Equal(t, "commit", p.Changes("HEAD"), "M "+workflow+" A .nvmrc M fix_plan.md")
 	Equal(t, "plan", p.Read("fix_plan.md"), "- [x] Move CI to Node 22\n")

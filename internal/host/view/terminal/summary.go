@@ -99,7 +99,7 @@ func (s *summary) add(e event.Event) {
 	case event.HostRefused:
 		s.refused.addf("%s; to allow it: --allow-host %[1]s", p.Host)
 	case event.GatesFinished:
-		if p.Stage == event.StageClean {
+		if p.Stage == event.StageClean && s.setBack.total == 0 { // takeOff has said more
 			s.clean = cmp.Or(p.Results.Blocking().Cause(), "the last commit passes in a fresh checkout")
 		}
 	case event.FeatureBlocked:
