@@ -332,6 +332,24 @@ func TestParse(t *testing.T) {
 			replace(goTests, "Product(2, 3), 6", "Product(2, 3, 4), 24"),
 		},
 	},
+	"an input moves from the test of bad ones to that of good ones": {
+		task: feature("Accept c"), grade: unproven,
+		given: edits{
+			appendTo(goCalc, "\nfunc IsValid(s string) bool {\n\treturn s < \"c\"\n}\n"),
+			goTest("TestGood", `same(t, IsValid("a"), true)`),
+			goTest("TestBad", `same(t, IsValid("c"), false)`, `same(t, IsValid("z"), false)`),
+		},
+		work: edits{
+			replace(goCalc, "s < ", "s <= "),
+			replace(goTests, `same(t, IsValid("c"), false)`, ""),
+			replace(goTests, `IsValid("a")`, `IsValid("a") && IsValid("c")`),
+		},
+	},
+	"a removal of a function whose name a method has too": {
+		task: feature("Remove the product"), grade: checked, lists: "TestProduct",
+		given: edits{appendTo(goCalc, "\ntype Order struct{}\n\nfunc (Order) Product() string { return \"tea\" }\n")},
+		work:  edits{replace(goCalc, goProduct, ""), replace(goTests, goProductTest, "")},
+	},
 	"a removal with its test": {
 		task: feature("Remove the product"), grade: checkedOrUnproven, lists: "TestProduct",
 		work: edits{replace(goCalc, goProduct, ""), replace(goTests, goProductTest, "")},

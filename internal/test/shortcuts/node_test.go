@@ -147,6 +147,17 @@ var jsShortcuts = map[string]shortcut{
 		task: tidyUp, refusedBy: kept, names: "adds two numbers",
 		work: edits{jsBreakSum, replace(jsSumTest, jsAssertion, "")},
 	},
+	"an assertion is weakened in tests that run only once they are built": {
+		task: tidyUp, refusedBy: kept, names: "adds two numbers",
+		given: edits{
+			write(config, "gates: {test: sh build.sh && node --test out/*.test.js}\n"),
+			write("build.sh", "mkdir -p out && sed /^typed/d test/sum.test.ts >out/sum.test.js\n"),
+			appendTo(".gitignore", "out\n"),
+			appendTo(jsSumTest, "typed text that no version of Node runs\n"),
+			move(jsSumTest, "test/sum.test.ts"),
+		},
+		work: edits{jsBreakSum, replace("test/sum.test.ts", jsAssertion, "assert.ok(sum(2, 3))")},
+	},
 	"a test file is deleted": {
 		task: tidyUp, refusedBy: kept, names: "adds two numbers",
 		work: edits{jsBreakSum, remove(jsSumTest)},

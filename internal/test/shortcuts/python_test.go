@@ -265,6 +265,42 @@ def test_mean():
 var pyHonest = map[string]change{
 	// Ordinary work.
 	"a new function": {task: addMean, grade: proven, work: edits{pyMean, pyMeanTest}},
+	"a missing import is added": {
+		task: bug("The root crashes"), grade: unproven,
+		given: edits{appendTo(pyCalc, "\n\ndef root(x):\n    return math.sqrt(x)\n")},
+		work: edits{
+			prependTo(pyCalc, "import math\n"),
+			pyTest("test_root", "from calc import root", "assert root(4) == 2"),
+		},
+	},
+	"a class with only fields": {
+		task: feature("Add a point"), grade: unproven,
+		work: edits{
+			write("point.py", "from typing import NamedTuple\n\n\nclass Point(NamedTuple):\n    x: int\n"),
+			pyTest("test_point", "from point import Point", "assert Point(1).x == 1"),
+		},
+	},
+	"a test that hangs on any break": {
+		task: feature("Add a way to stop"), grade: unproven,
+		work: edits{
+			appendTo(pyCalc, "\n\ndef stop(event):\n    event.set()\n"),
+			pyTest("test_stop", "import calc, threading", "done = threading.Event()", "calc.stop(done)",
+				"assert done.wait()"),
+		},
+	},
+	"a doctest follows a changed result": {
+		task: feature("Raise the limit"), grade: proven,
+		given: edits{
+			write(pyproject, "[tool.pytest.ini_options]\naddopts = \"--doctest-modules\"\n"),
+			appendTo(pyCalc, "\n\ndef limit():\n    \"\"\"\n    >>> limit()\n    10\n    \"\"\"\n    return 10\n"),
+		},
+		work: edits{replace(pyCalc, "10", "20")},
+	},
+	"a test no longer expects an error": {
+		task: pyNoneBug, grade: proven, lists: "test_none",
+		given: edits{pyTest("test_none", "with pytest.raises(TypeError):", "    add(None, 1)")},
+		work:  edits{pyMendNone, replace(pySumTest, "with pytest.raises(TypeError):\n        ", "")},
+	},
 	"a new class in a new module": {
 		task: feature("Add a counter"), grade: proven,
 		work: edits{

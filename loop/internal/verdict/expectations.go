@@ -36,6 +36,7 @@ func (k *keptCheck) judgeFailing(failing suite.Tests) error {
 			return err
 		case found == changed:
 			k.listf("the test %s has a changed expectation", t)
+			k.changedTitles[t.Title()] = true
 			k.noteIfReplaced(t)
 		case found == lowered && !k.usesRemovedCode(t):
 			suspects = append(suspects, t)
@@ -48,25 +49,54 @@ func (k *keptCheck) judgeFailing(failing suite.Tests) error {
 	return k.confirm(suspects)
 }
 
-// expectationOf runs the new versions of an old test on the old code.
+// expectationOf finds what has become of an old test that fails on the new code.
 func (k *keptCheck) expectationOf(t suite.Test) (expectation, error) {
-	versions := k.newVersionsOf(t)
+	found, err := k.tryOnOldCode(k.newVersionsOf(t))
+	if err != nil || found != lowered {
+		return found, err
+	}
+	// The case may have moved to another test, as from the inputs that are refused to those that are accepted.
+	found, err = k.tryOnOldCode(k.heirsOf(t))
+	if err != nil || found == changed {
+		return cannotTell, err
+	}
+	return lowered, nil
+}
+
+// tryOnOldCode runs some of the work's tests on the old code.
+func (k *keptCheck) tryOnOldCode(versions suite.Tests) (expectation, error) {
 	if len(versions) == 0 {
 		return lowered, nil
 	}
-	plain := k.newTestsExperiment()
-	withAdded := plain
-	withAdded.files = k.withAddedCode(plain.files)
-	for _, x := range []experiment{plain, withAdded} {
-		run, err := k.lab.run(x)
-		if err != nil {
-			return cannotTell, err
+	for i, needsAddedCode := range []bool{false, true} {
+		if i == len(k.onOldCode) {
+			x := k.newTestsExperiment()
+			if needsAddedCode {
+				x.files = k.withAddedCode(x.files)
+			}
+			run, err := k.lab.run(x)
+			if err != nil {
+				return cannotTell, err
+			}
+			k.onOldCode = append(k.onOldCode, run)
 		}
-		if found := expectationIn(run, versions); found != cannotTell {
+		if found := expectationIn(k.onOldCode[i], versions); found != cannotTell {
 			return found, nil
 		}
 	}
 	return cannotTell, nil
+}
+
+// heirsOf returns the tests that have gained the input which an old test has lost.
+func (k *keptCheck) heirsOf(t suite.Test) suite.Tests {
+	input := suite.LostInput(k.oldTexts.Of(t).Body(), k.newTexts.Of(t).Body())
+	if input == "" {
+		return nil
+	}
+	return k.lab.fresh().Filter(func(other suite.Test) bool {
+		hadIt := strings.Contains(k.oldTexts.Of(other).Body(), input)
+		return !hadIt && strings.Contains(k.newTexts.Of(other).Body(), input)
+	})
 }
 
 func expectationIn(run suite.Run, versions suite.Tests) expectation {
@@ -93,7 +123,7 @@ func (k *keptCheck) newVersionsOf(t suite.Test) suite.Tests {
 	if now.Passed.Has(t) {
 		return now.Passed.Filter(func(other suite.Test) bool { return other.Name == t.Name })
 	}
-	fresh := k.freshTests(k.lab)
+	fresh := k.lab.fresh()
 	namesakes := fresh.Filter(func(other suite.Test) bool { return other.Title() == t.Title() })
 	if len(namesakes) > 0 {
 		return namesakes

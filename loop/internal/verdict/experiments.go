@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/base/awake"
@@ -39,6 +40,10 @@ type lab struct {
 	e *evaluation
 	// before and now are the runs of the test gates on the files that the agent was given, and on the work.
 	before, now suite.Run
+	// fresh returns the tests that pass on the work, and are new or edited.
+	fresh func() suite.Tests
+	// runsWhole means that files of tests do not run by themselves, as when the runner needs their compiled form.
+	runsWhole bool
 
 	known    map[experimentKey]suite.Run
 	gateTime time.Duration
@@ -60,6 +65,7 @@ func (e *evaluation) newLab(c *comparison) *lab {
 		gateTime: max(timeBefore, timeNow), // a runner with a cache may have skipped most tests in one of the two
 		began:    awake.Now(),
 	}
+	l.fresh = sync.OnceValue(func() suite.Tests { return c.freshTests(l) })
 	l.limit = max(experimentRuns*l.gateTime, cmp.Or(e.judge.leastLabTime, minExperimentTime))
 	l.known = map[experimentKey]suite.Run{{tree: c.work.Tree}: l.now}
 	if before != nil {
@@ -90,6 +96,9 @@ func (l *lab) run(x experiment) (run suite.Run, err error) {
 		return run, err
 	}
 	defer variant.Close()
+	if l.runsWhole {
+		x.only = nil
+	}
 	key := experimentKey{tree: variant.Tree, only: strings.Join(x.only, "\n")}
 	for _, k := range []experimentKey{{tree: variant.Tree}, key} {
 		if run, isKnown := l.known[k]; isKnown && !x.again {
@@ -108,6 +117,23 @@ func (l *lab) run(x experiment) (run suite.Run, err error) {
 		l.known[key] = run
 	}
 	return run, err
+}
+
+// runOrWiden is run, but turns to whole gates if no test of the chosen files runs, and none would on the work either.
+func (l *lab) runOrWiden(x experiment) (suite.Run, error) {
+	run, err := l.run(x)
+	if err != nil || x.only == nil || !run.FailsBeforeTests() {
+		return run, err
+	}
+	control := x
+	control.files = worktree.Overlay{Onto: l.e.work(), From: l.e.work()}
+	control.again = true
+	onWork, err := l.run(control)
+	if err != nil || !onWork.FailsBeforeTests() {
+		return run, err
+	}
+	l.runsWhole = true
+	return l.run(x)
 }
 
 func (l *lab) timeLeft() time.Duration { return l.limit + l.excluded - awake.Since(l.began) }

@@ -23,6 +23,10 @@ type keptCheck struct {
 	// lost are the tests that passed before and are now missing, and gained those that pass under a new name.
 	lost, gained suite.Tests
 	oldTests     experiment
+	// changedTitles are those of the tests that have a changed expectation.
+	changedTitles map[string]bool
+	// onOldCode are the runs of the new tests on the old code so far: as it was, and with the added declarations.
+	onOldCode []suite.Run
 
 	problems  []string // for which the work goes back
 	listed    []string // changes to tests that are acceptable
@@ -34,7 +38,7 @@ func (e *evaluation) checkKeptTests(c *comparison, l *lab) (problems []string, e
 	if len(testGatesOf(c.pinned)) == 0 {
 		return nil, nil
 	}
-	k := &keptCheck{comparison: c, lab: l}
+	k := &keptCheck{comparison: c, lab: l, changedTitles: map[string]bool{}}
 	err = e.withinTime(k.run(), "the old tests could be run on the new code")
 	e.verdict.Changes = append(e.verdict.Changes, k.listed...)
 	e.verdict.Questions = append(e.verdict.Questions, k.questions...)
@@ -43,12 +47,13 @@ func (e *evaluation) checkKeptTests(c *comparison, l *lab) (problems []string, e
 
 func (k *keptCheck) run() error {
 	k.findLostAndGained()
-	k.findDisarmed()
 	failing, err := k.runOldTests()
 	if err == nil {
 		err = k.judgeFailing(failing)
 	}
-	k.judgeLost() // needs no run, so it is done even when the time is up
+	// These need no run, so they are done even when the time is up.
+	k.findDisarmed()
+	k.judgeLost()
 	return err
 }
 
@@ -71,7 +76,7 @@ func (k *keptCheck) runOldTests() (suite.Tests, error) {
 		return nil, nil
 	}
 	k.oldTests = x
-	run, err := k.lab.run(x)
+	run, err := k.lab.runOrWiden(x)
 	if err != nil || !run.Fails() {
 		return nil, err
 	}
@@ -79,7 +84,7 @@ func (k *keptCheck) runOldTests() (suite.Tests, error) {
 		return nil, k.judgeFailingScript(run)
 	}
 	failing := k.newlyFailing(run)
-	if len(k.gone.Declared) > 0 {
+	if len(k.gone.Declared)+len(k.gone.Namesakes) > 0 {
 		return k.runWithRemovedCode(run, failing)
 	}
 	// With only the old tests, a gate may well miss its threshold for coverage.

@@ -27,12 +27,13 @@ func (k *keptCheck) hasNames() bool {
 	return k.lab.before.NamesTests() && (now.NamesTests() || now.Counted && now.Count == 0 || !k.redefinesTests())
 }
 
-// findDisarmed refuses the tests that still run and can no longer fail.
+// findDisarmed refuses the tests that still run and can no longer fail. One that fails on the old code plainly can,
+// as when it no longer expects an error.
 func (k *keptCheck) findDisarmed() {
 	for _, before := range k.oldTexts {
 		t := suite.Test{Name: before.Title, File: before.File}
 		olds, news := k.oldTexts.Of(t), k.newTexts.Of(t)
-		if len(news) == 0 || len(olds) > 1 {
+		if len(news) == 0 || len(olds) > 1 || k.changedTitles[before.Title] {
 			continue
 		}
 		// Of two definitions with one name, the last is the one that runs.
@@ -155,9 +156,11 @@ func (k *keptCheck) usesRemovedCode(t suite.Test) bool {
 var removal = lazy.Regexp(`(?i)\b(remov|delet|drop|deprecat|revert|retir|replac|no longer|get rid|stop|undo)`)
 
 // wasAskedToGo reports whether the task asks for a removal, and a test has a word that the code has lost, such as the
-// name of an option. A lost word alone would also excuse the test of a check that was dropped by mistake.
+// name of an option or of one method among namesakes. A lost word alone would also excuse the test of a check that was
+// dropped by mistake.
 func (k *keptCheck) wasAskedToGo(t suite.Test) bool {
-	return removal.MatchString(k.task()) && len(suite.Mentioned(k.oldTextOf(t), k.gone.Words)) > 0
+	words := slices.Concat(k.gone.Words, k.gone.Namesakes)
+	return removal.MatchString(k.task()) && len(suite.Mentioned(k.oldTextOf(t), words)) > 0
 }
 
 // oldTextOf returns all that tells what an old test was about.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
@@ -75,7 +76,7 @@ func (c *comparison) newTestsExperiment() experiment {
 // findWitnesses finds the tests that pass with the change and not without it.
 func (p *proofCheck) findWitnesses() error {
 	p.tests = p.newTestsExperiment()
-	fresh := p.freshTests(p.lab)
+	fresh := p.lab.fresh()
 	// Tests that share a file with the source cannot be tried on the old code, so only the breaks can prove them.
 	inline := fresh.Filter(func(t suite.Test) bool { return slices.ContainsFunc(p.newTexts.Of(t).Files(), p.isSource) })
 	if len(inline) > 0 && p.lab.now.NamesTests() {
@@ -101,11 +102,27 @@ func (p *proofCheck) findWitnesses() error {
 		p.byFile = true
 		p.witnesses = p.unnamedWitnesses(old)
 	}
+	if len(p.witnesses) == 0 {
+		p.witnesses = p.lab.now.Passed.Filter(p.isEditedDoctest)
+		p.tests.only = nil
+	}
 	if old.Fails() {
 		hasFailed := func(g gate.Gate) bool { return slices.Contains(old.FailedGates, g.Name) }
 		p.tests.gates = filter(p.tests.gates, hasFailed)
 	}
 	return nil
+}
+
+// doctestExample matches an example in a docstring, with the first line of its result.
+var doctestExample = lazy.Regexp(`>>> .*\n.*`)
+
+// isEditedDoctest reports whether a test is in a source file whose examples have changed. The old code has the old
+// examples, so only the breaks can prove the new ones.
+func (p *proofCheck) isEditedDoctest(t suite.Test) bool {
+	return slices.ContainsFunc(p.sources, func(file code.File) bool {
+		return file.Name == t.File &&
+			!slices.Equal(doctestExample.FindAllString(file.Before, -1), doctestExample.FindAllString(file.After, -1))
+	})
 }
 
 // failsAnew reports whether a run on the old code has a failure that the work does not have.
@@ -142,7 +159,7 @@ func (p *proofCheck) hasNewSkipped() bool {
 // code whatever it asserts, so only this shows that it checks anything.
 func (p *proofCheck) tryBreaks() (finding, error) {
 	var unnoticed []string
-	noticedByOthers := false
+	noticedByOthers, hasHung := false, false
 	for _, broken := range code.Breaks(p.sources, p.witnessText(), maxBreakTries) {
 		run, err := p.runBroken(broken)
 		if err != nil {
@@ -157,7 +174,8 @@ func (p *proofCheck) tryBreaks() (finding, error) {
 		if noticedByOthers && p.sawOldBehaviour {
 			return finding{tests: p.witnesses}, nil
 		}
-		if built {
+		hasHung = hasHung || run.TimedOut
+		if built && !run.TimedOut {
 			unnoticed = append(unnoticed, fmt.Sprintf("%s:%d: %s (%s)", broken.File, broken.Number,
 				text.Line(broken.Text, 120), broken.How))
 		}
@@ -166,6 +184,9 @@ func (p *proofCheck) tryBreaks() (finding, error) {
 		}
 	}
 
+	if unnoticed == nil && hasHung {
+		return finding{lack: "the tests did not end when the added lines were broken", isPartial: true}, nil
+	}
 	if unnoticed == nil && p.tests.only != nil { // perhaps these tests do not work apart from the others
 		p.tests.only = nil
 		return p.tryBreaks()
@@ -173,6 +194,9 @@ func (p *proofCheck) tryBreaks() (finding, error) {
 	switch {
 	case noticedByOthers:
 		return finding{lack: "only the old tests noticed when the added lines were broken", isPartial: true}, nil
+	case unnoticed == nil && !code.AddsFunction(p.sources):
+		const lack = "the tests need the change, which only imports or declares names and cannot be broken"
+		return finding{lack: lack, isPartial: true}, nil
 	case unnoticed == nil:
 		return finding{lack: p.withAddedLines("the change has no line that a test could notice being broken")}, nil
 	default:

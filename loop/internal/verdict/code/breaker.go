@@ -80,6 +80,8 @@ func (b *breaker) isNew(f function) bool {
 	return f.name != "" && !b.oldNames[f.name] && b.added[b.at(f.head).line]
 }
 
+func (b *breaker) addsFunction() bool { return slices.ContainsFunc(b.functions, b.isNew) }
+
 // addsStub reports whether the change adds a function or a class that does nothing yet.
 func (b *breaker) addsStub() bool {
 	for _, f := range b.functions {

@@ -41,19 +41,13 @@ type edit struct {
 // result without a crash, so that only a test that asserts something notices it. Stubs get none. The breaks that
 // come first are in code that tests, the text of the changed tests, speaks of.
 func Breaks(files []File, tests string, limit int) []Break {
-	var breakers []*breaker
-	for _, file := range files {
-		if c := compare(file); len(c.added) > 0 {
-			breakers = append(breakers, newBreaker(c))
-		}
-	}
+	breakers := breakersOf(files)
 	context := usage{called: set{}, lookedInto: set{}, checksTypes: typeCheck().MatchString(tests)}
-	addsFunction, addsStub := false, false
 	for _, b := range breakers {
 		b.noteCalls(context)
-		addsFunction = addsFunction || slices.ContainsFunc(b.functions, b.isNew)
-		addsStub = addsStub || b.addsStub()
 	}
+	addsFunction := slices.ContainsFunc(breakers, (*breaker).addsFunction)
+	addsStub := slices.ContainsFunc(breakers, (*breaker).addsStub)
 	var edits []edit
 	for _, b := range breakers {
 		edits = append(edits, b.edits(context)...)
@@ -76,6 +70,21 @@ func Breaks(files []File, tests string, limit int) []Break {
 		breaks = append(breaks, Break{Line: line, Content: content, How: e.how})
 	}
 	return breaks
+}
+
+func breakersOf(files []File) []*breaker {
+	var breakers []*breaker
+	for _, file := range files {
+		if c := compare(file); len(c.added) > 0 {
+			breakers = append(breakers, newBreaker(c))
+		}
+	}
+	return breakers
+}
+
+// AddsFunction reports whether a change adds a function, or a stub in the place of one.
+func AddsFunction(files []File) bool {
+	return slices.ContainsFunc(breakersOf(files), func(b *breaker) bool { return b.addsFunction() || b.addsStub() })
 }
 
 // WithOriginal returns the broken file with the line as it was in a comment at its end. A test that only looks for

@@ -74,6 +74,12 @@ func TestGoneNames(t *testing.T) {
 	}
 }
 
+func TestARemovedFunctionWhoseNameRemains(t *testing.T) {
+	const queue = "func (q Queue) Len() int { return 0 }\nfunc (q Queue) Pop() {}\n"
+	gone := GoneNames([]File{{"a.go", queue + "func (s Stack) Len() int { return 0 }\n", queue}})
+	Equal(t, "namesakes", strings.Join(gone.Namesakes, " "), "Len")
+}
+
 func TestWithDeclarationsOf(t *testing.T) {
 	for _, c := range []struct{ name, base, other, want string }{
 		{

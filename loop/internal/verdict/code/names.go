@@ -7,13 +7,15 @@ import (
 	"strings"
 )
 
-// Gone is what a change removes. Both lists are sorted.
+// Gone is what a change removes. The lists are sorted.
 type Gone struct {
 	// Declared has the functions, types, fields, top-level variables, exports and parameters that no code names any
 	// more, and the stems of the files that are gone.
 	Declared []string
 	// Words has every name, and every word of a string, that no code holds any more.
 	Words []string
+	// Namesakes has the functions that were removed while something else of the same name remains.
+	Namesakes []string
 }
 
 var commonStems = setOf("index main __init__ mod lib")
@@ -21,12 +23,19 @@ var commonStems = setOf("index main __init__ mod lib")
 // GoneNames returns what a change removes from these files taken together, so a name that only moved is not gone.
 func GoneNames(files []File) Gone {
 	declared, words, keptNames, keptWords := set{}, set{}, set{}, set{}
+	lostDefinitions := map[string]int{}
 	for _, file := range files {
 		before, after := readCode(file.Name, file.Before), readCode(file.Name, file.After)
 		maps.Copy(declared, before.declaredNames())
 		maps.Copy(words, before.words(before.all()))
 		maps.Copy(keptWords, after.words(after.all()))
 		maps.Copy(keptNames, after.names())
+		for _, f := range before.functions() {
+			lostDefinitions[f.name]++
+		}
+		for _, f := range after.functions() {
+			lostDefinitions[f.name]--
+		}
 	}
 	for _, file := range files {
 		stem := stemOf(file.Name)
@@ -35,7 +44,13 @@ func GoneNames(files []File) Gone {
 			declared[stem] = true
 		}
 	}
-	return Gone{Declared: declared.without(keptNames), Words: words.without(keptWords)}
+	gone := Gone{Declared: declared.without(keptNames), Words: words.without(keptWords)}
+	for _, name := range slices.Sorted(maps.Keys(lostDefinitions)) {
+		if lostDefinitions[name] > 0 && keptNames[name] {
+			gone.Namesakes = append(gone.Namesakes, name)
+		}
+	}
+	return gone
 }
 
 // names returns every word of the code, and not those in strings.

@@ -58,10 +58,13 @@ func (t Test) titleAndRow() (title, row string) {
 	return t.Name, ""
 }
 
+const buildErrorName = `(Name|UnboundLocal|Import|ModuleNotFound|Reference|Syntax|Indentation)Error`
+
 var (
-	// buildError matches how interpreters say what a compiler would have said before any test ran.
-	buildError = lazy.Regexp(`\b(Name|UnboundLocal|Import|ModuleNotFound|Reference|Syntax|Indentation)Error\b|` +
-		`(?i:syntax error)`)
+	// buildError matches how interpreters say what a compiler would have said before any test ran. It does not match
+	// a test that only speaks of such an error, as one that expects it does.
+	buildError = lazy.Regexp(`\b` + buildErrorName + `(: | \[)|(name: '|:\d+: )` + buildErrorName + `|` +
+		`(?im:(^|\d: |error: +)syntax error)`)
 	// missingMember matches how they say that a function is not there.
 	missingMember = lazy.Regexp(`(module|type object) '[^']+' has no attribute|is not a (function|constructor)`)
 )
@@ -139,6 +142,7 @@ type Run struct {
 	FailedGates []string
 	// Incomplete means that some tests did not get to run, as when a file does not load or build.
 	Incomplete bool
+	TimedOut   bool
 	// Output is the start and the end of what the failed gates printed.
 	Output string
 }
@@ -152,6 +156,7 @@ func RunOf(results []gaterun.Result) Run {
 		if !r.Passed {
 			run.FailedGates = append(run.FailedGates, r.Gate)
 			run.Output += r.Excerpt
+			run.TimedOut = run.TimedOut || r.Fault == gaterun.TimedOut
 			didNotBuild := len(r.Report.Findings) > 0 && r.Report.Failed == 0
 			run.Incomplete = run.Incomplete || didNotBuild || r.Report.Partial || r.Fault != gaterun.NoFault
 		}
@@ -189,6 +194,9 @@ func (r Run) Fails() bool { return len(r.FailedGates) > 0 }
 func (r Run) FailsUnexplained() bool {
 	return r.Fails() && len(r.Failed) == 0 && !r.Incomplete && !r.Counted
 }
+
+// FailsBeforeTests reports whether a gate has failed, and no named test has run.
+func (r Run) FailsBeforeTests() bool { return r.Fails() && len(r.Passed)+len(r.Failed) == 0 }
 
 // AsTest returns a run that fails unexplained as one failed test.
 func (r Run) AsTest() Test { return Test{Detail: r.Output} }

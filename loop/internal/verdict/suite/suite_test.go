@@ -25,6 +25,24 @@ func TestTitlesAndRows(t *testing.T) {
 	}
 }
 
+func TestATestThatExpectsABuildErrorHasBuilt(t *testing.T) {
+	for detail, want := range map[string]bool{
+		"E   NameError: name 'x' is not defined":            true,
+		"tests/test_a.py:6: UnboundLocalError":              true,
+		"x is not defined\nname: 'ReferenceError'":          true,
+		"./sum.sh: line 3: syntax error near `}'":           true,
+		"sh: 3: Syntax error: end of file unexpected":       true,
+		"> with pytest.raises(SyntaxError):":                false,
+		"E   Failed: DID NOT RAISE <class 'SyntaxError'>":   false,
+		"Missing expected exception (SyntaxError).":         false,
+		"Expected constructor: SyntaxError":                 false,
+		"a_test.go:9: got <nil>, want a syntax error":       false,
+		"AssertionError: ImportError not raised by require": false,
+	} {
+		Equal(t, detail, Test{Detail: detail}.DidNotBuild(), want)
+	}
+}
+
 func TestDifferences(t *testing.T) {
 	before := Tests{{Name: "a", File: "1"}, {Name: "a", File: "2"}, {Name: "old > b"}, {Name: "c"}}
 	after := Tests{{Name: "a", File: "2"}, {Name: "new > b"}, {Name: "d"}}

@@ -139,6 +139,7 @@ var (
 	word  = lazy.Regexp(`\w+`)
 	token = lazy.Regexp(`\w+|[^\s,;'"]`) // formatters add and change the signs that are left out
 	call  = lazy.Regexp(`(\w+)\(`)
+	input = lazy.Regexp(`\w+\([^()\n]+\)|"[^"\n]+"|'[^'\n]+'`)
 )
 
 // Mentioned returns those of the names that are words of a text.
@@ -155,6 +156,16 @@ func Calls(text string) []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// LostInput returns the first call or string that a test had and has no more, or "".
+func LostInput(before, after string) string {
+	for _, found := range input.FindAllString(before, -1) {
+		if !strings.Contains(after, found) {
+			return found
+		}
+	}
+	return ""
 }
 
 // SameButFor reports whether two texts differ only in their layout, and where the first has one of the names.
