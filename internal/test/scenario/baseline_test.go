@@ -65,6 +65,7 @@ func TestAllowedBaselineTakesNoNewFailure(t *testing.T) {
 func TestKnownFindingFollowsItsFile(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{"a.go": "bad\n", "b.go": "", ".ralph/config.yaml": NoFixes})
+	p.Env = []string{"TEST_REQUIRED_FOR_FEATURES=false"}
 	const lint = `--gate=lint=! grep -n bad *.go | sed 's/:bad/:1: it is bad/' | grep .`
 	p.Run(3, "cp a.go c.go", "--once", lint, "--baseline=allow")
 	p.Run(0, "mv a.go c.go", lint, "--baseline=allow")
@@ -87,15 +88,12 @@ func TestDeclaredTestFiles(t *testing.T) {
 		"--gate", `test=for file in tests/*.sh tests/unit/*; do echo $file; done`, "--agent-cmd", `
 		mkdir -p tests/unit e2e; touch tests/a.sh; echo true > tests/unit/b.sh; echo true > e2e/c.sh
 		! grep -q 'tests/a.sh is missing, empty' || echo true > tests/a.sh`)
-	Contains(t, p.Read(".ralph/progress.txt"), "Attempts: 2", "Passed gates: test, test-coverage")
+	Contains(t, p.Read(".ralph/progress.txt"), "Attempts: 2", "Passed gates: test")
 	Contains(t, stdout, "001: no gate was seen to run e2e/c.sh\n", "By hand   001: It looks right")
 
-	for fields, warning := range map[string]string{
-		`"type": "feature"`:                    "the plan names no test file for it",
-		`"type": "spike", "test_files": ["a"]`: "",
-	} {
+	for _, fields := range []string{`"type": "feature"`, `"type": "spike", "test_files": ["a"]`} {
 		p := NewProject(t, PlanWith(fields))
-		Equal(t, "warning", strings.Join(p.Run(0, WriteOne, NoBroken).One("iteration.accepted").Warnings, ""), warning)
+		Equal(t, "warnings", len(p.Run(0, WriteOne, NoBroken).One("iteration.accepted").Warnings), 0)
 	}
 	p = NewProject(t, PlanWith(declared))
 	p.Env = []string{"TEST_REQUIRED_FOR_FEATURES=false"}

@@ -72,12 +72,12 @@ func TestWritesByGatesAndInstallStepsCostNoAttempt(t *testing.T) {
 	Equal(t, "files", p.Sh("LC_ALL=C ls -A | xargs"), ".git .ralph README f001.txt")
 }
 
-// The file on disk stays the same while its blob changes, so only the host can notice.
-func TestHostRefusesATreeThatChangesAProtectedPath(t *testing.T) {
+// The file on disk stays the same while its blob changes.
+func TestAProtectedFileCannotChangeThroughItsAttributes(t *testing.T) {
 	t.Parallel()
 	const agent = "echo '.envrc working-tree-encoding=ISO-8859-1' > .gitattributes; touch -t 200001010000 .envrc"
 	p := NewProject(t, Files{".envrc": "caf\xe9\n", ".ralph/config.yaml": NoFixes})
-	Contains(t, p.Run(3, agent, "--once").One("iteration.rejected").Cause, ".envrc is protected")
+	Contains(t, p.Run(3, agent, "--once").One("iteration.rejected").Cause, ".envrc (protected)")
 	p.Run(0, agent, "--allow-path=.envrc")
 	Equal(t, "commit when allowed", p.Changes("HEAD"), "M .envrc A .gitattributes")
 }

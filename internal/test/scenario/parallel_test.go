@@ -80,7 +80,7 @@ func TestParallelMeasuresAgainstTheTip(t *testing.T) {
 		`--gate=test=echo TAP version 13; awk '{ print "ok " NR " - " $0 } END { print "1.." NR }' cases`,
 		"--parallel=2", "--max-iterations=2").UntilWaiting(2)
 	p.LeaveNote()
-	Contains(t, s.Wait(4).One("iteration.rejected").Cause, "no longer run")
+	Contains(t, s.Wait(4).One("iteration.rejected").Cause, "the test b was removed")
 }
 
 func TestParallelRepairsAloneAndStartsNoIdleBox(t *testing.T) {
