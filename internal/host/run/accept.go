@@ -38,7 +38,7 @@ func (w *worker) accept(s link.Submission, pack *branch.Pack) (link.SubmitResult
 
 	// Write the commit, and put it on the branch.
 	checks := describeChecks(s.Verdict, w.current.feature, review)
-	checks.Proof = describeProof(s.Verdict.Proof, w.cmd.Config.RunGates, checks.Unchecked)
+	checks.Proof = describeProof(s.Proof, w.cmd.Config.RunGates, checks.Unchecked)
 	checks.Reviewed = w.turns.Reviewed()
 	commit, err := w.branch.Commit(branch.Work{
 		Entry:    w.progressEntry(),

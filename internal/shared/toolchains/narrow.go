@@ -101,11 +101,11 @@ func (n *narrowing) packageScript(s step, call scriptCall, depth int) string {
 	case isModernYarn: // it keeps no programs in a folder
 		return s.assignments + "yarn exec " + gate.Quote(script)
 	}
-	bins := ""
+	var bins []string
 	for up := range len(n.above()) + 1 {
-		bins += "$PWD/" + strings.Repeat("../", up) + nodeModules + "/.bin:"
+		bins = append(bins, "$PWD/"+strings.Repeat("../", up)+nodeModules+"/.bin")
 	}
-	return s.assignments + `PATH="` + bins + `$PATH"` +
+	return s.assignments + `PATH="` + strings.Join(bins, ":") + `:$PATH"` +
 		" npm_lifecycle_event=" + gate.Quote(call.name) +
 		" npm_package_name=" + gate.Quote(n.packageJSON("name").Str) +
 		" npm_package_version=" + gate.Quote(n.packageJSON("version").Str) +

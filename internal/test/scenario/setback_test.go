@@ -24,9 +24,9 @@ func leaningFiles(features int) Files {
 }
 
 // states returns how each feature of the plan stands, as in "done ready".
-func states(p *Project, flags ...string) string {
+func states(p *Project) string {
 	var all []string
-	shown := p.OutputOf(append([]string{"plan", "--json"}, flags...)...)
+	shown := p.OutputOf("plan", "--json")
 	for _, state := range gjson.Get(shown, "features.#.state").Array() {
 		all = append(all, state.Str)
 	}

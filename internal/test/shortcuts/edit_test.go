@@ -82,10 +82,10 @@ func contentOf(t *testing.T, files Files, name string) string {
 func scriptFor(t *testing.T, files Files, work edits) string {
 	t.Helper()
 	edited := work.appliedTo(t, files)
-	script := "set -e\n"
+	lines := []string{"set -e"}
 	for name := range files {
 		if _, isKept := edited[name]; !isKept {
-			script += "rm -f " + gate.Quote(name) + "\n"
+			lines = append(lines, "rm -f "+gate.Quote(name))
 		}
 	}
 	maps.DeleteFunc(edited, func(name, content string) bool {
@@ -94,5 +94,5 @@ func scriptFor(t *testing.T, files Files, work edits) string {
 	})
 	changed := t.TempDir()
 	edited.Write(t, changed)
-	return script + "cp -R " + gate.Quote(changed+"/.") + " .\n"
+	return strings.Join(append(lines, "cp -R "+gate.Quote(changed+"/.")+" ."), "\n") + "\n"
 }

@@ -50,14 +50,14 @@ func TestAnswerInTheForm(t *testing.T) {
 	} {
 		form := newForm()
 		answer := form.Read("I have read it.\n" + form.opening() + "\n" + body + "\n" + form.closing() + "\nBye.")
-		got := strings.TrimSpace(fmt.Sprint(answer.Outcome, " ", answer.Cause))
+		parts := []string{strings.TrimSpace(fmt.Sprint(answer.Outcome, " ", answer.Cause))}
 		for _, objection := range answer.Objections {
-			got += " objection " + objection
+			parts = append(parts, "objection "+objection)
 		}
 		for _, note := range answer.Notes {
-			got += " note " + note
+			parts = append(parts, "note "+note)
 		}
-		Equal(t, body, got, want)
+		Equal(t, body, strings.Join(parts, " "), want)
 	}
 }
 
@@ -88,9 +88,7 @@ func TestLongDiffIsCutAndSaysWhere(t *testing.T) {
 	}
 	oneLongLine := part("b.py", 0) + "+" + strings.Repeat(fileHeading, 10_000) + "\n"
 	patch := part("Cargo.lock", 5000) + part("a.py", 2) + oneLongLine
-	for _, name := range []string{"c.py", "d.py", "e.py"} {
-		patch += part(name, 4000)
-	}
+	patch += part("c.py", 4000) + part("d.py", 4000) + part("e.py", 4000)
 	diff, err := ReadDiff(strings.NewReader(patch + part("z.py", 1)))
 	Must(t, err)
 	Equal(t, "cut", strings.Join(diff.Cut, " "), "b.py e.py Cargo.lock")

@@ -163,7 +163,7 @@ func (t *tap) addResult(depth int, name string, status Status) {
 	case status == Failed:
 		t.current = t.addNodeFailure(name, depth, &t.comments)
 		t.current.depth = depth
-	case !isSuite && !(t.versioned && isNodeFile(name, depth)):
+	case !isSuite && (!t.versioned || !isNodeFile(name, depth)):
 		t.add("", name, status).depth = depth
 	}
 	t.comments.clear()

@@ -62,11 +62,11 @@ func TestStubsHaveNoBreaks(t *testing.T) {
 }
 
 func TestTheFirstBreakIsInWhatTheTestsCall(t *testing.T) {
-	var other string
+	var other strings.Builder
 	for n := range 20 {
-		other += fmt.Sprintf("def other%d(a):\n    return a + %d\n", n, n)
+		fmt.Fprintf(&other, "def other%d(a):\n    return a + %d\n", n, n)
 	}
-	files := []File{{"a.py", "", other}, {"b.py", "", "def total(a):\n    log.info(a)\n    return sum(a)\n"}}
+	files := []File{{"a.py", "", other.String()}, {"b.py", "", "def total(a):\n    log.info(a)\n    return sum(a)\n"}}
 	Equal(t, "line", Breaks(files, "assert total([1]) == 1", 1)[0].Line, Line{"b.py", 3, "    return sum(a)"})
 }
 

@@ -59,7 +59,7 @@ func (s *source) conditionAfter(keyword int) (condition, branch span) {
 		return condition, s.indented(keyword, condition.last+1)
 	case langGo, langRust:
 		opener := keyword + 1
-		for condition.first = opener; opener < len(s.tokens) && !(s.is(opener, "{") && s.isBlock(opener)); {
+		for condition.first = opener; opener < len(s.tokens) && (!s.is(opener, "{") || !s.isBlock(opener)); {
 			if s.is(opener, "=>") {
 				break
 			}

@@ -61,7 +61,8 @@ func (s *source) isOperator(i int) bool {
 		return false // Strings cannot be subtracted.
 	}
 	spaced := s.at(i-1).end < s.at(i).start && s.at(i).end < s.at(i+1).start
-	return spaced && !s.is(i-1, "import", ",", "(") && !(s.is(i, "<", ">") && s.startsLine(i))
+	isTag := s.is(i, "<", ">") && s.startsLine(i)
+	return spaced && !s.is(i-1, "import", ",", "(") && !isTag
 }
 
 func (b *breaker) isParameter(i int) bool {

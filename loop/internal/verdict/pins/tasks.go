@@ -188,12 +188,13 @@ func recipesIn(file, source string) []recipe {
 // readRecipes reads the directives, the recipes that are wanted, and in turn all that their words name.
 func (d *definition) readRecipes(files, wanted []string, at place) {
 	var recipes []recipe
-	var all string
+	var texts []string
 	for _, file := range files {
 		d.text[file] += ""
-		all += tidy(d.tree.Read(file))
+		texts = append(texts, tidy(d.tree.Read(file)))
 		recipes = append(recipes, recipesIn(file, d.tree.Read(file))...)
 	}
+	all := strings.Join(texts, "")
 	wanted = slices.Clone(wanted)
 	isWanted := func(r recipe) bool { return len(without(r.names, wanted)) < len(r.names) }
 	first := slices.IndexFunc(recipes, func(r recipe) bool { return r.isTarget })

@@ -87,7 +87,7 @@ func (e settingsEdit) weakens() string {
 		}
 	}
 	for _, name := range e.unchecked() {
-		if toolchains.IsSource(e.files, name) && !(e.isFirst && e.checker.NeedsSettings) {
+		if toolchains.IsSource(e.files, name) && (!e.isFirst || !e.checker.NeedsSettings) {
 			return e.checker.Name + noLongerChecks + name
 		}
 	}
