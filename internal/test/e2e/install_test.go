@@ -115,7 +115,7 @@ func TestPythonProjectWithNoGateConfigured(t *testing.T) {
 		2) grep -e calc.py:5 -e test_adds; sed -i 's/str/int/; s/a - b/a + b/' calc.py; command -v python ;;
 		esac`)
 	Contains(t, s.Text("agent.output"), "return-value", "test_adds", "/workspace/.venv/bin/python")
-	Equal(t, "gates", strings.Join(s.One("iteration.accepted").Gates, " "), "format types test")
+	Equal(t, "gates", strings.Join(s.One("iteration.accepted").Gates, " "), "format types test test-coverage")
 	Contains(t, p.Sh("git show HEAD:calc.py"), "def add(a: int, b: int) -> int:\n")
 	Contains(t, s.Gates("clean"), "install", "test")
 	Lacks(t, p.Sh("ls -A"), ".venv")
@@ -131,11 +131,14 @@ func TestGoProjectWithNoGateConfigured(t *testing.T) {
 			printf 'func ID() string { return fmt.Sprintf("%%d", uuid.NewString()) }' >> id.go
 			go get github.com/google/uuid@v1.6.0 ;;
 		2) grep id.go:; sed -i 's/%d/%s-/' id.go ;;
-		3) grep 'wrong sum'; git checkout -q HEAD calc.go ;;
+		3) grep 'wrong sum'; git checkout -q HEAD calc.go
+			printf 'package calc\nimport "testing"\n' > id_test.go
+			printf 'func TestID(t *testing.T) { if len(ID()) != 37 { t.Fatal(ID()) } }' >> id_test.go ;;
 		esac`)
 	Contains(t, s.Text("agent.output"), "id.go:8", "wrong type string", "sum_test.go:7: wrong sum")
-	Equal(t, "gates", strings.Join(s.One("iteration.accepted").Gates, " "), "format lint types test")
-	Equal(t, "commit", p.Changes("HEAD"), "M go.mod A go.sum A id.go")
+	Equal(t, "gates", strings.Join(s.One("iteration.accepted").Gates, " "),
+		"format lint types test test-coverage")
+	Equal(t, "commit", p.Changes("HEAD"), "M go.mod A go.sum A id.go A id_test.go")
 	Contains(t, p.Sh("git show HEAD:id.go"), "import (\n\t\"fmt\"")
 	Contains(t, s.Gates("clean"), "install", "test")
 	p.AssertClean()
