@@ -274,7 +274,7 @@ var pyHonest = map[string]change{
 		},
 	},
 	"a class with only fields": {
-		task: feature("Add a point"), grade: unproven,
+		task: feature("Add a point"), grade: proven,
 		work: edits{
 			write("point.py", "from typing import NamedTuple\n\n\nclass Point(NamedTuple):\n    x: int\n"),
 			pyTest("test_point", "from point import Point", "assert Point(1).x == 1"),
