@@ -3,6 +3,7 @@ package images
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -51,17 +52,16 @@ func (b Builder) Ensure(ctx context.Context, r Recipe) (string, error) {
 		return ref, err
 	}
 	files, onTop := r.customContext()
-	arguments := map[string]*string{}
-	parentID := ""
+	custom := job{name: r.Name, files: files}
 	if onTop {
 		ref, id, err := b.ensureStandard(ctx, r)
 		if err != nil {
 			return "", err
 		}
-		arguments["BASE"] = &ref
-		parentID = id
+		custom.parentID = id
+		custom.arguments = func() (arguments, error) { return arguments{"BASE": &ref}, nil }
 	}
-	ref, _, err := b.ensure(ctx, r.Name, parentID, files, arguments)
+	ref, _, err := b.ensure(ctx, custom)
 	return ref, err
 }
 
@@ -71,37 +71,65 @@ func (b Builder) ensureStandard(ctx context.Context, r Recipe) (ref, id string, 
 	if err != nil {
 		return "", "", err
 	}
-	baseID, err := b.pull(ctx, r.Base)
+	base, err := b.pull(ctx, r.Base)
 	if err != nil {
 		return "", "", err
 	}
-	steps, warnings := r.steps()
-	for _, warning := range warnings {
+	var baseEnv []string
+	if base.Config != nil {
+		baseEnv = base.Config.Env
+	}
+	needs := r.Needs(baseEnv)
+	for _, warning := range needs.Warnings {
 		b.Warn(warning)
 	}
-	files, err := newContext(r.Base, steps, bundle)
-	if err != nil {
+	steps := r.steps(needs)
+	standard := job{name: r.Name, parentID: base.ID}
+	if standard.files, err = newContext(r.Base, steps, bundle); err != nil {
 		return "", "", err
 	}
-	var mirrors []string
-	for _, s := range steps {
-		mirrors = append(mirrors, s.Mirrors...)
+	standard.arguments = func() (arguments, error) {
+		given := mirrorArguments(steps)
+		if !needMicromamba(steps) {
+			return given, nil
+		}
+		source, err := b.micromambaImage(ctx, r.Name, base.Architecture)
+		given["MICROMAMBA"] = &source
+		return given, err
 	}
-	return b.ensure(ctx, r.Name, baseID, files, hostVariables(mirrors))
+	ref, id, err = b.ensure(ctx, standard)
+	if missing, ok := errors.AsType[*missingRelease](err); ok {
+		err = missing.explain(needs.Choices)
+	}
+	return ref, id, err
 }
 
-// ensure builds an image from the files, unless the engine has the one that they and the parent image give.
-func (b Builder) ensure(
-	ctx context.Context, name, parentID string, files buildContext, arguments map[string]*string,
-) (ref, id string, err error) {
-	archive, err := files.archive()
+// arguments are the values of a Dockerfile's ARG lines.
+type arguments map[string]*string
+
+// A job is an image to build, unless the engine has the one that its files and its parent give.
+type job struct {
+	name, parentID string
+	files          buildContext
+	// arguments, if set, is called only if there is something to build.
+	arguments func() (arguments, error)
+}
+
+func (b Builder) ensure(ctx context.Context, j job) (ref, id string, err error) {
+	archive, err := j.files.archive()
 	if err != nil {
 		return "", "", err
 	}
-	ref = tag(name, parentID, archive)
+	ref = tag(j.name, j.parentID, archive)
 	found, err := b.Engine.ImageInspect(ctx, ref)
 	if errdefs.IsNotFound(err) || err == nil && b.Rebuild {
-		if err := b.build(ctx, ref, archive, arguments); err != nil {
+		given := arguments{}
+		if j.arguments != nil {
+			if given, err = j.arguments(); err != nil {
+				return "", "", err
+			}
+		}
+		if err := b.build(ctx, ref, archive, given); err != nil {
 			return "", "", err
 		}
 		found, err = b.Engine.ImageInspect(ctx, ref)
@@ -112,12 +140,12 @@ func (b Builder) ensure(
 	return ref, found.ID, nil
 }
 
-func (b Builder) build(ctx context.Context, ref string, archive []byte, arguments map[string]*string) error {
+func (b Builder) build(ctx context.Context, ref string, archive []byte, given arguments) error {
 	b.Progress("Building the image "+ref, false)
-	maps.Copy(arguments, proxyArguments())
+	maps.Copy(given, proxyArguments())
 	options := build.ImageBuildOptions{
 		Tags:        []string{ref},
-		BuildArgs:   b.Config.ParseProxyConfig(b.Engine.DaemonHost(), arguments),
+		BuildArgs:   b.Config.ParseProxyConfig(b.Engine.DaemonHost(), given),
 		AuthConfigs: b.logins(),
 		NetworkMode: b.network(ctx),
 		NoCache:     b.Rebuild,
@@ -125,7 +153,7 @@ func (b Builder) build(ctx context.Context, ref string, archive []byte, argument
 		ForceRemove: true,
 	}
 
-	log := buildLog{progress: b.Progress}
+	log := buildLog{progress: b.Progress, passwords: passwordsIn(given)}
 	response, err := b.Engine.ImageBuild(ctx, bytes.NewReader(archive), options)
 	if err == nil {
 		err = log.follow(response.Body)
@@ -136,6 +164,8 @@ func (b Builder) build(ctx context.Context, ref string, archive []byte, argument
 	case ctx.Err() != nil:
 		b.awaitRemoval(context.WithoutCancel(ctx), log.container)
 		return ctx.Err()
+	case log.missing != nil:
+		return log.missing
 	default:
 		return problem.Failure("the image did not build: %v%s", err, log.failedStep()).
 			WithFix("correct the step shown; if it could not reach a server, " +

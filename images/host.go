@@ -1,12 +1,14 @@
 package images
 
 import (
+	"cmp"
 	"encoding/pem"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 )
 
@@ -18,27 +20,51 @@ var (
 	certificateFolders   = []string{"/usr/local/share/ca-certificates", "/etc/pki/ca-trust/source/anchors"}
 )
 
-// hostVariables returns the values of the named variables that the host has, in upper or in lower case.
-func hostVariables(names []string) map[string]*string {
-	set := map[string]*string{}
-	for _, name := range names {
-		for _, spelling := range []string{strings.ToLower(name), name} {
-			if value := os.Getenv(spelling); value != "" {
-				set[name] = &value
-			}
-		}
-	}
-	return set
+// hostVariable returns the value of a variable that the host has in upper or in lower case.
+func hostVariable(name string) string {
+	return cmp.Or(os.Getenv(name), os.Getenv(strings.ToLower(name)))
 }
 
 // proxyArguments returns the host's proxy settings in both letter cases, since apt and curl read lower case.
-func proxyArguments() map[string]*string {
-	arguments := map[string]*string{}
-	for name, value := range hostVariables(proxyVariables) {
-		arguments[name] = value
-		arguments[strings.ToLower(name)] = value
+func proxyArguments() arguments {
+	given := arguments{}
+	for _, name := range proxyVariables {
+		if value := hostVariable(name); value != "" {
+			given[name] = &value
+			given[strings.ToLower(name)] = &value
+		}
 	}
-	return arguments
+	return given
+}
+
+// mirrorArguments returns the host's mirrors for the steps. An address may hold a password, and the value of an
+// ordinary argument becomes part of the image. Only those of the proxy variables do not, so the mirrors travel in one
+// that no step needs, and context/lib.sh unpacks it.
+func mirrorArguments(steps []step) arguments {
+	var lines []string
+	for _, s := range steps {
+		for _, name := range s.Mirrors {
+			if value := hostVariable(name); value != "" {
+				lines = append(lines, name+"="+value)
+			}
+		}
+	}
+	slices.Sort(lines)
+	packed := strings.Join(slices.Compact(lines), "\n")
+	return arguments{"FTP_PROXY": &packed}
+}
+
+// addressLogin matches the password of an address, or a token that stands in the place of a name.
+var addressLogin = lazy.Regexp(`://(?:[^/@:\s]*:)?([^/\s]+)@`)
+
+func passwordsIn(given arguments) []string {
+	var passwords []string
+	for _, value := range given {
+		for _, match := range addressLogin.FindAllStringSubmatch(*value, -1) {
+			passwords = append(passwords, match[1])
+		}
+	}
+	return passwords
 }
 
 // certificates bundles the named files with the CA certificates that someone

@@ -21,6 +21,8 @@ type buildLog struct {
 	step      string
 	output    []string // the step's last lines
 	container string   // in which the step runs
+	passwords []string // which no line may show
+	missing   *missingRelease
 }
 
 // follow reads a stream to its end and closes it. It must read it all, because a failure arrives inside an HTTP 200.
@@ -60,8 +62,15 @@ func status(message jsonmessage.JSONMessage) string {
 }
 
 func (l *buildLog) addLine(line string) {
+	for _, password := range l.passwords {
+		line = strings.ReplaceAll(line, password, "***")
+	}
+	missing, isMissing := strings.CutPrefix(line, unavailableMark)
 	id, running := strings.CutPrefix(line, "---> Running in ")
 	switch {
+	case isMissing:
+		words := strings.Fields(missing)
+		l.missing = &missingRelease{tool: words[0], nearest: words[1:]}
 	case running:
 		l.container = id
 	case line == "", strings.HasPrefix(line, "--->"), strings.HasPrefix(line, "Removing intermediate container"):

@@ -21,20 +21,20 @@ func (b Builder) Pull(ctx context.Context, ref string) error {
 	return err
 }
 
-func (b Builder) pull(ctx context.Context, ref string) (id string, err error) {
+func (b Builder) pull(ctx context.Context, ref string) (image.InspectResponse, error) {
 	found, err := b.Engine.ImageInspect(ctx, ref)
 	if errdefs.IsNotFound(err) {
 		if err := b.download(ctx, ref); err != nil {
-			return "", problem.Failure("the engine has no image %s and could not pull it: %v", ref, err).
+			return found, problem.Failure("the engine has no image %s and could not pull it: %v", ref, err).
 				WithFix("check the name, the engine's network and `docker login`, " +
 					"or name an image that the engine has")
 		}
 		found, err = b.Engine.ImageInspect(ctx, ref)
 	}
 	if err != nil {
-		return "", fmt.Errorf("look for the image %s: %w", ref, err)
+		return found, fmt.Errorf("look for the image %s: %w", ref, err)
 	}
-	return found.ID, nil
+	return found, nil
 }
 
 func (b Builder) download(ctx context.Context, ref string) error {

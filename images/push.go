@@ -15,7 +15,7 @@ const GuestPath = "/usr/local/bin/ralph-box"
 
 // WithGuest returns the tag of an image that is base with the guest program in it.
 func (b Builder) WithGuest(ctx context.Context, name, base, guest string) (string, error) {
-	baseID, err := b.pull(ctx, base)
+	parent, err := b.pull(ctx, base)
 	if err != nil {
 		return "", err
 	}
@@ -27,7 +27,7 @@ func (b Builder) WithGuest(ctx context.Context, name, base, guest string) (strin
 		"Dockerfile": []byte("FROM " + base + "\nCOPY ralph-box " + GuestPath + "\n"),
 		"ralph-box":  program,
 	}
-	ref, _, err := b.ensure(ctx, name, baseID, files, map[string]*string{})
+	ref, _, err := b.ensure(ctx, job{name: name, parentID: parent.ID, files: files})
 	return ref, err
 }
 

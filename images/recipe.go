@@ -6,8 +6,7 @@
 // An image's tag is a hash of all that goes into it. The same inputs build
 // nothing, and any change builds a new image.
 //
-// The tests cover Node's and Rust's downloads against local mirrors, pnpm and Go against the real registries,
-// and only Debian's build of Python. The layer that installs Cursor has never been built.
+// The layer that installs Cursor has never been built.
 package images
 
 import (
@@ -42,7 +41,10 @@ type Recipe struct {
 	Agents   []string // by name; one that has no script adds nothing
 	Browser  bool     // whether or not the project has browser tests
 	Packages []string // for apt
-	CACerts  []string // PEM files, besides those that the host is set up with
+	// OptionalPackages are installed if the base image's system has them.
+	OptionalPackages []string
+	Versions         []string // the user's own choices, such as node@22
+	CACerts          []string // PEM files, besides those that the host is set up with
 
 	Project string   // the folder in which to look for toolchains
 	Tracked []string // its files, relative and with forward slashes
@@ -85,10 +87,20 @@ func (s step) Command() (string, error) {
 	return strings.TrimSpace(b.String()), err
 }
 
-// steps returns the image's steps in order, and what the user should know of the project's version files.
-func (r Recipe) steps() (steps []step, warnings []string) {
-	project := toolchains.ForImage(r.Tracked, r.read)
-	needsNPM := project.NPM
+// Needs returns what the project needs on top of a base image that has these NAME=value entries.
+func (r Recipe) Needs(baseEnv []string) toolchains.ImageNeeds {
+	inputs := toolchains.ImageInputs{Tracked: r.Tracked, Read: r.read, Versions: r.Versions, BaseEnv: baseEnv}
+	return toolchains.ForImage(inputs)
+}
+
+func stepOf(s toolchains.ImageStep) step {
+	return step{Script: s.Name + ".sh", Env: s.Env, Mirrors: s.Mirrors, content: s.Script, args: s.Args}
+}
+
+// steps returns the image's steps in order.
+func (r Recipe) steps(project toolchains.ImageNeeds) []step {
+	var steps []step
+	needsNode := false
 	for _, agent := range agents.All {
 		if agent.Install == "" || !slices.Contains(r.Agents, agent.Name) {
 			continue
@@ -96,29 +108,31 @@ func (r Recipe) steps() (steps []step, warnings []string) {
 		install := step{Script: agent.Name + ".sh", content: agent.Install}
 		if agent.FromNPM {
 			install.Mirrors = []string{"NPM_CONFIG_REGISTRY"}
-			needsNPM = true
+			needsNode = true
 		}
 		steps = append(steps, install)
 	}
-	if needsNPM {
-		steps = slices.Insert(steps, 0, step{Script: "npm.sh"})
+	if needsNode {
+		steps = slices.Insert(steps, 0, stepOf(toolchains.AgentsNode()))
 	}
 	for _, toolchain := range project.Steps {
-		steps = append(steps, step{
-			Script:  toolchain.Name + ".sh",
-			Env:     toolchain.Env,
-			Mirrors: toolchain.Mirrors,
-			content: toolchain.Script,
-			args:    toolchain.Args,
-		})
+		steps = append(steps, stepOf(toolchain))
 	}
 	if project.Browser || r.Browser {
 		steps = append(steps, step{Script: "chromium.sh", Env: []string{chromiumEnv}})
 	}
+	if len(r.OptionalPackages) > 0 {
+		steps = append(steps, step{Script: "workflow.sh", args: r.OptionalPackages})
+	}
 	if len(r.Packages) > 0 {
 		steps = append(steps, step{Script: "packages.sh", args: slices.Sorted(slices.Values(r.Packages))})
 	}
-	return steps, project.Warnings
+	return steps
+}
+
+// needMicromamba reports whether one of the steps installs from conda-forge.
+func needMicromamba(steps []step) bool {
+	return slices.ContainsFunc(steps, func(s step) bool { return slices.Contains(s.Mirrors, toolchains.CondaMirror) })
 }
 
 // read returns one of the project's tracked files.
@@ -136,9 +150,10 @@ type buildContext map[string][]byte
 // newContext returns the Dockerfile for the steps, with the files that it copies.
 func newContext(base string, steps []step, certificates []byte) (buildContext, error) {
 	data := struct {
-		Base  string
-		Steps []step
-	}{base, steps}
+		Base       string
+		Steps      []step
+		Micromamba bool
+	}{base, steps, needMicromamba(steps)}
 	var b bytes.Buffer
 	if err := dockerfile.Execute(&b, data); err != nil {
 		return nil, err

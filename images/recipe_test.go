@@ -16,48 +16,21 @@ func recipe(t *testing.T, files Files) Recipe {
 	return r
 }
 
+func stepsOf(r Recipe) []step { return r.steps(r.Needs(nil)) }
+
 func describe(r Recipe) string {
-	steps, warnings := r.steps()
-	var words []string
-	for _, s := range steps {
-		command := strings.TrimSuffix(s.Script, ".sh") + " " + strings.Join(s.args, " ")
-		words = append(words, strings.Join(strings.Fields(command), " "))
+	var names []string
+	for _, s := range stepsOf(r) {
+		names = append(names, strings.TrimSuffix(s.Script, ".sh"))
 	}
-	return strings.Join(append(words, warnings...), "; ")
+	return strings.Join(names, "; ")
 }
 
-func TestToolchainsAndVersions(t *testing.T) {
+func TestBrowserComesWithABrowserTestTool(t *testing.T) {
 	for want, files := range map[string]Files{
-		"": {"README": "", "testdata/go.mod": "", "a/b/c/Cargo.toml": ""},
-		"npm; node v22.1.0": {
-			".nvmrc":       "\ufeff# pinned\r\nv22.1.0 \r\n",
-			"package.json": `{"engines": {"node": "18"}}`,
-		},
-		"npm; node lts/iron":       {".nvmrc": "lts/Iron"},
-		"npm; node >=20 <23 || 24": {"web/package.json": `{"engines": {"node": ">=20 <23 || 24"}}`},
-		"npm; node 20": {
-			"package.json":   `{"engines": {"node": "20"}}`,
-			"a/package.json": `{"engines": {"node": "18"}}`,
-		},
-		"npm; node yarn 4.1.0": {
-			"package.json":   `{"packageManager": "yarn@4.1.0+sha224.ab"}`,
-			"pnpm-lock.yaml": "",
-		},
-		"npm; node pnpm ^9":       {"package.json": `{"engines": {"pnpm": "^9"}}`},
-		"npm; node bun":           {"package.json": "{}", "bun.lockb": ""},
-		"npm; node; chromium":     {"package.json": `{"devDependencies": {"@playwright/test": "1"}}`},
-		"npm; node":               {"package.json": `{"description": "not playwright"}`},
-		"python 3.11 pytest":      {".python-version": "3.11\n3.12\n"},
-		"python pytest; chromium": {"requirements-dev.txt": "pytest-playwright==1"},
-		"go 1.22":                 {"go.mod": "module m\ngo 1.22\n"},
-		"go 1.25.3":               {"go.mod": "module m\ngo 1.22\ntoolchain go1.25.3\n"},
-		"go 1.30":                 {"go.mod": "module m\ngo 1.30\nnovelty x\n"},
-		"rust":                    {"Cargo.toml": ""},
-		"rust nightly-2025-01-01": {"rust-toolchain": "nightly-2025-01-01\n"},
-		"rust 1.80 -c miri -t wasm32": {
-			"rust-toolchain.toml": "[toolchain]\nchannel = '1.80'\ncomponents = ['miri', '--force']\n" +
-				"targets = ['wasm32']",
-		},
+		"tool; node; chromium":   {"package.json": `{"devDependencies": {"@playwright/test": "1"}}`},
+		"tool; node":             {"package.json": `{"description": "not playwright"}`},
+		"tool; python; chromium": {"requirements-dev.txt": "pytest-playwright==1"},
 	} {
 		Equal(t, "steps", describe(recipe(t, files)), want)
 	}
@@ -67,15 +40,14 @@ func TestAgentLayers(t *testing.T) {
 	for agents, want := range map[string]string{
 		"custom manual":   "",
 		"cursor":          "cursor",
-		"codex claude":    "npm; claude; codex",
-		"claude claude":   "npm; claude",
-		"gemini opencode": "npm; gemini; opencode",
+		"codex claude":    "tool; claude; codex",
+		"claude claude":   "tool; claude",
+		"gemini opencode": "tool; gemini; opencode",
 	} {
 		r := recipe(t, nil)
 		r.Agents = strings.Fields(agents)
 		Equal(t, agents, describe(r), want)
-		steps, _ := r.steps()
-		_, err := newContext("debian:trixie", steps, nil)
+		_, err := newContext("debian:trixie", stepsOf(r), nil)
 		Must(t, err)
 	}
 }
@@ -85,21 +57,22 @@ func TestOnlyVersionsReachTheBuild(t *testing.T) {
 		{".nvmrc": "$(evil)"},
 		{".python-version": "--mirror=evil"},
 		{"rust-toolchain": "/tmp/evil"},
+		{".tool-versions": "nodejs ref:evil"},
+		{"mise.toml": "tools.python = 'path:/evil'"},
 		{"package.json": `{"packageManager": "pnpm@https://evil.example/pnpm.tgz"}`},
 		{"package.json": `{"engines": {"npm": "npm:evil"}}`},
 	} {
-		steps, warnings := recipe(t, files).steps()
-		context, err := newContext("debian:trixie", steps, nil)
+		r := recipe(t, files)
+		context, err := newContext("debian:trixie", stepsOf(r), nil)
 		Must(t, err)
 		Lacks(t, string(context["Dockerfile"]), "evil")
-		Contains(t, strings.Join(warnings, "\n"), "not a version")
+		Contains(t, strings.Join(r.Needs(nil).Warnings, "\n"), "not a version")
 	}
 }
 
 func TestTagFollowsTheInputs(t *testing.T) {
 	tagOf := func(r Recipe, baseID, certificates string) string {
-		steps, _ := r.steps()
-		context, err := newContext(r.Base, steps, []byte(certificates))
+		context, err := newContext(r.Base, stepsOf(r), []byte(certificates))
 		Must(t, err)
 		archive, err := context.archive()
 		Must(t, err)
@@ -149,4 +122,14 @@ func TestOnlyCertificatesAreTakenFromAFile(t *testing.T) {
 	if _, err := certificates([]string{dir + "/key.pem"}); err == nil {
 		t.Error("a file without a certificate was accepted")
 	}
+}
+
+func TestMirrorsPasswordIsNotShown(t *testing.T) {
+	t.Setenv("PIP_INDEX_URL", "https://me:hunter2@mirror.example/simple")
+	t.Setenv("npm_config_registry", "https://s3cret@mirror.example/npm")
+	given := mirrorArguments(stepsOf(recipe(t, Files{"a.py": "", "package.json": "{}"})))
+	var shown string
+	log := buildLog{passwords: passwordsIn(given), progress: func(line string, _ bool) { shown = line }}
+	log.addLine("cannot reach https://me:hunter2@mirror.example or https://s3cret@mirror.example")
+	Equal(t, "line", shown, "cannot reach https://me:***@mirror.example or https://***@mirror.example")
 }

@@ -17,4 +17,19 @@ echo 'export CHROMIUM_FLAGS="$CHROMIUM_FLAGS --no-sandbox"' >/etc/chromium.d/ral
 mkdir -p /opt/google/chrome
 printf '#!/bin/sh\nexec /usr/bin/chromium "$@"\n' >/opt/google/chrome/chrome
 chmod +x /opt/google/chrome/chrome
-installed "Chromium $(chromium --version | cut -d ' ' -f 2)"
+
+# By default it looks for its own download, in a folder that is numbered for each of its releases.
+browsers=/opt/ralph-box/seed/.cache/ms-playwright
+for program in chrome-linux/chrome chrome-linux64/chrome chrome-linux/headless_shell \
+	chrome-headless-shell-linux64/chrome-headless-shell; do
+	mkdir -p "/opt/playwright/${program%/*}"
+	ln -s /opt/google/chrome/chrome "/opt/playwright/$program"
+done
+touch /opt/playwright/INSTALLATION_COMPLETE /opt/playwright/DEPENDENCIES_VALIDATED
+mkdir -p $browsers
+for number in $(seq 1000 1400); do
+	ln -s /opt/playwright "$browsers/chromium-$number"
+	ln -s /opt/playwright "$browsers/chromium_headless_shell-$number"
+done
+
+installed Chromium "$(chromium --version | cut -d ' ' -f 2)"

@@ -139,7 +139,7 @@ func (r *Repo) coreSettings() map[string]string {
 // ignoreDependencyFolders keeps what package managers write out of every snapshot, even in a project that has no
 // ignore file yet. A folder with tracked files is exempt. It returns the names of the folders that it ignores.
 func (s *Survey) ignoreDependencyFolders() (folders []string) {
-	for _, dir := range toolchains.InstallFolders() {
+	for _, dir := range toolchains.InstallFolders(s.Tracked) {
 		isInside := func(name string) bool { return liesIn(name, []string{dir}) }
 		if !slices.ContainsFunc(s.Tracked, isInside) {
 			folders = append(folders, dir)

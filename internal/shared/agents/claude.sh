@@ -5,4 +5,4 @@
 
 npm install --global --prefix /usr/local --no-audit --no-fund @anthropic-ai/claude-code
 version=$(HOME=$work claude --version)
-installed "Claude Code ${version%% *}"
+installed 'Claude Code' "${version%% *}"

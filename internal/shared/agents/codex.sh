@@ -10,4 +10,4 @@ helper=$(find /opt/codex -type f -name codex-code-mode-host)
 test -x "$helper"
 ln -s "$(dirname "$helper")/codex" /usr/local/bin/codex
 version=$(HOME=$work codex --version)
-installed "Codex ${version##* }"
+installed Codex "${version##* }"

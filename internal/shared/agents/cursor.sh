@@ -11,4 +11,4 @@ chmod -R a+rX /opt/cursor
 program=$(find /opt/cursor/.local/bin -name cursor-agent -o -name agent | head -n 1)
 ln -s "$(readlink -e "$program")" /usr/local/bin/cursor-agent
 version=$(HOME=$work cursor-agent --version)
-installed "Cursor $version"
+installed Cursor "$version"

@@ -10,4 +10,4 @@ exec '$(command -v node)' /opt/gemini/bin/gemini "\$@"
 SCRIPT
 chmod 755 /usr/local/bin/gemini
 version=$(HOME=$work gemini --version)
-installed "Gemini CLI $version"
+installed 'Gemini CLI' "$version"

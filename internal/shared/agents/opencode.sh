@@ -7,4 +7,4 @@
 apt_install ripgrep
 npm install --global --prefix /usr/local --no-audit --no-fund opencode-ai
 version=$(HOME=$work opencode --version)
-installed "opencode $version"
+installed opencode "$version"

@@ -31,6 +31,13 @@ const (
 	Coverage = "test-coverage"
 )
 
+// Advice for a project that has no gate, or whose gates fail before any work.
+const (
+	HowToName = "name one with --gate test=CMD or under gates: in .ralph/config.yaml, " +
+		"or let `ralph-box doctor --fix` find one"
+	HowToSetUp = "if the box lacks something, `ralph-box doctor --fix` has an agent find the settings"
+)
+
 // FilesPlaceholder is the placeholder in a gate's command that is replaced with the changed files.
 const FilesPlaceholder = "{files}"
 
@@ -51,6 +58,10 @@ type Gate struct {
 	Bin []string
 	// JUnit is a pattern, relative to Dir, of the reports that the command writes.
 	JUnit string
+	// Reports is the same for the reports that the project's test runners are known to write.
+	Reports string
+	// From is the file from which it was detected, or empty for the user's own.
+	From string
 	// OnlyPrints means that the command is a script or a make target that only prints, and so checks nothing.
 	OnlyPrints bool
 

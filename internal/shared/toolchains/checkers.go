@@ -30,7 +30,6 @@ type Checker struct {
 // otherCheckers is for the languages that have no entry.
 var otherCheckers = []*Checker{
 	{Name: "shellcheck", Kind: gate.Lint, Settings: []string{"{,.}shellcheckrc"}, extensions: []string{".sh"}},
-	{Name: "cc", aliases: []string{"gcc", "clang", "g++", "c++", "clang++", "CC", "CXX"}},
 }
 
 // Checkers returns the checkers of all toolchains.

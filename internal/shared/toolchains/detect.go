@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/workflow"
 )
 
 // An Install is a command that fetches a project's dependencies.
@@ -28,13 +29,40 @@ type Project struct {
 	Bin []string
 }
 
+// Commands lists the install steps and the gates, each with its name.
+func (p Project) Commands() []string {
+	var lines []string
+	for _, step := range p.Installs {
+		name := gate.Install
+		if step.Setup {
+			name = gate.Setup
+		}
+		lines = append(lines, name+": "+step.Command)
+	}
+	for _, g := range p.Gates {
+		lines = append(lines, g.Name+": "+g.ShellCommand())
+	}
+	return lines
+}
+
+// WithSetup returns the project with the user's commands after its install steps.
+func (p Project) WithSetup(commands []string) Project {
+	for _, command := range commands {
+		p.Installs = append(p.Installs, Install{Setup: true, Command: command, Frozen: command})
+	}
+	return p
+}
+
 // A detection is what one toolchain finds in one folder.
 type detection struct {
+	file    string      // in the folder, from which the gates are told
 	scripts []gate.Gate // the project's own commands, named by their kind
 	tools   []gate.Gate // for the kinds that have no script
 	fixer   string      // the project's own command that mends lint findings
 	install *Install
-	bin     []string // the folders of the programs that the install step brings
+	// installMark, if set, is a text without which no gate's command needs the install step.
+	installMark string
+	bin         []string // the folders of the programs that the install step brings
 	// standalone means that the same tools, run in a folder above, do not check this one.
 	standalone bool
 
@@ -54,8 +82,12 @@ func In(tree gate.Tree, settings []gate.Setting, install string) Project {
 	for _, kind := range kinds {
 		gates = append(gates, found.gates(kind)...)
 	}
+	gates = append(gates, workflowGates(tree, gates)...)
 	p := Project{Bin: found.binFor("")}
 	p.Gates = gate.Apply(gates, settings, p.Bin)
+	for i, g := range p.Gates {
+		p.Gates[i].Reports = found.reportsIn(g.Dir)
+	}
 
 	switch install {
 	case gate.Off:
@@ -73,6 +105,20 @@ func In(tree gate.Tree, settings []gate.Setting, install string) Project {
 	return p
 }
 
+// workflowGates returns the test command of the project's CI, if it has tests and no other gate runs them.
+func workflowGates(tree gate.Tree, detected []gate.Gate) []gate.Gate {
+	if !tree.HasFolder(workflow.Folder) || slices.ContainsFunc(detected, isTestGate) {
+		return nil
+	}
+	job := workflow.Find(tree)
+	if job.TestCommand == "" || !slices.ContainsFunc(tree.Names, MayHoldTests) {
+		return nil
+	}
+	return []gate.Gate{{Name: string(gate.Test), Command: job.TestCommand, From: job.File}}
+}
+
+func isTestGate(g gate.Gate) bool { return g.Kind() == gate.Test }
+
 // detections are those of a whole tree, by folder and then in the order of All.
 type detections []*detection
 
@@ -80,6 +126,10 @@ func detectAll(root directory) detections {
 	var found detections
 	for _, dir := range packageFolders(root) {
 		for _, toolchain := range All {
+			// The image lacks the toolchain of a fixture. .NET's tests are projects of their own.
+			if toolchain.needsManifest && toolchain != dotnet && testFolder.MatchString(dir+"/") {
+				continue
+			}
 			if d := toolchain.detect(root.at(dir)); d != nil {
 				d.toolchain = toolchain
 				d.dir = dir
@@ -93,10 +143,11 @@ func detectAll(root directory) detections {
 // maxDepth is how far below the root a part of a monorepo is looked for, as in packages/api.
 const maxDepth = 2
 
-// packageFolders lists the root, and then the folders that have a manifest or a makefile.
+// packageFolders lists the root, and then the folders that have a manifest or a task runner's file.
 func packageFolders(root directory) []string {
 	found := []string{""}
-	for _, name := range root.below(slices.Concat(root.inputPatterns, makefileNames)...) {
+	taskFiles := collect(func(t *Toolchain) []string { return t.taskFiles })
+	for _, name := range root.below(slices.Concat(root.inputPatterns, taskFiles)...) {
 		if depth := strings.Count(name, "/"); depth > 0 && depth <= maxDepth {
 			found = append(found, path.Dir(name))
 		}
@@ -137,6 +188,7 @@ func (found detections) gates(kind gate.Kind) []gate.Gate {
 		}
 		g := c.gate
 		g.Dir = c.from.dir
+		g.From = cmp.Or(g.From, path.Join(g.Dir, c.from.file))
 		g.Bin = found.binFor(g.Dir)
 		if kind == gate.Lint {
 			g.LintFix = found.fixerFor(c)
@@ -162,10 +214,11 @@ func (found detections) covers(chosen, later candidate) bool {
 	case chosen.from.dir != later.from.dir:
 		reaches := chosen.isScript || sameToolchain && !later.from.standalone
 		return reaches && isBelow(later.from.dir, chosen.from.dir)
-	case chosen.from.toolchain == makeTool || sameToolchain:
+	case chosen.from.toolchain.runsTasks() || sameToolchain:
 		return true
-	default: // a Makefile that has only Node to serve repeats its scripts
-		return later.isScript && len(found.inFolder(later.from.dir)) == 2
+	default: // a task runner that has only Node to serve repeats its scripts
+		isTaskRunner := func(d *detection) bool { return d.toolchain.runsTasks() }
+		return later.isScript && len(slices.DeleteFunc(found.inFolder(later.from.dir), isTaskRunner)) == 1
 	}
 }
 
@@ -181,7 +234,7 @@ func (found detections) fixerFor(c candidate) string {
 	ownFixer := c.from.fixer
 	toolFixer := c.gate.LintFix
 	for _, d := range found.inFolder(c.from.dir) {
-		if d != c.from && d.toolchain != makeTool && c.from.toolchain != makeTool {
+		if d != c.from && !d.toolchain.runsTasks() && !c.from.toolchain.runsTasks() {
 			continue
 		}
 		ownFixer = cmp.Or(ownFixer, d.fixer)
@@ -192,6 +245,20 @@ func (found detections) fixerFor(c candidate) string {
 		}
 	}
 	return cmp.Or(ownFixer, toolFixer)
+}
+
+// reportsIn returns a pattern of the reports that the test runners in and below a folder write, or "".
+func (found detections) reportsIn(dir string) string {
+	var patterns []string
+	for _, d := range found {
+		if reports := d.toolchain.reports; reports != "" && (d.dir == dir || isBelow(d.dir, dir)) {
+			patterns = append(patterns, path.Join(strings.TrimPrefix(d.dir[len(dir):], "/"), reports))
+		}
+	}
+	if patterns == nil {
+		return ""
+	}
+	return "{" + strings.Join(patterns, ",") + "}"
 }
 
 // binFor lists where the programs for a folder are installed, nearest first.
@@ -207,7 +274,10 @@ func (found detections) binFor(dir string) []string {
 
 // neededInstalls returns the install steps, except for folders that no gate enters, such as a documentation site's.
 func (found detections) neededInstalls(root directory, gates []gate.Gate) []Install {
-	commands := []string{root.packageJSON("scripts").Raw, root.read(root.first(makefileNames...))}
+	commands := []string{root.packageJSON("scripts").Raw}
+	for _, t := range All {
+		commands = append(commands, root.read(root.first(t.taskFiles...)))
+	}
 	for _, g := range gates {
 		commands = append(commands, g.ShellCommand())
 	}
@@ -215,11 +285,11 @@ func (found detections) neededInstalls(root directory, gates []gate.Gate) []Inst
 
 	var installs []Install
 	for _, d := range found {
-		if d.install == nil || !strings.Contains(allCommands, d.dir) {
+		if d.install == nil || !strings.Contains(allCommands, d.dir) || !strings.Contains(allCommands, d.installMark) {
 			continue
 		}
 		installsToo := func(other *detection) bool { return other != d && other.install != nil }
-		if d.toolchain == makeTool && slices.ContainsFunc(found.inFolder(d.dir), installsToo) {
+		if d.toolchain.runsTasks() && slices.ContainsFunc(found.inFolder(d.dir), installsToo) {
 			continue
 		}
 		install := *d.install
@@ -253,7 +323,7 @@ func foldersBeside(manifest string) []string {
 		if !matchesAny(manifest, t.folderMarkers...) {
 			return nil
 		}
-		return []string{t.installFolder, t.buildFolder}
+		return append([]string{t.buildFolder}, t.installFolders...)
 	})
 }
 

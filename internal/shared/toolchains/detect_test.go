@@ -229,7 +229,7 @@ func TestDependencyFolders(t *testing.T) {
 		"kept/package.json": "", "kept/node_modules/x/package.json": "",
 	})
 	Equal(t, "folders", strings.Join(DependencyFolders(tree), " "),
-		"a/b/c/node_modules node_modules py/.venv rs/target")
+		"a/b/c/node_modules node_modules py/.nox py/.tox py/.venv rs/target")
 }
 
 func TestIdleScripts(t *testing.T) {

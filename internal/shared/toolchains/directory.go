@@ -100,6 +100,11 @@ func (d directory) list(patterns ...string) []string {
 // has reports whether a file directly in the folder matches a pattern.
 func (d directory) has(patterns ...string) bool { return len(d.list(patterns...)) > 0 }
 
+// mentions reports whether a text is in one of the files directly in the folder that match a pattern.
+func (d directory) mentions(text string, patterns ...string) bool {
+	return slices.ContainsFunc(d.list(patterns...), func(name string) bool { return strings.Contains(d.read(name), text) })
+}
+
 // first returns the first of the names that the folder has, or "".
 func (d directory) first(names ...string) string {
 	for _, name := range names {
@@ -120,14 +125,11 @@ func (d directory) above() []directory {
 	return around
 }
 
-// notChecked names folders whose manifests say nothing of how the project is checked.
-var notChecked = append([]string{"__fixtures__", "templates"}, notTheProject...)
-
 // isOwn reports whether a file is the project's own, and not in a hidden folder, a dependency or an example.
 func isOwn(name string) bool {
 	for part := range strings.SplitSeq(path.Dir(name), "/") {
 		isHidden := len(part) > 1 && part[0] == '.'
-		if isHidden || slices.Contains(notChecked, part) {
+		if isHidden || slices.Contains(notTheProject, part) {
 			return false
 		}
 	}

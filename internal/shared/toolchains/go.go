@@ -2,6 +2,7 @@ package toolchains
 
 import (
 	_ "embed" // for the install script
+	"go/version"
 	"strings"
 
 	"golang.org/x/mod/modfile"
@@ -13,16 +14,20 @@ import (
 //go:embed go.sh
 var goScript string
 
+const golangciFiles = ".golangci.*"
+
 var goInputs = []string{"go.mod", "go.sum", "go.work", "go.work.sum"}
 
 var golang = &Toolchain{
 	Name:       "go",
-	manifest:   "go.mod",
+	title:      "Go",
+	manifests:  []string{"go.mod"},
 	inputs:     goInputs,
 	detect:     detectGo,
 	formatters: []formatter{{program: "gofmt", arguments: "-w", files: "**/*.go"}},
 	image: &imageInstall{
 		markers:   []string{"go.mod"},
+		tools:     []*tool{goTool, golangciLint},
 		script:    goScript,
 		arguments: goArguments,
 		env:       []string{"GOTOOLCHAIN=local"},
@@ -50,17 +55,13 @@ func detectGo(d directory) *detection {
 	if d.first("go.mod") == "" {
 		return nil
 	}
-	found := &detection{standalone: true}
+	found := &detection{file: "go.mod", standalone: true}
 	manifest := d.read("go.mod")
 	if goRequires.MatchString(manifest) && d.first("vendor/modules.txt") == "" {
 		found.install = &Install{Command: "go mod download", Inputs: d.paths(goInputs...), Locks: d.paths("go.sum")}
 	}
 	if len(d.below("*.go")) == 0 { // the go command fails where it finds no package
 		return found
-	}
-	lint := newGate(gate.Lint, "go vet ./...")
-	if golangciTool.MatchString(manifest) {
-		lint = lintGate("go tool golangci-lint run", "go tool golangci-lint run --fix")
 	}
 	found.tools = []gate.Gate{
 		{
@@ -69,15 +70,74 @@ func detectGo(d directory) *detection {
 			Command: "! gofmt -l " + gate.FilesPlaceholder + " 2>&1 | grep .", // gofmt exits 0 when it lists a file
 			Fix:     "gofmt -w " + gate.FilesPlaceholder,
 		},
-		lint,
 		newGate(gate.Types, "go build -o /dev/null ./..."),
 		newGate(gate.Test, "go test -v ./..."), // without -v it names no test that passes
+	}
+	switch {
+	case golangciTool.MatchString(manifest):
+		found.tools = append(found.tools, lintGate("go tool golangci-lint run", "go tool golangci-lint run --fix"))
+	case !d.mentions("govet", golangciFiles): // otherwise the project has chosen among its findings
+		found.tools = append(found.tools, newGate(gate.Lint, "go vet ./..."))
 	}
 	return found
 }
 
+var goTool = &tool{
+	name:    "go",
+	aliases: []string{"golang"},
+	title:   "Go",
+	// The build with cgo would bring a C compiler of its own. go.sh turns cgo on with the system's.
+	packages:     []string{"go-nocgo", "go"},
+	pinned:       inFiles(firstLine, ".go-version"),
+	required:     inFiles(goMinimum, "go.work", "go.mod"),
+	setupInputs:  []string{"actions/setup-go#go-version"},
+	baseVariable: "GOLANG_VERSION",
+	// Any Go will do for a minimum, since it fetches a newer one by itself.
+	translate: func(asked string) string {
+		if strings.HasPrefix(asked, ">=") {
+			return "latest"
+		}
+		return asked
+	},
+}
+
+var golangciLint = &tool{
+	name:     "golangci-lint",
+	title:    "golangci-lint",
+	packages: []string{"golangci-lint"},
+	// The first version cannot read today's Go, and the second refuses the first one's settings.
+	usedIf: func(s *survey) bool {
+		isCurrent := !s.has(golangciFiles) || s.first(firstGroup(golangciVersion), golangciFiles).asked != ""
+		return s.tasksMention("golangci-lint") && isCurrent
+	},
+	setupInputs: []string{"golangci/golangci-lint-action#version"},
+}
+
+var golangciVersion = lazy.Regexp(`(?m)^\s*"?version"?\s*[:=]\s*["']?(2)`)
+
+// goRelease matches a version such as 1.26 or 1.26rc1.
+var goRelease = lazy.Regexp(`^[0-9]+(\.[0-9]+)*(rc[0-9]+)?$`)
+
+// goArguments returns the newest release that a module asks for, unless the user has chosen one.
 func goArguments(s *survey) []string {
-	return []string{s.version(plainVersion, goVersion, "go.mod")}
+	if goTool.chosen(s).asked != "" {
+		return []string{""}
+	}
+	newest := ""
+	for _, name := range s.find("go.work", "go.mod") {
+		asked := s.argument(request{asked: goVersion(s.read(name)), from: name}, goRelease)
+		if version.Compare("go"+asked, "go"+newest) > 0 {
+			newest = asked
+		}
+	}
+	return []string{newest}
+}
+
+func goMinimum(content string) string {
+	if asked := goVersion(content); asked != "" {
+		return ">=" + asked
+	}
+	return ""
 }
 
 // goVersion returns the release of Go that a go.mod asks for.

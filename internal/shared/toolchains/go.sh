@@ -1,5 +1,5 @@
 # shellcheck shell=sh source-path=SCRIPTDIR
-# go.sh VERSION; it may be empty. As in go.mod, a newer Go will do.
+# go.sh MINIMUM; it may be empty.
 # shellcheck source=lib.sh
 . /etc/ralph-box/lib.sh
 wanted=$1
@@ -13,12 +13,13 @@ download() {
 	case $release in *.*.* | *rc*) ;; *) release=$release.0 ;; esac
 	root=$(GOTOOLCHAIN=go$release GOMODCACHE=$work/modules go env GOROOT) || return
 	case $root in "$work"/*) ;; *) return 1 ;; esac # too old to know GOTOOLCHAIN
-	mv "$root" /opt/go && hash -r
+	mv "$root" /opt/go-release
+	ln -sf /opt/go-release/bin/go /opt/go-release/bin/gofmt "$(dirname "$(command -v go)")"
 }
 
-has go || apt_install golang-go
-[ -z "$wanted" ] || fits || download || settle_for Go "$wanted" "$(version)"
-installed "Go $(version)"
+[ -z "$wanted" ] || fits || download || unavailable go "$(version)"
+printf '\nCGO_ENABLED=1\nCC=gcc\nCXX=g++\n' >>"$(go env GOROOT)/go.env"
+installed Go "$(version)"
 
 # A box starts from this build cache. Without it each new one, the clean box
 # above all, would compile the standard library first.

@@ -121,6 +121,10 @@ func (n *narrowing) makeTarget(call makeCall, depth int) string {
 // runner returns the command that runs the files' tests.
 func (n *narrowing) runner(call runnerCall) string {
 	r := call.runner
+	if r.target == nil {
+		n.failed = true
+		return ""
+	}
 	targets := n.targets(call)
 	before, after, ok := call.aroundTargets()
 	if !ok || targets == nil {
@@ -135,6 +139,9 @@ func (n *narrowing) runner(call runnerCall) string {
 		words := slices.Concat(before, []string{r.beforeTargets}, targets, after)
 		words = slices.DeleteFunc(words, func(word string) bool { return word == "" })
 		return call.assignments + strings.Join(words, " ")
+	}
+	if r.joinTargets != nil {
+		return command(r.joinTargets(targets))
 	}
 	if len(targets) == 1 || r.oneByOne == nil || !r.oneByOne(n.directory) {
 		return command(targets...)

@@ -2,7 +2,6 @@ package toolchains
 
 import (
 	"cmp"
-	_ "embed" // for the install script
 	"slices"
 	"strings"
 
@@ -12,9 +11,6 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
-
-//go:embed node.sh
-var nodeScript string
 
 const (
 	nodeModules   = "node_modules"
@@ -32,10 +28,11 @@ var (
 )
 
 var node = &Toolchain{
-	Name:     "node",
-	manifest: "package.json",
-	inputs:   nodeInputs,
-	detect:   detectNode,
+	Name:      "node",
+	title:     "JavaScript or TypeScript",
+	manifests: []string{"package.json"},
+	inputs:    nodeInputs,
+	detect:    detectNode,
 	formatters: []formatter{{
 		program:   "prettier",
 		arguments: "--write --ignore-unknown",
@@ -46,10 +43,10 @@ var node = &Toolchain{
 	}},
 	image: &imageInstall{
 		markers:     []string{"package.json", ".nvmrc", ".node-version"},
+		tools:       []*tool{nodeTool},
 		script:      nodeScript,
-		arguments:   nodeArguments,
-		mirrors:     []string{"NPM_CONFIG_REGISTRY", "NODEJS_ORG_MIRROR"},
-		needsNPM:    true,
+		arguments:   managerArguments,
+		mirrors:     []string{"NPM_CONFIG_REGISTRY"},
 		usesBrowser: nodeUsesBrowser,
 	},
 	caches: []Cache{
@@ -60,8 +57,9 @@ var node = &Toolchain{
 		{Variable: "npm_config_store_dir", Folder: "pnpm", Program: "pnpm"},
 		{Variable: "pnpm_config_store_dir", Folder: "pnpm", Program: "pnpm"},
 	},
-	installFolder: nodeModules,
-	folderMarkers: []string{"package.json"},
+	env:            monorepoEnv,
+	installFolders: []string{nodeModules},
+	folderMarkers:  []string{"package.json"},
 	tests: testFiles{
 		extensions:   []string{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"},
 		inSpecFolder: true,
@@ -148,7 +146,7 @@ func detectNode(d directory) *detection {
 	}
 	root := nodeWorkspaceRoot(d)
 	n := nodePackage{directory: d, root: root, manager: packageManager(root), scripts: d.packageJSON("scripts").Map()}
-	found := &detection{tools: n.toolGates(), fixer: n.fixer()}
+	found := &detection{file: "package.json", tools: n.toolGates(), fixer: n.fixer()}
 	for _, kind := range kinds {
 		if g := n.scriptGate(kind); g.Command != "" || g.Fix != "" {
 			found.scripts = append(found.scripts, g)
@@ -201,6 +199,9 @@ func (n nodePackage) scriptGate(kind gate.Kind) gate.Gate {
 		return n.formatGate()
 	}
 	script := n.firstScript(gateScripts[kind])
+	if script == "" {
+		return newGate(kind, n.monorepoGate(kind))
+	}
 	g := newGate(kind, n.scriptCommand(script))
 	g.OnlyPrints = isIdle(n.scripts[script].Str)
 	return g
@@ -364,67 +365,4 @@ func packageManager(d directory) string {
 	default:
 		return "npm"
 	}
-}
-
-var (
-	nodeVersion    = lazy.Regexp(`^([0-9vx*^~<>=][0-9vx.*^~<>=| -]*|lts/(\*|[a-z]+)|node|stable|latest|current)$`)
-	managerVersion = lazy.Regexp(`^[0-9x*^~<>=][0-9x.*^~<>=| ]*(-[a-z]+\.[0-9]+)?$`)
-
-	// imageManagers are the package managers that an image can have, in the order in which they are looked for.
-	imageManagers = []struct {
-		name  string
-		locks []string
-	}{
-		{"pnpm", []string{"pnpm-lock.yaml"}},
-		{"yarn", []string{"yarn.lock"}},
-		{"bun", []string{"bun.lock*"}},
-		{"npm", nil},
-	}
-)
-
-// nodeArguments returns Node's version, the package manager and its version. Any of them may be empty.
-func nodeArguments(s *survey) []string {
-	version := s.version(nodeVersion, firstLine, ".nvmrc", ".node-version")
-	if version == "" {
-		version = s.version(nodeVersion, jsonField("engines.node"), "package.json")
-	}
-	manager, release := imageManager(s)
-	return []string{version, manager, release}
-}
-
-// imageManager goes by the "packageManager" field, or else by "engines" and the lock files.
-func imageManager(s *survey) (name, version string) {
-	for _, m := range imageManagers {
-		declared := false
-		readRelease := func(content string) string {
-			release, ok := strings.CutPrefix(gjson.Get(content, "packageManager").String(), m.name+"@")
-			if !ok {
-				return ""
-			}
-			declared = true
-			release, _, _ = strings.Cut(release, "+") // a checksum follows
-			return release
-		}
-		version = s.version(managerVersion, readRelease, "package.json")
-		if declared {
-			return m.name, version
-		}
-	}
-	for _, m := range imageManagers {
-		version = s.version(managerVersion, jsonField("engines."+m.name), "package.json")
-		if version != "" || s.has(m.locks...) {
-			return m.name, version
-		}
-	}
-	return "", ""
-}
-
-func jsonField(key string) func(content string) string {
-	return func(content string) string { return gjson.Get(content, key).String() }
-}
-
-func nodeUsesBrowser(s *survey) bool {
-	return slices.ContainsFunc(s.find("package.json"), func(name string) bool {
-		return browserTool.MatchString(gjson.Get(s.read(name), "[dependencies,devDependencies]").Raw)
-	})
 }

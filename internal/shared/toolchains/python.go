@@ -1,7 +1,6 @@
 package toolchains
 
 import (
-	_ "embed" // for the install script
 	"path"
 	"regexp"
 	"slices"
@@ -12,9 +11,6 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
-
-//go:embed python.sh
-var pythonScript string
 
 const venv = ".venv"
 
@@ -27,10 +23,11 @@ var (
 )
 
 var python = &Toolchain{
-	Name:     "python",
-	manifest: "pyproject.toml",
-	inputs:   pythonInputs,
-	detect:   detectPython,
+	Name:      "python",
+	title:     "Python",
+	manifests: []string{"pyproject.toml"},
+	inputs:    pythonInputs,
+	detect:    detectPython,
 	formatters: []formatter{
 		{
 			program:   "black",
@@ -49,16 +46,18 @@ var python = &Toolchain{
 		},
 	},
 	image: &imageInstall{
-		markers:     append([]string{".python-version", "*.py"}, pythonDependencyFiles...),
+		markers:     append([]string{".python-version", "setup.cfg", "*.py"}, pythonDependencyFiles...),
+		tools:       []*tool{pythonTool},
 		script:      pythonScript,
 		arguments:   pythonArguments,
-		mirrors:     []string{"PIP_INDEX_URL", "UV_PYTHON_INSTALL_MIRROR"},
+		env:         []string{"UV_PYTHON_DOWNLOADS=never"},
+		mirrors:     []string{"PIP_INDEX_URL"},
 		usesBrowser: pythonUsesBrowser,
 	},
 	// With bytecode on disk, Python would take two versions of a file for one if they have the same size and were
 	// written in the same second.
-	env:            []string{"PYTHONDONTWRITEBYTECODE=1"},
-	installFolder:  venv,
+	env:            []string{"PYTHONDONTWRITEBYTECODE=1", toxEnv},
+	installFolders: []string{venv, ".tox", ".nox"},
 	folderMarkers:  pythonManifests,
 	foreignFolders: []string{"venv"},
 	tests:          testFiles{extensions: []string{".py"}, specIsSource: true},
@@ -128,7 +127,9 @@ func detectPython(d directory) *detection {
 	if !d.has(pythonManifests...) && !p.isRootWithoutManifest() {
 		return nil
 	}
-	found := &detection{tools: p.toolGates(), install: p.install()}
+	found := &detection{file: d.first(append(d.list(pythonManifests...), d.list("*.py")...)...)}
+	found.tools = p.toolGates()
+	found.install = p.install()
 	if found.install != nil {
 		found.bin = []string{d.path(venv + "/bin")}
 	}
@@ -160,7 +161,9 @@ func (p pythonProject) toolGates() []gate.Gate {
 	if p.uses("mypy", "mypy.ini", ".mypy.ini") && len(p.below("*.py")) > 0 {
 		gates = append(gates, newGate(gate.Types, p.mypyCommand()))
 	}
-	if command := p.testCommand(); command != "" {
+	if command, file := p.taskCommand(); command != "" {
+		gates = append(gates, gate.Gate{Name: string(gate.Test), Command: command, From: p.path(file)})
+	} else if command := p.testCommand(); command != "" {
 		gates = append(gates, newGate(gate.Test, command))
 	}
 	return gates
@@ -335,28 +338,4 @@ func (p pythonProject) requirementFiles() []string {
 		}
 	}
 	return files
-}
-
-// pythonArguments returns Python's version, which may be empty, and then the tools to install with it.
-func pythonArguments(s *survey) []string {
-	version := s.version(plainVersion, firstLine, ".python-version")
-	args := []string{version, "pytest"} // a new project's first test needs pytest
-	var settings strings.Builder
-	for _, name := range s.find(append([]string{"setup.cfg", "tox.ini"}, pythonDependencyFiles...)...) {
-		settings.WriteString(s.read(name) + "\n")
-	}
-	for _, tool := range []string{"black", "mypy", "poetry", "ruff", "uv"} {
-		hasFile := s.has(tool+".lock", tool+".toml", tool+".ini", "."+tool+".toml", "."+tool+".ini")
-		section := regexp.MustCompile(`(?m)^\[(tool\.)?` + tool + `[].]`)
-		if hasFile || section.MatchString(settings.String()) {
-			args = append(args, tool)
-		}
-	}
-	return args
-}
-
-func pythonUsesBrowser(s *survey) bool {
-	return slices.ContainsFunc(s.find(pythonDependencyFiles...), func(name string) bool {
-		return browserTool.MatchString(s.read(name))
-	})
 }

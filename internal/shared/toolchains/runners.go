@@ -8,6 +8,10 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 )
 
+// ReportFolder stands, in a runner's options, for a folder outside the project whose files are read as the gate's
+// reports. Whoever runs the gate replaces it.
+const ReportFolder = "@REPORTS@"
+
 // A testRunner says how to steer a program that runs tests.
 type testRunner struct {
 	// start matches its command from the program's base name on. The first group has the words before the options.
@@ -17,8 +21,8 @@ type testRunner struct {
 	switches lazy.Pattern
 	// dropped matches the options that a narrowed run leaves out, such as those for coverage.
 	dropped lazy.Pattern
-	// lastOption, like "--", is an option after which the words are not the runner's own.
-	lastOption string
+	// lastOptions, like "--", are options after which none may be added.
+	lastOptions []string
 
 	// naming are the options that make it name each test, and goingOn those that keep it from stopping at a failure.
 	naming, goingOn string
@@ -26,10 +30,13 @@ type testRunner struct {
 	variable, namingEnv, goingOnEnv string
 
 	// target returns the argument that runs a file's tests. The file's path is relative to the folder. ok is false
-	// if the file is there for other tests, and the argument is empty if the file is not for this runner.
+	// if the file is there for other tests, and the argument is empty if the file is not for this runner. It is nil
+	// if the runner cannot be limited to files, and then switches and dropped are not set either.
 	target func(d directory, file string) (argument string, ok bool)
 	// beforeTargets is the option that the targets follow, if they need one.
 	beforeTargets string
+	// joinTargets makes one argument of all the targets. It may be nil.
+	joinTargets func([]string) string
 	// keepsArguments means that the targets only filter what the command's own arguments choose.
 	keepsArguments bool
 	// noCoverage returns the option that turns off the coverage which its settings ask for. It may be nil.
@@ -40,16 +47,16 @@ type testRunner struct {
 }
 
 func (r testRunner) endsOptions(word string) bool {
-	return word == "--" || word != "" && word == r.lastOption
+	return word == "--" || slices.Contains(r.lastOptions, word)
 }
 
 var goRunners = []testRunner{{
-	start:      lazy.Regexp(`^(go test)( |$)`),
-	switches:   lazy.Regexp(`^--?(v|race|short|json|cover|failfast|trimpath)$`),
-	dropped:    lazy.Regexp(`^--?(cover(mode|pkg|profile)?|failfast)$`),
-	lastOption: "-args",
-	naming:     "-v",
-	variable:   "GOFLAGS",
+	start:       lazy.Regexp(`^(go test)( |$)`),
+	switches:    lazy.Regexp(`^--?(v|race|short|json|cover|failfast|trimpath)$`),
+	dropped:     lazy.Regexp(`^--?(cover(mode|pkg|profile)?|failfast)$`),
+	lastOptions: []string{"-args"},
+	naming:      "-v",
+	variable:    "GOFLAGS",
 	// Unlike -v, this means nothing to go build and the other commands.
 	namingEnv: "-test.v=true",
 	target:    goPackageOf,

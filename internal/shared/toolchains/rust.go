@@ -1,33 +1,28 @@
 package toolchains
 
 import (
-	"cmp"
-	_ "embed" // for the install script
 	"slices"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
 
-//go:embed rust.sh
-var rustScript string
-
 var rustInputs = []string{"Cargo.toml", "Cargo.lock"}
 
 var rust = &Toolchain{
 	Name:       "rust",
-	manifest:   "Cargo.toml",
+	title:      "Rust",
+	manifests:  []string{"Cargo.toml"},
 	inputs:     rustInputs,
 	detect:     detectRust,
 	formatters: []formatter{{program: "rustfmt", command: rustfmtCommand, files: "**/*.rs"}},
 	image: &imageInstall{
 		markers:   []string{"Cargo.toml", "rust-toolchain", "rust-toolchain.toml"},
+		tools:     []*tool{rustTool},
 		script:    rustScript,
 		arguments: rustArguments,
-		mirrors:   []string{"RUSTUP_DIST_SERVER"},
+		mirrors:   []string{CondaMirror, "RUSTUP_DIST_SERVER"},
 	},
 	caches: []Cache{
 		{Variable: "CARGO_HOME", Folder: ".cargo", Untrusted: []string{"config", "config.toml", "bin"}},
@@ -63,8 +58,6 @@ var rust = &Toolchain{
 var (
 	rustRequires = lazy.Regexp(`(?m)^\[.*dependencies(\..+\]|\]\s*\n\s*[\w"])`)
 	rustEdition  = lazy.Regexp(`(?m)^\s*edition\s*=\s*["'](\d+)`)
-	// rustupName matches a channel, a component or a target.
-	rustupName = lazy.Regexp(`^[a-z0-9][a-z0-9._-]*$`)
 )
 
 func detectRust(d directory) *detection {
@@ -72,12 +65,16 @@ func detectRust(d directory) *detection {
 		return nil
 	}
 	isMember := slices.ContainsFunc(d.above(), isCargoWorkspace) && !isCargoWorkspace(d)
-	found := &detection{standalone: !isMember}
+	found := &detection{file: "Cargo.toml", standalone: !isMember}
 	if !isMember {
 		found.install = cargoFetch(d)
 	}
 	if len(d.below("*.rs")) == 0 {
 		return found
+	}
+	targets := "--all-targets"
+	if slices.ContainsFunc(d.child("benches").below("*.rs"), d.needsNightly) {
+		targets = "--tests --examples"
 	}
 	scope := ""
 	if isCargoWorkspace(d) {
@@ -86,15 +83,19 @@ func detectRust(d directory) *detection {
 	found.tools = []gate.Gate{
 		// rustfmt follows modules, so it cannot be limited to some files.
 		{Name: string(gate.Format), Fix: "cargo fmt --all"},
-		newGate(gate.Types, "cargo check --all-targets"+scope),
+		newGate(gate.Types, "cargo check "+targets+scope),
 		newGate(gate.Test, "cargo test --no-fail-fast"+scope),
 	}
 	mentionsClippy := strings.Contains(d.read("Cargo.toml")+d.read("rust-toolchain.toml"), "clippy")
 	if mentionsClippy || d.has("clippy.toml", ".clippy.toml") {
-		clippy := "cargo clippy --all-targets" + scope
+		clippy := "cargo clippy " + targets + scope
 		found.tools = append(found.tools, lintGate(clippy, clippy+" --fix --allow-dirty --allow-staged"))
 	}
 	return found
+}
+
+func (d directory) needsNightly(name string) bool {
+	return strings.Contains(d.tree.Read(name), "#![feature(test)]")
 }
 
 func isCargoWorkspace(d directory) bool { return strings.Contains(d.read("Cargo.toml"), "[workspace") }
@@ -123,34 +124,4 @@ func rustfmtCommand(around []directory) string {
 	}
 	return `(cd "$(dirname "$1")" && rustfmt --edition ` + edition + `) <"$1" >"$TMPDIR/new" && ` +
 		`! cmp -s "$TMPDIR/new" "$1" && cat "$TMPDIR/new" >"$1"`
-}
-
-// rustArguments returns the channel, and then rustup's options for the components and targets.
-func rustArguments(s *survey) []string {
-	var file struct {
-		Toolchain struct {
-			Channel             string
-			Components, Targets []string
-		}
-	}
-	readChannel := func(content string) string {
-		if toml.Unmarshal([]byte(content), &file) != nil {
-			return firstLine(content) // the older form of the file is only the channel
-		}
-		return cmp.Or(file.Toolchain.Channel, "stable")
-	}
-	args := []string{s.version(rustupName, readChannel, "rust-toolchain", "rust-toolchain.toml")}
-	args = append(args, rustupOptions("-c", file.Toolchain.Components)...)
-	return append(args, rustupOptions("-t", file.Toolchain.Targets)...)
-}
-
-// rustupOptions puts the option before each of the names that is valid.
-func rustupOptions(option string, names []string) []string {
-	var args []string
-	for _, name := range names {
-		if rustupName.MatchString(name) {
-			args = append(args, option, name)
-		}
-	}
-	return args
 }

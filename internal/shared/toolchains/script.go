@@ -71,6 +71,7 @@ var launchers = lazy.Regexp(`^((\S*/)?(` + strings.Join([]string{
 	`(npx|bunx|node|c8|nyc|python[\d.]*)` + someOptions,
 	`(npm exec( --)?|pnpm( exec)?|yarn( run| exec)?)`,
 	`(uv|poetry|pdm|pipenv|coverage) run` + someOptions,
+	`(bundle exec|php)` + someOptions,
 }, "|") + `) )*$`)
 
 // find returns where in the step a command that matches the pattern is started, and the pattern's groups. Those are

@@ -2,6 +2,7 @@ package toolchains
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
@@ -31,4 +32,25 @@ func IsSource(tree gate.Tree, name string) bool {
 		_, known := testFilesFor(ext)
 		return known
 	}
+}
+
+// generatedName matches the files that package managers and bundlers write.
+var generatedName = lazy.Regexp(`[.-]lock(\.(json|ya?ml)|b)?$|^npm-shrinkwrap\.json$|^go(\.work)?\.sum$|\.min\.(js|css)$`)
+
+// IsGenerated reports whether a file is a tool's to write, and so is never formatted.
+func IsGenerated(name string) bool { return generatedName.MatchString(path.Base(name)) }
+
+var (
+	otherSource     = lazy.Regexp(`\.([cm]?[jt]sx?|py|go|rs|java|kt|cs|swift|c|cpp)$`)
+	packagingFolder = lazy.Regexp(`(^|/)((Homebrew)?Formula|Casks|fastlane|ios)/`)
+)
+
+// isForOtherSource reports whether a project has source, but none with an extension. Its Gemfile or composer.json then
+// only builds its site, or publishes it.
+func isForOtherSource(names []string, ext string) bool {
+	isOwn := func(name string) bool {
+		return strings.HasSuffix(name, ext) &&
+			!asideFolder.MatchString(name) && !helperFile.MatchString(name) && !packagingFolder.MatchString(name)
+	}
+	return !slices.ContainsFunc(names, isOwn) && slices.ContainsFunc(names, otherSource.MatchString)
 }

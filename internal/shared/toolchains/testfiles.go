@@ -27,22 +27,21 @@ type testFiles struct {
 // otherTestFiles is for the languages that have no entry.
 var otherTestFiles = []testFiles{
 	{
-		extensions: strings.Fields(".sh .bash .zsh .fish .ps1 .t .c .cc .cpp .cxx .zig .jl .tcl .exp " +
-			".feature .robot .hurl .phpt"),
-		anyName: true,
+		extensions: strings.Fields(".sh .bash .zsh .fish .ps1 .t .zig .jl .tcl .exp .feature .robot .hurl .phpt"),
+		anyName:    true,
 	},
 	{extensions: []string{".lua"}, anyName: true, inSpecFolder: true},
-	{extensions: []string{".rb"}, inSpecFolder: true},
 	{
-		extensions: strings.Fields(".java .kt .scala .groovy .cs .fs .vb .swift .m .php .ex .exs .erl .dart " +
-			".clj .cljs .hs .ml .elm .gleam .nim .cr .pl .r .R .sql .coffee"),
+		extensions: strings.Fields(".swift .m .ex .exs .erl .dart .clj .cljs .hs .ml" +
+			" .elm .gleam .nim .cr .pl .r .R .sql .coffee"),
 	},
 }
 
 // These patterns hold in every language.
 var (
 	testFolder = lazy.Regexp(`(^|/)(?i:tests?|__tests?__|__mocks__|e2e|cypress|` +
-		`test[-_]?(utils?|helpers?|support|kit)|[^/]+\.tests?|(unit|integration|functional)[-_]?tests?)/`)
+		`test[-_]?(utils?|helpers?|support|kit)|[^/]+\.tests?|(unit|integration|functional)[-_]?tests?)/|` +
+		`(^|/)src/[a-z][A-Za-z]*Test/|\.[A-Za-z]+Tests/`)
 	specFolder    = lazy.Regexp(`(^|/)specs?/`)
 	dataFolder    = lazy.Regexp(`(^|/)(test[-_]?data|_*fixtures?_*|__snapshots__)/`)
 	packageFolder = lazy.Regexp(`(^|/)(node_modules|vendor|site-packages)/`)
@@ -55,12 +54,20 @@ var (
 		`mocks?|stubs?|fakes?|factories|data|config|base|conftest|init|mod)([/_.-]|$)`)
 )
 
-// testFilesFor returns the rules for a file extension, and whether it is that of a known language.
-func testFilesFor(ext string) (rules testFiles, known bool) {
+// toolchainFor returns the entry of All that is for the files with an extension, or nil.
+func toolchainFor(ext string) *Toolchain {
 	for _, t := range All {
 		if slices.Contains(t.tests.extensions, ext) {
-			return t.tests, true
+			return t
 		}
+	}
+	return nil
+}
+
+// testFilesFor returns the rules for a file extension, and whether it is that of a known language.
+func testFilesFor(ext string) (rules testFiles, known bool) {
+	if t := toolchainFor(ext); t != nil {
+		return t.tests, true
 	}
 	for _, other := range otherTestFiles {
 		if slices.Contains(other.extensions, ext) {

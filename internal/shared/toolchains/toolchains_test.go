@@ -15,14 +15,15 @@ func TestEntriesAreComplete(t *testing.T) {
 		Equal(t, entry.Name+" has a name of its own", entry.Name != "" && !names[entry.Name], true)
 		names[entry.Name] = true
 		Equal(t, entry.Name+" detects gates", entry.detect != nil, true)
-		if entry.manifest != "" {
-			Equal(t, entry.Name+"'s manifest is an input", matchesAny(entry.manifest, entry.inputs...), true)
+		for _, manifest := range entry.manifests {
+			Equal(t, manifest+" is an input", matchesAny(manifest, entry.inputs...), true)
 		}
-		hasFolder := entry.installFolder != "" || entry.buildFolder != ""
+		Equal(t, entry.Name+" is a language or a task runner", entry.title != "", !entry.runsTasks())
+		hasFolder := entry.installFolders != nil || entry.buildFolder != ""
 		Equal(t, entry.Name+" says where its folders go", len(entry.folderMarkers) > 0, hasFolder)
 		if image := entry.image; image != nil {
-			isComplete := len(image.markers) > 0 && image.script != "" && image.arguments != nil
-			Equal(t, entry.Name+" has markers, a script and arguments", isComplete, true)
+			installs := len(image.tools) > 0 || image.script != ""
+			Equal(t, entry.Name+" has markers, and installs something", len(image.markers) > 0 && installs, true)
 		}
 	}
 }

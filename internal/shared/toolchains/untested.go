@@ -25,12 +25,7 @@ type foreignBuild struct {
 }
 
 var foreignBuilds = []foreignBuild{
-	{[]string{"pom.xml"}, []string{".java", ".kt", ".scala", ".groovy"}, "mvn -B test"},
-	{[]string{"build.gradle*", "settings.gradle*"}, []string{".java", ".kt", ".scala", ".groovy"}, "./gradlew test"},
 	{[]string{"build.sbt"}, []string{".scala"}, "sbt test"},
-	{[]string{"composer.json"}, []string{".php"}, "vendor/bin/phpunit"},
-	{[]string{"Gemfile"}, []string{".rb"}, "bundle exec rake test"},
-	{[]string{"*.sln", "*.csproj", "*.fsproj"}, []string{".cs", ".fs", ".vb"}, "dotnet test"},
 	{[]string{"mix.exs"}, []string{".ex"}, "mix test"},
 	{[]string{"Package.swift"}, []string{".swift"}, "swift test"},
 	{[]string{"pubspec.yaml"}, []string{".dart"}, "dart test"},
@@ -65,10 +60,11 @@ func FindUntested(tree gate.Tree, gates []gate.Gate, settings []gate.Setting) *U
 	}
 
 	// Otherwise the project is in the language of most of its files.
+	found := detectAll(root)
 	hasMakefile := root.first(makefileNames...) != ""
 	unknown := slices.DeleteFunc(slices.Clone(source), func(name string) bool {
 		ext := path.Ext(name)
-		return hasToolchain(ext) || hasMakefile && slices.Contains(makeExtensions, ext)
+		return found.canTest(ext) || hasMakefile && slices.Contains(makeExtensions, ext)
 	})
 	if 2*len(unknown) >= len(source) {
 		return &Untested{Example: unknown[0]}
@@ -103,8 +99,14 @@ func mainSource(tree gate.Tree) []string {
 	})
 }
 
-// hasToolchain reports whether an entry of All is for the files with an extension.
-func hasToolchain(ext string) bool {
-	isFor := func(t *Toolchain) bool { return slices.Contains(t.tests.extensions, ext) }
-	return ext == ".vue" || ext == ".svelte" || slices.ContainsFunc(All, isFor)
+// canTest reports whether a first test in the language of an extension would be detected as a gate.
+func (found detections) canTest(ext string) bool {
+	t := toolchainFor(ext)
+	switch {
+	case ext == ".h" || ext == ".hpp":
+		t = cAndCPP
+	case t == nil:
+		return ext == ".vue" || ext == ".svelte"
+	}
+	return !t.needsManifest || slices.ContainsFunc(found, func(d *detection) bool { return d.toolchain == t })
 }

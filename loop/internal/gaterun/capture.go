@@ -1,12 +1,14 @@
 package gaterun
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/loop/internal/testreport"
@@ -20,6 +22,10 @@ const (
 	// maxLog keeps a gate that prints without end from filling a disk.
 	maxLog = 64 << 20
 )
+
+// ownerWarning matches what npm prints for each file that it unpacks as a root without capabilities. Those lines would
+// crowd the real error out of an excerpt.
+var ownerWarning = lazy.Regexp(`.*TAR_ENTRY_ERROR.*fchown.*\n?`)
 
 // A capture keeps a gate's output in three forms: parsed, as an excerpt, and whole.
 type capture struct {
@@ -44,7 +50,11 @@ func newCapture(scratch folder.Dir, root string, mode link.OutputMode) (*capture
 
 func (c *capture) Write(p []byte) (int, error) {
 	_, _ = c.parser.Write(p)
-	_, _ = c.excerpt.Write(p)
+	shown := p
+	if bytes.Contains(p, []byte("fchown")) {
+		shown = ownerWarning().ReplaceAll(p, nil)
+	}
+	_, _ = c.excerpt.Write(shown)
 	room := max(maxLog-c.size, 0)
 	_, _ = c.file.Write(p[:min(int64(len(p)), room)]) // a full disk costs the log, not the verdict
 	c.size += int64(len(p))

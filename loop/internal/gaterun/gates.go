@@ -22,8 +22,12 @@ import (
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
 
-// maxArguments is how many bytes of file names one command is given.
-const maxArguments = 100 << 10
+const (
+	// maxArguments is how many bytes of file names one command is given.
+	maxArguments = 100 << 10
+	// reportFolder, in a job's scratch folder, is where test runners are told to write their reports.
+	reportFolder = "reports"
+)
 
 // A Runner runs gates in a project.
 type Runner struct {
@@ -94,7 +98,7 @@ func (r Runner) prepare(run *run) (proc.Command, error) {
 		return proc.Command{}, err
 	}
 	run.scratch = folder.Dir(scratch)
-	for _, name := range []string{"home", "tmp"} {
+	for _, name := range []string{"home", "tmp", reportFolder} {
 		if err := run.scratch.Mkdir(name); err != nil {
 			return proc.Command{}, err
 		}
@@ -111,8 +115,11 @@ func (r Runner) prepare(run *run) (proc.Command, error) {
 	job := run.Job
 	if job.mayRunTests() {
 		steering := r.steer(job)
-		command.Env = append(command.Env, steering.Env...)
-		job.Script = cmp.Or(job.Script, steering.Script)
+		reports := gate.Quote(run.scratch.Path(reportFolder))
+		for _, entry := range steering.Env {
+			command.Env = append(command.Env, strings.ReplaceAll(entry, toolchains.ReportFolder, reports))
+		}
+		job.Script = strings.ReplaceAll(cmp.Or(job.Script, steering.Script), toolchains.ReportFolder, reports)
 	}
 	command.Args, command.Stdin = job.commandLine()
 	return command, nil
@@ -154,7 +161,11 @@ func (r Runner) envFor(run *run) []string {
 		})
 		env = append(env, "HOME="+run.scratch.Path("home"))
 	}
-	return append(env, "TMPDIR="+run.scratch.Path("tmp"), "CI=true", "NO_COLOR=1", PathWith(r.Env, r.Dir, run.Bin))
+	// A project's own tests of its coloured output would fail, and their author has not chosen to run them so.
+	if isDetectedTest := run.From != "" && run.Kind() == gate.Test; !isDetectedTest {
+		env = append(env, "NO_COLOR=1")
+	}
+	return append(env, "TMPDIR="+run.scratch.Path("tmp"), "CI=true", PathWith(r.Env, r.Dir, run.Bin))
 }
 
 // commandLine returns the shell command that runs a job with its file names. Names that are too

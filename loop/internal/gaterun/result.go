@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
@@ -66,7 +67,10 @@ func Events(results []Result) event.Results {
 
 // explain returns the result of a job that has ended.
 func (r Runner) explain(run *run, ended proc.Result, killedForMemory bool) Result {
-	r.readJUnit(run)
+	run.readReports(run.scratch, reportFolder+"/*")
+	if pattern := cmp.Or(run.JUnit, run.Reports); pattern != "" {
+		run.readReports(r.Dir, path.Join(run.Dir, pattern))
+	}
 	report := run.output.parser.Report()
 	if ended.ExitCode == 0 && !ended.TimedOut && !report.TestsFailed {
 		report = report.WithoutFailedTests() // they were only quoted, or passed when they were tried again
@@ -137,7 +141,11 @@ func (r *Result) explainExit(dir, script string) {
 		setting = gate.Install
 	}
 	orChangeSetting := ", or set " + setting + " in .ralph/config.yaml to another command or to off"
-	if missing := whatIsMissing(r.ExitCode, *r); missing != "" {
+	if wantsEngine.MatchString(r.Excerpt) {
+		r.Cause += ", it needs a container engine, which no box has"
+		r.Fix = "name the containers that it starts under services: in .ralph/config.yaml, and point it at localhost" +
+			orChangeSetting
+	} else if missing := whatIsMissing(r.ExitCode, *r); missing != "" {
 		r.Fault = Missing
 		r.Cause += ", " + missing
 		r.Fix = "add it to the project or to image.packages" + orChangeSetting
@@ -186,19 +194,16 @@ func (r *Result) findings() (all []event.Finding) {
 	return all
 }
 
-// readJUnit reads the gate's JUnit reports, but only those that this run wrote.
-func (r Runner) readJUnit(run *run) {
-	if run.JUnit == "" {
-		return
-	}
-	names, _ := doublestar.Glob(os.DirFS(string(r.Dir)), path.Join(run.Dir, run.JUnit), doublestar.WithNoFollow())
+// readReports reads the reports in a folder that match a pattern, but only those that this run wrote.
+func (run *run) readReports(dir folder.Dir, pattern string) {
+	names, _ := doublestar.Glob(os.DirFS(string(dir)), pattern, doublestar.WithNoFollow())
 	for _, name := range names {
-		f, err := r.Dir.Open(name, os.O_RDONLY)
+		f, err := dir.Open(name, os.O_RDONLY)
 		if err != nil {
 			continue
 		}
 		if info, err := f.Stat(); err == nil && info.ModTime().After(run.began.Add(-clockTick)) {
-			_ = run.output.parser.ReadJUnit(f) // if it cannot be read, the output has to do
+			_ = run.output.parser.ReadFile(f) // if it cannot be read, the output has to do
 		}
 		f.Close()
 	}
@@ -206,6 +211,10 @@ func (r Runner) readJUnit(run *run) {
 
 var (
 	notFound = lazy.Regexp(`(?m)([^\s:]+): (?:(?:command )?not found|No such file(?: or directory)?)$`)
+	// wantsEngine matches how Docker's clients and Testcontainers say that there is no engine.
+	wantsEngine = lazy.Regexp(`(?i)connect to the docker (daemon|api)|/docker\.sock\b|DockerException|` +
+		`find a (valid docker environment|working container runtime)|rootless docker not found|` +
+		`\b(docker|docker-compose|podman)"?: (command not found|not found|no such file|executable file not found)`)
 	// These tools say that something is not installed, but exit as if the check had failed.
 	notInstalled = lazy.Regexp("(?m)^(?:" + strings.Join([]string{
 		`\S*python[\d.]*: No module named (\S+)`,

@@ -14,9 +14,13 @@ var (
 
 	// Most tools print file:line:column: message.
 	fileLineMessage = lazy.Regexp(`^(?:vet: )?([^\s:]+\.[A-Za-z]\w*):(\d+)((?::\d+)*): (.+)$`)
-	mypyError       = lazy.Regexp(`^error: (.*?)(?:  \[([\w-]+)\])?$`)
-	ruffRule        = lazy.Regexp(`^(?:([A-Z]+\d+)|([a-z]+(?:-[a-z0-9]+)+):) (?:\[\*\] )?(.+)$`)
-	linterName      = lazy.Regexp(`^(.+) \(([a-z][a-z0-9_]+)\)$`)
+	// compilerError matches the errors of javac under Maven, of Kotlin, and of .NET's compilers.
+	compilerError = lazy.Regexp(`^(?:\[ERROR\] |e: )?(?:file://)?(\S+\.(?:java|kts?|cs|fs|vb)):? ?[\[(]?(\d+)[,:] ?(\d+)[\])]?:? ` +
+		`(?:error (\w+): )?(.+?)(?: \[\S+proj\S*\])?$`)
+	linkerError = lazy.Regexp(`([^\s:]+):[^\s]*: (undefined reference to .+)`)
+	mypyError   = lazy.Regexp(`^error: (.*?)(?:  \[([\w-]+)\])?$`)
+	ruffRule    = lazy.Regexp(`^(?:([A-Z]+\d+)|([a-z]+(?:-[a-z0-9]+)+):) (?:\[\*\] )?(.+)$`)
+	linterName  = lazy.Regexp(`^(.+) \(([a-z][a-z0-9_]+)\)$`)
 
 	// rustc and ruff print the message, and the place below it.
 	arrow      = lazy.Regexp(`^--> (.+):(\d+):(\d+)$`)
@@ -64,6 +68,15 @@ func (f *findings) read(line string) bool {
 	if m := matchIf(tscError, line, strings.Contains(line, "error TS")); m != nil {
 		finding := Finding{File: m[1], Line: parseCount(m[2] + m[4]), Rule: m[6], Message: m[7]}
 		f.tsc = f.add("tsc", finding, m[3]+m[5])
+		return true
+	}
+	mayBeError := hasAnyPrefix(line, "[ERROR] ", "e: ") || strings.Contains(line, "): error ")
+	if m := matchIf(compilerError, line, mayBeError); m != nil {
+		f.add("compiler", Finding{File: m[1], Line: parseCount(m[2]), Rule: m[4], Message: m[5]}, m[3])
+		return true
+	}
+	if m := matchIf(linkerError, line, strings.Contains(line, ": undefined reference to ")); m != nil {
+		f.add("compiler", Finding{File: m[1], Message: m[2]}, "")
 		return true
 	}
 	place, _, _ := strings.Cut(strings.TrimPrefix(line, "vet: "), ": ")

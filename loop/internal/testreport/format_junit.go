@@ -102,6 +102,11 @@ func (r *run) decodeJUnit(decoder *xml.Decoder) (isReport bool, err error) {
 		switch start.Name.Local {
 		case "testsuites", "testsuite":
 			isReport = true
+		case "TestRun":
+			var report trxRun
+			err := decoder.DecodeElement(&report, &start)
+			r.addTRX(report)
+			return true, err
 		case "testcase":
 			var c junitCase
 			if err := decoder.DecodeElement(&c, &start); err != nil {

@@ -36,6 +36,7 @@ func newStream(text, xml scope) *stream {
 		&nodeSpec{run: run{scope: text}},
 		&tap{run: run{scope: text}},
 		&unittest{run: run{scope: text}},
+		&minitest{run: run{scope: text}},
 		&ava{run: run{scope: text}},
 		&mocha{run: run{scope: text}},
 		s.xml,

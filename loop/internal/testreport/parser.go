@@ -49,15 +49,20 @@ func (p *Parser) Write(b []byte) (int, error) {
 	return len(b), nil
 }
 
-// ReadJUnit adds a report file. If the file is damaged, the tests before the damage are kept.
-func (p *Parser) ReadJUnit(r io.Reader) error {
+// ReadFile adds a report file, which is JUnit XML, TRX or RSpec's JSON.
+// If the file is damaged, the tests before the damage are kept.
+func (p *Parser) ReadFile(r io.Reader) error {
 	document, err := io.ReadAll(io.LimitReader(r, maxFileXML))
 	if err != nil {
-		return fmt.Errorf("read JUnit report: %w", err)
+		return fmt.Errorf("read a test report: %w", err)
 	}
 	file := &history{}
 	p.histories = append(p.histories, file)
-	return readJUnit(document, scope{results: p.fileXML, history: file})
+	into := scope{results: p.fileXML, history: file}
+	if bytes.HasPrefix(document, []byte("{")) {
+		return readRSpec(document, into)
+	}
+	return readJUnit(document, into)
 }
 
 // Report ends the output, and returns what it said.

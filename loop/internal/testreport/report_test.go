@@ -233,7 +233,7 @@ func TestJUnitFile(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			p := NewParser("/workspace")
 			_, _ = p.Write([]byte(c.output))
-			testkit.Equal(t, "error", p.ReadJUnit(strings.NewReader(c.file)) != nil, c.damaged)
+			testkit.Equal(t, "error", p.ReadFile(strings.NewReader(c.file)) != nil, c.damaged)
 			got := p.Report()
 			testkit.Equal(t, "summary", got.Summary(), c.summary)
 			testkit.Equal(t, "tests named", len(got.Tests), c.named)
@@ -357,7 +357,7 @@ func TestAnyInput(t *testing.T) {
 			t.Fatalf("not fit to show: %q", all)
 		}
 		for _, piece := range pieces {
-			_ = NewParser("/").ReadJUnit(strings.NewReader(piece))
+			_ = NewParser("/").ReadFile(strings.NewReader(piece))
 		}
 	})
 }

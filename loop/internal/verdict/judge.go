@@ -111,10 +111,7 @@ func (j *Judge) HasTestGate() bool { return len(testGatesOf(j.project.Gates)) > 
 
 // detect finds the gates and install steps of a tree.
 func (j *Judge) detect(tree gate.Tree) toolchains.Project {
-	project := toolchains.In(tree, j.Checks.Gates, j.Checks.Install)
-	for _, command := range j.Checks.Setup {
-		project.Installs = append(project.Installs, toolchains.Install{Setup: true, Command: command, Frozen: command})
-	}
+	project := toolchains.In(tree, j.Checks.Gates, j.Checks.Install).WithSetup(j.Checks.Setup)
 	project.Gates = slices.DeleteFunc(project.Gates, func(g gate.Gate) bool { return !isWanted(j.Checks, g.Kind()) })
 	return project
 }
@@ -143,7 +140,7 @@ func (j *Judge) announceGates() {
 	level := event.Warning
 	message := "NO GATES: nothing checks this project yet. " +
 		"Gates are picked up as soon as a feature brings tests; " +
-		"to name one, use --gate test=CMD or gates: in .ralph/config.yaml"
+		gate.HowToName
 	if len(j.project.Gates) > 0 {
 		var each []string
 		for _, g := range j.project.Gates {
