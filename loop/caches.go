@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -36,11 +37,22 @@ func (e *environment) usesCache(cache toolchains.Cache, supervisor *proc.Supervi
 	return e.cache != "" && (e.sealed || e.get(cache.Variable) == "")
 }
 
-// seedCache fills an empty cache with what the image has built already.
+// seedCache adds to the cache what the image has made for it. Most images have nothing.
 func (e *environment) seedCache() {
-	if _, err := os.Lstat(path.Join(e.cache, ".cache")); err != nil && e.sealed {
-		_ = os.CopyFS(e.cache, os.DirFS("/opt/ralph-box/seed")) // most images have none
+	if !e.sealed {
+		return
 	}
+	const seed = "/opt/ralph-box/seed"
+	_ = fs.WalkDir(os.DirFS(seed), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		if _, err := os.Lstat(path.Join(e.cache, name)); err == nil {
+			return nil
+		}
+		_ = os.CopyFS(path.Join(e.cache, name), os.DirFS(path.Join(seed, name))) // or the tool makes it again
+		return fs.SkipDir
+	})
 }
 
 // resetCache throws away what the tools have cached. Without a container the caches are the user's,
@@ -70,9 +82,13 @@ func (e *environment) connect(ctx context.Context, host *link.Client, address st
 		return err
 	}
 	ofImage, _ := os.ReadFile(cmp.Or(e.get("SSL_CERT_FILE"), "/etc/ssl/certs/ca-certificates.crt"))
-	certificates := slices.Concat(ofImage, []byte("\n"), e.network.Certificates)
-	e.bundle = folder.File{Name: "ca-certificates.crt", Data: certificates}
-	e.add(registry.ProxyVariables("http://"+address, path.Join(e.cache, e.bundle.Name))...)
+	way := registry.Way{
+		Proxy:        "http://" + address,
+		Cache:        e.cache,
+		Certificates: slices.Concat(ofImage, []byte("\n"), e.network.Certificates),
+	}
+	e.toolFiles = way.Files(e.network.Ecosystems, e.network.Registries)
+	e.add(way.Variables()...)
 	e.add(registry.Variables(e.network.Registries)...)
 	return nil
 }
@@ -90,12 +106,12 @@ func (e *environment) prepareHome(home folder.Dir) error {
 			err = errors.Join(err, cache.Delete(path.Join(c.Folder, name)))
 		}
 	}
-	for name, data := range registry.Files(e.network.Registries) {
+	for _, file := range e.toolFiles {
 		dir := home
-		if name == registry.CargoFile {
+		if file.InCache {
 			dir = cache
 		}
-		err = errors.Join(err, dir.Restore(folder.File{Name: name, Data: data}))
+		err = errors.Join(err, dir.Restore(folder.File{Name: file.Name, Data: file.Data}))
 	}
-	return errors.Join(err, cache.Restore(e.bundle))
+	return err
 }

@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"fmt"
 	"os"
 	"os/user"
 	"path"
@@ -15,6 +16,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/registry"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
 	"github.com/ralph-box/ralph-box/loop/internal/proc"
 )
 
@@ -27,7 +30,7 @@ type environment struct {
 
 	variables []string            // of two with one name, the later counts
 	network   link.RegistryAccess // how tools reach their registries
-	bundle    folder.File         // the certificates that tools trust
+	toolFiles []registry.File     // their settings, and the certificates that they trust
 }
 
 func (e *environment) add(variables ...string) { e.variables = append(e.variables, variables...) }
@@ -83,8 +86,19 @@ func (e *environment) setUnsealed(self, checkoutDir string, kept folder.Dir) err
 	if err := os.MkdirAll(string(kept), 0o755); err != nil {
 		return err
 	}
-	script := "#!/bin/sh\nexec " + gate.Quote(self) + ` "$@"`
-	return kept.Restore(folder.File{Name: "bin/ralph-box", Data: []byte(script), Executable: true})
+	scripts := map[string]string{"ralph-box": "exec " + gate.Quote(self) + ` "$@"`}
+	// An image has the version that a project's wrapper names, and this machine may have none.
+	for program, wrapper := range toolchains.Wrappers() {
+		scripts[program] = fmt.Sprintf(`[ ! -x %[1]s ] || exec ./%[1]s "$@"; PATH=%s exec %s "$@"`,
+			wrapper, gate.Quote(proc.Getenv(e.inherited, "PATH")), program)
+	}
+	for name, script := range scripts {
+		file := folder.File{Name: "bin/" + name, Data: []byte("#!/bin/sh\n" + script), Executable: true}
+		if err := kept.Restore(file); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // zoneVariables give the box the host's time zone, even if the image has no zone files.

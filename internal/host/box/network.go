@@ -83,11 +83,13 @@ func (n *network) allowRegistries(defaults []registry.Registry) *link.RegistryAc
 		ecosystems = append(ecosystems, known.Ecosystem)
 	}
 	slices.Sort(ecosystems)
-	users := registry.OnHost(n.cmd.Ctx, os.Environ(), slices.Compact(ecosystems))
+	ecosystems = slices.Compact(ecosystems)
+	users := registry.OnHost(n.cmd.Ctx, os.Environ(), ecosystems)
 	n.proxy.AddRegistries(users, true)
 	n.proxy.AddRegistries(defaults, false)
 	n.cmd.Secrets.Add(n.proxy.Secrets()...)
 	return &link.RegistryAccess{
+		Ecosystems:   ecosystems,
 		Registries:   users,
 		Certificates: slices.Concat(n.proxy.Certificate(), proxy.HostCertificates()),
 	}

@@ -46,8 +46,9 @@ type HelloRequest struct {
 
 // RegistryAccess is what the tools in a box need in order to reach their package registries.
 type RegistryAccess struct {
-	Certificates []byte              // to trust, as PEM
-	Registries   []registry.Registry // the user's own, without their credentials
+	Certificates []byte               // to trust, as PEM
+	Ecosystems   []registry.Ecosystem // those that the image has tools for
+	Registries   []registry.Registry  // the user's own, without their credentials
 }
 
 // ShellEnvironment holds the variables that a shell in the box starts with.

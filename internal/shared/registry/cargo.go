@@ -102,7 +102,7 @@ func (s settings) cargoRegistryNames(config cargoConfig) []string {
 	return names
 }
 
-func cargoFiles(rs []Registry) map[string][]byte {
+func cargoFiles(rs []Registry, _ Way) []File {
 	config := cargoConfig{Registries: map[string]cargoRegistry{}}
 	for _, r := range slices.Concat(filter(rs, Cargo, Main), filter(rs, Cargo, Extra)) {
 		name := cmp.Or(r.Name, "mirror")
@@ -119,9 +119,5 @@ func cargoFiles(rs []Registry) map[string][]byte {
 		return nil
 	}
 	content, _ := toml.Marshal(config) // strings always encode
-	return map[string][]byte{CargoFile: content}
+	return []File{{Name: ".cargo/config.toml", Data: content, InCache: true}}
 }
-
-// CargoFile is one of Files. Where CARGO_HOME is set, cargo looks for it there,
-// or else under this name in a folder above the project.
-const CargoFile = ".cargo/config.toml"

@@ -2,7 +2,6 @@ package registry
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 )
@@ -17,13 +16,16 @@ type ecosystem struct {
 	defaults []finder
 	// variables and files point a box's tools at the user's registries. Either may be nil.
 	variables func([]Registry) []string
-	files     func([]Registry) map[string][]byte
+	files     func([]Registry, Way) []File
 }
 
 // A finder looks for registries in a user's or an image's settings.
 type finder func(context.Context, settings) []Registry
 
-var ecosystems = []ecosystem{npmEcosystem, pythonEcosystem, goEcosystem, cargoEcosystem}
+var ecosystems = []ecosystem{
+	npmEcosystem, pythonEcosystem, goEcosystem, cargoEcosystem,
+	mavenEcosystem, nugetEcosystem, gemsEcosystem, composerEcosystem,
+}
 
 // Ecosystems returns every kind of registry.
 func Ecosystems() []Ecosystem {
@@ -81,16 +83,4 @@ func Variables(fromHost []Registry) []string {
 		env = append(env, r.Settings...)
 	}
 	return env
-}
-
-// Files returns the settings that no variable can give, by their paths in HOME. They hold no credential.
-func Files(fromHost []Registry) map[string][]byte {
-	rs := clean(fromHost)
-	files := map[string][]byte{}
-	for _, e := range ecosystems {
-		if e.files != nil {
-			maps.Copy(files, e.files(rs))
-		}
-	}
-	return files
 }

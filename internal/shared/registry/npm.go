@@ -34,10 +34,10 @@ var (
 )
 
 func npmDefault(ctx context.Context, s settings) []Registry {
-	if found := s.printedBy(ctx, NPM, "npm config list --global --json", npmListing); found != nil {
+	if found := s.printedBy(ctx, NPM, toolCall{command: "npm config list --global --json"}, npmListing); found != nil {
 		return found
 	}
-	if found := s.printedBy(ctx, NPM, "pnpm config get registry", aloneOnLine); found != nil {
+	if found := s.printedBy(ctx, NPM, toolCall{command: "pnpm config get registry"}, aloneOnLine); found != nil {
 		return found
 	}
 	bun := toolCall{command: "bun add --no-cache ralph-box", files: map[string]string{"package.json": "{}"}}
@@ -50,11 +50,15 @@ func npmDefault(ctx context.Context, s settings) []Registry {
 func yarnDefault(ctx context.Context, s settings) []Registry {
 	var classic, modern []Registry
 	var running sync.WaitGroup
-	running.Go(func() { classic = s.printedBy(ctx, NPM, "corepack yarn@1.0.0 --version", unreachable) })
-	running.Go(func() { modern = s.printedBy(ctx, NPM, "corepack yarn@3.0.0 --version", unreachable) })
-	found := s.printedBy(ctx, NPM, "yarn config get registry", aloneOnLine)
+	running.Go(func() {
+		classic = s.printedBy(ctx, NPM, toolCall{command: "corepack yarn@1.0.0 --version"}, unreachable)
+	})
+	running.Go(func() {
+		modern = s.printedBy(ctx, NPM, toolCall{command: "corepack yarn@3.0.0 --version"}, unreachable)
+	})
+	found := s.printedBy(ctx, NPM, toolCall{command: "yarn config get registry"}, aloneOnLine)
 	if found == nil {
-		found = s.printedBy(ctx, NPM, "yarn config get npmRegistryServer", aloneOnLine)
+		found = s.printedBy(ctx, NPM, toolCall{command: "yarn config get npmRegistryServer"}, aloneOnLine)
 	}
 	running.Wait()
 	return slices.Concat(found, classic, modern)
@@ -239,17 +243,18 @@ func npmVariables(rs []Registry) []string {
 }
 
 // npmFiles gives each scope its registry. A variable could do that too, but sh would drop it for the @ in its name.
-func npmFiles(rs []Registry) map[string][]byte {
-	files := map[string][]byte{}
+func npmFiles(rs []Registry, _ Way) []File {
+	var npmrc []byte
 	yarn := yarnrc{Scopes: map[string]yarnServer{}}
 	for _, r := range filter(rs, NPM, Extra) {
 		if scope := strings.TrimPrefix(r.Name, "@"); yarn.Scopes[scope].URL == "" {
 			yarn.Scopes[scope] = yarnServer{URL: r.URL}
-			files[".npmrc"] = append(files[".npmrc"], r.Name+":registry="+r.URL+"\n"...)
+			npmrc = append(npmrc, r.Name+":registry="+r.URL+"\n"...)
 		}
 	}
-	if len(yarn.Scopes) > 0 {
-		files[".yarnrc.yml"], _ = yaml.Marshal(yarn)
+	if npmrc == nil {
+		return nil
 	}
-	return files
+	yarnFile, _ := yaml.Marshal(yarn) // strings always encode
+	return []File{{Name: ".npmrc", Data: npmrc}, {Name: ".yarnrc.yml", Data: yarnFile}}
 }

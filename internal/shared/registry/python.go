@@ -33,7 +33,7 @@ var (
 func pythonDefault(ctx context.Context, s settings) []Registry {
 	configured := slices.Concat(s.pip(), s.uv())
 	for _, command := range pipHelpCommands {
-		if found := s.printedBy(ctx, Python, command, indexHelp); found != nil {
+		if found := s.printedBy(ctx, Python, toolCall{command: command}, indexHelp); found != nil {
 			return append(found, configured...)
 		}
 	}

@@ -15,10 +15,14 @@ type Ecosystem string
 
 // The ecosystems.
 const (
-	NPM    Ecosystem = "npm"
-	Python Ecosystem = "python"
-	Go     Ecosystem = "go"
-	Cargo  Ecosystem = "cargo"
+	NPM      Ecosystem = "npm"
+	Python   Ecosystem = "python"
+	Go       Ecosystem = "go"
+	Cargo    Ecosystem = "cargo"
+	Maven    Ecosystem = "maven"
+	NuGet    Ecosystem = "nuget"
+	Gems     Ecosystem = "gems"
+	Composer Ecosystem = "composer"
 )
 
 // A Role is what a tool uses a registry for.
@@ -37,8 +41,8 @@ type Registry struct {
 	Ecosystem Ecosystem `json:"ecosystem"`
 	URL       string    `json:"url"`
 	Role      Role      `json:"role,omitempty"`
-	// Name is npm's scope, cargo's name for the registry, or the one Python
-	// tool that the setting is for.
+	// Name is what the tool's settings call it: npm's scope, the repositories that a Maven mirror stands for, the key
+	// of Bundler's mirror, or the one Python tool that the setting is for.
 	Name string `json:"name,omitempty"`
 	// Settings are NAME=value entries that go with the registry.
 	Settings []string `json:"settings,omitempty"`

@@ -2,9 +2,13 @@ package registry
 
 import (
 	"cmp"
+	"encoding/xml"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
 // settings reads a user's variables and files, except those in the project, which an agent can write.
@@ -62,7 +66,15 @@ func (s settings) read(path string) string {
 		return ""
 	}
 	data, _ := os.ReadFile(path)
-	return string(data)
+	content, _ := text.Decode(data)
+	return content
+}
+
+// decodeXML ignores the encoding that a file declares, since read has decoded it.
+func decodeXML[T any](content string, into *T) error {
+	decoder := xml.NewDecoder(strings.NewReader(content))
+	decoder.CharsetReader = func(_ string, in io.Reader) (io.Reader, error) { return in, nil }
+	return decoder.Decode(into)
 }
 
 func (s settings) home(name string) string { return filepath.Join(s.get("HOME"), name) }

@@ -20,12 +20,20 @@ func describe(rs []Registry) string {
 	return strings.Join(lines, "\n")
 }
 
+func contents(files []File) (all [][]byte) {
+	for _, file := range files {
+		all = append(all, file.Data)
+	}
+	return all
+}
+
 func TestOnHost(t *testing.T) {
 	for name, c := range map[string]struct {
 		files     testkit.Files
 		env       []string
 		want      []string
 		variables []string
+		inFiles   []string
 	}{
 		"nothing set": {},
 		"npm": {
@@ -105,6 +113,49 @@ func TestOnHost(t *testing.T) {
 			},
 			want: []string{"cargo m https://r.test/m/", "cargo extra our-own https://r.test/own/ Bearer secret"},
 		},
+		"maven": {
+			files: testkit.Files{".m2/settings.xml": "\ufeff" + `<?xml version="1.0" encoding="ISO-8859-1"?>
+<settings xmlns="urn:example:settings">
+<servers><server><id>m</id><username>me</username><password>${env.TOKEN}</password></server>
+<server><id>own</id><username>me</username><password>{encrypted=}</password></server></servers>
+<mirrors><mirror><id>m</id><mirrorOf>*,!own</mirrorOf><url>https://r.test/all</url></mirror></mirrors>
+<profiles><profile><id>on</id><repositories><repository><id>own</id><url>https://r.test/own</url></repository>
+</repositories></profile><profile><id>off</id><repositories><repository><id>m</id><url>https://r.test/off</url>
+</repository></repositories></profile></profiles><activeProfiles><activeProfile>on</activeProfile></activeProfiles>
+</settings>`},
+			env: []string{"TOKEN=secret"},
+			want: []string{"maven *,!own https://r.test/all Basic bWU6c2VjcmV0", "maven extra own https://r.test/own",
+				"maven known m https://r.test/off Basic bWU6c2VjcmV0"},
+			inFiles: []string{"<url>https://r.test/all</url><mirrorOf>*,!own</mirrorOf>", "<id>own</id>"},
+		},
+		"nuget": {
+			files: testkit.Files{nugetFile: `<configuration>
+<packageSources><clear/><add key="our feed" value="https://r.test/v3/index.json"/><add key="f" value="/feed"/>
+</packageSources><packageSourceCredentials><our_x0020_feed><add key="Username" value="me"/>
+<add key="ClearTextPassword" value="%TOKEN%"/></our_x0020_feed></packageSourceCredentials></configuration>`},
+			env:     []string{"TOKEN=secret"},
+			want:    []string{"nuget our feed https://r.test/v3/index.json Basic bWU6c2VjcmV0"},
+			inFiles: []string{`key="our feed" value="https://r.test/v3/index.json"`},
+		},
+		"bundler": {
+			files: testkit.Files{".bundle/config": "---\nBUNDLE_MIRROR__ALL: https://r.test/gems\n" +
+				"BUNDLE_BUILD__PG: --with-secret\nBUNDLE_GITHUB__COM: secret\nBUNDLE_R__TEST: me:secret\n"},
+			env: []string{"BUNDLE_OUR___OWN__TEST=me:secret"},
+			want: []string{"gems BUNDLE_MIRROR__ALL https://r.test/gems Basic bWU6c2VjcmV0",
+				"gems known https://our-own.test Basic bWU6c2VjcmV0", "gems known https://r.test Basic bWU6c2VjcmV0"},
+			inFiles: []string{"BUNDLE_MIRROR__ALL: https://r.test/gems"},
+		},
+		"composer": {
+			files: testkit.Files{
+				".config/composer/config.json": `{"repositories": {"own": {"type": "composer", "url": "https://r.test/php"},
+					"git": {"type": "vcs", "url": "https://git.test/a"}}}`,
+				".config/composer/auth.json": `{"http-basic": {"r.test": {"username": "me", "password": "secret"}},
+					"bearer": {"b.test": "secret"}, "github-oauth": {"git.test": "secret"}}`,
+			},
+			want: []string{"composer own https://r.test/php Basic bWU6c2VjcmV0",
+				"composer known https://r.test Basic bWU6c2VjcmV0", "composer known https://b.test Bearer secret"},
+			inFiles: []string{`"own":{"type":"composer","url":"https://r.test/php"}`},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			home := t.TempDir()
@@ -112,12 +163,14 @@ func TestOnHost(t *testing.T) {
 			found := OnHost(t.Context(), append(c.env, "HOME="+home), Ecosystems())
 			testkit.Equal(t, "registries", describe(found), strings.Join(c.want, "\n"))
 			testkit.Contains(t, strings.Join(Variables(found), "\n"), c.variables...)
+			files := fmt.Sprintf("%s", contents(Way{Proxy: "http://127.0.0.1:3128"}.Files(Ecosystems(), found)))
+			testkit.Contains(t, files, c.inFiles...)
 			if c.want == nil {
-				testkit.Equal(t, "variables and files", len(Variables(found))+len(Files(found)), 0)
+				testkit.Equal(t, "variables", len(Variables(found)), 0)
 			}
 			encoded, err := json.Marshal(found)
 			testkit.Must(t, err)
-			printed := fmt.Sprintf("%s %+v %s %s", encoded, found, Variables(found), Files(found))
+			printed := fmt.Sprintf("%s %+v %s %s", encoded, found, Variables(found), files)
 			testkit.Lacks(t, printed, "secret", "bWU6")
 		})
 	}

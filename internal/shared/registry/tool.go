@@ -17,7 +17,7 @@ import (
 )
 
 // toolTimeout is generous: a tool that is cut short leaves its registry refused.
-const toolTimeout = 15 * time.Second
+const toolTimeout = time.Minute
 
 // A toolCall is one run of a package manager, in a temporary folder that holds the files.
 type toolCall struct {
@@ -81,9 +81,9 @@ func (s settings) find(program string) string {
 }
 
 // printedBy finds registries in what a tool prints. The pattern's group is a registry's address.
-func (s settings) printedBy(ctx context.Context, kind Ecosystem, command string, pattern lazy.Pattern) []Registry {
+func (s settings) printedBy(ctx context.Context, kind Ecosystem, call toolCall, pattern lazy.Pattern) []Registry {
 	var found []Registry
-	for _, match := range pattern.FindAllStringSubmatch(s.output(ctx, toolCall{command: command}), -1) {
+	for _, match := range pattern.FindAllStringSubmatch(s.output(ctx, call), -1) {
 		found = append(found, Registry{Ecosystem: kind, URL: match[1]})
 	}
 	return found

@@ -1,21 +1,6 @@
 package registry
 
-import (
-	"slices"
-	"strings"
-)
-
-// ProxyVariables returns the entries that make a box's tools use a proxy for
-// all but loopback, and trust the certificates in the file at bundlePath.
-func ProxyVariables(proxyURL, bundlePath string) []string {
-	return slices.Concat(
-		assign(proxyURL, "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy",
-			"YARN_HTTP_PROXY", "YARN_HTTPS_PROXY", "CARGO_HTTP_PROXY"),
-		assign("localhost,.localhost,127.0.0.1,0.0.0.0,::1", "NO_PROXY", "no_proxy"),
-		[]string{"NODE_USE_ENV_PROXY=1"}, // for fetch, since Node 22.21
-		assign(bundlePath, "SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS",
-			"npm_config_cafile", "REQUESTS_CA_BUNDLE", "PIP_CERT", "CARGO_HTTP_CAINFO"))
-}
+import "strings"
 
 // assign gives each name the value, unless that is empty.
 func assign(value string, names ...string) []string {

@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/url"
 	"time"
+
+	"github.com/ralph-box/ralph-box/internal/shared/registry"
 )
 
 const (
@@ -20,12 +22,14 @@ type downloadHost struct {
 	registry endpoint
 }
 
-// learn allows the download hosts that a registry's reply points to. It may leave some of body unread.
-func (p *Proxy) learn(from *source, reply *http.Response, body io.Reader) {
+// learn allows the download hosts that a registry's reply points to, and returns its last link, if any. It may leave
+// some of body unread.
+func (p *Proxy) learn(from *source, reply *http.Response, body io.Reader) (last *url.URL) {
 	page := reply.Request.URL
 	found := func(link string) {
 		if u, err := page.Parse(link); err == nil {
 			p.addDownloadHost(from, u)
+			last = u
 		}
 	}
 	if reply.StatusCode/100 == 3 {
@@ -33,16 +37,17 @@ func (p *Proxy) learn(from *source, reply *http.Response, body io.Reader) {
 	}
 	parse := from.listingParser(page)
 	if parse == nil || reply.StatusCode != http.StatusOK {
-		return
+		return last
 	}
 	if reply.Header.Get("Content-Encoding") == "gzip" {
 		unzipped, err := gzip.NewReader(body)
 		if err != nil {
-			return
+			return last
 		}
 		body = unzipped
 	}
 	parse(body, found)
+	return last
 }
 
 func (p *Proxy) addDownloadHost(from *source, link *url.URL) {
@@ -122,6 +127,28 @@ func (p *Proxy) fetchSample(s *source) bool {
 		return false
 	}
 	defer reply.Body.Close()
-	p.learn(s, reply, reply.Body)
+	if file := p.learn(s, reply, reply.Body); file != nil && s.Ecosystem == registry.Composer {
+		p.learnRedirect(ctx, s, file)
+	}
 	return reply.StatusCode < 500 && reply.StatusCode != http.StatusTooManyRequests && ctx.Err() == nil
+}
+
+// learnRedirect allows the host to which a forge hands the download of a sample file on.
+func (p *Proxy) learnRedirect(ctx context.Context, s *source, file *url.URL) {
+	at, ok := endpointOf(file)
+	if !ok {
+		return
+	}
+	to, err := p.locate(ctx, route{at: at, scheme: file.Scheme}, p.mayHoldFilesOf(ctx, s.at))
+	if err != nil {
+		return
+	}
+	r, err := http.NewRequestWithContext(ctx, http.MethodHead, file.String(), nil)
+	if err != nil {
+		return
+	}
+	if reply, err := p.send(r, to); err == nil {
+		p.learn(s, reply, http.NoBody)
+		reply.Body.Close()
+	}
 }

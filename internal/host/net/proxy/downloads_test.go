@@ -26,8 +26,10 @@ func TestLearnsFromTheRegistrysOwnFields(t *testing.T) {
 		"PEP 503": {registry.Python, "/a/", `<a rel="download" href="AUTHOR">x</a>
 			<a href="https://author.test/">home</a><!-- <a href="AUTHOR"> -->
 			<a data-yanked="&lt;a href='AUTHOR'&gt;" href="FILES#sha256=00">AUTHOR</a>`},
-		"PEP 691":  {registry.Python, "/a/", ` {"files":[{"yanked":"AUTHOR","url":"FILES"}],"url":"AUTHOR"}`},
-		"cargo":    {registry.Cargo, "/config.json", `{"api":"AUTHOR","dl":"https://files.test/{crate}/{version}"}`},
+		"PEP 691": {registry.Python, "/a/", ` {"files":[{"yanked":"AUTHOR","url":"FILES"}],"url":"AUTHOR"}`},
+		"cargo":   {registry.Cargo, "/config.json", `{"api":"AUTHOR","dl":"https://files.test/{crate}/{version}"}`},
+		"NuGet": {registry.NuGet, "/index.json", `{"resources":[{"@id":"AUTHOR","@type":"PackagePublish/2.0.0"},
+			{"@id":"FILES","@type":"PackageBaseAddress/3.0.0"}]}`},
 		"redirect": {registry.Go, "/a.test/b/@v/v1.0.0.zip", "-> FILES"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -105,4 +107,21 @@ func TestADownloadHostIsPublicOrBesideItsRegistry(t *testing.T) {
 		Contains(t, w.get("http://inner.test/a"), "403", "not public")
 		Lacks(t, w.takeRecords("dialled"), "10.0.0.2")
 	}
+}
+
+func TestComposersDownloadHostsComeFromItsSampleAlone(t *testing.T) {
+	w := newTestNetwork(t, Options{})
+	w.serve("https://r.test", "203.0.113.1", pages(map[string]string{
+		"/p2/psr/log.json": `{"packages":{"psr/log":[{"dist":{"url":"https://forge.test/log"}}]}}`,
+		"/p2/a/b.json":     `{"packages":{"a/b":[{"dist":{"url":"https://author.test/b"}}]}}`,
+	}))
+	w.serve("https://forge.test", "203.0.113.2", pages(map[string]string{
+		"/log": "-> https://files.test/log",
+		"/c":   "-> https://files.test/c",
+	}))
+	w.serve("https://files.test", "203.0.113.3", respondWith("file"))
+	w.addRegistry(registry.Composer, "https://r.test", "secret")
+	w.get("https://r.test/p2/a/b.json")
+	Equal(t, "download", w.get("https://forge.test/c"), "200 OK: file")
+	Contains(t, w.get("https://author.test/b"), "Forbidden")
 }

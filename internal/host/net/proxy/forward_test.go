@@ -50,6 +50,30 @@ func TestTokenGoesToPackagesOnly(t *testing.T) {
 				"/team/v1/crates/a/1.0.0/download",
 			without: "/team/v1/me/tokens",
 		},
+		{
+			ecosystem: registry.Maven,
+			base:      "/repo",
+			with:      "/repo/a/b/maven-metadata.xml /repo/a/b/1.0/b-1.0.pom /repo/a/b/1.0/b-1.0-tests.jar.sha1",
+			without:   "/repo/api/security/token /repo/api/system/export/all.zip /other/a/b/1.0/b-1.0.jar",
+		},
+		{
+			ecosystem: registry.NuGet,
+			base:      "/team/v3/index.json",
+			with:      "/team/v3/index.json /1234/flat/a/index.json /1234/flat/a/1.0.0/a.1.0.0.nupkg",
+			without:   "/team/_apis/tokens",
+		},
+		{
+			ecosystem: registry.Gems,
+			base:      "/",
+			with:      "/versions /team/info/a /gems/a-1.0.gem /quick/Marshal.4.8/a-1.0.gemspec.rz /specs.4.8.gz",
+			without:   "/api/v1/api_key /api/v1/profile/me.json",
+		},
+		{
+			ecosystem: registry.Composer,
+			base:      "/",
+			with:      "/team/packages.json /team/p2/a/b~dev.json /team/dists/a/b/1.0/r123.zip",
+			without:   "/api/tokens/",
+		},
 	} {
 		w := newTestNetwork(t, Options{})
 		w.serve("https://r.test", "203.0.113.1", respondWith("{}"))

@@ -14,7 +14,6 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -154,17 +153,17 @@ func (w *testNetwork) install(ecosystem registry.Ecosystem, settings, project Fi
 	stop, err := registry.RelayLoopback(found, w.front.Listener.Addr().String())
 	Must(w, err)
 	defer stop()
-	files := Files{"bundle.pem": string(w.proxy.Certificate())}
-	for name, content := range registry.Files(found) {
-		files[name] = string(content)
+	way := registry.Way{Proxy: w.front.URL, Cache: home, Certificates: w.proxy.Certificate()}
+	files := Files{}
+	for _, file := range way.Files([]registry.Ecosystem{ecosystem}, found) {
+		files[file.Name] = string(file.Data)
 	}
 	files.Write(w, home)
 	Lacks(w, fmt.Sprint(files, registry.Variables(found)), "secret")
 
 	cmd := exec.CommandContext(w.Context(), "sh", "-c", script)
 	cmd.Dir = dir
-	proxyEnv := registry.ProxyVariables(w.front.URL, filepath.Join(home, "bundle.pem"))
-	cmd.Env = slices.Concat(registry.Variables(found), proxyEnv, []string{
+	cmd.Env = slices.Concat(registry.Variables(found), way.Variables(), []string{
 		"HOME=" + home,
 		"PATH=" + os.Getenv("PATH"),
 		"COREPACK_ENABLE_NETWORK=0",

@@ -32,8 +32,29 @@ func (s *source) listingParser(u *url.URL) listingParser {
 		return parsePythonIndex
 	case s.Ecosystem == registry.Cargo && rest == "config.json":
 		return jsonField("dl")
+	case s.Ecosystem == registry.NuGet && rest == "index.json":
+		return parseNuGetIndex
+	case s.Ecosystem == registry.Composer && rest == composerSample:
+		return jsonField("packages", "*", "*", "dist", "url")
 	}
 	return nil
+}
+
+// parseNuGetIndex finds the services from which packages are restored, and leaves out those for searching and pushing.
+func parseNuGetIndex(page io.Reader, found func(string)) {
+	var index struct {
+		Resources []struct {
+			ID   string `json:"@id"`
+			Type string `json:"@type"`
+		}
+	}
+	_ = json.NewDecoder(io.LimitReader(page, maxValue)).Decode(&index)
+	for _, resource := range index.Resources {
+		kind, _, _ := strings.Cut(resource.Type, "/")
+		if kind == "PackageBaseAddress" || kind == "RegistrationsBaseUrl" || kind == "VulnerabilityInfo" {
+			found(resource.ID)
+		}
+	}
 }
 
 // parsePythonIndex reads either form of Python's index, PEP 691 or PEP 503.

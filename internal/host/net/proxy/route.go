@@ -63,14 +63,18 @@ func (p *Proxy) route(ctx context.Context, at endpoint, scheme string) (route, e
 	}
 	to.inspected = true
 	to.scheme = download.scheme
-	// A download host must be public, or at the same address as its registry.
-	return p.locate(ctx, to, func(ip netip.Addr) bool {
+	return p.locate(ctx, to, p.mayHoldFilesOf(ctx, download.registry))
+}
+
+// mayHoldFilesOf accepts an address of a download host if it is public, or the same as its registry's.
+func (p *Proxy) mayHoldFilesOf(ctx context.Context, registry endpoint) func(netip.Addr) bool {
+	return func(ip netip.Addr) bool {
 		if isPublic(ip) {
 			return true
 		}
-		own, _ := p.resolve(ctx, download.registry.host)
+		own, _ := p.resolve(ctx, registry.host)
 		return slices.Contains(own, ip)
-	})
+	}
 }
 
 // upstreamLookupTimeout is short because behind a proxy, DNS often does not answer.

@@ -37,6 +37,10 @@ const (
 	npmName    = `(@[\w.~-]+/)?\w[\w.~-]*`
 	npmVersion = `(\d[\w.+-]*|latest)`
 	pythonFile = `\.(whl|tar\.gz|tar\.bz2|tgz|zip|egg)(\.metadata)?$`
+	checksum   = `(\.(md5|sha1|sha256|sha512|asc))?$`
+	// composerSample is the only page whose links are followed. A package is downloaded from its author's forge, and
+	// anyone can publish one.
+	composerSample = "p2/psr/log.json"
 )
 
 var (
@@ -66,6 +70,24 @@ var (
 			file:   lazy.Regexp(`\.crate$|/\d[^/]*/download$`),
 			sample: "config.json",
 		},
+		registry.Maven: {
+			index: lazy.Regexp(`^([\w.+-]+/)+maven-metadata\.xml` + checksum),
+			file:  lazy.Regexp(`^([\w.+-]+/){3,}[\w.+-]+-[\w.+-]+\.(pom|jar|module|aar|klib|war|zip|tar\.gz|exe)` + checksum),
+		},
+		registry.NuGet: {
+			index:  lazy.Regexp(`(^|/)index\.json$`),
+			file:   lazy.Regexp(`\.(nupkg|nuspec)$`),
+			sample: "index.json",
+		},
+		registry.Gems: {
+			index: lazy.Regexp(`(^|/)(versions|names|info/[\w.-]+|api/v1/dependencies|(\w+_)?specs\.4\.8\.gz)$`),
+			file:  lazy.Regexp(`(^|/)(gems/[^/]+\.gem|quick/Marshal\.4\.8/[^/]+\.gemspec\.rz)$`),
+		},
+		registry.Composer: {
+			index:  lazy.Regexp(`(^|/)(packages\.json|p2/[\w.-]+/[\w.~-]+\.json|include/all[\w$]*\.json)$`),
+			file:   lazy.Regexp(`(^|/)dists?/.+\.(zip|tar)$`),
+			sample: composerSample,
+		},
 	}
 )
 
@@ -76,6 +98,10 @@ func newSource(r registry.Registry) (*source, bool) {
 		return nil, false
 	}
 	at, ok := endpointOf(base)
+	if r.Ecosystem == registry.NuGet { // its address is that of a page, which names folders beside its own
+		base.Path = strings.TrimSuffix(base.Path, "index.json")
+		base.RawPath = ""
+	}
 	base = &url.URL{
 		Scheme:  base.Scheme,
 		Host:    base.Host,
@@ -109,10 +135,15 @@ func isAmbiguous(c rune) bool {
 // isPackageRequest reports whether r asks for the registry's packages.
 func (s *source) isPackageRequest(r *http.Request) bool {
 	files := s.base.Path
-	if s.Ecosystem == registry.Python || s.Ecosystem == registry.Cargo {
+	indexes := s.base.Path
+	switch s.Ecosystem {
+	case registry.Python, registry.Cargo:
 		files = indexFolder.ReplaceAllString(files, "/")
+	case registry.NuGet: // some feeds spell their own folder in another way there
+		files = "/"
+		indexes = "/"
 	}
-	return s.index.MatchString(pathBelow(s.base.Path, r.URL)) ||
+	return s.index.MatchString(pathBelow(indexes, r.URL)) ||
 		s.file.MatchString(pathBelow(files, r.URL)) ||
 		s.isAudit(r)
 }
