@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/git"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
@@ -35,7 +36,7 @@ func (h *hook) format(ctx context.Context) error {
 		return nil
 	}
 	name := h.NameIn(h.settings.Dir, gjson.GetBytes(h.ToolInput, "file_path").Str)
-	if name == "" || h.isReserved(name) || isForeign(name) {
+	if name == "" || h.isReserved(name) || isForeign(name) || toolchains.IsGenerated(name) {
 		return nil
 	}
 	before, err := h.dir().Read(name) // fails for a symbolic link
@@ -50,20 +51,46 @@ func (h *hook) format(ctx context.Context) error {
 		return err // nil if the file is ignored
 	}
 
+	if isRewritten, err := h.runFormatters(ctx, formatters, before); err != nil || !isRewritten {
+		return err
+	}
+	if h.wasUnformatted(ctx, formatters, name) {
+		return h.dir().Write(before)
+	}
+	h.tellAgent("The project's formatter has rewritten " + name + ". Read it again before you edit it.")
+	return h.record(ctx, event.HookFormatted, name)
+}
+
+// runFormatters reports whether they have changed a file.
+func (h *hook) runFormatters(ctx context.Context, formatters []gate.Gate, before folder.File) (bool, error) {
 	var jobs []gaterun.Job
 	for _, g := range formatters {
 		g.Serial = true
 		g.Timeout = formatTimeout
-		jobs = append(jobs, gaterun.Job{Gate: g, Script: g.Fix, Names: g.SelectFiles([]string{name}), OwnHome: true})
+		name, _ := strings.CutPrefix(before.Name, g.Dir+"/")
+		jobs = append(jobs, gaterun.Job{Gate: g, Script: g.Fix, Names: []string{name}, OwnHome: true})
 	}
 	if _, err := h.runJobs(ctx, jobs); err != nil {
-		return err
+		return false, err
 	}
-	if after, err := h.dir().Read(name); err != nil || bytes.Equal(before.Data, after.Data) {
-		return err
+	after, err := h.dir().Read(before.Name)
+	return !bytes.Equal(before.Data, after.Data), err
+}
+
+// wasUnformatted reports whether the formatters would rewrite a file's last committed version too. Then the project
+// does not format that file. It tries a copy beside the file, so that the agent's own version is never at risk.
+func (h *hook) wasUnformatted(ctx context.Context, formatters []gate.Gate, name string) bool {
+	var committed bytes.Buffer
+	if h.git().Stream(ctx, nil, &committed, "cat-file", "--filters", "HEAD:"+name) != nil {
+		return false
 	}
-	h.tellAgent("The project's formatter has rewritten " + name + ". Read it again before you edit it.")
-	return h.record(ctx, event.HookFormatted, name)
+	trial := folder.File{Name: path.Join(path.Dir(name), "ralph_box_"+path.Base(name)), Data: committed.Bytes()}
+	if h.dir().Write(trial) != nil {
+		return false
+	}
+	defer func() { _ = h.dir().Delete(trial.Name) }()
+	isRewritten, err := h.runFormatters(ctx, formatters, trial)
+	return isRewritten && err == nil
 }
 
 func isForeign(name string) bool {

@@ -121,17 +121,18 @@ func TestStopPutsBackWhatGatesWrite(t *testing.T) {
 
 func TestEditedFileIsFormatted(t *testing.T) {
 	const files = gate.FilesPlaceholder
-	format := gate.Gate{Name: "format", Command: "true " + files, Fix: "echo tidy | tee " + files}
+	format := gate.Gate{Name: "format", Command: "true " + files, Fix: "sed -i s/untidy/tidy/ " + files}
 	f := start(t, link.ContextAdvice{}, format)
-	f.sh("mkdir vendor; echo theirs > vendor/b.txt")
+	f.sh(`echo untidy > old.txt; git add old.txt; git commit -qm old
+		mkdir vendor; echo untidy | tee a.txt vendor/b.txt yarn.lock >> old.txt`)
 	edit := func(name string) string {
 		toolInput := json.RawMessage(`{"file_path": "` + name + `"}`)
 		input := claudehook.Input{Event: "PostToolUse", Tool: "Edit", ToolInput: toolInput}
 		return f.call(PostToolUse, input).ForAgent.Text
 	}
 	Contains(t, edit("a.txt"), "has rewritten a.txt")
-	Equal(t, "for a vendored file", edit("vendor/b.txt"), "")
-	Equal(t, "files", f.sh("cat a.txt vendor/b.txt"), "tidy\ntheirs")
+	Equal(t, "for files that the project does not format", edit("vendor/b.txt")+edit("yarn.lock")+edit("old.txt"), "")
+	Equal(t, "files", f.sh("cat *.txt vendor/b.txt yarn.lock | xargs"), "tidy untidy untidy untidy untidy")
 }
 
 func TestFullContextEndsTheTurnButNotASubagents(t *testing.T) {

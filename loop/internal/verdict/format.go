@@ -32,10 +32,26 @@ func (e *evaluation) runFormatter(
 	stage event.Stage, g gate.Gate, files *worktree.Snapshot, fix bool,
 ) (gaterun.Result, error) {
 	job, needed := e.jobFor(stage, g)
+	var exempt []string
+	if needed && files == e.work() {
+		var err error
+		if exempt, err = e.neverFormatted(job); err != nil {
+			return gaterun.Result{}, err
+		}
+	}
+	if job.Names != nil {
+		exemptNames := g.SelectFiles(exempt)
+		job.Names = slices.DeleteFunc(job.Names, func(name string) bool { return slices.Contains(exemptNames, name) })
+		needed = len(job.Names) > 0
+	}
+	whySkipped := noFiles
+	if left := g.SelectFiles(exempt); left != nil {
+		whySkipped = "the project does not format " + text.List(left)
+	}
 	fixWords := strings.Fields(g.Fix)
 	switch {
 	case !needed && (len(fixWords) == 0 || e.stage == event.StageAttempt):
-		return e.skip(stage, g), nil
+		return e.skip(stage, g, whySkipped), nil
 	case !needed: // only look for the program, so that its lack shows before an agent has worked
 		job.Script = "command -v " + fixWords[0] + " >/dev/null || " + fixWords[0]
 	case g.Command == "":
@@ -49,7 +65,7 @@ func (e *evaluation) runFormatter(
 	}
 
 	changed := e.changed // which keepOnly replaces
-	isChanged := func(name string) bool { return slices.Contains(changed, name) }
+	isChanged := func(name string) bool { return slices.Contains(changed, name) && !slices.Contains(exempt, name) }
 	var written []string
 	if fix {
 		written, err = e.keepOnly(isChanged)
@@ -63,7 +79,7 @@ func (e *evaluation) runFormatter(
 	switch {
 	case !needed && result.Passed:
 		result.Skipped = true
-		result.Summary = noFiles
+		result.Summary = whySkipped
 	case len(written) > 0 && fix:
 		result.Summary = "formatted " + text.List(written)
 	case len(written) > 0 && result.Passed:

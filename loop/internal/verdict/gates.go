@@ -113,7 +113,7 @@ func (e *evaluation) runAlone(
 ) (gaterun.Result, error) {
 	job, needed := e.jobFor(stage, g)
 	if !needed {
-		return e.skip(stage, g), nil
+		return e.skip(stage, g, noFiles), nil
 	}
 	result, err := e.runJob(job, files)
 	if err != nil {
@@ -223,7 +223,7 @@ func (e *evaluation) jobFor(stage event.Stage, g gate.Gate) (job gaterun.Job, ne
 }
 
 // skip reports a gate whose job is not needed as passed.
-func (e *evaluation) skip(stage event.Stage, g gate.Gate) gaterun.Result {
+func (e *evaluation) skip(stage event.Stage, g gate.Gate, why string) gaterun.Result {
 	finished := event.GateFinished{
 		Gate:     g.Name,
 		Stage:    stage,
@@ -231,7 +231,7 @@ func (e *evaluation) skip(stage event.Stage, g gate.Gate) gaterun.Result {
 		Passed:   true,
 		Skipped:  true,
 		Optional: g.Optional,
-		Summary:  noFiles,
+		Summary:  why,
 	}
 	e.judge.Emit(finished)
 	return gaterun.Result{Def: g, GateFinished: finished}
