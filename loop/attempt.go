@@ -27,7 +27,7 @@ func (a attempt) next(failed *failure) attempt {
 type failure struct {
 	link.Rejection
 	final      bool   // another attempt would not help
-	objections string // a reviewer's, as a list for the next prompt
+	objections string // a reviewer's or the host's, for the next prompt
 }
 
 func (f *failure) Error() string { return f.Cause }

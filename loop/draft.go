@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
@@ -13,7 +14,7 @@ import (
 // draftAttempts allows the first draft, and three more after the host has sent one back.
 const draftAttempts = 4
 
-// draft has an agent write the file that the brief asks for: a plan, or lessons. Of the agent's
+// draft has an agent write the file that the brief asks for: a plan, lessons or settings. Of the agent's
 // other changes, only a blank project's skeleton is handed back.
 func (b *box) draft(ctx context.Context) error {
 	b.checkout.EndSetUp()
@@ -31,7 +32,7 @@ func (b *box) draft(ctx context.Context) error {
 
 func (b *box) draftUntilAccepted(ctx context.Context) error {
 	brief := b.settings.DraftRequest
-	turns := b.newTurnRunner(link.Assignment{Iteration: 1, Feature: plan.Feature{ID: brief.Role()}})
+	turns := b.newTurnRunner(link.Assignment{Iteration: 1, Feature: plan.Feature{ID: brief.Kind().Role}})
 	a := attempt{number: 1, limit: draftAttempts}
 	for {
 		err := turns.runAttempt(ctx, a, draftPrompt(brief, a))
@@ -52,23 +53,26 @@ func (b *box) draftUntilAccepted(ctx context.Context) error {
 // offerDraft sends the host what the agent has written. It returns a *failure if the host refuses.
 func offerDraft(host *link.Client, dir folder.Dir, brief link.DraftRequest) error {
 	// The host decides what to make of a file that is missing.
-	main, _ := dir.Read(brief.File())
+	main, _ := dir.Read(brief.Kind().File)
 	script, _ := dir.Read(link.DraftInit)
 	refusal, err := link.SubmitDraft.Do(host, link.Draft{Main: main.Data, Init: script.Data})
 	if refusal == "" {
 		return err
 	}
-	return fixableFailure("%s", refusal)
+	cause, details, _ := strings.Cut(refusal, "\n")
+	failed := fixableFailure("%s", cause)
+	failed.objections = details
+	return failed
 }
 
 func noUsableDraft(brief link.DraftRequest, failed *failure) *event.Ending {
 	fix := "run this again, with clearer requirements or another --model"
-	if brief.Study != nil {
+	if brief.Requirements == "" {
 		fix = "run this again, perhaps with another --model"
 	}
 	return &event.Ending{
 		Reason:  event.Rejected,
-		Message: "the agent wrote no usable " + brief.Noun() + ": " + failed.Cause,
+		Message: "the agent wrote no usable " + brief.Kind().Noun + ": " + failed.Cause,
 		Fix:     fix,
 	}
 }

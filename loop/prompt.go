@@ -29,6 +29,8 @@ var (
 	draftText string
 	//go:embed learn.md
 	learnText string
+	//go:embed config.md
+	configText string
 	//go:embed review.md
 	reviewText string
 	//go:embed rules.md
@@ -37,6 +39,7 @@ var (
 	featureTemplate = parsePrompt("prompt", featureText)
 	draftTemplate   = parsePrompt("draft", draftText)
 	learnTemplate   = parsePrompt("learn", learnText)
+	configTemplate  = parsePrompt("config", configText)
 	reviewTemplate  = parsePrompt("review", reviewText)
 )
 
@@ -139,24 +142,33 @@ func findSpecs(project folder.Dir) []string {
 	return names
 }
 
-// draftData is what draft.md and learn.md read.
+// draftData is what draft.md, learn.md and config.md read.
 type draftData struct {
 	link.DraftRequest
+	link.DraftKind
 	turnFacts
 	Attempt, Attempts int
 	InitName          string
 	Cause             string // why the attempt before this one failed
 }
 
-// draftPrompt asks an agent for the plan or the lessons that a brief describes.
+// draftPrompt asks an agent for the file that a brief describes.
 func draftPrompt(brief link.DraftRequest, a attempt) promptFunc {
-	data := draftData{DraftRequest: brief, Attempt: a.number, Attempts: a.limit, InitName: link.DraftInit}
+	data := draftData{
+		DraftRequest: brief,
+		DraftKind:    brief.Kind(),
+		Attempt:      a.number,
+		Attempts:     a.limit,
+		InitName:     link.DraftInit,
+	}
 	if a.previous != nil {
-		data.Cause = a.previous.Cause
+		data.Cause = strings.TrimSpace(a.previous.Cause + "\n" + a.previous.objections)
 	}
 	t := draftTemplate
 	if brief.Study != nil {
 		t = learnTemplate
+	} else if brief.Config != nil {
+		t = configTemplate
 	}
 	return func(facts turnFacts) (string, error) {
 		data.turnFacts = facts

@@ -54,7 +54,7 @@ func (b *box) newTurnRunner(task link.Assignment) *turnRunner {
 	s := b.settings
 	role := "build"
 	if s.Job == link.JobInit {
-		role = s.DraftRequest.Role()
+		role = s.DraftRequest.Kind().Role
 	}
 	return &turnRunner{
 		host:         b.host,

@@ -40,9 +40,11 @@ func (a *app) prepare(cmd *cobra.Command, trust, asJSON bool) (context.Context, 
 	if err != nil {
 		return nil, o, err
 	}
+	project.ReadWorkflow(&o)
 	if err := a.ensureTrust(o, trust); err != nil {
 		return nil, o, err
 	}
+	project.UseTrustedWorkflow(&o)
 	if err := a.openLogFile(o); err != nil {
 		return nil, o, err
 	}

@@ -148,6 +148,7 @@ func (a *app) detach(cmd *cobra.Command, trust, asJSON bool) error {
 		return problem.Usage("the manual agent needs the terminal that --detach gives up").
 			WithFix("leave out --detach, or choose another agent")
 	}
+	project.ReadWorkflow(&o)
 	if err := a.ensureTrust(o, trust); err != nil {
 		return err
 	}
@@ -170,6 +171,8 @@ func (a *app) preview(cmd *cobra.Command, asJSON bool) error {
 	if err != nil {
 		return err
 	}
+	project.ReadWorkflow(&o)
+	project.UseTrustedWorkflow(&o)
 	preview, err := doctor.Preview(cmd.Context(), o)
 	if err != nil {
 		return err

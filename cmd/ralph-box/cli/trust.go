@@ -21,8 +21,8 @@ func (a *app) trustCommand() *cobra.Command {
 		Use:   "trust",
 		Short: "Allow the project's settings that reach beyond the box",
 		Long: `A project's .ralph/config.yaml may freely set what acts inside the sealed box. Its other
-settings, and .ralph/Dockerfile, take effect only once you trust them. Trust shows them
-and records that you do, until they change.`,
+settings, .ralph/Dockerfile, and the packages and services of its CI workflow take effect
+only once you trust them. Trust shows them and records that you do, until they change.`,
 		Example: "  ralph-box trust",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -30,7 +30,8 @@ and records that you do, until they change.`,
 			if err != nil {
 				return err
 			}
-			asked := project.TrustRequests(o)
+			project.ReadWorkflow(&o)
+			asked := project.AllRequests(o)
 			if len(asked) == 0 {
 				fmt.Fprintln(a.stdout, "This project asks for nothing that needs trust.")
 				return nil
@@ -51,19 +52,22 @@ func describeRequests(requests []string) string {
 // ensureTrust returns an error unless the user trusts the project. granted is --trust. Without that, it asks the user
 // if there is a terminal.
 func (a *app) ensureTrust(o command.Options, granted bool) error {
-	if project.IsTrusted(o) {
+	requests := project.AllRequests(o)
+	if project.IsTrusted(o) && (!granted || o.State.Trusts(requests)) {
 		return nil
 	}
+	return project.RequireTrust(o, a.approves(requests, granted))
+}
+
+// approves shows requests to a user who has passed --trust or can be asked, and reports whether they allow them.
+func (a *app) approves(requests []string, granted bool) bool {
 	_, canAnswer := term.GetFdInfo(a.stdin)
 	_, canSee := term.GetFdInfo(a.stderr)
-	if granted || canAnswer && canSee {
-		requests := describeRequests(project.TrustRequests(o))
-		fmt.Fprintf(a.stderr, "This project asks for settings that reach beyond the box:\n%s\n", requests)
-		if !granted {
-			granted = a.confirm("Trust them?")
-		}
+	if !granted && (!canAnswer || !canSee) {
+		return false
 	}
-	return project.RequireTrust(o, granted)
+	fmt.Fprintf(a.stderr, "This project asks for settings that reach beyond the box:\n%s\n", describeRequests(requests))
+	return granted || a.confirm("Trust them?")
 }
 
 func (a *app) confirm(question string) bool {

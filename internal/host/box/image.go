@@ -2,6 +2,7 @@ package box
 
 import (
 	"github.com/ralph-box/ralph-box/images"
+	"github.com/ralph-box/ralph-box/internal/host/config"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 )
 
@@ -21,26 +22,40 @@ func (e *Engine) builder() images.Builder {
 // UseProjectImage builds or pulls the image with the project's toolchains and agents, and the images
 // of its services. The boxes that follow start from it.
 func (e *Engine) UseProjectImage(source *Source) error {
-	c := e.cmd.Config
-	for _, service := range c.Services {
-		if err := e.builder().Pull(e.cmd.Ctx, service.Image); err != nil {
+	var available []config.Service
+	for _, service := range e.cmd.Config.Services {
+		switch err := e.builder().Pull(e.cmd.Ctx, service.Image); {
+		case err == nil:
+			available = append(available, service)
+		case service.IsOptional && e.cmd.Ctx.Err() == nil:
+			warnOfService(e.cmd, service, err)
+		default:
 			return err
 		}
 	}
+	e.cmd.Config.Services = available
+	return e.useImage(source.Recipe())
+}
+
+// Recipe describes the project's image.
+func (s *Source) Recipe() images.Recipe {
+	c := s.cmd.Config
 	recipe := images.Recipe{
-		Agents:   c.AgentNames(),
-		Packages: c.Image.Packages,
-		Project:  string(e.cmd.Repo.Dir),
-		Tracked:  source.Survey.Tracked,
-		Custom:   e.cmd.Dockerfile,
+		Agents:           c.AgentNames(),
+		Packages:         c.Image.Packages,
+		OptionalPackages: c.Image.OptionalPackages,
+		Versions:         c.Image.Versions,
+		Project:          string(s.cmd.Repo.Dir),
+		Tracked:          s.Survey.Tracked,
+		Custom:           s.cmd.Dockerfile,
 	}
-	if tree := source.tree(); tree != "" {
+	if tree := s.tree(); tree != "" {
 		recipe.Read = func(name string) ([]byte, error) {
-			file, err := e.cmd.Repo.ReadAt(e.cmd.Ctx, tree, name)
+			file, err := s.cmd.Repo.ReadAt(s.cmd.Ctx, tree, name)
 			return file.Data, err
 		}
 	}
-	return e.useImage(recipe)
+	return recipe
 }
 
 // useImage has the boxes that follow start from a recipe's image, or from the user's own if they name one.

@@ -58,6 +58,7 @@ func (r *Runner) Close() {
 
 // Prepare does the slow work that all the boxes share. The engine must be connected, and the source surveyed.
 func (r *Runner) Prepare(team *turn.Team) error {
+	r.Source.announceWorkflow()
 	if err := command.InOrder(r.Source.findProtected, r.Source.CopyExtras); err != nil || !r.cmd.IsSealed() {
 		return err
 	}

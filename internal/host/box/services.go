@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/config"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/sandbox"
@@ -28,22 +29,31 @@ func (s *Session) startServices() error {
 		}
 		return nil
 	}
-	var sidecars []*sandbox.Sidecar
-	for _, service := range services {
+	sidecars := make([]*sandbox.Sidecar, len(services))
+	failures := make([]error, len(services))
+	for i, service := range services {
 		spec := sandbox.Service{Name: service.Name, Image: service.Image, Command: service.Command, Env: service.Env}
-		sidecar, err := container.StartService(s.cmd.LastingCtx, spec)
-		if err != nil {
-			return err
-		}
-		sidecars = append(sidecars, sidecar)
+		sidecars[i], failures[i] = container.StartService(s.cmd.LastingCtx, spec)
 	}
 	for i, service := range services {
-		if err := s.awaitService(service, sidecars[i]); err != nil {
+		err := failures[i]
+		if err == nil {
+			err = s.awaitService(service, sidecars[i])
+		}
+		switch {
+		case err == nil:
+			s.cmd.Infof("The service %s is ready", service.Name)
+		case service.IsOptional && s.cmd.Ctx.Err() == nil:
+			warnOfService(s.cmd, service, err)
+		default:
 			return err
 		}
-		s.cmd.Infof("The service %s is ready", service.Name)
 	}
 	return nil
+}
+
+func warnOfService(cmd *command.Command, service config.Service, err error) {
+	cmd.Warnf("Going on without the workflow's service %s: %s", service.Name, text.Line(command.AsEnding(err).Message, 300))
 }
 
 func (s *Session) awaitService(service config.Service, sidecar *sandbox.Sidecar) error {

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/git"
 	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/net/proxy"
 	"github.com/ralph-box/ralph-box/internal/host/state"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/worktree"
@@ -26,7 +28,7 @@ func (r *Runner) Settings(l Launch, job link.Job) (link.Settings, error) {
 	s := r.BlindSettings(l, job)
 	s.CacheDir = l.view.Cache
 	s.Image = l.spec.Image
-	s.Env = c.Env
+	s.Env = slices.Concat(r.skippedDownloads(), c.Env)
 
 	s.Rules = source.Survey.Rules
 	s.Protected = source.Protected
@@ -60,6 +62,17 @@ func (r *Runner) Settings(l Launch, job link.Job) (link.Settings, error) {
 		AllowKnown:   c.Baseline == config.BaselineAllow,
 	}
 	return s, nil
+}
+
+// skippedDownloads returns the variables that keep an install step from failing on a program which the box could not
+// download anyway.
+func (r *Runner) skippedDownloads() []string {
+	c := r.cmd.Config
+	isCypress := func(host string) bool { return strings.Contains(host, "cypress") }
+	if !r.cmd.IsSealed() || c.Network == proxy.Open || slices.ContainsFunc(c.AllowHosts, isCypress) {
+		return nil
+	}
+	return []string{"CYPRESS_INSTALL_BINARY=0"}
 }
 
 // BlindSettings have nothing of the project's: no file, no variable and no memory.

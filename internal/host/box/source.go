@@ -159,3 +159,16 @@ func (s *Source) Announce() {
 		s.cmd.Infof("Uncommitted, and so not in the copy: %s", text.Line(text.List(s.Survey.Dirty), 400))
 	}
 }
+
+// announceWorkflow says what the project's CI adds to the settings.
+func (s *Source) announceWorkflow() {
+	workflow := s.cmd.Config.Workflow
+	taken, skipped := workflow.Parts()
+	if taken != nil {
+		s.cmd.Infof("From %s: %s", workflow.File, text.Line(strings.Join(taken, "; "), 400))
+	}
+	if skipped != nil {
+		s.cmd.Infof("Left out until `ralph-box trust`, from %s: %s",
+			workflow.File, text.Line(strings.Join(skipped, "; "), 400))
+	}
+}

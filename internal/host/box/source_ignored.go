@@ -1,23 +1,15 @@
 package box
 
 import (
-	"encoding/json"
-	"fmt"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
-	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/secret"
-	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
-	"github.com/ralph-box/ralph-box/mounts"
 )
 
 // findShown returns all the ignored files that a box gets: those that show_files names, and with
@@ -120,75 +112,4 @@ func (s *Source) Hidden() []string {
 		}
 		return s.Survey.Rules.IsReserved(entry) || isDependencyFolder(entry) || slices.ContainsFunc(named, isOfEntry)
 	})
-}
-
-// GatesFailed returns the ending for gates that fail in a box. Before the general fix it puts what the
-// gates advise, and what the box lacked: ignored files that their output names, and refused hosts.
-func (s *Source) GatesFailed(lead string, failed event.Results, fix string) *event.Ending {
-	var fixes []string
-	for _, result := range failed {
-		if result.Fix != "" {
-			fixes = append(fixes, fmt.Sprintf("for %s, %s", result.Gate, text.Line(result.Fix, 300)))
-		}
-	}
-	if missed := s.missedFiles(failed); len(missed) > 0 {
-		line, _ := json.Marshal(slices.Concat(s.cmd.Config.ShowFiles, missed[:min(len(missed), MaxListed)]))
-		fixes = append(fixes, fmt.Sprintf("a box gets no ignored file unless you name it; "+
-			"for %s, put this line in .ralph/config.yaml: show_files: %s", text.List(missed), line))
-	}
-	if refused := s.cmd.Events.RefusedHosts(); len(refused) > 0 {
-		fixes = append(fixes, fmt.Sprintf("the box was refused %s, which --allow-host allows", text.List(refused)))
-	}
-	return &event.Ending{
-		Reason:  event.GatesFailed,
-		Message: lead + ": " + text.Line(failed.Cause(), 800),
-		Fix:     strings.Join(slices.Compact(append(fixes, fix)), "\n"),
-	}
-}
-
-var pathInOutput = lazy.Regexp(`[\pL\pN._@+/-]+`)
-
-// missedFiles returns the user's ignored files that failed gates speak of, and that their box lacked.
-func (s *Source) missedFiles(failed event.Results) (names []string) {
-	for _, result := range failed {
-		said := result.Cause + "\n" + result.Output + "\n" + result.Command
-		for _, word := range pathInOutput().FindAllString(said, -1) {
-			for _, name := range s.pathsMeantBy(word) {
-				if !slices.Contains(names, name) && s.isMissed(name) {
-					names = append(names, name)
-				}
-			}
-		}
-	}
-	return names
-}
-
-// pathsMeantBy returns the project's paths that a word in a gate's output may stand for. It may be a full
-// path in the box, or start in the gate's own folder.
-func (s *Source) pathsMeantBy(word string) []string {
-	word = path.Clean(strings.TrimRight(word, "."))
-	paths := []string{word}
-	for _, root := range []string{mounts.Workspace, checkoutName} {
-		if _, inside, found := strings.Cut(word, root+"/"); found {
-			paths = append(paths, inside)
-		}
-	}
-	for _, entry := range s.Survey.Ignored {
-		if strings.HasSuffix(entry, "/"+word) {
-			paths = append(paths, entry)
-		}
-	}
-	return paths
-}
-
-func (s *Source) isMissed(name string) bool {
-	if !filepath.IsLocal(name) || !s.Survey.IsIgnored(name) || s.Survey.Rules.IsReserved(name) || s.isShown(name) {
-		return false
-	}
-	info, err := os.Lstat(s.cmd.Repo.Dir.Path(name))
-	isPlainWord := !strings.ContainsAny(name, "./") // such as "build", which need not mean the folder
-	if err != nil || info.IsDir() && isPlainWord {
-		return false
-	}
-	return !slices.ContainsFunc(strings.Split(name, "/"), isDependencyFolder)
 }

@@ -29,7 +29,7 @@ func (s *Source) NoTestGate() *event.Ending {
 	}
 	why := "ralph-box does not know how such a project's tests are run"
 	fix := "name the command with --gate test=" + gate.Quote(cmp.Or(untested.Command, "CMD")) +
-		", or under gates: in .ralph/config.yaml"
+		" or under gates: in .ralph/config.yaml, or let `ralph-box doctor --fix` find it"
 	isOptionalTest := func(setting gate.Setting) bool { return setting.Optional && setting.Kind() == gate.Test }
 	switch {
 	case slices.ContainsFunc(c.Gates, isOptionalTest):

@@ -135,6 +135,9 @@ type Config struct {
 	JUnit             string
 	Notify            Notify
 
+	UseWorkflow bool
+	Workflow    Workflow
+
 	// Requests are the project's settings that reach beyond the sealed box, as
 	// they are shown to the user. They need trust.
 	Requests []string
@@ -152,6 +155,9 @@ type Linear struct{ Key, URL string }
 type Image struct {
 	Ref, Name, Base, Network string
 	Packages, CACerts        []string
+	Versions                 []string // such as node@22
+	// OptionalPackages are installed if Debian has them.
+	OptionalPackages []string
 }
 
 func defaults() Config {
@@ -186,9 +192,10 @@ func defaults() Config {
 		Parallel:         1,
 		SnapshotInterval: time.Minute,
 
-		Engine:  EngineDocker,
-		Image:   Image{Name: "ralph-box", Base: "debian:trixie"},
-		Network: proxy.Registries,
+		Engine:      EngineDocker,
+		Image:       Image{Name: "ralph-box", Base: "debian:trixie"},
+		Network:     proxy.Registries,
+		UseWorkflow: true,
 
 		ContextLevels:  gauge.DefaultLevels,
 		MaxCheckpoints: 5,

@@ -33,10 +33,20 @@ func newLoader(project folder.Dir) *loader {
 // A mistake does not keep the other sources from being read. With the first error come the settings without the
 // files and values at fault, which are good for a diagnosis and not for a run.
 func Load(project folder.Dir, cwd string, flags *pflag.FlagSet) (Config, error) {
+	return load(project, cwd, flags, func(l *loader) error { return l.applyFolder(hostfiles.Folder, false) })
+}
+
+// LoadWith is Load as it would be if the project's config file had this content.
+func LoadWith(project folder.Dir, cwd string, flags *pflag.FlagSet, content []byte) (Config, error) {
+	file := folder.File{Name: hostfiles.Folder + "/config.yaml", Data: content}
+	return load(project, cwd, flags, func(l *loader) error { return l.applyContent(file, false) })
+}
+
+func load(project folder.Dir, cwd string, flags *pflag.FlagSet, applyProjectFile func(*loader) error) (Config, error) {
 	l := newLoader(project)
 	userErr := l.applyUserFile()
 	claudeErr := l.applyAllOrNothing((*loader).applyClaudeSettings)
-	projectErr := l.applyFolder(hostfiles.Folder, false)
+	projectErr := applyProjectFile(l)
 	l.base = cwd
 	envErr := l.applyEnvironment()
 	flagErr := l.applyFlags(flags)

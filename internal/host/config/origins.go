@@ -49,7 +49,7 @@ func (c Config) withOrigin(name, value string) Value {
 	if name == "plan" && len(c.FoundPlans) > 0 {
 		return Value{Name: name, Value: value, From: "found"}
 	}
-	if from := strings.Join(c.origins[name], ", "); from != "" {
+	if from := c.Origin(name); from != "" {
 		return Value{Name: name, Value: value, From: from}
 	}
 	if value == "0" || value == "0s" { // a default of zero stands for no limit, or for the engine's
@@ -129,3 +129,6 @@ func showGates(c *Config) string {
 
 // SetsProtected reports whether the user has said which branches are protected.
 func (c Config) SetsProtected() bool { return len(c.origins["protected_branches"]) > 0 }
+
+// Origin returns each FILE:LINE, $VARIABLE and --flag that counts for a setting.
+func (c Config) Origin(name string) string { return strings.Join(c.origins[name], ", ") }

@@ -15,6 +15,8 @@ type Service struct {
 	Command, Env []string
 	Ready        string // a shell command that exits 0 in it once it is ready
 	Port         int    // or a port on which it then listens
+	// IsOptional means that a box goes on without it if it does not start.
+	IsOptional bool
 }
 
 var serviceName = matching(`^[a-zA-Z0-9][\w-]{0,39}$`, "a short name of letters, digits and dashes")

@@ -87,6 +87,10 @@ func (l *loader) accessSettings() []setting {
 			value:    binding{write: l.addVariable, show: l.showVariables, adds: true},
 			harmless: func(old *Config) bool { return len(l.FromHost) == len(old.FromHost) },
 		},
+		{
+			key: "use_workflow", env: []string{"RALPH_USE_WORKFLOW"},
+			value: into(&l.UseWorkflow, boolean), harmless: always,
+		},
 		{key: "show_files", commaList: true, value: addTo(&l.ShowFiles, listOf(nonEmpty))},
 		{key: "setup", repeatable: true, value: addTo(&l.Setup, single(nonEmpty)), harmless: always},
 		{
@@ -112,6 +116,11 @@ func (l *loader) imageSettings() []setting {
 		{key: "image.name", env: []string{"DOCKER_IMAGE_NAME"}, value: into(&l.Image.Name, imageName)},
 		{key: "image.base", env: []string{"RALPH_IMAGE_BASE"}, value: into(&l.Image.Base, imageRef)},
 		{key: "image.packages", commaList: true, value: into(&l.Image.Packages, listOf(aptPackage))},
+		{
+			key: "image.versions", env: []string{"RALPH_IMAGE_VERSIONS"}, commaList: true,
+			value:    into(&l.Image.Versions, listOf(toolVersion)),
+			harmless: always, // a project's .tool-versions can do the same
+		},
 		{
 			key: "image.ca_certs", commaList: true,
 			value: binding{write: l.setCACerts, show: show(&l.Image.CACerts)},

@@ -16,6 +16,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/agents"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/gauge"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
 )
 
 // A parser reads a setting's value. Its error completes the sentence "it must be ...".
@@ -71,6 +72,14 @@ func listOf(item parser[string]) parser[[]string] {
 		}
 		return items, nil
 	}
+}
+
+func toolVersion(value string) (string, error) {
+	if !toolchains.IsToolVersion(value) {
+		names := strings.Join(toolchains.ToolNames(), ", ")
+		return "", fmt.Errorf("a list of tools with their versions, such as node@22; the tools are %s", names)
+	}
+	return value, nil
 }
 
 // single reads the whole value as one item, commas and all.

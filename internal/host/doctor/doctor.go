@@ -43,8 +43,11 @@ type doctor struct {
 }
 
 // Run makes every check that it can, and changes none of the project's files. The ending is that of a run
-// which met the first failure, or nil. A quick doctor leaves out the image and the box.
-func Run(ctx context.Context, o command.Options, symptoms Symptoms, quick bool) (terminal.Diagnosis, *event.Ending) {
+// which met the first failure, or nil. A quick doctor leaves out the image and the box. show gets each check as it
+// ends.
+func Run(
+	ctx context.Context, o command.Options, symptoms Symptoms, quick bool, show func(terminal.Check),
+) (terminal.Diagnosis, *event.Ending) {
 	d := &doctor{symptoms: symptoms, options: o, quick: quick, heard: notices{view: o.View}}
 	o.View = d.heard.add
 	d.cmd = command.New(ctx, o)
@@ -64,6 +67,7 @@ func Run(ctx context.Context, o command.Options, symptoms Symptoms, quick bool) 
 		line.Detail = d.cmd.Secrets.MaskString(line.Detail)
 		line.Fix = d.cmd.Secrets.MaskString(line.Fix)
 		d.report.Checks = append(d.report.Checks, line)
+		show(line)
 	}
 	if d.cmd.Ledger != nil {
 		d.cmd.CloseLedger()
@@ -106,6 +110,8 @@ func (d *doctor) checks() []check {
 		{"engine", nil, d.checkEngine},
 		{"commits", after("repository"), d.checkCommits},
 		{"gates", after("repository"), d.checkGates},
+		{"workflow", after("repository"), d.checkWorkflow},
+		{"toolchains", after("repository"), d.checkToolchains},
 		{"disk", nil, d.checkDisk},
 		{"image", after("repository", "trust", "engine"), d.checkImage},
 		{"box", after("image", "checkout"), d.checkBox},

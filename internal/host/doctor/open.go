@@ -35,9 +35,11 @@ func OpenProject(ctx context.Context, flags *pflag.FlagSet, trust bool) (command
 	if s.Config == nil {
 		o.Dockerfile, s.Config = project.Dockerfile(o.Repo.Dir, o.Config)
 	}
+	project.ReadWorkflow(&o)
 	s.Trust = s.State
 	if s.Config == nil && s.State == nil {
 		s.Trust = project.RequireTrust(o, trust)
+		project.UseTrustedWorkflow(&o)
 	}
 	return o, s, nil
 }

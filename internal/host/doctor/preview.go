@@ -15,7 +15,6 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/turn"
 	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 	"github.com/ralph-box/ralph-box/internal/shared/registry"
-	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
 )
 
 // Preview says what a run's box would see and reach. It needs no engine, and starts nothing.
@@ -45,7 +44,7 @@ func Preview(ctx context.Context, o command.Options) (p terminal.Preview, err er
 		Hidden:   source.Hidden(),
 		Shown:    shown,
 		Stop:     source.NoTestGate(),
-		Commands: commandsOf(source.Detect(), c.Setup),
+		Commands: source.Detect().WithSetup(c.Setup).Commands(),
 	}
 	if !p.Sealed {
 		return p, nil
@@ -73,18 +72,4 @@ func Preview(ctx context.Context, o command.Options) (p terminal.Preview, err er
 		p.Published = append(p.Published, fmt.Sprintf("127.0.0.1:%d to %d", port.Host, port.Box))
 	}
 	return p, err
-}
-
-// commandsOf lists what a box would run, in order.
-func commandsOf(project toolchains.Project, setup []string) (lines []string) {
-	for _, step := range project.Installs {
-		lines = append(lines, "install: "+step.Command)
-	}
-	for _, line := range setup {
-		lines = append(lines, "setup: "+line)
-	}
-	for _, g := range project.Gates {
-		lines = append(lines, g.Name+": "+g.ShellCommand())
-	}
-	return lines
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/base/text"
@@ -198,22 +197,4 @@ func (d *doctor) checkCommits() (string, error) {
 			"set them with `git config --global user.name NAME` and `git config --global user.email ADDRESS`")
 	}
 	return "git knows who you are, and signs if you ask it to", nil
-}
-
-func (d *doctor) checkGates() (string, error) {
-	if ending := d.source.NoTestGate(); ending != nil {
-		if d.hasNoWork {
-			return "", warning(ending.Message, ending.Fix)
-		}
-		return "", ending
-	}
-	var each []string
-	for _, g := range d.source.Detect().Gates {
-		each = append(each, g.Name+": "+text.Line(g.ShellCommand(), 200))
-	}
-	if each == nil {
-		return "", warning("none is detected or set, so nothing checks the work until an agent adds tests",
-			"name one with --gate test=CMD, or under gates: in .ralph/config.yaml")
-	}
-	return strings.Join(each, "\n"), nil
 }

@@ -71,6 +71,15 @@ func LoadConfig(dir folder.Dir, flags *pflag.FlagSet) (config.Config, error) {
 	return config.Load(dir, cwd, flags)
 }
 
+// LoadConfigWith is LoadConfig as it would be if the project's config file had this content.
+func LoadConfigWith(dir folder.Dir, flags *pflag.FlagSet, content []byte) (config.Config, error) {
+	cwd, err := os.Getwd()
+	if err != nil {
+		return config.Config{}, err
+	}
+	return config.LoadWith(dir, cwd, flags, content)
+}
+
 // Dockerfile returns the build context of .ralph/Dockerfile, or nil if these settings do not use one.
 func Dockerfile(dir folder.Dir, c config.Config) (map[string][]byte, error) {
 	if c.Engine == config.EngineNone || c.Image.Ref != "" {

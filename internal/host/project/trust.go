@@ -30,14 +30,29 @@ func TrustRequests(o command.Options) []string {
 // IsTrusted reports whether the user has approved all that the project asks for.
 func IsTrusted(o command.Options) bool { return o.State.Trusts(TrustRequests(o)) }
 
-// RequireTrust returns an error unless the project is trusted. If granted is set, it records that it is.
+// Trust records that the user approves all that the project asks for, and with andWorkflow what its CI does.
+func Trust(o command.Options, andWorkflow bool) error {
+	requests := TrustRequests(o)
+	if ofWorkflow := o.Config.Workflow.Requests(); andWorkflow || o.State.Trusts(ofWorkflow) {
+		requests = append(requests, ofWorkflow...)
+	}
+	return o.State.Trust(requests)
+}
+
+// AllRequests is TrustRequests with those of the workflow, without which a command can go on.
+func AllRequests(o command.Options) []string {
+	return append(TrustRequests(o), o.Config.Workflow.Requests()...)
+}
+
+// RequireTrust returns an error unless the project is trusted. If granted is set, it records that it is, and its
+// workflow too.
 func RequireTrust(o command.Options, granted bool) error {
+	if granted && !o.State.Trusts(AllRequests(o)) {
+		return Trust(o, true)
+	}
 	requests := TrustRequests(o)
 	if o.State.Trusts(requests) {
 		return nil
-	}
-	if granted {
-		return o.State.Trust(requests)
 	}
 	// The error has only the names, because a value may be a secret.
 	names := make([]string, len(requests))

@@ -5,6 +5,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/box"
 	"github.com/ralph-box/ralph-box/internal/host/config"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
@@ -49,7 +50,7 @@ func (w *worker) takeBaseline(v link.Verdict) {
 	default:
 		w.cmd.End(w.boxes.Source.GatesFailed("the project is red before any work", failed,
 			"mend that, or let the agent do it first with --repair, "+
-				"or go on beside these failures with --baseline allow"))
+				"or go on beside these failures with --baseline allow\n"+gate.HowToSetUp))
 	}
 }
 
@@ -59,5 +60,6 @@ func repairFailed(source *box.Source, progressFile string, repair link.Repair) *
 		return failsWhenClean(source, repair.Failed)
 	}
 	return source.GatesFailed("the repair was rejected, and the project is still red", repair.Failed,
-		"read why in "+progressFile+"; mend it yourself, or go on beside these failures with --baseline allow")
+		"read why in "+progressFile+"; mend it yourself, or go on beside these failures with --baseline allow\n"+
+			gate.HowToSetUp)
 }

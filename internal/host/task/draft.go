@@ -28,7 +28,7 @@ func (t *Task) draft(request *link.DraftRequest, prepare func() error, look revi
 		configure: func(s *link.Settings) {
 			s.DraftRequest = *request
 			// An agent's tools may refuse to write over a file that it has not read.
-			isAskedFor := func(f folder.File) bool { return f.Name == request.File() }
+			isAskedFor := func(f folder.File) bool { return f.Name == request.Kind().File }
 			s.Files = slices.DeleteFunc(slices.Clone(s.Files), isAskedFor)
 		},
 		handle: func(s *box.Session) { box.Answer(s, link.SubmitDraft, offer) },

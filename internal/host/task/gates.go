@@ -7,6 +7,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/box"
 	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
@@ -48,6 +49,8 @@ func TryInstall(ctx context.Context, o command.Options) (Install, error) {
 type gateRun struct {
 	Selection
 	installOnly bool
+	// isClean asks for a box that has nothing from earlier ones.
+	isClean bool
 	// mayHaveNone is for a new project's skeleton, which need have no gate.
 	mayHaveNone bool
 	// fixers, unless it is "", runs the formatters and linters with their fixes on these files.
@@ -76,6 +79,7 @@ func (t *Task) runGates(g gateRun) (verdict link.Verdict, err error) {
 	}
 	err = t.do(job{
 		kind:      link.JobCheck,
+		isClean:   g.isClean,
 		prepare:   func() error { return command.InOrder(steps...) },
 		configure: g.configure,
 		handle:    func(s *box.Session) { box.Note(s, link.ReportVerdict, report) },
@@ -102,7 +106,7 @@ func (g gateRun) ending(source *box.Source, results event.Results) *event.Ending
 	case g.fixers != "": // what was fixed is staged, whatever remains
 		return &event.Ending{Reason: event.Complete, Message: "the fixers have run"}
 	case failed != nil && g.installOnly:
-		return source.GatesFailed("the project cannot be set up in a box", failed, "then run this again")
+		return source.GatesFailed("the project cannot be set up in a box", failed, gate.HowToSetUp)
 	case g.installOnly:
 		return &event.Ending{Reason: event.GatesPassed, Message: "the project can be set up"}
 	case failed != nil && g.Fix:
@@ -110,12 +114,12 @@ func (g gateRun) ending(source *box.Source, results event.Results) *event.Ending
 			"what the agent did is in the working tree; mend the rest, or run this again")
 	case failed != nil:
 		return source.GatesFailed("the working tree is red", failed,
-			"mend that, or let the agent try with `ralph-box gates --fix`")
+			"mend that, or let the agent try with `ralph-box gates --fix`\n"+gate.HowToSetUp)
 	case !g.mayHaveNone && !slices.ContainsFunc(results, hasRun):
 		return &event.Ending{
 			Reason:  event.GatesFailed,
 			Message: "no gate ran, so nothing has been checked",
-			Fix:     "name one with --gate test=CMD, or under gates: in .ralph/config.yaml",
+			Fix:     gate.HowToName,
 		}
 	default:
 		return &event.Ending{Reason: event.GatesPassed, Message: "the gates pass"}

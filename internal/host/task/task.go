@@ -1,11 +1,13 @@
-// Package task has the commands that do one job in one box: gates, lint-fix, shell, init and learn. The box
-// gets a snapshot of the user's working tree. A task does not hold the project, so a run may go on beside it.
+// Package task has the commands that do one job in one box: gates, lint-fix, shell, init, learn and the
+// steps of doctor --fix. The box gets a snapshot of the user's working tree. A task does not hold the project, so a run
+// may go on beside it.
 package task
 
 import (
 	"context"
 	"sync"
 
+	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/host/box"
 	"github.com/ralph-box/ralph-box/internal/host/branch"
 	"github.com/ralph-box/ralph-box/internal/host/command"
@@ -54,6 +56,8 @@ func (t *Task) Close() {
 // A job is what a task's box is to do.
 type job struct {
 	kind link.Job
+	// isClean asks for a box that has nothing from earlier ones.
+	isClean bool
 	// prepare makes further checks before the box starts. It may be nil.
 	prepare func() error
 	// configure adds to the box's settings. It may be nil.
@@ -83,6 +87,7 @@ func (t *Task) do(j job) error {
 	if err := t.prepare(j, workspace); err != nil {
 		return cmd.Explain(err)
 	}
+	defer func() { _ = workspace.Dir.Delete(cleanFolder) }()
 	boxJob, err := t.describe(j, workspace)
 	if err != nil {
 		return err
@@ -90,7 +95,7 @@ func (t *Task) do(j job) error {
 	cmd.WarnIfUnsealed()
 
 	outcome := t.boxes.Run(cmd, boxJob)
-	if !outcome.AllSaved && outcome.Answered {
+	if !outcome.AllSaved && outcome.Answered && !j.isClean {
 		t.boxes.Rescue(workspace, t.saver, new(sync.Mutex))
 	}
 	switch {
@@ -129,7 +134,7 @@ func (t *Task) prepare(j job, workspace *state.Workspace) (err error) {
 
 // describe returns the box for a job, with the answers to the calls that any task's box makes.
 func (t *Task) describe(j job, workspace *state.Workspace) (box.Job, error) {
-	launch, err := t.boxes.Engine.Persistent(workspace, t.Cmd.ID)
+	launch, err := t.launch(j, workspace)
 	if err != nil {
 		return box.Job{}, err
 	}
@@ -172,6 +177,19 @@ func (t *Task) describe(j job, workspace *state.Workspace) (box.Job, error) {
 		j.handle(s)
 	}
 	return box.Job{Launch: launch, Settings: settings, Turns: turns, Handle: handle}, nil
+}
+
+// cleanFolder, in a workspace, is where a clean box works under --engine none.
+const cleanFolder = "clean"
+
+func (t *Task) launch(j job, workspace *state.Workspace) (box.Launch, error) {
+	if !j.isClean {
+		return t.boxes.Engine.Persistent(workspace, t.Cmd.ID)
+	}
+	if err := workspace.Dir.Delete(cleanFolder); err != nil { // after a crash
+		return box.Launch{}, err
+	}
+	return t.boxes.Engine.Throwaway(event.RoleClean, t.Cmd.ID, folder.Dir(workspace.Dir.Path(cleanFolder)))
 }
 
 // checkAgents is for a job's prepare, if agents are to work.

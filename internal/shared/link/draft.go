@@ -9,15 +9,24 @@ const (
 	DraftPlan    = ".ralph/prd.json"
 	DraftInit    = ".ralph/init.sh"
 	DraftLessons = ".ralph/lessons.draft.json"
+	DraftConfig  = ".ralph/config.draft.yaml"
 )
 
-// DraftRequest asks an agent to draft one file: lessons for `ralph-box learn` if Study is set, or else a plan for
-// `ralph-box init`.
+// DraftRequest asks an agent to draft one file: lessons for `ralph-box learn` if Study is set, settings for
+// `ralph-box doctor --fix` if Config is, or else a plan for `ralph-box init`.
 type DraftRequest struct {
 	Requirements string
 	// Blank means that the project has no code yet, so the agent also writes a skeleton.
-	Blank bool
-	Study *LessonSources
+	Blank  bool
+	Study  *LessonSources
+	Config *ConfigBrief
+}
+
+// A ConfigBrief tells an agent why the present settings will not do.
+type ConfigBrief struct {
+	Commands []string // that a box runs under them
+	Flaw     string
+	Tools    []string // those whose version can be chosen
 }
 
 // LessonSources holds the material from which an agent draws lessons, and the limits on them.
@@ -27,28 +36,23 @@ type LessonSources struct {
 	MinCommits, MaxLessons, MaxLength    int
 }
 
-// Role returns the value of RALPH_ROLE for the agent.
-func (b DraftRequest) Role() string {
-	if b.Study != nil {
-		return "learn"
-	}
-	return "init"
+// A DraftKind has the names that go with one kind of draft.
+type DraftKind struct {
+	Role string // the value of RALPH_ROLE for the agent
+	File string // that the agent is to write
+	Noun string // for that file in messages
 }
 
-// File returns the file that the agent is to write.
-func (b DraftRequest) File() string {
-	if b.Study != nil {
-		return DraftLessons
+// Kind returns what is asked for.
+func (b DraftRequest) Kind() DraftKind {
+	switch {
+	case b.Study != nil:
+		return DraftKind{Role: "learn", File: DraftLessons, Noun: "lessons"}
+	case b.Config != nil:
+		return DraftKind{Role: "doctor", File: DraftConfig, Noun: "settings"}
+	default:
+		return DraftKind{Role: "init", File: DraftPlan, Noun: "plan"}
 	}
-	return DraftPlan
-}
-
-// Noun returns the word for what the agent writes, for use in messages.
-func (b DraftRequest) Noun() string {
-	if b.Study != nil {
-		return "lessons"
-	}
-	return "plan"
 }
 
 // A Draft holds what the agent wrote. A file that is missing is nil.

@@ -52,50 +52,47 @@ type Setting struct {
 	IsDefault bool   `json:"default"`
 }
 
+func (c Check) String() string {
+	const margin = "                "
+	if c.Status == CheckSkipped {
+		c.Detail = "skipped: " + c.Detail
+	}
+	line := fmt.Sprintf("  %s %-11s %s\n", checkMarks[c.Status], c.Name, strings.TrimSpace(text.Indent(c.Detail, margin)))
+	if c.Fix != "" {
+		line += text.Indent("fix: "+c.Fix, margin) + "\n"
+	}
+	return text.Clean(line)
+}
+
+// String returns what follows the checks, each of which is shown as it ends. Only JSON has the settings that are at
+// their defaults.
 func (d Diagnosis) String() string {
 	var p page
-	d.writeSettings(&p)
-	p.WriteString("\n")
+	if hints := d.hints(); hints != "" {
+		p.WriteString("\n" + hints)
+	}
 	count := map[CheckStatus]int{}
 	for _, c := range d.Checks {
 		count[c.Status]++
-		const margin = "                "
-		if c.Status == CheckSkipped {
-			c.Detail = "skipped: " + c.Detail
-		}
-		detail := strings.TrimSpace(text.Indent(c.Detail, margin))
-		fmt.Fprintf(&p, "  %s %-11s %s\n", checkMarks[c.Status], c.Name, detail)
-		if c.Fix != "" {
-			fmt.Fprintln(&p, text.Indent("fix: "+c.Fix, margin))
-		}
-	}
-	if hints := d.hints(); hints != "" {
-		p.WriteString("\n" + hints)
 	}
 	fmt.Fprintf(&p, "\n%d passed, %d failed, %s, %d skipped\n",
 		count[CheckPassed], count[CheckFailed], text.Count(count[CheckWarned], "warning"), count[CheckSkipped])
 	return text.Clean(p.String())
 }
 
-func (d Diagnosis) writeSettings(p *page) {
-	var given, defaults, unset []string
+func (d Diagnosis) givenSettings() []string {
+	var given []string
 	for _, s := range d.Settings {
-		switch {
-		case !s.IsDefault:
+		if !s.IsDefault {
 			given = append(given, fmt.Sprintf("%s = %s  (%s)", s.Name, cmp.Or(text.Line(s.Value, 200), "none"), s.From))
-		case s.Value != "":
-			defaults = append(defaults, s.Name+"="+strings.ReplaceAll(s.Value, ", ", ","))
-		default:
-			unset = append(unset, s.Name)
 		}
 	}
-	p.section("Settings", given...)
-	p.section("Defaults", wrapped(defaults)...)
-	p.section("Not set", wrapped(unset)...)
+	return given
 }
 
 func (d Diagnosis) hints() string {
 	var p page
+	p.section("Settings", d.givenSettings()...)
 	p.section("Install", gateLines(d.Install)...)
 	p.section("Hidden", d.Hidden...)
 	if len(d.Refused) > 0 {
@@ -108,17 +105,4 @@ func (d Diagnosis) hints() string {
 		p.section("Services", strings.Split(hint, "\n")...)
 	}
 	return p.String()
-}
-
-func wrapped(words []string) []string {
-	var lines []string
-	const width = 88
-	for _, word := range words {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return lines
 }
