@@ -107,7 +107,7 @@ func TestPythonProjectWithNoGateConfigured(t *testing.T) {
 	p := newToolchainProject(t, "python tools", Files{
 		"pyproject.toml":   "[tool.black]\n[tool.mypy]\n[tool.pytest.ini_options]\n",
 		"requirements.txt": "pytest\n",
-		"calc.py":          "ONE  = 1\n",
+		"calc.py":          "ONE = 1\n",
 	})
 	s := p.Run(0, `case $RALPH_ATTEMPT in
 		1) echo 'def  add(a:int, b:int)->str: return a - b' >> calc.py

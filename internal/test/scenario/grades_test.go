@@ -9,18 +9,18 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
-var javaProject = Files{"pom.xml": "<project/>\n", "src/Main.java": "class Main {}\n"}
+var elixirProject = Files{"mix.exs": "", "lib/main.ex": "defmodule Main do end\n"}
 
-const writesNonsense = `echo "this is not java" > src/Main.java`
+const writesNonsense = `echo "this is not elixir" > lib/main.ex`
 
 func TestSourceThatNothingCanTestStopsTheRun(t *testing.T) {
 	t.Parallel()
-	p := NewProject(t, javaProject)
-	const fix = "--gate test='mvn -B test'"
+	p := NewProject(t, elixirProject)
+	const fix = "--gate test='mix test'"
 	s := p.Run(3, writesNonsense, "--gate=lint=true")
 	Equal(t, "reason", s.Reason(), "no_test_gate")
 	Equal(t, "boxes", len(s.All("box.started")), 0)
-	Contains(t, s.Last().Message+s.Last().Fix, "src/Main.java", fix, "TEST_REQUIRED_FOR_FEATURES=false")
+	Contains(t, s.Last().Message+s.Last().Fix, "lib/main.ex", fix, "TEST_REQUIRED_FOR_FEATURES=false")
 	Contains(t, p.Doctor(3, "--quick", "--agent-cmd=true"), "no test gate", fix)
 	Contains(t, p.OutputOf("run", "--dry-run", "--agent-cmd=true"), "no test gate", fix)
 	p.AssertClean()
