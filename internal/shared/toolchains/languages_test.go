@@ -168,6 +168,10 @@ func TestVersionsOfTheOtherToolchains(t *testing.T) {
 		"what a recipe calls": {
 			Files{"a.py": "", "Makefile": "test:\n\tuv run pytest # not poetry\n"}, "python>=3.13,<3.14; python pytest uv",
 		},
+		"the linter that pre-commit pins": {
+			Files{"a.py": "", "ruff.toml": "", ".pre-commit-config.yaml": "- repo: a/ruff-pre-commit\n  rev: v0.15.4\n"},
+			"python>=3.13,<3.14; python pytest ruff==0.15.4",
+		},
 		"a Go linter": {
 			Files{"go.mod": "", "justfile": "lint:\n golangci-lint run"}, "just>=0; go>=0; golangci-lint>=0; go",
 		},

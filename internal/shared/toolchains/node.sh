@@ -11,6 +11,12 @@ for header in /opt/node/include/*; do
 	[ ! -e "$header" ] || [ -e "$own" ] || [ "${header##*/}" = node ] || ln -s "$header" "$own"
 done
 
+# It would download those into this cache, unless it finds that it has done so.
+headers=/opt/ralph-box/seed/.cache/node-gyp/$(node -p process.versions.node)
+mkdir -p "$headers"
+ln -s "$(node -p 'path.join(process.execPath, "../../include")')" "$headers/include"
+echo 99 >"$headers/installVersion"
+
 [ -n "$manager" ] || exit 0
 package=$manager
 case $manager@$wanted in yarn@[2-9]*) package=@yarnpkg/cli-dist ;; esac

@@ -15,13 +15,11 @@ import (
 var nodeScript string
 
 var nodeTool = &tool{
-	name:     "node",
-	aliases:  []string{"nodejs"},
-	title:    "Node",
-	packages: []string{"nodejs"},
-	series:   []string{"24", "22", "20", "18", "26"},
-	// node-gyp would download the headers that this Node comes with.
-	env:          []string{"npm_config_nodedir=/opt/node", "npm_package_config_node_gyp_nodedir=/opt/node"},
+	name:         "node",
+	aliases:      []string{"nodejs"},
+	title:        "Node",
+	packages:     []string{"nodejs"},
+	series:       []string{"24", "22", "20", "18", "26"},
 	pinned:       inFiles(firstLine, ".nvmrc", ".node-version"),
 	required:     inFiles(nodeInManifest, "package.json"),
 	setupInputs:  []string{"actions/setup-node#node-version"},

@@ -1,5 +1,5 @@
 # shellcheck shell=sh source-path=SCRIPTDIR
-# python.sh TOOL...
+# python.sh TOOL[==VERSION]...
 # shellcheck source=lib.sh
 . /etc/ralph-box/lib.sh
 
@@ -7,8 +7,10 @@
 rm -f /opt/python/compiler_compat/ld
 
 # A project's own versions of these go into its .venv, and come first.
-for tool; do
-	has "$tool" || python3 -m pip install --quiet --retries 1 "$tool" ||
+pip_install() { python3 -m pip install --quiet --retries 1 "$1"; }
+for wanted; do
+	tool=${wanted%==*}
+	has "$tool" || pip_install "$wanted" || { [ "$tool" != "$wanted" ] && pip_install "$tool"; } ||
 		warn "the project uses $tool, which could not be had for the image (--rebuild tries again)"
 done
 

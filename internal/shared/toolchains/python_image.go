@@ -50,7 +50,7 @@ func pythonArguments(s *survey) []string {
 		section := regexp.MustCompile(`(?m)^\[(tool\.)?` + tool + `[].]`)
 		isForGates := !slices.Contains([]string{"flake8", "hatch", "isort", "pdm"}, tool)
 		if isForGates && (hasFile || section.MatchString(settings.String())) || s.tasksMention(tool) {
-			args = append(args, tool)
+			args = append(args, tool+preCommitPin(s, tool))
 		}
 	}
 	if s.has("tox.toml") || toxSection.MatchString(settings.String()) || s.tasksMention("tox") {
@@ -60,6 +60,16 @@ func pythonArguments(s *survey) []string {
 		args = append(args, "nox")
 	}
 	return args
+}
+
+// preCommitPin returns "==" and the release of a tool that pre-commit runs, or "". A linter's next release finds more.
+func preCommitPin(s *survey, tool string) string {
+	pinned := lazy.Regexp(`repo: \S+/(?:mirrors-)?` + tool + `(?:-pre-commit)?(?:-mirror)?\s+` +
+		`rev: (?:\w{40}\s+# frozen: )?["']?v?(\d+(?:\.\d+)+)["'\s]`)
+	if version := s.first(firstGroup(pinned), ".pre-commit-config.yaml").asked; version != "" {
+		return "==" + version
+	}
+	return ""
 }
 
 func pythonUsesBrowser(s *survey) bool {

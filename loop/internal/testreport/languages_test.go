@@ -98,3 +98,9 @@ func TestCompilersErrors(t *testing.T) {
 		testkit.Equal(t, line, fmt.Sprint(reportOf(line+"\n").Findings), want)
 	}
 }
+
+func TestWarningsBeforeTheTestsAreNoFindings(t *testing.T) {
+	const warning = "/workspace/a.js\n  1:2  warning  Too long  max-len\n\n"
+	testkit.Equal(t, "alone", reportOf(warning).Summary(), "1 finding")
+	testkit.Equal(t, "before tests", reportOf(warning+"TAP version 13\nok 1 a\n1..1\n").Summary(), "1 passed")
+}

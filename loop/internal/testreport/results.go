@@ -83,8 +83,8 @@ func (r *results) report() Report {
 		report.Tests = append(report.Tests, test)
 	}
 	findings := r.findings
-	if len(findings) == 0 && len(report.failedTests()) == 0 {
-		findings = r.warnings // warnings are reported only if nothing else explains a failure
+	if len(findings) == 0 && len(report.failedTests()) == 0 && !r.counted {
+		findings = r.warnings // warnings may explain a failure, but not that of a command which went on to tests
 	}
 	for _, f := range findings {
 		report.Findings = append(report.Findings, *f)
