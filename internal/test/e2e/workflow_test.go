@@ -3,7 +3,6 @@ package e2e
 import (
 	"testing"
 
-	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
