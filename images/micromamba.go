@@ -76,6 +76,7 @@ func (m *missingRelease) explain(choices []toolchains.Choice) error {
 		cause += "; the nearest on conda-forge: " + strings.Join(m.nearest, ", ")
 		example = m.tool + "@" + m.nearest[min(2, len(m.nearest)-1)] // the next above, after up to two below
 	}
-	const fix = "choose another with `image: {versions: [%s]}` in .ralph/config.yaml, or with RALPH_IMAGE_VERSIONS=%[1]s"
+	const fix = "choose another with `image: {versions: [%s]}` in .ralph/config.yaml, " +
+		"or with RALPH_IMAGE_VERSIONS=%[1]s"
 	return problem.Usage("%s", cause).WithFix(fix, example)
 }

@@ -53,7 +53,8 @@ func (s *Session) startServices() error {
 }
 
 func warnOfService(cmd *command.Command, service config.Service, err error) {
-	cmd.Warnf("Going on without the workflow's service %s: %s", service.Name, text.Line(command.AsEnding(err).Message, 300))
+	cmd.Warnf("Going on without the workflow's service %s: %s",
+		service.Name, text.Line(command.AsEnding(err).Message, 300))
 }
 
 func (s *Session) awaitService(service config.Service, sidecar *sandbox.Sidecar) error {

@@ -15,7 +15,8 @@ func TestMergeLosesNothing(t *testing.T) {
 		"other keys stay as they are": {
 			"max_cost:   5   # a night\n\n\n# the tools\nimage:\n  packages: [jq] # mine\n\n# last\nagent:  codex\n",
 			"image: {packages: [jq, bc]}\nenv: {A: b}\n",
-			"max_cost:   5   # a night\n\n\n# the tools\nimage:\n  packages: [jq, bc] # mine\n\n# last\nagent:  codex\n" +
+			"max_cost:   5   # a night\n\n\n# the tools\nimage:\n  packages: [jq, bc] # mine\n\n" +
+				"# last\nagent:  codex\n" +
 				"\nenv:\n  A: b\n",
 		},
 		"a replaced value": {

@@ -28,7 +28,8 @@ func CheckProposal(content []byte) error {
 	}
 	for _, key := range slices.Sorted(maps.Keys(found)) {
 		if !slices.Contains(proposalKeys, key) {
-			return problem.Usage("%s is for the user to set", key).WithFix("use only %s", strings.Join(proposalKeys, ", "))
+			return problem.Usage("%s is for the user to set", key).
+				WithFix("use only %s", strings.Join(proposalKeys, ", "))
 		}
 	}
 	l := newLoader("/")

@@ -20,7 +20,8 @@ func (d *doctor) checkGates() (string, error) {
 	}
 	gates := d.source.Detect().Gates
 	if len(gates) == 0 {
-		return "", warning("none is detected or set, so nothing checks the work until an agent adds tests", gate.HowToName)
+		return "", warning("none is detected or set, so nothing checks the work until an agent adds tests",
+			gate.HowToName)
 	}
 	var each []string
 	for _, g := range gates {
@@ -45,7 +46,8 @@ func (d *doctor) checkWorkflow() (string, error) {
 	case workflow.File == "":
 		return "", skipped("none runs the tests on Linux")
 	case left != nil:
-		return "", warning(detail+"\nleft out: "+strings.Join(left, "; "), "if the tests need them, run `ralph-box trust`")
+		return "", warning(detail+"\nleft out: "+strings.Join(left, "; "),
+			"if the tests need them, run `ralph-box trust`")
 	default:
 		return detail, nil
 	}

@@ -104,9 +104,10 @@ func (f *Fixer) try(ctx context.Context, proposal []byte) (flaw string, err erro
 	if needsUser {
 		if c.isApproved = f.Approve(requests); !c.isApproved {
 			return "", &event.Ending{
-				Reason:  event.WrongUse,
-				Message: "the agent's proposal needs your trust to be tried:\n" + text.Indent(text.Clean(string(proposal)), "  "),
-				Fix:     "run this again with --trust, or put those settings in " + f.file.Name + " yourself",
+				Reason: event.WrongUse,
+				Message: "the agent's proposal needs your trust to be tried:\n" +
+					text.Indent(text.Clean(string(proposal)), "  "),
+				Fix: "run this again with --trust, or put those settings in " + f.file.Name + " yourself",
 			}
 		}
 	}

@@ -148,7 +148,8 @@ func mavenFiles(rs []Registry, way Way) []File {
 	file.Profiles = []mavenProfile{profile}
 	content, _ := xml.Marshal(file) // strings always encode
 
-	const mavenrc = `MAVEN_OPTS="-Duser.home=$HOME -Dmaven.repo.local=$MAVEN_USER_HOME/repository -D%s $MAVEN_OPTS"` + "\n"
+	const mavenrc = `MAVEN_OPTS="-Duser.home=$HOME -Dmaven.repo.local=$MAVEN_USER_HOME/repository ` +
+		`-D%s $MAVEN_OPTS"` + "\n"
 	return []File{
 		{Name: ".m2/settings.xml", Data: content},
 		{Name: ".mavenrc", Data: fmt.Appendf(nil, mavenrc, strings.Join(properties, " -D"))},

@@ -147,7 +147,8 @@ func TestOnHost(t *testing.T) {
 		},
 		"composer": {
 			files: testkit.Files{
-				".config/composer/config.json": `{"repositories": {"own": {"type": "composer", "url": "https://r.test/php"},
+				".config/composer/config.json": `{"repositories": {
+"own": {"type": "composer", "url": "https://r.test/php"},
 					"git": {"type": "vcs", "url": "https://git.test/a"}}}`,
 				".config/composer/auth.json": `{"http-basic": {"r.test": {"username": "me", "password": "secret"}},
 					"bearer": {"b.test": "secret"}, "github-oauth": {"git.test": "secret"}}`,

@@ -65,7 +65,8 @@ func (w Way) Files(used []Ecosystem, fromHost []Registry) []File {
 func trustStore(certificates []byte) []byte {
 	store := keystore.New()
 	for block, rest := pem.Decode(certificates); block != nil; block, rest = pem.Decode(rest) {
-		entry := keystore.TrustedCertificateEntry{Certificate: keystore.Certificate{Type: "X.509", Content: block.Bytes}}
+		var entry keystore.TrustedCertificateEntry
+		entry.Certificate = keystore.Certificate{Type: "X.509", Content: block.Bytes}
 		_ = store.SetTrustedCertificateEntry(fmt.Sprint(len(rest)), entry) // it refuses only an empty one
 	}
 	var content bytes.Buffer

@@ -55,7 +55,8 @@ var (
 	cmakeProject = lazy.Regexp(`(?im)^\s*project\s*\(`)
 	// testOption matches the options by which projects build their tests only on request.
 	testOption = lazy.Regexp(`(?m)^\s*(?i:option|cmake_dependent_option)\s*\(\s*'?` +
-		`((?i:(?:\w*[_-])?(?:build|enable|with)[_-](?:unit_?)?test(?:s|ing)?|(?:[a-z0-9]+_){0,2}(?:unit_?)?test(?:s|ing)?))` +
+		`((?i:(?:\w*[_-])?(?:build|enable|with)[_-](?:unit_?)?test(?:s|ing)?|` +
+		`(?:[a-z0-9]+_){0,2}(?:unit_?)?test(?:s|ing)?))` +
 		`['\s]`)
 )
 

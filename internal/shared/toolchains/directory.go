@@ -102,7 +102,8 @@ func (d directory) has(patterns ...string) bool { return len(d.list(patterns...)
 
 // mentions reports whether a text is in one of the files directly in the folder that match a pattern.
 func (d directory) mentions(text string, patterns ...string) bool {
-	return slices.ContainsFunc(d.list(patterns...), func(name string) bool { return strings.Contains(d.read(name), text) })
+	hasText := func(name string) bool { return strings.Contains(d.read(name), text) }
+	return slices.ContainsFunc(d.list(patterns...), hasText)
 }
 
 // first returns the first of the names that the folder has, or "".

@@ -11,7 +11,8 @@ import (
 type imageInstall struct {
 	// markers are the patterns of the files by which a project is known to need it.
 	markers []string
-	// onlyFor, if set, is the extension of its source. Without such files, its markers do not count beside other source.
+	// onlyFor, if set, is the extension of its source. Without such files, its markers do not count in a project that
+	// has other source.
 	onlyFor string
 	// tools are its programs from conda-forge.
 	tools []*tool

@@ -82,10 +82,12 @@ func TestEachLanguagesOwnFiles(t *testing.T) {
 		".python-version": {Files{".python-version": "3.11\n3.12\n"}, "python>=3.11,<3.12" + python},
 		"requires-python": {Files{"pyproject.toml": `requires-python = ">=3.14"`}, "python>=3.14,<3.15" + python},
 		"Poetry's python": {Files{"pyproject.toml": `python = ">=3.8,<3.12"`}, "python>=3.11,<3.12" + python},
-		"python_requires": {Files{"setup.py": `setup(python_requires="~=3.10.2", a=1)`}, "python>=3.10.2,<3.11" + python},
-		"setup.cfg":       {Files{"setup.cfg": "python_requires = <3.13\r\n"}, "python>=3.12,<3.13" + python},
-		"Pipenv":          {Files{"Pipfile": `python_version = "3.10"`}, "python>=3.10,<3.11" + python},
-		"mypy's version":  {Files{"pyproject.toml": `python_version = "3.8"`}, "python>=3.13,<3.14" + python},
+		"python_requires": {
+			Files{"setup.py": `setup(python_requires="~=3.10.2", a=1)`}, "python>=3.10.2,<3.11" + python,
+		},
+		"setup.cfg":      {Files{"setup.cfg": "python_requires = <3.13\r\n"}, "python>=3.12,<3.13" + python},
+		"Pipenv":         {Files{"Pipfile": `python_version = "3.10"`}, "python>=3.10,<3.11" + python},
+		"mypy's version": {Files{"pyproject.toml": `python_version = "3.8"`}, "python>=3.13,<3.14" + python},
 
 		"go.mod":             {Files{"go.mod": "module m\ngo 1.22\ntoolchain go1.25.3\n"}, "go>=0; go 1.25.3"},
 		"a new directive":    {Files{"go.mod": "module m\ngo 1.30\nnovelty x\n"}, "go>=0; go 1.30"},

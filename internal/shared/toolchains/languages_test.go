@@ -44,8 +44,11 @@ func TestTestCommands(t *testing.T) {
 			"pyproject.toml": "scikit_build_core", "CMakeLists.txt": "project(a)", "test_a.py": pytestFile,
 			"tox.ini": "[testenv]\ncommands =\n  unit: pytest\n", // runs nothing in a plain environment
 		},
-		"tox run -e py (tox.ini)": {"tox.ini": "[testenv]\ncommands =\n  ruff check\n  pytest {posargs}\n"},
-		"just test (justfile)":    {"justfile": "a := 'b'\nlint file:\n  x\ntest *args: build\n  x\n", "go.mod": "", "a.go": ""},
+		"python3 -m unittest test (setup.py)": {"setup.py": "", "test.py": "import unittest"},
+		"tox run -e py (tox.ini)":             {"tox.ini": "[testenv]\ncommands =\n  ruff check\n  pytest {posargs}\n"},
+		"just test (justfile)": {
+			"justfile": "a := 'b'\nlint file:\n  x\ntest *args: build\n  x\n", "go.mod": "", "a.go": "",
+		},
 		"cargo test --no-fail-fast (Cargo.toml)": {
 			"Cargo.toml": "", "a.rs": "", "justfile": "check:\n  cargo clippy\ntests:\n  @echo todo\n",
 			"Taskfile.yml": "tasks: {test: {cmds: [echo todo]}}", "tests/java/pom.xml": "",
@@ -81,6 +84,7 @@ func TestNoGuessedGateThatTheProjectIsKnownToFail(t *testing.T) {
 		"--all-targets": {"Cargo.toml": "", "benches/a.rs": "#![feature(test)]"},
 		"go vet":        {"go.mod": "", "a.go": "", ".golangci.yml": "linters: {disable: [govet]}"},
 		"bundle":        {"go.mod": "", "a.go": "", "Gemfile": "", "docs/_plugins/a.rb": ""},
+		"mypy .":        {"setup.py": "", "mypy.ini": "", "test_a.py": "def test_a(): pass"},
 		"composer":      {"go.mod": "", "a.go": "", "composer.json": ""},
 		"gradle":        {"go.mod": "", "a.go": "", "android/build.gradle": ""},
 		"ctest":         {"go.mod": "", "a.go": "", "zlib/CMakeLists.txt": "project(a)\nenable_testing()"},
@@ -95,7 +99,8 @@ func TestNoGuessedGateThatTheProjectIsKnownToFail(t *testing.T) {
 func TestOptionsThatBuildTests(t *testing.T) {
 	const cmake = "project(a)\noption(A_BUILD_TESTS \"\" OFF)\nOPTION (BUILD_TESTING \"\")\noption(A_TEST \"\")\n" +
 		"option(A_WITHOUT_TESTS \"\")\noption(A_FUZZ_TESTS \"\")\noption(A_LATEST \"\")\n"
-	const meson = "option('tests', type: 'boolean')\noption('unit_tests', type: 'feature')\noption('test', type: 'string')"
+	const meson = "option('tests', type: 'boolean')\noption('unit_tests', type: 'feature')\n" +
+		"option('test', type: 'string')"
 	for want, files := range map[string]Files{
 		"cmake -S . -B .box-build -DA_BUILD_TESTS=ON -DBUILD_TESTING=ON -DA_TEST=ON": {"CMakeLists.txt": cmake},
 		"test -f .box-build/build.ninja || meson setup .box-build -Dtests=true -Dunit_tests=enabled": {
@@ -147,7 +152,8 @@ func TestVersionsOfTheOtherToolchains(t *testing.T) {
 			"java>=21,<22; maven>=3.9,<3.10; jvm",
 		},
 		"a vendor's build": {
-			Files{"pom.xml": "", ".tool-versions": "java temurin-21.0.2+13.0.LTS"}, "java>=21,<22; maven>=3.9,<3.10; jvm",
+			Files{"pom.xml": "", ".tool-versions": "java temurin-21.0.2+13.0.LTS"},
+			"java>=21,<22; maven>=3.9,<3.10; jvm",
 		},
 		"what Gradle can run on": {
 			Files{"build.gradle": "", gradleWrapperFile: wrapper},
@@ -166,10 +172,12 @@ func TestVersionsOfTheOtherToolchains(t *testing.T) {
 		"Debian's CMake": {Files{"CMakeLists.txt": "find_package(ZLIB)"}, "c cmake zlib1g-dev"},
 		"a newer CMake":  {Files{"CMakeLists.txt": "cmake_minimum_required(VERSION 4.1)"}, "cmake>=4.1; c cmake"},
 		"what a recipe calls": {
-			Files{"a.py": "", "Makefile": "test:\n\tuv run pytest # not poetry\n"}, "python>=3.13,<3.14; python pytest uv",
+			Files{"a.py": "", "Makefile": "test:\n\tuv run pytest # not poetry\n"},
+			"python>=3.13,<3.14; python pytest uv",
 		},
 		"the linter that pre-commit pins": {
-			Files{"a.py": "", "ruff.toml": "", ".pre-commit-config.yaml": "- repo: a/ruff-pre-commit\n  rev: v0.15.4\n"},
+			Files{"a.py": "", "ruff.toml": "",
+				".pre-commit-config.yaml": "- repo: a/ruff-pre-commit\n  rev: v0.15.4\n"},
 			"python>=3.13,<3.14; python pytest ruff==0.15.4",
 		},
 		"a Go linter": {

@@ -3,7 +3,6 @@ package toolchains
 import (
 	"cmp"
 	_ "embed" // for the install script
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -39,11 +38,16 @@ var php = &Toolchain{
 		switches: lazy.Regexp(`^--(no-coverage|testdox|verbose|(stop|fail)-on-[a-z]+)$`),
 		dropped:  lazy.Regexp(`^--(coverage(-[a-z]+)?|stop-on-[a-z]+)$`),
 		naming:   "--log-junit " + ReportFolder + "/phpunit.xml",
-		target:   func(_ directory, file string) (string, bool) { return file, strings.HasSuffix(file, "Test.php") },
+		target:   fileEndingIn("Test.php"),
 		oneByOne: func(directory) bool { return true }, // before version 10 it takes one path
 	}},
 	checkers: []*Checker{
-		{Name: "phpunit", Kind: gate.Test, aliases: []string{"pest"}, Settings: []string{"phpunit{,.dist}.xml{,.dist}"}},
+		{
+			Name:     "phpunit",
+			Kind:     gate.Test,
+			aliases:  []string{"pest"},
+			Settings: []string{"phpunit{,.dist}.xml{,.dist}"},
+		},
 		{Name: "phpstan", Kind: gate.Types, Settings: []string{"phpstan{,.dist,-baseline}.neon{,.dist}"}},
 	},
 }

@@ -203,6 +203,9 @@ func (p pythonProject) mypyCommand() string {
 	if inPyproject || mypyTargets.MatchString(p.read("mypy.ini")+p.read(".mypy.ini")) {
 		return "python3 -m mypy"
 	}
+	if p.has("setup.py") || len(p.child("docs").below("*.py")) > 0 { // nobody gives those types
+		return `python3 -m mypy --exclude '^(setup\.py|docs/)' .`
+	}
 	return "python3 -m mypy ."
 }
 
@@ -212,6 +215,8 @@ func (p pythonProject) testFiles() []string { return p.below("test_*.py", "*_tes
 func (p pythonProject) testCommand() string {
 	files := p.testFiles()
 	switch {
+	case len(files) == 0 && strings.Contains(p.read("test.py"), "unittest"): // which pytest would not find
+		return "python3 -m unittest test"
 	case len(files) == 0 && !p.hasOwnTestPattern():
 		return ""
 	case p.usesPytest(files):

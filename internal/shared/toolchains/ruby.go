@@ -36,7 +36,7 @@ var ruby = &Toolchain{
 			goingOn:   "--no-fail-fast",
 			variable:  "SPEC_OPTS",
 			namingEnv: "--format progress --format json --out " + ReportFolder + "/rspec.json",
-			target:    func(_ directory, file string) (string, bool) { return file, strings.HasSuffix(file, "_spec.rb") },
+			target:    fileEndingIn("_spec.rb"),
 		},
 		{start: lazy.Regexp(`^(rails test)( |$)`), naming: "--verbose"},
 		{start: lazy.Regexp(`^(rake)( |$)`), variable: "TESTOPTS", namingEnv: "--verbose"},

@@ -50,6 +50,11 @@ func (r testRunner) endsOptions(word string) bool {
 	return word == "--" || slices.Contains(r.lastOptions, word)
 }
 
+// fileEndingIn is the target of a runner that is given its test files, whose names all end alike.
+func fileEndingIn(suffix string) func(directory, string) (string, bool) {
+	return func(_ directory, file string) (string, bool) { return file, strings.HasSuffix(file, suffix) }
+}
+
 var goRunners = []testRunner{{
 	start:       lazy.Regexp(`^(go test)( |$)`),
 	switches:    lazy.Regexp(`^--?(v|race|short|json|cover|failfast|trimpath)$`),

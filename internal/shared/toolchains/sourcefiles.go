@@ -35,7 +35,8 @@ func IsSource(tree gate.Tree, name string) bool {
 }
 
 // generatedName matches the files that package managers and bundlers write.
-var generatedName = lazy.Regexp(`[.-]lock(\.(json|ya?ml)|b)?$|^npm-shrinkwrap\.json$|^go(\.work)?\.sum$|\.min\.(js|css)$`)
+var generatedName = lazy.Regexp(`[.-]lock(\.(json|ya?ml)|b)?$|^npm-shrinkwrap\.json$|` +
+	`^go(\.work)?\.sum$|\.min\.(js|css)$`)
 
 // IsGenerated reports whether a file is a tool's to write, and so is never formatted.
 func IsGenerated(name string) bool { return generatedName.MatchString(path.Base(name)) }

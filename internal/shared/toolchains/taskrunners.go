@@ -118,7 +118,8 @@ func (r taskRunner) detect(d directory) *detection {
 }
 
 // justRecipe matches a recipe that needs no argument.
-var justRecipe = lazy.Regexp(`(?m)^@?([\w-]+)(?: +(?:\*\$?[\w-]+|[+*$]*[\w-]+=(?:"[^"]*"|'[^']*'|[^\s:]+)))* *:(?:[^=]|$)`)
+var justRecipe = lazy.Regexp(`(?m)^@?([\w-]+)` +
+	`(?: +(?:\*\$?[\w-]+|[+*$]*[\w-]+=(?:"[^"]*"|'[^']*'|[^\s:]+)))* *:(?:[^=]|$)`)
 
 func justRecipes(justfile string) []string {
 	var names []string

@@ -14,7 +14,8 @@ var (
 
 	// runsTests matches a line that runs tests: a runner, a script that is named for them, or a tool's subcommand.
 	runsTests = lazy.Regexp(`(?m)(^|&& *)\s*(\w+=\S* +)*(` +
-		`((npx|bunx|pnpm|yarn)( exec)? +)?(\S*/)?(pytest|ctest|rspec|phpunit|bats|prove|busted|tox|nox|vitest|jest|mocha)\b|` +
+		`((npx|bunx|pnpm|yarn)( exec)? +)?(\S*/)?` +
+		`(pytest|ctest|rspec|phpunit|bats|prove|busted|tox|nox|vitest|jest|mocha)\b|` +
 		`((ba)?sh +|python3? +)?(\S*/)?(run[-_]?)?tests?(\.\w+|/run\S*)( |$)|` +
 		`(make|ninja)( +[\w./=-]+)* +check( |$)|` +
 		`[\w./-]+( +[\w./=-]+)* +(tests?|unittest|pytest|rspec|spec|runtest)( |$))`)

@@ -71,11 +71,13 @@ func (v values) expandAll(text string) []string {
 
 var (
 	// ofRunner matches the variables that describe CI's own machine, compilers, network or log.
-	ofRunner = lazy.Regexp(`(?i)^(PATH|HOME|CI|TERM|TMPDIR|SHELL|(BASH_)?ENV|CC|CXX|(RUST|RUSTDOC|C|CXX|LD|MAKE)FLAGS|` +
+	ofRunner = lazy.Regexp(`(?i)^(PATH|HOME|CI|TERM|TMPDIR|SHELL|(BASH_)?ENV|CC|CXX|` +
+		`(RUST|RUSTDOC|C|CXX|LD|MAKE)FLAGS|` +
 		`(GITHUB|GH|RUNNER|ACTIONS|GIT|LD|XDG|DOCKER|SSL|CURL|REQUESTS)_.*|` +
 		`.*(PROXY|COLORS?|_HOME|_WRAPPER|CACHE_DIR|_VERSION))$`)
 	// ofTools matches those that steer the agents, package managers and test runners, which a box sets up itself.
-	ofTools = lazy.Regexp(`(?i)^((RALPH|ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|NPM|PNPM|YARN|BUN|COREPACK|PIP|UV|POETRY|` +
+	ofTools = lazy.Regexp(`(?i)^((RALPH|ANTHROPIC|CLAUDE|OPENAI|CODEX|GEMINI|` +
+		`NPM|PNPM|YARN|BUN|COREPACK|PIP|UV|POETRY|` +
 		`TOX|CARGO|RUSTUP|MAVEN|GRADLE|JAVA|DOTNET|NUGET|BUNDLE|COMPOSER|CMAKE|MISE|TURBO|NX|PLAYWRIGHT|PUPPETEER|` +
 		`CYPRESS|CHROME)_.*|GO(PATH|ROOT|BIN|OS|ARCH|ARM|CACHE|MODCACHE|TOOLCHAIN|SUMDB|FLAGS)|TOXENV|` +
 		`NODE_(OPTIONS|EXTRA_CA_CERTS)|PYTHONDONTWRITEBYTECODE|PYTEST_ADDOPTS|SPEC_OPTS|TESTOPTS)$`)

@@ -153,7 +153,8 @@ func (f workflowFile) read(entry jobEntry) (job Job, isForLinux bool) {
 	for _, name := range slices.Sorted(maps.Keys(entry.Services)) {
 		service := entry.Services[name]
 		if image := values.expand(service.Image); image != "" && !strings.Contains(image, "$") {
-			job.Services = append(job.Services, Service{name, image, plainVariables(service.Env), service.healthCheck()})
+			found := Service{Name: name, Image: image, Env: plainVariables(service.Env), Ready: service.healthCheck()}
+			job.Services = append(job.Services, found)
 		}
 	}
 	return job, true

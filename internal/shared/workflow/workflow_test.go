@@ -113,7 +113,8 @@ func TestAWorkflowAsWindowsSavesIt(t *testing.T) {
 }
 
 func TestAJobWithNoTestsGivesOnlyVersions(t *testing.T) {
-	const build = "on: push\njobs: {build: {env: {A: b}, steps: [{uses: actions/setup-node@v4, with: {node-version: 22}}]}}"
+	const build = "on: push\njobs: {build: {env: {A: b}, " +
+		"steps: [{uses: actions/setup-node@v4, with: {node-version: 22}}]}}"
 	Equal(t, "a build", fmt.Sprint(find(Files{"ci.yml": build})),
 		"{.github/workflows/ci.yml map[actions/setup-node#node-version:[22]] [] [] [] }")
 	Equal(t, "a deployment", find(Files{"pages.yml": build}).File, "")

@@ -237,12 +237,16 @@ func TestToolchainTaskRunners(t *testing.T) {
 }
 
 func TestToolchainMonorepos(t *testing.T) {
-	for tool, file := range map[string]string{"turbo": `{"tasks": {"test": {}}}`, "nx": `{"targetDefaults": {"test": {}}}`} {
+	for tool, file := range map[string]string{
+		"turbo": `{"tasks": {"test": {}}}`,
+		"nx":    `{"targetDefaults": {"test": {}}}`,
+	} {
 		t.Run(tool, func(t *testing.T) {
 			p := newLanguageProject(t, Files{
 				".gitignore":   "node_modules\n.turbo\n.nx\npackage-lock.json\n",
 				tool + ".json": file,
-				"package.json": `{"name": "all", "workspaces": ["packages/*"], "devDependencies": {"` + tool + `": "*"},` +
+				"package.json": `{"name": "all", "workspaces": ["packages/*"], ` +
+					`"devDependencies": {"` + tool + `": "*"},` +
 					`"packageManager": "npm@11.6.2"}`,
 				"packages/calc/package.json": `{"name": "calc", "scripts": {"test": "node --test"}}`,
 				"packages/calc/calc.js":      "exports.sum = (a, b) => a + b\n",

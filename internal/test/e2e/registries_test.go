@@ -94,7 +94,8 @@ func newRubyProject(t *testing.T, gems string, tests Files) *Project {
 	url, dir := serveRegistry(t)
 	inShell(p, "ruby", "-e", packGems)
 	p.Sh("mv registry/* " + dir + "; rmdir registry")
-	p.WriteHomeFile(".bundle/config", "BUNDLE_MIRROR__ALL: "+strings.Replace(url, "//", "//me:"+registryPassword+"@", 1))
+	withLogin := strings.Replace(url, "//", "//me:"+registryPassword+"@", 1)
+	p.WriteHomeFile(".bundle/config", "BUNDLE_MIRROR__ALL: "+withLogin)
 	return p
 }
 
@@ -105,7 +106,8 @@ func TestToolchainRSpec(t *testing.T) {
 		"spec/sum_spec.rb": "require 'calc'\ndescribe 'calc' do\n  it('adds') { expect(sum(2, 3)).to eq 5 }\nend\n",
 	})
 	language{
-		addDouble:  rubyDouble + `sed 's/adds/doubles/; s/sum(2, 3)/twice(4)/; s/5/8/' spec/sum_spec.rb >spec/twice_spec.rb`,
+		addDouble: rubyDouble +
+			`sed 's/adds/doubles/; s/sum(2, 3)/twice(4)/; s/5/8/' spec/sum_spec.rb >spec/twice_spec.rb`,
 		sumTest:    "spec/sum_spec.rb: calc > adds",
 		doubleTest: "calc > doubles",
 	}.goesThroughTheLoop(p)
@@ -119,7 +121,8 @@ func TestToolchainMinitest(t *testing.T) {
 			"  def test_adds\n    assert_equal 5, sum(2, 3)\n  end\nend\n",
 	})
 	language{
-		addDouble:  rubyDouble + `sed 's/adds/doubles/; s/5, sum(2, 3)/8, twice(4)/' test/sum_test.rb >test/twice_test.rb`,
+		addDouble: rubyDouble +
+			`sed 's/adds/doubles/; s/5, sum(2, 3)/8, twice(4)/' test/sum_test.rb >test/twice_test.rb`,
 		sumTest:    "CalcTest > test_adds",
 		doubleTest: "CalcTest > test_doubles",
 	}.goesThroughTheLoop(p)
@@ -129,8 +132,9 @@ func TestToolchainPHP(t *testing.T) {
 	p := newLanguageProject(t, Files{
 		".ralph/config.yaml": "image: {packages: [phpunit]}\n",
 		".gitignore":         "composer.lock\n.phpunit*\n",
-		"composer.json":      `{"require": {"php": "^8.1", "acme/zero": "^1"}, "autoload": {"files": ["src/calc.php"]}}`,
-		"src/calc.php":       "<?php\n\nfunction sum($left, $right)\n{\n    return ZERO + $left + $right;\n}\n",
+		"composer.json": `{"require": {"php": "^8.1", "acme/zero": "^1"},
+			"autoload": {"files": ["src/calc.php"]}}`,
+		"src/calc.php": "<?php\n\nfunction sum($left, $right)\n{\n    return ZERO + $left + $right;\n}\n",
 		"tests/SumTest.php": "<?php\nclass SumTest extends PHPUnit\\Framework\\TestCase {\n" +
 			"    function testAdds() { $this->assertSame(5, sum(2, 3)); }\n}\n",
 	})
@@ -176,20 +180,23 @@ public class Tiny : ITestDiscoverer, ITestExecutor {
 }`
 
 func TestToolchainDotnet(t *testing.T) {
-	const framework = "<TargetFramework>net10.0</TargetFramework>"
+	const project = `<Project Sdk="Microsoft.NET.Sdk">
+		<PropertyGroup><TargetFramework>net10.0</TargetFramework></PropertyGroup>`
 	p := newLanguageProject(t, Files{
-		".gitignore":        "bin/\nobj/\n",
-		"calc.slnx":         `<Solution><Project Path="src/Calc.csproj"/><Project Path="tests/Tests.csproj"/></Solution>`,
-		"src/Calc.csproj":   `<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>` + framework + `</PropertyGroup></Project>`,
+		".gitignore": "bin/\nobj/\n",
+		"calc.slnx": `<Solution><Project Path="src/Calc.csproj"/>
+			<Project Path="tests/Tests.csproj"/></Solution>`,
+		"src/Calc.csproj":   project + `</Project>`,
 		"src/Calc.cs":       "public static class Calc\n{\n    public static int Sum(int a, int b) => a + b;\n}\n",
 		"tests/SumTests.cs": "public class SumTests { public static bool Adds() => Calc.Sum(2, 3) == 5; }\n",
-		"tests/Tests.csproj": `<Project Sdk="Microsoft.NET.Sdk"><PropertyGroup>` + framework + `</PropertyGroup><ItemGroup>
+		"tests/Tests.csproj": project + `<ItemGroup>
 			<PackageReference Include="Tiny" Version="1.0.0"/><ProjectReference Include="../src/Calc.csproj"/>
 			</ItemGroup></Project>`,
 	})
 	url, dir := serveRegistry(t)
 	Files{
-		"v3/index.json":        `{"version": "3.0.0", "resources": [{"@id": "` + url + `/flat/", "@type": "PackageBaseAddress/3.0.0"}]}`,
+		"v3/index.json": `{"version": "3.0.0",
+			"resources": [{"@id": "` + url + `/flat/", "@type": "PackageBaseAddress/3.0.0"}]}`,
 		"flat/tiny/index.json": `{"versions": ["1.0.0"]}`,
 		"flat/tiny/1.0.0/tiny.1.0.0.nupkg": zipped(t, Files{
 			"Tiny.nuspec": `<package><metadata><id>Tiny</id><version>1.0.0</version><authors>-</authors>` +
@@ -213,7 +220,8 @@ func TestToolchainDotnet(t *testing.T) {
 	language{
 		addDouble: `sed -i '$d' src/Calc.cs
 			printf '    public static int Twice(int a)\n    {\n        return a * 2;\n    }\n}\n' >>src/Calc.cs
-			sed 's/SumT/TwiceT/; s/Adds/Doubles/; s/Sum(2, 3) == 5/Twice(4) == 8/' tests/SumTests.cs >tests/TwiceTests.cs`,
+			sed 's/SumT/TwiceT/; s/Adds/Doubles/; s/Sum(2, 3) == 5/Twice(4) == 8/' \
+				tests/SumTests.cs >tests/TwiceTests.cs`,
 		sumTest:    "SumTests > Adds",
 		doubleTest: "TwiceTests > Doubles",
 	}.goesThroughTheLoop(p)

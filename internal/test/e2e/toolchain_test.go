@@ -30,10 +30,11 @@ func TestSlowPinThatCannotBeHadIsAnErrorWithItsFix(t *testing.T) {
 
 func TestToolchainNativeModule(t *testing.T) {
 	p := newLanguageProject(t, Files{
-		".gitignore":   "build\n",
-		"package.json": `{"scripts": {"pretest": "node-gyp rebuild", "test": "node -e \"require('./build/Release/a')\""}}`,
-		"binding.gyp":  `{"targets": [{"target_name": "a", "sources": ["a.cc"]}]}`,
-		"a.cc":         "#include <node.h>\n#include <uv.h>\nNODE_MODULE_INIT() {}\n",
+		".gitignore": "build\n",
+		"package.json": `{"scripts": {"pretest": "node-gyp rebuild",
+			"test": "node -e \"require('./build/Release/a')\""}}`,
+		"binding.gyp": `{"targets": [{"target_name": "a", "sources": ["a.cc"]}]}`,
+		"a.cc":        "#include <node.h>\n#include <uv.h>\nNODE_MODULE_INIT() {}\n",
 	})
 	Lacks(t, p.ExecInBox(0, "gates"), "refused")
 }
@@ -65,7 +66,8 @@ func TestSlowMirrorsPasswordReachesNoImage(t *testing.T) {
 
 	described := Sh(t, "/", "docker history --no-trunc "+image+"; docker inspect "+image)
 	Lacks(t, stderr+described, registryPassword)
-	const search = "cat /etc/ralph-box/warnings; grep -rls " + registryPassword + " /etc /root /opt/python/etc /tmp /var"
+	const search = "cat /etc/ralph-box/warnings; grep -rls " + registryPassword +
+		" /etc /root /opt/python/etc /tmp /var"
 	inFiles := Sh(t, "/", "docker run --rm --network none --entrypoint sh "+image+" -c '"+search+"; true'")
 	Contains(t, inFiles, "black, which could not be had") // so the mirror was used
 	Lacks(t, inFiles, "/")

@@ -119,7 +119,8 @@ func TestFilesThatTheProjectNeverFormatsStayAsTheAgentLeftThem(t *testing.T) {
 				"never.txt":          "a  b\n",
 			})
 			p.Run(0, "for file in kept.txt never.txt new.txt pnpm-lock.yaml; do echo 'c  d' >> $file; done")
-			Equal(t, "the files", p.Sh("cat kept.txt never.txt new.txt pnpm-lock.yaml"), "a b\nc d\na  b\nc  d\nc d\nc  d")
+			Equal(t, "the files", p.Sh("cat kept.txt never.txt new.txt pnpm-lock.yaml"),
+				"a b\nc d\na  b\nc  d\nc d\nc  d")
 			p.Sh("echo 'e  f' >> never.txt")
 			p.ExecInBox(0, "gates")
 			p.Sh("echo 'e  f' >> kept.txt")
@@ -133,7 +134,8 @@ func TestDoctorFixKeepsTheUsersGatesAndNamesOthersThatItDrops(t *testing.T) {
 	p := NewProject(t, needsGreeting)
 	p.Sh(`printf 'lint:\n\tfalse\n' > Makefile; echo 'gates: {audit: test -n "$GREETING"}' > .ralph/config.yaml`)
 	const gates = "env: {GREETING: hello}\ngates: {test: sh tests/run.sh, lint: off"
-	stdout, stderr := p.Exec(0, "doctor", "--fix", "--json", "--engine=none", proposes(gates+", audit: off}", gates+"}"))
+	stdout, stderr := p.Exec(0, "doctor", "--fix", "--json", "--engine=none",
+		proposes(gates+", audit: off}", gates+"}"))
 	Contains(t, stderr, "the gate audit is the user's own")
 	Equal(t, "dropped", gjson.Get(stdout, "dropped_gates").Raw, `["lint"]`)
 }

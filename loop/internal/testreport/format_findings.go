@@ -15,7 +15,8 @@ var (
 	// Most tools print file:line:column: message.
 	fileLineMessage = lazy.Regexp(`^(?:vet: )?([^\s:]+\.[A-Za-z]\w*):(\d+)((?::\d+)*): (.+)$`)
 	// compilerError matches the errors of javac under Maven, of Kotlin, and of .NET's compilers.
-	compilerError = lazy.Regexp(`^(?:\[ERROR\] |e: )?(?:file://)?(\S+\.(?:java|kts?|cs|fs|vb)):? ?[\[(]?(\d+)[,:] ?(\d+)[\])]?:? ` +
+	compilerError = lazy.Regexp(`^(?:\[ERROR\] |e: )?(?:file://)?(\S+\.(?:java|kts?|cs|fs|vb)):? ?` +
+		`[\[(]?(\d+)[,:] ?(\d+)[\])]?:? ` +
 		`(?:error (\w+): )?(.+?)(?: \[\S+proj\S*\])?$`)
 	linkerError = lazy.Regexp(`([^\s:]+):[^\s]*: (undefined reference to .+)`)
 	mypyError   = lazy.Regexp(`^error: (.*?)(?:  \[([\w-]+)\])?$`)

@@ -85,15 +85,15 @@ Skipped, no message given
 
 func TestCompilersErrors(t *testing.T) {
 	for line, want := range map[string]string{
-		"[ERROR] /workspace/src/A.java:[3,5] cannot find symbol":                     "[{src/A.java 3  cannot find symbol}]",
-		"/workspace/src/A.java:3: error: cannot find symbol":                         "[{src/A.java 3  cannot find symbol}]",
-		"e: file:///workspace/src/A.kt:3:5 Unresolved reference 'x'.":                "[{src/A.kt 3  Unresolved reference 'x'.}]",
-		"[ERROR] /workspace/src/A.kt: (3, 5) Unresolved reference":                   "[{src/A.kt 3  Unresolved reference}]",
-		"/workspace/A.cs(3,5): error CS0103: No name 'x' [/workspace/A.csproj]":      "[{A.cs 3 CS0103 No name 'x'}]",
-		"a.c:(.text+0x1a): undefined reference to `twice'":                           "[{a.c 0  undefined reference to `twice'}]",
-		"/workspace/A.cs(3,5): warning CS0168: Never used [/workspace/A.csproj]":     "[]",
-		"[ERROR]   SumTest.adds:3 expected:<5> but was:<-1>":                         "[]",
-		"[WARNING] /workspace/src/A.java:[3,5] it has been deprecated, so do not go": "[]",
+		"[ERROR] /workspace/A.java:[3,5] no x":                  "[{A.java 3  no x}]",
+		"/workspace/A.java:3: error: no x":                      "[{A.java 3  no x}]",
+		"e: file:///workspace/A.kt:3:5 no x":                    "[{A.kt 3  no x}]",
+		"[ERROR] /workspace/A.kt: (3, 5) no x":                  "[{A.kt 3  no x}]",
+		"/workspace/A.cs(3,5): error CS0103: no x [/A.csproj]":  "[{A.cs 3 CS0103 no x}]",
+		"a.c:(.text+0x1a): undefined reference to `x'":          "[{a.c 0  undefined reference to `x'}]",
+		"/workspace/A.cs(3,5): warning CS0168: old [/A.csproj]": "[]",
+		"[ERROR]   SumTest.adds:3 expected:<5> but was:<-1>":    "[]",
+		"[WARNING] /workspace/A.java:[3,5] old":                 "[]",
 	} {
 		testkit.Equal(t, line, fmt.Sprint(reportOf(line+"\n").Findings), want)
 	}

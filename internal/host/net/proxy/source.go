@@ -72,7 +72,8 @@ var (
 		},
 		registry.Maven: {
 			index: lazy.Regexp(`^([\w.+-]+/)+maven-metadata\.xml` + checksum),
-			file:  lazy.Regexp(`^([\w.+-]+/){3,}[\w.+-]+-[\w.+-]+\.(pom|jar|module|aar|klib|war|zip|tar\.gz|exe)` + checksum),
+			file: lazy.Regexp(`^([\w.+-]+/){3,}[\w.+-]+-[\w.+-]+` +
+				`\.(pom|jar|module|aar|klib|war|zip|tar\.gz|exe)` + checksum),
 		},
 		registry.NuGet: {
 			index:  lazy.Regexp(`(^|/)index\.json$`),

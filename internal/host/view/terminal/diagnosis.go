@@ -57,7 +57,8 @@ func (c Check) String() string {
 	if c.Status == CheckSkipped {
 		c.Detail = "skipped: " + c.Detail
 	}
-	line := fmt.Sprintf("  %s %-11s %s\n", checkMarks[c.Status], c.Name, strings.TrimSpace(text.Indent(c.Detail, margin)))
+	detail := strings.TrimSpace(text.Indent(c.Detail, margin))
+	line := fmt.Sprintf("  %s %-11s %s\n", checkMarks[c.Status], c.Name, detail)
 	if c.Fix != "" {
 		line += text.Indent("fix: "+c.Fix, margin) + "\n"
 	}

@@ -60,7 +60,9 @@ func TestTheNearestPreferredSeriesComesFirst(t *testing.T) {
 
 func TestHas(t *testing.T) {
 	r, _ := Parse("^3.9, !=3.10.*")
-	for release, want := range map[string]bool{"3.9.0": true, "3.10.4": false, "3.13.1": true, "4.0": false, "": false} {
+	for release, want := range map[string]bool{
+		"3.9.0": true, "3.10.4": false, "3.13.1": true, "4.0": false, "": false,
+	} {
 		Equal(t, release, r.Has(release), want)
 	}
 }
