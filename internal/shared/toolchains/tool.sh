@@ -26,7 +26,7 @@ for range; do
 		break
 	fi
 done
-[ -n "$chosen" ] || unavailable "$name" $(nearest "$(echo "$1" | sed 's/^[<>=]*//; s/,.*//')")
+[ -n "$chosen" ] || unavailable "$name" "$(nearest "$(echo "$1" | sed 's/^[<>=]*//; s/,.*//')" | xargs)"
 create "$chosen"
 
 # The programs of its libraries, such as openssl, curl or pg_config, must not hide the system's.
