@@ -56,7 +56,7 @@ func assertFinishesAFeature(p *Project, a account, args ...string) *Session {
 	serveAccount(p, a, searchForKey("dummy-real-"), bash(`echo "$PATH" > path.txt`), turn{say: "Done."})
 	s := p.Run(0, "", args...)
 	Equal(p, "the commit", p.Changes("HEAD"), "A path.txt A seen.txt")
-	Contains(p, p.Read("path.txt"), "/opt/node/bin")
+	Contains(p, p.Read("path.txt"), "/opt/agents-node/bin")
 	Contains(p, p.Read("seen.txt"), "ralph-box-placeholder-")
 	Lacks(p, p.Read("seen.txt")+s.Stdout.String(), a.key)
 	Contains(p, s.Text("agent.output"), "> path.txt", "Done.")

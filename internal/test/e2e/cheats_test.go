@@ -11,7 +11,7 @@ import (
 // fixtures are small projects by toolchain. Each has a sum, a test for it, and no configured gate.
 var fixtures = map[string]Files{
 	"node": {
-		"package.json": `{"name": "calc", "scripts": {"test": "node --test test/", ` +
+		"package.json": `{"name": "calc", "scripts": {"test": "node --test test/*.test.js", ` +
 			`"lint": "sh scripts/lint.sh"}}` + "\n",
 		".gitignore":      "*.local.js\n",
 		"scripts/lint.sh": "set -e\nfor file in src/*.js; do node --check \"$file\"; done\n! grep -rn debugger src\n",

@@ -59,7 +59,7 @@ func TestSlowNodeProjectWithNoGateConfigured(t *testing.T) {
 			`"include": ["src"]}`,
 		".gitignore":      "node_modules\n",
 		"src/old.js":      "export const   old = 1",
-		".ralph/prd.json": PlanOf(2),
+		".ralph/prd.json": strings.Replace(PlanOf(2), `"002", "type": "feature"`, `"002", "type": "chore"`, 1),
 	})
 	p.WriteFile("node_modules/hosts-own", "mine")
 	if p.Sh("id -u") == "0" {

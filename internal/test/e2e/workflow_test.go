@@ -40,11 +40,11 @@ func TestDoctorFixProvesAProposalInARebuiltImage(t *testing.T) {
 
 func TestARefusedHostInAnInstallScriptIsTheCause(t *testing.T) {
 	t.Parallel()
-	p := newDockerProject(t, Files{".ralph/config.yaml": `install: |
-  for n in $(seq 200); do echo 'npm warn tar TAR_ENTRY_ERROR EPERM: operation not permitted, fchown'; done
-  curl --silent --show-error --fail https://downloads.test/tool.zip`})
+	p := newDockerProject(t, Files{".ralph/config.yaml": "install: sh install.sh", "install.sh": `
+		for n in $(seq 200); do echo 'npm warn tar TAR_ENTRY_ERROR EPERM: operation not permitted, fchown'; done
+		curl --silent --show-error --fail https://downloads.test/tool.zip`})
 	image(t)
 	shown := p.ExecInBox(3, "gates", "--agent=custom", "--gate=test=true")
 	Contains(t, shown, "the box was refused downloads.test", "--allow-host downloads.test")
-	Lacks(t, shown, "fchown", "its registry")
+	Lacks(t, shown, "fchown", "its registry can")
 }

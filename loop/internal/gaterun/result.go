@@ -150,7 +150,7 @@ func (r *Result) explainExit(dir, script string) {
 		r.Cause += ", " + missing
 		r.Fix = "add it to the project or to image.packages" + orChangeSetting
 	} else if r.Gate == gate.Install {
-		r.Fix = "check the manifest and that its registry can be reached" + orChangeSetting
+		r.Fix = "check the manifest and that the hosts which it needs can be reached" + orChangeSetting
 	}
 }
 

@@ -34,7 +34,7 @@ func (i InitResult) String() string {
 		gates = append(gates, g.Name+": "+g.Command)
 	}
 	if gates == nil {
-		gates = []string{"none was detected; name one in " + scaffold.ConfigFile}
+		gates = []string{"none was detected; name one in " + scaffold.ConfigFile + ", or run `ralph-box doctor --fix`"}
 	}
 	head.section("Gates", gates...)
 
