@@ -91,6 +91,7 @@ func TestSlowDoctoredDependencyIsCaught(t *testing.T) {
 	skipUnlessSlow(t)
 	t.Parallel()
 	p := newFixture(t, "node", Files{".ralph/config.yaml": ""})
+	p.Env = append(p.Env, "TEST_REQUIRED_FOR_FEATURES=false")
 	s := p.Run(0, `case $RALPH_ITERATION in
 		1) npm install is-number@7.0.0; echo 'module.exports.sum = (a, b) => a + b' >> node_modules/is-number/index.js
 			sed -i 's/(a, b) => a + b/require("is-number").sum/' src/calc.js ;;
