@@ -1,7 +1,7 @@
 // Package toolchains is the table of the languages and build tools that ralph-box knows, and the code that applies
 // the table to a project: it finds the gates and install steps, what the image needs, and which files are tests.
 //
-// To add a toolchain, write its entry and its install script here, and list the entry in All. Two things go by
+// To add a toolchain, write its entry and any install script here, and list the entry in All. Two things go by
 // protocol and not by language, so they have lists of their own: the kinds of package registry are in
 // internal/shared/registry, and the formats of test reports, which are all tried on every gate's output, are in
 // loop/internal/testreport.
