@@ -51,21 +51,22 @@ func (b *box) iterate(ctx context.Context, ignored ignoredFiles) (claimed bool, 
 	for {
 		var work *worktree.Snapshot
 		var passed verdict.Verdict
+		it.noChange = ""
 
 		// Write the prompt, and run a fresh agent.
 		prompt := b.featurePrompt(it.task, it.attempt, it.undone)
 		err := it.turns.runAttempt(ctx, it.attempt, prompt)
 		// Take a snapshot of its work.
 		if err == nil {
-			work, err = it.snapshot()
+			work, err = it.snapshot(it.explainNoChange)
 		}
 		// Run the gates on the snapshot, then the old tests, and then the proof.
 		if err == nil {
 			passed, err = it.runGates(ctx, it.attemptOf(work))
 		}
-		// Have a fresh agent review it.
-		if err == nil && it.turns.isReviewed {
-			err = it.reviewer.review(ctx, it.attempt, passed)
+		// Have a fresh agent review it. Without one, only the user can agree that nothing had to change.
+		if err == nil {
+			err = it.review(ctx, passed)
 		}
 		// Submit it to the host, which commits it.
 		if err == nil && b.settings.Parallel {
@@ -110,6 +111,11 @@ type iteration struct {
 	before  *worktree.Snapshot // the files as the first agent found them; nil without init.sh
 	undone  undoneChanges
 	merging mergeState
+
+	// noChange is the agent's reason why its feature needs no change, if this attempt has made none.
+	noChange string
+	// planMovedTo is where an agent has moved the plan, or "".
+	planMovedTo string
 
 	askedForProof bool // an attempt has gone back because no test shows its change
 	// hasExtraAttempt means that the agent has had one more attempt to do without what was undone.
@@ -175,10 +181,13 @@ func (it *iteration) begin(ctx context.Context) (err error) {
 
 // snapshot returns the agent's work, or a *failure if it is wrong whatever the gates would say.
 // Every process of the agent's has ended, so this is what the gates will see. The caller closes the
-// snapshot, even after an error.
-func (it *iteration) snapshot() (*worktree.Snapshot, error) {
+// snapshot, even after an error. ifUnchanged gives the result for work that changes nothing.
+func (it *iteration) snapshot(ifUnchanged func() error) (*worktree.Snapshot, error) {
 	undoneBefore := len(it.undone)
 	work, err := it.undone.undoAndSnapshot(it.checkout, it.checkout.Base())
+	if err == nil {
+		work, err = it.withoutMovedPlan(work)
+	}
 	if refused, ok := errors.AsType[*git.Error](err); ok {
 		return work, fixableFailure("git cannot store the work: %s", text.Line(refused.Stderr, 500))
 	}
@@ -201,7 +210,7 @@ func (it *iteration) snapshot() (*worktree.Snapshot, error) {
 		return work, err
 	}
 	if isUnchanged {
-		return work, it.nothingChanged()
+		return work, ifUnchanged()
 	}
 	if len(work.IgnoredAtStart) > 0 {
 		noticef(it.host, event.Warning, "Left out because they were ignored when the run began: %s",
@@ -228,17 +237,6 @@ func (it *iteration) checkCommittable(work *worktree.Snapshot) error {
 	return nil
 }
 
-func (it *iteration) nothingChanged() *failure {
-	switch {
-	case len(it.undone) > 0:
-		return finalFailure("the agent changed nothing but what was undone: %s", it.undone)
-	case it.turns.exitCode != 0:
-		return finalFailure("the agent changed nothing, and exited %d", it.turns.exitCode)
-	default:
-		return finalFailure("the agent changed nothing")
-	}
-}
-
 // attemptOf describes the agent's work to the judge.
 func (it *iteration) attemptOf(work *worktree.Snapshot) verdict.Attempt {
 	a := verdict.Attempt{
@@ -246,6 +244,7 @@ func (it *iteration) attemptOf(work *worktree.Snapshot) verdict.Attempt {
 		Before:         it.checkout.Base(),
 		Work:           work,
 		Claim:          it.turns.claim,
+		NoChange:       it.noChange,
 		HasReviewer:    it.turns.isReviewed,
 		MayAskForProof: !it.askedForProof && !it.attempt.isLast(),
 	}
@@ -269,8 +268,24 @@ func (it *iteration) runGates(ctx context.Context, a verdict.Attempt) (verdict.V
 	return v, nil
 }
 
+// review returns a *failure unless a reviewer passes the work, or none has to.
+func (it *iteration) review(ctx context.Context, passed verdict.Verdict) error {
+	passed.PlanMovedTo = it.planMovedTo
+	switch {
+	case it.turns.isReviewed:
+		return it.reviewer.review(ctx, it.attempt, passed, it.noChange)
+	case it.noChange != "" && it.noChange != onlyMovesPlan:
+		failed := finalFailure("the agent says that no change is needed, and no reviewer can rule on that")
+		failed.NoChange = it.noChange
+		return failed
+	default:
+		return nil
+	}
+}
+
 // submit has the host commit work that has passed. It returns a *failure if the host refuses.
 func (it *iteration) submit(passed verdict.Verdict) error {
+	passed.PlanMovedTo = it.planMovedTo
 	passed.NeedsClean = passed.NeedsClean || !it.ignored.areUnchanged(passed.Work)
 	if len(it.undone) > 0 {
 		passed.Warnings = append(passed.Warnings, "accepted without what was undone: "+it.undone.String())

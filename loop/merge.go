@@ -45,7 +45,7 @@ func (it *iteration) mergeAndSubmit(ctx context.Context, passed verdict.Verdict)
 		return it.mergeFailed(conflictFailure(it.merging.conflicts))
 	}
 	var merged verdict.Verdict
-	work, err := it.snapshot()
+	work, err := it.snapshot(it.keepNoChange)
 	if err == nil {
 		a := it.attemptOf(work)
 		a.IsMerge = true
@@ -54,7 +54,7 @@ func (it *iteration) mergeAndSubmit(ctx context.Context, passed verdict.Verdict)
 	// The review holds for the merged work too, unless that raises a question on which nobody has ruled.
 	isNew := func(question string) bool { return !slices.Contains(passed.Questions, question) }
 	if err == nil && it.turns.isReviewed && slices.ContainsFunc(merged.Questions, isNew) {
-		err = it.reviewer.review(ctx, it.attempt, merged)
+		err = it.reviewer.review(ctx, it.attempt, merged, it.noChange)
 	}
 	defer func() { // a step that fails may still return its snapshot
 		merged.Work.Close()

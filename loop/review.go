@@ -68,16 +68,17 @@ func (b *box) newReviewer(task link.Assignment, builder *turnRunner) *reviewer {
 type reviewRequest struct {
 	attempt    attempt
 	passed     verdict.Verdict
+	noChange   string // the agent's reason why the work is empty
 	timer      *timer
 	unreadable string // what was wrong with the last answer
 }
 
 // review returns nil if a reviewer passes the work, and a *failure if it objects or gives no answer.
-func (r *reviewer) review(ctx context.Context, a attempt, passed verdict.Verdict) error {
+func (r *reviewer) review(ctx context.Context, a attempt, passed verdict.Verdict, noChange string) error {
 	// A review has a time limit of its own, so that work which took all of the iteration's still gets one.
 	limit := &timer{limit: min(reviewTimeout, r.iterationTimer.limit), started: awake.Now()}
 	defer func() { r.iterationTimer.exclude(limit.waited) }()
-	request := reviewRequest{attempt: a, passed: passed, timer: limit}
+	request := reviewRequest{attempt: a, passed: passed, noChange: noChange, timer: limit}
 
 	for asks := 0; asks < maxAsks && limit.left() > 0; {
 		answer, wasCutOff, askErr := r.ask(ctx, request)
@@ -252,6 +253,7 @@ func (r *reviewer) putBack(work *worktree.Snapshot) error {
 type reviewData struct {
 	review.Form
 	Feature    plan.Feature
+	Context    plan.Context
 	Repair     *link.Repair
 	Notes      []string // from the user
 	Results    []string
@@ -267,7 +269,12 @@ func (r *reviewer) newReviewData(request reviewRequest, notes []string) reviewDa
 	if passed.Claim != "" {
 		questions = append(questions, "The author claims that no test can reasonably show this change: "+passed.Claim)
 	}
+	if request.noChange != "" {
+		questions = append(questions, "The author has changed nothing. It claims that the project meets every "+
+			"requirement as it is, so see for yourself whether it does: "+request.noChange)
+	}
 	return reviewData{
+		Context:    r.task.Context,
 		Form:       review.NewForm(r.task.Feature, questions, passed.Work.Changed),
 		Feature:    r.task.Feature,
 		Repair:     r.task.Repair,
@@ -300,5 +307,8 @@ func describeResults(v link.Verdict) (lines []string) {
 	add("A test that fails without the change", v.Proof.Tests...)
 	add("A change to the tests or checks", v.Changes...)
 	add("A warning", v.Warnings...)
+	if v.PlanMovedTo != "" {
+		add("The author has moved the plan, which the diff does not show", v.PlanMovedTo)
+	}
 	return lines
 }

@@ -39,7 +39,7 @@ type turnRunner struct {
 	// isFeature means work on a feature of the plan. Only that is backed up and checkpointed.
 	isFeature bool
 
-	exitCode   int    // of the latest turn
+	last       turn   // the latest
 	claim      string // the latest reason that an agent gave why no test can show its change
 	isReviewed bool   // the latest turn's work needs a review
 	brokeOffAt string // the tree that the last agent left, if it did not finish
@@ -116,7 +116,7 @@ func (r *turnRunner) runAttempt(ctx context.Context, a attempt, prompt promptFun
 		if r.isFeature && awake.Since(began) > briefTurn {
 			r.checkout.BackUp(ctx)
 		}
-		r.exitCode = t.outcome.ExitCode
+		r.last = t
 		r.claim = cmp.Or(agent.Untestable(t.outcome.Message, t.prompt), r.claim)
 
 		r.needs = agent.Needs(t.outcome.Message, t.prompt)
@@ -131,7 +131,12 @@ func (r *turnRunner) runAttempt(ctx context.Context, a attempt, prompt promptFun
 		if blocked != "" {
 			return finalFailure("the agent gave the feature up: %s", blocked)
 		}
-		if again, err := r.endTurn(t); err != nil || !again {
+		again, err := r.endTurn(t)
+		question := agent.Question(t.outcome.Message, t.prompt)
+		if err == nil && question != "" && r.hookSettings.Feature.InPlan() {
+			return questionFailure(question)
+		}
+		if err != nil || !again {
 			return err
 		}
 	}

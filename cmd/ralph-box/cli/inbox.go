@@ -88,26 +88,22 @@ func (in *inboxApp) resolveCommand() *cobra.Command {
 				return err
 			}
 			if item.Feature != nil {
-				if err := in.unblock(cmd, *item.Feature); err != nil {
+				if err := in.unblock(cmd, *item.Feature, note); err != nil {
 					return err
 				}
 			}
 			return printResult(in.app, in.asJSON, item, terminal.Resolved(item))
 		}),
 	}
-	cmd.Flags().StringVar(&note, "note", "", "a `text` to keep with an escalation")
+	cmd.Flags().StringVar(&note, "note", "", "a `text` to keep with an escalation, or the answer for a blocked feature")
 	cmd.Flags().BoolVar(&accept, "accept", false, "take a TASTE or UNCLEAR criterion as confirmed, on your word")
 	return cmd
 }
 
-func (in *inboxApp) unblock(cmd *cobra.Command, f plan.Feature) error {
-	unsent, err := in.editor.Edit(cmd.Context(), func(before *plan.Plan, err error) (*plan.Plan, error) {
-		if err != nil {
-			return nil, err
-		}
-		return before.Unblock(f)
-	})
-	in.warnIfUnsent(in.editor, unsent)
+// unblock gives the note, if there is one, as the answer.
+func (in *inboxApp) unblock(cmd *cobra.Command, f plan.Feature, note string) error {
+	edited, err := in.editor.UnblockFeature(cmd.Context(), f, note)
+	in.warnIfUnsent(in.editor, edited.Unsent)
 	return err
 }
 

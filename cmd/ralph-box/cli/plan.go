@@ -33,8 +33,8 @@ func (a *app) planCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan",
 		Short: "Show the plan's progress, what is next and why the rest wait",
-		Long: `Plan reads the plan, in JSON, YAML or Markdown, and its commands edit it so that every
-other byte stays. They need no engine, and work during a run.`,
+		Long: `Plan reads the plan, in JSON, YAML, Markdown or a planning tool's format, and its commands
+edit it so that every other byte stays. They need no engine, and work during a run.`,
 		Example: `  ralph-box plan
   ralph-box plan --plan fix_plan.md --json | jq .next
   ralph-box plan add "Export as CSV" --depends-on 003`,
@@ -48,7 +48,7 @@ other byte stays. They need no engine, and work during a run.`,
 	cmd.PersistentFlags().BoolVar(&p.trust, "trust", false, trustUsage)
 	cmd.Flags().BoolVar(&all, "all", false, "list every feature, those that are done too")
 	cmd.AddCommand(p.checkCommand(), p.addCommand(), p.blockCommand(), p.unblockCommand(), p.reopenCommand(),
-		p.mergedCommand(), p.convertCommand(), p.pushCommand(), p.pullCommand())
+		p.doneCommand(), p.skipCommand(), p.mergedCommand(), p.convertCommand(), p.pushCommand(), p.pullCommand())
 	return cmd
 }
 
@@ -69,6 +69,9 @@ func describeCheck(view terminal.Plan) string {
 	if view.Problem == "" {
 		total := text.Count(view.Total, "feature")
 		fmt.Fprintf(&words, "%s can be run: %s, %d of them open.\n", view.File, total, view.Remaining())
+	}
+	for _, choice := range view.Reading {
+		words.WriteString("Reading: " + choice + "\n")
 	}
 	for _, warning := range view.Warnings {
 		words.WriteString("Warning: " + warning + "\n")
@@ -103,7 +106,10 @@ func (p *planApp) show(cmd *cobra.Command, words func(terminal.Plan) string) err
 		warning := "this is the plan, and not " + text.List(found[1:]) + "; --plan chooses another"
 		view.Warnings = append(view.Warnings, warning)
 	}
-	checkErr := read.CheckDependencies()
+	if open := p.here.Config.OpenPlans; len(open) > 0 {
+		view.Warnings = append(view.Warnings, "there is open work in "+text.List(open)+"; --plan chooses that")
+	}
+	checkErr := cmp.Or(read.CheckDependencies(), editor.CheckUnderstood(read))
 	if checkErr == nil {
 		checkErr = criterion.Check(read)
 	}
@@ -117,7 +123,7 @@ func (p *planApp) show(cmd *cobra.Command, words func(terminal.Plan) string) err
 
 // load finds the project and its settings. It needs trust only if those say to reach outside the project for the plan.
 func (p *planApp) load(cmd *cobra.Command) error {
-	here, err := project.LocatePlan(cmd.Context(), cmd.Flags())
+	here, err := project.LocatePlan(cmd.Context(), cmd.Flags(), planNeedOf(cmd))
 	if err != nil {
 		return err
 	}

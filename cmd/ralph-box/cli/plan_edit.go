@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -65,13 +67,17 @@ func (p *planApp) blockCommand() *cobra.Command {
 
 func (p *planApp) unblockCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:     "unblock ID",
-		Short:   "Let a blocked feature be tried again",
-		Example: "  ralph-box plan unblock 004\n  ralph-box plan unblock '#4'    # by position",
-		Args:    cobra.ExactArgs(1),
+		Use:   `unblock ID ["answer"]`,
+		Short: "Let a blocked feature be tried again, with your answer in its prompt",
+		Example: `  ralph-box plan unblock 004 "round half up"
+  ralph-box plan unblock '#4'    # by position`,
+		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			answer := strings.TrimSpace(strings.Join(args[1:], " "))
 			return p.edit(cmd, "Unblocked", func(editor *planstore.Editor) (planstore.Edited, error) {
-				return editor.Unblock(cmd.Context(), args[0])
+				edited, err := editor.Unblock(cmd.Context(), args[0], answer)
+				edited.Changed = edited.Changed || answer != ""
+				return edited, err
 			})
 		},
 	}
@@ -83,17 +89,55 @@ func (p *planApp) reopenCommand() *cobra.Command {
 		Short:   "Have features that are done or skipped built again",
 		Example: "  ralph-box plan reopen 002 003",
 		Args:    cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			for _, name := range args {
-				err := p.edit(cmd, "Reopened", func(editor *planstore.Editor) (planstore.Edited, error) {
-					return editor.Reopen(cmd.Context(), name)
-				})
-				if err != nil {
-					return err
-				}
+		RunE:    p.editEach("Reopened", (*planstore.Editor).Reopen),
+	}
+}
+
+func (p *planApp) doneCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "done ID...",
+		Short:   "Mark features done, on your own word",
+		Example: "  ralph-box plan done 004",
+		Args:    cobra.MinimumNArgs(1),
+		PreRunE: refuseAgents,
+		RunE:    p.editEach("Marked", (*planstore.Editor).MarkDone),
+	}
+}
+
+func (p *planApp) skipCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "skip ID...",
+		Short:   "Give features up, so that nothing waits for them",
+		Example: "  ralph-box plan skip 004 007",
+		Args:    cobra.MinimumNArgs(1),
+		PreRunE: refuseAgents,
+		RunE:    p.editEach("Marked", (*planstore.Editor).Skip),
+	}
+}
+
+// refuseAgents tells an agent why a command is not for it. In a box, the command could only change a copy of the plan.
+func refuseAgents(cmd *cobra.Command, _ []string) error {
+	if os.Getenv("RALPH_ROLE") == "" {
+		return nil
+	}
+	return problem.Usage("`%s` is for the user, and not for an agent", cmd.CommandPath()).
+		WithFix("if the feature needs no change, end your last message with <no-change>the reason</no-change>")
+}
+
+// editEach returns a RunE that makes one edit to each feature that the arguments name.
+func (p *planApp) editEach(
+	verb string, edit func(*planstore.Editor, context.Context, string) (planstore.Edited, error),
+) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		for _, name := range args {
+			err := p.edit(cmd, verb, func(editor *planstore.Editor) (planstore.Edited, error) {
+				return edit(editor, cmd.Context(), name)
+			})
+			if err != nil {
+				return err
 			}
-			return nil
-		},
+		}
+		return nil
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
+	"github.com/ralph-box/ralph-box/internal/host/planstore"
 	"github.com/ralph-box/ralph-box/internal/host/project"
 	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
@@ -19,10 +21,24 @@ import (
 
 // openProject finds the project around the current directory and reads its settings. It does not check trust.
 func (a *app) openProject(cmd *cobra.Command) (command.Options, error) {
-	useLastPlan := cmd.Name() != "init" // init writes a new plan
-	o, err := project.Open(cmd.Context(), cmd.Flags(), useLastPlan)
+	o, err := project.Open(cmd.Context(), cmd.Flags(), planNeedOf(cmd))
 	a.connect(&o)
 	return o, err
+}
+
+// planNeedOf returns what a command wants a plan for.
+func planNeedOf(cmd *cobra.Command) planstore.Need {
+	name := strings.TrimPrefix(cmd.CommandPath(), cmd.Root().Name()+" ")
+	switch group, _, _ := strings.Cut(name, " "); {
+	case name == "init":
+		return planstore.NeedNew
+	case name == "run" && cmd.Flags().NArg() == 0, name == "plan", name == "plan check":
+		return planstore.NeedNext
+	case group == "plan", group == "inbox", name == "verify", name == "pr":
+		return planstore.NeedLast
+	default:
+		return planstore.NeedNone
+	}
 }
 
 // connect fills in the options that come from this process.

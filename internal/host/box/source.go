@@ -35,7 +35,8 @@ type Source struct {
 	cmd    *command.Command
 	extras *extras // nil until they are copied
 	// ralphFiles are the files in .ralph, but for the plan and the progress file, as boxes last got them.
-	ralphFiles []folder.File
+	ralphFiles               []folder.File
+	hasWarnedOfHiddenContext bool
 }
 
 // NewSource returns a source that has looked at nothing yet.

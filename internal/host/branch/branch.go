@@ -15,11 +15,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-const (
-	// temporaryPrefix starts the name of a branch that stands in for the user's own during a run.
-	temporaryPrefix = "ralph/"
-	whyWanted       = "--branch-name asks for it"
-)
+// temporaryPrefix starts the name of a branch that stands in for the user's own during a run.
+const temporaryPrefix = "ralph/"
 
 // A Branch is the branch that a run commits to. It is checked out nowhere while it moves.
 // It is not safe for concurrent use.
@@ -40,6 +37,8 @@ type Branch struct {
 	recent        recentCommits
 	// landed are the commits that this run has put on the branch, the oldest first.
 	landed []Commit
+	// archive is where an agent has moved the plan, or "".
+	archive string
 }
 
 // New returns the branch of a run on this plan. Find must follow.
@@ -84,7 +83,7 @@ func (b *Branch) Open(cmd *command.Command, first plan.Feature) error {
 	case b.Name() != "":
 		return nil
 	case b.Wanted != "":
-		return b.create(cmd, b.Wanted, whyWanted)
+		return b.create(cmd, b.Wanted, b.whyWanted())
 	default:
 		return b.create(cmd, repo.BranchFor(first), b.WhyNewBranch())
 	}

@@ -150,7 +150,8 @@ func TestTreeCheckRefusesWhatMayNotBeCommitted(t *testing.T) {
 	}
 	Must(t, admit("echo fine > a.txt"))
 	for change, want := range map[string]string{
-		"echo made-up-token-0123456789 > a.txt":    "the value of a secret is in a.txt",
+		"true":                                  "nothing has changed",
+		"echo made-up-token-0123456789 > a.txt": "the value of a secret is in a.txt",
 		"mkdir .husky; echo x > .husky/pre-commit": ".husky/pre-commit is protected",
 	} {
 		refusal, _ := errors.AsType[repo.Refusal](admit(change))

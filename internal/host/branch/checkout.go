@@ -48,7 +48,7 @@ func (p *Position) SwitchIfNeeded(name string) error {
 	why := p.WhyNewBranch()
 	switch {
 	case p.Wanted != "" && p.Wanted != p.Head.Branch:
-		name, why = p.Wanted, whyWanted
+		name, why = p.Wanted, p.whyWanted()
 	case p.MayCommit():
 		return nil
 	}

@@ -41,7 +41,7 @@ func (c Commit) Feature() plan.Feature { return c.intent.Feature }
 func (b *Branch) Commit(work Work) (Commit, error) {
 	r, ctx := b.cmd.Repo, b.cmd.LastingCtx
 	feature := work.Entry.Feature
-	rollbacks, err := b.cmd.Ledger.Rollbacks(feature.Key())
+	rollbacks, err := b.cmd.Ledger.Rollbacks(feature)
 	if err != nil {
 		return Commit{}, err
 	}
@@ -50,11 +50,12 @@ func (b *Branch) Commit(work Work) (Commit, error) {
 		Iterations: feature.IterationsTaken + rollbacks + 1,
 		Entry:      work.Entry.Accepted(work.Checks, work.Attempts),
 	}
-	files, err := b.hostFilesAfter(intent)
+	tracked, err := b.trackedAfter(intent)
 	if err != nil {
 		return Commit{}, err
 	}
-	tree, err := r.Overlay(ctx, work.Tree, files, b.usersRemovals)
+	files, removed := b.plan.Changes(b.Head.Commit, tracked)
+	tree, err := r.Overlay(ctx, work.Tree, slices.Concat(b.usersFiles, files), slices.Concat(b.usersRemovals, removed))
 	if err != nil {
 		return Commit{}, err
 	}
@@ -75,8 +76,8 @@ func (b *Branch) Commit(work Work) (Commit, error) {
 	return Commit{ID: id, Tree: tree, Parent: b.Head.Commit, intent: intent}, nil
 }
 
-// hostFilesAfter returns the tracked files of the host's as they will be once an intent is carried out.
-func (b *Branch) hostFilesAfter(intent ledger.Intent) ([]folder.File, error) {
+// trackedAfter returns the plan and the progress file, if git tracks them, as they will be after an intent.
+func (b *Branch) trackedAfter(intent ledger.Intent) ([]folder.File, error) {
 	marked, err := b.plan.WithMark(intent.Feature, intent.Iterations)
 	if err != nil {
 		return nil, err
@@ -85,7 +86,7 @@ func (b *Branch) hostFilesAfter(intent ledger.Intent) ([]folder.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	files := slices.Clone(b.usersFiles)
+	var files []folder.File
 	for _, file := range b.plan.Tracked() {
 		if file.Name == b.plan.Files.Plan {
 			file.Data = marked.Bytes()
@@ -134,7 +135,7 @@ func (l landing) carryOut(from repo.Head) error {
 		func() error { return l.cmd.Repo.Advance(l.cmd.LastingCtx, from.Branch, from.Commit, commit) },
 		l.markDone,
 		l.appendProgress,
-		func() error { return l.cmd.Ledger.SetRollbacks(l.intent.Feature.Key(), 0) },
+		func() error { return l.cmd.Ledger.SetRollbacks(l.intent.Feature, 0) },
 		l.recordEvent,
 		func() error { return l.cmd.Ledger.CloseIntent(commit) },
 	)
@@ -182,12 +183,12 @@ const planSubject = "chore: Record the state of the plan"
 // a block. So the branch alone says how the plan stands.
 func (b *Branch) commitPlan() error {
 	r, ctx := b.cmd.Repo, b.cmd.LastingCtx
-	files := b.plan.Tracked()
-	if b.Name() == "" || len(files) == 0 {
+	parent := b.Head.Commit
+	files, removed := b.plan.Changes(parent, b.plan.Tracked())
+	if b.Name() == "" || len(files)+len(removed) == 0 {
 		return nil
 	}
-	parent := b.Head.Commit
-	tree, err := r.Overlay(ctx, parent, files, nil)
+	tree, err := r.Overlay(ctx, parent, files, removed)
 	if err != nil {
 		return err
 	}

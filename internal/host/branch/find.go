@@ -2,9 +2,11 @@ package branch
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/git"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
 )
@@ -25,6 +27,7 @@ func (b *Branch) Find() error {
 		found.Lost = nil
 	}
 	b.ProtectDefaultBranch()
+	b.takePlansName()
 	if b.IsProtected(b.Head.Branch) {
 		b.Head.Branch = ""
 	}
@@ -42,6 +45,31 @@ func (b *Branch) Find() error {
 		b.cmd.Infof("Continuing %s, at %s, since HEAD lacks its work", found.FoundOn, git.Short(b.Head.Commit))
 	}
 	return nil
+}
+
+// takePlansName has the plan's branchName stand in for --branch-name. Work that is on another branch and not merged
+// goes on there. A branch of that name which has been merged is not taken up again, and the new one gets a number.
+func (b *Branch) takePlansName() {
+	r, ctx := b.cmd.Repo, b.cmd.Ctx
+	p, err := b.plan.Files.ParsePlan() // an error is reported when the run reads the plan
+	if err != nil || b.Wanted != "" || p.BranchName() == "" || b.Head.Commit != b.Checkout.Commit {
+		return
+	}
+	name := p.BranchName()
+	tip := r.Tip(ctx, name)
+	last, _ := b.cmd.Ledger.LastBuilt(b.plan.Files.Plan)
+	switch {
+	case b.IsProtected(name) || tip == "" && r.CheckNewBranch(ctx, name) != nil:
+		b.cmd.Warnf("The plan's branchName %q is passed over, since no run may commit to that", text.Line(name, 100))
+	case tip == "" || tip == b.Checkout.Commit || last == "" && !r.Reaches(ctx, b.Checkout.Commit, tip):
+		b.Wanted = name
+	case strings.HasPrefix(b.Checkout.Branch, name+"-"): // it is such a numbered one
+	default:
+		b.Wanted = r.UnusedBranchName(ctx, name, nil)
+	}
+	if b.Wanted != "" && b.Wanted == b.Checkout.Branch && !b.Follows {
+		b.Wanted = "" // a run that leaves the checkout alone needs a branch of its own
+	}
 }
 
 // checkoutMayGetWork reports whether the checkout's branch can move forward to Head without gaining
@@ -110,7 +138,7 @@ func (b *Branch) HoldPlan() error {
 		// The branch comes from the remote, and other machines go by its version too. So the
 		// checkout's version is no edit to merge, and is only backed up.
 		users, _ := hostfiles.Read(b.cmd.Repo.Dir, held.Name)
-		if b.Follows && users.Data != nil && b.cmd.Repo.IsChanged(b.cmd.Ctx, b.Checkout.Commit, held.Name) {
+		if b.Follows && users.Data != nil && b.plan.Project().IsEdited(b.cmd.Ctx, b.Checkout.Commit, held.Name) {
 			if err := b.cmd.BackUp(users); err != nil {
 				return err
 			}

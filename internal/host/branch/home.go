@@ -2,6 +2,7 @@ package branch
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -55,7 +56,10 @@ func (h *Homecoming) Finish() (Result, error) {
 		}
 	}
 	h.files.WaitForFix = nil
-	_, planErr := b.plan.Read() // which restores marks that an edit of the user's has lost
+	p, planErr := b.plan.Read() // which restores marks that an edit of the user's has lost
+	if planErr == nil && p.Counts().IsComplete() {
+		b.archivePlan()
+	}
 	if err := b.commitPlan(); err != nil {
 		h.cmd.Warnf("The plan's last changes wait for the next run's commits: %v", err)
 	}
@@ -94,7 +98,7 @@ func (h *Homecoming) followIfPossible() Result {
 	if obstacle != nil {
 		h.cmd.Warnf("Your checkout stays as it is, since %v", obstacle)
 	}
-	if name := h.files.Plan; h.files.Holds(name) && r.IsChanged(ctx, now.Commit, name) {
+	if name := h.files.Plan; h.files.Holds(name) && b.plan.Project().IsEdited(ctx, now.Commit, name) {
 		h.cmd.Infof("The run goes by your uncommitted edits of %[1]s, "+
 			"so `git stash -- %[1]s` before you merge its branch", name)
 	}
@@ -119,7 +123,7 @@ func (h *Homecoming) follow() error {
 	// The checkout has moved, so each of the following is done even if another fails.
 	var failures []error
 	for _, name := range h.heldFiles() {
-		failures = append(failures, h.files.Release(name))
+		failures = append(failures, b.plan.Release(name))
 	}
 	isTemporary := b.Head.Branch != to.Branch && b.plan.Record().StandsFor != ""
 	if isTemporary && !r.IsCheckedOut(ctx, b.Head.Branch) {
@@ -165,7 +169,14 @@ func (h *Homecoming) moveCheckout(now, to repo.Head) error {
 		}
 		return h.files.Holds(name) || h.cmd.Repo.IsChanged(h.cmd.LastingCtx, now.Commit, name)
 	}
-	return h.cmd.Repo.Follow(h.cmd.LastingCtx, now, to, leaveAlone)
+	putBack, err := h.liftArchivedPlan()
+	if err != nil {
+		return err
+	}
+	if err := h.cmd.Repo.Follow(h.cmd.LastingCtx, now, to, leaveAlone); err != nil {
+		return errors.Join(err, putBack())
+	}
+	return nil
 }
 
 // checkMayMove returns what the user has done that a move of the checkout would undo.

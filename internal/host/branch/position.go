@@ -32,7 +32,7 @@ type Position struct {
 	// Target is the user's own branch, if that is to get the work when the run ends. The commits go
 	// to a temporary branch meanwhile, since no branch may move under a checkout.
 	Target string
-	// Wanted is the branch that --branch-name asks for, or "".
+	// Wanted is the branch that --branch-name or the plan asks for, or "".
 	Wanted string
 	// Follows means that the user's checkout is to come to the run's last commit.
 	Follows bool
@@ -72,6 +72,13 @@ func (p *Position) WhyNewBranch() string {
 	default:
 		return "your checkout is left alone"
 	}
+}
+
+func (p *Position) whyWanted() string {
+	if p.cmd.Config.BranchName == "" {
+		return "the plan's branchName asks for it"
+	}
+	return "--branch-name asks for it"
 }
 
 // ProtectDefaultBranch protects the remote's default branch, unless the user has said which are protected.

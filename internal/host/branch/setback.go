@@ -66,7 +66,9 @@ func (b *Branch) describeSetBack(commits []Commit, failed event.Results) (ledger
 		Event: event.BranchSetBack{Branch: b.Name(), From: b.Head.Commit, To: commits[0].Parent, Cause: cause},
 	}
 	for _, file := range b.plan.Tracked() {
-		intent.Event.PlanFiles = append(intent.Event.PlanFiles, file.Name)
+		for _, member := range file.Members() {
+			intent.Event.PlanFiles = append(intent.Event.PlanFiles, member.Name)
+		}
 	}
 	var later []string
 	for i, c := range commits {
@@ -86,7 +88,7 @@ func (b *Branch) describeSetBack(commits []Commit, failed event.Results) (ledger
 		}
 	}
 	if len(intent.Features) > 0 {
-		before, err := b.cmd.Ledger.SetBacks(intent.Features[0].Key())
+		before, err := b.cmd.Ledger.SetBacks(intent.Features[0])
 		if err != nil {
 			return intent, err
 		}
@@ -186,12 +188,12 @@ func (s settingBack) count() error {
 	}
 	f := s.intent.Features[0]
 	if s.intent.Blocked == "" {
-		return s.cmd.Ledger.SetSetBacks(f.Key(), s.intent.Count)
+		return s.cmd.Ledger.SetSetBacks(f, s.intent.Count)
 	}
 	if err := s.plan.Block(f, s.intent.Blocked, -1); err != nil {
 		return err
 	}
-	return s.cmd.Ledger.SetSetBacks(f.Key(), 0) // a person who unblocks it gets all its tries again
+	return s.cmd.Ledger.SetSetBacks(f, 0) // a person who unblocks it gets all its tries again
 }
 
 // announce emits the events, unless the ledger has them.

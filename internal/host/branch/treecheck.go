@@ -20,6 +20,8 @@ type TreeCheck struct {
 	Cmd       *command.Command
 	Survey    *repo.Survey
 	Protected guard.Policy
+	// MayBeEmpty admits a tree that changes nothing.
+	MayBeEmpty bool
 }
 
 // Admit takes in a tree that is to be committed on top of parent. It returns a repo.Refusal if the
@@ -35,6 +37,9 @@ func (c TreeCheck) Admit(parent, tree string, pack *Pack) (review []string, err 
 	edits, err := r.Edits(ctx, parent, tree)
 	if err != nil {
 		return nil, err
+	}
+	if len(edits) == 0 && !c.MayBeEmpty {
+		return nil, repo.Refusal("nothing has changed")
 	}
 	var names []string
 	for _, edit := range edits {

@@ -14,6 +14,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/gauge"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/model"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
 	"github.com/ralph-box/ralph-box/mounts"
 )
 
@@ -70,8 +71,15 @@ type Config struct {
 	FoundPlans []string
 	// PlanIsDefault means that no setting names the plan.
 	PlanIsDefault bool
-	Storage       string
-	Sanity        Sanity
+	// PlanFoundIn is the folder in which a search has found the plan, if that is not one of the root's usual places.
+	PlanFoundIn string
+	// OpenPlans are the plans with open work that a search has found and not taken.
+	OpenPlans []string
+	PlanUnit  plan.Unit
+	// StartFolder is where in the project the command was given.
+	StartFolder string
+	Storage     string
+	Sanity      Sanity
 
 	Once             bool
 	MaxIterations    int
@@ -172,6 +180,7 @@ func defaults() Config {
 
 		Progress: hostfiles.Folder + "/progress.txt",
 		Storage:  StorageFile,
+		PlanUnit: plan.UnitAuto,
 		Sanity:   Sanity{Dataset: "production"},
 
 		MaxIterations:    50,
@@ -211,5 +220,7 @@ func defaults() Config {
 
 // Layout says where the host's files are.
 func (c Config) Layout(project folder.Dir) hostfiles.Layout {
-	return hostfiles.Layout{Project: project, Plan: c.Plan, Progress: c.Progress, Log: c.LogFile, JUnit: c.JUnit}
+	layout := hostfiles.Layout{Project: project, Progress: c.Progress, Log: c.LogFile, JUnit: c.JUnit}
+	layout.OpenPlans = c.OpenPlans
+	return layout.WithPlan(c.Plan, c.PlanUnit)
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,26 +18,26 @@ const (
 	StorageSanity = "sanity"
 )
 
-// defaultPlan is where a new plan goes.
-const defaultPlan = hostfiles.Folder + "/prd.json"
+// DefaultPlan is where a new plan goes.
+const DefaultPlan = hostfiles.Folder + "/prd.json"
 
 // Sanity says which document holds the plan.
 type Sanity struct{ Project, Dataset, Document, Token, URL string }
 
 // usualPlaces are where this and other loop runners keep a plan, the likeliest first.
 var usualPlaces = []string{
-	defaultPlan, "prd.json", "scripts/ralph/prd.json", "plans/prd.json", "feature_list.json",
+	DefaultPlan, "prd.json", "scripts/ralph/prd.json", "plans/prd.json", "feature_list.json",
 	"fix_plan.md", "@fix_plan.md", "IMPLEMENTATION_PLAN.md",
 	".ralph/plans/prd.json", ".ralph/feature_list.json", ".ralph/fix_plan.md", ".ralph/@fix_plan.md",
 	".ralph/IMPLEMENTATION_PLAN.md",
 	".ralph/prd.yaml", ".ralph/prd.yml", ".ralph/prd.jsonc", "prd.yaml", "prd.yml", "prd.jsonc",
 }
 
-// findPlans returns the files in the usual places, in any letter case.
-func findPlans(project folder.Dir) (found []string) {
+// UsualPlans returns the files in the usual places of one of the project's folders, in any letter case.
+func UsualPlans(project folder.Dir, within string) (found []string) {
 	listed := map[string][]string{}
 	for _, place := range usualPlaces {
-		dir, base := path.Dir(place), path.Base(place)
+		dir, base := path.Join(within, path.Dir(place)), path.Base(place)
 		if _, seen := listed[dir]; !seen {
 			listed[dir] = project.Entries(dir)
 		}
@@ -67,12 +68,16 @@ func (l *loader) findPlan(flags *pflag.FlagSet) {
 	if flags.Changed("plan") { // a file named for this very command outranks any other storage
 		l.Storage = StorageFile
 	}
+	l.StartFolder = l.resolve(".")
+	if !filepath.IsLocal(l.StartFolder) {
+		l.StartFolder = "."
+	}
 	if l.Plan != "" {
 		return
 	}
 	l.PlanIsDefault = true
-	l.FoundPlans = findPlans(l.project)
-	l.Plan = defaultPlan
+	l.FoundPlans = UsualPlans(l.project, ".")
+	l.Plan = DefaultPlan
 	if len(l.FoundPlans) > 0 {
 		l.Plan = l.FoundPlans[0]
 	}

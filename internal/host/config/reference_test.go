@@ -38,6 +38,7 @@ var explainedIn = map[string]string{
 	"agent_cmd":          "agents.md#a-custom-agent",
 	"review":             "../explanation/verdict.md#review",
 	"plan":               "plans.md#finding-the-plan",
+	"plan_unit":          "plans.md#what-is-one-feature",
 	"plan_storage":       "plans.md#a-plan-in-sanity",
 	"prompt_file":        "agents.md#the-prompt",
 	"max_cost":           "../guides/first-night.md#set-a-budget",

@@ -6,6 +6,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/agents"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
 func (l *loader) agentSettings() []setting {
@@ -82,6 +83,12 @@ func (l *loader) planSettings() []setting {
 			usage:    "the plan `file` (default: .ralph/prd.json, or another in the usual places)",
 			value:    l.pathInto(&l.Plan),
 			harmless: isInProject(&l.Plan),
+		},
+		{
+			key: "plan_unit", env: []string{"RALPH_PLAN_UNIT"}, flag: "plan-unit", commands: forBoxes | ForStatus,
+			usage:    "the `unit` that is one feature in a Markdown plan: auto, headings or boxes",
+			value:    into(&l.PlanUnit, oneOf(plan.UnitAuto, plan.UnitHeadings, plan.UnitBoxes)),
+			harmless: always,
 		},
 		{
 			key: "progress", env: []string{"PROGRESS_FILE"},

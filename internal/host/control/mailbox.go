@@ -1,6 +1,7 @@
 package control
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/host/state"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
 // A Mailbox holds the requests to stop and the notes that wait for a project's run. They are files in the
@@ -40,30 +42,67 @@ func (m Mailbox) IsStopRequested(stop Stop) bool {
 	return err == nil
 }
 
-// A Note is a text from the user for the agent's next prompt.
+// A Note is a text from the user for an agent's prompt.
 type Note struct {
-	Text string
-	name string // of its file
+	Text string `json:"text"`
+	// For, unless it is nil, is the only feature whose prompts have the note. They have it until the feature is done.
+	For  *Addressee `json:"for,omitempty"`
+	name string     // of its file
 }
 
-const noteSuffix = ".txt"
+// An Addressee is a feature of a plan.
+type Addressee struct {
+	Plan        string `json:"plan"`
+	ID          string `json:"id"`
+	Unnamed     bool   `json:"unnamed,omitempty"`
+	Description string `json:"description"`
+}
+
+func (a Addressee) is(planFile string, f plan.Feature) bool {
+	return a.Plan == planFile && f.IsVersionOf(plan.Feature{ID: a.ID, Unnamed: a.Unnamed, Description: a.Description})
+}
+
+// The file of a note for the next prompt has only its text. That of a note for one feature is JSON.
+const (
+	plainSuffix     = ".txt"
+	addressedSuffix = ".json"
+)
 
 // addNote leaves a note.
-func (m Mailbox) addNote(text string) error {
+func (m Mailbox) addNote(note Note) (err error) {
 	if err := state.Make(m.notes); err != nil {
 		return err
 	}
-	name := fmt.Sprintf("%020d-%d%s", time.Now().UnixNano(), os.Getpid(), noteSuffix)
-	return m.notes.Write(folder.File{Name: name, Data: []byte(text)})
+	name := fmt.Sprintf("%020d-%d", time.Now().UnixNano(), os.Getpid())
+	file := folder.File{Name: name + plainSuffix, Data: []byte(note.Text)}
+	if note.For != nil {
+		file.Name = name + addressedSuffix
+		if file.Data, err = json.Marshal(note); err != nil {
+			return err
+		}
+	}
+	return m.notes.Write(file)
 }
 
-// Notes returns the notes that wait, the oldest first.
+// Notes returns the notes that wait for the next prompt, the oldest first.
 func (m Mailbox) Notes() []Note {
-	var notes []Note
+	return m.filter(func(note Note) bool { return note.For == nil })
+}
+
+// NotesOnlyFor returns the notes that are addressed to a feature of a plan, the oldest first.
+func (m Mailbox) NotesOnlyFor(planFile string, f plan.Feature) []Note {
+	return m.filter(func(note Note) bool { return note.For != nil && note.For.is(planFile, f) })
+}
+
+func (m Mailbox) filter(keep func(Note) bool) (notes []Note) {
 	entries, _ := os.ReadDir(string(m.notes))
 	for _, entry := range entries {
-		if file, err := m.notes.Read(entry.Name()); err == nil && filepath.Ext(file.Name) == noteSuffix {
-			notes = append(notes, Note{Text: string(file.Data), name: file.Name})
+		file, err := m.notes.Read(entry.Name())
+		note := Note{Text: string(file.Data), name: file.Name}
+		suffix := filepath.Ext(file.Name)
+		isNote := suffix == plainSuffix || suffix == addressedSuffix && json.Unmarshal(file.Data, &note) == nil
+		if err == nil && isNote && keep(note) {
+			notes = append(notes, note)
 		}
 	}
 	return notes

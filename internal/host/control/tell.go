@@ -7,6 +7,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/state"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
 const (
@@ -23,28 +24,39 @@ type TellResult struct {
 }
 
 // Tell leaves a note for the next prompt.
-func Tell(project state.Project, note string) (TellResult, error) {
-	if len(note) > MaxNote {
-		return TellResult{}, problem.Usage("the note is longer than %d KB", MaxNote>>10).
-			WithFix("put the text in the plan or in a file, and point to that")
-	}
-	note = strings.TrimSpace(text.Clean(note))
-	if note == "" {
-		return TellResult{}, problem.Usage("the note is empty").
-			WithFix(`write it like: ralph-box tell "use the existing parser"`)
-	}
+func Tell(project state.Project, words string) (TellResult, error) {
 	mail := MailboxOf(project)
 	waiting := mail.Notes()
-	size := len(note)
+	_, running := project.LockHolder()
+	return TellResult{Waiting: len(waiting) + 1, Running: running}, mail.addWithin(waiting, Note{Text: words})
+}
+
+// TellFeature leaves a note for every prompt of one feature, until that is done.
+func TellFeature(project state.Project, planFile string, f plan.Feature, words string) error {
+	mail := MailboxOf(project)
+	to := &Addressee{Plan: planFile, ID: f.ID, Unnamed: f.Unnamed, Description: f.Description}
+	return mail.addWithin(mail.NotesOnlyFor(planFile, f), Note{Text: words, For: to})
+}
+
+// addWithin leaves a note if it is within the limits, with the others that wait for the same prompt.
+func (m Mailbox) addWithin(waiting []Note, note Note) error {
+	if len(note.Text) > MaxNote {
+		return problem.Usage("the note is longer than %d KB", MaxNote>>10).
+			WithFix("put the text in the plan or in a file, and point to that")
+	}
+	note.Text = strings.TrimSpace(text.Clean(note.Text))
+	if note.Text == "" {
+		return problem.Usage("the note is empty").WithFix(`write it like: ralph-box tell "use the existing parser"`)
+	}
+	size := len(note.Text)
 	for _, other := range waiting {
 		size += len(other.Text)
 	}
 	if size > maxNotes {
-		return TellResult{}, problem.Usage("with this one, more than %d KB of notes would wait", maxNotes>>10).
-			WithFix("let a run take them, or remove some from %s", project.Path("notes"))
+		return problem.Usage("with this one, more than %d KB of notes would wait", maxNotes>>10).
+			WithFix("let a run take them, or remove some from %s", m.notes)
 	}
-	_, running := project.LockHolder()
-	return TellResult{Waiting: len(waiting) + 1, Running: running}, mail.addNote(note)
+	return m.addNote(note)
 }
 
 func (t TellResult) String() string {

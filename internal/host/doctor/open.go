@@ -31,7 +31,8 @@ func OpenProject(ctx context.Context, flags *pflag.FlagSet, trust bool) (command
 	o.StateRoot, s.State = state.Root()
 	o.State = state.Find(o.StateRoot, string(o.Repo.Dir), o.Repo.GitDir)
 	o.Config, s.Config = config.Load(o.Repo.Dir, cwd, flags)
-	_ = planstore.UseLastPlan(&o.Config, o.Repo.Dir, o.State) // a ledger that cannot be opened has a check of its own
+	// A ledger that cannot be opened has a check of its own.
+	_ = planstore.Choose(&o.Config, o.Repo.Dir, o.State, planstore.NeedNext)
 	if s.Config == nil {
 		o.Dockerfile, s.Config = project.Dockerfile(o.Repo.Dir, o.Config)
 	}

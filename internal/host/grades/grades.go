@@ -53,28 +53,43 @@ func Read(l *ledger.Ledger) ([]Work, error) {
 }
 
 // OfPlan returns the work of a plan's done features, by their position. A feature has none if it was ticked by hand,
-// or reworded since.
+// or reworded since. One that was built in parts, under another unit, has the work of an unproven part if there is
+// one, and else of a proven one.
 func OfPlan(all []Work, p *plan.Plan) map[int]Work {
 	byName := map[name]Work{}
 	for _, w := range all {
 		byName[name{w.Feature, w.Subject}] = w
 		byName[name{subject: w.Subject}] = w
 	}
-	found := map[int]Work{}
-	for _, f := range p.Features {
-		if !f.Done {
-			continue
-		}
+	workOf := func(f plan.Feature) (Work, bool) {
 		key := name{f.ID, repo.Subject(f)}
-		if f.Unnamed { // its id is its position, which shifts
+		if f.Unnamed || !f.InPlan() { // its id is its position, which shifts
 			key.feature = ""
 		}
-		if w, ok := byName[key]; ok {
+		w, ok := byName[key]
+		return w, ok
+	}
+	found := map[int]Work{}
+	for _, f := range p.Features {
+		if !f.Done || len(all) == 0 {
+			continue
+		}
+		if w, ok := workOf(f); ok {
 			found[f.Position] = w
+			continue
+		}
+		for _, part := range p.Parts(f) {
+			w, ok := workOf(part)
+			if other, hasOther := found[f.Position]; ok && (!hasOther || doubt[w.Grade] > doubt[other.Grade]) {
+				found[f.Position] = w
+			}
 		}
 	}
 	return found
 }
+
+// doubt orders the grades by which of a feature's parts stands for the whole.
+var doubt = map[event.Grade]int{event.Checked: 0, event.Proven: 1, event.Unproven: 2}
 
 // Unproven returns the unproven work that a person can still look at before it is merged. So it leaves out a commit
 // that is on no branch, and one that has gone from the run's branch into a main one. r may be nil.

@@ -2,6 +2,8 @@ package hostfiles
 
 import (
 	"bytes"
+	"cmp"
+	"path"
 	"slices"
 
 	"github.com/gofrs/flock"
@@ -55,6 +57,9 @@ func (s *Store) held(name string) (all []Held, index int) {
 
 // Holds reports whether a file is held because its current version belongs to the run's branch.
 func (s *Store) Holds(name string) bool {
+	if path.Dir(name) == s.Plan && plan.IsPartOfFolder(path.Base(name)) {
+		name = s.Plan
+	}
 	all, i := s.held(name)
 	return i >= 0 && !all[i].Away
 }
@@ -73,7 +78,7 @@ func (s *Store) withEdits(held Held, users []byte) (Held, error) {
 	}
 	var err error
 	if held.Name == s.Plan {
-		held.Data, err = MergePlans(held.Name, base, held.Data, users)
+		held.Data, err = s.MergePlans(base, held.Data, users)
 	} else {
 		held.Data = mergeProgress(base, held.Data, users)
 	}
@@ -82,19 +87,19 @@ func (s *Store) withEdits(held Held, users []byte) (Held, error) {
 
 // MergePlans returns the user's version of a plan, with the done marks, blocks and new features that ours has gained
 // since base. If the user's version is no plan, or another plan altogether, it is returned as it is.
-func MergePlans(name string, base, ours, users []byte) ([]byte, error) {
+func (l Layout) MergePlans(base, ours, users []byte) ([]byte, error) {
 	if bytes.Equal(base, users) {
 		return ours, nil
 	}
 	if bytes.Equal(base, ours) {
 		return users, nil
 	}
-	edited, editedErr := plan.Parse(name, users)
-	built, builtErr := plan.Parse(name, ours)
+	edited, editedErr := l.Parse(users)
+	built, builtErr := l.Parse(ours)
 	if editedErr != nil || builtErr != nil || !edited.SharesFeatureWith(built) {
 		return users, nil
 	}
-	before, _ := plan.Parse(name, base)
+	before, _ := l.Parse(base)
 	merged, err := edited.MergeProgress(before, built)
 	if err != nil {
 		return nil, err
@@ -127,19 +132,27 @@ func (s *Store) MergeUserEdits(name string) error {
 	})
 }
 
-// Release writes a held file to the checkout, and stops holding it.
-func (s *Store) Release(name string) error {
+// Release writes a held file to the checkout, and stops holding it. If movedTo is not empty, the file goes there and
+// leaves its old place.
+func (s *Store) Release(name, movedTo string) error {
 	return s.Exclusively(func() error {
 		all, i := s.held(name)
 		if i < 0 {
 			return nil
 		}
+		onDisk, _ := Read(s.Project, name) // first, so that nothing which is added meanwhile counts as removed
 		file, err := s.read(name)
 		if err != nil {
 			return err
 		}
-		if err := s.writeToDisk(file); err != nil {
+		file.Name = cmp.Or(movedTo, name)
+		if err := s.writeToDisk(file, onDisk.Data); err != nil {
 			return err
+		}
+		if movedTo != "" {
+			if err := s.Project.Delete(name); err != nil {
+				return err
+			}
 		}
 		return s.HeldStore.Hold(slices.Delete(all, i, i+1))
 	})

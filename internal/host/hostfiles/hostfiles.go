@@ -12,10 +12,12 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles/progress"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
@@ -107,9 +109,10 @@ func (s *Store) write(name string, data []byte) error {
 		s.remember(file)
 		return s.HeldStore.Hold(append(others, file))
 	}
+	before := file.Seen
 	file.Seen = data
 	s.remember(file)
-	if err := s.writeToDisk(file.File); err != nil {
+	if err := s.writeToDisk(file.File, before); err != nil {
 		return err
 	}
 	if wasHeld {
@@ -118,10 +121,26 @@ func (s *Store) write(name string, data []byte) error {
 	return nil
 }
 
-func (s *Store) writeToDisk(file folder.File) error {
+// writeToDisk replaces a file whose content was before. Of a folder, it writes only the files that differ from those,
+// and removes only those that the new version lacks, so that what a tool writes there meanwhile stays.
+func (s *Store) writeToDisk(file folder.File, before []byte) error {
 	dir, rest := Locate(s.Project, file.Name)
 	file.Name = rest
-	return dir.Restore(file)
+	if _, isFolder := folder.Unpack(file.Data); !isFolder {
+		return dir.Restore(file)
+	}
+	changed, removed := file.ChangesSince(before)
+	for _, member := range changed {
+		if err := dir.Restore(member); err != nil {
+			return err
+		}
+	}
+	for _, name := range removed {
+		if err := dir.Delete(name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ReadPlan returns the plan as it is now, and checks its dependencies. It may wait for the user to mend the plan.
@@ -153,6 +172,11 @@ func (s *Store) ParsePlan() (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if data == nil && len(s.OpenPlans) > 0 {
+		return nil, problem.Usage("%d plans have open work, and none is named:\n  %s",
+			len(s.OpenPlans), strings.Join(s.OpenPlans, "\n  ")).
+			WithFix("choose one, as in --plan %s", gate.Quote(s.OpenPlans[0]))
+	}
 	if data == nil {
 		return nil, problem.Usage("there is no plan at %s", s.Plan).
 			WithFix("write one with `ralph-box init`, or name yours with --plan; `ralph-box run 'one task'` needs none")
@@ -160,7 +184,7 @@ func (s *Store) ParsePlan() (*plan.Plan, error) {
 	if s.cached.name == s.Plan && bytes.Equal(s.cached.data, data) {
 		return s.cached.plan, nil
 	}
-	p, err := plan.Parse(s.Plan, data)
+	p, err := s.Parse(data)
 	if err != nil {
 		return nil, fmt.Errorf("the plan %s: %w", s.Plan, err)
 	}
@@ -222,7 +246,7 @@ func (s *Store) ForBox() ([]folder.File, error) {
 			return nil, err
 		}
 		file.Name = s.BoxName(name)
-		files = append(files, file)
+		files = append(files, file.Members()...)
 	}
 	return files, nil
 }

@@ -40,7 +40,7 @@ func TestAHeldPlanGetsMarksAndEditsBeforeTheCheckoutDoes(t *testing.T) {
 	Equal(t, "the checkout's plan", Sh(t, dir, "cat .ralph/prd.json"), openPlan)
 
 	Files{held.Name: strings.Replace(openPlan, "]", `, {"id": "2", "description": "Two"}]`, 1)}.Write(t, dir)
-	Must(t, s.Release(s.Plan))
+	Must(t, s.Release(s.Plan, ""))
 	Equal(t, "still held", s.Holds(s.Plan), false)
 	p, err := plan.Parse(s.Plan, []byte(Sh(t, dir, "cat .ralph/prd.json")))
 	Must(t, err)

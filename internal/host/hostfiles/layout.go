@@ -3,6 +3,7 @@ package hostfiles
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
 	"github.com/ralph-box/ralph-box/internal/shared/worktree"
 )
 
@@ -26,7 +28,29 @@ type Layout struct {
 	ProjectPlan string `json:"spared,omitempty"`
 	Log         string `json:"log,omitempty"`
 	JUnit       string `json:"junit,omitempty"`
+	// Reading is how the plan is read.
+	Reading plan.Reading `json:"reading,omitzero"`
+	// OpenPlans are the plans with open work, if there are several and none was named. Plan does not exist then.
+	OpenPlans []string `json:"-"`
 }
+
+// WithPlan returns the layout with another plan, and with the way in which that is read now.
+func (l Layout) WithPlan(name string, unit plan.Unit) Layout {
+	l.Plan = name
+	l.Reading = l.Place().Reading(unit)
+	return l
+}
+
+// Place returns where the plan lies among the files around it.
+func (l Layout) Place() plan.Place {
+	if filepath.IsAbs(l.Plan) {
+		return plan.Place{Root: "/", Name: strings.TrimPrefix(l.Plan, "/")}
+	}
+	return plan.Place{Root: l.Project, Name: l.Plan}
+}
+
+// Parse reads a version of the plan.
+func (l Layout) Parse(data []byte) (*plan.Plan, error) { return l.Reading.Parse(l.Plan, data) }
 
 // Reserved returns the paths in the project that only the host may change.
 func (l Layout) Reserved() []string {
@@ -66,12 +90,40 @@ func Locate(project folder.Dir, name string) (folder.Dir, string) {
 	return project, name
 }
 
-// Read reads a file in or outside the project.
+// Read reads a file in or outside the project. Of a folder, which a plan may be, it packs the Markdown files.
 func Read(project folder.Dir, name string) (folder.File, error) {
 	dir, rest := Locate(project, name)
 	file, err := dir.Read(rest)
+	if errors.Is(err, folder.ErrNotPlain) && dir.Entries(rest) != nil {
+		return readFolder(dir, rest, name)
+	}
 	file.Name = name
 	return file, err
+}
+
+// readFolder packs the Markdown files of the folder at a path in dir, under a name.
+func readFolder(dir folder.Dir, at, name string) (folder.File, error) {
+	var files []folder.File
+	size := 0
+	for _, entry := range dir.Entries(at) {
+		if !plan.IsPartOfFolder(entry) {
+			continue
+		}
+		file, err := dir.Read(path.Join(at, entry))
+		if errors.Is(err, fs.ErrNotExist) { // it has just been moved away
+			continue
+		}
+		if err != nil {
+			return folder.File{Name: name}, err
+		}
+		size += len(file.Data)
+		if size > folder.MaxFileSize {
+			return folder.File{Name: name}, fmt.Errorf("%s %w", name, folder.ErrTooLarge)
+		}
+		file.Name = entry
+		files = append(files, file)
+	}
+	return folder.Pack(name, files), nil
 }
 
 // These limit what .ralph brings into a box besides the plan and the progress file.
@@ -92,7 +144,7 @@ func (l Layout) Extras() (files []folder.File, skipped []string) {
 	excluded := []string{l.BoxName(l.Plan), l.BoxName(l.Progress), l.Log}
 	total := 0
 	for _, name := range names {
-		if slices.Contains(excluded, name) || slices.Contains(logExtensions, path.Ext(name)) {
+		if slices.Contains(excluded, name) || path.Dir(name) == l.Plan || slices.Contains(logExtensions, path.Ext(name)) {
 			continue
 		}
 		if len(files) == maxExtraCount || total >= maxExtraTotal {

@@ -1,7 +1,9 @@
 package planstore
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +18,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/config"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
 	"github.com/ralph-box/ralph-box/internal/host/state"
+	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
@@ -57,7 +60,9 @@ func Activate(cmd *command.Command, crashedPlan string) (_ *Active, err error) {
 	if a.IsNewTask {
 		_ = os.Remove(a.store.File()) // left by an earlier task with the same words
 	}
-	a.Files.Plan = a.store.File()
+	if name := a.store.File(); name != a.Files.Plan {
+		a.Files.Layout = a.Files.WithPlan(name, cmd.Config.PlanUnit)
+	}
 	a.Files.Lock = cmd.State.PlanLock()
 	if own := cmd.Config.Plan; !filepath.IsAbs(own) && !a.Files.IsReserved(own) {
 		a.Files.ProjectPlan = own
@@ -128,6 +133,61 @@ func (a *Active) Tracked() (files []folder.File) {
 	return files
 }
 
+// Changes returns what a commit on top of parent has to write and to remove, to have these versions of the files that
+// Tracked returns.
+func (a *Active) Changes(parent string, tracked []folder.File) (files []folder.File, removed []string) {
+	for _, file := range tracked {
+		var before []byte
+		if _, isFolder := folder.Unpack(file.Data); isFolder {
+			before = a.Project().committed(a.cmd.LastingCtx, parent, file.Name)
+		}
+		if file.Name == a.Files.Plan && a.Record().ArchivedAs != "" {
+			removed = append(removed, file.Name)
+			file.Name = a.Record().ArchivedAs
+		}
+		changed, gone := file.ChangesSince(before)
+		files = append(files, changed...)
+		removed = append(removed, gone...)
+	}
+	return files, removed
+}
+
+// Archive has the run's further commits keep the plan under another name, if they have it at all.
+func (a *Active) Archive(name string) error {
+	if !a.Files.Holds(a.Files.Plan) {
+		return nil
+	}
+	return a.UpdateRecord(func(record *state.PlanBranch) { record.ArchivedAs = name })
+}
+
+// Release writes a held file to the checkout, which has come to the run's last commit.
+func (a *Active) Release(name string) error {
+	if name != a.Files.Plan || a.Record().ArchivedAs == "" {
+		return a.Files.Release(name, "")
+	}
+	return cmp.Or(a.Files.Release(name, a.Record().ArchivedAs), a.cmd.Ledger.ClearFresh(name))
+}
+
+// CheckUnderstood refuses a plan that looks complete only because its open work could not be read.
+func (a *Active) CheckUnderstood(p *plan.Plan) error {
+	return checkUnderstood(p, a.Files.Plan, a.cmd.Ledger)
+}
+
+// checkUnderstood lets a plan pass whose features runs have built, since what else it says is then more likely out of
+// date. The ledger may be nil.
+func checkUnderstood(p *plan.Plan, name string, l *ledger.Ledger) error {
+	err := p.CheckUnderstood()
+	if err == nil {
+		return nil
+	}
+	if l != nil {
+		if last, _ := l.LastBuilt(name); last != "" {
+			return nil
+		}
+	}
+	return fmt.Errorf("the plan %s: %w", name, err)
+}
+
 // Begin drops the ledger's records of features that are to be built again, and makes this the plan
 // that later commands mean.
 func (a *Active) Begin() error {
@@ -142,6 +202,10 @@ func (a *Active) Begin() error {
 	a.begun = true
 	if a.Name() != name { // one task, or a remote store
 		return nil
+	}
+	foundIn := a.cmd.Config.PlanFoundIn
+	if err := a.UpdateRecord(func(record *state.PlanBranch) { record.FoundIn = foundIn }); err != nil {
+		return err
 	}
 	return a.cmd.Ledger.SetLastPlan(name)
 }
@@ -158,6 +222,12 @@ func (a *Active) Announce(p *plan.Plan) {
 	}
 	if len(found) > 1 {
 		a.cmd.Warnf("Taking %s as the plan, and not %s; --plan chooses another", found[0], text.List(found[1:]))
+	}
+	if open := a.cmd.Config.OpenPlans; len(open) > 0 && a.Name() == name {
+		a.cmd.Infof("There is open work in %s; --plan chooses that", text.List(open))
+	}
+	for _, choice := range p.Choices() {
+		a.cmd.Infof("In the plan, %s", choice)
 	}
 	for _, warning := range p.Warnings() {
 		a.cmd.Warnf("In the plan, %s", warning)

@@ -56,6 +56,9 @@ func OpenEditor(
 		where.Layout = run.Layout
 		where.Layout.Project = dir
 	}
+	if _, running := project.LockHolder(); running && run != nil && run.Layout.Plan == c.Plan {
+		where.Layout.Reading = run.Layout.Reading // so that an id means the same feature as it does to the run
+	}
 	d.files, d.work, err = where.Files(ctx)
 	if err != nil {
 		d.Close()
@@ -90,8 +93,8 @@ func (d *Editor) MarkMerged() (bool, error) {
 		return false, err
 	}
 	d.files.Lock = d.project.PlanLock()
-	planErr := d.files.Release(d.files.Plan)
-	progressErr := d.files.Release(d.files.Progress)
+	planErr := d.files.Release(d.files.Plan, d.work.record.ArchivedAs)
+	progressErr := d.files.Release(d.files.Progress, "")
 	if err := cmp.Or(planErr, progressErr); err != nil {
 		return false, err
 	}
@@ -100,6 +103,11 @@ func (d *Editor) MarkMerged() (bool, error) {
 		builtErr := d.ledger.DropBuilt(d.files.Plan, built)
 		return cmp.Or(branchErr, builtErr)
 	})
+}
+
+// CheckUnderstood is that of Active.
+func (d *Editor) CheckUnderstood(p *plan.Plan) error {
+	return checkUnderstood(p, d.files.Plan, d.ledger)
 }
 
 // Close closes the ledger.
@@ -147,8 +155,9 @@ func (d *Editor) Edit(ctx context.Context, edit func(*plan.Plan, error) (*plan.P
 // missing, empty or without tasks, it returns a plan with f. Otherwise it returns the error unreadable.
 func (d *Editor) AddFirst(f plan.Feature, unreadable error) (*plan.Plan, error) {
 	data, err := d.files.PlanBytes()
-	if err != nil || len(bytes.TrimSpace(data)) > 0 && !errors.Is(unreadable, plan.ErrNoTasks) {
+	isMeantToExist := data == nil && len(d.files.OpenPlans) > 0
+	if err != nil || isMeantToExist || len(bytes.TrimSpace(data)) > 0 && !errors.Is(unreadable, plan.ErrNoTasks) {
 		return nil, unreadable
 	}
-	return plan.AddFirst(d.files.Plan, data, f)
+	return d.files.Reading.AddFirst(d.files.Plan, data, f)
 }

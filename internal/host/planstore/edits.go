@@ -5,6 +5,8 @@ import (
 	"context"
 
 	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/control"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
@@ -54,9 +56,74 @@ func (d *Editor) Block(ctx context.Context, name, reason string) (Edited, error)
 	})
 }
 
-// Unblock lets the named feature be tried again.
-func (d *Editor) Unblock(ctx context.Context, name string) (Edited, error) {
-	return d.editNamed(ctx, name, (*plan.Plan).Unblock)
+// Unblock lets the named feature be tried again. An answer that is not empty is in each of its prompts from then on.
+func (d *Editor) Unblock(ctx context.Context, name, answer string) (Edited, error) {
+	return d.editNamed(ctx, name, func(before *plan.Plan, f plan.Feature) (*plan.Plan, error) {
+		return d.unblock(before, f, answer)
+	})
+}
+
+// UnblockFeature is Unblock for a feature that was read earlier.
+func (d *Editor) UnblockFeature(ctx context.Context, f plan.Feature, answer string) (Edited, error) {
+	return d.editOne(ctx, func(before *plan.Plan, unreadable error) (*plan.Plan, int, error) {
+		if unreadable != nil {
+			return nil, 0, unreadable
+		}
+		after, err := d.unblock(before, f, answer)
+		return after, f.Position, err
+	})
+}
+
+func (d *Editor) unblock(before *plan.Plan, f plan.Feature, answer string) (*plan.Plan, error) {
+	after, err := before.Unblock(f)
+	if err != nil || answer == "" {
+		return after, err
+	}
+	if !f.IsOpen() {
+		return nil, problem.Usage("feature %s is not open, so no prompt would have the answer", f.ID).
+			WithFix("first run `ralph-box plan reopen %s`", f.ID)
+	}
+	if f.Blocked() {
+		answer = "The feature was blocked: " + text.Line(f.BlockedReason, 600) + "\nThe user answers: " + answer
+	}
+	// The note comes first, since a run may take the feature as soon as it is free.
+	return after, control.TellFeature(d.project, d.files.Plan, f, answer)
+}
+
+// MarkDone takes the user's word that the named feature is done.
+func (d *Editor) MarkDone(ctx context.Context, name string) (Edited, error) {
+	return d.close(ctx, name, func(p *plan.Plan, f plan.Feature) (*plan.Plan, error) {
+		p, err := p.Reopen(f) // if it was skipped
+		if err != nil {
+			return nil, err
+		}
+		return p.MarkDone(f, -1)
+	})
+}
+
+// Skip gives the named feature up.
+func (d *Editor) Skip(ctx context.Context, name string) (Edited, error) {
+	return d.close(ctx, name, func(p *plan.Plan, f plan.Feature) (*plan.Plan, error) { return p.Skip(f) })
+}
+
+// close takes any block off the named feature, and has a change end it. A feature that is done stays as it is.
+func (d *Editor) close(
+	ctx context.Context, name string, change func(*plan.Plan, plan.Feature) (*plan.Plan, error),
+) (Edited, error) {
+	return d.editNamed(ctx, name, func(before *plan.Plan, f plan.Feature) (*plan.Plan, error) {
+		if f.Done {
+			return before, nil
+		}
+		after, err := before.Unblock(f)
+		if err != nil {
+			return nil, err
+		}
+		if after, err = change(after, f); err != nil {
+			return nil, err
+		}
+		mailbox := control.MailboxOf(d.project)
+		return after, mailbox.RemoveNotes(mailbox.NotesOnlyFor(d.files.Plan, f))
+	})
 }
 
 // Reopen has the named feature built again.

@@ -3,6 +3,8 @@ package planstore
 import (
 	"bytes"
 	"context"
+	"errors"
+	"io/fs"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -90,11 +92,15 @@ func (p Project) Resume(ctx context.Context, w Work, base repo.Head) (state.Plan
 		record.StandsFor = ""
 		record.From = ""
 	}
+	if !p.isArchivedOnlyIn(ctx, base.Commit, w) {
+		record.ArchivedAs = ""
+	}
+	p.archivedAs = record.ArchivedAs
 	for _, name := range []string{p.Layout.Plan, p.Layout.Progress} {
 		if !filepath.IsLocal(name) || base.Commit == "" {
 			continue
 		}
-		file, err := p.Repo.ReadAt(ctx, base.Commit, name)
+		file, err := p.readAt(ctx, base.Commit, name)
 		if err != nil {
 			return record, err
 		}
@@ -112,6 +118,13 @@ func (p Project) Resume(ctx context.Context, w Work, base repo.Head) (state.Plan
 		record.Held = append(record.Held, held)
 	}
 	return record, nil
+}
+
+// isArchivedOnlyIn reports whether a commit has the plan in its archive, and the checkout still has it in its place.
+func (p Project) isArchivedOnlyIn(ctx context.Context, commit string, w Work) bool {
+	name := p.Layout.Plan
+	return w.record.ArchivedAs != "" && p.Repo.HasFile(ctx, commit, w.record.ArchivedAs) &&
+		!p.Repo.HasFile(ctx, commit, name) && p.Repo.HasFile(ctx, w.Checkout.Commit, name)
 }
 
 // withUncommitted adds to a held file the changes that the last record held and no commit has.
@@ -141,7 +154,7 @@ func (p Project) withUncommitted(
 	if held.Name != p.Layout.Plan || before == nil {
 		return held, nil
 	}
-	merged, err := hostfiles.MergePlans(held.Name, before, previous.Data, held.Data)
+	merged, err := p.Layout.MergePlans(before, previous.Data, held.Data)
 	held.Data = merged
 	return held, err
 }
@@ -152,6 +165,12 @@ func (p Project) Files(ctx context.Context) (*hostfiles.Store, Work, error) {
 	files := &hostfiles.Store{Layout: p.Layout}
 	if p.Ledger == nil || p.Repo == nil {
 		return files, Work{}, nil
+	}
+	if archived := p.State.PlanBranch(p.Layout.Plan).ArchivedAs; archived != "" {
+		if _, err := hostfiles.Read(p.Layout.Project, p.Layout.Plan); errors.Is(err, fs.ErrNotExist) {
+			p.Layout.Plan = archived
+			files.Layout = p.Layout
+		}
 	}
 	run, err := p.Ledger.OpenRun()
 	if err != nil {

@@ -1,6 +1,7 @@
 package planstore
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/git"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/base/text"
@@ -27,6 +29,8 @@ type Project struct {
 	State  state.Project
 	Ledger *ledger.Ledger // nil if there has been no run
 	Layout hostfiles.Layout
+
+	archivedAs string // where a commit may have the plan, if not in its place
 }
 
 // Work says where the commits of a plan's done features are.
@@ -148,13 +152,19 @@ func (p Project) splitStale(ctx context.Context, w *Work) error {
 		return nil
 	}
 	// A tracked plan has its done marks only on the branch, so a feature that is open here is not stale.
-	onBranch, err := plan.Parse(name, p.committed(ctx, all[len(all)-1].Commit, name))
+	onBranch, err := p.Layout.Parse(p.committed(ctx, all[len(all)-1].Commit, name))
 	if err == nil && onBranch.SharesFeatureWith(current) {
 		w.built = all
 		return nil
 	}
 	matched := map[int]bool{} // by the feature's position in the plan
+	otherLines := current.OtherLines()
 	for _, b := range slices.Backward(all) {
+		// Under another unit, what was built may now be a step of a feature, or head several.
+		if isTicked, isLine := otherLines[b.Description]; isLine && (isTicked || b.Fresh || w.Tracked) {
+			w.built = append(w.built, b)
+			continue
+		}
 		candidates := current.WithDescription(b.Description)
 		// A done feature also matches by its id, since it may have been reworded.
 		if f, found := current.Find(plan.Feature{ID: b.Feature}); found && !f.Unnamed && f.Done {
@@ -235,8 +245,37 @@ func (p Project) committed(ctx context.Context, commit, name string) []byte {
 	if commit == "" || filepath.IsAbs(name) {
 		return nil
 	}
-	file, _ := p.Repo.ReadAt(ctx, commit, name)
+	file, _ := p.readAt(ctx, commit, name)
 	return file.Data
+}
+
+// readAt returns the plan or the progress file as a commit has it. Its Data is nil if the commit does not.
+func (p Project) readAt(ctx context.Context, commit, name string) (folder.File, error) {
+	isPlan := name == p.Layout.Plan
+	if isPlan && p.Layout.Project.Entries(name) != nil {
+		return p.Repo.PackAt(ctx, commit, name, plan.IsPartOfFolder)
+	}
+	file, err := p.Repo.ReadAt(ctx, commit, name)
+	if err == nil && file.Data == nil && isPlan && p.archivedAs != "" {
+		file, err = p.Repo.ReadAt(ctx, commit, p.archivedAs)
+		file.Name = name
+	}
+	return file, err
+}
+
+// PlanAt returns the plan as a commit has it, or nil if it has none.
+func (p Project) PlanAt(ctx context.Context, commit string) (*plan.Plan, error) {
+	data := p.committed(ctx, commit, p.Layout.Plan)
+	if data == nil {
+		return nil, nil
+	}
+	return p.Layout.Parse(data)
+}
+
+// IsEdited reports whether the checkout's version of the plan or the progress file differs from a commit's.
+func (p Project) IsEdited(ctx context.Context, commit, name string) bool {
+	users, _ := hostfiles.Read(p.Layout.Project, name)
+	return !bytes.Equal(users.Data, p.committed(ctx, commit, name))
 }
 
 // ExplainLost says which done features are on no branch, and what the user can do about it.

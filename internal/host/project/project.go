@@ -42,8 +42,8 @@ func Locate(ctx context.Context) (Location, error) {
 }
 
 // Open finds the project around the current directory and reads its settings. It acts on none of them, because they may
-// need trust. If useLastPlan is set and no setting names a plan, the plan is the one that the last run used.
-func Open(ctx context.Context, flags *pflag.FlagSet, useLastPlan bool) (command.Options, error) {
+// need trust. If no setting names a plan, need decides which it is.
+func Open(ctx context.Context, flags *pflag.FlagSet, need planstore.Need) (command.Options, error) {
 	here, err := Locate(ctx)
 	if err != nil {
 		return command.Options{}, err
@@ -53,10 +53,8 @@ func Open(ctx context.Context, flags *pflag.FlagSet, useLastPlan bool) (command.
 	if err != nil {
 		return o, err
 	}
-	if useLastPlan {
-		if err := planstore.UseLastPlan(&o.Config, o.Repo.Dir, o.State); err != nil {
-			return o, err
-		}
+	if err := planstore.Choose(&o.Config, o.Repo.Dir, o.State, need); err != nil {
+		return o, err
 	}
 	o.Dockerfile, err = Dockerfile(o.Repo.Dir, o.Config)
 	return o, err
@@ -98,7 +96,7 @@ type PlanLocation struct {
 
 // LocatePlan finds the project around the current directory and reads its settings. Unlike Open, it also works outside
 // a repository, where the current directory is the project.
-func LocatePlan(ctx context.Context, flags *pflag.FlagSet) (PlanLocation, error) {
+func LocatePlan(ctx context.Context, flags *pflag.FlagSet, need planstore.Need) (PlanLocation, error) {
 	dir, r, err := findFolder(ctx)
 	if err != nil {
 		return PlanLocation{}, err
@@ -115,7 +113,7 @@ func LocatePlan(ctx context.Context, flags *pflag.FlagSet) (PlanLocation, error)
 	if err != nil {
 		return l, err
 	}
-	err = planstore.UseLastPlan(&l.Config, dir, l.State)
+	err = planstore.Choose(&l.Config, dir, l.State, need)
 	return l, err
 }
 

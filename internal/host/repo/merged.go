@@ -63,13 +63,15 @@ func (r *Repo) BranchesWith(ctx context.Context, commit string) []string {
 }
 
 // HasWorkOf reports whether a commit has all the work of the branch that ends at tip, by a merge or a squash. Files
-// for which skip is true do not count.
+// for which skip is true count only if the branch has changed no others.
 func (r *Repo) HasWorkOf(ctx context.Context, commit, tip string, skip func(name string) bool) bool {
 	work, err := r.git.List(ctx, nil, "diff-tree", "-r", "-z", "--name-only", "--merge-base", commit, tip)
 	if err != nil {
 		return false
 	}
-	work = slices.DeleteFunc(work, skip)
+	if counted := slices.DeleteFunc(slices.Clone(work), skip); len(counted) > 0 {
+		work = counted
+	}
 	if len(work) == 0 {
 		return true
 	}

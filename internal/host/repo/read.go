@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,6 +28,33 @@ func (r *Repo) ReadAt(ctx context.Context, commit, name string) (folder.File, er
 	file.Data = content.Bytes()
 	file.Executable = strings.HasPrefix(entry, executableMode)
 	return file, err
+}
+
+// PackAt returns the plain files in a folder of a commit for which keep is true, packed and as git stores them. Its
+// Data is nil if there is none.
+func (r *Repo) PackAt(ctx context.Context, commit, dir string, keep func(name string) bool) (folder.File, error) {
+	entries, err := r.literalPaths().List(ctx, nil, "ls-tree", "-z", commit, "--", dir+"/")
+	var files []folder.File
+	var ids []string
+	for _, entry := range entries {
+		about, name, _ := strings.Cut(entry, "\t") // mode, type, id
+		if isRegular(about) && keep(path.Base(name)) {
+			isExecutable := strings.HasPrefix(about, executableMode)
+			files = append(files, folder.File{Name: path.Base(name), Executable: isExecutable})
+			ids = append(ids, strings.Fields(about)[2])
+		}
+	}
+	if err != nil || files == nil {
+		return folder.File{Name: dir}, err
+	}
+	contents, err := r.readBlobs(ctx, ids)
+	if err != nil {
+		return folder.File{Name: dir}, err
+	}
+	for i := range files {
+		files[i].Data = contents[i]
+	}
+	return folder.Pack(dir, files), nil
 }
 
 // HasCommit reports whether the repository has a commit at all.
@@ -101,6 +129,22 @@ func (r *Repo) ReadBlobAt(ctx context.Context, commit, name string) (folder.File
 	}
 	return folder.File{}, problem.Usage("%s is neither a committed file nor a link to one", name).
 		WithFix("name another with --file")
+}
+
+// IsFreePath reports whether a file could be added to a commit under a name without replacing anything.
+func (r *Repo) IsFreePath(ctx context.Context, commit, name string) bool {
+	dir := ""
+	for part := range strings.SplitSeq(name, "/") {
+		entries := r.Entries(ctx, commit, dir)
+		if len(entries) == 0 { // dir is there, and is no folder
+			return false
+		}
+		if !slices.Contains(entries, part) {
+			return true
+		}
+		dir = path.Join(dir, part)
+	}
+	return false
 }
 
 // HasFile reports whether a commit has a file.

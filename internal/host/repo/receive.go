@@ -52,11 +52,8 @@ func (r *Repo) ReceiveStrict(ctx context.Context, tree string, pack io.Reader) e
 // the user's own git would.
 func (r *Repo) CheckStorable(ctx context.Context, parent, tree string, s *Survey) error {
 	changes, err := r.diff(ctx, parent, tree)
-	if err != nil {
+	if err != nil || len(changes) == 0 {
 		return err
-	}
-	if len(changes) == 0 {
-		return Refusal("nothing has changed")
 	}
 	var names, filtered []string
 	for _, c := range changes {

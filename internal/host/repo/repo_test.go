@@ -81,7 +81,6 @@ func TestHostChecksWhatABoxSubmits(t *testing.T) {
 		".ralph may not":      `100644 blob $blob\t.ralph`,
 		"sub may not":         `160000 commit ` + head.Commit + `\tsub`,
 		"git unpack-objects":  `100644 blob ` + strings.Repeat("1", 40) + `\tabsent`,
-		"nothing has changed": "",
 		"is not an object id": "option",
 	} {
 		box := t.TempDir()

@@ -25,6 +25,7 @@ func (w *worker) accept(s link.Submission, pack *branch.Pack) (link.SubmitResult
 
 	// Judge the tree itself.
 	parent, check := w.branch.Head.Commit, w.boxes.Source.TreeCheck(w.cmd)
+	check.MayBeEmpty = w.turns.Reviewed().Reviewer != "" || s.PlanMovedTo != ""
 	review, err := check.Admit(parent, s.Tree, pack)
 	if refusal, ok := errors.AsType[repo.Refusal](err); ok {
 		return link.SubmitResult{Refusal: text.Line(string(refusal), 1000)}, nil
@@ -64,7 +65,8 @@ func (w *worker) accept(s link.Submission, pack *branch.Pack) (link.SubmitResult
 	w.outcomes.accepted(w.current.feature.ID)
 	w.saver.Base = commit.ID
 	w.saver.DropSetAside()
-	w.settle()
+	w.branch.NotePlanMove(s.PlanMovedTo, w.boxes.Source.IsOffLimits)
+	w.settle(true)
 	return link.SubmitResult{Commit: commit.ID, Tree: commit.Tree}, nil
 }
 

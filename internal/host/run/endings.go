@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -85,11 +86,14 @@ func outOfWork(p *plan.Plan) *event.Ending {
 			Fix:     "add one with `ralph-box plan add`, or `ralph-box plan reopen ID`",
 		}
 	}
-	var blocked, awaited []string
+	var blocked, awaited, answers []string
 	for _, f := range p.Features {
 		if f.Blocked() {
 			blocked = append(blocked, f.ID)
 			awaited = append(awaited, awaitedPaths(f)...)
+			if how := howToAnswer(f); how != "" && len(answers) < maxAnswersShown {
+				answers = append(answers, how)
+			}
 		}
 	}
 	message := fmt.Sprintf("%s blocked (%s)", text.Count(counts.Blocked, "feature"), text.List(blocked))
@@ -97,6 +101,10 @@ func outOfWork(p *plan.Plan) *event.Ending {
 		message += fmt.Sprintf(", and %d more waiting for that", counts.Remaining())
 	}
 	fix := "`ralph-box plan` shows the reasons; deal with them, then `ralph-box plan unblock ID`, and run again"
+	if counts.Remaining() > 0 {
+		fix += "; `ralph-box plan skip ID` goes on without one"
+	}
+	fix = strings.Join(append(answers, fix), "\n")
 	if len(awaited) > 0 {
 		fix = "to build what needs a protected file, run again with " + allowFlags(awaited) + "\n" + fix
 	}
@@ -105,11 +113,11 @@ func outOfWork(p *plan.Plan) *event.Ending {
 
 // taskBlocked is the ending of a run on one task in words, which has no plan that the user could look at.
 func taskBlocked(task plan.Feature) *event.Ending {
-	return &event.Ending{
-		Reason:  event.Blocked,
-		Message: "the task is blocked: " + task.BlockedReason,
-		Fix:     "deal with that, and run it again",
+	fix := "deal with that, and run it again"
+	if strings.HasPrefix(task.BlockedReason, agentAsks) {
+		fix = "run it again, with your answer in the task"
 	}
+	return &event.Ending{Reason: event.Blocked, Message: "the task is blocked: " + task.BlockedReason, Fix: fix}
 }
 
 // mustStopNow returns an ending that does not wait for the iteration to end, or nil. The time limit does

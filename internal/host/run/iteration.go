@@ -116,6 +116,7 @@ func (w *worker) claim(ctx context.Context) (*link.Assignment, error) {
 	return &link.Assignment{
 		Iteration:  number,
 		Feature:    criterion.WithChecksAsText(feature),
+		Context:    w.boxes.Source.ContextOf(p, feature),
 		Repair:     repair,
 		PlanFormat: p.Format(),
 		Memory:     w.memory.Recall(feature),
@@ -160,7 +161,8 @@ func (w *worker) takeNotes() (texts []string) {
 		return nil
 	}
 	givenBefore := len(w.notes)
-	w.notes = control.MailboxOf(w.cmd.State).Notes()
+	mailbox := control.MailboxOf(w.cmd.State)
+	w.notes = append(mailbox.NotesOnlyFor(w.cmd.Files.Plan, w.current.feature), mailbox.Notes()...)
 	for i, note := range w.notes {
 		texts = append(texts, text.Clean(note.Text))
 		if i >= givenBefore {
@@ -228,8 +230,9 @@ func (w *worker) leaveIteration() {
 	w.cmd.SetIteration(0, "")
 }
 
-// settle closes an iteration that was accepted or rejected.
-func (w *worker) settle() {
+// settle closes an iteration that was accepted or rejected. A note for this very feature stays until it is accepted.
+func (w *worker) settle(isAccepted bool) {
+	w.notes = slices.DeleteFunc(w.notes, func(note control.Note) bool { return note.For != nil && !isAccepted })
 	if err := control.MailboxOf(w.cmd.State).RemoveNotes(w.notes); err != nil {
 		w.cmd.Warnf("A note will be given again: %v", err)
 	}

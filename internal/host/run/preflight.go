@@ -47,6 +47,9 @@ func (r *run) preflight() (_ *plan.Plan, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := r.plan.CheckUnderstood(p); err != nil {
+		return nil, err
+	}
 	p, unblocked, err := UnblockAllowed(p, r.cmd.Config.AllowPaths)
 	if err != nil {
 		return nil, err

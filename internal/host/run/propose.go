@@ -65,14 +65,14 @@ func (p *proposals) take(cmd *command.Command, it *iteration, given, edited fold
 }
 
 func (p *proposals) takePlan(cmd *command.Command, it *iteration, given, edited []byte) ([]string, error) {
-	before, err := plan.Parse(p.files.Plan, given)
+	before, err := p.files.Parse(given)
 	if err != nil {
 		return nil, err
 	}
 	if bytes.Equal(given, cmd.Secrets.Mask(given)) { // or the user's own words would look edited
 		edited = cmd.Secrets.Mask(edited)
 	}
-	after, broken := plan.Parse(p.files.Plan, edited)
+	after, broken := p.files.Parse(edited)
 	if broken != nil {
 		return []string{fmt.Sprintf("broke the plan (%v)", broken)}, nil
 	}

@@ -17,6 +17,8 @@ const (
 	maxRollbacks = 3
 	// maxCause bounds what a box says of why an iteration failed.
 	maxCause = 1000
+	// maxQuestion bounds an agent's words in the reason of a feature that waits for an answer.
+	maxQuestion = 500
 )
 
 // reject closes an iteration whose work the box has saved and rolled back.
@@ -26,7 +28,7 @@ func (w *worker) reject(why link.Rejection) error {
 		return branch.ErrNoIteration
 	}
 	w.saver.DropSetAside()
-	rollbacks, err := w.cmd.Ledger.Rollbacks(it.feature.Key())
+	rollbacks, err := w.cmd.Ledger.Rollbacks(it.feature)
 	if err != nil {
 		return err
 	}
@@ -36,7 +38,7 @@ func (w *worker) reject(why link.Rejection) error {
 	if waits != "" {
 		cause += "; " + waits
 	}
-	blocked := cmp.Or(waits, it.blocked)
+	blocked := cmp.Or(waits, it.blocked, w.cmd.Secrets.MaskString(whatTheUserDecides(why)))
 	if waits != "" && it.blocked != "" {
 		blocked += agentsWords + it.blocked + ")"
 	}
@@ -82,7 +84,7 @@ func (w *worker) reject(why link.Rejection) error {
 			ending.Fix = "as for the repair, " + waits + "\n" + ending.Fix
 		}
 		w.cmd.End(ending)
-		w.settle()
+		w.settle(false)
 		return nil
 	}
 	if blocked != "" {
@@ -93,6 +95,6 @@ func (w *worker) reject(why link.Rejection) error {
 		rollbacks = 0 // a person who unblocks it gets all its tries again
 	}
 	w.outcomes.rejected(it.feature.ID, why)
-	w.settle()
-	return w.cmd.Ledger.SetRollbacks(it.feature.Key(), rollbacks)
+	w.settle(false)
+	return w.cmd.Ledger.SetRollbacks(it.feature, rollbacks)
 }

@@ -234,6 +234,8 @@ func (r *run) startEvent(p *plan.Plan) event.RunStarted {
 		Project:          string(r.cmd.Repo.Dir),
 		Plan:             r.cmd.Files.Plan,
 		PlanStore:        r.plan.Name(),
+		PlanUnit:         r.cmd.Files.Reading.Unit,
+		PlanTag:          r.cmd.Files.Reading.Tag,
 		Counts:           p.Counts(),
 		Engine:           c.Engine,
 		Workspace:        workspace,

@@ -69,7 +69,7 @@ func (d *Delivery) findOpenRequest() (string, error) {
 	if filepath.IsAbs(planName) { // and so differs between machines
 		planName = filepath.Base(planName)
 	}
-	d.series = fmt.Sprintf("%q %q %q", planName, d.branch.Wanted, d.cmd.Config.Base)
+	d.series = fmt.Sprintf("%q %q %q", planName, d.cmd.Config.BranchName, d.cmd.Config.Base)
 	open, err := forge.FindInSeries(d.cmd.Ctx, d.to.forge, d.series)
 	if err != nil || d.branch.RemoteTips[open.Branch] == "" {
 		return "", err

@@ -25,6 +25,10 @@ type PlanBranch struct {
 	Tip string `json:"tip,omitempty"`
 	// Checkout is the branch on which the user's versions of the held files were last seen.
 	Checkout string `json:"checkout,omitempty"`
+	// ArchivedAs is where the branch has the plan, if its last task has moved it.
+	ArchivedAs string `json:"archived_as,omitempty"`
+	// FoundIn is the folder in which a search found the plan. It is empty for one that the user has named.
+	FoundIn string `json:"found_in,omitempty"`
 }
 
 // PlanLock returns the file that is locked while the plan is written.

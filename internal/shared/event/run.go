@@ -12,13 +12,16 @@ type RunStarted struct {
 	Project   string `json:"project"`
 	Plan      string `json:"plan"`
 	PlanStore string `json:"plan_store"` // the same as Plan, or the service that stores it
-	Engine    string `json:"engine"`
-	Workspace string `json:"workspace"`
-	Parallel  int    `json:"parallel"`
-	Agent     string `json:"agent"`
-	Model     string `json:"model,omitempty"`
-	Fallback  string `json:"fallback_agent,omitempty"`
-	Reviewer  string `json:"reviewer,omitempty"` // the agent and its model; absent if no work is reviewed
+	// PlanUnit and PlanTag say how the plan is read: what is one feature in Markdown, and Task Master's tag.
+	PlanUnit  plan.Unit `json:"plan_unit,omitempty"`
+	PlanTag   string    `json:"plan_tag,omitempty"`
+	Engine    string    `json:"engine"`
+	Workspace string    `json:"workspace"`
+	Parallel  int       `json:"parallel"`
+	Agent     string    `json:"agent"`
+	Model     string    `json:"model,omitempty"`
+	Fallback  string    `json:"fallback_agent,omitempty"`
+	Reviewer  string    `json:"reviewer,omitempty"` // the agent and its model; absent if no work is reviewed
 	plan.Counts
 	MaxIterations    int     `json:"max_iterations"`
 	MaxCostUSD       float64 `json:"max_cost_usd,omitempty"`

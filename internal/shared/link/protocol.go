@@ -67,6 +67,8 @@ type Verdict struct {
 	Serial       bool        // the gates ran one at a time
 	CheckedTree  CheckedTree // only for JobCheck
 	GateBaseline GateBaseline
+	// PlanMovedTo is where the agent has moved the plan. The work has neither the move nor the copy.
+	PlanMovedTo string
 }
 
 // CheckedTree describes the files on which JobCheck ran the gates.
@@ -79,6 +81,7 @@ type CheckedTree struct {
 type Assignment struct {
 	Iteration  int
 	Feature    plan.Feature
+	Context    plan.Context
 	Repair     *Repair // set if the feature is to make failing gates pass
 	PlanFormat plan.Format
 	Memory     string   // what the project's memory has on the feature
@@ -142,6 +145,15 @@ type Rejection struct {
 	Needs  Needs
 	// NoReview means that the work has passed its gates, and the reviewer gave no readable answer.
 	NoReview bool
+	// Question is what the agent has stopped to ask.
+	Question string
+	// NoChange is the agent's reason why no change is needed, if the gates pass and there is no reviewer to rule on it.
+	NoChange string
+}
+
+// NeedsUser reports whether the feature waits for the user, while nothing may be wrong with it.
+func (r Rejection) NeedsUser() bool {
+	return r.Question != "" || r.NoChange != "" || !r.Needs.IsEmpty()
 }
 
 // OtherReviewer is the fix for a reviewer that cannot do its job.

@@ -22,6 +22,8 @@ func (p *Plan) Add(f Feature) (*Plan, Feature, error) {
 	f.Skipped = false
 	f.BlockedReason = ""
 	f.IterationsTaken = 0
+	f.Phase = 0
+	f.Alone = false
 	switch {
 	case f.Description == "":
 		return nil, Feature{}, problem.Usage("the feature has no description").WithFix("say what is to be built")
@@ -56,16 +58,12 @@ func (p *Plan) Add(f Feature) (*Plan, Feature, error) {
 var emptyPlans = map[Format]string{JSON: "{\n  \"features\": []\n}\n", YAML: "features: []\n", Markdown: "# Plan\n"}
 
 // AddFirst is Add for a file that is empty, or for which Parse returns ErrNoTasks.
-func AddFirst(name string, data []byte, f Feature) (*Plan, error) {
-	source, encoding := text.Decode(data)
-	format, ok := FormatOf(name)
-	if strings.TrimSpace(source) == "" {
-		format = cmp.Or(format, JSON)
-		source += emptyPlans[format]
-	} else if !ok {
-		format = detectFormat(source)
+func (r Reading) AddFirst(name string, data []byte, f Feature) (*Plan, error) {
+	if d := decode(data); strings.TrimSpace(d.source) == "" {
+		format, _ := FormatOf(name)
+		data = d.with([]splice{insert(len(d.source), emptyPlans[cmp.Or(format, JSON)])})
 	}
-	p, err := parseAllowingNoTasks(source, encoding, format)
+	p, err := r.parseAllowingNoTasks(name, data, "")
 	if err != nil {
 		return nil, err
 	}
@@ -79,11 +77,16 @@ func (p *Plan) add(features []Feature) (*Plan, []Feature, error) {
 	if len(features) == 0 {
 		return p, nil, nil
 	}
-	splices, err := p.editor.add(features)
+	if t, isTracker := p.file.(tracker); isTracker {
+		for i := range features {
+			features[i].Priority = t.nearestPriority(features[i].Priority)
+		}
+	}
+	data, err := p.file.add(features)
 	if err != nil {
 		return nil, nil, err
 	}
-	edited, err := p.apply(splices)
+	edited, err := p.reread(data)
 	oldCount := len(p.Features)
 	if err != nil || len(edited.Features) <= oldCount {
 		return nil, nil, p.unsafeEdit("a new feature", err)
@@ -102,11 +105,25 @@ func readsAsAdded(got, want Feature) bool {
 		slices.Equal(got.DependsOn, unique(slices.Clone(want.DependsOn)))
 }
 
+// A tracker is a file whose tool allows only certain ids and priorities.
+type tracker interface {
+	// newID returns the nth of the ids that no task has or had, counting from 1.
+	newID(n int) string
+	nearestPriority(priority string) string
+}
+
 var numberedID = lazy.Regexp(`^(.{0,80}?)(\d{1,15})$`)
 
 // idGenerator returns a function that makes new ids. They have the prefix and the width of the last numbered id, and
 // count on from the highest with that prefix. In a plan without ids they are positions, and unnamed is true.
 func (p *Plan) idGenerator() func() (id string, unnamed bool) {
+	if t, isTracker := p.file.(tracker); isTracker {
+		made := 0
+		return func() (string, bool) {
+			made++
+			return t.newID(made), false
+		}
+	}
 	prefix := ""
 	width := 3
 	hasIDs := len(p.Features) == 0 // the first feature of a new plan gets one
@@ -130,7 +147,7 @@ func (p *Plan) idGenerator() func() (id string, unnamed bool) {
 				return strconv.Itoa(n), true
 			}
 			id := fmt.Sprintf("%s%0*d", prefix, width, n)
-			if p.byID[id] == nil && !p.unknownIDs[id] {
+			if p.byID[id] == nil && p.groups[id] == nil && !p.unknownIDs[id] {
 				return id, false
 			}
 		}

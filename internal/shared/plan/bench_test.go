@@ -45,7 +45,7 @@ func BenchmarkParse(b *testing.B) {
 func BenchmarkChain(b *testing.B) {
 	for _, n := range []int{4900, 49_000} {
 		p := mustParse(b, string(chain(b, n, JSON)))
-		reworded := mustParse(b, strings.ReplaceAll(p.source, "Build", "Make"))
+		reworded := mustParse(b, strings.ReplaceAll(string(p.data), "Build", "Make"))
 		for _, c := range []struct {
 			name string
 			run  func() bool

@@ -1,8 +1,10 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 )
@@ -58,46 +60,61 @@ func cycleFrom(start string, waitsFor map[string][]string) []string {
 	return nil
 }
 
-// resolveDependencies replaces each way of naming a feature with its id. In Markdown a dependency may be prose, so one
-// that names no feature is dropped with a warning.
+// resolveDependencies replaces each way of naming a feature with its id, and a group with the features in it. A
+// dependency that names no feature is dropped with a warning, except in JSON and YAML: in Markdown it may be prose,
+// and a tool may have it outside this file.
 func (p *Plan) resolveDependencies() {
-	var looseIDs map[string]string
+	looseIDs := sync.OnceValue(p.idsByLooseName)
 	p.unknownIDs = map[string]bool{}
 	for i := range p.Features {
 		f := &p.Features[i]
 		var ids []string
+		for _, name := range f.DependsOn {
+			ids = append(ids, p.resolveDependency(*f, name, looseIDs)...)
+		}
+		f.DependsOn = unique(ids)
 		for _, id := range f.DependsOn {
-			if p.byID[id] == nil {
-				if looseIDs == nil {
-					looseIDs = p.idsByLooseName()
-				}
-				parent, _, isStep := strings.Cut(id, ".") // 3.2 is the second step of task 3
-				switch {
-				case looseIDs[looseName(id)] != "":
-					id = looseIDs[looseName(id)]
-				case isStep && parent == f.ID:
-					continue
-				case isStep && p.byID[parent] != nil:
-					id = parent
-				case p.format == Markdown:
-					p.warnf("feature %s depends on %q, which is no task's id and is passed over", f.ID, id)
-					p.unknownIDs[id] = true
-					continue
-				}
-			}
 			if known := p.byID[id]; known != nil && f.IsOpen() && p.Features[known[0]].Skipped {
 				p.warnf("feature %s depends on %s, which is skipped, and will be built without it", f.ID, id)
 			}
-			ids = append(ids, id)
 		}
-		f.DependsOn = unique(ids)
 	}
+}
+
+// resolveDependency returns the ids for which f waits because of one of its dependencies.
+func (p *Plan) resolveDependency(f Feature, name string, looseIDs func() map[string]string) []string {
+	if p.byID[name] != nil {
+		return []string{name}
+	}
+	id := cmp.Or(looseIDs()[looseName(name)], name)
+	members, isGroup := p.groups[id]
+	parent, _, isStep := strings.Cut(id, ".") // 3.2 is the second step of task 3
+	switch {
+	case p.byID[id] != nil:
+		return []string{id}
+	case isGroup && slices.Contains(members, f.ID), isStep && parent == f.ID:
+		return nil
+	case isGroup:
+		return members
+	case isStep && p.byID[parent] != nil:
+		return []string{parent}
+	case p.format == JSON || p.format == YAML:
+		return []string{id}
+	}
+	if f.IsOpen() {
+		p.warnf("feature %s depends on %q, which is no task's id and is passed over", f.ID, id)
+	}
+	p.unknownIDs[id] = true
+	return nil
 }
 
 // idsByLooseName maps the loose form of each id and description to the id. A name that could mean two features maps to
 // "".
 func (p *Plan) idsByLooseName() map[string]string {
 	ids := map[string]string{}
+	for id := range p.groups {
+		ids[looseName(id)] = id
+	}
 	for _, f := range p.Features {
 		for _, name := range []string{looseName(f.ID), looseName(f.Description)} {
 			if id, taken := ids[name]; taken && id != f.ID {
@@ -108,6 +125,14 @@ func (p *Plan) idsByLooseName() map[string]string {
 		}
 	}
 	return ids
+}
+
+// addToGroup records that a group has a feature in it.
+func (p *Plan) addToGroup(group, id string) {
+	if p.groups == nil {
+		p.groups = map[string][]string{}
+	}
+	p.groups[group] = append(p.groups[group], id)
 }
 
 // looseName makes "#7", "Task 7" and "007" equal.

@@ -1,20 +1,20 @@
 package plan
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 )
 
-// An editor works out the splices for an edit, in the conventions of the file that it was read from.
-type editor interface {
-	edit(index int, c stateChange) ([]splice, error)
-	add(features []Feature) ([]splice, error)
+// A file is a plan as its own format has it. Each edit returns the new content, in that file's conventions. An index
+// is that of a feature.
+type file interface {
+	edit(index int, c stateChange) ([]byte, error)
+	add(features []Feature) ([]byte, error)
+	context(index int, at Place) Context
 }
 
 type action uint8
@@ -24,6 +24,7 @@ const (
 	reopen
 	block
 	unblock
+	skip
 )
 
 // A stateChange is an edit to the state of one feature.
@@ -32,14 +33,6 @@ type stateChange struct {
 	reason     string // for block
 	iterations int    // the new number of iterations taken; negative to keep the old one
 }
-
-// A splice replaces a span of the source with text.
-type splice struct {
-	span
-	text string
-}
-
-func insert(at int, text string) splice { return splice{span{at, at}, text} }
 
 // MarkDone returns the plan with f done. iterations is the total number that it took.
 func (p *Plan) MarkDone(f Feature, iterations int) (*Plan, error) {
@@ -50,6 +43,15 @@ func (p *Plan) MarkDone(f Feature, iterations int) (*Plan, error) {
 // Reopen returns the plan with f neither done nor skipped.
 func (p *Plan) Reopen(f Feature) (*Plan, error) {
 	return p.edit(f, stateChange{action: reopen, iterations: -1}, Feature.IsOpen)
+}
+
+// Skip returns the plan with f given up. A feature that is done or skipped stays as it is.
+func (p *Plan) Skip(f Feature) (*Plan, error) {
+	if current, ok := p.Find(f); ok && !current.IsOpen() {
+		return p, nil
+	}
+	isSkipped := func(f Feature) bool { return f.Skipped }
+	return p.edit(f, stateChange{action: skip, iterations: -1}, isSkipped)
 }
 
 // Block returns the plan with f blocked. iterations is the total number that it has taken, or negative to keep the old
@@ -82,11 +84,11 @@ func (p *Plan) edit(f Feature, c stateChange, isAsWanted func(Feature) bool) (*P
 		return nil, fmt.Errorf("feature %s is no longer in the plan", f.ID)
 	}
 	i := before.Position - 1
-	splices, err := p.editor.edit(i, c)
+	data, err := p.file.edit(i, c)
 	if err != nil {
 		return nil, err
 	}
-	edited, err := p.apply(splices)
+	edited, err := p.reread(data)
 	if err != nil || !differOnlyInStateOf(i, p.Features, edited.Features) || !isAsWanted(edited.Features[i]) {
 		return nil, p.unsafeEdit("feature "+before.ID, err)
 	}
@@ -108,22 +110,8 @@ func differOnlyInStateOf(i int, before, after []Feature) bool {
 		sameFeatures(before[i+1:], after[i+1:])
 }
 
-// apply returns the plan that the spliced source is read as.
-func (p *Plan) apply(splices []splice) (*Plan, error) {
-	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
-	var b strings.Builder
-	at := 0
-	for _, s := range splices {
-		b.WriteString(p.source[at:max(at, s.start)])
-		b.WriteString(s.text)
-		at = max(at, s.end)
-	}
-	source := b.String() + p.source[at:]
-	if len(p.encoding.Encode(source)) > maxBytes {
-		return nil, errTooLarge
-	}
-	return parse(source, p.encoding, p.format)
-}
+// reread returns the plan that a new version of the file is read as.
+func (p *Plan) reread(data []byte) (*Plan, error) { return p.reading.parse(p.name, data, p.format) }
 
 // unsafeEdit returns the error for an edit that did not read back as it should. err is from parsing, and may be nil.
 func (p *Plan) unsafeEdit(what string, err error) error {

@@ -20,6 +20,7 @@ var edits = map[string]func(*Plan) (*Plan, error){
 	"reopen":  func(p *Plan) (*Plan, error) { return p.Reopen(p.Features[0]) },
 	"block":   func(p *Plan) (*Plan, error) { return p.Block(p.Features[0], "no key", -1) },
 	"unblock": func(p *Plan) (*Plan, error) { return p.Unblock(p.Features[0]) },
+	"skip":    func(p *Plan) (*Plan, error) { return p.Skip(p.Features[0]) },
 	"add": func(p *Plan) (*Plan, error) {
 		p, _, err := p.Add(Feature{Description: "new", Steps: []string{"s"}})
 		return p, err
@@ -50,7 +51,7 @@ func TestEditsFollowTheFile(t *testing.T) {
 		{"done", "tasks:\n- title: a\n  steps: [\n    x, # c\n  ] # d«|\n  passes: true»\n"},
 		{"done", "base: &b\n  done: false\ntasks:\n- title: a\n  <<: *b«|\n  done: true»\n- title: b\n  <<: *b\n"},
 		{"done", "no: &no false\ntasks:\n- title: a\n  done: «*no|true»\n"},
-		{"done", "- [« |X»] caf\xe9  \r\n  - [ ] s\r\n- [X] b\r\n"},
+		{"done", "- [« |X»] caf\xe9  \r\n  - [« |X»] s\r\n- [X] b\r\n"},
 		{"done", "- [« |x»]«| »(later) a\n"},
 		{"done", "### [«|x»] a\n"},
 		{
@@ -173,7 +174,7 @@ func TestAddFirst(t *testing.T) {
 	} {
 		for _, file := range files {
 			before, want := splitEdit(file)
-			if got, err := AddFirst(name, []byte(before), Feature{Description: "a"}); err != nil {
+			if got, err := (Reading{}).AddFirst(name, []byte(before), Feature{Description: "a"}); err != nil {
 				t.Errorf("%s: %v", before, err)
 			} else {
 				Equal(t, before, string(got.Bytes()), want)
@@ -186,7 +187,7 @@ func TestAddFirst(t *testing.T) {
 		"[]": {},
 		"{}": {Description: "a", DependsOn: []string{"z"}},
 	} {
-		_, err := AddFirst("p.json", []byte(source), f)
+		_, err := Reading{}.AddFirst("p.json", []byte(source), f)
 		Equal(t, source+" is refused", err != nil, true)
 	}
 }
@@ -218,7 +219,7 @@ func TestAddRefusesWhatWouldNotRun(t *testing.T) {
 // readableSamples calls use with each sample that has tasks.
 func readableSamples(t *testing.T, save func(string) string, use func(*testing.T, *Plan)) {
 	for _, row := range expectedRows(t) {
-		if p, err := Parse(row[0], []byte(save(sample(t, row[0])))); row[1] != "0" {
+		if p, err := readingOf(row[0]).Parse(row[0], []byte(sample(t, row[0], save))); row[1] != "0" {
 			Must(t, err)
 			t.Run(row[0], func(t *testing.T) { use(t, p) })
 		}
@@ -228,9 +229,18 @@ func readableSamples(t *testing.T, save func(string) string, use func(*testing.T
 func TestSamplesRunToTheEnd(t *testing.T) {
 	for _, save := range fileVariants {
 		readableSamples(t, save, func(t *testing.T, p *Plan) {
-			p, err := edits["add"](p)
-			Must(t, err)
+			var err error
+			if p.Format() != BMAD {
+				p, err = edits["add"](p)
+				Must(t, err)
+			}
 			for _, f := range p.Features {
+				if f.IsOpen() {
+					p, err = p.Skip(f)
+					Must(t, err)
+					p, err = p.Reopen(f)
+					Must(t, err)
+				}
 				p, err = p.Block(f, "why", 1)
 				Must(t, err)
 				p, err = p.Unblock(f)
@@ -243,6 +253,11 @@ func TestSamplesRunToTheEnd(t *testing.T) {
 				Must(t, err)
 			}
 			Equal(t, "complete", p.Counts().IsComplete(), true)
+			for _, f := range p.Features {
+				p, err = p.Reopen(f)
+				Must(t, err)
+			}
+			Equal(t, "done after reopening", p.Counts().Done, 0)
 		})
 	}
 }

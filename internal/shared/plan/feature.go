@@ -26,6 +26,11 @@ type Feature struct {
 	// NoRegressionTest lets it be accepted without a test that proves it.
 	NoRegressionTest bool `json:"no_regression_test,omitempty"`
 
+	// Phase, unless it is 0, makes it wait for the features of every lower phase.
+	Phase int `json:"phase,omitempty"`
+	// Alone means that no other feature is built at the same time.
+	Alone bool `json:"alone,omitempty"`
+
 	Priority        string `json:"priority,omitempty"`
 	Done            bool   `json:"passes"`
 	Skipped         bool   `json:"skipped,omitempty"` // given up, and so never built
@@ -58,3 +63,14 @@ func (f Feature) Blocked() bool { return f.IsOpen() && f.BlockedReason != "" }
 // Key identifies a feature across edits and runs. The id alone would not, since ids may repeat, and neither would the
 // position.
 func (f Feature) Key() string { return f.ID + "\n" + f.Description }
+
+// IsOptional reports whether the feature comes after all that are required.
+func (f Feature) IsOptional() bool { return rank(f.Priority) == optionalRank }
+
+// IsVersionOf reports whether f is an earlier feature, perhaps moved or reworded since.
+func (f Feature) IsVersionOf(earlier Feature) bool {
+	if earlier.Unnamed {
+		return f.Description == earlier.Description
+	}
+	return f.ID == earlier.ID && isRewording(earlier.Description, f.Description)
+}

@@ -37,7 +37,7 @@ func fuzzReader(f *testing.F, format Format, seed string) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		p, err := Parse("plan."+string(format), data)
 		if errors.Is(err, ErrNoTasks) {
-			p, err = AddFirst("plan."+string(format), data, Feature{Description: "first"})
+			p, err = Reading{}.AddFirst("plan."+string(format), data, Feature{Description: "first"})
 		}
 		if err == nil {
 			err = p.CheckDependencies()

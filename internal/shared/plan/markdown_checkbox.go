@@ -17,15 +17,21 @@ type checkbox struct {
 	label     string // an id before the checkbox, as in "T4: [ ]"
 	strike    []span // the two pairs of tildes, if they strike out the checkbox with its text
 
-	isWord bool // the mark is a status word, as in [PENDING]
-	isBare bool // the mark is a sign without brackets, such as ☐
+	isOptional bool // a star follows it, as Kiro writes that
+	isWord     bool // the mark is a status word, as in [PENDING]
+	isBare     bool // the mark is a sign without brackets, such as ☐
 	// isLikeLink means that a bracket or a colon follows at once, so that "[ ](this)" would be a link once ticked.
 	isLikeLink bool
 }
 
+// isFirstWord reports whether the mark of a step is part of its sentence, as in "[Error] is shown".
+func (b checkbox) isFirstWord() bool { return b.isWord && !wholeMarkWord.MatchString(b.mark) }
+
 var (
+	wholeMarkWord = lazy.Regexp(`^(inprogress|notstarted|onhold|` + markWords + `)$`)
+
 	// These two capture an opening ~~ or **, the mark, a closing * or **, and the space after that.
-	bracketedCheckbox = lazy.Regexp(`^(~~|\*\*)?\[([^\[\]]{0,24})\](\*\*|\*)?([ \t\x{a0}]*)`)
+	bracketedCheckbox = lazy.Regexp(`^(~~|\*\*)?\[([^\[\]]{0,24})\](\*\*|\\?\*)?([ \t\x{a0}]*)`)
 	bareCheckbox      = lazy.Regexp(`^(~~|\*\*)?([☐⬜☑][\x{fe0e}\x{fe0f}]?)(\*\*)?([ \t\x{a0}]*)`)
 
 	// marks has no dash, since that means "in progress" to some tools and "cancelled" to others.
@@ -41,7 +47,7 @@ var (
 
 // readCheckbox reads a checkbox at the start of s, which is at an offset in the source. It accepts more forms after a
 // bullet than elsewhere, since a heading such as "[COMPLETE] Phase 1" would turn the tasks under it into steps.
-func readCheckbox(s string, at int, hasBullet bool) (checkbox, bool) {
+func (l legend) readCheckbox(s string, at int, hasBullet bool) (checkbox, bool) {
 	var b checkbox
 	m := bracketedCheckbox.FindStringSubmatchIndex(s)
 	if m == nil && hasBullet {
@@ -65,7 +71,8 @@ func readCheckbox(s string, at int, hasBullet bool) (checkbox, bool) {
 	b.markSpan = mark.shifted(at)
 	b.text = s[spaceAfter.end:]
 	b.textStart = at + spaceAfter.end
-	isSymbol := singleSymbol.MatchString(b.mark)
+	b.isOptional = strings.Count(s[mark.end:spaceAfter.start], "*") == 1
+	isSymbol := singleSymbol.MatchString(b.mark) || l[b.mark] != stateUnknown
 	b.isWord = !isSymbol && stateOf(normalize(written)) != stateUnknown
 	b.isLikeLink = !b.isBare && spaceAfter.start == spaceAfter.end && strings.IndexAny(b.text, "([:") == 0
 	switch {

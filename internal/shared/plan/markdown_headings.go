@@ -1,71 +1,78 @@
 package plan
 
 import (
-	"cmp"
 	"strings"
+	"unicode"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
-// boldLevel is the level of a line in bold that serves as a heading.
-const boldLevel = 7
+// A purpose is what a heading says of the boxes under it.
+type purpose uint8
 
-// A section is what the headings above a task say about it.
-type section struct {
-	level    int
-	priority string
-	isClosed bool // its heading says "Completed" or the like, so new tasks do not go there
-}
+const (
+	forWork     purpose = iota
+	forChecking         // they are work, unless the plan has task headings
+	forCriteria         // they say when other work is finished
+	forPerson           // they are criteria that a person has to check
+	forLater            // they are not to be built under this plan
+)
 
-// An outline tracks the headings of a checklist.
-type outline struct {
-	sections  []section // those around the current line, the outermost first
-	hasPhases bool
-	// phasesAreOrder means that the first phase has no priority. The phases are then an order of work, and their
-	// priorities are ignored, so that "Phase 3 (P1)" does not come before the groundwork.
-	phasesAreOrder bool
+// futureThings are what a heading may call the work that it leaves for the future.
+const futureThings = "work|enhancement|improvement|feature|idea|consideration|plan|task|item|phase|extension|scope|" +
+	"direction|development|roadmap|version|release|iteration|addition|goal|optimi[sz]ation|step|milestone|backlog"
+
+// purposeNames match a whole clause of a heading.
+var purposeNames = []struct {
+	purpose purpose
+	name    lazy.Pattern
+}{
+	{forLater, lazy.Regexp(`^(\pL+ )?(out.of.scope|not in scope|non.?goals?)( (items|for .*|in .*))?$` +
+		`|^((possible|potential|ideas for|notes for|for( the)?) )?future( (and |or )?(` + futureThings + `)s?)*$` +
+		`|^deferred( (items|work|tasks|features|to .*))?$|^(won.?t do|not planned|not doing)$` +
+		`|^what we(.| a)re not (doing|building)$`)},
+	{forPerson, lazy.Regexp(`^manual (verification|checks?)$`)},
+	{forCriteria, lazy.Regexp(`^(\w+ ){0,2}(success|acceptance|exit|completion|done|verification|validation) ` +
+		`(criteria|criterion|metrics|checklist)( (checklist|for .*))?$` +
+		`|^(\w+ ){0,2}definition of done( .*)?$|^(done when|dod|acceptance|criteria|automated verification)$`)},
+	{forChecking, lazy.Regexp(`\bchecklist$|^(\pL+ )?(verification|validation|testing|review|summary)$` +
+		`|^(overview|context|prerequisites|post.completion|test plan|progress tracking|done|final checks?)$`)},
 }
 
 var (
-	phaseHeading     = lazy.Regexp(`^[^\pL]*(phase|stage|step|milestone|sprint) +\d`)
+	phaseHeading     = lazy.Regexp(`^[^\pL]*(phase|stage|step|milestone|sprint|wave) +(\d|[a-h]\b|[ivx]+\b)`)
 	closedHeading    = lazy.Regexp(`\b(completed?|done|finished|archived?|shipped|blocked|cancell?ed|skipped)\b|✅`)
 	numberedPriority = lazy.Regexp(`(?:^|[^\pL\d])(?:(p\d)|priority[ :*]*(\d{1,2}))(?:$|[^\pL\d])`)
 	namedPriority    = lazy.Regexp(`(\pL+)[ -]priority|priority[:*]+ *(\pL+)` +
-		`|^[^\pL]*(critical|urgent|optional|future|nice.to.have)\b`)
-	clauseBoundary = lazy.Regexp(`[():,|\[\]—–/.]| - `)
+		`|^[^\pL]*(critical|urgent|optional|nice.to.have)\b`)
+	clauseBoundary = lazy.Regexp(`[():,|\[\]—–/.&]| - `)
+	namesWork      = lazy.Regexp(`^(tasks?|steps?|work) (and|&|with) `)
 )
 
-func (o *outline) currentSection() section {
-	if len(o.sections) == 0 {
-		return section{}
+// headingWords returns a heading in the form that the patterns here expect.
+func headingWords(title string) string { return strings.ToLower(text.Line(text.ToUTF8(title), 200)) }
+
+// purposeOf goes by whole clauses, so that "Phase 4: Future work" is for later and "Price future orders by the hour"
+// is not. Only the first clause can be for anything else: "Phase 6: Testing" is work.
+func purposeOf(heading string) purpose {
+	if namesWork.MatchString(strings.TrimFunc(heading, isNotLetter)) {
+		return forWork
 	}
-	return o.sections[len(o.sections)-1]
+	isFirst := true
+	for _, clause := range clauseBoundary().Split(heading, 10) {
+		clause = strings.TrimFunc(clause, isNotLetter)
+		for _, known := range purposeNames {
+			if (isFirst || known.purpose != forChecking) && known.name.MatchString(clause) {
+				return known.purpose
+			}
+		}
+		isFirst = isFirst && clause == ""
+	}
+	return forWork
 }
 
-// enterSection begins the section under a heading, and ends those of the same or a deeper level.
-func (o *outline) enterSection(level int, title string) {
-	for o.currentSection().level >= level {
-		o.sections = o.sections[:len(o.sections)-1]
-	}
-	title = strings.ToLower(text.Line(text.ToUTF8(title), 200))
-	priority := priorityIn(title)
-	if phaseHeading.MatchString(title) {
-		if !o.hasPhases {
-			o.hasPhases = true
-			o.phasesAreOrder = priority == ""
-		}
-		if o.phasesAreOrder && rank(priority) != optionalRank {
-			priority = ""
-		}
-	}
-	above := o.currentSection()
-	o.sections = append(o.sections, section{
-		level:    level,
-		priority: cmp.Or(priority, above.priority),
-		isClosed: above.isClosed || level > 1 && closedHeading.MatchString(title),
-	})
-}
+func isNotLetter(r rune) bool { return !unicode.IsLetter(r) }
 
 // priorityIn finds the priority in "High Priority (later)", "P1: Memory" and
 // "Bugs (low)", and none in "High-level design".

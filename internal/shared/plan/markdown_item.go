@@ -18,15 +18,28 @@ type item struct {
 	end          int  // the end of its last line
 	indent       int
 	headingLevel int // 0 for a list item
-	section      section
+	section      *section
+	// group is the box that only heads this one and others, as "2." does "2.1". It is nil for most.
+	group              *item
+	subtasks           []*item
+	hasUntickedSubtask bool // of those that are required
 
 	descriptionLines []string
 	steps            [][]string // the lines of each step
 	continued        *[]string  // the description or the step that the next line would continue, if any
 	details          []string
-	attributes       Feature // what lines such as "Priority: high" give
-	reasonLines      []span  // the lines such as "Blocked: no key", each with the line ending before it
-	hasOpenStep      bool
+	attributes       Feature    // what lines such as "Priority: high" give
+	reasonLines      []span     // the lines such as "Blocked: no key", each with the line ending before it
+	stepBoxes        []checkbox // those of its steps that are neither optional nor struck out
+}
+
+func (it *item) id() string { return cmp.Or(it.label, it.title.id) }
+
+// extent is all of the task's lines.
+func (it *item) extent() span { return span{it.line.start, it.end} }
+
+func (it *item) hasOpenStep() bool {
+	return slices.ContainsFunc(it.stepBoxes, func(box checkbox) bool { return box.state.isToDo() })
 }
 
 func (it *item) isHeading() bool { return it.headingLevel > 0 }
@@ -38,9 +51,8 @@ func (it *item) addStep(s string, box checkbox, isCheckbox bool, line span) {
 		return
 	}
 	isStruck := box.strike != nil || strings.Contains(s, "~~") && readTitle(box.text, 0).tildes != nil
-	isOptional := strings.Contains(s, "]*") // as Kiro writes it
-	if box.state.isToDo() && !isStruck && !isOptional {
-		it.hasOpenStep = true
+	if isCheckbox && !isStruck && !box.isOptional && !box.isFirstWord() {
+		it.stepBoxes = append(it.stepBoxes, box)
 	}
 	if isCheckbox && !box.isWord && box.label == "" { // a step such as "[Error] is shown" keeps its first word
 		s = box.text
@@ -120,15 +132,26 @@ func (it *item) description() string {
 	return description
 }
 
-// isBlank reports whether the item is an empty checkbox, left for someone to fill in.
-func (it *item) isBlank() bool { return len(it.steps) == 0 && it.description() == "" }
+// saysNone matches a box that stands in an empty list, such as "None so far".
+var saysNone = lazy.Regexp(`(?i)^\W*(none|n/a|nothing)( (currently|yet|known|so far|identified|remaining|left|here|` +
+	`open|for now|right now|at (present|this time|the moment)))*\W*(\(.*\)|[—–-] .*)?$`)
 
-func (it *item) feature() Feature {
+// isBlank reports whether the item is an empty checkbox, left for someone to fill in, or one that says "None".
+func (it *item) isBlank() bool {
+	return len(it.steps) == 0 && (it.description() == "" || it.id() == "" && saysNone.MatchString(it.description()))
+}
+
+// ownFeature reads the item without regard to its group.
+func (it *item) ownFeature() Feature {
 	f := it.attributes
-	f.ID = cmp.Or(it.label, it.title.id)
+	f.ID = it.id()
 	f.Description = it.description()
 	f.Details = strings.TrimSpace(unescape(text.ToUTF8(strings.Join(it.details, "\n"))))
 	f.Priority = cmp.Or(f.Priority, it.title.priority, it.section.priority)
+	if it.isOptional {
+		f.Priority = "optional"
+	}
+	f.Phase = it.section.phase
 	f.DependsOn = slices.Concat(it.title.dependsOn, f.DependsOn)
 	for _, step := range it.steps {
 		if s := visibleText(strings.Join(step, " ")); s != "" {

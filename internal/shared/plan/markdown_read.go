@@ -1,36 +1,44 @@
 package plan
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
-	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
-// A checklist is a Markdown plan. It is read line by line and not as CommonMark. The rules of CommonMark would turn a
-// checkbox that is indented a little wrongly into code or prose, and its parsers take more than linear time on hostile
-// input.
-type checklist struct {
-	source string
-	items  []*item // one for each feature
-	outline
-	end int // where new tasks can be appended: the end of the file, or the start of a block that is never closed
-}
-
-// A checklistReader holds the state between the lines of a checklist.
+// A checklistReader finds the sections and the boxes of a Markdown file. It reads line by line and not as CommonMark.
+// The rules of CommonMark would turn a checkbox that is indented a little wrongly into code or prose, and its parsers
+// take more than linear time on hostile input.
 type checklistReader struct {
-	checklist
+	source string
+	// nestsSubtasks makes a numbered box inside another a step like any other.
+	nestsSubtasks bool
+	// letters is a legend from an earlier pass, whose letters count as marks.
+	letters legend
 
+	// These are the results.
+	outline    outline
+	items      []*item
+	legend     legend
+	strayBoxes []int // the offsets of open checkboxes that were not read as tasks
+	openRows   []int // the offsets of the rows of tables that call something open
+	end        int   // where new tasks can be appended: the end of the file, or the start of an unclosed block
+
+	// These are the state between two lines.
 	current       *item // the task that the next line may belong to
 	indents       []int // the indentation of each list item that is open
 	block         hiddenBlock
-	previousProse string // the previous line if it was prose, which an underline turns into a heading
+	previousProse sourceLine // the previous line if it was prose, which an underline turns into a heading
+	followsBlank  bool
+	label         sourceLine // the line that began the current label
 	inLegend      bool
-	legend        map[string]state // the meanings that the file's legend gives to marks
-	checkboxEnd   int              // where the last checkbox that was read ends
-	strayBoxes    []int            // the offsets of open checkboxes that were not read as tasks
+	legendEntries int // how many lines the current legend has had
+	checkboxEnd   int // where the last checkbox that was read ends
+}
+
+func newChecklistReader(source string) *checklistReader {
+	return &checklistReader{source: source, outline: newOutline(source), legend: legend{}, end: len(source)}
 }
 
 // A hiddenBlock is a code fence or an HTML comment, whose lines hold no tasks.
@@ -58,10 +66,8 @@ var (
 	tightBullet    = lazy.Regexp(`^([-*+•]|\d{1,9}[.)])[\[☐⬜☑]`)
 	headingPattern = lazy.Regexp(`^(#{1,6})(?:[ \t\x{a0}]+|$)`)
 	boldLine       = lazy.Regexp(`^\*\*[^*]+\*\*:?$`)
-	legendTitle    = lazy.Regexp(`(?i)^\W*((status|task|checkbox|progress) )*(legend|key)\W*$`)
-	legendLine     = lazy.Regexp(`(?i)^\W*(\w+ )?legend\b`)
-	// legendEntry captures the mark and the first word of an entry such as "[-] skipped".
-	legendEntry = lazy.Regexp("\\[([-~/>?])\\][`* =:–—-]*([\\pL']+)")
+	// plainLabel captures the name in a line such as "Acceptance criteria:", which need not be in bold.
+	plainLabel  = lazy.Regexp(`^[*_]*(\pL[^:*_]{2,60}?)(?:[*_]+:?[*_]*|:[*_]*)(?: *\([^()]*\))?:?$`)
 	frontMatter = lazy.Regexp(`^---\r?\n\w+:.*\n(?:(?:[^-#\n].*)?\n)*---\r?\n`)
 
 	strayCheckbox = lazy.Regexp("" +
@@ -70,40 +76,6 @@ var (
 		"|\\[[ \t\u00a0]+\\\\?\\]|[☐⬜]" + // an empty checkbox
 		"|\\[(\\pL[\\pL _-]+)\\](?:[^(\\[]|$)") // words in brackets that are not a link, which are captured
 )
-
-// readChecklist fills in the features of a Markdown plan, and returns its editor.
-func readChecklist(p *Plan) (editor, error) {
-	r := &checklistReader{
-		checklist: checklist{source: p.source, end: len(p.source)},
-		legend:    map[string]state{},
-	}
-	if err := r.readLines(); err != nil {
-		return nil, err
-	}
-	if r.strayBoxes != nil {
-		p.warnf("%s: a box that does not start a list item is not a task (%s in all)",
-			describePosition(r.source, r.strayBoxes[0]), text.Count(len(r.strayBoxes), "such line"))
-	}
-	r.items = slices.DeleteFunc(r.items, (*item).isBlank)
-	for _, it := range r.items {
-		if meaning, ok := r.legend[it.mark]; ok {
-			it.state = meaning
-		} else if it.state == stateUnknown {
-			p.warnf("the mark [%s] counts as open; strike a task out, as in ~~this~~, to skip it", it.mark)
-		}
-		if err := p.appendFeature(it.feature()); err != nil {
-			return nil, err
-		}
-		id := p.Features[len(p.Features)-1].ID
-		if it.state == stateDone && it.hasOpenStep {
-			p.warnf("feature %s is ticked and counts as done, though a box in it is open", id)
-		}
-		if it.state == stateSkipped && it.isWord && it.hasOpenStep {
-			p.warnf("feature %s is skipped, though a box in it is open", id)
-		}
-	}
-	return &r.checklist, nil
-}
 
 // readLines reads every line after the front matter.
 func (r *checklistReader) readLines() error {
@@ -121,10 +93,7 @@ func (r *checklistReader) readLines() error {
 		if len(r.indents) > maxDepth {
 			return errTooDeep
 		}
-		start = end + 1
-		if strings.HasPrefix(r.source[end:], "\r\n") {
-			start++
-		}
+		start = nextLine(r.source, end)
 	}
 	if !r.block.isOpen() {
 		return nil
@@ -169,21 +138,21 @@ func bulletOf(line string) string {
 }
 
 func (r *checklistReader) readLine(line sourceLine) {
-	previous := r.previousProse
-	r.previousProse = ""
+	previous, followsBlank := r.previousProse, r.followsBlank
+	r.previousProse = sourceLine{}
+	r.followsBlank = line.text == ""
 	if r.readHiddenLine(line) {
 		return
 	}
 	if line.text == "" {
-		if r.current != nil {
-			r.current.continued = nil
-		}
+		r.readBlankLine()
 		return
 	}
 	r.endItemAt(line.indent)
+	r.endLabelAt(line, followsBlank)
 	hashes := headingPattern.FindStringSubmatch(line.text)
 	if hashes != nil && (r.current == nil || r.current.isHeading()) {
-		r.readHeading(len(hashes[1]), line.text[len(hashes[0]):], line.span)
+		r.readHashHeading(len(hashes[1]), line, line.start+len(hashes[0]))
 		return
 	}
 	if bullet := bulletOf(line.text); bullet != "" || line.text[0] == '[' {
@@ -195,21 +164,47 @@ func (r *checklistReader) readLine(line sourceLine) {
 	switch {
 	case r.current != nil:
 		r.current.addLine(line.text, line.span)
-	case previous != "" && strings.Trim(line.text, "=") == "":
-		r.readHeading(1, previous, span{})
-	case previous != "" && len(line.text) > 1 && strings.Trim(line.text, "-") == "":
-		r.readHeading(2, previous, span{})
-	case boldLine.MatchString(line.text):
-		r.readHeading(boldLevel, line.text, span{})
+	case previous.text != "" && strings.Trim(line.text, "=") == "":
+		r.readUnderline(1, previous, line)
+	case previous.text != "" && len(line.text) > 1 && strings.Trim(line.text, "-") == "":
+		r.readUnderline(2, previous, line)
+	case isLabel(line.text):
+		r.readLabel(line)
 	default:
-		r.readProse(line.text)
+		r.readProse(line)
 	}
 }
 
-// endItemAt ends the current task if it is a list item, and a line with this indentation is not inside it.
+func (r *checklistReader) readBlankLine() {
+	if r.current != nil {
+		r.current.continued = nil
+	}
+	if r.legendEntries > 0 {
+		r.inLegend = false
+		r.legendEntries = 0
+	}
+}
+
+// endItemAt ends the current task if it is a list item, and a line with this indentation is not inside it. The line
+// may still be inside the task's group.
 func (r *checklistReader) endItemAt(indent int) {
-	if r.current != nil && !r.current.isHeading() && indent < r.current.indent+2 {
-		r.current = nil
+	for r.current != nil && !r.current.isHeading() && indent < r.current.indent+2 {
+		r.current = r.current.group
+	}
+}
+
+// endLabelAt ends a label whose boxes are not work, if this line comes after its list. A heading reaches to the next
+// heading, but a label would hide the tasks that follow it.
+func (r *checklistReader) endLabelAt(line sourceLine, followsBlank bool) {
+	s := r.outline.current
+	if !s.isLabel() || s.purpose == s.parent.purpose || line.indent > r.label.indent || r.current != nil {
+		return
+	}
+	hasList := s.items != nil || len(r.indents) > 0
+	beginsParagraph := followsBlank || strings.HasPrefix(line.text, "**") || strings.HasSuffix(line.text, ":")
+	isProse := bulletOf(line.text) == "" && line.text[0] != '['
+	if bulletOf(r.label.text) != "" || hasList && isProse && beginsParagraph {
+		r.outline.leave(labelLevel, lineStart(r.source, line.start))
 	}
 }
 
@@ -264,7 +259,7 @@ func (r *checklistReader) continueBlock(line sourceLine, closesBlock bool) {
 		return
 	}
 	bullet := bulletOf(line.text)
-	if _, isCheckbox := readCheckbox(line.text[len(bullet):], 0, bullet != ""); isCheckbox {
+	if _, isCheckbox := r.letters.readCheckbox(line.text[len(bullet):], 0, bullet != ""); isCheckbox {
 		r.block.hasCheckbox = true
 	}
 }
@@ -281,39 +276,78 @@ func openingFenceOf(s string) string {
 	return s[:len(s)-len(info)]
 }
 
-// readHeading reads a heading. line is zero unless it is written with hashes, and only then can it be a task.
-func (r *checklistReader) readHeading(level int, title string, line span) {
-	box, isCheckbox := readCheckbox(title, line.end-len(title), false)
+// readHashHeading reads a heading that is written with hashes. Only such a heading can be a box.
+func (r *checklistReader) readHashHeading(level int, line sourceLine, titleStart int) {
+	title := span{titleStart, line.end}
+	box, isCheckbox := r.letters.readCheckbox(r.source[title.start:title.end], titleStart, false)
 	if r.current != nil && level > r.current.headingLevel && !isCheckbox {
-		r.current.addLine(title, line)
+		r.current.addLine(r.source[title.start:title.end], line.span)
 		return
 	}
-	r.current = nil
-	r.indents = nil
-	r.inLegend = legendTitle.MatchString(title)
-	if !isCheckbox || line == (span{}) {
-		r.enterSection(level, title)
+	if !isCheckbox {
+		r.enterSection(level, line.span, title)
 		return
 	}
-	r.enterSection(level, "")
-	r.beginItem(box, line, 0)
+	r.enterSection(level, line.span, span{})
+	r.beginItem(box, line.span, 0)
 	r.current.headingLevel = level
 	r.checkboxEnd = box.textStart
+}
+
+// readUnderline makes a heading of the line before.
+func (r *checklistReader) readUnderline(level int, title, underline sourceLine) {
+	s := r.outline.current
+	s.prose = s.prose[:len(s.prose)-1]
+	r.enterSection(level, span{title.start, underline.end}, title.span)
+}
+
+// isLabel reports whether a line serves as a heading: it is in bold, or it says that a list of no work follows.
+func isLabel(line string) bool {
+	if boldLine.MatchString(line) {
+		return !statusLabel.MatchString(line)
+	}
+	if !strings.Contains(line, ":") && !strings.Contains(line, "**") {
+		return false
+	}
+	name := plainLabel.FindStringSubmatch(line[len(bulletOf(line)):])
+	return name != nil && purposeOf(headingWords(name[1])) > forChecking
+}
+
+func (r *checklistReader) readLabel(line sourceLine) {
+	level := labelLevel
+	if name, isNumbered := readTaskName(line.text, line.start); isNumbered && name.word == "task" {
+		level = boldTaskLevel
+	}
+	r.enterSection(level, line.span, line.span)
+	r.label = line
+}
+
+// enterSection begins the section of a heading, which takes up some lines and has a title in them.
+func (r *checklistReader) enterSection(level int, lines, title span) {
+	s := &section{level: level, title: r.source[title.start:title.end], titleSpan: title, bodyStart: lines.end}
+	s.start = lineStart(r.source, lines.start)
+	r.outline.enter(s)
+	r.current = nil
+	r.indents = nil
+	r.inLegend = legendTitle.MatchString(s.title)
+	r.legendEntries = 0
 }
 
 // readListItem reads a line as a task, a step of the current task, or an entry of a legend. It returns false if the
 // line is none of those.
 func (r *checklistReader) readListItem(line sourceLine, bullet string) bool {
 	content := line.text[len(bullet):]
-	box, isCheckbox := readCheckbox(content, line.start+len(bullet), bullet != "")
+	box, isCheckbox := r.letters.readCheckbox(content, line.start+len(bullet), bullet != "")
 	r.checkboxEnd = box.textStart
+	isSubtask := isCheckbox && !r.nestsSubtasks && r.current != nil && r.current.groupFor(box) != nil
 	switch {
-	case r.current != nil && (isCheckbox || bullet != ""):
+	case r.current != nil && !isSubtask && (isCheckbox || bullet != ""):
 		r.current.addStep(content, box, isCheckbox, line.span)
 	case !isCheckbox:
 		return false
-	case r.inLegend && isLegendEntry(box.text):
-		r.readProse(line.text)
+	case r.isLegendEntry(box, line):
+		r.inLegend = true
+		r.readProse(line)
 	default:
 		r.inLegend = false
 		r.beginItem(box, line.span, line.indent)
@@ -321,17 +355,34 @@ func (r *checklistReader) readListItem(line sourceLine, bullet string) bool {
 	return true
 }
 
-var legendSeparators = strings.NewReplacer("(", "/", " - ", "/", ":", "/", "—", "/", ",", "/")
-
-// isLegendEntry reports whether the text after a checkbox starts with the name of a state, as "Done (tested)" does.
-func isLegendEntry(s string) bool {
-	s = strings.TrimLeft(s, " =:-—")
-	name, _, _ := strings.Cut(legendSeparators.Replace(s), "/")
-	return stateOf(name) != stateUnknown
+// isLegendEntry reports whether a box explains its own mark. Outside a legend, only "[x] = done" and the like do, and
+// the first of two lines such as "[ ] Not started" and "[x] Done".
+func (r *checklistReader) isLegendEntry(box checkbox, line sourceLine) bool {
+	if explanation.MatchString(box.text) {
+		return true
+	}
+	if !r.inLegend {
+		if !namesOnlyAState.MatchString(line.text) {
+			return false
+		}
+		next := nextLine(r.source, line.end)
+		return namesOnlyAState.MatchString(strings.TrimSpace(r.source[next:lineEnd(r.source, next)]))
+	}
+	meaning, isFirstWord := meaningOf(box.text)
+	switch box.state {
+	case stateTodo:
+		return meaning.isToDo() && (isFirstWord || r.legendEntries == 0)
+	case stateDone:
+		return meaning != stateUnknown
+	default:
+		_, isDefined := r.legend[box.mark]
+		return !isDefined && (meaning != stateUnknown || r.legendEntries > 0)
+	}
 }
 
 // beginItem starts a new task and makes it the current one.
 func (r *checklistReader) beginItem(box checkbox, line span, indent int) {
+	s := r.outline.current
 	it := &item{
 		checkbox: box,
 		title:    readTitle(box.text, box.textStart),
@@ -339,33 +390,42 @@ func (r *checklistReader) beginItem(box checkbox, line span, indent int) {
 		line:     line,
 		end:      lineEnd(r.source, line.end),
 		indent:   indent,
-		section:  r.currentSection(),
+		section:  s,
+	}
+	if len(s.items) > 0 {
+		it.group = s.items[len(s.items)-1].groupFor(box)
+	}
+	if it.group != nil {
+		it.group.subtasks = append(it.group.subtasks, it)
+		it.title.takeNumberAsID()
 	}
 	it.descriptionLines = []string{it.title.text}
 	it.continued = &it.descriptionLines
 	r.current = it
 	r.items = append(r.items, it)
+	s.items = append(s.items, it)
 }
 
-// readProse reads a line outside any task, which matters only if it is part of a legend or turns out to be a heading.
-func (r *checklistReader) readProse(line string) {
-	if bulletPattern.FindString(line) == "" {
+// readProse reads a line outside any task.
+func (r *checklistReader) readProse(line sourceLine) {
+	s := r.outline.current
+	s.prose = append(s.prose, line.span)
+	if bulletPattern.FindString(line.text) == "" {
 		r.previousProse = line
 	}
-	r.inLegend = r.inLegend || legendTitle.MatchString(line)
-	if !strings.Contains(line, "[") {
+	r.inLegend = r.inLegend || legendTitle.MatchString(line.text)
+	isLegend := r.inLegend || legendLine.MatchString(line.text)
+	if line.text[0] == '|' && !isLegend && s.purpose == forWork && openTableCell.MatchString(line.text) {
+		r.openRows = append(r.openRows, line.start)
+	}
+	if !strings.Contains(line.text, "[") {
 		return
 	}
-	for _, entry := range legendEntry.FindAllStringSubmatch(line, 10) {
-		mark, word := entry[1], entry[2]
-		meaning := stateOf(word)
-		switch {
-		case meaning == stateSkipped || meaning == stateBlocked:
-			r.legend[mark] = meaning
-		case meaning != stateUnknown || strings.EqualFold(word, "in"): // as in "in progress"
-			r.legend[mark] = stateStarted
-		}
+	if r.inLegend {
+		r.legendEntries++
 	}
+	isLegend = isLegend || len(legendMark.FindAllString(line.text, 3)) == 3
+	r.legend.learn(line.text, isLegend)
 }
 
 // noteStrayCheckbox records the first thing that looks like an open task in a part of a line that was not read as one.

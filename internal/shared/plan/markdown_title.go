@@ -14,10 +14,17 @@ type title struct {
 	id        string
 	priority  string
 	dependsOn []string
+	// isParallel means that it has Spec Kit's tag for a task that can be built beside others.
+	isParallel bool
 
 	blockedReason string
 	blockedNote   span   // the note that blocks the task
 	tildes        []span // the two pairs of tildes that strike the task out
+}
+
+// isPlain reports whether the title has nothing but its text and its id.
+func (t title) isPlain() bool {
+	return t.blockedReason == "" && t.dependsOn == nil && t.priority == "" && !t.isParallel && t.tildes == nil
 }
 
 var (
@@ -46,6 +53,10 @@ var (
 		`^(?:\*\*)?[\[(]?(P\d)[\]):*]+ +` + // "[P1]" at the start
 		`|(?i:^\[(critical|high|medium|low)\] +` + // "[high]" at the start
 		`| ?[\[(](?:priority: *(\w+)|(p\d))[\])]$)`) // "(priority: high)" or "(p1)" at the end
+
+	parallelTag = lazy.Regexp(`^[*\x60]*(\[[^\[\]]*\] ?)*\[P\]| \[P\]$`)
+	optionalTag = lazy.Regexp(`(?i)^[*_]*([(\[]optional[)\]]|optional[*_]*(:| [—–-] ))` +
+		`|[(\[]optional(( [—–-]|[,:;]) [^)\]]*)?[)\]][*_.]*($|:| [—–-] )`)
 
 	// struckOut captures what comes before struck text, and its two pairs of tildes.
 	struckOut   = lazy.Regexp(`^([^~]{0,20}?)(~~)(?:~?[^~])+(~~)`)
@@ -81,8 +92,12 @@ func readTitle(s string, at int) title {
 	}
 	s = t.cutPriority(s)
 	s = t.cutID(s)
-	s = strings.TrimPrefix(s, "[P] ") // Spec Kit's tag for a task that can run in parallel
+	t.isParallel = strings.Contains(s, "[P]") && parallelTag.MatchString(s)
+	s = strings.TrimPrefix(s, "[P] ")
 	s = t.cutPriority(s)
+	if strings.Contains(lower, "optional") && optionalTag.MatchString(s) {
+		t.priority = "optional"
+	}
 	t.text = cmp.Or(plainText(leadingBold.ReplaceAllString(s, "$1")), whole)
 	return t
 }
@@ -154,6 +169,14 @@ func (t *title) cutID(s string) string {
 		s = strings.Replace(s, "**", "", 1)
 	}
 	return s
+}
+
+// takeNumberAsID is for a subtask, whose number is an id whatever follows it.
+func (t *title) takeNumberAsID() {
+	if m := leadingID.FindStringSubmatch(t.text); m != nil && t.id == "" {
+		t.id = m[1]
+		t.text = t.text[len(m[0]):]
+	}
 }
 
 // cutPriority records a priority at the start or the end of s, and returns s without it.

@@ -6,7 +6,8 @@ import (
 )
 
 // MergeProgress is a three-way merge. It returns p with the progress that other has made since base: the features that
-// were finished, reopened, blocked, unblocked or added. The text of the features in p stays. base may be nil.
+// were finished, skipped, reopened, blocked, unblocked or added. The text of the features in p stays. base may be
+// nil.
 func (p *Plan) MergeProgress(base, other *Plan) (*Plan, error) {
 	merged := p
 	ids := map[string]string{} // from the ids in other to those in merged
@@ -38,7 +39,7 @@ func (p *Plan) MergeProgress(base, other *Plan) (*Plan, error) {
 			return nil, err
 		}
 	}
-	return merged, nil
+	return merged.mergeSteps(base, other)
 }
 
 // adapt gives another plan's feature an id and dependencies that are valid in p.
@@ -65,7 +66,9 @@ func (p *Plan) mergeState(original, theirs, ours Feature) (*Plan, error) {
 	switch {
 	case theirs.Done && !original.Done && !ours.Done && isRewording(theirs.Description, ours.Description):
 		return p.MarkDone(ours, theirs.IterationsTaken)
-	case original.Done && !theirs.Done && ours.Done:
+	case theirs.Skipped && !original.Skipped && !isRewritten:
+		return p.Skip(ours)
+	case !original.IsOpen() && theirs.IsOpen() && !ours.IsOpen():
 		return p.Reopen(ours)
 	case theirs.Blocked() && !original.Blocked() && !ours.Blocked() && !isRewritten:
 		return p.Block(ours, theirs.BlockedReason, theirs.IterationsTaken)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"container/heap"
 	"maps"
+	"math"
 	"slices"
 	"sort"
 )
@@ -20,77 +21,108 @@ func (p *Plan) UnmetDependencies(f Feature) []string {
 	return unmet
 }
 
+// WaitsForPhase reports whether an earlier phase than that of f has work left.
+func (p *Plan) WaitsForPhase(f Feature) bool { return f.Phase > p.currentPhase }
+
+func (p *Plan) isReady(f Feature) bool {
+	return f.IsOpen() && !f.Blocked() && !p.WaitsForPhase(f) && p.UnmetDependencies(f) == nil
+}
+
+// A placeInOrder is where a feature stands among those that are ready.
+type placeInOrder struct {
+	precedence, rank float64
+	index            int
+}
+
+func (p *Plan) placeOf(index int) placeInOrder {
+	place := placeInOrder{rank: rank(p.Features[index].Priority), index: index}
+	if place.rank == optionalRank {
+		place.precedence = math.Inf(1)
+	} else if p.precedence != nil {
+		place.precedence = p.precedence[index]
+	}
+	return place
+}
+
+func (a placeInOrder) compare(b placeInOrder) int {
+	return cmp.Or(cmp.Compare(a.precedence, b.precedence), cmp.Compare(a.rank, b.rank), a.index-b.index)
+}
+
+// inOrder returns the places of the features for which keep is true, sorted.
+func (p *Plan) inOrder(keep func(Feature) bool) (places []placeInOrder) {
+	for i, f := range p.Features {
+		if keep(f) {
+			places = append(places, p.placeOf(i))
+		}
+	}
+	slices.SortFunc(places, placeInOrder.compare)
+	return places
+}
+
 // Next returns the feature to build next. Of those that are open, not blocked and wait for no other, it is the first by
 // priority and then by position.
 func (p *Plan) Next() (Feature, bool) {
-	var next Feature
-	found := false
-	for _, f := range p.Features {
-		if (!found || rank(f.Priority) < rank(next.Priority)) && p.isReady(f) {
-			next = f
-			found = true
-		}
+	places := p.inOrder(p.isReady)
+	if len(places) == 0 {
+		return Feature{}, false
 	}
-	return next, found
+	return p.Features[places[0].index], true
 }
 
-// Ready returns all the features that could be built now, in the order in which Next prefers them.
+// Ready returns all the features that could be built now, in the order in which Next prefers them. An optional one is
+// among them only when no required one is.
 func (p *Plan) Ready() (ready []Feature) {
-	for _, f := range p.Features {
-		if p.isReady(f) {
-			ready = append(ready, f)
+	places := p.inOrder(p.isReady)
+	for _, place := range places {
+		if place.rank != optionalRank || places[0].rank == optionalRank {
+			ready = append(ready, p.Features[place.index])
 		}
 	}
-	slices.SortStableFunc(ready, func(a, b Feature) int { return cmp.Compare(rank(a.Priority), rank(b.Priority)) })
 	return ready
-}
-
-func (p *Plan) isReady(f Feature) bool {
-	return f.IsOpen() && !f.Blocked() && p.UnmetDependencies(f) == nil
 }
 
 // BuildOrder returns the open features in the order in which they would be built if each succeeded. It leaves out those
 // that are blocked, or that wait for one that is.
-func (p *Plan) BuildOrder() []Feature {
-	type entry struct {
-		*Feature
-		rank  float64
-		unmet int
-	}
-	var queue []entry
-	for i, f := range p.Features {
-		if f.IsOpen() && !f.Blocked() {
-			queue = append(queue, entry{Feature: &p.Features[i], rank: rank(f.Priority)})
-		}
-	}
-	slices.SortFunc(queue, func(a, b entry) int { return cmp.Or(cmp.Compare(a.rank, b.rank), a.Position-b.Position) })
+func (p *Plan) BuildOrder() []Feature { return p.simulate(newPhaseGate(p)) }
 
+// simulate is BuildOrder, with the gate that decides when a phase may begin.
+func (p *Plan) simulate(gate *phaseGate) (order []Feature) {
+	queue := p.inOrder(func(f Feature) bool { return f.IsOpen() && !f.Blocked() })
+
+	// A turn is an index into queue. Each waits for its dependencies, and for its phase.
 	var ready indexHeap
-	waiting := map[string][]int{}
-	for index, e := range queue {
-		for _, id := range p.UnmetDependencies(*e.Feature) {
-			waiting[id] = append(waiting[id], index)
-			queue[index].unmet++
-		}
-		if queue[index].unmet == 0 {
-			heap.Push(&ready, index)
-		}
-	}
-	var order []Feature
-	open := maps.Clone(p.openIDs)
-	for ready.Len() > 0 {
-		f := queue[heap.Pop(&ready).(int)].Feature
-		order = append(order, *f)
-		open[f.ID]--
-		if open[f.ID] > 0 {
-			continue
-		}
-		for _, index := range waiting[f.ID] {
-			queue[index].unmet--
-			if queue[index].unmet == 0 {
-				heap.Push(&ready, index)
+	waits := make([]int, len(queue))
+	release := func(turns []int) {
+		for _, turn := range turns {
+			waits[turn]--
+			if waits[turn] == 0 {
+				heap.Push(&ready, turn)
 			}
 		}
+	}
+	dependents := map[string][]int{}
+	for turn, place := range queue {
+		f := p.Features[place.index]
+		for _, id := range p.UnmetDependencies(f) {
+			dependents[id] = append(dependents[id], turn)
+			waits[turn]++
+		}
+		gate.wait(f.Phase, turn)
+		waits[turn]++
+	}
+	release(gate.open())
+
+	open := maps.Clone(p.openIDs)
+	for ready.Len() > 0 {
+		index := queue[heap.Pop(&ready).(int)].index
+		f := p.Features[index]
+		order = append(order, f)
+		open[f.ID]--
+		if open[f.ID] == 0 {
+			release(dependents[f.ID])
+		}
+		gate.finish(index)
+		release(gate.open())
 	}
 	return order
 }

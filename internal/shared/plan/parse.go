@@ -2,16 +2,18 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"strconv"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
-// A Format is a language that plans are written in.
+// A Format is a language that plans are written in, or the format of one tool.
 type Format string
 
 // The formats. JSON may have comments and trailing commas.
@@ -19,7 +21,13 @@ const (
 	JSON     Format = "json"
 	YAML     Format = "yaml"
 	Markdown Format = "markdown"
+	Beads    Format = "beads"
+	BMAD     Format = "bmad"
+	Backlog  Format = "backlog"
 )
+
+// IsOfATool reports whether a plan in this format is kept by a tool, and not edited by hand.
+func (f Format) IsOfATool() bool { return f == Beads || f == BMAD || f == Backlog }
 
 // The limits on a plan.
 const (
@@ -47,18 +55,67 @@ var (
 			WithFix("flatten it")
 )
 
+// Parse reads a plan in the usual way.
+func Parse(name string, data []byte) (*Plan, error) { return Reading{}.Parse(name, data) }
+
 // Parse reads a plan. The extension of name gives the format; with an unknown extension, the content does. A plan
 // without tasks is an error, so that it cannot be mistaken for a finished plan.
-func Parse(name string, data []byte) (*Plan, error) {
+func (r Reading) Parse(name string, data []byte) (*Plan, error) {
+	return r.parse(name, data, "")
+}
+
+// parse is Parse, but goes by format unless that is "".
+func (r Reading) parse(name string, data []byte, format Format) (*Plan, error) {
+	p, err := r.parseAllowingNoTasks(name, data, format)
+	if err != nil || len(p.Features) > 0 {
+		return p, err
+	}
+	if len(p.choices) > 0 {
+		return nil, fmt.Errorf("%w: %s", ErrNoTasks, strings.Join(p.choices, "; "))
+	}
+	return nil, ErrNoTasks
+}
+
+// parseAllowingNoTasks is like parse, but a file without tasks gives a plan without features.
+func (r Reading) parseAllowingNoTasks(name string, data []byte, format Format) (_ *Plan, err error) {
 	if len(data) > maxBytes {
 		return nil, errTooLarge
 	}
-	source, encoding := text.Decode(data)
-	format, ok := FormatOf(name)
-	if !ok {
-		format = detectFormat(source)
+	p := &Plan{Features: []Feature{}, name: name, data: data, reading: r, format: format}
+	if files, isFolder := folder.Unpack(data); isFolder {
+		p.file, err = readBacklog(p, files)
+	} else {
+		p.file, err = readDocument(p, decode(data))
 	}
-	return parse(source, encoding, format)
+	if err != nil {
+		return nil, err
+	}
+	p.buildIndexes()
+	p.resolveDependencies()
+	p.settlePhases()
+	return p, nil
+}
+
+// readDocument fills in the features of a plan that is one file.
+func readDocument(p *Plan, d document) (file, error) {
+	if strings.TrimSpace(d.source) == "" {
+		return nil, problem.Usage("the file is empty").WithFix("describe the work in it, as in %s", examplePlan)
+	}
+	if at := strings.IndexByte(d.source, 0); at >= 0 {
+		return nil, problem.Usage("%s: a zero byte, which no text has", describePosition(d.source, at)).
+			WithFix("save the file as UTF-8 text")
+	}
+	if p.format == "" {
+		p.format = detectFormat(p.name, d.source)
+	}
+	switch p.format {
+	case Markdown:
+		return readChecklist(p, d)
+	case Beads:
+		return readBeads(p, d)
+	default:
+		return readTree(p, d)
+	}
 }
 
 // FormatOf returns the format that a file name's extension stands for.
@@ -72,18 +129,26 @@ var (
 		".json": JSON, ".jsonc": JSON,
 		".yaml": YAML, ".yml": YAML,
 		".md": Markdown, ".markdown": Markdown,
+		".jsonl": Beads,
 	}
 
 	unindentedCheckbox = lazy.Regexp(`(?m)^([-*+] +|\d+[.)] +)?\[[^\]\n]\] `)
+	taskHeadingLine    = lazy.Regexp(`(?m)^##+ (Task|Stage|Phase|Step) \d+:`)
 	startOfJSON        = lazy.Regexp(`^\s*(\{|\[\s*([\[\]{"/]|$)|/[/*])`)
-	startOfYAML        = lazy.Regexp(`^(\s|#.*\n|---)*(- +)?["']?[\w-]+["']?:\s`)
+	startOfJSONLines   = lazy.Regexp(`^\s*\{.*\}[ \t]*[\r\n]+\{|^\{"id":.*"issue_type":.*\}\s*$`)
+	startOfYAML        = lazy.Regexp(`^(\s|#[^\r\n]*[\r\n]|---)*(- +)?["']?[\w-]+["']?:\s`)
 )
 
-func detectFormat(source string) Format {
+func detectFormat(name, source string) Format {
+	if format, isKnown := FormatOf(name); isKnown {
+		return format
+	}
 	source = source[:min(len(source), 256<<10)]
 	switch {
-	case unindentedCheckbox.MatchString(source):
+	case unindentedCheckbox.MatchString(source), taskHeadingLine.MatchString(source):
 		return Markdown
+	case startOfJSONLines.MatchString(source):
+		return Beads
 	case startOfJSON.MatchString(source):
 		return JSON
 	case startOfYAML.MatchString(source):
@@ -91,38 +156,6 @@ func detectFormat(source string) Format {
 	default:
 		return Markdown
 	}
-}
-
-func parse(source string, encoding text.Encoding, format Format) (*Plan, error) {
-	p, err := parseAllowingNoTasks(source, encoding, format)
-	if err == nil && len(p.Features) == 0 {
-		return nil, ErrNoTasks
-	}
-	return p, err
-}
-
-// parseAllowingNoTasks is like parse, but a file without tasks gives a plan without features.
-func parseAllowingNoTasks(source string, encoding text.Encoding, format Format) (*Plan, error) {
-	if strings.TrimSpace(source) == "" {
-		return nil, problem.Usage("the file is empty").WithFix("describe the work in it, as in %s", examplePlan)
-	}
-	if at := strings.IndexByte(source, 0); at >= 0 {
-		return nil, problem.Usage("%s: a zero byte, which no text has", describePosition(source, at)).
-			WithFix("save the file as UTF-8 text")
-	}
-	p := &Plan{Features: []Feature{}, source: source, encoding: encoding, format: format}
-	read := readTree
-	if format == Markdown {
-		read = readChecklist
-	}
-	var err error
-	p.editor, err = read(p)
-	if err != nil {
-		return nil, err
-	}
-	p.buildIndexes()
-	p.resolveDependencies()
-	return p, nil
 }
 
 // appendFeature adds a feature that a reader has found, and gives it its position and its defaults.

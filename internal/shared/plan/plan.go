@@ -1,9 +1,10 @@
-// Package plan reads a plan as people write it, in JSON, YAML or Markdown. It picks the next feature, and edits the
-// plan so that every other byte of the file stays as it is.
+// Package plan reads a plan as people and planning tools write it. It picks the next feature, and edits the plan so
+// that every other byte of the file stays as it is.
 //
 // JSON and YAML are parsed into one kind of tree, whose nodes know their position in the file (tree_*.go). Markdown has
 // its own reader and editor (markdown_*.go). Both take the names of fields and the words for states from vocabulary.go.
-// Where a file can be read in two ways, the task stays open.
+// The formats of single tools build on those two (tool_*.go). Where a file can be read in two ways, the task stays
+// open.
 //
 // A task is an entry as the file has it, and a Feature is what it is read as. Every edit is parsed again, and refused
 // if it changed anything but what was asked.
@@ -23,22 +24,55 @@ import (
 type Plan struct {
 	Features []Feature
 
-	source   string
-	encoding text.Encoding
-	format   Format
-	editor   editor
+	name    string
+	data    []byte
+	reading Reading
+	format  Format
+	file    file
+
 	warnings []string
+	choices  []string
+	// unread describes open work that the file seems to have, in a shape from which no features were read.
+	unread     string
+	branchName string
+	// precedence orders the features before their priority does, the lowest first. Most formats leave it nil.
+	precedence []float64
+	// groups has, for the id of each line or issue that only heads others, the ids of the features under it.
+	groups map[string][]string
 
 	// These hold indexes into Features, in ascending order.
 	byID, byDescription, byKey map[string][]int
 	// openIDs counts the open features that have each id.
 	openIDs map[string]int
-	// unknownIDs are the ids that a Markdown plan names as dependencies, and that no feature has.
+	// unknownIDs are the ids that the plan names as dependencies, and that no feature has.
 	unknownIDs map[string]bool
+	// holdsBack says of each feature whether the later phases wait for it.
+	holdsBack []bool
+	// currentPhase is the first phase with such a feature, or lastPhase.
+	currentPhase int
 }
 
-// Bytes returns the file's content.
-func (p *Plan) Bytes() []byte { return p.encoding.Encode(p.source) }
+// Bytes returns the file's content. For a plan that is a folder, that is its packed files.
+func (p *Plan) Bytes() []byte { return p.data }
+
+// Choices describes how the file was read, wherever it could honestly be read in another way.
+func (p *Plan) Choices() []string { return slices.Clone(p.choices) }
+
+// BranchName returns the branch on which the plan asks to be built, or "".
+func (p *Plan) BranchName() string { return p.branchName }
+
+// CheckUnderstood returns an error for a plan that looks complete only because its open work could not be read.
+func (p *Plan) CheckUnderstood() error {
+	if p.unread == "" || !p.Counts().IsComplete() {
+		return nil
+	}
+	return errUnread(p.unread)
+}
+
+func errUnread(what string) error {
+	return problem.Usage("%s, in a shape that is not understood", what).
+		WithFix(`mark that as done, or write it as tasks, such as "- [ ] Say what to build" or %s`, examplePlan)
+}
 
 // Format returns the language that the file is in.
 func (p *Plan) Format() Format { return p.format }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strconv"
@@ -154,7 +155,7 @@ func TestAnAgentsTextStaysText(t *testing.T) {
 		if err != nil || !sameFeatures(freed.Features, edited.Features) {
 			t.Fatalf("unblocking %s: %v", blocked.Bytes(), err)
 		}
-		if p.Format() == Markdown && freed.source != edited.source {
+		if p.Format() == Markdown && !bytes.Equal(freed.data, edited.data) {
 			t.Fatalf("unblocking %s left %s", blocked.Bytes(), freed.Bytes())
 		}
 	})

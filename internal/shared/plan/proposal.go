@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"reflect"
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
@@ -45,7 +46,7 @@ func (p *Plan) Compare(edited *Plan, own Feature) Proposal {
 			proposal.New = append(proposal.New, f)
 		}
 	}
-	if proposal.BlockedReason == "" && proposal.New == nil && proposal.Dropped == nil && edited.source != p.source {
+	if proposal.BlockedReason == "" && proposal.New == nil && proposal.Dropped == nil && !bytes.Equal(edited.data, p.data) {
 		proposal.Dropped = []string{"changed other parts of the plan"}
 	}
 	return proposal

@@ -4,24 +4,44 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
+	"path"
 	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf16"
 
+	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
-func sample(t testing.TB, name string) string {
+// samples is the folder of the sample plans.
+const samples = folder.Dir("testdata/plans")
+
+// sample returns a file, or the packed files of a folder, as save changes their text.
+func sample(t testing.TB, name string, save ...func(string) string) string {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join("testdata", "plans", name))
-	Must(t, err)
-	return string(data)
+	read := func(name string) []byte {
+		file, err := samples.Read(name)
+		Must(t, err)
+		for _, change := range save {
+			file.Data = []byte(change(string(file.Data)))
+		}
+		return file.Data
+	}
+	var files []folder.File
+	for _, entry := range samples.Entries(name) {
+		files = append(files, folder.File{Name: entry, Data: read(path.Join(name, entry))})
+	}
+	if files != nil {
+		return string(folder.Pack(name, files).Data)
+	}
+	return string(read(name))
 }
+
+// readingOf returns how a sample is read, with the files around it.
+func readingOf(name string) Reading { return Place{samples, name}.Reading(UnitAuto) }
 
 // expectedRows returns the rows of expected.tsv: file, total, done, blocked, next.
 func expectedRows(t testing.TB) (rows [][]string) {
@@ -64,9 +84,9 @@ func TestSamples(t *testing.T) {
 	for _, row := range expectedRows(t) {
 		for variant, save := range fileVariants {
 			t.Run(row[0]+"/"+variant, func(t *testing.T) {
-				data := save(sample(t, row[0]))
+				data := sample(t, row[0], save)
 				for _, name := range []string{row[0], "unnamed"} {
-					p, err := Parse(name, []byte(data))
+					p, err := readingOf(row[0]).Parse(name, []byte(data))
 					if row[1] == "0" {
 						Equal(t, "is an error", err != nil, true)
 						Equal(t, "is ErrNoTasks", errors.Is(err, ErrNoTasks), row[0] != "zero-bytes.json")
@@ -75,14 +95,14 @@ func TestSamples(t *testing.T) {
 					Must(t, err)
 					Must(t, p.CheckDependencies())
 					c := p.Counts()
-					Equal(t, "counts", fmt.Sprint(c.Total, c.Done, c.Blocked), strings.Join(row[1:4], " "))
+					Equal(t, "counts", fmt.Sprint(c.Total, c.Done, c.Blocked+c.Skipped), strings.Join(row[1:4], " "))
 					Equal(t, "bytes", string(p.Bytes()), data)
 					next, ok := p.Next()
 					if !ok {
 						Equal(t, "next", "-", row[4])
 						continue
 					}
-					if p.Format() == Markdown {
+					if p.Format() == Markdown && !strings.Contains(row[4], ".") || p.Format() == BMAD {
 						next.ID = strconv.Itoa(next.Position)
 					}
 					Equal(t, "next", strings.ToLower(next.ID), strings.ToLower(row[4]))
@@ -245,7 +265,7 @@ func TestShapes(t *testing.T) {
 		"ids": {
 			"- [ ] T001 [P] a\n- [ ] **US-2: b** (depends on T001)\n- [ ]* 2.1 Do c\n- [ ] UTF-8 input\n" +
 				"- [ ] 2.5 seconds at most\n- [ ] 3 retries",
-			"T001=a; US-2=b <T001; 2.1=Do c; UTF-8 input; 2.5 seconds at most; 3 retries",
+			"T001=a; US-2=b <T001; 2.1=Do c !optional; UTF-8 input; 2.5 seconds at most; 3 retries",
 		},
 		"reasons": {
 			"- [ ] a (blocked: no key)\n- [ ] b\n  - **Blocked:** no key\n- [ ] Show the BLOCKED badge",
@@ -256,7 +276,7 @@ func TestShapes(t *testing.T) {
 				"**Nice to have**\n- [ ] e\n## Completed\n- [ ] f",
 			"a; b !low; c !p0; d !2; e !nicetohave; f",
 		},
-		"phases are an order": {"## Phase 1: Setup\n- [ ] a\n## Phase 2: Story (Priority: P1)\n- [ ] b", "a; b"},
+		"phases are an order": {"## Phase 1: Setup\n- [ ] a\n## Phase 2: Story (Priority: P1)\n- [ ] b", "a; b !p1"},
 		"boxes in headings":   {"### [x] a\n- [x] s\n\n### [ ] b\ntext\n- [x] s\n## Notes\n- [ ] c", "a done; b; c"},
 		"underscores": {
 			`[{"_key": "k", "_id": "i", "title": "a", "_done": true}, {"title": "b", "depends_on": [1], ` +
@@ -364,7 +384,7 @@ func TestWarnings(t *testing.T) {
 		Contains(t, strings.Join(mustParse(t, c.source).Warnings(), "\n"), c.want)
 	}
 	for _, row := range expectedRows(t) {
-		if p, err := Parse(row[0], []byte(sample(t, row[0]))); err == nil && row[0] != "duplicate-ids.json" {
+		if p, err := readingOf(row[0]).Parse(row[0], []byte(sample(t, row[0]))); err == nil && row[0] != "duplicate-ids.json" {
 			Equal(t, row[0], strings.Join(p.Warnings(), "\n"), "")
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/problem"
-	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
 // Render writes features as a new file. JSON and YAML follow the standard schema, and Markdown is a checklist.
@@ -62,10 +61,7 @@ func render(features []Feature, format Format) (*Plan, error) {
 		}
 	}
 	source := layouts.file.join(entries)
-	if len(source) > maxBytes {
-		return nil, errTooLarge
-	}
-	return parse(source, text.Encoding{}, format)
+	return Reading{}.parse("", []byte(source), format)
 }
 
 // LostFields returns the JSON names of the fields of Feature that a format cannot hold for these features. It returns

@@ -37,6 +37,15 @@ func lineEnd(s string, at int) int {
 	return len(s)
 }
 
+// nextLine returns the offset at which the line after an offset begins, or the length of s.
+func nextLine(s string, at int) int {
+	end := lineEnd(s, at)
+	if strings.HasPrefix(s[end:], "\r\n") {
+		return end + 2
+	}
+	return min(end+1, len(s))
+}
+
 // newline returns the line ending of the first line of s.
 func newline(s string) string {
 	rest := s[lineEnd(s, 0):]

@@ -16,9 +16,9 @@ type taskStyle struct {
 }
 
 // add appends tasks that look like the last one.
-func (t *tree) add(features []Feature) ([]splice, error) {
+func (t *tree) add(features []Feature) ([]byte, error) {
 	if len(t.tasks) == 0 {
-		return t.addFirst(features[0]), nil
+		return t.with(t.addFirst(features[0])), nil
 	}
 	last := t.tasks[len(t.tasks)-1]
 	if last.parent.isInherited || last.parent.isAlias || last.isInherited {
@@ -50,16 +50,16 @@ func (t *tree) add(features []Feature) ([]splice, error) {
 		}
 		entries[i] = entry
 	}
-	return t.appendEntries(last.parent, entries), nil
+	return t.with(t.appendEntries(last.parent, entries)), nil
 }
 
 // addFirst adds a task to a file that has none. It fills a list that was left empty, or else adds a list.
 func (t *tree) addFirst(f Feature) []splice {
 	w := t.writer()
 	members := w.formatFeature(f, taskStyle{list: inlineList, alwaysWrites: func(field) bool { return false }})
-	list, parent := findEmptyList(t.root, roleTasks)
+	list, parent := findEmptyList(t.top(), roleTasks)
 	if list == nil {
-		list, parent = findEmptyList(t.root, roleWork)
+		list, parent = findEmptyList(t.top(), roleWork)
 	}
 	switch {
 	case list != nil:
@@ -193,6 +193,12 @@ func (w *treeWriter) formatFeature(f Feature, style taskStyle) []string {
 	b.addString(categoryField, "category", f.Category)
 	b.addString(issueField, "issue", f.Issue)
 	b.addPriority(f.Priority)
+	if f.Phase > 0 {
+		b.add(nil, "phase", strconv.Itoa(f.Phase))
+	}
+	if f.Alone {
+		b.add(nil, "alone", "true")
+	}
 	b.add(style.title, "description", w.formatString(f.Description, style.title))
 	if f.Details != "" {
 		b.add(style.details, "details", w.formatString(f.Details, style.details))

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -17,6 +18,7 @@ type taskCollector struct {
 	holdsPicked map[*node]bool  // the nodes with a picked task somewhere below them
 	candidates  map[*node]bool  // the objects that are tasks of any candidate
 	pickedKeys  map[string]bool // the keys under which the picked tasks give their title and state
+	isSure      bool            // the picked list is surely the plan
 	tasks       []task
 }
 
@@ -29,6 +31,7 @@ func collectTasks(p *Plan, root *node, best *candidate, all []*candidate) []task
 		holdsPicked: map[*node]bool{},
 		candidates:  map[*node]bool{},
 		pickedKeys:  map[string]bool{},
+		isSure:      all == nil || best.isSure(),
 	}
 	anyHasState := false
 	for _, t := range best.tasks {
@@ -70,6 +73,10 @@ func (c *taskCollector) walk(n *node, path, priority string) {
 	role := n.role()
 	isWorkList := n.kind == listKind && (role == roleTasks || role == roleWork || stateOf(n.key).isToDo())
 	leftOut := 0
+	where := cmp.Or(strings.TrimPrefix(path, "."), "the top level")
+	if isMapOfOpenStatuses(n) {
+		c.plan.unread = fmt.Sprintf("%q has open work", where)
+	}
 	for _, child := range n.children {
 		t, isPicked := c.picked[child]
 		switch {
@@ -94,10 +101,26 @@ func (c *taskCollector) walk(n *node, path, priority string) {
 		}
 	}
 	if leftOut > 0 {
-		where := cmp.Or(strings.TrimPrefix(path, "."), "the top level")
 		count := text.Count(leftOut, "open item")
 		c.plan.warnf("the tasks are those in %q; %q, with %s, is passed over", c.pickedPath, where, count)
+		if !c.isSure {
+			c.plan.unread = fmt.Sprintf("%q has %s", where, count)
+		}
 	}
+}
+
+// isMapOfOpenStatuses reports whether n gives a status for each of several names, and some are still to do.
+func isMapOfOpenStatuses(n *node) bool {
+	statuses, open := 0, 0
+	for _, m := range n.children {
+		if s := stateOf(m.text); n.kind == objectKind && m.kind == stringKind && m.field == 0 && s != stateUnknown {
+			statuses++
+			if s.isToDo() {
+				open++
+			}
+		}
+	}
+	return statuses >= 2 && open > 0
 }
 
 // isLeftOutTask reports whether a child that was not picked could be meant as a task.

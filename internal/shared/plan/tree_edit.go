@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 )
@@ -38,6 +39,9 @@ func (t *tree) writer() *treeWriter {
 	// A word such as "passes": "partial" in a plan of flags is an exception, and not the plan's convention.
 	if w.doneFlag != nil && w.status != nil && w.status.field == doneField {
 		w.status = nil
+	}
+	if t.tag != nil { // Task Master knows no other word for it
+		w.statusWords[stateBlocked] = "deferred"
 	}
 	if m := w.samples[textField]; m != nil && t.format == JSON {
 		if colon := t.source[m.keySpan.end:m.start]; strings.Trim(colon, " \t") == ":" {
@@ -74,6 +78,7 @@ func (w *treeWriter) learnStatusWord(word string) {
 // formatStatus writes the file's own word for a state, or else a usual one.
 func (w *treeWriter) formatStatus(s state, like *node) string {
 	usual := map[state]string{stateTodo: "pending", stateDone: "done", stateBlocked: "blocked"}
+	usual[stateSkipped] = "cancelled"
 	if normalize(w.statusWords[stateTodo]) == "failing" || normalize(w.statusWords[stateDone]) == "passing" {
 		usual[stateTodo] = "failing"
 		usual[stateDone] = "passing"
@@ -111,12 +116,12 @@ type taskEdit struct {
 	err     error
 }
 
-func (t *tree) edit(index int, c stateChange) ([]splice, error) {
+func (t *tree) edit(index int, c stateChange) ([]byte, error) {
 	task := t.tasks[index]
 	if task.isInherited || task.isAlias {
 		return nil, errShared
 	}
-	e := &taskEdit{treeWriter: t.writer(), task: task, state: taskStateOf(task.node)}
+	e := t.writer().begin(task)
 	switch c.action {
 	case markDone:
 		e.markDone()
@@ -126,17 +131,47 @@ func (t *tree) edit(index int, c stateChange) ([]splice, error) {
 		e.block(c.reason)
 	case unblock:
 		e.unblock()
+	case skip:
+		e.skip()
 	}
 	if like := e.samples[iterationsField]; like != nil && c.iterations >= 0 {
 		e.setOrAdd(like, "", e.formatScalar(strconv.Itoa(c.iterations), like))
 	}
-	return append(e.splices, e.splicesForAdded()...), e.err
+	return t.with(e.finish()), e.err
+}
+
+// begin starts an edit of a task.
+func (w *treeWriter) begin(t task) *taskEdit {
+	return &taskEdit{treeWriter: w, task: t, state: taskStateOf(t.node)}
+}
+
+// finish returns the splices of the edit.
+func (e *taskEdit) finish() []splice { return append(e.splices, e.splicesForAdded()...) }
+
+// moveSubtasks gives a state to each subtask whose present one is accepted by from.
+func (e *taskEdit) moveSubtasks(from func(state) bool, to state) {
+	for _, subtask := range e.task.subtasks() {
+		if status := taskStateOf(subtask.node).status; from(stateOf(status.text)) && !status.isInherited {
+			e.set(status, e.formatStatus(to, status))
+		}
+	}
+}
+
+func (e *taskEdit) skip() {
+	if e.state.status != nil && e.state.status.field == statusField {
+		e.setStatus(stateSkipped)
+	} else if e.state.skipFlags != nil {
+		e.setFlags(e.state.skipFlags, true)
+	} else {
+		e.setOrAdd(nil, "skipped", "true")
+	}
 }
 
 func (e *taskEdit) markDone() {
 	e.setFlags(e.state.doneFlags, true)
 	e.setFlags(slices.Concat(e.state.skipFlags, e.state.blockFlags), false)
 	e.setStatus(stateDone)
+	e.moveSubtasks(state.isToDo, stateDone)
 	if e.state.doneFlags == nil && e.state.status == nil {
 		e.addDoneState()
 	}
@@ -158,6 +193,9 @@ func (e *taskEdit) addDoneState() {
 }
 
 func (e *taskEdit) reopen() {
+	if e.state.isDone() {
+		e.moveSubtasks(func(s state) bool { return s == stateDone }, stateTodo)
+	}
 	e.setFlags(slices.Concat(e.state.doneFlags, e.state.skipFlags), false)
 	if e.state.hasStatus(stateDone) || e.state.hasStatus(stateSkipped) {
 		e.setStatus(stateTodo)
@@ -208,6 +246,13 @@ func (e *taskEdit) set(m *node, value string) {
 		e.splices = append(e.splices, insert(m.start, " "+value))
 	default:
 		e.splices = append(e.splices, splice{m.span, value})
+	}
+}
+
+// setTime gives a member that holds a time the present one, in the same layout. m may be nil.
+func (e *taskEdit) setTime(m *node, now time.Time) {
+	if written, ok := timeLike(m.textOrEmpty(), now); ok {
+		e.set(m, e.quoteOf(m)+written+e.quoteOf(m))
 	}
 }
 

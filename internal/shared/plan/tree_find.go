@@ -26,17 +26,22 @@ type candidate struct {
 
 // locateTasks returns the tasks of a JSON or YAML plan. It scores each list in the file and takes the best. The name
 // of a list counts for more than its content, since gates and milestones have ids and statuses too.
-func locateTasks(p *Plan, root *node) []task {
+func locateTasks(p *Plan, root *node) ([]task, error) {
 	if root.kind == listKind && root.holdsObjects() {
 		whole := &candidate{path: "the top level", tasks: appendTasks(nil, root, roleUnknown, "")}
-		return collectTasks(p, root, whole, nil)
+		return collectTasks(p, root, whole, nil), nil
 	}
 	s := candidateSearch{byKey: map[candidateKey]*candidate{}}
 	s.searchObject(root, "", 0)
 	if len(s.found) == 0 {
-		return nil
+		return nil, nil
 	}
-	return collectTasks(p, root, bestCandidate(s.found), s.found)
+	best := bestCandidate(s.found)
+	tasks := collectTasks(p, root, best, s.found)
+	if p.unread != "" && !best.isSure() {
+		return nil, errUnread(p.unread)
+	}
+	return tasks, nil
 }
 
 // bestCandidate prefers the highest score, then the least depth, then the most tasks, and then the first in the file.
@@ -55,9 +60,8 @@ func bestCandidate(candidates []*candidate) *candidate {
 
 // The points that make up the score of a candidate, besides one for having any task.
 const (
-	doneFlagScore  = 8  // a task has a done flag
-	statusScore    = 4  // no task has a done flag, but one has a status
-	masterTagScore = 12 // it is the list under Task Master's default tag
+	doneFlagScore = 8 // a task has a done flag
+	statusScore   = 4 // no task has a done flag, but one has a status
 )
 
 var nameScores = map[listRole]int{roleTasks: 12, roleWork: 6, roleGroups: 3, roleParts: 3}
@@ -84,6 +88,9 @@ func (c *candidate) score() int {
 	return c.nameScore + stateScore + 1
 }
 
+// isSure reports whether the list's name, or a done flag in it, says that it is the plan.
+func (c *candidate) isSure() bool { return c.nameScore > 0 || c.score() >= doneFlagScore }
+
 // A candidateSearch collects the candidates in a file.
 type candidateSearch struct {
 	found []*candidate
@@ -95,14 +102,8 @@ type candidateKey struct {
 	depth int
 }
 
-// add records a candidate. It joins lists of the same name and depth, such as phase1.tasks and phase2.tasks. Task
-// Master's tags look the same, but each is a plan of its own.
+// add records a candidate. It joins lists of the same name and depth, such as phase1.tasks and phase2.tasks.
 func (s *candidateSearch) add(c *candidate) {
-	if strings.EqualFold(c.path, "master.tasks") {
-		c.nameScore += masterTagScore
-		s.found = append(s.found, c)
-		return
-	}
 	key := candidateKey{c.name, c.depth}
 	if first := s.byKey[key]; first != nil {
 		first.tasks = append(first.tasks, c.tasks...)

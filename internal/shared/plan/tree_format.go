@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 )
@@ -152,7 +153,8 @@ func matchCase(model, s string) string {
 	case model == strings.ToUpper(model):
 		return strings.ToUpper(s)
 	default:
-		return strings.ToUpper(s[:1]) + s[1:]
+		_, size := utf8.DecodeRuneInString(s)
+		return strings.ToUpper(s[:size]) + s[size:]
 	}
 }
 

@@ -84,6 +84,35 @@ func (n *node) members(f field) []*node {
 	return found
 }
 
+// member returns the last member with a normalized key, or nil. n may be nil.
+func (n *node) member(key string) *node {
+	if n == nil {
+		return nil
+	}
+	for _, m := range slices.Backward(n.children) {
+		if normalize(m.key) == key && !m.isPrivate() {
+			return m
+		}
+	}
+	return nil
+}
+
+// textOrEmpty returns the value of a scalar, or "" if n is nil.
+func (n *node) textOrEmpty() string {
+	if n == nil {
+		return ""
+	}
+	return n.text
+}
+
+// items returns the children of a list or an object, or none if n is nil.
+func (n *node) items() []*node {
+	if n == nil {
+		return nil
+	}
+	return n.children
+}
+
 // textOf returns the first value of a field that is not empty.
 func (n *node) textOf(f field) string {
 	for _, member := range n.members(f) {
@@ -113,4 +142,9 @@ func (n *node) boolValue() (value, ok bool) {
 func (n *node) isBool() bool {
 	_, ok := n.boolValue()
 	return ok
+}
+
+func isTrue(n *node) bool {
+	value, _ := n.boolValue()
+	return value
 }

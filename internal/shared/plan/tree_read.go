@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,35 +13,47 @@ import (
 
 // A tree is a JSON or YAML plan.
 type tree struct {
-	source string
+	document
 	format Format
 	root   *node
 	tasks  []task // one for each feature
+	tag    *node  // the member of root that is the plan, in a file of Task Master's
 }
 
-// readTree fills in the features of a JSON or YAML plan, and returns its editor.
-func readTree(p *Plan) (editor, error) {
-	if countValues(p.source, p.format) > maxValues {
+// readTree fills in the features of a JSON or YAML plan.
+func readTree(p *Plan, d document) (file, error) {
+	if countValues(d.source, p.format) > maxValues {
 		return nil, errTooDense
 	}
-	root, err := parseTree(withoutFence(p.source), p.format)
+	if p.format == BMAD || p.format == YAML && sprintStatusKey.MatchString(d.source) {
+		return readSprint(p, d)
+	}
+	root, err := parseTree(withoutFence(d.source), p.format)
 	if err != nil {
 		return nil, err
 	}
-	t := &tree{source: p.source, format: p.format, root: root, tasks: locateTasks(p, root)}
+	t := &tree{document: d, format: p.format, root: root}
+	if t.tag, err = chooseTag(p, root); err != nil {
+		return nil, err
+	}
+	if t.tasks, err = locateTasks(p, cmp.Or(t.tag, root)); err != nil {
+		return nil, err
+	}
 	if len(t.tasks) > maxTasks {
 		return nil, errTooMany
 	}
 	p.Features = make([]Feature, 0, len(t.tasks))
 	for i, task := range t.tasks {
 		f := task.feature()
-		if err := task.validate(p, cmp.Or(f.ID, strconv.Itoa(i+1))); err != nil {
+		if err := task.validate(p, d.source, cmp.Or(f.ID, strconv.Itoa(i+1))); err != nil {
 			return nil, err
 		}
 		if err := p.appendFeature(f); err != nil {
 			return nil, err
 		}
 	}
+	t.readOrder(p.Features)
+	p.branchName = root.member("branchname").textOrEmpty()
 	return t, nil
 }
 
@@ -90,7 +103,7 @@ func (t task) feature() Feature {
 		Category:      t.textOf(categoryField),
 		Issue:         oneLine(t.textOf(issueField)),
 		Priority:      strings.ToLower(t.textOf(priorityField)),
-		Steps:         textLines(t.members(stepsField)...),
+		Steps:         t.steps(),
 		AllowChanges:  textLines(t.members(allowField)...),
 		TestFiles:     textLines(t.members(testsField)...),
 		ManualChecks:  textLines(t.members(manualField)...),
@@ -102,6 +115,10 @@ func (t task) feature() Feature {
 	if t.members(priorityField) == nil {
 		f.Priority = strings.ToLower(t.groupPriority)
 	}
+	if slices.ContainsFunc(t.members(optionalField), isTrue) {
+		f.Priority = "optional"
+	}
+	f.Alone = slices.ContainsFunc(t.members(aloneField), isTrue)
 	if t.isKeyedByID() {
 		f.ID = cmp.Or(f.ID, t.key)
 	}
@@ -115,6 +132,36 @@ func (t task) feature() Feature {
 		f.NoRegressionTest = ok && !wanted
 	}
 	return f
+}
+
+// steps leaves out the subtasks that are given up.
+func (t task) steps() (steps []string) {
+	for _, list := range t.members(stepsField) {
+		if list.kind != listKind {
+			steps = append(steps, textLines(list)...)
+			continue
+		}
+		for _, step := range list.children {
+			if !taskStateOf(step).isSkipped() {
+				steps = append(steps, textLines(step)...)
+			}
+		}
+	}
+	return steps
+}
+
+// subtasks returns the steps that have a status of their own, as Task Master's do.
+func (t task) subtasks() (found []task) {
+	list := t.member("subtasks")
+	if list == nil || list.isInherited || list.isAlias {
+		return nil
+	}
+	for _, step := range list.children {
+		if taskStateOf(step).status != nil && !step.isAlias {
+			found = append(found, task{node: step, parent: list})
+		}
+	}
+	return found
 }
 
 // descriptionAndDetails splits all the text of a task into its first line and the rest.
@@ -183,7 +230,7 @@ func (n *node) textMembers() []*node {
 }
 
 // validate refuses values that it would be unsafe to guess at, and warns of those that are unknown or disagree.
-func (t task) validate(p *Plan, id string) error {
+func (t task) validate(p *Plan, source, id string) error {
 	if t.kind != objectKind && t.kind != stringKind {
 		return problem.Usage("feature %s is not an object", id).WithFix("write it as in %s", examplePlan)
 	}
@@ -194,13 +241,13 @@ func (t task) validate(p *Plan, id string) error {
 		givesState := s.doneFlags == nil && (m.field == statusField || m.field == doneField && s.status == nil)
 		switch {
 		case m.field == allowField && (m.kind == boolKind || m.kind == objectKind):
-			return problem.Usage("feature %s has %q: %s", id, m.key, m.excerpt(p.source)).
+			return problem.Usage("feature %s has %q: %s", id, m.key, m.excerpt(source)).
 				WithFix(`make it a list of paths, such as ["package.json", "test/"]`)
 		case isUnknown && (m.field == regressionField || isPassesFlag):
-			return problem.Usage("feature %s has %q: %q", id, m.key, m.excerpt(p.source)).
+			return problem.Usage("feature %s has %q: %q", id, m.key, m.excerpt(source)).
 				WithFix("make it true or false")
 		case isUnknown && givesState:
-			p.warnf("%q: %q is not known, and counts as open", m.key, m.excerpt(p.source))
+			p.warnf("%q: %q is not known, and counts as open", m.key, m.excerpt(source))
 		case m != s.status:
 		case s.doneFlags != nil && s.hasStatus(stateDone) && !s.isDone():
 			p.warnf("feature %s has %q: %q, but is open because its done flag is false", id, m.key, m.text)

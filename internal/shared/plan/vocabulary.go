@@ -55,6 +55,10 @@ const (
 	allowField
 	regressionField
 	issueField
+	phaseField
+	parallelField
+	aloneField
+	optionalField
 	iterationsField
 	doneField
 	weakDoneField // counts only where nothing else gives the state
@@ -82,6 +86,10 @@ var fieldNames = indexWords(map[field]string{
 	allowField:      "allowchanges",
 	regressionField: "regressiontest",
 	issueField:      "linearissue linear issue ticket",
+	phaseField:      "phase wave",
+	parallelField:   "parallelgroup",
+	aloneField:      "alone",
+	optionalField:   "optional isoptional",
 	iterationsField: "iterationstaken",
 	doneField:       "passes passed pass passing done isdone completed complete iscompleted iscomplete finished",
 	weakDoneField:   "implemented tested verified checked resolved fixed",
@@ -105,12 +113,15 @@ const (
 
 func (s state) isToDo() bool { return s == stateTodo || s == stateStarted }
 
+// isSetAside reports whether a task in this state is not to be built for now, though it is not done.
+func (s state) isSetAside() bool { return s == stateBlocked || s == stateSkipped }
+
 var statusWords = indexWords(map[state]string{
 	stateTodo: `pending todo open notstarted new backlog ready planned queued failing incomplete notdone unstarted
-		notimplemented untested draft proposed ⬜ ☐ 未开始 待办`,
+		notimplemented untested draft proposed readyfordev drafted ⬜ ☐ 未开始 待办`,
 	stateStarted: `inprogress wip doing active started running ongoing partial partiallydone partiallycomplete review
 		inreview needsreview readyforreview readyforqa qa testing failed fail error retry reopened
-		🚧 🔄 ⏳ ❌ 进行中`,
+		contexted hooked 🚧 🔄 ⏳ ❌ 进行中`,
 	stateDone: `done complete completed passing passed passes pass finished closed resolved fixed implemented verified
 		shipped merged released delivered success succeeded ✅ ✓ ✔ ☑ 完成 已完成`,
 	stateBlocked: "blocked stuck onhold hold paused deferred postponed needshuman needsinput ⛔ 🚫 阻塞",

@@ -28,8 +28,8 @@ func TestPlanCommandOnEverySample(t *testing.T) {
 		}
 		stdout := p.OutputOf("plan", "--json", "--plan", want[0])
 		var got struct {
-			Total, Done, Blocked int
-			Next                 *struct {
+			Total, Done, Blocked, Skipped int
+			Next                          *struct {
 				ID       string
 				Position int
 			}
@@ -44,7 +44,8 @@ func TestPlanCommandOnEverySample(t *testing.T) {
 			}
 			Equal(t, "the next one's state", got.Features[got.Next.Position-1].State, "ready")
 		}
-		Equal(t, want[0], fmt.Sprint(got.Total, got.Done, got.Blocked, " ", next), strings.Join(want[1:5], " "))
+		counts := fmt.Sprint(got.Total, got.Done, got.Blocked+got.Skipped)
+		Equal(t, want[0], counts+" "+next, strings.Join(want[1:5], " "))
 	}
 }
 
@@ -53,7 +54,7 @@ func TestPlansOfOtherRunnersRunAsTheyAre(t *testing.T) {
 	for name, c := range map[string]struct{ before, after string }{
 		"@fix_plan.md": {
 			"\ufeff## Low\r\n- [ ] Second\r\n## High Priority\r\n- [ ] First\r\n  - [ ] a step\r\n- [ ] ~~Never~~\r\n",
-			"\ufeff## Low\r\n- [x] Second\r\n## High Priority\r\n- [x] First\r\n  - [ ] a step\r\n- [ ] ~~Never~~\r\n",
+			"\ufeff## Low\r\n- [x] Second\r\n## High Priority\r\n- [x] First\r\n  - [x] a step\r\n- [ ] ~~Never~~\r\n",
 		},
 		"scripts/ralph/prd.json": {
 			`{"userStories": [ // ours` + "\n" + `{"id": "US-2", "title": "Second", "dependsOn": ["US-1"], ` +

@@ -79,13 +79,3 @@ func Handoff(message, prompt string) (words string, found bool) {
 	}
 	return strings.TrimSpace(match[1]), true
 }
-
-// Untestable returns the reason for which an agent's last message claims that no test can show its change, or "".
-func Untestable(message, prompt string) string {
-	for _, match := range claimPattern.FindAllStringSubmatch(message, -1) {
-		if !strings.Contains(prompt, "<untestable>"+match[1]+"<") {
-			return text.Line(match[1], 500)
-		}
-	}
-	return ""
-}

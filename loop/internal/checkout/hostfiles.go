@@ -3,11 +3,13 @@ package checkout
 import (
 	"bytes"
 	"fmt"
-	"os"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
 // RalphDir is the project's folder for ralph-box's own files.
@@ -23,8 +25,10 @@ type HostFiles struct {
 	// isDraft means that the agent's work is in these files, so its edits stay.
 	isDraft bool
 
-	files     []folder.File // as the host has them
-	taskFiles []folder.File // as the last task had them; the next task brings only the differences
+	files []folder.File // as the host has them
+	// planWasRemoved means that an agent has removed the plan during the present task.
+	planWasRemoved bool
+	taskFiles      []folder.File // as the last task had them; the next task brings only the differences
 }
 
 // NewHostFiles returns the files that settings name. Restore writes them.
@@ -52,6 +56,7 @@ func (h *HostFiles) Find(name string) (file folder.File, found bool) {
 func (h *HostFiles) Update(updates []link.FileDelta) error {
 	h.taskFiles = link.ApplyDeltas(h.taskFiles, updates)
 	h.files = h.taskFiles
+	h.planWasRemoved = false
 	return h.Restore()
 }
 
@@ -59,7 +64,7 @@ func (h *HostFiles) Update(updates []link.FileDelta) error {
 func (h *HostFiles) Restore() error {
 	folder.Dir(h.dir.Path(RalphDir)).RestorePermissions()
 	for _, name := range h.added() {
-		if err := os.Remove(h.dir.Path(name)); err != nil {
+		if err := h.dir.Delete(name); err != nil {
 			return err
 		}
 	}
@@ -74,7 +79,7 @@ func (h *HostFiles) Restore() error {
 // ExportUsers writes to a folder those files in which no agent can leave words: all but the plan and the progress file.
 func (h *HostFiles) ExportUsers(to folder.Dir) error {
 	for _, file := range h.files {
-		if file.Name == h.planName || file.Name == h.progressName {
+		if file.Name == h.planName || path.Dir(file.Name) == h.planName || file.Name == h.progressName {
 			continue
 		}
 		if err := to.Restore(file); err != nil {
@@ -84,9 +89,32 @@ func (h *HostFiles) ExportUsers(to folder.Dir) error {
 	return nil
 }
 
-// added lists the files in RalphDir that the host did not send.
+// RemovedPlan returns the plan's name if an agent has removed it during the present task, and else "".
+func (h *HostFiles) RemovedPlan() string {
+	if !h.planWasRemoved {
+		return ""
+	}
+	return h.planName
+}
+
+// IsCopyOfPlan reports whether a file of the checkout is some version of the plan.
+func (h *HostFiles) IsCopyOfPlan(name string) bool {
+	original, _ := h.Find(h.planName)
+	candidate, _ := h.dir.Read(name)
+	ours, oursErr := plan.Parse(h.planName, original.Data)
+	theirs, theirsErr := plan.Parse(h.planName, candidate.Data)
+	return oursErr == nil && theirsErr == nil && ours.SharesFeatureWith(theirs)
+}
+
+// added lists the files that the host did not send, in RalphDir and in a plan that is a folder.
 func (h *HostFiles) added() []string {
-	return slices.DeleteFunc(h.dir.Names(RalphDir), func(name string) bool {
+	names := h.dir.Names(RalphDir)
+	for _, entry := range h.dir.Entries(h.planName) {
+		if h.planName != "" && plan.IsPartOfFolder(entry) && !strings.HasPrefix(h.planName, RalphDir+"/") {
+			names = append(names, path.Join(h.planName, entry))
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
 		_, found := h.Find(name)
 		return found
 	})
@@ -113,6 +141,7 @@ func (h *HostFiles) report(edits link.Edits) (blocked string, err error) {
 		switch {
 		case err != nil:
 			edits.Removed = append(edits.Removed, original.Name)
+			h.planWasRemoved = h.planWasRemoved || original.Name == h.planName && !edits.DuringGates
 		case !bytes.Equal(file.Data, original.Data):
 			if original.Name != h.planName && original.Name != h.progressName {
 				file.Data = nil // the host has no use for it

@@ -24,7 +24,7 @@ const failureBudget = 3800
 
 // stopTag matches the tags with which an agent stops on purpose. A tag in backquotes is only being
 // talked about.
-var stopTag = lazy.Regexp("(?:^|[^`])(<fatal>|<handoff>)")
+var stopTag = lazy.Regexp("(?:^|[^`])(<fatal>|<handoff>|<question>)")
 
 // stop sends the agent back to work if a required gate fails.
 func (h *hook) stop(ctx context.Context) error {

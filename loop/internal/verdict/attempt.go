@@ -22,6 +22,8 @@ type Attempt struct {
 	HasReviewer bool
 	// Claim is the agent's reason why no test can show its change, if it has given one.
 	Claim string
+	// NoChange is the agent's reason why the feature needs no change, if the work has none.
+	NoChange string
 	// MayAskForProof means that the agent has not been asked yet, and has an attempt left.
 	MayAskForProof bool
 	// IsMerge means that the work has had its proof, and has only been merged with other work since.

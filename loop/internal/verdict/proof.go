@@ -17,6 +17,10 @@ const maxProofTests = 10
 
 // checkProof grades the work. It returns what the proof lacks, if the work has to go back for that.
 func (e *evaluation) checkProof(c *comparison, l *lab, a Attempt) (problem string, err error) {
+	if a.NoChange != "" {
+		e.verdict.Proof = event.Proof{Grade: event.Checked, Note: "no change was needed: " + a.NoChange}
+		return "", nil
+	}
 	if reason := c.whyNoProofIsNeeded(e.wantsTests()); reason != "" {
 		e.verdict.Proof = event.Proof{Grade: event.Checked, Note: reason}
 		if len(c.sources) > 0 && len(c.testGates()) == 0 {

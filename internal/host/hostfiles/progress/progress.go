@@ -21,7 +21,7 @@ const (
 	recentBudget = 12 << 10
 )
 
-const blockedGuidance = `The feature is blocked. To try again, set its "blocked_reason" in the plan to null.`
+const blockedGuidance = "The feature is blocked until the user runs `ralph-box plan unblock`."
 
 // An Entry describes one iteration. Its methods format it for each way in which the iteration can end.
 type Entry struct {

@@ -16,11 +16,12 @@ type Board struct {
 }
 
 // Free returns the features that a box may take, in the order in which they should be taken. It returns none while
-// a box repairs failing gates, since other boxes would build on a broken project.
-func (b *Board) Free(p *plan.Plan) []plan.Feature {
+// a box repairs failing gates, since other boxes would build on a broken project. A feature that is built alone waits
+// for those before it, and those after it wait for it.
+func (b *Board) Free(p *plan.Plan) (free []plan.Feature) {
 	taken := map[int]bool{}
 	for _, f := range b.features {
-		if !f.InPlan() {
+		if !f.InPlan() || f.Alone {
 			return nil
 		}
 		// The user may have moved the feature since the box took it.
@@ -28,7 +29,18 @@ func (b *Board) Free(p *plan.Plan) []plan.Feature {
 			taken[current.Position] = true
 		}
 	}
-	return slices.DeleteFunc(p.Ready(), func(f plan.Feature) bool { return taken[f.Position] })
+	for _, f := range p.Ready() {
+		switch {
+		case taken[f.Position]:
+		case !f.Alone:
+			free = append(free, f)
+		case len(free) == 0 && len(b.features) == 0:
+			return []plan.Feature{f}
+		default:
+			return free
+		}
+	}
+	return free
 }
 
 // Take records that a box works on a feature.

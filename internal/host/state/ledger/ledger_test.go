@@ -73,13 +73,13 @@ func TestFirstFormatIsMigrated(t *testing.T) {
 	path := t.TempDir() + "/ledger.db"
 	db, err := sql.Open("sqlite", path)
 	Must(t, err)
-	_, err = db.Exec(migrations[0] + `PRAGMA user_version = 1; INSERT INTO rollbacks VALUES ('f', 2);
+	_, err = db.Exec(migrations[0] + `PRAGMA user_version = 1; INSERT INTO rollbacks VALUES ('1'||char(10)||'f', 2);
 		INSERT INTO events (run, time, type, json)
 		VALUES ('r', '', 'iteration.accepted', '{"run": "r", "commit": "abc", "gates": ["test"]}')`)
 	Must(t, err, db.Close())
 
 	l := open(t, path)
-	rollbacks, rollbacksErr := l.Rollbacks("f")
+	rollbacks, rollbacksErr := l.Rollbacks(plan.Feature{ID: "1", Description: "f"})
 	last, lastErr := Last[event.IterationAccepted](l)
 	owed, owedErr := l.IsPending(CleanRun)
 	Must(t, rollbacksErr, lastErr, owedErr)
@@ -94,11 +94,11 @@ func TestEveryOlderFormatGetsTheVerifiersTables(t *testing.T) {
 		steps := strings.Join(migrations[:format], ";")
 		_, err = db.Exec(fmt.Sprintf("%s; PRAGMA user_version = %d", steps, format))
 		Must(t, err)
-		_, err = db.Exec("INSERT INTO rollbacks VALUES ('f', 2)")
+		_, err = db.Exec("INSERT INTO rollbacks VALUES ('1'||char(10)||'f', 2)")
 		Must(t, err, db.Close())
 
 		l := open(t, path)
-		rollbacks, rollbacksErr := l.Rollbacks("f")
+		rollbacks, rollbacksErr := l.Rollbacks(plan.Feature{ID: "1", Description: "f"})
 		tick, tickErr := l.NextTick()
 		v, verdictErr := l.AddVerdict(Verdict{Run: "r"}, nil)
 		Must(t, rollbacksErr, tickErr, verdictErr)
@@ -117,4 +117,21 @@ func TestNewerFormatIsRefusedUntouched(t *testing.T) {
 	_, err := Open(dir + "/ledger.db")
 	Contains(t, fmt.Sprint(err), "a newer ralph-box", "format 99")
 	Equal(t, "the file", Sh(t, dir, "cksum *.db"), before)
+}
+
+func TestCountsFollowAFeatureWhosePositionShifts(t *testing.T) {
+	l := open(t, t.TempDir()+"/ledger.db")
+	before := plan.Feature{ID: "7", Unnamed: true, Description: "Export"}
+	after := plan.Feature{ID: "3", Unnamed: true, Description: "Export"}
+	counts := func(f plan.Feature) string {
+		rollbacks, rollbacksErr := l.Rollbacks(f)
+		setBacks, setBacksErr := l.SetBacks(f)
+		Must(t, rollbacksErr, setBacksErr)
+		return fmt.Sprint(rollbacks, setBacks)
+	}
+	Must(t, l.SetRollbacks(before, 2), l.SetSetBacks(before, 1))
+	Equal(t, "after the shift", counts(after), "2 1")
+	Equal(t, "of a feature with an id of its own", counts(plan.Feature{ID: "3", Description: "Export"}), "0 0")
+	Must(t, l.SetRollbacks(after, 0))
+	Equal(t, "once it is accepted", counts(before), "0 1")
 }

@@ -80,7 +80,8 @@ func (s *Source) readPlan(
 	if run.PlanStore == planstore.ForTask("", s.State).Name() {
 		return nil, nil
 	}
-	layout := hostfiles.Layout{Project: s.Repo.Dir, Plan: name}
+	layout := hostfiles.Layout{Project: s.Repo.Dir}.WithPlan(name, run.PlanUnit)
+	layout.Reading.Tag = run.PlanTag
 	where := planstore.Project{Repo: s.Repo, State: s.State, Ledger: l, Layout: layout}
 	files, work, err := where.Files(ctx)
 	if err != nil {
@@ -88,8 +89,8 @@ func (s *Source) readPlan(
 	}
 	// If no branch has the run's work any more, only the run's last commit has a tracked plan that shows it.
 	if len(work.Lost) > 0 && git.IsID(tip) && filepath.IsLocal(name) {
-		if committed, _ := s.Repo.ReadAt(ctx, tip, name); committed.Data != nil {
-			return plan.Parse(name, committed.Data)
+		if committed, err := where.PlanAt(ctx, tip); committed != nil || err != nil {
+			return committed, err
 		}
 	}
 	return files.ParsePlan()

@@ -57,9 +57,11 @@ type Status struct {
 
 // A Plan holds the plan's files as the settings name them. It is empty if the settings cannot be read.
 type Plan struct {
-	File     string
-	Progress string
-	Chosen   bool // File was given to this command, and so overrides the last run's
+	File      string
+	Progress  string
+	Unit      plan.Unit
+	OpenPlans []string // those with open work, if there are several and none is named
+	Chosen    bool     // File was given to this command, and so overrides the last run's
 }
 
 // Of reads a project's plan and ledger.
@@ -156,7 +158,12 @@ func (s *Status) readPlan(ctx context.Context, r *repo.Repo, project state.Proje
 			s.PlanFile = s.Started.Payload.Plan
 		}
 	}
-	layout := hostfiles.Layout{Project: dir, Plan: s.PlanFile, Progress: configured.Progress}
+	layout := hostfiles.Layout{Project: dir, Progress: configured.Progress, OpenPlans: configured.OpenPlans}
+	layout = layout.WithPlan(s.PlanFile, configured.Unit)
+	if s.Started != nil && s.Finished == nil && s.PlanFile == s.Started.Payload.Plan { // as the run reads it
+		layout.Reading.Unit = s.Started.Payload.PlanUnit
+		layout.Reading.Tag = s.Started.Payload.PlanTag
+	}
 	where := planstore.Project{Repo: r, State: project, Layout: layout}
 	files := &hostfiles.Store{Layout: layout}
 	err := ledger.WithExisting(project.Ledger(), func(l *ledger.Ledger) (err error) {

@@ -31,7 +31,7 @@ func Inbox(items []verify.Item) string {
 		if item.Reminded {
 			line += " (overdue)"
 		}
-		fmt.Fprintf(&b, "%s\n          %s\n", line, text.Line(item.Message, 200))
+		fmt.Fprintf(&b, "%s\n          %s\n", line, text.Line(item.Message, shownReason))
 	}
 	return b.String() + "\nSee one with `ralph-box inbox show ID`, and close it with `ralph-box inbox resolve ID`.\n"
 }
@@ -77,6 +77,9 @@ func InboxItem(item verify.Item) string {
 	next := []string{strings.TrimSuffix(resolve+", and "+resolveEffects[item.Concern], ", and ")}
 	if item.Work != nil {
 		next = []string{"git show " + git.Short(item.Work.Commit) + ", and see for yourself that it works", resolve}
+	}
+	if item.Feature != nil {
+		next = append(next, resolve+` --note "your answer", which its next prompt then has`)
 	}
 	if item.CanAccept() {
 		next = append(next, resolve+" --accept, if it holds")

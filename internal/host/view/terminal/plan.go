@@ -11,8 +11,12 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// planRows is how many features of a kind are listed, unless all are asked for.
-const planRows = 20
+const (
+	// planRows is how many features of a kind are listed, unless all are asked for.
+	planRows = 20
+	// shownReason is how much of a blocked feature's reason a list shows. An agent's question fits whole.
+	shownReason = 600
+)
 
 // A Plan is the output of `ralph-box plan`.
 type Plan struct {
@@ -22,6 +26,7 @@ type Plan struct {
 	verify.Tally
 	Next     *FeatureRef `json:"next"`
 	Features []Feature   `json:"features"`
+	Reading  []string    `json:"reading,omitempty"` // how the file was read, where it could be read another way
 	Warnings []string    `json:"warnings,omitempty"`
 	Problem  string      `json:"problem,omitempty"` // what would keep a run from starting
 
@@ -39,13 +44,16 @@ type Feature struct {
 	plan.Feature
 	State    string   `json:"state"` // done, skipped, blocked, waiting or ready
 	WaitsFor []string `json:"waits_for,omitempty"`
-	Verified bool     `json:"verified"`
+	// WaitsForPhase means that an earlier phase has work left.
+	WaitsForPhase bool `json:"waits_for_phase,omitempty"`
+	Verified      bool `json:"verified"`
 	event.Proof
 }
 
 // NewPlan describes a plan.
 func NewPlan(file string, p *plan.Plan) Plan {
 	view := Plan{File: file, Format: p.Format(), Counts: p.Counts(), Warnings: p.Warnings(), order: p.BuildOrder()}
+	view.Reading = p.Choices()
 	view.Tally, _ = verify.TallyOf(nil, p) // which cannot fail without a ledger
 	if next, ok := p.Next(); ok {
 		view.Next = &FeatureRef{ID: next.ID, Position: next.Position}
@@ -54,6 +62,7 @@ func NewPlan(file string, p *plan.Plan) Plan {
 		shown := Feature{Feature: f, State: "ready"}
 		if f.IsOpen() {
 			shown.WaitsFor = p.UnmetDependencies(f)
+			shown.WaitsForPhase = p.WaitsForPhase(f)
 		}
 		switch {
 		case f.Done:
@@ -62,7 +71,7 @@ func NewPlan(file string, p *plan.Plan) Plan {
 			shown.State = "skipped"
 		case f.Blocked():
 			shown.State = "blocked"
-		case shown.WaitsFor != nil:
+		case shown.WaitsFor != nil || shown.WaitsForPhase:
 			shown.State = "waiting"
 		}
 		view.Features = append(view.Features, shown)
@@ -85,7 +94,9 @@ func (p Plan) Text(all bool) string {
 	var coming []Feature
 	isComing := map[int]bool{} // by position
 	for _, f := range p.order {
-		coming = append(coming, p.Features[f.Position-1])
+		shown := p.Features[f.Position-1]
+		shown.WaitsForPhase = false // its place in the list says that
+		coming = append(coming, shown)
 		isComing[f.Position] = true
 	}
 	inState := func(state string) []Feature {
@@ -95,6 +106,7 @@ func (p Plan) Text(all bool) string {
 	}
 	var b page
 	b.section("Plan", fmt.Sprintf("%s: %s", p.File, p.Progress()))
+	b.section("Reading", p.Reading...)
 	b.section("Verified", tallyLine(p.Tally))
 	b.section("Next", featureLines(coming[:min(len(coming), 1)], all)...)
 	b.section("Then", featureLines(coming[min(len(coming), 1):], all)...)
@@ -117,11 +129,13 @@ func featureLines(features []Feature, all bool) []string {
 		line := f.ID + "  " + text.Line(f.Description, 100)
 		switch {
 		case f.Blocked():
-			line += " (" + text.Line(f.BlockedReason, 200) + ")"
+			line += " (" + text.Line(f.BlockedReason, shownReason) + ")"
 		case f.Verified:
 			line += " (verified)"
 		case f.WaitsFor != nil:
 			line += " (after " + text.List(f.WaitsFor) + ")"
+		case f.WaitsForPhase:
+			line += " (after an earlier phase)"
 		}
 		if f.Grade != "" {
 			line += " (" + text.Line(f.Describe(), 200) + ")"

@@ -39,7 +39,11 @@ type recentLines struct {
 }
 
 func (r *recentLines) addf(format string, args ...any) {
-	r.last = append(r.last[max(len(r.last)-maxRows+1, 0):], text.Line(fmt.Sprintf(format, args...), 160))
+	r.add(text.Line(fmt.Sprintf(format, args...), 160))
+}
+
+func (r *recentLines) add(line string) {
+	r.last = append(r.last[max(len(r.last)-maxRows+1, 0):], line)
 	r.total++
 }
 
@@ -103,7 +107,7 @@ func (s *summary) add(e event.Event) {
 			s.clean = cmp.Or(p.Results.Blocking().Cause(), "the last commit passes in a fresh checkout")
 		}
 	case event.FeatureBlocked:
-		s.blocked.addf("%s: %s", e.Feature, p.Reason)
+		s.blocked.add(text.Line(e.Feature+": "+p.Reason, shownReason))
 	case event.FeatureAdded:
 		s.added.addf("%s: %s", p.ID, p.Description)
 	case event.WorkSaved:

@@ -1,0 +1,72 @@
+package agent
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+)
+
+// maxWords bounds a question or a reason, in bytes.
+const maxWords = 500
+
+var (
+	// Neither matches a tag in backquotes, which is being talked about and not used.
+	questionPattern = lazy.Regexp("(?s)(?:^|[^`])<question>(.*?)</question>")
+	noChangePattern = lazy.Regexp("(?s)(?:^|[^`])<no-change>(.*?)</no-change>")
+
+	saysNoChange = lazy.Regexp(`(?i)\b(no (\w+ ){0,2}(changes?|work|edits?) (\w+ )?(needed|necessary|required)` +
+		`|(needs?|requires?) no (\w+ )?changes?|nothing (\w+ ){0,2}to (do|change|build|implement)` +
+		`|already (\w+ )?(implemented|satisfied|done|complete|built|in place))\b`)
+	// endsInQuestion matches a line with a question mark that ends a sentence, unlike that of a URL or an operator.
+	endsInQuestion = lazy.Regexp(`[\pL\pN)\x60"'*][?？][*_)"]*( |$)`)
+	asksPolitely   = lazy.Regexp(`(?i)\bplease (decide|choose|confirm|clarify|advise|tell me|specify|provide)\b`)
+)
+
+// tagged returns the text in the first tag of a message that is not repeated from the prompt, or "".
+func tagged(pattern lazy.Pattern, message, prompt string) string {
+	for _, match := range pattern.FindAllStringSubmatch(message, -1) {
+		if !strings.Contains(prompt, ">"+match[1]+"</") {
+			return text.Line(match[1], maxWords)
+		}
+	}
+	return ""
+}
+
+// Untestable returns the reason for which an agent's last message claims that no test can show its change, or "".
+func Untestable(message, prompt string) string { return tagged(claimPattern, message, prompt) }
+
+// Question returns what an agent's last message asks the user in the tag for that, or "".
+func Question(message, prompt string) string { return tagged(questionPattern, message, prompt) }
+
+// WhyUnchanged reads the last message of an agent that has changed nothing. It returns the reason why no change is
+// needed, or else the question that the agent has stopped to ask. Models often leave the tags out, so plain words count
+// too. Either goes to a reviewer or to the user, and so decides nothing by itself.
+func WhyUnchanged(message, prompt string) (noChange, question string) {
+	if reason := tagged(noChangePattern, message, prompt); reason != "" {
+		return reason, ""
+	}
+	promptLines := nonBlankLines(prompt)
+	own := slices.DeleteFunc(nonBlankLines(message), func(line string) bool {
+		return slices.ContainsFunc(promptLines, func(given string) bool {
+			return line == given || len(given) > 20 && strings.Contains(line, given)
+		})
+	})
+	if i := slices.IndexFunc(own, saysNoChange.MatchString); i >= 0 {
+		return text.Line(strings.Join(own[i:], " "), maxWords), ""
+	}
+	const lastLines = 8 // a question may be followed by its choices
+	own = own[max(len(own)-lastLines, 0):]
+	i := slices.IndexFunc(own, func(line string) bool {
+		return endsInQuestion.MatchString(line) || asksPolitely.MatchString(line)
+	})
+	if i < 0 {
+		return "", ""
+	}
+	// The lines before the question come along as far as there is room.
+	for i > 0 && len(strings.Join(own[i-1:], " ")) <= maxWords {
+		i--
+	}
+	return "", text.TrimMiddle(text.Line(strings.Join(own[i:], " "), 8*maxWords), maxWords)
+}
