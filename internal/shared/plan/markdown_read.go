@@ -65,6 +65,7 @@ var (
 	// tightBullet matches a bullet with no space before its checkbox.
 	tightBullet    = lazy.Regexp(`^([-*+•]|\d{1,9}[.)])[\[☐⬜☑]`)
 	headingPattern = lazy.Regexp(`^(#{1,6})(?:[ \t\x{a0}]+|$)`)
+	colourCodes    = lazy.Regexp(`^(\x1b\[[\d;]*m)+`)
 	boldLine       = lazy.Regexp(`^\*\*[^*]+\*\*:?$`)
 	// plainLabel captures the name in a line such as "Acceptance criteria:", which need not be in bold.
 	plainLabel  = lazy.Regexp(`^[*_]*(\pL[^:*_]{2,60}?)(?:[*_]+:?[*_]*|:[*_]*)(?: *\([^()]*\))?:?$`)
@@ -111,8 +112,12 @@ func (r *checklistReader) trimLine(start, end int) sourceLine {
 	whole := r.source[start:end]
 	content := strings.TrimLeft(whole, " \t\u00a0")
 	indentation := whole[:len(whole)-len(content)]
-	content = strings.TrimRight(content, " \t")
-	start += len(indentation)
+	colour := ""
+	if strings.HasPrefix(content, "\x1b") { // the line was pasted from a terminal
+		colour = colourCodes.FindString(content)
+	}
+	content = strings.TrimRight(content[len(colour):], " \t")
+	start += len(indentation) + len(colour)
 	return sourceLine{span: span{start, start + len(content)}, text: content, indent: widthOf(indentation)}
 }
 

@@ -19,6 +19,7 @@ func TestUnitOfWork(t *testing.T) {
 		"tickets":          {"## US-001: a\n**Acceptance Criteria:**\n- [x] c\n## BUG-7: b\n- [ ] s", "US-001=a done; BUG-7=b"},
 		"steps in a task":  {"## Task 1: a\n### Step 1.1: s\n**Status:** Done\n### Step 1.2: t", "1=a"},
 		"tasks in a task":  {"## Task 1: a\n### Task 1.1: b\n### Task 1.2: c\n## Task 2: d\nDepends on: Task 1", "1.1=b; 1.2=c; 2=d <1.1,1.2"},
+		"colour codes":     {"\x1b[1m## Task 1: a\x1b[0m\n\x1b[32m- [x] s\x1b[0m", "1=a done"},
 		"a file of a task": {"# Task 12: Export\n- [ ] a\n- [ ] b", "a; b"},
 		"status lines": {
 			"### Task 1: a\n**Status:** ✅ Complete (March)\n### Task 2: b\n- Status: in progress\n" +

@@ -37,7 +37,7 @@ func readBeads(p *Plan, d document) (file, error) {
 	if countValues(d.source, JSON) > maxValues {
 		return nil, errTooDense
 	}
-	issues, err := parseJSONLines(d.source)
+	issues, err := parseJSONLines(withoutFence(d.source))
 	if err != nil {
 		return nil, err
 	}

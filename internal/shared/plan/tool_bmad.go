@@ -37,7 +37,7 @@ var (
 func readSprint(p *Plan, d document) (file, error) {
 	p.format = BMAD
 	s := &sprint{}
-	masked := []byte(d.source)
+	masked := []byte(withoutFence(d.source))
 	for _, m := range sprintLooseValue().FindAllStringSubmatchIndex(d.source, -1) {
 		if strings.EqualFold(d.source[m[2]:m[3]], "story_location") {
 			s.storyLocation = strings.TrimSpace(d.source[m[4]:m[5]])
