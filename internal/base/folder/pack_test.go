@@ -18,7 +18,8 @@ func TestAPackedFolderKeepsAnyNameAndContent(t *testing.T) {
 }
 
 func TestOtherDataIsNotUnpacked(t *testing.T) {
-	for _, data := range []string{"", "text", packMark + `"../a" false 0` + "\n", packMark + `"a" false 9` + "\nshort"} {
+	others := []string{"", "text", packMark + `"../a" false 0` + "\n", packMark + `"a" false 9` + "\nshort"}
+	for _, data := range others {
 		_, isPacked := Unpack([]byte(data))
 		Equal(t, data, isPacked, false)
 	}

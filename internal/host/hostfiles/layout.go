@@ -144,7 +144,8 @@ func (l Layout) Extras() (files []folder.File, skipped []string) {
 	excluded := []string{l.BoxName(l.Plan), l.BoxName(l.Progress), l.Log}
 	total := 0
 	for _, name := range names {
-		if slices.Contains(excluded, name) || path.Dir(name) == l.Plan || slices.Contains(logExtensions, path.Ext(name)) {
+		isLog := slices.Contains(logExtensions, path.Ext(name))
+		if slices.Contains(excluded, name) || path.Dir(name) == l.Plan || isLog {
 			continue
 		}
 		if len(files) == maxExtraCount || total >= maxExtraTotal {

@@ -41,7 +41,8 @@ func (o *outcomes) accepted(feature string) {
 
 func (o *outcomes) rejected(feature string, why link.Rejection) {
 	o.last = fmt.Sprintf("feature %s was rolled back: %s", feature, text.Line(why.Cause, maxCause))
-	if why.NeedsUser() { // many features may wait for one file, or be built already, while nothing is wrong with the set-up
+	// Many features may wait for one file, or be built already, while nothing is wrong with the set-up.
+	if why.NeedsUser() {
 		return
 	}
 	if signature := signatureOf(why); signature != o.streak.signature {

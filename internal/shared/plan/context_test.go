@@ -48,13 +48,15 @@ func TestContextInJSON(t *testing.T) {
 func TestContextInTools(t *testing.T) {
 	Contains(t, contextOfNext(t, "beads/.beads/issues.jsonl").Around, "Allotment waiting list", "in the order that")
 	Contains(t, contextOfNext(t, "backlog-md/backlog/tasks").Section, "Add a sighting", "#2 The first record")
-	Contains(t, contextOfNext(t, "task-master/.taskmaster/tasks/tasks.json").Around, "done already: Count the days late")
+	Contains(t, contextOfNext(t, "task-master/.taskmaster/tasks/tasks.json").Around,
+		"done already: Count the days late")
 
 	const sprintName = "bmad/_bmad-output/implementation-artifacts/sprint-status.yaml"
 	c := contextOfNext(t, sprintName)
 	Contains(t, c.Section, "A second tick on the same day")
 	Equal(t, "epic", c.Around, "## Epic 2: Logbook")
-	Contains(t, strings.Join(c.Files, " "), "implementation-artifacts/2-1-log-a-climb.md", "planning-artifacts/epics.md")
+	Contains(t, strings.Join(c.Files, " "),
+		"implementation-artifacts/2-1-log-a-climb.md", "planning-artifacts/epics.md")
 
 	p := mustParse(t, sample(t, sprintName))
 	Equal(t, "a story without a file", p.Context(p.Features[3], Place{samples, sprintName}).Section,
@@ -75,7 +77,8 @@ func TestContextKeepsToItsSize(t *testing.T) {
 	long := strings.Repeat("Some words of prose.\n", 5000)
 	p := mustParse(t, "# Plan\n"+long+"## Phase 1\n"+long+"### Task 1: a\n"+long)
 	c := p.Context(p.Features[0], Place{folder.Dir(t.TempDir()), "p.md"})
-	for part, budget := range map[string]int{c.Section: sectionBudget, c.Around: aroundBudget, c.Overview: overviewBudget} {
+	budgets := map[string]int{c.Section: sectionBudget, c.Around: aroundBudget, c.Overview: overviewBudget}
+	for part, budget := range budgets {
 		Equal(t, "fills its budget", len(part) <= budget && len(part) > budget-100, true)
 		Contains(t, part, "prose.\n[The rest is left out")
 	}

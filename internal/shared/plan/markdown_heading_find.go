@@ -199,7 +199,10 @@ func attachSummaryBoxes(items []*item, headings []*taskHeading) {
 		}
 		name, isNumbered := readTaskName(it.text, 0)
 		same := byID[name.id]
-		if isNumbered && len(same) == 1 && (name.word == same[0].name.word || name.title.text == same[0].name.title.text) {
+		if !isNumbered || len(same) != 1 {
+			continue
+		}
+		if name.word == same[0].name.word || name.title.text == same[0].name.title.text {
 			same[0].boxes = append(same[0].boxes, it)
 			same[0].summary = it
 		}

@@ -64,8 +64,8 @@ func (l legend) define(mark, words string, isLegend bool) {
 		if meaning.isSetAside() && isPlain && isLegend {
 			l[mark] = meaning
 		}
-	case !singleSymbol.MatchString(mark) && !(isFirstWord && isLegend): // a tag such as [P] is no box
-	case meaning == stateDone && !(isPlain && isLegend): // "done, but not tested" is not done
+	case !singleSymbol.MatchString(mark) && (!isFirstWord || !isLegend): // a tag such as [P] is no box
+	case meaning == stateDone && (!isPlain || !isLegend): // "done, but not tested" is not done
 		l[mark] = stateStarted
 	case meaning != stateUnknown:
 		l[mark] = meaning

@@ -12,19 +12,26 @@ import (
 func TestUnitOfWork(t *testing.T) {
 	for name, c := range map[string]struct{ source, want string }{
 		"boxes are steps": {
-			"### Task 1: a\n- [x] s\n- [x] t\n### Task 2 - b\n- [x] s\n  - [ ] t\n- [ ] u\n## Iteration 2.5: c\n- [ ] s",
+			"### Task 1: a\n- [x] s\n- [x] t\n### Task 2 - b\n- [x] s\n  - [ ] t\n- [ ] u\n" +
+				"## Iteration 2.5: c\n- [ ] s",
 			"1=a done; 2=b; 2.5=c",
 		},
-		"bold tasks":       {"**Task 1: a**\n\n**Files:**\n- [x] s\n\n**Task 2: b**\n- [ ] s", "1=a done; 2=b"},
-		"tickets":          {"## US-001: a\n**Acceptance Criteria:**\n- [x] c\n## BUG-7: b\n- [ ] s", "US-001=a done; BUG-7=b"},
-		"steps in a task":  {"## Task 1: a\n### Step 1.1: s\n**Status:** Done\n### Step 1.2: t", "1=a"},
-		"tasks in a task":  {"## Task 1: a\n### Task 1.1: b\n### Task 1.2: c\n## Task 2: d\nDepends on: Task 1", "1.1=b; 1.2=c; 2=d <1.1,1.2"},
+		"bold tasks": {"**Task 1: a**\n\n**Files:**\n- [x] s\n\n**Task 2: b**\n- [ ] s", "1=a done; 2=b"},
+		"tickets": {
+			"## US-001: a\n**Acceptance Criteria:**\n- [x] c\n## BUG-7: b\n- [ ] s", "US-001=a done; BUG-7=b",
+		},
+		"steps in a task": {"## Task 1: a\n### Step 1.1: s\n**Status:** Done\n### Step 1.2: t", "1=a"},
+		"tasks in a task": {
+			"## Task 1: a\n### Task 1.1: b\n### Task 1.2: c\n## Task 2: d\nDepends on: Task 1",
+			"1.1=b; 1.2=c; 2=d <1.1,1.2",
+		},
 		"colour codes":     {"\x1b[1m## Task 1: a\x1b[0m\n\x1b[32m- [x] s\x1b[0m", "1=a done"},
 		"a file of a task": {"# Task 12: Export\n- [ ] a\n- [ ] b", "a; b"},
 		"status lines": {
 			"### Task 1: a\n**Status:** ✅ Complete (March)\n### Task 2: b\n- Status: in progress\n" +
 				"### Task 3: c\n**Status: Blocked on the key**\n### Task 4: d\nStatus: won't do\n" +
-				"### Task 5: e\n**Status**: [ ] Done\n### Task 6: f\nStatus: Complete the parser\n### Task 7: g\nStatus: 200",
+				"### Task 5: e\n**Status**: [ ] Done\n### Task 6: f\nStatus: Complete the parser\n" +
+				"### Task 7: g\nStatus: 200",
 			"1=a done; 2=b; 3=c blocked(on the key); 4=d skipped; 5=e; 6=f; 7=g",
 		},
 		"marks in titles": {
@@ -53,11 +60,15 @@ func TestUnitOfWork(t *testing.T) {
 			"1=a; 2=b; e",
 		},
 		"a list of the tasks": {"- [x] Task 1: a\n- [ ] Task 2: b\n## Task 1: a\n## Task 2: b", "1=a done; 2=b"},
-		"a title's words":     {"## Task 1: a\n## Task 2: Show high priority mail\n## Task 3: c (P0)", "1=a; 2=Show high priority mail; 3=c !p0"},
+		"a title's words": {
+			"## Task 1: a\n## Task 2: Show high priority mail\n## Task 3: c (P0)",
+			"1=a; 2=Show high priority mail; 3=c !p0",
+		},
 
 		"no work": {
-			"# Future plans\n- [ ] a\n## 🎯 Definition of Done\n- [ ] x\n### Backend\n- [ ] x\n## 5. Non-Goals\n- [ ] x\n" +
-				"## Phase 9 (Future)\n- [ ] x\n## Future work and ideas\n### Task 7: x\n## Known issues\n- [ ] None so far.",
+			"# Future plans\n- [ ] a\n## 🎯 Definition of Done\n- [ ] x\n### Backend\n- [ ] x\n" +
+				"## 5. Non-Goals\n- [ ] x\n## Phase 9 (Future)\n- [ ] x\n" +
+				"## Future work and ideas\n### Task 7: x\n## Known issues\n- [ ] None so far.",
 			"a",
 		},
 		"words that only look so": {
@@ -142,8 +153,8 @@ func TestOneSettingChangesTheUnit(t *testing.T) {
 }
 
 func TestFieldsOfATaskHeading(t *testing.T) {
-	f := mustParse(t, "### Task 1: a\n\n**Status:** Open\n\nWhy.\n\n- [ ] **Step 1: s**\n  - with t\n\n```\ncode\n```\n\n"+
-		"**Acceptance criteria:**\n- [ ] c\n\n**Manual verification:**\n- [ ] m\n\n---\n").Features[0]
+	f := mustParse(t, "### Task 1: a\n\n**Status:** Open\n\nWhy.\n\n- [ ] **Step 1: s**\n  - with t\n\n"+
+		"```\ncode\n```\n\n**Acceptance criteria:**\n- [ ] c\n\n**Manual verification:**\n- [ ] m\n\n---\n").Features[0]
 	Equal(t, "steps", fmt.Sprintf("%q", f.Steps), `["Step 1: s; with t"]`)
 	Equal(t, "criteria", fmt.Sprintf("%q %q", f.Criteria, f.ManualChecks), `["c" "m"] ["m"]`)
 	Equal(t, "details", f.Details, "Why.\n\n```\ncode\n```\n\n**Acceptance criteria:**\n\n**Manual verification:**")

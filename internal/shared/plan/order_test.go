@@ -32,8 +32,10 @@ func TestTheAuthorsOrder(t *testing.T) {
 		"a block holds":      {"## Phase 1\n- [!] a\n- [ ] b\n## Phase 2\n- [ ] c", "b", "b"},
 		"a block gone past":  {"## Phase 1\n- [!] a\n## Phase 2\n- [x] b\n- [ ] c", "c", "c"},
 		"a later dependency": {"## Phase 1\n- [ ] T1 a (depends on T2)\n## Phase 2\n- [ ] T2 b", "b", "b a"},
-		"parallel tags":      {"- [ ] T1 a\n- [ ] T2 [P] b\n- [ ] T3 [US1] [P] c", "a! b [US1] [P] c", "a! b [US1] [P] c"},
-		"task headings":      {"## Task 1: a\n## Task 2: b\n**Depends on:** none", "a! b", "a! b"},
+		"parallel tags": {
+			"- [ ] T1 a\n- [ ] T2 [P] b\n- [ ] T3 [US1] [P] c", "a! b [US1] [P] c", "a! b [US1] [P] c",
+		},
+		"task headings": {"## Task 1: a\n## Task 2: b\n**Depends on:** none", "a! b", "a! b"},
 		"parallel groups": {
 			"- title: a\n  parallel_group: 2\n- {title: b, parallel_group: 1}\n- {title: c}", "b c!", "b c! a",
 		},
@@ -60,7 +62,8 @@ func TestPhasesNeverDeadlock(t *testing.T) {
 				waits = fmt.Sprint(order[rapid.IntRange(0, i-1).Draw(t, "for")])
 			}
 			tasks = append(tasks, fmt.Sprintf(`"id": %d, "phase": %s, "optional": %t, "depends_on": %q`, id,
-				rapid.SampledFrom([]string{"null", "1", "2", "3"}).Draw(t, "phase"), rapid.Bool().Draw(t, "optional"), waits))
+				rapid.SampledFrom([]string{"null", "1", "2", "3"}).Draw(t, "phase"),
+				rapid.Bool().Draw(t, "optional"), waits))
 		}
 		p := mustParse(t, listOf(tasks...))
 		for _, planned := range p.BuildOrder() {
@@ -83,10 +86,10 @@ func TestPhasesNeverDeadlock(t *testing.T) {
 
 func TestAPlanWithUnreadWorkIsNeverComplete(t *testing.T) {
 	for source, want := range map[string]string{
-		"- [x] Choose a name\n\n| Task | Status |\n|---|---|\n| Export | Not started |":     "line 5, column 1: a table",
-		"tasks: [{title: a, done: true}]\nstories:\n  log-in: done\n  log-out: backlog":     `"stories" has open work`,
-		"notes: [{action: a, status: done}]\nprogress:\n  log-in: todo\n  log-out: todo":    `"progress" has open work`,
-		"notes: [{action: a, status: done}]\nwork: {next: [{name: b, state: in_progress}]}": `"work.next" has 1 open item`,
+		"- [x] Name it\n\n| Task | Status |\n|---|---|\n| Export | Not started |":        "line 5, column 1: a table",
+		"tasks: [{title: a, done: true}]\nstories:\n  log-in: done\n  log-out: backlog":  `"stories" has open work`,
+		"notes: [{action: a, status: done}]\nprogress:\n  log-in: todo\n  log-out: todo": `"progress" has open work`,
+		"notes: [{action: a, status: done}]\nwork: {next: [{name: b, state: started}]}":  `"work.next" has 1 open item`,
 	} {
 		p, err := Parse("", []byte(source))
 		if err == nil {

@@ -46,7 +46,8 @@ func (p *Plan) Compare(edited *Plan, own Feature) Proposal {
 			proposal.New = append(proposal.New, f)
 		}
 	}
-	if proposal.BlockedReason == "" && proposal.New == nil && proposal.Dropped == nil && !bytes.Equal(edited.data, p.data) {
+	isEmpty := proposal.BlockedReason == "" && proposal.New == nil && proposal.Dropped == nil
+	if isEmpty && !bytes.Equal(edited.data, p.data) {
 		proposal.Dropped = []string{"changed other parts of the plan"}
 	}
 	return proposal

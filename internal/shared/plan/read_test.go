@@ -384,7 +384,8 @@ func TestWarnings(t *testing.T) {
 		Contains(t, strings.Join(mustParse(t, c.source).Warnings(), "\n"), c.want)
 	}
 	for _, row := range expectedRows(t) {
-		if p, err := readingOf(row[0]).Parse(row[0], []byte(sample(t, row[0]))); err == nil && row[0] != "duplicate-ids.json" {
+		p, err := readingOf(row[0]).Parse(row[0], []byte(sample(t, row[0])))
+		if err == nil && row[0] != "duplicate-ids.json" {
 			Equal(t, row[0], strings.Join(p.Warnings(), "\n"), "")
 		}
 	}

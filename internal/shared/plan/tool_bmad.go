@@ -188,7 +188,8 @@ func findStory(epics, number string) (story, epic string) {
 	r.outline.root.walk(func(s *section) bool {
 		if name, _ := readTaskName(s.title, 0); story == "" && name.word == "story" && name.id == number {
 			story = epics[s.start:s.end]
-			firstStory := slices.IndexFunc(s.parent.children, func(other *section) bool { return other.level == s.level })
+			isStory := func(other *section) bool { return other.level == s.level }
+			firstStory := slices.IndexFunc(s.parent.children, isStory)
 			epic = epics[s.parent.start:s.parent.children[firstStory].start]
 		}
 		return story == ""

@@ -42,7 +42,8 @@ func chooseTag(p *Plan, root *node) (*node, error) {
 	}
 	switch {
 	case i < 0 && len(tags) > 0 && p.reading.Tag != "":
-		return nil, problem.Usage("Task Master's current tag is %q, and the file has only %s", wanted, text.List(names)).
+		return nil, problem.Usage("Task Master's current tag is %q, and the file has only %s",
+			wanted, text.List(names)).
 			WithFix("choose one with `task-master use-tag NAME`")
 	case i < 0:
 		return nil, nil

@@ -40,7 +40,8 @@ func TestBeads(t *testing.T) {
 		},
 		"records that are no work": {
 			issue("a", "task", "tombstone") + issue("b", "task", "pinned") + issue("c", "message", "open") +
-				`{"_type":"memory","key":"k"}` + "\n" + issue("d", "task", "open", "blocks", "external:x", "related", "b"),
+				`{"_type":"memory","key":"k"}` + "\n" +
+				issue("d", "task", "open", "blocks", "external:x", "related", "b"),
 			"d=t !2",
 		},
 	} {
@@ -125,7 +126,10 @@ func TestEditsOfToolFiles(t *testing.T) {
 			`{"master": {"tasks": [{"title": "a", "status": «"pending"|"done"», "subtasks": [` +
 				`{"title": "s", "status": «"review"|"done"»}, {"title": "t", "status": "cancelled"}]}]}}`,
 		},
-		{"block", `{"master": {"tasks": [{"title": "a", "status": «"pending"|"deferred", "blocked_reason": "no key"»}]}}`},
+		{
+			"block",
+			`{"master": {"tasks": [{"title": "a", "status": «"pending"|"deferred", "blocked_reason": "no key"»}]}}`,
+		},
 		{
 			"done",
 			"---\nid: t-1\ntitle: a\nstatus: «To Do|Done»\nupdated_date: '«2001-01-01 09:00|NOW»'\n---\n- [ ] idea\n" +
@@ -162,7 +166,8 @@ var toolStyles = map[string]struct {
 			n, pick(isDone, "done", "pending"))
 	}},
 	"headings with steps": {"# Plan\n", "## Success criteria\n- [ ] c\n", func(n int, isDone bool) string {
-		return fmt.Sprintf("## Task %d: é\n- [%s] s\n\n```\n- [ ] code\n```\n- [%[2]s] t\n\n", n, pick(isDone, "x", " "))
+		return fmt.Sprintf("## Task %d: é\n- [%s] s\n\n```\n- [ ] code\n```\n- [%[2]s] t\n\n",
+			n, pick(isDone, "x", " "))
 	}},
 	"headings with a status": {"", "", func(n int, isDone bool) string {
 		return fmt.Sprintf("### Stage %d: t\n**Status**: %s\n", n, pick(isDone, "Complete", "Not Started"))

@@ -158,11 +158,12 @@ func (e *taskEdit) moveSubtasks(from func(state) bool, to state) {
 }
 
 func (e *taskEdit) skip() {
-	if e.state.status != nil && e.state.status.field == statusField {
+	switch {
+	case e.state.status != nil && e.state.status.field == statusField:
 		e.setStatus(stateSkipped)
-	} else if e.state.skipFlags != nil {
+	case e.state.skipFlags != nil:
 		e.setFlags(e.state.skipFlags, true)
-	} else {
+	default:
 		e.setOrAdd(nil, "skipped", "true")
 	}
 }

@@ -193,7 +193,8 @@ func TestAMovedPlanLeavesOneCopy(t *testing.T) {
 			Equal(t, "the copies", p.Sh("git ls-tree -r --name-only "+first+" docs"), name)
 
 			branch := p.Run(0, move, "--workspace", workspace).Last().Branch
-			Equal(t, "iterations of a further run", len(p.Run(0, move, "--workspace", workspace).All("iteration.started")), 0)
+			further := p.Run(0, move, "--workspace", workspace)
+			Equal(t, "iterations of a further run", len(further.All("iteration.started")), 0)
 			p.AssertClean()
 			p.Sh("git merge -q " + branch)
 			Equal(t, "the copies", p.Sh("find docs -type f"), archived)

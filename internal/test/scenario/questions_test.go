@@ -43,10 +43,11 @@ func TestReviewerRulesOnTheClaimThatNoChangeIsNeeded(t *testing.T) {
 	for _, parallel := range []string{"1", "2"} {
 		p := NewProject(t, Files{".ralph/prd.json": PlanOf(2)})
 		const build = `if [ $RALPH_ATTEMPT = 1 ]; then ` + needsNoChange + `; else ` + WriteOne + `; fi`
-		const review = `if [ $RALPH_FEATURE_ID = 002 ]; then ` + passes + ` | sed 's/accepted/rejected: it lacks 2/'; else ` +
-			passes + `; fi`
+		const review = `if [ $RALPH_FEATURE_ID = 002 ]; then ` + passes +
+			` | sed 's/accepted/rejected: it lacks 2/'; else ` + passes + `; fi`
 		s := p.Run(0, inRoles(build, review), "--review=on", NoBroken, "--parallel", parallel)
-		Contains(t, promptOf(p, "review-001-1"), "Q1. The author has changed nothing", "sum.py has it", "Gate test passed")
+		Contains(t, promptOf(p, "review-001-1"),
+			"Q1. The author has changed nothing", "sum.py has it", "Gate test passed")
 		Contains(t, promptOf(p, "build-002-2"), "is rejected: it lacks 2")
 		Equal(t, "rejected", len(s.All("iteration.rejected")), 0)
 		Equal(t, "the files", p.Sh("git diff --name-only main "+s.Last().Branch+" -- . :!.ralph"), "f002.txt")

@@ -13,9 +13,11 @@ func TestWhyUnchanged(t *testing.T) {
 	for message, want := range map[string]struct{ noChange, question string }{
 		"<no-change>It is in\nsum.py</no-change> Anything else?": {noChange: "It is in sum.py"},
 		"I ran the tests.\nNo code changes were needed.":         {noChange: "No code changes were needed."},
-		"Two ways.\nWhich do you want?\n1. Up\n2. Even":          {question: "Two ways. Which do you want? 1. Up 2. Even"},
-		"Please confirm the currency.":                           {question: "Please confirm the currency."},
-		"I read https://example.test/a?b and x ? y : z.":         {},
+		"Two ways.\nWhich do you want?\n1. Up\n2. Even": {
+			question: "Two ways. Which do you want? 1. Up 2. Even",
+		},
+		"Please confirm the currency.":                   {question: "Please confirm the currency."},
+		"I read https://example.test/a?b and x ? y : z.": {},
 		"Done.":     {},
 		wordsPrompt: {},
 	} {
