@@ -210,15 +210,23 @@ func (b *backlog) feature(c *card) Feature {
 	return f
 }
 
-// stateOf goes by the board for a word that is not known: its last column is done, and so is any after "Done".
+// afterDone matches the columns to which a board moves tasks that are done.
+var afterDone = lazy.Regexp(`(?i)^(archived?|deployed|live|published)$`)
+
+// stateOf goes by the board for a word that is not known. Its last column is done only if no other says so, since
+// "Needs Rework" may follow "Done".
 func (b *backlog) stateOf(status string) state {
 	columns := b.reading.Statuses
 	i := slices.IndexFunc(columns, func(column string) bool { return strings.EqualFold(column, status) })
-	isLate := i > 0 && (i == len(columns)-1 || slices.ContainsFunc(columns[:i], IsDoneStatus))
-	if known := stateOf(status); known != stateUnknown || !isLate {
+	if known := stateOf(status); known != stateUnknown || i <= 0 {
 		return known
 	}
-	return stateDone
+	standsForDone := i == len(columns)-1 && !slices.ContainsFunc(columns, IsDoneStatus)
+	followsDone := slices.ContainsFunc(columns[:i], IsDoneStatus) && afterDone.MatchString(status)
+	if standsForDone || followsDone {
+		return stateDone
+	}
+	return stateUnknown
 }
 
 // column returns the first column of the board that stands for a state, or "".

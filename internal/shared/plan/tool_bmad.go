@@ -24,7 +24,8 @@ var (
 	// YAML, as in "story_location: {project-root}/stories".
 	sprintLooseValue = lazy.Regexp(`(?i)(?:^|[\r\n])(story_location|project|last_updated|generated): +` +
 		`(\{[^\r\n]*|[^"'#\r\n][^#\r\n]*: [^\r\n]*)`)
-	notAStory = lazy.Regexp(`(?i)^epic[-_]|retrospective$`)
+	// notAStory matches the key of an epic or of its retrospective, and not "1-2-run-a-retrospective".
+	notAStory = lazy.Regexp(`(?i)^epic[-_]|^(([a-z]+[-_])?\d+[a-z]?[-_])?retrospective$`)
 	// storyKey captures the number and the slug of a story.
 	storyKey = lazy.Regexp(`^((?:[A-Za-z]+-)?\d+[A-Za-z]?[-.]\d+[A-Za-z]?(?:\.\d+)?)-(.+)$`)
 	// storyNote captures a comment such as "# BLOCKED: no key". BMAD has no status word for that.

@@ -77,6 +77,21 @@ func TestBacklog(t *testing.T) {
 	Contains(t, string(p.Bytes()), `"task-12 - Print-a-b.md"`, "status: Ideas\n", "priority: high\n")
 }
 
+func TestAColumnAfterDoneMayBeOpen(t *testing.T) {
+	reading := Reading{Statuses: []string{"To Do", "Done", "Archived", "Needs Rework"}}
+	p, err := reading.Parse("tasks", []byte(packed(
+		"id: t-1\ntitle: a\nstatus: Needs Rework",
+		"id: t-2\ntitle: b\nstatus: Archived",
+	)))
+	Must(t, err)
+	Equal(t, "read", summary(p), "t-1=a; t-2=b done")
+}
+
+func TestAStoryMayBeAboutARetrospective(t *testing.T) {
+	p := mustParse(t, "development_status:\n  1-2-run-a-retrospective: backlog\n  1-retrospective: optional\n")
+	Equal(t, "read", summary(p), "1-2=Run a retrospective")
+}
+
 func TestBMAD(t *testing.T) {
 	p := mustParse(t, "story_location: {project-root}/stories\ndevelopment_status:\n  epic-1: in-progress\n"+
 		"  1-1-a: backlog\n  1-2-b: drafted\n  1-2a-c: review\n  1-3-d: in-progress\n  tidy-up: backlog\n"+
