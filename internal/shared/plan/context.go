@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
@@ -37,8 +38,8 @@ func (p *Plan) Context(f Feature, at Place) Context {
 	c.Files = append(c.Files, at.companions()...)
 	return Context{
 		Section:  fit(c.Section, sectionBudget),
-		Around:   fit(c.Around, aroundBudget),
-		Overview: fit(c.Overview, overviewBudget),
+		Around:   fitSections(c.Around, aroundBudget),
+		Overview: fitSections(c.Overview, overviewBudget),
 		Files:    c.Files[:min(len(c.Files), maxCompanions)],
 	}
 }
@@ -66,4 +67,46 @@ func fit(s string, budget int) string {
 		s = s[:end]
 	}
 	return s + cutMark
+}
+
+// sectionStart matches the line ending before a heading, or before a line that begins in bold.
+var sectionStart = lazy.Regexp(`\n(?:#{1,6} |\*\*)`)
+
+// fitSections is like fit, but shares the budget among the sections of s, so that a long one pushes no other out.
+func fitSections(s string, budget int) string {
+	s = tidy(s)
+	if len(s) <= budget {
+		return s
+	}
+	var sections []string
+	start := 0
+	for _, m := range sectionStart().FindAllStringIndex(s, -1) {
+		sections = append(sections, s[start:m[0]])
+		start = m[0] + len("\n")
+	}
+	sections = append(sections, s[start:])
+
+	const leastShare = 200 // with less, a section would be little more than the mark of its cut
+	lineEnds := len(sections) - 1
+	share := max(fairShare(sections, budget-lineEnds), leastShare)
+	for i, section := range sections {
+		if len(section) > share {
+			sections[i] = fit(section, share)
+		}
+	}
+	return fit(strings.Join(sections, "\n"), budget)
+}
+
+// fairShare returns the greatest length to which the longer texts can be cut for all to fit in a budget.
+func fairShare(texts []string, budget int) int {
+	shortestFirst := slices.SortedFunc(slices.Values(texts), func(a, b string) int { return len(a) - len(b) })
+	left := budget
+	for i, s := range shortestFirst {
+		share := left / (len(texts) - i)
+		if len(s) > share {
+			return share
+		}
+		left -= len(s)
+	}
+	return budget
 }

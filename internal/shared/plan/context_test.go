@@ -83,3 +83,12 @@ func TestContextKeepsToItsSize(t *testing.T) {
 		Contains(t, part, "prose.\n[The rest is left out")
 	}
 }
+
+func TestALongSectionPushesNoOtherOutOfTheOverview(t *testing.T) {
+	long := strings.Repeat("Some words of prose.\n", 600)
+	p := mustParse(t, "# Plan\n## Background\n"+long+"## History\n"+long+
+		"## Global Constraints\nNo floats.\n## Task 1: a")
+	overview := p.Context(p.Features[0], Place{folder.Dir(t.TempDir()), "p.md"}).Overview
+	Contains(t, overview, "## Background\nSome", "## History\nSome", "file.]\n## Global Constraints\nNo floats.")
+	Equal(t, "fills its budget", len(overview) <= overviewBudget && len(overview) > overviewBudget-100, true)
+}
