@@ -74,7 +74,7 @@ func TestClaimThatNoChangeIsNeededNeedsTheGates(t *testing.T) {
 func TestWithoutAReviewerTheUserRulesOnIt(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{".ralph/prd.json": PlanOf(4)})
-	s := p.Run(3, `echo 'This is already implemented in sum.py. Shall I add more?'`, NoBroken)
+	s := p.Run(3, `echo 'This is already implemented in sum.py.'`, NoBroken)
 	Equal(t, "attempts", len(s.All("attempt.started")), 4)
 	Contains(t, s.All("feature.blocked")[0].Reason, "no change is needed: This is already implemented")
 	Contains(t, s.Last().Fix, "ralph-box plan done 001")

@@ -17,8 +17,11 @@ var (
 	noChangePattern = lazy.Regexp("(?s)(?:^|[^`])<no-change>(.*?)</no-change>")
 
 	saysNoChange = lazy.Regexp(`(?i)\b(no (\w+ ){0,2}(changes?|work|edits?) (\w+ )?(needed|necessary|required)` +
-		`|(needs?|requires?) no (\w+ )?changes?|nothing (\w+ ){0,2}to (do|change|build|implement)` +
-		`|already (\w+ )?(implemented|satisfied|done|complete|built|in place))\b`)
+		`|(needs?|requires?) no (\w+ )?changes?` +
+		`|nothing ((left|more|else|further|new|here|for me) ){0,2}to (do|change|build|implement)` +
+		`|already ((been|fully|completely|correctly) ){0,2}(implemented|satisfied|done|complete|built|in place))\b`)
+	// endsInDoubt matches a text whose last clause denies or only supposes what comes next, as "It is not " does.
+	endsInDoubt = lazy.Regexp(`(?i)(\b(not|never|cannot|nothing|none|neither|if|whether|unless)|n['’]t)\b[^.,;:!?]*$`)
 	// endsInQuestion matches a line with a question mark that ends a sentence, unlike that of a URL or an operator.
 	endsInQuestion = lazy.Regexp(`[\pL\pN)\x60"'*][?？][*_)"]*( |$)`)
 	asksPolitely   = lazy.Regexp(`(?i)\bplease (decide|choose|confirm|clarify|advise|tell me|specify|provide)\b`)
@@ -42,7 +45,8 @@ func Question(message, prompt string) string { return tagged(questionPattern, me
 
 // WhyUnchanged reads the last message of an agent that has changed nothing. It returns the reason why no change is
 // needed, or else the question that the agent has stopped to ask. Models often leave the tags out, so plain words count
-// too. Either goes to a reviewer or to the user, and so decides nothing by itself.
+// too, and there a closing question comes first. Either goes to a reviewer or to the user, and so decides nothing by
+// itself.
 func WhyUnchanged(message, prompt string) (noChange, question string) {
 	if reason := tagged(noChangePattern, message, prompt); reason != "" {
 		return reason, ""
@@ -53,20 +57,36 @@ func WhyUnchanged(message, prompt string) (noChange, question string) {
 			return line == given || len(given) > 20 && strings.Contains(line, given)
 		})
 	})
-	if i := slices.IndexFunc(own, saysNoChange.MatchString); i >= 0 {
+	if asked := closingQuestion(own); asked != "" {
+		return "", asked
+	}
+	if i := slices.IndexFunc(own, claimsNoChange); i >= 0 {
 		return text.Line(strings.Join(own[i:], " "), maxWords), ""
 	}
+	return "", ""
+}
+
+// claimsNoChange reports whether a line says in plain words that no change is needed.
+func claimsNoChange(line string) bool {
+	const maxClaims = 10
+	return slices.ContainsFunc(saysNoChange().FindAllStringIndex(line, maxClaims), func(match []int) bool {
+		return !endsInDoubt.MatchString(line[:match[0]])
+	})
+}
+
+// closingQuestion returns the question in the last lines of a message, or "".
+func closingQuestion(lines []string) string {
 	const lastLines = 8 // a question may be followed by its choices
-	own = own[max(len(own)-lastLines, 0):]
-	i := slices.IndexFunc(own, func(line string) bool {
+	lines = lines[max(len(lines)-lastLines, 0):]
+	i := slices.IndexFunc(lines, func(line string) bool {
 		return endsInQuestion.MatchString(line) || asksPolitely.MatchString(line)
 	})
 	if i < 0 {
-		return "", ""
+		return ""
 	}
 	// The lines before the question come along as far as there is room.
-	for i > 0 && len(strings.Join(own[i-1:], " ")) <= maxWords {
+	for i > 0 && len(strings.Join(lines[i-1:], " ")) <= maxWords {
 		i--
 	}
-	return "", text.TrimMiddle(text.Line(strings.Join(own[i:], " "), 8*maxWords), maxWords)
+	return text.TrimMiddle(text.Line(strings.Join(lines[i:], " "), 8*maxWords), maxWords)
 }

@@ -18,6 +18,12 @@ func TestWhyUnchanged(t *testing.T) {
 		},
 		"Please confirm the currency.":                   {question: "Please confirm the currency."},
 		"I read https://example.test/a?b and x ? y : z.": {},
+		"It is already built.\nUp or down?":              {question: "It is already built. Up or down?"},
+		"Not much: it is already built.":                 {noChange: "Not much: it is already built."},
+		"The table is not already implemented.":          {},
+		"I can't tell whether no change is needed.":      {},
+		"It is already partly implemented.":              {},
+		"There is nothing I can do to build this.":       {},
 		"Done.":     {},
 		wordsPrompt: {},
 	} {
