@@ -44,28 +44,21 @@ func Choose(c *config.Config, dir folder.Dir, project state.Project, need Need) 
 	if !c.PlanIsDefault || c.Storage != config.StorageFile || need == NeedNew {
 		return nil
 	}
-	s := search{config: c, dir: dir}
-	last, foundIn, err := s.lastPlan(project)
+	s := search{config: c, dir: dir, need: need}
+	last, err := s.lastPlan(project)
 	if err != nil {
 		return err
 	}
 	for within := c.StartFolder; ; within = path.Dir(within) {
-		var found, open []string
-		isLastHere := last != "" && isWithin(last, within)
-		isLastOver := need == NeedNext && isLastHere && (!s.hasOpenWork(last) || !isWithin(c.StartFolder, foundIn))
-		if need != NeedNone && (!isLastHere || isLastOver) {
-			found, open = s.in(within)
-		}
-		// A plan that the user has named stays theirs, even when it is finished.
-		movesOn := isLastOver && foundIn != "" && found != nil && s.hasOpenWork(found[0])
-		switch {
-		case isLastHere && !movesOn:
-			s.goOnWith(last, foundIn, open)
+		if last.name != "" && isWithin(last.name, within) {
+			s.keepOrReplace(last, within)
 			return nil
-		case found != nil || open != nil:
+		}
+		if found, open := s.in(within); found != nil || open != nil {
 			s.take(found, within, open)
 			return nil
-		case within == ".":
+		}
+		if within == "." {
 			return nil
 		}
 	}
@@ -79,34 +72,68 @@ func isWithin(name, dir string) bool {
 type search struct {
 	config *config.Config
 	dir    folder.Dir
+	need   Need
 }
 
-// lastPlan returns the last run's plan if that is still there, and the folder in which a search had found it.
-func (s search) lastPlan(project state.Project) (name, foundIn string, err error) {
-	err = ledger.WithExisting(project.Ledger(), func(l *ledger.Ledger) (err error) {
+// A lastPlan is the plan of the last run. Its name is empty if there is none.
+type lastPlan struct {
+	name string
+	// foundIn is the folder in which a search found it. It is empty if the user named the plan, or if that lies in one
+	// of the root's usual places.
+	foundIn string
+}
+
+// mayMakeWay reports whether another plan may take its place. One that the user has named stays theirs, even when it
+// is finished.
+func (l lastPlan) mayMakeWay() bool { return l.foundIn != "" }
+
+// lastPlan returns the last run's plan if that is still there.
+func (s search) lastPlan(project state.Project) (lastPlan, error) {
+	var name string
+	err := ledger.WithExisting(project.Ledger(), func(l *ledger.Ledger) (err error) {
 		name, err = l.LastPlan()
 		return err
 	})
 	if err != nil || name == "" || name == s.config.Progress {
-		return "", "", err
+		return lastPlan{}, err
 	}
 	record := project.PlanBranch(name)
 	for _, candidate := range []string{name, record.ArchivedAs} {
 		if _, err := hostfiles.Read(s.dir, candidate); candidate != "" && err == nil {
-			return candidate, record.FoundIn, nil
+			return lastPlan{name: candidate, foundIn: record.FoundIn}, nil
 		}
 	}
-	return "", "", nil
+	return lastPlan{}, nil
 }
 
-func (s search) goOnWith(last, foundIn string, open []string) {
+// keepOrReplace goes on with the last plan, unless that is over and a folder has one with open work to replace it.
+func (s search) keepOrReplace(last lastPlan, within string) {
+	if s.need != NeedNext || !s.isOver(last) {
+		s.goOnWith(last, nil)
+		return
+	}
+	found, open := s.in(within)
+	if last.mayMakeWay() && found != nil && s.hasOpenWork(found[0]) {
+		s.take(found, within, open)
+		return
+	}
+	s.goOnWith(last, open)
+}
+
+// isOver reports whether the last plan is finished, or the command was given outside its package.
+func (s search) isOver(last lastPlan) bool {
+	return !s.hasOpenWork(last.name) || !isWithin(s.config.StartFolder, last.foundIn)
+}
+
+// goOnWith takes the last plan. open are the plans with open work, of which the user is told.
+func (s search) goOnWith(last lastPlan, open []string) {
 	c := s.config
-	if last != c.Plan {
-		c.Plan = last
+	if last.name != c.Plan {
+		c.Plan = last.name
 		c.FoundPlans = nil
 	}
-	c.PlanFoundIn = foundIn
-	c.OpenPlans = slices.DeleteFunc(open, func(name string) bool { return name == last })
+	c.PlanFoundIn = last.foundIn
+	c.OpenPlans = slices.DeleteFunc(open, func(name string) bool { return name == last.name })
 }
 
 func (s search) take(found []string, within string, open []string) {
@@ -127,6 +154,9 @@ func (s search) take(found []string, within string, open []string) {
 // in returns the plans of one folder. The first of found is the one to take. open are those with open work in the
 // tools' places.
 func (s search) in(within string) (found, open []string) {
+	if s.need == NeedNone {
+		return nil, nil
+	}
 	if usual := config.UsualPlans(s.dir, within); usual != nil {
 		return usual, nil
 	}
