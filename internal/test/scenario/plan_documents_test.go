@@ -222,8 +222,10 @@ func TestBranchNameOfThePlan(t *testing.T) {
 	Equal(t, "commits", p.Subjects(), "start; squashed; feat: c")
 
 	Equal(t, "with the flag", NewPlanlessProject(t, named("a")).Run(0, WriteOne, "--branch-name=b").Last().Branch, "b")
-	_, log := NewPlanlessProject(t, named("main")).Exec(0, "run", "--engine=none", "--agent-cmd", WriteOne)
-	Contains(t, log, `branchName "main" is passed over`)
+	for _, unusable := range []string{"main", "ralph/x y"} {
+		_, log := NewPlanlessProject(t, named(unusable)).Exec(0, "run", "--engine=none", "--agent-cmd", WriteOne)
+		Contains(t, log, `branchName "`+unusable+`" is passed over`)
+	}
 }
 
 func TestParallelRunKeepsTheAuthorsOrder(t *testing.T) {
