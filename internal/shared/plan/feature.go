@@ -1,6 +1,9 @@
 package plan
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"strings"
+)
 
 // A Feature is one unit of work.
 type Feature struct {
@@ -63,6 +66,14 @@ func (f Feature) Blocked() bool { return f.IsOpen() && f.BlockedReason != "" }
 // Key identifies a feature across edits and runs. The id alone would not, since ids may repeat, and neither would the
 // position.
 func (f Feature) Key() string { return f.ID + "\n" + f.Description }
+
+// isAlsoCalled reports whether a name is the feature's id in another case, or the number in a description such as "1.2
+// add the table". That number is no id, since "1.5 times faster" has none, and a feature's history is kept under its
+// whole description.
+func (f Feature) isAlsoCalled(name string) bool {
+	startsWithIt := strings.Contains(name, ".") && strings.HasPrefix(f.Description, name+" ")
+	return strings.EqualFold(f.ID, name) || f.Unnamed && startsWithIt
+}
 
 // IsOptional reports whether the feature comes after all that are required.
 func (f Feature) IsOptional() bool { return rank(f.Priority) == optionalRank }

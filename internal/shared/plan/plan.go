@@ -137,7 +137,8 @@ func nearest(sorted []int, target int) int {
 	return sorted[i]
 }
 
-// Lookup returns the feature that a person names by its id, or by its position as in "#3".
+// Lookup returns the feature that a person names by its id, or by its position as in "#3". A feature without an id can
+// also be named by a number such as "1.2" that starts its description.
 func (p *Plan) Lookup(idOrPosition string) (Feature, error) {
 	name := strings.TrimSpace(idOrPosition)
 	if digits, ok := strings.CutPrefix(name, "#"); ok {
@@ -148,7 +149,7 @@ func (p *Plan) Lookup(idOrPosition string) (Feature, error) {
 	var found Feature
 	var positions []string
 	for _, f := range p.Features {
-		if f.ID == name || p.byID[name] == nil && strings.EqualFold(f.ID, name) {
+		if f.ID == name || p.byID[name] == nil && f.isAlsoCalled(name) {
 			found = f
 			positions = append(positions, "#"+strconv.Itoa(f.Position))
 		}
