@@ -26,46 +26,54 @@ var (
 		stateStarted: "partially partly half started underway working being",
 		stateBlocked: "waiting waits needs cannot cant parked",
 		stateSkipped: "wont willnot notneeded nolonger notdoing notrequired ignore ignored rejected withdrawn " +
-			"discarded scrapped cut na",
+			"discarded scrapped cut na decidedagainst decidednot ruledout gaveup givenup declined",
 	})
 )
 
 // learn reads each mark that a line explains. If isLegend is false, the line is prose that may only mention a mark.
-// The meaning follows its mark, or else comes before it as in "Dropped: [-]".
 func (l legend) learn(line string, isLegend bool) {
 	matches := legendMark().FindAllStringSubmatchIndex(line, 20)
 	if matches == nil {
 		return
 	}
-	between := []string{line[:matches[0][0]]} // the text before each mark, and after the last
-	for i, m := range matches {
-		end := len(line)
-		if i+1 < len(matches) {
-			end = matches[i+1][0]
-		}
-		between = append(between, line[m[3]+len("]"):end])
-	}
-	meanings := between[1:]
-	if strings.TrimFunc(between[len(matches)], isNotLetter) == "" {
-		meanings = between
-	}
-	for i, m := range matches {
-		l.define(normalizeStatus(line[m[2]:m[3]]), meanings[i], isLegend)
+	for i, words := range meaningsOfMarks(line, matches) {
+		mark := group(matches[i], 1)
+		l.define(normalizeStatus(line[mark.start:mark.end]), words, isLegend)
 	}
 }
 
+// meaningsOfMarks returns the words that go with each match of legendMark in a line. Those are the words after the
+// mark, unless the line ends in a mark, as "Open: [ ], dropped: [-]" does.
+func meaningsOfMarks(line string, matches [][]int) []string {
+	var before []string
+	start := 0
+	for _, m := range matches {
+		mark := group(m, 1)
+		before = append(before, line[start:mark.start-len("[")])
+		start = mark.end + len("]")
+	}
+	rest := line[start:]
+	if !strings.ContainsFunc(rest, unicode.IsLetter) {
+		return before
+	}
+	return append(before[1:], rest)
+}
+
+// define gives a mark the meaning that some words have. The more a mistake would hide, the plainer they must be.
 func (l legend) define(mark, words string, isLegend bool) {
+	if _, isDefined := l[mark]; mark == "" || isDefined && !isLegend {
+		return
+	}
 	meaning, isFirstWord := meaningOf(words)
-	isPlain := stateOf(strings.TrimFunc(clauseOf(words), isNotLetter)) != stateUnknown
-	_, isDefined := l[mark]
+	isOnlyAStatus := stateOf(strings.TrimFunc(clauseOf(words), isNotLetter)) != stateUnknown
+	isCertain := isLegend && isOnlyAStatus
+	isTick := marks[mark].meaning == stateDone
+	canBeBox := singleSymbol.MatchString(mark) || isLegend && isFirstWord // a tag such as [P] cannot
 	switch {
-	case mark == "" || isDefined && !isLegend:
-	case marks[mark].meaning == stateDone: // only plain words outweigh a tick
-		if meaning.isSetAside() && isPlain && isLegend {
-			l[mark] = meaning
-		}
-	case !singleSymbol.MatchString(mark) && (!isFirstWord || !isLegend): // a tag such as [P] is no box
-	case meaning == stateDone && (!isPlain || !isLegend): // "done, but not tested" is not done
+	case isTick && isCertain && meaning.isSetAside():
+		l[mark] = meaning
+	case isTick || !canBeBox:
+	case meaning == stateDone && !isCertain: // "done, but not tested" is not done
 		l[mark] = stateStarted
 	case meaning != stateUnknown:
 		l[mark] = meaning
