@@ -87,13 +87,15 @@ func readsAsTask(heading string, f Feature) bool {
 		purposeOf(headingWords(heading)) == forWork
 }
 
+const addedTasksTitle = "Added tasks"
+
 // addSection writes new tasks at the end of the file, under a heading of their own.
 func (c *checklist) addSection(features []Feature, lastBullet string) splice {
-	heading := "## Added tasks"
+	heading := "## " + addedTasksTitle
 	if titles := c.outline.root.children; len(titles) > 0 {
 		last := titles[len(titles)-1]
 		if last.level == 1 && (last.priority != "" || len(titles) > 1) {
-			heading = "# Added tasks" // a subsection would be taken for a part of the last one
+			heading = "# " + addedTasksTitle // a subsection would be taken for a part of the last one
 		}
 	}
 	lines := []string{"", "", heading, ""}
@@ -208,8 +210,8 @@ func formatTitle(f Feature) string {
 		}
 		for _, written = range titleForms(escape(id, "<>"), escaped) {
 			t := readTitle(written, 0)
-			isStruck := t.tildes != nil
-			t.tildes = nil
+			isStruck := t.skipMarks != nil
+			t.skipMarks = nil
 			if t.text == description && t.id == id && isStruck == f.Skipped && t.isPlain() {
 				return written
 			}

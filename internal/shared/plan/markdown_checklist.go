@@ -3,6 +3,8 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
 )
@@ -92,12 +94,12 @@ func (c *checklist) chooseEntries(p *Plan) {
 			isStep[it] = true
 		}
 	}
-	var notWork []entry
+	var notWork []*item
 	hasIndentedSubtasks := false
 	for _, it := range c.items {
-		switch purpose := it.section.purpose; {
+		switch {
 		case isStep[it] || it.subtasks != nil:
-		case purpose == forWork || purpose == forChecking && len(headings) == 0:
+		case it.isWork(len(headings) > 0):
 			c.entries = append(c.entries, it)
 			hasIndentedSubtasks = hasIndentedSubtasks || it.enclosing() != nil
 		default:
@@ -105,7 +107,10 @@ func (c *checklist) chooseEntries(p *Plan) {
 		}
 	}
 	if len(c.entries) == 0 && unit == UnitBoxes {
-		c.entries, notWork = notWork, nil
+		for _, it := range notWork {
+			c.entries = append(c.entries, it)
+		}
+		notWork = nil
 	}
 	slices.SortStableFunc(c.entries, func(a, b entry) int { return a.extent().start - b.extent().start })
 
@@ -123,14 +128,45 @@ func (c *checklist) chooseEntries(p *Plan) {
 	case c.hasNumberedLists():
 		choose("each box is one feature; `--plan-unit headings` makes it a step of the heading above it")
 	}
-	switch {
+	switch leftOut := c.headingsLeftOut(notWork); {
 	case len(notWork) > 0 && len(c.entries) == 0:
 		choose("the boxes are all criteria or for later; `--plan-unit boxes` makes them the features")
-	case len(notWork) > 0:
-		first := notWork[0].(*item)
-		choose("criteria and what is left for later are not features (%d of the boxes, the first under %q)",
-			len(notWork), text.Line(first.section.title, 40))
+	case leftOut != nil:
+		choose("criteria and what is left for later are not features (under %s)", strings.Join(leftOut, ", "))
 	}
+}
+
+// isWork reports whether a box outside any task heading is a feature.
+func (it *item) isWork(hasTaskHeadings bool) bool {
+	if it.section.purpose == forChecking && hasTaskHeadings {
+		return asksToMake.MatchString(it.description())
+	}
+	return it.section.purpose.mayBeWork()
+}
+
+// headingsLeftOut quotes, once each, the headings of the boxes that are not work and the tasks that are left for later.
+func (c *checklist) headingsLeftOut(notWork []*item) (titles []string) {
+	const maxNamed = 10
+	hasBox := map[*section]bool{}
+	for _, it := range notWork {
+		hasBox[it.section] = true
+	}
+	c.outline.root.walk(func(s *section) bool {
+		isLaterTask := false
+		if s.purpose == forLater {
+			name, _ := readTaskName(s.title, 0)
+			isLaterTask = name.isTask()
+		}
+		if hasBox[s] || isLaterTask {
+			titles = append(titles, strconv.Quote(text.Line(s.title, 40)))
+		}
+		return true
+	})
+	titles = unique(titles)
+	if len(titles) > maxNamed {
+		return append(titles[:maxNamed], fmt.Sprintf("and %d more", len(titles)-maxNamed))
+	}
+	return titles
 }
 
 // hasNumberedLists reports whether boxes without ids stand under headings such as "2. Export", which may be tasks.
@@ -159,6 +195,8 @@ func (c *checklist) describeEntry(p *Plan, e entry, f Feature) {
 			p.warnf("the mark [%s] counts as open; strike a task out, as in ~~this~~, to skip it", e.mark)
 		case e.state == stateDone && e.hasOpenStep():
 			p.warnf("feature %s is ticked and counts as done, though a box in it is open", f.ID)
+		case f.Done && e.state != stateDone && !e.isOptional:
+			p.warnf("feature %s counts as done, since a line above it is ticked, though its own box is open", f.ID)
 		case e.state == stateSkipped && e.isWord && e.hasOpenStep():
 			p.warnf("feature %s is skipped, though a box in it is open", f.ID)
 		}
@@ -168,8 +206,27 @@ func (c *checklist) describeEntry(p *Plan, e entry, f Feature) {
 				p.addToGroup(name.id, f.ID)
 			}
 		}
-		if line := e.statusLine; line != nil && line.status.state == stateUnknown && f.IsOpen() {
-			p.warnf("the status %q is not known, and counts as open", c.source[line.status.start:line.status.end])
-		}
+		e.warnOfState(p, f)
+	}
+}
+
+// warnOfState warns where a task heading may be in another state than the one that was read.
+func (h *taskHeading) warnOfState(p *Plan, f Feature) {
+	hasOpenBox := slices.ContainsFunc(h.stateBoxes(), func(it *item) bool { return it.feature().IsOpen() })
+	unclear := h.unclearStatus
+	switch {
+	case f.Done && hasOpenBox:
+		p.warnf("feature %s is marked as done and counts as done, though a box in it is open", f.ID)
+	case f.Done && unclear != nil && unclear.takesDoneBack:
+		p.warnf("feature %s counts as done, though its status is %q",
+			f.ID, h.source[unclear.status.start:unclear.status.end])
+	case !f.IsOpen() || h.statusLine != nil:
+	case unclear != nil && unclear.status.state == stateUnknown:
+		p.warnf("the status %q is not known, and counts as open", h.source[unclear.status.start:unclear.status.end])
+	case unclear != nil && !unclear.status.state.isToDo():
+		p.warnf("feature %s counts as open; if %q is its status, move that to right under its heading",
+			f.ID, h.source[unclear.line.start:unclear.line.end])
+	case endsLikeMark.MatchString(f.Description):
+		p.warnf("feature %s counts as open; if its title ends in its status, put that in parentheses", f.ID)
 	}
 }

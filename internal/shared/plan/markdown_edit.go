@@ -28,7 +28,7 @@ func (it *item) editOwn(c *checklist, change stateChange) (splices []splice) {
 			splices = append(splices, it.setMark(" ")...)
 		}
 		splices = appendDeletions(splices, it.strike...)
-		splices = appendDeletions(splices, it.title.tildes...)
+		splices = appendDeletions(splices, it.title.skipMarks...)
 	case block:
 		// Any other mark stays, since unblocking could not bring it back. The note alone blocks the task.
 		mark := c.markFor(stateBlocked, "!")

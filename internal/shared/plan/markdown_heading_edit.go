@@ -30,7 +30,7 @@ func (h *taskHeading) markDone(c *checklist) (splices []splice) {
 	}
 	hasBoxToTick := slices.ContainsFunc(h.stateBoxes(), func(it *item) bool { return !it.feature().Skipped })
 	isWritten := h.statusLine != nil || h.name.marks != nil
-	splices = appendDeletions(splices, h.name.title.tildes...)
+	splices = appendDeletions(splices, h.name.title.skipMarks...)
 	if isWritten || !hasBoxToTick && h.summary == nil {
 		splices = append(splices, h.writeState(c, stateDone)...)
 	}
@@ -46,7 +46,7 @@ func (h *taskHeading) reopen(c *checklist) (splices []splice) {
 			splices = append(splices, it.editOwn(c, stateChange{action: reopen})...)
 		}
 	}
-	splices = appendDeletions(splices, h.name.title.tildes...)
+	splices = appendDeletions(splices, h.name.title.skipMarks...)
 	isOnlyByHeadings := len(h.boxes) == 0 && (h.isUnderDoneHeading() || !h.name.isTask())
 	if h.statusLine == nil && !isOnlyByHeadings {
 		return h.appendMarkDeletions(splices)
@@ -82,6 +82,9 @@ func (h *taskHeading) appendMarkDeletions(splices []splice) []splice {
 func (h *taskHeading) writeState(c *checklist, to state) []splice {
 	splices := h.appendMarkDeletions(nil)
 	mark, isLeading := c.titleMarkFor(to)
+	if !isLeading && h.losesWordsTo(mark) {
+		mark = ""
+	}
 	if mark != "" && (h.statusLine == nil || h.name.marks != nil) {
 		at := h.name.end
 		if isLeading {
@@ -97,6 +100,13 @@ func (h *taskHeading) writeState(c *checklist, to state) []splice {
 	default:
 		return splices
 	}
+}
+
+// losesWordsTo reports whether the end of the title would be read as part of a mark after it, as in "Filter - Done ✅".
+func (h *taskHeading) losesWordsTo(mark string) bool {
+	title := h.source[h.section.titleSpan.start:h.name.end]
+	read, found := findTrailingMark(title + mark)
+	return found && read.start < len(title)
 }
 
 // taskHeadings returns the features that are headings.

@@ -18,22 +18,48 @@ type taskHeading struct {
 	document
 	section    *section
 	name       taskName
+	end        int // of its own text, which is before any task under it
 	statusLine *statusLine
-	boxes      []*item
-	summary    *item // the one of boxes that stands for the whole task in a list elsewhere, or nil
+	// unclearStatus is a line that looks like its status, and is not taken for it because of its words or its place.
+	unclearStatus *statusLine
+	boxes         []*item
+	summary       *item // the one of boxes that stands for the whole task in a list elsewhere, or nil
 }
 
 func (c *checklist) newTaskHeading(s *section) *taskHeading {
-	h := &taskHeading{document: c.document, section: s}
+	h := &taskHeading{document: c.document, section: s, end: s.end}
 	h.name, _ = readTaskName(s.title, s.titleSpan.start)
 	h.boxes = slices.DeleteFunc(s.allItems(), func(it *item) bool { return it.section.purpose == forLater })
+	h.findStatusLine()
+	return h
+}
+
+// openingFields matches the lines such as "**Goal:** Print it" with which a section begins.
+var openingFields = lazy.Regexp(`^(?:\s*(?:[-*+>] +)?[*_]*\pL+(?: \pL+){0,2}[*_]*:[*_]*[ \t\x{a0}]+[^\r\n]+)*`)
+
+// findStatusLine looks among the fields that open the section. Further down, "Status: completed" may well be an
+// example of the product's output, so there the label must be in bold, and no line that ends in a colon may lead to it.
+func (h *taskHeading) findStatusLine() {
+	bodyStart := h.section.bodyStart
+	fieldsEnd := bodyStart + len(openingFields.FindString(h.source[bodyStart:h.end]))
 	for _, line := range h.ownProse() {
-		h.statusLine = readStatusLine(c.source, line)
-		if h.statusLine != nil {
-			break
+		found := readStatusLine(h.source, line)
+		if found == nil {
+			continue
+		}
+		before := strings.TrimRight(h.source[bodyStart:line.start], " \t\r\n*_")
+		isInPlace := before == "" || line.start < fieldsEnd || found.isBold && !strings.HasSuffix(before, ":")
+		switch {
+		case isInPlace && found.status.state != stateUnknown:
+			h.statusLine = found
+			return
+		case isInPlace:
+			h.unclearStatus = found
+			return
+		case found.status.state != stateUnknown:
+			h.unclearStatus = found
 		}
 	}
-	return h
 }
 
 // ownProse returns the lines of prose that are under no other heading than the task's, and its labels.
@@ -48,7 +74,7 @@ func (h *taskHeading) ownProse() (lines []span) {
 	return lines
 }
 
-func (h *taskHeading) extent() span { return h.section.span }
+func (h *taskHeading) extent() span { return span{h.section.start, h.end} }
 
 // purposeOf returns what a box is to the task. What holds for the whole section says nothing of one box.
 func (h *taskHeading) purposeOf(it *item) purpose {
@@ -59,28 +85,31 @@ func (h *taskHeading) purposeOf(it *item) purpose {
 }
 
 func (h *taskHeading) hasWorkBoxes() bool {
-	return slices.ContainsFunc(h.boxes, func(it *item) bool { return it.section.purpose <= forChecking })
+	return slices.ContainsFunc(h.boxes, func(it *item) bool { return it.section.purpose.mayBeWork() })
 }
 
 func (h *taskHeading) hasStateInBody() bool {
-	return len(h.boxes) > 0 || h.statusLine != nil && h.statusLine.status.state != stateUnknown
+	return len(h.boxes) > 0 || h.statusLine != nil || h.unclearStatus != nil && h.unclearStatus.takesDoneBack
 }
 
 // stateBoxes returns the boxes that must all be ticked for the task to be done: its steps, or without steps its
 // criteria. It leaves out those that only head others, and those that are optional.
-func (h *taskHeading) stateBoxes() (boxes []*item) {
-	for _, mostRemote := range []purpose{forWork, forCriteria} {
-		for _, it := range h.boxes {
-			isOptional := it.isOptional || it.title.priority == "optional"
-			if it != h.summary && h.purposeOf(it) <= mostRemote && it.subtasks == nil && !isOptional {
-				boxes = append(boxes, it)
-			}
-		}
-		if boxes != nil {
-			break
+func (h *taskHeading) stateBoxes() []*item {
+	var steps, criteria []*item
+	for _, it := range h.boxes {
+		isOptional := it.isOptional || it.title.priority == "optional"
+		switch purpose := h.purposeOf(it); {
+		case it == h.summary || it.subtasks != nil || isOptional:
+		case purpose == forWork:
+			steps = append(steps, it)
+		case purpose.isForAgent():
+			criteria = append(criteria, it)
 		}
 	}
-	return boxes
+	if steps == nil {
+		return criteria
+	}
+	return steps
 }
 
 // writtenState is the state that the status line, the title or a summary gives. The first that says more than "to do"
@@ -93,7 +122,7 @@ func (h *taskHeading) writtenState() state {
 	for _, mark := range h.name.marks {
 		all = append(all, mark.state)
 	}
-	if h.name.title.tildes != nil {
+	if h.name.title.skipMarks != nil {
 		all = append(all, stateSkipped)
 	}
 	if h.summary != nil {
@@ -212,6 +241,7 @@ func (h *taskHeading) details(reasonLines []span) string {
 	for _, it := range h.section.allItems() {
 		cuts = appendDeletions(cuts, h.wholeLines(it.extent()))
 	}
-	body := tidy(h.spliced(span{h.section.bodyStart, h.section.end}, cuts))
+	own := span{h.section.bodyStart, h.end}
+	body := tidy(h.spliced(own, within(own, cuts)))
 	return unescape(strings.TrimSpace(strings.TrimSuffix(body, "---")))
 }

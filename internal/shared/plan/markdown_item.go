@@ -50,7 +50,7 @@ func (it *item) addStep(s string, box checkbox, isCheckbox bool, line span) {
 	if !isCheckbox && it.addAttribute(s, line) {
 		return
 	}
-	isStruck := box.strike != nil || strings.Contains(s, "~~") && readTitle(box.text, 0).tildes != nil
+	isStruck := box.strike != nil || strings.ContainsAny(s, "~(") && readTitle(box.text, 0).skipMarks != nil
 	if isCheckbox && !isStruck && !box.isOptional && !box.isFirstWord() {
 		it.stepBoxes = append(it.stepBoxes, box)
 	}
@@ -133,8 +133,8 @@ func (it *item) description() string {
 }
 
 // saysNone matches a box that stands in an empty list, such as "None so far".
-var saysNone = lazy.Regexp(`(?i)^\W*(none|n/a|nothing)( (currently|yet|known|so far|identified|remaining|left|here|` +
-	`open|for now|right now|at (present|this time|the moment)))*\W*(\(.*\)|[—–-] .*)?$`)
+var saysNone = lazy.Regexp(`(?i)^[\W_]*(none|n/a|nothing)( (currently|yet|known|so far|identified|remaining|` +
+	`left|here|open|for now|right now|at (present|this time|the moment)))*[\W_]*(\(.*\)|[—–-] .*)?$`)
 
 // isBlank reports whether the item is an empty checkbox, left for someone to fill in, or one that says "None".
 func (it *item) isBlank() bool {
@@ -159,7 +159,7 @@ func (it *item) ownFeature() Feature {
 		}
 	}
 	f.Done = it.state == stateDone
-	f.Skipped = it.state == stateSkipped || it.strike != nil || it.title.tildes != nil
+	f.Skipped = it.state == stateSkipped || it.strike != nil || it.title.skipMarks != nil
 	f.BlockedReason = cmp.Or(it.title.blockedReason, f.BlockedReason)
 	if it.state == stateBlocked {
 		f.BlockedReason = cmp.Or(f.BlockedReason, noReason)

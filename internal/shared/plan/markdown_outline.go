@@ -3,6 +3,9 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 )
 
 // A line in bold serves as a heading below all real ones. One that names a task stands above other such labels.
@@ -57,7 +60,8 @@ func (s *section) isLabel() bool { return s.level == labelLevel }
 type outline struct {
 	root    *section
 	current *section
-	phases  int // how many have begun
+	phases  int  // how many have begun
+	hasTask bool // a heading such as "Task 1" has been read
 }
 
 func newOutline(source string) outline {
@@ -76,6 +80,10 @@ func (o *outline) leave(level, at int) {
 // enter begins a section, of which the caller has given the start, the level and the title.
 func (o *outline) enter(s *section) {
 	o.leave(s.level, s.start)
+	name, _ := readTaskName(s.title, 0)
+	if name.isTask() {
+		o.beginTask(name, s.start)
+	}
 	above := o.current
 	words := headingWords(s.title)
 	s.parent = above
@@ -85,7 +93,7 @@ func (o *outline) enter(s *section) {
 	s.purpose = above.purpose
 	isFileTitle := s.level == 1 && len(o.root.children) == 0
 	if !isFileTitle && above.purpose != forLater {
-		s.purpose = cmp.Or(purposeOf(words), above.purpose)
+		s.purpose = cmp.Or(purposeOfHeading(name, words), above.purpose)
 	}
 	isPhase := phaseHeading.MatchString(words)
 	if isPhase {
@@ -96,4 +104,29 @@ func (o *outline) enter(s *section) {
 	}
 	above.children = append(above.children, s)
 	o.current = s
+}
+
+// firstNumber matches the ids with which a plan starts, such as "1", "0.1" and "T001".
+var firstNumber = lazy.Regexp(`^\D*0*[01]\b`)
+
+// beginTask notes a task heading at an offset. Plans often go from "## Out of scope" straight to "### Task 1", so the
+// task with which the plan starts ends such a section, whatever their levels.
+func (o *outline) beginTask(name taskName, at int) {
+	startsPlan := !o.hasTask && firstNumber.MatchString(name.id)
+	for startsPlan && o.current.purpose == forLater {
+		o.leave(o.current.level, at)
+	}
+	o.hasTask = true
+}
+
+// purposeOfHeading takes a task for work whatever its title is. Only a remark such as "(out of scope)" changes that.
+func purposeOfHeading(name taskName, words string) purpose {
+	if !name.isTask() {
+		return purposeOf(words)
+	}
+	_, remark, _ := strings.Cut(name.title.text, "(")
+	if purposeOf(headingWords(remark)) == forLater {
+		return forLater
+	}
+	return forWork
 }

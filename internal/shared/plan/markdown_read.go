@@ -66,10 +66,7 @@ var (
 	tightBullet    = lazy.Regexp(`^([-*+•]|\d{1,9}[.)])[\[☐⬜☑]`)
 	headingPattern = lazy.Regexp(`^(#{1,6})(?:[ \t\x{a0}]+|$)`)
 	colourCodes    = lazy.Regexp(`^(\x1b\[[\d;]*m)+`)
-	boldLine       = lazy.Regexp(`^\*\*[^*]+\*\*:?$`)
-	// plainLabel captures the name in a line such as "Acceptance criteria:", which need not be in bold.
-	plainLabel  = lazy.Regexp(`^[*_]*(\pL[^:*_]{2,60}?)(?:[*_]+:?[*_]*|:[*_]*)(?: *\([^()]*\))?:?$`)
-	frontMatter = lazy.Regexp(`^---\r?\n\w+:.*\n(?:(?:[^-#\n].*)?\n)*---\r?\n`)
+	frontMatter    = lazy.Regexp(`^---\r?\n\w+:.*\n(?:(?:[^-#\n].*)?\n)*---\r?\n`)
 
 	strayCheckbox = lazy.Regexp("" +
 		"^\\s*[-*+] +(?:`\\[ \\]`|[🚧⏳🔄])" + // a list item with a checkbox in code, or with a sign of work
@@ -198,21 +195,6 @@ func (r *checklistReader) endItemAt(indent int) {
 	}
 }
 
-// endLabelAt ends a label whose boxes are not work, if this line comes after its list. A heading reaches to the next
-// heading, but a label would hide the tasks that follow it.
-func (r *checklistReader) endLabelAt(line sourceLine, followsBlank bool) {
-	s := r.outline.current
-	if !s.isLabel() || s.purpose == s.parent.purpose || line.indent > r.label.indent || r.current != nil {
-		return
-	}
-	hasList := s.items != nil || len(r.indents) > 0
-	beginsParagraph := followsBlank || strings.HasPrefix(line.text, "**") || strings.HasSuffix(line.text, ":")
-	isProse := bulletOf(line.text) == "" && line.text[0] != '['
-	if bulletOf(r.label.text) != "" || hasList && isProse && beginsParagraph {
-		r.outline.leave(labelLevel, lineStart(r.source, line.start))
-	}
-}
-
 // trackNesting records a list item, and closes those that it is not inside.
 func (r *checklistReader) trackNesting(indent int) {
 	for len(r.indents) > 0 && r.indents[len(r.indents)-1]+2 > indent {
@@ -306,27 +288,6 @@ func (r *checklistReader) readUnderline(level int, title, underline sourceLine) 
 	r.enterSection(level, span{title.start, underline.end}, title.span)
 }
 
-// isLabel reports whether a line serves as a heading: it is in bold, or it says that a list of no work follows.
-func isLabel(line string) bool {
-	if boldLine.MatchString(line) {
-		return !statusLabel.MatchString(line)
-	}
-	if !strings.Contains(line, ":") && !strings.Contains(line, "**") {
-		return false
-	}
-	name := plainLabel.FindStringSubmatch(line[len(bulletOf(line)):])
-	return name != nil && purposeOf(headingWords(name[1])) > forChecking
-}
-
-func (r *checklistReader) readLabel(line sourceLine) {
-	level := labelLevel
-	if name, isNumbered := readTaskName(line.text, line.start); isNumbered && name.word == "task" {
-		level = boldTaskLevel
-	}
-	r.enterSection(level, line.span, line.span)
-	r.label = line
-}
-
 // enterSection begins the section of a heading, which takes up some lines and has a title in them.
 func (r *checklistReader) enterSection(level int, lines, title span) {
 	s := &section{level: level, title: r.source[title.start:title.end], titleSpan: title, bodyStart: lines.end}
@@ -344,7 +305,8 @@ func (r *checklistReader) readListItem(line sourceLine, bullet string) bool {
 	content := line.text[len(bullet):]
 	box, isCheckbox := r.letters.readCheckbox(content, line.start+len(bullet), bullet != "")
 	r.checkboxEnd = box.textStart
-	isSubtask := isCheckbox && !r.nestsSubtasks && r.current != nil && r.current.groupFor(box) != nil
+	isSubtask := isCheckbox && !r.nestsSubtasks && r.current != nil &&
+		(r.current.subtasks != nil || r.current.groupFor(box) != nil)
 	switch {
 	case r.current != nil && !isSubtask && (isCheckbox || bullet != ""):
 		r.current.addStep(content, box, isCheckbox, line.span)
@@ -401,8 +363,12 @@ func (r *checklistReader) beginItem(box checkbox, line span, indent int) {
 		it.group = s.items[len(s.items)-1].groupFor(box)
 	}
 	if it.group != nil {
-		it.group.subtasks = append(it.group.subtasks, it)
 		it.title.takeNumberAsID()
+	} else if r.current != nil && r.current.subtasks != nil {
+		it.group = r.current // a group is never built, so a box in it is a subtask even without a number
+	}
+	if it.group != nil {
+		it.group.subtasks = append(it.group.subtasks, it)
 	}
 	it.descriptionLines = []string{it.title.text}
 	it.continued = &it.descriptionLines

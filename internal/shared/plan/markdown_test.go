@@ -35,7 +35,7 @@ func TestUnitOfWork(t *testing.T) {
 			"1=a done; 2=b; 3=c blocked(on the key); 4=d skipped; 5=e; 6=f; 7=g",
 		},
 		"marks in titles": {
-			"### ✅ Task 1: a\n### Task 2: b (DONE)\n### Task 3: c - Complete\n### ~~Task 4: d~~\n### Task 5: [x] e\n" +
+			"### ✅ Task 1: a\n### Task 2: b (DONE)\n### Task 3: c - COMPLETE\n### ~~Task 4: d~~\n### Task 5: [x] e\n" +
 				"### Task 6: Mark it DONE\n### Task 7: f (complete rewrite)\n### Task 8: g 🚧\n### Task 9: h [Blocked]",
 			"1=a done; 2=b done; 3=c done; 4=d skipped; 5=e done; 6=Mark it DONE; 7=f (complete rewrite); 8=g; " +
 				"9=h blocked()",
@@ -105,6 +105,7 @@ func TestALegendDecidesAMark(t *testing.T) {
 	const tasks = "\n\n## Work\n- [-] a\n- [!] b\n- [x] c\n- [ ] d"
 	const skipped = "a skipped; b blocked(); c done; d"
 	for legend, want := range map[string]string{
+		"Key: `[x]` shipped, `[-]` we decided against it":                      skipped,
 		"Legend: `[ ]` to do, `[x]` done, `[-]` won't do":                      skipped,
 		"Tasks marked [-] are no longer needed.":                               skipped,
 		"Open: [ ], finished: [x], dropped: [-]":                               skipped,
@@ -138,7 +139,9 @@ func TestOneSettingChangesTheUnit(t *testing.T) {
 		{"## 1. a\n- [x] s\n## 2. b\n- [ ] t", UnitAuto, "s done; t", "`--plan-unit headings`"},
 		{"# P\n## 1. a\n- [x] s\n## Ship it\n- [ ] t", UnitHeadings, "1=a done; Ship it", "each heading such as"},
 		{"## Success criteria\n- [ ] a", UnitBoxes, "a", "each outermost box"},
-		{"- [ ] a\n## Out of scope\n- [ ] b", UnitAuto, "a", `(1 of the boxes, the first under "Out of scope")`},
+		{"- [ ] a\n## Out of scope\n- [ ] b", UnitAuto, "a", `(under "Out of scope")`},
+		{"- [ ] a\n## DoD\n- [ ] b\n## Future\n### Task 7: c", UnitAuto, "a", `(under "DoD", "Task 7: c")`},
+		{"### 1. a\n### 2. b\n## Checklist\n- [x] c", UnitAuto, "1=a; 2=b", `each heading such as "1. a"`},
 	} {
 		p, err := Reading{Unit: c.unit}.Parse("p.md", []byte(c.source))
 		Must(t, err)
@@ -172,6 +175,18 @@ func TestEditsOfHeadingsAndGroups(t *testing.T) {
 		{"done", "## Task 1: a« 🚧| ✅»\n## Task 2: b ✅"},
 		{"done", "## «|✅ »Task 1: a\n## ✅ Task 2: b"},
 		{"done", "- [« |x»] Task 1: a\n## Task 1: a"},
+		{"done", "## Task 1: a\n- [« |x»] s\n\nResponse:\nStatus: OK"},
+		{"done", "## Task 1: a«|\n\n**Status:** Done»\nStatus: Nearly there"},
+		{"done", "## Task 1: a«|\n\n**Status:** Done»\n**Status:** Implemented, not tested"},
+		{"done", "## Task 1: Order state: pending«|\n\n**Status:** Done»\nIt prints:\n\nStatus: pending"},
+		{"done", "### 1. a«|\n\n**Status:** Done»\n### 2. b\n## Checklist\n- [x] c"},
+		{"done", "## Task 1: a\n- [« |x»] s\n### Task 1.1: b\n- [ ] t"},
+		{"reopen", "## Task 1: a« ✅|» (see the log)"},
+		{"done", "## Task 1: Filter - Done«|\n\n**Status:** Done»\n## Task 2: b ✅"},
+		{"reopen", "## Task 1: Filter - Done\n- [«x| »] s"},
+		{"reopen", "- [ ] a« (SKIPPED - not needed)|»"},
+		{"unblock", "## Task 1: a\n**Status:** «Blocked on the key|Not started» | **Owner:** Ann"},
+		{"add", "### 1. a\n### 2. b\n## Checklist\n- [x] c«|\n\n## Added tasks\n\n- [ ] **3** new\n  - [ ] s»"},
 		{"reopen", "## Task 1: a« (DONE)|»\n- [«x| »] s"},
 		{"reopen", "## Stage 1: a\nStatus: «Complete|Pending»\n## Stage 2: b\nStatus: Pending"},
 		{"reopen", "## Completed\n### Task 1: a«|\n\n**Status:** Not started»"},

@@ -19,13 +19,16 @@ type title struct {
 
 	blockedReason string
 	blockedNote   span   // the note that blocks the task
-	tildes        []span // the two pairs of tildes that strike the task out
+	skipMarks     []span // what gives the task up: two pairs of tildes, or a note such as "(SKIPPED)"
 }
 
 // isPlain reports whether the title has nothing but its text and its id.
 func (t title) isPlain() bool {
-	return t.blockedReason == "" && t.dependsOn == nil && t.priority == "" && !t.isParallel && t.tildes == nil
+	return t.blockedReason == "" && t.dependsOn == nil && t.priority == "" && !t.isParallel && t.skipMarks == nil
 }
+
+// noteReason matches what may follow the first word of a note in parentheses, unlike the rest of "(SKIPPED, FAILED)".
+const noteReason = `(?:(?::| [—–-]|,? [a-z])[^()]*)?`
 
 var (
 	// codeOrComment matches code too, so that a comment inside code is not taken for one.
@@ -34,11 +37,14 @@ var (
 
 	// blockedTag matches "BLOCKED:" at the start of a title, where the text after it is not a reason.
 	blockedTag = lazy.Regexp(`^(?:\*\*)?(?:BLOCKED:|\[BLOCKED\])[:*]* *`)
-	// blockedNote captures the reason in one of three groups.
+	// blockedNote captures the reason in one of four groups.
 	blockedNote = lazy.Regexp(`` +
 		`(?: [—–-] |[ \t])(?:\*\*)?BLOCKED(?:\*\*)?:(?:\*\*)?(.*)$` + // "BLOCKED: reason"
 		`|(?i: [—–-] blocked:(.*)$` + // "- blocked: reason"
-		`| ?[(\[]blocked(?:(?::| by| on| [—–-])([^)\]]*))?[)\]])`) // "(blocked on reason)"
+		`| ?[(\[]blocked(?:(?::| by| on| [—–-])([^)\]]*))?[)\]])` + // "(blocked on reason)"
+		`| \(((?:DEFERRED|POSTPONED|ON HOLD)` + noteReason + `)\)$`) // "(DEFERRED to the next release)"
+	// skippedNote matches a note such as "(SKIPPED - not needed)". In lower case it could be part of the task.
+	skippedNote = lazy.Regexp(` \((?:SKIPPED|CANCELL?ED|DROPPED|WON'T DO)` + noteReason + `\)$`)
 	dependsNote = lazy.Regexp(`(?i) ?\((?:depends on|deps):? ([^()]*)\)`)
 
 	// leadingID captures a possible id, and the punctuation after it.
@@ -77,8 +83,12 @@ func readTitle(s string, at int) title {
 	}
 	// The searches for substrings spare most lines the regular expressions.
 	lower := strings.ToLower(s)
-	if strings.Contains(lower, "blocked") {
+	mayEndInNote := strings.HasSuffix(s, ")")
+	if mayEndInNote || strings.Contains(lower, "blocked") {
 		s = t.maskBlockedNote(s, at)
+	}
+	if mayEndInNote {
+		s = t.maskSkippedNote(s, at)
 	}
 	if strings.Contains(s, "~~") {
 		s = t.maskTildes(s, at)
@@ -107,7 +117,7 @@ func (t *title) maskBlockedNote(s string, at int) string {
 	reason := ""
 	m := blockedNote.FindStringSubmatchIndex(s)
 	if m != nil {
-		reason = plainText(string(blockedNote().ExpandString(nil, "$1$2$3", s, m)))
+		reason = plainText(string(blockedNote().ExpandString(nil, "$1$2$3$4", s, m)))
 	} else {
 		m = blockedTag.FindStringIndex(s)
 	}
@@ -116,6 +126,16 @@ func (t *title) maskBlockedNote(s string, at int) string {
 	}
 	t.blockedReason = cmp.Or(reason, noReason)
 	t.blockedNote = group(m, 0).shifted(at)
+	return mask(s, group(m, 0))
+}
+
+// maskSkippedNote records a note that gives the task up, and returns s with the note masked.
+func (t *title) maskSkippedNote(s string, at int) string {
+	m := skippedNote.FindStringIndex(s)
+	if m == nil {
+		return s
+	}
+	t.skipMarks = append(t.skipMarks, group(m, 0).shifted(at))
 	return mask(s, group(m, 0))
 }
 
@@ -132,7 +152,7 @@ func (t *title) maskTildes(s string, at int) string {
 	if strings.Trim(afterID, "*\x00") != "" || !isRemark(s[closing.end:]) {
 		return s
 	}
-	t.tildes = []span{opening.shifted(at), closing.shifted(at)}
+	t.skipMarks = append(t.skipMarks, opening.shifted(at), closing.shifted(at))
 	return mask(mask(s, opening), closing)
 }
 
