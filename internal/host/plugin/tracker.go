@@ -116,8 +116,9 @@ func (t *tracker) ContextAdvice(context.Context) (link.ContextAdvice, error) {
 	if tokens == 0 {
 		return advice, nil
 	}
-	window := gauge.WindowOf(model)
-	if stated := t.call.Context.Size; stated > 0 {
+	stated := t.call.Context.Size
+	window := gauge.WindowOf(model, stated >= 1_000_000)
+	if stated > 0 {
 		window = min(window, stated)
 	}
 	window = cmp.Or(t.config.ContextWindow, window)

@@ -50,7 +50,6 @@ func (p *pool) grow(free int) {
 func (p *pool) retire(w *worker, cause error) {
 	p.scheduler.Lock()
 	defer p.scheduler.Unlock()
-	w.turns.Meter.CloseTurn(0)
 	p.live--
 	if p.live == 0 || p.cmd.IsStopping() {
 		p.cmd.End(cause)

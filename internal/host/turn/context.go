@@ -33,17 +33,19 @@ type contextUse struct {
 // own. marked means that the request holds the loop's prompt. Only a feature can be handed over, so no
 // request counts outside an iteration or in a review.
 func (t *Tracker) isAgentsOwn(marked bool) bool {
-	isBuilding := t.cmd.Place().Iteration != 0 && !t.snapshot().isReview
-	return isBuilding && (marked || t.LastAgent().Name == link.AgentCustom)
+	return t.isBuilding() && (marked || t.LastAgent().Name == link.AgentCustom)
 }
 
-// measureContext takes a reply's input tokens for the size of the context, as Claude Code does.
+func (t *Tracker) isBuilding() bool { return t.cmd.Place().Iteration != 0 && !t.snapshot().isReview }
+
+// measureContext takes the input of the call that wrote a reply's answer for the size of the context, as Claude Code
+// does.
 func (t *Tracker) measureContext(reply gateway.Reply) {
-	tokens := reply.Usage.Total() - reply.Usage.Output
+	tokens := reply.Usage.Prompt()
 	if tokens == 0 || reply.Trouble != nil || !t.isAgentsOwn(reply.Marked) {
 		return
 	}
-	window := cmp.Or(t.cmd.Config.ContextWindow, gauge.WindowOf(reply.Model))
+	window := cmp.Or(t.cmd.Config.ContextWindow, gauge.WindowOf(reply.Model, reply.HasLongContext))
 	var reading gauge.Reading
 	var isNewLevel bool
 	t.update(func(r *record) {

@@ -46,7 +46,9 @@ func (t *Tracker) replied(reply gateway.Reply) {
 	case reply.Trouble == nil, t.Interactive:
 	case reply.Status == 0 && isFirstFailure && !t.cmd.IsStopping():
 		t.cmd.Warnf("The model's endpoint did not answer: %s", reply.Trouble.Message)
-	case !reply.Trouble.Kind.IsTemporary() && reply.Status != http.StatusForbidden: // a 403 may be for one model only
+	case reply.Status == http.StatusForbidden, reply.Trouble.Kind == model.NoQuota:
+		// That may hold for one model only, and the agent may go on with another.
+	case !reply.Trouble.Kind.IsTemporary():
 		// Claude Code would try a refused key again for three minutes.
 		t.cmd.End(t.team.refusedEnding(reply))
 	}
@@ -107,7 +109,7 @@ func (t *Tracker) findServiceFailure(claimed *model.Trouble) link.Interruption {
 		trouble.Reset = cmp.Or(trouble.Reset, said.Reset)
 		// Round drops the monotonic reading, since a reset is a time on the wall clock.
 		t.team.fallback.failed(current.chosen, trouble, time.Now().Round(0))
-	case model.Refused, model.NoCredit:
+	case model.Refused, model.NoCredit, model.NoQuota:
 		t.cmd.End(t.team.refusedEnding(reply))
 	default:
 		return link.Interruption{}

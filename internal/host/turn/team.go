@@ -263,6 +263,10 @@ func (t *Team) refusedEnding(reply gateway.Reply) *event.Ending {
 		message = service + " has no credit left for " + key
 		fix = "add credit to the account, or raise its spending limit, then run again"
 	}
+	if reply.Trouble.Kind == model.NoQuota {
+		message = service + " has a quota of zero for this model and " + key
+		fix = "turn on billing for the key's project, or choose another model with --model"
+	}
 	message = strings.TrimSuffix(message+status+": "+reply.Trouble.Message, ": ")
 	return &event.Ending{Reason: event.AgentFailed, Message: message, Fix: fix}
 }

@@ -147,7 +147,6 @@ func (t *Tracker) choose(ctx context.Context, among []int) (record, bool) {
 
 // start makes a turn the current one.
 func (t *Tracker) start(next record) {
-	t.Meter.beginTurn(next.isReview)
 	t.wasCutOff = false
 	t.update(func(r *record) { *r = next })
 }
@@ -186,12 +185,10 @@ func (t *Tracker) reportSwitch(to, preferred int) {
 	t.cmd.Emit(event.AgentSwitched{Agent: agent.Name, Model: agent.Model, Why: why})
 }
 
-// HandleEvent emits an event from the box, and notes what the budget, memory or a handoff needs of it.
+// HandleEvent emits an event from the box, and notes what memory or a handoff needs of it.
 func (t *Tracker) HandleEvent(payload event.Payload) {
 	t.cmd.Emit(payload)
 	switch p := payload.(type) {
-	case event.AgentFinished:
-		t.Meter.CloseTurn(p.CostUSD)
 	case event.HookDecided:
 		if p.Hook == "Stop" {
 			t.update(func(r *record) { r.FailedGates = p.Gates })

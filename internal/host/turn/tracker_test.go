@@ -47,22 +47,55 @@ func TestCapActsAtTheRequestAfterTheOneThatCrossesIt(t *testing.T) {
 	Equal(t, "ended for the cap", tracker.cmd.EndedFor(event.MaxCost), true)
 }
 
-func TestUnpricedTurnGoesByTheAgentsClaim(t *testing.T) {
-	for claim, want := range map[float64]event.Spent{
-		0:  {Tokens: 7, CostUSD: 2, Incomplete: true},
-		5:  {Tokens: 7, CostUSD: 5, Estimate: true},
-		-3: {Tokens: 7, CostUSD: 2, Incomplete: true},
-	} {
-		tracker, _ := newTracker(t)
-		tracker.replied(replyOf(pricedModel, 2))
-		tracker.replied(replyOf("unheard-of", 5))
-		tracker.HandleEvent(event.AgentFinished{CostUSD: claim})
-		Equal(t, "the run's total", tracker.Meter.budget.Spent(), want)
-		Equal(t, "the iteration's", tracker.Meter.Iteration(), want)
+func TestUnknownModelIsChargedUnderACapAndToldOfOnce(t *testing.T) {
+	tracker, p := newTracker(t, "--max-cost", "100")
+	before := len(commandtest.All[event.Notice](p))
+	reply := gateway.Reply{Vendor: model.Anthropic, Model: "unheard-of", Usage: model.Usage{Output: 1e6}}
+	for range 2 {
+		Must(t, tracker.admit(gateway.Request{Model: reply.Model}))
+		tracker.replied(reply)
 	}
+	want := event.Spent{Tokens: 2e6, CostUSD: 150, Estimate: true, AtHighestPrice: true}
+	Equal(t, "the iteration's total", tracker.Meter.Iteration(), want)
+	notices := commandtest.All[event.Notice](p)[before:]
+	Equal(t, "notices", len(notices), 1)
+	Contains(t, notices[0].Text, `"unheard-of" is not known`, "highest price")
+	Contains(t, tracker.admit(gateway.Request{}).Error(), "the cap of $100.00 was reached")
 }
 
-func TestPricedTurnIgnoresTheAgentsClaim(t *testing.T) {
+func TestAdvisorIsChargedAndFillsNoContext(t *testing.T) {
+	tracker, p := newTracker(t)
+	reply := replyOf(pricedModel, 100)
+	reply.Extras.OtherCalls = []model.Call{{Model: "claude-opus-5", Usage: model.Usage{Input: 1e6}, IsAdvice: true}}
+	tracker.replied(reply)
+	Equal(t, "the total", tracker.Meter.Iteration(), event.Spent{Tokens: 1e6 + 100, CostUSD: 105})
+	Equal(t, "the advisor's event", commandtest.All[event.ModelReplied](p)[0],
+		event.ModelReplied{Model: "claude-opus-5", Usage: model.Usage{Input: 1e6}, CostUSD: 5, ByHelper: true})
+	Equal(t, "the context", commandtest.All[event.ContextUsed](p)[0].Tokens, 100)
+}
+
+func TestWindowIsTheOneThatTheRequestAskedFor(t *testing.T) {
+	tracker, p := newTracker(t)
+	tracker.cmd.Config.ContextWindow = 0
+	reply := replyOf("claude-opus-4-6", 100_000)
+	tracker.replied(reply)
+	reply.HasLongContext = true
+	tracker.replied(reply)
+	readings := commandtest.All[event.ContextUsed](p)
+	Equal(t, "percentages", [2]int{readings[0].Percent, readings[1].Percent}, [2]int{50, 10})
+}
+
+func TestQuotaOfZeroEndsTheRunOnceTheAgentGivesUp(t *testing.T) {
+	tracker, p := newTracker(t)
+	trouble := &model.Trouble{Kind: model.NoQuota, Message: "limit: 0"}
+	tracker.replied(gateway.Reply{Vendor: model.Google, Status: http.StatusTooManyRequests, Trouble: trouble})
+	Equal(t, "stopping while the agent may try another model", tracker.cmd.IsStopping(), false)
+	Equal(t, "the service is to blame", tracker.end(link.TurnEnd{}).ServiceFailed, true)
+	Contains(t, tracker.cmd.Ending().Message+tracker.cmd.Ending().Fix, "a quota of zero", "billing", "--model")
+	Equal(t, "waits", len(commandtest.All[event.WaitStarted](p)), 0)
+}
+
+func TestAgentsClaimOfItsCostIsIgnored(t *testing.T) {
 	tracker, _ := newTracker(t)
 	tracker.replied(replyOf(pricedModel, 2))
 	tracker.HandleEvent(event.AgentFinished{CostUSD: 99})

@@ -8,18 +8,24 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/model"
 )
 
-// ModelReplied is one reply that the gateway has counted.
+// ModelReplied is one call of a model that the gateway has counted. Most replies are one call.
 type ModelReplied struct {
 	Model string `json:"model"`
 	model.Usage
-	CostUSD    float64 `json:"cost_usd"`
-	Unpriced   bool    `json:"unpriced,omitempty"` // the model's price is not known
-	ByReviewer bool    `json:"by_reviewer,omitempty"`
+	CostUSD float64 `json:"cost_usd"`
+	// Unpriced means that the model's price is not known, so that the cost is at its vendor's highest price.
+	Unpriced   bool `json:"unpriced,omitempty"`
+	ByReviewer bool `json:"by_reviewer,omitempty"`
+	// ByHelper means that the call was an advisor's, or one beside a builder's own conversation, such as a subagent's.
+	ByHelper bool `json:"by_helper,omitempty"`
 }
 
-// Spent returns what the reply has used.
+// Spent returns what the call has used.
 func (m ModelReplied) Spent() Spent {
-	spent := Spent{Tokens: m.Total(), CostUSD: m.CostUSD, Incomplete: m.Unpriced}
+	spent := Spent{Tokens: m.Total(), CostUSD: m.CostUSD}
+	if m.Unpriced {
+		spent = spent.OfUnknownPrice()
+	}
 	if m.ByReviewer {
 		return spent.OnReview()
 	}
@@ -30,13 +36,26 @@ func (m ModelReplied) Spent() Spent {
 type Spent struct {
 	Tokens  int64   `json:"tokens"`
 	CostUSD float64 `json:"cost_usd"`
-	// Estimate means that the cost is not billed, as on a subscription, or that it is the agent's own figure.
+	// Estimate means that the cost is not billed, as on a subscription, or that it is AtHighestPrice.
 	Estimate bool `json:"cost_is_estimate,omitempty"`
-	// Incomplete means that some tokens have no price, and are not in the cost.
+	// AtHighestPrice means that some tokens are of a model with no known price, and count at its vendor's highest.
+	AtHighestPrice bool `json:"cost_at_highest_price,omitempty"`
+	// Incomplete means that such tokens are not in the cost. Only the runs of an earlier release have it.
 	Incomplete bool `json:"cost_is_incomplete,omitempty"`
 	// ReviewTokens and ReviewCostUSD are the reviewer's part of Tokens and CostUSD.
 	ReviewTokens  int64   `json:"review_tokens,omitempty"`
 	ReviewCostUSD float64 `json:"review_cost_usd,omitempty"`
+}
+
+// OfUnknownPrice returns s marked as the use of a model with no known price.
+func (s Spent) OfUnknownPrice() Spent {
+	if s.CostUSD == 0 { // an earlier release charged nothing for it
+		s.Incomplete = true
+		return s
+	}
+	s.Estimate = true
+	s.AtHighestPrice = true
+	return s
 }
 
 // OnReview returns s with all of it marked as the reviewer's.
@@ -53,6 +72,7 @@ func (s *Spent) Add(more Spent) {
 	s.ReviewTokens += more.ReviewTokens
 	s.ReviewCostUSD += more.ReviewCostUSD
 	s.Estimate = s.Estimate || more.Estimate
+	s.AtHighestPrice = s.AtHighestPrice || more.AtHighestPrice
 	s.Incomplete = s.Incomplete || more.Incomplete
 }
 
@@ -81,6 +101,8 @@ func (s Spent) totalWords() string {
 		return tokens + " of unknown price"
 	case s.Incomplete:
 		return fmt.Sprintf("at least %s for %s, some of unknown price", cost, tokens)
+	case s.AtHighestPrice:
+		return fmt.Sprintf("%s for %s, with a model of unknown price counted at its vendor's highest", cost, tokens)
 	case s.Estimate:
 		return fmt.Sprintf("%s (an estimate) for %s", cost, tokens)
 	default:

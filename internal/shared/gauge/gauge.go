@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
+	"github.com/ralph-box/ralph-box/internal/shared/model"
 )
 
 // A Level says how close the context window is to full, and so what happens to the agent.
@@ -34,24 +35,36 @@ func (levels Levels) Of(percent int) (level Level) {
 	return level
 }
 
-// windows lists, by model, the number of tokens at which the agent's CLI treats the context as full. The first match
-// applies. For models with a million tokens, Claude Code compacts just below 400,000.
+// windows lists, by a model's plain name, the number of tokens at which the agent's CLI treats the context as full.
+// The first match applies. The sizes are what `/context` shows in Claude Code 2.1.358, what Codex 0.177.3 writes in its
+// session files, and the limits in the source of Gemini CLI 0.72.0.
 var windows = []struct {
 	models lazy.Pattern
 	tokens int64
+	// longTokens applies if the request asks for a million tokens. It is 0 where that changes nothing.
+	longTokens int64
 }{
-	{lazy.Regexp(`(?i)claude-(3|[a-z]+-4(-[0-5])?(-\d{8})?$)`), 200_000},
-	{lazy.Regexp(`(?i)claude-|^(opus|sonnet|haiku)\b`), 400_000},
-	{lazy.Regexp(`(?i)gpt-[5-9]`), 258_400},
-	{lazy.Regexp(`(?i)gemini-`), 1_048_576},
+	{lazy.Regexp(`claude-(3|[a-z]+-4(-[0-6])?$)`), 200_000, 1_000_000},
+	// Later models always have a million tokens, and Claude Code compacts them below 400,000.
+	{lazy.Regexp(`claude-|^(opus|sonnet|haiku|fable)\b`), 400_000, 0},
+	{lazy.Regexp(`gpt-6\.(1-sol|1-terra|2-sol)$`), 475_000, 0},
+	{lazy.Regexp(`gpt-daybreak-red`), 353_400, 0},
+	{lazy.Regexp(`gpt-([5-9]|daybreak)`), 258_400, 0},
+	{lazy.Regexp(`gemini-`), 1_048_576, 0},
 }
 
-// WindowOf returns the size of a model's context window in tokens. An unknown model gets a common size.
-func WindowOf(model string) int64 {
+// WindowOf returns the size of a model's context window in tokens. An unknown model gets a common size. isLong means
+// that the agent asks for a million tokens, as Claude Code does for a name that ends in [1m].
+func WindowOf(name string, isLong bool) int64 {
+	plain := model.PlainName(name)
 	for _, w := range windows {
-		if w.models.MatchString(model) {
-			return w.tokens
+		if !w.models.MatchString(plain) {
+			continue
 		}
+		if isLong {
+			return max(w.tokens, w.longTokens)
+		}
+		return w.tokens
 	}
 	return 200_000
 }

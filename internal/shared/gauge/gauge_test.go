@@ -35,15 +35,23 @@ func TestTrend(t *testing.T) {
 }
 
 func TestWindows(t *testing.T) {
-	for model, want := range map[string]int64{
-		"claude-sonnet-4-5":         200_000,
-		"claude-haiku-4-5-20251001": 200_000,
-		"claude-opus-5-6":           400_000,
-		"sonnet":                    400_000,
-		"gpt-6.3-astra":             258_400,
-		"gemini-2.5-pro":            1_048_576,
-		"home-made":                 200_000,
+	for model, want := range map[string][2]int64{ // as usual, and with a million tokens asked for
+		"claude-sonnet-4-5":                            {200_000, 1_000_000},
+		"claude-sonnet-4-6":                            {200_000, 1_000_000},
+		"claude-opus-4-6":                              {200_000, 1_000_000},
+		"claude-sonnet-4-20250514":                     {200_000, 1_000_000},
+		"claude-sonnet-4-5@20250929":                   {200_000, 1_000_000},
+		"anthropic/claude-sonnet-4.6":                  {200_000, 1_000_000},
+		"us.anthropic.claude-sonnet-4-5-20250929-v1:0": {200_000, 1_000_000},
+		"claude-opus-4-7":                              {400_000, 400_000},
+		"anthropic/claude-opus-4.8":                    {400_000, 400_000},
+		"claude-opus-5-6":                              {400_000, 400_000},
+		"sonnet":                                       {400_000, 400_000},
+		"gpt-6.3-astra":                                {258_400, 258_400},
+		"openai/gpt-6.2-sol":                           {475_000, 475_000},
+		"gemini-2.5-pro":                               {1_048_576, 1_048_576},
+		"home-made":                                    {200_000, 200_000},
 	} {
-		Equal(t, model, WindowOf(model), want)
+		Equal(t, model, [2]int64{WindowOf(model, false), WindowOf(model, true)}, want)
 	}
 }

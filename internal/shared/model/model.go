@@ -15,6 +15,9 @@ type Usage struct {
 // Total is what --max-tokens counts.
 func (u Usage) Total() int64 { return u.Input + u.Output + u.CacheRead + u.CacheWrite }
 
+// Prompt is the size of what the model read, cached or not.
+func (u Usage) Prompt() int64 { return u.Input + u.CacheRead + u.CacheWrite }
+
 // A TroubleKind says what can be done about a failed request.
 type TroubleKind string
 
@@ -24,6 +27,7 @@ const (
 	Outage   TroubleKind = "outage"    // the service fails or does not answer
 	Refused  TroubleKind = "refused"   // the key is not accepted
 	NoCredit TroubleKind = "no_credit" // the account has nothing left to spend
+	NoQuota  TroubleKind = "no_quota"  // the account's quota for the model is zero
 )
 
 // IsTemporary reports whether the trouble ends by itself, so that waiting helps.

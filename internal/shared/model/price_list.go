@@ -7,16 +7,22 @@ package model
 //   - claude-opus-5-6 and claude-sonnet-5-6: the list cost that Claude Code 2.1.358 reports for scripted usage.
 //   - gpt-6.3-astra and gpt-6.2-sol: their pages in OpenAI's API documentation.
 //   - gpt-6.2-astra: LiteLLM's announcement that gpt-6.3-astra has the same prices.
+//   - The Mythos models, Opus 4 and 4.1, Sonnet 4 and Haiku 3.5: Anthropic's pricing page.
+//   - Gemini 3.6 to 3.8 Flash and gemini-flash-latest: the prices that Google has announced from 1 January 2027.
 //   - All others: the catalogue in opencode 1.19.6.
 //
-// A model has one price, so long-context tiers are not counted. They begin above 100,000 input tokens for
-// claude-haiku-5-5, 200,000 for Gemini's Pro models and 272,000 for recent GPT models.
+// price_extras.go has what is charged beside these, such as long-context tiers.
 var listed = Prices{
+	"claude-3-5-haiku":  {0.8, 4, 0.08, 1},
 	"claude-fable-5":    {10, 50, 1, 12.5},
 	"claude-fable-5-1":  {10, 50, 0.25, 12.5},
 	"claude-fable-5-2":  {8, 40, 0.2, 10},
 	"claude-haiku-4-5":  {1, 5, 0.1, 1.25},
 	"claude-haiku-5-5":  {0.1, 0.5, 0.01, 0.125},
+	"claude-mythos-5":   {10, 50, 1, 12.5},
+	"claude-mythos-5-1": {10, 50, 0.25, 12.5},
+	"claude-opus-4":     {15, 75, 1.5, 18.75},
+	"claude-opus-4-1":   {15, 75, 1.5, 18.75},
 	"claude-opus-4-5":   {5, 25, 0.5, 6.25},
 	"claude-opus-4-6":   {5, 25, 0.5, 6.25},
 	"claude-opus-4-7":   {5, 25, 0.5, 6.25},
@@ -24,6 +30,7 @@ var listed = Prices{
 	"claude-opus-5":     {5, 25, 0.5, 6.25},
 	"claude-opus-5-5":   {4, 20, 0.2, 5},
 	"claude-opus-5-6":   {4, 20, 0.2, 5},
+	"claude-sonnet-4":   {3, 15, 0.3, 3.75},
 	"claude-sonnet-4-5": {3, 15, 0.3, 3.75},
 	"claude-sonnet-4-6": {3, 15, 0.3, 3.75},
 	"claude-sonnet-5":   {2, 10, 0.2, 2.5},
@@ -77,13 +84,13 @@ var listed = Prices{
 	"gemini-3.1-pro-preview-customtools": {2, 12, 0.2, 2},
 	"gemini-3.5-flash":                   {1.5, 9, 0.15, 1.5},
 	"gemini-3.5-flash-lite":              {0.3, 2.5, 0.03, 0.3},
-	"gemini-3.6-flash":                   {0.75, 3.75, 0.075, 0.75},
-	"gemini-3.7-flash":                   {0.75, 3.75, 0.075, 0.75},
-	"gemini-3.8-flash":                   {0.75, 3.75, 0.075, 0.75},
+	"gemini-3.6-flash":                   {1.5, 7.5, 0.15, 1.5},
+	"gemini-3.7-flash":                   {1.5, 7.5, 0.15, 1.5},
+	"gemini-3.8-flash":                   {1.5, 7.5, 0.15, 1.5},
 	"gemini-4-argon":                     {2, 10, 0.1, 2},
 	"gemini-4-carbon":                    {2, 10, 0.1, 2},
 	"gemini-4-hydrogen":                  {1.5, 7.5, 0.075, 1.5},
-	"gemini-flash-latest":                {0.75, 3.75, 0.075, 0.75},
+	"gemini-flash-latest":                {1.5, 7.5, 0.15, 1.5},
 	"gemini-flash-lite-latest":           {0.3, 2.5, 0.03, 0.3},
 	"gemini-pro-latest":                  {2, 12, 0.2, 2},
 }

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"strings"
 	"testing"
 
 	. "github.com/ralph-box/ralph-box/internal/test/harness"
@@ -43,19 +44,20 @@ func TestWorkThatCrossesACapIsStillGated(t *testing.T) {
 	Contains(t, summary, "Write file 4 ($0.50)", "$1.00 for 2200 tokens")
 }
 
-func TestCostCapNeedsAPrice(t *testing.T) {
+func TestCostCapHoldsForAModelOfUnknownPrice(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, nil)
 	requests := p.ServeModel(Answer{})
-	Contains(t, p.Run(2, WriteOne, "--max-cost", "5", "--model", "home-made").Stderr.String(),
-		`"home-made" is not known`, "prices:")
-	Contains(t, p.Run(2, AskModel, "--max-cost", "5").One("run.finished").Message, `"test-model" is not known`)
-	Equal(t, "requests", requests.Load(), 0)
+	summary, log := p.Exec(4, "run", "--engine=none", "--max-cost", "0.05", "--model", "home-made",
+		"--agent-cmd", "while :; do "+AskModel+"; done")
+	Equal(t, "requests", requests.Load(), 3)
+	Equal(t, "warnings", strings.Count(log, `"test-model" is not known`), 1)
+	Contains(t, summary, "$0.07 for 3300 tokens, with a model of unknown price counted at its vendor's highest")
+}
 
-	summary := p.OutputOf("run", "--engine=none", "--agent-cmd", WriteOne+"; "+AskModel)
-	Contains(t, summary, "1100 tokens of unknown price")
-
-	p = NewProject(t, nil)
+func TestCapNeedsTheGateway(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, nil)
 	p.Env = []string{"CURSOR_API_KEY=key_of_the_test"}
 	Contains(t, p.Run(2, "", "--agent", "cursor", "--max-tokens", "1m").Stderr.String(), "do not pass the gateway")
 }

@@ -76,11 +76,6 @@ func TestDoctorExitsAsARunWould(t *testing.T) {
 			exit:  2,
 			want:  "files failed: the log file",
 		},
-		"no price": {
-			flags: []string{"--max-cost=5", "--model=unheard-of"},
-			exit:  2,
-			want:  "credentials failed: the price",
-		},
 		"no engine": {flags: []string{"--engine=docker"}, exit: 1, want: "box skipped: engine failed"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 var (
 	statusWords   = lazy.Regexp(`\bstatus:? (\d{3})\b`)
 	noCreditWords = lazy.Regexp(`(?i)credit balance is too low|^quota exceeded\. check your plan|out of credits`)
+	noQuotaWords  = lazy.Regexp(`Quota exceeded for metric: \S+ limit: 0(?:[,\s]|$)`)
 	refusedWords  = lazy.Regexp(`(?i)API key (?:not valid|is invalid|expired)|authentication required`)
 	outageWords   = lazy.Regexp(`(?i)high demand|at capacity|overloaded|stream disconnected|\[unavailable\]`)
 	overflowWords = lazy.Regexp(`(?i)context (?:window|length)|prompt is too long|input token count`)
@@ -29,6 +30,8 @@ func classifyError(status int, message string) *model.Trouble {
 	switch {
 	case status == http.StatusPaymentRequired || noCreditWords.MatchString(message):
 		trouble.Kind = model.NoCredit
+	case noQuotaWords.MatchString(message):
+		trouble.Kind = model.NoQuota
 	case status == http.StatusUnauthorized || status == http.StatusForbidden || refusedWords.MatchString(message):
 		trouble.Kind = model.Refused
 	case status == http.StatusTooManyRequests || limitWords.MatchString(message):
@@ -49,7 +52,9 @@ var (
 	// limitWords matches a usage limit's message. Words that any program might print count only where a message
 	// begins.
 	limitWords = lazy.Regexp(`(?i)(?:usage|\d-hour|weekly|session) limit (?:has been )?(?:reached|exceeded)|` +
-		`you(?:['’]ve| have) (?:hit|reached) your (?:[\w-]+ ){0,2}limit|` +
+		`you(?:['’]ve| have) (?:hit|reached) your (?:[\w.'’-]+ ){0,3}limit|` +
+		`(?:you(?:['’]re| are)|your org(?:anization)? is) out of (?:extra )?usage|` +
+		`your organization['’]s usage credit cap is reached|` +
 		`(?:^\W*|[:\]-] +|")(?:rate.limit (?:reached|exceeded)|` +
 		`(?:(?:HTTP|error) )?(?:429\W+)?too many requests|rate_limit_error)|` +
 		`API error:? 429\b|\bRateLimitError:`)
@@ -57,14 +62,15 @@ var (
 	testWords = lazy.Regexp(`\bFAIL(?:ED)?\b|^\W*(?:not )?ok \d|[✕✖✗●]|` +
 		`(?i:\b(?:tests?|expected|want|should|retrying)\b|assert|_test\b)`)
 	// addressWords matches the start of a message to the user, which is no test output whatever words follow.
-	addressWords = lazy.Regexp(`(?i)^(?:error: )?you(?:['’]ve| have) `)
+	addressWords = lazy.Regexp(`(?i)^(?:error: )?you(?:['’]ve| have|['’]re| are) `)
 )
 
 // limitInLastLine reads the last line of an agent that has failed and has no error events. It returns nil unless that
 // line is a usage limit's message.
 func limitInLastLine(line string) *model.Trouble {
 	line = line[max(len(line)-2000, 0):]
-	if !limitWords.MatchString(line) || testWords.MatchString(line) && !addressWords.MatchString(line) {
+	isTestOutput := testWords.MatchString(line) && !addressWords.MatchString(line)
+	if isTestOutput || !limitWords.MatchString(line) || noQuotaWords.MatchString(line) {
 		return nil
 	}
 	return &model.Trouble{Kind: model.Limited, Message: text.Line(line, 500), Reset: resetTime(line, time.Now())}

@@ -1,9 +1,11 @@
 package agent
 
 import (
+	"net/http"
 	"testing"
 	"time"
 
+	"github.com/ralph-box/ralph-box/internal/shared/model"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
@@ -21,6 +23,13 @@ func TestLimitMessages(t *testing.T) {
 		"You’ve hit your usage limit. Try again at Jun 17th, 2025 4:48 PM.":           "Jun 17 16:48:00",
 		"rate limit exceeded, retry after 30 seconds":                                 "Jun 15 12:01:00",
 		"\x1b[31mError:\x1b[0m Rate limit reached for gpt. Please try again in 6m2s.": "Jun 15 12:06:32",
+		"You're out of extra usage · resets 3pm (Europe/Berlin)":                      "Jun 15 13:00:00",
+		"You're out of usage credits. /model to switch models.":                       "",
+		"Your org is out of usage · contact your admin":                               "",
+		"Your organization is out of usage credits.":                                  "",
+		"Your organization's usage credit cap is reached for this period.":            "",
+		"You've hit your channel's monthly spend limit":                               "",
+		"You've reached your Fable limit for this week. Switch models":                "",
 		"429 Too Many Requests":                                                       "",
 		"HTTP 429: Too Many Requests":                                                 "",
 		`API Error: 429 {"type":"error"}`:                                             "",
@@ -51,7 +60,17 @@ func TestWordsAboutLimitsAreNoLimit(t *testing.T) {
 		"not ok 3 - rate limit exceeded",
 		"I added a handler for 429 Too Many Requests",
 		"syntax error at line 429",
+		"You're now using extra usage",
+		"expected: You're out of extra usage",
+		"API Error: 429 Quota exceeded for metric: free_tier_requests, limit: 0, model: gemini-3.1-pro",
 	} {
 		Equal(t, line, verdict(newReplay("custom").print(line).exit(1, line)), "failed")
+	}
+}
+
+func TestQuotaOfZeroIsNoLimitToWaitOut(t *testing.T) {
+	for limit, want := range map[string]model.TroubleKind{"0": model.NoQuota, "20": model.Limited} {
+		message := "* Quota exceeded for metric: free_tier_requests, limit: " + limit + ", model: gemini-3.1-pro"
+		Equal(t, message, classifyError(http.StatusTooManyRequests, message).Kind, want)
 	}
 }

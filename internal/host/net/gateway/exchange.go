@@ -41,14 +41,15 @@ type exchange struct {
 	replied      func(Reply)
 	stallTimeout time.Duration
 
-	clientCtx   context.Context // ends when the client hangs up
-	began       time.Time
-	requestSize int // in bytes
-	stallTimer  *time.Timer
-	status      int // of the reply; 0 until there is one
-	body        *bufio.Reader
-	meter       meter
-	reported    bool
+	clientCtx      context.Context // ends when the client hangs up
+	began          time.Time
+	requestSize    int // in bytes
+	hasLongContext bool
+	stallTimer     *time.Timer
+	status         int // of the reply; 0 until there is one
+	body           *bufio.Reader
+	meter          meter
+	reported       bool
 }
 
 // forward sends the request to the endpoint with the given body, and streams the reply to w.
@@ -56,6 +57,7 @@ func (x *exchange) forward(w http.ResponseWriter, r *http.Request, body []byte) 
 	x.clientCtx = r.Context()
 	x.began = time.Now()
 	x.requestSize = len(body)
+	x.hasLongContext = asksForLongContext(r.Header, body)
 	ctx, cancel := context.WithCancelCause(x.clientCtx)
 	defer cancel(nil)
 	x.stallTimer = time.AfterFunc(x.stallTimeout, func() { cancel(errStalled) })
@@ -172,13 +174,15 @@ func (x *exchange) report(usage model.Usage, trouble *model.Trouble) {
 	invalidKey := trouble != nil && trouble.Kind == model.Refused && x.status != http.StatusForbidden
 	if x.replied != nil && (x.paid || invalidKey) {
 		x.replied(Reply{
-			Vendor:  x.Vendor,
-			Asked:   x.request.Model,
-			Model:   cmp.Or(text.Line(x.meter.model, maxName), x.request.Model),
-			Marked:  x.request.Marked,
-			Status:  x.status,
-			Usage:   usage,
-			Trouble: trouble,
+			Vendor:         x.Vendor,
+			Asked:          x.request.Model,
+			Model:          cmp.Or(text.Line(x.meter.model, maxName), x.request.Model),
+			Marked:         x.request.Marked,
+			Status:         x.status,
+			Usage:          usage,
+			Extras:         x.meter.extras,
+			HasLongContext: x.hasLongContext,
+			Trouble:        trouble,
 		})
 	}
 }

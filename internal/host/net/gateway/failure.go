@@ -38,6 +38,14 @@ var statuses = map[string]int{
 var noCreditMessage = lazy.Regexp(
 	`credit balance is too low|^You have reached your specified (workspace )?API usage limits`)
 
+var (
+	// spendingCapMessage matches Google's error for a project that has spent what its owner allows.
+	spendingCapMessage = lazy.Regexp(`(?i)\bspend(ing)? cap\b`)
+	// noQuotaMessage matches Google's error for a model that the key's tier does not include. It names a time to
+	// retry at, as any rate limit does, but no wait helps.
+	noQuotaMessage = lazy.Regexp(`\blimit: ?0(\.?$|\.\D|[^\d.])`)
+)
+
 // errorIn returns the object that describes a failure.
 func errorIn(body gjson.Result) gjson.Result {
 	return firstField(body, "error", "response.error", "0.error", "@this")
@@ -64,17 +72,21 @@ func classifyFailure(status int, header http.Header, failure gjson.Result, now t
 	statusLine := fmt.Sprintf("HTTP %d %s", status, http.StatusText(status))
 	message := cmp.Or(failure.Get("message").Str, failure.Str, statusLine)
 	badRequest := status == http.StatusBadRequest
+	tooMany := status == http.StatusTooManyRequests
 	switch {
 	case status == http.StatusPaymentRequired,
 		status < http.StatusInternalServerError && statusOf(failure) == http.StatusPaymentRequired,
 		failure.Get("details.error_code").Str == "enforced_spend_limit_reached",
+		tooMany && spendingCapMessage.MatchString(message),
 		badRequest && noCreditMessage.MatchString(message):
 		return &model.Trouble{Kind: model.NoCredit, Message: message}
 	case status == http.StatusUnauthorized,
 		status == http.StatusForbidden,
 		badRequest && failure.Get(`details.#(reason=="API_KEY_INVALID")`).Exists():
 		return &model.Trouble{Kind: model.Refused, Message: message}
-	case status == http.StatusTooManyRequests:
+	case tooMany && noQuotaMessage.MatchString(message):
+		return &model.Trouble{Kind: model.NoQuota, Message: message}
+	case tooMany:
 		return &model.Trouble{Kind: model.Limited, Message: message, Reset: resetTime(header, failure, now)}
 	case status == http.StatusRequestTimeout, status >= http.StatusInternalServerError:
 		return &model.Trouble{Kind: model.Outage, Message: message, Reset: retryAfter(header, now)}

@@ -14,6 +14,13 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
+// quotaError has the form of Google's 429, whose message names the limit only after a long opening.
+func quotaError(limit string) string {
+	return `{"error":{"code":429,"status":"RESOURCE_EXHAUSTED","details":[{"retryDelay":"57s"}],"message":"` +
+		strings.Repeat("Some advice. ", 30) + `\n* Quota exceeded for metric: free_tier_requests, ` + limit +
+		`\nPlease retry in 57s."}}`
+}
+
 func TestFailuresAreClassified(t *testing.T) {
 	for _, c := range []struct {
 		route  string
@@ -43,6 +50,12 @@ func TestFailuresAreClassified(t *testing.T) {
 		{responses, 429, `{"error":{"type":"invalid_request_error","code":"insufficient_quota"}}`, model.NoCredit},
 		{responses, 429, `{"error":{"type":"usage_limit_reached"}}`, model.Limited},
 		{generate, 429, `{"error":{"code":429,"message":"check your plan and billing details"}}`, model.Limited},
+		{generate, 429, quotaError("limit: 0, model: gemini-3.1-pro"), model.NoQuota},
+		{generate, 429, quotaError("limit: 0"), model.NoQuota},
+		{generate, 200, events(quotaError("limit: 0, model: gemini-3.1-pro")), model.NoQuota},
+		{generate, 429, quotaError("limit: 20, model: gemini-3.1-pro"), model.Limited},
+		{generate, 429, quotaError("limit: 0.5"), model.Limited},
+		{generate, 429, `{"error":{"message":"Your project has exceeded its monthly spending cap."}}`, model.NoCredit},
 		{messages, 408, ``, model.Outage},
 		{messages, 529, `{"error":{"type":"overloaded_error"}}`, model.Outage},
 		{chat, 502, strings.Repeat("[", 1<<20), model.Outage},
@@ -91,7 +104,7 @@ func TestNoAnswerIsAnOutage(t *testing.T) {
 	Equal(t, "answer", fmt.Sprint(got.status, got.header.Get("X-Should-Retry")), "502")
 	reply := f.reported()
 	Equal(t, "trouble", kindOf(reply), model.Outage)
-	Equal(t, "reply", reply, Reply{Vendor: model.Anthropic, Asked: "asked", Model: "asked", Trouble: reply.Trouble})
+	equalReply(t, "reply", reply, Reply{Vendor: model.Anthropic, Asked: "asked", Model: "asked", Trouble: reply.Trouble})
 }
 
 func TestKeyThatIsEchoedReachesNobody(t *testing.T) {

@@ -9,7 +9,7 @@
 //   - vendors.go: each vendor's address, allowed routes and error format.
 //   - request.go: reads the body, and refuses one whose cost could not be counted.
 //   - exchange.go: sends the request on, streams the reply back and reports it.
-//   - meter.go and outline.go: read the token usage from the reply as it passes.
+//   - meter.go, meter_extras.go and outline.go: read what is billed from the reply as it passes.
 //   - failure.go and reset.go: say what kind of failure a reply is, and when a rate limit ends.
 package gateway
 
@@ -60,13 +60,16 @@ type Request struct {
 
 // A Reply describes how a request ended and what it cost.
 type Reply struct {
-	Vendor  model.Vendor
-	Asked   string // the model in the request
-	Model   string // the model that the reply names, or else Asked
-	Marked  bool   // the request's body contained the gateway's Mark
-	Status  int    // 0 if there was no answer
-	Usage   model.Usage
-	Trouble *model.Trouble // nil unless the service failed or refused the key
+	Vendor model.Vendor
+	Asked  string      // the model in the request
+	Model  string      // the model that the reply names, or else Asked
+	Marked bool        // the request's body contained the gateway's Mark
+	Status int         // 0 if there was no answer
+	Usage  model.Usage // of the call that wrote the answer
+	Extras model.Extras
+	// HasLongContext means that the request asked for Anthropic's window of a million tokens.
+	HasLongContext bool
+	Trouble        *model.Trouble // nil unless the service failed or refused the key
 }
 
 // New returns a gateway that serves the given credentials. It skips a credential that is empty, or whose vendor it

@@ -219,7 +219,7 @@ func TestKeyFollowsNoRedirect(t *testing.T) {
 		http.Redirect(w, r, "/elsewhere", http.StatusTemporaryRedirect)
 	})
 	Equal(t, "status", f.send(messages, question).status, http.StatusTemporaryRedirect)
-	Equal(t, "reply", f.reported(), Reply{
+	equalReply(t, "reply", f.reported(), Reply{
 		Vendor: model.Anthropic,
 		Asked:  "asked",
 		Model:  "asked",

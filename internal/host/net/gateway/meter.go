@@ -29,6 +29,7 @@ type meter struct {
 	model     string
 	failure   gjson.Result // an error inside the reply
 	reported  model.Usage  // the usage that the reply has stated so far
+	extras    model.Extras // what else it has stated that bears on its cost
 	final     bool         // reported is more than the provisional figures that a stream opens with
 	generated int          // bytes of text that the model has generated
 }
@@ -61,9 +62,12 @@ func (m *meter) read(object gjson.Result) {
 		m.model = name
 	}
 	if usage := firstField(object, "usage", "response.usage", "usageMetadata", "message.usage"); usage.IsObject() {
-		m.count(usage)
+		addTokens(&m.reported, usage)
 		m.final = kind != "message_start"
+		m.readUsageExtras(usage)
 	}
+	m.readTier(object)
+	m.readToolUse(object)
 	isWholeBody := !m.outliner.isEventStream && !m.outliner.isArray
 	switch {
 	case kind == "error" || kind == "response.failed" || firstField(object, "error").Exists():
@@ -83,29 +87,31 @@ var finishReasons = []string{
 	"promptFeedback.blockReason",
 }
 
-// count takes a usage object. Its figures are totals so far, and it may leave out some that came earlier.
-func (m *meter) count(usage gjson.Result) {
-	sum := func(paths ...string) (n int64) {
-		for _, path := range paths {
-			if figure := usage.Get(path).Num; figure > 0 {
-				n += int64(min(figure, maxTokens))
-			}
-		}
-		return n
-	}
+// addTokens brings total up to a usage object. That has the totals so far, and may leave out some that came earlier.
+func addTokens(total *model.Usage, usage gjson.Result) {
+	sum := func(paths ...string) int64 { return sumOf(usage, paths...) }
 	input := max(sum("input_tokens"), sum("prompt_tokens"), sum("promptTokenCount", "toolUsePromptTokenCount"))
 	output := max(sum("output_tokens"), sum("completion_tokens"), sum("candidatesTokenCount", "thoughtsTokenCount"))
 	// OpenAI and Google count these cached tokens as input too. Anthropic does not, and has other names for them.
 	read := sum("input_tokens_details.cached_tokens", "prompt_tokens_details.cached_tokens", "cachedContentTokenCount")
 	written := sum("input_tokens_details.cache_write_tokens", "prompt_tokens_details.cache_write_tokens")
 
-	total := &m.reported
 	if input > 0 {
 		total.Input = max(input-read-written, 0)
 	}
 	total.CacheRead = max(total.CacheRead, read, sum("cache_read_input_tokens"))
 	total.CacheWrite = max(total.CacheWrite, written, sum("cache_creation_input_tokens"))
 	total.Output = max(total.Output, output)
+}
+
+// sumOf adds up the counts at some paths. It skips any that is missing or negative.
+func sumOf(object gjson.Result, paths ...string) (n int64) {
+	for _, path := range paths {
+		if figure := object.Get(path).Num; figure > 0 {
+			n += int64(min(figure, maxTokens))
+		}
+	}
+	return n
 }
 
 // usage returns what the reply has cost. What the reply did not state is estimated from the size of the request and
@@ -122,7 +128,7 @@ func (m *meter) usage(requestSize int) model.Usage {
 		return m.reported
 	}
 	estimate := m.reported
-	if estimate.Total() == estimate.Output { // no input was stated
+	if estimate.Prompt() == 0 { // no input was stated
 		estimate.Input = tokensIn(requestSize)
 	}
 	estimate.Output = max(estimate.Output, tokensIn(generated))

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -137,7 +138,7 @@ func TestUsageIsReportedBeforeTheLastByte(t *testing.T) {
 			_, err := io.ReadFull(got, body)
 			Must(t, err)
 			Equal(t, "body", string(body), sample.body)
-			Equal(t, "reply", f.reported(), Reply{
+			equalReply(t, "reply", f.reported(), Reply{
 				Vendor: kindFor[sample.route].Vendor(),
 				Asked:  "asked",
 				Model:  "named",
@@ -177,7 +178,7 @@ func TestAnyChunkingGivesTheSameUsage(t *testing.T) {
 			what := fmt.Sprintf("%s with seed %d", name, seed)
 			Equal(t, what, string(body), sample.body)
 			Equal(t, what, len(got), 1)
-			Equal(t, what, got[0], Reply{Model: "named", Status: 200, Usage: sample.usage})
+			equalReply(t, what, got[0], Reply{Model: "named", Status: 200, Usage: sample.usage})
 		}
 	}
 }
@@ -188,7 +189,7 @@ func TestHugeEventIsCountedAndNotHeld(t *testing.T) {
 	m.write([]byte(events(`{"type":"response.completed","response":{"instructions":"` + long + `","tools":[` +
 		strings.Repeat(`{"name":"x"},`, 1<<18) + `{}],` + response[1:] + `}`)))
 	Equal(t, "usage", m.usage(0), allFour)
-	Equal(t, "held little", cap(m.outliner.outline) < 4*maxString, true)
+	Equal(t, "held little", cap(m.outliner.outline) < 4*maxProse, true)
 }
 
 func TestReplyThatIsCutOffIsCounted(t *testing.T) {
@@ -237,6 +238,13 @@ func TestReplyThatIsCutOffIsCounted(t *testing.T) {
 	}
 }
 
+func equalReply(t *testing.T, what string, got, want Reply) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s: got %+v, want %+v", what, got, want)
+	}
+}
+
 func kindOf(reply Reply) model.TroubleKind {
 	if reply.Trouble == nil {
 		return ""
@@ -257,7 +265,7 @@ func TestHangingUpBeforeTheAnswerCostsTheInput(t *testing.T) {
 	if got, err := http.DefaultTransport.RoundTrip(request); err == nil {
 		got.Body.Close()
 	}
-	Equal(t, "reply", <-f.replies, Reply{
+	equalReply(t, "reply", <-f.replies, Reply{
 		Vendor: model.OpenAI,
 		Asked:  "asked",
 		Model:  "asked",

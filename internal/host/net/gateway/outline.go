@@ -7,7 +7,8 @@ import (
 
 const (
 	maxOutline = 256 << 10 // bytes kept of one object
-	maxString  = 2 << 10   // bytes kept of one string
+	maxProse   = 2 << 10   // bytes kept of an error's message
+	maxString  = 256       // bytes kept of any other string
 	maxWord    = 32        // bytes kept of a key, or of a line between objects
 )
 
@@ -16,6 +17,8 @@ var (
 	keptKeys = []string{
 		"message", "response", "choices", "candidates", "promptFeedback", "error", "details",
 		"usage", "usageMetadata", "input_tokens_details", "prompt_tokens_details",
+		"cache_creation", "iterations", "cost_details", "server_tool_use",
+		"item", "action", "tool_usage", "web_search", "image_gen", "groundingMetadata", "webSearchQueries",
 	}
 	// generatedKeys are the keys of the strings that a model writes.
 	generatedKeys = []string{"text", "thinking", "partial_json", "delta", "content", "arguments", "reasoning_content"}
@@ -85,7 +88,7 @@ func (o *outliner) readInString(c byte) {
 		o.keep(c)
 		return
 	}
-	if o.length >= maxString && !o.escaped {
+	if o.length >= o.stringLimit() && !o.escaped {
 		o.cut = true
 	}
 	if !o.cut {
@@ -117,7 +120,7 @@ func (o *outliner) readStructure(c byte) {
 	case ',':
 		o.key = o.key[:0]
 	case '{', '[':
-		if o.skipTo == 0 && len(o.key) > 0 && !slices.Contains(keptKeys, string(o.key)) {
+		if o.skipTo == 0 && len(o.key) > 0 && !o.keepsValue() {
 			o.keep([]byte("null")...)
 			o.skipTo = o.depth
 		}
@@ -132,6 +135,21 @@ func (o *outliner) readStructure(c byte) {
 		}
 	}
 	o.keep(c)
+}
+
+// keepsValue reports whether the object or array that begins here belongs in the outline.
+func (o *outliner) keepsValue() bool {
+	if string(o.key) == "output" {
+		return !o.isEventStream // a stream has already sent each of its items
+	}
+	return slices.Contains(keptKeys, string(o.key))
+}
+
+func (o *outliner) stringLimit() int {
+	if string(o.key) == "message" || string(o.key) == "error" {
+		return maxProse
+	}
+	return maxString
 }
 
 func (o *outliner) keep(c ...byte) {

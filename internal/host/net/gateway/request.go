@@ -78,3 +78,10 @@ func askForUsage(body []byte) []byte {
 	}
 	return slices.Insert(body, bytes.LastIndexByte(body, '}'), []byte(`,"stream_options":`+options)...)
 }
+
+// asksForLongContext reports whether a request turns on Anthropic's window of a million tokens. Bedrock takes the list
+// of such options in the body.
+func asksForLongContext(header http.Header, body []byte) bool {
+	options := strings.Join(header.Values("Anthropic-Beta"), ",") + gjson.GetBytes(body, "anthropic_beta").Raw
+	return strings.Contains(options, "context-1m-")
+}

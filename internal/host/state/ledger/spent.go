@@ -63,7 +63,7 @@ func (l *Ledger) eachCost(condition, run string, use func(cost)) error {
 
 // parse reads an event's JSON. SQLite's own JSON functions would take several times as long.
 func (c *cost) parse(data string) {
-	isReviewers := false
+	var isReviewers, isUnpriced bool
 	for key, value := range gjson.Parse(data).ForEach {
 		switch key.Str {
 		case "iteration":
@@ -76,7 +76,11 @@ func (c *cost) parse(data string) {
 			c.spent.CostUSD = value.Num
 		case "cost_is_estimate":
 			c.spent.Estimate = value.Bool()
-		case "cost_is_incomplete", "unpriced":
+		case "cost_at_highest_price":
+			c.spent.AtHighestPrice = value.Bool()
+		case "unpriced":
+			isUnpriced = value.Bool()
+		case "cost_is_incomplete":
 			c.spent.Incomplete = value.Bool()
 		case "review_tokens":
 			c.spent.ReviewTokens = value.Int()
@@ -85,6 +89,9 @@ func (c *cost) parse(data string) {
 		case "by_reviewer":
 			isReviewers = value.Bool()
 		}
+	}
+	if isUnpriced {
+		c.spent = c.spent.OfUnknownPrice()
 	}
 	if isReviewers {
 		c.spent = c.spent.OnReview()
