@@ -59,7 +59,8 @@ func TestDroppedRunsLeaveWhatIsStillRead(t *testing.T) {
 		images, imagesErr := l.Images()
 		Must(t, oldErr, allErr, lastErr, imagesErr, l.DropRuns(1))
 		Equal(t, "old", fmt.Sprint(old), wantOld)
-		Equal(t, "spent in all runs", fmt.Sprint(all), "map[closed:{30 3 true false false 0 0} open:{30 3 false false false 0 0}]")
+		Equal(t, "spent in all runs", fmt.Sprint(all),
+			"map[closed:{30 3 true false false 0 0} open:{30 3 false false false 0 0}]")
 		Equal(t, "spent in the last run", fmt.Sprint(last["open"]), "{10 1 false false false 0 0}")
 		Equal(t, "images", fmt.Sprint(images), "[c b]")
 	}

@@ -22,6 +22,7 @@ type collector struct {
 	working    map[int]*Iteration // the latest iteration of each box
 	pauses     map[pause]*Span    // the waits and verifier ticks that have not ended
 	remarked   map[Remark]bool
+	models     *modelTally
 	tip        string // the last accepted commit
 }
 
@@ -47,6 +48,7 @@ func newCollector() *collector {
 		working:    map[int]*Iteration{},
 		pauses:     map[pause]*Span{},
 		remarked:   map[Remark]bool{},
+		models:     newModelTally(),
 	}
 }
 
@@ -57,6 +59,7 @@ func (c *collector) Show(e event.Event) error {
 
 func (c *collector) Recall(e event.Event) {
 	c.End = e.Time
+	c.models.add(e)
 	if it := c.iterations[e.Iteration]; it != nil {
 		it.add(e)
 		it.feature.add(e)
@@ -157,8 +160,9 @@ func (f *Feature) add(e event.Event) {
 	}
 }
 
-// finish gives an end to the spans that have none. In a run that goes on, that is the present.
+// finish sums up the models, and gives an end to the spans that have none. In a run that goes on, that is the present.
 func (c *collector) finish() {
+	c.Models = c.models.finish(c.iterations)
 	if c.State == running {
 		c.End = time.Now().UTC()
 		for _, it := range c.working {

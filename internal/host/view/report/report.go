@@ -30,6 +30,7 @@ type Document struct {
 	Needs    []Need     `json:"needs_a_person"`
 	Timeline []*Span    `json:"timeline"`
 	Features []*Feature `json:"features"`
+	Models   []ModelUse `json:"models"`
 	// Checks are the gates outside the iterations: the baseline and the clean box.
 	Checks []event.GatesFinished `json:"checks"`
 	// Verdicts are those of criteria that belong to no feature.
@@ -128,7 +129,8 @@ func (f Feature) Took() time.Duration {
 type Iteration struct {
 	Span
 	event.Spent
-	event.Proof // if it was accepted
+	event.Proof        // if it was accepted
+	Model       string `json:"model,omitempty"` // that built it
 	// Experiments are the last attempt's runs of gates on other files than the work's, where failing may be right.
 	Experiments event.Results `json:"experiments"`
 	Fixes       []string      `json:"fixes"` // what each fix attempt was for

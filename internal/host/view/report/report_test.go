@@ -126,6 +126,7 @@ func hostileFixture(t *testing.T) (fx *fixture, fields []string) {
 		event.AttemptStarted{Cause: evil("fix")},
 		event.WaitStarted{Message: evil("wait")},
 		event.WaitFinished{},
+		event.ModelReplied{Model: evil("model")},
 		event.GateFinished{
 			Gate: evil("gate"), Stage: event.StageAttempt, Cause: evil("failure"), Output: evil("output"),
 		},
