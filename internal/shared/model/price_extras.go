@@ -15,7 +15,8 @@ import (
 //   - The tier of Sonnet 4 and 4.5, which Claude Code leaves out: Anthropic's page on service tiers.
 //   - The other long-context tiers, OpenAI's service tiers and Bedrock's regional profiles: the catalogue in
 //     opencode 1.19.5. A GPT model that is newer than that is taken to have the factors of GPT-6.
-//   - OpenAI's tools, and Google's service tiers and search: the vendors' pricing pages. Free allowances are ignored.
+//   - OpenAI's tools, and Google's service tiers and search: public copies and quotations of the vendors'
+//     pricing pages. Free allowances are ignored.
 //
 // Anthropic's priority tier is paid for in advance, and has no factor.
 

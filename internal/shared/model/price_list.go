@@ -3,7 +3,7 @@ package model
 // listed has the vendors' standard prices: input, output, cache read and cache
 // write.
 //
-// The prices are those of 25 December 2026, which docs/reference/agents.md also states. They come from these sources:
+// The prices are those of December 2026, which docs/reference/agents.md also states. They come from these sources:
 //   - claude-opus-5-6 and claude-sonnet-5-6: the list cost that Claude Code 2.1.358 reports for scripted usage.
 //   - gpt-6.3-astra and gpt-6.2-sol: their pages in OpenAI's API documentation.
 //   - gpt-6.2-astra: LiteLLM's announcement that gpt-6.3-astra has the same prices.

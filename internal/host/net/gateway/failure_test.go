@@ -104,7 +104,8 @@ func TestNoAnswerIsAnOutage(t *testing.T) {
 	Equal(t, "answer", fmt.Sprint(got.status, got.header.Get("X-Should-Retry")), "502")
 	reply := f.reported()
 	Equal(t, "trouble", kindOf(reply), model.Outage)
-	equalReply(t, "reply", reply, Reply{Vendor: model.Anthropic, Asked: "asked", Model: "asked", Trouble: reply.Trouble})
+	equalReply(t, "reply", reply,
+		Reply{Vendor: model.Anthropic, Asked: "asked", Model: "asked", Trouble: reply.Trouble})
 }
 
 func TestKeyThatIsEchoedReachesNobody(t *testing.T) {

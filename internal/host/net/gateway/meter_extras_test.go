@@ -113,8 +113,8 @@ func TestAllThatIsBilledIsRead(t *testing.T) {
 		},
 		"Google's search": {
 			generate,
-			events(`{"candidates":[{"finishReason":"STOP","groundingMetadata":{"webSearchQueries":["a","","b","a"]}}],` +
-				`"modelVersion":"named",` +
+			events(`{"modelVersion":"named","candidates":[{"finishReason":"STOP",` +
+				`"groundingMetadata":{"webSearchQueries":["a","","b","a"]}}],` +
 				`"usageMetadata":{"promptTokenCount":10,"candidatesTokenCount":20,"serviceTier":"priority"}}`),
 			plain,
 			model.Extras{Tier: model.Fast, Tools: model.ToolUse{GoogleSearches: 2}},
@@ -136,10 +136,13 @@ func TestAllThatIsBilledIsRead(t *testing.T) {
 		"only OpenRouter's fee": {
 			messages, messageStream("", tokens+`,"cost":0.25,"is_byok":true`), plain, model.Extras{},
 		},
-		"a free model":    {messages, messageStream("", tokens+`,"cost":0`), plain, model.Extras{StatedCost: dollars(0)}},
+		"a free model": {
+			messages, messageStream("", tokens+`,"cost":0`), plain, model.Extras{StatedCost: dollars(0)},
+		},
 		"a negative cost": {messages, messageStream("", tokens+`,"cost":-1`), plain, model.Extras{}},
 		"an endless cost": {
-			messages, messageStream("", tokens+`,"cost":1e999`), plain, model.Extras{StatedCost: dollars(maxStatedCost)},
+			messages, messageStream("", tokens+`,"cost":1e999`), plain,
+			model.Extras{StatedCost: dollars(maxStatedCost)},
 		},
 	} {
 		f := start(t, kindFor[c.route], answer(c.body))
