@@ -127,6 +127,8 @@ type Config struct {
 	Setup      []string // commands for every box
 	// AllowPaths are patterns for the protected files that an agent may change.
 	AllowPaths []string
+	// ShareAgentFiles gives the agents that build copies of the user's own instructions and skills.
+	ShareAgentFiles bool
 
 	ContextLevels  gauge.Levels
 	ContextWindow  int64 // 0 for the model's

@@ -79,6 +79,10 @@ func (l *loader) applyContent(file folder.File, trusted bool) error {
 	}
 	for _, s := range l.bindSettings() {
 		if e, ok := found[s.key]; ok {
+			if s.userOnly && !trusted {
+				return problem.Usage("a project cannot set %s, since that is each user's own choice", s.key).
+					WithFix("move it to %s", UserFile())
+			}
 			if err := l.applyEntry(s, e, e.placeIn(file.Name), trusted); err != nil {
 				return e.invalid(err)
 			}

@@ -55,12 +55,18 @@ func load(project folder.Dir, cwd string, flags *pflag.FlagSet, applyProjectFile
 	return l.Config, cmp.Or(userErr, claudeErr, projectErr, envErr, flagErr, pathErr)
 }
 
-func (l *loader) applyUserFile() error {
+// UserFile returns the path of the user's own config file, which need not exist.
+func UserFile() string {
 	configHome := cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config"))
-	if !filepath.IsAbs(configHome) {
+	return filepath.Join(configHome, "ralph-box", "config.yaml")
+}
+
+func (l *loader) applyUserFile() error {
+	dir := filepath.Dir(UserFile())
+	if !filepath.IsAbs(dir) {
 		return nil
 	}
-	return l.applyFolder(filepath.Join(configHome, "ralph-box"), true)
+	return l.applyFolder(dir, true)
 }
 
 // applyAllOrNothing tries a source on a spare loader first, so that one with a mistake changes nothing.

@@ -53,6 +53,7 @@ var explainedIn = map[string]string{
 	"stop_hook":          "../guides/own-work.md#the-claude-code-plugin",
 	"ALLOW_GIT_PUSH":     "../guides/ci.md#pushing",
 	"workspace":          "../guides/first-night.md#where-the-work-lands",
+	"share_agent_files":  "agents.md#your-own-instructions-and-skills",
 	"show_files":         "box.md#ignored-files",
 	"parallel":           "../guides/server.md#several-boxes",
 	"engine":             "box.md#engines",

@@ -28,6 +28,8 @@ type setting struct {
 	// harmless is asked after a project's file has changed the setting, and gets the settings from before. It says
 	// whether the project may make that change without trust. A setting that lacks it always needs trust.
 	harmless func(old *Config) bool
+	// userOnly means that a project's file may not give the setting, even with trust.
+	userOnly bool
 }
 
 // bindSettings returns every setting, tied to the loader's fields. Each source applies them in this order.

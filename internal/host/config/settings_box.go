@@ -92,6 +92,10 @@ func (l *loader) accessSettings() []setting {
 			value: into(&l.UseWorkflow, boolean), harmless: always,
 		},
 		{key: "show_files", commaList: true, value: addTo(&l.ShowFiles, listOf(nonEmpty))},
+		{
+			key: "share_agent_files", env: []string{"RALPH_SHARE_AGENT_FILES"},
+			value: into(&l.ShareAgentFiles, boolean), userOnly: true,
+		},
 		{key: "setup", repeatable: true, value: addTo(&l.Setup, single(nonEmpty)), harmless: always},
 		{
 			key: "mounts", flag: "mount", repeatable: true, commands: forBoxes,

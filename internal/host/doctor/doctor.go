@@ -107,6 +107,7 @@ func (d *doctor) checks() []check {
 		{"files", toRead(c.Progress, c.LogFile), d.checkFiles},
 		{"prompt", toRead(c.PromptFile), d.checkPrompt},
 		{"credentials", nil, d.checkCredentials},
+		{"agent files", after("config"), d.checkAgentFiles},
 		{"engine", nil, d.checkEngine},
 		{"commits", after("repository"), d.checkCommits},
 		{"gates", after("repository"), d.checkGates},

@@ -13,6 +13,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/net/proxy"
 	"github.com/ralph-box/ralph-box/internal/host/turn"
+	"github.com/ralph-box/ralph-box/internal/host/userfiles"
 	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 	"github.com/ralph-box/ralph-box/internal/shared/registry"
 )
@@ -45,6 +46,10 @@ func Preview(ctx context.Context, o command.Options) (p terminal.Preview, err er
 		Shown:    shown,
 		Stop:     source.NoTestGate(),
 		Commands: source.Detect().WithSetup(c.Setup).Commands(),
+	}
+	for _, found := range userfiles.Shared(cmd) {
+		p.AgentFiles = append(p.AgentFiles, found.Sources()...)
+		p.AgentFilesLeftOut = append(p.AgentFilesLeftOut, found.LeftOut...)
 	}
 	if !p.Sealed {
 		return p, nil

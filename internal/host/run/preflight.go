@@ -12,6 +12,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/planstore"
 	"github.com/ralph-box/ralph-box/internal/host/ship"
 	"github.com/ralph-box/ralph-box/internal/host/turn"
+	"github.com/ralph-box/ralph-box/internal/host/userfiles"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
@@ -80,7 +81,11 @@ func (r *run) openTeam() (err error) {
 	if r.team, err = turn.OpenForRun(r.cmd); err != nil {
 		return err
 	}
-	return r.team.CheckBuilders()
+	if err := r.team.CheckBuilders(); err != nil {
+		return err
+	}
+	userfiles.Share(r.cmd, r.team)
+	return nil
 }
 
 // chooseWorkspace decides whether the user's checkout is to follow the run.

@@ -14,6 +14,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
 	"github.com/ralph-box/ralph-box/internal/host/planstore"
 	"github.com/ralph-box/ralph-box/internal/host/task/scaffold"
+	"github.com/ralph-box/ralph-box/internal/host/userfiles"
 	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
@@ -71,6 +72,7 @@ func Init(ctx context.Context, o command.Options, setup Setup) (done terminal.In
 	done.Project = string(o.Repo.Dir)
 	done.Plan = new(terminal.NewPlan(c.Plan, p))
 	done.Drafted = setup.Requirements != ""
+	done.Offer = userfiles.Offer(c, o.Repo.Dir)
 	if isBlank {
 		isLeftOut := func(name string) bool { return name == c.Progress || filepath.IsAbs(name) }
 		done.Commit, err = commitSkeleton(ctx, o, slices.DeleteFunc(slices.Clone(done.Written), isLeftOut))

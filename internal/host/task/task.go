@@ -13,6 +13,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/state"
 	"github.com/ralph-box/ralph-box/internal/host/turn"
+	"github.com/ralph-box/ralph-box/internal/host/userfiles"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
@@ -192,8 +193,14 @@ func (t *Task) launch(j job, workspace *state.Workspace) (box.Launch, error) {
 	return t.boxes.Engine.Throwaway(event.RoleClean, t.Cmd.ID, folder.Dir(workspace.Dir.Path(cleanFolder)))
 }
 
-// checkAgents is for a job's prepare, if agents are to work.
-func (t *Task) checkAgents() error { return t.team.CheckBuilders() }
+// checkAgents is for a job's prepare, if agents are to work. It also gives them the user's own files.
+func (t *Task) checkAgents() error {
+	if err := t.team.CheckBuilders(); err != nil {
+		return err
+	}
+	userfiles.Share(t.Cmd, t.team)
+	return nil
+}
 
 // askPerson is the manual agent's turn. It returns the working tree as the person leaves it, or "" if
 // the command has ended first.

@@ -44,6 +44,8 @@ type Agent struct {
 	UsesHooks bool
 	// InstructionFile is the project's file that the agent reads by itself, if `learn` may write lessons to it.
 	InstructionFile string
+	// UserFiles says where the agent finds the user's own instructions, skills, subagents and commands.
+	UserFiles []UserFiles
 
 	// Vendors are those whose keys the agent can use. A box can spend on these and on no other.
 	Vendors []model.Vendor

@@ -21,6 +21,12 @@ var claude = &Agent{
 	UsesHooks:       true,
 	InstructionFile: "CLAUDE.md",
 	Vendors:         []model.Vendor{model.Anthropic},
+	UserFiles: []UserFiles{{
+		Folder: ".claude", Variable: "CLAUDE_CONFIG_DIR",
+		Instructions: []string{"CLAUDE.md"},
+		Prompts:      []string{"rules", "agents", "commands"},
+		Skills:       []string{"skills"},
+	}},
 }
 
 // claudeSettings repeats some variables, because a project's .claude/settings.json outranks the environment and

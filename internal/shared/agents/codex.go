@@ -19,6 +19,12 @@ var codex = &Agent{
 	Command:         codexCommand,
 	InstructionFile: "AGENTS.md",
 	Vendors:         []model.Vendor{model.OpenAI},
+	UserFiles: []UserFiles{{
+		Folder: ".codex", Variable: "CODEX_HOME",
+		Instructions: []string{"AGENTS.md", "AGENTS.override.md"},
+		Prompts:      []string{"agents"},
+		Skills:       []string{"skills"},
+	}, commonSkills},
 }
 
 // codexProvider stands in for the built-in provider, which would try a WebSocket and read another variable.

@@ -24,6 +24,12 @@ var gemini = &Agent{
 		Files:    []folder.File{{Name: ".gemini/settings.json", Data: []byte(geminiSettings)}},
 	},
 	Vendors: []model.Vendor{model.Google},
+	UserFiles: []UserFiles{{
+		Variable:     "GEMINI_CLI_HOME",
+		Instructions: []string{".gemini/GEMINI.md"},
+		Prompts:      []string{".gemini/agents", ".gemini/commands"},
+		Skills:       []string{".gemini/skills", ".agents/skills"},
+	}},
 }
 
 // geminiSettings is needed because, with a base URL, Gemini CLI takes no key unless a file tells it to.

@@ -20,6 +20,17 @@ var opencode = &Agent{
 	InstructionFile: "AGENTS.md",
 	Vendors:         []model.Vendor{model.Anthropic, model.OpenAI, model.Google},
 	vendorInModel:   true,
+	UserFiles: []UserFiles{{
+		Folder: ".config", Variable: "XDG_CONFIG_HOME",
+		Instructions: []string{"opencode/AGENTS.md"},
+		Prompts:      []string{"opencode/agents", "opencode/agent", "opencode/commands", "opencode/command"},
+		Skills:       []string{"opencode/skills", "opencode/skill"},
+	}, {
+		// It reads Claude Code's skills too, and Claude Code's instructions if it has none of its own.
+		Folder:       ".claude",
+		Instructions: []string{"CLAUDE.md"},
+		Skills:       []string{"skills"},
+	}, commonSkills},
 }
 
 func opencodeCommand(t Turn) (args, env []string) {

@@ -56,6 +56,8 @@ type Agent struct {
 	Args    []string // the user's own, after ralph-box's
 	Keys    []Key
 	Files   []folder.File // for its home folder: Cursor's settings
+	// UserFiles are copies of the user's own instructions and skills. They are in its home folder while it builds.
+	UserFiles []folder.File
 }
 
 // String returns the agent's name, and its model if one is named.

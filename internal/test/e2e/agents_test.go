@@ -101,6 +101,9 @@ func TestCodexAndClaudeCode(t *testing.T) {
 	})
 	for agent, a := range map[string]account{"claude": subscription, "codex": openaiKey} {
 		t.Run(agent+" reviews", func(t *testing.T) { assertReviews(t, agent, a, "--image", both) })
+		t.Run(agent+" gets the user's files", func(t *testing.T) {
+			assertSharesUserFiles(t, agent, a, "--image", both)
+		})
 		t.Run(agent+" waits for a limit to reset", func(t *testing.T) {
 			t.Parallel()
 			p := newDockerProject(t, nil)
@@ -141,6 +144,12 @@ func TestSlowGeminiAndOpencode(t *testing.T) {
 	})
 	t.Run("opencode reviews", func(t *testing.T) {
 		assertReviews(t, "opencode", anthropicKey, "--image", both, "--model", "anthropic/claude-sonnet-4-5")
+	})
+	t.Run("Gemini CLI gets the user's files", func(t *testing.T) {
+		assertSharesUserFiles(t, "gemini", googleKey, "--image", both, "--model", "gemini-2.5-pro")
+	})
+	t.Run("opencode gets the user's files", func(t *testing.T) {
+		assertSharesUserFiles(t, "opencode", anthropicKey, "--image", both, "--model", "anthropic/claude-sonnet-4-5")
 	})
 	t.Run("Gemini CLI stops at a limit that lasts too long", func(t *testing.T) {
 		t.Parallel()

@@ -107,13 +107,24 @@ func (r Runner) Run(ctx context.Context, prompt string, timeout time.Duration, e
 	args, ownEnv := entry.Command(agents.Turn{
 		Agent: r.Agent, Dir: r.Dir, ModelURL: r.ModelURL, MemoryURL: r.MemoryURL, Hooks: r.Hooks, IsReview: r.IsReview,
 	})
+	home := folder.Dir(proc.Getenv(r.Env, "HOME"))
 	if entry.TempHome != nil {
-		home, err := writeTempFolder("ralph-box-"+entry.Name+"-", entry.TempHome.Files)
+		temp, err := writeTempFolder("ralph-box-"+entry.Name+"-", entry.TempHome.Files)
 		if err != nil {
 			return Outcome{}, fmt.Errorf("set the agent up: %w", err)
 		}
-		defer os.RemoveAll(home)
-		ownEnv = append(ownEnv, entry.TempHome.Variable+"="+home)
+		defer os.RemoveAll(temp)
+		ownEnv = append(ownEnv, entry.TempHome.Variable+"="+temp)
+		home = folder.Dir(temp)
+	}
+	if !r.IsReview {
+		// The copies go when the turn ends, since a reviewer could read them by their full paths.
+		defer removeFiles(home, r.Agent.UserFiles)
+		for _, file := range r.Agent.UserFiles {
+			if err := home.Restore(file); err != nil {
+				return Outcome{}, fmt.Errorf("copy the user's own files for the agent: %w", err)
+			}
+		}
 	}
 
 	t := newTurn(r)
@@ -139,6 +150,13 @@ func (r Runner) Run(ctx context.Context, prompt string, timeout time.Duration, e
 	took := event.Seconds(awake.Since(began).Milliseconds()) / 1000
 	r.Emit(event.AgentFinished{ExitCode: outcome.ExitCode, CostUSD: outcome.CostUSD, Duration: took})
 	return outcome, nil
+}
+
+// removeFiles removes as many of the files as it can.
+func removeFiles(dir folder.Dir, files []folder.File) {
+	for _, file := range files {
+		_ = dir.Delete(file.Name)
+	}
 }
 
 // writeTempFolder makes a temporary folder that holds the files, and returns its path.

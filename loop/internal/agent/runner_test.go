@@ -86,6 +86,17 @@ func TestGeminiLeavesNoSettingsBehind(t *testing.T) {
 	Equal(t, "the user's home", Sh(t, r.Dir, `test -s got; test ! -e "$(cat got)"; ls -A`), "gemini\ngot")
 }
 
+func TestTheUsersFilesLastForABuildersTurn(t *testing.T) {
+	agent := link.Agent{Name: "codex", UserFiles: []folder.File{{Name: ".codex/AGENTS.md", Data: []byte("mine")}}}
+	r := newRunner(t, agent, `cat "$HOME/.codex/AGENTS.md" > got`)
+	run(t, r, time.Hour)
+	Equal(t, "what the builder found", Sh(t, r.Dir, "cat got"), "mine")
+
+	r.IsReview = true // in the same home
+	run(t, r, time.Hour)
+	Equal(t, "what the reviewer found", Sh(t, r.Dir, "cat got"), "")
+}
+
 func TestAnAgentThatHangsIsEnded(t *testing.T) {
 	ended := proc.Result{ExitCode: 143}
 	sleeper := func(t *testing.T) Runner { return newRunner(t, link.Agent{Name: "codex"}, "exec sleep 600") }

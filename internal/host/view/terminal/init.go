@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/git"
 	"github.com/ralph-box/ralph-box/internal/base/text"
@@ -16,6 +17,8 @@ type InitResult struct {
 	Plan    *Plan  `json:"plan"`
 	Drafted bool   `json:"drafted"`          // an agent wrote the plan
 	Commit  string `json:"commit,omitempty"` // the commit that has a new project's skeleton
+	// Offer says how to share the user's own files for an agent, if there are some that a box would not get.
+	Offer string `json:"offer,omitempty"`
 }
 
 // A Gate is a gate that `ralph-box init` detected.
@@ -50,5 +53,8 @@ func (i InitResult) String() string {
 		steps = slices.Insert(steps, 0, write)
 	}
 	tail.section("To do", steps...)
+	if i.Offer != "" {
+		tail.section("Optional", strings.Split(i.Offer, "\n")...)
+	}
 	return text.Clean(head.String() + i.Plan.Text(i.Drafted) + tail.String())
 }

@@ -26,6 +26,9 @@ type Preview struct {
 	Services  []string `json:"services,omitempty"`
 	Published []string `json:"published,omitempty"`
 	Commands  []string `json:"commands,omitempty"`
+	// AgentFiles are the user's own files of which an agent gets copies. AgentFilesLeftOut says why others stay behind.
+	AgentFiles        []string `json:"agent_files,omitempty"`
+	AgentFilesLeftOut []string `json:"agent_files_left_out,omitempty"`
 	// Stop is why a run would end before it gives a feature to an agent.
 	Stop *event.Ending `json:"would_stop,omitempty"`
 }
@@ -73,6 +76,8 @@ func (v Preview) String() string {
 	p.section("Sees", mounts...)
 	p.section("Hidden", v.Hidden...)
 	p.section("Shown", v.Shown...)
+	p.section("Copies", v.AgentFiles...)
+	p.section("Left out", v.AgentFilesLeftOut...)
 	p.section("Variables", cmp.Or(text.List(v.Variables), "none of the host's"))
 	var models []string
 	for _, host := range v.Models {
