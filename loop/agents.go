@@ -80,7 +80,12 @@ func (p *agentPool) next(begin link.Call[link.None, *link.Turn]) (agent.Runner, 
 	if err != nil || turn == nil {
 		return agent.Runner{}, link.Turn{}, cmp.Or(err, context.Canceled)
 	}
-	return p.runners[turn.Agent], *turn, nil
+	runner := p.runners[turn.Agent]
+	if turn.Model != "" {
+		runner.Agent.Model = turn.Model
+		runner.Agent.Keys = turn.Keys
+	}
+	return runner, *turn, nil
 }
 
 // traffic asks what the gateway sees of the agent. An error is dropped, since a link that fails ends

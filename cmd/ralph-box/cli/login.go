@@ -14,6 +14,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/secret/credential"
+	"github.com/ralph-box/ralph-box/internal/host/secret/signer"
 	"github.com/ralph-box/ralph-box/internal/host/state"
 	"github.com/ralph-box/ralph-box/internal/shared/model"
 )
@@ -28,22 +29,28 @@ var credentialKinds = map[string]credential.Kind{
 func vendorChoices() string {
 	var names []string
 	for _, vendor := range model.Vendors {
-		names = append(names, string(vendor.Name))
+		if vendor.Keys != nil {
+			names = append(names, string(vendor.Name))
+		}
 	}
-	return text.Series(names, "or")
+	return text.Series(append(names, chatGPT), "or")
 }
 
 func (a *app) loginCommand() *cobra.Command {
 	var kind, vendorName string
-	var forget bool
+	var forget, byDevice bool
 	cmd := &cobra.Command{
 		Use:   "login",
 		Short: "Store a key or token for later runs",
-		Long: `Login reads an API key, or a subscription's token from ` + "`claude setup-token`" + `,
-and stores it in the state folder for you alone to read, one for each vendor. Only
-Cursor's ever enters a box. A key in the environment outranks the stored one.`,
+		Long: `Login reads an API key and stores it in the state folder for you alone to read,
+one for each vendor. A key in the environment outranks the stored one. It does not
+store a Claude subscription's token: keep that in CLAUDE_CODE_OAUTH_TOKEN.
+
+With --vendor chatgpt, it has Codex log in to a ChatGPT plan. That login is
+ralph-box's own, so renewing it does not log your Codex out.`,
 		Example: `  ralph-box login
   ralph-box login --vendor openai < key.txt
+  ralph-box login --vendor chatgpt --device-auth
   ralph-box login --forget --vendor google`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 { // cobra's own error would print the argument
@@ -55,18 +62,25 @@ Cursor's ever enters a box. A key in the environment outranks the stored one.`,
 		},
 		RunE: func(*cobra.Command, []string) error {
 			vendor := model.Vendor(strings.ToLower(vendorName))
-			if vendor != "" && vendor.Info().Name == "" {
+			if vendor != "" && vendor != chatGPT && vendor.Info().Keys == nil {
 				return problem.Usage("--vendor %q is not valid", vendorName).WithFix("it must be %s", vendorChoices())
 			}
-			if forget {
+			switch {
+			case forget:
 				return a.forget(vendor)
+			case vendor == chatGPT:
+				return a.loginToChatGPT(byDevice)
+			case byDevice:
+				return problem.Usage("--device-auth is for ChatGPT only").WithFix("add --vendor chatgpt, or leave it out")
+			default:
+				return a.login(vendor, kind)
 			}
-			return a.login(vendor, kind)
 		},
 	}
 	cmd.Flags().StringVar(&vendorName, "vendor", "", "the key's `vendor`: "+vendorChoices()+" (default: by its prefix)")
 	cmd.Flags().StringVar(&kind, "kind", "",
-		"an Anthropic secret's `kind`: api-key, auth-token or oauth-token (default: by its prefix)")
+		"an Anthropic secret's `kind`: api-key or auth-token (default: by its prefix)")
+	cmd.Flags().BoolVar(&byDevice, "device-auth", false, "log in to ChatGPT with a code, on a machine with no browser")
 	cmd.Flags().BoolVar(&forget, "forget", false, "remove the stored keys, or that of --vendor")
 	return cmd
 }
@@ -75,7 +89,7 @@ func (a *app) login(vendor model.Vendor, kindName string) error {
 	kind, known := credentialKinds[kindName]
 	if kindName != "" && !known {
 		return problem.Usage("--kind %q is not valid", kindName).
-			WithFix("it must be api-key, auth-token or oauth-token")
+			WithFix("it must be api-key or auth-token")
 	}
 	if vendor != "" && vendor != model.Anthropic && known {
 		if kind != credential.APIKey {
@@ -110,6 +124,11 @@ func (a *app) forget(vendor model.Vendor) error {
 	if err != nil {
 		return err
 	}
+	if vendor == "" || vendor == chatGPT {
+		if err := signer.ChatGPTIn(root).Home.Remove(); err != nil {
+			return err
+		}
+	}
 	if err := credential.Forget(root, vendor); err != nil {
 		return err
 	}
@@ -132,7 +151,7 @@ func (a *app) readSecret(ctx context.Context) (string, error) {
 			_ = term.RestoreTerminal(fd, saved)
 			fmt.Fprintln(a.stderr)
 		}()
-		fmt.Fprint(a.stderr, "Paste an API key, or a token from `claude setup-token`: ")
+		fmt.Fprint(a.stderr, "Paste an API key: ")
 		end = '\n'
 	}
 	read := make(chan string, 1)

@@ -24,7 +24,7 @@ func (l *loader) addVariable(entry string) error {
 		return err
 	}
 	// A short value passes, since a project's own tests may well need a dummy key.
-	if credential.IsVariable(name) && (!hasValue || secret.IsValue(name, value)) {
+	if credential.IsForGateway(name) && (!hasValue || secret.IsValue(name, value)) {
 		return errors.New("another variable, or a short dummy value: " +
 			"the gateway adds the model's key, and the box is never given it")
 	}
@@ -84,4 +84,14 @@ func (l *loader) setCACerts(value string) error {
 		l.Image.CACerts = append(l.Image.CACerts, l.absolute(name))
 	}
 	return err
+}
+
+// Variable returns the value that the user gives a variable in the box, or "".
+func (c *Config) Variable(name string) string {
+	for _, entry := range slices.Backward(c.Env) {
+		if value, found := strings.CutPrefix(entry, name+"="); found {
+			return value
+		}
+	}
+	return ""
 }

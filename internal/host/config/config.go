@@ -52,7 +52,9 @@ type Config struct {
 	Agent, AgentCmd, Model       string
 	AgentArgs                    []string
 	FallbackAgent, FallbackModel string
-	Review                       Review
+	// EscalateModel takes a feature over after its first rollback.
+	EscalateModel string
+	Review        Review
 
 	// A budget of zero means no limit.
 	MaxCost   float64

@@ -43,6 +43,12 @@ func (l *loader) agentSettings() []setting {
 			harmless: l.addsNoDirectAgent,
 		},
 		{
+			key: "escalate_model", flag: "escalate-model",
+			usage:    "the `model` that takes a feature over after its first rollback",
+			value:    into(&l.EscalateModel, word),
+			harmless: always,
+		},
+		{
 			key: "fallback_model", flag: "fallback-model", commands: ForGates,
 			usage:    "the fallback agent's `model`",
 			value:    into(&l.FallbackModel, word),

@@ -28,7 +28,7 @@ func (c *Config) AddWorkflow(job workflow.Job) {
 	fromJob := loader{}
 	for _, entry := range job.Env {
 		name, _, _ := strings.Cut(entry, "=")
-		if !c.hasVariable(name) && fromJob.addVariable(entry) == nil {
+		if !c.HasVariable(name) && fromJob.addVariable(entry) == nil {
 			c.Workflow.Variables = append(c.Workflow.Variables, name)
 		}
 	}
@@ -54,7 +54,8 @@ func (c *Config) AddWorkflow(job workflow.Job) {
 	}
 }
 
-func (c *Config) hasVariable(name string) bool {
+// HasVariable reports whether the user gives the box a variable, or has named one of the host's for it.
+func (c *Config) HasVariable(name string) bool {
 	if _, isSet := os.LookupEnv(name); isSet && c.Engine == EngineNone {
 		return true
 	}

@@ -12,11 +12,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ralph-box/ralph-box/internal/base/git"
-	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/config"
 	"github.com/ralph-box/ralph-box/internal/host/task"
 	"github.com/ralph-box/ralph-box/internal/host/turn"
-	"github.com/ralph-box/ralph-box/internal/shared/agents"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 )
 
@@ -49,11 +47,11 @@ func (d *doctor) checkCredentials() (string, error) {
 		} else if place > 0 {
 			role = "as the fallback, "
 		}
-		sources := cmp.Or(text.List(team.Sources(agent)), "no key from ralph-box")
-		each = append(each, role+agents.Named(agent.Name).Title+" uses "+sources)
+		each = append(each, role+describeSetup(agent, team.Describe(agent)))
 	}
 	team.WarnOfExposure()
-	return d.heard.passOrWarn(strings.Join(each, "; "),
+	each = append(each, d.otherAgents(team)...)
+	return d.heard.passOrWarn(strings.Join(each, "\n"),
 		"use an agent and a key that go through the gateway, unless you mean it")
 }
 

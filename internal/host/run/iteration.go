@@ -106,10 +106,20 @@ func (w *worker) claim(ctx context.Context) (*link.Assignment, error) {
 	if err != nil {
 		return nil, err
 	}
+	model, err := w.modelFor(feature)
+	if err != nil {
+		return nil, err
+	}
+	w.turns.UseModel(model)
 
 	number := w.scheduler.assign(w.number(), feature)
 	w.enterIteration(&iteration{number: number, feature: feature, repair: repair})
-	w.cmd.Emit(event.IterationStarted{FeatureType: feature.Type, Description: feature.Description, Counts: p.Counts()})
+	w.cmd.Emit(event.IterationStarted{
+		FeatureType: feature.Type,
+		Description: feature.Description,
+		Model:       model,
+		Counts:      p.Counts(),
+	})
 	if w.cmd.Config.Parallel > 1 {
 		w.pool.grow(min(len(w.scheduler.board.Free(p)), w.scheduler.limits.iterationsLeft()))
 	}

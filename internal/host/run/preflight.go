@@ -64,6 +64,7 @@ func (r *run) preflight() (_ *plan.Plan, err error) {
 			r.branch.CheckName,
 			source.ReadPromptRules,
 			r.openTeam,
+			func() error { return r.checkModels(p) },
 			r.boxes.Engine.Connect,
 			r.branch.CheckCommitting,
 			r.branch.StartHistory,

@@ -88,11 +88,14 @@ func (t *Tracker) admit(request gateway.Request) error {
 // countCost charges a reply to the budget, with an event for each call of a model that is behind it.
 func (t *Tracker) countCost(reply gateway.Reply) {
 	bill := model.Bill{
-		Vendor: reply.Vendor,
+		Vendor: reply.Account.Vendor.Maker(),
 		Asked:  reply.Asked,
 		Model:  reply.Model,
 		Usage:  reply.Usage,
 		Extras: reply.Extras,
+	}
+	if reply.Account.Billing == gateway.Free {
+		bill.Extras.StatedCost = new(0.0)
 	}
 	for _, charge := range t.cmd.Config.Prices.Charges(bill) {
 		if charge.Usage.Total() > 0 || charge.CostUSD > 0 {
@@ -111,7 +114,7 @@ func (t *Tracker) countCharge(charge model.Charge, reply gateway.Reply) {
 		ByHelper:   charge.IsAdvice || t.isBuilding() && !t.isAgentsOwn(reply.Marked),
 	}
 	spent := replied.Spent()
-	if t.team.keys[reply.Vendor].IsSubscription() {
+	if reply.Account.Billing == gateway.ByMonth {
 		spent.Estimate = true
 	}
 	t.Meter.charge(spent)

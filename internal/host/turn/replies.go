@@ -25,6 +25,7 @@ const (
 
 // replied takes the gateway's report of each reply.
 func (t *Tracker) replied(reply gateway.Reply) {
+	t.announceDefaultModel(reply)
 	t.countCost(reply)
 	t.measureContext(reply)
 	isFirstFailure := false
@@ -44,13 +45,13 @@ func (t *Tracker) replied(reply gateway.Reply) {
 
 	switch {
 	case reply.Trouble == nil, t.Interactive:
-	case reply.Status == 0 && isFirstFailure && !t.cmd.IsStopping():
+	case reply.Status == 0 && reply.Trouble.Kind == model.Outage && isFirstFailure && !t.cmd.IsStopping():
 		t.cmd.Warnf("The model's endpoint did not answer: %s", reply.Trouble.Message)
 	case reply.Status == http.StatusForbidden, reply.Trouble.Kind == model.NoQuota:
 		// That may hold for one model only, and the agent may go on with another.
 	case !reply.Trouble.Kind.IsTemporary():
 		// Claude Code would try a refused key again for three minutes.
-		t.cmd.End(t.team.refusedEnding(reply))
+		t.cmd.End(refusedEnding(reply))
 	}
 }
 
@@ -90,8 +91,8 @@ func (t *Tracker) findServiceFailure(claimed *model.Trouble) link.Interruption {
 		said.Message = text.Line(said.Message, 500)
 	}
 	reply := gateway.Reply{Trouble: &said}
-	if vendors := vendorsOf(t.LastAgent()); len(vendors) == 1 {
-		reply.Vendor = vendors[0]
+	if accounts := t.team.logins.setupOf(t.LastAgent()).Accounts; len(accounts) == 1 {
+		reply.Account = accounts[0]
 	}
 	interruption := link.Interruption{ServiceFailed: true}
 	if current.failure != nil {
@@ -110,7 +111,7 @@ func (t *Tracker) findServiceFailure(claimed *model.Trouble) link.Interruption {
 		// Round drops the monotonic reading, since a reset is a time on the wall clock.
 		t.team.fallback.failed(current.chosen, trouble, time.Now().Round(0))
 	case model.Refused, model.NoCredit, model.NoQuota:
-		t.cmd.End(t.team.refusedEnding(reply))
+		t.cmd.End(refusedEnding(reply))
 	default:
 		return link.Interruption{}
 	}

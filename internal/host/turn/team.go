@@ -5,18 +5,14 @@
 package turn
 
 import (
-	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
-	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/net/gateway"
-	"github.com/ralph-box/ralph-box/internal/host/secret"
 	"github.com/ralph-box/ralph-box/internal/host/secret/credential"
 	"github.com/ralph-box/ralph-box/internal/shared/agents"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
@@ -32,10 +28,10 @@ type Team struct {
 	// so that a limit which it meets in one role holds in the other.
 	Builders, Reviewers []int
 
-	cmd      *command.Command
-	keys     map[model.Vendor]credential.Credential
-	gateway  *gateway.Gateway // the pattern for each box's own
-	fallback *fallback
+	cmd         *command.Command
+	logins      *logins
+	otherModels *otherModels
+	fallback    *fallback
 }
 
 // OpenBuilders returns the team of the configured agent and its fallback.
@@ -70,33 +66,20 @@ func placesOf(members []link.Agent) (places []int) {
 	return places
 }
 
-// Open finds the keys for these agents. A box can spend on their vendors and on no other.
-func Open(cmd *command.Command, members []link.Agent) (_ *Team, err error) {
+// Open finds the logins and the models of these agents. A box can spend on those logins and on no other.
+func Open(cmd *command.Command, members []link.Agent) (*Team, error) {
 	t := &Team{
-		Agents:   members,
-		Builders: placesOf(members),
-		cmd:      cmd,
-		keys:     map[model.Vendor]credential.Credential{},
-		fallback: newFallback(len(members)),
+		Agents:      members,
+		Builders:    placesOf(members),
+		cmd:         cmd,
+		logins:      newLogins(cmd),
+		otherModels: &otherModels{agents: map[string]link.Agent{}},
+		fallback:    newFallback(len(members)),
 	}
-	for _, agent := range members {
-		for _, vendor := range vendorsOf(agent) {
-			if t.keys[vendor], err = credential.Find(cmd.StateRoot, vendor); err != nil {
-				return nil, err
-			}
-			cmd.Secrets.Add(t.keys[vendor].Secret)
-		}
-	}
-	var held []credential.Credential
-	for _, vendor := range model.GatewayVendors() {
-		held = append(held, t.keys[vendor])
-	}
-	if t.gateway, err = gateway.New(held...); err != nil {
-		return nil, err
-	}
-	t.gateway.Mark = link.PromptPrefix
 	for i := range t.Agents {
-		t.giveKeys(&t.Agents[i])
+		if err := t.logins.setUp(&t.Agents[i]); err != nil {
+			return nil, err
+		}
 	}
 	return t, nil
 }
@@ -112,35 +95,6 @@ func (t *Team) Part(members []link.Agent) *Team {
 
 func vendorsOf(agent link.Agent) []model.Vendor {
 	return agents.Named(agent.Name).VendorsFor(agent.Model)
-}
-
-// giveKeys gives an agent its placeholders. One that cannot use the gateway gets its real key, or else
-// copies of the files with its login.
-func (t *Team) giveKeys(agent *link.Agent) {
-	entry := agents.Named(agent.Name)
-	if entry.Direct == nil {
-		for _, vendor := range vendorsOf(*agent) {
-			if key, ok := t.gateway.Key(vendor); ok {
-				agent.Keys = append(agent.Keys, key)
-			}
-		}
-		return
-	}
-	vendor := entry.Vendors[0]
-	if key := t.keys[vendor]; key.Secret != "" {
-		agent.Keys = []link.Key{{Vendor: vendor, Variable: string(key.Kind), Value: key.Secret}}
-		return
-	}
-	if !t.cmd.IsSealed() { // it finds its own login
-		return
-	}
-	for _, name := range entry.Direct.LoginFiles {
-		// Links are followed, since dotfiles often are links and no box can have made these.
-		if data, err := os.ReadFile(folder.Dir(os.Getenv("HOME")).Path(name)); err == nil {
-			agent.Files = append(agent.Files, folder.File{Name: name, Data: data})
-			t.cmd.Secrets.Add(secret.InJSON(data)...)
-		}
-	}
 }
 
 // CheckBuilders is Check for the team of OpenBuilders or OpenForRun.
@@ -171,22 +125,43 @@ func (t *Team) checkCanStart(agent link.Agent) error {
 	case agent.Name == link.AgentCustom && strings.TrimSpace(agent.Command) == "":
 		return problem.Usage("the custom agent has no command").
 			WithFix("give one with --agent-cmd or AI_AGENT_CUSTOM_CMD")
-	case agent.Name == link.AgentCustom, agent.Name == link.AgentManual, agent.Keys != nil, agent.Files != nil:
+	case agent.Name == link.AgentCustom, agent.Name == link.AgentManual:
 		return nil
-	case entry.Direct != nil && !t.cmd.IsSealed(): // it finds its own login
-		return nil
-	default:
+	case entry.Direct != nil:
+		return t.checkHandedOver(agent)
+	case agent.Keys == nil:
 		return credential.Missing(entry.Title, vendorsOf(agent)...)
+	default:
+		return t.logins.check(agent)
 	}
 }
 
-// Sources names the variables and files that an agent's credentials come from.
-func (t *Team) Sources(agent link.Agent) (sources []string) {
-	for _, key := range agent.Keys {
-		sources = append(sources, t.keys[key.Vendor].Source)
+// checkHandedOver refuses an agent that needs its real key in the box, until the user has named that key.
+func (t *Team) checkHandedOver(agent link.Agent) error {
+	if !t.cmd.IsSealed() { // there is no box to keep it from, and the agent may have a login of its own
+		return nil
 	}
-	for _, file := range agent.Files {
-		sources = append(sources, "~/"+file.Name)
+	entry := agents.Named(agent.Name)
+	variable := entry.Vendors[0].Info().Keys[0].Name
+	if !t.cmd.Config.HasVariable(variable) {
+		return problem.Usage("%s cannot use the gateway, so it works only if the box can read its real key", entry.Title).
+			WithFix("hand the key over by name with --env %s, or use another agent", variable)
+	}
+	if agent.Keys == nil && t.cmd.Config.Variable(variable) == "" {
+		return credential.Missing(entry.Title, entry.Vendors...)
+	}
+	return nil
+}
+
+// Describe says which model and which login an agent of the team uses.
+func (t *Team) Describe(agent link.Agent) event.AgentSetup {
+	return t.logins.setupOf(agent).Describe()
+}
+
+// sources names the variables and files that an agent's credentials come from.
+func (t *Team) sources(agent link.Agent) (sources []string) {
+	for _, account := range t.logins.setupOf(agent).Accounts {
+		sources = append(sources, account.Source)
 	}
 	return sources
 }
@@ -195,7 +170,7 @@ func (t *Team) Sources(agent link.Agent) (sources []string) {
 func (t *Team) Exposed() (sources []string) {
 	for _, agent := range t.Agents {
 		if agents.Named(agent.Name).Direct != nil {
-			sources = append(sources, t.Sources(agent)...)
+			sources = append(sources, t.sources(agent)...)
 		}
 	}
 	return slices.Compact(sources)
@@ -208,7 +183,7 @@ func (t *Team) WarnOfExposure() {
 	}
 	warned := ""
 	for _, agent := range t.Agents {
-		entry, sources := agents.Named(agent.Name), t.Sources(agent)
+		entry, sources := agents.Named(agent.Name), t.sources(agent)
 		if entry.Direct != nil && sources != nil && agent.Name != warned {
 			t.cmd.Warnf("%s cannot use the gateway, so the box can read %s, and can reach %s",
 				entry.Title, text.List(sources), text.List(entry.Direct.Hosts))
@@ -230,9 +205,9 @@ func (t *Team) DirectHosts() (hosts []string) {
 // ModelHosts returns the endpoints that the gateway leads to.
 func (t *Team) ModelHosts() (hosts []string) {
 	for _, agent := range t.Agents {
-		for _, key := range agent.Keys {
-			if key.Vendor.HasGateway() {
-				hosts = append(hosts, t.gateway.Host(key.Vendor))
+		for _, account := range t.logins.setupOf(agent).Accounts {
+			if account.Endpoint != nil {
+				hosts = append(hosts, account.Endpoint.Host)
 			}
 		}
 	}
@@ -251,14 +226,17 @@ func (t *Team) describeTrouble(a availability) string {
 }
 
 // refusedEnding is the ending for a refused key or a lack of credit, which only a person can mend.
-func (t *Team) refusedEnding(reply gateway.Reply) *event.Ending {
-	key := cmp.Or(t.keys[reply.Vendor].Source, "the agent's key")
+func refusedEnding(reply gateway.Reply) *event.Ending {
+	key, fix := "the agent's key", "check the agent's login"
+	if reply.Account != nil {
+		key, fix = reply.Account.Source, reply.Account.Fix
+	}
 	service, status := "the model's service", ""
 	if reply.Status != 0 {
-		service = t.gateway.Host(reply.Vendor)
+		service = reply.Account.Endpoint.Host
 		status = fmt.Sprintf(" (HTTP %d)", reply.Status)
 	}
-	message, fix := service+" refused "+key, credential.FixFor(reply.Vendor)
+	message := service + " refused " + key
 	if reply.Trouble.Kind == model.NoCredit {
 		message = service + " has no credit left for " + key
 		fix = "add credit to the account, or raise its spending limit, then run again"

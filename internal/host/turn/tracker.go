@@ -40,6 +40,8 @@ type Tracker struct {
 	cmd    *command.Command
 	team   *Team
 	memory *Memory
+	// model is the one that the current feature is to be built with, or "" for the agent's own.
+	model string
 	// wasCutOff means that the model's service ended the last turn.
 	wasCutOff bool
 	// waited is the time lost to limits and outages since an agent last worked.
@@ -56,6 +58,8 @@ type Tracker struct {
 type record struct {
 	// chosen is the agent, and how it stood when the turn began.
 	chosen availability
+	// agent is that agent with the model of this turn.
+	agent link.Agent
 	// hasStandIn means that another agent could take the turn over.
 	hasStandIn bool
 	isReview   bool
@@ -81,7 +85,11 @@ type Summary struct {
 
 // NewTracker returns the tracker for one box. cmd is the command as that box sees it.
 func NewTracker(cmd *command.Command, team *Team, budget *Budget, memory *Memory) *Tracker {
-	t := &Tracker{Gateway: team.gateway.Clone(), Meter: Meter{budget: budget}, cmd: cmd, team: team, memory: memory}
+	t := &Tracker{Gateway: team.logins.gateway.Clone(), Meter: Meter{budget: budget}, cmd: cmd, team: team, memory: memory}
+	if len(team.Agents) > 0 { // a person in a shell starts the first agent with no turn
+		t.current.agent = team.Agents[0]
+	}
+	t.Gateway.MayUse = t.mayUse
 	t.Gateway.Admit = t.admit
 	t.Gateway.Replied = t.replied
 	return t
@@ -112,10 +120,20 @@ func (t *Tracker) begin(ctx context.Context) *link.Turn {
 	}
 	t.builder = next.chosen.agent
 	t.review = reviewState{} // the work is about to change
-	next.Session = t.memory.beginSession(t.team.Agents[t.builder], t.cmd.Place().Feature)
+	granted := &link.Turn{Agent: t.builder, IsReviewed: t.needsReview()}
+	if t.model != "" && t.builder == t.team.Builders[0] { // a fallback has its own names for models
+		var err error
+		if next.agent, err = t.team.withModel(t.model); err != nil {
+			t.cmd.End(err)
+			return nil
+		}
+		granted.Model = next.agent.Model
+		granted.Keys = next.agent.Keys
+	}
+	next.Session = t.memory.beginSession(next.agent, t.cmd.Place().Feature)
 	next.context.gauge.Levels = t.cmd.Config.ContextLevels
 	t.start(next)
-	return &link.Turn{Agent: t.builder, IsReviewed: t.needsReview()}
+	return granted
 }
 
 // choose waits until one of some agents can work, and returns the record of its turn. It reports false if the
@@ -142,7 +160,7 @@ func (t *Tracker) choose(ctx context.Context, among []int) (record, bool) {
 	if chosen.agent != last && slices.Contains(among, last) {
 		t.reportSwitch(chosen.agent, among[0])
 	}
-	return record{chosen: chosen, hasStandIn: len(among) > 1, began: awake.Now()}, true
+	return record{chosen: chosen, agent: t.team.Agents[chosen.agent], hasStandIn: len(among) > 1, began: awake.Now()}, true
 }
 
 // start makes a turn the current one.
@@ -222,7 +240,7 @@ func (t *Tracker) ServeMemory(w http.ResponseWriter, request *http.Request) bool
 }
 
 // LastAgent returns the agent of the latest turn.
-func (t *Tracker) LastAgent() link.Agent { return t.team.Agents[t.snapshot().chosen.agent] }
+func (t *Tracker) LastAgent() link.Agent { return t.snapshot().agent }
 
 // LastTurn returns the summary of the latest turn, and how full its context became.
 func (t *Tracker) LastTurn() (Summary, gauge.Gauge) {

@@ -2,10 +2,12 @@ package turn
 
 import (
 	"net/http"
+	"net/url"
 	"testing"
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/host/net/gateway"
+	"github.com/ralph-box/ralph-box/internal/host/secret/credential"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/gauge"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
@@ -15,6 +17,11 @@ import (
 )
 
 const pricedModel = "claude-sonnet-4-5"
+
+var account = &gateway.Account{
+	Credential: credential.Credential{Vendor: model.Anthropic, Source: "the key"},
+	Endpoint:   &url.URL{Host: "service"},
+}
 
 // newTracker returns one for the custom agent in an iteration, whose first turn has begun.
 func newTracker(t *testing.T, flags ...string) (*Tracker, *commandtest.Project) {
@@ -33,7 +40,7 @@ func newTracker(t *testing.T, flags ...string) (*Tracker, *commandtest.Project) 
 }
 
 func replyOf(modelName string, inputTokens int64) gateway.Reply {
-	return gateway.Reply{Model: modelName, Status: http.StatusOK, Usage: model.Usage{Input: inputTokens}}
+	return gateway.Reply{Account: account, Model: modelName, Status: http.StatusOK, Usage: model.Usage{Input: inputTokens}}
 }
 
 func TestCapActsAtTheRequestAfterTheOneThatCrossesIt(t *testing.T) {
@@ -50,7 +57,7 @@ func TestCapActsAtTheRequestAfterTheOneThatCrossesIt(t *testing.T) {
 func TestUnknownModelIsChargedUnderACapAndToldOfOnce(t *testing.T) {
 	tracker, p := newTracker(t, "--max-cost", "100")
 	before := len(commandtest.All[event.Notice](p))
-	reply := gateway.Reply{Vendor: model.Anthropic, Model: "unheard-of", Usage: model.Usage{Output: 1e6}}
+	reply := gateway.Reply{Account: account, Model: "unheard-of", Usage: model.Usage{Output: 1e6}}
 	for range 2 {
 		Must(t, tracker.admit(gateway.Request{Model: reply.Model}))
 		tracker.replied(reply)
@@ -88,7 +95,7 @@ func TestWindowIsTheOneThatTheRequestAskedFor(t *testing.T) {
 func TestQuotaOfZeroEndsTheRunOnceTheAgentGivesUp(t *testing.T) {
 	tracker, p := newTracker(t)
 	trouble := &model.Trouble{Kind: model.NoQuota, Message: "limit: 0"}
-	tracker.replied(gateway.Reply{Vendor: model.Google, Status: http.StatusTooManyRequests, Trouble: trouble})
+	tracker.replied(gateway.Reply{Account: account, Status: http.StatusTooManyRequests, Trouble: trouble})
 	Equal(t, "stopping while the agent may try another model", tracker.cmd.IsStopping(), false)
 	Equal(t, "the service is to blame", tracker.end(link.TurnEnd{}).ServiceFailed, true)
 	Contains(t, tracker.cmd.Ending().Message+tracker.cmd.Ending().Fix, "a quota of zero", "billing", "--model")
@@ -136,7 +143,7 @@ func TestAdvisedAgentCountsAsUnfinishedUnlessItPlainlySaysOtherwise(t *testing.T
 func TestLimitBeyondMaxWaitEndsTheRunAtOnce(t *testing.T) {
 	tracker, p := newTracker(t, "--max-wait", "1h")
 	limit := &model.Trouble{Kind: model.Limited, Message: "come back later", Reset: time.Now().Add(5 * time.Hour)}
-	tracker.replied(gateway.Reply{Status: http.StatusTooManyRequests, Trouble: limit})
+	tracker.replied(gateway.Reply{Account: account, Status: http.StatusTooManyRequests, Trouble: limit})
 	Equal(t, "the service is to blame", tracker.end(link.TurnEnd{}).ServiceFailed, true)
 	Equal(t, "another turn begins", tracker.begin(t.Context()) != nil, false)
 	Equal(t, "ended for the wait", tracker.cmd.EndedFor(event.MaxWait), true)
@@ -146,7 +153,7 @@ func TestLimitBeyondMaxWaitEndsTheRunAtOnce(t *testing.T) {
 
 func TestAgentThatFailsByItselfIsToBlame(t *testing.T) {
 	tracker, _ := newTracker(t)
-	tracker.replied(gateway.Reply{Status: http.StatusBadGateway, Trouble: &model.Trouble{Kind: model.Outage}})
+	tracker.replied(gateway.Reply{Account: account, Status: http.StatusBadGateway, Trouble: &model.Trouble{Kind: model.Outage}})
 	tracker.replied(replyOf(pricedModel, 1)) // it has ridden the outage out
 	Equal(t, "blame", tracker.end(link.TurnEnd{}), link.Interruption{})
 }

@@ -49,6 +49,8 @@ type Agent struct {
 
 	// Vendors are those whose keys the agent can use. A box can spend on these and on no other.
 	Vendors []model.Vendor
+	// MayUseClaudeSubscription is set for the one agent that Anthropic's terms allow that.
+	MayUseClaudeSubscription bool
 	// Direct is set for an agent that cannot be pointed at the gateway.
 	Direct *Direct
 	// vendorInModel means that a model's name can choose one of the vendors, as in "openai/gpt-5".
@@ -61,12 +63,10 @@ type TempHome struct {
 	Files    []folder.File
 }
 
-// Direct describes an agent that talks to its one vendor itself. Its box can read the real key or login, and no cap
-// on cost or tokens can be kept.
+// Direct describes an agent that talks to its one vendor itself. Its box can read the real key, so the user must
+// hand that over by name. No cap on cost or tokens can be kept.
 type Direct struct {
 	Hosts []string // are added to the box's allowlist
-	// LoginFiles hold its login, below the user's home folder. The box gets copies if there is no key.
-	LoginFiles []string
 }
 
 // A Turn is what a command line is made from.
@@ -86,6 +86,16 @@ func (t Turn) arguments(first ...string) []string {
 		first = append(first, "--model="+t.Model)
 	}
 	return slices.Concat(first, t.Args)
+}
+
+// key returns the turn's key for a vendor, and reports whether it has one.
+func (t Turn) key(vendor model.Vendor) (link.Key, bool) {
+	for _, key := range t.Keys {
+		if key.Vendor == vendor {
+			return key, true
+		}
+	}
+	return link.Key{}, false
 }
 
 // Named returns the agent of a name. For any other name, such as that of an unset fallback, it returns an empty entry.

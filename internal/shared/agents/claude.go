@@ -3,7 +3,7 @@ package agents
 import (
 	"cmp"
 	_ "embed" // for the install script
-	"fmt"
+	"encoding/json"
 
 	"github.com/ralph-box/ralph-box/internal/shared/model"
 )
@@ -27,17 +27,50 @@ var claude = &Agent{
 		Prompts:      []string{"rules", "agents", "commands"},
 		Skills:       []string{"skills"},
 	}},
+
+	MayUseClaudeSubscription: true,
 }
 
-// claudeSettings repeats some variables, because a project's .claude/settings.json outranks the environment and
-// --settings outranks both.
-const claudeSettings = `{"env":{"ANTHROPIC_BASE_URL":%q,"RALPH_MEMORY_URL":%q,` +
-	`"CLAUDE_CODE_SIMPLE":"","CLAUDE_CODE_SHELL_PREFIX":""},"disableAllHooks":%t,"hooks":%s}`
+// claudeConfig is what --settings holds. It outranks a project's .claude/settings.json, which outranks the environment.
+type claudeConfig struct {
+	Env             map[string]string `json:"env"`
+	DisableAllHooks bool              `json:"disableAllHooks"`
+	Hooks           json.RawMessage   `json:"hooks"`
+	// SkipWebFetchPreflight stops WebFetch from asking Anthropic about each host, which a box cannot reach.
+	SkipWebFetchPreflight bool `json:"skipWebFetchPreflight"`
+}
+
+// claudeClouds has the word for each cloud in Claude Code's variables.
+var claudeClouds = map[model.Vendor]string{model.Bedrock: "BEDROCK", model.Vertex: "VERTEX"}
+
+// claudeSettings leads Claude Code to the gateway, whatever the project's settings say.
+func claudeSettings(t Turn) string {
+	env := map[string]string{
+		"ANTHROPIC_BASE_URL":       t.ModelURL,
+		"RALPH_MEMORY_URL":         t.MemoryURL,
+		"CLAUDE_CODE_SIMPLE":       "",
+		"CLAUDE_CODE_SHELL_PREFIX": "",
+	}
+	for cloud, word := range claudeClouds {
+		env["CLAUDE_CODE_USE_"+word] = ""
+		if _, isUsed := t.key(cloud); isUsed {
+			env["CLAUDE_CODE_USE_"+word] = "1"
+			env["CLAUDE_CODE_SKIP_"+word+"_AUTH"] = "1" // the host signs
+			env[cloud.Info().URLVariable] = t.ModelURL + cloud.Info().URLPath
+		}
+	}
+	content, _ := json.Marshal(claudeConfig{ // these values always encode
+		Env:                   env,
+		DisableAllHooks:       t.IsReview,
+		Hooks:                 json.RawMessage(cmp.Or(t.Hooks, "{}")),
+		SkipWebFetchPreflight: true,
+	})
+	return string(content)
+}
 
 func claudeCommand(t Turn) (args, env []string) {
-	settings := fmt.Sprintf(claudeSettings, t.ModelURL, t.MemoryURL, t.IsReview, cmp.Or(t.Hooks, "{}"))
 	args = t.arguments("-p", "--output-format", "stream-json", "--verbose", "--include-hook-events",
-		"--dangerously-skip-permissions", "--no-session-persistence", "--settings", settings)
+		"--dangerously-skip-permissions", "--no-session-persistence", "--settings", claudeSettings(t))
 	env = []string{
 		"IS_SANDBOX=1", // or it refuses to run as root
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",

@@ -28,14 +28,20 @@ var codex = &Agent{
 }
 
 // codexProvider stands in for the built-in provider, which would try a WebSocket and read another variable.
-const codexProvider = `{name="ralph-box",base_url=%q,env_key="OPENAI_API_KEY",wire_api="responses"}`
+func codexProvider(t Turn) string {
+	name := "OpenAI" // under no other name does Codex ask the service to compact its context
+	if key, _ := t.key(model.OpenAI); key.IsCompatible {
+		name = "ralph-box"
+	}
+	return fmt.Sprintf(`{name=%q,base_url=%q,env_key="OPENAI_API_KEY",wire_api="responses"}`, name, t.ModelURL+"/v1")
+}
 
 func codexCommand(t Turn) (args, env []string) {
 	args = t.arguments(
 		"exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check", "--ephemeral",
 		// These settings outrank the user's config.toml and the project's.
 		"-c", "model_provider=ralph-box",
-		"-c", "model_providers.ralph-box="+fmt.Sprintf(codexProvider, t.ModelURL+"/v1"),
+		"-c", "model_providers.ralph-box="+codexProvider(t),
 		"-c", "allow_login_shell=false", // /etc/profile would take the project's toolchains out of PATH
 		"-c", "check_for_update_on_startup=false",
 		"-c", "analytics.enabled=false",

@@ -17,10 +17,7 @@ var cursor = &Agent{
 	Command:         cursorCommand,
 	InstructionFile: "AGENTS.md",
 	Vendors:         []model.Vendor{model.Cursor},
-	Direct: &Direct{
-		Hosts:      []string{"*.cursor.sh", "cursor.com", "*.cursor.com"},
-		LoginFiles: []string{".cursor/cli-config.json", ".cursor/auth.json", ".config/cursor/auth.json"},
-	},
+	Direct:          &Direct{Hosts: []string{"*.cursor.sh", "cursor.com", "*.cursor.com"}},
 }
 
 func cursorCommand(t Turn) (args, env []string) {

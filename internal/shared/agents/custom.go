@@ -11,7 +11,7 @@ var custom = &Agent{
 	Title:   "the custom agent",
 	Program: "sh",
 	Command: customCommand,
-	Vendors: model.GatewayVendors(),
+	Vendors: []model.Vendor{model.Anthropic, model.OpenAI, model.Google},
 }
 
 func customCommand(t Turn) (args, env []string) {

@@ -3,6 +3,7 @@ package agents
 import (
 	_ "embed" // for the install script
 	"encoding/json"
+	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/shared/model"
 )
@@ -59,6 +60,9 @@ type opencodeConfig struct {
 }
 
 type opencodeProvider struct {
+	// Library and Models describe a provider that opencode does not know.
+	Library string              `json:"npm,omitempty"`
+	Models  map[string]struct{} `json:"models,omitempty"`
 	Options struct {
 		BaseURL string `json:"baseURL"`
 		APIKey  string `json:"apiKey"`
@@ -86,8 +90,16 @@ func opencodeSettings(t Turn) string {
 			// Otherwise it takes one of these image models as its default.
 			provider.Blacklist = []string{"gemini-3-pro-image-preview", "gemini-3-pro-image"}
 		}
-		config.Enabled = append(config.Enabled, key.Vendor)
-		config.Providers[key.Vendor] = provider
+		name := key.Vendor
+		if prefix, id, _ := strings.Cut(t.Model, "/"); key.IsCompatible {
+			name = model.Vendor(prefix)
+			provider.Models = map[string]struct{}{id: {}}
+			if name != model.OpenRouter {
+				provider.Library = "@ai-sdk/openai-compatible"
+			}
+		}
+		config.Enabled = append(config.Enabled, name)
+		config.Providers[name] = provider
 	}
 	content, _ := json.Marshal(config) // these values always encode
 	return string(content)

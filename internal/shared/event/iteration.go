@@ -6,7 +6,7 @@ import "github.com/ralph-box/ralph-box/internal/shared/plan"
 type IterationStarted struct {
 	FeatureType string `json:"feature_type"`
 	Description string `json:"description"`
-	Model       string `json:"model,omitempty"`
+	Model       string `json:"model,omitempty"` // absent if it is the run's own
 	plan.Counts
 }
 

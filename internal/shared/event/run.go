@@ -1,6 +1,7 @@
 package event
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
@@ -19,9 +20,10 @@ type RunStarted struct {
 	Workspace string    `json:"workspace"`
 	Parallel  int       `json:"parallel"`
 	Agent     string    `json:"agent"`
-	Model     string    `json:"model,omitempty"`
-	Fallback  string    `json:"fallback_agent,omitempty"`
-	Reviewer  string    `json:"reviewer,omitempty"` // the agent and its model; absent if no work is reviewed
+	AgentSetup
+	EscalateModel string `json:"escalate_model,omitempty"` // takes over after a feature's first rollback
+	Fallback      string `json:"fallback_agent,omitempty"`
+	Reviewer      string `json:"reviewer,omitempty"` // the agent and its model; absent if no work is reviewed
 	plan.Counts
 	MaxIterations    int     `json:"max_iterations"`
 	MaxCostUSD       float64 `json:"max_cost_usd,omitempty"`
@@ -32,6 +34,21 @@ type RunStarted struct {
 	IterationTimeout Seconds `json:"iteration_timeout_seconds"`
 	GateTimeout      Seconds `json:"gate_timeout_seconds"`
 	GatesSkipped     bool    `json:"gates_skipped,omitempty"` // VERIFY_BEFORE_COMPLETE is false
+}
+
+// AgentSetup says which model and login an agent uses.
+type AgentSetup struct {
+	Model       string `json:"model,omitempty"`        // absent if the agent's program chooses
+	ModelSource string `json:"model_source,omitempty"` // the setting, variable or file that names the model
+	Login       string `json:"login,omitempty"`        // where the credentials come from, and where they go
+}
+
+// DescribeModel names the model and where that choice came from.
+func (s AgentSetup) DescribeModel() string {
+	if s.Model == "" {
+		return "its own default model, since none is set"
+	}
+	return s.Model + ", from " + cmp.Or(s.ModelSource, "ralph-box's settings")
 }
 
 // ImageProgress is a line from pulling or building an image.

@@ -54,8 +54,8 @@ type Agent struct {
 	Command string // of a custom agent
 	Model   string
 	Args    []string // the user's own, after ralph-box's
+	Env     []string // the user's own settings for it, as NAME=value; none is secret
 	Keys    []Key
-	Files   []folder.File // for its home folder: Cursor's settings
 	// UserFiles are copies of the user's own instructions and skills. They are in its home folder while it builds.
 	UserFiles []folder.File
 }
@@ -64,15 +64,20 @@ type Agent struct {
 func (a Agent) String() string { return strings.TrimSpace(a.Name + " " + a.Model) }
 
 // A Key is what an agent finds in a variable. It is a placeholder that the
-// gateway swaps for the real credential, except that Cursor's is real.
+// gateway swaps for the real credential, unless the agent cannot use the gateway.
 type Key struct {
 	Vendor          model.Vendor
 	Variable, Value string
+	// IsCompatible means that it leads to another service than the vendor's, which speaks the same API.
+	IsCompatible bool
 }
 
 // A Turn is one run of an agent.
 type Turn struct {
-	Agent int      // an index into Settings.Agents
+	Agent int // an index into Settings.Agents
+	// Model, if set, replaces the agent's own for this turn, and Keys then replace its keys.
+	Model string
+	Keys  []Key
 	Notes []string // from `ralph-box tell`
 	// IsReviewed means that the host commits this builder's work only after a reviewer has passed it.
 	IsReviewed bool

@@ -20,6 +20,7 @@ type Feature struct {
 	TestFiles   []string `json:"test_files,omitempty"`
 	DependsOn   []string `json:"depends_on,omitempty"`
 	Issue       string   `json:"issue,omitempty"` // its issue in a tracker, as the file gives it
+	Model       string   `json:"model,omitempty"` // with which it is to be built, in place of the run's
 
 	ManualChecks []string `json:"manual_checks,omitempty"` // those of Criteria that a person must check
 	// Checks is a JSON list of the criteria that are structured checks and not prose. The verifier runs them.

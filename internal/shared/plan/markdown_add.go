@@ -163,6 +163,7 @@ func formatBody(f Feature, indent string) (lines []string) {
 	if rank(f.Priority) != noRank {
 		addBullet("Priority:", escapeLine(f.Priority))
 	}
+	addBullet("Agent model:", escapeLine(f.Model))
 	addBullet("Depends on:", formatIDs(f.DependsOn))
 	for _, step := range f.Steps {
 		addBullet(stepBox, formatStep(step))

@@ -107,6 +107,8 @@ func (it *item) addAttribute(s string, line span) bool {
 		it.attributes.Priority = lower
 	case name == typeField && isKnownType(lower):
 		it.attributes.Type = lower
+	case normalize(key) == "agentmodel" && modelName(value) != "": // a plain "Model:" is often the product's own
+		it.attributes.Model = value
 	case name == criteriaField && value != "":
 		it.attributes.Criteria = append(it.attributes.Criteria, value)
 	case name == dependsField && strings.HasPrefix(key, "Dep"), normalize(key) == "blockedby":

@@ -192,6 +192,7 @@ func (w *treeWriter) formatFeature(f Feature, style taskStyle) []string {
 	b.addString(typeField, "type", f.givenType())
 	b.addString(categoryField, "category", f.Category)
 	b.addString(issueField, "issue", f.Issue)
+	b.addString(modelField, "model", f.Model)
 	b.addPriority(f.Priority)
 	if f.Phase > 0 {
 		b.add(nil, "phase", strconv.Itoa(f.Phase))

@@ -102,6 +102,7 @@ func (t task) feature() Feature {
 		Type:          strings.ToLower(t.textOf(typeField)),
 		Category:      t.textOf(categoryField),
 		Issue:         oneLine(t.textOf(issueField)),
+		Model:         modelName(t.textOf(modelField)),
 		Priority:      strings.ToLower(t.textOf(priorityField)),
 		Steps:         t.steps(),
 		AllowChanges:  textLines(t.members(allowField)...),

@@ -55,6 +55,7 @@ const (
 	allowField
 	regressionField
 	issueField
+	modelField
 	phaseField
 	parallelField
 	aloneField
@@ -86,6 +87,7 @@ var fieldNames = indexWords(map[field]string{
 	allowField:      "allowchanges",
 	regressionField: "regressiontest",
 	issueField:      "linearissue linear issue ticket",
+	modelField:      "model agentmodel",
 	phaseField:      "phase wave",
 	parallelField:   "parallelgroup",
 	aloneField:      "alone",

@@ -73,15 +73,14 @@ func TestClaudeCode(t *testing.T) {
 		p.AssertClean()
 	})
 
-	t.Run("uses a subscription's stored token", func(t *testing.T) {
+	t.Run("uses a token that an earlier release has stored", func(t *testing.T) {
 		m := newModel(t, "Authorization", "Bearer "+OAuthToken,
 			map[string][]turn{"001/1": {write("a", "a"), {say: "Done."}}})
 		p := newNodeProject(t, 1, m)
 		p.Env = p.Env[:1]
-		login := p.Command("login")
-		login.Stdin = strings.NewReader(OAuthToken + "\n")
-		p.ExecCommand(0, login)
-		p.Run(0, "")
+		p.WriteHomeFile(".local/state/ralph-box/credentials.json",
+			`{"anthropic": {"kind": "CLAUDE_CODE_OAUTH_TOKEN", "secret": "`+OAuthToken+`"}}`)
+		Contains(t, p.Run(0, "").Stdout.String(), "let no other program store")
 	})
 
 	t.Run("stops at a refused key", func(t *testing.T) {

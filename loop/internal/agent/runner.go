@@ -62,9 +62,9 @@ type Runner struct {
 	Interval   time.Duration
 }
 
-// Variables returns Env with the agent's keys and the addresses of the gateway and the memory.
+// Variables returns Env with the agent's settings and keys, and the addresses of the gateway and the memory.
 func (r Runner) Variables() []string {
-	env := slices.Clone(r.Env)
+	env := slices.Concat(r.Env, r.Agent.Env)
 	if r.MemoryURL != "" {
 		env = append(env, "RALPH_MEMORY_URL="+r.MemoryURL)
 	}
@@ -98,11 +98,6 @@ func (r Runner) Check() error {
 
 // Run gives a fresh agent one prompt and waits for it to end. env has further variables for it.
 func (r Runner) Run(ctx context.Context, prompt string, timeout time.Duration, env ...string) (Outcome, error) {
-	for _, file := range r.Agent.Files {
-		if err := folder.Dir(proc.Getenv(r.Env, "HOME")).Restore(file); err != nil {
-			return Outcome{}, fmt.Errorf("lay the agent's settings: %w", err)
-		}
-	}
 	entry := agents.Named(r.Agent.Name)
 	args, ownEnv := entry.Command(agents.Turn{
 		Agent: r.Agent, Dir: r.Dir, ModelURL: r.ModelURL, MemoryURL: r.MemoryURL, Hooks: r.Hooks, IsReview: r.IsReview,

@@ -72,14 +72,6 @@ func TestVariables(t *testing.T) {
 			"G=3 GOOGLE_GEMINI_BASE_URL=http://g C=4 NO_PROXY=x,127.0.0.1 no_proxy=x,127.0.0.1")
 }
 
-func TestSettingsAreLaidBeforeEachTurn(t *testing.T) {
-	files := []folder.File{{Name: ".cursor/cli-config.json", Data: []byte("mine")}}
-	r := newRunner(t, link.Agent{Name: "cursor", Files: files}, "cat ~/.cursor/* >> got; rm -r ~/.cursor")
-	run(t, r, time.Hour)
-	run(t, r, time.Hour)
-	Equal(t, "what it found", Sh(t, r.Dir, "cat got"), "minemine")
-}
-
 func TestGeminiLeavesNoSettingsBehind(t *testing.T) {
 	r := newRunner(t, link.Agent{Name: "gemini"}, `grep -l gemini-api-key "$GEMINI_CLI_HOME"/.gemini/* > got`)
 	run(t, r, time.Hour)

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httputil"
+	"net/url"
 	"strings"
 	"time"
 
@@ -21,8 +22,6 @@ import (
 const (
 	maxError   = 64 << 10 // bytes of an error reply that are passed on
 	maxMessage = 300      // length of an error message that is reported
-	// minSecret is the shortest key that is masked in an error reply. A shorter one could be an ordinary word.
-	minSecret = 12
 	// defaultStallTimeout is how long an endpoint may send nothing. A reply that is not streamed may take ten minutes.
 	defaultStallTimeout = 11 * time.Minute
 	// minUnanswered is how long a client must have waited for its hanging up to count as an outage. One that hangs
@@ -35,7 +34,8 @@ var errStalled = errors.New("the endpoint has gone silent")
 // An exchange is one request and its reply on their way through the gateway. It is also the reader of the reply's
 // body, so that it can meter what passes.
 type exchange struct {
-	*account
+	*servedAccount
+	endpoint     *url.URL
 	paid         bool
 	request      Request // zero unless paid
 	replied      func(Reply)
@@ -43,11 +43,14 @@ type exchange struct {
 
 	clientCtx      context.Context // ends when the client hangs up
 	began          time.Time
-	requestSize    int // in bytes
+	requestBody    []byte
+	secrets        []string // that the request was sent with
 	hasLongContext bool
+	isRegional     bool // it goes to one of Vertex's regions, which cost more than its global endpoint
 	stallTimer     *time.Timer
 	status         int // of the reply; 0 until there is one
 	body           *bufio.Reader
+	frames         *bedrockStream // nil unless the reply is in that form
 	meter          meter
 	reported       bool
 }
@@ -56,8 +59,9 @@ type exchange struct {
 func (x *exchange) forward(w http.ResponseWriter, r *http.Request, body []byte) {
 	x.clientCtx = r.Context()
 	x.began = time.Now()
-	x.requestSize = len(body)
+	x.requestBody = body
 	x.hasLongContext = asksForLongContext(r.Header, body)
+	x.isRegional = x.Vendor == model.Vertex && !strings.Contains(r.URL.Path, "/locations/global/")
 	ctx, cancel := context.WithCancelCause(x.clientCtx)
 	defer cancel(nil)
 	x.stallTimer = time.AfterFunc(x.stallTimeout, func() { cancel(errStalled) })
@@ -73,23 +77,27 @@ func (x *exchange) forward(w http.ResponseWriter, r *http.Request, body []byte) 
 	// A ReverseProxy follows no redirect, so the key goes to one host only.
 	proxy := httputil.ReverseProxy{
 		Rewrite:        x.rewrite,
+		Transport:      x,
 		ModifyResponse: x.inspectResponse,
 		ErrorHandler:   x.handleNoResponse,
 		FlushInterval:  -1,
 		ErrorLog:       discardLog,
 	}
 	// If nothing is reported by the end, the client has hung up. The vendor still bills for the request.
-	defer func() { x.report(x.meter.usage(x.requestSize), nil) }()
+	defer func() { x.report(x.meter.usage(len(x.requestBody)), nil) }()
 	proxy.ServeHTTP(w, r)
 }
 
 // handleNoResponse reports and answers a request to which the endpoint sent no response.
 func (x *exchange) handleNoResponse(w http.ResponseWriter, _ *http.Request, err error) {
+	unsigned, isUnsigned := errors.AsType[signingError](err)
 	switch {
+	case x.clientCtx.Err() == nil && isUnsigned:
+		x.report(model.Usage{}, unsigned.trouble())
 	case x.clientCtx.Err() == nil:
 		x.report(model.Usage{}, outage(err.Error()))
 	case time.Since(x.began) >= minUnanswered:
-		x.report(x.meter.usage(x.requestSize), outage("no answer came before the agent gave up"))
+		x.report(x.meter.usage(len(x.requestBody)), outage("no answer came before the agent gave up"))
 	}
 	writeError(w, x.Vendor, http.StatusBadGateway, "ralph-box could not reach the model's endpoint")
 }
@@ -109,6 +117,9 @@ func (x *exchange) inspectResponse(response *http.Response) error {
 	// Without a length, the client sees the end only when the handler returns.
 	response.Header.Del("Content-Length")
 	if !failed {
+		if response.Header.Get("Content-Type") == bedrockStreamType {
+			x.frames = &bedrockStream{}
+		}
 		x.body = bufio.NewReader(response.Body)
 		response.Body = struct {
 			io.Reader
@@ -120,10 +131,7 @@ func (x *exchange) inspectResponse(response *http.Response) error {
 	_ = response.Body.Close()
 	failure := errorIn(gjson.ParseBytes(body))
 	x.report(model.Usage{}, classifyFailure(response.StatusCode, response.Header, failure, time.Now()))
-	if len(x.Secret) >= minSecret {
-		body = bytes.ReplaceAll(body, []byte(x.Secret), []byte(x.placeholder))
-	}
-	response.Body = io.NopCloser(bytes.NewReader(body))
+	response.Body = io.NopCloser(strings.NewReader(x.mask(string(body), x.placeholder)))
 	return nil
 }
 
@@ -135,13 +143,17 @@ func (x *exchange) Read(p []byte) (int, error) {
 	if x.reported {
 		return n, err
 	}
-	x.meter.write(p[:n])
+	if x.frames != nil {
+		x.meter.write(x.frames.events(p[:n]))
+	} else {
+		x.meter.write(p[:n])
+	}
 	end := err
 	if end == nil && x.meter.stage == closing {
 		_, end = x.body.Peek(1)
 	}
 	if end != nil || x.meter.stage == ended {
-		x.report(x.meter.usage(x.requestSize), x.streamTrouble(end))
+		x.report(x.meter.usage(len(x.requestBody)), x.streamTrouble(end))
 	}
 	return n, err
 }
@@ -168,13 +180,15 @@ func (x *exchange) report(usage model.Usage, trouble *model.Trouble) {
 	}
 	x.reported = true
 	if trouble != nil {
-		masked := strings.ReplaceAll(text.Clean(trouble.Message), x.Secret, "[key]")
-		trouble.Message = text.Line(masked, maxMessage)
+		trouble.Message = text.Line(x.mask(text.Clean(trouble.Message), "[key]"), maxMessage)
+	}
+	if x.isRegional {
+		x.meter.extras.IsRegional = true
 	}
 	invalidKey := trouble != nil && trouble.Kind == model.Refused && x.status != http.StatusForbidden
 	if x.replied != nil && (x.paid || invalidKey) {
 		x.replied(Reply{
-			Vendor:         x.Vendor,
+			Account:        x.Account,
 			Asked:          x.request.Model,
 			Model:          cmp.Or(text.Line(x.meter.model, maxName), x.request.Model),
 			Marked:         x.request.Marked,

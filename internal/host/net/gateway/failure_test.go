@@ -105,7 +105,7 @@ func TestNoAnswerIsAnOutage(t *testing.T) {
 	reply := f.reported()
 	Equal(t, "trouble", kindOf(reply), model.Outage)
 	equalReply(t, "reply", reply,
-		Reply{Vendor: model.Anthropic, Asked: "asked", Model: "asked", Trouble: reply.Trouble})
+		Reply{Asked: "asked", Model: "asked", Trouble: reply.Trouble})
 }
 
 func TestKeyThatIsEchoedReachesNobody(t *testing.T) {

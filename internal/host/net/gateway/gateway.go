@@ -1,20 +1,23 @@
 // Package gateway forwards the agent's requests from the box to its model's vendor, so that the box never holds a
-// real API key. The box gets a placeholder for each vendor. The gateway swaps it for the user's credential, only on
+// real API key. The box gets a placeholder for each account. The gateway swaps it for the user's credential, only on
 // the routes that an agent needs, and counts the tokens of each reply.
 //
-// The key is added to a request in credentials.go, by account.addCredential. The other files, in the order that a
+// The credential is added to a request in credentials.go, by exchange.send. The other files, in the order that a
 // request meets them:
 //
 //   - gateway.go: ServeHTTP finds the account, checks the route and asks whether the request may be paid for.
-//   - vendors.go: each vendor's address, allowed routes and error format.
+//   - account.go: the credentials with their endpoints, and the placeholders for them.
+//   - vendors.go: each vendor's allowed routes and error format.
 //   - request.go: reads the body, and refuses one whose cost could not be counted.
 //   - exchange.go: sends the request on, streams the reply back and reports it.
 //   - meter.go, meter_extras.go and outline.go: read what is billed from the reply as it passes.
+//   - bedrock.go: unpacks Amazon Bedrock's streams for the meter.
 //   - failure.go and reset.go: say what kind of failure a reply is, and when a rate limit ends.
 package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"io"
 	"log"
@@ -25,8 +28,6 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/awake"
 	"github.com/ralph-box/ralph-box/internal/base/text"
-	"github.com/ralph-box/ralph-box/internal/host/secret/credential"
-	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/model"
 )
 
@@ -35,6 +36,8 @@ var discardLog = log.New(io.Discard, "", 0)
 // A Gateway forwards requests to the vendors' endpoints. Its hooks are
 // optional, and are called from many goroutines.
 type Gateway struct {
+	// MayUse is called before each request. If it returns an error, the client gets that in place of a reply.
+	MayUse func(*Account) error
 	// Admit is called before each request that can cost money. If it returns an error, the request is not
 	// forwarded and the client gets the error's text.
 	Admit func(Request) error
@@ -44,7 +47,7 @@ type Gateway struct {
 	// Mark is plain text to look for in each request's body. Request.Marked and Reply.Marked say if it was there.
 	Mark string
 
-	accounts     map[model.Vendor]*account
+	accounts     *accountList
 	stallTimeout time.Duration // how long an endpoint may send nothing
 
 	mu       sync.Mutex
@@ -60,58 +63,26 @@ type Request struct {
 
 // A Reply describes how a request ended and what it cost.
 type Reply struct {
-	Vendor model.Vendor
-	Asked  string      // the model in the request
-	Model  string      // the model that the reply names, or else Asked
-	Marked bool        // the request's body contained the gateway's Mark
-	Status int         // 0 if there was no answer
-	Usage  model.Usage // of the call that wrote the answer
-	Extras model.Extras
+	Account *Account
+	Asked   string      // the model in the request
+	Model   string      // the model that the reply names, or else Asked
+	Marked  bool        // the request's body contained the gateway's Mark
+	Status  int         // 0 if there was no answer
+	Usage   model.Usage // of the call that wrote the answer
+	Extras  model.Extras
 	// HasLongContext means that the request asked for Anthropic's window of a million tokens.
 	HasLongContext bool
 	Trouble        *model.Trouble // nil unless the service failed or refused the key
 }
 
-// New returns a gateway that serves the given credentials. It skips a credential that is empty, or whose vendor it
-// cannot forward to, such as Cursor.
-func New(keys ...credential.Credential) (*Gateway, error) {
-	g := &Gateway{accounts: map[model.Vendor]*account{}, lastEnd: awake.Now(), stallTimeout: defaultStallTimeout}
-	for _, key := range keys {
-		if _, served := apis[key.Vendor]; !served || key.Secret == "" {
-			continue
-		}
-		a, err := newAccount(key)
-		if err != nil {
-			return nil, err
-		}
-		g.accounts[key.Vendor] = a
-	}
-	return g, nil
+// New returns a gateway that serves no account yet.
+func New() *Gateway {
+	return &Gateway{accounts: &accountList{}, lastEnd: awake.Now(), stallTimeout: defaultStallTimeout}
 }
 
-// Clone returns a gateway for a further box. It has the same keys and Mark, but its own hooks and traffic.
+// Clone returns a gateway for a further box. It has the same accounts and Mark, but its own hooks and traffic.
 func (g *Gateway) Clone() *Gateway {
 	return &Gateway{Mark: g.Mark, accounts: g.accounts, lastEnd: awake.Now(), stallTimeout: g.stallTimeout}
-}
-
-// Key returns the placeholder that the box gets in place of a vendor's credential.
-func (g *Gateway) Key(vendor model.Vendor) (link.Key, bool) {
-	a, ok := g.accounts[vendor]
-	if !ok {
-		return link.Key{}, false
-	}
-	return link.Key{Vendor: vendor, Variable: string(a.Kind), Value: a.placeholder}, true
-}
-
-// Host returns the name of a vendor's endpoint, for messages.
-func (g *Gateway) Host(vendor model.Vendor) string {
-	if a, ok := g.accounts[vendor]; ok {
-		return a.endpoint.Host
-	}
-	if endpoint, err := apis[vendor].endpoint(); err == nil {
-		return endpoint.Host
-	}
-	return string(vendor)
 }
 
 // IdleTime returns the time since the last paid request ended. It is zero while one is in flight.
@@ -158,16 +129,24 @@ func (g *Gateway) Serve(listener net.Listener, intercept func(http.ResponseWrite
 
 // ServeHTTP forwards a request that carries a placeholder and is on one of its vendor's allowed routes.
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	a := g.accountFor(r)
+	a := g.accounts.find(r)
 	if a == nil {
 		const message = "ralph-box forwards only requests with the key that it put in the environment"
 		writeError(w, model.Anthropic, http.StatusForbidden, message)
 		return
 	}
 	route := r.Method + " " + r.URL.EscapedPath()
-	paid := a.api.paid.MatchString(route)
-	if !paid && !a.api.free.MatchString(route) {
+	free := a.api.free.MatchString(route)
+	if !free && !a.api.paid.MatchString(route) {
 		writeError(w, a.Vendor, http.StatusForbidden, "ralph-box does not forward "+text.Line(route, 100))
+		return
+	}
+	endpoint, err := a.endpointFor(r.URL.Path)
+	if err == nil && g.MayUse != nil {
+		err = g.MayUse(a.Account)
+	}
+	if err != nil {
+		writeError(w, a.Vendor, a.api.refusalStatus, err.Error())
 		return
 	}
 	body, err := readBody(w, r)
@@ -175,9 +154,9 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		writeError(w, a.Vendor, http.StatusRequestEntityTooLarge, err.Error())
 		return
 	}
-	x := &exchange{account: a, paid: paid, replied: g.Replied, stallTimeout: g.stallTimeout}
-	if paid {
-		x.request, body, err = g.admit(r.URL.Path, body)
+	x := &exchange{servedAccount: a, endpoint: endpoint, paid: !free, replied: g.Replied, stallTimeout: g.stallTimeout}
+	if x.paid {
+		x.request, body, err = g.admit(r.URL.Path, a.api.modelInPath(route), body)
 		if err != nil {
 			writeError(w, a.Vendor, a.api.refusalStatus, err.Error())
 			return
@@ -189,13 +168,13 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // admit checks a request that can cost money, and returns its description and the body to forward.
-func (g *Gateway) admit(path string, body []byte) (Request, []byte, error) {
+func (g *Gateway) admit(path, modelInPath string, body []byte) (Request, []byte, error) {
 	marked := g.Mark != "" && bytes.Contains(body, []byte(g.Mark))
 	name, body, err := prepareBody(path, body)
 	if err != nil {
 		return Request{}, nil, err
 	}
-	request := Request{Model: name, Marked: marked}
+	request := Request{Model: cmp.Or(text.Line(modelInPath, maxName), name), Marked: marked}
 	if g.Admit != nil {
 		err = g.Admit(request)
 	}

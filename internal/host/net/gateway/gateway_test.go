@@ -8,13 +8,14 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/ralph-box/ralph-box/internal/host/secret/credential"
-	"github.com/ralph-box/ralph-box/internal/shared/model"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
@@ -44,28 +45,35 @@ type fixture struct {
 	replies          chan Reply
 }
 
-func keyOf(kind credential.Kind) credential.Credential {
-	return credential.Credential{Vendor: kind.Vendor(), Kind: kind, Secret: secret}
+// accountAt returns an account with a key of some kind, at a server of the test's.
+func accountAt(t testing.TB, kind credential.Kind, address string) *Account {
+	t.Helper()
+	endpoint, err := url.Parse(address)
+	Must(t, err)
+	key := credential.Credential{Vendor: kind.Vendor(), Kind: kind, Secret: secret}
+	return &Account{Credential: key, Endpoint: endpoint}
 }
 
-func start(t testing.TB, kind credential.Kind, upstream http.HandlerFunc) fixture {
+// start serves an account of some kind, with any changes, in front of an upstream.
+func start(t testing.TB, kind credential.Kind, upstream http.HandlerFunc, changes ...func(*Account)) fixture {
 	t.Helper()
 	server := httptest.NewServer(upstream)
 	t.Cleanup(server.Close)
-	api := apis[kind.Vendor()]
-	t.Setenv(api.URLVariable, server.URL+"/prefix"+api.URLPath+"/")
-	f := serve(t, keyOf(kind))
+	account := accountAt(t, kind, server.URL+"/prefix"+kind.Vendor().Info().URLPath+"/")
+	for _, change := range changes {
+		change(account)
+	}
+	f := serve(t, account)
 	f.upstream = server
 	return f
 }
 
-func serve(t testing.TB, keys ...credential.Credential) fixture {
+func serve(t testing.TB, account *Account) fixture {
 	t.Helper()
-	g, err := New(keys...)
-	Must(t, err)
+	g := New()
 	front := httptest.NewServer(g)
 	t.Cleanup(front.Close)
-	key, _ := g.Key(keys[0].Vendor)
+	key := g.Add(account)
 	f := fixture{TB: t, Gateway: g, front: front, url: front.URL, placeholder: key.Value, replies: make(chan Reply, 10)}
 	g.Replied = func(r Reply) { f.replies <- r }
 	return f
@@ -141,43 +149,29 @@ func TestCredentialTakesThePlaceholdersPlace(t *testing.T) {
 }
 
 func TestEachKeyStaysWithItsVendor(t *testing.T) {
-	keys := []credential.Credential{keyOf(credential.APIKey), keyOf(credential.OpenAIKey), keyOf(credential.GeminiKey)}
-	for i, key := range keys {
-		keys[i].Secret = "secret-of-" + string(key.Vendor)
+	f := start(t, credential.APIKey, forbid(t))
+	var keys []link.Key
+	for _, kind := range []credential.Kind{credential.APIKey, credential.OpenAIKey, credential.GeminiKey} {
+		own := "secret-of-" + string(kind.Vendor())
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			Equal(t, "secrets sent", strings.Count(fmt.Sprint(r.Header), "secret-of-"), 1)
-			Contains(t, fmt.Sprint(r.Header), keys[i].Secret)
+			Contains(t, fmt.Sprint(r.Header), own)
 			fmt.Fprint(w, r.Method, " ", r.URL.Path)
 		}))
 		t.Cleanup(server.Close)
-		t.Setenv(apis[key.Vendor].URLVariable, server.URL)
+		account := accountAt(t, kind, server.URL+kind.Vendor().Info().URLPath)
+		account.Secret = own
+		keys = append(keys, f.Add(account))
 	}
-	f := serve(t, keys...)
 	for route, kind := range kindFor {
 		for _, key := range keys {
-			offered, _ := f.Key(key.Vendor)
-			Equal(t, "variable", offered.Variable, string(key.Kind))
-			if got := f.send(route, question, "X-Api-Key", offered.Value); key.Kind == kind {
+			if got := f.send(route, question, "X-Api-Key", key.Value); key.Variable == string(kind) {
 				Equal(t, "route", got.all(), route)
 			} else {
-				Equal(t, route+" with "+offered.Variable, got.status, http.StatusForbidden)
+				Equal(t, route+" with "+key.Variable, got.status, http.StatusForbidden)
 			}
 		}
 	}
-}
-
-func TestOnlyEndpointsWithAKeyAreChecked(t *testing.T) {
-	t.Setenv("ANTHROPIC_BASE_URL", "")
-	t.Setenv("OPENAI_BASE_URL", "nonsense")
-	g, err := New(credential.Credential{}, keyOf(credential.APIKey), keyOf(credential.CursorKey))
-	Must(t, err)
-	Equal(t, "host", g.Host(model.Anthropic), "api.anthropic.com")
-	for _, vendor := range []model.Vendor{model.OpenAI, model.Cursor} {
-		_, served := g.Key(vendor)
-		Equal(t, string(vendor), served, false)
-	}
-	_, err = New(keyOf(credential.OpenAIKey))
-	Contains(t, fmt.Sprint(err), "OPENAI_BASE_URL is not an http")
 }
 
 func TestOnlyModelCallsAreForwarded(t *testing.T) {
@@ -220,7 +214,6 @@ func TestKeyFollowsNoRedirect(t *testing.T) {
 	})
 	Equal(t, "status", f.send(messages, question).status, http.StatusTemporaryRedirect)
 	equalReply(t, "reply", f.reported(), Reply{
-		Vendor: model.Anthropic,
 		Asked:  "asked",
 		Model:  "asked",
 		Status: http.StatusTemporaryRedirect,

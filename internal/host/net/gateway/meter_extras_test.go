@@ -148,7 +148,6 @@ func TestAllThatIsBilledIsRead(t *testing.T) {
 		f := start(t, kindFor[c.route], answer(c.body))
 		f.send(c.route, question).all()
 		equalReply(t, name, f.reported(), Reply{
-			Vendor: kindFor[c.route].Vendor(),
 			Asked:  "asked",
 			Model:  "named",
 			Status: http.StatusOK,

@@ -139,7 +139,6 @@ func TestUsageIsReportedBeforeTheLastByte(t *testing.T) {
 			Must(t, err)
 			Equal(t, "body", string(body), sample.body)
 			equalReply(t, "reply", f.reported(), Reply{
-				Vendor: kindFor[sample.route].Vendor(),
 				Asked:  "asked",
 				Model:  "named",
 				Status: 200,
@@ -164,12 +163,12 @@ func TestAnyChunkingGivesTheSameUsage(t *testing.T) {
 			}
 			var got []Reply
 			x := exchange{
-				account:     &account{},
-				paid:        true,
-				clientCtx:   t.Context(),
-				stallTimer:  time.NewTimer(time.Hour),
-				requestSize: len(question),
-				replied:     func(r Reply) { got = append(got, r) },
+				servedAccount: &servedAccount{Account: &Account{}},
+				paid:          true,
+				clientCtx:     t.Context(),
+				stallTimer:    time.NewTimer(time.Hour),
+				requestBody:   make([]byte, len(question)),
+				replied:       func(r Reply) { got = append(got, r) },
 			}
 			reply := &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(io.MultiReader(chunks...))}
 			Must(t, x.inspectResponse(reply))
@@ -240,6 +239,7 @@ func TestReplyThatIsCutOffIsCounted(t *testing.T) {
 
 func equalReply(t *testing.T, what string, got, want Reply) {
 	t.Helper()
+	want.Account = got.Account // a fixture has only one
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("%s: got %+v, want %+v", what, got, want)
 	}
@@ -266,10 +266,9 @@ func TestHangingUpBeforeTheAnswerCostsTheInput(t *testing.T) {
 		got.Body.Close()
 	}
 	equalReply(t, "reply", <-f.replies, Reply{
-		Vendor: model.OpenAI,
-		Asked:  "asked",
-		Model:  "asked",
-		Usage:  model.Usage{Input: 5},
+		Asked: "asked",
+		Model: "asked",
+		Usage: model.Usage{Input: 5},
 	})
 }
 

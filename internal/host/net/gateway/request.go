@@ -12,7 +12,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
-	"github.com/ralph-box/ralph-box/internal/shared/model"
 )
 
 const (
@@ -61,9 +60,6 @@ func prepareBody(path string, body []byte) (name string, sent []byte, err error)
 		return "", nil, errors.New("ralph-box does not forward a background request, whose tokens it could not count")
 	}
 	name = gjson.ParseBytes(top.Model.raw).Str
-	if inPath := apis[model.Google].paid.FindStringSubmatch("POST " + path); inPath != nil {
-		name = inPath[1]
-	}
 	if strings.HasSuffix(path, "/chat/completions") && gjson.ParseBytes(top.Stream.raw).Bool() {
 		body = askForUsage(body)
 	}

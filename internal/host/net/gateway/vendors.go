@@ -1,69 +1,70 @@
 package gateway
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
-	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
-	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/shared/model"
 )
 
 // An api is the part of a vendor's API that an agent needs. The rest is refused, because there a key can read the
 // account's files and start work that is not counted.
 type api struct {
-	model.VendorInfo
-	address string // unless the vendor's URLVariable gives another
-	// paid and free match the routes, written "METHOD /path", that do and do not cost money.
+	// paid and free match the routes, written "METHOD /path", that do and do not cost money. A route that both
+	// match is free. If paid has a group, that is the model.
 	paid, free lazy.Pattern
 	// refusalStatus answers a request that is not admitted. It is a status that the vendor's CLI neither retries
 	// nor blames on the key. After a 400, Claude Code tries again with fewer features.
 	refusalStatus int
 }
 
-const modelID = `[\w-][\w.-]*`
+const (
+	modelID = `[\w-][\w.-]*`
+	// bedrockModel is a model's id or its ARN, whose slashes are escaped.
+	bedrockModel = `/model/(\w(?:[\w.:-]|%2F\w|%3A)*)`
+	vertexModels = `/v1/projects/` + modelID + `/locations/[\w-]+/publishers/anthropic/models/`
+)
 
 var apis = map[model.Vendor]api{
 	model.Anthropic: {
-		VendorInfo:    model.Anthropic.Info(),
-		address:       "https://api.anthropic.com",
 		refusalStatus: http.StatusPreconditionFailed,
 		paid:          lazy.Regexp(`^POST /v1/messages$`),
 		free:          lazy.Regexp(`^(POST /v1/messages/count_tokens|GET /v1/models(/` + modelID + `)?)$`),
 	},
 	model.OpenAI: {
-		VendorInfo:    model.OpenAI.Info(),
-		address:       "https://api.openai.com/v1",
 		refusalStatus: http.StatusBadRequest,
-		paid:          lazy.Regexp(`^POST /v1/(responses(/compact)?|chat/completions)$`),
+		paid:          lazy.Regexp(`^POST /v1/(?:responses|responses/compact|chat/completions)$`),
 		free:          lazy.Regexp(`^GET /v1/models(/` + modelID + `)?$`),
 	},
 	model.Google: {
-		VendorInfo:    model.Google.Info(),
-		address:       "https://generativelanguage.googleapis.com",
 		refusalStatus: http.StatusBadRequest,
 		paid:          lazy.Regexp(`^POST /v1beta/models/(` + modelID + `):(generateContent|streamGenerateContent)$`),
 		free: lazy.Regexp(`^(POST /v1beta/models/` + modelID + `:countTokens` +
 			`|GET /v1beta/models(/` + modelID + `)?)$`),
 	},
+	model.Bedrock: {
+		refusalStatus: http.StatusPreconditionFailed,
+		paid:          lazy.Regexp(`^POST ` + bedrockModel + `/(invoke|invoke-with-response-stream)$`),
+		free:          lazy.Regexp(`^POST ` + bedrockModel + `/count-tokens$`),
+	},
+	model.Vertex: {
+		refusalStatus: http.StatusPreconditionFailed,
+		paid:          lazy.Regexp(`^POST ` + vertexModels + `(\w[\w.@-]*):(rawPredict|streamRawPredict)$`),
+		free:          lazy.Regexp(`^POST ` + vertexModels + `count-tokens:rawPredict$`),
+	},
 }
 
-// endpoint returns the address to forward to: the one in the environment, or else the vendor's own.
-func (a api) endpoint() (*url.URL, error) {
-	target, err := url.Parse(cmp.Or(strings.TrimSpace(os.Getenv(a.URLVariable)), a.address))
-	if err != nil || target.Host == "" || target.Scheme != "http" && target.Scheme != "https" {
-		return nil, problem.Usage("%s is not an http or https address", a.URLVariable).
-			WithFix("write it like %s, or unset it", a.address)
+// modelInPath returns the model that a paid route names, or "" if the API takes it in the request's body.
+func (a api) modelInPath(route string) string {
+	match := a.paid.FindStringSubmatch(route)
+	if len(match) < 2 {
+		return ""
 	}
-	if strings.Trim(target.Path, "/") == "" {
-		target.Path = a.URLPath
-	}
-	return target, nil
+	name, _ := url.PathUnescape(match[1]) // the server has refused a path that is wrongly escaped
+	return name
 }
 
 // writeError answers with an error in the vendor's own format, which its agents know how to show.

@@ -27,6 +27,10 @@ const (
 	CursorKey  Kind = "CURSOR_API_KEY"
 )
 
+// SubscriptionTerms is why a Claude subscription's token is neither stored nor used for another agent.
+// https://code.claude.com/docs/en/legal-and-compliance
+const SubscriptionTerms = "Anthropic's terms allow a Claude subscription's token only in Claude Code"
+
 // A variable is a place in the host's environment for a credential.
 type variable struct {
 	name   string
@@ -68,8 +72,13 @@ type Credential struct {
 	Source string       `json:"-"` // where it was found, for messages
 }
 
-// IsSubscription reports whether tokens are paid for by the month, and not one by one.
-func (c Credential) IsSubscription() bool { return c.Kind == OAuthToken }
+// IsSubscription reports whether this is a Claude subscription's token, in whichever variable it was found.
+func (c Credential) IsSubscription() bool {
+	return c.Kind == OAuthToken || c.Vendor == model.Anthropic && KindOf(c.Secret, "") == OAuthToken
+}
+
+// IsStored reports whether the credential comes from `ralph-box login`.
+func (c Credential) IsStored() bool { return c.Source == storedSource }
 
 // KindOf guesses a secret's kind from its prefix, among the vendor's kinds if one is given.
 func KindOf(secret string, vendor model.Vendor) Kind {
@@ -83,10 +92,14 @@ func KindOf(secret string, vendor model.Vendor) Kind {
 			}
 		}
 	}
-	if own := kindsOf(vendor); len(own) > 0 && !slices.Contains(own, string(guess)) {
-		return Kind(own[0])
+	switch {
+	case vendor == "", guess.Vendor() == vendor:
+		return guess
+	case vendor == model.Anthropic:
+		return APIKey
+	default:
+		return Kind(kindsOf(vendor)[0])
 	}
-	return guess
 }
 
 // kindsOf returns the names of the vendors' kinds, in the order of model.Vendors.
@@ -102,14 +115,36 @@ func kindsOf(vendors ...model.Vendor) []string {
 
 // Find returns the credential to use with a vendor, if there is one.
 func Find(root folder.Dir, vendor model.Vendor) (Credential, error) {
+	return find(root, vendor, func(Credential) bool { return true })
+}
+
+// FindKey is Find for an agent that may not use a Claude subscription.
+func FindKey(root folder.Dir, vendor model.Vendor) (Credential, error) {
+	return find(root, vendor, func(c Credential) bool { return !c.IsSubscription() })
+}
+
+func find(root folder.Dir, vendor model.Vendor, isUsable func(Credential) bool) (Credential, error) {
 	for _, v := range variables {
-		if secret := strings.TrimSpace(os.Getenv(v.name)); secret != "" && v.vendor == vendor {
-			c := Credential{Vendor: vendor, Kind: v.kind, Secret: secret, Source: v.name}
-			return c, c.check()
+		c, err := InVariable(v.name, v.kind)
+		if c.Secret != "" && v.vendor == vendor && isUsable(c) {
+			return c, err
 		}
 	}
 	all, err := load(root)
+	if !isUsable(all[vendor]) {
+		return Credential{}, err
+	}
 	return all[vendor], err
+}
+
+// InVariable returns the credential of a kind that a variable holds, or none if it is not set.
+func InVariable(name string, kind Kind) (Credential, error) {
+	secret := strings.TrimSpace(os.Getenv(name))
+	if secret == "" {
+		return Credential{}, nil
+	}
+	c := Credential{Vendor: kind.Vendor(), Kind: kind, Secret: secret, Source: name}
+	return c, c.check()
 }
 
 // Missing is the error for an agent that needs a key of one of the vendors and has none.
@@ -122,7 +157,10 @@ func Missing(agent string, vendors ...model.Vendor) error {
 		fix = "set one, or store it with " + loginCommand(vendors...)
 	}
 	if slices.Equal(vendors, []model.Vendor{model.Anthropic}) {
-		fix += "; for a subscription, `claude setup-token` makes a token"
+		fix += "; for Claude Code on a subscription, `claude setup-token` makes a token for " + string(OAuthToken)
+	}
+	if slices.Equal(vendors, []model.Vendor{model.OpenAI}) {
+		fix += "; for Codex on a ChatGPT plan, run `ralph-box login --vendor chatgpt`"
 	}
 	return problem.Usage("%s needs a key, and %s", agent, unset).WithFix("%s", fix)
 }
@@ -149,15 +187,19 @@ func (c Credential) check() error {
 	return nil
 }
 
-// IsVariable reports whether a variable of this name holds a credential.
-func IsVariable(name string) bool {
-	return slices.ContainsFunc(variables, func(v variable) bool { return v.name == name })
+// otherVariables hold what only the gateway needs, and are no vendor's key.
+var otherVariables = []string{"ANTHROPIC_CUSTOM_HEADERS", "AWS_BEARER_TOKEN_BEDROCK"}
+
+// IsForGateway reports whether a variable holds the key of an API that the gateway speaks, so that no box needs it.
+func IsForGateway(name string) bool {
+	return slices.ContainsFunc(variables, func(v variable) bool { return v.name == name && v.vendor.HasGateway() })
 }
 
-// Scrub returns env without any credential.
+// Scrub returns env without any credential for a model.
 func Scrub(env []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return IsVariable(name)
+		isKey := slices.ContainsFunc(variables, func(v variable) bool { return v.name == name })
+		return isKey || slices.Contains(otherVariables, name)
 	})
 }

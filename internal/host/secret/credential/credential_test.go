@@ -83,6 +83,29 @@ func TestLoginMendsADamagedFile(t *testing.T) {
 	}
 }
 
+func TestAnthropicsVariablesAreTakenInClaudeCodesOrder(t *testing.T) {
+	root := emptyRoot(t)
+	for _, kind := range []Kind{OAuthToken, APIKey, AuthToken} {
+		t.Setenv(string(kind), "value")
+		c, err := Find(root, model.Anthropic)
+		Must(t, err)
+		Equal(t, "kind", c.Kind, kind)
+	}
+}
+
+func TestASubscriptionIsNeitherAKeyNorStored(t *testing.T) {
+	for _, kind := range []Kind{OAuthToken, AuthToken, APIKey} {
+		root := emptyRoot(t)
+		_, err := Credential{Kind: kind, Secret: "sk-ant-oat01-x"}.Store(root)
+		Contains(t, fmt.Sprint(err), "let no other program store it")
+		store(t, root, "sk-ant-api-stored")
+		t.Setenv(string(kind), "sk-ant-oat01-x")
+		c, err := FindKey(root, model.Anthropic)
+		Must(t, err)
+		Equal(t, "the key beside a token in "+string(kind), c.Secret, "sk-ant-api-stored")
+	}
+}
+
 func TestVendorOutranksPrefix(t *testing.T) {
 	Equal(t, "for a company's gateway", KindOf("sk-1", model.Anthropic), APIKey)
 	Equal(t, "a token", KindOf("sk-ant-oat1", model.Anthropic), OAuthToken)
@@ -91,7 +114,7 @@ func TestVendorOutranksPrefix(t *testing.T) {
 
 func TestScrub(t *testing.T) {
 	env := strings.Fields("ANTHROPIC_API_KEY=1 OPENAI_API_KEY=1 CODEX_API_KEY=1 PATH=/bin GEMINI_API_KEY=1 " +
-		"GOOGLE_API_KEY=1 CURSOR_API_KEY=1")
+		"GOOGLE_API_KEY=1 CURSOR_API_KEY=1 OPENROUTER_API_KEY=1 ANTHROPIC_CUSTOM_HEADERS=1 AWS_BEARER_TOKEN_BEDROCK=1")
 	Equal(t, "left", fmt.Sprint(Scrub(env)), "[PATH=/bin]")
 }
 

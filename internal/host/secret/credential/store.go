@@ -12,7 +12,10 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/model"
 )
 
-const fileName = "credentials.json"
+const (
+	fileName     = "credentials.json"
+	storedSource = "the key from `ralph-box login`"
+)
 
 // stored is the file's content.
 type stored map[model.Vendor]Credential
@@ -28,7 +31,7 @@ func load(root folder.Dir) (stored, error) {
 	isReadable := err == nil && json.Unmarshal(file.Data, &found) == nil
 	for vendor, c := range found {
 		c.Vendor = vendor
-		c.Source = "the key from `ralph-box login`"
+		c.Source = storedSource
 		if c.Kind.Vendor() == vendor && c.check() == nil {
 			all[vendor] = c
 		}
@@ -57,6 +60,10 @@ func (s stored) save(root folder.Dir) error {
 func (c Credential) Store(root folder.Dir) (string, error) {
 	if err := c.check(); err != nil {
 		return "", err
+	}
+	if c.Kind == OAuthToken || KindOf(c.Secret, "") == OAuthToken {
+		return "", problem.Usage("%s, and let no other program store it", SubscriptionTerms).
+			WithFix("keep it in %s, from where it serves Claude Code alone, or store an API key", OAuthToken)
 	}
 	all, _ := load(root) // logging in is how a damaged file is mended
 	all[c.Kind.Vendor()] = c

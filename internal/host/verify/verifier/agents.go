@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"net/http"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -120,12 +119,8 @@ func chooseObserver(cmd *command.Command, judge link.Agent) link.Agent {
 
 // canWork reports whether an agent has a key that goes through the gateway. A custom agent needs none.
 func canWork(cmd *command.Command, agent link.Agent) bool {
-	hasKey := func(vendor model.Vendor) bool {
-		key, _ := credential.Find(cmd.StateRoot, vendor)
-		return key.Secret != "" && vendor.HasGateway()
-	}
-	vendors := agents.Named(agent.Name).VendorsFor(agent.Model)
-	return agent.Name == link.AgentCustom || slices.ContainsFunc(vendors, hasKey)
+	setup, _ := turn.FindSetup(cmd, agent) // one that cannot be found has no account
+	return agent.Name == link.AgentCustom || agents.Named(agent.Name).UsesGateway() && setup.Accounts != nil
 }
 
 func (a *agentBoxes) observe(prompt string, tools http.Handler) error {

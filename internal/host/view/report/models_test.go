@@ -44,7 +44,7 @@ func TestIterationGoesToTheModelThatBuiltIt(t *testing.T) {
 	review.ByReviewer = true
 	review.Unpriced = true
 
-	fx.record(event.RunStarted{Plan: "prd.json", Agent: "claude", Model: "sonnet"})
+	fx.record(event.RunStarted{Plan: "prd.json", Agent: "claude", AgentSetup: event.AgentSetup{Model: "sonnet"}})
 	fx.iterate(f, replyOf("claude-sonnet-4-5-20250929", 100, 1), subagent, review, event.IterationRejected{})
 	fx.iterate(f, replyOf("anthropic/claude-sonnet-4.5", 10, 0.25), replyOf("claude-opus-5-6", 200, 4), review,
 		event.IterationAccepted{Commit: fx.head()})
@@ -66,7 +66,7 @@ func TestIterationWithoutRepliesGoesToTheModelThatWasNamed(t *testing.T) {
 	fx := newFixture(t, []plan.Feature{f}, nil)
 	turn := event.AgentFinished{}
 	toCursor := event.AgentSwitched{Agent: "cursor"}
-	fx.record(event.RunStarted{Plan: "prd.json", Agent: "custom", Model: "first"})
+	fx.record(event.RunStarted{Plan: "prd.json", Agent: "custom", AgentSetup: event.AgentSetup{Model: "first"}})
 	fx.iterate(f, turn, toCursor, event.ReviewStarted{}, turn, event.ReviewFinished{}, event.IterationRejected{})
 	fx.iterate(f, turn, event.IterationRejected{})
 	fx.iterate(f, event.AgentSwitched{Agent: "custom", Model: "first"}, turn,

@@ -24,6 +24,12 @@ func (v *View) logRun(e event.Event) {
 		v.infof("ralph-box %s: run %s in %s", p.Version, e.Run, p.Project)
 		agent := strings.TrimSpace(p.Agent + " " + p.Model)
 		v.infof("Plan from %s: %s; agent: %s", cmp.Or(p.PlanStore, p.Plan), p.Progress(), agent)
+		if p.Login != "" {
+			v.infof("The agent uses %s; login: %s", p.DescribeModel(), p.Login)
+		}
+		if p.EscalateModel != "" {
+			v.infof("After a feature's first rollback, %s takes over", p.EscalateModel)
+		}
 		if p.Fallback != "" {
 			v.infof("Fallback agent: %s", p.Fallback)
 		}
@@ -90,6 +96,9 @@ func (v *View) logIteration(e event.Event) {
 	case event.IterationStarted:
 		v.infof("Iteration %d: %s %s, %s (%s)",
 			e.Iteration, text.Line(p.FeatureType, 20), e.Feature, text.Line(p.Description, 200), p.Progress())
+		if p.Model != "" {
+			v.infof("It is built with %s", p.Model)
+		}
 	case event.AttemptStarted:
 		if p.Attempt > 1 {
 			v.infof("Fix attempt %d of %d: %s", p.Attempt-1, p.Of-1, p.Cause)
