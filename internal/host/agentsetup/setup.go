@@ -54,6 +54,7 @@ var finders = map[string]func(*search) error{
 	"codex":          findCodex,
 	"gemini":         findGemini,
 	"opencode":       findOpencode,
+	"copilot":        findCopilot,
 	link.AgentCustom: findCustom,
 }
 

@@ -16,7 +16,7 @@ import (
 
 // All lists the agents in the order of the help text. That is also the order of an image's layers, so the image is
 // the same whichever of two agents is the fallback.
-var All = []*Agent{claude, codex, gemini, opencode, cursor, custom, manual}
+var All = []*Agent{claude, codex, gemini, opencode, copilot, cursor, custom, manual}
 
 // Default works unless the user chooses another agent.
 var Default = claude
@@ -55,6 +55,8 @@ type Agent struct {
 	Direct *Direct
 	// vendorInModel means that a model's name can choose one of the vendors, as in "openai/gpt-5".
 	vendorInModel bool
+	// hasOwnVendor means that the first vendor is the only one for a model whose name chooses none.
+	hasOwnVendor bool
 }
 
 // A TempHome is a folder of settings that is made for one turn and removed after it.
@@ -145,6 +147,7 @@ func InstructionFiles() []string {
 var instructionNames = []string{
 	"claude.md", "claude.local.md", "agents.md", "agents.override.md", "gemini.md", ".cursorrules", ".mcp.json",
 	"opencode.json", "opencode.jsonc", ".agents", ".claude", ".codex", ".cursor", ".gemini", ".opencode",
+	"copilot-instructions.md",
 }
 
 // Instructs reports whether an agent may take instructions or settings from a file of the project, unasked.
@@ -176,6 +179,9 @@ func (a *Agent) VendorsFor(modelName string) []model.Vendor {
 	prefix, _, _ := strings.Cut(modelName, "/")
 	if vendor := model.Vendor(prefix); a.vendorInModel && slices.Contains(a.Vendors, vendor) {
 		return []model.Vendor{vendor}
+	}
+	if a.hasOwnVendor {
+		return a.Vendors[:1]
 	}
 	return a.Vendors
 }

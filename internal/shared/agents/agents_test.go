@@ -27,7 +27,9 @@ func TestEntriesAreComplete(t *testing.T) {
 	}
 }
 
-func TestOnlyOpencodeTakesItsVendorFromTheModel(t *testing.T) {
+func TestSomeAgentsTakeTheirVendorFromTheModel(t *testing.T) {
+	Equal(t, "Copilot's own", fmt.Sprint(copilot.VendorsFor("gpt-5.4")), "[copilot]")
+	Equal(t, "Copilot with a prefix", fmt.Sprint(copilot.VendorsFor("openai/gpt-5.4")), "[openai]")
 	Equal(t, "a known prefix", fmt.Sprint(opencode.VendorsFor("google/gemini-2.5-pro")), "[google]")
 	Equal(t, "another prefix", fmt.Sprint(opencode.VendorsFor("cursor/auto")), "[anthropic openai google]")
 	Equal(t, "the custom agent", fmt.Sprint(custom.VendorsFor("google/gemini-2.5-pro")), "[anthropic openai google]")

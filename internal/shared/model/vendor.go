@@ -9,6 +9,7 @@ const (
 	OpenAI     Vendor = "openai"
 	Google     Vendor = "google"
 	OpenRouter Vendor = "openrouter"
+	Copilot    Vendor = "copilot"
 	Cursor     Vendor = "cursor"
 	Bedrock    Vendor = "bedrock"
 	Vertex     Vendor = "vertex"
@@ -64,6 +65,13 @@ var Vendors = []VendorInfo{
 		Name:    OpenRouter,
 		Keys:    []KeyVariable{{Name: "OPENROUTER_API_KEY", Prefix: "sk-or-"}},
 		Address: "https://openrouter.ai/api/v1",
+	},
+	{
+		// This is GitHub's service for models, which is apart from the rest of its API.
+		Name:        Copilot,
+		Keys:        []KeyVariable{{Name: "COPILOT_GITHUB_TOKEN", Prefix: "github_pat_"}},
+		Address:     "https://api.githubcopilot.com",
+		URLVariable: "COPILOT_API_URL",
 	},
 	{
 		Name: Cursor,

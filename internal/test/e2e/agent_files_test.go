@@ -34,6 +34,13 @@ var userFilesOf = map[string]Files{
 		".gemini/skills/habit-skill/SKILL.md":  withHeader("habit-skill"),
 		".agents/skills/habit-common/SKILL.md": withHeader("habit-common"),
 	},
+	"copilot": {
+		".copilot/copilot-instructions.md":            "habit-instructions",
+		".copilot/instructions/style.instructions.md": "habit-rule",
+		".copilot/agents/tester.md":                   withHeader("habit-subagent"),
+		".copilot/skills/habit-skill/SKILL.md":        withHeader("habit-skill"),
+		".agents/skills/habit-common/SKILL.md":        withHeader("habit-common"),
+	},
 	"opencode": {
 		".claude/CLAUDE.md":                            "habit-instructions",
 		".config/opencode/agents/tester.md":            withHeader("habit-subagent"),

@@ -53,7 +53,7 @@ func (t turn) using(tools string) turn {
 		{"Bash", `{"command": %q}`},                            // Claude Code
 		{"exec", `text(await tools.exec_command({cmd: %q}))`},  // Codex, whose tool takes JavaScript
 		{"run_shell_command", `{"command": %q}`},               // Gemini CLI
-		{"bash", `{"command": %q, "description": "scripted"}`}, // opencode
+		{"bash", `{"command": %q, "description": "scripted"}`}, // opencode and Copilot CLI
 	} {
 		if strings.Contains(tools, `"name":"`+shell.tool+`"`) {
 			return turn{tool: shell.tool, input: fmt.Sprintf(shell.input, t.shell), context: t.context}
@@ -79,8 +79,10 @@ func apiOf(path string) api {
 	switch {
 	case strings.HasPrefix(path, modelPrefix+"/v1beta/"):
 		return geminiAPI{}
-	case path == modelPrefix+"/v1/responses":
+	case path == modelPrefix+"/v1/responses", path == modelPrefix+"/responses":
 		return openaiAPI{}
+	case path == modelPrefix+"/chat/completions":
+		return copilotChatAPI{}
 	default:
 		return anthropicAPI{}
 	}
@@ -117,6 +119,10 @@ var (
 )
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == modelPrefix+"/models" && r.Header.Get(m.header) == m.value {
+		listCopilotModels(w)
+		return
+	}
 	body, _ := io.ReadAll(r.Body)
 	m.mu.Lock()
 	defer m.mu.Unlock()

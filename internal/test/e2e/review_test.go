@@ -25,6 +25,7 @@ var reviewingCLIs = map[string]reviewingCLI{
 		[]string{"run_shell_command", "write_file", "replace"},
 	},
 	"opencode": {turn{tool: "read", input: `{"filePath": "sum.txt"}`}, []string{"bash", "write", "edit"}},
+	"copilot":  {turn{tool: "view", input: `{"path": "sum.txt"}`}, []string{"bash", "create", "edit", "task"}},
 	// Codex keeps its shell, with which this reviewer also tries to change the work.
 	"codex": {read: bash("cat sum.txt; echo spoilt | tee sum.txt > /workspace/sum.txt")},
 }

@@ -23,6 +23,7 @@ var parsers = map[string]func(*turn) parser{
 	"codex":          func(t *turn) parser { return codex{t} },
 	"gemini":         func(t *turn) parser { return gemini{t} },
 	"opencode":       func(t *turn) parser { return opencode{t} },
+	"copilot":        func(t *turn) parser { return copilot{t} },
 	"cursor":         func(t *turn) parser { return cursor{t} },
 	link.AgentCustom: func(t *turn) parser { return custom{t} },
 }

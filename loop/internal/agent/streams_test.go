@@ -88,7 +88,12 @@ func TestStreamsBecomeCommonEvents(t *testing.T) {
 			"tool run_shell_command: echo hello; id -u\ntool write_file: /workspace/a.txt",
 			"0.00000",
 		},
-		"opencode-success":  {"tool bash: echo hello; id -u\ntool write: /workspace/a.txt", "0.03786"},
+		"opencode-success": {"tool bash: echo hello; id -u\ntool write: /workspace/a.txt", "0.03786"},
+		"copilot-success": {
+			"tool bash: echo hello; id -u\ntool create: /workspace/a.txt\n" +
+				"tool view: /workspace/missing.txt\ntool_error : Path does not exist",
+			"0.00000",
+		},
 		"cursor-documented": {"tool shell: false\ntool_error : no\ntool write: a.txt", "0.00000"},
 	} {
 		r := play(t, name)
@@ -118,6 +123,9 @@ func TestErrorEventsAreSorted(t *testing.T) {
 		"codex-overflow":         {1, "failed"},
 		"codex-quota":            {1, "no_credit"},
 		"codex-usage-limit":      {1, "limit"},
+		"copilot-401":            {1, "refused"},
+		"copilot-402":            {1, "no_credit"},
+		"copilot-unknown-model":  {1, "halt"},
 		"gemini-400-key":         {144, "refused"},
 		"gemini-401":             {145, "refused"},
 		"gemini-404":             {1, "halt"},
@@ -142,7 +150,7 @@ func TestAStatedResetIsKept(t *testing.T) {
 
 func TestAnAgentThatWritesARateLimiterIsNotLimited(t *testing.T) {
 	for _, name := range []string{
-		"claude-success", "codex-success", "gemini-success", "opencode-success", "cursor-documented",
+		"claude-success", "codex-success", "gemini-success", "opencode-success", "copilot-success", "cursor-documented",
 	} {
 		agent, stream := transcript(t, name)
 		stream = strings.NewReplacer("Done.", "429 Too Many Requests", "hello", "usage limit reached").Replace(stream)

@@ -86,7 +86,7 @@ func (g *Gateway) Add(account *Account) link.Key {
 	added := &servedAccount{
 		Account:     account,
 		api:         apis[account.Vendor],
-		placeholder: "ralph-box-placeholder-" + rand.Text(),
+		placeholder: apis[account.Vendor].placeholderPrefix + "ralph-box-placeholder-" + rand.Text(),
 	}
 	g.accounts.mu.Lock()
 	defer g.accounts.mu.Unlock()

@@ -190,6 +190,21 @@ func TestOnlyModelCallsAreForwarded(t *testing.T) {
 	}
 }
 
+func TestGitHubTokenIsForModelsAlone(t *testing.T) {
+	f := start(t, credential.CopilotToken, func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, r.Header.Get("Authorization"))
+	})
+	for _, route := range []string{"GET /models", "POST /v1/messages", "POST /responses", "POST /chat/completions"} {
+		Equal(t, route, f.send(route, question).all(), "Bearer "+secret)
+	}
+	for _, route := range []string{
+		"GET /user", "GET /repos/a/b", "POST /graphql", "GET /copilot_internal/user", "GET /copilot_internal/v2/token",
+		"POST /mcp", "POST /agents/swe/v1/jobs/a/b", "POST /models/m/policy", "GET /models/../user", "GET /responses",
+	} {
+		Equal(t, route, f.send(route, question).status, http.StatusForbidden)
+	}
+}
+
 func TestRepliesAreNotBuffered(t *testing.T) {
 	seen := make(chan struct{})
 	f := start(t, credential.APIKey, func(w http.ResponseWriter, _ *http.Request) {

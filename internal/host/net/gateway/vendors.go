@@ -19,6 +19,8 @@ type api struct {
 	// refusalStatus answers a request that is not admitted. It is a status that the vendor's CLI neither retries
 	// nor blames on the key. After a 400, Claude Code tries again with fewer features.
 	refusalStatus int
+	// placeholderPrefix is for a CLI that takes no key of another form than the vendor's own.
+	placeholderPrefix string
 }
 
 const (
@@ -44,6 +46,12 @@ var apis = map[model.Vendor]api{
 		paid:          lazy.Regexp(`^POST /v1beta/models/(` + modelID + `):(generateContent|streamGenerateContent)$`),
 		free: lazy.Regexp(`^(POST /v1beta/models/` + modelID + `:countTokens` +
 			`|GET /v1beta/models(/` + modelID + `)?)$`),
+	},
+	model.Copilot: {
+		refusalStatus:     http.StatusBadRequest,
+		paid:              lazy.Regexp(`^POST /(?:v1/messages|responses|chat/completions)$`),
+		free:              lazy.Regexp(`^GET /models$`),
+		placeholderPrefix: "github_pat_",
 	},
 	model.Bedrock: {
 		refusalStatus: http.StatusPreconditionFailed,

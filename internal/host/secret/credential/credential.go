@@ -19,12 +19,13 @@ type Kind string
 
 // The kinds that some code treats in a way of their own. model.Vendors lists all kinds.
 const (
-	APIKey     Kind = "ANTHROPIC_API_KEY"
-	AuthToken  Kind = "ANTHROPIC_AUTH_TOKEN"
-	OAuthToken Kind = "CLAUDE_CODE_OAUTH_TOKEN" // a subscription
-	OpenAIKey  Kind = "OPENAI_API_KEY"
-	GeminiKey  Kind = "GEMINI_API_KEY"
-	CursorKey  Kind = "CURSOR_API_KEY"
+	APIKey       Kind = "ANTHROPIC_API_KEY"
+	AuthToken    Kind = "ANTHROPIC_AUTH_TOKEN"
+	OAuthToken   Kind = "CLAUDE_CODE_OAUTH_TOKEN" // a subscription
+	OpenAIKey    Kind = "OPENAI_API_KEY"
+	GeminiKey    Kind = "GEMINI_API_KEY"
+	CopilotToken Kind = "COPILOT_GITHUB_TOKEN"
+	CursorKey    Kind = "CURSOR_API_KEY"
 )
 
 // SubscriptionTerms is why a Claude subscription's token is neither stored nor used for another agent.
@@ -188,7 +189,9 @@ func (c Credential) check() error {
 }
 
 // otherVariables hold what only the gateway needs, and are no vendor's key.
-var otherVariables = []string{"ANTHROPIC_CUSTOM_HEADERS", "AWS_BEARER_TOKEN_BEDROCK"}
+var otherVariables = []string{
+	"ANTHROPIC_CUSTOM_HEADERS", "AWS_BEARER_TOKEN_BEDROCK", "COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BEARER_TOKEN",
+}
 
 // IsForGateway reports whether a variable holds the key of an API that the gateway speaks, so that no box needs it.
 func IsForGateway(name string) bool {
