@@ -228,6 +228,10 @@ func (r *run) startEvent(p *plan.Plan) event.RunStarted {
 	if r.branch.Follows {
 		workspace = config.WorkspaceMount
 	}
+	setup := event.AgentSetup{Model: c.Model}
+	if r.team != nil { // a run with nothing to do has none
+		setup = r.team.Describe(r.team.Agents[0])
+	}
 	seconds := func(d time.Duration) event.Seconds { return event.Seconds(d.Seconds()) }
 	return event.RunStarted{
 		Version:          r.cmd.Version,
@@ -241,7 +245,7 @@ func (r *run) startEvent(p *plan.Plan) event.RunStarted {
 		Workspace:        workspace,
 		Parallel:         c.Parallel,
 		Agent:            c.Agent,
-		AgentSetup:       r.team.Describe(r.team.Agents[0]),
+		AgentSetup:       setup,
 		EscalateModel:    c.EscalateModel,
 		Fallback:         c.FallbackAgent,
 		Reviewer:         c.Reviewer(),

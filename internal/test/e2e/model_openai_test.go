@@ -1,12 +1,16 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"time"
 
 	"github.com/tidwall/gjson"
 )
+
+// compactedContext stands for all that a conversation had before it was compacted.
+const compactedContext = "what-came-before"
 
 // openaiAPI is the Responses API.
 type openaiAPI struct{}
@@ -20,6 +24,8 @@ func (openaiAPI) stream(w http.ResponseWriter, t turn, model, id string) {
 	item := fmt.Sprintf(`"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": %q, `+
 		`"annotations": []}]`, t.say)
 	switch {
+	case t.compacts:
+		item = fmt.Sprintf(`"type": "compaction", "encrypted_content": %q`, compactedContext)
 	case gjson.Valid(t.input):
 		item = fmt.Sprintf(`"type": "function_call", "call_id": %q, "name": %q, "arguments": %q`, "call_"+id,
 			t.tool, t.input)
@@ -33,13 +39,14 @@ func (openaiAPI) stream(w http.ResponseWriter, t turn, model, id string) {
 
 	sendEvent(w, "response.created", response+`, "status": "in_progress", "output": []}`)
 	sendEvent(w, "response.output_item.added", `, "output_index": 0, "item": `+item)
-	if t.tool == "" {
+	if t.say != "" {
 		sendEvent(w, "response.output_text.delta",
 			fmt.Sprintf(`, "item_id": %q, "output_index": 0, "content_index": 0, "delta": %q`, "item_"+id, t.say))
 	}
 	sendEvent(w, "response.output_item.done", `, "output_index": 0, "item": `+item)
+	input := cmp.Or(t.context, inputTokens)
 	usage := fmt.Sprintf(`{"input_tokens": %d, "input_tokens_details": {"cached_tokens": 400}, "output_tokens": %d, `+
-		`"output_tokens_details": {"reasoning_tokens": 5}, "total_tokens": %d}`, inputTokens, outputTokens, replyTokens)
+		`"output_tokens_details": {"reasoning_tokens": 5}, "total_tokens": %d}`, input, outputTokens, input+outputTokens)
 	result := fmt.Sprintf(`, "status": "completed", "output": [%s], "usage": %s}`, item, usage)
 	sendEvent(w, "response.completed", response+result)
 }

@@ -27,7 +27,8 @@ type turn struct {
 	say         string
 	shell       string // a command for whichever shell tool the agent offers
 	tool, input string // the input is JSON
-	context     int    // in tokens, if not the usual; for Anthropic's API only
+	context     int    // in tokens, if not the usual; for the Messages and the Responses API only
+	compacts    bool   // answer Codex's request to compact its context
 
 	status int           // answer with this error, and say as its message
 	reset  time.Duration // of a usage limit, which each API states in its own way
@@ -52,6 +53,7 @@ func (t turn) using(tools string) turn {
 	for _, shell := range []struct{ tool, input string }{
 		{"Bash", `{"command": %q}`},                            // Claude Code
 		{"exec", `text(await tools.exec_command({cmd: %q}))`},  // Codex, whose tool takes JavaScript
+		{"exec_command", `{"cmd": %q}`},                        // Codex with a model that it does not know
 		{"run_shell_command", `{"command": %q}`},               // Gemini CLI
 		{"bash", `{"command": %q, "description": "scripted"}`}, // opencode and Copilot CLI
 	} {
@@ -81,8 +83,12 @@ func apiOf(path string) api {
 		return geminiAPI{}
 	case path == modelPrefix+"/v1/responses", path == modelPrefix+"/responses":
 		return openaiAPI{}
-	case path == modelPrefix+"/chat/completions":
-		return copilotChatAPI{}
+	case path == modelPrefix+"/v1/chat/completions", path == modelPrefix+"/chat/completions":
+		return chatAPI{}
+	case strings.HasPrefix(path, modelPrefix+"/model/"):
+		return bedrockAPI{}
+	case strings.HasPrefix(path, modelPrefix+"/v1/projects/"):
+		return vertexAPI{}
 	default:
 		return anthropicAPI{}
 	}
@@ -91,9 +97,10 @@ func apiOf(path string) api {
 // A model is a strict stand-in for the vendors' APIs on loopback. It fails the
 // test on any request that it has no script for.
 type model struct {
-	t             testing.TB
-	url           string
-	header, value string // the credential that it wants
+	t   testing.TB
+	url string
+	// accepts reports whether a request has the credential that the service wants.
+	accepts func(r *http.Request, body []byte) bool
 
 	mu sync.Mutex
 	// script has the turns of each conversation, by "feature/attempt". A reviewer's are under "review/1" and so on,
@@ -105,7 +112,12 @@ type model struct {
 
 func newModel(t testing.TB, header, value string, script map[string][]turn) *model {
 	t.Helper()
-	m := &model{t: t, header: header, value: value, script: script}
+	return newModelThat(t, func(r *http.Request, _ []byte) bool { return r.Header.Get(header) == value }, script)
+}
+
+func newModelThat(t testing.TB, accepts func(*http.Request, []byte) bool, script map[string][]turn) *model {
+	t.Helper()
+	m := &model{t: t, accepts: accepts, script: script}
 	server := httptest.NewServer(m)
 	t.Cleanup(server.Close)
 	m.url = server.URL + modelPrefix
@@ -119,14 +131,14 @@ var (
 )
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.URL.Path == modelPrefix+"/models" && r.Header.Get(m.header) == m.value {
+	if r.URL.Path == modelPrefix+"/models" && m.accepts(r, nil) {
 		listCopilotModels(w)
 		return
 	}
 	body, _ := io.ReadAll(r.Body)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.requests = append(m.requests, string(body))
+	m.requests = append(m.requests, r.URL.Path+" "+string(body))
 
 	api := apiOf(r.URL.Path)
 	request := gjson.ParseBytes(body)
@@ -147,6 +159,9 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if strings.Contains(messages, "ran short of context") {
 		conversation += "/resumed"
 	}
+	if strings.Contains(messages, compactedContext) {
+		conversation += "/compacted"
+	}
 	if strings.Contains(messages, "checkpoint: 2") {
 		conversation += "/again"
 	}
@@ -159,8 +174,11 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 	var reply turn
 	switch turns := m.script[conversation]; {
-	case r.Header.Get(m.header) != m.value:
+	case !m.accepts(r, body):
 		reply = turn{status: http.StatusUnauthorized, say: "invalid key"}
+	case isProbe(r, request):
+		fmt.Fprint(w, `{"type": "message", "role": "assistant", "content": []}`)
+		return
 	case r.Method != http.MethodPost || !ok || n >= len(turns):
 		m.t.Errorf("unexpected request %s %s, turn %d of %s", r.Method, r.URL, n, conversation)
 		reply = turn{status: http.StatusBadRequest, say: "not in the script"}
@@ -202,7 +220,7 @@ func sendEvent(w http.ResponseWriter, kind, members string) {
 	w.(http.Flusher).Flush()
 }
 
-// received returns the bodies of all requests so far.
+// received returns the paths and bodies of all requests so far.
 func (m *model) received() string {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -24,7 +24,13 @@ type Answer struct {
 // ServeModel points the gateway at a service that gives these answers in order, and then repeats
 // the last. It returns the count of requests.
 func (p *Project) ServeModel(answers ...Answer) *atomic.Int32 {
-	const key = "sk-ant-api03-of-the-test"
+	return p.serveModel("sk-ant-api03-of-the-test", answers...)
+}
+
+// ServeLocalModel points the gateway at a server that takes no key.
+func (p *Project) ServeLocalModel() { p.serveModel("", Answer{}) }
+
+func (p *Project) serveModel(key string, answers ...Answer) *atomic.Int32 {
 	requests := new(atomic.Int32)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodPost || r.URL.Path != "/v1/messages" || r.Header.Get("X-Api-Key") != key {

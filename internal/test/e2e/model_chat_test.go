@@ -1,0 +1,36 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+
+	"github.com/tidwall/gjson"
+)
+
+// statedCost is what the chat API says that each reply costs, as OpenRouter's does.
+const statedCost = 0.25
+
+// chatAPI is OpenAI's Chat Completions API, as OpenRouter and local servers speak it.
+type chatAPI struct{ openaiAPI }
+
+func (chatAPI) read(_ *http.Request, request gjson.Result) (conversation string, turns int, ok bool) {
+	results := request.Get(`messages.#(role=="tool")#`).Array()
+	return request.Get("messages").Raw, len(results), request.Get("stream_options.include_usage").Bool()
+}
+
+func (chatAPI) stream(w http.ResponseWriter, t turn, model, id string) {
+	delta, finish := fmt.Sprintf(`"content": %q`, t.say), "stop"
+	if t.tool != "" {
+		const call = `"tool_calls": [{"index": 0, "id": %q, "type": "function", "function": {"name": %q, "arguments": %q}}]`
+		delta, finish = fmt.Sprintf(call, "call_"+id, t.tool, t.input), "tool_calls"
+	}
+	for _, members := range []string{
+		`"choices": [{"index": 0, "delta": {"role": "assistant", ` + delta + `}}]`,
+		`"choices": [{"index": 0, "delta": {}, "finish_reason": "` + finish + `"}]`,
+		fmt.Sprintf(`"choices": [], "usage": {"prompt_tokens": %d, "completion_tokens": %d, "total_tokens": %d, "cost": %g}`,
+			inputTokens, outputTokens, replyTokens, statedCost),
+	} {
+		fmt.Fprintf(w, "data: {\"id\": %q, \"object\": \"chat.completion.chunk\", \"model\": %q, %s}\n\n", id, model, members)
+	}
+	fmt.Fprint(w, "data: [DONE]\n\n")
+}
