@@ -24,7 +24,8 @@ func TestDoctorOnAHealthyProject(t *testing.T) {
 	Contains(t, stdout, "max_iterations = 7  (.ralph/config.yml:1)", "engine = none  (--engine)",
 		"plan = .ralph/prd.json  (found)",
 		"--plan chooses fix_plan.md): 0 of 1 done, 0 blocked; next is 001, Write file 1", "rules come from PROMPT.md",
-		"Claude Code uses ANTHROPIC_API_KEY; as the fallback, Codex uses CODEX_API_KEY", "test: go test",
+		"Claude Code uses ANTHROPIC_API_KEY at api.anthropic.com, with its own default model",
+		"as the fallback, Codex uses CODEX_API_KEY", "test: go test",
 		"for the state folder", "0 failed")
 	Lacks(t, stdout+stderr, "hush", "max_wait")
 	Equal(t, "the project", p.Sh(everything), before)
