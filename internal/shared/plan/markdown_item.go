@@ -102,13 +102,14 @@ func (it *item) addAttribute(s string, line span) bool {
 	name := fieldNames[normalize(key)].meaning
 	value := visibleText(match[2])
 	lower := strings.ToLower(value)
+	model := modelName(strings.Trim(value, "`"))
 	switch {
 	case name == priorityField && rank(lower) != noRank:
 		it.attributes.Priority = lower
 	case name == typeField && isKnownType(lower):
 		it.attributes.Type = lower
-	case normalize(key) == "agentmodel" && modelName(value) != "": // a plain "Model:" is often the product's own
-		it.attributes.Model = value
+	case normalize(key) == "agentmodel" && model != "": // a plain "Model:" is often the product's own
+		it.attributes.Model = model
 	case name == criteriaField && value != "":
 		it.attributes.Criteria = append(it.attributes.Criteria, value)
 	case name == dependsField && strings.HasPrefix(key, "Dep"), normalize(key) == "blockedby":

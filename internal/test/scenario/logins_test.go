@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -31,6 +32,27 @@ func TestLoginStoresNoClaudeSubscription(t *testing.T) {
 	_, said := p.ExecCommand(2, login)
 	Contains(t, said, "Anthropic's terms", "keep it in CLAUDE_CODE_OAUTH_TOKEN")
 	Equal(t, "files with the token", Sh(t, p.Home, "grep -rl "+OAuthToken+" . || true"), "")
+}
+
+func TestChatGPTLoginIsMadeApartFromTheUsersOwn(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, nil)
+	p.WriteHomeFile(".codex/auth.json", "the user's own")
+	p.WriteHomeFile("bin/codex", `#!/bin/sh
+		[ "$1 $4" = "login --device-auth" ] || exit 1
+		echo '{"tokens": {"access_token": "new"}}' > "${CODEX_HOME:-$HOME/.codex}/auth.json"`)
+	Sh(t, p.Home, "chmod +x bin/codex")
+	p.Env = []string{"PATH=" + p.Home + "/bin:" + os.Getenv("PATH")}
+	login := func() string { return p.Doctor(0, "--engine=none", "--agent-cmd=true") }
+
+	p.OutputOf("login", "--vendor=chatgpt", "--device-auth")
+	_, said := p.Exec(1, "login", "--vendor=chatgpt")
+	Contains(t, said, "Codex did not log in")
+	Contains(t, login(), "Codex uses the ChatGPT login at chatgpt.com")
+	Equal(t, "the user's login", Sh(t, p.Home, "cat .codex/auth.json"), "the user's own")
+
+	p.OutputOf("login", "--forget")
+	Contains(t, login(), "Codex has no login")
 }
 
 func TestCursorsKeyEntersABoxOnlyByName(t *testing.T) {
