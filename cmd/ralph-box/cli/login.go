@@ -71,7 +71,8 @@ ralph-box's own, so renewing it does not log your Codex out.`,
 			case vendor == chatGPT:
 				return a.loginToChatGPT(byDevice)
 			case byDevice:
-				return problem.Usage("--device-auth is for ChatGPT only").WithFix("add --vendor chatgpt, or leave it out")
+				return problem.Usage("--device-auth is for ChatGPT only").
+					WithFix("add --vendor chatgpt, or leave it out")
 			default:
 				return a.login(vendor, kind)
 			}

@@ -2,6 +2,7 @@ package agentsetup
 
 import (
 	"cmp"
+	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/host/net/gateway"
 	"github.com/ralph-box/ralph-box/internal/host/secret/credential"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/model"
 )
 
@@ -25,20 +27,24 @@ func (s *search) add(account *gateway.Account) {
 // addVendorAccounts adds an account for each of the agent's vendors that has a key or a local server.
 func (s *search) addVendorAccounts() error {
 	for _, vendor := range s.agent.VendorsFor(s.Model.Value) {
-		key, err := credential.FindKey(s.StateRoot, vendor)
-		if err != nil {
+		if err := s.addVendorAccount(vendor); err != nil {
 			return err
 		}
-		if vendor == model.Anthropic && key.Secret == "" && s.subscription().Secret != "" {
-			continue // an endpoint that is named beside that token is no server that needs none
-		}
-		account, err := vendorAccount(vendor, key)
-		if err != nil {
-			return err
-		}
-		s.add(account)
 	}
 	return nil
+}
+
+func (s *search) addVendorAccount(vendor model.Vendor) error {
+	key, err := credential.FindKey(s.StateRoot, vendor)
+	if err != nil {
+		return err
+	}
+	if vendor == model.Anthropic && key.Secret == "" && s.subscription().Secret != "" {
+		return nil // an endpoint that is named beside that token is no server that needs none
+	}
+	account, err := vendorAccount(vendor, key)
+	s.add(account)
+	return err
 }
 
 // subscription returns the token of the Claude subscription that Claude Code would use, or none.
@@ -49,17 +55,23 @@ func (s *search) subscription() credential.Credential {
 	return credential.Credential{}
 }
 
-// vendorAccount returns the account for a vendor's key. With no key it returns nil, unless the vendor's variable
-// names a local server.
+// vendorAccount is vendorAccountAt the address in the vendor's variable.
 func vendorAccount(vendor model.Vendor, key credential.Credential) (*gateway.Account, error) {
-	info := vendor.Info()
+	variable := vendor.Info().URLVariable
+	return vendorAccountAt(Choice{getenv(variable), variable}, vendor, key)
+}
+
+// vendorAccountAt returns the account for a vendor's key at an address, or with none at the vendor's own. With no key
+// it returns nil, unless the address is a local server's.
+func vendorAccountAt(address Choice, vendor model.Vendor, key credential.Credential) (*gateway.Account, error) {
 	if !vendor.HasGateway() {
 		if key.Secret == "" {
 			return nil, nil
 		}
 		return &gateway.Account{Credential: key, Fix: credential.FixFor(vendor)}, nil
 	}
-	endpoint, err := parseEndpoint(Choice{cmp.Or(getenv(info.URLVariable), info.Address), info.URLVariable}, vendor)
+	address.Value = cmp.Or(address.Value, vendor.Info().Address)
+	endpoint, err := parseEndpoint(address, vendor)
 	if key.Secret == "" && (err != nil || !isLocal(endpoint)) {
 		return nil, nil
 	}
@@ -69,7 +81,7 @@ func vendorAccount(vendor model.Vendor, key credential.Credential) (*gateway.Acc
 	account := newAccount(vendor, key, endpoint)
 	account.Fix = credential.FixFor(vendor)
 	if vendor == model.Anthropic {
-		account.Header, err = customHeaders()
+		err = addCustomHeaders(account)
 	}
 	return account, err
 }
@@ -90,6 +102,15 @@ func newAccount(vendor model.Vendor, key credential.Credential, endpoint *url.UR
 		account.Billing = gateway.Free
 	}
 	return account
+}
+
+// addHeaders gives an account the user's own headers. They may hold a key, so a server that gets any is not free.
+func addHeaders(account *gateway.Account, header http.Header) {
+	account.Header = header
+	if account.Billing == gateway.Free && len(header) > 0 {
+		account.Billing = gateway.ByToken
+		account.Source = "your own headers"
+	}
 }
 
 // parseEndpoint reads the address of a service that speaks a vendor's API.
@@ -157,19 +178,26 @@ func (s *search) openRouterAccount(vendor model.Vendor) (*gateway.Account, error
 		account.Vendor = vendor
 		account.Kind = credential.AuthToken
 		account.Endpoint.Path = strings.TrimSuffix(strings.TrimSuffix(account.Endpoint.Path, "/"), "/v1")
+		err = addCustomHeaders(account)
 	}
-	return account, nil
+	return account, err
 }
 
-// openRouterByName is openRouterAccount if the model has a name as OpenRouter gives them, such as "openai/gpt-5", and
-// the vendor's variable does not name another service. Otherwise it returns nil.
-func (s *search) openRouterByName(vendor model.Vendor) (*gateway.Account, error) {
-	address := getenv(vendor.Info().URLVariable)
-	if !strings.Contains(s.Model.Value, "/") || address != "" && !strings.HasPrefix(address, "https://openrouter.ai/") {
+// openRouterIfMeant is openRouterAccount if the address for a vendor's API is OpenRouter's, or if there is none and the
+// model has a name as OpenRouter gives them, such as "openai/gpt-5". Otherwise it returns nil.
+func (s *search) openRouterIfMeant(vendor model.Vendor, address string) (*gateway.Account, error) {
+	isByName := address == "" && strings.Contains(s.Model.Value, "/")
+	if !isByName && !isOpenRouter(address) {
 		return nil, nil
 	}
-	return s.openRouterAccount(vendor)
+	account, err := s.openRouterAccount(vendor)
+	if account == nil && err == nil && isByName && s.agent.Name != link.AgentCustom {
+		err = credential.Missing("the model "+s.Model.Value+", which is named as at OpenRouter,", model.OpenRouter)
+	}
+	return account, err
 }
+
+func isOpenRouter(address string) bool { return strings.HasPrefix(address, "https://openrouter.ai/") }
 
 // describeAccount says which login an account is and where it leads, as in "OPENAI_API_KEY at api.openai.com".
 func describeAccount(account *gateway.Account) string {

@@ -32,16 +32,21 @@ var claudeServiceVariables = []string{
 
 // claudeSettings is the part of one of Claude Code's files that is read.
 type claudeSettings struct {
-	file  string
-	Model string                     `json:"model"`
-	Env   map[string]json.RawMessage `json:"env"`
+	file      string
+	Model     string                     `json:"model"`
+	Effort    string                     `json:"effortLevel"`
+	KeyHelper string                     `json:"apiKeyHelper"`
+	Env       map[string]json.RawMessage `json:"env"`
 }
 
 // variable returns an entry of env, where people write numbers and booleans too.
 func (c claudeSettings) variable(name string) string { return gjson.ParseBytes(c.Env[name]).String() }
 
 func findClaude(s *search) error {
-	user := s.claudeUserSettings()
+	user, err := s.claudeUserSettings()
+	if err != nil {
+		return err
+	}
 	files := []claudeSettings{ // in the order of precedence
 		s.claudeSettingsIn(s.projectFile(".claude/settings.local.json")),
 		s.claudeSettingsIn(s.projectFile(".claude/settings.json")),
@@ -69,17 +74,36 @@ func (s *search) claudeSettingsIn(file settingsFile) claudeSettings {
 }
 
 // claudeUserSettings returns the user's own settings, or none if they are for a service that this run does not use.
-func (s *search) claudeUserSettings() claudeSettings {
+func (s *search) claudeUserSettings() (claudeSettings, error) {
 	dir := cmp.Or(getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home(), ".claude"))
 	settings := s.claudeSettingsIn(s.userFile(dir, "settings.json"))
 	for _, name := range claudeServiceVariables {
-		if value := settings.variable(name); !isOff(value) && getenv(name) == "" {
-			s.warnf("%s sets %s, and ralph-box takes a service and its key only from the environment; "+
-				"export that file's variables to use its service and its models", settings.file, name)
-			return claudeSettings{}
+		value := settings.variable(name)
+		if !isOff(value) && value != getenv(name) && !isOn(name) {
+			return claudeSettings{}, s.leaveOutService(settings.file + " sets " + name)
 		}
 	}
-	return settings
+	if settings.variable("ANTHROPIC_CUSTOM_HEADERS") != "" && getenv("ANTHROPIC_CUSTOM_HEADERS") == "" {
+		s.warnf("ANTHROPIC_CUSTOM_HEADERS in %s is not used; export it to have the gateway add them", settings.file)
+	}
+	if settings.KeyHelper != "" {
+		s.warnf("apiKeyHelper in %s is not run; ralph-box takes a key from the environment or `login`", settings.file)
+	}
+	return settings, nil
+}
+
+// leaveOutService warns that the service in the user's settings is not used. It returns an error instead if a key that
+// may be for that service would then go to Anthropic.
+func (s *search) leaveOutService(setting string) error {
+	const fix = "export that file's variables to use its service and its models"
+	cause := setting + ", and ralph-box takes a service and its key only from the environment"
+	key, _ := credential.Find(s.StateRoot, model.Anthropic) // a key that is wrong is reported later
+	isAnthropics := key.IsSubscription() || strings.HasPrefix(key.Secret, "sk-ant-")
+	if !isAnthropics && getenv(claudeServiceVariables...) == "" {
+		return problem.Usage("%s", cause).WithFix(fix)
+	}
+	s.warnf("%s; %s", cause, fix)
+	return nil
 }
 
 // claudeModelVariables returns those that the environment or the user's settings give, as NAME=value.
@@ -96,6 +120,10 @@ func (s *search) claudeModelVariables(user claudeSettings) (entries []string) {
 			entries = append(entries, name+"="+value)
 		}
 	}
+	const effort = "CLAUDE_CODE_EFFORT_LEVEL"
+	if user.Effort != "" && user.variable(effort)+s.variable(effort).Value == "" {
+		entries = append(entries, effort+"="+user.Effort)
+	}
 	return entries
 }
 
@@ -109,7 +137,8 @@ func (s *search) claudeAccount() (*gateway.Account, error) {
 		return nil, problem.Usage("CLAUDE_CODE_USE_FOUNDRY is set, and ralph-box does not support Microsoft Foundry").
 			WithFix("unset it, and put the resource's address in ANTHROPIC_BASE_URL and its key in ANTHROPIC_API_KEY")
 	}
-	if account, err := s.openRouterByName(model.Anthropic); account != nil || err != nil {
+	address := getenv("ANTHROPIC_BASE_URL")
+	if account, err := s.openRouterIfMeant(model.Anthropic, address); account != nil || err != nil {
 		return account, err
 	}
 	key, err := credential.Find(s.StateRoot, model.Anthropic)
@@ -137,8 +166,8 @@ func (s *search) addSubscriptionType() {
 	}
 }
 
-// customHeaders reads ANTHROPIC_CUSTOM_HEADERS. They often hold a proxy's key, so the gateway adds them.
-func customHeaders() (http.Header, error) {
+// addCustomHeaders reads ANTHROPIC_CUSTOM_HEADERS. They often hold a proxy's key, so the gateway adds them.
+func addCustomHeaders(account *gateway.Account) error {
 	header := http.Header{}
 	for line := range strings.Lines(os.Getenv("ANTHROPIC_CUSTOM_HEADERS")) {
 		if line = strings.TrimSpace(line); line == "" {
@@ -147,12 +176,13 @@ func customHeaders() (http.Header, error) {
 		name, value, found := strings.Cut(line, ":")
 		name = strings.TrimSpace(name)
 		if !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return nil, problem.Usage("ANTHROPIC_CUSTOM_HEADERS has a line that is no header").
+			return problem.Usage("ANTHROPIC_CUSTOM_HEADERS has a line that is no header").
 				WithFix("write each header as Name: value, on a line of its own")
 		}
 		header.Set(name, strings.TrimSpace(value))
 	}
-	return header, nil
+	addHeaders(account, header)
+	return nil
 }
 
 // isOn reads a switch in the environment as Claude Code does.

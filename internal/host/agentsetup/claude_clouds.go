@@ -37,8 +37,8 @@ func cloudAccount(cloud model.Vendor, address, tokenVariable string) (*gateway.A
 	key.Vendor = cloud
 	key.Kind = credential.AuthToken
 	key.Source = cmp.Or(key.Source, "no key")
-	header, err := customHeaders()
-	return &gateway.Account{Credential: key, Endpoint: endpoint, Header: header}, err
+	account := &gateway.Account{Credential: key, Endpoint: endpoint}
+	return account, addCustomHeaders(account)
 }
 
 func (s *search) bedrockAccount() (*gateway.Account, error) {
@@ -52,7 +52,8 @@ func (s *search) bedrockAccount() (*gateway.Account, error) {
 	if isBehindProxy && getenv(tokenVariable) == "" {
 		tokenVariable = string(credential.AuthToken)
 	}
-	address := cmp.Or(getenv("AWS_ENDPOINT_URL_BEDROCK_RUNTIME"), "https://bedrock-runtime."+aws.Region+".amazonaws.com")
+	usual := "https://bedrock-runtime." + aws.Region + ".amazonaws.com"
+	address := cmp.Or(getenv("AWS_ENDPOINT_URL_BEDROCK_RUNTIME"), usual)
 	account, err := cloudAccount(model.Bedrock, address, tokenVariable)
 	if err != nil {
 		return nil, err

@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"path/filepath"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/host/net/gateway"
@@ -17,119 +14,94 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/model"
 )
 
-const chatGPTAddress = "https://chatgpt.com/backend-api/codex"
-
-// codexConfig is the part of Codex's config.toml that is read.
-type codexConfig struct {
-	file      string
-	Profile   string                   `toml:"profile"`
-	Profiles  map[string]codexChoices  `toml:"profiles"`
-	Providers map[string]codexProvider `toml:"model_providers"`
-	codexChoices
-}
-
-// codexChoices are the settings that a profile can replace.
-type codexChoices struct {
-	Model    string `toml:"model"`
-	Provider string `toml:"model_provider"`
-	Effort   string `toml:"model_reasoning_effort"`
-}
-
-// A codexProvider is a service that the user has described to Codex.
-type codexProvider struct {
-	BaseURL         string            `toml:"base_url"`
-	KeyVariable     string            `toml:"env_key"`
-	UsesOpenAILogin bool              `toml:"requires_openai_auth"`
-	Query           map[string]string `toml:"query_params"`
-	Headers         map[string]string `toml:"http_headers"`
-	HeaderVariables map[string]string `toml:"env_http_headers"`
-}
+const chatGPTAddress = "https://chatgpt.com/backend-api"
 
 func findCodex(s *search) error {
-	config := s.codexConfig()
-	s.offerModel(Choice{config.Model, config.file})
+	profile, _ := cutOption(s.Args, "--profile", "-p")
+	config := s.codexConfig(profile)
 	if config.Effort != "" {
-		s.Args = []string{"-c", fmt.Sprintf("model_reasoning_effort=%q", config.Effort)}
+		s.Args = append([]string{"-c", fmt.Sprintf("model_reasoning_effort=%q", config.Effort)}, s.Args...)
 	}
-	account, err := s.codexAccount(config)
+	if config.Provider == "" || config.Provider == "openai" {
+		s.offerModel(Choice{config.Model, config.file})
+		return s.addCodexDefault(config)
+	}
+
+	account, err := s.codexProviderAccount(config)
+	if err == nil && getenv("OPENAI_BASE_URL") != "" {
+		err = fmt.Errorf("OPENAI_BASE_URL outranks the provider %s in %s", config.Provider, config.file)
+	}
+	if err != nil {
+		return s.fallBack(err, func() error { return s.addCodexDefault(config) })
+	}
+	s.offerModel(Choice{config.Model, config.file})
+	s.add(account)
+	return nil
+}
+
+// addCodexDefault adds the first of these that there is: OpenRouter for one of its models, the key in CODEX_API_KEY,
+// a ChatGPT login unless another service is named, another key or a local server at that service, and Ollama.
+func (s *search) addCodexDefault(config codexConfig) error {
+	address := Choice{getenv("OPENAI_BASE_URL"), "OPENAI_BASE_URL"}
+	if address.Value == "" {
+		address = Choice{config.OpenAIURL, "openai_base_url in " + config.file}
+	}
+	if account, err := s.openRouterIfMeant(model.OpenAI, address.Value); account != nil || err != nil {
+		s.add(account)
+		return err
+	}
+	key, err := credential.InVariable("CODEX_API_KEY", credential.OpenAIKey)
+	if login := signer.ChatGPTIn(s.StateRoot); key.Secret == "" && address.Value == "" && login.Exists() {
+		return s.addChatGPT(login, config)
+	}
+	if key.Secret == "" {
+		key, err = credential.Find(s.StateRoot, model.OpenAI)
+	}
+	if err != nil {
+		return err
+	}
+
+	account, err := vendorAccountAt(address, model.OpenAI, key)
+	if account != nil {
+		account.IsCompatible = account.Billing == gateway.Free || isOpenRouter(address.Value)
+	} else if err == nil && getenv("CODEX_OSS_BASE_URL", "CODEX_OSS_PORT", "OLLAMA_HOST") != "" {
+		account, err = codexLocalAccount("")
+	}
 	s.add(account)
 	return err
 }
 
-// codexConfig returns the user's config, with its chosen profile applied.
-func (s *search) codexConfig() codexConfig {
-	file := s.userFile(cmp.Or(getenv("CODEX_HOME"), filepath.Join(home(), ".codex")), "config.toml")
-	config := codexConfig{file: file.name}
-	if err := toml.Unmarshal(file.content, &config); err != nil {
-		s.warnUnreadable(file.name, err)
-		return codexConfig{}
+func (s *search) addChatGPT(login signer.ChatGPT, config codexConfig) error {
+	address := strings.TrimSuffix(cmp.Or(config.ChatGPTURL, chatGPTAddress), "/") + "/codex"
+	endpoint, err := parseEndpoint(Choice{address, "chatgpt_base_url in " + config.file}, model.OpenAI)
+	if err != nil {
+		return err
 	}
-	profile := config.Profiles[config.Profile]
-	config.Model = cmp.Or(profile.Model, config.Model)
-	config.Provider = cmp.Or(profile.Provider, config.Provider)
-	config.Effort = cmp.Or(profile.Effort, config.Effort)
-	return config
+	key := credential.Credential{Vendor: model.OpenAI, Kind: credential.OpenAIKey, Source: "the ChatGPT login"}
+	s.add(&gateway.Account{
+		Credential: key,
+		Endpoint:   endpoint,
+		Signer:     login,
+		Billing:    gateway.ByMonth,
+		Fix:        "run `ralph-box login --vendor chatgpt` again",
+	})
+	return nil
 }
 
-func (s *search) codexAccount(config codexConfig) (*gateway.Account, error) {
-	provider, isDescribed := config.Providers[config.Provider]
-	switch {
-	case config.Provider == "", config.Provider == "openai", getenv("OPENAI_BASE_URL") != "":
-		return s.codexDefaultAccount()
-	case isDescribed && provider.BaseURL != "":
-		return s.codexProviderAccount(provider, "the provider "+config.Provider+" in "+config.file)
+// codexProviderAccount is for a provider other than OpenAI's own.
+func (s *search) codexProviderAccount(config codexConfig) (*gateway.Account, error) {
+	source := "the provider " + config.Provider + " in " + config.file
+	switch provider := config.Providers[config.Provider]; {
+	case provider.BaseURL != "":
+		return s.codexDescribedAccount(provider, source)
 	case config.Provider == "lmstudio":
 		return codexLocalAccount("1234")
 	case config.Provider == "ollama", config.Provider == "oss":
 		return codexLocalAccount("")
 	default:
-		return nil, problem.Usage("%s chooses the provider %q, and gives no base_url for it", config.file, config.Provider).
-			WithFix("describe it under [model_providers], or name a service in OPENAI_BASE_URL")
+		return nil, problem.Usage("ralph-box cannot reach %s, which has no base_url", source).
+			WithFix("describe it under [model_providers], or set OPENAI_API_KEY to use OpenAI")
 	}
-}
-
-// codexDefaultAccount is for OpenAI's own provider. As in Codex, a ChatGPT login outranks every key but the one in
-// CODEX_API_KEY. It does not outrank a key for another service.
-func (s *search) codexDefaultAccount() (*gateway.Account, error) {
-	if account, err := s.openRouterByName(model.OpenAI); account != nil || err != nil {
-		return account, err
-	}
-	key, err := credential.InVariable("CODEX_API_KEY", credential.OpenAIKey)
-	isChosen := key.Secret != ""
-	if !isChosen {
-		key, err = credential.Find(s.StateRoot, model.OpenAI)
-		isChosen = key.Secret != "" && getenv("OPENAI_BASE_URL") != ""
-	}
-	if err != nil {
-		return nil, err
-	}
-	if login := signer.ChatGPTIn(s.StateRoot); !isChosen && login.Exists() {
-		return chatGPTAccount(login)
-	}
-	account, err := vendorAccount(model.OpenAI, key)
-	switch {
-	case err != nil:
-		return nil, err
-	case account != nil:
-		account.IsCompatible = account.Billing == gateway.Free || account.Endpoint.Host == "openrouter.ai"
-		return account, nil
-	case getenv("CODEX_OSS_BASE_URL", "CODEX_OSS_PORT", "OLLAMA_HOST") != "":
-		return codexLocalAccount("")
-	default:
-		return nil, nil
-	}
-}
-
-func chatGPTAccount(login signer.ChatGPT) (*gateway.Account, error) {
-	const variable = "OPENAI_BASE_URL"
-	endpoint, err := parseEndpoint(Choice{cmp.Or(getenv(variable), chatGPTAddress), variable}, model.OpenAI)
-	return &gateway.Account{
-		Credential: credential.Credential{Vendor: model.OpenAI, Kind: credential.OpenAIKey, Source: "the ChatGPT login"},
-		Endpoint:   endpoint,
-		Signer:     login,
-		Billing:    gateway.ByMonth,
-		Fix:        "run `ralph-box login --vendor chatgpt` again",
-	}, err
 }
 
 // codexLocalAccount is for the local servers that Codex knows. With no port, that is Ollama.
@@ -143,21 +115,23 @@ func codexLocalAccount(port string) (*gateway.Account, error) {
 	return ollamaAccount()
 }
 
-func (s *search) codexProviderAccount(provider codexProvider, source string) (*gateway.Account, error) {
+func (s *search) codexDescribedAccount(provider codexProvider, source string) (*gateway.Account, error) {
 	key, err := credential.InVariable(provider.KeyVariable, credential.OpenAIKey)
 	switch {
-	case err != nil, key.Secret != "":
+	case key.Secret != "":
+	case provider.Key != "":
+		key = credential.Credential{Secret: provider.Key, Source: "the key of " + source}
 	case provider.UsesOpenAILogin:
 		key, err = credential.Find(s.StateRoot, model.OpenAI)
-	case strings.HasPrefix(provider.BaseURL, "https://openrouter.ai/"):
+	case isOpenRouter(provider.BaseURL):
 		key, err = credential.Find(s.StateRoot, model.OpenRouter)
 	}
 	if err != nil {
 		return nil, err
 	}
 	if key.Secret == "" && provider.KeyVariable != "" {
-		return nil, problem.Usage("Codex needs a key for %s, and %s is not set", source, provider.KeyVariable).
-			WithFix("set it")
+		return nil, problem.Usage("%s needs a key, and %s is not set", source, provider.KeyVariable).
+			WithFix("export %s, or choose another model_provider there", provider.KeyVariable)
 	}
 	account, err := compatibleAccount(Choice{provider.BaseURL, source}, key)
 	if err != nil {
@@ -168,14 +142,15 @@ func (s *search) codexProviderAccount(provider codexProvider, source string) (*g
 		query.Set(name, value)
 	}
 	account.Endpoint.RawQuery = cmp.Or(query.Encode(), account.Endpoint.RawQuery)
-	account.Header = http.Header{}
+	header := http.Header{}
 	for name, value := range provider.Headers {
-		account.Header.Set(name, value)
+		header.Set(name, value)
 	}
 	for name, variable := range provider.HeaderVariables {
 		if value := getenv(variable); value != "" {
-			account.Header.Set(name, value)
+			header.Set(name, value)
 		}
 	}
+	addHeaders(account, header)
 	return account, nil
 }

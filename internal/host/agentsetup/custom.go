@@ -14,7 +14,7 @@ func findCustom(s *search) error {
 		return err
 	}
 	if !s.hasAccountFor(model.OpenAI) {
-		account, err := s.openRouterByName(model.OpenAI)
+		account, err := s.openRouterIfMeant(model.OpenAI, getenv("OPENAI_BASE_URL"))
 		if err != nil {
 			return err
 		}

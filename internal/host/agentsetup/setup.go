@@ -11,7 +11,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
@@ -33,20 +32,16 @@ type Machine struct {
 type Setup struct {
 	Accounts []*gateway.Account // none if no login was found
 	Model    Choice
-	// Env and Args carry those of the user's settings that bear on the model. None is secret.
-	Env, Args []string
+	// Env carries those of the user's settings that bear on the model. None is secret.
+	Env []string
+	// Args are the user's own arguments. A model that they name is in Model instead, so that a feature can replace it.
+	Args []string
 	// Warnings name the settings that cannot be followed.
 	Warnings []string
 }
 
 // A Choice is a setting's value, and where that was found.
 type Choice struct{ Value, Source string }
-
-// The sources of a model that an agent is given by ralph-box's own settings.
-const (
-	fromSettings  = "ralph-box's settings"
-	fromArguments = "--agent-arg"
-)
 
 // finders has the function for each agent that has settings of its own. Any other takes its vendors' keys.
 var finders = map[string]func(*search) error{
@@ -69,9 +64,12 @@ type search struct {
 // Find returns an agent's setup. A model that the agent already has outranks any other.
 func (m Machine) Find(ctx context.Context, agent link.Agent) (Setup, error) {
 	s := &search{Machine: m, ctx: ctx, agent: agents.Named(agent.Name)}
-	s.offerModel(Choice{agent.Model, fromSettings})
+	s.offerModel(Choice{agent.Model, "ralph-box's settings"})
+	s.Args = agent.Args
 	if agent.Name != link.AgentCustom {
-		s.offerModel(Choice{modelInArguments(agent.Args), fromArguments})
+		var name string
+		name, s.Args = cutModel(agent.Args)
+		s.offerModel(Choice{name, "--agent-arg"})
 	}
 	find := finders[agent.Name]
 	if find == nil {
@@ -83,11 +81,9 @@ func (m Machine) Find(ctx context.Context, agent link.Agent) (Setup, error) {
 
 // Apply gives an agent the model and the settings of its setup.
 func (s Setup) Apply(agent *link.Agent) {
-	if s.Model.Source != fromArguments { // Codex refuses a second --model
-		agent.Model = s.Model.Value
-	}
+	agent.Model = s.Model.Value
 	agent.Env = s.Env
-	agent.Args = slices.Concat(s.Args, agent.Args)
+	agent.Args = s.Args
 }
 
 // Describe says which model and which logins these are.
@@ -99,19 +95,14 @@ func (s Setup) Describe() event.AgentSetup {
 	return event.AgentSetup{Model: s.Model.Value, ModelSource: s.Model.Source, Login: text.List(logins)}
 }
 
-// modelInArguments returns the model that the user's own arguments for an agent name, if any.
-func modelInArguments(args []string) string {
-	for i, arg := range args {
-		if (arg == "--model" || arg == "-m") && i+1 < len(args) {
-			return args[i+1]
-		}
-		for _, prefix := range []string{"--model=", "-m=", "model=", "--config=model=", "-cmodel="} {
-			if name, found := strings.CutPrefix(arg, prefix); found {
-				return strings.Trim(name, `"'`)
-			}
-		}
+// fallBack is for a service in the user's settings that cannot be used. If addUsual then finds an account, the cause is
+// only a warning.
+func (s *search) fallBack(cause error, addUsual func() error) error {
+	if err := addUsual(); err != nil || s.Accounts == nil {
+		return cmp.Or(err, cause)
 	}
-	return ""
+	s.warnf("%s does not use the service and the model of its own settings: %v", s.agent.Title, cause)
+	return nil
 }
 
 // offerModel takes a model unless an earlier offer has named one.

@@ -19,6 +19,10 @@ const (
 	googleFile   = `{"type":"authorized_user","client_id":"c","client_secret":"s","refresh_token":"r"}`
 )
 
+var ownProvider = Files{codexFile: `model = "theirs"
+	model_provider = "x"
+	model_providers.x = {base_url = "https://x.example/a", env_key = "MINE"}`}
+
 // A machine is an agent's command line, its environment, and the files in home/, project/ and state/.
 type machine struct {
 	agent, env string
@@ -71,13 +75,20 @@ func TestModelIsChosenAsAtHome(t *testing.T) {
 		"deep, from ~/.codex/config.toml": {
 			"codex", "", Files{codexFile: "model = 'plain'\nprofile = 'p'\n[profiles.p]\nmodel = 'deep'\n"},
 		},
+		"mini, from ~/.codex/cheap.config.toml": {
+			"codex --profile=cheap", "",
+			Files{codexFile: "model='pro'", "home/.codex/cheap.config.toml": "model='mini'"},
+		},
+		"lite, from GEMINI_MODEL in ~/.gemini/.env": {
+			"gemini", "", Files{"home/.gemini/.env": "GEMINI_MODEL='lite'\r\n"},
+		},
 		"o3, from --agent-arg":     {`codex -c model="o3"`, "", Files{codexFile: "model = 'plain'"}},
 		"flash, from GEMINI_MODEL": {"gemini", "GEMINI_MODEL=flash", nil},
 		"pro, from ~/.gemini/settings.json": {
 			"gemini", "", Files{"home/.gemini/settings.json": `{"model":{"name":"pro"}}`},
 		},
 		"openai/x, from ~/.config/opencode/opencode.json": {
-			"opencode", "M=openai/x", Files{opencodeFile: `{"model":"{env:M}"}`},
+			"opencode", "M=openai/x", Files{opencodeFile: `{"model":"{env:M}"}`, opencodeFile + "c": "{}"},
 		},
 	} {
 		setup, err := m.find(t)
@@ -88,18 +99,19 @@ func TestModelIsChosenAsAtHome(t *testing.T) {
 }
 
 func TestModelFromTheUsersArgumentsIsNotGivenTwice(t *testing.T) {
-	setup, err := machine{"codex -m o3", "", Files{codexFile: "model='x'\nmodel_reasoning_effort='high'"}}.find(t)
+	setup, err := machine{"codex -m o3 --oss", "", Files{codexFile: "model='x'\nmodel_reasoning_effort='high'"}}.find(t)
 	Must(t, err)
-	agent := link.Agent{Args: []string{"-m", "o3"}}
+	var agent link.Agent
 	setup.Apply(&agent)
-	Equal(t, "the model and arguments", fmt.Sprint(agent.Model, agent.Args), `[-c model_reasoning_effort="high" -m o3]`)
+	Equal(t, "the model", agent.Model, "o3")
+	Equal(t, "the arguments", fmt.Sprint(agent.Args), `[-c model_reasoning_effort="high" --oss]`)
 }
 
 func TestOnlyModelVariablesGoIntoTheBox(t *testing.T) {
 	setup, err := machine{
 		"claude", "CLAUDE_CODE_OAUTH_TOKEN=t ANTHROPIC_DEFAULT_OPUS_MODEL=o ANTHROPIC_CUSTOM_HEADERS=Key:secret",
 		Files{
-			claudeFile:          `{"env":{"MAX_THINKING_TOKENS":9000,"ANTHROPIC_API_KEY":"secret","DATABASE":"secret"}}`,
+			claudeFile:          `{"env":{"MAX_THINKING_TOKENS":9000,"ANTHROPIC_API_KEY":"a","DATABASE":"b"}}`,
 			"home/.claude.json": `{"oauthAccount":{"organizationType":"claude_max"}}`,
 		},
 	}.find(t)
@@ -116,7 +128,32 @@ func TestLoginIsChosenAsAtHome(t *testing.T) {
 		machine
 		want string // the login, and then its endpoint's path
 	}{
-		{machine{"claude", "ANTHROPIC_API_KEY=k ANTHROPIC_AUTH_TOKEN=t", nil}, "ANTHROPIC_AUTH_TOKEN at api.anthropic.com"},
+		{
+			machine{"claude", "ANTHROPIC_API_KEY=k ANTHROPIC_AUTH_TOKEN=t", nil},
+			"ANTHROPIC_AUTH_TOKEN at api.anthropic.com",
+		},
+		{
+			machine{"claude", router + "CLAUDE_CODE_OAUTH_TOKEN=t ANTHROPIC_BASE_URL=https://openrouter.ai/api", nil},
+			"OPENROUTER_API_KEY at openrouter.ai/api",
+		},
+		{
+			machine{"claude", "ANTHROPIC_BASE_URL=http://proxy ANTHROPIC_CUSTOM_HEADERS=X-Key:a-long-secret", nil},
+			"your own headers at proxy",
+		},
+		{
+			machine{"codex", "OPENAI_BASE_URL=http://localhost:8080", chatGPT},
+			"the local server at localhost:8080, which counts as free/v1",
+		},
+		{
+			machine{"codex", "OPENAI_API_KEY=k", Files{codexFile: "openai_base_url = 'https://proxy.example/v1'"}},
+			"OPENAI_API_KEY at proxy.example/v1",
+		},
+		{
+			machine{"opencode anthropic/x", "ANTHROPIC_API_KEY=k", Files{
+				opencodeFile: `{"provider":{"anthropic":{"options":{"baseURL":"https://proxy.example/a/v1"}}}}`,
+			}},
+			"ANTHROPIC_API_KEY at proxy.example/a",
+		},
 		{machine{"claude", "AWS_REGION=eu-west-1 CLAUDE_CODE_USE_BEDROCK=0 OPENAI_BASE_URL=nonsense", nil}, ""},
 		{machine{"claude", "", Files{"home/.claude/.credentials.json": `{"claudeAiOauth":{"accessToken":"t"}}`}}, ""},
 		{
@@ -157,9 +194,7 @@ func TestLoginIsChosenAsAtHome(t *testing.T) {
 			"the local server at localhost:1234, which counts as free/v1",
 		},
 		{
-			machine{"codex", "OPENAI_API_KEY=k MINE=k", Files{
-				codexFile: "model_provider = 'x'\n[model_providers.x]\nbase_url = 'https://x.example/a'\nenv_key = 'MINE'",
-			}},
+			machine{"codex", "OPENAI_API_KEY=k MINE=k", ownProvider},
 			"MINE at x.example/a",
 		},
 		{machine{"opencode openrouter/a/b", router, nil}, "OPENROUTER_API_KEY at openrouter.ai/api/v1"},
@@ -177,11 +212,11 @@ func TestLoginIsChosenAsAtHome(t *testing.T) {
 	} {
 		setup, err := c.find(t)
 		Must(t, err)
-		got := setup.Describe().Login
+		got := []string{setup.Describe().Login}
 		for _, account := range setup.Accounts {
-			got += account.Endpoint.Path
+			got = append(got, account.Endpoint.Path)
 		}
-		Equal(t, c.agent+" with "+c.env, got, c.want)
+		Equal(t, c.agent+" with "+c.env, strings.Join(got, ""), c.want)
 	}
 }
 
@@ -193,16 +228,20 @@ func TestSetupThatCannotWorkIsRefused(t *testing.T) {
 		"opencode cannot use ANTHROPIC_API_KEY": {
 			"opencode anthropic/x", "ANTHROPIC_API_KEY=sk-ant-oat01-t OPENAI_API_KEY=k", nil,
 		},
-		"OPENAI_BASE_URL is not an http":   {"codex", "OPENAI_API_KEY=k OPENAI_BASE_URL=nonsense", nil},
-		"a line that is no header":         {"claude", "ANTHROPIC_API_KEY=k ANTHROPIC_CUSTOM_HEADERS=secret", nil},
-		"no Google Cloud project is named": {"claude", "CLAUDE_CODE_USE_VERTEX=1", nil},
-		"cannot read AWS's settings":       {"claude", "CLAUDE_CODE_USE_BEDROCK=1 AWS_PROFILE=absent", nil},
-		"does not support Microsoft":       {"claude", "CLAUDE_CODE_USE_FOUNDRY=1 ANTHROPIC_API_KEY=k", nil},
-		"OPENROUTER_API_KEY is not set":    {"opencode openrouter/a/b", "OPENAI_API_KEY=k", nil},
-		"gives no base_url":                {"codex", "OPENAI_API_KEY=k", Files{codexFile: "model_provider = 'x'"}},
-		"MINE is not set": {"codex", "OPENAI_API_KEY=k", Files{
-			codexFile: "model_provider = 'x'\n[model_providers.x]\nbase_url = 'https://x.example'\nenv_key = 'MINE'",
-		}},
+		"OPENAI_BASE_URL is not an http":      {"codex", "OPENAI_API_KEY=k OPENAI_BASE_URL=nonsense", nil},
+		"a line that is no header":            {"claude", "ANTHROPIC_API_KEY=k ANTHROPIC_CUSTOM_HEADERS=secret", nil},
+		"no Google Cloud project is named":    {"claude", "CLAUDE_CODE_USE_VERTEX=1", nil},
+		"cannot read AWS's settings":          {"claude", "CLAUDE_CODE_USE_BEDROCK=1 AWS_PROFILE=absent", nil},
+		"does not support Microsoft":          {"claude", "CLAUDE_CODE_USE_FOUNDRY=1 ANTHROPIC_API_KEY=k", nil},
+		"OPENROUTER_API_KEY is not set":       {"opencode openrouter/a/b", "OPENAI_API_KEY=k", nil},
+		"which has no base_url":               {"codex", "", Files{codexFile: "model_provider = 'x'"}},
+		"MINE is not set":                     {"codex", "", ownProvider},
+		"which is named as at OpenRouter":     {"claude qwen/x", "ANTHROPIC_API_KEY=k", nil},
+		"reaches Vertex only for Claude Code": {"gemini", "GOOGLE_GENAI_USE_VERTEXAI=true GOOGLE_API_KEY=k", nil},
+		// The token is likely that proxy's, and must not go to Anthropic.
+		"settings.json sets ANTHROPIC_BASE_URL": {
+			"claude", "ANTHROPIC_AUTH_TOKEN=t", Files{claudeFile: `{"env":{"ANTHROPIC_BASE_URL":"https://proxy"}}`},
+		},
 		// A box writes the project's files, so they cannot send the host anywhere.
 		"a provider that ralph-box cannot reach": {"opencode", "OPENAI_API_KEY=k", Files{
 			"project/opencode.json": `{"model":"x/y","provider":{"x":{"options":{"baseURL":"http://localhost"}}}}`,
@@ -216,7 +255,15 @@ func TestSetupThatCannotWorkIsRefused(t *testing.T) {
 func TestSettingsThatAreNotFollowedAreNamed(t *testing.T) {
 	for want, m := range map[string]machine{
 		"~/.claude/settings.json sets CLAUDE_CODE_USE_BEDROCK": {
-			"claude", "", Files{claudeFile: `{"model":"us.anthropic.x","env":{"CLAUDE_CODE_USE_BEDROCK":"1"}}`},
+			"claude", "ANTHROPIC_API_KEY=sk-ant-k",
+			Files{claudeFile: `{"model":"us.anthropic.x","env":{"CLAUDE_CODE_USE_BEDROCK":"1"}}`},
+		},
+		"apiKeyHelper in": {
+			"claude", "", Files{claudeFile: `{"apiKeyHelper":"vault"}`},
+		},
+		"MINE is not set": {"codex", "OPENAI_API_KEY=k", ownProvider},
+		"cannot reach": {
+			"opencode", "OPENAI_API_KEY=k", Files{opencodeFile: `{"model":"github-copilot/x"}`},
 		},
 		"~/.claude/settings.json cannot be read":              {"claude", "", Files{claudeFile: `{"model":"x"`}},
 		"~/.codex/config.toml cannot be read":                 {"codex", "", Files{codexFile: "model = x"}},
@@ -227,6 +274,15 @@ func TestSettingsThatAreNotFollowedAreNamed(t *testing.T) {
 		Contains(t, fmt.Sprint(setup.Warnings), want)
 		Equal(t, "the model", setup.Model.Value, "")
 	}
+}
+
+func TestOpencodesKeyComesFromTheFileThatItNames(t *testing.T) {
+	setup, err := machine{"opencode x/y", "", Files{
+		opencodeFile: `{"provider":{"x":{"options":{"baseURL":"http://localhost","apiKey":"{file:~/key}"}}}}`,
+		"home/key":   "the-key\n",
+	}}.find(t)
+	Must(t, err)
+	Equal(t, "the key", setup.Accounts[0].Secret, "the-key")
 }
 
 func TestVertexKeepsToOneProjectAndFollowsTheRegion(t *testing.T) {

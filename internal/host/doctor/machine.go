@@ -52,7 +52,7 @@ func (d *doctor) checkCredentials() (string, error) {
 	team.WarnOfExposure()
 	each = append(each, d.otherAgents(team)...)
 	return d.heard.passOrWarn(strings.Join(each, "\n"),
-		"use an agent and a key that go through the gateway, unless you mean it")
+		"mend what the warnings name, unless you mean it")
 }
 
 // checkEngine only dials, since connecting as a run does would remove the box of a run that is under way.

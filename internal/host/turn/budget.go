@@ -2,11 +2,11 @@ package turn
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/base/text"
-	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/config"
 	"github.com/ralph-box/ralph-box/internal/host/net/gateway"
 	"github.com/ralph-box/ralph-box/internal/shared/agents"
@@ -94,10 +94,12 @@ func (t *Tracker) countCost(reply gateway.Reply) {
 		Usage:  reply.Usage,
 		Extras: reply.Extras,
 	}
-	if reply.Account.Billing == gateway.Free {
+	prices := t.cmd.Config.Prices
+	hasOwnPrice := bill.Extras.StatedCost != nil || prices.Names(reply.Asked, reply.Model)
+	if reply.Account.Billing == gateway.Free && !hasOwnPrice {
 		bill.Extras.StatedCost = new(0.0)
 	}
-	for _, charge := range t.cmd.Config.Prices.Charges(bill) {
+	for _, charge := range prices.Charges(bill) {
 		if charge.Usage.Total() > 0 || charge.CostUSD > 0 {
 			t.countCharge(charge, reply)
 		}
@@ -126,8 +128,9 @@ func (t *Tracker) countCharge(charge model.Charge, reply gateway.Reply) {
 }
 
 // checkCapsHold refuses a cap that could not be kept with this agent.
-func checkCapsHold(cmd *command.Command, agent link.Agent) error {
-	c, entry := cmd.Config, agents.Named(agent.Name)
+func (t *Team) checkCapsHold(agent link.Agent) error {
+	c, entry := t.cmd.Config, agents.Named(agent.Name)
+	isFree := func(a *gateway.Account) bool { return a.Billing == gateway.Free }
 	switch {
 	case c.MaxCost == 0 && c.MaxTokens == 0, agent.Name == link.AgentManual:
 	case entry.Direct != nil:
@@ -135,7 +138,10 @@ func checkCapsHold(cmd *command.Command, agent link.Agent) error {
 			entry.Title).
 			WithFix("use --max-time or --max-iterations, or another agent")
 	case agent.Keys == nil:
-		cmd.Warnf("The cap counts what passes the gateway, and the gateway has no key for the custom agent")
+		t.cmd.Warnf("The cap counts what passes the gateway, and the gateway has no key for the custom agent")
+	case c.MaxCost > 0 && slices.ContainsFunc(t.logins.setupOf(agent).Accounts, isFree):
+		t.cmd.Warnf("A local server with no key counts as free, so --max-cost may never be reached; " +
+			"if it passes requests on to a paid service, set any key for it")
 	}
 	return nil
 }

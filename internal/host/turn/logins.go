@@ -55,13 +55,13 @@ func (l *logins) setUp(agent *link.Agent) error {
 	setup.Apply(agent)
 	for _, account := range setup.Accounts {
 		if account.Billing != gateway.Free { // its key is an ordinary word
-			l.cmd.Secrets.Add(account.Secrets()...)
+			l.cmd.Secrets.Add(append(account.SecretHeaders(), account.Secret)...)
 		}
 		variable := string(account.Kind)
 		switch {
 		case account.Vendor.HasGateway():
 			agent.Keys = append(agent.Keys, l.gateway.Add(account))
-		case !l.cmd.IsSealed(), l.cmd.Config.HasVariable(variable) && l.cmd.Config.Variable(variable) == "":
+		case l.isRealKeyDue(variable):
 			agent.Keys = append(agent.Keys, link.Key{Vendor: account.Vendor, Variable: variable, Value: account.Secret})
 		}
 	}
@@ -71,6 +71,14 @@ func (l *logins) setUp(agent *link.Agent) error {
 		l.setups[agent.String()] = setup
 	}
 	return nil
+}
+
+// isRealKeyDue reports whether an agent that cannot use the gateway is to be given the key that was found for a
+// variable. In a box it is only if the user has named that variable, and the key comes from `ralph-box login`.
+// Otherwise the variable brings the key itself.
+func (l *logins) isRealKeyDue(variable string) bool {
+	c := l.cmd.Config
+	return !l.cmd.IsSealed() || c.HasVariable(variable) && c.Variable(variable) == ""
 }
 
 // setupOf returns the setup of an agent that has been set up.

@@ -36,7 +36,7 @@ func (t *Team) withModel(name string) (link.Agent, error) {
 		return agent, nil
 	}
 	first := t.Agents[t.Builders[0]]
-	agent := link.Agent{Name: first.Name, Command: first.Command, Model: name}
+	agent := link.Agent{Name: first.Name, Command: first.Command, Model: name, Args: first.Args}
 	if err := t.logins.setUp(&agent); err != nil {
 		return link.Agent{}, err
 	}

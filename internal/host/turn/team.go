@@ -112,7 +112,7 @@ func (t *Team) Check() error {
 		if err := t.checkCanStart(agent); err != nil {
 			return err
 		}
-		if err := checkCapsHold(t.cmd, agent); err != nil {
+		if err := t.checkCapsHold(agent); err != nil {
 			return err
 		}
 	}
@@ -144,7 +144,7 @@ func (t *Team) checkHandedOver(agent link.Agent) error {
 	entry := agents.Named(agent.Name)
 	variable := entry.Vendors[0].Info().Keys[0].Name
 	if !t.cmd.Config.HasVariable(variable) {
-		return problem.Usage("%s cannot use the gateway, so it works only if the box can read its real key", entry.Title).
+		return problem.Usage("%s cannot use the gateway, so its box must be able to read the real key", entry.Title).
 			WithFix("hand the key over by name with --env %s, or use another agent", variable)
 	}
 	if agent.Keys == nil && t.cmd.Config.Variable(variable) == "" {
@@ -169,7 +169,7 @@ func (t *Team) sources(agent link.Agent) (sources []string) {
 // Exposed names the real credentials that a box can read.
 func (t *Team) Exposed() (sources []string) {
 	for _, agent := range t.Agents {
-		if agents.Named(agent.Name).Direct != nil {
+		if agents.Named(agent.Name).Direct != nil && t.checkHandedOver(agent) == nil {
 			sources = append(sources, t.sources(agent)...)
 		}
 	}

@@ -85,7 +85,8 @@ type Summary struct {
 
 // NewTracker returns the tracker for one box. cmd is the command as that box sees it.
 func NewTracker(cmd *command.Command, team *Team, budget *Budget, memory *Memory) *Tracker {
-	t := &Tracker{Gateway: team.logins.gateway.Clone(), Meter: Meter{budget: budget}, cmd: cmd, team: team, memory: memory}
+	t := &Tracker{Meter: Meter{budget: budget}, cmd: cmd, team: team, memory: memory}
+	t.Gateway = team.logins.gateway.Clone()
 	if len(team.Agents) > 0 { // a person in a shell starts the first agent with no turn
 		t.current.agent = team.Agents[0]
 	}
@@ -160,7 +161,8 @@ func (t *Tracker) choose(ctx context.Context, among []int) (record, bool) {
 	if chosen.agent != last && slices.Contains(among, last) {
 		t.reportSwitch(chosen.agent, among[0])
 	}
-	return record{chosen: chosen, agent: t.team.Agents[chosen.agent], hasStandIn: len(among) > 1, began: awake.Now()}, true
+	agent := t.team.Agents[chosen.agent]
+	return record{chosen: chosen, agent: agent, hasStandIn: len(among) > 1, began: awake.Now()}, true
 }
 
 // start makes a turn the current one.

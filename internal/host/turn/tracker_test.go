@@ -40,7 +40,8 @@ func newTracker(t *testing.T, flags ...string) (*Tracker, *commandtest.Project) 
 }
 
 func replyOf(modelName string, inputTokens int64) gateway.Reply {
-	return gateway.Reply{Account: account, Model: modelName, Status: http.StatusOK, Usage: model.Usage{Input: inputTokens}}
+	usage := model.Usage{Input: inputTokens}
+	return gateway.Reply{Account: account, Model: modelName, Status: http.StatusOK, Usage: usage}
 }
 
 func TestCapActsAtTheRequestAfterTheOneThatCrossesIt(t *testing.T) {
@@ -153,7 +154,8 @@ func TestLimitBeyondMaxWaitEndsTheRunAtOnce(t *testing.T) {
 
 func TestAgentThatFailsByItselfIsToBlame(t *testing.T) {
 	tracker, _ := newTracker(t)
-	tracker.replied(gateway.Reply{Account: account, Status: http.StatusBadGateway, Trouble: &model.Trouble{Kind: model.Outage}})
+	outage := &model.Trouble{Kind: model.Outage}
+	tracker.replied(gateway.Reply{Account: account, Status: http.StatusBadGateway, Trouble: outage})
 	tracker.replied(replyOf(pricedModel, 1)) // it has ridden the outage out
 	Equal(t, "blame", tracker.end(link.TurnEnd{}), link.Interruption{})
 }
@@ -175,4 +177,22 @@ func TestWorkLacksItsReviewUntilAPassAndAgainAfterABuildersTurn(t *testing.T) {
 	Equal(t, "after a pass", tracker.LacksReview(), false)
 	tracker.begin(t.Context())
 	Equal(t, "after a builder's turn", tracker.LacksReview(), true)
+}
+
+func TestLocalServerIsFreeUnlessAPriceIsKnown(t *testing.T) {
+	tracker, _ := newTracker(t)
+	local := *account
+	local.Billing = gateway.Free
+	for _, c := range []struct {
+		model  string
+		stated *float64
+		want   float64
+	}{{"claude-opus-4-5", nil, 0}, {"qwen3", nil, 0}, {"qwen3", new(2.0), 2}, {pricedModel, nil, 5}} {
+		tracker.Meter.CloseIteration()
+		reply := replyOf(c.model, 5)
+		reply.Account = &local
+		reply.Extras.StatedCost = c.stated
+		tracker.replied(reply)
+		Equal(t, "the cost of "+c.model, tracker.Meter.Iteration().CostUSD, c.want)
+	}
 }

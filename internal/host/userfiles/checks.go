@@ -49,7 +49,8 @@ var (
 	secretPlace = lazy.Regexp(`(/\.(ssh|gnupg|aws|azure|kube|docker|password-store|git)|/\.config/(gh|gcloud)|` +
 		`^/run/secrets|^/proc)(/|$)`)
 	// secretText is for plain text, which may be a bare key with nothing in it to say so.
-	secretText = lazy.Regexp(`(secret|token|credential|passw|key|auth|cookie|history|session).*\.txt$`)
+	secretText = lazy.Regexp(`(secret|token|credential|passw|auth|cookie|history|session).*\.txt$` +
+		`|keys?([^a-z].*)?\.txt$`)
 	// secretScript is for a script that is there to set variables.
 	secretScript = lazy.Regexp(`^(env|secrets?|credentials?)\.(sh|bash|py|js)$`)
 
@@ -59,7 +60,7 @@ var (
 		`([\w-]{16,})|://[^\s/:@]+:([^\s/@]{12,})@`)
 	keyCharacters = lazy.Regexp(`^[\w+/=-]+$`)
 
-	frontMatter = lazy.Regexp(`(?s)^---\r?\n.*?\n---`)
+	frontMatter = lazy.Regexp(`(?s)^\s*---.*?\n\s*---`)
 	// settingsKey matches the keys with which a subagent or a skill brings its own settings, in YAML or in TOML.
 	settingsKey = lazy.Regexp(`(?im)(^|[{,])[\s\["']*` +
 		`(mcp|mcp[_-]?servers|env|shell_environment_policy|model_providers)["']?[ \t]*[:=.\]]`)

@@ -40,7 +40,8 @@ func namesOf(found Found) string {
 
 func TestOnlyInstructionsAndSkillsGo(t *testing.T) {
 	files := Files{".claude/skills/pdf/fill": "#!/bin/sh\n"}
-	for _, name := range strings.Fields(`CLAUDE.md rules/go/style.md agents/tester.md commands/ship.md
+	for name := range strings.FieldsSeq(`CLAUDE.md skills/pdf/keybindings.txt
+		rules/go/style.md agents/tester.md commands/ship.md
 		skills/pdf/SKILL.md skills/pdf/scripts/read.py
 		settings.json .credentials.json history.jsonl projects/p/memory/MEMORY.md commands/notes.json
 		skills/no-skill/notes.md skills/.system/theirs/SKILL.md skills/pdf/.env skills/pdf/.mcp.json
@@ -53,7 +54,7 @@ func TestOnlyInstructionsAndSkillsGo(t *testing.T) {
 	found := findFor("claude")
 	Equal(t, "copies", strings.ReplaceAll(namesOf(found), ".claude/", ""),
 		"CLAUDE.md rules/go/style.md agents/tester.md commands/ship.md "+
-			"skills/pdf/SKILL.md skills/pdf/fill skills/pdf/scripts/read.py")
+			"skills/pdf/SKILL.md skills/pdf/fill skills/pdf/keybindings.txt skills/pdf/scripts/read.py")
 	Equal(t, "the script can be run", found.Copies[5].Executable, true)
 	Equal(t, "the list", found.Describe()[0], "Claude Code gets copies of your ~/.claude/CLAUDE.md, "+
 		"~/.claude/rules (go), ~/.claude/agents (tester.md), ~/.claude/commands (ship.md) and ~/.claude/skills (pdf)")
@@ -129,6 +130,7 @@ func TestFilesWithCredentialsOrSettingsStay(t *testing.T) {
 		{"a.md", "Say known-to-the-run.", errSecret},
 		{"a.md", "Say in-a-variable-of-the-host.", errSecret},
 		{"a.md", "---\nname: a\nmcpServers:\n  - db: {command: db}\n---\n", errSettings},
+		{"a.md", "\n--- \nmcpServers:\n  - db: {command: db}\n---\n", errSettings},
 		{"a.toml", "developer_instructions = 'a'\n[mcp_servers.db]\ncommand = 'db'\n", errSettings},
 		{"a.toml", "developer_instructions = 'Test it.'\n", nil},
 		{"a.md", "---\nname: a\n---\nExplain this:\nenv: production\n", nil},

@@ -1,6 +1,9 @@
 package model
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // A Bill is all that one reply is billed for.
 type Bill struct {
@@ -80,11 +83,20 @@ func (own Prices) Charges(bill Bill) []Charge {
 	return charges
 }
 
+// Names reports whether the user has given one of some models a price.
+func (own Prices) Names(models ...string) bool {
+	return slices.ContainsFunc(models, func(name string) bool {
+		_, isOwn := own[PriceName(name)]
+		return isOwn
+	})
+}
+
 func (own Prices) charge(call Call, bill Bill) Charge {
 	call.Model = cmp.Or(call.Model, bill.Model)
 	name := call.Model
 	price, isPriced := own.Of(name)
-	if !isPriced && call.Model == bill.Model { // a company's proxy may answer under a name of its own
+	// A company's proxy may answer under a name of its own. A name of a vendor's is another model than was asked for.
+	if !isPriced && call.Model == bill.Model && (vendorIn(name) == "" || own.Names(bill.Asked)) {
 		if price, isPriced = own.Of(bill.Asked); isPriced {
 			name = bill.Asked
 		}

@@ -1,11 +1,10 @@
-package model_test
+package model
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
-	. "github.com/ralph-box/ralph-box/internal/shared/model"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
@@ -103,6 +102,7 @@ func TestUnknownModelCostsItsVendorsHighestPrice(t *testing.T) {
 		{Google, "", "qwen/qwen3-coder", "qwen/qwen3-coder? 12"},
 		{"a reseller", "", "qwen/qwen3-coder", "qwen/qwen3-coder? 180"},
 		{Anthropic, "claude-haiku-4-5", "in-house", "in-house 5"},
+		{Anthropic, "claude-haiku-4-5", "claude-opus-9", "claude-opus-9? 75"},
 	} {
 		bill := Bill{Vendor: c.vendor, Asked: c.asked, Model: c.model, Usage: Usage{Output: 1e6}}
 		Equal(t, c.model, chargesOf(bill), c.want)

@@ -21,16 +21,15 @@ func (chatAPI) read(_ *http.Request, request gjson.Result) (conversation string,
 func (chatAPI) stream(w http.ResponseWriter, t turn, model, id string) {
 	delta, finish := fmt.Sprintf(`"content": %q`, t.say), "stop"
 	if t.tool != "" {
-		const call = `"tool_calls": [{"index": 0, "id": %q, "type": "function", "function": {"name": %q, "arguments": %q}}]`
+		const call = `"tool_calls": [{"index": 0, "id": %q, "type": "function", ` +
+			`"function": {"name": %q, "arguments": %q}}]`
 		delta, finish = fmt.Sprintf(call, "call_"+id, t.tool, t.input), "tool_calls"
 	}
-	for _, members := range []string{
-		`"choices": [{"index": 0, "delta": {"role": "assistant", ` + delta + `}}]`,
-		`"choices": [{"index": 0, "delta": {}, "finish_reason": "` + finish + `"}]`,
-		fmt.Sprintf(`"choices": [], "usage": {"prompt_tokens": %d, "completion_tokens": %d, "total_tokens": %d, "cost": %g}`,
-			inputTokens, outputTokens, replyTokens, statedCost),
-	} {
-		fmt.Fprintf(w, "data: {\"id\": %q, \"object\": \"chat.completion.chunk\", \"model\": %q, %s}\n\n", id, model, members)
-	}
+	usage := fmt.Sprintf(`{"prompt_tokens": %d, "completion_tokens": %d, "total_tokens": %d, "cost": %g}`,
+		inputTokens, outputTokens, replyTokens, statedCost)
+	const chunk = `data: {"id": %q, "object": "chat.completion.chunk", "created": 1, "model": %q, %s}` + "\n\n"
+	fmt.Fprintf(w, chunk, id, model, `"choices": [{"index": 0, "delta": {"role": "assistant", `+delta+`}}]`)
+	fmt.Fprintf(w, chunk, id, model, `"choices": [{"index": 0, "delta": {}, "finish_reason": "`+finish+`"}]`)
+	fmt.Fprintf(w, chunk, id, model, `"choices": [], "usage": `+usage)
 	fmt.Fprint(w, "data: [DONE]\n\n")
 }

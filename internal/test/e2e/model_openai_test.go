@@ -46,7 +46,8 @@ func (openaiAPI) stream(w http.ResponseWriter, t turn, model, id string) {
 	sendEvent(w, "response.output_item.done", `, "output_index": 0, "item": `+item)
 	input := cmp.Or(t.context, inputTokens)
 	usage := fmt.Sprintf(`{"input_tokens": %d, "input_tokens_details": {"cached_tokens": 400}, "output_tokens": %d, `+
-		`"output_tokens_details": {"reasoning_tokens": 5}, "total_tokens": %d}`, input, outputTokens, input+outputTokens)
+		`"output_tokens_details": {"reasoning_tokens": 5}, "total_tokens": %d}`,
+		input, outputTokens, input+outputTokens)
 	result := fmt.Sprintf(`, "status": "completed", "output": [%s], "usage": %s}`, item, usage)
 	sendEvent(w, "response.completed", response+result)
 }

@@ -78,16 +78,17 @@ type api interface {
 const modelPrefix = "/company/proxy"
 
 func apiOf(path string) api {
+	route := strings.TrimPrefix(path, modelPrefix)
 	switch {
-	case strings.HasPrefix(path, modelPrefix+"/v1beta/"):
+	case strings.HasPrefix(route, "/v1beta/"):
 		return geminiAPI{}
-	case path == modelPrefix+"/v1/responses", path == modelPrefix+"/responses":
+	case slices.Contains([]string{"/v1/responses", "/responses", "/codex/responses"}, route):
 		return openaiAPI{}
-	case path == modelPrefix+"/v1/chat/completions", path == modelPrefix+"/chat/completions":
+	case route == "/v1/chat/completions", route == "/chat/completions":
 		return chatAPI{}
-	case strings.HasPrefix(path, modelPrefix+"/model/"):
+	case strings.HasPrefix(route, "/model/"):
 		return bedrockAPI{}
-	case strings.HasPrefix(path, modelPrefix+"/v1/projects/"):
+	case strings.HasPrefix(route, "/v1/projects/"):
 		return vertexAPI{}
 	default:
 		return anthropicAPI{}

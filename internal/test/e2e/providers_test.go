@@ -26,6 +26,8 @@ const (
 type provider struct {
 	accepts func(r *http.Request, body []byte) bool
 	env     string
+	// codexConfig is the user's config.toml, if that leads to it.
+	codexConfig string
 }
 
 func wantsHeader(name, value string) func(*http.Request, []byte) bool {
@@ -36,6 +38,9 @@ func wantsHeader(name, value string) func(*http.Request, []byte) bool {
 func (s provider) serve(p *Project, turns ...turn) *model {
 	m := newModelThat(p.TB, s.accepts, map[string][]turn{"001/1": turns})
 	p.Env = append(p.Env, strings.Fields(strings.ReplaceAll(s.env, "%s", m.url))...)
+	if s.codexConfig != "" {
+		p.WriteHomeFile(".codex/config.toml", fmt.Sprintf(s.codexConfig, m.url))
+	}
 	return m
 }
 
@@ -96,7 +101,8 @@ func serveTokens(t testing.TB, want, answer string) (address string) {
 
 var bedrock = provider{
 	accepts: func(r *http.Request, body []byte) bool {
-		return hasAWSSignature(r, body, realSecret+"aws") && r.Header.Get("X-Amz-Security-Token") == realSecret+"session"
+		return hasAWSSignature(r, body, realSecret+"aws") &&
+			r.Header.Get("X-Amz-Security-Token") == realSecret+"session"
 	},
 	env: "CLAUDE_CODE_USE_BEDROCK=1 ANTHROPIC_BEDROCK_BASE_URL=%s AWS_EC2_METADATA_DISABLED=true",
 }
@@ -120,15 +126,17 @@ func giveGoogleLogin(p *Project, refreshToken string) provider {
 	}
 }
 
-var (
-	openRouter = provider{
-		accepts: wantsHeader("Authorization", "Bearer "+realSecret+"router"),
-		env:     "OPENROUTER_BASE_URL=%s/v1 OPENROUTER_API_KEY=" + realSecret + "router",
-	}
-	wantsNoKey = func(r *http.Request, _ []byte) bool {
+var openRouter = provider{
+	accepts: wantsHeader("Authorization", "Bearer "+realSecret+"router"),
+	env:     "OPENROUTER_BASE_URL=%s/v1 OPENROUTER_API_KEY=" + realSecret + "router",
+}
+
+func localServer(env string) provider {
+	wantsNoKey := func(r *http.Request, _ []byte) bool {
 		return r.Header.Get("Authorization")+r.Header.Get("X-Api-Key") == ""
 	}
-)
+	return provider{accepts: wantsNoKey, env: env}
+}
 
 func TestClaudeCodesProviders(t *testing.T) {
 	t.Parallel()
@@ -171,7 +179,7 @@ func TestClaudeCodesProviders(t *testing.T) {
 		Contains(t, sent, `"model":"qwen/qwen3-coder"`)
 	})
 	t.Run("a local server", func(t *testing.T) {
-		_, cost := assertBuildsThrough(newProviderProject(t), provider{wantsNoKey, "ANTHROPIC_BASE_URL=%s"})
+		_, cost := assertBuildsThrough(newProviderProject(t), localServer("ANTHROPIC_BASE_URL=%s"))
 		Equal(t, "the cost", cost, 0)
 	})
 	t.Run("a company's proxy, with the user's models and headers", func(t *testing.T) {
@@ -206,13 +214,15 @@ func TestCodexsProviders(t *testing.T) {
 		const login = ".local/state/ralph-box/chatgpt/auth.json"
 		p.WriteHomeFile(login, `{"tokens": {"access_token": "`+realSecret+`withdrawn", `+
 			`"refresh_token": "`+realSecret+`refresh", "account_id": "mine"}}`)
-		tokens := serveTokens(t, realSecret+"refresh", `{"access_token": "`+realSecret+`access", "refresh_token": "next"}`)
+		const renewed = `{"access_token": "` + realSecret + `access", "refresh_token": "next"}`
+		tokens := serveTokens(t, realSecret+"refresh", renewed)
 		assertBuildsThrough(p, provider{
 			accepts: func(r *http.Request, body []byte) bool {
 				return r.Header.Get("Authorization") == "Bearer "+realSecret+"access" &&
 					r.Header.Get("ChatGPT-Account-ID") == "mine" && gjson.GetBytes(body, "store").Raw == "false"
 			},
-			env: "OPENAI_BASE_URL=%s/v1 CODEX_REFRESH_TOKEN_URL_OVERRIDE=" + tokens,
+			env:         "CODEX_REFRESH_TOKEN_URL_OVERRIDE=" + tokens,
+			codexConfig: "chatgpt_base_url = '%s'",
 		}, "--agent=codex")
 		Contains(t, Sh(t, p.Home, "cat "+login), `"next"`)
 	})
@@ -223,7 +233,7 @@ func TestCodexsProviders(t *testing.T) {
 	t.Run("a local server from the user's config", func(t *testing.T) {
 		p := newProviderProject(t)
 		p.WriteHomeFile(".codex/config.toml", "model = 'qwen3'\nmodel_provider = 'ollama'\n")
-		sent, cost := assertBuildsThrough(p, provider{wantsNoKey, "CODEX_OSS_BASE_URL=%s/v1"}, "--agent=codex")
+		sent, cost := assertBuildsThrough(p, localServer("CODEX_OSS_BASE_URL=%s/v1"), "--agent=codex")
 		Contains(t, sent, `"model":"qwen3"`)
 		Equal(t, "the cost", cost, 0)
 	})
@@ -272,7 +282,7 @@ func TestSlowOpencodesProviders(t *testing.T) {
 		cost float64
 	}{
 		"openrouter/qwen/qwen3-coder": {openRouter, 2 * statedCost},
-		"ollama/qwen3":                {provider{wantsNoKey, "OLLAMA_HOST=%s/v1"}, 0},
+		"ollama/qwen3":                {localServer("OLLAMA_HOST=%s/v1"), 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newDockerProject(t, nil)

@@ -71,7 +71,7 @@ func TestLocalServerNeedsNoKeyAndCostsNothing(t *testing.T) {
 	p := NewProject(t, nil)
 	p.ServeLocalModel()
 	s := p.Run(0, AskModel+" && "+WriteOne, "--max-cost=0.000001")
-	Contains(t, s.Stdout.String(), "the local server at 127.0.0.1:")
+	Contains(t, s.Stdout.String(), "the local server at 127.0.0.1:", "--max-cost may never be reached")
 	Lacks(t, s.Stdout.String(), "highest price", "unpriced")
 	finished := gjson.Get(s.Stdout.String(), `..#(type=="run.finished").[tokens,cost_usd]`)
 	Equal(t, "tokens and cost", finished.Raw, "[1100,0]")
@@ -105,7 +105,8 @@ func TestDoctorNamesEachAgentsLoginAndModel(t *testing.T) {
 	p.Env = []string{"CLAUDE_CODE_OAUTH_TOKEN=" + OAuthToken, "ANTHROPIC_MODEL=opus", "OLLAMA_HOST=127.0.0.1:9"}
 	p.WriteHomeFile(".codex/config.toml", "model = 'qwen3'\n")
 	Contains(t, p.Doctor(0, "--engine=none", "--agent-cmd=true"),
-		"Claude Code uses the subscription in CLAUDE_CODE_OAUTH_TOKEN at api.anthropic.com, with opus, from ANTHROPIC_MODEL",
+		"Claude Code uses the subscription in CLAUDE_CODE_OAUTH_TOKEN at api.anthropic.com",
+		"with opus, from ANTHROPIC_MODEL",
 		"Codex uses the local server at 127.0.0.1:9, which counts as free, with qwen3, from ~/.codex/config.toml",
 		"Gemini CLI has no login", "opencode cannot use CLAUDE_CODE_OAUTH_TOKEN")
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aws/aws-sdk-go-v2/aws/protocol/eventstream"
+	"github.com/aws/smithy-go/eventstream"
 
 	"github.com/ralph-box/ralph-box/internal/host/secret/credential"
 	"github.com/ralph-box/ralph-box/internal/shared/model"
@@ -61,7 +61,8 @@ func TestBedrocksStreamPassesWholeAndIsCounted(t *testing.T) {
 		}, on(model.Bedrock))
 		Equal(t, "the stream", f.send(bedrockStreamRoute, "{}").all(), stream)
 		r := f.reported()
-		Equal(t, fmt.Sprint("the reply to ", len(stream), " bytes"), fmt.Sprint(r.Model, " ", r.Usage.Input, r.Usage.Output, " ", kindOf(r)), want)
+		got := fmt.Sprint(r.Model, " ", r.Usage.Input, r.Usage.Output, " ", kindOf(r))
+		Equal(t, fmt.Sprint("the reply to ", len(stream), " bytes"), got, want)
 	}
 }
 
@@ -90,8 +91,9 @@ func TestCloudsGetOnlyModelCalls(t *testing.T) {
 	for _, cloud := range []model.Vendor{model.Bedrock, model.Vertex} {
 		f := start(t, credential.AuthToken, forbid(t), on(cloud))
 		for _, route := range []string{
-			messages, "GET /inference-profiles", "POST /async-invoke", "POST /model/m/converse", "POST /model/../invoke",
-			"POST /model/m%2F..%2F..%2Fasync-invoke/invoke", "POST /guardrail/g/version/1/apply",
+			messages, "GET /inference-profiles", "POST /async-invoke", "POST /model/m/converse",
+			"POST /model/../invoke", "POST /model/m%2F..%2F..%2Fasync-invoke/invoke",
+			"POST /guardrail/g/version/1/apply",
 			"POST /v1/projects/p/locations/l/batchPredictionJobs", "POST " + vertexModelsPath + "m:predict",
 			"POST " + strings.Replace(vertexModelsPath, "anthropic", "google", 1) + "m:rawPredict",
 		} {

@@ -10,6 +10,7 @@ import (
 	"net/http/httputil"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/host/secret"
 	"github.com/ralph-box/ralph-box/internal/host/secret/credential"
 	"github.com/ralph-box/ralph-box/internal/shared/model"
 )
@@ -80,7 +81,7 @@ func (x *exchange) send(request *http.Request) (*http.Response, error) {
 		request.Header.Set("Authorization", "Bearer "+x.Secret)
 	}
 	maps.Copy(request.Header, x.Header)
-	x.secrets = append(x.secrets, x.Secrets()...)
+	x.secrets = append(x.SecretHeaders(), x.Secret)
 	if x.Signer != nil {
 		if err := x.Signer.Sign(request, x.requestBody); err != nil {
 			return nil, signingError{err}
@@ -91,12 +92,11 @@ func (x *exchange) send(request *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(request)
 }
 
-// Secrets returns the values that must not reach a box or a log: the key, and those of the user's own headers.
-func (a *Account) Secrets() []string {
-	secrets := []string{a.Secret}
-	for _, values := range a.Header {
+// SecretHeaders returns the values of those of the user's own headers whose names say that they hold a secret.
+func (a *Account) SecretHeaders() (secrets []string) {
+	for name, values := range a.Header {
 		for _, value := range values {
-			if value = strings.TrimPrefix(value, "Bearer "); len(value) >= minSecret {
+			if value = strings.TrimPrefix(value, "Bearer "); secret.IsValue(name, value) {
 				secrets = append(secrets, value)
 			}
 		}
@@ -107,9 +107,9 @@ func (a *Account) Secrets() []string {
 // mask replaces each secret that the request was sent with. An error may repeat them, as AWS's does for a signature
 // that it finds wrong.
 func (x *exchange) mask(said, replacement string) string {
-	for _, secret := range x.secrets {
-		if len(secret) >= minSecret {
-			said = strings.ReplaceAll(said, secret, replacement)
+	for _, value := range x.secrets {
+		if len(value) >= minSecret {
+			said = strings.ReplaceAll(said, value, replacement)
 		}
 	}
 	return said

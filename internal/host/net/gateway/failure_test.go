@@ -111,7 +111,7 @@ func TestNoAnswerIsAnOutage(t *testing.T) {
 func TestKeyThatIsEchoedReachesNobody(t *testing.T) {
 	f := start(t, credential.OpenAIKey, func(w http.ResponseWriter, _ *http.Request) {
 		w.WriteHeader(http.StatusUnauthorized)
-		fmt.Fprintf(w, `{"error":{"message":"bad\n\u001b[31mkey %s %s"}}`, secret, strings.Repeat("x", 999))
+		fmt.Fprintf(w, `{"error":{"message":"bad\n\u001b[31mkey %s %s"}}`, realKey, strings.Repeat("x", 999))
 	})
 	Contains(t, f.send(responses, question).all(), "key "+f.placeholder)
 	Equal(t, "message", f.reported().Trouble.Message,

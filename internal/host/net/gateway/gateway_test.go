@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	secret   = "the-real-secret"
+	realKey  = "the-real-secret"
 	question = `{"model":"asked"}` // five tokens, by estimate
 
 	messages  = "POST /v1/messages"
@@ -50,7 +50,7 @@ func accountAt(t testing.TB, kind credential.Kind, address string) *Account {
 	t.Helper()
 	endpoint, err := url.Parse(address)
 	Must(t, err)
-	key := credential.Credential{Vendor: kind.Vendor(), Kind: kind, Secret: secret}
+	key := credential.Credential{Vendor: kind.Vendor(), Kind: kind, Secret: realKey}
 	return &Account{Credential: key, Endpoint: endpoint}
 }
 
@@ -128,10 +128,10 @@ func (f fixture) reported() Reply {
 
 func TestCredentialTakesThePlaceholdersPlace(t *testing.T) {
 	for kind, c := range map[credential.Kind]struct{ route, want string }{
-		credential.APIKey: {messages, secret + "||"}, credential.AuthToken: {messages, "|Bearer " + secret + "|"},
-		credential.OAuthToken: {messages, "|Bearer " + secret + "|"},
-		credential.OpenAIKey:  {responses, "|Bearer " + secret + "|"},
-		credential.GeminiKey:  {generate, "||" + secret},
+		credential.APIKey: {messages, realKey + "||"}, credential.AuthToken: {messages, "|Bearer " + realKey + "|"},
+		credential.OAuthToken: {messages, "|Bearer " + realKey + "|"},
+		credential.OpenAIKey:  {responses, "|Bearer " + realKey + "|"},
+		credential.GeminiKey:  {generate, "||" + realKey},
 	} {
 		f := start(t, kind, func(w http.ResponseWriter, r *http.Request) {
 			h := r.Header.Get
@@ -195,7 +195,7 @@ func TestGitHubTokenIsForModelsAlone(t *testing.T) {
 		fmt.Fprint(w, r.Header.Get("Authorization"))
 	})
 	for _, route := range []string{"GET /models", "POST /v1/messages", "POST /responses", "POST /chat/completions"} {
-		Equal(t, route, f.send(route, question).all(), "Bearer "+secret)
+		Equal(t, route, f.send(route, question).all(), "Bearer "+realKey)
 	}
 	for _, route := range []string{
 		"GET /user", "GET /repos/a/b", "POST /graphql", "GET /copilot_internal/user", "GET /copilot_internal/v2/token",

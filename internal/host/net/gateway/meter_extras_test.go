@@ -20,8 +20,6 @@ func messageStream(first, last string) string {
 
 func itemDone(item string) string { return `{"type":"response.output_item.done","item":` + item + `}` }
 
-func dollars(cost float64) *float64 { return &cost }
-
 func TestAllThatIsBilledIsRead(t *testing.T) {
 	const (
 		tokens   = `"input_tokens":10,"output_tokens":20`
@@ -124,25 +122,25 @@ func TestAllThatIsBilledIsRead(t *testing.T) {
 			messageStream(`"cost":0`,
 				tokens+`,"cost":0.5,"is_byok":false,"cost_details":{"upstream_inference_cost":0.5}`),
 			plain,
-			model.Extras{StatedCost: dollars(0.5)},
+			model.Extras{StatedCost: new(0.5)},
 		},
 		"OpenRouter's cost with the user's own key": {
 			chat,
 			events(`{"model":"named","usage":{`+tokens+`,"cost":0.25,"is_byok":true,`+
 				`"cost_details":{"upstream_inference_cost":5}}}`, "[DONE]"),
 			plain,
-			model.Extras{StatedCost: dollars(5.25)},
+			model.Extras{StatedCost: new(5.25)},
 		},
 		"only OpenRouter's fee": {
 			messages, messageStream("", tokens+`,"cost":0.25,"is_byok":true`), plain, model.Extras{},
 		},
 		"a free model": {
-			messages, messageStream("", tokens+`,"cost":0`), plain, model.Extras{StatedCost: dollars(0)},
+			messages, messageStream("", tokens+`,"cost":0`), plain, model.Extras{StatedCost: new(0.0)},
 		},
 		"a negative cost": {messages, messageStream("", tokens+`,"cost":-1`), plain, model.Extras{}},
 		"an endless cost": {
 			messages, messageStream("", tokens+`,"cost":1e999`), plain,
-			model.Extras{StatedCost: dollars(maxStatedCost)},
+			model.Extras{StatedCost: new(maxStatedCost)},
 		},
 	} {
 		f := start(t, kindFor[c.route], answer(c.body))

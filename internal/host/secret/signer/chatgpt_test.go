@@ -44,7 +44,8 @@ func TestEachRefreshTokenIsSpentOnce(t *testing.T) {
 	var spent []string
 	login := loginWith(t, tokenFor(time.Minute), func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		Equal(t, "the grant", gjson.GetBytes(body, "[grant_type,client_id]").Raw, `["refresh_token","`+codexClientID+`"]`)
+		grant := gjson.GetBytes(body, "[grant_type,client_id]").Raw
+		Equal(t, "the grant", grant, `["refresh_token","`+codexClientID+`"]`)
 		spent = append(spent, gjson.GetBytes(body, "refresh_token").Str)
 		fmt.Fprintf(w, `{"access_token":"access-%d","refresh_token":"refresh-%[1]d"}`, len(spent))
 	})

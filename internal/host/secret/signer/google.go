@@ -28,9 +28,10 @@ func NewGoogle(ctx context.Context) (*Google, error) {
 	if err != nil {
 		return nil, err
 	}
+	quotaProject := gjson.GetBytes(found.JSON, "quota_project_id").Str
 	return &Google{
 		Project:      found.ProjectID,
-		quotaProject: cmp.Or(os.Getenv("GOOGLE_CLOUD_QUOTA_PROJECT"), gjson.GetBytes(found.JSON, "quota_project_id").Str),
+		quotaProject: cmp.Or(os.Getenv("GOOGLE_CLOUD_QUOTA_PROJECT"), quotaProject),
 		tokens:       found.TokenSource,
 	}, nil
 }
