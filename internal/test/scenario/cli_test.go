@@ -38,7 +38,7 @@ func TestEachMistakeGetsACauseAndAFix(t *testing.T) {
 			args:  "run",
 			exit:  2,
 			cause: "ANTHROPIC_API_KEY",
-			fix:   "`ralph-box login`; for a subscription, `claude setup-token`",
+			fix:   "`ralph-box login`; for Claude Code on a subscription",
 		},
 		"bad endpoint": {
 			env:   "ANTHROPIC_API_KEY=sk-of-the-test ANTHROPIC_BASE_URL=localhost:4000",
