@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/command"
@@ -43,13 +44,18 @@ edit it so that every other byte stays. They need no engine, and work during a r
 			return p.show(cmd, func(view terminal.Plan) string { return view.Text(all) })
 		},
 	}
-	config.AddFlags(cmd.PersistentFlags(), config.ForStatus)
-	cmd.PersistentFlags().BoolVar(&p.asJSON, "json", false, jsonUsage)
-	cmd.PersistentFlags().BoolVar(&p.trust, "trust", false, trustUsage)
+	p.addFlags(cmd.PersistentFlags())
 	cmd.Flags().BoolVar(&all, "all", false, "list every feature, those that are done too")
 	cmd.AddCommand(p.checkCommand(), p.addCommand(), p.blockCommand(), p.unblockCommand(), p.reopenCommand(),
 		p.doneCommand(), p.skipCommand(), p.mergedCommand(), p.convertCommand(), p.pushCommand(), p.pullCommand())
 	return cmd
+}
+
+// addFlags defines the flags of a command that reads or edits the plan.
+func (p *planApp) addFlags(flags *pflag.FlagSet) {
+	config.AddFlags(flags, config.ForStatus)
+	flags.BoolVar(&p.asJSON, "json", false, jsonUsage)
+	flags.BoolVar(&p.trust, "trust", false, trustUsage)
 }
 
 func (p *planApp) checkCommand() *cobra.Command {

@@ -32,7 +32,7 @@ func planNeedOf(cmd *cobra.Command) planstore.Need {
 	switch group, _, _ := strings.Cut(name, " "); {
 	case name == "init":
 		return planstore.NeedNew
-	case name == "run" && cmd.Flags().NArg() == 0, name == "plan", name == "plan check":
+	case name == "run" && cmd.Flags().NArg() == 0, name == "plan", name == "plan check", name == "tell":
 		return planstore.NeedNext
 	case group == "plan", group == "inbox", name == "verify", name == "pr":
 		return planstore.NeedLast

@@ -25,6 +25,7 @@ import (
 
 func (a *app) runCommand() *cobra.Command {
 	var asJSON, trust, dryRun, detached bool
+	var feature string
 	cmd := &cobra.Command{
 		Use:   `run ["one task"]`,
 		Short: "Build the plan's features, one verified commit each",
@@ -40,6 +41,7 @@ Exit codes: 0 done, 1 ralph-box or its engine failed, 2 wrong use, 3 a person is
 needed, 4 a limit was reached, 128+n stopped by signal n.`,
 		Example: `  ralph-box run
   ralph-box run "Add a --version flag"
+  ralph-box run --feature 003
   ralph-box run --once --gate test='go test ./...'
   ralph-box run --detach --notify-url https://ntfy.sh/my-topic
   ralph-box run --agent-cmd './my-agent' --json`,
@@ -49,6 +51,10 @@ needed, 4 a limit was reached, 128+n stopped by signal n.`,
 			case len(args) > 0 && cmd.Flags().Changed("plan"):
 				return problem.Usage("there is both a task and a --plan").
 					WithFix("leave out one of the two, or use `ralph-box plan add`")
+			case len(args) > 0 && cmd.Flags().Changed("feature"):
+				return problem.Usage("there is both a task and a --feature").WithFix("leave out one of the two")
+			case cmd.Flags().Changed("feature") && strings.TrimSpace(feature) == "":
+				return problem.Usage("--feature is empty").WithFix("give an id that `ralph-box plan` shows")
 			case dryRun && detached:
 				return problem.Usage("--dry-run starts nothing, so there is nothing to --detach").
 					WithFix("leave out one of the two")
@@ -69,6 +75,7 @@ needed, 4 a limit was reached, 128+n stopped by signal n.`,
 	config.AddFlags(cmd.Flags(), config.ForRun)
 	cmd.Flags().BoolVar(&asJSON, "json", false, jsonEventsUsage)
 	cmd.Flags().BoolVar(&trust, "trust", false, trustUsage)
+	cmd.Flags().StringVar(&feature, "feature", "", "build only the feature with this `id`")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "print all that the box would see and reach, and start nothing")
 	cmd.Flags().BoolVar(&detached, "detach", false,
 		"go on in the background once the run has begun, whatever becomes of the terminal")
@@ -82,6 +89,7 @@ func (a *app) run(cmd *cobra.Command, trust, asJSON bool, begun func(run string)
 		return err
 	}
 	o.Task = cmd.Flags().Arg(0)
+	o.Feature = cmd.Flag("feature").Value.String()
 	allowSleep := control.PreventSleep()
 	defer allowSleep()
 

@@ -32,6 +32,8 @@ type Options struct {
 	Dockerfile map[string][]byte
 	// Task, if set, is the one thing to build in place of the plan.
 	Task string
+	// Feature, if set, names the only feature of the plan that a run works on.
+	Feature string
 
 	// StartProcess starts the loop under --engine none.
 	StartProcess func(env []string) (sandbox.Running, error)

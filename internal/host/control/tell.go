@@ -21,6 +21,8 @@ const (
 type TellResult struct {
 	Waiting int  `json:"waiting"` // how many notes wait, this one included
 	Running bool `json:"running"`
+	// Feature is the id of the only feature that gets the note, or "".
+	Feature string `json:"feature,omitempty"`
 }
 
 // Tell leaves a note for the next prompt.
@@ -60,6 +62,9 @@ func (m Mailbox) addWithin(waiting []Note, note Note) error {
 }
 
 func (t TellResult) String() string {
+	if t.Feature != "" {
+		return fmt.Sprintf("Noted for feature %s (%d waiting).\n", text.Line(t.Feature, 100), t.Waiting)
+	}
 	if t.Running {
 		return fmt.Sprintf("Noted for the next prompt (%d waiting).\n", t.Waiting)
 	}

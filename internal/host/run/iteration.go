@@ -121,7 +121,7 @@ func (w *worker) claim(ctx context.Context) (*link.Assignment, error) {
 		Counts:      p.Counts(),
 	})
 	if w.cmd.Config.Parallel > 1 {
-		w.pool.grow(min(len(w.scheduler.board.Free(p)), w.scheduler.limits.iterationsLeft()))
+		w.pool.grow(min(len(w.scheduler.free(p)), w.scheduler.limits.iterationsLeft()))
 	}
 	return &link.Assignment{
 		Iteration:  number,

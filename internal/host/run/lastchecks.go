@@ -152,7 +152,7 @@ func (c *lastChecks) verify(cmd *command.Command, ending *event.Ending) (*event.
 	if err != nil {
 		return nil, err
 	}
-	switch noWork := outOfWork(p); {
+	switch noWork := c.scheduler.scope.outOfWork(p); {
 	case noWork == nil && !cmd.Config.Once: // the verifier has added corrective features
 		return cmp.Or(c.limits.budget.Exhausted(), cmd.PauseAsked(), c.limits.outOfIterations(p)), nil
 	case ending.Reason == event.Blocked:

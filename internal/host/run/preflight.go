@@ -55,9 +55,12 @@ func (r *run) preflight() (_ *plan.Plan, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.scope, err = newScope(r.cmd, p); err != nil {
+		return nil, err
+	}
 
 	// Only a run that needs a box needs all of these.
-	if NothingToDo(r.cmd, p) == nil {
+	if r.scope.nothingToDo(p) == nil {
 		if err := command.InOrder(
 			source.SurveyHead,
 			source.CheckClean,
@@ -130,14 +133,20 @@ func HasManualAgent(c config.Config) bool {
 
 // NothingToDo returns the ending of a run that needs no box, or nil if it needs one.
 func NothingToDo(cmd *command.Command, p *plan.Plan) *event.Ending {
+	whole := scope{cmd: cmd}
+	return whole.nothingToDo(p)
+}
+
+func (s *scope) nothingToDo(p *plan.Plan) *event.Ending {
+	cmd := s.cmd
 	if cmd.Ledger == nil { // for a doctor that could not open it
-		return outOfWork(p)
+		return s.outOfWork(p)
 	}
 	// A ledger that cannot be read fails again later, where that is reported.
 	if owed, err := owesCleanRun(cmd); owed || err != nil || cmd.Config.Verifier.AfterBuilding {
 		return nil
 	}
-	return outOfWork(p)
+	return s.outOfWork(p)
 }
 
 // lockProject keeps other runs out until unlock is called.

@@ -38,6 +38,7 @@ type run struct {
 	// Preflight sets these.
 	crash    branch.Crash
 	plan     *planstore.Active
+	scope    *scope
 	branch   *branch.Branch
 	home     *branch.Homecoming
 	delivery *ship.Delivery
@@ -115,10 +116,10 @@ func (r *run) close() {
 
 // whyNotBuild returns the ending of a run that is to start no box, or nil.
 func (r *run) whyNotBuild(p *plan.Plan) *event.Ending {
-	if _, hasWork := p.Next(); hasWork {
+	if r.scope.outOfWork(p) == nil {
 		return r.boxes.Source.NoTestGate()
 	}
-	return NothingToDo(r.cmd, p)
+	return r.scope.nothingToDo(p)
 }
 
 // build returns when the run has an ending and its last box is gone.
@@ -140,7 +141,7 @@ func (r *run) build() {
 // newPool puts together the workers of a run, and what they share.
 func (r *run) newPool() *pool {
 	limits := limits{cmd: r.cmd, budget: r.budget, outcomes: &r.outcomes}
-	scheduler := newScheduler(r.cmd, r.plan, limits)
+	scheduler := newScheduler(r.cmd, r.plan, r.scope, limits)
 	proposals := &proposals{files: r.cmd.Files}
 	r.lastChecks = &lastChecks{
 		boxes:     r.boxes,

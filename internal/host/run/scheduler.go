@@ -21,6 +21,7 @@ type scheduler struct {
 	sync.Mutex
 	cmd    *command.Command
 	plan   *planstore.Active
+	scope  *scope
 	limits limits
 
 	board board.Board
@@ -32,8 +33,8 @@ type scheduler struct {
 	changed chan struct{}
 }
 
-func newScheduler(cmd *command.Command, p *planstore.Active, limits limits) *scheduler {
-	return &scheduler{cmd: cmd, plan: p, limits: limits, changed: make(chan struct{})}
+func newScheduler(cmd *command.Command, p *planstore.Active, scope *scope, limits limits) *scheduler {
+	return &scheduler{cmd: cmd, plan: p, scope: scope, limits: limits, changed: make(chan struct{})}
 }
 
 // A lastCheck comes before a run ends for a reason. It returns the ending that the run gets, or nil if
@@ -52,10 +53,10 @@ func (s *scheduler) awaitWork(ctx context.Context, box int, check lastCheck) (*p
 			return nil, err
 		}
 		halt := s.limits.halt()
-		ending := cmp.Or(s.limits.onceIsOver(p), outOfWork(p), halt, s.limits.outOfIterations(p))
+		ending := cmp.Or(s.limits.onceIsOver(p), s.scope.outOfWork(p), halt, s.limits.outOfIterations(p))
 		switch {
 		case s.board.Working() > 0:
-			if ending == nil && s.repair == nil && len(s.board.Free(p)) > 0 {
+			if ending == nil && s.repair == nil && len(s.free(p)) > 0 {
 				return p, nil
 			}
 			s.awaitChange(ctx)
@@ -85,8 +86,11 @@ func (s *scheduler) next(p *plan.Plan) (plan.Feature, *link.Repair) {
 	if s.repair != nil {
 		return plan.RepairFeature(), s.repair
 	}
-	return s.board.Free(p)[0], nil
+	return s.free(p)[0], nil
 }
+
+// free returns the features that a box may take now.
+func (s *scheduler) free(p *plan.Plan) []plan.Feature { return s.scope.free(&s.board, p) }
 
 // assign gives a box what next has returned, and numbers its iteration.
 func (s *scheduler) assign(box int, feature plan.Feature) (number int) {

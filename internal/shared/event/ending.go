@@ -12,7 +12,7 @@ type Reason string
 // The reasons for a run to end.
 const (
 	Complete      Reason = "complete"      // every feature is done
-	OnceAccepted  Reason = "accepted"      // the one --once iteration was accepted
+	OnceAccepted  Reason = "accepted"      // the one iteration or feature that was asked for was accepted
 	Rejected      Reason = "rejected"      // an iteration was rejected under --once, or with rollback off
 	Blocked       Reason = "blocked"       // every open feature is blocked, or depends on one that is
 	GatesPassed   Reason = "gates_passed"  // for `ralph-box gates`

@@ -1,0 +1,87 @@
+package run
+
+import (
+	"fmt"
+
+	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/command"
+	"github.com/ralph-box/ralph-box/internal/host/run/board"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
+)
+
+// A scope is the part of the plan that a run works on: all of it, or the one feature that the user has named.
+type scope struct {
+	cmd *command.Command
+	// only is the named feature, or nil.
+	only *plan.Feature
+}
+
+// newScope refuses a named feature that cannot be built now.
+func newScope(cmd *command.Command, p *plan.Plan) (*scope, error) {
+	if cmd.Feature == "" {
+		return &scope{cmd: cmd}, nil
+	}
+	f, err := p.Lookup(cmd.Feature)
+	if err != nil {
+		return nil, err
+	}
+	if obstacle := whyNotReady(p, f); obstacle != nil {
+		return nil, obstacle
+	}
+	return &scope{cmd: cmd, only: &f}, nil
+}
+
+// whyNotReady returns nil for a feature that can be built now.
+func whyNotReady(p *plan.Plan, f plan.Feature) *problem.Error {
+	switch unmet := p.UnmetDependencies(f); {
+	case f.Done:
+		return problem.Usage("feature %s is done", f.ID).
+			WithFix(`to have it changed, first run: ralph-box redo %s "what to change"`, f.ID)
+	case f.Skipped:
+		return problem.Usage("feature %s is skipped", f.ID).WithFix("first run `ralph-box plan reopen %s`", f.ID)
+	case f.Blocked():
+		return problem.Usage("feature %s is blocked: %s", f.ID, text.Line(f.BlockedReason, maxCause)).
+			WithFix("deal with that, and run `ralph-box plan unblock %s`", f.ID)
+	case unmet != nil:
+		return problem.Usage("feature %s waits for %s", f.ID, text.List(unmet)).
+			WithFix("build that first with `ralph-box run --feature %s`, or leave out --feature", unmet[0])
+	case p.WaitsForPhase(f):
+		return problem.Usage("feature %s waits for the features of an earlier phase", f.ID).
+			WithFix("build or skip those first, or leave out --feature")
+	default:
+		return nil
+	}
+}
+
+// free returns the features that a box may take, in the order in which they should be taken. It is for a plan that is
+// not out of work.
+func (s *scope) free(b *board.Board, p *plan.Plan) []plan.Feature {
+	if s.only == nil {
+		return b.Free(p)
+	}
+	if f, found := p.Find(*s.only); found && b.Working() == 0 {
+		return []plan.Feature{f}
+	}
+	return nil
+}
+
+// outOfWork returns an ending if nothing in the scope can be taken.
+func (s *scope) outOfWork(p *plan.Plan) *event.Ending {
+	if s.only == nil || p.Counts().IsComplete() {
+		return outOfWork(p)
+	}
+	f, found := p.Find(*s.only)
+	if !found {
+		return &event.Ending{Reason: event.Blocked, Message: fmt.Sprintf("feature %s has left the plan", s.only.ID)}
+	}
+	switch obstacle := whyNotReady(p, f); {
+	case obstacle == nil:
+		return nil
+	case f.Done:
+		return &event.Ending{Reason: event.OnceAccepted, Message: obstacle.Cause}
+	default:
+		return &event.Ending{Reason: event.Blocked, Message: obstacle.Cause, Fix: obstacle.Fix}
+	}
+}
