@@ -240,7 +240,7 @@ func (it *iteration) checkCommittable(work *worktree.Snapshot) error {
 // attemptOf describes the agent's work to the judge.
 func (it *iteration) attemptOf(work *worktree.Snapshot) verdict.Attempt {
 	a := verdict.Attempt{
-		Feature:        it.task.Feature,
+		Feature:        featureToJudge(it.task),
 		Before:         it.checkout.Base(),
 		Work:           work,
 		Claim:          it.turns.claim,

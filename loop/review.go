@@ -255,6 +255,7 @@ type reviewData struct {
 	Feature    plan.Feature
 	Context    plan.Context
 	Repair     *link.Repair
+	Redo       *link.Redo
 	Notes      []string // from the user
 	Results    []string
 	Diff       review.Diff
@@ -278,6 +279,7 @@ func (r *reviewer) newReviewData(request reviewRequest, notes []string) reviewDa
 		Form:       review.NewForm(r.task.Feature, questions, passed.Work.Changed),
 		Feature:    r.task.Feature,
 		Repair:     r.task.Repair,
+		Redo:       r.task.Redo,
 		Notes:      notes,
 		Results:    describeResults(passed.Verdict),
 		PatchName:  patchName,

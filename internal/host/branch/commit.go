@@ -25,6 +25,8 @@ type Work struct {
 	Attempts int
 	Checks   event.Checks
 	Spent    event.Spent
+	// Asked are the user's comments, if the work redoes the feature.
+	Asked []string
 }
 
 // A Commit is a feature's commit. No ref points to it before it is landed.
@@ -60,6 +62,9 @@ func (b *Branch) Commit(work Work) (Commit, error) {
 		return Commit{}, err
 	}
 	message := repo.Message(feature, work.Checks)
+	if work.Asked != nil {
+		message = repo.AsRedo(message, feature.ID, work.Asked)
+	}
 	id, err := r.Commit(ctx, tree, b.Head.Commit, message)
 	if err != nil {
 		return Commit{}, err
@@ -70,6 +75,7 @@ func (b *Branch) Commit(work Work) (Commit, error) {
 		Subject:  subject,
 		Branch:   b.Name(),
 		Attempts: work.Attempts,
+		Asked:    work.Asked,
 		Checks:   work.Checks,
 		Spent:    work.Spent,
 	}

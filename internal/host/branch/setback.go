@@ -10,6 +10,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/git"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/command"
+	"github.com/ralph-box/ralph-box/internal/host/control"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles/progress"
 	"github.com/ralph-box/ralph-box/internal/host/planstore"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
@@ -79,6 +80,9 @@ func (b *Branch) describeSetBack(commits []Commit, failed event.Results) (ledger
 			Feature: f.ID,
 			Ref:     repo.SavedRef(fmt.Sprintf("%s/%d-%s-%s", b.cmd.ID, i+1, repo.Slug(f.ID, 30), event.SaveSetBack)),
 		})
+		if c.intent.Accepted.Asked != nil {
+			intent.Answers = append(intent.Answers, c.intent)
+		}
 		if !f.InPlan() { // a repair
 			continue
 		}
@@ -140,6 +144,7 @@ func (s settingBack) carryOut(branch string) error {
 		return err
 	}
 	return command.InOrder(
+		s.restoreWishes,
 		s.reopen,
 		s.count,
 		func() error { return appendOnce(s.plan, s.intent.Entry) },
@@ -171,6 +176,19 @@ func (s settingBack) move(branch string) error {
 		return ErrInUse
 	}
 	return err
+}
+
+// restoreWishes puts back what the user had asked for, since the commits that did it are gone.
+func (s settingBack) restoreWishes() error {
+	mailbox := control.MailboxOf(s.cmd.State)
+	for _, answer := range s.intent.Answers {
+		for _, comment := range answer.Accepted.Asked {
+			if err := mailbox.AskRedo(s.plan.Files.Plan, answer.Feature, comment); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (s settingBack) reopen() error {

@@ -46,8 +46,10 @@ func (m Mailbox) IsStopRequested(stop Stop) bool {
 type Note struct {
 	Text string `json:"text"`
 	// For, unless it is nil, is the only feature whose prompts have the note. They have it until the feature is done.
-	For  *Addressee `json:"for,omitempty"`
-	name string     // of its file
+	For *Addressee `json:"for,omitempty"`
+	// Wish is set if the note answers work on that feature which was accepted.
+	Wish Wish   `json:"wish,omitempty"`
+	name string // of its file
 }
 
 // An Addressee is a feature of a plan.
@@ -56,6 +58,10 @@ type Addressee struct {
 	ID          string `json:"id"`
 	Unnamed     bool   `json:"unnamed,omitempty"`
 	Description string `json:"description"`
+}
+
+func addresseeOf(planFile string, f plan.Feature) *Addressee {
+	return &Addressee{Plan: planFile, ID: f.ID, Unnamed: f.Unnamed, Description: f.Description}
 }
 
 func (a Addressee) is(planFile string, f plan.Feature) bool {

@@ -36,8 +36,7 @@ func Tell(project state.Project, words string) (TellResult, error) {
 // TellFeature leaves a note for every prompt of one feature, until that is done.
 func TellFeature(project state.Project, planFile string, f plan.Feature, words string) error {
 	mail := MailboxOf(project)
-	to := &Addressee{Plan: planFile, ID: f.ID, Unnamed: f.Unnamed, Description: f.Description}
-	return mail.addWithin(mail.NotesOnlyFor(planFile, f), Note{Text: words, For: to})
+	return mail.addWithin(mail.NotesOnlyFor(planFile, f), Note{Text: words, For: addresseeOf(planFile, f)})
 }
 
 // addWithin leaves a note if it is within the limits, with the others that wait for the same prompt.

@@ -23,6 +23,8 @@ type Request struct {
 	About   string `json:"about,omitempty"`   // the feature's words and files
 	Budget  int    `json:"budget"`            // in tokens of four bytes
 	Format  Format `json:"format,omitempty"`
+	// SentBack leaves out that the feature was accepted, since the user wants it redone.
+	SentBack bool `json:"-"`
 }
 
 // A section is a list of entries, the most useful first.
@@ -43,7 +45,7 @@ func (d *DB) Context(r Request) (string, error) {
 	if r.Budget <= 0 {
 		return "", nil
 	}
-	sections, err := d.sections(cleanLine(r.Feature, maxName), searchTerms(r.About))
+	sections, err := d.sections(cleanLine(r.Feature, maxName), searchTerms(r.About), r.SentBack)
 	if err != nil {
 		return "", err
 	}
@@ -51,8 +53,8 @@ func (d *DB) Context(r Request) (string, error) {
 }
 
 // sections chooses the observations that bear on a feature, given its id and its search terms.
-func (d *DB) sections(feature string, terms []string) ([]section, error) {
-	p := &picker{db: d, feature: feature, shown: map[[2]string]bool{}}
+func (d *DB) sections(feature string, terms []string, isSentBack bool) ([]section, error) {
+	p := &picker{db: d, feature: feature, isSentBack: isSentBack, shown: map[[2]string]bool{}}
 	// Each term costs a look-up, and the failures of other features are worth only a few.
 	firstTerms := terms[:min(len(terms), 8)]
 
@@ -80,10 +82,11 @@ func (d *DB) sections(feature string, terms []string) ([]section, error) {
 
 // A picker reads the observations for one context. It keeps the first error, so that its calls can be listed.
 type picker struct {
-	db      *DB
-	feature string
-	shown   map[[2]string]bool // by title and text
-	err     error
+	db         *DB
+	feature    string
+	isSentBack bool
+	shown      map[[2]string]bool // by title and text
+	err        error
 }
 
 func (p *picker) latest(t tier, limit int) []Observation {
@@ -113,6 +116,10 @@ func (p *picker) query(query string, args ...any) []Observation {
 // unique returns an entry for each observation whose words have not been shown yet. Agents repeat themselves.
 func (p *picker) unique(lists ...[]Observation) (entries []entry) {
 	for _, o := range slices.Concat(lists...) {
+		saysAccepted := o.Type == RalphIteration && !slices.Contains(o.Concepts, rollbackConcept)
+		if p.isSentBack && o.Feature == p.feature && saysAccepted {
+			continue
+		}
 		words := [2]string{o.Title, o.Text}
 		if !p.shown[words] {
 			p.shown[words] = true

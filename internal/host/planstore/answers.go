@@ -2,9 +2,12 @@ package planstore
 
 import (
 	"context"
+	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/host/control"
+	"github.com/ralph-box/ralph-box/internal/host/state"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
 // Tell leaves a note for every prompt of the named feature, which must be open.
@@ -28,4 +31,40 @@ func (d *Editor) Tell(ctx context.Context, name, note string) (control.TellResul
 	waiting := control.MailboxOf(d.project).NotesOnlyFor(d.files.Plan, f)
 	_, running := d.project.LockHolder()
 	return control.TellResult{Feature: f.ID, Waiting: len(waiting), Running: running}, err
+}
+
+// Redo opens the named feature again, with a comment for its prompts. If it is open for a redo already, it gets one
+// more comment.
+func (d *Editor) Redo(ctx context.Context, name, comment string) (Edited, error) {
+	if strings.TrimSpace(comment) == "" {
+		return Edited{}, problem.Usage("there is no comment").
+			WithFix(`say what is to change: ralph-box redo %s "round half up"`, name)
+	}
+	return d.editNamed(ctx, name, func(before *plan.Plan, f plan.Feature) (*plan.Plan, error) {
+		switch {
+		case f.Skipped:
+			return nil, problem.Usage("feature %s is skipped, so there is no work to redo", f.ID).
+				WithFix("to have it built, run `ralph-box plan reopen %s`", name)
+		case f.IsOpen() && !isSentBack(d.project, d.files.Plan, f):
+			return nil, problem.Usage("feature %s is not built yet, so there is no work to redo", f.ID).
+				WithFix(`leave it a note: ralph-box tell --feature %s "your note"`, name)
+		}
+		after, err := before.Reopen(f)
+		if err != nil {
+			return nil, err
+		}
+		if after, err = after.Unblock(f); err != nil {
+			return nil, err
+		}
+		// The comment comes first, since a run may take the feature as soon as it is open.
+		if err := control.MailboxOf(d.project).AskRedo(d.files.Plan, f, comment); err != nil {
+			return nil, err
+		}
+		return after, d.RecordReopened(f)
+	})
+}
+
+// isSentBack reports whether a feature is open because the user has asked for a redo.
+func isSentBack(project state.Project, planFile string, f plan.Feature) bool {
+	return f.IsOpen() && control.MailboxOf(project).Wishes(control.WishRedo, planFile, f) != nil
 }

@@ -3,10 +3,12 @@ package planstore
 import (
 	"bytes"
 	"context"
+	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/control"
+	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
@@ -131,6 +133,13 @@ func (d *Editor) Reopen(ctx context.Context, name string) (Edited, error) {
 	return d.editNamed(ctx, name, func(before *plan.Plan, f plan.Feature) (*plan.Plan, error) {
 		if err := d.RecordReopened(f); err != nil {
 			return nil, err
+		}
+		// A redo builds on the earlier commit, so without that the feature starts afresh.
+		isLost := func(b ledger.Built) bool { return b.Description == f.Description }
+		if slices.ContainsFunc(d.work.Lost, isLost) {
+			if err := control.MailboxOf(d.project).Withdraw(control.WishRedo, d.files.Plan, f); err != nil {
+				return nil, err
+			}
 		}
 		return before.Reopen(f)
 	})

@@ -165,13 +165,21 @@ func (p Project) splitStale(ctx context.Context, w *Work) error {
 			w.built = append(w.built, b)
 			continue
 		}
+		// A feature has several records if the user has answered its work, and the later commits build on the first.
+		isSameFeature := func(later ledger.Built) bool {
+			return later.Feature == b.Feature && later.Description == b.Description
+		}
+		if slices.ContainsFunc(w.built, isSameFeature) {
+			w.built = append(w.built, b)
+			continue
+		}
 		candidates := current.WithDescription(b.Description)
 		// A done feature also matches by its id, since it may have been reworded.
 		if f, found := current.Find(plan.Feature{ID: b.Feature}); found && !f.Unnamed && f.Done {
 			candidates = append(candidates, f)
 		}
 		i := slices.IndexFunc(candidates, func(f plan.Feature) bool {
-			return !matched[f.Position] && (f.Done || b.Fresh || w.Tracked)
+			return !matched[f.Position] && (f.Done || b.Fresh || w.Tracked || isSentBack(p.State, name, f))
 		})
 		if i < 0 {
 			w.Stale = append(w.Stale, b)

@@ -36,6 +36,8 @@ func formatTrailers(feature string, proof event.Proof) string {
 type CommitSummary struct {
 	Commit, Subject, Feature string
 	Proof                    event.Proof
+	// IsRedo means that the commit changes a feature which an earlier one has built.
+	IsRedo bool
 }
 
 // CommitsSince lists the commits that tip has and base lacks, oldest first.
@@ -94,6 +96,8 @@ func (c *CommitSummary) readTrailer(line string) {
 		c.Proof.Tests = append(c.Proof.Tests, value)
 	case noteTrailer:
 		c.Proof.Note = value
+	case redoneTrailer:
+		c.IsRedo = true
 	case featureTrailer:
 		if c.Feature == "" {
 			c.Feature = value

@@ -47,6 +47,7 @@ func (w *worker) accept(s link.Submission, pack *branch.Pack) (link.SubmitResult
 		Attempts: s.Attempts,
 		Checks:   checks,
 		Spent:    w.turns.Meter.Iteration(),
+		Asked:    w.askedChanges(),
 	})
 	if err != nil {
 		return link.SubmitResult{}, err

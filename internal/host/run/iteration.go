@@ -111,6 +111,15 @@ func (w *worker) claim(ctx context.Context) (*link.Assignment, error) {
 		return nil, err
 	}
 	w.turns.UseModel(model)
+	redo, err := w.redoOf(feature)
+	if err != nil {
+		return nil, err
+	}
+	recent := progress.Recent(log)
+	if redo != nil {
+		recent = progress.SentBack(recent, feature)
+		w.outcomes.sentBack(feature.ID)
+	}
 
 	number := w.scheduler.assign(w.number(), feature)
 	w.enterIteration(&iteration{number: number, feature: feature, repair: repair})
@@ -128,15 +137,16 @@ func (w *worker) claim(ctx context.Context) (*link.Assignment, error) {
 		Feature:    criterion.WithChecksAsText(feature),
 		Context:    w.boxes.Source.ContextOf(p, feature),
 		Repair:     repair,
+		Redo:       redo,
 		PlanFormat: p.Format(),
-		Memory:     w.memory.Recall(feature),
+		Memory:     w.memory.Recall(feature, redo != nil),
 		Tolerated:  slices.Sorted(maps.Keys(w.gates.known)),
 		Remaining:  p.Counts().Remaining(),
 		LastAction: w.outcomes.lastAction(),
 		Branch:     w.branch.Name(),
 		Tip:        w.moveToTip(),
 		Commits:    commits,
-		Progress:   progress.Recent(log),
+		Progress:   recent,
 	}, nil
 }
 

@@ -35,9 +35,18 @@ type streak struct {
 func (o *outcomes) lastAction() string { return cmp.Or(o.last, "none yet in this run") }
 
 func (o *outcomes) accepted(feature string) {
-	o.last = "feature " + feature + " was accepted"
+	o.last = wasAccepted(feature)
 	o.streak = streak{}
 }
+
+// sentBack keeps the next prompt from calling a feature accepted that the user wants redone.
+func (o *outcomes) sentBack(feature string) {
+	if o.last == wasAccepted(feature) {
+		o.last = "feature " + feature + " was sent back by the user"
+	}
+}
+
+func wasAccepted(feature string) string { return "feature " + feature + " was accepted" }
 
 func (o *outcomes) rejected(feature string, why link.Rejection) {
 	o.last = fmt.Sprintf("feature %s was rolled back: %s", feature, text.Line(why.Cause, maxCause))

@@ -67,15 +67,16 @@ func (m *Memory) Observe(seen memory.Observation) {
 	})
 }
 
-// Recall returns what is relevant to a feature, for its prompt.
-func (m *Memory) Recall(f plan.Feature) (recalled string) {
+// Recall returns what is relevant to a feature, for its prompt. isSentBack means that the user wants it redone.
+func (m *Memory) Recall(f plan.Feature, isSentBack bool) (recalled string) {
 	budget := m.cmd.Config.MemoryBudget
 	if budget == 0 {
 		return ""
 	}
 	about := strings.Join(slices.Concat([]string{f.Description, f.Category}, f.Steps, f.TestFiles), " ")
+	request := memory.Request{Feature: f.ID, About: about, Budget: budget, Format: memory.Inject, SentBack: isSentBack}
 	m.Use(func(db *memory.DB) (err error) {
-		recalled, err = db.Context(memory.Request{Feature: f.ID, About: about, Budget: budget, Format: memory.Inject})
+		recalled, err = db.Context(request)
 		return err
 	})
 	return recalled

@@ -60,6 +60,8 @@ type IterationAccepted struct {
 	Subject  string `json:"subject"`
 	Branch   string `json:"branch,omitempty"`
 	Attempts int    `json:"attempts"`
+	// Asked are the user's comments, if the commit redoes a feature.
+	Asked []string `json:"asked,omitempty"`
 	Checks
 	Spent
 }

@@ -83,6 +83,7 @@ type Assignment struct {
 	Feature    plan.Feature
 	Context    plan.Context
 	Repair     *Repair // set if the feature is to make failing gates pass
+	Redo       *Redo   // set if the user has sent the feature back
 	PlanFormat plan.Format
 	Memory     string   // what the project's memory has on the feature
 	Tolerated  []string // the gates that failed before this iteration
@@ -99,6 +100,15 @@ type Assignment struct {
 type Repair struct {
 	Stage  event.Stage
 	Failed event.Results
+}
+
+// A Redo describes a feature that was accepted, and that the user wants changed.
+type Redo struct {
+	Comments []string
+	// Commits have the earlier work, the oldest first. There are none if that was squashed or written by hand.
+	Commits []string
+	// OwnTests are the test files that hold only the feature's own tests, which may change freely.
+	OwnTests []string
 }
 
 // Edits lists the differences between the host's files and the box's copies of them.

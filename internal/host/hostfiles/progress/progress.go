@@ -157,3 +157,18 @@ func Recent(file []byte) string {
 	}
 	return strings.TrimSpace(text.Clean(content))
 }
+
+// SentBack returns some entries in which those of a feature no longer call it accepted, since the user wants it redone.
+func SentBack(entries string, f plan.Feature) string {
+	lines := strings.Split(entries, "\n")
+	for i, line := range lines[1:] {
+		isOfFeature := strings.HasPrefix(line, "Feature: ["+f.ID+"] ")
+		if f.Unnamed { // its id is its position, which shifts
+			isOfFeature = strings.HasSuffix(strings.TrimSpace(line), "] "+text.Line(f.Description, 300))
+		}
+		if when, isAccepted := strings.CutPrefix(lines[i], "--- ACCEPTED:"); isAccepted && isOfFeature {
+			lines[i] = "--- SENT BACK BY THE USER, built:" + when
+		}
+	}
+	return strings.Join(lines, "\n")
+}

@@ -45,6 +45,8 @@ type SetBack struct {
 	Event event.BranchSetBack `json:"event"`
 	// Features are those of the plan that are to be open again. The first is taken for the cause.
 	Features []plan.Feature `json:"features"`
+	// Answers are the intents of those commits that had carried out a wish of the user's, which is to wait again.
+	Answers []Intent `json:"answers,omitempty"`
 	// Count is how often the first feature has caused a set-back, this one included.
 	Count int `json:"count"`
 	// Blocked is the reason for giving that feature up, or "".
