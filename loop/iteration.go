@@ -53,9 +53,13 @@ func (b *box) iterate(ctx context.Context, ignored ignoredFiles) (claimed bool, 
 		var passed verdict.Verdict
 		it.noChange = ""
 
-		// Write the prompt, and run a fresh agent.
-		prompt := b.featurePrompt(it.task, it.attempt, it.undone)
-		err := it.turns.runAttempt(ctx, it.attempt, prompt)
+		// Write the prompt, and run a fresh agent. A feature that the user has dropped is reverted first.
+		var err error
+		if it.isRevert() {
+			err = it.revert(ctx)
+		} else {
+			err = it.turns.runAttempt(ctx, it.attempt, b.featurePrompt(it.task, it.attempt, it.undone))
+		}
 		// Take a snapshot of its work.
 		if err == nil {
 			work, err = it.snapshot(it.explainNoChange)
@@ -82,7 +86,7 @@ func (b *box) iterate(ctx context.Context, ignored ignoredFiles) (claimed bool, 
 			return true, err // nil after a commit
 		}
 		// Roll back if the work cannot be fixed.
-		if failed.final || it.attempt.isLast() || it.turns.timer.left() <= 0 {
+		if failed.final || !it.hasAgent() || it.attempt.isLast() || it.turns.timer.left() <= 0 {
 			return true, it.rollBack(ctx, failed, b.settings.StopAfterRejection)
 		}
 		// Otherwise ask for a fix, and meanwhile let other boxes submit.

@@ -20,6 +20,8 @@ var asksToMovePlan = lazy.Regexp(`(?i)^\W*(move|archive) (\S+ ){0,3}(plan|change
 func (it *iteration) explainNoChange() error {
 	last := it.turns.last
 	switch {
+	case it.isRevert(): // the dropped feature had changed nothing
+		return nil
 	case len(it.undone) > 0:
 		return finalFailure("the agent changed nothing but what was undone: %s", it.undone)
 	case last.outcome.ExitCode != 0:

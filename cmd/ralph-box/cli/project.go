@@ -34,7 +34,7 @@ func planNeedOf(cmd *cobra.Command) planstore.Need {
 		return planstore.NeedNew
 	case name == "run" && cmd.Flags().NArg() == 0, name == "plan", name == "plan check", name == "tell":
 		return planstore.NeedNext
-	case group == "plan", group == "inbox", name == "verify", name == "pr", name == "redo":
+	case group == "plan", group == "inbox", name == "verify", name == "pr", name == "redo", name == "drop":
 		return planstore.NeedLast
 	default:
 		return planstore.NeedNone

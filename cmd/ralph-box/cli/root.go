@@ -112,8 +112,8 @@ func (a *app) addCommands(root *cobra.Command) {
 	}
 	group("Every day", a.initCommand(), a.planCommand(), a.runCommand(), a.statusCommand(), a.reportCommand())
 	group("During and after a run", a.logsCommand(), a.attachCommand(), a.tellCommand(), a.stopCommand(),
-		a.redoCommand(),
-		a.verifyCommand(), a.inboxCommand(), a.attemptsCommand(), a.memoryCommand(), a.learnCommand(), a.cleanCommand())
+		a.redoCommand(), a.dropCommand(), a.verifyCommand(), a.inboxCommand(), a.attemptsCommand(),
+		a.memoryCommand(), a.learnCommand(), a.cleanCommand())
 	group("Your own work", a.gatesCommand(), a.commitCommand(), a.lintFixCommand(), a.prCommand(),
 		a.pluginCommand(), a.forceExitCommand())
 	group("Set-up", a.doctorCommand(), a.loginCommand(), a.trustCommand(), a.shellCommand(), a.imageCommand())

@@ -119,7 +119,7 @@ func TestRecoveryFinishesALandingFromAnyStep(t *testing.T) {
 		Must(t, f.cmd.Ledger.RecordIntent(commit.intent))
 		cut := landing{cmd: f.cmd, plan: f.plan, intent: commit.intent}
 		move := func() error { return f.cmd.Repo.Advance(t.Context(), "ralph/work", f.branch.Head.Commit, commit.ID) }
-		steps := []func() error{move, cut.markDone, cut.appendProgress, cut.recordEvent}
+		steps := []func() error{move, cut.markInPlan, cut.appendProgress, cut.recordEvent}
 		Must(t, command.InOrder(steps[:done]...))
 
 		next := f.Start()

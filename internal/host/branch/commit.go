@@ -27,6 +27,8 @@ type Work struct {
 	Spent    event.Spent
 	// Asked are the user's comments, if the work redoes the feature.
 	Asked []string
+	// Drop is set if the work takes a feature off the branch.
+	Drop *planstore.Drop
 }
 
 // A Commit is a feature's commit. No ref points to it before it is landed.
@@ -52,6 +54,11 @@ func (b *Branch) Commit(work Work) (Commit, error) {
 		Iterations: feature.IterationsTaken + rollbacks + 1,
 		Entry:      work.Entry.Accepted(work.Checks, work.Attempts),
 	}
+	var reverted []string
+	if work.Drop != nil {
+		intent.Dropped = &work.Drop.Feature
+		reverted = work.Drop.Commits
+	}
 	tracked, err := b.trackedAfter(intent)
 	if err != nil {
 		return Commit{}, err
@@ -65,6 +72,9 @@ func (b *Branch) Commit(work Work) (Commit, error) {
 	if work.Asked != nil {
 		message = repo.AsRedo(message, feature.ID, work.Asked)
 	}
+	if work.Drop != nil {
+		message = repo.DropMessage(work.Drop.Feature, reverted, work.Checks)
+	}
 	id, err := r.Commit(ctx, tree, b.Head.Commit, message)
 	if err != nil {
 		return Commit{}, err
@@ -76,6 +86,7 @@ func (b *Branch) Commit(work Work) (Commit, error) {
 		Branch:   b.Name(),
 		Attempts: work.Attempts,
 		Asked:    work.Asked,
+		Reverted: reverted,
 		Checks:   work.Checks,
 		Spent:    work.Spent,
 	}
@@ -85,6 +96,9 @@ func (b *Branch) Commit(work Work) (Commit, error) {
 // trackedAfter returns the plan and the progress file, if git tracks them, as they will be after an intent.
 func (b *Branch) trackedAfter(intent ledger.Intent) ([]folder.File, error) {
 	marked, err := b.plan.WithMark(intent.Feature, intent.Iterations)
+	if err == nil && intent.Dropped != nil {
+		marked, err = marked.Drop(*intent.Dropped)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -139,7 +153,7 @@ func (l landing) carryOut(from repo.Head) error {
 	commit := l.intent.Accepted.Commit
 	return command.InOrder(
 		func() error { return l.cmd.Repo.Advance(l.cmd.LastingCtx, from.Branch, from.Commit, commit) },
-		l.markDone,
+		l.markInPlan,
 		l.appendProgress,
 		func() error { return l.cmd.Ledger.SetRollbacks(l.intent.Feature, 0) },
 		l.recordEvent,
@@ -147,14 +161,22 @@ func (l landing) carryOut(from repo.Head) error {
 	)
 }
 
-func (l landing) markDone() error {
+func (l landing) markInPlan() error {
 	f, accepted := l.intent.Feature, l.intent.Accepted
+	if l.intent.Dropped != nil {
+		f = *l.intent.Dropped
+	}
 	if !f.InPlan() { // a repair
 		return nil
 	}
 	built := ledger.Built{Feature: f.ID, Description: f.Description, Subject: accepted.Subject, Commit: accepted.Commit}
 	ledgerErr := l.cmd.Ledger.AddBuilt(l.plan.Files.Plan, built)
-	planErr := l.plan.MarkDone(f, l.intent.Iterations)
+	var planErr error
+	if l.intent.Dropped != nil {
+		planErr = l.plan.MarkDropped(f)
+	} else {
+		planErr = l.plan.MarkDone(f, l.intent.Iterations)
+	}
 	if err := cmp.Or(ledgerErr, planErr); err != nil {
 		return fmt.Errorf("feature %s is committed as %s, but not yet marked done: %w",
 			f.ID, git.Short(accepted.Commit), err)

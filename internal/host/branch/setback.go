@@ -80,7 +80,7 @@ func (b *Branch) describeSetBack(commits []Commit, failed event.Results) (ledger
 			Feature: f.ID,
 			Ref:     repo.SavedRef(fmt.Sprintf("%s/%d-%s-%s", b.cmd.ID, i+1, repo.Slug(f.ID, 30), event.SaveSetBack)),
 		})
-		if c.intent.Accepted.Asked != nil {
+		if c.intent.Accepted.Asked != nil || c.intent.Dropped != nil {
 			intent.Answers = append(intent.Answers, c.intent)
 		}
 		if !f.InPlan() { // a repair
@@ -182,6 +182,11 @@ func (s settingBack) move(branch string) error {
 func (s settingBack) restoreWishes() error {
 	mailbox := control.MailboxOf(s.cmd.State)
 	for _, answer := range s.intent.Answers {
+		if answer.Dropped != nil {
+			if err := s.plan.UndoDrop(*answer.Dropped); err != nil {
+				return err
+			}
+		}
 		for _, comment := range answer.Accepted.Asked {
 			if err := mailbox.AskRedo(s.plan.Files.Plan, answer.Feature, comment); err != nil {
 				return err

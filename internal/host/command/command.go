@@ -34,6 +34,8 @@ type Options struct {
 	Task string
 	// Feature, if set, names the only feature of the plan that a run works on.
 	Feature string
+	// Drop has the run take that feature off the branch, with no agent, and build nothing.
+	Drop bool
 
 	// StartProcess starts the loop under --engine none.
 	StartProcess func(env []string) (sandbox.Running, error)

@@ -24,14 +24,16 @@ const (
 	ForImage
 	ForCommit // only what commit has besides the flags of ForGates
 	forVerify
+	forDrop
 
 	ForVerify = ForGates | forVerify
+	ForDrop   = ForGates | forDrop
 	forBoxes  = ForGates | ForShell
 )
 
 // AddFlags defines a command's flags.
 func AddFlags(flags *pflag.FlagSet, command Command) {
-	if command == ForRun || command == ForGates {
+	if command == ForRun || command == ForGates || command == ForDrop {
 		flags.StringArray("gate", nil, "a check that must exit 0, as `name=command`; may be repeated")
 	}
 	for _, s := range settings {

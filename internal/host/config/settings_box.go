@@ -9,7 +9,7 @@ import (
 func (l *loader) engineSettings() []setting {
 	return []setting{
 		{
-			key: "workspace", env: []string{"RALPH_WORKSPACE"}, flag: "workspace",
+			key: "workspace", env: []string{"RALPH_WORKSPACE"}, flag: "workspace", commands: forDrop,
 			usage: "`what` becomes of your checkout: with mount it follows the run at the end, and copy " +
 				"leaves it alone (default: mount for one local box)",
 			value:    into(&l.Workspace, oneOf(WorkspaceAuto, WorkspaceMount, WorkspaceCopy)),

@@ -266,7 +266,7 @@ func (l *loader) iterationSettings() []setting {
 			harmless: always,
 		},
 		{
-			key: "baseline", flag: "baseline",
+			key: "baseline", flag: "baseline", commands: forDrop,
 			usage: "the `choice` if gates fail at the start: stop (default), repair, or allow work that " +
 				"adds no failure",
 			value:    into(&l.Baseline, oneOf(BaselineStop, BaselineRepair, BaselineAllow)),
@@ -278,7 +278,7 @@ func (l *loader) iterationSettings() []setting {
 			value: switchTo(&l.Baseline, BaselineRepair),
 		},
 		{
-			key: "clean_run", flag: "clean-run",
+			key: "clean_run", flag: "clean-run", commands: forDrop,
 			usage:    "`when` to check the last commit in a clean box: auto (default), always or never",
 			value:    into(&l.CleanRun, oneOf(CleanAuto, CleanAlways, CleanNever)),
 			harmless: always,
@@ -304,7 +304,7 @@ func (l *loader) iterationSettings() []setting {
 func (l *loader) branchSettings() []setting {
 	return []setting{
 		{
-			flag: "branch-name", commands: ForCommit,
+			flag: "branch-name", commands: ForCommit | forDrop,
 			usage: "commit to this `branch`, which is created if need be",
 			value: into(&l.BranchName, nonEmpty),
 		},

@@ -97,7 +97,9 @@ func (m Mailbox) Notes() []Note {
 
 // NotesOnlyFor returns the notes that are addressed to a feature of a plan, the oldest first.
 func (m Mailbox) NotesOnlyFor(planFile string, f plan.Feature) []Note {
-	return m.filter(func(note Note) bool { return note.For != nil && note.For.is(planFile, f) })
+	return m.filter(func(note Note) bool {
+		return note.For != nil && note.Wish != WishDrop && note.For.is(planFile, f)
+	})
 }
 
 func (m Mailbox) filter(keep func(Note) bool) (notes []Note) {

@@ -12,8 +12,30 @@ import (
 // carried it out.
 type Wish string
 
-// WishRedo asks for a change to the feature. Its note is the user's comment.
-const WishRedo Wish = "redo"
+const (
+	// WishRedo asks for a change to the feature. Its note is the user's comment.
+	WishRedo Wish = "redo"
+	// WishDrop asks for the feature to be taken off the branch. Its note has no text, and is in no prompt.
+	WishDrop Wish = "drop"
+)
+
+// AskDrop leaves the wish to drop a feature, unless that waits already.
+func (m Mailbox) AskDrop(planFile string, f plan.Feature) error {
+	if m.Wishes(WishDrop, planFile, f) != nil {
+		return nil
+	}
+	return m.addNote(Note{For: addresseeOf(planFile, f), Wish: WishDrop})
+}
+
+// Drops returns the features of a plan that wait to be dropped, in the order in which the user has asked.
+func (m Mailbox) Drops(planFile string, p *plan.Plan) (features []plan.Feature) {
+	for _, note := range m.filter(func(note Note) bool { return note.Wish == WishDrop && note.For != nil }) {
+		if i := slices.IndexFunc(p.Features, func(f plan.Feature) bool { return note.For.is(planFile, f) }); i >= 0 {
+			features = append(features, p.Features[i])
+		}
+	}
+	return features
+}
 
 // AskRedo leaves a comment on a feature that is to be built again, unless the same one waits already.
 func (m Mailbox) AskRedo(planFile string, f plan.Feature, comment string) error {

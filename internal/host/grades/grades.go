@@ -26,16 +26,21 @@ type Work struct {
 type name struct{ feature, subject string }
 
 // Read returns the graded work of all runs, the oldest first. Of a feature that was built again, it has only the last
-// commit. The ledger may be nil.
+// commit, and of one that was dropped only the revert. The ledger may be nil.
 func Read(l *ledger.Ledger) ([]Work, error) {
 	if l == nil {
 		return nil, nil
 	}
 	events, err := l.All(event.IterationAccepted{})
 	var all []Work
+	var dropped []string
 	seen := map[name]bool{}
 	for _, e := range slices.Backward(events) {
 		p, _ := e.Payload.(event.IterationAccepted)
+		dropped = append(dropped, p.Reverted...)
+		if slices.Contains(dropped, p.Commit) {
+			continue
+		}
 		if key := (name{e.Feature, p.Subject}); p.Grade != "" && !seen[key] {
 			seen[key] = true
 			all = append(all, Work{

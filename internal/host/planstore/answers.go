@@ -57,11 +57,31 @@ func (d *Editor) Redo(ctx context.Context, name, comment string) (Edited, error)
 			return nil, err
 		}
 		// The comment comes first, since a run may take the feature as soon as it is open.
-		if err := control.MailboxOf(d.project).AskRedo(d.files.Plan, f, comment); err != nil {
+		mailbox := control.MailboxOf(d.project)
+		if f.Done { // a crash may have left comments that a commit has carried out
+			if err := mailbox.Withdraw(control.WishRedo, d.files.Plan, f); err != nil {
+				return nil, err
+			}
+		}
+		if err := mailbox.AskRedo(d.files.Plan, f, comment); err != nil {
+			return nil, err
+		}
+		if err := mailbox.Withdraw(control.WishDrop, d.files.Plan, f); err != nil {
 			return nil, err
 		}
 		return after, d.RecordReopened(f)
 	})
+}
+
+// ReopenIfSentBack opens a feature that has just been marked done, if a comment on it still waits.
+func (a *Active) ReopenIfSentBack(f plan.Feature) error {
+	if !f.InPlan() || control.MailboxOf(a.cmd.State).Wishes(control.WishRedo, a.Files.Plan, f) == nil {
+		return nil
+	}
+	if err := a.cmd.Ledger.ClearFreshFeature(a.Files.Plan, f.Description); err != nil {
+		return err
+	}
+	return a.Reopen([]plan.Feature{f}, nil)
 }
 
 // isSentBack reports whether a feature is open because the user has asked for a redo.

@@ -92,15 +92,22 @@ func (d *Editor) unblock(before *plan.Plan, f plan.Feature, answer string) (*pla
 	return after, control.TellFeature(d.project, d.files.Plan, f, answer)
 }
 
-// MarkDone takes the user's word that the named feature is done.
+// MarkDone takes the user's word that the named feature is done. If it waited to be dropped, it now stays.
 func (d *Editor) MarkDone(ctx context.Context, name string) (Edited, error) {
-	return d.close(ctx, name, func(p *plan.Plan, f plan.Feature) (*plan.Plan, error) {
+	edited, err := d.close(ctx, name, func(p *plan.Plan, f plan.Feature) (*plan.Plan, error) {
 		p, err := p.Reopen(f) // if it was skipped
 		if err != nil {
 			return nil, err
 		}
 		return p.MarkDone(f, -1)
 	})
+	if err != nil {
+		return edited, err
+	}
+	mailbox := control.MailboxOf(d.project)
+	wishes := mailbox.Wishes(control.WishDrop, d.files.Plan, edited.Plan.Features[edited.Position-1])
+	edited.Changed = edited.Changed || wishes != nil
+	return edited, mailbox.RemoveNotes(wishes)
 }
 
 // Skip gives the named feature up.

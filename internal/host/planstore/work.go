@@ -179,7 +179,8 @@ func (p Project) splitStale(ctx context.Context, w *Work) error {
 			candidates = append(candidates, f)
 		}
 		i := slices.IndexFunc(candidates, func(f plan.Feature) bool {
-			return !matched[f.Position] && (f.Done || b.Fresh || w.Tracked || isSentBack(p.State, name, f))
+			isAnswered := isSentBack(p.State, name, f) || f.Skipped && repo.IsDropSubject(b.Subject)
+			return !matched[f.Position] && (f.Done || b.Fresh || w.Tracked || isAnswered)
 		})
 		if i < 0 {
 			w.Stale = append(w.Stale, b)

@@ -7,11 +7,17 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// redoneTrailer marks a commit that changes a feature which was accepted before. Its value is the feature's id.
-const redoneTrailer = "Ralph-Redone"
+// These trailers mark the commits that carry out the user's answer to a feature. Their value is the feature's id.
+const (
+	redoneTrailer  = "Ralph-Redone"
+	droppedTrailer = "Ralph-Dropped"
+)
+
+const dropPrefix = "revert: "
 
 // AsRedo returns a feature's commit message with what the user has asked to have changed.
 func AsRedo(message, feature string, comments []string) string {
@@ -20,23 +26,52 @@ func AsRedo(message, feature string, comments []string) string {
 	return subject + "\n\n" + asked + "\n\n" + rest + redoneTrailer + ": " + feature + "\n"
 }
 
-// CommitsOf returns the commits in a history that have built a feature, the oldest first. It goes by their messages,
-// and so finds them after a rebase but not after a squash.
+// DropMessage returns the message of the commit that reverts a feature's commits.
+func DropMessage(f plan.Feature, reverted []string, checks event.Checks) string {
+	subject := dropSubject(f)
+	paragraphs := []string{subject}
+	if line := IdentifyingLine(subject, f.Description); line != subject {
+		paragraphs = append(paragraphs, line)
+	}
+	paragraphs = append(paragraphs, "The user has dropped this feature. This reverts:\n"+strings.Join(reverted, "\n"))
+	passed := "Gates passed: " + strings.Join(checks.Gates, ", ") + "."
+	if checks.Unchecked {
+		passed = "Unchecked: no gate ran."
+	}
+	lines := append([]string{passed}, reviewLines(checks.Reviewed)...)
+	paragraphs = append(paragraphs, strings.Join(lines, "\n"))
+	paragraphs = append(paragraphs, formatTrailers("", checks.Proof)+droppedTrailer+": "+f.ID+"\n")
+	return strings.Join(paragraphs, "\n\n")
+}
+
+func dropSubject(f plan.Feature) string {
+	_, headline, _ := strings.Cut(Subject(f), ": ")
+	return dropPrefix + headline
+}
+
+// IsDropSubject reports whether a subject is that of a DropMessage.
+func IsDropSubject(subject string) bool { return strings.HasPrefix(subject, dropPrefix) }
+
+// CommitsOf returns the commits in a history that have built a feature since it was last dropped, the oldest first. It
+// goes by their messages, and so finds them after a rebase but not after a squash.
 func (r *Repo) CommitsOf(ctx context.Context, tip string, f plan.Feature) (found []CommitSummary, err error) {
 	if tip == "" {
 		return nil, nil
 	}
 	all, err := r.summaries(ctx, "--max-count="+strconv.Itoa(maxSearched), tip)
-	subject := Subject(f)
+	subject, whenDropped := Subject(f), dropSubject(f)
+	// The id of a feature that the plan gives none is its position, which may have shifted since. The id still tells
+	// features with the same subject apart.
+	hasShifted := f.Unnamed && !slices.ContainsFunc(all, func(c CommitSummary) bool {
+		return c.Feature == f.ID && c.Subject == subject && !c.IsRedo
+	})
+	isOfFeature := func(id string) bool { return id == f.ID || hasShifted && id != "" }
 	for _, c := range all {
-		// The id of a feature that the plan gives none is its position, which shifts.
-		isOfFeature := c.Feature == f.ID || f.Unnamed && c.Feature != ""
-		if !isOfFeature || c.Subject != subject {
-			continue
-		}
-		found = append(found, c)
-		if !c.IsRedo {
+		if isOfFeature(c.Dropped) && c.Subject == whenDropped {
 			break
+		}
+		if isOfFeature(c.Feature) && c.Subject == subject {
+			found = append(found, c)
 		}
 	}
 	slices.Reverse(found)

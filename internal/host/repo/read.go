@@ -62,6 +62,11 @@ func (r *Repo) HasCommit(ctx context.Context, commit string) bool {
 	return git.IsID(commit) && r.git.Run(ctx, "cat-file", "-e", commit+"^{commit}") == nil
 }
 
+// HasParent is false for a first commit, and for the oldest one of a shallow clone.
+func (r *Repo) HasParent(ctx context.Context, commit string) bool {
+	return r.git.Run(ctx, "cat-file", "-e", commit+"^1^{commit}") == nil
+}
+
 // MergeBase returns the latest common ancestor of two commits, or "".
 func (r *Repo) MergeBase(ctx context.Context, a, b string) string {
 	if a == b {

@@ -38,6 +38,8 @@ type CommitSummary struct {
 	Proof                    event.Proof
 	// IsRedo means that the commit changes a feature which an earlier one has built.
 	IsRedo bool
+	// Dropped is the id of the feature that the commit takes off the branch, or "".
+	Dropped string
 }
 
 // CommitsSince lists the commits that tip has and base lacks, oldest first.
@@ -96,6 +98,8 @@ func (c *CommitSummary) readTrailer(line string) {
 		c.Proof.Tests = append(c.Proof.Tests, value)
 	case noteTrailer:
 		c.Proof.Note = value
+	case droppedTrailer:
+		c.Dropped = value
 	case redoneTrailer:
 		c.IsRedo = true
 	case featureTrailer:

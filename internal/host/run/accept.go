@@ -8,6 +8,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/box"
 	"github.com/ralph-box/ralph-box/internal/host/branch"
 	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/control"
 	"github.com/ralph-box/ralph-box/internal/host/memory"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
@@ -25,7 +26,8 @@ func (w *worker) accept(s link.Submission, pack *branch.Pack) (link.SubmitResult
 
 	// Judge the tree itself.
 	parent, check := w.branch.Head.Commit, w.boxes.Source.TreeCheck(w.cmd)
-	check.MayBeEmpty = w.turns.Reviewed().Reviewer != "" || s.PlanMovedTo != ""
+	check.MayBeEmpty = w.turns.Reviewed().Reviewer != "" || s.PlanMovedTo != "" ||
+		w.current.drop != nil && s.Attempts == 1 // a feature may have changed nothing
 	review, err := check.Admit(parent, s.Tree, pack)
 	if refusal, ok := errors.AsType[repo.Refusal](err); ok {
 		return link.SubmitResult{Refusal: text.Line(string(refusal), 1000)}, nil
@@ -48,6 +50,7 @@ func (w *worker) accept(s link.Submission, pack *branch.Pack) (link.SubmitResult
 		Checks:   checks,
 		Spent:    w.turns.Meter.Iteration(),
 		Asked:    w.askedChanges(),
+		Drop:     w.current.drop,
 	})
 	if err != nil {
 		return link.SubmitResult{}, err
@@ -63,11 +66,17 @@ func (w *worker) accept(s link.Submission, pack *branch.Pack) (link.SubmitResult
 	w.remember(memory.Iteration{Accepted: true, Commit: commit.ID}, parent)
 	w.lastChecks.knownAt[parent] = w.gates.known
 	w.gates.set(s.Verdict)
-	w.outcomes.accepted(w.current.feature.ID)
+	w.outcomes.accepted(w.current.feature)
 	w.saver.Base = commit.ID
 	w.saver.DropSetAside()
 	w.branch.NotePlanMove(s.PlanMovedTo, w.boxes.Source.IsOffLimits)
+	feature, isRedo := w.current.feature, control.RedoComments(w.notes) != nil
 	w.settle(true)
+	if isRedo { // the user may have added a comment that came too late for this iteration
+		if err := w.plan.ReopenIfSentBack(feature); err != nil {
+			return link.SubmitResult{}, err
+		}
+	}
 	return link.SubmitResult{Commit: commit.ID, Tree: commit.Tree}, nil
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/control"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles/progress"
 	"github.com/ralph-box/ralph-box/internal/host/memory"
+	"github.com/ralph-box/ralph-box/internal/host/planstore"
 	"github.com/ralph-box/ralph-box/internal/host/verify/criterion"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
@@ -27,6 +28,8 @@ type iteration struct {
 	feature plan.Feature
 	// repair is what to mend, if the feature is to make failing gates pass.
 	repair *link.Repair
+	// drop is what to revert, if the work is to take a feature off the branch.
+	drop *planstore.Drop
 	// notes are what the agents have added to the progress file.
 	notes string
 	// blocked is the reason for giving the feature up, or "".
@@ -87,11 +90,15 @@ func (w *worker) claim(ctx context.Context) (*link.Assignment, error) {
 	if w.current != nil {
 		return nil, errors.New("the box claimed a feature before it settled the last")
 	}
-	p, err := w.awaitWork(ctx)
-	if p == nil {
+	p, it, err := w.awaitIteration(ctx)
+	if it == nil {
 		return nil, err
 	}
-	feature, repair := w.scheduler.next(p)
+	revert, err := w.beginDrop(it)
+	if err != nil {
+		return nil, err
+	}
+	feature := it.feature
 	if err := w.branch.Open(w.cmd, feature); err != nil {
 		return nil, err
 	}
@@ -121,8 +128,8 @@ func (w *worker) claim(ctx context.Context) (*link.Assignment, error) {
 		w.outcomes.sentBack(feature.ID)
 	}
 
-	number := w.scheduler.assign(w.number(), feature)
-	w.enterIteration(&iteration{number: number, feature: feature, repair: repair})
+	it.number = w.scheduler.assign(w.number(), feature)
+	w.enterIteration(it)
 	w.cmd.Emit(event.IterationStarted{
 		FeatureType: feature.Type,
 		Description: feature.Description,
@@ -133,10 +140,11 @@ func (w *worker) claim(ctx context.Context) (*link.Assignment, error) {
 		w.pool.grow(min(len(w.scheduler.free(p)), w.scheduler.limits.iterationsLeft()))
 	}
 	return &link.Assignment{
-		Iteration:  number,
+		Iteration:  it.number,
 		Feature:    criterion.WithChecksAsText(feature),
 		Context:    w.boxes.Source.ContextOf(p, feature),
-		Repair:     repair,
+		Repair:     it.repair,
+		Drop:       revert,
 		Redo:       redo,
 		PlanFormat: p.Format(),
 		Memory:     w.memory.Recall(feature, redo != nil),
@@ -148,6 +156,29 @@ func (w *worker) claim(ctx context.Context) (*link.Assignment, error) {
 		Commits:    commits,
 		Progress:   recent,
 	}, nil
+}
+
+// awaitIteration returns the box's next iteration and the plan, or nil when the run is over.
+func (w *worker) awaitIteration(ctx context.Context) (*plan.Plan, *iteration, error) {
+	for {
+		p, err := w.awaitWork(ctx)
+		if p == nil {
+			return nil, nil, err
+		}
+		it := w.scheduler.next(p)
+		if it == nil {
+			continue
+		}
+		if it.drop == nil {
+			return p, it, nil
+		}
+		if it.drop, err = w.findDrop(p, it.drop.Feature); err != nil {
+			return nil, nil, err
+		}
+		if it.drop != nil {
+			return p, it, nil
+		}
+	}
 }
 
 // awaitWork is the scheduler's, with the pause that the user wants between iterations.
@@ -182,7 +213,10 @@ func (w *worker) takeNotes() (texts []string) {
 	}
 	givenBefore := len(w.notes)
 	mailbox := control.MailboxOf(w.cmd.State)
-	w.notes = append(mailbox.NotesOnlyFor(w.cmd.Files.Plan, w.current.feature), mailbox.Notes()...)
+	w.notes = mailbox.Notes()
+	if f := w.current.feature; f.InPlan() {
+		w.notes = append(mailbox.NotesOnlyFor(w.cmd.Files.Plan, f), w.notes...)
+	}
 	for i, note := range w.notes {
 		texts = append(texts, text.Clean(note.Text))
 		if i >= givenBefore {

@@ -4,6 +4,9 @@ import "github.com/ralph-box/ralph-box/internal/shared/plan"
 
 // checkModels refuses a plan or a setting that names a model for which the agent has no login.
 func (r *run) checkModels(p *plan.Plan) error {
+	if r.cmd.Drop { // which starts no agent
+		return nil
+	}
 	for _, feature := range p.Features {
 		if feature.IsOpen() && feature.Model != "" {
 			if err := r.team.CheckModel(feature.Model, "feature "+feature.ID); err != nil {

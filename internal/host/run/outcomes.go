@@ -10,6 +10,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
 // incidental matches what differs between two runs of one failure: times, durations, addresses and
@@ -34,8 +35,11 @@ type streak struct {
 
 func (o *outcomes) lastAction() string { return cmp.Or(o.last, "none yet in this run") }
 
-func (o *outcomes) accepted(feature string) {
-	o.last = wasAccepted(feature)
+func (o *outcomes) accepted(f plan.Feature) {
+	o.last = wasAccepted(f.ID)
+	if f.IsDrop() {
+		o.last = "feature " + f.ID + " was dropped"
+	}
 	o.streak = streak{}
 }
 

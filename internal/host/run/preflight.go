@@ -60,8 +60,9 @@ func (r *run) preflight() (_ *plan.Plan, err error) {
 	}
 
 	// Only a run that needs a box needs all of these.
-	if r.scope.nothingToDo(p) == nil {
+	if r.cmd.Drop || r.scope.nothingToDo(p) == nil {
 		if err := command.InOrder(
+			func() error { return r.checkDrop(p) },
 			source.SurveyHead,
 			source.CheckClean,
 			r.branch.CheckName,
@@ -71,6 +72,7 @@ func (r *run) preflight() (_ *plan.Plan, err error) {
 			r.boxes.Engine.Connect,
 			r.branch.CheckCommitting,
 			r.branch.StartHistory,
+			r.recordDrop,
 		); err != nil {
 			return nil, err
 		}
@@ -82,6 +84,10 @@ func (r *run) preflight() (_ *plan.Plan, err error) {
 }
 
 func (r *run) openTeam() (err error) {
+	if r.cmd.Drop {
+		r.team, err = turn.Open(r.cmd, nil)
+		return err
+	}
 	if r.team, err = turn.OpenForRun(r.cmd); err != nil {
 		return err
 	}

@@ -24,6 +24,9 @@ func (w *worker) redoOf(f plan.Feature) (*link.Redo, error) {
 	for _, c := range commits {
 		redo.Commits = append(redo.Commits, c.Commit)
 	}
+	if commits == nil || !w.cmd.Repo.HasParent(w.cmd.LastingCtx, commits[0].Commit) {
+		return redo, nil
+	}
 	redo.OwnTests, err = w.ownTests(commits)
 	return redo, err
 }

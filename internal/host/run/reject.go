@@ -78,6 +78,10 @@ func (w *worker) reject(why link.Rejection) error {
 		fix := link.OtherReviewer + "\n`ralph-box attempts` has the work, which passed its gates"
 		w.cmd.End(&event.Ending{Reason: event.AgentFailed, Message: cause, Fix: fix})
 	}
+	if it.drop != nil {
+		w.rejectDrop(cause)
+		return nil
+	}
 	if it.repair != nil {
 		ending := repairFailed(w.boxes.Source, w.cmd.Config.Progress, *it.repair)
 		if waits != "" {

@@ -230,11 +230,11 @@ func (r *run) startEvent(p *plan.Plan) event.RunStarted {
 		workspace = config.WorkspaceMount
 	}
 	setup := event.AgentSetup{Model: c.Model}
-	if r.team != nil { // a run with nothing to do has none
+	if r.team != nil && !r.cmd.Drop { // a drop has no agent, and neither has a run with nothing to do
 		setup = r.team.Describe(r.team.Agents[0])
 	}
 	seconds := func(d time.Duration) event.Seconds { return event.Seconds(d.Seconds()) }
-	return event.RunStarted{
+	started := event.RunStarted{
 		Version:          r.cmd.Version,
 		Project:          string(r.cmd.Repo.Dir),
 		Plan:             r.cmd.Files.Plan,
@@ -260,6 +260,14 @@ func (r *run) startEvent(p *plan.Plan) event.RunStarted {
 		IdleTimeout:      seconds(c.IdleTimeout),
 		GateTimeout:      seconds(c.GateTimeout),
 	}
+	if r.cmd.Drop {
+		started.Agent = "none"
+		started.AgentSetup = event.AgentSetup{}
+		started.EscalateModel = ""
+		started.Fallback = ""
+		started.Reviewer = ""
+	}
+	return started
 }
 
 func (r *run) finishEvent(p *plan.Plan) event.RunFinished {

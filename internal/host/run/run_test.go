@@ -9,6 +9,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
 	"github.com/ralph-box/ralph-box/internal/test/commandtest"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 	"github.com/ralph-box/ralph-box/sandbox"
@@ -160,7 +161,7 @@ func TestRunIsStuckOnlyWhenDifferentFeaturesFailAlike(t *testing.T) {
 	Equal(t, "stuck with no limit", o.stuck(0) != nil, false)
 	o.rejected("c", failure("another fault"))
 	Equal(t, "stuck after another failure", o.stuck(2) != nil, false)
-	o.accepted("d")
+	o.accepted(plan.Feature{ID: "d"})
 	o.rejected("e", failure("another fault"))
 	Equal(t, "stuck with a success in between", o.stuck(2) != nil, false)
 }

@@ -64,7 +64,7 @@ func (s *scheduler) awaitWork(ctx context.Context, box int, check lastCheck) (*p
 			return p, nil
 		default:
 			s.holdAllWork(box)
-			ending, err = check(ending, halt == nil && s.limits.iterationsLeft() > 0)
+			ending, err = check(ending, halt == nil && s.limits.iterationsLeft() > 0 && !s.cmd.Drop)
 			s.release(box)
 			if err != nil {
 				return nil, err
@@ -81,12 +81,19 @@ func (s *scheduler) awaitWork(ctx context.Context, box int, check lastCheck) (*p
 // holdAllWork keeps every other box from starting on anything until release is called, as a repair does.
 func (s *scheduler) holdAllWork(box int) { s.board.Take(box, plan.RepairFeature()) }
 
-// next returns the work that awaitWork has found: the repair if there is one, or else a feature.
-func (s *scheduler) next(p *plan.Plan) (plan.Feature, *link.Repair) {
+// next returns the work that awaitWork has found: the repair if there is one, then a feature to drop, and then one to
+// build. It returns nil if the user has changed their wishes since.
+func (s *scheduler) next(p *plan.Plan) *iteration {
 	if s.repair != nil {
-		return plan.RepairFeature(), s.repair
+		return &iteration{feature: plan.RepairFeature(), repair: s.repair}
 	}
-	return s.free(p)[0], nil
+	if f, found := s.scope.nextDrop(p); found && s.board.Working() == 0 {
+		return &iteration{feature: plan.DropOf(f), drop: &planstore.Drop{Feature: f}}
+	}
+	if free := s.free(p); len(free) > 0 {
+		return &iteration{feature: free[0]}
+	}
+	return nil
 }
 
 // free returns the features that a box may take now.

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/ralph-box/ralph-box/internal/base/problem"
@@ -16,6 +17,9 @@ type scope struct {
 	cmd *command.Command
 	// only is the named feature, or nil.
 	only *plan.Feature
+	// failedDrops are the keys of the features that the run has failed to drop, and notDropped says why of the last.
+	failedDrops []string
+	notDropped  *event.Ending
 }
 
 // newScope refuses a named feature that cannot be built now.
@@ -27,7 +31,7 @@ func newScope(cmd *command.Command, p *plan.Plan) (*scope, error) {
 	if err != nil {
 		return nil, err
 	}
-	if obstacle := whyNotReady(p, f); obstacle != nil {
+	if obstacle := whyNotReady(p, f); obstacle != nil && !cmd.Drop {
 		return nil, obstacle
 	}
 	return &scope{cmd: cmd, only: &f}, nil
@@ -55,13 +59,16 @@ func whyNotReady(p *plan.Plan, f plan.Feature) *problem.Error {
 	}
 }
 
-// free returns the features that a box may take, in the order in which they should be taken. It is for a plan that is
-// not out of work.
+// free returns the features that a box may take, in the order in which they should be taken. There are none while
+// a feature waits to be dropped, since that is done first and alone.
 func (s *scope) free(b *board.Board, p *plan.Plan) []plan.Feature {
+	if _, found := s.nextDrop(p); found || s.cmd.Drop {
+		return nil
+	}
 	if s.only == nil {
 		return b.Free(p)
 	}
-	if f, found := p.Find(*s.only); found && b.Working() == 0 {
+	if f, found := p.Find(*s.only); found && b.Working() == 0 && whyNotReady(p, f) == nil {
 		return []plan.Feature{f}
 	}
 	return nil
@@ -69,6 +76,33 @@ func (s *scope) free(b *board.Board, p *plan.Plan) []plan.Feature {
 
 // outOfWork returns an ending if nothing in the scope can be taken.
 func (s *scope) outOfWork(p *plan.Plan) *event.Ending {
+	if _, found := s.nextDrop(p); found {
+		return nil
+	}
+	if s.cmd.Drop {
+		return cmp.Or(s.notDropped, s.afterDrop(p))
+	}
+	ending := s.outOfFeatures(p)
+	if ending == nil || s.notDropped == nil {
+		return ending
+	}
+	both := *s.notDropped
+	if ending.Reason == event.Blocked {
+		both.Message += "; also, " + ending.Message
+		both.Fix += "\n" + ending.Fix
+	}
+	return &both
+}
+
+// afterDrop is the ending of a run that was only to drop a feature, and has nothing left to try.
+func (s *scope) afterDrop(p *plan.Plan) *event.Ending {
+	if f, found := p.Find(*s.only); found && !f.Skipped {
+		return &event.Ending{Reason: event.Rejected, Message: "the wish to drop feature " + f.ID + " was withdrawn"}
+	}
+	return &event.Ending{Reason: event.OnceAccepted, Message: "feature " + s.only.ID + " is dropped"}
+}
+
+func (s *scope) outOfFeatures(p *plan.Plan) *event.Ending {
 	if s.only == nil || p.Counts().IsComplete() {
 		return outOfWork(p)
 	}

@@ -14,12 +14,17 @@ type reviewState struct {
 	isOpen bool
 	before event.Spent
 	passed event.Reviewed // empty unless the latest answer was a pass
+	// isByGit means that no agent has had a hand in the work.
+	isByGit bool
 }
 
 // needsReview reports whether the latest builder's work may be committed only after a review.
 func (t *Tracker) needsReview() bool {
-	return len(t.team.Reviewers) > 0 && t.cmd.Config.IsReviewed(t.team.Agents[t.builder])
+	return !t.review.isByGit && len(t.team.Reviewers) > 0 && t.cmd.Config.IsReviewed(t.team.Agents[t.builder])
 }
+
+// BeginRevert starts work that git does alone. It needs no review unless an agent then takes a turn.
+func (t *Tracker) BeginRevert() { t.review = reviewState{isByGit: true} }
 
 // BeginReview starts a reviewer's turn. It returns nil if the command or the box ends first.
 func (t *Tracker) BeginReview(ctx context.Context) *link.Turn {

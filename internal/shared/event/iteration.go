@@ -62,6 +62,8 @@ type IterationAccepted struct {
 	Attempts int    `json:"attempts"`
 	// Asked are the user's comments, if the commit redoes a feature.
 	Asked []string `json:"asked,omitempty"`
+	// Reverted are the feature's earlier commits, if this one drops the feature.
+	Reverted []string `json:"reverted,omitempty"`
 	Checks
 	Spent
 }

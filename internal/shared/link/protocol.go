@@ -84,6 +84,7 @@ type Assignment struct {
 	Context    plan.Context
 	Repair     *Repair // set if the feature is to make failing gates pass
 	Redo       *Redo   // set if the user has sent the feature back
+	Drop       *Drop   // set if the work is to take a feature off the branch
 	PlanFormat plan.Format
 	Memory     string   // what the project's memory has on the feature
 	Tolerated  []string // the gates that failed before this iteration
@@ -109,6 +110,13 @@ type Redo struct {
 	Commits []string
 	// OwnTests are the test files that hold only the feature's own tests, which may change freely.
 	OwnTests []string
+}
+
+// A Drop is a revert, which is the first attempt of its iteration.
+type Drop struct {
+	Commits []string // to revert, the oldest first
+	// HasAgent means that an agent may mend a revert that conflicts or fails.
+	HasAgent bool
 }
 
 // Edits lists the differences between the host's files and the box's copies of them.

@@ -45,18 +45,29 @@ func (w Workspace) Merge(ctx context.Context, work *Snapshot, base, tip string) 
 		if err := writeFiles(g.path, branches); err != nil {
 			return err
 		}
-		result, err := g.List(ctx, nil, "merge-tree", "--write-tree", "-z", "--name-only", ourSide, theirSide)
-		hasConflicts := git.IsNo(err)
-		if err != nil && !hasConflicts || len(result) == 0 {
-			return errors.Join(errors.New("the work cannot be merged"), err)
+		tree, conflicts, hasConflicts, err := g.mergeBranches(ctx, ourSide, theirSide)
+		if err != nil {
+			return err
 		}
-		c = readConflicts(result[1:])
+		c = conflicts
 		if hasConflicts && len(c.Files) == 0 { // git names no file when, for example, a folder was split in two
 			c.Files = work.Changed
 		}
-		return g.Run(ctx, "read-tree", "--reset", "-u", result[0])
+		return g.Run(ctx, "read-tree", "--reset", "-u", tree)
 	})
 	return c, err
+}
+
+// mergeBranches returns the merge of two branches as a tree, which has markers where they conflict.
+func (g gitDir) mergeBranches(
+	ctx context.Context, ours, theirs string,
+) (tree string, c Conflicts, hasConflicts bool, err error) {
+	result, err := g.List(ctx, nil, "merge-tree", "--write-tree", "-z", "--name-only", ours, theirs)
+	hasConflicts = git.IsNo(err)
+	if err != nil && !hasConflicts || len(result) == 0 {
+		return "", c, false, errors.Join(errors.New("the work cannot be merged"), err)
+	}
+	return result[0], readConflicts(result[1:]), hasConflicts, nil
 }
 
 // readConflicts parses the records that merge-tree prints after the tree: the conflicting files, an empty record, and
@@ -80,18 +91,21 @@ func (w Workspace) SwitchToCommit(ctx context.Context, from *Snapshot, commit st
 	return w.runGit(ctx, from.index, "read-tree", "--reset", "-u", commit)
 }
 
-// UnresolvedConflicts returns those of the files that still have a conflict marker from Merge, or still have the name
-// that Merge gives to a file that is in a folder's way.
+// UnresolvedConflicts returns those of the files that still have a conflict marker from Merge or Revert, or still have
+// the name that those give to a file that is in a folder's way.
 func (w Workspace) UnresolvedConflicts(names []string) []string {
+	sides := []string{ourSide, theirSide, branchSide, withoutSide}
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		if strings.HasSuffix(name, "~"+ourSide) || strings.HasSuffix(name, "~"+theirSide) {
+		isMovedAside := func(side string) bool { return strings.HasSuffix(name, "~"+side) }
+		if slices.ContainsFunc(sides, isMovedAside) {
 			_, err := os.Lstat(w.Dir.Path(name))
 			return err != nil
 		}
 		file, _ := w.Dir.Read(name)
-		hasOurMarker := bytes.Contains(file.Data, []byte("<<<<<<< "+ourSide))
-		hasTheirMarker := bytes.Contains(file.Data, []byte(">>>>>>> "+theirSide))
-		return !hasOurMarker && !hasTheirMarker
+		return !slices.ContainsFunc(sides, func(side string) bool {
+			return bytes.Contains(file.Data, []byte("<<<<<<< "+side)) ||
+				bytes.Contains(file.Data, []byte(">>>>>>> "+side))
+		})
 	})
 }
 

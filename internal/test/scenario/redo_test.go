@@ -41,3 +41,16 @@ func TestRedoMayRemoveOnlyTheFeaturesOwnTests(t *testing.T) {
 	p.Run(3, ": > f001.txt; : > f002.txt; rm tests/*", gate, "--once")
 	p.Run(0, ": > f001.txt; rm tests/test_f001.sh", gate, "--once")
 }
+
+func TestCommentThatComesDuringARedoGetsAnIterationOfItsOwn(t *testing.T) {
+	t.Parallel()
+	p := NewHeldProject(t, Files{".ralph/PROMPT.md": "Before this, {last_action}."})
+	p.Run(0, WriteOne)
+	p.OutputOf("redo", "001", "first wish")
+	s := p.Start(HeldAgent + "; echo $RALPH_ITERATION > other").Until("holding")
+	p.OutputOf("redo", "001", "second wish")
+	p.ReleaseAgent()
+	s.Wait(0)
+	Equal(t, "what the commits say", p.Sh("git log --reverse --format=%B | grep '^>'"), "> first wish\n> second wish")
+	Contains(t, promptOf(p, "prompt001"), "feature 001 was sent back by the user")
+}

@@ -75,6 +75,16 @@ func (c *Checkout) MergeOnto(commit, feature string, work *worktree.Snapshot) (w
 	return conflicts, errors.Join(noteErr, baseErr)
 }
 
+// Revert takes the changes of some commits out of the files, and leaves any conflicts in them.
+func (c *Checkout) Revert(commits []string) (worktree.Conflicts, error) {
+	files, err := c.Snapshot()
+	if err != nil {
+		return worktree.Conflicts{}, err
+	}
+	defer files.Close()
+	return c.Workspace.Revert(c.linked, files, commits)
+}
+
 // Omitted returns those of the named files that are on disk but not in a snapshot.
 func (c *Checkout) Omitted(s *worktree.Snapshot, names []string) ([]string, error) {
 	return c.Workspace.MissingFromSnapshot(c.linked, s, names)

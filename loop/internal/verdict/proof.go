@@ -92,6 +92,8 @@ func (c *comparison) whyNoProofIsNeeded(wantsTests bool) string {
 	f := c.feature
 	onlyTests := len(c.testFiles) == len(c.diff.Changed)
 	switch {
+	case f.IsDrop():
+		return "it only removes a feature"
 	case !f.InPlan():
 		return "it only mends the gates"
 	case !wantsTests:

@@ -36,6 +36,8 @@ type Intent struct {
 	Iterations int                     `json:"iterations"`
 	Entry      string                  `json:"entry"` // the text to append to the progress file
 	Accepted   event.IterationAccepted `json:"accepted"`
+	// Dropped is the plan's feature that the commit takes off the branch, or nil.
+	Dropped *plan.Feature `json:"dropped,omitempty"`
 	// SetBack is set, and no other field, if commits are on their way off the branch.
 	SetBack *SetBack `json:"set_back,omitempty"`
 }

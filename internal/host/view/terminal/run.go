@@ -125,6 +125,8 @@ func (v *View) logIteration(e event.Event) {
 		v.log.successf("Accepted as %s %s%s", git.Short(p.Commit), p.Subject, uncheckedMark(p))
 		if p.Grade == event.Unproven {
 			v.warnf("Feature %s is %s", e.Feature, p.Describe())
+		} else if p.Reverted != nil {
+			v.infof("Feature %s is off the branch, and skipped in the plan", e.Feature)
 		} else if p.Grade != "" {
 			v.infof("Feature %s is %s", e.Feature, p.Describe())
 		}

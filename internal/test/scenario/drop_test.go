@@ -1,0 +1,126 @@
+package scenario
+
+import (
+	"syscall"
+	"testing"
+
+	. "github.com/ralph-box/ralph-box/internal/test/harness"
+	. "github.com/ralph-box/ralph-box/internal/test/testkit"
+)
+
+const planWithDependent = `{"features": [
+	{"id": "001", "description": "Write file 1"},
+	{"id": "002", "description": "Write file 2", "depends_on": ["001"]}]}`
+
+func TestDropRevertsEveryCommitOfAFeatureWithNoAgent(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{".ralph/prd.json": planWithDependent})
+	p.Run(0, WriteOne, InCopy)
+	p.OutputOf("redo", "001", "say more")
+	p.Run(0, "echo more >> f001.txt; echo more >> README", InCopy)
+
+	p.WriteFile("README", "my edit\n")
+	Contains(t, p.ExecInBox(2, "drop", "001"), "uncommitted changes")
+	Equal(t, "wishes after a refusal", Sh(t, p.StateDir(), "ls notes"), "")
+
+	before := p.Sh(CheckoutState)
+	said := p.ExecInBox(0, "drop", "001", InCopy, NoBroken)
+	Contains(t, said, "feature 001 is dropped", "depend on 001, and stay as they are: 002")
+	Lacks(t, said, "claude")
+	Equal(t, "the checkout", p.Sh(CheckoutState), before)
+	Equal(t, "the branch's changes", p.Sh("git diff --name-only main "+FirstBranch), "f002.txt")
+	Contains(t, p.Sh("git log -1 "+FirstBranch), "revert: Write file 1", "Gates passed: test", "Ralph-Dropped: 001")
+	Contains(t, p.OutputOf("plan"), "1 of 2 done, 1 skipped")
+
+	tip := p.Sh("git rev-parse " + FirstBranch)
+	Contains(t, p.OutputOf("drop", "001", "--json"), `"dropped":true`, `"dependents":["002"]`)
+	Equal(t, "the branch after a repeat", p.Sh("git rev-parse "+FirstBranch), tip)
+}
+
+func TestDropRefusesAFeatureWithoutACommitOfItsOwn(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{".ralph/prd.json": PlanOf(3)})
+	p.Run(0, WriteOne, "--once")
+	p.Sh("git switch -q main; git merge -q --squash " + FirstBranch + "; git commit -qm Squash")
+	p.OutputOf("plan", "done", "002")
+	Contains(t, p.RefusalOf("drop", "001"), "merged by a squash")
+	Contains(t, p.RefusalOf("drop", "002"), "not built by ralph-box")
+	Contains(t, p.RefusalOf("drop", "003"), "ralph-box plan skip 003")
+	Contains(t, p.RefusalOf("drop", "004"), `there is no feature "004"`)
+
+	// To revert the redo alone would leave the feature in place.
+	p.OutputOf("redo", "001", "say more")
+	p.Run(0, "echo more >> f001.txt", "--feature=001")
+	Contains(t, p.RefusalOf("drop", "001"), "merged by a squash")
+}
+
+func TestAnAgentResolvesARevertThatConflicts(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2)})
+	p.Run(0, "echo $RALPH_FEATURE_ID >> README")
+	tip := p.Sh("git rev-parse HEAD")
+	Contains(t, p.ExecInBox(3, "drop", "001", "--json"), `"dropped":false`, "conflicts with later work in README")
+	Contains(t, p.Run(3, "echo 1 > other").Last().Message, "conflict markers are left in README")
+	Equal(t, "the branch", p.Sh("git rev-parse HEAD"), tip)
+
+	p.Run(0, inRoles(`grep -q '<<<<<<<' README && printf 'hello\n002\n' > README`, passes), "--review=on")
+	Contains(t, promptOf(p, "build-001-2"), "Remove the feature Write file 1", "conflicts with later work in README")
+	Contains(t, promptOf(p, "review-001-2"), "-001")
+	Equal(t, "the file", p.Read("README"), "hello\n002\n")
+	Contains(t, p.OutputOf("plan"), "1 of 2 done, 1 skipped")
+	p.AssertClean()
+}
+
+func TestRevertThatFailsAGateIsNotCommittedAndCanBeWithdrawn(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2)})
+	const needsFirst = "--gate=test=[ -e f001.txt ] || [ ! -e f002.txt ]"
+	p.Run(0, WriteOne, needsFirst)
+	Contains(t, p.ExecInBox(3, "drop", "001", needsFirst), "feature 001 is not dropped", "ralph-box plan done 001")
+	Equal(t, "the files", p.FilesOn("HEAD"), "f001.txt f002.txt")
+	p.OutputOf("plan", "done", "001")
+	Equal(t, "iterations", len(p.Run(0, "false", needsFirst).All("iteration.started")), 0)
+}
+
+func TestRunThatIsUnderWayDropsAFeatureBeforeItsNext(t *testing.T) {
+	t.Parallel()
+	p := NewHeldProject(t, Files{".ralph/prd.json": PlanOf(3)})
+	const agent = `if [ $RALPH_FEATURE_ID = 002 ]; then ` + HeldAgent + `; else ` + WriteOne + `; fi`
+	s := p.Start(inRoles(agent, passes), "--review=on").Until("holding")
+	Contains(t, p.OutputOf("drop", "001", "--json"), `"queued":true`)
+	p.ReleaseAgent()
+	s.Wait(0)
+	Equal(t, "the commits", p.Subjects(),
+		"start; feat: Write file 1; feat: Write file 2; revert: Write file 1; feat: Write file 3")
+	Lacks(t, p.Sh("git log -1 HEAD^"), "Reviewed by")
+}
+
+func TestNextRunFinishesADropThatWasKilled(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2)})
+	p.Run(0, WriteOne)
+	// The gate holds the command up once it sees the revert.
+	gate := "--gate=test=[ -e f001.txt ] || { touch " + p.Home + "/reverted; sleep 20; }"
+	drop := p.Command("drop", "001", "--engine=none", gate)
+	Must(t, drop.Start())
+	Sh(t, p.Home, "for i in $(seq 300); do [ -e reverted ] && exit; sleep 0.1; done; false")
+	Must(t, drop.Process.Signal(syscall.SIGKILL))
+	_ = drop.Wait()
+	Equal(t, "the files after the kill", p.FilesOn("HEAD"), "f001.txt f002.txt")
+
+	p.Run(0, "false")
+	Equal(t, "the files", p.FilesOn("HEAD"), "f002.txt")
+}
+
+func TestDropThatFailsInACleanBoxIsSetBackAndStillWaits(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{".gitignore": "cache\n", ".ralph/prd.json": PlanOf(2)})
+	p.Run(0, WriteOne)
+	// The first run of this gate leaves an ignored file, on which it then passes without the feature.
+	const gate = "--gate=test=[ -e cache ] || { [ -e f001.txt ] && touch cache; }"
+	Contains(t, p.ExecInBox(3, "drop", "001", gate, "--clean-run=always", "--json"), `"dropped":false`, "set back")
+	Equal(t, "the files", p.FilesOn("HEAD"), ".gitignore f001.txt f002.txt")
+	Contains(t, p.OutputOf("plan"), "2 of 2 done")
+	p.Run(0, "false")
+	Equal(t, "the files after the next run", p.FilesOn("HEAD"), ".gitignore f002.txt")
+}
