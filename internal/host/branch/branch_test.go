@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/ralph-box/ralph-box/internal/host/command"
+	"github.com/ralph-box/ralph-box/internal/host/control"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles/progress"
 	"github.com/ralph-box/ralph-box/internal/host/planstore"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
@@ -135,6 +136,35 @@ func TestRecoveryFinishesALandingFromAnyStep(t *testing.T) {
 		crash, err = Recover(next)
 		Must(t, err)
 		Equal(t, "a second recovery", crash, Crash{})
+	}
+}
+
+func TestRecoveryFinishesADropFromAnyStep(t *testing.T) {
+	for done := range 3 {
+		f := begin(t)
+		start := f.branch.Head.Commit
+		built := f.commitNext()
+		Must(t, f.branch.Land(f.cmd, built))
+		mailbox := control.MailboxOf(f.cmd.State)
+		Must(t, mailbox.AskDrop(f.plan.Files.Plan, built.Feature()))
+		revert, err := f.branch.Commit(Work{
+			Entry: progress.Entry{Feature: plan.DropOf(built.Feature())},
+			Tree:  f.Sh("git rev-parse " + start + "^{tree}"),
+			Drop:  &planstore.Drop{Feature: built.Feature(), Commits: []string{built.ID}},
+		})
+		Must(t, err)
+		Must(t, f.cmd.Ledger.RecordIntent(revert.intent))
+		cut := landing{cmd: f.cmd, plan: f.plan, intent: revert.intent}
+		move := func() error { return f.cmd.Repo.Advance(t.Context(), "ralph/work", built.ID, revert.ID) }
+		Must(t, command.InOrder([]func() error{move, cut.markInPlan}[:done]...))
+
+		_, err = Recover(f.Start())
+		Must(t, err)
+		Equal(t, "branch", f.Sh("git rev-parse ralph/work"), revert.ID)
+		p, err := f.plan.Read()
+		Must(t, err)
+		Equal(t, "the plan", p.Counts(), plan.Counts{Total: 2, Skipped: 1})
+		Equal(t, "drops that wait", len(mailbox.Drops(f.plan.Files.Plan, p)), 0)
 	}
 }
 

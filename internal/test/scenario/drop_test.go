@@ -124,3 +124,18 @@ func TestDropThatFailsInACleanBoxIsSetBackAndStillWaits(t *testing.T) {
 	p.Run(0, "false")
 	Equal(t, "the files after the next run", p.FilesOn("HEAD"), ".gitignore f002.txt")
 }
+
+func TestDropTakesTheFeaturesTestsAndNoOthers(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{".ralph/prd.json": PlanOf(3), ".ralph/config.yaml": NoFixes})
+	p.Run(0, writesWithTest+"; [ $RALPH_FEATURE_ID = 001 ] || echo $RALPH_FEATURE_ID >> README", runsTests)
+	p.ExecInBox(0, "drop", "001", runsTests)
+	Equal(t, "what the revert changes", p.Changes("HEAD"), "D f001.txt D tests/test_f001.sh")
+
+	p.ExecInBox(3, "drop", "002", runsTests)
+	const resolve = `printf 'hello\n003\n' > README`
+	s := p.Run(3, resolve+"; rm f003.txt tests/test_f003.sh", runsTests)
+	Contains(t, s.One("iteration.rejected").Cause, "tamper")
+	branch := p.Run(0, resolve, runsTests, "--parallel=2").Last().Branch
+	Equal(t, "what the agent's revert changes", p.Changes(branch), "M README D f002.txt D tests/test_f002.sh")
+}

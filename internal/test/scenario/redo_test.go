@@ -7,6 +7,13 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
+const (
+	// writesWithTest is WriteOne, and adds a test that fails if the file is empty.
+	writesWithTest = WriteOne + `; mkdir -p tests; f=f$RALPH_FEATURE_ID; echo "test -s $f.txt" > tests/test_$f.sh`
+	// runsTests is a gate that runs those tests.
+	runsTests = `--gate=test=for f in tests/*.sh; do [ ! -e $f ] || sh $f || exit 1; done`
+)
+
 func TestRedoGivesItsCommentToOneFeatureUntilThatIsBuiltAgain(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{".ralph/prd.json": PlanOf(1), ".ralph/config.yaml": NoFixes})
@@ -34,12 +41,10 @@ func TestRedoGivesItsCommentToOneFeatureUntilThatIsBuiltAgain(t *testing.T) {
 func TestRedoMayRemoveOnlyTheFeaturesOwnTests(t *testing.T) {
 	t.Parallel()
 	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2), ".ralph/config.yaml": NoFixes})
-	const gate = `--gate=test=for f in tests/*.sh; do [ ! -e $f ] || sh $f || exit 1; done`
-	const build = WriteOne + `; mkdir -p tests; f=f$RALPH_FEATURE_ID; echo "test -s $f.txt" > tests/test_$f.sh`
-	p.Run(0, build, gate)
+	p.Run(0, writesWithTest, runsTests)
 	p.OutputOf("redo", "001", "leave it blank")
-	p.Run(3, ": > f001.txt; : > f002.txt; rm tests/*", gate, "--once")
-	p.Run(0, ": > f001.txt; rm tests/test_f001.sh", gate, "--once")
+	p.Run(3, ": > f001.txt; : > f002.txt; rm tests/*", runsTests, "--once")
+	p.Run(0, ": > f001.txt; rm tests/test_f001.sh", runsTests, "--once")
 }
 
 func TestCommentThatComesDuringARedoGetsAnIterationOfItsOwn(t *testing.T) {
@@ -53,4 +58,15 @@ func TestCommentThatComesDuringARedoGetsAnIterationOfItsOwn(t *testing.T) {
 	s.Wait(0)
 	Equal(t, "what the commits say", p.Sh("git log --reverse --format=%B | grep '^>'"), "> first wish\n> second wish")
 	Contains(t, promptOf(p, "prompt001"), "feature 001 was sent back by the user")
+}
+
+func TestCommentSurvivesASetBack(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{".gitignore": "cache\n"})
+	const gate = "--gate=test=[ ! -e needs-cache ] || [ -e cache ]"
+	p.Run(0, WriteOne, gate)
+	p.OutputOf("redo", "001", "say it twice")
+	p.Run(3, "touch needs-cache cache", gate, "--once").One("branch.set_back")
+	p.Run(0, "cat > ~/prompt; echo again >> f001.txt", gate)
+	Contains(t, promptOf(p, "prompt"), "say it twice")
 }
