@@ -123,11 +123,12 @@ func (v *View) logIteration(e event.Event) {
 		}
 	case event.IterationAccepted:
 		v.log.successf("Accepted as %s %s%s", git.Short(p.Commit), p.Subject, uncheckedMark(p))
-		if p.Grade == event.Unproven {
+		switch {
+		case p.Grade == event.Unproven:
 			v.warnf("Feature %s is %s", e.Feature, p.Describe())
-		} else if p.Reverted != nil {
+		case p.Reverted != nil:
 			v.infof("Feature %s is off the branch, and skipped in the plan", e.Feature)
-		} else if p.Grade != "" {
+		case p.Grade != "":
 			v.infof("Feature %s is %s", e.Feature, p.Describe())
 		}
 		for _, change := range p.Changes {
