@@ -298,6 +298,7 @@ func (it *iteration) submit(passed verdict.Verdict) error {
 	if err != nil {
 		return err
 	}
+	forHost.ClosingWords = it.turns.closingWords
 	refusal, err := it.checkout.Submit(passed.Work, it.attempt.number, forHost)
 	if err != nil {
 		return err

@@ -45,6 +45,8 @@ type turnRunner struct {
 	brokeOffAt string // the tree that the last agent left, if it did not finish
 	handoff    string // from the latest checkpoint, until an agent finishes
 
+	closingWords []string // the last message of each attempt that an agent has finished
+
 	needs  []string // what the latest agent has said that its feature needs
 	gaveUp string   // its reason, if it has marked the feature as blocked
 }
@@ -136,8 +138,12 @@ func (r *turnRunner) runAttempt(ctx context.Context, a attempt, prompt promptFun
 		if err == nil && question != "" && r.hookSettings.Feature.InPlan() {
 			return questionFailure(question)
 		}
-		if err != nil || !again {
+		if err != nil {
 			return err
+		}
+		if !again {
+			r.closingWords = append(r.closingWords, agent.ClosingWords(t.outcome.Message, t.prompt))
+			return nil
 		}
 	}
 }

@@ -24,6 +24,7 @@ type Work struct {
 	Tree     string
 	Attempts int
 	Checks   event.Checks
+	Account  event.Account
 	Spent    event.Spent
 	// Asked are the user's comments, if the work redoes the feature.
 	Asked []string
@@ -68,7 +69,7 @@ func (b *Branch) Commit(work Work) (Commit, error) {
 	if err != nil {
 		return Commit{}, err
 	}
-	message := repo.Message(feature, work.Checks)
+	message := repo.Message(feature, work.Checks, work.Account)
 	if work.Asked != nil {
 		message = repo.AsRedo(message, feature.ID, work.Asked)
 	}
@@ -88,6 +89,7 @@ func (b *Branch) Commit(work Work) (Commit, error) {
 		Asked:    work.Asked,
 		Reverted: reverted,
 		Checks:   work.Checks,
+		Account:  work.Account,
 		Spent:    work.Spent,
 	}
 	return Commit{ID: id, Tree: tree, Parent: b.Head.Commit, intent: intent}, nil

@@ -48,12 +48,13 @@ func Subject(f plan.Feature) string {
 }
 
 // Message returns the conventional commit message for a feature.
-func Message(f plan.Feature, checks event.Checks) string {
+func Message(f plan.Feature, checks event.Checks, account event.Account) string {
 	subject := Subject(f)
 	var paragraphs []string
 	if line := IdentifyingLine(subject, f.Description); line != subject {
 		paragraphs = append(paragraphs, line)
 	}
+	paragraphs = append(paragraphs, accountParagraphs(account)...)
 	var lines []string
 	if checks.Unchecked {
 		lines = append(lines, "Unchecked: no gate ran.")
@@ -86,20 +87,13 @@ func subjectPrefix(f plan.Feature, headline plan.Headline) string {
 	return prefix
 }
 
-// forgeCommand matches the two halves of what a forge acts on in a commit message: a reference that may close an
-// issue, and a mark that skips CI.
-var forgeCommand = lazy.Regexp(`(?i)(#|\bgh-|/issues/)(\d)|(\[)((?:skip|no)[ _-]|(?:ci|actions)[ _-]skip)`)
-
-// defuse puts a space in anything that a forge would act on.
-func defuse(words string) string { return forgeCommand.ReplaceAllString(words, "$1$3 $2$4") }
-
 // reviewLines name the reviewer, and give its notes.
 func reviewLines(review event.Reviewed) (lines []string) {
 	if review.Reviewer != "" {
 		lines = append(lines, "Reviewed by "+review.Reviewer+".")
 	}
 	for _, note := range review.ReviewerNotes {
-		lines = append(lines, "Reviewer's note: "+defuse(note))
+		lines = append(lines, "Reviewer's note: "+defuseProse(note))
 	}
 	return lines
 }

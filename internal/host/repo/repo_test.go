@@ -39,18 +39,18 @@ func TestBranchFor(t *testing.T) {
 
 func TestMessage(t *testing.T) {
 	bug := plan.Feature{ID: "7", Type: "bug", Category: "API", Description: "Mend\nthe sum."}
-	Equal(t, "short", Message(bug, event.Checks{Gates: []string{"lint", "test"}}),
+	Equal(t, "short", Message(bug, event.Checks{Gates: []string{"lint", "test"}}, event.Account{}),
 		"fix(api): Mend the sum\n\nGates passed: lint, test.\n\nRalph-Feature: 7\n")
 	long := strings.Repeat("word, ", 20) + "end"
 	story := plan.Feature{ID: "8", Type: "story", Category: "User interface", Description: long}
-	Equal(t, "long", Message(story, event.Checks{Unchecked: true}),
+	Equal(t, "long", Message(story, event.Checks{Unchecked: true}, event.Account{}),
 		"feat: "+strings.Repeat("word, ", 10)+"word\n\n"+long+"\n\nUnchecked: no gate ran.\n\nRalph-Feature: 8\n")
 }
 
 func TestAProofIsReadBackFromItsCommit(t *testing.T) {
 	r, head := openAt(t, NewRepo(t, nil))
 	proof := event.Proof{Grade: event.Proven, Tests: []string{"sums: adds", "fixes #12"}}
-	message := Message(plan.Feature{ID: "7", Description: "Add sums"}, event.Checks{Proof: proof})
+	message := Message(plan.Feature{ID: "7", Description: "Add sums"}, event.Checks{Proof: proof}, event.Account{})
 	commit, err := r.Commit(t.Context(), head.Commit+"^{tree}", head.Commit, message)
 	Must(t, err)
 	commits, err := r.CommitsSince(t.Context(), head.Commit, commit)
@@ -67,7 +67,7 @@ func TestATitlesPrefixIsNotDoubled(t *testing.T) {
 		"feat: Serve the manual": {Type: "feature", Description: "docs: Serve the manual"},
 		"feat: Parser: Add tabs": {Type: "feature", Description: "Parser: Add tabs"},
 	} {
-		subject, _, _ := strings.Cut(Message(f, event.Checks{}), "\n")
+		subject, _, _ := strings.Cut(Message(f, event.Checks{}, event.Account{}), "\n")
 		Equal(t, "subject", subject, want)
 		Equal(t, "the line that identifies it", IdentifyingLine(subject, f.Description), want)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/account"
 	"github.com/ralph-box/ralph-box/internal/host/box"
 	"github.com/ralph-box/ralph-box/internal/host/branch"
 	"github.com/ralph-box/ralph-box/internal/host/config"
@@ -48,6 +49,7 @@ func (w *worker) accept(s link.Submission, pack *branch.Pack) (link.SubmitResult
 		Tree:     s.Tree,
 		Attempts: s.Attempts,
 		Checks:   checks,
+		Account:  account.Read(s.ClosingWords, w.cmd.Secrets.MaskString),
 		Spent:    w.turns.Meter.Iteration(),
 		Asked:    w.askedChanges(),
 		Drop:     w.current.drop,

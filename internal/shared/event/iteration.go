@@ -65,7 +65,14 @@ type IterationAccepted struct {
 	// Reverted are the feature's earlier commits, if this one drops the feature.
 	Reverted []string `json:"reverted,omitempty"`
 	Checks
+	Account
 	Spent
+}
+
+// An Account is what the agent has said of its work. Nothing has checked that it is true.
+type Account struct {
+	ClosingWords string   `json:"closing_words,omitempty"` // what the agent says that it did
+	LeftOpen     []string `json:"left_open,omitempty"`     // what it has left for a person to do or decide
 }
 
 // Checks says how accepted work was checked.

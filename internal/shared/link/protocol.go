@@ -69,6 +69,8 @@ type Verdict struct {
 	GateBaseline GateBaseline
 	// PlanMovedTo is where the agent has moved the plan. The work has neither the move nor the copy.
 	PlanMovedTo string
+	// ClosingWords are the last message of each attempt that an agent has finished.
+	ClosingWords []string
 }
 
 // CheckedTree describes the files on which JobCheck ran the gates.

@@ -3,6 +3,7 @@ package agent
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/base/text"
@@ -51,12 +52,7 @@ func WhyUnchanged(message, prompt string) (noChange, question string) {
 	if reason := tagged(noChangePattern, message, prompt); reason != "" {
 		return reason, ""
 	}
-	promptLines := nonBlankLines(prompt)
-	own := slices.DeleteFunc(nonBlankLines(message), func(line string) bool {
-		return slices.ContainsFunc(promptLines, func(given string) bool {
-			return line == given || len(given) > 20 && strings.Contains(line, given)
-		})
-	})
+	own := slices.DeleteFunc(nonBlankLines(message), repeats(prompt))
 	if asked := closingQuestion(own); asked != "" {
 		return "", asked
 	}
@@ -64,6 +60,34 @@ func WhyUnchanged(message, prompt string) (noChange, question string) {
 		return text.Line(strings.Join(own[i:], " "), maxWords), ""
 	}
 	return "", ""
+}
+
+// repeats returns a function that reports whether a line of a message is repeated from a prompt.
+func repeats(prompt string) func(line string) bool {
+	promptLines := nonBlankLines(prompt)
+	return func(line string) bool {
+		line = strings.TrimSpace(line)
+		return slices.ContainsFunc(promptLines, func(given string) bool {
+			return line == given || len(given) > 20 && strings.Contains(line, given)
+		})
+	}
+}
+
+// ClosingWords returns an agent's last message, for the host to read its account from. If the agent has printed its
+// prompt, that is left out. A line or two from the prompt stay, since the agent may well mean them.
+func ClosingWords(message, prompt string) string {
+	const maxBytes, maxRepeated = 16 << 10, 2
+	if len(message) > maxBytes {
+		// The cut is between words, or the host could not mask a secret that it splits.
+		isInWord := func(r rune) bool { return !unicode.IsSpace(r) }
+		message = strings.TrimLeftFunc(message[len(message)-maxBytes:], isInWord)
+	}
+	lines := strings.Split(message, "\n")
+	own := slices.DeleteFunc(slices.Clone(lines), repeats(prompt))
+	if len(lines)-len(own) > maxRepeated {
+		return strings.Join(own, "\n")
+	}
+	return message
 }
 
 // claimsNoChange reports whether a line says in plain words that no change is needed.
