@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ralph-box/ralph-box/internal/host/config"
-	"github.com/ralph-box/ralph-box/internal/host/grades"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
 	"github.com/ralph-box/ralph-box/internal/host/planstore"
 	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
+	"github.com/ralph-box/ralph-box/internal/host/unmerged"
 	"github.com/ralph-box/ralph-box/internal/host/verify"
 	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
@@ -27,10 +27,11 @@ func (a *app) inboxCommand() *cobra.Command {
 	in := &inboxApp{planApp: planApp{app: a}}
 	cmd := &cobra.Command{
 		Use:   "inbox",
-		Short: "List all that needs a person: escalations, blocked features and unproven work",
-		Long: `Inbox lists what the verifier has escalated, the features that are blocked, and the work that
-was accepted as unproven. Such work stays until you resolve it, merge it into the main branch,
-or delete its branch. The inbox's commands need no engine, and work during a run.`,
+		Short: "List all that needs a person: escalations, blocked features, unproven work, open points",
+		Long: `Inbox lists what the verifier has escalated, the features that are blocked, the work that was
+accepted as unproven, and the points that an agent has left open in accepted work. The last two
+stay until you resolve them, or until the work is redone, dropped, merged into the main branch or
+deleted. The inbox's commands need no engine, and work during a run.`,
 		Example: "  ralph-box inbox\n  ralph-box inbox --json | jq '.[].id'",
 		Args:    cobra.NoArgs,
 		RunE: in.withInbox(func(*cobra.Command, []string) error {
@@ -123,11 +124,7 @@ func (in *inboxApp) withInbox(run func(*cobra.Command, []string) error) func(*co
 		} else if !errors.Is(err, ledger.ErrNone) {
 			return err
 		}
-		graded, err := grades.Read(in.inbox.Ledger)
-		if err != nil {
-			return err
-		}
-		if in.inbox.Unproven, err = grades.Unproven(cmd.Context(), in.here.Repo, graded); err != nil {
+		if in.inbox.Unmerged, err = unmerged.Find(cmd.Context(), in.here.Repo, in.inbox.Ledger); err != nil {
 			return err
 		}
 		in.inbox.Plan = in.readPlan(cmd)

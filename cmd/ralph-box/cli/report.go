@@ -26,9 +26,11 @@ func (a *app) reportCommand() *cobra.Command {
 	var o reportOptions
 	cmd := &cobra.Command{
 		Use:   "report",
-		Short: "Write a page with all that a run has done",
-		Long: `Report writes one HTML file that needs no network, and prints its path: what needs a
-person, the timeline, the plan, the cost, and each feature's diff, gates and verdicts.
+		Short: "Write a page with all the work that is not merged yet",
+		Long: `Report writes one HTML file that needs no network, and prints its path. It starts with what
+needs a person, and has every feature that is not merged yet, over all runs: its diff, its proof,
+what the agent and the reviewer said, and the commands that answer it. If all is merged, it shows
+the latest run.
 Markdown and JSON are printed, unless --output names a file. It works during a run.`,
 		Example: `  ralph-box report
   ralph-box report --output night.md
@@ -36,7 +38,7 @@ Markdown and JSON are printed, unless --output names a file. It works during a r
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.writeReport(cmd, o) },
 	}
-	cmd.Flags().StringVar(&o.run, "run", "", "the `id` of an earlier run")
+	cmd.Flags().StringVar(&o.run, "run", "", "the `id` of the one run to show")
 	cmd.Flags().StringVarP(&o.output, "output", "o", "", "the `file` to write, or - to print it")
 	cmd.Flags().StringVar(&o.format, "format", "",
 		"the `format`: html, md or json (default by the file's name, or html)")

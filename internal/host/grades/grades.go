@@ -2,12 +2,12 @@
 package grades
 
 import (
-	"context"
 	"slices"
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/host/repo"
 	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
+	"github.com/ralph-box/ralph-box/internal/host/unmerged"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
@@ -20,6 +20,19 @@ type Work struct {
 	Branch  string    `json:"branch"` // the one that the run committed to
 	Time    time.Time `json:"time"`
 	event.Proof
+	LeftOpen []string `json:"left_open,omitempty"` // what its agent has left for a person
+}
+
+func newWork(e event.Event, p event.IterationAccepted) Work {
+	return Work{
+		Feature:  e.Feature,
+		Commit:   p.Commit,
+		Subject:  p.Subject,
+		Branch:   p.Branch,
+		Time:     e.Time,
+		Proof:    p.Proof,
+		LeftOpen: p.LeftOpen,
+	}
 }
 
 // A name tells a feature's commit from others even after a rebase, which changes its id.
@@ -43,14 +56,7 @@ func Read(l *ledger.Ledger) ([]Work, error) {
 		}
 		if key := (name{e.Feature, p.Subject}); p.Grade != "" && !seen[key] {
 			seen[key] = true
-			all = append(all, Work{
-				Feature: e.Feature,
-				Commit:  p.Commit,
-				Subject: p.Subject,
-				Branch:  p.Branch,
-				Time:    e.Time,
-				Proof:   p.Proof,
-			})
+			all = append(all, newWork(e.Event, p))
 		}
 	}
 	slices.Reverse(all)
@@ -96,52 +102,20 @@ func OfPlan(all []Work, p *plan.Plan) map[int]Work {
 // doubt orders the grades by which of a feature's parts stands for the whole.
 var doubt = map[event.Grade]int{event.Checked: 0, event.Proven: 1, event.Unproven: 2}
 
-// Unproven returns the unproven work that a person can still look at before it is merged. So it leaves out a commit
-// that is on no branch, and one that has gone from the run's branch into a main one. r may be nil.
-func Unproven(ctx context.Context, r *repo.Repo, all []Work) ([]Work, error) {
-	unproven := slices.DeleteFunc(slices.Clone(all), func(w Work) bool { return w.Grade != event.Unproven })
-	if len(unproven) == 0 || r == nil {
-		return unproven, nil
-	}
-	onBranches, err := r.CommitsOnBranches(ctx)
-	if err != nil {
-		return nil, err
-	}
-	onMain, err := r.CommitsOnMainBranches(ctx)
-	if err != nil {
-		return nil, err
-	}
+// Waiting returns the work that a person can still look at before it is merged, the oldest first. Of a feature that was
+// built again it has only the last commit, and of one that was dropped it has none.
+func Waiting(commits []unmerged.Commit) []Work {
 	var waiting []Work
-	for _, w := range unproven {
-		w.Commit = w.currentID(onBranches)
-		if w.Commit != "" && !w.isMerged(onMain) {
-			waiting = append(waiting, w)
+	seen := map[name]bool{}
+	for _, c := range slices.Backward(commits) {
+		key := name{c.Feature, c.Accepted.Subject}
+		if !seen[key] && !c.IsDropped {
+			work := newWork(c.Event, c.Accepted)
+			work.Commit = c.ID
+			waiting = append(waiting, work)
 		}
+		seen[key] = true
 	}
-	return waiting, nil
-}
-
-// currentID returns the id that the work has among some commits, or "" if it is not there.
-func (w Work) currentID(commits []repo.CommitSummary) string {
-	rebased := ""
-	for _, c := range commits {
-		if c.Commit == w.Commit {
-			return c.Commit
-		}
-		if rebased == "" && c.Feature == w.Feature && c.Subject == w.Subject && c.Proof.Grade == w.Grade {
-			rebased = c.Commit
-		}
-	}
-	return rebased
-}
-
-// isMerged reports whether a main branch has the work, and the run did not commit it there itself.
-func (w Work) isMerged(onMain map[string][]repo.CommitSummary) bool {
-	isThis := func(c repo.CommitSummary) bool { return c.Commit == w.Commit }
-	for branch, commits := range onMain {
-		if branch != w.Branch && slices.ContainsFunc(commits, isThis) {
-			return true
-		}
-	}
-	return false
+	slices.Reverse(waiting)
+	return waiting
 }

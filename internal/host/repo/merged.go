@@ -62,6 +62,26 @@ func (r *Repo) BranchesWith(ctx context.Context, commit string) []string {
 	return strings.Fields(names)
 }
 
+// MainBranches returns the tips of main, master and the remotes' default branches, here and on the remotes. A branch on
+// a remote is named without the remote.
+func (r *Repo) MainBranches(ctx context.Context) (tips []Head, err error) {
+	defaults, err := r.git.Output(ctx, "for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
+	if err != nil {
+		return nil, err
+	}
+	for _, branch := range sortedUnion([]string{"main", "master"}, strings.Fields(defaults)) {
+		commits, err := r.git.Output(ctx, "rev-list", "--no-walk", "--ignore-missing",
+			branchPrefix+branch, "--remotes=*/"+branch, "--")
+		if err != nil {
+			return nil, err
+		}
+		for commit := range strings.FieldsSeq(commits) {
+			tips = append(tips, Head{Branch: branch, Commit: commit})
+		}
+	}
+	return tips, nil
+}
+
 // HasWorkOf reports whether a commit has all the work of the branch that ends at tip, by a merge or a squash. Files
 // for which skip is true count only if the branch has changed no others.
 func (r *Repo) HasWorkOf(ctx context.Context, commit, tip string, skip func(name string) bool) bool {

@@ -72,13 +72,18 @@ func (r *Repo) filesByCommit(ctx context.Context, commits []string) (map[string]
 
 // Diff writes what a saved commit changes, and runs no program that the user's
 // config names for that.
-func (r *Repo) Diff(ctx context.Context, commit string, out io.Writer) error {
-	return r.writePatch(ctx, out, "--stat", commit+"^", commit)
+// It leaves out the files that except names.
+func (r *Repo) Diff(ctx context.Context, commit string, out io.Writer, except ...string) error {
+	return r.writePatch(ctx, out, "--stat", commit+"^", commit, except...)
 }
 
-func (r *Repo) writePatch(ctx context.Context, out io.Writer, option, from, to string) error {
-	return r.git.Stream(ctx, nil, out, "diff-tree", "-p", "--no-ext-diff", "--no-textconv", "--no-color",
-		"--no-renames", option, from, to, "--")
+func (r *Repo) writePatch(ctx context.Context, out io.Writer, option, from, to string, except ...string) error {
+	args := []string{"diff-tree", "-p", "--no-ext-diff", "--no-textconv", "--no-color", "--no-renames"}
+	args = append(args, option, from, to, "--")
+	for _, name := range except {
+		args = append(args, ":(exclude,literal)"+name)
+	}
+	return r.git.Stream(ctx, nil, out, args...)
 }
 
 // IsSaved reports whether a ref under refs/ralph/ has this very tree.

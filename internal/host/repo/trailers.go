@@ -52,24 +52,6 @@ func (r *Repo) CommitsOnBranches(ctx context.Context) ([]CommitSummary, error) {
 	return r.summaries(ctx, "--max-count="+strconv.Itoa(maxSearched), "--branches")
 }
 
-// CommitsOnMainBranches lists, by branch, the latest commits of main, master and the remotes' default branches. A
-// branch has the commits of its namesakes on the remotes too.
-func (r *Repo) CommitsOnMainBranches(ctx context.Context) (map[string][]CommitSummary, error) {
-	defaults, err := r.git.Output(ctx, "for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/*/HEAD")
-	if err != nil {
-		return nil, err
-	}
-	byBranch := map[string][]CommitSummary{}
-	for _, branch := range sortedUnion([]string{"main", "master"}, strings.Fields(defaults)) {
-		byBranch[branch], err = r.summaries(ctx, "--max-count="+strconv.Itoa(maxSearched),
-			"--ignore-missing", branchPrefix+branch, "--remotes=*/"+branch)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return byBranch, nil
-}
-
 // summaries lists the commits that the arguments of git log select, merges aside.
 func (r *Repo) summaries(ctx context.Context, selection ...string) (commits []CommitSummary, err error) {
 	args := []string{"log", "-z", "--no-merges", "--no-show-signature", "--format=%H%n%s%n%(trailers:only,unfold)"}

@@ -12,27 +12,33 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/grades"
 	"github.com/ralph-box/ralph-box/internal/host/state"
 	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
+	"github.com/ralph-box/ralph-box/internal/host/unmerged"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/evidence"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// An Inbox lists what needs a person: escalations, blocked features and unproven work. It may be used during a run.
+// An Inbox lists what needs a person: escalations, blocked features, unproven work and what agents have left open.
+// It may be used during a run.
 type Inbox struct {
 	Ledger *ledger.Ledger // nil if there has been no run
 	State  state.Project
 	Plan   *plan.Plan // nil if there is none
-	// Unproven is the unproven work that is not merged yet.
-	Unproven []grades.Work
+	// Unmerged are the commits of all runs that are not merged yet.
+	Unmerged []unmerged.Commit
 }
 
-// An Item is an escalation, or else a blocked feature or unproven work in the form of one.
+// An Item is an escalation, or else a blocked feature or accepted work in the form of one.
 type Item struct {
 	ledger.Escalation
-	Feature *plan.Feature  `json:"blocked_feature,omitempty"`
-	Work    *grades.Work   `json:"unproven_work,omitempty"`
-	Record  *VerdictRecord `json:"verdict,omitempty"` // set only by Find
+	Feature  *plan.Feature  `json:"blocked_feature,omitempty"`
+	Unproven *grades.Work   `json:"unproven_work,omitempty"`
+	LeftOpen *grades.Work   `json:"work_left_open,omitempty"`
+	Record   *VerdictRecord `json:"verdict,omitempty"` // set only by Find
 }
+
+// Work returns the accepted work that the item is about, or nil.
+func (item Item) Work() *grades.Work { return cmp.Or(item.Unproven, item.LeftOpen) }
 
 // Items returns the open items. The list is never nil.
 func (in Inbox) Items() ([]Item, error) {
@@ -47,18 +53,19 @@ func (in Inbox) all() ([]Item, error) {
 		escalations, err = in.Ledger.Escalations()
 	}
 	items := []Item{}
-	resolved := map[string]*ledger.Closing{} // of unproven work, by the item's id
+	resolved := map[string]*ledger.Closing{} // of accepted work, by the item's id
 	for _, e := range escalations {
-		if e.Concern == event.ConcernUnproven {
+		if e.Concern == event.ConcernUnproven || e.Concern == event.ConcernLeftOpen {
 			resolved[e.ID] = e.Closed
 		} else {
 			items = append(items, Item{Escalation: e})
 		}
 	}
-	for _, work := range in.Unproven {
-		item := unprovenItem(work)
-		item.Closed = resolved[item.ID]
-		items = append(items, item)
+	for _, work := range grades.Waiting(in.Unmerged) {
+		for _, item := range itemsAbout(work) {
+			item.Closed = resolved[item.ID]
+			items = append(items, item)
+		}
 	}
 	if in.Plan == nil {
 		return items, err
@@ -81,15 +88,30 @@ func (in Inbox) all() ([]Item, error) {
 	return items, err
 }
 
-func unprovenItem(work grades.Work) Item {
-	item := Item{Work: &work}
-	// The id does not follow from the commit, which a rebase changes.
-	item.ID = digest(work.Feature, work.Subject, work.Time.UTC().Format(time.RFC3339Nano))
-	item.Concern = event.ConcernUnproven
-	item.Spec = work.Feature
-	item.Message = cmp.Or(work.Note, "no test shows that it was built")
-	item.Time = work.Time
-	return item
+// itemsAbout returns an item if the work is unproven, and one for each point that its agent has left open.
+func itemsAbout(work grades.Work) (items []Item) {
+	var common Item
+	common.Spec = work.Feature
+	common.Time = work.Time
+	// An id does not follow from the commit, which a rebase changes.
+	accepted := work.Time.UTC().Format(time.RFC3339Nano)
+	if work.Grade == event.Unproven {
+		item := common
+		item.Unproven = &work
+		item.ID = digest(work.Feature, work.Subject, accepted)
+		item.Concern = event.ConcernUnproven
+		item.Message = cmp.Or(work.Note, "no test shows that it was built")
+		items = append(items, item)
+	}
+	for _, point := range work.LeftOpen {
+		item := common
+		item.LeftOpen = &work
+		item.ID = digest(work.Feature, work.Subject, accepted, point)
+		item.Concern = event.ConcernLeftOpen
+		item.Message = point
+		items = append(items, item)
+	}
+	return items
 }
 
 // Topic returns what the item is about: a criterion, a feature or a commit.
@@ -97,8 +119,8 @@ func (item Item) Topic() string {
 	switch {
 	case item.Feature != nil:
 		return item.Feature.Description
-	case item.Work != nil:
-		return git.Short(item.Work.Commit) + " " + item.Work.Subject
+	case item.Work() != nil:
+		return git.Short(item.Work().Commit) + " " + item.Work().Subject
 	default:
 		return item.Criterion
 	}
@@ -144,7 +166,7 @@ func (in Inbox) Resolve(item Item, note string, accept bool) (Item, error) {
 	switch item.Concern {
 	case event.ConcernBlocked:
 		return item, nil
-	case event.ConcernUnproven: // the ledger has no such item until it is closed
+	case event.ConcernUnproven, event.ConcernLeftOpen: // the ledger has no such item until it is closed
 		return item, in.Ledger.Escalate(item.Escalation)
 	case event.ConcernBounced:
 		forgiveErr := in.Ledger.ResetTries(digestOf(item.CriterionRef))

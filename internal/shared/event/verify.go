@@ -53,6 +53,7 @@ const (
 	ConcernUnresolved Concern = "unresolved_escalation" // a reminder, with the id of the open escalation
 	ConcernBlocked    Concern = "blocked_feature"       // shown in the inbox, and never in an event
 	ConcernUnproven   Concern = "unproven"              // likewise
+	ConcernLeftOpen   Concern = "left_open"             // likewise
 )
 
 // VerifyEscalated says that the verifier has put a question in the inbox, for a person.

@@ -27,9 +27,11 @@ func TestReportTellsOfARun(t *testing.T) {
 		"b/f001.txt", "attempts restore")
 	p.AssertClean()
 	p.Exec(0, "report", "--output", p.Home+"/night.md")
-	Contains(t, Sh(t, p.Home, "cat night.md"), "## Needs a person\n\nNothing.", "b/other")
+	Contains(t, Sh(t, p.Home, "cat night.md"), "2 features to merge", "b/other", "b/f001.txt", "plan unblock 002")
+	p.Sh("git branch -f main")
+	Contains(t, p.OutputOf("report", "--format=md"), "It has 1 accepted", "b/other")
 	stdout := p.OutputOf("report", "--json")
-	Contains(t, stdout, `"state":"finished"`, `"needs_a_person":[]`)
+	Contains(t, stdout, `"scope":"run"`, `"state":"finished"`, `"needs_a_person":[]`)
 
 	for _, args := range [][]string{
 		{"--format=pdf"}, {"--json", "--format=md"}, {"--serve", "-o", "x"}, {"--port=1"}, {"--run=x"},
@@ -65,7 +67,7 @@ func TestReportIsServedBehindItsToken(t *testing.T) {
 	}
 	p.LeaveNote()
 	s.Wait(0)
-	Contains(t, get(url), "Finished with exit code 0")
+	Contains(t, get(url), "finished with exit code 0")
 	Must(t, server.Process.Signal(syscall.SIGINT), server.Wait())
 }
 
@@ -82,6 +84,33 @@ func TestReportGoesByThePlanAsItIsNow(t *testing.T) {
 	Equal(t, "after edits", states(), `[1,2,["done","open","done"],[]]`)
 	p.Sh("git restore prd.json; git switch -q main")
 	Equal(t, "from another branch", states(), `[2,2,["done","done"],[]]`)
+	p.Sh("git branch -D " + FirstBranch)
 	p.Run(3, "echo bad > broken", NoBroken, "a task")
 	Equal(t, "of one task", states(), `[0,1,["blocked"],["the run"]]`)
+}
+
+func TestReportHasTheUnmergedWorkOfAllRunsWithTheAgentsWords(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{"prd.json": PlanOf(2)})
+	p.Env = append(p.Env, "MY_TOKEN="+SecretToken)
+	const open = "MinInt still gives th; please decide"
+	agent := WriteOne + `; echo "Wrote $RALPH_FEATURE_ID with $MY_TOKEN, fixes #7"`
+	first := p.Run(4, agent, "--plan=prd.json", "--env=MY_TOKEN", "--max-iterations=1").One("run.started").Run
+	p.Run(0, agent+"; echo 'Left open: "+open+"'", "--plan=prd.json", "--env=MY_TOKEN")
+	message := p.Sh("git log -1 --format=%b")
+	Contains(t, message, "The agent's account:\n> Wrote 002 with ", "fixes # 7", "Left open:\n> "+open)
+	Lacks(t, message+p.OutputOf("report", "--json"), SecretToken)
+
+	read := func(path string, args ...string) string {
+		return gjson.Get(p.OutputOf(append([]string{"report", "--json"}, args...)...), path).Raw
+	}
+	Contains(t, read("features.#.iterations.#.[diff,closing_words]"), "b/f001.txt", "Wrote 001", "b/f002.txt")
+	Lacks(t, read("features.#.iterations.#.diff"), "prd.json")
+	Equal(t, "what to read first", read(`read_first.#(kind=="left open")#.text`), `["`+open+`"]`)
+	Equal(t, "one run", read("features.#.iterations.#", "--run", first), "[1,0]")
+
+	item := gjson.Get(p.OutputOf("inbox", "--json"), `#(concern=="left_open").id`).Str
+	Contains(t, p.OutputOf("inbox", "show", item), open, "ralph-box redo 002")
+	p.OutputOf("inbox", "resolve", item)
+	Lacks(t, p.OutputOf("inbox")+read("read_first"), open)
 }

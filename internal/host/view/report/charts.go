@@ -62,10 +62,16 @@ type share struct {
 	Percent float64
 }
 
+// HasPrices reports whether any feature has a cost.
+func (d *Document) HasPrices() bool {
+	return slices.ContainsFunc(d.Features, func(f *Feature) bool { return f.CostUSD > 0 })
+}
+
 // costs returns the features that were worked on, the most expensive first. If nothing has a price, it goes by time.
 func (d *Document) costs() []share {
+	hasPrices := d.HasPrices()
 	used := func(f *Feature) float64 {
-		if d.CostUSD == 0 {
+		if !hasPrices {
 			return f.Took().Seconds()
 		}
 		return f.CostUSD

@@ -21,7 +21,6 @@ type collector struct {
 	iterations map[int]*Iteration
 	working    map[int]*Iteration // the latest iteration of each box
 	pauses     map[pause]*Span    // the waits and verifier ticks that have not ended
-	remarked   map[Remark]bool
 	models     *modelTally
 	tip        string // the last accepted commit
 }
@@ -34,6 +33,9 @@ type pause struct {
 func newCollector() *collector {
 	return &collector{
 		Document: &Document{
+			Scope:    oneRun,
+			Runs:     []string{},
+			Branches: []string{},
 			State:    running,
 			Needs:    []Need{},
 			Timeline: []*Span{},
@@ -47,7 +49,6 @@ func newCollector() *collector {
 		iterations: map[int]*Iteration{},
 		working:    map[int]*Iteration{},
 		pauses:     map[pause]*Span{},
-		remarked:   map[Remark]bool{},
 		models:     newModelTally(),
 	}
 }
@@ -88,7 +89,6 @@ func (c *collector) Recall(e event.Event) {
 		c.begin(e, p)
 	case event.IterationAccepted:
 		c.tip = p.Commit
-		c.addRemark(e)
 	case event.GatesFinished:
 		if p.Stage == event.StageBaseline || p.Stage == event.StageClean {
 			c.Checks = append(c.Checks, p)
@@ -127,7 +127,19 @@ func (c *collector) begin(e event.Event, p event.IterationStarted) {
 		c.byKey[taken.Key()] = f
 		c.Features = append(c.Features, f)
 	}
-	it := &Iteration{
+	it := newIteration(e)
+	it.feature = f
+	f.Iterations = append(f.Iterations, it)
+	c.iterations[e.Iteration] = it
+	c.working[e.Box] = it
+	c.Timeline = append(c.Timeline, &it.Span)
+	c.Counts = p.Counts
+}
+
+// newIteration returns an iteration that begins with an event.
+func newIteration(e event.Event) *Iteration {
+	return &Iteration{
+		Run: e.Run,
 		Span: Span{
 			Outcome:   unfinished,
 			Box:       e.Box,
@@ -139,13 +151,7 @@ func (c *collector) begin(e event.Event, p event.IterationStarted) {
 		Fixes:       []string{},
 		Gates:       event.Results{},
 		Experiments: event.Results{},
-		feature:     f,
 	}
-	f.Iterations = append(f.Iterations, it)
-	c.iterations[e.Iteration] = it
-	c.working[e.Box] = it
-	c.Timeline = append(c.Timeline, &it.Span)
-	c.Counts = p.Counts
 }
 
 // add follows a feature's state, for the case that the plan does not list the feature.
@@ -193,14 +199,16 @@ func (it *Iteration) add(e event.Event) {
 		if p.Passed {
 			p.Output = ""
 		}
-		if p.IsExperiment() {
+		if p.Stage.IsExperiment() {
 			it.Experiments = append(it.Experiments, p)
 		} else {
 			it.setGate(p)
 		}
 	case event.GatesFinished:
-		for _, g := range p.Results.Blocking().Filter(event.GateFinished.IsExperiment) {
-			it.countAgainst(g)
+		for _, g := range p.Results.Blocking() {
+			if g.Stage.IsExperiment() {
+				it.countAgainst(g)
+			}
 		}
 	case event.ModelReplied:
 		it.Add(p.Spent())
@@ -209,12 +217,18 @@ func (it *Iteration) add(e event.Event) {
 			it.Commit = p.Commit
 			it.Ref = p.Ref
 		}
+	case event.GateFlaky:
+		it.remarks = append(it.remarks, remarksOn(e)...)
 	case event.BoxLost:
 		it.Span.Note = p.Cause
 	case event.IterationAccepted:
 		it.Outcome = accepted
 		it.Span.Note = p.Subject
 		it.Proof = p.Proof
+		it.Reviewed = p.Reviewed
+		it.Account = p.Account
+		it.remarks = append(it.remarks, remarksOn(e)...)
+		it.manualChecks = p.ManualChecks
 		it.Commit = p.Commit
 		it.Ref = ""
 		it.Spent = p.Spent
@@ -223,6 +237,16 @@ func (it *Iteration) add(e event.Event) {
 		it.Span.Note = p.Cause
 		it.Spent = p.Spent
 	}
+}
+
+// Observations say what the experiments have shown, each thing once. They leave out the install steps.
+func (it *Iteration) Observations() (sentences []string) {
+	for _, result := range it.Experiments.Filter(event.GateFinished.IsExperiment) {
+		if !slices.Contains(sentences, result.Observation()) {
+			sentences = append(sentences, result.Observation())
+		}
+	}
+	return sentences
 }
 
 func (it *Iteration) setGate(result event.GateFinished) {
@@ -266,37 +290,12 @@ func (c *collector) addPause(e event.Event) {
 	}
 }
 
-// addRemark collects what a person should review or do, each remark once.
+// addRemark collects what a person should review or do about the run itself.
 func (c *collector) addRemark(e event.Event) {
-	remark := func(kind string, texts ...string) {
-		for _, words := range texts {
-			one := Remark{Kind: kind, Feature: e.Feature, Text: words}
-			if !c.remarked[one] {
-				c.remarked[one] = true
-				c.Review = append(c.Review, one)
-			}
-		}
-	}
 	switch p := e.Payload.(type) {
-	case event.IterationAccepted:
-		remark("changed checks", p.Changes...)
-		remark("runs on your machine", p.Review...)
-		remark("still failing", p.Tolerated...)
-		remark("warning", p.Warnings...)
-		remark("reviewer's note", p.ReviewerNotes...)
-		if p.Unchecked {
-			remark("unchecked", "no gate vouches for this work")
-		}
-		for _, check := range p.ManualChecks {
-			c.Needs = append(c.Needs, Need{Kind: "check by hand", Subject: e.Feature, Text: check})
-		}
 	case event.GateFlaky:
-		remark("flaky", cmp.Or(text.List(p.Tests), p.Gate)+" failed, and then passed on the same files")
-	case event.FeatureAdded:
-		remark("added to the plan", p.ID+": "+p.Description)
-	case event.Notice:
-		if p.Level == event.Warning {
-			remark("warning", p.Text)
+		if c.iterations[e.Iteration] == nil { // an iteration keeps its own
+			c.addRemarks(remarksOn(e)...)
 		}
 	case event.IgnoredDeleted:
 		c.Needs = append(c.Needs, Need{
@@ -305,5 +304,7 @@ func (c *collector) addRemark(e event.Event) {
 			Text:    text.List(p.Files),
 			Next:    p.Restore,
 		})
+	default:
+		c.addRemarks(remarksOn(e)...)
 	}
 }

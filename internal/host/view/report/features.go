@@ -2,8 +2,10 @@ package report
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/host/grades"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
@@ -11,6 +13,7 @@ func newFeature(f plan.Feature) *Feature {
 	return &Feature{
 		ID: f.ID, Type: f.Type, Description: f.Description, State: open, Reason: f.BlockedReason,
 		DependsOn: append([]string{}, f.DependsOn...), Iterations: []*Iteration{}, Verdicts: []Verdict{},
+		Commands: []string{}, isInPlan: f.InPlan(),
 	}
 }
 
@@ -72,9 +75,45 @@ func stateOf(p *plan.Plan, f plan.Feature) FeatureState {
 	}
 }
 
-// Worked returns the features that have iterations, verdicts or a reason for being blocked.
-func (d *Document) Worked() []*Feature {
-	return slices.DeleteFunc(slices.Clone(d.Features), func(f *Feature) bool {
-		return len(f.Iterations)+len(f.Verdicts) == 0 && f.Reason == ""
-	})
+// lastCommit returns the feature's last accepted iteration in the report that was not dropped, or nil.
+func (f *Feature) lastCommit() *Iteration {
+	for _, it := range slices.Backward(f.Iterations) {
+		if it.Outcome == accepted && !it.IsDropped {
+			return it
+		}
+	}
+	return nil
+}
+
+// Built returns the features that have a commit in the report, and were not dropped.
+func (d *Document) Built() []*Feature {
+	return slices.DeleteFunc(slices.Clone(d.Features), func(f *Feature) bool { return f.lastCommit() == nil })
+}
+
+// HasCard reports whether there is anything to read or to answer about the feature.
+func (f *Feature) HasCard() bool {
+	return len(f.Iterations)+len(f.Verdicts)+len(f.Commands) > 0 || f.Reason != ""
+}
+
+// addCommands gives the plan's features the commands that answer them. planFlag names the plan, or is empty if it is
+// the one that commands mean anyway.
+func (d *Document) addCommands(planFlag string) {
+	for _, f := range d.Features {
+		if !f.isInPlan { // its id may be that of another feature in the plan
+			continue
+		}
+		id := gate.Quote(f.ID)
+		argument := planFlag + id
+		if strings.HasPrefix(f.ID, "-") {
+			argument = planFlag + "-- " + id
+		}
+		switch {
+		case f.State == blocked:
+			f.Commands = []string{"ralph-box plan unblock " + argument + ` "answer"`}
+		case f.State == open:
+			f.Commands = []string{"ralph-box run " + planFlag + "--feature " + id}
+		case f.State == done && f.lastCommit() != nil:
+			f.Commands = []string{"ralph-box redo " + argument + ` "what to change"`, "ralph-box drop " + argument}
+		}
+	}
 }

@@ -4,14 +4,26 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/clipperhouse/displaywidth"
+
+	"github.com/ralph-box/ralph-box/internal/base/text"
 )
 
 // These are the sizes in the dependency graph, in pixels.
 const (
-	nodeWidth  = 168
-	nodeHeight = 42
+	nodeWidth  = 204
+	nodeHeight = 42 // with one row of text below its state
+	rowHeight  = 16
 	columnGap  = 44
 	rowGap     = 10
+)
+
+const (
+	// labelColumns is how many characters of the graph's monospaced font fit into a node.
+	labelColumns = 25
+	// maxLabel is the length in bytes beyond which a description is no title but a text.
+	maxLabel = 1000
 )
 
 // A graph has a column for each step of dependency, from left to right.
@@ -24,11 +36,51 @@ type graph struct {
 
 type node struct {
 	*Feature
-	X, Y int
+	X, Y, Height int
+	Rows         []labelRow
 
 	needs           []*node
 	column          int
 	linked, visited bool
+}
+
+// A labelRow is one row of a node's id or description.
+type labelRow struct {
+	Text string
+	Y    int
+	IsID bool
+}
+
+// newNode makes a node that is high enough for the whole of a feature's id and description.
+func newNode(f *Feature) *node {
+	n := &node{Feature: f}
+	y := 17 // the first row has the state, and the id if there is room for both
+	if displaywidth.String(visible(f.ID)) > labelColumns-len(" unconfirmed") {
+		y += rowHeight
+	}
+	for _, row := range labelRows(f.ID) {
+		n.Rows = append(n.Rows, labelRow{Text: row, Y: y, IsID: true})
+		y += rowHeight
+	}
+	for _, row := range labelRows(f.Description) {
+		n.Rows = append(n.Rows, labelRow{Text: row, Y: y})
+		y += rowHeight
+	}
+	n.Height = y - 7
+	return n
+}
+
+// labelRows breaks a label into rows that fit a node, within a word if it must.
+func labelRows(label string) (rows []string) {
+	for _, row := range text.Wrap(text.Line(visible(label), maxLabel), labelColumns) {
+		for displaywidth.String(row) > labelColumns {
+			head := displaywidth.TruncateString(row, labelColumns, "")
+			rows = append(rows, head)
+			row = row[len(head):]
+		}
+		rows = append(rows, row)
+	}
+	return rows
 }
 
 // graph lays the plan out.
@@ -53,10 +105,10 @@ func (d *Document) graph() graph {
 		for _, n := range column {
 			n.X = 1 + n.column*(nodeWidth+columnGap)
 			n.Y = max(free, n.preferredY())
-			free = n.Y + nodeHeight + rowGap
+			free = n.Y + n.Height + rowGap
 			g.Nodes = append(g.Nodes, n)
 			g.Width = n.X + nodeWidth + 1
-			g.Height = max(g.Height, n.Y+nodeHeight+1)
+			g.Height = max(g.Height, n.Y+n.Height+1)
 		}
 	}
 	for _, n := range g.Nodes {
@@ -72,7 +124,7 @@ func link(features []*Feature) []*node {
 	var nodes []*node
 	byID := map[string]*node{}
 	for _, f := range features {
-		n := &node{Feature: f}
+		n := newNode(f)
 		nodes = append(nodes, n)
 		if byID[f.ID] == nil { // ids can repeat, and the first feature counts
 			byID[f.ID] = n

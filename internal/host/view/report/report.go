@@ -1,5 +1,5 @@
-// Package report makes the report of a run, as HTML, Markdown or JSON. Nearly every word in it comes from
-// an agent, a gate or a plan, and so is escaped and never treated as markup.
+// Package report makes the report of the work that is not merged yet, or of one run, as HTML, Markdown or JSON. Nearly
+// every word in it comes from an agent, a gate or a plan, and so is escaped and never treated as markup.
 //
 // The files in templates/ reach this package's fields and methods by name, which the compiler does not
 // check.
@@ -13,9 +13,15 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// A Document is the content of a report: a run, with the plan and the verdicts as they are now. Other
-// programs rely on its JSON, in which an empty list is never null.
+// A Document is the content of a report: a run, with the plan and the verdicts as they are now. In the scope
+// "unmerged" that run is the latest, and the features have the unmerged commits of all runs. Other programs rely on its
+// JSON, in which an empty list is never null.
 type Document struct {
+	Scope Scope `json:"scope"`
+	// Runs and Branches are those of the unmerged commits, the oldest first.
+	Runs     []string `json:"runs"`
+	Branches []string `json:"branches"`
+
 	Run      string             `json:"run"`
 	State    RunState           `json:"state"`
 	Start    time.Time          `json:"start"`
@@ -27,10 +33,12 @@ type Document struct {
 	Counts   plan.Counts        `json:"plan"`
 	event.Spent
 
-	Needs    []Need     `json:"needs_a_person"`
-	Timeline []*Span    `json:"timeline"`
-	Features []*Feature `json:"features"`
-	Models   []ModelUse `json:"models"`
+	// ReadFirst has the needs and the weightier remarks, the most urgent first.
+	ReadFirst []Need     `json:"read_first"`
+	Needs     []Need     `json:"needs_a_person"`
+	Timeline  []*Span    `json:"timeline"`
+	Features  []*Feature `json:"features"`
+	Models    []ModelUse `json:"models"`
 	// Checks are the gates outside the iterations: the baseline and the clean box.
 	Checks []event.GatesFinished `json:"checks"`
 	// Verdicts are those of criteria that belong to no feature.
@@ -38,6 +46,14 @@ type Document struct {
 	Review   []Remark            `json:"review"`
 	Refused  []event.HostRefused `json:"refused_hosts"`
 }
+
+// A Scope says which work a report covers.
+type Scope string
+
+const (
+	oneRun      Scope = "run"
+	allUnmerged Scope = "unmerged"
+)
 
 // A RunState says whether the run goes on, or how it ended.
 type RunState string
@@ -54,6 +70,10 @@ type Need struct {
 	Subject string `json:"subject,omitempty"`
 	Text    string `json:"text"`
 	Next    string `json:"next,omitempty"`
+	// Commands answer a blocked feature.
+	Commands []string `json:"commands,omitempty"`
+
+	About *Feature `json:"-"` // nil if it is about none in the report
 }
 
 // A Remark is something to look at before the work is merged.
@@ -61,6 +81,8 @@ type Remark struct {
 	Kind    string `json:"kind"`
 	Feature string `json:"feature,omitempty"`
 	Text    string `json:"text"`
+
+	about *Feature
 }
 
 // An Outcome is how a span of time was used.
@@ -108,12 +130,26 @@ type Feature struct {
 	State       FeatureState `json:"state"`
 	Reason      string       `json:"blocked_reason,omitempty"`
 	DependsOn   []string     `json:"depends_on"`
-	event.Proof              // if it is done
+	// IsDropped means that a commit has reverted the feature.
+	IsDropped bool `json:"dropped,omitempty"`
+	// Commands are those with which a person answers the feature, quoted for a shell.
+	Commands    []string `json:"commands"`
+	event.Proof          // if it is done
 	event.Spent
 	Iterations []*Iteration `json:"iterations"`
 	Verdicts   []Verdict    `json:"verdicts"`
 
 	Place int `json:"-"` // its number in the report, for links, since ids can repeat
+
+	isInPlan bool
+}
+
+// Label is the feature's state for people.
+func (f Feature) Label() string {
+	if f.IsDropped {
+		return "dropped"
+	}
+	return string(f.State)
 }
 
 // Took is the total time of the feature's iterations.
@@ -127,10 +163,15 @@ func (f Feature) Took() time.Duration {
 
 // An Iteration is one try at a feature.
 type Iteration struct {
+	Run string `json:"run"`
 	Span
 	event.Spent
-	event.Proof        // if it was accepted
-	Model       string `json:"model,omitempty"` // that built it
+	// These three are set if it was accepted.
+	event.Proof
+	event.Reviewed
+	event.Account
+
+	Model string `json:"model,omitempty"` // that built it
 	// Experiments are the last attempt's runs of gates on other files than the work's, where failing may be right.
 	Experiments event.Results `json:"experiments"`
 	Fixes       []string      `json:"fixes"` // what each fix attempt was for
@@ -140,8 +181,13 @@ type Iteration struct {
 	Diff        string        `json:"diff,omitempty"`
 	// DiffIsCut means that Diff is incomplete or left out.
 	DiffIsCut bool `json:"diff_is_cut,omitempty"`
+	// IsDropped means that its work has been reverted. It then has no Diff.
+	IsDropped bool `json:"dropped,omitempty"`
 
 	feature *Feature
+	remarks []Remark
+	// manualChecks are those that the plan leaves to a person.
+	manualChecks []string
 }
 
 // A Verdict is the verifier's latest verdict on a criterion.
@@ -164,14 +210,10 @@ func (d *Document) Count(outcome Outcome) int {
 	return n
 }
 
-// Grades counts the accepted iterations by their grade.
+// Grades counts the features by the grade of their last commit in the report.
 func (d *Document) Grades() (grades event.Grades) {
-	for _, f := range d.Features {
-		for _, it := range f.Iterations {
-			if it.Outcome == accepted {
-				grades.Add(it.Grade, 1)
-			}
-		}
+	for _, f := range d.Built() {
+		grades.Add(f.lastCommit().Grade, 1)
 	}
 	return grades
 }

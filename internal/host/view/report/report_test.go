@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/clipperhouse/displaywidth"
 	"golang.org/x/net/html"
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
@@ -43,7 +44,7 @@ func newFixture(t *testing.T, features []plan.Feature, files Files) *fixture {
 	Must(t, err)
 	dir := NewRepo(t, Files{"prd.json": string(listed)})
 	files.Write(t, dir)
-	Sh(t, dir, "git add -A; git commit -qm work --allow-empty")
+	Sh(t, dir, "git switch -qc night; git add -A; git commit -qm work --allow-empty")
 	fx := &fixture{T: t, at: event.Event{Run: "r1", Time: time.Date(2026, 1, 26, 22, 0, 0, 0, time.UTC)}}
 	fx.State = state.ForProject(folder.Dir(t.TempDir()), dir)
 	fx.Repo, err = repo.Open(t.Context(), dir)
@@ -133,12 +134,14 @@ func hostileFixture(t *testing.T) (fx *fixture, fields []string) {
 		event.WorkSaved{Why: event.SaveRejected, Ref: "refs/ralph/x", Commit: fx.head()},
 		event.IterationRejected{Cause: evil("cause")},
 	)
+	account := event.Account{ClosingWords: evil("words"), LeftOpen: []string{evil("open")}}
 	fx.iterate(first,
 		event.FeatureAdded{ID: evil("added")},
 		event.Notice{Level: event.Warning, Text: evil("notice")},
 		event.IgnoredDeleted{Files: []string{evil("deleted")}, Restore: evil("restore")},
 		event.GateFinished{Gate: evil("experiment"), Stage: event.StageBroken},
-		event.IterationAccepted{Commit: fx.head(), Subject: evil("subject"), Checks: event.Checks{
+		event.IterationAccepted{Commit: fx.head(), Subject: evil("subject"), Account: account, Checks: event.Checks{
+			Reviewed:     event.Reviewed{ReviewerNotes: []string{evil("reviewer")}},
 			Proof:        event.Proof{Grade: event.Unproven, Tests: []string{evil("test")}, Note: evil("note")},
 			Changes:      []string{evil("change")},
 			Review:       []string{evil("review")},
@@ -200,6 +203,7 @@ func TestHostileTextStaysTextInMarkdown(t *testing.T) {
 	Contains(t, written, fields...)
 	Lacks(t, written, "\u202e")
 	prose := regexp.MustCompile("(?ms)^``````.*?^``````$").ReplaceAllString(written, "")
+	prose = regexp.MustCompile("(?m)^```sh\n.*\n```$").ReplaceAllString(prose, "")
 	Lacks(t, regexp.MustCompile("`[^`\n]+`").ReplaceAllString(prose, ""), "evil", "`", "<")
 	Contains(t, written, `# evil \| [a]`)
 }
@@ -224,7 +228,7 @@ func TestThousandIterationsStayWithinBounds(t *testing.T) {
 	page := fx.render(HTML)
 	Equal(t, fmt.Sprint(len(page), " bytes are under 8 MB"), len(page) < 8<<20, true)
 	Equal(t, "pointers to a whole diff", strings.Count(page, "has the whole diff"), 1000)
-	Contains(t, page, "did not end in order", `id="iteration-1000"`)
+	Contains(t, page, "did not end in order", `id="iteration-r1-1000"`)
 
 	var read struct {
 		State    string
@@ -247,6 +251,9 @@ func TestGraphPutsAFeatureAfterWhatItNeeds(t *testing.T) {
 		{ID: "c", DependsOn: []string{"a"}},
 		{ID: "alone"},
 	}}
+	for _, f := range r.Features {
+		f.Description = "One row"
+	}
 	g := r.graph()
 	var places []string
 	for _, n := range g.Nodes {
@@ -254,6 +261,23 @@ func TestGraphPutsAFeatureAfterWhatItNeeds(t *testing.T) {
 	}
 	Equal(t, "columns and rows", strings.Join(places, ", "), "a0 0, b1 0, c1 1, d2 0")
 	Equal(t, "edges and loose features", fmt.Sprint(len(g.Edges), g.Loose[0].ID), "4alone")
+}
+
+func TestAGraphsNodeHasRoomForItsWholeLabel(t *testing.T) {
+	long := &Feature{
+		ID:          "a-rather-long-name-of-a-feature",
+		Description: "Parse " + strings.Repeat("W", 60) + " and " + strings.Repeat("数", 30) + " in every table",
+		DependsOn:   []string{"a"},
+	}
+	r := Document{Features: []*Feature{{ID: "a"}, long, {ID: "below", DependsOn: []string{"a"}}}}
+	nodes := r.graph().Nodes
+	var shown strings.Builder
+	for _, row := range nodes[1].Rows {
+		shown.WriteString(strings.ReplaceAll(row.Text, " ", ""))
+		Equal(t, row.Text+" fits", displaywidth.String(row.Text) <= labelColumns && row.Y < nodes[1].Height, true)
+	}
+	Equal(t, "the label", shown.String(), strings.ReplaceAll(long.ID+long.Description, " ", ""))
+	Equal(t, "the next node is below it", nodes[2].Y > nodes[1].Y+nodes[1].Height, true)
 }
 
 func TestServedPageFollowsTheRun(t *testing.T) {
@@ -277,11 +301,12 @@ func TestAnExperimentIsAmongTheGatesOnlyIfItBlocks(t *testing.T) {
 	fx.record(event.RunStarted{Plan: "prd.json"})
 	fx.iterate(f, pinned, event.NewGatesFinished(event.StageAttempt, event.Results{pinned}), event.IterationRejected{})
 	proof := event.Proof{Grade: event.Proven, Tests: []string{"TestSum"}}
-	fx.iterate(f, pinned, event.GateFinished{Gate: "test", Stage: event.StageOldCode},
+	fx.iterate(f, pinned, event.GateFinished{Gate: "install", Stage: event.StageOldCode},
+		event.GateFinished{Gate: "test", Stage: event.StageOldCode},
 		event.IterationAccepted{Commit: fx.head(), Checks: event.Checks{Proof: proof}})
 
 	rejected, accepted, _ := strings.Cut(fx.render(Markdown), "### Iteration 2")
-	Contains(t, rejected, "1 accepted (1 proven)", "✗ `test, as it was defined before,`", "want 5")
+	Contains(t, rejected, "1 feature to merge (1 proven)", "✗ `test, as it was defined before,`", "want 5")
 	Contains(t, accepted, "fails on the old code, as it should", "Proof: `proven by TestSum`")
 	Lacks(t, accepted, "✗", "want 5")
 }

@@ -7,19 +7,19 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/git"
-	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/grades"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
 	"github.com/ralph-box/ralph-box/internal/host/planstore"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
 	"github.com/ralph-box/ralph-box/internal/host/state"
 	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
+	"github.com/ralph-box/ralph-box/internal/host/unmerged"
 	"github.com/ralph-box/ralph-box/internal/host/verify"
 	"github.com/ralph-box/ralph-box/internal/host/view/status"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
@@ -34,52 +34,128 @@ const (
 type Source struct {
 	Repo  *repo.Repo
 	State state.Project
-	Run   string // empty for the latest
+	Run   string // empty for all unmerged work, or else the latest run
 
 	diffs map[string]string // a cache by commit; a diff that was cut is one byte longer than maxDiff
 }
 
 // Read returns the report as things stand.
 func (s *Source) Read(ctx context.Context) (*Document, error) {
-	events := newCollector()
-	// With Tail, the events that hold programs' output are not loaded.
-	_, err := status.Replay(ctx, s.State, status.ReplayOptions{Run: s.Run, Tail: 1}, events)
-	r := events.Document
-	if errors.Is(err, status.ErrCrashed) {
-		r.State = crashed
-	} else if err != nil {
+	run, err := s.replay(ctx, s.Run)
+	if err != nil {
 		return nil, err
 	}
-	events.finish()
+	r := run.Document
 	l, err := ledger.OpenExisting(s.State.Ledger())
 	if err != nil {
 		return nil, err
 	}
 	defer l.Close()
-	p, err := s.readPlan(ctx, l, r.Settings, events.tip)
+	commits, err := unmerged.Find(ctx, s.Repo, l)
 	if err != nil {
-		warning := "only the run's own features are shown: " + err.Error()
-		r.Review = append(r.Review, Remark{Kind: "warning", Text: warning})
+		return nil, err
+	}
+	toMerge := slices.DeleteFunc(slices.Clone(commits), func(c unmerged.Commit) bool { return c.IsOnMain })
+	isLive := func(c unmerged.Commit) bool { return !c.IsDropped }
+	if s.Run != "" || !slices.ContainsFunc(toMerge, isLive) {
+		toMerge = nil
+	}
+	runs, err := s.replayEarlier(ctx, l, run, toMerge)
+	if err != nil {
+		return nil, err
+	}
+
+	// List the plan's features, each with its iterations.
+	planned := s.lastWithPlan(runs)
+	p, err := s.readPlan(ctx, l, planned)
+	if err != nil {
+		r.addRemarks(Remark{Kind: "warning", Text: "only the features that were worked on are shown: " + err.Error()})
+	}
+	if len(toMerge) > 0 {
+		r.coverUnmerged(toMerge, runs, p)
 	}
 	graded, gradesErr := grades.Read(l)
 	r.joinPlan(p, graded)
-	s.addDiffs(ctx, r)
-	unproven, unprovenErr := grades.Unproven(ctx, s.Repo, graded)
-	items, inboxErr := verify.Inbox{Ledger: l, Plan: p, Unproven: unproven}.Items()
-	r.Needs = slices.Insert(r.Needs, 0, append(r.endingNeeds(), inboxNeeds(items)...)...)
+	droppedErr := s.markDropped(ctx, r, commits)
+	flag, flagErr := planFlag(l, planned.Settings)
+	r.addCommands(flag)
+	s.addDiffs(ctx, r, planned.Settings.Plan)
 	verdictsErr := s.addVerdicts(l, r)
-	return r, cmp.Or(gradesErr, unprovenErr, inboxErr, verdictsErr)
+
+	// Say what needs a person.
+	items, inboxErr := verify.Inbox{Ledger: l, Plan: p, Unmerged: commits}.Items()
+	r.addNeeds(items)
+	return r, cmp.Or(gradesErr, droppedErr, flagErr, verdictsErr, inboxErr)
 }
 
-// readPlan returns the run's plan as it is now. It returns nil for a run of a single task, whose plan is
-// not the project's. tip is the run's last accepted commit.
-func (s *Source) readPlan(
-	ctx context.Context, l *ledger.Ledger, run event.RunStarted, tip string,
-) (*plan.Plan, error) {
-	name := run.Plan
-	if run.PlanStore == planstore.ForTask("", s.State).Name() {
+// replay collects the events of a run, which for "" is the latest.
+func (s *Source) replay(ctx context.Context, run string) (*collector, error) {
+	events := newCollector()
+	// With Tail, the events that hold programs' output are not loaded.
+	_, err := status.Replay(ctx, s.State, status.ReplayOptions{Run: run, Tail: 1}, events)
+	if errors.Is(err, status.ErrCrashed) {
+		events.State = crashed
+	} else if err != nil {
+		return nil, err
+	}
+	events.finish()
+	return events, nil
+}
+
+// replayEarlier returns the latest run and then, newest first, the others that made the commits. It leaves out those
+// that `clean` has removed.
+func (s *Source) replayEarlier(
+	ctx context.Context, l *ledger.Ledger, latest *collector, commits []unmerged.Commit,
+) ([]*collector, error) {
+	ids, err := l.Runs()
+	if err != nil {
+		return nil, err
+	}
+	runs := []*collector{latest}
+	for _, id := range ids {
+		if id == latest.Run || !slices.ContainsFunc(commits, func(c unmerged.Commit) bool { return c.Run == id }) {
+			continue
+		}
+		run, err := s.replay(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, run)
+	}
+	return runs, nil
+}
+
+// isTask reports whether a run was of a single task, whose plan is not the project's.
+func (s *Source) isTask(run *collector) bool {
+	return run.Settings.PlanStore == planstore.ForTask("", s.State).Name()
+}
+
+// lastWithPlan returns the newest of some runs that worked on a plan, or else the newest.
+func (s *Source) lastWithPlan(runs []*collector) *collector {
+	for _, run := range runs {
+		if !s.isTask(run) {
+			return run
+		}
+	}
+	return runs[0]
+}
+
+// planFlag returns what a command needs to mean a run's plan: nothing, or a flag with a space after it.
+func planFlag(l *ledger.Ledger, run event.RunStarted) (string, error) {
+	last, err := l.LastPlan()
+	if err != nil || last == "" || last == run.Plan || run.PlanStore != run.Plan {
+		return "", err
+	}
+	return "--plan " + gate.Quote(run.Plan) + " ", nil
+}
+
+// readPlan returns a run's plan as it is now, or nil for a run of a single task.
+func (s *Source) readPlan(ctx context.Context, l *ledger.Ledger, events *collector) (*plan.Plan, error) {
+	if s.isTask(events) {
 		return nil, nil
 	}
+	run := events.Settings
+	name := run.Plan
 	layout := hostfiles.Layout{Project: s.Repo.Dir}.WithPlan(name, run.PlanUnit)
 	layout.Reading.Tag = run.PlanTag
 	where := planstore.Project{Repo: s.Repo, State: s.State, Ledger: l, Layout: layout}
@@ -88,91 +164,12 @@ func (s *Source) readPlan(
 		return nil, err
 	}
 	// If no branch has the run's work any more, only the run's last commit has a tracked plan that shows it.
-	if len(work.Lost) > 0 && git.IsID(tip) && filepath.IsLocal(name) {
-		if committed, err := where.PlanAt(ctx, tip); committed != nil || err != nil {
+	if len(work.Lost) > 0 && git.IsID(events.tip) && filepath.IsLocal(name) {
+		if committed, err := where.PlanAt(ctx, events.tip); committed != nil || err != nil {
 			return committed, err
 		}
 	}
 	return files.ParsePlan()
-}
-
-// endingNeeds returns what a person must do about the way in which the run ended, if anything.
-func (d *Document) endingNeeds() []Need {
-	switch end := d.Ending; {
-	case d.State == crashed:
-		return []Need{{Kind: "the run", Text: status.ErrCrashed.Error(), Next: status.ErrCrashed.Fix}}
-	case end != nil && end.ExitCode != 0:
-		return []Need{{Kind: "the run", Text: end.Message, Next: end.Fix}}
-	default:
-		return nil
-	}
-}
-
-func inboxNeeds(items []verify.Item) []Need {
-	var needs []Need
-	for _, item := range items {
-		next := "`ralph-box inbox show " + item.ID + "` has the evidence"
-		if item.Feature != nil {
-			next = "deal with that, then `ralph-box inbox resolve " + item.ID + "` unblocks it"
-		}
-		if item.Work != nil {
-			next = "see for yourself that it works, then `ralph-box inbox resolve " + item.ID + "` closes this"
-		}
-		needs = append(needs, Need{
-			Kind:    strings.ReplaceAll(string(item.Concern), "_", " "),
-			Subject: strings.Trim(item.Spec+": "+item.Topic(), ": "),
-			Text:    item.Message,
-			Next:    next,
-		})
-	}
-	return needs
-}
-
-// addDiffs gives each iteration its diff for as long as there is room, the accepted iterations first.
-func (s *Source) addDiffs(ctx context.Context, r *Document) {
-	known := map[string]string{}
-	room := maxDiffs
-	for _, onBranch := range []bool{true, false} {
-		for _, f := range r.Features {
-			for _, it := range f.Iterations {
-				if !git.IsID(it.Commit) || (it.Outcome == accepted) != onBranch {
-					continue
-				}
-				diff, cached := s.diffs[it.Commit]
-				if !cached && room > 0 {
-					head := &firstBytes{limit: maxDiff + 1}
-					_ = s.Repo.Diff(ctx, it.Commit, head) // `clean` may have removed the commit
-					diff = string(head.data)
-				}
-				it.DiffIsCut = diff == "" || len(diff) > maxDiff
-				if it.DiffIsCut {
-					it.Diff = text.Clean(diff[:strings.LastIndexByte(diff, '\n')+1])
-				} else {
-					it.Diff = text.Clean(diff)
-				}
-				known[it.Commit] = diff
-				room -= len(diff)
-			}
-		}
-	}
-	if ctx.Err() == nil {
-		s.diffs = known
-	}
-}
-
-// firstBytes keeps the start of what is written to it. It fails once it is full, which stops git.
-type firstBytes struct {
-	data  []byte
-	limit int
-}
-
-func (b *firstBytes) Write(p []byte) (int, error) {
-	room := b.limit - len(b.data)
-	b.data = append(b.data, p[:min(len(p), room)]...)
-	if len(b.data) == b.limit {
-		return 0, bytes.ErrTooLarge
-	}
-	return len(p), nil
 }
 
 func (s *Source) addVerdicts(l *ledger.Ledger, r *Document) error {

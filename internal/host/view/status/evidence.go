@@ -10,6 +10,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/repo"
 	"github.com/ralph-box/ralph-box/internal/host/state"
 	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
+	"github.com/ralph-box/ralph-box/internal/host/unmerged"
 	"github.com/ralph-box/ralph-box/internal/host/verify"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
@@ -42,11 +43,11 @@ func (s *Status) readEvidence(ctx context.Context, r *repo.Repo, project state.P
 		if err != nil {
 			return err
 		}
-		unproven, err := grades.Unproven(ctx, r, graded)
+		commits, err := unmerged.Find(ctx, r, l)
 		if err != nil {
 			return err
 		}
-		items, err := verify.Inbox{Ledger: l, Plan: p, Unproven: unproven}.Items()
+		items, err := verify.Inbox{Ledger: l, Plan: p, Unmerged: commits}.Items()
 		s.Inbox = len(items)
 		if err != nil || p == nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/verify"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
 
 // shownOutput is how much of each output in the evidence is shown, in bytes.
@@ -48,11 +49,11 @@ func InboxItem(item verify.Item) string {
 	switch {
 	case item.Feature != nil:
 		p.section("Feature", subject(item))
-	case item.Work != nil:
+	case item.Work() != nil:
 		p.section("Since", dateTime(item.Time))
 		p.section("Feature", subject(item))
-		p.section("Branch", item.Work.Branch)
-		p.section("Tests", item.Work.Tests...)
+		p.section("Branch", item.Work().Branch)
+		p.section("Tests", item.Work().Tests...)
 	default:
 		p.section("Since", dateTime(item.Time))
 		p.section("Spec", text.Line(item.Spec, 200))
@@ -75,8 +76,13 @@ func InboxItem(item verify.Item) string {
 	}
 	resolve := "ralph-box inbox resolve " + item.ID
 	next := []string{strings.TrimSuffix(resolve+", and "+resolveEffects[item.Concern], ", and ")}
-	if item.Work != nil {
-		next = []string{"git show " + git.Short(item.Work.Commit) + ", and see for yourself that it works", resolve}
+	if item.LeftOpen != nil {
+		redo := "ralph-box redo " + gate.Quote(item.Spec) + ` "what to change", if it should be different`
+		next = []string{"git show " + git.Short(item.LeftOpen.Commit), redo, resolve + ", if it can stay"}
+	}
+	if item.Unproven != nil {
+		show := "git show " + git.Short(item.Unproven.Commit)
+		next = []string{show + ", and see for yourself that it works", resolve}
 	}
 	if item.Feature != nil {
 		next = append(next, resolve+` --note "your answer", which its next prompt then has`)
