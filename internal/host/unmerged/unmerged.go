@@ -5,6 +5,7 @@
 package unmerged
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -21,7 +22,7 @@ type Commit struct {
 	Accepted    event.IterationAccepted
 	// ID is the commit's id now. After a rebase it differs from the accepted one.
 	ID string
-	// IsDropped means that a later commit has taken the feature out again.
+	// IsDropped means that a later commit has taken the feature out again, or that this is that commit.
 	IsDropped bool
 	// IsOnMain means that the run has committed straight to a main branch, so that there is nothing to merge.
 	IsOnMain bool
@@ -75,7 +76,7 @@ func locate(commits []Commit, onBranches []repo.CommitSummary) (found []Commit) 
 	for _, c := range onBranches {
 		isOnBranch[c.Commit] = true
 		if !isAccepted[c.Commit] {
-			key := name{c.Feature, c.Subject, c.Proof.Grade}
+			key := name{cmp.Or(c.Feature, c.Dropped), c.Subject, c.Proof.Grade}
 			rebased[key] = append(rebased[key], c.Commit)
 		}
 	}
@@ -177,7 +178,7 @@ func markDropped(ctx context.Context, r *repo.Repo, commits []Commit, revert rep
 	subject := ""
 	for i, c := range slices.Backward(commits) {
 		switch {
-		case c.ID == revert.Commit: // an agent has made the revert
+		case c.ID == revert.Commit:
 			commits[i].IsDropped = true
 		case c.Feature != revert.Dropped || subject != "" && subject != c.Accepted.Subject:
 		case r.Reaches(ctx, revert.Commit, c.ID):

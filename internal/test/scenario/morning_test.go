@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
@@ -45,9 +47,14 @@ func TestTheMorningAfter(t *testing.T) {
 			Equal(t, "what is redone", strings.Join(built(p.Run(0, agent, NoBroken)), " "), "2")
 			Contains(t, p.ExecInBox(0, "drop", c.idPrefix+"3", NoBroken, "--json"), `"dropped":true`)
 			Contains(t, p.OutputOf("plan"), "3 of 4 done, 1 skipped")
-			p.OutputOf("report", "--json")
+			report := gjson.Parse(p.OutputOf("report", "--json"))
+			Equal(t, "the report's commits", report.Get("features.#.iterations.#").Raw, "[1,2,2,1]")
+			Equal(t, "its diffs", report.Get("features.#.iterations.#.diff|#.#").Raw, "[1,2,0,1]")
+			Contains(t, p.OutputOf("report", "--format=md"), "3 features to merge", "You asked: `say it twice`",
+				"`Write file 3`: dropped")
 
 			p.Sh("git switch -q main; git merge -q --squash " + branch + "; git commit -qm 'The night'")
+			Equal(t, "the report after the squash", gjson.Get(p.OutputOf("report", "--json"), "scope").Str, "run")
 			p.Sh("git branch -qD " + branch)
 			Equal(t, "what is merged", p.Sh("echo $(grep -c built f?.txt)"), "f1.txt:1 f2.txt:2 f4.txt:1")
 

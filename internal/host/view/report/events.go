@@ -227,6 +227,8 @@ func (it *Iteration) add(e event.Event) {
 		it.Proof = p.Proof
 		it.Reviewed = p.Reviewed
 		it.Account = p.Account
+		it.Asked = p.Asked
+		it.Reverted = p.Reverted
 		it.remarks = append(it.remarks, remarksOn(e)...)
 		it.manualChecks = p.ManualChecks
 		it.Commit = p.Commit

@@ -41,6 +41,7 @@ func (d *Document) joinPlan(p *plan.Plan, graded []grades.Work) {
 	}
 	for i, f := range d.Features {
 		f.Place = i + 1
+		slices.SortStableFunc(f.Iterations, func(a, b *Iteration) int { return a.Start.Compare(b.Start) })
 		for _, it := range f.Iterations {
 			f.Add(it.Spent)
 		}
@@ -54,6 +55,9 @@ func positionOf(p *plan.Plan, f *Feature) int {
 		return 0
 	}
 	listed, _ := p.Find(plan.Feature{ID: f.ID, Description: f.Description})
+	if f.hasRevert() && strings.HasSuffix(f.Description, listed.Description) { // "Remove the feature ..."
+		return listed.Position
+	}
 	if listed.Description != f.Description {
 		listed, _ = p.Find(plan.Feature{Unnamed: true, Description: f.Description})
 	}
@@ -73,6 +77,11 @@ func stateOf(p *plan.Plan, f plan.Feature) FeatureState {
 	default:
 		return open
 	}
+}
+
+// hasRevert reports whether one of the feature's iterations has taken it off the branch.
+func (f *Feature) hasRevert() bool {
+	return slices.ContainsFunc(f.Iterations, func(it *Iteration) bool { return it.Reverted != nil })
 }
 
 // lastCommit returns the feature's last accepted iteration in the report that was not dropped, or nil.

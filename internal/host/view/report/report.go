@@ -171,7 +171,9 @@ type Iteration struct {
 	event.Reviewed
 	event.Account
 
-	Model string `json:"model,omitempty"` // that built it
+	// Asked are the user's comments, if it redoes the feature.
+	Asked []string `json:"asked,omitempty"`
+	Model string   `json:"model,omitempty"` // that built it
 	// Experiments are the last attempt's runs of gates on other files than the work's, where failing may be right.
 	Experiments event.Results `json:"experiments"`
 	Fixes       []string      `json:"fixes"` // what each fix attempt was for
@@ -181,7 +183,9 @@ type Iteration struct {
 	Diff        string        `json:"diff,omitempty"`
 	// DiffIsCut means that Diff is incomplete or left out.
 	DiffIsCut bool `json:"diff_is_cut,omitempty"`
-	// IsDropped means that its work has been reverted. It then has no Diff.
+	// Reverted are the feature's earlier commits, if this one drops the feature.
+	Reverted []string `json:"reverted,omitempty"`
+	// IsDropped means that its work has been reverted, or that it is the revert. It then has no Diff.
 	IsDropped bool `json:"dropped,omitempty"`
 
 	feature *Feature

@@ -51,7 +51,6 @@ func (d *Document) coverUnmerged(commits []unmerged.Commit, runs []*collector, p
 				f.Iterations = append(f.Iterations, it)
 			}
 		}
-		slices.SortStableFunc(f.Iterations, func(a, b *Iteration) int { return a.Start.Compare(b.Start) })
 	}
 }
 
@@ -97,11 +96,11 @@ func (s *Source) markDropped(ctx context.Context, d *Document, commits []unmerge
 	}
 	for _, f := range d.Features {
 		for _, it := range f.Iterations {
-			it.IsDropped = it.Outcome == accepted && isDropped[it.Commit]
+			it.IsDropped = it.Outcome == accepted && (isDropped[it.Commit] || it.Reverted != nil)
 			f.IsDropped = it.IsDropped
 		}
 		if f.isInPlan {
-			f.IsDropped = f.State == skipped && hasRevert[f.ID]
+			f.IsDropped = f.State == skipped && (hasRevert[f.ID] || f.hasRevert())
 		}
 		if !f.IsDropped {
 			continue
