@@ -56,7 +56,8 @@ func TestCommentThatComesDuringARedoGetsAnIterationOfItsOwn(t *testing.T) {
 	p.OutputOf("redo", "001", "second wish")
 	p.ReleaseAgent()
 	s.Wait(0)
-	Equal(t, "what the commits say", p.Sh("git log --reverse --format=%B | grep '^> .*wish'"), "> first wish\n> second wish")
+	quoted := p.Sh("git log --reverse --format=%B | grep '^> .*wish'")
+	Equal(t, "what the commits say", quoted, "> first wish\n> second wish")
 	Contains(t, promptOf(p, "prompt001"), "feature 001 was sent back by the user")
 }
 
