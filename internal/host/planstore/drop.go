@@ -31,7 +31,7 @@ func FindDrop(ctx context.Context, r *repo.Repo, tip string, p *plan.Plan, f pla
 			WithFix("to give it up, run `ralph-box plan skip %s`", f.ID)
 	case commits == nil || commits[0].IsRedo:
 		return drop, problem.Usage("feature %s has no commit of its own on the branch: "+
-			"it was merged by a squash, or not built by ralph-box", f.ID).
+			"it was merged by a squash, reworded since, or not built by ralph-box", f.ID).
 			WithFix(`have an agent remove it: ralph-box run "Remove feature %s"`, f.ID)
 	case !r.HasParent(ctx, commits[0].Commit):
 		return drop, problem.Usage("this shallow clone lacks the commit before feature %s", f.ID).

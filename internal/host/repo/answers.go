@@ -59,21 +59,55 @@ func (r *Repo) CommitsOf(ctx context.Context, tip string, f plan.Feature) (found
 		return nil, nil
 	}
 	all, err := r.summaries(ctx, "--max-count="+strconv.Itoa(maxSearched), tip)
-	subject, whenDropped := Subject(f), dropSubject(f)
-	// The id of a feature that the plan gives none is its position, which may have shifted since. The id still tells
-	// features with the same subject apart.
-	hasShifted := f.Unnamed && !slices.ContainsFunc(all, func(c CommitSummary) bool {
-		return c.Feature == f.ID && c.Subject == subject && !c.IsRedo
-	})
-	isOfFeature := func(id string) bool { return id == f.ID || hasShifted && id != "" }
-	for _, c := range all {
-		if isOfFeature(c.Dropped) && c.Subject == whenDropped {
-			break
-		}
-		if isOfFeature(c.Feature) && c.Subject == subject {
-			found = append(found, c)
+	if err != nil {
+		return nil, err
+	}
+	named, err := r.namingFeature(ctx, all, f)
+	if err != nil {
+		return nil, err
+	}
+	// The id of a feature that the plan gives none is its position, which may have been another at each commit. It
+	// counts only to tell apart features that have the same words.
+	builtAs := map[string]bool{}
+	for _, c := range named {
+		if c.Feature != "" && !c.IsRedo {
+			builtAs[c.Feature] = true
 		}
 	}
+	goesByID := !f.Unnamed || builtAs[f.ID] && len(builtAs) > 1
+	for _, c := range named {
+		if goesByID && c.Feature != f.ID && c.Dropped != f.ID {
+			continue
+		}
+		if c.Dropped != "" {
+			break
+		}
+		found = append(found, c)
+	}
 	slices.Reverse(found)
-	return found, err
+	return found, nil
+}
+
+// namingFeature returns those commits that build or drop a feature with the words of f.
+func (r *Repo) namingFeature(ctx context.Context, all []CommitSummary, f plan.Feature) ([]CommitSummary, error) {
+	subject, whenDropped := Subject(f), dropSubject(f)
+	var named []CommitSummary
+	for _, c := range all {
+		builds, drops := c.Feature != "" && c.Subject == subject, c.Dropped != "" && c.Subject == whenDropped
+		if !builds && !drops {
+			continue
+		}
+		// A subject that was cut short may be another feature's too, and a position cannot be trusted to say whose.
+		if line := IdentifyingLine(c.Subject, f.Description); f.Unnamed && line != c.Subject {
+			body, err := r.git.Output(ctx, "log", "-1", "--no-show-signature", "--format=%b", c.Commit, "--")
+			if err != nil {
+				return nil, err
+			}
+			if !slices.Contains(strings.Split(body, "\n"), line) {
+				continue
+			}
+		}
+		named = append(named, c)
+	}
+	return named, nil
 }
