@@ -135,16 +135,20 @@ func (d *Editor) close(
 	})
 }
 
-// Reopen has the named feature built again.
+// Reopen has the named feature built again. If it waited to be dropped, it now stays.
 func (d *Editor) Reopen(ctx context.Context, name string) (Edited, error) {
 	return d.editNamed(ctx, name, func(before *plan.Plan, f plan.Feature) (*plan.Plan, error) {
 		if err := d.RecordReopened(f); err != nil {
 			return nil, err
 		}
+		mailbox := control.MailboxOf(d.project)
+		if err := mailbox.Withdraw(control.WishDrop, d.files.Plan, f); err != nil {
+			return nil, err
+		}
 		// A redo builds on the earlier commit, so without that the feature starts afresh.
 		isLost := func(b ledger.Built) bool { return b.Description == f.Description }
 		if slices.ContainsFunc(d.work.Lost, isLost) {
-			if err := control.MailboxOf(d.project).Withdraw(control.WishRedo, d.files.Plan, f); err != nil {
+			if err := mailbox.Withdraw(control.WishRedo, d.files.Plan, f); err != nil {
 				return nil, err
 			}
 		}
