@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/loop/internal/verdict"
 )
 
 // isRevert reports whether this attempt is the one in which git, and no agent, takes a feature out.
@@ -24,9 +25,24 @@ func (it *iteration) revert(ctx context.Context) error {
 		return err
 	}
 	it.merging.conflicts = conflicts
-	if err := it.hostFiles.Restore(); err != nil || len(conflicts.Files) == 0 {
+	if err := it.hostFiles.Restore(); err != nil {
 		return err
+	}
+	result, err := it.checkout.Snapshot()
+	if err != nil {
+		return err
+	}
+	it.reverted = &verdict.Revert{Commits: it.task.Drop.Commits, Result: result, Conflicts: conflicts.Files}
+	if len(conflicts.Files) == 0 {
+		return nil
 	}
 	details := append([]string{text.Line(text.List(conflicts.Files), 400)}, conflicts.Unmarked...)
 	return fixableFailure("the revert conflicts with later work in %s", text.Line(strings.Join(details, "; "), 1000))
+}
+
+// closeRevert frees what revert has kept for the verdict.
+func (it *iteration) closeRevert() {
+	if it.reverted != nil {
+		it.reverted.Result.Close()
+	}
 }

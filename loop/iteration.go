@@ -46,6 +46,7 @@ func (b *box) iterate(ctx context.Context, ignored ignoredFiles) (claimed bool, 
 		return true, err
 	}
 	defer it.before.Close()
+	defer it.closeRevert()
 
 	// A step that finds fault with the work returns a *failure, which skips the steps after it.
 	for {
@@ -115,6 +116,8 @@ type iteration struct {
 	before  *worktree.Snapshot // the files as the first agent found them; nil without init.sh
 	undone  undoneChanges
 	merging mergeState
+	// reverted is what git has done, if the iteration is a drop.
+	reverted *verdict.Revert
 
 	// noChange is the agent's reason why its feature needs no change, if this attempt has made none.
 	noChange string
@@ -251,6 +254,7 @@ func (it *iteration) attemptOf(work *worktree.Snapshot) verdict.Attempt {
 		NoChange:       it.noChange,
 		HasReviewer:    it.turns.isReviewed,
 		MayAskForProof: !it.askedForProof && !it.attempt.isLast(),
+		Revert:         it.reverted,
 	}
 	if last := it.attempt.previous; last != nil {
 		a.Failed = last.Failed.Names()

@@ -84,7 +84,8 @@ func (w *worker) findDrop(p *plan.Plan, f plan.Feature) (*planstore.Drop, error)
 }
 
 // beginDrop returns the revert for a box, or nil if the iteration is no drop. The work may remove the tests and the
-// checks in the files that the feature has changed, and in no others.
+// checks in the files that the feature has changed, and in no others. The verdict narrows that where an agent has a
+// hand in a file.
 func (w *worker) beginDrop(it *iteration) (*link.Drop, error) {
 	drop, work := it.drop, &it.feature
 	if drop == nil {

@@ -4,6 +4,9 @@ import (
 	"context"
 	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
 )
 
 // The names of the two sides in the markers of a revert's conflict.
@@ -76,4 +79,36 @@ func (w Workspace) treeWithout(ctx context.Context, g gitDir, commit string) (st
 		return "", err
 	}
 	return g.Output(ctx, "write-tree")
+}
+
+// A CommitChange has the files that a commit has changed, as they were before it and after it.
+type CommitChange struct{ Before, After gate.Tree }
+
+// ChangeOf reads those files that a commit has changed, and for which isWanted is true.
+func (w Workspace) ChangeOf(
+	ctx context.Context, base *Snapshot, commit string, isWanted func(name string) bool,
+) (CommitChange, error) {
+	before, after := map[string]string{}, map[string]string{}
+	err := w.withGitDir(base.index, func(g gitDir) error {
+		read := func(into map[string]string, from, to string) error {
+			records, err := g.List(ctx, nil, "diff-tree", "-r", "-z", from, to)
+			if err != nil {
+				return err
+			}
+			for _, e := range parseRawDiff(records) {
+				if isFile := strings.HasPrefix(e.newMode, "100"); !isFile || !isWanted(e.name) {
+					continue
+				}
+				if into[e.name], err = g.Output(ctx, "cat-file", "blob", e.newID); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+		if err := read(before, commit, commit+"^"); err != nil {
+			return err
+		}
+		return read(after, commit+"^", commit)
+	})
+	return CommitChange{Before: gate.TreeOf(before), After: gate.TreeOf(after)}, err
 }

@@ -80,6 +80,11 @@ func TestRevertThatFailsAGateIsNotCommittedAndCanBeWithdrawn(t *testing.T) {
 	Equal(t, "the files", p.FilesOn("HEAD"), "f001.txt f002.txt")
 	p.OutputOf("plan", "done", "001")
 	Equal(t, "iterations", len(p.Run(0, "false", needsFirst).All("iteration.started")), 0)
+
+	p.ExecInBox(3, "drop", "001", needsFirst)
+	p.OutputOf("plan", "reopen", "001")
+	p.Run(0, "echo again >> f001.txt", needsFirst)
+	Equal(t, "the reopened feature's file", p.Read("f001.txt"), "001\nagain\n")
 }
 
 func TestRunThatIsUnderWayDropsAFeatureBeforeItsNext(t *testing.T) {
@@ -138,4 +143,34 @@ func TestDropTakesTheFeaturesTestsAndNoOthers(t *testing.T) {
 	Contains(t, s.One("iteration.rejected").Cause, "tamper")
 	branch := p.Run(0, resolve, runsTests, "--parallel=2").Last().Branch
 	Equal(t, "what the agent's revert changes", p.Changes(branch), "M README D f002.txt D tests/test_f002.sh")
+}
+
+func TestDropKeepsTheOtherTestsInAFileThatItShares(t *testing.T) {
+	t.Parallel()
+	const head = "import unittest\nclass T(unittest.TestCase):\n    def test_base(self):\n        assert unittest\n"
+	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2), ".ralph/config.yaml": NoFixes, "test_all.py": head})
+	const gate = "--gate=test=python3 -B -m unittest -v"
+	const addsTest = `; n=$RALPH_FEATURE_ID
+		printf "    def test_$n(self):\n        assert open('f$n.txt').read()\n" >> test_all.py`
+	p.Run(0, WriteOne+addsTest, gate)
+	p.ExecInBox(3, "drop", "001", gate)
+
+	const restore = "git show HEAD:test_all.py > test_all.py; "
+	refused := p.Run(3, restore+"sed -i.old '5,$d' test_all.py; rm *.old", gate).One("iteration.rejected")
+	Contains(t, refused.Cause, "test_002")
+	Lacks(t, refused.Cause, "test_001")
+	p.Run(0, restore+"sed -i.old 5,6d test_all.py; rm *.old", gate)
+	Equal(t, "what the revert changes", p.Changes("HEAD"), "D f001.txt M test_all.py")
+}
+
+func TestDropMayNotStopTheOtherTestsFromRunning(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2), ".ralph/config.yaml": NoFixes})
+	// Python 3.12 and later exit with 5 if there are no tests.
+	const gate = "--gate=test=python3 -B -m unittest -v || [ $? = 5 ]"
+	const addsTest = `; n=$RALPH_FEATURE_ID; mkdir -p tests; touch tests/__init__.py
+		printf "import unittest\nclass T(unittest.TestCase):\n" > tests/test_$n.py
+		printf "    def test_$n(self):\n        assert open('f$n.txt').read()\n" >> tests/test_$n.py`
+	p.Run(0, WriteOne+addsTest, gate)
+	Contains(t, p.ExecInBox(3, "drop", "001", gate), "test_002", "no longer runs")
 }

@@ -85,6 +85,11 @@ func (c *Checkout) Revert(commits []string) (worktree.Conflicts, error) {
 	return c.Workspace.Revert(c.linked, files, commits)
 }
 
+// ChangeOf reads those files that a commit has changed, and for which isWanted is true.
+func (c *Checkout) ChangeOf(commit string, isWanted func(name string) bool) (worktree.CommitChange, error) {
+	return c.Workspace.ChangeOf(c.linked, c.base, commit, isWanted)
+}
+
 // Omitted returns those of the named files that are on disk but not in a snapshot.
 func (c *Checkout) Omitted(s *worktree.Snapshot, names []string) ([]string, error) {
 	return c.Workspace.MissingFromSnapshot(c.linked, s, names)

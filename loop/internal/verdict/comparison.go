@@ -27,6 +27,8 @@ type comparison struct {
 	testFiles []string // the changed tests, with their helpers and fixtures
 	// oldTexts and newTexts are the tests in the changed files.
 	oldTexts, newTexts suite.Texts
+	// droppedTests are those that a feature has written, if the work takes that out.
+	droppedTests suite.Texts
 
 	sources []code.File // the changed files of the product
 	gone    code.Gone   // the names that those have lost
@@ -69,6 +71,9 @@ func (e *evaluation) compare(a Attempt) (*comparison, error) {
 	c.newTexts = suite.TextsIn(after, changed)
 	c.sources = c.files(filter(changed, c.isSource))
 	c.gone = code.GoneNames(c.sources)
+	if a.Revert != nil {
+		return c, e.limitToRevert(c, *a.Revert)
+	}
 	return c, nil
 }
 

@@ -90,6 +90,7 @@ func (k *keptCheck) compareCounts() {
 	before, now := k.lab.before, k.lab.now
 	switch {
 	case !before.Counted || now.Count >= before.Count || slices.ContainsFunc(k.diff.Changed, k.allows):
+	case now.Counted && before.Count-now.Count <= len(k.droppedTests):
 	case !now.Counted && k.redefinesTests():
 		k.askf("the test gate no longer says which tests it runs, where %d passed before", before.Count)
 	case len(k.gone.Declared) > 0:
@@ -112,8 +113,14 @@ func (k *keptCheck) refuseUnlessAllowed(t suite.Test, what string) {
 }
 
 // mayLose reports whether allow_changes covers a test. If its own text is unchanged or cannot be found, any allowed
-// file may be the cause of its loss.
+// file may be the cause of its loss. A drop may lose its feature's own tests, and may stop no other from running.
 func (k *keptCheck) mayLose(t suite.Test) bool {
+	if k.isOfDroppedFeature(t) {
+		return true
+	}
+	if k.feature.IsDrop() && k.isStillWritten(t) {
+		return false
+	}
 	files := k.oldTexts.Of(t).Files()
 	if files == nil || suite.SameButFor(k.oldTexts.Of(t).Body(), k.newTexts.Of(t).Body(), nil) {
 		files = append(files, k.diff.Changed...)
@@ -157,8 +164,11 @@ var removal = lazy.Regexp(`(?i)\b(remov|delet|drop|deprecat|revert|retir|replac|
 
 // wasAskedToGo reports whether the task asks for a removal, and a test has a word that the code has lost, such as the
 // name of an option or of one method among namesakes. A lost word alone would also excuse the test of a check that was
-// dropped by mistake.
+// dropped by mistake. A drop needs no such guess, since its feature's tests are known.
 func (k *keptCheck) wasAskedToGo(t suite.Test) bool {
+	if k.feature.IsDrop() {
+		return false
+	}
 	words := slices.Concat(k.gone.Words, k.gone.Namesakes)
 	return removal.MatchString(k.task()) && len(suite.Mentioned(k.oldTextOf(t), words)) > 0
 }
