@@ -256,6 +256,9 @@ func (it *iteration) attemptOf(work *worktree.Snapshot) verdict.Attempt {
 		MayAskForProof: !it.askedForProof && !it.attempt.isLast(),
 		Revert:         it.reverted,
 	}
+	if redo := it.task.Redo; redo != nil {
+		a.OwnTests = redo.OwnTests
+	}
 	if last := it.attempt.previous; last != nil {
 		a.Failed = last.Failed.Names()
 	}

@@ -28,6 +28,8 @@ type Attempt struct {
 	MayAskForProof bool
 	// IsMerge means that the work has had its proof, and has only been merged with other work since.
 	IsMerge bool
+	// OwnTests are the files among the feature's AllowChanges that are there only since a redo may change them.
+	OwnTests []string
 	// Revert is set if the work takes a feature out.
 	Revert *Revert
 }

@@ -29,6 +29,7 @@ type comparison struct {
 	oldTexts, newTexts suite.Texts
 	// droppedTests are those that a feature has written, if the work takes that out.
 	droppedTests suite.Texts
+	ownTests     []string // as in Attempt
 
 	sources []code.File // the changed files of the product
 	gone    code.Gone   // the names that those have lost
@@ -66,6 +67,7 @@ func (e *evaluation) compare(a Attempt) (*comparison, error) {
 	for _, step := range e.judge.project.Installs {
 		c.manifests = slices.Concat(c.manifests, step.Inputs, step.Locks)
 	}
+	c.ownTests = a.OwnTests
 	c.testFiles = filter(changed, c.isTest)
 	c.oldTexts = suite.TextsIn(before, changed)
 	c.newTexts = suite.TextsIn(after, changed)

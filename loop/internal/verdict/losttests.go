@@ -123,7 +123,12 @@ func (k *keptCheck) mayLose(t suite.Test) bool {
 	}
 	files := k.oldTexts.Of(t).Files()
 	if files == nil || suite.SameButFor(k.oldTexts.Of(t).Body(), k.newTexts.Of(t).Body(), nil) {
-		files = append(files, k.diff.Changed...)
+		for _, name := range k.diff.Changed {
+			// A redo's own files, such as a shared helper, do not excuse a test that stands elsewhere.
+			if !slices.Contains(k.ownTests, name) || !k.isStillWritten(t) {
+				files = append(files, name)
+			}
+		}
 	}
 	return slices.ContainsFunc(files, k.allows) || t.File != "" && k.allows(t.File)
 }

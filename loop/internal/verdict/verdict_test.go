@@ -210,3 +210,21 @@ func TestInstallStepRunsAgainOnlyWhenForgotten(t *testing.T) {
 	f.try(aFeature, "true")
 	Equal(t, "once forgotten", strings.Join(f.started, " "), string(event.StageAttempt)+":install")
 }
+
+func TestRedoMayNotStopOtherTestsThroughAFileOfItsOwn(t *testing.T) {
+	t.Parallel()
+	const head = "import unittest\nclass T(unittest.TestCase):\n"
+	files := Files{
+		"test_base.py":        head + "    def test_base(self):\n        assert unittest\n",
+		"tests/__init__.py":   "",
+		"tests/test_own.py":   head + "    def test_own(self):\n        assert unittest\n",
+		"tests/test_other.py": head + "    def test_other(self):\n        assert unittest\n",
+	}
+	f := start(t, files, link.Checks{}, gate.Gate{Name: "test", Command: "python3 -B -m unittest -v"})
+	redo := Attempt{Feature: aFeature, OwnTests: []string{"tests/__init__.py", "tests/test_own.py"}}
+	redo.Feature.AllowChanges = redo.OwnTests
+	f.sh("rm tests/test_own.py")
+	Equal(t, "blockers without its own test", blockers(f.judge(redo)), "")
+	f.sh("rm tests/__init__.py")
+	Contains(t, f.judge(redo).Results.Blocking().Cause(), "test_other", "no longer runs")
+}
