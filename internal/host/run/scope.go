@@ -7,6 +7,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/command"
+	"github.com/ralph-box/ralph-box/internal/host/control"
 	"github.com/ralph-box/ralph-box/internal/host/run/board"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
@@ -30,6 +31,10 @@ func newScope(cmd *command.Command, p *plan.Plan) (*scope, error) {
 	f, err := p.Lookup(cmd.Feature)
 	if err != nil {
 		return nil, err
+	}
+	if control.MailboxOf(cmd.State).Wishes(control.WishDrop, cmd.Files.Plan, f) != nil && !cmd.Drop {
+		return nil, problem.Usage("feature %s waits to be dropped", f.ID).
+			WithFix("leave out --feature to have that done, or keep it with `ralph-box plan done %s`", f.ID)
 	}
 	if obstacle := whyNotReady(p, f); obstacle != nil && !cmd.Drop {
 		return nil, obstacle

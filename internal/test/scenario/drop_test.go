@@ -82,6 +82,7 @@ func TestRevertThatFailsAGateIsNotCommittedAndCanBeWithdrawn(t *testing.T) {
 	Equal(t, "iterations", len(p.Run(0, "false", needsFirst).All("iteration.started")), 0)
 
 	p.ExecInBox(3, "drop", "001", needsFirst)
+	Contains(t, p.ExecInBox(2, "run", "--feature=001", "--agent-cmd=true"), "feature 001 waits to be dropped")
 	p.OutputOf("plan", "reopen", "001")
 	p.Run(0, "echo again >> f001.txt", needsFirst)
 	Equal(t, "the reopened feature's file", p.Read("f001.txt"), "001\nagain\n")
