@@ -47,6 +47,11 @@ func (w *worker) takeBaseline(v link.Verdict) {
 	case w.cmd.Config.Baseline == config.BaselineAllow:
 		w.cmd.Warnf("The output of %s gives no full list of failures to compare with, "+
 			"so work is accepted only once that passes", text.List(failed.Names()))
+	case w.cmd.Drop:
+		w.cmd.End(w.boxes.Source.GatesFailed("the project is red before the revert", failed,
+			"mend that, or drop the feature beside these failures with --baseline allow\n"+
+				"the drop waits for the next run; to keep the feature, run `ralph-box plan done "+
+				w.scheduler.scope.only.ID+"`"))
 	default:
 		w.cmd.End(w.boxes.Source.GatesFailed("the project is red before any work", failed,
 			"mend that, or let the agent do it first with --repair, "+

@@ -175,3 +175,12 @@ func TestDropMayNotStopTheOtherTestsFromRunning(t *testing.T) {
 	p.Run(0, WriteOne+addsTest, gate)
 	Contains(t, p.ExecInBox(3, "drop", "001", gate), "test_002", "no longer runs")
 }
+
+func TestDropOnARedProjectSaysThatItWaits(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{".ralph/prd.json": PlanOf(1)})
+	p.Run(0, WriteOne)
+	said := p.ExecInBox(3, "drop", "001", "--gate=test=false")
+	Contains(t, said, "the drop waits for the next run", "ralph-box plan done 001")
+	Lacks(t, said, "--repair")
+}
