@@ -26,6 +26,9 @@ func FindDrop(ctx context.Context, r *repo.Repo, tip string, p *plan.Plan, f pla
 	switch {
 	case err != nil || commits == nil && f.Skipped:
 		return drop, err
+	case f.Unnamed && len(p.WithDescription(f.Description)) > 1:
+		return drop, problem.Usage("another feature has the same words as %s, so their commits cannot be told apart",
+			f.ID).WithFix("have an agent remove it as a task, or run `ralph-box plan skip %s` if it is not built", f.ID)
 	case commits == nil && f.IsOpen():
 		return drop, problem.Usage("feature %s has no commit on the branch, so there is nothing to revert", f.ID).
 			WithFix("to give it up, run `ralph-box plan skip %s`", f.ID)

@@ -184,3 +184,10 @@ func TestDropOnARedProjectSaysThatItWaits(t *testing.T) {
 	Contains(t, said, "the drop waits for the next run", "ralph-box plan done 001")
 	Lacks(t, said, "--repair")
 }
+
+func TestDropRefusesOneOfTwoFeaturesWithTheSameWords(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{"PLAN.md": "- [ ] Tidy up\n- [ ] Tidy up\n"})
+	p.Run(0, WriteOne, "--plan=PLAN.md", "--once")
+	Contains(t, p.RefusalOf("drop", "#2", "--plan=PLAN.md"), "cannot be told apart")
+}
