@@ -34,12 +34,7 @@ func DropMessage(f plan.Feature, reverted []string, checks event.Checks) string 
 		paragraphs = append(paragraphs, line)
 	}
 	paragraphs = append(paragraphs, "The user has dropped this feature. This reverts:\n"+strings.Join(reverted, "\n"))
-	passed := "Gates passed: " + strings.Join(checks.Gates, ", ") + "."
-	if checks.Unchecked {
-		passed = "Unchecked: no gate ran."
-	}
-	lines := append([]string{passed}, reviewLines(checks.Reviewed)...)
-	paragraphs = append(paragraphs, strings.Join(lines, "\n"))
+	paragraphs = append(paragraphs, checksParagraph(checks))
 	paragraphs = append(paragraphs, formatTrailers("", checks.Proof)+droppedTrailer+": "+f.ID+"\n")
 	return strings.Join(paragraphs, "\n\n")
 }

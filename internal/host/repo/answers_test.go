@@ -49,3 +49,9 @@ func TestCommitsOfAFeatureWhosePositionShifts(t *testing.T) {
 	commit(built(at("5", "Tidy up")))
 	Equal(t, "one of two with the same words", commitsOf(at("4", "Tidy up")), first)
 }
+
+func TestDropNamesTheGatesThatStillFail(t *testing.T) {
+	message := DropMessage(plan.Feature{ID: "1", Description: "Add"}, nil, event.Checks{Tolerated: []string{"lint"}})
+	Contains(t, message, "Gates that failed, being optional or red before: lint.")
+	Lacks(t, message, "Gates passed")
+}

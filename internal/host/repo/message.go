@@ -55,6 +55,12 @@ func Message(f plan.Feature, checks event.Checks, account event.Account) string 
 		paragraphs = append(paragraphs, line)
 	}
 	paragraphs = append(paragraphs, accountParagraphs(account)...)
+	paragraphs = append(paragraphs, checksParagraph(checks))
+	return fmt.Sprintf("%s\n\n%s\n\n%s", subject, strings.Join(paragraphs, "\n\n"), formatTrailers(f.ID, checks.Proof))
+}
+
+// checksParagraph says which gates a commit has passed or failed, what it changes in them, and who has reviewed it.
+func checksParagraph(checks event.Checks) string {
 	var lines []string
 	if checks.Unchecked {
 		lines = append(lines, "Unchecked: no gate ran.")
@@ -69,8 +75,7 @@ func Message(f plan.Feature, checks event.Checks, account event.Account) string 
 		lines = append(lines, "Checks: "+change+".")
 	}
 	lines = append(lines, reviewLines(checks.Reviewed)...)
-	paragraphs = append(paragraphs, strings.Join(lines, "\n"))
-	return fmt.Sprintf("%s\n\n%s\n\n%s", subject, strings.Join(paragraphs, "\n\n"), formatTrailers(f.ID, checks.Proof))
+	return strings.Join(lines, "\n")
 }
 
 // subjectPrefix returns what comes before the colon of a feature's subject, such as "fix(parser)!".
