@@ -25,7 +25,6 @@ const (
 	OpenAIKey    Kind = "OPENAI_API_KEY"
 	GeminiKey    Kind = "GEMINI_API_KEY"
 	CopilotToken Kind = "COPILOT_GITHUB_TOKEN"
-	CursorKey    Kind = "CURSOR_API_KEY"
 )
 
 // SubscriptionTerms is why a Claude subscription's token is neither stored nor used for another agent.
