@@ -121,7 +121,8 @@ func TestParallelSharesAUsageLimit(t *testing.T) {
 	for len(s.All("wait.started")) < 2 {
 		Equal(t, "the run goes on", s.Next(), true)
 	}
-	Equal(t, "the other box waits too", s.Last().Box, 2)
+	waits := s.All("wait.started") // either box may have taken the first feature
+	Equal(t, "the other box waits too", waits[0].Box != waits[1].Box, true)
 	Equal(t, "requests", requests.Load(), 1)
 	s.Signal(syscall.SIGINT).Wait(130)
 }
