@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 )
 
 // A Forge is one repository on a hosting service.
@@ -34,6 +35,13 @@ type Request struct {
 	Branch            string
 	Title, Body, Base string
 	Draft             bool
+	// Tip is the last commit of its branch.
+	Tip string
+	// IsOwn means that the token's account has opened it. Only ListOpen sets it.
+	IsOwn bool
+	// Closed is when it was merged or closed. It is the zero value while it is open.
+	Closed   time.Time
+	IsMerged bool
 
 	node string // its id in GitHub's GraphQL API
 }
