@@ -92,6 +92,7 @@ func (b *Branch) Commit(work Work) (Commit, error) {
 		Account:  work.Account,
 		Spent:    work.Spent,
 	}
+	intent.Accepted.ConfiguredGates = configuredGates(b.cmd)
 	return Commit{ID: id, Tree: tree, Parent: b.Head.Commit, intent: intent}, nil
 }
 

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -29,13 +30,15 @@ func ForDrop(o command.Options, feature string) command.Options {
 	return o
 }
 
-// checkDrop refuses to drop a feature that the run's branch does not have.
+// checkDrop refuses to drop a feature that the run's branch does not have, or to do so with too few gates.
 func (r *run) checkDrop(p *plan.Plan) error {
 	if !r.cmd.Drop {
 		return nil
 	}
-	_, err := planstore.FindDrop(r.cmd.Ctx, r.cmd.Repo, r.branch.Head.Commit, p, *r.scope.only)
-	return err
+	if _, err := planstore.FindDrop(r.cmd.Ctx, r.cmd.Repo, r.branch.Head.Commit, p, *r.scope.only); err != nil {
+		return err
+	}
+	return r.branch.CheckGatesForDrop(*r.scope.only)
 }
 
 // recordDrop leaves the wish to drop the named feature, so that the next run carries it out if this one does not.
@@ -67,20 +70,30 @@ func (s *scope) dropFailed(f plan.Feature, cause, fix string) {
 	s.notDropped = &event.Ending{Reason: event.Rejected, Message: message, Fix: fix}
 }
 
-// findDrop returns what to revert for a feature. If the branch has nothing, it withdraws the wish and returns nil.
+// findDrop returns what to revert for a feature, or nil if this run cannot. If the branch has nothing to revert, it
+// also withdraws the wish.
 func (w *worker) findDrop(p *plan.Plan, f plan.Feature) (*planstore.Drop, error) {
 	drop, err := planstore.FindDrop(w.cmd.LastingCtx, w.cmd.Repo, w.branch.Head.Commit, p, f)
-	if err == nil && drop.Commits != nil {
-		return &drop, nil
-	}
-	if err != nil {
-		refusal := problem.From(err)
-		if refusal.Kind != problem.KindUsage {
+	if err != nil || drop.Commits == nil {
+		if err := w.refuseDrop(f, err); err != nil {
 			return nil, err
 		}
-		w.scheduler.scope.dropFailed(f, refusal.Cause, refusal.Fix)
+		return nil, control.MailboxOf(w.cmd.State).Withdraw(control.WishDrop, w.cmd.Files.Plan, f)
 	}
-	return nil, control.MailboxOf(w.cmd.State).Withdraw(control.WishDrop, w.cmd.Files.Plan, f)
+	if err := w.branch.CheckGatesForDrop(f); err != nil {
+		return nil, w.refuseDrop(f, err)
+	}
+	return &drop, nil
+}
+
+// refuseDrop keeps a usage error for the run's ending, so that the run goes on. It returns any other error.
+func (w *worker) refuseDrop(f plan.Feature, err error) error {
+	refusal, ok := errors.AsType[*problem.Error](err)
+	if !ok || refusal.Kind != problem.KindUsage {
+		return err
+	}
+	w.scheduler.scope.dropFailed(f, refusal.Cause, refusal.Fix)
+	return nil
 }
 
 // beginDrop returns the revert for a box, or nil if the iteration is no drop. The work may remove the tests and the

@@ -64,6 +64,8 @@ type IterationAccepted struct {
 	Asked []string `json:"asked,omitempty"`
 	// Reverted are the feature's earlier commits, if this one drops the feature.
 	Reverted []string `json:"reverted,omitempty"`
+	// ConfiguredGates are the commands of the required gates that came from flags or settings, by name.
+	ConfiguredGates map[string]string `json:"configured_gates,omitempty"`
 	Checks
 	Account
 	Spent

@@ -191,3 +191,21 @@ func TestDropRefusesOneOfTwoFeaturesWithTheSameWords(t *testing.T) {
 	p.Run(0, WriteOne, "--plan=PLAN.md", "--once")
 	Contains(t, p.RefusalOf("drop", "#2", "--plan=PLAN.md"), "cannot be told apart")
 }
+
+func TestDropNeedsTheGatesThatAcceptedTheFeature(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2)})
+	const lint, failingLint = "--gate=lint=test -e README", "--gate=lint=false"
+	p.Run(0, WriteOne, NoBroken, lint)
+	Contains(t, p.ExecInBox(2, "drop", "001", NoBroken), "1 gate (lint)", "add --gate lint='test -e README';")
+	Equal(t, "wishes after a refusal", Sh(t, p.StateDir(), "ls notes 2>/dev/null || true"), "")
+
+	// A drop that waits is not left to a run with fewer gates either.
+	p.ExecInBox(3, "drop", "001", NoBroken, failingLint)
+	Contains(t, p.Run(3, "false", NoBroken).Last().Message, "feature 001 is not dropped", "(lint)")
+	p.Run(0, "false", NoBroken, "--gate=lint=off")
+	Equal(t, "the files", p.FilesOn("HEAD"), "f002.txt")
+
+	p.Env = append(p.Env, "VERIFY_BEFORE_COMPLETE=false")
+	Contains(t, p.ExecInBox(2, "drop", "002", NoBroken, lint), "the settings skip them")
+}
