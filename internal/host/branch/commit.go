@@ -58,6 +58,7 @@ func (b *Branch) Commit(work Work) (Commit, error) {
 	var reverted []string
 	if work.Drop != nil {
 		intent.Dropped = &work.Drop.Feature
+		intent.Entry = work.Entry.Dropped(work.Drop.Feature, work.Checks, work.Attempts)
 		reverted = work.Drop.Commits
 	}
 	tracked, err := b.trackedAfter(intent)

@@ -23,8 +23,8 @@ type Request struct {
 	About   string `json:"about,omitempty"`   // the feature's words and files
 	Budget  int    `json:"budget"`            // in tokens of four bytes
 	Format  Format `json:"format,omitempty"`
-	// SentBack leaves out that the feature was accepted, since the user wants it redone.
-	SentBack bool `json:"-"`
+	// IsOpen leaves out that the feature was ever accepted, since it is to be built or changed again.
+	IsOpen bool `json:"-"`
 }
 
 // A section is a list of entries, the most useful first.
@@ -45,7 +45,7 @@ func (d *DB) Context(r Request) (string, error) {
 	if r.Budget <= 0 {
 		return "", nil
 	}
-	sections, err := d.sections(cleanLine(r.Feature, maxName), searchTerms(r.About), r.SentBack)
+	sections, err := d.sections(cleanLine(r.Feature, maxName), searchTerms(r.About), r.IsOpen)
 	if err != nil {
 		return "", err
 	}
@@ -53,8 +53,8 @@ func (d *DB) Context(r Request) (string, error) {
 }
 
 // sections chooses the observations that bear on a feature, given its id and its search terms.
-func (d *DB) sections(feature string, terms []string, isSentBack bool) ([]section, error) {
-	p := &picker{db: d, feature: feature, isSentBack: isSentBack, shown: map[[2]string]bool{}}
+func (d *DB) sections(feature string, terms []string, isOpen bool) ([]section, error) {
+	p := &picker{db: d, feature: feature, isOpen: isOpen, shown: map[[2]string]bool{}}
 	// Each term costs a look-up, and the failures of other features are worth only a few.
 	firstTerms := terms[:min(len(terms), 8)]
 
@@ -82,11 +82,11 @@ func (d *DB) sections(feature string, terms []string, isSentBack bool) ([]sectio
 
 // A picker reads the observations for one context. It keeps the first error, so that its calls can be listed.
 type picker struct {
-	db         *DB
-	feature    string
-	isSentBack bool
-	shown      map[[2]string]bool // by title and text
-	err        error
+	db      *DB
+	feature string
+	isOpen  bool
+	shown   map[[2]string]bool // by title and text
+	err     error
 }
 
 func (p *picker) latest(t tier, limit int) []Observation {
@@ -117,7 +117,7 @@ func (p *picker) query(query string, args ...any) []Observation {
 func (p *picker) unique(lists ...[]Observation) (entries []entry) {
 	for _, o := range slices.Concat(lists...) {
 		saysAccepted := o.Type == RalphIteration && !slices.Contains(o.Concepts, rollbackConcept)
-		if p.isSentBack && o.Feature == p.feature && saysAccepted {
+		if p.isOpen && o.Feature == p.feature && saysAccepted {
 			continue
 		}
 		words := [2]string{o.Title, o.Text}

@@ -122,9 +122,8 @@ func (w *worker) claim(ctx context.Context) (*link.Assignment, error) {
 	if err != nil {
 		return nil, err
 	}
-	recent := progress.Recent(log)
+	recent := progress.Reopened(progress.Recent(log), feature, redo != nil)
 	if redo != nil {
-		recent = progress.SentBack(recent, feature)
 		w.outcomes.sentBack(feature.ID)
 	}
 
@@ -147,7 +146,7 @@ func (w *worker) claim(ctx context.Context) (*link.Assignment, error) {
 		Drop:       revert,
 		Redo:       redo,
 		PlanFormat: p.Format(),
-		Memory:     w.memory.Recall(feature, redo != nil),
+		Memory:     w.memory.Recall(feature),
 		Tolerated:  slices.Sorted(maps.Keys(w.gates.known)),
 		Remaining:  p.Counts().Remaining(),
 		LastAction: w.outcomes.lastAction(),

@@ -67,14 +67,14 @@ func (m *Memory) Observe(seen memory.Observation) {
 	})
 }
 
-// Recall returns what is relevant to a feature, for its prompt. isSentBack means that the user wants it redone.
-func (m *Memory) Recall(f plan.Feature, isSentBack bool) (recalled string) {
+// Recall returns what is relevant to a feature, for its prompt.
+func (m *Memory) Recall(f plan.Feature) (recalled string) {
 	budget := m.cmd.Config.MemoryBudget
 	if budget == 0 {
 		return ""
 	}
 	about := strings.Join(slices.Concat([]string{f.Description, f.Category}, f.Steps, f.TestFiles), " ")
-	request := memory.Request{Feature: f.ID, About: about, Budget: budget, Format: memory.Inject, SentBack: isSentBack}
+	request := memory.Request{Feature: f.ID, About: about, Budget: budget, Format: memory.Inject, IsOpen: f.InPlan()}
 	m.Use(func(db *memory.DB) (err error) {
 		recalled, err = db.Context(request)
 		return err

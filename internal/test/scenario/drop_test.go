@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"strings"
 	"syscall"
 	"testing"
 
@@ -208,4 +209,17 @@ func TestDropNeedsTheGatesThatAcceptedTheFeature(t *testing.T) {
 
 	p.Env = append(p.Env, "VERIFY_BEFORE_COMPLETE=false")
 	Contains(t, p.ExecInBox(2, "drop", "002", NoBroken, lint), "the settings skip them")
+}
+
+func TestDroppedFeatureThatIsReopenedIsNotCalledAccepted(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2)})
+	p.Run(0, WriteOne)
+	p.ExecInBox(0, "drop", "001")
+	p.OutputOf("plan", "reopen", "001")
+	p.Run(0, "cat > ~/prompt; "+WriteOne)
+	prompt := promptOf(p, "prompt")
+	Contains(t, prompt, "--- DROPPED SINCE, built:", "--- DROPPED:", "accepted: Write file 2")
+	Lacks(t, prompt, "accepted: Write file 1", "Remove the feature")
+	Equal(t, "entries of accepted work", strings.Count(prompt, "--- ACCEPTED"), 1)
 }

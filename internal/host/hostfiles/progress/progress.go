@@ -5,6 +5,7 @@ package progress
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,6 +34,16 @@ type Entry struct {
 
 // Accepted formats the entry for a feature that is committed.
 func (e Entry) Accepted(checks event.Checks, attempts int) string {
+	return e.format("ACCEPTED", describeChecks(checks, attempts)...)
+}
+
+// Dropped formats the entry for the commit that takes a feature off the branch.
+func (e Entry) Dropped(f plan.Feature, checks event.Checks, attempts int) string {
+	e.Feature = f
+	return e.format("DROPPED", describeChecks(checks, attempts)...)
+}
+
+func describeChecks(checks event.Checks, attempts int) []string {
 	passed := cmp.Or(text.List(checks.Gates), "none")
 	if checks.Unchecked {
 		passed = "none, so this work is unchecked"
@@ -51,7 +62,7 @@ func (e Entry) Accepted(checks event.Checks, attempts int) string {
 	add("Warnings", checks.Warnings)
 	add("To review before running", checks.Review)
 	add("To check by hand", checks.ManualChecks)
-	return e.format("ACCEPTED", details...)
+	return details
 }
 
 // Rollback formats the entry for a failed iteration. blocked is empty unless the feature has been given up.
@@ -158,16 +169,28 @@ func Recent(file []byte) string {
 	return strings.TrimSpace(text.Clean(content))
 }
 
-// SentBack returns some entries in which those of a feature no longer call it accepted, since the user wants it redone.
-func SentBack(entries string, f plan.Feature) string {
+// Reopened returns some entries in which those of an open feature no longer call it accepted, if it has been dropped
+// since or if the user has sent it back.
+func Reopened(entries string, f plan.Feature, isSentBack bool) string {
+	now := ""
+	if isSentBack {
+		now = "SENT BACK BY THE USER"
+	}
 	lines := strings.Split(entries, "\n")
-	for i, line := range lines[1:] {
+	for i, line := range slices.Backward(lines[1:]) {
 		isOfFeature := strings.HasPrefix(line, "Feature: ["+f.ID+"] ")
 		if f.Unnamed { // its id is its position, which shifts
 			isOfFeature = strings.HasSuffix(strings.TrimSpace(line), "] "+text.Line(f.Description, 300))
 		}
-		if when, isAccepted := strings.CutPrefix(lines[i], "--- ACCEPTED:"); isAccepted && isOfFeature {
-			lines[i] = "--- SENT BACK BY THE USER, built:" + when
+		if !isOfFeature {
+			continue
+		}
+		heading := lines[i]
+		if strings.HasPrefix(heading, "--- DROPPED:") {
+			now = "DROPPED SINCE"
+		}
+		if when, isAccepted := strings.CutPrefix(heading, "--- ACCEPTED:"); isAccepted && now != "" {
+			lines[i] = "--- " + now + ", built:" + when
 		}
 	}
 	return strings.Join(lines, "\n")
