@@ -181,6 +181,7 @@ func (a *app) preview(cmd *cobra.Command, asJSON bool) error {
 	}
 	project.ReadWorkflow(&o)
 	project.UseTrustedWorkflow(&o)
+	o.Feature = cmd.Flag("feature").Value.String()
 	preview, err := doctor.Preview(cmd.Context(), o)
 	if err != nil {
 		return err

@@ -8,17 +8,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/box"
 	"github.com/ralph-box/ralph-box/internal/host/branch"
 	"github.com/ralph-box/ralph-box/internal/host/command"
+	"github.com/ralph-box/ralph-box/internal/host/config"
 	"github.com/ralph-box/ralph-box/internal/host/net/proxy"
+	"github.com/ralph-box/ralph-box/internal/host/planstore"
+	"github.com/ralph-box/ralph-box/internal/host/run"
+	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
 	"github.com/ralph-box/ralph-box/internal/host/turn"
 	"github.com/ralph-box/ralph-box/internal/host/userfiles"
 	"github.com/ralph-box/ralph-box/internal/host/view/terminal"
 	"github.com/ralph-box/ralph-box/internal/shared/registry"
 )
 
-// Preview says what a run's box would see and reach. It needs no engine, and starts nothing.
+// Preview says what a run's box would see and reach. It needs no engine and no login, and starts nothing.
 func Preview(ctx context.Context, o command.Options) (p terminal.Preview, err error) {
 	cmd := command.New(ctx, o)
 	defer cmd.Close()
@@ -31,11 +36,19 @@ func Preview(ctx context.Context, o command.Options) (p terminal.Preview, err er
 	if err != nil {
 		return p, err
 	}
+	if err := team.CheckSettings(); err != nil {
+		return p, err
+	}
+	feature, err := describeNamedFeature(cmd)
+	if err != nil {
+		return p, err
+	}
 	shown, err := source.Shown()
 	if err != nil {
 		return p, err
 	}
 	p = terminal.Preview{
+		Feature:  feature,
 		Sealed:   cmd.IsSealed(),
 		Image:    cmp.Or(c.Image.Ref, "built on "+c.Image.Base),
 		Models:   team.ModelHosts(),
@@ -77,4 +90,33 @@ func Preview(ctx context.Context, o command.Options) (p terminal.Preview, err er
 		p.Published = append(p.Published, fmt.Sprintf("127.0.0.1:%d to %d", port.Host, port.Box))
 	}
 	return p, err
+}
+
+// describeNamedFeature says which feature --feature names, if any. It refuses one that a run would refuse.
+func describeNamedFeature(cmd *command.Command) (string, error) {
+	if cmd.Feature == "" {
+		return "", nil
+	}
+	if cmd.Config.Storage == config.StorageSanity { // which may be asked only with the user's trust
+		return cmd.Feature + ", if the plan in Sanity has it ready", nil
+	}
+	project := planstore.ProjectOf(cmd)
+	files := cmd.Files
+	err := ledger.WithExisting(cmd.State.Ledger(), func(l *ledger.Ledger) (err error) {
+		project.Ledger = l
+		files, _, err = project.Files(cmd.Ctx)
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	p, err := files.ReadPlan()
+	if err != nil {
+		return "", err
+	}
+	f, err := run.NamedFeature(cmd, p)
+	if err != nil {
+		return "", err
+	}
+	return f.ID + ": " + text.Line(f.Description, 100), nil
 }

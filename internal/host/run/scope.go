@@ -42,6 +42,19 @@ func newScope(cmd *command.Command, p *plan.Plan) (*scope, error) {
 	return &scope{cmd: cmd, only: &f}, nil
 }
 
+// NamedFeature returns the feature that --feature names, or the error with which a run refuses it.
+func NamedFeature(cmd *command.Command, p *plan.Plan) (*plan.Feature, error) {
+	p, _, err := UnblockAllowed(p, cmd.Config.AllowPaths)
+	if err != nil {
+		return nil, err
+	}
+	s, err := newScope(cmd, p)
+	if err != nil {
+		return nil, err
+	}
+	return s.only, nil
+}
+
 // whyNotReady returns nil for a feature that can be built now.
 func whyNotReady(p *plan.Plan, f plan.Feature) *problem.Error {
 	switch unmet := p.UnmetDependencies(f); {

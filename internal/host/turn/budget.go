@@ -5,11 +5,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/config"
 	"github.com/ralph-box/ralph-box/internal/host/net/gateway"
-	"github.com/ralph-box/ralph-box/internal/shared/agents"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/model"
@@ -127,23 +125,18 @@ func (t *Tracker) countCharge(charge model.Charge, reply gateway.Reply) {
 	t.cmd.Emit(replied)
 }
 
-// checkCapsHold refuses a cap that could not be kept with this agent.
-func (t *Team) checkCapsHold(agent link.Agent) error {
-	c, entry := t.cmd.Config, agents.Named(agent.Name)
+// warnOfCaps says if a cap on cost or tokens may miss what an agent spends.
+func (t *Team) warnOfCaps(agent link.Agent) {
+	c := t.cmd.Config
 	isFree := func(a *gateway.Account) bool { return a.Billing == gateway.Free }
 	switch {
 	case c.MaxCost == 0 && c.MaxTokens == 0, agent.Name == link.AgentManual:
-	case entry.Direct != nil:
-		return problem.Usage("%s's requests do not pass the gateway, so no cap on cost or tokens could be kept",
-			entry.Title).
-			WithFix("use --max-time or --max-iterations, or another agent")
 	case agent.Keys == nil:
 		t.cmd.Warnf("The cap counts what passes the gateway, and the gateway has no key for the custom agent")
 	case c.MaxCost > 0 && slices.ContainsFunc(t.logins.setupOf(agent).Accounts, isFree):
 		t.cmd.Warnf("A local server with no key counts as free, so --max-cost may never be reached; " +
 			"if it passes requests on to a paid service, set any key for it")
 	}
-	return nil
 }
 
 // A Meter charges one box's spending to the budget, and keeps the sum for its iteration. It is safe for concurrent

@@ -99,11 +99,24 @@ func vendorsOf(agent link.Agent) []model.Vendor {
 
 // CheckBuilders is Check for the team of OpenBuilders or OpenForRun.
 func (t *Team) CheckBuilders() error {
+	if err := t.CheckSettings(); err != nil {
+		return err
+	}
+	return t.Check()
+}
+
+// CheckSettings is the part of CheckBuilders that needs no login and sends no request.
+func (t *Team) CheckSettings() error {
 	if c := t.cmd.Config; c.FallbackAgent == c.Agent && (c.FallbackModel == c.Model || c.FallbackModel == "") {
 		return problem.Usage("the fallback agent is the same as the first, %s", c.Agent).
 			WithFix("choose another, or another model with --fallback-model")
 	}
-	return t.Check()
+	for _, agent := range t.Agents {
+		if err := t.checkSettingsOf(agent); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Check refuses an agent that could not start, or whose spending could not be capped as the user asks.
@@ -112,23 +125,39 @@ func (t *Team) Check() error {
 		if err := t.checkCanStart(agent); err != nil {
 			return err
 		}
-		if err := t.checkCapsHold(agent); err != nil {
-			return err
-		}
+		t.warnOfCaps(agent)
+	}
+	return nil
+}
+
+func (t *Team) checkSettingsOf(agent link.Agent) error {
+	c, entry := t.cmd.Config, agents.Named(agent.Name)
+	if agent.Name == link.AgentCustom && strings.TrimSpace(agent.Command) == "" {
+		return problem.Usage("the custom agent has no command").
+			WithFix("give one with --agent-cmd or AI_AGENT_CUSTOM_CMD")
+	}
+	if entry.Direct == nil {
+		return nil
+	}
+	if err := t.checkHandedOver(agent); err != nil {
+		return err
+	}
+	if c.MaxCost != 0 || c.MaxTokens != 0 {
+		return problem.Usage("%s's requests do not pass the gateway, so no cap on cost or tokens could be kept",
+			entry.Title).
+			WithFix("use --max-time or --max-iterations, or another agent")
 	}
 	return nil
 }
 
 func (t *Team) checkCanStart(agent link.Agent) error {
+	if err := t.checkSettingsOf(agent); err != nil {
+		return err
+	}
 	entry := agents.Named(agent.Name)
 	switch {
-	case agent.Name == link.AgentCustom && strings.TrimSpace(agent.Command) == "":
-		return problem.Usage("the custom agent has no command").
-			WithFix("give one with --agent-cmd or AI_AGENT_CUSTOM_CMD")
-	case agent.Name == link.AgentCustom, agent.Name == link.AgentManual:
+	case agent.Name == link.AgentCustom, agent.Name == link.AgentManual, entry.Direct != nil:
 		return nil
-	case entry.Direct != nil:
-		return t.checkHandedOver(agent)
 	case agent.Keys == nil:
 		return credential.Missing(entry.Title, vendorsOf(agent)...)
 	default:

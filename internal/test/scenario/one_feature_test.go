@@ -47,3 +47,20 @@ func TestNoteForOneFeatureReachesNoOther(t *testing.T) {
 	Contains(t, p.RefusalOf("tell", "--feature=002", "too late"), "ralph-box redo 002")
 	Contains(t, p.RefusalOf("tell", "--feature=9", "hello"), `there is no feature "9"`)
 }
+
+func TestDryRunRefusesWhatTheRunWould(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2)})
+	p.Sh("git add -Af; git commit -qm 'Track the plan' --allow-empty")
+	Contains(t, p.OutputOf("run", "--dry-run", "--feature=#2"), "Builds    002: Write file 2")
+	Contains(t, p.RefusalOf("run", "--dry-run", "--feature=009"), `there is no feature "009"`)
+	p.Run(0, WriteOne, "--once", InCopy)
+	Contains(t, p.RefusalOf("run", "--dry-run", "--feature=001"), "feature 001 is done")
+
+	p.Env = append(p.Env, "CURSOR_API_KEY=key_of_the_test")
+	cursor := []string{"run", "--dry-run", "--engine=docker", "--agent=cursor"}
+	Contains(t, p.RefusalOf(cursor...), "--env CURSOR_API_KEY")
+	cursor = append(cursor, "--env=CURSOR_API_KEY")
+	Contains(t, p.OutputOf(cursor...), "Can read")
+	Contains(t, p.RefusalOf(append(cursor, "--max-cost=5")...), "no cap on cost")
+}

@@ -29,6 +29,8 @@ type Preview struct {
 	// AgentFiles are the user's own files of which an agent gets copies. AgentFilesLeftOut says why others stay behind.
 	AgentFiles        []string `json:"agent_files,omitempty"`
 	AgentFilesLeftOut []string `json:"agent_files_left_out,omitempty"`
+	// Feature is the only one that the run would build, if the user has named one.
+	Feature string `json:"feature,omitempty"`
 	// Stop is why a run would end before it gives a feature to an agent.
 	Stop *event.Ending `json:"would_stop,omitempty"`
 }
@@ -54,6 +56,7 @@ func (v Preview) String() string {
 	if v.Stop != nil {
 		p.section("Stops", "a run would build nothing, since "+v.Stop.Message, "Fix: "+v.Stop.Fix)
 	}
+	p.section("Builds", v.Feature)
 	if !v.Sealed {
 		p.section("Sees", "all that you can, since there is no box (--engine none)")
 		p.section("Runs", v.Commands...)
