@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
@@ -111,4 +112,15 @@ func TestOutOfTimeIsUnproven(t *testing.T) {
 	Equal(t, "the outcome", outcome(v), "unproven")
 	Contains(t, v.Proof.Note, "the time ran out")
 	Equal(t, "the files afterwards", f.snapshot().Tree, v.Work.Tree)
+}
+
+func TestProofDoesNotNameAnOldTestWithTheSameTitle(t *testing.T) {
+	t.Parallel()
+	const head = "class T(unittest.TestCase):\n    def test_it(self):\n"
+	files := Files{"test_old.py": "import unittest\n" + head + "        assert unittest\n"}
+	unittest := gate.Gate{Name: "test", Command: "python3 -B -m unittest -v"}
+	f := start(t, files, link.Checks{RequireTests: true}, unittest)
+	v := f.try(aFeature, `printf 'def double(x):\n    return x * 2\n' > calc.py
+		printf 'import unittest, calc\n`+head+`        assert calc.double(3) == 6\n' > test_new.py`)
+	Equal(t, "the tests", strings.Join(v.Proof.Tests, " "), "test_new.T.test_it")
 }

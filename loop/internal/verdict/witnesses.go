@@ -168,6 +168,8 @@ func (p *proofCheck) tryBreaks() (finding, error) {
 		noticers, built := p.whoNoticed(run)
 		if len(noticers) > 0 {
 			_, others := suite.Differences(noticers, p.witnesses, suite.ByName)
+			// A test that passed before may count as edited only because a new one has the same title.
+			others = slices.DeleteFunc(others, p.lab.before.Passed.Has)
 			return finding{tests: append(noticers, others...)}, nil
 		}
 		noticedByOthers = noticedByOthers || len(p.failedByBreak(run)) > 0
