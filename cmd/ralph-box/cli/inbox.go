@@ -28,10 +28,10 @@ func (a *app) inboxCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inbox",
 		Short: "List all that needs a person: escalations, blocked features, unproven work, open points",
-		Long: `Inbox lists what the verifier has escalated, the features that are blocked, the work that was
-accepted as unproven, and the points that an agent has left open in accepted work. The last two
-stay until you resolve them, or until the work is redone, dropped, merged into the main branch or
-deleted. The inbox's commands need no engine, and work during a run.`,
+		Long: `Inbox lists what the verifier has escalated, the features that are blocked or wait to be dropped,
+the work that was accepted as unproven, and the points that an agent has left open in accepted
+work. The last two stay until you resolve them, or until the work is sent back, dropped, merged
+or deleted. The inbox's commands need no engine, and work during a run.`,
 		Example: "  ralph-box inbox\n  ralph-box inbox --json | jq '.[].id'",
 		Args:    cobra.NoArgs,
 		RunE: in.withInbox(func(*cobra.Command, []string) error {
@@ -128,6 +128,7 @@ func (in *inboxApp) withInbox(run func(*cobra.Command, []string) error) func(*co
 			return err
 		}
 		in.inbox.Plan = in.readPlan(cmd)
+		in.inbox.Answers = editor.Answers(in.inbox.Plan)
 		return run(cmd, args)
 	}
 }

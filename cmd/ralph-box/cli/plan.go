@@ -108,6 +108,7 @@ func (p *planApp) show(cmd *cobra.Command, words func(terminal.Plan) string) err
 		return err
 	}
 	view.SetEvidence(evidence)
+	view.SetAnswers(editor.Answers(read))
 	if found := p.here.Config.FoundPlans; len(found) > 1 && found[0] == editor.File() {
 		warning := "this is the plan, and not " + text.List(found[1:]) + "; --plan chooses another"
 		view.Warnings = append(view.Warnings, warning)

@@ -146,7 +146,8 @@ func (p *planApp) mergedCommand() *cobra.Command {
 		Use:   "merged",
 		Short: "Say that HEAD has the work of every feature that is done",
 		Long: `Merged has runs build on HEAD again, and no longer on the plan's branch. They find a merge,
-a rebase and most squashes by themselves, so it is for work that you took over in another way.`,
+a rebase and most squashes by themselves, so it is for work that you took over in another way.
+The work also leaves the report and the inbox, unless HEAD is the plan's own branch.`,
 		Example: "  ralph-box plan merged",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

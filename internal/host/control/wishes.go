@@ -65,3 +65,34 @@ func (m Mailbox) Wishes(wish Wish, planFile string, f plan.Feature) []Note {
 func (m Mailbox) Withdraw(wish Wish, planFile string, f plan.Feature) error {
 	return m.RemoveNotes(m.Wishes(wish, planFile, f))
 }
+
+// An Answer is what the user has asked for about a feature, and no commit has carried out yet.
+type Answer struct {
+	WaitsForDrop bool `json:"waits_for_drop,omitempty"`
+	// RedoComments are set if the feature has been sent back, and is not to be dropped.
+	RedoComments []string `json:"redo_comments,omitempty"`
+}
+
+// Answers has the features that wait to be dropped or redone, by their position in the plan.
+type Answers map[int]Answer
+
+// Answers returns those of a plan, which may be nil.
+func (m Mailbox) Answers(planFile string, p *plan.Plan) Answers {
+	if p == nil {
+		return nil
+	}
+	answers := Answers{}
+	for _, note := range m.filter(func(note Note) bool { return note.Wish == WishRedo && note.For != nil }) {
+		i := slices.IndexFunc(p.Features, func(f plan.Feature) bool { return note.For.is(planFile, f) })
+		if i >= 0 && p.Features[i].IsOpen() {
+			position := p.Features[i].Position
+			answers[position] = Answer{RedoComments: append(answers[position].RedoComments, note.Text)}
+		}
+	}
+	for _, f := range m.Drops(planFile, p) {
+		if !f.Skipped { // a crash may have left the wish after its commit
+			answers[f.Position] = Answer{WaitsForDrop: true}
+		}
+	}
+	return answers
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/host/config"
+	"github.com/ralph-box/ralph-box/internal/host/control"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
 	"github.com/ralph-box/ralph-box/internal/host/state"
@@ -85,7 +86,13 @@ func (d *Editor) MarkMerged() (bool, error) {
 		return false, problem.Usage("a run is adding to the plan's branch").
 			WithFix("wait for it, or end it with `ralph-box stop`")
 	}
-	if d.ledger == nil || d.work.FoundOn == "" && len(d.work.Lost) == 0 {
+	if d.ledger == nil {
+		return false, nil
+	}
+	if err := d.recordMerged(); err != nil {
+		return false, err
+	}
+	if d.work.FoundOn == "" && len(d.work.Lost) == 0 {
 		return false, nil
 	}
 	built, err := d.ledger.Built(d.files.Plan)
@@ -103,6 +110,20 @@ func (d *Editor) MarkMerged() (bool, error) {
 		builtErr := d.ledger.DropBuilt(d.files.Plan, built)
 		return cmp.Or(branchErr, builtErr)
 	})
+}
+
+// recordMerged takes the plan's work out of the report and the inbox, unless the checkout is the run's own branch.
+func (d *Editor) recordMerged() error {
+	last, err := d.ledger.LastBuilt(d.files.Plan)
+	if err != nil || last == "" || d.work.record.Branch == d.work.Checkout.Branch {
+		return err
+	}
+	return d.ledger.AddMerged(last)
+}
+
+// Answers returns what waits to be done about the features of the plan, which Read has returned.
+func (d *Editor) Answers(p *plan.Plan) control.Answers {
+	return control.MailboxOf(d.project).Answers(d.files.Plan, p)
 }
 
 // CheckUnderstood is that of Active.

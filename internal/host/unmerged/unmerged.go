@@ -1,7 +1,7 @@
 // Package unmerged finds the commits of all runs that a person has yet to merge, for the report and the inbox.
 //
-// Work is merged once main, master or a remote's default branch has it, by a merge, a rebase or a squash. Work that is
-// on no local branch is gone, and does not wait for anyone either.
+// Work is merged once main, master or a remote's default branch has it, by a merge, a rebase or a squash, or once
+// the user has said so. Work that is on no local branch is gone, and does not wait for anyone either.
 package unmerged
 
 import (
@@ -26,6 +26,8 @@ type Commit struct {
 	IsDropped bool
 	// IsOnMain means that the run has committed straight to a main branch, so that there is nothing to merge.
 	IsOnMain bool
+
+	isDeclaredMerged bool
 }
 
 // Find returns the unmerged commits, the oldest first. The ledger may be nil. If the repository is nil, every accepted
@@ -39,12 +41,29 @@ func Find(ctx context.Context, r *repo.Repo, l *ledger.Ledger) ([]Commit, error)
 	if err != nil {
 		return nil, err
 	}
+	if err := markDeclaredMerged(l, commits); err != nil {
+		return nil, err
+	}
 	commits = locate(commits, onBranches)
 	reverts := slices.DeleteFunc(onBranches, func(c repo.CommitSummary) bool { return c.Dropped == "" })
 	for _, revert := range reverts {
 		markDropped(ctx, r, commits, revert)
 	}
-	return withoutMerged(ctx, r, l, commits, reverts)
+	commits, err = withoutMerged(ctx, r, l, commits, reverts)
+	return slices.DeleteFunc(commits, func(c Commit) bool { return c.isDeclaredMerged }), err
+}
+
+// markDeclaredMerged marks the commits that `plan merged` has named, and those before them on the same branch.
+func markDeclaredMerged(l *ledger.Ledger, commits []Commit) error {
+	declared, err := l.Merged()
+	isMerged := map[string]bool{} // by branch
+	for i, c := range slices.Backward(commits) {
+		if slices.Contains(declared, c.Accepted.Commit) {
+			isMerged[c.Accepted.Branch] = true
+		}
+		commits[i].isDeclaredMerged = isMerged[c.Accepted.Branch]
+	}
+	return err
 }
 
 func readAccepted(l *ledger.Ledger) (commits []Commit, err error) {

@@ -9,29 +9,35 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/git"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/control"
 	"github.com/ralph-box/ralph-box/internal/host/grades"
+	"github.com/ralph-box/ralph-box/internal/host/repo"
 	"github.com/ralph-box/ralph-box/internal/host/state"
 	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
 	"github.com/ralph-box/ralph-box/internal/host/unmerged"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/evidence"
+	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// An Inbox lists what needs a person: escalations, blocked features, unproven work and what agents have left open.
-// It may be used during a run.
+// An Inbox lists what needs a person: escalations, blocked features, drops that wait, unproven work and what
+// agents have left open. It may be used during a run.
 type Inbox struct {
 	Ledger *ledger.Ledger // nil if there has been no run
 	State  state.Project
 	Plan   *plan.Plan // nil if there is none
 	// Unmerged are the commits of all runs that are not merged yet.
 	Unmerged []unmerged.Commit
+	// Answers are those to the features of Plan.
+	Answers control.Answers
 }
 
-// An Item is an escalation, or else a blocked feature or accepted work in the form of one.
+// An Item is an escalation, or else a feature or accepted work in the form of one.
 type Item struct {
 	ledger.Escalation
 	Feature  *plan.Feature  `json:"blocked_feature,omitempty"`
+	ToDrop   *plan.Feature  `json:"feature_to_drop,omitempty"`
 	Unproven *grades.Work   `json:"unproven_work,omitempty"`
 	LeftOpen *grades.Work   `json:"work_left_open,omitempty"`
 	Record   *VerdictRecord `json:"verdict,omitempty"` // set only by Find
@@ -62,6 +68,9 @@ func (in Inbox) all() ([]Item, error) {
 		}
 	}
 	for _, work := range grades.Waiting(in.Unmerged) {
+		if in.isAnswered(work) {
+			continue
+		}
 		for _, item := range itemsAbout(work) {
 			item.Closed = resolved[item.ID]
 			items = append(items, item)
@@ -71,21 +80,46 @@ func (in Inbox) all() ([]Item, error) {
 		return items, err
 	}
 	for _, f := range in.Plan.Features {
-		if !f.Blocked() {
-			continue
-		}
 		name := f.Key()
 		if f.Unnamed { // its id is its position, which shifts
 			name = f.Description
 		}
-		item := Item{Feature: &f}
-		item.ID = digest(name)
-		item.Concern = event.ConcernBlocked
+		var item Item
 		item.Spec = f.ID
-		item.Message = f.BlockedReason
+		switch {
+		case in.Answers[f.Position].WaitsForDrop:
+			item.ToDrop = &f
+			item.ID = digest(name, "drop")
+			item.Concern = event.ConcernDrop
+			item.Message = "it is still on the branch, until a run has taken it off"
+		case f.Blocked():
+			item.Feature = &f
+			item.ID = digest(name)
+			item.Concern = event.ConcernBlocked
+			item.Message = f.BlockedReason
+		default:
+			continue
+		}
 		items = append(items, item)
 	}
 	return items, err
+}
+
+// isAnswered reports whether the work's feature waits to be dropped or redone, so that nobody need look at it.
+func (in Inbox) isAnswered(work grades.Work) bool {
+	for position := range in.Answers {
+		f := in.Plan.Features[position-1]
+		if repo.Subject(f) == work.Subject && (f.Unnamed || f.ID == work.Feature) {
+			return true
+		}
+	}
+	return false
+}
+
+// HowToEndDrop says what a person can do about a drop that waits.
+func (item Item) HowToEndDrop() string {
+	return "`ralph-box run` drops it, with an agent's help if need be; " +
+		"`ralph-box plan done " + gate.Quote(item.Spec) + "` keeps it"
 }
 
 // itemsAbout returns an item if the work is unproven, and one for each point that its agent has left open.
@@ -119,6 +153,8 @@ func (item Item) Topic() string {
 	switch {
 	case item.Feature != nil:
 		return item.Feature.Description
+	case item.ToDrop != nil:
+		return item.ToDrop.Description
 	case item.Work() != nil:
 		return git.Short(item.Work().Commit) + " " + item.Work().Subject
 	default:
@@ -166,6 +202,9 @@ func (in Inbox) Resolve(item Item, note string, accept bool) (Item, error) {
 	switch item.Concern {
 	case event.ConcernBlocked:
 		return item, nil
+	case event.ConcernDrop:
+		return item, problem.Usage("%s stays for as long as feature %s waits to be dropped", item.ID, item.Spec).
+			WithFix("%s", item.HowToEndDrop())
 	case event.ConcernUnproven, event.ConcernLeftOpen: // the ledger has no such item until it is closed
 		return item, in.Ledger.Escalate(item.Escalation)
 	case event.ConcernBounced:

@@ -54,6 +54,7 @@ const (
 	ConcernBlocked    Concern = "blocked_feature"       // shown in the inbox, and never in an event
 	ConcernUnproven   Concern = "unproven"              // likewise
 	ConcernLeftOpen   Concern = "left_open"             // likewise
+	ConcernDrop       Concern = "waiting_drop"          // likewise
 )
 
 // VerifyEscalated says that the verifier has put a question in the inbox, for a person.

@@ -5,6 +5,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
@@ -222,4 +224,24 @@ func TestDroppedFeatureThatIsReopenedIsNotCalledAccepted(t *testing.T) {
 	Contains(t, prompt, "--- DROPPED SINCE, built:", "--- DROPPED:", "accepted: Write file 2")
 	Lacks(t, prompt, "accepted: Write file 1", "Remove the feature")
 	Equal(t, "entries of accepted work", strings.Count(prompt, "--- ACCEPTED"), 1)
+}
+
+func TestDropThatWaitsIsInThePlanAndTheInbox(t *testing.T) {
+	t.Parallel()
+	p := NewProject(t, Files{".ralph/prd.json": PlanOf(2)})
+	p.Run(0, "echo $RALPH_FEATURE_ID >> README")
+	p.OutputOf("redo", "001", "say more")
+	Contains(t, p.OutputOf("plan"), "Next      001  Write file 1 (sent back: say more)")
+	p.ExecInBox(3, "drop", "001")
+	Contains(t, p.OutputOf("plan"), "To drop   001  Write file 1")
+	Lacks(t, p.OutputOf("plan"), "Next")
+	Contains(t, p.OutputOf("plan", "--json"), `"next":null`, `"waits_for_drop":true`)
+
+	items := gjson.Parse(p.OutputOf("inbox", "--json"))
+	Equal(t, "the count in the status", gjson.Get(p.OutputOf("status", "--json"), "inbox").Raw, items.Get("#").Raw)
+	id := items.Get(`#(concern=="waiting_drop").id`).Str
+	Contains(t, p.OutputOf("inbox", "show", id), "001: Write file 1", "ralph-box plan done 001")
+	Contains(t, p.RefusalOf("inbox", "resolve", id), "`ralph-box run` drops it")
+	p.OutputOf("plan", "done", "001")
+	Lacks(t, p.OutputOf("inbox")+p.OutputOf("plan"), "drop")
 }

@@ -66,3 +66,30 @@ func TestTheMorningAfter(t *testing.T) {
 		})
 	}
 }
+
+func TestWorkThatIsDeclaredMergedLeavesTheReportAndTheInbox(t *testing.T) {
+	t.Parallel()
+	for name, takeOver := range map[string]string{
+		"into another branch": "git switch -qc develop main; git merge -q " + FirstBranch,
+		"by hand":             "git switch -q main; echo other > f001.txt; git add f001.txt; git commit -qm Mine",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := NewProject(t, Files{".ralph/prd.json": PlanOf(2)})
+			const agent = WriteOne + "; echo Left open: doubt $RALPH_FEATURE_ID"
+			toMerge := func() string {
+				return gjson.Get(p.OutputOf("report", "--json"), "[scope,features.#.iterations.#]").Raw
+			}
+			p.Run(0, agent)
+			p.OutputOf("plan", "merged")
+			Equal(t, "on the run's own branch", toMerge(), `["unmerged",[1,1]]`)
+
+			p.Sh(takeOver)
+			p.OutputOf("plan", "merged")
+			Contains(t, p.OutputOf("inbox"), "Nothing needs you")
+			p.OutputOf("plan", "add", "Write file 3")
+			p.Run(0, agent, InCopy)
+			Equal(t, "after the next run", toMerge(), `["unmerged",[0,0,1]]`)
+		})
+	}
+}

@@ -43,6 +43,14 @@ func (l *Ledger) DropBuilt(plan string, dropped []Built) error {
 	return nil
 }
 
+// AddMerged records the user's word that a commit is merged, with those before it on its branch.
+func (l *Ledger) AddMerged(commit string) error {
+	return l.exec("INSERT OR IGNORE INTO merged VALUES (?)", commit)
+}
+
+// Merged returns the commits that AddMerged has recorded.
+func (l *Ledger) Merged() ([]string, error) { return l.texts("SELECT id FROM merged") }
+
 // ClearFresh clears Fresh for all features of a plan.
 func (l *Ledger) ClearFresh(plan string) error {
 	return l.exec("UPDATE built SET fresh = 0 WHERE plan = ? AND fresh", plan)

@@ -96,7 +96,8 @@ var migrations = []string{`
 	DELETE FROM debts WHERE name = 'suspicion';
 	ALTER TABLE lease RENAME TO open_run;
 	ALTER TABLE open_run ADD COLUMN format3 INTEGER NOT NULL DEFAULT 0;
-	UPDATE open_run SET format3 = 1;`,
+	UPDATE open_run SET format3 = 1;`, `
+	CREATE TABLE merged (id TEXT PRIMARY KEY);`,
 }
 
 // migrate brings the ledger to the current format. It returns ErrNone for an empty one, unless create is set.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/host/control"
 	"github.com/ralph-box/ralph-box/internal/host/grades"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
@@ -19,7 +20,7 @@ func newFeature(f plan.Feature) *Feature {
 
 // joinPlan lists the plan's features, each with its grade and its iterations, and then the run's other work. p may
 // be nil.
-func (d *Document) joinPlan(p *plan.Plan, graded []grades.Work) {
+func (d *Document) joinPlan(p *plan.Plan, graded []grades.Work, answers control.Answers) {
 	taken := d.Features
 	d.Features = []*Feature{}
 	if p != nil {
@@ -28,6 +29,7 @@ func (d *Document) joinPlan(p *plan.Plan, graded []grades.Work) {
 			listed := newFeature(f)
 			listed.State = stateOf(p, f)
 			listed.Proof = byPosition[f.Position].Proof
+			listed.Answer = answers[f.Position]
 			d.Features = append(d.Features, listed)
 		}
 		d.Counts = p.Counts()
@@ -117,6 +119,8 @@ func (d *Document) addCommands(planFlag string) {
 			argument = planFlag + "-- " + id
 		}
 		switch {
+		case f.WaitsForDrop:
+			f.Commands = []string{strings.TrimSpace("ralph-box run " + planFlag), "ralph-box plan done " + argument}
 		case f.State == blocked:
 			f.Commands = []string{"ralph-box plan unblock " + argument + ` "answer"`}
 		case f.State == open:

@@ -17,6 +17,7 @@ type urgency int
 const (
 	isBlocked urgency = iota
 	isAboutTheRun
+	isAnswerWaiting
 	isEscalated
 	isUnproven
 	changesChecks
@@ -32,6 +33,8 @@ var urgencies = map[string]urgency{
 	"blocked feature":      isBlocked,
 	"the run":              isAboutTheRun,
 	"deleted":              isAboutTheRun,
+	"waiting drop":         isAnswerWaiting,
+	"sent back":            isAnswerWaiting,
 	"unproven":             isUnproven,
 	"unchecked":            isUnproven,
 	"check by hand":        isUnproven,
@@ -114,6 +117,16 @@ func (d *Document) addNeeds(inbox []verify.Item) {
 func (f *Feature) title() string { return f.ID + ": " + f.Description }
 
 func (d *Document) addFeatureNeeds(f *Feature) {
+	if f.RedoComments != nil {
+		d.Needs = append(d.Needs, Need{
+			Kind:     "sent back",
+			Subject:  f.title(),
+			Text:     strings.Join(f.RedoComments, "\n"),
+			Next:     "have that done before you merge, since the branch still has the earlier work",
+			Commands: f.Commands,
+			About:    f,
+		})
+	}
 	for _, it := range f.Iterations {
 		if it.IsDropped {
 			continue
@@ -149,17 +162,20 @@ func (d *Document) inboxNeed(item verify.Item) Need {
 		Text:    item.Message,
 		About:   d.featureOf(item),
 	}
+	if item.Work() != nil && need.About != nil {
+		need.Subject = need.About.title()
+		need.Commands = need.About.Commands
+	}
 	resolve := "`ralph-box inbox resolve " + item.ID + "`"
 	switch {
 	case item.Feature != nil:
 		need.Commands = need.About.Commands
 		need.Next = "answer it; if it needs no answer, " + resolve + " unblocks it"
+	case item.ToDrop != nil:
+		need.Next = item.HowToEndDrop()
 	case item.Unproven != nil:
 		need.Next = "see for yourself that it works, then " + resolve + " closes this"
 	case item.LeftOpen != nil:
-		if need.About != nil {
-			need.Subject = need.About.title()
-		}
 		need.Next = "have the feature redone; if it can stay as it is, " + resolve + " closes this"
 	default:
 		need.Next = "`ralph-box inbox show " + item.ID + "` has the evidence"
@@ -169,8 +185,8 @@ func (d *Document) inboxNeed(item verify.Item) Need {
 
 // featureOf returns the feature of an item in the inbox, or nil if the report does not show it.
 func (d *Document) featureOf(item verify.Item) *Feature {
-	if item.Feature != nil {
-		return d.Features[item.Feature.Position-1]
+	if f := cmp.Or(item.Feature, item.ToDrop); f != nil {
+		return d.Features[f.Position-1]
 	}
 	for _, f := range d.Features {
 		if work, last := item.Work(), f.lastCommit(); work != nil && last != nil && last.Commit == work.Commit {
@@ -179,6 +195,9 @@ func (d *Document) featureOf(item verify.Item) *Feature {
 	}
 	return nil
 }
+
+// NextInOneLine is Next for a format that has no room for its line breaks.
+func (n Need) NextInOneLine() string { return strings.ReplaceAll(n.Next, "\n", "; ") }
 
 // MinorRemarks returns the remarks that are not in the report's first section.
 func (d *Document) MinorRemarks() []Remark {

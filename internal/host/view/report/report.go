@@ -8,6 +8,7 @@ package report
 import (
 	"time"
 
+	"github.com/ralph-box/ralph-box/internal/host/control"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/evidence"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
@@ -70,7 +71,7 @@ type Need struct {
 	Subject string `json:"subject,omitempty"`
 	Text    string `json:"text"`
 	Next    string `json:"next,omitempty"`
-	// Commands answer a blocked feature.
+	// Commands answer the feature that it is about.
 	Commands []string `json:"commands,omitempty"`
 
 	About *Feature `json:"-"` // nil if it is about none in the report
@@ -132,6 +133,7 @@ type Feature struct {
 	DependsOn   []string     `json:"depends_on"`
 	// IsDropped means that a commit has reverted the feature.
 	IsDropped bool `json:"dropped,omitempty"`
+	control.Answer
 	// Commands are those with which a person answers the feature, quoted for a shell.
 	Commands    []string `json:"commands"`
 	event.Proof          // if it is done

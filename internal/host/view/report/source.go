@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/base/git"
+	"github.com/ralph-box/ralph-box/internal/host/control"
 	"github.com/ralph-box/ralph-box/internal/host/grades"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
 	"github.com/ralph-box/ralph-box/internal/host/planstore"
@@ -73,9 +74,13 @@ func (s *Source) Read(ctx context.Context) (*Document, error) {
 	}
 	if len(toMerge) > 0 {
 		r.coverUnmerged(toMerge, runs, p)
+		if err := s.addLastTries(ctx, l, r, p); err != nil {
+			return nil, err
+		}
 	}
 	graded, gradesErr := grades.Read(l)
-	r.joinPlan(p, graded)
+	answers := control.MailboxOf(s.State).Answers(planned.Settings.Plan, p)
+	r.joinPlan(p, graded, answers)
 	droppedErr := s.markDropped(ctx, r, commits)
 	flag, flagErr := planFlag(l, planned.Settings)
 	r.addCommands(flag)
@@ -83,7 +88,7 @@ func (s *Source) Read(ctx context.Context) (*Document, error) {
 	verdictsErr := s.addVerdicts(l, r)
 
 	// Say what needs a person.
-	items, inboxErr := verify.Inbox{Ledger: l, Plan: p, Unmerged: commits}.Items()
+	items, inboxErr := verify.Inbox{Ledger: l, Plan: p, Unmerged: commits, Answers: answers}.Items()
 	r.addNeeds(items)
 	return r, cmp.Or(gradesErr, droppedErr, flagErr, verdictsErr, inboxErr)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/host/repo"
+	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
 	"github.com/ralph-box/ralph-box/internal/host/unmerged"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
@@ -52,6 +53,44 @@ func (d *Document) coverUnmerged(commits []unmerged.Commit, runs []*collector, p
 			}
 		}
 	}
+}
+
+// addLastTries gives each blocked feature its last rejected iteration, if that was before the latest run. It shows why
+// the feature is blocked. p may be nil.
+func (s *Source) addLastTries(ctx context.Context, l *ledger.Ledger, d *Document, p *plan.Plan) error {
+	if p == nil || p.Counts().Blocked == 0 {
+		return nil
+	}
+	rejections, err := l.All(event.IterationRejected{})
+	if err != nil {
+		return err
+	}
+	kept, err := l.Runs()
+	if err != nil {
+		return err
+	}
+	last := map[string]event.Event{} // by the feature's id
+	for _, e := range rejections {
+		last[e.Feature] = e.Event
+	}
+	runs := map[string]*collector{}
+	for _, f := range p.Features {
+		e := last[f.ID]
+		if !f.Blocked() || e.Run == d.Run || !slices.Contains(kept, e.Run) {
+			continue
+		}
+		if runs[e.Run] == nil {
+			if runs[e.Run], err = s.replay(ctx, e.Run); err != nil {
+				return err
+			}
+		}
+		if it := runs[e.Run].iterations[e.Iteration]; it != nil && it.feature.Description == f.Description {
+			tried := newFeature(f)
+			tried.Iterations = []*Iteration{it}
+			d.Features = append(d.Features, tried)
+		}
+	}
+	return nil
 }
 
 func appendNew(names []string, name string) []string {

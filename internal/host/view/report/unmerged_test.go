@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/ralph-box/ralph-box/internal/host/control"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
@@ -162,4 +163,34 @@ func TestAShellReadsTheCommandsAsTheyAreMeant(t *testing.T) {
 
 	Must(t, fx.ledger.SetLastPlan("other.json"))
 	Contains(t, fx.render(Markdown), "ralph-box drop --plan prd.json '")
+}
+
+func TestAnAnswerThatWaitsTakesThePlaceOfWhatItAnswers(t *testing.T) {
+	features := doneFeatures("a", "b", "c")
+	features[1].Done = false
+	fx := threeRuns(t, features)
+	mailbox := control.MailboxOf(fx.State)
+	Must(t, mailbox.AskRedo("prd.json", features[1], "be sure"), mailbox.AskDrop("prd.json", features[2]))
+	Equal(t, "the first section", fx.json("read_first.#.kind"), `["waiting drop","sent back"]`)
+	Equal(t, "the commands", fx.json("features.2.commands|@ugly"), `["ralph-box run","ralph-box plan done c"]`)
+	for _, format := range []Format{HTML, Markdown} {
+		Contains(t, fx.render(format), "You asked", "be sure", "waits to be dropped")
+	}
+}
+
+func TestAFeatureThatAnEarlierRunBlockedKeepsItsLastTry(t *testing.T) {
+	features := doneFeatures("a", "b")
+	features[0].Done = false
+	features[0].BlockedReason = "rolled back twice"
+	fx := newFixture(t, features, nil)
+	fx.startRun("r1")
+	fx.iterate(features[0], event.IterationRejected{Cause: "the first cause"})
+	saved := event.WorkSaved{Why: event.SaveRejected, Commit: fx.head(), Ref: "refs/ralph/r1/2"}
+	fx.iterate(features[0], saved, event.IterationRejected{Cause: "the last cause"})
+	fx.startRun("r2")
+	fx.build(features[1], "line", event.IterationAccepted{})
+	for _, format := range []Format{HTML, Markdown} {
+		Contains(t, fx.render(format), "the last cause", "Not on the branch")
+		Lacks(t, fx.render(format), "the first cause")
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ralph-box/ralph-box/internal/host/control"
 	"github.com/ralph-box/ralph-box/internal/host/grades"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
 	"github.com/ralph-box/ralph-box/internal/host/state"
@@ -47,7 +48,8 @@ func (s *Status) readEvidence(ctx context.Context, r *repo.Repo, project state.P
 		if err != nil {
 			return err
 		}
-		items, err := verify.Inbox{Ledger: l, Plan: p, Unmerged: commits}.Items()
+		answers := control.MailboxOf(project).Answers(s.PlanFile, p)
+		items, err := verify.Inbox{Ledger: l, Plan: p, Unmerged: commits, Answers: answers}.Items()
 		s.Inbox = len(items)
 		if err != nil || p == nil {
 			return err

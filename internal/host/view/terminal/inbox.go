@@ -47,7 +47,7 @@ func InboxItem(item verify.Item) string {
 	var p page
 	p.section("Item", fmt.Sprintf("%s, %s", item.ID, item.Concern))
 	switch {
-	case item.Feature != nil:
+	case item.Feature != nil, item.ToDrop != nil:
 		p.section("Feature", subject(item))
 	case item.Work() != nil:
 		p.section("Since", dateTime(item.Time))
@@ -83,6 +83,9 @@ func InboxItem(item verify.Item) string {
 	if item.Unproven != nil {
 		show := "git show " + git.Short(item.Unproven.Commit)
 		next = []string{show + ", and see for yourself that it works", resolve}
+	}
+	if item.ToDrop != nil {
+		next = []string{item.HowToEndDrop()}
 	}
 	if item.Feature != nil {
 		next = append(next, resolve+` --note "your answer", which its next prompt then has`)

@@ -3,8 +3,10 @@ package terminal
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/control"
 	"github.com/ralph-box/ralph-box/internal/host/verify"
 	"github.com/ralph-box/ralph-box/internal/host/view/status"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
@@ -48,6 +50,7 @@ type Feature struct {
 	WaitsForPhase bool `json:"waits_for_phase,omitempty"`
 	Verified      bool `json:"verified"`
 	event.Proof
+	control.Answer
 }
 
 // NewPlan describes a plan.
@@ -88,6 +91,22 @@ func (p *Plan) SetEvidence(found status.Evidence) {
 	}
 }
 
+// SetAnswers adds what waits to be dropped or redone. A run drops a feature before it would build it.
+func (p *Plan) SetAnswers(answers control.Answers) {
+	for position, answer := range answers {
+		p.Features[position-1].Answer = answer
+	}
+	p.order = slices.DeleteFunc(p.order, func(f plan.Feature) bool { return answers[f.Position].WaitsForDrop })
+	if p.Next == nil || !answers[p.Next.Position].WaitsForDrop {
+		return
+	}
+	p.Next = nil
+	isReady := func(f plan.Feature) bool { return p.Features[f.Position-1].State == "ready" }
+	if i := slices.IndexFunc(p.order, isReady); i >= 0 {
+		p.Next = &FeatureRef{ID: p.order[i].ID, Position: p.order[i].Position}
+	}
+}
+
 // Text lists the features that a run would take, in its order, and then those that it would not. With all,
 // the lists are complete and include the features that are done or skipped.
 func (p Plan) Text(all bool) string {
@@ -101,13 +120,15 @@ func (p Plan) Text(all bool) string {
 	}
 	inState := func(state string) []Feature {
 		return slices.DeleteFunc(slices.Clone(p.Features), func(f Feature) bool {
-			return isComing[f.Position] || f.State != state
+			return isComing[f.Position] || f.State != state || f.WaitsForDrop
 		})
 	}
+	toDrop := slices.DeleteFunc(slices.Clone(p.Features), func(f Feature) bool { return !f.WaitsForDrop })
 	var b page
 	b.section("Plan", fmt.Sprintf("%s: %s", p.File, p.Progress()))
 	b.section("Reading", p.Reading...)
 	b.section("Verified", tallyLine(p.Tally))
+	b.section("To drop", featureLines(toDrop, all)...)
 	b.section("Next", featureLines(coming[:min(len(coming), 1)], all)...)
 	b.section("Then", featureLines(coming[min(len(coming), 1):], all)...)
 	b.section("Blocked", featureLines(inState("blocked"), all)...)
@@ -128,6 +149,9 @@ func featureLines(features []Feature, all bool) []string {
 		}
 		line := f.ID + "  " + text.Line(f.Description, 100)
 		switch {
+		case f.WaitsForDrop:
+			lines = append(lines, line+" (still on the branch; the next run takes it off)")
+			continue
 		case f.Blocked():
 			line += " (" + text.Line(f.BlockedReason, shownReason) + ")"
 		case f.Verified:
@@ -136,6 +160,9 @@ func featureLines(features []Feature, all bool) []string {
 			line += " (after " + text.List(f.WaitsFor) + ")"
 		case f.WaitsForPhase:
 			line += " (after an earlier phase)"
+		}
+		if f.RedoComments != nil {
+			line += " (sent back: " + text.Line(strings.Join(f.RedoComments, "; "), 200) + ")"
 		}
 		if f.Grade != "" {
 			line += " (" + text.Line(f.Describe(), 200) + ")"
