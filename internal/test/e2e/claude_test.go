@@ -39,7 +39,8 @@ func TestClaudeCode(t *testing.T) {
 		m := newModel(t, "X-Api-Key", APIKey, map[string][]turn{
 			"001/1": {
 				write("add.js", "module.exports = (a, b) => a + b\n"), nodeTest("add", "f(2, 3), 5"),
-				bash("npm test"), done,
+				bash("npm test"),
+				{say: "I added `add`, with a test.\n\n**Left open:**\n- Strings are joined, and not added.\n"},
 			},
 			"002/1": {write("neg.js", "module.exports = a => a\n"), nodeTest("neg", "f(2), -2"), done},
 			"002/2": {bash("sed -i 's/=> a/=> -a/' neg.js"), done},
@@ -60,6 +61,9 @@ func TestClaudeCode(t *testing.T) {
 		s.Wait(0)
 
 		Equal(t, "commits", p.Subjects(), "start; feat: Write file 1; feat: Write file 2; feat: Write file 3")
+		Contains(t, p.Sh("git log -1 --format=%b HEAD~2"),
+			"The agent's account:\n> I added `add`, with a test.\n\nLeft open:\n> Strings are joined, and not added.")
+		Contains(t, p.OutputOf("inbox"), "Strings are joined")
 		Equal(t, "attempts at the second feature", s.All("iteration.accepted")[1].Attempts, 2)
 		Equal(t, "gates", strings.Join(s.All("iteration.accepted")[2].Gates, " "), "test")
 		Contains(t, m.received(), "2 == -2", `"model":"claude-sonnet-4-5"`)
