@@ -54,9 +54,11 @@ func (d *Delivery) isMerged(name string) (bool, error) {
 	if name == "" || tip == "" {
 		return false, nil
 	}
-	merged, err := d.to.forge.MergedCommits(d.cmd.Ctx, name)
-	hasTip := func(mergedTip string) bool { return d.cmd.Repo.ReachesOnRemote(d.cmd.Ctx, d.to.remote, mergedTip, tip) }
-	return slices.ContainsFunc(merged, hasTip), err
+	requests, err := d.to.forge.RequestsOf(d.cmd.Ctx, name)
+	hasMergedTip := func(request forge.Request) bool {
+		return request.IsMerged && d.cmd.Repo.ReachesOnRemote(d.cmd.Ctx, d.to.remote, request.Tip, tip)
+	}
+	return slices.ContainsFunc(requests, hasMergedTip), err
 }
 
 // findOpenRequest returns the branch of the request that an earlier run of this plan has left open, or "".

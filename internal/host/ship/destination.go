@@ -37,7 +37,7 @@ func (d *destination) findForge(askedBase string) (err error) {
 	if err := d.findRemote(); err != nil {
 		return err
 	}
-	if d.forge, err = forge.ForRemote(d.remote.URLs); err != nil {
+	if d.forge, err = forge.ForRemote(d.remote.URLs, nil); err != nil {
 		return err
 	}
 	for _, entry := range d.cmd.Config.Env {

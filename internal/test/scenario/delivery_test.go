@@ -37,7 +37,7 @@ func TestNightAfterNight(t *testing.T) {
 			Equal(t, "after the merge", f.History(third.Branch), "start; plan; other; Squashed; feat: Write file 3")
 			Equal(t, "a draft", third.Draft, false)
 
-			Contains(t, night(0).Stdout.String(), `"url":"`+RequestURL)
+			Contains(t, night(0).Stdout.String(), `"url":"`+third.URL)
 			Equal(t, "the request, with nothing to do", f.State().Body, third.Body)
 			f.Squash()
 			Equal(t, "pushes, with all merged", len(night(0).All("branch.pushed")), 0)
@@ -70,7 +70,7 @@ func movesOnAfterAMerge(t *testing.T, workspace string) {
 		"start; plan; feat: Write file 1; reviewed; feat: Write file 2")
 	Sh(t, f.Bare, review)
 	f.Squash()
-	Sh(t, f.Bare, "git update-ref refs/pull/7/head nightly; git branch -D nightly")
+	Sh(t, f.Bare, "git update-ref refs/pull/1/head nightly; git branch -D nightly")
 	Equal(t, "the next branch", night(), "nightly-2")
 	Equal(t, "the same again", night(), "nightly-2")
 	Equal(t, "its history", f.History("nightly-2"), "start; plan; Squashed; feat: Write file 3; feat: Write file 4")

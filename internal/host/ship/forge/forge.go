@@ -12,14 +12,17 @@ import (
 
 // A Forge is one repository on a hosting service.
 type Forge interface {
+	Issues
+	Reviews
+
 	// DefaultBranch returns the repository's default branch, and so also checks that the token reaches it.
 	DefaultBranch(ctx context.Context) (string, error)
 	// Find returns a branch's open request, or one whose Number is 0.
 	Find(ctx context.Context, branch string) (Request, error)
 	// ListOpen returns the open requests, newest first, without those from forks.
 	ListOpen(ctx context.Context) ([]Request, error)
-	// MergedCommits returns the commits at which a branch's requests were merged.
-	MergedCommits(ctx context.Context, branch string) ([]string, error)
+	// RequestsOf returns a branch's requests in every state, newest first, without those from forks.
+	RequestsOf(ctx context.Context, branch string) ([]Request, error)
 	// Create opens a request. It returns errDuplicate if the branch already has one.
 	Create(ctx context.Context, branch string, want Request) (Request, error)
 	// Update changes an open request from was to want.

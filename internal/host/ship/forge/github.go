@@ -4,155 +4,152 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 
 	"github.com/google/go-github/v93/github"
 )
 
+// The permissions of a token on GitHub, as a workflow names them.
+const (
+	gitHubMetadata permission = "`metadata: read`"
+	gitHubIssues   permission = "`issues: write`"
+	gitHubPulls    permission = "`pull-requests: write`"
+	gitHubChecks   permission = "`checks: read`"
+	gitHubStatuses permission = "`statuses: read`"
+	gitHubActions  permission = "`actions: read`"
+)
+
 type gitHub struct {
 	access
 	client      *github.Client
 	owner, repo string
+	authors     authors
 }
 
 func openGitHub(a access) (Forge, error) {
-	c, err := github.NewClient(
+	options := []github.ClientOptionsFunc{
 		github.WithHTTPClient(new(client)),
 		github.WithAuthToken(a.token),
 		github.WithURLs(&a.api, &a.api),
-	)
+	}
+	if a.limiter.wait != nil { // the library would refuse calls by itself, and by this machine's clock
+		options = append(options, github.WithDisableRateLimitCheck())
+	}
+	c, err := github.NewClient(options...)
 	owner, repo, _ := strings.Cut(a.project, "/")
-	return &gitHub{access: a, client: c, owner: owner, repo: repo}, err
+	g := &gitHub{access: a, client: c, owner: owner, repo: repo}
+	g.authors = authors{askSelf: g.askSelf, askRole: g.askRole}
+	return g, err
 }
 
 func (g *gitHub) DefaultBranch(ctx context.Context) (string, error) {
-	found, _, err := g.client.Repositories.Get(ctx, g.owner, g.repo)
+	found, err := rest(ctx, g, toPropose, func() (*github.Repository, *github.Response, error) {
+		return g.client.Repositories.Get(ctx, g.owner, g.repo)
+	})
 	if owner, repo, ok := strings.Cut(found.GetFullName(), "/"); ok { // after a rename, Find needs the new name
 		g.owner, g.repo = owner, repo
 	}
-	return found.GetDefaultBranch(), g.explain(err)
+	return found.GetDefaultBranch(), err
 }
 
-func (g *gitHub) Find(ctx context.Context, branch string) (Request, error) {
-	options := &github.PullRequestListOptions{State: "open", Head: g.owner + ":" + branch}
-	open, _, err := g.client.PullRequests.List(ctx, g.owner, g.repo, options)
-	if len(open) == 0 {
-		return Request{}, g.explain(err)
+// askSelf uses GraphQL, since the REST API does not tell an app's token whose it is. An app's name ends in "[bot]".
+func (g *gitHub) askSelf(ctx context.Context) (string, error) {
+	type answer struct{ Viewer struct{ Login string } }
+	data, err := graphQL[answer](ctx, g, gitHubMetadata, `query { viewer { login } }`, variables{})
+	return data.Viewer.Login, err
+}
+
+func (g *gitHub) askRole(ctx context.Context, who account) (role, error) {
+	if who.isBot {
+		return role{isApp: true}, nil
 	}
-	return fromPull(open[0]), nil
-}
-
-func (g *gitHub) ListOpen(ctx context.Context) ([]Request, error) {
-	var all []Request
-	options := &github.PullRequestListOptions{State: "open", ListOptions: github.ListOptions{PerPage: 100, Page: 1}}
-	for options.Page != 0 && options.Page <= maxPages {
-		page, response, err := g.client.PullRequests.List(ctx, g.owner, g.repo, options)
-		if err != nil {
-			return nil, g.explain(err)
-		}
-		for _, pull := range page {
-			if strings.EqualFold(pull.GetHead().GetRepo().GetFullName(), g.owner+"/"+g.repo) {
-				all = append(all, fromPull(pull))
-			}
-		}
-		options.Page = response.NextPage
-	}
-	return all, nil
-}
-
-func (g *gitHub) MergedCommits(ctx context.Context, branch string) ([]string, error) {
-	options := &github.PullRequestListOptions{State: "closed", Head: g.owner + ":" + branch}
-	closed, _, err := g.client.PullRequests.List(ctx, g.owner, g.repo, options)
-	var tips []string
-	for _, pull := range closed {
-		if pull.MergedAt != nil {
-			tips = append(tips, pull.GetHead().GetSHA())
-		}
-	}
-	return tips, g.explain(err)
-}
-
-func (g *gitHub) Create(ctx context.Context, branch string, want Request) (Request, error) {
-	pull, _, err := g.client.PullRequests.Create(ctx, g.owner, g.repo, github.CreatePullRequest{
-		Title: &want.Title, Head: branch, Base: want.Base, Body: &want.Body, Draft: &want.Draft,
+	level, err := rest(ctx, g, gitHubMetadata, func() (*github.RepositoryPermissionLevel, *github.Response, error) {
+		return g.client.Repositories.GetPermissionLevel(ctx, g.owner, g.repo, who.name)
 	})
-	return fromPull(pull), g.explain(err)
+	if hasStatus(err, http.StatusNotFound) {
+		return role{}, nil
+	}
+	// The role "maintain" is given as "write" here, and "triage" as "read".
+	return role{mayWrite: level.GetPermission() == "admin" || level.GetPermission() == "write"}, err
 }
 
-func (g *gitHub) Update(ctx context.Context, was, want Request) (Request, error) {
-	edit := &github.PullRequest{Title: &want.Title, Body: &want.Body}
-	if want.Base != was.Base {
-		edit.Base = &github.PullRequestBranch{Ref: &want.Base}
-	}
-	if _, _, err := g.client.PullRequests.Edit(ctx, g.owner, g.repo, was.Number, edit); err != nil {
-		return was, g.explain(err)
-	}
-	if want.Draft == was.Draft {
-		return want, nil
-	}
-	if err := g.setDraft(ctx, want); err != nil {
-		// The old body's mark records the last choice of draft. With that put back, the next call tries again.
-		_, _, _ = g.client.PullRequests.Edit(ctx, g.owner, g.repo, was.Number, &github.PullRequest{Body: &was.Body})
-		return was, err
-	}
-	return want, nil
+func accountOf(user *github.User) account {
+	return account{name: user.GetLogin(), isBot: user.GetType() == "Bot"}
 }
 
-// setDraft uses GraphQL, since the REST API cannot change whether a request is a draft.
-func (g *gitHub) setDraft(ctx context.Context, want Request) error {
-	mutation := "markPullRequestReadyForReview"
-	if want.Draft {
-		mutation = "convertPullRequestToDraft"
-	}
-	var body struct {
-		Query string `json:"query"`
-	}
-	body.Query = fmt.Sprintf("mutation { %s(input: {pullRequestId: %q}) { clientMutationId } }", mutation, want.node)
-	req, err := g.client.NewRequest(ctx, http.MethodPost, strings.TrimSuffix(g.api, "/v3")+"/graphql", body)
-	if err != nil {
-		return err
-	}
-	var answer struct{ Errors []struct{ Message string } }
-	_, err = g.client.Do(req, &answer)
-	if len(answer.Errors) > 0 {
-		return g.refusal(http.StatusForbidden, answer.Errors[0].Message)
-	}
-	return g.explain(err)
+// rest sends a call of the GitHub client within the rate limits, and gives its error a fix.
+func rest[A any](
+	ctx context.Context, g *gitHub, needs permission, call func() (A, *github.Response, error),
+) (answer A, err error) {
+	err = g.limiter.send(ctx, func() (http.Header, error) {
+		got, response, err := call()
+		answer = got
+		return headerOf(response), g.explain(err, needs)
+	})
+	return answer, err
 }
 
-func fromPull(p *github.PullRequest) Request {
-	return Request{
-		Number: p.GetNumber(), URL: p.GetHTMLURL(), Title: p.GetTitle(), Body: p.GetBody(),
-		Branch: p.GetHead().GetRef(), Base: p.GetBase().GetRef(), Draft: p.GetDraft(), node: p.GetNodeID(),
+// restPages is rest for a list, which it reads to its end.
+func restPages[T any](
+	ctx context.Context, g *gitHub, needs permission, list func(github.ListOptions) ([]T, *github.Response, error),
+) ([]T, error) {
+	options := github.ListOptions{PerPage: pageSize}
+	return allPages(func() ([]T, bool, error) {
+		var last *github.Response
+		page, err := rest(ctx, g, needs, func() (page []T, _ *github.Response, err error) {
+			page, last, err = list(options)
+			return page, last, err
+		})
+		if err != nil {
+			return nil, false, err
+		}
+		options.Page = last.NextPage
+		return page, last.NextPage != 0 || last.After != "", nil
+	})
+}
+
+func headerOf(response *github.Response) http.Header {
+	if response == nil || response.Response == nil {
+		return nil
 	}
+	return response.Header
 }
 
 // explain turns an error of the GitHub client into one with a fix. It returns nil for nil.
-func (g *gitHub) explain(err error) error {
+func (g *gitHub) explain(err error, needs permission) error {
 	if err == nil {
 		return nil
 	}
 	if limit, ok := errors.AsType[*github.RateLimitError](err); ok {
-		return g.refusal(http.StatusTooManyRequests, "it is reset at "+limit.Rate.Reset.Local().Format("15:04"))
+		return g.refusal(http.StatusTooManyRequests, "it is reset at "+limit.Rate.Reset.Local().Format("15:04"), needs)
 	}
 	if limit, ok := errors.AsType[*github.AbuseRateLimitError](err); ok {
-		return g.refusal(http.StatusTooManyRequests, limit.Message)
+		return g.refusal(http.StatusTooManyRequests, limit.Message, needs)
 	}
 	if moved, ok := errors.AsType[*github.RedirectionError](err); ok {
-		return g.refusal(moved.StatusCode, "a redirect, which the token does not follow")
+		return g.refusal(moved.StatusCode, "a redirect, which the token does not follow", needs)
 	}
 	refused, ok := errors.AsType[*github.ErrorResponse](err)
 	if !ok {
 		return g.unreachable(err)
 	}
+	if isSecondaryLimit(refused) {
+		return g.refusal(http.StatusTooManyRequests, refused.Message, needs)
+	}
 	said := []string{refused.Message}
 	for _, detail := range refused.Errors {
-		if strings.Contains(detail.Message, "already exists") { // GitHub gives this error no code of its own
+		// GitHub gives this error no code of its own.
+		if needs == toPropose && strings.Contains(detail.Message, "already exists") {
 			return errDuplicate
 		}
 		said = append(said, strings.TrimSpace(detail.Field+" "+cmp.Or(detail.Message, detail.Code)))
 	}
-	return g.refusal(refused.Response.StatusCode, strings.Join(said, "; "))
+	return g.refusal(refused.Response.StatusCode, strings.Join(said, "; "), needs)
+}
+
+// isSecondaryLimit finds those that the library misses, since it knows them only by their link to the documentation.
+func isSecondaryLimit(refused *github.ErrorResponse) bool {
+	return refused.Response.StatusCode == http.StatusForbidden &&
+		(refused.Response.Header.Get("Retry-After") != "" || strings.Contains(refused.Message, "secondary rate limit"))
 }

@@ -9,155 +9,149 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-
-	"github.com/ralph-box/ralph-box/internal/base/lazy"
+	"strconv"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/ralph-box/ralph-box/internal/base/lazy"
 )
 
 const maxAnswer = 16 << 20
 
-// draftPrefix in its title is what makes a merge request a draft.
-var draftPrefix = lazy.Regexp(`(?i)^((draft:|\[draft\]|\(draft\))\s*)+`)
+// What a token needs on GitLab, where one scope covers all calls and the account's role decides the rest.
+const (
+	gitLabMembers  permission = "the api scope and a role in the project"
+	gitLabIssues   permission = "the api scope and a role that may read and comment on issues"
+	gitLabRequests permission = "the api scope and a role that may read and comment on merge requests"
+	gitLabChecks   permission = "the api scope and a role that may read the checks: pipelines, jobs and their logs"
+)
 
-type gitLab struct{ access }
+// developer is the lowest access level that may push.
+const developer = 30
 
-func openGitLab(a access) (Forge, error) { return gitLab{a}, nil }
+// tokenAccount matches the name of the account behind a project's or a group's access token.
+var tokenAccount = lazy.Regexp(`^(project|group)_\d+_bot`)
 
-// mergeFields are the fields of a merge request that can be written.
-type mergeFields struct {
-	Source      string `json:"source_branch,omitempty"`
-	Target      string `json:"target_branch"`
-	Title       string `json:"title"`
-	Description string `json:"description"`
+type gitLab struct {
+	access
+	authors authors
 }
 
-type mergeRequest struct {
-	mergeFields
-	IID           int    `json:"iid"`
-	URL           string `json:"web_url"`
-	Tip           string `json:"sha"`
-	SourceProject int    `json:"source_project_id"`
-	TargetProject int    `json:"target_project_id"`
+func openGitLab(a access) (Forge, error) {
+	g := &gitLab{access: a}
+	g.authors = authors{askSelf: g.askSelf, askRole: g.askRole}
+	return g, nil
 }
 
-func (m mergeRequest) request() Request {
-	title := draftPrefix.ReplaceAllString(m.Title, "")
-	return Request{
-		Number: m.IID,
-		URL:    m.URL,
-		Title:  title,
-		Body:   m.Description,
-		Branch: m.Source,
-		Base:   m.Target,
-		Draft:  title != m.Title,
-	}
+type gitLabProject struct {
+	ID            int64  `json:"id"`
+	DefaultBranch string `json:"default_branch"`
 }
 
-func fieldsOf(branch string, want Request) *mergeFields {
-	if want.Draft {
-		want.Title = "Draft: " + draftPrefix.ReplaceAllString(want.Title, "")
-	}
-	return &mergeFields{Source: branch, Target: want.Base, Title: want.Title, Description: want.Body}
+func (g *gitLab) DefaultBranch(ctx context.Context) (string, error) {
+	project, err := get[gitLabProject](ctx, g, toPropose, g.at(""))
+	return project.DefaultBranch, err
 }
 
-func (g gitLab) DefaultBranch(ctx context.Context) (string, error) {
+type gitLabUser struct {
+	ID       int64  `json:"id"`
+	Username string `json:"username"`
+}
+
+func (u gitLabUser) account() account { return account{name: u.Username, id: u.ID} }
+
+func (g *gitLab) askSelf(ctx context.Context) (string, error) {
+	self, err := get[gitLabUser](ctx, g, gitLabMembers, g.api+"/user")
+	return self.Username, err
+}
+
+func (g *gitLab) askRole(ctx context.Context, who account) (role, error) {
 	type answer struct {
-		Branch string `json:"default_branch"`
+		AccessLevel int    `json:"access_level"`
+		State       string `json:"state"`            // of the account
+		Membership  string `json:"membership_state"` // only in the paid editions
 	}
-	project, err := call[answer](ctx, g, http.MethodGet, "", nil)
-	return project.Branch, err
+	// With "all", it has the members of the groups above the project too.
+	member, err := get[answer](ctx, g, gitLabMembers, g.at(fmt.Sprint("/members/all/", who.id)))
+	if hasStatus(err, http.StatusNotFound) {
+		return role{}, nil
+	}
+	if err != nil || member.State != "active" || cmp.Or(member.Membership, "active") != "active" {
+		return role{}, err
+	}
+	return role{mayWrite: member.AccessLevel >= developer, isApp: tokenAccount.MatchString(who.name)}, nil
 }
 
-// list returns the merge requests that match a query, without those from forks, whose branch may have the same name.
-func (g gitLab) list(ctx context.Context, query string) ([]mergeRequest, error) {
-	const perPage = 100
-	var all []mergeRequest
-	for n := 1; n <= maxPages; n++ {
-		path := fmt.Sprintf("/merge_requests?%s&per_page=%d&page=%d", query, perPage, n)
-		page, err := call[[]mergeRequest](ctx, g, http.MethodGet, path, nil)
+// at returns the address of a path below the project.
+func (g *gitLab) at(path string) string {
+	return g.api + "/projects/" + url.PathEscape(g.project) + path
+}
+
+// A gitLabCall is one call to the API.
+type gitLabCall struct {
+	method, address string
+	body            []byte
+	needs           permission
+}
+
+// send makes a call within the rate limits, and hands a successful answer to read.
+func (g *gitLab) send(ctx context.Context, call gitLabCall, read func(*http.Response) error) error {
+	return g.limiter.send(ctx, func() (http.Header, error) {
+		req, err := http.NewRequestWithContext(ctx, call.method, call.address, bytes.NewReader(call.body))
 		if err != nil {
 			return nil, err
 		}
-		for _, m := range page {
-			if m.SourceProject == m.TargetProject {
-				all = append(all, m)
-			}
+		req.Header.Set("PRIVATE-TOKEN", g.token)
+		req.Header.Set("Content-Type", "application/json")
+		resp, err := client.Do(req)
+		if err != nil {
+			return nil, g.unreachable(err)
 		}
-		if len(page) != perPage {
-			break
+		defer resp.Body.Close()
+		if resp.StatusCode >= http.StatusMultipleChoices {
+			data, _ := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
+			said := cmp.Or(gjson.GetBytes(data, "message").String(), gjson.GetBytes(data, "error").String())
+			return resp.Header, g.refusal(resp.StatusCode, cmp.Or(said, http.StatusText(resp.StatusCode)), call.needs)
 		}
-	}
-	return all, nil
+		if err := read(resp); err != nil {
+			return resp.Header, g.unreachable(err)
+		}
+		return resp.Header, nil
+	})
 }
 
-func (g gitLab) Find(ctx context.Context, branch string) (Request, error) {
-	open, err := g.list(ctx, "state=opened&source_branch="+url.QueryEscape(branch))
-	if len(open) == 0 {
-		return Request{}, err
-	}
-	return open[0].request(), nil
+// decode makes a call, and returns its answer with the header.
+func decode[A any](ctx context.Context, g *gitLab, call gitLabCall) (answer A, header http.Header, err error) {
+	err = g.send(ctx, call, func(resp *http.Response) error {
+		header = resp.Header
+		return json.NewDecoder(io.LimitReader(resp.Body, maxAnswer)).Decode(&answer)
+	})
+	return answer, header, err
 }
 
-func (g gitLab) ListOpen(ctx context.Context) ([]Request, error) {
-	var all []Request
-	open, err := g.list(ctx, "state=opened")
-	for _, m := range open {
-		all = append(all, m.request())
-	}
-	return all, err
+func get[A any](ctx context.Context, g *gitLab, needs permission, address string) (A, error) {
+	answer, _, err := decode[A](ctx, g, gitLabCall{method: http.MethodGet, address: address, needs: needs})
+	return answer, err
 }
 
-func (g gitLab) MergedCommits(ctx context.Context, branch string) ([]string, error) {
-	var tips []string
-	merged, err := g.list(ctx, "state=merged&source_branch="+url.QueryEscape(branch))
-	for _, m := range merged {
-		tips = append(tips, m.Tip)
-	}
-	return tips, err
+// getPages reads a list to its end. A short page is not the end, since GitLab drops what the token may not see after it
+// has cut the list into pages.
+func getPages[T any](ctx context.Context, g *gitLab, needs permission, address string, query url.Values) ([]T, error) {
+	query.Set("per_page", strconv.Itoa(pageSize))
+	return allPages(func() ([]T, bool, error) {
+		call := gitLabCall{method: http.MethodGet, address: address + "?" + query.Encode(), needs: needs}
+		page, header, err := decode[[]T](ctx, g, call)
+		next := header.Get("X-Next-Page")
+		query.Set("page", next)
+		return page, next != "", err
+	})
 }
 
-func (g gitLab) Create(ctx context.Context, branch string, want Request) (Request, error) {
-	m, err := call[mergeRequest](ctx, g, http.MethodPost, "/merge_requests", fieldsOf(branch, want))
-	return m.request(), err
-}
-
-func (g gitLab) Update(ctx context.Context, was, want Request) (Request, error) {
-	m, err := call[mergeRequest](ctx, g, http.MethodPut, fmt.Sprint("/merge_requests/", was.Number), fieldsOf("", want))
-	return m.request(), err
-}
-
-// call sends a request to a path below the project, and decodes the answer.
-func call[A any](ctx context.Context, g gitLab, method, path string, fields *mergeFields) (A, error) {
-	var answer A
-	var body []byte
-	if fields != nil {
-		body, _ = json.Marshal(fields)
-	}
-	address := g.api + "/projects/" + url.PathEscape(g.project) + path
-	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
-	if err != nil {
-		return answer, err
-	}
-	req.Header.Set("PRIVATE-TOKEN", g.token)
-	req.Header.Set("Content-Type", "application/json")
-	resp, err := client.Do(req)
-	if err != nil {
-		return answer, g.unreachable(err)
-	}
-	defer resp.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
-	switch {
-	case resp.StatusCode == http.StatusConflict && method == http.MethodPost:
-		return answer, errDuplicate
-	case resp.StatusCode >= http.StatusMultipleChoices:
-		said := cmp.Or(gjson.GetBytes(data, "message").String(), gjson.GetBytes(data, "error").String())
-		return answer, g.refusal(resp.StatusCode, cmp.Or(said, http.StatusText(resp.StatusCode)))
-	case err != nil:
-		return answer, g.unreachable(err)
-	}
-	if err := json.Unmarshal(data, &answer); err != nil {
-		return answer, g.unreachable(err)
-	}
-	return answer, nil
+// write sends fields, and returns what has been made or changed.
+func write[A any, F mergeFields | noteFields](
+	ctx context.Context, g *gitLab, needs permission, method, address string, fields F,
+) (A, error) {
+	body, _ := json.Marshal(fields) // which has only strings
+	answer, _, err := decode[A](ctx, g, gitLabCall{method: method, address: address, body: body, needs: needs})
+	return answer, err
 }

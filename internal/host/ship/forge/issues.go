@@ -11,7 +11,8 @@ type Issues interface {
 	Labelled(ctx context.Context, label string) ([]Issue, error)
 	// History returns what people have done to an issue.
 	History(ctx context.Context, issue int, label string) (History, error)
-	// IsOpen reports whether an issue is open. It is false for one that does not exist.
+	// IsOpen reports whether an issue is open. It is false for one that does not exist. On GitHub, where
+	// they share their numbers, a pull request counts as an issue.
 	IsOpen(ctx context.Context, issue int) (bool, error)
 	// CommentOnIssue posts a comment.
 	CommentOnIssue(ctx context.Context, issue int, body string) error
@@ -46,7 +47,7 @@ type Change struct {
 // An Author is an account on the forge. One that has been deleted is the zero value.
 type Author struct {
 	Name string
-	// MayWrite means that it has write access to the repository now.
+	// MayWrite means that it has write access to the repository now. An app on GitHub has no role, so it is false.
 	MayWrite bool
 	// IsSelf means that the token is this account's.
 	IsSelf bool

@@ -99,11 +99,13 @@ var remoteAddress = lazy.Regexp(`^(?:\w+://(?:[^/]*@)?([^/:@]+)(?::\d+)?/|(?:[^/
 	`([^/:@]+/[^:@?#]+?)(?:\.git)?/?$`)
 
 // ForRemote returns the forge of a remote, given the forms of its address. It sends no request.
-func ForRemote(addresses []string) (Forge, error) {
+// Without a Wait, a rate limit is an error.
+func ForRemote(addresses []string, wait Wait) (Forge, error) {
 	a, err := locate(addresses)
 	if err != nil {
 		return nil, err
 	}
+	a.limiter = &limiter{wait: wait}
 	return a.open(a)
 }
 
@@ -134,8 +136,11 @@ func isSafeForToken(api *url.URL) bool {
 	if api.Host == "" || api.User != nil {
 		return false
 	}
-	isLoopback := api.Hostname() == "localhost" || net.ParseIP(api.Hostname()).IsLoopback()
-	return api.Scheme == "https" || api.Scheme == "http" && isLoopback
+	return api.Scheme == "https" || api.Scheme == "http" && isLoopback(api)
+}
+
+func isLoopback(address *url.URL) bool {
+	return address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()
 }
 
 func (s service) accessTo(project string) (access, error) {

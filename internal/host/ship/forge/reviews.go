@@ -35,6 +35,8 @@ type Thread struct {
 	Line int
 	// Comments are the oldest first.
 	Comments []Comment
+
+	firstComment int64 // on GitHub, the review comment that takes the replies; 0 if there is none
 }
 
 // A Check is the latest result of one job of CI on a commit.
@@ -43,6 +45,9 @@ type Check struct {
 	Name  string
 	URL   string
 	State CheckState
+
+	job     int64  // the job that has its log; 0 if the forge keeps none
+	summary string // what the forge says of it
 }
 
 // A CheckState is how a check stands.
