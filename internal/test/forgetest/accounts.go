@@ -54,7 +54,8 @@ func (s *Server) restLogin(account string) string {
 
 func (s *Server) gitHubUser(account string) string {
 	_, kind := s.gitHubLogin(account)
-	return fmt.Sprintf(`{"id": %d, "login": %q, "type": %q}`, slices.Index(accounts, account), s.restLogin(account), kind)
+	id := slices.Index(accounts, account)
+	return fmt.Sprintf(`{"id": %d, "login": %q, "type": %q}`, id, s.restLogin(account), kind)
 }
 
 func (s *Server) gitHubActor(account string) string {

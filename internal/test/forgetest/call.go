@@ -100,6 +100,9 @@ func (c *call) number(name string) int {
 // page returns the part of a list that the call asks for, and says in the header whether there is more.
 func (c *call) page(items []string) string {
 	n, _ := strconv.Atoi(c.query("page"))
+	if c.query("after") != "" {
+		n, _ = strconv.Atoi(strings.TrimPrefix(c.query("after"), "cursor"))
+	}
 	n = max(n, 1)
 	start := min((n-1)*pageSize, len(items))
 	end := min(start+pageSize, len(items))
@@ -109,7 +112,11 @@ func (c *call) page(items []string) string {
 		c.w.Header().Set("X-Next-Page", strconv.Itoa(n+1))
 	default:
 		query := c.r.URL.Query()
-		query.Set("page", strconv.Itoa(n+1))
+		if strings.HasSuffix(c.r.URL.Path, "/issues") { // GitHub pages this list by a cursor
+			query.Set("after", fmt.Sprint("cursor", n+1))
+		} else {
+			query.Set("page", strconv.Itoa(n+1))
+		}
 		c.w.Header().Set("Link", fmt.Sprintf(`<http://%s%s?%s>; rel="next"`, c.r.Host, c.r.URL.Path, query.Encode()))
 	}
 	return array(items[start:end])

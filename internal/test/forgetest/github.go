@@ -26,7 +26,7 @@ func (s *Server) gitHubRoutes() []route {
 		{get + "/pulls/{n}/reviews", "", paged, withRequest((*call).listReviews)},
 		{post + "/pulls/{n}/comments", "", "body in_reply_to", withRequest((*call).replyToReviewComment)},
 
-		{get + "/issues", "issues", paged + "state labels sort direction", (*call).listGitHubIssues},
+		{get + "/issues", "issues", paged + "after state labels sort direction", (*call).listGitHubIssues},
 		{get + "/issues/{n}", "issues", "", (*call).getGitHubIssue},
 		{get + "/issues/{n}/events", "issues", paged, withIssue((*call).listIssueEvents)},
 		{get + "/issues/{n}/dependencies/blocked_by", "issues", paged, withIssue((*call).listBlockedBy)},

@@ -116,8 +116,8 @@ func (c *call) reviewThreads() {
 		return
 	}
 	nodes := each(r.threads, func(t *thread) string {
-		return fmt.Sprintf(`{"id": %q, "isResolved": %t, "path": %s, "line": %s, "originalLine": %[4]s, "comments": %s}`,
-			t.id, t.isResolved, quote(t.path), t.lineJSON(), c.threadComments(t, ""))
+		const format = `{"id": %q, "isResolved": %t, "path": %s, "line": %s, "originalLine": %[4]s, "comments": %s}`
+		return fmt.Sprintf(format, t.id, t.isResolved, quote(t.path), t.lineJSON(), c.threadComments(t, ""))
 	})
 	c.data(`{"repository": {"pullRequest": {"reviewThreads": ` + connection(nodes, c.variable("after")) + `}}}`)
 }

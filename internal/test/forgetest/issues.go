@@ -116,9 +116,9 @@ func (s *Server) hasLabels(i *issue, list string) bool {
 // OpenIssue opens an issue and returns its number. On GitHub, issues and requests share one sequence of numbers.
 func (s *Server) OpenIssue(by, title, body string) int {
 	defer s.lock()()
-	opened := &issue{number: s.nextNumber(len(s.issues)), opened: s.newChange(rewritten, by, ""), title: title, body: body}
-	s.issues = append(s.issues, opened)
-	return opened.number
+	number, opening := s.nextNumber(len(s.issues)), s.newChange(rewritten, by, "")
+	s.issues = append(s.issues, &issue{number: number, opened: opening, title: title, body: body})
+	return number
 }
 
 // Label sets a label. If the issue has it, it is removed first.

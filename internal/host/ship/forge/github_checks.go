@@ -13,6 +13,9 @@ import (
 	"github.com/google/go-github/v93/github"
 )
 
+// actionsError starts each line of a log in which Actions reports an error.
+const actionsError = "##[error]"
+
 func (g *gitHub) RequestChecks(ctx context.Context, request Request) ([]Check, error) {
 	return g.BranchChecks(ctx, request.Branch, request.Tip)
 }
@@ -160,7 +163,7 @@ func (g *gitHub) Log(ctx context.Context, check Check) (string, error) {
 			return nil, response, err
 		}
 		defer response.Body.Close()
-		log, err = readLog(response.Body) // an enterprise server may keep its logs itself
+		log, err = readLog(response.Body, actionsError) // an enterprise server may keep its logs itself
 		return nil, response, err
 	})
 	if elsewhere != nil {
@@ -188,7 +191,7 @@ func (g *gitHub) downloadLog(ctx context.Context, address *url.URL) string {
 	if response.StatusCode != http.StatusOK {
 		return ""
 	}
-	log, _ := readLog(response.Body)
+	log, _ := readLog(response.Body, actionsError)
 	return log
 }
 

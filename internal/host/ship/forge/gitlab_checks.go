@@ -138,7 +138,7 @@ func (g *gitLab) Log(ctx context.Context, check Check) (log string, err error) {
 		address := g.at(fmt.Sprintf("/jobs/%d/trace", check.job))
 		call := gitLabCall{method: http.MethodGet, address: address, needs: gitLabChecks}
 		err = g.send(ctx, call, func(resp *http.Response) (err error) {
-			log, err = readLog(resp.Body)
+			log, err = readLog(resp.Body, "")
 			return err
 		})
 	}

@@ -36,8 +36,9 @@ func (l *limiter) send(ctx context.Context, attempt func() (http.Header, error))
 			}
 		}
 		header, err := attempt()
-		pause := untilReset(header)
-		if !hasStatus(err, http.StatusTooManyRequests) {
+		isRefused := hasStatus(err, http.StatusTooManyRequests)
+		pause := untilReset(header, isRefused)
+		if !isRefused {
 			l.pauseFor(pause)
 			return err
 		}
@@ -65,11 +66,13 @@ func (l *limiter) pauseFor(pause time.Duration) {
 	}
 }
 
-// untilReset returns how long it is until calls are allowed again, or 0 unless an answer says that none remain.
-func untilReset(header http.Header) time.Duration {
+// untilReset returns how long it is until calls are allowed again, or 0 if some remain. GitHub's refusal for a
+// secondary limit has the reset of the primary one, and says that calls remain.
+func untilReset(header http.Header, isRefused bool) time.Duration {
 	for _, prefix := range []string{"X-RateLimit-", "RateLimit-"} { // GitHub's and GitLab's
 		reset, err := strconv.ParseInt(header.Get(prefix+"Reset"), 10, 64)
-		if err == nil && header.Get(prefix+"Remaining") == "0" {
+		remaining := header.Get(prefix + "Remaining")
+		if err == nil && (remaining == "0" || remaining == "" && isRefused) {
 			return untilServerTime(header, time.Unix(reset, 0))
 		}
 	}

@@ -25,14 +25,16 @@ var (
 
 // A logTail keeps the end of a job's log.
 type logTail struct {
-	kept []byte
-	// atError is what was kept after the last line in which Actions reported an error. What follows is clean-up.
+	errorMark string
+	kept      []byte
+	// atError is what was kept after the last line that starts with errorMark.
 	atError []byte
 }
 
-// readLog returns the part of a log that tells why its job has failed.
-func readLog(log io.Reader) (string, error) {
-	var tail logTail
+// readLog returns the part of a log that tells why its job has failed. Given a mark that starts the lines with
+// errors, it ends at the last of those, since what follows is clean-up.
+func readLog(log io.Reader, errorMark string) (string, error) {
+	tail := logTail{errorMark: errorMark}
 	lines := text.NewLines(maxLogLine, tail.add)
 	if _, err := io.Copy(lines, log); err != nil {
 		return "", err
@@ -45,7 +47,8 @@ func readLog(log io.Reader) (string, error) {
 }
 
 func (t *logTail) add(raw []byte) {
-	line := logTimestamp.ReplaceAllString(string(raw), "")
+	line := string(raw)
+	line = line[len(logTimestamp.FindString(line)):]
 	hasMark := strings.Contains(line, "section_") || strings.HasPrefix(line, "##[")
 	if hasMark {
 		line = logSection.ReplaceAllString(line, "")
@@ -60,7 +63,7 @@ func (t *logTail) add(raw []byte) {
 	for len(t.kept) > maxLog {
 		_, t.kept, _ = bytes.Cut(t.kept, []byte("\n"))
 	}
-	if strings.HasPrefix(line, "##[error]") {
+	if t.errorMark != "" && strings.HasPrefix(line, t.errorMark) {
 		t.atError = t.kept // later lines are added after it, never over it
 	}
 }
