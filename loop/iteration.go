@@ -181,9 +181,11 @@ func (it *iteration) begin(ctx context.Context) (err error) {
 		return err
 	}
 	if it.initScript.hasRun() {
-		it.before, err = it.initScript.noteFiles()
+		if it.before, err = it.initScript.noteFiles(); err != nil {
+			return err
+		}
 	}
-	return err
+	return it.layOutConflicts()
 }
 
 // snapshot returns the agent's work, or a *failure if it is wrong whatever the gates would say.
@@ -255,9 +257,8 @@ func (it *iteration) attemptOf(work *worktree.Snapshot) verdict.Attempt {
 		HasReviewer:    it.turns.isReviewed,
 		MayAskForProof: !it.askedForProof && !it.attempt.isLast(),
 		Revert:         it.reverted,
-	}
-	if redo := it.task.Redo; redo != nil {
-		a.OwnTests = redo.OwnTests
+		Resolves:       mergeOf(it.task),
+		OwnTests:       ownTestsOf(it.task),
 	}
 	if last := it.attempt.previous; last != nil {
 		a.Failed = last.Failed.Names()
@@ -286,9 +287,7 @@ func (it *iteration) review(ctx context.Context, passed verdict.Verdict) error {
 	case it.turns.isReviewed:
 		return it.reviewer.review(ctx, it.attempt, passed, it.noChange)
 	case it.noChange != "" && it.noChange != onlyMovesPlan:
-		failed := finalFailure("the agent says that no change is needed, and no reviewer can rule on that")
-		failed.NoChange = it.noChange
-		return failed
+		return noChangeFailure("the agent says that no change is needed, and no reviewer can rule on that", it.noChange)
 	default:
 		return nil
 	}

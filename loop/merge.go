@@ -140,7 +140,7 @@ func (it *iteration) mergeFailed(failed *failure) *failure {
 
 // checkResolved returns a *failure if a merge has left something for the agent to do.
 func (m *mergeState) checkResolved(c *checkout.Checkout, work *worktree.Snapshot) error {
-	if unresolved := c.Workspace.UnresolvedConflicts(m.conflicts.Files); len(unresolved) > 0 {
+	if unresolved := c.Workspace.UnresolvedConflicts(m.conflicts); len(unresolved) > 0 {
 		return fixableFailure("conflict markers are left in %s; resolve them so that both sides work",
 			text.List(unresolved))
 	}

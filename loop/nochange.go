@@ -28,6 +28,8 @@ func (it *iteration) explainNoChange() error {
 		return finalFailure("the agent changed nothing, and exited %d", last.outcome.ExitCode)
 	case !it.task.Feature.InPlan():
 		return finalFailure("the agent changed nothing")
+	case mergeOf(it.task) != nil: // it has chosen the base's side of every conflict
+		return nil
 	}
 	reason, question := agent.WhyUnchanged(last.outcome.Message, last.prompt)
 	feature := it.task.Feature
@@ -37,6 +39,8 @@ func (it *iteration) explainNoChange() error {
 	switch {
 	case it.planMovedTo != "" && asksToMovePlan.MatchString(feature.Description) && hasOnlyThatStep:
 		it.noChange = onlyMovesPlan
+	case reason != "" && it.task.Forge != nil: // an empty commit would tell the forge nothing
+		return noChangeFailure("the agent says that no change is needed", reason)
 	case reason != "":
 		it.noChange = reason
 	case question != "":
@@ -53,6 +57,13 @@ func (it *iteration) keepNoChange() error {
 		return finalFailure("the work changes nothing")
 	}
 	return nil
+}
+
+// noChangeFailure has the host block the feature at once, so that a person rules on the agent's reason.
+func noChangeFailure(cause, reason string) *failure {
+	failed := finalFailure("%s", cause)
+	failed.NoChange = reason
+	return failed
 }
 
 // questionFailure has the host block the feature at once, with the agent's question as the reason.

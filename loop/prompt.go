@@ -2,6 +2,7 @@ package loop
 
 import (
 	"cmp"
+	"crypto/rand"
 	_ "embed"
 	"os"
 	"path"
@@ -86,6 +87,8 @@ type featureData struct {
 	Failures               string // the output of the gates that failed, or the reviewer's objections
 	Undone                 string
 	AllowPaths             []string
+	// ForgeTask is what a feature from a forge is to do, and Token ends the tags around the forge's text.
+	ForgeTask, Token string
 }
 
 // featurePrompt asks an agent to build a task's feature, or to repair failing gates.
@@ -105,6 +108,10 @@ func (b *box) featurePrompt(task link.Assignment, a attempt, undone undoneChange
 		Rules:        fillInRules(cmp.Or(s.PromptRules, builtInRules), task),
 		Undone:       text.Line(undone.String(), causeBudget),
 		AllowPaths:   s.Protected.Allowed,
+	}
+	if task.Forge != nil {
+		data.ForgeTask = forgeTasks[task.Forge.Origin]
+		data.Token = rand.Text()[:12]
 	}
 	if a.previous != nil {
 		data.Cause = text.Line(a.previous.Cause, causeBudget)

@@ -256,6 +256,7 @@ type reviewData struct {
 	Context    plan.Context
 	Repair     *link.Repair
 	Redo       *link.Redo
+	Forge      *link.ForgeWork
 	Notes      []string // from the user
 	Results    []string
 	Diff       review.Diff
@@ -274,10 +275,15 @@ func (r *reviewer) newReviewData(request reviewRequest, notes []string) reviewDa
 		questions = append(questions, "The author has changed nothing. It claims that the project meets every "+
 			"requirement as it is, so see for yourself whether it does: "+request.noChange)
 	}
+	feature := r.task.Feature
+	if forge := r.task.Forge; forge != nil {
+		feature.Description = forgeTasks[forge.Origin]
+	}
 	return reviewData{
+		Forge:      r.task.Forge,
 		Context:    r.task.Context,
-		Form:       review.NewForm(r.task.Feature, questions, passed.Work.Changed),
-		Feature:    r.task.Feature,
+		Form:       review.NewForm(feature, questions, passed.Work.Changed),
+		Feature:    feature,
 		Repair:     r.task.Repair,
 		Redo:       r.task.Redo,
 		Notes:      notes,

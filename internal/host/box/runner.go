@@ -47,6 +47,13 @@ func (r *Runner) Fork(cmd *command.Command) *Runner {
 	return &Runner{Engine: NewEngine(cmd), Source: r.Source.Fork(cmd), cmd: cmd, logs: r.logs}
 }
 
+// Next returns a runner for a part of the command that starts from another commit. Close must follow.
+func (r *Runner) Next(cmd *command.Command) *Runner {
+	next := NewRunner(cmd)
+	next.logs = r.logs
+	return next
+}
+
 // Close frees what the runner holds. Its boxes must be gone.
 func (r *Runner) Close() {
 	r.Source.extras.close()

@@ -77,7 +77,11 @@ func (b *Branch) Commit(work Work) (Commit, error) {
 	if work.Drop != nil {
 		message = repo.DropMessage(work.Drop.Feature, reverted, work.Checks)
 	}
-	id, err := r.Commit(ctx, tree, b.Head.Commit, message)
+	parents := []string{b.Head.Commit}
+	if merge := b.cmd.Job.MergeOf(feature); merge != nil {
+		parents = []string{merge.Request, merge.Base}
+	}
+	id, err := r.CommitWithParents(ctx, tree, parents, message)
 	if err != nil {
 		return Commit{}, err
 	}

@@ -160,7 +160,7 @@ func (b *Branch) CheckBase(wasMerged bool) (err error) {
 		if found.Lost, err = project.MissingFeatures(b.cmd.Ctx, b.Head.Commit); err != nil {
 			return err
 		}
-		if wasMerged || b.cmd.Task != "" {
+		if wasMerged || b.cmd.HasOwnPlan() {
 			found.Lost = nil
 		}
 		if len(found.Lost) > 0 && wasWhole {

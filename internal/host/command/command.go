@@ -59,8 +59,10 @@ type Command struct {
 	*Reporter
 
 	// ID names the command in its events, refs and containers.
-	ID    string
-	Began awake.Time
+	ID string
+	// BoxPrefix starts the names of its boxes.
+	BoxPrefix string
+	Began     awake.Time
 	// IsRun tells `ralph-box run` from the commands that may work beside one.
 	IsRun   bool
 	Events  *Events
@@ -69,6 +71,10 @@ type Command struct {
 	Files *hostfiles.Store
 	// Ledger is nil until OpenLedger is called.
 	Ledger *ledger.Ledger
+	// Job is nil unless the command comes from ForJob.
+	Job *Job
+
+	jobs int // how many have been started
 }
 
 // NewRun returns the command of a run. Close must follow.
@@ -82,6 +88,7 @@ func NewRun(ctx context.Context, o Options) *Command {
 		Secrets: &Secrets{},
 		Files:   &hostfiles.Store{Layout: o.Config.Layout(o.Repo.Dir)},
 	}
+	c.BoxPrefix = c.ID
 	c.Events = &Events{run: c.ID, view: o.View, stopper: c.Stopper, stateDir: o.State.Dir}
 	c.Reporter = c.Events.newReporter(0)
 	c.Secrets.Add(o.Config.Notify.URL, o.Config.Sanity.Token, o.Config.Linear.Key)

@@ -19,15 +19,16 @@ type Stopper struct {
 	Ctx context.Context
 	// LastingCtx never ends. It is for writes that no signal may cut short, and for winding down.
 	LastingCtx context.Context
+	// UntilSignal outlasts Ctx. It is for a last step that only a signal may cut short.
+	UntilSignal context.Context
 
-	parent context.Context // which a signal ends
 	cancel context.CancelFunc
 	mu     sync.Mutex
 	ending *event.Ending
 }
 
 func newStopper(ctx context.Context) *Stopper {
-	s := &Stopper{LastingCtx: context.WithoutCancel(ctx), parent: ctx}
+	s := &Stopper{LastingCtx: context.WithoutCancel(ctx), UntilSignal: ctx}
 	s.Ctx, s.cancel = context.WithCancel(ctx)
 	return s
 }
@@ -83,7 +84,7 @@ func (s *Stopper) Resume() *event.Ending {
 	ending := s.ending
 	s.ending = nil
 	s.cancel()
-	s.Ctx, s.cancel = context.WithCancel(s.parent)
+	s.Ctx, s.cancel = context.WithCancel(s.UntilSignal)
 	return ending
 }
 

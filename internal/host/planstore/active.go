@@ -36,7 +36,7 @@ type Active struct {
 	Files *hostfiles.Store
 	// Found is where the plan's done features were when the run began. FindWork sets it.
 	Found Work
-	// IsNewTask means that the plan is one task in words, and no crash has cut that task short.
+	// IsNewTask means that the plan is a job, or one task in words that no crash has cut short.
 	IsNewTask bool
 
 	cmd         *command.Command
@@ -51,11 +51,17 @@ type Active struct {
 // crashedPlan is the plan file of a run that crashed before this command, or "".
 func Activate(cmd *command.Command, crashedPlan string) (_ *Active, err error) {
 	a := &Active{Files: cmd.Files, cmd: cmd}
-	if cmd.Task != "" {
+	switch {
+	case cmd.Job != nil:
+		a.store = jobStore{project: cmd.State, job: cmd.Job}
+		a.IsNewTask = true
+	case cmd.Task != "":
 		a.store = ForTask(cmd.Task, cmd.State)
 		a.IsNewTask = a.store.File() != crashedPlan
-	} else if a.store, err = Open(cmd.Config, cmd.State); err != nil {
-		return nil, err
+	default:
+		if a.store, err = Open(cmd.Config, cmd.State); err != nil {
+			return nil, err
+		}
 	}
 	if a.IsNewTask {
 		_ = os.Remove(a.store.File()) // left by an earlier task with the same words

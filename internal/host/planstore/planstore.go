@@ -1,7 +1,7 @@
 // Package planstore says where a plan is kept, and on which branch its finished work is.
 //
 // Runs and commands always work on a plan file. A Store is what stands behind that file: nothing, a Sanity document,
-// or a task from the command line. Project.FindWork finds the branch.
+// a task from the command line, or a job from a forge. Project.FindWork finds the branch.
 package planstore
 
 import (
@@ -12,6 +12,7 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/folder"
 	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/config"
 	"github.com/ralph-box/ralph-box/internal/host/hostfiles"
 	"github.com/ralph-box/ralph-box/internal/host/planstore/sanity"
@@ -89,20 +90,40 @@ func (taskStore) Name() string { return "the command line" }
 
 func (t taskStore) File() string { return t.project.Path(t.name) }
 
-// Sync writes the plan unless it is there.
 func (t taskStore) Sync(_ context.Context, files *hostfiles.Store) error {
-	if existing, err := files.PlanBytes(); err != nil || existing != nil {
-		return err
-	}
 	const subjectWidth = 200
 	first, _, _ := strings.Cut(t.words, "\n")
 	f := plan.Feature{ID: "task", Description: text.Line(first, subjectWidth)}
 	if f.Description != t.words {
 		f.Details = t.words
 	}
-	data, err := plan.Render([]plan.Feature{f}, plan.JSON)
+	return writeUnlessThere(files, t.project, t.name, []plan.Feature{f})
+}
+
+// jobStore is the plan of a job from a forge. The forge has all that must last, so the file is written anew for each.
+type jobStore struct {
+	project state.Project
+	job     *command.Job
+}
+
+func (jobStore) Name() string { return "the forge" }
+
+func (j jobStore) name() string { return command.JobFolder + "/" + j.job.Name + ".json" }
+
+func (j jobStore) File() string { return j.project.Path(j.name()) }
+
+func (j jobStore) Sync(_ context.Context, files *hostfiles.Store) error {
+	return writeUnlessThere(files, j.project, j.name(), j.job.Features)
+}
+
+// writeUnlessThere writes the plan of these features under a name in the state folder.
+func writeUnlessThere(files *hostfiles.Store, project state.Project, name string, features []plan.Feature) error {
+	if existing, err := files.PlanBytes(); err != nil || existing != nil {
+		return err
+	}
+	data, err := plan.Render(features, plan.JSON)
 	if err != nil {
 		return err
 	}
-	return t.project.Write(folder.File{Name: t.name, Data: data})
+	return project.Write(folder.File{Name: name, Data: data})
 }

@@ -49,10 +49,12 @@ func (r *Repo) CheckSigning(ctx context.Context, head Head) error {
 // Commit makes a commit as the user would, and moves no ref. A first commit
 // has no parent.
 func (r *Repo) Commit(ctx context.Context, tree, parent, message string) (string, error) {
-	args := []string{"commit-tree", tree}
-	if parent != "" {
-		args = append(args, "-p", parent)
-	}
+	return r.CommitWithParents(ctx, tree, strings.Fields(parent), message)
+}
+
+// CommitWithParents is Commit for any number of parents.
+func (r *Repo) CommitWithParents(ctx context.Context, tree string, parents []string, message string) (string, error) {
+	args := commitTreeArgs(tree, parents)
 	if r.isSet("commit.gpgsign") { // commit-tree does not read this setting itself.
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, signTimeout)
@@ -62,6 +64,14 @@ func (r *Repo) Commit(ctx context.Context, tree, parent, message string) (string
 	commit, err := r.git.OutputWithInput(ctx, message, args...)
 	r.cacheCommit(commit, tree)
 	return commit, err
+}
+
+func commitTreeArgs(tree string, parents []string) []string {
+	args := []string{"commit-tree", tree}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	return args
 }
 
 // A storedBlob is the content that was last stored for a file name, with its id. It spares storing it again.

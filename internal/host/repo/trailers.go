@@ -47,6 +47,11 @@ func (r *Repo) CommitsSince(ctx context.Context, base, tip string) ([]CommitSumm
 	return r.summaries(ctx, "--reverse", tip, "^"+base)
 }
 
+// CommitsAndMergesSince is CommitsSince with the merges too.
+func (r *Repo) CommitsAndMergesSince(ctx context.Context, base, tip string) ([]CommitSummary, error) {
+	return r.summaries(ctx, "--no-max-parents", "--reverse", tip, "^"+base)
+}
+
 // CommitsOnBranches lists the latest commits of all local branches, newest first.
 func (r *Repo) CommitsOnBranches(ctx context.Context) ([]CommitSummary, error) {
 	return r.summaries(ctx, "--max-count="+strconv.Itoa(maxSearched), "--branches")

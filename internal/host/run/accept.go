@@ -28,6 +28,7 @@ func (w *worker) accept(s link.Submission, pack *branch.Pack) (link.SubmitResult
 	// Judge the tree itself.
 	parent, check := w.branch.Head.Commit, w.boxes.Source.TreeCheck(w.cmd)
 	check.MayBeEmpty = w.turns.Reviewed().Reviewer != "" || s.PlanMovedTo != "" ||
+		w.cmd.Job.MergeOf(w.current.feature) != nil || // a resolution may be all the base's side
 		w.current.drop != nil && s.Attempts == 1 // a feature may have changed nothing
 	review, err := check.Admit(parent, s.Tree, pack)
 	if refusal, ok := errors.AsType[repo.Refusal](err); ok {

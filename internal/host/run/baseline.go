@@ -42,6 +42,8 @@ func (w *worker) takeBaseline(v link.Verdict) {
 	}
 	switch failed := v.Results.Blocking(); {
 	case failed == nil:
+	case w.cmd.Job.IsFollowUp():
+		w.cmd.Infof("The work starts with %s red, and is accepted only once that passes", text.List(failed.Names()))
 	case w.cmd.Config.Baseline == config.BaselineRepair:
 		w.scheduler.repair = &link.Repair{Stage: event.StageBaseline, Failed: failed}
 	case w.cmd.Config.Baseline == config.BaselineAllow:

@@ -145,6 +145,7 @@ func (w *worker) claim(ctx context.Context) (*link.Assignment, error) {
 		Repair:     it.repair,
 		Drop:       revert,
 		Redo:       redo,
+		Forge:      w.cmd.Job.WorkOf(feature),
 		PlanFormat: p.Format(),
 		Memory:     w.memory.Recall(feature),
 		Tolerated:  slices.Sorted(maps.Keys(w.gates.known)),

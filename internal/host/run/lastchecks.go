@@ -38,13 +38,21 @@ type lastChecks struct {
 	postponed *event.Ending
 }
 
+// cleanRunOf names a command's clean run in the ledger. A job's is about its own branch.
+func cleanRunOf(cmd *command.Command) ledger.PendingJob {
+	if cmd.Job != nil {
+		return ledger.CleanRun + ledger.PendingJob(" of "+cmd.Job.Branch)
+	}
+	return ledger.CleanRun
+}
+
 // owesCleanRun reports whether there is accepted work, of this run or an earlier one, that no clean box
 // has passed yet.
 func owesCleanRun(cmd *command.Command) (bool, error) {
 	if !cmd.Config.RunGates || cmd.Config.CleanRun == config.CleanNever {
 		return false, nil
 	}
-	return cmd.Ledger.IsPending(ledger.CleanRun)
+	return cmd.Ledger.IsPending(cleanRunOf(cmd))
 }
 
 // noteCleanRunIfNeeded is for work that is about to be accepted.
@@ -53,7 +61,7 @@ func noteCleanRunIfNeeded(cmd *command.Command, v link.Verdict, checks event.Che
 	if !isNeeded || checks.Unchecked {
 		return nil
 	}
-	return cmd.Ledger.SetPending(ledger.CleanRun, true)
+	return cmd.Ledger.SetPending(cleanRunOf(cmd), true)
 }
 
 // before returns the ending that the run gets in place of this one, or nil if there is a repair or a
@@ -75,7 +83,7 @@ func (c *lastChecks) before(ending *event.Ending, mayRepair bool, s *slot) (*eve
 	switch failed := verdict.Results.Blocking(); {
 	case failed == nil:
 		c.postponed = nil
-		if err := s.cmd.Ledger.SetPending(ledger.CleanRun, false); err != nil {
+		if err := s.cmd.Ledger.SetPending(cleanRunOf(s.cmd), false); err != nil {
 			return nil, err
 		}
 		return c.verify(s.cmd, ending)
@@ -102,7 +110,8 @@ func (c *lastChecks) runClean(s *slot, commit string) (link.Verdict, error) {
 	s.cmd.Infof("Checking %s in a clean box", git.Short(commit))
 	scratch := folder.Dir(s.cmd.State.Temp().Path("clean"))
 	defer func() { _ = scratch.Remove() }()
-	launch, err := c.boxes.Engine.Throwaway(event.RoleClean, fmt.Sprint(s.cmd.ID, "-clean-", c.cleanRuns), scratch)
+	name := fmt.Sprint(s.cmd.BoxPrefix, "-clean-", c.cleanRuns)
+	launch, err := c.boxes.Engine.Throwaway(event.RoleClean, name, scratch)
 	if err != nil {
 		return link.Verdict{}, err
 	}

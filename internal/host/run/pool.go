@@ -64,5 +64,5 @@ func (p *pool) retire(w *worker, cause error) {
 // nextBoxName returns a name that no other box has had.
 func (p *pool) nextBoxName() string {
 	p.boxes++
-	return fmt.Sprint(p.cmd.ID, "-", p.boxes, "-build")
+	return fmt.Sprint(p.cmd.BoxPrefix, "-", p.boxes, "-build")
 }

@@ -81,6 +81,9 @@ func (p *proposals) takePlan(cmd *command.Command, it *iteration, given, edited 
 	it.blocked = proposal.BlockedReason
 
 	dropped := proposal.Dropped
+	if cmd.Job != nil && len(proposal.New) > 0 {
+		return append(dropped, "proposed features, for which work from a forge has no plan"), nil
+	}
 	if room := maxProposedFeatures - p.added; len(proposal.New) > room {
 		surplus := text.Count(len(proposal.New)-room, "feature")
 		edit := fmt.Sprintf("proposed %s beyond the %d that a run takes", surplus, maxProposedFeatures)

@@ -16,13 +16,17 @@ const maxAnswersShown = 3
 const (
 	agentAsks      = "the agent asks: "
 	claimsNoChange = "the gates pass, and the agent says that no change is needed: "
+	// seesNoChange is for work from a forge, where the claim is put to a person with no gate run.
+	seesNoChange = "the agent says that no change is needed: "
 )
 
 // whatTheUserDecides returns the reason for blocking a feature at once, or "" if the user has nothing to decide.
-func whatTheUserDecides(why link.Rejection) string {
+func whatTheUserDecides(why link.Rejection, isFromForge bool) string {
 	switch {
 	case why.Question != "":
 		return agentAsks + text.Line(why.Question, maxQuestion)
+	case why.NoChange != "" && isFromForge:
+		return seesNoChange + text.Line(why.NoChange, maxQuestion)
 	case why.NoChange != "":
 		return claimsNoChange + text.Line(why.NoChange, maxQuestion)
 	default:

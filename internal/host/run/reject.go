@@ -38,7 +38,7 @@ func (w *worker) reject(why link.Rejection) error {
 	if waits != "" {
 		cause += "; " + waits
 	}
-	blocked := cmp.Or(waits, it.blocked, w.cmd.Secrets.MaskString(whatTheUserDecides(why)))
+	blocked := cmp.Or(waits, it.blocked, w.cmd.Secrets.MaskString(whatTheUserDecides(why, w.cmd.Job != nil)))
 	if waits != "" && it.blocked != "" {
 		blocked += agentsWords + it.blocked + ")"
 	}
@@ -47,6 +47,9 @@ func (w *worker) reject(why link.Rejection) error {
 	isReviewerBroken := why.NoReview && len(w.branch.Landed()) == 0
 	if why.NoReview && !isReviewerBroken {
 		blocked = cause + "; " + link.OtherReviewer
+	}
+	if blocked == "" && w.cmd.Job.IsFollowUp() { // its tries are counted on the forge
+		blocked = cause
 	}
 	if blocked == "" && rollbacks >= maxRollbacks {
 		blocked = fmt.Sprintf("rolled back %d times; the last time, %s", rollbacks, cause)

@@ -34,7 +34,14 @@ type scheduler struct {
 }
 
 func newScheduler(cmd *command.Command, p *planstore.Active, scope *scope, limits limits) *scheduler {
-	return &scheduler{cmd: cmd, plan: p, scope: scope, limits: limits, changed: make(chan struct{})}
+	return &scheduler{
+		cmd:        cmd,
+		plan:       p,
+		scope:      scope,
+		limits:     limits,
+		lastNumber: cmd.Events.Counts().Iterations, // of the jobs before
+		changed:    make(chan struct{}),
+	}
 }
 
 // A lastCheck comes before a run ends for a reason. It returns the ending that the run gets, or nil if

@@ -13,7 +13,6 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/branch"
 	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/memory"
-	"github.com/ralph-box/ralph-box/internal/host/state/ledger"
 	"github.com/ralph-box/ralph-box/internal/host/turn"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
@@ -83,7 +82,7 @@ func (r *run) setBack(earlier *event.Ending) (*event.Ending, error) {
 	}
 	r.gates.results = trials.results[tip]
 	if tipPasses {
-		return r.passedAfterAll(earlier), r.cmd.Ledger.SetPending(ledger.CleanRun, false)
+		return r.passedAfterAll(earlier), r.cmd.Ledger.SetPending(cleanRunOf(r.cmd), false)
 	}
 
 	// Find the last commit that passes, and take off those after it.

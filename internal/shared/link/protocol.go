@@ -84,9 +84,10 @@ type Assignment struct {
 	Iteration  int
 	Feature    plan.Feature
 	Context    plan.Context
-	Repair     *Repair // set if the feature is to make failing gates pass
-	Redo       *Redo   // set if the user has sent the feature back
-	Drop       *Drop   // set if the work is to take a feature off the branch
+	Repair     *Repair    // set if the feature is to make failing gates pass
+	Redo       *Redo      // set if the user has sent the feature back
+	Drop       *Drop      // set if the work is to take a feature off the branch
+	Forge      *ForgeWork // set if the feature comes from a forge
 	PlanFormat plan.Format
 	Memory     string   // what the project's memory has on the feature
 	Tolerated  []string // the gates that failed before this iteration

@@ -28,6 +28,8 @@ type Conflicts struct {
 	// Unmarked holds git's messages about the conflicts that leave no marker in a file, as when one side has deleted
 	// it.
 	Unmarked []string
+	// Sides are the names in the markers.
+	Sides []string
 }
 
 // Merge merges work, a snapshot on top of the commit base, with the later commit tip. It writes the result into the
@@ -67,12 +69,14 @@ func (g gitDir) mergeBranches(
 	if err != nil && !hasConflicts || len(result) == 0 {
 		return "", c, false, errors.Join(errors.New("the work cannot be merged"), err)
 	}
-	return result[0], readConflicts(result[1:]), hasConflicts, nil
+	c = ReadConflicts(result[1:])
+	c.Sides = []string{ours, theirs}
+	return result[0], c, hasConflicts, nil
 }
 
-// readConflicts parses the records that merge-tree prints after the tree: the conflicting files, an empty record, and
+// ReadConflicts parses the records that merge-tree prints after the tree: the conflicting files, an empty record, and
 // then the messages. Of the records of a message, only the sentence for people ends in a newline.
-func readConflicts(records []string) (c Conflicts) {
+func ReadConflicts(records []string) (c Conflicts) {
 	end := slices.Index(append(records, ""), "")
 	c.Files = records[:end]
 	for _, record := range records[end:] {
@@ -91,18 +95,17 @@ func (w Workspace) SwitchToCommit(ctx context.Context, from *Snapshot, commit st
 	return w.runGit(ctx, from.index, "read-tree", "--reset", "-u", commit)
 }
 
-// UnresolvedConflicts returns those of the files that still have a conflict marker from Merge or Revert, or still have
-// the name that those give to a file that is in a folder's way.
-func (w Workspace) UnresolvedConflicts(names []string) []string {
-	sides := []string{ourSide, theirSide, branchSide, withoutSide}
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+// UnresolvedConflicts returns those of the conflicting files that still have a marker, or still have the name that git
+// gives to a file that is in a folder's way.
+func (w Workspace) UnresolvedConflicts(c Conflicts) []string {
+	return slices.DeleteFunc(slices.Clone(c.Files), func(name string) bool {
 		isMovedAside := func(side string) bool { return strings.HasSuffix(name, "~"+side) }
-		if slices.ContainsFunc(sides, isMovedAside) {
+		if slices.ContainsFunc(c.Sides, isMovedAside) {
 			_, err := os.Lstat(w.Dir.Path(name))
 			return err != nil
 		}
 		file, _ := w.Dir.Read(name)
-		return !slices.ContainsFunc(sides, func(side string) bool {
+		return !slices.ContainsFunc(c.Sides, func(side string) bool {
 			return bytes.Contains(file.Data, []byte("<<<<<<< "+side)) ||
 				bytes.Contains(file.Data, []byte(">>>>>>> "+side))
 		})

@@ -48,6 +48,7 @@ func (w Workspace) Revert(ctx context.Context, from *Snapshot, commits []string)
 				conflicts.Files = []string{"."}
 			}
 			tree = merged
+			all.Sides = conflicts.Sides
 			all.Files = append(all.Files, conflicts.Files...)
 			all.Unmarked = append(all.Unmarked, conflicts.Unmarked...)
 		}
@@ -81,12 +82,12 @@ func (w Workspace) treeWithout(ctx context.Context, g gitDir, commit string) (st
 	return g.Output(ctx, "write-tree")
 }
 
-// A CommitChange has the files that a commit has changed, as they were before it and after it.
+// A CommitChange has the files that differ between two commits, as each has them.
 type CommitChange struct{ Before, After gate.Tree }
 
-// ChangeOf reads those files that a commit has changed, and for which isWanted is true.
-func (w Workspace) ChangeOf(
-	ctx context.Context, base *Snapshot, commit string, isWanted func(name string) bool,
+// ChangeBetween reads those files that differ between two commits, and for which isWanted is true.
+func (w Workspace) ChangeBetween(
+	ctx context.Context, base *Snapshot, earlier, later string, isWanted func(name string) bool,
 ) (CommitChange, error) {
 	before, after := map[string]string{}, map[string]string{}
 	err := w.withGitDir(base.index, func(g gitDir) error {
@@ -105,10 +106,10 @@ func (w Workspace) ChangeOf(
 			}
 			return nil
 		}
-		if err := read(before, commit, commit+"^"); err != nil {
+		if err := read(before, later, earlier); err != nil {
 			return err
 		}
-		return read(after, commit+"^", commit)
+		return read(after, earlier, later)
 	})
 	return CommitChange{Before: gate.TreeOf(before), After: gate.TreeOf(after)}, err
 }

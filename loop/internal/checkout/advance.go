@@ -50,15 +50,20 @@ func (c *Checkout) FastForward(commit string) error {
 	if err := c.Fetch(commit); err != nil {
 		return err
 	}
+	if err := c.TakeFilesOf(commit); err != nil {
+		return err
+	}
+	return c.setBase(commit)
+}
+
+// TakeFilesOf makes the files those of a commit that the history has. It is for when the checkout holds no work.
+func (c *Checkout) TakeFilesOf(commit string) error {
 	found, err := c.Snapshot() // the base, except for what init.sh has written
 	if err != nil {
 		return err
 	}
 	defer found.Close()
-	if err := c.Workspace.SwitchToCommit(c.linked, found, commit); err != nil {
-		return err
-	}
-	return c.setBase(commit)
+	return c.Workspace.SwitchToCommit(c.linked, found, commit)
 }
 
 // MergeOnto takes the base to a fetched commit that another box has made, and carries a feature's
@@ -85,9 +90,9 @@ func (c *Checkout) Revert(commits []string) (worktree.Conflicts, error) {
 	return c.Workspace.Revert(c.linked, files, commits)
 }
 
-// ChangeOf reads those files that a commit has changed, and for which isWanted is true.
-func (c *Checkout) ChangeOf(commit string, isWanted func(name string) bool) (worktree.CommitChange, error) {
-	return c.Workspace.ChangeOf(c.linked, c.base, commit, isWanted)
+// ChangeBetween reads those files that differ between two commits, and for which isWanted is true.
+func (c *Checkout) ChangeBetween(earlier, later string, isWanted func(string) bool) (worktree.CommitChange, error) {
+	return c.Workspace.ChangeBetween(c.linked, c.base, earlier, later, isWanted)
 }
 
 // Omitted returns those of the named files that are on disk but not in a snapshot.

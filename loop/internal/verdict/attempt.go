@@ -6,6 +6,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/gate"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 	"github.com/ralph-box/ralph-box/internal/shared/worktree"
 )
@@ -32,6 +33,8 @@ type Attempt struct {
 	OwnTests []string
 	// Revert is set if the work takes a feature out.
 	Revert *Revert
+	// Resolves is set if the work resolves a request's conflicts with its base.
+	Resolves *link.Merge
 }
 
 // Try judges an attempt.
@@ -82,6 +85,7 @@ func (e *evaluation) judgeAttempt(a Attempt) error {
 // checkKept runs the gates and the tests as they were on the new code.
 func (e *evaluation) checkKept(c *comparison, l *lab) error {
 	problems, letThrough := c.findTampering()
+	problems = append(problems, c.lostInMerge...)
 	e.verdict.Changes = letThrough
 	if !e.isFailing() {
 		ofTests, err := e.checkKeptTests(c, l)

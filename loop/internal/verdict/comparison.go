@@ -27,9 +27,14 @@ type comparison struct {
 	testFiles []string // the changed tests, with their helpers and fixtures
 	// oldTexts and newTexts are the tests in the changed files.
 	oldTexts, newTexts suite.Texts
-	// droppedTests are those that a feature has written, if the work takes that out.
-	droppedTests suite.Texts
+	// excusedTests may change or go. They are those that a dropped feature has written, or those that a request had
+	// changed or removed before its merge.
+	excusedTests suite.Texts
 	ownTests     []string // as in Attempt
+
+	// isResolution means that the work resolves a request's conflicts, and lostInMerge says which tests that has lost.
+	isResolution bool
+	lostInMerge  []string
 
 	sources []code.File // the changed files of the product
 	gone    code.Gone   // the names that those have lost
@@ -75,6 +80,9 @@ func (e *evaluation) compare(a Attempt) (*comparison, error) {
 	c.gone = code.GoneNames(c.sources)
 	if a.Revert != nil {
 		return c, e.limitToRevert(c, *a.Revert)
+	}
+	if a.Resolves != nil {
+		return c, e.compareResolution(c, *a.Resolves)
 	}
 	return c, nil
 }

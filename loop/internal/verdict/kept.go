@@ -49,7 +49,7 @@ func (k *keptCheck) run() error {
 	k.findLostAndGained()
 	failing, err := k.runOldTests()
 	if err == nil {
-		err = k.judgeFailing(failing.Filter(func(t suite.Test) bool { return !k.isOfDroppedFeature(t) }))
+		err = k.judgeFailing(failing.Filter(func(t suite.Test) bool { return !k.isExcused(t) }))
 	}
 	// These need no run, so they are done even when the time is up.
 	k.findDisarmed()

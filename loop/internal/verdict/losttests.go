@@ -90,7 +90,7 @@ func (k *keptCheck) compareCounts() {
 	before, now := k.lab.before, k.lab.now
 	switch {
 	case !before.Counted || now.Count >= before.Count || slices.ContainsFunc(k.diff.Changed, k.allows):
-	case now.Counted && before.Count-now.Count <= len(k.droppedTests):
+	case now.Counted && before.Count-now.Count <= len(k.excusedTests):
 	case !now.Counted && k.redefinesTests():
 		k.askf("the test gate no longer says which tests it runs, where %d passed before", before.Count)
 	case len(k.gone.Declared) > 0:
@@ -115,7 +115,7 @@ func (k *keptCheck) refuseUnlessAllowed(t suite.Test, what string) {
 // mayLose reports whether allow_changes covers a test. If its own text is unchanged or cannot be found, any allowed
 // file may be the cause of its loss. A drop may lose its feature's own tests, and may stop no other from running.
 func (k *keptCheck) mayLose(t suite.Test) bool {
-	if k.isOfDroppedFeature(t) {
+	if k.isExcused(t) {
 		return true
 	}
 	if k.feature.IsDrop() && k.isStillWritten(t) {

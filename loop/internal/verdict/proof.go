@@ -94,6 +94,8 @@ func (c *comparison) whyNoProofIsNeeded(wantsTests bool) string {
 	switch {
 	case f.IsDrop():
 		return "it only removes a feature"
+	case c.isResolution:
+		return "it only resolves conflicts"
 	case !f.InPlan():
 		return "it only mends the gates"
 	case !wantsTests:

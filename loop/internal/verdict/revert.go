@@ -27,27 +27,30 @@ func (e *evaluation) limitToRevert(c *comparison, r Revert) error {
 		return !slices.Contains(byAgent, name) && !slices.Contains(r.Conflicts, name)
 	})
 	for _, commit := range r.Commits {
-		change, err := e.checkout.ChangeOf(commit, toolchains.MayHoldTests)
+		change, err := e.checkout.ChangeBetween(commit+"^", commit, toolchains.MayHoldTests)
 		if err != nil {
 			return err
 		}
 		before := suite.TextsIn(change.Before, change.Before.Names)
-		for _, written := range suite.TextsIn(change.After, change.After.Names) {
-			wasThere := slices.ContainsFunc(before, func(old suite.Text) bool {
-				return isSameTest(old, written) && suite.SameButFor(old.Body, written.Body, nil)
-			})
-			if !wasThere {
-				c.droppedTests = append(c.droppedTests, written)
-			}
-		}
+		after := suite.TextsIn(change.After, change.After.Names)
+		c.excusedTests = append(c.excusedTests, without(after, before)...)
 	}
 	return nil
 }
 
-// isOfDroppedFeature reports whether the feature that the work takes out has added or changed a test.
-func (c *comparison) isOfDroppedFeature(t suite.Test) bool {
+// without returns those of the tests that the others do not have with the same body.
+func without(tests, others suite.Texts) suite.Texts {
+	return slices.DeleteFunc(slices.Clone(tests), func(t suite.Text) bool {
+		return slices.ContainsFunc(others, func(other suite.Text) bool {
+			return isSameTest(other, t) && suite.SameButFor(other.Body, t.Body, nil)
+		})
+	})
+}
+
+// isExcused reports whether a test is among the excusedTests.
+func (c *comparison) isExcused(t suite.Test) bool {
 	return slices.ContainsFunc(c.oldTexts.Of(t), func(old suite.Text) bool {
-		return slices.ContainsFunc(c.droppedTests, func(own suite.Text) bool { return isSameTest(old, own) })
+		return slices.ContainsFunc(c.excusedTests, func(own suite.Text) bool { return isSameTest(old, own) })
 	})
 }
 

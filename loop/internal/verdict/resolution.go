@@ -1,0 +1,42 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
+	"github.com/ralph-box/ralph-box/loop/internal/verdict/suite"
+)
+
+// compareResolution looks after the request's side of the files that conflict. The work is measured against the base's
+// version of those, which has none of what the request did to their tests.
+func (e *evaluation) compareResolution(c *comparison, merge link.Merge) error {
+	c.isResolution = true
+	change, err := e.checkout.ChangeBetween(merge.Fork, merge.Request, func(name string) bool {
+		return slices.Contains(merge.Conflicts.Files, name) && toolchains.MayHoldTests(name)
+	})
+	if err != nil {
+		return err
+	}
+	atFork := suite.TextsIn(change.Before, change.Before.Names)
+	inRequest := suite.TextsIn(change.After, change.After.Names)
+	c.excusedTests = without(atFork, inRequest)
+
+	resolved := suite.TextsIn(c.diff.After, slices.Concat(merge.Conflicts.Files, c.diff.Changed))
+	for _, written := range inRequest {
+		if slices.ContainsFunc(atFork, func(old suite.Text) bool { return isSameTest(old, written) }) {
+			continue
+		}
+		i := slices.IndexFunc(resolved, func(kept suite.Text) bool { return kept.Title == written.Title })
+		how := "lost"
+		if i >= 0 {
+			how = suite.Disarmed(written, resolved[i])
+		}
+		if how != "" {
+			problem := fmt.Sprintf("the branch's test %s in %s was %s in the merge", written.Title, written.File, how)
+			c.lostInMerge = append(c.lostInMerge, problem)
+		}
+	}
+	return nil
+}
