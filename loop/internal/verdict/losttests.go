@@ -19,6 +19,28 @@ func (k *keptCheck) findLostAndGained() {
 		before, now = k.oldTexts.Tests(), k.newTexts.Tests()
 	}
 	k.lost, k.gained = suite.Differences(before, now, suite.ByID, suite.ByName, suite.ByTitle)
+	if k.hasNames() && k.lab.before.Fails() {
+		k.findLostRedTests()
+	}
+}
+
+// findLostRedTests adds the tests that failed or did not build before the work, and that it has removed or skipped. A
+// runner may report a whole file as one failed test, so this goes by the text of the changed files.
+func (k *keptCheck) findLostRedTests() {
+	hasTitle := func(tests suite.Tests, title string) bool {
+		return slices.ContainsFunc(tests, func(t suite.Test) bool { return t.Title() == title || t.Name == title })
+	}
+	removed, _ := suite.Differences(k.oldTexts.Tests(), k.newTexts.Tests(), suite.ByName)
+	didNotFail := slices.Concat(k.lab.before.Passed, k.lab.before.Skipped)
+	k.lost = slices.Concat(
+		k.lost,
+		removed.Filter(func(t suite.Test) bool { return !hasTitle(didNotFail, t.Name) }),
+		k.lab.before.Failed.Filter(k.lab.now.Skipped.Has),
+	)
+	// A test that has been mended is no new one, and so stands for none that is lost.
+	k.gained = k.gained.Filter(func(t suite.Test) bool {
+		return !k.lab.before.Failed.Has(t) && len(k.oldTexts.Of(t)) == 0
+	})
 }
 
 // hasNames reports whether the two runs can be compared test by test.
