@@ -26,7 +26,8 @@ const (
 func (k *keptCheck) judgeFailing(failing suite.Tests) error {
 	var suspects suite.Tests
 	for _, t := range failing {
-		if k.lost.Has(t) && (k.usesRemovedCode(t) || k.isPureDeletion() || k.wasAskedToGo(t)) {
+		onlyDeletes := k.isPureDeletion() && !k.isResolution
+		if k.lost.Has(t) && (k.usesRemovedCode(t) || onlyDeletes || k.wasAskedToGo(t)) {
 			k.excuse(t)
 			continue
 		}

@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/ralph-box/ralph-box/internal/shared/link"
-	"github.com/ralph-box/ralph-box/internal/shared/toolchains"
+	"github.com/ralph-box/ralph-box/internal/shared/worktree"
+	"github.com/ralph-box/ralph-box/loop/internal/verdict/code"
 	"github.com/ralph-box/ralph-box/loop/internal/verdict/suite"
 )
 
@@ -14,11 +15,12 @@ import (
 func (e *evaluation) compareResolution(c *comparison, merge link.Merge) error {
 	c.isResolution = true
 	change, err := e.checkout.ChangeBetween(merge.Fork, merge.Request, func(name string) bool {
-		return slices.Contains(merge.Conflicts.Files, name) && toolchains.MayHoldTests(name)
+		return slices.Contains(merge.Conflicts.Files, name)
 	})
 	if err != nil {
 		return err
 	}
+	c.keepToRequestsRemovals(change)
 	atFork := suite.TextsIn(change.Before, change.Before.Names)
 	inRequest := suite.TextsIn(change.After, change.After.Names)
 	c.excusedTests = without(atFork, inRequest)
@@ -39,4 +41,23 @@ func (e *evaluation) compareResolution(c *comparison, merge link.Merge) error {
 		}
 	}
 	return nil
+}
+
+// keepToRequestsRemovals lets a test go only with code that the request itself has removed. Any other code that is gone
+// is the base's, and has been lost in the merge.
+func (c *comparison) keepToRequestsRemovals(byRequest worktree.CommitChange) {
+	var files []code.File
+	for _, name := range filter(byRequest.Before.Names, c.isSource) {
+		file := code.File{Name: name, Before: byRequest.Before.Read(name), After: byRequest.After.Read(name)}
+		files = append(files, file)
+	}
+	removed := code.GoneNames(files)
+	isRemoved := func(name string) bool {
+		return slices.Contains(slices.Concat(removed.Declared, removed.Namesakes, removed.Words), name)
+	}
+	c.gone = code.Gone{
+		Declared:  filter(c.gone.Declared, isRemoved),
+		Namesakes: filter(c.gone.Namesakes, isRemoved),
+		Words:     filter(c.gone.Words, isRemoved),
+	}
 }
