@@ -5,6 +5,8 @@ inputs:
   pull-request:
     description: Push the branch, and open or continue its pull request. That is a draft while work is left.
     default: "true"
+  issues:
+    description: A label. The open issues that have it are then the plan, and each gets a pull request of its own.
   base:
     description: The branch to start from and merge into. By default the repository's own.
   max-cost:
@@ -106,6 +108,7 @@ runs:
       env:
         GITHUB_TOKEN: ${{ inputs.github-token }}
         INPUT_PULL_REQUEST: ${{ inputs.pull-request }}
+        INPUT_ISSUES: ${{ inputs.issues }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_MAX_COST: ${{ inputs.max-cost }}
         INPUT_MAX_TIME: ${{ inputs.max-time }}

@@ -10,7 +10,7 @@ on:
 
 permissions: {}
 
-concurrency: nightly
+concurrency: ralph-box
 
 jobs:
   build:
@@ -18,6 +18,9 @@ jobs:
     permissions:
       contents: write # to push the branch
       pull-requests: write
+      checks: read # these three let it follow failed checks
+      statuses: read
+      actions: read
     steps:
       - uses: actions/checkout@v5
 
