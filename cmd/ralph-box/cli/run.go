@@ -32,7 +32,8 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Run takes the next feature of the plan, gives it to a fresh agent in a sealed box,
 and runs the gates. Work that passes becomes one commit. Work that fails gets up to
 three fix attempts, and is then saved under refs/ralph/ and rolled back. Given a task,
-it builds only that, and needs no plan.
+it builds only that, and needs no plan. With --issues, its plan is the labelled issues
+on GitHub or GitLab.
 
 The box has a checkout of its own, so you may go on working. Yours follows the run's
 branch at the end, if that overwrites nothing.
@@ -42,6 +43,7 @@ needed, 4 a limit was reached, 128+n stopped by signal n.`,
 		Example: `  ralph-box run
   ralph-box run "Add a --version flag"
   ralph-box run --feature 003
+  ralph-box run --issues ralph --watch 5m --max-cost 100
   ralph-box run --once --gate test='go test ./...'
   ralph-box run --detach --notify-url https://ntfy.sh/my-topic
   ralph-box run --agent-cmd './my-agent' --json`,

@@ -102,6 +102,10 @@ type Config struct {
 	AutoBranch bool
 	Push, PR   bool
 	Base       string // of a pull request
+	// Issues is the label of the tickets that are the plan, or "".
+	Issues string
+	// Watch is the time between two looks at the forge, or 0 for a run that looks once.
+	Watch time.Duration
 
 	Workspace        string
 	Parallel         int

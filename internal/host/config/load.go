@@ -52,7 +52,8 @@ func load(project folder.Dir, cwd string, flags *pflag.FlagSet, applyProjectFile
 	flagErr := l.applyFlags(flags)
 	l.findPlan(flags)
 	pathErr := l.checkPaths()
-	return l.Config, cmp.Or(userErr, claudeErr, projectErr, envErr, flagErr, pathErr)
+	forgeErr := l.checkForgeFlags(flags)
+	return l.Config, cmp.Or(userErr, claudeErr, projectErr, envErr, flagErr, pathErr, forgeErr)
 }
 
 // UserFile returns the path of the user's own config file, which need not exist.

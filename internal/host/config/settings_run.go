@@ -320,13 +320,23 @@ func (l *loader) branchSettings() []setting {
 		},
 		{
 			flag:  "pr",
-			usage: "push, and open a pull request or continue the one that is open",
+			usage: "push, open a pull request or continue the open one, and answer its reviews, checks and conflicts",
 			value: into(&l.PR, boolean),
 		},
 		{
 			flag:  "base",
-			usage: "the `branch` that --pr starts from and merges into (default the repository's own)",
+			usage: "the `branch` that --pr and --issues start from and merge into (default the repository's own)",
 			value: into(&l.Base, nonEmpty),
+		},
+		{
+			flag:  "issues",
+			usage: "build the open issues with this `label` on GitHub or GitLab, each as a request of its own",
+			value: into(&l.Issues, nonEmpty),
+		},
+		{
+			flag:  "watch",
+			usage: "with --issues or --pr, look at the forge again after each `interval`, until a limit is reached",
+			value: into(&l.Watch, timeLimit),
 		},
 	}
 }

@@ -77,12 +77,16 @@ func (s *Store) withEdits(held Held, users []byte) (Held, error) {
 		held.Seen = users
 	}
 	var err error
-	if held.Name == s.Plan {
-		held.Data, err = s.MergePlans(base, held.Data, users)
-	} else {
-		held.Data = mergeProgress(base, held.Data, users)
-	}
+	held.Data, err = s.Merge(held.Name, base, held.Data, users)
 	return held, err
+}
+
+// Merge returns the user's version of the plan or the progress file, with what ours has gained since base.
+func (l Layout) Merge(name string, base, ours, users []byte) ([]byte, error) {
+	if name == l.Plan {
+		return l.MergePlans(base, ours, users)
+	}
+	return mergeProgress(base, ours, users), nil
 }
 
 // MergePlans returns the user's version of a plan, with the done marks, blocks and new features that ours has gained

@@ -71,6 +71,11 @@ func (c *composer) compose(e event.Event) (Message, bool) {
 		m.Title = "feature " + e.Feature + " is blocked"
 		m.Message = text.Line(p.Reason, 600)
 		m.NeedsPerson = true
+	case event.RequestFinished:
+		if p.Issue != 0 { // a run that watches has no end at which to say so
+			m.Title = fmt.Sprintf("issue #%d has its request", p.Issue)
+			m.Message = text.Line(p.URL, 600)
+		}
 	case event.RunFinished:
 		m.Title = fmt.Sprintf("finished with exit code %d", p.ExitCode)
 		m.Reason = p.Reason

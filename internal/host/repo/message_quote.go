@@ -30,6 +30,9 @@ func defuseProse(words string) string {
 	return scissors.Replace(closesTicket.ReplaceAllString(defuse(words), "$1 $2"))
 }
 
+// Defuse returns other people's words as one line for a commit's subject, in which they close no issue and skip no CI.
+func Defuse(words string) string { return defuseProse(text.Line(words, 200)) }
+
 // accountParagraphs quotes the agent's account for a commit message.
 func accountParagraphs(account event.Account) (paragraphs []string) {
 	if account.ClosingWords != "" {

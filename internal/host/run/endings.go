@@ -28,7 +28,11 @@ type limits struct {
 
 // halt is for the reasons that rule out even a repair.
 func (l limits) halt() *event.Ending {
-	return cmp.Or(l.outcomes.stuck(l.cmd.Config.StuckAfter), l.budget.Exhausted(), l.cmd.PauseAsked())
+	stuck := l.outcomes.stuck(l.cmd.Config.StuckAfter)
+	if stuck != nil && (l.cmd.Job != nil || l.cmd.Config.Issues != "") {
+		stuck.Fix = "mend the agent's or the gates' set-up, reply to any tickets that are blocked, and run again"
+	}
+	return cmp.Or(stuck, l.budget.Exhausted(), l.cmd.PauseAsked())
 }
 
 func (l limits) onceIsOver(p *plan.Plan) *event.Ending {
@@ -55,6 +59,15 @@ func (l limits) outOfIterations(p *plan.Plan) *event.Ending {
 	return &event.Ending{
 		Reason:  event.MaxIterations,
 		Message: fmt.Sprintf("the limit of %s was reached with %s left", limit, left),
+		Fix:     "run again, or raise --max-iterations",
+	}
+}
+
+// outOfJobs is outOfIterations between two jobs.
+func (l limits) outOfJobs() *event.Ending {
+	return &event.Ending{
+		Reason:  event.MaxIterations,
+		Message: "the limit of " + text.Count(maxIterations(l.cmd.Config), "iteration") + " was reached",
 		Fix:     "run again, or raise --max-iterations",
 	}
 }

@@ -19,7 +19,6 @@ import (
 	"github.com/ralph-box/ralph-box/internal/host/box"
 	"github.com/ralph-box/ralph-box/internal/host/branch"
 	"github.com/ralph-box/ralph-box/internal/host/command"
-	"github.com/ralph-box/ralph-box/internal/host/config"
 	"github.com/ralph-box/ralph-box/internal/host/planstore"
 	"github.com/ralph-box/ralph-box/internal/host/ship"
 	"github.com/ralph-box/ralph-box/internal/host/turn"
@@ -28,7 +27,8 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
-// A run holds the parts of one run. It puts them together, and does none of their work.
+// A run holds the parts that build one plan on one branch. It puts them together, and does none of their work. Each job
+// from a forge has a run of its own within the command's.
 type run struct {
 	cmd    *command.Command
 	boxes  *box.Runner
@@ -49,70 +49,124 @@ type run struct {
 	outcomes    outcomes
 	checkpoints checkpoints
 	lastChecks  *lastChecks
+
+	closing sync.Once
 }
 
 // Run builds the plan's features until the run ends or ctx does. An error means that the run could
 // not start. After that, the last event says how it went.
-func Run(ctx context.Context, o command.Options) (event.RunFinished, error) {
+func Run(ctx context.Context, o command.Options) (finished event.RunFinished, err error) {
 	began := time.Now()
 	cmd := command.NewRun(ctx, o)
+	defer cmd.Close()
 	r := &run{cmd: cmd, boxes: box.NewRunner(cmd), budget: turn.NewBudget(o.Config), memory: turn.NewMemory(cmd)}
 	defer r.close()
 
-	// Take the project, and find every reason not to start.
+	// Take the project.
 	unlock, err := lockProject(cmd)
 	if err != nil {
-		return event.RunFinished{}, err
+		return finished, err
 	}
 	defer unlock()
 	unwatch := watchForStop(cmd, 0)
 	defer unwatch()
 	defer cmd.Repo.RestoreOwner()
 	if err := cmd.OpenLedger(); err != nil {
-		return event.RunFinished{}, err
+		return finished, err
 	}
 	defer cmd.CloseLedger()
+
+	if cmd.Config.Issues != "" {
+		finished, err = r.runTickets()
+	} else {
+		finished, err = r.runPlan(unwatch)
+	}
+	if err == nil {
+		finished.Duration = event.Since(began)
+		cmd.Emit(finished)
+	}
+	return finished, err
+}
+
+// runPlan is a run on a plan, or on one task. unwatch is that of watchForStop.
+func (r *run) runPlan(unwatch func()) (event.RunFinished, error) {
+	cmd := r.cmd
+
+	// Find every reason not to start.
 	p, err := r.preflight()
 	if err != nil {
 		cmd.Events.Start(nil)
 		return event.RunFinished{}, cmd.Explain(err)
 	}
-	cmd.Events.Start(r.startEvent(p))
-	_ = cmd.Ledger.DropOutput(box.KeptRuns) // or the next run does
+	r.begin(r.startEvent(r.plan.Name(), p.Counts()))
 	r.plan.Announce(p)
 
-	// Build until there is an ending.
+	// Mend what keeps the open requests from merging, and then build.
+	if r.followsRequests() {
+		r, p = r.followRequests(p)
+		defer r.close()
+	}
+	p, merge := r.work(p, unwatch)
+	if cmd.Task != "" && cmd.EndedFor(event.Blocked) {
+		cmd.ReplaceEnding(taskBlocked(p.Features[0]))
+	}
+
+	// However the run has ended, its work goes to the remote.
+	r.delivery.Deliver(cmd.UntilSignal, r.gates.results)
+	if cmd.Config.Watch > 0 {
+		r.watchRequests()
+	}
+	finished := r.finishEvent(p.Counts())
+	finished.Branch = cmp.Or(r.branch.Head.Branch, r.branch.Target, r.branch.Checkout.Branch)
+	finished.Merge = merge
+	return finished, nil
+}
+
+// begin lets the events out.
+func (r *run) begin(started event.RunStarted) {
+	r.cmd.Events.Start(started)
+	_ = r.cmd.Ledger.DropOutput(box.KeptRuns) // or the next run does
+}
+
+// work builds until there is an ending, and brings the work home whatever that is. It returns the plan as it then
+// stands, and the command that brings the work into a checkout that lacks it.
+func (r *run) work(p *plan.Plan, unwatch func()) (_ *plan.Plan, merge string) {
 	if ending := r.whyNotBuild(p); ending != nil {
-		cmd.End(ending)
-	} else {
+		r.cmd.End(ending)
+	} else if r.cmd.Ending() == nil {
 		r.build()
 	}
 	unwatch()
 	r.setBackIfFailing()
 
-	// However the run has ended, its work comes home and goes to the remote.
-	merge := r.comeHome()
+	merge = r.comeHome()
 	r.plan.SyncLast()
-	if now, err := cmd.Files.ReadPlan(); err == nil {
+	if now, err := r.cmd.Files.ReadPlan(); err == nil {
 		p = now
 	}
-	if cmd.Task != "" && cmd.EndedFor(event.Blocked) {
-		cmd.ReplaceEnding(taskBlocked(p.Features[0]))
+	return p, merge
+}
+
+// next returns a run that starts afresh within the same limits. Its close must follow.
+func (r *run) next(cmd *command.Command) *run {
+	return &run{
+		cmd:      cmd,
+		boxes:    r.boxes.Next(cmd),
+		budget:   r.budget,
+		memory:   turn.NewMemory(cmd),
+		outcomes: outcomes{streak: r.outcomes.streak},
 	}
-	r.delivery.Deliver(ctx, r.gates.results)
-
-	finished := r.finishEvent(p)
-	finished.Merge = merge
-	finished.Duration = event.Since(began)
-	cmd.Emit(finished)
-	return finished, nil
 }
 
+// close may be called twice.
 func (r *run) close() {
-	r.cmd.Close()
-	r.memory.Close()
-	r.boxes.Close()
+	r.closing.Do(func() {
+		r.memory.Close()
+		r.boxes.Close()
+	})
 }
+
+func (r *run) limits() limits { return limits{cmd: r.cmd, budget: r.budget, outcomes: &r.outcomes} }
 
 // whyNotBuild returns the ending of a run that is to start no box, or nil.
 func (r *run) whyNotBuild(p *plan.Plan) *event.Ending {
@@ -140,7 +194,7 @@ func (r *run) build() {
 
 // newPool puts together the workers of a run, and what they share.
 func (r *run) newPool() *pool {
-	limits := limits{cmd: r.cmd, budget: r.budget, outcomes: &r.outcomes}
+	limits := r.limits()
 	scheduler := newScheduler(r.cmd, r.plan, r.scope, limits)
 	proposals := &proposals{files: r.cmd.Files}
 	r.lastChecks = &lastChecks{
@@ -221,69 +275,4 @@ func (r *run) leaveAttemptInCheckout(attempt event.WorkSaved) {
 		Message: "the attempt failed and is left in the working tree, since ROLLBACK_ON_FAILURE is false",
 		Fix:     "mend and commit it, or remove it, then run again",
 	})
-}
-
-func (r *run) startEvent(p *plan.Plan) event.RunStarted {
-	c := r.cmd.Config
-	workspace := config.WorkspaceCopy
-	if r.branch.Follows {
-		workspace = config.WorkspaceMount
-	}
-	setup := event.AgentSetup{Model: c.Model}
-	if r.team != nil && !r.cmd.Drop { // a drop has no agent, and neither has a run with nothing to do
-		setup = r.team.Describe(r.team.Agents[0])
-	}
-	seconds := func(d time.Duration) event.Seconds { return event.Seconds(d.Seconds()) }
-	started := event.RunStarted{
-		Version:          r.cmd.Version,
-		Project:          string(r.cmd.Repo.Dir),
-		Plan:             r.cmd.Files.Plan,
-		PlanStore:        r.plan.Name(),
-		PlanUnit:         r.cmd.Files.Reading.Unit,
-		PlanTag:          r.cmd.Files.Reading.Tag,
-		Counts:           p.Counts(),
-		Engine:           c.Engine,
-		Workspace:        workspace,
-		Parallel:         c.Parallel,
-		Agent:            c.Agent,
-		AgentSetup:       setup,
-		EscalateModel:    c.EscalateModel,
-		Fallback:         c.FallbackAgent,
-		Reviewer:         c.Reviewer(),
-		GatesSkipped:     !c.RunGates,
-		MaxIterations:    maxIterations(c),
-		MaxCostUSD:       c.MaxCost,
-		MaxTokens:        c.MaxTokens,
-		MaxTime:          seconds(c.MaxTime),
-		MaxWait:          seconds(c.MaxWait),
-		IterationTimeout: seconds(c.IterationTimeout),
-		IdleTimeout:      seconds(c.IdleTimeout),
-		GateTimeout:      seconds(c.GateTimeout),
-	}
-	if r.cmd.Drop {
-		started.Agent = "none"
-		started.AgentSetup = event.AgentSetup{}
-		started.EscalateModel = ""
-		started.Fallback = ""
-		started.Reviewer = ""
-	}
-	return started
-}
-
-func (r *run) finishEvent(p *plan.Plan) event.RunFinished {
-	ending, counts := r.cmd.Ending(), r.cmd.Events.Counts()
-	return event.RunFinished{
-		Ending:       *ending,
-		ExitCode:     r.cmd.ExitCode(ending.Reason),
-		Branch:       cmp.Or(r.branch.Head.Branch, r.branch.Target, r.branch.Checkout.Branch),
-		Counts:       p.Counts(),
-		Iterations:   counts.Iterations,
-		Accepted:     counts.Accepted,
-		Rejected:     counts.Rejected,
-		SetBack:      counts.SetBack,
-		Unchecked:    counts.Unchecked,
-		GatesSkipped: !r.cmd.Config.RunGates,
-		Grades:       counts.Grades,
-		Spent:        r.budget.Spent(),
-	}
 }

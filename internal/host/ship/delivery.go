@@ -30,7 +30,8 @@ type Delivery struct {
 
 	// from is where the run began.
 	from repo.Head
-	// series marks the request, so that later runs of the plan continue it. It is "" for one task.
+	// series marks the request, so that later runs of the plan continue it. It is "" if the request is
+	// found by its branch, or is for one task.
 	series string
 	// wasMerged means that the forge has merged the branch that the run would have continued.
 	wasMerged bool
@@ -131,7 +132,7 @@ func (d *Delivery) pushWork(ctx context.Context, results event.Results) error {
 		}
 	}
 	isFinished := d.cmd.EndedFor(event.Complete) || d.cmd.EndedFor(event.OnceAccepted)
-	return d.to.propose(ctx, forge.Proposal{Draft: !isFinished, Series: d.series}, results)
+	return d.to.propose(ctx, forge.Proposal{Draft: !isFinished, Series: cmp.Or(d.series, name)}, results)
 }
 
 func (d *Delivery) reportOpenRequest(ctx context.Context) (isOpen bool, err error) {

@@ -37,14 +37,8 @@ func (d *destination) findForge(askedBase string) (err error) {
 	if err := d.findRemote(); err != nil {
 		return err
 	}
-	if d.forge, err = forge.ForRemote(d.remote.URLs, nil); err != nil {
+	if d.forge, err = OpenForge(d.cmd, d.remote, nil); err != nil {
 		return err
-	}
-	for _, entry := range d.cmd.Config.Env {
-		if name, value, _ := strings.Cut(entry, "="); slices.Contains(forge.Tokens(), value) {
-			return problem.Usage("the box would get the token with which requests are opened").
-				WithFix("take %s out of env; if the project needs a token, give it one that only reads", name)
-		}
 	}
 	defaultBranch, err := d.forge.DefaultBranch(ctx)
 	if err != nil {
@@ -66,13 +60,7 @@ func (d *destination) setBase(base string) (err error) {
 }
 
 func (d *destination) push(ctx context.Context) error {
-	head := repo.Head{Branch: d.position.Name(), Commit: d.position.Head.Commit}
-	d.cmd.Infof("Pushing %s to %s", head.Branch, d.remote.Name)
-	if err := d.cmd.Repo.Push(ctx, d.remote, head); err != nil {
-		return err
-	}
-	d.cmd.Emit(event.BranchPushed{Remote: d.remote.Name, Branch: head.Branch, Commit: head.Commit})
-	return nil
+	return Push(ctx, d.cmd, d.remote, repo.Head{Branch: d.position.Name(), Commit: d.position.Head.Commit})
 }
 
 // propose pushes the branch, on whose last commit the gates gave these results, and opens or updates its
@@ -83,26 +71,58 @@ func (d *destination) propose(ctx context.Context, proposal forge.Proposal, resu
 	}
 	proposal.Branch = d.position.Name()
 	proposal.Base = d.base
-	if proposal.Summary, err = summarize(d.cmd, d.baseTip, d.position.Head.Commit, results); err != nil {
+	if proposal.Summary, err = Summarize(d.cmd, d.baseTip, d.position.Head.Commit, results); err != nil {
 		return err
 	}
+	proposal.Summary.Left = featuresLeft(d.cmd)
 	proposal.Draft = proposal.Draft || proposal.Summary.IsUnfinished()
 	if err := d.push(ctx); err != nil {
 		return err
 	}
-	request, isNew, err := forge.Publish(ctx, d.forge, proposal)
-	if err != nil {
+	if err := Publish(ctx, d.cmd, d.forge, proposal, ""); err != nil {
 		d.cmd.Warnf("The branch is pushed, but its request is not up to date; "+
 			"from another checkout, --branch-name %s goes on with it", proposal.Branch)
 		return err
 	}
-	d.cmd.Emit(event.RequestFinished{
+	return nil
+}
+
+// OpenForge returns a remote's forge, unless its token would enter the box. wait may be nil.
+func OpenForge(cmd *command.Command, remote repo.Remote, wait forge.Wait) (forge.Forge, error) {
+	for _, entry := range cmd.Config.Env {
+		if name, value, _ := strings.Cut(entry, "="); slices.Contains(forge.Tokens(), value) {
+			return nil, problem.Usage("the box would get the token with which requests are opened").
+				WithFix("take %s out of env; if the project needs a token, give it one that only reads", name)
+		}
+	}
+	return forge.ForRemote(remote.URLs, wait)
+}
+
+// Push sends a commit to a branch of the remote, never by force, and tells the user.
+func Push(ctx context.Context, cmd *command.Command, remote repo.Remote, head repo.Head) error {
+	cmd.Infof("Pushing %s to %s", head.Branch, remote.Name)
+	if err := cmd.Repo.Push(ctx, remote, head); err != nil {
+		return err
+	}
+	cmd.Emit(event.BranchPushed{Remote: remote.Name, Branch: head.Branch, Commit: head.Commit})
+	return nil
+}
+
+// Publish opens or updates the request of a branch that is pushed, and tells the user. feature is the id of the ticket
+// that it is for, or "".
+func Publish(ctx context.Context, cmd *command.Command, f forge.Forge, proposal forge.Proposal, feature string) error {
+	request, isNew, err := forge.Publish(ctx, f, proposal)
+	if err != nil {
+		return err
+	}
+	cmd.EmitAbout(feature, event.RequestFinished{
 		URL:     request.URL,
 		Number:  request.Number,
 		Branch:  proposal.Branch,
-		Base:    d.base,
+		Base:    proposal.Base,
 		Created: isNew,
 		Draft:   request.Draft,
+		Issue:   proposal.Closes,
 	})
 	return nil
 }

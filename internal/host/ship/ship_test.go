@@ -28,7 +28,7 @@ func TestSummaryKnowsARebasedFeatureAndCountsUnknownOnes(t *testing.T) {
 		git rev-parse HEAD`)
 	Must(t, cmd.RecordAccepted("a", event.IterationAccepted{Commit: "before the rebase", Subject: "feat: First"}))
 
-	summary, err := summarize(cmd, base, tip, nil)
+	summary, err := Summarize(cmd, base, tip, nil)
 	Must(t, err)
 	Equal(t, "commits", len(summary.Commits), 3)
 	Equal(t, "features that the ledger lacks", summary.Unrecorded, 1)

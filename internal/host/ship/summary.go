@@ -12,9 +12,9 @@ import (
 // changes that; nor would the feature's id alone, since another plan may use the same.
 type featureCommit struct{ feature, subject string }
 
-// summarize gathers what a request says of the commits from base to tip.
-func summarize(cmd *command.Command, base, tip string, results event.Results) (forge.Summary, error) {
-	summary := forge.Summary{Tip: tip, Gates: results, Left: featuresLeft(cmd)}
+// Summarize gathers what a request says of the commits from base to tip.
+func Summarize(cmd *command.Command, base, tip string, results event.Results) (forge.Summary, error) {
+	summary := forge.Summary{Tip: tip, Gates: results}
 	commits, err := cmd.Repo.CommitsSince(cmd.LastingCtx, base, tip)
 	if err != nil {
 		return summary, err
@@ -40,6 +40,9 @@ func summarize(cmd *command.Command, base, tip string, results event.Results) (f
 		delete(uncounted, key)
 		for _, note := range slices.Backward(payload.ReviewerNotes) {
 			summary.ReviewerNotes = slices.Insert(summary.ReviewerNotes, 0, e.Feature+": "+note)
+		}
+		for _, point := range slices.Backward(payload.LeftOpen) {
+			summary.LeftOpen = slices.Insert(summary.LeftOpen, 0, e.Feature+": "+point)
 		}
 		spent, err := cmd.Ledger.Spent(e.Run)
 		if err != nil {

@@ -32,6 +32,7 @@ var hostEvents = []Payload{
 	BranchPushed{},
 	BranchSetBack{},
 	CheckpointSaved{},
+	CommentPosted{},
 	CommitFinished{},
 	ContextAlert{},
 	ContextUsed{},
@@ -63,6 +64,7 @@ var hostEvents = []Payload{
 	WaitFinished{},
 	WaitProgress{},
 	WaitStarted{},
+	WatchWaiting{},
 	WorkSaved{},
 }
 

@@ -11,7 +11,7 @@ import (
 type RunStarted struct {
 	Version   string `json:"version"`
 	Project   string `json:"project"`
-	Plan      string `json:"plan"`
+	Plan      string `json:"plan"`       // "" under --issues
 	PlanStore string `json:"plan_store"` // the same as Plan, or the service that stores it
 	// PlanUnit and PlanTag say how the plan is read: what is one feature in Markdown, and Task Master's tag.
 	PlanUnit  plan.Unit `json:"plan_unit,omitempty"`

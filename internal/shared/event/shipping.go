@@ -30,9 +30,37 @@ type RequestFinished struct {
 	Base    string `json:"base"`
 	Created bool   `json:"created"`
 	Draft   bool   `json:"draft"`
+	Issue   int    `json:"issue,omitempty"` // the ticket that it closes
+}
+
+// CommentPosted says what ralph-box has written on an issue or a request.
+type CommentPosted struct {
+	Issue   int            `json:"issue,omitempty"`
+	Request int            `json:"request,omitempty"`
+	URL     string         `json:"url"` // of the issue or the request
+	Outcome CommentOutcome `json:"outcome"`
+	Text    string         `json:"text"`
+}
+
+// A CommentOutcome is what a comment says of the work that it answers.
+type CommentOutcome string
+
+// The outcomes. All but CommentNoted count as a try.
+const (
+	CommentDone   CommentOutcome = "done"   // a commit is pushed
+	CommentFailed CommentOutcome = "failed" // the next run tries again
+	CommentWaits  CommentOutcome = "waits"  // a person has to answer or take over
+	CommentNoted  CommentOutcome = "noted"  // no agent has worked
+)
+
+// WatchWaiting says that a run with --watch has nothing to do for now.
+type WatchWaiting struct {
+	Interval Seconds `json:"interval_seconds"`
 }
 
 func (CommitFinished) Type() string  { return "commit.finished" }
 func (BranchPushed) Type() string    { return "branch.pushed" }
 func (LintFixed) Type() string       { return "lint.fixed" }
 func (RequestFinished) Type() string { return "request.finished" }
+func (CommentPosted) Type() string   { return "comment.posted" }
+func (WatchWaiting) Type() string    { return "watch.waiting" }

@@ -20,8 +20,8 @@ const (
 	beginDraft = "<!-- ralph-box: begin, draft -->"
 	endMark    = "<!-- ralph-box: end -->"
 
-	// maxList keeps four lists within the 65,536 characters that GitHub takes.
-	maxList = 14 << 10
+	// maxList keeps five lists within the 65,536 characters that GitHub takes.
+	maxList = 11 << 10
 )
 
 // A Summary is what a branch holds.
@@ -33,6 +33,7 @@ type Summary struct {
 	// Unrecorded counts the features whose cost this machine's ledger does not know.
 	Unrecorded    int
 	ReviewerNotes []string // each after the id of its feature
+	LeftOpen      []string // what the agents have left to a person, likewise
 	Left          int      // the plan's features that are not done
 }
 
@@ -75,13 +76,20 @@ func (p Proposal) bodySection() string {
 	for _, g := range s.Gates {
 		gates = append(gates, strings.TrimSpace(code(g.Gate)+" "+outcome(g)+" "+code(g.Summary)))
 	}
-	var notes []string
-	for _, note := range s.ReviewerNotes {
-		notes = append(notes, code(note))
+	if p.Closes != 0 {
+		begin += fmt.Sprint("\n\nCloses #", p.Closes)
 	}
-	return begin + "\n\n" + list("Features", features) + list("Reviewer's notes", notes) + list("Commits", commits) +
+	return begin + "\n\n" + list("Features", features) + list("Left open", quoteEach(s.LeftOpen)) +
+		list("Reviewer's notes", quoteEach(s.ReviewerNotes)) + list("Commits", commits) +
 		list("Gates on "+git.Short(s.Tip), gates) + "### Cost\n\n" + cost(s.Spent) + reviewCost(s.Spent) +
 		unrecorded(s) + "\n\n" + endMark
+}
+
+func quoteEach(texts []string) (quoted []string) {
+	for _, s := range texts {
+		quoted = append(quoted, Quote(s))
+	}
+	return quoted
 }
 
 func (c Commit) featureLine() string {
@@ -89,7 +97,7 @@ func (c Commit) featureLine() string {
 	if c.Proof == "" {
 		return line
 	}
-	return line + ": " + text.Code(defuseUpTo(c.Proof, 600))
+	return line + ": " + Quote(c.Proof)
 }
 
 func list(heading string, items []string) string {
@@ -164,6 +172,9 @@ func defuseUpTo(s string, width int) string {
 
 // code defuses a text, and also keeps it from being read as Markdown or HTML.
 func code(s string) string { return text.Code(defuse(s)) }
+
+// Quote is code for a longer text, such as an agent's question.
+func Quote(s string) string { return text.Code(defuseUpTo(s, 900)) }
 
 // splice replaces ralph-box's earlier section of a body with part, or else appends part. wasDraft is what
 // the earlier section's mark recorded.

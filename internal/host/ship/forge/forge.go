@@ -55,8 +55,10 @@ type Proposal struct {
 	Title        string // the user's; without one, an open request keeps its own
 	Draft        bool
 	Summary      Summary
-	// Series, if set, marks a newly opened request, so that a later run can find and continue it.
+	// Series is set by a run. It marks a newly opened request, so that a later run can find, continue and follow it.
 	Series string
+	// Closes is the issue that a merge of the request closes, or 0.
+	Closes int
 }
 
 // Publish opens the branch's request, or updates the one that is open.

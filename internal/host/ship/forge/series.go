@@ -13,13 +13,18 @@ import (
 // maxPages bounds the search through a repository's open requests, of which a page has 100.
 const maxPages = 20
 
+const seriesStart = "<!-- ralph-box: continues "
+
 // seriesMark returns the hidden comment by which a later run finds the request of a series.
 func seriesMark(series string) string {
 	if series == "" {
 		return ""
 	}
-	return fmt.Sprintf("\n\n<!-- ralph-box: continues %.6x -->", sha256.Sum256([]byte(series)))
+	return fmt.Sprintf("\n\n%s%.6x -->", seriesStart, sha256.Sum256([]byte(series)))
 }
+
+// IsFromRun reports whether a run has opened the request, and not a person or `ralph-box pr`.
+func (r Request) IsFromRun() bool { return strings.Contains(r.Body, seriesStart) }
 
 // FindInSeries returns the open request that an earlier run left to be continued, or
 // one whose Number is 0.

@@ -82,7 +82,7 @@ func (c *collector) Recall(e event.Event) {
 	case event.BranchSetBack:
 		c.markSetBack(p)
 	case event.RequestFinished:
-		c.Request = p.URL
+		c.addRequest(e.Feature, p)
 	case event.ModelReplied:
 		c.Add(p.Spent())
 	case event.IterationStarted:
@@ -90,6 +90,9 @@ func (c *collector) Recall(e event.Event) {
 	case event.IterationAccepted:
 		c.tip = p.Commit
 	case event.GatesFinished:
+		if p.Stage == event.StageBaseline { // each job from a forge has its own, and the latest is enough
+			c.Checks = slices.DeleteFunc(c.Checks, func(old event.GatesFinished) bool { return old.Stage == p.Stage })
+		}
 		if p.Stage == event.StageBaseline || p.Stage == event.StageClean {
 			c.Checks = append(c.Checks, p)
 		}
@@ -100,6 +103,18 @@ func (c *collector) Recall(e event.Event) {
 	default:
 		c.addPause(e)
 		c.addRemark(e)
+	}
+}
+
+// addRequest gives a ticket's request to its feature, and any other to the run.
+func (c *collector) addRequest(feature string, p event.RequestFinished) {
+	if p.Issue == 0 {
+		c.Request = p.URL
+	}
+	for _, f := range c.Features {
+		if f.ID == feature {
+			f.Request = p.URL
+		}
 	}
 }
 

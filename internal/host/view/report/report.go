@@ -131,6 +131,7 @@ type Feature struct {
 	State       FeatureState `json:"state"`
 	Reason      string       `json:"blocked_reason,omitempty"`
 	DependsOn   []string     `json:"depends_on"`
+	Request     string       `json:"pull_request,omitempty"` // if it is a ticket
 	// IsDropped means that a commit has reverted the feature.
 	IsDropped bool `json:"dropped,omitempty"`
 	control.Answer

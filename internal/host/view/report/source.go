@@ -130,15 +130,15 @@ func (s *Source) replayEarlier(
 	return runs, nil
 }
 
-// isTask reports whether a run was of a single task, whose plan is not the project's.
-func (s *Source) isTask(run *collector) bool {
-	return run.Settings.PlanStore == planstore.ForTask("", s.State).Name()
+// hasNoPlan reports whether a run was of a single task or of tickets, and so not of a plan of the project's.
+func (s *Source) hasNoPlan(run *collector) bool {
+	return run.Settings.Plan == "" || run.Settings.PlanStore == planstore.ForTask("", s.State).Name()
 }
 
 // lastWithPlan returns the newest of some runs that worked on a plan, or else the newest.
 func (s *Source) lastWithPlan(runs []*collector) *collector {
 	for _, run := range runs {
-		if !s.isTask(run) {
+		if !s.hasNoPlan(run) {
 			return run
 		}
 	}
@@ -154,9 +154,9 @@ func planFlag(l *ledger.Ledger, run event.RunStarted) (string, error) {
 	return "--plan " + gate.Quote(run.Plan) + " ", nil
 }
 
-// readPlan returns a run's plan as it is now, or nil for a run of a single task.
+// readPlan returns a run's plan as it is now, or nil if it had none.
 func (s *Source) readPlan(ctx context.Context, l *ledger.Ledger, events *collector) (*plan.Plan, error) {
-	if s.isTask(events) {
+	if s.hasNoPlan(events) {
 		return nil, nil
 	}
 	run := events.Settings

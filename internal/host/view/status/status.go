@@ -147,6 +147,15 @@ func (s *Status) readLedger(l *ledger.Ledger, liveRun string) error {
 	return errors.Join(startedErr, finishedErr, gatesErr, owesErr, liveErr)
 }
 
+// takeTickets is for a run with --issues, whose plan is on the forge. It gives the counts that the run last reported.
+func (s *Status) takeTickets() {
+	s.PlanFile = s.Started.Payload.PlanStore
+	s.Plan = &s.Started.Payload.Counts
+	if s.Finished != nil {
+		s.Plan = &s.Finished.Payload.Counts
+	}
+}
+
 // readPlan returns the plan, or nil if it cannot be read. It prefers the last run's plan file to the
 // configured one while that run is unfinished, and when the settings name no file that exists.
 func (s *Status) readPlan(ctx context.Context, r *repo.Repo, project state.Project, configured Plan) *plan.Plan {
@@ -157,6 +166,10 @@ func (s *Status) readPlan(ctx context.Context, r *repo.Repo, project state.Proje
 		if err != nil || configured.File == "" || s.Finished == nil {
 			s.PlanFile = s.Started.Payload.Plan
 		}
+	}
+	if s.PlanFile == "" {
+		s.takeTickets()
+		return nil
 	}
 	layout := hostfiles.Layout{Project: dir, Progress: configured.Progress, OpenPlans: configured.OpenPlans}
 	layout = layout.WithPlan(s.PlanFile, configured.Unit)

@@ -2,13 +2,14 @@ package terminal
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/git"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 )
 
-// showShipping prints the results of commit, lint-fix and pr.
+// showShipping prints the results of commit, lint-fix and pr, and what a run does on a forge.
 func (v *View) showShipping(e event.Event) {
 	say := func(format string, args ...any) {
 		if !v.json && !v.summary.inRun { // a run's summary has these results
@@ -50,5 +51,19 @@ func (v *View) showShipping(e event.Event) {
 		}
 		v.log.successf("%s the %s for %s into %s", verb, kind, p.Branch, p.Base)
 		say("%s", p.URL)
+	case event.CommentPosted:
+		v.infof("Wrote on %s", commentLine(p))
+	case event.WatchWaiting:
+		v.infof("Nothing to do for now; looking at the forge every %s", duration(p.Interval))
 	}
+}
+
+// commentLine says where a comment is, and how it begins.
+func commentLine(p event.CommentPosted) string {
+	place := fmt.Sprint("request ", p.Request)
+	if p.Issue != 0 {
+		place = fmt.Sprint("issue #", p.Issue)
+	}
+	first, _, _ := strings.Cut(p.Text, "\n")
+	return place + ": " + first
 }

@@ -28,7 +28,9 @@ type summary struct {
 	proved, unproven                          recentLines
 	setBack                                   recentLines
 	commits                                   []event.Event // those that were accepted
-	clean, pushed, request                    string
+	requests, comments                        recentLines
+	clean                                     string
+	pushed                                    event.BranchPushed
 	waited                                    event.Seconds
 }
 
@@ -89,9 +91,15 @@ func (s *summary) add(e event.Event) {
 		s.reviewerNotes.addEach(e.Feature, p.ReviewerNotes)
 		s.manual.addEach(e.Feature, p.ManualChecks)
 	case event.BranchPushed:
-		s.pushed = ", pushed to " + p.Remote
+		s.pushed = p
 	case event.RequestFinished:
-		s.request = cmp.Or(p.URL, "none, since there is nothing to propose")
+		line := cmp.Or(p.URL, "none, since there is nothing to propose")
+		if p.Issue != 0 {
+			line += fmt.Sprint(" for issue #", p.Issue)
+		}
+		s.requests.add(line)
+	case event.CommentPosted:
+		s.comments.addf("%s", commentLine(p))
 	case event.WaitFinished:
 		// Several boxes may have waited at once.
 		s.waited += min(p.Duration, event.Seconds(e.Time.Sub(s.waitedUntil).Seconds()))
@@ -157,8 +165,13 @@ func (s *summary) formatWith(f event.RunFinished, most, columns int) string {
 	iterations := text.Count(f.Iterations, "iteration")
 	took := fmt.Sprintf("%s, %d rejected, in %s", iterations, f.Rejected, duration(f.Duration))
 	b.section("Plan", f.Progress())
-	b.section("Branch", f.Branch+s.pushed)
-	b.section("Request", s.request)
+	branch := f.Branch
+	if branch != "" && s.pushed.Branch == branch {
+		branch += ", pushed to " + s.pushed.Remote
+	}
+	b.section("Branch", branch)
+	b.section("Request", s.requests.lines(most)...)
+	b.section("Wrote on", s.comments.lines(most)...)
 	b.section("Accepted", s.accepted.lines(most)...)
 	b.section("Proof", append([]string{f.Grades.String()}, s.proved.lines(most)...)...)
 	b.section("Unproven", s.unproven.lines(most)...)
@@ -183,7 +196,7 @@ func (s *summary) formatWith(f event.RunFinished, most, columns int) string {
 	b.section("Took", took)
 	b.section("Cost", f.Words())
 	next := strings.Split(f.Fix, "\n")
-	if f.Merge != "" && s.request == "" {
+	if f.Merge != "" && s.requests.total == 0 {
 		next = append(next, "`"+f.Merge+"` brings the work into your checkout")
 	}
 	if f.Grades.Unproven > 0 {

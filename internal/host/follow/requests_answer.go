@@ -1,0 +1,69 @@
+package follow
+
+import (
+	"slices"
+
+	"github.com/ralph-box/ralph-box/internal/host/ship/forge"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+)
+
+// answerCommits names each commit that has mended a concern, unless a comment does already.
+func (r *followedRequest) answerCommits() error {
+	commits, err := r.cmd.Repo.CommitsAndMergesSince(r.ctx, r.baseTip, r.tip)
+	if err != nil {
+		return err
+	}
+	for _, c := range commits {
+		done := mark{id: workID(c.Feature), outcome: event.CommentDone}
+		if !done.id.isAbout(r.Number) || slices.Contains(r.marks, done) {
+			continue
+		}
+		account, err := r.accountOf(c.Commit)
+		if err != nil {
+			return err
+		}
+		if err := r.post(done, doneWords(c, account)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// accountOf returns what the agent has said of a commit. That is nothing if the commit was made in another clone.
+func (r *followedRequest) accountOf(commit string) (event.Account, error) {
+	all, err := r.cmd.Ledger.All(event.IterationAccepted{})
+	for _, e := range all {
+		if accepted, ok := e.Payload.(event.IterationAccepted); ok && accepted.Commit == commit {
+			return accepted.Account, nil
+		}
+	}
+	return event.Account{}, err
+}
+
+func (r *followedRequest) answerFailure(c concern, failure Failure) error {
+	try := r.marks.triesOf(c.id) + 1
+	isLast := try >= triesPerSubject || r.marks.tries()+1 >= triesPerRequest
+	m := mark{id: c.id, outcome: event.CommentFailed}
+	if failure.NeedsPerson || isLast {
+		m.outcome = event.CommentWaits
+	}
+	r.noteStuck()
+	return r.post(m, failedWords(c.what, failure, try, isLast))
+}
+
+// post comments in the thread that a mark is about, or else on the request.
+func (r *followedRequest) post(m mark, words string) (err error) {
+	body := r.commentBody(m, words)
+	i := slices.IndexFunc(r.threads, func(t forge.Thread) bool { return r.idOf(t).hasSubjectOf(m.id) })
+	if i >= 0 {
+		err = r.forge.Reply(r.ctx, r.Request, r.threads[i], body)
+	} else {
+		err = r.forge.CommentOnRequest(r.ctx, r.Request, body)
+	}
+	if err != nil {
+		return err
+	}
+	r.marks = append(r.marks, m)
+	r.cmd.Emit(event.CommentPosted{Request: r.Number, URL: r.URL, Outcome: m.outcome, Text: words})
+	return nil
+}

@@ -1,0 +1,125 @@
+package follow
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ralph-box/ralph-box/internal/base/folder"
+	"github.com/ralph-box/ralph-box/internal/base/text"
+	"github.com/ralph-box/ralph-box/internal/host/repo"
+	"github.com/ralph-box/ralph-box/internal/host/ship/forge"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/guard"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
+)
+
+// resolveConflict merges the base into the request's branch if the two conflict. A branch that is only behind is left
+// as it is.
+func (r *followedRequest) resolveConflict() error {
+	git := r.cmd.Repo
+	if git.Reaches(r.ctx, r.tip, r.baseTip) {
+		return nil
+	}
+	tree, conflicts, err := git.TryMerge(r.ctx, r.tip, r.baseTip)
+	if err != nil || len(conflicts.Files) == 0 {
+		r.noteProblem(fmt.Sprintf("Conflicts of request %d are not followed", r.Number), err)
+		return nil
+	}
+	merge := &link.Merge{Request: r.tip, Base: r.baseTip, Conflicts: conflicts}
+	merge.Fork = git.MergeBase(r.ctx, r.tip, r.baseTip)
+	c := concern{
+		id:      newWorkID(link.Conflict, r.Number, r.tip, strings.Join(conflicts.Files, "\n")),
+		what:    "the conflict with " + forge.Quote(r.Base),
+		feature: plan.Feature{Description: "chore: Merge " + repo.Defuse(r.Base) + ", and resolve its conflicts"},
+		work:    link.ForgeWork{Origin: link.Conflict, Merge: merge},
+	}
+	if toTry, err := r.thoseToTry([]concern{c}); err != nil || len(toTry) == 0 {
+		return err
+	}
+
+	if tree, err = r.mergeHostFiles(tree, merge); err != nil {
+		return err
+	}
+	if offLimits := slices.DeleteFunc(slices.Clone(merge.Conflicts.Files), r.mayResolve); len(offLimits) > 0 {
+		r.noteStuck()
+		return r.post(mark{id: c.id, outcome: event.CommentNoted}, unresolvableWords(r.Base, offLimits))
+	}
+	files := "These files conflict:\n" + strings.Join(merge.Conflicts.Files, "\n")
+	c.feature.Details = text.TrimMiddle(paragraphs(files, strings.Join(conflicts.Unmarked, "\n")), maxBody)
+
+	local, err := r.startMerge(tree, merge, c.id)
+	if err != nil {
+		return err
+	}
+	defer r.dropBranch(local.Branch, merge.Start) // which it still is at if nothing was built
+	return r.try([]concern{c}, local)
+}
+
+// mayResolve reports whether a conflicting path is one that an agent can and may change.
+func (r *followedRequest) mayResolve(name string) bool {
+	git := r.cmd.Repo
+	isFiltered, _ := git.IsFiltered(r.ctx, r.baseTip, name)
+	isProtected := guard.Policy{Allowed: r.cmd.Config.AllowPaths}.Protects(name)
+	isSubmodule := git.IsSubmodule(r.ctx, r.baseTip, name) || git.IsSubmodule(r.ctx, r.tip, name)
+	return name != "." && !isFiltered && !isProtected && !isSubmodule && !r.cmd.Files.IsReserved(name)
+}
+
+// mergeHostFiles settles the conflicts in a tracked plan and progress file, which are the host's to write. It takes
+// them out of the merge's conflicts, and returns the tree with their merged versions.
+func (r *followedRequest) mergeHostFiles(tree string, merge *link.Merge) (string, error) {
+	layout := r.cmd.Files.Layout
+	var settled []folder.File
+	for _, name := range []string{layout.Plan, layout.Progress} {
+		i := slices.Index(merge.Conflicts.Files, name)
+		if i < 0 {
+			continue
+		}
+		var versions []folder.File
+		for _, commit := range []string{merge.Fork, merge.Request, merge.Base} {
+			file, err := r.cmd.Repo.ReadAt(r.ctx, commit, name)
+			if err != nil {
+				return "", err
+			}
+			versions = append(versions, file)
+		}
+		atFork, inRequest, onBase := versions[0], versions[1], versions[2]
+		if inRequest.Data == nil || onBase.Data == nil {
+			continue
+		}
+		merged, err := layout.Merge(name, atFork.Data, inRequest.Data, onBase.Data)
+		if err != nil {
+			return "", err
+		}
+		onBase.Data = merged
+		settled = append(settled, onBase)
+		merge.Conflicts.Files = slices.Delete(merge.Conflicts.Files, i, i+1)
+	}
+	return r.cmd.Repo.Overlay(r.ctx, tree, settled, nil)
+}
+
+// startMerge makes the two commits from which a resolution starts, and returns the local branch for it. If a run that
+// was killed has left the resolution there, the branch stays as it is.
+func (r *followedRequest) startMerge(tree string, merge *link.Merge, id workID) (local repo.Head, err error) {
+	git := r.cmd.Repo
+	if merge.Marked, err = git.ScratchCommit(r.ctx, tree, "Merge, with conflicts", r.tip, r.baseTip); err != nil {
+		return local, err
+	}
+	if tree, err = git.WithFilesOf(r.ctx, tree, r.baseTip, merge.Conflicts.Files); err != nil {
+		return local, err
+	}
+	if merge.Start, err = git.ScratchCommit(r.ctx, tree, "Take the base's side for now", merge.Marked); err != nil {
+		return local, err
+	}
+
+	local.Branch = r.workBranch() + "-merge"
+	if local.Commit = git.Tip(r.ctx, local.Branch); local.Commit != "" {
+		if isResolved, err := r.hasFeature(r.tip, local.Commit, string(id)); err != nil || isResolved {
+			return local, err
+		}
+		r.dropBranch(local.Branch, local.Commit)
+	}
+	local.Commit = merge.Start
+	return local, git.Advance(r.ctx, local.Branch, "", merge.Start)
+}
