@@ -25,20 +25,20 @@ func namedDependencies(issue forge.Issue) (numbers []int) {
 	if address, found := strings.CutSuffix(issue.URL, strconv.Itoa(issue.Number)); found && address != "" {
 		body = strings.ReplaceAll(body, address, "#")
 	}
-	var named string
+	var named []string
 	isInList := false
 	for line := range strings.Lines(body) {
 		line = strings.TrimSpace(line)
 		if item := listedIssue.FindStringSubmatch(line); isInList && item != nil {
-			named += item[1]
+			named = append(named, item[1])
 		} else if match := dependsOn.FindStringSubmatch(line); match != nil {
-			named += match[1]
+			named = append(named, match[1])
 			isInList = match[1]+match[2] == ""
 		} else if line != "" {
 			isInList = false
 		}
 	}
-	for _, match := range issueNumber().FindAllStringSubmatch(named, -1) {
+	for _, match := range issueNumber().FindAllStringSubmatch(strings.Join(named, " "), -1) {
 		if n, err := strconv.Atoi(match[1]); err == nil && n != issue.Number && !slices.Contains(numbers, n) {
 			numbers = append(numbers, n)
 		}

@@ -32,14 +32,15 @@ func editedWords(label string) string {
 }
 
 func doneWords(c repo.CommitSummary, account event.Account) string {
-	words := "Done in " + c.Commit + ": " + forge.Quote(c.Subject)
+	words := []string{"Done in " + c.Commit + ": " + forge.Quote(c.Subject)}
 	if account.ClosingWords != "" {
-		words += "\n\nThe agent says: " + forge.Quote(account.ClosingWords)
+		words = append(words, "The agent says: "+forge.Quote(account.ClosingWords))
 	}
 	for _, point := range account.LeftOpen {
-		words += "\n\nLeft open: " + forge.Quote(point)
+		words = append(words, "Left open: "+forge.Quote(point))
 	}
-	return words + "\n\nIts grade is " + forge.Quote(c.Proof.Describe()) + "."
+	words = append(words, "Its grade is "+forge.Quote(c.Proof.Describe())+".")
+	return paragraphs(words...)
 }
 
 // failedWords is for a try that has made no commit. what names the work, and try counts from 1.
