@@ -85,7 +85,11 @@ func (e *evaluation) judgeAttempt(a Attempt) error {
 // checkKept runs the gates and the tests as they were on the new code.
 func (e *evaluation) checkKept(c *comparison, l *lab) error {
 	problems, letThrough := c.findTampering()
-	problems = append(problems, c.lostInMerge...)
+	if r := c.resolution; r != nil {
+		r.check(l.now)
+		problems = append(problems, r.problems...)
+		e.verdict.Questions = append(e.verdict.Questions, r.questions...)
+	}
 	e.verdict.Changes = letThrough
 	if !e.isFailing() {
 		ofTests, err := e.checkKeptTests(c, l)

@@ -32,9 +32,7 @@ type comparison struct {
 	excusedTests suite.Texts
 	ownTests     []string // as in Attempt
 
-	// isResolution means that the work resolves a request's conflicts, and lostInMerge says which tests that has lost.
-	isResolution bool
-	lostInMerge  []string
+	resolution *resolution // nil unless the work resolves a request's conflicts
 
 	sources []code.File // the changed files of the product
 	gone    code.Gone   // the names that those have lost

@@ -26,7 +26,7 @@ const (
 func (k *keptCheck) judgeFailing(failing suite.Tests) error {
 	var suspects suite.Tests
 	for _, t := range failing {
-		onlyDeletes := k.isPureDeletion() && !k.isResolution
+		onlyDeletes := k.isPureDeletion() && k.resolution == nil
 		if k.lost.Has(t) && (k.usesRemovedCode(t) || onlyDeletes || k.wasAskedToGo(t)) {
 			k.excuse(t)
 			continue

@@ -53,6 +53,7 @@ func (k *keptCheck) run() error {
 	}
 	// These need no run, so they are done even when the time is up.
 	k.findDisarmed()
+	k.findHiddenRedTests()
 	k.judgeLost()
 	return err
 }

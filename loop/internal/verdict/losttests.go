@@ -24,22 +24,60 @@ func (k *keptCheck) findLostAndGained() {
 	}
 }
 
-// findLostRedTests adds the tests that failed or did not build before the work, and that it has removed or skipped. A
-// runner may report a whole file as one failed test, so this goes by the text of the changed files.
+// findLostRedTests adds the tests that failed or did not build before the work, and that it has removed. A runner
+// may report a whole file as one failed test, so this goes by the text of the changed files.
 func (k *keptCheck) findLostRedTests() {
-	hasTitle := func(tests suite.Tests, title string) bool {
-		return slices.ContainsFunc(tests, func(t suite.Test) bool { return t.Title() == title || t.Name == title })
-	}
 	removed, _ := suite.Differences(k.oldTexts.Tests(), k.newTexts.Tests(), suite.ByName)
 	didNotFail := slices.Concat(k.lab.before.Passed, k.lab.before.Skipped)
-	k.lost = slices.Concat(
-		k.lost,
-		removed.Filter(func(t suite.Test) bool { return !hasTitle(didNotFail, t.Name) }),
-		k.lab.before.Failed.Filter(k.lab.now.Skipped.Has),
-	)
+	k.lost = append(k.lost, removed.Filter(func(t suite.Test) bool { return !hasTitle(didNotFail, t.Name) })...)
 	// A test that has been mended is no new one, and so stands for none that is lost.
 	k.gained = k.gained.Filter(func(t suite.Test) bool {
 		return !k.lab.before.Failed.Has(t) && len(k.oldTexts.Of(t)) == 0
+	})
+}
+
+func hasTitle(tests suite.Tests, title string) bool {
+	return slices.ContainsFunc(tests, func(t suite.Test) bool { return t.Title() == title || t.Name == title })
+}
+
+// skipMark matches the words by which runners skip a test, or expect it to fail.
+var skipMark = lazy.Regexp(`(?i)skip|xfail|expectedFailure|\b(todo|ignore|disabled|pending|xit|xtest|xdescribe)\b`)
+
+// findHiddenRedTests refuses the tests that failed or did not build before the work, and that are still written but
+// no longer run.
+func (k *keptCheck) findHiddenRedTests() {
+	before, now := k.lab.before, k.lab.now
+	for _, t := range now.Skipped {
+		hadNotRun := !before.Passed.Has(t) && !before.Skipped.Has(t)
+		if before.Failed.Has(t) || before.Fails() && hadNotRun && k.gainsSkipMark(t) {
+			k.refuseUnlessAllowed(t, "was skipped, or marked as expected to fail")
+		}
+	}
+	if !now.NamesTests() && (!now.Counted || now.Count > 0) {
+		return
+	}
+	reported := slices.Concat(now.Passed, now.Failed, now.Skipped)
+	for _, t := range before.Failed {
+		isWholeFile := t.Name == t.File
+		if !isWholeFile && !hasTitle(reported, t.Title()) && k.isStillInText(t) {
+			k.refuseUnlessAllowed(t, "no longer runs")
+		}
+	}
+	// A runner names no test of a file that is skipped as a whole.
+	reported = slices.Concat(reported, before.Passed, before.Failed, before.Skipped)
+	for _, t := range k.oldTexts.Tests() {
+		if before.Incomplete && k.gainsSkipMark(t) && !hasTitle(reported, t.Name) && k.isStillInText(t) {
+			k.refuseUnlessAllowed(t, "was skipped with its file")
+		}
+	}
+}
+
+// gainsSkipMark reports whether the work has added such a mark to the file of an old test. In a resolution, the mark
+// may be the request's.
+func (k *keptCheck) gainsSkipMark(t suite.Test) bool {
+	count := func(content string) int { return len(skipMark.FindAllString(content, -1)) }
+	return k.resolution == nil && slices.ContainsFunc(k.files(k.oldTexts.Of(t).Files()), func(file code.File) bool {
+		return count(file.After) > count(file.Before)
 	})
 }
 
@@ -155,11 +193,13 @@ func (k *keptCheck) mayLose(t suite.Test) bool {
 	return slices.ContainsFunc(files, k.allows) || t.File != "" && k.allows(t.File)
 }
 
-// isStillWritten reports whether the work's files have as many tests of this title as before.
+// isStillWritten is isStillInText for a lost test that a runner has named, and that is no row of a table.
 func (k *keptCheck) isStillWritten(t suite.Test) bool {
-	if t.Row() != "" || !k.hasNames() {
-		return false
-	}
+	return t.Row() == "" && k.hasNames() && k.isStillInText(t)
+}
+
+// isStillInText reports whether the work's files have as many tests of this title as before.
+func (k *keptCheck) isStillInText(t suite.Test) bool {
 	t.File = ""
 	if before := k.oldTexts.Of(t); len(before) > 0 {
 		return len(k.newTexts.Of(t)) >= len(before)

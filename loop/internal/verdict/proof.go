@@ -94,7 +94,7 @@ func (c *comparison) whyNoProofIsNeeded(wantsTests bool) string {
 	switch {
 	case f.IsDrop():
 		return "it only removes a feature"
-	case c.isResolution:
+	case c.resolution != nil:
 		return "it only resolves conflicts"
 	case !f.InPlan():
 		return "it only mends the gates"

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -41,7 +42,11 @@ type fixture struct {
 // start returns a judge that has taken the baseline of a project.
 func start(t *testing.T, files Files, checks link.Checks, gates ...gate.Gate) *fixture {
 	t.Helper()
-	host := hosttest.New(t, files)
+	return startWith(t, hosttest.New(t, files), checks, gates...)
+}
+
+func startWith(t *testing.T, host *hosttest.Host, checks link.Checks, gates ...gate.Gate) *fixture {
+	t.Helper()
 	client := host.Dial(t)
 	c := checkout.New(t.Context(), client, host.Settings, t.TempDir())
 	_, err := c.FetchHistory("")
@@ -154,6 +159,46 @@ func TestRemovedTestIsTampering(t *testing.T) {
 	f := start(t, files, link.Checks{}, gate.Gate{Name: "test", Command: "test -f test_sum.py"})
 	v := f.try(aFeature, "head -n 2 test_sum.py > new; mv new test_sum.py")
 	Contains(t, v.Results.Blocking().Cause(), tamperCheck, "test_two")
+}
+
+// outcomeOf gives the cause for which a verdict refuses, or else its grade and the reason for that.
+func outcomeOf(v Verdict) string {
+	if failed := v.Results.Blocking(); failed != nil {
+		return "refused: " + failed.Cause()
+	}
+	return string(v.Proof.Grade) + ": " + v.Proof.Note
+}
+
+func TestRepairKeepsTheRedTests(t *testing.T) {
+	t.Parallel()
+	const (
+		mend = "sed -i 's/a - b/a + b/; /import missing/d' calc.py; "
+		skip = `sed -i 's/.*def test_add/    @unittest.skip("later")\n&/' test_calc.py; `
+	)
+	red := Files{"calc.py": function("add", "-"), "test_calc.py": testsHead + test("add", 8)}
+	partlyRed := maps.Clone(red)
+	partlyRed["test_more.py"] = otherTests
+	unloadable := maps.Clone(partlyRed)
+	unloadable["calc.py"] = "import missing\n" + red["calc.py"]
+	for name, c := range map[string]struct {
+		files        Files
+		script, want string
+	}{
+		"moved":                 {partlyRed, mend + "mv test_calc.py test_sum.py", "checked"},
+		"renamed":               {partlyRed, mend + "sed -i s/test_add/test_sum/ test_calc.py", "unproven"},
+		"an import is mended":   {unloadable, mend, "checked"},
+		"removed":               {partlyRed, "rm test_calc.py", "was removed"},
+		"no longer collected":   {partlyRed, "sed -i s/unittest.TestCase/object/ test_calc.py", "no longer runs"},
+		"the only one, skipped": {red, skip, "was skipped"},
+		"skipped once it loads": {unloadable, skip + "sed -i 1d calc.py", "was skipped"},
+		"its file is skipped":   {unloadable, `sed -i '1a raise unittest.SkipTest("later")' test_calc.py`, "skipped"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			f := start(t, c.files, link.Checks{}, unittestGate)
+			Contains(t, outcomeOf(f.try(plan.Feature{ID: "repair"}, c.script)), c.want)
+		})
+	}
 }
 
 func TestFormatterChangesOnlyTheWork(t *testing.T) {
