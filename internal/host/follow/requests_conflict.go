@@ -13,6 +13,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/guard"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
+	"github.com/ralph-box/ralph-box/internal/shared/worktree"
 )
 
 // resolveConflict merges the base into the request's branch if the two conflict. A branch that is only behind is left
@@ -46,8 +47,7 @@ func (r *followedRequest) resolveConflict() error {
 		r.noteStuck()
 		return r.post(mark{id: c.id, outcome: event.CommentNoted}, unresolvableWords(r.Base, offLimits))
 	}
-	files := "These files conflict:\n" + strings.Join(merge.Conflicts.Files, "\n")
-	c.feature.Details = text.TrimMiddle(paragraphs(files, strings.Join(conflicts.Unmarked, "\n")), maxBody)
+	c.feature.Details = describeConflicts(merge.Conflicts)
 
 	local, err := r.startMerge(tree, merge, c.id)
 	if err != nil {
@@ -55,6 +55,15 @@ func (r *followedRequest) resolveConflict() error {
 	}
 	defer r.dropBranch(local.Branch, merge.Start) // which it still is at if nothing was built
 	return r.try([]concern{c}, local)
+}
+
+// describeConflicts tells the agent and the reviewer what is left to resolve.
+func describeConflicts(c worktree.Conflicts) string {
+	if len(c.Files) == 0 {
+		return "No conflict is left in any file, but the two sides have to pass the gates together."
+	}
+	files := "These files conflict:\n" + strings.Join(c.Files, "\n")
+	return text.TrimMiddle(paragraphs(files, strings.Join(c.Unmarked, "\n")), maxBody)
 }
 
 // mayResolve reports whether a conflicting path is one that an agent can and may change.
