@@ -39,14 +39,19 @@ func TestNamedDependencies(t *testing.T) {
 
 func TestVisible(t *testing.T) {
 	for markdown, want := range map[string]string{
-		"a<!-- b\nc -->d":                  "ad",
-		"a\n<!-- b\nc":                     "a",
-		"a\n\n[//]: # (b)\n\nc":            "a\n\n\n\nc",
-		"a\U000e0041\u200b\u202eb\r\nc":    "ab\nc",
-		"a<\u200b!-- b -->":                "a",
-		"`<!-- a -->`":                     "`<!-- a -->`",
-		"```html\n<!-- a -->\n```\n<!--b>": "```html\n<!-- a -->\n```",
-		"[a]: https://example.test":        "[a]: https://example.test",
+		"a<!-- b\nc -->d":                        "ad",
+		"a\n<!-- b\nc":                           "a",
+		"a\n\n[//]: # (b)\n\nc":                  "a\n\n\n\nc",
+		"a\U000e0041\u200b\u202eb\r\nc":          "ab\nc",
+		"a<\u200b!-- b -->":                      "a",
+		"`<!-- a -->`":                           "`<!-- a -->`",
+		"```html\n<!-- a -->\n```\n<!--b>":       "```html\n<!-- a -->\n```",
+		"[a]: https://example.test (b\nc)\nd":    "d",
+		"\\`<!-- a -->` b":                       "\\`` b",
+		"a <?b c ?> <img alt='d > e'> List<T>":   "a  <img> List<T>",
+		"<details>\n<!-- a\nb --> c\n</details>": "<details>\n c\n</details>",
+		"<!-- a\n\nb -->\nc\U000e0100":           "c",
+		"    <!-- code -->":                      "<!-- code -->",
 	} {
 		Equal(t, markdown, visible(markdown), want)
 	}
