@@ -40,7 +40,7 @@ outputs:
     description: The branch that has the work
     value: ${{ steps.run.outputs.branch }}
   pull-request:
-    description: The pull request's address, if there is one
+    description: The pull request's address, if there is one. With issues, those of all new ones, with spaces between.
     value: ${{ steps.run.outputs.pull-request }}
   total:
     description: The features in the plan

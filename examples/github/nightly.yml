@@ -10,7 +10,7 @@ on:
 
 permissions: {}
 
-concurrency: ralph-box
+concurrency: nightly
 
 jobs:
   build:

@@ -18,14 +18,18 @@ permissions: {}
 
 jobs:
   build:
-    # This only saves minutes. ralph-box itself checks who has set a label or written a comment.
+    # This only keeps needless runs away. ralph-box itself checks who has set a label or written a comment.
     if: >-
       github.event_name == 'schedule' || github.event_name == 'workflow_dispatch' ||
-      contains(github.event.issue.labels.*.name, 'ralph') ||
-      (github.event.pull_request.head.repo.full_name == github.repository &&
-      startsWith(github.event.pull_request.head.ref, 'ralph-box/'))
+      github.event.label.name == 'ralph' ||
+      (contains(fromJSON('["OWNER", "MEMBER", "COLLABORATOR"]'),
+      github.event.comment.author_association || github.event.review.author_association) &&
+      (contains(github.event.issue.labels.*.name, 'ralph') ||
+      contains(github.event.issue.body, 'ralph-box: continues') ||
+      (startsWith(github.event.pull_request.head.ref, 'ralph-box/') &&
+      github.event.pull_request.head.repo.full_name == github.repository)))
     # Each run looks at all that there is to do, so one at a time is enough.
-    concurrency: ralph-box
+    concurrency: tickets
     runs-on: ubuntu-latest
     permissions:
       contents: write # to push the branches

@@ -98,6 +98,9 @@ func (b *Branch) Commit(work Work) (Commit, error) {
 		Spent:    work.Spent,
 	}
 	intent.Accepted.ConfiguredGates = configuredGates(b.cmd)
+	if job := b.cmd.Job; job != nil {
+		intent.Accepted.Branch = job.For
+	}
 	return Commit{ID: id, Tree: tree, Parent: b.Head.Commit, intent: intent}, nil
 }
 

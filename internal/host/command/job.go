@@ -17,9 +17,9 @@ const JobFolder = "forge"
 type Job struct {
 	// Name is that of its plan and its progress file.
 	Name string
-	// Branch is a local branch that exists.
-	Branch   string
-	Features []plan.Feature
+	// Branch is a local branch that exists, and For is the remote's branch that is to get its commits.
+	Branch, For string
+	Features    []plan.Feature
 	// Work describes each feature, by its id.
 	Work map[string]*link.ForgeWork
 }
@@ -60,6 +60,7 @@ func (c *Command) ForJob(job Job) *Command {
 	settings.Workspace = config.WorkspaceCopy
 	settings.Parallel = 1
 	settings.Rollback = true
+	settings.Once = false // which is about the plan
 	settings.Verifier.AfterBuilding = false
 	// The job's owner pushes.
 	settings.Push = false

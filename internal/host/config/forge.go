@@ -23,9 +23,13 @@ func (l *loader) checkForgeFlags(flags *pflag.FlagSet) error {
 		if flags.NArg() > 0 {
 			return problem.Usage("there is both a task and --issues").WithFix("leave out one of the two")
 		}
-		for _, name := range []string{"plan", "feature", "branch-name", "parallel"} {
+		if flags.Changed("pr") && !l.PR {
+			return problem.Usage("--issues opens requests, and --pr=false forbids that").
+				WithFix("leave out one of the two")
+		}
+		for _, name := range []string{"plan", "feature", "branch-name", "parallel", "once"} {
 			if flags.Changed(name) {
-				return problem.Usage("--%s does not go with --issues, which builds one ticket at a time, "+
+				return problem.Usage("--%s does not go with --issues, which builds every ticket in turn, "+
 					"each on a branch of its own", name).WithFix("leave out one of the two")
 			}
 		}

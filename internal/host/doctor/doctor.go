@@ -93,6 +93,9 @@ func (d *doctor) checks() []check {
 	if c.Storage == config.StorageSanity {
 		planChecks = []check{{"sanity", after("trust"), d.checkSanity}, {"plan", after("sanity"), d.checkPlan}}
 	}
+	if c.Issues != "" { // the plan is on the forge
+		planChecks = nil
+	}
 	return slices.Concat([]check{
 		{"git", nil, d.checkGit},
 		{"repository", after("git"), d.checkRepository},

@@ -1,12 +1,24 @@
 package follow
 
 import (
+	"context"
+	"path"
 	"slices"
+	"strings"
 
+	"github.com/ralph-box/ralph-box/internal/base/git"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
 	"github.com/ralph-box/ralph-box/internal/host/ship"
+	"github.com/ralph-box/ralph-box/internal/shared/event"
 )
+
+// scratchSubject is that of the commit from which the resolution of a conflict starts.
+const scratchSubject = "Take the base's side for now"
+
+// jobBranch names the local branch of a job, as in ralph-job/issue-12/9b01de. A request's own branch would not do,
+// since that may be checked out. state changes whenever what was built before would no longer answer the job.
+func jobBranch(job, state string) string { return path.Join("ralph-job", job, state) }
 
 // fetchBranch returns the tip of a remote's branch, and makes sure that its history meets the base's.
 func (f *Follower) fetchBranch(name, base, baseTip string) (tip string, err error) {
@@ -17,34 +29,104 @@ func (f *Follower) fetchBranch(name, base, baseTip string) (tip string, err erro
 	return tip, r.Deepen(f.ctx, f.remote, base)
 }
 
-// hasFeature reports whether a commit from base to tip has built a feature.
+// hasFeature reports whether a commit from base to tip has built a feature. It is false if tip is "".
 func (f *Follower) hasFeature(base, tip, id string) (bool, error) {
-	commits, err := f.cmd.Repo.CommitsAndMergesSince(f.ctx, base, tip)
+	if tip == "" {
+		return false, nil
+	}
+	commits, err := f.cmd.Repo.CommitsAndMergesSince(f.cmd.LastingCtx, base, tip)
 	return slices.ContainsFunc(commits, func(c repo.CommitSummary) bool { return c.Feature == id }), err
 }
 
-// takeBranch returns the tip of a local branch on which work goes on from start. What an earlier run has committed
-// there and not pushed stays.
-func (f *Follower) takeBranch(name, start string) (tip string, err error) {
-	r, ctx := f.cmd.Repo, f.ctx
-	if r.IsCheckedOut(ctx, name) {
-		return "", problem.Usage("the branch %s is checked out", name).WithFix("leave it with `git switch --detach`")
+// accepted returns what the ledger has of each accepted commit.
+func (f *Follower) accepted() (map[string]event.IterationAccepted, error) {
+	events, err := f.cmd.Ledger.All(event.IterationAccepted{})
+	byCommit := map[string]event.IterationAccepted{}
+	for _, e := range events {
+		if accepted, ok := e.Payload.(event.IterationAccepted); ok {
+			byCommit[accepted.Commit] = accepted
+		}
 	}
-	tip = r.Tip(ctx, name)
-	if tip != "" && !r.Reaches(ctx, start, tip) {
-		return tip, nil
-	}
-	return start, r.Advance(ctx, name, tip, start)
+	return byCommit, err
 }
 
-// dropBranch deletes a local branch whose commits are on the remote, if it is still at that tip.
-func (f *Follower) dropBranch(name, tip string) {
+// takeBranch readies a jobBranch for work from start. What an earlier run has accepted there and not pushed stays, and
+// all else that it has left of the job is set aside.
+func (f *Follower) takeBranch(name, start string) (repo.Head, error) {
+	r := f.cmd.Repo
+	if r.IsCheckedOut(f.ctx, name) {
+		return repo.Head{}, problem.Usage("the branch %s is checked out", name).
+			WithFix("leave it with `git switch --detach`")
+	}
+	left, err := r.BranchesIn(f.ctx, path.Dir(name))
+	if err != nil {
+		return repo.Head{}, err
+	}
+	var kept repo.Head
+	for _, branch := range left {
+		isVerified, err := f.hasOnlyAcceptedWork(start, branch.Commit)
+		if err == nil && isVerified && branch.Branch == name {
+			kept = branch
+		} else if err == nil {
+			err = f.setAside(branch)
+		}
+		if err != nil {
+			return repo.Head{}, err
+		}
+	}
+	if kept.Commit != "" {
+		return kept, nil
+	}
+	return repo.Head{Branch: name, Commit: start}, r.Advance(f.ctx, name, "", start)
+}
+
+// hasOnlyAcceptedWork reports whether tip has commits that start lacks, and each of them has passed the verdict here.
+func (f *Follower) hasOnlyAcceptedWork(start, tip string) (bool, error) {
+	commits, err := f.cmd.Repo.CommitsAndMergesSince(f.ctx, start, tip)
+	if err != nil || len(commits) == 0 {
+		return false, err
+	}
+	accepted, err := f.accepted()
+	isUnverified := func(c repo.CommitSummary) bool { return accepted[c.Commit].Commit == "" }
+	return !slices.ContainsFunc(commits, isUnverified), err
+}
+
+// setAside deletes a jobBranch. If only that has its last commit, it first saves it under refs/ralph/.
+func (f *Follower) setAside(branch repo.Head) error {
+	r := f.cmd.Repo
+	last, err := r.Log(f.ctx, branch.Commit, 1)
+	if err != nil {
+		return err
+	}
+	if !r.IsPublished(f.ctx, branch.Commit) && !strings.HasSuffix(last[0], scratchSubject) {
+		saved := event.WorkSaved{Why: event.SaveOutdated, Commit: branch.Commit}
+		saved.Ref = repo.SavedRef(f.cmd.ID + "/" + git.Short(branch.Commit) + "-" + string(saved.Why))
+		if err := r.SaveCommit(f.ctx, saved.Ref, saved.Commit); err != nil {
+			return err
+		}
+		f.cmd.Emit(saved)
+	}
+	f.dropBranch(branch.Branch, branch.Commit)
+	return nil
+}
+
+// dropBranch deletes a jobBranch if it is still at a commit, which must be one that need not be kept.
+func (f *Follower) dropBranch(name, commit string) {
 	if r, ctx := f.cmd.Repo, f.cmd.LastingCtx; !r.IsCheckedOut(ctx, name) {
-		_ = r.DropBranch(ctx, repo.Head{Branch: name, Commit: tip}) // one branch too many does no harm
+		_ = r.DropBranch(ctx, repo.Head{Branch: name, Commit: commit}) // one branch too many does no harm
 	}
 }
 
-// push never uses force.
+// push never uses force. After a signal it has only a moment, and then returns errEnded, since the next run can do all
+// that follows a push.
 func (f *Follower) push(head repo.Head) error {
-	return ship.Push(f.ctx, f.cmd, f.remote, head)
+	if !f.isInterrupted() {
+		return ship.Push(f.ctx, f.cmd, f.remote, head)
+	}
+	ctx, cancel := context.WithTimeout(f.cmd.LastingCtx, ship.HurriedPush)
+	defer cancel()
+	if err := ship.Push(ctx, f.cmd, f.remote, head); err != nil {
+		f.cmd.Warnf("The remote lacks some of this run: %v", f.cmd.Secrets.MaskError(err))
+	}
+	return errEnded
 }

@@ -39,8 +39,8 @@ type Built struct {
 	Gates event.Results
 	// Failures has the features that were given up, by their ids.
 	Failures map[string]Failure
-	// RedBase is set if the gates fail before any work.
-	RedBase *event.Ending
+	// RedStart is set if the gates fail before any work, and no repair has mended that.
+	RedStart *event.Ending
 	// Ending is set if the whole run is to end.
 	Ending *event.Ending
 }
@@ -50,6 +50,8 @@ type Failure struct {
 	Reason string
 	// NeedsPerson means that another try would end in the same way, as after a question.
 	NeedsPerson bool
+	// IsCutShort means that the feature has not had all the iterations that a run gives it.
+	IsCutShort bool
 }
 
 // A Follower works for one run on one repository. It is not safe for concurrent use.
@@ -63,6 +65,8 @@ type Follower struct {
 	ctx context.Context
 	// said has the notices that the user has had, so that --watch does not repeat them.
 	said map[string]bool
+	// untold are the failures whose comments are not posted yet. --watch repeats the post, and not the work.
+	untold map[workID]Failure
 	// problems are those of the current round that have not stopped it.
 	problems []*event.Ending
 	// isCutOff means that the current round could not read the forge at all.
@@ -74,6 +78,7 @@ type Follower struct {
 // Open finds the forge of the remote to which a branch is pushed. It sends no request.
 func Open(cmd *command.Command, builder Builder, branch string) (_ *Follower, err error) {
 	f := &Follower{cmd: cmd, builder: builder, ctx: cmd.UntilSignal, said: map[string]bool{}}
+	f.untold = map[workID]Failure{}
 	if f.remote, err = cmd.Repo.RemoteFor(cmd.Ctx, branch); err != nil {
 		return nil, err
 	}
@@ -131,11 +136,10 @@ func (f *Follower) build(job command.Job) Built {
 	if built.Ending != nil {
 		f.cmd.End(built.Ending)
 	}
-	if f.cmd.EndedFor(event.Interrupted) { // the branch stays, and the next run pushes it
-		return Built{}
-	}
 	return built
 }
+
+func (f *Follower) isInterrupted() bool { return f.hasEnded() && f.cmd.EndedFor(event.Interrupted) }
 
 // sayOnce emits a notice, unless the run has had it.
 func (f *Follower) sayOnce(level event.Level, format string, args ...any) {
@@ -148,7 +152,7 @@ func (f *Follower) sayOnce(level event.Level, format string, args ...any) {
 
 // noteProblem lets the round go on after an error with one ticket or request.
 func (f *Follower) noteProblem(what string, err error) {
-	if err == nil || errors.Is(err, errEnded) || f.ctx.Err() != nil {
+	if err == nil || errors.Is(err, errEnded) || f.isInterrupted() {
 		return
 	}
 	problem := *command.AsEnding(f.cmd.Secrets.MaskError(err))

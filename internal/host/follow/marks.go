@@ -9,6 +9,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/lazy"
 	"github.com/ralph-box/ralph-box/internal/host/ship/forge"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
 )
 
 // The limits on tries, which are counted by the marks on a request.
@@ -39,9 +40,9 @@ func (id workID) hasSubjectOf(other workID) bool {
 	return slices.Equal(id.parts()[:3], other.parts()[:3])
 }
 
-func (id workID) hasStateOf(other workID) bool {
-	return id.parts()[0] == other.parts()[0] && id.parts()[3] == other.parts()[3]
-}
+func (id workID) kind() link.Origin { return link.Origin(id.parts()[0]) }
+
+func (id workID) state() string { return id.parts()[3] }
 
 // A mark is the hidden last line of each of ralph-box's comments. It says what the comment answers, and how.
 type mark struct {
@@ -96,6 +97,23 @@ func (all marks) tries() int { return all.count(mark.isTry) }
 
 func (all marks) triesOf(id workID) int {
 	return all.count(func(m mark) bool { return m.isTry() && m.id.hasSubjectOf(id) })
+}
+
+// exchange returns what has passed about some work outside any thread: ralph-box's answers that match, and what
+// maintainers have written after each that left the work undone.
+func exchange(comments []forge.Comment, matches func(workID) bool) (found []forge.Comment) {
+	isUndone := false
+	for _, c := range comments {
+		m, isMarked := markOf(c)
+		switch {
+		case isMarked && matches(m.id):
+			isUndone = m.outcome != event.CommentDone
+			found = append(found, c)
+		case isUndone && isFromMaintainer(c):
+			found = append(found, c)
+		}
+	}
+	return found
 }
 
 // isFromMaintainer reports whether a comment counts as a wish. The token may be a maintainer's own, so ralph-box's

@@ -1,10 +1,13 @@
 package follow
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/git"
+	"github.com/ralph-box/ralph-box/internal/base/problem"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
@@ -25,7 +28,9 @@ func (f *Follower) FollowRequests(unpushed Unpushed) {
 	f.isCutOff = err != nil
 	f.noteProblem("The open requests cannot be read", err)
 	for _, request := range slices.Backward(open) {
-		if request.IsOwn && request.IsFromRun() && !f.hasEnded() {
+		// A run on tickets and one on a plan may work at the same time, and so keep to their own requests.
+		isOfThisKind := strings.HasPrefix(request.Branch, ticketPrefix) == (f.cmd.Config.Issues != "")
+		if request.IsOwn && request.IsFromRun() && isOfThisKind && !f.hasEnded() {
 			r := &followedRequest{Follower: f, Request: request}
 			f.noteProblem(fmt.Sprint("Request ", request.Number), r.follow(unpushed))
 		}
@@ -38,8 +43,8 @@ type followedRequest struct {
 	forge.Request
 	// tip and baseTip are as git has fetched them. The forge's API may lag behind.
 	tip, baseTip string
-	threads      []forge.Thread
-	marks        marks
+	forge.Discussion
+	marks marks
 }
 
 // A concern is one thing that keeps a request from merging.
@@ -56,7 +61,7 @@ func (r *followedRequest) follow(unpushed Unpushed) error {
 	if err := r.read(); err != nil {
 		return err
 	}
-	if r.hasUnpushedCommits(unpushed) {
+	if unpushed.Branch == r.Branch && !r.cmd.Repo.Reaches(r.ctx, r.tip, unpushed.Commit) { // the two would diverge
 		r.sayOnce(event.Info, "Request %d is not followed, since %s has commits here that are not pushed",
 			r.Number, r.Branch)
 		return nil
@@ -79,13 +84,7 @@ func (r *followedRequest) follow(unpushed Unpushed) error {
 	if err != nil || len(concerns) == 0 {
 		return err
 	}
-	branch := r.workBranch()
-	tip, err := r.takeBranch(branch, r.tip)
-	if err != nil {
-		return err
-	}
-	defer r.dropBranch(branch, r.tip) // which it still is at if nothing was built
-	return r.try(concerns, repo.Head{Branch: branch, Commit: tip})
+	return r.try(concerns, git.Short(r.tip), r.tip)
 }
 
 func (r *followedRequest) read() (err error) {
@@ -95,27 +94,17 @@ func (r *followedRequest) read() (err error) {
 	if r.tip, err = r.fetchBranch(r.Branch, r.Base, r.baseTip); err != nil {
 		return err
 	}
-	discussion, err := r.forge.Discussion(r.ctx, r.Request)
-	r.threads = discussion.Threads
-	r.marks = marksIn(discussion.Comments)
-	for _, thread := range r.threads {
+	r.Discussion, err = r.forge.Discussion(r.ctx, r.Request)
+	r.marks = marksIn(r.Comments)
+	for _, thread := range r.Threads {
 		r.marks = append(r.marks, marksIn(thread.Comments)...)
 	}
 	return err
 }
 
-// hasUnpushedCommits reports whether a push to the request would make its branch diverge from the one here.
-func (r *followedRequest) hasUnpushedCommits(unpushed Unpushed) bool {
-	local := r.cmd.Repo.Tip(r.ctx, r.Branch)
-	if unpushed.Branch == r.Branch {
-		local = unpushed.Commit
-	}
-	return local != "" && !r.cmd.Repo.Reaches(r.ctx, r.tip, local)
-}
-
-// workBranch names the local branch on which the request is mended. Its own may be checked out.
-func (r *followedRequest) workBranch() string {
-	return fmt.Sprintf("ralph/request-%d-%s", r.Number, git.Short(r.tip))
+// exchangeOn returns what has passed outside any thread about the checks, or about conflicts.
+func (r *followedRequest) exchangeOn(kind link.Origin) []forge.Comment {
+	return exchange(r.Comments, func(id workID) bool { return id.kind() == kind })
 }
 
 // thoseToTry leaves out the concerns that have been answered, and those that have had all their tries.
@@ -126,6 +115,10 @@ func (r *followedRequest) thoseToTry(concerns []concern) (toTry []concern, err e
 		case slices.Contains(r.marks, mark{id: c.id, outcome: event.CommentDone}):
 		case r.marks.settle(c.id):
 			r.noteStuck()
+		case r.untold[c.id] != Failure{}:
+			if err := r.answerFailure(c, r.untold[c.id]); err != nil {
+				return nil, err
+			}
 		case isOutOfTries:
 			if err := r.post(mark{id: c.id, outcome: event.CommentNoted}, outOfTriesWords(c.what)); err != nil {
 				return nil, err
@@ -138,41 +131,67 @@ func (r *followedRequest) thoseToTry(concerns []concern) (toTry []concern, err e
 	return toTry, nil
 }
 
-// try has an agent work on each concern, pushes what passes, and answers them all.
-func (r *followedRequest) try(concerns []concern, local repo.Head) error {
-	job := command.Job{Name: fmt.Sprint("request-", r.Number), Branch: local.Branch, Work: map[string]*link.ForgeWork{}}
+// try has an agent work on each concern, pushes what passes, and answers them all. The work starts from a commit, on
+// the jobBranch for a state.
+func (r *followedRequest) try(concerns []concern, state, start string) error {
+	job := command.Job{Name: fmt.Sprint("request-", r.Number), For: r.Branch, Work: map[string]*link.ForgeWork{}}
+	local, err := r.takeBranch(jobBranch(job.Name, state), start)
+	if err != nil {
+		return err
+	}
+	defer r.dropBranch(local.Branch, start) // which it still is at if nothing was built
+	job.Branch = local.Branch
 	for _, c := range concerns {
 		feature := c.feature
 		feature.ID = string(c.id)
-		isBuilt, err := r.hasFeature(r.tip, local.Commit, feature.ID) // by a run that was killed before its push
-		if err != nil {
+		if feature.Done, err = r.hasFeature(r.tip, local.Commit, feature.ID); err != nil {
 			return err
 		}
-		feature.Done = isBuilt
 		job.Features = append(job.Features, feature)
 		job.Work[feature.ID] = &c.work
 	}
 	r.sayOnce(event.Info, "Following request %d at %s, %s", r.Number, git.Short(r.tip), text.Line(r.URL, 300))
 	built := r.build(job)
 
+	var mended []concern
 	for _, c := range concerns {
+		isMended, err := r.hasFeature(r.tip, built.Tip, string(c.id))
+		if err != nil {
+			return err
+		}
 		if failure, isGivenUp := built.Failures[string(c.id)]; isGivenUp {
-			if err := r.answerFailure(c, failure); err != nil {
-				return err
-			}
+			r.untold[c.id] = failure
+		} else if isMended {
+			mended = append(mended, c)
 		}
 	}
-	merge := concerns[0].work.Merge
-	isUnresolved := merge != nil && r.cmd.Repo.Reaches(r.ctx, built.Tip, merge.Start)
-	if built.Tip == "" || built.Tip == r.tip || isUnresolved {
+	pushErr := r.pushMended(mended, repo.Head{Branch: local.Branch, Commit: built.Tip})
+	return cmp.Or(pushErr, r.answerAll(concerns))
+}
+
+// pushMended pushes a job's branch if that has mended anything. A push that is refused counts as a try.
+func (r *followedRequest) pushMended(mended []concern, local repo.Head) error {
+	if len(mended) == 0 {
 		return nil
 	}
-	if err := r.push(repo.Head{Branch: r.Branch, Commit: built.Tip}); err != nil {
+	err := r.push(repo.Head{Branch: r.Branch, Commit: local.Commit})
+	if err == nil {
+		r.tip = local.Commit
+		r.dropBranch(local.Branch, local.Commit)
+		return nil
+	}
+	now, fetchErr := r.cmd.Repo.Fetch(r.ctx, r.remote, r.Branch)
+	if fetchErr != nil || r.isInterrupted() {
 		return err
 	}
-	r.tip = built.Tip
-	r.dropBranch(local.Branch, built.Tip)
-	return r.answerCommits()
+	if now != r.tip {
+		return problem.Failure("someone has pushed to %s meanwhile", r.Branch).
+			WithFix("run again, which does the work anew on top of that")
+	}
+	for _, c := range mended {
+		r.untold[c.id] = Failure{Reason: err.Error()}
+	}
+	return err
 }
 
 func (r *followedRequest) noteStuck() {

@@ -7,6 +7,21 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 )
 
+// answerAll says how the tries of these concerns have ended.
+func (r *followedRequest) answerAll(concerns []concern) error {
+	if r.isInterrupted() {
+		return errEnded
+	}
+	for _, c := range concerns {
+		if failure, isUntold := r.untold[c.id]; isUntold {
+			if err := r.answerFailure(c, failure); err != nil {
+				return err
+			}
+		}
+	}
+	return r.answerCommits()
+}
+
 // answerCommits names each commit that has mended a concern, unless a comment does already.
 func (r *followedRequest) answerCommits() error {
 	commits, err := r.cmd.Repo.CommitsAndMergesSince(r.ctx, r.baseTip, r.tip)
@@ -18,26 +33,15 @@ func (r *followedRequest) answerCommits() error {
 		if !done.id.isAbout(r.Number) || slices.Contains(r.marks, done) {
 			continue
 		}
-		account, err := r.accountOf(c.Commit)
+		accepted, err := r.accepted() // which has no commit of another clone's
 		if err != nil {
 			return err
 		}
-		if err := r.post(done, doneWords(c, account)); err != nil {
+		if err := r.post(done, doneWords(c, accepted[c.Commit].Account)); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-// accountOf returns what the agent has said of a commit. That is nothing if the commit was made in another clone.
-func (r *followedRequest) accountOf(commit string) (event.Account, error) {
-	all, err := r.cmd.Ledger.All(event.IterationAccepted{})
-	for _, e := range all {
-		if accepted, ok := e.Payload.(event.IterationAccepted); ok && accepted.Commit == commit {
-			return accepted.Account, nil
-		}
-	}
-	return event.Account{}, err
 }
 
 func (r *followedRequest) answerFailure(c concern, failure Failure) error {
@@ -54,9 +58,9 @@ func (r *followedRequest) answerFailure(c concern, failure Failure) error {
 // post comments in the thread that a mark is about, or else on the request.
 func (r *followedRequest) post(m mark, words string) (err error) {
 	body := r.commentBody(m, words)
-	i := slices.IndexFunc(r.threads, func(t forge.Thread) bool { return r.idOf(t).hasSubjectOf(m.id) })
+	i := slices.IndexFunc(r.Threads, func(t forge.Thread) bool { return r.subjectOf(t).hasSubjectOf(m.id) })
 	if i >= 0 {
-		err = r.forge.Reply(r.ctx, r.Request, r.threads[i], body)
+		err = r.forge.Reply(r.ctx, r.Request, r.Threads[i], body)
 	} else {
 		err = r.forge.CommentOnRequest(r.ctx, r.Request, body)
 	}
@@ -64,6 +68,7 @@ func (r *followedRequest) post(m mark, words string) (err error) {
 		return err
 	}
 	r.marks = append(r.marks, m)
+	delete(r.untold, m.id)
 	r.cmd.Emit(event.CommentPosted{Request: r.Number, URL: r.URL, Outcome: m.outcome, Text: words})
 	return nil
 }

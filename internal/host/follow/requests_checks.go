@@ -27,7 +27,9 @@ func (r *followedRequest) failedChecks() ([]concern, error) {
 	for _, check := range failed {
 		names = append(names, check.Name)
 	}
-	idOf := func(name string) workID { return newWorkID(link.Check, r.Number, name, fmt.Sprint(r.tip, names)) }
+	said := r.exchangeOn(link.Check)
+	state := fmt.Sprint(r.tip, names, lastWish(said))
+	idOf := func(name string) workID { return newWorkID(link.Check, r.Number, name, state) }
 	hasTriesLeft := func(name string) bool { return r.marks.triesOf(idOf(name)) < triesPerSubject }
 	c := concern{
 		id:      idOf(names[max(slices.IndexFunc(names, hasTriesLeft), 0)]),
@@ -35,7 +37,9 @@ func (r *followedRequest) failedChecks() ([]concern, error) {
 		feature: plan.Feature{Description: "fix: Make " + repo.Defuse(text.List(names)) + " pass in CI"},
 		work:    link.ForgeWork{Origin: link.Check},
 	}
-	isAnswered := func(m mark) bool { return m.id.hasStateOf(c.id) && m.outcome != event.CommentFailed }
+	isAnswered := func(m mark) bool {
+		return m.id.kind() == link.Check && m.id.state() == c.id.state() && m.outcome != event.CommentFailed
+	}
 	if slices.ContainsFunc(r.marks, isAnswered) {
 		r.noteStuck()
 		return nil, nil
@@ -48,6 +52,7 @@ func (r *followedRequest) failedChecks() ([]concern, error) {
 		heading := "The check " + text.Line(check.Name, maxTitle) + " has failed. This is the end of its log:"
 		c.feature.Details = paragraphs(c.feature.Details, heading, r.cmd.Secrets.MaskString(printable(log)))
 	}
+	c.feature.Details = paragraphs(c.feature.Details, quoteComments(said))
 	return []concern{c}, nil
 }
 

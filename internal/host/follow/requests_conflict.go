@@ -20,7 +20,8 @@ import (
 // as it is.
 func (r *followedRequest) resolveConflict() error {
 	git := r.cmd.Repo
-	if git.Reaches(r.ctx, r.tip, r.baseTip) {
+	fork := git.MergeBase(r.ctx, r.tip, r.baseTip)
+	if fork == "" || fork == r.baseTip {
 		return nil
 	}
 	tree, conflicts, err := git.TryMerge(r.ctx, r.tip, r.baseTip)
@@ -28,10 +29,10 @@ func (r *followedRequest) resolveConflict() error {
 		r.noteProblem(fmt.Sprintf("Conflicts of request %d are not followed", r.Number), err)
 		return nil
 	}
-	merge := &link.Merge{Request: r.tip, Base: r.baseTip, Conflicts: conflicts}
-	merge.Fork = git.MergeBase(r.ctx, r.tip, r.baseTip)
+	merge := &link.Merge{Request: r.tip, Base: r.baseTip, Fork: fork, Conflicts: conflicts}
+	said := r.exchangeOn(link.Conflict)
 	c := concern{
-		id:      newWorkID(link.Conflict, r.Number, r.tip, strings.Join(conflicts.Files, "\n")),
+		id:      newWorkID(link.Conflict, r.Number, r.tip, fmt.Sprint(r.tip, conflicts.Files, lastWish(said))),
 		what:    "the conflict with " + forge.Quote(r.Base),
 		feature: plan.Feature{Description: "chore: Merge " + repo.Defuse(r.Base) + ", and resolve its conflicts"},
 		work:    link.ForgeWork{Origin: link.Conflict, Merge: merge},
@@ -49,12 +50,12 @@ func (r *followedRequest) resolveConflict() error {
 	}
 	c.feature.Details = describeConflicts(merge.Conflicts)
 
-	local, err := r.startMerge(tree, merge, c.id)
-	if err != nil {
+	c.feature.Details = paragraphs(c.feature.Details, quoteComments(said))
+
+	if err := r.startMerge(tree, merge); err != nil {
 		return err
 	}
-	defer r.dropBranch(local.Branch, merge.Start) // which it still is at if nothing was built
-	return r.try([]concern{c}, local)
+	return r.try([]concern{c}, "merge-"+c.id.state(), merge.Start)
 }
 
 // describeConflicts tells the agent and the reviewer what is left to resolve.
@@ -78,7 +79,7 @@ func (r *followedRequest) mayResolve(name string) bool {
 // mergeHostFiles settles the conflicts in a tracked plan and progress file, which are the host's to write. It takes
 // them out of the merge's conflicts, and returns the tree with their merged versions.
 func (r *followedRequest) mergeHostFiles(tree string, merge *link.Merge) (string, error) {
-	layout := r.cmd.Files.Layout
+	layout := r.cmd.Config.Layout(r.cmd.Repo.Dir) // the project's, even in a run on one task
 	var settled []folder.File
 	for _, name := range []string{layout.Plan, layout.Progress} {
 		i := slices.Index(merge.Conflicts.Files, name)
@@ -108,27 +109,15 @@ func (r *followedRequest) mergeHostFiles(tree string, merge *link.Merge) (string
 	return r.cmd.Repo.Overlay(r.ctx, tree, settled, nil)
 }
 
-// startMerge makes the two commits from which a resolution starts, and returns the local branch for it. If a run that
-// was killed has left the resolution there, the branch stays as it is.
-func (r *followedRequest) startMerge(tree string, merge *link.Merge, id workID) (local repo.Head, err error) {
+// startMerge makes the two commits from which a resolution starts.
+func (r *followedRequest) startMerge(tree string, merge *link.Merge) (err error) {
 	git := r.cmd.Repo
 	if merge.Marked, err = git.ScratchCommit(r.ctx, tree, "Merge, with conflicts", r.tip, r.baseTip); err != nil {
-		return local, err
+		return err
 	}
 	if tree, err = git.WithFilesOf(r.ctx, tree, r.baseTip, merge.Conflicts.Files); err != nil {
-		return local, err
+		return err
 	}
-	if merge.Start, err = git.ScratchCommit(r.ctx, tree, "Take the base's side for now", merge.Marked); err != nil {
-		return local, err
-	}
-
-	local.Branch = r.workBranch() + "-merge"
-	if local.Commit = git.Tip(r.ctx, local.Branch); local.Commit != "" {
-		if isResolved, err := r.hasFeature(r.tip, local.Commit, string(id)); err != nil || isResolved {
-			return local, err
-		}
-		r.dropBranch(local.Branch, local.Commit)
-	}
-	local.Commit = merge.Start
-	return local, git.Advance(r.ctx, local.Branch, "", merge.Start)
+	merge.Start, err = git.ScratchCommit(r.ctx, tree, scratchSubject, merge.Marked)
+	return err
 }

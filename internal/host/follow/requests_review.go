@@ -15,7 +15,7 @@ import (
 
 // reviewComments returns a concern for each unresolved thread in which a maintainer has written.
 func (r *followedRequest) reviewComments() (concerns []concern, err error) {
-	threads := slices.DeleteFunc(slices.Clone(r.threads), func(t forge.Thread) bool {
+	threads := slices.DeleteFunc(slices.Clone(r.Threads), func(t forge.Thread) bool {
 		return t.IsResolved || lastWish(t.Comments) == ""
 	})
 	if len(threads) == 0 {
@@ -31,19 +31,22 @@ func (r *followedRequest) reviewComments() (concerns []concern, err error) {
 		if thread.Path != "" && thread.Line > 0 {
 			place += fmt.Sprint(", line ", thread.Line)
 		}
+		// Some threads take no replies, so that the talk about them goes on outside.
+		outside := exchange(r.Comments, r.subjectOf(thread).hasSubjectOf)
+		said := quoteComments(slices.Concat(thread.Comments, outside))
 		concerns = append(concerns, concern{
-			id:      r.idOf(thread),
+			id:      newWorkID(link.Review, r.Number, thread.ID, lastWish(thread.Comments)+" "+lastWish(outside)),
 			what:    "this review comment",
-			feature: plan.Feature{Description: description, Details: paragraphs(place, quoteComments(thread.Comments))},
+			feature: plan.Feature{Description: description, Details: paragraphs(place, said)},
 			work:    link.ForgeWork{Origin: link.Review, OwnTests: ownTests},
 		})
 	}
 	return concerns, err
 }
 
-// idOf changes with each comment that a maintainer adds to a thread.
-func (r *followedRequest) idOf(thread forge.Thread) workID {
-	return newWorkID(link.Review, r.Number, thread.ID, lastWish(thread.Comments))
+// subjectOf returns an id that has a thread as its subject.
+func (r *followedRequest) subjectOf(thread forge.Thread) workID {
+	return newWorkID(link.Review, r.Number, thread.ID, "")
 }
 
 // addedTests returns the test files that the request has and its base has not.

@@ -9,6 +9,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
 // WorkOnTickets follows the open requests, and then builds the tickets. It returns when the run has an ending.
@@ -19,19 +20,23 @@ func (f *Follower) WorkOnTickets(tickets *Tickets) {
 	}
 	round()
 	if f.cmd.Config.Watch > 0 {
-		f.watch(round)
+		f.watch(round, tickets.Counts)
 	}
 	f.cmd.End(cmp.Or(f.firstProblem(), tickets.ending()))
 }
 
 // WatchRequests follows the open requests until the run has an ending.
-func (f *Follower) WatchRequests() { f.watch(func() { f.FollowRequests(Unpushed{}) }) }
+// counts are those of the run's plan.
+func (f *Follower) WatchRequests(counts plan.Counts) {
+	f.watch(func() { f.FollowRequests(Unpushed{}) }, func() plan.Counts { return counts })
+}
 
 // watch does a round after each interval, until the run has an ending. It sits out an outage of the forge.
-func (f *Follower) watch(round func()) {
+func (f *Follower) watch(round func(), counts func() plan.Counts) {
 	c := f.cmd.Config
 	lastAnswered := awake.Now()
-	iterations := -1
+	var told event.WatchWaiting
+	iterations := 0
 	for !f.hasEnded() {
 		if limit := f.builder.Limit(); limit != nil {
 			f.cmd.End(limit)
@@ -43,9 +48,11 @@ func (f *Follower) watch(round func()) {
 			f.cmd.End(f.firstProblem())
 			return
 		}
-		if now := f.cmd.Events.Counts().Iterations; now != iterations {
+		waiting := event.WatchWaiting{Interval: event.Seconds(c.Watch.Seconds()), Counts: counts()}
+		if now := f.cmd.Events.Counts().Iterations; now != iterations || waiting != told {
 			iterations = now
-			f.cmd.Emit(event.WatchWaiting{Interval: event.Seconds(c.Watch.Seconds())})
+			told = waiting
+			f.cmd.Emit(waiting)
 		}
 		if f.sleepUntil(time.Now().Add(c.Watch)) {
 			round()

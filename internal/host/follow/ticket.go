@@ -17,13 +17,14 @@ import (
 type ticketState uint8
 
 const (
-	ready    ticketState = iota
-	proposed             // its request is open
-	merged               // its request was merged, which has not closed it
-	waiting              // for another issue
-	blocked              // until a maintainer does something
-	edited               // by an outsider since it was labelled, and so blocked
-	ignored              // no maintainer has labelled it
+	ready      ticketState = iota
+	proposed               // its request is open
+	merged                 // its request was merged, which has not closed it
+	waiting                // for another issue
+	blocked                // until a maintainer does something
+	edited                 // by an outsider since it was labelled, and so blocked
+	unreadable             // since the forge has failed
+	ignored                // no maintainer has labelled it
 )
 
 const awaitsReply = "it waits for a maintainer's reply"
@@ -37,19 +38,31 @@ type ticket struct {
 	state  ticketState
 	// why is for the states that need explaining.
 	why string
+	// err is set if it is unreadable.
+	err error
 }
+
+const ticketPrefix = "ralph-box/issue-"
 
 // ticketBranch names the branch of a ticket's first request, or of a later one.
 func ticketBranch(issue, round int) string {
 	if round == 1 {
-		return fmt.Sprint("ralph-box/issue-", issue)
+		return fmt.Sprint(ticketPrefix, issue)
 	}
-	return fmt.Sprint("ralph-box/issue-", issue, "-", round)
+	return fmt.Sprint(ticketPrefix, issue, "-", round)
 }
 
 func (t *ticket) set(state ticketState, format string, args ...any) {
 	t.state = state
 	t.why = fmt.Sprintf(format, args...)
+}
+
+// noteError keeps an error with one ticket from holding up the others.
+func (t *ticket) noteError(err error) {
+	if err != nil {
+		t.state = unreadable
+		t.err = err
+	}
 }
 
 // judgeHistory holds back a ticket for which no maintainer vouches, or that waits for one's reply.

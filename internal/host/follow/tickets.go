@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/command"
@@ -20,9 +21,21 @@ type Tickets struct {
 	all         []*ticket
 	// isFresh means that all has been read since the last round.
 	isFresh bool
-	// redBase is the ending that the gates gave on the commit redTip, on which no further ticket is tried.
-	redBase *event.Ending
-	redTip  string
+	redBase redBase
+}
+
+// A redBase is a commit of the base on which the gates have failed. No ticket is tried on it for a while.
+type redBase struct {
+	ending *event.Ending // nil if there is none
+	commit string
+	since  time.Time
+}
+
+// redBasePause is that while. The cause may have been an outage.
+const redBasePause = 30 * time.Minute
+
+func (r redBase) holds(commit string) bool {
+	return r.commit == commit && time.Since(r.since) < redBasePause
 }
 
 // OpenTickets tries the token and the remote before any money is spent, and reads the tickets.
@@ -74,36 +87,35 @@ func (t *Tickets) read() error {
 	if err != nil {
 		return err
 	}
-	var all []*ticket
+	t.all = nil
 	for _, issue := range issues {
 		one := &ticket{Issue: issue, branch: ticketBranch(issue.Number, 1), state: proposed}
 		if !slices.ContainsFunc(open, func(r forge.Request) bool { return r.Branch == one.branch }) {
-			if one, err = t.examine(issue); err != nil {
-				return err
-			}
+			one = &ticket{Issue: issue}
+			one.noteError(t.examine(one))
 		}
-		all = append(all, one)
+		t.all = append(t.all, one)
 	}
-	t.all = all
+	for _, one := range t.all {
+		one.noteError(t.findWaits(one))
+	}
 	t.isFresh = true
-	for _, one := range all {
-		if err := t.findWaits(one); err != nil {
-			return err
-		}
-	}
 	return nil
 }
 
-// examine reads an issue's history after its text, so that no edit of that text can be missing there.
-func (t *Tickets) examine(issue forge.Issue) (_ *ticket, err error) {
-	one := &ticket{Issue: issue}
-	if one.history, err = t.forge.History(t.ctx, issue.Number, t.label); err != nil {
-		return nil, err
+// examine reads a ticket's history after its text, so that no edit of that text can be missing there.
+func (t *Tickets) examine(one *ticket) (err error) {
+	if t.hasEnded() {
+		return errEnded
 	}
-	if one.judgeHistory(); one.state == ignored {
-		return one, nil
+	if one.history, err = t.forge.History(t.ctx, one.Number, t.label); err != nil {
+		return err
 	}
-	return one, t.findRequest(one)
+	one.judgeHistory()
+	if one.state == ignored {
+		return nil
+	}
+	return t.findRequest(one)
 }
 
 // findRequest sets a ticket's branch. A request that was closed or merged ends the matter until the ticket is labelled
@@ -161,8 +173,8 @@ func (t *Tickets) isOpen(number int) (bool, error) {
 
 // ending is that of a run which has been through every ticket.
 func (t *Tickets) ending() *event.Ending {
-	if t.redBase != nil {
-		return t.redBase
+	if t.redBase.ending != nil {
+		return t.redBase.ending
 	}
 	var left, reasons []string
 	for _, one := range t.all {

@@ -1,9 +1,10 @@
 package follow
 
 import (
+	"cmp"
 	"fmt"
-	"path"
 	"slices"
+	"time"
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/command"
@@ -44,6 +45,8 @@ func (t *Tickets) workOn(one *ticket) error {
 		return t.buildOne(one)
 	case proposed, merged:
 		return nil
+	case unreadable:
+		return one.err
 	}
 	t.sayOnce(event.Info, "Issue #%d is not built: %s", one.Number, one.why)
 	if one.state != edited {
@@ -68,56 +71,75 @@ func (t *Tickets) refresh(one *ticket) error {
 		one.set(ignored, "it has been closed, or has lost its label")
 		return nil
 	}
-	now, err := t.examine(issues[i])
-	if err != nil {
+	*one = ticket{Issue: issues[i]}
+	if err := t.examine(one); err != nil {
 		return err
 	}
-	*one = *now
 	return t.findWaits(one)
 }
 
 // buildOne takes a ticket to its request, or to a comment that says why it has none.
 func (t *Tickets) buildOne(one *ticket) error {
+	if failure, isUntold := t.untold[one.workID()]; isUntold {
+		return t.answerFailure(one, failure)
+	}
 	baseTip, start, err := t.fetchStart(one)
-	if err != nil || baseTip == t.redTip {
+	if err != nil || t.redBase.holds(baseTip) {
 		return err
 	}
-	t.redBase = nil
-	tip, err := t.takeBranch(one.branch, start)
+	t.redBase = redBase{}
+	feature := one.feature()
+	local, err := t.takeBranch(jobBranch(feature.ID, one.workID().state()), start)
 	if err != nil {
 		return err
 	}
-	feature := one.feature()
-	if feature.Done, err = t.hasFeature(baseTip, tip, feature.ID); err != nil {
+	defer t.dropBranch(local.Branch, start) // which it still is at if nothing was built
+	if feature.Done, err = t.hasFeature(baseTip, local.Commit, feature.ID); err != nil {
 		return err
 	}
 
 	t.sayOnce(event.Info, "Taking issue #%d, %s", one.Number, text.Line(one.URL, 300))
 	built := t.build(command.Job{
-		Name:     path.Base(one.branch),
-		Branch:   one.branch,
+		Name:     feature.ID,
+		Branch:   local.Branch,
+		For:      one.branch,
 		Features: []plan.Feature{feature},
 		Work:     map[string]*link.ForgeWork{feature.ID: {Origin: link.Ticket}},
 	})
-	defer t.dropBranch(one.branch, start) // which it still is at if nothing was built
-
-	if built.RedBase != nil {
-		t.redBase = built.RedBase
-		t.redTip = baseTip
-		t.sayOnce(event.Warning, "No ticket is built until %s moves, since %s", t.base, built.RedBase.Message)
+	failure, isGivenUp := built.Failures[feature.ID]
+	switch red := built.RedStart; {
+	case red != nil && local.Commit == baseTip:
+		t.redBase = redBase{ending: red, commit: baseTip, since: time.Now()}
+		t.sayOnce(event.Warning, "No ticket is built on %s for now, since %s", t.base, red.Message)
 		return nil
-	}
-	if failure, isGivenUp := built.Failures[feature.ID]; isGivenUp {
-		one.set(blocked, awaitsReply)
-		return t.comment(one, mark{id: one.workID(), outcome: event.CommentWaits}, blockedWords(failure))
-	}
-	if built.Tip == "" {
-		return nil
+	case red != nil:
+		return t.answerFailure(one, Failure{Reason: "on its branch " + one.branch + ", " + red.Message})
+	case isGivenUp:
+		return t.answerFailure(one, failure)
 	}
 	if isBuilt, err := t.hasFeature(baseTip, built.Tip, feature.ID); err != nil || !isBuilt {
 		return err
 	}
+	if err := t.push(repo.Head{Branch: one.branch, Commit: built.Tip}); err != nil {
+		return cmp.Or(t.answerFailure(one, Failure{Reason: err.Error(), IsCutShort: true}), err)
+	}
+	t.dropBranch(local.Branch, built.Tip)
 	return t.propose(one, baseTip, built)
+}
+
+// answerFailure blocks a ticket with a comment. One that was only cut short gets as many tries as a thread.
+func (t *Tickets) answerFailure(one *ticket, failure Failure) error {
+	if t.isInterrupted() {
+		return errEnded
+	}
+	id := one.workID()
+	t.untold[id] = failure
+	try := marksIn(one.history.Comments).count(func(m mark) bool { return m.id == id }) + 1
+	if failure.IsCutShort && try < triesPerSubject {
+		return t.comment(one, mark{id: id, outcome: event.CommentFailed}, failedWords("this", failure, try, false))
+	}
+	one.set(blocked, awaitsReply)
+	return t.comment(one, mark{id: id, outcome: event.CommentWaits}, blockedWords(failure))
 }
 
 // fetchStart returns the base's tip, and the commit from which a ticket goes on. That is its own branch if a run was
@@ -140,9 +162,6 @@ func (t *Tickets) propose(one *ticket, baseTip string, built Built) error {
 	if err != nil {
 		return err
 	}
-	if err := t.push(repo.Head{Branch: one.branch, Commit: built.Tip}); err != nil {
-		return err
-	}
 	proposal := forge.Proposal{
 		Branch:  one.branch,
 		Base:    t.base,
@@ -154,7 +173,6 @@ func (t *Tickets) propose(one *ticket, baseTip string, built Built) error {
 		return err
 	}
 	one.state = proposed
-	t.dropBranch(one.branch, built.Tip)
 	return nil
 }
 
@@ -162,6 +180,7 @@ func (t *Tickets) comment(one *ticket, m mark, words string) error {
 	if err := t.forge.CommentOnIssue(t.ctx, one.Number, t.commentBody(m, words)); err != nil {
 		return err
 	}
+	delete(t.untold, m.id)
 	t.cmd.Emit(event.CommentPosted{Issue: one.Number, URL: one.URL, Outcome: m.outcome, Text: words})
 	return nil
 }

@@ -21,9 +21,10 @@ func (f *Follower) commentBody(m mark, words string) string {
 	return f.cmd.Secrets.MaskString(words) + "\n\n" + signature + "\n\n" + m.String()
 }
 
+const awaitsReplyWords = "The work goes on once someone with write access has replied here."
+
 func blockedWords(failure Failure) string {
-	return "This is blocked: " + forge.Quote(failure.Reason) +
-		"\n\nThe work goes on once someone with write access has replied here."
+	return paragraphs("This is blocked: "+forge.Quote(failure.Reason), awaitsReplyWords)
 }
 
 func editedWords(label string) string {
@@ -50,7 +51,7 @@ func failedWords(what string, failure Failure, try int, isLast bool) string {
 	case isLast:
 		return words + "That was the last try, so this is left to a person."
 	case failure.NeedsPerson:
-		return words + "This waits for a person."
+		return words + awaitsReplyWords
 	default:
 		return words + fmt.Sprintf("That was try %d of %d, and the next run tries again.", try, triesPerSubject)
 	}

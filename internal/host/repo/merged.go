@@ -62,6 +62,16 @@ func (r *Repo) BranchesWith(ctx context.Context, commit string) []string {
 	return strings.Fields(names)
 }
 
+// BranchesIn returns the local branches whose names start with a folder.
+func (r *Repo) BranchesIn(ctx context.Context, dir string) (tips []Head, err error) {
+	listed, err := r.git.Output(ctx, "for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", branchPrefix+dir+"/")
+	for line := range strings.Lines(listed) {
+		branch, commit, _ := strings.Cut(strings.TrimSpace(line), " ")
+		tips = append(tips, Head{Branch: branch, Commit: commit})
+	}
+	return tips, err
+}
+
 // MainBranches returns the tips of main, master and the remotes' default branches, here and on the remotes. A branch on
 // a remote is named without the remote.
 func (r *Repo) MainBranches(ctx context.Context) (tips []Head, err error) {

@@ -24,22 +24,20 @@ type limits struct {
 	cmd      *command.Command
 	budget   *turn.Budget
 	outcomes *outcomes
+	// ofJobs are the iterations that came before the plan's, which --once does not count.
+	ofJobs command.Counts
 }
 
 // halt is for the reasons that rule out even a repair.
 func (l limits) halt() *event.Ending {
-	stuck := l.outcomes.stuck(l.cmd.Config.StuckAfter)
-	if stuck != nil && (l.cmd.Job != nil || l.cmd.Config.Issues != "") {
-		stuck.Fix = "mend the agent's or the gates' set-up, reply to any tickets that are blocked, and run again"
-	}
-	return cmp.Or(stuck, l.budget.Exhausted(), l.cmd.PauseAsked())
+	return cmp.Or(l.outcomes.stuck(l.cmd.Config.StuckAfter), l.budget.Exhausted(), l.cmd.PauseAsked())
 }
 
 func (l limits) onceIsOver(p *plan.Plan) *event.Ending {
 	switch counts := l.cmd.Events.Counts(); {
-	case !l.cmd.Config.Once || counts.Iterations == 0 || p.Counts().IsComplete():
+	case !l.cmd.Config.Once || counts.Iterations == l.ofJobs.Iterations || p.Counts().IsComplete():
 		return nil
-	case counts.Rejected == 0:
+	case counts.Rejected == l.ofJobs.Rejected:
 		return &event.Ending{Reason: event.OnceAccepted, Message: "the iteration was accepted"}
 	default:
 		return &event.Ending{
@@ -63,17 +61,12 @@ func (l limits) outOfIterations(p *plan.Plan) *event.Ending {
 	}
 }
 
-// outOfJobs is outOfIterations between two jobs.
-func (l limits) outOfJobs() *event.Ending {
-	return &event.Ending{
-		Reason:  event.MaxIterations,
-		Message: "the limit of " + text.Count(maxIterations(l.cmd.Config), "iteration") + " was reached",
-		Fix:     "run again, or raise --max-iterations",
-	}
-}
-
 func (l limits) iterationsLeft() int {
-	return maxIterations(l.cmd.Config) - l.cmd.Events.Counts().Iterations
+	done := l.cmd.Events.Counts().Iterations
+	if l.cmd.Config.Once {
+		done -= l.ofJobs.Iterations
+	}
+	return maxIterations(l.cmd.Config) - done
 }
 
 func maxIterations(c config.Config) int {

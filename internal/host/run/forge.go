@@ -1,6 +1,8 @@
 package run
 
 import (
+	"sync"
+
 	"github.com/ralph-box/ralph-box/internal/host/branch"
 	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/follow"
@@ -50,10 +52,10 @@ func (r *run) followsRequests() bool {
 // afresh from what the remote has. It returns the run that goes on, and its plan.
 func (r *run) followRequests(p *plan.Plan) (*run, *plan.Plan) {
 	hasLeft := false
-	builder := &jobBuilder{whole: r, beforeFirst: func() {
+	builder := &jobBuilder{whole: r, leavePlan: sync.OnceFunc(func() {
 		hasLeft = true
 		r.comeHome() // since the ledger has one open branch at a time
-	}}
+	})}
 	follower, err := follow.Open(r.cmd, builder, r.branch.Name())
 	if r.cmd.EndOn(err) != nil {
 		return r, p
@@ -73,7 +75,7 @@ func (r *run) followRequests(p *plan.Plan) (*run, *plan.Plan) {
 }
 
 // watchRequests is --watch for a run on a plan. It follows the requests once the plan has nothing more to build.
-func (r *run) watchRequests() {
+func (r *run) watchRequests(counts plan.Counts) {
 	if !r.cmd.EndedFor(event.Complete) && !r.cmd.EndedFor(event.Blocked) {
 		return
 	}
@@ -81,6 +83,6 @@ func (r *run) watchRequests() {
 	unwatch := watchForStop(r.cmd, 0)
 	defer unwatch()
 	if follower, err := follow.Open(r.cmd, &jobBuilder{whole: r}, r.branch.Name()); r.cmd.EndOn(err) == nil {
-		follower.WatchRequests()
+		follower.WatchRequests(counts)
 	}
 }

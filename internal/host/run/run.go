@@ -114,7 +114,7 @@ func (r *run) runPlan(unwatch func()) (event.RunFinished, error) {
 	// However the run has ended, its work goes to the remote.
 	r.delivery.Deliver(cmd.UntilSignal, r.gates.results)
 	if cmd.Config.Watch > 0 {
-		r.watchRequests()
+		r.watchRequests(p.Counts())
 	}
 	finished := r.finishEvent(p.Counts())
 	finished.Branch = cmp.Or(r.branch.Head.Branch, r.branch.Target, r.branch.Checkout.Branch)
@@ -149,13 +149,7 @@ func (r *run) work(p *plan.Plan, unwatch func()) (_ *plan.Plan, merge string) {
 
 // next returns a run that starts afresh within the same limits. Its close must follow.
 func (r *run) next(cmd *command.Command) *run {
-	return &run{
-		cmd:      cmd,
-		boxes:    r.boxes.Next(cmd),
-		budget:   r.budget,
-		memory:   turn.NewMemory(cmd),
-		outcomes: outcomes{streak: r.outcomes.streak},
-	}
+	return &run{cmd: cmd, boxes: r.boxes.Next(cmd), budget: r.budget, memory: turn.NewMemory(cmd)}
 }
 
 // close may be called twice.
@@ -165,8 +159,6 @@ func (r *run) close() {
 		r.boxes.Close()
 	})
 }
-
-func (r *run) limits() limits { return limits{cmd: r.cmd, budget: r.budget, outcomes: &r.outcomes} }
 
 // whyNotBuild returns the ending of a run that is to start no box, or nil.
 func (r *run) whyNotBuild(p *plan.Plan) *event.Ending {
@@ -194,7 +186,7 @@ func (r *run) build() {
 
 // newPool puts together the workers of a run, and what they share.
 func (r *run) newPool() *pool {
-	limits := r.limits()
+	limits := limits{cmd: r.cmd, budget: r.budget, outcomes: &r.outcomes, ofJobs: r.cmd.Events.Counts()}
 	scheduler := newScheduler(r.cmd, r.plan, r.scope, limits)
 	proposals := &proposals{files: r.cmd.Files}
 	r.lastChecks = &lastChecks{

@@ -16,9 +16,9 @@ import (
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 )
 
-// hurriedPush is the time that accepted work has to reach the remote after a signal. A cancelled CI job
+// HurriedPush is the time that accepted work has to reach the remote after a signal. A cancelled CI job
 // has some seconds, and then its disk is gone.
-const hurriedPush = 2500 * time.Millisecond
+const HurriedPush = 2500 * time.Millisecond
 
 // A Delivery is a run's --push or --pr. Before the run it goes on from what the remote has already, and
 // after it it pushes the branch. Without those flags it does nothing.
@@ -91,7 +91,7 @@ func (d *Delivery) Deliver(ctx context.Context, results event.Results) {
 	isInterrupted := d.cmd.EndedFor(event.Interrupted)
 	if isInterrupted {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(d.cmd.LastingCtx, hurriedPush)
+		ctx, cancel = context.WithTimeout(d.cmd.LastingCtx, HurriedPush)
 		defer cancel()
 	}
 	err := d.pushWork(ctx, results)
@@ -150,12 +150,16 @@ func (d *Delivery) reportOpenRequest(ctx context.Context) (isOpen bool, err erro
 	return true, err
 }
 
-// isAccepted reports whether a commit is the last accepted one, but for changes to the host's files.
+// isAccepted reports whether a commit is the last accepted one, but for changes to the host's files. The plan's last
+// counts too, since a job from a forge may have come after it.
 func (d *Delivery) isAccepted(commit string) bool {
-	accepted, _ := d.cmd.Ledger.LastAccepted()
-	if accepted == "" {
-		return false
-	}
-	changed, err := d.cmd.Repo.Changed(d.cmd.LastingCtx, accepted, commit)
-	return err == nil && len(slices.DeleteFunc(changed, d.cmd.Files.IsReserved)) == 0
+	last, _ := d.cmd.Ledger.LastAccepted()
+	ofPlan, _ := d.cmd.Ledger.LastBuilt(d.cmd.Files.Plan)
+	return slices.ContainsFunc([]string{last, ofPlan}, func(accepted string) bool {
+		if accepted == "" {
+			return false
+		}
+		changed, err := d.cmd.Repo.Changed(d.cmd.LastingCtx, accepted, commit)
+		return err == nil && len(slices.DeleteFunc(changed, d.cmd.Files.IsReserved)) == 0
+	})
 }

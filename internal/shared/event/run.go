@@ -153,6 +153,7 @@ const (
 	SaveRecovered  SaveReason = "recovered"   // found in a workspace after a crash
 	SaveUndone     SaveReason = "undone"      // it changed a protected file
 	SaveSetBack    SaveReason = "set-back"    // it was committed, and then taken off for failing in a clean box
+	SaveOutdated   SaveReason = "outdated"    // it was built for a ticket or a request that has changed since
 	SaveNotApplied SaveReason = "not-applied" // a command's result, where the user changed the same lines
 )
 

@@ -1,5 +1,7 @@
 package event
 
+import "github.com/ralph-box/ralph-box/internal/shared/plan"
+
 // CommitFinished says what `ralph-box commit` has committed.
 type CommitFinished struct {
 	Commit  string   `json:"commit,omitempty"` // absent if there was nothing to commit
@@ -56,6 +58,7 @@ const (
 // WatchWaiting says that a run with --watch has nothing to do for now.
 type WatchWaiting struct {
 	Interval Seconds `json:"interval_seconds"`
+	plan.Counts
 }
 
 func (CommitFinished) Type() string  { return "commit.finished" }

@@ -218,5 +218,6 @@ func TestRequestOfAPersonIsNotFollowed(t *testing.T) {
 	p.WriteFile("greeting", "hi\n")
 	p.ExecInBox(0, "pr", NoBroken)
 	f.Review(only(t, "request", f.Requests()).Number, Maintainer, "greeting", 1, "Greet the whole world.")
-	Equal(t, "followed", features(p.Run(0, greeter, ticketsFlag)), "")
+	p.Sh("git switch -q main")
+	Equal(t, "the work", features(p.Run(0, WriteOne, "--pr", "Write a file")), "task")
 }

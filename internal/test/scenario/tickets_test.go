@@ -276,6 +276,7 @@ func TestTicketThatKeepsFailingIsBlockedAndARedBaseIsNotItsFault(t *testing.T) {
 	s := p.Run(3, agent, ticketsFlag, NoBroken)
 	Equal(t, "reason", s.Reason(), "gates_failed")
 	Equal(t, "boxes", len(s.All("gates.finished")), 1)
+	Equal(t, "with a repair that fails", features(p.Run(3, "false", ticketsFlag, NoBroken, "--repair")), "repair")
 	Equal(t, "comments", len(f.IssueComments(first)), 0)
 
 	p.Sh("git rm -q broken; git commit -qm mend; git push -q origin main")
@@ -297,6 +298,7 @@ func TestWatchKeepsWorkingWithinTheRateLimitAndItsCap(t *testing.T) {
 		thread := f.Review(f.Requests()[0].Number, Maintainer, "greeting", 1, "Greet the whole world.")
 		s.UntilType("comment.posted").UntilType("watch.waiting")
 		Contains(t, p.RefusalOf("run", "--engine=none", ticketsFlag), "another run")
+		Contains(t, p.OutputOf("status"), "1 of 1 done")
 		p.Exec(0, "stop", "--after-iteration")
 		Equal(t, "reason", s.Wait(4).Reason(), "paused")
 		Equal(t, "replies", len(f.Replies(thread)), 1)
@@ -330,6 +332,7 @@ func TestTicketsAreRefusedBeforeAnyWork(t *testing.T) {
 	Contains(t, refusal(ticketsFlag), "there is no remote")
 	Contains(t, refusal(ticketsFlag, "Add a flag"), "both a task and --issues")
 	Contains(t, refusal(ticketsFlag, "--branch-name=x"), "--branch-name does not go with --issues")
+	Contains(t, refusal(ticketsFlag, "--pr=false"), "--issues opens requests")
 	Contains(t, refusal(ticketsFlag, "--watch=5m"), "add --max-cost or --max-tokens")
 	Contains(t, refusal("--watch=5m", "--max-cost=1"), "is for --issues or --pr")
 

@@ -46,7 +46,7 @@ func (r *Record) stepOutputs() string {
 	f := r.finished
 	var b strings.Builder
 	fmt.Fprintf(&b, "result=%s\nexit-code=%d\n", f.Reason, f.ExitCode)
-	fmt.Fprintf(&b, "branch=%s\npull-request=%s\n", f.Branch, text.Line(r.request, 500))
+	fmt.Fprintf(&b, "branch=%s\npull-request=%s\n", f.Branch, strings.Join(r.requests, " "))
 	fmt.Fprintf(&b, "total=%d\ndone=%d\nblocked=%d\n", f.Total, f.Done, f.Blocked)
 	fmt.Fprintf(&b, "accepted=%d\nrejected=%d\n", f.Accepted, f.Rejected)
 	fmt.Fprintf(&b, "unproven=%d\n", f.Grades.Unproven)
@@ -62,9 +62,11 @@ func (r *Record) stepSummary() string {
 	if f.Fix != "" {
 		fmt.Fprintf(&b, "- Next: %s\n", text.Code(f.Fix))
 	}
-	fmt.Fprintf(&b, "- Branch: %s\n", text.Code(f.Branch))
-	if r.request != "" {
-		fmt.Fprintf(&b, "- Pull request: <%s>\n", text.Line(r.request, 500))
+	if f.Branch != "" {
+		fmt.Fprintf(&b, "- Branch: %s\n", text.Code(f.Branch))
+	}
+	for _, request := range r.requests {
+		fmt.Fprintf(&b, "- Pull request: <%s>\n", request)
 	}
 	if grades := f.Grades.String(); grades != "" {
 		fmt.Fprintf(&b, "- Proof: %s\n", grades)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
@@ -18,7 +19,7 @@ type Record struct {
 	runGates event.Results // the gates of the baseline and the clean box
 	// outputs has, by box and gate label, the output of each gate that failed since the box's last results.
 	outputs  map[int]map[string]string
-	request  string
+	requests []string // their addresses
 	finished event.RunFinished
 }
 
@@ -76,7 +77,9 @@ func (r *Record) Handle(e event.Event) {
 			r.feature(c.Feature).cause = "set back after the clean box: " + p.Cause
 		}
 	case event.RequestFinished:
-		r.request = p.URL
+		if p.URL != "" {
+			r.requests = append(r.requests, text.Line(p.URL, 500))
+		}
 	case event.RunFinished:
 		r.finished = p
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/git"
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
 // The section that ralph-box writes in a request's body lies between two marks, and people may edit the
@@ -49,10 +50,11 @@ func (s Summary) IsUnfinished() bool {
 }
 
 func (s Summary) title(branch string) string {
-	var first Commit
-	if len(s.Commits) > 0 {
-		first = s.Commits[0]
+	isNoRepair := func(c Commit) bool { return c.Feature != plan.RepairFeature().ID }
+	if len(s.Commits) == 0 {
+		return defuse(branch)
 	}
+	first := s.Commits[max(slices.IndexFunc(s.Commits, isNoRepair), 0)]
 	return defuse(cmp.Or(first.Subject, branch))
 }
 

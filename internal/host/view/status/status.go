@@ -53,6 +53,8 @@ type Status struct {
 	OwesCleanRun bool `json:"owes_clean_run"`
 	// Spent is by feature, over all runs.
 	Spent map[string]event.Spent `json:"spent_by_feature"`
+
+	waiting *ledger.TypedEvent[event.WatchWaiting]
 }
 
 // A Plan holds the plan's files as the settings name them. It is empty if the settings cannot be read.
@@ -130,10 +132,11 @@ func (s *Status) readSpent(project state.Project) error {
 
 // readLedger reads as much as it can, and returns all the errors.
 func (s *Status) readLedger(l *ledger.Ledger, liveRun string) error {
-	var startedErr, finishedErr, gatesErr, owesErr, liveErr error
+	var startedErr, finishedErr, gatesErr, owesErr, liveErr, waitingErr error
 	s.Started, startedErr = ledger.Last[event.RunStarted](l)
 	s.Finished, finishedErr = ledger.Last[event.RunFinished](l)
 	s.Gates, gatesErr = ledger.Last[event.GatesFinished](l)
+	s.waiting, waitingErr = ledger.Last[event.WatchWaiting](l)
 	s.OwesCleanRun, owesErr = l.IsPending(ledger.CleanRun)
 	if s.Started != nil {
 		s.Project = cmp.Or(s.Project, s.Started.Payload.Project)
@@ -144,7 +147,7 @@ func (s *Status) readLedger(l *ledger.Ledger, liveRun string) error {
 	if liveRun != "" && s.Finished == nil {
 		s.Live, liveErr = readLive(l, liveRun)
 	}
-	return errors.Join(startedErr, finishedErr, gatesErr, owesErr, liveErr)
+	return errors.Join(startedErr, finishedErr, gatesErr, owesErr, liveErr, waitingErr)
 }
 
 // takeTickets is for a run with --issues, whose plan is on the forge. It gives the counts that the run last reported.
@@ -153,6 +156,8 @@ func (s *Status) takeTickets() {
 	s.Plan = &s.Started.Payload.Counts
 	if s.Finished != nil {
 		s.Plan = &s.Finished.Payload.Counts
+	} else if s.waiting != nil && s.waiting.Run == s.Started.Run {
+		s.Plan = &s.waiting.Payload.Counts
 	}
 }
 
