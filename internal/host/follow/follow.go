@@ -13,7 +13,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
 	"github.com/ralph-box/ralph-box/internal/host/ship"
@@ -63,6 +62,8 @@ type Follower struct {
 
 	// ctx ends only at a signal. A run that has reached a limit still pushes and answers what it has built.
 	ctx context.Context
+	// isStarting means that the run has shown no event yet, so that nobody could tell why it waits.
+	isStarting bool
 	// said has the notices that the user has had, so that --watch does not repeat them.
 	said map[string]bool
 	// untold are the failures whose comments are not posted yet. --watch repeats the post, and not the work.
@@ -86,15 +87,19 @@ func Open(cmd *command.Command, builder Builder, branch string) (_ *Follower, er
 	return f, err
 }
 
+// startPatience is how long a run that is starting waits for a rate limit.
+const startPatience = 10 * time.Second
+
 // waitForRateLimit returns errEnded if the run ends first.
 func (f *Follower) waitForRateLimit(_ context.Context, until time.Time) error {
 	left := time.Until(until)
 	when := until.Local().Format("15:04:05")
-	if c := f.cmd.Config; c.Watch == 0 && left > c.MaxWait {
+	c := f.cmd.Config
+	if f.isStarting && left > startPatience || c.Watch == 0 && left > c.MaxWait {
 		f.cmd.End(&event.Ending{
 			Reason:  event.MaxWait,
-			Message: "the wait for the forge's rate limit would go beyond --max-wait " + text.Duration(c.MaxWait),
-			Fix:     "run again after " + when + ", or raise --max-wait",
+			Message: "the forge's rate limit is reached, and lasts until " + when,
+			Fix:     "run again after that",
 		})
 	} else {
 		f.cmd.Infof("Waiting until %s for the forge's rate limit", when)

@@ -40,6 +40,8 @@ func (r redBase) holds(commit string) bool {
 
 // OpenTickets tries the token and the remote before any money is spent, and reads the tickets.
 func (f *Follower) OpenTickets() (*Tickets, error) {
+	f.isStarting = true
+	defer func() { f.isStarting = false }()
 	defaultBranch, err := f.forge.DefaultBranch(f.ctx)
 	if err != nil {
 		return nil, err

@@ -341,5 +341,7 @@ func TestTicketsAreRefusedBeforeAnyWork(t *testing.T) {
 	Contains(t, refusal(ticketsFlag, "--env=GITHUB_TOKEN"), "the box would get the token")
 	f.Deny("issues")
 	Contains(t, p.ExecInBox(3, "run", "--agent-cmd=true", ticketsFlag), "issues")
+	f.LimitRate(0, time.Hour)
+	Contains(t, p.ExecInBox(4, "run", "--agent-cmd=true", ticketsFlag), "rate limit is reached")
 	Equal(t, "requests", len(f.Requests()), 0)
 }
