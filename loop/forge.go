@@ -20,6 +20,12 @@ func mergeOf(task link.Assignment) *link.Merge {
 	return task.Forge.Merge
 }
 
+// isSettledMerge reports whether this attempt only judges a merge whose conflicts the host has all settled.
+func (it *iteration) isSettledMerge() bool {
+	merge := mergeOf(it.task)
+	return merge != nil && len(merge.Conflicts.Files) == 0 && it.attempt.number == 1
+}
+
 // layOutConflicts gives the files the markers of the merge that the task is to resolve, if it is.
 func (it *iteration) layOutConflicts() error {
 	merge := mergeOf(it.task)

@@ -54,11 +54,15 @@ func (b *box) iterate(ctx context.Context, ignored ignoredFiles) (claimed bool, 
 		var passed verdict.Verdict
 		it.noChange = ""
 
-		// Write the prompt, and run a fresh agent. A feature that the user has dropped is reverted first.
+		// Write the prompt, and run a fresh agent. A feature that the user has dropped is reverted first, and a
+		// merge with no conflict left is first judged as it is.
 		var err error
-		if it.isRevert() {
+		switch {
+		case it.isRevert():
 			err = it.revert(ctx)
-		} else {
+		case it.isSettledMerge():
+			it.attempt.limit++ // the agent has all its attempts after this one
+		default:
 			err = it.turns.runAttempt(ctx, it.attempt, b.featurePrompt(it.task, it.attempt, it.undone))
 		}
 		// Take a snapshot of its work.

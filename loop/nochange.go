@@ -22,6 +22,8 @@ func (it *iteration) explainNoChange() error {
 	switch {
 	case it.isRevert(): // the dropped feature had changed nothing
 		return nil
+	case it.isSettledMerge():
+		return nil
 	case len(it.undone) > 0:
 		return finalFailure("the agent changed nothing but what was undone: %s", it.undone)
 	case last.outcome.ExitCode != 0:

@@ -117,7 +117,7 @@ func (w *worker) beginDrop(it *iteration) (*link.Drop, error) {
 	if len(drop.Dependents) > 0 {
 		w.cmd.Warnf("These features depend on %s, and stay as they are: %s", work.ID, text.List(drop.Dependents))
 	}
-	w.turns.BeginRevert()
+	w.turns.BeginWithoutAgent()
 	return &link.Drop{Commits: drop.Commits, HasAgent: !w.cmd.Drop}, nil
 }
 

@@ -138,6 +138,9 @@ func (w *worker) claim(ctx context.Context) (*link.Assignment, error) {
 	if w.cmd.Config.Parallel > 1 {
 		w.pool.grow(min(len(w.scheduler.free(p)), w.scheduler.limits.iterationsLeft()))
 	}
+	if merge := w.cmd.Job.MergeOf(feature); merge != nil && len(merge.Conflicts.Files) == 0 {
+		w.turns.BeginWithoutAgent()
+	}
 	return &link.Assignment{
 		Iteration:  it.number,
 		Feature:    criterion.WithChecksAsText(feature),

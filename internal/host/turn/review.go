@@ -23,8 +23,8 @@ func (t *Tracker) needsReview() bool {
 	return !t.review.isByGit && len(t.team.Reviewers) > 0 && t.cmd.Config.IsReviewed(t.team.Agents[t.builder])
 }
 
-// BeginRevert starts work that git does alone. It needs no review unless an agent then takes a turn.
-func (t *Tracker) BeginRevert() { t.review = reviewState{isByGit: true} }
+// BeginWithoutAgent starts work that git does alone. It needs no review unless an agent then takes a turn.
+func (t *Tracker) BeginWithoutAgent() { t.review = reviewState{isByGit: true} }
 
 // BeginReview starts a reviewer's turn. It returns nil if the command or the box ends first.
 func (t *Tracker) BeginReview(ctx context.Context) *link.Turn {

@@ -7,6 +7,28 @@ import (
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
 
+func TestConflictInThePlanNeedsAnAgentOnlyIfTheGatesFail(t *testing.T) {
+	t.Parallel()
+	p, f := NewForgeProject(t, GitHub, 2)
+	const agent = `case $RALPH_FEATURE_ID in
+		conflict-*) echo "$RALPH_ATTEMPT" >> "$HOME/prompts"; rm broken;;
+		*) ` + WriteOne + `;;
+		esac`
+	p.Run(0, agent, "--pr", "--once", NoBroken)
+	request := only(t, "request", f.Requests())
+
+	// The base adds a feature on the line after one that the branch has marked.
+	f.Push("main", "Plan more", Files{".ralph/prd.json": PlanOf(3)})
+	s := p.Run(4, agent, "--pr", "--max-iterations=1", NoBroken, "--review=on")
+	Equal(t, "turns", len(s.All("attempt.started"))+len(s.All("review.finished")), 0)
+	Equal(t, "the merged base", Sh(t, f.Bare, "git rev-parse "+request.Branch+"^2"), f.Tip("main"))
+
+	f.Push(request.Branch, "Plan less", Files{".ralph/prd.json": PlanOf(1)})
+	f.Push("main", "Break it", Files{".ralph/prd.json": PlanOf(4), "broken": "x\n"})
+	p.Run(4, agent, "--pr", "--max-iterations=1", NoBroken)
+	Equal(t, "the agent's attempts", promptOf(p, "prompts"), "2")
+}
+
 func TestReviewerSeesWhatAResolutionLeavesOut(t *testing.T) {
 	t.Parallel()
 	p := NewPlanlessProject(t, nil)
