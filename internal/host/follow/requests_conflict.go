@@ -31,8 +31,10 @@ func (r *followedRequest) resolveConflict() error {
 	}
 	merge := &link.Merge{Request: r.tip, Base: r.baseTip, Fork: fork, Conflicts: conflicts}
 	said := r.exchangeOn(link.Conflict)
+	// It stays the same conflict while the base moves on. Git names a file that is in a folder's way after its commit.
+	files := strings.ReplaceAll(fmt.Sprint(conflicts.Files), r.baseTip, "")
 	c := concern{
-		id:      newWorkID(link.Conflict, r.Number, r.tip, fmt.Sprint(r.tip, conflicts.Files, lastWish(said))),
+		id:      newWorkID(link.Conflict, r.Number, r.tip, fmt.Sprint(r.tip, files, lastWish(said))),
 		what:    "the conflict with " + forge.Quote(r.Base),
 		feature: plan.Feature{Description: "chore: Merge " + repo.Defuse(r.Base) + ", and resolve its conflicts"},
 		work:    link.ForgeWork{Origin: link.Conflict, Merge: merge},
