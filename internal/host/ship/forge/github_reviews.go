@@ -61,15 +61,16 @@ func (g *gitHub) Discussion(ctx context.Context, request Request) (Discussion, e
 		if err != nil {
 			return Discussion{}, err
 		}
-		id := fmt.Sprint("changes-", asked.reviewer)
-		threads = append(threads, Thread{ID: id, IsResolved: asked.isResolved, Comments: comments})
+		if len(comments) > 0 { // a request for changes after an approval is a new thread
+			threads = append(threads, Thread{ID: comments[0].ID, IsResolved: asked.isResolved, Comments: comments})
+		}
 	}
 	written, err := g.listComments(ctx, gitHubPulls, request.Number)
 	if err != nil {
 		return Discussion{}, err
 	}
 	for _, review := range reviews {
-		if state := review.GetState(); state == "COMMENTED" || state == "APPROVED" {
+		if review.GetState() == "COMMENTED" { // the text of an approval asks for nothing
 			written = append(written, textOf(review)...)
 		}
 	}

@@ -21,7 +21,7 @@ type Reviews interface {
 // A Discussion is all that people have written on a request.
 type Discussion struct {
 	Threads []Thread
-	// Comments are those in no thread.
+	// Comments are those in no thread, without the texts of approvals.
 	Comments []Comment
 }
 

@@ -73,7 +73,7 @@ func TestRequestedChangesAreAThread(t *testing.T) {
 		Equal(f, "asked twice", review(maintainer, forgetest.ChangesRequested, "two"), ":0 resolved=false (one; two)")
 
 		first := f.discussion(request)
-		Equal(f, "comments", bodies(first.Comments), "by the way; between; fine by me")
+		Equal(f, "comments", bodies(first.Comments), "by the way; between")
 		Must(f, f.client.Reply(f.Context(), request, first.Threads[0], "Mended"))
 		Equal(f, "the reply", fmt.Sprint(f.server.RequestComments(request.Number)), "[Mended]")
 
