@@ -8,9 +8,11 @@ import (
 
 	"github.com/ralph-box/ralph-box/internal/base/git"
 	"github.com/ralph-box/ralph-box/internal/base/problem"
+	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
 	"github.com/ralph-box/ralph-box/internal/host/ship"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
 // scratchSubject is that of the commit from which the resolution of a conflict starts.
@@ -50,45 +52,64 @@ func (f *Follower) accepted() (map[string]event.IterationAccepted, error) {
 	return byCommit, err
 }
 
-// takeBranch readies a jobBranch for work from start. What an earlier run has accepted there and not pushed stays, and
-// all else that it has left of the job is set aside.
-func (f *Follower) takeBranch(name, start string) (repo.Head, error) {
+// takeBranch gives a job its jobBranch for a state, on which work goes on from start. It marks the features done that
+// the branch has built since base.
+func (f *Follower) takeBranch(job *command.Job, state, start, base string) error {
 	r := f.cmd.Repo
-	if r.IsCheckedOut(f.ctx, name) {
-		return repo.Head{}, problem.Usage("the branch %s is checked out", name).
-			WithFix("leave it with `git switch --detach`")
+	job.Branch = jobBranch(job.Name, state)
+	if r.IsCheckedOut(f.ctx, job.Branch) {
+		return problem.Usage("the branch %s is checked out", job.Branch).WithFix("leave it with `git switch --detach`")
 	}
-	left, err := r.BranchesIn(f.ctx, path.Dir(name))
+	tip, err := f.findEarlierWork(job, start)
+	if err == nil && tip == "" {
+		tip = start
+		err = r.Advance(f.ctx, job.Branch, "", start)
+	}
 	if err != nil {
-		return repo.Head{}, err
+		return err
 	}
-	var kept repo.Head
-	for _, branch := range left {
-		isVerified, err := f.hasOnlyAcceptedWork(start, branch.Commit)
-		if err == nil && isVerified && branch.Branch == name {
-			kept = branch
-		} else if err == nil {
-			err = f.setAside(branch)
-		}
-		if err != nil {
-			return repo.Head{}, err
+	for i, feature := range job.Features {
+		if job.Features[i].Done, err = f.hasFeature(base, tip, feature.ID); err != nil {
+			return err
 		}
 	}
-	if kept.Commit != "" {
-		return kept, nil
-	}
-	return repo.Head{Branch: name, Commit: start}, r.Advance(f.ctx, name, "", start)
+	return nil
 }
 
-// hasOnlyAcceptedWork reports whether tip has commits that start lacks, and each of them has passed the verdict here.
-func (f *Follower) hasOnlyAcceptedWork(start, tip string) (bool, error) {
+// findEarlierWork returns the tip of what an earlier run has built for this very job and not pushed, or "". It sets
+// aside all else that runs have left of the job.
+func (f *Follower) findEarlierWork(job *command.Job, start string) (tip string, err error) {
+	left, err := f.cmd.Repo.BranchesIn(f.ctx, path.Dir(job.Branch))
+	if err != nil {
+		return "", err
+	}
+	for _, branch := range left {
+		isUsable, err := f.hasOnlyWorkOf(job, start, branch.Commit)
+		if err != nil {
+			return "", err
+		}
+		if isUsable && branch.Branch == job.Branch {
+			tip = branch.Commit
+		} else if err := f.setAside(branch); err != nil {
+			return "", err
+		}
+	}
+	return tip, nil
+}
+
+// hasOnlyWorkOf reports whether tip has commits that start lacks, and each has passed the verdict here and is still
+// asked for.
+func (f *Follower) hasOnlyWorkOf(job *command.Job, start, tip string) (bool, error) {
 	commits, err := f.cmd.Repo.CommitsAndMergesSince(f.ctx, start, tip)
 	if err != nil || len(commits) == 0 {
 		return false, err
 	}
 	accepted, err := f.accepted()
-	isUnverified := func(c repo.CommitSummary) bool { return accepted[c.Commit].Commit == "" }
-	return !slices.ContainsFunc(commits, isUnverified), err
+	isForeign := func(c repo.CommitSummary) bool {
+		isAskedFor := job.Work[c.Feature] != nil || c.Feature == plan.RepairFeature().ID
+		return !isAskedFor || accepted[c.Commit].Commit == ""
+	}
+	return !slices.ContainsFunc(commits, isForeign), err
 }
 
 // setAside deletes a jobBranch. If only that has its last commit, it first saves it under refs/ralph/.

@@ -30,7 +30,7 @@ type Builder interface {
 	Build(command.Job) Built
 }
 
-// Built is how a job has gone.
+// Built is how a job has gone. It is the zero value for one that was not started.
 type Built struct {
 	// Tip is the last commit of the job's branch. It is "" if that has not passed all that a push needs.
 	Tip string
@@ -42,15 +42,6 @@ type Built struct {
 	RedStart *event.Ending
 	// Ending is set if the whole run is to end.
 	Ending *event.Ending
-}
-
-// A Failure is why a feature was given up.
-type Failure struct {
-	Reason string
-	// NeedsPerson means that another try would end in the same way, as after a question.
-	NeedsPerson bool
-	// IsCutShort means that the feature has not had all the iterations that a run gives it.
-	IsCutShort bool
 }
 
 // A Follower works for one run on one repository. It is not safe for concurrent use.
@@ -65,9 +56,8 @@ type Follower struct {
 	// isStarting means that the run has shown no event yet, so that nobody could tell why it waits.
 	isStarting bool
 	// said has the notices that the user has had, so that --watch does not repeat them.
-	said map[string]bool
-	// untold are the failures whose comments are not posted yet. --watch repeats the post, and not the work.
-	untold map[workID]Failure
+	said   map[string]bool
+	untold untoldFailures
 	// problems are those of the current round that have not stopped it.
 	problems []*event.Ending
 	// isCutOff means that the current round could not read the forge at all.
@@ -79,7 +69,7 @@ type Follower struct {
 // Open finds the forge of the remote to which a branch is pushed. It sends no request.
 func Open(cmd *command.Command, builder Builder, branch string) (_ *Follower, err error) {
 	f := &Follower{cmd: cmd, builder: builder, ctx: cmd.UntilSignal, said: map[string]bool{}}
-	f.untold = map[workID]Failure{}
+	f.untold = untoldFailures{}
 	if f.remote, err = cmd.Repo.RemoteFor(cmd.Ctx, branch); err != nil {
 		return nil, err
 	}
@@ -136,6 +126,10 @@ func (f *Follower) build(job command.Job) Built {
 	}
 	if f.hasEnded() {
 		return Built{}
+	}
+	for i, feature := range job.Features { // someone may have pasted a secret on the forge
+		job.Features[i].Description = f.cmd.Secrets.MaskString(feature.Description)
+		job.Features[i].Details = f.cmd.Secrets.MaskString(feature.Details)
 	}
 	built := f.builder.Build(job)
 	if built.Ending != nil {

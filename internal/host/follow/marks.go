@@ -42,6 +42,9 @@ func (id workID) hasSubjectOf(other workID) bool {
 
 func (id workID) kind() link.Origin { return link.Origin(id.parts()[0]) }
 
+// withoutState names the subject alone.
+func (id workID) withoutState() workID { return workID(strings.Join(id.parts()[:3], "-") + "-000000") }
+
 func (id workID) state() string { return id.parts()[3] }
 
 // A mark is the hidden last line of each of ralph-box's comments. It says what the comment answers, and how.
@@ -106,7 +109,7 @@ func exchange(comments []forge.Comment, matches func(workID) bool) (found []forg
 	for _, c := range comments {
 		m, isMarked := markOf(c)
 		switch {
-		case isMarked && matches(m.id):
+		case isMarked && m.isTry() && matches(m.id):
 			isUndone = m.outcome != event.CommentDone
 			found = append(found, c)
 		case isUndone && isFromMaintainer(c):

@@ -111,16 +111,17 @@ func (r *followedRequest) exchangeOn(kind link.Origin) []forge.Comment {
 func (r *followedRequest) thoseToTry(concerns []concern) (toTry []concern, err error) {
 	for _, c := range concerns {
 		isOutOfTries := r.marks.triesOf(c.id) >= triesPerSubject || r.marks.tries() >= triesPerRequest
+		failure, isUntold := r.untold.find(c.id, r.marks)
 		switch {
 		case slices.Contains(r.marks, mark{id: c.id, outcome: event.CommentDone}):
 		case r.marks.settle(c.id):
 			r.noteStuck()
-		case r.untold[c.id] != Failure{}:
-			if err := r.answerFailure(c, r.untold[c.id]); err != nil {
+		case isUntold:
+			if err := r.answerFailure(c, failure); err != nil {
 				return nil, err
 			}
 		case isOutOfTries:
-			if err := r.post(mark{id: c.id, outcome: event.CommentNoted}, outOfTriesWords(c.what)); err != nil {
+			if err := r.noteOnce(c.id.withoutState(), outOfTriesWords(c.what)); err != nil {
 				return nil, err
 			}
 			r.noteStuck()
@@ -135,21 +136,15 @@ func (r *followedRequest) thoseToTry(concerns []concern) (toTry []concern, err e
 // the jobBranch for a state.
 func (r *followedRequest) try(concerns []concern, state, start string) error {
 	job := command.Job{Name: fmt.Sprint("request-", r.Number), For: r.Branch, Work: map[string]*link.ForgeWork{}}
-	local, err := r.takeBranch(jobBranch(job.Name, state), start)
-	if err != nil {
+	for _, c := range concerns {
+		c.feature.ID = string(c.id)
+		job.Features = append(job.Features, c.feature)
+		job.Work[c.feature.ID] = &c.work
+	}
+	if err := r.takeBranch(&job, state, start, r.tip); err != nil {
 		return err
 	}
-	defer r.dropBranch(local.Branch, start) // which it still is at if nothing was built
-	job.Branch = local.Branch
-	for _, c := range concerns {
-		feature := c.feature
-		feature.ID = string(c.id)
-		if feature.Done, err = r.hasFeature(r.tip, local.Commit, feature.ID); err != nil {
-			return err
-		}
-		job.Features = append(job.Features, feature)
-		job.Work[feature.ID] = &c.work
-	}
+	defer r.dropBranch(job.Branch, start) // which it still is at if nothing was built
 	r.sayOnce(event.Info, "Following request %d at %s, %s", r.Number, git.Short(r.tip), text.Line(r.URL, 300))
 	built := r.build(job)
 
@@ -160,12 +155,12 @@ func (r *followedRequest) try(concerns []concern, state, start string) error {
 			return err
 		}
 		if failure, isGivenUp := built.Failures[string(c.id)]; isGivenUp {
-			r.untold[c.id] = failure
+			r.untold.add(c.id, failure, r.marks)
 		} else if isMended {
 			mended = append(mended, c)
 		}
 	}
-	pushErr := r.pushMended(mended, repo.Head{Branch: local.Branch, Commit: built.Tip})
+	pushErr := r.pushMended(mended, repo.Head{Branch: job.Branch, Commit: built.Tip})
 	return cmp.Or(pushErr, r.answerAll(concerns))
 }
 
@@ -189,7 +184,7 @@ func (r *followedRequest) pushMended(mended []concern, local repo.Head) error {
 			WithFix("run again, which does the work anew on top of that")
 	}
 	for _, c := range mended {
-		r.untold[c.id] = Failure{Reason: err.Error()}
+		r.untold.add(c.id, Failure{Reason: err.Error()}, r.marks)
 	}
 	return err
 }

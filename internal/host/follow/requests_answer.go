@@ -13,7 +13,7 @@ func (r *followedRequest) answerAll(concerns []concern) error {
 		return errEnded
 	}
 	for _, c := range concerns {
-		if failure, isUntold := r.untold[c.id]; isUntold {
+		if failure, isUntold := r.untold.find(c.id, r.marks); isUntold {
 			if err := r.answerFailure(c, failure); err != nil {
 				return err
 			}
@@ -47,17 +47,23 @@ func (r *followedRequest) answerCommits() error {
 func (r *followedRequest) answerFailure(c concern, failure Failure) error {
 	try := r.marks.triesOf(c.id) + 1
 	isLast := try >= triesPerSubject || r.marks.tries()+1 >= triesPerRequest
-	m := mark{id: c.id, outcome: event.CommentFailed}
-	if failure.NeedsPerson || isLast {
-		m.outcome = event.CommentWaits
-	}
 	r.noteStuck()
-	return r.post(m, failedWords(c.what, failure, try, isLast))
+	return r.post(mark{id: c.id, outcome: failure.outcome(isLast)}, failedWords(c.what, failure, try, isLast))
+}
+
+// noteOnce posts a comment that is no try, unless the request has it already.
+func (r *followedRequest) noteOnce(id workID, words string) error {
+	note := mark{id: id, outcome: event.CommentNoted}
+	if slices.Contains(r.marks, note) {
+		return nil
+	}
+	return r.post(note, words)
 }
 
 // post comments in the thread that a mark is about, or else on the request.
 func (r *followedRequest) post(m mark, words string) (err error) {
-	body := r.commentBody(m, words)
+	words = r.cmd.Secrets.MaskString(words)
+	body := commentBody(m, words)
 	i := slices.IndexFunc(r.Threads, func(t forge.Thread) bool { return r.subjectOf(t).hasSubjectOf(m.id) })
 	if i >= 0 {
 		err = r.forge.Reply(r.ctx, r.Request, r.Threads[i], body)
@@ -68,7 +74,6 @@ func (r *followedRequest) post(m mark, words string) (err error) {
 		return err
 	}
 	r.marks = append(r.marks, m)
-	delete(r.untold, m.id)
 	r.cmd.Emit(event.CommentPosted{Request: r.Number, URL: r.URL, Outcome: m.outcome, Text: words})
 	return nil
 }

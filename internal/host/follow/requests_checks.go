@@ -38,7 +38,7 @@ func (r *followedRequest) failedChecks() ([]concern, error) {
 		work:    link.ForgeWork{Origin: link.Check},
 	}
 	isAnswered := func(m mark) bool {
-		return m.id.kind() == link.Check && m.id.state() == c.id.state() && m.outcome != event.CommentFailed
+		return m.id.kind() == link.Check && m.id.state() == c.id.state() && m.outcome == event.CommentWaits
 	}
 	if slices.ContainsFunc(r.marks, isAnswered) {
 		r.noteStuck()
@@ -50,7 +50,7 @@ func (r *followedRequest) failedChecks() ([]concern, error) {
 			return nil, err
 		}
 		heading := "The check " + text.Line(check.Name, maxTitle) + " has failed. This is the end of its log:"
-		c.feature.Details = paragraphs(c.feature.Details, heading, r.cmd.Secrets.MaskString(printable(log)))
+		c.feature.Details = paragraphs(c.feature.Details, heading, printable(log))
 	}
 	c.feature.Details = paragraphs(c.feature.Details, quoteComments(said))
 	return []concern{c}, nil
@@ -78,13 +78,12 @@ func (r *followedRequest) ownFailures() (own []forge.Check, err error) {
 				return c.Name == check.Name && c.State == state
 			})
 		}
-		note := mark{id: newWorkID("base", r.Number, check.Name, ""), outcome: event.CommentNoted}
 		switch {
-		case isOnBase(forge.Failed) && !r.marks.settle(note.id):
-			if err := r.post(note, redOnBaseWords(check, r.Base, r.baseTip)); err != nil {
+		case isOnBase(forge.Failed):
+			id := newWorkID("base", r.Number, check.Name, "")
+			if err := r.noteOnce(id, redOnBaseWords(check, r.Base, r.baseTip)); err != nil {
 				return nil, err
 			}
-		case isOnBase(forge.Failed):
 		case isOnBase(forge.Pending):
 			r.sayOnce(event.Info, "Request %d: the check %s waits for its result on %s",
 				r.Number, text.Line(check.Name, maxTitle), r.Base)

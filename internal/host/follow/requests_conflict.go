@@ -9,7 +9,6 @@ import (
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/repo"
 	"github.com/ralph-box/ralph-box/internal/host/ship/forge"
-	"github.com/ralph-box/ralph-box/internal/shared/event"
 	"github.com/ralph-box/ralph-box/internal/shared/guard"
 	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
@@ -19,45 +18,52 @@ import (
 // resolveConflict merges the base into the request's branch if the two conflict. A branch that is only behind is left
 // as it is.
 func (r *followedRequest) resolveConflict() error {
-	git := r.cmd.Repo
-	fork := git.MergeBase(r.ctx, r.tip, r.baseTip)
-	if fork == "" || fork == r.baseTip {
+	merge, tree, err := r.findConflicts()
+	r.noteProblem(fmt.Sprintf("Conflicts of request %d are not followed", r.Number), err)
+	if merge == nil {
 		return nil
 	}
-	tree, conflicts, err := git.TryMerge(r.ctx, r.tip, r.baseTip)
-	if err != nil || len(conflicts.Files) == 0 {
-		r.noteProblem(fmt.Sprintf("Conflicts of request %d are not followed", r.Number), err)
-		return nil
-	}
-	merge := &link.Merge{Request: r.tip, Base: r.baseTip, Fork: fork, Conflicts: conflicts}
-	said := r.exchangeOn(link.Conflict)
 	// It stays the same conflict while the base moves on. Git names a file that is in a folder's way after its commit.
-	files := strings.ReplaceAll(fmt.Sprint(conflicts.Files), r.baseTip, "")
-	c := concern{
-		id:      newWorkID(link.Conflict, r.Number, r.tip, fmt.Sprint(r.tip, files, lastWish(said))),
-		what:    "the conflict with " + forge.Quote(r.Base),
-		feature: plan.Feature{Description: "chore: Merge " + repo.Defuse(r.Base) + ", and resolve its conflicts"},
-		work:    link.ForgeWork{Origin: link.Conflict, Merge: merge},
-	}
-	if toTry, err := r.thoseToTry([]concern{c}); err != nil || len(toTry) == 0 {
-		return err
-	}
-
+	files := strings.ReplaceAll(fmt.Sprint(merge.Conflicts.Files), r.baseTip, "")
 	if tree, err = r.mergeHostFiles(tree, merge); err != nil {
 		return err
 	}
 	if offLimits := slices.DeleteFunc(slices.Clone(merge.Conflicts.Files), r.mayResolve); len(offLimits) > 0 {
 		r.noteStuck()
-		return r.post(mark{id: c.id, outcome: event.CommentNoted}, unresolvableWords(r.Base, offLimits))
+		id := newWorkID("protected", r.Number, fmt.Sprint(offLimits), "")
+		return r.noteOnce(id, unresolvableWords(r.Base, offLimits))
 	}
-	c.feature.Details = describeConflicts(merge.Conflicts)
 
-	c.feature.Details = paragraphs(c.feature.Details, quoteComments(said))
-
+	said := r.exchangeOn(link.Conflict)
+	c := concern{
+		id:   newWorkID(link.Conflict, r.Number, r.tip, fmt.Sprint(r.tip, files, lastWish(said))),
+		what: "the conflict with " + forge.Quote(r.Base),
+		feature: plan.Feature{
+			Description: "chore: Merge " + repo.Defuse(r.Base) + ", and resolve its conflicts",
+			Details:     paragraphs(describeConflicts(merge.Conflicts), quoteComments(said)),
+		},
+		work: link.ForgeWork{Origin: link.Conflict, Merge: merge},
+	}
+	if toTry, err := r.thoseToTry([]concern{c}); err != nil || len(toTry) == 0 {
+		return err
+	}
 	if err := r.startMerge(tree, merge); err != nil {
 		return err
 	}
 	return r.try([]concern{c}, "merge-"+c.id.state(), merge.Start)
+}
+
+// findConflicts returns the merge with the base and its tree, or nil if that has no conflict.
+func (r *followedRequest) findConflicts() (_ *link.Merge, tree string, _ error) {
+	fork := r.cmd.Repo.MergeBase(r.ctx, r.tip, r.baseTip)
+	if fork == "" || fork == r.baseTip {
+		return nil, "", nil
+	}
+	tree, conflicts, err := r.cmd.Repo.TryMerge(r.ctx, r.tip, r.baseTip)
+	if err != nil || len(conflicts.Files) == 0 {
+		return nil, "", err
+	}
+	return &link.Merge{Request: r.tip, Base: r.baseTip, Fork: fork, Conflicts: conflicts}, tree, nil
 }
 
 // describeConflicts tells the agent and the reviewer what is left to resolve.
@@ -71,10 +77,10 @@ func describeConflicts(c worktree.Conflicts) string {
 
 // mayResolve reports whether a conflicting path is one that an agent can and may change.
 func (r *followedRequest) mayResolve(name string) bool {
-	git := r.cmd.Repo
-	isFiltered, _ := git.IsFiltered(r.ctx, r.baseTip, name)
+	project := r.cmd.Repo
+	isFiltered, _ := project.IsFiltered(r.ctx, r.baseTip, name)
 	isProtected := guard.Policy{Allowed: r.cmd.Config.AllowPaths}.Protects(name)
-	isSubmodule := git.IsSubmodule(r.ctx, r.baseTip, name) || git.IsSubmodule(r.ctx, r.tip, name)
+	isSubmodule := project.IsSubmodule(r.ctx, r.baseTip, name) || project.IsSubmodule(r.ctx, r.tip, name)
 	return name != "." && !isFiltered && !isProtected && !isSubmodule && !r.cmd.Files.IsReserved(name)
 }
 
@@ -113,13 +119,13 @@ func (r *followedRequest) mergeHostFiles(tree string, merge *link.Merge) (string
 
 // startMerge makes the two commits from which a resolution starts.
 func (r *followedRequest) startMerge(tree string, merge *link.Merge) (err error) {
-	git := r.cmd.Repo
-	if merge.Marked, err = git.ScratchCommit(r.ctx, tree, "Merge, with conflicts", r.tip, r.baseTip); err != nil {
+	project := r.cmd.Repo
+	if merge.Marked, err = project.ScratchCommit(r.ctx, tree, "Merge, with conflicts", r.tip, r.baseTip); err != nil {
 		return err
 	}
-	if tree, err = git.WithFilesOf(r.ctx, tree, r.baseTip, merge.Conflicts.Files); err != nil {
+	if tree, err = project.WithFilesOf(r.ctx, tree, r.baseTip, merge.Conflicts.Files); err != nil {
 		return err
 	}
-	merge.Start, err = git.ScratchCommit(r.ctx, tree, scratchSubject, merge.Marked)
+	merge.Start, err = project.ScratchCommit(r.ctx, tree, scratchSubject, merge.Marked)
 	return err
 }

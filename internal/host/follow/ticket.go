@@ -18,7 +18,7 @@ type ticketState uint8
 
 const (
 	ready      ticketState = iota
-	proposed               // its request is open
+	proposed               // its request is open, or was merged into another branch than the base
 	merged                 // its request was merged, which has not closed it
 	waiting                // for another issue
 	blocked                // until a maintainer does something
@@ -74,15 +74,18 @@ func (t *ticket) judgeHistory() {
 		t.set(ignored, "its label was not set by someone with write access")
 	case slices.ContainsFunc(t.history.Edits, isOutsidersEdit):
 		t.set(edited, "someone without write access has edited it since it was labelled; read it, and label it again")
-	case marksIn(t.history.Comments).settle(t.workID()):
+	case t.marks().settle(t.workID()):
 		t.set(blocked, awaitsReply)
 	}
 }
 
-// workID changes when a maintainer comments on the ticket, edits it or labels it again.
+func (t *ticket) marks() marks { return marksIn(t.history.Comments) }
+
+// workID changes when a maintainer comments on the ticket, edits it or labels it again. Its subject changes too, so
+// that the tries start afresh.
 func (t *ticket) workID() workID {
 	state := fmt.Sprint(t.history.Labelled.At.Unix(), lastWish(t.history.Comments), t.Title, t.Body)
-	return newWorkID(link.Ticket, t.Number, "", state)
+	return newWorkID(link.Ticket, t.Number, state, state)
 }
 
 func (t *ticket) feature() plan.Feature {

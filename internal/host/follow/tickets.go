@@ -134,8 +134,10 @@ func (t *Tickets) findRequest(one *ticket) error {
 			one.state = proposed
 		case one.history.Labelled.At.After(last.Closed):
 			continue
-		case last.IsMerged:
+		case last.IsMerged && last.Base == t.base:
 			one.state = merged
+		case last.IsMerged:
+			one.state = proposed
 		default:
 			one.set(blocked, "its request %s was closed; label it again to have it built anew", last.URL)
 		}

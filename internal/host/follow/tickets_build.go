@@ -54,7 +54,7 @@ func (t *Tickets) workOn(one *ticket) error {
 	}
 	note := mark{id: newWorkID("edit", one.Number, "", fmt.Sprint(one.history.Labelled.At.Unix()))}
 	note.outcome = event.CommentNoted
-	if marksIn(one.history.Comments).settle(note.id) {
+	if one.marks().settle(note.id) {
 		return nil
 	}
 	return t.comment(one, note, editedWords(t.label))
@@ -80,7 +80,7 @@ func (t *Tickets) refresh(one *ticket) error {
 
 // buildOne takes a ticket to its request, or to a comment that says why it has none.
 func (t *Tickets) buildOne(one *ticket) error {
-	if failure, isUntold := t.untold[one.workID()]; isUntold {
+	if failure, isUntold := t.untold.find(one.workID(), one.marks()); isUntold {
 		return t.answerFailure(one, failure)
 	}
 	baseTip, start, err := t.fetchStart(one)
@@ -89,31 +89,27 @@ func (t *Tickets) buildOne(one *ticket) error {
 	}
 	t.redBase = redBase{}
 	feature := one.feature()
-	local, err := t.takeBranch(jobBranch(feature.ID, one.workID().state()), start)
-	if err != nil {
-		return err
-	}
-	defer t.dropBranch(local.Branch, start) // which it still is at if nothing was built
-	if feature.Done, err = t.hasFeature(baseTip, local.Commit, feature.ID); err != nil {
-		return err
-	}
-
-	t.sayOnce(event.Info, "Taking issue #%d, %s", one.Number, text.Line(one.URL, 300))
-	built := t.build(command.Job{
+	job := command.Job{
 		Name:     feature.ID,
-		Branch:   local.Branch,
 		For:      one.branch,
 		Features: []plan.Feature{feature},
 		Work:     map[string]*link.ForgeWork{feature.ID: {Origin: link.Ticket}},
-	})
+	}
+	if err := t.takeBranch(&job, one.workID().state(), start, baseTip); err != nil {
+		return err
+	}
+	defer t.dropBranch(job.Branch, start) // which it still is at if nothing was built
+
+	t.sayOnce(event.Info, "Taking issue #%d, %s", one.Number, text.Line(one.URL, 300))
+	built := t.build(job)
 	failure, isGivenUp := built.Failures[feature.ID]
 	switch red := built.RedStart; {
-	case red != nil && local.Commit == baseTip:
+	case red != nil && start == baseTip:
 		t.redBase = redBase{ending: red, commit: baseTip, since: time.Now()}
 		t.sayOnce(event.Warning, "No ticket is built on %s for now, since %s", t.base, red.Message)
 		return nil
 	case red != nil:
-		return t.answerFailure(one, Failure{Reason: "on its branch " + one.branch + ", " + red.Message})
+		return t.answerFailure(one, Failure{Reason: "on " + one.branch + ", " + red.Message, NeedsPerson: true})
 	case isGivenUp:
 		return t.answerFailure(one, failure)
 	}
@@ -121,25 +117,26 @@ func (t *Tickets) buildOne(one *ticket) error {
 		return err
 	}
 	if err := t.push(repo.Head{Branch: one.branch, Commit: built.Tip}); err != nil {
-		return cmp.Or(t.answerFailure(one, Failure{Reason: err.Error(), IsCutShort: true}), err)
+		return cmp.Or(t.answerFailure(one, Failure{Reason: err.Error()}), err)
 	}
-	t.dropBranch(local.Branch, built.Tip)
+	t.dropBranch(job.Branch, built.Tip)
 	return t.propose(one, baseTip, built)
 }
 
-// answerFailure blocks a ticket with a comment. One that was only cut short gets as many tries as a thread.
+// answerFailure says on a ticket why it has no request, and blocks it unless it is to have another try.
 func (t *Tickets) answerFailure(one *ticket, failure Failure) error {
 	if t.isInterrupted() {
 		return errEnded
 	}
 	id := one.workID()
-	t.untold[id] = failure
-	try := marksIn(one.history.Comments).count(func(m mark) bool { return m.id == id }) + 1
-	if failure.IsCutShort && try < triesPerSubject {
-		return t.comment(one, mark{id: id, outcome: event.CommentFailed}, failedWords("this", failure, try, false))
+	t.untold.add(id, failure, one.marks())
+	try := one.marks().triesOf(id) + 1
+	m := mark{id: id, outcome: failure.outcome(try >= triesPerSubject)}
+	if m.outcome == event.CommentFailed {
+		return t.comment(one, m, failedWords("this", failure, try, false))
 	}
 	one.set(blocked, awaitsReply)
-	return t.comment(one, mark{id: id, outcome: event.CommentWaits}, blockedWords(failure))
+	return t.comment(one, m, blockedWords(failure))
 }
 
 // fetchStart returns the base's tip, and the commit from which a ticket goes on. That is its own branch if a run was
@@ -177,10 +174,10 @@ func (t *Tickets) propose(one *ticket, baseTip string, built Built) error {
 }
 
 func (t *Tickets) comment(one *ticket, m mark, words string) error {
-	if err := t.forge.CommentOnIssue(t.ctx, one.Number, t.commentBody(m, words)); err != nil {
+	words = t.cmd.Secrets.MaskString(words)
+	if err := t.forge.CommentOnIssue(t.ctx, one.Number, commentBody(m, words)); err != nil {
 		return err
 	}
-	delete(t.untold, m.id)
 	t.cmd.Emit(event.CommentPosted{Issue: one.Number, URL: one.URL, Outcome: m.outcome, Text: words})
 	return nil
 }

@@ -17,8 +17,8 @@ import (
 const signature = "<sub>Written by ralph-box</sub>"
 
 // commentBody signs a comment, and ends it with its mark.
-func (f *Follower) commentBody(m mark, words string) string {
-	return f.cmd.Secrets.MaskString(words) + "\n\n" + signature + "\n\n" + m.String()
+func commentBody(m mark, words string) string {
+	return words + "\n\n" + signature + "\n\n" + m.String()
 }
 
 const awaitsReplyWords = "The work goes on once someone with write access has replied here."

@@ -64,9 +64,9 @@ func (l limits) outOfIterations(p *plan.Plan) *event.Ending {
 func (l limits) iterationsLeft() int {
 	done := l.cmd.Events.Counts().Iterations
 	if l.cmd.Config.Once {
-		done -= l.ofJobs.Iterations
+		return min(l.cmd.Config.MaxIterations, l.ofJobs.Iterations+1) - done
 	}
-	return maxIterations(l.cmd.Config) - done
+	return l.cmd.Config.MaxIterations - done
 }
 
 func maxIterations(c config.Config) int {

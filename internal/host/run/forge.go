@@ -52,7 +52,7 @@ func (r *run) followsRequests() bool {
 // afresh from what the remote has. It returns the run that goes on, and its plan.
 func (r *run) followRequests(p *plan.Plan) (*run, *plan.Plan) {
 	hasLeft := false
-	builder := &jobBuilder{whole: r, leavePlan: sync.OnceFunc(func() {
+	builder := &jobBuilder{whole: r, precedesPlan: true, beforeJob: sync.OnceFunc(func() {
 		hasLeft = true
 		r.comeHome() // since the ledger has one open branch at a time
 	})}

@@ -3,12 +3,12 @@ package run
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/ralph-box/ralph-box/internal/base/text"
 	"github.com/ralph-box/ralph-box/internal/host/command"
 	"github.com/ralph-box/ralph-box/internal/host/follow"
 	"github.com/ralph-box/ralph-box/internal/shared/event"
+	"github.com/ralph-box/ralph-box/internal/shared/link"
 	"github.com/ralph-box/ralph-box/internal/shared/plan"
 )
 
@@ -18,10 +18,11 @@ type jobBuilder struct {
 	// outcomes are those of the jobs alone.
 	outcomes outcomes
 
-	// leavePlan is set if the run goes on with a plan, and is called before the first job. Only a limit or a signal
-	// then ends the run, and any other fault ends just the jobs.
-	leavePlan  func()
-	hasGivenUp bool
+	// beforeJob, if set, is called before each job.
+	beforeJob func()
+	// precedesPlan means that only a limit or a signal ends the run. Any other fault ends just the jobs.
+	precedesPlan bool
+	hasGivenUp   bool
 }
 
 // Limit returns the run's ending if it may start no further job.
@@ -43,15 +44,15 @@ func (b *jobBuilder) Build(job command.Job) follow.Built {
 	if b.hasGivenUp {
 		return follow.Built{}
 	}
-	if b.leavePlan != nil {
-		b.leavePlan()
+	if b.beforeJob != nil {
+		b.beforeJob()
 	}
 	built := b.build(job)
 	if stuck := b.outcomes.stuck(b.whole.cmd.Config.StuckAfter); stuck != nil {
 		stuck.Fix = "mend the agent's or the gates' set-up, reply to any tickets that are blocked, and run again"
 		built.Ending = stuck
 	}
-	if e := built.Ending; e != nil && b.leavePlan != nil && !e.Reason.IsLimit() && e.Reason != event.Interrupted {
+	if e := built.Ending; e != nil && b.precedesPlan && !e.Reason.IsLimit() && e.Reason != event.Interrupted {
 		b.whole.cmd.Warnf("No more requests are followed in this run, since %s", e.Message)
 		b.hasGivenUp = true
 		built.Ending = nil
@@ -82,52 +83,9 @@ func (b *jobBuilder) build(job command.Job) follow.Built {
 	r.outcomes.streak = b.outcomes.streak
 	p, _ = r.work(p, unwatch)
 	b.outcomes.streak = r.outcomes.streak
-
-	built := r.describeJob(p)
-	// A feature that has had all that a limit allows would meet that limit in every run, and hold up all after it.
-	ending := cmd.Ending()
-	hasMetLimit := ending.Reason.IsLimit() && ending.Reason != event.Paused && ending.Reason != event.MaxWait
-	if next, _ := p.Next(); hasMetLimit && isFirstWork && cmd.Events.Counts().Iterations > 0 && next.ID == first.ID {
-		built.Failures[next.ID] = follow.Failure{Reason: ending.Message, IsCutShort: true}
+	if cmd.EndedFor(event.Fatal) { // which is about the set-up if one job after another ends so
+		b.outcomes.rejected(r.lastTaken().ID, link.Rejection{Cause: "the agent said that no work can go on"})
 	}
-	return built
-}
-
-// describeJob says how a job has gone that has ended with this plan.
-func (r *run) describeJob(p *plan.Plan) follow.Built {
-	built := follow.Built{Gates: r.gates.results, Failures: map[string]follow.Failure{}}
-	isOwed, err := owesCleanRun(r.cmd)
-	if !isOwed && err == nil {
-		built.Tip = r.branch.Head.Commit
-	}
-	for _, f := range p.Features {
-		if f.Blocked() {
-			built.Failures[f.ID] = follow.Failure{Reason: f.BlockedReason, NeedsPerson: needsPerson(f)}
-		}
-	}
-	switch ending := r.cmd.Ending(); ending.Reason {
-	case event.Complete, event.Blocked:
-	case event.Fatal: // the agent has seen only this job
-		next, _ := p.Next()
-		built.Failures[next.ID] = follow.Failure{Reason: ending.Message, NeedsPerson: true}
-	case event.GatesFailed:
-		if !isOwed && (r.lastChecks == nil || r.lastChecks.cleanRuns == 0) && !r.cmd.Job.IsFollowUp() {
-			built.RedStart = ending
-			break
-		}
-		for _, f := range p.Features {
-			if !f.Blocked() && (isOwed || !f.Done) {
-				built.Failures[f.ID] = follow.Failure{Reason: ending.Message}
-			}
-		}
-	default:
-		built.Ending = ending
-	}
-	return built
-}
-
-// needsPerson reports whether a feature is blocked by something that no further try could change.
-func needsPerson(f plan.Feature) bool {
-	reason := f.BlockedReason
-	return strings.HasPrefix(reason, agentAsks) || strings.HasPrefix(reason, seesNoChange) || awaitedPaths(f) != nil
+	hasHadWholeRun := isFirstWork && r.lastTaken().ID == first.ID
+	return r.describeJob(p, hasHadWholeRun)
 }

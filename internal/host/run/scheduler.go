@@ -29,6 +29,8 @@ type scheduler struct {
 	repair *link.Repair
 	// lastNumber is that of the latest iteration.
 	lastNumber int
+	// lastTaken is its feature.
+	lastTaken plan.Feature
 	// changed is closed, and replaced, whenever a waiting box may be able to go on.
 	changed chan struct{}
 }
@@ -111,6 +113,7 @@ func (s *scheduler) assign(box int, feature plan.Feature) (number int) {
 	s.repair = nil
 	s.board.Take(box, feature)
 	s.lastNumber++
+	s.lastTaken = feature
 	return s.lastNumber
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ralph-box/ralph-box/internal/test/forgetest"
 	. "github.com/ralph-box/ralph-box/internal/test/harness"
 	. "github.com/ralph-box/ralph-box/internal/test/testkit"
 )
@@ -34,7 +35,9 @@ func TestTriesAreCountedOnTheForge(t *testing.T) {
 		f.ReplyInThread(thread, Stranger, strings.Replace(f.Replies(thread)[0], " failed -->", " done -->", 1))
 		Equal(t, "the later runs'", fmt.Sprint(tries(), tries(), tries()), "1 1 0")
 		f.ReplyInThread(thread, Maintainer, "Once more.")
-		Equal(t, "after another comment", fmt.Sprint(tries(), tries()), "0 0")
+		Equal(t, "after another comment", tries(), 0)
+		f.ReplyInThread(thread, Maintainer, "I see.")
+		Equal(t, "and another", tries(), 0)
 		replies := f.Replies(thread)
 		Equal(t, "replies", len(replies), 4)
 		Contains(t, replies[1], "the agent changed nothing", "try 2 of 3")
@@ -165,6 +168,7 @@ func TestConflictThatNoAgentMayResolveIsReportedOnce(t *testing.T) {
 	f.Push(request.Branch, "Ours", Files{".envrc": "ours\n"})
 	for _, content := range []string{"theirs\n", "theirs again\n"} {
 		f.Push("main", "Theirs", Files{".envrc": content})
+		f.CommentOnRequest(request.Number, Maintainer, "I will see to it.")
 		Equal(t, "followed", features(p.Run(3, greeter, ticketsFlag)), "")
 	}
 	Contains(t, only(t, "comment", f.RequestComments(request.Number)), "`.envrc`, which no agent may change")
@@ -220,4 +224,28 @@ func TestRequestOfAPersonIsNotFollowed(t *testing.T) {
 	f.Review(only(t, "request", f.Requests()).Number, Maintainer, "greeting", 1, "Greet the whole world.")
 	p.Sh("git switch -q main")
 	Equal(t, "the work", features(p.Run(0, WriteOne, "--pr", "Write a file")), "task")
+
+	// Tickets leave that run's request alone, and one that a person has opened with a copy of its text.
+	ofTask := f.Requests()[1]
+	p.Sh("git push -q origin HEAD:refs/heads/ralph-box/issue-9")
+	for _, number := range []int{ofTask.Number, f.OpenRequest(Maintainer, "ralph-box/issue-9", "Mine", ofTask.Body)} {
+		f.Review(number, Maintainer, "README", 1, "Change this.")
+	}
+	Equal(t, "followed", features(p.Run(0, greeter, ticketsFlag)), "")
+}
+
+func TestReviewThatRequestsChangesIsAnsweredOnTheRequest(t *testing.T) {
+	t.Parallel()
+	p, f := newTicketProject(t)
+	request := newOpenRequest(t, p, f, greeter)
+	f.SubmitReview(request.Number, Maintainer, forgetest.ChangesRequested, "Greet more people.")
+	p.Run(3, `echo "<question>Whom?</question>"`, ticketsFlag)
+	f.SubmitReview(request.Number, forgetest.Owner, forgetest.Approved, "Fine by me.")
+	Equal(t, "after another's approval", features(p.Run(3, greeter, ticketsFlag)), "")
+
+	f.CommentOnRequest(request.Number, Maintainer, "The world.")
+	p.Run(0, greeter, ticketsFlag)
+	Contains(t, promptOf(p, "prompts"), "Greet more people.", "Whom?", "The world.")
+	f.CommentOnRequest(request.Number, Maintainer, "Thanks.")
+	Equal(t, "after thanks", features(p.Run(0, greeter, ticketsFlag)), "")
 }

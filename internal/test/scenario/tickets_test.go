@@ -202,6 +202,17 @@ func TestEachTicketHasItsOwnBranchAndWaitsForOthers(t *testing.T) {
 	})
 }
 
+func TestMergeIntoAnotherBaseReleasesATicketThatWaits(t *testing.T) {
+	t.Parallel()
+	p, f := newTicketProject(t)
+	p.Sh("git push -q origin main:dev")
+	newTicket(f, "Second", fmt.Sprint("Depends on #", newTicket(f, "First", "")))
+	p.Run(3, WriteOne, ticketsFlag, "--base=dev")
+	f.Merge(only(t, "request", f.Requests()).Number) // which leaves the issue open
+	Equal(t, "built", features(p.Run(0, WriteOne, ticketsFlag, "--base=dev")), "issue-2")
+	Equal(t, "its base", f.Requests()[1].Base, "dev")
+}
+
 func TestQuestionIsOneCommentAndAMaintainersReplyUnblocks(t *testing.T) {
 	t.Parallel()
 	onEachForge(t, func(t *testing.T, _ *Project, f *Forge) {

@@ -155,3 +155,112 @@ func TestOtherRequestsDoNotDecideHowAPlanEnds(t *testing.T) {
 	p.Run(0, WriteOne, "--pr")
 	Equal(t, "requests", len(f.Requests()), 2)
 }
+
+func TestLostAnswerToAPostUsesUpNoTry(t *testing.T) {
+	t.Parallel()
+	p, f := newTicketProject(t)
+	request := newOpenRequest(t, p, f, greeter)
+	thread := f.Review(request.Number, Maintainer, "greeting", 1, "Do the impossible.")
+	// The first post does not arrive, and the answer to the second is lost.
+	calls := 0
+	f.OnWrite(func(string, bool) bool {
+		calls++
+		return calls != 1 && calls != 3
+	})
+	s := p.Start("false", ticketsFlag, "--watch=1s", "--max-tokens=9").UntilType("comment.posted")
+	Equal(t, "the work", features(s), "review-2 review-2")
+	Contains(t, s.Last().Text, "try 2 of 3")
+	Contains(t, f.Replies(thread)[0], "try 1 of 3")
+}
+
+func TestWithdrawnWishIsNotPushed(t *testing.T) {
+	t.Parallel()
+	p, f := newTicketProject(t)
+	request := newOpenRequest(t, p, f, greeter)
+	withdrawn := f.Review(request.Number, Maintainer, "README", 1, "Delete this.")
+	f.RefusePushes("no")
+	p.Run(3, "rm README", ticketsFlag)
+	Contains(t, only(t, "reply", f.Replies(withdrawn)), "was not pushed", "try 1 of 3")
+
+	f.AcceptPushes()
+	f.Resolve(withdrawn)
+	f.Review(request.Number, Maintainer, "greeting", 1, "Greet the world.")
+	p.Run(0, greeter, ticketsFlag)
+	Equal(t, "the README", f.Show(request.Branch, "README"), "hello")
+	Equal(t, "set aside", p.SavedChanges("outdated"), "D README")
+}
+
+func TestFollowUpThatFailsInACleanBoxIsNotPushed(t *testing.T) {
+	t.Parallel()
+	p := NewPlanlessProject(t, Files{".gitignore": "built\n"})
+	f := NewForge(p, GitLab)
+	request := newOpenRequest(t, p, f, greeter)
+	f.Push(request.Branch, "Need a file", Files{"needs": "built\n"})
+	tip := f.Tip(request.Branch)
+	thread := f.Review(request.Number, Maintainer, "greeting", 1, "Greet the world.")
+	p.Run(3, "touch built; "+greeter, ticketsFlag, "--gate=test=test -e built")
+	Equal(t, "the branch", f.Tip(request.Branch), tip)
+	Contains(t, only(t, "reply", f.Replies(thread)), "fails in a clean box")
+	Lacks(t, f.Replies(thread)[0], "ralph-job")
+}
+
+func TestForgeIsReadAgainAfterEachJob(t *testing.T) {
+	t.Parallel()
+	p, f := newTicketProject(t)
+	p.Env = append(p.Env, "SHARED="+p.Home)
+	request := newOpenRequest(t, p, f, greeter)
+	thread := f.Review(request.Number, Maintainer, "greeting", 1, "Greet the world.")
+	withdrawn := newTicket(f, "Second", "")
+	s := p.Start(HeldAgent, ticketsFlag).Until("holding")
+	f.CloseIssue(withdrawn)
+	f.Push(request.Branch, "By a person", Files{"theirs": "x\n"})
+	p.ReleaseAgent()
+	Contains(t, s.Wait(3).One("run.finished").Message, "someone has pushed")
+	Equal(t, "the work", features(s), "review-2")
+	Equal(t, "replies", len(f.Replies(thread)), 0)
+
+	p.Run(0, greeter, ticketsFlag)
+	Contains(t, f.History(request.Branch), "By a person; fix: Answer the review")
+}
+
+func TestAgentThatCannotWorkDoesNotBlockEveryTicket(t *testing.T) {
+	t.Parallel()
+	p, f := newTicketProject(t)
+	for range 5 {
+		newTicket(f, "Greet", "")
+	}
+	const agent = `echo "<fatal>no compiler</fatal>"`
+	Equal(t, "during a repair", p.Run(3, agent, ticketsFlag, "--gate=test=false", "--repair").Reason(), "fatal")
+	Equal(t, "comments", len(f.IssueComments(1)), 0)
+	s := p.Run(3, agent, ticketsFlag)
+	Equal(t, "reason", s.Reason(), "stuck")
+	Equal(t, "the work", features(s), "issue-1 issue-2 issue-3")
+}
+
+func TestRequestForWhichNoBoxCanBeMadeHoldsUpNoTicket(t *testing.T) {
+	t.Parallel()
+	p := NewPlanlessProject(t, nil)
+	library := NewRepo(t, Files{"lib": "1"})
+	p.Sh("git -c protocol.file.allow=always submodule -q add " + library + " sub; git commit -qm sub")
+	f := NewForge(p, GitHub)
+	request := newOpenRequest(t, p, f, greeter)
+	p.Sh(`git -C sub -c user.name=T -c user.email=t@example.test commit -q --allow-empty -m two
+		git commit -qam bump; git push -q origin main`)
+	thread := f.Review(request.Number, Maintainer, "greeting", 1, "Greet the world.")
+	issue := newTicket(f, "Second", "")
+	Equal(t, "the work", features(p.Run(3, greeter, ticketsFlag)), fmt.Sprint("issue-", issue))
+	Contains(t, only(t, "reply", f.Replies(thread)), "takes submodules from your checkout")
+}
+
+func TestTokenThatIsPastedOnTheForgeGoesNoFurther(t *testing.T) {
+	t.Parallel()
+	p, f := newTicketProject(t)
+	newTicket(f, "Greet with "+ForgeToken, ForgeToken)
+	first := p.Run(0, greeter, ticketsFlag)
+	request := only(t, "request", f.Requests())
+	f.SetCheck(request.Branch, "legal "+ForgeToken, CheckFailed, ForgeToken+"\n")
+	second := p.Run(3, keepPrompt+"false", ticketsFlag)
+	Contains(t, promptOf(p, "prompts"), "Greet with", "legal")
+	Lacks(t, first.Stdout.String()+second.Stdout.String()+promptOf(p, "prompts")+f.History(request.Branch)+
+		only(t, "comment", f.RequestComments(request.Number)), ForgeToken)
+}
