@@ -48,6 +48,12 @@ func TestAction(t *testing.T) {
 	Contains(t, p.Sh("git bundle list-heads "+p.Home+"/ralph-box/report/work.bundle"), "refs/ralph/run/unfinished")
 	Contains(t, Sh(t, p.Home, "cat ralph-box/report/*l"), "<testsuite", `"type":"iteration.accepted"`)
 
+	f.Label(f.OpenIssue(Maintainer, "Greet", ""), Maintainer, "to do")
+	step(0, "run", "INPUT_FAIL_ON=error", "INPUT_PULL_REQUEST=true", "INPUT_TRUST=false", "INPUT_MAX_TIME=5h",
+		"INPUT_ISSUES=to do", "INPUT_ARGUMENTS=--image="+image(t)+"\n--agent-cmd="+WriteOne)
+	step(0, "keep")
+	Contains(t, Sh(t, p.Home, "cat output"), "pull-request="+f.Requests()[1].URL)
+
 	for _, c := range []struct {
 		failOn, code string
 		exit         int

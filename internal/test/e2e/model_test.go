@@ -126,7 +126,7 @@ func newModelThat(t testing.TB, accepts func(*http.Request, []byte) bool, script
 }
 
 var (
-	featureLine = regexp.MustCompile(`Feature (\w+) \(`)
+	featureLine = regexp.MustCompile(`Feature (\w+)[\w-]* \(`) // of an id such as issue-1, only the kind
 	attemptLine = regexp.MustCompile(`This is attempt (\d)`)
 	reviewToken = regexp.MustCompile(`review-([A-Z0-9]{12})`)
 )

@@ -36,3 +36,31 @@ func TestTicketsAndTheirRequestsInRealBoxes(t *testing.T) {
 	Equal(t, "the resolution", f.Show(greet.Branch, "greeting"), "hello\ngoodbye")
 	Contains(t, f.Replies(thread)[0], f.Tip(count.Branch))
 }
+
+func TestClaudeCodeBuildsATicketAndAnswersItsReview(t *testing.T) {
+	t.Parallel()
+	m := newModel(t, "X-Api-Key", APIKey, map[string][]turn{
+		"issue/1": {
+			write("add.js", "module.exports = (a, b) => a + b\n"), nodeTest("add", "f(2, 3), 5"),
+			{say: "Done."},
+		},
+		"review/1": {
+			bash("sed -i 's/a + b/+a + +b/' add.js; sed -i \"s/f(2, 3)/f('2', 3)/\" add.test.js"),
+			{say: "Strings are now added as numbers."},
+		},
+	})
+	p := newNodeProject(t, 1, m)
+	login := p.Env
+	f := NewForge(p, GitLab)
+	p.Env = append(p.Env, login...)
+	f.Label(f.OpenIssue(Maintainer, "Add two numbers", "Any two."), Maintainer, "ralph")
+	p.Run(0, "", "--issues=ralph", "--review=off")
+	request := f.Requests()[0]
+	Contains(t, request.Body, "proven by", "tokens")
+
+	thread := f.Review(request.Number, Maintainer, "add.js", 1, "Take strings too.")
+	p.Run(0, "", "--issues=ralph", "--review=off")
+	Contains(t, f.Replies(thread)[0], f.Tip(request.Branch), "Strings are now added as numbers.", "proven by")
+	Contains(t, m.received(), "Any two.", "Take strings too.")
+	Lacks(t, m.received(), ForgeToken)
+}
