@@ -317,13 +317,20 @@ func TestWatchKeepsWorkingWithinTheRateLimitAndItsCap(t *testing.T) {
 	})
 }
 
-func TestTicketsShareOneBudget(t *testing.T) {
-	t.Parallel()
+// newPricedTicketProject returns a project whose model answers at a price, and its forge.
+func newPricedTicketProject(t *testing.T, kind string) (*Project, *Forge) {
+	t.Helper()
 	p := newPricedProject(t, 1)
 	settings := p.Env
-	f := NewForge(p, GitLab)
+	f := NewForge(p, kind)
 	p.Env = append(p.Env, settings...)
 	p.ServeModel(Answer{})
+	return p, f
+}
+
+func TestTicketsShareOneBudget(t *testing.T) {
+	t.Parallel()
+	p, f := newPricedTicketProject(t, GitLab)
 	for range 3 {
 		newTicket(f, "Write a file", "")
 	}

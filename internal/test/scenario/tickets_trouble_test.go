@@ -53,11 +53,7 @@ func TestWorkThatWaitsForItsPushIsPushedOnlyAsItWasAccepted(t *testing.T) {
 
 func TestOneTicketHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
-	p := newPricedProject(t, 1)
-	settings := p.Env
-	f := NewForge(p, GitHub)
-	p.Env = append(p.Env, settings...)
-	p.ServeModel(Answer{})
+	p, f := newPricedTicketProject(t, GitHub)
 	costly, fatal, flooded := newTicket(f, "Costly", ""), newTicket(f, "Fatal", ""), newTicket(f, "Flooded", "")
 	plain := newTicket(f, "Plain", "")
 	for range 50 { // which is more pages than are read
